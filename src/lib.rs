@@ -1,0 +1,5 @@
+//! A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator.
+
+mod ir;
+mod source;
+mod value;

@@ -1,0 +1,11 @@
+//! Source files, places in them, and the diagnostics that point there.
+
+mod diagnostic;
+mod files;
+mod render;
+mod suggest;
+
+pub use diagnostic::{Diagnostic, Label, Severity};
+pub use files::{File, Position, Sources, Span};
+pub use render::render;
+pub use suggest::nearest;
