@@ -1,0 +1,77 @@
+//! All that the emulator knows of a program: operators and channels with their timing.
+//!
+//! Invariant: `graph::verify` holds for the graph, the fabric is valid, there is an element for each node
+//! with a link for each input, and no channel starts with more tokens than its room.
+
+use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
+
+use crate::fabric::Fabric;
+use crate::graph::{Graph, Node, Sink};
+use crate::operator::Width;
+use crate::source::Sources;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Circuit {
+    pub fabric: Fabric,
+    /// Nodes are in the order of configuration, which is also the order of the memory ports.
+    pub graph: Graph,
+    pub elements: PrimaryMap<Node, Element>,
+    /// The cycle in which the last PE or switch is configured.
+    pub configured_at: u64,
+    pub sources: Sources,
+}
+
+/// A place in the grid. Memory ports lie in the columns -1 and `grid.columns`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub row: i32,
+    pub column: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Element {
+    /// `None` in a circuit that was not placed.
+    pub site: Option<Site>,
+    /// The first cycle in which it can fire.
+    pub configured_at: u64,
+    pub links: Vec<Link>,
+}
+
+/// The way by which a channel reaches an input. It is all zeros for any other input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub hops: u32,
+    pub stages: u32,
+    /// Room that slack matching asks for, in a circuit that was not placed.
+    pub extra_room: u32,
+    /// Before this cycle its consumer, or a switch on its way, is not configured, and so it has no room.
+    pub open_at: u64,
+}
+
+impl Circuit {
+    /// The graph with every operator next to every other, and configured from the start.
+    pub fn unplaced(graph: Graph, fabric: Fabric, sources: Sources, extra_room: impl Fn(Sink) -> u32) -> Circuit {
+        let element = |(node, data): (Node, &crate::graph::NodeData)| {
+            let link =
+                |port: usize| Link { extra_room: extra_room(Sink { node, port: port as u8 }), ..Link::default() };
+            Element { links: (0..data.inputs.len()).map(link).collect(), ..Element::default() }
+        };
+        let elements = graph.nodes.iter().map(element).collect();
+        Circuit { fabric, graph, elements, configured_at: 0, sources }
+    }
+
+    pub fn link(&self, sink: Sink) -> Link {
+        self.elements[sink.node].links[usize::from(sink.port)]
+    }
+
+    /// How many tokens the channel into `sink` can hold.
+    pub fn room(&self, sink: Sink) -> u32 {
+        let (consumer, link) = (self.graph.nodes[sink.node].operator, self.link(sink));
+        link.extra_room
+            + match self.graph.input(sink).producer() {
+                Some(from) => self.fabric.room(self.graph.nodes[from.node].operator, from.port, consumer, link.stages),
+                None => self.fabric.queue(consumer, Width::Word),
+            }
+    }
+}

@@ -1,0 +1,156 @@
+//! The description of a machine. Each field is a key of a fabric file.
+
+mod timing;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fabric {
+    pub name: String,
+    pub grid: Grid,
+    pub pes: Mix,
+    pub storage: StoragePe,
+    pub latency: Latency,
+    pub queues: Queues,
+    pub tracks: Tracks,
+    pub memory: Memory,
+    pub cache: Cache,
+    pub configuration: Configuration,
+    pub exception: Exception,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    pub columns: u32,
+    pub rows: u32,
+}
+
+/// The shares of the classes among the PEs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mix {
+    pub control: u32,
+    pub integer: u32,
+    pub multiplier: u32,
+    pub float: u32,
+    pub storage: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoragePe {
+    pub buffer_tokens: u32,
+    pub scratchpad_bytes: u32,
+    pub scratchpad_operators: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Latency {
+    /// Every operator that no other key names.
+    pub basic: u32,
+    pub integer_multiply: u32,
+    /// Subtraction too.
+    pub float_add: u32,
+    /// `fma` too.
+    pub float_multiply: u32,
+    /// Rounding too.
+    pub float_convert: u32,
+    /// Remainder too, on integers and floats.
+    pub divide: u32,
+    pub sqrt: u32,
+    pub scratchpad: u32,
+}
+
+/// The slots of an input queue.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Queues {
+    pub word: u32,
+    pub bit: u32,
+}
+
+/// Tracks each way between neighbours.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tracks {
+    pub word: u32,
+    pub bit: u32,
+    pub hops_per_cycle: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MemoryModel {
+    Cache,
+    Fixed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    pub model: MemoryModel,
+    pub bytes: u64,
+    pub ports: u32,
+    /// Accesses that one port may have in flight.
+    pub in_flight: u32,
+    /// The cycles of a hit, and of every access in the fixed model.
+    pub latency: u32,
+    /// A power of two.
+    pub banks: u32,
+    /// Consecutive bytes in one bank: a power of two, at least 8.
+    pub bank_bytes: u32,
+    pub stack_calls: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cache {
+    /// `ways` × `line_bytes` × a power of two.
+    pub bytes: u32,
+    pub ways: u32,
+    /// A power of two, at least 8.
+    pub line_bytes: u32,
+    /// The cycles that a miss adds.
+    pub miss_latency: u32,
+    pub bytes_per_cycle: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Configuration {
+    pub bits_per_cycle: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exception {
+    pub drain_cycles: u32,
+}
+
+impl Default for Fabric {
+    fn default() -> Fabric {
+        Fabric {
+            name: "default".to_owned(),
+            grid: Grid { columns: 32, rows: 32 },
+            pes: Mix { control: 6, integer: 6, multiplier: 1, float: 2, storage: 1 },
+            storage: StoragePe { buffer_tokens: 64, scratchpad_bytes: 4096, scratchpad_operators: 4 },
+            latency: Latency {
+                basic: 1,
+                integer_multiply: 3,
+                float_add: 4,
+                float_multiply: 4,
+                float_convert: 2,
+                divide: 16,
+                sqrt: 16,
+                scratchpad: 2,
+            },
+            queues: Queues { word: 4, bit: 16 },
+            tracks: Tracks { word: 4, bit: 4, hops_per_cycle: 4 },
+            memory: Memory {
+                model: MemoryModel::Cache,
+                bytes: 4 << 30,
+                ports: 64,
+                in_flight: 64,
+                latency: 4,
+                banks: 16,
+                bank_bytes: 8,
+                stack_calls: 10_000,
+            },
+            cache: Cache { bytes: 256 << 10, ways: 8, line_bytes: 64, miss_latency: 60, bytes_per_cycle: 64 },
+            configuration: Configuration { bits_per_cycle: 256 },
+            exception: Exception { drain_cycles: 10_000 },
+        }
+    }
+}
