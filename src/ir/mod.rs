@@ -11,6 +11,7 @@
 //! *results* of the checks that protect it, so no schedule can let it overtake them.
 
 mod builder;
+pub mod eval;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;

@@ -1,0 +1,106 @@
+//! The reference for what a program means: evaluation one step at a time, left to right.
+//!
+//! It takes the IR as elaboration gives it, before any pass, so it can judge them all. Calls use no native
+//! stack, arrays that nothing can reach are reclaimed, and every `par` loop's promise is checked.
+
+mod bytecode;
+mod flatten;
+mod heap;
+mod machine;
+mod races;
+#[cfg(test)]
+mod tests;
+
+use heap::Heap;
+use machine::Machine;
+
+use super::{Func, Kernel, Program};
+use crate::source::Span;
+use crate::value::{Argument, Data, ExceptionKind, ParameterType, ResultType};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// A step is about one operation, or the filling of a few elements of a new array.
+    pub steps: u64,
+    /// How many recursive calls that are not tail calls may be under way at once.
+    pub stack_calls: u64,
+    /// How much the reachable arrays that the program has made may hold.
+    pub live_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { steps: u64::MAX, stack_calls: 10_000, live_bytes: 4 << 30 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finished {
+    pub result: Data,
+    /// As the run left them.
+    pub arguments: Vec<Data>,
+    /// Atomics of different `par` iterations met on one element, so other results may be right too.
+    pub met_free_order: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Evaluated {
+    pub value: Data,
+    pub steps: u64,
+}
+
+/// Why a run gave no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Exception(Exception),
+    StepLimit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exception {
+    pub kind: ExceptionKind,
+    pub message: String,
+    pub span: Span,
+    /// The earlier access of a data race.
+    pub other: Option<Span>,
+}
+
+/// `arguments` must agree with the kernel's signature, in types and in shapes.
+pub fn run(kernel: &Kernel, mut arguments: Vec<Data>, limits: &Limits) -> Result<Finished, Stop> {
+    let mut heap = Heap::new(limits.live_bytes);
+    let mut words = Vec::new();
+    for (argument, parameter) in arguments.iter_mut().zip(&kernel.signature.parameters) {
+        let writable = matches!(parameter.ty, ParameterType::Array { mutable: true, .. });
+        words.push(match argument {
+            Data::Scalar(scalar) => scalar.word,
+            Data::Array(array) => heap.adopt(std::mem::take(&mut array.bytes), writable, Some(&parameter.name)),
+            Data::Tuple(_) => unreachable!("an entry function takes no tuples"),
+        });
+    }
+    let argument_word = |argument| match argument {
+        Argument::Scalar(parameter) | Argument::Address(parameter) => words[parameter as usize],
+        Argument::Dimension { parameter, axis } => match &arguments[parameter as usize] {
+            Data::Array(array) => array.shape[usize::from(axis)],
+            _ => unreachable!("only an array has dimensions"),
+        },
+    };
+    let code = flatten::flatten(&kernel.program, kernel.entry, &argument_word, &mut heap);
+    let mut machine = Machine::new(&kernel.program, &code, heap, limits);
+    let result = machine.run(&kernel.signature.result)?;
+    for (argument, &base) in arguments.iter_mut().zip(&words) {
+        if let Data::Array(array) = argument {
+            array.bytes = std::mem::take(&mut machine.heap.get(base).bytes);
+        }
+    }
+    Ok(Finished { result, arguments, met_free_order: machine.races.met_free_order })
+}
+
+/// Evaluates a function that has no parameters. Only the functions that it can reach need be complete.
+pub fn constant(program: &Program, function: Func, result: &ResultType, max_steps: u64) -> Result<Evaluated, Stop> {
+    let limits = Limits { steps: max_steps, ..Limits::default() };
+    let mut heap = Heap::new(limits.live_bytes);
+    let code = flatten::flatten(program, function, &|_| unreachable!("a constant reads no argument"), &mut heap);
+    let mut machine = Machine::new(program, &code, heap, &limits);
+    let value = machine.run(result)?;
+    Ok(Evaluated { value, steps: max_steps - machine.steps_left })
+}
