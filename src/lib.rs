@@ -1,8 +1,10 @@
 //! A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator.
 
 mod config;
+mod emulator;
 mod fabric;
 mod graph;
+mod host;
 mod ir;
 mod operator;
 mod source;

@@ -1,0 +1,252 @@
+//! The engine that defines timing: it steps a circuit one cycle at a time.
+//!
+//! A cycle visits operators and then grants accesses. While many operators fire it visits them all; otherwise it
+//! visits those that are due and skips idle cycles. A visit to an operator that cannot fire changes nothing of the
+//! machine, so the two ways agree, and either can take over in any cycle.
+
+mod kernels;
+mod ports;
+mod ring;
+mod rules;
+mod unit;
+mod visit;
+mod wheel;
+mod wiring;
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Fault, Jitter, Memory};
+use crate::graph::{Node, Sink};
+use crate::value::ExceptionKind;
+use kernels::VisitAll;
+use ports::Ports;
+use ring::{Clock, Slots};
+use unit::Unit;
+use visit::Lack;
+use wheel::{Wheel, ones};
+
+/// Cycles between two choices of the way to visit.
+const SPAN_CYCLES: u64 = 256;
+
+/// Later cycles would not fit a stamp. No run lives to see it.
+const LAST_CYCLE: u64 = 1 << 60;
+
+pub struct Interpreter {
+    units: Vec<Unit>,
+    groups: Vec<Group>,
+    core: Core,
+    cycle: u64,
+    firings: u64,
+    jitter: Option<Jitter>,
+    is_dense: bool,
+    slots: Slots,
+}
+
+// SAFETY: its only pointers are those from its ends to its own slots, and they all move to another thread together.
+unsafe impl Send for Interpreter {}
+
+/// The next so many units, which share a kernel.
+struct Group {
+    visit: VisitAll,
+    units: usize,
+}
+
+/// What a firing may change besides its own unit and channels.
+struct Core {
+    wheel: Wheel,
+    ports: Ports,
+    memory: Memory,
+    faults: Vec<Fault>,
+    drain_cycles: u64,
+    /// The end of the drain after the first fault.
+    deadline: u64,
+    /// Where the running span ends. A fault may bring it forward.
+    stop_at: u64,
+    /// The cycle after the last firing or fault, or the end of configuration.
+    busy_until: u64,
+    lack: Lack,
+}
+
+/// What keeps an operator from firing for good.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wait {
+    /// This input of its own is empty.
+    Token(Sink),
+    /// The channel into this input of a consumer is full.
+    Room(Sink),
+}
+
+impl Core {
+    #[cold]
+    fn raise(&mut self, node: Node, cycle: u64, kind: ExceptionKind, operands: &[u64]) {
+        let position = self.faults.partition_point(|fault| (fault.cycle, fault.node) < (cycle, node));
+        self.faults.insert(position, Fault { node, cycle, kind, operands: operands.to_vec() });
+        self.busy_until = self.busy_until.max(cycle + 1);
+        self.end_by(cycle + 1 + self.drain_cycles);
+    }
+
+    fn end_by(&mut self, cycle: u64) {
+        self.deadline = self.deadline.min(cycle);
+        self.stop_at = self.stop_at.min(cycle);
+    }
+
+    #[inline(never)]
+    fn grant<const JITTERS: bool>(&mut self, cycle: u64, jitter: Option<Jitter>) {
+        let jitter = jitter.filter(|_| JITTERS);
+        if let Err((node, address)) = self.ports.grant(&mut self.memory, &mut self.wheel, cycle, jitter) {
+            self.raise(node, cycle, ExceptionKind::OutOfMemory, &[address]);
+            self.end_by(cycle + 1);
+        }
+    }
+}
+
+impl Interpreter {
+    pub fn cycle(&self) -> u64 {
+        self.cycle
+    }
+
+    pub fn firings(&self) -> u64 {
+        self.firings
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.core.memory
+    }
+
+    /// By cycle and then by node.
+    pub fn faults(&self) -> &[Fault] {
+        &self.core.faults
+    }
+
+    /// Runs the cycles before `until`, and gives whether the run is over: nothing more can happen, or the drain
+    /// after a fault has ended. Then [`Interpreter::cycle`] is the first cycle in which that was so.
+    pub fn run(&mut self, until: u64) -> bool {
+        self.run_choosing(until, Interpreter::dense_is_faster)
+    }
+
+    /// Runs as [`Interpreter::run`] does, with all spans but the first visited in the given way.
+    #[cfg(test)]
+    pub fn run_forced(&mut self, until: u64, dense: bool) -> bool {
+        self.run_choosing(until, |_, _, firings| dense && firings > 0)
+    }
+
+    fn run_choosing(&mut self, until: u64, choose_dense: impl Fn(&Interpreter, u64, u64) -> bool) -> bool {
+        let until = until.min(LAST_CYCLE).max(self.cycle);
+        while self.cycle < until.min(self.core.deadline) && !self.is_asleep() {
+            let (start, firings) = (self.cycle, self.firings);
+            self.core.stop_at = until.min(self.core.deadline).min(start + SPAN_CYCLES);
+            match self.jitter {
+                Some(_) => self.run_sparse::<true>(),
+                None if self.is_dense => self.run_dense(),
+                None => self.run_sparse::<false>(),
+            }
+            let is_dense = self.jitter.is_none() && choose_dense(self, self.cycle - start, self.firings - firings);
+            if std::mem::replace(&mut self.is_dense, is_dense) && !is_dense {
+                self.wake_all();
+            }
+        }
+        // Idle cycles change nothing, so it is safe to go back over those that ran past the end.
+        let end = self.still_from().unwrap_or(u64::MAX).min(self.core.deadline);
+        self.cycle = end.min(until);
+        end <= until
+    }
+
+    /// Compares the two ways on the last span, by their costs in about a nanosecond's work.
+    fn dense_is_faster(&self, cycles: u64, firings: u64) -> bool {
+        let idle_visits = cycles * (self.units.len() + 3 * self.groups.len()) as u64;
+        idle_visits < 5 * firings
+    }
+
+    fn is_asleep(&self) -> bool {
+        !self.is_dense && !self.core.ports.any_waiting() && self.core.wheel.next_due(self.cycle).is_none()
+    }
+
+    fn wake_all(&mut self) {
+        for unit in &self.units {
+            self.core.wheel.wake(unit.index, self.cycle);
+        }
+    }
+
+    fn run_dense(&mut self) {
+        let (core, mut cycle) = (&mut self.core, self.cycle);
+        while cycle < core.stop_at {
+            let (mut rest, mut fired) = (self.units.as_slice(), 0);
+            for group in &self.groups {
+                let units;
+                (units, rest) = rest.split_at(group.units);
+                fired += (group.visit)(units, core, Clock::at(cycle));
+            }
+            if core.ports.any_waiting() {
+                core.grant::<false>(cycle, None);
+            }
+            cycle += 1;
+            if fired != 0 {
+                self.firings += fired;
+                core.busy_until = core.busy_until.max(cycle);
+            }
+        }
+        self.cycle = cycle;
+    }
+
+    fn run_sparse<const JITTERS: bool>(&mut self) {
+        let (units, core, mut cycle) = (self.units.as_slice(), &mut self.core, self.cycle);
+        while cycle < core.stop_at {
+            let mut fired = 0;
+            for mut row in ones(core.wheel.take_summary(cycle)) {
+                while let Some(due) = core.wheel.take_row(row, cycle) {
+                    for unit in ones(due).map(|bit| &units[64 * row + bit]) {
+                        if JITTERS && self.jitter.is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle)) {
+                            core.wheel.wake(unit.index, cycle + 1);
+                        } else {
+                            fired += u64::from((unit.visit)(unit, core, Clock::at(cycle)));
+                        }
+                    }
+                    row += 64;
+                }
+            }
+            if core.ports.any_waiting() {
+                core.grant::<JITTERS>(cycle, self.jitter);
+            }
+            cycle += 1;
+            if fired != 0 {
+                self.firings += fired;
+                core.busy_until = core.busy_until.max(cycle);
+            } else if !core.ports.any_waiting() {
+                let Some(due) = core.wheel.next_due(cycle) else { break };
+                cycle = due.min(core.stop_at);
+            }
+        }
+        self.cycle = cycle;
+    }
+
+    /// If no operator will ever fire again, the first cycle in which nothing is in flight either.
+    fn still_from(&mut self) -> Option<u64> {
+        let core = &mut self.core;
+        let moves = core.ports.any_waiting() || self.units.iter().any(|unit| lack(unit, core) == Lack::Nothing);
+        (!moves).then(|| core.busy_until.max(core.ports.last_reply()).max(self.slots.last_arrival()))
+    }
+
+    /// What each operator waits for, once the run is over. It is `None` for one that is halted or has given its
+    /// result.
+    pub fn waits(&mut self) -> SecondaryMap<Node, Option<Wait>> {
+        let mut waits = SecondaryMap::new();
+        for unit in &self.units {
+            waits[unit.node] = match lack(unit, &mut self.core) {
+                Lack::Token { input } => Some(Wait::Token(Sink { node: unit.node, port: input })),
+                Lack::Room { consumer, input } => {
+                    Some(Wait::Room(Sink { node: self.units[consumer as usize].node, port: input }))
+                }
+                Lack::Nothing | Lack::Spent => None,
+            };
+        }
+        waits
+    }
+}
+
+fn lack(unit: &Unit, core: &mut Core) -> Lack {
+    core.lack = Lack::Spent;
+    if !unit.halted.get() {
+        kernels::probe(unit, core);
+    }
+    core.lack
+}

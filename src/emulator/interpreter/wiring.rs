@@ -1,0 +1,197 @@
+//! Turns a machine's [`State`] into the interpreter's rings and units, and back.
+
+use std::cell::Cell;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use super::kernels::{self, Kernel};
+use super::ports::{Port, Ports};
+use super::ring::{End, Ring, Role, Slots, SlotsBuilder};
+use super::unit::{Fan, Registers, Unit};
+use super::visit::Lack;
+use super::wheel::Wheel;
+use super::{Core, Group, Interpreter};
+use crate::config::Circuit;
+use crate::emulator::{Activity, InputState, OperatorState, State, Token};
+use crate::graph::{Input, Node, Output, Sink};
+use crate::operator::memory_port::DONE;
+use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator, Width};
+
+/// A channel's ring, with how many of its first slots hold tokens and how many more are reserved.
+#[derive(Clone, Copy)]
+struct Channel {
+    ring: Ring,
+    tokens: usize,
+    reserved: usize,
+}
+
+struct Wiring<'a> {
+    circuit: &'a Circuit,
+    slots: Slots,
+    inputs: PrimaryMap<Node, [Channel; MAX_INPUTS]>,
+    /// Takes the tokens of all the outputs that are not connected.
+    drain: Ring,
+    consumers: SecondaryMap<Node, [Vec<Sink>; MAX_OUTPUTS]>,
+    units: SecondaryMap<Node, u32>,
+}
+
+impl Interpreter {
+    /// `state` must be one of `circuit`.
+    pub fn load(circuit: &Circuit, state: State) -> Interpreter {
+        let kernel = |(node, data): (Node, &crate::graph::NodeData)| {
+            let channels = data.inputs.iter().rev().fold(0, |bits, input| bits << 1 | u8::from(input.is_channel()));
+            (node, kernels::select(data.operator, !channels))
+        };
+        // Units with the same code lie together, so that a dense cycle makes one call for them all.
+        let mut order: Vec<(Node, Kernel)> = circuit.graph.nodes.iter().map(kernel).collect();
+        order.sort_by_key(|(_, kernel)| kernel.dense as usize);
+        let groups = order.chunk_by(|a, b| std::ptr::fn_addr_eq(a.1.dense, b.1.dense));
+        let groups = groups.map(|group| Group { visit: group[0].1.dense, units: group.len() }).collect();
+
+        let wiring = Wiring::new(circuit, &state, &order);
+        let mut units: Vec<Unit> = order.iter().map(|&(node, kernel)| wiring.unit(node, kernel, &state)).collect();
+        let mut ports = Vec::new();
+        for (node, data) in &circuit.graph.nodes {
+            if let Operator::Memory(operator) = data.operator {
+                units[wiring.units[node] as usize].port = ports.len();
+                let replies = &state.operators[node].replies;
+                ports.push(Port::new(circuit, &state.memory, node, operator, replies, wiring.fills(node)));
+            }
+        }
+        let mut ports = Ports::new(ports, &state.memory);
+        for unit in &units {
+            state.operators[unit.node].waiting.iter().for_each(|&access| ports.issue(unit.port, access));
+        }
+        let mut core = Core {
+            wheel: Wheel::new(units.len()),
+            ports,
+            memory: state.memory,
+            faults: Vec::new(),
+            drain_cycles: circuit.fabric.exception.drain_cycles.into(),
+            deadline: u64::MAX,
+            stop_at: 0,
+            busy_until: state.cycle.max(circuit.configured_at),
+            lack: Lack::Nothing,
+        };
+        for fault in state.faults {
+            units[wiring.units[fault.node] as usize].halted.set(true);
+            core.raise(fault.node, fault.cycle, fault.kind, &fault.operands);
+        }
+        let (cycle, firings, jitter) = (state.cycle, state.firings, state.jitter);
+        let mut interpreter =
+            Interpreter { units, groups, core, cycle, firings, jitter, is_dense: false, slots: wiring.slots };
+        interpreter.wake_all();
+        interpreter
+    }
+
+    /// The operators' part of the machine's state.
+    pub fn operators(&self, circuit: &Circuit) -> PrimaryMap<Node, OperatorState> {
+        let mut operators: PrimaryMap<Node, _> = self.units.iter().map(|_| OperatorState::default()).collect();
+        for unit in &self.units {
+            let input = |(input, end): (&Input, &End)| match input {
+                Input::Unused => InputState::Unused,
+                Input::Immediate(_) => InputState::Immediate(end.slot().value.get()),
+                Input::Channel { .. } => InputState::Channel(end.tokens(self.cycle)),
+            };
+            let state = &mut operators[unit.node];
+            state.inputs = circuit.graph.nodes[unit.node].inputs.iter().zip(&unit.inputs).map(input).collect();
+            state.activity = unit.activity();
+            state.busy_for = unit.registers.free_at.get().saturating_sub(self.cycle);
+            if let Operator::Memory(_) = unit.operator {
+                self.core.ports.all[unit.port].read_out(self.cycle, state);
+            }
+        }
+        operators
+    }
+}
+
+impl<'a> Wiring<'a> {
+    fn new(circuit: &'a Circuit, state: &State, order: &[(Node, Kernel)]) -> Wiring<'a> {
+        let mut slots = SlotsBuilder::default();
+        let mut rings =
+            |node| std::array::from_fn(|port| lay_ring(&mut slots, circuit, state, Sink { node, port: port as u8 }));
+        let inputs = circuit.graph.nodes.keys().map(&mut rings).collect();
+        let drain = slots.ring(1, &[], 0, 0);
+        let mut units = SecondaryMap::new();
+        for (index, &(node, _)) in order.iter().enumerate() {
+            units[node] = index as u32;
+        }
+        Wiring { circuit, slots: slots.finish(), inputs, drain, consumers: circuit.graph.consumers(), units }
+    }
+
+    fn unit(&self, node: Node, kernel: Kernel, state: &State) -> Unit {
+        let (operator, own) = (self.circuit.graph.nodes[node].operator, &state.operators[node]);
+        let latency = u64::from(self.circuit.fabric.latency(operator));
+        let fan = |output: usize| {
+            let sinks = self.consumers[node][output].iter();
+            let mut ends = sinks.map(|&sink| self.outlet(sink, latency, self.channel(sink).reserved));
+            let first = ends.next().unwrap_or_else(|| self.end(self.drain, 0, Role::Drop, node, 0));
+            Fan { first, others: ends.collect() }
+        };
+        Unit {
+            visit: kernel.sparse,
+            index: self.units[node],
+            late_input: Cell::new(0),
+            active: Cell::new(own.activity != Activity::AtRest),
+            halted: Cell::new(false),
+            width_mask: if operator.output_width(0) == Width::Bit { 1 } else { u64::MAX },
+            outputs: std::array::from_fn(fan),
+            inputs: std::array::from_fn(|port| self.inlet(Sink { node, port: port as u8 })),
+            registers: Registers::new(own.activity, state.cycle + own.busy_for),
+            latency,
+            port: 0,
+            operator,
+            node,
+        }
+    }
+
+    /// The ends by which a memory operator's replies leave.
+    fn fills(&self, node: Node) -> [Box<[End]>; MAX_OUTPUTS] {
+        self.consumers[node].each_ref().map(|sinks| sinks.iter().map(|&sink| self.outlet(sink, 0, 0)).collect())
+    }
+
+    fn channel(&self, sink: Sink) -> Channel {
+        self.inputs[sink.node][usize::from(sink.port)]
+    }
+
+    fn inlet(&self, sink: Sink) -> End {
+        let (role, producer) = match self.circuit.graph.nodes[sink.node].inputs.get(usize::from(sink.port)) {
+            Some(Input::Channel { from, .. }) => (Role::Take, from.map_or(sink.node, |from| from.node)),
+            _ => (Role::Keep, sink.node),
+        };
+        self.end(self.channel(sink).ring, 0, role, producer, sink.port)
+    }
+
+    /// A producer's end, `skipped` slots past the last token.
+    fn outlet(&self, sink: Sink, latency: u64, skipped: usize) -> End {
+        let (channel, delay) = (self.channel(sink), latency + u64::from(self.circuit.link(sink).stages));
+        self.end(channel.ring, channel.tokens + skipped, Role::Send(delay), sink.node, sink.port)
+    }
+
+    fn end(&self, ring: Ring, position: usize, role: Role, peer: Node, input: u8) -> End {
+        // SAFETY: `load` moves the slots and every end into one `Interpreter`, which lets none of them out.
+        unsafe { self.slots.end(ring, position, role, self.units[peer], input) }
+    }
+}
+
+/// Nothing on an input can be used before its operator is configured, which spares the rules that test.
+fn lay_ring(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink) -> Channel {
+    let configured = circuit.elements[sink.node].configured_at;
+    let mut immediate =
+        |value| Channel { ring: slots.ring(1, &[Token { value, arrives: configured }], 0, 0), tokens: 1, reserved: 0 };
+    match state.operators[sink.node].inputs.get(usize::from(sink.port)) {
+        None | Some(InputState::Unused) => immediate(0),
+        Some(&InputState::Immediate(value)) => immediate(value),
+        Some(InputState::Channel(tokens)) => {
+            let reserved = circuit.graph.input(sink).producer().map_or(0, |from| replies_to_come(state, from));
+            let opens = circuit.link(sink).open_at.max(configured);
+            let ring = slots.ring(circuit.room(sink) as usize, tokens, reserved, opens);
+            Channel { ring, tokens: tokens.len(), reserved }
+        }
+    }
+}
+
+fn replies_to_come(state: &State, from: Output) -> usize {
+    let waiting = state.operators[from.node].waiting.iter();
+    waiting.filter(|access| if from.port == DONE { access.sends_done } else { access.address.is_some() }).count()
+}

@@ -1,0 +1,141 @@
+//! The timing of an LRU, write-back, write-allocate cache. It holds tags only: the bytes are always in `Pages`.
+
+use crate::fabric;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cache {
+    shape: fabric::Cache,
+    line_shift: u32,
+    set_mask: usize,
+    /// Set by set.
+    lines: Vec<Line>,
+    /// By the low bits of a line's number, the way where it was last found. A right guess saves the search.
+    guesses: Vec<u8>,
+    /// Counts accesses, to order the lines by their last use.
+    uses: u64,
+    /// The first cycle in which the path to memory has bytes to spare, and how many of that cycle's are taken.
+    path_cycle: u64,
+    path_bytes: u64,
+    misses: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Line {
+    number: u64,
+    /// The cycle in which its bytes are, or were, there.
+    filled: u64,
+    last_use: u64,
+    dirty: bool,
+}
+
+impl Cache {
+    pub fn new(shape: fabric::Cache) -> Cache {
+        let lines = (shape.bytes / shape.line_bytes) as usize;
+        Cache {
+            shape,
+            line_shift: shape.line_bytes.trailing_zeros(),
+            set_mask: lines / shape.ways as usize - 1,
+            lines: vec![Line { number: u64::MAX, filled: 0, last_use: 0, dirty: false }; lines],
+            guesses: vec![0; (4 * lines).next_power_of_two()],
+            uses: 0,
+            path_cycle: 0,
+            path_bytes: 0,
+            misses: 0,
+        }
+    }
+
+    pub fn misses(&self) -> u64 {
+        self.misses
+    }
+
+    /// Notes an access that is granted in `cycle`, and gives the cycle from which a hit's latency counts.
+    #[inline(always)]
+    pub fn access(&mut self, address: u64, writes: bool, cycle: u64) -> u64 {
+        let number = address >> self.line_shift;
+        let set = (number as usize & self.set_mask) * self.shape.ways as usize;
+        let guess = number as usize & (self.guesses.len() - 1);
+        let mut way = usize::from(self.guesses[guess]);
+        if self.lines[set + way].number != number {
+            way = self.find_or_fill(set, number, cycle);
+            self.guesses[guess] = way as u8;
+        }
+        self.uses += 1;
+        let line = &mut self.lines[set + way];
+        line.last_use = self.uses;
+        line.dirty |= writes;
+        line.filled.max(cycle)
+    }
+
+    #[inline(never)]
+    fn find_or_fill(&mut self, set: usize, number: u64, cycle: u64) -> usize {
+        let ways = &self.lines[set..][..self.shape.ways as usize];
+        if let Some(way) = ways.iter().position(|line| line.number == number) {
+            return way;
+        }
+        let oldest = (0..ways.len()).min_by_key(|&way| ways[way].last_use).unwrap_or(0);
+        self.misses += 1;
+        let filled = self.move_line(cycle) + u64::from(self.shape.miss_latency);
+        if self.lines[set + oldest].dirty {
+            self.move_line(cycle);
+        }
+        self.lines[set + oldest] = Line { number, filled, last_use: 0, dirty: false };
+        oldest
+    }
+
+    /// Queues one line on the path to memory, and gives the cycle of its last byte.
+    fn move_line(&mut self, cycle: u64) -> u64 {
+        if self.path_cycle < cycle {
+            (self.path_cycle, self.path_bytes) = (cycle, 0);
+        }
+        let (bytes, width) =
+            (self.path_bytes + u64::from(self.shape.line_bytes), u64::from(self.shape.bytes_per_cycle));
+        (self.path_cycle, self.path_bytes) = (self.path_cycle + bytes / width, bytes % width);
+        self.path_cycle - u64::from(self.path_bytes == 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two sets of two ways: the addresses 0, 128 and 256 share a set.
+    fn cache(bytes_per_cycle: u32) -> Cache {
+        Cache::new(fabric::Cache { bytes: 256, ways: 2, line_bytes: 64, miss_latency: 60, bytes_per_cycle })
+    }
+
+    #[test]
+    fn misses_to_one_line_merge() {
+        let mut cache = cache(64);
+        assert_eq!(
+            [(0, 5), (8, 6), (56, 70)].map(|(address, cycle)| cache.access(address, false, cycle)),
+            [65, 65, 70]
+        );
+        assert_eq!(cache.misses(), 1);
+    }
+
+    #[test]
+    fn the_least_recently_used_line_goes() {
+        let mut cache = cache(64);
+        let accesses = [(0, 100), (128, 200), (0, 300), (256, 400), (64, 500), (0, 600), (128, 700)];
+        let waits = accesses.map(|(address, cycle)| cache.access(address, false, cycle) - cycle);
+        assert_eq!(waits, [60, 60, 0, 60, 60, 0, 60]);
+    }
+
+    #[test]
+    fn lines_queue_for_the_path_to_memory() {
+        for (bytes_per_cycle, filled) in [(16, [63, 67, 71]), (64, [60, 61, 62]), (128, [60, 60, 61])] {
+            let mut cache = cache(bytes_per_cycle);
+            assert_eq!([0, 64, 128].map(|address| cache.access(address, false, 0)), filled);
+        }
+    }
+
+    #[test]
+    fn a_dirty_line_is_written_back_after_the_fill_that_evicts_it() {
+        for (writes, next) in [(false, 167), (true, 171)] {
+            let mut cache = cache(16);
+            cache.access(0, writes, 0);
+            cache.access(128, false, 1);
+            assert_eq!([256, 64].map(|address| cache.access(address, false, 100)), [163, next]);
+        }
+    }
+}

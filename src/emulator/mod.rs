@@ -1,0 +1,16 @@
+//! Runs a circuit cycle by cycle, by the rules of `docs/fabric.md`.
+//!
+//! An engine is loaded from a [`State`] and can be read back into one between any two cycles. Nothing that an
+//! engine adds for speed changes a value, a count or a cycle: the tests hold it to a plain stepper.
+
+mod interpreter;
+mod jitter;
+mod memory;
+mod state;
+#[cfg(test)]
+mod tests;
+
+pub use interpreter::{Interpreter, Wait};
+pub use jitter::Jitter;
+pub use memory::{HostIsFull, Memory, Pages};
+pub use state::{Activity, Fault, InputState, OperatorState, State, Token};

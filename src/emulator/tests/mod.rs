@@ -1,0 +1,75 @@
+//! Holds the interpreter to a plain stepper, on random circuits.
+
+mod random;
+mod stepper;
+
+use pretty_assertions::assert_eq;
+
+use super::{Interpreter, State};
+use crate::config::Circuit;
+use random::Dice;
+
+/// Some circuits never stop.
+const CYCLES: u64 = 1200;
+
+fn read_out(engine: &Interpreter, circuit: &Circuit, first: &State) -> State {
+    State {
+        cycle: engine.cycle(),
+        firings: engine.firings(),
+        operators: engine.operators(circuit),
+        faults: engine.faults().to_vec(),
+        memory: engine.memory().clone(),
+        jitter: first.jitter,
+    }
+}
+
+/// Pauses both at the cycles that `stride` leads to, and gives the number of firings.
+fn compare(seed: u64, most_nodes: u64, mut stride: impl FnMut(&mut Dice) -> u64) -> u64 {
+    let dice = &mut Dice::new(seed);
+    let (circuit, mut plain) = random::machine(dice, most_nodes);
+    let mut engine = Interpreter::load(&circuit, plain.clone());
+    let way = dice.below(4);
+    loop {
+        let until = plain.cycle + stride(dice);
+        let is_over = match way {
+            0 => engine.run(until),
+            1 | 2 => engine.run_forced(until, way == 1),
+            _ => engine.run_forced(until, dice.one_in(2)),
+        };
+        let should_be_over = stepper::run(&circuit, &mut plain, until);
+        let state = read_out(&engine, &circuit, &plain);
+        assert_eq!((is_over, state.cycle), (should_be_over, plain.cycle), "seed {seed}");
+        assert_eq!((&state.operators, &state.faults), (&plain.operators, &plain.faults), "seed {seed}");
+        assert!(state == plain, "the memories or the firings differ for seed {seed}");
+        if is_over || plain.cycle >= CYCLES {
+            return plain.firings;
+        }
+        if dice.one_in(8) {
+            engine = Interpreter::load(&circuit, state);
+        }
+    }
+}
+
+#[test]
+fn every_cycle_agrees() {
+    let firings: u64 = (0..250).map(|seed| compare(seed, 14, |_| 1)).sum();
+    assert!(firings > 50_000, "{firings} firings test too little");
+}
+
+#[test]
+fn pauses_change_nothing() {
+    let firings: u64 = (1000..2000).map(|seed| compare(seed, 24, |dice| dice.below(100))).sum();
+    assert!(firings > 200_000, "{firings} firings test too little");
+}
+
+#[test]
+fn unbroken_runs_agree() {
+    let firings: u64 = (2000..2200).map(|seed| compare(seed, 150, |_| CYCLES)).sum();
+    assert!(firings > 200_000, "{firings} firings test too little");
+}
+
+#[test]
+fn circuits_of_more_units_than_one_summary_covers_agree() {
+    let firings: u64 = (0..3).map(|seed| compare(seed, 12_000, |_| 400)).sum();
+    assert!(firings > 50_000, "{firings} firings test too little");
+}

@@ -1,0 +1,61 @@
+//! Puts a halted operator's message into the user's words.
+
+use crate::config::{Circuit, Site};
+use crate::emulator::Fault;
+use crate::graph::{Node, NodeData};
+use crate::operator::Operator;
+use crate::source::Span;
+use crate::value::{Check, ExceptionKind};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exception {
+    pub kind: ExceptionKind,
+    pub message: String,
+    pub span: Option<Span>,
+    pub node: Node,
+    /// Its name is its `Display`.
+    pub operator: Operator,
+    /// `None` in a circuit that was not placed.
+    pub site: Option<Site>,
+    /// The cycle in which the operator halted.
+    pub cycle: u64,
+    pub operands: Vec<u64>,
+}
+
+impl Exception {
+    /// The first failed `assert`, since other faults may only follow from what it guards, or else the first fault.
+    pub(super) fn among(circuit: &Circuit, faults: &[Fault]) -> Option<Exception> {
+        let fault = faults.iter().find(|fault| fault.kind == ExceptionKind::AssertionFailed).or(faults.first())?;
+        let data = &circuit.graph.nodes[fault.node];
+        Some(Exception {
+            kind: fault.kind,
+            message: describe(data, fault),
+            span: data.debug.span,
+            node: fault.node,
+            operator: data.operator,
+            site: circuit.elements[fault.node].site,
+            cycle: fault.cycle,
+            operands: fault.operands.clone(),
+        })
+    }
+}
+
+fn describe(data: &NodeData, fault: &Fault) -> String {
+    let [a, b] = [0, 1].map(|position| fault.operands.get(position).copied().unwrap_or(0));
+    let note = data.debug.note.as_deref();
+    match (data.operator, fault.kind) {
+        (Operator::Arithmetic(op), kind) => op.describe(kind, a, b),
+        (Operator::Check(check, _), _) => check.describe(a, b, note),
+        (Operator::Memory(_), ExceptionKind::OutOfBounds) => Check::INDEX.describe(a, b, note),
+        (Operator::Memory(_), ExceptionKind::OutOfMemory) => {
+            format!("this computer has no memory left to hold the address {a}")
+        }
+        (Operator::Memory(memory), _) if !a.is_multiple_of(memory.element.bytes() as u64) => {
+            format!("the address {a} is not aligned for `{}`", memory.element)
+        }
+        (Operator::Memory(memory), _) if memory.scratchpad => format!("the address {a} is outside the scratchpad"),
+        (Operator::Memory(_), _) => format!("the address {a} is outside the context's memory"),
+        // Only `seq` is left.
+        _ => Check::STEP.describe(0, 0, note),
+    }
+}
