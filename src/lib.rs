@@ -1,6 +1,7 @@
 //! A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator.
 
 mod config;
+mod data;
 mod emulator;
 mod fabric;
 mod graph;

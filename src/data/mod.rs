@@ -1,0 +1,84 @@
+//! Arguments and results, to and from text and files.
+//!
+//! Nothing is converted in silence: a value arrives exactly, or rounded once if it is a float, or is refused
+//! with the parameter's name. No reader allocates on the word of a header alone, and no writer leaves half a file.
+
+mod bind;
+mod files;
+mod generate;
+mod image;
+mod json;
+mod literal;
+mod matrix_market;
+mod number;
+mod output;
+mod pgm;
+mod png;
+mod replace;
+mod room;
+mod sizes;
+
+pub use bind::{bind, check_arguments};
+pub use json::Json;
+pub use output::{Destination, Part, destinations};
+pub use replace::{check_writable, replace_file};
+pub use room::describe_shape;
+
+use crate::source::{Diagnostic, nearest};
+use crate::value::ScalarType;
+
+/// What a parameter takes. A scalar is read as an array of rank 0.
+#[derive(Clone, Copy)]
+struct Wanted {
+    element: ScalarType,
+    rank: usize,
+}
+
+impl Wanted {
+    /// `found` is what was given instead.
+    fn refuse(self, found: &str) -> Diagnostic {
+        let wanted = match self.rank {
+            0 => format!("one `{}`", self.element),
+            rank => format!("an array of `{}` of rank {rank}", self.element),
+        };
+        Diagnostic::error("wrong-rank", format!("{wanted} is needed, but this is {found}"))
+    }
+}
+
+/// Says where a problem was found.
+fn within(place: impl std::fmt::Display, problem: Diagnostic) -> Diagnostic {
+    Diagnostic { message: format!("{place}: {}", problem.message), ..problem }
+}
+
+/// The user's text for a message, cut short if it is long.
+fn quote(text: &str) -> String {
+    let shown: String = text.chars().take(48).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
+    format!("`{shown}{}`", if text.chars().nth(48).is_some() { "…" } else { "" })
+}
+
+fn quote_all<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST: usize = 32;
+    let mut names: Vec<String> = names.into_iter().take(MOST + 1).map(quote).collect();
+    if let Some(excess) = names.get_mut(MOST) {
+        *excess = "more".to_owned();
+    }
+    match names.split_last() {
+        None => "none".to_owned(),
+        Some((only, [])) => only.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    }
+}
+
+/// Adds the names that `name` could have been. `plural` says what they are.
+fn offer(problem: Diagnostic, name: &str, plural: &str, names: &[&str]) -> Diagnostic {
+    let problem = match nearest(name, names.iter().copied()) {
+        Some(meant) => problem.help(format!("did you mean `{meant}`?")),
+        None => problem,
+    };
+    problem.help(format!("{plural}: {}", quote_all(names.iter().copied())))
+}
+
+/// The line, from 1, that holds the byte at `offset`.
+fn line_at(text: &str, offset: usize) -> usize {
+    text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
+}
