@@ -1,8 +1,14 @@
 //! The description of a machine. Each field is a key of a fabric file.
 
+mod file;
+mod keys;
+mod layout;
+mod settings;
 mod timing;
 
 use serde::{Deserialize, Serialize};
+
+pub use layout::{Cell, Direction};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fabric {

@@ -1,0 +1,89 @@
+//! The numeric keys of a fabric file, with their limits. Reading, `--set`, validation and printing all go by
+//! this one table.
+
+use super::Fabric;
+
+pub struct Key {
+    /// `table.key`.
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub least: u64,
+    pub most: u64,
+    pub power_of_two: bool,
+    pub get: fn(&Fabric) -> u64,
+    /// The value must be one that the key `allows`.
+    pub put: fn(&mut Fabric, u64),
+}
+
+impl Key {
+    pub fn allows(&self, value: u64) -> bool {
+        (self.least..=self.most).contains(&value) && (!self.power_of_two || value.is_power_of_two())
+    }
+
+    /// What it allows, in words.
+    pub fn limits(&self) -> String {
+        let kind = if self.power_of_two { "a power of two" } else { "a whole number" };
+        format!("{kind} from {} to {}", self.least, self.most)
+    }
+
+    const fn in_powers_of_two(self) -> Key {
+        Key { power_of_two: true, ..self }
+    }
+}
+
+macro_rules! key {
+    ($table:ident . $field:ident, $least:expr, $most:expr, $meaning:literal) => {
+        Key {
+            name: concat!(stringify!($table), ".", stringify!($field)),
+            meaning: $meaning,
+            least: $least,
+            most: $most,
+            power_of_two: false,
+            get: |fabric| fabric.$table.$field as _,
+            put: |fabric, value| fabric.$table.$field = value as _,
+        }
+    };
+}
+
+const MOST_SHARES: u64 = 1_000_000;
+
+/// In the order in which they are printed.
+pub static KEYS: &[Key] = &[
+    key!(grid.columns, 1, 512, "PEs from west to east"),
+    key!(grid.rows, 1, 512, "PEs from north to south"),
+    key!(pes.control, 0, MOST_SHARES, "share of the PEs for steering and logic on bool"),
+    key!(pes.integer, 0, MOST_SHARES, "share for steering, sequencing, integer arithmetic and checks"),
+    key!(pes.multiplier, 0, MOST_SHARES, "share for integer multiply, divide and remainder"),
+    key!(pes.float, 0, MOST_SHARES, "share for float arithmetic, comparison and conversion"),
+    key!(pes.storage, 0, MOST_SHARES, "share for buffers and scratchpads"),
+    key!(storage.buffer_tokens, 2, 4096, "tokens that a storage PE holds as a buffer"),
+    key!(storage.scratchpad_bytes, 0, 1 << 20, "bytes that it holds as a scratchpad"),
+    key!(storage.scratchpad_operators, 1, 16, "memory operators that one scratchpad hosts"),
+    key!(latency.basic, 1, 255, "cycles of every operator that no other key names"),
+    key!(latency.integer_multiply, 1, 255, "cycles of an integer multiplication"),
+    key!(latency.float_add, 1, 255, "cycles of a float addition or subtraction"),
+    key!(latency.float_multiply, 1, 255, "cycles of a float multiplication or fma"),
+    key!(latency.float_convert, 1, 255, "cycles of a float conversion or rounding"),
+    key!(latency.divide, 1, 255, "cycles of a division or remainder"),
+    key!(latency.sqrt, 1, 255, "cycles of a square root"),
+    key!(latency.scratchpad, 1, 255, "cycles of a scratchpad access"),
+    key!(queues.word, 2, 1024, "slots of an input queue for data"),
+    key!(queues.bit, 2, 1024, "slots of an input queue for bool and dependency tokens"),
+    key!(tracks.word, 1, 64, "64-bit tracks each way between neighbours"),
+    key!(tracks.bit, 1, 64, "1-bit tracks each way between neighbours"),
+    key!(tracks.hops_per_cycle, 1, 1024, "hops that a token travels between stages"),
+    key!(memory.bytes, 4096, 1 << 40, "size of the memory; the host pays only for what is touched"),
+    key!(memory.ports, 0, 4096, "memory ports, shared between the west and east edges"),
+    key!(memory.in_flight, 1, 1024, "accesses that one port may have in flight"),
+    key!(memory.latency, 1, 255, "cycles of a hit, and of every access in the fixed model"),
+    key!(memory.banks, 1, 1024, "banks, each granting one access a cycle").in_powers_of_two(),
+    key!(memory.bank_bytes, 8, 1 << 16, "consecutive bytes in one bank").in_powers_of_two(),
+    key!(memory.stack_calls, 1, 100_000_000, "depth to which calls may recurse"),
+    key!(cache.bytes, 8, 1 << 28, "size of the cache: ways x line_bytes x a power of two"),
+    key!(cache.ways, 1, 64, "lines in a set"),
+    key!(cache.line_bytes, 8, 4096, "size of a line").in_powers_of_two(),
+    key!(cache.miss_latency, 0, 10_000, "cycles that a miss adds"),
+    key!(cache.bytes_per_cycle, 1, 1 << 16, "bandwidth between the cache and the memory"),
+    key!(configuration.bits_per_cycle, 1, 1 << 30, "rate at which a configuration streams in"),
+    key!(exception.drain_cycles, 0, 1_000_000_000, "cycles that the fabric runs on after a fault"),
+];
