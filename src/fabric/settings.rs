@@ -142,7 +142,7 @@ pub fn unknown_key(name: &str) -> Diagnostic {
     let slip = nearest(name, key_names()).map(|key| format!("`{key}`"));
     let misplaced = || listed(key_names().filter(|key| field(key) == field(name)).collect(), "` or `");
     let siblings = || listed(key_names().filter(|key| table(key) == table(name)).collect(), "`, `");
-    let help = (slip.or_else(misplaced).map(|keys| format!("did you mean {keys}?")))
+    let help = (misplaced().or(slip).map(|keys| format!("did you mean {keys}?")))
         .or_else(|| siblings().map(|keys| format!("the keys of that table are {keys}")))
         .unwrap_or_else(|| "`csa fabric show default` prints every key".to_owned());
     Diagnostic::error("unknown-fabric-key", format!("a fabric has no key `{name}`")).help(help)
