@@ -5,6 +5,8 @@
 mod deadlock;
 mod exception;
 mod layout;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

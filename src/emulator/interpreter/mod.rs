@@ -20,7 +20,7 @@ use crate::graph::{Node, Sink};
 use crate::value::ExceptionKind;
 use kernels::VisitAll;
 use ports::Ports;
-use ring::{Clock, Slots};
+use ring::{Clock, End, Slots};
 use unit::Unit;
 use visit::Lack;
 use wheel::{Wheel, ones};
@@ -39,6 +39,9 @@ pub struct Interpreter {
     firings: u64,
     jitter: Option<Jitter>,
     is_dense: bool,
+    /// The first slot of each channel that is full before it opens, with the cycle in which it does. In all other
+    /// channels a free slot's stamp says that.
+    unopened: Vec<(End, u64)>,
     slots: Slots,
 }
 
@@ -134,7 +137,10 @@ impl Interpreter {
         let until = until.min(LAST_CYCLE).max(self.cycle);
         while self.cycle < until.min(self.core.deadline) && !self.is_asleep() {
             let (start, firings) = (self.cycle, self.firings);
-            self.core.stop_at = until.min(self.core.deadline).min(start + SPAN_CYCLES);
+            self.unopened.retain(|&(_, opens)| opens > start);
+            self.unopened.iter().for_each(|(end, opens)| end.slot().close_until(*opens));
+            let span = if self.unopened.is_empty() { SPAN_CYCLES } else { 1 };
+            self.core.stop_at = until.min(self.core.deadline).min(start + span);
             match self.jitter {
                 Some(_) => self.run_sparse::<true>(),
                 None if self.is_dense => self.run_dense(),

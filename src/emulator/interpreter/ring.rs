@@ -81,6 +81,13 @@ impl Slot {
         Stamp(self.stamp.get())
     }
 
+    /// If it is free, it is so no sooner than `cycle`.
+    pub fn close_until(&self, cycle: u64) {
+        if self.stamp().is_empty() {
+            self.stamp.set(self.stamp.get().max(EMPTY | cycle << 1 | self.stamp.get() & AWAITED));
+        }
+    }
+
     #[inline(always)]
     pub fn mark_awaited(&self) {
         self.stamp.set(self.stamp.get() | AWAITED);

@@ -78,8 +78,9 @@ impl Interpreter {
             core.raise(fault.node, fault.cycle, fault.kind, &fault.operands);
         }
         let (cycle, firings, jitter) = (state.cycle, state.firings, state.jitter);
+        let unopened = wiring.unopened(cycle);
         let mut interpreter =
-            Interpreter { units, groups, core, cycle, firings, jitter, is_dense: false, slots: wiring.slots };
+            Interpreter { units, groups, core, cycle, firings, jitter, is_dense: false, unopened, slots: wiring.slots };
         interpreter.wake_all();
         interpreter
     }
@@ -148,6 +149,14 @@ impl<'a> Wiring<'a> {
     /// The ends by which a memory operator's replies leave.
     fn fills(&self, node: Node) -> [Box<[End]>; MAX_OUTPUTS] {
         self.consumers[node].each_ref().map(|sinks| sinks.iter().map(|&sink| self.outlet(sink, 0, 0)).collect())
+    }
+
+    fn unopened(&self, cycle: u64) -> Vec<(End, u64)> {
+        let sinks = self.circuit.graph.channels().map(|(_, sink)| sink);
+        let full = sinks.filter(|&sink| self.channel(sink).tokens >= self.circuit.room(sink) as usize);
+        full.map(|sink| (self.inlet(sink), self.circuit.link(sink).open_at))
+            .filter(|&(_, opens)| opens > cycle)
+            .collect()
     }
 
     fn channel(&self, sink: Sink) -> Channel {
