@@ -6,6 +6,8 @@ mod flat_signature;
 mod seats;
 mod settings;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use circuit::{Circuit, Element, Link, Site};

@@ -3,6 +3,7 @@
 //! A channel is stored once, at the input that it feeds. `verify` checks all that the mapper and the
 //! emulator rely on.
 
+pub mod throughput;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
