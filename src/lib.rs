@@ -7,6 +7,7 @@ mod fabric;
 mod graph;
 mod host;
 mod ir;
+mod lower;
 mod map;
 mod operator;
 mod source;

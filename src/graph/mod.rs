@@ -3,12 +3,15 @@
 //! A channel is stored once, at the input that it feeds. `verify` checks all that the mapper and the
 //! emulator rely on.
 
+mod dot;
+mod text;
 pub mod throughput;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
+pub use dot::dot;
 pub use verify::verify;
 
 use crate::operator::{MAX_OUTPUTS, Operator, Width};

@@ -10,13 +10,21 @@
 //! Invariant: an access is kept inside its array by data dependence alone. Its index is computed from the
 //! *results* of the checks that protect it, so no schedule can let it overtake them.
 
+mod analysis;
 mod builder;
 pub mod eval;
+mod passes;
+mod print;
+mod verify;
+mod walk;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
+pub use analysis::Definitions;
 pub use builder::Builder;
+pub use passes::{Flat, Level, PassOptions, flatten, optimise};
+pub use walk::State;
 
 use crate::source::Span;
 use crate::value::{Argument, Array, Atomic, Check, Counting, ScalarOp, ScalarType, Signature};
@@ -142,6 +150,42 @@ pub enum Op {
     For(Loop),
     /// `(state…) -> exits…`, with the regions header `(state…) -> (go_on, exits…)` and body `() -> state…`.
     While,
+
+    // Only passes make the rest. Once memory is ordered, an `Access`, a `Fence` and a `For` may have more
+    // arguments, which they wait for, and an `Access` or a `Fence` one more result, its token. A `For` may
+    // yield tokens after its state; the matching result arrives once every iteration's has.
+    /// `() -> (base, capacity: i64)`. Each such instruction owns one piece of memory for the whole run.
+    Storage(Storage),
+    /// `(base, size)`: no later access to the array may start before its size has been checked.
+    Claim,
+    /// `(value, waits…) -> value`
+    After,
+    /// `() -> yields of all regions`. The regions run side by side, in no order.
+    Lanes,
+    /// `(first, step) -> first + step × the iterations so far` of the `For` whose body it is in.
+    Stride,
+    /// An access that does more than `Access`: see [`Fused`].
+    Fused(Fused),
+}
+
+/// Its arguments are the access's own, then `length` if `checked`, then `step` and `count` if `streams`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fused {
+    pub access: Access,
+    /// It raises as `Check::INDEX` does.
+    pub checked: bool,
+    /// The index moves by `step` in each of the `count` iterations of the `For` whose body it is in. Only a
+    /// stored value is defined in that body, and the token is that of all iterations.
+    pub streams: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Storage {
+    pub element: ScalarType,
+    /// In elements; `None` takes a share of the free memory.
+    pub capacity: Option<u64>,
+    /// Part of a call stack. All of these share one dependency token.
+    pub stack: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -150,6 +194,49 @@ pub struct Access {
     pub element: ScalarType,
     /// Written as an atomic in the source, so iterations of a `par` may share the element.
     pub shared: bool,
+}
+
+impl Access {
+    pub fn plain(kind: AccessKind, element: ScalarType) -> Access {
+        Access { kind, element, shared: false }
+    }
+
+    /// How many arguments it has of its own: base, index and operands.
+    pub fn arity(self) -> usize {
+        match self.kind {
+            AccessKind::Load => 2,
+            AccessKind::Update(Atomic::Cas) => 4,
+            AccessKind::Store | AccessKind::Update(_) => 3,
+        }
+    }
+
+    pub fn reads(self) -> bool {
+        self.kind != AccessKind::Store
+    }
+
+    pub fn writes(self) -> bool {
+        self.kind != AccessKind::Load
+    }
+}
+
+impl Op {
+    /// Any kind of access, in its most general form.
+    pub fn as_access(self) -> Option<Fused> {
+        match self {
+            Op::Access(access) => Some(Fused { access, checked: false, streams: false }),
+            Op::Fused(fused) => Some(fused),
+            _ => None,
+        }
+    }
+
+    /// Whether it is known at launch, and so is an immediate on the fabric.
+    pub fn is_leaf(self) -> bool {
+        matches!(self, Op::Const(_) | Op::Argument(_) | Op::Table(_))
+    }
+
+    pub fn is_loop(self) -> bool {
+        matches!(self, Op::For(_) | Op::While)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

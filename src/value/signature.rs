@@ -93,3 +93,65 @@ pub enum Argument {
         axis: u8,
     },
 }
+
+impl std::fmt::Display for Signature {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let parameters: Vec<String> =
+            self.parameters.iter().map(|this| format!("{}: {}", this.name, this.ty)).collect();
+        write!(f, "fn {}({})", self.name, parameters.join(", "))?;
+        if self.result == ResultType::default() { Ok(()) } else { write!(f, " -> {}", self.result) }
+    }
+}
+
+impl std::fmt::Display for ParameterType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            ParameterType::Scalar(ty) => write!(f, "{ty}"),
+            ParameterType::Array { element, mutable, dimensions } => {
+                let sizes: Vec<String> =
+                    dimensions.iter().map(|size| size.as_ref().map_or("_".to_owned(), Size::to_string)).collect();
+                let sizes = if sizes == ["_"] { String::new() } else { format!("; {}", sizes.join(", ")) };
+                write!(f, "{}[{element}{sizes}]", if *mutable { "mut " } else { "" })
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let binding = |size: &Size| match size {
+            Size::Binary(Operation::Add | Operation::Sub, ..) => 0,
+            Size::Binary(..) => 1,
+            _ => 2,
+        };
+        let operand =
+            |size: &Size, least: u8| if binding(size) < least { format!("({size})") } else { size.to_string() };
+        match self {
+            Size::Number(number) => write!(f, "{number}"),
+            Size::Name(name) => f.write_str(name),
+            Size::Binary(operation, left, right) => {
+                let symbol = match operation {
+                    Operation::Add => '+',
+                    Operation::Sub => '-',
+                    Operation::Mul => '*',
+                    _ => '/',
+                };
+                write!(f, "{} {symbol} {}", operand(left, binding(self)), operand(right, binding(self) + 1))
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for ResultType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            ResultType::Scalar(ty) => write!(f, "{ty}"),
+            &ResultType::Array { element, rank } => {
+                ParameterType::Array { element, mutable: false, dimensions: vec![None; rank] }.fmt(f)
+            }
+            ResultType::Tuple(parts) => {
+                write!(f, "({})", parts.iter().map(ResultType::to_string).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}

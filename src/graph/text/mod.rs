@@ -1,0 +1,5 @@
+//! The `.dfg` text form of a graph. `docs/formats.md` describes it.
+
+mod print;
+
+const VERSION: u32 = 1;

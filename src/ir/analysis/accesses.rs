@@ -1,0 +1,214 @@
+//! Which accesses may touch the same element, within an iteration and between iterations.
+//!
+//! Accesses are numbered in program order, so those inside one instruction are a range of numbers.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::{Linear, Ranges, Root, Roots};
+use crate::ir::{AccessKind, Function, Inst, Op, Region, Value};
+use crate::value::{Atomic, MAX_DIMENSION, Operation, Signature};
+
+/// An `Access`, a `Claim` or a `Fence`.
+pub struct Touch {
+    /// `None` for a fence, which touches everything.
+    pub base: Option<Value>,
+    pub writes: bool,
+    /// The index modulo 2^64, seen through checks. `None` where it is the whole array.
+    pub index: Option<Linear>,
+    /// An update whose order among others like it cannot be seen.
+    commutes: Option<Atomic>,
+    /// For each loop around it, from the outermost.
+    footprints: Vec<Option<Footprint>>,
+}
+
+/// How an index moves with a loop's counter. Accesses with equal footprints never meet in different iterations.
+/// Each step but the last is a row of a matrix, and the last is the counter itself.
+type Footprint = Vec<Step>;
+
+#[derive(PartialEq)]
+enum Step {
+    Row { start: Linear, length: Value },
+    Counter { start: Linear, factor: i128 },
+}
+
+pub struct Accesses {
+    pub touches: Vec<Touch>,
+    pub roots: Roots,
+    /// The number of loops around each fresh array's definition.
+    depth_of: FxHashMap<Root, u32>,
+}
+
+struct Collector<'a> {
+    ranges: Ranges<'a>,
+    uses: SecondaryMap<Value, u32>,
+    /// For each loop around this place, its counter and the least distance between two of its values.
+    counters: Vec<Option<(Value, i128)>>,
+    found: Accesses,
+}
+
+impl Accesses {
+    pub fn new(function: &Function, signature: &Signature) -> Accesses {
+        let found = Accesses { touches: Vec::new(), roots: Roots::new(function), depth_of: FxHashMap::default() };
+        let ranges = Ranges::new(&function.types, signature);
+        let mut collector = Collector { ranges, uses: function.body.use_counts(), counters: Vec::new(), found };
+        collector.region(&function.body);
+        collector.found
+    }
+
+    pub fn is_touch(inst: &Inst) -> bool {
+        matches!(inst.op, Op::Access(_) | Op::Fused(_) | Op::Claim | Op::Fence)
+    }
+
+    /// How many touches an instruction holds.
+    pub fn count(inst: &Inst) -> usize {
+        let mut count = 0;
+        inst.visit(&mut |inner| count += usize::from(Accesses::is_touch(inner)));
+        count
+    }
+
+    /// Whether their order matters, for all that their arrays tell.
+    pub fn may_clash(&self, a: &Touch, b: &Touch) -> bool {
+        match (a.base, b.base) {
+            (Some(x), Some(y)) => (a.writes || b.writes) && self.roots.may_overlap(x, y),
+            _ => true,
+        }
+    }
+
+    fn may_clash_in_order(&self, a: &Touch, b: &Touch) -> bool {
+        self.may_clash(a, b) && (a.commutes.is_none() || a.commutes != b.commutes)
+    }
+
+    /// Whether their order matters within one run of a region that holds them in different instructions.
+    pub fn clash_within(&self, a: &Touch, b: &Touch) -> bool {
+        let apart = match (&a.index, &b.index) {
+            (Some(x), Some(y)) => x.terms == y.terms && x.constant != y.constant,
+            _ => false,
+        };
+        self.may_clash_in_order(a, b) && !apart
+    }
+
+    /// Whether their order matters between iterations of a loop that has `depth` loops around it.
+    pub fn clash_across(&self, a: &Touch, b: &Touch, depth: usize, parallel: bool) -> bool {
+        if parallel {
+            // The promise is about the program's arrays, and iterations that each make one reuse its storage.
+            return self.is_made_inside(a, depth) && self.is_made_inside(b, depth) && self.may_clash(a, b);
+        }
+        let apart = a.footprints[depth].is_some() && a.footprints[depth] == b.footprints[depth];
+        self.may_clash_in_order(a, b) && !apart
+    }
+
+    /// Whether it may touch an array made inside more than `depth` loops.
+    pub fn is_made_inside(&self, touch: &Touch, depth: usize) -> bool {
+        let roots = touch.base.map_or(&[][..], |base| self.roots.of(base));
+        roots.iter().any(|root| self.depth_of.get(root).is_some_and(|&made| made as usize > depth))
+    }
+
+    /// Whether the iterations of the loop that holds `inside` could run in any order, each with its own fresh arrays.
+    pub fn are_independent(&self, inside: Range<usize>, depth: usize) -> bool {
+        let is_private = |touch: &Touch| {
+            touch.base.is_some_and(|base| self.roots.of(base).len() == 1) && self.is_made_inside(touch, depth)
+        };
+        let shared: Vec<&Touch> = self.touches[inside].iter().filter(|touch| !is_private(touch)).collect();
+        let clashes = |(at, a): (usize, &&Touch)| shared[at..].iter().any(|b| self.clash_across(a, b, depth, false));
+        !shared.iter().enumerate().any(clashes)
+    }
+}
+
+impl Collector<'_> {
+    fn region(&mut self, region: &Region) {
+        for inst in &region.insts {
+            for (index, inner) in inst.regions.iter().enumerate() {
+                let mark = self.ranges.enter(inst, index);
+                match inst.op {
+                    Op::For(_) => {
+                        let (least, most) = self.ranges.interval(inst.args[2]);
+                        self.counters.push(Some((inner.params[0], if least == most { least.abs() } else { 1 })));
+                    }
+                    Op::While => self.counters.push(None),
+                    _ => {}
+                }
+                self.region(inner);
+                self.counters.truncate(self.counters.len() - usize::from(inst.op.is_loop()));
+                self.ranges.leave(mark);
+            }
+            self.ranges.pass(inst);
+            if matches!(inst.op, Op::Alloc { .. } | Op::Storage(_)) {
+                self.found.depth_of.insert(Root::Fresh(inst.results[0]), self.counters.len() as u32);
+            } else if Accesses::is_touch(inst) {
+                let touch = self.touch(inst);
+                self.found.touches.push(touch);
+            }
+        }
+    }
+
+    fn touch(&self, inst: &Inst) -> Touch {
+        let base = inst.args.first().copied().filter(|_| inst.op != Op::Fence);
+        let Some(access) = inst.op.as_access().map(|fused| fused.access) else {
+            let footprints = self.counters.iter().map(|_| None).collect();
+            return Touch { base, writes: true, index: None, commutes: None, footprints };
+        };
+        let commutes = match access.kind {
+            AccessKind::Update(atomic) if access.element.is_integer() && self.uses[inst.results[0]] == 0 => {
+                atomic.operation().map(|_| atomic)
+            }
+            _ => None,
+        };
+        let form = self.ranges.modular(inst.args[1]);
+        let footprints = (0..self.counters.len()).map(|depth| self.footprint(form, depth)).collect();
+        let index = Some(self.see_through(form, &|_| true));
+        Touch { base, writes: access.writes(), index, commutes, footprints }
+    }
+
+    /// Puts what was checked in the place of a check's result, wherever `wanted` accepts the outcome.
+    fn see_through(&self, sum: &Linear, wanted: &impl Fn(&Linear) -> bool) -> Linear {
+        let mut seen = sum.clone();
+        for &(value, factor) in &sum.terms {
+            let inner = self.ranges.definitions.unchecked(value);
+            if inner != value {
+                let inner = self.see_through(&self.ranges.as_index(inner), wanted);
+                if wanted(&inner) {
+                    seen = seen.plus(-factor, &Linear::of(value)).plus(factor, &inner);
+                }
+            }
+        }
+        seen.wrapped()
+    }
+
+    fn footprint(&self, index: &Linear, depth: usize) -> Option<Footprint> {
+        let (counter, spacing) = self.counters[depth]?;
+        let is_fixed = |value: Value| self.ranges.depth(value) as usize <= depth;
+        let index =
+            self.see_through(index, &|inner| inner.terms.iter().all(|term| term.0 == counter || is_fixed(term.0)));
+        let mut start = index.only(is_fixed);
+        let moving = index.minus(&start);
+
+        let factor = moving.factor(counter);
+        if factor != 0 {
+            // Each iteration has a window of elements. Keeping the numbers small keeps the index from wrapping.
+            let window = factor.abs().checked_mul(spacing).filter(|window| (1..1 << 20).contains(window))?;
+            let (first, last) = self.ranges.interval(counter);
+            let (low, high) = self.ranges.bounds(&moving.plus(-factor, &Linear::of(counter)));
+            start.constant = low.div_euclid(window);
+            let holds = start.constant == high.div_euclid(window)
+                && (factor.abs() == 1 || (last - first) * factor.abs() < 1 << 63);
+            return holds.then(|| vec![Step::Counter { start, factor }]);
+        }
+
+        moving.terms.iter().filter(|term| term.1 == 1).find_map(|&(product, _)| {
+            let (a, b) = self.ranges.definitions.binary(product, Operation::Mul)?;
+            let (row, length) = if is_fixed(b) { (a, b) } else { (b, a) };
+            let column = moving.minus(&Linear::of(product));
+            let is_small = |value: Value| self.ranges.interval(value).1 <= MAX_DIMENSION.into();
+            let is_row = is_fixed(length)
+                && is_small(length)
+                && self.ranges.is_not_negative(&column)
+                && self.ranges.is_not_negative(&self.ranges.exact(length).minus(&column).offset(-1));
+            let mut steps = self.footprint(self.ranges.modular(row), depth).filter(|_| is_row)?;
+            steps.insert(0, Step::Row { start: start.clone(), length });
+            Some(steps)
+        })
+    }
+}

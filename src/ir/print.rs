@@ -1,0 +1,103 @@
+//! The text form of a function, for people to read.
+
+use std::fmt::{Display, Formatter, Result};
+
+use super::{Access, AccessKind, Function, Inst, Op, Region, Type, Value};
+use crate::value::{Argument, Scalar};
+
+impl Display for Type {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(match self {
+            Type::Scalar(ty) => ty.name(),
+            Type::Base => "base",
+            Type::Token => "token",
+        })
+    }
+}
+
+impl Display for Access {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self.kind {
+            AccessKind::Load => write!(f, "load.{}", self.element),
+            AccessKind::Store => write!(f, "store.{}", self.element),
+            AccessKind::Update(atomic) => write!(f, "atomic.{}.{}", atomic.name(), self.element),
+        }
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "fn {}", self.name)?;
+        self.write_region(f, &self.body, 0)?;
+        writeln!(f)
+    }
+}
+
+impl Function {
+    fn declare(&self, values: &[Value]) -> String {
+        values.iter().map(|&value| format!("{value}: {}", self.types[value])).collect::<Vec<_>>().join(", ")
+    }
+
+    fn write_region(&self, f: &mut Formatter<'_>, region: &Region, depth: usize) -> Result {
+        let indent = "    ".repeat(depth);
+        if !region.params.is_empty() {
+            write!(f, " |{}|", self.declare(&region.params))?;
+        }
+        writeln!(f, " {{")?;
+        for inst in &region.insts {
+            write!(f, "{indent}    ")?;
+            if !inst.results.is_empty() {
+                write!(f, "{} = ", self.declare(&inst.results))?;
+            }
+            write!(f, "{}{}", self.mnemonic(inst), list(&inst.args))?;
+            inst.regions.iter().try_for_each(|region| self.write_region(f, region, depth + 1))?;
+            writeln!(f)?;
+        }
+        if !region.yields.is_empty() {
+            writeln!(f, "{indent}    yield{}", list(&region.yields))?;
+        }
+        write!(f, "{indent}}}")
+    }
+
+    fn mnemonic(&self, inst: &Inst) -> String {
+        let flag = |set: bool, text: &'static str| if set { text } else { "" };
+        match inst.op {
+            Op::Const(word) => match self.types[inst.results[0]] {
+                Type::Scalar(ty) => Scalar { ty, word }.to_string(),
+                _ => "none".to_owned(),
+            },
+            Op::Argument(Argument::Scalar(parameter) | Argument::Address(parameter)) => format!("argument {parameter}"),
+            Op::Argument(Argument::Dimension { parameter, axis }) => {
+                format!("dimension {axis} of argument {parameter}")
+            }
+            Op::Table(table) => table.to_string(),
+            Op::Scalar(op) => op.to_string(),
+            Op::Select => "select".to_owned(),
+            Op::Check(check) => check.to_string(),
+            Op::Alloc { element, .. } => format!("alloc.{element}"),
+            Op::Access(access) => access.to_string(),
+            Op::Fused(fused) => {
+                format!("{}{}{}", fused.access, flag(fused.checked, ".checked"), flag(fused.streams, ".stream"))
+            }
+            Op::Fence => "fence".to_owned(),
+            Op::Call { callee, tail } => format!("{}call {callee}", flag(tail, "tail ")),
+            Op::If => "if".to_owned(),
+            Op::For(this) => {
+                format!("{}for{}", flag(this.parallel, "par "), flag(this.counting.inclusive, ".inclusive"))
+            }
+            Op::While => "while".to_owned(),
+            Op::Storage(storage) => match storage.capacity {
+                Some(capacity) => format!("storage.{} {capacity}", storage.element),
+                None => format!("storage.{}", storage.element),
+            },
+            Op::Claim => "claim".to_owned(),
+            Op::After => "after".to_owned(),
+            Op::Lanes => "lanes".to_owned(),
+            Op::Stride => "stride".to_owned(),
+        }
+    }
+}
+
+fn list(values: &[Value]) -> String {
+    values.iter().map(|value| format!(" {value}")).collect::<Vec<_>>().join(",")
+}
