@@ -88,7 +88,8 @@ fn a_channel_is_found_through_the_switches() {
 
 #[test]
 fn settings_that_make_no_circuit_are_refused() {
-    let cases: [(fn(&mut Configuration), &str); 14] = [
+    type Spoiler = fn(&mut Configuration);
+    let cases: [(Spoiler, &str); 14] = [
         (|it| it.tracks[4].selector.staged = false, "needs a stage"),
         (|it| it.tracks.truncate(4), "which nothing drives"),
         (|it| it.tracks[0].selector.source = FROM_WEST, "outside the grid"),

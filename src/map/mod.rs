@@ -11,13 +11,12 @@ mod picture;
 mod place;
 mod resources;
 mod route;
+mod search;
 mod stages;
 #[cfg(test)]
 mod tests;
 mod wiring;
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::SeedableRng;
 use rustc_hash::FxHashMap;
 
 pub use check::check;
@@ -26,40 +25,17 @@ pub use resources::{Shortage, shortage};
 
 use crate::config::{Circuit, Configuration};
 use crate::fabric::Fabric;
-use crate::graph::throughput::{Accesses, Model};
+use crate::graph::throughput::{Accesses, Channel, Model};
 use crate::graph::{Graph, Input, Sink};
 use crate::operator::Width;
 use crate::source::{Diagnostic, Sources};
 use assemble::Design;
-use place::Style;
-
-/// What is tried until the routes fit: whether to add buffers, and how to place. Each gives up some speed.
-const ATTEMPTS: [(bool, Style); 4] = [
-    (true, Style { timing: 128.0, spacing: 1 }),
-    (true, Style { timing: 32.0, spacing: 2 }),
-    (false, Style { timing: 0.0, spacing: 3 }),
-    (false, Style { timing: 0.0, spacing: 6 }),
-];
 
 /// Fails with `does-not-fit` or `does-not-route`.
 pub fn map(graph: &Graph, fabric: &Fabric, sources: &Sources, seed: u64) -> Result<Configuration, Diagnostic> {
     resources::check_fit(graph, fabric, sources)?;
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut failures = Vec::new();
-    for (with_buffers, style) in ATTEMPTS {
-        let buffered = if with_buffers { buffers::insert(graph, fabric) } else { graph.clone() };
-        let model = Model::new(&buffered, fabric);
-        let placement = place::place(&buffered, fabric, &model, style, &mut random);
-        let wiring = route::route(fabric, &model, &placement);
-        let mut design = Design { graph: buffered, own_nodes: graph.nodes.len(), places: placement.places, wiring };
-        if design.wiring.congested().next().is_none() {
-            stages::match_slack(&model, &mut design.wiring);
-            return Ok(assemble::assemble(design, fabric, sources));
-        }
-        failures.push(design);
-    }
-    let nearest = failures.iter().min_by_key(|design| design.wiring.congested().count());
-    Err(does_not_route(nearest.expect("there was an attempt"), fabric, sources))
+    let design = search::search(graph, fabric, seed).map_err(|design| does_not_route(&design, fabric, sources))?;
+    Ok(assemble::assemble(design, fabric, sources))
 }
 
 fn does_not_route(design: &Design, fabric: &Fabric, sources: &Sources) -> Diagnostic {
@@ -85,9 +61,7 @@ fn does_not_route(design: &Design, fabric: &Fabric, sources: &Sources) -> Diagno
 pub fn unmapped(graph: Graph, fabric: Fabric, sources: Sources) -> Circuit {
     let model = Model::new(&graph, &fabric);
     let [hit, miss] = [Accesses::Hit, Accesses::Miss].map(|accesses| model.schedule(accesses, |_| 0).balanced());
-    let missing = |(at, channel): (usize, &crate::graph::throughput::Channel)| {
-        (channel.sink, hit.missing_room(at).max(miss.missing_room(at)))
-    };
+    let missing = |(at, channel): (usize, &Channel)| (channel.sink, hit.missing_room(at).max(miss.missing_room(at)));
     let missing: FxHashMap<Sink, u32> = model.channels().enumerate().map(missing).collect();
     let mut circuit = Circuit::unplaced(graph, fabric, sources, |sink| missing.get(&sink).copied().unwrap_or(0));
     for (node, data) in &circuit.graph.nodes {

@@ -10,7 +10,8 @@ use crate::graph::throughput::{Accesses, Model};
 
 const MOST_EXTRA_STAGES: u32 = 256;
 
-pub fn match_slack(model: &Model, wiring: &mut Wiring) {
+/// Returns about the fraction by which the channel that stays shortest of room slows the run.
+pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
     let stages = wiring.stages();
     let [hit, miss] =
         [Accesses::Hit, Accesses::Miss].map(|accesses| model.schedule(accesses, |at| stages[at]).balanced());
@@ -35,6 +36,11 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) {
         let left = stage_own_path(tree, tap, &users[at], wanted(channel));
         add_detour(tree, tap, left, &mut wiring.usage);
     }
+    let shortfall = |(channel, now): (usize, u32)| {
+        let lacking = hit.missing_room(channel).saturating_sub(2 * (now - stages[channel]));
+        model.channel(channel).heat * lacking as f32 / model.channel(channel).room_with(now) as f32
+    };
+    wiring.stages().into_iter().enumerate().map(shortfall).fold(0.0, f32::max)
 }
 
 /// For each hop, how many channels pass it.

@@ -50,6 +50,12 @@ pub struct Channel {
     pub(super) held_by: Option<usize>,
 }
 
+impl Channel {
+    pub fn room_with(&self, stages: u32) -> i64 {
+        self.room + 2 * i64::from(stages)
+    }
+}
+
 /// Channels are numbered as `Graph::channels` gives them.
 pub struct Model {
     pub(super) network: DiGraph<(), Channel>,

@@ -34,7 +34,7 @@ impl Schedule<'_> {
     /// How long tokens can wait in a channel before it pushes back. A slot is free a cycle after it is read.
     fn affordable_slack(&self, channel: usize) -> i64 {
         let data = self.model.channel(channel);
-        let room = data.room + 2 * self.stages[channel];
+        let room = data.room_with(self.stages[channel]);
         room * self.period(channel) - 1 - self.delays[channel] - self.duration(data.held_by)
     }
 

@@ -28,7 +28,7 @@ pub struct Schedule<'a> {
     /// For each node, when it fires in the first iteration.
     pub(super) times: Vec<i64>,
     /// For each channel: its stages, the cycles that a token takes, and the least time between its ends.
-    pub(super) stages: Vec<i64>,
+    pub(super) stages: Vec<u32>,
     pub(super) delays: Vec<i64>,
     pub(super) lengths: Vec<i64>,
 }
@@ -36,9 +36,13 @@ pub struct Schedule<'a> {
 impl Model {
     /// `stages` gives the stages of a channel, by its number.
     pub fn schedule(&self, accesses: Accesses, stages: impl Fn(usize) -> u32) -> Schedule<'_> {
-        let stages: Vec<i64> = (0..self.channels().len()).map(|channel| i64::from(stages(channel))).collect();
+        let stages: Vec<u32> = (0..self.channels().len()).map(stages).collect();
         let misses = i64::from(accesses == Accesses::Miss);
-        let delays = self.channels().zip(&stages).map(|(it, stages)| it.latency + misses * it.miss + stages).collect();
+        let delays = self
+            .channels()
+            .zip(&stages)
+            .map(|(it, &stages)| it.latency + misses * it.miss + i64::from(stages))
+            .collect();
         let intervals = self.regions.iter().map(|region| region.least_interval).collect();
         let mut schedule = Schedule { model: self, intervals, times: Vec::new(), stages, delays, lengths: Vec::new() };
         for _ in 0..MOST_ROUNDS {
@@ -61,6 +65,18 @@ impl Schedule<'_> {
     pub fn slack(&self, channel: usize) -> i64 {
         let ends = self.model.channel(channel);
         (self.times[ends.sink.node.index()] - self.times[ends.from.node.index()] - self.lengths[channel]).max(0)
+    }
+
+    /// By what fraction the loops are slower than in `ideal`, on an average that is weighed by their heat.
+    pub fn slowdown(&self, ideal: &Schedule) -> f32 {
+        let (mut lost, mut total) = (0.0, f32::MIN_POSITIVE);
+        for ((region, &real), &ideal) in self.model.regions.iter().zip(&self.intervals).zip(&ideal.intervals) {
+            if ideal < NEVER {
+                lost += region.heat * (real - ideal) as f32 / ideal as f32;
+                total += region.heat;
+            }
+        }
+        lost / total
     }
 
     fn measure_channels(&mut self) {

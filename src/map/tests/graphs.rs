@@ -1,9 +1,10 @@
 //! Graphs in the shapes that the compiler makes.
 
+use cranelift_entity::EntityRef;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
-use crate::graph::{DebugInfo, Graph, Input, Loop, LoopData, NodeData, Output, StorageData, Word};
+use crate::graph::{DebugInfo, Graph, Input, Loop, LoopData, Node, NodeData, Output, StorageData, Word};
 use crate::operator::{Memory, MemoryKind, Operator, Width};
 use crate::source::{Sources, Span};
 use crate::value::ScalarType::{F64, I64};
@@ -49,7 +50,7 @@ impl Builder {
     pub fn sum(&mut self, trips: &Input, body: impl FnOnce(&mut Builder, &Input, &Input) -> Input) -> Input {
         let parent = self.inside;
         self.inside = Some(self.graph.loops.push(LoopData { parent, span: self.span, trips: None }));
-        let seq = Operator::Seq(Counting { ty: I64, step_ty: I64, inclusive: false });
+        let seq = Operator::Seq(Counting::INDICES);
         let [counter, go] = self.add(seq, &[&number(0), trips, &number(1), &Input::Unused]);
         let term = body(self, &counter, &go);
         let sum = self.value(Operator::Reduce(Operation::Add.on(I64)), &[&go, &number(0), &term]);
@@ -133,3 +134,30 @@ pub fn tangle(seed: u64, trips: u64, reach: usize, counts: Counts) -> Graph {
 
 /// Control, integer, multiplier and float operators, and loads.
 pub type Counts = [usize; 5];
+
+/// Operators joined at random, in loops that are labelled at random. It is well formed and means nothing.
+pub fn nonsense(seed: u64) -> Graph {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut below = move |bound: usize| random.next_u32() as usize % bound;
+    let mut builder = Builder::new();
+    let some_loop = |count: usize, drawn: usize| (drawn < count).then(|| Loop::new(drawn));
+    let (loops, nodes) = (below(5), 1 + below(40));
+    for made in 0..loops {
+        let trips = [None, Some(0), Some(u64::MAX)][below(3)];
+        builder.graph.loops.push(LoopData { parent: some_loop(made, below(made + 1)), span: builder.span, trips });
+    }
+    for _ in 0..nodes {
+        let width = [Width::Bit, Width::Word][below(2)];
+        let steering = [Operator::Pick, Operator::Switch, Operator::Carry, Operator::Hold].map(|kind| kind(width));
+        let others = [Operator::Seq(Counting::INDICES), Operator::Arithmetic(Operation::Div.on(I64)), Operator::Fence];
+        let operator = [&steering[..], &others].concat()[below(7)];
+        let mut input = || Input::Channel {
+            from: Some(Output { node: Node::new(below(nodes)), port: 0 }),
+            first: vec![Word::Const(below(2) as u64); below(8).saturating_sub(5)],
+        };
+        let inputs: Vec<Input> = operator.inputs().iter().map(|_| input()).collect();
+        builder.inside = some_loop(loops, below(loops + 1));
+        builder.add(operator, &inputs.iter().collect::<Vec<_>>());
+    }
+    builder.finish(&once(0))
+}

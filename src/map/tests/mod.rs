@@ -12,7 +12,7 @@ use crate::host::{Context, RunOptions, Stop};
 use crate::operator::{Class, Operator, Width};
 use crate::source::{Sources, Span};
 use crate::value::{Data, Operation};
-use graphs::{Builder, mixer, number, once, one_loop, tangle};
+use graphs::{Builder, mixer, nonsense, number, once, one_loop, tangle};
 
 const TRIPS: u64 = 4000;
 
@@ -209,4 +209,13 @@ fn the_picture_shows_every_operator() {
     let grid = text.split("\n\n").nth(1).unwrap();
     assert_eq!((grid.matches('M').count(), text.matches(" mul.i64").count()), (2, 2), "{text}");
     assert!(text.contains("M multiplier PEs     2 of 4"), "{text}");
+}
+
+#[test]
+fn any_well_formed_graph_maps_to_itself() {
+    let fabrics = [Fabric::default(), fabric("default", &[("tracks.hops_per_cycle", "1"), ("queues.word", "2")])];
+    for seed in 0..200 {
+        mapped(&nonsense(seed), &fabrics[seed as usize % 2], seed);
+    }
+    mapped(&Graph::default(), &fabrics[0], 0);
 }

@@ -1,0 +1,82 @@
+//! Tries placements until one routes and runs about as fast as the graph allows, and keeps the best.
+//!
+//! A small graph gets several tries at a better speed, and a large one only those that routing and room force.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
+
+use super::assemble::Design;
+use super::place::{Style, place};
+use super::{buffers, route, stages};
+use crate::fabric::Fabric;
+use crate::graph::Graph;
+use crate::graph::throughput::{Accesses, Model};
+
+/// From the fastest to the most routable: whether to add buffers, and how to place.
+const STYLES: [(bool, Style); 4] = [
+    (true, Style { timing: 128.0, spacing: 1 }),
+    (true, Style { timing: 64.0, spacing: 2 }),
+    (false, Style { timing: 0.0, spacing: 3 }),
+    (false, Style { timing: 0.0, spacing: 6 }),
+];
+/// A loss that is not worth another try.
+const SMALL_LOSS: f32 = 0.01;
+/// How many operators all the tries for speed may place together, and how many tries there may be.
+const PLACEMENT_BUDGET: usize = 1800;
+const MOST_TRIES: usize = 6;
+
+/// The fractions by which a design is expected to be slower than its graph.
+#[derive(Clone, Copy)]
+struct Loss {
+    to_stages: f32,
+    to_room: f32,
+}
+
+/// The best design that routes, or else the least congested one.
+pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Result<Design, Box<Design>> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let (mut routed, mut congested) = (Vec::new(), Vec::new());
+    let (mut level, tries) = (0, (PLACEMENT_BUDGET / graph.nodes.len().max(1)).min(MOST_TRIES));
+    while let Some(&(with_buffers, style)) =
+        STYLES.get(level).filter(|(with_buffers, _)| *with_buffers || routed.is_empty())
+    {
+        let buffered = if with_buffers { buffers::insert(graph, fabric) } else { graph.clone() };
+        let (design, loss) = attempt(buffered, graph.nodes.len(), fabric, style, &mut random);
+        let Some(loss) = loss else {
+            congested.push(design);
+            level += 1;
+            continue;
+        };
+        routed.push((design, loss.to_stages + loss.to_room));
+        if loss.to_room > loss.to_stages.max(SMALL_LOSS) {
+            level += 1;
+        } else if loss.to_stages <= SMALL_LOSS || routed.len() >= tries {
+            break;
+        }
+    }
+    let best = routed.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map(|(design, _)| design);
+    best.ok_or_else(|| {
+        let least = congested.into_iter().min_by_key(|design| design.wiring.congested().count());
+        Box::new(least.expect("there was an attempt"))
+    })
+}
+
+/// There is no loss if the design is congested.
+fn attempt(
+    graph: Graph,
+    own_nodes: usize,
+    fabric: &Fabric,
+    style: Style,
+    random: &mut ChaCha8Rng,
+) -> (Design, Option<Loss>) {
+    let model = Model::new(&graph, fabric);
+    let placement = place(&graph, fabric, &model, style, random);
+    let mut wiring = route::route(fabric, &model, &placement);
+    let routes = wiring.congested().next().is_none();
+    let loss = routes.then(|| {
+        let stages = wiring.stages();
+        let to_stages = model.schedule(Accesses::Hit, |at| stages[at]).slowdown(&model.schedule(Accesses::Hit, |_| 0));
+        Loss { to_stages, to_room: stages::match_slack(&model, &mut wiring) }
+    });
+    (Design { graph, own_nodes, places: placement.places, wiring }, loss)
+}
