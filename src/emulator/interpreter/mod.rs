@@ -4,6 +4,7 @@
 //! visits those that are due and skips idle cycles. A visit to an operator that cannot fire changes nothing of the
 //! machine, so the two ways agree, and either can take over in any cycle.
 
+mod effect;
 mod kernels;
 mod ports;
 mod ring;
@@ -21,9 +22,9 @@ use crate::value::ExceptionKind;
 use kernels::VisitAll;
 use ports::Ports;
 use ring::{Clock, End, Slots};
-use unit::Unit;
+use unit::{Fan, Unit};
 use visit::Lack;
-use wheel::{Wheel, ones};
+use wheel::Wheel;
 
 /// Cycles between two choices of the way to visit.
 const SPAN_CYCLES: u64 = 256;
@@ -39,13 +40,14 @@ pub struct Interpreter {
     firings: u64,
     jitter: Option<Jitter>,
     is_dense: bool,
+    configured_at: u64,
     /// The first slot of each channel that is full before it opens, with the cycle in which it does. In all other
     /// channels a free slot's stamp says that.
     unopened: Vec<(End, u64)>,
     slots: Slots,
 }
 
-// SAFETY: its only pointers are those from its ends to its own slots, and they all move to another thread together.
+// SAFETY: its only pointers are to its own slots and units, and they all move to another thread together.
 unsafe impl Send for Interpreter {}
 
 /// The next so many units, which share a kernel.
@@ -65,7 +67,7 @@ struct Core {
     deadline: u64,
     /// Where the running span ends. A fault may bring it forward.
     stop_at: u64,
-    /// The cycle after the last firing or fault, or the end of configuration.
+    /// The cycle after the last firing or fault.
     busy_until: u64,
     lack: Lack,
 }
@@ -157,19 +159,23 @@ impl Interpreter {
         end <= until
     }
 
-    /// Compares the two ways on the last span, by their costs in about a nanosecond's work.
+    /// Judges by the last span. The unit of cost is a visit that finds nothing to do: calling a group costs about
+    /// three, and the waking that a firing needs about five.
     fn dense_is_faster(&self, cycles: u64, firings: u64) -> bool {
-        let idle_visits = cycles * (self.units.len() + 3 * self.groups.len()) as u64;
-        idle_visits < 5 * firings
+        5 * firings > cycles * (self.units.len() + 3 * self.groups.len()) as u64
     }
 
     fn is_asleep(&self) -> bool {
         !self.is_dense && !self.core.ports.any_waiting() && self.core.wheel.next_due(self.cycle).is_none()
     }
 
+    /// Forgets what the units waited for, and has each find that out again.
     fn wake_all(&mut self) {
+        self.core.wheel = Wheel::EMPTY;
         for unit in &self.units {
-            self.core.wheel.wake(unit.index, self.cycle);
+            let ends = unit.inputs.iter().chain(unit.outputs.iter().flat_map(Fan::ends));
+            ends.for_each(|end| end.slot().clear_awaited());
+            self.core.wheel.wake(unit, self.cycle);
         }
     }
 
@@ -188,26 +194,22 @@ impl Interpreter {
             cycle += 1;
             if fired != 0 {
                 self.firings += fired;
-                core.busy_until = core.busy_until.max(cycle);
+                core.busy_until = cycle;
             }
         }
         self.cycle = cycle;
     }
 
     fn run_sparse<const JITTERS: bool>(&mut self) {
-        let (units, core, mut cycle) = (self.units.as_slice(), &mut self.core, self.cycle);
+        let (core, mut cycle) = (&mut self.core, self.cycle);
         while cycle < core.stop_at {
-            let mut fired = 0;
-            for mut row in ones(core.wheel.take_summary(cycle)) {
-                while let Some(due) = core.wheel.take_row(row, cycle) {
-                    for unit in ones(due).map(|bit| &units[64 * row + bit]) {
-                        if JITTERS && self.jitter.is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle)) {
-                            core.wheel.wake(unit.index, cycle + 1);
-                        } else {
-                            fired += u64::from((unit.visit)(unit, core, Clock::at(cycle)));
-                        }
-                    }
-                    row += 64;
+            let (mut fired, mut due) = (0, core.wheel.take(cycle));
+            while let Some(unit) = due {
+                due = unit.next_due.get();
+                if JITTERS && self.jitter.is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle)) {
+                    core.wheel.wake(&unit, cycle + 1);
+                } else {
+                    fired += u64::from((unit.visit)(&unit, core, Clock::at(cycle)));
                 }
             }
             if core.ports.any_waiting() {
@@ -216,7 +218,7 @@ impl Interpreter {
             cycle += 1;
             if fired != 0 {
                 self.firings += fired;
-                core.busy_until = core.busy_until.max(cycle);
+                core.busy_until = cycle;
             } else if !core.ports.any_waiting() {
                 let Some(due) = core.wheel.next_due(cycle) else { break };
                 cycle = due.min(core.stop_at);
@@ -229,7 +231,9 @@ impl Interpreter {
     fn still_from(&mut self) -> Option<u64> {
         let core = &mut self.core;
         let moves = core.ports.any_waiting() || self.units.iter().any(|unit| lack(unit, core) == Lack::Nothing);
-        (!moves).then(|| core.busy_until.max(core.ports.last_reply()).max(self.slots.last_arrival()))
+        (!moves).then(|| {
+            self.configured_at.max(core.busy_until).max(core.ports.last_reply()).max(self.slots.last_arrival())
+        })
     }
 
     /// What each operator waits for, once the run is over. It is `None` for one that is halted or has given its
@@ -239,9 +243,7 @@ impl Interpreter {
         for unit in &self.units {
             waits[unit.node] = match lack(unit, &mut self.core) {
                 Lack::Token { input } => Some(Wait::Token(Sink { node: unit.node, port: input })),
-                Lack::Room { consumer, input } => {
-                    Some(Wait::Room(Sink { node: self.units[consumer as usize].node, port: input }))
-                }
+                Lack::Room { consumer, input } => Some(Wait::Room(Sink { node: consumer, port: input })),
                 Lack::Nothing | Lack::Spent => None,
             };
         }

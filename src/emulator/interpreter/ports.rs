@@ -3,81 +3,70 @@
 //! The cycle of a reply is known when its access is granted. So the grant fills the slots that the issue reserved,
 //! and nothing is left to do while the access is in flight.
 
-use std::collections::VecDeque;
-
-use super::ring::{Clock, End};
+use super::effect::Effect;
+use super::ring::Clock;
+use super::unit::Fan;
 use super::wheel::Wheel;
 use crate::config::Circuit;
 use crate::emulator::state::Access;
 use crate::emulator::{HostIsFull, Jitter, Memory, OperatorState};
-use crate::graph::Node;
+use crate::graph::{Input, Node};
 use crate::operator::memory_port::{DONE, LENGTH, VALUE};
-use crate::operator::{self, MAX_OUTPUTS, MemoryKind};
-use crate::value::{ExceptionKind, ScalarType};
+use crate::operator::{self, MAX_OUTPUTS};
 
 /// The bank of an access that competes with no other.
 const NO_BANK: usize = usize::MAX;
 /// In place of the cycle of a reply whose access is not yet granted.
-const NOT_GRANTED: u64 = u64::MAX;
+pub const NOT_GRANTED: u64 = u64::MAX;
+/// In place of the address of an empty stream's access.
+const NOWHERE: u64 = u64::MAX;
 
-/// The addresses that an operator may reach.
-#[derive(Clone, Copy)]
-pub struct Window {
-    pub checks_index: bool,
-    element_bytes: u64,
-    /// Where its address 0 is in the pages.
-    origin: u64,
-    /// A whole number of elements.
-    bytes: u64,
-}
-
-impl Window {
-    /// The element's place in the pages, or else what to raise for which address.
-    #[inline(always)]
-    pub fn locate(self, base: u64, index: u64) -> Result<u64, (ExceptionKind, u64)> {
-        let address = base.wrapping_add(index.wrapping_mul(self.element_bytes));
-        if address < self.bytes && address & (self.element_bytes - 1) == 0 {
-            Ok(self.origin + address)
-        } else {
-            Err((ExceptionKind::MemoryFault, address))
-        }
-    }
+/// An [`Access`] in flight.
+#[derive(Clone, Copy, Default)]
+struct Flight {
+    reply: u64,
+    address: u64,
+    /// The value to write, and the one that a `cas` expects.
+    operands: [u64; 2],
+    sends_done: bool,
 }
 
 pub struct Port {
     node: Node,
-    kind: MemoryKind,
-    element: ScalarType,
-    pub window: Window,
+    effect: Effect,
+    writes: bool,
+    element_bytes: u64,
+    pub checks_index: bool,
+    /// Where its address 0 is in the pages, and how many bytes of whole elements it reaches from there.
+    origin: u64,
+    reach: u64,
     is_cached: bool,
     /// An address is in the bank `first_bank + (address >> bank_shift & bank_mask)`.
     first_bank: usize,
     bank_shift: u32,
     bank_mask: usize,
-    latency: u64,
-    /// The access that it asks for, and that one's bank. Most are granted in the cycle of their issue, and so never
-    /// see `later`.
-    oldest: Access,
+    /// The bank that it asks for.
     bank: usize,
-    is_waiting: bool,
-    later: VecDeque<Access>,
-    /// A ring with the cycle of the reply for each access that may be in flight.
-    replies: Box<[u64]>,
+    latency: u64,
+    /// A ring with a place for each access that may be in flight.
+    flights: Box<[Flight]>,
     next_issue: usize,
     next_grant: usize,
+    waiting: usize,
     last_reply: u64,
-    /// For each output, the ends that fill its reserved slots.
-    fills: [Box<[End]>; MAX_OUTPUTS],
+    /// For each connected output, the ends that fill its reserved slots.
+    fills: [Option<Fan>; MAX_OUTPUTS],
 }
 
 impl Port {
+    /// `replies` are the cycles in which its granted accesses are answered.
     pub fn new(
         circuit: &Circuit,
         memory: &Memory,
         node: Node,
         operator: operator::Memory,
         replies: &[u64],
-        fills: [Box<[End]>; MAX_OUTPUTS],
+        fills: [Option<Fan>; MAX_OUTPUTS],
     ) -> Port {
         let (data, settings) = (&circuit.graph.nodes[node], circuit.fabric.memory);
         let (range, first_bank, bank_mask) = match data.scratchpad {
@@ -86,124 +75,141 @@ impl Port {
             None => (0..memory.bytes, NO_BANK, 0),
         };
         let element_bytes = operator.element.bytes() as u64;
-        let mut ring = replies.to_vec();
-        ring.resize(replies.len().max(settings.in_flight as usize), 0);
+        let mut flights: Vec<Flight> = replies.iter().map(|&reply| Flight { reply, ..Flight::default() }).collect();
+        flights.resize(replies.len().max(settings.in_flight as usize), Flight::default());
         Port {
             node,
-            kind: operator.kind,
-            element: operator.element,
-            window: Window {
-                checks_index: data.inputs[LENGTH] != crate::graph::Input::Unused,
-                element_bytes,
-                origin: range.start,
-                bytes: (range.end - range.start) / element_bytes * element_bytes,
-            },
+            effect: Effect::of(operator),
+            writes: operator.kind.writes(),
+            element_bytes,
+            checks_index: data.inputs[LENGTH] != Input::Unused,
+            origin: range.start,
+            reach: (range.end - range.start) / element_bytes * element_bytes,
             is_cached: !operator.scratchpad,
             first_bank,
             bank_shift: settings.bank_bytes.trailing_zeros(),
             bank_mask,
-            latency: circuit.fabric.latency(data.operator).into(),
-            oldest: Access::default(),
             bank: NO_BANK,
-            is_waiting: false,
-            later: VecDeque::with_capacity(ring.len()),
-            next_issue: replies.len() % ring.len(),
-            next_grant: replies.len() % ring.len(),
+            latency: circuit.fabric.latency(data.operator).into(),
+            next_issue: replies.len() % flights.len(),
+            next_grant: replies.len() % flights.len(),
+            waiting: 0,
             last_reply: replies.last().copied().unwrap_or(0),
-            replies: ring.into(),
+            flights: flights.into(),
             fills,
         }
     }
 
     #[inline(always)]
     pub fn is_connected(&self, output: u8) -> bool {
-        !self.fills[usize::from(output)].is_empty()
-    }
-
-    #[inline(always)]
-    pub fn is_waiting(&self) -> bool {
-        self.is_waiting
+        self.fills[usize::from(output)].is_some()
     }
 
     /// The first cycle in which one more access may be in flight.
     #[inline(always)]
     pub fn free_at(&self) -> u64 {
-        self.replies[self.next_issue]
+        self.flights[self.next_issue].reply
+    }
+
+    /// The element's place in the pages, or else the address that strays.
+    #[inline(always)]
+    pub fn locate(&self, base: u64, index: u64) -> Result<u64, u64> {
+        let address = base.wrapping_add(index.wrapping_mul(self.element_bytes));
+        if address < self.reach && address & (self.element_bytes - 1) == 0 {
+            Ok(self.origin + address)
+        } else {
+            Err(address)
+        }
     }
 
     /// Writes the accesses that are in flight in `cycle` into `state`.
     pub fn read_out(&self, cycle: u64, state: &mut OperatorState) {
-        state.waiting = self.is_waiting.then_some(self.oldest).into_iter().chain(self.later.iter().copied()).collect();
-        state.replies = self.replies.iter().copied().filter(|&reply| reply > cycle && reply != NOT_GRANTED).collect();
-        state.replies.sort_unstable();
+        let (newer, older) = self.flights.split_at(self.next_issue);
+        for &Flight { reply, address, operands: [value, expected], sends_done } in older.iter().chain(newer) {
+            if reply == NOT_GRANTED {
+                state.waiting.push(Access {
+                    address: (address != NOWHERE).then_some(address),
+                    value,
+                    expected,
+                    sends_done,
+                });
+            } else if reply > cycle {
+                state.replies.push(reply);
+            }
+        }
     }
 
     #[inline(always)]
     fn after(&self, position: usize) -> usize {
-        if position + 1 == self.replies.len() { 0 } else { position + 1 }
+        if position + 1 == self.flights.len() { 0 } else { position + 1 }
     }
 
     #[inline(always)]
-    fn ask_for(&mut self, access: Access) {
-        self.oldest = access;
-        self.bank = match access.address {
-            Some(address) => self.first_bank + ((address >> self.bank_shift) as usize & self.bank_mask),
-            None => NO_BANK,
-        };
+    fn bank_of(&self, address: u64) -> usize {
+        if address == NOWHERE {
+            NO_BANK
+        } else {
+            self.first_bank + ((address >> self.bank_shift) as usize & self.bank_mask)
+        }
     }
 
     /// The oldest access takes effect, and its replies set out.
     #[inline(always)]
     fn serve(&mut self, memory: &mut Memory, wheel: &mut Wheel, cycle: u64) -> Result<(), HostIsFull> {
-        let (mut start, mut value) = (cycle, 0);
-        if let Some(address) = self.oldest.address {
-            value = self.take_effect(memory, address)?;
+        let flight = &mut self.flights[self.next_grant];
+        let mut reply = self.last_reply + 1;
+        if flight.address == NOWHERE {
+            reply = reply.max(cycle + self.latency);
+        } else {
+            let value = self.effect.apply(&mut memory.pages, flight.address, &flight.operands)?;
             memory.accesses += 1;
-            if let (true, Some(cache)) = (self.is_cached, &mut memory.cache) {
-                start = cache.access(address, self.kind.writes(), cycle);
-            }
-        }
-        let reply = (start + self.latency).max(self.last_reply + 1);
-        self.last_reply = reply;
-        self.replies[self.next_grant] = reply;
-        self.next_grant = self.after(self.next_grant);
-        if self.oldest.address.is_some() {
+            let start = match &mut memory.cache {
+                Some(cache) if self.is_cached => cache.access(flight.address, self.writes, cycle),
+                _ => cycle,
+            };
+            reply = reply.max(start + self.latency);
             fill(&self.fills[usize::from(VALUE)], value, reply, wheel);
         }
-        if self.oldest.sends_done {
+        if flight.sends_done {
             fill(&self.fills[usize::from(DONE)], 0, reply, wheel);
         }
-        match self.later.pop_front() {
-            Some(access) => self.ask_for(access),
-            None => self.is_waiting = false,
+        flight.reply = reply;
+        self.last_reply = reply;
+        self.next_grant = self.after(self.next_grant);
+        self.waiting -= 1;
+        if self.waiting != 0 {
+            self.bank = self.bank_of(self.flights[self.next_grant].address);
         }
         Ok(())
-    }
-
-    #[inline(always)]
-    fn take_effect(&self, memory: &mut Memory, address: u64) -> Result<u64, HostIsFull> {
-        let (pages, Access { value, expected, .. }) = (&mut memory.pages, self.oldest);
-        match self.kind {
-            MemoryKind::Load | MemoryKind::LoadStream => Ok(pages.read(self.element, address)),
-            MemoryKind::Store | MemoryKind::StoreStream => pages.write(self.element, address, value).map(|()| 0),
-            MemoryKind::Atomic(atomic) => {
-                let old = pages.read(self.element, address);
-                pages.write(self.element, address, atomic.apply(self.element, old, value, expected)).map(|()| old)
-            }
-        }
     }
 }
 
 #[inline(always)]
-fn fill(ends: &[End], value: u64, reply: u64, wheel: &mut Wheel) {
-    for end in ends {
+fn fill(fan: &Option<Fan>, value: u64, reply: u64, wheel: &mut Wheel) {
+    for end in fan.iter().flat_map(Fan::ends) {
         let slot = end.slot();
         let before = slot.stamp();
         slot.value.set(value);
         let after = end.pass(slot, Clock::at(reply));
         if before.is_awaited() {
-            wheel.wake(end.peer, after.cycle());
+            wheel.wake(&end.peer, after.cycle());
         }
+    }
+}
+
+/// The banks that are asked for, folded into 64 bits. Most cycles have no clash, and so need no arbitration.
+#[derive(Clone, Copy, Default)]
+struct Demand {
+    asked: u64,
+    clashes: u64,
+}
+
+impl Demand {
+    #[inline(always)]
+    fn add(&mut self, bank: usize) {
+        let bit = u64::from(bank != NO_BANK) << (bank % 64);
+        self.clashes |= self.asked & bit;
+        self.asked |= bit;
     }
 }
 
@@ -211,26 +217,28 @@ fn fill(ends: &[End], value: u64, reply: u64, wheel: &mut Wheel) {
 #[derive(Clone, Copy)]
 struct Claim {
     cycle: u64,
-    port: u32,
+    port: usize,
 }
 
 pub struct Ports {
     /// In port order.
     pub all: Vec<Port>,
-    /// Those with a waiting access, in port order.
-    asking: Vec<u32>,
+    /// A bit for each port with a waiting access.
+    asking: Vec<u64>,
+    any_waiting: bool,
+    demand: Demand,
     claims: Vec<Claim>,
 }
 
 impl Ports {
     pub fn new(all: Vec<Port>, memory: &Memory) -> Ports {
         let claims = vec![Claim { cycle: u64::MAX, port: 0 }; memory.turns.len()];
-        Ports { asking: Vec::with_capacity(all.len()), all, claims }
+        Ports { asking: vec![0; all.len().div_ceil(64)], all, any_waiting: false, demand: Demand::default(), claims }
     }
 
     #[inline(always)]
     pub fn any_waiting(&self) -> bool {
-        !self.asking.is_empty()
+        self.any_waiting
     }
 
     pub fn last_reply(&self) -> u64 {
@@ -238,20 +246,16 @@ impl Ports {
     }
 
     #[inline(always)]
-    pub fn issue(&mut self, number: usize, access: Access) {
-        let port = &mut self.all[number];
-        port.replies[port.next_issue] = NOT_GRANTED;
+    pub fn issue(&mut self, number: usize, Access { address, value, expected, sends_done }: Access) {
+        let (port, address) = (&mut self.all[number], address.unwrap_or(NOWHERE));
+        port.flights[port.next_issue] = Flight { reply: NOT_GRANTED, address, operands: [value, expected], sends_done };
         port.next_issue = port.after(port.next_issue);
-        if port.is_waiting {
-            return port.later.push_back(access);
-        }
-        port.is_waiting = true;
-        port.ask_for(access);
-        let mut position = self.asking.len();
-        self.asking.push(number as u32);
-        while position > 0 && self.asking[position - 1] > number as u32 {
-            self.asking.swap(position - 1, position);
-            position -= 1;
+        port.waiting += 1;
+        if port.waiting == 1 {
+            port.bank = port.bank_of(address);
+            self.demand.add(port.bank);
+            self.asking[number / 64] |= 1 << (number % 64);
+            self.any_waiting = true;
         }
     }
 
@@ -264,37 +268,62 @@ impl Ports {
         cycle: u64,
         jitter: Option<Jitter>,
     ) -> Result<(), (Node, u64)> {
-        let asks = |port: &Port| !jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle));
-        for &number in &self.asking {
-            let port = &self.all[number as usize];
-            if let Some(claim) = self.claims.get_mut(port.bank).filter(|_| asks(port)) {
-                // The first port from the one whose turn it is, or else the first of all.
-                if claim.cycle != cycle || (claim.port + 1..=number).contains(&memory.turns[port.bank]) {
+        let has_clash = std::mem::take(&mut self.demand).clashes != 0;
+        if has_clash {
+            self.arbitrate(&memory.turns, cycle, jitter);
+        }
+        self.any_waiting = false;
+        for (first, asking) in (0..).step_by(64).zip(&mut self.asking) {
+            for number in ones(*asking).map(|bit| first + bit) {
+                let port = &mut self.all[number];
+                if is_stalled(port, cycle, jitter) {
+                    // It asks again in the next cycle.
+                } else if has_clash && self.claims.get(port.bank).is_some_and(|claim| claim.port != number) {
+                    memory.conflicts += 1;
+                } else {
+                    if let Some(turn) = memory.turns.get_mut(port.bank) {
+                        *turn = number as u32 + 1;
+                    }
+                    port.serve(memory, wheel, cycle).map_err(|_| (port.node, port.flights[port.next_grant].address))?;
+                }
+                if port.waiting == 0 {
+                    *asking ^= 1 << (number % 64);
+                } else {
+                    self.demand.add(port.bank);
+                    self.any_waiting = true;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each bank to the first port from the one whose turn it is, or else to the first of all.
+    #[inline(never)]
+    fn arbitrate(&mut self, turns: &[u32], cycle: u64, jitter: Option<Jitter>) {
+        for (first, &asking) in (0..).step_by(64).zip(&self.asking) {
+            for number in ones(asking).map(|bit| first + bit) {
+                let port = &self.all[number];
+                if let Some(claim) = self.claims.get_mut(port.bank).filter(|_| !is_stalled(port, cycle, jitter))
+                    && (claim.cycle != cycle || (claim.port + 1..=number).contains(&(turns[port.bank] as usize)))
+                {
                     *claim = Claim { cycle, port: number };
                 }
             }
         }
-        let (mut kept, mut outcome) = (0, Ok(()));
-        for position in 0..self.asking.len() {
-            let number = self.asking[position];
-            let port = &mut self.all[number as usize];
-            if asks(port) {
-                match self.claims.get(port.bank) {
-                    Some(claim) if claim.port != number => memory.conflicts += 1,
-                    claim => {
-                        if claim.is_some() {
-                            memory.turns[port.bank] = number + 1;
-                        }
-                        if port.serve(memory, wheel, cycle).is_err() {
-                            outcome = Err((port.node, port.oldest.address.unwrap_or(0)));
-                        }
-                    }
-                }
-            }
-            self.asking[kept] = number;
-            kept += usize::from(port.is_waiting);
-        }
-        self.asking.truncate(kept);
-        outcome
     }
+}
+
+#[inline(always)]
+fn is_stalled(port: &Port, cycle: u64, jitter: Option<Jitter>) -> bool {
+    jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle))
+}
+
+/// The positions of the ones, from the lowest.
+#[inline(always)]
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(position)
+    })
 }

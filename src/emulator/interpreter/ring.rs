@@ -7,6 +7,7 @@
 
 use std::cell::Cell;
 
+use super::unit::UnitRef;
 use crate::emulator::Token;
 
 /// A stamp is twice a cycle, with these two bits.
@@ -55,6 +56,11 @@ impl Stamp {
     }
 
     #[inline(always)]
+    pub fn is_reserved(self) -> bool {
+        self.0 >= RESERVED
+    }
+
+    #[inline(always)]
     pub fn is_awaited(self) -> bool {
         self.0 & AWAITED != 0
     }
@@ -86,6 +92,10 @@ impl Slot {
         if self.stamp().is_empty() {
             self.stamp.set(self.stamp.get().max(EMPTY | cycle << 1 | self.stamp.get() & AWAITED));
         }
+    }
+
+    pub fn clear_awaited(&self) {
+        self.stamp.set(self.stamp.get() & !AWAITED);
     }
 
     #[inline(always)]
@@ -148,7 +158,7 @@ pub enum Role {
 impl Slots {
     /// # Safety
     /// The end must not be used after `self` is dropped, nor on another thread than the other ends of `self`.
-    pub unsafe fn end(&self, ring: Ring, position: usize, role: Role, peer: u32, input: u8) -> End {
+    pub unsafe fn end(&self, ring: Ring, position: usize, role: Role, peer: UnitRef, input: u8) -> End {
         let change = match role {
             Role::Take => EMPTY + 2,
             Role::Keep => 0,
@@ -171,7 +181,7 @@ pub struct End {
     /// From the clock to the stamp that it leaves. This makes every [`Role`] the same instructions.
     change: u64,
     /// The unit at the other end.
-    pub peer: u32,
+    pub peer: UnitRef,
     /// Which of the consumer's inputs the ring feeds.
     pub input: u8,
 }

@@ -3,11 +3,12 @@
 //!
 //! Every rule is inlined into its kernels, where constant arguments fold away.
 
+use super::ports::NOT_GRANTED;
 use super::visit::{Fired, Mode, Visit};
 use crate::emulator::state::Access;
 use crate::operator::MemoryKind;
 use crate::operator::memory_port::{AFTER, BASE, DONE, INDEX, LENGTH, VALUE};
-use crate::value::{Atomic, Check, Counting, Operation, ScalarOp, ScalarType, Test};
+use crate::value::{Atomic, Check, Counting, ExceptionKind, Operation, ScalarOp, ScalarType};
 
 /// The inputs of a memory operator that follow those which all of them have.
 const WRITTEN: usize = 4;
@@ -251,7 +252,7 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         let (base, length) = (self.need(BASE)?, self.need(LENGTH)?);
         let written = if kind.writes() { Some(self.need(WRITTEN)?) } else { None };
         let expected = if kind == MemoryKind::Atomic(Atomic::Cas) { Some(self.need(EXPECTED)?) } else { None };
-        let [value, expected_value] = [written, expected].map(|operand| operand.map_or(0, |operand| operand.value));
+        let (value, expected_value) = (written.map_or(0, |it| it.value), expected.map_or(0, |it| it.value));
         let element = Element { base: base.value, length: length.value, index: index.value };
         self.issue(kind, Some(element), Access { address: None, value, expected: expected_value, sends_done: true })?;
         self.take(index);
@@ -287,9 +288,12 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         registers.base.set(base.value);
         registers.length.set(length.value);
         registers.step.set(step.value);
-        for operand in [index, after, base, length, step, count] {
-            self.take(operand);
-        }
+        self.take(index);
+        self.take(after);
+        self.take(base);
+        self.take(length);
+        self.take(step);
+        self.take(count);
         self.next_needs(0)
     }
 
@@ -311,24 +315,23 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
     fn issue(&mut self, kind: MemoryKind, element: Option<Element>, mut access: Access) -> Fired {
         let port = &self.core.ports.all[self.unit.port];
-        let (window, free_at, is_waiting) = (port.window, port.free_at(), port.is_waiting());
         let sends_value = kind.reads() && element.is_some() && port.is_connected(VALUE);
         let sends_done = access.sends_done && port.is_connected(DONE);
-        if is_waiting {
-            // When a reserved slot is free again is not known until its access is granted.
-            self.wake_at(self.clock.cycle() + 1);
+        match port.free_at() {
+            NOT_GRANTED => self.not_before(self.clock.cycle() + 1)?,
+            cycle => self.not_before(cycle)?,
         }
-        self.not_before(free_at)?;
         let value = if sends_value { Some(self.room(usize::from(VALUE))?) } else { None };
         let done = if sends_done { Some(self.room(usize::from(DONE))?) } else { None };
         self.commit()?;
         if let Some(Element { base, length, index }) = element {
-            if window.checks_index && !Test::holds(Check::INDEX.test, index, length) {
+            let port = &self.core.ports.all[self.unit.port];
+            if port.checks_index && !Check::INDEX.test.holds(index, length) {
                 return self.raise(Check::INDEX.raises, &[index, length]);
             }
-            match window.locate(base, index) {
+            match port.locate(base, index) {
                 Ok(address) => access.address = Some(address),
-                Err((kind, address)) => return self.raise(kind, &[address]),
+                Err(address) => return self.raise(ExceptionKind::MemoryFault, &[address]),
             }
         }
         if let Some(room) = value {

@@ -1,6 +1,7 @@
 //! An operator as the interpreter holds it.
 
 use std::cell::Cell;
+use std::ptr::NonNull;
 
 use super::kernels::VisitOne;
 use super::ring::End;
@@ -12,8 +13,8 @@ use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator};
 #[repr(C)]
 pub struct Unit {
     pub visit: VisitOne,
-    /// Its place among the units.
-    pub index: u32,
+    /// The next in its list of the wheel.
+    pub next_due: Cell<Option<UnitRef>>,
     /// The input that it last lacked, which is likely to be the last to arrive next time too.
     pub late_input: Cell<u8>,
     /// Whether it is not at rest.
@@ -21,6 +22,7 @@ pub struct Unit {
     pub halted: Cell<bool>,
     /// The bits of a steered token that its tracks carry.
     pub width_mask: u64,
+    /// An output that is not connected has one end, which drops its tokens.
     pub outputs: [Fan; MAX_OUTPUTS],
     /// An input that is not connected, or that the operator lacks, is the immediate 0.
     pub inputs: [End; MAX_INPUTS],
@@ -32,11 +34,71 @@ pub struct Unit {
     pub node: Node,
 }
 
-/// The channels of one output.
+/// Invariant: it points to a unit of the interpreter that holds it. Those never move, and are never borrowed mutably.
+#[derive(Clone, Copy)]
+pub struct UnitRef(NonNull<Unit>);
+
+impl UnitRef {
+    #[inline(always)]
+    pub fn to(unit: &Unit) -> UnitRef {
+        UnitRef(NonNull::from(unit))
+    }
+
+    /// # Safety
+    /// A unit must be put at `place` before this is followed, and stay there for as long as it may be.
+    pub unsafe fn to_come(place: NonNull<Unit>) -> UnitRef {
+        UnitRef(place)
+    }
+}
+
+impl std::ops::Deref for UnitRef {
+    type Target = Unit;
+
+    #[inline(always)]
+    fn deref(&self) -> &Unit {
+        // SAFETY: by the invariant. The wheel and the ends, which alone hold these, are dropped with the units.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+/// The channels of one output. It is a list because most have one channel, and then one test ends the walk.
 pub struct Fan {
-    /// It drops its tokens if the output is not connected.
     pub first: End,
-    pub others: Box<[End]>,
+    others: Option<Box<Fan>>,
+}
+
+impl Fan {
+    pub fn single(first: End) -> Fan {
+        Fan { first, others: None }
+    }
+
+    pub fn new(ends: impl DoubleEndedIterator<Item = End>) -> Option<Fan> {
+        ends.rev().fold(None, |others, first| Some(Fan { first, others: others.map(Box::new) }))
+    }
+
+    #[inline(always)]
+    pub fn ends(&self) -> impl Iterator<Item = &End> {
+        Fan::walk(Some(self))
+    }
+
+    #[inline(always)]
+    pub fn other_ends(&self) -> impl Iterator<Item = &End> {
+        Fan::walk(self.others.as_deref())
+    }
+
+    #[inline(always)]
+    fn walk(from: Option<&Fan>) -> impl Iterator<Item = &End> {
+        std::iter::successors(from, |fan| fan.others.as_deref()).map(|fan| &fan.first)
+    }
+}
+
+/// Without recursion, so that a wide fan-out cannot overflow the stack.
+impl Drop for Fan {
+    fn drop(&mut self) {
+        while let Some(mut next) = self.others.take() {
+            self.others = next.others.take();
+        }
+    }
 }
 
 /// The words of an [`Activity`], under the same names.

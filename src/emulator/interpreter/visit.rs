@@ -3,14 +3,15 @@
 //! A rule first asks for all that it needs, and gives up with `?` at the first thing that is missing. Only after
 //! [`Visit::commit`] may it change anything.
 //!
-//! Invariant, while only due units are visited: a unit that can fire again is due no later than that, or has
-//! marked a slot that must change hands first.
+//! Invariant, while only due units are visited: a unit that can fire again is either due no later than that, or has
+//! marked one slot that must change hands first. So each visit ends in at most one of the two.
 
 use std::marker::PhantomData;
 
 use super::Core;
 use super::ring::{Clock, End, Slot, Stamp};
 use super::unit::{Fan, Unit};
+use crate::graph::Node;
 use crate::value::ExceptionKind;
 
 pub trait Mode {
@@ -42,7 +43,7 @@ pub enum Lack {
         input: u8,
     },
     Room {
-        consumer: u32,
+        consumer: Node,
         input: u8,
     },
     /// It will never fire again.
@@ -80,8 +81,7 @@ impl Room<'_> {
     /// Holds the room for a reply. The output must be connected.
     #[inline(always)]
     pub fn reserve(self) {
-        self.fan.first.reserve();
-        self.fan.others.iter().for_each(End::reserve);
+        self.fan.ends().for_each(End::reserve);
     }
 }
 
@@ -111,7 +111,7 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     pub fn room(&mut self, output: usize) -> Option<Room<'a>> {
         let fan = &self.unit.outputs[output];
         let (slot, stamp) = self.free_slot(&fan.first)?;
-        for end in &fan.others {
+        for end in fan.other_ends() {
             self.free_slot(end)?;
         }
         Some(Room { fan, slot, stamp })
@@ -125,9 +125,14 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
             return Some((slot, stamp));
         }
         if M::PROBES {
-            self.core.lack = Lack::Room { consumer: end.peer, input: end.input };
+            self.core.lack = Lack::Room { consumer: end.peer.node, input: end.input };
         } else if M::WAKES {
-            if stamp.is_empty() { self.wake_at(stamp.cycle()) } else { slot.mark_awaited() }
+            match stamp.is_empty() {
+                false => slot.mark_awaited(),
+                // The mark of a reserved slot is its consumer's, so its producer keeps asking.
+                true if stamp.is_reserved() => self.wake_at(self.clock.cycle() + 1),
+                true => self.wake_at(stamp.cycle()),
+            }
         }
         None
     }
@@ -162,7 +167,7 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     pub fn send(&mut self, room: Room, value: u64) {
         room.slot.value.set(value);
         self.pass(&room.fan.first, room.slot, room.stamp);
-        for end in &room.fan.others {
+        for end in room.fan.other_ends() {
             let slot = end.slot();
             slot.value.set(value);
             self.pass(end, slot, slot.stamp());
@@ -173,7 +178,7 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     fn pass(&mut self, end: &End, slot: &Slot, before: Stamp) {
         let after = end.pass(slot, self.clock);
         if M::WAKES && before.is_awaited() {
-            self.core.wheel.wake(end.peer, after.cycle());
+            self.core.wheel.wake(&end.peer, after.cycle());
         }
     }
 
@@ -197,7 +202,7 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     #[inline(always)]
     pub fn wake_at(&mut self, cycle: u64) {
         if M::WAKES {
-            self.core.wheel.wake(self.unit.index, cycle);
+            self.core.wheel.wake(self.unit, cycle);
         }
     }
 

@@ -1,52 +1,31 @@
-//! The units to visit in each of the coming cycles, as bit sets.
+//! The units to visit in each of the coming cycles, as lists through the units themselves.
 //!
-//! A cycle too far ahead wraps round to an earlier one. That is safe: a unit that is visited too soon asks again.
+//! Invariant: a unit is in at most one list, since it waits for one thing at a time. A cycle too far ahead wraps
+//! round to an earlier one. That is safe: a unit that is visited too soon asks again.
+
+use super::unit::{Unit, UnitRef};
 
 const CYCLES: usize = 64;
 
-pub struct Wheel {
-    /// For each cycle, bit `r % 64` is set if row `r` has a unit due.
-    summaries: [u64; CYCLES],
-    /// A row for every 64 units.
-    rows: Vec<[u64; CYCLES]>,
-}
+pub struct Wheel([Option<UnitRef>; CYCLES]);
 
 impl Wheel {
-    pub fn new(units: usize) -> Wheel {
-        Wheel { summaries: [0; CYCLES], rows: vec![[0; CYCLES]; units.div_ceil(64)] }
-    }
+    pub const EMPTY: Wheel = Wheel([None; CYCLES]);
 
     #[inline(always)]
-    pub fn wake(&mut self, unit: u32, cycle: u64) {
-        let (row, at) = (unit as usize / 64, cycle as usize % CYCLES);
-        self.rows[row][at] |= 1 << (unit % 64);
-        self.summaries[at] |= 1 << (row % 64);
+    pub fn wake(&mut self, unit: &Unit, cycle: u64) {
+        unit.next_due.set(self.0[cycle as usize % CYCLES].replace(UnitRef::to(unit)));
     }
 
     /// The first cycle from `cycle` on in which a unit is due.
     #[inline(always)]
     pub fn next_due(&self, cycle: u64) -> Option<u64> {
-        (cycle..cycle + CYCLES as u64).find(|&cycle| self.summaries[cycle as usize % CYCLES] != 0)
+        (cycle..cycle + CYCLES as u64).find(|&cycle| self.0[cycle as usize % CYCLES].is_some())
     }
 
+    /// The first unit of a cycle's list, which is the caller's from now on.
     #[inline(always)]
-    pub fn take_summary(&mut self, cycle: u64) -> u64 {
-        std::mem::take(&mut self.summaries[cycle as usize % CYCLES])
+    pub fn take(&mut self, cycle: u64) -> Option<UnitRef> {
+        self.0[cycle as usize % CYCLES].take()
     }
-
-    /// `None` past the last row.
-    #[inline(always)]
-    pub fn take_row(&mut self, row: usize, cycle: u64) -> Option<u64> {
-        Some(std::mem::take(&mut self.rows.get_mut(row)?[cycle as usize % CYCLES]))
-    }
-}
-
-/// The positions of the ones, from the lowest.
-#[inline(always)]
-pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        position
-    })
 }

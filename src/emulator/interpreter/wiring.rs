@@ -1,13 +1,14 @@
 //! Turns a machine's [`State`] into the interpreter's rings and units, and back.
 
 use std::cell::Cell;
+use std::ptr::NonNull;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::kernels::{self, Kernel};
 use super::ports::{Port, Ports};
 use super::ring::{End, Ring, Role, Slots, SlotsBuilder};
-use super::unit::{Fan, Registers, Unit};
+use super::unit::{Fan, Registers, Unit, UnitRef};
 use super::visit::Lack;
 use super::wheel::Wheel;
 use super::{Core, Group, Interpreter};
@@ -32,7 +33,8 @@ struct Wiring<'a> {
     /// Takes the tokens of all the outputs that are not connected.
     drain: Ring,
     consumers: SecondaryMap<Node, [Vec<Sink>; MAX_OUTPUTS]>,
-    units: SecondaryMap<Node, u32>,
+    /// The place that is kept for each node's unit.
+    places: SecondaryMap<Node, Option<UnitRef>>,
 }
 
 impl Interpreter {
@@ -48,39 +50,55 @@ impl Interpreter {
         let groups = order.chunk_by(|a, b| std::ptr::fn_addr_eq(a.1.dense, b.1.dense));
         let groups = groups.map(|group| Group { visit: group[0].1.dense, units: group.len() }).collect();
 
-        let wiring = Wiring::new(circuit, &state, &order);
-        let mut units: Vec<Unit> = order.iter().map(|&(node, kernel)| wiring.unit(node, kernel, &state)).collect();
-        let mut ports = Vec::new();
+        let mut units: Vec<Unit> = Vec::with_capacity(order.len());
+        let mut places = SecondaryMap::new();
+        for (index, &(node, _)) in order.iter().enumerate() {
+            // SAFETY: `units` is filled in this order within its capacity, and is not changed after that.
+            places[node] = Some(unsafe { UnitRef::to_come(NonNull::new_unchecked(units.as_mut_ptr().add(index))) });
+        }
+        let wiring = Wiring::new(circuit, &state, places);
+        let (mut ports, mut port_numbers) = (Vec::new(), SecondaryMap::new());
         for (node, data) in &circuit.graph.nodes {
             if let Operator::Memory(operator) = data.operator {
-                units[wiring.units[node] as usize].port = ports.len();
+                port_numbers[node] = ports.len();
                 let replies = &state.operators[node].replies;
                 ports.push(Port::new(circuit, &state.memory, node, operator, replies, wiring.fills(node)));
             }
         }
+        units.extend(order.iter().map(|&(node, kernel)| wiring.unit(node, kernel, port_numbers[node], &state)));
         let mut ports = Ports::new(ports, &state.memory);
         for unit in &units {
             state.operators[unit.node].waiting.iter().for_each(|&access| ports.issue(unit.port, access));
         }
         let mut core = Core {
-            wheel: Wheel::new(units.len()),
+            wheel: Wheel::EMPTY,
             ports,
             memory: state.memory,
             faults: Vec::new(),
             drain_cycles: circuit.fabric.exception.drain_cycles.into(),
             deadline: u64::MAX,
             stop_at: 0,
-            busy_until: state.cycle.max(circuit.configured_at),
+            busy_until: state.cycle,
             lack: Lack::Nothing,
         };
         for fault in state.faults {
-            units[wiring.units[fault.node] as usize].halted.set(true);
+            wiring.place(fault.node).halted.set(true);
             core.raise(fault.node, fault.cycle, fault.kind, &fault.operands);
         }
         let (cycle, firings, jitter) = (state.cycle, state.firings, state.jitter);
         let unopened = wiring.unopened(cycle);
-        let mut interpreter =
-            Interpreter { units, groups, core, cycle, firings, jitter, is_dense: false, unopened, slots: wiring.slots };
+        let mut interpreter = Interpreter {
+            units,
+            groups,
+            core,
+            cycle,
+            firings,
+            jitter,
+            is_dense: false,
+            configured_at: circuit.configured_at,
+            unopened,
+            slots: wiring.slots,
+        };
         interpreter.wake_all();
         interpreter
     }
@@ -107,31 +125,26 @@ impl Interpreter {
 }
 
 impl<'a> Wiring<'a> {
-    fn new(circuit: &'a Circuit, state: &State, order: &[(Node, Kernel)]) -> Wiring<'a> {
+    fn new(circuit: &'a Circuit, state: &State, places: SecondaryMap<Node, Option<UnitRef>>) -> Wiring<'a> {
         let mut slots = SlotsBuilder::default();
         let mut rings =
             |node| std::array::from_fn(|port| lay_ring(&mut slots, circuit, state, Sink { node, port: port as u8 }));
         let inputs = circuit.graph.nodes.keys().map(&mut rings).collect();
         let drain = slots.ring(1, &[], 0, 0);
-        let mut units = SecondaryMap::new();
-        for (index, &(node, _)) in order.iter().enumerate() {
-            units[node] = index as u32;
-        }
-        Wiring { circuit, slots: slots.finish(), inputs, drain, consumers: circuit.graph.consumers(), units }
+        Wiring { circuit, slots: slots.finish(), inputs, drain, consumers: circuit.graph.consumers(), places }
     }
 
-    fn unit(&self, node: Node, kernel: Kernel, state: &State) -> Unit {
+    fn unit(&self, node: Node, kernel: Kernel, port: usize, state: &State) -> Unit {
         let (operator, own) = (self.circuit.graph.nodes[node].operator, &state.operators[node]);
         let latency = u64::from(self.circuit.fabric.latency(operator));
         let fan = |output: usize| {
             let sinks = self.consumers[node][output].iter();
-            let mut ends = sinks.map(|&sink| self.outlet(sink, latency, self.channel(sink).reserved));
-            let first = ends.next().unwrap_or_else(|| self.end(self.drain, 0, Role::Drop, node, 0));
-            Fan { first, others: ends.collect() }
+            let ends = sinks.map(|&sink| self.outlet(sink, latency, self.channel(sink).reserved));
+            Fan::new(ends).unwrap_or_else(|| Fan::single(self.end(self.drain, 0, Role::Drop, node, 0)))
         };
         Unit {
             visit: kernel.sparse,
-            index: self.units[node],
+            next_due: Cell::new(None),
             late_input: Cell::new(0),
             active: Cell::new(own.activity != Activity::AtRest),
             halted: Cell::new(false),
@@ -140,15 +153,15 @@ impl<'a> Wiring<'a> {
             inputs: std::array::from_fn(|port| self.inlet(Sink { node, port: port as u8 })),
             registers: Registers::new(own.activity, state.cycle + own.busy_for),
             latency,
-            port: 0,
+            port,
             operator,
             node,
         }
     }
 
     /// The ends by which a memory operator's replies leave.
-    fn fills(&self, node: Node) -> [Box<[End]>; MAX_OUTPUTS] {
-        self.consumers[node].each_ref().map(|sinks| sinks.iter().map(|&sink| self.outlet(sink, 0, 0)).collect())
+    fn fills(&self, node: Node) -> [Option<Fan>; MAX_OUTPUTS] {
+        self.consumers[node].each_ref().map(|sinks| Fan::new(sinks.iter().map(|&sink| self.outlet(sink, 0, 0))))
     }
 
     fn unopened(&self, cycle: u64) -> Vec<(End, u64)> {
@@ -157,6 +170,10 @@ impl<'a> Wiring<'a> {
         full.map(|sink| (self.inlet(sink), self.circuit.link(sink).open_at))
             .filter(|&(_, opens)| opens > cycle)
             .collect()
+    }
+
+    fn place(&self, node: Node) -> UnitRef {
+        self.places[node].expect("every node has a place")
     }
 
     fn channel(&self, sink: Sink) -> Channel {
@@ -179,7 +196,7 @@ impl<'a> Wiring<'a> {
 
     fn end(&self, ring: Ring, position: usize, role: Role, peer: Node, input: u8) -> End {
         // SAFETY: `load` moves the slots and every end into one `Interpreter`, which lets none of them out.
-        unsafe { self.slots.end(ring, position, role, self.units[peer], input) }
+        unsafe { self.slots.end(ring, position, role, self.place(peer), input) }
     }
 }
 

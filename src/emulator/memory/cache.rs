@@ -9,8 +9,8 @@ pub struct Cache {
     set_mask: usize,
     /// Set by set.
     lines: Vec<Line>,
-    /// By the low bits of a line's number, the way where it was last found. A right guess saves the search.
-    guesses: Vec<u8>,
+    /// By the low bits of a line's number, where it was last found. A right guess saves the search.
+    guesses: Vec<u32>,
     /// Counts accesses, to order the lines by their last use.
     uses: u64,
     /// The first cycle in which the path to memory has bytes to spare, and how many of that cycle's are taken.
@@ -36,7 +36,7 @@ impl Cache {
             line_shift: shape.line_bytes.trailing_zeros(),
             set_mask: lines / shape.ways as usize - 1,
             lines: vec![Line { number: u64::MAX, filled: 0, last_use: 0, dirty: false }; lines],
-            guesses: vec![0; (4 * lines).next_power_of_two()],
+            guesses: vec![0; (2 * lines).next_power_of_two()],
             uses: 0,
             path_cycle: 0,
             path_bytes: 0,
@@ -52,25 +52,25 @@ impl Cache {
     #[inline(always)]
     pub fn access(&mut self, address: u64, writes: bool, cycle: u64) -> u64 {
         let number = address >> self.line_shift;
-        let set = (number as usize & self.set_mask) * self.shape.ways as usize;
         let guess = number as usize & (self.guesses.len() - 1);
-        let mut way = usize::from(self.guesses[guess]);
-        if self.lines[set + way].number != number {
-            way = self.find_or_fill(set, number, cycle);
-            self.guesses[guess] = way as u8;
+        let mut line = &mut self.lines[self.guesses[guess] as usize];
+        if line.number != number {
+            let place = self.find_or_fill(number, cycle);
+            self.guesses[guess] = place as u32;
+            line = &mut self.lines[place];
         }
         self.uses += 1;
-        let line = &mut self.lines[set + way];
         line.last_use = self.uses;
         line.dirty |= writes;
         line.filled.max(cycle)
     }
 
     #[inline(never)]
-    fn find_or_fill(&mut self, set: usize, number: u64, cycle: u64) -> usize {
+    fn find_or_fill(&mut self, number: u64, cycle: u64) -> usize {
+        let set = (number as usize & self.set_mask) * self.shape.ways as usize;
         let ways = &self.lines[set..][..self.shape.ways as usize];
         if let Some(way) = ways.iter().position(|line| line.number == number) {
-            return way;
+            return set + way;
         }
         let oldest = (0..ways.len()).min_by_key(|&way| ways[way].last_use).unwrap_or(0);
         self.misses += 1;
@@ -79,7 +79,7 @@ impl Cache {
             self.move_line(cycle);
         }
         self.lines[set + oldest] = Line { number, filled, last_use: 0, dirty: false };
-        oldest
+        set + oldest
     }
 
     /// Queues one line on the path to memory, and gives the cycle of its last byte.

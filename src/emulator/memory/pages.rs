@@ -37,18 +37,18 @@ impl Pages {
         Ok(Pages { table, frames: vec![zero_frame().ok_or(HostIsFull)?], reserve: Vec::with_capacity(RESERVE_BYTES) })
     }
 
-    /// The address must be aligned for `ty`, so that the element lies in one page.
+    /// The address must be aligned for `ty`, so that the element lies in one page. The mask tells the compiler so.
     #[inline(always)]
     pub fn read(&self, ty: ScalarType, address: u64) -> u64 {
         let (page, offset) = split(address);
-        ty.read(&self.frames[self.table[page] as usize][offset..])
+        ty.read(&self.frames[self.table[page] as usize][offset & !(ty.bytes() - 1)..])
     }
 
     #[inline(always)]
     pub fn write(&mut self, ty: ScalarType, address: u64, word: u64) -> Result<(), HostIsFull> {
         let (page, offset) = split(address);
         if word != 0 || self.table[page] != 0 {
-            ty.write(&mut self.own_frame(page)?[offset..], word);
+            ty.write(&mut self.own_frame(page)?[offset & !(ty.bytes() - 1)..], word);
         }
         Ok(())
     }

@@ -69,7 +69,7 @@ fn unbroken_runs_agree() {
 }
 
 #[test]
-fn circuits_of_more_units_than_one_summary_covers_agree() {
-    let firings: u64 = (0..3).map(|seed| compare(seed, 12_000, |_| 400)).sum();
-    assert!(firings > 50_000, "{firings} firings test too little");
+fn circuits_with_hundreds_of_ports_agree() {
+    let firings: u64 = (0..8).map(|seed| compare(seed, 1500, |_| 400)).sum();
+    assert!(firings > 20_000, "{firings} firings test too little");
 }
