@@ -88,6 +88,25 @@ fn arithmetic_takes_one_two_or_three_operands() {
 }
 
 #[test]
+fn shared_and_specialised_kernels_give_what_the_operation_does() {
+    use Operation::*;
+    const WORDS: [i64; 8] = [0, 1, -1, 37, 1 << 31, i64::MIN, 0x3fc0_0000, 0x4004_0000_0000_0081];
+    let operations = [Add, Sub, Mul, And, Or, Xor, Shl, Shr, Min, Max, Eq, Ne, Lt, Le, Gt, Ge];
+    let ops = operations.into_iter().flat_map(|operation| ScalarType::ALL.map(|ty| operation.on(ty)));
+    for op in ops.filter(|op| op.is_valid()) {
+        let mut sketch = Sketch::new();
+        sketch.fabric.queues.word = 8;
+        let mut expected = Vec::new();
+        for (b, input) in WORDS.into_iter().flat_map(|b| [(b, constant(b)), (b, tokens(&[b; 8]))]) {
+            let node = sketch.add(Operator::Arithmetic(op), [tokens(&WORDS), input]);
+            sketch.collect(value(node), 8);
+            expected.push(WORDS.map(|a| op.apply(a as u64, b as u64, 0).unwrap() as i64));
+        }
+        assert_eq!(sketch.finish().arrays, expected, "{op}");
+    }
+}
+
+#[test]
 fn check_passes_its_value_on() {
     assert_eq!(sent(Operator::Check(Check::INDEX, Width::Word), [tokens(&[0, 3]), constant(4)], [2]), [[0, 3]]);
 }
