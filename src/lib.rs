@@ -1,7 +1,10 @@
 //! A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator.
 
+mod check;
 mod config;
 mod data;
+mod driver;
+mod elaborate;
 mod emulator;
 mod fabric;
 mod graph;
@@ -11,4 +14,5 @@ mod lower;
 mod map;
 mod operator;
 mod source;
+mod syntax;
 mod value;

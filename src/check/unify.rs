@@ -1,0 +1,139 @@
+//! Solves for unknown types.
+//!
+//! Shapes are unified. Only whether an array is `mut` has a direction: an unknown takes the shape of the type
+//! that it meets, with an open access for each array, and read-only-ness then spreads along the recorded flows.
+
+use rustc_hash::FxHashMap;
+
+use super::mismatch::Demand;
+use super::types::{Access, Class, Kind, Ty, Types, Unknown};
+
+#[derive(Default)]
+pub struct Solver {
+    open: Vec<Open>,
+    /// The numbers of the postponed questions that wait for each unknown.
+    watchers: FxHashMap<Ty, Vec<usize>>,
+    /// Postponed questions that can now be answered.
+    pub woken: Vec<usize>,
+    /// Demands for a `mut` array that a read-only one has reached.
+    pub refused_writes: Vec<Demand>,
+}
+
+#[derive(Default)]
+struct Open {
+    read_only: bool,
+    flows_to: Vec<(Access, Demand)>,
+}
+
+impl Solver {
+    pub fn is_read_only(&self, access: Access) -> bool {
+        match access {
+            Access::Open(open) => self.open[open].read_only,
+            _ => access == Access::Read,
+        }
+    }
+
+    pub fn flow(&mut self, from: Access, to: Access, demand: Demand) {
+        if !self.is_read_only(from) {
+            if let Access::Open(open) = from {
+                self.open[open].flows_to.push((to, demand));
+            }
+            return;
+        }
+        let mut reached = vec![(to, demand)];
+        while let Some((access, demand)) = reached.pop() {
+            match access {
+                Access::Read => {}
+                Access::Write => self.refused_writes.push(demand),
+                Access::Open(open) => {
+                    self.open[open].read_only = true;
+                    reached.append(&mut self.open[open].flows_to);
+                }
+            }
+        }
+    }
+
+    pub fn watch(&mut self, unknown: Ty, question: usize) {
+        self.watchers.entry(unknown).or_default().push(question);
+    }
+}
+
+impl Types {
+    /// Makes a `found` acceptable where an `expected` is wanted, if it can be.
+    pub(super) fn accept(&mut self, found: Ty, expected: Ty, demand: Demand) -> bool {
+        self.relate(found, expected, demand, 0)
+    }
+
+    fn relate(&mut self, found: Ty, expected: Ty, demand: Demand, depth: usize) -> bool {
+        let (found, expected) = (self.resolve(found), self.resolve(expected));
+        if found == expected || !self.afford(found, depth) {
+            return true;
+        }
+        let all = |types: &mut Types, found: &[Ty], expected: &[Ty]| {
+            found.len() == expected.len()
+                && found.iter().zip(expected).all(|(&a, &b)| types.relate(a, b, demand, depth + 1))
+        };
+        match (self.kinds[found].clone(), self.kinds[expected].clone()) {
+            (Kind::Unknown(first), Kind::Unknown(second)) => self.merge((found, first), (expected, second)),
+            (Kind::Unknown(unknown), _) => self.shape(found, unknown, expected) && all(self, &[found], &[expected]),
+            (_, Kind::Unknown(unknown)) => self.shape(expected, unknown, found) && all(self, &[found], &[expected]),
+            (Kind::Error, _) | (_, Kind::Error) => true,
+            (Kind::Tuple(found), Kind::Tuple(expected)) => all(self, &found, &expected),
+            (Kind::Function { parameters: takes, result: gives }, Kind::Function { parameters, result }) => {
+                all(self, &parameters, &takes) && all(self, &[gives], &[result])
+            }
+            (Kind::Array { element: holds, rank: has, access: from }, Kind::Array { element, rank, access }) => {
+                let agrees = has == rank && all(self, &[holds], &[element]);
+                if agrees {
+                    self.solver.flow(from, access, demand);
+                }
+                agrees
+            }
+            _ => false,
+        }
+    }
+
+    fn merge(&mut self, first: (Ty, Unknown), second: (Ty, Unknown)) -> bool {
+        let ((lower, under), (upper, over)) =
+            if first.1.height <= second.1.height { (first, second) } else { (second, first) };
+        let Some(class) = under.class.meet(over.class) else { return false };
+        let (of_literal, height) = (under.of_literal || over.of_literal, over.height.max(under.height + 1));
+        self.kinds[upper] = Kind::Unknown(Unknown { class, of_literal, origin: under.origin.min(over.origin), height });
+        self.kinds[lower] = Kind::Same(upper);
+        if let Some(mut questions) = self.solver.watchers.remove(&lower) {
+            self.solver.watchers.entry(upper).or_default().append(&mut questions);
+        }
+        true
+    }
+
+    /// Gives the unknown `ty` the shape of `model`.
+    fn shape(&mut self, ty: Ty, unknown: Unknown, model: Ty) -> bool {
+        if !self.require(model, unknown.class) || self.any(model, |part, _| part == ty) {
+            return false;
+        }
+        let opened = self.rewrite(model, 0, &mut |types, part| match *types.kind(part) {
+            Kind::Array { element, rank, .. } => {
+                types.solver.open.push(Open::default());
+                types.add(Kind::Array { element, rank, access: Access::Open(types.solver.open.len() - 1) })
+            }
+            _ => part,
+        });
+        self.solve(ty, opened);
+        true
+    }
+
+    pub(super) fn solve(&mut self, unknown: Ty, solution: Ty) {
+        self.kinds[unknown] = Kind::Same(solution);
+        self.solver.woken.extend(self.solver.watchers.remove(&unknown).unwrap_or_default());
+    }
+
+    /// Confines `ty` to the class, if it can be.
+    pub(super) fn require(&mut self, ty: Ty, class: Class) -> bool {
+        let ty = self.resolve(ty);
+        match &mut self.kinds[ty] {
+            Kind::Unknown(unknown) => unknown.class.meet(class).map(|both| unknown.class = both).is_some(),
+            Kind::Error => true,
+            _ => class.includes(self.class(ty)),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The pipelines that the library offers.
+
+pub mod front;

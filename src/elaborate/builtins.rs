@@ -1,0 +1,59 @@
+//! Calls of built-ins.
+
+use super::{Built, Bundle, Frame};
+use crate::check::Builtin;
+use crate::ir::{AccessKind, Op, Value};
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::value::{Check, Operation, ScalarType};
+
+impl Frame<'_, '_> {
+    pub(super) fn builtin(&mut self, builtin: Builtin, call: Expr, written: &[Expr]) -> Built<Bundle> {
+        let arguments = self.all(if builtin == Builtin::Assert { &written[..1] } else { written })?;
+        let words: Vec<Value> = arguments.iter().map(|argument| argument.words[0]).collect();
+        self.at(self.ast[call].place);
+        let value = match builtin {
+            Builtin::Len => arguments[0].dimensions()[0],
+            Builtin::Zero => self.builder.constant(self.scalar_type(self.checked.expr_types[call]), 0),
+            Builtin::Scalar(operation) => self.builder.compute(operation, &words),
+            Builtin::Bits(_) => self.builder.compute(Operation::Bitcast, &words),
+            Builtin::Assert => {
+                let message = match written.get(1).map(|&message| &self.ast[message].kind) {
+                    Some(ExprKind::String(message)) => Some(message.clone()),
+                    _ => None,
+                };
+                let no = self.builder.constant(ScalarType::Bool, 0);
+                self.check(Check::ASSERT, words[0], no, message);
+                return Ok(Bundle::unit());
+            }
+            Builtin::Fence => {
+                self.builder.add(Op::Fence, &[], &[], Vec::new());
+                return Ok(Bundle::unit());
+            }
+            Builtin::Array => {
+                let dimensions: Vec<Value> = words[1..].iter().map(|&size| self.dimension(size)).collect();
+                return Ok(self.allocate(self.builder.scalar_type(words[0]), &dimensions, Some(words[0])));
+            }
+            Builtin::AtomicLoad | Builtin::AtomicStore | Builtin::AtomicUpdate(_) => {
+                let kind = match builtin {
+                    Builtin::AtomicUpdate(atomic) => AccessKind::Update(atomic),
+                    Builtin::AtomicStore => AccessKind::Store,
+                    _ => AccessKind::Load,
+                };
+                let at = self.locate(&arguments[0], &words[1..2], written[0]);
+                // `atomic_cas` is written with the expected value first, and the IR has it last.
+                let operands: Vec<Value> = words[2..].iter().rev().copied().collect();
+                return Ok(self.access(&arguments[0], at, kind, true, &operands));
+            }
+        };
+        Ok(self.scalar_bundle(value))
+    }
+
+    /// A huge `u64` is too large, not negative.
+    fn dimension(&mut self, mut size: Value) -> Value {
+        if self.builder.scalar_type(size) == ScalarType::U64 {
+            let greatest = self.builder.constant(ScalarType::U64, i64::MAX as u64);
+            size = self.builder.compute(Operation::Min, &[size, greatest]);
+        }
+        self.builder.convert(size, ScalarType::I64)
+    }
+}
