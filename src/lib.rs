@@ -1,6 +1,8 @@
 //! A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator.
 
 mod check;
+#[doc(hidden)]
+pub mod cli;
 mod config;
 mod data;
 mod driver;

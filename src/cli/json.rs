@@ -1,0 +1,74 @@
+//! An outcome as one JSON object. Arrays are streamed, never built as a tree.
+
+use std::io::{self, Write};
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Map, Value};
+
+use super::outcome::{Outcome, Raised};
+use crate::data::Json;
+use crate::source::{Diagnostic, Sources, Span};
+use crate::value::Data;
+
+pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    let mut serializer = serde_json::Serializer::new(&mut *out);
+    let mut object = serializer.serialize_map(None)?;
+    object.serialize_entry("status", outcome.status.name())?;
+    if let Some(values) = &outcome.values {
+        object.serialize_entry("result", &Json(&values.result))?;
+        object.serialize_entry("arrays", &Arrays(&values.arrays))?;
+    }
+    if let Some(raised) = &outcome.exception {
+        object.serialize_entry("exception", &exception(raised, &outcome.sources))?;
+    }
+    for (key, value) in &outcome.keys {
+        object.serialize_entry(key, value)?;
+    }
+    let diagnostics: Vec<_> = outcome.diagnostics.iter().map(|found| diagnostic(found, &outcome.sources)).collect();
+    object.serialize_entry("diagnostics", &diagnostics)?;
+    object.end()?;
+    writeln!(out)
+}
+
+struct Arrays<'a>(&'a [(String, Data)]);
+
+impl Serialize for Arrays<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.iter().map(|(name, array)| (name, Json(array))))
+    }
+}
+
+type Object = Map<String, Value>;
+
+fn object<const N: usize>(entries: [(&str, Value); N]) -> Object {
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+fn place(span: Option<Span>, sources: &Sources) -> Object {
+    let position = span.map(|span| sources.position(span));
+    let (line, column) = position.as_ref().map(|position| (position.line, position.column)).unzip();
+    object([("file", position.map(|position| position.file).into()), ("line", line.into()), ("column", column.into())])
+}
+
+fn exception(raised: &Raised, sources: &Sources) -> Object {
+    let message = match raised.other {
+        Some(other) => format!("{}, at {}", raised.message, sources.position(other)),
+        None => raised.message.clone(),
+    };
+    let mut entries = object([("kind", raised.kind.name().into()), ("message", message.into())]);
+    entries.extend(place(raised.span, sources));
+    if raised.other.is_some() {
+        entries.insert("other".to_owned(), place(raised.other, sources).into());
+    }
+    entries.extend(raised.keys.clone());
+    entries
+}
+
+fn diagnostic(found: &Diagnostic, sources: &Sources) -> Object {
+    let (severity, message) = (found.severity.name(), found.message.as_str());
+    let mut entries = object([("severity", severity.into()), ("code", found.code.into()), ("message", message.into())]);
+    entries.extend(place(found.span(), sources));
+    let notes = found.labels.iter().map(|label| &label.text).chain(&found.helps);
+    entries.insert("notes".to_owned(), notes.filter(|note| !note.is_empty()).cloned().collect());
+    entries
+}

@@ -1,0 +1,75 @@
+//! The command line: the only code that prints or chooses an exit status.
+//!
+//! A command fills in an [`Outcome`] and prints nothing itself, so each gets both forms of output.
+
+mod check;
+mod eval;
+mod flags;
+mod json;
+mod outcome;
+mod print;
+mod readable;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use outcome::{Failure, Outcome};
+
+/// The compiler recurses over nested programs. Only the pages that it touches are ever backed by memory.
+const STACK_BYTES: usize = 256 << 20;
+
+const EXAMPLES: &str = "\
+Examples:
+  csa check dot.csa
+  csa eval dot.csa a=[1,2,3] b=random:3
+
+Exit status:
+  0  it finished
+  1  the program, an argument or a file is wrong
+  2  the command line is wrong
+  3  the program raised an exception
+  4  the program cannot, or did not, finish";
+
+/// A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator
+#[derive(Parser)]
+#[command(name = "csa", version, after_help = EXAMPLES)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object, diagnostics included, and nothing else
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Eval(eval::Eval),
+}
+
+impl Command {
+    fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+        match self {
+            Command::Check(check) => check.execute(outcome),
+            Command::Eval(eval) => eval.execute(outcome),
+        }
+    }
+}
+
+/// Runs `csa` on the process's own arguments.
+pub fn main() -> ExitCode {
+    let line = CommandLine::parse();
+    let work = || {
+        let mut outcome = Outcome::default();
+        if let Err(failure) = line.command.execute(&mut outcome) {
+            outcome.fail(failure);
+        }
+        print::print(&outcome, line.json)
+    };
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        // Under a tight limit on address space, ordinary programs still fit the stack that there is.
+        Err(_) => work(),
+    })
+}

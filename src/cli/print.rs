@@ -1,0 +1,65 @@
+//! Puts an outcome on the standard streams. A reader that has gone away is no error.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
+
+use super::outcome::{Outcome, Raised, Status};
+use super::{json, readable};
+use crate::source::{Diagnostic, render};
+use crate::value::Data;
+
+pub fn print(outcome: &Outcome, as_json: bool) -> ExitCode {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let printed = if as_json {
+        json::write(outcome, &mut out)
+    } else {
+        let exception = outcome.exception.as_ref().map(exception_diagnostic);
+        for diagnostic in outcome.diagnostics.iter().chain(&exception) {
+            tell(&render(diagnostic, &outcome.sources, wants_colour()));
+        }
+        for line in &outcome.progress {
+            tell(&format!("{line}\n"));
+        }
+        write_results(outcome, &mut out)
+    };
+    match printed.and_then(|()| out.flush()) {
+        Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {
+            let problem = Diagnostic::error("cannot-write", format!("standard output cannot be written: {why}"));
+            tell(&render(&problem, &outcome.sources, wants_colour()));
+            Status::Error.exit_code().into()
+        }
+        _ => outcome.status.exit_code().into(),
+    }
+}
+
+/// If standard error cannot be written, there is nowhere to say so.
+fn tell(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn wants_colour() -> bool {
+    let setting = |name| std::env::var_os(name).unwrap_or_default();
+    io::stderr().is_terminal() && setting("NO_COLOR").is_empty() && setting("TERM") != "dumb"
+}
+
+fn exception_diagnostic(exception: &Raised) -> Diagnostic {
+    let mut diagnostic = Diagnostic::error(exception.kind.name(), &exception.message);
+    for (span, text) in [(exception.span, "raised here"), (exception.other, "the other iteration's access")] {
+        if let Some(span) = span {
+            diagnostic = diagnostic.label(span, text);
+        }
+    }
+    exception.notes.iter().fold(diagnostic, Diagnostic::help)
+}
+
+fn write_results(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    if let Some(values) = &outcome.values {
+        if values.result != Data::Tuple(Vec::new()) {
+            out.write_all(readable::describe("result", &values.result).as_bytes())?;
+        }
+        for (name, array) in &values.arrays {
+            out.write_all(readable::describe(name, array).as_bytes())?;
+        }
+    }
+    outcome.summary.iter().try_for_each(|line| writeln!(out, "{line}"))
+}

@@ -1,0 +1,84 @@
+//! The `csa` binary, used from outside as a person or a script would.
+
+mod arguments;
+mod commands;
+mod evaluation;
+mod files;
+mod outputs;
+
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A folder that holds `p.csa`, and is the working folder of every command.
+struct Project(TempDir);
+
+impl Project {
+    fn new(source: &str) -> Project {
+        let project = Project(tempfile::tempdir().unwrap());
+        project.write("p.csa", source);
+        project
+    }
+
+    /// Its program gives back its one argument, `a`.
+    fn echo(ty: &str) -> Project {
+        Project::new(&format!("fn main(a: {ty}) -> {ty} {{ a }}"))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Project {
+        std::fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_csa"));
+        command.current_dir(self.0.path()).args(words.split_whitespace());
+        command
+    }
+
+    fn csa(&self, words: &str) -> Output {
+        self.command(words).output().unwrap()
+    }
+
+    /// The JSON of `csa eval p.csa`, which must end with `status` and its exit code.
+    #[track_caller]
+    fn eval(&self, words: &str, status: &str) -> Value {
+        let output = self.csa(&format!("eval p.csa --json {words}"));
+        assert_eq!(text(&output.stderr), "");
+        let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(answer["status"], status, "{words}: {answer}");
+        let codes = [("ok", 0), ("error", 1), ("exception", 3)];
+        assert!(codes.contains(&(status, output.status.code().unwrap())), "{words}: {}", output.status);
+        answer
+    }
+
+    #[track_caller]
+    fn result(&self, words: &str) -> Value {
+        self.eval(words, "ok")["result"].take()
+    }
+
+    /// The first diagnostic must have this code, and these words in its message or notes.
+    #[track_caller]
+    fn refuses(&self, words: &str, code: &str, mentions: &[&str]) {
+        let diagnostic = &self.eval(words, "error")["diagnostics"][0];
+        assert_eq!(diagnostic["code"], code, "{words}: {diagnostic}");
+        let said = format!("{} {}", diagnostic["message"], diagnostic["notes"]);
+        for mention in mentions {
+            assert!(said.contains(mention), "{words}: {said} should mention {mention}");
+        }
+    }
+}
+
+fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap()
+}
