@@ -24,7 +24,10 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     for (key, value) in &outcome.keys {
         object.serialize_entry(key, value)?;
     }
-    let diagnostics: Vec<_> = outcome.diagnostics.iter().map(|found| diagnostic(found, &outcome.sources)).collect();
+    // A script that looks at the first one should find a wrong argument there, not a warning about the source.
+    let mut ordered: Vec<&Diagnostic> = outcome.diagnostics.iter().collect();
+    ordered.sort_by_key(|found| !found.is_error() || found.span().is_some());
+    let diagnostics: Vec<_> = ordered.into_iter().map(|found| diagnostic(found, &outcome.sources)).collect();
     object.serialize_entry("diagnostics", &diagnostics)?;
     object.end()?;
     writeln!(out)

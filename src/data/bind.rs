@@ -195,8 +195,16 @@ fn complete(signature: &Signature, given: Vec<Option<Array>>) -> Result<Vec<Data
     let pairs = signature.parameters.iter().zip(given);
     let arguments = all(pairs.map(|(parameter, given)| argument(parameter, given, &sizes)))?;
     let missing = signature.parameters.iter().zip(&arguments).filter(|(_, argument)| argument.is_none());
-    let missing: Vec<&Parameter> = missing.map(|(parameter, _)| parameter).collect();
+    let mut missing: Vec<&Parameter> = missing.map(|(parameter, _)| parameter).collect();
+    // An output's sizes may well follow from the inputs, once those are given.
+    if missing.iter().any(|parameter| !may_start_as_zeros(parameter)) {
+        missing.retain(|parameter| !may_start_as_zeros(parameter));
+    }
     arguments.into_iter().collect::<Option<_>>().ok_or_else(|| vec![left_out(signature, &missing)])
+}
+
+fn may_start_as_zeros(parameter: &Parameter) -> bool {
+    matches!(&parameter.ty, ParameterType::Array { mutable: true, dimensions, .. } if !dimensions.contains(&None))
 }
 
 /// `None` if it is left out and nothing tells what it should be.

@@ -59,6 +59,7 @@ fn sizes_are_solved_and_checked() {
     project.refuses("starts=[0,1,2] n=3", "size-mismatch", &["`starts` is 3", "`n + 1` = 4"]);
     project.refuses("starts=[0,1] y=zeros:3x1", "size-mismatch", &["`y` is 3", "`starts`"]);
     project.refuses("starts=[]", "size-mismatch", &["`y`", "negative", "`starts`"]);
+    project.refuses("", "missing-argument", &["for `n` and `starts`\""]);
     project.refuses("y=zeros:4x1", "missing-argument", &["`n` and `starts`"]);
     Project::new("fn main(k: i64, _y: mut [u8; 8 / k]) {}").refuses("k=0", "size-mismatch", &["divided by zero"]);
 }

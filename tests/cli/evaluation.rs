@@ -1,4 +1,4 @@
-//! What only `csa eval` does: holding `par` loops to their promise.
+//! What only `csa eval` does: holding `par` loops to their promise, and reclaiming arrays.
 
 use pretty_assertions::assert_eq;
 
@@ -29,6 +29,10 @@ fn broken_promises_are_found() {
         "par for _ in 0..2 { par for j in 0..2 { a[j] = 1; } }",
         "par for i in 0..2 { par for _ in 0..2 { a[i] = 1; } }",
         "par for i in 0..2 { par for _ in 0..2 { let _ = a[0]; } if i == 1 { a[0] = 1; } }",
+        "par for i in 0..2 { if i == 0 { atomic_add(a, 0, 1); } else { let _ = a[0]; } }",
+        "par for i in 0..2 { if i == 0 { let _ = atomic_load(a, 0); } else { a[0] = 1; } }",
+        "par for i in 0..2 { let view = a[i..]; view[1 - i] = 1; }",
+        "par for _ in 0..1 { let own = array(0, 1); par for _ in 0..2 { own[0] = 1; } }",
     ] {
         assert!(races(body), "{body}");
     }
@@ -42,7 +46,29 @@ fn kept_promises_raise_nothing() {
         "for t in 0..3 { par for i in 0..4 { a[(i + t) % 4] += 1; } }",
         "par for i in 0..4 { a[4 * i + 1] = 1; par for j in 0..4 { a[4 * i + j] += 1; } a[4 * i] += a[4 * i + 1]; }",
         "par for i in 0..2 { for _ in 0..2 { par for j in 0..2 { a[2 * i + j] += 1; } } }",
+        "par for i in 0..4 { atomic_add(a, 0, 1); atomic_store(a, 0, atomic_load(a, 0) + i); }",
+        "par for i in 0..4 { if i == 0 { let _ = a[0]; } else { let _ = atomic_load(a, 0); } }",
+        "par for i in 0..16 { let own = array(0, 100_000); par for j in 0..2 { own[j] = i; } a[i] = own[0]; }",
     ] {
         assert!(!races(body), "{body}");
     }
+}
+
+#[test]
+fn arrays_survive_while_a_caller_or_a_loop_holds_them() {
+    let project = Project::new(
+        "fn sum_down(n: i64) -> i64 {
+            let mine = array(n, 10_000)[9_999..];
+            if n == 0 { 0 } else { sum_down(n - 1) + mine[0] }
+        }
+        fn main() -> (i64, i64) {
+            let (last, _) = loop (new, old) = (array(1, 1), array(1, 1)) for _ in 0..10 {
+                let next = array(0, 1_000_000);
+                next[0] = new[0] + old[0];
+                (next, new)
+            };
+            (sum_down(100), last[0])
+        }",
+    );
+    assert_eq!(project.result(""), serde_json::json!([5050, 144]));
 }
