@@ -9,6 +9,8 @@ mod driver;
 mod elaborate;
 mod emulator;
 mod fabric;
+#[cfg(test)]
+mod generated;
 mod graph;
 mod host;
 mod ir;

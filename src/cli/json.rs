@@ -24,9 +24,9 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     for (key, value) in &outcome.keys {
         object.serialize_entry(key, value)?;
     }
-    // A script that looks at the first one should find a wrong argument there, not a warning about the source.
+    // A script that looks at the first one should find the error there, not a warning about the source.
     let mut ordered: Vec<&Diagnostic> = outcome.diagnostics.iter().collect();
-    ordered.sort_by_key(|found| !found.is_error() || found.span().is_some());
+    ordered.sort_by_key(|found| (!found.is_error(), found.span().is_some()));
     let diagnostics: Vec<_> = ordered.into_iter().map(|found| diagnostic(found, &outcome.sources)).collect();
     object.serialize_entry("diagnostics", &diagnostics)?;
     object.end()?;

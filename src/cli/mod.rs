@@ -2,13 +2,18 @@
 //!
 //! A command fills in an [`Outcome`] and prints nothing itself, so each gets both forms of output.
 
+mod build;
 mod check;
+mod compiling;
 mod eval;
+mod fabric;
 mod flags;
 mod json;
 mod outcome;
 mod print;
 mod readable;
+mod run;
+mod running;
 
 use std::process::ExitCode;
 
@@ -23,6 +28,8 @@ const EXAMPLES: &str = "\
 Examples:
   csa check dot.csa
   csa eval dot.csa a=[1,2,3] b=random:3
+  csa run dot.csa a=random:1000 b=random:1000
+  csa build dot.csa --emit placement
 
 Exit status:
   0  it finished
@@ -46,6 +53,9 @@ struct CommandLine {
 enum Command {
     Check(check::Check),
     Eval(eval::Eval),
+    Build(build::Build),
+    Run(run::Run),
+    Fabric(fabric::Fabric),
 }
 
 impl Command {
@@ -53,6 +63,9 @@ impl Command {
         match self {
             Command::Check(check) => check.execute(outcome),
             Command::Eval(eval) => eval.execute(outcome),
+            Command::Build(build) => build.execute(outcome),
+            Command::Run(run) => run.execute(outcome),
+            Command::Fabric(fabric) => fabric.execute(outcome),
         }
     }
 }

@@ -102,6 +102,12 @@ impl Outcome {
         self.exception = Some(exception);
     }
 
+    /// A text that is the command's whole answer: on standard output, or under the key `text`.
+    pub fn text(&mut self, text: &str) {
+        self.summary.extend(text.lines().map(str::to_owned));
+        self.keys.insert("text".to_owned(), text.into());
+    }
+
     /// Adds to the object under the key `seconds`.
     pub fn record_time(&mut self, stage: &str, time: Duration) {
         self.keys.entry("seconds").or_insert(Value::Null)[stage] = time.as_secs_f64().into();

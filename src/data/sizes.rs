@@ -101,7 +101,7 @@ impl<'a> Sizes<'a> {
         };
         let asked = |value: i64| match size {
             Size::Number(_) => value.to_string(),
-            _ => format!("`{}` = {value}", written(size)),
+            _ => format!("`{}` = {value}", size),
         };
         let message = match (self.value(size), found) {
             (Err(NoValue::Unknown), _) => return Ok(found),
@@ -110,7 +110,7 @@ impl<'a> Sizes<'a> {
             }
             (Ok(value), Some(found)) => format!("{subject} is {found}, but should be {}", asked(value)),
             (Ok(value), None) => format!("{subject} would be {}, which is negative", asked(value)),
-            (Err(NoValue::Raises(why)), _) => format!("{subject} is `{}`, in which {why}", written(size)),
+            (Err(NoValue::Raises(why)), _) => format!("{subject} is `{}`, in which {why}", size),
         };
         let mut sources = Vec::new();
         self.find_sources(size, &mut sources);
@@ -135,35 +135,5 @@ impl<'a> Sizes<'a> {
 
 /// A parameter as the source would have it.
 pub fn declaration(parameter: &Parameter) -> String {
-    let ty = match &parameter.ty {
-        ParameterType::Scalar(ty) => ty.to_string(),
-        ParameterType::Array { element, mutable, dimensions } => {
-            let sizes: Vec<String> = dimensions.iter().map(|size| size.as_ref().map_or("_".into(), written)).collect();
-            let sizes = if sizes == ["_"] { String::new() } else { format!("; {}", sizes.join(", ")) };
-            format!("{}[{element}{sizes}]", if *mutable { "mut " } else { "" })
-        }
-    };
-    format!("{}: {ty}", parameter.name)
-}
-
-fn written(size: &Size) -> String {
-    let tightness = |size: &Size| match size {
-        Size::Binary(Operation::Add | Operation::Sub, ..) => 0,
-        Size::Binary(..) => 1,
-        _ => 2,
-    };
-    let operand = |size, least| if tightness(size) < least { format!("({})", written(size)) } else { written(size) };
-    match size {
-        Size::Number(number) => number.to_string(),
-        Size::Name(name) => name.clone(),
-        Size::Binary(operation, left, right) => {
-            let symbol = match operation {
-                Operation::Add => '+',
-                Operation::Sub => '-',
-                Operation::Mul => '*',
-                _ => '/',
-            };
-            format!("{} {symbol} {}", operand(left, tightness(size)), operand(right, tightness(size) + 1))
-        }
-    }
+    format!("{}: {}", parameter.name, parameter.ty)
 }

@@ -1,3 +1,4 @@
 //! The pipelines that the library offers.
 
+pub mod compile;
 pub mod front;

@@ -1,0 +1,94 @@
+//! The flags that say how to compile, and the steps that `build` and `run` share.
+
+use std::path::Path;
+
+use clap::{Args, ValueEnum};
+
+use super::flags::{SourceFlags, pair, read_program};
+use super::outcome::{Failure, Outcome};
+use crate::driver::compile::CompileOptions;
+use crate::driver::front;
+use crate::fabric::Fabric;
+use crate::ir::{Kernel, Level};
+use crate::source::{Diagnostic, Sources};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Optimisation {
+    /// Plain lowering, with no optimisation
+    #[value(name = "0")]
+    None,
+    /// No unrolling or lanes beyond those that the program asks for
+    #[value(name = "s")]
+    Size,
+    /// As fast as will fit (the default)
+    #[value(name = "2", aliases = ["1", "3"])]
+    Speed,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Compiling")]
+pub struct CompileFlags {
+    /// A built-in fabric (see `csa fabric list`) or a TOML file [default: default]
+    #[arg(long, value_name = "NAME|FILE")]
+    fabric: Option<String>,
+    /// Override a key of the fabric, such as memory.model=fixed
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
+    settings: Vec<(String, String)>,
+    /// The seed for placement [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How much to optimise
+    #[arg(short = 'O', value_name = "LEVEL")]
+    level: Option<Optimisation>,
+    /// Allow float sums to be reordered, and multiplications to be fused with additions
+    #[arg(long)]
+    fast_math: bool,
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+pub fn configured_fabric(
+    name: &str,
+    settings: &[(String, String)],
+    sources: &mut Sources,
+) -> Result<Fabric, Diagnostic> {
+    let mut fabric = Fabric::load(name, sources)?;
+    settings.iter().try_for_each(|(key, value)| fabric.set(key, value))?;
+    fabric.validate()?;
+    Ok(fabric)
+}
+
+impl CompileFlags {
+    pub fn options(&self, outcome: &mut Outcome) -> Result<CompileOptions, Failure> {
+        let fabric =
+            configured_fabric(self.fabric.as_deref().unwrap_or("default"), &self.settings, &mut outcome.sources)?;
+        // The fabric's file has no place in a configuration's debug section.
+        outcome.sources = Sources::default();
+        let level = match self.level {
+            Some(Optimisation::None) => Level::Plain,
+            Some(Optimisation::Size) => Level::Size,
+            Some(Optimisation::Speed) | None => Level::Speed,
+        };
+        Ok(CompileOptions { fabric, level, seed: self.seed.unwrap_or(0) })
+    }
+
+    pub fn kernel(&self, file: &Path, outcome: &mut Outcome) -> Result<Kernel, Failure> {
+        let kernel =
+            front::kernel(&read_program(file)?, &self.source.options(), &mut outcome.sources, &mut outcome.diagnostics);
+        kernel.ok_or_else(Failure::default)
+    }
+
+    /// The first of these flags that was given.
+    pub fn first_given(&self) -> Option<&'static str> {
+        let flags = [
+            ("--entry", self.source.entry.is_some()),
+            ("--const", !self.source.constants.is_empty()),
+            ("--fabric", self.fabric.is_some()),
+            ("--set", !self.settings.is_empty()),
+            ("--seed", self.seed.is_some()),
+            ("-O", self.level.is_some()),
+            ("--fast-math", self.fast_math),
+        ];
+        flags.into_iter().find(|flag| flag.1).map(|flag| flag.0)
+    }
+}

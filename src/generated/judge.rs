@@ -1,0 +1,113 @@
+//! Runs a program in every way, and says where any differs from `eval`.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use super::program::Generated;
+use crate::config::Circuit;
+use crate::driver::compile::{CompileOptions, compile, configure, decode};
+use crate::driver::front::{self, FrontOptions, Program};
+use crate::fabric::{Fabric, Queues};
+use crate::graph::Graph;
+use crate::host::{Context, RunOptions, Stop};
+use crate::ir::Level;
+use crate::ir::eval::{self, Finished, Limits};
+use crate::map;
+use crate::source::{Sources, render};
+use crate::value::ExceptionKind;
+
+const MOST_STEPS: u64 = 30_000;
+/// Far more than that many steps can take.
+const MOST_CYCLES: u64 = 30_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Agreed,
+    AllRaised,
+    /// It takes too long, or breaks the promise of `par`.
+    Unsuitable,
+}
+
+/// `sabotage` may damage the optimised graph.
+pub fn judge(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, String> {
+    catch_unwind(AssertUnwindSafe(|| compare(program, sabotage))).unwrap_or_else(|_| Err("a panic".to_owned()))
+}
+
+fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, String> {
+    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+    let source = Program { name: "generated.csa".to_owned(), text: program.text.clone(), folder: None };
+    let Some(kernel) = front::kernel(&source, &FrontOptions::default(), &mut sources, &mut diagnostics) else {
+        let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error()).unwrap();
+        return Err(format!("refused: {}", render(error, &sources, false)));
+    };
+    let expected =
+        match eval::run(&kernel, program.arguments.clone(), &Limits { steps: MOST_STEPS, ..Limits::default() }) {
+            Ok(finished) => Some(finished),
+            Err(eval::Stop::Exception(exception)) if exception.kind != ExceptionKind::DataRace => None,
+            Err(_) => return Ok(Verdict::Unsuitable),
+        };
+    let run = |way: &str, circuit: Circuit, jitter: Option<u64>| {
+        agrees(circuit, program, jitter, expected.as_ref()).map_err(|difference| format!("{way}: {difference}"))
+    };
+    let graph_at = |level: Level| {
+        let compiled = compile(kernel.clone(), &CompileOptions { level, ..CompileOptions::default() });
+        compiled.map(|compiled| compiled.graph).map_err(|error| format!("{level:?}: {}", error.message))
+    };
+    let cramped = |graph: Graph| {
+        let mut fabric = Fabric { queues: Queues { word: 2, bit: 2 }, ..Fabric::default() };
+        fabric.memory.in_flight = 1;
+        Circuit::unplaced(graph, fabric, sources.clone(), |_| 0)
+    };
+
+    run("-O0", cramped(graph_at(Level::Plain)?), None)?;
+    run("-Os", cramped(graph_at(Level::Size)?), Some(1))?;
+    let mut graph = graph_at(Level::Speed)?;
+    sabotage(&mut graph);
+    let roomy = map::unmapped(graph.clone(), Fabric::default(), sources.clone());
+    run("optimised", roomy.clone(), None)?;
+    run("with jitter", roomy, Some(program.text.len() as u64))?;
+    run("with the smallest queues", cramped(graph.clone()), None)?;
+    let on = |name: &str| {
+        configure(
+            &graph,
+            &CompileOptions { fabric: Fabric::built_in(name).unwrap(), ..CompileOptions::default() },
+            &sources,
+        )
+    };
+    match on("default").or_else(|_| on("large")) {
+        Ok(configuration) => {
+            run("placed and routed", decode(&configuration.encode()).map_err(|error| error.message)?, None)?
+        }
+        Err(error) if error.code == "does-not-fit" => return Ok(Verdict::Unsuitable),
+        Err(error) => return Err(format!("mapping: {}", error.message)),
+    }
+    Ok(if expected.is_some() { Verdict::Agreed } else { Verdict::AllRaised })
+}
+
+/// `expected` is `None` where `eval` raises. A run counts as finished only if the fabric ends clean.
+fn agrees(
+    circuit: Circuit,
+    program: &Generated,
+    jitter: Option<u64>,
+    expected: Option<&Finished>,
+) -> Result<(), String> {
+    let mut context = Context::launch(Arc::new(circuit), program.arguments.clone(), RunOptions { jitter })
+        .map_err(|error| error.message)?;
+    match (context.run(MOST_CYCLES), expected) {
+        (Stop::Exception(exception), None) if exception.kind != ExceptionKind::MemoryFault => Ok(()),
+        (Stop::Finished, Some(expected)) => {
+            let (result, arguments) = context.results().map_err(|error| error.message)?;
+            match arguments.iter().zip(&expected.arguments).position(|(got, wanted)| got != wanted) {
+                Some(position) => Err(format!("argument {position} is left different")),
+                None if result != expected.result => {
+                    Err(format!("the result is {result:?}, not {:?}", expected.result))
+                }
+                None => Ok(()),
+            }
+        }
+        (stop, _) => Err(format!(
+            "`eval` {}, but the run ends in {stop:?}",
+            if expected.is_some() { "finishes" } else { "raises" }
+        )),
+    }
+}
