@@ -14,6 +14,7 @@ use crate::syntax::ast::{Expr, Local};
 use crate::value::ScalarType;
 
 /// What is known about the definition that is being checked.
+#[derive(Default)]
 pub struct Body {
     /// Takes the mentions: the definition, or a count inside it.
     pub def: Def,
@@ -46,30 +47,6 @@ pub enum Holder {
     TypeArgument(Ty),
 }
 
-impl Default for Body {
-    fn default() -> Body {
-        Body {
-            def: Def::new(0),
-            module: Module::ROOT,
-            in_signature: false,
-            broken: false,
-            too_deep: false,
-            generics: FxHashMap::default(),
-            generic_mentions: 0,
-            visible: FxHashMap::default(),
-            stack: Vec::new(),
-            bound: Vec::new(),
-            open_blocks: 0,
-            captures: Vec::new(),
-            unknown_names: FxHashSet::default(),
-            postponed: Vec::new(),
-            literals: Vec::new(),
-            casts: FxHashMap::default(),
-            function_free: Vec::new(),
-        }
-    }
-}
-
 impl Body {
     pub fn new(def: Def, program: &Checked) -> Body {
         let definition = &program.definitions[def];
@@ -91,9 +68,11 @@ impl Checker<'_> {
             What::Constant(ty, value) => (value, Why::Annotation(ty)),
             What::Count(_) | What::Alias(_) | What::Broken => return,
         };
+        self.body.in_signature = true;
         for dimension in signature.dimensions.iter().chain(&signature.result_dimensions) {
             self.size(dimension.size);
         }
+        self.body.in_signature = false;
         self.expect(value, signature.result, why);
         self.out.definitions[def].signature = signature;
 

@@ -16,7 +16,7 @@ use crate::syntax::{self, Parsed};
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 const MAX_IMPORT_DEPTH: usize = 200;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub struct Module(u32);
 entity_impl!(Module, "module");
 

@@ -3,6 +3,7 @@
 use super::{Checker, Class, Def, Kind, Target, Ty, What};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{Expr, ExprKind, Statement, TypeExpr};
+use crate::value::ScalarType;
 
 /// An expression, and why its place needs a certain type.
 #[derive(Clone, Copy)]
@@ -164,7 +165,6 @@ impl Checker<'_> {
     fn hint(&self, found: Ty, expected: Ty, expr: Expr, why: Why) -> Option<String> {
         let types = &self.out.types;
         let is_number = |ty: Ty| Class::NUM.includes(types.class(ty));
-        let is_open = |ty: Ty| matches!(types.kind(ty), Kind::Unknown(_));
         Some(match (types.kind(found), types.kind(expected), &self.ast[expr].kind) {
             _ if self.discarded(expr).is_some() => "remove the `;` to make that the value of the block".into(),
             (.., ExprKind::If { otherwise: None, .. }) => "an `if` without `else` gives `()`".into(),
@@ -180,19 +180,31 @@ impl Checker<'_> {
             (_, Kind::Function { .. }, _) | (Kind::Function { .. }, ..) => return None,
             _ if is_number(found) && matches!(why, Why::Condition) => "compare it, as in `x != 0`".into(),
             _ if !is_number(expected) || !(is_number(found) || types.resolve(found) == Ty::BOOL) => return None,
-            _ if is_open(expected) && types.class(expected) == Class::FLOAT => {
-                "nothing converts implicitly: write `as f64` after the integer".into()
-            }
-            _ if is_open(expected) => "nothing converts implicitly: write `as i64` after it".into(),
-            _ if matches!(why, Why::Operand { .. }) && types.class(found) == Class::FLOAT => {
-                let float = types.as_scalar(found).map_or("f64", |float| float.name());
-                format!("nothing converts implicitly: write `as {float}` after the left side")
-            }
-            _ => format!(
-                "nothing converts implicitly: write `as {}` after it",
-                types.describe(expected).trim_matches('`')
-            ),
+            _ => self.conversion((expr, found), expected, why),
         })
+    }
+
+    /// Where either side could be converted, it suggests the one that loses nothing.
+    fn conversion(&self, (mut expr, found): (Expr, Ty), mut target: Ty, why: Why) -> String {
+        let scalar = |ty: Ty| match self.out.types.class(ty) {
+            Class::FLOAT => self.out.types.as_scalar(ty).unwrap_or(ScalarType::F64),
+            _ => self.out.types.as_scalar(ty).unwrap_or(ScalarType::I64),
+        };
+        let reach = |ty: Ty| (scalar(ty).is_float(), scalar(ty).bits());
+        if let Why::Operand { left: other, .. } | Why::Arms(other) | Why::Bounds(other) | Why::Element(other) = why
+            && reach(found) > reach(target)
+            && !matches!(why, Why::Operand { operator, .. } if matches!(self.ast[operator].kind, ExprKind::Store { .. }))
+        {
+            (expr, target) = (self.value_of(other), found);
+        }
+        let quoted = self.quote(expr, "`(…)`");
+        let (text, node) = (quoted.trim_matches('`'), &self.ast[expr]);
+        let is_loose = matches!(node.kind, ExprKind::Binary(..) | ExprKind::Lazy { .. }) && text != "(…)";
+        let operand = if is_loose { format!("({text})") } else { text.to_owned() };
+        match self.out.types.kind(target) {
+            Kind::Parameter { name, .. } => format!("nothing converts implicitly: write `{operand} as {name}`"),
+            _ => format!("nothing converts implicitly: write `{operand} as {}`", scalar(target)),
+        }
     }
 
     /// How to let the type parameter `ty` be used as one of the class.
@@ -227,10 +239,10 @@ impl Checker<'_> {
             (_, Why::State(pattern)) => diagnostic
                 .label(pattern, "the state has the type of its first value")
                 .help("if the loop only reads it, say so: `loop a: [f64] = …`"),
-            (Some(&Target::Local(local)), _) if self.bindings[local].is_parameter => {
-                let (name, ty) = (&self.out.locals[local], self.out.types.describe(self.bindings[local].ty));
-                let help = match ty.starts_with("`[") {
-                    true => format!("to allow writes, declare it as `{name}: mut {}", &ty[1..]),
+            (Some(&Target::Local(local)), _) if let Some(written) = self.bindings[local].parameter_type => {
+                let (name, ty) = (&self.out.locals[local], self.sources.snippet(self.ast.types[written].span));
+                let help = match ty.starts_with('[') {
+                    true => format!("to allow writes, declare it as `{name}: mut {ty}`"),
                     false => "to allow writes, put `mut` before the array in its type".into(),
                 };
                 diagnostic.label(name.span, "declared without `mut`").help(help)

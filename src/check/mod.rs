@@ -38,7 +38,7 @@ use types::Class;
 /// How deep expressions and types may nest. It bounds the recursion of every later stage.
 const MAX_DEPTH: usize = 4000;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub struct Def(u32);
 entity_impl!(Def, "def");
 

@@ -8,14 +8,15 @@ use super::body::Holder;
 use super::scopes::bound_twice;
 use super::{Builtin, Checker, Class, Def, Kind, Mention, Target, Ty, What, counted, library};
 use crate::source::{Diagnostic, Span, nearest};
-use crate::syntax::ast::{Expr, Local, Name, Pattern};
+use crate::syntax::ast::{Expr, Local, Name, Pattern, TypeExpr};
 use crate::value::ScalarType;
 
 #[derive(Clone, Default)]
 pub struct Bound {
     pub ty: Ty,
     pub uses: usize,
-    pub is_parameter: bool,
+    /// For a parameter of a `fn` item.
+    pub parameter_type: Option<TypeExpr>,
     pub shadows: Option<Local>,
     /// How many blocks are around it.
     pub blocks: usize,
@@ -30,7 +31,7 @@ impl Checker<'_> {
     pub(super) fn bind(&mut self, local: Local, ty: Ty) {
         let shadows = self.body.visible.insert(self.out.locals[local].text.clone(), local);
         let (blocks, closures) = (self.body.open_blocks, self.body.captures.len());
-        self.bindings[local] = Bound { ty, uses: 0, is_parameter: false, shadows, blocks, closures };
+        self.bindings[local] = Bound { ty, uses: 0, parameter_type: None, shadows, blocks, closures };
         self.body.stack.push(local);
         self.body.bound.push(local);
     }
@@ -190,7 +191,8 @@ impl Checker<'_> {
 
     pub(super) fn suggest(&self, diagnostic: Diagnostic, name: &Name) -> Diagnostic {
         let locals = self.body.stack.iter().rev().map(|&local| &*self.out.locals[local].text);
-        let known = locals.chain(self.item_names(false)).chain(Builtin::names().map(|name| -> &str { name }));
+        let builtins = Builtin::names().filter(|_| !self.body.in_signature).map(|name| -> &str { name });
+        let known = locals.chain(self.item_names(false)).chain(builtins);
         match self.may_search().then(|| nearest(&name.text, known)).flatten() {
             Some(meant) => diagnostic.help(format!("did you mean `{meant}`?")),
             None => diagnostic,

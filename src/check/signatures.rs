@@ -236,11 +236,11 @@ impl Checker<'_> {
         let mut seen = FxHashMap::default();
         let mut names: Vec<&Name> = function.generics.iter().map(|generic| &generic.name).collect();
         self.body.generics.extend(names.iter().map(|name| name.text.clone()).zip(signature.generics.iter().copied()));
-        for ((pattern, _), &ty) in function.parameters.iter().zip(&signature.parameters) {
+        for ((pattern, written), &ty) in function.parameters.iter().zip(&signature.parameters) {
             if let &Pattern::Bind(local) = pattern {
                 names.push(&self.ast.locals[local]);
                 self.bind(local, ty);
-                self.bindings[local].is_parameter = true;
+                self.bindings[local].parameter_type = Some(*written);
             }
         }
         for dimension in &signature.dimensions {

@@ -21,7 +21,7 @@ impl Checker<'_> {
                 // Its one use is the dimension that binds it.
                 let warning = (bound.uses == 1 && self.may_search()).then(|| self.misspelt_size(local));
                 self.diagnostics.extend(warning.flatten());
-            } else if bound.uses == 0 {
+            } else if bound.uses == 0 && !self.gives_a_size(local) {
                 let warning = Diagnostic::warning("unused-binding", format!("`{name}` is never used"));
                 self.diagnostics.push(
                     match bound.shadows.filter(|&outer| self.bindings[outer].blocks < bound.blocks) {
@@ -38,13 +38,22 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether the parameter's type binds a size that is used.
+    fn gives_a_size(&self, parameter: Local) -> bool {
+        let Some(written) = self.bindings[parameter].parameter_type else { return false };
+        let span = self.ast.types[written].span;
+        let is_within = |size: Local| (span.start..span.end).contains(&self.out.locals[size].span.start);
+        let sizes = &self.out.definitions[self.body.def].signature.sizes;
+        sizes.iter().any(|&size| is_within(size) && self.bindings[size].uses > 1)
+    }
+
     fn misspelt_size(&self, size: Local) -> Option<Diagnostic> {
         let name = &self.out.locals[size];
         // Of two unused sizes, the later one is taken for the slip.
         let is_rival = |&&other: &&Local| other < size || self.bindings[other].uses > 1;
         let sizes = self.out.definitions[self.body.def].signature.sizes.iter().filter(is_rival);
         let is_count =
-            |&&other: &&Local| self.bindings[other].is_parameter && self.bindings[other].ty == super::Ty::I64;
+            |&&other: &&Local| self.bindings[other].parameter_type.is_some() && self.bindings[other].ty == super::Ty::I64;
         let rivals = sizes.chain(self.body.bound.iter().filter(is_count));
         let meant = rivals.map(|&other| &self.out.locals[other]).find(|other| is_slip(name, other))?;
         Some(

@@ -35,7 +35,8 @@ impl Frame<'_, '_> {
         for (position, ((pattern, _), &ty)) in function.parameters.iter().zip(&signature.parameters).enumerate() {
             let name = match *pattern {
                 Pattern::Bind(local) => self.checked.locals[local].to_string(),
-                _ => format!("_{position}"),
+                // No name in the source starts with a digit.
+                _ => position.to_string(),
             };
             let ty = match *types.kind(ty) {
                 Kind::Array { element, rank, access } => ParameterType::Array {

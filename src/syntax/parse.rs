@@ -94,7 +94,8 @@ impl Parser<'_> {
         }
         let mut last_stop: Option<Token> = None;
         for _ in 0..MAX_MISTAKES {
-            let Err((at, expected)) = self.attempt(&tokens) else { return };
+            let Err((at, _)) = self.attempt(&tokens) else { return };
+            let expected = self.expected_at(&tokens, at);
             let mistake = Mistake { tokens: &tokens, text: self.text, at, expected };
             let found = mistake.found();
             let follows = mistake.touches_error_token() || last_stop.is_some_and(|last| last.span == found.span);
@@ -107,7 +108,7 @@ impl Parser<'_> {
             };
             self.mistakes.extend(diagnostic);
             last_stop = Some(found);
-            self.reparsed += tokens.len();
+            self.reparsed += tokens.len() + at;
             match repair {
                 Repair::Replace { range, with } if self.reparsed <= MAX_REPARSED => {
                     self.doubt(&tokens[range.clone()], range.start.checked_sub(1).map(|before| tokens[before].kind));
@@ -135,6 +136,12 @@ impl Parser<'_> {
                 Err((at, Vec::new()))
             }
         }
+    }
+
+    /// The parser may reduce on the wrong token before it stops, and so forget some right ones. It reduces on no `End`.
+    fn expected_at(&mut self, tokens: &[Token], at: usize) -> Vec<String> {
+        let cut = [&tokens[..at], &[tokens[0].with(Kind::End)]].concat();
+        self.attempt(&cut).err().map(|(_, expected)| expected).unwrap_or_default()
     }
 
     /// Notes the names in dropped tokens, unless those are only the value of a binding.
