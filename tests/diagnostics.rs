@@ -69,7 +69,10 @@ fn errors_in_items() {
 fn wrong_options() {
     let program = "const WAYS: u8 = 2;\nconst TAPS: [i64] = [1];\nfn blur() {}\n";
     let options = [["--const", "WAY=1"], ["--const", "WAYS=256"], ["--const", "TAPS=1"], ["--entry", "blurr"]];
-    pin("options", options.map(|flags| format!("== {}\n{}\n", flags.join(" "), csa("check", program, &flags).1)).concat());
+    pin(
+        "options",
+        options.map(|flags| format!("== {}\n{}\n", flags.join(" "), csa("check", program, &flags).1)).concat(),
+    );
 }
 
 #[test]
@@ -82,15 +85,20 @@ fn corners_of_the_language_are_accepted_without_a_word() {
 
 #[test]
 fn an_exception_in_the_library_is_placed_at_the_call() {
-    let program = "use std::array::swap;\nfn main() {\n    let a = array(0, 2);\n    swap(a, 0, 1);\n    swap(a, 0, 2);\n}";
+    let program =
+        "use std::array::swap;\nfn main() {\n    let a = array(0, 2);\n    swap(a, 0, 1);\n    swap(a, 0, 2);\n}";
     let answer: serde_json::Value = serde_json::from_str(&csa("eval", program, &["--json"]).1).unwrap();
     let exception = &answer["exception"];
-    assert_eq!((&exception["file"], &exception["line"], &exception["column"]), (&"main.csa".into(), &5.into(), &9.into()));
+    assert_eq!(
+        (&exception["file"], &exception["line"], &exception["column"]),
+        (&"main.csa".into(), &5.into(), &9.into())
+    );
 }
 
 #[test]
 fn huge_programs_meet_a_limit() {
-    let numbered = |count: usize, line: &dyn Fn(usize, usize) -> String| (0..count).map(|n| line(n, n + 1)).collect::<String>();
+    let numbered =
+        |count: usize, line: &dyn Fn(usize, usize) -> String| (0..count).map(|n| line(n, n + 1)).collect::<String>();
     let in_main = |body: String| format!("fn main(x0: i64) -> i64 {{ {body} }}");
     let cases = [
         ("nesting-limit", in_main(format!("{}x0{}", "(".repeat(100_000), ")".repeat(100_000)))),
@@ -100,7 +108,13 @@ fn huge_programs_meet_a_limit() {
         ("nesting-limit", format!("type T = {}i64;", "fn() -> ".repeat(100_000))),
         ("nesting-limit", numbered(5000, &|n, next| format!("type T{n} = T{next};\n")) + "type T5000 = i64;"),
         ("expansion-limit", in_main(numbered(60, &|n, next| format!("let x{next} = (x{n}, x{n});\n")) + "0")),
-        ("type-limit", in_main(numbered(60, &|n, next| format!("let x{next} = if true {{ (x{n}, x{n}) }} else {{ (x{n}, x{n}) }};\n")) + "0")),
+        (
+            "type-limit",
+            in_main(
+                numbered(60, &|n, next| format!("let x{next} = if true {{ (x{n}, x{n}) }} else {{ (x{n}, x{n}) }};\n"))
+                    + "0",
+            ),
+        ),
         (
             "expansion-limit",
             numbered(40, &|n, next| format!("fn f{n}<T>(x: T) {{ f{next}((x, 1)); f{next}((x, true)); }}\n"))

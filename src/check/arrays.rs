@@ -177,6 +177,14 @@ impl Checker<'_> {
                     .help(state(&name.text)),
             ),
             ExprKind::View { .. } => self.fail(refused.help("write each element in a loop, or use `std::array::copy`")),
+            ExprKind::Tuple(parts) => {
+                for &part in parts {
+                    if let ExprKind::Name(name) = &self.ast[part].kind {
+                        self.assume_bound(name);
+                    }
+                }
+                self.fail(refused.help("bind new names with `let (a, b) = …;`, and store one element at a time"))
+            }
             _ => self.fail(refused.help("tuples never change: bind a new one with `let`")),
         }
     }

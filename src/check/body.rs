@@ -58,7 +58,6 @@ impl Checker<'_> {
     pub(super) fn definition(&mut self, def: Def) {
         self.body = Body::new(def, &self.out);
         let (first_type, first_count) = (self.out.types.kinds.len(), self.out.definitions.len());
-        let had_budget = !self.out.types.is_exhausted();
         let mut signature = self.out.definitions[def].signature.clone();
         let (value, why) = match self.out.definitions[def].what {
             What::Function(function) => {
@@ -80,7 +79,7 @@ impl Checker<'_> {
         self.check_literals();
         self.refuse_functions();
         if self.out.types.is_exhausted() {
-            self.refuse_huge_types(had_budget || def.index() == 0);
+            self.refuse_huge_types();
         }
         if !self.body.broken {
             self.refuse_unknowns(first_type);
@@ -148,9 +147,9 @@ impl Checker<'_> {
         }
     }
 
-    fn refuse_huge_types(&mut self, is_first: bool) {
+    fn refuse_huge_types(&mut self) {
         self.already_reported();
-        if is_first {
+        if !std::mem::replace(&mut self.met_type_limit, true) {
             let name = &self.out.definitions[self.body.def].name;
             self.diagnostics.push(
                 Diagnostic::error("type-limit", format!("the types in `{name}` are too large to check"))

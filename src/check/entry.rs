@@ -32,7 +32,9 @@ impl Checked<'_> {
         let mut problems = Vec::new();
         let this_is = |checked: &Self, ty: Ty| format!("this is {}", checked.types.describe(ty));
         for (&(_, written), &ty) in function.parameters.iter().zip(&definition.signature.parameters) {
-            if !matches!(self.types.kind(ty), Kind::Scalar(_) | Kind::Array { .. } | Kind::Error) {
+            if !matches!(self.types.kind(ty), Kind::Scalar(_) | Kind::Array { .. })
+                && !self.types.any(ty, |part, _| part == Ty::ERROR)
+            {
                 let message = format!("the entry function `{name}` takes only scalars and arrays");
                 let help = "pass each scalar or array as a parameter of its own";
                 problems.push(invalid(message, self.ast.types[written].span, this_is(self, ty), help));

@@ -28,6 +28,7 @@ impl Checker<'_> {
             (_, None) => this.own_type(expr, None),
             (_, Some((ty, why))) => {
                 let found = this.own_type(expr, Some(ty));
+                this.out.expr_types[expr] = found;
                 if this.coerce(found, ty, Demand { expr, why }) { found } else { Ty::ERROR }
             }
         });

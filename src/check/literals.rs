@@ -62,7 +62,7 @@ impl Checker<'_> {
             }
             (_, Some(unsigned)) => diagnostic
                 .help(format!("use a type that holds it, or for the same bits write `{text}{unsigned} as {ty}`")),
-            _ => diagnostic.help("its type comes from its use; convert the other values to a type that holds it"),
+            _ => diagnostic.help("a literal takes the type that its use needs; use a wider type there"),
         })
     }
 

@@ -54,6 +54,14 @@ impl Checker<'_> {
             let (span, label) = self.blamed(expr, &found);
             Diagnostic::error(code, message).label(span, label)
         };
+        // An unknown that could be anything refuses only a type that contains it.
+        if [found_ty, expected_ty]
+            .iter()
+            .any(|&ty| matches!(self.out.types.kind(ty), Kind::Unknown(it) if it.class == Class::ANY))
+        {
+            return blame("recursive-type", "the type of this would have to contain itself".into())
+                .help("a closure cannot be given itself; for recursion, write a `fn` item");
+        }
         let differs = |message: String| blame("type-mismatch", message);
         let plain = || differs(format!("expected {expected}, found {found}"));
         let unlike = |other: Expr, what: &str| {
@@ -199,12 +207,21 @@ impl Checker<'_> {
         }
         let quoted = self.quote(expr, "`(…)`");
         let (text, node) = (quoted.trim_matches('`'), &self.ast[expr]);
-        let is_loose = matches!(node.kind, ExprKind::Binary(..) | ExprKind::Lazy { .. }) && text != "(…)";
+        let is_loose = matches!(node.kind, ExprKind::Binary(..) | ExprKind::Lazy { .. })
+            && !self.is_parenthesised(expr)
+            && text != "(…)";
         let operand = if is_loose { format!("({text})") } else { text.to_owned() };
         match self.out.types.kind(target) {
             Kind::Parameter { name, .. } => format!("nothing converts implicitly: write `{operand} as {name}`"),
             _ => format!("nothing converts implicitly: write `{operand} as {}`", scalar(target)),
         }
+    }
+
+    fn is_parenthesised(&self, operation: Expr) -> bool {
+        let (ExprKind::Binary(_, left, _) | ExprKind::Lazy { left, .. }) = self.ast[operation].kind else {
+            return false;
+        };
+        self.ast[operation].span.start < self.ast[left].span.start
     }
 
     /// How to let the type parameter `ty` be used as one of the class.
@@ -220,11 +237,15 @@ impl Checker<'_> {
 
     pub(super) fn read_only(&self, Demand { expr, why }: Demand) -> Diagnostic {
         let name = self.quote(expr, "this");
+        if let Kind::Function { .. } = self.out.types.kind(self.out.expr_types[expr]) {
+            let found = self.out.types.describe(self.out.expr_types[expr]);
+            return Diagnostic::error("read-only", format!("through {name}, a read-only array could be written"))
+                .label(self.ast[expr].span, format!("this is {found}"))
+                .help("where it is used, it may be given a read-only array, or must give a `mut` one");
+        }
         let message = match why {
             Why::Write => format!("{name} is read-only, so it cannot be stored to"),
-            Why::Argument { callee, .. }
-                if !matches!(self.out.types.kind(self.out.expr_types[expr]), Kind::Function { .. }) =>
-            {
+            Why::Argument { callee, .. } => {
                 format!("{} needs a `mut` array, but {name} is read-only", self.quote(callee, "the function"))
             }
             Why::State(_) => format!("the loop's state holds a `mut` array, but {name} is read-only"),

@@ -150,6 +150,7 @@ struct Checker<'a> {
     generic_literals: Vec<(Def, Expr)>,
     body: body::Body,
     depth: usize,
+    met_type_limit: bool,
 }
 
 /// `entry` names the function that the host will call, which therefore counts as used.
@@ -183,6 +184,7 @@ pub fn check<'a>(
         generic_literals: Vec::new(),
         body: body::Body::default(),
         depth: 0,
+        met_type_limit: false,
     };
     checker.declare_items();
     for def in checker.out.definitions.keys() {

@@ -78,10 +78,12 @@ impl<'a> Checker<'a> {
                 if definition.public {
                     return entry.def;
                 }
-                Diagnostic::error("private-item", format!("`{name}` is private to `{path}`"))
-                    .label(name.span, "imported here")
-                    .label(definition.name.span, "declared without `pub`")
-                    .help("put `pub` before its declaration")
+                let private = Diagnostic::error("private-item", format!("`{name}` is private to `{path}`"))
+                    .label(name.span, "imported here");
+                match self.out.modules[from].in_library {
+                    true => private,
+                    false => private.label(definition.name.span, "put `pub` before this declaration"),
+                }
             }
             None if self.out.modules[from].parsed.doubtful.contains(&name.text) => return None,
             _ => {

@@ -52,8 +52,9 @@ impl Checker<'_> {
         // Of two unused sizes, the later one is taken for the slip.
         let is_rival = |&&other: &&Local| other < size || self.bindings[other].uses > 1;
         let sizes = self.out.definitions[self.body.def].signature.sizes.iter().filter(is_rival);
-        let is_count =
-            |&&other: &&Local| self.bindings[other].parameter_type.is_some() && self.bindings[other].ty == super::Ty::I64;
+        let is_count = |&&other: &&Local| {
+            self.bindings[other].parameter_type.is_some() && self.bindings[other].ty == super::Ty::I64
+        };
         let rivals = sizes.chain(self.body.bound.iter().filter(is_count));
         let meant = rivals.map(|&other| &self.out.locals[other]).find(|other| is_slip(name, other))?;
         Some(

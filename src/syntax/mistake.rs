@@ -155,19 +155,35 @@ impl Mistake<'_> {
     /// Drops the statement around the place, but for the head of a `let`; or else what stands between items.
     pub fn skip(&self) -> Repair {
         if self.expects_item() {
-            let rest = &self.tokens[self.at..];
-            let closed_early = rest.iter().map(|token| token.kind.brace_nesting()).sum::<i32>() < 0 && rest.len() > 1;
-            let junk = Repair::Replace { range: self.at..self.tokens.len(), with: Vec::new() };
-            return if closed_early { Repair::Abandon } else { junk };
+            return self.skip_between_items();
         }
         let Some(start) = self.statement_start() else { return Repair::Abandon };
         let end = self.statement_end(start);
-        if end == self.tokens.len() {
+        // Where braces do not match, there is no telling where statements end.
+        if end == self.tokens.len() || self.tokens.iter().map(|token| token.kind.brace_nesting()).sum::<i32>() != 0 {
             return Repair::Abandon;
         }
         let assign = (start..self.at).find(|&position| self.tokens[position].kind == Kind::Assign);
-        let from = assign.filter(|_| self.tokens[start].kind == Kind::Let).map_or(start, |assign| assign + 1);
+        let may_hold_value = self.tokens[end].kind == Kind::CloseBrace && self.tokens[end - 1].kind != Kind::Semicolon;
+        let keeps_head = self.tokens[start].kind == Kind::Let && !may_hold_value;
+        let from = assign.filter(|_| keeps_head).map_or(start, |assign| assign + 1);
         Repair::Replace { range: from..end, with: self.invented(&[Kind::Error, Kind::Semicolon]) }
+    }
+
+    /// Drops one thing that is no item. If a `}` follows that closes nothing, the item before it ended too soon.
+    fn skip_between_items(&self) -> Repair {
+        let rest = &self.tokens[self.at..];
+        if rest.len() > 1 && rest.iter().map(|token| token.kind.brace_nesting()).sum::<i32>() < 0 {
+            return Repair::Abandon;
+        }
+        let mut depth = 0;
+        let last = rest.iter().enumerate().position(|(ahead, token)| {
+            depth += token.kind.nesting();
+            let ends =
+                matches!(token.kind, Kind::CloseBrace | Kind::Error) && self.after(ahead + 1).kind != Kind::Semicolon;
+            depth <= 0 && (ends || token.kind == Kind::Semicolon)
+        });
+        Repair::Replace { range: self.at..self.at + last.map_or(rest.len(), |last| last + 1), with: Vec::new() }
     }
 
     /// The message for a mistake that is no known habit.
@@ -185,7 +201,7 @@ impl Mistake<'_> {
             Some(open) if ends_something && self.expects_operator() && open.kind != Kind::OpenBrace => {
                 diagnostic.label(open.span, format!("this `{}` is still open", self.spelling(open)))
             }
-            _ if self.expects("{") && !self.expects_expression() => {
+            _ if self.expects("{") && !self.expects_expression() && found.kind != Kind::Assign => {
                 diagnostic.help("the body of a function, a branch or a loop is always in braces: `{ … }`")
             }
             _ => diagnostic,
