@@ -30,9 +30,11 @@ fn csa(command: &str, program: &str, flags: &[&str]) -> (Option<i32>, String) {
 }
 
 fn pin(name: &str, messages: String) {
-    insta::with_settings!({ snapshot_path => "diagnostics", prepend_module_to_snapshot => false, omit_expression => true }, {
-        insta::assert_snapshot!(name, messages);
-    });
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path("diagnostics");
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(name, messages));
 }
 
 fn pin_sheet(sheet: &str) {

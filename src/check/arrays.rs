@@ -160,9 +160,7 @@ impl Checker<'_> {
             Diagnostic::error("invalid-assignment", format!("{} cannot be assigned", self.quote(target, "this")))
                 .label(self.ast[target].span, "only the elements of an array can");
         let state = |name: &str| {
-            format!(
-                "to change a value step by step, make it a loop's state: `loop {name} = 0 for x in a {{ {name} + x }}`"
-            )
+            format!("a value that changes is a loop's state: `loop {name} = 0 for x in a {{ {name} + x }}`")
         };
         match &self.ast[target].kind {
             ExprKind::Error => self.already_reported(),

@@ -62,10 +62,13 @@ impl Checker<'_> {
         let state = repeat.state.as_ref().map(|state| (state, self.bound_value(state)));
         let variable = repeat.each.as_ref().map(|each| (&each.variable, self.each(each)));
         self.scoped(|this| {
-            let mut header = Group::default();
+            let (mut header, reported) = (Group::default(), this.diagnostics.len());
             for (pattern, ty) in state.map(|(state, ty)| (&state.pattern, ty)).into_iter().chain(variable) {
                 this.bind_pattern(pattern, ty, &mut header);
             }
+            // If the pattern does not suit the first state, the body may be right about either.
+            let state =
+                state.map(|(state, ty)| (state, if this.diagnostics.len() > reported { Ty::ERROR } else { ty }));
             if let Some(condition) = repeat.condition {
                 this.expect(condition, Ty::BOOL, Why::Condition);
             }

@@ -198,10 +198,11 @@ impl Checker<'_> {
             Class::FLOAT => self.out.types.as_scalar(ty).unwrap_or(ScalarType::F64),
             _ => self.out.types.as_scalar(ty).unwrap_or(ScalarType::I64),
         };
+        let is_store = |operator: Expr| matches!(self.ast[operator].kind, ExprKind::Store { .. });
         let reach = |ty: Ty| (scalar(ty).is_float(), scalar(ty).bits());
         if let Why::Operand { left: other, .. } | Why::Arms(other) | Why::Bounds(other) | Why::Element(other) = why
             && reach(found) > reach(target)
-            && !matches!(why, Why::Operand { operator, .. } if matches!(self.ast[operator].kind, ExprKind::Store { .. }))
+            && !matches!(why, Why::Operand { operator, .. } if is_store(operator))
         {
             (expr, target) = (self.value_of(other), found);
         }

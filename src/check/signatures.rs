@@ -224,7 +224,7 @@ impl Checker<'_> {
                     generics.into_iter().chain(self.item_names(true)).chain(ScalarType::ALL.map(|ty| ty.name()));
                 match self.may_search().then(|| nearest(text, known)).flatten() {
                     Some(meant) => format!("did you mean `{meant}`?"),
-                    None if text.len() == 1 => format!("declare a type parameter after the name: `fn name<{text}>(…)`"),
+                    None if text.len() == 1 => format!("declare it as a type parameter: `fn name<{text}>(…)`"),
                     None => "the scalar types are `bool`, `i8` to `i64`, `u8` to `u64`, `f32` and `f64`".into(),
                 }
             }
@@ -288,8 +288,8 @@ impl Checker<'_> {
                     return this.already_reported();
                 }
                 let help = format!(
-                    "a new name is a size only where it stands alone as a parameter's dimension, as in `[f64; {name}]`; \
-                     or add a parameter `{name}: i64`"
+                    "a new name is a size only where it stands alone as a parameter's dimension, \
+                     as in `[f64; {name}]`; or add a parameter `{name}: i64`"
                 );
                 let diagnostic = invalid(format!("nothing gives the size `{name}` a value"), &help);
                 this.fail(this.suggest(diagnostic, name))

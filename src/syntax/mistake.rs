@@ -95,9 +95,9 @@ impl Mistake<'_> {
     pub fn statement_start(&self) -> Option<usize> {
         let is_use = self.tokens[0].kind == Kind::Use;
         let brace = self.open_brackets().into_iter().rfind(|&open| self.tokens[open].kind == Kind::OpenBrace);
-        let mut start = brace.filter(|_| !is_use)? + 1;
-        let mut depth = 0;
-        for position in start..self.at {
+        let first = brace.filter(|_| !is_use)? + 1;
+        let (mut start, mut depth) = (first, 0);
+        for position in first..self.at {
             let (kind, next) = (self.tokens[position].kind, self.token(position + 1).kind);
             depth += kind.nesting();
             let goes_on = next.operation().is_some()
