@@ -100,11 +100,6 @@ impl Port {
         }
     }
 
-    #[inline(always)]
-    pub fn is_connected(&self, output: u8) -> bool {
-        self.fills[usize::from(output)].is_some()
-    }
-
     /// The first cycle in which one more access may be in flight.
     #[inline(always)]
     pub fn free_at(&self) -> u64 {
@@ -248,10 +243,11 @@ impl Ports {
     #[inline(always)]
     pub fn issue(&mut self, number: usize, Access { address, value, expected, sends_done }: Access) {
         let (port, address) = (&mut self.all[number], address.unwrap_or(NOWHERE));
-        port.flights[port.next_issue] = Flight { reply: NOT_GRANTED, address, operands: [value, expected], sends_done };
-        port.next_issue = port.after(port.next_issue);
-        port.waiting += 1;
-        if port.waiting == 1 {
+        let (place, is_first) = (port.next_issue, port.waiting == 0);
+        let flight = Flight { reply: NOT_GRANTED, address, operands: [value, expected], sends_done };
+        (port.next_issue, port.waiting) = (port.after(place), port.waiting + 1);
+        port.flights[place] = flight;
+        if is_first {
             port.bank = port.bank_of(address);
             self.demand.add(port.bank);
             self.asking[number / 64] |= 1 << (number % 64);

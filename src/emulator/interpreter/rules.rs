@@ -314,19 +314,21 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     /// Hands `access` to the unit's port with the address of `element`, if there is room for it and its replies.
     #[inline(always)]
     fn issue(&mut self, kind: MemoryKind, element: Option<Element>, mut access: Access) -> Fired {
-        let port = &self.core.ports.all[self.unit.port];
-        let sends_value = kind.reads() && element.is_some() && port.is_connected(VALUE);
-        let sends_done = access.sends_done && port.is_connected(DONE);
-        match port.free_at() {
-            NOT_GRANTED => self.not_before(self.clock.cycle() + 1)?,
-            cycle => self.not_before(cycle)?,
-        }
+        let is_connected = |output: u8| self.unit.is_connected[usize::from(output)];
+        let sends_value = kind.reads() && element.is_some() && is_connected(VALUE);
+        let sends_done = access.sends_done && is_connected(DONE);
         let value = if sends_value { Some(self.room(usize::from(VALUE))?) } else { None };
         let done = if sends_done { Some(self.room(usize::from(DONE))?) } else { None };
+        let (port, now) = (&self.core.ports.all[self.unit.port], self.clock.cycle());
+        let free_at = port.free_at();
+        if free_at > now {
+            self.wake_at(if free_at == NOT_GRANTED { now + 1 } else { free_at });
+            return None;
+        }
         self.commit()?;
         if let Some(Element { base, length, index }) = element {
             let port = &self.core.ports.all[self.unit.port];
-            if port.checks_index && !Check::INDEX.test.holds(index, length) {
+            if !Check::INDEX.test.holds(index, length) && port.checks_index {
                 return self.raise(Check::INDEX.raises, &[index, length]);
             }
             match port.locate(base, index) {
@@ -334,13 +336,13 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
                 Err(address) => return self.raise(ExceptionKind::MemoryFault, &[address]),
             }
         }
+        self.core.ports.issue(self.unit.port, access);
         if let Some(room) = value {
             room.reserve();
         }
         if let Some(room) = done {
             room.reserve();
         }
-        self.core.ports.issue(self.unit.port, access);
         Some(())
     }
 }

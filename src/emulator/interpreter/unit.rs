@@ -20,6 +20,7 @@ pub struct Unit {
     /// Whether it is not at rest.
     pub active: Cell<bool>,
     pub halted: Cell<bool>,
+    pub is_connected: [bool; MAX_OUTPUTS],
     /// The bits of a steered token that its tracks carry.
     pub width_mask: u64,
     /// An output that is not connected has one end, which drops its tokens.

@@ -127,9 +127,18 @@ impl Interpreter {
 impl<'a> Wiring<'a> {
     fn new(circuit: &'a Circuit, state: &State, places: SecondaryMap<Node, Option<UnitRef>>) -> Wiring<'a> {
         let mut slots = SlotsBuilder::default();
-        let mut rings =
-            |node| std::array::from_fn(|port| lay_ring(&mut slots, circuit, state, Sink { node, port: port as u8 }));
-        let inputs = circuit.graph.nodes.keys().map(&mut rings).collect();
+        let lay_rings = |node| {
+            // One ring serves all the inputs that a node lacks, which keeps the others close together.
+            let absent = lay_immediate(&mut slots, circuit, node, 0);
+            std::array::from_fn(|port| match state.operators[node].inputs.get(port) {
+                None | Some(InputState::Unused) => absent,
+                Some(&InputState::Immediate(value)) => lay_immediate(&mut slots, circuit, node, value),
+                Some(InputState::Channel(tokens)) => {
+                    lay_channel(&mut slots, circuit, state, Sink { node, port: port as u8 }, tokens)
+                }
+            })
+        };
+        let inputs = circuit.graph.nodes.keys().map(lay_rings).collect();
         let drain = slots.ring(1, &[], 0, 0);
         Wiring { circuit, slots: slots.finish(), inputs, drain, consumers: circuit.graph.consumers(), places }
     }
@@ -148,6 +157,7 @@ impl<'a> Wiring<'a> {
             late_input: Cell::new(0),
             active: Cell::new(own.activity != Activity::AtRest),
             halted: Cell::new(false),
+            is_connected: self.consumers[node].each_ref().map(|sinks| !sinks.is_empty()),
             width_mask: if operator.output_width(0) == Width::Bit { 1 } else { u64::MAX },
             outputs: std::array::from_fn(fan),
             inputs: std::array::from_fn(|port| self.inlet(Sink { node, port: port as u8 })),
@@ -200,21 +210,16 @@ impl<'a> Wiring<'a> {
     }
 }
 
-/// Nothing on an input can be used before its operator is configured, which spares the rules that test.
-fn lay_ring(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink) -> Channel {
-    let configured = circuit.elements[sink.node].configured_at;
-    let mut immediate =
-        |value| Channel { ring: slots.ring(1, &[Token { value, arrives: configured }], 0, 0), tokens: 1, reserved: 0 };
-    match state.operators[sink.node].inputs.get(usize::from(sink.port)) {
-        None | Some(InputState::Unused) => immediate(0),
-        Some(&InputState::Immediate(value)) => immediate(value),
-        Some(InputState::Channel(tokens)) => {
-            let reserved = circuit.graph.input(sink).producer().map_or(0, |from| replies_to_come(state, from));
-            let opens = circuit.link(sink).open_at.max(configured);
-            let ring = slots.ring(circuit.room(sink) as usize, tokens, reserved, opens);
-            Channel { ring, tokens: tokens.len(), reserved }
-        }
-    }
+/// Like a first token, it arrives when its operator is configured. That spares the rules a test.
+fn lay_immediate(slots: &mut SlotsBuilder, circuit: &Circuit, node: Node, value: u64) -> Channel {
+    let token = Token { value, arrives: circuit.elements[node].configured_at };
+    Channel { ring: slots.ring(1, &[token], 0, 0), tokens: 1, reserved: 0 }
+}
+
+fn lay_channel(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink, tokens: &[Token]) -> Channel {
+    let reserved = circuit.graph.input(sink).producer().map_or(0, |from| replies_to_come(state, from));
+    let opens = circuit.link(sink).open_at.max(circuit.elements[sink.node].configured_at);
+    Channel { ring: slots.ring(circuit.room(sink) as usize, tokens, reserved, opens), tokens: tokens.len(), reserved }
 }
 
 fn replies_to_come(state: &State, from: Output) -> usize {
