@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
 
-use crate::config::{Circuit, Client, Configuration, trace};
+use crate::config::{Circuit, Client, Configuration, OperatorSetting, trace};
 use crate::graph::{Node, Sink};
 use crate::operator::{Class, Width};
 use crate::source::Diagnostic;
@@ -15,7 +15,7 @@ const LETTERS: [char; 6] = ['C', 'I', 'M', 'F', 'S', 'P'];
 pub fn picture(configuration: &Configuration) -> Result<String, Diagnostic> {
     let circuit = trace(configuration)?;
     let (fabric, pes) = (&configuration.fabric, configuration.fabric.classes());
-    let class = |setting: &crate::config::OperatorSetting| match setting.place.client {
+    let class = |setting: &OperatorSetting| match setting.place.client {
         Client::Pe { .. } => pes[fabric.grid.index(setting.place.cell)],
         Client::Port(_) => Class::Port,
     };

@@ -11,6 +11,7 @@ use cranelift_entity::EntityRef;
 use super::place::Placement;
 use super::wiring::{Bundle, Hop, Tap, Tree, Usage, Wiring};
 use crate::fabric::{Cell, Direction, Fabric};
+use crate::graph::Node;
 use crate::graph::throughput::Model;
 
 const MOST_ROUNDS: usize = 150;
@@ -60,7 +61,7 @@ pub fn route(fabric: &Fabric, model: &Model, placement: &Placement) -> Wiring {
 
 /// A tree without hops for each output. The most urgent trees, and the most urgent taps in each, come first.
 fn bare_trees(model: &Model, placement: &Placement) -> Vec<Tree> {
-    let cell = |node: crate::graph::Node| placement.places[node.index()].cell;
+    let cell = |node: Node| placement.places[node.index()].cell;
     let mut trees = BTreeMap::new();
     for (channel, data) in model.channels().enumerate() {
         let (output, width, root) = (data.from, data.width, cell(data.from.node));

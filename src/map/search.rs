@@ -22,7 +22,7 @@ const STYLES: [(bool, Style); 4] = [
 /// A loss that is not worth another try.
 const SMALL_LOSS: f32 = 0.01;
 /// How many operators all the tries for speed may place together, and how many tries there may be.
-const PLACEMENT_BUDGET: usize = 1800;
+const PLACEMENT_BUDGET: usize = 2000;
 const MOST_TRIES: usize = 6;
 
 /// The fractions by which a design is expected to be slower than its graph.
@@ -44,7 +44,8 @@ pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Result<Design, Box<D
         let (design, loss) = attempt(buffered, graph.nodes.len(), fabric, style, &mut random);
         let Some(loss) = loss else {
             congested.push(design);
-            level += 1;
+            // With few tracks it is partly luck, so the last style gets the tries that speed did not.
+            level += usize::from(level + 1 < STYLES.len() || congested.len() >= STYLES.len() + tries);
             continue;
         };
         routed.push((design, loss.to_stages + loss.to_room));

@@ -2,12 +2,14 @@
 //! later one.
 
 use cranelift_entity::EntityRef;
+use petgraph::Outgoing;
 use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
+use petgraph::graph::{DiGraph, EdgeIndex, EdgeReference, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef};
+use rustc_hash::FxHashSet;
 
 use crate::fabric::{Fabric, MemoryModel};
-use crate::graph::{Graph, Input, NodeData, Output, Sink, Word};
+use crate::graph::{Graph, Input, Loop, Node, NodeData, Output, Sink, Word};
 use crate::operator::{Operator, Width};
 
 /// Short loops need the most room around them, so an unknown one is taken to be short.
@@ -22,6 +24,8 @@ const TOP: usize = 0;
 pub(super) struct Region {
     pub parent: usize,
     pub trips: i64,
+    /// Whether it is in an arm of an `if`, so that iterations of its parent may skip it.
+    pub is_optional: bool,
     /// Cycles for each iteration, recurrences aside.
     pub least_interval: i64,
     /// How much a cycle lost in each iteration matters, from 0 to 1.
@@ -84,6 +88,7 @@ impl Model {
         let mut model = Model { network, order, component, regions: Vec::new() };
         let homes = if graph.loops.is_empty() { model.guess_regions(graph) } else { model.read_regions(graph, fabric) };
         model.assign_regions(graph, &homes);
+        model.find_optional_loops(graph, &homes);
         model
     }
 
@@ -101,13 +106,13 @@ impl Model {
 
     /// Makes a region of each of the source's loops, and gives the region of each node.
     fn read_regions(&mut self, graph: &Graph, fabric: &Fabric) -> Vec<usize> {
-        let region_of = |inside: Option<crate::graph::Loop>| inside.map_or(TOP, |inside| inside.index() + 1);
-        self.regions.push(Region { parent: TOP, trips: 1, least_interval: NEVER, heat: 1.0 });
+        let region_of = |inside: Option<Loop>| inside.map_or(TOP, |inside| inside.index() + 1);
+        self.regions.push(Region { parent: TOP, trips: 1, is_optional: false, least_interval: NEVER, heat: 1.0 });
         for data in graph.loops.values() {
             let (parent, trips) = (region_of(data.parent), data.trips.unwrap_or(ASSUMED_TRIPS).clamp(1, MOST_TRIPS));
             // Trip counts are often guesses, so no loop may drown out the others.
             let heat = (self.regions[parent].heat * trips.min(3) as f32).min(1e6);
-            self.regions.push(Region { parent, trips: trips as i64, least_interval: 1, heat });
+            self.regions.push(Region { parent, trips: trips as i64, is_optional: false, least_interval: 1, heat });
         }
         let homes: Vec<usize> = graph.nodes.values().map(|node| region_of(node.debug.inside)).collect();
         let hottest = homes.iter().map(|&home| self.regions[home].heat).fold(1.0, f32::max);
@@ -128,15 +133,35 @@ impl Model {
             .collect();
         let repeats = !cyclic.is_empty() || graph.nodes.values().any(starts_a_stream);
         let least_interval = if repeats { 1 } else { NEVER };
-        self.regions.push(Region { parent: TOP, trips: 1, least_interval, heat: 1.0 });
+        self.regions.push(Region { parent: TOP, trips: 1, is_optional: false, least_interval, heat: 1.0 });
         let mut regions = vec![TOP; graph.nodes.len()];
         for component in cyclic {
             if regions[component] == TOP {
                 regions[component] = self.regions.len();
-                self.regions.push(Region { parent: TOP, trips: 0, least_interval: 1, heat: 1.0 });
+                self.regions.push(Region { parent: TOP, trips: 0, is_optional: false, least_interval: 1, heat: 1.0 });
             }
         }
         self.component.iter().map(|&component| regions[component]).collect()
+    }
+
+    /// An arm starts at a switch that is not a loop's own, and ends at a pick.
+    fn find_optional_loops(&mut self, graph: &Graph, homes: &[usize]) {
+        let armed = self.channels().filter(|channel| channel.distance > 0 && channel.sink.port == 0);
+        let loop_tests: FxHashSet<Output> = armed.map(|channel| channel.from).collect();
+        let mut in_arm = vec![false; homes.len()];
+        for &node in &self.order {
+            let (data, home) = (&graph.nodes[Node::new(node.index())], homes[node.index()]);
+            let gives_arm_values = match data.operator {
+                Operator::Switch(_) => data.inputs[0].producer().is_some_and(|test| !loop_tests.contains(&test)),
+                Operator::Pick(_) => false,
+                _ => in_arm[node.index()],
+            };
+            for edge in self.network.edges_directed(node, Outgoing).filter(|_| gives_arm_values) {
+                let entered = homes[edge.target().index()];
+                in_arm[edge.target().index()] |= entered == home;
+                self.regions[entered].is_optional |= entered != home && self.regions[entered].parent == home;
+            }
+        }
     }
 
     fn assign_regions(&mut self, graph: &Graph, homes: &[usize]) {
@@ -213,7 +238,7 @@ fn break_cycles(network: &mut DiGraph<(), Channel>) -> Vec<NodeIndex> {
     order.reverse();
     let mut position = vec![0; order.len()];
     order.iter().enumerate().for_each(|(at, node)| position[node.index()] = at);
-    let runs_back = |edge: &petgraph::graph::EdgeReference<Channel>| {
+    let runs_back = |edge: &EdgeReference<Channel>| {
         edge.weight().distance == 0 && position[edge.target().index()] <= position[edge.source().index()]
     };
     let closing: Vec<EdgeIndex> = network.edge_references().filter(runs_back).map(|edge| edge.id()).collect();

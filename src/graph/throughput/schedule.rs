@@ -13,6 +13,8 @@ use super::model::NEVER;
 /// Bounds on the search, which only a graph whose loops are wrongly labelled can reach.
 const MOST_ROUNDS: usize = 100;
 const MOST_PASSES: usize = 50;
+/// A loop in an arm of an `if` is taken to run once in this many iterations of its parent.
+const OPTIONAL_RARITY: i64 = 4;
 
 /// How long memory accesses are taken to last.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,22 +69,24 @@ impl Schedule<'_> {
         (self.times[ends.sink.node.index()] - self.times[ends.from.node.index()] - self.lengths[channel]).max(0)
     }
 
-    /// By what fraction the loops are slower than in `ideal`, on an average that is weighed by their heat.
+    /// By what fraction the loops are slower than in `ideal`, weighed by their heat. The worst counts as much as
+    /// the average, since lanes wait for the slowest.
     pub fn slowdown(&self, ideal: &Schedule) -> f32 {
-        let (mut lost, mut total) = (0.0, f32::MIN_POSITIVE);
+        let (mut lost, mut worst, mut total) = (0.0, 0.0f32, f32::MIN_POSITIVE);
         for ((region, &real), &ideal) in self.model.regions.iter().zip(&self.intervals).zip(&ideal.intervals) {
             if ideal < NEVER {
-                lost += region.heat * (real - ideal) as f32 / ideal as f32;
-                total += region.heat;
+                let loss = region.heat * (real - ideal) as f32 / ideal as f32;
+                (lost, worst, total) = (lost + loss, worst.max(loss), total + region.heat);
             }
         }
-        lost / total
+        (lost / total + worst) / 2.0
     }
 
     fn measure_channels(&mut self) {
         for (region, data) in self.model.regions.iter().enumerate().skip(1).rev() {
-            let one_run = (self.duration(Some(region)) + 1).min(NEVER);
-            self.intervals[data.parent] = self.intervals[data.parent].max(one_run);
+            let rarity = if data.is_optional { OPTIONAL_RARITY } else { 1 };
+            let on_average = ((self.duration(Some(region)) + 1) / rarity).min(NEVER);
+            self.intervals[data.parent] = self.intervals[data.parent].max(on_average);
         }
         let length = |(channel, delay): (&super::Channel, &i64)| {
             delay + self.duration(channel.leaves) - channel.distance * self.intervals[channel.region]

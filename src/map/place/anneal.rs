@@ -13,8 +13,8 @@ use crate::operator::Class;
 const STEPS: usize = 32;
 const SWEEPS_PER_STEP: usize = 24;
 /// The first temperature, in hops of a unit's average tie, and the factor by which each step lowers it.
-const FIRST_TEMPERATURE: f32 = 3.0;
-const COOLING: f32 = 0.88;
+const FIRST_TEMPERATURE: f32 = 2.0;
+const COOLING: f32 = 0.91;
 
 /// Random bits, handed out a few at a time.
 struct Dice(u64);

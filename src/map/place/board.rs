@@ -7,7 +7,7 @@ use super::window::Window;
 use crate::config::{Client, Place};
 use crate::fabric::{Cell, Fabric, Tracks};
 use crate::graph::throughput::{Accesses, Model};
-use crate::graph::{Graph, Storage};
+use crate::graph::{Graph, Node, Storage};
 use crate::operator::{Class, MAX_OUTPUTS};
 
 /// The cost of a hop of a channel that has its tracks to itself.
@@ -96,7 +96,7 @@ impl<'a> Board<'a> {
 
     /// Makes the channels more urgent that the present placement has made slow.
     pub fn learn_urgencies(&mut self) {
-        let cell = |node: crate::graph::Node| self.cells[self.members[node.index()].0 as usize];
+        let cell = |node: Node| self.cells[self.members[node.index()].0 as usize];
         let stages = |channel: usize| {
             let channel = self.model.channel(channel);
             self.tracks.least_stages(cell(channel.from.node).distance(cell(channel.sink.node)))

@@ -104,6 +104,19 @@ fn short_inner_loops_restart_without_draining() {
 }
 
 #[test]
+fn iterations_that_skip_an_inner_loop_do_not_wait_for_it() {
+    let graph = one_loop(TRIPS, |builder, row, _| {
+        let low_bits = builder.integer(Operation::And, row, &number(15));
+        let taken = builder.integer(Operation::Eq, &low_bits, &number(0));
+        let [skipping, entering] = builder.add(Operator::Switch(Width::Word), &[&taken, &low_bits]);
+        let two = builder.integer(Operation::Add, &entering, &number(2));
+        let inner = builder.sum(&two, |builder, counter, _| builder.integer(Operation::Div, counter, &number(1)));
+        builder.value(Operator::Pick(Width::Word), &[&taken, &skipping, &inner])
+    });
+    assert_eq!(assert_runs_within(&graph, &Fabric::default(), TRIPS + 100), TRIPS / 16 * (1 + 120));
+}
+
+#[test]
 fn a_graph_that_names_no_loops_is_balanced_too() {
     let mut graph = mixer(TRIPS, 8);
     graph.loops.clear();
