@@ -1,6 +1,11 @@
 //! The standard library's modules, embedded from `std/`.
 
-pub const MODULES: &[(&str, &str)] = &[("array", include_str!("../../std/array.csa"))];
+pub const MODULES: &[(&str, &str)] = &[
+    ("array", include_str!("../../std/array.csa")),
+    ("linalg", include_str!("../../std/linalg.csa")),
+    ("math", include_str!("../../std/math.csa")),
+    ("signal", include_str!("../../std/signal.csa")),
+];
 
 pub fn text(module: &str) -> Option<&'static str> {
     MODULES.iter().find(|(name, _)| *name == module).map(|&(_, text)| text)
