@@ -42,7 +42,7 @@ pub struct CompileFlags {
     level: Option<Optimisation>,
     /// Allow float sums to be reordered, and multiplications to be fused with additions
     #[arg(long)]
-    fast_math: bool,
+    pub fast_math: bool,
     #[command(flatten)]
     source: SourceFlags,
 }
@@ -69,7 +69,7 @@ impl CompileFlags {
             Some(Optimisation::Size) => Level::Size,
             Some(Optimisation::Speed) | None => Level::Speed,
         };
-        Ok(CompileOptions { fabric, level, seed: self.seed.unwrap_or(0) })
+        Ok(CompileOptions { fabric, level, fast_math: self.fast_math, seed: self.seed.unwrap_or(0) })
     }
 
     pub fn kernel(&self, file: &Path, outcome: &mut Outcome) -> Result<Kernel, Failure> {

@@ -12,7 +12,10 @@ use super::outcome::{Failure, Outcome};
 use super::running::conclude;
 use crate::config::Circuit;
 use crate::driver::compile::{compile, configure, decode};
-use crate::host::{Context, RunOptions};
+use crate::driver::verify::{Ending, verify};
+use crate::host::{Context, RunOptions, Stop};
+use crate::ir::Kernel;
+use crate::ir::eval::Limits;
 use crate::map;
 use crate::source::Diagnostic;
 
@@ -49,6 +52,9 @@ pub struct Run {
     /// Stall operators and memory at random, which must not change any result
     #[arg(long, value_name = "SEED", help_heading = "Running")]
     jitter: Option<u64>,
+    /// Evaluate the program too, and make a difference an error
+    #[arg(long, help_heading = "Running")]
+    verify: bool,
     #[command(flatten)]
     compiling: CompileFlags,
 }
@@ -57,29 +63,54 @@ impl Run {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let started = Instant::now();
         let is_configuration = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
-        let circuit = Arc::new(if is_configuration { self.load(outcome)? } else { self.build(outcome)? });
+        let (circuit, kernel) = if is_configuration { (self.load(outcome)?, None) } else { self.build(outcome)? };
+        let circuit = Arc::new(circuit);
         outcome.record_time("compile", started.elapsed());
         let (arguments, files) = self.data.prepare(&circuit.graph.signature, outcome)?;
+        let reference = kernel.map(|kernel| (kernel, arguments.clone()));
 
         let started = Instant::now();
         let mut context = Context::launch(circuit.clone(), arguments, RunOptions { jitter: self.jitter })?;
         let stop = context.run(self.max_cycles.unwrap_or(u64::MAX));
         outcome.record_time("emulate", started.elapsed());
+        if let Some((kernel, arguments)) = reference {
+            let limits = Limits { stack_calls: circuit.fabric.memory.stack_calls.into(), ..Limits::default() };
+            let against_eval = |ending: Ending| verify(&kernel, arguments, ending, &limits, self.compiling.fast_math);
+            let difference = match &stop {
+                Stop::Finished => {
+                    let (result, arguments) = context.results()?;
+                    against_eval(Ending::Finished { result: &result, arguments: &arguments })
+                }
+                Stop::Exception(exception) => against_eval(Ending::Raised(exception.kind)),
+                Stop::Paused | Stop::Deadlock(_) => return conclude(&context, &circuit, stop, &files, outcome),
+            };
+            match difference {
+                Some(error) if error.is_error() => return Err(error.into()),
+                Some(warning) => outcome.diagnostics.push(warning),
+                None => outcome.progress.push("the fabric agrees with `eval`".to_owned()),
+            }
+        }
         conclude(&context, &circuit, stop, &files, outcome)
     }
 
-    fn build(&self, outcome: &mut Outcome) -> Result<Circuit, Failure> {
+    /// The circuit, and the kernel if it is to be evaluated.
+    fn build(&self, outcome: &mut Outcome) -> Result<(Circuit, Option<Kernel>), Failure> {
         let options = self.compiling.options(outcome)?;
-        let graph = compile(self.compiling.kernel(&self.file, outcome)?, &options)?.graph;
-        if self.unmapped {
-            return Ok(map::unmapped(graph, options.fabric, outcome.sources.clone()));
-        }
-        Ok(decode(&configure(&graph, &options, &outcome.sources)?.encode())?)
+        let kernel = self.compiling.kernel(&self.file, outcome)?;
+        let reference = self.verify.then(|| kernel.clone());
+        let graph = compile(kernel, &options)?.graph;
+        let circuit = match self.unmapped {
+            true => map::unmapped(graph, options.fabric, outcome.sources.clone()),
+            false => decode(&configure(&graph, &options, &outcome.sources)?.encode())?,
+        };
+        Ok((circuit, reference))
     }
 
     fn load(&self, outcome: &mut Outcome) -> Result<Circuit, Failure> {
         let file = self.file.display();
-        if let Some(flag) = self.compiling.first_given().or(self.unmapped.then_some("--unmapped")) {
+        if let Some(flag) =
+            self.compiling.first_given().or(self.unmapped.then_some("--unmapped")).or(self.verify.then_some("--verify"))
+        {
             let message =
                 format!("`{flag}` cannot apply to `{file}`, which is already compiled and holds its own fabric");
             return Err(Diagnostic::error("already-built", message)

@@ -11,6 +11,7 @@ use crate::{lower, map};
 pub struct CompileOptions {
     pub fabric: Fabric,
     pub level: Level,
+    pub fast_math: bool,
     pub seed: u64,
 }
 
@@ -37,4 +38,28 @@ pub fn configure(graph: &Graph, options: &CompileOptions, sources: &Sources) -> 
 /// The circuit that the bytes of a configuration make. A placed program reaches the emulator in no other way.
 pub fn decode(bytes: &[u8]) -> Result<Circuit, Diagnostic> {
     config::trace(&Configuration::decode(bytes)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::driver::front::{self, FrontOptions, Program};
+    use crate::host::{Context, RunOptions, Stop};
+
+    #[test]
+    fn operators_fire_before_the_last_pe_is_configured() {
+        let steps = "let x = (x ^ (x >> 7)) + 1;".repeat(30);
+        let text = format!("fn main() -> u64 {{ loop all = 0 for x in 0..100 {{ {steps} all ^ x }} }}");
+        let (program, mut sources) = (Program { name: "p.csa".to_owned(), text, folder: None }, Sources::default());
+        let kernel = front::kernel(&program, &FrontOptions::default(), &mut sources, &mut Vec::new()).unwrap();
+        let options = CompileOptions::default();
+        let configuration = configure(&compile(kernel, &options).unwrap().graph, &options, &sources).unwrap();
+        let circuit = decode(&configuration.encode()).unwrap();
+        let last_pe = circuit.elements.values().map(|element| element.configured_at).max().unwrap();
+
+        let mut context = Context::launch(circuit.into(), Vec::new(), RunOptions::default()).unwrap();
+        assert_eq!(context.run(last_pe), Stop::Paused);
+        assert!(context.counters().firings > 0);
+        assert_eq!(context.run(u64::MAX), Stop::Finished);
+    }
 }
