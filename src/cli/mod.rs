@@ -6,6 +6,7 @@ mod build;
 mod check;
 mod compiling;
 mod eval;
+mod explain;
 mod fabric;
 mod flags;
 mod json;
@@ -30,6 +31,7 @@ Examples:
   csa eval dot.csa a=[1,2,3] b=random:3
   csa run dot.csa a=random:1000 b=random:1000
   csa build dot.csa --emit placement
+  csa explain type-mismatch
 
 Exit status:
   0  it finished
@@ -56,6 +58,7 @@ enum Command {
     Build(build::Build),
     Run(run::Run),
     Fabric(fabric::Fabric),
+    Explain(explain::Explain),
 }
 
 impl Command {
@@ -66,6 +69,7 @@ impl Command {
             Command::Build(build) => build.execute(outcome),
             Command::Run(run) => run.execute(outcome),
             Command::Fabric(fabric) => fabric.execute(outcome),
+            Command::Explain(explain) => explain.execute(outcome),
         }
     }
 }

@@ -20,7 +20,11 @@ pub fn print(outcome: &Outcome, as_json: bool) -> ExitCode {
         for line in &outcome.progress {
             tell(&format!("{line}\n"));
         }
-        write_results(outcome, &mut out)
+        let written = write_results(outcome, &mut out).and_then(|()| out.flush());
+        if let Some(error) = outcome.diagnostics.iter().chain(&exception).find(|diagnostic| diagnostic.is_error()) {
+            tell(&format!("for more, run `csa explain {}`\n", error.code));
+        }
+        written
     };
     match printed.and_then(|()| out.flush()) {
         Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {

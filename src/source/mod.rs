@@ -1,11 +1,13 @@
 //! Source files, places in them, and the diagnostics that point there.
 
 mod diagnostic;
+mod explain;
 mod files;
 mod render;
 mod suggest;
 
 pub use diagnostic::{Diagnostic, Label, Severity};
+pub use explain::Page;
 pub use files::{File, Position, Sources, Span};
 pub use render::render;
 pub use suggest::nearest;
