@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use clap::{Args, ValueEnum};
 
-use super::compiling::CompileFlags;
+use super::compiling::{CompileFlags, needs_source};
 use super::outcome::{Failure, Outcome};
 use crate::data::replace_file;
-use crate::driver::compile::{compile, configure};
+use crate::driver::compile::compile;
+use crate::graph::text::Text;
 use crate::source::Diagnostic;
 use crate::{graph, map};
 
@@ -35,7 +36,7 @@ enum Stage {
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Build {
-    /// The program's source
+    /// A program (.csa) or a graph (.dfg)
     file: PathBuf,
     /// Where to write [default: FILE.csab, or standard output with --emit]
     #[arg(short, long, value_name = "OUT", help_heading = "Output")]
@@ -50,14 +51,16 @@ pub struct Build {
 impl Build {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let (started, options) = (Instant::now(), self.compiling.options(outcome)?);
-        let compiled = compile(self.compiling.kernel(&self.file, outcome)?, &options)?;
-        let configuration = || configure(&compiled.graph, &options, &outcome.sources);
-        let bytes = match self.emit {
-            Some(Stage::Ir) => compiled.ir.function.to_string().into_bytes(),
-            Some(Stage::Graph) => compiled.graph.to_string().into_bytes(),
-            Some(Stage::Dot) => graph::dot(&compiled.graph, &outcome.sources).into_bytes(),
-            Some(Stage::Placement) => map::picture(&configuration()?)?.into_bytes(),
-            None => configuration()?.encode(),
+        let (design, names) = self.compiling.design(&self.file, outcome)?;
+        let compiled = compile(design, &options, &outcome.sources, matches!(self.emit, Some(Stage::Placement) | None))?;
+        let bytes = match (self.emit, &compiled.configuration) {
+            (None, Some(configuration)) => configuration.encode(),
+            (_, Some(configuration)) => map::picture(configuration)?.into_bytes(),
+            (Some(Stage::Ir), _) => {
+                compiled.ir.ok_or_else(|| needs_source("--emit ir"))?.function.to_string().into_bytes()
+            }
+            (Some(Stage::Dot), _) => graph::dot(&compiled.graph, &outcome.sources).into_bytes(),
+            _ => Text { graph: &compiled.graph, names: &names }.to_string().into_bytes(),
         };
         let operators = compiled.graph.operator_count();
         outcome.keys.insert("operators".to_owned(), operators.into());

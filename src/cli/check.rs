@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::compiling::{is_graph, read_graph};
 use super::flags::{SourceFlags, read_program};
 use super::outcome::{Failure, Outcome};
 use crate::driver::front;
@@ -17,7 +18,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
-    /// The program's source
+    /// A program (.csa) or a graph (.dfg)
     file: PathBuf,
     #[command(flatten)]
     source: SourceFlags,
@@ -25,8 +26,14 @@ pub struct Check {
 
 impl Check {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let program = read_program(&self.file)?;
-        if !front::check(&program, &self.source.options(), &mut outcome.sources, &mut outcome.diagnostics) {
+        if is_graph(&self.file) {
+            read_graph(&self.file, &mut outcome.sources)?;
+        } else if !front::check(
+            &read_program(&self.file)?,
+            &self.source.options(),
+            &mut outcome.sources,
+            &mut outcome.diagnostics,
+        ) {
             return Err(Failure::default());
         }
         outcome.summary.push(format!("{}: no errors", self.file.display()));

@@ -6,10 +6,12 @@ use clap::{Args, ValueEnum};
 
 use super::flags::{SourceFlags, pair, read_program};
 use super::outcome::{Failure, Outcome};
-use crate::driver::compile::CompileOptions;
+use crate::driver::compile::{CompileOptions, Design};
 use crate::driver::front;
 use crate::fabric::Fabric;
-use crate::ir::{Kernel, Level};
+use crate::graph::Graph;
+use crate::graph::text::{self, Names};
+use crate::ir::Level;
 use crate::source::{Diagnostic, Sources};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -72,10 +74,22 @@ impl CompileFlags {
         Ok(CompileOptions { fabric, level, fast_math: self.fast_math, seed: self.seed.unwrap_or(0) })
     }
 
-    pub fn kernel(&self, file: &Path, outcome: &mut Outcome) -> Result<Kernel, Failure> {
-        let kernel =
-            front::kernel(&read_program(file)?, &self.source.options(), &mut outcome.sources, &mut outcome.diagnostics);
-        kernel.ok_or_else(Failure::default)
+    /// Reads a program or a graph. Only a graph has names.
+    pub fn design(&self, file: &Path, outcome: &mut Outcome) -> Result<(Design, Names), Failure> {
+        if !is_graph(file) {
+            let kernel = front::kernel(
+                &read_program(file)?,
+                &self.source.options(),
+                &mut outcome.sources,
+                &mut outcome.diagnostics,
+            );
+            return Ok((Design::Kernel(kernel.ok_or_else(Failure::default)?), Names::default()));
+        }
+        if let Some(flag) = self.first_given().filter(|flag| matches!(*flag, "--entry" | "--const")) {
+            return Err(needs_source(flag).into());
+        }
+        let (graph, names) = read_graph(file, &mut outcome.sources)?;
+        Ok((Design::Graph(graph), names))
     }
 
     /// The first of these flags that was given.
@@ -91,4 +105,18 @@ impl CompileFlags {
         ];
         flags.into_iter().find(|flag| flag.1).map(|flag| flag.0)
     }
+}
+
+pub fn is_graph(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dfg"))
+}
+
+pub fn read_graph(file: &Path, sources: &mut Sources) -> Result<(Graph, Names), Failure> {
+    let read = front::Program::read(file)?;
+    Ok(text::parse(sources.add(read.name, &read.text), sources)?)
+}
+
+pub fn needs_source(flag: &str) -> Diagnostic {
+    Diagnostic::error("not-source", format!("`{flag}` needs a program's source, and this is a graph"))
+        .help("give the `.csa` file")
 }

@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use clap::{Args, ValueEnum};
 
-use super::compiling::CompileFlags;
+use super::compiling::{CompileFlags, needs_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags};
 use super::outcome::{Failure, Outcome};
 use super::running::conclude;
 use crate::config::Circuit;
-use crate::driver::compile::{compile, configure, decode};
+use crate::driver::compile::{Design, compile, decode};
 use crate::driver::verify::{Ending, verify};
 use crate::host::{Context, RunOptions, Stop};
 use crate::ir::Kernel;
@@ -36,7 +36,7 @@ enum Engine {
 #[derive(Args)]
 #[command(after_help = format!("{ARGUMENT_FORMS}\n\n{EXAMPLES}"))]
 pub struct Run {
-    /// A program (.csa) or a configuration (.csab)
+    /// A program (.csa), a graph (.dfg) or a configuration (.csab)
     file: PathBuf,
     #[command(flatten)]
     data: DataFlags,
@@ -96,12 +96,16 @@ impl Run {
     /// The circuit, and the kernel if it is to be evaluated.
     fn build(&self, outcome: &mut Outcome) -> Result<(Circuit, Option<Kernel>), Failure> {
         let options = self.compiling.options(outcome)?;
-        let kernel = self.compiling.kernel(&self.file, outcome)?;
-        let reference = self.verify.then(|| kernel.clone());
-        let graph = compile(kernel, &options)?.graph;
-        let circuit = match self.unmapped {
-            true => map::unmapped(graph, options.fabric, outcome.sources.clone()),
-            false => decode(&configure(&graph, &options, &outcome.sources)?.encode())?,
+        let (design, _) = self.compiling.design(&self.file, outcome)?;
+        let reference = match (&design, self.verify) {
+            (Design::Kernel(kernel), true) => Some(kernel.clone()),
+            (Design::Graph(_), true) => return Err(needs_source("--verify").into()),
+            (_, false) => None,
+        };
+        let compiled = compile(design, &options, &outcome.sources, !self.unmapped)?;
+        let circuit = match compiled.configuration {
+            Some(configuration) => decode(&configuration.encode())?,
+            None => map::unmapped(compiled.graph, options.fabric, outcome.sources.clone()),
         };
         Ok((circuit, reference))
     }

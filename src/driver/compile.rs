@@ -3,7 +3,7 @@
 use crate::config::{self, Circuit, Configuration};
 use crate::fabric::Fabric;
 use crate::graph::Graph;
-use crate::ir::{self, Flat, Kernel, Level, PassOptions};
+use crate::ir::{self, Costs, Flat, Kernel, Level, PassOptions};
 use crate::source::{Diagnostic, Sources};
 use crate::{lower, map};
 
@@ -15,15 +15,59 @@ pub struct CompileOptions {
     pub seed: u64,
 }
 
-pub struct Compiled {
-    pub ir: Flat,
-    pub graph: Graph,
+/// What the compiler may add unasked, as `PassOptions::most_copies`, from the most to nothing.
+const AMBITIONS: [u32; 5] = [8, 4, 2, 1, 0];
+
+/// What there is to compile.
+#[derive(Clone)]
+pub enum Design {
+    Kernel(Kernel),
+    /// Written by hand, and mapped as it is.
+    Graph(Graph),
 }
 
-pub fn compile(kernel: Kernel, options: &CompileOptions) -> Result<Compiled, Diagnostic> {
-    let flat = ir::flatten(kernel, options.fabric.memory.stack_calls)?;
-    let ir = ir::optimise(flat, PassOptions { level: options.level })?;
-    Ok(Compiled { graph: lower::lower(&ir, options.level, &options.fabric), ir })
+pub struct Compiled {
+    /// `None` for a graph that was written by hand.
+    pub ir: Option<Flat>,
+    pub graph: Graph,
+    /// `None` unless it was asked for.
+    pub configuration: Option<Configuration>,
+}
+
+/// Gives the fastest graph that fits, and with `place` also routes. Without `place`, one that cannot fit is no error.
+pub fn compile(
+    design: Design,
+    options: &CompileOptions,
+    sources: &Sources,
+    place: bool,
+) -> Result<Compiled, Diagnostic> {
+    let finish = |ir: Option<Flat>, graph: Graph| {
+        let configuration = place.then(|| configure(&graph, options, sources)).transpose()?;
+        Ok(Compiled { ir, graph, configuration })
+    };
+    let fabric = &options.fabric;
+    let flat = match design {
+        Design::Kernel(kernel) => ir::flatten(kernel, fabric.memory.stack_calls)?,
+        Design::Graph(graph) => return finish(None, graph),
+    };
+    let (latency, memory) = (fabric.latency, fabric.memory.latency);
+    let costs = Costs { multiply: latency.integer_multiply, float: latency.float_add, divide: latency.divide, memory };
+    let lower_at = |level: Level, most_copies: u32| {
+        let ir = ir::optimise(flat.clone(), PassOptions { level, fast_math: options.fast_math, most_copies, costs })?;
+        Ok::<_, Diagnostic>((lower::lower(&ir, level, fabric), ir))
+    };
+    let mut refused: Option<Graph> = None;
+    for most_copies in AMBITIONS.into_iter().filter(|_| options.level == Level::Speed) {
+        if let Ok((graph, ir)) = lower_at(Level::Speed, most_copies)
+            && map::shortage(&graph, fabric).is_none()
+            && refused.replace(graph.clone()).as_ref() != Some(&graph)
+            && let Ok(compiled) = finish(Some(ir), graph)
+        {
+            return Ok(compiled);
+        }
+    }
+    let (graph, ir) = lower_at(if options.level == Level::Plain { Level::Plain } else { Level::Size }, 0)?;
+    finish(Some(ir), graph)
 }
 
 /// Places and routes, and has the result checked.
@@ -53,7 +97,7 @@ mod tests {
         let (program, mut sources) = (Program { name: "p.csa".to_owned(), text, folder: None }, Sources::default());
         let kernel = front::kernel(&program, &FrontOptions::default(), &mut sources, &mut Vec::new()).unwrap();
         let options = CompileOptions::default();
-        let configuration = configure(&compile(kernel, &options).unwrap().graph, &options, &sources).unwrap();
+        let configuration = compile(Design::Kernel(kernel), &options, &sources, true).unwrap().configuration.unwrap();
         let circuit = decode(&configuration.encode()).unwrap();
         let last_pe = circuit.elements.values().map(|element| element.configured_at).max().unwrap();
 

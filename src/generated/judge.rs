@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::program::Generated;
 use crate::config::Circuit;
-use crate::driver::compile::{CompileOptions, compile, configure, decode};
+use crate::driver::compile::{CompileOptions, Design, compile, configure, decode};
 use crate::driver::front::{self, FrontOptions, Program};
 use crate::fabric::{Fabric, Queues};
 use crate::graph::Graph;
@@ -50,7 +50,12 @@ fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, Str
         agrees(circuit, program, jitter, expected.as_ref()).map_err(|difference| format!("{way}: {difference}"))
     };
     let graph_at = |level: Level| {
-        let compiled = compile(kernel.clone(), &CompileOptions { level, ..CompileOptions::default() });
+        let compiled = compile(
+            Design::Kernel(kernel.clone()),
+            &CompileOptions { level, ..CompileOptions::default() },
+            &sources,
+            false,
+        );
         compiled.map(|compiled| compiled.graph).map_err(|error| format!("{level:?}: {}", error.message))
     };
     let cramped = |graph: Graph| {

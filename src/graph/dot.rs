@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::text::{Names, Text};
 use super::{Graph, Input, Loop, Node};
 use crate::operator::{Class, Width};
 use crate::source::Sources;
@@ -50,7 +51,8 @@ fn label(graph: &Graph, sources: &Sources, node: Node) -> String {
     let data = &graph.nodes[node];
     let mut lines = vec![data.operator.to_string()];
     for (port, (input, name)) in data.inputs.iter().zip(data.operator.inputs()).enumerate() {
-        let (name, word) = (name.trim_end_matches('?'), |&word| graph.word_text(node, port, word));
+        let (name, word) =
+            (name.trim_end_matches('?'), |&word| Text { graph, names: &Names::default() }.word(node, port, word));
         match input {
             Input::Immediate(immediate) => lines.push(format!("{name} = {}", word(immediate))),
             Input::Channel { first, .. } if !first.is_empty() => {

@@ -4,7 +4,7 @@
 //! emulator rely on.
 
 mod dot;
-mod text;
+pub mod text;
 pub mod throughput;
 mod verify;
 

@@ -85,7 +85,7 @@ fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(
     Ok(())
 }
 
-fn exists(operator: Operator) -> bool {
+pub(super) fn exists(operator: Operator) -> bool {
     match operator {
         Operator::Seq(counting) => counting.ty.is_integer() && counting.step_ty.is_integer(),
         Operator::Stride(ty) => ty.is_integer(),

@@ -1,7 +1,8 @@
 //! Where arrays lie in a context's memory.
 //!
 //! From address 0 come the array arguments, the storages with a capacity, and the storages without one, which share
-//! the rest equally. Each starts on a cache line, in both memory models.
+//! the rest equally. Each starts on a cache line, in both memory models, but for large arguments: those start in
+//! different banks, because streams that go through the same banks in step hold each other up for as long as they run.
 
 use cranelift_entity::PrimaryMap;
 
@@ -15,6 +16,11 @@ pub struct Layout {
     /// Each argument with its address. An array's bytes are in the memory, and not here.
     arguments: Vec<(Data, u64)>,
 }
+
+/// A smaller argument is over before a stagger would matter.
+const STAGGERED_BYTES: usize = 1024;
+/// Odd, so that successive arguments go round all the banks.
+const STAGGER_BANKS: u64 = 5;
 
 /// Hands out addresses in order. They saturate, so that too much stays too much.
 struct Cursor {
@@ -38,7 +44,14 @@ impl Layout {
     pub fn new(circuit: &Circuit, mut arguments: Vec<Data>) -> Result<(Layout, Memory), Diagnostic> {
         let (declared, available) = (&circuit.graph.storages, circuit.fabric.memory.bytes);
         let mut cursor = Cursor { end: 0, line_bytes: circuit.fabric.cache.line_bytes.into() };
+        let (bank_bytes, mut stagger) = (u64::from(circuit.fabric.memory.bank_bytes), 0);
+        let round = bank_bytes * u64::from(circuit.fabric.memory.banks);
         let address = |argument: &Data| match argument {
+            Data::Array(array) if array.bytes.len() >= STAGGERED_BYTES => {
+                let gap = (stagger + round - cursor.next_line() % round) % round;
+                stagger = (stagger + STAGGER_BANKS * bank_bytes) % round;
+                cursor.take(gap + array.bytes.len() as u64).start + gap
+            }
             Data::Array(array) => cursor.take(array.bytes.len() as u64).start,
             _ => 0,
         };

@@ -23,7 +23,7 @@ use smallvec::SmallVec;
 
 pub use analysis::Definitions;
 pub use builder::Builder;
-pub use passes::{Flat, Level, PassOptions, flatten, optimise};
+pub use passes::{Costs, Flat, Level, PassOptions, flatten, optimise};
 pub use walk::State;
 
 use crate::source::Span;

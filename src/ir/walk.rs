@@ -65,13 +65,6 @@ impl Inst {
         self.regions.iter().for_each(|region| region.each_use(see));
     }
 
-    /// Every value that it defines, in its regions too.
-    pub fn each_definition(&self, see: &mut impl FnMut(Value)) {
-        self.visit(&mut |inst| {
-            inst.regions.iter().flat_map(|region| &region.params).chain(&inst.results).for_each(|&value| see(value));
-        });
-    }
-
     /// Each part of a loop's state: its first value, its parameter and its next value.
     pub fn states(&self) -> impl Iterator<Item = State> {
         let (first, params, next): (&[Value], &[Value], &[Value]) = match self.op {

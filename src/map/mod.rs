@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 pub use check::check;
 pub use picture::picture;
-pub use resources::{Shortage, shortage};
+pub use resources::shortage;
 
 use crate::config::{Circuit, Configuration};
 use crate::fabric::Fabric;

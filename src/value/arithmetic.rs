@@ -89,6 +89,11 @@ const NAMES: [(Operation, &str); 34] = [
 ];
 
 impl Operation {
+    /// All but the conversions.
+    pub fn named() -> impl Iterator<Item = Operation> {
+        NAMES.into_iter().map(|(operation, _)| operation)
+    }
+
     pub fn name(self) -> &'static str {
         NAMES.iter().find(|(operation, _)| *operation == self).map_or("convert", |(_, name)| name)
     }

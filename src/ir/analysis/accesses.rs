@@ -18,10 +18,19 @@ pub struct Touch {
     pub writes: bool,
     /// The index modulo 2^64, seen through checks. `None` where it is the whole array.
     pub index: Option<Linear>,
+    /// Where it is known to be within one row of a matrix.
+    row: Option<Row>,
     /// An update whose order among others like it cannot be seen.
     commutes: Option<Atomic>,
     /// For each loop around it, from the outermost.
     footprints: Vec<Option<Footprint>>,
+}
+
+/// The elements from `start + number × length`, for `length`.
+struct Row {
+    start: Linear,
+    number: Linear,
+    length: Value,
 }
 
 /// How an index moves with a loop's counter. Accesses with equal footprints never meet in different iterations.
@@ -39,6 +48,8 @@ pub struct Accesses {
     pub roots: Roots,
     /// The number of loops around each fresh array's definition.
     depth_of: FxHashMap<Root, u32>,
+    /// `Ranges::depth` of the values in indices.
+    depths: SecondaryMap<Value, u32>,
 }
 
 struct Collector<'a> {
@@ -51,7 +62,12 @@ struct Collector<'a> {
 
 impl Accesses {
     pub fn new(function: &Function, signature: &Signature) -> Accesses {
-        let found = Accesses { touches: Vec::new(), roots: Roots::new(function), depth_of: FxHashMap::default() };
+        let found = Accesses {
+            touches: Vec::new(),
+            roots: Roots::new(function),
+            depth_of: FxHashMap::default(),
+            depths: SecondaryMap::new(),
+        };
         let ranges = Ranges::new(&function.types, signature);
         let mut collector = Collector { ranges, uses: function.body.use_counts(), counters: Vec::new(), found };
         collector.region(&function.body);
@@ -81,13 +97,18 @@ impl Accesses {
         self.may_clash(a, b) && (a.commutes.is_none() || a.commutes != b.commutes)
     }
 
+    /// Whether they differ by a constant, in index or in row, for as long as the values that `is_fixed` stay.
+    fn are_apart(a: &Touch, b: &Touch, is_fixed: impl Fn(Value) -> bool) -> bool {
+        let holds_still = |sum: &Linear| sum.terms.iter().all(|term| is_fixed(term.0));
+        let differ = |x: &Linear, y: &Linear| x.terms == y.terms && x.constant != y.constant && holds_still(x);
+        matches!((&a.index, &b.index), (Some(x), Some(y)) if differ(x, y))
+            || matches!((&a.row, &b.row), (Some(x), Some(y)) if x.start == y.start && x.length == y.length
+                && holds_still(&x.start) && is_fixed(x.length) && differ(&x.number, &y.number))
+    }
+
     /// Whether their order matters within one run of a region that holds them in different instructions.
     pub fn clash_within(&self, a: &Touch, b: &Touch) -> bool {
-        let apart = match (&a.index, &b.index) {
-            (Some(x), Some(y)) => x.terms == y.terms && x.constant != y.constant,
-            _ => false,
-        };
-        self.may_clash_in_order(a, b) && !apart
+        self.may_clash_in_order(a, b) && !Accesses::are_apart(a, b, |_| true)
     }
 
     /// Whether their order matters between iterations of a loop that has `depth` loops around it.
@@ -96,8 +117,41 @@ impl Accesses {
             // The promise is about the program's arrays, and iterations that each make one reuse its storage.
             return self.is_made_inside(a, depth) && self.is_made_inside(b, depth) && self.may_clash(a, b);
         }
-        let apart = a.footprints[depth].is_some() && a.footprints[depth] == b.footprints[depth];
-        self.may_clash_in_order(a, b) && !apart
+        let move_alike = a.footprints[depth].is_some() && a.footprints[depth] == b.footprints[depth];
+        self.may_clash_in_order(a, b)
+            && !move_alike
+            && !Accesses::are_apart(a, b, |value| self.depths[value] as usize <= depth)
+    }
+
+    /// Whether two different touches of a loop clash between its iterations.
+    pub fn need_tokens_across(&self, inside: Range<usize>, depth: usize, parallel: bool) -> bool {
+        let touches = &self.touches[inside];
+        touches
+            .iter()
+            .enumerate()
+            .any(|(at, a)| touches[at + 1..].iter().any(|b| self.clash_across(a, b, depth, parallel)))
+    }
+
+    /// Whether one of the `later` touches may write the element of an earlier one, in the same run of its region.
+    pub fn may_overwrite(&self, later: Range<usize>, earlier: usize) -> bool {
+        self.touches[later].iter().any(|touch| touch.writes && self.clash_within(touch, &self.touches[earlier]))
+    }
+
+    /// Whether `other` may write the element of `load` in any iteration of the innermost loop, which holds both.
+    pub fn may_ever_overwrite(&self, other: usize, load: usize) -> bool {
+        let (other, load) = (&self.touches[other], &self.touches[load]);
+        other.writes
+            && (self.clash_within(other, load) || self.clash_across(other, load, load.footprints.len() - 1, false))
+    }
+
+    /// Whether `load` has the index that `store` had one iteration before, in the innermost loop.
+    pub fn follows(&self, load: usize, store: usize, counter: Value, step: i128) -> bool {
+        let depth = self.touches[load].footprints.len() - 1;
+        let (Some(read), Some(written)) = (&self.touches[load].index, &self.touches[store].index) else { return false };
+        let moved = written.factor(counter).wrapping_mul(step);
+        read.terms.iter().all(|term| term.0 == counter || self.depths[term.0] as usize <= depth)
+            && *read == written.clone().offset(moved.wrapping_neg()).wrapped()
+            && (moved as i64 != 0 || load < store)
     }
 
     /// Whether it may touch an array made inside more than `depth` loops.
@@ -135,6 +189,11 @@ impl Collector<'_> {
                 self.ranges.leave(mark);
             }
             self.ranges.pass(inst);
+            inst.regions
+                .iter()
+                .flat_map(|inner| &inner.params)
+                .chain(&inst.results)
+                .for_each(|&value| self.found.depths[value] = self.ranges.depth(value));
             if matches!(inst.op, Op::Alloc { .. } | Op::Storage(_)) {
                 self.found.depth_of.insert(Root::Fresh(inst.results[0]), self.counters.len() as u32);
             } else if Accesses::is_touch(inst) {
@@ -148,7 +207,7 @@ impl Collector<'_> {
         let base = inst.args.first().copied().filter(|_| inst.op != Op::Fence);
         let Some(access) = inst.op.as_access().map(|fused| fused.access) else {
             let footprints = self.counters.iter().map(|_| None).collect();
-            return Touch { base, writes: true, index: None, commutes: None, footprints };
+            return Touch { base, writes: true, index: None, row: None, commutes: None, footprints };
         };
         let commutes = match access.kind {
             AccessKind::Update(atomic) if access.element.is_integer() && self.uses[inst.results[0]] == 0 => {
@@ -159,7 +218,7 @@ impl Collector<'_> {
         let form = self.ranges.modular(inst.args[1]);
         let footprints = (0..self.counters.len()).map(|depth| self.footprint(form, depth)).collect();
         let index = Some(self.see_through(form, &|_| true));
-        Touch { base, writes: access.writes(), index, commutes, footprints }
+        Touch { base, writes: access.writes(), index, row: self.row(form), commutes, footprints }
     }
 
     /// Puts what was checked in the place of a check's result, wherever `wanted` accepts the outcome.
@@ -197,18 +256,33 @@ impl Collector<'_> {
             return holds.then(|| vec![Step::Counter { start, factor }]);
         }
 
-        moving.terms.iter().filter(|term| term.1 == 1).find_map(|&(product, _)| {
-            let (a, b) = self.ranges.definitions.binary(product, Operation::Mul)?;
-            let (row, length) = if is_fixed(b) { (a, b) } else { (b, a) };
-            let column = moving.minus(&Linear::of(product));
-            let is_small = |value: Value| self.ranges.interval(value).1 <= MAX_DIMENSION.into();
-            let is_row = is_fixed(length)
-                && is_small(length)
-                && self.ranges.is_not_negative(&column)
-                && self.ranges.is_not_negative(&self.ranges.exact(length).minus(&column).offset(-1));
-            let mut steps = self.footprint(self.ranges.modular(row), depth).filter(|_| is_row)?;
+        moving.terms.iter().find_map(|&(product, _)| {
+            let (row, length) = self.row_of(&moving, product).find(|&(_, length)| is_fixed(length))?;
+            let mut steps = self.footprint(self.ranges.modular(row), depth)?;
             steps.insert(0, Step::Row { start: start.clone(), length });
             Some(steps)
+        })
+    }
+
+    /// The ways to read `index` as `row × length + column`, with that product and a column below the length.
+    fn row_of(&self, index: &Linear, product: Value) -> impl Iterator<Item = (Value, Value)> {
+        let factors = self.ranges.definitions.binary(product, Operation::Mul).filter(|_| index.factor(product) == 1);
+        let column = index.minus(&Linear::of(product));
+        factors.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).filter(move |&(_, length)| {
+            self.ranges.interval(length).1 <= MAX_DIMENSION.into()
+                && self.ranges.is_not_negative(&column)
+                && self.ranges.is_not_negative(&self.ranges.exact(length).minus(&column).offset(-1))
+        })
+    }
+
+    fn row(&self, index: &Linear) -> Option<Row> {
+        let start = index.only(|value| {
+            self.ranges.depth(value) == 0 && self.ranges.definitions.binary(value, Operation::Mul).is_none()
+        });
+        [Linear::default(), start].into_iter().find_map(|start| {
+            let rest = index.minus(&start);
+            let (row, length) = rest.terms.iter().find_map(|&(product, _)| self.row_of(&rest, product).next())?;
+            Some(Row { start, number: self.see_through(self.ranges.modular(row), &|_| true), length })
         })
     }
 }

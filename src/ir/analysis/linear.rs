@@ -20,10 +20,6 @@ impl Linear {
         Linear { terms: smallvec![(value, 1)], constant: 0 }
     }
 
-    pub fn as_number(&self) -> Option<i128> {
-        self.terms.is_empty().then_some(self.constant)
-    }
-
     pub fn factor(&self, value: Value) -> i128 {
         self.terms.iter().find(|term| term.0 == value).map_or(0, |term| term.1)
     }

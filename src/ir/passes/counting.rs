@@ -15,13 +15,22 @@ pub struct Numbered {
 }
 
 impl Numbered {
+    /// Whether the step is negative, and the bounds with the lower first.
+    fn ends(builder: &mut Builder, counting: Counting, range: &[Value]) -> [Value; 3] {
+        let zero = builder.constant(counting.step_ty, 0);
+        let falls = builder.compute(Operation::Lt, &[range[2], zero]);
+        [falls, builder.select(falls, range[1], range[0]), builder.select(falls, range[0], range[1])]
+    }
+
+    pub fn has_any(builder: &mut Builder, counting: Counting, range: &[Value]) -> Value {
+        let [_, from, to] = Numbered::ends(builder, counting, range);
+        builder.compute(if counting.inclusive { Operation::Le } else { Operation::Lt }, &[from, to])
+    }
+
     pub fn new(builder: &mut Builder, counting: Counting, range: &[Value]) -> Numbered {
         use Operation::*;
-        let (lo, hi, step) = (range[0], range[1], range[2]);
-        let zero = builder.constant(counting.step_ty, 0);
-        let falls = builder.compute(Lt, &[step, zero]);
-        let (from, to) = (builder.select(falls, hi, lo), builder.select(falls, lo, hi));
-        let has_any = builder.compute(if counting.inclusive { Le } else { Lt }, &[from, to]);
+        let (lo, step, has_any) = (range[0], range[2], Numbered::has_any(builder, counting, range));
+        let [falls, from, to] = Numbered::ends(builder, counting, range);
         let (from, to, wide_step) = (builder.convert(from, U64), builder.convert(to, U64), builder.convert(step, U64));
         let (span, open_end) = (builder.compute(Sub, &[to, from]), builder.constant(U64, (!counting.inclusive).into()));
         let (reach, backward) = (builder.compute(Sub, &[span, open_end]), builder.compute(Neg, &[wide_step]));

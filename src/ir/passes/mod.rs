@@ -1,20 +1,32 @@
 //! The passes between the elaborator's IR and lowering, and their order.
 
+mod accumulate;
 mod allocate;
 mod bounds;
+mod carry;
+mod costs;
 mod counting;
 mod dead;
 mod fold;
 mod fuse_checks;
+mod fusion;
 mod hoist;
+mod if_convert;
 mod inline;
 mod lanes;
 mod order;
+mod overlap;
+mod reassociate;
 mod recursion;
+mod reuse;
+mod strength;
 mod strides;
 mod unroll;
+mod updates;
 
 use cranelift_entity::PrimaryMap;
+
+pub use costs::Costs;
 
 use super::verify::verify;
 use super::{Function, Kernel, Note, Table};
@@ -40,6 +52,10 @@ pub enum Level {
 #[derive(Clone, Copy, Debug)]
 pub struct PassOptions {
     pub level: Level,
+    pub fast_math: bool,
+    /// How many copies of a loop's body may be laid out unasked. With 0, short loops are not unrolled either.
+    pub most_copies: u32,
+    pub costs: Costs,
 }
 
 /// A whole program as one function with no calls.
@@ -106,6 +122,17 @@ impl Flat {
         self.verified("fold").run("dead", |function, _| dead::remove_dead_code(function))
     }
 
+    fn regroup(self, options: PassOptions) -> Flat {
+        self.run("dead", |function, _| dead::remove_dead_code(function))
+            .run("reassociate", |function, _| reassociate::reassociate(function, options.costs, options.fast_math))
+            .tidy()
+    }
+
+    fn order(self, precise: bool) -> Flat {
+        self.run("order", |function, signature| order::order_memory(function, signature, precise))
+            .run("dead", |function, _| dead::remove_dead_code(function))
+    }
+
     fn simplify(self) -> Flat {
         self.tidy()
             .run("bounds", bounds::use_ranges)
@@ -116,23 +143,61 @@ impl Flat {
 
 /// Takes a flat program to the form that `lower` needs: no `Alloc` or `Claim`, and all memory order explicit.
 pub fn optimise(flat: Flat, options: PassOptions) -> Result<Flat, Diagnostic> {
-    let (span, mut budget) = (flat.span, GROWTH_LIMIT);
-    if options.level == Level::Plain {
-        return Ok(flat
-            .run("allocate", |function, _| allocate::allocate(function))
-            .run("order", |function, signature| order::order_memory(function, signature, false))
-            .run("dead", |function, _| dead::remove_dead_code(function)));
+    let span = flat.span;
+    match options.level {
+        Level::Plain => Ok(flat.run("allocate", |function, _| allocate::allocate(function)).order(false)),
+        Level::Size | Level::Speed => run_all(flat, options).map_err(|error| error.report(span)),
     }
-    let mut flat = flat.simplify().run("allocate", |function, _| allocate::allocate(function)).simplify();
-    unroll::unroll(&mut flat.function, &flat.signature, &mut budget).map_err(|error| error.report(span))?;
-    lanes::make_lanes(&mut flat.function, &flat.signature, &mut budget).map_err(|error| error.report(span))?;
+}
+
+fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
+    let (is_for_speed, mut budget) = (options.level == Level::Speed, GROWTH_LIMIT);
+    let convert_branches =
+        |function: &mut Function, _: &Signature| if_convert::convert_branches(function, options.costs);
+
+    let mut flat = flat.simplify().run("if_convert", convert_branches).simplify();
+    while fusion::fuse_loops(&mut flat.function) {
+        flat = flat.verified("fusion").tidy();
+    }
+    flat = flat.run("allocate", |function, _| allocate::allocate(function)).simplify();
+    unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
+    flat = flat.verified("unroll").simplify();
+    while is_for_speed && options.most_copies > 0 && unroll::plan_short_loops(&mut flat.function, &flat.signature) {
+        unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
+        flat = flat.verified("unroll").simplify();
+    }
+
+    flat = flat
+        .run("reuse", reuse::reuse_loads)
+        .run("if_convert", convert_branches)
+        .tidy()
+        .run("carry", |function, signature| carry::carry_elements(function, signature, false))
+        .regroup(options)
+        .run("updates", updates::merge_updates)
+        .run("accumulate", |function, _| accumulate::unconditional_updates(function))
+        .regroup(options)
+        .run("accumulate", |function, _| accumulate::restart_inner_sums(function, options.fast_math))
+        .regroup(options);
+    if is_for_speed {
+        flat = flat.run("carry", |function, signature| carry::carry_elements(function, signature, true)).simplify();
+        flat = flat.run("overlap", |function, signature| overlap::plan_overlap(function, signature, options));
+        unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
+    }
+    lanes::make_lanes(&mut flat.function, &flat.signature, &mut budget)?;
+
+    let reduce_strength =
+        |function: &mut Function, signature: &Signature| strength::reduce_strength(function, signature, is_for_speed);
+    flat = flat.verified("lanes").simplify().run("strength", reduce_strength).tidy().regroup(options);
+    if options.fast_math {
+        flat = flat.run("strength", |function, _| strength::fuse_multiplications(function));
+    }
     Ok(flat
-        .verified("lanes")
         .simplify()
-        .run("order", |function, signature| order::order_memory(function, signature, true))
-        .run("dead", |function, _| dead::remove_dead_code(function))
+        .order(true)
         .run("fuse_checks", |function, _| fuse_checks::fuse_checks(function))
         .run("strides", strides::make_strides)
         .tidy()
-        .run("hoist", |function, _| hoist::hoist_invariants(function)))
+        .run("strength", reduce_strength)
+        .run("hoist", |function, _| hoist::hoist_invariants(function))
+        .tidy())
 }

@@ -35,6 +35,26 @@ pub fn unroll(function: &mut Function, signature: &Signature, budget: &mut usize
     outcome
 }
 
+/// Asks for each short innermost loop with a constant range to be laid out whole. Gives whether there was one.
+pub fn plan_short_loops(function: &mut Function, signature: &Signature) -> bool {
+    const MOST_TRIPS: u64 = 16;
+    const MOST_INSTRUCTIONS: u64 = 100;
+    let (intervals, mut found) = (Ranges::intervals(function, signature), false);
+    rewrite(function, &mut |builder, mut inst| {
+        if let Op::For(this @ Loop { copies: None, .. }) = inst.op
+            && let Some(trips @ 2..=MOST_TRIPS) = known_trips(&inst, |value| intervals[value])
+            && trips * inst.regions[0].size() as u64 <= MOST_INSTRUCTIONS
+            // Side by side, the writes of a `par` would lose its promise.
+            && !inst.regions[0].any(&|inner| inner.op.is_loop() || this.parallel && inner.op.as_access().is_some_and(|fused| fused.access.writes()))
+        {
+            inst.op = Op::For(Loop { parallel: false, copies: Some(trips as u32), ..this });
+            found = true;
+        }
+        keep(builder, inst)
+    });
+    found
+}
+
 /// The number of iterations of a `For` whose range is constant.
 pub fn known_trips(inst: &Inst, interval: impl Fn(Value) -> Interval) -> Option<u64> {
     let Op::For(this) = inst.op else { return None };
