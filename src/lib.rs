@@ -1,5 +1,24 @@
 //! A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator.
+//!
+//! A [`Compiler`] turns a program into a [`Configuration`]. Launching that gives a [`Run`], which can be stepped,
+//! extracted into a [`Snapshot`] at any cycle, given a value at an exception, or made to [`share`] its fabric.
+//!
+//! ```
+//! use csa::{Compiler, Stop};
+//!
+//! let source = "fn main(a: [i64]) -> i64 { loop sum = 0 for x in a { sum + x * x } }";
+//! let configuration = Compiler::new().compile(source)?;
+//! let mut run = configuration.launch([vec![1i64, 2, 3].into()])?;
+//! assert_eq!(run.step(20), Stop::Paused);
+//!
+//! let mut resumed = run.extract().resume()?;
+//! assert_eq!(resumed.finish()?.scalar::<i64>(), Some(14));
+//! # Ok::<(), csa::Error>(())
+//! ```
 
+#![warn(missing_docs)]
+
+mod api;
 mod check;
 #[doc(hidden)]
 pub mod cli;
@@ -20,3 +39,7 @@ mod operator;
 mod source;
 mod syntax;
 mod value;
+
+pub use api::{
+    Action, Compiler, Configuration, Element, Error, Exception, Run, Snapshot, Stop, Switches, Value, share,
+};

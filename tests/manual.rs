@@ -20,15 +20,13 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// No command can be made to give these on purpose.
-const WITHOUT_EXAMPLE: [&str; 9] = [
+const WITHOUT_EXAMPLE: [&str; 7] = [
     "deadlock",
     "host-out-of-memory",
     "memory-fault",
-    "privilege-violation",
     "result-outside-memory",
     "results-differ",
     "run-not-finished",
-    "soft-error",
     "wrong-argument-count",
 ];
 
@@ -177,6 +175,11 @@ fn the_tutorial_is_true() {
 #[test]
 fn the_language_reference_is_true() {
     follow_document("docs/language.md");
+}
+
+#[test]
+fn the_runtime_page_is_true() {
+    follow_document("docs/runtime.md");
 }
 
 #[test]

@@ -45,25 +45,17 @@ pub struct CompileFlags {
     /// Allow float sums to be reordered, and multiplications to be fused with additions
     #[arg(long)]
     pub fast_math: bool,
+    /// Map into the fabric's privileged region
+    #[arg(long)]
+    privileged: bool,
     #[command(flatten)]
     source: SourceFlags,
-}
-
-pub fn configured_fabric(
-    name: &str,
-    settings: &[(String, String)],
-    sources: &mut Sources,
-) -> Result<Fabric, Diagnostic> {
-    let mut fabric = Fabric::load(name, sources)?;
-    settings.iter().try_for_each(|(key, value)| fabric.set(key, value))?;
-    fabric.validate()?;
-    Ok(fabric)
 }
 
 impl CompileFlags {
     pub fn options(&self, outcome: &mut Outcome) -> Result<CompileOptions, Failure> {
         let fabric =
-            configured_fabric(self.fabric.as_deref().unwrap_or("default"), &self.settings, &mut outcome.sources)?;
+            Fabric::configured(self.fabric.as_deref().unwrap_or("default"), &self.settings, &mut outcome.sources)?;
         // The fabric's file has no place in a configuration's debug section.
         outcome.sources = Sources::default();
         let level = match self.level {
@@ -71,6 +63,7 @@ impl CompileFlags {
             Some(Optimisation::Size) => Level::Size,
             Some(Optimisation::Speed) | None => Level::Speed,
         };
+        let fabric = fabric.side(self.privileged)?;
         Ok(CompileOptions { fabric, level, fast_math: self.fast_math, seed: self.seed.unwrap_or(0) })
     }
 
@@ -102,6 +95,7 @@ impl CompileFlags {
             ("--seed", self.seed.is_some()),
             ("-O", self.level.is_some()),
             ("--fast-math", self.fast_math),
+            ("--privileged", self.privileged),
         ];
         flags.into_iter().find(|flag| flag.1).map(|flag| flag.0)
     }

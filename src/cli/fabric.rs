@@ -3,9 +3,9 @@
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::compiling::configured_fabric;
 use super::flags::pair;
 use super::outcome::{Failure, Outcome};
+use crate::fabric;
 use crate::operator::Class;
 
 const EXAMPLES: &str = "\
@@ -41,13 +41,13 @@ impl Fabric {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         match &self.action {
             Action::Show { name, settings } => {
-                let fabric = configured_fabric(name, settings, &mut outcome.sources)?;
+                let fabric = fabric::Fabric::configured(name, settings, &mut outcome.sources)?;
                 outcome.text(&fabric.to_toml());
             }
             Action::List => {
                 let mut fabrics: Vec<Value> = Vec::new();
                 for name in crate::fabric::Fabric::names() {
-                    let fabric = configured_fabric(name, &[], &mut outcome.sources)?;
+                    let fabric = fabric::Fabric::configured(name, &[], &mut outcome.sources)?;
                     let (columns, rows) = (fabric.grid.columns, fabric.grid.rows);
                     let counts = Class::ALL.map(|class| format!("{} {}", fabric.count(class), class.description()));
                     outcome.summary.push(format!("{name:8} {columns} × {rows}: {}", counts.join(", ")));

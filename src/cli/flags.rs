@@ -70,6 +70,12 @@ pub struct DataFlags {
     /// Take arguments from a JSON object; those on the command line win
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub args: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputFlags,
+}
+
+#[derive(Args)]
+pub struct OutputFlags {
     /// Write a `mut` parameter, `result` or `result.0` to a .json, .png or .pgm file
     #[arg(long, value_name = "NAME=FILE", value_parser = output_pair, help_heading = "Output")]
     pub out: Vec<(String, String)>,
@@ -83,7 +89,7 @@ impl DataFlags {
         outcome: &mut Outcome,
     ) -> Result<(Vec<Data>, Vec<Destination>), Failure> {
         let arguments = data::bind(signature, &self.arguments, self.args.as_deref(), &mut outcome.diagnostics);
-        let destinations = data::destinations(signature, &self.out)?;
+        let destinations = data::destinations(signature, &self.output.out)?;
         Ok((arguments.ok_or_else(Failure::default)?, destinations))
     }
 }

@@ -11,8 +11,17 @@ use crate::source::{Diagnostic, Sources, Span};
 use crate::value::Data;
 
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::new(&mut *out);
-    let mut object = serializer.serialize_map(None)?;
+    serde_json::to_writer(&mut *out, outcome)?;
+    writeln!(out)
+}
+
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        serialize_keys(self, out.serialize_map(None)?)
+    }
+}
+
+fn serialize_keys<M: SerializeMap>(outcome: &Outcome, mut object: M) -> Result<M::Ok, M::Error> {
     object.serialize_entry("status", outcome.status.name())?;
     if let Some(values) = &outcome.values {
         object.serialize_entry("result", &Json(&values.result))?;
@@ -20,6 +29,12 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     }
     if let Some(raised) = &outcome.exception {
         object.serialize_entry("exception", &exception(raised, &outcome.sources))?;
+    }
+    if !outcome.contexts.is_empty() {
+        object.serialize_entry("contexts", &outcome.contexts.iter().map(|(_, context)| context).collect::<Vec<_>>())?;
+    }
+    if let Some(beside) = &outcome.beside {
+        object.serialize_entry("beside", beside)?;
     }
     for (key, value) in &outcome.keys {
         object.serialize_entry(key, value)?;
@@ -29,8 +44,7 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     ordered.sort_by_key(|found| (!found.is_error(), found.span().is_some()));
     let diagnostics: Vec<_> = ordered.into_iter().map(|found| diagnostic(found, &outcome.sources)).collect();
     object.serialize_entry("diagnostics", &diagnostics)?;
-    object.end()?;
-    writeln!(out)
+    object.end()
 }
 
 struct Arrays<'a>(&'a [(String, Data)]);

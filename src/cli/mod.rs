@@ -9,21 +9,23 @@ mod eval;
 mod explain;
 mod fabric;
 mod flags;
+mod interrupt;
 mod json;
 mod outcome;
 mod print;
 mod readable;
+mod resume;
 mod run;
 mod running;
+mod services;
+mod share;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::driver::with_large_stack;
 use outcome::{Failure, Outcome};
-
-/// The compiler recurses over nested programs. Only the pages that it touches are ever backed by memory.
-const STACK_BYTES: usize = 256 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +36,7 @@ Examples:
   csa explain type-mismatch
 
 Exit status:
-  0  it finished
+  0  it finished, or was extracted
   1  the program, an argument or a file is wrong
   2  the command line is wrong
   3  the program raised an exception
@@ -57,6 +59,8 @@ enum Command {
     Eval(eval::Eval),
     Build(build::Build),
     Run(run::Run),
+    Resume(resume::Resume),
+    Share(share::Share),
     Fabric(fabric::Fabric),
     Explain(explain::Explain),
 }
@@ -68,6 +72,8 @@ impl Command {
             Command::Eval(eval) => eval.execute(outcome),
             Command::Build(build) => build.execute(outcome),
             Command::Run(run) => run.execute(outcome),
+            Command::Resume(resume) => resume.execute(outcome),
+            Command::Share(share) => share.execute(outcome),
             Command::Fabric(fabric) => fabric.execute(outcome),
             Command::Explain(explain) => explain.execute(outcome),
         }
@@ -77,16 +83,11 @@ impl Command {
 /// Runs `csa` on the process's own arguments.
 pub fn main() -> ExitCode {
     let line = CommandLine::parse();
-    let work = || {
+    with_large_stack(|| {
         let mut outcome = Outcome::default();
         if let Err(failure) = line.command.execute(&mut outcome) {
             outcome.fail(failure);
         }
         print::print(&outcome, line.json)
-    };
-    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
-        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        // Under a tight limit on address space, ordinary programs still fit the stack that there is.
-        Err(_) => work(),
     })
 }

@@ -12,6 +12,9 @@ use crate::value::{Data, ExceptionKind, ParameterType, Signature};
 pub enum Status {
     #[default]
     Ok,
+    Extracted,
+    /// A privileged context that has outlasted the user's.
+    Running,
     Error,
     Exception,
     Deadlock,
@@ -22,6 +25,8 @@ impl Status {
     pub fn name(self) -> &'static str {
         match self {
             Status::Ok => "ok",
+            Status::Extracted => "extracted",
+            Status::Running => "running",
             Status::Error => "error",
             Status::Exception => "exception",
             Status::Deadlock => "deadlock",
@@ -31,7 +36,7 @@ impl Status {
 
     pub fn exit_code(self) -> u8 {
         match self {
-            Status::Ok => 0,
+            Status::Ok | Status::Extracted | Status::Running => 0,
             Status::Error => 1,
             Status::Exception => 3,
             Status::Deadlock | Status::CycleLimit => 4,
@@ -89,6 +94,10 @@ pub struct Outcome {
     pub summary: Vec<String>,
     /// Lines for standard error without `--json`, such as which files were written.
     pub progress: Vec<String>,
+    /// The runs that took turns, each with its file's name.
+    pub contexts: Vec<(String, Outcome)>,
+    /// The privileged run.
+    pub beside: Option<Box<Outcome>>,
 }
 
 impl Outcome {

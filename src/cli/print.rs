@@ -10,22 +10,7 @@ use crate::value::Data;
 
 pub fn print(outcome: &Outcome, as_json: bool) -> ExitCode {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let printed = if as_json {
-        json::write(outcome, &mut out)
-    } else {
-        let exception = outcome.exception.as_ref().map(exception_diagnostic);
-        for diagnostic in outcome.diagnostics.iter().chain(&exception) {
-            tell(&render(diagnostic, &outcome.sources, wants_colour()));
-        }
-        for line in &outcome.progress {
-            tell(&format!("{line}\n"));
-        }
-        let written = write_results(outcome, &mut out).and_then(|()| out.flush());
-        if let Some(error) = outcome.diagnostics.iter().chain(&exception).find(|diagnostic| diagnostic.is_error()) {
-            tell(&format!("for more, run `csa explain {}`\n", error.code));
-        }
-        written
-    };
+    let printed = if as_json { json::write(outcome, &mut out) } else { write_text(outcome, &mut out) };
     match printed.and_then(|()| out.flush()) {
         Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {
             let problem = Diagnostic::error("cannot-write", format!("standard output cannot be written: {why}"));
@@ -34,6 +19,29 @@ pub fn print(outcome: &Outcome, as_json: bool) -> ExitCode {
         }
         _ => outcome.status.exit_code().into(),
     }
+}
+
+fn write_text(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    let exception = outcome.exception.as_ref().map(exception_diagnostic);
+    for diagnostic in outcome.diagnostics.iter().chain(&exception) {
+        tell(&render(diagnostic, &outcome.sources, wants_colour()));
+    }
+    for line in &outcome.progress {
+        tell(&format!("{line}\n"));
+    }
+    let written = write_results(outcome, out).and_then(|()| out.flush());
+    if let Some(error) = outcome.diagnostics.iter().chain(&exception).find(|diagnostic| diagnostic.is_error()) {
+        tell(&format!("for more, run `csa explain {}`\n", error.code));
+    }
+    written?;
+    let contexts = outcome.contexts.iter().map(|(name, context)| (name.as_str(), context));
+    for (name, part) in contexts.chain(outcome.beside.as_deref().map(|beside| ("beside", beside))) {
+        writeln!(out, "{name}: {}", part.status.name())?;
+        // Its diagnostics go to the other stream, and should come after its name.
+        out.flush()?;
+        write_text(part, out)?;
+    }
+    Ok(())
 }
 
 /// If standard error cannot be written, there is nowhere to say so.

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::compiling::{CompileFlags, needs_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags};
 use super::outcome::{Failure, Outcome};
 use super::running::conclude;
+use super::services::RunFlags;
 use crate::config::Circuit;
+use crate::data::{Destination, read_binary};
 use crate::driver::compile::{Design, compile, decode};
 use crate::driver::verify::{Ending, verify};
 use crate::host::{Context, RunOptions, Stop};
@@ -18,19 +20,15 @@ use crate::ir::Kernel;
 use crate::ir::eval::Limits;
 use crate::map;
 use crate::source::Diagnostic;
+use crate::value::{Data, ExceptionKind};
 
 const EXAMPLES: &str = "\
 Examples:
   csa run dot.csa a=[1,2,3] b=random:3
   csa run sobel.csa image=@photo.png --out edges=edges.png
   csa run sobel.csab image=@photo.png --json
-  csa run gemm.csa a=random:64x64 b=random:64x64 --set memory.banks=4";
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Engine {
-    Auto,
-    Interpreter,
-}
+  csa run gemm.csa a=random:64x64 b=random:64x64 --set memory.banks=4
+  csa run collatz.csa limit=1000 --extract-at 5000 --snapshot half.csas";
 
 /// Run a program or a configuration on the emulator
 #[derive(Args)]
@@ -40,12 +38,8 @@ pub struct Run {
     file: PathBuf,
     #[command(flatten)]
     data: DataFlags,
-    /// Stop after this many cycles
-    #[arg(long, value_name = "N", help_heading = "Running")]
-    max_cycles: Option<u64>,
-    /// Which engine steps the fabric
-    #[arg(long, default_value = "auto", help_heading = "Running")]
-    engine: Engine,
+    #[command(flatten)]
+    running: RunFlags,
     /// Skip placement: no limit on PEs, no routing delay, and all the buffers that the graph asks for
     #[arg(long, help_heading = "Running")]
     unmapped: bool,
@@ -59,58 +53,87 @@ pub struct Run {
     compiling: CompileFlags,
 }
 
+/// All that a run starts from.
+struct Launch {
+    circuit: Circuit,
+    arguments: Vec<Data>,
+    files: Vec<Destination>,
+    /// For `--verify`.
+    reference: Option<Kernel>,
+}
+
 impl Run {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let started = Instant::now();
+        let session = self.running.prepare(&self.file, &self.data.output)?;
         let is_configuration = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
-        let (circuit, kernel) = if is_configuration { (self.load(outcome)?, None) } else { self.build(outcome)? };
-        let circuit = Arc::new(circuit);
-        outcome.record_time("compile", started.elapsed());
-        let (arguments, files) = self.data.prepare(&circuit.graph.signature, outcome)?;
-        let reference = kernel.map(|kernel| (kernel, arguments.clone()));
+        let Launch { circuit, arguments, files, reference } =
+            if is_configuration { self.load(outcome)? } else { self.build(outcome)? };
+        let reference = reference.map(|kernel| (kernel, arguments.clone()));
 
         let started = Instant::now();
-        let mut context = Context::launch(circuit.clone(), arguments, RunOptions { jitter: self.jitter })?;
-        let stop = context.run(self.max_cycles.unwrap_or(u64::MAX));
-        outcome.record_time("emulate", started.elapsed());
+        let mut context = Context::launch(Arc::new(circuit), arguments, RunOptions { jitter: self.jitter })?;
+        let stop = session.drive(&mut context, started, outcome)?;
         if let Some((kernel, arguments)) = reference {
-            let limits = Limits { stack_calls: circuit.fabric.memory.stack_calls.into(), ..Limits::default() };
-            let against_eval = |ending: Ending| verify(&kernel, arguments, ending, &limits, self.compiling.fast_math);
-            let difference = match &stop {
-                Stop::Finished => {
-                    let (result, arguments) = context.results()?;
-                    against_eval(Ending::Finished { result: &result, arguments: &arguments })
-                }
-                Stop::Exception(exception) => against_eval(Ending::Raised(exception.kind)),
-                Stop::Paused | Stop::Deadlock(_) => return conclude(&context, &circuit, stop, &files, outcome),
-            };
-            match difference {
-                Some(error) if error.is_error() => return Err(error.into()),
-                Some(warning) => outcome.diagnostics.push(warning),
-                None => outcome.progress.push("the fabric agrees with `eval`".to_owned()),
-            }
+            self.compare(&kernel, arguments, &context, &stop, outcome)?;
         }
-        conclude(&context, &circuit, stop, &files, outcome)
+        conclude(&context, stop, &files, outcome)
     }
 
-    /// The circuit, and the kernel if it is to be evaluated.
-    fn build(&self, outcome: &mut Outcome) -> Result<(Circuit, Option<Kernel>), Failure> {
-        let options = self.compiling.options(outcome)?;
-        let (design, _) = self.compiling.design(&self.file, outcome)?;
-        let reference = match (&design, self.verify) {
-            (Design::Kernel(kernel), true) => Some(kernel.clone()),
-            (Design::Graph(_), true) => return Err(needs_source("--verify").into()),
-            (_, false) => None,
+    fn compare(
+        &self,
+        kernel: &Kernel,
+        arguments: Vec<Data>,
+        context: &Context,
+        stop: &Stop,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        let limits = Limits { stack_calls: context.circuit().fabric.memory.stack_calls.into(), ..Limits::default() };
+        let against_eval = |ending: Ending| verify(kernel, arguments, ending, &limits, self.compiling.fast_math);
+        let difference = match stop {
+            _ if context.counters().supplied > 0 => {
+                outcome.progress.push("the run is not verified, since `eval` takes no supplied values".to_owned());
+                return Ok(());
+            }
+            Stop::Finished => {
+                let (result, arguments) = context.results()?;
+                against_eval(Ending::Finished { result: &result, arguments: &arguments })
+            }
+            Stop::Exception(raised) if raised.kind != ExceptionKind::SoftError => {
+                against_eval(Ending::Raised(raised.kind))
+            }
+            Stop::Exception(_) | Stop::Paused | Stop::Deadlock(_) => return Ok(()),
         };
+        match difference {
+            Some(error) if error.is_error() => return Err(error.into()),
+            Some(warning) => outcome.diagnostics.push(warning),
+            None => outcome.progress.push("the fabric agrees with `eval`".to_owned()),
+        }
+        Ok(())
+    }
+
+    fn build(&self, outcome: &mut Outcome) -> Result<Launch, Failure> {
+        let (started, options) = (Instant::now(), self.compiling.options(outcome)?);
+        let (design, _) = self.compiling.design(&self.file, outcome)?;
+        let (signature, reference) = match &design {
+            Design::Kernel(kernel) => (&kernel.signature, self.verify.then(|| kernel.clone())),
+            Design::Graph(_) if self.verify => return Err(needs_source("--verify").into()),
+            Design::Graph(graph) => (&graph.signature, None),
+        };
+        let reading = started.elapsed();
+        // A wrong argument should not have to wait for the mapper.
+        let (arguments, files) = self.data.prepare(signature, outcome)?;
+
+        let started = Instant::now();
         let compiled = compile(design, &options, &outcome.sources, !self.unmapped)?;
         let circuit = match compiled.configuration {
             Some(configuration) => decode(&configuration.encode())?,
             None => map::unmapped(compiled.graph, options.fabric, outcome.sources.clone()),
         };
-        Ok((circuit, reference))
+        outcome.record_time("compile", reading + started.elapsed());
+        Ok(Launch { circuit, arguments, files, reference })
     }
 
-    fn load(&self, outcome: &mut Outcome) -> Result<Circuit, Failure> {
+    fn load(&self, outcome: &mut Outcome) -> Result<Launch, Failure> {
         let file = self.file.display();
         if let Some(flag) =
             self.compiling.first_given().or(self.unmapped.then_some("--unmapped")).or(self.verify.then_some("--verify"))
@@ -121,10 +144,11 @@ impl Run {
                 .help("run the `.csa` file, or build it again")
                 .into());
         }
-        let unreadable = |why| Diagnostic::error("cannot-read", format!("`{file}` cannot be read: {why}"));
-        let in_file = |problem: Diagnostic| Diagnostic { message: format!("`{file}`: {}", problem.message), ..problem };
-        let circuit = decode(&std::fs::read(&self.file).map_err(unreadable)?).map_err(in_file)?;
+        let started = Instant::now();
+        let circuit = read_binary(&self.file, |bytes| decode(&bytes))?;
+        outcome.record_time("compile", started.elapsed());
         outcome.sources = circuit.sources.clone();
-        Ok(circuit)
+        let (arguments, files) = self.data.prepare(&circuit.graph.signature, outcome)?;
+        Ok(Launch { circuit, arguments, files, reference: None })
     }
 }

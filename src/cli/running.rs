@@ -3,36 +3,41 @@
 use serde_json::{Map, Value, json};
 
 use super::outcome::{Failure, Outcome, Raised, Status};
-use crate::config::Circuit;
 use crate::data::Destination;
 use crate::host::{Context, Deadlock, Exception, Stop};
 use crate::source::Diagnostic;
 
-pub fn conclude(
-    context: &Context,
-    circuit: &Circuit,
-    stop: Stop,
-    files: &[Destination],
-    outcome: &mut Outcome,
-) -> Result<(), Failure> {
+/// A pause is the cycle limit, unless the outcome has a status for it already.
+pub fn conclude(context: &Context, stop: Stop, files: &[Destination], outcome: &mut Outcome) -> Result<(), Failure> {
+    let circuit = context.circuit();
     let (counters, operators) = (context.counters(), circuit.graph.operator_count());
     outcome.keys.insert("cycles".to_owned(), json!({"total": counters.cycles, "configure": counters.configure_cycles}));
     outcome.keys.insert("operators".to_owned(), operators.into());
     outcome.keys.insert("firings".to_owned(), counters.firings.into());
+    if counters.supplied > 0 {
+        outcome.keys.insert("supplied".to_owned(), counters.supplied.into());
+        outcome.progress.push(format!("{} exception(s) were serviced with a value", counters.supplied));
+    }
     match stop {
         Stop::Finished => {
             let (result, arguments) = context.results()?;
             outcome.finish(&circuit.graph.signature, result, arguments, files);
-            let milliseconds = |stage: &str| outcome.keys["seconds"][stage].as_f64().unwrap_or(0.0) * 1e3;
+            let time = |(stage, verb): (&str, &str)| {
+                let seconds = outcome.keys.get("seconds")?[stage].as_f64()?;
+                Some(format!("{verb} in {:.1} ms", seconds * 1e3))
+            };
+            let times: Vec<String> =
+                [("compile", "compiled"), ("emulate", "emulated")].into_iter().filter_map(time).collect();
             outcome.progress.push(format!(
-                "{} cycles ({} to configure), {operators} operators, {} firings; compiled in {:.1} ms, emulated in {:.1} ms",
+                "{} cycles ({} to configure), {operators} operators, {} firings{}{}",
                 counters.cycles,
                 counters.configure_cycles,
                 counters.firings,
-                milliseconds("compile"),
-                milliseconds("emulate"),
+                if times.is_empty() { "" } else { "; " },
+                times.join(", "),
             ));
         }
+        Stop::Paused if outcome.status != Status::Ok => {}
         Stop::Paused => {
             outcome.status = Status::CycleLimit;
             let message = format!("the run has not finished after {} cycles", counters.cycles);
@@ -47,6 +52,16 @@ pub fn conclude(
         }
     }
     Ok(())
+}
+
+/// The outcome of one of several runs. `paused` is its status if it could go on.
+pub fn part(context: &Context, stop: Stop, paused: Status) -> Outcome {
+    let status = if stop == Stop::Paused { paused } else { Status::Ok };
+    let mut outcome = Outcome { status, sources: context.circuit().sources.clone(), ..Outcome::default() };
+    if let Err(failure) = conclude(context, stop, &[], &mut outcome) {
+        outcome.fail(failure);
+    }
+    outcome
 }
 
 fn raised(exception: Exception) -> Raised {

@@ -6,12 +6,13 @@
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::Configuration;
 use crate::fabric::Fabric;
 use crate::graph::{Graph, Node, Sink};
 use crate::operator::Width;
 use crate::source::Sources;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Circuit {
     pub fabric: Fabric,
     /// Nodes are in the order of configuration, which is also the order of the memory ports.
@@ -20,6 +21,10 @@ pub struct Circuit {
     /// The cycle in which the last PE or switch is configured.
     pub configured_at: u64,
     pub sources: Sources,
+    /// What it was traced from, if it was placed.
+    pub configuration: Option<Configuration>,
+    /// Whether it lives in the fabric's privileged rows and memory.
+    pub is_privileged: bool,
 }
 
 /// A place in the grid. Memory ports lie in the columns -1 and `grid.columns`.
@@ -58,7 +63,19 @@ impl Circuit {
             Element { links: (0..data.inputs.len()).map(link).collect(), ..Element::default() }
         };
         let elements = graph.nodes.iter().map(element).collect();
-        Circuit { fabric, graph, elements, configured_at: 0, sources }
+        let (fabric, is_privileged) = match fabric.part {
+            Some(part) => (part.whole, part.is_privileged),
+            None => (fabric, false),
+        };
+        Circuit { fabric, graph, elements, configured_at: 0, sources, configuration: None, is_privileged }
+    }
+
+    /// Every channel, with or without a producer.
+    pub fn channels(&self) -> impl Iterator<Item = Sink> {
+        self.graph.nodes.iter().flat_map(|(node, data)| {
+            let ports = data.inputs.iter().zip(0..).filter(|(input, _)| input.is_channel());
+            ports.map(move |(_, port)| Sink { node, port })
+        })
     }
 
     pub fn link(&self, sink: Sink) -> Link {

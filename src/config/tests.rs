@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use pretty_assertions::assert_eq;
 
-use super::file::{seal, unseal};
+use super::file::ENVELOPE;
 use super::*;
 use crate::fabric::{Cell, Direction, Fabric};
 use crate::graph::{DebugInfo, LoopData, Node, Output, Sink, Storage, StorageData, Word};
@@ -136,17 +136,19 @@ fn every_truncation_and_changed_byte_is_refused() {
         changed[at] ^= 1 << (at % 8);
         assert_eq!(Configuration::decode(&changed).unwrap_err().code, "bad-configuration");
     }
-    let newer = seal(2, unseal(&bytes).unwrap());
+    let newer = Envelope { version: 2, ..ENVELOPE }.seal(|body| body.extend(ENVELOPE.unseal(&bytes).unwrap()));
     assert!(Configuration::decode(&newer).unwrap_err().message.contains("has version 2"));
 }
 
 #[test]
 fn a_changed_byte_under_a_right_checksum_is_refused_or_makes_a_sound_circuit() {
-    let body = unseal(&example().encode()).unwrap().to_vec();
+    let body = ENVELOPE.unseal(&example().encode()).unwrap().to_vec();
     for (at, value) in (0..body.len()).flat_map(|at| [0, 1, 2, b'9', 0x7f, 0xff].map(|value| (at, value))) {
         let mut changed = body.clone();
         changed[at] = value;
-        if let Ok(circuit) = Configuration::decode(&seal(1, &changed)).and_then(|it| trace(&it)) {
+        if let Ok(circuit) =
+            Configuration::decode(&ENVELOPE.seal(|body| body.extend(&changed))).and_then(|it| trace(&it))
+        {
             assert_eq!((crate::graph::verify(&circuit.graph), circuit.fabric.validate()), (Ok(()), Ok(())));
         }
     }

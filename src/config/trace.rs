@@ -15,13 +15,13 @@ use crate::source::Diagnostic;
 /// The circuit's nodes are `configuration.operators`, in order.
 pub fn trace(configuration: &Configuration) -> Result<Circuit, Diagnostic> {
     configuration.fabric.validate()?;
-    circuit(configuration).map_err(|problem| {
+    circuit(configuration, configuration.is_privileged()?).map_err(|problem| {
         Diagnostic::error("bad-configuration", format!("this configuration cannot be loaded: {problem}"))
             .help("build it again from its source")
     })
 }
 
-fn circuit(configuration: &Configuration) -> Result<Circuit, String> {
+fn circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit, String> {
     let Configuration { fabric, operators, debug, .. } = configuration;
     if debug.operators.len() != operators.len() {
         return Err("its debug section describes other operators".to_owned());
@@ -48,7 +48,15 @@ fn circuit(configuration: &Configuration) -> Result<Circuit, String> {
         None => malformed.problem,
     })?;
     let sources = debug.sources.clone();
-    let circuit = Circuit { fabric: fabric.clone(), graph, elements, configured_at: arrivals.last, sources };
+    let circuit = Circuit {
+        fabric: fabric.clone(),
+        graph,
+        elements,
+        configured_at: arrivals.last,
+        sources,
+        configuration: Some(configuration.clone()),
+        is_privileged,
+    };
     match overfull_channel(&circuit) {
         Some(sink) => Err(format!("a queue of {} starts with more than it holds", operators[sink.node.index()].place)),
         None => Ok(circuit),
@@ -69,10 +77,8 @@ fn check_tracks(Configuration { fabric, tracks, .. }: &Configuration) -> Result<
     Ok(())
 }
 
-fn overfull_channel(circuit: &Circuit) -> Option<Sink> {
-    let mut sinks = (circuit.graph.nodes.iter())
-        .flat_map(|(node, data)| (0..data.inputs.len() as u8).map(move |port| Sink { node, port }));
-    sinks.find(|&sink| {
+pub(super) fn overfull_channel(circuit: &Circuit) -> Option<Sink> {
+    circuit.channels().find(|&sink| {
         matches!(circuit.graph.input(sink), Input::Channel { first, .. } if first.len() > circuit.room(sink) as usize)
     })
 }

@@ -18,8 +18,11 @@ mod replace;
 mod room;
 mod sizes;
 
+use std::path::Path;
+
 pub use bind::{bind, check_arguments};
 pub use json::Json;
+pub use number::parse_scalar;
 pub use output::{Destination, Part, destinations};
 pub use replace::{check_writable, replace_file};
 pub use room::describe_shape;
@@ -81,4 +84,11 @@ fn offer(problem: Diagnostic, name: &str, plural: &str, names: &[&str]) -> Diagn
 /// The line, from 1, that holds the byte at `offset`.
 fn line_at(text: &str, offset: usize) -> usize {
     text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
+}
+
+/// Reads a configuration or a snapshot, and names the file in what `decode` finds wrong.
+pub fn read_binary<T>(path: &Path, decode: impl FnOnce(Vec<u8>) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+    let file = format!("`{}`", path.display());
+    let unreadable = |why| Diagnostic::error("cannot-read", format!("{file} cannot be read: {why}"));
+    decode(std::fs::read(path).map_err(unreadable)?).map_err(|problem| within(&file, problem))
 }

@@ -9,8 +9,9 @@ mod memory;
 mod state;
 #[cfg(test)]
 mod tests;
+mod validate;
 
 pub use interpreter::{Interpreter, Wait};
-pub use jitter::Jitter;
-pub use memory::{HostIsFull, Memory, Pages};
+pub use jitter::{Jitter, scramble};
+pub use memory::{Cache, HostIsFull, Memory, Pages, Tags};
 pub use state::{Activity, Fault, InputState, OperatorState, State, Token};

@@ -2,11 +2,15 @@
 //!
 //! Invariant: no time in it lies before `State::cycle`, but for faults and the cache's lines. So two engines that
 //! agree on a run give equal states.
+//!
+//! The parts of a state are written to `.csas` files in the order of their fields and variants.
 
 use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Jitter, Memory};
-use crate::graph::Node;
+use crate::graph::{Node, Output, Sink};
+use crate::operator::memory_port::DONE;
 use crate::value::ExceptionKind;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +25,27 @@ pub struct State {
     pub jitter: Option<Jitter>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+impl State {
+    pub fn input(&self, sink: Sink) -> &InputState {
+        &self.operators[sink.node].inputs[usize::from(sink.port)]
+    }
+
+    /// `None` unless `sink` is a channel.
+    pub fn channel_mut(&mut self, sink: Sink) -> Option<&mut Vec<Token>> {
+        match &mut self.operators[sink.node].inputs[usize::from(sink.port)] {
+            InputState::Channel(tokens) => Some(tokens),
+            _ => None,
+        }
+    }
+
+    /// How many slots of the channels from an output are held for accesses that are not yet granted.
+    pub fn replies_to_come(&self, from: Output) -> usize {
+        let waiting = self.operators[from.node].waiting.iter();
+        waiting.filter(|access| if from.port == DONE { access.sends_done } else { access.address.is_some() }).count()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct OperatorState {
     pub inputs: Vec<InputState>,
     pub activity: Activity,
@@ -33,7 +57,7 @@ pub struct OperatorState {
     pub replies: Vec<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum InputState {
     Unused,
     Immediate(u64),
@@ -41,7 +65,14 @@ pub enum InputState {
     Channel(Vec<Token>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+impl InputState {
+    /// None, unless it is a channel.
+    pub fn tokens(&self) -> &[Token] {
+        if let InputState::Channel(tokens) = self { tokens } else { &[] }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Token {
     pub value: u64,
     /// The first cycle in which its consumer can use it.
@@ -49,7 +80,7 @@ pub struct Token {
 }
 
 /// What an operator remembers between firings.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Activity {
     #[default]
     AtRest,
@@ -78,7 +109,7 @@ pub enum Activity {
     Given(u64),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Access {
     /// Its place in [`Memory::pages`]. An empty stream has none, and only takes its turn to send `done`.
     pub address: Option<u64>,
@@ -88,11 +119,12 @@ pub struct Access {
 }
 
 /// The message of a halted operator.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
     pub node: Node,
     pub cycle: u64,
     pub kind: ExceptionKind,
     /// The operator's inputs. A memory operator gives its index and length for `out-of-bounds`, and else the address.
+    /// A soft error gives the token and the number of its input.
     pub operands: Vec<u64>,
 }

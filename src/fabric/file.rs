@@ -8,9 +8,9 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use super::Fabric;
-use super::keys::KEYS;
+use super::keys::{KEYS, Key};
 use super::settings::{MODEL_KEY, NAME_KEY, bad_value, key_names, unknown_key};
+use super::{Fabric, Privileged};
 use crate::source::{Diagnostic, File, Sources, Span, nearest};
 
 const VERSION: &str = "1";
@@ -32,6 +32,14 @@ impl Fabric {
         }
         let file = sources.add(name_or_path, &read_text(name_or_path)?);
         Fabric::from_toml(file, sources)
+    }
+
+    /// Loads a fabric, overrides some of its keys, and validates it.
+    pub fn configured(name: &str, settings: &[(String, String)], sources: &mut Sources) -> Result<Fabric, Diagnostic> {
+        let mut fabric = Fabric::load(name, sources)?;
+        settings.iter().try_for_each(|(key, value)| fabric.set(key, value))?;
+        fabric.validate()?;
+        Ok(fabric)
     }
 
     /// Keys that are left out keep the values of `default`, except that the file's name stands in for `name`.
@@ -73,22 +81,23 @@ impl Fabric {
     pub fn to_toml(&self) -> String {
         let mut text =
             "# A fabric for `csa --fabric FILE`. A key that is left out takes its default value.\n".to_owned();
-        for (line, comment) in self.lines() {
+        for (line, comment) in self.lines(KEYS.iter()) {
             let _ = if comment.is_empty() { writeln!(text, "{line}") } else { writeln!(text, "{line:<26}# {comment}") };
         }
         text
     }
 
-    /// Every key, without comments.
+    /// Every key, without comments, and without the table `privileged` if nothing is set aside.
     pub fn to_bare_toml(&self) -> String {
-        self.lines().into_iter().map(|(line, _)| line + "\n").collect()
+        let is_needed = |key: &&Key| self.privileged != Privileged::default() || !key.name.starts_with("privileged.");
+        self.lines(KEYS.iter().filter(is_needed)).into_iter().map(|(line, _)| line + "\n").collect()
     }
 
-    fn lines(&self) -> Vec<(String, &'static str)> {
+    fn lines(&self, keys: impl Iterator<Item = &'static Key>) -> Vec<(String, &'static str)> {
         let name = self.name.replace('\\', "\\\\").replace('"', "\\\"");
         let mut lines = vec![(format!("version = {VERSION}"), ""), (format!("{NAME_KEY} = \"{name}\""), "")];
         let mut open = "";
-        for key in KEYS {
+        for key in keys {
             let (table, field) = key.name.split_once('.').expect("every numeric key is in a table");
             if table != open {
                 open = table;

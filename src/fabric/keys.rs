@@ -86,4 +86,6 @@ pub static KEYS: &[Key] = &[
     key!(cache.bytes_per_cycle, 1, 1 << 16, "bandwidth between the cache and the memory"),
     key!(configuration.bits_per_cycle, 1, 1 << 30, "rate at which a configuration streams in"),
     key!(exception.drain_cycles, 0, 1_000_000_000, "cycles that the fabric runs on after a fault"),
+    key!(privileged.rows, 0, 511, "southmost rows that are set aside, with their tracks and ports"),
+    key!(privileged.bytes, 0, 1 << 39, "bytes at the end of the memory that are set aside"),
 ];

@@ -94,6 +94,9 @@ impl Fabric {
         if class == Class::Port {
             return self.memory.ports as usize;
         }
+        if self.part.is_some() {
+            return self.classes().into_iter().filter(|&found| found == class).count();
+        }
         let (shares, area, this) = (self.shares(), self.grid.area() as u64, class as usize);
         let total = shares.iter().sum::<u64>().max(1);
         let left_over = area - shares.iter().map(|share| share * area / total).sum::<u64>();
@@ -106,6 +109,9 @@ impl Fabric {
     ///
     /// The cells are dealt out in the order of a Bayer dither matrix, any run of which covers the grid evenly.
     pub fn classes(&self) -> Vec<Class> {
+        if let Some(part) = &self.part {
+            return part.classes.clone();
+        }
         let levels = self.grid.rows.max(self.grid.columns).next_power_of_two().ilog2();
         let dithered = (0..1u32 << (2 * levels)).map(|rank| {
             (0..levels).fold(Cell::default(), |cell, level| {
@@ -126,6 +132,9 @@ impl Fabric {
     /// The edge that a port lies on, and the cell whose switch it is wired to. Even ports are on the west edge
     /// and odd ones on the east, each spread evenly from north to south.
     pub fn port(&self, port: u32) -> (Direction, Cell) {
+        if let Some(part) = &self.part {
+            return part.port(port);
+        }
         let (edge, column, on_edge) = match port % 2 {
             0 => (Direction::West, 0, self.memory.ports.div_ceil(2)),
             _ => (Direction::East, self.grid.columns - 1, self.memory.ports / 2),

@@ -1,14 +1,16 @@
-//! The description of a machine. Each field is a key of a fabric file.
+//! The description of a machine. Each field but `part` is a key of a fabric file.
 
 mod file;
 mod keys;
 mod layout;
+mod privilege;
 mod settings;
 mod timing;
 
 use serde::{Deserialize, Serialize};
 
 pub use layout::{Cell, Direction};
+pub use privilege::{Part, Privileged};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fabric {
@@ -23,6 +25,10 @@ pub struct Fabric {
     pub cache: Cache,
     pub configuration: Configuration,
     pub exception: Exception,
+    pub privileged: Privileged,
+    /// Set if this is only the side of a larger fabric that a program is compiled for.
+    #[serde(skip)]
+    pub part: Option<Box<Part>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,6 +163,8 @@ impl Default for Fabric {
             cache: Cache { bytes: 256 << 10, ways: 8, line_bytes: 64, miss_latency: 60, bytes_per_cycle: 64 },
             configuration: Configuration { bits_per_cycle: 256 },
             exception: Exception { drain_cycles: 10_000 },
+            privileged: Privileged::default(),
+            part: None,
         }
     }
 }

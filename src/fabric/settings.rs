@@ -7,6 +7,8 @@ use crate::source::{Diagnostic, nearest};
 pub const NAME_KEY: &str = "name";
 pub const MODEL_KEY: &str = "memory.model";
 const LONGEST_NAME: usize = 200;
+/// The emulator allocates a tag for every line before a run.
+const MOST_CACHE_LINES: u32 = 1 << 20;
 
 /// Each one's name, side and number of ports.
 const BUILT_IN: [(&str, u32, u32); 3] = [("default", 32, 64), ("small", 8, 16), ("large", 128, 256)];
@@ -70,6 +72,13 @@ impl Fabric {
         self.conflict().map_or(Ok(()), |conflict| Err(conflict.error))
     }
 
+    /// The first key but `name` in which two fabrics differ, with its value in each.
+    pub fn difference(&self, other: &Fabric) -> Option<(&'static str, String, String)> {
+        let numbers = KEYS.iter().map(|key| (key.name, (key.get)(self).to_string(), (key.get)(other).to_string()));
+        let model = (MODEL_KEY, self.memory.model.name().to_owned(), other.memory.model.name().to_owned());
+        numbers.chain([model]).find(|(_, ours, theirs)| ours != theirs)
+    }
+
     /// Every value must be within its own limits.
     pub(super) fn conflict(&self) -> Option<Conflict> {
         if self.shares().iter().all(|&share| share == 0) {
@@ -77,6 +86,18 @@ impl Fabric {
                 keys: &["pes.control", "pes.integer", "pes.multiplier", "pes.float", "pes.storage"],
                 error: Diagnostic::error("bad-fabric-value", "every share in `pes` is 0, so the PEs have no class")
                     .help("give at least one class a share, as in `pes.integer = 1`"),
+            });
+        }
+        if let Some(conflict) = self.privilege_conflict() {
+            return Some(conflict);
+        }
+        let lines = self.cache.bytes / self.cache.line_bytes;
+        if lines > MOST_CACHE_LINES {
+            let message = format!("the cache has {lines} lines, and may have at most {MOST_CACHE_LINES}");
+            return Some(Conflict {
+                keys: &["cache.bytes", "cache.line_bytes"],
+                error: Diagnostic::error("bad-fabric-value", message)
+                    .help("lower `cache.bytes`, or raise `cache.line_bytes`"),
             });
         }
         let (bytes, set) = (self.cache.bytes, self.cache.ways * self.cache.line_bytes);

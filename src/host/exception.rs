@@ -1,5 +1,6 @@
 //! Puts a halted operator's message into the user's words.
 
+use super::privilege;
 use crate::config::{Circuit, Site};
 use crate::emulator::Fault;
 use crate::graph::{Node, NodeData};
@@ -27,9 +28,13 @@ impl Exception {
     pub(super) fn among(circuit: &Circuit, faults: &[Fault]) -> Option<Exception> {
         let fault = faults.iter().find(|fault| fault.kind == ExceptionKind::AssertionFailed).or(faults.first())?;
         let data = &circuit.graph.nodes[fault.node];
+        let (kind, message) = match privilege::violation(circuit, fault) {
+            Some(message) => (ExceptionKind::PrivilegeViolation, message),
+            None => (fault.kind, describe(data, fault)),
+        };
         Some(Exception {
-            kind: fault.kind,
-            message: describe(data, fault),
+            kind,
+            message,
             span: data.debug.span,
             node: fault.node,
             operator: data.operator,
@@ -44,6 +49,10 @@ fn describe(data: &NodeData, fault: &Fault) -> String {
     let [a, b] = [0, 1].map(|position| fault.operands.get(position).copied().unwrap_or(0));
     let note = data.debug.note.as_deref();
     match (data.operator, fault.kind) {
+        (operator, ExceptionKind::SoftError) => {
+            let input = operator.inputs().get(b as usize).map_or("?", |name| name.trim_end_matches('?'));
+            format!("a bit has flipped: the token {a:#x} at the input `{input}` has the wrong parity")
+        }
         (Operator::Arithmetic(op), kind) => op.describe(kind, a, b),
         (Operator::Check(check, _), _) => check.describe(a, b, note),
         (Operator::Memory(_), ExceptionKind::OutOfBounds) => Check::INDEX.describe(a, b, note),

@@ -14,7 +14,7 @@ use crate::value::{Argument, Array, Data, MAX_DIMENSION, ScalarType};
 
 pub struct Layout {
     /// Each argument with its address. An array's bytes are in the memory, and not here.
-    arguments: Vec<(Data, u64)>,
+    pub arguments: Vec<(Data, u64)>,
 }
 
 /// A smaller argument is over before a stagger would matter.
@@ -42,7 +42,7 @@ impl Cursor {
 
 impl Layout {
     pub fn new(circuit: &Circuit, mut arguments: Vec<Data>) -> Result<(Layout, Memory), Diagnostic> {
-        let (declared, available) = (&circuit.graph.storages, circuit.fabric.memory.bytes);
+        let (declared, available) = (&circuit.graph.storages, circuit.fabric.memory_for(circuit.is_privileged));
         let mut cursor = Cursor { end: 0, line_bytes: circuit.fabric.cache.line_bytes.into() };
         let (bank_bytes, mut stagger) = (u64::from(circuit.fabric.memory.bank_bytes), 0);
         let round = bank_bytes * u64::from(circuit.fabric.memory.banks);
@@ -66,7 +66,7 @@ impl Layout {
             }
         }
         if cursor.end > available {
-            return Err(does_not_fit(cursor.end, argument_bytes, available));
+            return Err(does_not_fit(circuit, cursor.end, argument_bytes, available));
         }
         let open: Vec<Storage> = declared.keys().filter(|&storage| declared[storage].capacity.is_none()).collect();
         let lines_left = available.saturating_sub(cursor.next_line()) / cursor.line_bytes;
@@ -155,14 +155,19 @@ pub fn read_array(
     Ok(Array { element, shape: shape.to_vec(), bytes })
 }
 
-fn does_not_fit(needed: u64, for_arguments: u64, available: u64) -> Diagnostic {
+fn does_not_fit(circuit: &Circuit, needed: u64, for_arguments: u64, available: u64) -> Diagnostic {
+    let (memory, key, enough) = match (circuit.is_privileged, circuit.fabric.privileged.bytes) {
+        (true, _) => ("privileged memory", "privileged.bytes", needed),
+        (false, 0) => ("memory", "memory.bytes", needed),
+        (false, set_aside) => ("unprivileged memory", "memory.bytes", needed.saturating_add(set_aside)),
+    };
     let message = format!(
-        "the arrays need {needed} bytes, {for_arguments} of them for the arguments, but the fabric's memory has {available}"
+        "the arrays need {needed} bytes, {for_arguments} of them for the arguments, but the fabric's {memory} has {available}"
     );
-    Diagnostic::error("memory-too-small", message).help(format!("use smaller arrays, or `--set memory.bytes={needed}`"))
+    Diagnostic::error("memory-too-small", message).help(format!("use smaller arrays, or `--set {key}={enough}`"))
 }
 
-fn host_is_full(_: HostIsFull) -> Diagnostic {
+pub fn host_is_full(_: HostIsFull) -> Diagnostic {
     Diagnostic::error("host-out-of-memory", "this computer has too little free memory for the run's arrays")
         .help("use smaller arrays")
 }

@@ -1,27 +1,38 @@
 //! The processor beside the fabric: it launches a circuit, runs it, and reads what it left.
 //!
-//! It lays out memory and patches words in, and computes nothing of the program.
+//! It lays out memory and patches words in, and computes nothing of the program. Its services work on the machine's
+//! state between two cycles, so an engine knows nothing of them and they cost a run that uses none nothing.
 
+mod cost;
 mod deadlock;
 mod exception;
 mod layout;
+mod parity;
+mod privilege;
+mod share;
+mod snapshot;
+mod supply;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
 
 pub use deadlock::Deadlock;
 pub use exception::Exception;
+pub use share::{Sharing, Switches};
 
 use crate::config::Circuit;
 use crate::emulator::{Activity, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token};
-use crate::graph::{Input, Node, NodeData, Word};
+use crate::graph::{Input, Node, NodeData, Sink, Word};
 use crate::operator::Operator;
 use crate::source::Diagnostic;
 use crate::value::Data;
 use layout::Layout;
+use parity::{Flip, Guard};
+use supply::Answer;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunOptions {
@@ -50,6 +61,15 @@ pub struct Counters {
     pub misses: u64,
     /// One for each cycle that an access waited for another at a bank or a scratchpad.
     pub conflicts: u64,
+    /// Exceptions that were serviced with a value.
+    pub supplied: u64,
+}
+
+/// Where a token is, or will be: so many tokens are to be taken from a channel before it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Position {
+    sink: Sink,
+    ahead: u64,
 }
 
 /// One run of a circuit, with its memory.
@@ -57,6 +77,15 @@ pub struct Context {
     circuit: Arc<Circuit>,
     layout: Layout,
     engine: Interpreter,
+    /// The token whose parity is wrong, until that is noticed.
+    flip: Option<Flip>,
+    /// The supplied values that loads have yet to send.
+    answers: Vec<Answer>,
+    /// How many exceptions were serviced with a value.
+    supplied: u64,
+    guard: Guard,
+    /// A privileged context that runs in the same cycles.
+    beside: Option<Box<Context>>,
 }
 
 impl Context {
@@ -64,17 +93,66 @@ impl Context {
     pub fn launch(circuit: Arc<Circuit>, arguments: Vec<Data>, options: RunOptions) -> Result<Context, Diagnostic> {
         let (layout, memory) = Layout::new(&circuit, arguments)?;
         let engine = Interpreter::load(&circuit, first_state(&circuit, &layout, memory, options));
-        Ok(Context { circuit, layout, engine })
+        Ok(Context::new(circuit, layout, engine))
+    }
+
+    fn new(circuit: Arc<Circuit>, layout: Layout, engine: Interpreter) -> Context {
+        let (answers, guard) = (Vec::new(), Guard::default());
+        Context { circuit, layout, engine, flip: None, answers, supplied: 0, guard, beside: None }
+    }
+
+    pub fn circuit(&self) -> &Circuit {
+        &self.circuit
+    }
+
+    /// The next cycle to run.
+    pub fn cycle(&self) -> u64 {
+        self.engine.cycle()
     }
 
     /// Runs the cycles before `until_cycle`. Any number of calls come to the same as the last alone.
     pub fn run(&mut self, until_cycle: u64) -> Stop {
-        if !self.engine.run(until_cycle) {
-            return Stop::Paused;
+        loop {
+            self.watch_parity();
+            self.trap_answers();
+            let is_over = self.advance(until_cycle.min(self.next_parity_duty()));
+            if (!is_over && self.cycle() < until_cycle) || self.roll_back() {
+                continue;
+            }
+            if !is_over {
+                return Stop::Paused;
+            }
+            if !self.raise_soft_error() && !self.send_answers() {
+                return self.ending();
+            }
         }
+    }
+
+    /// Runs the engine, and gives whether it can go no further. While the host follows a token, that is one cycle.
+    fn advance(&mut self, until_cycle: u64) -> bool {
+        let (start, engine) = (self.cycle(), &mut self.engine);
+        let flipped = self.flip.iter_mut().map(|flip| &mut flip.position);
+        let followed = flipped.chain(self.answers.iter_mut().filter_map(|answer| answer.index.as_mut()));
+        let followed: Vec<_> = followed.map(|position| (engine.front(position.sink).place, position)).collect();
+        let is_over = engine.run(if followed.is_empty() { until_cycle } else { until_cycle.min(start + 1) });
+        for (place, position) in followed {
+            position.ahead = position.ahead.saturating_sub((engine.front(position.sink).place != place).into());
+        }
+        if let Some(beside) = &mut self.beside {
+            beside.run_for(engine.cycle() - start);
+        }
+        is_over
+    }
+
+    pub fn run_for(&mut self, cycles: u64) -> Stop {
+        self.run(self.cycle().saturating_add(cycles))
+    }
+
+    fn ending(&mut self) -> Stop {
         if let Some(exception) = Exception::among(&self.circuit, self.engine.faults()) {
             return Stop::Exception(exception);
         }
+        self.guard.stand_down();
         let operators = self.engine.operators(&self.circuit);
         Deadlock::find(&self.circuit, &operators, || self.engine.waits()).map_or(Stop::Finished, Stop::Deadlock)
     }
@@ -105,6 +183,7 @@ impl Context {
             accesses: memory.accesses,
             misses: memory.misses(),
             conflicts: memory.conflicts,
+            supplied: self.supplied,
         }
     }
 }

@@ -35,7 +35,7 @@ use assemble::Design;
 pub fn map(graph: &Graph, fabric: &Fabric, sources: &Sources, seed: u64) -> Result<Configuration, Diagnostic> {
     resources::check_fit(graph, fabric, sources)?;
     let design = search::search(graph, fabric, seed).map_err(|design| does_not_route(&design, fabric, sources))?;
-    Ok(assemble::assemble(design, fabric, sources))
+    Ok(assemble::assemble(design, fabric, sources).on_whole_fabric())
 }
 
 fn does_not_route(design: &Design, fabric: &Fabric, sources: &Sources) -> Diagnostic {

@@ -5,7 +5,7 @@
 
 use super::{Diagnostic, nearest};
 
-const AREAS: [&str; 7] = [
+const AREAS: [&str; 8] = [
     include_str!("../../docs/diagnostics/syntax.md"),
     include_str!("../../docs/diagnostics/names.md"),
     include_str!("../../docs/diagnostics/types.md"),
@@ -13,6 +13,7 @@ const AREAS: [&str; 7] = [
     include_str!("../../docs/diagnostics/data.md"),
     include_str!("../../docs/diagnostics/fabric.md"),
     include_str!("../../docs/diagnostics/exceptions.md"),
+    include_str!("../../docs/diagnostics/runtime.md"),
 ];
 
 pub struct Page {

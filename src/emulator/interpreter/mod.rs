@@ -16,7 +16,7 @@ mod wiring;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Fault, Jitter, Memory};
+use super::{Fault, Jitter, Memory, Token};
 use crate::graph::{Node, Sink};
 use crate::value::ExceptionKind;
 use kernels::VisitAll;
@@ -81,6 +81,14 @@ pub enum Wait {
     Room(Sink),
 }
 
+/// The consumer's end of a channel.
+pub struct Front {
+    /// From one cycle to the next, this changes exactly if a token is taken.
+    pub place: usize,
+    /// The oldest token, which may still be on its way.
+    pub token: Option<Token>,
+}
+
 impl Core {
     #[cold]
     fn raise(&mut self, node: Node, cycle: u64, kind: ExceptionKind, operands: &[u64]) {
@@ -116,6 +124,19 @@ impl Interpreter {
 
     pub fn memory(&self) -> &Memory {
         &self.core.memory
+    }
+
+    pub fn jitter(&self) -> Option<Jitter> {
+        self.jitter
+    }
+
+    /// `sink` must be a channel.
+    pub fn front(&self, sink: Sink) -> Front {
+        let unit = self.units.iter().find(|unit| unit.node == sink.node).expect("every node has a unit");
+        let slot = unit.inputs[usize::from(sink.port)].slot();
+        let token =
+            (!slot.stamp().is_empty()).then(|| Token { value: slot.value.get(), arrives: slot.stamp().cycle() });
+        Front { place: std::ptr::from_ref(slot).addr(), token }
     }
 
     /// By cycle and then by node.

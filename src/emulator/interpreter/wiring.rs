@@ -13,10 +13,12 @@ use super::visit::Lack;
 use super::wheel::Wheel;
 use super::{Core, Group, Interpreter};
 use crate::config::Circuit;
-use crate::emulator::{Activity, InputState, OperatorState, State, Token};
-use crate::graph::{Input, Node, Output, Sink};
-use crate::operator::memory_port::DONE;
+use crate::emulator::{Activity, InputState, Memory, OperatorState, State, Token};
+use crate::graph::{Input, Node, Sink};
 use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator, Width};
+
+/// A soft error halts an operator that its rule would let fire.
+const HALTED: Kernel = Kernel { dense: |_, _, _| 0, sparse: |_, _, _| false };
 
 /// A channel's ring, with how many of its first slots hold tokens and how many more are reserved.
 #[derive(Clone, Copy)]
@@ -38,11 +40,13 @@ struct Wiring<'a> {
 }
 
 impl Interpreter {
-    /// `state` must be one of `circuit`.
+    /// `state` must be one of `circuit`: an engine's own, or one that `State::validate` accepts.
     pub fn load(circuit: &Circuit, state: State) -> Interpreter {
+        let mut is_halted: SecondaryMap<Node, bool> = SecondaryMap::new();
+        state.faults.iter().for_each(|fault| is_halted[fault.node] = true);
         let kernel = |(node, data): (Node, &crate::graph::NodeData)| {
             let channels = data.inputs.iter().rev().fold(0, |bits, input| bits << 1 | u8::from(input.is_channel()));
-            (node, kernels::select(data.operator, !channels))
+            (node, if is_halted[node] { HALTED } else { kernels::select(data.operator, !channels) })
         };
         // Units with the same code lie together, so that a dense cycle makes one call for them all.
         let mut order: Vec<(Node, Kernel)> = circuit.graph.nodes.iter().map(kernel).collect();
@@ -101,6 +105,25 @@ impl Interpreter {
         };
         interpreter.wake_all();
         interpreter
+    }
+
+    /// A copy of the machine's state.
+    pub fn state(&self, circuit: &Circuit) -> State {
+        self.state_with(circuit, self.core.memory.clone())
+    }
+
+    /// Lets the host change the machine's state between two cycles. The memory is not copied.
+    pub fn amend<T>(&mut self, circuit: &Circuit, change: impl FnOnce(&mut State) -> T) -> T {
+        let memory = std::mem::take(&mut self.core.memory);
+        let mut state = self.state_with(circuit, memory);
+        let outcome = change(&mut state);
+        *self = Interpreter::load(circuit, state);
+        outcome
+    }
+
+    fn state_with(&self, circuit: &Circuit, memory: Memory) -> State {
+        let (operators, faults) = (self.operators(circuit), self.core.faults.clone());
+        State { cycle: self.cycle, firings: self.firings, operators, faults, memory, jitter: self.jitter }
     }
 
     /// The operators' part of the machine's state.
@@ -217,12 +240,7 @@ fn lay_immediate(slots: &mut SlotsBuilder, circuit: &Circuit, node: Node, value:
 }
 
 fn lay_channel(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink, tokens: &[Token]) -> Channel {
-    let reserved = circuit.graph.input(sink).producer().map_or(0, |from| replies_to_come(state, from));
+    let reserved = circuit.graph.input(sink).producer().map_or(0, |from| state.replies_to_come(from));
     let opens = circuit.link(sink).open_at.max(circuit.elements[sink.node].configured_at);
     Channel { ring: slots.ring(circuit.room(sink) as usize, tokens, reserved, opens), tokens: tokens.len(), reserved }
-}
-
-fn replies_to_come(state: &State, from: Output) -> usize {
-    let waiting = state.operators[from.node].waiting.iter();
-    waiting.filter(|access| if from.port == DONE { access.sends_done } else { access.address.is_some() }).count()
 }

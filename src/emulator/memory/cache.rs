@@ -1,5 +1,8 @@
 //! The timing of an LRU, write-back, write-allocate cache. It holds tags only: the bytes are always in `Pages`.
 
+use serde::{Deserialize, Serialize};
+
+use crate::emulator::validate::{HORIZON, MOST_EVENTS};
 use crate::fabric;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,13 +22,24 @@ pub struct Cache {
     misses: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Line {
     number: u64,
     /// The cycle in which its bytes are, or were, there.
     filled: u64,
     last_use: u64,
     dirty: bool,
+}
+
+/// What a cache remembers, as a `.csas` file holds it.
+#[derive(Serialize, Deserialize)]
+pub struct Tags {
+    /// Those in use, each with its place: its set times the number of ways, plus its way.
+    lines: Vec<(u32, Line)>,
+    uses: u64,
+    path_cycle: u64,
+    path_bytes: u64,
+    misses: u64,
 }
 
 impl Cache {
@@ -42,6 +56,26 @@ impl Cache {
             path_bytes: 0,
             misses: 0,
         }
+    }
+
+    pub fn tags(&self) -> Tags {
+        let lines = (0..).zip(self.lines.iter().copied()).filter(|(_, line)| line.number != u64::MAX).collect();
+        Tags { lines, uses: self.uses, path_cycle: self.path_cycle, path_bytes: self.path_bytes, misses: self.misses }
+    }
+
+    /// `None` if no cache of this shape can have these tags in `cycle`.
+    pub fn with_tags(shape: fabric::Cache, tags: Tags, cycle: u64) -> Option<Cache> {
+        let Tags { lines, uses, path_cycle, path_bytes, misses } = tags;
+        let (mut cache, latest) = (Cache::new(shape), cycle.saturating_add(HORIZON));
+        for (place, line) in lines {
+            let is_in_its_set = (place / shape.ways) as usize == line.number as usize & cache.set_mask;
+            if !is_in_its_set || line.filled > latest || line.last_use > uses {
+                return None;
+            }
+            cache.lines[place as usize] = line;
+        }
+        (uses.max(misses) <= MOST_EVENTS && path_cycle <= latest && path_bytes < shape.bytes_per_cycle.into())
+            .then_some(Cache { uses, path_cycle, path_bytes, misses, ..cache })
     }
 
     pub fn misses(&self) -> u64 {

@@ -8,13 +8,13 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
-pub use cache::Cache;
+pub use cache::{Cache, Tags};
 pub use pages::{HostIsFull, Pages};
 
 use crate::fabric::{Fabric, MemoryModel};
 use crate::graph::Storage;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
     /// The context's memory from address 0, and after it the scratchpads.
     pub pages: Pages,

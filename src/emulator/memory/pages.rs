@@ -7,7 +7,8 @@ const PAGE_BYTES: usize = 1 << 16;
 /// Held back while pages are handed out, so that a host that has run out can still say so.
 const RESERVE_BYTES: usize = 8 << 20;
 
-#[derive(Clone, Debug, PartialEq)]
+/// The default has no addresses.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pages {
     /// The frame of each page. All untouched pages share frame 0, which stays zero.
     table: Vec<u32>,
@@ -75,6 +76,15 @@ impl Pages {
             (address, bytes) = (address + part.len() as u64, rest);
         }
         Ok(())
+    }
+
+    /// All that is not zero, as at most one run of bytes from each page, with its address.
+    pub fn contents(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.table.iter().enumerate().filter(|&(_, &frame)| frame != 0).filter_map(|(page, &frame)| {
+            let bytes = self.frames[frame as usize].as_slice();
+            let (first, last) = (bytes.iter().position(|&byte| byte != 0)?, bytes.iter().rposition(|&byte| byte != 0)?);
+            Some((page as u64 * PAGE_BYTES as u64 + first as u64, &bytes[first..=last]))
+        })
     }
 
     #[inline(always)]

@@ -5,23 +5,11 @@ mod stepper;
 
 use pretty_assertions::assert_eq;
 
-use super::{Interpreter, State};
-use crate::config::Circuit;
+use super::Interpreter;
 use random::Dice;
 
 /// Some circuits never stop.
 const CYCLES: u64 = 1200;
-
-fn read_out(engine: &Interpreter, circuit: &Circuit, first: &State) -> State {
-    State {
-        cycle: engine.cycle(),
-        firings: engine.firings(),
-        operators: engine.operators(circuit),
-        faults: engine.faults().to_vec(),
-        memory: engine.memory().clone(),
-        jitter: first.jitter,
-    }
-}
 
 /// Pauses both at the cycles that `stride` leads to, and gives the number of firings.
 fn compare(seed: u64, most_nodes: u64, mut stride: impl FnMut(&mut Dice) -> u64) -> u64 {
@@ -37,10 +25,11 @@ fn compare(seed: u64, most_nodes: u64, mut stride: impl FnMut(&mut Dice) -> u64)
             _ => engine.run_forced(until, dice.one_in(2)),
         };
         let should_be_over = stepper::run(&circuit, &mut plain, until);
-        let state = read_out(&engine, &circuit, &plain);
+        let state = engine.state(&circuit);
         assert_eq!((is_over, state.cycle), (should_be_over, plain.cycle), "seed {seed}");
         assert_eq!((&state.operators, &state.faults), (&plain.operators, &plain.faults), "seed {seed}");
         assert!(state == plain, "the memories or the firings differ for seed {seed}");
+        assert_eq!(state.validate(&circuit), Ok(()), "seed {seed}");
         if is_over || plain.cycle >= CYCLES {
             return plain.firings;
         }
