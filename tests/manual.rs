@@ -6,7 +6,7 @@
 //! | --- | --- |
 //! | `csa` | it is saved as `main.csa`, or as its first line says (`// NAME.csa`), and must check with no diagnostic |
 //! | `csa wrong` | the same, but checking must give the page's code and no other |
-//! | `toml` | it is saved as its first line says (`# NAME.toml`) |
+//! | `toml`, `dfg` | it is saved as its first line says (`# NAME.toml`, `// NAME.dfg`) |
 //! | `console` | each `$ ` line runs in `sh`; the lines under it must be printed, in order, and `…` ends one early |
 //!
 //! A command must succeed unless an `error[code]` is stated, and may give no code that is not stated.
@@ -146,7 +146,7 @@ impl Reader {
                     }
                     self.history.push(BTreeSet::from([code.to_owned()]));
                 }
-                "toml" => assert!(self.save(block, ".toml").is_some(), "this needs a file name:\n{block}"),
+                "toml" | "dfg" => assert!(self.save(block, &format!(".{kind}")).is_some(), "this needs a file name:\n{block}"),
                 "console" => self.session(block),
                 "text" => {}
                 _ => self.complaints.push(format!("a block of the kind `{kind}` would go unchecked:\n{block}")),
@@ -170,6 +170,11 @@ fn follow_document(path: &str) {
 #[test]
 fn the_tutorial_is_true() {
     follow_document("docs/tutorial.md");
+}
+
+#[test]
+fn the_formats_are_true() {
+    follow_document("docs/formats.md");
 }
 
 #[test]
@@ -218,7 +223,7 @@ fn the_readme_commands_work() {
 #[test]
 fn each_example_runs_as_its_first_comment_says() {
     let mut reader = Reader::new();
-    for file in files_under(&in_checkout("examples"), "csa") {
+    for file in ["csa", "dfg"].into_iter().flat_map(|kind| files_under(&in_checkout("examples"), kind)) {
         let text = read(&file);
         let command = text.lines().next().and_then(|line| line.strip_prefix("// ")).unwrap_or_default();
         let names_itself = command.contains(file.file_name().unwrap().to_str().unwrap());

@@ -12,6 +12,7 @@ const AREAS: [&str; 8] = [
     include_str!("../../docs/diagnostics/limits.md"),
     include_str!("../../docs/diagnostics/data.md"),
     include_str!("../../docs/diagnostics/fabric.md"),
+    include_str!("../../docs/diagnostics/graphs.md"),
     include_str!("../../docs/diagnostics/exceptions.md"),
     include_str!("../../docs/diagnostics/runtime.md"),
 ];

@@ -1,7 +1,7 @@
 //! Keeps an element in the fabric from one iteration to the next, in the place of a load.
 //!
-//! That is an element which the last iteration stored, or one that the loop never changes. The first iteration's is
-//! loaded before the loop, if it runs at all.
+//! That is an element which the last iteration stored or loaded, or one that the loop never changes. The first
+//! iteration's is loaded before the loop, if it runs at all.
 
 use std::ops::Range;
 
@@ -17,17 +17,17 @@ struct Carrier<'a> {
     builder: &'a mut Builder,
     accesses: &'a Accesses,
     definitions: Definitions,
-    /// Whether to take elements at a fixed index too. That costs operators, and spares the cache's banks.
-    fixed_too: bool,
+    /// Whether to go beyond stored elements that move with the counter. That costs operators, and spares the banks.
+    eagerly: bool,
     next: usize,
     renaming: Renaming,
 }
 
-pub fn carry_elements(function: &mut Function, signature: &Signature, fixed_too: bool) {
+pub fn carry_elements(function: &mut Function, signature: &Signature, eagerly: bool) {
     let accesses = Accesses::new(function, signature);
     edit(function, |builder, body| {
         let (definitions, renaming) = (Definitions::of(&body), Renaming::default());
-        let mut carrier = Carrier { builder, accesses: &accesses, definitions, fixed_too, next: 0, renaming };
+        let mut carrier = Carrier { builder, accesses: &accesses, definitions, eagerly, next: 0, renaming };
         let mut body = carrier.region(body);
         body.rename(&carrier.renaming);
         body
@@ -64,12 +64,21 @@ impl Carrier<'_> {
         let (mut preloads, mut stored): (Vec<Vec<usize>>, Vec<Option<Value>>) = Default::default();
         for &(position, load, _) in direct.iter().filter(|access| access.2 == AccessKind::Load) {
             let body = &inst.regions[0];
-            let Some((slice, moves)) = self.slice(body, position).filter(|&(_, moves)| moves || self.fixed_too) else {
+            let Some((slice, moves)) = self.slice(body, position).filter(|&(_, moves)| moves || self.eagerly) else {
                 continue;
             };
             let mut writers = touches.clone().filter(|&other| self.accesses.may_ever_overwrite(other, load));
             let source = match (writers.next(), writers.next(), step) {
                 (None, ..) if !moves => None,
+                (None, _, Some(step)) if self.eagerly => {
+                    let is_ahead = |&&(at, other, kind): &&(usize, usize, AccessKind)| {
+                        kind == AccessKind::Load
+                            && body.insts[at].args[0] == body.insts[position].args[0]
+                            && self.accesses.follows(load, other, counter, this.counting.step_ty.integer(step))
+                    };
+                    let Some(ahead) = direct.iter().find(is_ahead) else { continue };
+                    Some(body.insts[ahead.0].results[0])
+                }
                 (Some(writer), None, Some(step)) if !this.parallel => {
                     let store = direct.iter().find(|access| access.1 == writer && access.2 == AccessKind::Store);
                     let Some(store) = store.map(|access| &body.insts[access.0]) else { continue };

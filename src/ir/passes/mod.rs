@@ -179,15 +179,19 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
         .run("accumulate", |function, _| accumulate::restart_inner_sums(function, options.fast_math))
         .regroup(options);
     if is_for_speed {
-        flat = flat.run("carry", |function, signature| carry::carry_elements(function, signature, true)).simplify();
+        
         flat = flat.run("overlap", |function, signature| overlap::plan_overlap(function, signature, options));
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
     }
     lanes::make_lanes(&mut flat.function, &flat.signature, &mut budget)?;
+    flat = flat.verified("lanes").simplify();
+    if is_for_speed {
+        flat = flat.run("carry", |function, signature| carry::carry_elements(function, signature, true)).simplify();
+    }
 
     let reduce_strength =
         |function: &mut Function, signature: &Signature| strength::reduce_strength(function, signature, is_for_speed);
-    flat = flat.verified("lanes").simplify().run("strength", reduce_strength).tidy().regroup(options);
+    flat = flat.run("strength", reduce_strength).tidy().regroup(options);
     if options.fast_math {
         flat = flat.run("strength", |function, _| strength::fuse_multiplications(function));
     }
