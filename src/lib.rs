@@ -41,5 +41,5 @@ mod syntax;
 mod value;
 
 pub use api::{
-    Action, Compiler, Configuration, Element, Error, Exception, Run, Snapshot, Stop, Switches, Value, share,
+    Action, Compiler, Configuration, Element, Engine, Error, Exception, Run, Snapshot, Stop, Switches, Value, share,
 };

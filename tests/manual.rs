@@ -120,7 +120,7 @@ impl Reader {
         }
     }
 
-    fn session(&mut self, block: &str) {
+    fn transcript(&mut self, block: &str) {
         for exchange in format!("\n{block}").split("\n$ ").skip(1) {
             let lines: Vec<&str> = exchange.lines().filter(|line| !line.is_empty()).collect();
             self.run(lines[0], &lines[1..]);
@@ -147,7 +147,7 @@ impl Reader {
                     self.history.push(BTreeSet::from([code.to_owned()]));
                 }
                 "toml" | "dfg" => assert!(self.save(block, &format!(".{kind}")).is_some(), "this needs a file name:\n{block}"),
-                "console" => self.session(block),
+                "console" => self.transcript(block),
                 "text" => {}
                 _ => self.complaints.push(format!("a block of the kind `{kind}` would go unchecked:\n{block}")),
             }

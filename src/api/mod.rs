@@ -11,4 +11,5 @@ pub use error::{Error, Exception};
 pub use run::{Action, Run, Snapshot, Stop, share};
 pub use value::{Element, Value};
 
+pub use crate::emulator::Engine;
 pub use crate::host::Switches;

@@ -39,6 +39,11 @@ pub enum Action {
 pub struct Run(pub(super) Context);
 
 impl Run {
+    /// Chooses the engine for the cycles to come. It changes only how long they take the host.
+    pub fn set_engine(&mut self, engine: crate::Engine) {
+        self.0.set_engine(engine);
+    }
+
     /// Runs so many cycles, or fewer if it stops. Any series of steps comes to the same as one long one.
     pub fn step(&mut self, cycles: u64) -> Stop {
         let stop = self.0.run_for(cycles);

@@ -36,7 +36,7 @@ pub struct Resume {
 
 impl Resume {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let session = self.running.prepare(&self.file, &self.output)?;
+        let supervisor = self.running.prepare(&self.file, &self.output)?;
         let (started, mut context) = (Instant::now(), read_snapshot(&self.file)?);
         outcome.record_time("compile", started.elapsed());
         outcome.sources = context.circuit().sources.clone();
@@ -45,7 +45,7 @@ impl Resume {
 
         let started = Instant::now();
         self.supply.as_ref().map_or(Ok(()), |value| context.supply(value))?;
-        let stop = session.drive(&mut context, started, outcome)?;
+        let stop = supervisor.drive(&mut context, started, outcome)?;
         conclude(&context, stop, &files, outcome)
     }
 }

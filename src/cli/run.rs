@@ -64,7 +64,7 @@ struct Launch {
 
 impl Run {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let session = self.running.prepare(&self.file, &self.data.output)?;
+        let supervisor = self.running.prepare(&self.file, &self.data.output)?;
         let is_configuration = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
         let Launch { circuit, arguments, files, reference } =
             if is_configuration { self.load(outcome)? } else { self.build(outcome)? };
@@ -72,7 +72,7 @@ impl Run {
 
         let started = Instant::now();
         let mut context = Context::launch(Arc::new(circuit), arguments, RunOptions { jitter: self.jitter })?;
-        let stop = session.drive(&mut context, started, outcome)?;
+        let stop = supervisor.drive(&mut context, started, outcome)?;
         if let Some((kernel, arguments)) = reference {
             self.compare(&kernel, arguments, &context, &stop, outcome)?;
         }

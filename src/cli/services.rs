@@ -5,7 +5,8 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
 use super::flags::OutputFlags;
@@ -13,13 +14,16 @@ use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Status};
 use super::running::part;
 use crate::data::{check_writable, read_binary, replace_file};
+use crate::emulator::Engine;
 use crate::host::{Context, Stop};
 use crate::source::{Diagnostic, Severity};
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Engine {
-    Auto,
-    Interpreter,
+fn engine_names() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["auto", "interpreter", "jit"]).map(|name| match name.as_str() {
+        "interpreter" => Engine::Interpreter,
+        "jit" => Engine::Jit,
+        _ => Engine::Auto,
+    })
 }
 
 #[derive(Clone, PartialEq)]
@@ -45,8 +49,8 @@ pub struct HostFlags {
     /// Stop when this many cycles have run in all
     #[arg(long, value_name = "N")]
     pub max_cycles: Option<u64>,
-    /// Which engine steps the fabric
-    #[arg(long, default_value = "auto")]
+    /// Which engine steps the fabric; `auto` starts in the interpreter, and compiles once that pays
+    #[arg(long, default_value = "auto", value_parser = engine_names())]
     engine: Engine,
     /// At an exception: stop, stop and save a snapshot, or give a division, conversion or load this result
     #[arg(long, value_name = "abort|extract|supply=VALUE", default_value = "abort", value_parser = on_exception)]
@@ -68,6 +72,7 @@ impl HostFlags {
 
     /// Runs the cycles before `until_cycle`. A value that is refused leaves the exception, with a warning.
     pub fn run(&self, context: &mut Context, until_cycle: u64, warnings: &mut Vec<Diagnostic>) -> Stop {
+        context.set_engine(self.engine);
         let value = if let OnException::Supply(value) = &self.on_exception { Some(value) } else { None };
         context.run_supplying(until_cycle, |_, _| value.cloned()).unwrap_or_else(|refusal| {
             warnings.push(Diagnostic { severity: Severity::Warning, ..refusal });
@@ -117,7 +122,7 @@ pub struct RunFlags {
 }
 
 /// One context's run under the flags.
-pub struct Session<'a> {
+pub struct Supervisor<'a> {
     flags: &'a RunFlags,
     input: &'a Path,
     output: &'a OutputFlags,
@@ -126,7 +131,7 @@ pub struct Session<'a> {
 
 impl RunFlags {
     /// Finds out before a long run whether its files can be read and written.
-    pub fn prepare<'a>(&'a self, input: &'a Path, output: &'a OutputFlags) -> Result<Session<'a>, Diagnostic> {
+    pub fn prepare<'a>(&'a self, input: &'a Path, output: &'a OutputFlags) -> Result<Supervisor<'a>, Diagnostic> {
         let is_asked_for = self.extract_at.is_some() || self.host.on_exception == OnException::Extract;
         let default = is_asked_for.then(|| unused_name(input, 0));
         self.snapshot.as_ref().or(default.as_ref()).map_or(Ok(()), |path| check_writable(path))?;
@@ -137,11 +142,11 @@ impl RunFlags {
                 return Err(Diagnostic::error("cannot-write", message).help("give the snapshot another name"));
             }
         }
-        Ok(Session { flags: self, input, output, beside: self.host.prepare()? })
+        Ok(Supervisor { flags: self, input, output, beside: self.host.prepare()? })
     }
 }
 
-impl Session<'_> {
+impl Supervisor<'_> {
     /// Runs until the context stops or is to be extracted, and saves it if so. Emulation began at `started`.
     pub fn drive(mut self, context: &mut Context, started: Instant, outcome: &mut Outcome) -> Result<Stop, Failure> {
         let (flags, host) = (self.flags, &self.flags.host);

@@ -7,6 +7,7 @@ use super::program::Generated;
 use crate::config::Circuit;
 use crate::driver::compile::{CompileOptions, Design, compile, configure, decode};
 use crate::driver::front::{self, FrontOptions, Program};
+use crate::emulator::Engine;
 use crate::fabric::{Fabric, Queues};
 use crate::graph::Graph;
 use crate::host::{Context, RunOptions, Stop};
@@ -47,7 +48,10 @@ fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, Str
             Err(_) => return Ok(Verdict::Unsuitable),
         };
     let run = |way: &str, circuit: Circuit, jitter: Option<u64>| {
-        agrees(circuit, program, jitter, expected.as_ref()).map_err(|difference| format!("{way}: {difference}"))
+        let ended = launch(circuit, program, jitter, Engine::Interpreter);
+        ended
+            .and_then(|(context, stop)| agrees(&context, stop, expected.as_ref()))
+            .map_err(|difference| format!("{way}: {difference}"))
     };
     let graph_at = |level: Level| {
         let compiled = compile(
@@ -81,7 +85,15 @@ fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, Str
     };
     match on("default").or_else(|_| on("large")) {
         Ok(configuration) => {
-            run("placed and routed", decode(&configuration.encode()).map_err(|error| error.message)?, None)?
+            let circuit = decode(&configuration.encode()).map_err(|error| error.message)?;
+            run("placed and routed", circuit.clone(), None)?;
+            let [interpreted, compiled] = [Engine::Interpreter, Engine::Jit].map(|engine| {
+                let ended = launch(circuit.clone(), program, None, engine);
+                ended.map(|(context, stop)| (stop, context.counters(), context.results().ok()))
+            });
+            if interpreted != compiled {
+                return Err(format!("the engines differ: {interpreted:?} against {compiled:?}"));
+            }
         }
         Err(error) if error.code == "does-not-fit" => return Ok(Verdict::Unsuitable),
         Err(error) => return Err(format!("mapping: {}", error.message)),
@@ -89,16 +101,22 @@ fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, Str
     Ok(if expected.is_some() { Verdict::Agreed } else { Verdict::AllRaised })
 }
 
-/// `expected` is `None` where `eval` raises. A run counts as finished only if the fabric ends clean.
-fn agrees(
+fn launch(
     circuit: Circuit,
     program: &Generated,
     jitter: Option<u64>,
-    expected: Option<&Finished>,
-) -> Result<(), String> {
+    engine: Engine,
+) -> Result<(Context, Stop), String> {
     let mut context = Context::launch(Arc::new(circuit), program.arguments.clone(), RunOptions { jitter })
         .map_err(|error| error.message)?;
-    match (context.run(MOST_CYCLES), expected) {
+    context.set_engine(engine);
+    let stop = context.run(MOST_CYCLES);
+    Ok((context, stop))
+}
+
+/// `expected` is `None` where `eval` raises. A run counts as finished only if the fabric ends clean.
+fn agrees(context: &Context, stop: Stop, expected: Option<&Finished>) -> Result<(), String> {
+    match (stop, expected) {
         (Stop::Exception(exception), None) if exception.kind != ExceptionKind::MemoryFault => Ok(()),
         (Stop::Finished, Some(expected)) => {
             let (result, arguments) = context.results().map_err(|error| error.message)?;

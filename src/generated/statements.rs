@@ -23,6 +23,7 @@ impl Generator {
             4 * any,
             any,
             any,
+            usize::from(self.scope.loops < 2),
         ]) {
             0 => self.store(),
             1 => {
@@ -50,6 +51,7 @@ impl Generator {
                 });
                 format!("let {name} = {closure};")
             }
+            10 => self.long_loop(),
             _ if self.is_unguarded() => format!("assert({});", self.expression(Bool)),
             _ => self.choices.pick(&["fence();", "assert(WAYS > 0);"]).to_owned(),
         };
@@ -153,6 +155,19 @@ impl Generator {
             format!("loop ({count}, {state}, {second}) = (0i64, {first}) while ({count} < ({limit} & 3) + 1){more} {{ {statements}({count} + 1, {next}) }}")
         });
         format!("let (_, {}, {}) = {text};", self.bind(ty), self.bind(other))
+    }
+
+    /// A loop with no access, and long enough for the JIT to find its orbit.
+    fn long_loop(&mut self) -> String {
+        let (ty, trips) = (self.scalar_type(), 100 + self.choices.below(150));
+        let first = self.atom(ty);
+        let text = self.scoped(|this| {
+            (this.scope.arrays, this.scope.callables, this.scope.loops) = (Vec::new(), Vec::new(), 3);
+            let (counter, state) = (this.bind(I64), this.bind(ty));
+            let test = this.choices.pick(&[String::new(), format!("while {counter} < {}", trips - 9)]);
+            format!("loop {state} = {first} for {counter} in 0..{trips} {test} {{ {} }}", this.expression(ty))
+        });
+        format!("let {} = {text};", self.bind(ty))
     }
 
     /// Each iteration writes its own element or row. It reads only arrays that cannot be that one.

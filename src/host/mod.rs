@@ -25,7 +25,7 @@ pub use exception::Exception;
 pub use share::{Sharing, Switches};
 
 use crate::config::Circuit;
-use crate::emulator::{Activity, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token};
+use crate::emulator::{Activity, Engine, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token};
 use crate::graph::{Input, Node, NodeData, Sink, Word};
 use crate::operator::Operator;
 use crate::source::Diagnostic;
@@ -108,6 +108,12 @@ impl Context {
     /// The next cycle to run.
     pub fn cycle(&self) -> u64 {
         self.engine.cycle()
+    }
+
+    /// For a privileged context beside it too.
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.engine.set_engine(engine);
+        self.beside.iter_mut().for_each(|beside| beside.set_engine(engine));
     }
 
     /// Runs the cycles before `until_cycle`. Any number of calls come to the same as the last alone.

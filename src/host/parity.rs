@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::supply::Answer;
 use super::{Context, Position};
-use crate::emulator::{Fault, Interpreter, State, scramble};
+use crate::emulator::{Fault, State, scramble};
 use crate::operator::Width;
 use crate::value::ExceptionKind;
 
@@ -118,7 +118,8 @@ impl Context {
         let Some((state, answers)) = self.guard.checkpoint.take_if(|_| self.flip.is_some()) else { return false };
         self.guard.recovery.rollbacks += 1;
         self.guard.recovery.replayed_cycles += self.cycle() - state.cycle;
-        (self.engine, self.answers, self.flip) = (Interpreter::load(&self.circuit, state), answers, None);
+        self.engine.reload(&self.circuit, state);
+        (self.answers, self.flip) = (answers, None);
         true
     }
 

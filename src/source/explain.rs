@@ -5,7 +5,7 @@
 
 use super::{Diagnostic, nearest};
 
-const AREAS: [&str; 8] = [
+const AREAS: &[&str] = &[
     include_str!("../../docs/diagnostics/syntax.md"),
     include_str!("../../docs/diagnostics/names.md"),
     include_str!("../../docs/diagnostics/types.md"),
@@ -26,7 +26,7 @@ pub struct Page {
 
 impl Page {
     pub fn all() -> impl Iterator<Item = Page> {
-        AREAS.into_iter().flat_map(|file| {
+        AREAS.iter().copied().flat_map(|file| {
             let area = first_line(file).trim_start_matches("# ");
             file.split("\n## ").skip(1).map(move |section| {
                 let code = first_line(section);

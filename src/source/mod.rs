@@ -6,7 +6,7 @@ mod files;
 mod render;
 mod suggest;
 
-pub use diagnostic::{Diagnostic, Label, Severity};
+pub use diagnostic::{Diagnostic, Severity};
 pub use explain::Page;
 pub use files::{File, Position, Sources, Span};
 pub use render::render;

@@ -5,6 +5,7 @@
 //! machine, so the two ways agree, and either can take over in any cycle.
 
 mod effect;
+mod jit;
 mod kernels;
 mod ports;
 mod ring;
@@ -19,6 +20,8 @@ use cranelift_entity::SecondaryMap;
 use super::{Fault, Jitter, Memory, Token};
 use crate::graph::{Node, Sink};
 use crate::value::ExceptionKind;
+pub use jit::Engine;
+use jit::Jit;
 use kernels::VisitAll;
 use ports::Ports;
 use ring::{Clock, End, Slots};
@@ -40,6 +43,10 @@ pub struct Interpreter {
     firings: u64,
     jitter: Option<Jitter>,
     is_dense: bool,
+    engine: Engine,
+    jit: Option<Jit>,
+    /// The number of firings from which on it compiles.
+    compile_at: u64,
     configured_at: u64,
     /// The first slot of each channel that is full before it opens, with the cycle in which it does. In all other
     /// channels a free slot's stamp says that.
@@ -47,7 +54,7 @@ pub struct Interpreter {
     slots: Slots,
 }
 
-// SAFETY: its only pointers are to its own slots and units, and they all move to another thread together.
+// SAFETY: its only pointers are to its own slots, units and generated code, and they all move to another thread together.
 unsafe impl Send for Interpreter {}
 
 /// The next so many units, which share a kernel.
@@ -139,6 +146,14 @@ impl Interpreter {
         Front { place: std::ptr::from_ref(slot).addr(), token }
     }
 
+    pub fn set_engine(&mut self, engine: Engine) {
+        if std::mem::replace(&mut self.engine, engine) == engine {
+            return;
+        }
+        self.core.busy_until = self.core.busy_until.max(self.jit.take().as_ref().map_or(0, Jit::reached));
+        self.compile_at = self.firings.saturating_add(engine.patience(self.units.len()));
+    }
+
     /// By cycle and then by node.
     pub fn faults(&self) -> &[Fault] {
         &self.core.faults
@@ -164,15 +179,18 @@ impl Interpreter {
             self.unopened.iter().for_each(|(end, opens)| end.slot().close_until(*opens));
             let span = if self.unopened.is_empty() { SPAN_CYCLES } else { 1 };
             self.core.stop_at = until.min(self.core.deadline).min(start + span);
-            match self.jitter {
-                Some(_) => self.run_sparse::<true>(),
-                None if self.is_dense => self.run_dense(),
-                None => self.run_sparse::<false>(),
+            match (self.jitter, self.take_jit()) {
+                (Some(_), _) => self.run_sparse::<true>(|_, _| {}),
+                (None, Some(jit)) => self.run_compiled(jit, until),
+                (None, None) if self.is_dense => self.run_dense(None, |_, _| {}),
+                (None, None) => self.run_sparse::<false>(|_, _| {}),
             }
             let is_dense = self.jitter.is_none() && choose_dense(self, self.cycle - start, self.firings - firings);
             if std::mem::replace(&mut self.is_dense, is_dense) && !is_dense {
                 self.wake_all();
             }
+            // Firings in orbits take no visits, so they have no say in the way to visit.
+            self.firings += self.jit.as_mut().map_or(0, Jit::take_firings);
         }
         // Idle cycles change nothing, so it is safe to go back over those that ran past the end.
         let end = self.still_from().unwrap_or(u64::MAX).min(self.core.deadline);
@@ -180,10 +198,41 @@ impl Interpreter {
         end <= until
     }
 
+    /// The JIT, if it is time for it and the machine is in a state that it knows.
+    fn take_jit(&mut self) -> Option<Jit> {
+        if self.firings < self.compile_at
+            || self.cycle <= self.configured_at
+            || self.jitter.is_some()
+            || !self.core.faults.is_empty()
+        {
+            return None;
+        }
+        let jit = self.jit.take().or_else(|| Jit::new(&self.units));
+        self.compile_at = if jit.is_some() { 0 } else { u64::MAX };
+        jit
+    }
+
+    fn run_compiled(&mut self, mut jit: Jit, until: u64) {
+        jit.search(self.cycle);
+        // A fault in this cycle lets the rest run for the length of the drain, so a loop may go that far ahead.
+        let horizon = |core: &Core, cycle: u64| until.min(core.deadline).min(cycle + 1 + core.drain_cycles);
+        if self.is_dense {
+            jit.compile_cycle(&self.units);
+            let (cycle, loops) = jit.parts();
+            self.run_dense(cycle, |core, now| loops.fly(now, || (horizon(core, now), None)));
+        } else {
+            let (_, loops) = jit.parts();
+            self.run_sparse::<false>(|core, now| loops.fly(now, || (horizon(core, now), Some(&mut core.wheel))));
+        }
+        self.jit = Some(jit);
+    }
+
     /// Judges by the last span. The unit of cost is a visit that finds nothing to do: calling a group costs about
-    /// three, and the waking that a firing needs about five.
+    /// three, and the waking that a firing needs about five. Generated code visits for a third of that, with no calls.
     fn dense_is_faster(&self, cycles: u64, firings: u64) -> bool {
-        5 * firings > cycles * (self.units.len() + 3 * self.groups.len()) as u64
+        let visits =
+            if self.jit.is_some() { self.units.len().div_ceil(3) } else { self.units.len() + 3 * self.groups.len() };
+        5 * firings > cycles * visits as u64
     }
 
     fn is_asleep(&self) -> bool {
@@ -200,14 +249,21 @@ impl Interpreter {
         }
     }
 
-    fn run_dense(&mut self) {
+    /// `start_cycle` is called before the visits of each cycle.
+    fn run_dense(&mut self, compiled: Option<&jit::Cycle>, mut start_cycle: impl FnMut(&mut Core, u64)) {
         let (core, mut cycle) = (&mut self.core, self.cycle);
         while cycle < core.stop_at {
+            start_cycle(core, cycle);
             let (mut rest, mut fired) = (self.units.as_slice(), 0);
-            for group in &self.groups {
-                let units;
-                (units, rest) = rest.split_at(group.units);
-                fired += (group.visit)(units, core, Clock::at(cycle));
+            if let Some(compiled) = compiled {
+                // SAFETY: it was compiled for these units, by the JIT that is kept and dropped with them.
+                fired = unsafe { compiled.run(core, Clock::at(cycle)) };
+            } else {
+                for group in &self.groups {
+                    let units;
+                    (units, rest) = rest.split_at(group.units);
+                    fired += (group.visit)(units, core, Clock::at(cycle));
+                }
             }
             if core.ports.any_waiting() {
                 core.grant::<false>(cycle, None);
@@ -221,9 +277,10 @@ impl Interpreter {
         self.cycle = cycle;
     }
 
-    fn run_sparse<const JITTERS: bool>(&mut self) {
+    fn run_sparse<const JITTERS: bool>(&mut self, mut start_cycle: impl FnMut(&mut Core, u64)) {
         let (core, mut cycle) = (&mut self.core, self.cycle);
         while cycle < core.stop_at {
+            start_cycle(core, cycle);
             let (mut fired, mut due) = (0, core.wheel.take(cycle));
             while let Some(unit) = due {
                 due = unit.next_due.get();
@@ -253,7 +310,12 @@ impl Interpreter {
         let core = &mut self.core;
         let moves = core.ports.any_waiting() || self.units.iter().any(|unit| lack(unit, core) == Lack::Nothing);
         (!moves).then(|| {
-            self.configured_at.max(core.busy_until).max(core.ports.last_reply()).max(self.slots.last_arrival())
+            let flown_to = self.jit.as_ref().map_or(0, Jit::reached);
+            self.configured_at
+                .max(core.busy_until)
+                .max(flown_to)
+                .max(core.ports.last_reply())
+                .max(self.slots.last_arrival())
         })
     }
 

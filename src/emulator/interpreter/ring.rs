@@ -11,7 +11,7 @@ use super::unit::UnitRef;
 use crate::emulator::Token;
 
 /// A stamp is twice a cycle, with these two bits.
-const EMPTY: u64 = 1 << 63;
+pub const EMPTY: u64 = 1 << 63;
 /// The operator at the other end sleeps until this slot changes hands.
 const AWAITED: u64 = 1;
 /// Held for the reply to an access that is not yet granted: empty, and never free.
@@ -33,6 +33,15 @@ impl Clock {
     #[inline(always)]
     pub fn cycle(self) -> u64 {
         self.0 >> 1
+    }
+
+    /// As generated code holds it.
+    pub fn word(self) -> u64 {
+        self.0
+    }
+
+    pub fn from_word(word: u64) -> Clock {
+        Clock(word)
     }
 }
 
@@ -77,6 +86,11 @@ pub struct Slot {
     next: Cell<*const Slot>,
 }
 
+/// Where generated code finds the fields of a slot.
+pub const STAMP_AT: i32 = std::mem::offset_of!(Slot, stamp) as i32;
+pub const VALUE_AT: i32 = std::mem::offset_of!(Slot, value) as i32;
+pub const NEXT_AT: i32 = std::mem::offset_of!(Slot, next) as i32;
+
 impl Slot {
     fn new(stamp: u64, value: u64) -> Slot {
         Slot { stamp: Cell::new(stamp), value: Cell::new(value), next: Cell::new(std::ptr::null()) }
@@ -85,6 +99,12 @@ impl Slot {
     #[inline(always)]
     pub fn stamp(&self) -> Stamp {
         Stamp(self.stamp.get())
+    }
+
+    /// Replaces the token that it holds.
+    pub fn hold(&self, value: u64, arrives: u64) {
+        self.value.set(value);
+        self.stamp.set(arrives << 1);
     }
 
     /// If it is free, it is so no sooner than `cycle`.
@@ -210,14 +230,40 @@ impl End {
         slot.stamp.set(slot.stamp.get() | RESERVED);
     }
 
+    pub fn cursor(&self) -> &Cell<*const Slot> {
+        &self.cursor
+    }
+
+    pub fn change(&self) -> u64 {
+        self.change
+    }
+
+    pub fn is_immediate(&self) -> bool {
+        self.change.wrapping_add(AWAITED) == 0
+    }
+
+    /// The cycles from a send until its token arrives.
+    pub fn delay(&self) -> u64 {
+        self.change.wrapping_add(AWAITED) >> 1
+    }
+
+    pub fn has_token(&self, cycle: u64) -> bool {
+        self.slot().stamp().has_token(Clock::at(cycle))
+    }
+
+    /// Once round the ring, from this end.
+    #[inline]
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        std::iter::successors(Some(self.slot()), |slot| {
+            let next = slot.next.get();
+            // SAFETY: as for a cursor.
+            (next != self.cursor.get()).then(|| unsafe { &*next })
+        })
+    }
+
     /// The tokens ahead of a consumer, as seen in `cycle`.
     pub fn tokens(&self, cycle: u64) -> Vec<Token> {
-        let (mut tokens, walker) = (Vec::new(), End { cursor: self.cursor.clone(), ..*self });
-        while !walker.slot().stamp().is_empty() && (tokens.is_empty() || walker.cursor != self.cursor) {
-            let slot = walker.slot();
-            tokens.push(Token { value: slot.value.get(), arrives: slot.stamp().cycle().max(cycle) });
-            walker.cursor.set(slot.next.get());
-        }
-        tokens
+        let token = |slot: &Slot| Token { value: slot.value.get(), arrives: slot.stamp().cycle().max(cycle) };
+        self.slots().take_while(|slot| !slot.stamp().is_empty()).map(token).collect()
     }
 }

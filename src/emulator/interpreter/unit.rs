@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::kernels::VisitOne;
+use super::kernels::{VisitAll, VisitOne};
 use super::ring::End;
 use crate::emulator::Activity;
-use crate::graph::Node;
+use crate::graph::{Loop, Node};
 use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator};
 
 /// In the order of use, so that a simple operator touches few of the host's cache lines.
@@ -33,6 +33,10 @@ pub struct Unit {
     pub port: usize,
     pub operator: Operator,
     pub node: Node,
+    /// For generated code, which leaves some visits to the interpreter.
+    pub visit_dense: VisitAll,
+    /// Only groups units for the JIT, so a wrong one can cost only time.
+    pub inside: Option<Loop>,
 }
 
 /// Invariant: it points to a unit of the interpreter that holds it. Those never move, and are never borrowed mutably.

@@ -11,7 +11,7 @@ use super::ring::{End, Ring, Role, Slots, SlotsBuilder};
 use super::unit::{Fan, Registers, Unit, UnitRef};
 use super::visit::Lack;
 use super::wheel::Wheel;
-use super::{Core, Group, Interpreter};
+use super::{Core, Engine, Group, Interpreter};
 use crate::config::Circuit;
 use crate::emulator::{Activity, InputState, Memory, OperatorState, State, Token};
 use crate::graph::{Input, Node, Sink};
@@ -99,12 +99,26 @@ impl Interpreter {
             firings,
             jitter,
             is_dense: false,
+            jit: None,
+            engine: Engine::Auto,
+            compile_at: firings.saturating_add(Engine::Auto.patience(order.len())),
             configured_at: circuit.configured_at,
             unopened,
             slots: wiring.slots,
         };
         interpreter.wake_all();
         interpreter
+    }
+
+    /// Takes another state of the same circuit. Generated code goes with the old one, and is made again only once that
+    /// pays, so that a host which often changes the state is not kept waiting.
+    pub fn reload(&mut self, circuit: &Circuit, state: State) {
+        let engine = self.engine;
+        *self = Interpreter::load(circuit, state);
+        self.engine = engine;
+        if engine == Engine::Interpreter {
+            self.compile_at = u64::MAX;
+        }
     }
 
     /// A copy of the machine's state.
@@ -117,7 +131,7 @@ impl Interpreter {
         let memory = std::mem::take(&mut self.core.memory);
         let mut state = self.state_with(circuit, memory);
         let outcome = change(&mut state);
-        *self = Interpreter::load(circuit, state);
+        self.reload(circuit, state);
         outcome
     }
 
@@ -176,6 +190,8 @@ impl<'a> Wiring<'a> {
         };
         Unit {
             visit: kernel.sparse,
+            visit_dense: kernel.dense,
+            inside: self.circuit.graph.nodes[node].debug.inside,
             next_due: Cell::new(None),
             late_input: Cell::new(0),
             active: Cell::new(own.activity != Activity::AtRest),

@@ -1,21 +1,30 @@
-//! Holds the interpreter to a plain stepper, on random circuits.
+//! Holds the interpreter and the JIT to a plain stepper, on random circuits.
 
 mod random;
 mod stepper;
 
 use pretty_assertions::assert_eq;
 
-use super::Interpreter;
+use super::{Engine, Interpreter, State};
 use random::Dice;
 
 /// Some circuits never stop.
 const CYCLES: u64 = 1200;
 
 /// Pauses both at the cycles that `stride` leads to, and gives the number of firings.
-fn compare(seed: u64, most_nodes: u64, mut stride: impl FnMut(&mut Dice) -> u64) -> u64 {
+fn compare(seed: u64, most_nodes: u64, stride: impl FnMut(&mut Dice) -> u64) -> u64 {
+    compare_under(Engine::Interpreter, seed, most_nodes, stride)
+}
+
+fn compare_under(kind: Engine, seed: u64, most_nodes: u64, mut stride: impl FnMut(&mut Dice) -> u64) -> u64 {
     let dice = &mut Dice::new(seed);
     let (circuit, mut plain) = random::machine(dice, most_nodes);
-    let mut engine = Interpreter::load(&circuit, plain.clone());
+    let load = |state: State| {
+        let mut engine = Interpreter::load(&circuit, state);
+        engine.set_engine(kind);
+        engine
+    };
+    let mut engine = load(plain.clone());
     let way = dice.below(4);
     loop {
         let until = plain.cycle + stride(dice);
@@ -34,7 +43,7 @@ fn compare(seed: u64, most_nodes: u64, mut stride: impl FnMut(&mut Dice) -> u64)
             return plain.firings;
         }
         if dice.one_in(8) {
-            engine = Interpreter::load(&circuit, state);
+            engine = load(state);
         }
     }
 }
@@ -61,4 +70,12 @@ fn unbroken_runs_agree() {
 fn circuits_with_hundreds_of_ports_agree() {
     let firings: u64 = (0..8).map(|seed| compare(seed, 1500, |_| 400)).sum();
     assert!(firings > 20_000, "{firings} firings test too little");
+}
+
+#[test]
+fn generated_code_agrees() {
+    let mixed: u64 = (3000..3400).map(|seed| compare_under(Engine::Jit, seed, 24, |dice| dice.below(300))).sum();
+    // The smallest circuits often have no memory operator and never stop, so they fall into orbits.
+    let tiny: u64 = (4000..6000).map(|seed| compare_under(Engine::Jit, seed, 5, |dice| dice.below(300))).sum();
+    assert!(mixed.min(tiny) > 100_000, "{mixed} and {tiny} firings test too little");
 }

@@ -179,7 +179,6 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
         .run("accumulate", |function, _| accumulate::restart_inner_sums(function, options.fast_math))
         .regroup(options);
     if is_for_speed {
-        
         flat = flat.run("overlap", |function, signature| overlap::plan_overlap(function, signature, options));
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
     }

@@ -1,0 +1,229 @@
+//! Generates one dense cycle for one circuit: every unit's rule in a row, with its channels at fixed addresses.
+//!
+//! The code works on the interpreter's own rings and registers, so either can run any cycle. It holds their
+//! addresses and the units' immediates, and must be dropped with them.
+
+use std::cell::Cell;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
+use cranelift_frontend::{FunctionBuilder, Variable};
+
+use super::super::Core;
+use super::super::ring::{self, Clock, End};
+use super::super::unit::Unit;
+use super::arithmetic::{self, require};
+use super::cases::{self, Case, Rule, Source};
+use super::code::{Code, Compiler, call};
+use crate::operator::{MAX_INPUTS, Operator};
+
+pub struct Cycle(Code);
+
+impl Cycle {
+    /// Every unit must be configured, and none halted.
+    pub fn compile(compiler: &Compiler, units: &[Unit]) -> Option<Cycle> {
+        let code = compiler.compile(|builder, [core, clock]| {
+            let origin = units.as_ptr().expose_provenance() as i64;
+            let (base, none, fired) =
+                (builder.ins().iconst(I64, origin), builder.ins().iconst(I64, 0), builder.declare_var(I64));
+            builder.def_var(fired, none);
+            let free_clock = builder.ins().bor_imm_s(clock, ring::EMPTY as i64);
+            let mut emitter = Emitter { builder, origin, base, core, clock, free_clock, fired };
+            units.iter().for_each(|unit| emitter.unit(unit));
+            let fired = builder.use_var(fired);
+            builder.ins().return_(&[fired]);
+        });
+        code.map(Cycle)
+    }
+
+    /// Gives the number of firings.
+    ///
+    /// # Safety
+    /// The units that it was compiled for, and their slots, must still be in place, and `core` must be theirs.
+    #[inline(always)]
+    pub unsafe fn run(&self, core: &mut Core, clock: Clock) -> u64 {
+        // SAFETY: the code touches only `Cell`s of those units and slots, and hands `core` to their own kernels.
+        unsafe { self.0.call(std::ptr::from_mut(core).expose_provenance() as u64, clock.word()) }
+    }
+}
+
+extern "C" fn interpret(unit: &Unit, core: &mut Core, clock: u64) -> u64 {
+    (unit.visit_dense)(std::slice::from_ref(unit), core, Clock::from_word(clock))
+}
+
+struct Emitter<'a, 'b> {
+    builder: &'a mut FunctionBuilder<'b>,
+    /// The address of the first unit, as a number and in the code.
+    origin: i64,
+    base: Value,
+    core: Value,
+    clock: Value,
+    /// The greatest stamp, as a signed number, of a slot that is free.
+    free_clock: Value,
+    fired: Variable,
+}
+
+/// Where a visit goes when it is over, and when the interpreter must make it.
+#[derive(Clone, Copy)]
+struct Exits {
+    done: Block,
+    interpreted: Block,
+}
+
+/// The slot of each input that is known to hold a token.
+type Fronts = [Option<Value>; MAX_INPUTS];
+
+impl Emitter<'_, '_> {
+    /// A register and an offset that reach a cell.
+    fn place<T>(&mut self, cell: &Cell<T>) -> (Value, i32) {
+        let address = cell.as_ptr().expose_provenance() as i64;
+        match i32::try_from(address.wrapping_sub(self.origin)) {
+            Ok(offset) => (self.base, offset),
+            Err(_) => (self.builder.ins().iconst(I64, address), 0),
+        }
+    }
+
+    fn load(&mut self, (base, offset): (Value, i32)) -> Value {
+        self.builder.ins().load(I64, MemFlagsData::trusted(), base, offset)
+    }
+
+    fn store(&mut self, (base, offset): (Value, i32), word: Value) {
+        self.builder.ins().store(MemFlagsData::trusted(), word, base, offset);
+    }
+
+    fn unit(&mut self, unit: &Unit) {
+        let exits = Exits { done: self.builder.create_block(), interpreted: self.builder.create_block() };
+        if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
+            let place = self.place(&unit.registers.free_at);
+            let (free_at, cycle) = (self.load(place), self.builder.ins().ushr_imm_s(self.clock, 1));
+            let is_free = self.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, free_at, cycle);
+            require(self.builder, is_free, exits.done);
+        }
+        let is_stream = matches!(unit.operator, Operator::Memory(memory) if memory.kind.is_stream());
+        if cases::has_state(unit.operator) || is_stream {
+            let ((base, offset), at_rest) = (self.place(&unit.active), self.builder.create_block());
+            let active = self.builder.ins().load(I8, MemFlagsData::trusted(), base, offset);
+            require(self.builder, active, at_rest);
+            self.rule(unit, true, exits);
+            self.builder.switch_to_block(at_rest);
+        }
+        self.rule(unit, false, exits);
+
+        // Cranelift drops this block where nothing jumps to it.
+        self.builder.switch_to_block(exits.interpreted);
+        if !matches!(unit.operator, Operator::Memory(_)) {
+            self.builder.set_cold_block(exits.interpreted);
+        }
+        let address = self.builder.ins().iconst(I64, std::ptr::from_ref(unit).expose_provenance() as i64);
+        let fired = call(self.builder, interpret as *const (), &[address, self.core, self.clock]);
+        self.count(fired, exits);
+        self.builder.switch_to_block(exits.done);
+    }
+
+    fn count(&mut self, firings: Value, exits: Exits) {
+        let so_far = self.builder.use_var(self.fired);
+        let sum = self.builder.ins().iadd(so_far, firings);
+        self.builder.def_var(self.fired, sum);
+        self.builder.ins().jump(exits.done, &[]);
+    }
+
+    fn rule(&mut self, unit: &Unit, is_active: bool, exits: Exits) {
+        let mut fronts: Fronts = [None; MAX_INPUTS];
+        match cases::rule(unit, is_active) {
+            Rule::Always(case) => self.case(unit, &case, is_active, fronts, exits),
+            Rule::Depends(source, [if_false, if_true]) => {
+                if let Source::Input(port) = source {
+                    self.need(unit, port, &mut fronts, exits);
+                }
+                let (control, otherwise) = (self.read(unit, source, &fronts), self.builder.create_block());
+                require(self.builder, control, otherwise);
+                self.case(unit, &if_true, is_active, fronts, exits);
+                self.builder.switch_to_block(otherwise);
+                self.case(unit, &if_false, is_active, fronts, exits);
+            }
+            Rule::Interpreted => {
+                // At rest, each of these needs its first four inputs, so most visits end without the call.
+                let needed = if is_active { 0 } else { unit.operator.inputs().len().min(4) };
+                (0..needed).for_each(|port| self.need(unit, port, &mut fronts, exits));
+                self.builder.ins().jump(exits.interpreted, &[]);
+            }
+        }
+    }
+
+    /// The slot at an end, if its stamp compares so with `limit`.
+    fn usable(&mut self, end: &End, condition: IntCC, limit: Value, exits: Exits) -> Value {
+        let place = self.place(end.cursor());
+        let slot = self.load(place);
+        let stamp = self.load((slot, ring::STAMP_AT));
+        let is_usable = self.builder.ins().icmp(condition, stamp, limit);
+        require(self.builder, is_usable, exits.done);
+        slot
+    }
+
+    fn need(&mut self, unit: &Unit, port: usize, fronts: &mut Fronts, exits: Exits) {
+        if fronts[port].is_none() && !unit.inputs[port].is_immediate() {
+            fronts[port] = Some(self.usable(&unit.inputs[port], IntCC::UnsignedLessThanOrEqual, self.clock, exits));
+        }
+    }
+
+    fn read(&mut self, unit: &Unit, source: Source, fronts: &Fronts) -> Value {
+        let place = match source {
+            Source::Number(word) => return self.builder.ins().iconst(I64, word as i64),
+            Source::Register(register) => self.place(register.of(unit)),
+            Source::Input(port) => match fronts[port] {
+                Some(slot) => (slot, ring::VALUE_AT),
+                None => return self.builder.ins().iconst(I64, unit.inputs[port].slot().value.get() as i64),
+            },
+        };
+        self.load(place)
+    }
+
+    /// As `End::pass`.
+    fn pass(&mut self, end: &End, slot: Value) {
+        let stamp = match end.change().wrapping_sub(ring::EMPTY) {
+            small @ 0..0x1_0000 => self.builder.ins().iadd_imm_s(self.free_clock, small as i64),
+            _ => self.builder.ins().iadd_imm_s(self.clock, end.change() as i64),
+        };
+        let (next, cursor) = (self.load((slot, ring::NEXT_AT)), self.place(end.cursor()));
+        self.store(cursor, next);
+        self.store((slot, ring::STAMP_AT), stamp);
+    }
+
+    fn case(&mut self, unit: &Unit, case: &Case, was_active: bool, mut fronts: Fronts, exits: Exits) {
+        case.needs().for_each(|port| self.need(unit, port, &mut fronts, exits));
+        let mut rooms: Vec<(usize, &End, Value)> = Vec::new();
+        for (at, &(output, _)) in case.sends.iter().enumerate().filter(|(_, send)| unit.is_connected[send.0]) {
+            for end in unit.outputs[output].ends() {
+                rooms.push((at, end, self.usable(end, IntCC::SignedLessThanOrEqual, self.free_clock, exits)));
+            }
+        }
+
+        let known: Vec<(Source, Value)> =
+            case.sources().into_iter().map(|source| (source, self.read(unit, source, &fronts))).collect();
+        let words = arithmetic::case(self.builder, unit.operator, case, &known, exits.interpreted);
+
+        for (port, slot) in case.takes.iter().filter_map(|&port| Some((port, fronts[port]?))) {
+            self.pass(&unit.inputs[port], slot);
+        }
+        for (at, end, slot) in rooms {
+            self.store((slot, ring::VALUE_AT), words[at]);
+            self.pass(end, slot);
+        }
+        for (&(register, _), &word) in case.sets.iter().zip(&words[case.sends.len()..]) {
+            let place = self.place(register.of(unit));
+            self.store(place, word);
+        }
+        if case.is_active != was_active {
+            let (place, flag) = (self.place(&unit.active), self.builder.ins().iconst(I8, i64::from(case.is_active)));
+            self.store(place, flag);
+        }
+        if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
+            let (place, cycle) = (self.place(&unit.registers.free_at), self.builder.ins().ushr_imm_s(self.clock, 1));
+            let free_at = self.builder.ins().iadd_imm_s(cycle, unit.latency as i64);
+            self.store(place, free_at);
+        }
+        let one = self.builder.ins().iconst(I64, 1);
+        self.count(one, exits);
+    }
+}
