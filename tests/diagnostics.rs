@@ -86,6 +86,15 @@ fn corners_of_the_language_are_accepted_without_a_word() {
 }
 
 #[test]
+fn an_argument_that_only_fixes_a_size_is_used() {
+    let warns = |program: &str| csa("check", program, &[]).1.contains("unused-binding");
+    assert!(!warns("fn main(y: mut [f64; n], like: [f64; n]) { y[0] = 1.0; }"));
+    assert!(!warns("fn main(starts: [i32; rows + 1], y: mut [f64; rows]) { y[0] = 1.0; }"));
+    assert!(!warns("fn main(n: i64, like: [f64; n]) -> i64 { n }"));
+    assert!(warns("fn main(a: [f64; n], b: [f64; n]) -> f64 { a[0] * a[0] }"));
+}
+
+#[test]
 fn an_exception_in_the_library_is_placed_at_the_call() {
     let program =
         "use std::array::swap;\nfn main() {\n    let a = array(0, 2);\n    swap(a, 0, 1);\n    swap(a, 0, 2);\n}";

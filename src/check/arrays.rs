@@ -143,7 +143,7 @@ impl Checker<'_> {
     pub(super) fn store(&mut self, expr: Expr, target: Expr, operation: Option<Operation>, value: Expr) -> Ty {
         let ExprKind::Index { array, ref indices } = self.ast[target].kind else {
             self.infer(value);
-            return self.refuse_assignment(target);
+            return self.refuse_new_state(expr, target, value).unwrap_or_else(|| self.refuse_assignment(target));
         };
         let element = self.index(target, array, indices, Question::Store(indices.len()));
         if let Some(operation) = operation {
@@ -155,12 +155,51 @@ impl Checker<'_> {
         Ty::UNIT
     }
 
+    /// Refuses an assignment to the state of the innermost loop, if that is what this is.
+    fn refuse_new_state(&mut self, store: Expr, target: Expr, value: Expr) -> Option<Ty> {
+        let ExprKind::Name(name) = &self.ast[target].kind else { return None };
+        let (bound, state) = (self.out.locals[self.local(&name.text)?].span, self.body.innermost_loop.state?);
+        if !(state.start..state.end).contains(&bound.start) {
+            return None;
+        }
+        self.body.innermost_loop.assigns_state = true;
+        let written = self.sources.snippet(self.ast[value].span);
+        let written = if written.len() > 40 || written.contains('\n') { "…" } else { written };
+        let operator = self.sources.snippet(self.ast[store].place).trim_end_matches('=');
+        let needs_parentheses = match self.ast[value].kind {
+            ExprKind::Binary(Operation::Mul | Operation::Div | Operation::Rem, ..) => !matches!(operator, "+" | "-"),
+            ExprKind::Binary(..) | ExprKind::Lazy { .. } => true,
+            _ => false,
+        };
+        let next = match operator {
+            "" => written.to_owned(),
+            _ if needs_parentheses => format!("{name} {operator} ({written})"),
+            _ => format!("{name} {operator} {written}"),
+        };
+        let help = match state == bound {
+            true => format!("the body's value is the next `{name}`: let it give `{next}`, with no `;`"),
+            false => format!("the body's value is the next state: let it give a tuple, with `{next}` for `{name}`"),
+        };
+        Some(
+            self.fail(
+                Diagnostic::error("invalid-assignment", format!("`{name}` cannot be assigned"))
+                    .label(self.ast[target].span, "only the elements of an array can")
+                    .label(bound, "it is this loop's state")
+                    .help(help),
+            ),
+        )
+    }
+
     fn refuse_assignment(&mut self, target: Expr) -> Ty {
         let refused =
             Diagnostic::error("invalid-assignment", format!("{} cannot be assigned", self.quote(target, "this")))
                 .label(self.ast[target].span, "only the elements of an array can");
-        let state = |name: &str| {
-            format!("a value that changes is a loop's state: `loop {name} = 0 for x in a {{ {name} + x }}`")
+        let is_while = self.body.innermost_loop.is_while;
+        let state = |name: &str| match is_while {
+            true => {
+                format!("a value that changes is a loop's state: `loop {name} = 0 while {name} < n {{ {name} + 1 }}`")
+            }
+            false => format!("a value that changes is a loop's state: `loop {name} = 0 for x in a {{ {name} + x }}`"),
         };
         match &self.ast[target].kind {
             ExprKind::Error => self.already_reported(),

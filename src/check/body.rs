@@ -30,6 +30,7 @@ pub struct Body {
     /// Every local so far, in scope or not.
     pub bound: Vec<Local>,
     pub open_blocks: usize,
+    pub innermost_loop: OpenLoop,
     /// For each closure around this point, the locals from outside it that it uses.
     pub captures: Vec<BTreeSet<Local>>,
     pub unknown_names: FxHashSet<Rc<str>>,
@@ -38,6 +39,17 @@ pub struct Body {
     /// The operand of each `as`, with the type that it goes to.
     pub casts: FxHashMap<Expr, Ty>,
     pub function_free: Vec<(Ty, Span, Holder)>,
+}
+
+/// What advice needs to know of a loop whose body is being checked.
+#[derive(Default)]
+pub struct OpenLoop {
+    /// The pattern of its state.
+    pub state: Option<Span>,
+    /// Whether it has a `while` and no `for`.
+    pub is_while: bool,
+    /// Whether an assignment to its state has been reported, which explains a body without a value.
+    pub assigns_state: bool,
 }
 
 /// A place where a function cannot be, since it would not be known at compile time.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::arrays::Question;
-use super::body::Holder;
+use super::body::{Holder, OpenLoop};
 use super::expr::Expected;
 use super::mismatch::{Demand, Why};
 use super::names::Group;
@@ -32,6 +32,7 @@ impl Checker<'_> {
             }
             match (value, expected) {
                 (Some(value), _) => this.expr(value, expected),
+                (None, Some((_, Why::State(_)))) if this.body.innermost_loop.assigns_state => Ty::ERROR,
                 (None, Some((ty, why))) if !this.coerce(Ty::UNIT, ty, Demand { expr: block, why }) => Ty::ERROR,
                 (None, _) => Ty::UNIT,
             }
@@ -61,7 +62,10 @@ impl Checker<'_> {
     pub(super) fn repeat(&mut self, repeat: &Loop) -> Ty {
         let state = repeat.state.as_ref().map(|state| (state, self.bound_value(state)));
         let variable = repeat.each.as_ref().map(|each| (&each.variable, self.each(each)));
-        self.scoped(|this| {
+        let pattern = repeat.state.as_ref().map(|state| self.pattern_span(&state.pattern));
+        let open = OpenLoop { state: pattern, is_while: repeat.each.is_none(), assigns_state: false };
+        let outer = std::mem::replace(&mut self.body.innermost_loop, open);
+        let ty = self.scoped(|this| {
             let (mut header, reported) = (Group::default(), this.diagnostics.len());
             for (pattern, ty) in state.map(|(state, ty)| (&state.pattern, ty)).into_iter().chain(variable) {
                 this.bind_pattern(pattern, ty, &mut header);
@@ -80,7 +84,9 @@ impl Checker<'_> {
             let body = this.expect(repeat.body, ty, Why::State(span));
             this.body.function_free.push((ty, span, Holder::State));
             if this.out.types.is_error(body) { body } else { ty }
-        })
+        });
+        self.body.innermost_loop = outer;
+        ty
     }
 
     /// Gives the type of the loop's variable.

@@ -39,7 +39,7 @@ pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
     let (name, mut bytes) = (path.display(), Vec::new());
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Diagnostic::error("unreadable-file", format!("cannot read `{name}`: {error}")))?;
+        .map_err(|error| Diagnostic::error("cannot-read", format!("`{name}` cannot be read: {error}")))?;
     if bytes.len() > MAX_SOURCE_BYTES {
         return Err(too_large(&name.to_string()));
     }

@@ -139,6 +139,8 @@ impl Checked<'_> {
 }
 
 struct Checker<'a> {
+    /// The name of the function that the host will call.
+    entry: String,
     out: Checked<'a>,
     ast: &'a Ast,
     sources: &'a Sources,
@@ -174,6 +176,7 @@ pub fn check<'a>(
         constants: Vec::new(),
     };
     let mut checker = Checker {
+        entry: entry.to_owned(),
         out,
         ast,
         sources,
@@ -194,7 +197,7 @@ pub fn check<'a>(
         checker.definition(def);
     }
     checker.check_mentions();
-    checker.warn_of_unused_items(entry);
+    checker.warn_of_unused_items();
     diagnostics.append(&mut checker.diagnostics);
     checker.out
 }

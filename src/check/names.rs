@@ -20,6 +20,8 @@ pub struct Bound {
     pub shadows: Option<Local>,
     /// How many blocks are around it.
     pub blocks: usize,
+    /// Whether the innermost loop around it is a `while`.
+    pub in_while: bool,
     /// How many closures are around it.
     closures: usize,
 }
@@ -31,7 +33,8 @@ impl Checker<'_> {
     pub(super) fn bind(&mut self, local: Local, ty: Ty) {
         let shadows = self.body.visible.insert(self.out.locals[local].text.clone(), local);
         let (blocks, closures) = (self.body.open_blocks, self.body.captures.len());
-        self.bindings[local] = Bound { ty, uses: 0, parameter_type: None, shadows, blocks, closures };
+        let in_while = self.body.innermost_loop.is_while;
+        self.bindings[local] = Bound { ty, uses: 0, parameter_type: None, shadows, blocks, in_while, closures };
         self.body.stack.push(local);
         self.body.bound.push(local);
     }

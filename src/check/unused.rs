@@ -2,9 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Checker, Def, Module, What};
+use super::{Checker, Def, Module, Target, What};
 use crate::source::Diagnostic;
-use crate::syntax::ast::{Local, Name};
+use crate::syntax::ast::{Expr, ExprKind, Local, Name, TypeKind};
 
 impl Checker<'_> {
     pub(super) fn warn_of_unused_locals(&mut self) {
@@ -21,7 +21,7 @@ impl Checker<'_> {
                 // Its one use is the dimension that binds it.
                 let warning = (bound.uses == 1 && self.may_search()).then(|| self.misspelt_size(local));
                 self.diagnostics.extend(warning.flatten());
-            } else if bound.uses == 0 && !self.gives_a_size(local) {
+            } else if bound.uses == 0 && !self.gives_a_size(local) && !self.fixes_a_size(local) {
                 let warning = Diagnostic::warning("unused-binding", format!("`{name}` is never used"));
                 self.diagnostics.push(
                     match bound.shadows.filter(|&outer| self.bindings[outer].blocks < bound.blocks) {
@@ -29,7 +29,8 @@ impl Checker<'_> {
                             .label(name.span, format!("this is a new `{name}`, which ends with its block"))
                             .label(self.out.locals[outer].span, "this one does not change")
                             .help(format!(
-                                "to carry a value between iterations, write `loop {name} = … for … {{ next }}`"
+                                "to carry a value between iterations, write `loop {name} = … {} … {{ next }}`",
+                                if bound.in_while { "while" } else { "for" }
                             )),
                         None => warning.label(name.span, "bound here").help(format!("remove it, or name it `_{name}`")),
                     },
@@ -45,6 +46,36 @@ impl Checker<'_> {
         let is_within = |size: Local| (span.start..span.end).contains(&self.out.locals[size].span.start);
         let sizes = &self.out.definitions[self.body.def].signature.sizes;
         sizes.iter().any(|&size| is_within(size) && self.bindings[size].uses > 1)
+    }
+
+    /// Whether the host may need this argument of the entry function to work out a size that is used elsewhere.
+    fn fixes_a_size(&self, parameter: Local) -> bool {
+        let definition = &self.out.definitions[self.body.def];
+        let (What::Function(function), Some(written)) = (&definition.what, self.bindings[parameter].parameter_type)
+        else {
+            return false;
+        };
+        if definition.module != Module::ROOT || *definition.name.text != *self.entry {
+            return false;
+        }
+        let mut mentions = Vec::new();
+        for dimension in &definition.signature.dimensions {
+            let ty = function.parameters[dimension.path[0]].1;
+            let is_output = matches!(self.ast.types[ty].kind, TypeKind::Array { mutable: true, .. });
+            mentions.extend(self.names_in(dimension.size).into_iter().map(|size| (size, is_output, ty)));
+        }
+        // An output may be left out, so the first input that mentions a size is what fixes it.
+        mentions.sort_by_key(|&(size, is_output, _)| (size, is_output));
+        mentions.dedup_by_key(|mention| mention.0);
+        mentions.iter().any(|&(size, _, ty)| ty == written && self.bindings[size].uses > 1)
+    }
+
+    fn names_in(&self, size: Expr) -> Vec<Local> {
+        match (&self.ast[size].kind, self.out.targets.get(&size)) {
+            (&ExprKind::Binary(_, left, right), _) => [self.names_in(left), self.names_in(right)].concat(),
+            (_, Some(&Target::Local(local))) => vec![local],
+            _ => Vec::new(),
+        }
     }
 
     fn misspelt_size(&self, size: Local) -> Option<Diagnostic> {
@@ -65,7 +96,7 @@ impl Checker<'_> {
         )
     }
 
-    pub(super) fn warn_of_unused_items(&mut self, entry: &str) {
+    pub(super) fn warn_of_unused_items(&mut self) {
         // A use may have been in the text that could not be read.
         let is_whole =
             |module: Module| !self.out.modules[module].in_library && !self.out.modules[module].parsed.has_errors;
@@ -85,7 +116,7 @@ impl Checker<'_> {
         let is_root = |&def: &Def| {
             let definition = &self.out.definitions[def];
             let name = &*definition.name.text;
-            let is_entry = definition.module == Module::ROOT && (!has_main || name == "main" || name == entry);
+            let is_entry = definition.module == Module::ROOT && (!has_main || name == "main" || name == self.entry);
             is_entry || definition.public || name.starts_with('_') || matches!(definition.what, What::Constant(..))
         };
         let mut waiting: Vec<Def> = self.out.definitions.keys().filter(is_root).collect();

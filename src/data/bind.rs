@@ -169,18 +169,18 @@ impl Binder<'_> {
         if let Some(reference) = value.strip_prefix('@') {
             return self.files.read(folder, reference, wanted, &mut self.diagnostics);
         }
+        let as_file = |problem: Diagnostic| problem.help(format!("did you mean `@{value}`? A file's name follows `@`"));
         match value.split_once(':') {
             Some(("text", text)) => files::takes_bytes(wanted, "text").map(|()| files::byte_array(text.into())),
             Some(("zeros", shape)) => generate::zeros(shape, wanted),
             Some(("random", recipe)) => generate::random(recipe, position as u64, wanted),
             _ if value.trim_start().starts_with('[') => literal::parse_array(value, 0..value.len(), wanted),
             _ if wanted.rank == 0 => {
-                let word = parse_scalar(value.trim().trim_matches('"'), wanted.element)?;
+                let word = parse_scalar(value.trim().trim_matches('"'), wanted.element)
+                    .map_err(|problem| if files::seems_named(folder, value) { as_file(problem) } else { problem })?;
                 Ok(Array::from_words(wanted.element, Vec::new(), [word]))
             }
-            _ if folder.join(value).is_file() => {
-                Err(wanted.refuse(&quote(value)).help(format!("to read the file, write `@{value}`")))
-            }
+            _ if files::seems_named(folder, value) => Err(as_file(wanted.refuse(&quote(value)))),
             _ if files::takes_bytes(wanted, "").is_ok() => {
                 Err(wanted.refuse(&quote(value)).help(format!("{ARRAY_FORMS}, and text as `text:hello`")))
             }

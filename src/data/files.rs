@@ -106,6 +106,12 @@ fn split_part<'a>(folder: &Path, reference: &'a str) -> (PathBuf, Option<&'a str
     splits.filter(|(path, _)| Format::of(path) != Format::Bytes).find(|_| !whole.exists()).unwrap_or((whole, None))
 }
 
+/// Whether `text` names a file that is there, or one of a known format.
+pub fn seems_named(folder: &Path, text: &str) -> bool {
+    let (path, _) = split_part(folder, text);
+    path.is_file() || Format::of(&path) != Format::Bytes
+}
+
 pub fn no_such_part(part: &str) -> Diagnostic {
     Diagnostic::error("unknown-member", format!("it has no part {}", quote(part)))
 }

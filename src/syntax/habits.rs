@@ -10,7 +10,8 @@ type Advice = Option<(Diagnostic, Repair)>;
 const RUNNING_VALUE: &str = "a value that changes is the state of a loop: `loop sum = 0 for x in a { sum + x }`";
 
 pub fn recognise(mistake: &Mistake) -> Advice {
-    let recognisers = [reserved, between_items, unclosed, words, dots, loops, bindings, types, operators, semicolons];
+    let recognisers =
+        [reserved, between_items, unclosed, words, dots, loops, bindings, slices, types, operators, semicolons];
     recognisers.iter().find_map(|recognise| recognise(mistake))
 }
 
@@ -165,6 +166,7 @@ fn dots(mistake: &Mistake) -> Advice {
 
 fn loops(mistake: &Mistake) -> Advice {
     let (found, previous) = (mistake.found(), mistake.before(1));
+    let after_state = mistake.expects("unroll") && mistake.expects_operator();
     let (place, message, help) = match (previous.kind, found.kind) {
         (Kind::For, Kind::OpenParen) => (
             previous.to(found),
@@ -174,7 +176,7 @@ fn loops(mistake: &Mistake) -> Advice {
         (Kind::Loop, Kind::OpenBrace) => {
             (previous.span, "a `loop` needs a state and an end", "write `loop x = start while x > 0 { next }`")
         }
-        (_, Kind::OpenBrace) if mistake.expects("unroll") && mistake.expects_operator() => (
+        (_, Kind::OpenBrace) if after_state => (
             found.span,
             "this `loop` does not say when it ends",
             "put `for i in lo..hi` or `while condition` before the body",
@@ -183,6 +185,16 @@ fn loops(mistake: &Mistake) -> Advice {
             found.span,
             "`par` and `unroll` go directly before `for`",
             "write `loop s = 0 unroll(4) for …`; a `par for` has no state",
+        ),
+        (_, Kind::Comma) if after_state => (
+            found.span,
+            "a `loop` has one state",
+            "keep several values in a tuple: `loop (i, sum) = (0, 0) while i < n { (i + 1, sum + i) }`",
+        ),
+        (_, Kind::Par) if after_state => (
+            found.span,
+            "a `par for` has no state, since no iteration waits for another",
+            "write `for` or `unroll(4) for`; or let a `par for` store partial results in an array, and sum that",
         ),
         (_, Kind::Colon) if mistake.expects("{") && mistake.expects_operator() => {
             let diagnostic = foreign(found.span, "a body is in braces, with no `:`", "write `if x > 0 { … }`");
@@ -198,16 +210,7 @@ fn bindings(mistake: &Mistake) -> Advice {
     let start = mistake.statement_start();
     let in_signature = start.is_none() && mistake.open_brackets().len() == 1;
     match (previous.kind, found.kind) {
-        (_, Kind::Mut) if mistake.expects("_") && next.kind == Kind::Name => {
-            let name = mistake.spelling(next);
-            let help = match in_signature {
-                true => format!("to write an array's elements, put `mut` in its type: `{name}: mut [f64]`"),
-                false => format!("remove `mut`; {RUNNING_VALUE}"),
-            };
-            // Replacing the name by itself marks it as doubtful, so that assignments to it are not reported too.
-            let repair = Repair::Replace { range: mistake.at..mistake.at + 2, with: vec![next] };
-            Some((foreign(found.span, format!("`{name}` cannot be `mut`: a name is bound once"), help), repair))
-        }
+        (_, Kind::Mut) if mistake.expects("_") && next.kind == Kind::Name => Some(mutable_name(mistake)),
         (Kind::Name, Kind::Comma | Kind::CloseParen) if in_signature && mistake.expects(":") => {
             let name = mistake.spelling(previous);
             let diagnostic = Diagnostic::error("missing-type", format!("the parameter `{name}` needs a type"))
@@ -238,6 +241,47 @@ fn bindings(mistake: &Mistake) -> Advice {
         }
         _ => None,
     }
+}
+
+/// `mut` before a name. If an array's type follows, it was meant for that.
+fn mutable_name(mistake: &Mistake) -> (Diagnostic, Repair) {
+    let (next, colon, open) = (mistake.after(1), mistake.after(2), mistake.after(3));
+    let name = mistake.spelling(next);
+    let close = mistake.tokens[mistake.at..].iter().find(|token| token.kind == Kind::CloseBracket);
+    // Replacing the name by itself marks it as doubtful, so that assignments to it are not reported too.
+    let (help, replaced, with) = match (colon.kind, open.kind, close) {
+        (Kind::Colon, Kind::OpenBracket, Some(close)) => {
+            let ty = &mistake.text[open.span.start as usize..close.span.end as usize];
+            let help = format!("to write an array's elements, put `mut` in its type: `{name}: mut {ty}`");
+            (help, 3, vec![next, colon, open.with(Kind::Mut)])
+        }
+        (Kind::Colon, Kind::Mut, _) => ("remove it: the `mut` in the type allows writes".into(), 2, vec![next]),
+        _ => (format!("remove `mut`; {RUNNING_VALUE}"), 2, vec![next]),
+    };
+    let diagnostic = foreign(mistake.found().span, format!("`{name}` cannot be `mut`: a name is bound once"), help);
+    (diagnostic, Repair::Replace { range: mistake.at..mistake.at + replaced, with })
+}
+
+/// A range beside other indices, as in `m[.., 0]` or `m[0, 1..]`.
+fn slices(mistake: &Mistake) -> Advice {
+    let open = mistake.open_brackets().pop().filter(|&open| mistake.tokens[open].kind == Kind::OpenBracket)?;
+    let subject = mistake.token(open.wrapping_sub(1)).kind;
+    let is_misplaced = match mistake.found().kind {
+        Kind::Comma => mistake.expects("]") && (mistake.expects_operator() || mistake.before(1).kind == Kind::Until),
+        Kind::Until => mistake.expects(",") || mistake.before(1).kind == Kind::Comma,
+        _ => false,
+    };
+    (is_misplaced && matches!(subject, Kind::Name | Kind::CloseBracket | Kind::CloseParen)).then(|| {
+        let diagnostic = foreign(
+            mistake.found().span,
+            "a view takes one range, of the first dimension",
+            "`m[lo..hi]` is some rows, `m[i]` is one, and `m[i][lo..hi]` is part of one",
+        );
+        (
+            diagnostic.help("a column is no view: read it in a loop, `for i in 0..len(m) { … m[i, j] … }`"),
+            mistake.skip(),
+        )
+    })
 }
 
 fn types(mistake: &Mistake) -> Advice {

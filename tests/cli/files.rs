@@ -112,5 +112,6 @@ fn other_files_are_bytes_unless_their_format_holds_arrays() {
     project.write("a.npy", "?").refuses("a=@a.npy", "unsupported-format", &["a.npy"]);
     project.refuses("a=@absent.bin", "cannot-read", &["absent.bin"]);
     project.refuses("a=a.bin", "wrong-rank", &["@a.bin"]);
+    project.refuses("a=absent.json:x", "wrong-rank", &["@absent.json:x"]);
     Project::echo("[i32]").write("a.bin", [0; 4]).refuses("a=@a.bin", "wrong-type", &["[u8]"]);
 }
