@@ -118,6 +118,8 @@ impl Loop {
             return 0;
         };
         self.gather(at);
+        let length = self.words.len();
+        self.words.extend_from_within(..);
         let orbit = &mut self.orbits[at];
         // SAFETY: `is_at` has found the tokens that the code was made for, so `words` has the length that it takes.
         let periods = unsafe {
@@ -125,9 +127,10 @@ impl Loop {
         };
         let firings = periods * orbit.firings;
         orbit.flights += 1;
-        orbit.gain += firings as i64 - 2 * (self.words.len() + self.region.members.len()) as i64;
+        orbit.gain += firings as i64 - 2 * (length + self.region.members.len()) as i64;
         let (is_a_loss, reached) = (orbit.flights >= TRIAL_FLIGHTS && orbit.gain < 0, now + periods * orbit.cycles);
         if periods > 0 {
+            self.words.drain(..length * (periods % 2) as usize);
             self.scatter(at, now, reached, wheel);
             (self.reached, self.look_at, self.misses) = (reached, reached, 0);
         }
