@@ -89,13 +89,14 @@ impl Generator {
         let [n, h, w] = [9, 2, 3].map(|spread| 4 + self.choices.below(spread) as u64);
         let mut random = Choices::random(self.choices.below(1000) as u64);
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
-        let arrays: [(&str, ScalarType, bool, &[(&str, u64)]); 6] = [
-            ("a", I64, true, &[("n", n)]),
-            ("b", I64, true, &[("n", n)]),
-            ("c", I32, true, &[("n", n)]),
-            ("d", F64, true, &[("n", n)]),
-            ("keys", U8, false, &[("n", n)]),
-            ("grid", I64, true, &[("h", h), ("w", w)]),
+        let (row, matrix): (&[_], &[_]) = (&[("n", n)], &[("h", h), ("w", w)]);
+        let arrays = [
+            ("a", I64, true, row),
+            ("b", I64, true, row),
+            ("c", I32, true, row),
+            ("d", F64, true, row),
+            ("keys", U8, false, row),
+            ("grid", I64, true, matrix),
         ];
         for (position, (name, element, mutable, shape)) in arrays.into_iter().enumerate() {
             let (sizes, shape): (Vec<String>, Vec<u64>) =
@@ -180,7 +181,7 @@ impl Generator {
     pub fn array(&mut self, test: impl Fn(&ArrayName) -> bool) -> Option<ArrayName> {
         let fitting: Vec<ArrayName> = self.scope.arrays.iter().filter(|array| test(array)).cloned().collect();
         let favourites = [fitting.first()?.clone(), fitting.last()?.clone()];
-        Some(self.choices.pick(if self.fuel % 2 == 0 { &favourites[..] } else { &fitting }))
+        Some(self.choices.pick(if self.fuel.is_multiple_of(2) { &favourites[..] } else { &fitting }))
     }
 }
 

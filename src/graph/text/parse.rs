@@ -204,7 +204,8 @@ impl<'a> Parser<'a> {
                 port = ports()
                     .position(|port| port == start.text)
                     .ok_or_else(|| unknown("input", start.text, start.span, ports()))?;
-                (line.take(), line.take());
+                line.take();
+                line.expect(":")?;
             }
             if inputs.get(port) != Some(&Input::Unused) {
                 let all = ports().collect::<Vec<&str>>().join(", ");

@@ -19,6 +19,7 @@ mod overlap;
 mod reassociate;
 mod recursion;
 mod reuse;
+mod speculate;
 mod strength;
 mod strides;
 mod unroll;
@@ -194,8 +195,11 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
     if options.fast_math {
         flat = flat.run("strength", |function, _| strength::fuse_multiplications(function));
     }
+    flat = flat.simplify();
+    if is_for_speed {
+        flat = flat.run("speculate", |function, _| speculate::speculate(function));
+    }
     Ok(flat
-        .simplify()
         .order(true)
         .run("fuse_checks", |function, _| fuse_checks::fuse_checks(function))
         .run("strides", strides::make_strides)

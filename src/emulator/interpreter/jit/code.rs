@@ -50,7 +50,8 @@ impl Compiler {
         builder.finalize(self.0.frontend_config());
         let defined = module.define_function(id, &mut context);
         debug_assert!(defined.is_ok(), "{defined:?}");
-        defined.and_then(|()| module.finalize_definitions()).ok()?;
+        defined.ok()?;
+        module.finalize_definitions().ok()?;
         // SAFETY: the function was declared with this signature, in the host's C calling convention.
         let entry = unsafe {
             std::mem::transmute::<*const u8, unsafe extern "C" fn(u64, u64) -> u64>(module.get_finalized_function(id))
