@@ -15,8 +15,8 @@ pub struct CompileOptions {
     pub seed: u64,
 }
 
-/// What the compiler may add unasked, as `PassOptions::most_copies`, from the most to nothing.
-const AMBITIONS: [u32; 5] = [8, 4, 2, 1, 0];
+/// How many copies of a loop's body the compiler first tries to add unasked. It halves that until the program fits.
+const MOST_COPIES: u32 = 8;
 
 /// What there is to compile.
 #[derive(Clone)]
@@ -56,15 +56,17 @@ pub fn compile(
         let ir = ir::optimise(flat.clone(), PassOptions { level, fast_math: options.fast_math, most_copies, costs })?;
         Ok::<_, Diagnostic>((lower::lower(&ir, level, fabric), ir))
     };
-    let mut refused: Option<Graph> = None;
-    for most_copies in AMBITIONS.into_iter().filter(|_| options.level == Level::Speed) {
-        if let Ok((graph, ir)) = lower_at(Level::Speed, most_copies)
+    let mut ambition = (options.level == Level::Speed).then_some(MOST_COPIES);
+    while let Some(most_copies) = ambition {
+        let attempt = lower_at(Level::Speed, most_copies);
+        let added = attempt.as_ref().map_or(most_copies, |(_, ir)| ir.copies_added);
+        if let Ok((graph, ir)) = attempt
             && map::shortage(&graph, fabric).is_none()
-            && refused.replace(graph.clone()).as_ref() != Some(&graph)
             && let Ok(compiled) = finish(Some(ir), graph)
         {
             return Ok(compiled);
         }
+        ambition = (added > 0).then_some(added / 2);
     }
     let (graph, ir) = lower_at(if options.level == Level::Plain { Level::Plain } else { Level::Size }, 0)?;
     finish(Some(ir), graph)

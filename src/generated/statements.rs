@@ -131,8 +131,14 @@ impl Generator {
     /// A range of indices below `size`.
     fn over(&mut self, size: &str) -> String {
         let margin = self.choices.pick(&[0, 0, 1, 1, 2]);
+        // Bounds that come from a load, but cancel in the count and in the indices.
+        let shift = self.choices.one_in(6).then(|| format!("({} & 15)", self.atom(I64)));
         let name = self.bind(I64);
         self.scope.loops += 1;
+        if let Some(shift) = shift {
+            self.scope.counters.push(Counter { name: format!("({name} - {shift})"), size: size.to_owned(), margin: 0 });
+            return format!("{shift}..{shift} + 4");
+        }
         self.scope.counters.push(Counter { name, size: size.to_owned(), margin });
         match self.choices.weighted(&[6, 1, 1]) {
             0 => format!("{margin}..{size} - {margin}"),
@@ -184,6 +190,7 @@ impl Generator {
             this.scope.callables.retain(|callable| callable.opening.starts_with('f'));
             let (lanes, range) = (this.choices.pick(&["", "", "(2)", "(WAYS)"]), this.over(&target.sizes[0]));
             let counter = this.scope.counters[this.scope.counters.len() - 1].name.clone();
+            let variable = this.scope.scalars[this.scope.scalars.len() - 1].0.clone();
             let own = format!("{}[{counter}]", target.name);
             let mut body = match &target.sizes[1..] {
                 [] => this.statements(3) + &this.assignment(&own, target.element),
@@ -196,7 +203,7 @@ impl Generator {
             if let Some(tally) = tally {
                 body += &format!("\natomic_add({}, {} & 3, {});", tally.name, this.atom(I64), this.expression(I32));
             }
-            format!("par{lanes} for {counter} in {range} {{\n{body}\n}}")
+            format!("par{lanes} for {variable} in {range} {{\n{body}\n}}")
         })
     }
 

@@ -13,6 +13,9 @@ use crate::ir::walk::{Renaming, State, edit, renamed};
 use crate::ir::{Access, AccessKind, Builder, Function, Inst, Loop, Op, Region, Value};
 use crate::value::Signature;
 
+/// Every pair is compared, and the largest fabric has no more ports.
+const MOST_ACCESSES: usize = 256;
+
 struct Carrier<'a> {
     builder: &'a mut Builder,
     accesses: &'a Accesses,
@@ -42,7 +45,9 @@ impl Carrier<'_> {
             let mut is_innermost = true;
             inst.regions.iter().for_each(|inner| is_innermost &= !inner.any(&|inst| inst.op.is_loop()));
             match inst.op {
-                Op::For(this) if is_innermost => self.innermost(&mut inst, this, touches.clone()),
+                Op::For(this) if is_innermost && touches.len() <= MOST_ACCESSES => {
+                    self.innermost(&mut inst, this, touches.clone())
+                }
                 _ => inst.regions = inst.regions.into_iter().map(|inner| self.region(inner)).collect(),
             }
             self.next = touches.end;

@@ -37,6 +37,9 @@ use crate::value::{Array, Signature};
 /// How many instructions inlining and unrolling may add. No fabric runs a tenth as many operators.
 const GROWTH_LIMIT: usize = 400_000;
 
+/// Each takes a round over the whole function.
+const MOST_FUSIONS: usize = 64;
+
 /// Growth past [`GROWTH_LIMIT`].
 struct TooLarge;
 
@@ -67,6 +70,8 @@ pub struct Flat {
     pub notes: PrimaryMap<Note, String>,
     pub signature: Signature,
     pub span: Span,
+    /// The least `PassOptions::most_copies` that would have given the same.
+    pub copies_added: u32,
 }
 
 impl TooLarge {
@@ -100,7 +105,8 @@ pub fn flatten(kernel: Kernel, stack_calls: u32) -> Result<Flat, Diagnostic> {
     let mut function = std::mem::take(&mut functions[kernel.entry]);
     function.name.clone_from(&kernel.signature.name);
     let (tables, notes) = (kernel.program.tables, kernel.program.notes);
-    Ok(Flat { function, tables, notes, signature: kernel.signature, span: kernel.span }.verified("flatten"))
+    Ok(Flat { function, tables, notes, signature: kernel.signature, span: kernel.span, copies_added: 0 }
+        .verified("flatten"))
 }
 
 impl Flat {
@@ -118,8 +124,18 @@ impl Flat {
         self.verified(name)
     }
 
-    fn tidy(mut self) -> Flat {
-        fold::fold(&mut self.function, &self.tables);
+    fn tidy(self) -> Flat {
+        self.tidy_from(0)
+    }
+
+    /// Runs a pass, and simplifies only what that adds.
+    fn extend(self, name: &str, pass: impl FnOnce(&mut Function, &Signature)) -> Flat {
+        let settled = self.function.types.len();
+        self.run(name, pass).run("hoist", |function, _| hoist::hoist_invariants(function)).tidy_from(settled)
+    }
+
+    fn tidy_from(mut self, settled: usize) -> Flat {
+        fold::fold(&mut self.function, &self.tables, settled);
         self.verified("fold").run("dead", |function, _| dead::remove_dead_code(function))
     }
 
@@ -157,13 +173,17 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
         |function: &mut Function, _: &Signature| if_convert::convert_branches(function, options.costs);
 
     let mut flat = flat.simplify().run("if_convert", convert_branches).simplify();
-    while fusion::fuse_loops(&mut flat.function) {
+    for _ in 0..MOST_FUSIONS {
+        if !fusion::fuse_loops(&mut flat.function) {
+            break;
+        }
         flat = flat.verified("fusion").tidy();
     }
     flat = flat.run("allocate", |function, _| allocate::allocate(function)).simplify();
     unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
     flat = flat.verified("unroll").simplify();
     while is_for_speed && options.most_copies > 0 && unroll::plan_short_loops(&mut flat.function, &flat.signature) {
+        flat.copies_added = 1;
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
         flat = flat.verified("unroll").simplify();
     }
@@ -180,7 +200,7 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
         .run("accumulate", |function, _| accumulate::restart_inner_sums(function, options.fast_math))
         .regroup(options);
     if is_for_speed {
-        flat = flat.run("overlap", |function, signature| overlap::plan_overlap(function, signature, options));
+        flat.copies_added = flat.copies_added.max(overlap::plan_overlap(&mut flat.function, &flat.signature, options));
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
     }
     lanes::make_lanes(&mut flat.function, &flat.signature, &mut budget)?;
@@ -202,9 +222,6 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
     Ok(flat
         .order(true)
         .run("fuse_checks", |function, _| fuse_checks::fuse_checks(function))
-        .run("strides", strides::make_strides)
-        .tidy()
-        .run("strength", reduce_strength)
-        .run("hoist", |function, _| hoist::hoist_invariants(function))
-        .tidy())
+        .extend("strides", strides::make_strides)
+        .extend("strength", reduce_strength))
 }

@@ -313,8 +313,8 @@ impl<'a> Chain<'a> {
 /// The arguments without which nothing in an instruction can start.
 fn awaited(inst: &Inst) -> &[Value] {
     match inst.op {
-        Op::For(_) => &inst.args[..2],
-        Op::While => &[],
+        // A loop's streams need only its number of iterations, which may be known before its bounds are.
+        Op::For(_) | Op::While => &[],
         Op::Claim => &inst.args[1..],
         _ => &inst.args,
     }

@@ -24,12 +24,16 @@ struct Planner {
     uses: SecondaryMap<Value, u32>,
     options: PassOptions,
     next: usize,
+    most_chosen: u32,
 }
 
-pub fn plan_overlap(function: &mut Function, signature: &Signature, options: PassOptions) {
+/// Gives the most copies that it chose for any loop.
+pub fn plan_overlap(function: &mut Function, signature: &Signature, options: PassOptions) -> u32 {
     let (accesses, intervals) = (Accesses::new(function, signature), Ranges::intervals(function, signature));
     let (definitions, uses) = (Definitions::of(&function.body), function.body.use_counts());
-    Planner { accesses, definitions, intervals, uses, options, next: 0 }.region(&mut function.body, 0);
+    let mut planner = Planner { accesses, definitions, intervals, uses, options, next: 0, most_chosen: 0 };
+    planner.region(&mut function.body, 0);
+    planner.most_chosen
 }
 
 impl Planner {
@@ -46,7 +50,7 @@ impl Planner {
         longest
     }
 
-    fn plan(&self, inst: &mut Inst, inside: u32, touches: Range<usize>, depth: usize) -> u32 {
+    fn plan(&mut self, inst: &mut Inst, inside: u32, touches: Range<usize>, depth: usize) -> u32 {
         let is_innermost = !inst.regions.iter().any(|region| region.any(&|inner| inner.op.is_loop()));
         let wait = if is_innermost { self.interval(inst, touches.clone(), depth) } else { inside };
         let Op::For(this) = inst.op else { return wait };
@@ -62,6 +66,7 @@ impl Planner {
         if copies < 2 || !regroups || !this.parallel && !self.accesses.are_independent(touches, depth) {
             return wait;
         }
+        self.most_chosen = self.most_chosen.max(copies);
         let parallel = !is_innermost || inst.results.is_empty();
         inst.op = Op::For(Loop { parallel, copies: Some(copies), ..this });
         1

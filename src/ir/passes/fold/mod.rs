@@ -3,7 +3,7 @@
 
 mod algebra;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::ir::analysis::Definitions;
@@ -27,9 +27,13 @@ struct Folder<'a> {
     /// The conditions of the branches around this place.
     decided: FxHashMap<Value, bool>,
     again: bool,
+    /// Values numbered below this are shared but not simplified.
+    settled: usize,
 }
 
-pub fn fold(function: &mut Function, tables: &PrimaryMap<Table, Array>) {
+/// The first `settled` values keep every operand that they depend on, and if there are any, so do all branches and
+/// loops. That is for after `order`, when a dependence may stand in for a token.
+pub fn fold(function: &mut Function, tables: &PrimaryMap<Table, Array>, settled: usize) {
     for _ in 0..MOST_ROUNDS {
         let mut again = false;
         edit(function, |builder, body| {
@@ -44,6 +48,7 @@ pub fn fold(function: &mut Function, tables: &PrimaryMap<Table, Array>) {
                 scoped: Vec::new(),
                 decided: FxHashMap::default(),
                 again: false,
+                settled,
             };
             let mut body = folder.region(body);
             body.insts.splice(0..0, folder.prologue);
@@ -81,9 +86,10 @@ impl Folder<'_> {
 
     /// The value of an expression: a simpler one, one that is already there, or a new instruction.
     fn make(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
-        if let Some(simpler) = self.simplify(op, args) {
-            return simpler;
-        }
+        self.simplify(op, args).unwrap_or_else(|| self.share(op, args, ty))
+    }
+
+    fn share(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
         let key = (op, Values::from(args));
         if let Some(&known) = self.available.get(&key) {
             return known;
@@ -140,12 +146,15 @@ impl Folder<'_> {
         let ty = inst.results.first().map(|&result| self.builder.types[result]);
         let value = match (inst.op, ty) {
             (op, Some(ty)) if op.is_leaf() => self.leaf(op, ty),
+            (Op::Scalar(_) | Op::Select | Op::Check(_), Some(ty)) if inst.results[0].index() < self.settled => {
+                self.share(inst.op, &inst.args, ty)
+            }
             (Op::Scalar(_) | Op::Select | Op::Check(_), Some(ty)) => self.make(inst.op, &inst.args, ty),
             (Op::Access(Access { kind: AccessKind::Load, element, .. }), _) => match self.table_entry(&inst) {
                 Some(word) => self.constant(element, word),
                 None => return self.push(inst),
             },
-            (Op::If, _) => return self.branch(inst),
+            (Op::If, _) if self.settled == 0 => return self.branch(inst),
             (Op::For(_) | Op::While, _) => return self.repetition(inst),
             _ => {
                 inst.regions = inst.regions.into_iter().map(|region| self.scope(region)).collect();
@@ -190,7 +199,7 @@ impl Folder<'_> {
     }
 
     fn repetition(&mut self, mut inst: Inst) {
-        let states: Vec<_> = inst.states().collect();
+        let states: Vec<_> = inst.states().filter(|_| self.settled == 0).collect();
         for (part, state) in states.into_iter().enumerate().rev() {
             if state.next == state.param || self.resolve(state.next) == state.first {
                 self.replaced[state.param] = Some(state.first);
@@ -202,7 +211,7 @@ impl Folder<'_> {
         }
         if let Op::For(this) = inst.op
             && let [Some(lo), Some(hi), Some(step @ 1..)] = [0, 1, 2].map(|at| self.definitions.constant(inst.args[at]))
-            && inst.args.len() + inst.results.len() == 3 + 2 * inst.states().count()
+            && self.settled == 0
             && let trips @ 0..=1 = this.counting.trips(lo, hi, step)
         {
             let (body, mut state) = (inst.regions.remove(0), inst.args[3..].to_vec());
@@ -215,8 +224,9 @@ impl Folder<'_> {
         let mark = self.scoped.len();
         inst.regions = inst.regions.into_iter().map(|region| self.region(region)).collect();
         self.forget_since(mark);
-        self.again |= inst.states().any(|state| state.next == state.param || state.next == state.first);
-        if inst.op == Op::While {
+        self.again |=
+            self.settled == 0 && inst.states().any(|state| state.next == state.param || state.next == state.first);
+        if inst.op == Op::While && self.settled == 0 {
             let mut inside: Vec<Value> = inst.regions[0].params.clone();
             inside.extend(inst.regions[0].insts.iter().flat_map(|inner| &inner.results));
             for (&result, &exit) in inst.results.iter().zip(&inst.regions[0].yields[1..]) {

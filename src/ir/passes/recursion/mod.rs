@@ -25,7 +25,7 @@ pub fn remove(
 ) -> Result<(), TooLarge> {
     for &member in group {
         // Whatever is folded now need not be kept on the stack.
-        fold::fold(&mut functions[member], tables);
+        fold::fold(&mut functions[member], tables, 0);
         dead::remove_dead_code(&mut functions[member]);
         frames::release_on_return(&mut functions[member]);
     }
