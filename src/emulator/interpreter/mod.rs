@@ -7,6 +7,7 @@
 mod effect;
 mod jit;
 mod kernels;
+mod port;
 mod ports;
 mod ring;
 mod rules;
@@ -68,6 +69,8 @@ struct Core {
     wheel: Wheel,
     ports: Ports,
     memory: Memory,
+    /// `Pages::frames_place`, for generated code. It is right only while that runs.
+    frames: usize,
     faults: Vec<Fault>,
     drain_cycles: u64,
     /// The end of the drain after the first fault.
@@ -110,13 +113,28 @@ impl Core {
         self.stop_at = self.stop_at.min(cycle);
     }
 
-    #[inline(never)]
-    fn grant<const JITTERS: bool>(&mut self, cycle: u64, jitter: Option<Jitter>) {
-        let jitter = jitter.filter(|_| JITTERS);
-        if let Err((node, address)) = self.ports.grant(&mut self.memory, &mut self.wheel, cycle, jitter) {
-            self.raise(node, cycle, ExceptionKind::OutOfMemory, &[address]);
-            self.end_by(cycle + 1);
+    #[inline(always)]
+    fn grant(&mut self, cycle: u64, jitter: Option<Jitter>) {
+        if jitter.is_some() || self.ports.are_many() {
+            self.grant_as::<true>(cycle, jitter);
+        } else {
+            self.grant_as::<false>(cycle, None);
         }
+    }
+
+    /// Unless it is `GENERAL`, there is no jitter and each port has a bit of its own.
+    #[inline(never)]
+    fn grant_as<const GENERAL: bool>(&mut self, cycle: u64, jitter: Option<Jitter>) {
+        let jitter = jitter.filter(|_| GENERAL);
+        if let Err((node, address)) = self.ports.grant::<GENERAL>(&mut self.memory, &mut self.wheel, cycle, jitter) {
+            self.run_out_of_memory(node, address, cycle);
+        }
+    }
+
+    #[cold]
+    fn run_out_of_memory(&mut self, node: Node, address: u64, cycle: u64) {
+        self.raise(node, cycle, ExceptionKind::OutOfMemory, &[address]);
+        self.end_by(cycle + 1);
     }
 }
 
@@ -217,7 +235,7 @@ impl Interpreter {
         // A fault in this cycle lets the rest run for the length of the drain, so a loop may go that far ahead.
         let horizon = |core: &Core, cycle: u64| until.min(core.deadline).min(cycle + 1 + core.drain_cycles);
         if self.is_dense {
-            jit.compile_cycle(&self.units);
+            jit.compile_cycle(&self.units, &mut self.core);
             let (cycle, loops) = jit.parts();
             self.run_dense(cycle, |core, now| loops.fly(now, || (horizon(core, now), None)));
         } else {
@@ -252,11 +270,13 @@ impl Interpreter {
     /// `start_cycle` is called before the visits of each cycle.
     fn run_dense(&mut self, compiled: Option<&jit::Cycle>, mut start_cycle: impl FnMut(&mut Core, u64)) {
         let (core, mut cycle) = (&mut self.core, self.cycle);
+        core.frames = core.memory.pages.frames_place();
         while cycle < core.stop_at {
             start_cycle(core, cycle);
             let (mut rest, mut fired) = (self.units.as_slice(), 0);
             if let Some(compiled) = compiled {
-                // SAFETY: it was compiled for these units, by the JIT that is kept and dropped with them.
+                // SAFETY: it was compiled for these units, by the JIT that is kept and dropped with them. `frames` was
+                // set above, and the code renews it whenever a page may have been added.
                 fired = unsafe { compiled.run(core, Clock::at(cycle)) };
             } else {
                 for group in &self.groups {
@@ -264,9 +284,9 @@ impl Interpreter {
                     (units, rest) = rest.split_at(group.units);
                     fired += (group.visit)(units, core, Clock::at(cycle));
                 }
-            }
-            if core.ports.any_waiting() {
-                core.grant::<false>(cycle, None);
+                if core.ports.any_waiting() {
+                    core.grant(cycle, None);
+                }
             }
             cycle += 1;
             if fired != 0 {
@@ -291,7 +311,7 @@ impl Interpreter {
                 }
             }
             if core.ports.any_waiting() {
-                core.grant::<JITTERS>(cycle, self.jitter);
+                core.grant(cycle, self.jitter.filter(|_| JITTERS));
             }
             cycle += 1;
             if fired != 0 {

@@ -15,7 +15,7 @@ pub const EMPTY: u64 = 1 << 63;
 /// The operator at the other end sleeps until this slot changes hands.
 const AWAITED: u64 = 1;
 /// Held for the reply to an access that is not yet granted: empty, and never free.
-const RESERVED: u64 = !AWAITED;
+pub const RESERVED: u64 = !AWAITED;
 
 /// The greatest stamp of a token that can be used in some cycle.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 //!
 //! Every rule is inlined into its kernels, where constant arguments fold away.
 
-use super::ports::NOT_GRANTED;
+use super::port::NOT_GRANTED;
 use super::visit::{Fired, Mode, Visit};
 use crate::emulator::state::Access;
 use crate::operator::MemoryKind;
@@ -11,11 +11,11 @@ use crate::operator::memory_port::{AFTER, BASE, DONE, INDEX, LENGTH, VALUE};
 use crate::value::{Atomic, Check, Counting, ExceptionKind, Operation, ScalarOp, ScalarType};
 
 /// The inputs of a memory operator that follow those which all of them have.
-const WRITTEN: usize = 4;
-const EXPECTED: usize = 5;
+pub const WRITTEN: usize = 4;
+pub const EXPECTED: usize = 5;
 const STREAM_STEP: usize = 4;
 const STREAM_COUNT: usize = 5;
-const STREAM_WRITTEN: usize = 6;
+pub const STREAM_WRITTEN: usize = 6;
 
 impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
@@ -319,7 +319,7 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         let sends_done = access.sends_done && is_connected(DONE);
         let value = if sends_value { Some(self.room(usize::from(VALUE))?) } else { None };
         let done = if sends_done { Some(self.room(usize::from(DONE))?) } else { None };
-        let (port, now) = (&self.core.ports.all[self.unit.port], self.clock.cycle());
+        let (port, now) = (self.core.ports.get(self.unit.port), self.clock.cycle());
         let free_at = port.free_at();
         if free_at > now {
             self.wake_at(if free_at == NOT_GRANTED { now + 1 } else { free_at });
@@ -327,7 +327,7 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         }
         self.commit()?;
         if let Some(Element { base, length, index }) = element {
-            let port = &self.core.ports.all[self.unit.port];
+            let port = self.core.ports.get(self.unit.port);
             if !Check::INDEX.test.holds(index, length) && port.checks_index {
                 return self.raise(Check::INDEX.raises, &[index, length]);
             }

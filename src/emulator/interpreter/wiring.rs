@@ -6,7 +6,8 @@ use std::ptr::NonNull;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::kernels::{self, Kernel};
-use super::ports::{Port, Ports};
+use super::port::Port;
+use super::ports::Ports;
 use super::ring::{End, Ring, Role, Slots, SlotsBuilder};
 use super::unit::{Fan, Registers, Unit, UnitRef};
 use super::visit::Lack;
@@ -78,6 +79,7 @@ impl Interpreter {
             wheel: Wheel::EMPTY,
             ports,
             memory: state.memory,
+            frames: 0,
             faults: Vec::new(),
             drain_cycles: circuit.fabric.exception.drain_cycles.into(),
             deadline: u64::MAX,
@@ -154,7 +156,7 @@ impl Interpreter {
             state.activity = unit.activity();
             state.busy_for = unit.registers.free_at.get().saturating_sub(self.cycle);
             if let Operator::Memory(_) = unit.operator {
-                self.core.ports.all[unit.port].read_out(self.cycle, state);
+                self.core.ports.get(unit.port).read_out(self.cycle, state);
             }
         }
         operators

@@ -1,9 +1,14 @@
 //! The timing of an LRU, write-back, write-allocate cache. It holds tags only: the bytes are always in `Pages`.
 
+use std::mem::offset_of;
+
 use serde::{Deserialize, Serialize};
 
 use crate::emulator::validate::{HORIZON, MOST_EVENTS};
 use crate::fabric;
+
+/// Twice the lines of the standard cache. A constant spares an access the mask and the test of its bounds.
+const GUESSES: usize = 8192;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cache {
@@ -13,7 +18,7 @@ pub struct Cache {
     /// Set by set.
     lines: Vec<Line>,
     /// By the low bits of a line's number, where it was last found. A right guess saves the search.
-    guesses: Vec<u32>,
+    guesses: Box<[u32; GUESSES]>,
     /// Counts accesses, to order the lines by their last use.
     uses: u64,
     /// The first cycle in which the path to memory has bytes to spare, and how many of that cycle's are taken.
@@ -42,6 +47,27 @@ pub struct Tags {
     misses: u64,
 }
 
+/// Where generated code finds what a hit reads and changes.
+#[derive(Clone, Copy)]
+pub struct CacheLayout {
+    pub line_shift: u32,
+    pub lines: usize,
+    pub guesses: usize,
+    /// Unlike the two arrays, it moves with the cache.
+    pub uses: usize,
+}
+
+impl CacheLayout {
+    pub const GUESSES: usize = GUESSES;
+    pub const LINE_SIZE: usize = size_of::<Line>();
+    pub const NUMBER_AT: i32 = offset_of!(Line, number) as i32;
+    pub const FILLED_AT: i32 = offset_of!(Line, filled) as i32;
+    pub const LAST_USE_AT: i32 = offset_of!(Line, last_use) as i32;
+    pub const DIRTY_AT: i32 = offset_of!(Line, dirty) as i32;
+}
+
+const _: () = assert!(CacheLayout::LINE_SIZE.is_power_of_two());
+
 impl Cache {
     pub fn new(shape: fabric::Cache) -> Cache {
         let lines = (shape.bytes / shape.line_bytes) as usize;
@@ -50,7 +76,7 @@ impl Cache {
             line_shift: shape.line_bytes.trailing_zeros(),
             set_mask: lines / shape.ways as usize - 1,
             lines: vec![Line { number: u64::MAX, filled: 0, last_use: 0, dirty: false }; lines],
-            guesses: vec![0; (2 * lines).next_power_of_two()],
+            guesses: Box::new([0; GUESSES]),
             uses: 0,
             path_cycle: 0,
             path_bytes: 0,
@@ -78,6 +104,15 @@ impl Cache {
             .then_some(Cache { uses, path_cycle, path_bytes, misses, ..cache })
     }
 
+    pub fn layout(&mut self) -> CacheLayout {
+        CacheLayout {
+            line_shift: self.line_shift,
+            lines: self.lines.as_mut_ptr().expose_provenance(),
+            guesses: self.guesses.as_ptr().expose_provenance(),
+            uses: (&raw const self.uses).addr(),
+        }
+    }
+
     pub fn misses(&self) -> u64 {
         self.misses
     }
@@ -86,7 +121,7 @@ impl Cache {
     #[inline(always)]
     pub fn access(&mut self, address: u64, writes: bool, cycle: u64) -> u64 {
         let number = address >> self.line_shift;
-        let guess = number as usize & (self.guesses.len() - 1);
+        let guess = number as usize % GUESSES;
         let mut line = &mut self.lines[self.guesses[guess] as usize];
         if line.number != number {
             let place = self.find_or_fill(number, cycle);
@@ -99,6 +134,7 @@ impl Cache {
         line.filled.max(cycle)
     }
 
+    #[cold]
     #[inline(never)]
     fn find_or_fill(&mut self, number: u64, cycle: u64) -> usize {
         let set = (number as usize & self.set_mask) * self.shape.ways as usize;

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
-pub use cache::{Cache, Tags};
-pub use pages::{HostIsFull, Pages};
+pub use cache::{Cache, CacheLayout, Tags};
+pub use pages::{HostIsFull, PAGE_BYTES, Pages};
 
 use crate::fabric::{Fabric, MemoryModel};
 use crate::graph::Storage;

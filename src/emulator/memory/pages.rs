@@ -2,7 +2,10 @@
 
 use crate::value::ScalarType;
 
-const PAGE_BYTES: usize = 1 << 16;
+pub const PAGE_BYTES: usize = 1 << 16;
+
+/// A page, and zeros after it, so that a whole word can be read from any of its bytes.
+type Frame = [u8; PAGE_BYTES + 7];
 
 /// Held back while pages are handed out, so that a host that has run out can still say so.
 const RESERVE_BYTES: usize = 8 << 20;
@@ -12,7 +15,7 @@ const RESERVE_BYTES: usize = 8 << 20;
 pub struct Pages {
     /// The frame of each page. All untouched pages share frame 0, which stays zero.
     table: Vec<u32>,
-    frames: Vec<Box<[u8; PAGE_BYTES]>>,
+    frames: Vec<Box<Frame>>,
     reserve: Vec<u8>,
 }
 
@@ -24,10 +27,10 @@ fn split(address: u64) -> (usize, usize) {
     ((address / PAGE_BYTES as u64) as usize, (address % PAGE_BYTES as u64) as usize)
 }
 
-fn zero_frame() -> Option<Box<[u8; PAGE_BYTES]>> {
+fn zero_frame() -> Option<Box<Frame>> {
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(PAGE_BYTES).ok()?;
-    bytes.resize(PAGE_BYTES, 0);
+    bytes.try_reserve_exact(size_of::<Frame>()).ok()?;
+    bytes.resize(size_of::<Frame>(), 0);
     bytes.try_into().ok()
 }
 
@@ -38,18 +41,34 @@ impl Pages {
         Ok(Pages { table, frames: vec![zero_frame().ok_or(HostIsFull)?], reserve: Vec::with_capacity(RESERVE_BYTES) })
     }
 
-    /// The address must be aligned for `ty`, so that the element lies in one page. The mask tells the compiler so.
+    /// For generated code: the address and the length of the table of frame numbers, which never moves.
+    pub fn table_place(&self) -> (usize, usize) {
+        (self.table.as_ptr().expose_provenance(), self.table.len())
+    }
+
+    /// For generated code: the address of the frames' pointers, until a page is added.
+    pub fn frames_place(&mut self) -> usize {
+        self.frames.as_mut_ptr().expose_provenance()
+    }
+
+    /// A word whose low bytes are the element at `address`, which must be aligned for it.
+    #[inline(always)]
+    pub fn read_word(&self, address: u64) -> u64 {
+        let (page, offset) = split(address);
+        ScalarType::U64.read(&self.frames[self.table[page] as usize][offset..])
+    }
+
+    /// The address must be aligned for `ty`, so that the element lies in one page.
     #[inline(always)]
     pub fn read(&self, ty: ScalarType, address: u64) -> u64 {
-        let (page, offset) = split(address);
-        ty.read(&self.frames[self.table[page] as usize][offset & !(ty.bytes() - 1)..])
+        ty.wrap(self.read_word(address))
     }
 
     #[inline(always)]
     pub fn write(&mut self, ty: ScalarType, address: u64, word: u64) -> Result<(), HostIsFull> {
         let (page, offset) = split(address);
         if word != 0 || self.table[page] != 0 {
-            ty.write(&mut self.own_frame(page)?[offset & !(ty.bytes() - 1)..], word);
+            ty.write(&mut self.own_frame(page)?[offset..], word);
         }
         Ok(())
     }
@@ -60,7 +79,7 @@ impl Pages {
         bytes.try_reserve_exact(count).map_err(|_| HostIsFull)?;
         while bytes.len() < count {
             let (page, offset) = split(address + bytes.len() as u64);
-            let rest = &self.frames[self.table[page] as usize][offset..];
+            let rest = &self.frames[self.table[page] as usize][offset..PAGE_BYTES];
             bytes.extend_from_slice(&rest[..rest.len().min(count - bytes.len())]);
         }
         Ok(bytes)
@@ -88,7 +107,7 @@ impl Pages {
     }
 
     #[inline(always)]
-    fn own_frame(&mut self, page: usize) -> Result<&mut [u8; PAGE_BYTES], HostIsFull> {
+    fn own_frame(&mut self, page: usize) -> Result<&mut Frame, HostIsFull> {
         if self.table[page] == 0 {
             self.add_frame(page)?;
         }

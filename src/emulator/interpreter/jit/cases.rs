@@ -1,7 +1,7 @@
 //! The firing rules as data, from which both kinds of generated code are made.
 //!
 //! What is rare has no case here, and is left to the interpreter's own rule: starting a `seq`, a `result`, and raising.
-//! So are memory operators, whose work is all in the memory system.
+//! Memory operators have none either: `access` generates their issue.
 
 use std::cell::Cell;
 

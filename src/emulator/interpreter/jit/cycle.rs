@@ -1,6 +1,7 @@
-//! Generates one dense cycle for one circuit: every unit's rule in a row, with its channels at fixed addresses.
+//! Generates one dense cycle for one circuit: every unit's rule in a row, with its channels at fixed addresses, and
+//! then the grants.
 //!
-//! The code works on the interpreter's own rings and registers, so either can run any cycle. It holds their
+//! The code works on the interpreter's own rings, registers and ports, so either can run any cycle. It holds their
 //! addresses and the units' immediates, and must be dropped with them.
 
 use std::cell::Cell;
@@ -11,26 +12,31 @@ use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use cranelift_frontend::{FunctionBuilder, Variable};
 
 use super::super::Core;
+use super::super::ports::Ports;
 use super::super::ring::{self, Clock, End};
 use super::super::unit::Unit;
 use super::arithmetic::{self, require};
 use super::cases::{self, Case, Rule, Source};
 use super::code::{Code, Compiler, call};
+use super::grant::Layout;
 use crate::operator::{MAX_INPUTS, Operator};
 
 pub struct Cycle(Code);
 
 impl Cycle {
     /// Every unit must be configured, and none halted.
-    pub fn compile(compiler: &Compiler, units: &[Unit]) -> Option<Cycle> {
+    pub fn compile(compiler: &Compiler, units: &[Unit], core: &mut Core) -> Option<Cycle> {
+        let (layout, ports) = (Layout::of(core), &core.ports);
         let code = compiler.compile(|builder, [core, clock]| {
             let origin = units.as_ptr().expose_provenance() as i64;
             let (base, none, fired) =
                 (builder.ins().iconst(I64, origin), builder.ins().iconst(I64, 0), builder.declare_var(I64));
             builder.def_var(fired, none);
             let free_clock = builder.ins().bor_imm_s(clock, ring::EMPTY as i64);
-            let mut emitter = Emitter { builder, origin, base, core, clock, free_clock, fired };
+            let cycle = builder.ins().ushr_imm_s(clock, 1);
+            let mut emitter = Emitter { builder, ports, origin, base, core, clock, cycle, free_clock, fired };
             units.iter().for_each(|unit| emitter.unit(unit));
+            emitter.grant(&layout);
             let fired = builder.use_var(fired);
             builder.ins().return_(&[fired]);
         });
@@ -40,10 +46,12 @@ impl Cycle {
     /// Gives the number of firings.
     ///
     /// # Safety
-    /// The units that it was compiled for, and their slots, must still be in place, and `core` must be theirs.
+    /// The units that it was compiled for, and their slots, must still be in place, and `core` must be theirs,
+    /// with its `frames` up to date.
     #[inline(always)]
     pub unsafe fn run(&self, core: &mut Core, clock: Clock) -> u64 {
-        // SAFETY: the code touches only `Cell`s of those units and slots, and hands `core` to their own kernels.
+        // SAFETY: the code touches only `Cell`s of those units, slots and ports, and the memory system in `core`, which
+        // it also hands to the interpreter's own functions.
         unsafe { self.0.call(std::ptr::from_mut(core).expose_provenance() as u64, clock.word()) }
     }
 }
@@ -52,13 +60,15 @@ extern "C" fn interpret(unit: &Unit, core: &mut Core, clock: u64) -> u64 {
     (unit.visit_dense)(std::slice::from_ref(unit), core, Clock::from_word(clock))
 }
 
-struct Emitter<'a, 'b> {
-    builder: &'a mut FunctionBuilder<'b>,
+pub(super) struct Emitter<'a, 'b> {
+    pub builder: &'a mut FunctionBuilder<'b>,
+    pub ports: &'a Ports,
     /// The address of the first unit, as a number and in the code.
     origin: i64,
     base: Value,
-    core: Value,
+    pub core: Value,
     clock: Value,
+    pub cycle: Value,
     /// The greatest stamp, as a signed number, of a slot that is free.
     free_clock: Value,
     fired: Variable,
@@ -66,13 +76,13 @@ struct Emitter<'a, 'b> {
 
 /// Where a visit goes when it is over, and when the interpreter must make it.
 #[derive(Clone, Copy)]
-struct Exits {
-    done: Block,
-    interpreted: Block,
+pub(super) struct Exits {
+    pub done: Block,
+    pub interpreted: Block,
 }
 
 /// The slot of each input that is known to hold a token.
-type Fronts = [Option<Value>; MAX_INPUTS];
+pub(super) type Fronts = [Option<Value>; MAX_INPUTS];
 
 impl Emitter<'_, '_> {
     /// A register and an offset that reach a cell.
@@ -84,20 +94,29 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn load(&mut self, (base, offset): (Value, i32)) -> Value {
+    pub fn load(&mut self, (base, offset): (Value, i32)) -> Value {
         self.builder.ins().load(I64, MemFlagsData::trusted(), base, offset)
     }
 
-    fn store(&mut self, (base, offset): (Value, i32), word: Value) {
+    pub fn store(&mut self, (base, offset): (Value, i32), word: Value) {
         self.builder.ins().store(MemFlagsData::trusted(), word, base, offset);
+    }
+
+    pub fn load_cell<T>(&mut self, cell: &Cell<T>) -> Value {
+        let place = self.place(cell);
+        self.load(place)
+    }
+
+    pub fn store_cell<T>(&mut self, cell: &Cell<T>, word: Value) {
+        let place = self.place(cell);
+        self.store(place, word);
     }
 
     fn unit(&mut self, unit: &Unit) {
         let exits = Exits { done: self.builder.create_block(), interpreted: self.builder.create_block() };
         if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
-            let place = self.place(&unit.registers.free_at);
-            let (free_at, cycle) = (self.load(place), self.builder.ins().ushr_imm_s(self.clock, 1));
-            let is_free = self.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, free_at, cycle);
+            let free_at = self.load_cell(&unit.registers.free_at);
+            let is_free = self.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, free_at, self.cycle);
             require(self.builder, is_free, exits.done);
         }
         let is_stream = matches!(unit.operator, Operator::Memory(memory) if memory.kind.is_stream());
@@ -112,16 +131,14 @@ impl Emitter<'_, '_> {
 
         // Cranelift drops this block where nothing jumps to it.
         self.builder.switch_to_block(exits.interpreted);
-        if !matches!(unit.operator, Operator::Memory(_)) {
-            self.builder.set_cold_block(exits.interpreted);
-        }
+        self.builder.set_cold_block(exits.interpreted);
         let address = self.builder.ins().iconst(I64, std::ptr::from_ref(unit).expose_provenance() as i64);
         let fired = call(self.builder, interpret as *const (), &[address, self.core, self.clock]);
         self.count(fired, exits);
         self.builder.switch_to_block(exits.done);
     }
 
-    fn count(&mut self, firings: Value, exits: Exits) {
+    pub fn count(&mut self, firings: Value, exits: Exits) {
         let so_far = self.builder.use_var(self.fired);
         let sum = self.builder.ins().iadd(so_far, firings);
         self.builder.def_var(self.fired, sum);
@@ -129,6 +146,11 @@ impl Emitter<'_, '_> {
     }
 
     fn rule(&mut self, unit: &Unit, is_active: bool, exits: Exits) {
+        if let Operator::Memory(memory) = unit.operator
+            && (is_active || !memory.kind.is_stream())
+        {
+            return self.access(unit, self.ports.get(unit.port), memory.kind, exits);
+        }
         let mut fronts: Fronts = [None; MAX_INPUTS];
         match cases::rule(unit, is_active) {
             Rule::Always(case) => self.case(unit, &case, is_active, fronts, exits),
@@ -161,13 +183,17 @@ impl Emitter<'_, '_> {
         slot
     }
 
-    fn need(&mut self, unit: &Unit, port: usize, fronts: &mut Fronts, exits: Exits) {
+    pub fn free_slot(&mut self, end: &End, exits: Exits) -> Value {
+        self.usable(end, IntCC::SignedLessThanOrEqual, self.free_clock, exits)
+    }
+
+    pub fn need(&mut self, unit: &Unit, port: usize, fronts: &mut Fronts, exits: Exits) {
         if fronts[port].is_none() && !unit.inputs[port].is_immediate() {
             fronts[port] = Some(self.usable(&unit.inputs[port], IntCC::UnsignedLessThanOrEqual, self.clock, exits));
         }
     }
 
-    fn read(&mut self, unit: &Unit, source: Source, fronts: &Fronts) -> Value {
+    pub fn read(&mut self, unit: &Unit, source: Source, fronts: &Fronts) -> Value {
         let place = match source {
             Source::Number(word) => return self.builder.ins().iconst(I64, word as i64),
             Source::Register(register) => self.place(register.of(unit)),
@@ -180,7 +206,7 @@ impl Emitter<'_, '_> {
     }
 
     /// As `End::pass`.
-    fn pass(&mut self, end: &End, slot: Value) {
+    pub fn pass(&mut self, end: &End, slot: Value) {
         let stamp = match end.change().wrapping_sub(ring::EMPTY) {
             small @ 0..0x1_0000 => self.builder.ins().iadd_imm_s(self.free_clock, small as i64),
             _ => self.builder.ins().iadd_imm_s(self.clock, end.change() as i64),
@@ -195,7 +221,7 @@ impl Emitter<'_, '_> {
         let mut rooms: Vec<(usize, &End, Value)> = Vec::new();
         for (at, &(output, _)) in case.sends.iter().enumerate().filter(|(_, send)| unit.is_connected[send.0]) {
             for end in unit.outputs[output].ends() {
-                rooms.push((at, end, self.usable(end, IntCC::SignedLessThanOrEqual, self.free_clock, exits)));
+                rooms.push((at, end, self.free_slot(end, exits)));
             }
         }
 
@@ -219,9 +245,8 @@ impl Emitter<'_, '_> {
             self.store(place, flag);
         }
         if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
-            let (place, cycle) = (self.place(&unit.registers.free_at), self.builder.ins().ushr_imm_s(self.clock, 1));
-            let free_at = self.builder.ins().iadd_imm_s(cycle, unit.latency as i64);
-            self.store(place, free_at);
+            let free_at = self.builder.ins().iadd_imm_s(self.cycle, unit.latency as i64);
+            self.store_cell(&unit.registers.free_at, free_at);
         }
         let one = self.builder.ins().iconst(I64, 1);
         self.count(one, exits);

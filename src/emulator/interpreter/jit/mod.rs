@@ -4,14 +4,17 @@
 //! loop, with their control built in too. Both leave exactly the state that the interpreter would, so it can take over
 //! in any cycle, and does so for configuration, for jitter and after a fault.
 
+mod access;
 mod arithmetic;
 mod cases;
 mod code;
 mod cycle;
+mod grant;
 mod orbit;
 
 use std::collections::BTreeMap;
 
+use super::Core;
 use super::unit::Unit;
 use super::wheel::Wheel;
 use crate::operator::Operator;
@@ -74,8 +77,8 @@ impl Jit {
         Some(Jit { compiler: Compiler::new()?, cycle: None, loops: Loops { all, look_at: u64::MAX, firings: 0 } })
     }
 
-    pub fn compile_cycle(&mut self, units: &[Unit]) {
-        self.cycle.get_or_insert_with(|| Cycle::compile(&self.compiler, units));
+    pub fn compile_cycle(&mut self, units: &[Unit], core: &mut Core) {
+        self.cycle.get_or_insert_with(|| Cycle::compile(&self.compiler, units, core));
     }
 
     pub fn parts(&mut self) -> (Option<&Cycle>, &mut Loops) {
