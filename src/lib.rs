@@ -36,6 +36,7 @@ mod ir;
 mod lower;
 mod map;
 mod operator;
+mod report;
 mod source;
 mod syntax;
 mod value;

@@ -11,7 +11,7 @@ mod state;
 mod tests;
 mod validate;
 
-pub use interpreter::{Engine, Interpreter, Wait};
+pub use interpreter::{Doing, Engine, Interpreter, Look, Wait};
 pub use jitter::{Jitter, scramble};
 pub use memory::{Cache, HostIsFull, Memory, Pages, Tags};
 pub use state::{Activity, Fault, InputState, OperatorState, State, Token};

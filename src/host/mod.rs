@@ -7,6 +7,7 @@ mod cost;
 mod deadlock;
 mod exception;
 mod layout;
+mod observe;
 mod parity;
 mod privilege;
 mod share;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use deadlock::Deadlock;
 pub use exception::Exception;
+pub use observe::{Firing, Observation, Usage};
 pub use share::{Sharing, Switches};
 
 use crate::config::Circuit;
@@ -31,6 +33,7 @@ use crate::operator::Operator;
 use crate::source::Diagnostic;
 use crate::value::Data;
 use layout::Layout;
+use observe::Observer;
 use parity::{Flip, Guard};
 use supply::Answer;
 
@@ -86,6 +89,7 @@ pub struct Context {
     guard: Guard,
     /// A privileged context that runs in the same cycles.
     beside: Option<Box<Context>>,
+    observer: Option<Box<Observer>>,
 }
 
 impl Context {
@@ -98,7 +102,7 @@ impl Context {
 
     fn new(circuit: Arc<Circuit>, layout: Layout, engine: Interpreter) -> Context {
         let (answers, guard) = (Vec::new(), Guard::default());
-        Context { circuit, layout, engine, flip: None, answers, supplied: 0, guard, beside: None }
+        Context { circuit, layout, engine, flip: None, answers, supplied: 0, guard, beside: None, observer: None }
     }
 
     pub fn circuit(&self) -> &Circuit {
@@ -140,7 +144,11 @@ impl Context {
         let flipped = self.flip.iter_mut().map(|flip| &mut flip.position);
         let followed = flipped.chain(self.answers.iter_mut().filter_map(|answer| answer.index.as_mut()));
         let followed: Vec<_> = followed.map(|position| (engine.front(position.sink).place, position)).collect();
-        let is_over = engine.run(if followed.is_empty() { until_cycle } else { until_cycle.min(start + 1) });
+        let until = if followed.is_empty() { until_cycle } else { until_cycle.min(start + 1) };
+        let is_over = match &mut self.observer {
+            Some(observer) => observer.run(engine, &self.circuit.graph, until),
+            None => engine.run(until),
+        };
         for (place, position) in followed {
             position.ahead = position.ahead.saturating_sub((engine.front(position.sink).place != place).into());
         }

@@ -162,8 +162,8 @@ fn general() -> Kernel {
     kernel!(0, |visit| any_rule!(visit))
 }
 
-/// Leaves in `core.lack` what the unit would still lack once everything on its way has arrived.
-pub fn probe(unit: &Unit, core: &mut Core) {
-    let mut visit = Visit::<Probe, 0>::new(unit, core, Clock::EVENTUALLY);
+/// Leaves in `core.lack` what the unit would still lack at that time.
+pub fn probe(unit: &Unit, core: &mut Core, clock: Clock) {
+    let mut visit = Visit::<Probe, 0>::new(unit, core, clock);
     any_rule!(visit);
 }

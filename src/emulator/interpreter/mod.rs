@@ -7,6 +7,7 @@
 mod effect;
 mod jit;
 mod kernels;
+mod look;
 mod port;
 mod ports;
 mod ring;
@@ -24,6 +25,7 @@ use crate::value::ExceptionKind;
 pub use jit::Engine;
 use jit::Jit;
 use kernels::VisitAll;
+pub use look::{Doing, Look};
 use ports::Ports;
 use ring::{Clock, End, Slots};
 use unit::{Fan, Unit};
@@ -193,8 +195,7 @@ impl Interpreter {
         let until = until.min(LAST_CYCLE).max(self.cycle);
         while self.cycle < until.min(self.core.deadline) && !self.is_asleep() {
             let (start, firings) = (self.cycle, self.firings);
-            self.unopened.retain(|&(_, opens)| opens > start);
-            self.unopened.iter().for_each(|(end, opens)| end.slot().close_until(*opens));
+            self.close_unopened();
             let span = if self.unopened.is_empty() { SPAN_CYCLES } else { 1 };
             self.core.stop_at = until.min(self.core.deadline).min(start + span);
             match (self.jitter, self.take_jit()) {
@@ -214,6 +215,11 @@ impl Interpreter {
         let end = self.still_from().unwrap_or(u64::MAX).min(self.core.deadline);
         self.cycle = end.min(until);
         end <= until
+    }
+
+    fn close_unopened(&mut self) {
+        self.unopened.retain(|&(_, opens)| opens > self.cycle);
+        self.unopened.iter().for_each(|(end, opens)| end.slot().close_until(*opens));
     }
 
     /// The JIT, if it is time for it and the machine is in a state that it knows.
@@ -357,7 +363,7 @@ impl Interpreter {
 fn lack(unit: &Unit, core: &mut Core) -> Lack {
     core.lack = Lack::Spent;
     if !unit.halted.get() {
-        kernels::probe(unit, core);
+        kernels::probe(unit, core, Clock::EVENTUALLY);
     }
     core.lack
 }

@@ -1,0 +1,1 @@
+//! What an observed run has to tell: profiles, waveforms and pictures.
