@@ -188,6 +188,11 @@ fn the_runtime_page_is_true() {
 }
 
 #[test]
+fn the_profiling_page_is_true() {
+    follow_document("docs/profiling.md");
+}
+
+#[test]
 fn the_library_reference_is_true() {
     follow_document("docs/std.md");
 }

@@ -11,6 +11,7 @@ mod fabric;
 mod flags;
 mod interrupt;
 mod json;
+mod observing;
 mod outcome;
 mod print;
 mod readable;

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::outcome::{Failure, Outcome, Raised, Status};
 use crate::data::Destination;
+use crate::fabric::Fabric;
 use crate::host::{Context, Deadlock, Exception, Stop};
 use crate::source::Diagnostic;
 
@@ -45,7 +46,7 @@ pub fn conclude(context: &Context, stop: Stop, files: &[Destination], outcome: &
                 .diagnostics
                 .push(Diagnostic::error("cycle-limit", message).help("raise `--max-cycles`, or leave it out"));
         }
-        Stop::Exception(exception) => outcome.raise(raised(exception)),
+        Stop::Exception(exception) => outcome.raise(raised(exception, &circuit.fabric)),
         Stop::Deadlock(deadlock) => {
             outcome.status = Status::Deadlock;
             outcome.diagnostics.push(stuck(&deadlock, counters.cycles));
@@ -64,9 +65,9 @@ pub fn part(context: &Context, stop: Stop, paused: Status) -> Outcome {
     outcome
 }
 
-fn raised(exception: Exception) -> Raised {
+fn raised(exception: Exception, fabric: &Fabric) -> Raised {
     let Exception { kind, message, span, node, operator, site, cycle, operands } = exception;
-    let place = site.map_or(String::new(), |site| format!(" at row {}, column {}", site.row, site.column));
+    let place = site.map_or(String::new(), |site| format!(" at {}", site.describe(fabric)));
     let notes = vec![format!("the operator `{operator}` ({node}){place} halted in cycle {cycle}")];
     let keys: Map<String, Value> = [
         ("operator", json!(format!("{node} {operator}"))),

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::flags::OutputFlags;
 use super::interrupt::Interrupt;
+use super::observing::ObserveFlags;
 use super::outcome::{Failure, Outcome, Status};
 use super::running::part;
 use crate::data::{check_writable, read_binary, replace_file};
@@ -119,6 +120,8 @@ pub struct RunFlags {
     checkpoint_every: Option<NonZeroU64>,
     #[command(flatten)]
     host: HostFlags,
+    #[command(flatten)]
+    observing: ObserveFlags,
 }
 
 /// One context's run under the flags.
@@ -142,6 +145,7 @@ impl RunFlags {
                 return Err(Diagnostic::error("cannot-write", message).help("give the snapshot another name"));
             }
         }
+        self.observing.prepare(input)?;
         Ok(Supervisor { flags: self, input, output, beside: self.host.prepare()? })
     }
 }
@@ -156,13 +160,12 @@ impl Supervisor<'_> {
 
         let last = flags.extract_at.into_iter().chain(host.max_cycles).min().unwrap_or(u64::MAX);
         let (interrupt, stride) = (Interrupt::catch(), Interrupt::cycles_between_looks(context));
-        let stop = loop {
-            let stop = host.run(context, last.min(context.cycle() + stride), &mut outcome.diagnostics);
-            if stop != Stop::Paused || context.cycle() >= last || interrupt.is_pressed() {
-                break stop;
-            }
-        };
+        let stop = flags.observing.run(context, outcome, |context, most, outcome| {
+            let stop = host.run(context, last.min(context.cycle() + stride.min(most)), &mut outcome.diagnostics);
+            (stop != Stop::Paused || context.cycle() >= last || interrupt.is_pressed()).then_some(stop)
+        });
         outcome.record_time("emulate", started.elapsed());
+        flags.observing.report(context, outcome);
         self.report_recovery(context, &stop, outcome);
         let is_due = interrupt.is_pressed() || flags.extract_at.is_some_and(|cycle| cycle <= context.cycle());
         match stop {

@@ -34,6 +34,17 @@ pub struct Site {
     pub column: i32,
 }
 
+impl Site {
+    /// As messages name it.
+    pub fn describe(self, fabric: &Fabric) -> String {
+        match u32::try_from(self.column) {
+            Err(_) => format!("the west port of row {}", self.row),
+            Ok(column) if column >= fabric.grid.columns => format!("the east port of row {}", self.row),
+            Ok(column) => format!("row {}, column {column}", self.row),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Element {
     /// `None` in a circuit that was not placed.

@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::keys::{KEYS, Key};
 use super::settings::{MODEL_KEY, NAME_KEY, bad_value, key_names, unknown_key};
-use super::{Fabric, Privileged};
+use super::{Energy, Fabric, Privileged};
 use crate::source::{Diagnostic, File, Sources, Span, nearest};
 
 const VERSION: &str = "1";
@@ -82,14 +82,19 @@ impl Fabric {
         let mut text =
             "# A fabric for `csa --fabric FILE`. A key that is left out takes its default value.\n".to_owned();
         for (line, comment) in self.lines(KEYS.iter()) {
-            let _ = if comment.is_empty() { writeln!(text, "{line}") } else { writeln!(text, "{line:<26}# {comment}") };
+            let _ =
+                if comment.is_empty() { writeln!(text, "{line}") } else { writeln!(text, "{line:<25} # {comment}") };
         }
         text
     }
 
-    /// Every key, without comments, and without the table `privileged` if nothing is set aside.
+    /// Every key, without comments, and without the tables `privileged` and `energy` if they hold their defaults.
     pub fn to_bare_toml(&self) -> String {
-        let is_needed = |key: &&Key| self.privileged != Privileged::default() || !key.name.starts_with("privileged.");
+        let is_needed = |key: &&Key| match key.name.split_once('.') {
+            Some(("privileged", _)) => self.privileged != Privileged::default(),
+            Some(("energy", _)) => self.energy != Energy::default(),
+            _ => true,
+        };
         self.lines(KEYS.iter().filter(is_needed)).into_iter().map(|(line, _)| line + "\n").collect()
     }
 

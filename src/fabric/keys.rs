@@ -46,6 +46,7 @@ macro_rules! key {
 }
 
 const MOST_SHARES: u64 = 1_000_000;
+const MOST_FEMTOJOULES: u64 = 1_000_000_000;
 
 /// In the order in which they are printed.
 pub static KEYS: &[Key] = &[
@@ -88,4 +89,14 @@ pub static KEYS: &[Key] = &[
     key!(exception.drain_cycles, 0, 1_000_000_000, "cycles that the fabric runs on after a fault"),
     key!(privileged.rows, 0, 511, "southmost rows that are set aside, with their tracks and ports"),
     key!(privileged.bytes, 0, 1 << 39, "bytes at the end of the memory that are set aside"),
+    key!(energy.basic_fj, 0, MOST_FEMTOJOULES, "femtojoules of a firing that no other key names"),
+    key!(energy.integer_multiply_fj, 0, MOST_FEMTOJOULES, "femtojoules of a 32-bit integer multiplication"),
+    key!(energy.float_add_fj, 0, MOST_FEMTOJOULES, "femtojoules of a 32-bit float addition or conversion"),
+    key!(energy.float_multiply_fj, 0, MOST_FEMTOJOULES, "femtojoules of a 32-bit float multiplication"),
+    key!(energy.divide_fj, 0, MOST_FEMTOJOULES, "femtojoules of a 32-bit division, remainder or square root"),
+    key!(energy.token_fj, 0, MOST_FEMTOJOULES, "femtojoules of a token through an input queue"),
+    key!(energy.hop_fj, 0, MOST_FEMTOJOULES, "femtojoules of a token over one track"),
+    key!(energy.scratchpad_fj, 0, MOST_FEMTOJOULES, "femtojoules of a scratchpad access"),
+    key!(energy.cache_fj, 0, MOST_FEMTOJOULES, "femtojoules of a cache access"),
+    key!(energy.memory_byte_fj, 0, MOST_FEMTOJOULES, "femtojoules of each byte that a miss fetches"),
 ];

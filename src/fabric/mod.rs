@@ -26,6 +26,7 @@ pub struct Fabric {
     pub configuration: Configuration,
     pub exception: Exception,
     pub privileged: Privileged,
+    pub energy: Energy,
     /// Set if this is only the side of a larger fabric that a program is compiled for.
     #[serde(skip)]
     pub part: Option<Box<Part>>,
@@ -131,6 +132,38 @@ pub struct Exception {
     pub drain_cycles: u32,
 }
 
+/// Femtojoules for each event. They only feed the estimate of a profile, and `docs/profiling.md` gives their sources.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Energy {
+    pub basic_fj: u64,
+    pub integer_multiply_fj: u64,
+    pub float_add_fj: u64,
+    pub float_multiply_fj: u64,
+    pub divide_fj: u64,
+    pub token_fj: u64,
+    pub hop_fj: u64,
+    pub scratchpad_fj: u64,
+    pub cache_fj: u64,
+    pub memory_byte_fj: u64,
+}
+
+impl Default for Energy {
+    fn default() -> Energy {
+        Energy {
+            basic_fj: 100,
+            integer_multiply_fj: 3100,
+            float_add_fj: 900,
+            float_multiply_fj: 3700,
+            divide_fj: 15_000,
+            token_fj: 200,
+            hop_fj: 200,
+            scratchpad_fj: 10_000,
+            cache_fj: 20_000,
+            memory_byte_fj: 162_500,
+        }
+    }
+}
+
 impl Default for Fabric {
     fn default() -> Fabric {
         Fabric {
@@ -164,6 +197,7 @@ impl Default for Fabric {
             configuration: Configuration { bits_per_cycle: 256 },
             exception: Exception { drain_cycles: 10_000 },
             privileged: Privileged::default(),
+            energy: Energy::default(),
             part: None,
         }
     }

@@ -72,9 +72,10 @@ impl Fabric {
         self.conflict().map_or(Ok(()), |conflict| Err(conflict.error))
     }
 
-    /// The first key but `name` in which two fabrics differ, with its value in each.
+    /// The first key in which two fabrics differ, with its value in each. The name and the energy change no run.
     pub fn difference(&self, other: &Fabric) -> Option<(&'static str, String, String)> {
-        let numbers = KEYS.iter().map(|key| (key.name, (key.get)(self).to_string(), (key.get)(other).to_string()));
+        let keys = KEYS.iter().filter(|key| !key.name.starts_with("energy."));
+        let numbers = keys.map(|key| (key.name, (key.get)(self).to_string(), (key.get)(other).to_string()));
         let model = (MODEL_KEY, self.memory.model.name().to_owned(), other.memory.model.name().to_owned());
         numbers.chain([model]).find(|(_, ours, theirs)| ours != theirs)
     }

@@ -167,7 +167,11 @@ impl Lowering<'_> {
         };
         self.define(state.param, body, in_body);
         let (op, from_body) = update.expect("only an accumulation gets here");
-        Open { node: self.add(Operator::Reduce(op), &inputs, body), from_body }
+        let node = self.add(Operator::Reduce(op), &inputs, body);
+        // A profile should point at the operation, and not at its loop.
+        let operation = region.insts.iter().find(|inst| inst.results.first() == Some(&state.next));
+        self.graph.nodes[node].debug.span = operation.map(|inst| inst.origin.span);
+        Open { node, from_body }
     }
 
     /// The operation and the operand, if the next value is `operation(state, operand)`.

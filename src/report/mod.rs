@@ -1,1 +1,8 @@
 //! What an observed run has to tell: profiles, waveforms and pictures.
+
+mod energy;
+mod profile;
+mod vcd;
+
+pub use profile::profile;
+pub use vcd::Waveform;

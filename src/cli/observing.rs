@@ -1,0 +1,86 @@
+//! The flags with which `run` and `resume` watch a run, and the run under them.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::outcome::Outcome;
+use crate::data::{check_writable, replace_file};
+use crate::host::{Context, Stop};
+use crate::report::{Waveform, profile};
+use crate::source::Diagnostic;
+
+/// The cycles whose firings are held before they are written.
+const WAVEFORM_PIECE: u64 = 256;
+
+#[derive(Args)]
+#[command(next_help_heading = "Observing")]
+pub struct ObserveFlags {
+    /// Say what limits each loop, which PEs are used, where arrays live, and estimate the energy
+    #[arg(long)]
+    profile: bool,
+    /// Write every operator's firings and values as a waveform, for GTKWave or Surfer
+    #[arg(long, value_name = "FILE")]
+    vcd: Option<PathBuf>,
+}
+
+impl ObserveFlags {
+    /// Finds out before a long run whether its files can be written.
+    pub fn prepare(&self, input: &Path) -> Result<(), Diagnostic> {
+        self.vcd.as_deref().map_or(Ok(()), |path| check_output(path, input))
+    }
+
+    /// Calls `advance` until it gives a stop. Each call may run at most the given number of cycles.
+    ///
+    /// A file that cannot be written is an error, but the run goes on, so that its results are not lost.
+    pub fn run(
+        &self,
+        context: &mut Context,
+        outcome: &mut Outcome,
+        mut advance: impl FnMut(&mut Context, u64, &mut Outcome) -> Option<Stop>,
+    ) -> Stop {
+        if self.profile || self.vcd.is_some() {
+            context.observe(0..0);
+        }
+        let mut stop = None;
+        if let Some(path) = &self.vcd {
+            context.keep_trace(true);
+            let written = replace_file(path, |out| {
+                let mut waveform = Waveform::begin(out, context.circuit(), context.cycle())?;
+                while stop.is_none() {
+                    stop = advance(context, WAVEFORM_PIECE, outcome);
+                    waveform.write(&context.take_trace())?;
+                }
+                waveform.end(context.cycle())
+            });
+            context.keep_trace(false);
+            match written {
+                Ok(()) => outcome.progress.push(format!("wrote the waveform to {}", path.display())),
+                Err(problem) => outcome.fail(problem.into()),
+            }
+        }
+        loop {
+            if let Some(stop) = stop {
+                return stop;
+            }
+            stop = advance(context, u64::MAX, outcome);
+        }
+    }
+
+    /// Adds what was observed, however the run ended.
+    pub fn report(&self, context: &Context, outcome: &mut Outcome) {
+        if self.profile {
+            let profile = profile(context);
+            outcome.summary.extend(profile.lines());
+            outcome.keys.insert("profile".to_owned(), profile.to_json());
+        }
+    }
+}
+
+fn check_output(path: &Path, input: &Path) -> Result<(), Diagnostic> {
+    if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path)) {
+        let message = format!("`{}` is the file that is run, and would be replaced", path.display());
+        return Err(Diagnostic::error("cannot-write", message).help("give the output another name"));
+    }
+    check_writable(path)
+}
