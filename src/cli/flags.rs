@@ -17,7 +17,8 @@ Values:
   a=[1,2,3]  m=[[1,2],[3,4]]           an array
   s=text:hello                         those bytes, for [u8]
   y=zeros:100  m=random:64x64:7        zeros, or random values (with the seed 7)
-  a=@data.json  image=@photo.png       a .json, .mtx, .pgm or .png file; any other is bytes
+  a=@data.npy  image=@photo.png        a file: .npy .npz .json .csv .tsv .txt .mtx .pgm .png; any other is bytes
+  w=@net.npz:weights  p=@t.csv:price   one member, or one named column
   starts=@m.mtx:indptr                 part of a matrix: indptr, indices, data, rows or cols
 A `mut` array or an `i64` size that the other arguments fix may be left out.";
 
@@ -67,7 +68,7 @@ pub struct DataFlags {
     /// Arguments, by the entry function's parameter names
     #[arg(value_name = "NAME=VALUE", value_parser = pair)]
     pub arguments: Vec<(String, String)>,
-    /// Take arguments from a JSON object; those on the command line win
+    /// Take arguments by name from a .json or .npz file; those on the command line win
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub args: Option<PathBuf>,
     #[command(flatten)]
@@ -76,7 +77,7 @@ pub struct DataFlags {
 
 #[derive(Args)]
 pub struct OutputFlags {
-    /// Write a `mut` parameter, `result` or `result.0` to a .json, .png or .pgm file
+    /// Write a `mut` parameter, `result` or `result.0` to a file: .npy .npz .json .csv .tsv .txt .mtx .pgm .png .bin
     #[arg(long, value_name = "NAME=FILE", value_parser = output_pair, help_heading = "Output")]
     pub out: Vec<(String, String)>,
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::data::{Destination, Part};
+use crate::data::{Destination, Part, write_outputs};
 use crate::source::{Diagnostic, Sources, Span};
 use crate::value::{Data, ExceptionKind, ParameterType, Signature};
 
@@ -125,8 +125,8 @@ impl Outcome {
     /// Takes what a run gave, and writes the files. What cannot be written is an error, and is printed instead.
     pub fn finish(&mut self, signature: &Signature, result: Data, arguments: Vec<Data>, files: &[Destination]) {
         let mut written = Vec::new();
-        for file in files {
-            match file.write(&result, &arguments) {
+        for (file, outcome) in files.iter().zip(write_outputs(files, &result, &arguments)) {
+            match outcome {
                 Ok(()) => {
                     self.progress.push(format!("wrote `{}` to {}", file.name, file.path.display()));
                     written.push(&file.part);

@@ -137,14 +137,33 @@ impl Binder<'_> {
     }
 
     fn give_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        if Format::of(path) == Format::Unsupported {
-            return Err(files::unsupported(path).help("give the arguments as a JSON object"));
-        }
-        let text = files::read_text(path)?;
-        let (parameters, overridden) = (&self.signature.parameters, self.named.clone());
-        for (name, range) in literal::members(&text)? {
-            if !parameters.iter().zip(&overridden).any(|(parameter, &named)| named && parameter.name == name) {
-                self.give(&name, Some(path), |binder, position| binder.read_member(&text, range, path, position));
+        let parameters = &self.signature.parameters;
+        let named = parameters.iter().zip(&self.named).filter(|(_, named)| **named);
+        let overridden: Vec<&String> = named.map(|(parameter, _)| &parameter.name).collect();
+        match Format::of(path) {
+            Format::Npz => {
+                let names: Vec<String> = self.files.archive(path)?.names().into_iter().map(str::to_owned).collect();
+                for name in names.iter().filter(|name| !overridden.contains(name)) {
+                    self.give(name, Some(path), |binder, position| {
+                        binder.files.archive(path)?.read(
+                            Some(name),
+                            wanted(&parameters[position]),
+                            &mut binder.diagnostics,
+                        )
+                    });
+                }
+            }
+            Format::Json | Format::Bytes => {
+                let text = files::read_text(path)?;
+                for (name, range) in
+                    literal::members(&text)?.into_iter().filter(|(name, _)| !overridden.contains(&name))
+                {
+                    self.give(&name, Some(path), |binder, position| binder.read_member(&text, range, path, position));
+                }
+            }
+            _ => {
+                let problem = Diagnostic::error("unsupported-format", "`--args` takes a `.json` or `.npz` file");
+                return Err(problem.help(format!("give this file to one parameter, as in `NAME=@{}`", path.display())));
             }
         }
         Ok(())

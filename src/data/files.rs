@@ -7,8 +7,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::matrix_market::Matrix;
+use super::npz::Archive;
 use super::room::MAX_BYTES;
-use super::{Wanted, literal, offer, pgm, png, quote, within};
+use super::{Wanted, literal, npy, offer, pgm, png, quote, table, within};
 use crate::source::Diagnostic;
 use crate::value::{Array, ScalarType};
 
@@ -18,8 +19,10 @@ pub enum Format {
     MatrixMarket,
     Pgm,
     Png,
-    /// A format of arrays that has no reader. Its bytes are not its elements.
-    Unsupported,
+    Npy,
+    Npz,
+    /// With the separator that is usual for its extension.
+    Table(char),
     Bytes,
 }
 
@@ -30,15 +33,14 @@ impl Format {
             Some("mtx") => Format::MatrixMarket,
             Some("pgm") => Format::Pgm,
             Some("png") => Format::Png,
-            Some("npy" | "npz" | "csv" | "tsv" | "txt") => Format::Unsupported,
+            Some("npy") => Format::Npy,
+            Some("npz") => Format::Npz,
+            Some("csv") => Format::Table(','),
+            Some("tsv") => Format::Table('\t'),
+            Some("txt") => Format::Table(' '),
             _ => Format::Bytes,
         }
     }
-}
-
-pub fn unsupported(path: &Path) -> Diagnostic {
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    Diagnostic::error("unsupported-format", format!("`.{}` files are not supported", extension.display()))
 }
 
 pub fn in_file(path: &Path, problem: Diagnostic) -> Diagnostic {
@@ -49,10 +51,11 @@ pub fn malformed(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("bad-data-file", message)
 }
 
-/// Reads arguments from files. A matrix is parsed once, however many of its parts are asked for.
+/// Reads arguments from files. A matrix or an archive is parsed once, however many of its parts are asked for.
 #[derive(Default)]
 pub struct Files {
     matrices: BTreeMap<PathBuf, Matrix>,
+    archives: BTreeMap<PathBuf, Archive>,
 }
 
 impl Files {
@@ -71,6 +74,13 @@ impl Files {
         array
     }
 
+    pub fn archive(&mut self, path: &Path) -> Result<&Archive, Diagnostic> {
+        Ok(match self.archives.entry(path.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Archive::parse(read_bytes(path)?)?),
+        })
+    }
+
     fn read_part(
         &mut self,
         path: &Path,
@@ -78,15 +88,29 @@ impl Files {
         wanted: Wanted,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Array, Diagnostic> {
-        const FORMATS: &str = "arrays are read from `.json`, `.mtx`, `.pgm` and `.png` files";
+        const FORMATS: &str =
+            "arrays are read from `.npy`, `.npz`, `.json`, `.csv`, `.tsv`, `.txt`, `.mtx`, `.pgm` and `.png` files";
         match (Format::of(path), part) {
             (Format::Json, _) => json_part(&read_text(path)?, part, wanted),
             (Format::MatrixMarket, _) => match self.matrices.entry(path.to_owned()) {
                 Entry::Occupied(known) => known.get().part(part, wanted),
                 Entry::Vacant(new) => new.insert(Matrix::parse(read_text(path)?)?).part(part, wanted),
             },
-            (Format::Unsupported, _) => Err(unsupported(path).help(FORMATS)),
-            (_, Some(part)) => Err(no_such_part(part).help("a picture is read whole")),
+            (Format::Npz, _) => self.archive(path)?.read(part, wanted, warnings),
+            (Format::Table(separator), _) => {
+                let text = read_text(path)?;
+                if separator == ' ' && part.is_none() && takes_bytes(wanted, "").is_ok() && table::is_prose(&text) {
+                    let warning = Diagnostic::warning("doubtful-table", "it holds words, so its bytes are read");
+                    warnings.push(warning.help("a file with another extension, such as `.text`, is always its bytes"));
+                    return read_bytes(path).map(byte_array);
+                }
+                table::read(&text, separator, part, wanted, warnings)
+            }
+            (_, Some(part)) => Err(no_such_part(part).help("a file of this format is read whole")),
+            (Format::Npy, None) => {
+                let bytes = read_bytes(path)?;
+                npy::read(&mut &bytes[..], bytes.len() as u64, wanted, warnings)
+            }
             (Format::Pgm, None) => pgm::decode(&read_bytes(path)?)?.into_array(wanted, warnings),
             (Format::Png, None) => png::decode(&read_bytes(path)?)?.into_array(wanted, warnings),
             (Format::Bytes, None) => {
@@ -167,7 +191,7 @@ pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
     read_bytes(path).map(decode_text)
 }
 
-/// Text with LF line ends, from UTF-8 or UTF-16. Other bytes, which only comments can hold, are replaced.
+/// Text with LF line ends, from UTF-8 or UTF-16. Other bytes, which only names and comments hold, are Latin-1.
 pub fn decode_text(bytes: Vec<u8>) -> String {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
@@ -175,10 +199,15 @@ pub fn decode_text(bytes: Vec<u8>) -> String {
     let mut text = match bytes[..] {
         [0xff, 0xfe, ..] | [1..0x80, 0, ..] => utf16(u16::from_le_bytes),
         [0xfe, 0xff, ..] | [0, 1..0x80, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+        _ => String::from_utf8(bytes).unwrap_or_else(|error| with_latin_1(error.as_bytes())),
     };
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+fn with_latin_1(bytes: &[u8]) -> String {
+    let chunks = bytes.utf8_chunks();
+    chunks.flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte)))).collect()
 }

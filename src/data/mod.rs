@@ -6,10 +6,13 @@
 mod bind;
 mod files;
 mod generate;
+mod grid;
 mod image;
 mod json;
 mod literal;
 mod matrix_market;
+mod npy;
+mod npz;
 mod number;
 mod output;
 mod pgm;
@@ -17,13 +20,14 @@ mod png;
 mod replace;
 mod room;
 mod sizes;
+mod table;
 
 use std::path::Path;
 
 pub use bind::{bind, check_arguments};
 pub use json::Json;
 pub use number::parse_scalar;
-pub use output::{Destination, Part, destinations};
+pub use output::{Destination, Part, destinations, write_outputs};
 pub use replace::{check_writable, replace_file};
 pub use room::describe_shape;
 

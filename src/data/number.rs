@@ -24,6 +24,16 @@ pub fn from_integer(number: i128, ty: ScalarType) -> Result<u64, Diagnostic> {
     fit(number, ty).ok_or_else(|| out_of_range(&number.to_string(), ty))
 }
 
+/// The word of any type for a float that a file holds in binary.
+pub fn from_float(number: f64, ty: ScalarType) -> Result<u64, Diagnostic> {
+    let word = match ty.is_float() {
+        true => Some(ty.float_word(number)).filter(|&word| ty.float(word).is_finite() == number.is_finite()),
+        false if number.fract() == 0.0 => fit(number as i128, ty),
+        false => return Err(not_whole(&format!("{number:?}"), ty)),
+    };
+    word.ok_or_else(|| out_of_range(&format!("{number:?}"), ty))
+}
+
 fn fit(number: i128, ty: ScalarType) -> Option<u64> {
     match ty {
         ScalarType::F32 => Some(u64::from((number as f32).to_bits())),
@@ -44,11 +54,9 @@ pub fn parse_integer(text: &str, ty: ScalarType) -> Result<i128, Diagnostic> {
     if plain.parse::<f64>().is_err() {
         return Err(not_a_number(text, ty));
     }
-    let not_whole =
-        || Diagnostic::error("not-an-integer", format!("{} is not a whole number, as `{ty}` needs", quote(text)));
     let (sign, magnitude) = split_sign(&plain);
     if is_named(magnitude) {
-        return Err(not_whole());
+        return Err(not_whole(text, ty));
     }
     let (mantissa, exponent) = magnitude.split_once('e').unwrap_or((magnitude, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -60,7 +68,7 @@ pub fn parse_integer(text: &str, ty: ScalarType) -> Result<i128, Diagnostic> {
     let exponent = exponent.parse().unwrap_or(if exponent.starts_with('-') { i32::MIN } else { i32::MAX });
     let zeros = i64::from(exponent) + whole.len() as i64 - significant.len() as i64;
     if zeros < 0 {
-        return Err(not_whole());
+        return Err(not_whole(text, ty));
     }
     let scale = u32::try_from(zeros).ok().and_then(|zeros| 10i128.checked_pow(zeros));
     let number = scale.and_then(|scale| significant.parse::<i128>().ok()?.checked_mul(sign * scale));
@@ -118,6 +126,10 @@ fn not_a_number(text: &str, ty: ScalarType) -> Diagnostic {
     };
     let problem = Diagnostic::error("bad-number", message);
     if text.contains(',') { problem.help("write a number with a decimal point and no commas") } else { problem }
+}
+
+fn not_whole(text: &str, ty: ScalarType) -> Diagnostic {
+    Diagnostic::error("not-an-integer", format!("{} is not a whole number, as `{ty}` needs", quote(text)))
 }
 
 fn out_of_range(shown: &str, ty: ScalarType) -> Diagnostic {
