@@ -109,7 +109,7 @@ fn other_files_are_bytes_unless_their_format_holds_arrays() {
     assert_eq!(project.write("a.bin", [0, 255]).result("a=@a.bin"), json!([0, 255]));
     assert_eq!(project.write("a.json", r#"{"x": [1], "y": [2]}"#).result("a=@a.json:y"), json!([2]));
     project.refuses("a=@a.json", "wrong-rank", &["`x` and `y`"]);
-    project.write("a.npy", "?").refuses("a=@a.npy", "unsupported-format", &["a.npy"]);
+    project.write("a.npy", "?").refuses("a=@a.npy", "bad-data-file", &["a.npy"]);
     project.refuses("a=@absent.bin", "cannot-read", &["absent.bin"]);
     project.refuses("a=a.bin", "wrong-rank", &["@a.bin"]);
     project.refuses("a=absent.json:x", "wrong-rank", &["@absent.json:x"]);

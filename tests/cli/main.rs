@@ -4,7 +4,9 @@ mod arguments;
 mod commands;
 mod evaluation;
 mod files;
+mod numpy;
 mod outputs;
+mod tables;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
