@@ -173,6 +173,11 @@ fn the_tutorial_is_true() {
 }
 
 #[test]
+fn the_page_on_sweeps_is_true() {
+    follow_document("docs/sweeps.md");
+}
+
+#[test]
 fn the_formats_are_true() {
     follow_document("docs/formats.md");
 }

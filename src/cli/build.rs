@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::compiling::{CompileFlags, needs_source};
 use super::outcome::{Failure, Outcome};
+use super::progress::Progress;
 use crate::data::replace_file;
 use crate::driver::compile::compile;
 use crate::graph::text::Text;
@@ -52,6 +53,7 @@ impl Build {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let (started, options) = (Instant::now(), self.compiling.options(outcome)?);
         let (design, names) = self.compiling.design(&self.file, outcome)?;
+        let _progress = Progress::spinner("mapping");
         let compiled = compile(design, &options, &outcome.sources, matches!(self.emit, Some(Stage::Placement) | None))?;
         let bytes = match (self.emit, &compiled.configuration) {
             (None, Some(configuration)) => configuration.encode(),

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::flags::{SourceFlags, pair, read_program};
 use super::outcome::{Failure, Outcome};
 use crate::driver::compile::{CompileOptions, Design};
-use crate::driver::front;
+use crate::driver::front::{self, FrontOptions};
 use crate::fabric::Fabric;
 use crate::graph::Graph;
 use crate::graph::text::{self, Names};
@@ -36,6 +36,18 @@ pub struct CompileFlags {
     /// Override a key of the fabric, such as memory.model=fixed
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
     settings: Vec<(String, String)>,
+    #[command(flatten)]
+    pub effort: EffortFlags,
+    /// Map into the fabric's privileged region
+    #[arg(long)]
+    privileged: bool,
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Compiling")]
+pub struct EffortFlags {
     /// The seed for placement [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -45,11 +57,17 @@ pub struct CompileFlags {
     /// Allow float sums to be reordered, and multiplications to be fused with additions
     #[arg(long)]
     pub fast_math: bool,
-    /// Map into the fabric's privileged region
-    #[arg(long)]
-    privileged: bool,
-    #[command(flatten)]
-    source: SourceFlags,
+}
+
+impl EffortFlags {
+    pub fn options(&self, fabric: Fabric) -> CompileOptions {
+        let level = match self.level {
+            Some(Optimisation::None) => Level::Plain,
+            Some(Optimisation::Size) => Level::Size,
+            Some(Optimisation::Speed) | None => Level::Speed,
+        };
+        CompileOptions { fabric, level, fast_math: self.fast_math, seed: self.seed.unwrap_or(0) }
+    }
 }
 
 impl CompileFlags {
@@ -58,31 +76,11 @@ impl CompileFlags {
             Fabric::configured(self.fabric.as_deref().unwrap_or("default"), &self.settings, &mut outcome.sources)?;
         // The fabric's file has no place in a configuration's debug section.
         outcome.sources = Sources::default();
-        let level = match self.level {
-            Some(Optimisation::None) => Level::Plain,
-            Some(Optimisation::Size) => Level::Size,
-            Some(Optimisation::Speed) | None => Level::Speed,
-        };
-        let fabric = fabric.side(self.privileged)?;
-        Ok(CompileOptions { fabric, level, fast_math: self.fast_math, seed: self.seed.unwrap_or(0) })
+        Ok(self.effort.options(fabric.side(self.privileged)?))
     }
 
-    /// Reads a program or a graph. Only a graph has names.
     pub fn design(&self, file: &Path, outcome: &mut Outcome) -> Result<(Design, Names), Failure> {
-        if !is_graph(file) {
-            let kernel = front::kernel(
-                &read_program(file)?,
-                &self.source.options(),
-                &mut outcome.sources,
-                &mut outcome.diagnostics,
-            );
-            return Ok((Design::Kernel(kernel.ok_or_else(Failure::default)?), Names::default()));
-        }
-        if let Some(flag) = self.first_given().filter(|flag| matches!(*flag, "--entry" | "--const")) {
-            return Err(needs_source(flag).into());
-        }
-        let (graph, names) = read_graph(file, &mut outcome.sources)?;
-        Ok((Design::Graph(graph), names))
+        read_design(file, &self.source.options(), outcome)
     }
 
     /// The first of these flags that was given.
@@ -92,13 +90,26 @@ impl CompileFlags {
             ("--const", !self.source.constants.is_empty()),
             ("--fabric", self.fabric.is_some()),
             ("--set", !self.settings.is_empty()),
-            ("--seed", self.seed.is_some()),
-            ("-O", self.level.is_some()),
-            ("--fast-math", self.fast_math),
+            ("--seed", self.effort.seed.is_some()),
+            ("-O", self.effort.level.is_some()),
+            ("--fast-math", self.effort.fast_math),
             ("--privileged", self.privileged),
         ];
         flags.into_iter().find(|flag| flag.1).map(|flag| flag.0)
     }
+}
+
+/// Reads a program or a graph. Only a graph has names.
+pub fn read_design(file: &Path, options: &FrontOptions, outcome: &mut Outcome) -> Result<(Design, Names), Failure> {
+    if !is_graph(file) {
+        let kernel = front::kernel(&read_program(file)?, options, &mut outcome.sources, &mut outcome.diagnostics);
+        return Ok((Design::Kernel(kernel.ok_or_else(Failure::default)?), Names::default()));
+    }
+    if options.entry.is_some() || !options.constants.is_empty() {
+        return Err(needs_source(if options.entry.is_some() { "--entry" } else { "--const" }).into());
+    }
+    let (graph, names) = read_graph(file, &mut outcome.sources)?;
+    Ok((Design::Graph(graph), names))
 }
 
 pub fn is_graph(file: &Path) -> bool {

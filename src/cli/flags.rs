@@ -62,15 +62,28 @@ impl SourceFlags {
     }
 }
 
-/// What goes into a run, and where what comes out of it goes.
 #[derive(Args)]
-pub struct DataFlags {
+pub struct InputFlags {
     /// Arguments, by the entry function's parameter names
     #[arg(value_name = "NAME=VALUE", value_parser = pair)]
     pub arguments: Vec<(String, String)>,
     /// Take arguments by name from a .json or .npz file; those on the command line win
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub args: Option<PathBuf>,
+}
+
+impl InputFlags {
+    /// The arguments in parameter order. Without them, the outcome has the errors.
+    pub fn bind(&self, signature: &Signature, outcome: &mut Outcome) -> Option<Vec<Data>> {
+        data::bind(signature, &self.arguments, self.args.as_deref(), &mut outcome.diagnostics)
+    }
+}
+
+/// What goes into a run, and where what comes out of it goes.
+#[derive(Args)]
+pub struct DataFlags {
+    #[command(flatten)]
+    input: InputFlags,
     #[command(flatten)]
     pub output: OutputFlags,
 }
@@ -89,7 +102,7 @@ impl DataFlags {
         signature: &Signature,
         outcome: &mut Outcome,
     ) -> Result<(Vec<Data>, Vec<Destination>), Failure> {
-        let arguments = data::bind(signature, &self.arguments, self.args.as_deref(), &mut outcome.diagnostics);
+        let arguments = self.input.bind(signature, outcome);
         let destinations = data::destinations(signature, &self.output.out)?;
         Ok((arguments.ok_or_else(Failure::default)?, destinations))
     }

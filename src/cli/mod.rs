@@ -5,6 +5,7 @@
 mod build;
 mod check;
 mod compiling;
+mod completions;
 mod eval;
 mod explain;
 mod fabric;
@@ -14,16 +15,18 @@ mod json;
 mod observing;
 mod outcome;
 mod print;
+mod progress;
 mod readable;
 mod resume;
 mod run;
 mod running;
 mod services;
 mod share;
+mod sweep;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::driver::with_large_stack;
 use outcome::{Failure, Outcome};
@@ -62,8 +65,10 @@ enum Command {
     Run(run::Run),
     Resume(resume::Resume),
     Share(share::Share),
+    Sweep(sweep::Sweep),
     Fabric(fabric::Fabric),
     Explain(explain::Explain),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -75,6 +80,11 @@ impl Command {
             Command::Run(run) => run.execute(outcome),
             Command::Resume(resume) => resume.execute(outcome),
             Command::Share(share) => share.execute(outcome),
+            Command::Sweep(sweep) => sweep.execute(outcome),
+            Command::Completions(completions) => {
+                completions.execute(CommandLine::command(), outcome);
+                Ok(())
+            }
             Command::Fabric(fabric) => fabric.execute(outcome),
             Command::Explain(explain) => explain.execute(outcome),
         }

@@ -9,6 +9,7 @@ use clap::Args;
 use super::compiling::{CompileFlags, needs_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags};
 use super::outcome::{Failure, Outcome};
+use super::progress::Progress;
 use super::running::conclude;
 use super::services::RunFlags;
 use crate::config::Circuit;
@@ -18,7 +19,7 @@ use crate::driver::verify::{Ending, verify};
 use crate::host::{Context, RunOptions, Stop};
 use crate::ir::Kernel;
 use crate::ir::eval::Limits;
-use crate::map;
+
 use crate::source::Diagnostic;
 use crate::value::{Data, ExceptionKind};
 
@@ -88,7 +89,7 @@ impl Run {
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
         let limits = Limits { stack_calls: context.circuit().fabric.memory.stack_calls.into(), ..Limits::default() };
-        let against_eval = |ending: Ending| verify(kernel, arguments, ending, &limits, self.compiling.fast_math);
+        let against_eval = |ending: Ending| verify(kernel, arguments, ending, &limits, self.compiling.effort.fast_math);
         let difference = match stop {
             _ if context.counters().supplied > 0 => {
                 outcome.progress.push("the run is not verified, since `eval` takes no supplied values".to_owned());
@@ -124,11 +125,9 @@ impl Run {
         let (arguments, files) = self.data.prepare(signature, outcome)?;
 
         let started = Instant::now();
-        let compiled = compile(design, &options, &outcome.sources, !self.unmapped)?;
-        let circuit = match compiled.configuration {
-            Some(configuration) => decode(&configuration.encode())?,
-            None => map::unmapped(compiled.graph, options.fabric, outcome.sources.clone()),
-        };
+        let _progress = Progress::spinner("mapping");
+        let circuit =
+            compile(design, &options, &outcome.sources, !self.unmapped)?.circuit(options.fabric, &outcome.sources)?;
         outcome.record_time("compile", reading + started.elapsed());
         Ok(Launch { circuit, arguments, files, reference })
     }

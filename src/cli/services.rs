@@ -13,6 +13,7 @@ use super::flags::OutputFlags;
 use super::interrupt::Interrupt;
 use super::observing::ObserveFlags;
 use super::outcome::{Failure, Outcome, Status};
+use super::progress::Progress;
 use super::running::part;
 use crate::data::{check_writable, read_binary, replace_file};
 use crate::emulator::Engine;
@@ -160,7 +161,9 @@ impl Supervisor<'_> {
 
         let last = flags.extract_at.into_iter().chain(host.max_cycles).min().unwrap_or(u64::MAX);
         let (interrupt, stride) = (Interrupt::catch(), Interrupt::cycles_between_looks(context));
+        let progress = Progress::counting("running", "cycles", (last < u64::MAX).then_some(last));
         let stop = flags.observing.run(context, outcome, |context, most, outcome| {
+            progress.reach(context.cycle());
             let stop = host.run(context, last.min(context.cycle() + stride.min(most)), &mut outcome.diagnostics);
             (stop != Stop::Paused || context.cycle() >= last || interrupt.is_pressed()).then_some(stop)
         });

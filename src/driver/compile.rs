@@ -5,6 +5,7 @@ use crate::fabric::Fabric;
 use crate::graph::Graph;
 use crate::ir::{self, Costs, Flat, Kernel, Level, PassOptions};
 use crate::source::{Diagnostic, Sources};
+use crate::value::Signature;
 use crate::{lower, map};
 
 #[derive(Clone, Debug, Default)]
@@ -26,12 +27,30 @@ pub enum Design {
     Graph(Graph),
 }
 
+impl Design {
+    pub fn signature(&self) -> &Signature {
+        match self {
+            Design::Kernel(kernel) => &kernel.signature,
+            Design::Graph(graph) => &graph.signature,
+        }
+    }
+}
+
 pub struct Compiled {
     /// `None` for a graph that was written by hand.
     pub ir: Option<Flat>,
     pub graph: Graph,
     /// `None` unless it was asked for.
     pub configuration: Option<Configuration>,
+}
+
+impl Compiled {
+    pub fn circuit(self, fabric: Fabric, sources: &Sources) -> Result<Circuit, Diagnostic> {
+        match self.configuration {
+            Some(configuration) => decode(&configuration.encode()),
+            None => Ok(map::unmapped(self.graph, fabric, sources.clone())),
+        }
+    }
 }
 
 /// Gives the fastest graph that fits, and with `place` also routes. Without `place`, one that cannot fit is no error.

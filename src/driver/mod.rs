@@ -2,6 +2,7 @@
 
 pub mod compile;
 pub mod front;
+pub mod sweep;
 pub mod verify;
 
 /// The compiler recurses over nested programs. Only the pages that it touches are ever backed by memory.

@@ -6,6 +6,7 @@ mod evaluation;
 mod files;
 mod numpy;
 mod outputs;
+mod sweeps;
 mod tables;
 
 use std::path::PathBuf;
