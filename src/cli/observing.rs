@@ -1,5 +1,6 @@
 //! The flags with which `run` and `resume` watch a run, and the run under them.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -7,7 +8,7 @@ use clap::Args;
 use super::outcome::Outcome;
 use crate::data::{check_writable, replace_file};
 use crate::host::{Context, Stop};
-use crate::report::{Waveform, profile};
+use crate::report::{Waveform, html, profile};
 use crate::source::Diagnostic;
 
 /// The cycles whose firings are held before they are written.
@@ -22,12 +23,18 @@ pub struct ObserveFlags {
     /// Write every operator's firings and values as a waveform, for GTKWave or Surfer
     #[arg(long, value_name = "FILE")]
     vcd: Option<PathBuf>,
+    /// Write a page that links the source, the graph and the grid, with heat maps and a replay of tokens
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// The first cycle that the report replays [default: the end of configuration]
+    #[arg(long, value_name = "CYCLE", requires = "report")]
+    report_from: Option<u64>,
 }
 
 impl ObserveFlags {
     /// Finds out before a long run whether its files can be written.
     pub fn prepare(&self, input: &Path) -> Result<(), Diagnostic> {
-        self.vcd.as_deref().map_or(Ok(()), |path| check_output(path, input))
+        self.vcd.iter().chain(&self.report).try_for_each(|path| check_output(path, input))
     }
 
     /// Calls `advance` until it gives a stop. Each call may run at most the given number of cycles.
@@ -39,7 +46,10 @@ impl ObserveFlags {
         outcome: &mut Outcome,
         mut advance: impl FnMut(&mut Context, u64, &mut Outcome) -> Option<Stop>,
     ) -> Stop {
-        if self.profile || self.vcd.is_some() {
+        if self.report.is_some() {
+            let from = self.report_from.unwrap_or(context.circuit().configured_at).max(context.cycle());
+            context.observe(from..from.saturating_add(html::REPLAY_CYCLES));
+        } else if self.profile || self.vcd.is_some() {
             context.observe(0..0);
         }
         let mut stop = None;
@@ -68,11 +78,18 @@ impl ObserveFlags {
     }
 
     /// Adds what was observed, however the run ended.
-    pub fn report(&self, context: &Context, outcome: &mut Outcome) {
+    pub fn report(&self, input: &Path, context: &Context, stop: &Stop, outcome: &mut Outcome) {
         if self.profile {
             let profile = profile(context);
             outcome.summary.extend(profile.lines());
             outcome.keys.insert("profile".to_owned(), profile.to_json());
+        }
+        if let (Some(path), Some(observation)) = (&self.report, context.observation()) {
+            let page = html::page(input, context, observation, stop);
+            match replace_file(path, |out| out.write_all(page.as_bytes())) {
+                Ok(()) => outcome.progress.push(format!("wrote the report to {}", path.display())),
+                Err(problem) => outcome.fail(problem.into()),
+            }
         }
     }
 }

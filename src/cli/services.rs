@@ -168,7 +168,7 @@ impl Supervisor<'_> {
             (stop != Stop::Paused || context.cycle() >= last || interrupt.is_pressed()).then_some(stop)
         });
         outcome.record_time("emulate", started.elapsed());
-        flags.observing.report(context, outcome);
+        flags.observing.report(self.input, context, &stop, outcome);
         self.report_recovery(context, &stop, outcome);
         let is_due = interrupt.is_pressed() || flags.extract_at.is_some_and(|cycle| cycle <= context.cycle());
         match stop {

@@ -3,27 +3,36 @@
 use std::fmt::Write;
 
 use super::text::{Names, Text};
+use super::throughput::{Channel, Model};
 use super::{Graph, Input, Loop, Node};
+use crate::fabric::Fabric;
 use crate::operator::{Class, Width};
 use crate::source::Sources;
 
 pub fn dot(graph: &Graph, sources: &Sources) -> String {
     let mut text = format!("digraph {} {{\n", quoted(&graph.signature.name));
-    text += "  graph [fontname=\"sans-serif\", newrank=true];\n";
-    text += "  node [fontname=\"sans-serif\", shape=box, style=\"filled,rounded\"];\n";
-    text += "  edge [fontname=\"sans-serif\", fontsize=9];\n";
+    text += "  graph [fontname=\"sans-serif\", newrank=true, nodesep=0.2, ranksep=0.3];\n";
+    text += "  node [fontname=\"sans-serif\", fontsize=11, shape=box, style=\"filled,rounded\", color=\"#8d97a8\"];\n";
+    text += "  edge [fontname=\"sans-serif\", fontsize=9, color=\"#64748b\", arrowsize=0.7];\n";
     cluster(graph, sources, None, 1, &mut text);
-    for (from, sink) in graph.channels() {
-        let outputs = graph.nodes[from.node].operator.outputs();
-        let output =
-            if outputs.len() > 1 { format!("{} → ", outputs[usize::from(from.port)]) } else { String::new() };
-        let input = graph.nodes[sink.node].operator.inputs()[usize::from(sink.port)].trim_end_matches('?');
-        let style = if graph.width(from) == Width::Bit { ", style=dashed" } else { "" };
-        // Lowering makes producers first, so an edge to an earlier node closes a loop and should not set the ranks.
-        let rank = if sink.node <= from.node { ", constraint=false" } else { "" };
-        let _ = writeln!(text, "  {} -> {} [label=\"{output}{input}\"{style}{rank}];", from.node, sink.node);
-    }
+    // Which channels are back edges does not depend on the fabric.
+    text.extend(Model::new(graph, &Fabric::default()).channels().map(|channel| edge(graph, channel)));
     text + "}\n"
+}
+
+fn edge(graph: &Graph, channel: &Channel) -> String {
+    let Channel { from, sink, width, .. } = *channel;
+    let outputs = graph.nodes[from.node].operator.outputs();
+    let output = outputs[usize::from(from.port)];
+    let input = graph.nodes[sink.node].operator.inputs()[usize::from(sink.port)].trim_end_matches('?');
+    let label = if output == "value" || output == input { input.to_owned() } else { format!("{output} → {input}") };
+    let style = if width == Width::Bit { ", style=dashed" } else { "" };
+    // A back edge is written the other way round, so that a loop's body reads from the top down.
+    let (upper, lower, back) = match channel.is_back_edge() {
+        true => (sink.node, from.node, ", dir=back, color=\"#c2700a\""),
+        false => (from.node, sink.node, ""),
+    };
+    format!("  {upper} -> {lower} [label=\" {label}\"{style}{back}];\n")
 }
 
 fn cluster(graph: &Graph, sources: &Sources, inside: Option<Loop>, depth: usize, text: &mut String) {
@@ -39,9 +48,11 @@ fn cluster(graph: &Graph, sources: &Sources, inside: Option<Loop>, depth: usize,
         let _ =
             writeln!(text, "{indent}{node} [label={}, fillcolor=\"{colour}\"];", quoted(&label(graph, sources, node)));
     }
+    let tint = ["#e9eef8", "#f6f8fc"][depth % 2];
     for (this, data) in graph.loops.iter().filter(|(_, data)| data.parent == inside) {
         let title = quoted(&format!("loop at {}", sources.position(data.span)));
         let _ = writeln!(text, "{indent}subgraph cluster_{this} {{\n{indent}  label={title};");
+        let _ = writeln!(text, "{indent}  graph [labeljust=l, style=rounded, color=\"#a9b8d6\", bgcolor=\"{tint}\"];");
         cluster(graph, sources, Some(this), depth + 1, text);
         let _ = writeln!(text, "{indent}}}");
     }
@@ -49,7 +60,15 @@ fn cluster(graph: &Graph, sources: &Sources, inside: Option<Loop>, depth: usize,
 
 fn label(graph: &Graph, sources: &Sources, node: Node) -> String {
     let data = &graph.nodes[node];
-    let mut lines = vec![data.operator.to_string()];
+    let line = data.debug.span.map(|span| format!("line {}", sources.position(span).line));
+    let lines: Vec<String> =
+        [data.operator.to_string()].into_iter().chain(constants(graph, node)).chain(line).collect();
+    lines.join("\n")
+}
+
+/// A phrase for each of a node's immediates, and for each input that starts with tokens.
+pub fn constants(graph: &Graph, node: Node) -> Vec<String> {
+    let (data, mut lines) = (&graph.nodes[node], Vec::new());
     for (port, (input, name)) in data.inputs.iter().zip(data.operator.inputs()).enumerate() {
         let (name, word) =
             (name.trim_end_matches('?'), |&word| Text { graph, names: &Names::default() }.word(node, port, word));
@@ -61,8 +80,7 @@ fn label(graph: &Graph, sources: &Sources, node: Node) -> String {
             _ => {}
         }
     }
-    lines.extend(data.debug.span.map(|span| format!("line {}", sources.position(span).line)));
-    lines.join("\n")
+    lines
 }
 
 /// Graphviz reads `&` in a label as the start of an HTML entity, and `\` as an escape.

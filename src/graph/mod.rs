@@ -11,7 +11,7 @@ mod verify;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
-pub use dot::dot;
+pub use dot::{constants, dot};
 pub use verify::verify;
 
 use crate::operator::{MAX_OUTPUTS, Operator, Width};

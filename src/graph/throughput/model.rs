@@ -55,6 +55,10 @@ pub struct Channel {
 }
 
 impl Channel {
+    pub fn is_back_edge(&self) -> bool {
+        self.distance > 0
+    }
+
     pub fn room_with(&self, stages: u32) -> i64 {
         self.room + 2 * i64::from(stages)
     }
