@@ -146,7 +146,9 @@ impl Reader {
                     }
                     self.history.push(BTreeSet::from([code.to_owned()]));
                 }
-                "toml" | "dfg" => assert!(self.save(block, &format!(".{kind}")).is_some(), "this needs a file name:\n{block}"),
+                "toml" | "dfg" => {
+                    assert!(self.save(block, &format!(".{kind}")).is_some(), "this needs a file name:\n{block}")
+                }
                 "console" => self.transcript(block),
                 "text" => {}
                 _ => self.complaints.push(format!("a block of the kind `{kind}` would go unchecked:\n{block}")),

@@ -31,7 +31,7 @@ fn a_row_has_the_figures_of_a_run_at_its_point() {
         [&row["cycles"], &row["operators"], &row["result"]],
         [&run["cycles"]["total"], &run["operators"], &run["result"]]
     );
-    assert_eq!([&points[4]["status"], &points[4]["code"]], ["exception", "divide-by-zero"]);
+    assert_eq!([&points[12]["status"], &points[12]["code"]], ["exception", "divide-by-zero"]);
     assert_eq!([&points[6]["status"], &points[6]["code"]], ["error", "does-not-fit"]);
     assert_eq!(points.as_array().unwrap().len(), 16);
 }

@@ -49,6 +49,7 @@ fn a_vector_is_a_row_a_column_or_a_named_column() {
     project.write("t.csv", "item,price\ntea,1\n").refuses("a=@t.csv:prise", "unknown-member", &["mean `price`"]);
     project.refuses("a=@t.csv", "bad-number", &["`item` and `price`"]);
     project.write("t.csv", "1,2\n3,4\n").refuses("a=@t.csv", "wrong-rank", &["2 × 2"]);
+    project.write("t.csv", "1,2\n3\n").refuses("a=@t.csv", "ragged-array", &["line 2", "decimal marks"]);
 }
 
 #[test]

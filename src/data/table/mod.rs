@@ -41,8 +41,11 @@ pub fn read(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Array, Diagnostic> {
     let mut rows = Rows::detect(text);
-    if rows.separator == ',' && is_column_of_decimal_commas(text, separator, column.is_some(), wanted) {
-        rows = Rows::new(text, WHOLE_LINES);
+    // `1,5` above `2` could as well be a row with a cell missing, so the digits alone must not decide.
+    let has_comma = |row: Row| row.has_number() && row.cell(0).contains(',');
+    if rows.separator == ',' || (rows.separator == WHOLE_LINES && rows.sample().any(has_comma)) {
+        let is_column = is_column_of_decimal_commas(text, separator, column.is_some(), wanted);
+        rows = if is_column { Rows::new(text, WHOLE_LINES) } else { rows.separated_by(',') };
     }
     let layout = match column {
         Some(name) => layout::named(&rows, name)?,
@@ -111,6 +114,7 @@ impl<'a> Table<'a> {
             Diagnostic::error("ragged-array", format!("it has {found} cell(s), but line {model} has {width}"));
         let help = match self.rows.separator {
             ',' if found > width => "a cell with a comma in it needs quotes, or `;` between the cells",
+            ',' if width == 2 => "every row needs both cells; if the commas are decimal marks, name the column above",
             _ => "every row needs a cell in each column; start a title or a remark with `#`",
         };
         Err(on_line(row.line, problem.help(help)))

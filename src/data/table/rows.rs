@@ -84,6 +84,10 @@ impl<'a> Rows<'a> {
         if is_one_column { Rows::new(text, WHOLE_LINES) } else { rows }
     }
 
+    pub fn separated_by(self, separator: char) -> Rows<'a> {
+        Rows { separator, ..self }
+    }
+
     pub fn sample(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
         self.clone().filter(|row| !row.is_comment).take(SAMPLE)
     }

@@ -12,6 +12,7 @@ mod port;
 mod ports;
 mod ring;
 mod rules;
+mod trial;
 mod unit;
 mod visit;
 mod wheel;
@@ -28,6 +29,7 @@ use kernels::VisitAll;
 pub use look::{Doing, Look};
 use ports::Ports;
 use ring::{Clock, End, Slots};
+use trial::Trial;
 use unit::{Fan, Unit};
 use visit::Lack;
 use wheel::Wheel;
@@ -46,6 +48,7 @@ pub struct Interpreter {
     firings: u64,
     jitter: Option<Jitter>,
     is_dense: bool,
+    trial: Trial,
     engine: Engine,
     jit: Option<Jit>,
     /// The number of firings from which on it compiles.
@@ -79,6 +82,8 @@ struct Core {
     deadline: u64,
     /// Where the running span ends. A fault may bring it forward.
     stop_at: u64,
+    /// Generated code visits the units of outer loops before this cycle only.
+    restless_until: u64,
     /// The cycle after the last firing or fault.
     busy_until: u64,
     lack: Lack,
@@ -191,7 +196,7 @@ impl Interpreter {
         self.run_choosing(until, |_, _, firings| dense && firings > 0)
     }
 
-    fn run_choosing(&mut self, until: u64, choose_dense: impl Fn(&Interpreter, u64, u64) -> bool) -> bool {
+    fn run_choosing(&mut self, until: u64, choose_dense: impl Fn(&mut Interpreter, u64, u64) -> bool) -> bool {
         let until = until.min(LAST_CYCLE).max(self.cycle);
         while self.cycle < until.min(self.core.deadline) && !self.is_asleep() {
             let (start, firings) = (self.cycle, self.firings);
@@ -201,7 +206,7 @@ impl Interpreter {
             match (self.jitter, self.take_jit()) {
                 (Some(_), _) => self.run_sparse::<true>(|_, _| {}),
                 (None, Some(jit)) => self.run_compiled(jit, until),
-                (None, None) if self.is_dense => self.run_dense(None, |_, _| {}),
+                (None, None) if self.is_dense => self.run_dense(),
                 (None, None) => self.run_sparse::<false>(|_, _| {}),
             }
             let is_dense = self.jitter.is_none() && choose_dense(self, self.cycle - start, self.firings - firings);
@@ -242,21 +247,39 @@ impl Interpreter {
         let horizon = |core: &Core, cycle: u64| until.min(core.deadline).min(cycle + 1 + core.drain_cycles);
         if self.is_dense {
             jit.compile_cycle(&self.units, &mut self.core);
-            let (cycle, loops) = jit.parts();
-            self.run_dense(cycle, |core, now| loops.fly(now, || (horizon(core, now), None)));
-        } else {
-            let (_, loops) = jit.parts();
-            self.run_sparse::<false>(|core, now| loops.fly(now, || (horizon(core, now), Some(&mut core.wheel))));
+        }
+        match jit.parts() {
+            (_, loops) if !self.is_dense => {
+                self.run_sparse::<false>(|core, now| loops.fly(now, || (horizon(core, now), Some(&mut core.wheel))));
+            }
+            (None, _) => self.run_dense(),
+            (Some(compiled), loops) => {
+                let (end, core) = (self.core.stop_at, &mut self.core);
+                core.frames = core.memory.pages.frames_place();
+                while self.cycle < end.min(core.deadline) {
+                    let now = self.cycle;
+                    loops.fly(now, || (horizon(core, now), None));
+                    core.stop_at = end.min(core.deadline).min(loops.look_at().max(now + 1));
+                    // SAFETY: it was compiled for these units, by the JIT that is kept and dropped with them. `frames`
+                    // was set above, and the code renews it whenever a page may have been added.
+                    self.firings += unsafe { compiled.run(core, now, loops.reached()) };
+                    self.cycle = core.stop_at;
+                }
+            }
         }
         self.jit = Some(jit);
     }
 
     /// Judges by the last span. The unit of cost is a visit that finds nothing to do: calling a group costs about
-    /// three, and the waking that a firing needs about five. Generated code visits for a third of that, with no calls.
-    fn dense_is_faster(&self, cycles: u64, firings: u64) -> bool {
-        let visits =
-            if self.jit.is_some() { self.units.len().div_ceil(3) } else { self.units.len() + 3 * self.groups.len() };
-        5 * firings > cycles * visits as u64
+    /// three, and the waking that a firing needs about five. Generated code makes no calls, and visits for between a
+    /// third and the whole of that.
+    fn dense_is_faster(&mut self, cycles: u64, firings: u64) -> bool {
+        let pays_for = |visits: usize| 5 * firings > cycles * visits as u64;
+        let units = self.units.len();
+        match self.jit {
+            None => pays_for(units + 3 * self.groups.len()),
+            Some(_) => pays_for(units) || (pays_for(units.div_ceil(3)) && self.trial.choose(self.firings)),
+        }
     }
 
     fn is_asleep(&self) -> bool {
@@ -273,26 +296,17 @@ impl Interpreter {
         }
     }
 
-    /// `start_cycle` is called before the visits of each cycle.
-    fn run_dense(&mut self, compiled: Option<&jit::Cycle>, mut start_cycle: impl FnMut(&mut Core, u64)) {
+    fn run_dense(&mut self) {
         let (core, mut cycle) = (&mut self.core, self.cycle);
-        core.frames = core.memory.pages.frames_place();
         while cycle < core.stop_at {
-            start_cycle(core, cycle);
             let (mut rest, mut fired) = (self.units.as_slice(), 0);
-            if let Some(compiled) = compiled {
-                // SAFETY: it was compiled for these units, by the JIT that is kept and dropped with them. `frames` was
-                // set above, and the code renews it whenever a page may have been added.
-                fired = unsafe { compiled.run(core, Clock::at(cycle)) };
-            } else {
-                for group in &self.groups {
-                    let units;
-                    (units, rest) = rest.split_at(group.units);
-                    fired += (group.visit)(units, core, Clock::at(cycle));
-                }
-                if core.ports.any_waiting() {
-                    core.grant(cycle, None);
-                }
+            for group in &self.groups {
+                let units;
+                (units, rest) = rest.split_at(group.units);
+                fired += (group.visit)(units, core, Clock::at(cycle));
+            }
+            if core.ports.any_waiting() {
+                core.grant(cycle, None);
             }
             cycle += 1;
             if fired != 0 {
@@ -303,6 +317,7 @@ impl Interpreter {
         self.cycle = cycle;
     }
 
+    /// `start_cycle` is called before the visits of each cycle.
     fn run_sparse<const JITTERS: bool>(&mut self, mut start_cycle: impl FnMut(&mut Core, u64)) {
         let (core, mut cycle) = (&mut self.core, self.cycle);
         while cycle < core.stop_at {

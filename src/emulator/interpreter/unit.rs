@@ -37,6 +37,8 @@ pub struct Unit {
     pub visit_dense: VisitAll,
     /// Only groups units for the JIT, so a wrong one can cost only time.
     pub inside: Option<Loop>,
+    /// It is outside the innermost loops, and neither is a memory operator nor waits for one's reply.
+    pub may_rest: bool,
 }
 
 /// Invariant: it points to a unit of the interpreter that holds it. Those never move, and are never borrowed mutably.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashSet;
 
 use super::kernels::{self, Kernel};
 use super::port::Port;
@@ -15,7 +16,7 @@ use super::wheel::Wheel;
 use super::{Core, Engine, Group, Interpreter};
 use crate::config::Circuit;
 use crate::emulator::{Activity, InputState, Memory, OperatorState, State, Token};
-use crate::graph::{Input, Node, Sink};
+use crate::graph::{Input, Loop, Node, Sink};
 use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator, Width};
 
 /// A soft error halts an operator that its rule would let fire.
@@ -38,6 +39,8 @@ struct Wiring<'a> {
     consumers: SecondaryMap<Node, [Vec<Sink>; MAX_OUTPUTS]>,
     /// The place that is kept for each node's unit.
     places: SecondaryMap<Node, Option<UnitRef>>,
+    /// Those with a loop inside them. `None` is the outside of all loops.
+    outer_loops: FxHashSet<Option<Loop>>,
 }
 
 impl Interpreter {
@@ -84,6 +87,7 @@ impl Interpreter {
             drain_cycles: circuit.fabric.exception.drain_cycles.into(),
             deadline: u64::MAX,
             stop_at: 0,
+            restless_until: 0,
             busy_until: state.cycle,
             lack: Lack::Nothing,
         };
@@ -101,6 +105,7 @@ impl Interpreter {
             firings,
             jitter,
             is_dense: false,
+            trial: Default::default(),
             jit: None,
             engine: Engine::Auto,
             compile_at: firings.saturating_add(Engine::Auto.patience(order.len())),
@@ -179,7 +184,15 @@ impl<'a> Wiring<'a> {
         };
         let inputs = circuit.graph.nodes.keys().map(lay_rings).collect();
         let drain = slots.ring(1, &[], 0, 0);
-        Wiring { circuit, slots: slots.finish(), inputs, drain, consumers: circuit.graph.consumers(), places }
+        Wiring {
+            circuit,
+            slots: slots.finish(),
+            inputs,
+            drain,
+            consumers: circuit.graph.consumers(),
+            outer_loops: circuit.graph.loops.values().map(|data| data.parent).collect(),
+            places,
+        }
     }
 
     fn unit(&self, node: Node, kernel: Kernel, port: usize, state: &State) -> Unit {
@@ -194,6 +207,7 @@ impl<'a> Wiring<'a> {
             visit: kernel.sparse,
             visit_dense: kernel.dense,
             inside: self.circuit.graph.nodes[node].debug.inside,
+            may_rest: self.may_rest(node),
             next_due: Cell::new(None),
             late_input: Cell::new(0),
             active: Cell::new(own.activity != Activity::AtRest),
@@ -208,6 +222,13 @@ impl<'a> Wiring<'a> {
             operator,
             node,
         }
+    }
+
+    fn may_rest(&self, node: Node) -> bool {
+        let nodes = &self.circuit.graph.nodes;
+        let producers = nodes[node].inputs.iter().filter_map(Input::producer).map(|from| from.node);
+        self.outer_loops.contains(&nodes[node].debug.inside)
+            && !producers.chain([node]).any(|node| matches!(nodes[node].operator, Operator::Memory(_)))
     }
 
     /// The ends by which a memory operator's replies leave.

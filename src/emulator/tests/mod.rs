@@ -6,6 +6,8 @@ mod stepper;
 use pretty_assertions::assert_eq;
 
 use super::{Engine, Interpreter, State};
+use crate::graph::LoopData;
+use crate::source::{File, Span};
 use random::Dice;
 
 /// Some circuits never stop.
@@ -18,7 +20,13 @@ fn compare(seed: u64, most_nodes: u64, stride: impl FnMut(&mut Dice) -> u64) -> 
 
 fn compare_under(kind: Engine, seed: u64, most_nodes: u64, mut stride: impl FnMut(&mut Dice) -> u64) -> u64 {
     let dice = &mut Dice::new(seed);
-    let (circuit, mut plain) = random::machine(dice, most_nodes);
+    let (mut circuit, mut plain) = random::machine(dice, most_nodes);
+    // The JIT treats operators by the loop that they claim to be in, which must change nothing.
+    if kind == Engine::Jit && dice.one_in(2) {
+        let inner =
+            circuit.graph.loops.push(LoopData { parent: None, span: Span::new(File::from_u32(0), 0, 0), trips: None });
+        circuit.graph.nodes.values_mut().for_each(|node| node.debug.inside = dice.one_in(2).then_some(inner));
+    }
     let load = |state: State| {
         let mut engine = Interpreter::load(&circuit, state);
         engine.set_engine(kind);

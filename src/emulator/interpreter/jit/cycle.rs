@@ -1,10 +1,14 @@
-//! Generates one dense cycle for one circuit: every unit's rule in a row, with its channels at fixed addresses, and
+//! Generates the dense cycles of one circuit: every unit's rule in a row, with its channels at fixed addresses, and
 //! then the grants.
+//!
+//! The units of outer loops are mostly idle. They are visited only while *restless*: for as long after a firing of
+//! theirs, or on one of their channels, as its tokens can be on their way.
 //!
 //! The code works on the interpreter's own rings, registers and ports, so either can run any cycle. It holds their
 //! addresses and the units' immediates, and must be dropped with them.
 
 use std::cell::Cell;
+use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
@@ -19,40 +23,65 @@ use super::arithmetic::{self, require};
 use super::cases::{self, Case, Rule, Source};
 use super::code::{Code, Compiler, call};
 use super::grant::Layout;
-use crate::operator::{MAX_INPUTS, Operator};
+use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator};
 
-pub struct Cycle(Code);
+const STOP_AT: i32 = offset_of!(Core, stop_at) as i32;
+const BUSY_UNTIL: i32 = offset_of!(Core, busy_until) as i32;
+const RESTLESS_UNTIL: i32 = offset_of!(Core, restless_until) as i32;
+
+pub struct Cycle {
+    code: Code,
+    /// The cycles from a firing until all that it sets off has reached the units that may rest.
+    settling: u64,
+}
 
 impl Cycle {
     /// Every unit must be configured, and none halted.
     pub fn compile(compiler: &Compiler, units: &[Unit], core: &mut Core) -> Option<Cycle> {
         let (layout, ports) = (Layout::of(core), &core.ports);
-        let code = compiler.compile(|builder, [core, clock]| {
-            let origin = units.as_ptr().expose_provenance() as i64;
-            let (base, none, fired) =
-                (builder.ins().iconst(I64, origin), builder.ins().iconst(I64, 0), builder.declare_var(I64));
-            builder.def_var(fired, none);
-            let free_clock = builder.ins().bor_imm_s(clock, ring::EMPTY as i64);
-            let cycle = builder.ins().ushr_imm_s(clock, 1);
-            let mut emitter = Emitter { builder, ports, origin, base, core, clock, cycle, free_clock, fired };
-            units.iter().for_each(|unit| emitter.unit(unit));
-            emitter.grant(&layout);
-            let fired = builder.use_var(fired);
-            builder.ins().return_(&[fired]);
+        let (resting, others): (Vec<&Unit>, Vec<&Unit>) = units.iter().partition(|unit| unit.may_rest);
+        let outlets = units.iter().flat_map(|unit| {
+            (0..MAX_OUTPUTS).filter(|&at| unit.is_connected[at]).flat_map(|at| unit.outputs[at].ends())
         });
-        code.map(Cycle)
+        let delays = outlets.filter(|end| end.peer.may_rest).map(End::delay);
+        let settling = 1 + delays.chain(resting.iter().map(|unit| unit.latency)).max().unwrap_or(0);
+        let code = compiler.compile(|builder, [core, first_clock]| {
+            let (top, end, fired, total) =
+                (builder.create_block(), builder.create_block(), builder.declare_var(I64), builder.declare_var(I64));
+            let none = builder.ins().iconst(I64, 0);
+            builder.def_var(total, none);
+            builder.ins().jump(top, &[first_clock.into()]);
+            let clock = builder.append_block_param(top, I64);
+            builder.switch_to_block(top);
+            let origin = units.as_ptr().expose_provenance() as i64;
+            let (base, none) = (builder.ins().iconst(I64, origin), builder.ins().iconst(I64, 0));
+            builder.def_var(fired, none);
+            let (free_clock, cycle) =
+                (builder.ins().bor_imm_s(clock, ring::EMPTY as i64), builder.ins().ushr_imm_s(clock, 1));
+            let mut emitter = Emitter { builder, ports, origin, base, core, clock, cycle, free_clock, fired, settling };
+            emitter.while_restless(&resting);
+            others.iter().for_each(|unit| emitter.unit(unit));
+            emitter.grant(&layout);
+            emitter.end_cycle(total, top, end);
+            builder.switch_to_block(end);
+            let total = builder.use_var(total);
+            builder.ins().return_(&[total]);
+        });
+        code.map(|code| Cycle { code, settling })
     }
 
-    /// Gives the number of firings.
+    /// Runs from `cycle` to `core.stop_at`, which must be later, and gives the number of firings. No stamp may lie
+    /// further past `stamped_to` than a firing in that cycle could have put it.
     ///
     /// # Safety
     /// The units that it was compiled for, and their slots, must still be in place, and `core` must be theirs,
     /// with its `frames` up to date.
     #[inline(always)]
-    pub unsafe fn run(&self, core: &mut Core, clock: Clock) -> u64 {
+    pub unsafe fn run(&self, core: &mut Core, cycle: u64, stamped_to: u64) -> u64 {
+        core.restless_until = cycle.max(stamped_to) + self.settling;
         // SAFETY: the code touches only `Cell`s of those units, slots and ports, and the memory system in `core`, which
         // it also hands to the interpreter's own functions.
-        unsafe { self.0.call(std::ptr::from_mut(core).expose_provenance() as u64, clock.word()) }
+        unsafe { self.code.call(std::ptr::from_mut(core).expose_provenance() as u64, Clock::at(cycle).word()) }
     }
 }
 
@@ -72,6 +101,7 @@ pub(super) struct Emitter<'a, 'b> {
     /// The greatest stamp, as a signed number, of a slot that is free.
     free_clock: Value,
     fired: Variable,
+    settling: u64,
 }
 
 /// Where a visit goes when it is over, and when the interpreter must make it.
@@ -112,6 +142,37 @@ impl Emitter<'_, '_> {
         self.store(place, word);
     }
 
+    fn while_restless(&mut self, units: &[&Unit]) {
+        let (until, after) = (self.load((self.core, RESTLESS_UNTIL)), self.builder.create_block());
+        let are_restless = self.builder.ins().icmp(IntCC::UnsignedLessThan, self.cycle, until);
+        require(self.builder, are_restless, after);
+        units.iter().for_each(|unit| self.unit(unit));
+        self.builder.ins().jump(after, &[]);
+        self.builder.switch_to_block(after);
+    }
+
+    fn disturb(&mut self) {
+        let (before, settled) =
+            (self.load((self.core, RESTLESS_UNTIL)), self.builder.ins().iadd_imm_s(self.cycle, self.settling as i64));
+        let until = self.builder.ins().umax(before, settled);
+        self.store((self.core, RESTLESS_UNTIL), until);
+    }
+
+    /// Counts the cycle's firings, and goes round again unless it is time to stop.
+    fn end_cycle(&mut self, total: Variable, top: Block, end: Block) {
+        let (fired, so_far, counted) =
+            (self.builder.use_var(self.fired), self.builder.use_var(total), self.builder.create_block());
+        let (sum, next) = (self.builder.ins().iadd(so_far, fired), self.builder.ins().iadd_imm_s(self.cycle, 1));
+        self.builder.def_var(total, sum);
+        require(self.builder, fired, counted);
+        self.store((self.core, BUSY_UNTIL), next);
+        self.builder.ins().jump(counted, &[]);
+        self.builder.switch_to_block(counted);
+        let (stop_at, clock) = (self.load((self.core, STOP_AT)), self.builder.ins().iadd_imm_s(self.clock, 2));
+        let goes_on = self.builder.ins().icmp(IntCC::UnsignedLessThan, next, stop_at);
+        self.builder.ins().brif(goes_on, top, &[clock.into()], end, &[]);
+    }
+
     fn unit(&mut self, unit: &Unit) {
         let exits = Exits { done: self.builder.create_block(), interpreted: self.builder.create_block() };
         if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
@@ -134,6 +195,8 @@ impl Emitter<'_, '_> {
         self.builder.set_cold_block(exits.interpreted);
         let address = self.builder.ins().iconst(I64, std::ptr::from_ref(unit).expose_provenance() as i64);
         let fired = call(self.builder, interpret as *const (), &[address, self.core, self.clock]);
+        require(self.builder, fired, exits.done);
+        self.disturb();
         self.count(fired, exits);
         self.builder.switch_to_block(exits.done);
     }
@@ -207,6 +270,9 @@ impl Emitter<'_, '_> {
 
     /// As `End::pass`.
     pub fn pass(&mut self, end: &End, slot: Value) {
+        if end.peer.may_rest {
+            self.disturb();
+        }
         let stamp = match end.change().wrapping_sub(ring::EMPTY) {
             small @ 0..0x1_0000 => self.builder.ins().iadd_imm_s(self.free_clock, small as i64),
             _ => self.builder.ins().iadd_imm_s(self.clock, end.change() as i64),
@@ -247,6 +313,9 @@ impl Emitter<'_, '_> {
         if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
             let free_at = self.builder.ins().iadd_imm_s(self.cycle, unit.latency as i64);
             self.store_cell(&unit.registers.free_at, free_at);
+        }
+        if unit.may_rest {
+            self.disturb();
         }
         let one = self.builder.ins().iconst(I64, 1);
         self.count(one, exits);

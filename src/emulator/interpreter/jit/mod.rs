@@ -19,7 +19,7 @@ use super::unit::Unit;
 use super::wheel::Wheel;
 use crate::operator::Operator;
 use code::Compiler;
-pub use cycle::Cycle;
+use cycle::Cycle;
 
 /// Interpreting this many firings for each unit takes about as long as compiling them all.
 const FIRINGS_TO_PAY: u64 = 25_000;
@@ -64,6 +64,7 @@ pub struct Loops {
     look_at: u64,
     /// Those made in orbits, since they were last taken.
     firings: u64,
+    reached: u64,
 }
 
 impl Jit {
@@ -74,7 +75,11 @@ impl Jit {
         // In the graph's order, so that the code is the same on every run.
         by_loop.values_mut().for_each(|units| units.sort_by_key(|unit| unit.node));
         let all = by_loop.values().map(|units| orbit::Loop::new(units)).collect();
-        Some(Jit { compiler: Compiler::new()?, cycle: None, loops: Loops { all, look_at: u64::MAX, firings: 0 } })
+        Some(Jit {
+            compiler: Compiler::new()?,
+            cycle: None,
+            loops: Loops { all, look_at: u64::MAX, firings: 0, reached: 0 },
+        })
     }
 
     pub fn compile_cycle(&mut self, units: &[Unit], core: &mut Core) {
@@ -93,7 +98,7 @@ impl Jit {
 
     /// The last cycle that any loop has been stepped to. Something fired in the one before it.
     pub fn reached(&self) -> u64 {
-        self.loops.all.iter().map(orbit::Loop::reached).max().unwrap_or(0)
+        self.loops.reached
     }
 
     pub fn take_firings(&mut self) -> u64 {
@@ -102,6 +107,14 @@ impl Jit {
 }
 
 impl Loops {
+    pub fn look_at(&self) -> u64 {
+        self.look_at
+    }
+
+    pub fn reached(&self) -> u64 {
+        self.reached
+    }
+
     fn plan_next_look(&mut self) {
         self.look_at = self.all.iter().map(|this| this.look_at).min().unwrap_or(u64::MAX);
     }
@@ -120,6 +133,7 @@ impl Loops {
     fn fly_all(&mut self, now: u64, horizon: u64, mut wheel: Option<&mut Wheel>) {
         for this in self.all.iter_mut().filter(|this| now >= this.look_at) {
             self.firings += this.fly(now, horizon, wheel.as_deref_mut());
+            self.reached = self.reached.max(this.reached());
         }
         self.plan_next_look();
     }
