@@ -35,6 +35,8 @@ mod host;
 mod ir;
 mod lower;
 mod map;
+#[allow(dead_code, unused_imports)]
+mod network;
 mod operator;
 mod report;
 mod source;
