@@ -41,7 +41,7 @@ fn find_program(names: &[&str]) -> Option<PathBuf> {
     if found.is_none() {
         assert!(std::env::var("CI").as_deref() != Ok("true"), "`{}` is not on PATH", names[0]);
         // The test harness would swallow `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: `{}` is not on PATH", names[0]).unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: `{}` is not on PATH", names[0]);
     }
     found
 }

@@ -50,8 +50,11 @@ impl Fabric {
                     let fabric = fabric::Fabric::configured(name, &[], &mut outcome.sources)?;
                     let (columns, rows) = (fabric.grid.columns, fabric.grid.rows);
                     let counts = Class::ALL.map(|class| format!("{} {}", fabric.count(class), class.description()));
-                    outcome.summary.push(format!("{name:8} {columns} × {rows}: {}", counts.join(", ")));
-                    fabrics.push(json!({"name": name, "columns": columns, "rows": rows, "ports": fabric.memory.ports}));
+                    let (ports, tiles) = (fabric.memory.ports, fabric.tile_count());
+                    let split = if fabric.is_tiled() { format!(" in {tiles} tiles") } else { String::new() };
+                    outcome.summary.push(format!("{name:8} {columns} × {rows}{split}: {}", counts.join(", ")));
+                    fabrics
+                        .push(json!({"name": name, "columns": columns, "rows": rows, "ports": ports, "tiles": tiles}));
                 }
                 outcome.keys.insert("fabrics".to_owned(), fabrics.into());
             }

@@ -4,12 +4,11 @@
 //! with a link for each input, and no channel starts with more tokens than its room.
 
 use cranelift_entity::PrimaryMap;
-use serde::{Deserialize, Serialize};
 
 use super::Configuration;
-use crate::fabric::Fabric;
+use crate::fabric::{Cell, Direction, Fabric};
 use crate::graph::{Graph, Node, Sink};
-use crate::operator::Width;
+use crate::operator::{Operator, Width};
 use crate::source::Sources;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,25 +26,37 @@ pub struct Circuit {
     pub is_privileged: bool,
 }
 
-/// A place in the grid. Memory ports lie in the columns -1 and `grid.columns`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// A place in the grid. A memory port lies one column beyond its tile's edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     pub row: i32,
     pub column: i32,
+    /// For a port.
+    pub edge: Option<Direction>,
 }
 
 impl Site {
+    pub(super) fn overhang(edge: Option<Direction>) -> i32 {
+        edge.map_or(0, |edge| if edge == Direction::West { -1 } else { 1 })
+    }
+
+    /// That of its switch.
+    pub fn cell(self) -> Cell {
+        Cell { row: self.row as u16, column: (self.column - Site::overhang(self.edge)) as u16 }
+    }
+
     /// As messages name it.
     pub fn describe(self, fabric: &Fabric) -> String {
-        match u32::try_from(self.column) {
-            Err(_) => format!("the west port of row {}", self.row),
-            Ok(column) if column >= fabric.grid.columns => format!("the east port of row {}", self.row),
-            Ok(column) => format!("row {}, column {column}", self.row),
-        }
+        let place = match self.edge {
+            Some(Direction::West) => format!("the west port of row {}", self.row),
+            Some(_) => format!("the east port of row {}", self.row),
+            None => self.cell().to_string(),
+        };
+        if fabric.is_tiled() { format!("{place} in tile {}", fabric.tile_of(self.cell())) } else { place }
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Element {
     /// `None` in a circuit that was not placed.
     pub site: Option<Site>,
@@ -55,11 +66,11 @@ pub struct Element {
 }
 
 /// The way by which a channel reaches an input. It is all zeros for any other input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Link {
     pub hops: u32,
     pub stages: u32,
-    /// Room that slack matching asks for, in a circuit that was not placed.
+    /// The credits of a channel between tiles, or what slack matching asks for in a circuit that was not placed.
     pub extra_room: u32,
     /// Before this cycle its consumer, or a switch on its way, is not configured, and so it has no room.
     pub open_at: u64,
@@ -87,6 +98,25 @@ impl Circuit {
             let ports = data.inputs.iter().zip(0..).filter(|(input, _)| input.is_channel());
             ports.map(move |(_, port)| Sink { node, port })
         })
+    }
+
+    /// Whether its memory is spread over tiles, and its channels may cross between them.
+    pub fn is_tiled(&self) -> bool {
+        self.fabric.is_tiled() && self.configuration.is_some()
+    }
+
+    pub fn tile(&self, node: Node) -> u32 {
+        self.elements[node].site.map_or(0, |site| self.fabric.tile_of(site.cell()))
+    }
+
+    /// Whether the channel into `sink` travels as packets.
+    pub fn crosses(&self, sink: Sink) -> bool {
+        self.graph.input(sink).producer().is_some_and(|from| self.tile(from.node) != self.tile(sink.node))
+    }
+
+    /// Whether it is a memory operator whose accesses may travel to other tiles.
+    pub fn is_remote(&self, node: Node) -> bool {
+        self.is_tiled() && matches!(self.graph.nodes[node].operator, Operator::Memory(memory) if !memory.scratchpad)
     }
 
     pub fn link(&self, sink: Sink) -> Link {

@@ -11,7 +11,7 @@ use super::flat_signature::FlatSignature;
 use super::{Configuration, DebugSection, Envelope, OperatorSetting, TrackSetting};
 use crate::fabric::Fabric;
 use crate::graph::{Storage, StorageData};
-use crate::source::{Diagnostic, Sources};
+use crate::source::Diagnostic;
 
 pub(super) const ENVELOPE: Envelope = Envelope {
     magic: "CSAB",
@@ -50,10 +50,8 @@ impl Configuration {
         let Ok((body, [])) = postcard::take_from_bytes::<Body>(ENVELOPE.unseal(bytes)?) else {
             return Err(unreadable());
         };
-        let mut sources = Sources::default();
-        let fabric = Fabric::from_toml(sources.add("fabric", &body.fabric), &sources);
         Ok(Configuration {
-            fabric: fabric
+            fabric: Fabric::from_stored(&body.fabric)
                 .map_err(|error| ENVELOPE.refusal(format!("in this configuration's fabric, {}", error.message)))?,
             signature: body.signature.rebuild().ok_or_else(unreadable)?,
             storages: body.storages.into_owned(),

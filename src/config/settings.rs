@@ -80,6 +80,11 @@ pub enum Source {
         client: Client,
         port: u8,
     },
+    /// The packets of an output in another tile. Only an input queue can take them, and through no stage.
+    Packets {
+        from: Place,
+        port: u8,
+    },
 }
 
 /// A wire that leaves the switch of `cell` for a neighbour's.
@@ -116,12 +121,8 @@ pub struct Origin {
 impl Place {
     /// A port that it names must exist.
     pub fn site(self, fabric: &Fabric) -> Site {
-        let beyond_edge = match self.client {
-            Client::Pe { .. } => 0,
-            Client::Port(port) if fabric.port(port).0 == Direction::West => -1,
-            Client::Port(_) => 1,
-        };
-        Site { row: i32::from(self.cell.row), column: i32::from(self.cell.column) + beyond_edge }
+        let edge = if let Client::Port(port) = self.client { Some(fabric.port(port).0) } else { None };
+        Site { row: i32::from(self.cell.row), column: i32::from(self.cell.column) + Site::overhang(edge), edge }
     }
 
     /// Operators are configured in this order: row by row, from west to east.

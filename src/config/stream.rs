@@ -3,7 +3,7 @@
 //! Only the elements in use are streamed, row by row. In a row the switches come first, then the ports and PEs
 //! from west to east. `docs/formats.md` lists the bits.
 
-use super::{Configuration, Feed, OperatorSetting};
+use super::{Configuration, Feed, OperatorSetting, Selector, Source};
 use crate::fabric::Fabric;
 use crate::operator::Width;
 
@@ -24,9 +24,14 @@ fn choice_bits(choices: u64) -> u64 {
     u64::from(choices.next_power_of_two().ilog2())
 }
 
+/// A choice among all switches, PEs and ports.
+fn address_bits(fabric: &Fabric) -> u64 {
+    choice_bits(2 * fabric.grid.area() as u64 + u64::from(fabric.memory.ports))
+}
+
 /// A choice among the arriving tracks and the clients' outputs, and whether to take a stage.
 fn selector_bits(fabric: &Fabric, width: Width) -> u64 {
-    let clients = fabric.storage.scratchpad_operators + fabric.memory.ports.div_ceil(fabric.grid.rows);
+    let clients = fabric.storage.scratchpad_operators + fabric.ports_per_tile().div_ceil(fabric.tile_size().rows);
     choice_bits(u64::from(4 * fabric.tracks.count(width) + 2 * clients)) + 1
 }
 
@@ -38,7 +43,8 @@ fn operator_bits(fabric: &Fabric, setting: &OperatorSetting) -> u64 {
             let width = tap.map_or(Width::Word, |(width, _)| width);
             let token_bits = if width == Width::Bit { 1 } else { WORD_BITS };
             let tokens = if first.is_empty() { 0 } else { TOKEN_COUNT_BITS + first.len() as u64 * token_bits };
-            2 + selector_bits(fabric, width) + tokens
+            let has_sender = matches!(tap, Some((_, Selector { source: Source::Packets { .. }, .. })));
+            2 + selector_bits(fabric, width) + tokens + if has_sender { address_bits(fabric) } else { 0 }
         }
     };
     OPCODE_BITS + setting.inputs.iter().map(|feed| INPUT_MODE_BITS + feed_bits(feed)).sum::<u64>()
@@ -47,14 +53,13 @@ fn operator_bits(fabric: &Fabric, setting: &OperatorSetting) -> u64 {
 /// The operators and tracks must be in their order, inside the grid.
 pub fn arrivals(configuration: &Configuration) -> Arrivals {
     let Configuration { fabric, operators, tracks, storages, .. } = configuration;
-    let address_bits = choice_bits(2 * fabric.grid.area() as u64 + u64::from(fabric.memory.ports));
     let track_bits = choice_bits(u64::from(4 * (fabric.tracks.word + fabric.tracks.bit)));
     let mut switches = tracks.chunk_by(|a, b| a.track.cell == b.track.cell).peekable();
     let mut pes = operators.chunk_by(|a, b| a.scratchpad.is_some() && a.place.site(fabric) == b.place.site(fabric));
     let mut arrivals = Arrivals { operators: Vec::new(), tracks: Vec::new(), last: 0 };
     let mut streamed = 0;
     let mut stream = |bits: u64| {
-        streamed += address_bits + bits;
+        streamed += address_bits(fabric) + bits;
         streamed.div_ceil(u64::from(fabric.configuration.bits_per_cycle))
     };
     loop {

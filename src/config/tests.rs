@@ -77,7 +77,7 @@ fn a_channel_is_found_through_the_switches() {
     let (load, result) = (Node::new(0), Node::new(1));
     let sink = Sink { node: result, port: 0 };
     assert_eq!(circuit.graph.input(sink).producer(), Some(Output { node: load, port: 0 }));
-    assert_eq!(circuit.elements[load].site, Some(Site { row: 1, column: -1 }));
+    assert_eq!(circuit.elements[load].site, Some(Site { row: 1, column: -1, edge: Some(Direction::West) }));
     // On this fabric an address takes 8 bits, a track's number 5 and a selector 6.
     let switches = 5 * (8 + 5 + 6);
     let port = 8 + 24 + 4 * 2 + 2 * 64 + (2 + 6 + 8 + 64);

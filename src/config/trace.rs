@@ -66,8 +66,10 @@ fn circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit
 fn check_tracks(Configuration { fabric, tracks, .. }: &Configuration) -> Result<(), String> {
     let mut before = None;
     for track in tracks.iter().map(|setting| setting.track) {
-        let in_grid = fabric.grid.contains(track.cell) && fabric.grid.neighbour(track.cell, track.toward).is_some();
-        if !in_grid || u32::from(track.index) >= fabric.tracks.count(track.width) {
+        let end = fabric.grid.neighbour(track.cell, track.toward).filter(|_| fabric.grid.contains(track.cell));
+        if end.is_none_or(|end| !fabric.tile_size().joins(track.cell, end))
+            || u32::from(track.index) >= fabric.tracks.count(track.width)
+        {
             return Err(format!("the fabric has no {track}"));
         }
         if before.replace(track) >= Some(track) {
@@ -79,7 +81,8 @@ fn check_tracks(Configuration { fabric, tracks, .. }: &Configuration) -> Result<
 
 pub(super) fn overfull_channel(circuit: &Circuit) -> Option<Sink> {
     circuit.channels().find(|&sink| {
-        matches!(circuit.graph.input(sink), Input::Channel { first, .. } if first.len() > circuit.room(sink) as usize)
+        let room = circuit.room(sink) - if circuit.crosses(sink) { circuit.fabric.network.credits } else { 0 };
+        matches!(circuit.graph.input(sink), Input::Channel { first, .. } if first.len() > room as usize)
     })
 }
 
@@ -123,7 +126,12 @@ impl<'a> Tracer<'a> {
             Feed::Immediate(word) => (Input::Immediate(*word), Link::default()),
             Feed::Queue { tap: None, first } => (Input::Channel { from: None, first: first.clone() }, Link::default()),
             Feed::Queue { tap: Some((width, selector)), first } => {
-                let signal = self.follow(place.cell, *width, selector.source);
+                let signal = match *selector {
+                    Selector { source: Source::Packets { from, port }, staged: false } => {
+                        self.packets(from, port, place.cell, *width)
+                    }
+                    _ => self.follow(place.cell, *width, selector.source),
+                };
                 let signal = signal.map_err(|problem| format!("the route to {place} {problem}"))?;
                 let link = signal.through(*selector, configured_at).link;
                 (Input::Channel { from: Some(signal.from), first: first.clone() }, link)
@@ -139,6 +147,7 @@ impl<'a> Tracer<'a> {
             let (from, index) = match source {
                 Source::Output { client, port } => break self.output(Place { cell, client }, port, width)?,
                 Source::Track { from, index } => (from, index),
+                Source::Packets { .. } => return Err("takes packets onto a track or a stage".to_owned()),
             };
             cell = fabric.grid.neighbour(cell, from).ok_or("comes from outside the grid")?;
             let track = Track { cell, toward: from.opposite(), width, index };
@@ -163,6 +172,14 @@ impl<'a> Tracer<'a> {
             self.signals[at] = Some(signal);
         }
         Ok(signal)
+    }
+
+    fn packets(&self, from: Place, port: u8, to: Cell, width: Width) -> Result<Signal, String> {
+        let (fabric, signal) = (&self.configuration.fabric, self.output(from, port, width)?);
+        if fabric.tile_size().joins(from.cell, to) {
+            return Err(format!("takes packets from {from}, in its own tile"));
+        }
+        Ok(Signal { link: Link { extra_room: fabric.network.credits, ..signal.link }, ..signal })
     }
 
     fn output(&self, place: Place, port: u8, width: Width) -> Result<Signal, String> {

@@ -50,8 +50,7 @@ impl Circuit {
         let Ok((stored, [])) = postcard::take_from_bytes::<Stored>(bytes) else {
             return Err("its graph cannot be read".to_owned());
         };
-        let mut text = Sources::default();
-        let fabric = Fabric::from_toml(text.add("fabric", &stored.fabric), &text).map_err(|error| error.message)?;
+        let fabric = Fabric::from_stored(&stored.fabric).map_err(|error| error.message)?;
         let graph = Graph {
             nodes: stored.nodes.into_owned(),
             signature: stored.signature.rebuild().ok_or("its signature cannot be read")?,

@@ -9,6 +9,7 @@ mod memory;
 mod state;
 #[cfg(test)]
 mod tests;
+pub mod tiles;
 mod validate;
 
 pub use interpreter::{Doing, Engine, Interpreter, Look, Wait};

@@ -8,7 +8,9 @@
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::tiles::{Plan, TileState};
 use super::{Jitter, Memory};
+use crate::config::Circuit;
 use crate::graph::{Node, Output, Sink};
 use crate::operator::memory_port::DONE;
 use crate::value::ExceptionKind;
@@ -23,6 +25,8 @@ pub struct State {
     pub faults: Vec<Fault>,
     pub memory: Memory,
     pub jitter: Option<Jitter>,
+    /// For a circuit that is tiled.
+    pub tiles: Option<TileState>,
 }
 
 impl State {
@@ -36,6 +40,24 @@ impl State {
             InputState::Channel(tokens) => Some(tokens),
             _ => None,
         }
+    }
+
+    /// Sends a token as a firing would, whose latency ends in the cycle `leaves`. The output must have room.
+    pub fn send(&mut self, circuit: &Circuit, output: Output, value: u64, leaves: u64) {
+        for (_, sink) in circuit.graph.channels().filter(|&(from, sink)| from == output && !circuit.crosses(sink)) {
+            let token = Token { value, arrives: leaves + u64::from(circuit.link(sink).stages) };
+            self.channel_mut(sink).expect("it has a producer").push(token);
+        }
+        let Some((tiles, plan)) = self.tiles.as_mut().zip(Plan::of(circuit)) else { return };
+        for (own, _) in tiles.crossings.iter_mut().zip(&plan.crossings).filter(|(_, it)| it.from == output) {
+            own.outbox.push(Token { value, arrives: leaves });
+        }
+    }
+
+    /// The tokens that were sent to `sink` and not yet taken, those in the packet network too.
+    pub fn tokens_sent(&self, circuit: &Circuit, sink: Sink) -> u64 {
+        let crossing = Plan::of(circuit).and_then(|plan| self.tiles.as_ref()?.crossings.get(plan.crossing_into(sink)?));
+        self.input(sink).tokens().len() as u64 + crossing.map_or(0, |crossing| crossing.tokens_on_their_way())
     }
 
     /// How many slots of the channels from an output are held for accesses that are not yet granted.

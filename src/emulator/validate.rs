@@ -4,6 +4,7 @@
 //! pages, and no time or count that a run could make overflow.
 
 use super::state::Access;
+use super::tiles::Plan;
 use super::{Activity, InputState, OperatorState, State};
 use crate::config::Circuit;
 use crate::graph::{Input, Node, NodeData};
@@ -14,7 +15,7 @@ pub(super) const MOST_EVENTS: u64 = 1 << 58;
 /// Nothing on its way takes more cycles, on the slowest fabric.
 pub(super) const HORIZON: u64 = 1 << 40;
 
-fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
+pub(super) fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
     if holds { Ok(()) } else { Err(problem) }
 }
 
@@ -27,12 +28,17 @@ impl State {
             valid.map_err(|problem| format!("`{}` ({node}) {problem}", data.operator))?;
         }
         for sink in circuit.channels() {
-            let reserved = circuit.graph.input(sink).producer().map_or(0, |from| self.replies_to_come(from));
+            let near = circuit.graph.input(sink).producer().filter(|_| !circuit.crosses(sink));
+            let reserved = near.map_or(0, |from| self.replies_to_come(from));
             if self.input(sink).tokens().len() + reserved > circuit.room(sink) as usize {
                 return Err(format!("a channel into {} has more tokens than room", sink.node));
             }
         }
-        Ok(())
+        match (&self.tiles, Plan::of(circuit)) {
+            (Some(tiles), Some(plan)) => tiles.validate(&plan, circuit, self),
+            (None, None) => Ok(()),
+            _ => Err("its network does not suit its fabric".to_owned()),
+        }
     }
 
     fn validate_whole(&self, circuit: &Circuit) -> Result<(), &'static str> {

@@ -2,15 +2,16 @@
 //! file is reported at its line.
 
 use std::fmt::Write;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
+use super::choices::CHOICES;
 use super::keys::{KEYS, Key};
-use super::settings::{MODEL_KEY, NAME_KEY, bad_value, key_names, unknown_key};
-use super::{Energy, Fabric, Privileged};
+use super::settings::{NAME_KEY, bad_value, key_names, unknown_key};
+use super::{Energy, Fabric, Network, Privileged};
 use crate::source::{Diagnostic, File, Sources, Span, nearest};
 
 const VERSION: &str = "1";
@@ -30,8 +31,18 @@ impl Fabric {
         if let Some(fabric) = Fabric::built_in(name_or_path) {
             return Ok(fabric);
         }
-        let file = sources.add(name_or_path, &read_text(name_or_path)?);
-        Fabric::from_toml(file, sources)
+        let text = read_text(Path::new(name_or_path)).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => unknown_fabric(name_or_path),
+            _ => Diagnostic::error("bad-fabric-file", format!("cannot read the fabric `{name_or_path}`: {error}")),
+        })?;
+        let file = sources.add(name_or_path, &text);
+        Fabric::from_toml(file, sources, Path::new(name_or_path).parent())
+    }
+
+    /// The fabric inside a configuration or a snapshot.
+    pub fn from_stored(text: &str) -> Result<Fabric, Diagnostic> {
+        let mut sources = Sources::default();
+        Fabric::from_toml(sources.add("fabric", text), &sources, None)
     }
 
     /// Loads a fabric, overrides some of its keys, and validates it.
@@ -43,7 +54,7 @@ impl Fabric {
     }
 
     /// Keys that are left out keep the values of `default`, except that the file's name stands in for `name`.
-    pub fn from_toml(file: File, sources: &Sources) -> Result<Fabric, Diagnostic> {
+    fn from_toml(file: File, sources: &Sources, folder: Option<&Path>) -> Result<Fabric, Diagnostic> {
         let text = sources.text(file);
         let span = |range: &Range<usize>| Span::new(file, range.start, range.end);
         let document = DeTable::parse(text).map_err(|error| {
@@ -66,9 +77,11 @@ impl Fabric {
             }
             let written = sources.snippet(span(&entry.place));
             let outcome = match (entry.name.as_str(), entry.value) {
-                (NAME_KEY | MODEL_KEY, DeValue::String(string)) => fabric.set(&entry.name, string),
+                (name, DeValue::String(string)) if KEYS.iter().all(|key| key.name != name) => {
+                    fabric.set_from(folder, name, string)
+                }
                 (NAME_KEY, _) => Err(bad_value(NAME_KEY, "a string", written)),
-                _ => fabric.set(&entry.name, written),
+                (name, _) => fabric.set_from(folder, name, written),
             };
             outcome.map_err(|error| error.label(span(&entry.place), "set here"))?;
         }
@@ -88,10 +101,12 @@ impl Fabric {
         text
     }
 
-    /// Every key, without comments, and without the tables `privileged` and `energy` if they hold their defaults.
+    /// Every key, without comments, and without the tables that most fabrics leave at their defaults.
     pub fn to_bare_toml(&self) -> String {
         let is_needed = |key: &&Key| match key.name.split_once('.') {
             Some(("privileged", _)) => self.privileged != Privileged::default(),
+            Some(("tiles", _)) => self.is_tiled(),
+            Some(("network", _)) => self.is_tiled() || self.network != Network::default(),
             Some(("energy", _)) => self.energy != Energy::default(),
             _ => true,
         };
@@ -107,9 +122,9 @@ impl Fabric {
             if table != open {
                 open = table;
                 lines.extend([(String::new(), ""), (format!("[{table}]"), "")]);
-                if table == "memory" {
-                    let meaning = "\"cache\", or \"fixed\" for no misses and no conflicts";
-                    lines.push((format!("model = \"{}\"", self.memory.model.name()), meaning));
+                for choice in CHOICES {
+                    let field = choice.name.strip_prefix(table).and_then(|rest| rest.strip_prefix('.'));
+                    lines.extend(field.map(|field| (format!("{field} = \"{}\"", (choice.get)(self)), choice.meaning)));
                 }
             }
             lines.push((format!("{field} = {}", (key.get)(self)), key.meaning));
@@ -144,17 +159,12 @@ fn check_version(version: Option<Span>, file: File, sources: &Sources) -> Result
     }
 }
 
-fn read_text(path: &str) -> Result<String, Diagnostic> {
+pub(super) fn read_text(path: &Path) -> std::io::Result<String> {
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
-    let unreadable =
-        |why: &str| Diagnostic::error("bad-fabric-file", format!("cannot read the fabric `{path}`: {why}"));
-    match read {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(unknown_fabric(path)),
-        Err(error) => Err(unreadable(&error.to_string())),
-        Ok(length) if length as u64 > LARGEST_FILE => Err(unreadable("it is larger than 1 MiB")),
-        Ok(_) => String::from_utf8(bytes).map_err(|_| unreadable("it is not UTF-8 text").help("save it as UTF-8")),
+    if std::fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+        return Err(std::io::Error::other("it is larger than 1 MiB"));
     }
+    String::from_utf8(bytes).map_err(|_| std::io::Error::other("it is not UTF-8 text; save it as that"))
 }
 
 fn unknown_fabric(name: &str) -> Diagnostic {
@@ -173,7 +183,7 @@ mod tests {
     fn read(text: &str) -> Result<Fabric, (Diagnostic, usize)> {
         let mut sources = Sources::default();
         let file = sources.add("dir/mine.toml", text);
-        Fabric::from_toml(file, &sources).map_err(|error| {
+        Fabric::from_toml(file, &sources, None).map_err(|error| {
             let line = sources.position(error.span().expect("a place")).line;
             (error, line)
         })
@@ -183,7 +193,7 @@ mod tests {
     fn what_is_printed_reads_back() {
         let mut odd = Fabric { name: "a \"b\" \\ ö".to_owned(), ..Fabric::default() };
         odd.memory.model = MemoryModel::Fixed;
-        KEYS.iter().for_each(|key| (key.put)(&mut odd, key.most));
+        KEYS.iter().filter(|key| !key.name.starts_with("tiles.")).for_each(|key| (key.put)(&mut odd, key.most));
         for fabric in Fabric::names().filter_map(Fabric::built_in).chain([odd]) {
             assert_eq!(fabric.validate(), Ok(()));
             assert_eq!(read(&fabric.to_toml()), Ok(fabric.clone()));
@@ -213,6 +223,8 @@ mod tests {
             ("grid.rows = \"8\"", "bad-fabric-value", 2, "a whole number"),
             ("memory.model = \"fast\"", "bad-fabric-value", 2, "\"cache\" or \"fixed\""),
             ("\ncache.ways = 3", "bad-fabric-value", 3, "196608 or 393216"),
+            ("tiles.rows = 5", "bad-fabric-value", 2, "a multiple of 5"),
+            ("tiles.rows = 2\nnetwork.topology = 'ring:4'", "bad-fabric-value", 3, "4 nodes, for 2 tiles"),
             ("[grid\n", "bad-fabric-file", 2, "not valid TOML"),
         ] {
             let (error, at) = read(&format!("version = 1\n{body}")).unwrap_err();

@@ -94,6 +94,9 @@ impl Fabric {
         if class == Class::Port {
             return self.memory.ports as usize;
         }
+        if self.is_tiled() {
+            return self.tile_count() as usize * self.one_tile().count(class);
+        }
         if self.part.is_some() {
             return self.classes().into_iter().filter(|&found| found == class).count();
         }
@@ -112,6 +115,12 @@ impl Fabric {
         if let Some(part) = &self.part {
             return part.classes.clone();
         }
+        if self.is_tiled() {
+            let (size, classes) = (self.tile_size(), self.one_tile().classes());
+            let within =
+                |cell: Cell| Cell { row: cell.row % size.rows as u16, column: cell.column % size.columns as u16 };
+            return self.grid.cells().map(|cell| classes[size.index(within(cell))]).collect();
+        }
         let levels = self.grid.rows.max(self.grid.columns).next_power_of_two().ilog2();
         let dithered = (0..1u32 << (2 * levels)).map(|rank| {
             (0..levels).fold(Cell::default(), |cell, level| {
@@ -129,18 +138,20 @@ impl Fabric {
         classes
     }
 
-    /// The edge that a port lies on, and the cell whose switch it is wired to. Even ports are on the west edge
-    /// and odd ones on the east, each spread evenly from north to south.
+    /// The edge of its tile that a port lies on, and the cell whose switch it is wired to. A tile's even ports are on
+    /// the west edge and its odd ones on the east, each spread evenly from north to south.
     pub fn port(&self, port: u32) -> (Direction, Cell) {
         if let Some(part) = &self.part {
             return part.port(port);
         }
+        let (size, ports) = (self.tile_size(), self.ports_per_tile());
+        let (tile, port) = (port / ports, port % ports);
         let (edge, column, on_edge) = match port % 2 {
-            0 => (Direction::West, 0, self.memory.ports.div_ceil(2)),
-            _ => (Direction::East, self.grid.columns - 1, self.memory.ports / 2),
+            0 => (Direction::West, 0, ports.div_ceil(2)),
+            _ => (Direction::East, size.columns - 1, ports / 2),
         };
-        let row = (port / 2 * 2 + 1) * self.grid.rows / (2 * on_edge);
-        (edge, Cell { row: row as u16, column: column as u16 })
+        let row = (port / 2 * 2 + 1) * size.rows / (2 * on_edge);
+        (edge, self.cell_in(tile, Cell { row: row as u16, column: column as u16 }))
     }
 }
 

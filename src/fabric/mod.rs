@@ -1,18 +1,19 @@
 //! The description of a machine. Each field but `part` is a key of a fabric file.
 
+mod choices;
 mod file;
 mod keys;
 mod layout;
 mod privilege;
 mod settings;
+mod tiles;
 mod timing;
-
-use serde::{Deserialize, Serialize};
 
 pub use layout::{Cell, Direction};
 pub use privilege::{Part, Privileged};
+pub use tiles::{Network, Tiles};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fabric {
     pub name: String,
     pub grid: Grid,
@@ -26,20 +27,21 @@ pub struct Fabric {
     pub configuration: Configuration,
     pub exception: Exception,
     pub privileged: Privileged,
+    pub tiles: Tiles,
+    pub network: Network,
     pub energy: Energy,
     /// Set if this is only the side of a larger fabric that a program is compiled for.
-    #[serde(skip)]
     pub part: Option<Box<Part>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     pub columns: u32,
     pub rows: u32,
 }
 
 /// The shares of the classes among the PEs.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mix {
     pub control: u32,
     pub integer: u32,
@@ -48,14 +50,14 @@ pub struct Mix {
     pub storage: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StoragePe {
     pub buffer_tokens: u32,
     pub scratchpad_bytes: u32,
     pub scratchpad_operators: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Latency {
     /// Every operator that no other key names.
     pub basic: u32,
@@ -73,28 +75,27 @@ pub struct Latency {
 }
 
 /// The slots of an input queue.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Queues {
     pub word: u32,
     pub bit: u32,
 }
 
 /// Tracks each way between neighbours.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tracks {
     pub word: u32,
     pub bit: u32,
     pub hops_per_cycle: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MemoryModel {
     Cache,
     Fixed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Memory {
     pub model: MemoryModel,
     pub bytes: u64,
@@ -110,7 +111,7 @@ pub struct Memory {
     pub stack_calls: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cache {
     /// `ways` × `line_bytes` × a power of two.
     pub bytes: u32,
@@ -122,18 +123,18 @@ pub struct Cache {
     pub bytes_per_cycle: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Configuration {
     pub bits_per_cycle: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Exception {
     pub drain_cycles: u32,
 }
 
 /// Femtojoules for each event. They only feed the estimate of a profile, and `docs/profiling.md` gives their sources.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Energy {
     pub basic_fj: u64,
     pub integer_multiply_fj: u64,
@@ -197,6 +198,8 @@ impl Default for Fabric {
             configuration: Configuration { bits_per_cycle: 256 },
             exception: Exception { drain_cycles: 10_000 },
             privileged: Privileged::default(),
+            tiles: Tiles::default(),
+            network: Network::default(),
             energy: Energy::default(),
             part: None,
         }

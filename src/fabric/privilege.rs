@@ -3,14 +3,12 @@
 //! A program is compiled for one side, so no pass and no search can stray across. The configuration is then moved to
 //! its place on the whole fabric.
 
-use serde::{Deserialize, Serialize};
-
 use super::settings::Conflict;
 use super::{Cell, Direction, Fabric};
 use crate::operator::Class;
 use crate::source::Diagnostic;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Privileged {
     /// The southmost rows, with their tracks and ports.
     pub rows: u32,

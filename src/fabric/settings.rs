@@ -1,31 +1,25 @@
 //! The built-in fabrics, changes to one key, and the rules that a whole fabric must meet.
 
+use std::path::Path;
+
+use super::choices::CHOICES;
 use super::keys::{KEYS, Key};
-use super::{Fabric, Grid, MemoryModel};
+use super::{Fabric, Grid, Tiles};
 use crate::source::{Diagnostic, nearest};
 
 pub const NAME_KEY: &str = "name";
-pub const MODEL_KEY: &str = "memory.model";
 const LONGEST_NAME: usize = 200;
 /// The emulator allocates a tag for every line before a run.
 const MOST_CACHE_LINES: u32 = 1 << 20;
 
-/// Each one's name, side and number of ports.
-const BUILT_IN: [(&str, u32, u32); 3] = [("default", 32, 64), ("small", 8, 16), ("large", 128, 256)];
+/// Each one's name, side, number of ports, and tiles to a side.
+const BUILT_IN: [(&str, u32, u32, u32); 4] =
+    [("default", 32, 64, 1), ("small", 8, 16, 1), ("large", 128, 256, 1), ("tiled", 32, 64, 4)];
 
 /// Values that do not go together.
 pub struct Conflict {
     pub keys: &'static [&'static str],
     pub error: Diagnostic,
-}
-
-impl MemoryModel {
-    pub fn name(self) -> &'static str {
-        match self {
-            MemoryModel::Cache => "cache",
-            MemoryModel::Fixed => "fixed",
-        }
-    }
 }
 
 impl Fabric {
@@ -35,24 +29,32 @@ impl Fabric {
     }
 
     pub fn built_in(name: &str) -> Option<Fabric> {
-        let (_, side, ports) = BUILT_IN.into_iter().find(|(known, ..)| *known == name)?;
+        let (_, side, ports, tiles) = BUILT_IN.into_iter().find(|(known, ..)| *known == name)?;
         let mut fabric =
             Fabric { name: name.to_owned(), grid: Grid { columns: side, rows: side }, ..Fabric::default() };
         fabric.memory.ports = ports;
+        fabric.tiles = Tiles { columns: tiles, rows: tiles };
+        fabric.network.topology = format!("mesh:{tiles}x{tiles}").parse().ok().filter(|_| tiles > 1);
         Some(fabric)
     }
 
     /// Sets one key from the text of its value. Keys depend on each other, so call `validate` after the last.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Diagnostic> {
+        self.set_from(Some(Path::new("")), key, value)
+    }
+
+    /// A file that the value names is looked for in `folder`.
+    pub(super) fn set_from(&mut self, folder: Option<&Path>, key: &str, value: &str) -> Result<(), Diagnostic> {
         match key.trim() {
             NAME_KEY => {
                 check_name(value)?;
                 value.clone_into(&mut self.name);
             }
-            MODEL_KEY => {
+            name if let Some(choice) = CHOICES.iter().find(|choice| choice.name == name) => {
                 let text = value.trim().trim_matches('"');
-                let model = [MemoryModel::Cache, MemoryModel::Fixed].into_iter().find(|model| model.name() == text);
-                self.memory.model = model.ok_or_else(|| bad_value(key, "\"cache\" or \"fixed\"", value))?;
+                (choice.put)(self, text, folder).map_err(|why| {
+                    Diagnostic::error("bad-fabric-value", format!("`{name}` cannot be `{text}`: {why}"))
+                })?;
             }
             name => {
                 let key = numeric_key(name)?;
@@ -76,8 +78,8 @@ impl Fabric {
     pub fn difference(&self, other: &Fabric) -> Option<(&'static str, String, String)> {
         let keys = KEYS.iter().filter(|key| !key.name.starts_with("energy."));
         let numbers = keys.map(|key| (key.name, (key.get)(self).to_string(), (key.get)(other).to_string()));
-        let model = (MODEL_KEY, self.memory.model.name().to_owned(), other.memory.model.name().to_owned());
-        numbers.chain([model]).find(|(_, ours, theirs)| ours != theirs)
+        let words = CHOICES.iter().map(|choice| (choice.name, (choice.get)(self), (choice.get)(other)));
+        numbers.chain(words).find(|(_, ours, theirs)| ours != theirs)
     }
 
     /// Every value must be within its own limits.
@@ -89,7 +91,7 @@ impl Fabric {
                     .help("give at least one class a share, as in `pes.integer = 1`"),
             });
         }
-        if let Some(conflict) = self.privilege_conflict() {
+        if let Some(conflict) = self.privilege_conflict().or_else(|| self.tile_conflict()) {
             return Some(conflict);
         }
         let lines = self.cache.bytes / self.cache.line_bytes;
@@ -154,7 +156,7 @@ fn numeric_key(name: &str) -> Result<&'static Key, Diagnostic> {
 }
 
 pub fn key_names() -> impl Iterator<Item = &'static str> {
-    KEYS.iter().map(|key| key.name).chain([MODEL_KEY, NAME_KEY])
+    KEYS.iter().map(|key| key.name).chain(CHOICES.iter().map(|choice| choice.name)).chain([NAME_KEY])
 }
 
 pub fn unknown_key(name: &str) -> Diagnostic {

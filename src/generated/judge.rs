@@ -4,11 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::program::Generated;
-use crate::config::Circuit;
+use crate::config::{Circuit, Configuration};
 use crate::driver::compile::{CompileOptions, Design, compile, configure, decode};
 use crate::driver::front::{self, FrontOptions, Program};
 use crate::emulator::Engine;
-use crate::fabric::{Fabric, Queues};
+use crate::fabric::{Fabric, Queues, Tiles};
 use crate::graph::Graph;
 use crate::host::{Context, RunOptions, Stop};
 use crate::ir::Level;
@@ -76,29 +76,37 @@ fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, Str
     run("optimised", roomy.clone(), None)?;
     run("with jitter", roomy, Some(program.text.len() as u64))?;
     run("with the smallest queues", cramped(graph.clone()), None)?;
-    let on = |name: &str| {
-        configure(
-            &graph,
-            &CompileOptions { fabric: Fabric::built_in(name).unwrap(), ..CompileOptions::default() },
-            &sources,
-        )
-    };
-    match on("default").or_else(|_| on("large")) {
-        Ok(configuration) => {
-            let circuit = decode(&configuration.encode()).map_err(|error| error.message)?;
-            run("placed and routed", circuit.clone(), None)?;
-            let [interpreted, compiled] = [Engine::Interpreter, Engine::Jit].map(|engine| {
-                let ended = launch(circuit.clone(), program, None, engine);
-                ended.map(|(context, stop)| (stop, context.counters(), context.results().ok()))
-            });
-            if interpreted != compiled {
-                return Err(format!("the engines differ: {interpreted:?} against {compiled:?}"));
-            }
+    let on = |fabric: Fabric| configure(&graph, &CompileOptions { fabric, ..CompileOptions::default() }, &sources);
+    let run_placed = |way: &str, configuration: Configuration| {
+        let circuit = decode(&configuration.encode()).map_err(|error| error.message)?;
+        let [interpreted, compiled] = [Engine::Interpreter, Engine::Jit].map(|engine| {
+            let (context, stop) = launch(circuit.clone(), program, None, engine)?;
+            agrees(&context, stop.clone(), expected.as_ref()).map_err(|difference| format!("{way}: {difference}"))?;
+            Ok::<_, String>((stop, context.counters(), context.results().ok()))
+        });
+        match (interpreted?, compiled?) {
+            (interpreted, compiled) if interpreted == compiled => Ok(()),
+            (interpreted, compiled) => Err(format!("{way}, the engines differ: {interpreted:?} against {compiled:?}")),
         }
+    };
+    // Tiles are slow to emulate, so one program in four is enough.
+    if let Some(Ok(configuration)) = program.text.len().is_multiple_of(4).then(|| on(small_tiles(program.text.len()))) {
+        run_placed("on tiles", configuration)?;
+    }
+    match on(Fabric::default()).or_else(|_| on(Fabric::built_in("large").unwrap())) {
+        Ok(configuration) => run_placed("placed and routed", configuration)?,
         Err(error) if error.code == "does-not-fit" => return Ok(Verdict::Unsuitable),
         Err(error) => return Err(format!("mapping: {}", error.message)),
     }
     Ok(if expected.is_some() { Verdict::Agreed } else { Verdict::AllRaised })
+}
+
+/// 64 tiles of 4 × 4 PEs.
+fn small_tiles(luck: usize) -> Fabric {
+    let mut fabric = Fabric { tiles: Tiles { columns: 8, rows: 8 }, ..Fabric::default() };
+    (fabric.memory.ports, fabric.network.credits) = (128, [1, 3, 64][luck % 3]);
+    fabric.network.topology = ["torus:8x8", "fat-tree:4^3", "hypercube:6"][luck / 3 % 3].parse().ok();
+    fabric
 }
 
 fn launch(

@@ -30,6 +30,9 @@ impl Context {
         scratchpads.dedup();
         let ranges = scratchpads.into_iter().map(|storage| &self.engine.memory().storages[storage]);
         bits += ranges.map(|range| 8 * (range.end - range.start)).sum::<u64>();
+        if let Some(tiles) = self.engine.tiles() {
+            bits += WORD_BITS * tiles.crossings.iter().map(|crossing| crossing.tokens_on_their_way()).sum::<u64>();
+        }
         cycle.min(circuit.configured_at) + bits.div_ceil(circuit.fabric.configuration.bits_per_cycle.into())
     }
 }

@@ -27,6 +27,7 @@ pub use observe::{Firing, Observation, Usage};
 pub use share::{Sharing, Switches};
 
 use crate::config::Circuit;
+use crate::emulator::tiles::Plan;
 use crate::emulator::{Activity, Engine, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token};
 use crate::graph::{Input, Node, NodeData, Sink, Word};
 use crate::operator::Operator;
@@ -188,6 +189,11 @@ impl Context {
         Ok((graph.signature.result.assemble(&words, &mut read)?, self.layout.arguments(memory)?))
     }
 
+    /// What the network between the tiles has carried since the launch.
+    pub fn network_usage(&self) -> Option<crate::network::Usage> {
+        self.engine.network_usage()
+    }
+
     pub fn counters(&self) -> Counters {
         let memory = self.engine.memory();
         Counters {
@@ -217,5 +223,6 @@ fn first_state(circuit: &Circuit, layout: &Layout, memory: Memory, options: RunO
     };
     let operators: PrimaryMap<Node, OperatorState> = circuit.graph.nodes.iter().map(operator).collect();
     let jitter = options.jitter.map(|seed| Jitter { seed });
-    State { cycle: 0, firings: 0, operators, faults: Vec::new(), memory, jitter }
+    let tiles = Plan::of(circuit).map(|plan| plan.first_state());
+    State { cycle: 0, firings: 0, operators, faults: Vec::new(), memory, jitter, tiles }
 }

@@ -22,6 +22,8 @@ pub struct Observation {
     pub accesses: u64,
     pub misses: u64,
     pub conflicts: u64,
+    /// One for each link between tiles that a flit crossed.
+    pub flit_hops: u64,
     pub window_start: u64,
     /// One list for each cycle of the window that has run.
     pub window: Vec<Vec<Firing>>,
@@ -119,7 +121,8 @@ impl Observer {
     pub(super) fn run(&mut self, engine: &mut Interpreter, graph: &Graph, until: u64) -> bool {
         let events = |engine: &Interpreter| {
             let memory = engine.memory();
-            [memory.accesses, memory.misses(), memory.conflicts]
+            let flit_hops = engine.network_usage().map_or(0, |usage| usage.flit_hops);
+            [memory.accesses, memory.misses(), memory.conflicts, flit_hops]
         };
         let mut is_over = engine.run(until.min(self.next_cycle));
         let before = events(engine);
@@ -138,6 +141,7 @@ impl Observer {
         self.observation.accesses += after[0] - before[0];
         self.observation.misses += after[1] - before[1];
         self.observation.conflicts += after[2] - before[2];
+        self.observation.flit_hops += after[3] - before[3];
         is_over
     }
 

@@ -69,6 +69,10 @@ fn set_switches(design: &Design, fabric: &Fabric) -> (Vec<TrackSetting>, Vec<(Wi
         }
         taps.extend(tree.taps.iter().map(|tap| (tap.channel, (tree.width, selector(&tracks, tap.after, tap.staged)))));
     }
+    for (channel, (from, _)) in design.graph.channels().enumerate().filter(|&(at, _)| design.wiring.delays[at] > 0) {
+        let source = Source::Packets { from: design.places[from.node.index()], port: from.port };
+        taps.push((channel, (design.graph.width(from), Selector { source, staged: false })));
+    }
     tracks.sort_by_key(|setting| setting.track);
     taps.sort_by_key(|&(channel, _)| channel);
     (tracks, taps.into_iter().map(|(_, tap)| tap).collect())

@@ -5,7 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::resources::demand;
+use cranelift_entity::EntityRef;
+
+use super::resources::confined_to;
 use crate::fabric::Fabric;
 use crate::graph::throughput::{Accesses, Model};
 use crate::graph::{DebugInfo, Graph, Input, Loop, NodeData, Output, Sink};
@@ -29,20 +31,27 @@ struct Need {
 /// One output's buffers, each fed by the one before, with the sinks that each feeds.
 type Chain = Vec<Vec<Sink>>;
 
-pub fn insert(graph: &Graph, fabric: &Fabric) -> Graph {
-    let mut spare = fabric.count(Class::Storage) - demand(graph, &[Class::Storage]);
-    let (outputs, slots) = (needs(graph, fabric), fabric.storage.buffer_tokens);
-    let wanted = |tolerance| outputs.iter().map(|(_, needs)| chain(needs, slots, tolerance).len()).sum::<usize>();
-    let tolerance = TOLERANCES.into_iter().find(|&tolerance| wanted(tolerance) <= spare).unwrap_or(TOLERANCES[2]);
+/// `delays` are the channels' cycles in the packet network. A buffer goes into its consumers' tile, and onto `tiles`.
+pub fn insert(graph: &Graph, fabric: &Fabric, delays: &[u32], tiles: &mut Vec<u32>) -> Graph {
+    let mut spares = vec![fabric.count(Class::Storage) / fabric.tile_count() as usize; fabric.tile_count() as usize];
+    confined_to(graph, &[Class::Storage]).for_each(|node| spares[tiles[node.index()] as usize] -= 1);
+    let (outputs, slots) = (needs(graph, fabric, delays, tiles), fabric.storage.buffer_tokens);
+    let suffices = |&tolerance: &u32| {
+        let mut wanted = vec![0; spares.len()];
+        outputs.iter().for_each(|((_, tile), needs)| wanted[*tile as usize] += chain(needs, slots, tolerance).len());
+        wanted.iter().zip(&spares).all(|(wanted, spare)| wanted <= spare)
+    };
+    let tolerance = TOLERANCES.into_iter().find(suffices).unwrap_or(TOLERANCES[2]);
     let mut buffered = graph.clone();
-    for (mut source, needs) in outputs {
+    for ((mut source, tile), needs) in outputs {
         let operator = Operator::Buffer(graph.width(source), slots as u16);
         let [producer, consumer] = [source.node, needs[0].sink.node].map(|node| &graph.nodes[node].debug);
         let debug =
             DebugInfo { span: producer.span, note: None, inside: around(graph, producer.inside, consumer.inside) };
         for sinks in chain(&needs, slots, tolerance) {
-            if spare > 0 {
-                spare -= 1;
+            if spares[tile as usize] > 0 {
+                spares[tile as usize] -= 1;
+                tiles.push(tile);
                 let debug = debug.clone();
                 let buffer = NodeData { operator, inputs: vec![Input::from(source)], scratchpad: None, debug };
                 source = Output { node: buffered.nodes.push(buffer), port: 0 };
@@ -57,20 +66,24 @@ pub fn insert(graph: &Graph, fabric: &Fabric) -> Graph {
     buffered
 }
 
-/// The outputs with channels that lack room, the most deserving first. Each one's needs are in rising order.
-fn needs(graph: &Graph, fabric: &Fabric) -> Vec<(Output, Vec<Need>)> {
+/// The outputs with channels that lack room in some tile, the most deserving first. Their needs are in rising order.
+fn needs(graph: &Graph, fabric: &Fabric, delays: &[u32], tiles: &[u32]) -> Vec<((Output, u32), Vec<Need>)> {
     let model = Model::new(graph, fabric);
-    let [hit, miss] = [Accesses::Hit, Accesses::Miss].map(|accesses| model.schedule(accesses, |_| 0).balanced());
+    let [hit, miss] =
+        [Accesses::Hit, Accesses::Miss].map(|accesses| model.schedule(accesses, |at| delays[at]).balanced());
     let slacks = hit.recurrence_slacks();
-    let mut outputs: BTreeMap<Output, Vec<Need>> = BTreeMap::new();
+    let mut outputs: BTreeMap<(Output, u32), Vec<Need>> = BTreeMap::new();
     for (at, channel) in model.channels().enumerate() {
         let queue = fabric.queue(graph.nodes[channel.sink.node].operator, channel.width);
         let starts_full =
             matches!(graph.input(channel.sink), Input::Channel { first, .. } if first.len() >= queue as usize);
-        let missing = hit.missing_room(at).max(miss.missing_room(at));
+        // The analysis counts two slots for each cycle of delay, and credits may give more.
+        let credits = if delays[at] > 0 { fabric.network.credits.saturating_sub(3 * delays[at]) } else { 0 };
+        let missing = hit.missing_room(at).max(miss.missing_room(at)).saturating_sub(credits);
         if missing > TOLERANCES[0] && !starts_full && slacks[at].is_none_or(|slack| slack >= BUFFER_DELAY) {
             let priority = (hit.missing_room(at) > TOLERANCES[2], channel.heat);
-            outputs.entry(channel.from).or_default().push(Need { sink: channel.sink, missing, queue, priority });
+            let need = Need { sink: channel.sink, missing, queue, priority };
+            outputs.entry((channel.from, tiles[channel.sink.node.index()])).or_default().push(need);
         }
     }
     let mut outputs: Vec<_> = outputs.into_iter().collect();

@@ -1,4 +1,4 @@
-//! Maps a graph onto a fabric: buffers, places, routes and stages.
+//! Maps a graph onto a fabric: partitions, buffers, places, routes and stages.
 //!
 //! The graph must have passed `graph::verify`, and the fabric `validate`. The configuration computes what the
 //! graph does, which `check` confirms from the settings alone. The same graph, fabric and seed give the same
@@ -7,6 +7,8 @@
 mod assemble;
 mod buffers;
 mod check;
+mod distances;
+mod partition;
 mod picture;
 mod place;
 mod resources;

@@ -1,10 +1,12 @@
 //! A placed circuit as text: the use of each resource, a map of the grid, and a line for each operator.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
 
 use crate::config::{Circuit, Client, Configuration, OperatorSetting, trace};
+use crate::fabric::Cell;
 use crate::graph::{Node, Sink};
 use crate::operator::{Class, Width};
 use crate::source::Diagnostic;
@@ -34,30 +36,48 @@ fn summary(configuration: &Configuration, circuit: &Circuit, classes: &[Class]) 
     }
     for (width, name) in [(Width::Word, "word tracks"), (Width::Bit, "bit tracks")] {
         let used = || tracks.iter().filter(|setting| setting.track.width == width);
-        let present = 2 * (rows * (columns - 1) + columns * (rows - 1)) * fabric.tracks.count(width);
+        let links = rows * (columns - fabric.tiles.columns) + columns * (rows - fabric.tiles.rows);
+        let present = 2 * links * fabric.tracks.count(width);
         let staged = used().filter(|setting| setting.selector.staged).count();
         let _ = writeln!(text, "    {name:<15}{:>5} of {present}, {staged} with a stage", used().count());
+    }
+    if circuit.is_tiled() {
+        let used: BTreeSet<u32> = circuit.graph.nodes.keys().map(|node| circuit.tile(node)).collect();
+        let (tiles, crossing) = (fabric.tile_count(), circuit.channels().filter(|&sink| circuit.crosses(sink)).count());
+        let _ =
+            writeln!(text, "    {:<15}{:>5} of {tiles}, with {crossing} channel(s) between them", "tiles", used.len());
     }
     text
 }
 
 /// The rows and columns in use. A letter is an operator's site, and `+` a cell whose switch alone is used.
 fn grid(Configuration { fabric, operators, tracks, .. }: &Configuration, classes: &[Class]) -> String {
-    let switches = tracks.iter().map(|it| (usize::from(it.track.cell.row), usize::from(it.track.cell.column) + 1, '+'));
-    let sites = operators.iter().map(|setting| setting.place.site(fabric)).zip(classes);
-    let sites = sites.map(|(site, &class)| (site.row as usize, (site.column + 1) as usize, LETTERS[class as usize]));
+    // Each tile has a column for its ports on either side.
+    let (size, width) = (fabric.tile_size(), fabric.tile_size().columns as usize + 2);
+    let across = |cell: Cell| usize::from(cell.column) + 1 + 2 * (usize::from(cell.column) / size.columns as usize);
+    let switches = tracks.iter().map(|it| (usize::from(it.track.cell.row), across(it.track.cell), '+'));
+    let sites = operators.iter().map(|setting| setting.place.site(fabric)).zip(classes).map(|(site, &class)| {
+        let overhang = site.column as isize - site.cell().column as isize;
+        (site.row as usize, across(site.cell()).saturating_add_signed(overhang), LETTERS[class as usize])
+    });
     let marks: Vec<(usize, usize, char)> = switches.chain(sites).collect();
     let (rows, columns) = marks.iter().fold((0, 0), |size, mark| (size.0.max(mark.0 + 1), size.1.max(mark.1 + 1)));
-    let blank = |column: usize| if (1..=fabric.grid.columns as usize).contains(&column) { '.' } else { ' ' };
+    let blank = |column: usize| if (1..width - 1).contains(&(column % width)) { '.' } else { ' ' };
     let mut lines = vec![(0..columns).map(blank).collect::<Vec<char>>(); rows];
     marks.into_iter().for_each(|(row, column, mark)| lines[row][column] = mark);
-    let ruler: String = (0..columns.saturating_sub(1)).step_by(4).map(|column| format!("{column:<8}")).collect();
-    let mut text = format!("       {}\n", ruler.trim_end());
+    let mut text = String::new();
+    for column in (0..fabric.grid.columns as u16).step_by(4) {
+        let at = across(Cell { row: 0, column });
+        if at < columns {
+            text = format!("{text:<0$}{column}", 5 + 2 * at);
+        }
+    }
     for (row, line) in lines.iter().enumerate() {
         let marks: String = line.iter().flat_map(|&mark| [' ', mark]).collect();
-        let _ = writeln!(text, "{row:>4}{}", marks.trim_end());
+        let gap = if row > 0 && row.is_multiple_of(size.rows as usize) { "\n" } else { "" };
+        let _ = write!(text, "\n{gap}{row:>4}{}", marks.trim_end());
     }
-    text
+    text + "\n"
 }
 
 fn listing(circuit: &Circuit) -> String {
@@ -69,7 +89,10 @@ fn listing(circuit: &Circuit) -> String {
             let (Some(from), sink) = (input.producer(), Sink { node, port }) else { continue };
             let output = circuit.graph.nodes[from.node].operator.outputs()[usize::from(from.port)];
             let (link, room, port_name) = (circuit.link(sink), circuit.room(sink), port_name.trim_end_matches('?'));
-            let route = format!("hops {}, stages {}, room {room}", link.hops, link.stages);
+            let route = match circuit.crosses(sink) {
+                true => format!("packets from tile {} to {}", circuit.tile(from.node), circuit.tile(node)),
+                false => format!("hops {}, stages {}, room {room}", link.hops, link.stages),
+            };
             let _ = writeln!(text, "    {port_name} <- {} {output}: {route}", name(circuit, from.node));
         }
     }

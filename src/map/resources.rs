@@ -30,7 +30,7 @@ fn occupants(graph: &Graph) -> impl Iterator<Item = Node> {
 }
 
 /// The occupants that can sit in no other class.
-fn confined_to(graph: &Graph, classes: &[Class]) -> impl Iterator<Item = Node> {
+pub fn confined_to(graph: &Graph, classes: &[Class]) -> impl Iterator<Item = Node> {
     occupants(graph).filter(|&node| graph.nodes[node].operator.classes().iter().all(|class| classes.contains(class)))
 }
 

@@ -24,8 +24,8 @@ const URGENT_HOP_COST: f32 = 400.0;
 const HISTORY_COST: u64 = 4;
 const MOST_CROWDING_COST: u64 = 1 << 14;
 
-pub fn route(fabric: &Fabric, model: &Model, placement: &Placement) -> Wiring {
-    let mut wiring = Wiring { trees: bare_trees(model, placement), usage: Usage::new(fabric) };
+pub fn route(fabric: &Fabric, model: &Model, placement: &Placement, delays: Vec<u32>) -> Wiring {
+    let mut wiring = Wiring { trees: bare_trees(model, placement, &delays), delays, usage: Usage::new(fabric) };
     let mut router = Router {
         urgencies: &placement.urgencies,
         history: vec![0; wiring.usage.bundles()],
@@ -60,10 +60,10 @@ pub fn route(fabric: &Fabric, model: &Model, placement: &Placement) -> Wiring {
 }
 
 /// A tree without hops for each output. The most urgent trees, and the most urgent taps in each, come first.
-fn bare_trees(model: &Model, placement: &Placement) -> Vec<Tree> {
+fn bare_trees(model: &Model, placement: &Placement, delays: &[u32]) -> Vec<Tree> {
     let cell = |node: Node| placement.places[node.index()].cell;
     let mut trees = BTreeMap::new();
-    for (channel, data) in model.channels().enumerate() {
+    for (channel, data) in model.channels().enumerate().filter(|&(channel, _)| delays[channel] == 0) {
         let (output, width, root) = (data.from, data.width, cell(data.from.node));
         let tree = trees.entry(output).or_insert(Tree { output, width, root, hops: Vec::new(), taps: Vec::new() });
         tree.taps.push(Tap { channel, cell: cell(data.sink.node), after: None, staged: false });
@@ -145,7 +145,7 @@ impl Router<'_> {
                 continue;
             }
             for toward in Direction::ALL {
-                if let Some(next) = usage.grid.neighbour(cell, toward).filter(in_box) {
+                if let Some(next) = usage.neighbour(cell, toward).filter(in_box) {
                     let step = hop_cost + self.price(Bundle { cell, toward, width: tree.width }, usage);
                     reach(self, next, cost + step, Arrival::Heading(toward));
                 }

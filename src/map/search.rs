@@ -6,7 +6,9 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
 use super::assemble::Design;
-use super::place::{Style, place};
+use super::distances::Distances;
+use super::partition::partition;
+use super::place::{Style, place, place_in_tiles};
 use super::{buffers, route, stages};
 use crate::fabric::Fabric;
 use crate::graph::Graph;
@@ -34,14 +36,14 @@ struct Loss {
 
 /// The best design that routes, or else the least congested one.
 pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Result<Design, Box<Design>> {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let (mut random, distances) = (ChaCha8Rng::seed_from_u64(seed), Distances::new(fabric));
+    let fabric = &distances.with_remote_memory(fabric);
     let (mut routed, mut congested) = (Vec::new(), Vec::new());
     let (mut level, tries) = (0, (PLACEMENT_BUDGET / graph.nodes.len().max(1)).min(MOST_TRIES));
     while let Some(&(with_buffers, style)) =
         STYLES.get(level).filter(|(with_buffers, _)| *with_buffers || routed.is_empty())
     {
-        let buffered = if with_buffers { buffers::insert(graph, fabric) } else { graph.clone() };
-        let (design, loss) = attempt(buffered, graph.nodes.len(), fabric, style, &mut random);
+        let (design, loss) = attempt(graph, fabric, &distances, with_buffers, style, &mut random);
         let Some(loss) = loss else {
             congested.push(design);
             // With few tracks it is partly luck, so the last style gets the tries that speed did not.
@@ -64,15 +66,27 @@ pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Result<Design, Box<D
 
 /// There is no loss if the design is congested.
 fn attempt(
-    graph: Graph,
-    own_nodes: usize,
+    graph: &Graph,
     fabric: &Fabric,
+    distances: &Distances,
+    with_buffers: bool,
     style: Style,
     random: &mut ChaCha8Rng,
 ) -> (Design, Option<Loss>) {
-    let model = Model::new(&graph, fabric);
-    let placement = place(&graph, fabric, &model, style, random);
-    let mut wiring = route::route(fabric, &model, &placement);
+    let (own_nodes, mut tiles) = (graph.nodes.len(), vec![0; graph.nodes.len()]);
+    if fabric.is_tiled() {
+        tiles = partition(graph, fabric, &Model::new(graph, fabric), distances, style.spacing);
+    }
+    let graph = match with_buffers {
+        true => buffers::insert(graph, fabric, &distances.of_channels(graph, &tiles), &mut tiles),
+        false => graph.clone(),
+    };
+    let (model, delays) = (Model::new(&graph, fabric), distances.of_channels(&graph, &tiles));
+    let placement = match fabric.is_tiled() {
+        true => place_in_tiles(&graph, fabric, &model, (&tiles, &delays), style, random),
+        false => place(&graph, fabric, &model, style, random),
+    };
+    let mut wiring = route::route(fabric, &model, &placement, delays);
     let routes = wiring.congested().next().is_none();
     let loss = routes.then(|| {
         let stages = wiring.stages();

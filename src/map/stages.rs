@@ -72,7 +72,7 @@ fn add_detour(tree: &mut Tree, tap: usize, wanted: u32, usage: &mut Usage) {
     let mut laid = 0;
     loop {
         let pairs = Direction::ALL.into_iter().filter_map(|toward| {
-            let next = usage.grid.neighbour(cell, toward)?;
+            let next = usage.neighbour(cell, toward)?;
             Some((Bundle { cell, toward, width }, Bundle { cell: next, toward: toward.opposite(), width }))
         });
         let free = |&(out, back): &(Bundle, Bundle)| usage.free(out).min(usage.free(back));

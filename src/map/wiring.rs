@@ -60,12 +60,20 @@ impl Tree {
 pub struct Usage {
     pub grid: Grid,
     pub tracks: Tracks,
+    /// The size of a tile, if there are several.
+    tile: Option<Grid>,
     used: Vec<u32>,
 }
 
 impl Usage {
     pub fn new(fabric: &Fabric) -> Usage {
-        Usage { grid: fabric.grid, tracks: fabric.tracks, used: vec![0; 8 * fabric.grid.area()] }
+        let tile = fabric.is_tiled().then(|| fabric.tile_size());
+        Usage { grid: fabric.grid, tracks: fabric.tracks, tile, used: vec![0; 8 * fabric.grid.area()] }
+    }
+
+    /// Where tracks lead: never to another tile.
+    pub fn neighbour(&self, cell: Cell, toward: Direction) -> Option<Cell> {
+        self.grid.neighbour(cell, toward).filter(|&next| self.tile.is_none_or(|tile| tile.joins(cell, next)))
     }
 
     pub fn bundles(&self) -> usize {
@@ -96,6 +104,8 @@ impl Usage {
 
 pub struct Wiring {
     pub trees: Vec<Tree>,
+    /// For each channel, the cycles that it is expected to spend in the packet network. Those with any have no tap.
+    pub delays: Vec<u32>,
     pub usage: Usage,
 }
 
@@ -106,9 +116,9 @@ impl Wiring {
         hops.filter(|(_, hop)| self.usage.free(hop.bundle) < 0)
     }
 
-    /// For each channel.
+    /// For each channel. Cycles in the packet network count as stages.
     pub fn stages(&self) -> Vec<u32> {
-        let mut stages = vec![0; self.trees.iter().map(|tree| tree.taps.len()).sum()];
+        let mut stages = self.delays.clone();
         for (tree, &tap) in self.trees.iter().flat_map(|tree| tree.taps.iter().map(move |tap| (tree, tap))) {
             let on_the_way = tree.path(tap).filter(|&hop| tree.hops[hop].staged).count();
             stages[tap.channel] = on_the_way as u32 + u32::from(tap.staged);

@@ -24,6 +24,8 @@ pub fn estimate(circuit: &Circuit, observation: &Observation) -> [(&'static str,
         let cost = costs.token_fj + u64::from(circuit.link(sink).hops) * costs.hop_fj;
         network += spent(observation.nodes[from.node].sent[usize::from(from.port)], cost);
     }
+    network +=
+        spent(observation.flit_hops, costs.token_fj + u64::from(circuit.fabric.tile_size().columns) * costs.hop_fj);
     let memory = spent(observation.misses, u64::from(circuit.fabric.cache.line_bytes) * costs.memory_byte_fj);
     [("operators", operators), ("network", network), ("scratchpads", scratchpads), ("cache", cache), ("memory", memory)]
         .map(|(name, femtojoules)| (name, femtojoules as f64 / 1e3))

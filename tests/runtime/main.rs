@@ -6,6 +6,7 @@ mod files;
 mod privilege;
 mod sharing;
 mod soft_errors;
+mod tiles;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -29,6 +29,15 @@ impl Effect {
         }
     }
 
+    /// How many words a request carries beside its address.
+    pub fn words(&self) -> u32 {
+        match self {
+            Effect::Read { .. } => 0,
+            Effect::Atomic(Atomic::Cas, _) => 2,
+            Effect::Write(_) | Effect::Atomic(..) => 1,
+        }
+    }
+
     /// Gives the word that the access sends, which is 0 for a store.
     #[inline(always)]
     pub fn apply(&self, pages: &mut Pages, address: u64, flight: &Flight) -> Result<u64, HostIsFull> {

@@ -5,6 +5,7 @@
 //! machine, so the two ways agree, and either can take over in any cycle.
 
 mod effect;
+mod gateway;
 mod jit;
 mod kernels;
 mod look;
@@ -20,9 +21,12 @@ mod wiring;
 
 use cranelift_entity::SecondaryMap;
 
+use super::tiles::TileState;
 use super::{Fault, Jitter, Memory, Token};
 use crate::graph::{Node, Sink};
+use crate::network::Usage;
 use crate::value::ExceptionKind;
+use gateway::Gateway;
 pub use jit::Engine;
 use jit::Jit;
 use kernels::VisitAll;
@@ -50,13 +54,15 @@ pub struct Interpreter {
     is_dense: bool,
     trial: Trial,
     engine: Engine,
-    jit: Option<Jit>,
+    jit: Option<Box<Jit>>,
     /// The number of firings from which on it compiles.
     compile_at: u64,
     configured_at: u64,
     /// The first slot of each channel that is full before it opens, with the cycle in which it does. In all other
     /// channels a free slot's stamp says that.
     unopened: Vec<(End, u64)>,
+    /// For a circuit that is tiled.
+    gateway: Option<Box<Gateway>>,
     slots: Slots,
 }
 
@@ -162,6 +168,15 @@ impl Interpreter {
         self.jitter
     }
 
+    /// The tiles' part of the machine's state.
+    pub fn tiles(&self) -> Option<TileState> {
+        self.gateway.as_ref().map(|gateway| gateway.state(self.cycle))
+    }
+
+    pub fn network_usage(&self) -> Option<Usage> {
+        self.gateway.as_deref().map(Gateway::usage)
+    }
+
     /// `sink` must be a channel.
     pub fn front(&self, sink: Sink) -> Front {
         let unit = self.units.iter().find(|unit| unit.node == sink.node).expect("every node has a unit");
@@ -175,7 +190,7 @@ impl Interpreter {
         if std::mem::replace(&mut self.engine, engine) == engine {
             return;
         }
-        self.core.busy_until = self.core.busy_until.max(self.jit.take().as_ref().map_or(0, Jit::reached));
+        self.core.busy_until = self.core.busy_until.max(self.jit.take().as_deref().map_or(0, Jit::reached));
         self.compile_at = self.firings.saturating_add(engine.patience(self.units.len()));
     }
 
@@ -203,23 +218,47 @@ impl Interpreter {
             self.close_unopened();
             let span = if self.unopened.is_empty() { SPAN_CYCLES } else { 1 };
             self.core.stop_at = until.min(self.core.deadline).min(start + span);
-            match (self.jitter, self.take_jit()) {
-                (Some(_), _) => self.run_sparse::<true>(|_, _| {}),
-                (None, Some(jit)) => self.run_compiled(jit, until),
-                (None, None) if self.is_dense => self.run_dense(),
-                (None, None) => self.run_sparse::<false>(|_, _| {}),
+            if self.gateway.is_some() {
+                self.run_tiles(until)
+            } else {
+                self.run_span(until)
             }
             let is_dense = self.jitter.is_none() && choose_dense(self, self.cycle - start, self.firings - firings);
             if std::mem::replace(&mut self.is_dense, is_dense) && !is_dense {
                 self.wake_all();
             }
             // Firings in orbits take no visits, so they have no say in the way to visit.
-            self.firings += self.jit.as_mut().map_or(0, Jit::take_firings);
+            self.firings += self.jit.as_deref_mut().map_or(0, Jit::take_firings);
         }
         // Idle cycles change nothing, so it is safe to go back over those that ran past the end.
         let end = self.still_from().unwrap_or(u64::MAX).min(self.core.deadline);
         self.cycle = end.min(until);
         end <= until
+    }
+
+    /// Runs to `core.stop_at`.
+    fn run_span(&mut self, until: u64) {
+        match (self.jitter, self.take_jit()) {
+            (Some(_), _) => self.run_sparse::<true>(|_, _| {}),
+            (None, Some(jit)) => self.run_compiled(jit, until),
+            (None, None) if self.is_dense => self.run_dense(),
+            (None, None) => self.run_sparse::<false>(|_, _| {}),
+        }
+    }
+
+    /// Runs to `core.stop_at`, with the network's turn at the end of each cycle.
+    fn run_tiles(&mut self, until: u64) {
+        let end = self.core.stop_at;
+        while self.cycle < end.min(self.core.deadline) {
+            let now = self.cycle;
+            self.core.stop_at = now + 1;
+            self.run_span(until);
+            self.gateway.iter_mut().for_each(|gateway| gateway.exchange(&mut self.core, now, self.jitter));
+        }
+    }
+
+    fn is_network_busy(&mut self) -> bool {
+        self.gateway.as_mut().is_some_and(|gateway| gateway.is_busy(&self.core))
     }
 
     fn close_unopened(&mut self) {
@@ -228,7 +267,7 @@ impl Interpreter {
     }
 
     /// The JIT, if it is time for it and the machine is in a state that it knows.
-    fn take_jit(&mut self) -> Option<Jit> {
+    fn take_jit(&mut self) -> Option<Box<Jit>> {
         if self.firings < self.compile_at
             || self.cycle <= self.configured_at
             || self.jitter.is_some()
@@ -236,12 +275,12 @@ impl Interpreter {
         {
             return None;
         }
-        let jit = self.jit.take().or_else(|| Jit::new(&self.units));
+        let jit = self.jit.take().or_else(|| Jit::new(&self.units).map(Box::new));
         self.compile_at = if jit.is_some() { 0 } else { u64::MAX };
         jit
     }
 
-    fn run_compiled(&mut self, mut jit: Jit, until: u64) {
+    fn run_compiled(&mut self, mut jit: Box<Jit>, until: u64) {
         jit.search(self.cycle);
         // A fault in this cycle lets the rest run for the length of the drain, so a loop may go that far ahead.
         let horizon = |core: &Core, cycle: u64| until.min(core.deadline).min(cycle + 1 + core.drain_cycles);
@@ -282,8 +321,9 @@ impl Interpreter {
         }
     }
 
-    fn is_asleep(&self) -> bool {
-        !self.is_dense && !self.core.ports.any_waiting() && self.core.wheel.next_due(self.cycle).is_none()
+    fn is_asleep(&mut self) -> bool {
+        let is_awake = self.is_dense || self.core.ports.any_waiting() || self.is_network_busy();
+        !is_awake && self.core.wheel.next_due(self.cycle).is_none()
     }
 
     /// Forgets what the units waited for, and has each find that out again.
@@ -348,10 +388,11 @@ impl Interpreter {
 
     /// If no operator will ever fire again, the first cycle in which nothing is in flight either.
     fn still_from(&mut self) -> Option<u64> {
-        let core = &mut self.core;
-        let moves = core.ports.any_waiting() || self.units.iter().any(|unit| lack(unit, core) == Lack::Nothing);
+        let (travels, core) = (self.is_network_busy(), &mut self.core);
+        let moves =
+            travels || core.ports.any_waiting() || self.units.iter().any(|unit| lack(unit, core) == Lack::Nothing);
         (!moves).then(|| {
-            let flown_to = self.jit.as_ref().map_or(0, Jit::reached);
+            let flown_to = self.jit.as_deref().map_or(0, Jit::reached);
             self.configured_at
                 .max(core.busy_until)
                 .max(flown_to)

@@ -42,6 +42,8 @@ pub struct Port {
     pub number: u32,
     /// What an issue sets in the mask of the ports that ask.
     pub bit: u64,
+    /// Its accesses are granted at their homes, so it has no bit and no banks.
+    pub is_remote: bool,
     pub effect: Effect,
     pub writes: bool,
     pub element: ScalarType,
@@ -77,9 +79,10 @@ impl Port {
         fills: [Option<Fan>; MAX_OUTPUTS],
     ) -> Port {
         let (data, settings) = (&circuit.graph.nodes[node], circuit.fabric.memory);
+        let is_remote = circuit.is_remote(node);
         let (range, first_bank, bank_mask) = match data.scratchpad {
             Some(storage) => (memory.storages[storage].clone(), u64::from(settings.banks + storage.as_u32()), 0),
-            None if memory.cache.is_some() => (0..memory.bytes, 0, u64::from(settings.banks) - 1),
+            None if memory.cache.is_some() && !is_remote => (0..memory.bytes, 0, u64::from(settings.banks) - 1),
             None => (0..memory.bytes, NO_BANK, 0),
         };
         let (element_bytes, bank_shift) = (operator.element.bytes() as u64, settings.bank_bytes.trailing_zeros());
@@ -93,6 +96,7 @@ impl Port {
             node,
             number: 0,
             bit: 0,
+            is_remote,
             effect: Effect::of(operator),
             writes: operator.kind.writes(),
             element: operator.element,
@@ -168,7 +172,7 @@ impl Port {
         for flight in older.chain(newer) {
             match flight.reply.get() {
                 NOT_GRANTED => state.waiting.push(Access {
-                    address: Some(flight.address.get()).filter(|&address| address != NOWHERE),
+                    address: flight.address(),
                     value: flight.value.get(),
                     expected: flight.expected.get(),
                     sends_done: flight.sends_done.get(),
@@ -199,30 +203,58 @@ impl Port {
     #[inline(always)]
     pub fn serve(&self, memory: &mut Memory, wheel: &mut Wheel, cycle: u64) -> Result<(), HostIsFull> {
         let flight = self.to_grant();
-        let reply_from = |start: u64| (start + self.latency).max(self.last_reply.get() + 1);
-        let reply = match flight.address.get() {
+        let (value, start) = match flight.address.get() {
             NOWHERE => {
                 std::hint::cold_path();
-                reply_from(cycle)
+                (0, cycle)
             }
-            address => {
-                let value = self.effect.apply(&mut memory.pages, address, flight)?;
-                memory.accesses += 1;
-                let reply = reply_from(match &mut memory.cache {
-                    Some(cache) if self.is_cached => cache.access(address, self.writes, cycle),
-                    _ => cycle,
-                });
-                fill(&self.fills[usize::from(VALUE)], value, reply, wheel);
-                reply
-            }
+            _ => self.take_effect(flight, memory, cycle)?,
         };
+        self.answer(value, start + self.latency, wheel);
+        Ok(())
+    }
+
+    /// Gives the word of the reply, and the cycle from which the latency counts. The access must have an address.
+    #[inline(always)]
+    pub fn take_effect(&self, flight: &Flight, memory: &mut Memory, cycle: u64) -> Result<(u64, u64), HostIsFull> {
+        let address = flight.address.get();
+        let value = self.effect.apply(&mut memory.pages, address, flight)?;
+        memory.accesses += 1;
+        let start = match &mut memory.cache {
+            Some(cache) if self.is_cached => cache.access(address, self.writes, cycle),
+            _ => cycle,
+        };
+        Ok((value, start))
+    }
+
+    /// Sends the replies to the oldest waiting access, after all earlier ones.
+    #[inline(always)]
+    pub fn answer(&self, value: u64, earliest: u64, wheel: &mut Wheel) {
+        let (flight, reply) = (self.to_grant(), earliest.max(self.last_reply.get() + 1));
+        if flight.address.get() != NOWHERE {
+            fill(&self.fills[usize::from(VALUE)], value, reply, wheel);
+        }
         if flight.sends_done.get() {
             fill(&self.fills[usize::from(DONE)], 0, reply, wheel);
         }
         flight.reply.set(reply);
         self.last_reply.set(reply);
         self.next_grant.set(flight.next.get());
-        Ok(())
+    }
+
+    /// The waiting access that has so many before it.
+    #[inline]
+    pub fn waiting(&self, before: usize) -> Option<&Flight> {
+        let (count, oldest) = (self.flights.len(), self.next_grant.get().addr() - self.flights.as_ptr().addr());
+        let place = oldest / size_of::<Flight>() + before;
+        let flight = self.flights.get(if place < count { place } else { place - count })?;
+        (before < count && flight.reply.get() == NOT_GRANTED).then_some(flight)
+    }
+}
+
+impl Flight {
+    pub fn address(&self) -> Option<u64> {
+        Some(self.address.get()).filter(|&address| address != NOWHERE)
     }
 }
 
@@ -230,12 +262,7 @@ impl Port {
 fn fill(fan: &Option<Fan>, value: u64, reply: u64, wheel: &mut Wheel) {
     let Some(fan) = fan else { return };
     for end in fan.ends() {
-        let slot = end.slot();
-        let before = slot.stamp();
-        let after = end.pass(slot, Clock::at(reply));
-        slot.value.set(value);
-        if before.is_awaited() {
-            wheel.wake(&end.peer, after.cycle());
-        }
+        end.slot().value.set(value);
+        end.pass_and_wake(Clock::at(reply), wheel);
     }
 }

@@ -37,7 +37,7 @@ impl Ports {
     pub fn new(mut all: Vec<Port>, memory: &Memory) -> Ports {
         let ports_per_bit = all.len().div_ceil(64).max(1);
         for (number, port) in all.iter_mut().enumerate() {
-            (port.number, port.bit) = (number as u32, 1 << (number / ports_per_bit));
+            (port.number, port.bit) = (number as u32, u64::from(!port.is_remote) << (number / ports_per_bit));
         }
         let competing = all.iter().filter(|port| port.has_banks()).fold(0, |bits, port| bits | port.bit);
         let claims = vec![Cell::new(Claim { cycle: u64::MAX, port: 0, turn: 0 }); memory.turns.len()];
@@ -128,7 +128,7 @@ impl Ports {
         } else {
             std::slice::from_ref(&self.all[bit])
         };
-        sharing.iter().filter(|port| !MANY || port.is_waiting())
+        sharing.iter().filter(|port| !MANY || (port.is_waiting() && !port.is_remote))
     }
 
     /// Called in port order, it leaves each bank with the first port from the one whose turn it is, or else with the

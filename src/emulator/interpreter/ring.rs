@@ -8,6 +8,7 @@
 use std::cell::Cell;
 
 use super::unit::UnitRef;
+use super::wheel::Wheel;
 use crate::emulator::Token;
 
 /// A stamp is twice a cycle, with these two bits.
@@ -220,6 +221,22 @@ impl End {
         self.cursor.set(slot.next.get());
         slot.stamp.set(stamp);
         Stamp(stamp)
+    }
+
+    /// As [`End::pass`], and wakes the other end if it sleeps on this slot.
+    #[inline(always)]
+    pub fn pass_and_wake(&self, clock: Clock, wheel: &mut Wheel) {
+        let slot = self.slot();
+        let before = slot.stamp();
+        let after = self.pass(slot, clock);
+        if before.is_awaited() {
+            wheel.wake(&self.peer, after.cycle());
+        }
+    }
+
+    /// Moves on, and changes nothing.
+    pub fn skip(&self) {
+        self.cursor.set(self.slot().next.get());
     }
 
     /// Moves on, and leaves the slot for another end to fill. Its consumer sleeps on.

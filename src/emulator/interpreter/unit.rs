@@ -39,6 +39,8 @@ pub struct Unit {
     pub inside: Option<Loop>,
     /// It is outside the innermost loops, and neither is a memory operator nor waits for one's reply.
     pub may_rest: bool,
+    /// It is a memory operator, or has a channel to or from another tile.
+    pub reaches_out: bool,
 }
 
 /// Invariant: it points to a unit of the interpreter that holds it. Those never move, and are never borrowed mutably.

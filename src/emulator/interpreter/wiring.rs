@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::gateway::{self, Gateway, Receiver};
 use super::kernels::{self, Kernel};
 use super::port::Port;
 use super::ports::Ports;
@@ -15,8 +16,9 @@ use super::visit::Lack;
 use super::wheel::Wheel;
 use super::{Core, Engine, Group, Interpreter};
 use crate::config::Circuit;
+use crate::emulator::tiles::{Crossing, CrossingState, Plan};
 use crate::emulator::{Activity, InputState, Memory, OperatorState, State, Token};
-use crate::graph::{Input, Loop, Node, Sink};
+use crate::graph::{Input, Loop, Node, Output, Sink};
 use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator, Width};
 
 /// A soft error halts an operator that its rule would let fire.
@@ -39,6 +41,8 @@ struct Wiring<'a> {
     consumers: SecondaryMap<Node, [Vec<Sink>; MAX_OUTPUTS]>,
     /// The place that is kept for each node's unit.
     places: SecondaryMap<Node, Option<UnitRef>>,
+    /// For each output that other tiles read, the rings to its own tile's interface, by the first sink of each.
+    outboxes: FxHashMap<Sink, Channel>,
     /// Those with a loop inside them. `None` is the outside of all loops.
     outer_loops: FxHashSet<Option<Loop>>,
 }
@@ -64,7 +68,8 @@ impl Interpreter {
             // SAFETY: `units` is filled in this order within its capacity, and is not changed after that.
             places[node] = Some(unsafe { UnitRef::to_come(NonNull::new_unchecked(units.as_mut_ptr().add(index))) });
         }
-        let wiring = Wiring::new(circuit, &state, places);
+        let plan = Plan::of(circuit);
+        let wiring = Wiring::new(circuit, &state, plan.as_ref(), places);
         let (mut ports, mut port_numbers) = (Vec::new(), SecondaryMap::new());
         for (node, data) in &circuit.graph.nodes {
             if let Operator::Memory(operator) = data.operator {
@@ -78,6 +83,12 @@ impl Interpreter {
         for unit in &units {
             state.operators[unit.node].waiting.iter().for_each(|&access| ports.issue(unit.port, access));
         }
+        let gateway = plan.zip(state.tiles).map(|(plan, tiles)| {
+            let channels =
+                plan.crossings.iter().zip(&tiles.crossings).map(|(it, own)| wiring.crossing(it, own)).collect();
+            let ports = plan.ports.iter().map(|&(node, _)| port_numbers[node]).collect();
+            Box::new(Gateway::new(circuit, &plan, tiles, channels, ports))
+        });
         let mut core = Core {
             wheel: Wheel::EMPTY,
             ports,
@@ -111,6 +122,7 @@ impl Interpreter {
             compile_at: firings.saturating_add(Engine::Auto.patience(order.len())),
             configured_at: circuit.configured_at,
             unopened,
+            gateway,
             slots: wiring.slots,
         };
         interpreter.wake_all();
@@ -144,7 +156,8 @@ impl Interpreter {
 
     fn state_with(&self, circuit: &Circuit, memory: Memory) -> State {
         let (operators, faults) = (self.operators(circuit), self.core.faults.clone());
-        State { cycle: self.cycle, firings: self.firings, operators, faults, memory, jitter: self.jitter }
+        let (jitter, tiles) = (self.jitter, self.tiles());
+        State { cycle: self.cycle, firings: self.firings, operators, faults, memory, jitter, tiles }
     }
 
     /// The operators' part of the machine's state.
@@ -169,7 +182,12 @@ impl Interpreter {
 }
 
 impl<'a> Wiring<'a> {
-    fn new(circuit: &'a Circuit, state: &State, places: SecondaryMap<Node, Option<UnitRef>>) -> Wiring<'a> {
+    fn new(
+        circuit: &'a Circuit,
+        state: &State,
+        plan: Option<&Plan>,
+        places: SecondaryMap<Node, Option<UnitRef>>,
+    ) -> Wiring<'a> {
         let mut slots = SlotsBuilder::default();
         let lay_rings = |node| {
             // One ring serves all the inputs that a node lacks, which keeps the others close together.
@@ -183,12 +201,21 @@ impl<'a> Wiring<'a> {
             })
         };
         let inputs = circuit.graph.nodes.keys().map(lay_rings).collect();
+        let mut outboxes = FxHashMap::default();
+        if let Some((plan, tiles)) = plan.zip(state.tiles.as_ref()) {
+            for (crossing, own) in plan.crossings.iter().zip(&tiles.crossings) {
+                let reserved = state.replies_to_come(crossing.from);
+                let ring = slots.ring(crossing.outbox_room as usize, &own.outbox, reserved, 0);
+                outboxes.insert(crossing.sinks[0].0, Channel { ring, tokens: own.outbox.len(), reserved });
+            }
+        }
         let drain = slots.ring(1, &[], 0, 0);
         Wiring {
             circuit,
             slots: slots.finish(),
             inputs,
             drain,
+            outboxes,
             consumers: circuit.graph.consumers(),
             outer_loops: circuit.graph.loops.values().map(|data| data.parent).collect(),
             places,
@@ -198,16 +225,18 @@ impl<'a> Wiring<'a> {
     fn unit(&self, node: Node, kernel: Kernel, port: usize, state: &State) -> Unit {
         let (operator, own) = (self.circuit.graph.nodes[node].operator, &state.operators[node]);
         let latency = u64::from(self.circuit.fabric.latency(operator));
-        let fan = |output: usize| {
-            let sinks = self.consumers[node][output].iter();
-            let ends = sinks.map(|&sink| self.outlet(sink, latency, self.channel(sink).reserved));
-            Fan::new(ends).unwrap_or_else(|| Fan::single(self.end(self.drain, 0, Role::Drop, node, 0)))
+        let fan = |port: usize| {
+            let ends = self.outlets(Output { node, port: port as u8 }, latency, true);
+            ends.unwrap_or_else(|| Fan::single(self.end(self.drain, 0, Role::Drop, node, 0)))
         };
+        let inputs = (0..operator.inputs().len() as u8).map(|port| Sink { node, port });
+        let mut channels = inputs.chain(self.consumers[node].iter().flatten().copied());
         Unit {
             visit: kernel.sparse,
             visit_dense: kernel.dense,
             inside: self.circuit.graph.nodes[node].debug.inside,
             may_rest: self.may_rest(node),
+            reaches_out: matches!(operator, Operator::Memory(_)) || channels.any(|sink| self.circuit.crosses(sink)),
             next_due: Cell::new(None),
             late_input: Cell::new(0),
             active: Cell::new(own.activity != Activity::AtRest),
@@ -233,7 +262,17 @@ impl<'a> Wiring<'a> {
 
     /// The ends by which a memory operator's replies leave.
     fn fills(&self, node: Node) -> [Option<Fan>; MAX_OUTPUTS] {
-        self.consumers[node].each_ref().map(|sinks| Fan::new(sinks.iter().map(|&sink| self.outlet(sink, 0, 0))))
+        std::array::from_fn(|port| self.outlets(Output { node, port: port as u8 }, 0, false))
+    }
+
+    fn crossing(&self, crossing: &Crossing, state: &CrossingState) -> gateway::Channel {
+        let receiver = |&(sink, own): &(Sink, u32)| {
+            let Channel { ring, tokens, .. } = self.channel(sink);
+            let fill = self.end(ring, tokens, Role::Send(1), sink.node, sink.port);
+            Receiver { fill, watch: self.inlet(sink), held: tokens as u32, own }
+        };
+        let outbox = self.end(self.outboxes[&crossing.sinks[0].0].ring, 0, Role::Take, crossing.from.node, 0);
+        gateway::Channel::new(crossing, state, outbox, crossing.sinks.iter().map(receiver).collect())
     }
 
     fn unopened(&self, cycle: u64) -> Vec<(End, u64)> {
@@ -260,10 +299,14 @@ impl<'a> Wiring<'a> {
         self.end(self.channel(sink).ring, 0, role, producer, sink.port)
     }
 
-    /// A producer's end, `skipped` slots past the last token.
-    fn outlet(&self, sink: Sink, latency: u64, skipped: usize) -> End {
-        let (channel, delay) = (self.channel(sink), latency + u64::from(self.circuit.link(sink).stages));
-        self.end(channel.ring, channel.tokens + skipped, Role::Send(delay), sink.node, sink.port)
+    /// A producer's ends. They stand after the last token, or else after the reserved slots too.
+    fn outlets(&self, from: Output, latency: u64, skips_reserved: bool) -> Option<Fan> {
+        Fan::new(self.consumers[from.node][usize::from(from.port)].iter().filter_map(|&sink| {
+            let channel = if self.circuit.crosses(sink) { *self.outboxes.get(&sink)? } else { self.channel(sink) };
+            let position = channel.tokens + if skips_reserved { channel.reserved } else { 0 };
+            let delay = latency + u64::from(self.circuit.link(sink).stages);
+            Some(self.end(channel.ring, position, Role::Send(delay), sink.node, sink.port))
+        }))
     }
 
     fn end(&self, ring: Ring, position: usize, role: Role, peer: Node, input: u8) -> End {
@@ -279,7 +322,8 @@ fn lay_immediate(slots: &mut SlotsBuilder, circuit: &Circuit, node: Node, value:
 }
 
 fn lay_channel(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink, tokens: &[Token]) -> Channel {
-    let reserved = circuit.graph.input(sink).producer().map_or(0, |from| state.replies_to_come(from));
+    let near = circuit.graph.input(sink).producer().filter(|_| !circuit.crosses(sink));
+    let reserved = near.map_or(0, |from| state.replies_to_come(from));
     let opens = circuit.link(sink).open_at.max(circuit.elements[sink.node].configured_at);
     Channel { ring: slots.ring(circuit.room(sink) as usize, tokens, reserved, opens), tokens: tokens.len(), reserved }
 }

@@ -174,7 +174,8 @@ pub fn machine(dice: &mut Dice, most_nodes: u64) -> (Circuit, State) {
     let operators =
         circuit.graph.nodes.iter().map(|(node, data)| first_state(data, circuit.elements[node].configured_at));
     let jitter = dice.one_in(5).then(|| Jitter { seed: dice.below(100) });
-    let state = State { cycle: 0, firings: 0, operators: operators.collect(), faults: Vec::new(), memory, jitter };
+    let state =
+        State { cycle: 0, firings: 0, operators: operators.collect(), faults: Vec::new(), memory, jitter, tiles: None };
     (circuit, state)
 }
 

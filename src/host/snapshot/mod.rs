@@ -38,6 +38,7 @@ const MEMORY: Tag = "MEMY";
 const BYTES: Tag = "DATA";
 const HOST: Tag = "HOST";
 const BESIDE: Tag = "PRIV";
+const TILES: Tag = "TILE";
 
 /// The scratchpads of a graph that was not placed may take 4 GiB after the memory.
 const MOST_SCRATCHPAD_BYTES: u64 = 1 << 33;
@@ -93,6 +94,7 @@ impl Context {
             faults: engine.faults().to_vec(),
         };
         append_value(body, FABRIC, &fabric);
+        engine.tiles().iter().for_each(|tiles| append_value(body, TILES, tiles));
         let system = MemorySection {
             bytes: memory.bytes,
             storages: memory.storages.clone(),
@@ -133,12 +135,13 @@ impl Context {
 
 /// A context, and the body of the one beside it.
 fn read_context(body: &[u8]) -> Result<(Context, Option<&[u8]>), Diagnostic> {
-    let known = [CONFIGURATION, GRAPH, FABRIC, MEMORY, BYTES, HOST, BESIDE];
+    let known = [CONFIGURATION, GRAPH, FABRIC, MEMORY, BYTES, HOST, BESIDE, TILES];
     let sections = &mut Sections::split(body, &known).map_err(nonsense)?;
     let circuit = read_circuit(sections).map_err(nonsense)?;
     let FabricSection { cycle, firings, jitter, operators, faults } = sections.take_value(FABRIC).map_err(nonsense)?;
     let memory = read_memory(sections, &circuit, cycle)?;
-    let state = State { cycle, firings, operators, faults, memory, jitter: jitter.map(|seed| Jitter { seed }) };
+    let tiles = circuit.is_tiled().then(|| sections.take_value(TILES)).transpose().map_err(nonsense)?;
+    let state = State { cycle, firings, operators, faults, memory, jitter: jitter.map(|seed| Jitter { seed }), tiles };
     state.validate(&circuit).map_err(nonsense)?;
 
     let HostSection { arguments, flip, answers, supplied } = sections.take_value(HOST).map_err(nonsense)?;

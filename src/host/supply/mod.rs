@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Context, Exception, Position, Stop};
 use crate::config::Circuit;
 use crate::data::parse_scalar;
-use crate::emulator::{Activity, InputState, State, Token};
+use crate::emulator::{Activity, InputState, State};
 use crate::graph::{Graph, Node, Output, Sink};
 use crate::operator::memory_port::{DONE, INDEX, VALUE};
 use crate::operator::{self, MAX_INPUTS, Operator};
@@ -142,7 +142,7 @@ impl Context {
         }
         self.engine.amend(circuit, |state| {
             for (value, path) in loads {
-                let ahead = path.iter().map(|&sink| state.input(sink).tokens().len() as u64).sum();
+                let ahead = path.iter().map(|&sink| state.tokens_sent(circuit, sink)).sum();
                 let index = Some(Position { sink: path[0], ahead });
                 // Both subscripts of one element may be out of bounds.
                 self.answers.retain(|answer| answer.index != index);
@@ -192,7 +192,7 @@ impl Context {
 fn fire(circuit: &Circuit, state: &mut State, node: Node, result: impl FnOnce([u64; MAX_INPUTS]) -> u64) {
     let value = result(take_inputs(state, node));
     let leaves = state.cycle + u64::from(circuit.fabric.latency(circuit.graph.nodes[node].operator));
-    send(circuit, state, Output { node, port: 0 }, value, leaves);
+    state.send(circuit, Output { node, port: 0 }, value, leaves);
     state.faults.retain(|fault| fault.node != node);
     state.firings += 1;
 }
@@ -216,9 +216,9 @@ fn reply(circuit: &Circuit, state: &mut State, load: Node, value: u64) {
         0 => Activity::AtRest,
         left => Activity::Streaming { next: next.wrapping_add(step), step, left, base, length },
     };
-    send(circuit, state, Output { node: load, port: VALUE }, value, leaves);
+    state.send(circuit, Output { node: load, port: VALUE }, value, leaves);
     if left == 1 {
-        send(circuit, state, Output { node: load, port: DONE }, 0, leaves);
+        state.send(circuit, Output { node: load, port: DONE }, 0, leaves);
     }
     state.firings += 1;
 }
@@ -229,11 +229,4 @@ fn take_inputs(state: &mut State, node: Node) -> [u64; MAX_INPUTS] {
         Some(InputState::Channel(tokens)) if !tokens.is_empty() => tokens.remove(0).value,
         _ => 0,
     })
-}
-
-fn send(circuit: &Circuit, state: &mut State, output: Output, value: u64, leaves: u64) {
-    for (_, sink) in circuit.graph.channels().filter(|&(from, _)| from == output) {
-        let token = Token { value, arrives: leaves + u64::from(circuit.link(sink).stages) };
-        state.channel_mut(sink).expect("it has a producer").push(token);
-    }
 }

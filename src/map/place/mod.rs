@@ -7,9 +7,12 @@
 mod anneal;
 mod board;
 mod start;
+mod tiles;
 mod window;
 
 use rand_chacha::ChaCha8Rng;
+
+pub use tiles::place_in_tiles;
 
 use crate::config::Place;
 use crate::fabric::Fabric;

@@ -196,7 +196,7 @@ fn a_changed_switch_changes_the_run_or_is_refused() {
     let expected = run(trace(&configuration).unwrap()).unwrap().0;
     let turned = |source: Source| match source {
         Source::Track { from, index } => Source::Track { from: from.opposite(), index },
-        Source::Output { .. } => Source::Track { from: Direction::North, index: 0 },
+        Source::Output { .. } | Source::Packets { .. } => Source::Track { from: Direction::North, index: 0 },
     };
     for at in 0..configuration.tracks.len() {
         let mut changed = configuration.clone();

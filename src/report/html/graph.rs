@@ -55,7 +55,8 @@ pub fn operators(circuit: &Circuit, observed: &Observation, routes: Option<&Rout
     circuit.graph.nodes.iter().map(operator).collect()
 }
 
-pub fn channels(circuit: &Circuit, routes: Option<&Routes>) -> Vec<Value> {
+/// A token between tiles is drawn as taking `packet_cycles`.
+pub fn channels(circuit: &Circuit, routes: Option<&Routes>, packet_cycles: u32) -> Vec<Value> {
     let describe = |channel: &Channel| {
         let Channel { from, sink, width, .. } = *channel;
         let [producer, consumer] = [from.node, sink.node].map(|node| circuit.graph.nodes[node].operator);
@@ -71,7 +72,8 @@ pub fn channels(circuit: &Circuit, routes: Option<&Routes>) -> Vec<Value> {
             "hops": link.hops,
             "stages": link.stages,
             "room": circuit.room(sink),
-            "delay": circuit.fabric.latency(producer) + link.stages,
+            "packets": circuit.crosses(sink),
+            "delay": circuit.fabric.latency(producer) + if circuit.crosses(sink) { packet_cycles } else { link.stages },
             "track": routes.and_then(|routes| routes.last_track(sink)),
         })
     };

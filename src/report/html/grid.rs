@@ -67,9 +67,9 @@ impl<'a> Routes<'a> {
                 "source": self.arriving(track.cell, track.width, selector.source),
             })
         };
-        let port = |(edge, cell): (Direction, Cell)| json!({"row": cell.row, "west": edge == Direction::West});
+        let port = |(edge, cell): (Direction, Cell)| json!({"row": cell.row, "column": cell.column, "west": edge == Direction::West});
         json!({
-            "columns": fabric.grid.columns,
+            "tile": {"columns": fabric.tile_size().columns, "rows": fabric.tile_size().rows, "across": fabric.tiles.columns},
             "classes": self.rows_of_classes(),
             "ports": (0..fabric.memory.ports).map(|number| port(fabric.port(number))).collect::<Value>(),
             "tracks": tracks.iter().map(track).collect::<Value>(),

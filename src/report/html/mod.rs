@@ -12,6 +12,8 @@ use std::path::Path;
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
+use super::profile::LoopRow;
+use crate::config::Circuit;
 use crate::host::{Context, Observation, Stop};
 use crate::source::Position;
 
@@ -38,18 +40,21 @@ pub fn page(input: &Path, context: &Context, observation: &Observation, stop: &S
     let circuit = context.circuit();
     let mut files = graph::Files::new(&circuit.sources);
     let routes = circuit.configuration.as_ref().map(grid::Routes::new);
+    let profile = super::profile(context);
+    let packet_cycles = profile.network.as_ref().map_or(0, |network| network.latency as u32 + 1);
     let data = json!({
         "title": input.file_name().unwrap_or_default().to_string_lossy(),
         "facts": facts(context, observation),
         "ending": ending(context, stop),
         "observed": observation.cycles,
         "operators": graph::operators(circuit, observation, routes.as_ref(), &mut files),
-        "channels": graph::channels(circuit, routes.as_ref()),
+        "channels": graph::channels(circuit, routes.as_ref(), packet_cycles),
         "loops": graph::loops(circuit, &mut files),
         "files": files.describe(),
         "grid": routes.as_ref().map(grid::Routes::describe),
         "replay": replay::describe(&circuit.graph, observation),
-        "profile": loop_rows(context),
+        "profile": loop_rows(circuit, profile.loops),
+        "network": profile.network.map(|network| network.to_json()),
     });
     let data = data.to_string().replace('<', "\\u003c");
     // The data goes in last, so that nothing in it is taken for a placeholder.
@@ -98,10 +103,9 @@ fn ending(context: &Context, stop: &Stop) -> Value {
 }
 
 /// Each with the graph's loops that are copies of it.
-fn loop_rows(context: &Context) -> Vec<Value> {
-    let circuit = context.circuit();
+fn loop_rows(circuit: &Circuit, rows: Vec<LoopRow>) -> Vec<Value> {
     let positions: Vec<Position> = circuit.graph.loops.values().map(|it| circuit.sources.position(it.span)).collect();
-    let rows = super::profile(context).loops.into_iter().map(|row| {
+    let rows = rows.into_iter().map(|row| {
         let copies: Vec<usize> = (0..positions.len()).filter(|&copy| positions[copy] == row.position).collect();
         let interval = row.cycles_per_iteration();
         json!({"copies": copies, "iterations": row.iterations, "interval": interval, "limit": row.limit})

@@ -94,6 +94,7 @@ impl Judge<'_> {
         if let Some((cycles, node)) = worst(|usage| usage.refused) {
             let (kind, place) = match self.circuit.graph.nodes[node].scratchpad {
                 Some(_) => ("scratchpad conflicts", "its scratchpad"),
+                None if self.circuit.is_remote(node) => ("the network", "replies from the homes of its addresses"),
                 None => ("bank conflicts", "a bank (see `memory.banks`)"),
             };
             return Some(format!("{kind}: {} waited {cycles} cycles for {place}", self.name(node)));
@@ -131,7 +132,15 @@ impl Judge<'_> {
                 let accesses = nodes.filter(|&node| is_access(node)).map(|node| self.name(node));
                 format!("memory order: each iteration waits for {}", listed(accesses))
             }
-            _ => self.recurrence(nodes.collect()),
+            _ => self.recurrence(nodes.collect()) + &self.crossings(steps),
+        }
+    }
+
+    fn crossings(&self, steps: &[Step]) -> String {
+        let crosses = |step: &&Step| matches!(step.wait, Some(Wait::Token(sink)) if self.circuit.crosses(sink));
+        match steps.iter().filter(crosses).count() {
+            0 => String::new(),
+            times => format!(", which crosses between tiles {times} times"),
         }
     }
 
@@ -139,6 +148,9 @@ impl Judge<'_> {
         let graph = &self.circuit.graph;
         let is_bit = graph.input(sink).producer().is_some_and(|from| graph.width(from) == Width::Bit);
         let (from, to, room) = (self.name(producer), self.name(sink.node), self.circuit.room(sink));
+        if self.circuit.crosses(sink) {
+            return format!("the network: the channel from {from} to {to} waits for credits (see `network.credits`)");
+        }
         let key = if is_bit { "queues.bit" } else { "queues.word" };
         format!("a full queue: the channel from {from} to {to} holds only {room} tokens (see `{key}`)")
     }

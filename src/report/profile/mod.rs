@@ -2,13 +2,14 @@
 
 mod limit;
 mod loops;
+mod network;
 mod print;
 
 use std::collections::BTreeSet;
 
+use self::network::NetworkUse;
 use super::energy;
 use crate::config::Circuit;
-use crate::fabric::Cell;
 use crate::graph::Storage;
 use crate::host::{Context, Observation};
 use crate::operator::Class;
@@ -25,6 +26,7 @@ pub struct Profile {
     pub accesses: u64,
     pub misses: u64,
     pub conflicts: u64,
+    pub network: Option<NetworkUse>,
     /// An estimate, by what it was spent on.
     pub energy_pj: [(&'static str, f64); 5],
 }
@@ -71,6 +73,7 @@ pub fn profile(context: &Context) -> Profile {
         accesses: observation.accesses,
         misses: observation.misses,
         conflicts: observation.conflicts,
+        network: NetworkUse::of(context),
         energy_pj: energy::estimate(circuit, observation),
     }
 }
@@ -85,7 +88,7 @@ fn pe_use(circuit: &Circuit) -> [PeUse; 6] {
         }
         let class = match (data.operator.classes()[0], circuit.elements[node].site) {
             (best @ Class::Port, _) | (best, None) => best,
-            (_, Some(site)) => classes[fabric.grid.index(Cell { row: site.row as u16, column: site.column as u16 })],
+            (_, Some(site)) => classes[fabric.grid.index(site.cell())],
         };
         used[class as usize] += 1;
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{ArrayHome, LoopRow, PeUse, Profile};
+use super::{ArrayHome, LoopRow, NetworkUse, PeUse, Profile};
 
 /// In the order of `Class::ALL`.
 const CLASS_KEYS: [&str; 6] = ["control", "integer", "multiplier", "float", "storage", "port"];
@@ -34,6 +34,7 @@ impl Profile {
             "pes": self.pes.iter().map(class).collect::<Map<_, _>>(),
             "arrays": self.arrays.iter().map(array).collect::<Vec<_>>(),
             "memory": {"accesses": self.accesses, "misses": self.misses, "conflicts": self.conflicts},
+            "network": self.network.as_ref().map(NetworkUse::to_json),
             "energy_pj": self.total_energy_pj(),
             "energy_parts_pj": parts.collect::<Map<_, _>>(),
         })
@@ -58,6 +59,7 @@ impl Profile {
             "  memory: {} accesses, {} misses, {} conflicts",
             self.accesses, self.misses, self.conflicts
         ));
+        lines.extend(self.network.iter().flat_map(NetworkUse::lines));
         let parts = self.energy_pj.iter().map(|&(name, picojoules)| format!("{name} {}", in_units(picojoules)));
         let (total, parts) = (in_units(self.total_energy_pj()), parts.collect::<Vec<_>>().join(", "));
         lines.push(format!("  energy, a rough estimate: {total} ({parts})"));

@@ -81,7 +81,8 @@ impl Emitter<'_, '_> {
             call(self.builder, grant_all as *const (), &[self.core, self.cycle]);
         } else {
             let granted = self.granted(asking);
-            ports.all().iter().for_each(|port| self.grant_port(port, granted, layout, end));
+            let near = ports.all().iter().filter(|port| !port.is_remote);
+            near.for_each(|port| self.grant_port(port, granted, layout, end));
         }
         self.join(end);
     }

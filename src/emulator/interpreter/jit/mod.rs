@@ -17,7 +17,6 @@ use std::collections::BTreeMap;
 use super::Core;
 use super::unit::Unit;
 use super::wheel::Wheel;
-use crate::operator::Operator;
 use code::Compiler;
 use cycle::Cycle;
 
@@ -71,7 +70,7 @@ impl Jit {
     pub fn new(units: &[Unit]) -> Option<Jit> {
         let mut by_loop: BTreeMap<_, Vec<&Unit>> = BTreeMap::new();
         units.iter().for_each(|unit| by_loop.entry(unit.inside).or_default().push(unit));
-        by_loop.retain(|_, units| !units.iter().any(|unit| matches!(unit.operator, Operator::Memory(_))));
+        by_loop.retain(|_, units| !units.iter().any(|unit| unit.reaches_out));
         // In the graph's order, so that the code is the same on every run.
         by_loop.values_mut().for_each(|units| units.sort_by_key(|unit| unit.node));
         let all = by_loop.values().map(|units| orbit::Loop::new(units)).collect();

@@ -3,8 +3,15 @@
 const [PITCH, PE_SIZE, SWITCH_SIZE] = [66, 44, 18];
 const STEPS = [[0, -1], [1, 0], [0, 1], [-1, 0]];
 
-const switchAt = (row, column) => [column, row].map((at) => at * PITCH + (PITCH + PE_SIZE) / 2);
-const peBox = (row, column) => ({ x: column * PITCH, y: row * PITCH, width: PE_SIZE, height: PE_SIZE });
+const tile = data.grid?.tile;
+/** Between two tiles there is room for the ports of both. */
+const TILE_GAP = tile && 2 * PITCH * Math.ceil((data.grid.ports.filter(({ column, west }) => west && !column).length
+  / Math.max(data.grid.classes.length, tile.rows))) + PITCH;
+
+const leftOf = (column) => column * PITCH + Math.floor(column / tile.columns) * TILE_GAP;
+const topOf = (row) => (row + Math.floor(row / tile.rows)) * PITCH;
+const switchAt = (row, column) => [leftOf(column), topOf(row)].map((at) => at + (PITCH + PE_SIZE) / 2);
+const peBox = (row, column) => ({ x: leftOf(column), y: topOf(row), width: PE_SIZE, height: PE_SIZE });
 const square = ({ x, y, width, height }) => `M${x} ${y}h${width}v${height}h${-width}z`;
 
 function drawGrid(grid) {
@@ -22,22 +29,24 @@ function drawGrid(grid) {
     const route = [];
     for (let track = channel.track; track !== null; track = grid.tracks[track].source) route.unshift(...tracks[track]);
     const points = [...terminal(operators[channel.from]), ...route, ...terminal(operators[channel.to]).reverse()];
-    return { points, element: svg("path", { class: channel.bit ? "wire bit" : "wire", d: polyline(points) }) };
+    const kind = `wire${channel.bit ? " bit" : ""}${channel.packets ? " packets" : ""}`;
+    return { points, element: svg("path", { class: kind, d: polyline(points) }) };
   });
   const stages = tracks.filter((_, track) => grid.tracks[track].staged).map(([start]) => disc(start, 1.8));
   const corners = tracks.flat().map(([x, y]) => ({ x, y, width: 0, height: 0 }));
   const inUse = around([...marks.map((mark) => mark.box), ...corners], 14);
-  const backdrop = [...spareSites(grid, ports), svg("path", { class: "stages", d: stages.join("") }), ...rulers(grid)];
+  const backdrop = [...tileFrames(grid), ...spareSites(grid, ports), svg("path", { class: "stages", d: stages.join("") }),
+    ...rulers(grid)];
   return view(byId("grid"), backdrop, wires, marks, around([inUse, { ...inUse, x: inUse.x - 14, y: inUse.y - 14 }], 0));
 }
 
 /** Ports lie beyond the edge, level with their switch. Those of one switch stand side by side. */
 function portBoxes(grid) {
   const taken = new Map();
-  return grid.ports.map(({ row, west }) => {
-    const before = taken.get(`${row} ${west}`) ?? 0;
-    taken.set(`${row} ${west}`, before + 1);
-    const x = west ? -(before + 1) * PITCH - 12 : (grid.columns + before) * PITCH + 12;
+  return grid.ports.map(({ row, column, west }) => {
+    const before = taken.get(`${row} ${column} ${west}`) ?? 0;
+    taken.set(`${row} ${column} ${west}`, before + 1);
+    const x = leftOf(column) + (west ? -1 : 1) * ((before + 1) * PITCH + 12);
     return { x, y: switchAt(row, 0)[1] - 17, width: PE_SIZE + 12, height: 34 };
   });
 }
@@ -58,7 +67,7 @@ function trackLines(tracks) {
 function terminal({ seat, site: { box } }) {
   const [x, y] = switchAt(seat.row, seat.column);
   if (seat.port === null) return [[box.x + PE_SIZE - 2, box.y + PE_SIZE - 2], [x - 7, y - 7]];
-  return box.x < 0 ? [[box.x + box.width, y], [x - SWITCH_SIZE / 2, y]] : [[box.x, y], [x + SWITCH_SIZE / 2, y]];
+  return box.x < x ? [[box.x + box.width, y], [x - SWITCH_SIZE / 2, y]] : [[box.x, y], [x + SWITCH_SIZE / 2, y]];
 }
 
 function siteMark(site) {
@@ -80,10 +89,23 @@ function spareSites(grid, ports) {
   return outlines.map((paths, at) => svg("path", { class: "spare", fill: CLASSES[at].colour, d: paths.join("") }));
 }
 
+function tileFrames({ classes }) {
+  const frames = [];
+  for (let row = 0; data.network && row < classes.length; row += tile.rows) {
+    for (let column = 0; column < classes[0].length; column += tile.columns) {
+      const box = around([{ ...peBox(row, column), width: tile.columns * PITCH, height: tile.rows * PITCH }], 6);
+      const name = `tile ${(row / tile.rows) * tile.across + column / tile.columns}`;
+      frames.push(svg("rect", { ...box, class: "tile", rx: 8 }),
+        svg("text", { class: "tile", x: box.x + box.width / 2, y: box.y + box.height + 16 }, name));
+    }
+  }
+  return frames;
+}
+
 function rulers({ classes }) {
   const label = (x, y, number) => svg("text", { class: "ruler", x, y }, number);
   return [
-    ...classes.map((_, row) => label(-11, row * PITCH + PE_SIZE / 2, row)),
-    ...[...classes[0]].map((_, column) => label(column * PITCH + PE_SIZE / 2, -11, column)),
+    ...classes.map((_, row) => label(-11, topOf(row) + PE_SIZE / 2, row)),
+    ...[...classes[0]].map((_, column) => label(leftOf(column) + PE_SIZE / 2, -11, column)),
   ];
 }

@@ -40,9 +40,9 @@ function showDetails() {
 }
 
 function inputsTable({ inputs }) {
-  const rows = inputs.map(({ input, from, output, hops, stages, room }) => {
+  const rows = inputs.map(({ input, from, output, hops, stages, room, packets }) => {
     const title = nameOf(operators[from]);
-    return { cells: [input, `${title}, ${output}`, hops, stages, room], title, members: [operators[from]] };
+    return { cells: [input, `${title}, ${output}`, packets ? "packets" : hops, stages, room], title, members: [operators[from]] };
   });
   return rows.length ? fillTable(html("table"), ["Input", "From", "#Hops", "#Stages", "#Room"], rows) : "";
 }
@@ -56,6 +56,15 @@ function showLoops() {
     members: operatorsIn(copies),
   }));
   fillTable(byId("loops"), ["Loop", "#Iterations", "#Cycles each", "Limit"], rows);
+}
+
+function showNetwork({ name, tiles, packets, latency, queueing, busiest_links: links }) {
+  const members = channels.filter((channel) => channel.packets).map(({ to }) => operators[to]);
+  const rows = links.map(({ link, busy }) => ({ cells: [link, percent(busy)], title: "Fed by packets", members }));
+  const summary = `${name}. ${tiles.used} of ${tiles.present} tiles. ${count(packets)} packets took `
+    + `${latency.toFixed(1)} cycles each, ${queueing.toFixed(1)} at the source.`;
+  byId("network").append(html("p", { class: "hint" }, summary), fillTable(html("table"), ["Link", "#Busy"], rows));
+  byId("network-pane").hidden = false;
 }
 
 function showEnding({ title, message, culprits }) {
@@ -80,6 +89,7 @@ const marks = [...lines, ...views.flatMap((view) => view.marks)];
 offerModes(views, lines);
 offerReplay(views, showDetails);
 showLoops();
+if (data.network) showNetwork(data.network);
 choose("", []);
 if (data.ending) showEnding(data.ending);
 addEventListener("keydown", (event) => event.key === "Escape" && choose("", []));
