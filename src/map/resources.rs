@@ -128,7 +128,7 @@ fn explain(graph: &Graph, fabric: &Fabric, sources: &Sources, worst: Shortage) -
         error = error.help(format!("it also needs {} {}, of {}", other.needed, name(other.classes), other.present));
     }
     let has_room = |name: &&str| Fabric::built_in(name).is_some_and(|larger| shortage(graph, &larger).is_none());
-    let larger = match Fabric::names().find(has_room) {
+    let larger = match Fabric::names().filter(|&name| name != fabric.name).find(has_room) {
         Some(name) => format!("use `--fabric {name}`, which has enough"),
         None if worst.classes == [Class::Port] => "raise `memory.ports`".to_owned(),
         None => "raise `grid.rows` and `grid.columns`".to_owned(),

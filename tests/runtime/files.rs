@@ -81,7 +81,7 @@ fn later_versions_may_add_sections() {
         resume(&reseal([body, tag, &2u64.to_le_bytes(), b"hi", checksum].concat()))
     };
     assert_eq!(finish_tally(&mut with_section(b"note").unwrap()), tally_answer());
-    assert!(with_section(b"TILE").unwrap_err().to_string().contains("needs a newer `csa`"));
+    assert!(with_section(b"NEWS").unwrap_err().to_string().contains("needs a newer `csa`"));
 }
 
 #[test]

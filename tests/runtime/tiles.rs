@@ -113,3 +113,21 @@ fn the_profile_blames_the_network() {
     assert!(profile["loops"][0]["limit"].as_str().unwrap().starts_with("the network: the load"), "{profile}");
     assert!(profile["network"]["packets"].as_u64() > Some(200), "{profile}");
 }
+
+#[test]
+fn nonsense_in_the_network_is_refused_or_runs_safely() {
+    let mut run = spread_tally(&[("network.credits", "6")]);
+    run.step(90);
+    let whole = run.extract().as_bytes().to_vec();
+    let [start, end] = [b"TILE", b"MEMY"].map(|tag| whole.windows(4).rposition(|found| found == tag).unwrap());
+    let mut ran = 0;
+    for (at, change) in (start + 12..end).flat_map(|at| [1, 6].map(|change| (at, change))) {
+        let mut changed = whole.clone();
+        changed[at] ^= change;
+        match csa::Snapshot::from_bytes(files::reseal(changed)).resume() {
+            Ok(mut run) => (ran, _) = (ran + 1, run.step(150)),
+            Err(error) => assert_eq!(error.code(), "bad-snapshot", "{error}"),
+        }
+    }
+    assert!(ran > 20 && ran + 100 < 2 * (end - start), "{ran} of {} ran", 2 * (end - start));
+}
