@@ -12,6 +12,7 @@ mod fabric;
 mod flags;
 mod interrupt;
 mod json;
+mod net;
 mod observing;
 mod outcome;
 mod print;
@@ -37,6 +38,7 @@ Examples:
   csa eval dot.csa a=[1,2,3] b=random:3
   csa run dot.csa a=random:1000 b=random:1000
   csa build dot.csa --emit placement
+  csa net load mesh:8x8 --load 0.1,0.3,0.5
   csa explain type-mismatch
 
 Exit status:
@@ -67,6 +69,7 @@ enum Command {
     Share(share::Share),
     Sweep(sweep::Sweep),
     Fabric(fabric::Fabric),
+    Net(net::Net),
     Explain(explain::Explain),
     Completions(completions::Completions),
 }
@@ -86,6 +89,7 @@ impl Command {
                 Ok(())
             }
             Command::Fabric(fabric) => fabric.execute(outcome),
+            Command::Net(net) => net.execute(outcome),
             Command::Explain(explain) => explain.execute(outcome),
         }
     }

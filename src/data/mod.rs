@@ -25,6 +25,7 @@ mod table;
 use std::path::Path;
 
 pub use bind::{bind, check_arguments};
+pub use files::read_text;
 pub use json::Json;
 pub use number::parse_scalar;
 pub use output::{Destination, Part, destinations, write_outputs};

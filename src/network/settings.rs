@@ -1,39 +1,16 @@
 //! Everything that can be chosen about a network, and which choices are refused.
 
-use std::fmt;
-use std::str::FromStr;
-
+use super::Topology;
+use super::names::named_choice;
 use super::routes::Routes;
-use super::{Topology, look_up};
 
 pub const MOST_VCS: u32 = 32;
 /// Of one packet, and of one buffer.
-pub const MOST_FLITS: u32 = 1 << 20;
+pub const MOST_FLITS: u32 = 1 << 24;
 /// Of one hop, and of one flit on a link.
 pub const MOST_CYCLES: u32 = 1 << 16;
 /// A buffer takes the same memory whatever its depth, so it is their number that is limited.
 const MOST_BUFFERS: u64 = 1 << 22;
-
-macro_rules! named_choice {
-    ($what:literal, $choice:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $choice { $($(#[$doc])* $variant,)* }
-
-        impl FromStr for $choice {
-            type Err = String;
-
-            fn from_str(name: &str) -> Result<Self, String> {
-                look_up($what, name, &[$(($name, $choice::$variant)),*])
-            }
-        }
-
-        impl fmt::Display for $choice {
-            fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.pad(match self { $($choice::$variant => $name,)* })
-            }
-        }
-    };
-}
 
 named_choice!("switching method", Switching {
     /// A blocked packet stays spread over the buffers that it has reached.
@@ -172,8 +149,14 @@ impl Settings {
     }
 
     /// Whether a head moves only to a buffer that has room for its whole packet.
-    pub(super) fn gathers_packets(&self) -> bool {
+    pub fn gathers_packets(&self) -> bool {
         matches!(self.switching, Switching::CutThrough | Switching::StoreAndForward)
+    }
+
+    /// The cycles from one router to the next, for a head that meets no other and is not stored.
+    pub fn cycles_per_hop(&self) -> u32 {
+        let Timing { is_staged, wire, .. } = self.timing();
+        wire - self.storing_cycles() + 2 * u32::from(is_staged)
     }
 
     /// The flits that go ahead of a packet's own: a circuit's probe.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{edge_list, look_up};
+use super::edge_list;
+use super::names::look_up;
 
 pub const MOST_NODES: u32 = 65_536;
 const MOST_PORTS: u64 = 1 << 21;
@@ -147,7 +148,7 @@ impl Topology {
 
     /// A link to a line, as two node numbers. It prints as `edges:0-1,1-2`, which needs no file to be read back.
     pub fn from_edge_list(text: &str) -> Result<Topology, String> {
-        Topology::from_edges(edge_list::read(text.split_terminator('\n').flat_map(split_returns), "line")?)
+        Topology::from_edges(edge_list::read(text.lines(), "line")?)
     }
 
     fn from_edges(edges: Vec<(u32, u32)>) -> Result<Topology, String> {
@@ -170,11 +171,6 @@ impl Topology {
         };
         Err(format!("this network is too large: the limit is {excess}"))
     }
-}
-
-/// A line may end in a carriage return, with or without a line feed.
-fn split_returns(line: &str) -> impl Iterator<Item = &str> {
-    line.strip_suffix('\r').unwrap_or(line).split('\r')
 }
 
 impl FromStr for Topology {

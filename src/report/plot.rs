@@ -1,6 +1,7 @@
 //! Draws lines over evenly spaced settings, as SVG.
 
 use std::fmt::Write;
+use std::path::Path;
 
 pub struct Plot {
     pub title: String,
@@ -38,6 +39,11 @@ fn grid_step(most: f64) -> f64 {
 }
 
 impl Plot {
+    /// Whether a file of this name is taken for SVG.
+    pub fn suits(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
+    }
+
     pub fn svg(&self) -> String {
         let most = self
             .series

@@ -14,6 +14,7 @@ const AREAS: &[&str] = &[
     include_str!("../../docs/diagnostics/fabric.md"),
     include_str!("../../docs/diagnostics/graphs.md"),
     include_str!("../../docs/diagnostics/sweeps.md"),
+    include_str!("../../docs/diagnostics/network.md"),
     include_str!("../../docs/diagnostics/exceptions.md"),
     include_str!("../../docs/diagnostics/runtime.md"),
 ];

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod evaluation;
 mod files;
+mod net;
 mod numpy;
 mod outputs;
 mod sweeps;

@@ -17,6 +17,7 @@ use crate::data::{check_writable, replace_file};
 use crate::driver::front::FrontOptions;
 use crate::driver::sweep::{self, Axis, Grid, Setting, Subject};
 use crate::fabric::Fabric;
+use crate::report::plot::Plot;
 use crate::source::{Diagnostic, Sources};
 
 const MOST_POINTS: usize = 1_000_000;
@@ -81,7 +82,7 @@ impl Sweep {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let grid = self.grid(&mut outcome.sources)?;
         if let Some(path) = &self.plot {
-            if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("svg")) {
+            if !Plot::suits(path) {
                 return Err(bad_sweep(
                     format!("a plot is SVG, which `{}` is not", path.display()),
                     "end its name in `.svg`",

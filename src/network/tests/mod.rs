@@ -2,6 +2,8 @@
 
 mod draining;
 mod saving;
+mod shapes;
+mod timing;
 
 use super::random::Random;
 use super::{Network, Router, Routing, Settings, Switching};

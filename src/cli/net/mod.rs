@@ -1,0 +1,61 @@
+//! `csa net`
+
+mod flags;
+mod load;
+mod send;
+mod shape;
+mod units;
+
+use clap::{Args, Subcommand};
+
+use super::outcome::{Failure, Outcome};
+use crate::source::Diagnostic;
+
+const HELP: &str = "\
+Topologies:
+  line:16  ring:16  mesh:8x8  torus:4x4x4  hypercube:6  bristled-cube:5  tree:2^3  fat-tree:4^3
+  omega:2^3  butterfly:2^6  crossbar:64  bus:16  edges:0-1,1-2  file:PATH (a link to a line)
+
+Examples:
+  csa net info torus:4x4x4
+  csa net route hypercube:3 0 7 --fail-link 1-3
+  csa net send line:8 0 7 --bytes 20 --link-rate 20MB/s --hop-delay 250ns
+  csa net load mesh:8x8 --traffic transpose --load 0.05,0.1,0.15 --plot mesh.svg";
+
+/// Describe a packet network, or simulate it flit by flit
+#[derive(Args)]
+#[command(after_help = HELP)]
+pub struct Net {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    Info(shape::Info),
+    Route(shape::Route),
+    Send(send::Send),
+    Load(load::Load),
+}
+
+impl Net {
+    pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+        Ok(match &self.action {
+            Action::Info(info) => info.execute(outcome),
+            Action::Route(route) => route.execute(outcome),
+            Action::Send(send) => send.execute(outcome),
+            Action::Load(load) => load.execute(outcome),
+        }?)
+    }
+}
+
+fn bad_network(message: String) -> Diagnostic {
+    Diagnostic::error("bad-network", message)
+}
+
+/// Adds an object's keys to the outcome's.
+fn answer(outcome: &mut Outcome, object: serde_json::Value) {
+    if let serde_json::Value::Object(keys) = object {
+        outcome.keys.extend(keys);
+    }
+}
