@@ -6,7 +6,7 @@ use std::mem::take;
 use std::ops::Range;
 
 use super::routes::{Address, Routes};
-use super::state::{Header, NOBODY, Stage, bits, turn};
+use super::state::{Header, NOBODY, Stage, bits, keep_if, turn};
 use super::{Network, Routing, Switching};
 
 impl<P: Clone> Network<P> {
@@ -62,7 +62,7 @@ impl<P: Clone> Network<P> {
 
     /// What the router before a link can see: credits that are out, and virtual channels that are held.
     fn busyness(&self, link: u32) -> u32 {
-        let owed = |vc| self.timing.depth - self.lanes[self.numbering.lane(link, vc)].credits;
+        let owed = |vc| self.timing.depth - self.credits[self.numbering.lane(link, vc)];
         (0..self.settings.vcs).map(owed).sum::<u32>() + self.channels[link].held.count_ones()
     }
 
@@ -82,10 +82,12 @@ impl<P: Clone> Network<P> {
         let (numbering, gathers) = (self.numbering, self.settings.gathers_packets());
         for &lane in &self.agenda.allocating {
             let state = &self.lanes[lane];
-            let free = bits(state.allowed & !self.channels[state.target].held);
-            let free = free.map(|vc| numbering.lane(state.target, vc));
-            let roomy = free.filter(|&wanted| !gathers || self.lanes[wanted].credits >= state.length);
-            let Some(wanted) = roomy.min_by_key(|&wanted| turn(wanted, state.next_asked)) else { continue };
+            let mut free = state.allowed & !self.channels[state.target].held;
+            if gathers {
+                let is_cramped = |&vc: &u32| self.credits[numbering.lane(state.target, vc)] < state.length;
+                free = bits(free).filter(is_cramped).fold(free, |free, vc| free & !(1 << vc));
+            }
+            let Some(wanted) = numbering.next_in_turn(state.target, free, state.next_asked) else { continue };
             let asked = &mut self.lanes[wanted];
             // The central queue goes first, as its packets came earlier.
             let rank = |bidder: u32| (numbering.queued_for(bidder).is_none(), turn(bidder, asked.next_granted));
@@ -105,7 +107,7 @@ impl<P: Clone> Network<P> {
             self.packets.headers[packet].hops += 1;
             self.agenda.granted.push(winner);
         }
-        self.agenda.allocating.retain(|&lane| self.lanes[lane].stage == Stage::Routed);
+        keep_if(&mut self.agenda.allocating, |&mut lane| self.lanes[lane].stage == Stage::Routed);
         if self.settings.central_queue > 0 {
             self.divert_blocked();
         }
@@ -119,12 +121,6 @@ impl<P: Clone> Network<P> {
         self.lanes[wanted].packets.push_back(packet);
         self.channels[self.numbering.channel(wanted)].held |= 1 << self.numbering.vc(wanted);
         packet
-    }
-
-    pub(super) fn start_granted(&mut self) {
-        while let Some(lane) = self.agenda.granted.pop() {
-            self.mark_ready(lane);
-        }
     }
 
     /// A blocked packet that is whole moves to the central queue if there is room, and unblocks those behind it. If
@@ -144,7 +140,8 @@ impl<P: Clone> Network<P> {
             // Each side of a dateline has a list of its own, or one could wait behind the other.
             let list = numbering.lane(numbering.links + output, state.allowed.trailing_zeros());
             let packet = state.packets[0];
-            (0..length).for_each(|_| self.free_slot(lane));
+            let credits = self.returning.due_at(self.now + u64::from(self.timing.credit));
+            (0..length).for_each(|_| state.give_up_flit(lane, credits));
             self.finish_packet(lane);
             self.central_flits[router] += length;
             self.lanes[list].flits += length;

@@ -21,8 +21,8 @@ impl<P: Clone> Network<P> {
         self.packets.headers.0.iter().try_for_each(|header| self.check_header(header))?;
         let lanes = 0..self.lanes.0.len() as u32;
         let mut traffic = Table(vec![Traffic::default(); lanes.len()]);
-        self.entering.0.iter().chain(&self.crossing.0).for_each(|&(_, lane)| traffic[lane].flits += 1);
-        self.credits.0.iter().for_each(|&(_, lane)| traffic[lane].credits += 1);
+        self.entering.iter().chain(self.crossing.iter()).for_each(|(_, lane)| traffic[lane].flits += 1);
+        self.returning.iter().for_each(|(_, lane)| traffic[lane].credits += 1);
         let mut heads = Table(vec![0u64; self.packets.count()]);
         for lane in lanes.clone() {
             self.check_places(lane)?;
@@ -49,7 +49,7 @@ impl<P: Clone> Network<P> {
         ensure(address.from < nodes && address.to.end <= nodes && !address.to.is_empty(), "a node does not exist")?;
         let flits = header.flits.saturating_sub(self.settings.probes());
         ensure((1..=self.settings.longest_packet).contains(&flits), "a packet is too long, or empty")?;
-        ensure(address.to.len() == 1 || flits <= self.routes.longest_copied, "no switch can copy a broadcast")?;
+        ensure(address.to.len() == 1 || flits <= self.settings.longest_copied(), "no switch can copy a broadcast")?;
         ensure(header.created <= header.departed && header.departed <= self.now, "a packet is from the future")?;
         let routers = self.routes.wiring.routers;
         let way_back = u64::from(self.timing.injection) + u64::from(routers) * u64::from(self.timing.wire);
@@ -111,7 +111,7 @@ impl<P: Clone> Network<P> {
         let expected: u64 = state.packets.iter().map(|&packet| u64::from(self.packets.headers[packet].flits)).sum();
         let (flits, sent) = (u64::from(state.flits), u64::from(state.sent));
         ensure(expected == sent + flits + traffic.flits + traffic.unsent, "flits are missing, or left over")?;
-        let most_copied = u64::from(self.routes.longest_copied) * u64::from(self.routes.wiring.nodes);
+        let most_copied = u64::from(self.settings.longest_copied()) * u64::from(self.routes.wiring.nodes);
         ensure(u64::from(state.copied) <= flits.min(most_copied), "a switch has made too many copies")?;
         if let Place::Central { link, .. } = place {
             if let Some(router) = self.routes.wiring.router_before(link) {
@@ -123,7 +123,7 @@ impl<P: Clone> Network<P> {
         }
         let spent = flits - u64::from(state.copied) + traffic.flits + traffic.credits;
         ensure(spent <= u64::from(self.timing.depth), "a buffer is overfull")?;
-        self.lanes[lane].credits = self.timing.depth - spent as u32;
+        self.credits[lane] = self.timing.depth - spent as u32;
         Ok(())
     }
 
@@ -140,9 +140,7 @@ impl<P: Clone> Network<P> {
             Stage::Holding => {
                 self.lanes[lane].length = self.first_header(lane).flits;
                 self.channels[self.numbering.channel(target)].held |= 1 << self.numbering.vc(target);
-                if has_flits {
-                    self.mark_ready(lane);
-                }
+                self.agenda.sending.extend((lane < self.numbering.source(0)).then_some(lane));
             }
         }
     }

@@ -4,16 +4,24 @@ use petgraph::unionfind::UnionFind;
 
 use super::up_down::MOST_NODES;
 
+/// They would pass for comments, and their links be lost.
+const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"];
+
 /// The edges, sorted and each once. `unit` is what a message calls one of `entries`.
 pub fn read<'a>(entries: impl Iterator<Item = &'a str>, unit: &str) -> Result<Vec<(u32, u32)>, String> {
     let mut edges = Vec::new();
     for (index, entry) in entries.enumerate() {
-        let content = entry.split(['#', '%']).next().unwrap_or("");
+        let content = match SPREADSHEET_ERRORS.iter().any(|error| entry.contains(error)) {
+            true => entry,
+            false => entry.split(['#', '%']).next().unwrap_or(""),
+        };
         // NetworkX ends a line with the edge's attributes, even if there are none.
         let content = content.trim_end().trim_end_matches("{}");
         let is_separator = |letter: char| letter.is_whitespace() || ",;|\"<>".contains(letter);
         let mut fields: Vec<&str> = content.split(is_separator).filter(|field| !field.is_empty()).collect();
-        let is_heading = edges.is_empty() && content.contains(char::is_alphabetic) && !fields.iter().any(is_number);
+        let is_heading = edges.is_empty()
+            && content.contains(char::is_alphabetic)
+            && fields.iter().all(|field| node_number(field).is_none());
         if fields.is_empty() || (is_heading && unit == "line") {
             continue;
         }
@@ -26,7 +34,7 @@ pub fn read<'a>(entries: impl Iterator<Item = &'a str>, unit: &str) -> Result<Ve
             let shown: String = entry.trim().chars().take(40).collect();
             format!("{unit} {} (`{}`) {words}", index + 1, shown.escape_debug())
         };
-        let ends: Option<Vec<u64>> = fields.iter().map(|field| field.parse().ok()).collect();
+        let ends: Option<Vec<u64>> = fields.iter().map(|field| node_number(field)).collect();
         let Some(&[a, b]) = ends.as_deref() else {
             return Err(problem("is not a link; write two node numbers and nothing else, as in `0-1`"));
         };
@@ -43,8 +51,9 @@ pub fn read<'a>(entries: impl Iterator<Item = &'a str>, unit: &str) -> Result<Ve
     Ok(edges)
 }
 
-fn is_number(field: &&str) -> bool {
-    field.parse::<u64>().is_ok()
+/// NumPy and spreadsheets write whole numbers with a point.
+fn node_number(field: &str) -> Option<u64> {
+    field.parse().ok().filter(|number: &f64| *number >= 0.0 && number.fract() == 0.0).map(|number| number as u64)
 }
 
 /// How many nodes there are, if they are numbered from 0 and can all reach each other.

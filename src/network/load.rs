@@ -114,7 +114,7 @@ impl Experiment {
         let flit_cycles = f64::from(settings.flit_cycles);
         let chance = offered / f64::from(settings.longest_packet) / flit_cycles;
         let fan_out = if self.traffic == Traffic::Broadcast { nodes } else { 1 };
-        let burst = if settings.longest_packet <= network.routes.longest_copied { 1 } else { fan_out };
+        let burst = if settings.longest_packet <= settings.longest_copied() { 1 } else { fan_out };
         let mut trial = Trial {
             network,
             settings,

@@ -56,8 +56,8 @@ impl Message {
             for (delay, cycles, late) in
                 [(&network.entering, timing.injection, 0), (&network.crossing, timing.wire, storing)]
             {
-                let mut just_sent = delay.0.iter().rev().take_while(|&&(due, _)| due == now + u64::from(cycles));
-                if just_sent.any(|&(_, lane)| watched[network.numbering.channel(lane) as usize]) {
+                let mut just_sent = delay.iter().rev().take_while(|&(due, _)| due == now + u64::from(cycles));
+                if just_sent.any(|(_, lane)| watched[network.numbering.channel(lane) as usize]) {
                     first_bit = first_bit.max(now + u64::from(cycles - late));
                 }
             }

@@ -10,15 +10,13 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
+use super::Settings;
 use super::random::Random;
 use super::topology::Shape;
 use super::up_down::UpDown;
 use super::wiring::{Branch, End, Wiring};
-use super::{Settings, Switching};
 
 const MOST_FAILED_LINKS: usize = 1024;
-/// Flits. With it, a copy for every node still fits a buffer's count.
-const LONGEST_COPIED: u32 = 1 << 15;
 
 /// Links that are equally good.
 pub type Ways = SmallVec<[u32; 4]>;
@@ -45,8 +43,6 @@ pub struct Routes {
     up_down: Option<UpDown>,
     has_dateline: bool,
     vcs: u32,
-    /// The longest broadcast that switches can copy: one that a buffer holds whole, on a tree with all of its links.
-    pub longest_copied: u32,
 }
 
 impl Routes {
@@ -57,12 +53,10 @@ impl Routes {
         let shape = settings.topology.shape.clone();
         let wiring = Wiring::new(&shape, &settings.failed_links)?;
         let is_regular = settings.failed_links.is_empty() && !matches!(shape, Shape::Edges { .. });
-        let copies = is_regular && matches!(shape, Shape::Tree { .. }) && settings.switching != Switching::Circuit;
         Ok(Routes {
             up_down: if is_regular { None } else { Some(UpDown::new(&shape, &wiring)?) },
             has_dateline: is_regular && shape.needs_dateline(),
             vcs: settings.vcs,
-            longest_copied: if copies { settings.buffer.min(LONGEST_COPIED) } else { 0 },
             wiring,
             shape,
         })

@@ -156,7 +156,7 @@ impl<P: Clone> Network<P> {
             carried: channel.carried,
         });
         let under_way = |delays: &[&Delay]| {
-            let mut all: Vec<(u64, u32)> = delays.iter().flat_map(|delay| &delay.0).copied().collect();
+            let mut all: Vec<(u64, u32)> = delays.iter().flat_map(|delay| delay.iter()).collect();
             all.sort_unstable();
             all.into_iter().map(|(due, lane)| ((due - self.now) as u32, self.place(lane))).collect()
         };
@@ -168,7 +168,7 @@ impl<P: Clone> Network<P> {
             queues,
             ports: ports.filter(|port| port.carried > 0 || port.next_vc > 0 || port.next_input > 0).collect(),
             flits_under_way: under_way(&[&self.entering, &self.crossing]),
-            credits_under_way: under_way(&[&self.credits]),
+            credits_under_way: under_way(&[&self.returning]),
         }
     }
 
@@ -221,14 +221,14 @@ impl<P: Clone> Network<P> {
             for &(wait, place) in list {
                 let lane = self.link_lane_at(place)?;
                 let (delay, cycles) = if are_credits {
-                    (&mut self.credits, self.timing.credit)
+                    (&mut self.returning, self.timing.credit)
                 } else if self.numbering.channel(lane) < self.routes.wiring.nodes {
                     (&mut self.entering, self.timing.injection)
                 } else {
                     (&mut self.crossing, self.timing.wire)
                 };
                 ensure(wait < cycles, "a flit or a credit is due too late")?;
-                delay.push(self.now + u64::from(wait), lane);
+                delay.due_at(self.now + u64::from(wait)).push(lane);
             }
         }
         Ok(())

@@ -3,12 +3,15 @@
 use super::Topology;
 use super::names::named_choice;
 use super::routes::Routes;
+use super::topology::Shape;
 
 pub const MOST_VCS: u32 = 32;
 /// Of one packet, and of one buffer.
 pub const MOST_FLITS: u32 = 1 << 24;
 /// Of one hop, and of one flit on a link.
 pub const MOST_CYCLES: u32 = 1 << 16;
+/// Of a broadcast that switches copy. With it, a copy for every node still fits a buffer's count.
+const MOST_FLITS_COPIED: u32 = 1 << 15;
 /// A buffer takes the same memory whatever its depth, so it is their number that is limited.
 const MOST_BUFFERS: u64 = 1 << 22;
 
@@ -151,6 +154,12 @@ impl Settings {
     /// Whether a head moves only to a buffer that has room for its whole packet.
     pub fn gathers_packets(&self) -> bool {
         matches!(self.switching, Switching::CutThrough | Switching::StoreAndForward)
+    }
+
+    /// The longest broadcast that switches can copy: one that a buffer holds whole, on a tree with all of its links.
+    pub fn longest_copied(&self) -> u32 {
+        let is_whole_tree = matches!(self.topology.shape, Shape::Tree { .. }) && self.failed_links.is_empty();
+        if is_whole_tree && self.switching != Switching::Circuit { self.buffer.min(MOST_FLITS_COPIED) } else { 0 }
     }
 
     /// The cycles from one router to the next, for a head that meets no other and is not stored.

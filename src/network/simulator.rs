@@ -9,6 +9,7 @@ use super::routes::{Address, Routes};
 use super::settings::Timing;
 use super::state::{Agenda, Channel, Delay, Header, Lane, NOBODY, Numbering, Packets, Table, Totals};
 use super::topology::Shape;
+use super::traverse::NEVER;
 use super::{Settings, Switching};
 
 pub struct Network<P> {
@@ -22,6 +23,8 @@ pub struct Network<P> {
     pub(super) random: Random,
     pub(super) packets: Packets<P>,
     pub(super) lanes: Table<Lane>,
+    /// For each lane, as its sender counts them.
+    pub(super) credits: Table<u32>,
     pub(super) channels: Table<Channel>,
     /// The flits in each router's central queue.
     pub(super) central_flits: Table<u32>,
@@ -29,7 +32,8 @@ pub struct Network<P> {
     pub(super) entering: Delay,
     /// Flits on their way from routers.
     pub(super) crossing: Delay,
-    pub(super) credits: Delay,
+    /// Credits on their way back.
+    pub(super) returning: Delay,
     pub(super) agenda: Agenda,
     pub(super) totals: Totals,
 }
@@ -62,7 +66,11 @@ impl<P: Clone> Network<P> {
         let (links, nodes) = (routes.wiring.links.len() as u32, routes.wiring.nodes);
         let channels = if settings.central_queue > 0 { 2 * links } else { links };
         let numbering = Numbering { links, channels, vc_bits: settings.vcs.next_power_of_two().ilog2() };
-        let lane = Lane { credits: timing.depth, bidder: NOBODY, ..Lane::default() };
+        let lane = Lane { bidder: NOBODY, ..Lane::default() };
+        let mut lanes = Table(vec![lane; numbering.source(nodes) as usize]);
+        for exit in (0..links).filter(|&link| routes.wiring.router_after(link).is_none()) {
+            (0..settings.vcs).for_each(|vc| lanes[numbering.lane(exit, vc)].is_exit = true);
+        }
         Ok(Network {
             settings: settings.clone(),
             timing,
@@ -71,12 +79,16 @@ impl<P: Clone> Network<P> {
             now: 0,
             random: Random(settings.seed),
             packets: Packets::new(),
-            lanes: Table(vec![lane; numbering.source(nodes) as usize]),
-            channels: Table(vec![Channel { bidder: NOBODY, ..Channel::default() }; channels as usize]),
+            credits: Table(vec![timing.depth; lanes.0.len()]),
+            lanes,
+            channels: Table(vec![
+                Channel { earliest_lane: NEVER, earliest_input: NEVER, ..Channel::default() };
+                channels as usize
+            ]),
             central_flits: Table(vec![0; routes.wiring.routers as usize]),
             entering: Delay::default(),
             crossing: Delay::default(),
-            credits: Delay::default(),
+            returning: Delay::default(),
             agenda: Agenda::default(),
             totals: Totals::default(),
             routes,
@@ -91,7 +103,7 @@ impl<P: Clone> Network<P> {
     /// One delivery at every node of `to`. The switches of a tree copy it if a buffer can hold it; otherwise it goes
     /// as unicasts.
     pub fn broadcast(&mut self, from: u32, to: Range<u32>, flits: u32, payload: P) {
-        if !to.is_empty() && flits <= self.routes.longest_copied {
+        if !to.is_empty() && flits <= self.settings.longest_copied() {
             self.enqueue(from, to, flits, payload);
         } else {
             to.for_each(|node| self.send(from, node, flits, payload.clone()));
@@ -130,11 +142,11 @@ impl<P: Clone> Network<P> {
             self.allocate_lanes();
             self.route();
             self.cross_switches();
-            self.start_granted();
+            self.agenda.sending.append(&mut self.agenda.granted);
         } else {
             self.route();
             self.allocate_lanes();
-            self.start_granted();
+            self.agenda.sending.append(&mut self.agenda.granted);
             self.cross_switches();
         }
         self.agenda.arrived.sort_unstable();
@@ -157,7 +169,7 @@ impl<P: Clone> Network<P> {
 
     /// No packet and no credit is under way.
     pub fn is_idle(&self) -> bool {
-        self.packets.count() == 0 && self.credits.0.is_empty()
+        self.packets.count() == 0 && self.returning.is_empty()
     }
 
     /// The routers that a packet visits.

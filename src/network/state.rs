@@ -39,22 +39,24 @@ pub enum Stage {
 
 /// A queue of packets: a virtual channel with the buffer at its end, a list in a central queue, or a source's queue.
 #[derive(Clone, Default)]
+// In this order, what every flit touches lies together.
+#[repr(C)]
 pub struct Lane {
-    pub packets: VecDeque<u32>,
     /// In the buffer now.
     pub flits: u32,
     /// How many of the first packet's flits have left.
     pub sent: u32,
     /// The first packet's flits, once it is routed.
     pub length: u32,
-    pub stage: Stage,
     pub target: u32,
-    /// The virtual channels that the first packet may take, while it waits for one.
-    pub allowed: u32,
-    /// As the sender counts them.
-    pub credits: u32,
+    pub stage: Stage,
+    /// Whether its link leads to a node, which takes each flit at once.
+    pub is_exit: bool,
     /// The flits that the switch made by copying a broadcast. They took no credit, and return none.
     pub copied: u32,
+    pub packets: VecDeque<u32>,
+    /// The virtual channels that the first packet may take, while it waits for one.
+    pub allowed: u32,
     /// Round robin among the lanes that this one could ask for.
     pub next_asked: u32,
     /// Round robin among the lanes that ask for this one.
@@ -63,23 +65,29 @@ pub struct Lane {
     pub bidder: u32,
 }
 
+impl Lane {
+    /// Takes a flit out of a link's buffer. Its credit, if it took one, joins `credits`.
+    #[inline]
+    pub fn give_up_flit(&mut self, lane: u32, credits: &mut Vec<u32>) {
+        self.flits -= 1;
+        if self.copied > 0 { self.copied -= 1 } else { credits.push(lane) }
+    }
+}
+
 /// What the lanes of a link share. A central queue has one for each output too.
 #[derive(Clone, Default)]
 pub struct Channel {
     /// The virtual channels that a packet holds, a bit each.
     pub held: u32,
-    /// Those that have a flit and hold a lane to send it to.
-    pub ready: u32,
-    /// Whether it is in `Agenda::sending`.
-    pub is_listed: bool,
     /// Round robin among its virtual channels.
     pub next_vc: u32,
     /// Round robin among the outputs that it could ask for.
     pub next_output: u32,
     /// Round robin among the inputs that ask for it.
     pub next_input: u32,
-    /// The lane of the best of those so far, within a cycle.
-    pub bidder: u32,
+    /// Within a cycle: the earliest turn of any of its lanes that could send, and of any input that asks for it.
+    pub earliest_lane: u32,
+    pub earliest_input: u32,
     /// The first cycle in which it can take another flit.
     pub free_at: u64,
     pub carried: u64,
@@ -94,27 +102,77 @@ pub struct Agenda {
     pub routing: Vec<u32>,
     /// Routed lanes.
     pub allocating: Vec<u32>,
-    /// Channels that may have a lane ready.
+    /// The lanes of routers that hold a lane ahead.
     pub sending: Vec<u32>,
-    /// Within a cycle: the lanes or channels that have a bidder.
+    /// Within a cycle: the lanes that have a bidder.
     pub contested: Vec<u32>,
+    /// Within a cycle: those still in the running for a switch.
+    pub bids: Vec<Bid>,
+    /// Within a cycle: the unrouted lanes that were empty until now.
+    pub noted: Vec<u32>,
     /// Within a cycle: the lanes that have won a virtual channel.
     pub granted: Vec<u32>,
     /// Within a cycle: each node that a tail has reached, and the packet.
     pub arrived: Vec<(u32, u32)>,
 }
 
-/// Flits or credits under way, each as the cycle in which it is due and its lane. All take equally long.
+#[derive(Clone, Copy)]
+pub struct Bid {
+    /// Where its lane is in `Agenda::sending`.
+    pub place: u32,
+    pub lane: u32,
+    pub target: u32,
+    /// Its turn at the arbiter that is to decide next.
+    pub turn: u32,
+}
+
+/// `Vec::retain_mut` without the branch. Who wins and who waits is close to random, so it would be mispredicted.
+#[inline]
+pub fn keep_if<T: Copy>(list: &mut Vec<T>, mut is_wanted: impl FnMut(&mut T) -> bool) {
+    let (items, mut kept) = (&mut list[..], 0);
+    for at in 0..items.len() {
+        let mut item = items[at];
+        let is_kept = is_wanted(&mut item);
+        items[kept] = item;
+        kept += usize::from(is_kept);
+    }
+    list.truncate(kept);
+}
+
+/// Flits or credits under way, which all take equally long.
 #[derive(Default)]
-pub struct Delay(pub VecDeque<(u64, u32)>);
+pub struct Delay {
+    /// The lanes that they are for, by the cycle in which they are due.
+    batches: VecDeque<(u64, Vec<u32>)>,
+    spare: Vec<Vec<u32>>,
+}
 
 impl Delay {
-    pub fn push(&mut self, due: u64, lane: u32) {
-        self.0.push_back((due, lane));
+    /// The list to add to. No earlier cycle may be asked for afterwards.
+    #[inline]
+    pub fn due_at(&mut self, due: u64) -> &mut Vec<u32> {
+        if self.batches.back().is_none_or(|&(last, _)| last != due) {
+            self.batches.push_back((due, self.spare.pop().unwrap_or_default()));
+        }
+        &mut self.batches.back_mut().expect("there is a batch").1
     }
 
-    pub fn pop_due(&mut self, now: u64) -> Option<u32> {
-        self.0.pop_front_if(|&mut (due, _)| due <= now).map(|(_, lane)| lane)
+    #[inline]
+    pub fn take_due(&mut self, now: u64, take: impl FnOnce(&mut Vec<u32>)) {
+        if let Some((_, mut lanes)) = self.batches.pop_front_if(|&mut (due, _)| due <= now) {
+            take(&mut lanes);
+            lanes.clear();
+            self.spare.push(lanes);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.batches.is_empty()
+    }
+
+    /// Each as the cycle in which it is due, and its lane.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (u64, u32)> {
+        self.batches.iter().flat_map(|(due, lanes)| lanes.iter().map(|&lane| (*due, lane)))
     }
 }
 
@@ -204,6 +262,12 @@ impl Numbering {
 
     pub fn vc(self, lane: u32) -> u32 {
         lane & ((1 << self.vc_bits) - 1)
+    }
+
+    /// Of the virtual channels of `link` that are in `mask`, the first from the lane `next` on, going round.
+    pub fn next_in_turn(self, link: u32, mask: u32, next: u32) -> Option<u32> {
+        let onwards = mask & u32::MAX.unbounded_shl(turn(next, self.lane(link, 0)));
+        bits(if onwards == 0 { mask } else { onwards }).next().map(|vc| self.lane(link, vc))
     }
 
     /// If the lane is in a central queue, the link that it queues for.

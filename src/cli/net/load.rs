@@ -159,7 +159,7 @@ fn findings(points: &[Point], nodes: u32) -> Vec<String> {
     if point.is_saturated() {
         lines.extend([
             format!(
-                "Saturated at {}: the queues of {} of the {nodes} sources keep growing, and a longer run would show a longer wait there.",
+                "Saturated at {}: the queues keep growing at {} of the {nodes} sources, and latency with them.",
                 point.offered, point.growing_queues
             ),
             format!("This is not a deadlock: packets keep arriving, at a load of {:.3}.", point.accepted),

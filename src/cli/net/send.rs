@@ -4,7 +4,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::flags::{Physical, RouterFlags, ShapeFlags};
-use super::units::{self, describe_time};
+use super::units::{self, counted, describe_time};
 use super::{answer, bad_network};
 use crate::cli::outcome::Outcome;
 use crate::network::{MOST_CYCLES, MOST_FLITS, Message};
@@ -62,10 +62,11 @@ impl Send {
         let (to, flits): (_, u32) = (&message.to, message.packets.iter().sum());
         let target = match to.len() {
             1 => format!("node {}", to.start),
-            _ => format!("nodes {} to {}", to.start, to.end - 1),
+            _ if message.packets[0] <= settings.longest_copied() => format!("nodes {to:?}, copied by the switches"),
+            _ => format!("nodes {to:?}, as unicasts"),
         };
         outcome.summary.extend([
-            format!("{} for {} bytes from node {from} to {target}", describe_time(latency_ns), self.bytes),
+            format!("{} for {} from node {from} to {target}", describe_time(latency_ns), counted(self.bytes, "byte")),
             format!(
                 "{}, {}: {} a hop, and {} to put the message on a link",
                 chosen.name,

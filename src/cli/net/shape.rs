@@ -4,6 +4,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::flags::ShapeFlags;
+use super::units::counted;
 use super::{answer, bad_network};
 use crate::cli::outcome::Outcome;
 use crate::network::{self, Measures};
@@ -37,7 +38,7 @@ impl Info {
         let chosen = self.shape.choose(self.topology.as_ref())?;
         let Measures { nodes, switches, diameter, mean_distance, bisection } =
             Measures::of(&chosen.settings).map_err(bad_network)?;
-        let links = |count: u32| format!("{count} link{}", if count == 1 { "" } else { "s" });
+        let links = |count: u32| counted(count.into(), "link");
         outcome.summary.extend([
             format!("topology       {}", chosen.name),
             format!("nodes          {nodes}"),

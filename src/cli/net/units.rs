@@ -40,6 +40,10 @@ pub fn nanoseconds(text: &str) -> Result<f64, String> {
     quantity(text, &TIMES).ok_or_else(|| "write a time with its unit, as in `250ns` or `1.5us`".to_owned())
 }
 
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn describe_time(nanoseconds: f64) -> String {
     let units = [("s", 1e9), ("ms", 1e6), ("µs", 1e3)];
     let (unit, worth) = units.into_iter().find(|&(_, worth)| nanoseconds >= worth).unwrap_or(("ns", 1.0));

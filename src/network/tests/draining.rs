@@ -37,7 +37,8 @@ fn overload(settings: &Settings) {
             assert_eq!(network.channels[link].carried, u64::from(flits), "{settings:?}");
         }
     }
-    assert!(network.lanes.0.iter().all(|lane| lane.credits == network.timing.depth && lane.flits == 0));
+    assert!(network.credits.0.iter().all(|&credits| credits == network.timing.depth));
+    assert!(network.lanes.0.iter().all(|lane| lane.flits == 0));
     assert!(network.central_flits.0.iter().all(|&flits| flits == 0));
 }
 

@@ -81,7 +81,13 @@ fn up_down_routes_never_climb_after_descending() {
 
 #[test]
 fn an_edge_list_is_read_as_people_write_it_and_prints_as_itself() {
-    for text in ["0 1\n1 2", "from,to\r\n0,1\r\n\r\n2,1\r\n1,0", "# two\n0 -- 1;\n1 -> 2 % last", "0 1 {}\n1-2"] {
+    for text in [
+        "0 1\n1 2",
+        "from,to\r\n0,1\r\n\r\n2,1\r\n1,0",
+        "# two\n0 -- 1;\n1 -> 2 % last",
+        "0 1 {}\n1-2",
+        "0.0 1.0e+00\n1.0 2.0",
+    ] {
         let topology = Topology::from_edge_list(text).unwrap();
         assert_eq!(topology.to_string(), "edges:0-1,1-2");
         assert_eq!("edges:0-1,1-2".parse(), Ok(topology));
@@ -93,6 +99,7 @@ fn an_edge_list_is_read_as_people_write_it_and_prints_as_itself() {
         ("0 1\n1 1", "line 2 (`1 1`) joins a node to itself"),
         ("0 1 2.5", "is not a link"),
         ("0 -1", "is not a link"),
+        ("#DIV/0!,1\n0,1", "line 1"),
         ("0 99999999999", "limit"),
     ] {
         assert!(Topology::from_edge_list(text).unwrap_err().contains(words), "{text}");
