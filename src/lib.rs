@@ -35,7 +35,6 @@ mod host;
 mod ir;
 mod lower;
 mod map;
-#[allow(dead_code, unused_imports)]
 mod network;
 mod operator;
 mod report;

@@ -175,6 +175,11 @@ fn the_tutorial_is_true() {
 }
 
 #[test]
+fn the_page_on_the_network_is_true() {
+    follow_document("docs/network.md");
+}
+
+#[test]
 fn the_page_on_sweeps_is_true() {
     follow_document("docs/sweeps.md");
 }

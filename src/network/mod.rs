@@ -32,6 +32,6 @@ pub use measures::{Measures, Route};
 pub use message::{Message, fit_clock};
 pub use saved::Saved;
 pub use settings::{MOST_CYCLES, MOST_FLITS, Router, Routing, Settings, Switching};
-pub use simulator::{LinkUse, Network, Usage};
+pub use simulator::{Network, Usage};
 pub use topology::Topology;
 pub use traffic::Traffic;
