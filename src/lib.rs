@@ -32,6 +32,7 @@ mod fabric;
 mod generated;
 mod graph;
 mod host;
+mod interconnect;
 mod ir;
 mod lower;
 mod map;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::value::{Atomic, Check, Counting, ScalarOp, ScalarType};
+use crate::value::{Atomic, Check, ClusterOp, Counting, Exchange, ScalarOp, ScalarType};
 
 /// Which kind of track and queue a channel uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub enum Operator {
     Buffer(Width, u16),
     /// Latches one word of the program's result for the host.
     Result(u32),
+    /// Calls on the network interface of a cluster's node.
+    Cluster(ClusterOp),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -112,6 +114,18 @@ impl Class {
 }
 
 impl Operator {
+    /// How it uses a port, if it has accesses or calls in flight. A call is answered as a load or a store is.
+    pub fn port(self) -> Option<Memory> {
+        match self {
+            Operator::Memory(memory) => Some(memory),
+            Operator::Cluster(ClusterOp { exchange, element }) => {
+                let kind = if exchange == Exchange::AllSum { MemoryKind::Load } else { MemoryKind::Store };
+                Some(Memory { kind, element, scratchpad: false })
+            }
+            _ => None,
+        }
+    }
+
     /// The names of its inputs, in order. One that ends in `?` may be left unconnected.
     pub fn inputs(self) -> &'static [&'static str] {
         match self {
@@ -132,6 +146,7 @@ impl Operator {
                 MemoryKind::LoadStream => &["base", "length?", "after?", "index", "step", "count"],
                 MemoryKind::StoreStream => &["base", "length?", "after?", "index", "step", "count", "value"],
             },
+            Operator::Cluster(op) => op.exchange.inputs(),
             Operator::Fence => &["after", "a?", "b?", "c?"],
             Operator::Buffer(..) | Operator::Result(_) => &["value"],
         }
@@ -143,7 +158,7 @@ impl Operator {
             Operator::Switch(_) => &["if_false", "if_true"],
             Operator::Carry(_) => &["exit", "body"],
             Operator::Seq(_) => &["counter", "go"],
-            Operator::Memory(_) => &["value", "done"],
+            Operator::Memory(_) | Operator::Cluster(_) => &["value", "done"],
             Operator::Fence => &["done"],
             Operator::Result(_) => &[],
             _ => &["value"],
@@ -161,11 +176,13 @@ impl Operator {
             | Operator::All(width)
             | Operator::Check(_, width)
             | Operator::Buffer(width, _) => width,
-            Operator::Seq(_) | Operator::Memory(_) if port == 1 => Width::Bit,
+            Operator::Seq(_) | Operator::Memory(_) | Operator::Cluster(_) if port == 1 => Width::Bit,
             Operator::Fence => Width::Bit,
             Operator::Seq(_) | Operator::Stride(_) | Operator::Result(_) => Width::Word,
             Operator::Reduce(op) | Operator::Arithmetic(op) => Width::of(op.result_type()),
-            Operator::Memory(memory) => Width::of(memory.element),
+            Operator::Memory(Memory { element, .. }) | Operator::Cluster(ClusterOp { element, .. }) => {
+                Width::of(element)
+            }
         }
     }
 
@@ -184,7 +201,7 @@ impl Operator {
             },
             Operator::Seq(_) | Operator::Stride(_) | Operator::Check(..) => &[Class::Integer],
             Operator::Buffer(..) | Operator::Memory(Memory { scratchpad: true, .. }) => &[Class::Storage],
-            Operator::Memory(_) | Operator::Fence => &[Class::Port],
+            Operator::Memory(_) | Operator::Fence | Operator::Cluster(_) => &[Class::Port],
             _ => &[Class::Control, Class::Integer],
         }
     }
@@ -219,6 +236,7 @@ impl std::fmt::Display for Operator {
                 MemoryKind::LoadStream => write!(f, "load_stream.{element}"),
                 MemoryKind::StoreStream => write!(f, "store_stream.{element}"),
             },
+            Operator::Cluster(op) => write!(f, "{op}"),
             Operator::Fence => f.write_str("fence"),
             Operator::Buffer(width, slots) => write!(f, "buffer.{slots}{}", suffix(width)),
             Operator::Result(word) => write!(f, "result.{word}"),

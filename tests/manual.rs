@@ -20,15 +20,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// No command can be made to give these on purpose.
-const WITHOUT_EXAMPLE: [&str; 7] = [
-    "deadlock",
-    "host-out-of-memory",
-    "memory-fault",
-    "result-outside-memory",
-    "results-differ",
-    "run-not-finished",
-    "wrong-argument-count",
-];
+const WITHOUT_EXAMPLE: [&str; 5] =
+    ["host-out-of-memory", "result-outside-memory", "results-differ", "run-not-finished", "wrong-argument-count"];
 
 /// In `src/`, a string that directly follows one of these is a code.
 const BEFORE_A_CODE: [&str; 5] = ["Diagnostic::error(", "Diagnostic::warning(", "code:", "blame(", "subject_is("];
@@ -182,6 +175,11 @@ fn the_page_on_the_network_is_true() {
 #[test]
 fn the_page_on_sweeps_is_true() {
     follow_document("docs/sweeps.md");
+}
+
+#[test]
+fn the_page_on_clusters_is_true() {
+    follow_document("docs/cluster.md");
 }
 
 #[test]

@@ -12,7 +12,8 @@ use crate::driver::front::{self, FrontOptions, Program};
 use crate::driver::with_large_stack;
 use crate::fabric::Fabric;
 use crate::graph::text;
-use crate::host::{Context, RunOptions};
+use crate::host::{Context, RunOptions, bad_cluster};
+use crate::interconnect::Shape;
 use crate::source::{Diagnostic, Sources};
 
 /// The settings for compiling, which are those of `csa build`. Wrong ones are reported when it compiles.
@@ -147,9 +148,34 @@ impl Configuration {
 
     /// Starts a run at cycle 0, with one argument for each parameter, in order.
     pub fn launch(&self, arguments: impl IntoIterator<Item = Value>) -> Result<Run, Error> {
+        self.launch_with(arguments, RunOptions::default())
+    }
+
+    /// Starts a run on a cluster of `nodes` accelerators, each with a copy of the arguments. `settings` may give
+    /// `link`, `topology` and `transfer`, with the values of those flags.
+    ///
+    /// ```
+    /// let source = "use std::cluster::{all_sum, rank}; fn main() -> i64 { all_sum(rank()) + rank() }";
+    /// let mut run = csa::Compiler::new().compile(source)?.launch_cluster([], 4, &[("transfer", "direct")])?;
+    /// let results: Vec<_> = run.finish_nodes()?.iter().map(|result| result.scalar::<i64>()).collect();
+    /// assert_eq!(results, [Some(6), Some(7), Some(8), Some(9)]);
+    /// # Ok::<(), csa::Error>(())
+    /// ```
+    pub fn launch_cluster(
+        &self,
+        arguments: impl IntoIterator<Item = Value>,
+        nodes: u32,
+        settings: &[(&str, &str)],
+    ) -> Result<Run, Error> {
+        let mut shape = Shape::new(nodes);
+        settings.iter().try_for_each(|(name, value)| shape.set(name, value)).map_err(bad_cluster).map_err(Error::of)?;
+        self.launch_with(arguments, RunOptions { jitter: None, cluster: Some(shape) })
+    }
+
+    fn launch_with(&self, arguments: impl IntoIterator<Item = Value>, options: RunOptions) -> Result<Run, Error> {
         let arguments: Vec<_> = arguments.into_iter().map(|value| value.0).collect();
         check_arguments(&self.0.graph.signature, &arguments).map_err(|found| Error::new(&found, &self.0.sources))?;
-        Context::launch(self.0.clone(), arguments, RunOptions::default()).map(Run).map_err(Error::of)
+        Context::launch(self.0.clone(), arguments, options).map(Run).map_err(Error::of)
     }
 }
 

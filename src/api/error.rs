@@ -79,6 +79,11 @@ impl Exception {
         self.raised.site.map(|site| (site.row, site.column))
     }
 
+    /// Its node, in a cluster of several.
+    pub fn node(&self) -> Option<u32> {
+        self.raised.rank
+    }
+
     /// The cycle in which it halted.
     pub fn cycle(&self) -> u64 {
         self.raised.cycle

@@ -84,6 +84,22 @@ impl Run {
         Ok(self.results()?.1.into_iter().map(Value).collect())
     }
 
+    /// Runs to the end as [`Run::finish`] does, and gives the result of every node of a cluster.
+    pub fn finish_nodes(&mut self) -> Result<Vec<Value>, Error> {
+        self.results()?;
+        self.0.nodes().map(|node| Ok(Value(node.results().map_err(Error::of)?.0))).collect()
+    }
+
+    /// Takes a node's buffer from its network interface now. A transfer through it raises `memory-fault`.
+    pub fn revoke_buffer(&mut self, node: u32) -> Result<(), Error> {
+        self.0.revoke_buffer(node, 0).map_err(Error::of)
+    }
+
+    /// Has `owner` called back with the node and the cycle, as the run goes on from a buffer's revocation.
+    pub fn on_revoke(&mut self, owner: impl FnMut(u32, u64) + Send + 'static) {
+        self.0.own_buffers(Box::new(owner));
+    }
+
     /// The cycles since configuration began, across any extractions.
     pub fn cycles(&self) -> u64 {
         self.0.cycle()
@@ -114,7 +130,8 @@ impl Run {
         self.0.plan_soft_error(cycle);
     }
 
-    /// Takes checkpoints from now on, so that a soft error is rolled back and never raised. 0 counts as 1.
+    /// Takes checkpoints from now on, so that a soft error is rolled back and never raised. 0 counts as 1. A cluster
+    /// takes none.
     pub fn checkpoint_every(&mut self, cycles: u64) {
         self.0.checkpoint_every(at_least_one(cycles));
     }

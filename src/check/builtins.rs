@@ -7,7 +7,7 @@ use super::types::Access;
 use super::{Checker, Class, Kind, Ty};
 use crate::source::Diagnostic;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::value::{Atomic, MAX_RANK, Operation, ScalarType};
+use crate::value::{Atomic, Exchange, MAX_RANK, Operation, ScalarType};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Builtin {
@@ -22,6 +22,9 @@ pub enum Builtin {
     AtomicLoad,
     AtomicStore,
     AtomicUpdate(Atomic),
+    Rank,
+    Ranks,
+    Cluster(Exchange),
 }
 
 const BUILTINS: [(&str, Builtin); 34] = [
@@ -66,6 +69,15 @@ impl Builtin {
         BUILTINS.iter().find(|(known, _)| *known == name).map(|&(_, builtin)| builtin)
     }
 
+    /// Those behind `std::cluster`, which only the library can name.
+    pub(super) fn from_library_name(name: &str) -> Option<Builtin> {
+        match name.strip_prefix("cluster_")? {
+            "rank" => Some(Builtin::Rank),
+            "ranks" => Some(Builtin::Ranks),
+            name => Exchange::ALL.into_iter().find(|exchange| exchange.name() == name).map(Builtin::Cluster),
+        }
+    }
+
     pub(super) fn names() -> impl Iterator<Item = &'static str> {
         BUILTINS.iter().map(|&(name, _)| name)
     }
@@ -78,7 +90,18 @@ impl Checker<'_> {
             (Builtin::Len, &[array]) => return self.index(call, array, &[], Question::Length),
             (Builtin::Len, _) => (vec![Ty::ERROR], Ty::I64),
             (Builtin::Zero, _) => (Vec::new(), types.unknown(Class::SCALAR, span)),
-            (Builtin::Fence, _) => (Vec::new(), Ty::UNIT),
+            (Builtin::Fence | Builtin::Cluster(Exchange::Barrier), _) => (Vec::new(), Ty::UNIT),
+            (Builtin::Rank | Builtin::Ranks, _) => (Vec::new(), Ty::I64),
+            (Builtin::Cluster(Exchange::AllSum), _) => {
+                let ty = types.unknown(Class::NUM, span);
+                (vec![ty], ty)
+            }
+            (Builtin::Cluster(exchange), _) => {
+                let element = types.unknown(Class::SCALAR, span);
+                let [to, from] =
+                    [Access::Write, Access::Read].map(|access| types.add(Kind::Array { element, rank: 1, access }));
+                (if exchange == Exchange::Broadcast { vec![to, Ty::I64] } else { vec![to, from, Ty::I64] }, Ty::UNIT)
+            }
             (Builtin::Assert, &[condition, message]) => return self.assertion(condition, message),
             (Builtin::Assert, _) => (vec![Ty::BOOL], Ty::UNIT),
             (Builtin::Array, _) if arguments.len() > 1 + MAX_RANK => {

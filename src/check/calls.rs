@@ -14,7 +14,8 @@ impl Checker<'_> {
         let ty = match &self.ast[callee].kind {
             ExprKind::Name(name) => {
                 let is_free = self.local(&name.text).is_none() && self.item(&name.text).is_none();
-                if let Some(builtin) = Builtin::from_name(&name.text).filter(|_| is_free) {
+                let hidden = || Builtin::from_library_name(&name.text).filter(|_| self.out.in_library(self.body.def));
+                if let Some(builtin) = Builtin::from_name(&name.text).or_else(hidden).filter(|_| is_free) {
                     self.out.targets.insert(callee, Target::Builtin(builtin));
                     return self.builtin(builtin, call, callee, arguments);
                 }

@@ -2,6 +2,7 @@
 
 pub const MODULES: &[(&str, &str)] = &[
     ("array", include_str!("../../std/array.csa")),
+    ("cluster", include_str!("../../std/cluster.csa")),
     ("linalg", include_str!("../../std/linalg.csa")),
     ("math", include_str!("../../std/math.csa")),
     ("signal", include_str!("../../std/signal.csa")),

@@ -5,10 +5,12 @@ use std::time::Instant;
 
 use clap::Args;
 
+use super::cluster::node_count;
 use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags, read_program};
-use super::outcome::{Failure, Outcome, Raised};
+use super::outcome::{Failure, Outcome, Raised, Status};
 use crate::driver::front;
 use crate::ir::eval::{self, Exception, Limits, Stop};
+use crate::source::Diagnostic;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +28,9 @@ pub struct Eval {
     data: DataFlags,
     #[command(flatten)]
     source: SourceFlags,
+    /// Evaluate it on this many nodes of a cluster
+    #[arg(long, value_name = "N", value_parser = node_count, help_heading = "Program")]
+    nodes: Option<u32>,
 }
 
 impl Eval {
@@ -37,10 +42,23 @@ impl Eval {
         let (arguments, files) = self.data.prepare(&kernel.signature, outcome)?;
 
         let started = Instant::now();
-        let end = eval::run(&kernel, arguments, &Limits::default());
+        let end = eval::run(&kernel, arguments, &Limits::default(), self.nodes.unwrap_or(1));
         outcome.record_time("emulate", started.elapsed());
         match end {
-            Ok(finished) => outcome.finish(&kernel.signature, finished.result, finished.arguments, &files),
+            Ok(nodes) => {
+                let mut ends = nodes.into_iter().map(|node| (node.result, node.arguments));
+                let (result, arguments) = ends.next().expect("there is a node");
+                outcome.finish(&kernel.signature, result, arguments, &files);
+                if self.nodes.is_some() {
+                    outcome.finish_peers(&kernel.signature, ends);
+                }
+            }
+            Err(Stop::Deadlock(deadlock)) => {
+                outcome.status = Status::Deadlock;
+                outcome
+                    .diagnostics
+                    .push(Diagnostic::error("deadlock", deadlock.message).label(deadlock.span, "it waits here"));
+            }
             Err(Stop::Exception(exception)) => outcome.raise(exception.into()),
             Err(Stop::StepLimit) => unreachable!("no run lives to take 2^64 steps"),
         }
@@ -49,7 +67,7 @@ impl Eval {
 }
 
 impl From<Exception> for Raised {
-    fn from(Exception { kind, message, span, other }: Exception) -> Raised {
-        Raised { kind, message, span: Some(span), other, keys: Default::default(), notes: Vec::new() }
+    fn from(Exception { kind, message, span, other, node }: Exception) -> Raised {
+        Raised { kind, message, span: Some(span), other, node, keys: Default::default(), notes: Vec::new() }
     }
 }

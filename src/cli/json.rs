@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
-use super::outcome::{Outcome, Raised};
+use super::outcome::{Outcome, Raised, Values};
 use crate::data::Json;
 use crate::source::{Diagnostic, Sources, Span};
 use crate::value::Data;
@@ -24,8 +24,10 @@ impl Serialize for Outcome {
 fn serialize_keys<M: SerializeMap>(outcome: &Outcome, mut object: M) -> Result<M::Ok, M::Error> {
     object.serialize_entry("status", outcome.status.name())?;
     if let Some(values) = &outcome.values {
-        object.serialize_entry("result", &Json(&values.result))?;
-        object.serialize_entry("arrays", &Arrays(&values.arrays))?;
+        serialize_values(values, &mut object)?;
+    }
+    if let Some(peers) = &outcome.peers {
+        object.serialize_entry("nodes", &outcome.values.iter().chain(peers).collect::<Vec<_>>())?;
     }
     if let Some(raised) = &outcome.exception {
         object.serialize_entry("exception", &exception(raised, &outcome.sources))?;
@@ -45,6 +47,19 @@ fn serialize_keys<M: SerializeMap>(outcome: &Outcome, mut object: M) -> Result<M
     let diagnostics: Vec<_> = ordered.into_iter().map(|found| diagnostic(found, &outcome.sources)).collect();
     object.serialize_entry("diagnostics", &diagnostics)?;
     object.end()
+}
+
+fn serialize_values<M: SerializeMap>(values: &Values, object: &mut M) -> Result<(), M::Error> {
+    object.serialize_entry("result", &Json(&values.result))?;
+    object.serialize_entry("arrays", &Arrays(&values.arrays))
+}
+
+impl Serialize for Values {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut object = out.serialize_map(None)?;
+        serialize_values(self, &mut object)?;
+        object.end()
+    }
 }
 
 struct Arrays<'a>(&'a [(String, Data)]);
@@ -77,6 +92,7 @@ fn exception(raised: &Raised, sources: &Sources) -> Object {
     if raised.other.is_some() {
         entries.insert("other".to_owned(), place(raised.other, sources).into());
     }
+    entries.extend(raised.node.map(|node| ("node".to_owned(), node.into())));
     entries.extend(raised.keys.clone());
     entries
 }

@@ -4,6 +4,7 @@
 
 mod build;
 mod check;
+mod cluster;
 mod compiling;
 mod completions;
 mod eval;
@@ -64,7 +65,7 @@ enum Command {
     Check(check::Check),
     Eval(eval::Eval),
     Build(build::Build),
-    Run(run::Run),
+    Run(Box<run::Run>),
     Resume(resume::Resume),
     Share(share::Share),
     Sweep(sweep::Sweep),

@@ -74,6 +74,8 @@ pub struct Raised {
     pub span: Option<Span>,
     /// The earlier access of a data race.
     pub other: Option<Span>,
+    /// Its node, in a cluster of several.
+    pub node: Option<u32>,
     /// More keys for its JSON object.
     pub keys: Map<String, Value>,
     /// The same in words, a line each.
@@ -87,6 +89,8 @@ pub struct Outcome {
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
     pub values: Option<Values>,
+    /// For a cluster, those of the nodes after the first.
+    pub peers: Option<Vec<Values>>,
     pub exception: Option<Raised>,
     /// More keys for the JSON object.
     pub keys: Map<String, Value>,
@@ -142,5 +146,16 @@ impl Outcome {
             }
         }
         self.values = Some(Values { result, arrays });
+    }
+
+    /// Takes what the other nodes gave, after the first. It keeps the arrays that it kept of that one.
+    pub fn finish_peers(&mut self, signature: &Signature, peers: impl Iterator<Item = (Data, Vec<Data>)>) {
+        let is_kept =
+            |name: &String| self.values.iter().flat_map(|values| &values.arrays).any(|(kept, _)| kept == name);
+        let values = |(result, arguments): (Data, Vec<Data>)| {
+            let named = signature.parameters.iter().map(|parameter| parameter.name.clone()).zip(arguments);
+            Values { result, arrays: named.filter(|(name, _)| is_kept(name)).collect() }
+        };
+        self.peers = Some(peers.map(values).collect());
     }
 }

@@ -55,8 +55,9 @@ fn wants_colour() -> bool {
 }
 
 fn exception_diagnostic(exception: &Raised) -> Diagnostic {
-    let mut diagnostic = Diagnostic::error(exception.kind.name(), &exception.message);
-    for (span, text) in [(exception.span, "raised here"), (exception.other, "the other iteration's access")] {
+    let node = exception.node.map_or(String::new(), |node| format!("on node {node}, "));
+    let mut diagnostic = Diagnostic::error(exception.kind.name(), node + &exception.message);
+    for (span, text) in [(exception.span, "raised here"), (exception.other, "the other access")] {
         if let Some(span) = span {
             diagnostic = diagnostic.label(span, text);
         }
@@ -71,6 +72,9 @@ fn write_results(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
         }
         for (name, array) in &values.arrays {
             out.write_all(readable::describe(name, array).as_bytes())?;
+        }
+        for (peer, node) in outcome.peers.iter().flatten().zip(1..).filter(|(peer, _)| peer.result != values.result) {
+            out.write_all(readable::describe(&format!("node {node}: result"), &peer.result).as_bytes())?;
         }
     }
     outcome.summary.iter().try_for_each(|line| writeln!(out, "{line}"))

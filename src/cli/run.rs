@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 
+use super::cluster::ClusterFlags;
 use super::compiling::{CompileFlags, needs_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags};
 use super::outcome::{Failure, Outcome};
@@ -29,7 +30,8 @@ Examples:
   csa run sobel.csa image=@photo.png --out edges=edges.png
   csa run sobel.csab image=@photo.png --json
   csa run gemm.csa a=random:64x64 b=random:64x64 --set memory.banks=4
-  csa run collatz.csa limit=1000 --extract-at 5000 --snapshot half.csas";
+  csa run collatz.csa limit=1000 --extract-at 5000 --snapshot half.csas
+  csa run halo.csa steps=10 grid=random:64x64 --nodes 8 --transfer direct";
 
 /// Run a program or a configuration on the emulator
 #[derive(Args)]
@@ -51,6 +53,8 @@ pub struct Run {
     #[arg(long, help_heading = "Running")]
     verify: bool,
     #[command(flatten)]
+    cluster: ClusterFlags,
+    #[command(flatten)]
     compiling: CompileFlags,
 }
 
@@ -66,13 +70,14 @@ struct Launch {
 impl Run {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let supervisor = self.running.prepare(&self.file, &self.data.output)?;
+        let options = RunOptions { jitter: self.jitter, cluster: self.cluster.shape()? };
         let is_configuration = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
         let Launch { circuit, arguments, files, reference } =
             if is_configuration { self.load(outcome)? } else { self.build(outcome)? };
         let reference = reference.map(|kernel| (kernel, arguments.clone()));
 
         let started = Instant::now();
-        let mut context = Context::launch(Arc::new(circuit), arguments, RunOptions { jitter: self.jitter })?;
+        let mut context = Context::launch(Arc::new(circuit), arguments, options)?;
         let stop = supervisor.drive(&mut context, started, outcome)?;
         if let Some((kernel, arguments)) = reference {
             self.compare(&kernel, arguments, &context, &stop, outcome)?;
@@ -89,19 +94,20 @@ impl Run {
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
         let limits = Limits { stack_calls: context.circuit().fabric.memory.stack_calls.into(), ..Limits::default() };
-        let against_eval = |ending: Ending| verify(kernel, arguments, ending, &limits, self.compiling.effort.fast_math);
+        let machine = (&limits, context.nodes().count() as u32);
+        let against_eval = |ending: Ending| verify(kernel, arguments, ending, machine, self.compiling.effort.fast_math);
+        let is_the_hosts_doing = |kind| {
+            kind == ExceptionKind::SoftError || kind == ExceptionKind::MemoryFault && self.running.revoke.is_some()
+        };
         let difference = match stop {
             _ if context.counters().supplied > 0 => {
                 outcome.progress.push("the run is not verified, since `eval` takes no supplied values".to_owned());
                 return Ok(());
             }
             Stop::Finished => {
-                let (result, arguments) = context.results()?;
-                against_eval(Ending::Finished { result: &result, arguments: &arguments })
+                against_eval(Ending::Finished(context.nodes().map(Context::results).collect::<Result<_, _>>()?))
             }
-            Stop::Exception(raised) if raised.kind != ExceptionKind::SoftError => {
-                against_eval(Ending::Raised(raised.kind))
-            }
+            Stop::Exception(raised) if !is_the_hosts_doing(raised.kind) => against_eval(Ending::Raised(raised.kind)),
             Stop::Exception(_) | Stop::Paused | Stop::Deadlock(_) => return Ok(()),
         };
         match difference {

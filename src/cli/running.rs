@@ -6,6 +6,7 @@ use super::outcome::{Failure, Outcome, Raised, Status};
 use crate::data::Destination;
 use crate::fabric::Fabric;
 use crate::host::{Context, Deadlock, Exception, Stop};
+use crate::interconnect::Traffic;
 use crate::source::Diagnostic;
 
 /// A pause is the cycle limit, unless the outcome has a status for it already.
@@ -19,10 +20,24 @@ pub fn conclude(context: &Context, stop: Stop, files: &[Destination], outcome: &
         outcome.keys.insert("supplied".to_owned(), counters.supplied.into());
         outcome.progress.push(format!("{} exception(s) were serviced with a value", counters.supplied));
     }
+    if let Some((shape, traffic)) = context.cluster() {
+        let (Traffic { messages, bytes, network }, nodes) = (traffic, shape.nodes);
+        let nanoseconds = counters.cycles as f64 * 1e3 / f64::from(circuit.fabric.clock_mhz);
+        let figures = json!({"nodes": nodes, "time_ns": nanoseconds, "messages": messages, "bytes": bytes, "packets": network.packets});
+        outcome.keys.insert("cluster".to_owned(), figures);
+        outcome.progress.push(format!(
+            "{nodes} node(s), {:.1} µs: {messages} message(s) of {bytes} bytes in all",
+            nanoseconds / 1e3
+        ));
+    }
     match stop {
         Stop::Finished => {
             let (result, arguments) = context.results()?;
             outcome.finish(&circuit.graph.signature, result, arguments, files);
+            if context.cluster().is_some() {
+                let peers: Vec<_> = context.nodes().skip(1).map(Context::results).collect::<Result<_, _>>()?;
+                outcome.finish_peers(&circuit.graph.signature, peers.into_iter());
+            }
             let time = |(stage, verb): (&str, &str)| {
                 let seconds = outcome.keys.get("seconds")?[stage].as_f64()?;
                 Some(format!("{verb} in {:.1} ms", seconds * 1e3))
@@ -66,7 +81,7 @@ pub fn part(context: &Context, stop: Stop, paused: Status) -> Outcome {
 }
 
 fn raised(exception: Exception, fabric: &Fabric) -> Raised {
-    let Exception { kind, message, span, node, operator, site, cycle, operands } = exception;
+    let Exception { kind, message, span, node, operator, site, cycle, operands, rank } = exception;
     let place = site.map_or(String::new(), |site| format!(" at {}", site.describe(fabric)));
     let notes = vec![format!("the operator `{operator}` ({node}){place} halted in cycle {cycle}")];
     let keys: Map<String, Value> = [
@@ -78,7 +93,7 @@ fn raised(exception: Exception, fabric: &Fabric) -> Raised {
     .into_iter()
     .map(|(key, value)| (key.to_owned(), value))
     .collect();
-    Raised { kind, message, span, other: None, keys, notes }
+    Raised { kind, message, span, other: None, node: rank, keys, notes }
 }
 
 fn stuck(deadlock: &Deadlock, cycle: u64) -> Diagnostic {

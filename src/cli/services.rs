@@ -17,7 +17,7 @@ use super::progress::Progress;
 use super::running::part;
 use crate::data::{check_writable, read_binary, replace_file};
 use crate::emulator::Engine;
-use crate::host::{Context, Stop};
+use crate::host::{Context, Stop, bad_cluster};
 use crate::source::{Diagnostic, Severity};
 
 fn engine_names() -> impl TypedValueParser<Value = Engine> {
@@ -42,6 +42,11 @@ fn on_exception(word: &str) -> Result<OnException, String> {
         (_, Some(value)) if !value.is_empty() => Ok(OnException::Supply(value.to_owned())),
         _ => Err("write `abort`, `extract` or `supply=VALUE`".to_owned()),
     }
+}
+
+fn revocation(word: &str) -> Result<(u32, u64), String> {
+    let numbers = word.split_once('@').and_then(|(node, cycle)| Some((node.parse().ok()?, cycle.parse().ok()?)));
+    numbers.ok_or_else(|| "write a node, `@` and a cycle, as in `1@50000`".to_owned())
 }
 
 /// Those that apply to any number of contexts.
@@ -119,6 +124,9 @@ pub struct RunFlags {
     /// Take checkpoints, and roll back to the last one at a soft error
     #[arg(long, value_name = "CYCLES")]
     checkpoint_every: Option<NonZeroU64>,
+    /// Take a node's registered buffer from its network interface at this cycle
+    #[arg(long, value_name = "NODE@CYCLE", value_parser = revocation, help_heading = "Cluster")]
+    pub revoke: Option<(u32, u64)>,
     #[command(flatten)]
     host: HostFlags,
     #[command(flatten)]
@@ -157,6 +165,12 @@ impl Supervisor<'_> {
         let (flags, host) = (self.flags, &self.flags.host);
         self.beside.take().map_or(Ok(()), |beside| context.run_beside(beside))?;
         flags.soft_error.into_iter().for_each(|cycle| context.plan_soft_error(cycle));
+        if flags.checkpoint_every.is_some() && context.cluster().is_some() {
+            return Err(bad_cluster("a cluster takes no checkpoints".to_owned()).help("use `--extract-at`").into());
+        }
+        let (call_back, revoked) = std::sync::mpsc::channel();
+        context.own_buffers(Box::new(move |node, cycle| _ = call_back.send((node, cycle))));
+        flags.revoke.map_or(Ok(()), |(node, cycle)| context.revoke_buffer(node, cycle))?;
         flags.checkpoint_every.into_iter().for_each(|period| context.checkpoint_every(period));
 
         let last = flags.extract_at.into_iter().chain(host.max_cycles).min().unwrap_or(u64::MAX);
@@ -170,6 +184,10 @@ impl Supervisor<'_> {
         outcome.record_time("emulate", started.elapsed());
         flags.observing.report(self.input, context, &stop, outcome);
         self.report_recovery(context, &stop, outcome);
+        for (node, cycle) in revoked.try_iter() {
+            outcome.keys.insert("revoked".to_owned(), json!({"node": node, "cycle": cycle}));
+            outcome.progress.push(format!("the buffer of node {node} was revoked in cycle {cycle}"));
+        }
         let is_due = interrupt.is_pressed() || flags.extract_at.is_some_and(|cycle| cycle <= context.cycle());
         match stop {
             Stop::Paused if is_due => {

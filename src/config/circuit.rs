@@ -105,6 +105,10 @@ impl Circuit {
         self.fabric.is_tiled() && self.configuration.is_some()
     }
 
+    pub fn calls_cluster(&self) -> bool {
+        self.graph.nodes.values().any(|data| matches!(data.operator, Operator::Cluster(_)))
+    }
+
     pub fn tile(&self, node: Node) -> u32 {
         self.elements[node].site.map_or(0, |site| self.fabric.tile_of(site.cell()))
     }

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 use super::STACK_BYTES;
 use super::compile::{CompileOptions, Design, compile};
 use crate::fabric::Fabric;
-use crate::host::{Context, Counters, RunOptions, Stop};
+use crate::host::{Context, Counters, RunOptions, Stop, bad_cluster};
+use crate::interconnect::Shape;
 use crate::source::{Diagnostic, Sources};
 use crate::value::Data;
 
@@ -20,6 +21,7 @@ pub enum Setting {
     Fabric,
     Constant,
     Key,
+    Cluster,
 }
 
 pub struct Axis {
@@ -141,6 +143,10 @@ impl Sweep<'_> {
         let Subject { design, sources, arguments } = (self.prepare)(self.grid.settings(point, Setting::Constant))?;
         let options = CompileOptions { fabric, ..self.options.clone() };
         let circuit = compile(design, &options, &sources, !self.unmapped)?.circuit(options.fabric, &sources)?;
-        Context::launch(Arc::new(circuit), arguments, RunOptions::default())
+        let mut cluster: Option<Shape> = None;
+        for (name, value) in self.grid.settings(point, Setting::Cluster) {
+            cluster.get_or_insert(Shape::new(1)).set(&name, &value).map_err(bad_cluster)?;
+        }
+        Context::launch(Arc::new(circuit), arguments, RunOptions { jitter: None, cluster })
     }
 }

@@ -6,8 +6,9 @@ use crate::source::Diagnostic;
 use crate::value::{Data, ExceptionKind, Scalar};
 
 /// How a run on the fabric ended.
-pub enum Ending<'a> {
-    Finished { result: &'a Data, arguments: &'a [Data] },
+pub enum Ending {
+    /// The result and the arguments of each node.
+    Finished(Vec<(Data, Vec<Data>)>),
     Raised(ExceptionKind),
 }
 
@@ -16,33 +17,40 @@ pub fn verify(
     kernel: &Kernel,
     arguments: Vec<Data>,
     ending: Ending,
-    limits: &Limits,
+    (limits, nodes): (&Limits, u32),
     fast_math: bool,
 ) -> Option<Diagnostic> {
     let is_a_limit = |kind| matches!(kind, ExceptionKind::OutOfMemory | ExceptionKind::StackOverflow);
-    let (difference, is_free) = match (eval::run(kernel, arguments, limits), ending) {
+    let (difference, is_free) = match (eval::run(kernel, arguments, limits, nodes), ending) {
         (Err(Stop::StepLimit), _) => unreachable!("no run lives to take 2^64 steps"),
         (Err(Stop::Exception(race)), _) if race.kind == ExceptionKind::DataRace => {
             let error = Diagnostic::error(race.kind.name(), race.message).label(race.span, "this access");
-            return Some(
-                race.other.into_iter().fold(error, |error, span| error.label(span, "the other iteration's access")),
-            );
+            return Some(race.other.into_iter().fold(error, |error, span| error.label(span, "the other access")));
         }
         (Err(_), Ending::Raised(_)) => return None,
+        (Err(Stop::Deadlock(deadlock)), _) => {
+            (format!("the fabric finishes, but by `eval` {}", deadlock.message), false)
+        }
         (Err(Stop::Exception(raised)), _) => (
             format!("`eval` raises `{}`, but the fabric finishes", raised.kind.name()),
             is_a_limit(raised.kind) || fast_math,
         ),
         (Ok(expected), Ending::Raised(kind)) => (
             format!("the fabric raises `{}`, but `eval` finishes", kind.name()),
-            is_a_limit(kind) || fast_math || expected.met_free_order,
+            is_a_limit(kind) || fast_math || expected.iter().any(|node| node.met_free_order),
         ),
-        (Ok(expected), Ending::Finished { result, arguments }) => {
-            let names = kernel.signature.parameters.iter().map(|parameter| parameter.name.as_str());
-            let mut pairs =
-                names.zip(arguments.iter().zip(&expected.arguments)).chain([("result", (result, &expected.result))]);
-            let is_free = fast_math || expected.met_free_order;
-            (pairs.find_map(|(name, (got, wanted))| first_difference(name, got, wanted, is_free))?, is_free)
+        (Ok(expected), Ending::Finished(ends)) => {
+            let is_free = fast_math || expected.iter().any(|node| node.met_free_order);
+            let difference =
+                ends.iter().zip(&expected).enumerate().find_map(|(rank, ((result, arguments), expected))| {
+                    let names = kernel.signature.parameters.iter().map(|parameter| parameter.name.as_str());
+                    let mut pairs = names
+                        .zip(arguments.iter().zip(&expected.arguments))
+                        .chain([("result", (result, &expected.result))]);
+                    let words = pairs.find_map(|(name, (got, wanted))| first_difference(name, got, wanted, is_free))?;
+                    Some(if nodes > 1 { format!("on node {rank}, {words}") } else { words })
+                });
+            (difference?, is_free)
         }
     };
     Some(match is_free {

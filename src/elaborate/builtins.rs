@@ -2,9 +2,9 @@
 
 use super::{Built, Bundle, Frame};
 use crate::check::Builtin;
-use crate::ir::{AccessKind, Op, Value};
+use crate::ir::{AccessKind, Op, Type, Value};
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::value::{Check, Operation, ScalarType};
+use crate::value::{Argument, Check, ClusterOp, Exchange, Operation, ScalarType};
 
 impl Frame<'_, '_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, call: Expr, written: &[Expr]) -> Built<Bundle> {
@@ -29,6 +29,12 @@ impl Frame<'_, '_> {
                 self.builder.add(Op::Fence, &[], &[], Vec::new());
                 return Ok(Bundle::unit());
             }
+            Builtin::Rank | Builtin::Ranks => {
+                self.shared.cluster_use = Some(self.builder.origin.span);
+                let argument = if builtin == Builtin::Rank { Argument::Rank } else { Argument::Ranks };
+                self.builder.simple(Op::Argument(argument), &[], Type::I64)
+            }
+            Builtin::Cluster(exchange) => return Ok(self.exchange(exchange, &arguments)),
             Builtin::Array => {
                 let dimensions: Vec<Value> = words[1..].iter().map(|&size| self.dimension(size)).collect();
                 return Ok(self.allocate(self.builder.scalar_type(words[0]), &dimensions, Some(words[0])));
@@ -46,6 +52,28 @@ impl Frame<'_, '_> {
             }
         };
         Ok(self.scalar_bundle(value))
+    }
+
+    fn exchange(&mut self, exchange: Exchange, arguments: &[Bundle]) -> Bundle {
+        self.shared.cluster_use = Some(self.builder.origin.span);
+        let (element, operands) = match arguments {
+            [] => (ScalarType::Bool, Vec::new()),
+            [value] => (self.builder.scalar_type(value.words[0]), value.words.to_vec()),
+            [array, root] => (self.shared.shapes.element(array.shape), [&array.words[..], &root.words].concat()),
+            [to, from, node, ..] => {
+                // Either length may be the one that has passed the check of their equality.
+                let count = self.builder.compute(Operation::Min, &[to.dimensions()[0], from.dimensions()[0]]);
+                let (near, far) = if exchange == Exchange::Put { (from, to) } else { (to, from) };
+                (
+                    self.shared.shapes.element(to.shape),
+                    [&near.words[..2], &[count, node.words[0]], &far.words[..2]].concat(),
+                )
+            }
+        };
+        let result = (exchange == Exchange::AllSum).then_some(Type::Scalar(element));
+        let results =
+            self.builder.add(Op::Cluster(ClusterOp { exchange, element }), &operands, result.as_slice(), Vec::new());
+        results.first().map_or(Bundle::unit(), |&sum| self.scalar_bundle(sum))
     }
 
     /// A huge `u64` is too large, not negative.

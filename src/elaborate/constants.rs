@@ -38,7 +38,7 @@ pub fn evaluate_constants(checked: &Checked, constants: &mut Constants, diagnost
             Ok(value) => _ = constants.insert(def, value),
             Err(problem) => {
                 // A limit may leave functions half built, and reaching one again would take as long again.
-                let is_limit = problem.code.ends_with("-limit");
+                let is_limit = problem.code.ends_with("-limit") || elaborator.cluster_use.is_some();
                 diagnostics.push(*problem);
                 if is_limit {
                     return;
@@ -93,6 +93,12 @@ impl Elaborator<'_> {
         let (func, shape) = self.root(def, name.to_string(), constants, |frame| {
             frame.expr(value).and_then(|value| frame.check_result(value))
         })?;
+        if let Some(call) = self.cluster_use {
+            let error = Diagnostic::error("cluster-in-constant", format!("{what} uses `std::cluster`"));
+            let error =
+                error.label(call, "there are nodes only at run time").label(name.span, "evaluated at compile time");
+            return Err(Box::new(error.help("compute it in a function, with `let`")));
+        }
         let too_much = |message: String, help: &str| {
             Diagnostic::error("constant-limit", message).label(name.span, "evaluated at compile time").help(help)
         };
@@ -101,6 +107,7 @@ impl Elaborator<'_> {
                 format!("{what} takes more than {} million steps", MAX_STEPS / 1_000_000),
                 "check that its loops end, or compute it at run time",
             ),
+            Err(Stop::Deadlock(_)) => unreachable!("a constant waits for no node"),
             Err(Stop::Exception(exception)) => {
                 let message = format!("{what} raises `{}`: {}", exception.kind.name(), exception.message);
                 let diagnostic = Diagnostic::error("constant-exception", message).label(exception.span, "raised here");

@@ -68,6 +68,8 @@ struct Elaborator<'a> {
     /// Each constant that is used, as its shape and its words.
     laid_out: FxHashMap<Def, Rc<constants::Layout>>,
     notes: FxHashMap<String, Note>,
+    /// A call of `std::cluster`, once there is one.
+    cluster_use: Option<Span>,
     work: usize,
     depth: usize,
 }
@@ -97,6 +99,7 @@ impl<'a> Elaborator<'a> {
             tables: FxHashMap::default(),
             laid_out: FxHashMap::default(),
             notes: FxHashMap::default(),
+            cluster_use: None,
             work: 0,
             depth: 0,
         }

@@ -140,6 +140,11 @@ pub struct Access {
     pub sends_done: bool,
 }
 
+impl Access {
+    /// Stands for a call of a cluster operator, whose operands are with the interconnect.
+    pub const CALL: Access = Access { address: Some(0), value: 0, expected: 0, sends_done: true };
+}
+
 /// The message of a halted operator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {

@@ -76,7 +76,7 @@ impl State {
         require(can_be(data.operator, *activity), "has the registers of another operator")?;
         require(*busy_for <= circuit.fabric.latency(data.operator).into(), "is busy for longer than its latency")?;
 
-        let Operator::Memory(operator) = data.operator else {
+        let Some(operator) = data.operator.port() else {
             return require(waiting.is_empty() && replies.is_empty(), "has accesses, but is no memory operator");
         };
         let in_flight = waiting.len() + replies.len();
@@ -85,6 +85,7 @@ impl State {
         let space = data.scratchpad.map_or(0..self.memory.bytes, |storage| self.memory.storages[storage].clone());
         let bytes = operator.element.bytes() as u64;
         let is_inside = |access: &Access| match access.address {
+            _ if matches!(data.operator, Operator::Cluster(_)) => *access == Access::CALL,
             Some(address) => space.contains(&address) && space.end - address >= bytes && address.is_multiple_of(bytes),
             None => operator.kind.is_stream(),
         };

@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue};
 use super::choices::CHOICES;
 use super::keys::{KEYS, Key};
 use super::settings::{NAME_KEY, bad_value, key_names, unknown_key};
-use super::{Energy, Fabric, Network, Privileged};
+use super::{CLOCK_MHZ, Cluster, Energy, Fabric, Network, Privileged};
 use crate::source::{Diagnostic, File, Sources, Span, nearest};
 
 const VERSION: &str = "1";
@@ -108,6 +108,8 @@ impl Fabric {
             Some(("tiles", _)) => self.is_tiled(),
             Some(("network", _)) => self.is_tiled() || self.network != Network::default(),
             Some(("energy", _)) => self.energy != Energy::default(),
+            Some(("cluster", _)) => self.cluster != Cluster::default(),
+            None => self.clock_mhz != CLOCK_MHZ,
             _ => true,
         };
         self.lines(KEYS.iter().filter(is_needed)).into_iter().map(|(line, _)| line + "\n").collect()
@@ -118,7 +120,7 @@ impl Fabric {
         let mut lines = vec![(format!("version = {VERSION}"), ""), (format!("{NAME_KEY} = \"{name}\""), "")];
         let mut open = "";
         for key in keys {
-            let (table, field) = key.name.split_once('.').expect("every numeric key is in a table");
+            let (table, field) = key.name.split_once('.').unwrap_or(("", key.name));
             if table != open {
                 open = table;
                 lines.extend([(String::new(), ""), (format!("[{table}]"), "")]);

@@ -4,7 +4,7 @@
 use super::Fabric;
 
 pub struct Key {
-    /// `table.key`.
+    /// `table.key`, unless it is in no table.
     pub name: &'static str,
     pub meaning: &'static str,
     pub least: u64,
@@ -32,15 +32,15 @@ impl Key {
 }
 
 macro_rules! key {
-    ($table:ident . $field:ident, $least:expr, $most:expr, $meaning:literal) => {
+    ($first:ident $(. $field:ident)?, $least:expr, $most:expr, $meaning:literal) => {
         Key {
-            name: concat!(stringify!($table), ".", stringify!($field)),
+            name: concat!(stringify!($first) $(, ".", stringify!($field))?),
             meaning: $meaning,
             least: $least,
             most: $most,
             power_of_two: false,
-            get: |fabric| fabric.$table.$field as _,
-            put: |fabric, value| fabric.$table.$field = value as _,
+            get: |fabric| fabric.$first$(.$field)? as _,
+            put: |fabric, value| fabric.$first$(.$field)? = value as _,
         }
     };
 }
@@ -50,6 +50,7 @@ const MOST_FEMTOJOULES: u64 = 1_000_000_000;
 
 /// In the order in which they are printed.
 pub static KEYS: &[Key] = &[
+    key!(clock_mhz, 1, 100_000, "rate of the clock, which turns a cluster's times into cycles"),
     key!(grid.columns, 1, 512, "PEs from west to east"),
     key!(grid.rows, 1, 512, "PEs from north to south"),
     key!(pes.control, 0, MOST_SHARES, "share of the PEs for steering and logic on bool"),
@@ -94,6 +95,10 @@ pub static KEYS: &[Key] = &[
     key!(network.vcs, 1, 8, "virtual channels of a link between tiles"),
     key!(network.buffer, 1, 64, "flits that a virtual channel holds"),
     key!(network.credits, 1, 1024, "tokens that a channel between tiles may have on their way"),
+    key!(cluster.dma_ns, 0, 1_000_000_000, "nanoseconds that a DMA between accelerator and host adds"),
+    key!(cluster.dma_mb_per_s, 1, 100_000_000, "megabytes a second of that DMA"),
+    key!(cluster.copy_mb_per_s, 1, 100_000_000, "megabytes a second of a copy between the host's buffers"),
+    key!(cluster.network_ns, 1, 1_000_000_000, "nanoseconds from interface to interface, through one switch"),
     key!(energy.basic_fj, 0, MOST_FEMTOJOULES, "femtojoules of a firing that no other key names"),
     key!(energy.integer_multiply_fj, 0, MOST_FEMTOJOULES, "femtojoules of a 32-bit integer multiplication"),
     key!(energy.float_add_fj, 0, MOST_FEMTOJOULES, "femtojoules of a 32-bit float addition or conversion"),

@@ -16,6 +16,8 @@ pub use tiles::{Network, Tiles};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fabric {
     pub name: String,
+    /// Only a cluster's times depend on it.
+    pub clock_mhz: u32,
     pub grid: Grid,
     pub pes: Mix,
     pub storage: StoragePe,
@@ -29,6 +31,7 @@ pub struct Fabric {
     pub privileged: Privileged,
     pub tiles: Tiles,
     pub network: Network,
+    pub cluster: Cluster,
     pub energy: Energy,
     /// Set if this is only the side of a larger fabric that a program is compiled for.
     pub part: Option<Box<Part>>,
@@ -133,6 +136,23 @@ pub struct Exception {
     pub drain_cycles: u32,
 }
 
+/// The stages of a message between two accelerators.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cluster {
+    pub dma_ns: u32,
+    pub dma_mb_per_s: u32,
+    pub copy_mb_per_s: u32,
+    pub network_ns: u32,
+}
+
+impl Default for Cluster {
+    fn default() -> Cluster {
+        Cluster { dma_ns: 10_000, dma_mb_per_s: 6000, copy_mb_per_s: 6000, network_ns: 1000 }
+    }
+}
+
+const CLOCK_MHZ: u32 = 2000;
+
 /// Femtojoules for each event. They only feed the estimate of a profile, and `docs/profiling.md` gives their sources.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Energy {
@@ -169,6 +189,7 @@ impl Default for Fabric {
     fn default() -> Fabric {
         Fabric {
             name: "default".to_owned(),
+            clock_mhz: CLOCK_MHZ,
             grid: Grid { columns: 32, rows: 32 },
             pes: Mix { control: 6, integer: 6, multiplier: 1, float: 2, storage: 1 },
             storage: StoragePe { buffer_tokens: 64, scratchpad_bytes: 4096, scratchpad_operators: 4 },
@@ -200,6 +221,7 @@ impl Default for Fabric {
             privileged: Privileged::default(),
             tiles: Tiles::default(),
             network: Network::default(),
+            cluster: Cluster::default(),
             energy: Energy::default(),
             part: None,
         }

@@ -40,8 +40,8 @@ impl Fabric {
 
     /// The room of a channel from output `port` of `producer` that passes `stages` stages.
     pub fn room(&self, producer: Operator, port: u8, consumer: Operator, stages: u32) -> u32 {
-        let in_producer = match producer {
-            Operator::Memory(memory) if !memory.scratchpad => self.memory.in_flight,
+        let in_producer = match producer.port() {
+            Some(memory) if !memory.scratchpad => self.memory.in_flight,
             _ => self.latency(producer) - 1,
         };
         self.queue(consumer, producer.output_width(port)) + in_producer + 2 * stages

@@ -42,8 +42,8 @@ fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, Str
         return Err(format!("refused: {}", render(error, &sources, false)));
     };
     let expected =
-        match eval::run(&kernel, program.arguments.clone(), &Limits { steps: MOST_STEPS, ..Limits::default() }) {
-            Ok(finished) => Some(finished),
+        match eval::run(&kernel, program.arguments.clone(), &Limits { steps: MOST_STEPS, ..Limits::default() }, 1) {
+            Ok(mut finished) => finished.pop(),
             Err(eval::Stop::Exception(exception)) if exception.kind != ExceptionKind::DataRace => None,
             Err(_) => return Ok(Verdict::Unsuitable),
         };
@@ -115,8 +115,9 @@ fn launch(
     jitter: Option<u64>,
     engine: Engine,
 ) -> Result<(Context, Stop), String> {
-    let mut context = Context::launch(Arc::new(circuit), program.arguments.clone(), RunOptions { jitter })
-        .map_err(|error| error.message)?;
+    let mut context =
+        Context::launch(Arc::new(circuit), program.arguments.clone(), RunOptions { jitter, cluster: None })
+            .map_err(|error| error.message)?;
     context.set_engine(engine);
     let stop = context.run(MOST_CYCLES);
     Ok((context, stop))

@@ -97,6 +97,7 @@ pub(super) fn exists(operator: Operator) -> bool {
             MemoryKind::Atomic(atomic) => atomic.operation().is_none_or(|op| op.on(memory.element).is_valid()),
             _ => true,
         },
+        Operator::Cluster(op) => op.is_valid(),
         Operator::Buffer(_, slots) => slots >= 2,
         _ => true,
     }
@@ -118,8 +119,7 @@ fn verify_input(graph: &Graph, input: &Input, port: &str) -> Result<(), String> 
         if usize::from(from.port) >= outputs {
             return Err(format!("the input `{name}` comes from an output that does not exist"));
         }
-        if from.port == 0 && matches!(graph.nodes[from.node].operator, Operator::Memory(memory) if !memory.kind.reads())
-        {
+        if from.port == 0 && graph.nodes[from.node].operator.port().is_some_and(|memory| !memory.kind.reads()) {
             return Err(format!("the input `{name}` takes the value of a store, which gives only `done`"));
         }
     }
@@ -134,7 +134,7 @@ fn is_known(graph: &Graph, word: Word) -> bool {
         })
     };
     match word {
-        Word::Const(_) => true,
+        Word::Const(_) | Word::Argument(Argument::Rank | Argument::Ranks) => true,
         Word::Argument(Argument::Scalar(parameter)) => rank(parameter) == Some(0),
         Word::Argument(Argument::Address(parameter)) => rank(parameter) > Some(0),
         Word::Argument(Argument::Dimension { parameter, axis }) => rank(parameter) > Some(usize::from(axis)),

@@ -12,7 +12,12 @@ const WORD_BITS: u64 = 64;
 const ACCESS_BITS: u64 = 2 * WORD_BITS;
 
 impl Context {
+    /// The nodes of a cluster are extracted at the same time.
     pub fn extraction_cycles(&self) -> u64 {
+        self.nodes().map(Context::own_extraction_cycles).max().unwrap_or(0)
+    }
+
+    fn own_extraction_cycles(&self) -> u64 {
         let (circuit, cycle) = (self.circuit(), self.cycle());
         let operators = self.engine.operators(circuit);
         let mut scratchpads = Vec::new();

@@ -6,7 +6,7 @@ use crate::emulator::Fault;
 use crate::graph::{Node, NodeData};
 use crate::operator::Operator;
 use crate::source::Span;
-use crate::value::{Check, ExceptionKind};
+use crate::value::{Check, ExceptionKind, Misuse};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Exception {
@@ -21,6 +21,8 @@ pub struct Exception {
     /// The cycle in which the operator halted.
     pub cycle: u64,
     pub operands: Vec<u64>,
+    /// Its node, in a cluster of several.
+    pub rank: Option<u32>,
 }
 
 impl Exception {
@@ -41,6 +43,7 @@ impl Exception {
             site: circuit.elements[fault.node].site,
             cycle: fault.cycle,
             operands: fault.operands.clone(),
+            rank: None,
         })
     }
 }
@@ -52,6 +55,9 @@ fn describe(data: &NodeData, fault: &Fault) -> String {
         (operator, ExceptionKind::SoftError) => {
             let input = operator.inputs().get(b as usize).map_or("?", |name| name.trim_end_matches('?'));
             format!("a bit has flipped: the token {a:#x} at the input `{input}` has the wrong parity")
+        }
+        (Operator::Cluster(op), _) => {
+            Misuse::from_words(&fault.operands).map_or(format!("`{op}` has failed"), |it| it.to_string())
         }
         (Operator::Arithmetic(op), kind) => op.describe(kind, a, b),
         (Operator::Check(check, _), _) => check.describe(a, b, note),

@@ -96,10 +96,15 @@ impl Layout {
         Ok((layout, Memory::new(&circuit.fabric, pages, bytes, storages)))
     }
 
-    pub fn patch(&self, word: Word, graph: &Graph, memory: &Memory) -> u64 {
+    pub fn patch(&self, word: Word, graph: &Graph, memory: &Memory, (rank, ranks): (u32, u32)) -> u64 {
         match word {
             Word::Const(value) => value,
-            Word::Argument(argument) => self.argument_word(argument),
+            Word::Argument(Argument::Rank) => rank.into(),
+            Word::Argument(Argument::Ranks) => ranks.into(),
+            Word::Argument(Argument::Scalar(parameter) | Argument::Address(parameter)) => {
+                self.argument_word(parameter, None)
+            }
+            Word::Argument(Argument::Dimension { parameter, axis }) => self.argument_word(parameter, Some(axis)),
             Word::Address(storage) if graph.storages[storage].scratchpad => 0,
             Word::Address(storage) => memory.storages[storage].start,
             Word::Capacity(storage) => {
@@ -109,11 +114,9 @@ impl Layout {
         }
     }
 
-    fn argument_word(&self, argument: Argument) -> u64 {
-        let (Argument::Scalar(parameter) | Argument::Address(parameter) | Argument::Dimension { parameter, .. }) =
-            argument;
-        match (argument, &self.arguments[parameter as usize]) {
-            (Argument::Dimension { axis, .. }, (Data::Array(array), _)) => array.shape[usize::from(axis)],
+    fn argument_word(&self, parameter: u32, axis: Option<u8>) -> u64 {
+        match (axis, &self.arguments[parameter as usize]) {
+            (Some(axis), (Data::Array(array), _)) => array.shape[usize::from(axis)],
             (_, (Data::Scalar(scalar), _)) => scalar.word,
             (_, &(_, address)) => address,
         }

@@ -3,6 +3,7 @@
 //! It lays out memory and patches words in, and computes nothing of the program. Its services work on the machine's
 //! state between two cycles, so an engine knows nothing of them and they cost a run that uses none nothing.
 
+mod cluster;
 mod cost;
 mod deadlock;
 mod exception;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+pub use cluster::bad_cluster;
 pub use deadlock::Deadlock;
 pub use exception::Exception;
 pub use observe::{Firing, Observation, Usage};
@@ -30,18 +32,22 @@ use crate::config::Circuit;
 use crate::emulator::tiles::Plan;
 use crate::emulator::{Activity, Engine, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token};
 use crate::graph::{Input, Node, NodeData, Sink, Word};
+use crate::interconnect::Shape;
 use crate::operator::Operator;
 use crate::source::Diagnostic;
 use crate::value::Data;
+use cluster::Cluster;
 use layout::Layout;
 use observe::Observer;
 use parity::{Flip, Guard};
 use supply::Answer;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RunOptions {
     /// The seed for random stalls of operators and memory.
     pub jitter: Option<u64>,
+    /// Without one, a circuit with cluster operators is a cluster of one node.
+    pub cluster: Option<Shape>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -91,19 +97,47 @@ pub struct Context {
     /// A privileged context that runs in the same cycles.
     beside: Option<Box<Context>>,
     observer: Option<Box<Observer>>,
+    /// For node 0 of a cluster.
+    cluster: Option<Box<Cluster>>,
 }
 
 impl Context {
     /// `arguments` must suit the circuit's signature.
     pub fn launch(circuit: Arc<Circuit>, arguments: Vec<Data>, options: RunOptions) -> Result<Context, Diagnostic> {
+        let Some(shape) = options.cluster.clone().or(circuit.calls_cluster().then(|| Shape::new(1))) else {
+            return Context::launch_node(circuit, arguments, &options, (0, 1));
+        };
+        let mut first = Context::launch_node(circuit, arguments.clone(), &options, (0, shape.nodes))?;
+        first.form_cluster(shape, &arguments, &options)?;
+        Ok(first)
+    }
+
+    /// `seat` is its rank and the number of nodes.
+    fn launch_node(
+        circuit: Arc<Circuit>,
+        arguments: Vec<Data>,
+        options: &RunOptions,
+        seat: (u32, u32),
+    ) -> Result<Context, Diagnostic> {
         let (layout, memory) = Layout::new(&circuit, arguments)?;
-        let engine = Interpreter::load(&circuit, first_state(&circuit, &layout, memory, options));
+        let engine = Interpreter::load(&circuit, first_state(&circuit, &layout, memory, options, seat));
         Ok(Context::new(circuit, layout, engine))
     }
 
     fn new(circuit: Arc<Circuit>, layout: Layout, engine: Interpreter) -> Context {
         let (answers, guard) = (Vec::new(), Guard::default());
-        Context { circuit, layout, engine, flip: None, answers, supplied: 0, guard, beside: None, observer: None }
+        Context {
+            circuit,
+            layout,
+            engine,
+            flip: None,
+            answers,
+            supplied: 0,
+            guard,
+            beside: None,
+            observer: None,
+            cluster: None,
+        }
     }
 
     pub fn circuit(&self) -> &Circuit {
@@ -112,17 +146,27 @@ impl Context {
 
     /// The next cycle to run.
     pub fn cycle(&self) -> u64 {
-        self.engine.cycle()
+        self.cluster.as_ref().map_or(self.engine.cycle(), |cluster| cluster.now)
     }
 
-    /// For a privileged context beside it too.
+    /// For a privileged context beside it too, and for all nodes.
     pub fn set_engine(&mut self, engine: Engine) {
         self.engine.set_engine(engine);
         self.beside.iter_mut().for_each(|beside| beside.set_engine(engine));
+        self.cluster.iter_mut().flat_map(|cluster| &mut cluster.peers).for_each(|peer| peer.set_engine(engine));
     }
 
     /// Runs the cycles before `until_cycle`. Any number of calls come to the same as the last alone.
     pub fn run(&mut self, until_cycle: u64) -> Stop {
+        match self.with_cluster(|cluster, first| cluster.run(first, until_cycle)) {
+            Some(stop) => stop,
+            None if self.run_engine(until_cycle) => self.ending(),
+            None => Stop::Paused,
+        }
+    }
+
+    /// Runs this node alone, and gives whether it can go no further.
+    fn run_engine(&mut self, until_cycle: u64) -> bool {
         loop {
             self.watch_parity();
             self.trap_answers();
@@ -131,10 +175,10 @@ impl Context {
                 continue;
             }
             if !is_over {
-                return Stop::Paused;
+                return false;
             }
             if !self.raise_soft_error() && !self.send_answers() {
-                return self.ending();
+                return true;
             }
         }
     }
@@ -194,22 +238,23 @@ impl Context {
         self.engine.network_usage()
     }
 
+    /// The events are those of all nodes.
     pub fn counters(&self) -> Counters {
-        let memory = self.engine.memory();
+        let sum = |count: fn(&Context) -> u64| self.nodes().map(count).fold(0, u64::saturating_add);
         Counters {
-            cycles: self.engine.cycle(),
+            cycles: self.cycle(),
             configure_cycles: self.circuit.configured_at,
-            firings: self.engine.firings(),
-            accesses: memory.accesses,
-            misses: memory.misses(),
-            conflicts: memory.conflicts,
-            supplied: self.supplied,
+            firings: sum(|node| node.engine.firings()),
+            accesses: sum(|node| node.engine.memory().accesses),
+            misses: sum(|node| node.engine.memory().misses()),
+            conflicts: sum(|node| node.engine.memory().conflicts),
+            supplied: sum(|node| node.supplied),
         }
     }
 }
 
-fn first_state(circuit: &Circuit, layout: &Layout, memory: Memory, options: RunOptions) -> State {
-    let patch = |word: Word| layout.patch(word, &circuit.graph, &memory);
+fn first_state(circuit: &Circuit, layout: &Layout, memory: Memory, options: &RunOptions, seat: (u32, u32)) -> State {
+    let patch = |word: Word| layout.patch(word, &circuit.graph, &memory, seat);
     let operator = |(node, data): (Node, &NodeData)| {
         let arrives = circuit.elements[node].configured_at;
         let input = |input: &Input| match input {
@@ -222,7 +267,7 @@ fn first_state(circuit: &Circuit, layout: &Layout, memory: Memory, options: RunO
         OperatorState { inputs: data.inputs.iter().map(input).collect(), ..OperatorState::default() }
     };
     let operators: PrimaryMap<Node, OperatorState> = circuit.graph.nodes.iter().map(operator).collect();
-    let jitter = options.jitter.map(|seed| Jitter { seed });
+    let jitter = options.jitter.map(|seed| Jitter { seed: seed.wrapping_add(seat.0.into()) });
     let tiles = Plan::of(circuit).map(|plan| plan.first_state());
     State { cycle: 0, firings: 0, operators, faults: Vec::new(), memory, jitter, tiles }
 }

@@ -55,9 +55,9 @@ impl Context {
         self.guard.flip_at = Some(cycle);
     }
 
-    /// Takes a checkpoint now, and at every multiple of `period`.
+    /// Takes a checkpoint now, and at every multiple of `period`. A cluster takes none, since one node cannot go back alone.
     pub fn checkpoint_every(&mut self, period: NonZeroU64) {
-        self.guard.period = Some(period);
+        self.guard.period = self.cluster.is_none().then_some(period);
     }
 
     pub fn recovery(&self) -> Recovery {

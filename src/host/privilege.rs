@@ -5,13 +5,15 @@
 use super::Context;
 use crate::config::Circuit;
 use crate::emulator::Fault;
+use crate::operator::Operator;
 use crate::source::Diagnostic;
 use crate::value::ExceptionKind;
 
 /// The message, if a fault is a user's access to privileged memory.
 pub fn violation(circuit: &Circuit, fault: &Fault) -> Option<String> {
     let (fabric, &address) = (&circuit.fabric, fault.operands.first()?);
-    let strays = fault.kind == ExceptionKind::MemoryFault && circuit.graph.nodes[fault.node].scratchpad.is_none();
+    let strays = fault.kind == ExceptionKind::MemoryFault
+        && matches!(circuit.graph.nodes[fault.node].operator, Operator::Memory(memory) if !memory.scratchpad);
     let range = fabric.memory_for(false)..fabric.memory.bytes;
     (strays && !circuit.is_privileged && range.contains(&address))
         .then(|| format!("the address {address} is in privileged memory, which starts at {}", range.start))

@@ -27,7 +27,7 @@ pub use passes::{Costs, Flat, Level, PassOptions, flatten, optimise};
 pub use walk::State;
 
 use crate::source::Span;
-use crate::value::{Argument, Array, Atomic, Check, Counting, ScalarOp, ScalarType, Signature};
+use crate::value::{Argument, Array, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType, Signature};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);
@@ -139,6 +139,8 @@ pub enum Op {
     /// `(base, index: i64, operands…) -> old value?`; the index counts elements from the base.
     Access(Access),
     Fence,
+    /// `(operands…) -> sum?`, with the operands of its operator. All but a `put` are fences too.
+    Cluster(ClusterOp),
     /// `tail` is the language's: the call is the value of the body, and takes no stack.
     Call {
         callee: Func,
@@ -151,8 +153,8 @@ pub enum Op {
     /// `(state…) -> exits…`, with the regions header `(state…) -> (go_on, exits…)` and body `() -> state…`.
     While,
 
-    // Only passes make the rest. Once memory is ordered, an `Access`, a `Fence` and a `For` may have more
-    // arguments, which they wait for, and an `Access` or a `Fence` one more result, its token. A `For` may
+    // Only passes make the rest. Once memory is ordered, a touch of memory and a `For` may have more
+    // arguments, which they wait for, and a touch one more result, its token. A `For` may
     // yield tokens after its state; the matching result arrives once every iteration's has.
     /// `() -> (base, capacity: i64)`. Each such instruction owns one piece of memory for the whole run.
     Storage(Storage),

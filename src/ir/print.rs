@@ -79,6 +79,9 @@ impl Function {
             Op::Fused(fused) => {
                 format!("{}{}{}", fused.access, flag(fused.checked, ".checked"), flag(fused.streams, ".stream"))
             }
+            Op::Argument(Argument::Rank) => "rank".to_owned(),
+            Op::Argument(Argument::Ranks) => "ranks".to_owned(),
+            Op::Cluster(op) => op.to_string(),
             Op::Fence => "fence".to_owned(),
             Op::Call { callee, tail } => format!("{}call {callee}", flag(tail, "tail ")),
             Op::If => "if".to_owned(),

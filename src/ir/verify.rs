@@ -101,6 +101,7 @@ impl Verifier<'_> {
             Op::Lanes => (0..inst.regions.len()).flat_map(yields).eq(results),
             Op::Const(word) => !matches!(results[0], Type::Scalar(ty) if ty.wrap(word) != word),
             Op::Alloc { .. } | Op::Storage(_) => results == [Type::Base, Type::I64],
+            Op::Cluster(op) => op.is_valid() && args.len() >= op.exchange.operands(),
             Op::Argument(_) | Op::Table(_) | Op::Fence | Op::Call { .. } | Op::Claim => true,
         }
     }

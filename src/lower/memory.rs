@@ -1,9 +1,10 @@
-//! Lowers accesses and fences to memory operators.
+//! Lowers accesses, fences and cluster operations to the operators of memory ports.
 
 use super::Lowering;
 use super::scope::{Scope, Signal};
-use crate::ir::{AccessKind, Inst};
+use crate::ir::{AccessKind, Inst, Type};
 use crate::operator::{Memory, MemoryKind, Operator, memory_port};
+use crate::value::ClusterOp;
 
 impl Lowering<'_> {
     pub(super) fn access(&mut self, inst: &Inst, scope: Scope) {
@@ -45,6 +46,22 @@ impl Lowering<'_> {
         }
         if let Some(token) = results.next() {
             self.define(token, start, Signal::of(node, memory_port::DONE));
+        }
+    }
+
+    pub(super) fn call(&mut self, op: ClusterOp, inst: &Inst, scope: Scope) {
+        let (operands, waits) = inst.args.split_at(op.exchange.operands());
+        let (operands, waits) = (self.get_all(operands, scope), self.get_all(waits, scope));
+        let mut after = self.join(&waits, scope);
+        if after.is_none() && operands.iter().all(|signal| signal.is_immediate()) {
+            after = Some(self.trigger(scope));
+        }
+        let inputs: Vec<Option<Signal>> = [after].into_iter().chain(operands.into_iter().map(Some)).collect();
+        let node = self.add(Operator::Cluster(op), &inputs, scope);
+        self.needed.push(node);
+        for &result in &inst.results {
+            let is_token = self.flat.function.types[result] == Type::Token;
+            self.define(result, scope, Signal::of(node, if is_token { memory_port::DONE } else { memory_port::VALUE }));
         }
     }
 

@@ -119,6 +119,7 @@ impl Lowering<'_> {
             Op::Stride => self.stride(crate::value::ScalarType::I64, inst.args[0], inst.args[1], scope),
             Op::Access(_) | Op::Fused(_) => return self.access(inst, scope),
             Op::Fence => return self.fence(inst, scope),
+            Op::Cluster(op) => return self.call(op, inst, scope),
             Op::If => return self.branch(inst, scope),
             Op::For(this) => return self.counted_loop(inst, this.counting, scope),
             Op::While => return self.while_loop(inst, scope),

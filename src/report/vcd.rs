@@ -165,8 +165,7 @@ impl Signal {
 fn form(operator: Operator, port: u8) -> Form {
     let ty = match operator {
         Operator::Arithmetic(op) | Operator::Reduce(op) => Some(op.result_type()),
-        Operator::Memory(memory) if port == memory_port::VALUE => Some(memory.element),
-        _ => None,
+        _ => operator.port().filter(|_| port == memory_port::VALUE).map(|memory| memory.element),
     };
     match (ty, operator.output_width(port)) {
         (Some(ScalarType::F32), _) => Form::F32,

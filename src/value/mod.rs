@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod array;
+mod cluster;
 mod exception;
 mod range;
 mod scalar;
@@ -10,6 +11,7 @@ mod signature;
 
 pub use arithmetic::{Atomic, Operation, ScalarOp};
 pub use array::{Array, Data, MAX_DIMENSION, MAX_RANK};
+pub use cluster::{ClusterOp, Exchange, Mistake, Misuse, Request, describe_absence};
 pub use exception::{Check, ExceptionKind, Test};
 pub use range::Counting;
 pub use scalar::{Scalar, ScalarType};

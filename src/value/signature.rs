@@ -92,6 +92,9 @@ pub enum Argument {
         parameter: u32,
         axis: u8,
     },
+    /// This node of a cluster, and the number of its nodes.
+    Rank,
+    Ranks,
 }
 
 impl std::fmt::Display for Signature {

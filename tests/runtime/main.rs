@@ -1,5 +1,6 @@
 //! The runtime services, through the library's public interface and through the binary.
 
+mod cluster;
 mod exceptions;
 mod extraction;
 mod files;
@@ -89,7 +90,7 @@ impl Folder {
         assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{words}");
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(answer["status"], status, "{words}: {answer}");
-        let codes = [("ok", 0), ("extracted", 0), ("error", 1), ("exception", 3), ("cycle-limit", 4)];
+        let codes = [("ok", 0), ("extracted", 0), ("error", 1), ("exception", 3), ("cycle-limit", 4), ("deadlock", 4)];
         assert!(codes.contains(&(status, output.status.code().unwrap())), "{words}: {}", output.status);
         answer
     }

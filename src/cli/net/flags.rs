@@ -38,7 +38,7 @@ fn link_ends(word: &str) -> Result<(u32, u32), String> {
     ends.ok_or_else(|| "write the numbers of two routers, as in `3-7`".to_owned())
 }
 
-fn read_topology(name: &str) -> Result<Topology, Diagnostic> {
+pub fn read_topology(name: &str) -> Result<Topology, Diagnostic> {
     let Some(path) = name.strip_prefix("file:") else { return name.parse().map_err(bad_network) };
     let in_file = |problem: &str| format!("`{path}`: {problem}");
     let text = read_text(Path::new(path)).map_err(|mut problem| {

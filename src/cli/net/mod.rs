@@ -4,9 +4,12 @@ mod flags;
 mod load;
 mod send;
 mod shape;
+mod transfer;
 mod units;
 
 use clap::{Args, Subcommand};
+
+pub use flags::read_topology;
 
 use super::outcome::{Failure, Outcome};
 use crate::source::Diagnostic;
@@ -36,6 +39,7 @@ enum Action {
     Route(shape::Route),
     Send(send::Send),
     Load(load::Load),
+    Transfer(transfer::Transfer),
 }
 
 impl Net {
@@ -45,6 +49,7 @@ impl Net {
             Action::Route(route) => route.execute(outcome),
             Action::Send(send) => send.execute(outcome),
             Action::Load(load) => load.execute(outcome),
+            Action::Transfer(transfer) => transfer.execute(outcome),
         }?)
     }
 }

@@ -11,12 +11,15 @@ use clap::Args;
 use super::compiling::{EffortFlags, read_design};
 use super::flags::{ARGUMENT_FORMS, InputFlags, pair};
 use super::interrupt::Interrupt;
+use super::net::read_topology;
 use super::outcome::{Failure, Outcome};
 use super::progress::Progress;
 use crate::data::{check_writable, replace_file};
 use crate::driver::front::FrontOptions;
 use crate::driver::sweep::{self, Axis, Grid, Setting, Subject};
 use crate::fabric::Fabric;
+use crate::host::bad_cluster;
+use crate::interconnect::Shape;
 use crate::report::plot::Plot;
 use crate::source::{Diagnostic, Sources};
 
@@ -48,6 +51,18 @@ pub struct Sweep {
     /// Values for a key of the fabric
     #[arg(long = "set", value_name = "KEY=VALUE,…", value_parser = pair, help_heading = "The grid")]
     settings: Vec<(String, String)>,
+    /// Sizes of a cluster
+    #[arg(long, value_name = "N,…", value_delimiter = ',', help_heading = "The grid")]
+    nodes: Vec<String>,
+    /// Links between its nodes
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', help_heading = "The grid")]
+    link: Vec<String>,
+    /// Networks between its nodes
+    #[arg(long, value_name = "TOPOLOGY,…", value_delimiter = ',', help_heading = "The grid")]
+    topology: Vec<String>,
+    /// Ways between an accelerator's memory and the wire
+    #[arg(long, value_name = "staged,shared,direct", value_delimiter = ',', help_heading = "The grid")]
+    transfer: Vec<String>,
     /// Run only every Nth point, starting with point I (from 1)
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard, help_heading = "The grid")]
     shard: (usize, usize),
@@ -146,7 +161,17 @@ impl Sweep {
         });
         let (constants, keys) =
             (self.constants.iter().map(listed(Setting::Constant)), self.settings.iter().map(listed(Setting::Key)));
-        let grid = Grid(fabrics.into_iter().chain(constants).chain(keys).collect());
+        let topologies = self.topology.iter().map(|name| read_topology(name).map(|topology| topology.to_string()));
+        let topologies: Vec<String> = topologies.collect::<Result<_, _>>()?;
+        let cluster =
+            [("nodes", &self.nodes), ("link", &self.link), ("topology", &topologies), ("transfer", &self.transfer)];
+        let cluster = cluster.into_iter().filter(|(_, values)| !values.is_empty());
+        let cluster = cluster.map(|(name, values)| Axis {
+            setting: Setting::Cluster,
+            name: name.to_owned(),
+            values: values.clone(),
+        });
+        let grid = Grid(fabrics.into_iter().chain(constants).chain(keys).chain(cluster).collect());
         for (at, axis) in grid.0.iter().enumerate() {
             if grid.0[..at].iter().any(|earlier| earlier.name == axis.name) {
                 return Err(bad_sweep(
@@ -158,6 +183,7 @@ impl Sweep {
                 match axis.setting {
                     Setting::Fabric => drop(Fabric::load(value, sources)?),
                     Setting::Key => Fabric::default().set(&axis.name, value)?,
+                    Setting::Cluster => Shape::new(1).set(&axis.name, value).map_err(bad_cluster)?,
                     Setting::Constant => {}
                 }
             }
@@ -176,7 +202,14 @@ impl Sweep {
         };
         let attempt = |choice: usize| {
             let mut own = Outcome::default();
-            (self.subject(grid.settings(choice * count(Setting::Key), Setting::Constant), None, &mut own), own)
+            (
+                self.subject(
+                    grid.settings(choice * count(Setting::Key) * count(Setting::Cluster), Setting::Constant),
+                    None,
+                    &mut own,
+                ),
+                own,
+            )
         };
         let (subject, own) = (0..count(Setting::Constant))
             .map(attempt)

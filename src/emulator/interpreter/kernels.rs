@@ -82,7 +82,7 @@ pub fn select(operator: Operator, immediates: u8) -> Kernel {
         },
         Operator::Reduce(op) => reduction(representative(op)),
         Operator::Arithmetic(op) => arithmetic(representative(op), immediates),
-        Operator::Stride(_) | Operator::Check(..) | Operator::Result(_) => general(),
+        Operator::Stride(_) | Operator::Check(..) | Operator::Result(_) | Operator::Cluster(_) => general(),
     }
 }
 
@@ -154,6 +154,7 @@ macro_rules! any_rule {
             Operator::Memory(memory) if memory.kind.is_stream() => $visit.stream(memory.kind),
             Operator::Memory(memory) => $visit.access(memory.kind),
             Operator::Result(_) => $visit.result(),
+            Operator::Cluster(op) => $visit.call(op),
         }
     };
 }

@@ -63,7 +63,7 @@ impl Interpreter {
             let slots = std::array::from_fn(|output| {
                 sender(unit, &self.core, output).map(|fan| std::ptr::from_ref(fan.first.slot()))
             });
-            let is_memory = matches!(unit.operator, Operator::Memory(_));
+            let is_memory = unit.operator.port().is_some();
             let last_reply = if is_memory { self.core.ports.get(unit.port).last_reply.get() } else { 0 };
             befores.push(Before { slots, last_reply });
         }
@@ -105,7 +105,7 @@ fn will_iterate(unit: &Unit) -> bool {
 /// The ends that put an output's tokens into their slots.
 fn sender<'a>(unit: &'a Unit, core: &'a Core, output: usize) -> Option<&'a Fan> {
     match unit.operator {
-        Operator::Memory(_) => core.ports.get(unit.port).fills[output].as_ref(),
+        Operator::Memory(_) | Operator::Cluster(_) => core.ports.get(unit.port).fills[output].as_ref(),
         _ => unit.is_connected[output].then(|| &unit.outputs[output]),
     }
 }
@@ -129,7 +129,7 @@ fn complete(look: &mut Look, unit: &Unit, core: &Core, before: &Before, cycle: u
             look.works_until = look.works_until.max(slot.stamp().cycle() + more_stages);
         }
     }
-    if let Operator::Memory(_) = unit.operator {
+    if unit.operator.port().is_some() {
         let port = core.ports.get(unit.port);
         let reply = port.last_reply.get();
         look.is_refused = reply == before.last_reply && port.is_waiting();

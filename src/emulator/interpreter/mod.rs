@@ -4,6 +4,7 @@
 //! visits those that are due and skips idle cycles. A visit to an operator that cannot fire changes nothing of the
 //! machine, so the two ways agree, and either can take over in any cycle.
 
+mod calls;
 mod effect;
 mod gateway;
 mod jit;
@@ -83,6 +84,7 @@ struct Core {
     /// `Pages::frames_place`, for generated code. It is right only while that runs.
     frames: usize,
     faults: Vec<Fault>,
+    calls: Vec<calls::Call>,
     drain_cycles: u64,
     /// The end of the drain after the first fault.
     deadline: u64,

@@ -42,7 +42,7 @@ pub struct Port {
     pub number: u32,
     /// What an issue sets in the mask of the ports that ask.
     pub bit: u64,
-    /// Its accesses are granted at their homes, so it has no bit and no banks.
+    /// Its accesses are served at their homes or by the interconnect, so it has no bit and no banks.
     pub is_remote: bool,
     pub effect: Effect,
     pub writes: bool,
@@ -79,7 +79,7 @@ impl Port {
         fills: [Option<Fan>; MAX_OUTPUTS],
     ) -> Port {
         let (data, settings) = (&circuit.graph.nodes[node], circuit.fabric.memory);
-        let is_remote = circuit.is_remote(node);
+        let is_remote = circuit.is_remote(node) || matches!(data.operator, operator::Operator::Cluster(_));
         let (range, first_bank, bank_mask) = match data.scratchpad {
             Some(storage) => (memory.storages[storage].clone(), u64::from(settings.banks + storage.as_u32()), 0),
             None if memory.cache.is_some() && !is_remote => (0..memory.bytes, 0, u64::from(settings.banks) - 1),
@@ -101,7 +101,7 @@ impl Port {
             writes: operator.kind.writes(),
             element: operator.element,
             element_bytes,
-            checks_index: data.inputs[LENGTH] != Input::Unused,
+            checks_index: data.inputs.get(LENGTH).is_some_and(|length| *length != Input::Unused),
             origin: range.start,
             reach: (range.end - range.start) / element_bytes * element_bytes,
             is_cached: !operator.scratchpad && memory.cache.is_some(),

@@ -4,11 +4,11 @@
 //! Every rule is inlined into its kernels, where constant arguments fold away.
 
 use super::port::NOT_GRANTED;
-use super::visit::{Fired, Mode, Visit};
+use super::visit::{Fired, Mode, Room, Visit};
 use crate::emulator::state::Access;
 use crate::operator::MemoryKind;
 use crate::operator::memory_port::{AFTER, BASE, DONE, INDEX, LENGTH, VALUE};
-use crate::value::{Atomic, Check, Counting, ExceptionKind, Operation, ScalarOp, ScalarType};
+use crate::value::{Atomic, Check, ClusterOp, Counting, ExceptionKind, Operation, Request, ScalarOp, ScalarType};
 
 /// The inputs of a memory operator that follow those which all of them have.
 pub const WRITTEN: usize = 4;
@@ -311,6 +311,29 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         Some(())
     }
 
+    #[inline(always)]
+    fn port_is_free(&mut self) -> Option<()> {
+        let free_at = self.core.ports.get(self.unit.port).free_at();
+        self.not_before(if free_at == NOT_GRANTED { self.clock.cycle() + 1 } else { free_at })
+    }
+
+    pub fn call(&mut self, op: ClusterOp) -> Fired {
+        let inputs =
+            [self.need(0)?, self.need(1)?, self.need(2)?, self.need(3)?, self.need(4)?, self.need(5)?, self.need(6)?];
+        let mut rooms = [None, None];
+        for output in (0..rooms.len()).filter(|&output| self.unit.is_connected[output]) {
+            rooms[output] = Some(self.room(output)?);
+        }
+        self.port_is_free()?;
+        self.commit()?;
+        inputs.into_iter().for_each(|input| self.take(input));
+        rooms.into_iter().flatten().for_each(Room::reserve);
+        self.core.ports.issue(self.unit.port, Access::CALL);
+        let request = Request { op, operands: std::array::from_fn(|operand| inputs[1 + operand].value) };
+        self.core.calls.push((self.clock.cycle(), self.unit.node, request));
+        self.next_needs(0)
+    }
+
     /// Hands `access` to the unit's port with the address of `element`, if there is room for it and its replies.
     #[inline(always)]
     fn issue(&mut self, kind: MemoryKind, element: Option<Element>, mut access: Access) -> Fired {
@@ -319,12 +342,7 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         let sends_done = access.sends_done && is_connected(DONE);
         let value = if sends_value { Some(self.room(usize::from(VALUE))?) } else { None };
         let done = if sends_done { Some(self.room(usize::from(DONE))?) } else { None };
-        let (port, now) = (self.core.ports.get(self.unit.port), self.clock.cycle());
-        let free_at = port.free_at();
-        if free_at > now {
-            self.wake_at(if free_at == NOT_GRANTED { now + 1 } else { free_at });
-            return None;
-        }
+        self.port_is_free()?;
         self.commit()?;
         if let Some(Element { base, length, index }) = element {
             let port = self.core.ports.get(self.unit.port);

@@ -19,7 +19,7 @@ use crate::config::Circuit;
 use crate::emulator::tiles::{Crossing, CrossingState, Plan};
 use crate::emulator::{Activity, InputState, Memory, OperatorState, State, Token};
 use crate::graph::{Input, Loop, Node, Output, Sink};
-use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator, Width};
+use crate::operator::{MAX_INPUTS, MAX_OUTPUTS, Width};
 
 /// A soft error halts an operator that its rule would let fire.
 const HALTED: Kernel = Kernel { dense: |_, _, _| 0, sparse: |_, _, _| false };
@@ -72,7 +72,7 @@ impl Interpreter {
         let wiring = Wiring::new(circuit, &state, plan.as_ref(), places);
         let (mut ports, mut port_numbers) = (Vec::new(), SecondaryMap::new());
         for (node, data) in &circuit.graph.nodes {
-            if let Operator::Memory(operator) = data.operator {
+            if let Some(operator) = data.operator.port() {
                 port_numbers[node] = ports.len();
                 let replies = &state.operators[node].replies;
                 ports.push(Port::new(circuit, &state.memory, node, operator, replies, wiring.fills(node)));
@@ -95,6 +95,7 @@ impl Interpreter {
             memory: state.memory,
             frames: 0,
             faults: Vec::new(),
+            calls: Vec::new(),
             drain_cycles: circuit.fabric.exception.drain_cycles.into(),
             deadline: u64::MAX,
             stop_at: 0,
@@ -132,9 +133,9 @@ impl Interpreter {
     /// Takes another state of the same circuit. Generated code goes with the old one, and is made again only once that
     /// pays, so that a host which often changes the state is not kept waiting.
     pub fn reload(&mut self, circuit: &Circuit, state: State) {
-        let engine = self.engine;
+        let (engine, calls) = (self.engine, self.take_calls());
         *self = Interpreter::load(circuit, state);
-        self.engine = engine;
+        (self.engine, self.core.calls) = (engine, calls);
         if engine == Engine::Interpreter {
             self.compile_at = u64::MAX;
         }
@@ -173,7 +174,7 @@ impl Interpreter {
             state.inputs = circuit.graph.nodes[unit.node].inputs.iter().zip(&unit.inputs).map(input).collect();
             state.activity = unit.activity();
             state.busy_for = unit.registers.free_at.get().saturating_sub(self.cycle);
-            if let Operator::Memory(_) = unit.operator {
+            if unit.operator.port().is_some() {
                 self.core.ports.get(unit.port).read_out(self.cycle, state);
             }
         }
@@ -236,7 +237,7 @@ impl<'a> Wiring<'a> {
             visit_dense: kernel.dense,
             inside: self.circuit.graph.nodes[node].debug.inside,
             may_rest: self.may_rest(node),
-            reaches_out: matches!(operator, Operator::Memory(_)) || channels.any(|sink| self.circuit.crosses(sink)),
+            reaches_out: operator.port().is_some() || channels.any(|sink| self.circuit.crosses(sink)),
             next_due: Cell::new(None),
             late_input: Cell::new(0),
             active: Cell::new(own.activity != Activity::AtRest),
@@ -257,7 +258,7 @@ impl<'a> Wiring<'a> {
         let nodes = &self.circuit.graph.nodes;
         let producers = nodes[node].inputs.iter().filter_map(Input::producer).map(|from| from.node);
         self.outer_loops.contains(&nodes[node].debug.inside)
-            && !producers.chain([node]).any(|node| matches!(nodes[node].operator, Operator::Memory(_)))
+            && !producers.chain([node]).any(|node| nodes[node].operator.port().is_some())
     }
 
     /// The ends by which a memory operator's replies leave.

@@ -300,6 +300,7 @@ impl Decision<'_> {
                 f.raises = (!check.test.holds(value, limit)).then(|| (check.raises, vec![value, limit]));
             }
             Operator::Memory(memory) => self.memory(memory, activity, f)?,
+            Operator::Cluster(_) => unreachable!("a random circuit has no interconnect"),
         }
         Some(firing)
     }

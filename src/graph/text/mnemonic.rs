@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::tokens::{Token, malformed};
 use crate::operator::{Memory, MemoryKind, Operator, Width};
 use crate::source::{Diagnostic, nearest};
-use crate::value::{Atomic, Counting, ExceptionKind, Operation, ScalarType, Test};
+use crate::value::{Atomic, ClusterOp, Counting, ExceptionKind, Exchange, Operation, ScalarType, Test};
 
 /// Every operator that has no number in its name.
 pub struct Mnemonics {
@@ -47,6 +47,7 @@ impl Mnemonics {
                     .flat_map(|&step_ty| [false, true].map(|inclusive| Seq(Counting { ty, step_ty, inclusive }))),
             );
             all.push(Stride(ty));
+            all.extend(Exchange::ALL.map(|exchange| Cluster(ClusterOp { exchange, element: ty })));
         }
         all.retain(|&operator| crate::graph::verify::exists(operator));
         let in_order: Vec<String> = all.iter().map(Operator::to_string).collect();

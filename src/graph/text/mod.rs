@@ -38,7 +38,8 @@ fn port_type(operator: Operator, port: usize) -> Option<ScalarType> {
         Operator::Memory(memory) if port > memory_port::INDEX + 2 * usize::from(memory.kind.is_stream()) => {
             Some(memory.element)
         }
-        Operator::Memory(_) | Operator::Stride(_) | Operator::Check(..) => Some(ScalarType::I64),
+        Operator::Cluster(op) if op.exchange == crate::value::Exchange::AllSum && port > 0 => Some(op.element),
+        Operator::Memory(_) | Operator::Cluster(_) | Operator::Stride(_) | Operator::Check(..) => Some(ScalarType::I64),
         _ => None,
     }
 }

@@ -274,6 +274,11 @@ impl<'a> Parser<'a> {
         };
         let token =
             if line.ahead(0).kind == Kind::Number { line.take() } else { line.expect_kind(Kind::Name, "a name")? };
+        match (sign, token.text) {
+            ("$", "node.rank") => return Ok(Word::Argument(Argument::Rank)),
+            ("$", "node.ranks") => return Ok(Word::Argument(Argument::Ranks)),
+            _ => {}
+        }
         let (name, axis) = token.text.split_once('.').map_or((token.text, None), |(name, axis)| (name, Some(axis)));
         let check_axis = |rank: usize| {
             let wrong = || {

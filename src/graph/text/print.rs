@@ -101,6 +101,8 @@ impl Text<'_> {
             Word::Argument(Argument::Dimension { parameter: position, axis }) => {
                 format!("${}.{axis}", parameter(position))
             }
+            Word::Argument(Argument::Rank) => "$node.rank".to_owned(),
+            Word::Argument(Argument::Ranks) => "$node.ranks".to_owned(),
             Word::Address(storage) => format!("&{}", name(&self.names.storages, storage)),
             Word::Capacity(storage) => format!("&{}.0", name(&self.names.storages, storage)),
         }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::cluster::Cluster;
 use super::layout::{Layout, host_is_full};
 use super::parity::Flip;
 use super::supply::Answer;
@@ -19,6 +20,7 @@ use crate::config::{self, Circuit, Configuration, Envelope};
 use crate::emulator::{Cache, Fault, Interpreter, Jitter, Memory, OperatorState, Pages, State, Tags};
 use crate::fabric::MemoryModel;
 use crate::graph::{Node, Storage};
+use crate::interconnect::Interconnect;
 use crate::source::Diagnostic;
 use crate::value::{Array, Data, MAX_DIMENSION, Parameter, ParameterType, Scalar};
 use sections::{Sections, Tag, append, append_value};
@@ -39,6 +41,9 @@ const BYTES: Tag = "DATA";
 const HOST: Tag = "HOST";
 const BESIDE: Tag = "PRIV";
 const TILES: Tag = "TILE";
+const CLUSTER: Tag = "CLUS";
+const NODE: Tag = "NODE";
+const KNOWN: [Tag; 10] = [CONFIGURATION, GRAPH, FABRIC, MEMORY, BYTES, HOST, BESIDE, TILES, CLUSTER, NODE];
 
 /// The scratchpads of a graph that was not placed may take 4 GiB after the memory.
 const MOST_SCRATCHPAD_BYTES: u64 = 1 << 33;
@@ -81,11 +86,25 @@ impl Context {
     }
 
     fn append_sections(&self, body: &mut Vec<u8>) {
-        let (engine, memory) = (&self.engine, self.engine.memory());
         match &self.circuit.configuration {
             Some(configuration) => append(body, CONFIGURATION, &[&configuration.encode()]),
             None => append(body, GRAPH, &[&self.circuit.encode_unplaced()]),
         }
+        self.append_node(body);
+        let mut append_inner = |tag: Tag, fill: &dyn Fn(&mut Vec<u8>)| {
+            let mut inner = Vec::new();
+            fill(&mut inner);
+            append(body, tag, &[&inner]);
+        };
+        self.beside.iter().for_each(|beside| append_inner(BESIDE, &|inner| beside.append_sections(inner)));
+        self.nodes().skip(1).for_each(|peer| append_inner(NODE, &|inner| peer.append_node(inner)));
+        if let Some(cluster) = &self.cluster {
+            append_value(body, CLUSTER, &(cluster.now, cluster.interconnect.store()));
+        }
+    }
+
+    fn append_node(&self, body: &mut Vec<u8>) {
+        let (engine, memory) = (&self.engine, self.engine.memory());
         let fabric = FabricSection {
             cycle: engine.cycle(),
             firings: engine.firings(),
@@ -115,11 +134,6 @@ impl Context {
         for (address, bytes) in memory.pages.contents() {
             append(body, BYTES, &[&address.to_le_bytes(), bytes]);
         }
-        if let Some(beside) = &self.beside {
-            let mut inner = Vec::new();
-            beside.append_sections(&mut inner);
-            append(body, BESIDE, &[&inner]);
-        }
     }
 
     pub fn resume(snapshot: &[u8]) -> Result<Context, Diagnostic> {
@@ -135,9 +149,27 @@ impl Context {
 
 /// A context, and the body of the one beside it.
 fn read_context(body: &[u8]) -> Result<(Context, Option<&[u8]>), Diagnostic> {
-    let known = [CONFIGURATION, GRAPH, FABRIC, MEMORY, BYTES, HOST, BESIDE, TILES];
-    let sections = &mut Sections::split(body, &known).map_err(nonsense)?;
-    let circuit = read_circuit(sections).map_err(nonsense)?;
+    let sections = &mut Sections::split(body, &KNOWN).map_err(nonsense)?;
+    let circuit = Arc::new(read_circuit(sections).map_err(nonsense)?);
+    let mut context = read_node(sections, Arc::clone(&circuit))?;
+    if sections.has(CLUSTER) || circuit.calls_cluster() {
+        let (now, stored) = sections.take_value(CLUSTER).map_err(nonsense)?;
+        let interconnect = Interconnect::restore(&circuit.fabric, stored, now).map_err(nonsense)?;
+        let bodies = sections.take_all(NODE);
+        if bodies.len() + 1 != interconnect.shape().nodes as usize {
+            return Err(nonsense("it has another number of nodes than its cluster"));
+        }
+        let read_peer = |body| read_node(&mut Sections::split(body, &KNOWN).map_err(nonsense)?, Arc::clone(&circuit));
+        let mut cluster = Cluster::new(bodies.into_iter().map(read_peer).collect::<Result<_, _>>()?, interconnect, now);
+        if !cluster.is_in_step(&mut context) {
+            return Err(nonsense("a node is behind its cluster"));
+        }
+        context.cluster = Some(cluster);
+    }
+    Ok((context, sections.take(BESIDE).map_err(nonsense)?))
+}
+
+fn read_node(sections: &mut Sections, circuit: Arc<Circuit>) -> Result<Context, Diagnostic> {
     let FabricSection { cycle, firings, jitter, operators, faults } = sections.take_value(FABRIC).map_err(nonsense)?;
     let memory = read_memory(sections, &circuit, cycle)?;
     let tiles = circuit.is_tiled().then(|| sections.take_value(TILES)).transpose().map_err(nonsense)?;
@@ -157,8 +189,7 @@ fn read_context(body: &[u8]) -> Result<(Context, Option<&[u8]>), Diagnostic> {
         return Err(nonsense("the host follows a token that is not there"));
     }
     let engine = Interpreter::load(&circuit, state);
-    let context = Context { flip, answers, supplied, ..Context::new(Arc::new(circuit), layout, engine) };
-    Ok((context, sections.take(BESIDE).map_err(nonsense)?))
+    Ok(Context { flip, answers, supplied, ..Context::new(circuit, layout, engine) })
 }
 
 fn read_circuit(sections: &mut Sections) -> Result<Circuit, String> {

@@ -41,6 +41,10 @@ impl<'a> Sections<'a> {
         Ok(Sections(sections))
     }
 
+    pub fn has(&self, tag: Tag) -> bool {
+        self.0.iter().any(|(found, _)| tag.as_bytes() == *found)
+    }
+
     pub fn take_all(&mut self, tag: Tag) -> Vec<&'a [u8]> {
         self.0.extract_if(.., |(found, _)| tag.as_bytes() == *found).map(|(_, contents)| contents).collect()
     }

@@ -8,6 +8,7 @@ mod guarded;
 
 use serde::{Deserialize, Serialize};
 
+use super::cluster::first_faulty;
 use super::{Context, Exception, Position, Stop};
 use crate::config::Circuit;
 use crate::data::parse_scalar;
@@ -86,7 +87,7 @@ impl Context {
 
     /// Whether the run has stopped at an exception that some value would service.
     pub fn can_supply(&self) -> bool {
-        self.service().is_ok()
+        self.nodes().nth(first_faulty(self.nodes()).unwrap_or(0)).is_some_and(|node| node.service().is_ok())
     }
 
     fn service(&self) -> Result<(Node, Service), Diagnostic> {
@@ -111,6 +112,11 @@ impl Context {
     /// Services the run's exception with the value that `text` spells, as an argument of the result's type would.
     /// If the fabric is still draining after it, that ends first. A refusal changes nothing else.
     pub fn supply(&mut self, text: &str) -> Result<(), Diagnostic> {
+        let rank = first_faulty(self.nodes()).unwrap_or(0);
+        if let Some(outcome) = self.with_cluster(|cluster, first| cluster.serve(first, rank, |node| node.supply(text)))
+        {
+            return outcome;
+        }
         self.drain();
         match self.service()? {
             (node, Service::Fire(ty)) => {

@@ -111,7 +111,7 @@ impl Sketch {
     }
 
     fn launch(&self, circuit: Circuit) -> Context {
-        Context::launch(Arc::new(circuit), self.arguments.clone(), self.options).unwrap()
+        Context::launch(Arc::new(circuit), self.arguments.clone(), self.options.clone()).unwrap()
     }
 
     fn stop(&self) -> (Stop, Counters) {

@@ -9,13 +9,17 @@ use rustc_hash::FxHashMap;
 
 use super::{Linear, Ranges, Root, Roots};
 use crate::ir::{AccessKind, Function, Inst, Op, Region, Value};
-use crate::value::{Atomic, MAX_DIMENSION, Operation, Signature};
+use crate::value::{Atomic, Exchange, MAX_DIMENSION, Operation, Signature};
 
-/// An `Access`, a `Claim` or a `Fence`.
+/// An `Access`, a `Claim`, a `Fence` or a cluster operation.
 pub struct Touch {
     /// `None` for a fence, which touches everything.
     pub base: Option<Value>,
     pub writes: bool,
+    /// The array that a `put` writes, which may be on this node. What follows the `put` may not touch those elements.
+    pub target: Option<Value>,
+    /// It is a cluster operation that must keep its place even where there is no array.
+    pub blocks: bool,
     /// The index modulo 2^64, seen through checks. `None` where it is the whole array.
     pub index: Option<Linear>,
     /// Where it is known to be within one row of a matrix.
@@ -75,7 +79,7 @@ impl Accesses {
     }
 
     pub fn is_touch(inst: &Inst) -> bool {
-        matches!(inst.op, Op::Access(_) | Op::Fused(_) | Op::Claim | Op::Fence)
+        matches!(inst.op, Op::Access(_) | Op::Fused(_) | Op::Claim | Op::Fence | Op::Cluster(_))
     }
 
     /// How many touches an instruction holds.
@@ -87,10 +91,18 @@ impl Accesses {
 
     /// Whether their order matters, for all that their arrays tell.
     pub fn may_clash(&self, a: &Touch, b: &Touch) -> bool {
+        self.share_an_array(a, b) || self.is_before_put(a, b) || self.is_before_put(b, a)
+    }
+
+    fn share_an_array(&self, a: &Touch, b: &Touch) -> bool {
         match (a.base, b.base) {
             (Some(x), Some(y)) => (a.writes || b.writes) && self.roots.may_overlap(x, y),
             _ => true,
         }
+    }
+
+    fn is_before_put(&self, earlier: &Touch, put: &Touch) -> bool {
+        matches!((earlier.base, earlier.target, put.target), (Some(x), None, Some(y)) if self.roots.may_overlap(x, y))
     }
 
     fn may_clash_in_order(&self, a: &Touch, b: &Touch) -> bool {
@@ -106,9 +118,12 @@ impl Accesses {
                 && holds_still(&x.start) && is_fixed(x.length) && differ(&x.number, &y.number))
     }
 
-    /// Whether their order matters within one run of a region that holds them in different instructions.
+    /// Whether their order matters within one run of a region that holds them in different instructions, `a` first.
     pub fn clash_within(&self, a: &Touch, b: &Touch) -> bool {
-        self.may_clash_in_order(a, b) && !Accesses::are_apart(a, b, |_| true)
+        match a.target {
+            Some(_) => self.share_an_array(a, b),
+            None => self.may_clash_in_order(a, b) && !Accesses::are_apart(a, b, |_| true),
+        }
     }
 
     /// Whether their order matters between iterations of a loop that has `depth` loops around it.
@@ -204,10 +219,21 @@ impl Collector<'_> {
     }
 
     fn touch(&self, inst: &Inst) -> Touch {
-        let base = inst.args.first().copied().filter(|_| inst.op != Op::Fence);
+        let target = matches!(inst.op, Op::Cluster(op) if op.exchange == Exchange::Put).then(|| inst.args[4]);
+        let blocks = matches!(inst.op, Op::Cluster(_)) && target.is_none();
+        let base = inst.args.first().copied().filter(|_| inst.op != Op::Fence && !blocks);
         let Some(access) = inst.op.as_access().map(|fused| fused.access) else {
             let footprints = self.counters.iter().map(|_| None).collect();
-            return Touch { base, writes: true, index: None, row: None, commutes: None, footprints };
+            return Touch {
+                base,
+                writes: target.is_none(),
+                target,
+                blocks,
+                index: None,
+                row: None,
+                commutes: None,
+                footprints,
+            };
         };
         let commutes = match access.kind {
             AccessKind::Update(atomic) if access.element.is_integer() && self.uses[inst.results[0]] == 0 => {
@@ -218,7 +244,7 @@ impl Collector<'_> {
         let form = self.ranges.modular(inst.args[1]);
         let footprints = (0..self.counters.len()).map(|depth| self.footprint(form, depth)).collect();
         let index = Some(self.see_through(form, &|_| true));
-        Touch { base, writes: access.writes(), index, row: self.row(form), commutes, footprints }
+        Touch { base, writes: access.writes(), target, blocks, index, row: self.row(form), commutes, footprints }
     }
 
     /// Puts what was checked in the place of a check's result, wherever `wanted` accepts the outcome.

@@ -1,7 +1,7 @@
 //! The flat register code that the evaluator runs.
 
 use crate::ir::Origin;
-use crate::value::{Atomic, Check, Counting, ScalarOp, ScalarType};
+use crate::value::{Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
 
 /// A word of the running function's frame. The parameters come first.
 pub type Register = u32;
@@ -37,6 +37,11 @@ pub struct Root {
 }
 
 impl Code {
+    /// Whether one node may touch another's arrays.
+    pub fn reaches_other_nodes(&self) -> bool {
+        self.instrs.iter().any(|instr| matches!(instr, Instr::Cluster(op, _) if !op.exchange.is_collective()))
+    }
+
     pub fn registers_of(&self, roots: Roots) -> impl Iterator<Item = Register> {
         let root = |link: Roots| link.map(|index| self.roots[index as usize]);
         std::iter::successors(root(roots), move |last| root(last.rest)).map(|root| root.register)
@@ -59,8 +64,14 @@ pub struct Place {
 }
 
 pub enum Instr {
-    Set { to: Register, word: u64 },
-    Move { to: Register, from: Register },
+    Set {
+        to: Register,
+        word: u64,
+    },
+    Move {
+        to: Register,
+        from: Register,
+    },
     // The commonest operations skip the dispatch on operation and type.
     AddI64(Binary),
     SubI64(Binary),
@@ -72,20 +83,37 @@ pub enum Instr {
     MulF64(Binary),
     Scalar(ScalarOp, Binary, Register),
     Select(Register, Binary),
-    Check { check: Check, value: Register, limit: Register },
-    Load { place: Place, to: Register },
-    Store { place: Place, value: Register },
+    Check {
+        check: Check,
+        value: Register,
+        limit: Register,
+    },
+    Load {
+        place: Place,
+        to: Register,
+    },
+    Store {
+        place: Place,
+        value: Register,
+    },
     Update(Box<Update>),
     Jump(Address),
     JumpUnless(Register, Address),
     FirstTrip(Box<FirstTrip>),
-    NextTrip { counter: Register, trips: Register, step: Register, body: Address },
+    NextTrip {
+        counter: Register,
+        trips: Register,
+        step: Register,
+        body: Address,
+    },
     EnterPar,
     NextIteration,
     LeavePar,
     Alloc(Box<Alloc>),
     Call(Box<Call>),
     Return(Box<[Register]>),
+    /// With its operands, and then the register of a sum.
+    Cluster(ClusterOp, Box<[Register]>),
 }
 
 pub struct Update {

@@ -208,6 +208,10 @@ impl Flattener<'_, '_> {
                 self.emit(instr, origin);
             }
             Op::Fence => {}
+            Op::Cluster(op) => {
+                let registers = [args, self.define_all(&inst.results)].concat();
+                self.emit(Instr::Cluster(op, registers.into()), origin);
+            }
             Op::Call { callee, tail } => {
                 let (caller, callee) = (self.linker.code.routines.len(), self.linker.routine_of(callee));
                 self.linker.calls.add_edge(NodeIndex::new(caller), callee, ());

@@ -17,6 +17,8 @@ pub struct Allocation {
     /// Iterations that began later may share it. `Time::MAX` if it is read-only, and so cannot race.
     pub born: Time,
     pub history: History,
+    /// For an entry array that other nodes may reach and that can change.
+    pub exposure: Option<Box<History>>,
     /// The parameter that it is the argument of.
     pub name: Option<Box<str>>,
     collectable: bool,
@@ -102,6 +104,12 @@ impl Heap {
         }
         // Collecting less often as there is more to visit keeps its share of the time constant.
         self.allowance = LEAST_INTERVAL + self.held / 4 + visited * OVERHEAD;
+    }
+
+    pub fn write(&mut self, element: ScalarType, base: u64, offset: u64, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            self.get(base).bytes[offset as usize * element.bytes()..][..bytes.len()].copy_from_slice(bytes);
+        }
     }
 
     /// A copy of the elements that a view shows.

@@ -1,15 +1,17 @@
 //! Runs bytecode. Frames lie end to end in one vector, so the depth of calls costs no native stack.
 
 use std::convert::Infallible;
+use std::ops::Range;
 
 use super::bytecode::{Address, Alloc, Binary, Call, Code, Instr, Place, Register};
+use super::exposure::{Phases, Use};
 use super::heap::Heap;
 use super::races::{Races, Touch, Trouble};
 use super::{Exception, Limits, Stop};
 use crate::ir::{Origin, Program};
 use crate::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::value::ScalarType::{F64, I64};
-use crate::value::{Check, Data, ExceptionKind, MAX_DIMENSION, ResultType, ScalarOp};
+use crate::value::{Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Misuse, Request, ResultType, ScalarOp};
 
 /// Filling this much of a new array counts as a step.
 const BYTES_PER_STEP: u64 = 32;
@@ -27,6 +29,18 @@ enum Event<'a> {
     Alloc(&'a Alloc),
     Call(&'a Call),
     Return(&'a [Register]),
+    Cluster(ClusterOp, &'a [Register]),
+}
+
+pub enum Pause {
+    Ended(Data),
+    Calls(Request, Address),
+}
+
+impl Pause {
+    pub fn into_result(self) -> Option<Data> {
+        if let Pause::Ended(result) = self { Some(result) } else { None }
+    }
 }
 
 pub struct Machine<'a> {
@@ -43,6 +57,7 @@ pub struct Machine<'a> {
     recursion: u64,
     pub heap: Heap,
     pub races: Races,
+    phases: Phases,
     pub steps_left: u64,
 }
 
@@ -59,11 +74,13 @@ impl<'a> Machine<'a> {
             recursion: 0,
             heap,
             races: Races::new(code.instrs.len()),
+            phases: Phases::new(code.instrs.len()),
             steps_left: limits.steps,
         }
     }
 
-    pub fn run(&mut self, result: &ResultType) -> Result<Data, Stop> {
+    /// It may go on after a call.
+    pub fn run(&mut self, result: &ResultType) -> Result<Pause, Stop> {
         let mut passed = Vec::new();
         loop {
             let mut stack = std::mem::take(&mut self.stack);
@@ -71,6 +88,11 @@ impl<'a> Machine<'a> {
             self.stack = stack;
             match event {
                 Event::Alloc(alloc) => self.allocate(alloc)?,
+                Event::Cluster(op, registers) => {
+                    self.gather(&registers[..op.exchange.operands()], &mut passed);
+                    let operands = std::array::from_fn(|at| passed.get(at).copied().unwrap_or(0));
+                    return Ok(Pause::Calls(Request { op, operands }, self.next - 1));
+                }
                 Event::Call(call) => {
                     self.gather(&call.args, &mut passed);
                     self.call(call, &passed)?;
@@ -88,7 +110,55 @@ impl<'a> Machine<'a> {
         let Ok(data) = result.assemble::<Infallible>(&passed, &mut |element, base, offset, shape| {
             Ok(self.heap.view(element, base, offset, shape))
         });
-        Ok(data)
+        Ok(Pause::Ended(data))
+    }
+
+    /// Ends the call of a collective, which gave this word.
+    pub fn pass_collective(&mut self, is_barrier: bool, word: u64) {
+        self.phases.next(is_barrier);
+        if let Instr::Cluster(op, registers) = &self.code.instrs[self.next as usize - 1]
+            && let Some(&sum) = registers.get(op.exchange.operands())
+        {
+            self.stack[self.frame + sum as usize] = word;
+        }
+    }
+
+    /// Notes this node's own access to some elements of an array.
+    pub fn touch(&mut self, (base, indices): (u64, Range<u64>), writes: bool, at: Address) -> Result<(), Stop> {
+        indices.into_iter().try_for_each(|index| self.watch(base, index as usize, Touch::new(writes, false), at))
+    }
+
+    /// Notes a use that may race with other nodes, unless the array cannot change.
+    #[inline(never)]
+    pub fn expose(
+        &mut self,
+        (base, indices): (u64, Range<u64>),
+        this: Use,
+        rivals: &[Use],
+        at: Address,
+    ) -> Result<(), Stop> {
+        let allocation = self.heap.get(base);
+        let (Some(history), name) = (&mut allocation.exposure, allocation.name.as_deref().unwrap_or("")) else {
+            return Ok(());
+        };
+        for index in indices.map(|index| index as usize) {
+            if let Some((rival, other)) = self.phases.rival(history, index, rivals) {
+                let (this, rival) = (this.name(), rival.name());
+                let message = format!(
+                    "this {this} of element {index} of `{name}` races with a {rival} of it: no `barrier` is between them"
+                );
+                return Err(self.raise(ExceptionKind::DataRace, message, at, Some(other)));
+            }
+            if self.phases.record(history, index, this, at).is_none() {
+                let message = format!("there is no room to watch `{name}` for data races");
+                return Err(self.raise(ExceptionKind::OutOfMemory, message, at, None));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn refuse(&self, misuse: Misuse, at: Address) -> Stop {
+        self.raise(misuse.kind(), misuse.to_string(), at, None)
     }
 
     fn run_in_frame(&mut self, frame: &mut [u64]) -> Result<Event<'a>, Stop> {
@@ -159,6 +229,7 @@ impl<'a> Machine<'a> {
                 Instr::LeavePar => self.races.leave_par(),
                 Instr::Alloc(ref alloc) => break Event::Alloc(alloc),
                 Instr::Call(ref call) => break Event::Call(call),
+                Instr::Cluster(op, ref registers) => break Event::Cluster(op, registers),
                 Instr::Return(ref registers) => break Event::Return(registers),
             }
         };
@@ -180,10 +251,17 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn element(&mut self, place: Place, writes: bool, frame: &[u64], at: Address) -> Result<&mut [u8], Stop> {
         let (base, index) = (frame[place.base as usize], frame[place.index as usize] as usize);
-        if self.races.watches(self.heap.get(base).born) {
-            self.record(base, index, Touch::new(writes, place.atomic), at)?;
-        }
+        self.watch(base, index, Touch::new(writes, place.atomic), at)?;
         Ok(&mut self.heap.get(base).bytes[index * place.element.bytes()..])
+    }
+
+    #[inline(always)]
+    fn watch(&mut self, base: u64, index: usize, touch: Touch, at: Address) -> Result<(), Stop> {
+        if self.heap.get(base).exposure.is_some() {
+            let this = if matches!(touch, Touch::Read | Touch::AtomicRead) { Use::Read } else { Use::Write };
+            self.expose((base, index as u64..index as u64 + 1), this, this.rivals(), at)?;
+        }
+        if self.races.watches(self.heap.get(base).born) { self.record(base, index, touch, at) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -274,10 +352,10 @@ impl<'a> Machine<'a> {
     #[cold]
     fn raise(&self, kind: ExceptionKind, message: String, at: Address, other: Option<Address>) -> Stop {
         let other = other.map(|other| self.origin(other).span);
-        Stop::Exception(Exception { kind, message, span: self.origin(at).span, other })
+        Stop::Exception(Exception { kind, message, span: self.origin(at).span, other, node: None })
     }
 
-    fn origin(&self, at: Address) -> Origin {
+    pub fn origin(&self, at: Address) -> Origin {
         self.code.origins[at as usize].expect("an instruction that can raise has an origin")
     }
 }

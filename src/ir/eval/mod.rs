@@ -4,6 +4,8 @@
 //! stack, arrays that nothing can reach are reclaimed, and every `par` loop's promise is checked.
 
 mod bytecode;
+mod cluster;
+mod exposure;
 mod flatten;
 mod heap;
 mod machine;
@@ -11,6 +13,7 @@ mod races;
 #[cfg(test)]
 mod tests;
 
+use bytecode::Code;
 use heap::Heap;
 use machine::Machine;
 
@@ -53,7 +56,15 @@ pub struct Evaluated {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
     Exception(Exception),
+    Deadlock(Deadlock),
     StepLimit,
+}
+
+/// Nodes wait for ever at the collective at `span`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Deadlock {
+    pub message: String,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,12 +74,38 @@ pub struct Exception {
     pub span: Span,
     /// The earlier access of a data race.
     pub other: Option<Span>,
+    /// Where there are several.
+    pub node: Option<u32>,
 }
 
-/// `arguments` must agree with the kernel's signature, in types and in shapes.
-pub fn run(kernel: &Kernel, mut arguments: Vec<Data>, limits: &Limits) -> Result<Finished, Stop> {
+/// How each of so many nodes ends. `arguments` must agree with the kernel's signature, in types and in shapes.
+pub fn run(kernel: &Kernel, arguments: Vec<Data>, limits: &Limits, nodes: u32) -> Result<Vec<Finished>, Stop> {
+    let mut copies: Vec<Vec<Data>> = vec![arguments; nodes as usize];
+    let (mut codes, mut heaps, mut words) = (Vec::new(), Vec::new(), Vec::new());
+    for (arguments, rank) in copies.iter_mut().zip(0..) {
+        let (code, heap);
+        (code, heap, words) = load(kernel, arguments, limits, (rank, nodes.into()));
+        codes.push(code);
+        heaps.push(heap);
+    }
+    let machines = codes.iter().zip(heaps).map(|(code, heap)| Machine::new(&kernel.program, code, heap, limits));
+    let mut machines: Vec<Machine> = machines.collect();
+    let results = cluster::run(&mut machines, &kernel.signature.result)?;
+    let finish = |((mut machine, mut arguments), result): ((Machine, Vec<Data>), Data)| {
+        for (argument, &base) in arguments.iter_mut().zip(&words) {
+            if let Data::Array(array) = argument {
+                array.bytes = std::mem::take(&mut machine.heap.get(base).bytes);
+            }
+        }
+        Finished { result, arguments, met_free_order: machine.races.met_free_order }
+    };
+    Ok(machines.into_iter().zip(copies).zip(results).map(finish).collect())
+}
+
+/// One node's code and heap, and the word of each argument, which is the same on all. It takes the arrays' bytes.
+fn load(kernel: &Kernel, arguments: &mut [Data], limits: &Limits, (rank, ranks): (u64, u64)) -> (Code, Heap, Vec<u64>) {
     let mut heap = Heap::new(limits.live_bytes);
-    let mut words = Vec::new();
+    let (mut words, mut mutable) = (Vec::new(), Vec::new());
     for (argument, parameter) in arguments.iter_mut().zip(&kernel.signature.parameters) {
         let writable = matches!(parameter.ty, ParameterType::Array { mutable: true, .. });
         words.push(match argument {
@@ -76,23 +113,22 @@ pub fn run(kernel: &Kernel, mut arguments: Vec<Data>, limits: &Limits) -> Result
             Data::Array(array) => heap.adopt(std::mem::take(&mut array.bytes), writable, Some(&parameter.name)),
             Data::Tuple(_) => unreachable!("an entry function takes no tuples"),
         });
+        mutable.extend(words.last().filter(|_| writable).copied());
     }
     let argument_word = |argument| match argument {
         Argument::Scalar(parameter) | Argument::Address(parameter) => words[parameter as usize],
+        Argument::Rank => rank,
+        Argument::Ranks => ranks,
         Argument::Dimension { parameter, axis } => match &arguments[parameter as usize] {
             Data::Array(array) => array.shape[usize::from(axis)],
             _ => unreachable!("only an array has dimensions"),
         },
     };
     let code = flatten::flatten(&kernel.program, kernel.entry, &argument_word, &mut heap);
-    let mut machine = Machine::new(&kernel.program, &code, heap, limits);
-    let result = machine.run(&kernel.signature.result)?;
-    for (argument, &base) in arguments.iter_mut().zip(&words) {
-        if let Data::Array(array) = argument {
-            array.bytes = std::mem::take(&mut machine.heap.get(base).bytes);
-        }
+    if code.reaches_other_nodes() {
+        mutable.into_iter().for_each(|base| heap.get(base).exposure = Some(Box::default()));
     }
-    Ok(Finished { result, arguments, met_free_order: machine.races.met_free_order })
+    (code, heap, words)
 }
 
 /// Evaluates a function that has no parameters. Only the functions that it can reach need be complete.
@@ -101,6 +137,6 @@ pub fn constant(program: &Program, function: Func, result: &ResultType, max_step
     let mut heap = Heap::new(limits.live_bytes);
     let code = flatten::flatten(program, function, &|_| unreachable!("a constant reads no argument"), &mut heap);
     let mut machine = Machine::new(program, &code, heap, &limits);
-    let value = machine.run(result)?;
+    let value = machine.run(result)?.into_result().expect("a constant calls no node");
     Ok(Evaluated { value, steps: max_steps - machine.steps_left })
 }

@@ -52,12 +52,12 @@ impl Touch {
 pub struct History([Vec<Vec<Time>>; 4]);
 
 impl History {
-    fn get(&self, touch: Touch, index: usize) -> Time {
-        self.0[touch as usize].get(index / PAGE).and_then(|page| page.get(index % PAGE)).copied().unwrap_or(0)
+    pub fn get(&self, kind: usize, index: usize) -> Time {
+        self.0[kind].get(index / PAGE).and_then(|page| page.get(index % PAGE)).copied().unwrap_or(0)
     }
 
-    fn entry(&mut self, touch: Touch, index: usize) -> Option<&mut Time> {
-        grown(grown(&mut self.0[touch as usize], index / PAGE)?, index % PAGE)
+    pub fn entry(&mut self, kind: usize, index: usize) -> Option<&mut Time> {
+        grown(grown(&mut self.0[kind], index / PAGE)?, index % PAGE)
     }
 }
 
@@ -129,7 +129,7 @@ impl Races {
 
     pub fn record(&mut self, history: &mut History, index: usize, touch: Touch, at: Address) -> Result<(), Trouble> {
         for &earlier in touch.rivals() {
-            let access = history.get(earlier, index);
+            let access = history.get(earlier as usize, index);
             if access != 0 && self.is_concurrent(access) {
                 if !(touch.is_atomic() && earlier.is_atomic()) {
                     return Err(Trouble::Race { earlier, at: (access % self.stride) as Address });
@@ -137,7 +137,7 @@ impl Races {
                 self.met_free_order = true;
             }
         }
-        let remembered = history.entry(touch, index).ok_or(Trouble::NoRoom)?;
+        let remembered = history.entry(touch as usize, index).ok_or(Trouble::NoRoom)?;
         if !self.is_concurrent(*remembered) {
             *remembered = self.now + Time::from(at);
         }

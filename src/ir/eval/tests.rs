@@ -25,7 +25,8 @@ fn function(arity: usize, body: impl FnOnce(&mut Builder, &[Value]) -> Value) ->
 fn evaluate(functions: Vec<Function>, limits: Limits) -> Result<Finished, Stop> {
     let program = Program { functions: functions.into_iter().collect(), ..Program::default() };
     let signature = Signature { result: ResultType::Scalar(I64), ..Signature::default() };
-    run(&Kernel { program, entry: Func::new(0), signature, span: span() }, Vec::new(), &limits)
+    run(&Kernel { program, entry: Func::new(0), signature, span: span() }, Vec::new(), &limits, 1)
+        .map(|mut nodes| nodes.remove(0))
 }
 
 fn integer(outcome: Result<Finished, Stop>) -> Result<i64, ExceptionKind> {

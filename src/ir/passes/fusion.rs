@@ -118,7 +118,7 @@ impl Fuser<'_> {
         };
         let (moved, passed) = (touches(&span[..1]), touches(&span[1..]));
         self.uses[array.base] == 1 + reads
-            && !span.iter().any(|inst| inst.any(&|inner| inner.op == Op::Fence))
+            && !span.iter().any(|inst| inst.any(&|inner| matches!(inner.op, Op::Fence | Op::Cluster(_))))
             // An exception in the producer must not come to wait for a loop that never ends.
             && !span[1..].iter().any(|inst| inst.any(&|inner| inner.op == Op::While))
             && producer.results.iter().all(|&result| span[1..].iter().all(|inst| mentions(inst, result) == 0))

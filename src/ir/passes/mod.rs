@@ -4,6 +4,7 @@ mod accumulate;
 mod allocate;
 mod bounds;
 mod carry;
+mod collectives;
 mod costs;
 mod counting;
 mod dead;
@@ -103,6 +104,7 @@ pub fn flatten(kernel: Kernel, stack_calls: u32) -> Result<Flat, Diagnostic> {
         }
     }
     let mut function = std::mem::take(&mut functions[kernel.entry]);
+    collectives::keep_collectives_in_order(&mut function);
     function.name.clone_from(&kernel.signature.name);
     let (tables, notes) = (kernel.program.tables, kernel.program.notes);
     Ok(Flat { function, tables, notes, signature: kernel.signature, span: kernel.span, copies_added: 0 }

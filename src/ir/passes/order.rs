@@ -45,7 +45,7 @@ fn classes(function: &Function, accesses: &Accesses) -> Vec<Vec<usize>> {
             fences.push(number);
             continue;
         };
-        for root in accesses.roots.of(base) {
+        for root in touch.target.into_iter().chain([base]).flat_map(|base| accesses.roots.of(base)) {
             let root = if stacks.contains(root) { stacks[0] } else { *root };
             sets.union(number, *first_with.entry(root).or_insert(number));
         }
@@ -58,7 +58,11 @@ fn classes(function: &Function, accesses: &Accesses) -> Vec<Vec<usize>> {
         class.extend(&fences);
         class.sort_unstable();
     }
-    classes.retain(|class| class.len() > 1 && class.iter().any(|&number| accesses.touches[number].writes));
+    let changes = |&number: &usize| accesses.touches[number].writes || accesses.touches[number].target.is_some();
+    classes.retain(|class| class.len() > 1 && class.iter().any(changes));
+    if classes.is_empty() && fences.iter().any(|&number| accesses.touches[number].blocks) {
+        classes.push(fences);
+    }
     classes
 }
 

@@ -46,6 +46,7 @@ fn word_types(graph: &Graph) -> SecondaryMap<Node, Option<ScalarType>> {
             Operator::Stride(ty) => Some(ty),
             Operator::Arithmetic(op) | Operator::Reduce(op) => Some(op.result_type()),
             Operator::Memory(memory) => Some(memory.element),
+            Operator::Cluster(op) => Some(op.element),
             _ => (data.inputs.iter().zip(data.operator.inputs()))
                 .filter(|(_, name)| PASSED_ON.contains(name))
                 .find_map(|(input, _)| argument_type(graph, input)),

@@ -94,6 +94,9 @@ impl Judge<'_> {
         if let Some((cycles, node)) = worst(|usage| usage.refused) {
             let (kind, place) = match self.circuit.graph.nodes[node].scratchpad {
                 Some(_) => ("scratchpad conflicts", "its scratchpad"),
+                None if matches!(self.circuit.graph.nodes[node].operator, Operator::Cluster(_)) => {
+                    ("the cluster", "its reply")
+                }
                 None if self.circuit.is_remote(node) => ("the network", "replies from the homes of its addresses"),
                 None => ("bank conflicts", "a bank (see `memory.banks`)"),
             };

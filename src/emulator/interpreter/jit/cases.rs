@@ -176,7 +176,7 @@ pub fn rule(unit: &Unit, is_active: bool) -> Rule {
         Operator::Check(check, _) => {
             Rule::Always(Case { requires: Some(check.test), ..Case::taking(&[0, 1]) }.send(0, input(0)))
         }
-        Operator::Seq(_) | Operator::Result(_) | Operator::Memory(_) => Rule::Interpreted,
+        Operator::Seq(_) | Operator::Result(_) | Operator::Memory(_) | Operator::Cluster(_) => Rule::Interpreted,
     }
 }
 

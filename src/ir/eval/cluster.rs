@@ -1,0 +1,96 @@
+//! Evaluates the nodes of a cluster in turns: each runs until it comes to a collective or ends.
+
+use super::bytecode::Address;
+use super::exposure::Use;
+use super::machine::{Machine, Pause};
+use super::{Deadlock, Stop};
+use crate::value::{Data, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
+
+/// The result of each node.
+pub fn run(machines: &mut [Machine], result: &ResultType) -> Result<Vec<Data>, Stop> {
+    loop {
+        let mut pauses = Vec::new();
+        for rank in 0..machines.len() {
+            pauses.push(run_to_collective(machines, rank, result).map_err(|stop| on_node(stop, rank, machines))?);
+        }
+        let call = |pause: &Pause| if let Pause::Calls(request, at) = *pause { Some((request, at)) } else { None };
+        let calls: Vec<Option<(Request, Address)>> = pauses.iter().map(call).collect();
+        let waits: Vec<_> = calls.iter().map(|call| call.map(|(request, _)| request.op)).collect();
+        if let Some((message, waiting, _)) = describe_absence(&waits) {
+            let at = calls[waiting].expect("it waits").1;
+            return Err(Stop::Deadlock(Deadlock { message, span: machines[waiting].origin(at).span }));
+        }
+        match calls.into_iter().collect::<Option<Vec<_>>>() {
+            Some(calls) => meet(machines, &calls)?,
+            None => return Ok(pauses.into_iter().filter_map(Pause::into_result).collect()),
+        }
+    }
+}
+
+fn on_node(mut stop: Stop, rank: usize, machines: &[Machine]) -> Stop {
+    if let Stop::Exception(exception) = &mut stop {
+        exception.node = (machines.len() > 1).then_some(rank as u32);
+    }
+    stop
+}
+
+fn run_to_collective(machines: &mut [Machine], rank: usize, result: &ResultType) -> Result<Pause, Stop> {
+    loop {
+        let pause = machines[rank].run(result)?;
+        let Pause::Calls(request, at) = pause else { return Ok(pause) };
+        request.check_peer(machines.len()).map_err(|misuse| machines[rank].refuse(misuse, at))?;
+        if request.op.exchange.is_collective() {
+            return Ok(pause);
+        }
+        copy(machines, rank, request, at)?;
+    }
+}
+
+/// A `put` or a `get`.
+fn copy(machines: &mut [Machine], rank: usize, request: Request, at: Address) -> Result<(), Stop> {
+    let [base, index, count, peer, remote_base, remote_index] = request.operands;
+    if machines[rank].heap.get(remote_base).name.is_none() {
+        return Err(machines[rank].refuse(Misuse(Mistake::NotAParameter, peer, 0), at));
+    }
+    let (peer, element) = (peer as usize, request.op.element);
+    let (near, far) = ((base, index..index + count), (remote_base, remote_index..remote_index + count));
+    if request.op.exchange == Exchange::Get {
+        match peer == rank {
+            true => machines[rank].touch(far.clone(), false, at)?,
+            false => machines[peer].expose(far.clone(), Use::Got, Use::Got.rivals(), at)?,
+        }
+        machines[rank].touch(near.clone(), true, at)?;
+        let bytes = machines[peer].heap.view(element, far.0, far.1.start, &[count]).bytes;
+        machines[rank].heap.write(element, near.0, near.1.start, &bytes);
+        return Ok(());
+    }
+    machines[rank].touch(near.clone(), false, at)?;
+    if peer != rank || near != far {
+        // A node's own earlier accesses are over before its `put` starts.
+        let rivals = if peer == rank { Use::Write.rivals() } else { Use::Put.rivals() };
+        machines[peer].expose(far.clone(), Use::Put, rivals, at)?;
+        let bytes = machines[rank].heap.view(element, base, index, &[count]).bytes;
+        machines[peer].heap.write(element, far.0, far.1.start, &bytes);
+    }
+    Ok(())
+}
+
+/// The calls must be of one operation.
+fn meet(machines: &mut [Machine], calls: &[(Request, Address)]) -> Result<(), Stop> {
+    let requests: Vec<Request> = calls.iter().map(|&(request, _)| request).collect();
+    let outcome = Request::meet(&requests).expect("they are alike");
+    let word =
+        outcome.map_err(|(rank, misuse)| on_node(machines[rank].refuse(misuse, calls[rank].1), rank, machines))?;
+    let (op, root) = (requests[0].op, requests[0].peer() as usize);
+    machines.iter_mut().for_each(|machine| machine.pass_collective(op.exchange == Exchange::Barrier, word));
+    if op.exchange == Exchange::Broadcast {
+        let [base, index, count, ..] = requests[root].operands;
+        let bytes = machines[root].heap.view(op.element, base, index, &[count]).bytes;
+        for (rank, &(Request { operands: [base, index, ..], .. }, at)) in calls.iter().enumerate() {
+            let touched = machines[rank].touch((base, index..index + count), rank != root, at);
+            touched.map_err(|stop| on_node(stop, rank, machines))?;
+            machines[rank].heap.write(op.element, base, index, &bytes);
+        }
+    }
+    Ok(())
+}
