@@ -156,55 +156,22 @@ impl Reader {
     }
 }
 
-fn follow_document(path: &str) {
-    let mut reader = Reader::new();
-    reader.follow(&read(&in_checkout(path)), "");
-    reader.finish();
-}
-
 #[test]
-fn the_tutorial_is_true() {
-    follow_document("docs/tutorial.md");
-}
-
-#[test]
-fn the_page_on_the_network_is_true() {
-    follow_document("docs/network.md");
-}
-
-#[test]
-fn the_page_on_sweeps_is_true() {
-    follow_document("docs/sweeps.md");
-}
-
-#[test]
-fn the_page_on_clusters_is_true() {
-    follow_document("docs/cluster.md");
-}
-
-#[test]
-fn the_formats_are_true() {
-    follow_document("docs/formats.md");
-}
-
-#[test]
-fn the_language_reference_is_true() {
-    follow_document("docs/language.md");
-}
-
-#[test]
-fn the_runtime_page_is_true() {
-    follow_document("docs/runtime.md");
-}
-
-#[test]
-fn the_profiling_page_is_true() {
-    follow_document("docs/profiling.md");
-}
-
-#[test]
-fn the_library_reference_is_true() {
-    follow_document("docs/std.md");
+fn every_page_with_commands_is_true() {
+    let entries = fs::read_dir(in_checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages: Vec<String> =
+        entries.filter(|path| path.extension().is_some_and(|it| it == "md")).map(|it| read(&it)).collect();
+    let with_commands: Vec<&String> = pages.iter().filter(|page| page.contains("```console")).collect();
+    assert!(with_commands.len() >= 12);
+    std::thread::scope(|scope| {
+        for page in with_commands {
+            scope.spawn(|| {
+                let mut reader = Reader::new();
+                reader.follow(page, "");
+                reader.finish();
+            });
+        }
+    });
 }
 
 /// Other commands, such as those that install and test, are passed over.

@@ -17,7 +17,7 @@ use crate::config::Circuit;
 use crate::data::{Destination, read_binary};
 use crate::driver::compile::{Design, compile, decode};
 use crate::driver::verify::{Ending, verify};
-use crate::host::{Context, RunOptions, Stop};
+use crate::host::{Context, RunOptions, Stop, copy_arguments};
 use crate::ir::Kernel;
 use crate::ir::eval::Limits;
 
@@ -74,7 +74,7 @@ impl Run {
         let is_configuration = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
         let Launch { circuit, arguments, files, reference } =
             if is_configuration { self.load(outcome)? } else { self.build(outcome)? };
-        let reference = reference.map(|kernel| (kernel, arguments.clone()));
+        let reference = reference.map(|kernel| copy_arguments(&arguments).map(|copy| (kernel, copy))).transpose()?;
 
         let started = Instant::now();
         let mut context = Context::launch(Arc::new(circuit), arguments, options)?;

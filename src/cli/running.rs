@@ -26,8 +26,9 @@ pub fn conclude(context: &Context, stop: Stop, files: &[Destination], outcome: &
         let figures = json!({"nodes": nodes, "time_ns": nanoseconds, "messages": messages, "bytes": bytes, "packets": network.packets});
         outcome.keys.insert("cluster".to_owned(), figures);
         outcome.progress.push(format!(
-            "{nodes} node(s), {:.1} µs: {messages} message(s) of {bytes} bytes in all",
-            nanoseconds / 1e3
+            "{nodes} node(s), {:.1} µs: {} packet(s), with {bytes} bytes of arrays in {messages} message(s)",
+            nanoseconds / 1e3,
+            network.packets
         ));
     }
     match stop {

@@ -1,7 +1,7 @@
 //! The limit on the size of an argument, and the one place that allocates for a claimed shape.
 
 use crate::source::Diagnostic;
-use crate::value::{Array, MAX_DIMENSION, ScalarType};
+use crate::value::{Array, MAX_DIMENSION, ScalarType, host_has_room};
 
 /// The most that one argument, or one file, may hold.
 pub const MAX_BYTES: u64 = 4 << 30;
@@ -23,11 +23,9 @@ pub fn zeros(element: ScalarType, shape: Vec<u64>) -> Result<Array, Diagnostic> 
         return Err(refuse("is too large").help(format!("a dimension may be up to {MAX_DIMENSION}")));
     }
     // `vec!` gets its zeros from the system without touching them, but aborts if refused, so ask first.
-    let mut trial = Vec::<u8>::new();
-    if trial.try_reserve_exact(size as usize).is_err() {
+    if !host_has_room(size) {
         return Err(refuse("does not fit this machine's memory"));
     }
-    drop(std::hint::black_box(trial));
     Ok(Array { element, shape, bytes: vec![0; size as usize] })
 }
 

@@ -13,10 +13,13 @@ use crate::source::Diagnostic;
 use crate::syntax::ast::{Each, Expr, ExprKind};
 use crate::value::{Data, Scalar, ScalarType};
 
+/// For one constant, and for all together.
 const MAX_STEPS: u64 = 100_000_000;
+const MAX_TOTAL_STEPS: u64 = 500_000_000;
+const MAX_FAILURES: u32 = 20;
 const MAX_COPIES: u32 = 4096;
 /// Bounds the arrays of all constants together.
-const MAX_BYTES: usize = 128 << 20;
+const MAX_BYTES: u64 = 128 << 20;
 
 pub type Constants = FxHashMap<Def, Data>;
 
@@ -29,24 +32,31 @@ pub struct Layout {
 /// Adds to `constants` those that it lacks. One that depends on a constant that fails is left out in silence.
 pub fn evaluate_constants(checked: &Checked, constants: &mut Constants, diagnostics: &mut Vec<Diagnostic>) {
     let mut elaborator = Elaborator::new(checked);
-    let (mut tainted, mut bytes) = (Tainted::new(checked), 0);
+    let (mut tainted, mut spent) = (Tainted::new(checked), Spent::default());
     for &def in &checked.constants {
         if constants.contains_key(&def) || tainted.marked[def] {
             continue;
         }
-        match elaborator.evaluate(def, constants, &mut bytes) {
+        match elaborator.evaluate(def, constants, &mut spent) {
             Ok(value) => _ = constants.insert(def, value),
             Err(problem) => {
                 // A limit may leave functions half built, and reaching one again would take as long again.
                 let is_limit = problem.code.ends_with("-limit") || elaborator.cluster_use.is_some();
                 diagnostics.push(*problem);
-                if is_limit {
+                if is_limit || spent.failures >= MAX_FAILURES {
                     return;
                 }
                 tainted.spread(def);
             }
         }
     }
+}
+
+#[derive(Default)]
+struct Spent {
+    steps: u64,
+    bytes: u64,
+    failures: u32,
 }
 
 /// The definitions that depend on a constant that has failed.
@@ -73,16 +83,8 @@ impl Tainted {
     }
 }
 
-fn bytes_in(data: &Data) -> usize {
-    match data {
-        Data::Scalar(_) => 0,
-        Data::Array(array) => array.bytes.len(),
-        Data::Tuple(parts) => parts.iter().map(bytes_in).sum(),
-    }
-}
-
 impl Elaborator<'_> {
-    fn evaluate(&mut self, def: Def, constants: &Constants, bytes: &mut usize) -> Built<Data> {
+    fn evaluate(&mut self, def: Def, constants: &Constants, spent: &mut Spent) -> Built<Data> {
         let definition = &self.checked.definitions[def];
         let name = &definition.name;
         let (value, what) = match definition.what {
@@ -109,12 +111,15 @@ impl Elaborator<'_> {
             ),
             Err(Stop::Deadlock(_)) => unreachable!("a constant waits for no node"),
             Err(Stop::Exception(exception)) => {
+                // It may have taken nearly all its steps, and many more may do the same.
+                spent.failures += 1;
                 let message = format!("{what} raises `{}`: {}", exception.kind.name(), exception.message);
                 let diagnostic = Diagnostic::error("constant-exception", message).label(exception.span, "raised here");
                 diagnostic.label(name.span, "while this is evaluated, at compile time")
             }
             Ok(evaluated) => {
-                *bytes += bytes_in(&evaluated.value);
+                spent.bytes += evaluated.value.bytes();
+                spent.steps += evaluated.steps;
                 match (&evaluated.value, definition.what) {
                     (&Data::Scalar(count), What::Count(_))
                         if !(1..=MAX_COPIES.into()).contains(&count.ty.integer(count.word)) =>
@@ -123,7 +128,14 @@ impl Elaborator<'_> {
                             .label(name.span, format!("it must be from 1 to {MAX_COPIES}"))
                             .help("it says how many copies of the body are laid out, not how often the loop runs")
                     }
-                    _ if *bytes > MAX_BYTES => too_much(
+                    _ if spent.steps > MAX_TOTAL_STEPS => too_much(
+                        format!(
+                            "with {what}, the constants take more than {} million steps",
+                            MAX_TOTAL_STEPS / 1_000_000
+                        ),
+                        "compute some of them at run time",
+                    ),
+                    _ if spent.bytes > MAX_BYTES => too_much(
                         format!("with {what}, the constants take more than {} MiB", MAX_BYTES >> 20),
                         "pass large arrays to the program as arguments",
                     ),

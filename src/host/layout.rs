@@ -6,8 +6,9 @@
 
 use cranelift_entity::PrimaryMap;
 
+use super::host_is_full;
 use crate::config::Circuit;
-use crate::emulator::{HostIsFull, Memory, Pages};
+use crate::emulator::{Memory, Pages};
 use crate::graph::{Graph, Storage, StorageData, Word};
 use crate::source::Diagnostic;
 use crate::value::{Argument, Array, Data, MAX_DIMENSION, ScalarType};
@@ -46,13 +47,15 @@ impl Layout {
         let mut cursor = Cursor { end: 0, line_bytes: circuit.fabric.cache.line_bytes.into() };
         let (bank_bytes, mut stagger) = (u64::from(circuit.fabric.memory.bank_bytes), 0);
         let round = bank_bytes * u64::from(circuit.fabric.memory.banks);
+        let calls_cluster = circuit.calls_cluster();
         let address = |argument: &Data| match argument {
             Data::Array(array) if array.bytes.len() >= STAGGERED_BYTES => {
                 let gap = (stagger + round - cursor.next_line() % round) % round;
                 stagger = (stagger + STAGGER_BANKS * bank_bytes) % round;
                 cursor.take(gap + array.bytes.len() as u64).start + gap
             }
-            Data::Array(array) => cursor.take(array.bytes.len() as u64).start,
+            // An interface knows an argument by its address, so even an empty one needs its own.
+            Data::Array(array) => cursor.take((array.bytes.len() as u64).max(calls_cluster.into())).start,
             _ => 0,
         };
         let addresses: Vec<u64> = arguments.iter().map(address).collect();
@@ -168,9 +171,4 @@ fn does_not_fit(circuit: &Circuit, needed: u64, for_arguments: u64, available: u
         "the arrays need {needed} bytes, {for_arguments} of them for the arguments, but the fabric's {memory} has {available}"
     );
     Diagnostic::error("memory-too-small", message).help(format!("use smaller arrays, or `--set {key}={enough}`"))
-}
-
-pub fn host_is_full(_: HostIsFull) -> Diagnostic {
-    Diagnostic::error("host-out-of-memory", "this computer has too little free memory for the run's arrays")
-        .help("use smaller arrays")
 }

@@ -11,6 +11,7 @@ mod layout;
 mod observe;
 mod parity;
 mod privilege;
+mod room;
 mod share;
 mod snapshot;
 mod supply;
@@ -40,6 +41,8 @@ use cluster::Cluster;
 use layout::Layout;
 use observe::Observer;
 use parity::{Flip, Guard};
+use room::check_room_for_engine;
+pub use room::{copy_arguments, host_is_full};
 use supply::Answer;
 
 #[derive(Clone, Debug, Default)]
@@ -107,7 +110,7 @@ impl Context {
         let Some(shape) = options.cluster.clone().or(circuit.calls_cluster().then(|| Shape::new(1))) else {
             return Context::launch_node(circuit, arguments, &options, (0, 1));
         };
-        let mut first = Context::launch_node(circuit, arguments.clone(), &options, (0, shape.nodes))?;
+        let mut first = Context::launch_node(circuit, copy_arguments(&arguments)?, &options, (0, shape.nodes))?;
         first.form_cluster(shape, &arguments, &options)?;
         Ok(first)
     }
@@ -119,6 +122,7 @@ impl Context {
         options: &RunOptions,
         seat: (u32, u32),
     ) -> Result<Context, Diagnostic> {
+        check_room_for_engine(&circuit)?;
         let (layout, memory) = Layout::new(&circuit, arguments)?;
         let engine = Interpreter::load(&circuit, first_state(&circuit, &layout, memory, options, seat));
         Ok(Context::new(circuit, layout, engine))

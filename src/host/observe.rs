@@ -130,8 +130,8 @@ impl Observer {
             let cycle = engine.cycle();
             is_over = engine.step(&mut self.looks);
             if engine.cycle() > cycle {
-                self.count_loops(graph, cycle);
-                self.count_operators(graph, cycle);
+                self.count_loops(graph, cycle, 1);
+                self.count_operators(graph, cycle, 1);
                 self.keep_firings(cycle);
                 self.observation.cycles += 1;
                 self.next_cycle = cycle + 1;
@@ -145,7 +145,23 @@ impl Observer {
         is_over
     }
 
-    fn count_loops(&mut self, graph: &Graph, cycle: u64) {
+    /// Counts the cycles before `until` in which an engine stands still, waiting for its cluster.
+    pub(super) fn stand_still(&mut self, engine: &mut Interpreter, graph: &Graph, until: u64) {
+        let cycle = engine.cycle();
+        if cycle >= until || cycle < self.next_cycle {
+            return;
+        }
+        engine.look_without_running(&mut self.looks);
+        self.count_loops(graph, cycle, until - cycle);
+        self.count_operators(graph, cycle, until - cycle);
+        let in_window = until.min(self.window.end).saturating_sub(cycle.max(self.window.start));
+        self.observation.window.extend((0..in_window).map(|_| Vec::new()));
+        self.observation.cycles += until - cycle;
+        self.next_cycle = until;
+    }
+
+    /// Counts `times` cycles that are all like this one.
+    fn count_loops(&mut self, graph: &Graph, cycle: u64, times: u64) {
         let extend = |until: &mut u64, to: u64| *until = to.max(*until);
         for (node, data) in &graph.nodes {
             if let Some(inside) = data.debug.inside {
@@ -157,17 +173,17 @@ impl Observer {
             let (until, usage) = (self.works_until[this], &mut self.observation.loops[this]);
             data.parent.into_iter().for_each(|parent| extend(&mut self.works_until[parent], until));
             extend(&mut self.any_works_until[usage.first_copy.unwrap_or(this)], until);
-            usage.working += u64::from(until > cycle);
-            usage.any_working += u64::from(self.any_works_until[this] > cycle);
+            usage.working += times * u64::from(until > cycle);
+            usage.any_working += times * u64::from(self.any_works_until[this] > cycle);
         }
     }
 
-    fn count_operators(&mut self, graph: &Graph, cycle: u64) {
+    fn count_operators(&mut self, graph: &Graph, cycle: u64, times: u64) {
         for (node, data) in &graph.nodes {
             let (look, usage) = (&self.looks[node], &mut self.observation.nodes[node]);
             let (cause, waited) = &mut self.waiting[node];
-            let works = u64::from(data.debug.inside.is_some_and(|inside| self.works_until[inside] > cycle));
-            usage.refused += u64::from(look.is_refused);
+            let works = times * u64::from(data.debug.inside.is_some_and(|inside| self.works_until[inside] > cycle));
+            usage.refused += times * u64::from(look.is_refused);
             usage.miss_delay += look.miss_delay;
             usage.sent.iter_mut().zip(look.sent).for_each(|(count, sent)| *count += u64::from(sent.is_some()));
             match look.doing {
@@ -181,7 +197,7 @@ impl Observer {
                     *waited = 0;
                 }
                 Doing::Waits(wait) => {
-                    *(if let Wait::Token(_) = wait { &mut usage.starved } else { &mut usage.blocked }) += 1;
+                    *(if let Wait::Token(_) = wait { &mut usage.starved } else { &mut usage.blocked }) += times;
                     (*cause, *waited) = (Some(wait), *waited + works);
                 }
                 Doing::Busy => (*cause, *waited) = (None, *waited + works),

@@ -79,7 +79,7 @@ impl Interconnect {
     }
 
     fn put(&mut self, node: u32, time: u64, call: Call) {
-        let done = if call.request.peer() == u64::from(node) && call.near_address() == call.far_address() {
+        let done = if call.is_onto_itself(node) {
             // Its reply must still not overtake an earlier one.
             self.way_out(node, time, 0).2
         } else {
@@ -95,6 +95,10 @@ impl Interconnect {
         let Some(call) = interface.waiting().filter(|_| !interface.has_started) else { return };
         let (to, control) = match call.request.op.exchange {
             Exchange::Barrier if interface.unacknowledged > 0 => return,
+            Exchange::Get if call.is_onto_itself(node) => {
+                interface.has_started = true;
+                return self.finish(node, time + self.model.interface, call, 0);
+            }
             Exchange::Get => (call.request.peer() as u32, Control::Fetch(node, call)),
             _ => (GATHERER, Control::Arrive(node, call)),
         };
@@ -145,8 +149,7 @@ impl Interconnect {
                     Exchange::Broadcast => return,
                     _ => time,
                 };
-                self.reply(node, done, call, word);
-                self.plans.events.plan(done, node, Planner::Interface, Event::Finish);
+                self.finish(node, done, call, word);
             }
         }
     }
@@ -187,6 +190,11 @@ impl Interconnect {
 
     fn signal(&mut self, node: u32, time: u64, to: Option<u32>, control: Control) {
         self.plans.events.plan(time + self.model.interface, node, Planner::Interface, Event::Signal(to, control));
+    }
+
+    fn finish(&mut self, node: u32, time: u64, call: Call, word: u64) {
+        self.reply(node, time, call, word);
+        self.plans.events.plan(time, node, Planner::Interface, Event::Finish);
     }
 
     fn reply(&mut self, node: u32, time: u64, call: Call, word: u64) {

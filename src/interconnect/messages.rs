@@ -27,6 +27,11 @@ impl Call {
         self.address(4)
     }
 
+    /// Whether it copies elements of `caller` onto themselves, which does nothing.
+    pub fn is_onto_itself(&self, caller: u32) -> bool {
+        self.request.peer() == u64::from(caller) && self.near_address() == self.far_address()
+    }
+
     fn address(&self, operand: usize) -> u64 {
         let (base, index) = (self.request.operands[operand], self.request.operands[operand + 1]);
         base.wrapping_add(index.wrapping_mul(self.request.op.element.bytes() as u64))

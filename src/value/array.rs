@@ -47,3 +47,27 @@ pub enum Data {
     Array(Array),
     Tuple(Vec<Data>),
 }
+
+/// Whether this computer would give so many more bytes. Most ways to allocate abort if it does not.
+pub fn host_has_room(bytes: u64) -> bool {
+    let mut trial = Vec::<u8>::new();
+    let has_room = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
+    drop(std::hint::black_box(trial));
+    has_room
+}
+
+impl Data {
+    /// Those of its arrays.
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Data::Scalar(_) => 0,
+            Data::Array(array) => array.bytes.len() as u64,
+            Data::Tuple(parts) => parts.iter().map(Data::bytes).sum(),
+        }
+    }
+}
+
+/// A copy, if this computer has room for one.
+pub fn try_copy(arguments: &[Data]) -> Option<Vec<Data>> {
+    host_has_room(arguments.iter().map(Data::bytes).sum()).then(|| arguments.to_vec())
+}

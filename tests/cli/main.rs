@@ -4,6 +4,8 @@ mod arguments;
 mod commands;
 mod evaluation;
 mod files;
+#[cfg(unix)]
+mod limits;
 mod net;
 mod numpy;
 mod outputs;

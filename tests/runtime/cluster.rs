@@ -210,6 +210,22 @@ fn a_wrong_call_raises_on_its_node() {
 }
 
 #[test]
+fn an_empty_array_is_not_taken_for_an_empty_argument() {
+    let folder = program("fn main(a: mut [i64]) { put(array(0, 0), a, 0); barrier(); }");
+    assert_eq!(folder.csa("run p.csa a=[] --verify", "exception")["exception"]["kind"], "invalid-argument");
+}
+
+#[test]
+fn the_profile_blames_the_cluster_and_counts_its_waits() {
+    let folder = program("fn main(a: mut [i64; n]) { for i in 0..n { a[i] = i; barrier(); } }");
+    let [plain, observed] =
+        ["", "--profile"].map(|flag| folder.csa(&format!("run p.csa a=zeros:9 --nodes 2 {flag}"), "ok"));
+    let (row, total) = (&observed["profile"]["loops"][0], plain["cycles"]["total"].as_u64().unwrap());
+    assert!(row["limit"].as_str().unwrap().starts_with("the cluster: the `barrier`"), "{row}");
+    assert!(observed["cycles"] == plain["cycles"] && row["cycles"].as_u64().unwrap().abs_diff(total) < 100, "{row}");
+}
+
+#[test]
 fn a_halted_node_is_supplied_from_a_snapshot() {
     let folder = program("fn main() -> i64 { all_sum(6 / (2 - rank())) }");
     folder.csa("run p.csa --nodes 4 --on-exception extract", "exception");
@@ -226,6 +242,9 @@ fn eval_finds_races_between_nodes() {
         ("a[1] = 5; barrier(); get(a[0..1], a[1..2], 1 - rank());", false),
         ("a[1] = a[0]; all_sum(1); put(a[0..1], a[1..2], 1 - rank()); barrier(); a[1] = a[0];", false),
         ("a[0] = a[1]; put(a[0..1], a[1..2], rank()); barrier();", false),
+        ("if rank() == 0 { get(a[0..1], a[0..1], 1); a[0] += 1; put(a[0..1], a[0..1], 1); } barrier();", false),
+        ("get(a[0..1], a[1..2], 0); if rank() == 0 { put(a[1..2], a[0..1], 0); } barrier();", true),
+        ("for node in 0..2 { get(a[node..node + 1], a[node..node + 1], node); }", false),
     ] {
         let folder = program(&format!("fn main(a: mut [i64]) {{ {body} }}"));
         let answer = folder.csa("eval p.csa a=[1,2] --nodes 2", if races { "exception" } else { "ok" });

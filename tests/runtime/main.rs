@@ -7,6 +7,7 @@ mod files;
 mod privilege;
 mod sharing;
 mod soft_errors;
+mod stored;
 mod tiles;
 
 use std::path::PathBuf;

@@ -54,7 +54,7 @@ impl Transfer {
         let rate = |nanoseconds: f64| self.bytes as f64 / nanoseconds;
         outcome.summary.extend(times.iter().zip(1..).map(|(&time, sender)| {
             let (latency, size) = (describe_time(time), counted(self.bytes, "byte"));
-            format!("{latency} for {size} from node {sender} to node 0: {:.3} GB/s", rate(time))
+            format!("{latency} for {size} from node {sender} to node 0: {:.1} MB/s", 1e3 * rate(time))
         }));
         let each: Vec<_> = times.iter().map(|&time| json!({"latency_ns": time, "gb_per_s": rate(time)})).collect();
         answer(outcome, json!({"latency_ns": times.into_iter().fold(0.0, f64::max), "flows": each}));

@@ -25,7 +25,7 @@ pub fn bytes(text: &str) -> Result<u64, String> {
     let whole = bytes.filter(|&bytes| bytes >= 1.0 && (bytes - bytes.round()).abs() < 1e-6);
     whole
         .map(|bytes| bytes.round() as u64)
-        .ok_or_else(|| "write a whole number of bytes, as in `20` or `4KiB`".to_owned())
+        .ok_or_else(|| "write a whole number of bytes from 1, as in `20` or `4KiB`".to_owned())
 }
 
 /// In Gbit/s, which is bits a nanosecond.

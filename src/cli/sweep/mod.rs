@@ -18,7 +18,7 @@ use crate::data::{check_writable, replace_file};
 use crate::driver::front::FrontOptions;
 use crate::driver::sweep::{self, Axis, Grid, Setting, Subject};
 use crate::fabric::Fabric;
-use crate::host::bad_cluster;
+use crate::host::{bad_cluster, copy_arguments};
 use crate::interconnect::Shape;
 use crate::report::plot::Plot;
 use crate::source::{Diagnostic, Sources};
@@ -228,7 +228,7 @@ impl Sweep {
     ) -> Result<Subject, Failure> {
         let (design, _) = read_design(&self.file, &FrontOptions { entry: self.entry.clone(), constants }, outcome)?;
         let arguments = match like.filter(|like| like.design.signature() == design.signature()) {
-            Some(like) => like.arguments.clone(),
+            Some(like) => copy_arguments(&like.arguments)?,
             None => self.input.bind(design.signature(), outcome).ok_or_else(Failure::default)?,
         };
         Ok(Subject { design, sources: outcome.sources.clone(), arguments })

@@ -52,6 +52,15 @@ struct Before {
 impl Interpreter {
     /// As [`Interpreter::run`] for one cycle. `looks` mean nothing if the run was over, and so the cycle stays.
     pub fn step(&mut self, looks: &mut SecondaryMap<Node, Look>) -> bool {
+        self.look_around(looks, 1)
+    }
+
+    /// What the operators of an engine that stands still are waiting for.
+    pub fn look_without_running(&mut self, looks: &mut SecondaryMap<Node, Look>) {
+        self.look_around(looks, 0);
+    }
+
+    fn look_around(&mut self, looks: &mut SecondaryMap<Node, Look>, cycles: u64) -> bool {
         self.set_engine(Engine::Interpreter);
         let cycle = self.cycle;
         self.close_unopened();
@@ -67,7 +76,7 @@ impl Interpreter {
             let last_reply = if is_memory { self.core.ports.get(unit.port).last_reply.get() } else { 0 };
             befores.push(Before { slots, last_reply });
         }
-        let is_over = self.run(cycle + 1);
+        let is_over = self.run(cycle + cycles);
         for (unit, before) in self.units.iter().zip(befores) {
             complete(&mut looks[unit.node], unit, &self.core, &before, cycle);
         }

@@ -8,7 +8,7 @@ pub const PAGE_BYTES: usize = 1 << 16;
 type Frame = [u8; PAGE_BYTES + 7];
 
 /// Held back while pages are handed out, so that a host that has run out can still say so.
-const RESERVE_BYTES: usize = 8 << 20;
+const RESERVE_BYTES: usize = 1 << 20;
 
 /// The default has no addresses.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -8,7 +8,7 @@ mod nodes;
 use std::sync::Arc;
 
 use super::deadlock::{Deadlock, Waiter};
-use super::{Context, RunOptions, Stop};
+use super::{Context, RunOptions, Stop, copy_arguments};
 use crate::graph::Node;
 use crate::interconnect::{END_OF_TIME, Interconnect, Shape, Traffic};
 use crate::source::Diagnostic;
@@ -42,7 +42,8 @@ impl Context {
     ) -> Result<(), Diagnostic> {
         let (nodes, circuit) = (shape.nodes, &self.circuit);
         let interconnect = Interconnect::new(&circuit.fabric, shape).map_err(bad_cluster)?;
-        let launch = |rank: u32| Context::launch_node(Arc::clone(circuit), arguments.to_vec(), options, (rank, nodes));
+        let launch =
+            |rank: u32| Context::launch_node(Arc::clone(circuit), copy_arguments(arguments)?, options, (rank, nodes));
         let peers = (1..nodes).map(launch).collect::<Result<_, _>>()?;
         self.cluster = Some(Cluster::new(peers, interconnect, 0));
         Ok(())

@@ -51,10 +51,7 @@ impl Members<'_> {
         self.advance(rank, time);
         self.is_still[rank] = false;
         let context = self.get(rank);
-        // An observer counts the idle cycles too.
-        if context.observer.is_none() {
-            context.catch_up(time);
-        }
+        context.catch_up(time);
         Some((context, node))
     }
 }
@@ -63,6 +60,9 @@ impl Context {
     /// Passes over the cycles in which it stood still, unless a fault has it stopped.
     pub(super) fn catch_up(&mut self, cycle: u64) {
         if self.engine.faults().is_empty() {
+            self.observer
+                .iter_mut()
+                .for_each(|observer| observer.stand_still(&mut self.engine, &self.circuit.graph, cycle));
             let skipped = self.engine.skip_to(cycle);
             self.beside.iter_mut().for_each(|beside| _ = beside.run_for(skipped));
         }
@@ -113,7 +113,6 @@ impl Nodes for Members<'_> {
 
     fn raise(&mut self, node: u32, time: u64, operator: u32, misuse: Misuse) {
         let Some((context, node)) = self.rouse(node, time, operator) else { return };
-        context.catch_up(time);
         context.engine.amend(&context.circuit, |state| {
             if state.faults.iter().all(|fault| fault.node != node) {
                 state.faults.push(Fault {

@@ -1,10 +1,13 @@
 //! Evaluates the nodes of a cluster in turns: each runs until it comes to a collective or ends.
 
+use std::ops::Range;
+
 use super::bytecode::Address;
-use super::exposure::Use;
+use super::exposure::{Mark, Use};
 use super::machine::{Machine, Pause};
+use super::races::Touch;
 use super::{Deadlock, Stop};
-use crate::value::{Data, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
+use crate::value::{Data, ExceptionKind, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
 
 /// The result of each node.
 pub fn run(machines: &mut [Machine], result: &ResultType) -> Result<Vec<Data>, Stop> {
@@ -54,24 +57,19 @@ fn copy(machines: &mut [Machine], rank: usize, request: Request, at: Address) ->
     }
     let (peer, element) = (peer as usize, request.op.element);
     let (near, far) = ((base, index..index + count), (remote_base, remote_index..remote_index + count));
-    if request.op.exchange == Exchange::Get {
-        match peer == rank {
-            true => machines[rank].touch(far.clone(), false, at)?,
-            false => machines[peer].expose(far.clone(), Use::Got, Use::Got.rivals(), at)?,
-        }
-        machines[rank].touch(near.clone(), true, at)?;
-        let bytes = machines[peer].heap.view(element, far.0, far.1.start, &[count]).bytes;
-        machines[rank].heap.write(element, near.0, near.1.start, &bytes);
+    let (is_get, is_onto_itself) = (request.op.exchange == Exchange::Get, peer == rank && near == far);
+    if is_onto_itself {
         return Ok(());
     }
-    machines[rank].touch(near.clone(), false, at)?;
-    if peer != rank || near != far {
-        // A node's own earlier accesses are over before its `put` starts.
-        let rivals = if peer == rank { Use::Write.rivals() } else { Use::Put.rivals() };
-        machines[peer].expose(far.clone(), Use::Put, rivals, at)?;
-        let bytes = machines[rank].heap.view(element, base, index, &[count]).bytes;
-        machines[peer].heap.write(element, far.0, far.1.start, &bytes);
+    let mark = Mark { kind: if is_get { Use::Got } else { Use::Put }, node: Some(rank as u32), at };
+    machines[rank].touch(near, is_get, at)?;
+    machines[peer].expose(far, mark)?;
+    let [mut from, mut to] = [(rank, base, index), (peer, remote_base, remote_index)];
+    if is_get {
+        (from, to) = (to, from);
     }
+    let bytes = machines[from.0].heap.view(element, from.1, from.2, &[count]).bytes;
+    machines[to.0].heap.write(element, to.1, to.2, &bytes);
     Ok(())
 }
 
@@ -93,4 +91,37 @@ fn meet(machines: &mut [Machine], calls: &[(Request, Address)]) -> Result<(), St
         }
     }
     Ok(())
+}
+
+/// A base, and some indices from it.
+type Elements = (u64, Range<u64>);
+
+impl Machine<'_> {
+    /// Notes this node's own access.
+    fn touch(&mut self, (base, mut indices): Elements, writes: bool, at: Address) -> Result<(), Stop> {
+        indices.try_for_each(|index| self.watch(base, index as usize, Touch::new(writes, false), at))
+    }
+
+    /// Notes a use that may race with other nodes, unless the array cannot change.
+    #[inline(never)]
+    pub(super) fn expose(&mut self, (base, indices): Elements, this: Mark) -> Result<(), Stop> {
+        let allocation = self.heap.get(base);
+        let (Some(history), Some(name)) = (&mut allocation.exposure, &allocation.name) else { return Ok(()) };
+        for index in indices.map(|index| index as usize) {
+            if let Some(rival) = self.phases.rival(history, index, this) {
+                let element = format!("element {index} of `{name}` on node {}", self.rank);
+                let message = format!("{this} of {element} races with {rival}: no `barrier` is between them");
+                return Err(self.raise(ExceptionKind::DataRace, message, this.at, Some(rival.at)));
+            }
+            if self.phases.record(history, index, this).is_none() {
+                let message = format!("there is no room to watch `{name}` for data races");
+                return Err(self.raise(ExceptionKind::OutOfMemory, message, this.at, None));
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse(&self, misuse: Misuse, at: Address) -> Stop {
+        self.raise(misuse.kind(), misuse.to_string(), at, None)
+    }
 }

@@ -1,17 +1,16 @@
 //! Runs bytecode. Frames lie end to end in one vector, so the depth of calls costs no native stack.
 
 use std::convert::Infallible;
-use std::ops::Range;
 
 use super::bytecode::{Address, Alloc, Binary, Call, Code, Instr, Place, Register};
-use super::exposure::{Phases, Use};
+use super::exposure::{Mark, Phases, Use};
 use super::heap::Heap;
 use super::races::{Races, Touch, Trouble};
 use super::{Exception, Limits, Stop};
 use crate::ir::{Origin, Program};
 use crate::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::value::ScalarType::{F64, I64};
-use crate::value::{Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Misuse, Request, ResultType, ScalarOp};
+use crate::value::{Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, ScalarOp};
 
 /// Filling this much of a new array counts as a step.
 const BYTES_PER_STEP: u64 = 32;
@@ -57,12 +56,19 @@ pub struct Machine<'a> {
     recursion: u64,
     pub heap: Heap,
     pub races: Races,
-    phases: Phases,
+    pub rank: u32,
+    pub phases: Phases,
     pub steps_left: u64,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(program: &'a Program, code: &'a Code, heap: Heap, limits: &Limits) -> Machine<'a> {
+    pub fn new(
+        program: &'a Program,
+        code: &'a Code,
+        heap: Heap,
+        limits: &Limits,
+        (rank, nodes): (u32, u32),
+    ) -> Machine<'a> {
         Machine {
             program,
             code,
@@ -74,7 +80,8 @@ impl<'a> Machine<'a> {
             recursion: 0,
             heap,
             races: Races::new(code.instrs.len()),
-            phases: Phases::new(code.instrs.len()),
+            rank,
+            phases: Phases::new(code.instrs.len(), nodes),
             steps_left: limits.steps,
         }
     }
@@ -121,44 +128,6 @@ impl<'a> Machine<'a> {
         {
             self.stack[self.frame + sum as usize] = word;
         }
-    }
-
-    /// Notes this node's own access to some elements of an array.
-    pub fn touch(&mut self, (base, indices): (u64, Range<u64>), writes: bool, at: Address) -> Result<(), Stop> {
-        indices.into_iter().try_for_each(|index| self.watch(base, index as usize, Touch::new(writes, false), at))
-    }
-
-    /// Notes a use that may race with other nodes, unless the array cannot change.
-    #[inline(never)]
-    pub fn expose(
-        &mut self,
-        (base, indices): (u64, Range<u64>),
-        this: Use,
-        rivals: &[Use],
-        at: Address,
-    ) -> Result<(), Stop> {
-        let allocation = self.heap.get(base);
-        let (Some(history), name) = (&mut allocation.exposure, allocation.name.as_deref().unwrap_or("")) else {
-            return Ok(());
-        };
-        for index in indices.map(|index| index as usize) {
-            if let Some((rival, other)) = self.phases.rival(history, index, rivals) {
-                let (this, rival) = (this.name(), rival.name());
-                let message = format!(
-                    "this {this} of element {index} of `{name}` races with a {rival} of it: no `barrier` is between them"
-                );
-                return Err(self.raise(ExceptionKind::DataRace, message, at, Some(other)));
-            }
-            if self.phases.record(history, index, this, at).is_none() {
-                let message = format!("there is no room to watch `{name}` for data races");
-                return Err(self.raise(ExceptionKind::OutOfMemory, message, at, None));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn refuse(&self, misuse: Misuse, at: Address) -> Stop {
-        self.raise(misuse.kind(), misuse.to_string(), at, None)
     }
 
     fn run_in_frame(&mut self, frame: &mut [u64]) -> Result<Event<'a>, Stop> {
@@ -256,10 +225,10 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn watch(&mut self, base: u64, index: usize, touch: Touch, at: Address) -> Result<(), Stop> {
+    pub fn watch(&mut self, base: u64, index: usize, touch: Touch, at: Address) -> Result<(), Stop> {
         if self.heap.get(base).exposure.is_some() {
-            let this = if matches!(touch, Touch::Read | Touch::AtomicRead) { Use::Read } else { Use::Write };
-            self.expose((base, index as u64..index as u64 + 1), this, this.rivals(), at)?;
+            let kind = if matches!(touch, Touch::Read | Touch::AtomicRead) { Use::Read } else { Use::Write };
+            self.expose((base, index as u64..index as u64 + 1), Mark { kind, node: Some(self.rank), at })?;
         }
         if self.races.watches(self.heap.get(base).born) { self.record(base, index, touch, at) } else { Ok(()) }
     }
@@ -350,7 +319,7 @@ impl<'a> Machine<'a> {
     }
 
     #[cold]
-    fn raise(&self, kind: ExceptionKind, message: String, at: Address, other: Option<Address>) -> Stop {
+    pub fn raise(&self, kind: ExceptionKind, message: String, at: Address, other: Option<Address>) -> Stop {
         let other = other.map(|other| self.origin(other).span);
         Stop::Exception(Exception { kind, message, span: self.origin(at).span, other, node: None })
     }

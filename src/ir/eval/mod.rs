@@ -19,7 +19,7 @@ use machine::Machine;
 
 use super::{Func, Kernel, Program};
 use crate::source::Span;
-use crate::value::{Argument, Data, ExceptionKind, ParameterType, ResultType};
+use crate::value::{Argument, Data, ExceptionKind, ParameterType, ResultType, try_copy};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -80,7 +80,18 @@ pub struct Exception {
 
 /// How each of so many nodes ends. `arguments` must agree with the kernel's signature, in types and in shapes.
 pub fn run(kernel: &Kernel, arguments: Vec<Data>, limits: &Limits, nodes: u32) -> Result<Vec<Finished>, Stop> {
-    let mut copies: Vec<Vec<Data>> = vec![arguments; nodes as usize];
+    let mut copies: Vec<Vec<Data>> =
+        (1..nodes).map(|_| try_copy(&arguments)).collect::<Option<_>>().ok_or_else(|| {
+            let message = format!("this machine has no room for {nodes} copies of the arguments");
+            Stop::Exception(Exception {
+                kind: ExceptionKind::OutOfMemory,
+                message,
+                span: kernel.span,
+                other: None,
+                node: None,
+            })
+        })?;
+    copies.push(arguments);
     let (mut codes, mut heaps, mut words) = (Vec::new(), Vec::new(), Vec::new());
     for (arguments, rank) in copies.iter_mut().zip(0..) {
         let (code, heap);
@@ -88,7 +99,11 @@ pub fn run(kernel: &Kernel, arguments: Vec<Data>, limits: &Limits, nodes: u32) -
         codes.push(code);
         heaps.push(heap);
     }
-    let machines = codes.iter().zip(heaps).map(|(code, heap)| Machine::new(&kernel.program, code, heap, limits));
+    let machines = codes
+        .iter()
+        .zip(heaps)
+        .zip(0..)
+        .map(|((code, heap), rank)| Machine::new(&kernel.program, code, heap, limits, (rank, nodes)));
     let mut machines: Vec<Machine> = machines.collect();
     let results = cluster::run(&mut machines, &kernel.signature.result)?;
     let finish = |((mut machine, mut arguments), result): ((Machine, Vec<Data>), Data)| {
@@ -136,7 +151,7 @@ pub fn constant(program: &Program, function: Func, result: &ResultType, max_step
     let limits = Limits { steps: max_steps, ..Limits::default() };
     let mut heap = Heap::new(limits.live_bytes);
     let code = flatten::flatten(program, function, &|_| unreachable!("a constant reads no argument"), &mut heap);
-    let mut machine = Machine::new(program, &code, heap, &limits);
+    let mut machine = Machine::new(program, &code, heap, &limits, (0, 1));
     let value = machine.run(result)?.into_result().expect("a constant calls no node");
     Ok(Evaluated { value, steps: max_steps - machine.steps_left })
 }

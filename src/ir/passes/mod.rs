@@ -30,6 +30,7 @@ use cranelift_entity::PrimaryMap;
 
 pub use costs::Costs;
 
+use super::analysis::Accesses;
 use super::verify::verify;
 use super::{Function, Kernel, Note, Table};
 use crate::source::{Diagnostic, Span};
@@ -38,11 +39,19 @@ use crate::value::{Array, Signature};
 /// How many instructions inlining and unrolling may add. No fabric runs a tenth as many operators.
 const GROWTH_LIMIT: usize = 400_000;
 
+/// How large a program may be once it is simplified: four times the PEs and 32 times the ports of `large`.
+const MOST_INSTRUCTIONS: usize = 1 << 16;
+const MOST_TOUCHES: usize = 1 << 13;
+
 /// Each takes a round over the whole function.
 const MOST_FUSIONS: usize = 64;
 
-/// Growth past [`GROWTH_LIMIT`].
-struct TooLarge;
+/// Which limit a program has passed.
+enum TooLarge {
+    Growth,
+    Instructions,
+    Touches,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
@@ -77,16 +86,18 @@ pub struct Flat {
 
 impl TooLarge {
     fn spend(budget: &mut usize, instructions: usize) -> Result<(), TooLarge> {
-        *budget = budget.checked_sub(instructions).ok_or(TooLarge)?;
+        *budget = budget.checked_sub(instructions).ok_or(TooLarge::Growth)?;
         Ok(())
     }
 
     fn report(self, entry: Span) -> Diagnostic {
+        let (limit, what) = match self {
+            TooLarge::Growth => (GROWTH_LIMIT, "operations"),
+            TooLarge::Instructions => (MOST_INSTRUCTIONS, "simplified operations"),
+            TooLarge::Touches => (MOST_TOUCHES, "memory accesses"),
+        };
         Diagnostic::error("too-large", "this program is too large to lay out")
-            .label(
-                entry,
-                format!("grows past {GROWTH_LIMIT} operations once its calls and unrolled loops are expanded"),
-            )
+            .label(entry, format!("grows past {limit} {what} once its calls and unrolled loops are expanded"))
             .help("every call gets its own copy of the function, so call it from a loop, or unroll less")
     }
 }
@@ -126,6 +137,16 @@ impl Flat {
         self.verified(name)
     }
 
+    /// Refuses early what no fabric could run, since many passes are to come and ordering compares every two accesses.
+    fn within_limits(self) -> Result<Flat, TooLarge> {
+        let body = &self.function.body;
+        match (body.size(), body.insts.iter().map(Accesses::count).sum::<usize>()) {
+            (size, _) if size > MOST_INSTRUCTIONS => Err(TooLarge::Instructions),
+            (_, touches) if touches > MOST_TOUCHES => Err(TooLarge::Touches),
+            _ => Ok(self),
+        }
+    }
+
     fn tidy(self) -> Flat {
         self.tidy_from(0)
     }
@@ -153,20 +174,25 @@ impl Flat {
     }
 
     fn simplify(self) -> Flat {
-        self.tidy()
-            .run("bounds", bounds::use_ranges)
-            .run("hoist", |function, _| hoist::hoist_invariants(function))
-            .tidy()
+        self.tidy().sharpen()
+    }
+
+    fn sharpen(self) -> Flat {
+        self.run("bounds", bounds::use_ranges).run("hoist", |function, _| hoist::hoist_invariants(function)).tidy()
     }
 }
 
 /// Takes a flat program to the form that `lower` needs: no `Alloc` or `Claim`, and all memory order explicit.
 pub fn optimise(flat: Flat, options: PassOptions) -> Result<Flat, Diagnostic> {
     let span = flat.span;
-    match options.level {
-        Level::Plain => Ok(flat.run("allocate", |function, _| allocate::allocate(function)).order(false)),
-        Level::Size | Level::Speed => run_all(flat, options).map_err(|error| error.report(span)),
-    }
+    let optimised = match options.level {
+        Level::Plain => flat
+            .run("allocate", |function, _| allocate::allocate(function))
+            .within_limits()
+            .map(|flat| flat.order(false)),
+        Level::Size | Level::Speed => run_all(flat, options),
+    };
+    optimised.map_err(|error| error.report(span))
 }
 
 fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
@@ -174,7 +200,7 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
     let convert_branches =
         |function: &mut Function, _: &Signature| if_convert::convert_branches(function, options.costs);
 
-    let mut flat = flat.simplify().run("if_convert", convert_branches).simplify();
+    let mut flat = flat.tidy().within_limits()?.sharpen().run("if_convert", convert_branches).simplify();
     for _ in 0..MOST_FUSIONS {
         if !fusion::fuse_loops(&mut flat.function) {
             break;
@@ -183,11 +209,11 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
     }
     flat = flat.run("allocate", |function, _| allocate::allocate(function)).simplify();
     unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
-    flat = flat.verified("unroll").simplify();
+    flat = flat.verified("unroll").tidy().within_limits()?.sharpen();
     while is_for_speed && options.most_copies > 0 && unroll::plan_short_loops(&mut flat.function, &flat.signature) {
         flat.copies_added = 1;
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
-        flat = flat.verified("unroll").simplify();
+        flat = flat.verified("unroll").tidy().within_limits()?.sharpen();
     }
 
     flat = flat
@@ -206,7 +232,7 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
     }
     lanes::make_lanes(&mut flat.function, &flat.signature, &mut budget)?;
-    flat = flat.verified("lanes").simplify();
+    flat = flat.verified("lanes").tidy().within_limits()?.sharpen();
     if is_for_speed {
         flat = flat.run("carry", |function, signature| carry::carry_elements(function, signature, true)).simplify();
     }

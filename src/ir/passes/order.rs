@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
@@ -145,7 +144,7 @@ impl<'a> Chain<'a> {
     fn region(&mut self, region: &mut Region, before: &[Value]) -> Vec<Value> {
         let mut items: Vec<Item> = Vec::new();
         // For each value, the items that are over before it exists.
-        let mut implies: SecondaryMap<Value, Items> = SecondaryMap::new();
+        let mut implies: FxHashMap<Value, Items> = FxHashMap::default();
         let mut followed = Items::default();
         self.builder.open(std::mem::take(&mut region.params));
         for mut inst in std::mem::take(&mut region.insts) {
@@ -153,7 +152,7 @@ impl<'a> Chain<'a> {
             let touches = self.among(numbers.clone());
             let mut over = Items::default();
             if self.precise {
-                awaited(&inst).iter().for_each(|&arg| over.absorb(&implies[arg]));
+                awaited(&inst).iter().filter_map(|arg| implies.get(arg)).for_each(|items| over.absorb(items));
             }
             let is_item = !touches.is_empty();
             if is_item {
@@ -176,10 +175,10 @@ impl<'a> Chain<'a> {
             }
             match inst.op.as_access() {
                 Some(fused) if is_item && fused.access.reads() => {
-                    implies[inst.results[0]] = items[items.len() - 1].covers.clone();
+                    implies.insert(inst.results[0], items[items.len() - 1].covers.clone());
                 }
                 _ if inst.regions.is_empty() && !over.0.is_empty() => {
-                    inst.results.iter().for_each(|&result| implies[result] = over.clone());
+                    implies.extend(inst.results.iter().map(|&result| (result, over.clone())));
                 }
                 _ => {}
             }

@@ -44,6 +44,9 @@ impl Judge<'_> {
         if let Some(inner) = self.inner_loop(working) {
             return format!("the inner loop{}", at_line(self.circuit, Some(self.circuit.graph.loops[inner].span)));
         }
+        if let Some(words) = self.slow_cluster(lost) {
+            return words;
+        }
         let regular = self.members.iter().copied().filter(|&node| 2 * self.observation.nodes[node].firings >= firings);
         let start = regular.max_by_key(|&node| delay(&self.observation.nodes[node]));
         let (steps, is_ring) = start.map_or((Vec::new(), false), |start| self.follow(start, lost));
@@ -52,6 +55,16 @@ impl Judge<'_> {
             None if is_ring => self.ring(&steps),
             None => "latency: it has too few iterations at a time to fill its pipeline".to_owned(),
         }
+    }
+
+    /// The call that waited longest, if calls account for half of the lost cycles.
+    fn slow_cluster(&self, lost: u64) -> Option<String> {
+        let is_call = |node: &Node| matches!(self.circuit.graph.nodes[*node].operator, Operator::Cluster(_));
+        let waits =
+            self.members.iter().copied().filter(is_call).map(|node| (self.observation.nodes[node].refused, node));
+        let (cycles, node) =
+            waits.clone().max().filter(|_| 2 * waits.map(|(cycles, _)| cycles).sum::<u64>() >= lost)?;
+        Some(format!("the cluster: {} waited {cycles} cycles for its reply", self.name(node)))
     }
 
     /// The busiest loop in this one, if those take most of its time.
@@ -94,9 +107,7 @@ impl Judge<'_> {
         if let Some((cycles, node)) = worst(|usage| usage.refused) {
             let (kind, place) = match self.circuit.graph.nodes[node].scratchpad {
                 Some(_) => ("scratchpad conflicts", "its scratchpad"),
-                None if matches!(self.circuit.graph.nodes[node].operator, Operator::Cluster(_)) => {
-                    ("the cluster", "its reply")
-                }
+
                 None if self.circuit.is_remote(node) => ("the network", "replies from the homes of its addresses"),
                 None => ("bank conflicts", "a bank (see `memory.banks`)"),
             };
