@@ -1,6 +1,6 @@
 //! The command line: the only code that prints or chooses an exit status.
 //!
-//! A command fills in an [`Outcome`] and prints nothing itself, so each gets both forms of output.
+//! A command fills in an `Outcome` and prints nothing itself, so each gets both forms of output.
 
 mod build;
 mod check;
