@@ -1,5 +1,7 @@
 //! Reads the `fn` line of a graph, which is written as in the language.
 
+use rustc_hash::FxHashSet;
+
 use super::tokens::{Kind, Line, Token, malformed};
 use crate::source::Diagnostic;
 use crate::value::{Dimension, MAX_RANK, Operation, Parameter, ParameterType, ResultType, ScalarType, Signature, Size};
@@ -11,30 +13,32 @@ const MOST_NESTING: u32 = 64;
 pub fn signature(line: &mut Line) -> Result<Signature, Diagnostic> {
     let name = line.expect_kind(Kind::Name, "the graph's name")?.text.to_owned();
     line.expect("(")?;
-    let (mut names, mut mentions): (Vec<&str>, Vec<Token>) = Default::default();
+    let (mut names, mut mentions): (FxHashSet<&str>, Vec<Token>) = Default::default();
     let parameters = line.list(")", |line| {
         let name =
             if line.ahead(0).kind == Kind::Number { line.take() } else { line.expect_kind(Kind::Name, "a parameter")? };
-        if names.contains(&name.text) || name.text.contains('.') {
+        if !names.insert(name.text) || name.text.contains('.') {
             return Err(malformed(
                 format!("`{}` cannot name this parameter", name.text),
                 name.span,
                 "it needs a plain name of its own",
             ));
         }
-        names.push(name.text);
         line.expect(":")?;
         Ok(Parameter { name: name.text.to_owned(), ty: parameter_type(line, &mut mentions)? })
     })?;
-    let is_known = |name: &str| {
-        match parameters.iter().find(|parameter| parameter.name == name) {
-        Some(parameter) => parameter.ty == ParameterType::Scalar(ScalarType::I64),
-        None => parameters.iter().any(|parameter| {
-            matches!(&parameter.ty, ParameterType::Array { dimensions, .. } if dimensions.contains(&Some(Size::Name(name.to_owned()))))
-        }),
+    let mut sizes: FxHashSet<&str> = FxHashSet::default();
+    for parameter in &parameters {
+        match &parameter.ty {
+            ParameterType::Scalar(ScalarType::I64) => _ = sizes.insert(&parameter.name),
+            ParameterType::Scalar(_) => {}
+            ParameterType::Array { dimensions, .. } => sizes.extend(dimensions.iter().filter_map(|size| match size {
+                Some(Size::Name(name)) if !names.contains(name.as_str()) => Some(name.as_str()),
+                _ => None,
+            })),
+        }
     }
-    };
-    if let Some(name) = mentions.iter().find(|name| !is_known(name.text)) {
+    if let Some(name) = mentions.iter().find(|name| !sizes.contains(name.text)) {
         let error = malformed(format!("`{}` is not a size", name.text), name.span, "nothing gives this a value");
         return Err(error.help("a size is an `i64` parameter, or a name that stands alone as some dimension"));
     }
