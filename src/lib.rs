@@ -28,6 +28,9 @@ mod driver;
 mod elaborate;
 mod emulator;
 mod fabric;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(test)]
 mod generated;
 mod graph;

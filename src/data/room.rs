@@ -3,8 +3,8 @@
 use crate::source::Diagnostic;
 use crate::value::{Array, MAX_DIMENSION, ScalarType, host_has_room};
 
-/// The most that one argument, or one file, may hold.
-pub const MAX_BYTES: u64 = 4 << 30;
+/// The most that one argument, or one file, may hold. A fuzzer would spend its time filling arrays that large.
+pub const MAX_BYTES: u64 = if cfg!(fuzzing) { 1 << 20 } else { 4 << 30 };
 
 /// `3 × 4`
 pub fn describe_shape(shape: &[u64]) -> String {

@@ -13,8 +13,8 @@ use crate::source::Diagnostic;
 use crate::syntax::ast::{Each, Expr, ExprKind};
 use crate::value::{Data, Scalar, ScalarType};
 
-/// For one constant, and for all together.
-const MAX_STEPS: u64 = 100_000_000;
+/// For one constant, and for all together. A fuzzer writes endless loops all the time, and its steps are slow.
+const MAX_STEPS: u64 = if cfg!(fuzzing) { 100_000 } else { 100_000_000 };
 const MAX_TOTAL_STEPS: u64 = 500_000_000;
 const MAX_FAILURES: u32 = 20;
 const MAX_COPIES: u32 = 4096;
