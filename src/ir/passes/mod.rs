@@ -37,7 +37,8 @@ use crate::source::{Diagnostic, Span};
 use crate::value::{Array, Signature};
 
 /// How many instructions inlining and unrolling may add. No fabric runs a tenth as many operators.
-const GROWTH_LIMIT: usize = 400_000;
+/// A fuzzer would spend its time on programs that large.
+const GROWTH_LIMIT: usize = if cfg!(fuzzing) { 4_000 } else { 400_000 };
 
 /// How large a program may be once it is simplified: four times the PEs and 32 times the ports of `large`.
 const MOST_INSTRUCTIONS: usize = 1 << 16;
