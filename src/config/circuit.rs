@@ -92,6 +92,11 @@ impl Circuit {
         Circuit { fabric, graph, elements, configured_at: 0, sources, configuration: None, is_privileged }
     }
 
+    /// Those of all channels, which an engine allocates before a run.
+    pub fn slots(&self) -> u64 {
+        self.channels().map(|sink| u64::from(self.room(sink))).sum()
+    }
+
     /// Every channel, with or without a producer.
     pub fn channels(&self) -> impl Iterator<Item = Sink> {
         self.graph.nodes.iter().flat_map(|(node, data)| {

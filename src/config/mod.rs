@@ -19,3 +19,4 @@ pub use settings::{
     Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Place, Selector, Source, Track, TrackSetting,
 };
 pub use trace::trace;
+pub use unplaced::MOST_SLOTS;

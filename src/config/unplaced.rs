@@ -14,8 +14,8 @@ use crate::fabric::Fabric;
 use crate::graph::{self, Graph, Loop, LoopData, Node, NodeData, Sink, Storage, StorageData};
 use crate::source::Sources;
 
-/// An engine allocates every slot of every channel before a run.
-const MOST_SLOTS: u64 = 1 << 25;
+/// No fabric bounds the slots of a circuit that was not placed, so this does.
+pub const MOST_SLOTS: u64 = 1 << 25;
 
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
@@ -63,7 +63,7 @@ impl Circuit {
             room.map_or(0, |&room| room.min(MOST_SLOTS as u32))
         };
         let circuit = Circuit::unplaced(graph, fabric, stored.sources.into_owned(), extra_room);
-        if circuit.channels().map(|sink| u64::from(circuit.room(sink))).sum::<u64>() > MOST_SLOTS {
+        if circuit.slots() > MOST_SLOTS {
             return Err(format!("its channels have more than {MOST_SLOTS} slots"));
         }
         match overfull_channel(&circuit) {

@@ -1,6 +1,6 @@
 //! From a kernel to a graph, and from a graph to a circuit that can run.
 
-use crate::config::{self, Circuit, Configuration};
+use crate::config::{self, Circuit, Configuration, MOST_SLOTS};
 use crate::fabric::Fabric;
 use crate::graph::Graph;
 use crate::ir::{self, Costs, Flat, Kernel, Level, PassOptions};
@@ -48,7 +48,14 @@ impl Compiled {
     pub fn circuit(self, fabric: Fabric, sources: &Sources) -> Result<Circuit, Diagnostic> {
         match self.configuration {
             Some(configuration) => decode(&configuration.encode()),
-            None => Ok(map::unmapped(self.graph, fabric, sources.clone())),
+            None => {
+                let circuit = map::unmapped(self.graph, fabric, sources.clone());
+                match circuit.slots() {
+                    ..=MOST_SLOTS => Ok(circuit),
+                    slots => Err(Diagnostic::error("too-large", format!("this graph's channels have {slots} slots"))
+                        .help(format!("the limit is {MOST_SLOTS}; use shorter buffers or queues"))),
+                }
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ pub fn copy_arguments(arguments: &[Data]) -> Result<Vec<Data>, Diagnostic> {
 }
 
 pub fn check_room_for_engine(circuit: &Circuit) -> Result<(), Diagnostic> {
-    let (fabric, slots) = (&circuit.fabric, circuit.channels().map(|sink| u64::from(circuit.room(sink))).sum::<u64>());
+    let (fabric, slots) = (&circuit.fabric, circuit.slots());
     let ports = circuit.graph.nodes.values().filter(|data| data.operator.port().is_some()).count() as u64;
     let entries =
         slots + ports * u64::from(fabric.memory.in_flight) + u64::from(fabric.cache.bytes / fabric.cache.line_bytes);

@@ -58,3 +58,24 @@ fn more_nodes_than_the_host_can_hold_are_refused() {
     assert_eq!(under_a_cap(&project, run), "host-out-of-memory");
     assert_eq!(under_a_cap(&project, "eval p.csa a=zeros:100000000 --nodes 4"), "exception");
 }
+
+#[test]
+fn an_empty_array_of_countless_rows_is_one_empty_list() {
+    let project = Project::new("fn main(a: mut [f64; h, _]) -> i64 { h }");
+    for (rows, lists) in [(2u64, "[[],[]]"), (1 << 40, "[]")] {
+        assert_eq!(under_a_cap(&project, &format!("run p.csa a=zeros:{rows}x0 --out a=a.json")), "ok");
+        assert_eq!(std::fs::read_to_string(project.0.path().join("a.json")).unwrap().trim(), lists);
+    }
+}
+
+#[test]
+fn an_unmapped_graph_whose_snapshot_would_not_open_is_refused() {
+    let project = Project::new("");
+    for (count, status) in [(2, "ok"), (600, "too-large")] {
+        let buffers = repeated(count, |at| format!("b{} = buffer.65535(value: b{at})\n", at + 1));
+        let start = "version 1\nfn main(x: i64) -> i64\nb0 = buffer.2(value: [$x])\n";
+        let graph = format!("{start}{buffers}out = result.0(value: b{count})\n");
+        std::fs::write(project.0.path().join("p.dfg"), graph).unwrap();
+        assert_eq!(under_a_cap(&project, "run p.dfg x=1 --unmapped"), status);
+    }
+}
