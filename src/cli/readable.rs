@@ -49,9 +49,7 @@ struct Layout<'a> {
 
 impl Layout<'_> {
     fn of(array: &Array) -> Layout<'_> {
-        let items =
-            array.shape.iter().take_while(|&&length| length > 0).fold(1, |n: u64, &length| n.saturating_mul(length));
-        let mut layout = Layout { array, abbreviated: items > MOST_SHOWN, width: 0 };
+        let mut layout = Layout { array, abbreviated: array.innermost_items() > MOST_SHOWN, width: 0 };
         if array.shape.len() > 1 {
             layout.width = layout.widest(0, 0);
         }

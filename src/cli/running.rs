@@ -22,7 +22,7 @@ pub fn conclude(context: &Context, stop: Stop, files: &[Destination], outcome: &
     }
     if let Some((shape, traffic)) = context.cluster() {
         let (Traffic { messages, bytes, network }, nodes) = (traffic, shape.nodes);
-        let nanoseconds = counters.cycles as f64 * 1e3 / f64::from(circuit.fabric.clock_mhz);
+        let nanoseconds = circuit.fabric.nanoseconds(counters.cycles);
         let figures = json!({"nodes": nodes, "time_ns": nanoseconds, "messages": messages, "bytes": bytes, "packets": network.packets});
         outcome.keys.insert("cluster".to_owned(), figures);
         outcome.progress.push(format!(

@@ -15,17 +15,14 @@ impl Serialize for Json<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Data::Scalar(scalar) => serialize_word(scalar.ty, scalar.word, out),
-            Data::Array(array) if empty_lists(array) > MOST_EMPTY_LISTS => out.collect_seq([(); 0]),
+            Data::Array(array) if array.bytes.is_empty() && array.innermost_items() > MOST_EMPTY_LISTS => {
+                out.collect_seq([(); 0])
+            }
             Data::Array(array) => Slice { array, axis: 0, position: 0 }.serialize(out),
             Data::Tuple(parts) if parts.is_empty() => out.serialize_unit(),
             Data::Tuple(parts) => out.collect_seq(parts.iter().map(Json)),
         }
     }
-}
-
-fn empty_lists(array: &Array) -> u64 {
-    let first_empty = array.shape.iter().position(|&length| length == 0);
-    first_empty.map_or(0, |axis| array.shape[..axis].iter().fold(1, |lists, &length| length.saturating_mul(lists)))
 }
 
 /// What is left of an array after `axis` indices. `position` counts such slices in row-major order.

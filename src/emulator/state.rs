@@ -60,6 +60,12 @@ impl State {
         self.input(sink).tokens().len() as u64 + crossing.map_or(0, |crossing| crossing.tokens_on_their_way())
     }
 
+    /// The slots of the channel into `sink` that are held for replies. Between tiles, the outbox holds them instead.
+    pub fn reserved_in(&self, circuit: &Circuit, sink: Sink) -> usize {
+        let near = circuit.graph.input(sink).producer().filter(|_| !circuit.crosses(sink));
+        near.map_or(0, |from| self.replies_to_come(from))
+    }
+
     /// How many slots of the channels from an output are held for accesses that are not yet granted.
     pub fn replies_to_come(&self, from: Output) -> usize {
         let waiting = self.operators[from.node].waiting.iter();

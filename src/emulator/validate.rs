@@ -28,8 +28,7 @@ impl State {
             valid.map_err(|problem| format!("`{}` ({node}) {problem}", data.operator))?;
         }
         for sink in circuit.channels() {
-            let near = circuit.graph.input(sink).producer().filter(|_| !circuit.crosses(sink));
-            let reserved = near.map_or(0, |from| self.replies_to_come(from));
+            let reserved = self.reserved_in(circuit, sink);
             if self.input(sink).tokens().len() + reserved > circuit.room(sink) as usize {
                 return Err(format!("a channel into {} has more tokens than room", sink.node));
             }

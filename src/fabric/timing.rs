@@ -5,6 +5,10 @@ use crate::operator::{Operator, Width};
 use crate::value::{Operation, ScalarOp};
 
 impl Fabric {
+    pub fn nanoseconds(&self, cycles: u64) -> f64 {
+        cycles as f64 * 1e3 / f64::from(self.clock_mhz)
+    }
+
     /// Cycles from a firing until a near consumer can fire. For a memory operator it is the least: a hit.
     pub fn latency(&self, operator: Operator) -> u32 {
         match operator {

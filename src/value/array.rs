@@ -31,6 +31,11 @@ impl Array {
         self.bytes.len() / self.element.bytes()
     }
 
+    /// What nested lists would hold at their deepest level: its elements, or else its empty lists.
+    pub fn innermost_items(&self) -> u64 {
+        self.shape.iter().take_while(|&&length| length > 0).fold(1, |items, &length| length.saturating_mul(items))
+    }
+
     pub fn word(&self, index: usize) -> u64 {
         self.element.read(&self.bytes[index * self.element.bytes()..])
     }

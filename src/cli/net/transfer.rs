@@ -50,7 +50,7 @@ impl Transfer {
         let cycles = fits.then(|| time_puts(interconnect, &flows, self.bytes)).flatten().ok_or_else(|| {
             bad_cluster(format!("all flows together may have {} MiB, and must fit this computer", MOST_BYTES >> 20))
         })?;
-        let times: Vec<f64> = cycles.iter().map(|&cycles| cycles as f64 * 1e3 / f64::from(fabric.clock_mhz)).collect();
+        let times: Vec<f64> = cycles.iter().map(|&cycles| fabric.nanoseconds(cycles)).collect();
         let rate = |nanoseconds: f64| self.bytes as f64 / nanoseconds;
         outcome.summary.extend(times.iter().zip(1..).map(|(&time, sender)| {
             let (latency, size) = (describe_time(time), counted(self.bytes, "byte"));

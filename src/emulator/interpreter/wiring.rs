@@ -323,8 +323,7 @@ fn lay_immediate(slots: &mut SlotsBuilder, circuit: &Circuit, node: Node, value:
 }
 
 fn lay_channel(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink, tokens: &[Token]) -> Channel {
-    let near = circuit.graph.input(sink).producer().filter(|_| !circuit.crosses(sink));
-    let reserved = near.map_or(0, |from| state.replies_to_come(from));
+    let reserved = state.reserved_in(circuit, sink);
     let opens = circuit.link(sink).open_at.max(circuit.elements[sink.node].configured_at);
     Channel { ring: slots.ring(circuit.room(sink) as usize, tokens, reserved, opens), tokens: tokens.len(), reserved }
 }
