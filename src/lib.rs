@@ -19,32 +19,21 @@
 #![warn(missing_docs)]
 
 mod api;
-mod check;
+mod back;
+mod base;
 #[doc(hidden)]
 pub mod cli;
-mod config;
-mod data;
-mod driver;
-mod elaborate;
-mod emulator;
-mod fabric;
+mod front;
+mod io;
+mod ir;
+mod machine;
+mod sim;
+#[cfg(any(test, fuzzing))]
+mod testing;
+
 #[cfg(fuzzing)]
 #[doc(hidden)]
-pub mod fuzzing;
-#[cfg(test)]
-mod generated;
-mod graph;
-mod host;
-mod interconnect;
-mod ir;
-mod lower;
-mod map;
-mod network;
-mod operator;
-mod report;
-mod source;
-mod syntax;
-mod value;
+pub use testing::fuzzing;
 
 pub use api::{
     Action, Compiler, Configuration, Element, Engine, Error, Exception, Run, Snapshot, Stop, Switches, Value, share,

@@ -5,16 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Error, Run, Value};
-use crate::config::Circuit;
-use crate::data::{check_arguments, read_binary, replace_file};
-use crate::driver::compile::{CompileOptions, Design, compile, decode};
-use crate::driver::front::{self, FrontOptions, Program};
-use crate::driver::with_large_stack;
-use crate::fabric::Fabric;
-use crate::graph::text;
-use crate::host::{Context, RunOptions, bad_cluster};
-use crate::interconnect::Shape;
-use crate::source::{Diagnostic, Sources};
+use crate::api::pipeline::compile::{CompileOptions, Design, compile, decode};
+use crate::api::pipeline::front::{self, FrontOptions, Program};
+use crate::api::pipeline::with_large_stack;
+use crate::base::source::{Diagnostic, Sources};
+use crate::io::data::{check_arguments, read_binary, replace_file};
+use crate::machine::config::Circuit;
+use crate::machine::fabric::Fabric;
+use crate::machine::graph::text;
+use crate::sim::cluster::Shape;
+use crate::sim::host::{Context, RunOptions, bad_cluster};
 
 /// The settings for compiling, which are those of `csa build`. Wrong ones are reported when it compiles.
 ///

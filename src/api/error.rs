@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::host;
-use crate::source::{Diagnostic, Position, Sources, render};
+use crate::base::source::{Diagnostic, Position, Sources, render};
+use crate::sim::host;
 
 /// A program, an argument or a file is wrong. It displays as `csa` would print it, with the source lines.
 #[derive(Clone, PartialEq, Eq)]

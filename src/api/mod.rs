@@ -3,6 +3,7 @@
 
 mod compiler;
 mod error;
+pub(crate) mod pipeline;
 mod run;
 mod value;
 
@@ -11,5 +12,5 @@ pub use error::{Error, Exception};
 pub use run::{Action, Run, Snapshot, Stop, share};
 pub use value::{Element, Value};
 
-pub use crate::emulator::Engine;
-pub use crate::host::Switches;
+pub use crate::sim::emulator::Engine;
+pub use crate::sim::host::Switches;

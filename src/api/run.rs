@@ -6,10 +6,10 @@ use std::num::NonZeroU64;
 use std::path::Path;
 
 use super::{Error, Exception, Switches, Value};
-use crate::data::{read_binary, replace_file};
-use crate::host::{self, Context, Sharing};
-use crate::source::Diagnostic;
-use crate::value::Data;
+use crate::base::source::Diagnostic;
+use crate::base::value::Data;
+use crate::io::data::{read_binary, replace_file};
+use crate::sim::host::{self, Context, Sharing};
 
 /// Why a run has stopped.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::Error;
-use crate::data::Json;
-use crate::source::Diagnostic;
-use crate::value::{Array, Data, Scalar, ScalarType};
+use crate::base::source::Diagnostic;
+use crate::base::value::{Array, Data, Scalar, ScalarType};
+use crate::io::data::Json;
 
 /// A scalar, an array or a tuple. Types are exact: a parameter of type `i64` takes `5i64`, and not `5i32`.
 ///

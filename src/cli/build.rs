@@ -9,11 +9,12 @@ use clap::{Args, ValueEnum};
 use super::compiling::{CompileFlags, needs_source};
 use super::outcome::{Failure, Outcome};
 use super::progress::Progress;
-use crate::data::replace_file;
-use crate::driver::compile::compile;
-use crate::graph::text::Text;
-use crate::source::Diagnostic;
-use crate::{graph, map};
+use crate::api::pipeline::compile::compile;
+use crate::back::map;
+use crate::base::source::Diagnostic;
+use crate::io::data::replace_file;
+use crate::machine::graph;
+use crate::machine::graph::text::Text;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,7 +7,7 @@ use clap::Args;
 use super::compiling::{is_graph, read_graph};
 use super::flags::{SourceFlags, read_program};
 use super::outcome::{Failure, Outcome};
-use crate::driver::front;
+use crate::api::pipeline::front;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,8 +3,8 @@
 use clap::Args;
 
 use super::net::read_topology;
-use crate::interconnect::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
-use crate::source::Diagnostic;
+use crate::base::source::Diagnostic;
+use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 
 pub fn node_count(word: &str) -> Result<u32, String> {
     let count = word.parse().ok().filter(|count| (1..=MOST_NODES).contains(count));

@@ -6,13 +6,13 @@ use clap::{Args, ValueEnum};
 
 use super::flags::{SourceFlags, pair, read_program};
 use super::outcome::{Failure, Outcome};
-use crate::driver::compile::{CompileOptions, Design};
-use crate::driver::front::{self, FrontOptions};
-use crate::fabric::Fabric;
-use crate::graph::Graph;
-use crate::graph::text::{self, Names};
+use crate::api::pipeline::compile::{CompileOptions, Design};
+use crate::api::pipeline::front::{self, FrontOptions};
+use crate::base::source::{Diagnostic, Sources};
 use crate::ir::Level;
-use crate::source::{Diagnostic, Sources};
+use crate::machine::fabric::Fabric;
+use crate::machine::graph::Graph;
+use crate::machine::graph::text::{self, Names};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Optimisation {

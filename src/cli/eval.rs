@@ -8,9 +8,9 @@ use clap::Args;
 use super::cluster::node_count;
 use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags, read_program};
 use super::outcome::{Failure, Outcome, Raised, Status};
-use crate::driver::front;
+use crate::api::pipeline::front;
+use crate::base::source::Diagnostic;
 use crate::ir::eval::{self, Exception, Limits, Stop};
-use crate::source::Diagnostic;
 
 const EXAMPLES: &str = "\
 Examples:

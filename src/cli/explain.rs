@@ -4,7 +4,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::outcome::{Failure, Outcome};
-use crate::source::Page;
+use crate::base::source::Page;
 
 const EXAMPLES: &str = "\
 Examples:

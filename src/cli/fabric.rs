@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::flags::pair;
 use super::outcome::{Failure, Outcome};
-use crate::fabric;
-use crate::operator::Class;
+use crate::machine::fabric;
+use crate::machine::operator::Class;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +46,7 @@ impl Fabric {
             }
             Action::List => {
                 let mut fabrics: Vec<Value> = Vec::new();
-                for name in crate::fabric::Fabric::names() {
+                for name in crate::machine::fabric::Fabric::names() {
                     let fabric = fabric::Fabric::configured(name, &[], &mut outcome.sources)?;
                     let (columns, rows) = (fabric.grid.columns, fabric.grid.rows);
                     let counts = Class::ALL.map(|class| format!("{} {}", fabric.count(class), class.description()));

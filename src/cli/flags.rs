@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::outcome::{Failure, Outcome};
-use crate::data::{self, Destination};
-use crate::driver::front::{FrontOptions, Program};
-use crate::source::Diagnostic;
-use crate::value::{Data, Signature};
+use crate::api::pipeline::front::{FrontOptions, Program};
+use crate::base::source::Diagnostic;
+use crate::base::value::{Data, Signature};
+use crate::io::data::{self, Destination};
 
 /// For the help of the commands that take arguments.
 pub const ARGUMENT_FORMS: &str = "\

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
-use crate::host::Context;
+use crate::sim::host::Context;
 
 /// About so many visits to operators lie between two looks at the flag.
 const VISITS_BETWEEN_LOOKS: usize = 1 << 23;

@@ -6,9 +6,9 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use super::outcome::{Outcome, Raised, Values};
-use crate::data::Json;
-use crate::source::{Diagnostic, Sources, Span};
-use crate::value::Data;
+use crate::base::source::{Diagnostic, Sources, Span};
+use crate::base::value::Data;
+use crate::io::data::Json;
 
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     serde_json::to_writer(&mut *out, outcome)?;

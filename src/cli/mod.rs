@@ -30,7 +30,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::driver::with_large_stack;
+use crate::api::pipeline::with_large_stack;
 use outcome::{Failure, Outcome};
 
 const EXAMPLES: &str = "\

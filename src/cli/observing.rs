@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::outcome::Outcome;
-use crate::data::{check_writable, replace_file};
-use crate::host::{Context, Stop};
-use crate::report::{Waveform, html, profile};
-use crate::source::Diagnostic;
+use crate::base::source::Diagnostic;
+use crate::io::data::{check_writable, replace_file};
+use crate::io::report::{Waveform, html, profile};
+use crate::sim::host::{Context, Stop};
 
 /// The cycles whose firings are held before they are written.
 const WAVEFORM_PIECE: u64 = 256;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::data::{Destination, Part, write_outputs};
-use crate::source::{Diagnostic, Sources, Span};
-use crate::value::{Data, ExceptionKind, ParameterType, Signature};
+use crate::base::source::{Diagnostic, Sources, Span};
+use crate::base::value::{Data, ExceptionKind, ParameterType, Signature};
+use crate::io::data::{Destination, Part, write_outputs};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {

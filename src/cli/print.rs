@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use super::outcome::{Outcome, Raised, Status};
 use super::{json, readable};
-use crate::source::{Diagnostic, render};
-use crate::value::Data;
+use crate::base::source::{Diagnostic, render};
+use crate::base::value::Data;
 
 pub fn print(outcome: &Outcome, as_json: bool) -> ExitCode {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());

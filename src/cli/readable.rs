@@ -1,7 +1,7 @@
 //! Values as people read them. A large array shows only its edges, so the text is always short.
 
-use crate::data::describe_shape;
-use crate::value::{Array, Data, Scalar};
+use crate::base::value::{Array, Data, Scalar};
+use crate::io::data::describe_shape;
 
 /// An array with more elements than this is abbreviated.
 const MOST_SHOWN: u64 = 256;

@@ -9,7 +9,7 @@ use super::flags::OutputFlags;
 use super::outcome::{Failure, Outcome};
 use super::running::conclude;
 use super::services::{RunFlags, read_snapshot, report_cost};
-use crate::data::destinations;
+use crate::io::data::destinations;
 
 const EXAMPLES: &str = "\
 Examples:

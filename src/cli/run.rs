@@ -13,16 +13,16 @@ use super::outcome::{Failure, Outcome};
 use super::progress::Progress;
 use super::running::conclude;
 use super::services::RunFlags;
-use crate::config::Circuit;
-use crate::data::{Destination, read_binary};
-use crate::driver::compile::{Design, compile, decode};
-use crate::driver::verify::{Ending, verify};
-use crate::host::{Context, RunOptions, Stop, copy_arguments};
+use crate::api::pipeline::compile::{Design, compile, decode};
+use crate::api::pipeline::verify::{Ending, verify};
+use crate::io::data::{Destination, read_binary};
 use crate::ir::Kernel;
 use crate::ir::eval::Limits;
+use crate::machine::config::Circuit;
+use crate::sim::host::{Context, RunOptions, Stop, copy_arguments};
 
-use crate::source::Diagnostic;
-use crate::value::{Data, ExceptionKind};
+use crate::base::source::Diagnostic;
+use crate::base::value::{Data, ExceptionKind};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,11 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use super::outcome::{Failure, Outcome, Raised, Status};
-use crate::data::Destination;
-use crate::fabric::Fabric;
-use crate::host::{Context, Deadlock, Exception, Stop};
-use crate::interconnect::Traffic;
-use crate::source::Diagnostic;
+use crate::base::source::Diagnostic;
+use crate::io::data::Destination;
+use crate::machine::fabric::Fabric;
+use crate::sim::cluster::Traffic;
+use crate::sim::host::{Context, Deadlock, Exception, Stop};
 
 /// A pause is the cycle limit, unless the outcome has a status for it already.
 pub fn conclude(context: &Context, stop: Stop, files: &[Destination], outcome: &mut Outcome) -> Result<(), Failure> {

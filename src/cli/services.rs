@@ -15,10 +15,10 @@ use super::observing::ObserveFlags;
 use super::outcome::{Failure, Outcome, Status};
 use super::progress::Progress;
 use super::running::part;
-use crate::data::{check_writable, read_binary, replace_file};
-use crate::emulator::Engine;
-use crate::host::{Context, Stop, bad_cluster};
-use crate::source::{Diagnostic, Severity};
+use crate::base::source::{Diagnostic, Severity};
+use crate::io::data::{check_writable, read_binary, replace_file};
+use crate::sim::emulator::Engine;
+use crate::sim::host::{Context, Stop, bad_cluster};
 
 fn engine_names() -> impl TypedValueParser<Value = Engine> {
     PossibleValuesParser::new(["auto", "interpreter", "jit"]).map(|name| match name.as_str() {

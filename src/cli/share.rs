@@ -11,7 +11,7 @@ use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Status};
 use super::running::part;
 use super::services::{HostFlags, OnException, offer, quote_path, read_snapshot, save, unused_name};
-use crate::host::{Context, Sharing, Stop, Switches};
+use crate::sim::host::{Context, Sharing, Stop, Switches};
 
 const EXAMPLES: &str = "\
 Examples:

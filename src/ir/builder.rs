@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::{Inst, Op, Origin, Region, Type, Value, Values};
-use crate::value::{Check, Operation, ScalarType};
+use crate::base::value::{Check, Operation, ScalarType};
 
 pub struct Builder {
     pub types: PrimaryMap<Value, Type>,

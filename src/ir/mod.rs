@@ -26,8 +26,8 @@ pub use builder::Builder;
 pub use passes::{Costs, Flat, Level, PassOptions, flatten, optimise};
 pub use walk::State;
 
-use crate::source::Span;
-use crate::value::{Argument, Array, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType, Signature};
+use crate::base::source::Span;
+use crate::base::value::{Argument, Array, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType, Signature};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::{Access, AccessKind, Function, Inst, Op, Region, Type, Value};
-use crate::value::{Argument, Scalar};
+use crate::base::value::{Argument, Scalar};
 
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{AccessKind, Function, Inst, Op, Region, Type, Value};
-use crate::value::{Operation, ScalarType};
+use crate::base::value::{Operation, ScalarType};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Sight {

@@ -6,9 +6,9 @@ use std::path::Path;
 use clap::Args;
 
 use super::{bad_network, units};
-use crate::data::read_text;
-use crate::network::{Machine, Router, Routing, Settings, Switching, Topology, fit_clock, link_rate};
-use crate::source::Diagnostic;
+use crate::base::source::Diagnostic;
+use crate::io::data::read_text;
+use crate::machine::network::{Machine, Router, Routing, Settings, Switching, Topology, fit_clock, link_rate};
 
 const MACHINE_NODES: u32 = 64;
 /// Where nothing else gives them: a flit of one byte, which crosses a link in a nanosecond.

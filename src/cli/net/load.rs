@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 use super::flags::{Chosen, RouterFlags, ShapeFlags};
 use super::units::describe_time;
 use super::{answer, bad_network};
+use crate::base::source::Diagnostic;
 use crate::cli::outcome::Outcome;
 use crate::cli::progress::Progress;
-use crate::data::{check_writable, replace_file};
-use crate::network::{Experiment, Point, Traffic};
-use crate::report::plot::{Plot, Series};
-use crate::source::Diagnostic;
+use crate::io::data::{check_writable, replace_file};
+use crate::io::report::plot::{Plot, Series};
+use crate::machine::network::{Experiment, Point, Traffic};
 
 const BUSIEST_SHOWN: usize = 4;
 

@@ -12,7 +12,7 @@ use clap::{Args, Subcommand};
 pub use flags::read_topology;
 
 use super::outcome::{Failure, Outcome};
-use crate::source::Diagnostic;
+use crate::base::source::Diagnostic;
 
 const HELP: &str = "\
 Topologies:

@@ -6,9 +6,9 @@ use serde_json::json;
 use super::flags::{Physical, RouterFlags, ShapeFlags};
 use super::units::{self, counted, describe_time};
 use super::{answer, bad_network};
+use crate::base::source::Diagnostic;
 use crate::cli::outcome::Outcome;
-use crate::network::{MOST_CYCLES, MOST_FLITS, Message};
-use crate::source::Diagnostic;
+use crate::machine::network::{MOST_CYCLES, MOST_FLITS, Message};
 
 /// Without a machine, flits grow so that a message has no more than this many. That costs a part in as many.
 const FINEST_MESSAGE: u64 = 4096;

@@ -6,9 +6,9 @@ use serde_json::json;
 use super::flags::ShapeFlags;
 use super::units::counted;
 use super::{answer, bad_network};
+use crate::base::source::Diagnostic;
 use crate::cli::outcome::Outcome;
-use crate::network::{self, Measures};
-use crate::source::Diagnostic;
+use crate::machine::network::{self, Measures};
 
 const INFO_EXAMPLES: &str = "\
 Examples:

@@ -5,13 +5,13 @@ use serde_json::json;
 
 use super::answer;
 use super::units::{self, counted, describe_time};
+use crate::base::source::Diagnostic;
 use crate::cli::cluster::LinkFlags;
 use crate::cli::flags::pair;
 use crate::cli::outcome::Outcome;
-use crate::fabric::Fabric;
-use crate::host::bad_cluster;
-use crate::interconnect::{Interconnect, MOST_NODES, time_puts};
-use crate::source::Diagnostic;
+use crate::machine::fabric::Fabric;
+use crate::sim::cluster::{Interconnect, MOST_NODES, time_puts};
+use crate::sim::host::bad_cluster;
 
 /// Of all flows together.
 const MOST_BYTES: u64 = 256 << 20;

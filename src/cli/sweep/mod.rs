@@ -14,14 +14,14 @@ use super::interrupt::Interrupt;
 use super::net::read_topology;
 use super::outcome::{Failure, Outcome};
 use super::progress::Progress;
-use crate::data::{check_writable, replace_file};
-use crate::driver::front::FrontOptions;
-use crate::driver::sweep::{self, Axis, Grid, Setting, Subject};
-use crate::fabric::Fabric;
-use crate::host::{bad_cluster, copy_arguments};
-use crate::interconnect::Shape;
-use crate::report::plot::Plot;
-use crate::source::{Diagnostic, Sources};
+use crate::api::pipeline::front::FrontOptions;
+use crate::api::pipeline::sweep::{self, Axis, Grid, Setting, Subject};
+use crate::base::source::{Diagnostic, Sources};
+use crate::io::data::{check_writable, replace_file};
+use crate::io::report::plot::Plot;
+use crate::machine::fabric::Fabric;
+use crate::sim::cluster::Shape;
+use crate::sim::host::{bad_cluster, copy_arguments};
 
 const MOST_POINTS: usize = 1_000_000;
 

@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::data::Json;
-use crate::driver::sweep::{Grid, Row};
-use crate::report::plot::{Plot, Series};
-use crate::value::Data;
+use crate::api::pipeline::sweep::{Grid, Row};
+use crate::base::value::Data;
+use crate::io::data::Json;
+use crate::io::report::plot::{Plot, Series};
 
 const FIGURES: [&str; 11] = [
     "status",

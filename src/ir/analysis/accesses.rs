@@ -8,8 +8,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{Linear, Ranges, Root, Roots};
+use crate::base::value::{Atomic, Exchange, MAX_DIMENSION, Operation, Signature};
 use crate::ir::{AccessKind, Function, Inst, Op, Region, Value};
-use crate::value::{Atomic, Exchange, MAX_DIMENSION, Operation, Signature};
 
 /// An `Access`, a `Claim`, a `Fence` or a cluster operation.
 pub struct Touch {

@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 
+use crate::base::value::Operation;
 use crate::ir::{Inst, Op, Region, Value, Values};
-use crate::value::Operation;
 
 #[derive(Default)]
 pub struct Definitions {

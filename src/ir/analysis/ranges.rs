@@ -10,8 +10,8 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{Definitions, Linear};
+use crate::base::value::{Argument, MAX_DIMENSION, Operation, ParameterType, ScalarType, Signature, Size, Test};
 use crate::ir::{Function, Inst, Op, Region, Type, Value};
-use crate::value::{Argument, MAX_DIMENSION, Operation, ParameterType, ScalarType, Signature, Size, Test};
 
 /// The least and the greatest value.
 pub type Interval = (i128, i128);

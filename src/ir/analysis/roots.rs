@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
+use crate::base::value::Argument;
 use crate::ir::{Function, Inst, Op, Table, Type, Value};
-use crate::value::Argument;
 
 /// An allocation. Two different roots never overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,7 +1,7 @@
 //! The flat register code that the evaluator runs.
 
+use crate::base::value::{Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
 use crate::ir::Origin;
-use crate::value::{Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
 
 /// A word of the running function's frame. The parameters come first.
 pub type Register = u32;

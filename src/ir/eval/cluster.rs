@@ -7,7 +7,7 @@ use super::exposure::{Mark, Use};
 use super::machine::{Machine, Pause};
 use super::races::Touch;
 use super::{Deadlock, Stop};
-use crate::value::{Data, ExceptionKind, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
+use crate::base::value::{Data, ExceptionKind, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
 
 /// The result of each node.
 pub fn run(machines: &mut [Machine], result: &ResultType) -> Result<Vec<Data>, Stop> {

@@ -11,8 +11,8 @@ use super::bytecode::{
     Address, Alloc, Binary, Call, Code, FirstTrip, Instr, Place, Register, Root, Roots, Routine, Update,
 };
 use super::heap::Heap;
+use crate::base::value::{Argument, Operation, ScalarOp, ScalarType};
 use crate::ir::{Access, AccessKind, Func, Function, Inst, Loop, Op, Origin, Program, Region, Table, Type, Value};
-use crate::value::{Argument, Operation, ScalarOp, ScalarType};
 
 /// Puts the tables that the code uses into `heap`.
 pub fn flatten(program: &Program, entry: Func, argument: &dyn Fn(Argument) -> u64, heap: &mut Heap) -> Code {

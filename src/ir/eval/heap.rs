@@ -3,7 +3,7 @@
 //! Elements are scalars, so the roots are all that is reachable, and a collection is one sweep.
 
 use super::races::{History, Time};
-use crate::value::{Array, ScalarType};
+use crate::base::value::{Array, ScalarType};
 
 /// What an allocation costs beyond its elements, so that empty ones are collected too.
 const OVERHEAD: u64 = size_of::<Allocation>() as u64;

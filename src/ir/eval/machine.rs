@@ -7,10 +7,10 @@ use super::exposure::{Mark, Phases, Use};
 use super::heap::Heap;
 use super::races::{Races, Touch, Trouble};
 use super::{Exception, Limits, Stop};
+use crate::base::value::Operation::{Add, Eq, Lt, Mul, Sub};
+use crate::base::value::ScalarType::{F64, I64};
+use crate::base::value::{Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, ScalarOp};
 use crate::ir::{Origin, Program};
-use crate::value::Operation::{Add, Eq, Lt, Mul, Sub};
-use crate::value::ScalarType::{F64, I64};
-use crate::value::{Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, ScalarOp};
 
 /// Filling this much of a new array counts as a step.
 const BYTES_PER_STEP: u64 = 32;

@@ -18,8 +18,8 @@ use heap::Heap;
 use machine::Machine;
 
 use super::{Func, Kernel, Program};
-use crate::source::Span;
-use crate::value::{Argument, Data, ExceptionKind, ParameterType, ResultType, try_copy};
+use crate::base::source::Span;
+use crate::base::value::{Argument, Data, ExceptionKind, ParameterType, ResultType, try_copy};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

@@ -3,9 +3,9 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::*;
+use crate::base::source::File;
+use crate::base::value::{Atomic, Counting, Operation, Scalar, ScalarType, Signature};
 use crate::ir::{Access, AccessKind, Builder, Function, Loop, Op, Type, Value};
-use crate::source::File;
-use crate::value::{Atomic, Counting, Operation, Scalar, ScalarType, Signature};
 
 const I64: ScalarType = ScalarType::I64;
 

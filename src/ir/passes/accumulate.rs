@@ -3,10 +3,10 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use crate::base::value::{Operation, ScalarOp, ScalarType};
 use crate::ir::analysis::Definitions;
 use crate::ir::walk::{State, keep, rewrite};
 use crate::ir::{Builder, Function, Inst, Op, Type, Value};
-use crate::value::{Operation, ScalarOp, ScalarType};
 
 /// The word that changes nothing as the second operand.
 pub fn identity(op: ScalarOp) -> Option<u64> {

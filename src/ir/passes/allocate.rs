@@ -7,11 +7,11 @@
 use rustc_hash::FxHashMap;
 
 use super::counting::add_loop;
+use crate::base::value::ScalarType::{self, I64};
+use crate::base::value::{Check, Counting, MAX_DIMENSION, Operation};
 use crate::ir::analysis::{Definitions, Root, Roots};
 use crate::ir::walk::{edit, keep, rewrite};
 use crate::ir::{Access, AccessKind, Builder, Function, Inst, Loop, Op, Region, Storage, Type, Value};
-use crate::value::ScalarType::{self, I64};
-use crate::value::{Check, Counting, MAX_DIMENSION, Operation};
 
 /// A larger array takes a share of the free memory, so that it is refused only if the program gets to it.
 const LARGEST_FIXED_BYTES: u64 = 1 << 20;

@@ -1,9 +1,9 @@
 //! Uses what is known of values' ranges: drops checks that must pass and decides comparisons.
 
+use crate::base::value::{Operation, Signature, Test};
 use crate::ir::analysis::Ranges;
 use crate::ir::walk::{Renaming, renamed};
 use crate::ir::{Function, Inst, Op, Region};
-use crate::value::{Operation, Signature, Test};
 
 pub fn use_ranges(function: &mut Function, signature: &Signature) {
     let mut ranges = Ranges::new(&function.types, signature);

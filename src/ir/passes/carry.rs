@@ -8,10 +8,10 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::counting::{Numbered, region};
+use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions};
 use crate::ir::walk::{Renaming, State, edit, renamed};
 use crate::ir::{Access, AccessKind, Builder, Function, Inst, Loop, Op, Region, Value};
-use crate::value::Signature;
 
 /// Every pair is compared, and the largest fabric has no more ports.
 const MOST_ACCESSES: usize = 256;

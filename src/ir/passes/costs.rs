@@ -1,7 +1,7 @@
 //! Rough latencies, by which passes choose between ways to compute the same thing.
 
+use crate::base::value::Operation;
 use crate::ir::{Inst, Op};
-use crate::value::Operation;
 
 /// In cycles. Everything else is taken to cost one.
 #[derive(Clone, Copy, Debug)]

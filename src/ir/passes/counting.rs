@@ -1,9 +1,9 @@
 //! Arithmetic on a loop's range, for the passes that lay its iterations out in another way.
 
+use crate::base::value::ScalarType::U64;
+use crate::base::value::{Counting, Operation};
 use crate::ir::analysis::Interval;
 use crate::ir::{Builder, Inst, Loop, Op, Region, Value, Values};
-use crate::value::ScalarType::U64;
-use crate::value::{Counting, Operation};
 
 /// A loop's range as iterations numbered from 0, which cannot overflow. Folding makes the usual cases small.
 pub struct Numbered {

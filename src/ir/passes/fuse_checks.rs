@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 
+use crate::base::value::Check;
 use crate::ir::{Function, Fused, Op, Origin, Region, Value};
-use crate::value::Check;
 
 #[derive(Clone, Copy)]
 struct Folded {

@@ -6,10 +6,10 @@
 use cranelift_entity::SecondaryMap;
 
 use super::counting::iterate;
+use crate::base::value::{Check, MAX_DIMENSION, Operation};
 use crate::ir::analysis::{Definitions, Roots};
 use crate::ir::walk::{Renaming, State, edit, renamed};
 use crate::ir::{Access, AccessKind, Builder, Function, Inst, Loop, Op, Region, Value};
-use crate::value::{Check, MAX_DIMENSION, Operation};
 
 struct Fuser<'a> {
     builder: &'a mut Builder,

@@ -6,11 +6,11 @@
 use super::TooLarge;
 use super::accumulate::{identity, joiner};
 use super::counting::{Numbered, add_loop, iterate, region, roomy_step, shifted};
+use crate::base::value::ScalarType::{I64, U64};
+use crate::base::value::{Counting, ScalarOp, Signature};
 use crate::ir::analysis::{Definitions, Ranges};
 use crate::ir::walk::{keep, rewrite};
 use crate::ir::{Builder, Function, Inst, Loop, Op, Region, Value, Values};
-use crate::value::ScalarType::{I64, U64};
-use crate::value::{Counting, ScalarOp, Signature};
 
 struct Split<'a> {
     inst: &'a Inst,

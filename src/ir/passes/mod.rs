@@ -33,8 +33,8 @@ pub use costs::Costs;
 use super::analysis::Accesses;
 use super::verify::verify;
 use super::{Function, Kernel, Note, Table};
-use crate::source::{Diagnostic, Span};
-use crate::value::{Array, Signature};
+use crate::base::source::{Diagnostic, Span};
+use crate::base::value::{Array, Signature};
 
 /// How many instructions inlining and unrolling may add. No fabric runs a tenth as many operators.
 /// A fuzzer would spend its time on programs that large.

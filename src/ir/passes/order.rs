@@ -9,10 +9,10 @@ use std::ops::Range;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
+use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Root, Touch};
 use crate::ir::walk::{State, edit};
 use crate::ir::{Builder, Function, Inst, Op, Region, Type, Value};
-use crate::value::Signature;
 
 /// With `precise` off, every two accesses to an array keep their order unless both read.
 pub fn order_memory(function: &mut Function, signature: &Signature, precise: bool) {

@@ -10,9 +10,9 @@ use cranelift_entity::SecondaryMap;
 use super::PassOptions;
 use super::accumulate::{joiner, update_of};
 use super::unroll::known_trips;
+use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions, Interval, Ranges};
 use crate::ir::{Function, Inst, Loop, Op, Region, Value};
-use crate::value::Signature;
 
 /// How many instructions one loop's copies may come to. More would mostly add time to map and to configure.
 const MOST_INSTRUCTIONS: usize = 256;

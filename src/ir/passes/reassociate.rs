@@ -10,10 +10,10 @@ use cranelift_entity::SecondaryMap;
 
 use super::accumulate::is_associative;
 use super::costs::Costs;
+use crate::base::value::{Operation, ScalarOp};
 use crate::ir::analysis::Definitions;
 use crate::ir::walk::edit;
 use crate::ir::{Builder, Function, Inst, Op, Region, Value};
-use crate::value::{Operation, ScalarOp};
 
 /// When a value is ready, in an order that matters more than the cycles do.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::base::value::Signature;
 use crate::ir::analysis::Accesses;
 use crate::ir::walk::{Renaming, keep, renamed, rewrite};
 use crate::ir::{Access, AccessKind, Function, Op, Region, Value};
-use crate::value::Signature;
 
 /// Bounds the work on long straight code.
 const MOST_REMEMBERED: usize = 256;

@@ -1,10 +1,10 @@
 //! Replaces multiplications and divisions by constants with quicker operations, and fuses where that is allowed.
 
+use crate::base::value::Operation::*;
+use crate::base::value::{ScalarOp, Signature};
 use crate::ir::analysis::{Definitions, Ranges};
 use crate::ir::walk::{keep, rewrite};
 use crate::ir::{Builder, Function, Op, Value};
-use crate::value::Operation::*;
-use crate::value::{ScalarOp, Signature};
 
 /// With `may_grow` off, no operation becomes several.
 pub fn reduce_strength(function: &mut Function, signature: &Signature, may_grow: bool) {

@@ -5,11 +5,11 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::base::value::ScalarType::I64;
+use crate::base::value::{Counting, Operation, Signature};
 use crate::ir::analysis::{Definitions, Interval, Ranges};
 use crate::ir::walk::{keep, rewrite};
 use crate::ir::{Builder, Function, Fused, Inst, Op, Type, Value};
-use crate::value::ScalarType::I64;
-use crate::value::{Counting, Operation, Signature};
 
 /// `first + step × iterations so far`. Both are `i64`s from before the loop.
 #[derive(Clone, Copy)]

@@ -2,11 +2,11 @@
 
 use super::TooLarge;
 use super::counting::{Numbered, add_loop, iterate, region, roomy_step, shifted};
+use crate::base::value::ScalarType::{I64, U64};
+use crate::base::value::{Counting, Operation, Signature};
 use crate::ir::analysis::{Interval, Ranges};
 use crate::ir::walk::{keep, rewrite};
 use crate::ir::{Builder, Function, Inst, Loop, Op, Value};
-use crate::value::ScalarType::{I64, U64};
-use crate::value::{Counting, Operation, Signature};
 
 pub fn unroll(function: &mut Function, signature: &Signature, budget: &mut usize) -> Result<(), TooLarge> {
     if !function.body.any(&|inst| copies_asked(inst).is_some()) {

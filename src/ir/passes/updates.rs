@@ -6,10 +6,10 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::accumulate::update_of;
+use crate::base::value::{Atomic, Operation, Signature};
 use crate::ir::analysis::{Accesses, Definitions};
 use crate::ir::walk::edit;
 use crate::ir::{Access, AccessKind, Builder, Function, Op, Region, Type, Value};
-use crate::value::{Atomic, Operation, Signature};
 
 struct Merger<'a> {
     builder: &'a mut Builder,

@@ -1,9 +1,9 @@
 //! The identities that `fold` knows. Those on floats hold for -0.0, infinities and NaN.
 
 use super::Folder;
+use crate::base::value::Operation::{self, *};
+use crate::base::value::{ScalarOp, ScalarType, Test};
 use crate::ir::{Op, Type, Value};
-use crate::value::Operation::{self, *};
-use crate::value::{ScalarOp, ScalarType, Test};
 
 impl Folder<'_> {
     pub(super) fn simplify(&mut self, op: Op, args: &[Value]) -> Option<Value> {

@@ -6,10 +6,10 @@ mod algebra;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
+use crate::base::value::{Array, Operation, ScalarType};
 use crate::ir::analysis::Definitions;
 use crate::ir::walk::edit;
 use crate::ir::{Access, AccessKind, Builder, Function, Inst, Op, Region, Table, Type, Value, Values};
-use crate::value::{Array, Operation, ScalarType};
 
 /// A loop's state may turn out fixed only once an inner loop's has, which takes another round.
 const MOST_ROUNDS: usize = 8;

@@ -6,10 +6,10 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::invariants::fixed_parameters;
+use crate::base::value::{Operation, ScalarType};
 use crate::ir::passes::counting::{Numbered, shifted};
 use crate::ir::walk::{Renaming, renamed};
 use crate::ir::{Builder, Func, Function, Inst, Op, Origin, Region, Type, Value};
-use crate::value::{Operation, ScalarType};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Block(u32);

@@ -7,11 +7,11 @@
 use cranelift_entity::SecondaryMap;
 
 use super::blocks::{Block, Blocks, Exit};
+use crate::base::value::{Check, Operation, ScalarType};
 use crate::ir::passes::allocate::{add_storage, add_store};
 use crate::ir::passes::counting::{region, shifted};
 use crate::ir::walk::{Renaming, renamed};
 use crate::ir::{Access, AccessKind, Builder, Function, Op, Storage, Type, Value};
-use crate::value::{Check, Operation, ScalarType};
 
 /// The point after the outermost call.
 const FINISHED: i64 = 0;

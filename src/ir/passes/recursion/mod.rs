@@ -12,8 +12,8 @@ mod machine;
 use cranelift_entity::PrimaryMap;
 
 use super::{TooLarge, dead, fold, inline};
+use crate::base::value::Array;
 use crate::ir::{Func, Function, Table};
-use crate::value::Array;
 
 /// Replaces each function of `group` that is called from outside it with one that makes no calls.
 pub fn remove(

@@ -1,0 +1,6 @@
+//! The back end, from optimised IR to a configuration.
+//!
+//! `lower` turns the IR into a dataflow graph, and `map` places and routes that graph on a fabric.
+
+pub mod lower;
+pub mod map;

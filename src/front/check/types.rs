@@ -1,0 +1,288 @@
+//! The table of types, with the unknowns of inference, and how types are written in messages.
+//!
+//! Types share their parts, so one may be exponentially larger than the table. Every walk is therefore paid
+//! for from one budget; once that is spent, `is_exhausted` holds and walks do nothing.
+
+use std::fmt::Write;
+use std::rc::Rc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use super::unify::Solver;
+use crate::base::source::Span;
+use crate::base::value::ScalarType;
+
+const BUDGET: usize = 4_000_000;
+const MAX_TYPE_DEPTH: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub struct Ty(u32);
+entity_impl!(Ty, "ty");
+
+impl Ty {
+    pub const ERROR: Ty = Ty(0);
+    pub const UNIT: Ty = Ty(1);
+    pub const BOOL: Ty = Ty::scalar(ScalarType::Bool);
+    pub const I64: Ty = Ty::scalar(ScalarType::I64);
+
+    pub const fn scalar(ty: ScalarType) -> Ty {
+        Ty(2 + ty as u32)
+    }
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    /// Agrees with every type.
+    Error,
+    Scalar(ScalarType),
+    Tuple(Rc<[Ty]>),
+    Array {
+        element: Ty,
+        rank: usize,
+        access: Access,
+    },
+    Function {
+        parameters: Rc<[Ty]>,
+        result: Ty,
+    },
+    Parameter {
+        position: usize,
+        class: Class,
+        name: Rc<str>,
+    },
+    Unknown(Unknown),
+    /// An unknown that has been solved.
+    Same(Ty),
+}
+
+#[derive(Clone, Copy)]
+pub struct Unknown {
+    pub class: Class,
+    /// A literal has this type, so it has a default.
+    pub of_literal: bool,
+    pub origin: Span,
+    /// Bounds the longest chain of `Same` that ends here.
+    pub height: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    /// Writable unless a read-only array turns out to flow here.
+    Open(usize),
+}
+
+/// A set of sorts of type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Class(u8);
+
+impl Class {
+    pub const BOOL: Class = Class(1);
+    pub const INT: Class = Class(2);
+    pub const FLOAT: Class = Class(4);
+    pub const NUM: Class = Class(2 | 4);
+    pub const BITS: Class = Class(1 | 2);
+    pub const SCALAR: Class = Class(1 | 2 | 4);
+    pub const ANY: Class = Class(15);
+
+    pub fn includes(self, other: Class) -> bool {
+        other.0 & !self.0 == 0
+    }
+
+    pub fn meet(self, other: Class) -> Option<Class> {
+        Some(Class(self.0 & other.0)).filter(|both| both.0 != 0)
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Class::BOOL => "`bool`",
+            Class::INT => "an integer",
+            Class::FLOAT => "a float",
+            Class::NUM => "a number",
+            Class::BITS => "an integer or a `bool`",
+            Class::SCALAR => "a number or a `bool`",
+            _ => "any type",
+        }
+    }
+}
+
+pub struct Types {
+    pub(super) kinds: PrimaryMap<Ty, Kind>,
+    pub(super) solver: Solver,
+    budget: usize,
+}
+
+impl Types {
+    pub(super) fn new() -> Types {
+        let fixed = [Kind::Error, Kind::Tuple(Rc::new([]))].into_iter().chain(ScalarType::ALL.map(Kind::Scalar));
+        Types { kinds: fixed.collect(), solver: Solver::default(), budget: BUDGET }
+    }
+
+    pub fn resolve(&self, mut ty: Ty) -> Ty {
+        while let Kind::Same(next) = self.kinds[ty] {
+            ty = next;
+        }
+        ty
+    }
+
+    /// Never `Same`.
+    pub fn kind(&self, ty: Ty) -> &Kind {
+        &self.kinds[self.resolve(ty)]
+    }
+
+    pub fn as_scalar(&self, ty: Ty) -> Option<ScalarType> {
+        if let &Kind::Scalar(scalar) = self.kind(ty) { Some(scalar) } else { None }
+    }
+
+    pub(super) fn is_error(&self, ty: Ty) -> bool {
+        self.resolve(ty) == Ty::ERROR
+    }
+
+    pub(super) fn add(&mut self, kind: Kind) -> Ty {
+        self.kinds.push(kind)
+    }
+
+    pub(super) fn tuple(&mut self, parts: Vec<Ty>) -> Ty {
+        if parts.is_empty() { Ty::UNIT } else { self.add(Kind::Tuple(parts.into())) }
+    }
+
+    pub(super) fn unknown(&mut self, class: Class, origin: Span) -> Ty {
+        self.add(Kind::Unknown(Unknown { class, of_literal: false, origin, height: 0 }))
+    }
+
+    /// The sorts that the type may turn out to be.
+    pub(super) fn class(&self, ty: Ty) -> Class {
+        match *self.kind(ty) {
+            Kind::Scalar(ScalarType::Bool) => Class::BOOL,
+            Kind::Scalar(scalar) if scalar.is_float() => Class::FLOAT,
+            Kind::Scalar(_) => Class::INT,
+            Kind::Parameter { class, .. } | Kind::Unknown(Unknown { class, .. }) => class,
+            _ => Class::ANY,
+        }
+    }
+
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.budget == 0
+    }
+
+    /// Pays for visiting the parts of `ty`.
+    pub(super) fn afford(&mut self, ty: Ty, depth: usize) -> bool {
+        let cost = match self.kind(ty) {
+            _ if depth > MAX_TYPE_DEPTH => BUDGET,
+            Kind::Tuple(parts) | Kind::Function { parameters: parts, .. } => parts.len() + usize::from(depth > 0),
+            _ => 0,
+        };
+        self.budget = self.budget.saturating_sub(cost);
+        !self.is_exhausted()
+    }
+
+    /// Whether `ty` or any part of it passes the test.
+    pub(super) fn any(&mut self, ty: Ty, test: impl Fn(Ty, &Kind) -> bool) -> bool {
+        let mut waiting = smallvec::SmallVec::<[Ty; 8]>::from_slice(&[ty]);
+        while let Some(ty) = waiting.pop().filter(|&ty| self.afford(ty, 1)) {
+            match self.kind(ty) {
+                kind if test(self.resolve(ty), kind) => return true,
+                Kind::Tuple(parts) => waiting.extend_from_slice(parts),
+                Kind::Function { parameters, result } => waiting.extend(parameters.iter().chain([result]).copied()),
+                &Kind::Array { element, .. } => waiting.push(element),
+                _ => {}
+            }
+        }
+        false
+    }
+
+    pub(super) fn holds_function(&mut self, ty: Ty) -> bool {
+        self.any(ty, |_, kind| matches!(kind, Kind::Function { .. }))
+    }
+
+    /// Copies `ty` with what `leaf` gives for each part that is no tuple or function. Unchanged parts are shared.
+    pub(super) fn rewrite(&mut self, ty: Ty, depth: usize, leaf: &mut impl FnMut(&mut Types, Ty) -> Ty) -> Ty {
+        if !self.afford(ty, depth) {
+            return Ty::ERROR;
+        }
+        let mut all = |types: &mut Types, parts: &[Ty]| -> Rc<[Ty]> {
+            parts.iter().map(|&part| types.rewrite(part, depth + 1, leaf)).collect()
+        };
+        match self.kind(ty).clone() {
+            Kind::Tuple(parts) => {
+                let copies = all(self, &parts);
+                if copies == parts { ty } else { self.add(Kind::Tuple(copies)) }
+            }
+            Kind::Function { parameters: before, result: gave } => {
+                let (parameters, result) = (all(self, &before), all(self, &[gave])[0]);
+                if parameters == before && result == gave {
+                    ty
+                } else {
+                    self.add(Kind::Function { parameters, result })
+                }
+            }
+            _ => leaf(self, ty),
+        }
+    }
+
+    /// Puts `arguments` in the place of type parameters.
+    pub(super) fn substitute(&mut self, ty: Ty, arguments: &[Ty]) -> Ty {
+        let argument = |types: &Types, ty: Ty| match *types.kind(ty) {
+            Kind::Parameter { position, .. } => arguments[position],
+            _ => ty,
+        };
+        self.rewrite(ty, 0, &mut |types, ty| match *types.kind(ty) {
+            Kind::Array { element, rank, access } if argument(types, element) != element => {
+                types.add(Kind::Array { element: argument(types, element), rank, access })
+            }
+            _ => argument(types, ty),
+        })
+    }
+
+    /// For a sentence: "`[f64]`", or "a number" for what is not known yet.
+    pub(super) fn describe(&self, ty: Ty) -> String {
+        if let Kind::Unknown(unknown) = self.kind(ty) {
+            return unknown.class.describe().to_owned();
+        }
+        let mut text = String::new();
+        self.write(ty, &mut text);
+        format!("`{text}`")
+    }
+
+    fn write(&self, ty: Ty, text: &mut String) {
+        const LONG: usize = 120;
+        let list = |parts: &[Ty], text: &mut String| {
+            text.push('(');
+            for (position, &part) in parts.iter().enumerate() {
+                text.push_str(if position > 0 { ", " } else { "" });
+                if text.len() > LONG {
+                    text.push('…');
+                    break;
+                }
+                self.write(part, text);
+            }
+            text.push(')');
+        };
+        match self.kind(ty) {
+            Kind::Scalar(scalar) => text.push_str(scalar.name()),
+            Kind::Parameter { name, .. } => text.push_str(name),
+            Kind::Tuple(parts) => list(parts, text),
+            &Kind::Array { element, rank, access } => {
+                text.push_str(if self.solver.is_read_only(access) { "[" } else { "mut [" });
+                self.write(element, text);
+                let _ = if rank > 1 { write!(text, "; _{}]", ", _".repeat(rank - 1)) } else { write!(text, "]") };
+            }
+            Kind::Function { parameters, result } => {
+                text.push_str("fn");
+                list(parameters, text);
+                if self.resolve(*result) != Ty::UNIT && text.len() <= LONG {
+                    text.push_str(" -> ");
+                    self.write(*result, text);
+                }
+            }
+            Kind::Unknown(unknown) => text.push_str(match unknown.class {
+                Class::INT => "integer",
+                Class::FLOAT => "float",
+                Class::NUM => "number",
+                _ => "_",
+            }),
+            Kind::Error | Kind::Same(_) => text.push('_'),
+        }
+    }
+}

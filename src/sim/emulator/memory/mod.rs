@@ -1,0 +1,45 @@
+//! The memory system's state: the bytes, the cache's tags and whose turn it is at each bank. Every engine works on
+//! it in place.
+
+mod cache;
+mod pages;
+
+use std::ops::Range;
+
+use cranelift_entity::PrimaryMap;
+
+pub use cache::{Cache, CacheLayout, Tags};
+pub use pages::{HostIsFull, PAGE_BYTES, Pages};
+
+use crate::machine::fabric::{Fabric, MemoryModel};
+use crate::machine::graph::Storage;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    /// The context's memory from address 0, and after it the scratchpads.
+    pub pages: Pages,
+    /// The size of the context's memory.
+    pub bytes: u64,
+    /// Where each storage lies in `pages`.
+    pub storages: PrimaryMap<Storage, Range<u64>>,
+    /// `None` in the fixed model.
+    pub cache: Option<Cache>,
+    /// For each bank, and then each storage as a scratchpad: the port that round-robin prefers next. Ports are the
+    /// memory operators, counted in the order of their nodes.
+    pub turns: Vec<u32>,
+    pub accesses: u64,
+    /// One for each cycle in which a port asked and another was granted.
+    pub conflicts: u64,
+}
+
+impl Memory {
+    pub fn new(fabric: &Fabric, pages: Pages, bytes: u64, storages: PrimaryMap<Storage, Range<u64>>) -> Memory {
+        let cache = (fabric.memory.model == MemoryModel::Cache).then(|| Cache::new(fabric.cache));
+        let turns = vec![0; fabric.memory.banks as usize + storages.len()];
+        Memory { pages, bytes, storages, cache, turns, accesses: 0, conflicts: 0 }
+    }
+
+    pub fn misses(&self) -> u64 {
+        self.cache.as_ref().map_or(0, Cache::misses)
+    }
+}

@@ -1,0 +1,150 @@
+//! Bytes that start as zeros, and cost the host a page only where something else was written.
+
+use crate::base::value::ScalarType;
+
+pub const PAGE_BYTES: usize = 1 << 16;
+
+/// A page, and zeros after it, so that a whole word can be read from any of its bytes.
+type Frame = [u8; PAGE_BYTES + 7];
+
+/// Held back while pages are handed out, so that a host that has run out can still say so.
+const RESERVE_BYTES: usize = 1 << 20;
+
+/// The default has no addresses.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pages {
+    /// The frame of each page. All untouched pages share frame 0, which stays zero.
+    table: Vec<u32>,
+    frames: Vec<Box<Frame>>,
+    reserve: Vec<u8>,
+}
+
+/// The host could not give another page.
+#[derive(Debug)]
+pub struct HostIsFull;
+
+fn split(address: u64) -> (usize, usize) {
+    ((address / PAGE_BYTES as u64) as usize, (address % PAGE_BYTES as u64) as usize)
+}
+
+fn zero_frame() -> Option<Box<Frame>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size_of::<Frame>()).ok()?;
+    bytes.resize(size_of::<Frame>(), 0);
+    bytes.try_into().ok()
+}
+
+impl Pages {
+    /// Every later address must be below `bytes`.
+    pub fn new(bytes: u64) -> Result<Pages, HostIsFull> {
+        let table = vec![0; split(bytes).0 + 1];
+        Ok(Pages { table, frames: vec![zero_frame().ok_or(HostIsFull)?], reserve: Vec::with_capacity(RESERVE_BYTES) })
+    }
+
+    /// For generated code: the address and the length of the table of frame numbers, which never moves.
+    pub fn table_place(&self) -> (usize, usize) {
+        (self.table.as_ptr().expose_provenance(), self.table.len())
+    }
+
+    /// For generated code: the address of the frames' pointers, until a page is added.
+    pub fn frames_place(&mut self) -> usize {
+        self.frames.as_mut_ptr().expose_provenance()
+    }
+
+    /// A word whose low bytes are the element at `address`, which must be aligned for it.
+    #[inline(always)]
+    pub fn read_word(&self, address: u64) -> u64 {
+        let (page, offset) = split(address);
+        ScalarType::U64.read(&self.frames[self.table[page] as usize][offset..])
+    }
+
+    /// The address must be aligned for `ty`, so that the element lies in one page.
+    #[inline(always)]
+    pub fn read(&self, ty: ScalarType, address: u64) -> u64 {
+        ty.wrap(self.read_word(address))
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, ty: ScalarType, address: u64, word: u64) -> Result<(), HostIsFull> {
+        let (page, offset) = split(address);
+        if word != 0 || self.table[page] != 0 {
+            ty.write(&mut self.own_frame(page)?[offset..], word);
+        }
+        Ok(())
+    }
+
+    pub fn read_bytes(&self, address: u64, count: u64) -> Result<Vec<u8>, HostIsFull> {
+        let count = usize::try_from(count).map_err(|_| HostIsFull)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(count).map_err(|_| HostIsFull)?;
+        while bytes.len() < count {
+            let (page, offset) = split(address + bytes.len() as u64);
+            let rest = &self.frames[self.table[page] as usize][offset..PAGE_BYTES];
+            bytes.extend_from_slice(&rest[..rest.len().min(count - bytes.len())]);
+        }
+        Ok(bytes)
+    }
+
+    pub fn write_bytes(&mut self, mut address: u64, mut bytes: &[u8]) -> Result<(), HostIsFull> {
+        while !bytes.is_empty() {
+            let (page, offset) = split(address);
+            let (part, rest) = bytes.split_at(bytes.len().min(PAGE_BYTES - offset));
+            if self.table[page] != 0 || part.iter().any(|&byte| byte != 0) {
+                self.own_frame(page)?[offset..][..part.len()].copy_from_slice(part);
+            }
+            (address, bytes) = (address + part.len() as u64, rest);
+        }
+        Ok(())
+    }
+
+    /// All that is not zero, as at most one run of bytes from each page, with its address.
+    pub fn contents(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.table.iter().enumerate().filter(|&(_, &frame)| frame != 0).filter_map(|(page, &frame)| {
+            let bytes = self.frames[frame as usize].as_slice();
+            let (first, last) = (bytes.iter().position(|&byte| byte != 0)?, bytes.iter().rposition(|&byte| byte != 0)?);
+            Some((page as u64 * PAGE_BYTES as u64 + first as u64, &bytes[first..=last]))
+        })
+    }
+
+    #[inline(always)]
+    fn own_frame(&mut self, page: usize) -> Result<&mut Frame, HostIsFull> {
+        if self.table[page] == 0 {
+            self.add_frame(page)?;
+        }
+        Ok(&mut self.frames[self.table[page] as usize])
+    }
+
+    #[cold]
+    fn add_frame(&mut self, page: usize) -> Result<(), HostIsFull> {
+        let Some(frame) = self.frames.try_reserve(1).ok().and_then(|()| zero_frame()) else {
+            self.reserve = Vec::new();
+            return Err(HostIsFull);
+        };
+        self.table[page] = self.frames.len() as u32;
+        self.frames.push(frame);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_pages_with_something_in_them_are_kept() {
+        let mut pages = Pages::new(4 << 30).unwrap();
+        pages.write_bytes(0, &vec![0; 3 * PAGE_BYTES]).unwrap();
+        pages.write(ScalarType::U64, 1 << 30, 0).unwrap();
+        pages.write(ScalarType::I16, (4 << 30) - 2, -2i64 as u64).unwrap();
+        assert_eq!(pages.read(ScalarType::U32, (4 << 30) - 4), 0xfffe_0000);
+        assert_eq!(pages.read(ScalarType::U32, (3 << 30) - 4), 0);
+        assert_eq!(pages.frames.len(), 2);
+    }
+
+    #[test]
+    fn bytes_cross_pages() {
+        let mut pages = Pages::new(1 << 20).unwrap();
+        pages.write_bytes(PAGE_BYTES as u64 - 2, &[1, 2, 3, 4]).unwrap();
+        assert_eq!(pages.read_bytes(PAGE_BYTES as u64 - 3, 6).unwrap(), [0, 1, 2, 3, 4, 0]);
+    }
+}
