@@ -131,7 +131,7 @@ pub enum Op {
     /// `(value, limit) -> value`, both of one type.
     Check(Check),
     /// `(dimensions: i64…, fill?) -> (base, offset)`. Raises as `Check::SIZE` for a negative dimension, and
-    /// else as `Check::ROOM` if it is too large. Without a fill, every element is written before it is read.
+    /// else as `Check::CAPACITY` if it is too large. Without a fill, every element is written before it is read.
     Alloc {
         element: ScalarType,
         rank: u8,

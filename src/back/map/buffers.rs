@@ -79,9 +79,9 @@ fn needs(graph: &Graph, fabric: &Fabric, delays: &[u32], tiles: &[u32]) -> Vec<(
             matches!(graph.input(channel.sink), Input::Channel { first, .. } if first.len() >= queue as usize);
         // The analysis counts two slots for each cycle of delay, and credits may give more.
         let credits = if delays[at] > 0 { fabric.network.credits.saturating_sub(3 * delays[at]) } else { 0 };
-        let missing = hit.missing_room(at).max(miss.missing_room(at)).saturating_sub(credits);
+        let missing = hit.missing_slots(at).max(miss.missing_slots(at)).saturating_sub(credits);
         if missing > TOLERANCES[0] && !starts_full && slacks[at].is_none_or(|slack| slack >= BUFFER_DELAY) {
-            let priority = (hit.missing_room(at) > TOLERANCES[2], channel.heat);
+            let priority = (hit.missing_slots(at) > TOLERANCES[2], channel.heat);
             let need = Need { sink: channel.sink, missing, queue, priority };
             outputs.entry((channel.from, tiles[channel.sink.node.index()])).or_default().push(need);
         }

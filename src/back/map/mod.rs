@@ -61,14 +61,14 @@ fn does_not_route(design: &Design, fabric: &Fabric, sources: &Sources) -> Diagno
 pub fn unmapped(graph: Graph, fabric: Fabric, sources: Sources) -> Circuit {
     let model = Model::new(&graph, &fabric);
     let [hit, miss] = [Accesses::Hit, Accesses::Miss].map(|accesses| model.schedule(accesses, |_| 0).balanced());
-    let missing = |(at, channel): (usize, &Channel)| (channel.sink, hit.missing_room(at).max(miss.missing_room(at)));
+    let missing = |(at, channel): (usize, &Channel)| (channel.sink, hit.missing_slots(at).max(miss.missing_slots(at)));
     let missing: FxHashMap<Sink, u32> = model.channels().enumerate().map(missing).collect();
     let mut circuit = Circuit::unplaced(graph, fabric, sources, |sink| missing.get(&sink).copied().unwrap_or(0));
     for (node, data) in &circuit.graph.nodes {
         for (input, port) in data.inputs.iter().zip(0..) {
             if let Input::Channel { first, .. } = input {
-                let overflow = (first.len() as u32).saturating_sub(circuit.room(Sink { node, port }));
-                circuit.elements[node].links[usize::from(port)].extra_room += overflow;
+                let overflow = (first.len() as u32).saturating_sub(circuit.capacity(Sink { node, port }));
+                circuit.elements[node].links[usize::from(port)].extra_slots += overflow;
             }
         }
     }

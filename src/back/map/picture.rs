@@ -88,7 +88,7 @@ fn listing(circuit: &Circuit) -> String {
         for ((input, port_name), port) in data.inputs.iter().zip(data.operator.inputs()).zip(0..) {
             let (Some(from), sink) = (input.producer(), Sink { node, port }) else { continue };
             let output = circuit.graph.nodes[from.node].operator.outputs()[usize::from(from.port)];
-            let (link, room, port_name) = (circuit.link(sink), circuit.room(sink), port_name.trim_end_matches('?'));
+            let (link, room, port_name) = (circuit.link(sink), circuit.capacity(sink), port_name.trim_end_matches('?'));
             let route = match circuit.crosses(sink) {
                 true => format!("packets from tile {} to {}", circuit.tile(from.node), circuit.tile(node)),
                 false => format!("hops {}, stages {}, room {room}", link.hops, link.stages),

@@ -96,7 +96,9 @@ fn first_token_sizes(graph: &Graph, fabric: &Fabric, node: Node) -> impl Iterato
     graph.nodes[node].inputs.iter().filter_map(move |input| {
         let Input::Channel { from, first } = input else { return None };
         let (room, width) = match *from {
-            Some(from) => (fabric.room(graph.nodes[from.node].operator, from.port, consumer, 0), graph.width(from)),
+            Some(from) => {
+                (fabric.channel_capacity(graph.nodes[from.node].operator, from.port, consumer, 0), graph.width(from))
+            }
             None => (fabric.queue(consumer, Width::Word), Width::Word),
         };
         let key = if width == Width::Bit { "queues.bit" } else { "queues.word" };

@@ -18,8 +18,8 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
     let wanted = |channel: usize| {
         let slack = hit.slack(channel).min(i64::from(MOST_EXTRA_STAGES)) as u32;
         // The slack is an estimate, so room that only misses need may not use all of it.
-        let for_misses = miss.missing_room(channel).div_ceil(2).min(slack / 2);
-        hit.missing_room(channel).div_ceil(2).min(slack).max(for_misses)
+        let for_misses = miss.missing_slots(channel).div_ceil(2).min(slack / 2);
+        hit.missing_slots(channel).div_ceil(2).min(slack).max(for_misses)
     };
     let mut needs = Vec::new();
     for (at, tree) in wiring.trees.iter().enumerate() {
@@ -37,8 +37,8 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
         add_detour(tree, tap, left, &mut wiring.usage);
     }
     let shortfall = |(channel, now): (usize, u32)| {
-        let lacking = hit.missing_room(channel).saturating_sub(2 * (now - stages[channel]));
-        model.channel(channel).heat * lacking as f32 / model.channel(channel).room_with(now) as f32
+        let lacking = hit.missing_slots(channel).saturating_sub(2 * (now - stages[channel]));
+        model.channel(channel).heat * lacking as f32 / model.channel(channel).capacity_with(now) as f32
     };
     wiring.stages().into_iter().enumerate().map(shortfall).fold(0.0, f32::max)
 }

@@ -54,7 +54,7 @@ pub enum Data {
 }
 
 /// Whether this computer would give so many more bytes. Most ways to allocate abort if it does not.
-pub fn host_has_room(bytes: u64) -> bool {
+pub fn host_can_allocate(bytes: u64) -> bool {
     let mut trial = Vec::<u8>::new();
     let has_room = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
     drop(std::hint::black_box(trial));
@@ -74,5 +74,5 @@ impl Data {
 
 /// A copy, if this computer has room for one.
 pub fn try_copy(arguments: &[Data]) -> Option<Vec<Data>> {
-    host_has_room(arguments.iter().map(Data::bytes).sum()).then(|| arguments.to_vec())
+    host_can_allocate(arguments.iter().map(Data::bytes).sum()).then(|| arguments.to_vec())
 }

@@ -100,7 +100,7 @@ impl Check {
     /// A new array's dimension against `i64::MAX`, which refuses negative ones.
     pub const SIZE: Check = Check { test: Test::AtMost, raises: ExceptionKind::InvalidArgument };
     /// A number of elements against the room that there is.
-    pub const ROOM: Check = Check { test: Test::AtMost, raises: ExceptionKind::OutOfMemory };
+    pub const CAPACITY: Check = Check { test: Test::AtMost, raises: ExceptionKind::OutOfMemory };
     /// The depth of calls against its limit.
     pub const STACK: Check = Check { test: Test::Below, raises: ExceptionKind::StackOverflow };
 
@@ -115,7 +115,7 @@ impl Check {
             Check::ASSERT => note.unwrap_or("the assertion does not hold").to_owned(),
             Check::STEP => "the step of this loop is zero".to_owned(),
             Check::SIZE => format!("an array cannot have the size {value}"),
-            Check::ROOM => format!("there is no room for this array: it needs {value} elements, and {limit} fit"),
+            Check::CAPACITY => format!("there is no room for this array: it needs {value} elements, and {limit} fit"),
             Check::STACK => format!("calls are nested more than {limit} deep"),
             _ => format!("the check `{}` fails for {value} and {limit}", self.test.name()),
         }

@@ -11,7 +11,7 @@ mod scalar;
 mod signature;
 
 pub use arithmetic::{Atomic, Operation, ScalarOp};
-pub use array::{Array, Data, MAX_DIMENSION, MAX_RANK, host_has_room, try_copy};
+pub use array::{Array, Data, MAX_DIMENSION, MAX_RANK, host_can_allocate, try_copy};
 pub use cluster::{ClusterOp, Exchange, Mistake, Misuse, Request, describe_absence};
 pub use exception::{Check, ExceptionKind, Test};
 pub use range::Counting;

@@ -1,7 +1,7 @@
 //! The limit on the size of an argument, and the one place that allocates for a claimed shape.
 
 use crate::base::source::Diagnostic;
-use crate::base::value::{Array, MAX_DIMENSION, ScalarType, host_has_room};
+use crate::base::value::{Array, MAX_DIMENSION, ScalarType, host_can_allocate};
 
 /// The most that one argument, or one file, may hold. A fuzzer would spend its time filling arrays that large.
 pub const MAX_BYTES: u64 = if cfg!(fuzzing) { 1 << 20 } else { 4 << 30 };
@@ -23,7 +23,7 @@ pub fn zeros(element: ScalarType, shape: Vec<u64>) -> Result<Array, Diagnostic> 
         return Err(refuse("is too large").help(format!("a dimension may be up to {MAX_DIMENSION}")));
     }
     // `vec!` gets its zeros from the system without touching them, but aborts if refused, so ask first.
-    if !host_has_room(size) {
+    if !host_can_allocate(size) {
         return Err(refuse("does not fit this machine's memory"));
     }
     Ok(Array { element, shape, bytes: vec![0; size as usize] })

@@ -286,7 +286,7 @@ impl<'a> Machine<'a> {
         dimensions.clone().try_for_each(|length| self.check(Check::SIZE, length, i64::MAX as u64, at))?;
         let count = dimensions.clone().fold(1, u64::saturating_mul).min(i64::MAX as u64);
         if count == 0 {
-            dimensions.try_for_each(|length| self.check(Check::ROOM, length, MAX_DIMENSION, at))?;
+            dimensions.try_for_each(|length| self.check(Check::CAPACITY, length, MAX_DIMENSION, at))?;
         }
         let (code, stack) = (self.code, &self.stack);
         let frames = self.callers.iter().map(|caller| (caller.frame, caller.call.roots));
@@ -296,7 +296,7 @@ impl<'a> Machine<'a> {
         let fill = alloc.fill.map_or(0, word);
         let Some(base) = self.heap.allocate(alloc.element, count, fill, self.races.now(), roots) else {
             return Err(match self.heap.room(alloc.element) {
-                room if count > room => self.failed(Check::ROOM, count, room, at),
+                room if count > room => self.failed(Check::CAPACITY, count, room, at),
                 _ => {
                     let message = format!("this machine has no room for an array of {count} elements");
                     self.raise(ExceptionKind::OutOfMemory, message, at, None)

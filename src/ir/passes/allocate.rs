@@ -142,7 +142,7 @@ fn checked_count(builder: &mut Builder, alloc: &Inst, base: Value, room: Value) 
             let share = if axis == 0 { room } else { builder.compute(Operation::Div, &[room, so_far]) };
             limit = builder.select(is_empty, largest, share);
         }
-        let size = builder.check(Check::ROOM, size, limit);
+        let size = builder.check(Check::CAPACITY, size, limit);
         count = if axis == 0 { size } else { builder.compute(Operation::Mul, &[count, size]) };
     }
     builder.add(Op::Claim, &[base, count], &[], Vec::new());

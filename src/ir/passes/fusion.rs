@@ -151,7 +151,7 @@ impl Fuser<'_> {
         self.builder.open(Vec::new());
         let [positive, largest, offset] = [i64::MAX, MAX_DIMENSION as i64, 0].map(|number| self.builder.index(number));
         let length = self.builder.check(Check::SIZE, array.length, positive);
-        self.builder.check(Check::ROOM, length, largest);
+        self.builder.check(Check::CAPACITY, length, largest);
         region.insts.splice(alloc..=alloc, self.builder.close(Vec::new()).insts);
         renaming.insert(array.offset, offset);
         region.rename(&renaming);

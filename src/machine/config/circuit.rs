@@ -71,17 +71,17 @@ pub struct Link {
     pub hops: u32,
     pub stages: u32,
     /// The credits of a channel between tiles, or what slack matching asks for in a circuit that was not placed.
-    pub extra_room: u32,
+    pub extra_slots: u32,
     /// Before this cycle its consumer, or a switch on its way, is not configured, and so it has no room.
     pub open_at: u64,
 }
 
 impl Circuit {
     /// The graph with every operator next to every other, and configured from the start.
-    pub fn unplaced(graph: Graph, fabric: Fabric, sources: Sources, extra_room: impl Fn(Sink) -> u32) -> Circuit {
+    pub fn unplaced(graph: Graph, fabric: Fabric, sources: Sources, extra_slots: impl Fn(Sink) -> u32) -> Circuit {
         let element = |(node, data): (Node, &crate::machine::graph::NodeData)| {
             let link =
-                |port: usize| Link { extra_room: extra_room(Sink { node, port: port as u8 }), ..Link::default() };
+                |port: usize| Link { extra_slots: extra_slots(Sink { node, port: port as u8 }), ..Link::default() };
             Element { links: (0..data.inputs.len()).map(link).collect(), ..Element::default() }
         };
         let elements = graph.nodes.iter().map(element).collect();
@@ -94,7 +94,7 @@ impl Circuit {
 
     /// Those of all channels, which an engine allocates before a run.
     pub fn slots(&self) -> u64 {
-        self.channels().map(|sink| u64::from(self.room(sink))).sum()
+        self.channels().map(|sink| u64::from(self.capacity(sink))).sum()
     }
 
     /// Every channel, with or without a producer.
@@ -133,11 +133,13 @@ impl Circuit {
     }
 
     /// How many tokens the channel into `sink` can hold.
-    pub fn room(&self, sink: Sink) -> u32 {
+    pub fn capacity(&self, sink: Sink) -> u32 {
         let (consumer, link) = (self.graph.nodes[sink.node].operator, self.link(sink));
-        link.extra_room
+        link.extra_slots
             + match self.graph.input(sink).producer() {
-                Some(from) => self.fabric.room(self.graph.nodes[from.node].operator, from.port, consumer, link.stages),
+                Some(from) => {
+                    self.fabric.channel_capacity(self.graph.nodes[from.node].operator, from.port, consumer, link.stages)
+                }
                 None => self.fabric.queue(consumer, Width::Word),
             }
     }

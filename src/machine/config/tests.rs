@@ -83,7 +83,7 @@ fn a_channel_is_found_through_the_switches() {
     let port = 8 + 24 + 4 * 2 + 2 * 64 + (2 + 6 + 8 + 64);
     let all = switches + port + (8 + 24 + 2 + 2 + 6);
     assert_eq!((circuit.elements[load].configured_at, circuit.configured_at), (switches + port, all));
-    assert_eq!(circuit.link(sink), Link { hops: 5, stages: 1, extra_room: 0, open_at: all });
+    assert_eq!(circuit.link(sink), Link { hops: 5, stages: 1, extra_slots: 0, open_at: all });
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn check_tracks(Configuration { fabric, tracks, .. }: &Configuration) -> Result<
 
 pub(super) fn overfull_channel(circuit: &Circuit) -> Option<Sink> {
     circuit.channels().find(|&sink| {
-        let room = circuit.room(sink) - if circuit.crosses(sink) { circuit.fabric.network.credits } else { 0 };
+        let room = circuit.capacity(sink) - if circuit.crosses(sink) { circuit.fabric.network.credits } else { 0 };
         matches!(circuit.graph.input(sink), Input::Channel { first, .. } if first.len() > room as usize)
     })
 }
@@ -179,7 +179,7 @@ impl<'a> Tracer<'a> {
         if fabric.tile_size().joins(from.cell, to) {
             return Err(format!("takes packets from {from}, in its own tile"));
         }
-        Ok(Signal { link: Link { extra_room: fabric.network.credits, ..signal.link }, ..signal })
+        Ok(Signal { link: Link { extra_slots: fabric.network.credits, ..signal.link }, ..signal })
     }
 
     fn output(&self, place: Place, port: u8, width: Width) -> Result<Signal, String> {

@@ -25,7 +25,7 @@ struct Stored<'a> {
     storages: Cow<'a, PrimaryMap<Storage, StorageData>>,
     nodes: Cow<'a, PrimaryMap<Node, NodeData>>,
     /// For each input of each node.
-    extra_room: PrimaryMap<Node, Vec<u32>>,
+    extra_slots: PrimaryMap<Node, Vec<u32>>,
     loops: Cow<'a, PrimaryMap<Loop, LoopData>>,
     sources: Cow<'a, Sources>,
 }
@@ -39,7 +39,7 @@ impl Circuit {
             signature: FlatSignature::of(&self.graph.signature),
             storages: Cow::Borrowed(&self.graph.storages),
             nodes: Cow::Borrowed(&self.graph.nodes),
-            extra_room: links.map(|links| links.iter().map(|link| link.extra_room).collect()).collect(),
+            extra_slots: links.map(|links| links.iter().map(|link| link.extra_slots).collect()).collect(),
             loops: Cow::Borrowed(&self.graph.loops),
             sources: Cow::Borrowed(&self.sources),
         };
@@ -58,11 +58,11 @@ impl Circuit {
             loops: stored.loops.into_owned(),
         };
         graph::verify(&graph).map_err(|malformed| malformed.problem)?;
-        let extra_room = |sink: Sink| {
-            let room = stored.extra_room.get(sink.node).and_then(|rooms| rooms.get(usize::from(sink.port)));
+        let extra_slots = |sink: Sink| {
+            let room = stored.extra_slots.get(sink.node).and_then(|rooms| rooms.get(usize::from(sink.port)));
             room.map_or(0, |&room| room.min(MOST_SLOTS as u32))
         };
-        let circuit = Circuit::unplaced(graph, fabric, stored.sources.into_owned(), extra_room);
+        let circuit = Circuit::unplaced(graph, fabric, stored.sources.into_owned(), extra_slots);
         if circuit.slots() > MOST_SLOTS {
             return Err(format!("its channels have more than {MOST_SLOTS} slots"));
         }

@@ -29,7 +29,7 @@ impl State {
         }
         for sink in circuit.channels() {
             let reserved = self.reserved_in(circuit, sink);
-            if self.input(sink).tokens().len() + reserved > circuit.room(sink) as usize {
+            if self.input(sink).tokens().len() + reserved > circuit.capacity(sink) as usize {
                 return Err(format!("a channel into {} has more tokens than room", sink.node));
             }
         }

@@ -92,7 +92,7 @@ fn follow(graph: &Graph, wait: Option<Wait>) -> (Option<Node>, String) {
                 producer.map_or(", which nothing feeds".to_owned(), |node| format!(" from {}", name(graph, node)));
             (producer, format!("waits for a token at `{}`{source}", input_name(graph, sink)))
         }
-        Some(Wait::Room(sink)) => {
+        Some(Wait::FreeSlot(sink)) => {
             (Some(sink.node), format!("waits for room at `{}` of {}", input_name(graph, sink), name(graph, sink.node)))
         }
         None => (None, "has its word already, and takes no other".to_owned()),

@@ -41,7 +41,7 @@ use cluster::Cluster;
 use layout::Layout;
 use observe::Observer;
 use parity::{Flip, Guard};
-use room::check_room_for_engine;
+use room::check_memory_for_engine;
 pub use room::{copy_arguments, host_is_full};
 use supply::Answer;
 
@@ -122,7 +122,7 @@ impl Context {
         options: &RunOptions,
         seat: (u32, u32),
     ) -> Result<Context, Diagnostic> {
-        check_room_for_engine(&circuit)?;
+        check_memory_for_engine(&circuit)?;
         let (layout, memory) = Layout::new(&circuit, arguments)?;
         let engine = Interpreter::load(&circuit, first_state(&circuit, &layout, memory, options, seat));
         Ok(Context::new(circuit, layout, engine))

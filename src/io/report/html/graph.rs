@@ -71,7 +71,7 @@ pub fn channels(circuit: &Circuit, routes: Option<&Routes>, packet_cycles: u32) 
             "back": channel.is_back_edge(),
             "hops": link.hops,
             "stages": link.stages,
-            "room": circuit.room(sink),
+            "room": circuit.capacity(sink),
             "packets": circuit.crosses(sink),
             "delay": circuit.fabric.latency(producer) + if circuit.crosses(sink) { packet_cycles } else { link.stages },
             "track": routes.and_then(|routes| routes.last_track(sink)),

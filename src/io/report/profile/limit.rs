@@ -88,7 +88,7 @@ impl Judge<'_> {
             node = match longest.map(|&(wait, _)| wait) {
                 None => return (steps, false),
                 Some(None) => node,
-                Some(Some(Wait::Room(sink))) => sink.node,
+                Some(Some(Wait::FreeSlot(sink))) => sink.node,
                 Some(Some(Wait::Token(sink))) => match self.circuit.graph.input(sink).producer() {
                     Some(from) => from.node,
                     None => return (steps, false),
@@ -129,10 +129,10 @@ impl Judge<'_> {
         };
         let nodes = steps.iter().map(|step| step.node);
         let full = steps.iter().filter_map(|step| match step.wait {
-            Some(Wait::Room(sink)) => Some((step.node, sink)),
+            Some(Wait::FreeSlot(sink)) => Some((step.node, sink)),
             _ => None,
         });
-        if let Some((producer, sink)) = full.min_by_key(|&(_, sink)| self.circuit.room(sink)) {
+        if let Some((producer, sink)) = full.min_by_key(|&(_, sink)| self.circuit.capacity(sink)) {
             return self.full_queue(producer, sink);
         }
         match *steps {
@@ -161,7 +161,7 @@ impl Judge<'_> {
     fn full_queue(&self, producer: Node, sink: Sink) -> String {
         let graph = &self.circuit.graph;
         let is_bit = graph.input(sink).producer().is_some_and(|from| graph.width(from) == Width::Bit);
-        let (from, to, room) = (self.name(producer), self.name(sink.node), self.circuit.room(sink));
+        let (from, to, room) = (self.name(producer), self.name(sink.node), self.circuit.capacity(sink));
         if self.circuit.crosses(sink) {
             return format!("the network: the channel from {from} to {to} waits for credits (see `network.credits`)");
         }

@@ -59,7 +59,7 @@ impl Channel {
         self.distance > 0
     }
 
-    pub fn room_with(&self, stages: u32) -> i64 {
+    pub fn capacity_with(&self, stages: u32) -> i64 {
         self.room + 2 * i64::from(stages)
     }
 }
@@ -198,7 +198,7 @@ fn channel(graph: &Graph, fabric: &Fabric, from: Output, sink: Sink) -> Channel 
         heat: 1.0,
         latency: i64::from(fabric.latency(producer)),
         miss: if can_miss { i64::from(fabric.cache.miss_latency) } else { 0 },
-        room: i64::from(fabric.room(producer, from.port, consumer.operator, 0)),
+        room: i64::from(fabric.channel_capacity(producer, from.port, consumer.operator, 0)),
         distance: distance(consumer, usize::from(sink.port)) as i64,
         region: TOP,
         leaves: None,

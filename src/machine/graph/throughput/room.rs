@@ -22,7 +22,7 @@ impl Schedule<'_> {
     }
 
     /// The slots that a channel lacks.
-    pub fn missing_room(&self, channel: usize) -> u32 {
+    pub fn missing_slots(&self, channel: usize) -> u32 {
         let overdue = (self.slack(channel) - self.affordable_slack(channel)).max(0);
         (overdue as u64).div_ceil(self.period(channel) as u64).min(u64::from(u16::MAX)) as u32
     }
@@ -34,7 +34,7 @@ impl Schedule<'_> {
     /// How long tokens can wait in a channel before it pushes back. A slot is free a cycle after it is read.
     fn affordable_slack(&self, channel: usize) -> i64 {
         let data = self.model.channel(channel);
-        let room = data.room_with(self.stages[channel]);
+        let room = data.capacity_with(self.stages[channel]);
         room * self.period(channel) - 1 - self.delays[channel] - self.duration(data.held_by)
     }
 

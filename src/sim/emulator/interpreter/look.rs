@@ -93,7 +93,7 @@ fn doing(unit: &Unit, core: &mut Core, cycle: u64) -> Doing {
     match core.lack {
         Lack::Nothing => Doing::Fires,
         Lack::Token { input } => Doing::Waits(Wait::Token(Sink { node: unit.node, port: input })),
-        Lack::Room { consumer, input } => Doing::Waits(Wait::Room(Sink { node: consumer, port: input })),
+        Lack::Room { consumer, input } => Doing::Waits(Wait::FreeSlot(Sink { node: consumer, port: input })),
         Lack::Spent if matches!(unit.operator, Operator::Result(_)) => Doing::Nothing,
         Lack::Spent => Doing::Busy,
     }

@@ -104,7 +104,7 @@ pub enum Wait {
     /// This input of its own is empty.
     Token(Sink),
     /// The channel into this input of a consumer is full.
-    Room(Sink),
+    FreeSlot(Sink),
 }
 
 /// The consumer's end of a channel.
@@ -275,7 +275,7 @@ impl Interpreter {
         for unit in &self.units {
             waits[unit.node] = match lack(unit, &mut self.core) {
                 Lack::Token { input } => Some(Wait::Token(Sink { node: unit.node, port: input })),
-                Lack::Room { consumer, input } => Some(Wait::Room(Sink { node: consumer, port: input })),
+                Lack::Room { consumer, input } => Some(Wait::FreeSlot(Sink { node: consumer, port: input })),
                 Lack::Nothing | Lack::Spent => None,
             };
         }

@@ -206,7 +206,7 @@ impl<'a> Wiring<'a> {
         if let Some((plan, tiles)) = plan.zip(state.tiles.as_ref()) {
             for (crossing, own) in plan.crossings.iter().zip(&tiles.crossings) {
                 let reserved = state.replies_to_come(crossing.from);
-                let ring = slots.ring(crossing.outbox_room as usize, &own.outbox, reserved, 0);
+                let ring = slots.ring(crossing.outbox_capacity as usize, &own.outbox, reserved, 0);
                 outboxes.insert(crossing.sinks[0].0, Channel { ring, tokens: own.outbox.len(), reserved });
             }
         }
@@ -278,7 +278,7 @@ impl<'a> Wiring<'a> {
 
     fn unopened(&self, cycle: u64) -> Vec<(End, u64)> {
         let sinks = self.circuit.graph.channels().map(|(_, sink)| sink);
-        let full = sinks.filter(|&sink| self.channel(sink).tokens >= self.circuit.room(sink) as usize);
+        let full = sinks.filter(|&sink| self.channel(sink).tokens >= self.circuit.capacity(sink) as usize);
         full.map(|sink| (self.inlet(sink), self.circuit.link(sink).open_at))
             .filter(|&(_, opens)| opens > cycle)
             .collect()
@@ -325,5 +325,9 @@ fn lay_immediate(slots: &mut SlotsBuilder, circuit: &Circuit, node: Node, value:
 fn lay_channel(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink, tokens: &[Token]) -> Channel {
     let reserved = state.reserved_in(circuit, sink);
     let opens = circuit.link(sink).open_at.max(circuit.elements[sink.node].configured_at);
-    Channel { ring: slots.ring(circuit.room(sink) as usize, tokens, reserved, opens), tokens: tokens.len(), reserved }
+    Channel {
+        ring: slots.ring(circuit.capacity(sink) as usize, tokens, reserved, opens),
+        tokens: tokens.len(),
+        reserved,
+    }
 }

@@ -158,11 +158,12 @@ pub fn machine(dice: &mut Dice, most_nodes: u64) -> (Circuit, State) {
     let mut circuit = Circuit::unplaced(dice.graph(most_nodes), dice.fabric(), Default::default(), |_: Sink| 0);
     circuit.configured_at = dice.choose(&[0, 10, 200]);
     // One stuck consumer soon stops a whole circuit, unless its channels are deep.
-    let extra_room = dice.choose(&[0, 2, 300]);
+    let extra_slots = dice.choose(&[0, 2, 300]);
     for element in circuit.elements.values_mut() {
         element.configured_at = dice.below(circuit.configured_at + 1);
         for link in &mut element.links {
-            (link.stages, link.extra_room) = (dice.choose(&[0, 0, 0, 1, 3]), dice.choose(&[0, extra_room, extra_room]));
+            (link.stages, link.extra_slots) =
+                (dice.choose(&[0, 0, 0, 1, 3]), dice.choose(&[0, extra_slots, extra_slots]));
             link.open_at = element.configured_at.max(dice.below(circuit.configured_at + 1));
         }
     }

@@ -193,7 +193,7 @@ impl Decision<'_> {
                 unreachable!("a sink is a channel")
             };
             self.state.cycle >= self.circuit.link(sink).open_at
-                && tokens.len() + promised < self.circuit.room(sink) as usize
+                && tokens.len() + promised < self.circuit.capacity(sink) as usize
         })
     }
 

@@ -19,7 +19,7 @@ pub struct Crossing {
     /// Each with the tokens that it holds at no cost in credits: its own queue, or its first tokens.
     pub sinks: Vec<(Sink, u32)>,
     /// The room of the producer's channel to its tile's interface.
-    pub outbox_room: u32,
+    pub outbox_capacity: u32,
     /// The cycle from which every consumer is configured.
     pub opens: u64,
     pub credits: u32,
@@ -38,7 +38,7 @@ impl Crossing {
             from,
             sender: circuit.tile(from.node),
             receiver: circuit.tile(sinks[0].node),
-            outbox_room: fabric.room(producer, from.port, INTERFACE, 0),
+            outbox_capacity: fabric.channel_capacity(producer, from.port, INTERFACE, 0),
             opens: sinks.iter().map(|sink| circuit.elements[sink.node].configured_at).max().unwrap_or(0),
             sinks: sinks.iter().map(own).collect(),
             credits: fabric.network.credits,

@@ -62,7 +62,7 @@ impl CrossingState {
         let credits = u64::from(self.credits) + u64::from(self.unreturned) + returning + (self.sent - self.delivered);
         require(credits == u64::from(crossing.credits), "a channel between tiles has lost or gained credits")?;
         let holds = |&(sink, own): &(Sink, u32)| state.input(sink).tokens().len() <= (own + self.unreturned) as usize;
-        let has_room = self.outbox.len() + state.replies_to_come(crossing.from) <= crossing.outbox_room as usize;
+        let has_room = self.outbox.len() + state.replies_to_come(crossing.from) <= crossing.outbox_capacity as usize;
         require(has_room && crossing.sinks.iter().all(holds), "a channel between tiles has more tokens than room")?;
         let is_in_time = self.outbox.iter().all(|token| (state.cycle..state.cycle + HORIZON).contains(&token.arrives));
         require(is_in_time && self.early.iter().all(|it| it.0 != self.delivered), "a token is out of its time")

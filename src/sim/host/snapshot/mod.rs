@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::cluster::Cluster;
 use super::layout::Layout;
 use super::parity::Flip;
-use super::room::{check_room_for_engine, host_is_full};
+use super::room::{check_memory_for_engine, host_is_full};
 use super::supply::Answer;
 use super::{Context, Position};
 use crate::base::source::Diagnostic;
@@ -171,7 +171,7 @@ fn read_context(body: &[u8]) -> Result<(Context, Option<&[u8]>), Diagnostic> {
 }
 
 fn read_node(sections: &mut Sections, circuit: Arc<Circuit>) -> Result<Context, Diagnostic> {
-    check_room_for_engine(&circuit)?;
+    check_memory_for_engine(&circuit)?;
     let FabricSection { cycle, firings, jitter, operators, faults } = sections.take_value(FABRIC).map_err(nonsense)?;
     let memory = read_memory(sections, &circuit, cycle)?;
     let tiles = circuit.is_tiled().then(|| sections.take_value(TILES)).transpose().map_err(nonsense)?;
