@@ -20,8 +20,14 @@ const MEMORY_BOUND: &str = include_str!("../examples/gemm.csa");
 
 fn compile(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("compile");
-    for (name, source) in [("dense", DENSE), ("gemm", MEMORY_BOUND), ("sobel", include_str!("../examples/sobel.csa"))] {
-        group.bench_function(name, |bencher| bencher.iter(|| Compiler::new().compile(source).expect("it compiles")));
+    for (name, source) in [
+        ("dense", DENSE),
+        ("gemm", MEMORY_BOUND),
+        ("sobel", include_str!("../examples/sobel.csa")),
+    ] {
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| Compiler::new().compile(source).expect("it compiles"))
+        });
     }
     group.finish();
 }
@@ -38,7 +44,9 @@ fn emulate(criterion: &mut Criterion) {
     ] {
         let configuration = Compiler::new().compile(source).expect("it compiles");
         let launch = |engine| {
-            let mut run = configuration.launch(arguments.clone()).expect("the arguments fit");
+            let mut run = configuration
+                .launch(arguments.clone())
+                .expect("the arguments fit");
             run.set_engine(engine);
             run
         };

@@ -15,14 +15,27 @@ fn main() -> Result<(), csa::Error> {
     // These bytes are all that is needed to go on, in this process or in another.
     run.step(40);
     let bytes = run.extract().as_bytes().to_vec();
-    println!("cycle {}: saved {} bytes, at a cost of {} cycles", run.cycles(), bytes.len(), run.extraction_cycles());
+    println!(
+        "cycle {}: saved {} bytes, at a cost of {} cycles",
+        run.cycles(),
+        bytes.len(),
+        run.extraction_cycles()
+    );
 
     let mut run = Snapshot::from_bytes(bytes).resume()?;
     let stop = run.step_with(u64::MAX, |exception| {
         println!("cycle {}: {exception}", exception.cycle());
-        if exception.kind() == "divide-by-zero" { Action::Supply((-1).into()) } else { Action::Abort }
+        if exception.kind() == "divide-by-zero" {
+            Action::Supply((-1).into())
+        } else {
+            Action::Abort
+        }
     })?;
     assert_eq!(stop, Stop::Finished);
-    println!("cycle {}: means = {}", run.cycles(), run.final_arguments()?[2]);
+    println!(
+        "cycle {}: means = {}",
+        run.cycles(),
+        run.final_arguments()?[2]
+    );
     Ok(())
 }

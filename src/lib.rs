@@ -36,5 +36,6 @@ mod testing;
 pub use testing::fuzzing;
 
 pub use api::{
-    Action, Compiler, Configuration, Element, Engine, Error, Exception, Run, Snapshot, Stop, Switches, Value, share,
+    Action, Compiler, Configuration, Element, Engine, Error, Exception, Run, Snapshot, Stop,
+    Switches, Value, share,
 };

@@ -10,7 +10,14 @@ fn compile_graph(text: &str) -> Result<Configuration, Error> {
 }
 
 fn result_of(source: &str, argument: i64) -> Option<i64> {
-    Compiler::new().compile(source).unwrap().launch([argument.into()]).unwrap().finish().unwrap().scalar()
+    Compiler::new()
+        .compile(source)
+        .unwrap()
+        .launch([argument.into()])
+        .unwrap()
+        .finish()
+        .unwrap()
+        .scalar()
 }
 
 #[test]
@@ -27,7 +34,12 @@ fn recursion_that_folds_away_leaves_a_plain_function() {
 
 #[test]
 fn a_graph_with_very_many_parameters_is_read_to_its_end() {
-    let parameters: String = (0..100_000).map(|at| format!("a{at}: [i64; n{at}], ")).collect();
-    let error = compile_graph(&format!("version 1\nfn main({parameters}last: [i64; m + 1])\n")).unwrap_err();
+    let parameters: String = (0..100_000)
+        .map(|at| format!("a{at}: [i64; n{at}], "))
+        .collect();
+    let error = compile_graph(&format!(
+        "version 1\nfn main({parameters}last: [i64; m + 1])\n"
+    ))
+    .unwrap_err();
     assert!(error.to_string().contains("`m` is not a size"), "{error}");
 }

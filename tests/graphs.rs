@@ -11,7 +11,12 @@ fn on_graph(command: &str, text: &str, words: &str) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("g.dfg");
     std::fs::write(&path, text).unwrap();
-    csa_json(&[command, path.to_str().unwrap()].into_iter().chain(words.split_whitespace()).collect::<Vec<_>>())
+    csa_json(
+        &[command, path.to_str().unwrap()]
+            .into_iter()
+            .chain(words.split_whitespace())
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn run(text: &str, words: &str) -> Value {
@@ -20,7 +25,10 @@ fn run(text: &str, words: &str) -> Value {
 
 #[test]
 fn the_textbook_graph_multiplies() {
-    assert_eq!(csa_json(&["run", "examples/textbook.dfg", "x=1", "y=2"])["result"], 2);
+    assert_eq!(
+        csa_json(&["run", "examples/textbook.dfg", "x=1", "y=2"])["result"],
+        2
+    );
     let text = std::fs::read_to_string("examples/textbook.dfg").unwrap();
     let twice = text
         .replace("pick(control: [0]", "pick(control: [0, 1]")
@@ -33,11 +41,17 @@ fn a_graph_prints_back_to_itself() {
     let textbook = std::fs::read_to_string("examples/textbook.dfg").unwrap();
     let mut texts = vec![textbook[textbook.find("version").unwrap()..].to_owned()];
     for folder in ["tests/programs/kernels", "tests/programs/language"] {
-        for program in
-            std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
+        for program in std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.is_file())
         {
-            texts
-                .push(String::from_utf8(csa(&["build", program.to_str().unwrap(), "--emit", "graph"]).stdout).unwrap());
+            texts.push(
+                String::from_utf8(
+                    csa(&["build", program.to_str().unwrap(), "--emit", "graph"]).stdout,
+                )
+                .unwrap(),
+            );
         }
     }
     for text in texts {
@@ -61,16 +75,29 @@ fn a_number_takes_the_type_of_its_input() {
 
 #[test]
 fn a_deadlock_shows_the_operators_that_wait_on_each_other() {
-    let answer = run("fn main() -> i64\nhen = add.i64(egg, 1)\negg = add.i64(hen, 1)\nout = result.0(egg)", "");
+    let answer = run(
+        "fn main() -> i64\nhen = add.i64(egg, 1)\negg = add.i64(hen, 1)\nout = result.0(egg)",
+        "",
+    );
     assert_eq!(answer["status"], "deadlock");
-    assert!(answer["diagnostics"][0]["notes"].to_string().contains("wait on each other"), "{answer}");
+    assert!(
+        answer["diagnostics"][0]["notes"]
+            .to_string()
+            .contains("wait on each other"),
+        "{answer}"
+    );
 }
 
 #[test]
 fn straying_from_memory_is_a_fault() {
-    let answer =
-        run("fn main(a: [i64]) -> i64\nfar = load.i64(base: $a, index: [1000000])\nout = result.0(far)", "a=[1]");
-    assert_eq!((&answer["exception"]["kind"], &answer["exception"]["line"]), (&json!("memory-fault"), &json!(3)));
+    let answer = run(
+        "fn main(a: [i64]) -> i64\nfar = load.i64(base: $a, index: [1000000])\nout = result.0(far)",
+        "a=[1]",
+    );
+    assert_eq!(
+        (&answer["exception"]["kind"], &answer["exception"]["line"]),
+        (&json!("memory-fault"), &json!(3))
+    );
 }
 
 #[test]
@@ -87,7 +114,10 @@ fn every_wrong_line_is_reported_with_a_way_out() {
         ("h = neg.i32([1]) # why", "`//`"),
         ("i = neg.i32([$x.0])", "dimension"),
     ];
-    let answer = run(&format!("fn main(x: i32)\n{}", wrong.map(|line| line.0).join("\n")), "x=1");
+    let answer = run(
+        &format!("fn main(x: i32)\n{}", wrong.map(|line| line.0).join("\n")),
+        "x=1",
+    );
     let diagnostics = answer["diagnostics"].as_array().unwrap();
     assert_eq!(diagnostics.len(), wrong.len(), "{answer}");
     for (at, (diagnostic, (_, mention))) in diagnostics.iter().zip(wrong).enumerate() {
@@ -106,11 +136,21 @@ fn a_graph_is_verified_before_it_is_mapped() {
         ("fn main()\na = add.i64([1])", "not connected"),
         ("fn main() -> i64", "result.0"),
         ("fn main()\na = buffer.4000([1])", "4000"),
-        ("fn main()\nscratchpad s: [u8; 99999]\na = load.u8(base: &s, index: [0]) on s", "99999"),
+        (
+            "fn main()\nscratchpad s: [u8; 99999]\na = load.u8(base: &s, index: [0]) on s",
+            "99999",
+        ),
         (&many, "500"),
     ] {
         let answer = run(text, "");
-        assert!(answer["status"] == "error" && answer["diagnostics"].to_string().contains(mention), "{answer}");
+        assert!(
+            answer["status"] == "error" && answer["diagnostics"].to_string().contains(mention),
+            "{answer}"
+        );
     }
-    assert!(on_graph("run", "version 2\nfn main()", "")["diagnostics"].to_string().contains("newer"));
+    assert!(
+        on_graph("run", "version 2\nfn main()", "")["diagnostics"]
+            .to_string()
+            .contains("newer")
+    );
 }

@@ -20,11 +20,22 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// No command can be made to give these on purpose.
-const WITHOUT_EXAMPLE: [&str; 5] =
-    ["host-out-of-memory", "result-outside-memory", "results-differ", "run-not-finished", "wrong-argument-count"];
+const WITHOUT_EXAMPLE: [&str; 5] = [
+    "host-out-of-memory",
+    "result-outside-memory",
+    "results-differ",
+    "run-not-finished",
+    "wrong-argument-count",
+];
 
 /// In `src/`, a string that directly follows one of these is a code.
-const BEFORE_A_CODE: [&str; 5] = ["Diagnostic::error(", "Diagnostic::warning(", "code:", "blame(", "subject_is("];
+const BEFORE_A_CODE: [&str; 5] = [
+    "Diagnostic::error(",
+    "Diagnostic::warning(",
+    "code:",
+    "blame(",
+    "subject_is(",
+];
 
 fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -36,7 +47,10 @@ fn read(path: &Path) -> String {
 
 fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() {
             files.extend(files_under(&path, extension));
         } else if path.extension().is_some_and(|found| found == extension) {
@@ -49,7 +63,11 @@ fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
 
 /// The fenced blocks of some Markdown, each with the words after its fence.
 fn blocks(markdown: &str) -> impl Iterator<Item = (&str, &str)> {
-    markdown.split("\n```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap_or((block, "")))
+    markdown
+        .split("\n```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap_or((block, "")))
 }
 
 /// Each code with its page.
@@ -57,14 +75,22 @@ fn pages() -> Vec<(String, String)> {
     let mut pages = Vec::new();
     for file in files_under(&in_checkout("docs/diagnostics"), "md") {
         let text = read(&file);
-        let sections = text.split("\n## ").skip(1).map(|section| section.split_once('\n').unwrap());
+        let sections = text
+            .split("\n## ")
+            .skip(1)
+            .map(|section| section.split_once('\n').unwrap());
         pages.extend(sections.map(|(code, page)| (code.to_owned(), page.to_owned())));
     }
     pages
 }
 
 fn codes_among<'a>(lines: impl IntoIterator<Item = &'a str>) -> BTreeSet<&'a str> {
-    let code = |line: &'a str| line.strip_prefix("error[").or(line.strip_prefix("warning["))?.split(']').next();
+    let code = |line: &'a str| {
+        line.strip_prefix("error[")
+            .or(line.strip_prefix("warning["))?
+            .split(']')
+            .next()
+    };
     lines.into_iter().filter_map(code).collect()
 }
 
@@ -80,8 +106,19 @@ impl Reader {
     fn new() -> Reader {
         let folder = tempfile::tempdir().unwrap();
         let mut copy = Command::new("cp");
-        assert!(copy.arg("-R").arg(in_checkout("examples")).arg(folder.path()).status().unwrap().success());
-        Reader { folder, complaints: Vec::new(), history: Vec::new() }
+        assert!(
+            copy.arg("-R")
+                .arg(in_checkout("examples"))
+                .arg(folder.path())
+                .status()
+                .unwrap()
+                .success()
+        );
+        Reader {
+            folder,
+            complaints: Vec::new(),
+            history: Vec::new(),
+        }
     }
 
     /// Whether it succeeded, and both streams as a terminal would show them.
@@ -89,9 +126,15 @@ impl Reader {
         let binaries = Path::new(env!("CARGO_BIN_EXE_csa")).parent().unwrap();
         let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
         let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("exec 2>&1\n{command}")]).env("PATH", path).current_dir(self.folder.path());
+        shell
+            .args(["-c", &format!("exec 2>&1\n{command}")])
+            .env("PATH", path)
+            .current_dir(self.folder.path());
         let output = shell.output().unwrap();
-        (output.status.success(), String::from_utf8_lossy(&output.stdout).into_owned())
+        (
+            output.status.success(),
+            String::from_utf8_lossy(&output.stdout).into_owned(),
+        )
     }
 
     fn run(&mut self, command: &str, stated: &[&str]) {
@@ -106,10 +149,13 @@ impl Reader {
             || succeeded == stated.iter().any(|line| line.starts_with("error["))
             || codes != codes_among(stated.iter().copied())
         {
-            self.complaints.push(format!("`{command}` should print {stated:?}, but prints:\n{printed:.1500}"));
+            self.complaints.push(format!(
+                "`{command}` should print {stated:?}, but prints:\n{printed:.1500}"
+            ));
         }
         if command.starts_with("csa ") {
-            self.history.push(codes.into_iter().map(str::to_owned).collect());
+            self.history
+                .push(codes.into_iter().map(str::to_owned).collect());
         }
     }
 
@@ -123,7 +169,11 @@ impl Reader {
     fn save<'a>(&self, block: &'a str, extension: &str) -> Option<&'a str> {
         let heading = block.lines().next()?.trim_start_matches(['/', '#', ' ']);
         let is_name = heading.ends_with(extension) && !heading.contains(' ');
-        let name = if is_name { heading } else { (extension == ".csa").then_some("main.csa")? };
+        let name = if is_name {
+            heading
+        } else {
+            (extension == ".csa").then_some("main.csa")?
+        };
         fs::write(self.folder.path().join(name), format!("{block}\n")).unwrap();
         Some(name)
     }
@@ -131,20 +181,31 @@ impl Reader {
     fn follow(&mut self, markdown: &str, code: &str) {
         for (kind, block) in blocks(markdown) {
             match kind {
-                "csa" => self.run(&format!("csa check {}", self.save(block, ".csa").unwrap()), &[]),
+                "csa" => self.run(
+                    &format!("csa check {}", self.save(block, ".csa").unwrap()),
+                    &[],
+                ),
                 "csa wrong" => {
-                    let (_, printed) = self.shell(&format!("csa check {}", self.save(block, ".csa").unwrap()));
+                    let (_, printed) =
+                        self.shell(&format!("csa check {}", self.save(block, ".csa").unwrap()));
                     if codes_among(printed.lines()) != BTreeSet::from([code]) {
-                        self.complaints.push(format!("this should give `{code}` alone:\n{block}\n{printed:.1500}"));
+                        self.complaints.push(format!(
+                            "this should give `{code}` alone:\n{block}\n{printed:.1500}"
+                        ));
                     }
                     self.history.push(BTreeSet::from([code.to_owned()]));
                 }
                 "toml" | "dfg" => {
-                    assert!(self.save(block, &format!(".{kind}")).is_some(), "this needs a file name:\n{block}")
+                    assert!(
+                        self.save(block, &format!(".{kind}")).is_some(),
+                        "this needs a file name:\n{block}"
+                    )
                 }
                 "console" => self.transcript(block),
                 "text" => {}
-                _ => self.complaints.push(format!("a block of the kind `{kind}` would go unchecked:\n{block}")),
+                _ => self.complaints.push(format!(
+                    "a block of the kind `{kind}` would go unchecked:\n{block}"
+                )),
             }
         }
     }
@@ -158,10 +219,17 @@ impl Reader {
 
 #[test]
 fn every_page_with_commands_is_true() {
-    let entries = fs::read_dir(in_checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages: Vec<String> =
-        entries.filter(|path| path.extension().is_some_and(|it| it == "md")).map(|it| read(&it)).collect();
-    let with_commands: Vec<&String> = pages.iter().filter(|page| page.contains("```console")).collect();
+    let entries = fs::read_dir(in_checkout("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let pages: Vec<String> = entries
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .map(|it| read(&it))
+        .collect();
+    let with_commands: Vec<&String> = pages
+        .iter()
+        .filter(|page| page.contains("```console"))
+        .collect();
     assert!(with_commands.len() >= 12);
     std::thread::scope(|scope| {
         for page in with_commands {
@@ -178,8 +246,14 @@ fn every_page_with_commands_is_true() {
 #[test]
 fn the_readme_commands_work() {
     let as_installed = |line: &str| match line.strip_prefix("cargo run ") {
-        Some(rest) => format!("csa {}", rest.split_once("-- ").map_or(rest, |(_, words)| words)),
-        None => line.trim_start_matches("./").trim_start_matches("target/release/").to_owned(),
+        Some(rest) => format!(
+            "csa {}",
+            rest.split_once("-- ").map_or(rest, |(_, words)| words)
+        ),
+        None => line
+            .trim_start_matches("./")
+            .trim_start_matches("target/release/")
+            .to_owned(),
     };
     let mut reader = Reader::new();
     for (kind, block) in blocks(&read(&in_checkout("README.md"))) {
@@ -191,8 +265,9 @@ fn the_readme_commands_work() {
         let mut lines = block.lines().peekable();
         while let Some(line) = lines.next() {
             let is_output = |next: &&str| line.starts_with("$ ") && !next.starts_with("$ ");
-            let stated: Vec<&str> =
-                std::iter::from_fn(|| lines.next_if(is_output)).filter(|line| !line.is_empty()).collect();
+            let stated: Vec<&str> = std::iter::from_fn(|| lines.next_if(is_output))
+                .filter(|line| !line.is_empty())
+                .collect();
             let command = as_installed(line.trim_start_matches("$ "));
             if command.starts_with("csa ") {
                 reader.run(&command, &stated);
@@ -205,11 +280,22 @@ fn the_readme_commands_work() {
 #[test]
 fn each_example_runs_as_its_first_comment_says() {
     let mut reader = Reader::new();
-    for file in ["csa", "dfg"].into_iter().flat_map(|kind| files_under(&in_checkout("examples"), kind)) {
+    for file in ["csa", "dfg"]
+        .into_iter()
+        .flat_map(|kind| files_under(&in_checkout("examples"), kind))
+    {
         let text = read(&file);
-        let command = text.lines().next().and_then(|line| line.strip_prefix("// ")).unwrap_or_default();
+        let command = text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("// "))
+            .unwrap_or_default();
         let names_itself = command.contains(file.file_name().unwrap().to_str().unwrap());
-        assert!(command.starts_with("csa ") && names_itself, "{} should open with its command", file.display());
+        assert!(
+            command.starts_with("csa ") && names_itself,
+            "{} should open with its command",
+            file.display()
+        );
         reader.run(command, &[]);
     }
     reader.finish();
@@ -220,29 +306,67 @@ fn the_library_reference_has_the_signature_of_every_public_item() {
     let reference = read(&in_checkout("docs/std.md"));
     for file in files_under(&in_checkout("std"), "csa") {
         let heading = format!("`std::{}`", file.file_stem().unwrap().display());
-        let section = reference.split("\n## ").find(|section| section.starts_with(&heading)).unwrap_or_default();
-        for item in read(&file).lines().filter_map(|line| line.strip_prefix("pub ")) {
-            let signature = item.split_once(' ').unwrap().1.split(['{', '=']).next().unwrap().trim();
-            assert!(section.contains(&format!("`{signature}`")), "docs/std.md lacks `{signature}` under {heading}");
+        let section = reference
+            .split("\n## ")
+            .find(|section| section.starts_with(&heading))
+            .unwrap_or_default();
+        for item in read(&file)
+            .lines()
+            .filter_map(|line| line.strip_prefix("pub "))
+        {
+            let signature = item
+                .split_once(' ')
+                .unwrap()
+                .1
+                .split(['{', '='])
+                .next()
+                .unwrap()
+                .trim();
+            assert!(
+                section.contains(&format!("`{signature}`")),
+                "docs/std.md lacks `{signature}` under {heading}"
+            );
         }
     }
 }
 
 fn codes_in_source() -> BTreeSet<String> {
-    let leading_string = |text: &str| Some(text.trim_start().strip_prefix('"')?.split('"').next()?.to_owned());
+    let leading_string = |text: &str| {
+        Some(
+            text.trim_start()
+                .strip_prefix('"')?
+                .split('"')
+                .next()?
+                .to_owned(),
+        )
+    };
     let mut codes = BTreeSet::new();
     for file in files_under(&in_checkout("src"), "rs") {
         let text = read(&file);
         let after = |marker: &'static str| text.split(marker).skip(1);
-        codes.extend(BEFORE_A_CODE.into_iter().flat_map(after).filter_map(leading_string));
+        codes.extend(
+            BEFORE_A_CODE
+                .into_iter()
+                .flat_map(after)
+                .filter_map(leading_string),
+        );
         codes.extend(after("ExceptionKind::").filter_map(|rest| {
-            let arm = rest.trim_start_matches(char::is_alphanumeric).strip_prefix(" =>")?;
+            let arm = rest
+                .trim_start_matches(char::is_alphanumeric)
+                .strip_prefix(" =>")?;
             leading_string(arm).filter(|_| file.ends_with("value/exception.rs"))
         }));
-        let passes_one_on = text.contains("Diagnostic::error(code") || text.contains("Diagnostic::warning(code");
-        let has_known_helper =
-            file.ends_with("source/diagnostic.rs") || BEFORE_A_CODE[3..].iter().any(|helper| text.contains(helper));
-        assert!(!passes_one_on || has_known_helper, "add the helper in {} to BEFORE_A_CODE", file.display());
+        let passes_one_on =
+            text.contains("Diagnostic::error(code") || text.contains("Diagnostic::warning(code");
+        let has_known_helper = file.ends_with("source/diagnostic.rs")
+            || BEFORE_A_CODE[3..]
+                .iter()
+                .any(|helper| text.contains(helper));
+        assert!(
+            !passes_one_on || has_known_helper,
+            "add the helper in {} to BEFORE_A_CODE",
+            file.display()
+        );
     }
     codes.retain(|code| !code.contains(' '));
     codes
@@ -250,13 +374,31 @@ fn codes_in_source() -> BTreeSet<String> {
 
 #[test]
 fn codes_and_pages_match_one_to_one() {
-    let listing: Value = serde_json::from_str(&Reader::new().shell("csa explain --json").1).unwrap();
-    let listed = listing["codes"].as_array().unwrap().iter().map(|page| page["code"].as_str().unwrap().to_owned());
+    let listing: Value =
+        serde_json::from_str(&Reader::new().shell("csa explain --json").1).unwrap();
+    let listed = listing["codes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|page| page["code"].as_str().unwrap().to_owned());
     let (listed, used): (BTreeSet<String>, _) = (listed.collect(), codes_in_source());
-    let (missing, stale): (Vec<_>, Vec<_>) = (used.difference(&listed).collect(), listed.difference(&used).collect());
-    assert!(missing.is_empty(), "these codes need a page in docs/diagnostics/: {missing:?}");
-    assert!(stale.is_empty(), "nothing in src/ gives these codes: {stale:?}");
-    assert_eq!(pages().len(), listed.len(), "a page is written twice, or its file is not embedded");
+    let (missing, stale): (Vec<_>, Vec<_>) = (
+        used.difference(&listed).collect(),
+        listed.difference(&used).collect(),
+    );
+    assert!(
+        missing.is_empty(),
+        "these codes need a page in docs/diagnostics/: {missing:?}"
+    );
+    assert!(
+        stale.is_empty(),
+        "nothing in src/ gives these codes: {stale:?}"
+    );
+    assert_eq!(
+        pages().len(),
+        listed.len(),
+        "a page is written twice, or its file is not embedded"
+    );
 }
 
 #[test]
@@ -268,12 +410,26 @@ fn each_page_shows_its_mistake_and_then_mends_it() {
         let shows = reader.history.iter().any(|codes| codes.contains(&code));
         let mends = reader.history.last().is_some_and(BTreeSet::is_empty);
         if (shows && mends) == WITHOUT_EXAMPLE.contains(&code.as_str()) {
-            reader.complaints.push("it needs a wrong and a mended example, or else a place in WITHOUT_EXAMPLE".into());
+            reader.complaints.push(
+                "it needs a wrong and a mended example, or else a place in WITHOUT_EXAMPLE".into(),
+            );
         }
-        if !page.trim_start().lines().next().is_some_and(|summary| summary.ends_with('.')) {
-            reader.complaints.push("its first line should be a whole sentence".into());
+        if !page
+            .trim_start()
+            .lines()
+            .next()
+            .is_some_and(|summary| summary.ends_with('.'))
+        {
+            reader
+                .complaints
+                .push("its first line should be a whole sentence".into());
         }
-        complaints.extend(reader.complaints.iter().map(|complaint| format!("## {code}: {complaint}")));
+        complaints.extend(
+            reader
+                .complaints
+                .iter()
+                .map(|complaint| format!("## {code}: {complaint}")),
+        );
     }
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
@@ -282,10 +438,21 @@ fn each_page_shows_its_mistake_and_then_mends_it() {
 fn explain_prints_a_page_in_both_forms() {
     let reader = Reader::new();
     let (succeeded, text) = reader.shell("csa explain divide-by-zero");
-    assert!(succeeded && text.starts_with("divide-by-zero: ") && text.contains("\n    fn main("), "{text}");
+    assert!(
+        succeeded && text.starts_with("divide-by-zero: ") && text.contains("\n    fn main("),
+        "{text}"
+    );
     assert!(!text.contains("```") && !text.contains("## "), "{text}");
-    let answer: Value = serde_json::from_str(&reader.shell("csa explain 'error[divide-by-zero]:' --json").1).unwrap();
-    assert_eq!((answer["status"].as_str(), answer["text"].as_str()), (Some("ok"), Some(&*text)));
+    let answer: Value = serde_json::from_str(
+        &reader
+            .shell("csa explain 'error[divide-by-zero]:' --json")
+            .1,
+    )
+    .unwrap();
+    assert_eq!(
+        (answer["status"].as_str(), answer["text"].as_str()),
+        (Some("ok"), Some(&*text))
+    );
 }
 
 #[test]
@@ -294,10 +461,18 @@ fn only_a_failure_ends_by_pointing_at_explain() {
     reader.save("fn main(n: i64) -> i64 { let spare = 1; 1 / n }", ".csa");
     for (arguments, code) in [("n=0", "divide-by-zero"), ("", "missing-argument")] {
         let (_, printed) = reader.shell(&format!("csa eval main.csa {arguments}"));
-        assert!(printed.ends_with(&format!("`csa explain {code}`\n")), "{printed}");
+        assert!(
+            printed.ends_with(&format!("`csa explain {code}`\n")),
+            "{printed}"
+        );
         assert_eq!(printed.matches("csa explain").count(), 1, "{printed}");
     }
     for arguments in ["n=1", "n=0 --json"] {
-        assert!(!reader.shell(&format!("csa eval main.csa {arguments}")).1.contains("csa explain"));
+        assert!(
+            !reader
+                .shell(&format!("csa eval main.csa {arguments}"))
+                .1
+                .contains("csa explain")
+        );
     }
 }

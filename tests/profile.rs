@@ -16,7 +16,8 @@ const DOT: &str = "fn main(a: [f64; n], b: [f64; n]) -> f64 {
 const ADD: &str = "fn main(a: [i64; n], b: [i64; n], c: mut [i64; n]) {
     for i in 0..n { c[i] = a[i] + b[i]; }
 }";
-const GATHER: &str = "fn main(a: [i64], at: [i64]) -> i64 { loop sum = 0 for i in at { sum + a[i] / i } }";
+const GATHER: &str =
+    "fn main(a: [i64], at: [i64]) -> i64 { loop sum = 0 for i in at { sum + a[i] / i } }";
 
 /// A folder that holds one program.
 struct Program(TempDir);
@@ -34,7 +35,12 @@ impl Program {
 
     fn run(&self, words: &str) -> Value {
         let path = self.path("p.csa");
-        csa_json(&["run", &path].into_iter().chain(words.split_whitespace()).collect::<Vec<_>>())
+        csa_json(
+            &["run", &path]
+                .into_iter()
+                .chain(words.split_whitespace())
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn profile(&self, words: &str) -> Value {
@@ -54,8 +60,13 @@ fn assert_row(row: &Value, iterations: u64, limit: &str) -> f64 {
 
 #[test]
 fn a_float_sum_waits_for_its_addition() {
-    let profile = Program::new(DOT).profile("a=random:2000 b=random:2000 --set latency.float_add=5");
-    let pace = assert_row(&profile["loops"][0], 2000, "a recurrence through the addition at line 3 (5 cycles)");
+    let profile =
+        Program::new(DOT).profile("a=random:2000 b=random:2000 --set latency.float_add=5");
+    let pace = assert_row(
+        &profile["loops"][0],
+        2000,
+        "a recurrence through the addition at line 3 (5 cycles)",
+    );
     assert!((5.0..5.2).contains(&pace), "{pace}");
     assert_eq!(profile["loops"][0]["line"], 2);
     assert_eq!(profile["memory"]["accesses"], 4000);
@@ -69,7 +80,12 @@ fn one_loop_of_streams_meets_the_limit_that_its_fabric_sets() {
         ("--set memory.model=fixed", "nothing", 1.0, 1.1),
         ("--set memory.banks=1", "bank conflicts", 3.0, 3.2),
         ("--set cache.bytes_per_cycle=4", "cache misses", 6.0, 6.2),
-        ("--set memory.model=fixed --set memory.in_flight=1", "memory latency", 4.0, 4.1),
+        (
+            "--set memory.model=fixed --set memory.in_flight=1",
+            "memory latency",
+            4.0,
+            4.1,
+        ),
     ] {
         let profile = Program::new(ADD).profile(&format!("a=random:2000 b=random:2000 {settings}"));
         let pace = assert_row(&profile["loops"][0], 2000, limit);
@@ -82,13 +98,23 @@ fn accesses_that_may_meet_wait_for_their_order() {
     let source = "fn main(at: [i64], h: mut [i64]) {\n for i in at {\n h[i] = h[i] * 3 + 1;\n }\n}";
     let profile = Program::new(source).profile("at=random:1000 h=zeros:100");
     assert_row(&profile["loops"][0], 1000, "memory order");
-    assert!(profile["loops"][0]["limit"].as_str().unwrap().contains("the store at line 3"), "{profile}");
+    assert!(
+        profile["loops"][0]["limit"]
+            .as_str()
+            .unwrap()
+            .contains("the store at line 3"),
+        "{profile}"
+    );
 }
 
 #[test]
 fn a_chase_through_a_large_array_waits_for_misses() {
     let source = "fn main(a: [i64]) -> i64 { loop at = 0 for _ in 0..500 { at + a[at] + 8 } }";
-    assert_row(&Program::new(source).profile("a=zeros:4000")["loops"][0], 500, "cache misses: the load at line 1");
+    assert_row(
+        &Program::new(source).profile("a=zeros:4000")["loops"][0],
+        500,
+        "cache misses: the load at line 1",
+    );
 }
 
 #[test]
@@ -96,8 +122,13 @@ fn a_short_path_beside_a_long_one_fills_its_queue() {
     let source = "fn main(a: [f64; n], b: mut [f64; n]) {
         for i in 0..n { let x = a[i] * 3.0; b[i] = sqrt(sqrt(sqrt(x))) + x; }
     }";
-    let tight = "--set latency.sqrt=255 --set pes.storage=0 --set memory.model=fixed --fabric small";
-    assert_row(&Program::new(source).profile(&format!("a=random:4000 {tight}"))["loops"][0], 4000, "a full queue");
+    let tight =
+        "--set latency.sqrt=255 --set pes.storage=0 --set memory.model=fixed --fabric small";
+    assert_row(
+        &Program::new(source).profile(&format!("a=random:4000 {tight}"))["loops"][0],
+        4000,
+        "a full queue",
+    );
 }
 
 #[test]
@@ -112,7 +143,8 @@ fn lanes_and_copies_are_one_row_of_the_sources_iterations() {
     assert_row(&loops[0], 10, "the inner loop at line 3");
     assert_row(&loops[1], 1000, "a recurrence through the addition");
 
-    let source = "fn main(a: [i64; n]) -> i64 { loop sum = 0 unroll(4) for i in 0..n { sum + a[i] } }";
+    let source =
+        "fn main(a: [i64; n]) -> i64 { loop sum = 0 unroll(4) for i in 0..n { sum + a[i] } }";
     let loops = &Program::new(source).profile("a=random:4003 --set memory.model=fixed")["loops"];
     assert!(assert_row(&loops[0], 4003, "nothing") < 0.3);
 }
@@ -126,26 +158,41 @@ fn a_while_loop_counts_its_iterations() {
         steps
     }";
     for level in ["", "-O0"] {
-        assert_row(&Program::new(source).profile(&format!("start=27 {level}"))["loops"][0], 111, "a recurrence");
+        assert_row(
+            &Program::new(source).profile(&format!("start=27 {level}"))["loops"][0],
+            111,
+            "a recurrence",
+        );
     }
 }
 
 #[test]
 fn energy_is_events_times_the_fabrics_costs() {
-    let keys = ["basic", "integer_multiply", "float_add", "divide", "token", "hop", "scratchpad"];
+    let keys = [
+        "basic",
+        "integer_multiply",
+        "float_add",
+        "divide",
+        "token",
+        "hop",
+        "scratchpad",
+    ];
     let free = keys.map(|key| format!("--set energy.{key}_fj=0")).join(" ");
-    let profile =
-        Program::new(DOT).profile(&format!("a=random:80 b=random:80 {free} --set energy.memory_byte_fj=1000"));
+    let profile = Program::new(DOT).profile(&format!(
+        "a=random:80 b=random:80 {free} --set energy.memory_byte_fj=1000"
+    ));
     // 80 multiplications of 64 bits, 160 accesses, and 20 lines of 64 bytes.
     assert_eq!(profile["energy_pj"], 1184.0 + 160.0 * 20.0 + 20.0 * 64.0);
 }
 
 #[test]
 fn arrays_say_where_they_live() {
-    let source =
-        "const T: [i64; 4] = [3, 1, 4, 1];\nfn main(a: [i64]) -> i64 { loop s = 0 for x in a { s + T[x & 3] } }";
+    let source = "const T: [i64; 4] = [3, 1, 4, 1];\nfn main(a: [i64]) -> i64 { loop s = 0 for x in a { s + T[x & 3] } }";
     let arrays = &Program::new(source).profile("a=random:10")["arrays"];
-    assert_eq!(arrays[0], json!({"name": "a", "lives": "memory", "place": "memory"}));
+    assert_eq!(
+        arrays[0],
+        json!({"name": "a", "lives": "memory", "place": "memory"})
+    );
     assert_eq!(arrays[1]["lives"], "scratchpad");
 }
 
@@ -153,14 +200,26 @@ fn arrays_say_where_they_live() {
 fn observing_changes_nothing() {
     let program = Program::new(GATHER);
     let recovered = "--soft-error 150 --checkpoint-every 40";
-    for flags in ["", "--jitter 3", "--engine jit", "--unmapped", "--max-cycles 120", recovered] {
+    for flags in [
+        "",
+        "--jitter 3",
+        "--engine jit",
+        "--unmapped",
+        "--max-cycles 120",
+        recovered,
+    ] {
         let words = format!("a=random:100 at=random:200 --on-exception supply=1 {flags}");
         let observed = format!("{words} --profile --vcd {}", program.path("w.vcd"));
         let [plain, observed] = [words, observed].map(|words| program.run(&words));
-        for key in ["status", "result", "cycles", "firings", "supplied", "recovery"] {
+        for key in [
+            "status", "result", "cycles", "firings", "supplied", "recovery",
+        ] {
             assert_eq!(plain[key], observed[key], "{key} with {flags}");
         }
-        assert_eq!(observed["profile"]["cycles"], plain["cycles"]["total"], "{flags}");
+        assert_eq!(
+            observed["profile"]["cycles"], plain["cycles"]["total"],
+            "{flags}"
+        );
     }
 }
 
@@ -168,10 +227,15 @@ fn observing_changes_nothing() {
 fn a_resumed_run_is_profiled_from_its_snapshot() {
     let program = Program::new(DOT);
     let snapshot = program.path("half.csas");
-    let first = program.run(&format!("a=random:500 b=random:500 --profile --extract-at 900 --snapshot {snapshot}"));
+    let first = program.run(&format!(
+        "a=random:500 b=random:500 --profile --extract-at 900 --snapshot {snapshot}"
+    ));
     let second = csa_json(&["resume", &snapshot, "--profile"]);
     let sum = |pointer: &str| {
-        [&first, &second].iter().map(|run| run.pointer(pointer).unwrap().as_u64().unwrap()).sum::<u64>()
+        [&first, &second]
+            .iter()
+            .map(|run| run.pointer(pointer).unwrap().as_u64().unwrap())
+            .sum::<u64>()
     };
     assert_eq!(sum("/profile/memory/accesses"), 1000);
     assert_eq!(sum("/profile/cycles"), second["cycles"]["total"]);
@@ -183,7 +247,10 @@ fn read_waveform(text: &str) -> (BTreeMap<String, Vec<(u64, String)>>, u64) {
     for line in text.lines() {
         let (value, code) = match line.split(' ').collect::<Vec<_>>()[..] {
             ["$var", _, _, code, name, "$end"] => {
-                assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'), "{name}");
+                assert!(
+                    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+                    "{name}"
+                );
                 assert_eq!(names.insert(code, name), None);
                 continue;
             }
@@ -196,7 +263,10 @@ fn read_waveform(text: &str) -> (BTreeMap<String, Vec<(u64, String)>>, u64) {
             [value, code] => (&value[1..], code),
             _ => panic!("{line}"),
         };
-        changes.entry(names[code].to_owned()).or_default().push((time, value.to_owned()));
+        changes
+            .entry(names[code].to_owned())
+            .or_default()
+            .push((time, value.to_owned()));
     }
     (changes, time)
 }
@@ -205,13 +275,17 @@ fn read_waveform(text: &str) -> (BTreeMap<String, Vec<(u64, String)>>, u64) {
 fn a_waveform_holds_every_firing_and_value() {
     let program = Program::new(&DOT.replace("b[i]\n", "b[i] // $end \"ö\" </script>\n"));
     let path = program.path("w.vcd");
-    let answer = program.run(&format!("a=[1,2,3] b=[4,5,6.5] --set memory.banks=1 --vcd {path}"));
+    let answer = program.run(&format!(
+        "a=[1,2,3] b=[4,5,6.5] --set memory.banks=1 --vcd {path}"
+    ));
     let text = std::fs::read_to_string(path).unwrap();
     assert!(text.contains("$scope module loop0_line2 $end"), "{text}");
     let (changes, end) = read_waveform(&text);
     assert_eq!(answer["cycles"]["total"], end);
     let values = |start: &str| {
-        let found = changes.iter().find(|(name, _)| name.starts_with(start) && name.ends_with("_value"));
+        let found = changes
+            .iter()
+            .find(|(name, _)| name.starts_with(start) && name.ends_with("_value"));
         found
             .unwrap_or_else(|| panic!("{start} in {text}"))
             .1
@@ -221,9 +295,14 @@ fn a_waveform_holds_every_firing_and_value() {
     };
     assert_eq!(values("line3_load_stream_f64_b_i"), ["4.0", "5.0", "6.5"]);
     assert_eq!(values("line3_mul_f64_a_i_b_i"), ["4.0", "10.0", "19.5"]);
-    let pulses =
-        changes.iter().filter(|(name, _)| name.ends_with("_fires")).flat_map(|(_, changes)| changes.windows(2));
-    let high: u64 = pulses.filter(|pair| pair[0].1 == "1").map(|pair| pair[1].0 - pair[0].0).sum();
+    let pulses = changes
+        .iter()
+        .filter(|(name, _)| name.ends_with("_fires"))
+        .flat_map(|(_, changes)| changes.windows(2));
+    let high: u64 = pulses
+        .filter(|pair| pair[0].1 == "1")
+        .map(|pair| pair[1].0 - pair[0].0)
+        .sum();
     assert_eq!(answer["firings"], high);
 }
 
@@ -240,7 +319,14 @@ fn a_waveform_replaces_no_program_and_needs_a_folder() {
 #[test]
 fn an_exception_at_a_port_names_the_port() {
     let program = Program::new("fn main(a: [i64], i: i64) -> i64 { a[i] }");
-    let output = csa(&["run", &program.path("p.csa"), "a=[1]", "i=5", "--set", "memory.ports=1"]);
+    let output = csa(&[
+        "run",
+        &program.path("p.csa"),
+        "a=[1]",
+        "i=5",
+        "--set",
+        "memory.ports=1",
+    ]);
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(message.contains("at the west port of row "), "{message}");
 }

@@ -18,13 +18,25 @@ const MODES: [&[&str]; 5] = [
     &["run"],
     &["run", "-O0", "--unmapped"],
     &["run", "--jitter", "3"],
-    &["run", "-Os", "--unmapped", "--set", "queues.word=2", "--set", "queues.bit=2"],
+    &[
+        "run",
+        "-Os",
+        "--unmapped",
+        "--set",
+        "queues.word=2",
+        "--set",
+        "queues.bit=2",
+    ],
 ];
 
 fn same(wanted: &Value, got: &Value, tolerance: f64) -> bool {
     match (wanted, got) {
         (Value::Array(wanted), Value::Array(got)) => {
-            wanted.len() == got.len() && wanted.iter().zip(got).all(|(wanted, got)| same(wanted, got, tolerance))
+            wanted.len() == got.len()
+                && wanted
+                    .iter()
+                    .zip(got)
+                    .all(|(wanted, got)| same(wanted, got, tolerance))
         }
         (Value::Number(wanted), Value::Number(got)) if got.is_f64() => {
             let (wanted, got) = (wanted.as_f64().unwrap(), got.as_f64().unwrap());
@@ -39,35 +51,56 @@ fn answers(answer: &Value, expected: &str) -> bool {
     if let ["raises", kind, place @ ..] = &words[..] {
         let exception = &answer["exception"];
         return exception["kind"] == *kind
-            && place.last().is_none_or(|line| exception["line"] == line.parse::<u64>().unwrap());
+            && place
+                .last()
+                .is_none_or(|line| exception["line"] == line.parse::<u64>().unwrap());
     }
-    let tolerance = words.pop_if(|word| word.starts_with('~')).map_or(0.0, |word| word[1..].parse().unwrap());
+    let tolerance = words
+        .pop_if(|word| word.starts_with('~'))
+        .map_or(0.0, |word| word[1..].parse().unwrap());
     let holds = |word: &&str| {
-        let (got, wanted) =
-            word.split_once('=').map_or((&answer["result"], *word), |(name, value)| (&answer["arrays"][name], value));
+        let (got, wanted) = word
+            .split_once('=')
+            .map_or((&answer["result"], *word), |(name, value)| {
+                (&answer["arrays"][name], value)
+            });
         same(&serde_json::from_str(wanted).unwrap(), got, tolerance)
     };
     answer["status"] == "ok" && words.iter().all(holds)
 }
 
 fn has_counts(graph: &str, counts: &str) -> bool {
-    let operators: Vec<&str> =
-        graph.lines().filter(|line| line.starts_with('n')).filter_map(|line| line.split(" = ").nth(1)).collect();
+    let operators: Vec<&str> = graph
+        .lines()
+        .filter(|line| line.starts_with('n'))
+        .filter_map(|line| line.split(" = ").nth(1))
+        .collect();
     counts.split_whitespace().all(|count| {
         let (name, wanted) = count.split_once('=').unwrap();
         let (prefix, wanted) = (name.trim_end_matches('<'), wanted.parse().unwrap());
-        let found = operators.iter().filter(|operator| prefix == "operators" || operator.starts_with(prefix)).count();
+        let found = operators
+            .iter()
+            .filter(|operator| prefix == "operators" || operator.starts_with(prefix))
+            .count();
         found == wanted || name.ends_with('<') && found < wanted
     })
 }
 
 /// What is wrong with one program.
 fn failures(program: &Path) -> Vec<String> {
-    let (text, file) = (std::fs::read_to_string(program).unwrap(), program.to_str().unwrap());
+    let (text, file) = (
+        std::fs::read_to_string(program).unwrap(),
+        program.to_str().unwrap(),
+    );
     let cases = text.lines().filter_map(|line| {
         let (kind, case) = line.strip_prefix("// ")?.split_once(':')?;
-        case.split_once("=>")
-            .map(|(words, expected)| (kind, words.split_whitespace().collect::<Vec<_>>(), expected.trim()))
+        case.split_once("=>").map(|(words, expected)| {
+            (
+                kind,
+                words.split_whitespace().collect::<Vec<_>>(),
+                expected.trim(),
+            )
+        })
     });
     let (mut failures, mut has_case) = (Vec::new(), false);
     for (kind, words, expected) in cases {
@@ -99,8 +132,13 @@ fn failures(program: &Path) -> Vec<String> {
             "cycles" => {
                 let answer = csa_json(&command(&["run", "--verify"]));
                 let cycles = |key: &str| answer["cycles"][key].as_u64().unwrap_or(0);
-                if answer["status"] != "ok" || cycles("total") - cycles("configure") > expected.parse().unwrap() {
-                    fail(&["run"], &format!("{} in {}", answer["status"], answer["cycles"]));
+                if answer["status"] != "ok"
+                    || cycles("total") - cycles("configure") > expected.parse().unwrap()
+                {
+                    fail(
+                        &["run"],
+                        &format!("{} in {}", answer["status"], answer["cycles"]),
+                    );
                 }
             }
             _ => panic!("{file} has a case of the unknown kind `{kind}`"),
@@ -112,9 +150,15 @@ fn failures(program: &Path) -> Vec<String> {
 
 fn check_folder(name: &str) {
     let entries = std::fs::read_dir(Path::new("tests/programs").join(name)).unwrap();
-    let mut programs: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
+    let mut programs: Vec<PathBuf> = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file())
+        .collect();
     programs.sort();
-    let failures: Vec<String> = programs.iter().flat_map(|program| failures(program)).collect();
+    let failures: Vec<String> = programs
+        .iter()
+        .flat_map(|program| failures(program))
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 

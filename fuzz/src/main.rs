@@ -14,10 +14,16 @@ use random::Random;
 
 static TARGET: LazyLock<(&str, Target)> = LazyLock::new(|| {
     let wanted = std::env::var("CSA_FUZZ").unwrap_or_default();
-    TARGETS.into_iter().find(|(name, _)| *name == wanted).unwrap_or_else(|| {
-        eprintln!("set CSA_FUZZ to one of: {}", TARGETS.map(|(name, _)| name).join(", "));
-        std::process::exit(2)
-    })
+    TARGETS
+        .into_iter()
+        .find(|(name, _)| *name == wanted)
+        .unwrap_or_else(|| {
+            eprintln!(
+                "set CSA_FUZZ to one of: {}",
+                TARGETS.map(|(name, _)| name).join(", ")
+            );
+            std::process::exit(2)
+        })
 });
 
 fuzz_target!(|input: &[u8]| TARGET.1(input));
@@ -27,7 +33,9 @@ fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
     let changed = match TARGET.0 {
         // The rare blind change is for the envelope itself.
         "csab" | "csas" if !random.one_in(50) => binary::mutate(input, random),
-        "arrays" if input.starts_with(b"PK") && random.one_in(2) => binary::mutate_archive(input, random),
+        "arrays" if input.starts_with(b"PK") && random.one_in(2) => {
+            binary::mutate_archive(input, random)
+        }
         _ if random.one_in(2) => words::mutate(input, random),
         _ => None,
     };

@@ -11,11 +11,16 @@ pub fn mutate(text: &[u8], random: &mut Random) -> Option<Vec<u8>> {
     };
     let at = random.below(pieces.len());
     let old = *pieces.get(at)?;
-    let alike: Vec<_> = pieces.iter().filter(|piece| is_letter(&piece[0]) == is_letter(&old[0])).collect();
+    let alike: Vec<_> = pieces
+        .iter()
+        .filter(|piece| is_letter(&piece[0]) == is_letter(&old[0]))
+        .collect();
     let new = match random.below(16) {
         0 | 1 => Vec::new(),
         // Deep nesting and long chains.
-        2 => pieces[at..pieces.len().min(at + 1 + random.below(4))].concat().repeat(2 << random.below(10)),
+        2 => pieces[at..pieces.len().min(at + 1 + random.below(4))]
+            .concat()
+            .repeat(2 << random.below(10)),
         3 | 4 => [old, random.pick(&pieces)?].concat(),
         _ => random.pick(&alike)?.to_vec(),
     };
@@ -23,8 +28,21 @@ pub fn mutate(text: &[u8], random: &mut Random) -> Option<Vec<u8>> {
 }
 
 pub fn change_number(text: &[u8], random: &mut Random) -> Option<Vec<u8>> {
-    let starts_number = |&at: &usize| text[at].is_ascii_digit() && (at == 0 || !text[at - 1].is_ascii_alphanumeric());
+    let starts_number = |&at: &usize| {
+        text[at].is_ascii_digit() && (at == 0 || !text[at - 1].is_ascii_alphanumeric())
+    };
     let start = *random.pick(&(0..text.len()).filter(starts_number).collect::<Vec<_>>())?;
-    let end = start + text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    Some([&text[..start], random.edge().to_string().as_bytes(), &text[end..]].concat())
+    let end = start
+        + text[start..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
+    Some(
+        [
+            &text[..start],
+            random.edge().to_string().as_bytes(),
+            &text[end..],
+        ]
+        .concat(),
+    )
 }

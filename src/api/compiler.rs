@@ -50,7 +50,9 @@ impl Compiler {
 
     /// Overrides a scalar constant of the program.
     pub fn constant(mut self, name: &str, value: &str) -> Compiler {
-        self.front.constants.push((name.to_owned(), value.to_owned()));
+        self.front
+            .constants
+            .push((name.to_owned(), value.to_owned()));
         self
     }
 
@@ -86,7 +88,11 @@ impl Compiler {
 
     /// Compiles a program that imports only from `std`. Messages call it `main.csa`.
     pub fn compile(&self, source: &str) -> Result<Configuration, Error> {
-        self.build(&Program { name: "main.csa".to_owned(), text: source.to_owned(), folder: None })
+        self.build(&Program {
+            name: "main.csa".to_owned(),
+            text: source.to_owned(),
+            folder: None,
+        })
     }
 
     /// Compiles a `.csa` file with its imports, or maps a `.dfg` file.
@@ -96,12 +102,20 @@ impl Compiler {
 
     fn build(&self, program: &Program) -> Result<Configuration, Error> {
         let mut sources = Sources::default();
-        let fabric = self.load_fabric(&mut sources).map_err(|problem| Error::new(&[problem], &sources))?;
-        let options = CompileOptions { fabric, ..self.options.clone() };
+        let fabric = self
+            .load_fabric(&mut sources)
+            .map_err(|problem| Error::new(&[problem], &sources))?;
+        let options = CompileOptions {
+            fabric,
+            ..self.options.clone()
+        };
         let bytes = with_large_stack(|| {
             let mut sources = Sources::default();
-            let design = self.design(program, &mut sources).map_err(|found| Error::new(&found, &sources))?;
-            let compiled = compile(design, &options, &sources, true).map_err(|it| Error::new(&[it], &sources))?;
+            let design = self
+                .design(program, &mut sources)
+                .map_err(|found| Error::new(&found, &sources))?;
+            let compiled = compile(design, &options, &sources, true)
+                .map_err(|it| Error::new(&[it], &sources))?;
             Ok(compiled.configuration.expect("it was asked for").encode())
         })?;
         Configuration::from_bytes(&bytes)
@@ -114,10 +128,14 @@ impl Compiler {
 
     fn design(&self, program: &Program, sources: &mut Sources) -> Result<Design, Vec<Diagnostic>> {
         if program.name.to_lowercase().ends_with(".dfg") {
-            return Ok(Design::Graph(text::parse(sources.add(&program.name, &program.text), sources)?.0));
+            return Ok(Design::Graph(
+                text::parse(sources.add(&program.name, &program.text), sources)?.0,
+            ));
         }
         let mut found = Vec::new();
-        front::kernel(program, &self.front, sources, &mut found).map(Design::Kernel).ok_or(found)
+        front::kernel(program, &self.front, sources, &mut found)
+            .map(Design::Kernel)
+            .ok_or(found)
     }
 }
 
@@ -133,12 +151,18 @@ impl Configuration {
 
     /// The contents of a `.csab` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.configuration.as_ref().expect("it was decoded").encode()
+        self.0
+            .configuration
+            .as_ref()
+            .expect("it was decoded")
+            .encode()
     }
 
     /// Reads a `.csab` file.
     pub fn load(path: impl AsRef<Path>) -> Result<Configuration, Error> {
-        Ok(Configuration(Arc::new(read_binary(path.as_ref(), |bytes| decode(&bytes)).map_err(Error::of)?)))
+        Ok(Configuration(Arc::new(
+            read_binary(path.as_ref(), |bytes| decode(&bytes)).map_err(Error::of)?,
+        )))
     }
 
     /// Writes a `.csab` file, or replaces one in a single step.
@@ -168,19 +192,40 @@ impl Configuration {
         settings: &[(&str, &str)],
     ) -> Result<Run, Error> {
         let mut shape = Shape::new(nodes);
-        settings.iter().try_for_each(|(name, value)| shape.set(name, value)).map_err(bad_cluster).map_err(Error::of)?;
-        self.launch_with(arguments, RunOptions { jitter: None, cluster: Some(shape) })
+        settings
+            .iter()
+            .try_for_each(|(name, value)| shape.set(name, value))
+            .map_err(bad_cluster)
+            .map_err(Error::of)?;
+        self.launch_with(
+            arguments,
+            RunOptions {
+                jitter: None,
+                cluster: Some(shape),
+            },
+        )
     }
 
-    fn launch_with(&self, arguments: impl IntoIterator<Item = Value>, options: RunOptions) -> Result<Run, Error> {
+    fn launch_with(
+        &self,
+        arguments: impl IntoIterator<Item = Value>,
+        options: RunOptions,
+    ) -> Result<Run, Error> {
         let arguments: Vec<_> = arguments.into_iter().map(|value| value.0).collect();
-        check_arguments(&self.0.graph.signature, &arguments).map_err(|found| Error::new(&found, &self.0.sources))?;
-        Context::launch(self.0.clone(), arguments, options).map(Run).map_err(Error::of)
+        check_arguments(&self.0.graph.signature, &arguments)
+            .map_err(|found| Error::new(&found, &self.0.sources))?;
+        Context::launch(self.0.clone(), arguments, options)
+            .map(Run)
+            .map_err(Error::of)
     }
 }
 
 impl std::fmt::Debug for Configuration {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Configuration({} on `{}`)", self.0.graph.signature, self.0.fabric.name)
+        write!(
+            f,
+            "Configuration({} on `{}`)",
+            self.0.graph.signature, self.0.fabric.name
+        )
     }
 }

@@ -15,9 +15,18 @@ pub struct Error {
 impl Error {
     /// One of `diagnostics` must be an error.
     pub(super) fn new(diagnostics: &[Diagnostic], sources: &Sources) -> Error {
-        let errors = || diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
-        let text: String = errors().map(|error| render(error, sources, false)).collect();
-        Error { code: errors().next().expect("there is an error").code, text: text.trim_end().to_owned() }
+        let errors = || {
+            diagnostics
+                .iter()
+                .filter(|diagnostic| diagnostic.is_error())
+        };
+        let text: String = errors()
+            .map(|error| render(error, sources, false))
+            .collect();
+        Error {
+            code: errors().next().expect("there is an error").code,
+            text: text.trim_end().to_owned(),
+        }
     }
 
     pub(super) fn of(problem: Diagnostic) -> Error {
@@ -55,8 +64,14 @@ pub struct Exception {
 
 impl Exception {
     pub(super) fn new(context: &host::Context, raised: &host::Exception) -> Exception {
-        let position = raised.span.map(|span| context.circuit().sources.position(span));
-        Exception { raised: Box::new(raised.clone()), position, can_supply: context.can_supply() }
+        let position = raised
+            .span
+            .map(|span| context.circuit().sources.position(span));
+        Exception {
+            raised: Box::new(raised.clone()),
+            position,
+            can_supply: context.can_supply(),
+        }
     }
 
     /// Its stable name, such as `divide-by-zero` or `soft-error`.
@@ -96,7 +111,9 @@ impl Exception {
 
     /// The file, line and column of the operation, counted from 1.
     pub fn place(&self) -> Option<(&str, usize, usize)> {
-        self.position.as_ref().map(|position| (position.file.as_str(), position.line, position.column))
+        self.position
+            .as_ref()
+            .map(|position| (position.file.as_str(), position.line, position.column))
     }
 
     /// Whether a value of the right type would let the run go on.
@@ -107,7 +124,9 @@ impl Exception {
 
 impl fmt::Display for Exception {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.position.iter().try_for_each(|position| write!(f, "{position}: "))?;
+        self.position
+            .iter()
+            .try_for_each(|position| write!(f, "{position}: "))?;
         write!(f, "{}: {}", self.kind(), self.message())
     }
 }

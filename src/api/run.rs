@@ -64,13 +64,20 @@ impl Run {
     /// assert_eq!((stop, run.finish()?.scalar::<i64>()), (Stop::Finished, Some(1050)));
     /// # Ok::<(), csa::Error>(())
     /// ```
-    pub fn step_with(&mut self, cycles: u64, mut handler: impl FnMut(&Exception) -> Action) -> Result<Stop, Error> {
-        let stop = self.0.run_supplying(self.cycles().saturating_add(cycles), |context, raised| {
-            match handler(&Exception::new(context, raised)) {
-                Action::Abort => None,
-                Action::Supply(value) => Some(spell(&value)),
-            }
-        });
+    pub fn step_with(
+        &mut self,
+        cycles: u64,
+        mut handler: impl FnMut(&Exception) -> Action,
+    ) -> Result<Stop, Error> {
+        let stop = self
+            .0
+            .run_supplying(
+                self.cycles().saturating_add(cycles),
+                |context, raised| match handler(&Exception::new(context, raised)) {
+                    Action::Abort => None,
+                    Action::Supply(value) => Some(spell(&value)),
+                },
+            );
         Ok(self.describe(stop.map_err(Error::of)?))
     }
 
@@ -87,7 +94,10 @@ impl Run {
     /// Runs to the end as [`Run::finish`] does, and gives the result of every node of a cluster.
     pub fn finish_nodes(&mut self) -> Result<Vec<Value>, Error> {
         self.results()?;
-        self.0.nodes().map(|node| Ok(Value(node.results().map_err(Error::of)?.0))).collect()
+        self.0
+            .nodes()
+            .map(|node| Ok(Value(node.results().map_err(Error::of)?.0)))
+            .collect()
     }
 
     /// Takes a node's buffer from its network interface now. A transfer through it raises `memory-fault`.
@@ -157,11 +167,16 @@ impl Run {
 
     fn results(&mut self) -> Result<(Data, Vec<Data>), Error> {
         let problem = match self.0.run(u64::MAX) {
-            host::Stop::Finished | host::Stop::Paused => return self.0.results().map_err(Error::of),
+            host::Stop::Finished | host::Stop::Paused => {
+                return self.0.results().map_err(Error::of);
+            }
             host::Stop::Deadlock(deadlock) => Diagnostic::error("deadlock", deadlock.to_string()),
             host::Stop::Exception(raised) => {
                 let error = Diagnostic::error(raised.kind.name(), raised.message);
-                raised.span.into_iter().fold(error, |error, span| error.label(span, "raised here"))
+                raised
+                    .span
+                    .into_iter()
+                    .fold(error, |error, span| error.label(span, "raised here"))
             }
         };
         Err(Error::new(&[problem], &self.0.circuit().sources))
@@ -170,7 +185,12 @@ impl Run {
 
 impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Run({} at cycle {})", self.0.circuit().graph.signature, self.cycles())
+        write!(
+            f,
+            "Run({} at cycle {})",
+            self.0.circuit().graph.signature,
+            self.cycles()
+        )
     }
 }
 

@@ -59,15 +59,26 @@ fn type_of<T: Element>() -> ScalarType {
 
 fn array_of<T: Element>(shape: &[usize], elements: &[T]) -> Value {
     let shape = shape.iter().map(|&size| size as u64).collect();
-    Value(Data::Array(Array::from_words(type_of::<T>(), shape, elements.iter().map(|element| element.to_word()))))
+    Value(Data::Array(Array::from_words(
+        type_of::<T>(),
+        shape,
+        elements.iter().map(|element| element.to_word()),
+    )))
 }
 
 impl Value {
     /// An array of any rank, from its elements in row-major order. It fails unless they fill `shape` exactly.
     pub fn array<T: Element>(shape: &[usize], elements: &[T]) -> Result<Value, Error> {
-        if shape.is_empty() || shape.iter().fold(1, |count: usize, &size| count.saturating_mul(size)) != elements.len()
+        if shape.is_empty()
+            || shape
+                .iter()
+                .fold(1, |count: usize, &size| count.saturating_mul(size))
+                != elements.len()
         {
-            let message = format!("{} elements do not make an array of shape {shape:?}", elements.len());
+            let message = format!(
+                "{} elements do not make an array of shape {shape:?}",
+                elements.len()
+            );
             return Err(Error::of(Diagnostic::error("bad-value", message)));
         }
         Ok(array_of(shape, elements))
@@ -84,27 +95,36 @@ impl Value {
     /// In row-major order. `None` unless it is an array of this very type.
     pub fn elements<T: Element>(&self) -> Option<Vec<T>> {
         match &self.0 {
-            Data::Array(array) if array.element == type_of::<T>() => Some(array.words().map(T::from_word).collect()),
+            Data::Array(array) if array.element == type_of::<T>() => {
+                Some(array.words().map(T::from_word).collect())
+            }
             _ => None,
         }
     }
 
     /// `None` unless it is an array.
     pub fn shape(&self) -> Option<Vec<usize>> {
-        let Data::Array(array) = &self.0 else { return None };
+        let Data::Array(array) = &self.0 else {
+            return None;
+        };
         Some(array.shape.iter().map(|&size| size as usize).collect())
     }
 
     /// `None` unless it is a tuple. `()` has no parts.
     pub fn parts(&self) -> Option<Vec<Value>> {
-        let Data::Tuple(parts) = &self.0 else { return None };
+        let Data::Tuple(parts) = &self.0 else {
+            return None;
+        };
         Some(parts.iter().cloned().map(Value).collect())
     }
 }
 
 impl<T: Element> From<T> for Value {
     fn from(scalar: T) -> Value {
-        Value(Data::Scalar(Scalar { ty: type_of::<T>(), word: scalar.to_word() }))
+        Value(Data::Scalar(Scalar {
+            ty: type_of::<T>(),
+            word: scalar.to_word(),
+        }))
     }
 }
 

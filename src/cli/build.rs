@@ -55,23 +55,44 @@ impl Build {
         let (started, options) = (Instant::now(), self.compiling.options(outcome)?);
         let (design, names) = self.compiling.design(&self.file, outcome)?;
         let _progress = Progress::spinner("mapping");
-        let compiled = compile(design, &options, &outcome.sources, matches!(self.emit, Some(Stage::Placement) | None))?;
+        let compiled = compile(
+            design,
+            &options,
+            &outcome.sources,
+            matches!(self.emit, Some(Stage::Placement) | None),
+        )?;
         let bytes = match (self.emit, &compiled.configuration) {
             (None, Some(configuration)) => configuration.encode(),
             (_, Some(configuration)) => map::picture(configuration)?.into_bytes(),
-            (Some(Stage::Ir), _) => {
-                compiled.ir.ok_or_else(|| needs_source("--emit ir"))?.function.to_string().into_bytes()
-            }
+            (Some(Stage::Ir), _) => compiled
+                .ir
+                .ok_or_else(|| needs_source("--emit ir"))?
+                .function
+                .to_string()
+                .into_bytes(),
             (Some(Stage::Dot), _) => graph::dot(&compiled.graph, &outcome.sources).into_bytes(),
-            _ => Text { graph: &compiled.graph, names: &names }.to_string().into_bytes(),
+            _ => Text {
+                graph: &compiled.graph,
+                names: &names,
+            }
+            .to_string()
+            .into_bytes(),
         };
         let operators = compiled.graph.operator_count();
-        outcome.keys.insert("operators".to_owned(), operators.into());
+        outcome
+            .keys
+            .insert("operators".to_owned(), operators.into());
         outcome.record_time("compile", started.elapsed());
-        match self.output.clone().or_else(|| self.emit.is_none().then(|| self.file.with_extension("csab"))) {
+        match self.output.clone().or_else(|| {
+            self.emit
+                .is_none()
+                .then(|| self.file.with_extension("csab"))
+        }) {
             Some(path) => {
                 self.write(&path, &bytes)?;
-                outcome.progress.push(format!("wrote {} ({operators} operators)", path.display()));
+                outcome
+                    .progress
+                    .push(format!("wrote {} ({operators} operators)", path.display()));
             }
             None => outcome.text(&String::from_utf8_lossy(&bytes)),
         }
@@ -79,7 +100,10 @@ impl Build {
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-        if path.canonicalize().is_ok_and(|path| self.file.canonicalize().is_ok_and(|source| source == path)) {
+        if path
+            .canonicalize()
+            .is_ok_and(|path| self.file.canonicalize().is_ok_and(|source| source == path))
+        {
             let message = format!("the output would replace the program `{}`", path.display());
             return Err(Diagnostic::error("cannot-write", message).help("give `-o` another name"));
         }

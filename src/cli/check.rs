@@ -36,7 +36,9 @@ impl Check {
         ) {
             return Err(Failure::default());
         }
-        outcome.summary.push(format!("{}: no errors", self.file.display()));
+        outcome
+            .summary
+            .push(format!("{}: no errors", self.file.display()));
         Ok(())
     }
 }

@@ -7,7 +7,10 @@ use crate::base::source::Diagnostic;
 use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 
 pub fn node_count(word: &str) -> Result<u32, String> {
-    let count = word.parse().ok().filter(|count| (1..=MOST_NODES).contains(count));
+    let count = word
+        .parse()
+        .ok()
+        .filter(|count| (1..=MOST_NODES).contains(count));
     count.ok_or_else(|| format!("write a number of nodes from 1 to {MOST_NODES}"))
 }
 
@@ -34,7 +37,12 @@ impl LinkFlags {
         Ok(Shape {
             nodes,
             link: self.link.as_deref().unwrap_or(DEFAULT_LINK).to_owned(),
-            topology: self.topology.as_deref().map(read_topology).transpose()?.map(|topology| topology.to_string()),
+            topology: self
+                .topology
+                .as_deref()
+                .map(read_topology)
+                .transpose()?
+                .map(|topology| topology.to_string()),
             transfer: self.transfer.unwrap_or_default(),
         })
     }
@@ -53,6 +61,8 @@ pub struct ClusterFlags {
 impl ClusterFlags {
     /// `None` if no flag is given.
     pub fn shape(&self) -> Result<Option<Shape>, Diagnostic> {
-        (self.nodes.is_some() || self.links.are_given()).then(|| self.links.shape(self.nodes.unwrap_or(1))).transpose()
+        (self.nodes.is_some() || self.links.are_given())
+            .then(|| self.links.shape(self.nodes.unwrap_or(1)))
+            .transpose()
     }
 }

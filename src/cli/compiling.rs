@@ -66,14 +66,22 @@ impl EffortFlags {
             Some(Optimisation::Size) => Level::Size,
             Some(Optimisation::Speed) | None => Level::Speed,
         };
-        CompileOptions { fabric, level, fast_math: self.fast_math, seed: self.seed.unwrap_or(0) }
+        CompileOptions {
+            fabric,
+            level,
+            fast_math: self.fast_math,
+            seed: self.seed.unwrap_or(0),
+        }
     }
 }
 
 impl CompileFlags {
     pub fn options(&self, outcome: &mut Outcome) -> Result<CompileOptions, Failure> {
-        let fabric =
-            Fabric::configured(self.fabric.as_deref().unwrap_or("default"), &self.settings, &mut outcome.sources)?;
+        let fabric = Fabric::configured(
+            self.fabric.as_deref().unwrap_or("default"),
+            &self.settings,
+            &mut outcome.sources,
+        )?;
         // The fabric's file has no place in a configuration's debug section.
         outcome.sources = Sources::default();
         Ok(self.effort.options(fabric.side(self.privileged)?))
@@ -100,20 +108,38 @@ impl CompileFlags {
 }
 
 /// Reads a program or a graph. Only a graph has names.
-pub fn read_design(file: &Path, options: &FrontOptions, outcome: &mut Outcome) -> Result<(Design, Names), Failure> {
+pub fn read_design(
+    file: &Path,
+    options: &FrontOptions,
+    outcome: &mut Outcome,
+) -> Result<(Design, Names), Failure> {
     if !is_graph(file) {
-        let kernel = front::kernel(&read_program(file)?, options, &mut outcome.sources, &mut outcome.diagnostics);
-        return Ok((Design::Kernel(kernel.ok_or_else(Failure::default)?), Names::default()));
+        let kernel = front::kernel(
+            &read_program(file)?,
+            options,
+            &mut outcome.sources,
+            &mut outcome.diagnostics,
+        );
+        return Ok((
+            Design::Kernel(kernel.ok_or_else(Failure::default)?),
+            Names::default(),
+        ));
     }
     if options.entry.is_some() || !options.constants.is_empty() {
-        return Err(needs_source(if options.entry.is_some() { "--entry" } else { "--const" }).into());
+        return Err(needs_source(if options.entry.is_some() {
+            "--entry"
+        } else {
+            "--const"
+        })
+        .into());
     }
     let (graph, names) = read_graph(file, &mut outcome.sources)?;
     Ok((Design::Graph(graph), names))
 }
 
 pub fn is_graph(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dfg"))
+    file.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("dfg"))
 }
 
 pub fn read_graph(file: &Path, sources: &mut Sources) -> Result<(Graph, Names), Failure> {
@@ -122,6 +148,9 @@ pub fn read_graph(file: &Path, sources: &mut Sources) -> Result<(Graph, Names), 
 }
 
 pub fn needs_source(flag: &str) -> Diagnostic {
-    Diagnostic::error("not-source", format!("`{flag}` needs a program's source, and this is a graph"))
-        .help("give the `.csa` file")
+    Diagnostic::error(
+        "not-source",
+        format!("`{flag}` needs a program's source, and this is a graph"),
+    )
+    .help("give the `.csa` file")
 }

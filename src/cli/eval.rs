@@ -36,13 +36,23 @@ pub struct Eval {
 impl Eval {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let (started, program) = (Instant::now(), read_program(&self.file)?);
-        let kernel = front::kernel(&program, &self.source.options(), &mut outcome.sources, &mut outcome.diagnostics);
+        let kernel = front::kernel(
+            &program,
+            &self.source.options(),
+            &mut outcome.sources,
+            &mut outcome.diagnostics,
+        );
         let kernel = kernel.ok_or_else(Failure::default)?;
         outcome.record_time("compile", started.elapsed());
         let (arguments, files) = self.data.prepare(&kernel.signature, outcome)?;
 
         let started = Instant::now();
-        let end = eval::run(&kernel, arguments, &Limits::default(), self.nodes.unwrap_or(1));
+        let end = eval::run(
+            &kernel,
+            arguments,
+            &Limits::default(),
+            self.nodes.unwrap_or(1),
+        );
         outcome.record_time("emulate", started.elapsed());
         match end {
             Ok(nodes) => {
@@ -55,9 +65,10 @@ impl Eval {
             }
             Err(Stop::Deadlock(deadlock)) => {
                 outcome.status = Status::Deadlock;
-                outcome
-                    .diagnostics
-                    .push(Diagnostic::error("deadlock", deadlock.message).label(deadlock.span, "it waits here"));
+                outcome.diagnostics.push(
+                    Diagnostic::error("deadlock", deadlock.message)
+                        .label(deadlock.span, "it waits here"),
+                );
             }
             Err(Stop::Exception(exception)) => outcome.raise(exception.into()),
             Err(Stop::StepLimit) => unreachable!("no run lives to take 2^64 steps"),
@@ -67,7 +78,23 @@ impl Eval {
 }
 
 impl From<Exception> for Raised {
-    fn from(Exception { kind, message, span, other, node }: Exception) -> Raised {
-        Raised { kind, message, span: Some(span), other, node, keys: Default::default(), notes: Vec::new() }
+    fn from(
+        Exception {
+            kind,
+            message,
+            span,
+            other,
+            node,
+        }: Exception,
+    ) -> Raised {
+        Raised {
+            kind,
+            message,
+            span: Some(span),
+            other,
+            node,
+            keys: Default::default(),
+            notes: Vec::new(),
+        }
     }
 }

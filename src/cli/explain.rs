@@ -38,10 +38,21 @@ fn list(outcome: &mut Outcome) {
     let pages: Vec<Page> = Page::all().collect();
     let width = pages.iter().map(|page| page.code.len()).max().unwrap_or(0);
     let table = |area: &[Page]| {
-        let rows: String = area.iter().map(|page| format!("  {:width$}  {}\n", page.code, page.summary())).collect();
+        let rows: String = area
+            .iter()
+            .map(|page| format!("  {:width$}  {}\n", page.code, page.summary()))
+            .collect();
         format!("{}\n{rows}", area[0].area)
     };
-    outcome.text(&pages.chunk_by(|a, b| a.area == b.area).map(table).collect::<Vec<_>>().join("\n"));
-    let codes = pages.iter().map(|page| json!({"code": page.code, "area": page.area, "summary": page.summary()}));
+    outcome.text(
+        &pages
+            .chunk_by(|a, b| a.area == b.area)
+            .map(table)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+    let codes = pages
+        .iter()
+        .map(|page| json!({"code": page.code, "area": page.area, "summary": page.summary()}));
     outcome.keys.insert("codes".to_owned(), codes.collect());
 }

@@ -49,10 +49,18 @@ impl Fabric {
                 for name in crate::machine::fabric::Fabric::names() {
                     let fabric = fabric::Fabric::configured(name, &[], &mut outcome.sources)?;
                     let (columns, rows) = (fabric.grid.columns, fabric.grid.rows);
-                    let counts = Class::ALL.map(|class| format!("{} {}", fabric.count(class), class.description()));
+                    let counts = Class::ALL
+                        .map(|class| format!("{} {}", fabric.count(class), class.description()));
                     let (ports, tiles) = (fabric.memory.ports, fabric.tile_count());
-                    let split = if fabric.is_tiled() { format!(" in {tiles} tiles") } else { String::new() };
-                    outcome.summary.push(format!("{name:8} {columns} × {rows}{split}: {}", counts.join(", ")));
+                    let split = if fabric.is_tiled() {
+                        format!(" in {tiles} tiles")
+                    } else {
+                        String::new()
+                    };
+                    outcome.summary.push(format!(
+                        "{name:8} {columns} × {rows}{split}: {}",
+                        counts.join(", ")
+                    ));
                     fabrics
                         .push(json!({"name": name, "columns": columns, "rows": rows, "ports": ports, "tiles": tiles}));
                 }

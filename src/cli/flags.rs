@@ -26,7 +26,9 @@ A `mut` array or an `i64` size that the other arguments fix may be left out.";
 pub fn pair(word: &str) -> Result<(String, String), String> {
     match word.split_once('=') {
         Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
-        _ if word.contains([',', ']']) => Err("write NAME=VALUE, in quotes if it has spaces: 'a=[1, 2]'".to_owned()),
+        _ if word.contains([',', ']']) => {
+            Err("write NAME=VALUE, in quotes if it has spaces: 'a=[1, 2]'".to_owned())
+        }
         _ => Err("write a name, `=` and a value, with no spaces between them".to_owned()),
     }
 }
@@ -38,7 +40,11 @@ fn output_pair(word: &str) -> Result<(String, String), String> {
 
 /// Reads the source of a program.
 pub fn read_program(path: &Path) -> Result<Program, Diagnostic> {
-    if path.extension().is_some_and(|extension| ["csab", "csas", "dfg"].iter().any(|&built| extension == built)) {
+    if path.extension().is_some_and(|extension| {
+        ["csab", "csas", "dfg"]
+            .iter()
+            .any(|&built| extension == built)
+    }) {
         let message = format!("`{}` is not a program's source", path.display());
         return Err(Diagnostic::error("not-source", message).help("give the `.csa` file"));
     }
@@ -58,7 +64,10 @@ pub struct SourceFlags {
 
 impl SourceFlags {
     pub fn options(&self) -> FrontOptions {
-        FrontOptions { entry: self.entry.clone(), constants: self.constants.clone() }
+        FrontOptions {
+            entry: self.entry.clone(),
+            constants: self.constants.clone(),
+        }
     }
 }
 
@@ -75,7 +84,12 @@ pub struct InputFlags {
 impl InputFlags {
     /// The arguments in parameter order. Without them, the outcome has the errors.
     pub fn bind(&self, signature: &Signature, outcome: &mut Outcome) -> Option<Vec<Data>> {
-        data::bind(signature, &self.arguments, self.args.as_deref(), &mut outcome.diagnostics)
+        data::bind(
+            signature,
+            &self.arguments,
+            self.args.as_deref(),
+            &mut outcome.diagnostics,
+        )
     }
 }
 

@@ -19,7 +19,10 @@ pub struct Interrupt {
 
 impl Interrupt {
     pub fn catch() -> Interrupt {
-        let interrupt = Interrupt { is_pressed: Arc::default(), is_dropped: Arc::default() };
+        let interrupt = Interrupt {
+            is_pressed: Arc::default(),
+            is_dropped: Arc::default(),
+        };
         // Where no handler can be set, the run is still worth making.
         let _ = flag::register_conditional_default(SIGINT, interrupt.is_dropped.clone())
             .and_then(|_| flag::register(SIGINT, interrupt.is_pressed.clone()));

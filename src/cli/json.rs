@@ -27,13 +27,23 @@ fn serialize_keys<M: SerializeMap>(outcome: &Outcome, mut object: M) -> Result<M
         serialize_values(values, &mut object)?;
     }
     if let Some(peers) = &outcome.peers {
-        object.serialize_entry("nodes", &outcome.values.iter().chain(peers).collect::<Vec<_>>())?;
+        object.serialize_entry(
+            "nodes",
+            &outcome.values.iter().chain(peers).collect::<Vec<_>>(),
+        )?;
     }
     if let Some(raised) = &outcome.exception {
         object.serialize_entry("exception", &exception(raised, &outcome.sources))?;
     }
     if !outcome.contexts.is_empty() {
-        object.serialize_entry("contexts", &outcome.contexts.iter().map(|(_, context)| context).collect::<Vec<_>>())?;
+        object.serialize_entry(
+            "contexts",
+            &outcome
+                .contexts
+                .iter()
+                .map(|(_, context)| context)
+                .collect::<Vec<_>>(),
+        )?;
     }
     if let Some(beside) = &outcome.beside {
         object.serialize_entry("beside", beside)?;
@@ -44,7 +54,10 @@ fn serialize_keys<M: SerializeMap>(outcome: &Outcome, mut object: M) -> Result<M
     // A script that looks at the first one should find the error there, not a warning about the source.
     let mut ordered: Vec<&Diagnostic> = outcome.diagnostics.iter().collect();
     ordered.sort_by_key(|found| (!found.is_error(), found.span().is_some()));
-    let diagnostics: Vec<_> = ordered.into_iter().map(|found| diagnostic(found, &outcome.sources)).collect();
+    let diagnostics: Vec<_> = ordered
+        .into_iter()
+        .map(|found| diagnostic(found, &outcome.sources))
+        .collect();
     object.serialize_entry("diagnostics", &diagnostics)?;
     object.end()
 }
@@ -73,13 +86,23 @@ impl Serialize for Arrays<'_> {
 type Object = Map<String, Value>;
 
 fn object<const N: usize>(entries: [(&str, Value); N]) -> Object {
-    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    entries
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }
 
 fn place(span: Option<Span>, sources: &Sources) -> Object {
     let position = span.map(|span| sources.position(span));
-    let (line, column) = position.as_ref().map(|position| (position.line, position.column)).unzip();
-    object([("file", position.map(|position| position.file).into()), ("line", line.into()), ("column", column.into())])
+    let (line, column) = position
+        .as_ref()
+        .map(|position| (position.line, position.column))
+        .unzip();
+    object([
+        ("file", position.map(|position| position.file).into()),
+        ("line", line.into()),
+        ("column", column.into()),
+    ])
 }
 
 fn exception(raised: &Raised, sources: &Sources) -> Object {
@@ -87,7 +110,10 @@ fn exception(raised: &Raised, sources: &Sources) -> Object {
         Some(other) => format!("{}, at {}", raised.message, sources.position(other)),
         None => raised.message.clone(),
     };
-    let mut entries = object([("kind", raised.kind.name().into()), ("message", message.into())]);
+    let mut entries = object([
+        ("kind", raised.kind.name().into()),
+        ("message", message.into()),
+    ]);
     entries.extend(place(raised.span, sources));
     if raised.other.is_some() {
         entries.insert("other".to_owned(), place(raised.other, sources).into());
@@ -99,9 +125,20 @@ fn exception(raised: &Raised, sources: &Sources) -> Object {
 
 fn diagnostic(found: &Diagnostic, sources: &Sources) -> Object {
     let (severity, message) = (found.severity.name(), found.message.as_str());
-    let mut entries = object([("severity", severity.into()), ("code", found.code.into()), ("message", message.into())]);
+    let mut entries = object([
+        ("severity", severity.into()),
+        ("code", found.code.into()),
+        ("message", message.into()),
+    ]);
     entries.extend(place(found.span(), sources));
-    let notes = found.labels.iter().map(|label| &label.text).chain(&found.helps);
-    entries.insert("notes".to_owned(), notes.filter(|note| !note.is_empty()).cloned().collect());
+    let notes = found
+        .labels
+        .iter()
+        .map(|label| &label.text)
+        .chain(&found.helps);
+    entries.insert(
+        "notes".to_owned(),
+        notes.filter(|note| !note.is_empty()).cloned().collect(),
+    );
     entries
 }

@@ -34,7 +34,10 @@ pub struct ObserveFlags {
 impl ObserveFlags {
     /// Finds out before a long run whether its files can be written.
     pub fn prepare(&self, input: &Path) -> Result<(), Diagnostic> {
-        self.vcd.iter().chain(&self.report).try_for_each(|path| check_output(path, input))
+        self.vcd
+            .iter()
+            .chain(&self.report)
+            .try_for_each(|path| check_output(path, input))
     }
 
     /// Calls `advance` until it gives a stop. Each call may run at most the given number of cycles.
@@ -47,7 +50,10 @@ impl ObserveFlags {
         mut advance: impl FnMut(&mut Context, u64, &mut Outcome) -> Option<Stop>,
     ) -> Stop {
         if self.report.is_some() {
-            let from = self.report_from.unwrap_or(context.circuit().configured_at).max(context.cycle());
+            let from = self
+                .report_from
+                .unwrap_or(context.circuit().configured_at)
+                .max(context.cycle());
             context.observe(from..from.saturating_add(html::REPLAY_CYCLES));
         } else if self.profile || self.vcd.is_some() {
             context.observe(0..0);
@@ -65,7 +71,9 @@ impl ObserveFlags {
             });
             context.keep_trace(false);
             match written {
-                Ok(()) => outcome.progress.push(format!("wrote the waveform to {}", path.display())),
+                Ok(()) => outcome
+                    .progress
+                    .push(format!("wrote the waveform to {}", path.display())),
                 Err(problem) => outcome.fail(problem.into()),
             }
         }
@@ -87,7 +95,9 @@ impl ObserveFlags {
         if let (Some(path), Some(observation)) = (&self.report, context.observation()) {
             let page = html::page(input, context, observation, stop);
             match replace_file(path, |out| out.write_all(page.as_bytes())) {
-                Ok(()) => outcome.progress.push(format!("wrote the report to {}", path.display())),
+                Ok(()) => outcome
+                    .progress
+                    .push(format!("wrote the report to {}", path.display())),
                 Err(problem) => outcome.fail(problem.into()),
             }
         }
@@ -95,8 +105,14 @@ impl ObserveFlags {
 }
 
 fn check_output(path: &Path, input: &Path) -> Result<(), Diagnostic> {
-    if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path)) {
-        let message = format!("`{}` is the file that is run, and would be replaced", path.display());
+    if path
+        .canonicalize()
+        .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path))
+    {
+        let message = format!(
+            "`{}` is the file that is run, and would be replaced",
+            path.display()
+        );
         return Err(Diagnostic::error("cannot-write", message).help("give the output another name"));
     }
     check_writable(path)

@@ -127,19 +127,28 @@ impl Outcome {
     }
 
     /// Takes what a run gave, and writes the files. What cannot be written is an error, and is printed instead.
-    pub fn finish(&mut self, signature: &Signature, result: Data, arguments: Vec<Data>, files: &[Destination]) {
+    pub fn finish(
+        &mut self,
+        signature: &Signature,
+        result: Data,
+        arguments: Vec<Data>,
+        files: &[Destination],
+    ) {
         let mut written = Vec::new();
         for (file, outcome) in files.iter().zip(write_outputs(files, &result, &arguments)) {
             match outcome {
                 Ok(()) => {
-                    self.progress.push(format!("wrote `{}` to {}", file.name, file.path.display()));
+                    self.progress
+                        .push(format!("wrote `{}` to {}", file.name, file.path.display()));
                     written.push(&file.part);
                 }
                 Err(problem) => self.fail(problem.into()),
             }
         }
         let mut arrays = Vec::new();
-        for (position, (parameter, argument)) in signature.parameters.iter().zip(arguments).enumerate() {
+        for (position, (parameter, argument)) in
+            signature.parameters.iter().zip(arguments).enumerate()
+        {
             let mutable = matches!(parameter.ty, ParameterType::Array { mutable: true, .. });
             if mutable && !written.contains(&&Part::Parameter(position)) {
                 arrays.push((parameter.name.clone(), argument));
@@ -149,12 +158,27 @@ impl Outcome {
     }
 
     /// Takes what the other nodes gave, after the first. It keeps the arrays that it kept of that one.
-    pub fn finish_peers(&mut self, signature: &Signature, peers: impl Iterator<Item = (Data, Vec<Data>)>) {
-        let is_kept =
-            |name: &String| self.values.iter().flat_map(|values| &values.arrays).any(|(kept, _)| kept == name);
+    pub fn finish_peers(
+        &mut self,
+        signature: &Signature,
+        peers: impl Iterator<Item = (Data, Vec<Data>)>,
+    ) {
+        let is_kept = |name: &String| {
+            self.values
+                .iter()
+                .flat_map(|values| &values.arrays)
+                .any(|(kept, _)| kept == name)
+        };
         let values = |(result, arguments): (Data, Vec<Data>)| {
-            let named = signature.parameters.iter().map(|parameter| parameter.name.clone()).zip(arguments);
-            Values { result, arrays: named.filter(|(name, _)| is_kept(name)).collect() }
+            let named = signature
+                .parameters
+                .iter()
+                .map(|parameter| parameter.name.clone())
+                .zip(arguments);
+            Values {
+                result,
+                arrays: named.filter(|(name, _)| is_kept(name)).collect(),
+            }
         };
         self.peers = Some(peers.map(values).collect());
     }

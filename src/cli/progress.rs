@@ -25,13 +25,23 @@ impl Progress {
     }
 
     pub fn counting(activity: &str, unit: &str, total: Option<u64>) -> Progress {
-        let measure = if total.is_some() { "[{bar:30}] {human_pos} of {human_len}" } else { "{human_pos}" };
-        Progress::start(total, &format!("{{spinner}} {activity} {measure} {unit} ({{elapsed}})"))
+        let measure = if total.is_some() {
+            "[{bar:30}] {human_pos} of {human_len}"
+        } else {
+            "{human_pos}"
+        };
+        Progress::start(
+            total,
+            &format!("{{spinner}} {activity} {measure} {unit} ({{elapsed}})"),
+        )
     }
 
     fn start(total: Option<u64>, template: &str) -> Progress {
-        let style = ProgressStyle::with_template(template).expect("the templates are our own").progress_chars("=> ");
-        let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
+        let style = ProgressStyle::with_template(template)
+            .expect("the templates are our own")
+            .progress_chars("=> ");
+        let bar =
+            ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
         let ((sender, receiver), shown) = (channel::<()>(), bar.clone());
         let paint = move || {
             if receiver.recv_timeout(DELAY) == Err(RecvTimeoutError::Timeout) {
@@ -42,8 +52,14 @@ impl Progress {
                 shown.finish_and_clear();
             }
         };
-        let thread = std::io::stderr().is_terminal().then(|| std::thread::Builder::new().spawn(paint).ok()).flatten();
-        Progress { bar, painter: thread.map(|thread| (sender, thread)) }
+        let thread = std::io::stderr()
+            .is_terminal()
+            .then(|| std::thread::Builder::new().spawn(paint).ok())
+            .flatten();
+        Progress {
+            bar,
+            painter: thread.map(|thread| (sender, thread)),
+        }
     }
 
     pub fn reach(&self, position: u64) {

@@ -24,9 +24,11 @@ pub fn describe(name: &str, data: &Data) -> String {
             }
             text + "\n"
         }
-        (None, Data::Tuple(parts)) => {
-            parts.iter().enumerate().map(|(index, part)| describe(&format!("{name}.{index}"), part)).collect()
-        }
+        (None, Data::Tuple(parts)) => parts
+            .iter()
+            .enumerate()
+            .map(|(index, part)| describe(&format!("{name}.{index}"), part))
+            .collect(),
         (None, Data::Scalar(_)) => unreachable!("a scalar fits a line"),
     }
 }
@@ -36,7 +38,14 @@ fn inline(data: &Data) -> Option<String> {
     match data {
         Data::Scalar(scalar) => Some(scalar.to_string()),
         Data::Array(_) => None,
-        Data::Tuple(parts) => Some(format!("({})", parts.iter().map(inline).collect::<Option<Vec<_>>>()?.join(", "))),
+        Data::Tuple(parts) => Some(format!(
+            "({})",
+            parts
+                .iter()
+                .map(inline)
+                .collect::<Option<Vec<_>>>()?
+                .join(", ")
+        )),
     }
 }
 
@@ -49,7 +58,11 @@ struct Layout<'a> {
 
 impl Layout<'_> {
     fn of(array: &Array) -> Layout<'_> {
-        let mut layout = Layout { array, abbreviated: array.innermost_items() > MOST_SHOWN, width: 0 };
+        let mut layout = Layout {
+            array,
+            abbreviated: array.innermost_items() > MOST_SHOWN,
+            width: 0,
+        };
         if array.shape.len() > 1 {
             layout.width = layout.widest(0, 0);
         }
@@ -61,21 +74,34 @@ impl Layout<'_> {
         let length = self.array.shape[axis];
         let at = |index: u64| Some(position.wrapping_mul(length).wrapping_add(index));
         if self.abbreviated && length > 2 * EDGE {
-            (0..EDGE).map(at).chain([None]).chain((length - EDGE..length).map(at)).collect()
+            (0..EDGE)
+                .map(at)
+                .chain([None])
+                .chain((length - EDGE..length).map(at))
+                .collect()
         } else {
             (0..length).map(at).collect()
         }
     }
 
     fn element(&self, position: u64) -> String {
-        Scalar { ty: self.array.element, word: self.array.word(position as usize) }.to_string()
+        Scalar {
+            ty: self.array.element,
+            word: self.array.word(position as usize),
+        }
+        .to_string()
     }
 
     fn widest(&self, axis: usize, position: u64) -> usize {
         if axis == self.array.shape.len() {
             return self.element(position).len();
         }
-        self.shown(axis, position).into_iter().flatten().map(|inner| self.widest(axis + 1, inner)).max().unwrap_or(0)
+        self.shown(axis, position)
+            .into_iter()
+            .flatten()
+            .map(|inner| self.widest(axis + 1, inner))
+            .max()
+            .unwrap_or(0)
     }
 
     /// `indent` is the column that the slice starts at.
@@ -91,7 +117,11 @@ impl Layout<'_> {
             if index > 0 {
                 let column = text.len() - text.rfind('\n').map_or(0, |newline| newline + 1);
                 let fits = innermost && (self.abbreviated || column + item.len() + 3 <= LINE_WIDTH);
-                *text += &if fits { ", ".to_owned() } else { format!(",\n{:1$}", "", indent + 1) };
+                *text += &if fits {
+                    ", ".to_owned()
+                } else {
+                    format!(",\n{:1$}", "", indent + 1)
+                };
             }
             *text += &item;
             if let Some(inner) = inner.filter(|_| !innermost) {

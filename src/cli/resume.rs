@@ -26,7 +26,12 @@ pub struct Resume {
     #[arg(id = "file", value_name = "SNAPSHOT")]
     file: PathBuf,
     /// The result of the division, conversion or load at which the snapshot was taken
-    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = "Running")]
+    #[arg(
+        long,
+        value_name = "VALUE",
+        allow_hyphen_values = true,
+        help_heading = "Running"
+    )]
     supply: Option<String>,
     #[command(flatten)]
     running: RunFlags,
@@ -44,7 +49,9 @@ impl Resume {
         report_cost(&context, outcome);
 
         let started = Instant::now();
-        self.supply.as_ref().map_or(Ok(()), |value| context.supply(value))?;
+        self.supply
+            .as_ref()
+            .map_or(Ok(()), |value| context.supply(value))?;
         let stop = supervisor.drive(&mut context, started, outcome)?;
         conclude(&context, stop, &files, outcome)
     }

@@ -70,11 +70,27 @@ struct Launch {
 impl Run {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let supervisor = self.running.prepare(&self.file, &self.data.output)?;
-        let options = RunOptions { jitter: self.jitter, cluster: self.cluster.shape()? };
-        let is_configuration = self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
-        let Launch { circuit, arguments, files, reference } =
-            if is_configuration { self.load(outcome)? } else { self.build(outcome)? };
-        let reference = reference.map(|kernel| copy_arguments(&arguments).map(|copy| (kernel, copy))).transpose()?;
+        let options = RunOptions {
+            jitter: self.jitter,
+            cluster: self.cluster.shape()?,
+        };
+        let is_configuration = self
+            .file
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
+        let Launch {
+            circuit,
+            arguments,
+            files,
+            reference,
+        } = if is_configuration {
+            self.load(outcome)?
+        } else {
+            self.build(outcome)?
+        };
+        let reference = reference
+            .map(|kernel| copy_arguments(&arguments).map(|copy| (kernel, copy)))
+            .transpose()?;
 
         let started = Instant::now();
         let mut context = Context::launch(Arc::new(circuit), arguments, options)?;
@@ -93,27 +109,48 @@ impl Run {
         stop: &Stop,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
-        let limits = Limits { stack_calls: context.circuit().fabric.memory.stack_calls.into(), ..Limits::default() };
+        let limits = Limits {
+            stack_calls: context.circuit().fabric.memory.stack_calls.into(),
+            ..Limits::default()
+        };
         let machine = (&limits, context.nodes().count() as u32);
-        let against_eval = |ending: Ending| verify(kernel, arguments, ending, machine, self.compiling.effort.fast_math);
+        let against_eval = |ending: Ending| {
+            verify(
+                kernel,
+                arguments,
+                ending,
+                machine,
+                self.compiling.effort.fast_math,
+            )
+        };
         let is_the_hosts_doing = |kind| {
-            kind == ExceptionKind::SoftError || kind == ExceptionKind::MemoryFault && self.running.revoke.is_some()
+            kind == ExceptionKind::SoftError
+                || kind == ExceptionKind::MemoryFault && self.running.revoke.is_some()
         };
         let difference = match stop {
             _ if context.counters().supplied > 0 => {
-                outcome.progress.push("the run is not verified, since `eval` takes no supplied values".to_owned());
+                outcome.progress.push(
+                    "the run is not verified, since `eval` takes no supplied values".to_owned(),
+                );
                 return Ok(());
             }
-            Stop::Finished => {
-                against_eval(Ending::Finished(context.nodes().map(Context::results).collect::<Result<_, _>>()?))
+            Stop::Finished => against_eval(Ending::Finished(
+                context
+                    .nodes()
+                    .map(Context::results)
+                    .collect::<Result<_, _>>()?,
+            )),
+            Stop::Exception(raised) if !is_the_hosts_doing(raised.kind) => {
+                against_eval(Ending::Raised(raised.kind))
             }
-            Stop::Exception(raised) if !is_the_hosts_doing(raised.kind) => against_eval(Ending::Raised(raised.kind)),
             Stop::Exception(_) | Stop::Paused | Stop::Deadlock(_) => return Ok(()),
         };
         match difference {
             Some(error) if error.is_error() => return Err(error.into()),
             Some(warning) => outcome.diagnostics.push(warning),
-            None => outcome.progress.push("the fabric agrees with `eval`".to_owned()),
+            None => outcome
+                .progress
+                .push("the fabric agrees with `eval`".to_owned()),
         }
         Ok(())
     }
@@ -132,19 +169,28 @@ impl Run {
 
         let started = Instant::now();
         let _progress = Progress::spinner("mapping");
-        let circuit =
-            compile(design, &options, &outcome.sources, !self.unmapped)?.circuit(options.fabric, &outcome.sources)?;
+        let circuit = compile(design, &options, &outcome.sources, !self.unmapped)?
+            .circuit(options.fabric, &outcome.sources)?;
         outcome.record_time("compile", reading + started.elapsed());
-        Ok(Launch { circuit, arguments, files, reference })
+        Ok(Launch {
+            circuit,
+            arguments,
+            files,
+            reference,
+        })
     }
 
     fn load(&self, outcome: &mut Outcome) -> Result<Launch, Failure> {
         let file = self.file.display();
-        if let Some(flag) =
-            self.compiling.first_given().or(self.unmapped.then_some("--unmapped")).or(self.verify.then_some("--verify"))
+        if let Some(flag) = self
+            .compiling
+            .first_given()
+            .or(self.unmapped.then_some("--unmapped"))
+            .or(self.verify.then_some("--verify"))
         {
-            let message =
-                format!("`{flag}` cannot apply to `{file}`, which is already compiled and holds its own fabric");
+            let message = format!(
+                "`{flag}` cannot apply to `{file}`, which is already compiled and holds its own fabric"
+            );
             return Err(Diagnostic::error("already-built", message)
                 .help("run the `.csa` file, or build it again")
                 .into());
@@ -154,6 +200,11 @@ impl Run {
         outcome.record_time("compile", started.elapsed());
         outcome.sources = circuit.sources.clone();
         let (arguments, files) = self.data.prepare(&circuit.graph.signature, outcome)?;
-        Ok(Launch { circuit, arguments, files, reference: None })
+        Ok(Launch {
+            circuit,
+            arguments,
+            files,
+            reference: None,
+        })
     }
 }

@@ -45,7 +45,9 @@ fn on_exception(word: &str) -> Result<OnException, String> {
 }
 
 fn revocation(word: &str) -> Result<(u32, u64), String> {
-    let numbers = word.split_once('@').and_then(|(node, cycle)| Some((node.parse().ok()?, cycle.parse().ok()?)));
+    let numbers = word
+        .split_once('@')
+        .and_then(|(node, cycle)| Some((node.parse().ok()?, cycle.parse().ok()?)));
     numbers.ok_or_else(|| "write a node, `@` and a cycle, as in `1@50000`".to_owned())
 }
 
@@ -73,22 +75,40 @@ pub struct HostFlags {
 impl HostFlags {
     /// Checks what can be checked before the run, and reads the privileged context.
     pub fn prepare(&self) -> Result<Option<Context>, Diagnostic> {
-        self.beside_snapshot.as_deref().map_or(Ok(()), check_writable)?;
+        self.beside_snapshot
+            .as_deref()
+            .map_or(Ok(()), check_writable)?;
         self.beside.as_deref().map(read_snapshot).transpose()
     }
 
     /// Runs the cycles before `until_cycle`. A value that is refused leaves the exception, with a warning.
-    pub fn run(&self, context: &mut Context, until_cycle: u64, warnings: &mut Vec<Diagnostic>) -> Stop {
+    pub fn run(
+        &self,
+        context: &mut Context,
+        until_cycle: u64,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Stop {
         context.set_engine(self.engine);
-        let value = if let OnException::Supply(value) = &self.on_exception { Some(value) } else { None };
-        context.run_supplying(until_cycle, |_, _| value.cloned()).unwrap_or_else(|refusal| {
-            warnings.push(Diagnostic { severity: Severity::Warning, ..refusal });
-            context.run_for(0)
-        })
+        let value = if let OnException::Supply(value) = &self.on_exception {
+            Some(value)
+        } else {
+            None
+        };
+        context
+            .run_supplying(until_cycle, |_, _| value.cloned())
+            .unwrap_or_else(|refusal| {
+                warnings.push(Diagnostic {
+                    severity: Severity::Warning,
+                    ..refusal
+                });
+                context.run_for(0)
+            })
     }
 
     pub fn report_beside(&self, context: &mut Context, outcome: &mut Outcome) {
-        let Some(mut beside) = context.take_beside() else { return };
+        let Some(mut beside) = context.take_beside() else {
+            return;
+        };
         let stop = beside.run_for(0);
         let mut report = part(&beside, stop, Status::Running);
         if let Some(path) = &self.beside_snapshot {
@@ -102,9 +122,15 @@ impl HostFlags {
         let mut words = match &self.on_exception {
             OnException::Abort => String::new(),
             OnException::Extract => " --on-exception extract".to_owned(),
-            OnException::Supply(value) => format!(" --on-exception {}", quote(&format!("supply={value}"))),
+            OnException::Supply(value) => {
+                format!(" --on-exception {}", quote(&format!("supply={value}")))
+            }
         };
-        words.extend(self.beside_snapshot.iter().map(|path| format!(" --beside-snapshot {}", quote_path(path))));
+        words.extend(
+            self.beside_snapshot
+                .iter()
+                .map(|path| format!(" --beside-snapshot {}", quote_path(path))),
+        );
         words
     }
 }
@@ -143,59 +169,128 @@ pub struct Supervisor<'a> {
 
 impl RunFlags {
     /// Finds out before a long run whether its files can be read and written.
-    pub fn prepare<'a>(&'a self, input: &'a Path, output: &'a OutputFlags) -> Result<Supervisor<'a>, Diagnostic> {
-        let is_asked_for = self.extract_at.is_some() || self.host.on_exception == OnException::Extract;
+    pub fn prepare<'a>(
+        &'a self,
+        input: &'a Path,
+        output: &'a OutputFlags,
+    ) -> Result<Supervisor<'a>, Diagnostic> {
+        let is_asked_for =
+            self.extract_at.is_some() || self.host.on_exception == OnException::Extract;
         let default = is_asked_for.then(|| unused_name(input, 0));
-        self.snapshot.as_ref().or(default.as_ref()).map_or(Ok(()), |path| check_writable(path))?;
+        self.snapshot
+            .as_ref()
+            .or(default.as_ref())
+            .map_or(Ok(()), |path| check_writable(path))?;
         for path in self.snapshot.iter().chain(&self.host.beside_snapshot) {
-            let is_input = path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
-            if is_input && input.extension().is_none_or(|extension| extension != "csas") {
-                let message = format!("the snapshot would replace the program `{}`", path.display());
-                return Err(Diagnostic::error("cannot-write", message).help("give the snapshot another name"));
+            let is_input = path
+                .canonicalize()
+                .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
+            if is_input
+                && input
+                    .extension()
+                    .is_none_or(|extension| extension != "csas")
+            {
+                let message = format!(
+                    "the snapshot would replace the program `{}`",
+                    path.display()
+                );
+                return Err(Diagnostic::error("cannot-write", message)
+                    .help("give the snapshot another name"));
             }
         }
         self.observing.prepare(input)?;
-        Ok(Supervisor { flags: self, input, output, beside: self.host.prepare()? })
+        Ok(Supervisor {
+            flags: self,
+            input,
+            output,
+            beside: self.host.prepare()?,
+        })
     }
 }
 
 impl Supervisor<'_> {
     /// Runs until the context stops or is to be extracted, and saves it if so. Emulation began at `started`.
-    pub fn drive(mut self, context: &mut Context, started: Instant, outcome: &mut Outcome) -> Result<Stop, Failure> {
+    pub fn drive(
+        mut self,
+        context: &mut Context,
+        started: Instant,
+        outcome: &mut Outcome,
+    ) -> Result<Stop, Failure> {
         let (flags, host) = (self.flags, &self.flags.host);
-        self.beside.take().map_or(Ok(()), |beside| context.run_beside(beside))?;
-        flags.soft_error.into_iter().for_each(|cycle| context.plan_soft_error(cycle));
+        self.beside
+            .take()
+            .map_or(Ok(()), |beside| context.run_beside(beside))?;
+        flags
+            .soft_error
+            .into_iter()
+            .for_each(|cycle| context.plan_soft_error(cycle));
         if flags.checkpoint_every.is_some() && context.cluster().is_some() {
-            return Err(bad_cluster("a cluster takes no checkpoints".to_owned()).help("use `--extract-at`").into());
+            return Err(bad_cluster("a cluster takes no checkpoints".to_owned())
+                .help("use `--extract-at`")
+                .into());
         }
         let (call_back, revoked) = std::sync::mpsc::channel();
-        context.own_buffers(Box::new(move |node, cycle| _ = call_back.send((node, cycle))));
-        flags.revoke.map_or(Ok(()), |(node, cycle)| context.revoke_buffer(node, cycle))?;
-        flags.checkpoint_every.into_iter().for_each(|period| context.checkpoint_every(period));
+        context.own_buffers(Box::new(move |node, cycle| {
+            _ = call_back.send((node, cycle))
+        }));
+        flags
+            .revoke
+            .map_or(Ok(()), |(node, cycle)| context.revoke_buffer(node, cycle))?;
+        flags
+            .checkpoint_every
+            .into_iter()
+            .for_each(|period| context.checkpoint_every(period));
 
-        let last = flags.extract_at.into_iter().chain(host.max_cycles).min().unwrap_or(u64::MAX);
+        let last = flags
+            .extract_at
+            .into_iter()
+            .chain(host.max_cycles)
+            .min()
+            .unwrap_or(u64::MAX);
         let (interrupt, stride) = (Interrupt::catch(), Interrupt::cycles_between_looks(context));
         let progress = Progress::counting("running", "cycles", (last < u64::MAX).then_some(last));
-        let stop = flags.observing.run(context, outcome, |context, most, outcome| {
-            progress.reach(context.cycle());
-            let stop = host.run(context, last.min(context.cycle() + stride.min(most)), &mut outcome.diagnostics);
-            (stop != Stop::Paused || context.cycle() >= last || interrupt.is_pressed()).then_some(stop)
-        });
+        let stop = flags
+            .observing
+            .run(context, outcome, |context, most, outcome| {
+                progress.reach(context.cycle());
+                let stop = host.run(
+                    context,
+                    last.min(context.cycle() + stride.min(most)),
+                    &mut outcome.diagnostics,
+                );
+                (stop != Stop::Paused || context.cycle() >= last || interrupt.is_pressed())
+                    .then_some(stop)
+            });
         outcome.record_time("emulate", started.elapsed());
         flags.observing.report(self.input, context, &stop, outcome);
         self.report_recovery(context, &stop, outcome);
         for (node, cycle) in revoked.try_iter() {
-            outcome.keys.insert("revoked".to_owned(), json!({"node": node, "cycle": cycle}));
-            outcome.progress.push(format!("the buffer of node {node} was revoked in cycle {cycle}"));
+            outcome
+                .keys
+                .insert("revoked".to_owned(), json!({"node": node, "cycle": cycle}));
+            outcome.progress.push(format!(
+                "the buffer of node {node} was revoked in cycle {cycle}"
+            ));
         }
-        let is_due = interrupt.is_pressed() || flags.extract_at.is_some_and(|cycle| cycle <= context.cycle());
+        let is_due = interrupt.is_pressed()
+            || flags
+                .extract_at
+                .is_some_and(|cycle| cycle <= context.cycle());
         match stop {
             Stop::Paused if is_due => {
                 outcome.status = Status::Extracted;
                 self.extract(context, "", outcome)?;
             }
             Stop::Exception(_) if host.on_exception == OnException::Extract => {
-                self.extract(context, if context.can_supply() { " --supply VALUE" } else { "" }, outcome)?;
+                self.extract(
+                    context,
+                    if context.can_supply() {
+                        " --supply VALUE"
+                    } else {
+                        ""
+                    },
+                    outcome,
+                )?;
             }
             _ => {}
         }
@@ -203,12 +298,29 @@ impl Supervisor<'_> {
         Ok(stop)
     }
 
-    fn extract(&self, context: &Context, more_flags: &str, outcome: &mut Outcome) -> Result<(), Diagnostic> {
-        let path = self.flags.snapshot.clone().unwrap_or_else(|| unused_name(self.input, context.cycle()));
+    fn extract(
+        &self,
+        context: &Context,
+        more_flags: &str,
+        outcome: &mut Outcome,
+    ) -> Result<(), Diagnostic> {
+        let path = self
+            .flags
+            .snapshot
+            .clone()
+            .unwrap_or_else(|| unused_name(self.input, context.cycle()));
         save(context, &path, outcome)?;
-        let mut command = format!("csa resume {}{more_flags}{}", quote_path(&path), self.flags.host.to_repeat());
-        command
-            .extend(self.output.out.iter().map(|(name, file)| format!(" --out {}", quote(&format!("{name}={file}")))));
+        let mut command = format!(
+            "csa resume {}{more_flags}{}",
+            quote_path(&path),
+            self.flags.host.to_repeat()
+        );
+        command.extend(
+            self.output
+                .out
+                .iter()
+                .map(|(name, file)| format!(" --out {}", quote(&format!("{name}={file}")))),
+        );
         offer(command, outcome);
         Ok(())
     }
@@ -218,13 +330,18 @@ impl Supervisor<'_> {
             return;
         }
         let recovery = context.recovery();
-        let (flips, rollbacks, replayed) = (recovery.flips, recovery.rollbacks, recovery.replayed_cycles);
+        let (flips, rollbacks, replayed) =
+            (recovery.flips, recovery.rollbacks, recovery.replayed_cycles);
         let counts = json!({"flips": flips, "rollbacks": rollbacks, "replayed_cycles": replayed});
         outcome.keys.insert("recovery".to_owned(), counts);
         if rollbacks > 0 {
-            outcome.progress.push(format!("a soft error was rolled back, and {replayed} cycles ran again"));
+            outcome.progress.push(format!(
+                "a soft error was rolled back, and {replayed} cycles ran again"
+            ));
         } else if let (Some(cycle), 0, Stop::Finished) = (self.flags.soft_error, flips, stop) {
-            outcome.progress.push(format!("no bit was flipped: no token was live from cycle {cycle} on"));
+            outcome.progress.push(format!(
+                "no bit was flipped: no token was live from cycle {cycle} on"
+            ));
         }
     }
 }
@@ -236,10 +353,14 @@ pub fn read_snapshot(path: &Path) -> Result<Context, Diagnostic> {
 /// Writes a snapshot, and reports what the machine would spend on it.
 pub fn save(context: &Context, path: &Path, outcome: &mut Outcome) -> Result<(), Diagnostic> {
     replace_file(path, |out| out.write_all(&context.extract()))?;
-    outcome.keys.insert("snapshot".to_owned(), path.display().to_string().into());
+    outcome
+        .keys
+        .insert("snapshot".to_owned(), path.display().to_string().into());
     let (cycle, cost) = (context.cycle(), report_cost(context, outcome));
     let file = path.display();
-    outcome.progress.push(format!("wrote {file} at cycle {cycle}; saving costs {cost} cycles, and reloading as many"));
+    outcome.progress.push(format!(
+        "wrote {file} at cycle {cycle}; saving costs {cost} cycles, and reloading as many"
+    ));
     Ok(())
 }
 
@@ -273,16 +394,28 @@ fn first_unused(input: &Path, cycle: u64) -> PathBuf {
         _ => format!("{stem}-{cycle}-{attempt}.csas"),
     };
     let mut paths = (0..=u32::MAX).map(|attempt| input.with_file_name(name(attempt)));
-    paths.find(|path| path.symlink_metadata().is_err()).expect("no folder holds them all")
+    paths
+        .find(|path| path.symlink_metadata().is_err())
+        .expect("no folder holds them all")
 }
 
 pub fn quote_path(path: &Path) -> String {
     let text = path.display().to_string();
-    quote(&if text.starts_with('-') { format!("./{text}") } else { text })
+    quote(&if text.starts_with('-') {
+        format!("./{text}")
+    } else {
+        text
+    })
 }
 
 /// As one word for a shell.
 fn quote(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_-./=+,:@".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain = word
+        .chars()
+        .all(|c| c.is_alphanumeric() || "_-./=+,:@".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }

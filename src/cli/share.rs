@@ -10,7 +10,9 @@ use serde_json::json;
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Status};
 use super::running::part;
-use super::services::{HostFlags, OnException, offer, quote_path, read_snapshot, save, unused_name};
+use super::services::{
+    HostFlags, OnException, offer, quote_path, read_snapshot, save, unused_name,
+};
 use crate::sim::host::{Context, Sharing, Stop, Switches};
 
 const EXAMPLES: &str = "\
@@ -35,30 +37,64 @@ pub struct Share {
 
 impl Share {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let mut contexts: Vec<Context> = self.files.iter().map(|file| read_snapshot(file)).collect::<Result<_, _>>()?;
-        self.host.prepare()?.map_or(Ok(()), |beside| contexts[0].run_beside(beside))?;
-        let stride = contexts.iter().map(Interrupt::cycles_between_looks).fold(u64::MAX, u64::min);
-        let (last, mut warnings) = (self.host.max_cycles.unwrap_or(u64::MAX), vec![Vec::new(); contexts.len()]);
+        let mut contexts: Vec<Context> = self
+            .files
+            .iter()
+            .map(|file| read_snapshot(file))
+            .collect::<Result<_, _>>()?;
+        self.host
+            .prepare()?
+            .map_or(Ok(()), |beside| contexts[0].run_beside(beside))?;
+        let stride = contexts
+            .iter()
+            .map(Interrupt::cycles_between_looks)
+            .fold(u64::MAX, u64::min);
+        let (last, mut warnings) = (
+            self.host.max_cycles.unwrap_or(u64::MAX),
+            vec![Vec::new(); contexts.len()],
+        );
 
         let (started, interrupt) = (Instant::now(), Interrupt::catch());
         let mut sharing = Sharing::new(contexts.iter_mut().collect(), self.time_slice)?;
         while !sharing.is_over() && sharing.cycles < last && !interrupt.is_pressed() {
             let until = last.min(sharing.cycles + stride);
-            sharing.run(until, |at, context, until| self.host.run(context, until, &mut warnings[at]));
+            sharing.run(until, |at, context, until| {
+                self.host.run(context, until, &mut warnings[at])
+            });
         }
         outcome.record_time("emulate", started.elapsed());
-        let Sharing { stops, switches, cycles, .. } = sharing;
+        let Sharing {
+            stops,
+            switches,
+            cycles,
+            ..
+        } = sharing;
         report_switches(switches, cycles, outcome);
 
         let is_interrupted = interrupt.is_pressed() && stops.contains(&Stop::Paused);
         let mut saved = String::new();
-        for (((file, context), stop), warnings) in self.files.iter().zip(&mut contexts).zip(stops).zip(warnings) {
+        for (((file, context), stop), warnings) in self
+            .files
+            .iter()
+            .zip(&mut contexts)
+            .zip(stops)
+            .zip(warnings)
+        {
             let has_raised = matches!(stop, Stop::Exception(_));
-            let mut report = part(context, stop, if is_interrupted { Status::Extracted } else { Status::Ok });
+            let mut report = part(
+                context,
+                stop,
+                if is_interrupted {
+                    Status::Extracted
+                } else {
+                    Status::Ok
+                },
+            );
             report.diagnostics.extend(warnings);
             if is_interrupted || (has_raised && self.host.on_exception == OnException::Extract) {
                 let path = unused_name(file, context.cycle());
-                save(context, &path, &mut report).unwrap_or_else(|problem| report.fail(problem.into()));
+                save(context, &path, &mut report)
+                    .unwrap_or_else(|problem| report.fail(problem.into()));
                 saved += &format!(" {}", quote_path(&path));
             }
             self.host.report_beside(context, outcome);
@@ -68,16 +104,35 @@ impl Share {
             outcome.contexts.push((file.display().to_string(), report));
         }
         if is_interrupted {
-            offer(format!("csa share{saved} --time-slice {}{}", self.time_slice, self.host.to_repeat()), outcome);
+            offer(
+                format!(
+                    "csa share{saved} --time-slice {}{}",
+                    self.time_slice,
+                    self.host.to_repeat()
+                ),
+                outcome,
+            );
         }
         Ok(())
     }
 }
 
-fn report_switches(Switches { count, save_cycles, reload_cycles }: Switches, total: u64, outcome: &mut Outcome) {
+fn report_switches(
+    Switches {
+        count,
+        save_cycles,
+        reload_cycles,
+    }: Switches,
+    total: u64,
+    outcome: &mut Outcome,
+) {
     let cost = save_cycles + reload_cycles;
     let switches = json!({"count": count, "cycles": cost, "save_cycles": save_cycles, "reload_cycles": reload_cycles});
-    outcome.keys.insert("cycles".to_owned(), json!({"total": total}));
+    outcome
+        .keys
+        .insert("cycles".to_owned(), json!({"total": total}));
     outcome.keys.insert("switches".to_owned(), switches);
-    outcome.progress.push(format!("{total} cycles in all, {cost} of them for {count} context switches"));
+    outcome.progress.push(format!(
+        "{total} cycles in all, {cost} of them for {count} context switches"
+    ));
 }

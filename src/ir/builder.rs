@@ -15,7 +15,11 @@ pub struct Builder {
 impl Builder {
     /// Goes on from the values in `types`. No region is open yet.
     pub fn new(types: PrimaryMap<Value, Type>, origin: Origin) -> Builder {
-        Builder { types, origin, open: Vec::new() }
+        Builder {
+            types,
+            origin,
+            open: Vec::new(),
+        }
     }
 
     pub fn value(&mut self, ty: Type) -> Value {
@@ -32,20 +36,42 @@ impl Builder {
 
     /// Starts a region, which takes all instructions until it is closed.
     pub fn open(&mut self, params: Vec<Value>) {
-        self.open.push(Region { params, ..Region::default() });
+        self.open.push(Region {
+            params,
+            ..Region::default()
+        });
     }
 
     pub fn close(&mut self, yields: Vec<Value>) -> Region {
-        Region { yields, ..self.open.pop().expect("a region is open") }
+        Region {
+            yields,
+            ..self.open.pop().expect("a region is open")
+        }
     }
 
     pub fn push(&mut self, inst: Inst) {
-        self.open.last_mut().expect("a region is open").insts.push(inst);
+        self.open
+            .last_mut()
+            .expect("a region is open")
+            .insts
+            .push(inst);
     }
 
-    pub fn add(&mut self, op: Op, args: &[Value], result_types: &[Type], regions: Vec<Region>) -> Values {
+    pub fn add(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        result_types: &[Type],
+        regions: Vec<Region>,
+    ) -> Values {
         let results: Values = result_types.iter().map(|&ty| self.value(ty)).collect();
-        self.push(Inst { op, args: args.into(), results: results.clone(), regions, origin: self.origin });
+        self.push(Inst {
+            op,
+            args: args.into(),
+            results: results.clone(),
+            regions,
+            origin: self.origin,
+        });
         results
     }
 
@@ -69,11 +95,19 @@ impl Builder {
     }
 
     pub fn convert(&mut self, value: Value, to: ScalarType) -> Value {
-        if self.scalar_type(value) == to { value } else { self.compute(Operation::Convert(to), &[value]) }
+        if self.scalar_type(value) == to {
+            value
+        } else {
+            self.compute(Operation::Convert(to), &[value])
+        }
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.simple(Op::Select, &[condition, if_true, if_false], self.types[if_true])
+        self.simple(
+            Op::Select,
+            &[condition, if_true, if_false],
+            self.types[if_true],
+        )
     }
 
     pub fn check(&mut self, check: Check, value: Value, limit: Value) -> Value {
@@ -86,7 +120,10 @@ impl Builder {
 
     /// New values with the types of `values`.
     pub fn values_like(&mut self, values: &[Value]) -> Vec<Value> {
-        values.iter().map(|&value| self.value(self.types[value])).collect()
+        values
+            .iter()
+            .map(|&value| self.value(self.types[value]))
+            .collect()
     }
 
     pub fn branch(&mut self, condition: Value, then: Region, otherwise: Region) -> Values {

@@ -27,7 +27,9 @@ pub use passes::{Costs, Flat, Level, PassOptions, flatten, optimise};
 pub use walk::State;
 
 use crate::base::source::Span;
-use crate::base::value::{Argument, Array, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType, Signature};
+use crate::base::value::{
+    Argument, Array, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType, Signature,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);
@@ -200,7 +202,11 @@ pub struct Access {
 
 impl Access {
     pub fn plain(kind: AccessKind, element: ScalarType) -> Access {
-        Access { kind, element, shared: false }
+        Access {
+            kind,
+            element,
+            shared: false,
+        }
     }
 
     /// How many arguments it has of its own: base, index and operands.
@@ -225,7 +231,11 @@ impl Op {
     /// Any kind of access, in its most general form.
     pub fn as_access(self) -> Option<Fused> {
         match self {
-            Op::Access(access) => Some(Fused { access, checked: false, streams: false }),
+            Op::Access(access) => Some(Fused {
+                access,
+                checked: false,
+                streams: false,
+            }),
             Op::Fused(fused) => Some(fused),
             _ => None,
         }

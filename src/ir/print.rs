@@ -35,7 +35,11 @@ impl Display for Function {
 
 impl Function {
     fn declare(&self, values: &[Value]) -> String {
-        values.iter().map(|&value| format!("{value}: {}", self.types[value])).collect::<Vec<_>>().join(", ")
+        values
+            .iter()
+            .map(|&value| format!("{value}: {}", self.types[value]))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn write_region(&self, f: &mut Formatter<'_>, region: &Region, depth: usize) -> Result {
@@ -50,7 +54,9 @@ impl Function {
                 write!(f, "{} = ", self.declare(&inst.results))?;
             }
             write!(f, "{}{}", self.mnemonic(inst), list(&inst.args))?;
-            inst.regions.iter().try_for_each(|region| self.write_region(f, region, depth + 1))?;
+            inst.regions
+                .iter()
+                .try_for_each(|region| self.write_region(f, region, depth + 1))?;
             writeln!(f)?;
         }
         if !region.yields.is_empty() {
@@ -66,7 +72,9 @@ impl Function {
                 Type::Scalar(ty) => Scalar { ty, word }.to_string(),
                 _ => "none".to_owned(),
             },
-            Op::Argument(Argument::Scalar(parameter) | Argument::Address(parameter)) => format!("argument {parameter}"),
+            Op::Argument(Argument::Scalar(parameter) | Argument::Address(parameter)) => {
+                format!("argument {parameter}")
+            }
             Op::Argument(Argument::Dimension { parameter, axis }) => {
                 format!("dimension {axis} of argument {parameter}")
             }
@@ -77,7 +85,12 @@ impl Function {
             Op::Alloc { element, .. } => format!("alloc.{element}"),
             Op::Access(access) => access.to_string(),
             Op::Fused(fused) => {
-                format!("{}{}{}", fused.access, flag(fused.checked, ".checked"), flag(fused.streams, ".stream"))
+                format!(
+                    "{}{}{}",
+                    fused.access,
+                    flag(fused.checked, ".checked"),
+                    flag(fused.streams, ".stream")
+                )
             }
             Op::Argument(Argument::Rank) => "rank".to_owned(),
             Op::Argument(Argument::Ranks) => "ranks".to_owned(),
@@ -86,7 +99,11 @@ impl Function {
             Op::Call { callee, tail } => format!("{}call {callee}", flag(tail, "tail ")),
             Op::If => "if".to_owned(),
             Op::For(this) => {
-                format!("{}for{}", flag(this.parallel, "par "), flag(this.counting.inclusive, ".inclusive"))
+                format!(
+                    "{}for{}",
+                    flag(this.parallel, "par "),
+                    flag(this.counting.inclusive, ".inclusive")
+                )
             }
             Op::While => "while".to_owned(),
             Op::Storage(storage) => match storage.capacity {
@@ -102,5 +119,9 @@ impl Function {
 }
 
 fn list(values: &[Value]) -> String {
-    values.iter().map(|value| format!(" {value}")).collect::<Vec<_>>().join(",")
+    values
+        .iter()
+        .map(|value| format!(" {value}"))
+        .collect::<Vec<_>>()
+        .join(",")
 }

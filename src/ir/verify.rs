@@ -20,7 +20,12 @@ struct Verifier<'a> {
 }
 
 pub fn verify(function: &Function) -> Result<(), String> {
-    Verifier { function, sight: SecondaryMap::new(), visible: Vec::new() }.region(&function.body)
+    Verifier {
+        function,
+        sight: SecondaryMap::new(),
+        visible: Vec::new(),
+    }
+    .region(&function.body)
 }
 
 impl Verifier<'_> {
@@ -35,8 +40,12 @@ impl Verifier<'_> {
     }
 
     fn use_all(&self, values: &[Value]) -> Result<(), String> {
-        let unseen = values.iter().find(|&&value| self.sight[value] != Sight::Visible);
-        unseen.map_or(Ok(()), |value| Err(format!("{value} is used where it is not visible")))
+        let unseen = values
+            .iter()
+            .find(|&&value| self.sight[value] != Sight::Visible);
+        unseen.map_or(Ok(()), |value| {
+            Err(format!("{value} is used where it is not visible"))
+        })
     }
 
     fn region(&mut self, region: &Region) -> Result<(), String> {
@@ -47,26 +56,42 @@ impl Verifier<'_> {
             for (index, inner) in inst.regions.iter().enumerate() {
                 self.region(inner)?;
                 if inst.op != Op::While || index == 1 {
-                    self.visible.drain(mark..).for_each(|value| self.sight[value] = Sight::Gone);
+                    self.visible
+                        .drain(mark..)
+                        .for_each(|value| self.sight[value] = Sight::Gone);
                 }
             }
             self.define(&inst.results)?;
             if !self.is_well_typed(inst) {
-                return Err(format!("{:?} of {:?} giving {:?} is ill typed", inst.op, inst.args, inst.results));
+                return Err(format!(
+                    "{:?} of {:?} giving {:?} is ill typed",
+                    inst.op, inst.args, inst.results
+                ));
             }
         }
         self.use_all(&region.yields)
     }
 
     fn is_well_typed(&self, inst: &Inst) -> bool {
-        let types = |values: &[Value]| values.iter().map(|&value| self.function.types[value]).collect::<Vec<Type>>();
+        let types = |values: &[Value]| {
+            values
+                .iter()
+                .map(|&value| self.function.types[value])
+                .collect::<Vec<Type>>()
+        };
         let (args, results) = (types(&inst.args), types(&inst.results));
-        let states_agree = inst.states().all(|state| types(&[state.first, state.next]) == types(&[state.param; 2]));
+        let states_agree = inst
+            .states()
+            .all(|state| types(&[state.first, state.next]) == types(&[state.param; 2]));
         let yields = |index: usize| types(&inst.regions[index].yields);
         match inst.op {
             Op::Scalar(op) => {
                 use Operation::{Rotl, Rotr, Shl, Shr};
-                let alike = if matches!(op.operation, Shl | Shr | Rotl | Rotr) { 1 } else { args.len() };
+                let alike = if matches!(op.operation, Shl | Shr | Rotl | Rotr) {
+                    1
+                } else {
+                    args.len()
+                };
                 op.is_valid()
                     && args.len() == op.operation.arity()
                     && args[..alike].iter().all(|&ty| ty == Type::Scalar(op.ty))
@@ -78,7 +103,8 @@ impl Verifier<'_> {
             Op::Access(access) | Op::Fused(super::Fused { access, .. }) => {
                 // A stack keeps bases as `u64`.
                 let holds = |ty: Type| {
-                    ty == Type::Scalar(access.element) || ty == Type::Base && access.element == ScalarType::U64
+                    ty == Type::Scalar(access.element)
+                        || ty == Type::Base && access.element == ScalarType::U64
                 };
                 args[..2] == [Type::Base, Type::I64]
                     && args[2..access.arity()].iter().all(|&ty| holds(ty))
@@ -86,7 +112,10 @@ impl Verifier<'_> {
             }
             Op::If => args == [Type::BOOL] && yields(0) == results && yields(1) == results,
             Op::For(this) => {
-                let (counter, params) = (Type::Scalar(this.counting.ty), types(&inst.regions[0].params));
+                let (counter, params) = (
+                    Type::Scalar(this.counting.ty),
+                    types(&inst.regions[0].params),
+                );
                 args[..3] == [counter, counter, Type::Scalar(this.counting.step_ty)]
                     && params[0] == counter
                     && inst.states().count() == params.len() - 1

@@ -43,10 +43,16 @@ impl Region {
     /// Changes uses only.
     pub fn rename(&mut self, renaming: &Renaming) {
         for inst in &mut self.insts {
-            inst.args.iter_mut().for_each(|arg| *arg = renamed(renaming, *arg));
-            inst.regions.iter_mut().for_each(|region| region.rename(renaming));
+            inst.args
+                .iter_mut()
+                .for_each(|arg| *arg = renamed(renaming, *arg));
+            inst.regions
+                .iter_mut()
+                .for_each(|region| region.rename(renaming));
         }
-        self.yields.iter_mut().for_each(|value| *value = renamed(renaming, *value));
+        self.yields
+            .iter_mut()
+            .for_each(|value| *value = renamed(renaming, *value));
     }
 }
 
@@ -68,11 +74,19 @@ impl Inst {
     /// Each part of a loop's state: its first value, its parameter and its next value.
     pub fn states(&self) -> impl Iterator<Item = State> {
         let (first, params, next): (&[Value], &[Value], &[Value]) = match self.op {
-            Op::For(_) => (&self.args[3..], &self.regions[0].params[1..], &self.regions[0].yields),
+            Op::For(_) => (
+                &self.args[3..],
+                &self.regions[0].params[1..],
+                &self.regions[0].yields,
+            ),
             Op::While => (&self.args, &self.regions[0].params, &self.regions[1].yields),
             _ => (&[], &[], &[]),
         };
-        first.iter().zip(params).zip(next).map(|((&first, &param), &next)| State { first, param, next })
+        first
+            .iter()
+            .zip(params)
+            .zip(next)
+            .map(|((&first, &param), &next)| State { first, param, next })
     }
 
     /// Takes one part out of a loop's state, and out of a `For`'s results.
@@ -109,30 +123,84 @@ pub struct State {
 impl Builder {
     /// Adds a copy of `region`'s instructions, given its parameters, and gives its yields.
     /// `from` holds the region's types, if it belongs to another function.
-    pub fn splice(&mut self, region: &Region, args: &[Value], from: Option<&PrimaryMap<Value, Type>>) -> Vec<Value> {
-        let mut renaming: Renaming = region.params.iter().copied().zip(args.iter().copied()).collect();
+    pub fn splice(
+        &mut self,
+        region: &Region,
+        args: &[Value],
+        from: Option<&PrimaryMap<Value, Type>>,
+    ) -> Vec<Value> {
+        let mut renaming: Renaming = region
+            .params
+            .iter()
+            .copied()
+            .zip(args.iter().copied())
+            .collect();
         for inst in &region.insts {
             let copy = self.copy(inst, &mut renaming, from);
             self.push(copy);
         }
-        region.yields.iter().map(|&value| renamed(&renaming, value)).collect()
+        region
+            .yields
+            .iter()
+            .map(|&value| renamed(&renaming, value))
+            .collect()
     }
 
     /// A copy that defines new values, which go into `renaming`.
-    pub fn copy(&mut self, inst: &Inst, renaming: &mut Renaming, from: Option<&PrimaryMap<Value, Type>>) -> Inst {
+    pub fn copy(
+        &mut self,
+        inst: &Inst,
+        renaming: &mut Renaming,
+        from: Option<&PrimaryMap<Value, Type>>,
+    ) -> Inst {
         let mut regions = Vec::new();
         for region in &inst.regions {
-            let params = region.params.iter().map(|&param| self.redefine(param, renaming, from)).collect();
-            let insts = region.insts.iter().map(|inst| self.copy(inst, renaming, from)).collect();
-            let yields = region.yields.iter().map(|&value| renamed(renaming, value)).collect();
-            regions.push(Region { params, insts, yields });
+            let params = region
+                .params
+                .iter()
+                .map(|&param| self.redefine(param, renaming, from))
+                .collect();
+            let insts = region
+                .insts
+                .iter()
+                .map(|inst| self.copy(inst, renaming, from))
+                .collect();
+            let yields = region
+                .yields
+                .iter()
+                .map(|&value| renamed(renaming, value))
+                .collect();
+            regions.push(Region {
+                params,
+                insts,
+                yields,
+            });
         }
-        let args = inst.args.iter().map(|&value| renamed(renaming, value)).collect();
-        let results = inst.results.iter().map(|&result| self.redefine(result, renaming, from)).collect();
-        Inst { op: inst.op, args, results, regions, origin: inst.origin }
+        let args = inst
+            .args
+            .iter()
+            .map(|&value| renamed(renaming, value))
+            .collect();
+        let results = inst
+            .results
+            .iter()
+            .map(|&result| self.redefine(result, renaming, from))
+            .collect();
+        Inst {
+            op: inst.op,
+            args,
+            results,
+            regions,
+            origin: inst.origin,
+        }
     }
 
-    fn redefine(&mut self, old: Value, renaming: &mut Renaming, from: Option<&PrimaryMap<Value, Type>>) -> Value {
+    fn redefine(
+        &mut self,
+        old: Value,
+        renaming: &mut Renaming,
+        from: Option<&PrimaryMap<Value, Type>>,
+    ) -> Value {
         let new = self.value(from.unwrap_or(&self.types)[old]);
         renaming.insert(old, new);
         new
@@ -141,7 +209,10 @@ impl Builder {
 
 /// Rebuilds a function, inner regions first. `change` either pushes the instruction, changed or not, and gives
 /// `None`, or adds others in its place and gives the values that stand for its results.
-pub fn rewrite(function: &mut Function, change: &mut impl FnMut(&mut Builder, Inst) -> Option<Vec<Value>>) {
+pub fn rewrite(
+    function: &mut Function,
+    change: &mut impl FnMut(&mut Builder, Inst) -> Option<Vec<Value>>,
+) {
     fn rebuild(
         builder: &mut Builder,
         region: Region,
@@ -150,22 +221,38 @@ pub fn rewrite(function: &mut Function, change: &mut impl FnMut(&mut Builder, In
     ) -> Region {
         builder.open(region.params);
         for mut inst in region.insts {
-            inst.args.iter_mut().for_each(|arg| *arg = renamed(renaming, *arg));
-            inst.regions = inst.regions.into_iter().map(|region| rebuild(builder, region, renaming, change)).collect();
+            inst.args
+                .iter_mut()
+                .for_each(|arg| *arg = renamed(renaming, *arg));
+            inst.regions = inst
+                .regions
+                .into_iter()
+                .map(|region| rebuild(builder, region, renaming, change))
+                .collect();
             builder.origin = inst.origin;
             let results = inst.results.clone();
             if let Some(replacements) = change(builder, inst) {
                 renaming.extend(results.into_iter().zip(replacements));
             }
         }
-        builder.close(region.yields.iter().map(|&value| renamed(renaming, value)).collect())
+        builder.close(
+            region
+                .yields
+                .iter()
+                .map(|&value| renamed(renaming, value))
+                .collect(),
+        )
     }
-    edit(function, |builder, body| rebuild(builder, body, &mut Renaming::default(), change));
+    edit(function, |builder, body| {
+        rebuild(builder, body, &mut Renaming::default(), change)
+    });
 }
 
 /// Replaces a function's body, with a builder that goes on from its values. An empty body stays as it is.
 pub fn edit(function: &mut Function, change: impl FnOnce(&mut Builder, Region) -> Region) {
-    let Some(first) = function.body.insts.first() else { return };
+    let Some(first) = function.body.insts.first() else {
+        return;
+    };
     let mut builder = Builder::new(std::mem::take(&mut function.types), first.origin);
     function.body = change(&mut builder, std::mem::take(&mut function.body));
     function.types = builder.types;

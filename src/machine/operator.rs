@@ -14,7 +14,11 @@ pub enum Width {
 
 impl Width {
     pub fn of(ty: ScalarType) -> Width {
-        if ty == ScalarType::Bool { Width::Bit } else { Width::Word }
+        if ty == ScalarType::Bool {
+            Width::Bit
+        } else {
+            Width::Word
+        }
     }
 }
 
@@ -104,12 +108,25 @@ pub enum Class {
 }
 
 impl Class {
-    pub const ALL: [Class; 6] =
-        [Class::Control, Class::Integer, Class::Multiplier, Class::Float, Class::Storage, Class::Port];
+    pub const ALL: [Class; 6] = [
+        Class::Control,
+        Class::Integer,
+        Class::Multiplier,
+        Class::Float,
+        Class::Storage,
+        Class::Port,
+    ];
 
     /// In the plural, for messages.
     pub fn description(self) -> &'static str {
-        ["control PEs", "integer PEs", "multiplier PEs", "float PEs", "storage PEs", "memory ports"][self as usize]
+        [
+            "control PEs",
+            "integer PEs",
+            "multiplier PEs",
+            "float PEs",
+            "storage PEs",
+            "memory ports",
+        ][self as usize]
     }
 }
 
@@ -119,8 +136,16 @@ impl Operator {
         match self {
             Operator::Memory(memory) => Some(memory),
             Operator::Cluster(ClusterOp { exchange, element }) => {
-                let kind = if exchange == Exchange::AllSum { MemoryKind::Load } else { MemoryKind::Store };
-                Some(Memory { kind, element, scratchpad: false })
+                let kind = if exchange == Exchange::AllSum {
+                    MemoryKind::Load
+                } else {
+                    MemoryKind::Store
+                };
+                Some(Memory {
+                    kind,
+                    element,
+                    scratchpad: false,
+                })
             }
             _ => None,
         }
@@ -141,10 +166,16 @@ impl Operator {
             Operator::Check(..) => &["value", "limit"],
             Operator::Memory(memory) => match memory.kind {
                 MemoryKind::Load => &["base", "length?", "after?", "index"],
-                MemoryKind::Atomic(Atomic::Cas) => &["base", "length?", "after?", "index", "value", "expected"],
-                MemoryKind::Store | MemoryKind::Atomic(_) => &["base", "length?", "after?", "index", "value"],
+                MemoryKind::Atomic(Atomic::Cas) => {
+                    &["base", "length?", "after?", "index", "value", "expected"]
+                }
+                MemoryKind::Store | MemoryKind::Atomic(_) => {
+                    &["base", "length?", "after?", "index", "value"]
+                }
                 MemoryKind::LoadStream => &["base", "length?", "after?", "index", "step", "count"],
-                MemoryKind::StoreStream => &["base", "length?", "after?", "index", "step", "count", "value"],
+                MemoryKind::StoreStream => &[
+                    "base", "length?", "after?", "index", "step", "count", "value",
+                ],
             },
             Operator::Cluster(op) => op.exchange.inputs(),
             Operator::Fence => &["after", "a?", "b?", "c?"],
@@ -176,13 +207,14 @@ impl Operator {
             | Operator::All(width)
             | Operator::Check(_, width)
             | Operator::Buffer(width, _) => width,
-            Operator::Seq(_) | Operator::Memory(_) | Operator::Cluster(_) if port == 1 => Width::Bit,
+            Operator::Seq(_) | Operator::Memory(_) | Operator::Cluster(_) if port == 1 => {
+                Width::Bit
+            }
             Operator::Fence => Width::Bit,
             Operator::Seq(_) | Operator::Stride(_) | Operator::Result(_) => Width::Word,
             Operator::Reduce(op) | Operator::Arithmetic(op) => Width::of(op.result_type()),
-            Operator::Memory(Memory { element, .. }) | Operator::Cluster(ClusterOp { element, .. }) => {
-                Width::of(element)
-            }
+            Operator::Memory(Memory { element, .. })
+            | Operator::Cluster(ClusterOp { element, .. }) => Width::of(element),
         }
     }
 
@@ -200,7 +232,10 @@ impl Operator {
                 _ => &[Class::Integer],
             },
             Operator::Seq(_) | Operator::Stride(_) | Operator::Check(..) => &[Class::Integer],
-            Operator::Buffer(..) | Operator::Memory(Memory { scratchpad: true, .. }) => &[Class::Storage],
+            Operator::Buffer(..)
+            | Operator::Memory(Memory {
+                scratchpad: true, ..
+            }) => &[Class::Storage],
             Operator::Memory(_) | Operator::Fence | Operator::Cluster(_) => &[Class::Port],
             _ => &[Class::Control, Class::Integer],
         }
@@ -218,7 +253,11 @@ impl std::fmt::Display for Operator {
             Operator::Repeat(width) => write!(f, "repeat{}", suffix(width)),
             Operator::Hold(width) => write!(f, "hold{}", suffix(width)),
             Operator::All(width) => write!(f, "all{}", suffix(width)),
-            Operator::Seq(Counting { ty, step_ty, inclusive }) => {
+            Operator::Seq(Counting {
+                ty,
+                step_ty,
+                inclusive,
+            }) => {
                 write!(f, "seq.{ty}")?;
                 if step_ty != ty {
                     write!(f, ".{step_ty}")?;

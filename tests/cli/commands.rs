@@ -10,9 +10,20 @@ use crate::{Project, text};
 #[test]
 fn a_wrong_command_line_exits_with_2() {
     let project = Project::echo("i64");
-    for words in ["", "evaluate p.csa", "eval", "eval p.csa 3", "eval p.csa a=1 --out r.json", "check p.csa --fast"] {
+    for words in [
+        "",
+        "evaluate p.csa",
+        "eval",
+        "eval p.csa 3",
+        "eval p.csa a=1 --out r.json",
+        "check p.csa --fast",
+    ] {
         let output = project.csa(words);
-        assert_eq!((output.status.code(), text(&output.stdout)), (Some(2), ""), "{words}");
+        assert_eq!(
+            (output.status.code(), text(&output.stdout)),
+            (Some(2), ""),
+            "{words}"
+        );
     }
 }
 
@@ -20,7 +31,10 @@ fn a_wrong_command_line_exits_with_2() {
 fn help_shows_examples() {
     for words in ["--help", "check --help", "eval -h"] {
         let output = Project::new("").csa(words);
-        assert!(output.status.success() && text(&output.stdout).contains("Examples:\n  csa "), "{words}");
+        assert!(
+            output.status.success() && text(&output.stdout).contains("Examples:\n  csa "),
+            "{words}"
+        );
     }
 }
 
@@ -29,13 +43,21 @@ fn diagnostics_go_to_standard_error_or_into_the_json() {
     let project = Project::new("fn main() -> i64 {\n    /* é */ absent\n}");
     let output = project.csa("check p.csa");
     assert_eq!((output.status.code(), text(&output.stdout)), (Some(1), ""));
-    assert!(text(&output.stderr).contains("p.csa:2:13") && !output.stderr.contains(&0x1b), "{}", text(&output.stderr));
+    assert!(
+        text(&output.stderr).contains("p.csa:2:13") && !output.stderr.contains(&0x1b),
+        "{}",
+        text(&output.stderr)
+    );
 
     let answer: Value = serde_json::from_slice(&project.csa("check --json p.csa").stdout).unwrap();
     let found = ["severity", "file", "line", "column"].map(|key| &answer["diagnostics"][0][key]);
-    assert_eq!(json!([answer["status"], found]), json!(["error", ["error", "p.csa", 2, 13]]));
+    assert_eq!(
+        json!([answer["status"], found]),
+        json!(["error", ["error", "p.csa", 2, 13]])
+    );
 
-    let answer: Value = serde_json::from_slice(&project.csa("check absent.csa --json").stdout).unwrap();
+    let answer: Value =
+        serde_json::from_slice(&project.csa("check absent.csa --json").stdout).unwrap();
     assert_eq!(answer["diagnostics"][0].get("line"), Some(&Value::Null));
 }
 
@@ -44,7 +66,10 @@ fn the_entry_and_constants_can_be_chosen() {
     let project = Project::new("const N: i64 = 2;\nfn twice(x: i64) -> i64 { N * x }");
     assert_eq!(project.result("--entry twice x=4"), 8);
     assert_eq!(project.result("x=4 --const N=-3 --entry twice"), -12);
-    assert_eq!(text(&project.csa("check p.csa").stdout), "p.csa: no errors\n");
+    assert_eq!(
+        text(&project.csa("check p.csa").stdout),
+        "p.csa: no errors\n"
+    );
 }
 
 #[test]
@@ -74,15 +99,25 @@ m = [[  1, -20],
      [  3,   4]]
 v = [0, 1, 2, ..., 997, 998, 999]  (1000 of i64)
 ";
-    assert_eq!(text(&project.csa("eval p.csa m=[[1,-20],[3,4]]").stdout), expected);
-    assert_eq!(Project::new("fn main() {}").eval("", "ok").get("result"), Some(&Value::Null));
+    assert_eq!(
+        text(&project.csa("eval p.csa m=[[1,-20],[3,4]]").stdout),
+        expected
+    );
+    assert_eq!(
+        Project::new("fn main() {}").eval("", "ok").get("result"),
+        Some(&Value::Null)
+    );
 }
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let project = Project::echo("[f64]");
     let mut command = project.command("eval p.csa a=random:1000000 --json");
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), ""));

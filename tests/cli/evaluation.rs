@@ -7,18 +7,34 @@ use crate::Project;
 fn races(body: &str) -> bool {
     let output = Project::new(&format!("fn main(a: mut [i64; 16]) {{ {body} }}")).csa("eval p.csa");
     let said = crate::text(&output.stderr);
-    assert!(output.status.success() || said.contains("data-race"), "{said}");
+    assert!(
+        output.status.success() || said.contains("data-race"),
+        "{said}"
+    );
     !output.status.success()
 }
 
 #[test]
 fn a_race_names_both_accesses() {
-    let project =
-        Project::new("fn main(a: mut [i64; 3]) {\n par for i in 0..2 {\n  let next = a[i + 1];\n  a[i] = next;\n }\n}");
+    let project = Project::new(
+        "fn main(a: mut [i64; 3]) {\n par for i in 0..2 {\n  let next = a[i + 1];\n  a[i] = next;\n }\n}",
+    );
     let exception = &project.eval("", "exception")["exception"];
     assert_eq!(exception["kind"], "data-race");
-    assert_eq!((exception["line"].as_i64(), exception["other"]["line"].as_i64()), (Some(4), Some(3)));
-    assert!(exception["message"].as_str().unwrap().contains("element 1 of `a`"), "{exception}");
+    assert_eq!(
+        (
+            exception["line"].as_i64(),
+            exception["other"]["line"].as_i64()
+        ),
+        (Some(4), Some(3))
+    );
+    assert!(
+        exception["message"]
+            .as_str()
+            .unwrap()
+            .contains("element 1 of `a`"),
+        "{exception}"
+    );
 }
 
 #[test]

@@ -48,7 +48,9 @@ impl Project {
 
     fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_csa"));
-        command.current_dir(self.0.path()).args(words.split_whitespace());
+        command
+            .current_dir(self.0.path())
+            .args(words.split_whitespace());
         command
     }
 
@@ -64,7 +66,11 @@ impl Project {
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(answer["status"], status, "{words}: {answer}");
         let codes = [("ok", 0), ("error", 1), ("exception", 3)];
-        assert!(codes.contains(&(status, output.status.code().unwrap())), "{words}: {}", output.status);
+        assert!(
+            codes.contains(&(status, output.status.code().unwrap())),
+            "{words}: {}",
+            output.status
+        );
         answer
     }
 
@@ -80,7 +86,10 @@ impl Project {
         assert_eq!(diagnostic["code"], code, "{words}: {diagnostic}");
         let said = format!("{} {}", diagnostic["message"], diagnostic["notes"]);
         for mention in mentions {
-            assert!(said.contains(mention), "{words}: {said} should mention {mention}");
+            assert!(
+                said.contains(mention),
+                "{words}: {said} should mention {mention}"
+            );
         }
     }
 }

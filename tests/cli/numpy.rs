@@ -11,13 +11,22 @@ use crate::Project;
 /// As `numpy.save` lays it out.
 fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
-    [b"\x93NUMPY\x01\0\x76\0", format!("{header:117}\n").as_bytes(), data].concat()
+    [
+        b"\x93NUMPY\x01\0\x76\0",
+        format!("{header:117}\n").as_bytes(),
+        data,
+    ]
+    .concat()
 }
 
 fn npz(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = ZipArchiveWriter::new(Vec::new());
     for &(name, bytes) in members {
-        let (mut entry, counter) = archive.new_file(name).compression_method(CompressionMethod::STORE).start().unwrap();
+        let (mut entry, counter) = archive
+            .new_file(name)
+            .compression_method(CompressionMethod::STORE)
+            .start()
+            .unwrap();
         let mut writer = counter.wrap(&mut entry);
         writer.write_all(bytes).unwrap();
         let (_, descriptor) = writer.finish().unwrap();
@@ -30,13 +39,37 @@ fn npz(members: &[(&str, &[u8])]) -> Vec<u8> {
 fn any_order_and_type_gives_the_same_numbers() {
     let project = Project::echo("[i32; _, _]");
     for (descr, fortran, data) in [
-        ("<i4", "False", [1i32, 2, -3, 4, 5, 6].map(i32::to_le_bytes).concat()),
-        (">i2", "True", [1i16, 4, 2, 5, -3, 6].map(i16::to_be_bytes).concat()),
-        (">f8", "False", [1.0, 2.0, -3.0, 4.0, 5.0, 6.0].map(f64::to_be_bytes).concat()),
-        ("<f2", "False", [0x3c00, 0x4000, 0xc200, 0x4400, 0x4500, 0x4600].map(u16::to_le_bytes).concat()),
+        (
+            "<i4",
+            "False",
+            [1i32, 2, -3, 4, 5, 6].map(i32::to_le_bytes).concat(),
+        ),
+        (
+            ">i2",
+            "True",
+            [1i16, 4, 2, 5, -3, 6].map(i16::to_be_bytes).concat(),
+        ),
+        (
+            ">f8",
+            "False",
+            [1.0, 2.0, -3.0, 4.0, 5.0, 6.0]
+                .map(f64::to_be_bytes)
+                .concat(),
+        ),
+        (
+            "<f2",
+            "False",
+            [0x3c00, 0x4000, 0xc200, 0x4400, 0x4500, 0x4600]
+                .map(u16::to_le_bytes)
+                .concat(),
+        ),
     ] {
         project.write("a.npy", npy(descr, fortran, "(2, 3)", &data));
-        assert_eq!(project.result("a=@a.npy"), json!([[1, 2, -3], [4, 5, 6]]), "{descr}");
+        assert_eq!(
+            project.result("a=@a.npy"),
+            json!([[1, 2, -3], [4, 5, 6]]),
+            "{descr}"
+        );
     }
 }
 
@@ -44,27 +77,57 @@ fn any_order_and_type_gives_the_same_numbers() {
 fn what_does_not_convert_or_add_up_is_refused() {
     let project = Project::echo("[u8]");
     for (descr, shape, data, code, mention) in [
-        ("<i2", "(2,)", &[1, 0, 0, 1][..], "number-out-of-range", "at [1]: 256"),
-        ("<f4", "(1,)", &1.5f32.to_le_bytes(), "not-an-integer", "1.5"),
+        (
+            "<i2",
+            "(2,)",
+            &[1, 0, 0, 1][..],
+            "number-out-of-range",
+            "at [1]: 256",
+        ),
+        (
+            "<f4",
+            "(1,)",
+            &1.5f32.to_le_bytes(),
+            "not-an-integer",
+            "1.5",
+        ),
         ("|u1", "(1, 1)", &[1], "wrong-rank", "1 × 1"),
         ("|u1", "(3,)", &[1], "bad-data-file", "cut short"),
         ("|u1", "(1,)", &[1, 2], "bad-data-file", "2 bytes"),
-        ("<f8", "(99999999999, 99999999999)", &[1], "bad-data-file", "99999999999"),
+        (
+            "<f8",
+            "(99999999999, 99999999999)",
+            &[1],
+            "bad-data-file",
+            "99999999999",
+        ),
         ("|u1", "(-1,)", &[1], "bad-data-file", "shape"),
         ("<c8", "(1,)", &[0; 8], "unsupported-format", "complex"),
     ] {
-        project.write("a.npy", npy(descr, "False", shape, data)).refuses("a=@a.npy", code, &["a.npy", mention]);
+        project
+            .write("a.npy", npy(descr, "False", shape, data))
+            .refuses("a=@a.npy", code, &["a.npy", mention]);
     }
     let project = Project::echo("f32");
-    let answer = project.write("a.npy", npy("<i4", "False", "()", &[1, 0, 0, 1])).eval("a=@a.npy", "ok");
-    assert_eq!((&answer["result"], &answer["diagnostics"][0]["code"]), (&json!(16777216.0), &json!("numbers-rounded")));
+    let answer = project
+        .write("a.npy", npy("<i4", "False", "()", &[1, 0, 0, 1]))
+        .eval("a=@a.npy", "ok");
+    assert_eq!(
+        (&answer["result"], &answer["diagnostics"][0]["code"]),
+        (&json!(16777216.0), &json!("numbers-rounded"))
+    );
 }
 
 #[test]
 fn an_archive_gives_its_members_by_name() {
     let project = Project::new("fn main(k: i64, v: [i64]) -> i64 { k * v[1] }");
-    let (k, v) = (npy("|u1", "False", "()", &[3]), npy("|u1", "False", "(2,)", &[4, 5]));
-    project.write("a.npz", npz(&[("k.npy", &k), ("v.npy", &v)])).write("v.npz", npz(&[("arr_0.npy", &v)]));
+    let (k, v) = (
+        npy("|u1", "False", "()", &[3]),
+        npy("|u1", "False", "(2,)", &[4, 5]),
+    );
+    project
+        .write("a.npz", npz(&[("k.npy", &k), ("v.npy", &v)]))
+        .write("v.npz", npz(&[("arr_0.npy", &v)]));
     assert_eq!(project.result("--args a.npz"), json!(15));
     assert_eq!(project.result("--args a.npz k=2"), json!(10));
     assert_eq!(project.result("k=@a.npz:k v=@v.npz"), json!(15));
@@ -78,21 +141,44 @@ fn an_archive_that_is_damaged_or_swells_is_refused() {
     let sound = npz(&[("a.npy", &npy("|u1", "False", "(4,)", b"data"))]);
     let find = |bytes: &[u8]| sound.windows(4).position(|window| window == bytes).unwrap();
     let size_in_directory = find(b"PK\x01\x02") + 24;
-    for (at, mention) in [(find(b"data"), "checksum"), (size_in_directory + 3, "cannot hold")] {
+    for (at, mention) in [
+        (find(b"data"), "checksum"),
+        (size_in_directory + 3, "cannot hold"),
+    ] {
         let mut damaged = sound.clone();
         damaged[at] = 0x7f;
-        project.write("a.npz", damaged).refuses("a=@a.npz", "bad-data-file", &["a.npz", mention]);
+        project
+            .write("a.npz", damaged)
+            .refuses("a=@a.npz", "bad-data-file", &["a.npz", mention]);
     }
-    project.write("a.npz", &sound[..100]).refuses("a=@a.npz", "bad-data-file", &["zip"]);
+    project
+        .write("a.npz", &sound[..100])
+        .refuses("a=@a.npz", "bad-data-file", &["zip"]);
 }
 
 #[test]
 fn outputs_are_written_as_numpy_would_and_may_share_an_archive() {
     let project = Project::new("fn main(a: mut [i16]) -> (bool, i16) { (true, a[0]) }");
-    project.eval("a=[1,-2] --out a=a.npy --out result.0=b.npy --out a=all.npz --out result=./all.npz", "ok");
-    assert_eq!(project.read("a.npy"), npy("<i2", "False", "(2,)", &[1, 0, 0xfe, 0xff]));
+    project.eval(
+        "a=[1,-2] --out a=a.npy --out result.0=b.npy --out a=all.npz --out result=./all.npz",
+        "ok",
+    );
+    assert_eq!(
+        project.read("a.npy"),
+        npy("<i2", "False", "(2,)", &[1, 0, 0xfe, 0xff])
+    );
     assert_eq!(project.read("b.npy"), npy("|b1", "False", "()", &[1]));
-    project.refuses("a=[1] --out result=r.npy", "unsupported-format", &["result.0"]);
-    project.write("p.csa", "fn main(a: [i64], b: i64) -> ([i64], i64) { (a, b) }");
-    assert_eq!(project.result("a=@all.npz:a b=@all.npz:result.1"), json!([[1, -2], 1]));
+    project.refuses(
+        "a=[1] --out result=r.npy",
+        "unsupported-format",
+        &["result.0"],
+    );
+    project.write(
+        "p.csa",
+        "fn main(a: [i64], b: i64) -> ([i64], i64) { (a, b) }",
+    );
+    assert_eq!(
+        project.result("a=@all.npz:a b=@all.npz:result.1"),
+        json!([[1, -2], 1])
+    );
 }

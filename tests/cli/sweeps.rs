@@ -11,7 +11,8 @@ fn main(a: mut [i64]) -> i64 {
     par(LANES) for i in 0..len(a) { a[i] *= a[i]; }
     a[1] / (LANES - 3)
 }";
-const GRID: &str = "sweep p.csa a=random:300 --const LANES=1,2,3,8 --set memory.banks=1,16 --fabric small,default";
+const GRID: &str =
+    "sweep p.csa a=random:300 --const LANES=1,2,3,8 --set memory.banks=1,16 --fabric small,default";
 
 fn lines(project: &Project, words: &str) -> Vec<String> {
     let output = project.csa(words);
@@ -22,17 +23,28 @@ fn lines(project: &Project, words: &str) -> Vec<String> {
 #[test]
 fn a_row_has_the_figures_of_a_run_at_its_point() {
     let project = Project::new(SQUARES);
-    let json = |words: &str| serde_json::from_slice::<Value>(&project.csa(&format!("{words} --json")).stdout).unwrap();
+    let json = |words: &str| {
+        serde_json::from_slice::<Value>(&project.csa(&format!("{words} --json")).stdout).unwrap()
+    };
     let points = json(GRID)["points"].take();
     let run = json("run p.csa a=random:300 --const LANES=2 --set memory.banks=16 --fabric small");
     let row = &points[3];
-    assert_eq!([&row["fabric"], &row["LANES"], &row["memory.banks"]], ["small", "2", "16"]);
+    assert_eq!(
+        [&row["fabric"], &row["LANES"], &row["memory.banks"]],
+        ["small", "2", "16"]
+    );
     assert_eq!(
         [&row["cycles"], &row["operators"], &row["result"]],
         [&run["cycles"]["total"], &run["operators"], &run["result"]]
     );
-    assert_eq!([&points[12]["status"], &points[12]["code"]], ["exception", "divide-by-zero"]);
-    assert_eq!([&points[6]["status"], &points[6]["code"]], ["error", "does-not-fit"]);
+    assert_eq!(
+        [&points[12]["status"], &points[12]["code"]],
+        ["exception", "divide-by-zero"]
+    );
+    assert_eq!(
+        [&points[6]["status"], &points[6]["code"]],
+        ["error", "does-not-fit"]
+    );
     assert_eq!(points.as_array().unwrap().len(), 16);
 }
 
@@ -43,7 +55,9 @@ fn the_shards_joined_equal_the_whole_sweep() {
     assert_eq!(lines(&project, &format!("{GRID} --jobs 5")), whole);
     let shards = [1, 2, 3].map(|shard| lines(&project, &format!("{GRID} --shard {shard}/3")));
     assert!(shards.iter().all(|shard| shard[0] == whole[0]));
-    let joined: Vec<String> = (0..16).map(|point| shards[point % 3][1 + point / 3].clone()).collect();
+    let joined: Vec<String> = (0..16)
+        .map(|point| shards[point % 3][1 + point / 3].clone())
+        .collect();
     assert_eq!((shards.concat().len() - 3, &joined[..]), (16, &whole[1..]));
 }
 
@@ -60,8 +74,16 @@ fn a_slip_is_an_error_and_not_a_row() {
         ("a=[1,2] --shard 0/2", 2, "from 1"),
     ] {
         let output = project.csa(&format!("sweep p.csa {words}"));
-        assert_eq!((output.status.code(), text(&output.stdout)), (Some(status), ""), "{words}");
-        assert!(text(&output.stderr).contains(mention), "{words}: {}", text(&output.stderr));
+        assert_eq!(
+            (output.status.code(), text(&output.stdout)),
+            (Some(status), ""),
+            "{words}"
+        );
+        assert!(
+            text(&output.stderr).contains(mention),
+            "{words}: {}",
+            text(&output.stderr)
+        );
     }
 }
 
@@ -69,9 +91,20 @@ fn a_slip_is_an_error_and_not_a_row() {
 fn users_text_stays_text_in_the_table_and_the_plot() {
     let project = Project::new("fn main() { assert(false, \"=SUM(1,2) \\\"</script>\\\"\"); }");
     project.write("=<b>&\".toml", "version = 1");
-    let table = lines(&project, "sweep p.csa --fabric =<b>&\".toml,small --plot p.svg");
-    assert!(table[1].starts_with("\"'=<b>&\"\".toml\",exception,"), "{}", table[1]);
-    assert!(table[1].ends_with(",\"'=SUM(1,2) \"\"</script>\"\"\",1"), "{}", table[1]);
+    let table = lines(
+        &project,
+        "sweep p.csa --fabric =<b>&\".toml,small --plot p.svg",
+    );
+    assert!(
+        table[1].starts_with("\"'=<b>&\"\".toml\",exception,"),
+        "{}",
+        table[1]
+    );
+    assert!(
+        table[1].ends_with(",\"'=SUM(1,2) \"\"</script>\"\"\",1"),
+        "{}",
+        table[1]
+    );
     assert!(text(&project.read("p.svg")).contains(">=&lt;b&gt;&amp;\".toml</text>"));
 }
 
@@ -79,6 +112,9 @@ fn users_text_stays_text_in_the_table_and_the_plot() {
 fn completions_know_the_commands_and_flags() {
     for shell in ["bash", "zsh", "fish"] {
         let script = lines(&Project::new(""), &format!("completions {shell}")).concat();
-        assert!(script.contains("sweep") && script.contains("max-cycles"), "{shell}");
+        assert!(
+            script.contains("sweep") && script.contains("max-cycles"),
+            "{shell}"
+        );
     }
 }

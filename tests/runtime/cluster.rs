@@ -24,7 +24,11 @@ fn main(mine: mut [i64; n], theirs: mut [i64; n]) -> (i64, i64, i64) {
 
 fn ring_answer(rank: i64, nodes: i64, n: i64) -> Value {
     let (before, far) = ((rank + nodes - 1) % nodes, (rank + 2) % nodes);
-    json!([1000 * before + n - 1, -(1000 * far + 1) * (nodes - 1), 1000 * nodes * (nodes - 1) / 2 + 7 * nodes])
+    json!([
+        1000 * before + n - 1,
+        -(1000 * far + 1) * (nodes - 1),
+        1000 * nodes * (nodes - 1) / 2 + 7 * nodes
+    ])
 }
 
 fn program(source: &str) -> Folder {
@@ -32,25 +36,42 @@ fn program(source: &str) -> Folder {
 }
 
 fn example(name: &str) -> Folder {
-    let folder =
-        Folder::with(&std::fs::read_to_string(format!("{}/examples/{name}.csa", env!("CARGO_MANIFEST_DIR"))).unwrap());
+    let folder = Folder::with(
+        &std::fs::read_to_string(format!(
+            "{}/examples/{name}.csa",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap(),
+    );
     folder.csa("build p.csa", "ok");
     folder
 }
 
 fn ring(nodes: u32, way: &str) -> Run {
-    let configuration = Compiler::new().compile(&format!("{IMPORTS}{RING}")).unwrap();
-    configuration.launch_cluster([vec![0i64; 600].into(), vec![0i64; 600].into()], nodes, &[("transfer", way)]).unwrap()
+    let configuration = Compiler::new()
+        .compile(&format!("{IMPORTS}{RING}"))
+        .unwrap();
+    configuration
+        .launch_cluster(
+            [vec![0i64; 600].into(), vec![0i64; 600].into()],
+            nodes,
+            &[("transfer", way)],
+        )
+        .unwrap()
 }
 
 /// Every size in every way.
 fn clusters() -> impl Iterator<Item = String> {
-    [1, 4, 8, 64].into_iter().flat_map(|nodes| WAYS.map(|way| format!("--nodes {nodes} --transfer {way}")))
+    [1, 4, 8, 64]
+        .into_iter()
+        .flat_map(|nodes| WAYS.map(|way| format!("--nodes {nodes} --transfer {way}")))
 }
 
 #[test]
 fn the_stencil_gives_the_values_of_one_node() {
-    let start: Vec<Vec<f64>> = (0..70).map(|i| (0..6).map(|j| f64::from((i * i + 5 * j) % 17)).collect()).collect();
+    let start: Vec<Vec<f64>> = (0..70)
+        .map(|i| (0..6).map(|j| f64::from((i * i + 5 * j) % 17)).collect())
+        .collect();
     let mut grid = start.clone();
     for _ in 0..4 {
         let old = grid.clone();
@@ -60,16 +81,23 @@ fn the_stencil_gives_the_values_of_one_node() {
     }
     let folder = example("halo");
     folder.write("in.json", json!({"steps": 2, "a": start}).to_string());
-    let commands = clusters().map(|cluster| format!("run p.csab {cluster}")).chain(["eval p.csa --nodes 8".to_owned()]);
+    let commands = clusters()
+        .map(|cluster| format!("run p.csab {cluster}"))
+        .chain(["eval p.csa --nodes 8".to_owned()]);
     for command in commands {
-        assert_eq!(folder.csa(&format!("{command} --args in.json"), "ok")["arrays"]["a"], json!(grid), "{command}");
+        assert_eq!(
+            folder.csa(&format!("{command} --args in.json"), "ok")["arrays"]["a"],
+            json!(grid),
+            "{command}"
+        );
     }
 }
 
 #[test]
 fn the_molecules_move_as_on_one_node() {
-    let mut at: Vec<[f64; 3]> =
-        (0..70).map(|i| [i & 7, i >> 3 & 7, i >> 6].map(|step| 1.15 * f64::from(step))).collect();
+    let mut at: Vec<[f64; 3]> = (0..70)
+        .map(|i| [i & 7, i >> 3 & 7, i >> 6].map(|step| 1.15 * f64::from(step)))
+        .collect();
     let mut speeds = vec![[0.0; 3]; 70];
     for _ in 0..2 {
         let old = at.clone();
@@ -85,13 +113,31 @@ fn the_molecules_move_as_on_one_node() {
             *at = [0, 1, 2].map(|axis| at[axis] + 0.005 * speed[axis]);
         }
     }
-    let (energy, folder) = (speeds.concat().iter().map(|v| 0.5 * v * v).sum::<f64>(), example("molecules"));
-    for command in clusters().map(|cluster| format!("run p.csab {cluster}")).chain(["eval p.csa --nodes 8".to_owned()])
+    let (energy, folder) = (
+        speeds.concat().iter().map(|v| 0.5 * v * v).sum::<f64>(),
+        example("molecules"),
+    );
+    for command in clusters()
+        .map(|cluster| format!("run p.csab {cluster}"))
+        .chain(["eval p.csa --nodes 8".to_owned()])
     {
-        for node in folder.csa(&format!("{command} n=70 steps=2"), "ok")["nodes"].as_array().unwrap() {
-            let (got, positions): (f64, Vec<f64>) = serde_json::from_value(node["result"].clone()).unwrap();
-            assert!((got / energy - 1.0).abs() < 1e-10, "{command}: {got} against {energy}");
-            assert!(positions.iter().zip(at.concat()).all(|(got, wanted)| (got - wanted).abs() < 1e-12), "{command}");
+        for node in folder.csa(&format!("{command} n=70 steps=2"), "ok")["nodes"]
+            .as_array()
+            .unwrap()
+        {
+            let (got, positions): (f64, Vec<f64>) =
+                serde_json::from_value(node["result"].clone()).unwrap();
+            assert!(
+                (got / energy - 1.0).abs() < 1e-10,
+                "{command}: {got} against {energy}"
+            );
+            assert!(
+                positions
+                    .iter()
+                    .zip(at.concat())
+                    .all(|(got, wanted)| (got - wanted).abs() < 1e-12),
+                "{command}"
+            );
         }
     }
 }
@@ -109,17 +155,32 @@ fn every_operation_works_in_every_way_of_running() {
         "--link qsnet --topology ring:5",
     ];
     let runs = ways.map(|way| format!("run p.csa --verify {way}"));
-    for (command, nodes) in runs.iter().map(String::as_str).chain(["eval p.csa"]).flat_map(|it| [(it, 1), (it, 5)]) {
+    for (command, nodes) in runs
+        .iter()
+        .map(String::as_str)
+        .chain(["eval p.csa"])
+        .flat_map(|it| [(it, 1), (it, 5)])
+    {
         let answer = folder.csa(&format!("{command} mine=zeros:600 --nodes {nodes}"), "ok");
-        let results: Vec<&Value> = answer["nodes"].as_array().unwrap().iter().map(|node| &node["result"]).collect();
+        let results: Vec<&Value> = answer["nodes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|node| &node["result"])
+            .collect();
         assert_eq!(
             json!(results),
-            (0..nodes).map(|rank| ring_answer(rank, nodes, 600)).collect::<Value>(),
+            (0..nodes)
+                .map(|rank| ring_answer(rank, nodes, 600))
+                .collect::<Value>(),
             "{command}"
         );
     }
     folder.csa("build p.csa --emit graph -o p.dfg", "ok");
-    assert_eq!(folder.csa("run p.dfg mine=zeros:9 --nodes 3", "ok")["result"], ring_answer(0, 3, 9));
+    assert_eq!(
+        folder.csa("run p.dfg mine=zeros:9 --nodes 3", "ok")["result"],
+        ring_answer(0, 3, 9)
+    );
 }
 
 #[test]
@@ -132,7 +193,10 @@ fn a_whole_cluster_resumes_from_any_cycle() {
             stepped = stepped.extract().resume().unwrap();
         }
         assert_eq!(stepped.finish_nodes().unwrap(), results);
-        assert_eq!((stepped.cycles(), stepped.firings()), (unbroken.cycles(), unbroken.firings()));
+        assert_eq!(
+            (stepped.cycles(), stepped.firings()),
+            (unbroken.cycles(), unbroken.firings())
+        );
     }
 }
 
@@ -141,14 +205,26 @@ fn a_transfer_takes_its_stages_added_up() {
     let folder = Folder::with("");
     for bytes in [8.0, 65_536.0, 1_048_576.0] {
         let (dma, copy, network) = (10_000.0 + bytes / 6.0, bytes / 6.0, 1000.0 + bytes / 4.0);
-        for (way, wanted) in WAYS.into_iter().zip([2.0 * (dma + copy) + network, 2.0 * dma + network, network]) {
-            let got = folder.csa(&format!("net transfer --bytes {bytes} --transfer {way}"), "ok")["latency_ns"]
+        for (way, wanted) in
+            WAYS.into_iter()
+                .zip([2.0 * (dma + copy) + network, 2.0 * dma + network, network])
+        {
+            let got = folder.csa(
+                &format!("net transfer --bytes {bytes} --transfer {way}"),
+                "ok",
+            )["latency_ns"]
                 .as_f64()
                 .unwrap();
-            assert!((got / wanted - 1.0).abs() < 0.05, "{bytes} bytes, {way}: {got} against {wanted}");
+            assert!(
+                (got / wanted - 1.0).abs() < 0.05,
+                "{bytes} bytes, {way}: {got} against {wanted}"
+            );
         }
     }
-    let two = folder.csa("net transfer --bytes 1MiB --transfer direct --flows 2", "ok");
+    let two = folder.csa(
+        "net transfer --bytes 1MiB --transfer direct --flows 2",
+        "ok",
+    );
     for flow in [0, 1].map(|flow| two["flows"][flow]["gb_per_s"].as_f64().unwrap()) {
         assert!((flow / 2.0 - 1.0).abs() < 0.05, "{two}");
     }
@@ -164,15 +240,20 @@ fn the_fabric_computes_while_bytes_travel() {
             x
         }",
     );
-    let cycles =
-        |n: i64| folder.csa(&format!("run p.csa n={n} from=random:100 --nodes 2"), "ok")["cycles"]["total"].take();
+    let cycles = |n: i64| {
+        folder.csa(&format!("run p.csa n={n} from=random:100 --nodes 2"), "ok")["cycles"]["total"]
+            .take()
+    };
     assert_eq!(cycles(1), cycles(5000));
 }
 
 #[test]
 fn a_node_that_misses_a_barrier_is_named() {
     for (body, words) in [
-        ("if rank() != 2 { barrier(); }", "node 2 never comes to the `barrier` at which 3 of the 4 nodes wait"),
+        (
+            "if rank() != 2 { barrier(); }",
+            "node 2 never comes to the `barrier` at which 3 of the 4 nodes wait",
+        ),
         (
             "if rank() == 1 { all_sum(1); } else { barrier(); }",
             "node 0 waits at `barrier`, and node 1 at `all_sum.i64`",
@@ -180,8 +261,12 @@ fn a_node_that_misses_a_barrier_is_named() {
     ] {
         let folder = program(&format!("\nfn main() {{ {body} }}"));
         for command in ["run", "eval"] {
-            let found = &folder.csa(&format!("{command} p.csa --nodes 4"), "deadlock")["diagnostics"][0];
-            assert!(found["message"].as_str().unwrap().contains(words) && found["line"] == 2, "{found}");
+            let found =
+                &folder.csa(&format!("{command} p.csa --nodes 4"), "deadlock")["diagnostics"][0];
+            assert!(
+                found["message"].as_str().unwrap().contains(words) && found["line"] == 2,
+                "{found}"
+            );
         }
     }
 }
@@ -189,12 +274,42 @@ fn a_node_that_misses_a_barrier_is_named() {
 #[test]
 fn a_wrong_call_raises_on_its_node() {
     for (body, kind, node, words) in [
-        ("put(a[0..1], a[1..2], rank() + 1); barrier();", "invalid-argument", 2, "there is no node 3"),
-        ("get(a[0..1], a[1..2], rank() - 1);", "invalid-argument", 0, "there is no node -1"),
-        ("if rank() == 1 { put(array(0, 2), a, 0); }", "invalid-argument", 1, "must be an entry parameter"),
-        ("broadcast(a, rank() / 2);", "invalid-argument", 2, "names the root 1"),
-        ("broadcast(a[0..1 + rank() / 2], 1);", "shape-mismatch", 2, "has 2 elements"),
-        ("a[0] = 1 / (rank() - 1); barrier();", "divide-by-zero", 1, "divided by zero"),
+        (
+            "put(a[0..1], a[1..2], rank() + 1); barrier();",
+            "invalid-argument",
+            2,
+            "there is no node 3",
+        ),
+        (
+            "get(a[0..1], a[1..2], rank() - 1);",
+            "invalid-argument",
+            0,
+            "there is no node -1",
+        ),
+        (
+            "if rank() == 1 { put(array(0, 2), a, 0); }",
+            "invalid-argument",
+            1,
+            "must be an entry parameter",
+        ),
+        (
+            "broadcast(a, rank() / 2);",
+            "invalid-argument",
+            2,
+            "names the root 1",
+        ),
+        (
+            "broadcast(a[0..1 + rank() / 2], 1);",
+            "shape-mismatch",
+            2,
+            "has 2 elements",
+        ),
+        (
+            "a[0] = 1 / (rank() - 1); barrier();",
+            "divide-by-zero",
+            1,
+            "divided by zero",
+        ),
     ] {
         let folder = program(&format!("\nfn main(a: mut [i64]) {{ {body} }}"));
         for command in ["run", "eval"] {
@@ -204,7 +319,10 @@ fn a_wrong_call_raises_on_its_node() {
                 (&json!(kind), &json!(node), &json!(2)),
                 "{body}"
             );
-            assert!(raised["message"].as_str().unwrap().contains(words), "{raised}");
+            assert!(
+                raised["message"].as_str().unwrap().contains(words),
+                "{raised}"
+            );
         }
     }
 }
@@ -212,42 +330,88 @@ fn a_wrong_call_raises_on_its_node() {
 #[test]
 fn an_empty_array_is_not_taken_for_an_empty_argument() {
     let folder = program("fn main(a: mut [i64]) { put(array(0, 0), a, 0); barrier(); }");
-    assert_eq!(folder.csa("run p.csa a=[] --verify", "exception")["exception"]["kind"], "invalid-argument");
+    assert_eq!(
+        folder.csa("run p.csa a=[] --verify", "exception")["exception"]["kind"],
+        "invalid-argument"
+    );
 }
 
 #[test]
 fn the_profile_blames_the_cluster_and_counts_its_waits() {
     let folder = program("fn main(a: mut [i64; n]) { for i in 0..n { a[i] = i; barrier(); } }");
-    let [plain, observed] =
-        ["", "--profile"].map(|flag| folder.csa(&format!("run p.csa a=zeros:9 --nodes 2 {flag}"), "ok"));
-    let (row, total) = (&observed["profile"]["loops"][0], plain["cycles"]["total"].as_u64().unwrap());
-    assert!(row["limit"].as_str().unwrap().starts_with("the cluster: the `barrier`"), "{row}");
-    assert!(observed["cycles"] == plain["cycles"] && row["cycles"].as_u64().unwrap().abs_diff(total) < 100, "{row}");
+    let [plain, observed] = ["", "--profile"]
+        .map(|flag| folder.csa(&format!("run p.csa a=zeros:9 --nodes 2 {flag}"), "ok"));
+    let (row, total) = (
+        &observed["profile"]["loops"][0],
+        plain["cycles"]["total"].as_u64().unwrap(),
+    );
+    assert!(
+        row["limit"]
+            .as_str()
+            .unwrap()
+            .starts_with("the cluster: the `barrier`"),
+        "{row}"
+    );
+    assert!(
+        observed["cycles"] == plain["cycles"]
+            && row["cycles"].as_u64().unwrap().abs_diff(total) < 100,
+        "{row}"
+    );
 }
 
 #[test]
 fn a_halted_node_is_supplied_from_a_snapshot() {
     let folder = program("fn main() -> i64 { all_sum(6 / (2 - rank())) }");
     folder.csa("run p.csa --nodes 4 --on-exception extract", "exception");
-    assert_eq!(folder.csa("resume p.csas --supply 100", "ok")["nodes"][3]["result"], 3 + 6 + 100 - 6);
+    assert_eq!(
+        folder.csa("resume p.csas --supply 100", "ok")["nodes"][3]["result"],
+        3 + 6 + 100 - 6
+    );
 }
 
 #[test]
 fn eval_finds_races_between_nodes() {
     for (body, races) in [
-        ("put(a[0..1], a[1..2], 1 - rank()); a[1] = a[0]; barrier();", true),
-        ("put(a[0..1], a[1..2], 1 - rank()); all_sum(1); a[1] = a[0];", true),
+        (
+            "put(a[0..1], a[1..2], 1 - rank()); a[1] = a[0]; barrier();",
+            true,
+        ),
+        (
+            "put(a[0..1], a[1..2], 1 - rank()); all_sum(1); a[1] = a[0];",
+            true,
+        ),
         ("put(a[0..1], a[1..2], 0); barrier();", true),
         ("a[1] = 5; get(a[0..1], a[1..2], 1 - rank());", true),
-        ("a[1] = 5; barrier(); get(a[0..1], a[1..2], 1 - rank());", false),
-        ("a[1] = a[0]; all_sum(1); put(a[0..1], a[1..2], 1 - rank()); barrier(); a[1] = a[0];", false),
-        ("a[0] = a[1]; put(a[0..1], a[1..2], rank()); barrier();", false),
-        ("if rank() == 0 { get(a[0..1], a[0..1], 1); a[0] += 1; put(a[0..1], a[0..1], 1); } barrier();", false),
-        ("get(a[0..1], a[1..2], 0); if rank() == 0 { put(a[1..2], a[0..1], 0); } barrier();", true),
-        ("for node in 0..2 { get(a[node..node + 1], a[node..node + 1], node); }", false),
+        (
+            "a[1] = 5; barrier(); get(a[0..1], a[1..2], 1 - rank());",
+            false,
+        ),
+        (
+            "a[1] = a[0]; all_sum(1); put(a[0..1], a[1..2], 1 - rank()); barrier(); a[1] = a[0];",
+            false,
+        ),
+        (
+            "a[0] = a[1]; put(a[0..1], a[1..2], rank()); barrier();",
+            false,
+        ),
+        (
+            "if rank() == 0 { get(a[0..1], a[0..1], 1); a[0] += 1; put(a[0..1], a[0..1], 1); } barrier();",
+            false,
+        ),
+        (
+            "get(a[0..1], a[1..2], 0); if rank() == 0 { put(a[1..2], a[0..1], 0); } barrier();",
+            true,
+        ),
+        (
+            "for node in 0..2 { get(a[node..node + 1], a[node..node + 1], node); }",
+            false,
+        ),
     ] {
         let folder = program(&format!("fn main(a: mut [i64]) {{ {body} }}"));
-        let answer = folder.csa("eval p.csa a=[1,2] --nodes 2", if races { "exception" } else { "ok" });
+        let answer = folder.csa(
+            "eval p.csa a=[1,2] --nodes 2",
+            if races { "exception" } else { "ok" },
+        );
         assert_eq!(answer["exception"]["kind"] == "data-race", races, "{body}");
     }
 }
@@ -255,24 +419,41 @@ fn eval_finds_races_between_nodes() {
 #[test]
 fn a_buffer_that_is_revoked_in_mid_transfer_takes_nothing() {
     let source = "fn main(to: mut [u8; n], from: [u8; n]) { if rank() == 1 { put(to, from, 0); } barrier(); }";
-    let configuration = Compiler::new().compile(&format!("{IMPORTS}{source}")).unwrap();
+    let configuration = Compiler::new()
+        .compile(&format!("{IMPORTS}{source}"))
+        .unwrap();
     // The DMA takes 20.7 µs, and then the wire 16 µs. So at 30 µs about half of the packets have arrived.
-    for (way, node, faults) in [("shared", 0, true), ("shared", 1, true), ("staged", 0, false)] {
+    for (way, node, faults) in [
+        ("shared", 0, true),
+        ("shared", 1, true),
+        ("staged", 0, false),
+    ] {
         let arguments = [vec![0u8; 64_000].into(), vec![0xa5u8; 64_000].into()];
-        let mut run = configuration.launch_cluster(arguments, 2, &[("transfer", way)]).unwrap();
+        let mut run = configuration
+            .launch_cluster(arguments, 2, &[("transfer", way)])
+            .unwrap();
         let (call_back, calls) = mpsc::channel();
         run.on_revoke(move |node, cycle| call_back.send((node, cycle)).unwrap());
         assert_eq!(run.step(60_000), Stop::Paused);
         run.revoke_buffer(node).unwrap();
         match run.step(u64::MAX) {
             Stop::Exception(raised) => {
-                assert_eq!((faults, raised.kind(), raised.node()), (true, "memory-fault", Some(1)))
+                assert_eq!(
+                    (faults, raised.kind(), raised.node()),
+                    (true, "memory-fault", Some(1))
+                )
             }
             stop => assert_eq!((faults, stop), (false, Stop::Finished)),
         }
         assert_eq!(calls.try_iter().collect::<Vec<_>>(), [(node, 60_000)]);
         // A snapshot holds the bytes that are not zero: `from` on both nodes, and what has been written to `to`.
-        let filled = run.extract().as_bytes().iter().filter(|&&byte| byte == 0xa5).count() / 1000;
+        let filled = run
+            .extract()
+            .as_bytes()
+            .iter()
+            .filter(|&&byte| byte == 0xa5)
+            .count()
+            / 1000;
         assert_eq!(filled, if faults { 128 } else { 192 });
     }
 }
@@ -280,7 +461,12 @@ fn a_buffer_that_is_revoked_in_mid_transfer_takes_nothing() {
 #[test]
 fn a_cluster_that_cannot_be_is_refused() {
     let folder = program("fn main() { barrier(); }");
-    for flags in ["--nodes 9 --topology ring:8", "--link qsnot", "--nodes 2 --revoke 2@0", "--checkpoint-every 9"] {
+    for flags in [
+        "--nodes 9 --topology ring:8",
+        "--link qsnot",
+        "--nodes 2 --revoke 2@0",
+        "--checkpoint-every 9",
+    ] {
         folder.refuses(&format!("run p.csa {flags}"), "bad-cluster");
     }
 }

@@ -17,21 +17,39 @@ const WAYS: [&str; 6] = [
 
 #[test]
 fn a_handler_services_a_division_by_zero() {
-    let mut run = Compiler::new().compile(RATIOS).unwrap().launch([vec![2i64, 0, 3, 0].into()]).unwrap();
+    let mut run = Compiler::new()
+        .compile(RATIOS)
+        .unwrap()
+        .launch([vec![2i64, 0, 3, 0].into()])
+        .unwrap();
     let mut next = 0;
     let stop = run.step_with(u64::MAX, |exception| {
-        assert_eq!((exception.kind(), exception.operands()), ("divide-by-zero", [60, 0].as_slice()));
+        assert_eq!(
+            (exception.kind(), exception.operands()),
+            ("divide-by-zero", [60, 0].as_slice())
+        );
         assert_eq!(exception.place(), Some(("main.csa", 2, 40)));
-        assert!(exception.can_supply() && exception.pe().is_some() && exception.operator().ends_with("div.i64"));
+        assert!(
+            exception.can_supply()
+                && exception.pe().is_some()
+                && exception.operator().ends_with("div.i64")
+        );
         next += 1000;
         Action::Supply(next.into())
     });
-    assert_eq!((stop, run.finish().unwrap().scalar()), (Ok(Stop::Finished), Some(3050i64)));
+    assert_eq!(
+        (stop, run.finish().unwrap().scalar()),
+        (Ok(Stop::Finished), Some(3050i64))
+    );
 }
 
 #[test]
 fn a_refused_value_leaves_the_run_at_its_exception() {
-    let mut run = Compiler::new().compile(RATIOS).unwrap().launch([vec![0i64].into()]).unwrap();
+    let mut run = Compiler::new()
+        .compile(RATIOS)
+        .unwrap()
+        .launch([vec![0i64].into()])
+        .unwrap();
     assert_eq!(run.supply(1).unwrap_err().code(), "cannot-supply");
     assert_eq!(run.finish().unwrap_err().code(), "divide-by-zero");
     let halted = run.extract();
@@ -45,10 +63,19 @@ fn a_refused_value_leaves_the_run_at_its_exception() {
 fn a_snapshot_of_an_exception_takes_a_value() {
     let folder = Folder::with(RATIOS);
     let halted = folder.csa("run p.csa a=[2,0,3] --on-exception extract", "exception");
-    assert_eq!(folder.csa("resume p.csas", "exception")["exception"], halted["exception"]);
+    assert_eq!(
+        folder.csa("resume p.csas", "exception")["exception"],
+        halted["exception"]
+    );
     let resumed = folder.csa("resume p.csas --supply -7", "ok");
-    assert_eq!((&resumed["result"], &resumed["supplied"]), (&json!(43), &json!(1)));
-    assert_eq!(resumed["cycles"], folder.csa("run p.csa a=[2,0,3] --on-exception supply=-7", "ok")["cycles"]);
+    assert_eq!(
+        (&resumed["result"], &resumed["supplied"]),
+        (&json!(43), &json!(1))
+    );
+    assert_eq!(
+        resumed["cycles"],
+        folder.csa("run p.csa a=[2,0,3] --on-exception supply=-7", "ok")["cycles"]
+    );
 }
 
 #[track_caller]
@@ -63,16 +90,32 @@ fn supplies(source: &str, words: &str, key: &str, expected: Value) {
 #[test]
 fn a_conversion_takes_a_value() {
     let source = "fn main(x: f64) -> i32 { x as i32 + 1 }";
-    supplies(source, "x=nan --on-exception supply=41", "/result", json!(42));
+    supplies(
+        source,
+        "x=nan --on-exception supply=41",
+        "/result",
+        json!(42),
+    );
 }
 
 #[test]
 fn loads_and_streams_take_values() {
-    let gather = "fn main(a: [f64], at: [i64; n], y: mut [f64; n]) { for i in 0..n { y[i] = a[at[i]]; } }";
+    let gather =
+        "fn main(a: [f64], at: [i64; n], y: mut [f64; n]) { for i in 0..n { y[i] = a[at[i]]; } }";
     let words = "a=[1,2,3] at=[2,9,0,-1,3,1] --on-exception supply=0.5";
-    supplies(gather, words, "/arrays/y", json!([3.0, 0.5, 1.0, 0.5, 0.5, 2.0]));
+    supplies(
+        gather,
+        words,
+        "/arrays/y",
+        json!([3.0, 0.5, 1.0, 0.5, 0.5, 2.0]),
+    );
     let stream = "fn main(a: [i64], lo: i64, hi: i64) -> i64 { loop s = 0 for i in lo..hi { 10 * s + a[i] } }";
-    supplies(stream, "a=[1,2,3] lo=-1 hi=5 --on-exception supply=9", "/result", json!(912399));
+    supplies(
+        stream,
+        "a=[1,2,3] lo=-1 hi=5 --on-exception supply=9",
+        "/result",
+        json!(912399),
+    );
 }
 
 const PICKS: &str = "fn main(m: [i64; _, _], rows: [i64; n], columns: [i64; n], y: mut [i64; n]) {
@@ -82,29 +125,62 @@ const PICKS: &str = "fn main(m: [i64; _, _], rows: [i64; n], columns: [i64; n], 
 #[test]
 fn elements_of_matrices_and_views_take_values() {
     let words = "m=[[1,2],[3,4]] rows=[0,1,2,1,-1,0,7,1] columns=[1,0,0,2,5,0,1,1] --on-exception supply=-9";
-    supplies(PICKS, words, "/arrays/y", json!([2, 3, -9, -9, -9, 1, -9, 4]));
+    supplies(
+        PICKS,
+        words,
+        "/arrays/y",
+        json!([2, 3, -9, -9, -9, 1, -9, 4]),
+    );
     let view = "fn main(a: [i64], i: i64) -> i64 { let part = a[1..3]; part[i] }";
-    supplies(view, "a=[1,2,3,4] i=2 --on-exception supply=8", "/result", json!(8));
+    supplies(
+        view,
+        "a=[1,2,3,4] i=2 --on-exception supply=8",
+        "/result",
+        json!(8),
+    );
 }
 
 #[test]
 fn a_value_on_its_way_to_a_load_survives_extraction() {
     let matrix = csa::Value::array(&[2, 2], &[1i64, 2, 3, 4]).unwrap();
-    let arguments = [matrix, vec![0i64, 2, 1, 1].into(), vec![1i64, 0, 2, 0].into(), vec![0i64; 4].into()];
-    let mut run = Compiler::new().compile(PICKS).unwrap().launch(arguments).unwrap();
+    let arguments = [
+        matrix,
+        vec![0i64, 2, 1, 1].into(),
+        vec![1i64, 0, 2, 0].into(),
+        vec![0i64; 4].into(),
+    ];
+    let mut run = Compiler::new()
+        .compile(PICKS)
+        .unwrap()
+        .launch(arguments)
+        .unwrap();
     while run.step_with(1, |_| Action::Supply(7.into())).unwrap() == Stop::Paused {
         run = run.extract().resume().unwrap();
     }
-    assert_eq!(run.final_arguments().unwrap()[3].elements(), Some(vec![2i64, 7, 7, 3]));
+    assert_eq!(
+        run.final_arguments().unwrap()[3].elements(),
+        Some(vec![2i64, 7, 7, 3])
+    );
 }
 
 #[test]
 fn nothing_else_takes_a_value() {
-    for body in ["m[i, 0] = 1;", "m[0, i] = m[0, i] + 1;", "m[0][i] = 1;", "assert(i < 2);"] {
+    for body in [
+        "m[i, 0] = 1;",
+        "m[0, i] = m[0, i] + 1;",
+        "m[0][i] = 1;",
+        "assert(i < 2);",
+    ] {
         let folder = Folder::with(&format!("fn main(m: mut [i64; _, _], i: i64) {{ {body} }}"));
         for way in ["", "-O0"] {
-            let answer = folder.csa(&format!("run p.csa m=zeros:2x2 i=2 --on-exception supply=1 {way}"), "exception");
-            assert_eq!(answer["diagnostics"][0]["code"], "cannot-supply", "{body} {way}");
+            let answer = folder.csa(
+                &format!("run p.csa m=zeros:2x2 i=2 --on-exception supply=1 {way}"),
+                "exception",
+            );
+            assert_eq!(
+                answer["diagnostics"][0]["code"], "cannot-supply",
+                "{body} {way}"
+            );
         }
     }
 }

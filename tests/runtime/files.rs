@@ -33,13 +33,18 @@ fn every_truncation_and_every_changed_byte_is_refused() {
     type Refusal = fn(&[u8]) -> Option<csa::Error>;
     let refusals: [(&[u8], &str, Refusal); 2] = [
         (VERSION_1, "bad-snapshot", |bytes| resume(bytes).err()),
-        (&configuration, "bad-configuration", |bytes| Configuration::from_bytes(bytes).err()),
+        (&configuration, "bad-configuration", |bytes| {
+            Configuration::from_bytes(bytes).err()
+        }),
     ];
     for (whole, code, refusal) in refusals {
         assert_eq!(refusal(whole), None);
         for at in 0..whole.len() {
             let cut = refusal(&whole[..at]).unwrap();
-            assert!(cut.code() == code && cut.to_string().contains("cut short"), "{cut}");
+            assert!(
+                cut.code() == code && cut.to_string().contains("cut short"),
+                "{cut}"
+            );
             for change in [1, 0x80, 0xff] {
                 let mut changed = whole.to_vec();
                 changed[at] ^= change;
@@ -51,11 +56,21 @@ fn every_truncation_and_every_changed_byte_is_refused() {
 
 #[test]
 fn nonsense_under_a_right_checksum_is_refused_or_runs_safely() {
-    let folder = Folder::with("fn main(m: [i64; _, _]) -> i64 { loop sum = 0 for i in 0..9 { sum + m[i, 1] / i } }");
-    folder.csa("run p.csa m=random:4x4 --unmapped --on-exception extract", "exception");
+    let folder = Folder::with(
+        "fn main(m: [i64; _, _]) -> i64 { loop sum = 0 for i in 0..9 { sum + m[i, 1] / i } }",
+    );
+    folder.csa(
+        "run p.csa m=random:4x4 --unmapped --on-exception extract",
+        "exception",
+    );
     let (mut refused, mut ran) = (0, 0);
-    for whole in [VERSION_1.to_vec(), std::fs::read(folder.path("p.csas")).unwrap()] {
-        for (at, change) in (16..whole.len() - 4).flat_map(|at| [1, 6, 0x40, 0x80].map(|change| (at, change))) {
+    for whole in [
+        VERSION_1.to_vec(),
+        std::fs::read(folder.path("p.csas")).unwrap(),
+    ] {
+        for (at, change) in
+            (16..whole.len() - 4).flat_map(|at| [1, 6, 0x40, 0x80].map(|change| (at, change)))
+        {
             let mut changed = whole.clone();
             changed[at] ^= change;
             match resume(&reseal(changed)) {
@@ -71,30 +86,58 @@ fn nonsense_under_a_right_checksum_is_refused_or_runs_safely() {
             }
         }
     }
-    assert!(refused > 1000 && ran > 1000, "{refused} were refused and {ran} ran");
+    assert!(
+        refused > 1000 && ran > 1000,
+        "{refused} were refused and {ran} ran"
+    );
 }
 
 #[test]
 fn later_versions_may_add_sections() {
     let with_section = |tag: &[u8]| {
         let (body, checksum) = VERSION_1.split_at(VERSION_1.len() - 4);
-        resume(&reseal([body, tag, &2u64.to_le_bytes(), b"hi", checksum].concat()))
+        resume(&reseal(
+            [body, tag, &2u64.to_le_bytes(), b"hi", checksum].concat(),
+        ))
     };
-    assert_eq!(finish_tally(&mut with_section(b"note").unwrap()), tally_answer());
-    assert!(with_section(b"NEWS").unwrap_err().to_string().contains("needs a newer `csa`"));
+    assert_eq!(
+        finish_tally(&mut with_section(b"note").unwrap()),
+        tally_answer()
+    );
+    assert!(
+        with_section(b"NEWS")
+            .unwrap_err()
+            .to_string()
+            .contains("needs a newer `csa`")
+    );
 }
 
 #[test]
 fn the_library_and_the_binary_read_each_other_s_files() {
     let folder = Folder::with(CHAIN);
-    Compiler::new().compile_file(folder.path("p.csa")).unwrap().save(folder.path("p.csab")).unwrap();
+    Compiler::new()
+        .compile_file(folder.path("p.csa"))
+        .unwrap()
+        .save(folder.path("p.csab"))
+        .unwrap();
     folder.csa("run p.csab n=50 --extract-at 100", "extracted");
-    let mut run = Snapshot::load(folder.path("p.csas")).unwrap().resume().unwrap();
+    let mut run = Snapshot::load(folder.path("p.csas"))
+        .unwrap()
+        .resume()
+        .unwrap();
     assert_eq!(run.finish().unwrap().scalar(), Some(chain_answer(50)));
 
     let configuration = Configuration::load(folder.path("p.csab")).unwrap();
-    configuration.launch([9i64.into()]).unwrap().extract().save(folder.path("q.csas")).unwrap();
+    configuration
+        .launch([9i64.into()])
+        .unwrap()
+        .extract()
+        .save(folder.path("q.csas"))
+        .unwrap();
     assert_eq!(folder.csa("resume q.csas", "ok")["result"], chain_answer(9));
-    assert_eq!(configuration.launch([9i32.into()]).unwrap_err().code(), "wrong-type");
+    assert_eq!(
+        configuration.launch([9i32.into()]).unwrap_err().code(),
+        "wrong-type"
+    );
     folder.refuses("resume p.csab", "bad-snapshot");
 }

@@ -33,16 +33,31 @@ fn tally_input() -> Vec<i64> {
 
 /// On a cache so small that dirty lines are evicted, with banks that conflict.
 fn tally() -> Run {
-    let settings = [("cache.bytes", "128"), ("cache.ways", "2"), ("cache.miss_latency", "9"), ("memory.banks", "2")];
-    let compiler = settings.into_iter().fold(Compiler::new(), |compiler, (key, value)| compiler.set(key, value));
-    compiler.compile(TALLY).unwrap().launch([tally_input().into(), vec![0i64; 40].into()]).unwrap()
+    let settings = [
+        ("cache.bytes", "128"),
+        ("cache.ways", "2"),
+        ("cache.miss_latency", "9"),
+        ("memory.banks", "2"),
+    ];
+    let compiler = settings
+        .into_iter()
+        .fold(Compiler::new(), |compiler, (key, value)| {
+            compiler.set(key, value)
+        });
+    compiler
+        .compile(TALLY)
+        .unwrap()
+        .launch([tally_input().into(), vec![0i64; 40].into()])
+        .unwrap()
 }
 
 /// The result and the bins, worked out in Rust.
 fn tally_answer() -> (i64, Vec<i64>) {
     let (mut total, mut bins) = (0, vec![0; 40]);
     for round in 0..2 {
-        tally_input().into_iter().for_each(|x| bins[x as usize] += [3, 1, 4, 1][x as usize & 3] + round);
+        tally_input()
+            .into_iter()
+            .for_each(|x| bins[x as usize] += [3, 1, 4, 1][x as usize & 3] + round);
         total += bins.iter().map(|bin| bin * bin).sum::<i64>();
     }
     (total, bins)
@@ -50,7 +65,10 @@ fn tally_answer() -> (i64, Vec<i64>) {
 
 #[track_caller]
 fn finish_tally(run: &mut Run) -> (i64, Vec<i64>) {
-    (run.finish().unwrap().scalar().unwrap(), run.final_arguments().unwrap()[1].elements().unwrap())
+    (
+        run.finish().unwrap().scalar().unwrap(),
+        run.final_arguments().unwrap()[1].elements().unwrap(),
+    )
 }
 
 /// Takes a few cycles for each of its `n` steps.
@@ -80,7 +98,10 @@ impl Folder {
 
     fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_csa"));
-        command.current_dir(self.0.path()).args(words.split_whitespace()).arg("--json");
+        command
+            .current_dir(self.0.path())
+            .args(words.split_whitespace())
+            .arg("--json");
         command
     }
 
@@ -91,13 +112,28 @@ impl Folder {
         assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{words}");
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(answer["status"], status, "{words}: {answer}");
-        let codes = [("ok", 0), ("extracted", 0), ("error", 1), ("exception", 3), ("cycle-limit", 4), ("deadlock", 4)];
-        assert!(codes.contains(&(status, output.status.code().unwrap())), "{words}: {}", output.status);
+        let codes = [
+            ("ok", 0),
+            ("extracted", 0),
+            ("error", 1),
+            ("exception", 3),
+            ("cycle-limit", 4),
+            ("deadlock", 4),
+        ];
+        assert!(
+            codes.contains(&(status, output.status.code().unwrap())),
+            "{words}: {}",
+            output.status
+        );
         answer
     }
 
     #[track_caller]
     fn refuses(&self, words: &str, code: &str) {
-        assert_eq!(self.csa(words, "error")["diagnostics"][0]["code"], code, "{words}");
+        assert_eq!(
+            self.csa(words, "error")["diagnostics"][0]["code"],
+            code,
+            "{words}"
+        );
     }
 }

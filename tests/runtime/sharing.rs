@@ -6,7 +6,8 @@ fn two_programs_take_turns_and_end_as_they_would_alone() {
     folder.write("q.csa", CHAIN);
     let runs = ["run p.csa a=random:200 bins=zeros:100", "run q.csa n=300"];
     let alone = runs.map(|run| folder.csa(run, "ok"));
-    runs.iter().for_each(|run| drop(folder.csa(&format!("{run} --extract-at 0"), "extracted")));
+    runs.iter()
+        .for_each(|run| drop(folder.csa(&format!("{run} --extract-at 0"), "extracted")));
 
     let shared = folder.csa("share p.csas q.csas --time-slice 100", "ok");
     for (at, alone) in alone.iter().enumerate() {
@@ -17,14 +18,28 @@ fn two_programs_take_turns_and_end_as_they_would_alone() {
     assert_eq!(shared["contexts"][1]["result"], chain_answer(300));
     let number = |value: &Value| value.as_u64().unwrap();
     let [first, second] = alone.map(|run| number(&run["cycles"]["total"]));
-    let (turns, switching) =
-        ([first, second].map(|cycles| cycles.div_ceil(100)), number(&shared["switches"]["cycles"]));
-    assert_eq!(number(&shared["switches"]["count"]), (2 * turns[0] - 1).min(2 * turns[1]));
+    let (turns, switching) = (
+        [first, second].map(|cycles| cycles.div_ceil(100)),
+        number(&shared["switches"]["cycles"]),
+    );
+    assert_eq!(
+        number(&shared["switches"]["count"]),
+        (2 * turns[0] - 1).min(2 * turns[1])
+    );
     assert!(switching > number(&shared["switches"]["count"]));
-    assert_eq!(number(&shared["cycles"]["total"]), first + second + switching);
+    assert_eq!(
+        number(&shared["cycles"]["total"]),
+        first + second + switching
+    );
 
-    assert_eq!(folder.csa("share p.csas --time-slice 100", "ok")["switches"]["count"], 0);
-    folder.csa("share p.csas q.csas --time-slice 100 --max-cycles 500", "cycle-limit");
+    assert_eq!(
+        folder.csa("share p.csas --time-slice 100", "ok")["switches"]["count"],
+        0
+    );
+    folder.csa(
+        "share p.csas q.csas --time-slice 100 --max-cycles 500",
+        "cycle-limit",
+    );
 }
 
 #[test]
@@ -36,6 +51,9 @@ fn one_context_s_exception_does_not_stop_another() {
     let shared = folder.csa("share q.csas p.csas --time-slice 1", "exception");
     assert_eq!(shared["contexts"][0]["exception"]["file"], "q.csa");
     assert_eq!(shared["contexts"][1]["result"], chain_answer(300));
-    let serviced = folder.csa("share q.csas p.csas --time-slice 9 --on-exception supply=5", "ok");
+    let serviced = folder.csa(
+        "share q.csas p.csas --time-slice 9 --on-exception supply=5",
+        "ok",
+    );
     assert_eq!(serviced["contexts"][0]["result"], 5);
 }

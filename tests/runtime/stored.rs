@@ -25,21 +25,42 @@ fn files_of_version_1_give_what_they_always_did() {
         ("resume 1-tiled.csas".to_owned(), Some(319)),
         ("resume 1-unmapped.csas".to_owned(), Some(162)),
         (format!("run 1-graph.dfg {INPUT}"), None),
-        (format!("run 1-program.csa {INPUT} --fabric 1-fabric.toml"), None),
+        (
+            format!("run 1-program.csa {INPUT} --fabric 1-fabric.toml"),
+            None,
+        ),
     ] {
         let answer = folder.csa(&command, "ok");
-        assert_eq!(answer["arrays"]["out"], json!([4, 5, 13, 17, 28, 37, 53, 1]), "{command}");
+        assert_eq!(
+            answer["arrays"]["out"],
+            json!([4, 5, 13, 17, 28, 37, 53, 1]),
+            "{command}"
+        );
         assert_eq!(answer["result"], json!([6, 1.0]), "{command}");
-        assert!(cycles.is_none_or(|cycles| answer["cycles"]["total"] == cycles), "{command}: {answer}");
+        assert!(
+            cycles.is_none_or(|cycles| answer["cycles"]["total"] == cycles),
+            "{command}: {answer}"
+        );
     }
 }
 
 #[test]
 fn a_cluster_of_version_1_gives_what_it_always_did() {
     let folder = folder();
-    for command in ["run 1-cluster.csab mine=zeros:300 --nodes 2 --transfer direct", "resume 1-cluster.csas"] {
+    for command in [
+        "run 1-cluster.csab mine=zeros:300 --nodes 2 --transfer direct",
+        "resume 1-cluster.csas",
+    ] {
         let answer = folder.csa(command, "ok");
-        assert_eq!((&answer["result"], &answer["cycles"]["total"]), (&json!(299 + 1299), &json!(13_777)), "{command}");
-        assert_eq!(answer["arrays"]["theirs"], (1000..1300).collect::<Value>(), "{command}");
+        assert_eq!(
+            (&answer["result"], &answer["cycles"]["total"]),
+            (&json!(299 + 1299), &json!(13_777)),
+            "{command}"
+        );
+        assert_eq!(
+            answer["arrays"]["theirs"],
+            (1000..1300).collect::<Value>(),
+            "{command}"
+        );
     }
 }

@@ -52,8 +52,13 @@ impl Compiled {
                 let circuit = map::unmapped(self.graph, fabric, sources.clone());
                 match circuit.slots() {
                     ..=MOST_SLOTS => Ok(circuit),
-                    slots => Err(Diagnostic::error("too-large", format!("this graph's channels have {slots} slots"))
-                        .help(format!("the limit is {MOST_SLOTS}; use shorter buffers or queues"))),
+                    slots => Err(Diagnostic::error(
+                        "too-large",
+                        format!("this graph's channels have {slots} slots"),
+                    )
+                    .help(format!(
+                        "the limit is {MOST_SLOTS}; use shorter buffers or queues"
+                    ))),
                 }
             }
         }
@@ -68,8 +73,14 @@ pub fn compile(
     place: bool,
 ) -> Result<Compiled, Diagnostic> {
     let finish = |ir: Option<Flat>, graph: Graph| {
-        let configuration = place.then(|| configure(&graph, options, sources)).transpose()?;
-        Ok(Compiled { ir, graph, configuration })
+        let configuration = place
+            .then(|| configure(&graph, options, sources))
+            .transpose()?;
+        Ok(Compiled {
+            ir,
+            graph,
+            configuration,
+        })
     };
     let fabric = &options.fabric;
     let flat = match design {
@@ -77,15 +88,30 @@ pub fn compile(
         Design::Graph(graph) => return finish(None, graph),
     };
     let (latency, memory) = (fabric.latency, fabric.memory.latency);
-    let costs = Costs { multiply: latency.integer_multiply, float: latency.float_add, divide: latency.divide, memory };
+    let costs = Costs {
+        multiply: latency.integer_multiply,
+        float: latency.float_add,
+        divide: latency.divide,
+        memory,
+    };
     let lower_at = |level: Level, most_copies: u32| {
-        let ir = ir::optimise(flat.clone(), PassOptions { level, fast_math: options.fast_math, most_copies, costs })?;
+        let ir = ir::optimise(
+            flat.clone(),
+            PassOptions {
+                level,
+                fast_math: options.fast_math,
+                most_copies,
+                costs,
+            },
+        )?;
         Ok::<_, Diagnostic>((lower::lower(&ir, level, fabric), ir))
     };
     let mut ambition = (options.level == Level::Speed).then_some(MOST_COPIES);
     while let Some(most_copies) = ambition {
         let attempt = lower_at(Level::Speed, most_copies);
-        let added = attempt.as_ref().map_or(most_copies, |(_, ir)| ir.copies_added);
+        let added = attempt
+            .as_ref()
+            .map_or(most_copies, |(_, ir)| ir.copies_added);
         if let Ok((graph, ir)) = attempt
             && map::shortage(&graph, fabric).is_none()
             && let Ok(compiled) = finish(Some(ir), graph)
@@ -94,12 +120,23 @@ pub fn compile(
         }
         ambition = (added > 0).then_some(added / 2);
     }
-    let (graph, ir) = lower_at(if options.level == Level::Plain { Level::Plain } else { Level::Size }, 0)?;
+    let (graph, ir) = lower_at(
+        if options.level == Level::Plain {
+            Level::Plain
+        } else {
+            Level::Size
+        },
+        0,
+    )?;
     finish(Some(ir), graph)
 }
 
 /// Places and routes, and has the result checked.
-pub fn configure(graph: &Graph, options: &CompileOptions, sources: &Sources) -> Result<Configuration, Diagnostic> {
+pub fn configure(
+    graph: &Graph,
+    options: &CompileOptions,
+    sources: &Sources,
+) -> Result<Configuration, Diagnostic> {
     let configuration = map::map(graph, &options.fabric, sources, options.seed)?;
     if let Err(problem) = map::check(graph, &configuration) {
         panic!("the mapper made a wrong configuration: {problem}");
@@ -121,15 +158,38 @@ mod tests {
     #[test]
     fn operators_fire_before_the_last_pe_is_configured() {
         let steps = "let x = (x ^ (x >> 7)) + 1;".repeat(30);
-        let text = format!("fn main() -> u64 {{ loop all = 0 for x in 0..100 {{ {steps} all ^ x }} }}");
-        let (program, mut sources) = (Program { name: "p.csa".to_owned(), text, folder: None }, Sources::default());
-        let kernel = front::kernel(&program, &FrontOptions::default(), &mut sources, &mut Vec::new()).unwrap();
+        let text =
+            format!("fn main() -> u64 {{ loop all = 0 for x in 0..100 {{ {steps} all ^ x }} }}");
+        let (program, mut sources) = (
+            Program {
+                name: "p.csa".to_owned(),
+                text,
+                folder: None,
+            },
+            Sources::default(),
+        );
+        let kernel = front::kernel(
+            &program,
+            &FrontOptions::default(),
+            &mut sources,
+            &mut Vec::new(),
+        )
+        .unwrap();
         let options = CompileOptions::default();
-        let configuration = compile(Design::Kernel(kernel), &options, &sources, true).unwrap().configuration.unwrap();
+        let configuration = compile(Design::Kernel(kernel), &options, &sources, true)
+            .unwrap()
+            .configuration
+            .unwrap();
         let circuit = decode(&configuration.encode()).unwrap();
-        let last_pe = circuit.elements.values().map(|element| element.configured_at).max().unwrap();
+        let last_pe = circuit
+            .elements
+            .values()
+            .map(|element| element.configured_at)
+            .max()
+            .unwrap();
 
-        let mut context = Context::launch(circuit.into(), Vec::new(), RunOptions::default()).unwrap();
+        let mut context =
+            Context::launch(circuit.into(), Vec::new(), RunOptions::default()).unwrap();
         assert_eq!(context.run(last_pe), Stop::Paused);
         assert!(context.counters().firings > 0);
         assert_eq!(context.run(u64::MAX), Stop::Finished);

@@ -35,7 +35,9 @@ pub struct Grid(pub Vec<Axis>);
 
 impl Grid {
     pub fn points(&self) -> usize {
-        self.0.iter().fold(1, |points, axis| points.saturating_mul(axis.values.len()))
+        self.0
+            .iter()
+            .fold(1, |points, axis| points.saturating_mul(axis.values.len()))
     }
 
     /// The position of a point along each axis.
@@ -49,8 +51,14 @@ impl Grid {
 
     /// The names and values of one kind of setting at a point.
     pub fn settings(&self, point: usize, setting: Setting) -> Vec<(String, String)> {
-        let chosen = self.0.iter().zip(self.positions(point)).filter(|(axis, _)| axis.setting == setting);
-        chosen.map(|(axis, position)| (axis.name.clone(), axis.values[position].clone())).collect()
+        let chosen = self
+            .0
+            .iter()
+            .zip(self.positions(point))
+            .filter(|(axis, _)| axis.setting == setting);
+        chosen
+            .map(|(axis, position)| (axis.name.clone(), axis.values[position].clone()))
+            .collect()
     }
 }
 
@@ -93,17 +101,23 @@ impl Sweep<'_> {
     pub fn run(&self, points: &[usize], jobs: usize, count: impl Fn() + Sync) -> Vec<Row> {
         let (next, rows) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let work = || {
-            while let Some(&point) = points.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !(self.is_cancelled)())
+            while let Some(&point) = points
+                .get(next.fetch_add(1, Ordering::Relaxed))
+                .filter(|_| !(self.is_cancelled)())
             {
                 let row = self.row(point);
-                rows.lock().expect("no job panics with the lock").extend(row);
+                rows.lock()
+                    .expect("no job panics with the lock")
+                    .extend(row);
                 count();
             }
         };
         std::thread::scope(|scope| {
             for _ in 1..jobs.min(points.len()) {
                 // A job that cannot start leaves its share to the others.
-                let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+                let _ = std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, work);
             }
             work();
         });
@@ -113,40 +127,96 @@ impl Sweep<'_> {
     }
 
     fn row(&self, point: usize) -> Option<Row> {
-        let row = Row { point, ..Row::default() };
+        let row = Row {
+            point,
+            ..Row::default()
+        };
         let mut context = match self.launch(point) {
             Ok(context) => context,
-            Err(error) => return Some(Row { status: "error", code: error.code, message: error.message, ..row }),
+            Err(error) => {
+                return Some(Row {
+                    status: "error",
+                    code: error.code,
+                    message: error.message,
+                    ..row
+                });
+            }
         };
-        let row = Row { operators: Some(context.circuit().graph.operator_count()), ..row };
+        let row = Row {
+            operators: Some(context.circuit().graph.operator_count()),
+            ..row
+        };
         loop {
-            return Some(match context.run(self.max_cycles.min(context.cycle() + SLICE_CYCLES)) {
-                Stop::Paused if context.cycle() >= self.max_cycles => Row { status: "cycle-limit", ..row },
-                Stop::Paused if (self.is_cancelled)() => return None,
-                Stop::Paused => continue,
-                Stop::Exception(raised) => {
-                    Row { status: "exception", code: raised.kind.name(), message: raised.message, ..row }
-                }
-                Stop::Deadlock(deadlock) => Row { status: "deadlock", message: deadlock.reason, ..row },
-                Stop::Finished => {
-                    let result = context.results().ok().map(|(result, _)| result);
-                    Row { status: "ok", counters: Some(context.counters()), result, ..row }
-                }
-            });
+            return Some(
+                match context.run(self.max_cycles.min(context.cycle() + SLICE_CYCLES)) {
+                    Stop::Paused if context.cycle() >= self.max_cycles => Row {
+                        status: "cycle-limit",
+                        ..row
+                    },
+                    Stop::Paused if (self.is_cancelled)() => return None,
+                    Stop::Paused => continue,
+                    Stop::Exception(raised) => Row {
+                        status: "exception",
+                        code: raised.kind.name(),
+                        message: raised.message,
+                        ..row
+                    },
+                    Stop::Deadlock(deadlock) => Row {
+                        status: "deadlock",
+                        message: deadlock.reason,
+                        ..row
+                    },
+                    Stop::Finished => {
+                        let result = context.results().ok().map(|(result, _)| result);
+                        Row {
+                            status: "ok",
+                            counters: Some(context.counters()),
+                            result,
+                            ..row
+                        }
+                    }
+                },
+            );
         }
     }
 
     fn launch(&self, point: usize) -> Result<Context, Diagnostic> {
-        let name = self.grid.settings(point, Setting::Fabric).pop().map_or("default".to_owned(), |(_, name)| name);
-        let fabric = Fabric::configured(&name, &self.grid.settings(point, Setting::Key), &mut Sources::default())?
-            .side(false)?;
-        let Subject { design, sources, arguments } = (self.prepare)(self.grid.settings(point, Setting::Constant))?;
-        let options = CompileOptions { fabric, ..self.options.clone() };
-        let circuit = compile(design, &options, &sources, !self.unmapped)?.circuit(options.fabric, &sources)?;
+        let name = self
+            .grid
+            .settings(point, Setting::Fabric)
+            .pop()
+            .map_or("default".to_owned(), |(_, name)| name);
+        let fabric = Fabric::configured(
+            &name,
+            &self.grid.settings(point, Setting::Key),
+            &mut Sources::default(),
+        )?
+        .side(false)?;
+        let Subject {
+            design,
+            sources,
+            arguments,
+        } = (self.prepare)(self.grid.settings(point, Setting::Constant))?;
+        let options = CompileOptions {
+            fabric,
+            ..self.options.clone()
+        };
+        let circuit = compile(design, &options, &sources, !self.unmapped)?
+            .circuit(options.fabric, &sources)?;
         let mut cluster: Option<Shape> = None;
         for (name, value) in self.grid.settings(point, Setting::Cluster) {
-            cluster.get_or_insert(Shape::new(1)).set(&name, &value).map_err(bad_cluster)?;
+            cluster
+                .get_or_insert(Shape::new(1))
+                .set(&name, &value)
+                .map_err(bad_cluster)?;
         }
-        Context::launch(Arc::new(circuit), arguments, RunOptions { jitter: None, cluster })
+        Context::launch(
+            Arc::new(circuit),
+            arguments,
+            RunOptions {
+                jitter: None,
+                cluster,
+            },
+        )
     }
 }

@@ -46,7 +46,10 @@ pub fn lower(flat: &Flat, level: Level, fabric: &Fabric) -> Graph {
         level,
         definitions: Definitions::of(body),
         uses: body.use_counts(),
-        graph: Graph { signature: flat.signature.clone(), ..Graph::default() },
+        graph: Graph {
+            signature: flat.signature.clone(),
+            ..Graph::default()
+        },
         scopes: PrimaryMap::new(),
         homes: SecondaryMap::new(),
         imports: FxHashMap::default(),
@@ -96,10 +99,21 @@ impl Lowering<'_> {
             Op::Argument(argument) => Signal::Immediate(Word::Argument(argument)),
             Op::Table(table) => Signal::Immediate(Word::Address(self.table(table))),
             Op::Storage(storage) => {
-                let (element, capacity, span) = (storage.element, storage.capacity, Some(inst.origin.span));
-                let data = StorageData { element, capacity, contents: Vec::new(), scratchpad: false, span };
+                let (element, capacity, span) =
+                    (storage.element, storage.capacity, Some(inst.origin.span));
+                let data = StorageData {
+                    element,
+                    capacity,
+                    contents: Vec::new(),
+                    scratchpad: false,
+                    span,
+                };
                 let storage = self.graph.storages.push(data);
-                self.define(inst.results[1], scope, Signal::Immediate(Word::Capacity(storage)));
+                self.define(
+                    inst.results[1],
+                    scope,
+                    Signal::Immediate(Word::Capacity(storage)),
+                );
                 Signal::Immediate(Word::Address(storage))
             }
             Op::Scalar(op) if keeps_the_word(op) => {
@@ -107,16 +121,31 @@ impl Lowering<'_> {
                 return;
             }
             Op::Scalar(op) => self.compute(Operator::Arithmetic(op), inst, &inst.args, scope),
-            Op::Check(check) => self.compute(Operator::Check(check, self.width(inst.args[0])), inst, &inst.args, scope),
+            Op::Check(check) => self.compute(
+                Operator::Check(check, self.width(inst.args[0])),
+                inst,
+                &inst.args,
+                scope,
+            ),
             Op::Select => {
                 let operator = Operator::Select(self.width(inst.results[0]));
-                self.compute(operator, inst, &[inst.args[0], inst.args[2], inst.args[1]], scope)
+                self.compute(
+                    operator,
+                    inst,
+                    &[inst.args[0], inst.args[2], inst.args[1]],
+                    scope,
+                )
             }
             Op::After => {
                 let tokens = self.get_all(&inst.args, scope);
                 self.join(&tokens, scope).unwrap_or(Signal::number(0))
             }
-            Op::Stride => self.stride(crate::base::value::ScalarType::I64, inst.args[0], inst.args[1], scope),
+            Op::Stride => self.stride(
+                crate::base::value::ScalarType::I64,
+                inst.args[0],
+                inst.args[1],
+                scope,
+            ),
             Op::Access(_) | Op::Fused(_) => return self.access(inst, scope),
             Op::Fence => return self.fence(inst, scope),
             Op::Cluster(op) => return self.call(op, inst, scope),
@@ -124,7 +153,9 @@ impl Lowering<'_> {
             Op::For(this) => return self.counted_loop(inst, this.counting, scope),
             Op::While => return self.while_loop(inst, scope),
             Op::Lanes => {
-                inst.regions.iter().for_each(|lane| self.region(lane, scope));
+                inst.regions
+                    .iter()
+                    .for_each(|lane| self.region(lane, scope));
                 let yields = inst.regions.iter().flat_map(|lane| &lane.yields);
                 return inst
                     .results
@@ -132,7 +163,9 @@ impl Lowering<'_> {
                     .zip(yields)
                     .for_each(|(&result, &value)| self.homes[result] = self.homes[value]);
             }
-            Op::Alloc { .. } | Op::Call { .. } | Op::Claim => unreachable!("`ir::optimise` leaves none of these"),
+            Op::Alloc { .. } | Op::Call { .. } | Op::Claim => {
+                unreachable!("`ir::optimise` leaves none of these")
+            }
         };
         self.define(inst.results[0], scope, signal);
     }
@@ -165,7 +198,8 @@ impl Lowering<'_> {
 fn keeps_the_word(op: ScalarOp) -> bool {
     match op.operation {
         Operation::Convert(to) if !op.ty.is_float() && !to.is_float() => {
-            to.bits() == 64 || to.limits().0 <= op.ty.limits().0 && op.ty.limits().1 <= to.limits().1
+            to.bits() == 64
+                || to.limits().0 <= op.ty.limits().0 && op.ty.limits().1 <= to.limits().1
         }
         operation => operation == Operation::Bitcast,
     }

@@ -69,7 +69,10 @@ impl Signal {
     pub fn input(self) -> Input {
         match self {
             Signal::Immediate(word) => Input::Immediate(word),
-            Signal::First(word) => Input::Channel { from: None, first: vec![word] },
+            Signal::First(word) => Input::Channel {
+                from: None,
+                first: vec![word],
+            },
             Signal::Output(output) => Input::from(output),
         }
     }
@@ -77,13 +80,37 @@ impl Signal {
 
 impl Lowering<'_> {
     /// Inputs past those given are left unconnected.
-    pub(super) fn add(&mut self, operator: Operator, inputs: &[Option<Signal>], scope: Scope) -> Node {
-        let input = |port: usize| inputs.get(port).copied().flatten().map_or(Input::Unused, Signal::input);
+    pub(super) fn add(
+        &mut self,
+        operator: Operator,
+        inputs: &[Option<Signal>],
+        scope: Scope,
+    ) -> Node {
+        let input = |port: usize| {
+            inputs
+                .get(port)
+                .copied()
+                .flatten()
+                .map_or(Input::Unused, Signal::input)
+        };
         let can_raise = matches!(operator, Operator::Check(..) | Operator::Memory(_));
-        let note = self.origin.note.filter(|_| can_raise).map(|note| self.flat.notes[note].clone());
-        let debug = DebugInfo { span: Some(self.origin.span), note, inside: self.scopes[scope].inside };
+        let note = self
+            .origin
+            .note
+            .filter(|_| can_raise)
+            .map(|note| self.flat.notes[note].clone());
+        let debug = DebugInfo {
+            span: Some(self.origin.span),
+            note,
+            inside: self.scopes[scope].inside,
+        };
         let inputs = (0..operator.inputs().len()).map(input).collect();
-        self.graph.nodes.push(NodeData { operator, inputs, scratchpad: None, debug })
+        self.graph.nodes.push(NodeData {
+            operator,
+            inputs,
+            scratchpad: None,
+            debug,
+        })
     }
 
     /// Adds an operator that fires once each time `scope` runs, even if all its operands are immediates.
@@ -124,7 +151,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn trigger(&mut self, scope: Scope) -> Signal {
-        self.scopes[scope].trigger.unwrap_or_else(|| self.as_token(Signal::number(0), Width::Bit, scope))
+        self.scopes[scope]
+            .trigger
+            .unwrap_or_else(|| self.as_token(Signal::number(0), Width::Bit, scope))
     }
 
     /// `home` is `None` for an immediate.
@@ -135,14 +164,24 @@ impl Lowering<'_> {
         if let Some(&known) = self.imports.get(&(signal, scope)) {
             return known;
         }
-        let width = if let Signal::Output(output) = signal { self.graph.width(output) } else { width };
-        let outside = |this: &mut Self, parent: Scope| home.map_or(signal, |_| this.bring(signal, width, home, parent));
+        let width = if let Signal::Output(output) = signal {
+            self.graph.width(output)
+        } else {
+            width
+        };
+        let outside = |this: &mut Self, parent: Scope| {
+            home.map_or(signal, |_| this.bring(signal, width, home, parent))
+        };
         let inside = match self.scopes[scope].entry {
             Entry::Root => match signal {
                 Signal::Immediate(word) => Signal::First(word),
                 _ => unreachable!("a value is used only inside the region that defines it"),
             },
-            Entry::Arm { parent, condition, taken } => {
+            Entry::Arm {
+                parent,
+                condition,
+                taken,
+            } => {
                 let outside = outside(self, parent);
                 Signal::of(self.switch(condition, outside, width, scope), taken.into())
             }
@@ -151,7 +190,10 @@ impl Lowering<'_> {
             }
             Entry::Body { parent, go, .. } => {
                 let outside = outside(self, parent);
-                Signal::of(self.add(Operator::Repeat(width), &[Some(go), Some(outside)], scope), 0)
+                Signal::of(
+                    self.add(Operator::Repeat(width), &[Some(go), Some(outside)], scope),
+                    0,
+                )
             }
             Entry::Header { parent } => {
                 let outside = self.bring(signal, width, home, parent);
@@ -164,11 +206,21 @@ impl Lowering<'_> {
         inside
     }
 
-    pub(super) fn switch(&mut self, control: Signal, value: Signal, width: Width, scope: Scope) -> Node {
+    pub(super) fn switch(
+        &mut self,
+        control: Signal,
+        value: Signal,
+        width: Width,
+        scope: Scope,
+    ) -> Node {
         if let Some(&known) = self.switches.get(&(control, value)) {
             return known;
         }
-        let node = self.add(Operator::Switch(width), &[Some(control), Some(value)], scope);
+        let node = self.add(
+            Operator::Switch(width),
+            &[Some(control), Some(value)],
+            scope,
+        );
         self.switches.insert((control, value), node);
         node
     }
@@ -183,7 +235,10 @@ impl Lowering<'_> {
         }
         while waiting.len() > 1 {
             let group: Vec<Signal> = waiting.drain(..waiting.len().min(4)).collect();
-            waiting.push(Signal::of(self.fire(Operator::All(Width::Bit), &group, scope), 0));
+            waiting.push(Signal::of(
+                self.fire(Operator::All(Width::Bit), &group, scope),
+                0,
+            ));
         }
         waiting.pop()
     }

@@ -17,14 +17,19 @@ pub fn place(graph: &mut Graph, fabric: &Fabric) {
     let mut spare = fabric.count(Class::Storage) / 2;
     for (storage, users) in private_storages(graph) {
         let data = &graph.storages[storage];
-        let bytes = data.capacity.map_or(u64::MAX, |capacity| capacity * data.element.bytes() as u64);
+        let bytes = data
+            .capacity
+            .map_or(u64::MAX, |capacity| capacity * data.element.bytes() as u64);
         if bytes == 0 || bytes > fabric.storage.scratchpad_bytes.into() || users.is_empty() {
             continue;
         }
         let is_written = users
             .iter()
             .any(|&user| matches!(graph.nodes[user].operator, Operator::Memory(memory) if memory.kind.writes()));
-        if spare >= 1 && users.len() <= fabric.storage.scratchpad_operators as usize && !would_queue(graph, &users) {
+        if spare >= 1
+            && users.len() <= fabric.storage.scratchpad_operators as usize
+            && !would_queue(graph, &users)
+        {
             spare -= 1;
             users.iter().for_each(|&user| move_in(graph, user, storage));
         } else if !is_written && spare >= users.len() {
@@ -40,14 +45,15 @@ pub fn place(graph: &mut Graph, fabric: &Fabric) {
 
 /// The storages whose address goes nowhere but to the base of some operators, with those operators.
 fn private_storages(graph: &Graph) -> Vec<(Storage, Vec<Node>)> {
-    let mut users: SecondaryMap<Storage, Option<Vec<Node>>> = SecondaryMap::with_default(Some(Vec::new()));
+    let mut users: SecondaryMap<Storage, Option<Vec<Node>>> =
+        SecondaryMap::with_default(Some(Vec::new()));
     for (node, data) in &graph.nodes {
         for (port, input) in data.inputs.iter().enumerate() {
             let is_base = port == memory_port::BASE && matches!(data.operator, Operator::Memory(_));
             match input {
-                Input::Immediate(Word::Address(storage)) if is_base => {
-                    users[*storage].iter_mut().for_each(|users| users.push(node))
-                }
+                Input::Immediate(Word::Address(storage)) if is_base => users[*storage]
+                    .iter_mut()
+                    .for_each(|users| users.push(node)),
                 Input::Immediate(Word::Address(storage)) => users[*storage] = None,
                 Input::Channel { first, .. } => {
                     if let [Word::Address(storage)] = first[..] {
@@ -58,7 +64,11 @@ fn private_storages(graph: &Graph) -> Vec<(Storage, Vec<Node>)> {
             }
         }
     }
-    graph.storages.keys().filter_map(|storage| Some((storage, users[storage].take()?))).collect()
+    graph
+        .storages
+        .keys()
+        .filter_map(|storage| Some((storage, users[storage].take()?)))
+        .collect()
 }
 
 /// Whether two of them stream in one loop, each wanting a grant every cycle.
@@ -68,11 +78,17 @@ fn would_queue(graph: &Graph, users: &[Node]) -> bool {
         matches!(data.operator, Operator::Memory(memory) if !memory.kind.is_stream())
             && data.inputs[memory_port::AFTER].is_channel()
     };
-    users.iter().filter_map(|&user| graph.nodes[user].debug.inside).any(|inside| {
-        let together: Vec<Node> =
-            users.iter().copied().filter(|&user| graph.nodes[user].debug.inside == Some(inside)).collect();
-        together.len() > 1 && !together.iter().any(is_ordered)
-    })
+    users
+        .iter()
+        .filter_map(|&user| graph.nodes[user].debug.inside)
+        .any(|inside| {
+            let together: Vec<Node> = users
+                .iter()
+                .copied()
+                .filter(|&user| graph.nodes[user].debug.inside == Some(inside))
+                .collect();
+            together.len() > 1 && !together.iter().any(is_ordered)
+        })
 }
 
 fn move_in(graph: &mut Graph, user: Node, storage: Storage) {

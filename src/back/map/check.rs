@@ -14,7 +14,12 @@ pub fn check(graph: &Graph, configuration: &Configuration) -> Result<(), String>
     if (&traced.signature, &traced.storages) != (&graph.signature, &graph.storages) {
         return Err("the signature or the storages differ".to_owned());
     }
-    let origins: Vec<Option<Node>> = configuration.debug.operators.iter().map(|origin| origin.node).collect();
+    let origins: Vec<Option<Node>> = configuration
+        .debug
+        .operators
+        .iter()
+        .map(|origin| origin.node)
+        .collect();
     let mut copies: SecondaryMap<Node, u32> = SecondaryMap::new();
     for (found, origin) in traced.nodes.values().zip(&origins) {
         let Some(node) = *origin else {
@@ -23,12 +28,23 @@ pub fn check(graph: &Graph, configuration: &Configuration) -> Result<(), String>
             }
             return Err(format!("`{}` is not in the graph", found.operator));
         };
-        let expected = graph.nodes.get(node).ok_or_else(|| format!("the graph has no {node}"))?;
+        let expected = graph
+            .nodes
+            .get(node)
+            .ok_or_else(|| format!("the graph has no {node}"))?;
         copies[node] += 1;
         if (found.operator, found.scratchpad) != (expected.operator, expected.scratchpad) {
-            return Err(format!("{node} is `{}`, not `{}`", found.operator, expected.operator));
+            return Err(format!(
+                "{node} is `{}`, not `{}`",
+                found.operator, expected.operator
+            ));
         }
-        for ((input, expected), name) in found.inputs.iter().zip(&expected.inputs).zip(found.operator.inputs()) {
+        for ((input, expected), name) in found
+            .inputs
+            .iter()
+            .zip(&expected.inputs)
+            .zip(found.operator.inputs())
+        {
             if in_graph_terms(&traced, &origins, input).as_ref() != Some(expected) {
                 return Err(format!("the input `{name}` of {node} is not {expected:?}"));
             }
@@ -42,11 +58,23 @@ pub fn check(graph: &Graph, configuration: &Configuration) -> Result<(), String>
 
 /// A traced input, with its producer named as the graph names it and added buffers skipped.
 fn in_graph_terms(traced: &Graph, origins: &[Option<Node>], input: &Input) -> Option<Input> {
-    let Input::Channel { from: Some(from), first } = input else { return Some(input.clone()) };
+    let Input::Channel {
+        from: Some(from),
+        first,
+    } = input
+    else {
+        return Some(input.clone());
+    };
     let mut from = *from;
     for _ in origins {
         if let Some(node) = origins[from.node.index()] {
-            return Some(Input::Channel { from: Some(Output { node, port: from.port }), first: first.clone() });
+            return Some(Input::Channel {
+                from: Some(Output {
+                    node,
+                    port: from.port,
+                }),
+                first: first.clone(),
+            });
         }
         from = match traced.nodes[from.node].inputs.as_slice() {
             [Input::Channel { from, first }] if first.is_empty() => (*from)?,

@@ -32,7 +32,9 @@ struct Load([i64; 6]);
 
 impl Load {
     fn plus(self, other: Load, times: i64) -> Load {
-        Load(std::array::from_fn(|pool| self.0[pool] + times * other.0[pool]))
+        Load(std::array::from_fn(|pool| {
+            self.0[pool] + times * other.0[pool]
+        }))
     }
 
     fn is_within(self, limit: Load) -> bool {
@@ -56,7 +58,13 @@ struct Partition<'a> {
 }
 
 /// The tile of each node. A greater `spacing` leaves more of each tile's steering sites free, for the router's sake.
-pub fn partition(graph: &Graph, fabric: &Fabric, model: &Model, distances: &Distances, spacing: usize) -> Vec<u32> {
+pub fn partition(
+    graph: &Graph,
+    fabric: &Fabric,
+    model: &Model,
+    distances: &Distances,
+    spacing: usize,
+) -> Vec<u32> {
     let (mut units, unit_of) = units(graph);
     let mut channels = Vec::new();
     for (channel, weight) in model.channels().zip(weights(model)) {
@@ -69,23 +77,43 @@ pub fn partition(graph: &Graph, fabric: &Fabric, model: &Model, distances: &Dist
     }
     channels.sort_unstable();
     let loads = vec![Load::default(); fabric.tile_count() as usize];
-    let mut partition = Partition { units, loads, limit: limit(graph, fabric, spacing), distances };
+    let mut partition = Partition {
+        units,
+        loads,
+        limit: limit(graph, fabric, spacing),
+        distances,
+    };
     let groups = partition.groups(channels.into_iter().map(|(_, a, b)| (a, b)));
     partition.seat_groups(&groups);
     partition.refine();
-    unit_of.into_iter().map(|unit| partition.units[unit].tile.expect("every unit is seated")).collect()
+    unit_of
+        .into_iter()
+        .map(|unit| partition.units[unit].tile.expect("every unit is seated"))
+        .collect()
 }
 
 fn units(graph: &Graph) -> (Vec<Unit>, Vec<usize>) {
-    let (mut units, mut of_scratchpad) = (Vec::new(), SecondaryMap::<Storage, Option<usize>>::new());
+    let (mut units, mut of_scratchpad) =
+        (Vec::new(), SecondaryMap::<Storage, Option<usize>>::new());
     let unit_of = |node: Node| {
         let data = &graph.nodes[node];
         if let Some(unit) = data.scratchpad.and_then(|storage| of_scratchpad[storage]) {
             return unit;
         }
-        let is_confined = |pool: &[Class]| data.operator.classes().iter().all(|class| pool.contains(class));
-        units.push(Unit { load: Load(POOLS.map(|pool| is_confined(pool).into())), ties: Vec::new(), tile: None });
-        data.scratchpad.into_iter().for_each(|storage| of_scratchpad[storage] = Some(units.len() - 1));
+        let is_confined = |pool: &[Class]| {
+            data.operator
+                .classes()
+                .iter()
+                .all(|class| pool.contains(class))
+        };
+        units.push(Unit {
+            load: Load(POOLS.map(|pool| is_confined(pool).into())),
+            ties: Vec::new(),
+            tile: None,
+        });
+        data.scratchpad
+            .into_iter()
+            .for_each(|storage| of_scratchpad[storage] = Some(units.len() - 1));
         units.len() - 1
     };
     let unit_of = graph.nodes.keys().map(unit_of).collect();
@@ -98,7 +126,11 @@ fn weights(model: &Model) -> Vec<i64> {
         let urgency = slack.map_or(0.0, |slack| 8.0 / (8.0 + slack as f32));
         1 + (channel.heat * (HOT_WEIGHT + URGENT_WEIGHT * urgency)) as i64
     };
-    model.channels().zip(model.schedule(Accesses::Hit, |_| 0).recurrence_slacks()).map(weight).collect()
+    model
+        .channels()
+        .zip(model.schedule(Accesses::Hit, |_| 0).recurrence_slacks())
+        .map(weight)
+        .collect()
 }
 
 fn limit(graph: &Graph, fabric: &Fabric, spacing: usize) -> Load {
@@ -121,7 +153,10 @@ impl Partition<'_> {
             }
         }
         let mut groups = vec![Vec::new(); self.units.len()];
-        sets.into_labeling().into_iter().enumerate().for_each(|(unit, group)| groups[group].push(unit));
+        sets.into_labeling()
+            .into_iter()
+            .enumerate()
+            .for_each(|(unit, group)| groups[group].push(unit));
         groups.retain(|group| !group.is_empty());
         groups
     }
@@ -129,10 +164,16 @@ impl Partition<'_> {
     /// The largest goes first, and then always the one with the heaviest ties to those that are seated.
     fn seat_groups(&mut self, groups: &[Vec<usize>]) {
         let mut group_of = vec![0; self.units.len()];
-        groups.iter().enumerate().for_each(|(group, units)| units.iter().for_each(|&unit| group_of[unit] = group));
+        groups
+            .iter()
+            .enumerate()
+            .for_each(|(group, units)| units.iter().for_each(|&unit| group_of[unit] = group));
         let mut pull = vec![0; groups.len()];
-        let mut waiting: BinaryHeap<_> =
-            groups.iter().zip(0..).map(|(units, at)| (0, units.len(), Reverse(at))).collect();
+        let mut waiting: BinaryHeap<_> = groups
+            .iter()
+            .zip(0..)
+            .map(|(units, at)| (0, units.len(), Reverse(at)))
+            .collect();
         while let Some((_, _, Reverse(group))) = waiting.pop() {
             let members = &groups[group];
             if self.units[members[0]].tile.is_some() {
@@ -156,10 +197,16 @@ impl Partition<'_> {
             return self.seat(unit, tile);
         }
         let can_yield = |other: &Unit| {
-            let has_integer_site = |tile: u32| self.loads[tile as usize].0[INTEGER] < self.limit.0[INTEGER];
-            other.load.0[STEERING] > other.load.0[INTEGER] && other.tile.is_some_and(has_integer_site)
+            let has_integer_site =
+                |tile: u32| self.loads[tile as usize].0[INTEGER] < self.limit.0[INTEGER];
+            other.load.0[STEERING] > other.load.0[INTEGER]
+                && other.tile.is_some_and(has_integer_site)
         };
-        let evicted = self.units.iter().position(can_yield).expect("the graph has no shortage");
+        let evicted = self
+            .units
+            .iter()
+            .position(can_yield)
+            .expect("the graph has no shortage");
         let tile = self.unseat(evicted);
         self.seat(unit, tile);
         self.seat_alone(evicted);
@@ -171,9 +218,17 @@ impl Partition<'_> {
             for unit in 0..self.units.len() {
                 let home = self.unseat(unit);
                 let load = self.units[unit].load;
-                let near = self.units[unit].ties.iter().filter_map(|&(other, _)| self.units[other].tile);
-                let open = [home].into_iter().chain(near).filter(|&tile| self.has_room(tile, load));
-                let best = open.min_by_key(|&tile| self.cost(unit, tile)).unwrap_or(home);
+                let near = self.units[unit]
+                    .ties
+                    .iter()
+                    .filter_map(|&(other, _)| self.units[other].tile);
+                let open = [home]
+                    .into_iter()
+                    .chain(near)
+                    .filter(|&tile| self.has_room(tile, load));
+                let best = open
+                    .min_by_key(|&tile| self.cost(unit, tile))
+                    .unwrap_or(home);
                 has_moved |= best != home;
                 self.seat(unit, best);
             }
@@ -184,22 +239,34 @@ impl Partition<'_> {
     }
 
     fn best_tile(&self, members: &[usize]) -> Option<u32> {
-        let load = members.iter().fold(Load::default(), |load, &unit| load.plus(self.units[unit].load, 1));
+        let load = members.iter().fold(Load::default(), |load, &unit| {
+            load.plus(self.units[unit].load, 1)
+        });
         let open = (0..self.loads.len() as u32).filter(|&tile| self.has_room(tile, load));
-        open.min_by_key(|&tile| members.iter().map(|&unit| self.cost(unit, tile)).sum::<i64>())
+        open.min_by_key(|&tile| {
+            members
+                .iter()
+                .map(|&unit| self.cost(unit, tile))
+                .sum::<i64>()
+        })
     }
 
     fn has_room(&self, tile: u32, load: Load) -> bool {
-        self.loads[tile as usize].plus(load, 1).is_within(self.limit)
+        self.loads[tile as usize]
+            .plus(load, 1)
+            .is_within(self.limit)
     }
 
     /// Memory is spread over all tiles, so a port is best in the middle of them.
     fn cost(&self, unit: usize, tile: u32) -> i64 {
         let Unit { load, ties, .. } = &self.units[unit];
         let tie = |&(other, weight): &(usize, i64)| {
-            self.units[other].tile.map_or(0, |there| weight * i64::from(self.distances.between(there, tile)))
+            self.units[other].tile.map_or(0, |there| {
+                weight * i64::from(self.distances.between(there, tile))
+            })
         };
-        ties.iter().map(tie).sum::<i64>() + load.0[PORTS] * i64::from(self.distances.to_memory(tile))
+        ties.iter().map(tie).sum::<i64>()
+            + load.0[PORTS] * i64::from(self.distances.to_memory(tile))
     }
 
     fn seat(&mut self, unit: usize, tile: u32) {

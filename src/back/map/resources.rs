@@ -26,12 +26,22 @@ pub struct Shortage {
 fn occupants(graph: &Graph) -> impl Iterator<Item = Node> {
     let mut seen: SecondaryMap<Storage, bool> = SecondaryMap::new();
     let mut is_first = move |storage: Storage| !std::mem::replace(&mut seen[storage], true);
-    graph.nodes.iter().filter(move |(_, data)| data.scratchpad.is_none_or(&mut is_first)).map(|(node, _)| node)
+    graph
+        .nodes
+        .iter()
+        .filter(move |(_, data)| data.scratchpad.is_none_or(&mut is_first))
+        .map(|(node, _)| node)
 }
 
 /// The occupants that can sit in no other class.
 pub fn confined_to(graph: &Graph, classes: &[Class]) -> impl Iterator<Item = Node> {
-    occupants(graph).filter(|&node| graph.nodes[node].operator.classes().iter().all(|class| classes.contains(class)))
+    occupants(graph).filter(|&node| {
+        graph.nodes[node]
+            .operator
+            .classes()
+            .iter()
+            .all(|class| classes.contains(class))
+    })
 }
 
 /// How many sites of these classes a graph needs.
@@ -42,15 +52,30 @@ pub fn demand(graph: &Graph, classes: &[Class]) -> usize {
 /// The sets of classes that some operator is confined to.
 pub const POOLS: [&[Class]; 6] = {
     use Class::*;
-    [&[Integer], &[Control, Integer], &[Multiplier], &[Float], &[Storage], &[Port]]
+    [
+        &[Integer],
+        &[Control, Integer],
+        &[Multiplier],
+        &[Float],
+        &[Storage],
+        &[Port],
+    ]
 };
 
 fn shortages(graph: &Graph, fabric: &Fabric) -> Vec<Shortage> {
     let count = |classes: &'static [Class]| {
         let present = classes.iter().map(|&class| fabric.count(class)).sum();
-        Shortage { classes, needed: demand(graph, classes), present }
+        Shortage {
+            classes,
+            needed: demand(graph, classes),
+            present,
+        }
     };
-    let mut short: Vec<Shortage> = POOLS.into_iter().map(count).filter(|it| it.needed > it.present).collect();
+    let mut short: Vec<Shortage> = POOLS
+        .into_iter()
+        .map(count)
+        .filter(|it| it.needed > it.present)
+        .collect();
     short.sort_by(|a, b| (b.needed * a.present).cmp(&(a.needed * b.present)));
     short
 }
@@ -69,20 +94,45 @@ pub fn check_fit(graph: &Graph, fabric: &Fabric, sources: &Sources) -> Result<()
     for (node, data) in &graph.nodes {
         let mut sizes = vec![];
         if let Operator::Buffer(_, slots) = data.operator {
-            sizes.push(("slots in a buffer", u64::from(slots), fabric.storage.buffer_tokens, "storage.buffer_tokens"));
+            sizes.push((
+                "slots in a buffer",
+                u64::from(slots),
+                fabric.storage.buffer_tokens,
+                "storage.buffer_tokens",
+            ));
         }
         if let Some(storage) = data.scratchpad {
             hosted[storage] += 1;
             let (held, pe) = (&graph.storages[storage], fabric.storage);
-            let bytes = held.capacity.unwrap_or(0).saturating_mul(held.element.bytes() as u64);
-            sizes.push(("bytes in a scratchpad", bytes, pe.scratchpad_bytes, "storage.scratchpad_bytes"));
+            let bytes = held
+                .capacity
+                .unwrap_or(0)
+                .saturating_mul(held.element.bytes() as u64);
+            sizes.push((
+                "bytes in a scratchpad",
+                bytes,
+                pe.scratchpad_bytes,
+                "storage.scratchpad_bytes",
+            ));
             let key = "storage.scratchpad_operators";
-            sizes.push(("operators on a scratchpad", u64::from(hosted[storage]), pe.scratchpad_operators, key));
+            sizes.push((
+                "operators on a scratchpad",
+                u64::from(hosted[storage]),
+                pe.scratchpad_operators,
+                key,
+            ));
         }
         sizes.extend(first_token_sizes(graph, fabric, node));
-        if let Some((what, needed, present, key)) = sizes.into_iter().find(|size| size.1 > u64::from(size.2)) {
-            let error = does_not_fit(fabric, what, needed, u64::from(present)).help(format!("raise `{key}`"));
-            return Err(data.debug.span.into_iter().fold(error, |error, span| error.label(span, "needed here")));
+        if let Some((what, needed, present, key)) =
+            sizes.into_iter().find(|size| size.1 > u64::from(size.2))
+        {
+            let error = does_not_fit(fabric, what, needed, u64::from(present))
+                .help(format!("raise `{key}`"));
+            return Err(data
+                .debug
+                .span
+                .into_iter()
+                .fold(error, |error, span| error.label(span, "needed here")));
         }
     }
     Ok(())
@@ -94,15 +144,27 @@ type Size = (&'static str, u64, u32, &'static str);
 fn first_token_sizes(graph: &Graph, fabric: &Fabric, node: Node) -> impl Iterator<Item = Size> {
     let consumer = graph.nodes[node].operator;
     graph.nodes[node].inputs.iter().filter_map(move |input| {
-        let Input::Channel { from, first } = input else { return None };
+        let Input::Channel { from, first } = input else {
+            return None;
+        };
         let (room, width) = match *from {
-            Some(from) => {
-                (fabric.channel_capacity(graph.nodes[from.node].operator, from.port, consumer, 0), graph.width(from))
-            }
+            Some(from) => (
+                fabric.channel_capacity(graph.nodes[from.node].operator, from.port, consumer, 0),
+                graph.width(from),
+            ),
             None => (fabric.queue(consumer, Width::Word), Width::Word),
         };
-        let key = if width == Width::Bit { "queues.bit" } else { "queues.word" };
-        Some(("slots for a channel's first tokens", first.len() as u64, room, key))
+        let key = if width == Width::Bit {
+            "queues.bit"
+        } else {
+            "queues.word"
+        };
+        Some((
+            "slots for a channel's first tokens",
+            first.len() as u64,
+            room,
+            key,
+        ))
     })
 }
 
@@ -116,7 +178,11 @@ fn does_not_fit(fabric: &Fabric, what: &str, needed: u64, present: u64) -> Diagn
 }
 
 fn name(classes: &[Class]) -> &'static str {
-    if let [class] = classes { class.description() } else { "control or integer PEs" }
+    if let [class] = classes {
+        class.description()
+    } else {
+        "control or integer PEs"
+    }
 }
 
 fn explain(graph: &Graph, fabric: &Fabric, sources: &Sources, worst: Shortage) -> Diagnostic {
@@ -124,18 +190,36 @@ fn explain(graph: &Graph, fabric: &Fabric, sources: &Sources, worst: Shortage) -
     let mut error = does_not_fit(fabric, what, worst.needed as u64, worst.present as u64);
     let spans = confined_to(graph, worst.classes).filter_map(|node| graph.nodes[node].debug.span);
     for (span, count) in busiest_lines(spans, sources) {
-        error = error.label(span, format!("this line uses {count} of the {} {what}", worst.needed));
+        error = error.label(
+            span,
+            format!("this line uses {count} of the {} {what}", worst.needed),
+        );
     }
-    for other in shortages(graph, fabric).into_iter().filter(|other| *other != worst) {
-        error = error.help(format!("it also needs {} {}, of {}", other.needed, name(other.classes), other.present));
+    for other in shortages(graph, fabric)
+        .into_iter()
+        .filter(|other| *other != worst)
+    {
+        error = error.help(format!(
+            "it also needs {} {}, of {}",
+            other.needed,
+            name(other.classes),
+            other.present
+        ));
     }
-    let has_room = |name: &&str| Fabric::built_in(name).is_some_and(|larger| shortage(graph, &larger).is_none());
-    let larger = match Fabric::names().filter(|&name| name != fabric.name).find(has_room) {
+    let has_room = |name: &&str| {
+        Fabric::built_in(name).is_some_and(|larger| shortage(graph, &larger).is_none())
+    };
+    let larger = match Fabric::names()
+        .filter(|&name| name != fabric.name)
+        .find(has_room)
+    {
         Some(name) => format!("use `--fabric {name}`, which has enough"),
         None if worst.classes == [Class::Port] => "raise `memory.ports`".to_owned(),
         None => "raise `grid.rows` and `grid.columns`".to_owned(),
     };
-    error.help(format!("ask for fewer lanes or less unrolling, or {larger}"))
+    error.help(format!(
+        "ask for fewer lanes or less unrolling, or {larger}"
+    ))
 }
 
 /// The lines with most of `spans`: the first span on each, and their number.

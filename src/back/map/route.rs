@@ -25,7 +25,11 @@ const HISTORY_COST: u64 = 4;
 const MOST_CROWDING_COST: u64 = 1 << 14;
 
 pub fn route(fabric: &Fabric, model: &Model, placement: &Placement, delays: Vec<u32>) -> Wiring {
-    let mut wiring = Wiring { trees: bare_trees(model, placement, &delays), delays, usage: Usage::new(fabric) };
+    let mut wiring = Wiring {
+        trees: bare_trees(model, placement, &delays),
+        delays,
+        usage: Usage::new(fabric),
+    };
     let mut router = Router {
         urgencies: &placement.urgencies,
         history: vec![0; wiring.usage.bundles()],
@@ -38,7 +42,12 @@ pub fn route(fabric: &Fabric, model: &Model, placement: &Placement, delays: Vec<
     let (mut least, mut least_at) = (usize::MAX, 0);
     for round in 0..MOST_ROUNDS {
         for tree in &mut wiring.trees {
-            if round == 0 || tree.hops.iter().any(|hop| wiring.usage.free(hop.bundle) < 0) {
+            if round == 0
+                || tree
+                    .hops
+                    .iter()
+                    .any(|hop| wiring.usage.free(hop.bundle) < 0)
+            {
                 router.reroute(tree, &mut wiring.usage);
             }
         }
@@ -63,10 +72,25 @@ pub fn route(fabric: &Fabric, model: &Model, placement: &Placement, delays: Vec<
 fn bare_trees(model: &Model, placement: &Placement, delays: &[u32]) -> Vec<Tree> {
     let cell = |node: Node| placement.places[node.index()].cell;
     let mut trees = BTreeMap::new();
-    for (channel, data) in model.channels().enumerate().filter(|&(channel, _)| delays[channel] == 0) {
+    for (channel, data) in model
+        .channels()
+        .enumerate()
+        .filter(|&(channel, _)| delays[channel] == 0)
+    {
         let (output, width, root) = (data.from, data.width, cell(data.from.node));
-        let tree = trees.entry(output).or_insert(Tree { output, width, root, hops: Vec::new(), taps: Vec::new() });
-        tree.taps.push(Tap { channel, cell: cell(data.sink.node), after: None, staged: false });
+        let tree = trees.entry(output).or_insert(Tree {
+            output,
+            width,
+            root,
+            hops: Vec::new(),
+            taps: Vec::new(),
+        });
+        tree.taps.push(Tap {
+            channel,
+            cell: cell(data.sink.node),
+            after: None,
+            staged: false,
+        });
     }
     let rank = |tap: &Tap| Reverse((16.0 * placement.urgencies[tap.channel]) as u32);
     let mut trees: Vec<Tree> = trees.into_values().collect();
@@ -109,7 +133,9 @@ struct Router<'a> {
 
 impl Router<'_> {
     fn reroute(&mut self, tree: &mut Tree, usage: &mut Usage) {
-        tree.hops.drain(..).for_each(|hop| usage.release(hop.bundle));
+        tree.hops
+            .drain(..)
+            .for_each(|hop| usage.release(hop.bundle));
         for at in 0..tree.taps.len() {
             self.find_path(tree, tree.taps[at], usage);
             tree.taps[at].after = self.lay_path(tree, tree.taps[at].cell, usage);
@@ -120,24 +146,44 @@ impl Router<'_> {
     fn find_path(&mut self, tree: &Tree, tap: Tap, usage: &Usage) {
         let hop_cost = TRACK_COST / 2 + (URGENT_HOP_COST * self.urgencies[tap.channel]) as u64;
         // A slight overestimate, which keeps the search narrow.
-        let estimate = |cell: Cell| u64::from(cell.distance(tap.cell)) * (hop_cost + TRACK_COST + 2);
+        let estimate =
+            |cell: Cell| u64::from(cell.distance(tap.cell)) * (hop_cost + TRACK_COST + 2);
         let margin = self.margin;
         let between = |at: u16, a: u16, b: u16| at + margin >= a.min(b) && at <= a.max(b) + margin;
         let in_box = |cell: &Cell| {
-            between(cell.row, tree.root.row, tap.cell.row) && between(cell.column, tree.root.column, tap.cell.column)
+            between(cell.row, tree.root.row, tap.cell.row)
+                && between(cell.column, tree.root.column, tap.cell.column)
         };
         self.search += 1;
         self.frontier.clear();
         let reach = |router: &mut Self, cell: Cell, cost: u64, arrival: Arrival| {
             let visit = &mut router.visits[usage.grid.index(cell)];
             if visit.search != router.search || cost < visit.cost {
-                *visit = Visit { search: router.search, cost, arrival: Some(arrival) };
-                router.frontier.push(Reverse((cost + estimate(cell), cell.distance(tap.cell), cell)));
+                *visit = Visit {
+                    search: router.search,
+                    cost,
+                    arrival: Some(arrival),
+                };
+                router.frontier.push(Reverse((
+                    cost + estimate(cell),
+                    cell.distance(tap.cell),
+                    cell,
+                )));
             }
         };
         reach(self, tree.root, 0, Arrival::OnTree(None));
-        for (at, hop) in tree.hops.iter().enumerate().filter(|(_, hop)| in_box(&hop.end)) {
-            reach(self, hop.end, u64::from(hop.depth) * hop_cost, Arrival::OnTree(Some(at)));
+        for (at, hop) in tree
+            .hops
+            .iter()
+            .enumerate()
+            .filter(|(_, hop)| in_box(&hop.end))
+        {
+            reach(
+                self,
+                hop.end,
+                u64::from(hop.depth) * hop_cost,
+                Arrival::OnTree(Some(at)),
+            );
         }
         while let Some(Reverse((total, 1.., cell))) = self.frontier.pop() {
             let cost = self.visits[usage.grid.index(cell)].cost;
@@ -146,7 +192,15 @@ impl Router<'_> {
             }
             for toward in Direction::ALL {
                 if let Some(next) = usage.neighbour(cell, toward).filter(in_box) {
-                    let step = hop_cost + self.price(Bundle { cell, toward, width: tree.width }, usage);
+                    let step = hop_cost
+                        + self.price(
+                            Bundle {
+                                cell,
+                                toward,
+                                width: tree.width,
+                            },
+                            usage,
+                        );
                     reach(self, next, cost + step, Arrival::Heading(toward));
                 }
             }
@@ -154,7 +208,10 @@ impl Router<'_> {
     }
 
     fn price(&self, bundle: Bundle, usage: &Usage) -> u64 {
-        let (free, price) = (usage.free(bundle), TRACK_COST + self.history[usage.index(bundle)]);
+        let (free, price) = (
+            usage.free(bundle),
+            TRACK_COST + self.history[usage.index(bundle)],
+        );
         match free {
             2.. => price,
             // The last track is best left to a channel that has no other way.
@@ -167,12 +224,25 @@ impl Router<'_> {
     fn lay_path(&self, tree: &mut Tree, mut cell: Cell, usage: &mut Usage) -> Option<usize> {
         let mut steps = Vec::new();
         let mut after = loop {
-            match self.visits[usage.grid.index(cell)].arrival.expect("the search reached it") {
+            match self.visits[usage.grid.index(cell)]
+                .arrival
+                .expect("the search reached it")
+            {
                 Arrival::OnTree(hop) => break hop,
                 Arrival::Heading(toward) => {
                     let end = cell;
-                    cell = usage.grid.neighbour(end, toward.opposite()).expect("the search came from there");
-                    steps.push((Bundle { cell, toward, width: tree.width }, end));
+                    cell = usage
+                        .grid
+                        .neighbour(end, toward.opposite())
+                        .expect("the search came from there");
+                    steps.push((
+                        Bundle {
+                            cell,
+                            toward,
+                            width: tree.width,
+                        },
+                        end,
+                    ));
                 }
             }
         };
@@ -180,7 +250,13 @@ impl Router<'_> {
             usage.take(bundle);
             let before = tree.depth(after);
             let staged = before > 0 && before.is_multiple_of(usage.tracks.hops_per_cycle);
-            tree.hops.push(Hop { after, bundle, end, depth: before + 1, staged });
+            tree.hops.push(Hop {
+                after,
+                bundle,
+                end,
+                depth: before + 1,
+                staged,
+            });
             after = Some(tree.hops.len() - 1);
         }
         after

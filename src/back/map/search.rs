@@ -16,10 +16,34 @@ use crate::machine::graph::throughput::{Accesses, Model};
 
 /// From the fastest to the most routable: whether to add buffers, and how to place.
 const STYLES: [(bool, Style); 4] = [
-    (true, Style { timing: 128.0, spacing: 1 }),
-    (true, Style { timing: 64.0, spacing: 2 }),
-    (false, Style { timing: 0.0, spacing: 3 }),
-    (false, Style { timing: 0.0, spacing: 6 }),
+    (
+        true,
+        Style {
+            timing: 128.0,
+            spacing: 1,
+        },
+    ),
+    (
+        true,
+        Style {
+            timing: 64.0,
+            spacing: 2,
+        },
+    ),
+    (
+        false,
+        Style {
+            timing: 0.0,
+            spacing: 3,
+        },
+    ),
+    (
+        false,
+        Style {
+            timing: 0.0,
+            spacing: 6,
+        },
+    ),
 ];
 /// A loss that is not worth another try.
 const SMALL_LOSS: f32 = 0.01;
@@ -39,15 +63,20 @@ pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Result<Design, Box<D
     let (mut random, distances) = (ChaCha8Rng::seed_from_u64(seed), Distances::new(fabric));
     let fabric = &distances.with_remote_memory(fabric);
     let (mut routed, mut congested) = (Vec::new(), Vec::new());
-    let (mut level, tries) = (0, (PLACEMENT_BUDGET / graph.nodes.len().max(1)).min(MOST_TRIES));
-    while let Some(&(with_buffers, style)) =
-        STYLES.get(level).filter(|(with_buffers, _)| *with_buffers || routed.is_empty())
+    let (mut level, tries) = (
+        0,
+        (PLACEMENT_BUDGET / graph.nodes.len().max(1)).min(MOST_TRIES),
+    );
+    while let Some(&(with_buffers, style)) = STYLES
+        .get(level)
+        .filter(|(with_buffers, _)| *with_buffers || routed.is_empty())
     {
         let (design, loss) = attempt(graph, fabric, &distances, with_buffers, style, &mut random);
         let Some(loss) = loss else {
             congested.push(design);
             // With few tracks it is partly luck, so the last style gets the tries that speed did not.
-            level += usize::from(level + 1 < STYLES.len() || congested.len() >= STYLES.len() + tries);
+            level +=
+                usize::from(level + 1 < STYLES.len() || congested.len() >= STYLES.len() + tries);
             continue;
         };
         routed.push((design, loss.to_stages + loss.to_room));
@@ -57,9 +86,14 @@ pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Result<Design, Box<D
             break;
         }
     }
-    let best = routed.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map(|(design, _)| design);
+    let best = routed
+        .into_iter()
+        .min_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|(design, _)| design);
     best.ok_or_else(|| {
-        let least = congested.into_iter().min_by_key(|design| design.wiring.congested().count());
+        let least = congested
+            .into_iter()
+            .min_by_key(|design| design.wiring.congested().count());
         Box::new(least.expect("there was an attempt"))
     })
 }
@@ -75,13 +109,27 @@ fn attempt(
 ) -> (Design, Option<Loss>) {
     let (own_nodes, mut tiles) = (graph.nodes.len(), vec![0; graph.nodes.len()]);
     if fabric.is_tiled() {
-        tiles = partition(graph, fabric, &Model::new(graph, fabric), distances, style.spacing);
+        tiles = partition(
+            graph,
+            fabric,
+            &Model::new(graph, fabric),
+            distances,
+            style.spacing,
+        );
     }
     let graph = match with_buffers {
-        true => buffers::insert(graph, fabric, &distances.of_channels(graph, &tiles), &mut tiles),
+        true => buffers::insert(
+            graph,
+            fabric,
+            &distances.of_channels(graph, &tiles),
+            &mut tiles,
+        ),
         false => graph.clone(),
     };
-    let (model, delays) = (Model::new(&graph, fabric), distances.of_channels(&graph, &tiles));
+    let (model, delays) = (
+        Model::new(&graph, fabric),
+        distances.of_channels(&graph, &tiles),
+    );
     let placement = match fabric.is_tiled() {
         true => place_in_tiles(&graph, fabric, &model, (&tiles, &delays), style, random),
         false => place(&graph, fabric, &model, style, random),
@@ -90,8 +138,21 @@ fn attempt(
     let routes = wiring.congested().next().is_none();
     let loss = routes.then(|| {
         let stages = wiring.stages();
-        let to_stages = model.schedule(Accesses::Hit, |at| stages[at]).slowdown(&model.schedule(Accesses::Hit, |_| 0));
-        Loss { to_stages, to_room: stages::match_slack(&model, &mut wiring) }
+        let to_stages = model
+            .schedule(Accesses::Hit, |at| stages[at])
+            .slowdown(&model.schedule(Accesses::Hit, |_| 0));
+        Loss {
+            to_stages,
+            to_room: stages::match_slack(&model, &mut wiring),
+        }
     });
-    (Design { graph, own_nodes, places: placement.places, wiring }, loss)
+    (
+        Design {
+            graph,
+            own_nodes,
+            places: placement.places,
+            wiring,
+        },
+        loss,
+    )
 }

@@ -68,12 +68,19 @@ pub struct Usage {
 impl Usage {
     pub fn new(fabric: &Fabric) -> Usage {
         let tile = fabric.is_tiled().then(|| fabric.tile_size());
-        Usage { grid: fabric.grid, tracks: fabric.tracks, tile, used: vec![0; 8 * fabric.grid.area()] }
+        Usage {
+            grid: fabric.grid,
+            tracks: fabric.tracks,
+            tile,
+            used: vec![0; 8 * fabric.grid.area()],
+        }
     }
 
     /// Where tracks lead: never to another tile.
     pub fn neighbour(&self, cell: Cell, toward: Direction) -> Option<Cell> {
-        self.grid.neighbour(cell, toward).filter(|&next| self.tile.is_none_or(|tile| tile.joins(cell, next)))
+        self.grid
+            .neighbour(cell, toward)
+            .filter(|&next| self.tile.is_none_or(|tile| tile.joins(cell, next)))
     }
 
     pub fn bundles(&self) -> usize {
@@ -112,14 +119,21 @@ pub struct Wiring {
 impl Wiring {
     /// The hops that share a bundle with too many others, each with its tree.
     pub fn congested(&self) -> impl Iterator<Item = (&Tree, &Hop)> {
-        let hops = self.trees.iter().flat_map(|tree| tree.hops.iter().map(move |hop| (tree, hop)));
+        let hops = self
+            .trees
+            .iter()
+            .flat_map(|tree| tree.hops.iter().map(move |hop| (tree, hop)));
         hops.filter(|(_, hop)| self.usage.free(hop.bundle) < 0)
     }
 
     /// For each channel. Cycles in the packet network count as stages.
     pub fn stages(&self) -> Vec<u32> {
         let mut stages = self.delays.clone();
-        for (tree, &tap) in self.trees.iter().flat_map(|tree| tree.taps.iter().map(move |tap| (tree, tap))) {
+        for (tree, &tap) in self
+            .trees
+            .iter()
+            .flat_map(|tree| tree.taps.iter().map(move |tap| (tree, tap)))
+        {
             let on_the_way = tree.path(tap).filter(|&hop| tree.hops[hop].staged).count();
             stages[tap.channel] = on_the_way as u32 + u32::from(tap.staged);
         }

@@ -32,20 +32,33 @@ impl Page {
             let area = first_line(file).trim_start_matches("# ");
             file.split("\n## ").skip(1).map(move |section| {
                 let code = first_line(section);
-                Page { code, area, markdown: section[code.len()..].trim() }
+                Page {
+                    code,
+                    area,
+                    markdown: section[code.len()..].trim(),
+                }
             })
         })
     }
 
     /// Also takes the code as a diagnostic prints it: `error[unknown-name]:`.
     pub fn find(given: &str) -> Result<Page, Diagnostic> {
-        let code = given.split(['[', ']']).nth(1).unwrap_or(given).trim().to_lowercase().replace(['_', ' '], "-");
+        let code = given
+            .split(['[', ']'])
+            .nth(1)
+            .unwrap_or(given)
+            .trim()
+            .to_lowercase()
+            .replace(['_', ' '], "-");
         Page::all().find(|page| page.code == code).ok_or_else(|| {
             let codes = || Page::all().map(|page| page.code);
-            let guess =
-                nearest(&code, codes()).or_else(|| codes().find(|known| code.len() > 2 && known.contains(&code)));
-            let mut error = Diagnostic::error("unknown-code", format!("there is no code `{given}`"));
-            error.helps.extend(guess.map(|guess| format!("did you mean `{guess}`?")));
+            let guess = nearest(&code, codes())
+                .or_else(|| codes().find(|known| code.len() > 2 && known.contains(&code)));
+            let mut error =
+                Diagnostic::error("unknown-code", format!("there is no code `{given}`"));
+            error
+                .helps
+                .extend(guess.map(|guess| format!("did you mean `{guess}`?")));
             error.help("`csa explain` alone lists them all")
         })
     }
@@ -62,7 +75,15 @@ impl Page {
             if line.starts_with("```") {
                 in_example = !in_example;
             } else {
-                text.extend([if in_example && !line.is_empty() { "    " } else { "" }, line, "\n"]);
+                text.extend([
+                    if in_example && !line.is_empty() {
+                        "    "
+                    } else {
+                        ""
+                    },
+                    line,
+                    "\n",
+                ]);
             }
         }
         text

@@ -17,12 +17,19 @@ pub struct Span {
 
 impl Span {
     pub fn new(file: File, start: usize, end: usize) -> Span {
-        Span { file, start: start as u32, end: end as u32 }
+        Span {
+            file,
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     /// From the start of `self` to the end of `last`.
     pub fn to(self, last: Span) -> Span {
-        Span { end: last.end.max(self.end), ..self }
+        Span {
+            end: last.end.max(self.end),
+            ..self
+        }
     }
 }
 
@@ -56,8 +63,15 @@ impl Sources {
     /// Drops a byte-order mark and turns CRLF and CR into LF, so that later stages know one kind of line.
     /// Spans refer to the text as [`Sources::text`] gives it.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> File {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
-        self.files.push(SourceFile { name: name.into(), text })
+        let text = text
+            .strip_prefix('\u{feff}')
+            .unwrap_or(text)
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
+        self.files.push(SourceFile {
+            name: name.into(),
+            text,
+        })
     }
 
     pub fn name(&self, file: File) -> &str {
@@ -72,7 +86,10 @@ impl Sources {
     pub fn range(&self, span: Span) -> std::ops::Range<usize> {
         let text = self.text(span.file);
         let start = text.floor_char_boundary(span.start as usize);
-        start..text.ceil_char_boundary((span.end as usize).min(text.len())).max(start)
+        start
+            ..text
+                .ceil_char_boundary((span.end as usize).min(text.len()))
+                .max(start)
     }
 
     pub fn snippet(&self, span: Span) -> &str {
@@ -100,7 +117,10 @@ mod tests {
             let mut sources = Sources::default();
             let file = sources.add("a.csa", &format!("\u{feff}one{newline}größe x"));
             let at = sources.text(file).find('x').unwrap();
-            assert_eq!(sources.position(Span::new(file, at, at + 1)).to_string(), "a.csa:2:7");
+            assert_eq!(
+                sources.position(Span::new(file, at, at + 1)).to_string(),
+                "a.csa:2:7"
+            );
         }
     }
 

@@ -95,14 +95,18 @@ impl Operation {
     }
 
     pub fn name(self) -> &'static str {
-        NAMES.iter().find(|(operation, _)| *operation == self).map_or("convert", |(_, name)| name)
+        NAMES
+            .iter()
+            .find(|(operation, _)| *operation == self)
+            .map_or("convert", |(_, name)| name)
     }
 
     #[inline(always)]
     pub const fn arity(self) -> usize {
         match self {
             Fma => 3,
-            Neg | Not | Abs | Sqrt | Floor | Ceil | Trunc | Nearest | Clz | Ctz | Popcount | Convert(_) | Bitcast => 1,
+            Neg | Not | Abs | Sqrt | Floor | Ceil | Trunc | Nearest | Clz | Ctz | Popcount
+            | Convert(_) | Bitcast => 1,
             _ => 2,
         }
     }
@@ -114,7 +118,10 @@ impl Operation {
     /// This operation on operands of type `ty`.
     #[inline(always)]
     pub const fn on(self, ty: ScalarType) -> ScalarOp {
-        ScalarOp { operation: self, ty }
+        ScalarOp {
+            operation: self,
+            ty,
+        }
     }
 }
 
@@ -131,7 +138,9 @@ impl ScalarOp {
         let ty = self.ty;
         match self.operation {
             Eq | Ne => true,
-            Add | Sub | Mul | Div | Min | Max | Lt | Le | Gt | Ge | Neg | Abs => ty != ScalarType::Bool,
+            Add | Sub | Mul | Div | Min | Max | Lt | Le | Gt | Ge | Neg | Abs => {
+                ty != ScalarType::Bool
+            }
             Rem | Shl | Shr | Rotl | Rotr | Clz | Ctz | Popcount => ty.is_integer(),
             And | Or | Xor | Not => !ty.is_float(),
             Copysign | Fma | Sqrt | Floor | Ceil | Trunc | Nearest => ty.is_float(),
@@ -175,23 +184,36 @@ impl ScalarOp {
 impl std::fmt::Display for ScalarOp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}.{}", self.operation.name(), self.ty)?;
-        if let Convert(to) = self.operation { write!(f, ".{to}") } else { Ok(()) }
+        if let Convert(to) = self.operation {
+            write!(f, ".{to}")
+        } else {
+            Ok(())
+        }
     }
 }
 
 #[inline(always)]
 fn on_integers(operation: Operation, ty: ScalarType, a: u64, b: u64) -> Result<u64, ExceptionKind> {
     let (bits, signed) = (ty.bits(), ty.is_signed());
-    let less = |x: u64, y: u64| if signed { (x as i64) < (y as i64) } else { x < y };
+    let less = |x: u64, y: u64| {
+        if signed {
+            (x as i64) < (y as i64)
+        } else {
+            x < y
+        }
+    };
     let count = b as u32 & (bits - 1);
     let unsigned = a & (u64::MAX >> (64 - bits));
-    let rotate_left = |count: u32| ty.wrap(unsigned << count | unsigned >> (count.wrapping_neg() & (bits - 1)));
+    let rotate_left =
+        |count: u32| ty.wrap(unsigned << count | unsigned >> (count.wrapping_neg() & (bits - 1)));
     Ok(match operation {
         Add => ty.wrap(a.wrapping_add(b)),
         Sub => ty.wrap(a.wrapping_sub(b)),
         Mul => ty.wrap(a.wrapping_mul(b)),
         Div | Rem if b == 0 => return Err(ExceptionKind::DivideByZero),
-        Div if signed && b == u64::MAX && a == ty.limits().0 as u64 => return Err(ExceptionKind::Overflow),
+        Div if signed && b == u64::MAX && a == ty.limits().0 as u64 => {
+            return Err(ExceptionKind::Overflow);
+        }
         Div if signed => (a as i64).wrapping_div(b as i64) as u64,
         Div => a / b,
         Rem if signed => (a as i64).wrapping_rem(b as i64) as u64,
@@ -277,7 +299,9 @@ fn on_floats(operation: Operation, ty: ScalarType, a: u64, b: u64, c: u64) -> u6
         Gt => u64::from(x > y),
         Ge => u64::from(x >= y),
         Copysign => a & !sign | b & sign,
-        Fma if ty == ScalarType::F32 => ty.float_word(f64::from((x as f32).mul_add(y as f32, ty.float(c) as f32))),
+        Fma if ty == ScalarType::F32 => {
+            ty.float_word(f64::from((x as f32).mul_add(y as f32, ty.float(c) as f32)))
+        }
         Fma => ty.float_word(x.mul_add(y, ty.float(c))),
         Neg => a ^ sign,
         Abs => a & !sign,
@@ -286,7 +310,8 @@ fn on_floats(operation: Operation, ty: ScalarType, a: u64, b: u64, c: u64) -> u6
         Ceil => ty.float_word(x.ceil()),
         Trunc => ty.float_word(x.trunc()),
         Nearest => ty.float_word(x.round_ties_even()),
-        Rem | And | Or | Xor | Shl | Shr | Rotl | Rotr | Not | Clz | Ctz | Popcount | Convert(_) | Bitcast => {
+        Rem | And | Or | Xor | Shl | Shr | Rotl | Rotr | Not | Clz | Ctz | Popcount
+        | Convert(_) | Bitcast => {
             unreachable!("not an operation on floats")
         }
     }
@@ -305,10 +330,20 @@ fn convert(from: ScalarType, to: ScalarType, word: u64) -> Result<u64, Exception
             whole as u64
         }
         // Straight to `f32`: a 64-bit integer would be rounded twice on its way through `f64`.
-        (false, ScalarType::F32) => {
-            u64::from(if from.is_signed() { word as i64 as f32 } else { word as f32 }.to_bits())
+        (false, ScalarType::F32) => u64::from(
+            if from.is_signed() {
+                word as i64 as f32
+            } else {
+                word as f32
+            }
+            .to_bits(),
+        ),
+        (false, ScalarType::F64) => if from.is_signed() {
+            word as i64 as f64
+        } else {
+            word as f64
         }
-        (false, ScalarType::F64) => if from.is_signed() { word as i64 as f64 } else { word as f64 }.to_bits(),
+        .to_bits(),
         (false, _) => to.wrap(word),
     })
 }
@@ -328,8 +363,16 @@ pub enum Atomic {
 }
 
 impl Atomic {
-    pub const ALL: [Atomic; 8] =
-        [Atomic::Add, Atomic::Min, Atomic::Max, Atomic::And, Atomic::Or, Atomic::Xor, Atomic::Swap, Atomic::Cas];
+    pub const ALL: [Atomic; 8] = [
+        Atomic::Add,
+        Atomic::Min,
+        Atomic::Max,
+        Atomic::And,
+        Atomic::Or,
+        Atomic::Xor,
+        Atomic::Swap,
+        Atomic::Cas,
+    ];
 
     pub fn name(self) -> &'static str {
         ["add", "min", "max", "and", "or", "xor", "swap", "cas"][self as usize]
@@ -345,7 +388,10 @@ impl Atomic {
     #[inline(always)]
     pub fn apply(self, ty: ScalarType, old: u64, value: u64, expected: u64) -> u64 {
         match self.operation() {
-            Some(operation) => operation.on(ty).apply(old, value, 0).expect("no atomic operation can raise"),
+            Some(operation) => operation
+                .on(ty)
+                .apply(old, value, 0)
+                .expect("no atomic operation can raise"),
             None if self == Atomic::Cas && old != expected => old,
             None => value,
         }

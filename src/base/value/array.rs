@@ -18,12 +18,20 @@ pub struct Array {
 }
 
 impl Array {
-    pub fn from_words(element: ScalarType, shape: Vec<u64>, words: impl IntoIterator<Item = u64>) -> Array {
+    pub fn from_words(
+        element: ScalarType,
+        shape: Vec<u64>,
+        words: impl IntoIterator<Item = u64>,
+    ) -> Array {
         let mut bytes = Vec::new();
         for word in words {
             bytes.extend_from_slice(&word.to_le_bytes()[..element.bytes()]);
         }
-        Array { element, shape, bytes }
+        Array {
+            element,
+            shape,
+            bytes,
+        }
     }
 
     /// The number of elements, over all dimensions.
@@ -33,15 +41,21 @@ impl Array {
 
     /// What nested lists would hold at their deepest level: its elements, or else its empty lists.
     pub fn innermost_items(&self) -> u64 {
-        self.shape.iter().take_while(|&&length| length > 0).fold(1, |items, &length| length.saturating_mul(items))
+        self.shape
+            .iter()
+            .take_while(|&&length| length > 0)
+            .fold(1, |items, &length| length.saturating_mul(items))
     }
 
     pub fn word(&self, index: usize) -> u64 {
-        self.element.read(&self.bytes[index * self.element.bytes()..])
+        self.element
+            .read(&self.bytes[index * self.element.bytes()..])
     }
 
     pub fn words(&self) -> impl Iterator<Item = u64> {
-        self.bytes.chunks_exact(self.element.bytes()).map(|bytes| self.element.read(bytes))
+        self.bytes
+            .chunks_exact(self.element.bytes())
+            .map(|bytes| self.element.read(bytes))
     }
 }
 

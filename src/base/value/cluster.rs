@@ -23,8 +23,13 @@ pub struct ClusterOp {
 }
 
 impl Exchange {
-    pub const ALL: [Exchange; 5] =
-        [Exchange::Put, Exchange::Get, Exchange::Barrier, Exchange::Broadcast, Exchange::AllSum];
+    pub const ALL: [Exchange; 5] = [
+        Exchange::Put,
+        Exchange::Get,
+        Exchange::Barrier,
+        Exchange::Broadcast,
+        Exchange::AllSum,
+    ];
 
     pub fn name(self) -> &'static str {
         ["put", "get", "barrier", "broadcast", "all_sum"][self as usize]
@@ -33,9 +38,15 @@ impl Exchange {
     /// An operator's inputs. Those after the first are the operands, of which `base` and `index` are this node's.
     pub fn inputs(self) -> &'static [&'static str] {
         match self {
-            Exchange::Put | Exchange::Get => {
-                &["after?", "base", "index", "count", "node", "remote_base", "remote_index"]
-            }
+            Exchange::Put | Exchange::Get => &[
+                "after?",
+                "base",
+                "index",
+                "count",
+                "node",
+                "remote_base",
+                "remote_index",
+            ],
             Exchange::Broadcast => &["after?", "base", "index", "count", "root"],
             Exchange::AllSum => &["after?", "value"],
             Exchange::Barrier => &["after"],
@@ -67,7 +78,11 @@ impl ClusterOp {
 impl fmt::Display for ClusterOp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.exchange.name())?;
-        if self.exchange == Exchange::Barrier { Ok(()) } else { write!(f, ".{}", self.element) }
+        if self.exchange == Exchange::Barrier {
+            Ok(())
+        } else {
+            write!(f, ".{}", self.element)
+        }
     }
 }
 
@@ -97,7 +112,9 @@ pub enum Mistake {
 impl Misuse {
     pub fn kind(self) -> ExceptionKind {
         match self.0 {
-            Mistake::NoSuchNode | Mistake::NotAParameter | Mistake::RootsDiffer => ExceptionKind::InvalidArgument,
+            Mistake::NoSuchNode | Mistake::NotAParameter | Mistake::RootsDiffer => {
+                ExceptionKind::InvalidArgument
+            }
             Mistake::LengthsDiffer => ExceptionKind::ShapeMismatch,
             Mistake::Revoked | Mistake::Strays => ExceptionKind::MemoryFault,
             Mistake::HostIsFull => ExceptionKind::OutOfMemory,
@@ -112,8 +129,18 @@ impl Misuse {
     pub fn from_words(words: &[u64]) -> Option<Misuse> {
         use Mistake::*;
         let &[a, b, mistake] = words else { return None };
-        let all = [NoSuchNode, NotAParameter, RootsDiffer, LengthsDiffer, Revoked, Strays, HostIsFull];
-        all.into_iter().find(|&known| known as u64 == mistake).map(|mistake| Misuse(mistake, a, b))
+        let all = [
+            NoSuchNode,
+            NotAParameter,
+            RootsDiffer,
+            LengthsDiffer,
+            Revoked,
+            Strays,
+            HostIsFull,
+        ];
+        all.into_iter()
+            .find(|&known| known as u64 == mistake)
+            .map(|mistake| Misuse(mistake, a, b))
     }
 }
 
@@ -121,13 +148,31 @@ impl fmt::Display for Misuse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (a, b) = (self.1 as i64, self.2 as i64);
         match self.0 {
-            Mistake::NoSuchNode => write!(f, "there is no node {a}: the cluster has {b}, counted from 0"),
-            Mistake::NotAParameter => write!(f, "the array on node {a} must be an entry parameter, or a view of one"),
+            Mistake::NoSuchNode => write!(
+                f,
+                "there is no node {a}: the cluster has {b}, counted from 0"
+            ),
+            Mistake::NotAParameter => write!(
+                f,
+                "the array on node {a} must be an entry parameter, or a view of one"
+            ),
             Mistake::RootsDiffer => write!(f, "this node names the root {a}, but node 0 names {b}"),
-            Mistake::LengthsDiffer => write!(f, "this node's array has {a} elements, but the root's has {b}"),
-            Mistake::Revoked => write!(f, "the buffer of node {a} was revoked, so this transfer has written nothing"),
-            Mistake::Strays => write!(f, "the {b} bytes from the address {a} are outside the context's memory"),
-            Mistake::HostIsFull => write!(f, "this computer has no memory left for a transfer of {a} bytes"),
+            Mistake::LengthsDiffer => write!(
+                f,
+                "this node's array has {a} elements, but the root's has {b}"
+            ),
+            Mistake::Revoked => write!(
+                f,
+                "the buffer of node {a} was revoked, so this transfer has written nothing"
+            ),
+            Mistake::Strays => write!(
+                f,
+                "the {b} bytes from the address {a} are outside the context's memory"
+            ),
+            Mistake::HostIsFull => write!(
+                f,
+                "this computer has no memory left for a transfer of {a} bytes"
+            ),
         }
     }
 }
@@ -144,35 +189,58 @@ impl Request {
 
     pub fn check_peer(&self, nodes: usize) -> Result<(), Misuse> {
         let is_known = self.peer() < nodes as u64;
-        if is_known { Ok(()) } else { Err(Misuse(Mistake::NoSuchNode, self.peer(), nodes as u64)) }
+        if is_known {
+            Ok(())
+        } else {
+            Err(Misuse(Mistake::NoSuchNode, self.peer(), nodes as u64))
+        }
     }
 
     /// What the nodes' calls of a collective come to, in rank order: the word that each gets, or a node's mistake.
     /// It is `None` if they are not all of one operation, and so wait for ever. Each must have passed `check_peer`.
     pub fn meet(calls: &[Request]) -> Option<Result<u64, (usize, Misuse)>> {
-        let first = calls.first().filter(|first| calls.iter().all(|call| call.op == first.op))?;
+        let first = calls
+            .first()
+            .filter(|first| calls.iter().all(|call| call.op == first.op))?;
         let root = calls.get(first.peer() as usize)?;
         let differs = |mistake: Mistake, word: fn(&Request) -> u64, model: &Request| {
             let rank = calls.iter().position(|call| word(call) != word(model))?;
             Some((rank, Misuse(mistake, word(&calls[rank]), word(model))))
         };
         let roots = differs(Mistake::RootsDiffer, Request::peer, first);
-        if let Some(misuse) = roots.or_else(|| differs(Mistake::LengthsDiffer, Request::count, root)) {
+        if let Some(misuse) =
+            roots.or_else(|| differs(Mistake::LengthsDiffer, Request::count, root))
+        {
             return Some(Err(misuse));
         }
         if first.op.exchange != Exchange::AllSum || !first.op.is_valid() {
             return Some(Ok(0));
         }
-        let add = |sum, value| Operation::Add.on(first.op.element).apply(sum, value, 0).unwrap_or(0);
-        calls.iter().map(|call| call.operands[0]).reduce(add).map(Ok)
+        let add = |sum, value| {
+            Operation::Add
+                .on(first.op.element)
+                .apply(sum, value, 0)
+                .unwrap_or(0)
+        };
+        calls
+            .iter()
+            .map(|call| call.operands[0])
+            .reduce(add)
+            .map(Ok)
     }
 }
 
 /// Why nodes wait for ever, given the collective that each is at. With it come a node that waits and one that differs.
 pub fn describe_absence(waits: &[Option<ClusterOp>]) -> Option<(String, usize, usize)> {
-    let (first, op) = waits.iter().enumerate().find_map(|(rank, wait)| Some((rank, (*wait)?)))?;
+    let (first, op) = waits
+        .iter()
+        .enumerate()
+        .find_map(|(rank, wait)| Some((rank, (*wait)?)))?;
     let absent = waits.iter().position(|&wait| wait != Some(op))?;
-    let (present, nodes) = (waits.iter().filter(|&&wait| wait == Some(op)).count(), waits.len());
+    let (present, nodes) = (
+        waits.iter().filter(|&&wait| wait == Some(op)).count(),
+        waits.len(),
+    );
     let words = match waits[absent] {
         Some(other) => format!("node {first} waits at `{op}`, and node {absent} at `{other}`"),
         None => format!(

@@ -16,7 +16,11 @@ pub struct Counting {
 
 impl Counting {
     /// `lo..hi` in `i64`.
-    pub const INDICES: Counting = Counting { ty: ScalarType::I64, step_ty: ScalarType::I64, inclusive: false };
+    pub const INDICES: Counting = Counting {
+        ty: ScalarType::I64,
+        step_ty: ScalarType::I64,
+        inclusive: false,
+    };
 
     /// The number of trips. Trip `k` has the counter `lo + k * step` in wrapping arithmetic on words.
     /// A range of all 2^64 values gives one less, which no run lives to see.

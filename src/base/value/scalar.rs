@@ -26,7 +26,9 @@ impl ScalarType {
     pub const ALL: [ScalarType; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
 
     pub fn name(self) -> &'static str {
-        ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"][self as usize]
+        [
+            "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64",
+        ][self as usize]
     }
 
     pub fn from_name(name: &str) -> Option<ScalarType> {
@@ -46,7 +48,11 @@ impl ScalarType {
 
     #[inline(always)]
     pub const fn bits(self) -> u32 {
-        if matches!(self, Bool) { 1 } else { 8 * self.bytes() as u32 }
+        if matches!(self, Bool) {
+            1
+        } else {
+            8 * self.bytes() as u32
+        }
     }
 
     #[inline(always)]
@@ -68,26 +74,42 @@ impl ScalarType {
     #[inline(always)]
     pub const fn wrap(self, word: u64) -> u64 {
         let spare = 64 - self.bits();
-        if self.is_signed() { ((word << spare) as i64 >> spare) as u64 } else { word << spare >> spare }
+        if self.is_signed() {
+            ((word << spare) as i64 >> spare) as u64
+        } else {
+            word << spare >> spare
+        }
     }
 
     /// The number that a canonical word of an integer type, or a `bool`, stands for.
     #[inline(always)]
     pub const fn integer(self, word: u64) -> i128 {
-        if self.is_signed() { word as i64 as i128 } else { word as i128 }
+        if self.is_signed() {
+            word as i64 as i128
+        } else {
+            word as i128
+        }
     }
 
     /// The least and the greatest value of an integer type, or of `bool`.
     #[inline(always)]
     pub const fn limits(self) -> (i128, i128) {
         let values = 1i128 << self.bits();
-        if self.is_signed() { (-values / 2, values / 2 - 1) } else { (0, values - 1) }
+        if self.is_signed() {
+            (-values / 2, values / 2 - 1)
+        } else {
+            (0, values - 1)
+        }
     }
 
     /// The number that a word of a float type stands for.
     #[inline(always)]
     pub fn float(self, word: u64) -> f64 {
-        if self == F32 { f64::from(f32::from_bits(word as u32)) } else { f64::from_bits(word) }
+        if self == F32 {
+            f64::from(f32::from_bits(word as u32))
+        } else {
+            f64::from_bits(word)
+        }
     }
 
     /// The word of a float type nearest to `number`. Every NaN becomes the positive canonical one.
@@ -107,7 +129,9 @@ impl ScalarType {
         self.wrap(match self.bytes() {
             1 => u64::from(bytes[0]),
             2 => u64::from(u16::from_le_bytes([bytes[0], bytes[1]])),
-            4 => u64::from(u32::from_le_bytes(bytes[..4].try_into().expect("four bytes"))),
+            4 => u64::from(u32::from_le_bytes(
+                bytes[..4].try_into().expect("four bytes"),
+            )),
             _ => u64::from_le_bytes(bytes[..8].try_into().expect("eight bytes")),
         })
     }

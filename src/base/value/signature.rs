@@ -20,7 +20,11 @@ pub struct Parameter {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ParameterType {
     Scalar(ScalarType),
-    Array { element: ScalarType, mutable: bool, dimensions: Vec<Dimension> },
+    Array {
+        element: ScalarType,
+        mutable: bool,
+        dimensions: Vec<Dimension>,
+    },
 }
 
 /// `None` is `_`.
@@ -66,7 +70,10 @@ impl ResultType {
         read: &mut impl FnMut(ScalarType, u64, u64, &[u64]) -> Result<Array, E>,
     ) -> Result<Data, E> {
         Ok(match self {
-            &ResultType::Scalar(ty) => Data::Scalar(Scalar { ty, word: ty.wrap(words[0]) }),
+            &ResultType::Scalar(ty) => Data::Scalar(Scalar {
+                ty,
+                word: ty.wrap(words[0]),
+            }),
             &ResultType::Array { element, rank } => {
                 Data::Array(read(element, words[0], words[1], &words[2..2 + rank])?)
             }
@@ -99,10 +106,17 @@ pub enum Argument {
 
 impl std::fmt::Display for Signature {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let parameters: Vec<String> =
-            self.parameters.iter().map(|this| format!("{}: {}", this.name, this.ty)).collect();
+        let parameters: Vec<String> = self
+            .parameters
+            .iter()
+            .map(|this| format!("{}: {}", this.name, this.ty))
+            .collect();
         write!(f, "fn {}({})", self.name, parameters.join(", "))?;
-        if self.result == ResultType::default() { Ok(()) } else { write!(f, " -> {}", self.result) }
+        if self.result == ResultType::default() {
+            Ok(())
+        } else {
+            write!(f, " -> {}", self.result)
+        }
     }
 }
 
@@ -110,11 +124,25 @@ impl std::fmt::Display for ParameterType {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             ParameterType::Scalar(ty) => write!(f, "{ty}"),
-            ParameterType::Array { element, mutable, dimensions } => {
-                let sizes: Vec<String> =
-                    dimensions.iter().map(|size| size.as_ref().map_or("_".to_owned(), Size::to_string)).collect();
-                let sizes = if sizes == ["_"] { String::new() } else { format!("; {}", sizes.join(", ")) };
-                write!(f, "{}[{element}{sizes}]", if *mutable { "mut " } else { "" })
+            ParameterType::Array {
+                element,
+                mutable,
+                dimensions,
+            } => {
+                let sizes: Vec<String> = dimensions
+                    .iter()
+                    .map(|size| size.as_ref().map_or("_".to_owned(), Size::to_string))
+                    .collect();
+                let sizes = if sizes == ["_"] {
+                    String::new()
+                } else {
+                    format!("; {}", sizes.join(", "))
+                };
+                write!(
+                    f,
+                    "{}[{element}{sizes}]",
+                    if *mutable { "mut " } else { "" }
+                )
             }
         }
     }
@@ -127,8 +155,13 @@ impl std::fmt::Display for Size {
             Size::Binary(..) => 1,
             _ => 2,
         };
-        let operand =
-            |size: &Size, least: u8| if binding(size) < least { format!("({size})") } else { size.to_string() };
+        let operand = |size: &Size, least: u8| {
+            if binding(size) < least {
+                format!("({size})")
+            } else {
+                size.to_string()
+            }
+        };
         match self {
             Size::Number(number) => write!(f, "{number}"),
             Size::Name(name) => f.write_str(name),
@@ -139,7 +172,12 @@ impl std::fmt::Display for Size {
                     Operation::Mul => '*',
                     _ => '/',
                 };
-                write!(f, "{} {symbol} {}", operand(left, binding(self)), operand(right, binding(self) + 1))
+                write!(
+                    f,
+                    "{} {symbol} {}",
+                    operand(left, binding(self)),
+                    operand(right, binding(self) + 1)
+                )
             }
         }
     }
@@ -149,11 +187,22 @@ impl std::fmt::Display for ResultType {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             ResultType::Scalar(ty) => write!(f, "{ty}"),
-            &ResultType::Array { element, rank } => {
-                ParameterType::Array { element, mutable: false, dimensions: vec![None; rank] }.fmt(f)
+            &ResultType::Array { element, rank } => ParameterType::Array {
+                element,
+                mutable: false,
+                dimensions: vec![None; rank],
             }
+            .fmt(f),
             ResultType::Tuple(parts) => {
-                write!(f, "({})", parts.iter().map(ResultType::to_string).collect::<Vec<_>>().join(", "))
+                write!(
+                    f,
+                    "({})",
+                    parts
+                        .iter()
+                        .map(ResultType::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
         }
     }

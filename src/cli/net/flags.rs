@@ -8,7 +8,9 @@ use clap::Args;
 use super::{bad_network, units};
 use crate::base::source::Diagnostic;
 use crate::io::data::read_text;
-use crate::machine::network::{Machine, Router, Routing, Settings, Switching, Topology, fit_clock, link_rate};
+use crate::machine::network::{
+    Machine, Router, Routing, Settings, Switching, Topology, fit_clock, link_rate,
+};
 
 const MACHINE_NODES: u32 = 64;
 /// Where nothing else gives them: a flit of one byte, which crosses a link in a nanosecond.
@@ -34,12 +36,16 @@ pub struct ShapeFlags {
 }
 
 fn link_ends(word: &str) -> Result<(u32, u32), String> {
-    let ends = word.split_once('-').and_then(|(a, b)| Some((a.trim().parse().ok()?, b.trim().parse().ok()?)));
+    let ends = word
+        .split_once('-')
+        .and_then(|(a, b)| Some((a.trim().parse().ok()?, b.trim().parse().ok()?)));
     ends.ok_or_else(|| "write the numbers of two routers, as in `3-7`".to_owned())
 }
 
 pub fn read_topology(name: &str) -> Result<Topology, Diagnostic> {
-    let Some(path) = name.strip_prefix("file:") else { return name.parse().map_err(bad_network) };
+    let Some(path) = name.strip_prefix("file:") else {
+        return name.parse().map_err(bad_network);
+    };
     let in_file = |problem: &str| format!("`{path}`: {problem}");
     let text = read_text(Path::new(path)).map_err(|mut problem| {
         problem.message = in_file(&problem.message);
@@ -58,18 +64,30 @@ pub struct Chosen {
 
 impl ShapeFlags {
     pub fn choose(&self, topology: Option<&String>) -> Result<Chosen, Diagnostic> {
-        let machine = self.machine.as_deref().map(Machine::named).transpose().map_err(bad_network)?;
+        let machine = self
+            .machine
+            .as_deref()
+            .map(Machine::named)
+            .transpose()
+            .map_err(bad_network)?;
         let shape = match (topology, machine) {
             (Some(name), _) => read_topology(name)?,
-            (None, Some(machine)) => machine.topology(self.nodes.unwrap_or(MACHINE_NODES)).map_err(bad_network)?,
+            (None, Some(machine)) => machine
+                .topology(self.nodes.unwrap_or(MACHINE_NODES))
+                .map_err(bad_network)?,
             (None, None) => {
                 let missing = bad_network("no network is given".to_owned());
-                return Err(missing.help("name a topology, such as `mesh:8x8`, or a machine, as in `--machine t3d`"));
+                return Err(missing.help(
+                    "name a topology, such as `mesh:8x8`, or a machine, as in `--machine t3d`",
+                ));
             }
         };
         let name = topology.cloned().unwrap_or_else(|| shape.to_string());
         if let Some(nodes) = self.nodes.filter(|&nodes| nodes != shape.nodes()) {
-            return Err(bad_network(format!("`{name}` has {} nodes, and `--nodes` says {nodes}", shape.nodes())));
+            return Err(bad_network(format!(
+                "`{name}` has {} nodes, and `--nodes` says {nodes}",
+                shape.nodes()
+            )));
         }
         let settings = match machine {
             Some(machine) => machine.settings(shape),
@@ -77,28 +95,53 @@ impl ShapeFlags {
         };
         Ok(Chosen {
             name,
-            settings: Settings { failed_links: self.fail_link.clone(), seed: self.seed, ..settings },
+            settings: Settings {
+                failed_links: self.fail_link.clone(),
+                seed: self.seed,
+                ..settings
+            },
             machine,
         })
     }
 
     /// From the words `[TOPOLOGY] FROM TO`, where `TO` is a node, a range `A..B` or `all`.
-    pub fn choose_with_ends(&self, words: &[String]) -> Result<(Chosen, u32, Range<u32>), Diagnostic> {
+    pub fn choose_with_ends(
+        &self,
+        words: &[String],
+    ) -> Result<(Chosen, u32, Range<u32>), Diagnostic> {
         let (topology, from, to) = match words {
             [topology, from, to] => (Some(topology), from, to),
             [from, to] if !from.contains(':') => (None, from, to),
-            _ => return Err(bad_network("give a topology and two nodes, as in `mesh:4x4 0 9`".to_owned())),
+            _ => {
+                return Err(bad_network(
+                    "give a topology and two nodes, as in `mesh:4x4 0 9`".to_owned(),
+                ));
+            }
         };
         let chosen = self.choose(topology)?;
         let nodes = chosen.settings.topology.nodes();
         let missing = |what: &str, word: &str| {
-            bad_network(format!("`{}` has no {what} `{word}`; its nodes are 0 to {}", chosen.name, nodes - 1))
+            bad_network(format!(
+                "`{}` has no {what} `{word}`; its nodes are 0 to {}",
+                chosen.name,
+                nodes - 1
+            ))
         };
-        let node = |word: &str| word.parse().ok().filter(|&node| node < nodes).ok_or_else(|| missing("node", word));
+        let node = |word: &str| {
+            word.parse()
+                .ok()
+                .filter(|&node| node < nodes)
+                .ok_or_else(|| missing("node", word))
+        };
         let range = match to.split_once("..") {
             Some((start, end)) => {
-                let range = start.parse().ok().zip(end.parse().ok()).map(|(start, end)| start..end);
-                let range = range.filter(|range: &Range<u32>| !range.is_empty() && range.end <= nodes);
+                let range = start
+                    .parse()
+                    .ok()
+                    .zip(end.parse().ok())
+                    .map(|(start, end)| start..end);
+                let range =
+                    range.filter(|range: &Range<u32>| !range.is_empty() && range.end <= nodes);
                 range.ok_or_else(|| missing("range", to).help("`4..8` is the nodes from 4 to 7"))?
             }
             None if to == "all" => 0..nodes,
@@ -163,7 +206,8 @@ impl Physical {
 
     /// Makes a hop a pipeline, under a clock that suits both it and a flit.
     pub fn set_clock(&self, settings: &mut Settings) -> Result<(), Diagnostic> {
-        let (flit_cycles, hop_cycles) = fit_clock(self.flit_ns(), self.hop_ns).map_err(bad_network)?;
+        let (flit_cycles, hop_cycles) =
+            fit_clock(self.flit_ns(), self.hop_ns).map_err(bad_network)?;
         (settings.flit_cycles, settings.hop_cycles) = (flit_cycles, Some(hop_cycles));
         Ok(())
     }
@@ -171,10 +215,22 @@ impl Physical {
 
 impl RouterFlags {
     pub fn apply(&self, chosen: &mut Chosen) -> Result<Physical, Diagnostic> {
-        let Chosen { settings, machine, .. } = chosen;
-        let named_rate = self.link.as_deref().map(link_rate).transpose().map_err(bad_network)?;
+        let Chosen {
+            settings, machine, ..
+        } = chosen;
+        let named_rate = self
+            .link
+            .as_deref()
+            .map(link_rate)
+            .transpose()
+            .map_err(bad_network)?;
         let mut flit_bits = machine.map_or(FLIT_BITS, |machine| machine.flit_bits);
-        if machine.is_none() && self.link.as_ref().is_some_and(|name| name.trim().eq_ignore_ascii_case("qsnet")) {
+        if machine.is_none()
+            && self
+                .link
+                .as_ref()
+                .is_some_and(|name| name.trim().eq_ignore_ascii_case("qsnet"))
+        {
             (flit_bits, settings.vcs) = (16, 2);
         }
         settings.switching = self.switching.unwrap_or(settings.switching);
@@ -182,17 +238,24 @@ impl RouterFlags {
         settings.routing = self.routing;
         settings.vcs = self.vcs.unwrap_or(settings.vcs);
         settings.buffer = self.buffer.unwrap_or(settings.buffer);
-        let machines_queue = if settings.switching == Switching::Circuit { 0 } else { settings.central_queue };
+        let machines_queue = if settings.switching == Switching::Circuit {
+            0
+        } else {
+            settings.central_queue
+        };
         settings.central_queue = self.central_queue.unwrap_or(machines_queue);
 
         let given_rate = self.link_rate.or(named_rate);
-        let machines_rate = machine.map(|machine| f64::from(flit_bits / settings.flit_cycles) / machine.cycle_ns);
+        let machines_rate =
+            machine.map(|machine| f64::from(flit_bits / settings.flit_cycles) / machine.cycle_ns);
         let gigabits = given_rate.or(machines_rate).unwrap_or(GIGABITS);
         let cycle_ns = machine.map_or(f64::from(flit_bits) / gigabits, |machine| machine.cycle_ns);
         Ok(Physical {
             flit_bits: flit_bits.into(),
             gigabits,
-            hop_ns: self.hop_delay.unwrap_or(f64::from(settings.cycles_per_hop()) * cycle_ns),
+            hop_ns: self
+                .hop_delay
+                .unwrap_or(f64::from(settings.cycles_per_hop()) * cycle_ns),
             is_given: machine.is_some() || given_rate.is_some() || self.hop_delay.is_some(),
             needs_clock: self.hop_delay.is_some() || (machine.is_some() && given_rate.is_some()),
         })

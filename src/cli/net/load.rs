@@ -59,7 +59,11 @@ pub struct Load {
 }
 
 fn fraction(word: &str) -> Result<f64, String> {
-    let load = word.trim().parse().ok().filter(|load| (0.0..=1.0).contains(load));
+    let load = word
+        .trim()
+        .parse()
+        .ok()
+        .filter(|load| (0.0..=1.0).contains(load));
     load.ok_or_else(|| "a load is from 0 to 1, where 1 keeps a node's link full".to_owned())
 }
 
@@ -79,41 +83,71 @@ impl Load {
             cycles: self.cycles.unwrap_or(7500 * settings.flit_cycles),
         };
 
-        let (started, progress) =
-            (Instant::now(), Progress::counting("simulating", "loads", Some(self.load.len() as u64)));
-        let measure = |&load: &f64| experiment.run(settings, load).inspect(|_| progress.count_one());
-        let points: Vec<Point> = self.load.iter().map(measure).collect::<Result<_, _>>().map_err(bad_network)?;
+        let (started, progress) = (
+            Instant::now(),
+            Progress::counting("simulating", "loads", Some(self.load.len() as u64)),
+        );
+        let measure = |&load: &f64| {
+            experiment
+                .run(settings, load)
+                .inspect(|_| progress.count_one())
+        };
+        let points: Vec<Point> = self
+            .load
+            .iter()
+            .map(measure)
+            .collect::<Result<_, _>>()
+            .map_err(bad_network)?;
         let seconds = started.elapsed().as_secs_f64();
 
-        let title = format!("{}, {}, {} traffic", chosen.name, settings.switching, self.traffic);
+        let title = format!(
+            "{}, {}, {} traffic",
+            chosen.name, settings.switching, self.traffic
+        );
         let cycle_ns = physical.is_given.then(|| physical.cycle_ns(settings));
         outcome.summary.push(format!(
             "{title}; times are in cycles{}",
             cycle_ns.map_or(String::new(), |cycle_ns| {
-                format!(" of {}, and a load of 1 is {:.2} Gbit/s", describe_time(cycle_ns), physical.gigabits)
+                format!(
+                    " of {}, and a load of 1 is {:.2} Gbit/s",
+                    describe_time(cycle_ns),
+                    physical.gigabits
+                )
             })
         ));
         outcome.summary.extend(table(&points));
-        outcome.summary.extend(findings(&points, settings.topology.nodes()));
+        outcome
+            .summary
+            .extend(findings(&points, settings.topology.nodes()));
         let objects: Vec<Value> = points.iter().map(object).collect();
-        answer(outcome, json!({"points": objects, "cycle_ns": cycle_ns, "seconds": seconds}));
+        answer(
+            outcome,
+            json!({"points": objects, "cycle_ns": cycle_ns, "seconds": seconds}),
+        );
         if let Some(path) = &self.plot {
-            replace_file(path, |out| out.write_all(plot(&points, title).svg().as_bytes()))?;
+            replace_file(path, |out| {
+                out.write_all(plot(&points, title).svg().as_bytes())
+            })?;
             outcome.progress.push(format!("wrote {}", path.display()));
         }
         Ok(())
     }
 
     fn check(&self, chosen: &Chosen) -> Result<(), Diagnostic> {
-        let longest = chosen.machine.and_then(|machine| Some((8 * machine.packet_bytes?).div_ceil(machine.flit_bits)));
+        let longest = chosen
+            .machine
+            .and_then(|machine| Some((8 * machine.packet_bytes?).div_ceil(machine.flit_bits)));
         if let Some(longest) = longest.filter(|&longest| self.packet > longest) {
-            return Err(bad_network(format!("this machine's packets have at most {longest} flits")));
+            return Err(bad_network(format!(
+                "this machine's packets have at most {longest} flits"
+            )));
         }
         match &self.plot {
             Some(path) if Plot::suits(path) => check_writable(path),
-            Some(path) => {
-                Err(bad_network(format!("the name of a plot ends in `.svg`, and `{}` does not", path.display())))
-            }
+            Some(path) => Err(bad_network(format!(
+                "the name of a plot ends in `.svg`, and `{}` does not",
+                path.display()
+            ))),
             None => Ok(()),
         }
     }
@@ -124,7 +158,11 @@ fn network_latency(point: &Point) -> Option<f64> {
 }
 
 fn object(point: &Point) -> Value {
-    let links: Vec<Value> = point.links.iter().map(|(name, busy)| json!({"link": name, "busy": busy})).collect();
+    let links: Vec<Value> = point
+        .links
+        .iter()
+        .map(|(name, busy)| json!({"link": name, "busy": busy}))
+        .collect();
     json!({
         "offered": point.offered,
         "accepted": point.accepted,
@@ -140,11 +178,22 @@ fn object(point: &Point) -> Value {
 
 fn table(points: &[Point]) -> impl Iterator<Item = String> {
     let row = |point: &Point| {
-        let [latency, source, network, hops] = [point.latency, point.queueing, network_latency(point), point.hops]
-            .map(|mean| mean.map_or("-".to_owned(), |mean| format!("{mean:.2}")));
+        let [latency, source, network, hops] = [
+            point.latency,
+            point.queueing,
+            network_latency(point),
+            point.hops,
+        ]
+        .map(|mean| mean.map_or("-".to_owned(), |mean| format!("{mean:.2}")));
         let (offered, accepted) = (point.offered, point.accepted);
-        let remark = if point.is_saturated() { "  saturated" } else { "" };
-        format!("{offered:7.3}  {accepted:8.3}  {latency:>8}  {source:>9}  {network:>10}  {hops:>6}{remark}")
+        let remark = if point.is_saturated() {
+            "  saturated"
+        } else {
+            ""
+        };
+        format!(
+            "{offered:7.3}  {accepted:8.3}  {latency:>8}  {source:>9}  {network:>10}  {hops:>6}{remark}"
+        )
     };
     let heading = "offered  accepted   latency  at source  in network    hops".to_owned();
     std::iter::once(heading).chain(points.iter().map(row))
@@ -153,8 +202,13 @@ fn table(points: &[Point]) -> impl Iterator<Item = String> {
 /// What the table means: where saturation starts, and which links are busiest there.
 fn findings(points: &[Point], nodes: u32) -> Vec<String> {
     let by_load = |a: &&Point, b: &&Point| a.offered.total_cmp(&b.offered);
-    let first_saturated = points.iter().filter(|point| point.is_saturated()).min_by(by_load);
-    let Some(point) = first_saturated.or(points.iter().max_by(by_load)) else { return Vec::new() };
+    let first_saturated = points
+        .iter()
+        .filter(|point| point.is_saturated())
+        .min_by(by_load);
+    let Some(point) = first_saturated.or(points.iter().max_by(by_load)) else {
+        return Vec::new();
+    };
     let mut lines = Vec::new();
     if point.is_saturated() {
         lines.extend([
@@ -165,12 +219,20 @@ fn findings(points: &[Point], nodes: u32) -> Vec<String> {
             format!("This is not a deadlock: packets keep arriving, at a load of {:.3}.", point.accepted),
         ]);
     }
-    let mut links: Vec<&(String, f64)> = point.links.iter().filter(|(_, busy)| *busy > 0.0).collect();
+    let mut links: Vec<&(String, f64)> =
+        point.links.iter().filter(|(_, busy)| *busy > 0.0).collect();
     links.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let busiest: Vec<String> =
-        links.iter().take(BUSIEST_SHOWN).map(|(name, busy)| format!("{name} ({:.0}%)", 100.0 * busy)).collect();
+    let busiest: Vec<String> = links
+        .iter()
+        .take(BUSIEST_SHOWN)
+        .map(|(name, busy)| format!("{name} ({:.0}%)", 100.0 * busy))
+        .collect();
     if !busiest.is_empty() {
-        lines.push(format!("The busiest links at {}: {}", point.offered, busiest.join(", ")));
+        lines.push(format!(
+            "The busiest links at {}: {}",
+            point.offered,
+            busiest.join(", ")
+        ));
     }
     lines
 }
@@ -181,14 +243,26 @@ fn plot(points: &[Point], title: String) -> Plot {
     points.sort_by(|a, b| a.offered.total_cmp(&b.offered));
     let series = |name: &str, value: fn(&Point) -> Option<f64>| Series {
         name: name.to_owned(),
-        values: points.iter().map(|point| value(point).filter(|_| !point.is_saturated())).collect(),
+        values: points
+            .iter()
+            .map(|point| value(point).filter(|_| !point.is_saturated()))
+            .collect(),
     };
-    let tick = |point: &&Point| format!("{}{}", point.offered, if point.is_saturated() { "*" } else { "" });
+    let tick = |point: &&Point| {
+        format!(
+            "{}{}",
+            point.offered,
+            if point.is_saturated() { "*" } else { "" }
+        )
+    };
     Plot {
         title,
         x_label: "offered load (* saturated)".to_owned(),
         y_label: "cycles".to_owned(),
         ticks: points.iter().map(tick).collect(),
-        series: vec![series("latency", |point| point.latency), series("in the network", network_latency)],
+        series: vec![
+            series("latency", |point| point.latency),
+            series("in the network", network_latency),
+        ],
     }
 }

@@ -42,7 +42,8 @@ impl Send {
         let (settings, machine) = (&mut chosen.settings, chosen.machine);
         if machine.is_none() {
             let for_message = (self.bytes * 8).div_ceil(physical.flit_bits * FINEST_MESSAGE);
-            let for_hop = (physical.hop_ns / physical.flit_ns() / f64::from(MOST_CYCLES)).ceil() as u32;
+            let for_hop =
+                (physical.hop_ns / physical.flit_ns() / f64::from(MOST_CYCLES)).ceil() as u32;
             physical.flit_bits *= for_message.max(for_hop.into());
         }
         if machine.is_none() || physical.needs_clock {
@@ -62,11 +63,17 @@ impl Send {
         let (to, flits): (_, u32) = (&message.to, message.packets.iter().sum());
         let target = match to.len() {
             1 => format!("node {}", to.start),
-            _ if message.packets[0] <= settings.longest_copied() => format!("nodes {to:?}, copied by the switches"),
+            _ if message.packets[0] <= settings.longest_copied() => {
+                format!("nodes {to:?}, copied by the switches")
+            }
             _ => format!("nodes {to:?}, as unicasts"),
         };
         outcome.summary.extend([
-            format!("{} for {} from node {from} to {target}", describe_time(latency_ns), counted(self.bytes, "byte")),
+            format!(
+                "{} for {} from node {from} to {target}",
+                describe_time(latency_ns),
+                counted(self.bytes, "byte")
+            ),
             format!(
                 "{}, {}: {} a hop, and {} to put the message on a link",
                 chosen.name,
@@ -75,18 +82,33 @@ impl Send {
                 describe_time(f64::from(flits) * physical.flit_ns()),
             ),
         ]);
-        answer(outcome, json!({"latency_ns": latency_ns, "cycles": cycles, "cycle_ns": physical.cycle_ns(settings)}));
-        answer(outcome, json!({"packets": message.packets.len(), "flits": flits, "flit_bits": physical.flit_bits}));
+        answer(
+            outcome,
+            json!({"latency_ns": latency_ns, "cycles": cycles, "cycle_ns": physical.cycle_ns(settings)}),
+        );
+        answer(
+            outcome,
+            json!({"packets": message.packets.len(), "flits": flits, "flit_bits": physical.flit_bits}),
+        );
         Ok(())
     }
 
     /// The flits of each packet, the longest first.
-    fn packets(&self, physical: &Physical, packet_bytes: Option<u32>) -> Result<Vec<u32>, Diagnostic> {
+    fn packets(
+        &self,
+        physical: &Physical,
+        packet_bytes: Option<u32>,
+    ) -> Result<Vec<u32>, Diagnostic> {
         let flits = |bytes: u64| (bytes * 8).div_ceil(physical.flit_bits);
         if flits(self.bytes) > MOST_FLITS.into() {
-            return Err(bad_network(format!("a message has at most {MOST_FLITS} flits, not {}", flits(self.bytes))));
+            return Err(bad_network(format!(
+                "a message has at most {MOST_FLITS} flits, not {}",
+                flits(self.bytes)
+            )));
         }
         let each = packet_bytes.map_or(self.bytes, u64::from);
-        Ok((0..self.bytes.div_ceil(each)).map(|packet| flits(each.min(self.bytes - packet * each)) as u32).collect())
+        Ok((0..self.bytes.div_ceil(each))
+            .map(|packet| flits(each.min(self.bytes - packet * each)) as u32)
+            .collect())
     }
 }

@@ -36,8 +36,13 @@ pub struct Info {
 impl Info {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Diagnostic> {
         let chosen = self.shape.choose(self.topology.as_ref())?;
-        let Measures { nodes, switches, diameter, mean_distance, bisection } =
-            Measures::of(&chosen.settings).map_err(bad_network)?;
+        let Measures {
+            nodes,
+            switches,
+            diameter,
+            mean_distance,
+            bisection,
+        } = Measures::of(&chosen.settings).map_err(bad_network)?;
         let links = |count: u32| counted(count.into(), "link");
         outcome.summary.extend([
             format!("topology       {}", chosen.name),
@@ -45,10 +50,17 @@ impl Info {
             format!("switches       {switches}"),
             format!("diameter       {}", links(diameter)),
             format!("mean distance  {mean_distance:.3} links"),
-            format!("bisection      {}", bisection.map_or("not known for this shape".to_owned(), links)),
+            format!(
+                "bisection      {}",
+                bisection.map_or("not known for this shape".to_owned(), links)
+            ),
         ]);
-        let distances = json!({"diameter": diameter, "mean_distance": mean_distance, "bisection": bisection});
-        answer(outcome, json!({"topology": chosen.name, "nodes": nodes, "switches": switches}));
+        let distances =
+            json!({"diameter": diameter, "mean_distance": mean_distance, "bisection": bisection});
+        answer(
+            outcome,
+            json!({"topology": chosen.name, "nodes": nodes, "switches": switches}),
+        );
         answer(outcome, distances);
         Ok(())
     }
@@ -69,13 +81,28 @@ impl Route {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Diagnostic> {
         let (chosen, from, to) = self.shape.choose_with_ends(&self.words)?;
         if to.len() > 1 {
-            return Err(bad_network("a route leads to one node".to_owned()).help("`csa net send` times a broadcast"));
+            return Err(bad_network("a route leads to one node".to_owned())
+                .help("`csa net send` times a broadcast"));
         }
-        let route = network::Route::between(&chosen.settings, from, to.start).map_err(bad_network)?;
-        let joined = |numbers: &[u32], by: &str| numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(by);
-        outcome.summary.push(format!("routers  {}", joined(&route.routers, " → ")));
-        outcome.summary.push(format!("ports    {}", joined(&route.ports, ", ")));
-        answer(outcome, json!({"path": route.routers, "ports": route.ports}));
+        let route =
+            network::Route::between(&chosen.settings, from, to.start).map_err(bad_network)?;
+        let joined = |numbers: &[u32], by: &str| {
+            numbers
+                .iter()
+                .map(u32::to_string)
+                .collect::<Vec<_>>()
+                .join(by)
+        };
+        outcome
+            .summary
+            .push(format!("routers  {}", joined(&route.routers, " → ")));
+        outcome
+            .summary
+            .push(format!("ports    {}", joined(&route.ports, ", ")));
+        answer(
+            outcome,
+            json!({"path": route.routers, "ports": route.ports}),
+        );
         Ok(())
     }
 }

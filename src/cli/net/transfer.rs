@@ -44,20 +44,41 @@ pub struct Transfer {
 impl Transfer {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Diagnostic> {
         let fabric = Fabric::configured(&self.fabric, &self.settings, &mut outcome.sources)?;
-        let interconnect = Interconnect::new(&fabric, self.links.shape(self.flows + 1)?).map_err(bad_cluster)?;
+        let interconnect =
+            Interconnect::new(&fabric, self.links.shape(self.flows + 1)?).map_err(bad_cluster)?;
         let flows: Vec<(u32, u32)> = (1..=self.flows).map(|sender| (sender, 0)).collect();
         let fits = self.bytes.saturating_mul(self.flows.into()) <= MOST_BYTES;
-        let cycles = fits.then(|| time_puts(interconnect, &flows, self.bytes)).flatten().ok_or_else(|| {
-            bad_cluster(format!("all flows together may have {} MiB, and must fit this computer", MOST_BYTES >> 20))
-        })?;
-        let times: Vec<f64> = cycles.iter().map(|&cycles| fabric.nanoseconds(cycles)).collect();
+        let cycles = fits
+            .then(|| time_puts(interconnect, &flows, self.bytes))
+            .flatten()
+            .ok_or_else(|| {
+                bad_cluster(format!(
+                    "all flows together may have {} MiB, and must fit this computer",
+                    MOST_BYTES >> 20
+                ))
+            })?;
+        let times: Vec<f64> = cycles
+            .iter()
+            .map(|&cycles| fabric.nanoseconds(cycles))
+            .collect();
         let rate = |nanoseconds: f64| self.bytes as f64 / nanoseconds;
-        outcome.summary.extend(times.iter().zip(1..).map(|(&time, sender)| {
-            let (latency, size) = (describe_time(time), counted(self.bytes, "byte"));
-            format!("{latency} for {size} from node {sender} to node 0: {:.1} MB/s", 1e3 * rate(time))
-        }));
-        let each: Vec<_> = times.iter().map(|&time| json!({"latency_ns": time, "gb_per_s": rate(time)})).collect();
-        answer(outcome, json!({"latency_ns": times.into_iter().fold(0.0, f64::max), "flows": each}));
+        outcome
+            .summary
+            .extend(times.iter().zip(1..).map(|(&time, sender)| {
+                let (latency, size) = (describe_time(time), counted(self.bytes, "byte"));
+                format!(
+                    "{latency} for {size} from node {sender} to node 0: {:.1} MB/s",
+                    1e3 * rate(time)
+                )
+            }));
+        let each: Vec<_> = times
+            .iter()
+            .map(|&time| json!({"latency_ns": time, "gb_per_s": rate(time)}))
+            .collect();
+        answer(
+            outcome,
+            json!({"latency_ns": times.into_iter().fold(0.0, f64::max), "flows": each}),
+        );
         Ok(())
     }
 }

@@ -43,7 +43,12 @@ pub struct Sweep {
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// Built-in fabrics or TOML files
-    #[arg(long, value_name = "NAME,…", value_delimiter = ',', help_heading = "The grid")]
+    #[arg(
+        long,
+        value_name = "NAME,…",
+        value_delimiter = ',',
+        help_heading = "The grid"
+    )]
     fabric: Vec<String>,
     /// Values for a scalar constant of the file
     #[arg(long = "const", value_name = "NAME=VALUE,…", value_parser = pair, help_heading = "The grid")]
@@ -52,16 +57,36 @@ pub struct Sweep {
     #[arg(long = "set", value_name = "KEY=VALUE,…", value_parser = pair, help_heading = "The grid")]
     settings: Vec<(String, String)>,
     /// Sizes of a cluster
-    #[arg(long, value_name = "N,…", value_delimiter = ',', help_heading = "The grid")]
+    #[arg(
+        long,
+        value_name = "N,…",
+        value_delimiter = ',',
+        help_heading = "The grid"
+    )]
     nodes: Vec<String>,
     /// Links between its nodes
-    #[arg(long, value_name = "NAME,…", value_delimiter = ',', help_heading = "The grid")]
+    #[arg(
+        long,
+        value_name = "NAME,…",
+        value_delimiter = ',',
+        help_heading = "The grid"
+    )]
     link: Vec<String>,
     /// Networks between its nodes
-    #[arg(long, value_name = "TOPOLOGY,…", value_delimiter = ',', help_heading = "The grid")]
+    #[arg(
+        long,
+        value_name = "TOPOLOGY,…",
+        value_delimiter = ',',
+        help_heading = "The grid"
+    )]
     topology: Vec<String>,
     /// Ways between an accelerator's memory and the wire
-    #[arg(long, value_name = "staged,shared,direct", value_delimiter = ',', help_heading = "The grid")]
+    #[arg(
+        long,
+        value_name = "staged,shared,direct",
+        value_delimiter = ',',
+        help_heading = "The grid"
+    )]
     transfer: Vec<String>,
     /// Run only every Nth point, starting with point I (from 1)
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard, help_heading = "The grid")]
@@ -83,7 +108,9 @@ pub struct Sweep {
 }
 
 fn shard(word: &str) -> Result<(usize, usize), String> {
-    let numbers = word.split_once('/').and_then(|(this, of)| Some((this.parse().ok()?, of.parse().ok()?)));
+    let numbers = word
+        .split_once('/')
+        .and_then(|(this, of)| Some((this.parse().ok()?, of.parse().ok()?)));
     numbers
         .filter(|(this, of)| (1..=*of).contains(this))
         .ok_or_else(|| "write I/N with I from 1 to N, as in `2/8`".to_owned())
@@ -109,16 +136,25 @@ impl Sweep {
         let first = self.first_subject(&grid, outcome)?;
         let prepare = |constants: Vec<(String, String)>| {
             let mut own = Outcome::default();
-            self.subject(constants, Some(&first), &mut own).map_err(|failure| {
-                own.fail(failure);
-                own.diagnostics.into_iter().find(Diagnostic::is_error).expect("a failure has an error")
-            })
+            self.subject(constants, Some(&first), &mut own)
+                .map_err(|failure| {
+                    own.fail(failure);
+                    own.diagnostics
+                        .into_iter()
+                        .find(Diagnostic::is_error)
+                        .expect("a failure has an error")
+                })
         };
         let (this, of) = self.shard;
         let points: Vec<usize> = (this - 1..grid.points()).step_by(of).collect();
-        let jobs = self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let (interrupt, progress) =
-            (Interrupt::catch(), Progress::counting("sweeping", "points", Some(points.len() as u64)));
+        let jobs = self
+            .jobs
+            .or(std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get);
+        let (interrupt, progress) = (
+            Interrupt::catch(),
+            Progress::counting("sweeping", "points", Some(points.len() as u64)),
+        );
         let sweep = sweep::Sweep {
             grid: &grid,
             prepare: &prepare,
@@ -129,18 +165,28 @@ impl Sweep {
         };
         let rows = sweep.run(&points, jobs, || progress.count_one());
 
-        outcome.summary.extend(table::csv(&grid, &rows).lines().map(str::to_owned));
-        outcome.keys.insert("points".to_owned(), table::objects(&grid, &rows));
+        outcome
+            .summary
+            .extend(table::csv(&grid, &rows).lines().map(str::to_owned));
+        outcome
+            .keys
+            .insert("points".to_owned(), table::objects(&grid, &rows));
         if let Some(path) = &self.plot {
             let svg = table::plot(&grid, &rows, self.file.display().to_string()).svg();
             replace_file(path, |out| out.write_all(svg.as_bytes()))?;
             outcome.progress.push(format!("wrote {}", path.display()));
         }
         if rows.len() < points.len() {
-            let message = format!("the sweep was interrupted after {} of its {} points", rows.len(), points.len());
-            return Err(
-                bad_sweep(message, "the rows that are printed are right; `--shard` runs a sweep in parts").into()
+            let message = format!(
+                "the sweep was interrupted after {} of its {} points",
+                rows.len(),
+                points.len()
             );
+            return Err(bad_sweep(
+                message,
+                "the rows that are printed are right; `--shard` runs a sweep in parts",
+            )
+            .into());
         }
         Ok(())
     }
@@ -151,7 +197,10 @@ impl Sweep {
             move |(name, values): &(String, String)| Axis {
                 setting,
                 name: name.clone(),
-                values: values.split(',').map(|value| value.trim().to_owned()).collect(),
+                values: values
+                    .split(',')
+                    .map(|value| value.trim().to_owned())
+                    .collect(),
             }
         };
         let fabrics = (!self.fabric.is_empty()).then(|| Axis {
@@ -159,19 +208,35 @@ impl Sweep {
             name: "fabric".to_owned(),
             values: self.fabric.clone(),
         });
-        let (constants, keys) =
-            (self.constants.iter().map(listed(Setting::Constant)), self.settings.iter().map(listed(Setting::Key)));
-        let topologies = self.topology.iter().map(|name| read_topology(name).map(|topology| topology.to_string()));
+        let (constants, keys) = (
+            self.constants.iter().map(listed(Setting::Constant)),
+            self.settings.iter().map(listed(Setting::Key)),
+        );
+        let topologies = self
+            .topology
+            .iter()
+            .map(|name| read_topology(name).map(|topology| topology.to_string()));
         let topologies: Vec<String> = topologies.collect::<Result<_, _>>()?;
-        let cluster =
-            [("nodes", &self.nodes), ("link", &self.link), ("topology", &topologies), ("transfer", &self.transfer)];
+        let cluster = [
+            ("nodes", &self.nodes),
+            ("link", &self.link),
+            ("topology", &topologies),
+            ("transfer", &self.transfer),
+        ];
         let cluster = cluster.into_iter().filter(|(_, values)| !values.is_empty());
         let cluster = cluster.map(|(name, values)| Axis {
             setting: Setting::Cluster,
             name: name.to_owned(),
             values: values.clone(),
         });
-        let grid = Grid(fabrics.into_iter().chain(constants).chain(keys).chain(cluster).collect());
+        let grid = Grid(
+            fabrics
+                .into_iter()
+                .chain(constants)
+                .chain(keys)
+                .chain(cluster)
+                .collect(),
+        );
         for (at, axis) in grid.0.iter().enumerate() {
             if grid.0[..at].iter().any(|earlier| earlier.name == axis.name) {
                 return Err(bad_sweep(
@@ -183,13 +248,18 @@ impl Sweep {
                 match axis.setting {
                     Setting::Fabric => drop(Fabric::load(value, sources)?),
                     Setting::Key => Fabric::default().set(&axis.name, value)?,
-                    Setting::Cluster => Shape::new(1).set(&axis.name, value).map_err(bad_cluster)?,
+                    Setting::Cluster => {
+                        Shape::new(1).set(&axis.name, value).map_err(bad_cluster)?
+                    }
                     Setting::Constant => {}
                 }
             }
         }
         if grid.points() > MOST_POINTS {
-            return Err(bad_sweep(format!("this grid has more than {MOST_POINTS} points"), "give fewer values"));
+            return Err(bad_sweep(
+                format!("this grid has more than {MOST_POINTS} points"),
+                "give fewer values",
+            ));
         }
         Ok(grid)
     }
@@ -198,13 +268,20 @@ impl Sweep {
     /// the first one's errors.
     fn first_subject(&self, grid: &Grid, outcome: &mut Outcome) -> Result<Subject, Failure> {
         let count = |setting: Setting| {
-            grid.0.iter().filter(|axis| axis.setting == setting).map(|axis| axis.values.len()).product::<usize>()
+            grid.0
+                .iter()
+                .filter(|axis| axis.setting == setting)
+                .map(|axis| axis.values.len())
+                .product::<usize>()
         };
         let attempt = |choice: usize| {
             let mut own = Outcome::default();
             (
                 self.subject(
-                    grid.settings(choice * count(Setting::Key) * count(Setting::Cluster), Setting::Constant),
+                    grid.settings(
+                        choice * count(Setting::Key) * count(Setting::Cluster),
+                        Setting::Constant,
+                    ),
                     None,
                     &mut own,
                 ),
@@ -226,11 +303,25 @@ impl Sweep {
         like: Option<&Subject>,
         outcome: &mut Outcome,
     ) -> Result<Subject, Failure> {
-        let (design, _) = read_design(&self.file, &FrontOptions { entry: self.entry.clone(), constants }, outcome)?;
+        let (design, _) = read_design(
+            &self.file,
+            &FrontOptions {
+                entry: self.entry.clone(),
+                constants,
+            },
+            outcome,
+        )?;
         let arguments = match like.filter(|like| like.design.signature() == design.signature()) {
             Some(like) => copy_arguments(&like.arguments)?,
-            None => self.input.bind(design.signature(), outcome).ok_or_else(Failure::default)?,
+            None => self
+                .input
+                .bind(design.signature(), outcome)
+                .ok_or_else(Failure::default)?,
         };
-        Ok(Subject { design, sources: outcome.sources.clone(), arguments })
+        Ok(Subject {
+            design,
+            sources: outcome.sources.clone(),
+            arguments,
+        })
     }
 }

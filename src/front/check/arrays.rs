@@ -37,27 +37,49 @@ struct Asked {
 }
 
 pub fn too_many_dimensions(rank: usize, span: Span) -> Diagnostic {
-    Diagnostic::error("rank-limit", format!("an array has at most {MAX_RANK} dimensions"))
-        .label(span, format!("this has {rank}"))
-        .help("fold two dimensions into one")
+    Diagnostic::error(
+        "rank-limit",
+        format!("an array has at most {MAX_RANK} dimensions"),
+    )
+    .label(span, format!("this has {rank}"))
+    .help("fold two dimensions into one")
 }
 
 impl Checker<'_> {
     /// The type of `expr`, which looks into `subject`.
-    pub(super) fn index(&mut self, expr: Expr, subject: Expr, indices: &[Expr], question: Question) -> Ty {
+    pub(super) fn index(
+        &mut self,
+        expr: Expr,
+        subject: Expr,
+        indices: &[Expr],
+        question: Question,
+    ) -> Ty {
         let ty = self.infer(subject);
         for &index in indices {
             self.expect_class(index, Class::INT, Why::Integer("an index"));
         }
-        let (asked, types) = (Asked { question, expr, subject, ty }, &mut self.out.types);
+        let (asked, types) = (
+            Asked {
+                question,
+                expr,
+                subject,
+                ty,
+            },
+            &mut self.out.types,
+        );
         if !matches!(types.kind(ty), Kind::Unknown(unknown) if unknown.class == Class::ANY) {
             let answer = self.answer(asked);
             self.catch_up();
             return answer;
         }
-        let answer =
-            if question == Question::Length { Ty::I64 } else { types.unknown(Class::ANY, self.ast[expr].span) };
-        types.solver.watch(types.resolve(ty), self.body.postponed.len());
+        let answer = if question == Question::Length {
+            Ty::I64
+        } else {
+            types.unknown(Class::ANY, self.ast[expr].span)
+        };
+        types
+            .solver
+            .watch(types.resolve(ty), self.body.postponed.len());
         self.body.postponed.push(Postponed { asked, answer });
         answer
     }
@@ -65,8 +87,17 @@ impl Checker<'_> {
     /// Answers the questions whose types have been solved, and reports the writes that have been refused.
     pub(super) fn catch_up(&mut self) {
         while let Some(woken) = self.out.types.solver.woken.pop() {
-            let Postponed { asked, answer: assumed } = self.body.postponed[woken];
-            let (answer, demand) = (self.answer(asked), Demand { expr: asked.expr, why: Why::Use });
+            let Postponed {
+                asked,
+                answer: assumed,
+            } = self.body.postponed[woken];
+            let (answer, demand) = (
+                self.answer(asked),
+                Demand {
+                    expr: asked.expr,
+                    why: Why::Use,
+                },
+            );
             if !self.out.types.accept(answer, assumed, demand) {
                 self.fail(self.mismatch(answer, assumed, demand));
             }
@@ -80,44 +111,96 @@ impl Checker<'_> {
         let types = &mut self.out.types;
         match (types.kind(asked.ty), asked.question) {
             (Kind::Error, _) => Ty::ERROR,
-            (Kind::Tuple(parts), Question::Part(position)) if position < parts.len() => parts[position],
+            (Kind::Tuple(parts), Question::Part(position)) if position < parts.len() => {
+                parts[position]
+            }
             (Kind::Array { .. }, Question::View) => asked.ty,
             (Kind::Array { .. }, Question::Length) => Ty::I64,
-            (&Kind::Array { element, rank, access }, Question::Store(count)) if count == rank => {
-                types.solver.flow(access, Access::Write, Demand { expr: asked.subject, why: Why::Write });
+            (
+                &Kind::Array {
+                    element,
+                    rank,
+                    access,
+                },
+                Question::Store(count),
+            ) if count == rank => {
+                types.solver.flow(
+                    access,
+                    Access::Write,
+                    Demand {
+                        expr: asked.subject,
+                        why: Why::Write,
+                    },
+                );
                 element
             }
-            (Kind::Array { .. }, Question::Elements) => self.answer(Asked { question: Question::Index(1), ..asked }),
-            (&Kind::Array { element, rank, access }, Question::Index(count)) if count <= rank => {
+            (Kind::Array { .. }, Question::Elements) => self.answer(Asked {
+                question: Question::Index(1),
+                ..asked
+            }),
+            (
+                &Kind::Array {
+                    element,
+                    rank,
+                    access,
+                },
+                Question::Index(count),
+            ) if count <= rank => {
                 if count == rank {
                     element
                 } else {
-                    types.add(Kind::Array { element, rank: rank - count, access })
+                    types.add(Kind::Array {
+                        element,
+                        rank: rank - count,
+                        access,
+                    })
                 }
             }
             _ => self.fail(self.unanswerable(asked)),
         }
     }
 
-    fn unanswerable(&self, Asked { question, expr, subject, ty }: Asked) -> Diagnostic {
-        let (place, name, found) = (self.ast[expr].place, self.quote(subject, "this"), self.out.types.describe(ty));
+    fn unanswerable(
+        &self,
+        Asked {
+            question,
+            expr,
+            subject,
+            ty,
+        }: Asked,
+    ) -> Diagnostic {
+        let (place, name, found) = (
+            self.ast[expr].place,
+            self.quote(subject, "this"),
+            self.out.types.describe(ty),
+        );
         let subject_is = |code, message: String| {
-            Diagnostic::error(code, message).label(self.ast[subject].span, format!("this is {found}"))
+            Diagnostic::error(code, message)
+                .label(self.ast[subject].span, format!("this is {found}"))
         };
         match (self.out.types.kind(ty), question) {
             (Kind::Tuple(parts), Question::Part(position)) => {
                 let has = counted(parts.len(), "part", "parts");
-                Diagnostic::error("missing-part", format!("a tuple of {has} has no part {position}"))
-                    .label(place, format!("{name} is {found}"))
-                    .help("parts are numbered from 0")
+                Diagnostic::error(
+                    "missing-part",
+                    format!("a tuple of {has} has no part {position}"),
+                )
+                .label(place, format!("{name} is {found}"))
+                .help("parts are numbered from 0")
             }
             (Kind::Array { .. }, Question::Part(position)) => {
                 subject_is("not-a-tuple", format!("{name} is not a tuple"))
                     .help(format!("index an array with `[{position}]`"))
             }
-            (_, Question::Part(_)) => subject_is("not-a-tuple", format!("{name} is not a tuple, so it has no parts")),
+            (_, Question::Part(_)) => subject_is(
+                "not-a-tuple",
+                format!("{name} is not a tuple, so it has no parts"),
+            ),
             (&Kind::Array { rank, .. }, Question::Index(count) | Question::Store(count)) => {
-                let (has, given) = (counted(rank, "dimension", "dimensions"), counted(count, "index", "indices"));
+                let (has, given) = (
+                    counted(rank, "dimension", "dimensions"),
+                    counted(count, "index", "indices"),
+                );
                 Diagnostic::error("index-count", format!("{name} has {has}, but is given {given}"))
                     .label(place, format!("{name} is {found}"))
                     .help(match count < rank {
@@ -125,25 +208,38 @@ impl Checker<'_> {
                         false => "an array's type gives its dimensions: `[T; rows, columns]` has two",
                     })
             }
-            (_, Question::Elements) => {
-                subject_is("not-an-array", format!("`for` needs a range or an array, not {found}"))
-                    .help("to count, write a range: `for i in 0..n`")
-            }
+            (_, Question::Elements) => subject_is(
+                "not-an-array",
+                format!("`for` needs a range or an array, not {found}"),
+            )
+            .help("to count, write a range: `for i in 0..n`"),
             (kind, _) => {
                 let diagnostic = subject_is("not-an-array", format!("{name} is not an array"));
                 match kind {
-                    Kind::Tuple(_) => diagnostic.help("the parts of a tuple are `t.0`, `t.1` and so on"),
-                    Kind::Function { .. } => diagnostic.help("a function is called with parentheses: `f(x)`"),
+                    Kind::Tuple(_) => {
+                        diagnostic.help("the parts of a tuple are `t.0`, `t.1` and so on")
+                    }
+                    Kind::Function { .. } => {
+                        diagnostic.help("a function is called with parentheses: `f(x)`")
+                    }
                     _ => diagnostic,
                 }
             }
         }
     }
 
-    pub(super) fn store(&mut self, expr: Expr, target: Expr, operation: Option<Operation>, value: Expr) -> Ty {
+    pub(super) fn store(
+        &mut self,
+        expr: Expr,
+        target: Expr,
+        operation: Option<Operation>,
+        value: Expr,
+    ) -> Ty {
         let ExprKind::Index { array, ref indices } = self.ast[target].kind else {
             self.infer(value);
-            return self.refuse_new_state(expr, target, value).unwrap_or_else(|| self.refuse_assignment(target));
+            return self
+                .refuse_new_state(expr, target, value)
+                .unwrap_or_else(|| self.refuse_assignment(target));
         };
         let element = self.index(target, array, indices, Question::Store(indices.len()));
         if let Some(operation) = operation {
@@ -157,17 +253,31 @@ impl Checker<'_> {
 
     /// Refuses an assignment to the state of the innermost loop, if that is what this is.
     fn refuse_new_state(&mut self, store: Expr, target: Expr, value: Expr) -> Option<Ty> {
-        let ExprKind::Name(name) = &self.ast[target].kind else { return None };
-        let (bound, state) = (self.out.locals[self.local(&name.text)?].span, self.body.innermost_loop.state?);
+        let ExprKind::Name(name) = &self.ast[target].kind else {
+            return None;
+        };
+        let (bound, state) = (
+            self.out.locals[self.local(&name.text)?].span,
+            self.body.innermost_loop.state?,
+        );
         if !(state.start..state.end).contains(&bound.start) {
             return None;
         }
         self.body.innermost_loop.assigns_state = true;
         let written = self.sources.snippet(self.ast[value].span);
-        let written = if written.len() > 40 || written.contains('\n') { "…" } else { written };
-        let operator = self.sources.snippet(self.ast[store].place).trim_end_matches('=');
+        let written = if written.len() > 40 || written.contains('\n') {
+            "…"
+        } else {
+            written
+        };
+        let operator = self
+            .sources
+            .snippet(self.ast[store].place)
+            .trim_end_matches('=');
         let needs_parentheses = match self.ast[value].kind {
-            ExprKind::Binary(Operation::Mul | Operation::Div | Operation::Rem, ..) => !matches!(operator, "+" | "-"),
+            ExprKind::Binary(Operation::Mul | Operation::Div | Operation::Rem, ..) => {
+                !matches!(operator, "+" | "-")
+            }
             ExprKind::Binary(..) | ExprKind::Lazy { .. } => true,
             _ => false,
         };
@@ -177,8 +287,12 @@ impl Checker<'_> {
             _ => format!("{name} {operator} {written}"),
         };
         let help = match state == bound {
-            true => format!("the body's value is the next `{name}`: let it give `{next}`, with no `;`"),
-            false => format!("the body's value is the next state: let it give a tuple, with `{next}` for `{name}`"),
+            true => {
+                format!("the body's value is the next `{name}`: let it give `{next}`, with no `;`")
+            }
+            false => format!(
+                "the body's value is the next state: let it give a tuple, with `{next}` for `{name}`"
+            ),
         };
         Some(
             self.fail(
@@ -191,15 +305,21 @@ impl Checker<'_> {
     }
 
     fn refuse_assignment(&mut self, target: Expr) -> Ty {
-        let refused =
-            Diagnostic::error("invalid-assignment", format!("{} cannot be assigned", self.quote(target, "this")))
-                .label(self.ast[target].span, "only the elements of an array can");
+        let refused = Diagnostic::error(
+            "invalid-assignment",
+            format!("{} cannot be assigned", self.quote(target, "this")),
+        )
+        .label(self.ast[target].span, "only the elements of an array can");
         let is_while = self.body.innermost_loop.is_while;
         let state = |name: &str| match is_while {
             true => {
-                format!("a value that changes is a loop's state: `loop {name} = 0 while {name} < n {{ {name} + 1 }}`")
+                format!(
+                    "a value that changes is a loop's state: `loop {name} = 0 while {name} < n {{ {name} + 1 }}`"
+                )
             }
-            false => format!("a value that changes is a loop's state: `loop {name} = 0 for x in a {{ {name} + x }}`"),
+            false => format!(
+                "a value that changes is a loop's state: `loop {name} = 0 for x in a {{ {name} + x }}`"
+            ),
         };
         match &self.ast[target].kind {
             ExprKind::Error => self.already_reported(),
@@ -233,24 +353,37 @@ impl Checker<'_> {
 
     pub(super) fn array_literal(&mut self, literal: Expr) -> Ty {
         let invalid = |message: String| Diagnostic::error("invalid-array-literal", message);
-        let length =
-            |expr: Expr| if let ExprKind::Array(elements) = &self.ast[expr].kind { Some(elements) } else { None };
+        let length = |expr: Expr| {
+            if let ExprKind::Array(elements) = &self.ast[expr].kind {
+                Some(elements)
+            } else {
+                None
+            }
+        };
         let (mut level, mut rank) = (vec![literal], 0);
         while let Some(first) = length(level[0]) {
             let mut inner = Vec::new();
             for &row in &level {
-                let Some(elements) = length(row).filter(|elements| elements.len() == first.len()) else {
+                let Some(elements) = length(row).filter(|elements| elements.len() == first.len())
+                else {
                     return self.fail(
                         invalid("the rows of an array literal are literals of equal length".into())
                             .label(self.ast[row].span, "this is not")
-                            .label(self.ast[level[0]].span, format!("the first row has {}", first.len())),
+                            .label(
+                                self.ast[level[0]].span,
+                                format!("the first row has {}", first.len()),
+                            ),
                     );
                 };
                 inner.extend(elements);
             }
             if inner.is_empty() {
                 let empty = invalid("an array literal has at least one element".into());
-                return self.fail(empty.label(self.ast[level[0]].span, "this is empty").help("write `array(0, 0)`"));
+                return self.fail(
+                    empty
+                        .label(self.ast[level[0]].span, "this is empty")
+                        .help("write `array(0, 0)`"),
+                );
             }
             (level, rank) = (inner, rank + 1);
         }
@@ -266,16 +399,32 @@ impl Checker<'_> {
                 element = Ty::ERROR;
             }
         }
-        self.out.types.add(Kind::Array { element, rank, access: Access::Read })
+        self.out.types.add(Kind::Array {
+            element,
+            rank,
+            access: Access::Read,
+        })
     }
 
     pub(super) fn not_an_element(&mut self, ty: Ty, span: Span) -> Ty {
         let help = match self.out.types.kind(ty) {
-            Kind::Array { .. } => "an array of rows is `[T; _, _]`; make one with `array(value, rows, columns)`".into(),
+            Kind::Array { .. } => {
+                "an array of rows is `[T; _, _]`; make one with `array(value, rows, columns)`"
+                    .into()
+            }
             Kind::Tuple(_) => "keep each part in an array of its own".into(),
-            _ => self.bound_hint(ty, Class::SCALAR).unwrap_or("an element is a number or a `bool`".into()),
+            _ => self
+                .bound_hint(ty, Class::SCALAR)
+                .unwrap_or("an element is a number or a `bool`".into()),
         };
-        let message = format!("an array holds scalars, not {}", self.out.types.describe(ty));
-        self.fail(Diagnostic::error("invalid-element", message).label(span, "not a scalar").help(help))
+        let message = format!(
+            "an array holds scalars, not {}",
+            self.out.types.describe(ty)
+        );
+        self.fail(
+            Diagnostic::error("invalid-element", message)
+                .label(span, "not a scalar")
+                .help(help),
+        )
     }
 }

@@ -62,7 +62,12 @@ pub enum Holder {
 impl Body {
     pub fn new(def: Def, program: &Checked) -> Body {
         let definition = &program.definitions[def];
-        Body { def, module: definition.module, broken: definition.broken, ..Body::default() }
+        Body {
+            def,
+            module: definition.module,
+            broken: definition.broken,
+            ..Body::default()
+        }
     }
 }
 
@@ -80,7 +85,11 @@ impl Checker<'_> {
             What::Count(_) | What::Alias(_) | What::Broken => return,
         };
         self.body.in_signature = true;
-        for dimension in signature.dimensions.iter().chain(&signature.result_dimensions) {
+        for dimension in signature
+            .dimensions
+            .iter()
+            .chain(&signature.result_dimensions)
+        {
             self.size(dimension.size);
         }
         self.body.in_signature = false;
@@ -99,7 +108,10 @@ impl Checker<'_> {
         if !self.body.broken {
             self.warn_of_unused_locals();
         }
-        for def in (first_count..self.out.definitions.len()).map(Def::new).chain([def]) {
+        for def in (first_count..self.out.definitions.len())
+            .map(Def::new)
+            .chain([def])
+        {
             self.out.definitions[def].broken |= self.body.broken;
         }
     }
@@ -109,7 +121,9 @@ impl Checker<'_> {
             if let Kind::Unknown(unknown) = self.out.types.kinds[ty] {
                 match unknown.class {
                     Class::BOOL => self.out.types.solve(ty, Ty::BOOL),
-                    Class::FLOAT if unknown.of_literal => self.out.types.solve(ty, Ty::scalar(ScalarType::F64)),
+                    Class::FLOAT if unknown.of_literal => {
+                        self.out.types.solve(ty, Ty::scalar(ScalarType::F64))
+                    }
                     _ if unknown.of_literal => self.out.types.solve(ty, Ty::I64),
                     _ => {}
                 }
@@ -120,8 +134,13 @@ impl Checker<'_> {
 
     fn refuse_unknowns(&mut self, first_type: usize) {
         let kinds = self.out.types.kinds.values().as_slice()[first_type..].iter();
-        let origins =
-            kinds.filter_map(|kind| if let Kind::Unknown(unknown) = kind { Some(unknown.origin) } else { None });
+        let origins = kinds.filter_map(|kind| {
+            if let Kind::Unknown(unknown) = kind {
+                Some(unknown.origin)
+            } else {
+                None
+            }
+        });
         if let Some(origin) = origins.min() {
             self.fail(
                 Diagnostic::error("ambiguous-type", "nothing fixes the type of this")
@@ -135,7 +154,11 @@ impl Checker<'_> {
     fn refuse_functions(&mut self) {
         let mut last: Option<Span> = None;
         for (ty, span, holder) in std::mem::take(&mut self.body.function_free) {
-            if !self.out.types.holds_function(ty) || last.replace(span).is_some_and(|last| last.start >= span.start) {
+            if !self.out.types.holds_function(ty)
+                || last
+                    .replace(span)
+                    .is_some_and(|last| last.start >= span.start)
+            {
                 continue;
             }
             let (message, help) = match holder {
@@ -143,11 +166,15 @@ impl Checker<'_> {
                     "a function cannot be the result of an `if`".to_owned(),
                     "put the choice inside one closure: `|x| if c { f(x) } else { g(x) }`",
                 ),
-                Holder::State => {
-                    ("a function cannot be part of a loop's state".to_owned(), "bind it with `let` before the loop")
-                }
+                Holder::State => (
+                    "a function cannot be part of a loop's state".to_owned(),
+                    "bind it with `let` before the loop",
+                ),
                 Holder::TypeArgument(parameter) => (
-                    format!("the type parameter {} cannot stand for a function", self.out.types.describe(parameter)),
+                    format!(
+                        "the type parameter {} cannot stand for a function",
+                        self.out.types.describe(parameter)
+                    ),
                     "give that parameter a function type, such as `fn(A) -> B`",
                 ),
             };
@@ -164,9 +191,12 @@ impl Checker<'_> {
         if !std::mem::replace(&mut self.met_type_limit, true) {
             let name = &self.out.definitions[self.body.def].name;
             self.diagnostics.push(
-                Diagnostic::error("type-limit", format!("the types in `{name}` are too large to check"))
-                    .label(name.span, "its tuples or closures are nested too much")
-                    .help("keep large collections in arrays"),
+                Diagnostic::error(
+                    "type-limit",
+                    format!("the types in `{name}` are too large to check"),
+                )
+                .label(name.span, "its tuples or closures are nested too much")
+                .help("keep large collections in arrays"),
             );
         }
     }

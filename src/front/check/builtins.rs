@@ -66,7 +66,10 @@ const BUILTINS: [(&str, Builtin); 34] = [
 
 impl Builtin {
     pub(super) fn from_name(name: &str) -> Option<Builtin> {
-        BUILTINS.iter().find(|(known, _)| *known == name).map(|&(_, builtin)| builtin)
+        BUILTINS
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|&(_, builtin)| builtin)
     }
 
     /// Those behind `std::cluster`, which only the library can name.
@@ -74,7 +77,10 @@ impl Builtin {
         match name.strip_prefix("cluster_")? {
             "rank" => Some(Builtin::Rank),
             "ranks" => Some(Builtin::Ranks),
-            name => Exchange::ALL.into_iter().find(|exchange| exchange.name() == name).map(Builtin::Cluster),
+            name => Exchange::ALL
+                .into_iter()
+                .find(|exchange| exchange.name() == name)
+                .map(Builtin::Cluster),
         }
     }
 
@@ -84,7 +90,13 @@ impl Builtin {
 }
 
 impl Checker<'_> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, call: Expr, callee: Expr, arguments: &[Expr]) -> Ty {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        call: Expr,
+        callee: Expr,
+        arguments: &[Expr],
+    ) -> Ty {
         let (span, types) = (self.ast[call].span, &mut self.out.types);
         let (parameters, result) = match (builtin, arguments) {
             (Builtin::Len, &[array]) => return self.index(call, array, &[], Question::Length),
@@ -98,9 +110,21 @@ impl Checker<'_> {
             }
             (Builtin::Cluster(exchange), _) => {
                 let element = types.unknown(Class::SCALAR, span);
-                let [to, from] =
-                    [Access::Write, Access::Read].map(|access| types.add(Kind::Array { element, rank: 1, access }));
-                (if exchange == Exchange::Broadcast { vec![to, Ty::I64] } else { vec![to, from, Ty::I64] }, Ty::UNIT)
+                let [to, from] = [Access::Write, Access::Read].map(|access| {
+                    types.add(Kind::Array {
+                        element,
+                        rank: 1,
+                        access,
+                    })
+                });
+                (
+                    if exchange == Exchange::Broadcast {
+                        vec![to, Ty::I64]
+                    } else {
+                        vec![to, from, Ty::I64]
+                    },
+                    Ty::UNIT,
+                )
             }
             (Builtin::Assert, &[condition, message]) => return self.assertion(condition, message),
             (Builtin::Assert, _) => (vec![Ty::BOOL], Ty::UNIT),
@@ -108,34 +132,74 @@ impl Checker<'_> {
                 return self.fail(too_many_dimensions(arguments.len() - 1, span));
             }
             (Builtin::Array, _) => {
-                let (element, rank) = (types.unknown(Class::SCALAR, span), arguments.len().max(2) - 1);
-                let parameters =
-                    [element].into_iter().chain((0..rank).map(|_| types.unknown(Class::INT, span))).collect();
-                (parameters, types.add(Kind::Array { element, rank, access: Access::Write }))
+                let (element, rank) = (
+                    types.unknown(Class::SCALAR, span),
+                    arguments.len().max(2) - 1,
+                );
+                let parameters = [element]
+                    .into_iter()
+                    .chain((0..rank).map(|_| types.unknown(Class::INT, span)))
+                    .collect();
+                (
+                    parameters,
+                    types.add(Kind::Array {
+                        element,
+                        rank,
+                        access: Access::Write,
+                    }),
+                )
             }
             (Builtin::Scalar(operation), _) => {
                 let ty = types.unknown(operand_class(operation), span);
                 match operation {
-                    Operation::Rotl | Operation::Rotr => (vec![ty, types.unknown(Class::INT, span)], ty),
+                    Operation::Rotl | Operation::Rotr => {
+                        (vec![ty, types.unknown(Class::INT, span)], ty)
+                    }
                     _ => (vec![ty; operation.arity()], ty),
                 }
             }
-            (Builtin::Bits(from), _) => (vec![Ty::scalar(from)], Ty::scalar(Operation::Bitcast.on(from).result_type())),
+            (Builtin::Bits(from), _) => (
+                vec![Ty::scalar(from)],
+                Ty::scalar(Operation::Bitcast.on(from).result_type()),
+            ),
             (Builtin::AtomicLoad | Builtin::AtomicStore | Builtin::AtomicUpdate(_), _) => {
                 let (class, access, operands) = match builtin {
                     Builtin::AtomicLoad => (Class::SCALAR, Access::Read, 0),
                     Builtin::AtomicStore => (Class::SCALAR, Access::Write, 1),
                     Builtin::AtomicUpdate(Atomic::Cas) => (Class::INT, Access::Write, 2),
-                    Builtin::AtomicUpdate(Atomic::And | Atomic::Or | Atomic::Xor) => (Class::INT, Access::Write, 1),
+                    Builtin::AtomicUpdate(Atomic::And | Atomic::Or | Atomic::Xor) => {
+                        (Class::INT, Access::Write, 1)
+                    }
                     _ => (Class::NUM, Access::Write, 1),
                 };
                 let element = types.unknown(class, span);
-                let place = [types.add(Kind::Array { element, rank: 1, access }), types.unknown(Class::INT, span)];
-                let result = if builtin == Builtin::AtomicStore { Ty::UNIT } else { element };
-                (place.into_iter().chain(std::iter::repeat_n(element, operands)).collect(), result)
+                let place = [
+                    types.add(Kind::Array {
+                        element,
+                        rank: 1,
+                        access,
+                    }),
+                    types.unknown(Class::INT, span),
+                ];
+                let result = if builtin == Builtin::AtomicStore {
+                    Ty::UNIT
+                } else {
+                    element
+                };
+                (
+                    place
+                        .into_iter()
+                        .chain(std::iter::repeat_n(element, operands))
+                        .collect(),
+                    result,
+                )
             }
         };
-        if self.arguments(call, callee, arguments, &parameters) { result } else { Ty::ERROR }
+        if self.arguments(call, callee, arguments, &parameters) {
+            result
+        } else {
+            Ty::ERROR
+        }
     }
 
     fn assertion(&mut self, condition: Expr, message: Expr) -> Ty {

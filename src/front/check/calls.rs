@@ -14,8 +14,14 @@ impl Checker<'_> {
         let ty = match &self.ast[callee].kind {
             ExprKind::Name(name) => {
                 let is_free = self.local(&name.text).is_none() && self.item(&name.text).is_none();
-                let hidden = || Builtin::from_library_name(&name.text).filter(|_| self.out.in_library(self.body.def));
-                if let Some(builtin) = Builtin::from_name(&name.text).or_else(hidden).filter(|_| is_free) {
+                let hidden = || {
+                    Builtin::from_library_name(&name.text)
+                        .filter(|_| self.out.in_library(self.body.def))
+                };
+                if let Some(builtin) = Builtin::from_name(&name.text)
+                    .or_else(hidden)
+                    .filter(|_| is_free)
+                {
                     self.out.targets.insert(callee, Target::Builtin(builtin));
                     return self.builtin(builtin, call, callee, arguments);
                 }
@@ -28,19 +34,34 @@ impl Checker<'_> {
             return self.already_reported();
         };
         let is_generic = matches!(self.out.targets.get(&callee), Some(Target::Function(_, types)) if !types.is_empty());
-        if self.arguments(call, callee, arguments, &parameters) || !is_generic { result } else { Ty::ERROR }
+        if self.arguments(call, callee, arguments, &parameters) || !is_generic {
+            result
+        } else {
+            Ty::ERROR
+        }
     }
 
-    fn callable(&mut self, ty: Ty, call: Expr, callee: Expr, arguments: &[Expr]) -> Option<(Rc<[Ty]>, Ty)> {
+    fn callable(
+        &mut self,
+        ty: Ty,
+        call: Expr,
+        callee: Expr,
+        arguments: &[Expr],
+    ) -> Option<(Rc<[Ty]>, Ty)> {
         let types = &mut self.out.types;
         let help = match types.kind(ty) {
             Kind::Function { parameters, result } => return Some((parameters.clone(), *result)),
             Kind::Error => return None,
             Kind::Unknown(unknown) if unknown.class == Class::ANY => {
-                let parameters: Rc<[Ty]> =
-                    arguments.iter().map(|&it| types.unknown(Class::ANY, self.ast[it].span)).collect();
+                let parameters: Rc<[Ty]> = arguments
+                    .iter()
+                    .map(|&it| types.unknown(Class::ANY, self.ast[it].span))
+                    .collect();
                 let result = types.unknown(Class::ANY, self.ast[call].span);
-                let function = types.add(Kind::Function { parameters: parameters.clone(), result });
+                let function = types.add(Kind::Function {
+                    parameters: parameters.clone(),
+                    result,
+                });
                 types.solve(types.resolve(ty), function);
                 self.catch_up();
                 return Some((parameters, result));
@@ -53,9 +74,12 @@ impl Checker<'_> {
         };
         let found = types.describe(ty);
         self.fail(
-            Diagnostic::error("not-a-function", format!("{} is not a function", self.quote(callee, "this")))
-                .label(self.ast[callee].span, format!("this is {found}"))
-                .help(help),
+            Diagnostic::error(
+                "not-a-function",
+                format!("{} is not a function", self.quote(callee, "this")),
+            )
+            .label(self.ast[callee].span, format!("this is {found}"))
+            .help(help),
         );
         None
     }
@@ -70,20 +94,42 @@ impl Checker<'_> {
     }
 
     /// Whether all the arguments suit their parameters.
-    pub(super) fn arguments(&mut self, call: Expr, callee: Expr, arguments: &[Expr], parameters: &[Ty]) -> bool {
+    pub(super) fn arguments(
+        &mut self,
+        call: Expr,
+        callee: Expr,
+        arguments: &[Expr],
+        parameters: &[Ty],
+    ) -> bool {
         if arguments.len() == parameters.len() {
             let mut suit = true;
-            for (position, (&argument, &parameter)) in arguments.iter().zip(parameters).enumerate() {
-                suit &= self.expect(argument, parameter, Why::Argument { callee, position }) != Ty::ERROR;
+            for (position, (&argument, &parameter)) in arguments.iter().zip(parameters).enumerate()
+            {
+                suit &= self.expect(argument, parameter, Why::Argument { callee, position })
+                    != Ty::ERROR;
             }
             return suit;
         }
-        let (name, takes) = (self.quote(callee, "this function"), counted(parameters.len(), "argument", "arguments"));
-        let diagnostic =
-            Diagnostic::error("argument-count", format!("{name} takes {takes}, but is given {}", arguments.len()))
-                .label(self.ast[call].place, if arguments.len() < parameters.len() { "too few" } else { "too many" });
+        let (name, takes) = (
+            self.quote(callee, "this function"),
+            counted(parameters.len(), "argument", "arguments"),
+        );
+        let diagnostic = Diagnostic::error(
+            "argument-count",
+            format!("{name} takes {takes}, but is given {}", arguments.len()),
+        )
+        .label(
+            self.ast[call].place,
+            if arguments.len() < parameters.len() {
+                "too few"
+            } else {
+                "too many"
+            },
+        );
         self.fail(match self.out.targets.get(&callee) {
-            Some(&Target::Function(def, _)) => diagnostic.label(self.out.definitions[def].name.span, "defined here"),
+            Some(&Target::Function(def, _)) => {
+                diagnostic.label(self.out.definitions[def].name.span, "defined here")
+            }
             Some(Target::Builtin(Builtin::Array)) => {
                 diagnostic.help("write `array(value, n)`, or `array(value, n, m)`")
             }
@@ -114,15 +160,26 @@ impl Checker<'_> {
                 let ty = match (annotation, &expected) {
                     (Some(annotation), _) => this.written_type(*annotation),
                     (None, Some((expected, _))) => expected[position],
-                    (None, None) => this.out.types.unknown(Class::ANY, this.pattern_span(pattern)),
+                    (None, None) => this
+                        .out
+                        .types
+                        .unknown(Class::ANY, this.pattern_span(pattern)),
                 };
                 this.bind_pattern(pattern, ty, &mut group);
                 parameters.push(ty);
             }
-            (parameters.into(), this.expr(body, expected.map(|(_, result)| (result, Why::ClosureResult))))
+            (
+                parameters.into(),
+                this.expr(
+                    body,
+                    expected.map(|(_, result)| (result, Why::ClosureResult)),
+                ),
+            )
         });
         let captures = self.body.captures.pop().unwrap_or_default();
-        self.out.captures.insert(closure, captures.into_iter().collect());
+        self.out
+            .captures
+            .insert(closure, captures.into_iter().collect());
         self.out.types.add(Kind::Function { parameters, result })
     }
 }

@@ -24,12 +24,18 @@ impl Checker<'_> {
     pub(super) fn expr(&mut self, expr: Expr, expected: Expected) -> Ty {
         let node = &self.ast[expr];
         let ty = self.nested(node.place, |this| match (&node.kind, expected) {
-            (ExprKind::Block { statements, value }, _) => this.block(expr, statements, *value, expected),
+            (ExprKind::Block { statements, value }, _) => {
+                this.block(expr, statements, *value, expected)
+            }
             (_, None) => this.own_type(expr, None),
             (_, Some((ty, why))) => {
                 let found = this.own_type(expr, Some(ty));
                 this.out.expr_types[expr] = found;
-                if this.coerce(found, ty, Demand { expr, why }) { found } else { Ty::ERROR }
+                if this.coerce(found, ty, Demand { expr, why }) {
+                    found
+                } else {
+                    Ty::ERROR
+                }
             }
         });
         self.out.expr_types[expr] = ty;
@@ -104,37 +110,83 @@ impl Checker<'_> {
     }
 
     /// Gives the type of the left operand.
-    pub(super) fn binary(&mut self, expr: Expr, operation: Operation, left: (Expr, Ty), right: (Expr, Ty)) -> Ty {
+    pub(super) fn binary(
+        &mut self,
+        expr: Expr,
+        operation: Operation,
+        left: (Expr, Ty),
+        right: (Expr, Ty),
+    ) -> Ty {
         let class = operand_class(operation);
         // A type that is known makes the better message.
-        let sides = if matches!(self.out.types.kind(left.1), Kind::Unknown(_)) { [right, left] } else { [left, right] };
-        if !sides.into_iter().all(|side| self.operand(expr, operation, side, class)) {
+        let sides = if matches!(self.out.types.kind(left.1), Kind::Unknown(_)) {
+            [right, left]
+        } else {
+            [left, right]
+        };
+        if !sides
+            .into_iter()
+            .all(|side| self.operand(expr, operation, side, class))
+        {
             return Ty::ERROR;
         } else if matches!(operation, Operation::Shl | Operation::Shr) {
             return left.1;
         }
-        let demand = Demand { expr: right.0, why: Why::Operand { operator: expr, left: left.0 } };
-        if self.coerce(right.1, left.1, demand) && !self.out.types.is_error(right.1) { left.1 } else { Ty::ERROR }
+        let demand = Demand {
+            expr: right.0,
+            why: Why::Operand {
+                operator: expr,
+                left: left.0,
+            },
+        };
+        if self.coerce(right.1, left.1, demand) && !self.out.types.is_error(right.1) {
+            left.1
+        } else {
+            Ty::ERROR
+        }
     }
 
-    fn operand(&mut self, expr: Expr, operation: Operation, (operand, ty): (Expr, Ty), class: Class) -> bool {
+    fn operand(
+        &mut self,
+        expr: Expr,
+        operation: Operation,
+        (operand, ty): (Expr, Ty),
+        class: Class,
+    ) -> bool {
         if self.out.types.require(ty, class) {
             return true;
         }
-        let (symbol, found) = (self.sources.snippet(self.ast[expr].place), self.out.types.describe(ty));
-        let diagnostic = Diagnostic::error("invalid-operand", format!("`{symbol}` does not work on {found}"))
-            .label(self.ast[expr].place, format!("this needs {}", class.describe()))
-            .label(self.ast[operand].span, format!("this is {found}"));
+        let (symbol, found) = (
+            self.sources.snippet(self.ast[expr].place),
+            self.out.types.describe(ty),
+        );
+        let diagnostic = Diagnostic::error(
+            "invalid-operand",
+            format!("`{symbol}` does not work on {found}"),
+        )
+        .label(
+            self.ast[expr].place,
+            format!("this needs {}", class.describe()),
+        )
+        .label(self.ast[operand].span, format!("this is {found}"));
         let help = match (self.out.types.kind(ty), self.out.types.class(ty), operation) {
             (Kind::Parameter { .. }, ..) => self.bound_hint(ty, class),
-            (Kind::Array { .. }, ..) => Some("operators work on one element at a time: loop over the array".into()),
-            (Kind::Tuple(_), ..) => {
-                Some("operators work on scalars: take the tuple apart with a pattern or `.0`".into())
+            (Kind::Array { .. }, ..) => {
+                Some("operators work on one element at a time: loop over the array".into())
             }
+            (Kind::Tuple(_), ..) => Some(
+                "operators work on scalars: take the tuple apart with a pattern or `.0`".into(),
+            ),
             (Kind::Function { .. }, ..) => Some("call the function to get its value".into()),
-            (_, Class::FLOAT, Operation::Rem) => Some("for floats, write `x - trunc(x / y) * y`".into()),
-            (_, Class::FLOAT, Operation::Xor) => Some("`^` is exclusive or; for a power, write `x * x`".into()),
-            (_, Class::FLOAT, _) => Some("`f64_bits(x)` and `f32_bits(x)` give a float's bits as an integer".into()),
+            (_, Class::FLOAT, Operation::Rem) => {
+                Some("for floats, write `x - trunc(x / y) * y`".into())
+            }
+            (_, Class::FLOAT, Operation::Xor) => {
+                Some("`^` is exclusive or; for a power, write `x * x`".into())
+            }
+            (_, Class::FLOAT, _) => {
+                Some("`f64_bits(x)` and `f32_bits(x)` give a float's bits as an integer".into())
+            }
             _ => Some("turn a `bool` into 0 or 1 with `as i64`".into()),
         };
         self.fail(help.into_iter().fold(diagnostic, Diagnostic::help));
@@ -150,12 +202,17 @@ impl Checker<'_> {
         }
         let help = match self.out.types.resolve(target) {
             Ty::BOOL => "compare instead: `x != 0`".into(),
-            _ => self.bound_hint(target, Class::NUM).unwrap_or("`as` converts to a number type".into()),
+            _ => self
+                .bound_hint(target, Class::NUM)
+                .unwrap_or("`as` converts to a number type".into()),
         };
         self.fail(
-            Diagnostic::error("invalid-cast", format!("nothing casts to {}", self.out.types.describe(target)))
-                .label(self.ast.types[written].span, "not a number type")
-                .help(help),
+            Diagnostic::error(
+                "invalid-cast",
+                format!("nothing casts to {}", self.out.types.describe(target)),
+            )
+            .label(self.ast.types[written].span, "not a number type")
+            .help(help),
         );
         target
     }

@@ -9,7 +9,10 @@ pub const MODULES: &[(&str, &str)] = &[
 ];
 
 pub fn text(module: &str) -> Option<&'static str> {
-    MODULES.iter().find(|(name, _)| *name == module).map(|&(_, text)| text)
+    MODULES
+        .iter()
+        .find(|(name, _)| *name == module)
+        .map(|&(_, text)| text)
 }
 
 /// The module that offers `item`, for hints. It reads declarations off the starts of lines, to parse nothing.
@@ -18,5 +21,8 @@ pub fn module_of(item: &str) -> Option<&'static str> {
         let mut words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         words.next() == Some("pub") && words.nth(1) == Some(item)
     };
-    MODULES.iter().find(|(_, text)| text.lines().any(declares)).map(|&(name, _)| name)
+    MODULES
+        .iter()
+        .find(|(_, text)| text.lines().any(declares))
+        .map(|&(name, _)| name)
 }

@@ -20,7 +20,8 @@ impl Checker<'_> {
         for literal in std::mem::take(&mut self.body.literals) {
             match *self.out.types.kind(self.out.expr_types[literal]) {
                 Kind::Parameter { .. } => self.generic_literals.push((self.body.def, literal)),
-                Kind::Scalar(ScalarType::I64) if !trust_defaults && !self.body.casts.contains_key(&literal) => {}
+                Kind::Scalar(ScalarType::I64)
+                    if !trust_defaults && !self.body.casts.contains_key(&literal) => {}
                 Kind::Scalar(ty) => {
                     if let Some(diagnostic) = self.misfit(literal, ty) {
                         self.fail(diagnostic);
@@ -30,19 +31,32 @@ impl Checker<'_> {
             }
         }
         let is_unbounded = |&operand: &Expr| {
-            matches!(self.out.types.kind(self.out.expr_types[operand]), Kind::Parameter { class: Class::SCALAR, .. })
+            matches!(
+                self.out.types.kind(self.out.expr_types[operand]),
+                Kind::Parameter {
+                    class: Class::SCALAR,
+                    ..
+                }
+            )
         };
         if let Some(operand) = self.body.casts.keys().copied().filter(is_unbounded).min() {
             let ty = self.out.expr_types[operand];
             let message = format!("`as` does not work on {}", self.out.types.describe(ty));
-            let diagnostic = Diagnostic::error("invalid-cast", message).label(self.ast[operand].span, "converted here");
-            self.fail(self.bound_hint(ty, Class::NUM).into_iter().fold(diagnostic, Diagnostic::help));
+            let diagnostic = Diagnostic::error("invalid-cast", message)
+                .label(self.ast[operand].span, "converted here");
+            self.fail(
+                self.bound_hint(ty, Class::NUM)
+                    .into_iter()
+                    .fold(diagnostic, Diagnostic::help),
+            );
         }
     }
 
     fn misfit(&self, literal: Expr, ty: ScalarType) -> Option<Diagnostic> {
         let node = &self.ast[literal];
-        let ExprKind::Number(number) = node.kind else { return None };
+        let ExprKind::Number(number) = node.kind else {
+            return None;
+        };
         if number.word(ty).is_some() {
             return None;
         }
@@ -50,11 +64,14 @@ impl Checker<'_> {
             _ if ty.is_float() => format!("as `{ty}` it would round to infinity"),
             (least, greatest) => format!("`{ty}` goes from {least} to {greatest}"),
         };
-        let message = format!("{} does not fit `{ty}`", self.quote(literal, "this literal"));
+        let message = format!(
+            "{} does not fit `{ty}`",
+            self.quote(literal, "this literal")
+        );
         let diagnostic = Diagnostic::error("literal-out-of-range", message).label(node.span, range);
         let text = self.sources.snippet(node.place);
-        let unsigned =
-            ScalarType::from_name(&ty.name().replace('i', "u")).filter(|&other| number.word(other).is_some());
+        let unsigned = ScalarType::from_name(&ty.name().replace('i', "u"))
+            .filter(|&other| number.word(other).is_some());
         Some(match (self.body.casts.get(&literal).and_then(|&target| self.out.types.as_scalar(target)), unsigned) {
             _ if number.suffix.is_some() => diagnostic.help("give it the suffix of a type that holds it"),
             (Some(target), _) if target.is_integer() && number.word(target).is_some() => {
@@ -70,7 +87,9 @@ impl Checker<'_> {
         self.body.casts.clear();
         let uses = self.scalar_arguments();
         for (def, literal) in std::mem::take(&mut self.generic_literals) {
-            let Some(position) = self.parameter_position(self.out.expr_types[literal]) else { continue };
+            let Some(position) = self.parameter_position(self.out.expr_types[literal]) else {
+                continue;
+            };
             let mut types = uses.get(&(def, position)).into_iter().flatten();
             let Some((mut diagnostic, ty, &site)) =
                 types.find_map(|(&ty, site)| Some((self.misfit(literal, ty)?, ty, site)))
@@ -78,8 +97,10 @@ impl Checker<'_> {
                 continue;
             };
             let parameter = self.out.types.describe(self.out.expr_types[literal]);
-            diagnostic = diagnostic.label(site, format!("{parameter} is `{ty}` because of this use"));
-            diagnostic.helps = vec!["a literal must fit every type that its function is used at".into()];
+            diagnostic =
+                diagnostic.label(site, format!("{parameter} is `{ty}` because of this use"));
+            diagnostic.helps =
+                vec!["a literal must fit every type that its function is used at".into()];
             if self.out.in_library(def) {
                 diagnostic.labels.reverse();
             }
@@ -89,7 +110,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn parameter_position(&self, ty: Ty) -> Option<usize> {
-        if let &Kind::Parameter { position, .. } = self.out.types.kind(ty) { Some(position) } else { None }
+        if let &Kind::Parameter { position, .. } = self.out.types.kind(ty) {
+            Some(position)
+        } else {
+            None
+        }
     }
 
     /// The scalar types that each type parameter stands for somewhere, with a mention that is the cause.
@@ -100,7 +125,12 @@ impl Checker<'_> {
             for mention in definition.mentions.iter().rev() {
                 for (position, &argument) in mention.type_arguments.iter().enumerate() {
                     let parameter = (mention.target, position);
-                    reached.extend(self.out.types.as_scalar(argument).map(|ty| (parameter, ty, mention.span)));
+                    reached.extend(
+                        self.out
+                            .types
+                            .as_scalar(argument)
+                            .map(|ty| (parameter, ty, mention.span)),
+                    );
                     if let Some(own) = self.parameter_position(argument) {
                         passed_on.entry((def, own)).or_default().push(parameter);
                     }
@@ -109,9 +139,17 @@ impl Checker<'_> {
         }
         let mut uses: FxHashMap<Parameter, BTreeMap<ScalarType, Span>> = FxHashMap::default();
         while let Some((parameter, ty, site)) = reached.pop() {
-            if let std::collections::btree_map::Entry::Vacant(entry) = uses.entry(parameter).or_default().entry(ty) {
+            if let std::collections::btree_map::Entry::Vacant(entry) =
+                uses.entry(parameter).or_default().entry(ty)
+            {
                 entry.insert(site);
-                reached.extend(passed_on.get(&parameter).into_iter().flatten().map(|&next| (next, ty, site)));
+                reached.extend(
+                    passed_on
+                        .get(&parameter)
+                        .into_iter()
+                        .flatten()
+                        .map(|&next| (next, ty, site)),
+                );
             }
         }
         uses

@@ -38,8 +38,13 @@ pub struct Loaded {
 pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
     let (name, mut bytes) = (path.display(), Vec::new());
     std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Diagnostic::error("cannot-read", format!("`{name}` cannot be read: {error}")))?;
+        .and_then(|file| {
+            file.take(MAX_SOURCE_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+        })
+        .map_err(|error| {
+            Diagnostic::error("cannot-read", format!("`{name}` cannot be read: {error}"))
+        })?;
     if bytes.len() > MAX_SOURCE_BYTES {
         return Err(too_large(&name.to_string()));
     }
@@ -55,8 +60,14 @@ pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
 }
 
 fn too_large(name: &str) -> Diagnostic {
-    Diagnostic::error("source-limit", format!("`{name}` is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20))
-        .help("pass large tables to the program as arguments")
+    Diagnostic::error(
+        "source-limit",
+        format!(
+            "`{name}` is larger than the limit of {} MiB",
+            MAX_SOURCE_BYTES >> 20
+        ),
+    )
+    .help("pass large tables to the program as arguments")
 }
 
 /// Gives `None` if the given file is too far from a program to check. Imports are read from `folder`.
@@ -75,7 +86,9 @@ pub fn load(
         known: FxHashMap::default(),
         open: Vec::new(),
     };
-    let path = folder.zip(Path::new(name).file_name()).map(|(folder, file)| folder.join(file));
+    let path = folder
+        .zip(Path::new(name).file_name())
+        .map(|(folder, file)| folder.join(file));
     let identity = path.as_deref().map_or(Identity::Text, Identity::of);
     loader.module(identity, name, text, folder)?;
     Some((loader.ast, loader.modules))
@@ -106,52 +119,95 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn module(&mut self, identity: Identity, name: &str, text: &str, folder: Option<&Path>) -> Option<Module> {
+    fn module(
+        &mut self,
+        identity: Identity,
+        name: &str,
+        text: &str,
+        folder: Option<&Path>,
+    ) -> Option<Module> {
         self.known.insert(identity.clone(), None);
         if text.len() > MAX_SOURCE_BYTES {
             self.diagnostics.push(too_large(name));
             return None;
         }
         let file = self.sources.add(name, text);
-        let parsed = syntax::parse(file, self.sources.text(file), &mut self.ast, self.diagnostics)?;
+        let parsed = syntax::parse(
+            file,
+            self.sources.text(file),
+            &mut self.ast,
+            self.diagnostics,
+        )?;
         let module = self.modules.push(Loaded::default());
         self.open.push((identity.clone(), name.to_owned()));
         let mut imports = Vec::new();
         for item in &parsed.items {
             let Item::Use(import) = item else { continue };
-            let place = import.path[0].span.to(import.path[import.path.len() - 1].span);
-            imports.push(self.import(&import.path, &import.names, folder).unwrap_or_else(|problem| {
-                self.diagnostics.push(problem.label(place, "imported here"));
-                None
-            }));
+            let place = import.path[0]
+                .span
+                .to(import.path[import.path.len() - 1].span);
+            imports.push(
+                self.import(&import.path, &import.names, folder)
+                    .unwrap_or_else(|problem| {
+                        self.diagnostics.push(problem.label(place, "imported here"));
+                        None
+                    }),
+            );
         }
         self.open.pop();
-        self.modules[module] = Loaded { parsed, imports, in_library: matches!(identity, Identity::Library(_)) };
+        self.modules[module] = Loaded {
+            parsed,
+            imports,
+            in_library: matches!(identity, Identity::Library(_)),
+        };
         self.known.insert(identity, Some(module));
         Some(module)
     }
 
-    fn import(&mut self, path: &[Name], names: &[Name], folder: Option<&Path>) -> Result<Option<Module>, Diagnostic> {
+    fn import(
+        &mut self,
+        path: &[Name],
+        names: &[Name],
+        folder: Option<&Path>,
+    ) -> Result<Option<Module>, Diagnostic> {
         let segments: Vec<&str> = path.iter().map(|segment| &*segment.text).collect();
-        let missing = Diagnostic::error("missing-module", format!("there is no module `{}`", segments.join("::")));
+        let missing = Diagnostic::error(
+            "missing-module",
+            format!("there is no module `{}`", segments.join("::")),
+        );
         if let ["std", rest @ ..] = &segments[..] {
             let module = rest.join("::");
-            let text = library::text(&module).ok_or_else(|| missing.help(library_hint(&module, names)))?;
+            let text =
+                library::text(&module).ok_or_else(|| missing.help(library_hint(&module, names)))?;
             let identity = Identity::Library(module.clone());
-            return self.visit(identity, &format!("std/{module}.csa"), None, || Ok(text.to_owned()));
+            return self.visit(identity, &format!("std/{module}.csa"), None, || {
+                Ok(text.to_owned())
+            });
         }
         let Some(folder) = folder else {
-            return Err(missing.help("this program is not in a file, so it can import only from `std`"));
+            return Err(
+                missing.help("this program is not in a file, so it can import only from `std`")
+            );
         };
-        let file = folder.join(segments.iter().collect::<PathBuf>()).with_extension("csa");
+        let file = folder
+            .join(segments.iter().collect::<PathBuf>())
+            .with_extension("csa");
         if !file.is_file() {
             let missing = missing.help(format!("it would be the file `{}`", file.display()));
             return Err(match library::text(segments[0]) {
-                Some(_) => missing.help(format!("the standard library's module is `std::{}`", segments[0])),
+                Some(_) => missing.help(format!(
+                    "the standard library's module is `std::{}`",
+                    segments[0]
+                )),
                 None => missing,
             });
         }
-        self.visit(Identity::of(&file), &file.display().to_string(), file.parent(), || read_source(&file))
+        self.visit(
+            Identity::of(&file),
+            &file.display().to_string(),
+            file.parent(),
+            || read_source(&file),
+        )
     }
 
     fn visit(
@@ -162,13 +218,20 @@ impl Loader<'_> {
         read: impl FnOnce() -> Result<String, Diagnostic>,
     ) -> Result<Option<Module>, Diagnostic> {
         if let Some(first) = self.open.iter().position(|(open, _)| *open == identity) {
-            let chain: Vec<_> = self.open[first..].iter().map(|(_, name)| format!("`{name}`")).collect();
+            let chain: Vec<_> = self.open[first..]
+                .iter()
+                .map(|(_, name)| format!("`{name}`"))
+                .collect();
             let message = format!("imports form a cycle: {} → {}", chain.join(" → "), chain[0]);
-            Err(Diagnostic::error("import-cycle", message).help("move what the files share into a file of its own"))
+            Err(Diagnostic::error("import-cycle", message)
+                .help("move what the files share into a file of its own"))
         } else if let Some(&module) = self.known.get(&identity) {
             Ok(module)
         } else if self.open.len() > MAX_IMPORT_DEPTH {
-            Err(Diagnostic::error("nesting-limit", format!("imports are nested more than {MAX_IMPORT_DEPTH} deep")))
+            Err(Diagnostic::error(
+                "nesting-limit",
+                format!("imports are nested more than {MAX_IMPORT_DEPTH} deep"),
+            ))
         } else {
             Ok(self.module(identity, name, &read()?, folder))
         }
@@ -182,6 +245,9 @@ fn library_hint(module: &str, names: &[Name]) -> String {
         (None, [name]) if module.is_empty() && library::text(&name.text).is_some() => {
             format!("`use` imports items, not modules: `use std::{name}::{{…}};`")
         }
-        _ => format!("the standard library has `std::{}`", modules().collect::<Vec<_>>().join("`, `std::")),
+        _ => format!(
+            "the standard library has `std::{}`",
+            modules().collect::<Vec<_>>().join("`, `std::")
+        ),
     }
 }

@@ -120,12 +120,16 @@ pub struct Mention {
 impl Checked<'_> {
     /// The definition with this name in the file that was given.
     pub fn find(&self, name: &str) -> Option<Def> {
-        self.root_definitions().find(|(_, definition)| &*definition.name.text == name).map(|(def, _)| def)
+        self.root_definitions()
+            .find(|(_, definition)| &*definition.name.text == name)
+            .map(|(def, _)| def)
     }
 
     pub fn root_definitions(&self) -> impl Iterator<Item = (Def, &Definition<'_>)> {
         let named = |definition: &Definition| !matches!(definition.what, What::Count(_));
-        self.definitions.iter().filter(move |(_, definition)| definition.module == Module::ROOT && named(definition))
+        self.definitions
+            .iter()
+            .filter(move |(_, definition)| definition.module == Module::ROOT && named(definition))
     }
 
     pub fn in_library(&self, def: Def) -> bool {
@@ -134,7 +138,11 @@ impl Checked<'_> {
 
     /// The parameter or size that stands alone as this dimension.
     pub fn lone_name(&self, dimension: &Dimension) -> Option<Local> {
-        if let Some(&Target::Local(local)) = self.targets.get(&dimension.size) { Some(local) } else { None }
+        if let Some(&Target::Local(local)) = self.targets.get(&dimension.size) {
+            Some(local)
+        } else {
+            None
+        }
     }
 }
 
@@ -225,16 +233,23 @@ impl Checker<'_> {
             return Ty::ERROR;
         }
         self.fail(
-            Diagnostic::error("nesting-limit", format!("this is nested more than {MAX_DEPTH} deep"))
-                .label(span, "each operator in a chain is one level")
-                .help("name the parts with `let`, or put the terms in an array and loop over it"),
+            Diagnostic::error(
+                "nesting-limit",
+                format!("this is nested more than {MAX_DEPTH} deep"),
+            )
+            .label(span, "each operator in a chain is one level")
+            .help("name the parts with `let`, or put the terms in an array and loop over it"),
         )
     }
 
     /// Short source text in backquotes, or else `fallback`.
     fn quote(&self, expr: Expr, fallback: &str) -> String {
         let text = self.sources.snippet(self.ast[expr].span);
-        if text.len() <= 32 && !text.contains('\n') { format!("`{text}`") } else { fallback.to_owned() }
+        if text.len() <= 32 && !text.contains('\n') {
+            format!("`{text}`")
+        } else {
+            fallback.to_owned()
+        }
     }
 }
 

@@ -31,10 +31,21 @@ pub type Group = FxHashMap<Rc<str>, Span>;
 
 impl Checker<'_> {
     pub(super) fn bind(&mut self, local: Local, ty: Ty) {
-        let shadows = self.body.visible.insert(self.out.locals[local].text.clone(), local);
+        let shadows = self
+            .body
+            .visible
+            .insert(self.out.locals[local].text.clone(), local);
         let (blocks, closures) = (self.body.open_blocks, self.body.captures.len());
         let in_while = self.body.innermost_loop.is_while;
-        self.bindings[local] = Bound { ty, uses: 0, parameter_type: None, shadows, blocks, in_while, closures };
+        self.bindings[local] = Bound {
+            ty,
+            uses: 0,
+            parameter_type: None,
+            shadows,
+            blocks,
+            in_while,
+            closures,
+        };
         self.body.stack.push(local);
         self.body.bound.push(local);
     }
@@ -72,7 +83,12 @@ impl Checker<'_> {
             &Pattern::Bind(local) => {
                 let name = &self.ast.locals[local];
                 let ty = match group.insert(name.text.clone(), name.span) {
-                    Some(first) => self.fail(bound_twice(&name.text, "pattern or header", first, name.span)),
+                    Some(first) => self.fail(bound_twice(
+                        &name.text,
+                        "pattern or header",
+                        first,
+                        name.span,
+                    )),
                     None => ty,
                 };
                 self.bind(local, ty);
@@ -90,8 +106,14 @@ impl Checker<'_> {
         match self.out.types.kind(ty) {
             Kind::Tuple(parts) if parts.len() == patterns.len() => return parts.clone(),
             Kind::Unknown(unknown) if unknown.class == Class::ANY => {
-                let spans: Vec<Span> = patterns.iter().map(|pattern| self.pattern_span(pattern)).collect();
-                let parts: Vec<Ty> = spans.into_iter().map(|span| self.out.types.unknown(Class::ANY, span)).collect();
+                let spans: Vec<Span> = patterns
+                    .iter()
+                    .map(|pattern| self.pattern_span(pattern))
+                    .collect();
+                let parts: Vec<Ty> = spans
+                    .into_iter()
+                    .map(|span| self.out.types.unknown(Class::ANY, span))
+                    .collect();
                 let tuple = self.out.types.tuple(parts.clone());
                 self.out.types.solve(self.out.types.resolve(ty), tuple);
                 self.catch_up();
@@ -99,9 +121,14 @@ impl Checker<'_> {
             }
             Kind::Error => {}
             _ => {
-                let (parts, found) = (counted(patterns.len(), "part", "parts"), self.out.types.describe(ty));
-                let message = format!("this pattern is a tuple of {parts}, but the value is {found}");
-                let diagnostic = Diagnostic::error("pattern-mismatch", message).label(span, format!("it has {parts}"));
+                let (parts, found) = (
+                    counted(patterns.len(), "part", "parts"),
+                    self.out.types.describe(ty),
+                );
+                let message =
+                    format!("this pattern is a tuple of {parts}, but the value is {found}");
+                let diagnostic = Diagnostic::error("pattern-mismatch", message)
+                    .label(span, format!("it has {parts}"));
                 self.fail(diagnostic.help("give a tuple one name, or `_`, for each of its parts"));
             }
         }
@@ -112,7 +139,10 @@ impl Checker<'_> {
     pub(super) fn name(&mut self, expr: Expr, name: &Name, call: Option<Expr>) -> Ty {
         if let Some(local) = self.local(&name.text) {
             self.bindings[local].uses += 1;
-            for captures in self.body.captures[self.bindings[local].closures..].iter_mut().rev() {
+            for captures in self.body.captures[self.bindings[local].closures..]
+                .iter_mut()
+                .rev()
+            {
                 if !captures.insert(local) {
                     break;
                 }
@@ -127,11 +157,17 @@ impl Checker<'_> {
         };
         let (target, ty) = match self.out.definitions[def].what {
             What::Function(_) => self.instantiate(def, name.span),
-            What::Constant(..) => (Target::Constant(def), self.out.definitions[def].signature.result),
+            What::Constant(..) => (
+                Target::Constant(def),
+                self.out.definitions[def].signature.result,
+            ),
             _ => return self.fail(type_as_value(name)),
         };
-        let type_arguments =
-            if let Target::Function(_, arguments) = &target { arguments.clone() } else { Rc::default() };
+        let type_arguments = if let Target::Function(_, arguments) = &target {
+            arguments.clone()
+        } else {
+            Rc::default()
+        };
         self.out.definitions[self.body.def].mentions.push(Mention {
             target: def,
             span: name.span,
@@ -151,34 +187,56 @@ impl Checker<'_> {
             let class = types.class(generic);
             let argument = types.unknown(class, span);
             if class == Class::ANY {
-                self.body.function_free.push((argument, span, Holder::TypeArgument(generic)));
+                self.body
+                    .function_free
+                    .push((argument, span, Holder::TypeArgument(generic)));
             }
             arguments.push(argument);
         }
-        let ty = types.add(Kind::Function { parameters: signature.parameters[..].into(), result: signature.result });
-        let ty = if arguments.is_empty() { ty } else { types.substitute(ty, &arguments) };
+        let ty = types.add(Kind::Function {
+            parameters: signature.parameters[..].into(),
+            result: signature.result,
+        });
+        let ty = if arguments.is_empty() {
+            ty
+        } else {
+            types.substitute(ty, &arguments)
+        };
         (Target::Function(def, arguments.into()), ty)
     }
 
     fn unknown_name(&mut self, name: &Name) -> Ty {
         if Builtin::from_name(&name.text).is_some() && !self.is_doubtful(&name.text) {
             return self.fail(
-                Diagnostic::error("builtin-as-value", format!("the built-in `{name}` can only be called"))
-                    .label(name.span, "it is not a value")
-                    .help(format!("to pass it on, wrap it in a closure, such as `|x| {name}(x)`")),
+                Diagnostic::error(
+                    "builtin-as-value",
+                    format!("the built-in `{name}` can only be called"),
+                )
+                .label(name.span, "it is not a value")
+                .help(format!(
+                    "to pass it on, wrap it in a closure, such as `|x| {name}(x)`"
+                )),
             );
-        } else if self.is_doubtful(&name.text) || !self.body.unknown_names.insert(name.text.clone()) {
+        } else if self.is_doubtful(&name.text) || !self.body.unknown_names.insert(name.text.clone())
+        {
             return self.already_reported();
-        } else if ScalarType::from_name(&name.text).is_some() || self.body.generics.contains_key(&name.text) {
+        } else if ScalarType::from_name(&name.text).is_some()
+            || self.body.generics.contains_key(&name.text)
+        {
             return self.fail(type_as_value(name));
         }
-        let diagnostic =
-            Diagnostic::error("unknown-name", format!("there is no `{name}` here")).label(name.span, "unknown name");
+        let diagnostic = Diagnostic::error("unknown-name", format!("there is no `{name}` here"))
+            .label(name.span, "unknown name");
         if !self.may_search() {
             return self.fail(diagnostic);
         }
-        let ended =
-            self.body.bound.iter().rev().map(|&local| &self.out.locals[local]).find(|old| old.text == name.text);
+        let ended = self
+            .body
+            .bound
+            .iter()
+            .rev()
+            .map(|&local| &self.out.locals[local])
+            .find(|old| old.text == name.text);
         self.fail(if let Some(ended) = ended {
             diagnostic
                 .label(ended.span, format!("this `{name}` ends with its block or loop"))
@@ -193,10 +251,21 @@ impl Checker<'_> {
     }
 
     pub(super) fn suggest(&self, diagnostic: Diagnostic, name: &Name) -> Diagnostic {
-        let locals = self.body.stack.iter().rev().map(|&local| &*self.out.locals[local].text);
-        let builtins = Builtin::names().filter(|_| !self.body.in_signature).map(|name| -> &str { name });
+        let locals = self
+            .body
+            .stack
+            .iter()
+            .rev()
+            .map(|&local| &*self.out.locals[local].text);
+        let builtins = Builtin::names()
+            .filter(|_| !self.body.in_signature)
+            .map(|name| -> &str { name });
         let known = locals.chain(self.item_names(false)).chain(builtins);
-        match self.may_search().then(|| nearest(&name.text, known)).flatten() {
+        match self
+            .may_search()
+            .then(|| nearest(&name.text, known))
+            .flatten()
+        {
             Some(meant) => diagnostic.help(format!("did you mean `{meant}`?")),
             None => diagnostic,
         }
@@ -217,12 +286,16 @@ fn foreign_name(name: &str) -> Option<&'static str> {
         }
         "range" => "a range is written `0..n`, or `0..n step 2`",
         "enumerate" | "zip" => "loop over the indices: `for i in 0..len(a) { … a[i] … }`",
-        "print" | "println" | "printf" | "puts" => "a program shows values by returning them from `main`",
+        "print" | "println" | "printf" | "puts" => {
+            "a program shows values by returning them from `main`"
+        }
         "int" | "float" | "double" | "long" => "convert a number with `x as i64` or `x as f64`",
         "length" | "size" | "sizeof" | "strlen" => "the length of an array is `len(a)`",
         "malloc" | "calloc" | "zeros" | "vec" => "make an array with `array(0, n)`",
         "round" | "rint" => "`nearest(x)` rounds to the nearest whole number, with ties to even",
-        "fabs" | "fmin" | "fmax" | "sqrtf" => "`abs`, `min`, `max` and `sqrt` work on floats of either width",
+        "fabs" | "fmin" | "fmax" | "sqrtf" => {
+            "`abs`, `min`, `max` and `sqrt` work on floats of either width"
+        }
         "pass" => "an empty block is `{}`",
         "not" => "`not` is written `!`",
         _ => return None,

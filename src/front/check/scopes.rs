@@ -29,20 +29,48 @@ impl<'a> Checker<'a> {
             }
         }
         for (module, loaded) in modules {
-            let uses =
-                loaded.parsed.items.iter().filter_map(|item| if let Item::Use(it) = item { Some(it) } else { None });
+            let uses = loaded.parsed.items.iter().filter_map(|item| {
+                if let Item::Use(it) = item {
+                    Some(it)
+                } else {
+                    None
+                }
+            });
             for (import, &from) in uses.zip(&loaded.imports) {
                 for name in &import.names {
                     let def = from.and_then(|from| self.exported(from, import, name));
-                    self.enter(module, name, Entry { def, span: name.span, imported: true, used: def.is_none() });
+                    self.enter(
+                        module,
+                        name,
+                        Entry {
+                            def,
+                            span: name.span,
+                            imported: true,
+                            used: def.is_none(),
+                        },
+                    );
                 }
             }
         }
     }
 
-    pub(super) fn define(&mut self, module: Module, name: Name, public: bool, what: What<'a>) -> Def {
+    pub(super) fn define(
+        &mut self,
+        module: Module,
+        name: Name,
+        public: bool,
+        what: What<'a>,
+    ) -> Def {
         let (signature, broken) = (Signature::default(), matches!(what, What::Broken));
-        self.out.definitions.push(Definition { name, module, what, signature, mentions: Vec::new(), public, broken })
+        self.out.definitions.push(Definition {
+            name,
+            module,
+            what,
+            signature,
+            mentions: Vec::new(),
+            public,
+            broken,
+        })
     }
 
     fn declare(&mut self, module: Module, declaration: &'a Declaration) {
@@ -54,7 +82,16 @@ impl<'a> Checker<'a> {
         };
         let name = &declaration.name;
         let def = self.define(module, name.clone(), declaration.public, what);
-        self.enter(module, name, Entry { def: Some(def), span: name.span, imported: false, used: false });
+        self.enter(
+            module,
+            name,
+            Entry {
+                def: Some(def),
+                span: name.span,
+                imported: false,
+                used: false,
+            },
+        );
     }
 
     /// Uses of a name that is bound twice may mean either, so they are not checked.
@@ -65,29 +102,42 @@ impl<'a> Checker<'a> {
         };
         (earlier.def, earlier.used) = (None, true);
         let (first, second) = (earlier.span.min(name.span), earlier.span.max(name.span));
-        self.diagnostics.push(bound_twice(&name.text, "file", first, second));
+        self.diagnostics
+            .push(bound_twice(&name.text, "file", first, second));
     }
 
     fn exported(&mut self, from: Module, import: &Use, name: &Name) -> Option<Def> {
-        let path = import.path.iter().map(|segment| &*segment.text).collect::<Vec<_>>().join("::");
-        let missing =
-            Diagnostic::error("unknown-import", format!("`{path}` has no item `{name}`")).label(name.span, "not found");
+        let path = import
+            .path
+            .iter()
+            .map(|segment| &*segment.text)
+            .collect::<Vec<_>>()
+            .join("::");
+        let missing = Diagnostic::error("unknown-import", format!("`{path}` has no item `{name}`"))
+            .label(name.span, "not found");
         let problem = match self.scopes[from].get(&name.text) {
             Some(entry) if !entry.imported => {
                 let definition = &self.out.definitions[entry.def?];
                 if definition.public {
                     return entry.def;
                 }
-                let private = Diagnostic::error("private-item", format!("`{name}` is private to `{path}`"))
-                    .label(name.span, "imported here");
+                let private =
+                    Diagnostic::error("private-item", format!("`{name}` is private to `{path}`"))
+                        .label(name.span, "imported here");
                 match self.out.modules[from].in_library {
                     true => private,
-                    false => private.label(definition.name.span, "put `pub` before this declaration"),
+                    false => {
+                        private.label(definition.name.span, "put `pub` before this declaration")
+                    }
                 }
             }
             None if self.out.modules[from].parsed.doubtful.contains(&name.text) => return None,
             _ => {
-                let public = self.out.definitions.values().filter(|item| item.module == from && item.public);
+                let public = self
+                    .out
+                    .definitions
+                    .values()
+                    .filter(|item| item.module == from && item.public);
                 let meant = || nearest(&name.text, public.map(|item| &*item.name.text));
                 match library::module_of(&name.text) {
                     Some(home) => missing.help(format!("it is in `std::{home}`")),
@@ -111,24 +161,36 @@ impl<'a> Checker<'a> {
     pub(super) fn item(&mut self, name: &str) -> Option<Option<Def>> {
         let entry = self.scopes[self.body.module].get_mut(name)?;
         entry.used = true;
-        Some(entry.def.filter(|&def| !matches!(self.out.definitions[def].what, What::Broken)))
+        Some(
+            entry
+                .def
+                .filter(|&def| !matches!(self.out.definitions[def].what, What::Broken)),
+        )
     }
 
     pub(super) fn is_doubtful(&self, name: &str) -> bool {
-        self.out.modules[self.body.module].parsed.doubtful.contains(name)
+        self.out.modules[self.body.module]
+            .parsed
+            .doubtful
+            .contains(name)
     }
 
     /// The names of the current module's types, or else of its values.
     pub(super) fn item_names(&self, types: bool) -> impl Iterator<Item = &str> {
         let is_type = |def: Def| matches!(self.out.definitions[def].what, What::Alias(_));
         let entries = self.scopes[self.body.module].iter();
-        entries.filter(move |(_, entry)| entry.def.is_some_and(|def| is_type(def) == types)).map(|(name, _)| &**name)
+        entries
+            .filter(move |(_, entry)| entry.def.is_some_and(|def| is_type(def) == types))
+            .map(|(name, _)| &**name)
     }
 }
 
 pub fn bound_twice(name: &str, within: &str, first: Span, second: Span) -> Diagnostic {
-    Diagnostic::error("duplicate-name", format!("`{name}` is bound twice in one {within}"))
-        .label(second, "bound again here")
-        .label(first, "first bound here")
-        .help("rename one of them")
+    Diagnostic::error(
+        "duplicate-name",
+        format!("`{name}` is bound twice in one {within}"),
+    )
+    .label(second, "bound again here")
+    .label(first, "first bound here")
+    .help("rename one of them")
 }

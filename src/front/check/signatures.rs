@@ -8,7 +8,9 @@ use super::types::Access;
 use super::{Checker, Class, Def, Dimension, Kind, Signature, Target, Ty, What};
 use crate::base::source::{Diagnostic, nearest};
 use crate::base::value::{MAX_RANK, Operation, ScalarType};
-use crate::front::syntax::ast::{Expr, ExprKind, Function, Generic, Name, Pattern, TypeExpr, TypeKind};
+use crate::front::syntax::ast::{
+    Expr, ExprKind, Function, Generic, Name, Pattern, TypeExpr, TypeKind,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
@@ -33,7 +35,8 @@ impl Checker<'_> {
         match self.out.definitions[def].what {
             What::Function(function) => signature = self.function_signature(function),
             What::Constant(ty, _) => {
-                signature.result = self.sized_type(ty, Vec::new(), &mut signature.result_dimensions);
+                signature.result =
+                    self.sized_type(ty, Vec::new(), &mut signature.result_dimensions);
                 self.check_constant_type(ty, signature.result);
             }
             What::Alias(ty) => {
@@ -51,13 +54,24 @@ impl Checker<'_> {
 
     fn function_signature(&mut self, function: &Function) -> Signature {
         let generics = function.generics.iter().enumerate();
-        let generics = generics.map(|(position, generic)| self.type_parameter(position, generic)).collect();
-        let mut signature = Signature { generics, result: Ty::UNIT, ..Signature::default() };
+        let generics = generics
+            .map(|(position, generic)| self.type_parameter(position, generic))
+            .collect();
+        let mut signature = Signature {
+            generics,
+            result: Ty::UNIT,
+            ..Signature::default()
+        };
         for (position, &(_, ty)) in function.parameters.iter().enumerate() {
-            signature.parameters.push(self.sized_type(ty, vec![position], &mut signature.dimensions));
+            signature.parameters.push(self.sized_type(
+                ty,
+                vec![position],
+                &mut signature.dimensions,
+            ));
         }
         if let Some(result) = function.result {
-            signature.result = self.sized_type(result, Vec::new(), &mut signature.result_dimensions);
+            signature.result =
+                self.sized_type(result, Vec::new(), &mut signature.result_dimensions);
         }
         signature
     }
@@ -78,7 +92,11 @@ impl Checker<'_> {
                 );
             }
         };
-        let ty = self.out.types.add(Kind::Parameter { position, class, name: name.text.clone() });
+        let ty = self.out.types.add(Kind::Parameter {
+            position,
+            class,
+            name: name.text.clone(),
+        });
         self.body.generics.insert(name.text.clone(), ty);
         ty
     }
@@ -86,20 +104,39 @@ impl Checker<'_> {
     fn refuse_scalar_name(&mut self, name: &Name) {
         if ScalarType::from_name(&name.text).is_some() {
             let message = format!("`{name}` is a built-in type already");
-            self.fail(Diagnostic::error("duplicate-name", message).label(name.span, "choose another name"));
+            self.fail(
+                Diagnostic::error("duplicate-name", message)
+                    .label(name.span, "choose another name"),
+            );
         }
     }
 
     fn check_constant_type(&mut self, written: TypeExpr, ty: Ty) {
         let (what, help) = if self.out.types.holds_function(ty) {
             ("a function", "declare it with `fn`")
-        } else if self.out.types.any(ty, |_, kind| matches!(kind, Kind::Array { access: Access::Write, .. })) {
-            ("a `mut` array", "remove `mut`; for an array to write, call `array(value, n)` in a function")
+        } else if self.out.types.any(ty, |_, kind| {
+            matches!(
+                kind,
+                Kind::Array {
+                    access: Access::Write,
+                    ..
+                }
+            )
+        }) {
+            (
+                "a `mut` array",
+                "remove `mut`; for an array to write, call `array(value, n)` in a function",
+            )
         } else {
             return;
         };
-        let diagnostic = Diagnostic::error("invalid-constant", format!("a constant cannot hold {what}"));
-        self.fail(diagnostic.label(self.ast.types[written].span, "in this type").help(help));
+        let diagnostic =
+            Diagnostic::error("invalid-constant", format!("a constant cannot hold {what}"));
+        self.fail(
+            diagnostic
+                .label(self.ast.types[written].span, "in this type")
+                .help(help),
+        );
     }
 
     /// A type all of whose dimensions must be `_`.
@@ -158,7 +195,10 @@ impl Checker<'_> {
 
     fn element_type(&mut self, written: TypeExpr) -> Ty {
         let ty = self.written_type(written);
-        if let Kind::Parameter { class: class @ Class::ANY, .. } = &mut self.out.types.kinds[ty]
+        if let Kind::Parameter {
+            class: class @ Class::ANY,
+            ..
+        } = &mut self.out.types.kinds[ty]
             && self.body.in_signature
         {
             *class = Class::SCALAR;
@@ -179,8 +219,12 @@ impl Checker<'_> {
         }
         match self.item(&name.text) {
             Some(None) => self.already_reported(),
-            Some(Some(def)) if matches!(self.out.definitions[def].what, What::Alias(_)) => self.alias(def, name),
-            _ if self.is_doubtful(&name.text) || !self.body.unknown_names.insert(name.text.clone()) => {
+            Some(Some(def)) if matches!(self.out.definitions[def].what, What::Alias(_)) => {
+                self.alias(def, name)
+            }
+            _ if self.is_doubtful(&name.text)
+                || !self.body.unknown_names.insert(name.text.clone()) =>
+            {
                 self.already_reported()
             }
             _ => self.fail(self.unknown_type(name)),
@@ -203,29 +247,41 @@ impl Checker<'_> {
     }
 
     fn unknown_type(&self, name: &Name) -> Diagnostic {
-        let diagnostic =
-            Diagnostic::error("unknown-type", format!("there is no type `{name}`")).label(name.span, "not a type");
+        let diagnostic = Diagnostic::error("unknown-type", format!("there is no type `{name}`"))
+            .label(name.span, "not a type");
         diagnostic.help(match &*name.text {
             "int" | "long" | "short" | "integer" | "Int" | "isize" => {
                 "integer types name their width: `i64`, `i32`, …".into()
             }
             "usize" | "size_t" => "lengths and indices are `i64`".into(),
             "uint" | "unsigned" => "unsigned types name their width: `u64`, `u32`, …".into(),
-            "float" | "double" | "real" | "Float" => "float types name their width: `f64` or `f32`".into(),
+            "float" | "double" | "real" | "Float" => {
+                "float types name their width: `f64` or `f32`".into()
+            }
             "char" | "byte" => "a character or a byte is a `u8`".into(),
             "str" | "string" | "String" => "text is an array of bytes, `[u8]`".into(),
             "boolean" => "write `bool`".into(),
             "void" | "None" => "leave the result type out, or write `()`".into(),
-            "Vec" | "list" | "array" => "an array's type is `[f64]`, or `mut [f64]` to write it".into(),
+            "Vec" | "list" | "array" => {
+                "an array's type is `[f64]`, or `mut [f64]` to write it".into()
+            }
             text => {
-                let mut generics: Vec<&str> = self.body.generics.keys().map(|name| &**name).collect();
+                let mut generics: Vec<&str> =
+                    self.body.generics.keys().map(|name| &**name).collect();
                 generics.sort_unstable();
-                let known =
-                    generics.into_iter().chain(self.item_names(true)).chain(ScalarType::ALL.map(|ty| ty.name()));
+                let known = generics
+                    .into_iter()
+                    .chain(self.item_names(true))
+                    .chain(ScalarType::ALL.map(|ty| ty.name()));
                 match self.may_search().then(|| nearest(text, known)).flatten() {
                     Some(meant) => format!("did you mean `{meant}`?"),
-                    None if text.len() == 1 => format!("declare it as a type parameter: `fn name<{text}>(…)`"),
-                    None => "the scalar types are `bool`, `i8` to `i64`, `u8` to `u64`, `f32` and `f64`".into(),
+                    None if text.len() == 1 => {
+                        format!("declare it as a type parameter: `fn name<{text}>(…)`")
+                    }
+                    None => {
+                        "the scalar types are `bool`, `i8` to `i64`, `u8` to `u64`, `f32` and `f64`"
+                            .into()
+                    }
                 }
             }
         })
@@ -234,8 +290,17 @@ impl Checker<'_> {
     /// Brings a function's type parameters, parameters and sizes into scope.
     pub(super) fn bind_signature(&mut self, function: &Function, signature: &mut Signature) {
         let mut seen = FxHashMap::default();
-        let mut names: Vec<&Name> = function.generics.iter().map(|generic| &generic.name).collect();
-        self.body.generics.extend(names.iter().map(|name| name.text.clone()).zip(signature.generics.iter().copied()));
+        let mut names: Vec<&Name> = function
+            .generics
+            .iter()
+            .map(|generic| &generic.name)
+            .collect();
+        self.body.generics.extend(
+            names
+                .iter()
+                .map(|name| name.text.clone())
+                .zip(signature.generics.iter().copied()),
+        );
         for ((pattern, written), &ty) in function.parameters.iter().zip(&signature.parameters) {
             if let &Pattern::Bind(local) = pattern {
                 names.push(&self.ast.locals[local]);
@@ -244,11 +309,17 @@ impl Checker<'_> {
             }
         }
         for dimension in &signature.dimensions {
-            let ExprKind::Name(name) = &self.ast[dimension.size].kind else { continue };
+            let ExprKind::Name(name) = &self.ast[dimension.size].kind else {
+                continue;
+            };
             let is_constant = |this: &mut Self| {
-                let def = this.scopes[this.body.module].get(&name.text).map(|entry| entry.def);
+                let def = this.scopes[this.body.module]
+                    .get(&name.text)
+                    .map(|entry| entry.def);
                 def.is_some_and(|def| {
-                    def.is_none_or(|def| matches!(this.out.definitions[def].what, What::Constant(..)))
+                    def.is_none_or(|def| {
+                        matches!(this.out.definitions[def].what, What::Constant(..))
+                    })
                 })
             };
             if self.local(&name.text).is_none() && !is_constant(self) {
@@ -260,7 +331,12 @@ impl Checker<'_> {
         }
         for name in names {
             if let Some(first) = seen.insert(&name.text, name.span) {
-                self.fail(bound_twice(&name.text, "signature", first.min(name.span), first.max(name.span)));
+                self.fail(bound_twice(
+                    &name.text,
+                    "signature",
+                    first.min(name.span),
+                    first.max(name.span),
+                ));
             }
         }
     }
@@ -270,7 +346,9 @@ impl Checker<'_> {
         use Operation::{Add, Div, Mul, Sub};
         let node = &self.ast[size];
         let invalid = |message: String, help: &str| {
-            Diagnostic::error("invalid-size", message).label(node.span, "used as a dimension").help(help)
+            Diagnostic::error("invalid-size", message)
+                .label(node.span, "used as a dimension")
+                .help(help)
         };
         self.nested(node.span, |this| match &node.kind {
             ExprKind::Error => this.already_reported(),

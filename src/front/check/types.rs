@@ -115,8 +115,14 @@ pub struct Types {
 
 impl Types {
     pub(super) fn new() -> Types {
-        let fixed = [Kind::Error, Kind::Tuple(Rc::new([]))].into_iter().chain(ScalarType::ALL.map(Kind::Scalar));
-        Types { kinds: fixed.collect(), solver: Solver::default(), budget: BUDGET }
+        let fixed = [Kind::Error, Kind::Tuple(Rc::new([]))]
+            .into_iter()
+            .chain(ScalarType::ALL.map(Kind::Scalar));
+        Types {
+            kinds: fixed.collect(),
+            solver: Solver::default(),
+            budget: BUDGET,
+        }
     }
 
     pub fn resolve(&self, mut ty: Ty) -> Ty {
@@ -132,7 +138,11 @@ impl Types {
     }
 
     pub fn as_scalar(&self, ty: Ty) -> Option<ScalarType> {
-        if let &Kind::Scalar(scalar) = self.kind(ty) { Some(scalar) } else { None }
+        if let &Kind::Scalar(scalar) = self.kind(ty) {
+            Some(scalar)
+        } else {
+            None
+        }
     }
 
     pub(super) fn is_error(&self, ty: Ty) -> bool {
@@ -144,11 +154,20 @@ impl Types {
     }
 
     pub(super) fn tuple(&mut self, parts: Vec<Ty>) -> Ty {
-        if parts.is_empty() { Ty::UNIT } else { self.add(Kind::Tuple(parts.into())) }
+        if parts.is_empty() {
+            Ty::UNIT
+        } else {
+            self.add(Kind::Tuple(parts.into()))
+        }
     }
 
     pub(super) fn unknown(&mut self, class: Class, origin: Span) -> Ty {
-        self.add(Kind::Unknown(Unknown { class, of_literal: false, origin, height: 0 }))
+        self.add(Kind::Unknown(Unknown {
+            class,
+            of_literal: false,
+            origin,
+            height: 0,
+        }))
     }
 
     /// The sorts that the type may turn out to be.
@@ -170,7 +189,10 @@ impl Types {
     pub(super) fn afford(&mut self, ty: Ty, depth: usize) -> bool {
         let cost = match self.kind(ty) {
             _ if depth > MAX_TYPE_DEPTH => BUDGET,
-            Kind::Tuple(parts) | Kind::Function { parameters: parts, .. } => parts.len() + usize::from(depth > 0),
+            Kind::Tuple(parts)
+            | Kind::Function {
+                parameters: parts, ..
+            } => parts.len() + usize::from(depth > 0),
             _ => 0,
         };
         self.budget = self.budget.saturating_sub(cost);
@@ -184,7 +206,9 @@ impl Types {
             match self.kind(ty) {
                 kind if test(self.resolve(ty), kind) => return true,
                 Kind::Tuple(parts) => waiting.extend_from_slice(parts),
-                Kind::Function { parameters, result } => waiting.extend(parameters.iter().chain([result]).copied()),
+                Kind::Function { parameters, result } => {
+                    waiting.extend(parameters.iter().chain([result]).copied())
+                }
                 &Kind::Array { element, .. } => waiting.push(element),
                 _ => {}
             }
@@ -197,19 +221,34 @@ impl Types {
     }
 
     /// Copies `ty` with what `leaf` gives for each part that is no tuple or function. Unchanged parts are shared.
-    pub(super) fn rewrite(&mut self, ty: Ty, depth: usize, leaf: &mut impl FnMut(&mut Types, Ty) -> Ty) -> Ty {
+    pub(super) fn rewrite(
+        &mut self,
+        ty: Ty,
+        depth: usize,
+        leaf: &mut impl FnMut(&mut Types, Ty) -> Ty,
+    ) -> Ty {
         if !self.afford(ty, depth) {
             return Ty::ERROR;
         }
         let mut all = |types: &mut Types, parts: &[Ty]| -> Rc<[Ty]> {
-            parts.iter().map(|&part| types.rewrite(part, depth + 1, leaf)).collect()
+            parts
+                .iter()
+                .map(|&part| types.rewrite(part, depth + 1, leaf))
+                .collect()
         };
         match self.kind(ty).clone() {
             Kind::Tuple(parts) => {
                 let copies = all(self, &parts);
-                if copies == parts { ty } else { self.add(Kind::Tuple(copies)) }
+                if copies == parts {
+                    ty
+                } else {
+                    self.add(Kind::Tuple(copies))
+                }
             }
-            Kind::Function { parameters: before, result: gave } => {
+            Kind::Function {
+                parameters: before,
+                result: gave,
+            } => {
                 let (parameters, result) = (all(self, &before), all(self, &[gave])[0]);
                 if parameters == before && result == gave {
                     ty
@@ -228,9 +267,15 @@ impl Types {
             _ => ty,
         };
         self.rewrite(ty, 0, &mut |types, ty| match *types.kind(ty) {
-            Kind::Array { element, rank, access } if argument(types, element) != element => {
-                types.add(Kind::Array { element: argument(types, element), rank, access })
-            }
+            Kind::Array {
+                element,
+                rank,
+                access,
+            } if argument(types, element) != element => types.add(Kind::Array {
+                element: argument(types, element),
+                rank,
+                access,
+            }),
             _ => argument(types, ty),
         })
     }
@@ -263,10 +308,22 @@ impl Types {
             Kind::Scalar(scalar) => text.push_str(scalar.name()),
             Kind::Parameter { name, .. } => text.push_str(name),
             Kind::Tuple(parts) => list(parts, text),
-            &Kind::Array { element, rank, access } => {
-                text.push_str(if self.solver.is_read_only(access) { "[" } else { "mut [" });
+            &Kind::Array {
+                element,
+                rank,
+                access,
+            } => {
+                text.push_str(if self.solver.is_read_only(access) {
+                    "["
+                } else {
+                    "mut ["
+                });
                 self.write(element, text);
-                let _ = if rank > 1 { write!(text, "; _{}]", ", _".repeat(rank - 1)) } else { write!(text, "]") };
+                let _ = if rank > 1 {
+                    write!(text, "; _{}]", ", _".repeat(rank - 1))
+                } else {
+                    write!(text, "]")
+                };
             }
             Kind::Function { parameters, result } => {
                 text.push_str("fn");

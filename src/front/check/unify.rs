@@ -71,18 +71,42 @@ impl Types {
         }
         let all = |types: &mut Types, found: &[Ty], expected: &[Ty]| {
             found.len() == expected.len()
-                && found.iter().zip(expected).all(|(&a, &b)| types.relate(a, b, demand, depth + 1))
+                && found
+                    .iter()
+                    .zip(expected)
+                    .all(|(&a, &b)| types.relate(a, b, demand, depth + 1))
         };
         match (self.kinds[found].clone(), self.kinds[expected].clone()) {
-            (Kind::Unknown(first), Kind::Unknown(second)) => self.merge((found, first), (expected, second)),
-            (Kind::Unknown(unknown), _) => self.shape(found, unknown, expected) && all(self, &[found], &[expected]),
-            (_, Kind::Unknown(unknown)) => self.shape(expected, unknown, found) && all(self, &[found], &[expected]),
+            (Kind::Unknown(first), Kind::Unknown(second)) => {
+                self.merge((found, first), (expected, second))
+            }
+            (Kind::Unknown(unknown), _) => {
+                self.shape(found, unknown, expected) && all(self, &[found], &[expected])
+            }
+            (_, Kind::Unknown(unknown)) => {
+                self.shape(expected, unknown, found) && all(self, &[found], &[expected])
+            }
             (Kind::Error, _) | (_, Kind::Error) => true,
             (Kind::Tuple(found), Kind::Tuple(expected)) => all(self, &found, &expected),
-            (Kind::Function { parameters: takes, result: gives }, Kind::Function { parameters, result }) => {
-                all(self, &parameters, &takes) && all(self, &[gives], &[result])
-            }
-            (Kind::Array { element: holds, rank: has, access: from }, Kind::Array { element, rank, access }) => {
+            (
+                Kind::Function {
+                    parameters: takes,
+                    result: gives,
+                },
+                Kind::Function { parameters, result },
+            ) => all(self, &parameters, &takes) && all(self, &[gives], &[result]),
+            (
+                Kind::Array {
+                    element: holds,
+                    rank: has,
+                    access: from,
+                },
+                Kind::Array {
+                    element,
+                    rank,
+                    access,
+                },
+            ) => {
                 let agrees = has == rank && all(self, &[holds], &[element]);
                 if agrees {
                     self.solver.flow(from, access, demand);
@@ -94,14 +118,31 @@ impl Types {
     }
 
     fn merge(&mut self, first: (Ty, Unknown), second: (Ty, Unknown)) -> bool {
-        let ((lower, under), (upper, over)) =
-            if first.1.height <= second.1.height { (first, second) } else { (second, first) };
-        let Some(class) = under.class.meet(over.class) else { return false };
-        let (of_literal, height) = (under.of_literal || over.of_literal, over.height.max(under.height + 1));
-        self.kinds[upper] = Kind::Unknown(Unknown { class, of_literal, origin: under.origin.min(over.origin), height });
+        let ((lower, under), (upper, over)) = if first.1.height <= second.1.height {
+            (first, second)
+        } else {
+            (second, first)
+        };
+        let Some(class) = under.class.meet(over.class) else {
+            return false;
+        };
+        let (of_literal, height) = (
+            under.of_literal || over.of_literal,
+            over.height.max(under.height + 1),
+        );
+        self.kinds[upper] = Kind::Unknown(Unknown {
+            class,
+            of_literal,
+            origin: under.origin.min(over.origin),
+            height,
+        });
         self.kinds[lower] = Kind::Same(upper);
         if let Some(mut questions) = self.solver.watchers.remove(&lower) {
-            self.solver.watchers.entry(upper).or_default().append(&mut questions);
+            self.solver
+                .watchers
+                .entry(upper)
+                .or_default()
+                .append(&mut questions);
         }
         true
     }
@@ -114,7 +155,11 @@ impl Types {
         let opened = self.rewrite(model, 0, &mut |types, part| match *types.kind(part) {
             Kind::Array { element, rank, .. } => {
                 types.solver.open.push(Open::default());
-                types.add(Kind::Array { element, rank, access: Access::Open(types.solver.open.len() - 1) })
+                types.add(Kind::Array {
+                    element,
+                    rank,
+                    access: Access::Open(types.solver.open.len() - 1),
+                })
             }
             _ => part,
         });
@@ -124,14 +169,20 @@ impl Types {
 
     pub(super) fn solve(&mut self, unknown: Ty, solution: Ty) {
         self.kinds[unknown] = Kind::Same(solution);
-        self.solver.woken.extend(self.solver.watchers.remove(&unknown).unwrap_or_default());
+        self.solver
+            .woken
+            .extend(self.solver.watchers.remove(&unknown).unwrap_or_default());
     }
 
     /// Confines `ty` to the class, if it can be.
     pub(super) fn require(&mut self, ty: Ty, class: Class) -> bool {
         let ty = self.resolve(ty);
         match &mut self.kinds[ty] {
-            Kind::Unknown(unknown) => unknown.class.meet(class).map(|both| unknown.class = both).is_some(),
+            Kind::Unknown(unknown) => unknown
+                .class
+                .meet(class)
+                .map(|both| unknown.class = both)
+                .is_some(),
             Kind::Error => true,
             _ => class.includes(self.class(ty)),
         }

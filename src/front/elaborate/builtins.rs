@@ -7,13 +7,24 @@ use crate::front::syntax::ast::{Expr, ExprKind};
 use crate::ir::{AccessKind, Op, Type, Value};
 
 impl Frame<'_, '_> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, call: Expr, written: &[Expr]) -> Built<Bundle> {
-        let arguments = self.all(if builtin == Builtin::Assert { &written[..1] } else { written })?;
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        call: Expr,
+        written: &[Expr],
+    ) -> Built<Bundle> {
+        let arguments = self.all(if builtin == Builtin::Assert {
+            &written[..1]
+        } else {
+            written
+        })?;
         let words: Vec<Value> = arguments.iter().map(|argument| argument.words[0]).collect();
         self.at(self.ast[call].place);
         let value = match builtin {
             Builtin::Len => arguments[0].dimensions()[0],
-            Builtin::Zero => self.builder.constant(self.scalar_type(self.checked.expr_types[call]), 0),
+            Builtin::Zero => self
+                .builder
+                .constant(self.scalar_type(self.checked.expr_types[call]), 0),
             Builtin::Scalar(operation) => self.builder.compute(operation, &words),
             Builtin::Bits(_) => self.builder.compute(Operation::Bitcast, &words),
             Builtin::Assert => {
@@ -31,13 +42,24 @@ impl Frame<'_, '_> {
             }
             Builtin::Rank | Builtin::Ranks => {
                 self.shared.cluster_use = Some(self.builder.origin.span);
-                let argument = if builtin == Builtin::Rank { Argument::Rank } else { Argument::Ranks };
+                let argument = if builtin == Builtin::Rank {
+                    Argument::Rank
+                } else {
+                    Argument::Ranks
+                };
                 self.builder.simple(Op::Argument(argument), &[], Type::I64)
             }
             Builtin::Cluster(exchange) => return Ok(self.exchange(exchange, &arguments)),
             Builtin::Array => {
-                let dimensions: Vec<Value> = words[1..].iter().map(|&size| self.dimension(size)).collect();
-                return Ok(self.allocate(self.builder.scalar_type(words[0]), &dimensions, Some(words[0])));
+                let dimensions: Vec<Value> = words[1..]
+                    .iter()
+                    .map(|&size| self.dimension(size))
+                    .collect();
+                return Ok(self.allocate(
+                    self.builder.scalar_type(words[0]),
+                    &dimensions,
+                    Some(words[0]),
+                ));
             }
             Builtin::AtomicLoad | Builtin::AtomicStore | Builtin::AtomicUpdate(_) => {
                 let kind = match builtin {
@@ -58,12 +80,24 @@ impl Frame<'_, '_> {
         self.shared.cluster_use = Some(self.builder.origin.span);
         let (element, operands) = match arguments {
             [] => (ScalarType::Bool, Vec::new()),
-            [value] => (self.builder.scalar_type(value.words[0]), value.words.to_vec()),
-            [array, root] => (self.shared.shapes.element(array.shape), [&array.words[..], &root.words].concat()),
+            [value] => (
+                self.builder.scalar_type(value.words[0]),
+                value.words.to_vec(),
+            ),
+            [array, root] => (
+                self.shared.shapes.element(array.shape),
+                [&array.words[..], &root.words].concat(),
+            ),
             [to, from, node, ..] => {
                 // Either length may be the one that has passed the check of their equality.
-                let count = self.builder.compute(Operation::Min, &[to.dimensions()[0], from.dimensions()[0]]);
-                let (near, far) = if exchange == Exchange::Put { (from, to) } else { (to, from) };
+                let count = self
+                    .builder
+                    .compute(Operation::Min, &[to.dimensions()[0], from.dimensions()[0]]);
+                let (near, far) = if exchange == Exchange::Put {
+                    (from, to)
+                } else {
+                    (to, from)
+                };
                 (
                     self.shared.shapes.element(to.shape),
                     [&near.words[..2], &[count, node.words[0]], &far.words[..2]].concat(),
@@ -71,9 +105,15 @@ impl Frame<'_, '_> {
             }
         };
         let result = (exchange == Exchange::AllSum).then_some(Type::Scalar(element));
-        let results =
-            self.builder.add(Op::Cluster(ClusterOp { exchange, element }), &operands, result.as_slice(), Vec::new());
-        results.first().map_or(Bundle::unit(), |&sum| self.scalar_bundle(sum))
+        let results = self.builder.add(
+            Op::Cluster(ClusterOp { exchange, element }),
+            &operands,
+            result.as_slice(),
+            Vec::new(),
+        );
+        results
+            .first()
+            .map_or(Bundle::unit(), |&sum| self.scalar_bundle(sum))
     }
 
     /// A huge `u64` is too large, not negative.

@@ -30,7 +30,11 @@ pub struct Layout {
 }
 
 /// Adds to `constants` those that it lacks. One that depends on a constant that fails is left out in silence.
-pub fn evaluate_constants(checked: &Checked, constants: &mut Constants, diagnostics: &mut Vec<Diagnostic>) {
+pub fn evaluate_constants(
+    checked: &Checked,
+    constants: &mut Constants,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let mut elaborator = Elaborator::new(checked);
     let (mut tainted, mut spent) = (Tainted::new(checked), Spent::default());
     for &def in &checked.constants {
@@ -67,9 +71,15 @@ struct Tainted {
 
 impl Tainted {
     fn new(checked: &Checked) -> Tainted {
-        let mut tainted = Tainted { mentioned_by: Default::default(), marked: Default::default() };
+        let mut tainted = Tainted {
+            mentioned_by: Default::default(),
+            marked: Default::default(),
+        };
         for (def, definition) in &checked.definitions {
-            definition.mentions.iter().for_each(|mention| tainted.mentioned_by[mention.target].push(def));
+            definition
+                .mentions
+                .iter()
+                .for_each(|mention| tainted.mentioned_by[mention.target].push(def));
         }
         tainted
     }
@@ -93,28 +103,47 @@ impl Elaborator<'_> {
             _ => unreachable!("only constants and counts are evaluated"),
         };
         let (func, shape) = self.root(def, name.to_string(), constants, |frame| {
-            frame.expr(value).and_then(|value| frame.check_result(value))
+            frame
+                .expr(value)
+                .and_then(|value| frame.check_result(value))
         })?;
         if let Some(call) = self.cluster_use {
-            let error = Diagnostic::error("cluster-in-constant", format!("{what} uses `std::cluster`"));
             let error =
-                error.label(call, "there are nodes only at run time").label(name.span, "evaluated at compile time");
+                Diagnostic::error("cluster-in-constant", format!("{what} uses `std::cluster`"));
+            let error = error
+                .label(call, "there are nodes only at run time")
+                .label(name.span, "evaluated at compile time");
             return Err(Box::new(error.help("compute it in a function, with `let`")));
         }
         let too_much = |message: String, help: &str| {
-            Diagnostic::error("constant-limit", message).label(name.span, "evaluated at compile time").help(help)
+            Diagnostic::error("constant-limit", message)
+                .label(name.span, "evaluated at compile time")
+                .help(help)
         };
-        let problem = match eval::constant(&self.program, func, &self.shapes.result_type(shape), MAX_STEPS) {
+        let problem = match eval::constant(
+            &self.program,
+            func,
+            &self.shapes.result_type(shape),
+            MAX_STEPS,
+        ) {
             Err(Stop::StepLimit) => too_much(
-                format!("{what} takes more than {} million steps", MAX_STEPS / 1_000_000),
+                format!(
+                    "{what} takes more than {} million steps",
+                    MAX_STEPS / 1_000_000
+                ),
                 "check that its loops end, or compute it at run time",
             ),
             Err(Stop::Deadlock(_)) => unreachable!("a constant waits for no node"),
             Err(Stop::Exception(exception)) => {
                 // It may have taken nearly all its steps, and many more may do the same.
                 spent.failures += 1;
-                let message = format!("{what} raises `{}`: {}", exception.kind.name(), exception.message);
-                let diagnostic = Diagnostic::error("constant-exception", message).label(exception.span, "raised here");
+                let message = format!(
+                    "{what} raises `{}`: {}",
+                    exception.kind.name(),
+                    exception.message
+                );
+                let diagnostic = Diagnostic::error("constant-exception", message)
+                    .label(exception.span, "raised here");
                 diagnostic.label(name.span, "while this is evaluated, at compile time")
             }
             Ok(evaluated) => {
@@ -151,10 +180,16 @@ impl Frame<'_, '_> {
     /// The value of a literal, or of the name of a scalar constant.
     pub(super) fn known_scalar(&self, expr: Expr) -> Option<Scalar> {
         match (&self.ast[expr].kind, self.checked.targets.get(&expr)) {
-            (&ExprKind::Truth(truth), _) => Some(Scalar { ty: ScalarType::Bool, word: truth.into() }),
+            (&ExprKind::Truth(truth), _) => Some(Scalar {
+                ty: ScalarType::Bool,
+                word: truth.into(),
+            }),
             (ExprKind::Number(number), _) => {
                 let ty = self.scalar_type(self.checked.expr_types[expr]);
-                Some(Scalar { ty, word: number.word(ty)? })
+                Some(Scalar {
+                    ty,
+                    word: number.word(ty)?,
+                })
             }
             (_, Some(&Target::Constant(def))) => self.scalar_constant(def),
             _ => None,
@@ -162,26 +197,41 @@ impl Frame<'_, '_> {
     }
 
     fn scalar_constant(&self, def: Def) -> Option<Scalar> {
-        if let Data::Scalar(scalar) = self.constants[&def] { Some(scalar) } else { None }
+        if let Data::Scalar(scalar) = self.constants[&def] {
+            Some(scalar)
+        } else {
+            None
+        }
     }
 
     /// `par(2) unroll(4)` asks for eight copies.
     pub(super) fn copies(&self, each: &Each) -> Option<u32> {
-        let counts =
-            each.lanes.iter().chain(&each.unroll).filter_map(|count| self.scalar_constant(self.checked.counts[count]));
-        counts.map(|count| count.word as u32).reduce(|lanes, unroll| (lanes * unroll).min(MAX_COPIES))
+        let counts = each
+            .lanes
+            .iter()
+            .chain(&each.unroll)
+            .filter_map(|count| self.scalar_constant(self.checked.counts[count]));
+        counts
+            .map(|count| count.word as u32)
+            .reduce(|lanes, unroll| (lanes * unroll).min(MAX_COPIES))
     }
 
     pub(super) fn constant(&mut self, def: Def) -> Built<Bundle> {
         if !self.shared.laid_out.contains_key(&def) {
             let mut words = Vec::new();
             let shape = self.lay_out(&self.constants[&def], &mut words)?;
-            self.shared.laid_out.insert(def, Rc::new(Layout { shape, words }));
+            self.shared
+                .laid_out
+                .insert(def, Rc::new(Layout { shape, words }));
         }
         let layout = self.shared.laid_out[&def].clone();
         Ok(Bundle {
             shape: layout.shape,
-            words: layout.words.iter().map(|&(op, ty)| self.builder.simple(op, &[], ty)).collect(),
+            words: layout
+                .words
+                .iter()
+                .map(|&(op, ty)| self.builder.simple(op, &[], ty))
+                .collect(),
         })
     }
 
@@ -193,11 +243,18 @@ impl Frame<'_, '_> {
             }
             Data::Array(array) => {
                 words.push((Op::Table(self.shared.table(array.clone())), Type::Base));
-                words.extend([0].iter().chain(&array.shape).map(|&number| (Op::Const(number), Type::I64)));
+                words.extend(
+                    [0].iter()
+                        .chain(&array.shape)
+                        .map(|&number| (Op::Const(number), Type::I64)),
+                );
                 Ok(self.shared.shapes.array(array.element, array.shape.len()))
             }
             Data::Tuple(parts) => {
-                let parts = parts.iter().map(|part| self.lay_out(part, words)).collect::<Built<_>>()?;
+                let parts = parts
+                    .iter()
+                    .map(|part| self.lay_out(part, words))
+                    .collect::<Built<_>>()?;
                 self.shape(Form::Tuple(parts))
             }
         }

@@ -32,7 +32,9 @@ impl Frame<'_, '_> {
         let node = &self.ast[expr];
         let value = match node.kind {
             ExprKind::Number(_) | ExprKind::Truth(_) => {
-                let literal = self.known_scalar(expr).expect("the checker has seen that literals fit");
+                let literal = self
+                    .known_scalar(expr)
+                    .expect("the checker has seen that literals fit");
                 self.builder.constant(literal.ty, literal.word)
             }
             ExprKind::Unary(operation, operand) => {
@@ -48,24 +50,48 @@ impl Frame<'_, '_> {
             ExprKind::Cast(operand, _) => {
                 let operand = self.scalar(operand)?;
                 self.at(node.place);
-                self.builder.convert(operand, self.scalar_type(self.checked.expr_types[expr]))
+                self.builder
+                    .convert(operand, self.scalar_type(self.checked.expr_types[expr]))
             }
-            ExprKind::Lazy { decisive, left, right } => self.lazy(expr, decisive, left, right)?,
+            ExprKind::Lazy {
+                decisive,
+                left,
+                right,
+            } => self.lazy(expr, decisive, left, right)?,
             ExprKind::Name(_) => return self.name(expr),
-            ExprKind::Tuple(ref parts) => return self.all(parts).and_then(|parts| self.tuple(&parts)),
+            ExprKind::Tuple(ref parts) => {
+                return self.all(parts).and_then(|parts| self.tuple(&parts));
+            }
             ExprKind::Part(tuple, position) => {
                 let tuple = self.expr(tuple)?;
                 let (shape, words) = self.shared.shapes.locate(tuple.shape, &[position]);
-                return Ok(Bundle { shape, words: tuple.words[words].into() });
+                return Ok(Bundle {
+                    shape,
+                    words: tuple.words[words].into(),
+                });
             }
             ExprKind::Array(_) => return self.array_literal(expr),
             ExprKind::Index { array, ref indices } => return self.index(expr, array, indices),
             ExprKind::View { array, lo, hi } => return self.view(expr, array, lo, hi),
-            ExprKind::Store { target, operation, value } => return self.store(expr, target, operation, value),
-            ExprKind::Call { callee, ref arguments } => return self.call(expr, callee, arguments, tail),
+            ExprKind::Store {
+                target,
+                operation,
+                value,
+            } => return self.store(expr, target, operation, value),
+            ExprKind::Call {
+                callee,
+                ref arguments,
+            } => return self.call(expr, callee, arguments, tail),
             ExprKind::Closure { .. } => return self.closure(expr),
-            ExprKind::Block { ref statements, value } => return self.block(statements, value, tail),
-            ExprKind::If { condition, then, otherwise } => {
+            ExprKind::Block {
+                ref statements,
+                value,
+            } => return self.block(statements, value, tail),
+            ExprKind::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 return self.branch(expr, condition, [Some(then), otherwise], tail);
             }
             ExprKind::Loop(ref repeat) => return self.repeat(node.place, repeat),
@@ -81,19 +107,35 @@ impl Frame<'_, '_> {
             Target::Function(def, ref types) => {
                 let mut arguments = Vec::new();
                 for &ty in types.iter() {
-                    arguments.push(self.shape_of(ty)?.expect("a type argument holds no function"));
+                    arguments.push(
+                        self.shape_of(ty)?
+                            .expect("a type argument holds no function"),
+                    );
                 }
-                self.function(Code { def, closure: None }, arguments.into(), Bundle::unit())
+                self.function(
+                    Code { def, closure: None },
+                    arguments.into(),
+                    Bundle::unit(),
+                )
             }
             Target::Builtin(_) => unreachable!("a built-in is only called"),
         }
     }
 
     fn closure(&mut self, closure: Expr) -> Built<Bundle> {
-        let captures: Vec<Bundle> =
-            self.checked.captures[&closure].iter().map(|local| self.locals[local].clone()).collect();
+        let captures: Vec<Bundle> = self.checked.captures[&closure]
+            .iter()
+            .map(|local| self.locals[local].clone())
+            .collect();
         let captures = self.tuple(&captures)?;
-        self.function(Code { def: self.def, closure: Some(closure) }, self.type_arguments.clone(), captures)
+        self.function(
+            Code {
+                def: self.def,
+                closure: Some(closure),
+            },
+            self.type_arguments.clone(),
+            captures,
+        )
     }
 
     pub(super) fn function(
@@ -102,8 +144,15 @@ impl Frame<'_, '_> {
         type_arguments: std::rc::Rc<[Shape]>,
         captures: Bundle,
     ) -> Built<Bundle> {
-        let shape = self.shape(Form::Function(Function { code, type_arguments, captures: captures.shape }))?;
-        Ok(Bundle { shape, words: captures.words })
+        let shape = self.shape(Form::Function(Function {
+            code,
+            type_arguments,
+            captures: captures.shape,
+        }))?;
+        Ok(Bundle {
+            shape,
+            words: captures.words,
+        })
     }
 
     pub(super) fn bind(&mut self, pattern: &Pattern, value: Bundle) {
@@ -118,7 +167,12 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn block(&mut self, statements: &[Statement], value: Option<Expr>, tail: bool) -> Built<Bundle> {
+    fn block(
+        &mut self,
+        statements: &[Statement],
+        value: Option<Expr>,
+        tail: bool,
+    ) -> Built<Bundle> {
         for statement in statements {
             match *statement {
                 Statement::Let(ref binding) => {
@@ -138,11 +192,20 @@ impl Frame<'_, '_> {
         Ok((self.builder.close(value.words.to_vec()), value.shape))
     }
 
-    fn branch(&mut self, expr: Expr, condition: Expr, arms: [Option<Expr>; 2], tail: bool) -> Built<Bundle> {
+    fn branch(
+        &mut self,
+        expr: Expr,
+        condition: Expr,
+        arms: [Option<Expr>; 2],
+        tail: bool,
+    ) -> Built<Bundle> {
         let condition = self.scalar(condition)?;
         let ((then, shape), (otherwise, _)) = (self.arm(arms[0], tail)?, self.arm(arms[1], tail)?);
         self.at(self.ast[expr].place);
-        Ok(Bundle { shape, words: self.builder.branch(condition, then, otherwise) })
+        Ok(Bundle {
+            shape,
+            words: self.builder.branch(condition, then, otherwise),
+        })
     }
 
     fn lazy(&mut self, expr: Expr, decisive: bool, left: Expr, right: Expr) -> Built<Value> {
@@ -152,7 +215,11 @@ impl Frame<'_, '_> {
         self.builder.open(Vec::new());
         let answer = self.builder.constant(ScalarType::Bool, u64::from(decisive));
         let decided = self.builder.close(vec![answer]);
-        let (then, otherwise) = if decisive { (decided, undecided) } else { (undecided, decided) };
+        let (then, otherwise) = if decisive {
+            (decided, undecided)
+        } else {
+            (undecided, decided)
+        };
         Ok(self.builder.branch(left, then, otherwise)[0])
     }
 }

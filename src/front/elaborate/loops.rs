@@ -28,8 +28,15 @@ struct Stride {
 
 impl Frame<'_, '_> {
     pub(super) fn repeat(&mut self, keyword: Span, repeat: &Loop) -> Built<Bundle> {
-        let first = repeat.state.as_ref().map_or(Ok(Bundle::unit()), |state| self.expr(state.value))?;
-        let trips = repeat.each.as_ref().map(|each| self.trips(each).map(|trips| (each, trips))).transpose()?;
+        let first = repeat
+            .state
+            .as_ref()
+            .map_or(Ok(Bundle::unit()), |state| self.expr(state.value))?;
+        let trips = repeat
+            .each
+            .as_ref()
+            .map(|each| self.trips(each).map(|trips| (each, trips)))
+            .transpose()?;
         self.at(keyword);
         let words = match (trips, repeat.condition) {
             (Some((each, trips)), None) => self.counted(keyword, repeat, each, &trips, &first)?,
@@ -39,7 +46,10 @@ impl Frame<'_, '_> {
             (None, Some(condition)) => self.plain_while(keyword, repeat, condition, &first)?,
             (None, None) => unreachable!("the grammar gives each loop an end"),
         };
-        Ok(Bundle { shape: first.shape, words })
+        Ok(Bundle {
+            shape: first.shape,
+            words,
+        })
     }
 
     fn trips(&mut self, each: &Each) -> Built<Trips> {
@@ -47,7 +57,13 @@ impl Frame<'_, '_> {
             Source::Elements(written) => {
                 let array = self.expr(written)?;
                 let (lo, hi) = (self.builder.index(0), array.dimensions()[0]);
-                Ok(Trips { lo, hi, step: None, inclusive: false, array: Some((array, written)) })
+                Ok(Trips {
+                    lo,
+                    hi,
+                    step: None,
+                    inclusive: false,
+                    array: Some((array, written)),
+                })
             }
             Source::Range(ref range) => {
                 let (lo, hi, mut step) = (self.scalar(range.lo)?, self.scalar(range.hi)?, None);
@@ -57,7 +73,13 @@ impl Frame<'_, '_> {
                     let zero = self.builder.constant(self.builder.scalar_type(value), 0);
                     step = Some(self.builder.check(Check::STEP, value, zero));
                 }
-                Ok(Trips { lo, hi, step, inclusive: range.inclusive, array: None })
+                Ok(Trips {
+                    lo,
+                    hi,
+                    step,
+                    inclusive: range.inclusive,
+                    array: None,
+                })
             }
         }
     }
@@ -66,20 +88,30 @@ impl Frame<'_, '_> {
     fn enter(&mut self, repeat: &Loop, first: &Bundle) -> Vec<Value> {
         let words = self.builder.values_like(&first.words);
         if let Some(state) = &repeat.state {
-            self.bind(&state.pattern, Bundle { shape: first.shape, words: words[..].into() });
+            self.bind(
+                &state.pattern,
+                Bundle {
+                    shape: first.shape,
+                    words: words[..].into(),
+                },
+            );
         }
         words
     }
 
     /// The value of the loop's variable when the counter is `counter`.
     fn variable(&mut self, trips: &Trips, counter: Value) -> Bundle {
-        let Some((array, written)) = &trips.array else { return self.scalar_bundle(counter) };
+        let Some((array, written)) = &trips.array else {
+            return self.scalar_bundle(counter);
+        };
         self.at(self.ast[*written].span);
         self.select(array, &[counter], *written)
     }
 
     fn step_of(&mut self, trips: &Trips) -> Value {
-        trips.step.unwrap_or_else(|| self.builder.constant(self.builder.scalar_type(trips.lo), 1))
+        trips
+            .step
+            .unwrap_or_else(|| self.builder.constant(self.builder.scalar_type(trips.lo), 1))
     }
 
     fn counted(
@@ -91,11 +123,25 @@ impl Frame<'_, '_> {
         first: &Bundle,
     ) -> Built<ir::Values> {
         let step = self.step_of(trips);
-        let (ty, step_ty) = (self.builder.scalar_type(trips.lo), self.builder.scalar_type(step));
-        let counting = Counting { ty, step_ty, inclusive: trips.inclusive };
-        let op = Op::For(ir::Loop { counting, parallel: each.parallel, copies: self.copies(each) });
+        let (ty, step_ty) = (
+            self.builder.scalar_type(trips.lo),
+            self.builder.scalar_type(step),
+        );
+        let counting = Counting {
+            ty,
+            step_ty,
+            inclusive: trips.inclusive,
+        };
+        let op = Op::For(ir::Loop {
+            counting,
+            parallel: each.parallel,
+            copies: self.copies(each),
+        });
 
-        let (counter, state) = (self.builder.value(Type::Scalar(ty)), self.enter(repeat, first));
+        let (counter, state) = (
+            self.builder.value(Type::Scalar(ty)),
+            self.enter(repeat, first),
+        );
         self.builder.open([&[counter], &state[..]].concat());
         let variable = self.variable(trips, counter);
         self.bind(&each.variable, variable);
@@ -103,11 +149,20 @@ impl Frame<'_, '_> {
         let body = self.builder.close(next.words.to_vec());
 
         self.at(keyword);
-        let (args, types) = ([&[trips.lo, trips.hi, step], &first.words[..]].concat(), self.builder.types_of(&state));
+        let (args, types) = (
+            [&[trips.lo, trips.hi, step], &first.words[..]].concat(),
+            self.builder.types_of(&state),
+        );
         Ok(self.builder.add(op, &args, &types, vec![body]))
     }
 
-    fn plain_while(&mut self, keyword: Span, repeat: &Loop, condition: Expr, first: &Bundle) -> Built<ir::Values> {
+    fn plain_while(
+        &mut self,
+        keyword: Span,
+        repeat: &Loop,
+        condition: Expr,
+        first: &Bundle,
+    ) -> Built<ir::Values> {
         let state = self.enter(repeat, first);
         self.builder.open(state.clone());
         let go_on = self.scalar(condition)?;
@@ -116,7 +171,12 @@ impl Frame<'_, '_> {
         let next = self.expr(repeat.body)?;
         let body = self.builder.close(next.words.to_vec());
         self.at(keyword);
-        Ok(self.builder.add(Op::While, &first.words, &self.builder.types_of(&state), vec![header, body]))
+        Ok(self.builder.add(
+            Op::While,
+            &first.words,
+            &self.builder.types_of(&state),
+            vec![header, body],
+        ))
     }
 
     /// The state of the `While` starts with the counter and, unless `counter < hi` tells, whether it is in range.
@@ -136,8 +196,10 @@ impl Frame<'_, '_> {
         let (control, state) = (self.builder.values_like(&start), self.enter(repeat, first));
         let counter = control[0];
         self.builder.open([&control[..], &state[..]].concat());
-        let in_range =
-            control.get(1).copied().unwrap_or_else(|| self.builder.compute(Operation::Lt, &[counter, trips.hi]));
+        let in_range = control
+            .get(1)
+            .copied()
+            .unwrap_or_else(|| self.builder.compute(Operation::Lt, &[counter, trips.hi]));
         let (go_on, variable) = self.guarded(keyword, in_range, each, trips, counter, condition)?;
         let header = self.builder.close([&[go_on], &state[..]].concat());
 
@@ -145,13 +207,25 @@ impl Frame<'_, '_> {
         self.bind(&each.variable, variable);
         let next = self.expr(repeat.body)?;
         self.at(keyword);
-        let step = stride.as_ref().map(|stride| stride.step).unwrap_or_else(|| self.step_of(trips));
+        let step = stride
+            .as_ref()
+            .map(|stride| stride.step)
+            .unwrap_or_else(|| self.step_of(trips));
         let mut yields = vec![self.builder.compute(Operation::Add, &[counter, step])];
-        yields.extend(stride.as_ref().map(|stride| self.has_next(trips, stride, counter)));
+        yields.extend(
+            stride
+                .as_ref()
+                .map(|stride| self.has_next(trips, stride, counter)),
+        );
         let body = self.builder.close([&yields[..], &next.words[..]].concat());
 
-        let (args, types) = ([&start[..], &first.words[..]].concat(), self.builder.types_of(&state));
-        Ok(self.builder.add(Op::While, &args, &types, vec![header, body]))
+        let (args, types) = (
+            [&start[..], &first.words[..]].concat(),
+            self.builder.types_of(&state),
+        );
+        Ok(self
+            .builder
+            .add(Op::While, &args, &types, vec![header, body]))
     }
 
     /// Reads the variable and evaluates the condition, but only for a counter that is in range.
@@ -167,16 +241,24 @@ impl Frame<'_, '_> {
         self.builder.open(Vec::new());
         let mut variable = self.variable(trips, counter);
         // Of the variable's words only an element, or a row's offset, is made inside the branch.
-        let made = trips.array.as_ref().map(|_| usize::from(variable.words.len() > 1));
+        let made = trips
+            .array
+            .as_ref()
+            .map(|_| usize::from(variable.words.len() > 1));
         self.bind(&each.variable, variable.clone());
-        let yields: Vec<Value> =
-            [self.scalar(condition)?].into_iter().chain(made.map(|word| variable.words[word])).collect();
+        let yields: Vec<Value> = [self.scalar(condition)?]
+            .into_iter()
+            .chain(made.map(|word| variable.words[word]))
+            .collect();
         let then = self.builder.close(yields);
 
         self.at(keyword);
         self.builder.open(Vec::new());
-        let zeros =
-            then.yields.iter().map(|&value| self.builder.constant(self.builder.scalar_type(value), 0)).collect();
+        let zeros = then
+            .yields
+            .iter()
+            .map(|&value| self.builder.constant(self.builder.scalar_type(value), 0))
+            .collect();
         let otherwise = self.builder.close(zeros);
         let results = self.builder.branch(in_range, then, otherwise);
         if let Some(word) = made {
@@ -203,19 +285,35 @@ impl Frame<'_, '_> {
 
     /// Whether `near` comes before `far`, or is `far` in a range that includes its end.
     fn precedes(&mut self, trips: &Trips, near: Value, far: Value) -> Value {
-        self.builder.compute(if trips.inclusive { Operation::Le } else { Operation::Lt }, &[near, far])
+        self.builder.compute(
+            if trips.inclusive {
+                Operation::Le
+            } else {
+                Operation::Lt
+            },
+            &[near, far],
+        )
     }
 
     fn has_trips(&mut self, trips: &Trips, stride: &Stride) -> Value {
-        let (up, down) = (self.precedes(trips, trips.lo, trips.hi), self.precedes(trips, trips.hi, trips.lo));
+        let (up, down) = (
+            self.precedes(trips, trips.lo, trips.hi),
+            self.precedes(trips, trips.hi, trips.lo),
+        );
         self.builder.select(stride.upward, up, down)
     }
 
     /// The counter is in range, so its distance from the end fits a `u64`.
     fn has_next(&mut self, trips: &Trips, stride: &Stride, counter: Value) -> Value {
         let builder = &mut self.builder;
-        let (here, end) = (builder.convert(counter, ScalarType::U64), builder.convert(trips.hi, ScalarType::U64));
-        let (up, down) = (builder.compute(Operation::Sub, &[end, here]), builder.compute(Operation::Sub, &[here, end]));
+        let (here, end) = (
+            builder.convert(counter, ScalarType::U64),
+            builder.convert(trips.hi, ScalarType::U64),
+        );
+        let (up, down) = (
+            builder.compute(Operation::Sub, &[end, here]),
+            builder.compute(Operation::Sub, &[here, end]),
+        );
         let distance = builder.select(stride.upward, up, down);
         self.precedes(trips, stride.length, distance)
     }

@@ -125,7 +125,10 @@ impl<'a> Elaborator<'a> {
     }
 
     fn table(&mut self, array: Array) -> Table {
-        *self.tables.entry(array).or_insert_with_key(|array| self.program.tables.push(array.clone()))
+        *self
+            .tables
+            .entry(array)
+            .or_insert_with_key(|array| self.program.tables.push(array.clone()))
     }
 }
 
@@ -138,15 +141,32 @@ impl<'a, 'b> Frame<'a, 'b> {
         site: Option<Span>,
     ) -> Frame<'a, 'b> {
         let checked = shared.checked;
-        let builder = Builder::new(PrimaryMap::new(), site.unwrap_or(checked.definitions[def].name.span).into());
+        let builder = Builder::new(
+            PrimaryMap::new(),
+            site.unwrap_or(checked.definitions[def].name.span).into(),
+        );
         let locals = FxHashMap::default();
-        Frame { shared, checked, ast: checked.ast, constants, builder, locals, def, type_arguments, site }
+        Frame {
+            shared,
+            checked,
+            ast: checked.ast,
+            constants,
+            builder,
+            locals,
+            def,
+            type_arguments,
+            site,
+        }
     }
 
     fn finish(mut self, func: Func, name: String, result: &Bundle) {
         let body = self.builder.close(result.words.to_vec());
         self.shared.work += self.builder.types.len();
-        self.shared.program.functions[func] = ir::Function { name, types: self.builder.types, body };
+        self.shared.program.functions[func] = ir::Function {
+            name,
+            types: self.builder.types,
+            body,
+        };
     }
 
     /// Gives the instructions that follow this origin.
@@ -154,10 +174,19 @@ impl<'a, 'b> Frame<'a, 'b> {
         self.builder.origin = self.site.unwrap_or(span).into();
     }
 
-    fn check(&mut self, check: Check, value: ir::Value, limit: ir::Value, note: Option<String>) -> ir::Value {
+    fn check(
+        &mut self,
+        check: Check,
+        value: ir::Value,
+        limit: ir::Value,
+        note: Option<String>,
+    ) -> ir::Value {
         let Elaborator { notes, program, .. } = &mut *self.shared;
-        self.builder.origin.note =
-            note.map(|note| *notes.entry(note).or_insert_with_key(|note| program.notes.push(note.clone())));
+        self.builder.origin.note = note.map(|note| {
+            *notes
+                .entry(note)
+                .or_insert_with_key(|note| program.notes.push(note.clone()))
+        });
         let checked = self.builder.check(check, value, limit);
         self.builder.origin.note = None;
         checked
@@ -165,18 +194,30 @@ impl<'a, 'b> Frame<'a, 'b> {
 
     fn limit(&self, message: String, help: &str) -> Box<Diagnostic> {
         let diagnostic = Diagnostic::error("expansion-limit", message);
-        Box::new(diagnostic.label(self.builder.origin.span, "the limit is reached here").help(help))
+        Box::new(
+            diagnostic
+                .label(self.builder.origin.span, "the limit is reached here")
+                .help(help),
+        )
     }
 
     /// Runs `inner` one level deeper, if the limits allow.
     fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Built<T>) -> Built<T> {
         if self.shared.depth >= MAX_DEPTH {
-            let message = format!("closures that are made from other closures nest more than {MAX_DEPTH} deep");
+            let message = format!(
+                "closures that are made from other closures nest more than {MAX_DEPTH} deep"
+            );
             return Err(self.limit(message, "use a loop in place of a long chain of closures"));
-        } else if self.shared.work + self.builder.types.len() > MAX_WORK || self.shared.instances.len() > MAX_INSTANCES
+        } else if self.shared.work + self.builder.types.len() > MAX_WORK
+            || self.shared.instances.len() > MAX_INSTANCES
         {
-            let message = format!("the program expands to over {MAX_INSTANCES} functions or {MAX_WORK} values");
-            return Err(self.limit(message, "a function is copied for each set of types and closures that it is given"));
+            let message = format!(
+                "the program expands to over {MAX_INSTANCES} functions or {MAX_WORK} values"
+            );
+            return Err(self.limit(
+                message,
+                "a function is copied for each set of types and closures that it is given",
+            ));
         }
         self.shared.depth += 1;
         let result = inner(self);
@@ -186,7 +227,13 @@ impl<'a, 'b> Frame<'a, 'b> {
 
     /// How messages name an array: "`a`", "a row of `m`".
     fn describe(&self, array: Expr) -> Option<String> {
-        let named = |expr: Expr| if let ExprKind::Name(name) = &self.ast[expr].kind { Some(name) } else { None };
+        let named = |expr: Expr| {
+            if let ExprKind::Name(name) = &self.ast[expr].kind {
+                Some(name)
+            } else {
+                None
+            }
+        };
         match self.ast[array].kind {
             ExprKind::Index { array, .. } => named(array).map(|name| format!("a row of `{name}`")),
             ExprKind::View { array, .. } => named(array).map(|name| format!("a view of `{name}`")),
@@ -204,6 +251,9 @@ fn describe_axis(array: Option<&str>, axis: usize, rank: usize) -> Option<String
     if rank == 1 {
         array.map(str::to_owned)
     } else {
-        Some(format!("dimension {axis} of {}", array.unwrap_or("the array")))
+        Some(format!(
+            "dimension {axis} of {}",
+            array.unwrap_or("the array")
+        ))
     }
 }

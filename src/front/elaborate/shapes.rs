@@ -67,8 +67,14 @@ pub struct Shapes {
 
 impl Shapes {
     pub fn new() -> Shapes {
-        let mut shapes = Shapes { entries: PrimaryMap::new(), known: FxHashMap::default() };
-        for form in [Form::Tuple(Rc::default())].into_iter().chain(ScalarType::ALL.map(Form::Scalar)) {
+        let mut shapes = Shapes {
+            entries: PrimaryMap::new(),
+            known: FxHashMap::default(),
+        };
+        for form in [Form::Tuple(Rc::default())]
+            .into_iter()
+            .chain(ScalarType::ALL.map(Form::Scalar))
+        {
             shapes.intern(form);
         }
         shapes
@@ -80,13 +86,20 @@ impl Shapes {
             let (words, inner) = match form {
                 Form::Scalar(_) => (1, 0),
                 Form::Array { rank, .. } => (2 + rank, 0),
-                Form::Function(function) => (entries[function.captures].words, entries[function.captures].parts),
+                Form::Function(function) => (
+                    entries[function.captures].words,
+                    entries[function.captures].parts,
+                ),
                 Form::Tuple(parts) => parts
                     .iter()
                     .map(|&part| &entries[part])
                     .fold((0, 0), |sum, part| (sum.0 + part.words, sum.1 + part.parts)),
             };
-            entries.push(Entry { form: form.clone(), words, parts: inner + 1 })
+            entries.push(Entry {
+                form: form.clone(),
+                words,
+                parts: inner + 1,
+            })
         })
     }
 
@@ -113,7 +126,9 @@ impl Shapes {
     }
 
     fn parts(&self, tuple: Shape) -> &[Shape] {
-        let Form::Tuple(parts) = self.form(tuple) else { unreachable!("the checker has found a tuple") };
+        let Form::Tuple(parts) = self.form(tuple) else {
+            unreachable!("the checker has found a tuple")
+        };
         parts
     }
 
@@ -122,7 +137,10 @@ impl Shapes {
         let mut start = 0;
         for &position in path {
             let parts = self.parts(shape);
-            start += parts[..position].iter().map(|&part| self.entries[part].words).sum::<usize>();
+            start += parts[..position]
+                .iter()
+                .map(|&part| self.entries[part].words)
+                .sum::<usize>();
             shape = parts[position];
         }
         (shape, start..start + self.entries[shape].words)
@@ -130,7 +148,10 @@ impl Shapes {
 
     pub fn split(&self, tuple: &Bundle) -> Vec<Bundle> {
         let mut words = tuple.words.iter().copied();
-        let part = |&shape: &Shape| Bundle { shape, words: words.by_ref().take(self.entries[shape].words).collect() };
+        let part = |&shape: &Shape| Bundle {
+            shape,
+            words: words.by_ref().take(self.entries[shape].words).collect(),
+        };
         self.parts(tuple.shape).iter().map(part).collect()
     }
 
@@ -139,7 +160,9 @@ impl Shapes {
         while let Some(shape) = waiting.pop() {
             match self.form(shape) {
                 &Form::Scalar(ty) => types.push(Type::Scalar(ty)),
-                &Form::Array { rank, .. } => types.extend([Type::Base].into_iter().chain(vec![Type::I64; 1 + rank])),
+                &Form::Array { rank, .. } => {
+                    types.extend([Type::Base].into_iter().chain(vec![Type::I64; 1 + rank]))
+                }
                 Form::Tuple(parts) => waiting.extend(parts.iter().rev()),
                 Form::Function(function) => waiting.push(function.captures),
             }
@@ -151,14 +174,22 @@ impl Shapes {
         match *self.form(shape) {
             Form::Scalar(ty) => ResultType::Scalar(ty),
             Form::Array { element, rank } => ResultType::Array { element, rank },
-            _ => ResultType::Tuple(self.parts(shape).iter().map(|&part| self.result_type(part)).collect()),
+            _ => ResultType::Tuple(
+                self.parts(shape)
+                    .iter()
+                    .map(|&part| self.result_type(part))
+                    .collect(),
+            ),
         }
     }
 }
 
 impl Bundle {
     pub fn unit() -> Bundle {
-        Bundle { shape: Shape::UNIT, words: Default::default() }
+        Bundle {
+            shape: Shape::UNIT,
+            words: Default::default(),
+        }
     }
 }
 
@@ -168,7 +199,9 @@ impl Frame<'_, '_> {
         let parts = self.shared.shapes.entries[shape].parts;
         self.shared.work += parts;
         if parts > MAX_PARTS {
-            let message = format!("a value has more than {MAX_PARTS} parts, counting inside tuples and closures");
+            let message = format!(
+                "a value has more than {MAX_PARTS} parts, counting inside tuples and closures"
+            );
             return Err(self.limit(message, "keep large collections in arrays"));
         }
         Ok(shape)
@@ -186,30 +219,45 @@ impl Frame<'_, '_> {
             Kind::Tuple(types) => {
                 let mut parts = Vec::new();
                 for &ty in types.iter() {
-                    let Some(part) = self.nested(|this| this.shape_of(ty))? else { return Ok(None) };
+                    let Some(part) = self.nested(|this| this.shape_of(ty))? else {
+                        return Ok(None);
+                    };
                     parts.push(part);
                 }
                 self.shape(Form::Tuple(parts.into()))?
             }
             Kind::Function { .. } => return Ok(None),
-            Kind::Error | Kind::Unknown(_) | Kind::Same(_) => unreachable!("the checker has solved every type"),
+            Kind::Error | Kind::Unknown(_) | Kind::Same(_) => {
+                unreachable!("the checker has solved every type")
+            }
         }))
     }
 
     pub(super) fn scalar_type(&self, ty: Ty) -> ScalarType {
         match *self.checked.types.kind(ty) {
             Kind::Scalar(ty) => ty,
-            Kind::Parameter { position, .. } => self.shared.shapes.element(self.type_arguments[position]),
+            Kind::Parameter { position, .. } => {
+                self.shared.shapes.element(self.type_arguments[position])
+            }
             _ => unreachable!("the checker has found a scalar"),
         }
     }
 
     pub(super) fn scalar_bundle(&self, value: Value) -> Bundle {
-        Bundle { shape: Shape::scalar(self.builder.scalar_type(value)), words: [value][..].into() }
+        Bundle {
+            shape: Shape::scalar(self.builder.scalar_type(value)),
+            words: [value][..].into(),
+        }
     }
 
     pub(super) fn tuple(&mut self, parts: &[Bundle]) -> Built<Bundle> {
         let shape = self.shape(Form::Tuple(parts.iter().map(|part| part.shape).collect()))?;
-        Ok(Bundle { shape, words: parts.iter().flat_map(|part| part.words.iter().copied()).collect() })
+        Ok(Bundle {
+            shape,
+            words: parts
+                .iter()
+                .flat_map(|part| part.words.iter().copied())
+                .collect(),
+        })
     }
 }

@@ -23,7 +23,11 @@ impl Frame<'_, '_> {
     }
 
     /// Updates the arguments to what the callee is to see, and gives its sizes.
-    pub(super) fn check_arguments(&mut self, callee: Def, arguments: &mut Vec<Bundle>) -> Built<Vec<Value>> {
+    pub(super) fn check_arguments(
+        &mut self,
+        callee: Def,
+        arguments: &mut Vec<Bundle>,
+    ) -> Built<Vec<Value>> {
         let definition = &self.checked.definitions[callee];
         let (What::Function(function), signature) = (definition.what, &definition.signature) else {
             unreachable!("only functions are called")
@@ -32,28 +36,49 @@ impl Frame<'_, '_> {
             return Ok(Vec::new());
         }
         let local = |position: usize| {
-            if let Pattern::Bind(local) = function.parameters[position].0 { Some(local) } else { None }
+            if let Pattern::Bind(local) = function.parameters[position].0 {
+                Some(local)
+            } else {
+                None
+            }
         };
-        let scalars = arguments.iter().enumerate().filter(|(_, argument)| argument.words.len() == 1);
-        let mut names: Names =
-            scalars.filter_map(|(position, argument)| Some((local(position)?, argument.words[0]))).collect();
+        let scalars = arguments
+            .iter()
+            .enumerate()
+            .filter(|(_, argument)| argument.words.len() == 1);
+        let mut names: Names = scalars
+            .filter_map(|(position, argument)| Some((local(position)?, argument.words[0])))
+            .collect();
         let mut all = self.tuple(arguments)?;
         // Lone names go first, since a computed dimension may use a size that is bound after it.
-        let (lone, computed): (Vec<_>, Vec<_>) =
-            signature.dimensions.iter().partition(|it| self.checked.lone_name(it).is_some());
+        let (lone, computed): (Vec<_>, Vec<_>) = signature
+            .dimensions
+            .iter()
+            .partition(|it| self.checked.lone_name(it).is_some());
         let mut first_found = Names::default();
         for dimension in lone.into_iter().chain(computed) {
             let (word, rank) = self.word_of(all.shape, dimension);
             let (found, name) = (all.words[word], self.checked.lone_name(dimension));
             if let Some(name) = name {
                 // A value that was the name's already needs no check against its later, checked copies.
-                if *first_found.entry(name).or_insert(*names.entry(name).or_insert(found)) == found {
+                if *first_found
+                    .entry(name)
+                    .or_insert(*names.entry(name).or_insert(found))
+                    == found
+                {
                     continue;
                 }
             }
             let array = match local(dimension.path[0]) {
-                Some(parameter) => format!("`{}` in `{}`", self.checked.locals[parameter], definition.name),
-                None => format!("argument {} of `{}`", dimension.path[0] + 1, definition.name),
+                Some(parameter) => format!(
+                    "`{}` in `{}`",
+                    self.checked.locals[parameter], definition.name
+                ),
+                None => format!(
+                    "argument {} of `{}`",
+                    dimension.path[0] + 1,
+                    definition.name
+                ),
             };
             let expected = self.size(dimension.size, &names);
             all.words[word] = self.agree(expected, found, &array, dimension, rank);
@@ -75,19 +100,43 @@ impl Frame<'_, '_> {
         if dimensions.is_empty() {
             return Ok(result);
         }
-        let scalars = self.locals.iter().filter(|(_, value)| value.words.len() == 1);
-        let names: Names = scalars.map(|(&local, value)| (local, value.words[0])).collect();
-        let of = if matches!(definition.what, What::Function(_)) { "the result of " } else { "" };
+        let scalars = self
+            .locals
+            .iter()
+            .filter(|(_, value)| value.words.len() == 1);
+        let names: Names = scalars
+            .map(|(&local, value)| (local, value.words[0]))
+            .collect();
+        let of = if matches!(definition.what, What::Function(_)) {
+            "the result of "
+        } else {
+            ""
+        };
         for dimension in dimensions {
             self.at(self.ast[dimension.size].span);
-            let ((word, rank), expected) = (self.word_of(result.shape, dimension), self.size(dimension.size, &names));
-            result.words[word] =
-                self.agree(expected, result.words[word], &format!("{of}`{}`", definition.name), dimension, rank);
+            let ((word, rank), expected) = (
+                self.word_of(result.shape, dimension),
+                self.size(dimension.size, &names),
+            );
+            result.words[word] = self.agree(
+                expected,
+                result.words[word],
+                &format!("{of}`{}`", definition.name),
+                dimension,
+                rank,
+            );
         }
         Ok(result)
     }
 
-    fn agree(&mut self, expected: Value, found: Value, array: &str, dimension: &Dimension, rank: usize) -> Value {
+    fn agree(
+        &mut self,
+        expected: Value,
+        found: Value,
+        array: &str,
+        dimension: &Dimension,
+        rank: usize,
+    ) -> Value {
         if expected == found {
             return found;
         }
@@ -112,6 +161,8 @@ impl Frame<'_, '_> {
 
     /// A number or a constant in a dimension.
     pub(super) fn known_size(&self, size: Expr) -> i64 {
-        self.known_scalar(size).expect("the checker allows nothing else in a dimension").word as i64
+        self.known_scalar(size)
+            .expect("the checker allows nothing else in a dimension")
+            .word as i64
     }
 }

@@ -14,7 +14,10 @@ pub struct Actions<'a> {
 
 impl Actions<'_> {
     pub fn name(&self, token: Token) -> Name {
-        Name { text: token.text(self.text).into(), span: token.span }
+        Name {
+            text: token.text(self.text).into(),
+            span: token.span,
+        }
     }
 
     pub fn binder(&mut self, name: Name) -> Pattern {
@@ -30,10 +33,19 @@ impl Actions<'_> {
     }
 
     pub fn tuple_type(&mut self, span: Span, parts: Vec<TypeExpr>) -> TypeExpr {
-        if parts.len() == 1 { parts[0] } else { self.ty(span, TypeKind::Tuple(parts)) }
+        if parts.len() == 1 {
+            parts[0]
+        } else {
+            self.ty(span, TypeKind::Tuple(parts))
+        }
     }
 
-    pub fn function_type(&mut self, head: Span, parameters: Vec<TypeExpr>, result: Option<TypeExpr>) -> TypeExpr {
+    pub fn function_type(
+        &mut self,
+        head: Span,
+        parameters: Vec<TypeExpr>,
+        result: Option<TypeExpr>,
+    ) -> TypeExpr {
         let span = result.map_or(head, |result| head.to(self.ast.types[result].span));
         self.ty(span, TypeKind::Function { parameters, result })
     }
@@ -52,7 +64,11 @@ impl Actions<'_> {
     }
 
     fn infix(&mut self, left: Expr, operator: Token, right: Expr, kind: ExprKind) -> Expr {
-        self.placed(self.ast[left].span.to(self.ast[right].span), operator.span, kind)
+        self.placed(
+            self.ast[left].span.to(self.ast[right].span),
+            operator.span,
+            kind,
+        )
     }
 
     pub fn postfix(&mut self, operand: Expr, place: Span, kind: ExprKind) -> Expr {
@@ -60,7 +76,11 @@ impl Actions<'_> {
     }
 
     fn malformed(&mut self, token: Token, Malformed(message, help): Malformed) -> ExprKind {
-        self.mistakes.push(Diagnostic::error("malformed-literal", message).label(token.span, "here").help(help));
+        self.mistakes.push(
+            Diagnostic::error("malformed-literal", message)
+                .label(token.span, "here")
+                .help(help),
+        );
         ExprKind::Error
     }
 
@@ -77,19 +97,26 @@ impl Actions<'_> {
     }
 
     pub fn tuple(&mut self, span: Span, parts: Vec<Expr>) -> Expr {
-        let [only] = parts[..] else { return self.expr(span, ExprKind::Tuple(parts)) };
+        let [only] = parts[..] else {
+            return self.expr(span, ExprKind::Tuple(parts));
+        };
         self.ast.exprs[only].span = span;
         only
     }
 
     pub fn part(&mut self, tuple: Expr, dot: Token, number: Token) -> Expr {
         let text = number.text(self.text);
-        let plain = Number::parse(text).ok().filter(|number| number.suffix.is_none());
+        let plain = Number::parse(text)
+            .ok()
+            .filter(|number| number.suffix.is_none());
         let kind = match plain.and_then(|number| number.word(crate::base::value::ScalarType::U32)) {
             Some(position) => ExprKind::Part(tuple, position as usize),
             None => {
                 let help = "the parts of a tuple are `t.0`, `t.1` and so on".into();
-                self.malformed(number, Malformed(format!("`{text}` is not the number of a part"), help))
+                self.malformed(
+                    number,
+                    Malformed(format!("`{text}` is not the number of a part"), help),
+                )
             }
         };
         self.postfix(tuple, dot.to(number), kind)
@@ -99,19 +126,33 @@ impl Actions<'_> {
     pub fn unary(&mut self, operator: Token, operand: Expr) -> Expr {
         let node = &self.ast[operand];
         match (operator.kind, &node.kind) {
-            (Kind::Minus, &ExprKind::Number(mut number)) if !number.negative && node.span == node.place => {
+            (Kind::Minus, &ExprKind::Number(mut number))
+                if !number.negative && node.span == node.place =>
+            {
                 number.negative = true;
                 self.expr(operator.span.to(node.span), ExprKind::Number(number))
             }
-            (Kind::Minus, _) => self.prefix(operator.span, operand, ExprKind::Unary(Operation::Neg, operand)),
-            _ => self.prefix(operator.span, operand, ExprKind::Unary(Operation::Not, operand)),
+            (Kind::Minus, _) => self.prefix(
+                operator.span,
+                operand,
+                ExprKind::Unary(Operation::Neg, operand),
+            ),
+            _ => self.prefix(
+                operator.span,
+                operand,
+                ExprKind::Unary(Operation::Not, operand),
+            ),
         }
     }
 
     pub fn binary(&mut self, left: Expr, operator: Token, right: Expr) -> Expr {
         let kind = match operator.kind.operation() {
             Some(operation) => ExprKind::Binary(operation, left, right),
-            None => ExprKind::Lazy { decisive: operator.kind == Kind::OrElse, left, right },
+            None => ExprKind::Lazy {
+                decisive: operator.kind == Kind::OrElse,
+                left,
+                right,
+            },
         };
         self.infix(left, operator, right, kind)
     }
@@ -123,20 +164,47 @@ impl Actions<'_> {
     }
 
     pub fn store(&mut self, target: Expr, operator: Token, value: Expr) -> Expr {
-        let operation = if let Kind::Update(operation) = operator.kind { Some(operation) } else { None };
-        self.infix(target, operator, value, ExprKind::Store { target, operation, value })
+        let operation = if let Kind::Update(operation) = operator.kind {
+            Some(operation)
+        } else {
+            None
+        };
+        self.infix(
+            target,
+            operator,
+            value,
+            ExprKind::Store {
+                target,
+                operation,
+                value,
+            },
+        )
     }
 
-    pub fn closure(&mut self, first: Span, parameters: Vec<(Pattern, Option<TypeExpr>)>, body: Expr) -> Expr {
+    pub fn closure(
+        &mut self,
+        first: Span,
+        parameters: Vec<(Pattern, Option<TypeExpr>)>,
+        body: Expr,
+    ) -> Expr {
         self.prefix(first, body, ExprKind::Closure { parameters, body })
     }
 
     /// A last statement that is blocky, or that could not be read, is the block's value.
-    pub fn block(&mut self, span: Span, mut statements: Vec<Statement>, mut value: Option<Expr>) -> Expr {
+    pub fn block(
+        &mut self,
+        span: Span,
+        mut statements: Vec<Statement>,
+        mut value: Option<Expr>,
+    ) -> Expr {
         if value.is_none() {
             value = match statements.last() {
                 Some(&Statement::Unit(last)) => Some(last),
-                Some(&Statement::Discard(last)) if matches!(self.ast[last].kind, ExprKind::Error) => Some(last),
+                Some(&Statement::Discard(last))
+                    if matches!(self.ast[last].kind, ExprKind::Error) =>
+                {
+                    Some(last)
+                }
                 _ => None,
             };
             statements.truncate(statements.len() - usize::from(value.is_some()));
@@ -144,8 +212,22 @@ impl Actions<'_> {
         self.expr(span, ExprKind::Block { statements, value })
     }
 
-    pub fn branch(&mut self, keyword: Span, condition: Expr, then: Expr, otherwise: Option<Expr>) -> Expr {
-        self.prefix(keyword, otherwise.unwrap_or(then), ExprKind::If { condition, then, otherwise })
+    pub fn branch(
+        &mut self,
+        keyword: Span,
+        condition: Expr,
+        then: Expr,
+        otherwise: Option<Expr>,
+    ) -> Expr {
+        self.prefix(
+            keyword,
+            otherwise.unwrap_or(then),
+            ExprKind::If {
+                condition,
+                then,
+                otherwise,
+            },
+        )
     }
 
     pub fn repeat(
@@ -156,6 +238,15 @@ impl Actions<'_> {
         condition: Option<Expr>,
         body: Expr,
     ) -> Expr {
-        self.prefix(keyword, body, ExprKind::Loop(Box::new(Loop { state, each, condition, body })))
+        self.prefix(
+            keyword,
+            body,
+            ExprKind::Loop(Box::new(Loop {
+                state,
+                each,
+                condition,
+                body,
+            })),
+        )
     }
 }

@@ -69,7 +69,11 @@ pub struct Declaration {
 
 impl Declaration {
     pub fn new(name: Name, what: Declared) -> Declaration {
-        Declaration { public: false, name, what }
+        Declaration {
+            public: false,
+            name,
+            what,
+        }
     }
 }
 
@@ -93,7 +97,9 @@ pub struct Function {
 
 impl Function {
     pub fn position_of(&self, parameter: Local) -> Option<usize> {
-        self.parameters.iter().position(|(pattern, _)| matches!(*pattern, Pattern::Bind(local) if local == parameter))
+        self.parameters
+            .iter()
+            .position(|(pattern, _)| matches!(*pattern, Pattern::Bind(local) if local == parameter))
     }
 }
 
@@ -132,7 +138,11 @@ pub enum Pattern {
 
 impl Pattern {
     pub fn tuple(span: Span, mut parts: Vec<Pattern>) -> Pattern {
-        if parts.len() == 1 { parts.remove(0) } else { Pattern::Tuple(span, parts) }
+        if parts.len() == 1 {
+            parts.remove(0)
+        } else {
+            Pattern::Tuple(span, parts)
+        }
     }
 }
 

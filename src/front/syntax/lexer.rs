@@ -13,18 +13,38 @@ pub struct Lexed {
 }
 
 pub fn lex(file: File, text: &str) -> Lexed {
-    let mut scanner = Scanner { lexer: Kind::lexer(text), file, mistakes: Vec::new() };
+    let mut scanner = Scanner {
+        lexer: Kind::lexer(text),
+        file,
+        mistakes: Vec::new(),
+    };
     let mut tokens: Vec<Token> = Vec::new();
     let (mut line, mut counted) = (1, 0);
-    while let Some(found) = scanner.lexer.next().filter(|_| scanner.mistakes.len() < MAX_MISTAKES) {
+    while let Some(found) = scanner
+        .lexer
+        .next()
+        .filter(|_| scanner.mistakes.len() < MAX_MISTAKES)
+    {
         let after_dot = tokens.last().is_some_and(|token| token.kind == Kind::Dot);
-        let Some(kind) = scanner.finish(found.ok(), after_dot) else { continue };
+        let Some(kind) = scanner.finish(found.ok(), after_dot) else {
+            continue;
+        };
         let start = scanner.lexer.span().start;
-        line += text[counted..start].bytes().filter(|&byte| byte == b'\n').count() as u32;
+        line += text[counted..start]
+            .bytes()
+            .filter(|&byte| byte == b'\n')
+            .count() as u32;
         counted = start;
-        tokens.push(Token { kind, span: scanner.span(), line });
+        tokens.push(Token {
+            kind,
+            span: scanner.span(),
+            line,
+        });
     }
-    Lexed { tokens, mistakes: scanner.mistakes }
+    Lexed {
+        tokens,
+        mistakes: scanner.mistakes,
+    }
 }
 
 struct Scanner<'a> {
@@ -39,12 +59,17 @@ impl<'a> Scanner<'a> {
     }
 
     fn rest_of_line(&self) -> &'a str {
-        self.lexer.remainder().split('\n').next().unwrap_or_default()
+        self.lexer
+            .remainder()
+            .split('\n')
+            .next()
+            .unwrap_or_default()
     }
 
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) {
         let rest = self.lexer.remainder();
-        self.lexer.bump(rest.find(|next| !wanted(next)).unwrap_or(rest.len()));
+        self.lexer
+            .bump(rest.find(|next| !wanted(next)).unwrap_or(rest.len()));
     }
 
     /// Reads to the end of the token that has begun. A comment gives `None`.
@@ -67,7 +92,9 @@ impl<'a> Scanner<'a> {
                 }
                 begun
             }
-            Some(Kind::Name) if self.lexer.remainder().starts_with(char::is_alphabetic) => self.foreign_name(),
+            Some(Kind::Name) if self.lexer.remainder().starts_with(char::is_alphabetic) => {
+                self.foreign_name()
+            }
             _ => begun,
         }
     }
@@ -85,7 +112,8 @@ impl<'a> Scanner<'a> {
         let rest = self.lexer.remainder().as_bytes();
         let (mut depth, mut at) = (1, 0);
         while depth > 0 && at < rest.len() {
-            let change = i32::from(rest[at..].starts_with(b"/*")) - i32::from(rest[at..].starts_with(b"*/"));
+            let change =
+                i32::from(rest[at..].starts_with(b"/*")) - i32::from(rest[at..].starts_with(b"*/"));
             depth += change;
             at += if change == 0 { 1 } else { 2 };
         }
@@ -108,7 +136,10 @@ impl<'a> Scanner<'a> {
             closes || (next == '\n' && kind == Kind::Character)
         };
         let rest = self.lexer.remainder();
-        if let Some(end) = rest.find(&mut ends).filter(|&end| rest[end..].starts_with(quote)) {
+        if let Some(end) = rest
+            .find(&mut ends)
+            .filter(|&end| rest[end..].starts_with(quote))
+        {
             self.lexer.bump(end + 1);
             return kind;
         }
@@ -124,8 +155,15 @@ impl<'a> Scanner<'a> {
     /// The name still works, so each one is reported once however often it is used.
     fn foreign_name(&mut self) -> Option<Kind> {
         self.take_while(|next| next.is_alphanumeric() || next == '_');
-        let message = format!("the name `{}` has a letter that is not ASCII", self.lexer.slice());
-        if self.mistakes.iter().all(|earlier| earlier.message != message) {
+        let message = format!(
+            "the name `{}` has a letter that is not ASCII",
+            self.lexer.slice()
+        );
+        if self
+            .mistakes
+            .iter()
+            .all(|earlier| earlier.message != message)
+        {
             self.mistakes.push(
                 Diagnostic::error("stray-character", message)
                     .label(self.span(), "not a name")
@@ -147,11 +185,27 @@ impl<'a> Scanner<'a> {
                 self.lexer.bump(line.len());
                 let directive = line.starts_with("define") || line.starts_with("include");
                 let instead = "name a constant with `const N: i64 = 8;`, and import with `use std::array::sum;`";
-                (directive.then_some(Kind::Error), if directive { instead } else { "a comment starts with `//`" })
+                (
+                    directive.then_some(Kind::Error),
+                    if directive {
+                        instead
+                    } else {
+                        "a comment starts with `//`"
+                    },
+                )
             }
-            '“' | '”' | '„' => (self.curly(['”', '“', '"']), "write a string in straight quotes: `\"…\"`"),
-            '‘' | '’' | '`' => (self.curly(['’', '`', '\'']), "write a character in straight quotes: `'a'`"),
-            '−' | '–' | '—' | '‐' | '‑' => (Some(Kind::Minus), "it only looks like a minus sign; type `-`"),
+            '“' | '”' | '„' => (
+                self.curly(['”', '“', '"']),
+                "write a string in straight quotes: `\"…\"`",
+            ),
+            '‘' | '’' | '`' => (
+                self.curly(['’', '`', '\'']),
+                "write a character in straight quotes: `'a'`",
+            ),
+            '−' | '–' | '—' | '‐' | '‑' => (
+                Some(Kind::Minus),
+                "it only looks like a minus sign; type `-`",
+            ),
             '×' | '·' | '∗' => (Some(Kind::Product(Operation::Mul)), "multiply with `*`"),
             '÷' => (Some(Kind::Product(Operation::Div)), "divide with `/`"),
             '≤' => (Some(Kind::Comparison(Operation::Le)), "write `<=`"),
@@ -159,11 +213,19 @@ impl<'a> Scanner<'a> {
             '≠' => (Some(Kind::Comparison(Operation::Ne)), "write `!=`"),
             '→' => (Some(Kind::Arrow), "write `->`"),
             '…' => (Some(Kind::Until), "write a range as `lo..hi`"),
-            '；' | '\u{37e}' => (Some(Kind::Semicolon), "it only looks like a semicolon; type `;`"),
+            '；' | '\u{37e}' => (
+                Some(Kind::Semicolon),
+                "it only looks like a semicolon; type `;`",
+            ),
             '~' => (Some(Kind::Bang), "`!` inverts the bits of an integer"),
-            '?' => (Some(Kind::Error), "choose between two values with `if c { a } else { b }`"),
+            '?' => (
+                Some(Kind::Error),
+                "choose between two values with `if c { a } else { b }`",
+            ),
             '\u{200b}'..='\u{200f}' | '\u{feff}' => (None, "it is invisible; delete it"),
-            _ if stray.is_whitespace() => (None, "it only looks like a space; type an ordinary one"),
+            _ if stray.is_whitespace() => {
+                (None, "it only looks like a space; type an ordinary one")
+            }
             _ => (Some(Kind::Error), "remove it, or put it in a comment"),
         };
         let shown = match stray {
@@ -172,9 +234,12 @@ impl<'a> Scanner<'a> {
             _ => format!("`{stray}` (U+{:04X})", u32::from(stray)),
         };
         self.mistakes.push(
-            Diagnostic::error("stray-character", format!("the character {shown} is not part of the language"))
-                .label(span, "here")
-                .help(help),
+            Diagnostic::error(
+                "stray-character",
+                format!("the character {shown} is not part of the language"),
+            )
+            .label(span, "here")
+            .help(help),
         );
         meant
     }
@@ -182,7 +247,11 @@ impl<'a> Scanner<'a> {
     /// Takes in the text up to the closing quote, if the line has one.
     fn curly(&mut self, closers: [char; 3]) -> Option<Kind> {
         let line = self.rest_of_line();
-        self.lexer.bump(line.match_indices(closers).next().map_or(0, |(at, quote)| at + quote.len()));
+        self.lexer.bump(
+            line.match_indices(closers)
+                .next()
+                .map_or(0, |(at, quote)| at + quote.len()),
+        );
         Some(Kind::Error)
     }
 }

@@ -21,16 +21,31 @@ impl Number {
     /// The canonical word of this number as a `ty`, if it fits.
     pub fn word(self, ty: ScalarType) -> Option<u64> {
         if ty.is_float() {
-            let magnitude = if ty == ScalarType::F32 { f64::from(self.single) } else { self.double };
-            return magnitude.is_finite().then(|| ty.float_word(if self.negative { -magnitude } else { magnitude }));
+            let magnitude = if ty == ScalarType::F32 {
+                f64::from(self.single)
+            } else {
+                self.double
+            };
+            return magnitude
+                .is_finite()
+                .then(|| ty.float_word(if self.negative { -magnitude } else { magnitude }));
         }
         let magnitude = i128::from(self.whole?);
-        let (number, (least, greatest)) = (if self.negative { -magnitude } else { magnitude }, ty.limits());
-        (least..=greatest).contains(&number).then_some(number as u64)
+        let (number, (least, greatest)) = (
+            if self.negative { -magnitude } else { magnitude },
+            ty.limits(),
+        );
+        (least..=greatest)
+            .contains(&number)
+            .then_some(number as u64)
     }
 
     /// Digits past the first 120 bits only scale the number and break ties in rounding.
-    fn integer(digits: impl Iterator<Item = u32>, radix: u32, suffix: Option<ScalarType>) -> Number {
+    fn integer(
+        digits: impl Iterator<Item = u32>,
+        radix: u32,
+        suffix: Option<ScalarType>,
+    ) -> Number {
         let (mut leading, mut scale) = (0u128, 1.0);
         for digit in digits {
             if leading >> 120 == 0 {
@@ -41,38 +56,72 @@ impl Number {
             }
         }
         let (single, double) = (leading as f32 * scale as f32, leading as f64 * scale);
-        Number { negative: false, is_float: false, suffix, whole: leading.try_into().ok(), single, double }
+        Number {
+            negative: false,
+            is_float: false,
+            suffix,
+            whole: leading.try_into().ok(),
+            single,
+            double,
+        }
     }
 
     pub fn parse(text: &str) -> Result<Number, Malformed> {
         let malformed = |help: String| Malformed(format!("`{text}` is not a number"), help);
-        let usage = || malformed("numbers look like `42`, `1_000`, `0xff`, `0b101`, `42u8`, `1e-3` or `2.5f32`".into());
+        let usage = || {
+            malformed(
+                "numbers look like `42`, `1_000`, `0xff`, `0b101`, `42u8`, `1e-3` or `2.5f32`"
+                    .into(),
+            )
+        };
         let (radix, rest) = match text.split_at_checked(2) {
             Some(("0x", rest)) => (16, rest),
             Some(("0b", rest)) => (2, rest),
             _ => (10, text),
         };
-        let starts_suffix = |letter: char| matches!(letter, 'i' | 'u') || (letter == 'f' && radix == 10);
+        let starts_suffix =
+            |letter: char| matches!(letter, 'i' | 'u') || (letter == 'f' && radix == 10);
         let (digits, suffix) = rest.split_at(rest.find(starts_suffix).unwrap_or(rest.len()));
-        let suffix = if suffix.is_empty() { None } else { Some(ScalarType::from_name(suffix).ok_or_else(usage)?) };
+        let suffix = if suffix.is_empty() {
+            None
+        } else {
+            Some(ScalarType::from_name(suffix).ok_or_else(usage)?)
+        };
         let digits = digits.replace('_', "");
         let is_float = radix == 10 && digits.contains(['.', 'e', 'E']);
         if digits.is_empty() || !(is_float || digits.chars().all(|digit| digit.is_digit(radix))) {
             return Err(usage());
         }
         match suffix {
-            Some(ty) if ty.is_float() && !is_float => return Err(malformed(format!("write `{digits}.0{ty}`"))),
+            Some(ty) if ty.is_float() && !is_float => {
+                return Err(malformed(format!("write `{digits}.0{ty}`")));
+            }
             Some(ty) if !ty.is_float() && is_float => {
-                return Err(malformed(format!("a float's suffix is `f32` or `f64`; convert one with `as {ty}`")));
+                return Err(malformed(format!(
+                    "a float's suffix is `f32` or `f64`; convert one with `as {ty}`"
+                )));
             }
             _ => {}
         }
-        let exact = Number::integer(digits.chars().filter_map(|digit| digit.to_digit(radix)), radix, suffix);
+        let exact = Number::integer(
+            digits.chars().filter_map(|digit| digit.to_digit(radix)),
+            radix,
+            suffix,
+        );
         if radix != 10 {
             return Ok(exact);
         }
-        let (single, double) = (digits.parse().map_err(|_| usage())?, digits.parse().map_err(|_| usage())?);
-        Ok(Number { is_float, whole: exact.whole.filter(|_| !is_float), single, double, ..exact })
+        let (single, double) = (
+            digits.parse().map_err(|_| usage())?,
+            digits.parse().map_err(|_| usage())?,
+        );
+        Ok(Number {
+            is_float,
+            whole: exact.whole.filter(|_| !is_float),
+            single,
+            double,
+            ..exact
+        })
     }
 }
 
@@ -99,7 +148,10 @@ fn unescape(quoted: &str, escapes: &str) -> Result<String, Malformed> {
         plain.push(match (next == '\\').then(|| rest.next()).flatten() {
             None => next,
             Some(escape) if !escapes.contains(escape) => {
-                let known: Vec<_> = escapes.chars().map(|known| format!("`\\{known}`")).collect();
+                let known: Vec<_> = escapes
+                    .chars()
+                    .map(|known| format!("`\\{known}`"))
+                    .collect();
                 let help = format!("the escapes here are {}", known.join(", "));
                 return Err(Malformed(format!("`\\{escape}` is not an escape"), help));
             }
@@ -125,7 +177,10 @@ mod tests {
     #[test]
     fn a_float_is_rounded_once() {
         // Just above halfway between 1 and the next `f32`, by less than an `f64` can hold.
-        assert_eq!(word("1.00000005960464477539062500001", F32), Some(0x3f80_0001));
+        assert_eq!(
+            word("1.00000005960464477539062500001", F32),
+            Some(0x3f80_0001)
+        );
         assert_eq!(word("0x1000001000000001", F32), Some(0x5d80_0001));
     }
 
@@ -136,7 +191,10 @@ mod tests {
         assert_eq!(word("18_446_744_073_709_551_615", U64), Some(u64::MAX));
         assert_eq!(word("18446744073709551616", U64), None);
         assert_eq!(word("1e39", F32), None);
-        assert_eq!(word(&format!("0x1{}", "0".repeat(40)), F64), Some((1023 + 160) << 52));
+        assert_eq!(
+            word(&format!("0x1{}", "0".repeat(40)), F64),
+            Some((1023 + 160) << 52)
+        );
     }
 
     #[test]

@@ -167,7 +167,9 @@ impl Kind {
     /// What it computes as a binary operator.
     pub fn operation(self) -> Option<Operation> {
         Some(match self {
-            Kind::Comparison(operation) | Kind::Shift(operation) | Kind::Product(operation) => operation,
+            Kind::Comparison(operation) | Kind::Shift(operation) | Kind::Product(operation) => {
+                operation
+            }
             Kind::Less => Operation::Lt,
             Kind::Greater => Operation::Gt,
             Kind::Bar => Operation::Or,
@@ -193,6 +195,15 @@ impl Kind {
     }
 
     pub fn starts_blocky(self) -> bool {
-        matches!(self, Kind::OpenBrace | Kind::If | Kind::Loop | Kind::For | Kind::Unroll | Kind::Par | Kind::While)
+        matches!(
+            self,
+            Kind::OpenBrace
+                | Kind::If
+                | Kind::Loop
+                | Kind::For
+                | Kind::Unroll
+                | Kind::Par
+                | Kind::While
+        )
     }
 }

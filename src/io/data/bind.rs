@@ -11,7 +11,9 @@ use super::sizes::{Sizes, declaration, dimensions};
 use super::{Wanted, describe_shape, generate, literal, offer, quote, quote_all, room, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::parse_scalar;
-use crate::base::value::{Array, Data, MAX_DIMENSION, Parameter, ParameterType, Scalar, ScalarType, Signature};
+use crate::base::value::{
+    Array, Data, MAX_DIMENSION, Parameter, ParameterType, Scalar, ScalarType, Signature,
+};
 
 const ARRAY_FORMS: &str = "give an array as `[1,2,3]`, `zeros:100`, `random:100` or `@FILE`";
 
@@ -25,9 +27,17 @@ pub fn bind(
 ) -> Option<Vec<Data>> {
     let count = signature.parameters.len();
     let (given, named) = (vec![None; count], vec![false; count]);
-    let mut binder = Binder { signature, files: Files::default(), given, named, diagnostics: Vec::new() };
+    let mut binder = Binder {
+        signature,
+        files: Files::default(),
+        given,
+        named,
+        diagnostics: Vec::new(),
+    };
     for (name, value) in pairs {
-        binder.give(name, None, |binder, position| binder.read(value, Path::new(""), position));
+        binder.give(name, None, |binder, position| {
+            binder.read(value, Path::new(""), position)
+        });
     }
     if let Some(path) = file
         && let Err(problem) = binder.give_file(path)
@@ -39,7 +49,9 @@ pub fn bind(
     if failed {
         return None;
     }
-    complete(signature, binder.given).map_err(|problems| diagnostics.extend(problems)).ok()
+    complete(signature, binder.given)
+        .map_err(|problems| diagnostics.extend(problems))
+        .ok()
 }
 
 /// Holds arguments that are already built, one for each parameter, against the signature.
@@ -49,38 +61,77 @@ pub fn check_arguments(signature: &Signature, arguments: &[Data]) -> Result<(), 
         let message = format!("`{name}` takes {wanted} argument(s), but is given {given}");
         return Err(vec![Diagnostic::error("wrong-argument-count", message)]);
     }
-    let outlines = signature.parameters.iter().zip(arguments).map(|(parameter, argument)| {
-        outline(argument, wanted(parameter)).map(Some).map_err(|problem| in_argument(parameter, problem))
-    });
+    let outlines = signature
+        .parameters
+        .iter()
+        .zip(arguments)
+        .map(|(parameter, argument)| {
+            outline(argument, wanted(parameter))
+                .map(Some)
+                .map_err(|problem| in_argument(parameter, problem))
+        });
     complete(signature, all(outlines)?).map(drop)
 }
 
 /// All the values, or else all the problems.
-fn all<T>(outcomes: impl Iterator<Item = Result<T, Diagnostic>>) -> Result<Vec<T>, Vec<Diagnostic>> {
+fn all<T>(
+    outcomes: impl Iterator<Item = Result<T, Diagnostic>>,
+) -> Result<Vec<T>, Vec<Diagnostic>> {
     let mut problems = Vec::new();
-    let values = outcomes.filter_map(|outcome| outcome.map_err(|problem| problems.push(problem)).ok()).collect();
-    if problems.is_empty() { Ok(values) } else { Err(problems) }
+    let values = outcomes
+        .filter_map(|outcome| outcome.map_err(|problem| problems.push(problem)).ok())
+        .collect();
+    if problems.is_empty() {
+        Ok(values)
+    } else {
+        Err(problems)
+    }
 }
 
 /// What sizes need of a sound argument: a scalar's value, or an array's shape without its elements.
 fn outline(argument: &Data, wanted: Wanted) -> Result<Array, Diagnostic> {
-    let refuse = |found: String| Err(Diagnostic { code: "wrong-type", ..wanted.refuse(&found) });
+    let refuse = |found: String| {
+        Err(Diagnostic {
+            code: "wrong-type",
+            ..wanted.refuse(&found)
+        })
+    };
     let unsound = |why: String| Err(Diagnostic::error("bad-value", why));
     match argument {
         Data::Tuple(_) => refuse("a tuple".to_owned()),
-        &Data::Scalar(Scalar { ty, .. }) if ty != wanted.element || wanted.rank != 0 => refuse(format!("one `{ty}`")),
-        &Data::Scalar(Scalar { ty, word }) if ty.wrap(word) != word => unsound(format!("{word:#x} is no `{ty}`")),
+        &Data::Scalar(Scalar { ty, .. }) if ty != wanted.element || wanted.rank != 0 => {
+            refuse(format!("one `{ty}`"))
+        }
+        &Data::Scalar(Scalar { ty, word }) if ty.wrap(word) != word => {
+            unsound(format!("{word:#x} is no `{ty}`"))
+        }
         &Data::Scalar(Scalar { ty, word }) => Ok(Array::from_words(ty, Vec::new(), [word])),
-        Data::Array(Array { element, shape, bytes }) => {
-            let size = shape.iter().fold(element.bytes() as u64, |size, &length| size.saturating_mul(length));
+        Data::Array(Array {
+            element,
+            shape,
+            bytes,
+        }) => {
+            let size = shape.iter().fold(element.bytes() as u64, |size, &length| {
+                size.saturating_mul(length)
+            });
             if *element != wanted.element || shape.len() != wanted.rank || shape.is_empty() {
                 refuse(format!("an array of `{element}` of rank {}", shape.len()))
-            } else if size != bytes.len() as u64 || shape.iter().any(|&length| length > MAX_DIMENSION) {
-                unsound(format!("{} bytes are no array of {} `{element}`", bytes.len(), describe_shape(shape)))
+            } else if size != bytes.len() as u64
+                || shape.iter().any(|&length| length > MAX_DIMENSION)
+            {
+                unsound(format!(
+                    "{} bytes are no array of {} `{element}`",
+                    bytes.len(),
+                    describe_shape(shape)
+                ))
             } else if *element == ScalarType::Bool && bytes.iter().any(|&byte| byte > 1) {
                 unsound("a `bool` is neither 0 nor 1".to_owned())
             } else {
-                Ok(Array { element: *element, shape: shape.clone(), bytes: Vec::new() })
+                Ok(Array {
+                    element: *element,
+                    shape: shape.clone(),
+                    bytes: Vec::new(),
+                })
             }
         }
     }
@@ -88,7 +139,10 @@ fn outline(argument: &Data, wanted: Wanted) -> Result<Array, Diagnostic> {
 
 fn wanted(parameter: &Parameter) -> Wanted {
     let (ParameterType::Scalar(element) | ParameterType::Array { element, .. }) = parameter.ty;
-    Wanted { element, rank: dimensions(parameter).len() }
+    Wanted {
+        element,
+        rank: dimensions(parameter).len(),
+    }
 }
 
 fn in_argument(parameter: &Parameter, problem: Diagnostic) -> Diagnostic {
@@ -113,15 +167,26 @@ impl Binder<'_> {
         read: impl FnOnce(&mut Self, usize) -> Result<Array, Diagnostic>,
     ) {
         let (parameters, before) = (&self.signature.parameters, self.diagnostics.len());
-        let position = parameters.iter().position(|parameter| parameter.name == name);
+        let position = parameters
+            .iter()
+            .position(|parameter| parameter.name == name);
         let outcome = match position {
             None => {
                 let message = format!("`{}` has no parameter {}", self.signature.name, quote(name));
-                let names: Vec<&str> = parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-                Err(offer(Diagnostic::error("unknown-argument", message), name, "its parameters", &names))
+                let names: Vec<&str> = parameters
+                    .iter()
+                    .map(|parameter| parameter.name.as_str())
+                    .collect();
+                Err(offer(
+                    Diagnostic::error("unknown-argument", message),
+                    name,
+                    "its parameters",
+                    &names,
+                ))
             }
             Some(position) if std::mem::replace(&mut self.named[position], true) => {
-                Err(Diagnostic::error("duplicate-argument", "it is given twice").help("leave one out"))
+                Err(Diagnostic::error("duplicate-argument", "it is given twice")
+                    .help("leave one out"))
             }
             Some(position) => read(self, position).map(|array| self.given[position] = Some(array)),
         };
@@ -138,11 +203,20 @@ impl Binder<'_> {
 
     fn give_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
         let parameters = &self.signature.parameters;
-        let named = parameters.iter().zip(&self.named).filter(|(_, named)| **named);
+        let named = parameters
+            .iter()
+            .zip(&self.named)
+            .filter(|(_, named)| **named);
         let overridden: Vec<&String> = named.map(|(parameter, _)| &parameter.name).collect();
         match Format::of(path) {
             Format::Npz => {
-                let names: Vec<String> = self.files.archive(path)?.names().into_iter().map(str::to_owned).collect();
+                let names: Vec<String> = self
+                    .files
+                    .archive(path)?
+                    .names()
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect();
                 for name in names.iter().filter(|name| !overridden.contains(name)) {
                     self.give(name, Some(path), |binder, position| {
                         binder.files.archive(path)?.read(
@@ -155,15 +229,24 @@ impl Binder<'_> {
             }
             Format::Json | Format::Bytes => {
                 let text = files::read_text(path)?;
-                for (name, range) in
-                    literal::members(&text)?.into_iter().filter(|(name, _)| !overridden.contains(&name))
+                for (name, range) in literal::members(&text)?
+                    .into_iter()
+                    .filter(|(name, _)| !overridden.contains(&name))
                 {
-                    self.give(&name, Some(path), |binder, position| binder.read_member(&text, range, path, position));
+                    self.give(&name, Some(path), |binder, position| {
+                        binder.read_member(&text, range, path, position)
+                    });
                 }
             }
             _ => {
-                let problem = Diagnostic::error("unsupported-format", "`--args` takes a `.json` or `.npz` file");
-                return Err(problem.help(format!("give this file to one parameter, as in `NAME=@{}`", path.display())));
+                let problem = Diagnostic::error(
+                    "unsupported-format",
+                    "`--args` takes a `.json` or `.npz` file",
+                );
+                return Err(problem.help(format!(
+                    "give this file to one parameter, as in `NAME=@{}`",
+                    path.display()
+                )));
             }
         }
         Ok(())
@@ -186,40 +269,70 @@ impl Binder<'_> {
     fn read(&mut self, value: &str, folder: &Path, position: usize) -> Result<Array, Diagnostic> {
         let wanted = wanted(&self.signature.parameters[position]);
         if let Some(reference) = value.strip_prefix('@') {
-            return self.files.read(folder, reference, wanted, &mut self.diagnostics);
+            return self
+                .files
+                .read(folder, reference, wanted, &mut self.diagnostics);
         }
-        let as_file = |problem: Diagnostic| problem.help(format!("did you mean `@{value}`? A file's name follows `@`"));
+        let as_file = |problem: Diagnostic| {
+            problem.help(format!(
+                "did you mean `@{value}`? A file's name follows `@`"
+            ))
+        };
         match value.split_once(':') {
-            Some(("text", text)) => files::takes_bytes(wanted, "text").map(|()| files::byte_array(text.into())),
+            Some(("text", text)) => {
+                files::takes_bytes(wanted, "text").map(|()| files::byte_array(text.into()))
+            }
             Some(("zeros", shape)) => generate::zeros(shape, wanted),
             Some(("random", recipe)) => generate::random(recipe, position as u64, wanted),
-            _ if value.trim_start().starts_with('[') => literal::parse_array(value, 0..value.len(), wanted),
+            _ if value.trim_start().starts_with('[') => {
+                literal::parse_array(value, 0..value.len(), wanted)
+            }
             _ if wanted.rank == 0 => {
-                let word = parse_scalar(value.trim().trim_matches('"'), wanted.element)
-                    .map_err(|problem| if files::seems_named(folder, value) { as_file(problem) } else { problem })?;
+                let word = parse_scalar(value.trim().trim_matches('"'), wanted.element).map_err(
+                    |problem| {
+                        if files::seems_named(folder, value) {
+                            as_file(problem)
+                        } else {
+                            problem
+                        }
+                    },
+                )?;
                 Ok(Array::from_words(wanted.element, Vec::new(), [word]))
             }
             _ if files::seems_named(folder, value) => Err(as_file(wanted.refuse(&quote(value)))),
-            _ if files::takes_bytes(wanted, "").is_ok() => {
-                Err(wanted.refuse(&quote(value)).help(format!("{ARRAY_FORMS}, and text as `text:hello`")))
-            }
+            _ if files::takes_bytes(wanted, "").is_ok() => Err(wanted
+                .refuse(&quote(value))
+                .help(format!("{ARRAY_FORMS}, and text as `text:hello`"))),
             _ => Err(wanted.refuse(&quote(value)).help(ARRAY_FORMS)),
         }
     }
 }
 
 /// Checks the sizes, and makes the arguments that may be left out.
-fn complete(signature: &Signature, given: Vec<Option<Array>>) -> Result<Vec<Data>, Vec<Diagnostic>> {
+fn complete(
+    signature: &Signature,
+    given: Vec<Option<Array>>,
+) -> Result<Vec<Data>, Vec<Diagnostic>> {
     let sizes = Sizes::solve(signature, &given);
     let pairs = signature.parameters.iter().zip(given);
     let arguments = all(pairs.map(|(parameter, given)| argument(parameter, given, &sizes)))?;
-    let missing = signature.parameters.iter().zip(&arguments).filter(|(_, argument)| argument.is_none());
+    let missing = signature
+        .parameters
+        .iter()
+        .zip(&arguments)
+        .filter(|(_, argument)| argument.is_none());
     let mut missing: Vec<&Parameter> = missing.map(|(parameter, _)| parameter).collect();
     // An output's sizes may well follow from the inputs, once those are given.
-    if missing.iter().any(|parameter| !may_start_as_zeros(parameter)) {
+    if missing
+        .iter()
+        .any(|parameter| !may_start_as_zeros(parameter))
+    {
         missing.retain(|parameter| !may_start_as_zeros(parameter));
     }
-    arguments.into_iter().collect::<Option<_>>().ok_or_else(|| vec![left_out(signature, &missing)])
+    arguments
+        .into_iter()
+        .collect::<Option<_>>()
+        .ok_or_else(|| vec![left_out(signature, &missing)])
 }
 
 fn may_start_as_zeros(parameter: &Parameter) -> bool {
@@ -227,29 +340,58 @@ fn may_start_as_zeros(parameter: &Parameter) -> bool {
 }
 
 /// `None` if it is left out and nothing tells what it should be.
-fn argument(parameter: &Parameter, given: Option<Array>, sizes: &Sizes) -> Result<Option<Data>, Diagnostic> {
+fn argument(
+    parameter: &Parameter,
+    given: Option<Array>,
+    sizes: &Sizes,
+) -> Result<Option<Data>, Diagnostic> {
     let Wanted { element, rank } = wanted(parameter);
-    let found = |axis| given.as_ref().and_then(|array| array.shape.get(axis).copied());
-    let lengths = || (0..rank).map(|axis| sizes.length(parameter, axis, found(axis))).collect::<Result<Vec<_>, _>>();
+    let found = |axis| {
+        given
+            .as_ref()
+            .and_then(|array| array.shape.get(axis).copied())
+    };
+    let lengths = || {
+        (0..rank)
+            .map(|axis| sizes.length(parameter, axis, found(axis)))
+            .collect::<Result<Vec<_>, _>>()
+    };
     let scalar = |word| Data::Scalar(Scalar { ty: element, word });
-    let zeros = |shape| room::zeros(element, shape).map_err(|problem| in_argument(parameter, problem));
+    let zeros =
+        |shape| room::zeros(element, shape).map_err(|problem| in_argument(parameter, problem));
     Ok(match (&parameter.ty, &given) {
         (ParameterType::Scalar(_), Some(array)) => Some(scalar(array.word(0))),
-        (ParameterType::Scalar(ScalarType::I64), None) => sizes.get(&parameter.name).map(|size| scalar(size as u64)),
-        (ParameterType::Scalar(_) | ParameterType::Array { mutable: false, .. }, None) => None,
-        (ParameterType::Array { .. }, None) => {
-            lengths()?.into_iter().collect::<Option<_>>().map(zeros).transpose()?.map(Data::Array)
+        (ParameterType::Scalar(ScalarType::I64), None) => {
+            sizes.get(&parameter.name).map(|size| scalar(size as u64))
         }
+        (ParameterType::Scalar(_) | ParameterType::Array { mutable: false, .. }, None) => None,
+        (ParameterType::Array { .. }, None) => lengths()?
+            .into_iter()
+            .collect::<Option<_>>()
+            .map(zeros)
+            .transpose()?
+            .map(Data::Array),
         (ParameterType::Array { .. }, Some(array)) => {
-            let shape = lengths()?.into_iter().map(|length| length.unwrap_or(0)).collect();
-            if array.shape.len() < rank { Some(zeros(shape)?) } else { given }.map(Data::Array)
+            let shape = lengths()?
+                .into_iter()
+                .map(|length| length.unwrap_or(0))
+                .collect();
+            if array.shape.len() < rank {
+                Some(zeros(shape)?)
+            } else {
+                given
+            }
+            .map(Data::Array)
         }
     })
 }
 
 fn left_out(signature: &Signature, missing: &[&Parameter]) -> Diagnostic {
     let names = quote_all(missing.iter().map(|parameter| parameter.name.as_str()));
-    let problem = Diagnostic::error("missing-argument", format!("`{}` needs a value for {names}", signature.name));
+    let problem = Diagnostic::error(
+        "missing-argument",
+        format!("`{}` needs a value for {names}", signature.name),
+    );
     missing.iter().fold(problem, |problem, parameter| {
         let shape = vec!["8"; wanted(parameter).rank].join("x");
         let example = match parameter.ty {
@@ -258,7 +400,11 @@ fn left_out(signature: &Signature, missing: &[&Parameter]) -> Diagnostic {
             ParameterType::Array { mutable: true, .. } => format!("zeros:{shape}"),
             ParameterType::Array { .. } => format!("random:{shape}"),
         };
-        problem.help(format!("give `{}`, as in `{}={example}`", declaration(parameter), parameter.name))
+        problem.help(format!(
+            "give `{}`, as in `{}={example}`",
+            declaration(parameter),
+            parameter.name
+        ))
     })
 }
 
@@ -271,22 +417,53 @@ mod tests {
     fn built_arguments_are_held_to_types_and_sizes() {
         let dimensions = vec![Some(Size::Name("n".to_owned()))];
         let parameters = vec![
-            Parameter { name: "n".to_owned(), ty: ParameterType::Scalar(ScalarType::I64) },
+            Parameter {
+                name: "n".to_owned(),
+                ty: ParameterType::Scalar(ScalarType::I64),
+            },
             Parameter {
                 name: "a".to_owned(),
-                ty: ParameterType::Array { element: ScalarType::I32, mutable: true, dimensions },
+                ty: ParameterType::Array {
+                    element: ScalarType::I32,
+                    mutable: true,
+                    dimensions,
+                },
             },
         ];
-        let signature = Signature { parameters, ..Signature::default() };
-        let check = |arguments: &[Data]| check_arguments(&signature, arguments).map_err(|problems| problems[0].code);
-        let n = |word| Data::Scalar(Scalar { ty: ScalarType::I64, word });
-        let two_elements = |element, shape: &[u64]| Data::Array(Array::from_words(element, shape.to_vec(), [1, 2]));
+        let signature = Signature {
+            parameters,
+            ..Signature::default()
+        };
+        let check = |arguments: &[Data]| {
+            check_arguments(&signature, arguments).map_err(|problems| problems[0].code)
+        };
+        let n = |word| {
+            Data::Scalar(Scalar {
+                ty: ScalarType::I64,
+                word,
+            })
+        };
+        let two_elements = |element, shape: &[u64]| {
+            Data::Array(Array::from_words(element, shape.to_vec(), [1, 2]))
+        };
 
         assert_eq!(check(&[n(2), two_elements(ScalarType::I32, &[2])]), Ok(()));
-        assert_eq!(check(&[n(3), two_elements(ScalarType::I32, &[2])]), Err("size-mismatch"));
-        assert_eq!(check(&[n(3), two_elements(ScalarType::I32, &[3])]), Err("bad-value"));
-        assert_eq!(check(&[n(2), two_elements(ScalarType::U32, &[2])]), Err("wrong-type"));
-        assert_eq!(check(&[n(2), two_elements(ScalarType::I32, &[2, 1])]), Err("wrong-type"));
+        assert_eq!(
+            check(&[n(3), two_elements(ScalarType::I32, &[2])]),
+            Err("size-mismatch")
+        );
+        assert_eq!(
+            check(&[n(3), two_elements(ScalarType::I32, &[3])]),
+            Err("bad-value")
+        );
+        assert_eq!(
+            check(&[n(2), two_elements(ScalarType::U32, &[2])]),
+            Err("wrong-type")
+        );
+        assert_eq!(
+            check(&[n(2), two_elements(ScalarType::I32, &[2, 1])]),
+            Err("wrong-type")
+        );
         assert_eq!(check(&[n(2)]), Err("wrong-argument-count"));
     }
 }

@@ -28,7 +28,12 @@ pub enum Format {
 
 impl Format {
     pub fn of(path: &Path) -> Format {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        match path
+            .extension()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+            .to_str()
+        {
             Some("json") => Format::Json,
             Some("mtx") => Format::MatrixMarket,
             Some("pgm") => Format::Pgm,
@@ -69,7 +74,9 @@ impl Files {
     ) -> Result<Array, Diagnostic> {
         let (path, part) = split_part(folder, reference);
         let mut found = Vec::new();
-        let array = self.read_part(&path, part, wanted, &mut found).map_err(|problem| in_file(&path, problem));
+        let array = self
+            .read_part(&path, part, wanted, &mut found)
+            .map_err(|problem| in_file(&path, problem));
         warnings.extend(found.into_iter().map(|warning| in_file(&path, warning)));
         array
     }
@@ -88,20 +95,30 @@ impl Files {
         wanted: Wanted,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Array, Diagnostic> {
-        const FORMATS: &str =
-            "arrays are read from `.npy`, `.npz`, `.json`, `.csv`, `.tsv`, `.txt`, `.mtx`, `.pgm` and `.png` files";
+        const FORMATS: &str = "arrays are read from `.npy`, `.npz`, `.json`, `.csv`, `.tsv`, `.txt`, `.mtx`, `.pgm` and `.png` files";
         match (Format::of(path), part) {
             (Format::Json, _) => json_part(&read_text(path)?, part, wanted),
             (Format::MatrixMarket, _) => match self.matrices.entry(path.to_owned()) {
                 Entry::Occupied(known) => known.get().part(part, wanted),
-                Entry::Vacant(new) => new.insert(Matrix::parse(read_text(path)?)?).part(part, wanted),
+                Entry::Vacant(new) => new
+                    .insert(Matrix::parse(read_text(path)?)?)
+                    .part(part, wanted),
             },
             (Format::Npz, _) => self.archive(path)?.read(part, wanted, warnings),
             (Format::Table(separator), _) => {
                 let text = read_text(path)?;
-                if separator == ' ' && part.is_none() && takes_bytes(wanted, "").is_ok() && table::is_prose(&text) {
-                    let warning = Diagnostic::warning("doubtful-table", "it holds words, so its bytes are read");
-                    warnings.push(warning.help("a file with another extension, such as `.text`, is always its bytes"));
+                if separator == ' '
+                    && part.is_none()
+                    && takes_bytes(wanted, "").is_ok()
+                    && table::is_prose(&text)
+                {
+                    let warning = Diagnostic::warning(
+                        "doubtful-table",
+                        "it holds words, so its bytes are read",
+                    );
+                    warnings.push(warning.help(
+                        "a file with another extension, such as `.text`, is always its bytes",
+                    ));
                     return read_bytes(path).map(byte_array);
                 }
                 table::read(&text, separator, part, wanted, warnings)
@@ -125,9 +142,13 @@ impl Files {
 /// A colon starts a part only after the name of a known format, and only if no file has the whole name.
 fn split_part<'a>(folder: &Path, reference: &'a str) -> (PathBuf, Option<&'a str>) {
     let whole = folder.join(reference);
-    let splits =
-        reference.match_indices(':').map(|(at, _)| (folder.join(&reference[..at]), Some(&reference[at + 1..])));
-    splits.filter(|(path, _)| Format::of(path) != Format::Bytes).find(|_| !whole.exists()).unwrap_or((whole, None))
+    let splits = reference
+        .match_indices(':')
+        .map(|(at, _)| (folder.join(&reference[..at]), Some(&reference[at + 1..])));
+    splits
+        .filter(|(path, _)| Format::of(path) != Format::Bytes)
+        .find(|_| !whole.exists())
+        .unwrap_or((whole, None))
 }
 
 /// Whether `text` names a file that is there, or one of a known format.
@@ -145,26 +166,43 @@ fn json_part(text: &str, part: Option<&str>, wanted: Wanted) -> Result<Array, Di
         return literal::parse_array(text, 0..text.len(), wanted);
     }
     let members = literal::members(text)?;
-    if let Some((_, range)) = members.iter().rfind(|(name, _)| Some(name.as_str()) == part) {
+    if let Some((_, range)) = members
+        .iter()
+        .rfind(|(name, _)| Some(name.as_str()) == part)
+    {
         return literal::parse_array(text, range.clone(), wanted);
     }
     let problem = match part {
         Some(part) => no_such_part(part),
-        None => wanted.refuse("an object").help("pick a member with `:NAME` after the file, or give it to `--args`"),
+        None => wanted
+            .refuse("an object")
+            .help("pick a member with `:NAME` after the file, or give it to `--args`"),
     };
     let names: Vec<&str> = members.iter().map(|(name, _)| name.as_str()).collect();
-    Err(offer(problem, part.unwrap_or_default(), "its members", &names))
+    Err(offer(
+        problem,
+        part.unwrap_or_default(),
+        "its members",
+        &names,
+    ))
 }
 
 pub fn takes_bytes(wanted: Wanted, found: &str) -> Result<(), Diagnostic> {
     match (wanted.element, wanted.rank) {
         (ScalarType::U8, 1) => Ok(()),
-        _ => Err(Diagnostic { code: "wrong-type", ..wanted.refuse(&format!("{found}, which only `[u8]` takes")) }),
+        _ => Err(Diagnostic {
+            code: "wrong-type",
+            ..wanted.refuse(&format!("{found}, which only `[u8]` takes"))
+        }),
     }
 }
 
 pub fn byte_array(bytes: Vec<u8>) -> Array {
-    Array { element: ScalarType::U8, shape: vec![bytes.len() as u64], bytes }
+    Array {
+        element: ScalarType::U8,
+        shape: vec![bytes.len() as u64],
+        bytes,
+    }
 }
 
 fn unreadable(why: io::Error) -> Diagnostic {
@@ -176,15 +214,28 @@ fn metadata(path: &Path) -> Result<std::fs::Metadata, Diagnostic> {
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
-    let too_large = || Diagnostic::error("array-too-large", format!("it is larger than {} GiB", MAX_BYTES >> 30));
+    let too_large = || {
+        Diagnostic::error(
+            "array-too-large",
+            format!("it is larger than {} GiB", MAX_BYTES >> 30),
+        )
+    };
     let size = metadata(path)?.len();
     if size > MAX_BYTES {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size as usize).map_err(|why| unreadable(why.into()))?;
-    File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
-    if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+    bytes
+        .try_reserve_exact(size as usize)
+        .map_err(|why| unreadable(why.into()))?;
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
@@ -194,7 +245,14 @@ pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
 /// Text with LF line ends, from UTF-8 or UTF-16. Other bytes, which only names and comments hold, are Latin-1.
 pub fn decode_text(bytes: Vec<u8>) -> String {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
+        String::from_utf16_lossy(
+            &bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&pair| unit(pair))
+                .collect::<Vec<_>>(),
+        )
     };
     let mut text = match bytes[..] {
         [0xff, 0xfe, ..] | [1..0x80, 0, ..] => utf16(u16::from_le_bytes),
@@ -204,10 +262,21 @@ pub fn decode_text(bytes: Vec<u8>) -> String {
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text
+    }
 }
 
 fn with_latin_1(bytes: &[u8]) -> String {
     let chunks = bytes.utf8_chunks();
-    chunks.flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte)))).collect()
+    chunks
+        .flat_map(|chunk| {
+            chunk
+                .valid()
+                .chars()
+                .chain(chunk.invalid().iter().map(|&byte| char::from(byte)))
+        })
+        .collect()
 }

@@ -13,7 +13,10 @@ pub fn zeros(shape: &str, wanted: Wanted) -> Result<Array, Diagnostic> {
 /// `recipe` is a shape, and perhaps `:` and a seed.
 pub fn random(recipe: &str, default_seed: u64, wanted: Wanted) -> Result<Array, Diagnostic> {
     let (shape, mut state) = match recipe.split_once(':') {
-        Some((shape, seed)) => (shape, parse_scalar(seed, ScalarType::U64).map_err(|why| within("the seed", why))?),
+        Some((shape, seed)) => (
+            shape,
+            parse_scalar(seed, ScalarType::U64).map_err(|why| within("the seed", why))?,
+        ),
         None => (recipe, default_seed),
     };
     room::tabulate(wanted.element, parse_shape(shape, wanted)?, |_| {
@@ -36,7 +39,9 @@ fn split_mix(state: &mut u64) -> u64 {
 }
 
 fn parse_shape(text: &str, wanted: Wanted) -> Result<Vec<u64>, Diagnostic> {
-    let lengths = text.split(['x', 'X', '×']).map(|length| parse_scalar(length, ScalarType::U64));
+    let lengths = text
+        .split(['x', 'X', '×'])
+        .map(|length| parse_scalar(length, ScalarType::U64));
     let shape: Vec<u64> = lengths.collect::<Result<_, _>>().map_err(|why| {
         let message = format!("{} is not a shape: {}", quote(text), why.message);
         Diagnostic::error("bad-shape", message).help("write a shape as `100` or `64x64`")

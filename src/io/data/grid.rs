@@ -9,19 +9,42 @@ use crate::base::value::Array;
 pub fn write_table(array: &Array, separator: char, out: &mut impl Write) -> io::Result<()> {
     let (_, columns) = size(array);
     (0..array.count()).try_for_each(|index| {
-        write_element(array, index, if (index + 1) % columns == 0 { '\n' } else { separator }, out)
+        write_element(
+            array,
+            index,
+            if (index + 1) % columns == 0 {
+                '\n'
+            } else {
+                separator
+            },
+            out,
+        )
     })
 }
 
 pub fn write_matrix_market(array: &Array, out: &mut impl Write) -> io::Result<()> {
     let (rows, columns) = size(array);
-    let field = if array.element.is_float() { "real" } else { "integer" };
-    writeln!(out, "%%MatrixMarket matrix array {field} general\n{rows} {columns}")?;
-    (0..array.count()).try_for_each(|index| write_element(array, index % rows * columns + index / rows, '\n', out))
+    let field = if array.element.is_float() {
+        "real"
+    } else {
+        "integer"
+    };
+    writeln!(
+        out,
+        "%%MatrixMarket matrix array {field} general\n{rows} {columns}"
+    )?;
+    (0..array.count()).try_for_each(|index| {
+        write_element(array, index % rows * columns + index / rows, '\n', out)
+    })
 }
 
 fn size(array: &Array) -> (usize, usize) {
-    let length = |axis| array.shape.get(axis).map_or(1, |&length: &u64| length as usize);
+    let length = |axis| {
+        array
+            .shape
+            .get(axis)
+            .map_or(1, |&length: &u64| length as usize)
+    };
     (length(0), length(1))
 }
 

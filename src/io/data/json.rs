@@ -15,10 +15,17 @@ impl Serialize for Json<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Data::Scalar(scalar) => serialize_word(scalar.ty, scalar.word, out),
-            Data::Array(array) if array.bytes.is_empty() && array.innermost_items() > MOST_EMPTY_LISTS => {
+            Data::Array(array)
+                if array.bytes.is_empty() && array.innermost_items() > MOST_EMPTY_LISTS =>
+            {
                 out.collect_seq([(); 0])
             }
-            Data::Array(array) => Slice { array, axis: 0, position: 0 }.serialize(out),
+            Data::Array(array) => Slice {
+                array,
+                axis: 0,
+                position: 0,
+            }
+            .serialize(out),
             Data::Tuple(parts) if parts.is_empty() => out.serialize_unit(),
             Data::Tuple(parts) => out.collect_seq(parts.iter().map(Json)),
         }
@@ -34,11 +41,19 @@ struct Slice<'a> {
 
 impl Serialize for Slice<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Slice { array, axis, position } = *self;
+        let Slice {
+            array,
+            axis,
+            position,
+        } = *self;
         let Some(&length) = array.shape.get(axis) else {
             return serialize_word(array.element, array.word(position as usize), out);
         };
-        out.collect_seq((0..length).map(|index| Slice { array, axis: axis + 1, position: position * length + index }))
+        out.collect_seq((0..length).map(|index| Slice {
+            array,
+            axis: axis + 1,
+            position: position * length + index,
+        }))
     }
 }
 

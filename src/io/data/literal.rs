@@ -12,18 +12,33 @@ use crate::base::value::parse::parse_scalar;
 
 /// Reads the value in `text[range]`. Where lists are empty, the shape ends with their 0, short of the rank.
 pub fn parse_array(text: &str, range: Range<usize>, wanted: Wanted) -> Result<Array, Diagnostic> {
-    let cursor = Cursor { text: &text[..range.end], at: range.start };
-    let mut reader =
-        ListReader { cursor, wanted, lengths: vec![None; wanted.rank], path: Vec::new(), bytes: Vec::new() };
-    reader.value().and_then(|()| reader.cursor.finish()).map_err(|problem| {
-        let problem = match reader.path.is_empty() {
-            true => problem,
-            false => within(format!("at {:?}", reader.path), problem),
-        };
-        locate(text, reader.cursor.at, problem)
-    })?;
+    let cursor = Cursor {
+        text: &text[..range.end],
+        at: range.start,
+    };
+    let mut reader = ListReader {
+        cursor,
+        wanted,
+        lengths: vec![None; wanted.rank],
+        path: Vec::new(),
+        bytes: Vec::new(),
+    };
+    reader
+        .value()
+        .and_then(|()| reader.cursor.finish())
+        .map_err(|problem| {
+            let problem = match reader.path.is_empty() {
+                true => problem,
+                false => within(format!("at {:?}", reader.path), problem),
+            };
+            locate(text, reader.cursor.at, problem)
+        })?;
     let shape = reader.lengths.iter().map_while(|&length| length).collect();
-    Ok(Array { element: wanted.element, shape, bytes: reader.bytes })
+    Ok(Array {
+        element: wanted.element,
+        shape,
+        bytes: reader.bytes,
+    })
 }
 
 pub fn is_object(text: &str) -> bool {
@@ -33,7 +48,9 @@ pub fn is_object(text: &str) -> bool {
 /// The names in a JSON object, each with where its value is.
 pub fn members(text: &str) -> Result<Vec<(String, Range<usize>)>, Diagnostic> {
     let mut cursor = Cursor { text, at: 0 };
-    cursor.members().map_err(|problem| locate(text, cursor.at, problem))
+    cursor
+        .members()
+        .map_err(|problem| locate(text, cursor.at, problem))
 }
 
 /// The contents of `text`, if it is a JSON string.
@@ -43,7 +60,14 @@ pub fn string(text: &str) -> Option<String> {
 
 fn locate(text: &str, at: usize, problem: Diagnostic) -> Diagnostic {
     let text = text.trim_end();
-    if text.contains('\n') { within(format!("line {}", line_at(text, at.min(text.len()))), problem) } else { problem }
+    if text.contains('\n') {
+        within(
+            format!("line {}", line_at(text, at.min(text.len()))),
+            problem,
+        )
+    } else {
+        problem
+    }
 }
 
 struct Cursor<'a> {
@@ -67,12 +91,19 @@ impl<'a> Cursor<'a> {
 
     fn expected(&mut self, what: &str) -> Diagnostic {
         self.peek();
-        let found = self.text[self.at..].lines().next().map_or("the end".to_owned(), quote);
+        let found = self.text[self.at..]
+            .lines()
+            .next()
+            .map_or("the end".to_owned(), quote);
         Diagnostic::error("bad-value", format!("expected {what}, but found {found}"))
     }
 
     fn finish(&mut self) -> Result<(), Diagnostic> {
-        if self.peek().is_none() { Ok(()) } else { Err(self.expected("nothing more")) }
+        if self.peek().is_none() {
+            Ok(())
+        } else {
+            Err(self.expected("nothing more"))
+        }
     }
 
     /// A string with its quotes, or else all up to the next punctuation.
@@ -88,11 +119,18 @@ impl<'a> Cursor<'a> {
             };
             rest.bytes().position(closes).map_or(0, |last| last + 1)
         } else {
-            let ends = |byte: u8| matches!(byte, b',' | b'[' | b']' | b'{' | b'}' | b'"') || byte.is_ascii_whitespace();
+            let ends = |byte: u8| {
+                matches!(byte, b',' | b'[' | b']' | b'{' | b'}' | b'"')
+                    || byte.is_ascii_whitespace()
+            };
             rest.bytes().position(ends).unwrap_or(rest.len())
         };
         if length == 0 {
-            return Err(self.expected(if quoted { "a string with its closing quote" } else { "a value" }));
+            return Err(self.expected(if quoted {
+                "a string with its closing quote"
+            } else {
+                "a value"
+            }));
         }
         self.at += length;
         Ok(&rest[..length])
@@ -176,7 +214,8 @@ impl ListReader<'_> {
     fn scalar(&mut self) -> Result<(), Diagnostic> {
         let element = self.wanted.element;
         let word = parse_scalar(self.cursor.token()?.trim_matches('"'), element)?;
-        self.bytes.extend_from_slice(&word.to_le_bytes()[..element.bytes()]);
+        self.bytes
+            .extend_from_slice(&word.to_le_bytes()[..element.bytes()]);
         Ok(())
     }
 
@@ -192,7 +231,9 @@ impl ListReader<'_> {
         match *self.lengths[self.path.len()].get_or_insert(length) {
             first if first == length => Ok(()),
             first => {
-                let message = format!("this row has length {length}, but those before it have length {first}");
+                let message = format!(
+                    "this row has length {length}, but those before it have length {first}"
+                );
                 Err(Diagnostic::error("ragged-array", message))
             }
         }

@@ -47,13 +47,19 @@ impl Wanted {
             0 => format!("one `{}`", self.element),
             rank => format!("an array of `{}` of rank {rank}", self.element),
         };
-        Diagnostic::error("wrong-rank", format!("{wanted} is needed, but this is {found}"))
+        Diagnostic::error(
+            "wrong-rank",
+            format!("{wanted} is needed, but this is {found}"),
+        )
     }
 }
 
 /// Says where a problem was found.
 fn within(place: impl std::fmt::Display, problem: Diagnostic) -> Diagnostic {
-    Diagnostic { message: format!("{place}: {}", problem.message), ..problem }
+    Diagnostic {
+        message: format!("{place}: {}", problem.message),
+        ..problem
+    }
 }
 
 fn quote_all<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
@@ -80,12 +86,20 @@ fn offer(problem: Diagnostic, name: &str, plural: &str, names: &[&str]) -> Diagn
 
 /// The line, from 1, that holds the byte at `offset`.
 fn line_at(text: &str, offset: usize) -> usize {
-    text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
+    text.as_bytes()[..offset]
+        .iter()
+        .filter(|&&byte| byte == b'\n')
+        .count()
+        + 1
 }
 
 /// Reads a configuration or a snapshot, and names the file in what `decode` finds wrong.
-pub fn read_binary<T>(path: &Path, decode: impl FnOnce(Vec<u8>) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+pub fn read_binary<T>(
+    path: &Path,
+    decode: impl FnOnce(Vec<u8>) -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
     let file = format!("`{}`", path.display());
-    let unreadable = |why| Diagnostic::error("cannot-read", format!("{file} cannot be read: {why}"));
+    let unreadable =
+        |why| Diagnostic::error("cannot-read", format!("{file} cannot be read: {why}"));
     decode(std::fs::read(path).map_err(unreadable)?).map_err(|problem| within(&file, problem))
 }

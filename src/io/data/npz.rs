@@ -6,7 +6,9 @@ use std::io::{self, Read, Write};
 
 use flate2::bufread::DeflateDecoder;
 use flate2::write::DeflateEncoder;
-use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipArchiveWriter, ZipSliceArchive};
+use rawzip::{
+    CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipArchiveWriter, ZipSliceArchive,
+};
 
 use super::files::{malformed, no_such_part};
 use super::{Wanted, npy, offer, quote, within};
@@ -28,7 +30,9 @@ pub struct Archive {
 }
 
 fn unsound(why: rawzip::Error) -> Diagnostic {
-    malformed(format!("it is not a sound zip archive, as a `.npz` file is: {why}"))
+    malformed(format!(
+        "it is not a sound zip archive, as a `.npz` file is: {why}"
+    ))
 }
 
 impl Archive {
@@ -38,7 +42,10 @@ impl Archive {
         for entry in zip.entries() {
             let entry = entry.map_err(unsound)?;
             let path = String::from_utf8_lossy(entry.file_path().as_ref()).into_owned();
-            if let Some(name) = path.strip_suffix(".npy").filter(|name| !name.starts_with("__MACOSX/")) {
+            if let Some(name) = path
+                .strip_suffix(".npy")
+                .filter(|name| !name.starts_with("__MACOSX/"))
+            {
                 members.push(Member {
                     name: name.to_owned(),
                     method: entry.compression_method(),
@@ -50,7 +57,10 @@ impl Archive {
     }
 
     pub fn names(&self) -> Vec<&str> {
-        self.members.iter().map(|member| member.name.as_str()).collect()
+        self.members
+            .iter()
+            .map(|member| member.name.as_str())
+            .collect()
     }
 
     /// An only member needs no name.
@@ -62,31 +72,55 @@ impl Archive {
     ) -> Result<Array, Diagnostic> {
         let member = match (name, &self.members[..]) {
             (None, [only]) => Ok(only),
-            (None, members) => Err(Diagnostic::error("unknown-member", format!("it holds {} arrays", members.len()))
-                .help("pick one with `:NAME` after the file, or give the file to `--args`")),
+            (None, members) => Err(Diagnostic::error(
+                "unknown-member",
+                format!("it holds {} arrays", members.len()),
+            )
+            .help("pick one with `:NAME` after the file, or give the file to `--args`")),
             (Some(name), members) => {
-                let is_meant =
-                    |member: &&Member| member.name == name || Some(&*member.name) == name.strip_suffix(".npy");
-                members.iter().rfind(is_meant).ok_or_else(|| no_such_part(name))
+                let is_meant = |member: &&Member| {
+                    member.name == name || Some(&*member.name) == name.strip_suffix(".npy")
+                };
+                members
+                    .iter()
+                    .rfind(is_meant)
+                    .ok_or_else(|| no_such_part(name))
             }
         };
-        let member =
-            member.map_err(|problem| offer(problem, name.unwrap_or_default(), "its members", &self.names()))?;
+        let member = member.map_err(|problem| {
+            offer(
+                problem,
+                name.unwrap_or_default(),
+                "its members",
+                &self.names(),
+            )
+        })?;
         self.inflate(member, wanted, warnings)
             .map_err(|problem| within(format!("member {}", quote(&member.name)), problem))
     }
 
-    fn inflate(&self, member: &Member, wanted: Wanted, warnings: &mut Vec<Diagnostic>) -> Result<Array, Diagnostic> {
+    fn inflate(
+        &self,
+        member: &Member,
+        wanted: Wanted,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Array, Diagnostic> {
         let entry = self.zip.get_entry(member.place).map_err(unsound)?;
         let (packed, length) = (entry.data(), member.place.uncompressed_size_hint());
         if length / GREATEST_SWELLING > packed.len() as u64 {
-            return Err(malformed(format!("its {} bytes cannot hold the {length} that it claims", packed.len())));
+            return Err(malformed(format!(
+                "its {} bytes cannot hold the {length} that it claims",
+                packed.len()
+            )));
         }
         let unpacked: Box<dyn Read> = match member.method {
             CompressionMethod::STORE => Box::new(packed),
             CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(packed)),
             method => {
-                let problem = Diagnostic::error("unsupported-format", format!("it is compressed by method {method}"));
+                let problem = Diagnostic::error(
+                    "unsupported-format",
+                    format!("it is compressed by method {method}"),
+                );
                 return Err(problem.help("write it with `numpy.savez` or `numpy.savez_compressed`"));
             }
         };
@@ -95,16 +129,23 @@ impl Archive {
         // Reading the end checks the checksum.
         match input.read(&mut [0]).map_err(npy::damaged)? {
             0 => Ok(array),
-            _ => Err(malformed(format!("it swells past the {length} bytes that it claims"))),
+            _ => Err(malformed(format!(
+                "it swells past the {length} bytes that it claims"
+            ))),
         }
     }
 }
 
-pub fn write<'a>(members: impl IntoIterator<Item = (&'a str, &'a Array)>, out: &mut dyn Write) -> io::Result<()> {
+pub fn write<'a>(
+    members: impl IntoIterator<Item = (&'a str, &'a Array)>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut archive = ZipArchiveWriter::new(out);
     for (name, array) in members {
         let path = format!("{name}.npy");
-        let file = archive.new_file(path.as_str()).compression_method(CompressionMethod::DEFLATE);
+        let file = archive
+            .new_file(path.as_str())
+            .compression_method(CompressionMethod::DEFLATE);
         let (mut entry, counter) = file.start().map_err(io::Error::other)?;
         let mut writer = counter.wrap(DeflateEncoder::new(&mut entry, flate2::Compression::fast()));
         npy::write(array, &mut writer)?;

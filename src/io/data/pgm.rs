@@ -13,12 +13,18 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Diagnostic> {
     }
     match decode_text(bytes.to_vec()).trim_start().strip_prefix("P2") {
         Some(rest) => decode_plain(Words(rest.as_bytes())),
-        None => Err(malformed("it is not a PGM picture, which starts with `P2` or `P5`")),
+        None => Err(malformed(
+            "it is not a PGM picture, which starts with `P2` or `P5`",
+        )),
     }
 }
 
 pub fn encode(image: &Image, out: &mut impl Write) -> io::Result<()> {
-    write!(out, "P5\n{} {}\n{}\n", image.width, image.height, image.white)?;
+    write!(
+        out,
+        "P5\n{} {}\n{}\n",
+        image.width, image.height, image.white
+    )?;
     out.write_all(&image.samples)
 }
 
@@ -28,7 +34,11 @@ fn decode_raw(mut words: Words) -> Result<Image, Diagnostic> {
     // One byte ends the header. A CR and an LF do if the length shows that the LF is no pixel.
     let raster = match words.0 {
         [b'\r', b'\n', rest @ ..] if (rest.len() / depth) as u64 >= pixels => rest,
-        [b'#', ..] => words.0.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default(),
+        [b'#', ..] => words
+            .0
+            .splitn(2, |&byte| byte == b'\n')
+            .nth(1)
+            .unwrap_or_default(),
         [_, rest @ ..] | rest => rest,
     };
     if ((raster.len() / depth) as u64) < pixels {
@@ -39,8 +49,14 @@ fn decode_raw(mut words: Words) -> Result<Image, Diagnostic> {
         return Err(too_long(&image));
     }
     image.samples = samples.to_vec();
-    match (0..pixels as usize).map(|index| image.sample(index)).find(|&sample| sample > image.white) {
-        Some(sample) => Err(malformed(format!("a pixel is {sample}, above the header's maximum of {}", image.white))),
+    match (0..pixels as usize)
+        .map(|index| image.sample(index))
+        .find(|&sample| sample > image.white)
+    {
+        Some(sample) => Err(malformed(format!(
+            "a pixel is {sample}, above the header's maximum of {}",
+            image.white
+        ))),
         None => Ok(image),
     }
 }
@@ -53,9 +69,15 @@ fn decode_plain(mut words: Words) -> Result<Image, Diagnostic> {
             return Err(too_short(seen as usize, &image));
         }
         let sample = words.number("a pixel", 0, image.white.into())? as u16;
-        image.samples.extend_from_slice(&sample.to_be_bytes()[skipped..]);
+        image
+            .samples
+            .extend_from_slice(&sample.to_be_bytes()[skipped..]);
     }
-    if words.at_end() { Ok(image) } else { Err(too_long(&image)) }
+    if words.at_end() {
+        Ok(image)
+    } else {
+        Err(too_long(&image))
+    }
 }
 
 fn pixels(image: &Image) -> u64 {
@@ -63,11 +85,17 @@ fn pixels(image: &Image) -> u64 {
 }
 
 fn too_short(seen: usize, image: &Image) -> Diagnostic {
-    malformed(format!("it ends after {seen} of the {} pixels that its header promises", pixels(image)))
+    malformed(format!(
+        "it ends after {seen} of the {} pixels that its header promises",
+        pixels(image)
+    ))
 }
 
 fn too_long(image: &Image) -> Diagnostic {
-    malformed(format!("it goes on after the {} pixels that its header promises", pixels(image)))
+    malformed(format!(
+        "it goes on after the {} pixels that its header promises",
+        pixels(image)
+    ))
 }
 
 /// What is left of a text of numbers and `#` comments.
@@ -76,14 +104,25 @@ struct Words<'a>(&'a [u8]);
 impl Words<'_> {
     /// A picture that has no samples yet.
     fn header(&mut self) -> Result<Image, Diagnostic> {
-        let (width, height) = (self.number("the width", 0, u32::MAX)?, self.number("the height", 0, u32::MAX)?);
+        let (width, height) = (
+            self.number("the width", 0, u32::MAX)?,
+            self.number("the height", 0, u32::MAX)?,
+        );
         let white = self.number("the maximum", 1, 65535)? as u16;
-        Ok(Image { width, height, channels: 1, white, samples: Vec::new() })
+        Ok(Image {
+            width,
+            height,
+            channels: 1,
+            white,
+            samples: Vec::new(),
+        })
     }
 
     fn take_until(&mut self, ends: impl Fn(&u8) -> bool) -> &[u8] {
         let taken;
-        (taken, self.0) = self.0.split_at(self.0.iter().position(ends).unwrap_or(self.0.len()));
+        (taken, self.0) = self
+            .0
+            .split_at(self.0.iter().position(ends).unwrap_or(self.0.len()));
         taken
     }
 
@@ -102,9 +141,18 @@ impl Words<'_> {
         if self.at_end() {
             return Err(malformed(format!("it ends where {what} should be")));
         }
-        let word = String::from_utf8_lossy(self.take_until(|&byte| byte.is_ascii_whitespace() || byte == b'#'));
-        let number = word.parse().ok().filter(|number| (least..=most).contains(number));
-        number
-            .ok_or_else(|| malformed(format!("{what} is {}, not a whole number from {least} to {most}", quote(&word))))
+        let word = String::from_utf8_lossy(
+            self.take_until(|&byte| byte.is_ascii_whitespace() || byte == b'#'),
+        );
+        let number = word
+            .parse()
+            .ok()
+            .filter(|number| (least..=most).contains(number));
+        number.ok_or_else(|| {
+            malformed(format!(
+                "{what} is {}, not a whole number from {least} to {most}",
+                quote(&word)
+            ))
+        })
     }
 }

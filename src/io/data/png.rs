@@ -30,18 +30,41 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Diagnostic> {
     }
     let mut reader = decoder.read_info().map_err(damaged)?;
     let (colour, depth) = reader.output_color_type();
-    let (sample, white) = if depth == BitDepth::Sixteen { (ScalarType::U16, 65535) } else { (ScalarType::U8, 255) };
-    let mut samples = room::zeros(sample, vec![height.into(), width.into(), colour.samples() as u64])?.bytes;
+    let (sample, white) = if depth == BitDepth::Sixteen {
+        (ScalarType::U16, 65535)
+    } else {
+        (ScalarType::U8, 255)
+    };
+    let mut samples = room::zeros(
+        sample,
+        vec![height.into(), width.into(), colour.samples() as u64],
+    )?
+    .bytes;
     reader.next_frame(&mut samples).map_err(damaged)?;
-    Ok(Image { width, height, channels: colour.samples(), white, samples })
+    Ok(Image {
+        width,
+        height,
+        channels: colour.samples(),
+        white,
+        samples,
+    })
 }
 
 pub fn encode(image: &Image, out: &mut impl Write) -> io::Result<()> {
-    let colours = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
+    let colours = [
+        ColorType::Grayscale,
+        ColorType::GrayscaleAlpha,
+        ColorType::Rgb,
+        ColorType::Rgba,
+    ];
     let mut bytes = Vec::new();
     let mut encoder = Encoder::new(&mut bytes, image.width, image.height);
     encoder.set_color(colours[image.channels - 1]);
-    encoder.set_depth(if image.is_deep() { BitDepth::Sixteen } else { BitDepth::Eight });
+    encoder.set_depth(if image.is_deep() {
+        BitDepth::Sixteen
+    } else {
+        BitDepth::Eight
+    });
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&image.samples)?;
     writer.finish()?;

@@ -40,22 +40,31 @@ pub fn replace_file(
 
 /// Finds out before a long run whether [`replace_file`] could start, and changes nothing.
 pub fn check_writable(path: &Path) -> Result<(), Diagnostic> {
-    target(path).map(drop).map_err(|why| cannot_write(path, &why))
+    target(path)
+        .map(drop)
+        .map_err(|why| cannot_write(path, &why))
 }
 
 /// Whether `path` is a pipe, a device or one of this process's own outputs.
 pub fn is_stream(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| !(found.is_file() || found.is_dir()) || standard_stream(&found).is_some())
+    path.metadata().is_ok_and(|found| {
+        !(found.is_file() || found.is_dir()) || standard_stream(&found).is_some()
+    })
 }
 
 fn cannot_write(path: &Path, why: &io::Error) -> Diagnostic {
     let why = match why.kind() {
         io::ErrorKind::NotFound => format!("there is no folder `{}`", folder_of(path).display()),
         // The error's own text would name the draft.
-        kind @ (io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem) => kind.to_string(),
+        kind @ (io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem) => {
+            kind.to_string()
+        }
         _ => why.to_string(),
     };
-    Diagnostic::error("cannot-write", format!("`{}` cannot be written: {why}", path.display()))
+    Diagnostic::error(
+        "cannot-write",
+        format!("`{}` cannot be written: {why}", path.display()),
+    )
 }
 
 enum Target {
@@ -99,7 +108,9 @@ fn target(path: &Path) -> io::Result<Target> {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 #[cfg(unix)]
@@ -107,9 +118,16 @@ fn standard_stream(found: &Metadata) -> Option<File> {
     use std::os::fd::AsFd;
     use std::os::unix::fs::MetadataExt;
 
-    let streams = [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
+    let streams = [
+        io::stdout().as_fd().try_clone_to_owned(),
+        io::stderr().as_fd().try_clone_to_owned(),
+    ];
     let is_found = |stream: Metadata| (stream.dev(), stream.ino()) == (found.dev(), found.ino());
-    streams.into_iter().flatten().map(File::from).find(|stream| stream.metadata().is_ok_and(is_found))
+    streams
+        .into_iter()
+        .flatten()
+        .map(File::from)
+        .find(|stream| stream.metadata().is_ok_and(is_found))
 }
 
 #[cfg(not(unix))]
@@ -130,7 +148,10 @@ mod tests {
             out.write_all(&[0; 100_000])?;
             Err(io::ErrorKind::StorageFull.into())
         };
-        assert_eq!(replace_file(&path, fail_midway).unwrap_err().code, "cannot-write");
+        assert_eq!(
+            replace_file(&path, fail_midway).unwrap_err().code,
+            "cannot-write"
+        );
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
@@ -150,6 +171,9 @@ mod tests {
         fs::set_permissions(&new, fs::Permissions::from_mode(0o640)).unwrap();
         symlink("new", &link).unwrap();
         replace_file(&link, |out| out.write_all(b"2")).unwrap();
-        assert_eq!((fs::read(&new).unwrap(), mode(&new), link.is_symlink()), (b"2".to_vec(), 0o640, true));
+        assert_eq!(
+            (fs::read(&new).unwrap(), mode(&new), link.is_symlink()),
+            (b"2".to_vec(), 0o640, true)
+        );
     }
 }

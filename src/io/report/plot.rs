@@ -18,7 +18,9 @@ pub struct Series {
 }
 
 /// Okabe and Ito's palette, which readers with any colour vision can tell apart.
-const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+const COLOURS: [&str; 7] = [
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",
+];
 const DASHES: [&str; 3] = ["none", "6 3", "2 3"];
 const LEFT: f64 = 100.0;
 const TOP: f64 = 44.0;
@@ -27,21 +29,30 @@ const HEIGHT: f64 = 320.0;
 const MOST_TICK_LABELS: usize = 12;
 
 fn escaped(text: &str) -> String {
-    let text: String = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    let text: String = text
+        .chars()
+        .map(|letter| if letter.is_control() { ' ' } else { letter })
+        .collect();
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }
 
 /// The least of 1, 2, 5, 10, 20… with which five steps reach `most`.
 fn grid_step(most: f64) -> f64 {
     let steps = std::iter::successors(Some(1.0), |power| Some(power * 10.0))
         .flat_map(|power| [power, 2.0 * power, 5.0 * power]);
-    steps.take(60).find(|step| 5.0 * step >= most).unwrap_or(most)
+    steps
+        .take(60)
+        .find(|step| 5.0 * step >= most)
+        .unwrap_or(most)
 }
 
 impl Plot {
     /// Whether a file of this name is taken for SVG.
     pub fn suits(path: &Path) -> bool {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
+        path.extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
     }
 
     pub fn svg(&self) -> String {
@@ -54,30 +65,59 @@ impl Plot {
         let lines = (most / step).ceil();
         let x = |at: usize| LEFT + WIDTH * (at as f64 + 0.5) / self.ticks.len() as f64;
         let y = |value: f64| bottom - HEIGHT * value / (lines * step);
-        let legend = self.series.iter().map(|series| series.name.chars().count()).max().unwrap_or(0) as f64;
-        let (width, height) =
-            (LEFT + WIDTH + 60.0 + 7.0 * legend, (bottom + 56.0).max(TOP + 20.0 * (self.series.len() + 1) as f64));
+        let legend = self
+            .series
+            .iter()
+            .map(|series| series.name.chars().count())
+            .max()
+            .unwrap_or(0) as f64;
+        let (width, height) = (
+            LEFT + WIDTH + 60.0 + 7.0 * legend,
+            (bottom + 56.0).max(TOP + 20.0 * (self.series.len() + 1) as f64),
+        );
 
         let mut svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"12\">\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n"
         );
         let mut labels = vec![
             (LEFT + WIDTH / 2.0, 24.0, "middle", self.title.clone()),
-            (LEFT + WIDTH / 2.0, bottom + 42.0, "middle", self.x_label.clone()),
+            (
+                LEFT + WIDTH / 2.0,
+                bottom + 42.0,
+                "middle",
+                self.x_label.clone(),
+            ),
             (LEFT - 8.0, TOP - 16.0, "end", self.y_label.clone()),
         ];
         for value in (0..=lines as u32).map(|line| f64::from(line) * step) {
-            let _ = writeln!(svg, "<path d=\"M{LEFT} {:.1}h{WIDTH}\" stroke=\"#ddd\"/>", y(value));
+            let _ = writeln!(
+                svg,
+                "<path d=\"M{LEFT} {:.1}h{WIDTH}\" stroke=\"#ddd\"/>",
+                y(value)
+            );
             labels.push((LEFT - 8.0, y(value) + 4.0, "end", value.to_string()));
         }
-        let ticks = self.ticks.iter().enumerate().step_by(self.ticks.len().div_ceil(MOST_TICK_LABELS).max(1));
+        let ticks = self
+            .ticks
+            .iter()
+            .enumerate()
+            .step_by(self.ticks.len().div_ceil(MOST_TICK_LABELS).max(1));
         labels.extend(ticks.map(|(at, tick)| (x(at), bottom + 20.0, "middle", tick.clone())));
         for (number, series) in self.series.iter().enumerate() {
-            let (colour, dashes) = (COLOURS[number % COLOURS.len()], DASHES[number / COLOURS.len() % DASHES.len()]);
+            let (colour, dashes) = (
+                COLOURS[number % COLOURS.len()],
+                DASHES[number / COLOURS.len() % DASHES.len()],
+            );
             let (mut path, mut is_drawing) = (String::new(), false);
             for (at, value) in series.values.iter().enumerate() {
                 if let &Some(value) = value {
-                    let _ = write!(path, "{}{:.1} {:.1}", if is_drawing { 'L' } else { 'M' }, x(at), y(value));
+                    let _ = write!(
+                        path,
+                        "{}{:.1} {:.1}",
+                        if is_drawing { 'L' } else { 'M' },
+                        x(at),
+                        y(value)
+                    );
                     let _ = writeln!(
                         svg,
                         "<circle cx=\"{:.1}\" cy=\"{:.1}\" r=\"3.5\" fill=\"{colour}\"/>",
@@ -98,7 +138,11 @@ impl Plot {
             );
         }
         for (x, y, anchor, text) in labels {
-            let _ = writeln!(svg, "<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>", escaped(&text));
+            let _ = writeln!(
+                svg,
+                "<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>",
+                escaped(&text)
+            );
         }
         svg + "</svg>\n"
     }

@@ -50,12 +50,25 @@ pub struct Waveform<W> {
 impl<W: Write> Waveform<W> {
     /// Writes the declarations, for a run that is observed from `cycle` on.
     pub fn begin(out: W, circuit: &Circuit, cycle: u64) -> io::Result<Waveform<W>> {
-        let mut this = Waveform { out, signals: SecondaryMap::new(), declared: 0, time: cycle, fired: Vec::new() };
-        writeln!(this.out, "$version csa {} $end\n$timescale 1 ns $end", env!("CARGO_PKG_VERSION"))?;
+        let mut this = Waveform {
+            out,
+            signals: SecondaryMap::new(),
+            declared: 0,
+            time: cycle,
+            fired: Vec::new(),
+        };
+        writeln!(
+            this.out,
+            "$version csa {} $end\n$timescale 1 ns $end",
+            env!("CARGO_PKG_VERSION")
+        )?;
         this.declare(circuit)?;
         writeln!(this.out, "$enddefinitions $end\n#{cycle}\n$dumpvars")?;
         for signals in this.signals.values_mut() {
-            signals.fires.iter_mut().try_for_each(|signal| signal.set(0, &mut this.out))?;
+            signals
+                .fires
+                .iter_mut()
+                .try_for_each(|signal| signal.set(0, &mut this.out))?;
             for signal in signals.outputs.iter().flatten() {
                 match signal.form {
                     Form::Bit => writeln!(this.out, "x{}", signal.code)?,
@@ -78,32 +91,52 @@ impl<W: Write> Waveform<W> {
                 continue;
             };
             let name = match scope {
-                Some(this) => format!("{this}_line{}", circuit.sources.position(graph.loops[this].span).line),
+                Some(this) => format!(
+                    "{this}_line{}",
+                    circuit.sources.position(graph.loops[this].span).line
+                ),
                 None => format!("fn_{}", safe(&graph.signature.name)),
             };
             writeln!(self.out, "$scope module {name} $end")?;
-            let mut members: Vec<_> = graph.nodes.iter().filter(|(_, data)| data.debug.inside == scope).collect();
+            let mut members: Vec<_> = graph
+                .nodes
+                .iter()
+                .filter(|(_, data)| data.debug.inside == scope)
+                .collect();
             members.sort_by_key(|(_, data)| data.debug.span);
             for (node, data) in members {
                 let name = operator_name(&circuit.sources, node, data);
                 self.signals[node].fires = Some(self.signal(&format!("{name}_fires"), Form::Bit)?);
                 for (port, output) in data.operator.outputs().iter().enumerate() {
                     if !consumers[node][port].is_empty() {
-                        let signal = self.signal(&format!("{name}_{output}"), form(data.operator, port as u8))?;
+                        let signal = self
+                            .signal(&format!("{name}_{output}"), form(data.operator, port as u8))?;
                         self.signals[node].outputs[port] = Some(signal);
                     }
                 }
             }
-            let inner = graph.loops.iter().rev().filter(|(_, data)| data.parent == scope);
-            to_do.extend([None].into_iter().chain(inner.map(|(this, _)| Some(Some(this)))));
+            let inner = graph
+                .loops
+                .iter()
+                .rev()
+                .filter(|(_, data)| data.parent == scope);
+            to_do.extend(
+                [None]
+                    .into_iter()
+                    .chain(inner.map(|(this, _)| Some(Some(this)))),
+            );
         }
         Ok(())
     }
 
     fn signal(&mut self, name: &str, form: Form) -> io::Result<Signal> {
         // Letters alone, since `$`, `#` and digits in a code mislead some readers.
-        let digits = std::iter::successors(Some(self.declared), |&rest| (rest >= 26).then_some(rest / 26));
-        let code: String = digits.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect();
+        let digits = std::iter::successors(Some(self.declared), |&rest| {
+            (rest >= 26).then_some(rest / 26)
+        });
+        let code: String = digits
+            .map(|rest| char::from(b'A' + (rest % 26) as u8))
+            .collect();
         self.declared += 1;
         let kind = match form {
             Form::Bit => "wire 1",
@@ -111,17 +144,31 @@ impl<W: Write> Waveform<W> {
             Form::F32 | Form::F64 => "real 64",
         };
         writeln!(self.out, "$var {kind} {code} {name} $end")?;
-        Ok(Signal { code, form, value: None })
+        Ok(Signal {
+            code,
+            form,
+            value: None,
+        })
     }
 
     /// `trace` holds whole cycles, later than those before.
     pub fn write(&mut self, trace: &[(u64, Firing)]) -> io::Result<()> {
         for firings in trace.chunk_by(|a, b| a.0 == b.0) {
-            let fired = firings.iter().filter(|(_, firing)| !firing.is_late).map(|(_, firing)| firing.node);
+            let fired = firings
+                .iter()
+                .filter(|(_, firing)| !firing.is_late)
+                .map(|(_, firing)| firing.node);
             self.enter(firings[0].0, fired.collect())?;
             for (_, firing) in firings {
-                for (signal, sent) in self.signals[firing.node].outputs.iter_mut().zip(firing.sent) {
-                    signal.as_mut().zip(sent).map_or(Ok(()), |(signal, value)| signal.set(value, &mut self.out))?;
+                for (signal, sent) in self.signals[firing.node]
+                    .outputs
+                    .iter_mut()
+                    .zip(firing.sent)
+                {
+                    signal
+                        .as_mut()
+                        .zip(sent)
+                        .map_or(Ok(()), |(signal, value)| signal.set(value, &mut self.out))?;
                 }
             }
         }
@@ -141,9 +188,18 @@ impl<W: Write> Waveform<W> {
         if std::mem::replace(&mut self.time, cycle) != cycle {
             writeln!(self.out, "#{cycle}")?;
         }
-        let stopped = self.fired.iter().filter(|node| fired.binary_search(node).is_err());
-        for (&node, level) in stopped.map(|node| (node, 0)).chain(fired.iter().map(|node| (node, 1))) {
-            self.signals[node].fires.iter_mut().try_for_each(|signal| signal.set(level, &mut self.out))?;
+        let stopped = self
+            .fired
+            .iter()
+            .filter(|node| fired.binary_search(node).is_err());
+        for (&node, level) in stopped
+            .map(|node| (node, 0))
+            .chain(fired.iter().map(|node| (node, 1)))
+        {
+            self.signals[node]
+                .fires
+                .iter_mut()
+                .try_for_each(|signal| signal.set(level, &mut self.out))?;
         }
         self.fired = fired;
         Ok(())
@@ -165,7 +221,10 @@ impl Signal {
 fn form(operator: Operator, port: u8) -> Form {
     let ty = match operator {
         Operator::Arithmetic(op) | Operator::Reduce(op) => Some(op.result_type()),
-        _ => operator.port().filter(|_| port == memory_port::VALUE).map(|memory| memory.element),
+        _ => operator
+            .port()
+            .filter(|_| port == memory_port::VALUE)
+            .map(|memory| memory.element),
     };
     match (ty, operator.output_width(port)) {
         (Some(ScalarType::F32), _) => Form::F32,
@@ -177,9 +236,21 @@ fn form(operator: Operator, port: u8) -> Form {
 
 /// The node's number keeps it apart from its copies.
 fn operator_name(sources: &Sources, node: Node, data: &NodeData) -> String {
-    let line = data.debug.span.map(|span| format!("line{}", sources.position(span).line));
-    let text = data.debug.span.map(|span| safe(text_at(sources, span))).filter(|text| !text.is_empty());
-    let parts = [line, Some(safe(&data.operator.to_string())), text, Some(node.to_string())];
+    let line = data
+        .debug
+        .span
+        .map(|span| format!("line{}", sources.position(span).line));
+    let text = data
+        .debug
+        .span
+        .map(|span| safe(text_at(sources, span)))
+        .filter(|text| !text.is_empty());
+    let parts = [
+        line,
+        Some(safe(&data.operator.to_string())),
+        text,
+        Some(node.to_string()),
+    ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("_")
 }
 
@@ -187,8 +258,14 @@ fn operator_name(sources: &Sources, node: Node, data: &NodeData) -> String {
 fn text_at(sources: &Sources, span: Span) -> &str {
     let (text, start) = (sources.text(span.file), sources.range(span).start);
     let before = text[..start].rsplit('\n').next().unwrap_or_default();
-    let operand = before.trim_end().trim_end_matches(|c: char| c.is_alphanumeric() || "_.[]".contains(c));
-    let lead = if text[start..].starts_with(char::is_alphanumeric) { 0 } else { before.len() - operand.len() };
+    let operand = before
+        .trim_end()
+        .trim_end_matches(|c: char| c.is_alphanumeric() || "_.[]".contains(c));
+    let lead = if text[start..].starts_with(char::is_alphanumeric) {
+        0
+    } else {
+        before.len() - operand.len()
+    };
     let rest = &text[start - lead..];
     let line = rest.split(['\n', ';', '{', '}']).next().unwrap_or_default();
     line.split("//").next().unwrap_or_default()
@@ -196,7 +273,9 @@ fn text_at(sources: &Sources, span: Span) -> &str {
 
 /// The first words of `text`, joined by `_`.
 fn safe(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
     let mut name = words.take(MOST_TEXT).collect::<Vec<_>>().join("_");
     name.truncate(MOST_TEXT);
     name.trim_end_matches('_').to_owned()

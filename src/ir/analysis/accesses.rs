@@ -73,13 +73,21 @@ impl Accesses {
             depths: SecondaryMap::new(),
         };
         let ranges = Ranges::new(&function.types, signature);
-        let mut collector = Collector { ranges, uses: function.body.use_counts(), counters: Vec::new(), found };
+        let mut collector = Collector {
+            ranges,
+            uses: function.body.use_counts(),
+            counters: Vec::new(),
+            found,
+        };
         collector.region(&function.body);
         collector.found
     }
 
     pub fn is_touch(inst: &Inst) -> bool {
-        matches!(inst.op, Op::Access(_) | Op::Fused(_) | Op::Claim | Op::Fence | Op::Cluster(_))
+        matches!(
+            inst.op,
+            Op::Access(_) | Op::Fused(_) | Op::Claim | Op::Fence | Op::Cluster(_)
+        )
     }
 
     /// How many touches an instruction holds.
@@ -112,7 +120,9 @@ impl Accesses {
     /// Whether they differ by a constant, in index or in row, for as long as the values that `is_fixed` stay.
     fn are_apart(a: &Touch, b: &Touch, is_fixed: impl Fn(Value) -> bool) -> bool {
         let holds_still = |sum: &Linear| sum.terms.iter().all(|term| is_fixed(term.0));
-        let differ = |x: &Linear, y: &Linear| x.terms == y.terms && x.constant != y.constant && holds_still(x);
+        let differ = |x: &Linear, y: &Linear| {
+            x.terms == y.terms && x.constant != y.constant && holds_still(x)
+        };
         matches!((&a.index, &b.index), (Some(x), Some(y)) if differ(x, y))
             || matches!((&a.row, &b.row), (Some(x), Some(y)) if x.start == y.start && x.length == y.length
                 && holds_still(&x.start) && is_fixed(x.length) && differ(&x.number, &y.number))
@@ -130,9 +140,12 @@ impl Accesses {
     pub fn clash_across(&self, a: &Touch, b: &Touch, depth: usize, parallel: bool) -> bool {
         if parallel {
             // The promise is about the program's arrays, and iterations that each make one reuse its storage.
-            return self.is_made_inside(a, depth) && self.is_made_inside(b, depth) && self.may_clash(a, b);
+            return self.is_made_inside(a, depth)
+                && self.is_made_inside(b, depth)
+                && self.may_clash(a, b);
         }
-        let move_alike = a.footprints[depth].is_some() && a.footprints[depth] == b.footprints[depth];
+        let move_alike =
+            a.footprints[depth].is_some() && a.footprints[depth] == b.footprints[depth];
         self.may_clash_in_order(a, b)
             && !move_alike
             && !Accesses::are_apart(a, b, |value| self.depths[value] as usize <= depth)
@@ -141,30 +154,39 @@ impl Accesses {
     /// Whether two different touches of a loop clash between its iterations.
     pub fn need_tokens_across(&self, inside: Range<usize>, depth: usize, parallel: bool) -> bool {
         let touches = &self.touches[inside];
-        touches
-            .iter()
-            .enumerate()
-            .any(|(at, a)| touches[at + 1..].iter().any(|b| self.clash_across(a, b, depth, parallel)))
+        touches.iter().enumerate().any(|(at, a)| {
+            touches[at + 1..]
+                .iter()
+                .any(|b| self.clash_across(a, b, depth, parallel))
+        })
     }
 
     /// Whether one of the `later` touches may write the element of an earlier one, in the same run of its region.
     pub fn may_overwrite(&self, later: Range<usize>, earlier: usize) -> bool {
-        self.touches[later].iter().any(|touch| touch.writes && self.clash_within(touch, &self.touches[earlier]))
+        self.touches[later]
+            .iter()
+            .any(|touch| touch.writes && self.clash_within(touch, &self.touches[earlier]))
     }
 
     /// Whether `other` may write the element of `load` in any iteration of the innermost loop, which holds both.
     pub fn may_ever_overwrite(&self, other: usize, load: usize) -> bool {
         let (other, load) = (&self.touches[other], &self.touches[load]);
         other.writes
-            && (self.clash_within(other, load) || self.clash_across(other, load, load.footprints.len() - 1, false))
+            && (self.clash_within(other, load)
+                || self.clash_across(other, load, load.footprints.len() - 1, false))
     }
 
     /// Whether `load` has the index that `store` had one iteration before, in the innermost loop.
     pub fn follows(&self, load: usize, store: usize, counter: Value, step: i128) -> bool {
         let depth = self.touches[load].footprints.len() - 1;
-        let (Some(read), Some(written)) = (&self.touches[load].index, &self.touches[store].index) else { return false };
+        let (Some(read), Some(written)) = (&self.touches[load].index, &self.touches[store].index)
+        else {
+            return false;
+        };
         let moved = written.factor(counter).wrapping_mul(step);
-        read.terms.iter().all(|term| term.0 == counter || self.depths[term.0] as usize <= depth)
+        read.terms
+            .iter()
+            .all(|term| term.0 == counter || self.depths[term.0] as usize <= depth)
             && *read == written.clone().offset(moved.wrapping_neg()).wrapped()
             && (moved as i64 != 0 || load < store)
     }
@@ -172,16 +194,30 @@ impl Accesses {
     /// Whether it may touch an array made inside more than `depth` loops.
     pub fn is_made_inside(&self, touch: &Touch, depth: usize) -> bool {
         let roots = touch.base.map_or(&[][..], |base| self.roots.of(base));
-        roots.iter().any(|root| self.depth_of.get(root).is_some_and(|&made| made as usize > depth))
+        roots.iter().any(|root| {
+            self.depth_of
+                .get(root)
+                .is_some_and(|&made| made as usize > depth)
+        })
     }
 
     /// Whether the iterations of the loop that holds `inside` could run in any order, each with its own fresh arrays.
     pub fn are_independent(&self, inside: Range<usize>, depth: usize) -> bool {
         let is_private = |touch: &Touch| {
-            touch.base.is_some_and(|base| self.roots.of(base).len() == 1) && self.is_made_inside(touch, depth)
+            touch
+                .base
+                .is_some_and(|base| self.roots.of(base).len() == 1)
+                && self.is_made_inside(touch, depth)
         };
-        let shared: Vec<&Touch> = self.touches[inside].iter().filter(|touch| !is_private(touch)).collect();
-        let clashes = |(at, a): (usize, &&Touch)| shared[at..].iter().any(|b| self.clash_across(a, b, depth, false));
+        let shared: Vec<&Touch> = self.touches[inside]
+            .iter()
+            .filter(|touch| !is_private(touch))
+            .collect();
+        let clashes = |(at, a): (usize, &&Touch)| {
+            shared[at..]
+                .iter()
+                .any(|b| self.clash_across(a, b, depth, false))
+        };
         !shared.iter().enumerate().any(clashes)
     }
 }
@@ -194,13 +230,17 @@ impl Collector<'_> {
                 match inst.op {
                     Op::For(_) => {
                         let (least, most) = self.ranges.interval(inst.args[2]);
-                        self.counters.push(Some((inner.params[0], if least == most { least.abs() } else { 1 })));
+                        self.counters.push(Some((
+                            inner.params[0],
+                            if least == most { least.abs() } else { 1 },
+                        )));
                     }
                     Op::While => self.counters.push(None),
                     _ => {}
                 }
                 self.region(inner);
-                self.counters.truncate(self.counters.len() - usize::from(inst.op.is_loop()));
+                self.counters
+                    .truncate(self.counters.len() - usize::from(inst.op.is_loop()));
                 self.ranges.leave(mark);
             }
             self.ranges.pass(inst);
@@ -210,7 +250,9 @@ impl Collector<'_> {
                 .chain(&inst.results)
                 .for_each(|&value| self.found.depths[value] = self.ranges.depth(value));
             if matches!(inst.op, Op::Alloc { .. } | Op::Storage(_)) {
-                self.found.depth_of.insert(Root::Fresh(inst.results[0]), self.counters.len() as u32);
+                self.found
+                    .depth_of
+                    .insert(Root::Fresh(inst.results[0]), self.counters.len() as u32);
             } else if Accesses::is_touch(inst) {
                 let touch = self.touch(inst);
                 self.found.touches.push(touch);
@@ -219,9 +261,14 @@ impl Collector<'_> {
     }
 
     fn touch(&self, inst: &Inst) -> Touch {
-        let target = matches!(inst.op, Op::Cluster(op) if op.exchange == Exchange::Put).then(|| inst.args[4]);
+        let target = matches!(inst.op, Op::Cluster(op) if op.exchange == Exchange::Put)
+            .then(|| inst.args[4]);
         let blocks = matches!(inst.op, Op::Cluster(_)) && target.is_none();
-        let base = inst.args.first().copied().filter(|_| inst.op != Op::Fence && !blocks);
+        let base = inst
+            .args
+            .first()
+            .copied()
+            .filter(|_| inst.op != Op::Fence && !blocks);
         let Some(access) = inst.op.as_access().map(|fused| fused.access) else {
             let footprints = self.counters.iter().map(|_| None).collect();
             return Touch {
@@ -236,15 +283,28 @@ impl Collector<'_> {
             };
         };
         let commutes = match access.kind {
-            AccessKind::Update(atomic) if access.element.is_integer() && self.uses[inst.results[0]] == 0 => {
+            AccessKind::Update(atomic)
+                if access.element.is_integer() && self.uses[inst.results[0]] == 0 =>
+            {
                 atomic.operation().map(|_| atomic)
             }
             _ => None,
         };
         let form = self.ranges.modular(inst.args[1]);
-        let footprints = (0..self.counters.len()).map(|depth| self.footprint(form, depth)).collect();
+        let footprints = (0..self.counters.len())
+            .map(|depth| self.footprint(form, depth))
+            .collect();
         let index = Some(self.see_through(form, &|_| true));
-        Touch { base, writes: access.writes(), target, blocks, index, row: self.row(form), commutes, footprints }
+        Touch {
+            base,
+            writes: access.writes(),
+            target,
+            blocks,
+            index,
+            row: self.row(form),
+            commutes,
+            footprints,
+        }
     }
 
     /// Puts what was checked in the place of a check's result, wherever `wanted` accepts the outcome.
@@ -265,17 +325,26 @@ impl Collector<'_> {
     fn footprint(&self, index: &Linear, depth: usize) -> Option<Footprint> {
         let (counter, spacing) = self.counters[depth]?;
         let is_fixed = |value: Value| self.ranges.depth(value) as usize <= depth;
-        let index =
-            self.see_through(index, &|inner| inner.terms.iter().all(|term| term.0 == counter || is_fixed(term.0)));
+        let index = self.see_through(index, &|inner| {
+            inner
+                .terms
+                .iter()
+                .all(|term| term.0 == counter || is_fixed(term.0))
+        });
         let mut start = index.only(is_fixed);
         let moving = index.minus(&start);
 
         let factor = moving.factor(counter);
         if factor != 0 {
             // Each iteration has a window of elements. Keeping the numbers small keeps the index from wrapping.
-            let window = factor.abs().checked_mul(spacing).filter(|window| (1..1 << 20).contains(window))?;
+            let window = factor
+                .abs()
+                .checked_mul(spacing)
+                .filter(|window| (1..1 << 20).contains(window))?;
             let (first, last) = self.ranges.interval(counter);
-            let (low, high) = self.ranges.bounds(&moving.plus(-factor, &Linear::of(counter)));
+            let (low, high) = self
+                .ranges
+                .bounds(&moving.plus(-factor, &Linear::of(counter)));
             start.constant = low.div_euclid(window);
             let holds = start.constant == high.div_euclid(window)
                 && (factor.abs() == 1 || (last - first) * factor.abs() < 1 << 63);
@@ -283,32 +352,61 @@ impl Collector<'_> {
         }
 
         moving.terms.iter().find_map(|&(product, _)| {
-            let (row, length) = self.row_of(&moving, product).find(|&(_, length)| is_fixed(length))?;
+            let (row, length) = self
+                .row_of(&moving, product)
+                .find(|&(_, length)| is_fixed(length))?;
             let mut steps = self.footprint(self.ranges.modular(row), depth)?;
-            steps.insert(0, Step::Row { start: start.clone(), length });
+            steps.insert(
+                0,
+                Step::Row {
+                    start: start.clone(),
+                    length,
+                },
+            );
             Some(steps)
         })
     }
 
     /// The ways to read `index` as `row × length + column`, with that product and a column below the length.
     fn row_of(&self, index: &Linear, product: Value) -> impl Iterator<Item = (Value, Value)> {
-        let factors = self.ranges.definitions.binary(product, Operation::Mul).filter(|_| index.factor(product) == 1);
+        let factors = self
+            .ranges
+            .definitions
+            .binary(product, Operation::Mul)
+            .filter(|_| index.factor(product) == 1);
         let column = index.minus(&Linear::of(product));
-        factors.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).filter(move |&(_, length)| {
-            self.ranges.interval(length).1 <= MAX_DIMENSION.into()
-                && self.ranges.is_not_negative(&column)
-                && self.ranges.is_not_negative(&self.ranges.exact(length).minus(&column).offset(-1))
-        })
+        factors
+            .into_iter()
+            .flat_map(|(a, b)| [(a, b), (b, a)])
+            .filter(move |&(_, length)| {
+                self.ranges.interval(length).1 <= MAX_DIMENSION.into()
+                    && self.ranges.is_not_negative(&column)
+                    && self
+                        .ranges
+                        .is_not_negative(&self.ranges.exact(length).minus(&column).offset(-1))
+            })
     }
 
     fn row(&self, index: &Linear) -> Option<Row> {
         let start = index.only(|value| {
-            self.ranges.depth(value) == 0 && self.ranges.definitions.binary(value, Operation::Mul).is_none()
+            self.ranges.depth(value) == 0
+                && self
+                    .ranges
+                    .definitions
+                    .binary(value, Operation::Mul)
+                    .is_none()
         });
         [Linear::default(), start].into_iter().find_map(|start| {
             let rest = index.minus(&start);
-            let (row, length) = rest.terms.iter().find_map(|&(product, _)| self.row_of(&rest, product).next())?;
-            Some(Row { start, number: self.see_through(self.ranges.modular(row), &|_| true), length })
+            let (row, length) = rest
+                .terms
+                .iter()
+                .find_map(|&(product, _)| self.row_of(&rest, product).next())?;
+            Some(Row {
+                start,
+                number: self.see_through(self.ranges.modular(row), &|_| true),
+                length,
+            })
         })
     }
 }

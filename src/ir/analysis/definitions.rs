@@ -25,11 +25,17 @@ impl Definitions {
     }
 
     pub fn get(&self, value: Value) -> Option<(Op, &[Value])> {
-        self.made_by[value].as_ref().map(|(op, args)| (*op, args.as_slice()))
+        self.made_by[value]
+            .as_ref()
+            .map(|(op, args)| (*op, args.as_slice()))
     }
 
     pub fn constant(&self, value: Value) -> Option<u64> {
-        if let Some((Op::Const(word), _)) = self.get(value) { Some(word) } else { None }
+        if let Some((Op::Const(word), _)) = self.get(value) {
+            Some(word)
+        } else {
+            None
+        }
     }
 
     pub fn is_leaf(&self, value: Value) -> bool {
@@ -37,12 +43,18 @@ impl Definitions {
     }
 
     pub fn operation(&self, value: Value) -> Option<(Operation, &[Value])> {
-        if let Some((Op::Scalar(op), args)) = self.get(value) { Some((op.operation, args)) } else { None }
+        if let Some((Op::Scalar(op), args)) = self.get(value) {
+            Some((op.operation, args))
+        } else {
+            None
+        }
     }
 
     /// The operands of `value`, if it is the result of this binary operation.
     pub fn binary(&self, value: Value, wanted: Operation) -> Option<(Value, Value)> {
-        self.operation(value).filter(|&(operation, _)| operation == wanted).map(|(_, args)| (args[0], args[1]))
+        self.operation(value)
+            .filter(|&(operation, _)| operation == wanted)
+            .map(|(_, args)| (args[0], args[1]))
     }
 
     /// The value before the checks that passed it on.

@@ -10,7 +10,9 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{Definitions, Linear};
-use crate::base::value::{Argument, MAX_DIMENSION, Operation, ParameterType, ScalarType, Signature, Size, Test};
+use crate::base::value::{
+    Argument, MAX_DIMENSION, Operation, ParameterType, ScalarType, Signature, Size, Test,
+};
 use crate::ir::{Function, Inst, Op, Region, Type, Value};
 
 /// The least and the greatest value.
@@ -55,7 +57,15 @@ pub struct Mark {
 impl<'a> Ranges<'a> {
     pub fn new(types: &'a PrimaryMap<Value, Type>, signature: &'a Signature) -> Ranges<'a> {
         let (definitions, known) = (Definitions::default(), SecondaryMap::new());
-        Ranges { types, signature, definitions, known, defined: 0, depth: 0, filed: Vec::new() }
+        Ranges {
+            types,
+            signature,
+            definitions,
+            known,
+            defined: 0,
+            depth: 0,
+            filed: Vec::new(),
+        }
     }
 
     /// The interval of every integer value, which holds wherever the value is visible.
@@ -95,22 +105,34 @@ impl<'a> Ranges<'a> {
 
     /// Equal to the value modulo 2^64.
     pub fn as_index(&self, value: Value) -> Linear {
-        if self.types[value] == Type::I64 { self.modular(value).clone() } else { self.exact(value) }
+        if self.types[value] == Type::I64 {
+            self.modular(value).clone()
+        } else {
+            self.exact(value)
+        }
     }
 
     pub fn exact(&self, value: Value) -> Linear {
         match &self.known[value] {
-            Known { exact: true, form, .. } => form.clone(),
+            Known {
+                exact: true, form, ..
+            } => form.clone(),
             _ => Linear::of(value),
         }
     }
 
     pub fn bounds(&self, sum: &Linear) -> Interval {
-        sum.terms.iter().fold((sum.constant, sum.constant), |(least, most), &(value, factor)| {
-            let (low, high) = self.interval(value);
-            let (a, b) = (low.saturating_mul(factor), high.saturating_mul(factor));
-            (least.saturating_add(a.min(b)), most.saturating_add(a.max(b)))
-        })
+        sum.terms.iter().fold(
+            (sum.constant, sum.constant),
+            |(least, most), &(value, factor)| {
+                let (low, high) = self.interval(value);
+                let (a, b) = (low.saturating_mul(factor), high.saturating_mul(factor));
+                (
+                    least.saturating_add(a.min(b)),
+                    most.saturating_add(a.max(b)),
+                )
+            },
+        )
     }
 
     pub fn is_not_negative(&self, sum: &Linear) -> bool {
@@ -129,16 +151,29 @@ impl<'a> Ranges<'a> {
 
     /// Takes the latest value out of the goal, by a fact about it or by its interval, until a number is left.
     fn prove(&self, goal: &Linear, steps: &mut u32) -> bool {
-        if goal.constant.unsigned_abs() > 1 << 100 || goal.terms.iter().any(|term| term.1.unsigned_abs() > 1 << 30) {
+        if goal.constant.unsigned_abs() > 1 << 100
+            || goal
+                .terms
+                .iter()
+                .any(|term| term.1.unsigned_abs() > 1 << 30)
+        {
             return false;
         }
         if self.bounds(goal).0 >= 0 {
             return true;
         }
-        let Some((latest, factor)) = self.latest(goal) else { return false };
+        let Some((latest, factor)) = self.latest(goal) else {
+            return false;
+        };
         let (low, high) = self.interval(latest);
-        let from_interval = Linear::of(latest).offset(if factor > 0 { -low } else { -high }).times(factor.signum());
-        let facts = self.known[latest].facts.iter().rev().filter(|fact| fact.factor(latest) == factor.signum());
+        let from_interval = Linear::of(latest)
+            .offset(if factor > 0 { -low } else { -high })
+            .times(factor.signum());
+        let facts = self.known[latest]
+            .facts
+            .iter()
+            .rev()
+            .filter(|fact| fact.factor(latest) == factor.signum());
         facts.chain([&from_interval]).any(|fact| {
             *steps > 0 && {
                 *steps -= 1;
@@ -148,7 +183,10 @@ impl<'a> Ranges<'a> {
     }
 
     fn latest(&self, sum: &Linear) -> Option<(Value, i128)> {
-        sum.terms.iter().copied().max_by_key(|term| self.known[term.0].rank)
+        sum.terms
+            .iter()
+            .copied()
+            .max_by_key(|term| self.known[term.0].rank)
     }
 
     /// Notes that `a + gap <= b`.
@@ -161,7 +199,10 @@ impl<'a> Ranges<'a> {
     }
 
     fn assume(&mut self, condition: Value, holds: bool, depth: u32) {
-        let Some((Op::Scalar(op), args)) = self.definitions.get(condition).filter(|_| depth < 8) else { return };
+        let Some((Op::Scalar(op), args)) = self.definitions.get(condition).filter(|_| depth < 8)
+        else {
+            return;
+        };
         let (a, b) = (args[0], args[args.len() - 1]);
         match (op.operation, holds) {
             (Operation::Not, _) => self.assume(a, !holds, depth + 1),
@@ -193,7 +234,14 @@ impl<'a> Ranges<'a> {
         let interval = self.integer_type(value).map_or((0, 0), ScalarType::limits);
         self.defined += 1;
         let (rank, depth) = (self.defined, self.depth);
-        self.known[value] = Known { interval, form: Linear::of(value), exact: true, rank, depth, facts: Vec::new() };
+        self.known[value] = Known {
+            interval,
+            form: Linear::of(value),
+            exact: true,
+            rank,
+            depth,
+            facts: Vec::new(),
+        };
     }
 
     fn narrow(&mut self, value: Value, (low, high): Interval) {
@@ -206,22 +254,37 @@ impl<'a> Ranges<'a> {
 
     /// Goes into a region of `inst`. The body of a `While` is entered after its header has been left.
     pub fn enter(&mut self, inst: &Inst, region: usize) -> Mark {
-        let mark = Mark { filed: self.filed.len(), depth: self.depth };
+        let mark = Mark {
+            filed: self.filed.len(),
+            depth: self.depth,
+        };
         self.depth += u32::from(inst.op.is_loop());
-        inst.regions[region].params.iter().for_each(|&param| self.introduce(param));
+        inst.regions[region]
+            .params
+            .iter()
+            .for_each(|&param| self.introduce(param));
         match inst.op {
             Op::If => self.assume(inst.args[0], region == 0, 0),
             Op::While if region == 1 => self.assume(inst.regions[0].yields[0], true, 0),
             Op::For(this) => {
                 let (counter, lo, hi) = (inst.regions[0].params[0], inst.args[0], inst.args[1]);
-                let (gap, step) = (i128::from(!this.counting.inclusive), self.interval(inst.args[2]));
+                let (gap, step) = (
+                    i128::from(!this.counting.inclusive),
+                    self.interval(inst.args[2]),
+                );
                 let ends = match step {
                     (0.., _) => Some((lo, 0, hi, gap)),
                     (_, ..=0) => Some((hi, gap, lo, 0)),
                     _ => None,
                 };
                 if let Some((least, above, most, below)) = ends {
-                    self.narrow(counter, (self.interval(least).0 + above, self.interval(most).1 - below));
+                    self.narrow(
+                        counter,
+                        (
+                            self.interval(least).0 + above,
+                            self.interval(most).1 - below,
+                        ),
+                    );
                     self.assume_ordered(least, above, counter);
                     self.assume_ordered(counter, below, most);
                 }
@@ -241,11 +304,21 @@ impl<'a> Ranges<'a> {
     /// Learns of the results of `inst`, after its regions.
     pub fn pass(&mut self, inst: &Inst) {
         self.definitions.record(inst);
-        inst.results.iter().for_each(|&result| self.introduce(result));
+        inst.results
+            .iter()
+            .for_each(|&result| self.introduce(result));
         if matches!(inst.op, Op::Scalar(_) | Op::Select | Op::Check(_)) || inst.op.is_leaf() {
-            self.known[inst.results[0]].depth = inst.args.iter().map(|&arg| self.depth(arg)).max().unwrap_or(0);
+            self.known[inst.results[0]].depth = inst
+                .args
+                .iter()
+                .map(|&arg| self.depth(arg))
+                .max()
+                .unwrap_or(0);
         }
-        let Some((result, ty)) = inst.results.first().and_then(|&result| Some((result, self.integer_type(result)?)))
+        let Some((result, ty)) = inst
+            .results
+            .first()
+            .and_then(|&result| Some((result, self.integer_type(result)?)))
         else {
             return;
         };
@@ -254,28 +327,41 @@ impl<'a> Ranges<'a> {
                 self.narrow(result, (ty.integer(word), ty.integer(word)));
                 self.known[result].form = Linear::number(ty.integer(word));
             }
-            Op::Argument(argument) if self.is_dimension(argument) => self.narrow(result, (0, MAX_DIMENSION.into())),
+            Op::Argument(argument) if self.is_dimension(argument) => {
+                self.narrow(result, (0, MAX_DIMENSION.into()))
+            }
             Op::Select => {
                 let (a, b) = (self.interval(inst.args[1]), self.interval(inst.args[2]));
                 self.narrow(result, (a.0.min(b.0), a.1.max(b.1)));
             }
             Op::Check(check) => self.pass_check(check.test, result, inst.args[0], inst.args[1]),
             Op::Scalar(op) if !op.ty.is_float() && self.definitions.is_pure(inst) => {
-                self.pass_arithmetic(op.operation, ty, result, inst.args[0], inst.args[inst.args.len() - 1]);
+                self.pass_arithmetic(
+                    op.operation,
+                    ty,
+                    result,
+                    inst.args[0],
+                    inst.args[inst.args.len() - 1],
+                );
             }
             _ => {}
         }
     }
 
     fn is_dimension(&self, argument: Argument) -> bool {
-        let Argument::Scalar(parameter) = argument else { return true };
+        let Argument::Scalar(parameter) = argument else {
+            return true;
+        };
         let name = &self.signature.parameters[parameter as usize].name;
-        self.signature.parameters.iter().any(|other| match &other.ty {
-            ParameterType::Array { dimensions, .. } => {
-                dimensions.iter().any(|size| matches!(size, Some(Size::Name(size)) if size == name))
-            }
-            ParameterType::Scalar(_) => false,
-        })
+        self.signature
+            .parameters
+            .iter()
+            .any(|other| match &other.ty {
+                ParameterType::Array { dimensions, .. } => dimensions
+                    .iter()
+                    .any(|size| matches!(size, Some(Size::Name(size)) if size == name)),
+                ParameterType::Scalar(_) => false,
+            })
     }
 
     fn pass_check(&mut self, test: Test, result: Value, value: Value, limit: Value) {
@@ -287,7 +373,14 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    fn pass_arithmetic(&mut self, operation: Operation, ty: ScalarType, result: Value, a: Value, b: Value) {
+    fn pass_arithmetic(
+        &mut self,
+        operation: Operation,
+        ty: ScalarType,
+        result: Value,
+        a: Value,
+        b: Value,
+    ) {
         use Operation::*;
         let (x, y) = (self.interval(a), self.interval(b));
         let number = self.definitions.constant(b).map(|_| y.0);
@@ -302,7 +395,10 @@ impl<'a> Ranges<'a> {
             _ => None,
         };
         let fits = |(low, high): Interval| ty.limits().0 <= low && high <= ty.limits().1;
-        if let Some(form) = form.map(Linear::wrapped).filter(|form| form.terms.len() <= MOST_TERMS) {
+        if let Some(form) = form
+            .map(Linear::wrapped)
+            .filter(|form| form.terms.len() <= MOST_TERMS)
+        {
             let bounds = self.bounds(&form);
             if fits(bounds) {
                 let natural = bounds.0 < 0 && operation == Sub && self.is_not_negative(&form);
@@ -314,13 +410,29 @@ impl<'a> Ranges<'a> {
             (Convert(_), ..) => x,
             (Mul, ..) if x.0 >= 0 && y.0 >= 0 => (x.0.saturating_mul(y.0), x.1.saturating_mul(y.1)),
             (Div, Some(divisor @ 1..), _) => (x.0 / divisor, x.1 / divisor),
-            (Rem, Some(divisor), _) => (if self.is_natural(a) { 0 } else { 1 - divisor.abs() }, divisor.abs() - 1),
+            (Rem, Some(divisor), _) => (
+                if self.is_natural(a) {
+                    0
+                } else {
+                    1 - divisor.abs()
+                },
+                divisor.abs() - 1,
+            ),
             (Shr, _, Some(count)) => (x.0 >> count, x.1 >> count),
             (Shr, ..) => (x.0.min(0), x.1.max(0)),
-            (And, ..) if x.0 >= 0 || y.0 >= 0 => {
-                (0, [x, y].iter().filter(|side| side.0 >= 0).map(|side| side.1).min().unwrap_or(0))
-            }
-            (Or | Xor, ..) if x.0 >= 0 && y.0 >= 0 => (0, (x.1.max(y.1) as u128 + 1).next_power_of_two() as i128 - 1),
+            (And, ..) if x.0 >= 0 || y.0 >= 0 => (
+                0,
+                [x, y]
+                    .iter()
+                    .filter(|side| side.0 >= 0)
+                    .map(|side| side.1)
+                    .min()
+                    .unwrap_or(0),
+            ),
+            (Or | Xor, ..) if x.0 >= 0 && y.0 >= 0 => (
+                0,
+                (x.1.max(y.1) as u128 + 1).next_power_of_two() as i128 - 1,
+            ),
             (Min, ..) => (x.0.min(y.0), x.1.min(y.1)),
             (Max, ..) => (x.0.max(y.0), x.1.max(y.1)),
             (Abs, ..) => (0, x.0.abs().max(x.1.abs())),
@@ -331,8 +443,12 @@ impl<'a> Ranges<'a> {
             self.narrow(result, interval);
         }
         match operation {
-            Min => [a, b].into_iter().for_each(|operand| self.assume_ordered(result, 0, operand)),
-            Max => [a, b].into_iter().for_each(|operand| self.assume_ordered(operand, 0, result)),
+            Min => [a, b]
+                .into_iter()
+                .for_each(|operand| self.assume_ordered(result, 0, operand)),
+            Max => [a, b]
+                .into_iter()
+                .for_each(|operand| self.assume_ordered(operand, 0, result)),
             Div | Shr if x.0 >= 0 && interval.0 >= 0 => self.assume_ordered(result, 0, a),
             _ => {}
         }

@@ -29,7 +29,9 @@ impl Roots {
         let is_base = |value: &Value| function.types[*value] == Type::Base;
         function.body.visit(&mut |inst| {
             match inst.op {
-                Op::Argument(Argument::Address(parameter)) => news.push((inst.results[0], Root::Parameter(parameter))),
+                Op::Argument(Argument::Address(parameter)) => {
+                    news.push((inst.results[0], Root::Parameter(parameter)))
+                }
                 Op::Table(table) => news.push((inst.results[0], Root::Table(table))),
                 Op::Alloc { .. } | Op::Storage(_) => {
                     news.push((inst.results[0], Root::Fresh(inst.results[0])));
@@ -37,7 +39,11 @@ impl Roots {
                 }
                 Op::Access(_) | Op::Fused(_) => {
                     if let Some(contents) = contents[inst.args[0]] {
-                        inst.args[1..].iter().copied().filter(is_base).for_each(|base| flows_to[base].push(contents));
+                        inst.args[1..]
+                            .iter()
+                            .copied()
+                            .filter(is_base)
+                            .for_each(|base| flows_to[base].push(contents));
                         flows_to[contents].extend(inst.results.iter().copied().filter(is_base));
                     }
                 }
@@ -68,11 +74,22 @@ impl Roots {
 
 /// The pairs of values of which the first may become the second.
 pub fn flows(inst: &Inst) -> Vec<(Value, Value)> {
-    let to_results = |values: &[Value]| values.iter().copied().zip(inst.results.iter().copied()).collect::<Vec<_>>();
-    let mut pairs: Vec<_> =
-        inst.states().flat_map(|state| [(state.first, state.param), (state.next, state.param)]).collect();
+    let to_results = |values: &[Value]| {
+        values
+            .iter()
+            .copied()
+            .zip(inst.results.iter().copied())
+            .collect::<Vec<_>>()
+    };
+    let mut pairs: Vec<_> = inst
+        .states()
+        .flat_map(|state| [(state.first, state.param), (state.next, state.param)])
+        .collect();
     match inst.op {
-        Op::Select => pairs.extend([(inst.args[1], inst.results[0]), (inst.args[2], inst.results[0])]),
+        Op::Select => pairs.extend([
+            (inst.args[1], inst.results[0]),
+            (inst.args[2], inst.results[0]),
+        ]),
         Op::If => pairs.extend(inst.regions.iter().flat_map(|arm| to_results(&arm.yields))),
         Op::For(_) => pairs.extend(to_results(&inst.regions[0].params[1..])),
         Op::While => pairs.extend(to_results(&inst.regions[0].yields[1..])),

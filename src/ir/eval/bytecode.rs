@@ -39,7 +39,9 @@ pub struct Root {
 impl Code {
     /// Whether one node may touch another's arrays.
     pub fn reaches_other_nodes(&self) -> bool {
-        self.instrs.iter().any(|instr| matches!(instr, Instr::Cluster(op, _) if !op.exchange.is_collective()))
+        self.instrs
+            .iter()
+            .any(|instr| matches!(instr, Instr::Cluster(op, _) if !op.exchange.is_collective()))
     }
 
     pub fn registers_of(&self, roots: Roots) -> impl Iterator<Item = Register> {

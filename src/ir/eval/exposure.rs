@@ -46,7 +46,12 @@ pub struct Phases {
 
 impl Phases {
     pub fn new(code_length: usize, nodes: u32) -> Phases {
-        let mut phases = Phases { code_length: code_length as Time, nodes: nodes.into(), phase: 0, last_barrier: 0 };
+        let mut phases = Phases {
+            code_length: code_length as Time,
+            nodes: nodes.into(),
+            phase: 0,
+            last_barrier: 0,
+        };
         phases.next(true);
         phases
     }
@@ -61,23 +66,45 @@ impl Phases {
     /// The last use of this kind, unless a collective has ordered it before the present.
     fn live(&self, history: &History, index: usize, kind: Use) -> Option<Mark> {
         let time = history.get(kind as usize, index);
-        let node = Some(time / self.code_length % (self.nodes + 1)).filter(|&node| node < self.nodes);
-        let mark = Mark { kind, node: node.map(|node| node as u32), at: (time % self.code_length) as Address };
-        (time >= if kind == Use::Put { self.last_barrier } else { self.phase }).then_some(mark)
+        let node =
+            Some(time / self.code_length % (self.nodes + 1)).filter(|&node| node < self.nodes);
+        let mark = Mark {
+            kind,
+            node: node.map(|node| node as u32),
+            at: (time % self.code_length) as Address,
+        };
+        (time
+            >= if kind == Use::Put {
+                self.last_barrier
+            } else {
+                self.phase
+            })
+        .then_some(mark)
     }
 
     /// An earlier use that `this` races with. A node's own are over by then, but for its `put`s.
     pub fn rival(&self, history: &History, index: usize, this: Mark) -> Option<Mark> {
-        let mut earlier = this.kind.rivals().iter().filter_map(|&kind| self.live(history, index, kind));
+        let mut earlier = this
+            .kind
+            .rivals()
+            .iter()
+            .filter_map(|&kind| self.live(history, index, kind));
         earlier.find(|earlier| earlier.kind == Use::Put || earlier.node != this.node)
     }
 
     /// `None` if the host has no room.
     pub fn record(&self, history: &mut History, index: usize, this: Mark) -> Option<()> {
-        let is_alone = self.live(history, index, this.kind).is_none_or(|earlier| earlier.node == this.node);
-        let node = this.node.filter(|_| is_alone).map_or(self.nodes, Time::from);
+        let is_alone = self
+            .live(history, index, this.kind)
+            .is_none_or(|earlier| earlier.node == this.node);
+        let node = this
+            .node
+            .filter(|_| is_alone)
+            .map_or(self.nodes, Time::from);
         let time = self.phase + node * self.code_length + Time::from(this.at);
-        history.entry(this.kind as usize, index).map(|entry| *entry = time)
+        history
+            .entry(this.kind as usize, index)
+            .map(|entry| *entry = time)
     }
 }
 

@@ -8,14 +8,22 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bytecode::{
-    Address, Alloc, Binary, Call, Code, FirstTrip, Instr, Place, Register, Root, Roots, Routine, Update,
+    Address, Alloc, Binary, Call, Code, FirstTrip, Instr, Place, Register, Root, Roots, Routine,
+    Update,
 };
 use super::heap::Heap;
 use crate::base::value::{Argument, Operation, ScalarOp, ScalarType};
-use crate::ir::{Access, AccessKind, Func, Function, Inst, Loop, Op, Origin, Program, Region, Table, Type, Value};
+use crate::ir::{
+    Access, AccessKind, Func, Function, Inst, Loop, Op, Origin, Program, Region, Table, Type, Value,
+};
 
 /// Puts the tables that the code uses into `heap`.
-pub fn flatten(program: &Program, entry: Func, argument: &dyn Fn(Argument) -> u64, heap: &mut Heap) -> Code {
+pub fn flatten(
+    program: &Program,
+    entry: Func,
+    argument: &dyn Fn(Argument) -> u64,
+    heap: &mut Heap,
+) -> Code {
     let mut linker = Linker {
         program,
         argument,
@@ -26,14 +34,26 @@ pub fn flatten(program: &Program, entry: Func, argument: &dyn Fn(Argument) -> u6
         code: Code::default(),
     };
     linker.routine_of(entry);
-    while let Some(&function) = linker.calls.node_weight(NodeIndex::new(linker.code.routines.len())) {
+    while let Some(&function) = linker
+        .calls
+        .node_weight(NodeIndex::new(linker.code.routines.len()))
+    {
         let function = &program.functions[function];
-        let flattener =
-            Flattener { linker: &mut linker, function, registers: SecondaryMap::new(), used: 0, roots: None, loops: 0 };
+        let flattener = Flattener {
+            linker: &mut linker,
+            function,
+            registers: SecondaryMap::new(),
+            used: 0,
+            roots: None,
+            loops: 0,
+        };
         let routine = flattener.routine();
         linker.code.routines.push(routine);
     }
-    for (cycle, members) in petgraph::algo::kosaraju_scc(&linker.calls).into_iter().enumerate() {
+    for (cycle, members) in petgraph::algo::kosaraju_scc(&linker.calls)
+        .into_iter()
+        .enumerate()
+    {
         for member in members {
             linker.code.routines[member.index()].cycle = cycle;
         }
@@ -55,7 +75,10 @@ struct Linker<'a> {
 
 impl Linker<'_> {
     fn routine_of(&mut self, function: Func) -> NodeIndex {
-        *self.routines.entry(function).or_insert_with(|| self.calls.add_node(function))
+        *self
+            .routines
+            .entry(function)
+            .or_insert_with(|| self.calls.add_node(function))
     }
 
     /// The word that an operation gives, if it is known before the run.
@@ -64,7 +87,10 @@ impl Linker<'_> {
             Op::Const(word) => Some(word),
             Op::Argument(argument) => Some((self.argument)(argument)),
             Op::Table(table) => {
-                let adopt = || self.heap.adopt(self.program.tables[table].bytes.clone(), false, None);
+                let adopt = || {
+                    self.heap
+                        .adopt(self.program.tables[table].bytes.clone(), false, None)
+                };
                 Some(*self.tables.entry(table).or_insert_with(adopt))
             }
             _ => None,
@@ -88,7 +114,11 @@ impl Flattener<'_, '_> {
         self.define_all(&body.params);
         let yields = self.region(body);
         self.emit(Instr::Return(yields.into()), None);
-        Routine { start, registers: self.used, cycle: 0 }
+        Routine {
+            start,
+            registers: self.used,
+            cycle: 0,
+        }
     }
 
     fn here(&self) -> Address {
@@ -119,7 +149,10 @@ impl Flattener<'_, '_> {
     fn bind(&mut self, value: Value, register: Register) {
         self.registers[value] = register;
         if self.function.types[value] == Type::Base {
-            self.linker.code.roots.push(Root { register, rest: self.roots });
+            self.linker.code.roots.push(Root {
+                register,
+                rest: self.roots,
+            });
             self.roots = Some(self.linker.code.roots.len() as u32 - 1);
         }
     }
@@ -147,11 +180,21 @@ impl Flattener<'_, '_> {
     /// Copies as if all at once: a source that an earlier copy would overwrite is saved first.
     fn move_all(&mut self, targets: &[Register], sources: &[Register]) {
         let (mut overwritten, mut moves) = (FxHashSet::default(), Vec::new());
-        for (&to, &source) in targets.iter().zip(sources).filter(|(to, source)| to != source) {
+        for (&to, &source) in targets
+            .iter()
+            .zip(sources)
+            .filter(|(to, source)| to != source)
+        {
             let mut from = source;
             if overwritten.contains(&source) {
                 from = self.fresh();
-                self.emit(Instr::Move { to: from, from: source }, None);
+                self.emit(
+                    Instr::Move {
+                        to: from,
+                        from: source,
+                    },
+                    None,
+                );
             }
             overwritten.insert(to);
             moves.push(Instr::Move { to, from });
@@ -176,34 +219,81 @@ impl Flattener<'_, '_> {
             Op::Const(_) | Op::Argument(_) | Op::Table(_) if self.loops > 0 => {}
             Op::Const(_) | Op::Argument(_) | Op::Table(_) => self.set_known_words(inst),
             Op::Scalar(op) => {
-                let operands = Binary { to: self.define(inst.results[0]), a: args[0], b: operand(1) };
+                let operands = Binary {
+                    to: self.define(inst.results[0]),
+                    a: args[0],
+                    b: operand(1),
+                };
                 self.emit(scalar(op, operands, operand(2)), origin);
             }
             Op::Select => {
-                let operands = Binary { to: self.define(inst.results[0]), a: args[1], b: args[2] };
+                let operands = Binary {
+                    to: self.define(inst.results[0]),
+                    a: args[1],
+                    b: args[2],
+                };
                 self.emit(Instr::Select(args[0], operands), origin);
             }
             Op::Check(check) => {
-                self.emit(Instr::Check { check, value: args[0], limit: args[1] }, origin);
+                self.emit(
+                    Instr::Check {
+                        check,
+                        value: args[0],
+                        limit: args[1],
+                    },
+                    origin,
+                );
                 self.bind_all(&inst.results, &args);
             }
             Op::Alloc { element, rank } => {
                 let (roots, rank) = (self.roots, usize::from(rank));
                 let (base, offset) = (self.define(inst.results[0]), self.define(inst.results[1]));
                 let (dimensions, fill) = (args[..rank].to_vec(), args.get(rank).copied());
-                self.emit(Instr::Alloc(Box::new(Alloc { element, dimensions, fill, base, roots })), origin);
-                self.emit(Instr::Set { to: offset, word: 0 }, None);
+                self.emit(
+                    Instr::Alloc(Box::new(Alloc {
+                        element,
+                        dimensions,
+                        fill,
+                        base,
+                        roots,
+                    })),
+                    origin,
+                );
+                self.emit(
+                    Instr::Set {
+                        to: offset,
+                        word: 0,
+                    },
+                    None,
+                );
             }
-            Op::Access(Access { kind, element, shared, .. }) => {
-                let place = Place { base: args[0], index: args[1], element, atomic: shared };
+            Op::Access(Access {
+                kind,
+                element,
+                shared,
+                ..
+            }) => {
+                let place = Place {
+                    base: args[0],
+                    index: args[1],
+                    element,
+                    atomic: shared,
+                };
                 let old = self.fresh();
                 self.bind_all(&inst.results, &[old]);
                 let instr = match kind {
                     AccessKind::Load => Instr::Load { place, to: old },
-                    AccessKind::Store => Instr::Store { place, value: args[2] },
-                    AccessKind::Update(atomic) => {
-                        Instr::Update(Box::new(Update { place, atomic, value: args[2], expected: operand(3), old }))
-                    }
+                    AccessKind::Store => Instr::Store {
+                        place,
+                        value: args[2],
+                    },
+                    AccessKind::Update(atomic) => Instr::Update(Box::new(Update {
+                        place,
+                        atomic,
+                        value: args[2],
+                        expected: operand(3),
+                        old,
+                    })),
                 };
                 self.emit(instr, origin);
             }
@@ -213,10 +303,22 @@ impl Flattener<'_, '_> {
                 self.emit(Instr::Cluster(op, registers.into()), origin);
             }
             Op::Call { callee, tail } => {
-                let (caller, callee) = (self.linker.code.routines.len(), self.linker.routine_of(callee));
-                self.linker.calls.add_edge(NodeIndex::new(caller), callee, ());
+                let (caller, callee) = (
+                    self.linker.code.routines.len(),
+                    self.linker.routine_of(callee),
+                );
+                self.linker
+                    .calls
+                    .add_edge(NodeIndex::new(caller), callee, ());
                 let (roots, results) = (self.roots, self.define_all(&inst.results));
-                let call = Call { caller, callee: callee.index(), tail, args, results, roots };
+                let call = Call {
+                    caller,
+                    callee: callee.index(),
+                    tail,
+                    args,
+                    results,
+                    roots,
+                };
                 self.emit(Instr::Call(Box::new(call)), origin);
             }
             Op::If => self.branch(inst, args[0]),
@@ -274,16 +376,35 @@ impl Flattener<'_, '_> {
             }
         };
         let (region, trips, step) = (&inst.regions[0], self.fresh(), args[2]);
-        let (counter, state) = (self.define(region.params[0]), self.define_all(&region.params[1..]));
+        let (counter, state) = (
+            self.define(region.params[0]),
+            self.define_all(&region.params[1..]),
+        );
         self.move_all(&state, &args[3..]);
         mark_par(self, Instr::EnterPar);
-        let first = FirstTrip { counting: how.counting, lo: args[0], hi: args[1], step, counter, trips, exit: 0 };
+        let first = FirstTrip {
+            counting: how.counting,
+            lo: args[0],
+            hi: args[1],
+            step,
+            counter,
+            trips,
+            exit: 0,
+        };
         let to_exit = self.emit(Instr::FirstTrip(Box::new(first)), None);
         let body = self.here();
         mark_par(self, Instr::NextIteration);
         let yields = self.region(region);
         self.move_all(&state, &yields);
-        self.emit(Instr::NextTrip { counter, trips, step, body }, None);
+        self.emit(
+            Instr::NextTrip {
+                counter,
+                trips,
+                step,
+                body,
+            },
+            None,
+        );
         self.land(to_exit);
         mark_par(self, Instr::LeavePar);
         state

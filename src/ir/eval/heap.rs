@@ -36,7 +36,13 @@ pub struct Heap {
 
 impl Heap {
     pub fn new(limit: u64) -> Heap {
-        Heap { allocations: Vec::new(), free: Vec::new(), held: 0, allowance: LEAST_INTERVAL, limit }
+        Heap {
+            allocations: Vec::new(),
+            free: Vec::new(),
+            held: 0,
+            allowance: LEAST_INTERVAL,
+            limit,
+        }
     }
 
     #[inline(always)]
@@ -47,7 +53,12 @@ impl Heap {
     /// Takes in an array that lives for the whole run, and gives its base.
     pub fn adopt(&mut self, bytes: Vec<u8>, writable: bool, name: Option<&str>) -> u64 {
         let born = if writable { 0 } else { Time::MAX };
-        self.insert(Allocation { bytes, born, name: name.map(Box::from), ..Allocation::default() })
+        self.insert(Allocation {
+            bytes,
+            born,
+            name: name.map(Box::from),
+            ..Allocation::default()
+        })
     }
 
     fn insert(&mut self, allocation: Allocation) -> u64 {
@@ -83,7 +94,12 @@ impl Heap {
         let bytes = filled(element, size as usize, fill)?;
         self.held += size;
         self.allowance = self.allowance.saturating_sub(size + OVERHEAD);
-        Some(self.insert(Allocation { bytes, born, collectable: true, ..Allocation::default() }))
+        Some(self.insert(Allocation {
+            bytes,
+            born,
+            collectable: true,
+            ..Allocation::default()
+        }))
     }
 
     fn collect(&mut self, roots: impl Iterator<Item = u64>) {
@@ -108,18 +124,26 @@ impl Heap {
 
     pub fn write(&mut self, element: ScalarType, base: u64, offset: u64, bytes: &[u8]) {
         if !bytes.is_empty() {
-            self.get(base).bytes[offset as usize * element.bytes()..][..bytes.len()].copy_from_slice(bytes);
+            self.get(base).bytes[offset as usize * element.bytes()..][..bytes.len()]
+                .copy_from_slice(bytes);
         }
     }
 
     /// A copy of the elements that a view shows.
     pub fn view(&self, element: ScalarType, base: u64, offset: u64, shape: &[u64]) -> Array {
-        let size = shape.iter().fold(element.bytes(), |size, &length| size.wrapping_mul(length as usize));
+        let size = shape.iter().fold(element.bytes(), |size, &length| {
+            size.wrapping_mul(length as usize)
+        });
         let bytes = match size {
             0 => Vec::new(),
-            _ => self.allocations[base as usize].bytes[offset as usize * element.bytes()..][..size].to_vec(),
+            _ => self.allocations[base as usize].bytes[offset as usize * element.bytes()..][..size]
+                .to_vec(),
         };
-        Array { element, shape: shape.to_vec(), bytes }
+        Array {
+            element,
+            shape: shape.to_vec(),
+            bytes,
+        }
     }
 }
 

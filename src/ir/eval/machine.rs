@@ -9,7 +9,9 @@ use super::races::{Races, Touch, Trouble};
 use super::{Exception, Limits, Stop};
 use crate::base::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::base::value::ScalarType::{F64, I64};
-use crate::base::value::{Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, ScalarOp};
+use crate::base::value::{
+    Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, ScalarOp,
+};
 use crate::ir::{Origin, Program};
 
 /// Filling this much of a new array counts as a step.
@@ -38,7 +40,11 @@ pub enum Pause {
 
 impl Pause {
     pub fn into_result(self) -> Option<Data> {
-        if let Pause::Ended(result) = self { Some(result) } else { None }
+        if let Pause::Ended(result) = self {
+            Some(result)
+        } else {
+            None
+        }
     }
 }
 
@@ -106,17 +112,21 @@ impl<'a> Machine<'a> {
                 }
                 Event::Return(registers) => {
                     self.gather(registers, &mut passed);
-                    let Some(caller) = self.callers.pop() else { break };
-                    (self.frame, self.next, self.recursion) = (caller.frame, caller.resume, caller.recursion);
+                    let Some(caller) = self.callers.pop() else {
+                        break;
+                    };
+                    (self.frame, self.next, self.recursion) =
+                        (caller.frame, caller.resume, caller.recursion);
                     for (&register, &word) in caller.call.results.iter().zip(&passed) {
                         self.stack[self.frame + register as usize] = word;
                     }
                 }
             }
         }
-        let Ok(data) = result.assemble::<Infallible>(&passed, &mut |element, base, offset, shape| {
-            Ok(self.heap.view(element, base, offset, shape))
-        });
+        let Ok(data) = result
+            .assemble::<Infallible>(&passed, &mut |element, base, offset, shape| {
+                Ok(self.heap.view(element, base, offset, shape))
+            });
         Ok(Pause::Ended(data))
     }
 
@@ -131,7 +141,8 @@ impl<'a> Machine<'a> {
     }
 
     fn run_in_frame(&mut self, frame: &mut [u64]) -> Result<Event<'a>, Stop> {
-        let (instrs, mut next, mut steps_left) = (&self.code.instrs[..], self.next, self.steps_left);
+        let (instrs, mut next, mut steps_left) =
+            (&self.code.instrs[..], self.next, self.steps_left);
         macro_rules! word {
             ($register:expr) => {
                 frame[$register as usize]
@@ -152,23 +163,41 @@ impl<'a> Machine<'a> {
                 Instr::AddF64(operands) => self.compute(Add.on(F64), operands, 0, frame, at)?,
                 Instr::SubF64(operands) => self.compute(Sub.on(F64), operands, 0, frame, at)?,
                 Instr::MulF64(operands) => self.compute(Mul.on(F64), operands, 0, frame, at)?,
-                Instr::Scalar(op, operands, third) => self.compute(op, operands, word!(third), frame, at)?,
+                Instr::Scalar(op, operands, third) => {
+                    self.compute(op, operands, word!(third), frame, at)?
+                }
                 Instr::Select(condition, Binary { to, a, b }) => {
                     word!(to) = word!(if word!(condition) != 0 { a } else { b });
                 }
-                Instr::Check { check, value, limit } => {
+                Instr::Check {
+                    check,
+                    value,
+                    limit,
+                } => {
                     if !check.test.holds(word!(value), word!(limit)) {
                         return Err(self.failed(check, word!(value), word!(limit), at));
                     }
                 }
-                Instr::Load { place, to } => word!(to) = place.element.read(self.element(place, false, frame, at)?),
+                Instr::Load { place, to } => {
+                    word!(to) = place.element.read(self.element(place, false, frame, at)?)
+                }
                 Instr::Store { place, value } => {
-                    place.element.write(self.element(place, true, frame, at)?, word!(value));
+                    place
+                        .element
+                        .write(self.element(place, true, frame, at)?, word!(value));
                 }
                 Instr::Update(ref update) => {
-                    let (ty, bytes) = (update.place.element, self.element(update.place, true, frame, at)?);
+                    let (ty, bytes) = (
+                        update.place.element,
+                        self.element(update.place, true, frame, at)?,
+                    );
                     let old = ty.read(bytes);
-                    ty.write(bytes, update.atomic.apply(ty, old, word!(update.value), word!(update.expected)));
+                    ty.write(
+                        bytes,
+                        update
+                            .atomic
+                            .apply(ty, old, word!(update.value), word!(update.expected)),
+                    );
                     word!(update.old) = old;
                 }
                 Instr::Jump(target) => next = target,
@@ -180,13 +209,21 @@ impl<'a> Machine<'a> {
                     }
                 }
                 Instr::FirstTrip(ref first) => {
-                    word!(first.trips) = first.counting.trips(word!(first.lo), word!(first.hi), word!(first.step));
+                    word!(first.trips) =
+                        first
+                            .counting
+                            .trips(word!(first.lo), word!(first.hi), word!(first.step));
                     word!(first.counter) = word!(first.lo);
                     if word!(first.trips) == 0 {
                         next = first.exit;
                     }
                 }
-                Instr::NextTrip { counter, trips, step, body } => {
+                Instr::NextTrip {
+                    counter,
+                    trips,
+                    step,
+                    body,
+                } => {
                     word!(trips) -= 1;
                     if word!(trips) != 0 {
                         word!(counter) = word!(counter).wrapping_add(word!(step));
@@ -207,7 +244,14 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn compute(&self, op: ScalarOp, operands: Binary, third: u64, frame: &mut [u64], at: Address) -> Result<(), Stop> {
+    fn compute(
+        &self,
+        op: ScalarOp,
+        operands: Binary,
+        third: u64,
+        frame: &mut [u64],
+        at: Address,
+    ) -> Result<(), Stop> {
         let (a, b) = (frame[operands.a as usize], frame[operands.b as usize]);
         match op.apply(a, b, third) {
             Ok(word) => frame[operands.to as usize] = word,
@@ -218,26 +262,61 @@ impl<'a> Machine<'a> {
 
     /// The bytes from an element on, once the access is known not to race.
     #[inline(always)]
-    fn element(&mut self, place: Place, writes: bool, frame: &[u64], at: Address) -> Result<&mut [u8], Stop> {
-        let (base, index) = (frame[place.base as usize], frame[place.index as usize] as usize);
+    fn element(
+        &mut self,
+        place: Place,
+        writes: bool,
+        frame: &[u64],
+        at: Address,
+    ) -> Result<&mut [u8], Stop> {
+        let (base, index) = (
+            frame[place.base as usize],
+            frame[place.index as usize] as usize,
+        );
         self.watch(base, index, Touch::new(writes, place.atomic), at)?;
         Ok(&mut self.heap.get(base).bytes[index * place.element.bytes()..])
     }
 
     #[inline(always)]
-    pub fn watch(&mut self, base: u64, index: usize, touch: Touch, at: Address) -> Result<(), Stop> {
+    pub fn watch(
+        &mut self,
+        base: u64,
+        index: usize,
+        touch: Touch,
+        at: Address,
+    ) -> Result<(), Stop> {
         if self.heap.get(base).exposure.is_some() {
-            let kind = if matches!(touch, Touch::Read | Touch::AtomicRead) { Use::Read } else { Use::Write };
-            self.expose((base, index as u64..index as u64 + 1), Mark { kind, node: Some(self.rank), at })?;
+            let kind = if matches!(touch, Touch::Read | Touch::AtomicRead) {
+                Use::Read
+            } else {
+                Use::Write
+            };
+            self.expose(
+                (base, index as u64..index as u64 + 1),
+                Mark {
+                    kind,
+                    node: Some(self.rank),
+                    at,
+                },
+            )?;
         }
-        if self.races.watches(self.heap.get(base).born) { self.record(base, index, touch, at) } else { Ok(()) }
+        if self.races.watches(self.heap.get(base).born) {
+            self.record(base, index, touch, at)
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(never)]
     fn record(&mut self, base: u64, index: usize, touch: Touch, at: Address) -> Result<(), Stop> {
         let allocation = self.heap.get(base);
-        let Err(trouble) = self.races.record(&mut allocation.history, index, touch, at) else { return Ok(()) };
-        let array = allocation.name.as_ref().map_or("an array".to_owned(), |name| format!("`{name}`"));
+        let Err(trouble) = self.races.record(&mut allocation.history, index, touch, at) else {
+            return Ok(());
+        };
+        let array = allocation
+            .name
+            .as_ref()
+            .map_or("an array".to_owned(), |name| format!("`{name}`"));
         Err(match trouble {
             Trouble::Race { earlier, at: other } => {
                 let (this, earlier) = (touch.name(), earlier.name());
@@ -255,13 +334,26 @@ impl<'a> Machine<'a> {
 
     fn gather(&self, registers: &[Register], words: &mut Vec<u64>) {
         words.clear();
-        words.extend(registers.iter().map(|&register| self.stack[self.frame + register as usize]));
+        words.extend(
+            registers
+                .iter()
+                .map(|&register| self.stack[self.frame + register as usize]),
+        );
     }
 
     fn call(&mut self, call: &'a Call, args: &[u64]) -> Result<(), Stop> {
-        let (caller, callee, at) = (self.code.routines[call.caller], self.code.routines[call.callee], self.next - 1);
+        let (caller, callee, at) = (
+            self.code.routines[call.caller],
+            self.code.routines[call.callee],
+            self.next - 1,
+        );
         if !call.tail {
-            self.callers.push(Caller { call, frame: self.frame, resume: self.next, recursion: self.recursion });
+            self.callers.push(Caller {
+                call,
+                frame: self.frame,
+                resume: self.next,
+                recursion: self.recursion,
+            });
             self.frame += caller.registers as usize;
             if caller.cycle == callee.cycle {
                 self.check(Check::STACK, self.recursion, self.stack_calls, at)?;
@@ -281,47 +373,86 @@ impl<'a> Machine<'a> {
     }
 
     fn allocate(&mut self, alloc: &Alloc) -> Result<(), Stop> {
-        let (at, word) = (self.next - 1, |register: Register| self.stack[self.frame + register as usize]);
+        let (at, word) = (self.next - 1, |register: Register| {
+            self.stack[self.frame + register as usize]
+        });
         let mut dimensions = alloc.dimensions.iter().map(|&register| word(register));
-        dimensions.clone().try_for_each(|length| self.check(Check::SIZE, length, i64::MAX as u64, at))?;
-        let count = dimensions.clone().fold(1, u64::saturating_mul).min(i64::MAX as u64);
+        dimensions
+            .clone()
+            .try_for_each(|length| self.check(Check::SIZE, length, i64::MAX as u64, at))?;
+        let count = dimensions
+            .clone()
+            .fold(1, u64::saturating_mul)
+            .min(i64::MAX as u64);
         if count == 0 {
-            dimensions.try_for_each(|length| self.check(Check::CAPACITY, length, MAX_DIMENSION, at))?;
+            dimensions
+                .try_for_each(|length| self.check(Check::CAPACITY, length, MAX_DIMENSION, at))?;
         }
         let (code, stack) = (self.code, &self.stack);
-        let frames = self.callers.iter().map(|caller| (caller.frame, caller.call.roots));
+        let frames = self
+            .callers
+            .iter()
+            .map(|caller| (caller.frame, caller.call.roots));
         let roots = frames
             .chain([(self.frame, alloc.roots)])
-            .flat_map(|(frame, roots)| code.registers_of(roots).map(move |register| stack[frame + register as usize]));
+            .flat_map(|(frame, roots)| {
+                code.registers_of(roots)
+                    .map(move |register| stack[frame + register as usize])
+            });
         let fill = alloc.fill.map_or(0, word);
-        let Some(base) = self.heap.allocate(alloc.element, count, fill, self.races.now(), roots) else {
+        let Some(base) = self
+            .heap
+            .allocate(alloc.element, count, fill, self.races.now(), roots)
+        else {
             return Err(match self.heap.room(alloc.element) {
                 room if count > room => self.failed(Check::CAPACITY, count, room, at),
                 _ => {
-                    let message = format!("this machine has no room for an array of {count} elements");
+                    let message =
+                        format!("this machine has no room for an array of {count} elements");
                     self.raise(ExceptionKind::OutOfMemory, message, at, None)
                 }
             });
         };
         self.stack[self.frame + alloc.base as usize] = base;
-        self.steps_left = self.steps_left.saturating_sub(count * alloc.element.bytes() as u64 / BYTES_PER_STEP);
+        self.steps_left = self
+            .steps_left
+            .saturating_sub(count * alloc.element.bytes() as u64 / BYTES_PER_STEP);
         Ok(())
     }
 
     fn check(&self, check: Check, value: u64, limit: u64, at: Address) -> Result<(), Stop> {
-        if check.test.holds(value, limit) { Ok(()) } else { Err(self.failed(check, value, limit, at)) }
+        if check.test.holds(value, limit) {
+            Ok(())
+        } else {
+            Err(self.failed(check, value, limit, at))
+        }
     }
 
     #[cold]
     fn failed(&self, check: Check, value: u64, limit: u64, at: Address) -> Stop {
-        let note = self.origin(at).note.map(|note| self.program.notes[note].as_str());
+        let note = self
+            .origin(at)
+            .note
+            .map(|note| self.program.notes[note].as_str());
         self.raise(check.raises, check.describe(value, limit, note), at, None)
     }
 
     #[cold]
-    pub fn raise(&self, kind: ExceptionKind, message: String, at: Address, other: Option<Address>) -> Stop {
+    pub fn raise(
+        &self,
+        kind: ExceptionKind,
+        message: String,
+        at: Address,
+        other: Option<Address>,
+    ) -> Stop {
         let other = other.map(|other| self.origin(other).span);
-        Stop::Exception(Exception { kind, message, span: self.origin(at).span, other, node: None })
+        Stop::Exception(Exception {
+            kind,
+            message,
+            span: self.origin(at).span,
+            other,
+            node: None,
+        })
     }
 
     pub fn origin(&self, at: Address) -> Origin {

@@ -33,7 +33,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { steps: u64::MAX, stack_calls: 10_000, live_bytes: 4 << 30 }
+        Limits {
+            steps: u64::MAX,
+            stack_calls: 10_000,
+            live_bytes: 4 << 30,
+        }
     }
 }
 
@@ -79,9 +83,16 @@ pub struct Exception {
 }
 
 /// How each of so many nodes ends. `arguments` must agree with the kernel's signature, in types and in shapes.
-pub fn run(kernel: &Kernel, arguments: Vec<Data>, limits: &Limits, nodes: u32) -> Result<Vec<Finished>, Stop> {
-    let mut copies: Vec<Vec<Data>> =
-        (1..nodes).map(|_| try_copy(&arguments)).collect::<Option<_>>().ok_or_else(|| {
+pub fn run(
+    kernel: &Kernel,
+    arguments: Vec<Data>,
+    limits: &Limits,
+    nodes: u32,
+) -> Result<Vec<Finished>, Stop> {
+    let mut copies: Vec<Vec<Data>> = (1..nodes)
+        .map(|_| try_copy(&arguments))
+        .collect::<Option<_>>()
+        .ok_or_else(|| {
             let message = format!("this machine has no room for {nodes} copies of the arguments");
             Stop::Exception(Exception {
                 kind: ExceptionKind::OutOfMemory,
@@ -103,7 +114,9 @@ pub fn run(kernel: &Kernel, arguments: Vec<Data>, limits: &Limits, nodes: u32) -
         .iter()
         .zip(heaps)
         .zip(0..)
-        .map(|((code, heap), rank)| Machine::new(&kernel.program, code, heap, limits, (rank, nodes)));
+        .map(|((code, heap), rank)| {
+            Machine::new(&kernel.program, code, heap, limits, (rank, nodes))
+        });
     let mut machines: Vec<Machine> = machines.collect();
     let results = cluster::run(&mut machines, &kernel.signature.result)?;
     let finish = |((mut machine, mut arguments), result): ((Machine, Vec<Data>), Data)| {
@@ -112,20 +125,38 @@ pub fn run(kernel: &Kernel, arguments: Vec<Data>, limits: &Limits, nodes: u32) -
                 array.bytes = std::mem::take(&mut machine.heap.get(base).bytes);
             }
         }
-        Finished { result, arguments, met_free_order: machine.races.met_free_order }
+        Finished {
+            result,
+            arguments,
+            met_free_order: machine.races.met_free_order,
+        }
     };
-    Ok(machines.into_iter().zip(copies).zip(results).map(finish).collect())
+    Ok(machines
+        .into_iter()
+        .zip(copies)
+        .zip(results)
+        .map(finish)
+        .collect())
 }
 
 /// One node's code and heap, and the word of each argument, which is the same on all. It takes the arrays' bytes.
-fn load(kernel: &Kernel, arguments: &mut [Data], limits: &Limits, (rank, ranks): (u64, u64)) -> (Code, Heap, Vec<u64>) {
+fn load(
+    kernel: &Kernel,
+    arguments: &mut [Data],
+    limits: &Limits,
+    (rank, ranks): (u64, u64),
+) -> (Code, Heap, Vec<u64>) {
     let mut heap = Heap::new(limits.live_bytes);
     let (mut words, mut mutable) = (Vec::new(), Vec::new());
     for (argument, parameter) in arguments.iter_mut().zip(&kernel.signature.parameters) {
         let writable = matches!(parameter.ty, ParameterType::Array { mutable: true, .. });
         words.push(match argument {
             Data::Scalar(scalar) => scalar.word,
-            Data::Array(array) => heap.adopt(std::mem::take(&mut array.bytes), writable, Some(&parameter.name)),
+            Data::Array(array) => heap.adopt(
+                std::mem::take(&mut array.bytes),
+                writable,
+                Some(&parameter.name),
+            ),
             Data::Tuple(_) => unreachable!("an entry function takes no tuples"),
         });
         mutable.extend(words.last().filter(|_| writable).copied());
@@ -141,17 +172,38 @@ fn load(kernel: &Kernel, arguments: &mut [Data], limits: &Limits, (rank, ranks):
     };
     let code = flatten::flatten(&kernel.program, kernel.entry, &argument_word, &mut heap);
     if code.reaches_other_nodes() {
-        mutable.into_iter().for_each(|base| heap.get(base).exposure = Some(Box::default()));
+        mutable
+            .into_iter()
+            .for_each(|base| heap.get(base).exposure = Some(Box::default()));
     }
     (code, heap, words)
 }
 
 /// Evaluates a function that has no parameters. Only the functions that it can reach need be complete.
-pub fn constant(program: &Program, function: Func, result: &ResultType, max_steps: u64) -> Result<Evaluated, Stop> {
-    let limits = Limits { steps: max_steps, ..Limits::default() };
+pub fn constant(
+    program: &Program,
+    function: Func,
+    result: &ResultType,
+    max_steps: u64,
+) -> Result<Evaluated, Stop> {
+    let limits = Limits {
+        steps: max_steps,
+        ..Limits::default()
+    };
     let mut heap = Heap::new(limits.live_bytes);
-    let code = flatten::flatten(program, function, &|_| unreachable!("a constant reads no argument"), &mut heap);
+    let code = flatten::flatten(
+        program,
+        function,
+        &|_| unreachable!("a constant reads no argument"),
+        &mut heap,
+    );
     let mut machine = Machine::new(program, &code, heap, &limits, (0, 1));
-    let value = machine.run(result)?.into_result().expect("a constant calls no node");
-    Ok(Evaluated { value, steps: max_steps - machine.steps_left })
+    let value = machine
+        .run(result)?
+        .into_result()
+        .expect("a constant calls no node");
+    Ok(Evaluated {
+        value,
+        steps: max_steps - machine.steps_left,
+    })
 }

@@ -42,7 +42,12 @@ impl Touch {
     fn rivals(self) -> &'static [Touch] {
         match self {
             Touch::Read | Touch::AtomicRead => &[Touch::Write, Touch::AtomicWrite],
-            Touch::Write | Touch::AtomicWrite => &[Touch::Write, Touch::Read, Touch::AtomicWrite, Touch::AtomicRead],
+            Touch::Write | Touch::AtomicWrite => &[
+                Touch::Write,
+                Touch::Read,
+                Touch::AtomicWrite,
+                Touch::AtomicRead,
+            ],
         }
     }
 }
@@ -53,7 +58,11 @@ pub struct History([Vec<Vec<Time>>; 4]);
 
 impl History {
     pub fn get(&self, kind: usize, index: usize) -> Time {
-        self.0[kind].get(index / PAGE).and_then(|page| page.get(index % PAGE)).copied().unwrap_or(0)
+        self.0[kind]
+            .get(index / PAGE)
+            .and_then(|page| page.get(index % PAGE))
+            .copied()
+            .unwrap_or(0)
     }
 
     pub fn entry(&mut self, kind: usize, index: usize) -> Option<&mut Time> {
@@ -94,7 +103,13 @@ pub struct Races {
 
 impl Races {
     pub fn new(code_length: usize) -> Races {
-        Races { running: Vec::new(), now: 0, stride: code_length as Time, shared_before: 0, met_free_order: false }
+        Races {
+            running: Vec::new(),
+            now: 0,
+            stride: code_length as Time,
+            shared_before: 0,
+            met_free_order: false,
+        }
     }
 
     pub fn now(&self) -> Time {
@@ -102,13 +117,19 @@ impl Races {
     }
 
     pub fn enter_par(&mut self) {
-        self.running.push(Par { entered: self.now + self.stride, iteration: self.now + self.stride });
+        self.running.push(Par {
+            entered: self.now + self.stride,
+            iteration: self.now + self.stride,
+        });
     }
 
     pub fn next_iteration(&mut self) {
         self.now += self.stride;
         self.shared_before = self.now;
-        self.running.last_mut().expect("a loop is running").iteration = self.now;
+        self.running
+            .last_mut()
+            .expect("a loop is running")
+            .iteration = self.now;
     }
 
     pub fn leave_par(&mut self) {
@@ -127,17 +148,28 @@ impl Races {
         older > 0 && access < self.running[older - 1].iteration
     }
 
-    pub fn record(&mut self, history: &mut History, index: usize, touch: Touch, at: Address) -> Result<(), Trouble> {
+    pub fn record(
+        &mut self,
+        history: &mut History,
+        index: usize,
+        touch: Touch,
+        at: Address,
+    ) -> Result<(), Trouble> {
         for &earlier in touch.rivals() {
             let access = history.get(earlier as usize, index);
             if access != 0 && self.is_concurrent(access) {
                 if !(touch.is_atomic() && earlier.is_atomic()) {
-                    return Err(Trouble::Race { earlier, at: (access % self.stride) as Address });
+                    return Err(Trouble::Race {
+                        earlier,
+                        at: (access % self.stride) as Address,
+                    });
                 }
                 self.met_free_order = true;
             }
         }
-        let remembered = history.entry(touch as usize, index).ok_or(Trouble::NoRoom)?;
+        let remembered = history
+            .entry(touch as usize, index)
+            .ok_or(Trouble::NoRoom)?;
         if !self.is_concurrent(*remembered) {
             *remembered = self.now + Time::from(at);
         }

@@ -33,8 +33,14 @@ pub fn is_associative(op: ScalarOp, fast_math: bool) -> bool {
 }
 
 /// The operation and the other operand, if `value` is `state OP operand`.
-pub fn update_of(definitions: &Definitions, value: Value, state: Value) -> Option<(ScalarOp, Value)> {
-    let (Op::Scalar(op), &[a, b]) = definitions.get(value)? else { return None };
+pub fn update_of(
+    definitions: &Definitions,
+    value: Value,
+    state: Value,
+) -> Option<(ScalarOp, Value)> {
+    let (Op::Scalar(op), &[a, b]) = definitions.get(value)? else {
+        return None;
+    };
     let commutes = is_associative(op, true);
     match (a == state, b == state) {
         (true, false) if commutes || op.operation == Operation::Sub => Some((op, b)),
@@ -53,7 +59,11 @@ pub fn joiner(
     fast_math: bool,
 ) -> Option<ScalarOp> {
     let (op, _) = update_of(definitions, state.next, state.param)?;
-    let op = if op.operation == Operation::Sub { Operation::Add.on(op.ty) } else { op };
+    let op = if op.operation == Operation::Sub {
+        Operation::Add.on(op.ty)
+    } else {
+        op
+    };
     let is_alone = uses[state.param] == 1 + exits && uses[state.next] == 1;
     (is_alone && is_associative(op, fast_math) && identity(op).is_some()).then_some(op)
 }
@@ -62,22 +72,27 @@ pub fn joiner(
 pub fn unconditional_updates(function: &mut Function) {
     let (mut definitions, uses) = (Definitions::of(&function.body), function.body.use_counts());
     // Even adding -0.0 makes a NaN canonical, so a float must be one that only arithmetic has touched.
-    let (mut states, mut plain_floats): (FxHashSet<Value>, Vec<(Value, Value)>) = Default::default();
+    let (mut states, mut plain_floats): (FxHashSet<Value>, Vec<(Value, Value)>) =
+        Default::default();
     function.body.visit(&mut |inst| {
         for state in inst.states() {
             states.insert(state.param);
-            if let (Type::Scalar(ty @ (ScalarType::F32 | ScalarType::F64)), Some(word)) =
-                (function.types[state.param], definitions.constant(state.first))
-            {
-                plain_floats.extend((!ty.float(word).is_nan()).then_some((state.param, state.next)));
+            if let (Type::Scalar(ty @ (ScalarType::F32 | ScalarType::F64)), Some(word)) = (
+                function.types[state.param],
+                definitions.constant(state.first),
+            ) {
+                plain_floats
+                    .extend((!ty.float(word).is_nan()).then_some((state.param, state.next)));
             }
         }
     });
     rewrite(function, &mut |builder, inst| {
-        let (Op::Select, &[condition, a, b]) = (inst.op, &inst.args[..]) else { return keep(builder, inst) };
+        let (Op::Select, &[condition, a, b]) = (inst.op, &inst.args[..]) else {
+            return keep(builder, inst);
+        };
         let found = [(a, b), (b, a)].into_iter().find_map(|(changed, state)| {
-            let (op, operand) =
-                update_of(&definitions, changed, state).filter(|_| states.contains(&state) && uses[changed] <= 1)?;
+            let (op, operand) = update_of(&definitions, changed, state)
+                .filter(|_| states.contains(&state) && uses[changed] <= 1)?;
             let is_exact = !op.ty.is_float() || plain_floats.contains(&(state, inst.results[0]));
             Some((op, state, operand, identity(op).filter(|_| is_exact)?))
         });
@@ -91,7 +106,11 @@ pub fn unconditional_updates(function: &mut Function) {
         } else {
             builder.select(condition, identity, operand)
         };
-        let inst = Inst { op: Op::Scalar(op), args: [state, operand][..].into(), ..inst };
+        let inst = Inst {
+            op: Op::Scalar(op),
+            args: [state, operand][..].into(),
+            ..inst
+        };
         definitions.record(&inst);
         keep(builder, inst)
     });
@@ -101,19 +120,33 @@ pub fn unconditional_updates(function: &mut Function) {
 pub fn restart_inner_sums(function: &mut Function, fast_math: bool) {
     let (mut definitions, uses) = (Definitions::of(&function.body), function.body.use_counts());
     let mut states: FxHashSet<Value> = FxHashSet::default();
-    function.body.visit(&mut |inst| states.extend(inst.states().map(|state| state.param)));
+    function
+        .body
+        .visit(&mut |inst| states.extend(inst.states().map(|state| state.param)));
     rewrite(function, &mut |builder, mut inst| {
         let mut joins: Vec<Inst> = Vec::new();
-        for (part, state) in
-            inst.states().enumerate().filter(|(_, state)| states.contains(&state.first)).collect::<Vec<_>>()
+        for (part, state) in inst
+            .states()
+            .enumerate()
+            .filter(|(_, state)| states.contains(&state.first))
+            .collect::<Vec<_>>()
         {
             let (argument, result) = match inst.op {
-                Op::While => (part, inst.regions[0].yields[1..].iter().position(|&exit| exit == state.param)),
+                Op::While => (
+                    part,
+                    inst.regions[0].yields[1..]
+                        .iter()
+                        .position(|&exit| exit == state.param),
+                ),
                 _ => (3 + part, Some(part)),
             };
-            if let Some((result, op)) =
-                result.zip(joiner(state, u32::from(inst.op == Op::While), &definitions, &uses, fast_math))
-            {
+            if let Some((result, op)) = result.zip(joiner(
+                state,
+                u32::from(inst.op == Op::While),
+                &definitions,
+                &uses,
+                fast_math,
+            )) {
                 joins.push(restart(builder, &mut inst, argument, result, op));
             }
         }
@@ -127,9 +160,17 @@ pub fn restart_inner_sums(function: &mut Function, fast_math: bool) {
 }
 
 /// Starts a part of the state from the identity, and gives the instruction that adds its first value back.
-fn restart(builder: &mut Builder, inst: &mut Inst, argument: usize, result: usize, op: ScalarOp) -> Inst {
-    let (start, partial) =
-        (builder.constant(op.ty, identity(op).expect("a joiner has one")), builder.value(Type::Scalar(op.ty)));
+fn restart(
+    builder: &mut Builder,
+    inst: &mut Inst,
+    argument: usize,
+    result: usize,
+    op: ScalarOp,
+) -> Inst {
+    let (start, partial) = (
+        builder.constant(op.ty, identity(op).expect("a joiner has one")),
+        builder.value(Type::Scalar(op.ty)),
+    );
     let first = std::mem::replace(&mut inst.args[argument], start);
     let whole = std::mem::replace(&mut inst.results[result], partial);
     Inst {

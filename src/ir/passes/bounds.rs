@@ -12,7 +12,9 @@ pub fn use_ranges(function: &mut Function, signature: &Signature) {
 
 fn region(this: &mut Region, ranges: &mut Ranges, renaming: &mut Renaming) {
     this.insts.retain_mut(|inst| {
-        inst.args.iter_mut().for_each(|arg| *arg = renamed(renaming, *arg));
+        inst.args
+            .iter_mut()
+            .for_each(|arg| *arg = renamed(renaming, *arg));
         for index in 0..inst.regions.len() {
             let mark = ranges.enter(inst, index);
             region(&mut inst.regions[index], ranges, renaming);
@@ -28,7 +30,9 @@ fn region(this: &mut Region, ranges: &mut Ranges, renaming: &mut Renaming) {
         ranges.pass(inst);
         true
     });
-    this.yields.iter_mut().for_each(|value| *value = renamed(renaming, *value));
+    this.yields
+        .iter_mut()
+        .for_each(|value| *value = renamed(renaming, *value));
 }
 
 /// The operand that an instruction is sure to give.
@@ -42,17 +46,33 @@ fn is_one_operand(inst: &Inst, ranges: &Ranges) -> Option<usize> {
             Test::Differs => ranges.is_ordered(a, 1, b) || ranges.is_ordered(b, 1, a),
         }
         .then_some(0),
-        Op::Scalar(op) if op.ty.is_integer() && matches!(op.operation, Operation::Min | Operation::Max) => {
-            let least = [(a, b), (b, a)].iter().position(|&(x, y)| ranges.is_ordered(x, 0, y))?;
-            Some(if op.operation == Operation::Min { least } else { 1 - least })
+        Op::Scalar(op)
+            if op.ty.is_integer() && matches!(op.operation, Operation::Min | Operation::Max) =>
+        {
+            let least = [(a, b), (b, a)]
+                .iter()
+                .position(|&(x, y)| ranges.is_ordered(x, 0, y))?;
+            Some(if op.operation == Operation::Min {
+                least
+            } else {
+                1 - least
+            })
         }
         _ => None,
     }
 }
 
 fn decide(inst: &Inst, ranges: &Ranges) -> Option<bool> {
-    let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..]) else { return None };
-    let less = |x, y| if ranges.is_ordered(x, 1, y) { Some(true) } else { ranges.is_ordered(y, 0, x).then_some(false) };
+    let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..]) else {
+        return None;
+    };
+    let less = |x, y| {
+        if ranges.is_ordered(x, 1, y) {
+            Some(true)
+        } else {
+            ranges.is_ordered(y, 0, x).then_some(false)
+        }
+    };
     let differ = || (ranges.is_ordered(a, 1, b) || ranges.is_ordered(b, 1, a)).then_some(true);
     match op.operation {
         _ if !op.ty.is_integer() => None,

@@ -9,9 +9,16 @@ pub fn keep_collectives_in_order(function: &mut Function) {
 fn holds_collective(region: &mut Region) -> bool {
     let mut holds = false;
     for inst in &mut region.insts {
-        let inside = inst.regions.iter_mut().fold(false, |found, inner| holds_collective(inner) | found);
+        let inside = inst
+            .regions
+            .iter_mut()
+            .fold(false, |found, inner| holds_collective(inner) | found);
         if let (Op::For(this @ Loop { parallel: true, .. }), true) = (inst.op, inside) {
-            inst.op = Op::For(Loop { parallel: false, copies: None, ..this });
+            inst.op = Op::For(Loop {
+                parallel: false,
+                copies: None,
+                ..this
+            });
         }
         holds |= inside || matches!(inst.op, Op::Cluster(op) if op.exchange.is_collective());
     }

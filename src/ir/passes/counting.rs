@@ -19,23 +19,53 @@ impl Numbered {
     fn ends(builder: &mut Builder, counting: Counting, range: &[Value]) -> [Value; 3] {
         let zero = builder.constant(counting.step_ty, 0);
         let falls = builder.compute(Operation::Lt, &[range[2], zero]);
-        [falls, builder.select(falls, range[1], range[0]), builder.select(falls, range[0], range[1])]
+        [
+            falls,
+            builder.select(falls, range[1], range[0]),
+            builder.select(falls, range[0], range[1]),
+        ]
     }
 
     pub fn has_any(builder: &mut Builder, counting: Counting, range: &[Value]) -> Value {
         let [_, from, to] = Numbered::ends(builder, counting, range);
-        builder.compute(if counting.inclusive { Operation::Le } else { Operation::Lt }, &[from, to])
+        builder.compute(
+            if counting.inclusive {
+                Operation::Le
+            } else {
+                Operation::Lt
+            },
+            &[from, to],
+        )
     }
 
     pub fn new(builder: &mut Builder, counting: Counting, range: &[Value]) -> Numbered {
         use Operation::*;
-        let (lo, step, has_any) = (range[0], range[2], Numbered::has_any(builder, counting, range));
+        let (lo, step, has_any) = (
+            range[0],
+            range[2],
+            Numbered::has_any(builder, counting, range),
+        );
         let [falls, from, to] = Numbered::ends(builder, counting, range);
-        let (from, to, wide_step) = (builder.convert(from, U64), builder.convert(to, U64), builder.convert(step, U64));
-        let (span, open_end) = (builder.compute(Sub, &[to, from]), builder.constant(U64, (!counting.inclusive).into()));
-        let (reach, backward) = (builder.compute(Sub, &[span, open_end]), builder.compute(Neg, &[wide_step]));
+        let (from, to, wide_step) = (
+            builder.convert(from, U64),
+            builder.convert(to, U64),
+            builder.convert(step, U64),
+        );
+        let (span, open_end) = (
+            builder.compute(Sub, &[to, from]),
+            builder.constant(U64, (!counting.inclusive).into()),
+        );
+        let (reach, backward) = (
+            builder.compute(Sub, &[span, open_end]),
+            builder.compute(Neg, &[wide_step]),
+        );
         let spacing = builder.select(falls, backward, wide_step);
-        Numbered { has_any, last: builder.compute(Div, &[reach, spacing]), lo, step }
+        Numbered {
+            has_any,
+            last: builder.compute(Div, &[reach, spacing]),
+            lo,
+            step,
+        }
     }
 
     /// The counter in the iteration with this number.
@@ -49,11 +79,18 @@ impl Numbered {
 
 /// A loop whose step is a constant, and whose bounds can move by `margin` steps either way without overflow.
 pub fn roomy_step(inst: &Inst, margin: u32, interval: impl Fn(Value) -> Interval) -> Option<i128> {
-    let Op::For(Loop { counting, .. }) = inst.op else { return None };
+    let Op::For(Loop { counting, .. }) = inst.op else {
+        return None;
+    };
     let (step, most) = interval(inst.args[2]);
-    let (lo, limits, reach) = (interval(inst.args[0]), counting.ty.limits(), step * i128::from(margin));
+    let (lo, limits, reach) = (
+        interval(inst.args[0]),
+        counting.ty.limits(),
+        step * i128::from(margin),
+    );
     let fits = |number: i128| limits.0 <= number && number <= limits.1;
-    (step == most && step != 0 && reach.abs() < 1 << 31 && fits(lo.0 + reach) && fits(lo.1 + reach)).then_some(step)
+    (step == most && step != 0 && reach.abs() < 1 << 31 && fits(lo.0 + reach) && fits(lo.1 + reach))
+        .then_some(step)
 }
 
 /// Adds a `For` whose body `build` makes from the counter and the state.
@@ -68,7 +105,12 @@ pub fn add_loop(
     builder.open(params.clone());
     let next = build(builder, params[0], &params[1..]);
     let (body, types) = (builder.close(next), builder.types_of(state));
-    builder.add(Op::For(this), &[&range[..], state].concat(), &types, vec![body])
+    builder.add(
+        Op::For(this),
+        &[&range[..], state].concat(),
+        &types,
+        vec![body],
+    )
 }
 
 /// A region with no parameters that `build` fills.
@@ -79,7 +121,12 @@ pub fn region(builder: &mut Builder, build: impl FnOnce(&mut Builder) -> Vec<Val
 }
 
 /// Adds one iteration of `body`, and gives the next state.
-pub fn iterate(builder: &mut Builder, body: &Region, counter: Value, state: &[Value]) -> Vec<Value> {
+pub fn iterate(
+    builder: &mut Builder,
+    body: &Region,
+    counter: Value,
+    state: &[Value],
+) -> Vec<Value> {
     builder.splice(body, &[&[counter], state].concat(), None)
 }
 

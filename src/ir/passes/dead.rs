@@ -15,9 +15,16 @@ struct Liveness {
 }
 
 pub fn remove_dead_code(function: &mut Function) {
-    let mut liveness =
-        Liveness { definitions: Definitions::of(&function.body), live: SecondaryMap::new(), stale: true };
-    function.body.yields.iter().for_each(|&value| liveness.live[value] = true);
+    let mut liveness = Liveness {
+        definitions: Definitions::of(&function.body),
+        live: SecondaryMap::new(),
+        stale: true,
+    };
+    function
+        .body
+        .yields
+        .iter()
+        .for_each(|&value| liveness.live[value] = true);
     while std::mem::take(&mut liveness.stale) {
         liveness.mark(&function.body);
     }
@@ -29,7 +36,10 @@ fn yielded(inst: &Inst) -> Vec<(usize, usize, usize)> {
     let results = 0..inst.results.len();
     match inst.op {
         Op::If => results.flat_map(|at| [(at, 0, at), (at, 1, at)]).collect(),
-        Op::For(_) => results.skip(inst.states().count()).map(|at| (at, 0, at)).collect(),
+        Op::For(_) => results
+            .skip(inst.states().count())
+            .map(|at| (at, 0, at))
+            .collect(),
         Op::While => results.map(|at| (at, 0, at + 1)).collect(),
         Op::Lanes => {
             let places = inst
@@ -37,7 +47,10 @@ fn yielded(inst: &Inst) -> Vec<(usize, usize, usize)> {
                 .iter()
                 .enumerate()
                 .flat_map(|(lane, region)| (0..region.yields.len()).map(move |at| (lane, at)));
-            places.enumerate().map(|(result, (lane, at))| (result, lane, at)).collect()
+            places
+                .enumerate()
+                .map(|(result, (lane, at))| (result, lane, at))
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -94,21 +107,35 @@ impl Liveness {
     fn sweep(&self, region: &mut Region) {
         region.insts.retain_mut(|inst| {
             inst.regions.iter_mut().for_each(|inner| self.sweep(inner));
-            let mut dead: Vec<_> =
-                yielded(inst).into_iter().filter(|place| !self.live[inst.results[place.0]]).collect();
-            dead.iter().rev().for_each(|&(_, inner, at)| _ = inst.regions[inner].yields.remove(at));
+            let mut dead: Vec<_> = yielded(inst)
+                .into_iter()
+                .filter(|place| !self.live[inst.results[place.0]])
+                .collect();
+            dead.iter()
+                .rev()
+                .for_each(|&(_, inner, at)| _ = inst.regions[inner].yields.remove(at));
             dead.dedup_by_key(|place| place.0);
-            dead.iter().rev().for_each(|&(result, ..)| _ = inst.results.remove(result));
+            dead.iter()
+                .rev()
+                .for_each(|&(result, ..)| _ = inst.results.remove(result));
             let params: Vec<Value> = inst.states().map(|state| state.param).collect();
-            (0..params.len()).rev().filter(|&part| !self.live[params[part]]).for_each(|part| inst.remove_state(part));
+            (0..params.len())
+                .rev()
+                .filter(|&part| !self.live[params[part]])
+                .for_each(|part| inst.remove_state(part));
             if let Some(fused) = inst.op.as_access() {
                 let token = usize::from(fused.access.reads());
-                if inst.results.get(token).is_some_and(|&token| !self.live[token]) {
+                if inst
+                    .results
+                    .get(token)
+                    .is_some_and(|&token| !self.live[token])
+                {
                     inst.results.truncate(token);
                 }
             }
             if inst.op == Op::Lanes {
-                inst.regions.retain(|lane| !lane.insts.is_empty() || !lane.yields.is_empty());
+                inst.regions
+                    .retain(|lane| !lane.insts.is_empty() || !lane.yields.is_empty());
             }
             self.is_wanted(inst) || inst.regions.iter().any(|inner| !inner.insts.is_empty())
         });

@@ -15,23 +15,45 @@ struct Hoister {
 
 pub fn hoist_invariants(function: &mut Function) {
     let definitions = Definitions::of(&function.body);
-    Hoister { definitions, depth: SecondaryMap::new(), before: Vec::new() }.region(&mut function.body);
+    Hoister {
+        definitions,
+        depth: SecondaryMap::new(),
+        before: Vec::new(),
+    }
+    .region(&mut function.body);
 }
 
 impl Hoister {
     fn region(&mut self, region: &mut Region) {
         let here = self.before.len();
-        region.params.iter().for_each(|&param| self.depth[param] = here);
+        region
+            .params
+            .iter()
+            .for_each(|&param| self.depth[param] = here);
         for mut inst in std::mem::take(&mut region.insts) {
             if inst.op.is_loop() {
                 self.before.push(Vec::new());
             }
             inst.regions.iter_mut().for_each(|inner| self.region(inner));
             region.insts.extend(self.before.drain(here..).flatten());
-            let needed = inst.args.iter().map(|&arg| self.depth[arg]).max().unwrap_or(0);
-            let depth = if self.definitions.is_pure(&inst) { needed } else { here };
-            inst.results.iter().for_each(|&result| self.depth[result] = depth);
-            self.before.get_mut(depth).unwrap_or(&mut region.insts).push(inst);
+            let needed = inst
+                .args
+                .iter()
+                .map(|&arg| self.depth[arg])
+                .max()
+                .unwrap_or(0);
+            let depth = if self.definitions.is_pure(&inst) {
+                needed
+            } else {
+                here
+            };
+            inst.results
+                .iter()
+                .for_each(|&result| self.depth[result] = depth);
+            self.before
+                .get_mut(depth)
+                .unwrap_or(&mut region.insts)
+                .push(inst);
         }
     }
 }

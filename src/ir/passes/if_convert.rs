@@ -21,9 +21,13 @@ pub fn convert_branches(function: &mut Function, costs: Costs) {
         }
         let times = [0, 1].map(|arm| times(&inst.regions[arm], &definitions, costs));
         let is_cheap = |arm: usize, at: usize| {
-            times[arm].get(&inst.regions[arm].yields[at]).is_none_or(|&time| time <= MOST_CYCLES)
+            times[arm]
+                .get(&inst.regions[arm].yields[at])
+                .is_none_or(|&time| time <= MOST_CYCLES)
         };
-        let chosen: Vec<usize> = (0..inst.results.len()).filter(|&at| is_cheap(0, at) && is_cheap(1, at)).collect();
+        let chosen: Vec<usize> = (0..inst.results.len())
+            .filter(|&at| is_cheap(0, at) && is_cheap(1, at))
+            .collect();
         for arm in &mut inst.regions {
             let mut needed: FxHashSet<Value> = chosen.iter().map(|&at| arm.yields[at]).collect();
             for inner in arm.insts.iter().rev() {
@@ -31,7 +35,9 @@ pub fn convert_branches(function: &mut Function, costs: Costs) {
                     needed.extend(inner.args.iter().copied());
                 }
             }
-            let moved = arm.insts.extract_if(.., |inner| inner.results.iter().any(|result| needed.contains(result)));
+            let moved = arm.insts.extract_if(.., |inner| {
+                inner.results.iter().any(|result| needed.contains(result))
+            });
             moved.for_each(|inner| builder.push(inner));
         }
         let mut results = inst.results.to_vec();
@@ -51,8 +57,18 @@ pub fn convert_branches(function: &mut Function, costs: Costs) {
 fn times(arm: &Region, definitions: &Definitions, costs: Costs) -> FxHashMap<Value, u32> {
     let mut times: FxHashMap<Value, u32> = FxHashMap::default();
     for inst in &arm.insts {
-        let start = inst.args.iter().filter_map(|arg| times.get(arg)).max().copied().unwrap_or(0);
-        let time = if definitions.is_pure(inst) { start.saturating_add(costs.latency(inst)) } else { u32::MAX };
+        let start = inst
+            .args
+            .iter()
+            .filter_map(|arg| times.get(arg))
+            .max()
+            .copied()
+            .unwrap_or(0);
+        let time = if definitions.is_pure(inst) {
+            start.saturating_add(costs.latency(inst))
+        } else {
+            u32::MAX
+        };
         times.extend(inst.results.iter().map(|&result| (result, time)));
     }
     times

@@ -36,7 +36,10 @@ pub fn groups(functions: &PrimaryMap<Func, Function>, entry: Func) -> Vec<Vec<Fu
         group.sort_by_key(|func| func.index());
         group
     };
-    petgraph::algo::kosaraju_scc(&calls).into_iter().map(to_group).collect()
+    petgraph::algo::kosaraju_scc(&calls)
+        .into_iter()
+        .map(to_group)
+        .collect()
 }
 
 /// Inlines the calls of `caller` that leave its group. Those callees must be free of calls.
@@ -46,14 +49,19 @@ pub fn inline(
     group: &[Func],
     budget: &mut usize,
 ) -> Result<(), TooLarge> {
-    for callee in callees(&functions[caller]).into_iter().filter(|callee| !group.contains(callee)) {
+    for callee in callees(&functions[caller])
+        .into_iter()
+        .filter(|callee| !group.contains(callee))
+    {
         TooLarge::spend(budget, functions[callee].body.size())?;
     }
     let mut function = std::mem::take(&mut functions[caller]);
     rewrite(&mut function, &mut |builder, inst| match inst.op {
-        Op::Call { callee, .. } if !group.contains(&callee) => {
-            Some(builder.splice(&functions[callee].body, &inst.args, Some(&functions[callee].types)))
-        }
+        Op::Call { callee, .. } if !group.contains(&callee) => Some(builder.splice(
+            &functions[callee].body,
+            &inst.args,
+            Some(&functions[callee].types),
+        )),
         _ => keep(builder, inst),
     });
     functions[caller] = function;

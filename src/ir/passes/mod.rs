@@ -108,19 +108,33 @@ pub fn flatten(kernel: Kernel, stack_calls: u32) -> Result<Flat, Diagnostic> {
     let (mut functions, mut budget) = (kernel.program.functions, GROWTH_LIMIT);
     for group in inline::groups(&functions, kernel.entry) {
         for &function in &group {
-            inline::inline(&mut functions, function, &group, &mut budget).map_err(|error| error.report(kernel.span))?;
+            inline::inline(&mut functions, function, &group, &mut budget)
+                .map_err(|error| error.report(kernel.span))?;
         }
         if !inline::callees(&functions[group[0]]).is_empty() {
-            recursion::remove(&mut functions, &group, &kernel.program.tables, stack_calls, &mut budget)
-                .map_err(|error| error.report(kernel.span))?;
+            recursion::remove(
+                &mut functions,
+                &group,
+                &kernel.program.tables,
+                stack_calls,
+                &mut budget,
+            )
+            .map_err(|error| error.report(kernel.span))?;
         }
     }
     let mut function = std::mem::take(&mut functions[kernel.entry]);
     collectives::keep_collectives_in_order(&mut function);
     function.name.clone_from(&kernel.signature.name);
     let (tables, notes) = (kernel.program.tables, kernel.program.notes);
-    Ok(Flat { function, tables, notes, signature: kernel.signature, span: kernel.span, copies_added: 0 }
-        .verified("flatten"))
+    Ok(Flat {
+        function,
+        tables,
+        notes,
+        signature: kernel.signature,
+        span: kernel.span,
+        copies_added: 0,
+    }
+    .verified("flatten"))
 }
 
 impl Flat {
@@ -141,7 +155,10 @@ impl Flat {
     /// Refuses early what no fabric could run, since many passes are to come and ordering compares every two accesses.
     fn within_limits(self) -> Result<Flat, TooLarge> {
         let body = &self.function.body;
-        match (body.size(), body.insts.iter().map(Accesses::count).sum::<usize>()) {
+        match (
+            body.size(),
+            body.insts.iter().map(Accesses::count).sum::<usize>(),
+        ) {
             (size, _) if size > MOST_INSTRUCTIONS => Err(TooLarge::Instructions),
             (_, touches) if touches > MOST_TOUCHES => Err(TooLarge::Touches),
             _ => Ok(self),
@@ -155,23 +172,30 @@ impl Flat {
     /// Runs a pass, and simplifies only what that adds.
     fn extend(self, name: &str, pass: impl FnOnce(&mut Function, &Signature)) -> Flat {
         let settled = self.function.types.len();
-        self.run(name, pass).run("hoist", |function, _| hoist::hoist_invariants(function)).tidy_from(settled)
+        self.run(name, pass)
+            .run("hoist", |function, _| hoist::hoist_invariants(function))
+            .tidy_from(settled)
     }
 
     fn tidy_from(mut self, settled: usize) -> Flat {
         fold::fold(&mut self.function, &self.tables, settled);
-        self.verified("fold").run("dead", |function, _| dead::remove_dead_code(function))
+        self.verified("fold")
+            .run("dead", |function, _| dead::remove_dead_code(function))
     }
 
     fn regroup(self, options: PassOptions) -> Flat {
         self.run("dead", |function, _| dead::remove_dead_code(function))
-            .run("reassociate", |function, _| reassociate::reassociate(function, options.costs, options.fast_math))
+            .run("reassociate", |function, _| {
+                reassociate::reassociate(function, options.costs, options.fast_math)
+            })
             .tidy()
     }
 
     fn order(self, precise: bool) -> Flat {
-        self.run("order", |function, signature| order::order_memory(function, signature, precise))
-            .run("dead", |function, _| dead::remove_dead_code(function))
+        self.run("order", |function, signature| {
+            order::order_memory(function, signature, precise)
+        })
+        .run("dead", |function, _| dead::remove_dead_code(function))
     }
 
     fn simplify(self) -> Flat {
@@ -179,7 +203,9 @@ impl Flat {
     }
 
     fn sharpen(self) -> Flat {
-        self.run("bounds", bounds::use_ranges).run("hoist", |function, _| hoist::hoist_invariants(function)).tidy()
+        self.run("bounds", bounds::use_ranges)
+            .run("hoist", |function, _| hoist::hoist_invariants(function))
+            .tidy()
     }
 }
 
@@ -198,20 +224,31 @@ pub fn optimise(flat: Flat, options: PassOptions) -> Result<Flat, Diagnostic> {
 
 fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
     let (is_for_speed, mut budget) = (options.level == Level::Speed, GROWTH_LIMIT);
-    let convert_branches =
-        |function: &mut Function, _: &Signature| if_convert::convert_branches(function, options.costs);
+    let convert_branches = |function: &mut Function, _: &Signature| {
+        if_convert::convert_branches(function, options.costs)
+    };
 
-    let mut flat = flat.tidy().within_limits()?.sharpen().run("if_convert", convert_branches).simplify();
+    let mut flat = flat
+        .tidy()
+        .within_limits()?
+        .sharpen()
+        .run("if_convert", convert_branches)
+        .simplify();
     for _ in 0..MOST_FUSIONS {
         if !fusion::fuse_loops(&mut flat.function) {
             break;
         }
         flat = flat.verified("fusion").tidy();
     }
-    flat = flat.run("allocate", |function, _| allocate::allocate(function)).simplify();
+    flat = flat
+        .run("allocate", |function, _| allocate::allocate(function))
+        .simplify();
     unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
     flat = flat.verified("unroll").tidy().within_limits()?.sharpen();
-    while is_for_speed && options.most_copies > 0 && unroll::plan_short_loops(&mut flat.function, &flat.signature) {
+    while is_for_speed
+        && options.most_copies > 0
+        && unroll::plan_short_loops(&mut flat.function, &flat.signature)
+    {
         flat.copies_added = 1;
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
         flat = flat.verified("unroll").tidy().within_limits()?.sharpen();
@@ -221,28 +258,48 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
         .run("reuse", reuse::reuse_loads)
         .run("if_convert", convert_branches)
         .tidy()
-        .run("carry", |function, signature| carry::carry_elements(function, signature, false))
+        .run("carry", |function, signature| {
+            carry::carry_elements(function, signature, false)
+        })
         .regroup(options)
         .run("updates", updates::merge_updates)
-        .run("accumulate", |function, _| accumulate::unconditional_updates(function))
+        .run("accumulate", |function, _| {
+            accumulate::unconditional_updates(function)
+        })
         .regroup(options)
-        .run("accumulate", |function, _| accumulate::restart_inner_sums(function, options.fast_math))
+        .run("accumulate", |function, _| {
+            accumulate::restart_inner_sums(function, options.fast_math)
+        })
         .regroup(options);
     if is_for_speed {
-        flat.copies_added = flat.copies_added.max(overlap::plan_overlap(&mut flat.function, &flat.signature, options));
+        flat.copies_added = flat.copies_added.max(overlap::plan_overlap(
+            &mut flat.function,
+            &flat.signature,
+            options,
+        ));
         unroll::unroll(&mut flat.function, &flat.signature, &mut budget)?;
     }
     lanes::make_lanes(&mut flat.function, &flat.signature, &mut budget)?;
     flat = flat.verified("lanes").tidy().within_limits()?.sharpen();
     if is_for_speed {
-        flat = flat.run("carry", |function, signature| carry::carry_elements(function, signature, true)).simplify();
+        flat = flat
+            .run("carry", |function, signature| {
+                carry::carry_elements(function, signature, true)
+            })
+            .simplify();
     }
 
-    let reduce_strength =
-        |function: &mut Function, signature: &Signature| strength::reduce_strength(function, signature, is_for_speed);
-    flat = flat.run("strength", reduce_strength).tidy().regroup(options);
+    let reduce_strength = |function: &mut Function, signature: &Signature| {
+        strength::reduce_strength(function, signature, is_for_speed)
+    };
+    flat = flat
+        .run("strength", reduce_strength)
+        .tidy()
+        .regroup(options);
     if options.fast_math {
-        flat = flat.run("strength", |function, _| strength::fuse_multiplications(function));
+        flat = flat.run("strength", |function, _| {
+            strength::fuse_multiplications(function)
+        });
     }
     flat = flat.simplify();
     if is_for_speed {
@@ -250,7 +307,9 @@ fn run_all(flat: Flat, options: PassOptions) -> Result<Flat, TooLarge> {
     }
     Ok(flat
         .order(true)
-        .run("fuse_checks", |function, _| fuse_checks::fuse_checks(function))
+        .run("fuse_checks", |function, _| {
+            fuse_checks::fuse_checks(function)
+        })
         .extend("strides", strides::make_strides)
         .extend("strength", reduce_strength))
 }

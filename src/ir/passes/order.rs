@@ -20,7 +20,14 @@ pub fn order_memory(function: &mut Function, signature: &Signature, precise: boo
     let classes = classes(function, &accesses);
     edit(function, |builder, mut body| {
         for members in &classes {
-            let mut chain = Chain { builder, accesses: &accesses, members, precise, next: 0, depth: 0 };
+            let mut chain = Chain {
+                builder,
+                accesses: &accesses,
+                members,
+                precise,
+                next: 0,
+                depth: 0,
+            };
             chain.region(&mut body, &[]);
         }
         body
@@ -44,8 +51,17 @@ fn classes(function: &Function, accesses: &Accesses) -> Vec<Vec<usize>> {
             fences.push(number);
             continue;
         };
-        for root in touch.target.into_iter().chain([base]).flat_map(|base| accesses.roots.of(base)) {
-            let root = if stacks.contains(root) { stacks[0] } else { *root };
+        for root in touch
+            .target
+            .into_iter()
+            .chain([base])
+            .flat_map(|base| accesses.roots.of(base))
+        {
+            let root = if stacks.contains(root) {
+                stacks[0]
+            } else {
+                *root
+            };
             sets.union(number, *first_with.entry(root).or_insert(number));
         }
     }
@@ -57,7 +73,9 @@ fn classes(function: &Function, accesses: &Accesses) -> Vec<Vec<usize>> {
         class.extend(&fences);
         class.sort_unstable();
     }
-    let changes = |&number: &usize| accesses.touches[number].writes || accesses.touches[number].target.is_some();
+    let changes = |&number: &usize| {
+        accesses.touches[number].writes || accesses.touches[number].target.is_some()
+    };
     classes.retain(|class| class.len() > 1 && class.iter().any(changes));
     if classes.is_empty() && fences.iter().any(|&number| accesses.touches[number].blocks) {
         classes.push(fences);
@@ -67,7 +85,9 @@ fn classes(function: &Function, accesses: &Accesses) -> Vec<Vec<usize>> {
 
 /// A claim has done its work once it has a token, which needs only to wait for the size.
 fn resolve_claims(region: &mut Region) {
-    region.insts.retain(|inst| inst.op != Op::Claim || !inst.results.is_empty());
+    region
+        .insts
+        .retain(|inst| inst.op != Op::Claim || !inst.results.is_empty());
     for inst in &mut region.insts {
         inst.regions.iter_mut().for_each(resolve_claims);
         if inst.op == Op::Claim {
@@ -82,7 +102,9 @@ struct Items(Vec<u64>);
 
 impl Items {
     fn contains(&self, item: usize) -> bool {
-        self.0.get(item / 64).is_some_and(|word| word >> (item % 64) & 1 == 1)
+        self.0
+            .get(item / 64)
+            .is_some_and(|word| word >> (item % 64) & 1 == 1)
     }
 
     fn insert(&mut self, item: usize) {
@@ -92,7 +114,10 @@ impl Items {
 
     fn absorb(&mut self, other: &Items) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).for_each(|(word, more)| *word |= more);
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(word, more)| *word |= more);
     }
 }
 
@@ -127,14 +152,25 @@ impl<'a> Chain<'a> {
     }
 
     fn clash(&self, earlier: Range<usize>, later: Range<usize>) -> bool {
-        let test = if self.precise { Accesses::clash_within } else { Accesses::may_clash };
-        earlier.into_iter().any(|a| later.clone().any(|b| test(self.accesses, self.touch(a), self.touch(b))))
+        let test = if self.precise {
+            Accesses::clash_within
+        } else {
+            Accesses::may_clash
+        };
+        earlier.into_iter().any(|a| {
+            later
+                .clone()
+                .any(|b| test(self.accesses, self.touch(a), self.touch(b)))
+        })
     }
 
     fn iterations_clash(&self, touches: Range<usize>, parallel: bool) -> bool {
         touches.clone().any(|a| {
             (a + 1..touches.end).any(|b| match self.precise {
-                true => self.accesses.clash_across(self.touch(a), self.touch(b), self.depth, parallel),
+                true => {
+                    self.accesses
+                        .clash_across(self.touch(a), self.touch(b), self.depth, parallel)
+                }
                 false => self.accesses.may_clash(self.touch(a), self.touch(b)),
             })
         })
@@ -152,13 +188,17 @@ impl<'a> Chain<'a> {
             let touches = self.among(numbers.clone());
             let mut over = Items::default();
             if self.precise {
-                awaited(&inst).iter().filter_map(|arg| implies.get(arg)).for_each(|items| over.absorb(items));
+                awaited(&inst)
+                    .iter()
+                    .filter_map(|arg| implies.get(arg))
+                    .for_each(|items| over.absorb(items));
             }
             let is_item = !touches.is_empty();
             if is_item {
                 let mut waits = Vec::new();
                 for (position, item) in items.iter().enumerate().rev() {
-                    if !over.contains(position) && self.clash(item.touches.clone(), touches.clone()) {
+                    if !over.contains(position) && self.clash(item.touches.clone(), touches.clone())
+                    {
                         waits.extend(&item.tokens);
                         over.absorb(&item.covers);
                     }
@@ -171,7 +211,11 @@ impl<'a> Chain<'a> {
                 let tokens = self.thread(&mut inst, touches.clone(), &waits);
                 let mut covers = over.clone();
                 covers.insert(items.len());
-                items.push(Item { touches, covers, tokens });
+                items.push(Item {
+                    touches,
+                    covers,
+                    tokens,
+                });
             }
             match inst.op.as_access() {
                 Some(fused) if is_item && fused.access.reads() => {
@@ -216,7 +260,11 @@ impl<'a> Chain<'a> {
 
     /// At most one token for all of `tokens`, since each costs operators to steer.
     fn gather(&mut self, tokens: &[Value]) -> Vec<Value> {
-        if tokens.is_empty() { Vec::new() } else { vec![self.join(tokens)] }
+        if tokens.is_empty() {
+            Vec::new()
+        } else {
+            vec![self.join(tokens)]
+        }
     }
 
     fn new_result(&mut self, inst: &mut Inst) -> Value {
@@ -245,8 +293,11 @@ impl<'a> Chain<'a> {
                 after.iter().map(|_| self.new_result(inst)).collect()
             }
             Op::For(_) => {
-                let (first, param, result) =
-                    (self.join(waits), self.builder.value(Type::Token), self.builder.value(Type::Token));
+                let (first, param, result) = (
+                    self.join(waits),
+                    self.builder.value(Type::Token),
+                    self.builder.value(Type::Token),
+                );
                 let after = self.inside_loop(&mut inst.regions[0], &[param]);
                 let next = self.join_in(&mut inst.regions[0], &after);
                 inst.add_state(State { first, param, next }, result);
@@ -287,12 +338,23 @@ impl<'a> Chain<'a> {
         tokens
     }
 
-    fn thread_while(&mut self, inst: &mut Inst, touches: Range<usize>, waits: &[Value]) -> Vec<Value> {
+    fn thread_while(
+        &mut self,
+        inst: &mut Inst,
+        touches: Range<usize>,
+        waits: &[Value],
+    ) -> Vec<Value> {
         let serial = self.iterations_clash(touches, false);
         let (first, param) = (self.join(waits), self.builder.value(Type::Token));
-        let [header, body] = &mut inst.regions[..] else { unreachable!("a while has two regions") };
+        let [header, body] = &mut inst.regions[..] else {
+            unreachable!("a while has two regions")
+        };
         // Where iterations do not clash, the state only collects their tokens, and none waits for it.
-        let before = if serial { vec![param] } else { Vec::from_iter((!waits.is_empty()).then_some(first)) };
+        let before = if serial {
+            vec![param]
+        } else {
+            Vec::from_iter((!waits.is_empty()).then_some(first))
+        };
         let collect = |mut tokens: Vec<Value>, so_far: Value| {
             if !serial {
                 tokens.retain(|token| !before.contains(token));
@@ -302,8 +364,17 @@ impl<'a> Chain<'a> {
         };
         let after_header = collect(self.inside_loop(header, &before), param);
         let exit = self.join_in(header, &after_header);
-        let after_body =
-            collect(self.inside_loop(body, if serial { std::slice::from_ref(&exit) } else { &before }), exit);
+        let after_body = collect(
+            self.inside_loop(
+                body,
+                if serial {
+                    std::slice::from_ref(&exit)
+                } else {
+                    &before
+                },
+            ),
+            exit,
+        );
         let next = self.join_in(body, &after_body);
         inst.args.push(first);
         header.params.push(param);

@@ -35,7 +35,15 @@ struct Regrouper<'a> {
 pub fn reassociate(function: &mut Function, costs: Costs, fast_math: bool) {
     edit(function, |builder, body| {
         let (definitions, uses) = (Definitions::of(&body), body.use_counts());
-        Regrouper { builder, definitions, uses, ready: SecondaryMap::new(), costs, fast_math }.region(body, 0)
+        Regrouper {
+            builder,
+            definitions,
+            uses,
+            ready: SecondaryMap::new(),
+            costs,
+            fast_math,
+        }
+        .region(body, 0)
     });
 }
 
@@ -43,7 +51,11 @@ impl Regrouper<'_> {
     /// The operation of the chain that an instruction can be part of.
     fn chain_of(&self, op: Op) -> Option<ScalarOp> {
         let Op::Scalar(op) = op else { return None };
-        let op = if op.operation == Operation::Sub { Operation::Add.on(op.ty) } else { op };
+        let op = if op.operation == Operation::Sub {
+            Operation::Add.on(op.ty)
+        } else {
+            op
+        };
         is_associative(op, self.fast_math).then_some(op)
     }
 
@@ -51,7 +63,10 @@ impl Regrouper<'_> {
         let mut chain_using: SecondaryMap<Value, Option<ScalarOp>> = SecondaryMap::new();
         for inst in &region.insts {
             if let Some(chain) = self.chain_of(inst.op) {
-                inst.args.iter().filter(|&&arg| self.uses[arg] == 1).for_each(|&arg| chain_using[arg] = Some(chain));
+                inst.args
+                    .iter()
+                    .filter(|&&arg| self.uses[arg] == 1)
+                    .for_each(|&arg| chain_using[arg] = Some(chain));
             }
         }
         // The values of this region that only a later link of their own chain uses.
@@ -59,17 +74,31 @@ impl Regrouper<'_> {
         self.builder.open(region.params);
         for mut inst in region.insts {
             for state in inst.states() {
-                self.ready[state.param] = Readiness { loop_depth: loop_depth + 1, is_carried: true, cycle: 0 };
+                self.ready[state.param] = Readiness {
+                    loop_depth: loop_depth + 1,
+                    is_carried: true,
+                    cycle: 0,
+                };
             }
             if let Op::For(_) = inst.op {
-                self.ready[inst.regions[0].params[0]] =
-                    Readiness { loop_depth: loop_depth + 1, ..Readiness::default() };
+                self.ready[inst.regions[0].params[0]] = Readiness {
+                    loop_depth: loop_depth + 1,
+                    ..Readiness::default()
+                };
             }
             let depth_inside = loop_depth + u32::from(inst.op.is_loop());
-            inst.regions = inst.regions.into_iter().map(|region| self.region(region, depth_inside)).collect();
+            inst.regions = inst
+                .regions
+                .into_iter()
+                .map(|region| self.region(region, depth_inside))
+                .collect();
             match self.chain_of(inst.op) {
-                Some(chain) if chain_using[inst.results[0]] == Some(chain) => inner[inst.results[0]] = true,
-                Some(chain) if inst.args.iter().any(|&arg| inner[arg]) => self.regroup(&mut inst, chain, &inner),
+                Some(chain) if chain_using[inst.results[0]] == Some(chain) => {
+                    inner[inst.results[0]] = true
+                }
+                Some(chain) if inst.args.iter().any(|&arg| inner[arg]) => {
+                    self.regroup(&mut inst, chain, &inner)
+                }
                 _ => {}
             }
             self.add(inst, loop_depth);
@@ -78,12 +107,22 @@ impl Regrouper<'_> {
     }
 
     fn add(&mut self, inst: Inst, loop_depth: u32) {
-        let mut ready = inst.args.iter().map(|&arg| self.ready[arg]).max().unwrap_or_default();
+        let mut ready = inst
+            .args
+            .iter()
+            .map(|&arg| self.ready[arg])
+            .max()
+            .unwrap_or_default();
         if !self.definitions.is_pure(&inst) && ready.loop_depth < loop_depth {
-            ready = Readiness { loop_depth, ..Readiness::default() };
+            ready = Readiness {
+                loop_depth,
+                ..Readiness::default()
+            };
         }
         ready.cycle += self.costs.latency(&inst);
-        inst.results.iter().for_each(|&result| self.ready[result] = ready);
+        inst.results
+            .iter()
+            .for_each(|&result| self.ready[result] = ready);
         self.builder.push(inst);
     }
 
@@ -92,10 +131,15 @@ impl Regrouper<'_> {
         // Each operand, with whether it is subtracted.
         let (mut operands, mut pending) = (BinaryHeap::new(), vec![(root.results[0], false)]);
         while let Some((value, negative)) = pending.pop() {
-            match self.definitions.operation(value).filter(|_| inner[value] || value == root.results[0]) {
-                Some((operation, args)) => {
-                    pending.extend([(args[0], negative), (args[1], negative != (operation == Operation::Sub))])
-                }
+            match self
+                .definitions
+                .operation(value)
+                .filter(|_| inner[value] || value == root.results[0])
+            {
+                Some((operation, args)) => pending.extend([
+                    (args[0], negative),
+                    (args[1], negative != (operation == Operation::Sub)),
+                ]),
                 None => operands.push(Reverse((self.ready[value], value, negative))),
             }
         }
@@ -110,7 +154,13 @@ impl Regrouper<'_> {
             (root.op, root.args) = (Op::Scalar(operation.on(chain.ty)), args[..].into());
             if !operands.is_empty() {
                 let link = self.builder.value(self.builder.types[a]);
-                self.add(Inst { results: [link][..].into(), ..root.clone() }, 0);
+                self.add(
+                    Inst {
+                        results: [link][..].into(),
+                        ..root.clone()
+                    },
+                    0,
+                );
                 operands.push(Reverse((self.ready[link], link, a_negative && b_negative)));
             }
         }

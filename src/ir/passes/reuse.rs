@@ -25,22 +25,47 @@ struct Reuser<'a> {
 
 pub fn reuse_loads(function: &mut Function, signature: &Signature) {
     let accesses = Accesses::new(function, signature);
-    Reuser { accesses: &accesses, next: 0, renaming: Renaming::default() }.region(&mut function.body, Vec::new());
+    Reuser {
+        accesses: &accesses,
+        next: 0,
+        renaming: Renaming::default(),
+    }
+    .region(&mut function.body, Vec::new());
     drop_unread_stores(function);
 }
 
 impl Reuser<'_> {
     fn region(&mut self, region: &mut Region, mut known: Vec<Element>) {
         region.insts.retain_mut(|inst| {
-            inst.args.iter_mut().for_each(|arg| *arg = renamed(&self.renaming, *arg));
+            inst.args
+                .iter_mut()
+                .for_each(|arg| *arg = renamed(&self.renaming, *arg));
             let touches = self.next..self.next + Accesses::count(inst);
-            let before = if inst.op == Op::If { known.clone() } else { Vec::new() };
+            let before = if inst.op == Op::If {
+                known.clone()
+            } else {
+                Vec::new()
+            };
             known.retain(|element| !self.accesses.may_overwrite(touches.clone(), element.touch));
             for inner in &mut inst.regions {
-                self.region(inner, if inst.op == Op::If { before.clone() } else { known.clone() });
+                self.region(
+                    inner,
+                    if inst.op == Op::If {
+                        before.clone()
+                    } else {
+                        known.clone()
+                    },
+                );
             }
             self.next = touches.end;
-            let Op::Access(Access { kind, shared: false, .. }) = inst.op else { return true };
+            let Op::Access(Access {
+                kind,
+                shared: false,
+                ..
+            }) = inst.op
+            else {
+                return true;
+            };
             let place = [inst.args[0], inst.args[1]];
             let value = match (kind, known.iter().find(|element| element.place == place)) {
                 (AccessKind::Load, Some(element)) => {
@@ -52,15 +77,30 @@ impl Reuser<'_> {
                 (AccessKind::Update(_), _) => return true,
             };
             known.drain(..known.len().saturating_sub(MOST_REMEMBERED));
-            known.push(Element { touch: touches.start, place, value });
+            known.push(Element {
+                touch: touches.start,
+                place,
+                value,
+            });
             true
         });
-        region.yields.iter_mut().for_each(|value| *value = renamed(&self.renaming, *value));
+        region
+            .yields
+            .iter_mut()
+            .for_each(|value| *value = renamed(&self.renaming, *value));
     }
 }
 
 fn drop_unread_stores(function: &mut Function) {
-    let is_write = |op: Op| matches!(op, Op::Access(Access { kind: AccessKind::Store, .. }) | Op::Claim);
+    let is_write = |op: Op| {
+        matches!(
+            op,
+            Op::Access(Access {
+                kind: AccessKind::Store,
+                ..
+            }) | Op::Claim
+        )
+    };
     let (mut other_uses, mut storages) = (function.body.use_counts(), FxHashSet::default());
     function.body.visit(&mut |inst| match inst.op {
         Op::Storage(_) => _ = storages.insert(inst.results[0]),

@@ -14,9 +14,13 @@ pub fn speculate(function: &mut Function) {
         if let (Op::While, [header, body]) = (inst.op, &mut inst.regions[..]) {
             // State that the test does not read is not on its recurrence, and is cheaper where it is.
             let mut late: FxHashSet<Value> = header.params.iter().copied().collect();
-            header.insts.iter().for_each(|inner| inner.each_use(&mut |value| _ = late.remove(&value)));
+            header
+                .insts
+                .iter()
+                .for_each(|inner| inner.each_use(&mut |value| _ = late.remove(&value)));
             let is_early = |inner: &mut Inst| {
-                let is_early = definitions.is_pure(inner) && !inner.args.iter().any(|arg| late.contains(arg));
+                let is_early =
+                    definitions.is_pure(inner) && !inner.args.iter().any(|arg| late.contains(arg));
                 late.extend(inner.results.iter().filter(|_| !is_early));
                 is_early
             };

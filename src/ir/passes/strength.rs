@@ -8,14 +8,23 @@ use crate::ir::{Builder, Function, Op, Value};
 
 /// With `may_grow` off, no operation becomes several.
 pub fn reduce_strength(function: &mut Function, signature: &Signature, may_grow: bool) {
-    let (definitions, intervals) = (Definitions::of(&function.body), Ranges::intervals(function, signature));
+    let (definitions, intervals) = (
+        Definitions::of(&function.body),
+        Ranges::intervals(function, signature),
+    );
     rewrite(function, &mut |builder, inst| {
-        let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..]) else { return keep(builder, inst) };
-        let cheaper = definitions.constant(b).and_then(|word| match op.ty.is_float() {
-            true => reciprocal(builder, op, a, word),
-            false => shifts(builder, op, a, word, intervals[a].0 >= 0, may_grow),
-        });
-        cheaper.map(|value| vec![value]).or_else(|| keep(builder, inst))
+        let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..]) else {
+            return keep(builder, inst);
+        };
+        let cheaper = definitions
+            .constant(b)
+            .and_then(|word| match op.ty.is_float() {
+                true => reciprocal(builder, op, a, word),
+                false => shifts(builder, op, a, word, intervals[a].0 >= 0, may_grow),
+            });
+        cheaper
+            .map(|value| vec![value])
+            .or_else(|| keep(builder, inst))
     });
 }
 
@@ -29,8 +38,17 @@ fn reciprocal(builder: &mut Builder, op: ScalarOp, a: Value, word: u64) -> Optio
     })
 }
 
-fn shifts(builder: &mut Builder, op: ScalarOp, a: Value, word: u64, is_natural: bool, may_grow: bool) -> Option<Value> {
-    let number = u64::try_from(op.ty.integer(word)).ok().filter(|&number| number > 1)?;
+fn shifts(
+    builder: &mut Builder,
+    op: ScalarOp,
+    a: Value,
+    word: u64,
+    is_natural: bool,
+    may_grow: bool,
+) -> Option<Value> {
+    let number = u64::try_from(op.ty.integer(word))
+        .ok()
+        .filter(|&number| number > 1)?;
     let with = |builder: &mut Builder, operation, value: Value, word: u64| {
         let word = builder.constant(op.ty, word);
         builder.compute(operation, &[value, word])
@@ -46,7 +64,8 @@ fn shifts(builder: &mut Builder, op: ScalarOp, a: Value, word: u64, is_natural: 
         }
         (Div | Rem, Some(power)) if may_grow => {
             // A shift rounds down, so a negative dividend is first moved up to round toward zero.
-            let (is_negative, raised) = (with(builder, Lt, a, 0), with(builder, Add, a, number - 1));
+            let (is_negative, raised) =
+                (with(builder, Lt, a, 0), with(builder, Add, a, number - 1));
             let biased = builder.select(is_negative, raised, a);
             if op.operation == Div {
                 return Some(with(builder, Shr, biased, power));
@@ -62,16 +81,23 @@ fn shifts(builder: &mut Builder, op: ScalarOp, a: Value, word: u64, is_natural: 
 pub fn fuse_multiplications(function: &mut Function) {
     let (definitions, uses) = (Definitions::of(&function.body), function.body.use_counts());
     let mut updates = Vec::new();
-    function.body.visit(&mut |inst| updates.extend(inst.states().map(|state| (state.param, state.next))));
+    function
+        .body
+        .visit(&mut |inst| updates.extend(inst.states().map(|state| (state.param, state.next))));
     // In place, so that the definitions stay true.
     rewrite(function, &mut |builder, mut inst| {
         if let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..])
             && op.operation == Add
             && op.ty.is_float()
-            && let Some(((x, y), addend)) = [(a, b), (b, a)].into_iter().find_map(|(product, addend)| {
-                let is_free = uses[product] == 1 && !updates.contains(&(addend, inst.results[0]));
-                Some((definitions.binary(product, Mul).filter(|_| is_free)?, addend))
-            })
+            && let Some(((x, y), addend)) =
+                [(a, b), (b, a)].into_iter().find_map(|(product, addend)| {
+                    let is_free =
+                        uses[product] == 1 && !updates.contains(&(addend, inst.results[0]));
+                    Some((
+                        definitions.binary(product, Mul).filter(|_| is_free)?,
+                        addend,
+                    ))
+                })
         {
             (inst.op, inst.args) = (Op::Scalar(Fma.on(op.ty)), [x, y, addend][..].into());
         }

@@ -32,7 +32,12 @@ pub fn make_strides(function: &mut Function, signature: &Signature) {
     rewrite(function, &mut |builder, mut inst| {
         if let Op::For(this) = inst.op {
             let varying = inst.regions[0].params.iter().copied().collect();
-            let mut strider = Strider { builder, intervals: &intervals, varying, affine: FxHashMap::default() };
+            let mut strider = Strider {
+                builder,
+                intervals: &intervals,
+                varying,
+                affine: FxHashMap::default(),
+            };
             let count = strider.count(&inst, this.counting, &definitions);
             strider.body(&mut inst, count, &definitions, &uses);
         }
@@ -42,19 +47,41 @@ pub fn make_strides(function: &mut Function, signature: &Signature) {
 
 impl Strider<'_> {
     /// The number of iterations, or less than one for none, if that is cheap and cannot overflow.
-    fn count(&mut self, inst: &Inst, counting: Counting, definitions: &Definitions) -> Option<Value> {
-        let step = counting.step_ty.integer(definitions.constant(inst.args[2])?);
-        let (from, to) = if step > 0 { (inst.args[0], inst.args[1]) } else { (inst.args[1], inst.args[0]) };
+    fn count(
+        &mut self,
+        inst: &Inst,
+        counting: Counting,
+        definitions: &Definitions,
+    ) -> Option<Value> {
+        let step = counting
+            .step_ty
+            .integer(definitions.constant(inst.args[2])?);
+        let (from, to) = if step > 0 {
+            (inst.args[0], inst.args[1])
+        } else {
+            (inst.args[1], inst.args[0])
+        };
         let (spacing, (start, end)) = (step.abs(), (self.intervals[from], self.intervals[to]));
         let round_up = spacing - i128::from(!counting.inclusive);
-        if spacing == 0 || end.0 - start.1 < I64.limits().0 || end.1 - start.0 + round_up > I64.limits().1 {
+        if spacing == 0
+            || end.0 - start.1 < I64.limits().0
+            || end.1 - start.0 + round_up > I64.limits().1
+        {
             return None;
         }
-        let (from, to) = (self.builder.convert(from, I64), self.builder.convert(to, I64));
-        let (span, round_up) = (self.builder.compute(Operation::Sub, &[to, from]), self.builder.index(round_up as i64));
+        let (from, to) = (
+            self.builder.convert(from, I64),
+            self.builder.convert(to, I64),
+        );
+        let (span, round_up) = (
+            self.builder.compute(Operation::Sub, &[to, from]),
+            self.builder.index(round_up as i64),
+        );
         let reach = self.builder.compute(Operation::Add, &[span, round_up]);
         let (operation, operand) = match i64::try_from(spacing).ok()? {
-            spacing if spacing.count_ones() == 1 => (Operation::Shr, spacing.trailing_zeros().into()),
+            spacing if spacing.count_ones() == 1 => {
+                (Operation::Shr, spacing.trailing_zeros().into())
+            }
             spacing => (Operation::Div, spacing),
         };
         let operand = self.builder.index(operand);
@@ -68,8 +95,15 @@ impl Strider<'_> {
         definitions: &Definitions,
         uses: &SecondaryMap<Value, u32>,
     ) {
-        let (states, counter, lo) = (this.states().count(), this.regions[0].params[0], this.args[0]);
-        let whole = Affine { first: self.builder.convert(lo, I64), step: self.builder.convert(this.args[2], I64) };
+        let (states, counter, lo) = (
+            this.states().count(),
+            this.regions[0].params[0],
+            this.args[0],
+        );
+        let whole = Affine {
+            first: self.builder.convert(lo, I64),
+            step: self.builder.convert(this.args[2], I64),
+        };
         self.affine.insert(counter, whole);
         let body = &mut this.regions[0];
         let gathered = &body.yields[states..];
@@ -82,8 +116,14 @@ impl Strider<'_> {
                 // One operation on the counter is as cheap as a stride, whose start may need an operator too.
                 let is_cheap = inst.args[0] == counter
                     && !definitions.is_leaf(lo)
-                    && inst.args[1..].iter().all(|&arg| definitions.constant(arg).is_some());
-                if self.builder.types_of(&inst.args).iter().all(|&ty| ty == Type::I64)
+                    && inst.args[1..]
+                        .iter()
+                        .all(|&arg| definitions.constant(arg).is_some());
+                if self
+                    .builder
+                    .types_of(&inst.args)
+                    .iter()
+                    .all(|&ty| ty == Type::I64)
                     && self.builder.types[inst.results[0]] == Type::I64
                     && !is_cheap
                 {
@@ -99,13 +139,20 @@ impl Strider<'_> {
     }
 
     fn stream(&mut self, inst: &mut Inst, fused: Fused, count: Value) {
-        let (access, waits) = (fused.access, inst.args.len() > fused.access.arity() + usize::from(fused.checked));
+        let (access, waits) = (
+            fused.access,
+            inst.args.len() > fused.access.arity() + usize::from(fused.checked),
+        );
         let mut fixed = inst.args[..1].iter().chain(&inst.args[access.arity()..]);
-        if waits || access.reads() && access.writes() || fixed.any(|arg| self.varying.contains(arg)) {
+        if waits || access.reads() && access.writes() || fixed.any(|arg| self.varying.contains(arg))
+        {
             return;
         }
         if let Some(index) = self.operand(inst.args[1]) {
-            inst.op = Op::Fused(Fused { streams: true, ..fused });
+            inst.op = Op::Fused(Fused {
+                streams: true,
+                ..fused
+            });
             inst.args[1] = index.first;
             inst.args.extend([index.step, count]);
         }
@@ -114,7 +161,10 @@ impl Strider<'_> {
     fn operand(&mut self, value: Value) -> Option<Affine> {
         match self.varying.contains(&value) {
             true => self.affine.get(&value).copied(),
-            false => Some(Affine { first: self.builder.convert(value, I64), step: self.builder.index(0) }),
+            false => Some(Affine {
+                first: self.builder.convert(value, I64),
+                step: self.builder.index(0),
+            }),
         }
     }
 
@@ -127,7 +177,8 @@ impl Strider<'_> {
         }
         // Narrower arithmetic counts only where it cannot wrap, which is where something is known of its result.
         let ty = op.result_type();
-        if !ty.is_integer() || ty.bits() < 64 && !self.never_wraps(op.operation, a, b, ty.limits()) {
+        if !ty.is_integer() || ty.bits() < 64 && !self.never_wraps(op.operation, a, b, ty.limits())
+        {
             return None;
         }
         let both = |this: &mut Self, operation: Operation, x: Affine, y: Affine| Affine {
@@ -135,8 +186,15 @@ impl Strider<'_> {
             step: this.builder.compute(operation, &[x.step, y.step]),
         };
         let (x, y) = (self.operand(a)?, self.operand(b)?);
-        let scale = |factor: Affine| Affine { first: factor.first, step: factor.first };
-        match (op.operation, self.varying.contains(&a), self.varying.contains(&b)) {
+        let scale = |factor: Affine| Affine {
+            first: factor.first,
+            step: factor.first,
+        };
+        match (
+            op.operation,
+            self.varying.contains(&a),
+            self.varying.contains(&b),
+        ) {
             (Convert(_), ..) => Some(x),
             (Add | Sub, ..) => Some(both(self, op.operation, x, y)),
             (Mul | Shl, true, false) => Some(both(self, op.operation, x, scale(y))),
@@ -145,7 +203,13 @@ impl Strider<'_> {
         }
     }
 
-    fn never_wraps(&self, operation: Operation, a: Value, b: Value, (least, most): Interval) -> bool {
+    fn never_wraps(
+        &self,
+        operation: Operation,
+        a: Value,
+        b: Value,
+        (least, most): Interval,
+    ) -> bool {
         let (x, y) = (self.intervals[a], self.intervals[b]);
         let (low, high) = match operation {
             Operation::Add => (x.0 + y.0, x.1 + y.1),

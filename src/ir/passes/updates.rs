@@ -23,7 +23,14 @@ pub fn merge_updates(function: &mut Function, signature: &Signature) {
     let accesses = Accesses::new(function, signature);
     edit(function, |builder, body| {
         let (definitions, uses) = (Definitions::of(&body), body.use_counts());
-        Merger { builder, accesses: &accesses, definitions, uses, next: 0 }.region(body)
+        Merger {
+            builder,
+            accesses: &accesses,
+            definitions,
+            uses,
+            next: 0,
+        }
+        .region(body)
     });
 }
 
@@ -33,7 +40,11 @@ impl Merger<'_> {
         let mut loads: FxHashMap<[Value; 2], (usize, Value)> = FxHashMap::default();
         self.builder.open(region.params);
         for mut inst in region.insts {
-            inst.regions = inst.regions.into_iter().map(|inner| self.region(inner)).collect();
+            inst.regions = inst
+                .regions
+                .into_iter()
+                .map(|inner| self.region(inner))
+                .collect();
             if let Op::Access(access @ Access { shared: false, .. }) = inst.op {
                 let place = [inst.args[0], inst.args[1]];
                 if access.kind == AccessKind::Load {
@@ -43,17 +54,29 @@ impl Merger<'_> {
                     && self.uses[old] == 1
                     && self.uses[inst.args[2]] == 1
                     && let Some((op, mut operand)) = update_of(&self.definitions, inst.args[2], old)
-                    && let operation = if op.operation == Operation::Sub { Operation::Add } else { op.operation }
-                    && let Some(atomic) = Atomic::ALL.into_iter().find(|atomic| atomic.operation() == Some(operation))
+                    && let operation = if op.operation == Operation::Sub {
+                        Operation::Add
+                    } else {
+                        op.operation
+                    }
+                    && let Some(atomic) = Atomic::ALL
+                        .into_iter()
+                        .find(|atomic| atomic.operation() == Some(operation))
                     && !self.accesses.may_overwrite(load + 1..self.next, load)
                 {
                     self.builder.origin = inst.origin;
                     if op.operation == Operation::Sub {
                         operand = self.builder.compute(Operation::Neg, &[operand]);
                     }
-                    (inst.op, inst.args[2]) =
-                        (Op::Access(Access { kind: AccessKind::Update(atomic), ..access }), operand);
-                    inst.results.push(self.builder.value(Type::Scalar(access.element)));
+                    (inst.op, inst.args[2]) = (
+                        Op::Access(Access {
+                            kind: AccessKind::Update(atomic),
+                            ..access
+                        }),
+                        operand,
+                    );
+                    inst.results
+                        .push(self.builder.value(Type::Scalar(access.element)));
                 }
             }
             self.next += usize::from(Accesses::is_touch(&inst));

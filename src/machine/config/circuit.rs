@@ -42,7 +42,10 @@ impl Site {
 
     /// That of its switch.
     pub fn cell(self) -> Cell {
-        Cell { row: self.row as u16, column: (self.column - Site::overhang(self.edge)) as u16 }
+        Cell {
+            row: self.row as u16,
+            column: (self.column - Site::overhang(self.edge)) as u16,
+        }
     }
 
     /// As messages name it.
@@ -52,7 +55,11 @@ impl Site {
             Some(_) => format!("the east port of row {}", self.row),
             None => self.cell().to_string(),
         };
-        if fabric.is_tiled() { format!("{place} in tile {}", fabric.tile_of(self.cell())) } else { place }
+        if fabric.is_tiled() {
+            format!("{place} in tile {}", fabric.tile_of(self.cell()))
+        } else {
+            place
+        }
     }
 }
 
@@ -78,29 +85,56 @@ pub struct Link {
 
 impl Circuit {
     /// The graph with every operator next to every other, and configured from the start.
-    pub fn unplaced(graph: Graph, fabric: Fabric, sources: Sources, extra_slots: impl Fn(Sink) -> u32) -> Circuit {
+    pub fn unplaced(
+        graph: Graph,
+        fabric: Fabric,
+        sources: Sources,
+        extra_slots: impl Fn(Sink) -> u32,
+    ) -> Circuit {
         let element = |(node, data): (Node, &crate::machine::graph::NodeData)| {
-            let link =
-                |port: usize| Link { extra_slots: extra_slots(Sink { node, port: port as u8 }), ..Link::default() };
-            Element { links: (0..data.inputs.len()).map(link).collect(), ..Element::default() }
+            let link = |port: usize| Link {
+                extra_slots: extra_slots(Sink {
+                    node,
+                    port: port as u8,
+                }),
+                ..Link::default()
+            };
+            Element {
+                links: (0..data.inputs.len()).map(link).collect(),
+                ..Element::default()
+            }
         };
         let elements = graph.nodes.iter().map(element).collect();
         let (fabric, is_privileged) = match fabric.part {
             Some(part) => (part.whole, part.is_privileged),
             None => (fabric, false),
         };
-        Circuit { fabric, graph, elements, configured_at: 0, sources, configuration: None, is_privileged }
+        Circuit {
+            fabric,
+            graph,
+            elements,
+            configured_at: 0,
+            sources,
+            configuration: None,
+            is_privileged,
+        }
     }
 
     /// Those of all channels, which an engine allocates before a run.
     pub fn slots(&self) -> u64 {
-        self.channels().map(|sink| u64::from(self.capacity(sink))).sum()
+        self.channels()
+            .map(|sink| u64::from(self.capacity(sink)))
+            .sum()
     }
 
     /// Every channel, with or without a producer.
     pub fn channels(&self) -> impl Iterator<Item = Sink> {
         self.graph.nodes.iter().flat_map(|(node, data)| {
-            let ports = data.inputs.iter().zip(0..).filter(|(input, _)| input.is_channel());
+            let ports = data
+                .inputs
+                .iter()
+                .zip(0..)
+                .filter(|(input, _)| input.is_channel());
             ports.map(move |(_, port)| Sink { node, port })
         })
     }
@@ -111,21 +145,30 @@ impl Circuit {
     }
 
     pub fn calls_cluster(&self) -> bool {
-        self.graph.nodes.values().any(|data| matches!(data.operator, Operator::Cluster(_)))
+        self.graph
+            .nodes
+            .values()
+            .any(|data| matches!(data.operator, Operator::Cluster(_)))
     }
 
     pub fn tile(&self, node: Node) -> u32 {
-        self.elements[node].site.map_or(0, |site| self.fabric.tile_of(site.cell()))
+        self.elements[node]
+            .site
+            .map_or(0, |site| self.fabric.tile_of(site.cell()))
     }
 
     /// Whether the channel into `sink` travels as packets.
     pub fn crosses(&self, sink: Sink) -> bool {
-        self.graph.input(sink).producer().is_some_and(|from| self.tile(from.node) != self.tile(sink.node))
+        self.graph
+            .input(sink)
+            .producer()
+            .is_some_and(|from| self.tile(from.node) != self.tile(sink.node))
     }
 
     /// Whether it is a memory operator whose accesses may travel to other tiles.
     pub fn is_remote(&self, node: Node) -> bool {
-        self.is_tiled() && matches!(self.graph.nodes[node].operator, Operator::Memory(memory) if !memory.scratchpad)
+        self.is_tiled()
+            && matches!(self.graph.nodes[node].operator, Operator::Memory(memory) if !memory.scratchpad)
     }
 
     pub fn link(&self, sink: Sink) -> Link {
@@ -137,9 +180,12 @@ impl Circuit {
         let (consumer, link) = (self.graph.nodes[sink.node].operator, self.link(sink));
         link.extra_slots
             + match self.graph.input(sink).producer() {
-                Some(from) => {
-                    self.fabric.channel_capacity(self.graph.nodes[from.node].operator, from.port, consumer, link.stages)
-                }
+                Some(from) => self.fabric.channel_capacity(
+                    self.graph.nodes[from.node].operator,
+                    from.port,
+                    consumer,
+                    link.stages,
+                ),
                 None => self.fabric.queue(consumer, Width::Word),
             }
     }

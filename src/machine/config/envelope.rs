@@ -35,26 +35,42 @@ impl Envelope {
     pub fn unseal<'a>(&self, bytes: &'a [u8]) -> Result<&'a [u8], Diagnostic> {
         let (Envelope { magic, noun, .. }, found) = (self, bytes.len());
         if !bytes.starts_with(&magic.as_bytes()[..found.min(magic.len())]) {
-            return Err(self.refusal(format!("this file is not a {noun}: it does not start with `{magic}`")));
+            return Err(self.refusal(format!(
+                "this file is not a {noun}: it does not start with `{magic}`"
+            )));
         }
-        let Some((sealed, checksum)) = bytes.split_last_chunk().filter(|(sealed, _)| sealed.len() >= HEADER_BYTES)
+        let Some((sealed, checksum)) = bytes
+            .split_last_chunk()
+            .filter(|(sealed, _)| sealed.len() >= HEADER_BYTES)
         else {
-            return Err(self.refusal(format!("this {noun} is cut short: it has only {found} bytes")));
+            return Err(self.refusal(format!(
+                "this {noun} is cut short: it has only {found} bytes"
+            )));
         };
         let version = u32::from_le_bytes(sealed[4..8].try_into().expect("four bytes"));
         let length = u64::from_le_bytes(sealed[8..HEADER_BYTES].try_into().expect("eight bytes"));
         let expected = length.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64);
         if expected != found as u64 {
-            let state = if expected > found as u64 { "cut short" } else { "too long" };
-            let message = format!("this {noun} is {state}: it has {found} bytes, and should have {expected}");
+            let state = if expected > found as u64 {
+                "cut short"
+            } else {
+                "too long"
+            };
+            let message =
+                format!("this {noun} is {state}: it has {found} bytes, and should have {expected}");
             return Err(self.refusal(message));
         }
         if crc32fast::hash(sealed) != u32::from_le_bytes(*checksum) {
             return Err(self.refusal(format!("this {noun} is damaged: its checksum is wrong")));
         }
         if version != self.version {
-            let message = format!("this {noun} has version {version}, and this `csa` reads version {}", self.version);
-            return Err(self.refusal(message).help("or run it with the `csa` that made it"));
+            let message = format!(
+                "this {noun} has version {version}, and this `csa` reads version {}",
+                self.version
+            );
+            return Err(self
+                .refusal(message)
+                .help("or run it with the `csa` that made it"));
         }
         Ok(&sealed[HEADER_BYTES..])
     }

@@ -42,17 +42,23 @@ impl Configuration {
             tracks: Cow::Borrowed(&self.tracks),
             debug: Cow::Borrowed(&self.debug),
         };
-        ENVELOPE.seal(|bytes| bytes.extend(postcard::to_stdvec(&body).expect("plain data has an encoding")))
+        ENVELOPE.seal(|bytes| {
+            bytes.extend(postcard::to_stdvec(&body).expect("plain data has an encoding"))
+        })
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Configuration, Diagnostic> {
-        let unreadable = || ENVELOPE.refusal("this configuration's checksum is right, but its contents make no sense");
+        let unreadable = || {
+            ENVELOPE
+                .refusal("this configuration's checksum is right, but its contents make no sense")
+        };
         let Ok((body, [])) = postcard::take_from_bytes::<Body>(ENVELOPE.unseal(bytes)?) else {
             return Err(unreadable());
         };
         Ok(Configuration {
-            fabric: Fabric::from_stored(&body.fabric)
-                .map_err(|error| ENVELOPE.refusal(format!("in this configuration's fabric, {}", error.message)))?,
+            fabric: Fabric::from_stored(&body.fabric).map_err(|error| {
+                ENVELOPE.refusal(format!("in this configuration's fabric, {}", error.message))
+            })?,
             signature: body.signature.rebuild().ok_or_else(unreadable)?,
             storages: body.storages.into_owned(),
             operators: body.operators.into_owned(),

@@ -16,7 +16,8 @@ mod unplaced;
 pub use circuit::{Circuit, Element, Link, Site};
 pub use envelope::Envelope;
 pub use settings::{
-    Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Place, Selector, Source, Track, TrackSetting,
+    Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Place, Selector, Source,
+    Track, TrackSetting,
 };
 pub use trace::trace;
 pub use unplaced::MOST_SLOTS;

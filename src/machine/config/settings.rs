@@ -121,8 +121,16 @@ pub struct Origin {
 impl Place {
     /// A port that it names must exist.
     pub fn site(self, fabric: &Fabric) -> Site {
-        let edge = if let Client::Port(port) = self.client { Some(fabric.port(port).0) } else { None };
-        Site { row: i32::from(self.cell.row), column: i32::from(self.cell.column) + Site::overhang(edge), edge }
+        let edge = if let Client::Port(port) = self.client {
+            Some(fabric.port(port).0)
+        } else {
+            None
+        };
+        Site {
+            row: i32::from(self.cell.row),
+            column: i32::from(self.cell.column) + Site::overhang(edge),
+            edge,
+        }
     }
 
     /// Operators are configured in this order: row by row, from west to east.
@@ -142,8 +150,16 @@ impl std::fmt::Display for Place {
 
 impl std::fmt::Display for Track {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let width = if self.width == Width::Bit { "bit" } else { "word" };
+        let width = if self.width == Width::Bit {
+            "bit"
+        } else {
+            "word"
+        };
         let toward = ["north", "east", "south", "west"][self.toward as usize];
-        write!(f, "{width} track {} going {toward} from {}", self.index, self.cell)
+        write!(
+            f,
+            "{width} track {} going {toward} from {}",
+            self.index, self.cell
+        )
     }
 }

@@ -16,13 +16,21 @@ use crate::machine::operator::Width;
 pub fn trace(configuration: &Configuration) -> Result<Circuit, Diagnostic> {
     configuration.fabric.validate()?;
     circuit(configuration, configuration.is_privileged()?).map_err(|problem| {
-        Diagnostic::error("bad-configuration", format!("this configuration cannot be loaded: {problem}"))
-            .help("build it again from its source")
+        Diagnostic::error(
+            "bad-configuration",
+            format!("this configuration cannot be loaded: {problem}"),
+        )
+        .help("build it again from its source")
     })
 }
 
 fn circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit, String> {
-    let Configuration { fabric, operators, debug, .. } = configuration;
+    let Configuration {
+        fabric,
+        operators,
+        debug,
+        ..
+    } = configuration;
     if debug.operators.len() != operators.len() {
         return Err("its debug section describes other operators".to_owned());
     }
@@ -31,20 +39,51 @@ fn circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit
     let arrivals = stream::arrivals(configuration);
     let mut tracer = Tracer::new(configuration, &arrivals);
     let (mut nodes, mut elements) = (PrimaryMap::new(), PrimaryMap::new());
-    for ((setting, origin), &configured_at) in operators.iter().zip(&debug.operators).zip(&arrivals.operators) {
-        let traced = setting.inputs.iter().map(|feed| tracer.input(setting.place, feed, configured_at));
+    for ((setting, origin), &configured_at) in operators
+        .iter()
+        .zip(&debug.operators)
+        .zip(&arrivals.operators)
+    {
+        let traced = setting
+            .inputs
+            .iter()
+            .map(|feed| tracer.input(setting.place, feed, configured_at));
         let (inputs, links) = traced.collect::<Result<_, _>>()?;
         let debug = origin.info.clone();
-        nodes.push(NodeData { operator: setting.operator, inputs, scratchpad: setting.scratchpad, debug });
-        elements.push(Element { site: Some(setting.place.site(fabric)), configured_at, links });
+        nodes.push(NodeData {
+            operator: setting.operator,
+            inputs,
+            scratchpad: setting.scratchpad,
+            debug,
+        });
+        elements.push(Element {
+            site: Some(setting.place.site(fabric)),
+            configured_at,
+            links,
+        });
     }
     if let Some(unread) = tracer.signals.iter().position(Option::is_none) {
-        return Err(format!("{} leads nowhere", configuration.tracks[unread].track));
+        return Err(format!(
+            "{} leads nowhere",
+            configuration.tracks[unread].track
+        ));
     }
-    let (signature, storages) = (configuration.signature.clone(), configuration.storages.clone());
-    let graph = Graph { nodes, signature, storages, loops: debug.loops.clone() };
+    let (signature, storages) = (
+        configuration.signature.clone(),
+        configuration.storages.clone(),
+    );
+    let graph = Graph {
+        nodes,
+        signature,
+        storages,
+        loops: debug.loops.clone(),
+    };
     graph::verify(&graph).map_err(|malformed| match malformed.node {
-        Some(node) => format!("in {}, {}", operators[node.index()].place, malformed.problem),
+        Some(node) => format!(
+            "in {}, {}",
+            operators[node.index()].place,
+            malformed.problem
+        ),
         None => malformed.problem,
     })?;
     let sources = debug.sources.clone();
@@ -58,7 +97,10 @@ fn circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit
         is_privileged,
     };
     match overfull_channel(&circuit) {
-        Some(sink) => Err(format!("a queue of {} starts with more than it holds", operators[sink.node.index()].place)),
+        Some(sink) => Err(format!(
+            "a queue of {} starts with more than it holds",
+            operators[sink.node.index()].place
+        )),
         None => Ok(circuit),
     }
 }
@@ -66,7 +108,10 @@ fn circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit
 fn check_tracks(Configuration { fabric, tracks, .. }: &Configuration) -> Result<(), String> {
     let mut before = None;
     for track in tracks.iter().map(|setting| setting.track) {
-        let end = fabric.grid.neighbour(track.cell, track.toward).filter(|_| fabric.grid.contains(track.cell));
+        let end = fabric
+            .grid
+            .neighbour(track.cell, track.toward)
+            .filter(|_| fabric.grid.contains(track.cell));
         if end.is_none_or(|end| !fabric.tile_size().joins(track.cell, end))
             || u32::from(track.index) >= fabric.tracks.count(track.width)
         {
@@ -117,40 +162,83 @@ impl<'a> Tracer<'a> {
     fn new(configuration: &'a Configuration, arrivals: &'a Arrivals) -> Tracer<'a> {
         let places = configuration.operators.iter().map(|setting| setting.place);
         let nodes = places.zip((0..).map(Node::new)).collect();
-        Tracer { configuration, arrivals, nodes, signals: vec![None; configuration.tracks.len()] }
+        Tracer {
+            configuration,
+            arrivals,
+            nodes,
+            signals: vec![None; configuration.tracks.len()],
+        }
     }
 
-    fn input(&mut self, place: Place, feed: &Feed, configured_at: u64) -> Result<(Input, Link), String> {
+    fn input(
+        &mut self,
+        place: Place,
+        feed: &Feed,
+        configured_at: u64,
+    ) -> Result<(Input, Link), String> {
         Ok(match feed {
             Feed::Unused => (Input::Unused, Link::default()),
             Feed::Immediate(word) => (Input::Immediate(*word), Link::default()),
-            Feed::Queue { tap: None, first } => (Input::Channel { from: None, first: first.clone() }, Link::default()),
-            Feed::Queue { tap: Some((width, selector)), first } => {
+            Feed::Queue { tap: None, first } => (
+                Input::Channel {
+                    from: None,
+                    first: first.clone(),
+                },
+                Link::default(),
+            ),
+            Feed::Queue {
+                tap: Some((width, selector)),
+                first,
+            } => {
                 let signal = match *selector {
-                    Selector { source: Source::Packets { from, port }, staged: false } => {
-                        self.packets(from, port, place.cell, *width)
-                    }
+                    Selector {
+                        source: Source::Packets { from, port },
+                        staged: false,
+                    } => self.packets(from, port, place.cell, *width),
                     _ => self.follow(place.cell, *width, selector.source),
                 };
                 let signal = signal.map_err(|problem| format!("the route to {place} {problem}"))?;
                 let link = signal.through(*selector, configured_at).link;
-                (Input::Channel { from: Some(signal.from), first: first.clone() }, link)
+                (
+                    Input::Channel {
+                        from: Some(signal.from),
+                        first: first.clone(),
+                    },
+                    link,
+                )
             }
         })
     }
 
     /// What arrives at the switch of `cell` from `source`.
-    fn follow(&mut self, mut cell: Cell, width: Width, mut source: Source) -> Result<Signal, String> {
+    fn follow(
+        &mut self,
+        mut cell: Cell,
+        width: Width,
+        mut source: Source,
+    ) -> Result<Signal, String> {
         let Configuration { fabric, tracks, .. } = self.configuration;
         let mut path = Vec::new();
         let mut signal = loop {
             let (from, index) = match source {
-                Source::Output { client, port } => break self.output(Place { cell, client }, port, width)?,
+                Source::Output { client, port } => {
+                    break self.output(Place { cell, client }, port, width)?;
+                }
                 Source::Track { from, index } => (from, index),
-                Source::Packets { .. } => return Err("takes packets onto a track or a stage".to_owned()),
+                Source::Packets { .. } => {
+                    return Err("takes packets onto a track or a stage".to_owned());
+                }
             };
-            cell = fabric.grid.neighbour(cell, from).ok_or("comes from outside the grid")?;
-            let track = Track { cell, toward: from.opposite(), width, index };
+            cell = fabric
+                .grid
+                .neighbour(cell, from)
+                .ok_or("comes from outside the grid")?;
+            let track = Track {
+                cell,
+                toward: from.opposite(),
+                width,
+                index,
+            };
             let found = tracks.binary_search_by_key(&track, |setting| setting.track);
             let found = found.map_err(|_| format!("uses {track}, which nothing drives"))?;
             if let Some(signal) = self.signals[found] {
@@ -179,15 +267,30 @@ impl<'a> Tracer<'a> {
         if fabric.tile_size().joins(from.cell, to) {
             return Err(format!("takes packets from {from}, in its own tile"));
         }
-        Ok(Signal { link: Link { extra_slots: fabric.network.credits, ..signal.link }, ..signal })
+        Ok(Signal {
+            link: Link {
+                extra_slots: fabric.network.credits,
+                ..signal.link
+            },
+            ..signal
+        })
     }
 
     fn output(&self, place: Place, port: u8, width: Width) -> Result<Signal, String> {
-        let node = *self.nodes.get(&place).ok_or_else(|| format!("starts at {place}, where there is no operator"))?;
+        let node = *self
+            .nodes
+            .get(&place)
+            .ok_or_else(|| format!("starts at {place}, where there is no operator"))?;
         let operator = self.configuration.operators[node.index()].operator;
         if usize::from(port) >= operator.outputs().len() || operator.output_width(port) != width {
-            return Err(format!("starts at {place}, whose `{operator}` has no output {port} of that width"));
+            return Err(format!(
+                "starts at {place}, whose `{operator}` has no output {port} of that width"
+            ));
         }
-        Ok(Signal { from: Output { node, port }, link: Link::default(), hops_since_stage: 0 })
+        Ok(Signal {
+            from: Output { node, port },
+            link: Link::default(),
+            hops_since_stage: 0,
+        })
     }
 }

@@ -12,7 +12,9 @@ use super::flat_signature::FlatSignature;
 use super::trace::overfull_channel;
 use crate::base::source::Sources;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{self, Graph, Loop, LoopData, Node, NodeData, Sink, Storage, StorageData};
+use crate::machine::graph::{
+    self, Graph, Loop, LoopData, Node, NodeData, Sink, Storage, StorageData,
+};
 
 /// No fabric bounds the slots of a circuit that was not placed, so this does.
 pub const MOST_SLOTS: u64 = 1 << 25;
@@ -39,7 +41,9 @@ impl Circuit {
             signature: FlatSignature::of(&self.graph.signature),
             storages: Cow::Borrowed(&self.graph.storages),
             nodes: Cow::Borrowed(&self.graph.nodes),
-            extra_slots: links.map(|links| links.iter().map(|link| link.extra_slots).collect()).collect(),
+            extra_slots: links
+                .map(|links| links.iter().map(|link| link.extra_slots).collect())
+                .collect(),
             loops: Cow::Borrowed(&self.graph.loops),
             sources: Cow::Borrowed(&self.sources),
         };
@@ -53,13 +57,19 @@ impl Circuit {
         let fabric = Fabric::from_stored(&stored.fabric).map_err(|error| error.message)?;
         let graph = Graph {
             nodes: stored.nodes.into_owned(),
-            signature: stored.signature.rebuild().ok_or("its signature cannot be read")?,
+            signature: stored
+                .signature
+                .rebuild()
+                .ok_or("its signature cannot be read")?,
             storages: stored.storages.into_owned(),
             loops: stored.loops.into_owned(),
         };
         graph::verify(&graph).map_err(|malformed| malformed.problem)?;
         let extra_slots = |sink: Sink| {
-            let room = stored.extra_slots.get(sink.node).and_then(|rooms| rooms.get(usize::from(sink.port)));
+            let room = stored
+                .extra_slots
+                .get(sink.node)
+                .and_then(|rooms| rooms.get(usize::from(sink.port)));
             room.map_or(0, |&room| room.min(MOST_SLOTS as u32))
         };
         let circuit = Circuit::unplaced(graph, fabric, stored.sources.into_owned(), extra_slots);
@@ -67,8 +77,14 @@ impl Circuit {
             return Err(format!("its channels have more than {MOST_SLOTS} slots"));
         }
         match overfull_channel(&circuit) {
-            Some(sink) => Err(format!("a queue of {} starts with more than it holds", sink.node)),
-            None => Ok(Circuit { is_privileged: stored.is_privileged, ..circuit }),
+            Some(sink) => Err(format!(
+                "a queue of {} starts with more than it holds",
+                sink.node
+            )),
+            None => Ok(Circuit {
+                is_privileged: stored.is_privileged,
+                ..circuit
+            }),
         }
     }
 }

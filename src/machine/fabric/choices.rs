@@ -29,25 +29,46 @@ macro_rules! choice {
 const OWN_MESH: &str = "mesh";
 
 pub static CHOICES: &[Choice] = &[
-    choice!(memory.model, "\"cache\", or \"fixed\" for no misses and no conflicts"),
+    choice!(
+        memory.model,
+        "\"cache\", or \"fixed\" for no misses and no conflicts"
+    ),
     Choice {
         name: "network.topology",
         meaning: "as for `csa net`, with a node for each tile; \"mesh\" joins them as they lie",
-        get: |fabric| fabric.network.topology.as_ref().map_or(OWN_MESH.to_owned(), Topology::to_string),
+        get: |fabric| {
+            fabric
+                .network
+                .topology
+                .as_ref()
+                .map_or(OWN_MESH.to_owned(), Topology::to_string)
+        },
         put: |fabric, text, folder| {
-            fabric.network.topology = (text != OWN_MESH).then(|| topology(text, folder)).transpose()?;
+            fabric.network.topology = (text != OWN_MESH)
+                .then(|| topology(text, folder))
+                .transpose()?;
             Ok(())
         },
     },
-    choice!(network.switching, "\"wormhole\", \"cut-through\", \"store-and-forward\" or \"circuit\""),
-    choice!(network.router, "\"standard\", or \"fast\" to route and allocate in one cycle"),
-    choice!(network.routing, "\"oblivious\", or \"adaptive\" on a fat tree"),
+    choice!(
+        network.switching,
+        "\"wormhole\", \"cut-through\", \"store-and-forward\" or \"circuit\""
+    ),
+    choice!(
+        network.router,
+        "\"standard\", or \"fast\" to route and allocate in one cycle"
+    ),
+    choice!(
+        network.routing,
+        "\"oblivious\", or \"adaptive\" on a fat tree"
+    ),
 ];
 
 fn topology(text: &str, folder: Option<&Path>) -> Result<Topology, String> {
     match (text.strip_prefix("file:"), folder) {
         (Some(path), Some(folder)) => {
-            let text = read_text(&folder.join(path)).map_err(|error| format!("cannot read `{path}`: {error}"))?;
+            let text = read_text(&folder.join(path))
+                .map_err(|error| format!("cannot read `{path}`: {error}"))?;
             Topology::from_edge_list(&text)
         }
         _ => text.parse(),
@@ -56,7 +77,11 @@ fn topology(text: &str, folder: Option<&Path>) -> Result<Topology, String> {
 
 impl std::fmt::Display for MemoryModel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == MemoryModel::Cache { "cache" } else { "fixed" })
+        f.write_str(if *self == MemoryModel::Cache {
+            "cache"
+        } else {
+            "fixed"
+        })
     }
 }
 
@@ -64,7 +89,9 @@ impl std::str::FromStr for MemoryModel {
     type Err = String;
 
     fn from_str(text: &str) -> Result<MemoryModel, String> {
-        let model = [MemoryModel::Cache, MemoryModel::Fixed].into_iter().find(|model| model.to_string() == text);
+        let model = [MemoryModel::Cache, MemoryModel::Fixed]
+            .into_iter()
+            .find(|model| model.to_string() == text);
         model.ok_or_else(|| "it must be \"cache\" or \"fixed\"".to_owned())
     }
 }

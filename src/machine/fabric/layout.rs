@@ -8,7 +8,9 @@ use super::Fabric;
 use crate::machine::operator::{Class, Width};
 
 /// A place in the grid. It has one PE and one switch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Cell {
     pub row: u16,
     pub column: u16,
@@ -23,7 +25,12 @@ pub enum Direction {
 }
 
 impl Direction {
-    pub const ALL: [Direction; 4] = [Direction::North, Direction::East, Direction::South, Direction::West];
+    pub const ALL: [Direction; 4] = [
+        Direction::North,
+        Direction::East,
+        Direction::South,
+        Direction::West,
+    ];
 
     pub fn opposite(self) -> Direction {
         Direction::ALL[(self as usize + 2) % 4]
@@ -59,12 +66,16 @@ impl super::Grid {
 
     /// Row by row.
     pub fn cells(self) -> impl Iterator<Item = Cell> {
-        (0..self.rows as u16).flat_map(move |row| (0..self.columns as u16).map(move |column| Cell { row, column }))
+        (0..self.rows as u16)
+            .flat_map(move |row| (0..self.columns as u16).map(move |column| Cell { row, column }))
     }
 
     pub fn neighbour(self, cell: Cell, toward: Direction) -> Option<Cell> {
         let (down, across) = [(-1, 0), (0, 1), (1, 0), (0, -1)][toward as usize];
-        let next = Cell { row: cell.row.wrapping_add_signed(down), column: cell.column.wrapping_add_signed(across) };
+        let next = Cell {
+            row: cell.row.wrapping_add_signed(down),
+            column: cell.column.wrapping_add_signed(across),
+        };
         self.contains(next).then_some(next)
     }
 }
@@ -86,7 +97,14 @@ impl super::Tracks {
 impl Fabric {
     /// In the order of `Class::ALL`.
     pub(super) fn shares(&self) -> [u64; 5] {
-        [self.pes.control, self.pes.integer, self.pes.multiplier, self.pes.float, self.pes.storage].map(u64::from)
+        [
+            self.pes.control,
+            self.pes.integer,
+            self.pes.multiplier,
+            self.pes.float,
+            self.pes.storage,
+        ]
+        .map(u64::from)
     }
 
     /// How many sites of a class there are. PEs that the shares leave over go to the largest remainders.
@@ -98,13 +116,19 @@ impl Fabric {
             return self.tile_count() as usize * self.one_tile().count(class);
         }
         if self.part.is_some() {
-            return self.classes().into_iter().filter(|&found| found == class).count();
+            return self
+                .classes()
+                .into_iter()
+                .filter(|&found| found == class)
+                .count();
         }
         let (shares, area, this) = (self.shares(), self.grid.area() as u64, class as usize);
         let total = shares.iter().sum::<u64>().max(1);
         let left_over = area - shares.iter().map(|share| share * area / total).sum::<u64>();
         let claim = |class: usize| (shares[class] * area % total, std::cmp::Reverse(class));
-        let stronger_claims = (0..shares.len()).filter(|&other| claim(other) > claim(this)).count() as u64;
+        let stronger_claims = (0..shares.len())
+            .filter(|&other| claim(other) > claim(this))
+            .count() as u64;
         (shares[this] * area / total) as usize + usize::from(stronger_claims < left_over)
     }
 
@@ -117,20 +141,41 @@ impl Fabric {
         }
         if self.is_tiled() {
             let (size, classes) = (self.tile_size(), self.one_tile().classes());
-            let within =
-                |cell: Cell| Cell { row: cell.row % size.rows as u16, column: cell.column % size.columns as u16 };
-            return self.grid.cells().map(|cell| classes[size.index(within(cell))]).collect();
+            let within = |cell: Cell| Cell {
+                row: cell.row % size.rows as u16,
+                column: cell.column % size.columns as u16,
+            };
+            return self
+                .grid
+                .cells()
+                .map(|cell| classes[size.index(within(cell))])
+                .collect();
         }
-        let levels = self.grid.rows.max(self.grid.columns).next_power_of_two().ilog2();
+        let levels = self
+            .grid
+            .rows
+            .max(self.grid.columns)
+            .next_power_of_two()
+            .ilog2();
         let dithered = (0..1u32 << (2 * levels)).map(|rank| {
             (0..levels).fold(Cell::default(), |cell, level| {
-                let (row, column) = [(0, 0), (1, 1), (0, 1), (1, 0)][(rank >> (2 * level)) as usize % 4];
-                Cell { row: 2 * cell.row + row, column: 2 * cell.column + column }
+                let (row, column) =
+                    [(0, 0), (1, 1), (0, 1), (1, 0)][(rank >> (2 * level)) as usize % 4];
+                Cell {
+                    row: 2 * cell.row + row,
+                    column: 2 * cell.column + column,
+                }
             })
         });
-        let dealt = [Class::Storage, Class::Multiplier, Class::Float, Class::Integer, Class::Control]
-            .into_iter()
-            .flat_map(|class| std::iter::repeat_n(class, self.count(class)));
+        let dealt = [
+            Class::Storage,
+            Class::Multiplier,
+            Class::Float,
+            Class::Integer,
+            Class::Control,
+        ]
+        .into_iter()
+        .flat_map(|class| std::iter::repeat_n(class, self.count(class)));
         let mut classes = vec![Class::Control; self.grid.area()];
         for (cell, class) in dithered.filter(|&cell| self.grid.contains(cell)).zip(dealt) {
             classes[self.grid.index(cell)] = class;
@@ -151,7 +196,16 @@ impl Fabric {
             _ => (Direction::East, size.columns - 1, ports / 2),
         };
         let row = (port / 2 * 2 + 1) * size.rows / (2 * on_edge);
-        (edge, self.cell_in(tile, Cell { row: row as u16, column: column as u16 }))
+        (
+            edge,
+            self.cell_in(
+                tile,
+                Cell {
+                    row: row as u16,
+                    column: column as u16,
+                },
+            ),
+        )
     }
 }
 
@@ -162,7 +216,10 @@ mod tests {
 
     #[test]
     fn the_default_fabric_has_the_documented_counts() {
-        assert_eq!(Class::ALL.map(|class| Fabric::default().count(class)), [384, 384, 64, 128, 64, 64]);
+        assert_eq!(
+            Class::ALL.map(|class| Fabric::default().count(class)),
+            [384, 384, 64, 128, 64, 64]
+        );
     }
 
     #[test]
@@ -171,7 +228,11 @@ mod tests {
         let tile = [[S, I, F, C], [C, I, C, I], [F, C, M, I], [C, I, C, I]];
         for fabric in Fabric::names().filter_map(Fabric::built_in) {
             for (cell, class) in fabric.grid.cells().zip(fabric.classes()) {
-                assert_eq!(class, tile[usize::from(cell.row % 4)][usize::from(cell.column % 4)], "{cell}");
+                assert_eq!(
+                    class,
+                    tile[usize::from(cell.row % 4)][usize::from(cell.column % 4)],
+                    "{cell}"
+                );
             }
         }
     }
@@ -179,11 +240,17 @@ mod tests {
     #[test]
     fn odd_grids_get_exact_counts_and_all_their_ports() {
         for (rows, columns, ports) in [(1, 1, 1), (1, 37, 5), (13, 7, 3), (5, 5, 64), (100, 3, 9)] {
-            let mut fabric = Fabric { grid: Grid { rows, columns }, ..Fabric::default() };
+            let mut fabric = Fabric {
+                grid: Grid { rows, columns },
+                ..Fabric::default()
+            };
             fabric.memory.ports = ports;
             let classes = fabric.classes();
             for class in &Class::ALL[..5] {
-                assert_eq!(classes.iter().filter(|found| *found == class).count(), fabric.count(*class));
+                assert_eq!(
+                    classes.iter().filter(|found| *found == class).count(),
+                    fabric.count(*class)
+                );
             }
             assert!((0..ports).all(|port| fabric.grid.contains(fabric.port(port).1)));
         }
@@ -193,8 +260,14 @@ mod tests {
     fn the_small_fabric_has_a_port_at_each_end_of_each_row() {
         let fabric = Fabric::built_in("small").unwrap();
         for row in 0..8 {
-            assert_eq!(fabric.port(2 * u32::from(row)), (Direction::West, Cell { row, column: 0 }));
-            assert_eq!(fabric.port(2 * u32::from(row) + 1), (Direction::East, Cell { row, column: 7 }));
+            assert_eq!(
+                fabric.port(2 * u32::from(row)),
+                (Direction::West, Cell { row, column: 0 })
+            );
+            assert_eq!(
+                fabric.port(2 * u32::from(row) + 1),
+                (Direction::East, Cell { row, column: 7 })
+            );
         }
     }
 }

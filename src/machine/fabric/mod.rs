@@ -147,7 +147,12 @@ pub struct Cluster {
 
 impl Default for Cluster {
     fn default() -> Cluster {
-        Cluster { dma_ns: 10_000, dma_mb_per_s: 6000, copy_mb_per_s: 6000, network_ns: 1000 }
+        Cluster {
+            dma_ns: 10_000,
+            dma_mb_per_s: 6000,
+            copy_mb_per_s: 6000,
+            network_ns: 1000,
+        }
     }
 }
 
@@ -190,9 +195,22 @@ impl Default for Fabric {
         Fabric {
             name: "default".to_owned(),
             clock_mhz: CLOCK_MHZ,
-            grid: Grid { columns: 32, rows: 32 },
-            pes: Mix { control: 6, integer: 6, multiplier: 1, float: 2, storage: 1 },
-            storage: StoragePe { buffer_tokens: 64, scratchpad_bytes: 4096, scratchpad_operators: 4 },
+            grid: Grid {
+                columns: 32,
+                rows: 32,
+            },
+            pes: Mix {
+                control: 6,
+                integer: 6,
+                multiplier: 1,
+                float: 2,
+                storage: 1,
+            },
+            storage: StoragePe {
+                buffer_tokens: 64,
+                scratchpad_bytes: 4096,
+                scratchpad_operators: 4,
+            },
             latency: Latency {
                 basic: 1,
                 integer_multiply: 3,
@@ -204,7 +222,11 @@ impl Default for Fabric {
                 scratchpad: 2,
             },
             queues: Queues { word: 4, bit: 16 },
-            tracks: Tracks { word: 4, bit: 4, hops_per_cycle: 4 },
+            tracks: Tracks {
+                word: 4,
+                bit: 4,
+                hops_per_cycle: 4,
+            },
             memory: Memory {
                 model: MemoryModel::Cache,
                 bytes: 4 << 30,
@@ -215,9 +237,19 @@ impl Default for Fabric {
                 bank_bytes: 8,
                 stack_calls: 10_000,
             },
-            cache: Cache { bytes: 256 << 10, ways: 8, line_bytes: 64, miss_latency: 60, bytes_per_cycle: 64 },
-            configuration: Configuration { bits_per_cycle: 256 },
-            exception: Exception { drain_cycles: 10_000 },
+            cache: Cache {
+                bytes: 256 << 10,
+                ways: 8,
+                line_bytes: 64,
+                miss_latency: 60,
+                bytes_per_cycle: 64,
+            },
+            configuration: Configuration {
+                bits_per_cycle: 256,
+            },
+            exception: Exception {
+                drain_cycles: 10_000,
+            },
             privileged: Privileged::default(),
             tiles: Tiles::default(),
             network: Network::default(),

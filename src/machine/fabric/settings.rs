@@ -13,8 +13,12 @@ const LONGEST_NAME: usize = 200;
 const MOST_CACHE_LINES: u32 = 1 << 20;
 
 /// Each one's name, side, number of ports, and tiles to a side.
-const BUILT_IN: [(&str, u32, u32, u32); 4] =
-    [("default", 32, 64, 1), ("small", 8, 16, 1), ("large", 128, 256, 1), ("tiled", 32, 64, 4)];
+const BUILT_IN: [(&str, u32, u32, u32); 4] = [
+    ("default", 32, 64, 1),
+    ("small", 8, 16, 1),
+    ("large", 128, 256, 1),
+    ("tiled", 32, 64, 4),
+];
 
 /// Values that do not go together.
 pub struct Conflict {
@@ -30,11 +34,23 @@ impl Fabric {
 
     pub fn built_in(name: &str) -> Option<Fabric> {
         let (_, side, ports, tiles) = BUILT_IN.into_iter().find(|(known, ..)| *known == name)?;
-        let mut fabric =
-            Fabric { name: name.to_owned(), grid: Grid { columns: side, rows: side }, ..Fabric::default() };
+        let mut fabric = Fabric {
+            name: name.to_owned(),
+            grid: Grid {
+                columns: side,
+                rows: side,
+            },
+            ..Fabric::default()
+        };
         fabric.memory.ports = ports;
-        fabric.tiles = Tiles { columns: tiles, rows: tiles };
-        fabric.network.topology = format!("mesh:{tiles}x{tiles}").parse().ok().filter(|_| tiles > 1);
+        fabric.tiles = Tiles {
+            columns: tiles,
+            rows: tiles,
+        };
+        fabric.network.topology = format!("mesh:{tiles}x{tiles}")
+            .parse()
+            .ok()
+            .filter(|_| tiles > 1);
         Some(fabric)
     }
 
@@ -44,7 +60,12 @@ impl Fabric {
     }
 
     /// A file that the value names is looked for in `folder`.
-    pub(super) fn set_from(&mut self, folder: Option<&Path>, key: &str, value: &str) -> Result<(), Diagnostic> {
+    pub(super) fn set_from(
+        &mut self,
+        folder: Option<&Path>,
+        key: &str,
+        value: &str,
+    ) -> Result<(), Diagnostic> {
         match key.trim() {
             NAME_KEY => {
                 check_name(value)?;
@@ -53,7 +74,10 @@ impl Fabric {
             name if let Some(choice) = CHOICES.iter().find(|choice| choice.name == name) => {
                 let text = value.trim().trim_matches('"');
                 (choice.put)(self, text, folder).map_err(|why| {
-                    Diagnostic::error("bad-fabric-value", format!("`{name}` cannot be `{text}`: {why}"))
+                    Diagnostic::error(
+                        "bad-fabric-value",
+                        format!("`{name}` cannot be `{text}`: {why}"),
+                    )
                 })?;
             }
             name => {
@@ -71,24 +95,44 @@ impl Fabric {
         if let Some(key) = KEYS.iter().find(|key| !key.allows((key.get)(self))) {
             return Err(out_of_limits(key, &(key.get)(self).to_string()));
         }
-        self.conflict().map_or(Ok(()), |conflict| Err(conflict.error))
+        self.conflict()
+            .map_or(Ok(()), |conflict| Err(conflict.error))
     }
 
     /// The first key in which two fabrics differ, with its value in each. The name and the energy change no run.
     pub fn difference(&self, other: &Fabric) -> Option<(&'static str, String, String)> {
         let keys = KEYS.iter().filter(|key| !key.name.starts_with("energy."));
-        let numbers = keys.map(|key| (key.name, (key.get)(self).to_string(), (key.get)(other).to_string()));
-        let words = CHOICES.iter().map(|choice| (choice.name, (choice.get)(self), (choice.get)(other)));
-        numbers.chain(words).find(|(_, ours, theirs)| ours != theirs)
+        let numbers = keys.map(|key| {
+            (
+                key.name,
+                (key.get)(self).to_string(),
+                (key.get)(other).to_string(),
+            )
+        });
+        let words = CHOICES
+            .iter()
+            .map(|choice| (choice.name, (choice.get)(self), (choice.get)(other)));
+        numbers
+            .chain(words)
+            .find(|(_, ours, theirs)| ours != theirs)
     }
 
     /// Every value must be within its own limits.
     pub(super) fn conflict(&self) -> Option<Conflict> {
         if self.shares().iter().all(|&share| share == 0) {
             return Some(Conflict {
-                keys: &["pes.control", "pes.integer", "pes.multiplier", "pes.float", "pes.storage"],
-                error: Diagnostic::error("bad-fabric-value", "every share in `pes` is 0, so the PEs have no class")
-                    .help("give at least one class a share, as in `pes.integer = 1`"),
+                keys: &[
+                    "pes.control",
+                    "pes.integer",
+                    "pes.multiplier",
+                    "pes.float",
+                    "pes.storage",
+                ],
+                error: Diagnostic::error(
+                    "bad-fabric-value",
+                    "every share in `pes` is 0, so the PEs have no class",
+                )
+                .help("give at least one class a share, as in `pes.integer = 1`"),
             });
         }
         if let Some(conflict) = self.privilege_conflict().or_else(|| self.tile_conflict()) {
@@ -96,7 +140,8 @@ impl Fabric {
         }
         let lines = self.cache.bytes / self.cache.line_bytes;
         if lines > MOST_CACHE_LINES {
-            let message = format!("the cache has {lines} lines, and may have at most {MOST_CACHE_LINES}");
+            let message =
+                format!("the cache has {lines} lines, and may have at most {MOST_CACHE_LINES}");
             return Some(Conflict {
                 keys: &["cache.bytes", "cache.line_bytes"],
                 error: Diagnostic::error("bad-fabric-value", message)
@@ -131,7 +176,9 @@ fn check_name(name: &str) -> Result<(), Diagnostic> {
 /// Reads an integer as TOML writes it.
 fn whole_number(text: &str) -> Option<u64> {
     let digits = text.replace('_', "");
-    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| digits.starts_with(prefix));
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)]
+        .into_iter()
+        .find(|(prefix, _)| digits.starts_with(prefix));
     match prefixed {
         Some((prefix, radix)) => u64::from_str_radix(&digits[prefix.len()..], radix).ok(),
         None => digits.parse().ok(),
@@ -139,8 +186,15 @@ fn whole_number(text: &str) -> Option<u64> {
 }
 
 pub fn bad_value(key: &str, wanted: &str, found: &str) -> Diagnostic {
-    let found = if found.is_empty() { "nothing".to_owned() } else { format!("`{found}`") };
-    Diagnostic::error("bad-fabric-value", format!("`{key}` must be {wanted}, not {found}"))
+    let found = if found.is_empty() {
+        "nothing".to_owned()
+    } else {
+        format!("`{found}`")
+    };
+    Diagnostic::error(
+        "bad-fabric-value",
+        format!("`{key}` must be {wanted}, not {found}"),
+    )
 }
 
 fn out_of_limits(key: &Key, found: &str) -> Diagnostic {
@@ -152,22 +206,48 @@ fn out_of_limits(key: &Key, found: &str) -> Diagnostic {
 }
 
 fn numeric_key(name: &str) -> Result<&'static Key, Diagnostic> {
-    KEYS.iter().find(|key| key.name == name).ok_or_else(|| unknown_key(name))
+    KEYS.iter()
+        .find(|key| key.name == name)
+        .ok_or_else(|| unknown_key(name))
 }
 
 pub fn key_names() -> impl Iterator<Item = &'static str> {
-    KEYS.iter().map(|key| key.name).chain(CHOICES.iter().map(|choice| choice.name)).chain([NAME_KEY])
+    KEYS.iter()
+        .map(|key| key.name)
+        .chain(CHOICES.iter().map(|choice| choice.name))
+        .chain([NAME_KEY])
 }
 
 pub fn unknown_key(name: &str) -> Diagnostic {
     let table = |key: &str| key.split('.').next().unwrap_or_default().to_owned();
     let field = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
-    let listed = |keys: Vec<&str>, joint| (!keys.is_empty()).then(|| format!("`{}`", keys.join(joint)));
+    let listed =
+        |keys: Vec<&str>, joint| (!keys.is_empty()).then(|| format!("`{}`", keys.join(joint)));
     let slip = nearest(name, key_names()).map(|key| format!("`{key}`"));
-    let misplaced = || listed(key_names().filter(|key| field(key) == field(name)).collect(), "` or `");
-    let siblings = || listed(key_names().filter(|key| table(key) == table(name)).collect(), "`, `");
-    let help = (misplaced().or(slip).map(|keys| format!("did you mean {keys}?")))
-        .or_else(|| siblings().map(|keys| format!("the keys of that table are {keys}")))
-        .unwrap_or_else(|| "`csa fabric show default` prints every key".to_owned());
-    Diagnostic::error("unknown-fabric-key", format!("a fabric has no key `{name}`")).help(help)
+    let misplaced = || {
+        listed(
+            key_names()
+                .filter(|key| field(key) == field(name))
+                .collect(),
+            "` or `",
+        )
+    };
+    let siblings = || {
+        listed(
+            key_names()
+                .filter(|key| table(key) == table(name))
+                .collect(),
+            "`, `",
+        )
+    };
+    let help = (misplaced()
+        .or(slip)
+        .map(|keys| format!("did you mean {keys}?")))
+    .or_else(|| siblings().map(|keys| format!("the keys of that table are {keys}")))
+    .unwrap_or_else(|| "`csa fabric show default` prints every key".to_owned());
+    Diagnostic::error(
+        "unknown-fabric-key",
+        format!("a fabric has no key `{name}`"),
+    )
+    .help(help)
 }

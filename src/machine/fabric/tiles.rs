@@ -34,7 +34,10 @@ pub struct Network {
 
 impl Default for Tiles {
     fn default() -> Tiles {
-        Tiles { columns: 1, rows: 1 }
+        Tiles {
+            columns: 1,
+            rows: 1,
+        }
     }
 }
 
@@ -55,7 +58,12 @@ impl Default for Network {
 impl Grid {
     /// Whether two cells lie in one tile, if this is the size of a tile.
     pub fn joins(self, a: Cell, b: Cell) -> bool {
-        let place = |cell: Cell| (u32::from(cell.row) / self.rows, u32::from(cell.column) / self.columns);
+        let place = |cell: Cell| {
+            (
+                u32::from(cell.row) / self.rows,
+                u32::from(cell.column) / self.columns,
+            )
+        };
         place(a) == place(b)
     }
 }
@@ -70,7 +78,10 @@ impl Fabric {
     }
 
     pub fn tile_size(&self) -> Grid {
-        Grid { columns: self.grid.columns / self.tiles.columns, rows: self.grid.rows / self.tiles.rows }
+        Grid {
+            columns: self.grid.columns / self.tiles.columns,
+            rows: self.grid.rows / self.tiles.rows,
+        }
     }
 
     pub fn tile_of(&self, cell: Cell) -> u32 {
@@ -93,7 +104,11 @@ impl Fabric {
 
     /// Any of the tiles, as a fabric of its own.
     pub fn one_tile(&self) -> Fabric {
-        let mut tile = Fabric { grid: self.tile_size(), tiles: Tiles::default(), ..self.clone() };
+        let mut tile = Fabric {
+            grid: self.tile_size(),
+            tiles: Tiles::default(),
+            ..self.clone()
+        };
         tile.memory.ports = self.ports_per_tile();
         tile
     }
@@ -105,42 +120,103 @@ impl Fabric {
 
     /// The fabric must be tiled. It cannot fail once the fabric is valid.
     pub fn network_settings(&self) -> Result<Settings, String> {
-        let Network { ref topology, switching, router, routing, vcs, buffer, .. } = self.network;
+        let Network {
+            ref topology,
+            switching,
+            router,
+            routing,
+            vcs,
+            buffer,
+            ..
+        } = self.network;
         let topology = match (topology, self.tiles) {
             (Some(topology), _) => topology.clone(),
-            (None, Tiles { columns: 1, rows: length } | Tiles { columns: length, rows: 1 }) => {
-                format!("line:{length}").parse()?
-            }
+            (
+                None,
+                Tiles {
+                    columns: 1,
+                    rows: length,
+                }
+                | Tiles {
+                    columns: length,
+                    rows: 1,
+                },
+            ) => format!("line:{length}").parse()?,
             (None, Tiles { columns, rows }) => format!("mesh:{columns}x{rows}").parse()?,
         };
         if topology.nodes() != self.tile_count() {
-            return Err(format!("`{topology}` has {} nodes, for {} tiles", topology.nodes(), self.tile_count()));
+            return Err(format!(
+                "`{topology}` has {} nodes, for {} tiles",
+                topology.nodes(),
+                self.tile_count()
+            ));
         }
         let longest_packet = LONGEST_PACKET;
-        let settings = Settings { switching, router, routing, vcs, buffer, longest_packet, ..Settings::new(topology) };
+        let settings = Settings {
+            switching,
+            router,
+            routing,
+            vcs,
+            buffer,
+            longest_packet,
+            ..Settings::new(topology)
+        };
         settings.validate().map(|()| settings)
     }
 
     pub(super) fn tile_conflict(&self) -> Option<Conflict> {
         let conflict = |keys, message: String, help: &str| {
-            Some(Conflict { keys, error: Diagnostic::error("bad-fabric-value", message).help(help) })
+            Some(Conflict {
+                keys,
+                error: Diagnostic::error("bad-fabric-value", message).help(help),
+            })
         };
         let shared: [(&'static [&str], u32, u32); 3] = [
-            (&["grid.columns", "tiles.columns"], self.grid.columns, self.tiles.columns),
-            (&["grid.rows", "tiles.rows"], self.grid.rows, self.tiles.rows),
-            (&["memory.ports", "tiles.columns", "tiles.rows"], self.memory.ports, self.tile_count()),
+            (
+                &["grid.columns", "tiles.columns"],
+                self.grid.columns,
+                self.tiles.columns,
+            ),
+            (
+                &["grid.rows", "tiles.rows"],
+                self.grid.rows,
+                self.tiles.rows,
+            ),
+            (
+                &["memory.ports", "tiles.columns", "tiles.rows"],
+                self.memory.ports,
+                self.tile_count(),
+            ),
         ];
-        if let Some((keys, all, tiles)) = shared.into_iter().find(|(_, all, tiles)| !all.is_multiple_of(*tiles)) {
-            let message = format!("`{}` is {all}, which {tiles} tiles cannot share equally", keys[0]);
+        if let Some((keys, all, tiles)) = shared
+            .into_iter()
+            .find(|(_, all, tiles)| !all.is_multiple_of(*tiles))
+        {
+            let message = format!(
+                "`{}` is {all}, which {tiles} tiles cannot share equally",
+                keys[0]
+            );
             return conflict(keys, message, &format!("make it a multiple of {tiles}"));
         }
         if self.is_tiled() && self.privileged.rows > 0 {
-            let message = "a fabric of several tiles cannot set rows aside, since its network is shared".to_owned();
-            return conflict(&["privileged.rows", "tiles.columns", "tiles.rows"], message, "use a single tile");
+            let message =
+                "a fabric of several tiles cannot set rows aside, since its network is shared"
+                    .to_owned();
+            return conflict(
+                &["privileged.rows", "tiles.columns", "tiles.rows"],
+                message,
+                "use a single tile",
+            );
         }
         let problem = self.is_tiled().then(|| self.network_settings().err())??;
         conflict(
-            &["network.topology", "network.switching", "network.routing", "network.vcs", "network.buffer"],
+            &[
+                "network.topology",
+                "network.switching",
+                "network.routing",
+                "network.vcs",
+                "network.buffer",
+            ],
             format!("the network between the tiles cannot be built: {problem}"),
             "change the keys of the table `network`; the topology \"mesh\" suits any tiles",
         )

@@ -43,7 +43,13 @@ impl Fabric {
     }
 
     /// The room of a channel from output `port` of `producer` that passes `stages` stages.
-    pub fn channel_capacity(&self, producer: Operator, port: u8, consumer: Operator, stages: u32) -> u32 {
+    pub fn channel_capacity(
+        &self,
+        producer: Operator,
+        port: u8,
+        consumer: Operator,
+        stages: u32,
+    ) -> u32 {
         let in_producer = match producer.port() {
             Some(memory) if !memory.scratchpad => self.memory.in_flight,
             _ => self.latency(producer) - 1,

@@ -16,17 +16,32 @@ pub fn dot(graph: &Graph, sources: &Sources) -> String {
     text += "  edge [fontname=\"sans-serif\", fontsize=9, color=\"#64748b\", arrowsize=0.7];\n";
     cluster(graph, sources, None, 1, &mut text);
     // Which channels are back edges does not depend on the fabric.
-    text.extend(Model::new(graph, &Fabric::default()).channels().map(|channel| edge(graph, channel)));
+    text.extend(
+        Model::new(graph, &Fabric::default())
+            .channels()
+            .map(|channel| edge(graph, channel)),
+    );
     text + "}\n"
 }
 
 fn edge(graph: &Graph, channel: &Channel) -> String {
-    let Channel { from, sink, width, .. } = *channel;
+    let Channel {
+        from, sink, width, ..
+    } = *channel;
     let outputs = graph.nodes[from.node].operator.outputs();
     let output = outputs[usize::from(from.port)];
-    let input = graph.nodes[sink.node].operator.inputs()[usize::from(sink.port)].trim_end_matches('?');
-    let label = if output == "value" || output == input { input.to_owned() } else { format!("{output} → {input}") };
-    let style = if width == Width::Bit { ", style=dashed" } else { "" };
+    let input =
+        graph.nodes[sink.node].operator.inputs()[usize::from(sink.port)].trim_end_matches('?');
+    let label = if output == "value" || output == input {
+        input.to_owned()
+    } else {
+        format!("{output} → {input}")
+    };
+    let style = if width == Width::Bit {
+        ", style=dashed"
+    } else {
+        ""
+    };
     // A back edge is written the other way round, so that a loop's body reads from the top down.
     let (upper, lower, back) = match channel.is_back_edge() {
         true => (sink.node, from.node, ", dir=back, color=\"#c2700a\""),
@@ -35,9 +50,19 @@ fn edge(graph: &Graph, channel: &Channel) -> String {
     format!("  {upper} -> {lower} [label=\" {label}\"{style}{back}];\n")
 }
 
-fn cluster(graph: &Graph, sources: &Sources, inside: Option<Loop>, depth: usize, text: &mut String) {
+fn cluster(
+    graph: &Graph,
+    sources: &Sources,
+    inside: Option<Loop>,
+    depth: usize,
+    text: &mut String,
+) {
     let indent = "  ".repeat(depth);
-    for (node, data) in graph.nodes.iter().filter(|(_, data)| data.debug.inside == inside) {
+    for (node, data) in graph
+        .nodes
+        .iter()
+        .filter(|(_, data)| data.debug.inside == inside)
+    {
         let colour = match data.operator.classes()[0] {
             Class::Control => "#eeeeee",
             Class::Integer => "#cfe2f3",
@@ -45,14 +70,23 @@ fn cluster(graph: &Graph, sources: &Sources, inside: Option<Loop>, depth: usize,
             Class::Float => "#d9ead3",
             Class::Storage | Class::Port => "#fce5cd",
         };
-        let _ =
-            writeln!(text, "{indent}{node} [label={}, fillcolor=\"{colour}\"];", quoted(&label(graph, sources, node)));
+        let _ = writeln!(
+            text,
+            "{indent}{node} [label={}, fillcolor=\"{colour}\"];",
+            quoted(&label(graph, sources, node))
+        );
     }
     let tint = ["#e9eef8", "#f6f8fc"][depth % 2];
     for (this, data) in graph.loops.iter().filter(|(_, data)| data.parent == inside) {
         let title = quoted(&format!("loop at {}", sources.position(data.span)));
-        let _ = writeln!(text, "{indent}subgraph cluster_{this} {{\n{indent}  label={title};");
-        let _ = writeln!(text, "{indent}  graph [labeljust=l, style=rounded, color=\"#a9b8d6\", bgcolor=\"{tint}\"];");
+        let _ = writeln!(
+            text,
+            "{indent}subgraph cluster_{this} {{\n{indent}  label={title};"
+        );
+        let _ = writeln!(
+            text,
+            "{indent}  graph [labeljust=l, style=rounded, color=\"#a9b8d6\", bgcolor=\"{tint}\"];"
+        );
         cluster(graph, sources, Some(this), depth + 1, text);
         let _ = writeln!(text, "{indent}}}");
     }
@@ -60,9 +94,15 @@ fn cluster(graph: &Graph, sources: &Sources, inside: Option<Loop>, depth: usize,
 
 fn label(graph: &Graph, sources: &Sources, node: Node) -> String {
     let data = &graph.nodes[node];
-    let line = data.debug.span.map(|span| format!("line {}", sources.position(span).line));
-    let lines: Vec<String> =
-        [data.operator.to_string()].into_iter().chain(constants(graph, node)).chain(line).collect();
+    let line = data
+        .debug
+        .span
+        .map(|span| format!("line {}", sources.position(span).line));
+    let lines: Vec<String> = [data.operator.to_string()]
+        .into_iter()
+        .chain(constants(graph, node))
+        .chain(line)
+        .collect();
     lines.join("\n")
 }
 
@@ -70,12 +110,20 @@ fn label(graph: &Graph, sources: &Sources, node: Node) -> String {
 pub fn constants(graph: &Graph, node: Node) -> Vec<String> {
     let (data, mut lines) = (&graph.nodes[node], Vec::new());
     for (port, (input, name)) in data.inputs.iter().zip(data.operator.inputs()).enumerate() {
-        let (name, word) =
-            (name.trim_end_matches('?'), |&word| Text { graph, names: &Names::default() }.word(node, port, word));
+        let (name, word) = (name.trim_end_matches('?'), |&word| {
+            Text {
+                graph,
+                names: &Names::default(),
+            }
+            .word(node, port, word)
+        });
         match input {
             Input::Immediate(immediate) => lines.push(format!("{name} = {}", word(immediate))),
             Input::Channel { first, .. } if !first.is_empty() => {
-                lines.push(format!("{name} starts with {}", first.iter().map(word).collect::<Vec<_>>().join(", ")));
+                lines.push(format!(
+                    "{name} starts with {}",
+                    first.iter().map(word).collect::<Vec<_>>().join(", ")
+                ));
             }
             _ => {}
         }
@@ -85,5 +133,11 @@ pub fn constants(graph: &Graph, node: Node) -> Vec<String> {
 
 /// Graphviz reads `&` in a label as the start of an HTML entity, and `\` as an escape.
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('&', "&amp;").replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    format!(
+        "\"{}\"",
+        text.replace('&', "&amp;")
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', "\\n")
+    )
 }

@@ -73,11 +73,18 @@ pub enum Input {
 
 impl Input {
     pub fn from(output: Output) -> Input {
-        Input::Channel { from: Some(output), first: Vec::new() }
+        Input::Channel {
+            from: Some(output),
+            first: Vec::new(),
+        }
     }
 
     pub fn producer(&self) -> Option<Output> {
-        if let Input::Channel { from, .. } = self { *from } else { None }
+        if let Input::Channel { from, .. } = self {
+            *from
+        } else {
+            None
+        }
     }
 
     pub fn is_channel(&self) -> bool {
@@ -134,7 +141,15 @@ impl Graph {
     pub fn channels(&self) -> impl Iterator<Item = (Output, Sink)> {
         self.nodes.iter().flat_map(|(node, data)| {
             let sinks = data.inputs.iter().enumerate();
-            sinks.filter_map(move |(port, input)| Some((input.producer()?, Sink { node, port: port as u8 })))
+            sinks.filter_map(move |(port, input)| {
+                Some((
+                    input.producer()?,
+                    Sink {
+                        node,
+                        port: port as u8,
+                    },
+                ))
+            })
         })
     }
 
@@ -157,6 +172,9 @@ impl Graph {
 
     /// The number that users are told: buffers only hold tokens, so they do not count.
     pub fn operator_count(&self) -> usize {
-        self.nodes.values().filter(|node| !matches!(node.operator, Operator::Buffer(..))).count()
+        self.nodes
+            .values()
+            .filter(|node| !matches!(node.operator, Operator::Buffer(..)))
+            .count()
     }
 }

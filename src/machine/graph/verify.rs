@@ -12,13 +12,22 @@ pub struct Malformed {
 }
 
 pub fn verify(graph: &Graph) -> Result<(), Malformed> {
-    verify_interface(graph).map_err(|problem| Malformed { node: None, problem })?;
+    verify_interface(graph).map_err(|problem| Malformed {
+        node: None,
+        problem,
+    })?;
     let mut results = vec![false; graph.signature.result.words()];
     for (node, data) in &graph.nodes {
-        verify_node(graph, data, &mut results).map_err(|problem| Malformed { node: Some(node), problem })?;
+        verify_node(graph, data, &mut results).map_err(|problem| Malformed {
+            node: Some(node),
+            problem,
+        })?;
     }
     match results.iter().position(|given| !given) {
-        Some(word) => Err(Malformed { node: None, problem: format!("no operator gives `result.{word}`") }),
+        Some(word) => Err(Malformed {
+            node: None,
+            problem: format!("no operator gives `result.{word}`"),
+        }),
         None => Ok(()),
     }
 }
@@ -31,15 +40,21 @@ fn verify_interface(graph: &Graph) -> Result<(), String> {
             ResultType::Tuple(parts) => parts.iter().all(ranks_hold),
         }
     }
-    let parameters_hold = graph.signature.parameters.iter().all(|parameter| match &parameter.ty {
-        ParameterType::Scalar(_) => true,
-        ParameterType::Array { dimensions, .. } => (1..=MAX_RANK).contains(&dimensions.len()),
-    });
+    let parameters_hold = graph
+        .signature
+        .parameters
+        .iter()
+        .all(|parameter| match &parameter.ty {
+            ParameterType::Scalar(_) => true,
+            ParameterType::Array { dimensions, .. } => (1..=MAX_RANK).contains(&dimensions.len()),
+        });
     if !parameters_hold || !ranks_hold(&graph.signature.result) {
         return Err(format!("an array's rank is not from 1 to {MAX_RANK}"));
     }
     for (storage, data) in &graph.storages {
-        let room = data.capacity.map(|capacity| capacity.saturating_mul(data.element.bytes() as u64));
+        let room = data
+            .capacity
+            .map(|capacity| capacity.saturating_mul(data.element.bytes() as u64));
         if data.contents.len() as u64 > room.unwrap_or(0) {
             return Err(format!("storage {storage} starts with more than it holds"));
         }
@@ -47,7 +62,11 @@ fn verify_interface(graph: &Graph) -> Result<(), String> {
             return Err(format!("the scratchpad {storage} has no size"));
         }
     }
-    match graph.loops.iter().find(|(this, data)| data.parent.is_some_and(|parent| parent >= *this)) {
+    match graph
+        .loops
+        .iter()
+        .find(|(this, data)| data.parent.is_some_and(|parent| parent >= *this))
+    {
         Some((this, _)) => Err(format!("{this} comes before the loop around it")),
         None => Ok(()),
     }
@@ -59,27 +78,47 @@ fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(
         return Err(format!("there is no operator `{operator}`"));
     }
     if data.inputs.len() != ports.len() {
-        return Err(format!("`{operator}` has {} inputs, not {}", ports.len(), data.inputs.len()));
+        return Err(format!(
+            "`{operator}` has {} inputs, not {}",
+            ports.len(),
+            data.inputs.len()
+        ));
     }
     for (input, port) in data.inputs.iter().zip(ports) {
         verify_input(graph, input, port)?;
     }
     if !data.inputs.iter().any(Input::is_channel) {
-        return Err(format!("every input of `{operator}` is an immediate, so it would never stop firing"));
+        return Err(format!(
+            "every input of `{operator}` is an immediate, so it would never stop firing"
+        ));
     }
     let on_scratchpad = matches!(operator, Operator::Memory(memory) if memory.scratchpad);
-    let named = data.scratchpad.map(|storage| graph.storages.get(storage).is_some_and(|storage| storage.scratchpad));
+    let named = data.scratchpad.map(|storage| {
+        graph
+            .storages
+            .get(storage)
+            .is_some_and(|storage| storage.scratchpad)
+    });
     if named != on_scratchpad.then_some(true) {
         return Err("an operator names a scratchpad exactly when it works on one".to_owned());
     }
-    if data.debug.inside.is_some_and(|inside| !graph.loops.is_valid(inside)) {
+    if data
+        .debug
+        .inside
+        .is_some_and(|inside| !graph.loops.is_valid(inside))
+    {
         return Err("it is inside a loop that does not exist".to_owned());
     }
     if let Operator::Result(word) = operator {
         match results.get_mut(word as usize) {
             Some(given @ false) => *given = true,
             Some(true) => return Err(format!("two operators give `{operator}`")),
-            None => return Err(format!("the result has {} words, so there is no `{operator}`", results.len())),
+            None => {
+                return Err(format!(
+                    "the result has {} words, so there is no `{operator}`",
+                    results.len()
+                ));
+            }
         }
     }
     Ok(())
@@ -91,10 +130,15 @@ pub(super) fn exists(operator: Operator) -> bool {
         Operator::Stride(ty) => ty.is_integer(),
         Operator::Arithmetic(op) => op.is_valid(),
         Operator::Reduce(op) => {
-            op.is_valid() && op.operation.arity() == 2 && !op.can_raise() && op.result_type() == op.ty
+            op.is_valid()
+                && op.operation.arity() == 2
+                && !op.can_raise()
+                && op.result_type() == op.ty
         }
         Operator::Memory(memory) => match memory.kind {
-            MemoryKind::Atomic(atomic) => atomic.operation().is_none_or(|op| op.on(memory.element).is_valid()),
+            MemoryKind::Atomic(atomic) => atomic
+                .operation()
+                .is_none_or(|op| op.on(memory.element).is_valid()),
             _ => true,
         },
         Operator::Cluster(op) => op.is_valid(),
@@ -106,21 +150,37 @@ pub(super) fn exists(operator: Operator) -> bool {
 fn verify_input(graph: &Graph, input: &Input, port: &str) -> Result<(), String> {
     let name = port.trim_end_matches('?');
     let words = match input {
-        Input::Unused if name == port => return Err(format!("the input `{name}` is not connected")),
+        Input::Unused if name == port => {
+            return Err(format!("the input `{name}` is not connected"));
+        }
         Input::Unused => &[],
         Input::Immediate(word) => std::slice::from_ref(word),
         Input::Channel { first, .. } => first.as_slice(),
     };
     if !words.iter().all(|&word| is_known(graph, word)) {
-        return Err(format!("the input `{name}` names an argument or a storage that does not exist"));
+        return Err(format!(
+            "the input `{name}` names an argument or a storage that does not exist"
+        ));
     }
     if let Some(from) = input.producer() {
-        let outputs = graph.nodes.get(from.node).map_or(0, |producer| producer.operator.outputs().len());
+        let outputs = graph
+            .nodes
+            .get(from.node)
+            .map_or(0, |producer| producer.operator.outputs().len());
         if usize::from(from.port) >= outputs {
-            return Err(format!("the input `{name}` comes from an output that does not exist"));
+            return Err(format!(
+                "the input `{name}` comes from an output that does not exist"
+            ));
         }
-        if from.port == 0 && graph.nodes[from.node].operator.port().is_some_and(|memory| !memory.kind.reads()) {
-            return Err(format!("the input `{name}` takes the value of a store, which gives only `done`"));
+        if from.port == 0
+            && graph.nodes[from.node]
+                .operator
+                .port()
+                .is_some_and(|memory| !memory.kind.reads())
+        {
+            return Err(format!(
+                "the input `{name}` takes the value of a store, which gives only `done`"
+            ));
         }
     }
     Ok(())
@@ -128,16 +188,22 @@ fn verify_input(graph: &Graph, input: &Input, port: &str) -> Result<(), String> 
 
 fn is_known(graph: &Graph, word: Word) -> bool {
     let rank = |parameter: u32| {
-        graph.signature.parameters.get(parameter as usize).map(|parameter| match &parameter.ty {
-            ParameterType::Scalar(_) => 0,
-            ParameterType::Array { dimensions, .. } => dimensions.len(),
-        })
+        graph
+            .signature
+            .parameters
+            .get(parameter as usize)
+            .map(|parameter| match &parameter.ty {
+                ParameterType::Scalar(_) => 0,
+                ParameterType::Array { dimensions, .. } => dimensions.len(),
+            })
     };
     match word {
         Word::Const(_) | Word::Argument(Argument::Rank | Argument::Ranks) => true,
         Word::Argument(Argument::Scalar(parameter)) => rank(parameter) == Some(0),
         Word::Argument(Argument::Address(parameter)) => rank(parameter) > Some(0),
-        Word::Argument(Argument::Dimension { parameter, axis }) => rank(parameter) > Some(usize::from(axis)),
+        Word::Argument(Argument::Dimension { parameter, axis }) => {
+            rank(parameter) > Some(usize::from(axis))
+        }
         Word::Address(storage) | Word::Capacity(storage) => graph.storages.is_valid(storage),
     }
 }

@@ -25,7 +25,8 @@ impl<P: Clone> Network<P> {
         let (link, header) = (self.numbering.channel(lane), self.first_header(lane));
         let fork = self.routes.fork(link, &header.address.to);
         // A packet is already whole at its source, so its first router has nothing to store.
-        let stores = self.settings.switching == Switching::StoreAndForward && link >= self.routes.wiring.nodes;
+        let stores = self.settings.switching == Switching::StoreAndForward
+            && link >= self.routes.wiring.nodes;
         if (stores || fork.is_some()) && self.lanes[lane].flits < header.flits {
             return false;
         }
@@ -42,12 +43,22 @@ impl<P: Clone> Network<P> {
     fn copy_broadcast(&mut self, lane: u32, parts: Vec<Range<u32>>) {
         let lane = &mut self.lanes[lane];
         let packet = lane.packets.pop_front().expect("the broadcast is first");
-        let (header, payload) = (self.packets.headers[packet].clone(), self.packets.remove(packet));
+        let (header, payload) = (
+            self.packets.headers[packet].clone(),
+            self.packets.remove(packet),
+        );
         let extra = (parts.len() as u32 - 1) * header.flits;
         (lane.flits, lane.copied) = (lane.flits + extra, lane.copied + extra);
         for to in parts.into_iter().rev() {
-            let copy = Header { address: Address { to, ..header.address }, ..header };
-            lane.packets.push_front(self.packets.add(copy, payload.clone()));
+            let copy = Header {
+                address: Address {
+                    to,
+                    ..header.address
+                },
+                ..header
+            };
+            lane.packets
+                .push_front(self.packets.add(copy, payload.clone()));
         }
     }
 
@@ -69,9 +80,13 @@ impl<P: Clone> Network<P> {
     /// Makes a lane's first packet wait for a virtual channel of `output`.
     pub(super) fn aim(&mut self, lane: u32, output: u32) {
         let header = self.first_header(lane);
-        let (length, allowed) = (header.flits, self.routes.allowed_vcs(output, &header.address));
+        let (length, allowed) = (
+            header.flits,
+            self.routes.allowed_vcs(output, &header.address),
+        );
         let state = &mut self.lanes[lane];
-        (state.stage, state.target, state.length, state.allowed) = (Stage::Routed, output, length, allowed);
+        (state.stage, state.target, state.length, state.allowed) =
+            (Stage::Routed, output, length, allowed);
         self.agenda.allocating.push(lane);
     }
 
@@ -84,13 +99,23 @@ impl<P: Clone> Network<P> {
             let state = &self.lanes[lane];
             let mut free = state.allowed & !self.channels[state.target].held;
             if gathers {
-                let is_cramped = |&vc: &u32| self.credits[numbering.lane(state.target, vc)] < state.length;
-                free = bits(free).filter(is_cramped).fold(free, |free, vc| free & !(1 << vc));
+                let is_cramped =
+                    |&vc: &u32| self.credits[numbering.lane(state.target, vc)] < state.length;
+                free = bits(free)
+                    .filter(is_cramped)
+                    .fold(free, |free, vc| free & !(1 << vc));
             }
-            let Some(wanted) = numbering.next_in_turn(state.target, free, state.next_asked) else { continue };
+            let Some(wanted) = numbering.next_in_turn(state.target, free, state.next_asked) else {
+                continue;
+            };
             let asked = &mut self.lanes[wanted];
             // The central queue goes first, as its packets came earlier.
-            let rank = |bidder: u32| (numbering.queued_for(bidder).is_none(), turn(bidder, asked.next_granted));
+            let rank = |bidder: u32| {
+                (
+                    numbering.queued_for(bidder).is_none(),
+                    turn(bidder, asked.next_granted),
+                )
+            };
             if asked.bidder == NOBODY {
                 self.agenda.contested.push(wanted);
                 asked.bidder = lane;
@@ -107,7 +132,9 @@ impl<P: Clone> Network<P> {
             self.packets.headers[packet].hops += 1;
             self.agenda.granted.push(winner);
         }
-        keep_if(&mut self.agenda.allocating, |&mut lane| self.lanes[lane].stage == Stage::Routed);
+        keep_if(&mut self.agenda.allocating, |&mut lane| {
+            self.lanes[lane].stage == Stage::Routed
+        });
         if self.settings.central_queue > 0 {
             self.divert_blocked();
         }
@@ -131,7 +158,11 @@ impl<P: Clone> Network<P> {
         for lane in blocked {
             let state = &mut self.lanes[lane];
             let (output, length) = (state.target, state.length);
-            let router = self.routes.wiring.router_before(output).expect("an output leaves a router");
+            let router = self
+                .routes
+                .wiring
+                .router_before(output)
+                .expect("an output leaves a router");
             let fits = self.central_flits[router] + length <= self.settings.central_queue;
             if !fits || state.flits < length || numbering.queued_for(lane).is_some() {
                 self.agenda.allocating.push(lane);
@@ -140,7 +171,9 @@ impl<P: Clone> Network<P> {
             // Each side of a dateline has a list of its own, or one could wait behind the other.
             let list = numbering.lane(numbering.links + output, state.allowed.trailing_zeros());
             let packet = state.packets[0];
-            let credits = self.returning.due_at(self.now + u64::from(self.timing.credit));
+            let credits = self
+                .returning
+                .due_at(self.now + u64::from(self.timing.credit));
             (0..length).for_each(|_| state.give_up_flit(lane, credits));
             self.finish_packet(lane);
             self.central_flits[router] += length;

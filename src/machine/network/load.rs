@@ -52,9 +52,12 @@ impl Trial<'_> {
     fn create(&mut self, is_measured: bool) {
         for from in 0..self.created.len() as u32 {
             if self.random.next() >> 11 < self.threshold && self.has_room() {
-                let to = self.traffic.destinations(from, &self.settings.topology, &mut self.random);
+                let to = self
+                    .traffic
+                    .destinations(from, &self.settings.topology, &mut self.random);
                 let (deliveries, before) = (to.len() as u64, self.network.queued(from));
-                self.network.broadcast(from, to, self.settings.longest_packet, is_measured);
+                self.network
+                    .broadcast(from, to, self.settings.longest_packet, is_measured);
                 if is_measured {
                     self.created[from as usize] += self.network.queued(from) - before;
                     self.awaited += deliveries;
@@ -99,7 +102,9 @@ impl Trial<'_> {
     /// not grows in proportion to them. `burst` is how many packets join a queue at once.
     fn growing_queues(&self, before: &[usize], burst: usize) -> u32 {
         let is_growing = |(node, queued): &(usize, usize)| match self.has_room() {
-            true => *queued > before[*node] + burst * (4 + 2 * (self.created[*node] / burst).isqrt()),
+            true => {
+                *queued > before[*node] + burst * (4 + 2 * (self.created[*node] / burst).isqrt())
+            }
             false => *queued > 0,
         };
         self.queues().enumerate().filter(is_growing).count() as u32
@@ -113,8 +118,16 @@ impl Experiment {
         self.traffic.check(nodes)?;
         let flit_cycles = f64::from(settings.flit_cycles);
         let chance = offered / f64::from(settings.longest_packet) / flit_cycles;
-        let fan_out = if self.traffic == Traffic::Broadcast { nodes } else { 1 };
-        let burst = if settings.longest_packet <= settings.longest_copied() { 1 } else { fan_out };
+        let fan_out = if self.traffic == Traffic::Broadcast {
+            nodes
+        } else {
+            1
+        };
+        let burst = if settings.longest_packet <= settings.longest_copied() {
+            1
+        } else {
+            fan_out
+        };
         let mut trial = Trial {
             network,
             settings,
@@ -130,7 +143,8 @@ impl Experiment {
             hops: 0,
         };
         let warmed_for = trial.run(self.warmup, false);
-        let (mut before, queues): (_, Vec<usize>) = (trial.network.usage(), trial.queues().collect());
+        let (mut before, queues): (_, Vec<usize>) =
+            (trial.network.usage(), trial.queues().collect());
         let window = if trial.has_room() {
             trial.run(self.cycles, true)
         } else {
@@ -139,7 +153,10 @@ impl Experiment {
             before.links.iter_mut().for_each(|link| link.flits = 0);
             warmed_for
         };
-        let (after, growing_queues) = (trial.network.usage(), trial.growing_queues(&queues, burst as usize));
+        let (after, growing_queues) = (
+            trial.network.usage(),
+            trial.growing_queues(&queues, burst as usize),
+        );
 
         // The traffic stops in the end, so that a starved packet cannot keep the run going for ever.
         let traffic_ends = trial.network.now + u64::from(self.cycles);
@@ -161,7 +178,9 @@ impl Experiment {
             queueing: mean(trial.queueing),
             hops: mean(trial.hops),
             growing_queues,
-            links: links.map(|(after, before)| (after.name, busy(after.flits - before.flits))).collect(),
+            links: links
+                .map(|(after, before)| (after.name, busy(after.flits - before.flits)))
+                .collect(),
         })
     }
 }

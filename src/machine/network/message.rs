@@ -22,8 +22,10 @@ pub fn fit_clock(flit_ns: f64, hop_ns: f64) -> Result<(u32, u32), String> {
             best = Some((error, flit_cycles, hop_cycles as u32));
         }
     }
-    let too_long = || format!("a hop may take as long as {MOST_CYCLES} flits, and this one takes longer");
-    best.map(|(_, flit_cycles, hop_cycles)| (flit_cycles, hop_cycles)).ok_or_else(too_long)
+    let too_long =
+        || format!("a hop may take as long as {MOST_CYCLES} flits, and this one takes longer");
+    best.map(|(_, flit_cycles, hop_cycles)| (flit_cycles, hop_cycles))
+        .ok_or_else(too_long)
 }
 
 pub struct Message {
@@ -44,8 +46,16 @@ impl Message {
         }
         let (wiring, timing) = (&network.routes.wiring, network.timing);
         let links = || (0..).zip(&wiring.links);
-        let exit = links().find(|(_, link)| link.to == End::Node(self.to.start)).map(|(_, link)| link.from);
-        let is_last = |end: End| if self.to.len() == 1 { Some(end) == exit } else { matches!(end, End::Node(_)) };
+        let exit = links()
+            .find(|(_, link)| link.to == End::Node(self.to.start))
+            .map(|(_, link)| link.from);
+        let is_last = |end: End| {
+            if self.to.len() == 1 {
+                Some(end) == exit
+            } else {
+                matches!(end, End::Node(_))
+            }
+        };
         let watched: Vec<bool> = links().map(|(_, link)| is_last(link.to)).collect();
 
         // With each delay, how much of it comes after a flit's first bit has arrived.
@@ -53,10 +63,14 @@ impl Message {
         while !network.is_idle() {
             let now = network.now;
             network.step(|_, ()| {});
-            for (delay, cycles, late) in
-                [(&network.entering, timing.injection, 0), (&network.crossing, timing.wire, storing)]
-            {
-                let mut just_sent = delay.iter().rev().take_while(|&(due, _)| due == now + u64::from(cycles));
+            for (delay, cycles, late) in [
+                (&network.entering, timing.injection, 0),
+                (&network.crossing, timing.wire, storing),
+            ] {
+                let mut just_sent = delay
+                    .iter()
+                    .rev()
+                    .take_while(|&(due, _)| due == now + u64::from(cycles));
                 if just_sent.any(|(_, lane)| watched[network.numbering.channel(lane) as usize]) {
                     first_bit = first_bit.max(now + u64::from(cycles - late));
                 }
@@ -67,7 +81,8 @@ impl Message {
 
     fn check_work(&self, network: &Network<()>) -> Result<(), String> {
         let flits: u64 = self.packets.iter().map(|&flits| u64::from(flits)).sum();
-        let for_each_router = flits * u64::from(network.settings.flit_cycles) + u64::from(network.timing.wire);
+        let for_each_router =
+            flits * u64::from(network.settings.flit_cycles) + u64::from(network.timing.wire);
         let mut work = 0;
         for to in self.to.clone() {
             work += for_each_router * u64::from(network.routers_between(self.from, to));

@@ -7,7 +7,9 @@ pub fn look_up<T: Copy>(what: &str, name: &str, table: &[(&str, T)]) -> Result<T
         return Ok(found);
     }
     let names = || table.iter().map(|&(known, _)| known);
-    let nearest = names().map(|known| (strsim::damerau_levenshtein(known, &wanted), known)).min();
+    let nearest = names()
+        .map(|known| (strsim::damerau_levenshtein(known, &wanted), known))
+        .min();
     let hint = match nearest.filter(|&(distance, _)| distance <= wanted.len().div_ceil(3)) {
         Some((_, known)) => format!("did you mean `{known}`?"),
         None => format!("choose from {}", names().collect::<Vec<_>>().join(", ")),

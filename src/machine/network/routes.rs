@@ -33,7 +33,11 @@ pub struct Address {
 
 impl Address {
     pub fn unicast(from: u32, to: u32, tags: u64) -> Address {
-        Address { from, to: to..to + 1, tags }
+        Address {
+            from,
+            to: to..to + 1,
+            tags,
+        }
     }
 }
 
@@ -54,7 +58,11 @@ impl Routes {
         let wiring = Wiring::new(&shape, &settings.failed_links)?;
         let is_regular = settings.failed_links.is_empty() && !matches!(shape, Shape::Edges { .. });
         Ok(Routes {
-            up_down: if is_regular { None } else { Some(UpDown::new(&shape, &wiring)?) },
+            up_down: if is_regular {
+                None
+            } else {
+                Some(UpDown::new(&shape, &wiring)?)
+            },
             has_dateline: is_regular && shape.needs_dateline(),
             vcs: settings.vcs,
             wiring,
@@ -64,19 +72,32 @@ impl Routes {
 
     /// Where a packet may go after `link`, which must lead to a router.
     pub fn ways(&self, link: u32, address: &Address) -> Ways {
-        let (router, to) = (self.wiring.router_after(link).expect("only routers route"), address.to.start);
+        let (router, to) = (
+            self.wiring.router_after(link).expect("only routers route"),
+            address.to.start,
+        );
         if let Some(up_down) = &self.up_down {
             return up_down.ways(&self.wiring, link, router, to);
         }
         let port = match self.shape {
             Shape::Grid { ref sizes, wraps } => grid_port(sizes, wraps, router, address),
-            Shape::Hypercube { dimensions, nodes_per_router } => match router ^ (to / nodes_per_router) {
+            Shape::Hypercube {
+                dimensions,
+                nodes_per_router,
+            } => match router ^ (to / nodes_per_router) {
                 0 => dimensions + to % nodes_per_router,
                 differing => differing.trailing_zeros(),
             },
             Shape::Tree { arity, .. } => match self.branch_above(router, &address.to) {
                 Some(branch) => (to - branch.first) / branch.span,
-                None => return self.wiring.outputs(router).skip(arity as usize).map(|(up, _)| up).collect(),
+                None => {
+                    return self
+                        .wiring
+                        .outputs(router)
+                        .skip(arity as usize)
+                        .map(|(up, _)| up)
+                        .collect();
+                }
             },
             Shape::Multistage { radix, stages, .. } => {
                 let stage = router / radix.pow(stages - 1);
@@ -98,9 +119,17 @@ impl Routes {
 
     /// A tree's switch, if all of `nodes` are below it.
     fn branch_above(&self, router: u32, nodes: &Range<u32>) -> Option<Branch> {
-        let Shape::Tree { arity, levels, is_fat } = self.shape else { return None };
+        let Shape::Tree {
+            arity,
+            levels,
+            is_fat,
+        } = self.shape
+        else {
+            return None;
+        };
         let branch = Branch::of(router, arity, levels, is_fat);
-        (branch.first <= nodes.start && nodes.end <= branch.first + branch.span * arity).then_some(branch)
+        (branch.first <= nodes.start && nodes.end <= branch.first + branch.span * arity)
+            .then_some(branch)
     }
 
     /// If a broadcast parts ways after `link`, the nodes down each of them.
@@ -117,7 +146,9 @@ impl Routes {
     /// The virtual channels of `link` that the packet may take, a bit each.
     pub fn allowed_vcs(&self, link: u32, address: &Address) -> u32 {
         let all = u32::MAX >> (32 - self.vcs);
-        let (Shape::Grid { sizes, .. }, true) = (&self.shape, self.has_dateline) else { return all };
+        let (Shape::Grid { sizes, .. }, true) = (&self.shape, self.has_dateline) else {
+            return all;
+        };
         let dimension = self.wiring.links[link as usize].port as usize / 2;
         if link < self.wiring.nodes || dimension == sizes.len() {
             return all;
@@ -125,13 +156,19 @@ impl Routes {
         let stride: u32 = sizes[..dimension].iter().product();
         let coordinate = |node: u32| node / stride % sizes[dimension];
         let lower = (1 << (self.vcs / 2)) - 1;
-        if coordinate(address.from) > coordinate(address.to.start) { all & !lower } else { lower }
+        if coordinate(address.from) > coordinate(address.to.start) {
+            all & !lower
+        } else {
+            lower
+        }
     }
 
     /// The links of the oblivious route, from the source's own to the destination's.
     pub fn links(&self, address: Address) -> impl Iterator<Item = u32> {
         std::iter::successors(Some(address.from), move |&link| {
-            self.wiring.router_after(link).map(|_| Routes::tagged(&self.ways(link, &address), &address))
+            self.wiring
+                .router_after(link)
+                .map(|_| Routes::tagged(&self.ways(link, &address), &address))
         })
     }
 
@@ -141,7 +178,9 @@ impl Routes {
         match (ends.from, ends.to, &self.up_down, &self.shape) {
             (End::Node(node), ..) => node == address.from,
             (_, End::Node(node), ..) => address.to == (node..node + 1),
-            (_, _, Some(up_down), _) => up_down.remaining(&self.wiring, link, address.to.start).is_some(),
+            (_, _, Some(up_down), _) => up_down
+                .remaining(&self.wiring, link, address.to.start)
+                .is_some(),
             (End::Router(from), End::Router(to), _, Shape::Tree { .. }) => {
                 to > from || self.branch_above(to, &address.to).is_some()
             }
@@ -158,7 +197,8 @@ fn grid_port(sizes: &[u32], wraps: bool, router: u32, address: &Address) -> u32 
         if here != there {
             let backwards = if wraps && size > 2 {
                 let twice_forwards = 2 * ((there + size - here) % size);
-                twice_forwards > size || (twice_forwards == size && address.tags >> dimension & 1 == 1)
+                twice_forwards > size
+                    || (twice_forwards == size && address.tags >> dimension & 1 == 1)
             } else {
                 there < here
             };

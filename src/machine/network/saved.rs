@@ -83,22 +83,37 @@ impl<P> Saved<P> {
     pub fn packets(&self) -> impl Iterator<Item = (u32, &P)> {
         self.packets.iter().flat_map(|(header, payload)| {
             // The bound keeps a damaged range, which `restore` would refuse, from taking long.
-            header.address.to.clone().take(super::topology::MOST_NODES as usize).map(move |to| (to, payload))
+            header
+                .address
+                .to
+                .clone()
+                .take(super::topology::MOST_NODES as usize)
+                .map(move |to| (to, payload))
         })
     }
 }
 
 pub fn ensure(holds: bool, problem: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(format!("the saved network is damaged: {problem}")) }
+    if holds {
+        Ok(())
+    } else {
+        Err(format!("the saved network is damaged: {problem}"))
+    }
 }
 
 impl<P: Clone> Network<P> {
     pub(super) fn place(&self, lane: u32) -> Place {
         let (numbering, vc) = (self.numbering, self.numbering.vc(lane));
-        match (lane.checked_sub(numbering.source(0)), numbering.queued_for(lane)) {
+        match (
+            lane.checked_sub(numbering.source(0)),
+            numbering.queued_for(lane),
+        ) {
             (Some(node), _) => Place::Source { node },
             (None, Some(link)) => Place::Central { link, vc },
-            (None, None) => Place::Link { link: numbering.channel(lane), vc },
+            (None, None) => Place::Link {
+                link: numbering.channel(lane),
+                vc,
+            },
         }
     }
 
@@ -106,17 +121,23 @@ impl<P: Clone> Network<P> {
         let (numbering, nodes, vcs) = (self.numbering, self.routes.wiring.nodes, self.settings.vcs);
         let lane = match place {
             Place::Source { node } => (node < nodes).then(|| numbering.source(node)),
-            Place::Link { link, vc } => (link < numbering.links && vc < vcs).then(|| numbering.lane(link, vc)),
-            Place::Central { link, vc } => {
-                (self.settings.central_queue > 0 && (nodes..numbering.links).contains(&link) && vc < vcs)
-                    .then(|| numbering.lane(numbering.links + link, vc))
+            Place::Link { link, vc } => {
+                (link < numbering.links && vc < vcs).then(|| numbering.lane(link, vc))
             }
+            Place::Central { link, vc } => (self.settings.central_queue > 0
+                && (nodes..numbering.links).contains(&link)
+                && vc < vcs)
+                .then(|| numbering.lane(numbering.links + link, vc)),
         };
-        ensure(lane.is_some(), "it names a buffer that this network lacks").map(|()| lane.unwrap_or(0))
+        ensure(lane.is_some(), "it names a buffer that this network lacks")
+            .map(|()| lane.unwrap_or(0))
     }
 
     fn link_lane_at(&self, place: Place) -> Result<u32, String> {
-        ensure(matches!(place, Place::Link { .. }), "something is sent to what is not a link")?;
+        ensure(
+            matches!(place, Place::Link { .. }),
+            "something is sent to what is not a link",
+        )?;
         self.lane_at(place)
     }
 
@@ -124,7 +145,10 @@ impl<P: Clone> Network<P> {
         let (mut packets, mut numbers, mut queues) = (Vec::new(), FxHashMap::default(), Vec::new());
         let mut number = |&packet: &u32| {
             *numbers.entry(packet).or_insert_with(|| {
-                packets.push((self.packets.headers[packet].clone(), self.packets.payload(packet).clone()));
+                packets.push((
+                    self.packets.headers[packet].clone(),
+                    self.packets.payload(packet).clone(),
+                ));
                 packets.len() as u32 - 1
             })
         };
@@ -158,7 +182,9 @@ impl<P: Clone> Network<P> {
         let under_way = |delays: &[&Delay]| {
             let mut all: Vec<(u64, u32)> = delays.iter().flat_map(|delay| delay.iter()).collect();
             all.sort_unstable();
-            all.into_iter().map(|(due, lane)| ((due - self.now) as u32, self.place(lane))).collect()
+            all.into_iter()
+                .map(|(due, lane)| ((due - self.now) as u32, self.place(lane)))
+                .collect()
         };
         Saved {
             cycle: self.now,
@@ -166,7 +192,9 @@ impl<P: Clone> Network<P> {
             totals: self.totals.clone(),
             packets,
             queues,
-            ports: ports.filter(|port| port.carried > 0 || port.next_vc > 0 || port.next_input > 0).collect(),
+            ports: ports
+                .filter(|port| port.carried > 0 || port.next_vc > 0 || port.next_input > 0)
+                .collect(),
             flits_under_way: under_way(&[&self.entering, &self.crossing]),
             credits_under_way: under_way(&[&self.returning]),
         }
@@ -177,27 +205,48 @@ impl<P: Clone> Network<P> {
         let mut network = Network::new(settings)?;
         let counts = [saved.cycle, saved.totals.packets, saved.totals.flits].into_iter();
         let mut counts = counts.chain(saved.ports.iter().map(|port| port.carried));
-        ensure(counts.all(|count| count < LARGEST_COUNT), "a count is too large")?;
-        (network.now, network.random, network.totals) = (saved.cycle, Random(saved.random), saved.totals.clone());
+        ensure(
+            counts.all(|count| count < LARGEST_COUNT),
+            "a count is too large",
+        )?;
+        (network.now, network.random, network.totals) =
+            (saved.cycle, Random(saved.random), saved.totals.clone());
         for (header, payload) in &saved.packets {
             network.packets.add(header.clone(), payload.clone());
         }
-        saved.queues.iter().try_for_each(|queue| network.restore_queue(queue))?;
-        saved.ports.iter().try_for_each(|port| network.restore_port(port))?;
+        saved
+            .queues
+            .iter()
+            .try_for_each(|queue| network.restore_queue(queue))?;
+        saved
+            .ports
+            .iter()
+            .try_for_each(|port| network.restore_port(port))?;
         network.restore_under_way(saved)?;
         network.audit()?;
         Ok(network)
     }
 
     fn restore_queue(&mut self, queue: &Queue) -> Result<(), String> {
-        ensure(queue.packets.iter().all(|&packet| (packet as usize) < self.packets.count()), "a packet is missing")?;
+        ensure(
+            queue
+                .packets
+                .iter()
+                .all(|&packet| (packet as usize) < self.packets.count()),
+            "a packet is missing",
+        )?;
         let (stage, target) = match queue.progress {
             Progress::Unrouted => (Stage::Unrouted, 0),
             Progress::Routed { link } => (Stage::Routed, link),
             Progress::Holding(place) => (Stage::Holding, self.link_lane_at(place)?),
         };
-        let next = |winner: Option<Place>| winner.map_or(Ok(0), |place| self.lane_at(place).map(|lane| lane + 1));
-        let (lane, pointers) = (self.lane_at(queue.place)?, (next(queue.last_asked)?, next(queue.last_granted)?));
+        let next = |winner: Option<Place>| {
+            winner.map_or(Ok(0), |place| self.lane_at(place).map(|lane| lane + 1))
+        };
+        let (lane, pointers) = (
+            self.lane_at(queue.place)?,
+            (next(queue.last_asked)?, next(queue.last_granted)?),
+        );
         let state = &mut self.lanes[lane];
         state.packets = queue.packets.iter().copied().collect();
         (state.flits, state.copied, state.sent) = (queue.flits, queue.copied, queue.sent);
@@ -207,17 +256,30 @@ impl<P: Clone> Network<P> {
     }
 
     fn restore_port(&mut self, port: &Port) -> Result<(), String> {
-        ensure(port.link < self.numbering.channels, "it names a link that this network lacks")?;
-        ensure(port.busy_for < self.settings.flit_cycles, "a link is busy for too long")?;
+        ensure(
+            port.link < self.numbering.channels,
+            "it names a link that this network lacks",
+        )?;
+        ensure(
+            port.busy_for < self.settings.flit_cycles,
+            "a link is busy for too long",
+        )?;
         let channel = &mut self.channels[port.link];
-        (channel.next_vc, channel.next_output, channel.next_input) = (port.next_vc, port.next_output, port.next_input);
+        (channel.next_vc, channel.next_output, channel.next_input) =
+            (port.next_vc, port.next_output, port.next_input);
         (channel.free_at, channel.carried) = (self.now + u64::from(port.busy_for), port.carried);
         Ok(())
     }
 
     fn restore_under_way(&mut self, saved: &Saved<P>) -> Result<(), String> {
-        for (list, are_credits) in [(&saved.flits_under_way, false), (&saved.credits_under_way, true)] {
-            ensure(list.is_sorted_by_key(|&(wait, _)| wait), "flits or credits are out of order")?;
+        for (list, are_credits) in [
+            (&saved.flits_under_way, false),
+            (&saved.credits_under_way, true),
+        ] {
+            ensure(
+                list.is_sorted_by_key(|&(wait, _)| wait),
+                "flits or credits are out of order",
+            )?;
             for &(wait, place) in list {
                 let lane = self.link_lane_at(place)?;
                 let (delay, cycles) = if are_credits {

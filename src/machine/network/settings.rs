@@ -100,26 +100,46 @@ impl Settings {
     /// Refuses what is too large, leaves a node cut off, or could deadlock.
     pub fn validate(&self) -> Result<(), String> {
         self.check_numbers()?;
-        if self.failed_links.is_empty() { Ok(()) } else { Routes::new(self).map(drop) }
+        if self.failed_links.is_empty() {
+            Ok(())
+        } else {
+            Routes::new(self).map(drop)
+        }
     }
 
     pub(super) fn check_numbers(&self) -> Result<(), String> {
-        let Settings { switching, vcs, buffer, longest_packet, central_queue, .. } = *self;
+        let Settings {
+            switching,
+            vcs,
+            buffer,
+            longest_packet,
+            central_queue,
+            ..
+        } = *self;
         for (what, number, least, most) in [
             ("the number of virtual channels", vcs, 1, MOST_VCS),
             ("a buffer's flits", buffer, 1, MOST_FLITS),
             ("a packet's flits", longest_packet, 1, MOST_FLITS),
             ("a central queue's flits", central_queue, 0, MOST_FLITS),
-            ("a hop's cycles", self.hop_cycles.unwrap_or(1), 1, MOST_CYCLES),
+            (
+                "a hop's cycles",
+                self.hop_cycles.unwrap_or(1),
+                1,
+                MOST_CYCLES,
+            ),
             ("a flit's cycles", self.flit_cycles, 1, MOST_CYCLES),
         ] {
             if !(least..=most).contains(&number) {
-                return Err(format!("{what} must be from {least} to {most}, not {number}"));
+                return Err(format!(
+                    "{what} must be from {least} to {most}, not {number}"
+                ));
             }
         }
         let shape = &self.topology.shape;
-        let links = u64::from(shape.routers()) * u64::from(shape.radix()) + u64::from(shape.nodes());
-        let buffers = links * u64::from(vcs.next_power_of_two()) * if central_queue > 0 { 2 } else { 1 };
+        let links =
+            u64::from(shape.routers()) * u64::from(shape.radix()) + u64::from(shape.nodes());
+        let buffers =
+            links * u64::from(vcs.next_power_of_two()) * if central_queue > 0 { 2 } else { 1 };
         if buffers > MOST_BUFFERS {
             return Err(format!(
                 "this network is too large: it needs {buffers} buffers, and the limit is {MOST_BUFFERS}; \
@@ -140,7 +160,9 @@ impl Settings {
             ));
         }
         if central_queue > 0 && switching == Switching::Circuit {
-            return Err("a circuit holds its whole path, so it has no use for a central queue".to_owned());
+            return Err(
+                "a circuit holds its whole path, so it has no use for a central queue".to_owned(),
+            );
         }
         if central_queue > 0 && central_queue.min(buffer) < longest_packet {
             return Err(format!(
@@ -153,18 +175,28 @@ impl Settings {
 
     /// Whether a head moves only to a buffer that has room for its whole packet.
     pub fn gathers_packets(&self) -> bool {
-        matches!(self.switching, Switching::CutThrough | Switching::StoreAndForward)
+        matches!(
+            self.switching,
+            Switching::CutThrough | Switching::StoreAndForward
+        )
     }
 
     /// The longest broadcast that switches can copy: one that a buffer holds whole, on a tree with all of its links.
     pub fn longest_copied(&self) -> u32 {
-        let is_whole_tree = matches!(self.topology.shape, Shape::Tree { .. }) && self.failed_links.is_empty();
-        if is_whole_tree && self.switching != Switching::Circuit { self.buffer.min(MOST_FLITS_COPIED) } else { 0 }
+        let is_whole_tree =
+            matches!(self.topology.shape, Shape::Tree { .. }) && self.failed_links.is_empty();
+        if is_whole_tree && self.switching != Switching::Circuit {
+            self.buffer.min(MOST_FLITS_COPIED)
+        } else {
+            0
+        }
     }
 
     /// The cycles from one router to the next, for a head that meets no other and is not stored.
     pub fn cycles_per_hop(&self) -> u32 {
-        let Timing { is_staged, wire, .. } = self.timing();
+        let Timing {
+            is_staged, wire, ..
+        } = self.timing();
         wire - self.storing_cycles() + 2 * u32::from(is_staged)
     }
 
@@ -175,18 +207,32 @@ impl Settings {
 
     /// How much later than its first bit a flit counts as having crossed a link: storing needs its last.
     pub(super) fn storing_cycles(&self) -> u32 {
-        if self.switching == Switching::StoreAndForward { self.flit_cycles } else { 0 }
+        if self.switching == Switching::StoreAndForward {
+            self.flit_cycles
+        } else {
+            0
+        }
     }
 
     pub(super) fn timing(&self) -> Timing {
         let wire = self.hop_cycles.unwrap_or(3) + self.storing_cycles();
         match self.hop_cycles {
-            None => {
-                Timing { is_staged: self.router == Router::Standard, injection: 2, wire, credit: 2, depth: self.buffer }
-            }
+            None => Timing {
+                is_staged: self.router == Router::Standard,
+                injection: 2,
+                wire,
+                credit: 2,
+                depth: self.buffer,
+            },
             Some(_) => {
                 let depth = self.buffer + wire.div_ceil(self.flit_cycles);
-                Timing { is_staged: false, injection: 1, wire, credit: 1, depth }
+                Timing {
+                    is_staged: false,
+                    injection: 1,
+                    wire,
+                    credit: 1,
+                    depth,
+                }
             }
         }
     }

@@ -7,7 +7,9 @@ use std::ops::Range;
 use super::random::Random;
 use super::routes::{Address, Routes};
 use super::settings::Timing;
-use super::state::{Agenda, Channel, Delay, Header, Lane, NOBODY, Numbering, Packets, Table, Totals};
+use super::state::{
+    Agenda, Channel, Delay, Header, Lane, NOBODY, Numbering, Packets, Table, Totals,
+};
 use super::topology::Shape;
 use super::traverse::NEVER;
 use super::{Settings, Switching};
@@ -64,9 +66,20 @@ impl<P: Clone> Network<P> {
         settings.check_numbers()?;
         let (routes, timing) = (Routes::new(settings)?, settings.timing());
         let (links, nodes) = (routes.wiring.links.len() as u32, routes.wiring.nodes);
-        let channels = if settings.central_queue > 0 { 2 * links } else { links };
-        let numbering = Numbering { links, channels, vc_bits: settings.vcs.next_power_of_two().ilog2() };
-        let lane = Lane { bidder: NOBODY, ..Lane::default() };
+        let channels = if settings.central_queue > 0 {
+            2 * links
+        } else {
+            links
+        };
+        let numbering = Numbering {
+            links,
+            channels,
+            vc_bits: settings.vcs.next_power_of_two().ilog2(),
+        };
+        let lane = Lane {
+            bidder: NOBODY,
+            ..Lane::default()
+        };
         let mut lanes = Table(vec![lane; numbering.source(nodes) as usize]);
         for exit in (0..links).filter(|&link| routes.wiring.router_after(link).is_none()) {
             (0..settings.vcs).for_each(|vc| lanes[numbering.lane(exit, vc)].is_exit = true);
@@ -75,14 +88,22 @@ impl<P: Clone> Network<P> {
             settings: settings.clone(),
             timing,
             numbering,
-            bus: matches!(settings.topology.shape, Shape::Crossbar { is_bus: true, .. }).then_some(nodes),
+            bus: matches!(
+                settings.topology.shape,
+                Shape::Crossbar { is_bus: true, .. }
+            )
+            .then_some(nodes),
             now: 0,
             random: Random(settings.seed),
             packets: Packets::new(),
             credits: Table(vec![timing.depth; lanes.0.len()]),
             lanes,
             channels: Table(vec![
-                Channel { earliest_lane: NEVER, earliest_input: NEVER, ..Channel::default() };
+                Channel {
+                    earliest_lane: NEVER,
+                    earliest_input: NEVER,
+                    ..Channel::default()
+                };
                 channels as usize
             ]),
             central_flits: Table(vec![0; routes.wiring.routers as usize]),
@@ -112,10 +133,20 @@ impl<P: Clone> Network<P> {
 
     fn enqueue(&mut self, from: u32, to: Range<u32>, flits: u32, payload: P) {
         let nodes = self.routes.wiring.nodes;
-        assert!(from < nodes && to.end <= nodes, "a packet from {from} to {to:?}, among {nodes} nodes");
-        assert!((1..=self.settings.longest_packet).contains(&flits), "a packet of {flits} flits");
+        assert!(
+            from < nodes && to.end <= nodes,
+            "a packet from {from} to {to:?}, among {nodes} nodes"
+        );
+        assert!(
+            (1..=self.settings.longest_packet).contains(&flits),
+            "a packet of {flits} flits"
+        );
         let header = Header {
-            address: Address { from, to, tags: self.random.next() },
+            address: Address {
+                from,
+                to,
+                tags: self.random.next(),
+            },
             flits: flits + self.settings.probes(),
             created: self.now,
             departed: self.now,
@@ -156,7 +187,9 @@ impl<P: Clone> Network<P> {
             totals.packets += 1;
             totals.flits += u64::from(header.flits - self.settings.probes());
             totals.latency = totals.latency.saturating_add(self.now - header.created);
-            totals.queueing = totals.queueing.saturating_add(header.departed - header.created);
+            totals.queueing = totals
+                .queueing
+                .saturating_add(header.departed - header.created);
             deliver(header, payload);
         }
         self.now += 1;
@@ -179,9 +212,17 @@ impl<P: Clone> Network<P> {
 
     /// The cycles from creation to the tail's arrival, for a packet that meets no other and never waits for a credit.
     pub fn idle_latency(&self, from: u32, to: u32, flits: u32) -> u32 {
-        let Timing { is_staged, injection, wire, .. } = self.timing;
-        let (routers, injection, wire) =
-            (u64::from(self.routers_between(from, to)), u64::from(injection), u64::from(wire));
+        let Timing {
+            is_staged,
+            injection,
+            wire,
+            ..
+        } = self.timing;
+        let (routers, injection, wire) = (
+            u64::from(self.routers_between(from, to)),
+            u64::from(injection),
+            u64::from(wire),
+        );
         let head = injection + routers * (wire + 2 * u64::from(is_staged));
         let body = u64::from(flits.saturating_sub(1)) * u64::from(self.settings.flit_cycles);
         let cycles = match self.settings.switching {
@@ -196,15 +237,23 @@ impl<P: Clone> Network<P> {
         let (wiring, links) = (&self.routes.wiring, self.numbering.links);
         let is_listed = |&link: &u32| {
             !self.settings.topology.shape.is_direct()
-                || wiring.router_before(link).and(wiring.router_after(link)).is_some()
+                || wiring
+                    .router_before(link)
+                    .and(wiring.router_after(link))
+                    .is_some()
         };
-        let used = |link| LinkUse { name: wiring.name(link), flits: self.channels[link].carried };
+        let used = |link| LinkUse {
+            name: wiring.name(link),
+            flits: self.channels[link].carried,
+        };
         Usage {
             packets: self.totals.packets,
             flits: self.totals.flits,
             latency_sum: self.totals.latency,
             queueing_sum: self.totals.queueing,
-            flit_hops: (wiring.nodes..links).map(|link| self.channels[link].carried).fold(0, u64::saturating_add),
+            flit_hops: (wiring.nodes..links)
+                .map(|link| self.channels[link].carried)
+                .fold(0, u64::saturating_add),
             links: (0..links).filter(is_listed).map(used).collect(),
         }
     }

@@ -70,7 +70,11 @@ impl Lane {
     #[inline]
     pub fn give_up_flit(&mut self, lane: u32, credits: &mut Vec<u32>) {
         self.flits -= 1;
-        if self.copied > 0 { self.copied -= 1 } else { credits.push(lane) }
+        if self.copied > 0 {
+            self.copied -= 1
+        } else {
+            credits.push(lane)
+        }
     }
 }
 
@@ -152,7 +156,8 @@ impl Delay {
     #[inline]
     pub fn due_at(&mut self, due: u64) -> &mut Vec<u32> {
         if self.batches.back().is_none_or(|&(last, _)| last != due) {
-            self.batches.push_back((due, self.spare.pop().unwrap_or_default()));
+            self.batches
+                .push_back((due, self.spare.pop().unwrap_or_default()));
         }
         &mut self.batches.back_mut().expect("there is a batch").1
     }
@@ -172,7 +177,9 @@ impl Delay {
 
     /// Each as the cycle in which it is due, and its lane.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (u64, u32)> {
-        self.batches.iter().flat_map(|(due, lanes)| lanes.iter().map(|&lane| (*due, lane)))
+        self.batches
+            .iter()
+            .flat_map(|(due, lanes)| lanes.iter().map(|&lane| (*due, lane)))
     }
 }
 
@@ -202,7 +209,11 @@ pub struct Packets<P> {
 
 impl<P> Packets<P> {
     pub fn new() -> Packets<P> {
-        Packets { headers: Table(Vec::new()), payloads: Table(Vec::new()), unused: Vec::new() }
+        Packets {
+            headers: Table(Vec::new()),
+            payloads: Table(Vec::new()),
+            unused: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, header: Header, payload: P) -> u32 {
@@ -216,7 +227,9 @@ impl<P> Packets<P> {
     }
 
     pub fn payload(&self, packet: u32) -> &P {
-        self.payloads[packet].as_ref().expect("the packet is under way")
+        self.payloads[packet]
+            .as_ref()
+            .expect("the packet is under way")
     }
 
     pub fn remove(&mut self, packet: u32) -> P {
@@ -267,7 +280,9 @@ impl Numbering {
     /// Of the virtual channels of `link` that are in `mask`, the first from the lane `next` on, going round.
     pub fn next_in_turn(self, link: u32, mask: u32, next: u32) -> Option<u32> {
         let onwards = mask & u32::MAX.unbounded_shl(turn(next, self.lane(link, 0)));
-        bits(if onwards == 0 { mask } else { onwards }).next().map(|vc| self.lane(link, vc))
+        bits(if onwards == 0 { mask } else { onwards })
+            .next()
+            .map(|vc| self.lane(link, vc))
     }
 
     /// If the lane is in a central queue, the link that it queues for.

@@ -21,10 +21,7 @@ pub struct Topology {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     /// Lines, rings, meshes and tori. The first dimension varies fastest in a node's number.
-    Grid {
-        sizes: Vec<u32>,
-        wraps: bool,
-    },
+    Grid { sizes: Vec<u32>, wraps: bool },
     Hypercube {
         dimensions: u32,
         nodes_per_router: u32,
@@ -41,15 +38,9 @@ pub enum Shape {
         shuffles: bool,
     },
     /// One switch, through which a bus lets one flit pass at a time.
-    Crossbar {
-        nodes: u32,
-        is_bus: bool,
-    },
+    Crossbar { nodes: u32, is_bus: bool },
     /// Sorted, each with its lower end first.
-    Edges {
-        nodes: u32,
-        edges: Vec<(u32, u32)>,
-    },
+    Edges { nodes: u32, edges: Vec<(u32, u32)> },
 }
 
 /// Reads what follows the colon.
@@ -57,21 +48,102 @@ type Reader = fn(&str) -> Option<Shape>;
 
 /// Each family's name, an example of its size, and its reader.
 const FAMILIES: [(&str, (&str, Reader)); 12] = [
-    ("line", ("16", |size| Some(Shape::Grid { sizes: vec![count(size)?], wraps: false }))),
-    ("ring", ("16", |size| Some(Shape::Grid { sizes: vec![count(size)?], wraps: true }))),
+    (
+        "line",
+        ("16", |size| {
+            Some(Shape::Grid {
+                sizes: vec![count(size)?],
+                wraps: false,
+            })
+        }),
+    ),
+    (
+        "ring",
+        ("16", |size| {
+            Some(Shape::Grid {
+                sizes: vec![count(size)?],
+                wraps: true,
+            })
+        }),
+    ),
     ("mesh", ("8x8", |size| grid(size, false))),
     ("torus", ("4x4x4", |size| grid(size, true))),
-    ("hypercube", ("6", |size| Some(Shape::Hypercube { dimensions: size.parse().ok()?, nodes_per_router: 1 }))),
-    ("bristled-cube", ("5", |size| Some(Shape::Hypercube { dimensions: size.parse().ok()?, nodes_per_router: 2 }))),
-    ("tree", ("2^3", |size| power(size).map(|(arity, levels)| Shape::Tree { arity, levels, is_fat: false }))),
-    ("fat-tree", ("4^3", |size| power(size).map(|(arity, levels)| Shape::Tree { arity, levels, is_fat: true }))),
-    ("omega", ("2^3", |size| power(size).map(|(radix, stages)| Shape::Multistage { radix, stages, shuffles: true }))),
+    (
+        "hypercube",
+        ("6", |size| {
+            Some(Shape::Hypercube {
+                dimensions: size.parse().ok()?,
+                nodes_per_router: 1,
+            })
+        }),
+    ),
+    (
+        "bristled-cube",
+        ("5", |size| {
+            Some(Shape::Hypercube {
+                dimensions: size.parse().ok()?,
+                nodes_per_router: 2,
+            })
+        }),
+    ),
+    (
+        "tree",
+        ("2^3", |size| {
+            power(size).map(|(arity, levels)| Shape::Tree {
+                arity,
+                levels,
+                is_fat: false,
+            })
+        }),
+    ),
+    (
+        "fat-tree",
+        ("4^3", |size| {
+            power(size).map(|(arity, levels)| Shape::Tree {
+                arity,
+                levels,
+                is_fat: true,
+            })
+        }),
+    ),
+    (
+        "omega",
+        ("2^3", |size| {
+            power(size).map(|(radix, stages)| Shape::Multistage {
+                radix,
+                stages,
+                shuffles: true,
+            })
+        }),
+    ),
     (
         "butterfly",
-        ("2^6", |size| power(size).map(|(radix, stages)| Shape::Multistage { radix, stages, shuffles: false })),
+        ("2^6", |size| {
+            power(size).map(|(radix, stages)| Shape::Multistage {
+                radix,
+                stages,
+                shuffles: false,
+            })
+        }),
     ),
-    ("crossbar", ("64", |size| Some(Shape::Crossbar { nodes: count(size)?, is_bus: false }))),
-    ("bus", ("16", |size| Some(Shape::Crossbar { nodes: count(size)?, is_bus: true }))),
+    (
+        "crossbar",
+        ("64", |size| {
+            Some(Shape::Crossbar {
+                nodes: count(size)?,
+                is_bus: false,
+            })
+        }),
+    ),
+    (
+        "bus",
+        ("16", |size| {
+            Some(Shape::Crossbar {
+                nodes: count(size)?,
+                is_bus: true,
+            })
+        }),
+    ),
 ];
 
 fn count(text: &str) -> Option<u32> {
@@ -80,7 +152,13 @@ fn count(text: &str) -> Option<u32> {
 }
 
 fn grid(size: &str, wraps: bool) -> Option<Shape> {
-    Some(Shape::Grid { sizes: size.split(['x', 'X', '×']).map(count).collect::<Option<_>>()?, wraps })
+    Some(Shape::Grid {
+        sizes: size
+            .split(['x', 'X', '×'])
+            .map(count)
+            .collect::<Option<_>>()?,
+        wraps,
+    })
 }
 
 fn power(size: &str) -> Option<(u32, u32)> {
@@ -92,12 +170,25 @@ impl Shape {
     /// It saturates, so that any size can be held against the limit.
     pub fn nodes(&self) -> u32 {
         match *self {
-            Shape::Grid { ref sizes, .. } => sizes.iter().fold(1, |nodes, &size| size.saturating_mul(nodes)),
-            Shape::Hypercube { dimensions, nodes_per_router } => {
-                2u32.saturating_pow(dimensions).saturating_mul(nodes_per_router)
+            Shape::Grid { ref sizes, .. } => sizes
+                .iter()
+                .fold(1, |nodes, &size| size.saturating_mul(nodes)),
+            Shape::Hypercube {
+                dimensions,
+                nodes_per_router,
+            } => 2u32
+                .saturating_pow(dimensions)
+                .saturating_mul(nodes_per_router),
+            Shape::Tree {
+                arity: base,
+                levels: exponent,
+                ..
             }
-            Shape::Tree { arity: base, levels: exponent, .. }
-            | Shape::Multistage { radix: base, stages: exponent, .. } => base.saturating_pow(exponent),
+            | Shape::Multistage {
+                radix: base,
+                stages: exponent,
+                ..
+            } => base.saturating_pow(exponent),
             Shape::Crossbar { nodes, .. } | Shape::Edges { nodes, .. } => nodes,
         }
     }
@@ -106,11 +197,20 @@ impl Shape {
         let nodes = self.nodes();
         match *self {
             Shape::Grid { .. } | Shape::Edges { .. } => nodes,
-            Shape::Hypercube { nodes_per_router, .. } => nodes / nodes_per_router,
-            Shape::Tree { arity, is_fat: false, .. } => (nodes - 1) / (arity - 1),
-            Shape::Tree { arity: radix, levels: stages, .. } | Shape::Multistage { radix, stages, .. } => {
-                stages * (nodes / radix)
+            Shape::Hypercube {
+                nodes_per_router, ..
+            } => nodes / nodes_per_router,
+            Shape::Tree {
+                arity,
+                is_fat: false,
+                ..
+            } => (nodes - 1) / (arity - 1),
+            Shape::Tree {
+                arity: radix,
+                levels: stages,
+                ..
             }
+            | Shape::Multistage { radix, stages, .. } => stages * (nodes / radix),
             Shape::Crossbar { .. } => 1,
         }
     }
@@ -119,12 +219,18 @@ impl Shape {
     pub fn radix(&self) -> u32 {
         match *self {
             Shape::Grid { ref sizes, .. } => 2 * sizes.len() as u32 + 1,
-            Shape::Hypercube { dimensions, nodes_per_router } => dimensions + nodes_per_router,
+            Shape::Hypercube {
+                dimensions,
+                nodes_per_router,
+            } => dimensions + nodes_per_router,
             Shape::Tree { arity, is_fat, .. } => arity + if is_fat { arity } else { 1 },
             Shape::Multistage { radix, .. } | Shape::Crossbar { nodes: radix, .. } => radix,
             Shape::Edges { nodes, ref edges } => {
                 let mut degrees = vec![0; nodes as usize];
-                edges.iter().flat_map(|&(a, b)| [a, b]).for_each(|end| degrees[end as usize] += 1);
+                edges
+                    .iter()
+                    .flat_map(|&(a, b)| [a, b])
+                    .for_each(|end| degrees[end as usize] += 1);
                 degrees.into_iter().max().unwrap_or(0) + 1
             }
         }
@@ -132,7 +238,10 @@ impl Shape {
 
     /// Whether each node is part of a router, and not a leaf at the end of a link of its own.
     pub fn is_direct(&self) -> bool {
-        matches!(self, Shape::Grid { .. } | Shape::Hypercube { .. } | Shape::Edges { .. })
+        matches!(
+            self,
+            Shape::Grid { .. } | Shape::Hypercube { .. } | Shape::Edges { .. }
+        )
     }
 
     /// Whether routes can chase each other round a ring. Round a ring of three, none takes more than one link.
@@ -154,7 +263,10 @@ impl Topology {
     fn from_edges(edges: Vec<(u32, u32)>) -> Result<Topology, String> {
         let nodes = edge_list::count_connected(&edges)?;
         let listed: Vec<String> = edges.iter().map(|(a, b)| format!("{a}-{b}")).collect();
-        Topology::within_limits(format!("edges:{}", listed.join(",")), Shape::Edges { nodes, edges })
+        Topology::within_limits(
+            format!("edges:{}", listed.join(",")),
+            Shape::Edges { nodes, edges },
+        )
     }
 
     fn within_limits(name: String, shape: Shape) -> Result<Topology, String> {
@@ -182,8 +294,9 @@ impl FromStr for Topology {
             return Topology::from_edges(edge_list::read(size.split(','), "edge")?);
         }
         let (example, read) = look_up("topology", family, &FAMILIES)?;
-        let shape = read(size.trim())
-            .ok_or_else(|| format!("`{text}` gives no size that suits; write it like `{family}:{example}`"))?;
+        let shape = read(size.trim()).ok_or_else(|| {
+            format!("`{text}` gives no size that suits; write it like `{family}:{example}`")
+        })?;
         Topology::within_limits(text.trim().to_owned(), shape)
     }
 }

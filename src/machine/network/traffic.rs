@@ -40,7 +40,12 @@ impl Traffic {
         ))
     }
 
-    pub(super) fn destinations(self, from: u32, topology: &Topology, random: &mut Random) -> Range<u32> {
+    pub(super) fn destinations(
+        self,
+        from: u32,
+        topology: &Topology,
+        random: &mut Random,
+    ) -> Range<u32> {
         let nodes = topology.nodes();
         let bits = nodes.ilog2();
         let rotated = |by: u32| (from << by | from >> bits.saturating_sub(by)) % nodes;
@@ -62,7 +67,11 @@ impl Traffic {
 /// Moves round each dimension of a grid, or round all the nodes of any other shape.
 fn shifted(from: u32, topology: &Topology, distance: fn(u32) -> u32) -> u32 {
     let all = [topology.nodes()];
-    let sizes = if let Shape::Grid { sizes, .. } = &topology.shape { &sizes[..] } else { &all };
+    let sizes = if let Shape::Grid { sizes, .. } = &topology.shape {
+        &sizes[..]
+    } else {
+        &all
+    };
     let (mut to, mut stride) = (0, 1);
     for &size in sizes {
         to += (from / stride + distance(size)) % size * stride;

@@ -22,7 +22,10 @@ pub struct UpDown {
 impl UpDown {
     pub fn new(shape: &Shape, wiring: &Wiring) -> Result<UpDown, String> {
         if matches!(shape, Shape::Multistage { .. }) {
-            return Err("an omega or butterfly network has one path between two nodes, so no link may fail".to_owned());
+            return Err(
+                "an omega or butterfly network has one path between two nodes, so no link may fail"
+                    .to_owned(),
+            );
         }
         let targets = wiring.first_router(wiring.nodes - 1) + 1;
         if wiring.nodes > MOST_NODES || u64::from(targets) * wiring.links.len() as u64 > MOST_WORK {
@@ -32,14 +35,22 @@ impl UpDown {
             ));
         }
         let depths = wiring.distances(0);
-        if let Some(node) = (0..wiring.nodes).find(|&node| depths[wiring.first_router(node) as usize].is_none()) {
-            return Err(format!("without the failed links, no path joins nodes 0 and {node}"));
+        if let Some(node) =
+            (0..wiring.nodes).find(|&node| depths[wiring.first_router(node) as usize].is_none())
+        {
+            return Err(format!(
+                "without the failed links, no path joins nodes 0 and {node}"
+            ));
         }
         let mut order: Vec<u32> = (0..wiring.routers).rev().collect();
         // A fat tree's own levels keep all of its roots in use, if they still join every pair.
         if matches!(shape, Shape::Tree { .. }) {
             let by_level = UpDown::in_order(&order, targets, wiring);
-            if by_level.distances.iter().all(|to| to[..targets as usize].iter().all(|[any, _]| *any != NO_WAY)) {
+            if by_level
+                .distances
+                .iter()
+                .all(|to| to[..targets as usize].iter().all(|[any, _]| *any != NO_WAY))
+            {
                 return Ok(by_level);
             }
         }
@@ -53,24 +64,37 @@ impl UpDown {
             ranks[router as usize] = rank as u32;
         }
         let split = |router: u32| -> (Vec<u32>, Vec<u32>) {
-            wiring.neighbours(router).partition(|&next| ranks[next as usize] < ranks[router as usize])
+            wiring
+                .neighbours(router)
+                .partition(|&next| ranks[next as usize] < ranks[router as usize])
         };
         let (above, below): (Vec<_>, Vec<_>) = (0..wiring.routers).map(split).unzip();
         let distances_to = |target: u32| {
             let mut distances = vec![[NO_WAY; 2]; order.len()];
             let through = |distances: &[[u16; 2]], routers: &[u32], phase: usize| {
-                routers.iter().map(|&next| distances[next as usize][phase].saturating_add(1)).fold(NO_WAY, u16::min)
+                routers
+                    .iter()
+                    .map(|&next| distances[next as usize][phase].saturating_add(1))
+                    .fold(NO_WAY, u16::min)
             };
             for &router in order.iter().rev() {
-                let down = if router == target { 0 } else { through(&distances, &below[router as usize], 1) };
+                let down = if router == target {
+                    0
+                } else {
+                    through(&distances, &below[router as usize], 1)
+                };
                 distances[router as usize][1] = down;
             }
             for router in order.iter().map(|&router| router as usize) {
-                distances[router][0] = distances[router][1].min(through(&distances, &above[router], 0));
+                distances[router][0] =
+                    distances[router][1].min(through(&distances, &above[router], 0));
             }
             distances
         };
-        UpDown { distances: (0..targets).map(distances_to).collect(), ranks }
+        UpDown {
+            distances: (0..targets).map(distances_to).collect(),
+            ranks,
+        }
     }
 
     fn goes_down(&self, wiring: &Wiring, link: u32) -> bool {
@@ -80,18 +104,27 @@ impl UpDown {
 
     /// The links between routers that a packet for node `to` has still to cross after `link`.
     pub fn remaining(&self, wiring: &Wiring, link: u32, to: u32) -> Option<u16> {
-        let distances = self.distances[wiring.first_router(to) as usize][wiring.router_after(link)? as usize];
-        Some(distances[usize::from(self.goes_down(wiring, link))]).filter(|&distance| distance != NO_WAY)
+        let distances =
+            self.distances[wiring.first_router(to) as usize][wiring.router_after(link)? as usize];
+        Some(distances[usize::from(self.goes_down(wiring, link))])
+            .filter(|&distance| distance != NO_WAY)
     }
 
     /// For a packet that `link` has brought to `router`.
     pub fn ways(&self, wiring: &Wiring, link: u32, router: u32, to: u32) -> Ways {
-        let (remaining, may_climb) = (self.remaining(wiring, link, to), !self.goes_down(wiring, link));
+        let (remaining, may_climb) = (
+            self.remaining(wiring, link, to),
+            !self.goes_down(wiring, link),
+        );
         let is_nearer = |next: u32| {
             (may_climb || self.goes_down(wiring, next))
-                && self.remaining(wiring, next, to).is_some_and(|then| Some(then + 1) == remaining)
+                && self
+                    .remaining(wiring, next, to)
+                    .is_some_and(|then| Some(then + 1) == remaining)
         };
-        let ways = wiring.outputs(router).filter(|&(next, end)| end == End::Node(to) || is_nearer(next));
+        let ways = wiring
+            .outputs(router)
+            .filter(|&(next, end)| end == End::Node(to) || is_nearer(next));
         ways.map(|(next, _)| next).collect()
     }
 }

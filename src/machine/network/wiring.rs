@@ -31,40 +31,62 @@ pub struct Wiring {
 impl Wiring {
     pub fn new(shape: &Shape, failed: &[(u32, u32)]) -> Result<Wiring, String> {
         let (nodes, routers, radix) = (shape.nodes(), shape.routers(), shape.radix());
-        let entry = |node| Link { from: End::Node(node), to: End::Router(first_router(shape, node)), port: 0 };
-        let mut wiring = Wiring { links: (0..nodes).map(entry).collect(), nodes, routers, radix, outputs: Vec::new() };
+        let entry = |node| Link {
+            from: End::Node(node),
+            to: End::Router(first_router(shape, node)),
+            port: 0,
+        };
+        let mut wiring = Wiring {
+            links: (0..nodes).map(entry).collect(),
+            nodes,
+            routers,
+            radix,
+            outputs: Vec::new(),
+        };
         let mut unmatched = failed.to_vec();
         for router in 0..routers {
             let ends = far_ends(shape, router);
             for port in 0..radix {
                 let mut end = ends.get(port as usize).copied().flatten();
                 if let Some(End::Router(other)) = end {
-                    let is_this = |&pair: &(u32, u32)| pair == (router, other) || pair == (other, router);
+                    let is_this =
+                        |&pair: &(u32, u32)| pair == (router, other) || pair == (other, router);
                     unmatched.retain(|pair| !is_this(pair));
                     end = end.filter(|_| !failed.iter().any(is_this));
                 }
                 wiring.outputs.push(end.map(|_| wiring.links.len() as u32));
-                wiring.links.extend(end.map(|to| Link { from: End::Router(router), to, port }));
+                wiring.links.extend(end.map(|to| Link {
+                    from: End::Router(router),
+                    to,
+                    port,
+                }));
             }
         }
         match unmatched.first() {
-            Some((a, b)) => Err(format!("there is no link between routers {a} and {b} that could fail")),
+            Some((a, b)) => Err(format!(
+                "there is no link between routers {a} and {b} that could fail"
+            )),
             None => Ok(wiring),
         }
     }
 
     pub fn output(&self, router: u32, port: u32) -> u32 {
-        self.outputs[(router * self.radix + port) as usize].expect("routes take only links that exist")
+        self.outputs[(router * self.radix + port) as usize]
+            .expect("routes take only links that exist")
     }
 
     /// The links that leave a router, each with its far end.
     pub fn outputs(&self, router: u32) -> impl Iterator<Item = (u32, End)> {
         let ports = &self.outputs[(router * self.radix) as usize..][..self.radix as usize];
-        ports.iter().flatten().map(|&link| (link, self.links[link as usize].to))
+        ports
+            .iter()
+            .flatten()
+            .map(|&link| (link, self.links[link as usize].to))
     }
 
     pub fn neighbours(&self, router: u32) -> impl Iterator<Item = u32> {
-        self.outputs(router).filter_map(|(link, _)| self.router_after(link))
+        self.outputs(router)
+            .filter_map(|(link, _)| self.router_after(link))
     }
 
     /// For a node's number, this is the router that the node sends into.
@@ -132,7 +154,12 @@ impl Branch {
         }
         let span = arity.pow(level);
         let twins = if is_fat { span } else { 1 };
-        Branch { level, first: index / twins * span * arity, span, twin: index % twins }
+        Branch {
+            level,
+            first: index / twins * span * arity,
+            span,
+            twin: index % twins,
+        }
     }
 }
 
@@ -144,13 +171,21 @@ fn tree_ends(router: u32, arity: u32, levels: u32, is_fat: bool) -> Vec<Option<E
         let below: u32 = (0..level).map(width).sum();
         End::Router(below + node / arity.pow(level + 1) * twins(level) + twin % twins(level))
     };
-    let Branch { level, first, span, twin } = Branch::of(router, arity, levels, is_fat);
+    let Branch {
+        level,
+        first,
+        span,
+        twin,
+    } = Branch::of(router, arity, levels, is_fat);
     let children = (0..arity).map(|child| match level {
         0 => End::Node(first + child),
         _ => switch(level - 1, first + child * span, twin),
     });
     let parents = if level + 1 == levels { 0 } else { twins(1) };
-    children.chain((0..parents).map(|parent| switch(level + 1, first, twin + parent * span))).map(Some).collect()
+    children
+        .chain((0..parents).map(|parent| switch(level + 1, first, twin + parent * span)))
+        .map(Some)
+        .collect()
 }
 
 /// Where a line goes before a stage of a multistage network.
@@ -170,8 +205,16 @@ fn permuted(line: u32, stage: u32, radix: u32, stages: u32, shuffles: bool) -> u
 fn first_router(shape: &Shape, node: u32) -> u32 {
     match *shape {
         Shape::Grid { .. } | Shape::Edges { .. } => node,
-        Shape::Hypercube { nodes_per_router: sharing, .. } | Shape::Tree { arity: sharing, .. } => node / sharing,
-        Shape::Multistage { radix, stages, shuffles } => permuted(node, 0, radix, stages, shuffles) / radix,
+        Shape::Hypercube {
+            nodes_per_router: sharing,
+            ..
+        }
+        | Shape::Tree { arity: sharing, .. } => node / sharing,
+        Shape::Multistage {
+            radix,
+            stages,
+            shuffles,
+        } => permuted(node, 0, radix, stages, shuffles) / radix,
         Shape::Crossbar { .. } => 0,
     }
 }
@@ -191,23 +234,46 @@ fn far_ends(shape: &Shape, router: u32) -> Vec<Option<End>> {
             }
             ends.into_iter().chain(own_node).collect()
         }
-        Shape::Hypercube { dimensions, nodes_per_router } => {
+        Shape::Hypercube {
+            dimensions,
+            nodes_per_router,
+        } => {
             let nodes = (0..nodes_per_router).map(|own| End::Node(router * nodes_per_router + own));
-            (0..dimensions).map(|bit| End::Router(router ^ (1 << bit))).chain(nodes).map(Some).collect()
+            (0..dimensions)
+                .map(|bit| End::Router(router ^ (1 << bit)))
+                .chain(nodes)
+                .map(Some)
+                .collect()
         }
-        Shape::Tree { arity, levels, is_fat } => tree_ends(router, arity, levels, is_fat),
-        Shape::Multistage { radix, stages, shuffles } => {
+        Shape::Tree {
+            arity,
+            levels,
+            is_fat,
+        } => tree_ends(router, arity, levels, is_fat),
+        Shape::Multistage {
+            radix,
+            stages,
+            shuffles,
+        } => {
             let width = radix.pow(stages - 1);
             let (next, first_line) = (router / width + 1, router % width * radix);
             let end = |line| match next < stages {
-                true => End::Router(next * width + permuted(line, next, radix, stages, shuffles) / radix),
+                true => End::Router(
+                    next * width + permuted(line, next, radix, stages, shuffles) / radix,
+                ),
                 false => End::Node(line),
             };
-            (first_line..first_line + radix).map(end).map(Some).collect()
+            (first_line..first_line + radix)
+                .map(end)
+                .map(Some)
+                .collect()
         }
         Shape::Crossbar { nodes, .. } => (0..nodes).map(End::Node).map(Some).collect(),
         Shape::Edges { ref edges, .. } => {
-            let others = edges.iter().filter(|&&(a, b)| a == router || b == router).map(|&(a, b)| a + b - router);
+            let others = edges
+                .iter()
+                .filter(|&&(a, b)| a == router || b == router)
+                .map(|&(a, b)| a + b - router);
             others.map(End::Router).map(Some).chain(own_node).collect()
         }
     }

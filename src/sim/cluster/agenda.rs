@@ -23,13 +23,26 @@ pub struct Agenda<T> {
 
 impl<T> Agenda<T> {
     pub fn new() -> Agenda<T> {
-        Agenda { entries: BTreeMap::new() }
+        Agenda {
+            entries: BTreeMap::new(),
+        }
     }
 
     pub fn plan(&mut self, time: u64, node: u32, planner: Planner, entry: T) {
         let time = time.min(END_OF_TIME);
-        let last = self.entries.range((time, node, planner, 0)..=(time, node, planner, u64::MAX)).next_back();
-        self.entries.insert((time, node, planner, last.map_or(0, |(key, _)| key.3.saturating_add(1))), entry);
+        let last = self
+            .entries
+            .range((time, node, planner, 0)..=(time, node, planner, u64::MAX))
+            .next_back();
+        self.entries.insert(
+            (
+                time,
+                node,
+                planner,
+                last.map_or(0, |(key, _)| key.3.saturating_add(1)),
+            ),
+            entry,
+        );
     }
 
     pub fn next_time(&self) -> Option<u64> {
@@ -37,11 +50,17 @@ impl<T> Agenda<T> {
     }
 
     pub fn take_before(&mut self, end: u64) -> Option<(u64, u32, T)> {
-        let ((time, node, ..), entry) = self.entries.first_entry().filter(|first| first.key().0 < end)?.remove_entry();
+        let ((time, node, ..), entry) = self
+            .entries
+            .first_entry()
+            .filter(|first| first.key().0 < end)?
+            .remove_entry();
         Some((time, node, entry))
     }
 
     pub fn is_within(&self, first_time: u64) -> bool {
-        self.entries.keys().all(|key| (first_time..=END_OF_TIME).contains(&key.0))
+        self.entries
+            .keys()
+            .all(|key| (first_time..=END_OF_TIME).contains(&key.0))
     }
 }

@@ -15,7 +15,9 @@ pub struct Call {
 
 impl Call {
     pub fn bytes(&self) -> u64 {
-        self.request.count().saturating_mul(self.request.op.element.bytes() as u64)
+        self.request
+            .count()
+            .saturating_mul(self.request.op.element.bytes() as u64)
     }
 
     /// Of the array on the calling node.
@@ -33,7 +35,10 @@ impl Call {
     }
 
     fn address(&self, operand: usize) -> u64 {
-        let (base, index) = (self.request.operands[operand], self.request.operands[operand + 1]);
+        let (base, index) = (
+            self.request.operands[operand],
+            self.request.operands[operand + 1],
+        );
         base.wrapping_add(index.wrapping_mul(self.request.op.element.bytes() as u64))
     }
 }

@@ -74,22 +74,48 @@ impl Interconnect {
     pub fn new(fabric: &Fabric, shape: Shape) -> Result<Interconnect, String> {
         let model = Model::new(fabric, shape)?;
         let interfaces = vec![Interface::default(); model.shape.nodes as usize];
-        let plans =
-            Plans { interfaces, events: Agenda::new(), effects: Agenda::new(), messages: 0, bytes: 0, busy_until: 0 };
-        Ok(Interconnect { wire: Wire::new(&model)?, model, plans })
+        let plans = Plans {
+            interfaces,
+            events: Agenda::new(),
+            effects: Agenda::new(),
+            messages: 0,
+            bytes: 0,
+            busy_until: 0,
+        };
+        Ok(Interconnect {
+            wire: Wire::new(&model)?,
+            model,
+            plans,
+        })
     }
 
     pub fn store(&self) -> Stored {
-        Stored { shape: self.model.shape.clone(), plans: self.plans.clone(), wire: self.wire.save() }
+        Stored {
+            shape: self.model.shape.clone(),
+            plans: self.plans.clone(),
+            wire: self.wire.save(),
+        }
     }
 
-    pub fn restore(fabric: &Fabric, Stored { shape, plans, wire }: Stored, now: u64) -> Result<Interconnect, String> {
+    pub fn restore(
+        fabric: &Fabric,
+        Stored { shape, plans, wire }: Stored,
+        now: u64,
+    ) -> Result<Interconnect, String> {
         let model = Model::new(fabric, shape)?;
-        let is_in_time = now <= END_OF_TIME && plans.events.is_within(now) && plans.effects.is_within(now);
-        if !is_in_time || plans.busy_until > now || plans.interfaces.len() != model.shape.nodes as usize {
+        let is_in_time =
+            now <= END_OF_TIME && plans.events.is_within(now) && plans.effects.is_within(now);
+        if !is_in_time
+            || plans.busy_until > now
+            || plans.interfaces.len() != model.shape.nodes as usize
+        {
             return Err("its interconnect does not suit its cluster".to_owned());
         }
-        Ok(Interconnect { wire: Wire::restore(&model, wire, now)?, model, plans })
+        Ok(Interconnect {
+            wire: Wire::restore(&model, wire, now)?,
+            model,
+            plans,
+        })
     }
 
     pub fn shape(&self) -> &Shape {
@@ -105,29 +131,47 @@ impl Interconnect {
     }
 
     pub fn traffic(&self) -> Traffic {
-        Traffic { messages: self.plans.messages, bytes: self.plans.bytes, network: self.wire.usage() }
+        Traffic {
+            messages: self.plans.messages,
+            bytes: self.plans.bytes,
+            network: self.wire.usage(),
+        }
     }
 
     /// When anything next happens.
     pub fn next_time(&self) -> Option<u64> {
-        let times = [self.plans.events.next_time(), self.plans.effects.next_time(), self.wire.next_time(&self.model)];
+        let times = [
+            self.plans.events.next_time(),
+            self.plans.effects.next_time(),
+            self.wire.next_time(&self.model),
+        ];
         times.into_iter().flatten().min()
     }
 
     /// Takes a call that a node made at `time`, or else has it raise.
     pub fn submit(&mut self, node: u32, time: u64, call: Call, verdict: Result<(), Misuse>) {
         match verdict {
-            Ok(()) => self.plans.events.plan(time, node, Planner::Fabric, Event::Call(call)),
+            Ok(()) => self
+                .plans
+                .events
+                .plan(time, node, Planner::Fabric, Event::Call(call)),
             Err(misuse) => {
-                let raise = Effect::Raise { operator: call.operator, misuse };
-                self.plans.effects.plan(time + self.model.interface, node, Planner::Fabric, raise);
+                let raise = Effect::Raise {
+                    operator: call.operator,
+                    misuse,
+                };
+                self.plans
+                    .effects
+                    .plan(time + self.model.interface, node, Planner::Fabric, raise);
             }
         }
     }
 
     /// The collective at which a node waits for the others.
     pub fn collective_of(&self, node: u32) -> Option<Call> {
-        self.plans.interfaces[node as usize].waiting().filter(|call| call.request.op.exchange.is_collective())
+        self.plans.interfaces[node as usize]
+            .waiting()
+            .filter(|call| call.request.op.exchange.is_collective())
     }
 
     /// From `time` on, the node's buffer is no longer registered with its interface.
@@ -154,14 +198,29 @@ impl Interconnect {
                     nodes.raise(node, time, operator, misuse);
                     continue;
                 }
-                Effect::Read { message, leaves } => (message, self.read(node, time, message, leaves, nodes)),
-                Effect::Write { message, parts, waiting } => {
-                    (message, self.write(node, time, (message, parts), waiting, nodes))
+                Effect::Read { message, leaves } => {
+                    (message, self.read(node, time, message, leaves, nodes))
                 }
+                Effect::Write {
+                    message,
+                    parts,
+                    waiting,
+                } => (
+                    message,
+                    self.write(node, time, (message, parts), waiting, nodes),
+                ),
             };
             if let Err(misuse) = outcome {
-                let raise = Effect::Raise { operator: message.call.operator, misuse };
-                self.plans.effects.plan(time + self.model.interface, message.caller, Planner::Memory, raise);
+                let raise = Effect::Raise {
+                    operator: message.call.operator,
+                    misuse,
+                };
+                self.plans.effects.plan(
+                    time + self.model.interface,
+                    message.caller,
+                    Planner::Memory,
+                    raise,
+                );
             }
         }
     }
@@ -175,9 +234,18 @@ impl Interconnect {
         nodes: &mut impl Nodes,
     ) -> Result<(), Misuse> {
         let call = message.call;
-        let address = if call.request.op.exchange == Exchange::Get { call.far_address() } else { call.near_address() };
+        let address = if call.request.op.exchange == Exchange::Get {
+            call.far_address()
+        } else {
+            call.near_address()
+        };
         let bytes = nodes.read(node, time, address, call.bytes())?;
-        self.plans.events.plan(leaves.max(time), node, Planner::Memory, Event::Send(message, bytes));
+        self.plans.events.plan(
+            leaves.max(time),
+            node,
+            Planner::Memory,
+            Event::Send(message, bytes),
+        );
         Ok(())
     }
 
@@ -190,19 +258,27 @@ impl Interconnect {
         waiting: Option<Call>,
         nodes: &mut impl Nodes,
     ) -> Result<(), Misuse> {
-        let spoilt = parts.iter().any(|part| part.is_spoilt).then_some(message.sender);
+        let spoilt = parts
+            .iter()
+            .any(|part| part.is_spoilt)
+            .then_some(message.sender);
         let is_revoked = self.plans.interfaces[node as usize].is_revoked(&self.model, time);
         if let Some(owner) = spoilt.or(is_revoked.then_some(node)) {
             return Err(Misuse(Mistake::Revoked, owner.into(), 0));
         }
         let address = waiting.map_or(message.call.far_address(), |call| call.near_address());
-        parts.iter().try_for_each(|part| nodes.write(node, time, address.wrapping_add(part.offset), &part.bytes))?;
+        parts.iter().try_for_each(|part| {
+            nodes.write(node, time, address.wrapping_add(part.offset), &part.bytes)
+        })?;
         let (time, event) = match waiting {
             Some(call) => {
                 nodes.reply(node, time, call.operator, 0);
                 (time, Event::Finish)
             }
-            None => (time + self.model.interface, Event::Signal(Some(message.caller), Control::Acknowledge)),
+            None => (
+                time + self.model.interface,
+                Event::Signal(Some(message.caller), Control::Acknowledge),
+            ),
         };
         self.plans.events.plan(time, node, Planner::Memory, event);
         Ok(())

@@ -33,9 +33,15 @@ impl std::str::FromStr for Transfer {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Transfer, String> {
-        let ways = [("staged", Transfer::Staged), ("shared", Transfer::Shared), ("direct", Transfer::Direct)];
+        let ways = [
+            ("staged", Transfer::Staged),
+            ("shared", Transfer::Shared),
+            ("direct", Transfer::Direct),
+        ];
         let found = ways.into_iter().find(|&(known, _)| known == name);
-        found.map(|(_, way)| way).ok_or_else(|| format!("`{name}` is no way: write `staged`, `shared` or `direct`"))
+        found
+            .map(|(_, way)| way)
+            .ok_or_else(|| format!("`{name}` is no way: write `staged`, `shared` or `direct`"))
     }
 }
 
@@ -50,17 +56,30 @@ pub struct Shape {
 
 impl Shape {
     pub fn new(nodes: u32) -> Shape {
-        Shape { nodes, link: DEFAULT_LINK.to_owned(), topology: None, transfer: Transfer::default() }
+        Shape {
+            nodes,
+            link: DEFAULT_LINK.to_owned(),
+            topology: None,
+            transfer: Transfer::default(),
+        }
     }
 
     /// Sets the field of this name from the text of its value.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
         match name {
-            "nodes" => self.nodes = value.parse().map_err(|_| format!("`{value}` is not a number of nodes"))?,
+            "nodes" => {
+                self.nodes = value
+                    .parse()
+                    .map_err(|_| format!("`{value}` is not a number of nodes"))?
+            }
             "link" => self.link = link_rate(value).map(|_| value.to_owned())?,
             "topology" => self.topology = Some(value.parse::<Topology>()?.to_string()),
             "transfer" => self.transfer = value.parse()?,
-            _ => return Err(format!("a cluster has `nodes`, `link`, `topology` and `transfer`, and no `{name}`")),
+            _ => {
+                return Err(format!(
+                    "a cluster has `nodes`, `link`, `topology` and `transfer`, and no `{name}`"
+                ));
+            }
         }
         Ok(())
     }
@@ -98,27 +117,57 @@ pub struct Model {
 impl Model {
     pub fn new(fabric: &Fabric, shape: Shape) -> Result<Model, String> {
         if !(1..=MOST_NODES).contains(&shape.nodes) {
-            return Err(format!("a cluster has from 1 to {MOST_NODES} nodes, not {}", shape.nodes));
+            return Err(format!(
+                "a cluster has from 1 to {MOST_NODES} nodes, not {}",
+                shape.nodes
+            ));
         }
         let levels = shape.nodes.next_power_of_two().ilog2().div_ceil(2).max(1);
-        let topology: Topology = shape.topology.clone().unwrap_or(format!("fat-tree:4^{levels}")).parse()?;
+        let topology: Topology = shape
+            .topology
+            .clone()
+            .unwrap_or(format!("fat-tree:4^{levels}"))
+            .parse()?;
         if topology.nodes() < shape.nodes {
-            return Err(format!("`{topology}` joins only {} of the {} nodes", topology.nodes(), shape.nodes));
+            return Err(format!(
+                "`{topology}` joins only {} of the {} nodes",
+                topology.nodes(),
+                shape.nodes
+            ));
         }
-        let (cycles_a_ns, bytes_a_ns) = (f64::from(fabric.clock_mhz) / 1e3, link_rate(&shape.link)? / 8.0);
+        let (cycles_a_ns, bytes_a_ns) = (
+            f64::from(fabric.clock_mhz) / 1e3,
+            link_rate(&shape.link)? / 8.0,
+        );
         let flit_bytes = 1 << ((bytes_a_ns * FLIT_NS) as u64).clamp(1, 64).ilog2();
         let longest_packet = (HEADER_BYTES + PAYLOAD_BYTES).div_ceil(flit_bytes) as u32;
-        let vcs = if shape.link.eq_ignore_ascii_case("qsnet") { 2 } else { 4 };
+        let vcs = if shape.link.eq_ignore_ascii_case("qsnet") {
+            2
+        } else {
+            4
+        };
         // A switch can copy only a packet that it holds whole.
-        let settings = Settings { vcs, buffer: longest_packet, longest_packet, ..Settings::new(topology) };
+        let settings = Settings {
+            vcs,
+            buffer: longest_packet,
+            longest_packet,
+            ..Settings::new(topology)
+        };
         let cycles_a_flit = flit_bytes as f64 / bytes_a_ns * cycles_a_ns;
 
         // The network's figure is for a header through one switch. What the simulated wire does not take of it, the
         // two interfaces do.
-        let one_switch = Network::<()>::new(&Settings { topology: "crossbar:2".parse()?, ..settings.clone() })?;
+        let one_switch = Network::<()>::new(&Settings {
+            topology: "crossbar:2".parse()?,
+            ..settings.clone()
+        })?;
         let on_wire =
-            f64::from(one_switch.idle_latency(0, 1, HEADER_BYTES.div_ceil(flit_bytes) as u32)) * cycles_a_flit;
-        let (times, whole) = (fabric.cluster, f64::from(fabric.cluster.network_ns) * cycles_a_ns);
+            f64::from(one_switch.idle_latency(0, 1, HEADER_BYTES.div_ceil(flit_bytes) as u32))
+                * cycles_a_flit;
+        let (times, whole) = (
+            fabric.cluster,
+            f64::from(fabric.cluster.network_ns) * cycles_a_ns,
+        );
         let stage = |ns: u32, bytes_a_ns: f64| Stage {
             latency: (f64::from(ns) * cycles_a_ns).round() as u64,
             cycles_a_byte: cycles_a_ns / bytes_a_ns,
@@ -145,6 +194,8 @@ impl Model {
     }
 
     pub fn first_tick_from(&self, time: u64) -> u64 {
-        (u128::from(time) * TICK_SCALE).div_ceil(self.tick).min(u128::from(u64::MAX / 2)) as u64
+        (u128::from(time) * TICK_SCALE)
+            .div_ceil(self.tick)
+            .min(u128::from(u64::MAX / 2)) as u64
     }
 }

@@ -44,32 +44,69 @@ impl State {
 
     /// Sends a token as a firing would, whose latency ends in the cycle `leaves`. The output must have room.
     pub fn send(&mut self, circuit: &Circuit, output: Output, value: u64, leaves: u64) {
-        for (_, sink) in circuit.graph.channels().filter(|&(from, sink)| from == output && !circuit.crosses(sink)) {
-            let token = Token { value, arrives: leaves + u64::from(circuit.link(sink).stages) };
-            self.channel_mut(sink).expect("it has a producer").push(token);
+        for (_, sink) in circuit
+            .graph
+            .channels()
+            .filter(|&(from, sink)| from == output && !circuit.crosses(sink))
+        {
+            let token = Token {
+                value,
+                arrives: leaves + u64::from(circuit.link(sink).stages),
+            };
+            self.channel_mut(sink)
+                .expect("it has a producer")
+                .push(token);
         }
-        let Some((tiles, plan)) = self.tiles.as_mut().zip(Plan::of(circuit)) else { return };
-        for (own, _) in tiles.crossings.iter_mut().zip(&plan.crossings).filter(|(_, it)| it.from == output) {
-            own.outbox.push(Token { value, arrives: leaves });
+        let Some((tiles, plan)) = self.tiles.as_mut().zip(Plan::of(circuit)) else {
+            return;
+        };
+        for (own, _) in tiles
+            .crossings
+            .iter_mut()
+            .zip(&plan.crossings)
+            .filter(|(_, it)| it.from == output)
+        {
+            own.outbox.push(Token {
+                value,
+                arrives: leaves,
+            });
         }
     }
 
     /// The tokens that were sent to `sink` and not yet taken, those in the packet network too.
     pub fn tokens_sent(&self, circuit: &Circuit, sink: Sink) -> u64 {
-        let crossing = Plan::of(circuit).and_then(|plan| self.tiles.as_ref()?.crossings.get(plan.crossing_into(sink)?));
-        self.input(sink).tokens().len() as u64 + crossing.map_or(0, |crossing| crossing.tokens_on_their_way())
+        let crossing = Plan::of(circuit).and_then(|plan| {
+            self.tiles
+                .as_ref()?
+                .crossings
+                .get(plan.crossing_into(sink)?)
+        });
+        self.input(sink).tokens().len() as u64
+            + crossing.map_or(0, |crossing| crossing.tokens_on_their_way())
     }
 
     /// The slots of the channel into `sink` that are held for replies. Between tiles, the outbox holds them instead.
     pub fn reserved_in(&self, circuit: &Circuit, sink: Sink) -> usize {
-        let near = circuit.graph.input(sink).producer().filter(|_| !circuit.crosses(sink));
+        let near = circuit
+            .graph
+            .input(sink)
+            .producer()
+            .filter(|_| !circuit.crosses(sink));
         near.map_or(0, |from| self.replies_to_come(from))
     }
 
     /// How many slots of the channels from an output are held for accesses that are not yet granted.
     pub fn replies_to_come(&self, from: Output) -> usize {
         let waiting = self.operators[from.node].waiting.iter();
-        waiting.filter(|access| if from.port == DONE { access.sends_done } else { access.address.is_some() }).count()
+        waiting
+            .filter(|access| {
+                if from.port == DONE {
+                    access.sends_done
+                } else {
+                    access.address.is_some()
+                }
+            })
+            .count()
     }
 }
 
@@ -96,7 +133,11 @@ pub enum InputState {
 impl InputState {
     /// None, unless it is a channel.
     pub fn tokens(&self) -> &[Token] {
-        if let InputState::Channel(tokens) = self { tokens } else { &[] }
+        if let InputState::Channel(tokens) = self {
+            tokens
+        } else {
+            &[]
+        }
     }
 }
 
@@ -148,7 +189,12 @@ pub struct Access {
 
 impl Access {
     /// Stands for a call of a cluster operator, whose operands are with the interconnect.
-    pub const CALL: Access = Access { address: Some(0), value: 0, expected: 0, sends_done: true };
+    pub const CALL: Access = Access {
+        address: Some(0),
+        value: 0,
+        expected: 0,
+        sends_done: true,
+    };
 }
 
 /// The message of a halted operator.

@@ -30,7 +30,10 @@ impl State {
         for sink in circuit.channels() {
             let reserved = self.reserved_in(circuit, sink);
             if self.input(sink).tokens().len() + reserved > circuit.capacity(sink) as usize {
-                return Err(format!("a channel into {} has more tokens than room", sink.node));
+                return Err(format!(
+                    "a channel into {} has more tokens than room",
+                    sink.node
+                ));
             }
         }
         match (&self.tiles, Plan::of(circuit)) {
@@ -43,23 +46,59 @@ impl State {
     fn validate_whole(&self, circuit: &Circuit) -> Result<(), &'static str> {
         let (memory, graph) = (&self.memory, &circuit.graph);
         let counts = [self.cycle, self.firings, memory.accesses, memory.conflicts];
-        require(counts.iter().all(|&count| count <= MOST_EVENTS), "a counter is beyond the reach of any run")?;
-        require(self.operators.len() == graph.nodes.len(), "its state is of another number of operators")?;
-        require(memory.storages.len() == graph.storages.len(), "its memory has another number of storages")?;
-        let is_sound = |range: &std::ops::Range<u64>| range.start <= range.end && range.start.is_multiple_of(8);
-        require(memory.storages.values().all(is_sound), "a storage lies where none can")?;
+        require(
+            counts.iter().all(|&count| count <= MOST_EVENTS),
+            "a counter is beyond the reach of any run",
+        )?;
+        require(
+            self.operators.len() == graph.nodes.len(),
+            "its state is of another number of operators",
+        )?;
+        require(
+            memory.storages.len() == graph.storages.len(),
+            "its memory has another number of storages",
+        )?;
+        let is_sound = |range: &std::ops::Range<u64>| {
+            range.start <= range.end && range.start.is_multiple_of(8)
+        };
+        require(
+            memory.storages.values().all(is_sound),
+            "a storage lies where none can",
+        )?;
         let arbiters = circuit.fabric.memory.banks as usize + graph.storages.len();
-        require(memory.turns.len() == arbiters, "its memory has another number of banks")?;
-        let oldest = self.cycle.saturating_sub(1 + u64::from(circuit.fabric.exception.drain_cycles));
+        require(
+            memory.turns.len() == arbiters,
+            "its memory has another number of banks",
+        )?;
+        let oldest = self
+            .cycle
+            .saturating_sub(1 + u64::from(circuit.fabric.exception.drain_cycles));
         for fault in &self.faults {
-            require(graph.nodes.is_valid(fault.node) && fault.operands.len() <= MAX_INPUTS, "a fault has no operator")?;
-            require((oldest..=self.cycle).contains(&fault.cycle), "a fault is out of its time")?;
+            require(
+                graph.nodes.is_valid(fault.node) && fault.operands.len() <= MAX_INPUTS,
+                "a fault has no operator",
+            )?;
+            require(
+                (oldest..=self.cycle).contains(&fault.cycle),
+                "a fault is out of its time",
+            )?;
         }
         Ok(())
     }
 
-    fn validate_operator(&self, circuit: &Circuit, node: Node, data: &NodeData) -> Result<(), &'static str> {
-        let OperatorState { inputs, activity, busy_for, waiting, replies } = &self.operators[node];
+    fn validate_operator(
+        &self,
+        circuit: &Circuit,
+        node: Node,
+        data: &NodeData,
+    ) -> Result<(), &'static str> {
+        let OperatorState {
+            inputs,
+            activity,
+            busy_for,
+            waiting,
+            replies,
+        } = &self.operators[node];
         let is_to_come = |cycle: u64| (self.cycle..self.cycle + HORIZON).contains(&cycle);
         let suits = |(input, state): (&Input, &InputState)| {
             matches!(
@@ -69,26 +108,56 @@ impl State {
                     | (Input::Channel { .. }, InputState::Channel(_))
             )
         };
-        require(inputs.len() == data.inputs.len() && data.inputs.iter().zip(inputs).all(suits), "has other inputs")?;
+        require(
+            inputs.len() == data.inputs.len() && data.inputs.iter().zip(inputs).all(suits),
+            "has other inputs",
+        )?;
         let mut tokens = inputs.iter().flat_map(InputState::tokens);
-        require(tokens.all(|token| is_to_come(token.arrives)), "has a token that is out of its time")?;
-        require(can_be(data.operator, *activity), "has the registers of another operator")?;
-        require(*busy_for <= circuit.fabric.latency(data.operator).into(), "is busy for longer than its latency")?;
+        require(
+            tokens.all(|token| is_to_come(token.arrives)),
+            "has a token that is out of its time",
+        )?;
+        require(
+            can_be(data.operator, *activity),
+            "has the registers of another operator",
+        )?;
+        require(
+            *busy_for <= circuit.fabric.latency(data.operator).into(),
+            "is busy for longer than its latency",
+        )?;
 
         let Some(operator) = data.operator.port() else {
-            return require(waiting.is_empty() && replies.is_empty(), "has accesses, but is no memory operator");
+            return require(
+                waiting.is_empty() && replies.is_empty(),
+                "has accesses, but is no memory operator",
+            );
         };
         let in_flight = waiting.len() + replies.len();
-        require(in_flight <= circuit.fabric.memory.in_flight as usize, "has too many accesses in flight")?;
-        require(replies.is_sorted() && replies.iter().all(|&reply| is_to_come(reply)), "has a reply out of its time")?;
-        let space = data.scratchpad.map_or(0..self.memory.bytes, |storage| self.memory.storages[storage].clone());
+        require(
+            in_flight <= circuit.fabric.memory.in_flight as usize,
+            "has too many accesses in flight",
+        )?;
+        require(
+            replies.is_sorted() && replies.iter().all(|&reply| is_to_come(reply)),
+            "has a reply out of its time",
+        )?;
+        let space = data.scratchpad.map_or(0..self.memory.bytes, |storage| {
+            self.memory.storages[storage].clone()
+        });
         let bytes = operator.element.bytes() as u64;
         let is_inside = |access: &Access| match access.address {
             _ if matches!(data.operator, Operator::Cluster(_)) => *access == Access::CALL,
-            Some(address) => space.contains(&address) && space.end - address >= bytes && address.is_multiple_of(bytes),
+            Some(address) => {
+                space.contains(&address)
+                    && space.end - address >= bytes
+                    && address.is_multiple_of(bytes)
+            }
             None => operator.kind.is_stream(),
         };
-        require(waiting.iter().all(is_inside), "has an access outside its memory")
+        require(
+            waiting.iter().all(is_inside),
+            "has an access outside its memory",
+        )
     }
 }
 
@@ -99,7 +168,9 @@ fn can_be(operator: Operator, activity: Activity) -> bool {
         Activity::Counting { .. } => matches!(operator, Operator::Seq(_)),
         Activity::Striding { .. } => matches!(operator, Operator::Stride(_)),
         Activity::Reducing { .. } => matches!(operator, Operator::Reduce(_)),
-        Activity::Streaming { left, .. } => left > 0 && matches!(operator, Operator::Memory(it) if it.kind.is_stream()),
+        Activity::Streaming { left, .. } => {
+            left > 0 && matches!(operator, Operator::Memory(it) if it.kind.is_stream())
+        }
         Activity::Given(_) => matches!(operator, Operator::Result(_)),
     }
 }

@@ -43,9 +43,18 @@ impl Deadlock {
             (data, (next, complaint)) = (&graph.nodes[node], follow(graph, waits[node]));
             places[node] = Some(chain.len());
             let message = format!("{} {complaint}", name(graph, node));
-            chain.push(Waiter { node, operator: data.operator, span: data.debug.span, message });
+            chain.push(Waiter {
+                node,
+                operator: data.operator,
+                span: data.debug.span,
+                message,
+            });
         }
-        Some(Deadlock { reason, chain, cycle_from: next.and_then(|node| places[node]) })
+        Some(Deadlock {
+            reason,
+            chain,
+            cycle_from: next.and_then(|node| places[node]),
+        })
     }
 }
 
@@ -53,26 +62,46 @@ impl Deadlock {
 impl std::fmt::Display for Deadlock {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.reason)?;
-        self.chain.iter().try_for_each(|waiter| write!(f, "\n  {}", waiter.message))
+        self.chain
+            .iter()
+            .try_for_each(|waiter| write!(f, "\n  {}", waiter.message))
     }
 }
 
 /// An operator that keeps the run from ending, and how.
-fn unfinished(graph: &Graph, operators: &PrimaryMap<Node, OperatorState>) -> Option<(Node, String)> {
+fn unfinished(
+    graph: &Graph,
+    operators: &PrimaryMap<Node, OperatorState>,
+) -> Option<(Node, String)> {
     let lacks_result = |(node, state): (Node, &OperatorState)| {
-        let lacks = matches!(graph.nodes[node].operator, Operator::Result(_)) && state.activity == Activity::AtRest;
+        let lacks = matches!(graph.nodes[node].operator, Operator::Result(_))
+            && state.activity == Activity::AtRest;
         lacks.then(|| (node, format!("{} has not arrived", name(graph, node))))
     };
     let holds_tokens = |(node, state): (Node, &OperatorState)| {
         let is_extra = |(input, state): (&Input, &InputState)| match (input, state) {
-            (Input::Channel { from: Some(_), first }, InputState::Channel(tokens)) => tokens.len() > first.len(),
+            (
+                Input::Channel {
+                    from: Some(_),
+                    first,
+                },
+                InputState::Channel(tokens),
+            ) => tokens.len() > first.len(),
             (_, InputState::Channel(tokens)) => !tokens.is_empty(),
             _ => false,
         };
-        let port = graph.nodes[node].inputs.iter().zip(&state.inputs).position(is_extra)? as u8;
+        let port = graph.nodes[node]
+            .inputs
+            .iter()
+            .zip(&state.inputs)
+            .position(is_extra)? as u8;
         Some((
             node,
-            format!("a token is left at `{}` of {}", input_name(graph, Sink { node, port }), name(graph, node)),
+            format!(
+                "a token is left at `{}` of {}",
+                input_name(graph, Sink { node, port }),
+                name(graph, node)
+            ),
         ))
     };
     let is_active = |(node, state): (Node, &OperatorState)| {
@@ -80,7 +109,10 @@ fn unfinished(graph: &Graph, operators: &PrimaryMap<Node, OperatorState>) -> Opt
         is_active.then(|| (node, format!("{} is not at rest", name(graph, node))))
     };
     let all = || operators.iter();
-    all().find_map(lacks_result).or_else(|| all().find_map(holds_tokens)).or_else(|| all().find_map(is_active))
+    all()
+        .find_map(lacks_result)
+        .or_else(|| all().find_map(holds_tokens))
+        .or_else(|| all().find_map(is_active))
 }
 
 /// The operator that is waited on, if there is one, and the wait in words.
@@ -88,13 +120,22 @@ fn follow(graph: &Graph, wait: Option<Wait>) -> (Option<Node>, String) {
     match wait {
         Some(Wait::Token(sink)) => {
             let producer = graph.input(sink).producer().map(|from| from.node);
-            let source =
-                producer.map_or(", which nothing feeds".to_owned(), |node| format!(" from {}", name(graph, node)));
-            (producer, format!("waits for a token at `{}`{source}", input_name(graph, sink)))
+            let source = producer.map_or(", which nothing feeds".to_owned(), |node| {
+                format!(" from {}", name(graph, node))
+            });
+            (
+                producer,
+                format!("waits for a token at `{}`{source}", input_name(graph, sink)),
+            )
         }
-        Some(Wait::FreeSlot(sink)) => {
-            (Some(sink.node), format!("waits for room at `{}` of {}", input_name(graph, sink), name(graph, sink.node)))
-        }
+        Some(Wait::FreeSlot(sink)) => (
+            Some(sink.node),
+            format!(
+                "waits for room at `{}` of {}",
+                input_name(graph, sink),
+                name(graph, sink.node)
+            ),
+        ),
         None => (None, "has its word already, and takes no other".to_owned()),
     }
 }

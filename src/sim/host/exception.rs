@@ -28,7 +28,10 @@ pub struct Exception {
 impl Exception {
     /// The first failed `assert`, since other faults may only follow from what it guards, or else the first fault.
     pub(super) fn among(circuit: &Circuit, faults: &[Fault]) -> Option<Exception> {
-        let fault = faults.iter().find(|fault| fault.kind == ExceptionKind::AssertionFailed).or(faults.first())?;
+        let fault = faults
+            .iter()
+            .find(|fault| fault.kind == ExceptionKind::AssertionFailed)
+            .or(faults.first())?;
         let data = &circuit.graph.nodes[fault.node];
         let (kind, message) = match privilege::violation(circuit, fault) {
             Some(message) => (ExceptionKind::PrivilegeViolation, message),
@@ -53,12 +56,16 @@ fn describe(data: &NodeData, fault: &Fault) -> String {
     let note = data.debug.note.as_deref();
     match (data.operator, fault.kind) {
         (operator, ExceptionKind::SoftError) => {
-            let input = operator.inputs().get(b as usize).map_or("?", |name| name.trim_end_matches('?'));
-            format!("a bit has flipped: the token {a:#x} at the input `{input}` has the wrong parity")
+            let input = operator
+                .inputs()
+                .get(b as usize)
+                .map_or("?", |name| name.trim_end_matches('?'));
+            format!(
+                "a bit has flipped: the token {a:#x} at the input `{input}` has the wrong parity"
+            )
         }
-        (Operator::Cluster(op), _) => {
-            Misuse::from_words(&fault.operands).map_or(format!("`{op}` has failed"), |it| it.to_string())
-        }
+        (Operator::Cluster(op), _) => Misuse::from_words(&fault.operands)
+            .map_or(format!("`{op}` has failed"), |it| it.to_string()),
         (Operator::Arithmetic(op), kind) => op.describe(kind, a, b),
         (Operator::Check(check, _), _) => check.describe(a, b, note),
         (Operator::Memory(_), ExceptionKind::OutOfBounds) => Check::INDEX.describe(a, b, note),
@@ -68,7 +75,9 @@ fn describe(data: &NodeData, fault: &Fault) -> String {
         (Operator::Memory(memory), _) if !a.is_multiple_of(memory.element.bytes() as u64) => {
             format!("the address {a} is not aligned for `{}`", memory.element)
         }
-        (Operator::Memory(memory), _) if memory.scratchpad => format!("the address {a} is outside the scratchpad"),
+        (Operator::Memory(memory), _) if memory.scratchpad => {
+            format!("the address {a} is outside the scratchpad")
+        }
         (Operator::Memory(_), _) => format!("the address {a} is outside the context's memory"),
         // Only `seq` is left.
         _ => Check::STEP.describe(0, 0, note),

@@ -36,7 +36,9 @@ use crate::machine::graph::{Input, Node, NodeData, Sink, Word};
 use crate::machine::operator::Operator;
 use crate::sim::cluster::Shape;
 use crate::sim::emulator::tiles::Plan;
-use crate::sim::emulator::{Activity, Engine, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token};
+use crate::sim::emulator::{
+    Activity, Engine, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token,
+};
 use cluster::Cluster;
 use layout::Layout;
 use observe::Observer;
@@ -106,11 +108,24 @@ pub struct Context {
 
 impl Context {
     /// `arguments` must suit the circuit's signature.
-    pub fn launch(circuit: Arc<Circuit>, arguments: Vec<Data>, options: RunOptions) -> Result<Context, Diagnostic> {
-        let Some(shape) = options.cluster.clone().or(circuit.calls_cluster().then(|| Shape::new(1))) else {
+    pub fn launch(
+        circuit: Arc<Circuit>,
+        arguments: Vec<Data>,
+        options: RunOptions,
+    ) -> Result<Context, Diagnostic> {
+        let Some(shape) = options
+            .cluster
+            .clone()
+            .or(circuit.calls_cluster().then(|| Shape::new(1)))
+        else {
             return Context::launch_node(circuit, arguments, &options, (0, 1));
         };
-        let mut first = Context::launch_node(circuit, copy_arguments(&arguments)?, &options, (0, shape.nodes))?;
+        let mut first = Context::launch_node(
+            circuit,
+            copy_arguments(&arguments)?,
+            &options,
+            (0, shape.nodes),
+        )?;
         first.form_cluster(shape, &arguments, &options)?;
         Ok(first)
     }
@@ -124,7 +139,10 @@ impl Context {
     ) -> Result<Context, Diagnostic> {
         check_memory_for_engine(&circuit)?;
         let (layout, memory) = Layout::new(&circuit, arguments)?;
-        let engine = Interpreter::load(&circuit, first_state(&circuit, &layout, memory, options, seat));
+        let engine = Interpreter::load(
+            &circuit,
+            first_state(&circuit, &layout, memory, options, seat),
+        );
         Ok(Context::new(circuit, layout, engine))
     }
 
@@ -150,14 +168,21 @@ impl Context {
 
     /// The next cycle to run.
     pub fn cycle(&self) -> u64 {
-        self.cluster.as_ref().map_or(self.engine.cycle(), |cluster| cluster.now)
+        self.cluster
+            .as_ref()
+            .map_or(self.engine.cycle(), |cluster| cluster.now)
     }
 
     /// For a privileged context beside it too, and for all nodes.
     pub fn set_engine(&mut self, engine: Engine) {
         self.engine.set_engine(engine);
-        self.beside.iter_mut().for_each(|beside| beside.set_engine(engine));
-        self.cluster.iter_mut().flat_map(|cluster| &mut cluster.peers).for_each(|peer| peer.set_engine(engine));
+        self.beside
+            .iter_mut()
+            .for_each(|beside| beside.set_engine(engine));
+        self.cluster
+            .iter_mut()
+            .flat_map(|cluster| &mut cluster.peers)
+            .for_each(|peer| peer.set_engine(engine));
     }
 
     /// Runs the cycles before `until_cycle`. Any number of calls come to the same as the last alone.
@@ -191,15 +216,27 @@ impl Context {
     fn advance(&mut self, until_cycle: u64) -> bool {
         let (start, engine) = (self.cycle(), &mut self.engine);
         let flipped = self.flip.iter_mut().map(|flip| &mut flip.position);
-        let followed = flipped.chain(self.answers.iter_mut().filter_map(|answer| answer.index.as_mut()));
-        let followed: Vec<_> = followed.map(|position| (engine.front(position.sink).place, position)).collect();
-        let until = if followed.is_empty() { until_cycle } else { until_cycle.min(start + 1) };
+        let followed = flipped.chain(
+            self.answers
+                .iter_mut()
+                .filter_map(|answer| answer.index.as_mut()),
+        );
+        let followed: Vec<_> = followed
+            .map(|position| (engine.front(position.sink).place, position))
+            .collect();
+        let until = if followed.is_empty() {
+            until_cycle
+        } else {
+            until_cycle.min(start + 1)
+        };
         let is_over = match &mut self.observer {
             Some(observer) => observer.run(engine, &self.circuit.graph, until),
             None => engine.run(until),
         };
         for (place, position) in followed {
-            position.ahead = position.ahead.saturating_sub((engine.front(position.sink).place != place).into());
+            position.ahead = position
+                .ahead
+                .saturating_sub((engine.front(position.sink).place != place).into());
         }
         if let Some(beside) = &mut self.beside {
             beside.run_for(engine.cycle() - start);
@@ -217,7 +254,8 @@ impl Context {
         }
         self.guard.stand_down();
         let operators = self.engine.operators(&self.circuit);
-        Deadlock::find(&self.circuit, &operators, || self.engine.waits()).map_or(Stop::Finished, Stop::Deadlock)
+        Deadlock::find(&self.circuit, &operators, || self.engine.waits())
+            .map_or(Stop::Finished, Stop::Deadlock)
     }
 
     /// The result of a run that has finished, and its arguments as it left them.
@@ -228,13 +266,21 @@ impl Context {
             match (graph.nodes[node].operator, state.activity) {
                 (Operator::Result(word), Activity::Given(value)) => words[word as usize] = value,
                 (Operator::Result(_), _) => {
-                    return Err(Diagnostic::error("run-not-finished", "the run has not given its result"));
+                    return Err(Diagnostic::error(
+                        "run-not-finished",
+                        "the run has not given its result",
+                    ));
                 }
                 _ => {}
             }
         }
-        let mut read = |element, base, offset, shape: &[u64]| layout::read_array(memory, element, base, offset, shape);
-        Ok((graph.signature.result.assemble(&words, &mut read)?, self.layout.arguments(memory)?))
+        let mut read = |element, base, offset, shape: &[u64]| {
+            layout::read_array(memory, element, base, offset, shape)
+        };
+        Ok((
+            graph.signature.result.assemble(&words, &mut read)?,
+            self.layout.arguments(memory)?,
+        ))
     }
 
     /// What the network between the tiles has carried since the launch.
@@ -257,21 +303,47 @@ impl Context {
     }
 }
 
-fn first_state(circuit: &Circuit, layout: &Layout, memory: Memory, options: &RunOptions, seat: (u32, u32)) -> State {
+fn first_state(
+    circuit: &Circuit,
+    layout: &Layout,
+    memory: Memory,
+    options: &RunOptions,
+    seat: (u32, u32),
+) -> State {
     let patch = |word: Word| layout.patch(word, &circuit.graph, &memory, seat);
     let operator = |(node, data): (Node, &NodeData)| {
         let arrives = circuit.elements[node].configured_at;
         let input = |input: &Input| match input {
             Input::Unused => InputState::Unused,
             &Input::Immediate(word) => InputState::Immediate(patch(word)),
-            Input::Channel { first, .. } => {
-                InputState::Channel(first.iter().map(|&word| Token { value: patch(word), arrives }).collect())
-            }
+            Input::Channel { first, .. } => InputState::Channel(
+                first
+                    .iter()
+                    .map(|&word| Token {
+                        value: patch(word),
+                        arrives,
+                    })
+                    .collect(),
+            ),
         };
-        OperatorState { inputs: data.inputs.iter().map(input).collect(), ..OperatorState::default() }
+        OperatorState {
+            inputs: data.inputs.iter().map(input).collect(),
+            ..OperatorState::default()
+        }
     };
-    let operators: PrimaryMap<Node, OperatorState> = circuit.graph.nodes.iter().map(operator).collect();
-    let jitter = options.jitter.map(|seed| Jitter { seed: seed.wrapping_add(seat.0.into()) });
+    let operators: PrimaryMap<Node, OperatorState> =
+        circuit.graph.nodes.iter().map(operator).collect();
+    let jitter = options.jitter.map(|seed| Jitter {
+        seed: seed.wrapping_add(seat.0.into()),
+    });
     let tiles = Plan::of(circuit).map(|plan| plan.first_state());
-    State { cycle: 0, firings: 0, operators, faults: Vec::new(), memory, jitter, tiles }
+    State {
+        cycle: 0,
+        firings: 0,
+        operators,
+        faults: Vec::new(),
+        memory,
+        jitter,
+        tiles,
+    }
 }

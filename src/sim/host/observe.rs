@@ -85,8 +85,17 @@ impl Context {
     /// Observes the run from now on, in the interpreter, and keeps the firings of the cycles in `window`.
     pub fn observe(&mut self, window: Range<u64>) {
         let (next_cycle, loops) = (self.cycle(), find_copies(&self.circuit.graph));
-        let observation = Observation { window_start: window.start.max(next_cycle), loops, ..Observation::default() };
-        self.observer = Some(Box::new(Observer { observation, window, next_cycle, ..Observer::default() }));
+        let observation = Observation {
+            window_start: window.start.max(next_cycle),
+            loops,
+            ..Observation::default()
+        };
+        self.observer = Some(Box::new(Observer {
+            observation,
+            window,
+            next_cycle,
+            ..Observer::default()
+        }));
     }
 
     pub fn observation(&self) -> Option<&Observation> {
@@ -95,12 +104,18 @@ impl Context {
 
     /// Has an observed run keep every firing for [`Context::take_trace`], or stop that.
     pub fn keep_trace(&mut self, keeps: bool) {
-        self.observer.iter_mut().for_each(|observer| observer.trace = keeps.then(Vec::new));
+        self.observer
+            .iter_mut()
+            .for_each(|observer| observer.trace = keeps.then(Vec::new));
     }
 
     /// The firings since the last call, each with its cycle, in order.
     pub fn take_trace(&mut self) -> Vec<(u64, Firing)> {
-        self.observer.as_mut().and_then(|observer| observer.trace.as_mut()).map(std::mem::take).unwrap_or_default()
+        self.observer
+            .as_mut()
+            .and_then(|observer| observer.trace.as_mut())
+            .map(std::mem::take)
+            .unwrap_or_default()
     }
 }
 
@@ -109,7 +124,9 @@ fn find_copies(graph: &Graph) -> SecondaryMap<Loop, LoopUsage> {
     let (mut loops, mut firsts) = (SecondaryMap::<Loop, LoopUsage>::new(), FxHashMap::default());
     let mut depths: SecondaryMap<Loop, u32> = SecondaryMap::new();
     for (this, data) in &graph.loops {
-        let same_call = data.parent.filter(|&parent| graph.loops[parent].span == data.span);
+        let same_call = data
+            .parent
+            .filter(|&parent| graph.loops[parent].span == data.span);
         depths[this] = same_call.map_or(0, |parent| depths[parent] + 1);
         loops[this].first_copy = Some(*firsts.entry((data.span, depths[this])).or_insert(this));
     }
@@ -122,7 +139,12 @@ impl Observer {
         let events = |engine: &Interpreter| {
             let memory = engine.memory();
             let flit_hops = engine.network_usage().map_or(0, |usage| usage.flit_hops);
-            [memory.accesses, memory.misses(), memory.conflicts, flit_hops]
+            [
+                memory.accesses,
+                memory.misses(),
+                memory.conflicts,
+                flit_hops,
+            ]
         };
         let mut is_over = engine.run(until.min(self.next_cycle));
         let before = events(engine);
@@ -154,8 +176,12 @@ impl Observer {
         engine.look_without_running(&mut self.looks);
         self.count_loops(graph, cycle, until - cycle);
         self.count_operators(graph, cycle, until - cycle);
-        let in_window = until.min(self.window.end).saturating_sub(cycle.max(self.window.start));
-        self.observation.window.extend((0..in_window).map(|_| Vec::new()));
+        let in_window = until
+            .min(self.window.end)
+            .saturating_sub(cycle.max(self.window.start));
+        self.observation
+            .window
+            .extend((0..in_window).map(|_| Vec::new()));
         self.observation.cycles += until - cycle;
         self.next_cycle = until;
     }
@@ -171,8 +197,13 @@ impl Observer {
         // Children come after their parents, and copies after the first.
         for (this, data) in graph.loops.iter().rev() {
             let (until, usage) = (self.works_until[this], &mut self.observation.loops[this]);
-            data.parent.into_iter().for_each(|parent| extend(&mut self.works_until[parent], until));
-            extend(&mut self.any_works_until[usage.first_copy.unwrap_or(this)], until);
+            data.parent
+                .into_iter()
+                .for_each(|parent| extend(&mut self.works_until[parent], until));
+            extend(
+                &mut self.any_works_until[usage.first_copy.unwrap_or(this)],
+                until,
+            );
             usage.working += times * u64::from(until > cycle);
             usage.any_working += times * u64::from(self.any_works_until[this] > cycle);
         }
@@ -182,10 +213,19 @@ impl Observer {
         for (node, data) in &graph.nodes {
             let (look, usage) = (&self.looks[node], &mut self.observation.nodes[node]);
             let (cause, waited) = &mut self.waiting[node];
-            let works = times * u64::from(data.debug.inside.is_some_and(|inside| self.works_until[inside] > cycle));
+            let works = times
+                * u64::from(
+                    data.debug
+                        .inside
+                        .is_some_and(|inside| self.works_until[inside] > cycle),
+                );
             usage.refused += times * u64::from(look.is_refused);
             usage.miss_delay += look.miss_delay;
-            usage.sent.iter_mut().zip(look.sent).for_each(|(count, sent)| *count += u64::from(sent.is_some()));
+            usage
+                .sent
+                .iter_mut()
+                .zip(look.sent)
+                .for_each(|(count, sent)| *count += u64::from(sent.is_some()));
             match look.doing {
                 Doing::Fires => {
                     usage.firings += 1;
@@ -197,7 +237,11 @@ impl Observer {
                     *waited = 0;
                 }
                 Doing::Waits(wait) => {
-                    *(if let Wait::Token(_) = wait { &mut usage.starved } else { &mut usage.blocked }) += times;
+                    *(if let Wait::Token(_) = wait {
+                        &mut usage.starved
+                    } else {
+                        &mut usage.blocked
+                    }) += times;
                     (*cause, *waited) = (Some(wait), *waited + works);
                 }
                 Doing::Busy => (*cause, *waited) = (None, *waited + works),
@@ -209,12 +253,18 @@ impl Observer {
     fn keep_firings(&mut self, cycle: u64) {
         let firings = self.looks.iter().filter_map(|(node, look)| {
             let is_late = look.doing != Doing::Fires;
-            (!is_late || look.sent.iter().any(Option::is_some)).then_some(Firing { node, sent: look.sent, is_late })
+            (!is_late || look.sent.iter().any(Option::is_some)).then_some(Firing {
+                node,
+                sent: look.sent,
+                is_late,
+            })
         });
         let in_window = self.window.contains(&cycle);
         if in_window || self.trace.is_some() {
             let firings: Vec<Firing> = firings.collect();
-            self.trace.iter_mut().for_each(|trace| trace.extend(firings.iter().map(|&firing| (cycle, firing))));
+            self.trace
+                .iter_mut()
+                .for_each(|trace| trace.extend(firings.iter().map(|&firing| (cycle, firing))));
             self.observation.window.extend(in_window.then_some(firings));
         }
     }

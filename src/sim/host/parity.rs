@@ -66,27 +66,47 @@ impl Context {
 
     /// The next cycle before which there is a checkpoint to copy or a bit to flip.
     pub(super) fn next_parity_duty(&self) -> u64 {
-        let Some(flip_at) = self.guard.flip_at else { return u64::MAX };
-        let checkpoint = self.guard.period.map_or(0, |period| flip_at - flip_at % period);
-        if checkpoint > self.cycle() { checkpoint } else { flip_at.max(self.cycle() + 1) }
+        let Some(flip_at) = self.guard.flip_at else {
+            return u64::MAX;
+        };
+        let checkpoint = self
+            .guard
+            .period
+            .map_or(0, |period| flip_at - flip_at % period);
+        if checkpoint > self.cycle() {
+            checkpoint
+        } else {
+            flip_at.max(self.cycle() + 1)
+        }
     }
 
     /// Does what is due before the present cycle.
     pub(super) fn watch_parity(&mut self) {
-        if self.guard.period.is_some_and(|period| self.cycle() % period == 0) {
+        if self
+            .guard
+            .period
+            .is_some_and(|period| self.cycle() % period == 0)
+        {
             self.roll_back();
         }
         if let (Some(flip_at), None) = (self.guard.flip_at, self.flip) {
-            let is_due = |period: NonZeroU64| self.guard.checkpoint.is_none() || self.cycle() % period == 0;
+            let is_due =
+                |period: NonZeroU64| self.guard.checkpoint.is_none() || self.cycle() % period == 0;
             if self.guard.period.is_some_and(is_due) {
-                self.guard.checkpoint = Some((self.engine.state(&self.circuit), self.answers.clone()));
+                self.guard.checkpoint =
+                    Some((self.engine.state(&self.circuit), self.answers.clone()));
             }
             if flip_at <= self.cycle() {
                 self.flip_a_bit();
             }
         }
         let is_read = |Flip { position }| {
-            position.ahead == 0 && self.engine.front(position.sink).token.is_some_and(|it| it.arrives <= self.cycle())
+            position.ahead == 0
+                && self
+                    .engine
+                    .front(position.sink)
+                    .token
+                    .is_some_and(|it| it.arrives <= self.cycle())
         };
         if self.flip.is_some_and(is_read) && !self.roll_back() {
             self.raise_soft_error();
@@ -96,14 +116,26 @@ impl Context {
     fn flip_a_bit(&mut self) {
         let circuit = &*self.circuit;
         self.flip = self.engine.amend(circuit, |state| {
-            let channels = circuit.channels().filter(|sink| circuit.elements[sink.node].configured_at <= state.cycle);
-            let positions =
-                |sink| (0..state.input(sink).tokens().len() as u64).map(move |ahead| Position { sink, ahead });
+            let channels = circuit
+                .channels()
+                .filter(|sink| circuit.elements[sink.node].configured_at <= state.cycle);
+            let positions = |sink| {
+                (0..state.input(sink).tokens().len() as u64)
+                    .map(move |ahead| Position { sink, ahead })
+            };
             let live: Vec<Position> = channels.flat_map(positions).collect();
             let luck = scramble(state.cycle);
             let position = live[luck.checked_rem(live.len() as u64)? as usize];
-            let width = circuit.graph.input(position.sink).producer().map(|from| circuit.graph.width(from));
-            let bit = if width == Some(Width::Bit) { 0 } else { luck >> 58 };
+            let width = circuit
+                .graph
+                .input(position.sink)
+                .producer()
+                .map(|from| circuit.graph.width(from));
+            let bit = if width == Some(Width::Bit) {
+                0
+            } else {
+                luck >> 58
+            };
             state.channel_mut(position.sink)?[position.ahead as usize].value ^= 1 << bit;
             Some(Flip { position })
         });
@@ -115,7 +147,9 @@ impl Context {
 
     /// Goes back to the checkpoint if there is one and a token's parity is wrong, and gives whether it did.
     pub(super) fn roll_back(&mut self) -> bool {
-        let Some((state, answers)) = self.guard.checkpoint.take_if(|_| self.flip.is_some()) else { return false };
+        let Some((state, answers)) = self.guard.checkpoint.take_if(|_| self.flip.is_some()) else {
+            return false;
+        };
         self.guard.recovery.rollbacks += 1;
         self.guard.recovery.replayed_cycles += self.cycle() - state.cycle;
         self.engine.reload(&self.circuit, state);
@@ -125,12 +159,26 @@ impl Context {
 
     /// Halts the consumer of a token whose parity is wrong, and gives whether there was one.
     pub(super) fn raise_soft_error(&mut self) -> bool {
-        let Some(Flip { position: Position { sink, ahead } }) = self.flip.take() else { return false };
+        let Some(Flip {
+            position: Position { sink, ahead },
+        }) = self.flip.take()
+        else {
+            return false;
+        };
         self.engine.amend(&self.circuit, |state| {
-            let token = state.input(sink).tokens().get(ahead as usize).map_or(0, |token| token.value);
+            let token = state
+                .input(sink)
+                .tokens()
+                .get(ahead as usize)
+                .map_or(0, |token| token.value);
             let (node, operands) = (sink.node, vec![token, sink.port.into()]);
             state.faults.retain(|fault| fault.node != node);
-            state.faults.push(Fault { node, cycle: state.cycle, kind: ExceptionKind::SoftError, operands });
+            state.faults.push(Fault {
+                node,
+                cycle: state.cycle,
+                kind: ExceptionKind::SoftError,
+                operands,
+            });
         });
         true
     }

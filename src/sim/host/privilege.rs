@@ -15,20 +15,30 @@ pub fn violation(circuit: &Circuit, fault: &Fault) -> Option<String> {
     let strays = fault.kind == ExceptionKind::MemoryFault
         && matches!(circuit.graph.nodes[fault.node].operator, Operator::Memory(memory) if !memory.scratchpad);
     let range = fabric.memory_for(false)..fabric.memory.bytes;
-    (strays && !circuit.is_privileged && range.contains(&address))
-        .then(|| format!("the address {address} is in privileged memory, which starts at {}", range.start))
+    (strays && !circuit.is_privileged && range.contains(&address)).then(|| {
+        format!(
+            "the address {address} is in privileged memory, which starts at {}",
+            range.start
+        )
+    })
 }
 
 impl Context {
     /// Has `privileged` run in every cycle that this context runs from now on.
     pub fn run_beside(&mut self, privileged: Context) -> Result<(), Diagnostic> {
-        let refuse = |message: &str, help: &str| Err(Diagnostic::error("cannot-run-beside", message).help(help));
+        let refuse = |message: &str, help: &str| {
+            Err(Diagnostic::error("cannot-run-beside", message).help(help))
+        };
         if !privileged.circuit.is_privileged {
             let message = "a user's context cannot be kept running in the privileged region";
-            return Err(Diagnostic::error("privilege-violation", message).help("compile it with `--privileged`"));
+            return Err(Diagnostic::error("privilege-violation", message)
+                .help("compile it with `--privileged`"));
         }
         if self.circuit.is_privileged || self.beside.is_some() {
-            return refuse("the privileged region already holds a context", "run one privileged context at a time");
+            return refuse(
+                "the privileged region already holds a context",
+                "run one privileged context at a time",
+            );
         }
         self.check_same_fabric(&privileged)?;
         self.beside = Some(Box::new(privileged));
@@ -41,9 +51,14 @@ impl Context {
 
     /// Names do not count.
     pub(super) fn check_same_fabric(&self, other: &Context) -> Result<(), Diagnostic> {
-        let Some((key, ours, theirs)) = self.circuit.fabric.difference(&other.circuit.fabric) else { return Ok(()) };
-        let message =
-            format!("the contexts are for different fabrics: `{key}` is {ours} for one and {theirs} for another");
-        Err(Diagnostic::error("fabrics-differ", message).help("compile them all with the same `--fabric` and `--set`"))
+        let Some((key, ours, theirs)) = self.circuit.fabric.difference(&other.circuit.fabric)
+        else {
+            return Ok(());
+        };
+        let message = format!(
+            "the contexts are for different fabrics: `{key}` is {ours} for one and {theirs} for another"
+        );
+        Err(Diagnostic::error("fabrics-differ", message)
+            .help("compile them all with the same `--fabric` and `--set`"))
     }
 }

@@ -11,8 +11,11 @@ const BYTES_AN_ENTRY: u64 = 64;
 const SPARE_BYTES: u64 = 32 << 20;
 
 pub fn host_is_full(_: HostIsFull) -> Diagnostic {
-    Diagnostic::error("host-out-of-memory", "this computer has too little free memory for the run")
-        .help("use smaller arrays, or fewer nodes")
+    Diagnostic::error(
+        "host-out-of-memory",
+        "this computer has too little free memory for the run",
+    )
+    .help("use smaller arrays, or fewer nodes")
 }
 
 pub fn copy_arguments(arguments: &[Data]) -> Result<Vec<Data>, Diagnostic> {
@@ -21,10 +24,19 @@ pub fn copy_arguments(arguments: &[Data]) -> Result<Vec<Data>, Diagnostic> {
 
 pub fn check_memory_for_engine(circuit: &Circuit) -> Result<(), Diagnostic> {
     let (fabric, slots) = (&circuit.fabric, circuit.slots());
-    let ports = circuit.graph.nodes.values().filter(|data| data.operator.port().is_some()).count() as u64;
-    let entries =
-        slots + ports * u64::from(fabric.memory.in_flight) + u64::from(fabric.cache.bytes / fabric.cache.line_bytes);
+    let ports = circuit
+        .graph
+        .nodes
+        .values()
+        .filter(|data| data.operator.port().is_some())
+        .count() as u64;
+    let entries = slots
+        + ports * u64::from(fabric.memory.in_flight)
+        + u64::from(fabric.cache.bytes / fabric.cache.line_bytes);
     // The table of pages is a small part of the memory.
     let bytes = entries * BYTES_AN_ENTRY + (fabric.memory.bytes >> 14) + SPARE_BYTES;
-    host_can_allocate(bytes).then_some(()).ok_or(HostIsFull).map_err(host_is_full)
+    host_can_allocate(bytes)
+        .then_some(())
+        .ok_or(HostIsFull)
+        .map_err(host_is_full)
 }

@@ -36,22 +36,44 @@ pub struct Sharing<'a> {
 }
 
 impl<'a> Sharing<'a> {
-    pub fn new(contexts: Vec<&'a mut Context>, time_slice: NonZeroU64) -> Result<Sharing<'a>, Diagnostic> {
-        let refuse = |message| Err(Diagnostic::error("cannot-share", message).help("give one of them to `--beside`"));
+    pub fn new(
+        contexts: Vec<&'a mut Context>,
+        time_slice: NonZeroU64,
+    ) -> Result<Sharing<'a>, Diagnostic> {
+        let refuse = |message| {
+            Err(Diagnostic::error("cannot-share", message).help("give one of them to `--beside`"))
+        };
         for pair in contexts.windows(2) {
             pair[0].check_same_fabric(pair[1])?;
             if pair[0].circuit.is_privileged != pair[1].circuit.is_privileged {
-                return refuse("a privileged context takes no turns with a user's, but runs beside it");
+                return refuse(
+                    "a privileged context takes no turns with a user's, but runs beside it",
+                );
             }
         }
-        if contexts.iter().filter(|context| context.beside.is_some()).count() > 1 {
+        if contexts
+            .iter()
+            .filter(|context| context.beside.is_some())
+            .count()
+            > 1
+        {
             let message = "more than one of the contexts has a privileged one beside it";
-            return Err(Diagnostic::error("cannot-share", message).help("run one privileged context at a time"));
+            return Err(Diagnostic::error("cannot-share", message)
+                .help("run one privileged context at a time"));
         }
         let (stops, time_slice) = (vec![Stop::Paused; contexts.len()], time_slice.get());
         let carrier = contexts.iter().position(|context| context.beside.is_some());
         let switches = Switches::default();
-        Ok(Sharing { contexts, stops, switches, cycles: 0, time_slice, current: 0, left: time_slice, carrier })
+        Ok(Sharing {
+            contexts,
+            stops,
+            switches,
+            cycles: 0,
+            time_slice,
+            current: 0,
+            left: time_slice,
+            carrier,
+        })
     }
 
     pub fn is_over(&self) -> bool {
@@ -60,7 +82,10 @@ impl<'a> Sharing<'a> {
 
     /// Goes on until the fabric's clock reaches `until_cycle`. `run` runs a context up to a cycle of its own.
     pub fn run(&mut self, until_cycle: u64, mut run: impl FnMut(usize, &mut Context, u64) -> Stop) {
-        let (started, mut privileged) = (self.cycles, self.carrier.and_then(|at| self.contexts[at].beside.take()));
+        let (started, mut privileged) = (
+            self.cycles,
+            self.carrier.and_then(|at| self.contexts[at].beside.take()),
+        );
         while self.cycles < until_cycle && !self.is_over() {
             if self.left == 0 || self.stops[self.current] != Stop::Paused {
                 self.switch();
@@ -83,9 +108,15 @@ impl<'a> Sharing<'a> {
     fn switch(&mut self) {
         let mut others = (self.current + 1..self.contexts.len()).chain(0..self.current);
         self.left = self.time_slice;
-        let Some(next) = others.find(|&at| self.stops[at] == Stop::Paused) else { return };
+        let Some(next) = others.find(|&at| self.stops[at] == Stop::Paused) else {
+            return;
+        };
         let goes_on = self.stops[self.current] == Stop::Paused;
-        let save = if goes_on { self.contexts[self.current].extraction_cycles() } else { 0 };
+        let save = if goes_on {
+            self.contexts[self.current].extraction_cycles()
+        } else {
+            0
+        };
         let reload = self.contexts[next].extraction_cycles();
         self.switches.count += 1;
         self.switches.save_cycles += save;

@@ -13,7 +13,15 @@ pub const ELEMENTS: [ScalarType; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U
 pub fn matrix(input: &[u8]) {
     let mut dice = Dice::of(input);
     write("a.mtx", input);
-    for (part, rank) in [("", 2), ("", 1), (":indptr", 1), (":indices", 1), (":data", 1), (":rows", 0), (":cols", 0)] {
+    for (part, rank) in [
+        ("", 2),
+        ("", 1),
+        (":indptr", 1),
+        (":indices", 1),
+        (":data", 1),
+        (":rows", 0),
+        (":cols", 0),
+    ] {
         read(&format!("@a.mtx{part}"), dice.pick(&ELEMENTS), rank);
     }
 }
@@ -28,7 +36,11 @@ pub fn array(input: &[u8]) {
         _ => "a.pgm",
     };
     write(name, input);
-    let part = if name == "a.npz" { dice.pick(&["", ":a", ":result.0"]) } else { "" };
+    let part = if name == "a.npz" {
+        dice.pick(&["", ":a", ":result.0"])
+    } else {
+        ""
+    };
     for rank in 0..4 {
         read(&format!("@{name}{part}"), dice.pick(&ELEMENTS), rank);
     }
@@ -43,7 +55,11 @@ pub fn table(input: &[u8]) {
     write(name, input);
     read(&format!("@{name}"), F64, 2);
     read(&format!("@{name}"), dice.pick(&ELEMENTS), dice.below(3));
-    read(&format!("@{name}:{}", dice.pick(&["a", "x", "Total"])), dice.pick(&ELEMENTS), 1);
+    read(
+        &format!("@{name}:{}", dice.pick(&["a", "x", "Total"])),
+        dice.pick(&ELEMENTS),
+        1,
+    );
 }
 
 pub fn write(name: &str, contents: &[u8]) {
@@ -52,15 +68,29 @@ pub fn write(name: &str, contents: &[u8]) {
 
 /// Gives `value` to a parameter of this type.
 pub fn read(value: &str, element: ScalarType, rank: usize) {
-    bind_and_check(&taking(element, rank), &[("a".to_owned(), value.to_owned())], None);
+    bind_and_check(
+        &taking(element, rank),
+        &[("a".to_owned(), value.to_owned())],
+        None,
+    );
 }
 
 fn taking(element: ScalarType, rank: usize) -> Signature {
     let ty = match rank {
         0 => ParameterType::Scalar(element),
-        _ => ParameterType::Array { element, mutable: false, dimensions: vec![None; rank] },
+        _ => ParameterType::Array {
+            element,
+            mutable: false,
+            dimensions: vec![None; rank],
+        },
     };
-    Signature { parameters: vec![Parameter { name: "a".to_owned(), ty }], ..Signature::default() }
+    Signature {
+        parameters: vec![Parameter {
+            name: "a".to_owned(),
+            ty,
+        }],
+        ..Signature::default()
+    }
 }
 
 /// Holds `bind` to its promise: sound arguments, or an error.

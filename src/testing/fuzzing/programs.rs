@@ -9,10 +9,18 @@ use crate::ir::{Level, eval};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::text::{self, Text};
 
-const LIMITS: eval::Limits = eval::Limits { steps: 10_000, stack_calls: 100, live_bytes: 1 << 20 };
+const LIMITS: eval::Limits = eval::Limits {
+    steps: 10_000,
+    stack_calls: 100,
+    live_bytes: 1 << 20,
+};
 
 pub fn source(input: &[u8]) {
-    let program = Program { name: "main.csa".to_owned(), text: String::from_utf8_lossy(input).into(), folder: None };
+    let program = Program {
+        name: "main.csa".to_owned(),
+        text: String::from_utf8_lossy(input).into(),
+        folder: None,
+    };
     with_large_stack(|| {
         let (mut sources, mut found) = (Sources::default(), Vec::new());
         let kernel = front::kernel(&program, &FrontOptions::default(), &mut sources, &mut found);
@@ -29,11 +37,18 @@ pub fn source(input: &[u8]) {
 pub fn graph(input: &[u8]) {
     with_large_stack(|| {
         let mut sources = Sources::default();
-        let (graph, names) = match text::parse(sources.add("main.dfg", &String::from_utf8_lossy(input)), &sources) {
+        let (graph, names) = match text::parse(
+            sources.add("main.dfg", &String::from_utf8_lossy(input)),
+            &sources,
+        ) {
             Ok(parsed) => parsed,
             Err(found) => return draw(&found, &sources),
         };
-        let printed = Text { graph: &graph, names: &names }.to_string();
+        let printed = Text {
+            graph: &graph,
+            names: &names,
+        }
+        .to_string();
         if let Err(found) = text::parse(sources.add("printed.dfg", &printed), &sources) {
             panic!("a printed graph does not read back: {found:?}\n{printed}");
         }
@@ -46,8 +61,15 @@ fn build_and_run(design: Design, sources: &Sources, dice: &mut Dice) {
     let place = dice.one_in(16);
     let fabric = Fabric::built_in(if place { "small" } else { "default" }).expect("it is built in");
     let level = dice.pick(&[Level::Plain, Level::Size, Level::Size, Level::Speed]);
-    let options = CompileOptions { fabric, level, fast_math: dice.one_in(4), seed: 0 };
-    match compile(design, &options, sources, place).and_then(|compiled| compiled.circuit(options.fabric, sources)) {
+    let options = CompileOptions {
+        fabric,
+        level,
+        fast_math: dice.one_in(4),
+        seed: 0,
+    };
+    match compile(design, &options, sources, place)
+        .and_then(|compiled| compiled.circuit(options.fabric, sources))
+    {
         Ok(circuit) => machine::launch(circuit, dice),
         Err(problem) => draw(&[problem], sources),
     }

@@ -7,7 +7,9 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 use crate::base::source::{Sources, Span};
 use crate::base::value::ScalarType::{F64, I64};
 use crate::base::value::{Counting, Operation, ResultType};
-use crate::machine::graph::{DebugInfo, Graph, Input, Loop, LoopData, Node, NodeData, Output, StorageData, Word};
+use crate::machine::graph::{
+    DebugInfo, Graph, Input, Loop, LoopData, Node, NodeData, Output, StorageData, Word,
+};
 use crate::machine::operator::{Memory, MemoryKind, Operator, Width};
 
 pub struct Builder {
@@ -22,18 +24,34 @@ pub fn number(value: u64) -> Input {
 }
 
 pub fn once(value: u64) -> Input {
-    Input::Channel { from: None, first: vec![Word::Const(value)] }
+    Input::Channel {
+        from: None,
+        first: vec![Word::Const(value)],
+    }
 }
 
 impl Builder {
     pub fn new() -> Builder {
-        Builder { graph: Graph::default(), inside: None, span: Span::new(Sources::default().add("", ""), 0, 0) }
+        Builder {
+            graph: Graph::default(),
+            inside: None,
+            span: Span::new(Sources::default().add("", ""), 0, 0),
+        }
     }
 
     pub fn add(&mut self, operator: Operator, inputs: &[&Input]) -> [Input; 2] {
-        let debug = DebugInfo { span: Some(self.span), note: None, inside: self.inside };
+        let debug = DebugInfo {
+            span: Some(self.span),
+            note: None,
+            inside: self.inside,
+        };
         let inputs = inputs.iter().map(|&input| input.clone()).collect();
-        let node = self.graph.nodes.push(NodeData { operator, inputs, scratchpad: None, debug });
+        let node = self.graph.nodes.push(NodeData {
+            operator,
+            inputs,
+            scratchpad: None,
+            debug,
+        });
         [0, 1].map(|port| Input::from(Output { node, port }))
     }
 
@@ -47,33 +65,70 @@ impl Builder {
     }
 
     /// The sum of what `body` makes of each counter below `trips` and the go stream.
-    pub fn sum(&mut self, trips: &Input, body: impl FnOnce(&mut Builder, &Input, &Input) -> Input) -> Input {
+    pub fn sum(
+        &mut self,
+        trips: &Input,
+        body: impl FnOnce(&mut Builder, &Input, &Input) -> Input,
+    ) -> Input {
         let parent = self.inside;
-        self.inside = Some(self.graph.loops.push(LoopData { parent, span: self.span, trips: None }));
+        self.inside = Some(self.graph.loops.push(LoopData {
+            parent,
+            span: self.span,
+            trips: None,
+        }));
         let seq = Operator::Seq(Counting::INDICES);
         let [counter, go] = self.add(seq, &[&number(0), trips, &number(1), &Input::Unused]);
         let term = body(self, &counter, &go);
-        let sum = self.value(Operator::Reduce(Operation::Add.on(I64)), &[&go, &number(0), &term]);
+        let sum = self.value(
+            Operator::Reduce(Operation::Add.on(I64)),
+            &[&go, &number(0), &term],
+        );
         self.inside = parent;
         sum
     }
 
     /// The state of a loop, which starts at 1 and becomes what `step` makes of it.
     pub fn carry(&mut self, go: &Input, step: impl FnOnce(&mut Builder, &Input) -> Input) -> Input {
-        let [_, state] = self.add(Operator::Carry(Width::Word), &[go, &number(1), &Input::Unused]);
+        let [_, state] = self.add(
+            Operator::Carry(Width::Word),
+            &[go, &number(1), &Input::Unused],
+        );
         self.graph.nodes[state.producer().unwrap().node].inputs[2] = step(self, &state);
         state
     }
 
     /// Loads from a new table of zeros, at each index.
-    pub fn look_up<const N: usize>(&mut self, length: u64, scratchpad: bool, indices: [&Input; N]) -> [Input; N] {
-        let table = StorageData { element: I64, capacity: Some(length), contents: Vec::new(), scratchpad, span: None };
+    pub fn look_up<const N: usize>(
+        &mut self,
+        length: u64,
+        scratchpad: bool,
+        indices: [&Input; N],
+    ) -> [Input; N] {
+        let table = StorageData {
+            element: I64,
+            capacity: Some(length),
+            contents: Vec::new(),
+            scratchpad,
+            span: None,
+        };
         let storage = self.graph.storages.push(table);
-        let load = Operator::Memory(Memory { kind: MemoryKind::Load, element: I64, scratchpad });
+        let load = Operator::Memory(Memory {
+            kind: MemoryKind::Load,
+            element: I64,
+            scratchpad,
+        });
         indices.map(|index| {
-            let value =
-                self.value(load, &[&Input::Immediate(Word::Address(storage)), &Input::Unused, &Input::Unused, index]);
-            self.graph.nodes[value.producer().unwrap().node].scratchpad = scratchpad.then_some(storage);
+            let value = self.value(
+                load,
+                &[
+                    &Input::Immediate(Word::Address(storage)),
+                    &Input::Unused,
+                    &Input::Unused,
+                    index,
+                ],
+            );
+            self.graph.nodes[value.producer().unwrap().node].scratchpad =
+                scratchpad.then_some(storage);
             value
         })
     }
@@ -108,22 +163,38 @@ pub fn mixer(trips: u64, rounds: usize) -> Graph {
 pub fn tangle(seed: u64, trips: u64, reach: usize, counts: Counts) -> Graph {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let mut below = move |bound: usize| random.next_u32() as usize % bound;
-    let mut kinds: Vec<usize> = counts.iter().enumerate().flat_map(|(kind, &count)| vec![kind; count]).collect();
+    let mut kinds: Vec<usize> = counts
+        .iter()
+        .enumerate()
+        .flat_map(|(kind, &count)| vec![kind; count])
+        .collect();
     one_loop(trips, |builder, counter, go| {
         let (mut values, mut flag) = (vec![counter.clone()], None);
         while !kinds.is_empty() {
             let kind = kinds.swap_remove(below(kinds.len()));
-            let [a, b] = [(); 2].map(|()| values[values.len() - 1 - below(reach.min(values.len()))].clone());
+            let [a, b] =
+                [(); 2].map(|()| values[values.len() - 1 - below(reach.min(values.len()))].clone());
             let value = match (kind, &flag) {
-                (0, Some(flag)) if below(2) == 0 => builder.value(Operator::Select(Width::Word), &[flag, &a, &b]),
-                (0, _) => builder.value(Operator::Repeat(Width::Word), &[go, &once(below(100) as u64)]),
+                (0, Some(flag)) if below(2) == 0 => {
+                    builder.value(Operator::Select(Width::Word), &[flag, &a, &b])
+                }
+                (0, _) => builder.value(
+                    Operator::Repeat(Width::Word),
+                    &[go, &once(below(100) as u64)],
+                ),
                 (1, _) if below(8) == 0 => {
                     flag = Some(builder.integer(Operation::Lt, &a, &b));
                     continue;
                 }
-                (1, _) => builder.integer([Operation::Add, Operation::Xor, Operation::Sub][below(3)], &a, &b),
+                (1, _) => builder.integer(
+                    [Operation::Add, Operation::Xor, Operation::Sub][below(3)],
+                    &a,
+                    &b,
+                ),
                 (2, _) => builder.integer(Operation::Mul, &a, &b),
-                (3, _) => builder.value(Operator::Arithmetic(Operation::Copysign.on(F64)), &[&a, &b]),
+                (3, _) => {
+                    builder.value(Operator::Arithmetic(Operation::Copysign.on(F64)), &[&a, &b])
+                }
                 _ => builder.look_up(trips, false, [counter])[0].clone(),
             };
             values.push(value);
@@ -144,15 +215,32 @@ pub fn nonsense(seed: u64) -> Graph {
     let (loops, nodes) = (below(5), 1 + below(40));
     for made in 0..loops {
         let trips = [None, Some(0), Some(u64::MAX)][below(3)];
-        builder.graph.loops.push(LoopData { parent: some_loop(made, below(made + 1)), span: builder.span, trips });
+        builder.graph.loops.push(LoopData {
+            parent: some_loop(made, below(made + 1)),
+            span: builder.span,
+            trips,
+        });
     }
     for _ in 0..nodes {
         let width = [Width::Bit, Width::Word][below(2)];
-        let steering = [Operator::Pick, Operator::Switch, Operator::Carry, Operator::Hold].map(|kind| kind(width));
-        let others = [Operator::Seq(Counting::INDICES), Operator::Arithmetic(Operation::Div.on(I64)), Operator::Fence];
+        let steering = [
+            Operator::Pick,
+            Operator::Switch,
+            Operator::Carry,
+            Operator::Hold,
+        ]
+        .map(|kind| kind(width));
+        let others = [
+            Operator::Seq(Counting::INDICES),
+            Operator::Arithmetic(Operation::Div.on(I64)),
+            Operator::Fence,
+        ];
         let operator = [&steering[..], &others].concat()[below(7)];
         let mut input = || Input::Channel {
-            from: Some(Output { node: Node::new(below(nodes)), port: 0 }),
+            from: Some(Output {
+                node: Node::new(below(nodes)),
+                port: 0,
+            }),
             first: vec![Word::Const(below(2) as u64); below(8).saturating_sub(5)],
         };
         let inputs: Vec<Input> = operator.inputs().iter().map(|_| input()).collect();

@@ -13,11 +13,19 @@ pub struct Choices {
 
 impl Choices {
     pub fn random(seed: u64) -> Choices {
-        Choices { made: Vec::new(), next: 0, random: Some(ChaCha8Rng::seed_from_u64(seed)) }
+        Choices {
+            made: Vec::new(),
+            next: 0,
+            random: Some(ChaCha8Rng::seed_from_u64(seed)),
+        }
     }
 
     pub fn replay(made: &[u32]) -> Choices {
-        Choices { made: made.to_vec(), next: 0, random: None }
+        Choices {
+            made: made.to_vec(),
+            next: 0,
+            random: None,
+        }
     }
 
     pub fn below(&mut self, limit: usize) -> usize {
@@ -25,7 +33,9 @@ impl Choices {
             self.made.push(random.next_u32() % limit as u32);
         }
         self.next += 1;
-        self.made.get(self.next - 1).map_or(0, |&choice| choice as usize % limit)
+        self.made
+            .get(self.next - 1)
+            .map_or(0, |&choice| choice as usize % limit)
     }
 
     pub fn one_in(&mut self, odds: usize) -> bool {
@@ -39,7 +49,10 @@ impl Choices {
     /// The position of an option, by weight.
     pub fn weighted(&mut self, weights: &[usize]) -> usize {
         let mut left = self.below(weights.iter().sum());
-        weights.iter().position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none()).unwrap()
+        weights
+            .iter()
+            .position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none())
+            .unwrap()
     }
 }
 
@@ -55,7 +68,10 @@ pub fn shrink(mut choices: Vec<u32>, mut tries: usize, fails: impl Fn(&[u32]) ->
                 let dropped = [&choices[..start], &choices[end..]].concat();
                 let zeroed = [&choices[..start], &vec![0; end - start], &choices[end..]].concat();
                 tries -= 1;
-                match [dropped, zeroed].into_iter().find(|smaller| *smaller != choices && fails(smaller)) {
+                match [dropped, zeroed]
+                    .into_iter()
+                    .find(|smaller| *smaller != choices && fails(smaller))
+                {
                     Some(smaller) => choices = smaller,
                     None => start += run.div_ceil(2),
                 }

@@ -6,16 +6,24 @@ use crate::base::value::ScalarType::{self, *};
 impl Generator {
     pub fn call(&mut self, ty: ScalarType) -> String {
         let known = self.scope.callables.clone();
-        let callable =
-            if known.is_empty() || self.choices.one_in(4) { self.function(ty) } else { self.choices.pick(&known) };
+        let callable = if known.is_empty() || self.choices.one_in(4) {
+            self.function(ty)
+        } else {
+            self.choices.pick(&known)
+        };
         let call = self.call_of(&callable);
         self.convert(call, callable.result, ty)
     }
 
     fn call_of(&mut self, callable: &Callable) -> String {
-        let mut arguments: Vec<String> = callable.scalars.iter().map(|&ty| self.expression(ty)).collect();
+        let mut arguments: Vec<String> = callable
+            .scalars
+            .iter()
+            .map(|&ty| self.expression(ty))
+            .collect();
         if callable.takes_array {
-            let array = self.array(|array| array.mutable && array.element == I64 && array.sizes.len() == 1);
+            let array =
+                self.array(|array| array.mutable && array.element == I64 && array.sizes.len() == 1);
             arguments.push(array.map_or("array(1, 4)".to_owned(), |array| array.name));
         }
         format!("{}{})", callable.opening, arguments.join(", "))
@@ -23,7 +31,9 @@ impl Generator {
 
     /// Defines one or two functions that may call each other, with a first parameter that counts down.
     fn function(&mut self, result: ScalarType) -> Callable {
-        let names: Vec<String> = (0..self.choices.pick(&[1, 1, 2])).map(|_| self.name("f")).collect();
+        let names: Vec<String> = (0..self.choices.pick(&[1, 1, 2]))
+            .map(|_| self.name("f"))
+            .collect();
         let (scalars, takes_array) = (vec![self.scalar_type()], self.choices.below(3) > 0);
         let callable = |name: &str, depth: &str| Callable {
             opening: format!("{name}({depth}, "),

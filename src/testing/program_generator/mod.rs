@@ -21,7 +21,11 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 /// The verdicts up to the first failure, and that failure with its program, shrunk.
-fn search(seeds: std::ops::Range<u64>, sabotage: fn(&mut Graph), tries: usize) -> (Vec<Verdict>, Option<String>) {
+fn search(
+    seeds: std::ops::Range<u64>,
+    sabotage: fn(&mut Graph),
+    tries: usize,
+) -> (Vec<Verdict>, Option<String>) {
     let mut verdicts = Vec::new();
     for seed in seeds {
         let (program, choices) = generate(Choices::random(seed));
@@ -34,7 +38,8 @@ fn search(seeds: std::ops::Range<u64>, sabotage: fn(&mut Graph), tries: usize) -
         };
         let replay = |choices: &[u32]| generate(Choices::replay(choices)).0;
         let fails_alike = |choices: &[u32]| {
-            judge(&replay(choices), sabotage).is_err_and(|other| other.split(':').next() == problem.split(':').next())
+            judge(&replay(choices), sabotage)
+                .is_err_and(|other| other.split(':').next() == problem.split(':').next())
         };
         let smallest = replay(&shrink(choices, tries, fails_alike));
         let problem = judge(&smallest, sabotage).unwrap_err();
@@ -45,7 +50,11 @@ fn search(seeds: std::ops::Range<u64>, sabotage: fn(&mut Graph), tries: usize) -
             .collect();
         return (
             verdicts,
-            Some(format!("seed {seed}: {problem}\n{}\narguments: {}", smallest.text, arguments.join(" "))),
+            Some(format!(
+                "seed {seed}: {problem}\n{}\narguments: {}",
+                smallest.text,
+                arguments.join(" ")
+            )),
         );
     }
     (verdicts, None)
@@ -55,20 +64,35 @@ fn search(seeds: std::ops::Range<u64>, sabotage: fn(&mut Graph), tries: usize) -
 fn every_way_of_running_agrees_with_eval() {
     let (first, count) = (setting("CSA_SEED", 0), setting("CSA_PROGRAMS", 300));
     let (verdicts, failure) = search(first..first + count, |_| {}, 1500);
-    let tally = |wanted: Verdict| verdicts.iter().filter(|&&verdict| verdict == wanted).count();
-    let [agreed, raised, unsuitable] = [Verdict::Agreed, Verdict::AllRaised, Verdict::Unsuitable].map(tally);
-    println!("{agreed} programs gave the same values, {raised} raised in every way, {unsuitable} were unsuitable");
+    let tally = |wanted: Verdict| {
+        verdicts
+            .iter()
+            .filter(|&&verdict| verdict == wanted)
+            .count()
+    };
+    let [agreed, raised, unsuitable] =
+        [Verdict::Agreed, Verdict::AllRaised, Verdict::Unsuitable].map(tally);
+    println!(
+        "{agreed} programs gave the same values, {raised} raised in every way, {unsuitable} were unsuitable"
+    );
     if let Some(failure) = failure {
         panic!("{failure}");
     }
-    assert!(count < 100 || agreed as u64 > count * 3 / 4, "too few programs run to their end");
+    assert!(
+        count < 100 || agreed as u64 > count * 3 / 4,
+        "too few programs run to their end"
+    );
 }
 
 #[test]
 fn one_dropped_dependency_token_is_caught() {
     fn drop_a_token(graph: &mut Graph) {
         let waiting = graph.nodes.values_mut().find(|node| {
-            let channels = node.inputs.iter().filter(|input| input.is_channel()).count();
+            let channels = node
+                .inputs
+                .iter()
+                .filter(|input| input.is_channel())
+                .count();
             matches!(node.operator, Operator::Memory(memory) if !memory.kind.is_stream())
                 && node.inputs[memory_port::AFTER].is_channel()
                 && channels > 1
@@ -77,6 +101,11 @@ fn one_dropped_dependency_token_is_caught() {
             node.inputs[memory_port::AFTER] = Input::Unused;
         }
     }
-    let failure = search(0..200, drop_a_token, 40).1.expect("the fault goes unnoticed");
-    assert!(failure.contains("different") || failure.contains("the result is"), "{failure}");
+    let failure = search(0..200, drop_a_token, 40)
+        .1
+        .expect("the fault goes unnoticed");
+    assert!(
+        failure.contains("different") || failure.contains("the result is"),
+        "{failure}"
+    );
 }

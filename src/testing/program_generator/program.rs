@@ -77,8 +77,14 @@ pub struct Generator {
 }
 
 pub fn generate(choices: Choices) -> (Generated, Vec<u32>) {
-    let mut generator =
-        Generator { choices, scope: Scope::default(), items: String::new(), fuel: 0, reckless: false, names: 0 };
+    let mut generator = Generator {
+        choices,
+        scope: Scope::default(),
+        items: String::new(),
+        fuel: 0,
+        reckless: false,
+        names: 0,
+    };
     let program = generator.program();
     (program, generator.choices.made)
 }
@@ -99,16 +105,39 @@ impl Generator {
             ("grid", I64, true, matrix),
         ];
         for (position, (name, element, mutable, shape)) in arrays.into_iter().enumerate() {
-            let (sizes, shape): (Vec<String>, Vec<u64>) =
-                shape.iter().map(|&(name, size)| (name.to_owned(), size)).unzip();
-            parameters.push(format!("{name}: {}[{element}; {}]", if mutable { "mut " } else { "" }, sizes.join(", ")));
-            let words: Vec<u64> = (0..shape.iter().product()).map(|_| word(&mut random, element)).collect();
+            let (sizes, shape): (Vec<String>, Vec<u64>) = shape
+                .iter()
+                .map(|&(name, size)| (name.to_owned(), size))
+                .unzip();
+            parameters.push(format!(
+                "{name}: {}[{element}; {}]",
+                if mutable { "mut " } else { "" },
+                sizes.join(", ")
+            ));
+            let words: Vec<u64> = (0..shape.iter().product())
+                .map(|_| word(&mut random, element))
+                .collect();
             arguments.push(Data::Array(Array::from_words(element, shape, words)));
-            self.scope.arrays.push(ArrayName { name: name.to_owned(), element, mutable, sizes, roots: 1 << position });
+            self.scope.arrays.push(ArrayName {
+                name: name.to_owned(),
+                element,
+                mutable,
+                sizes,
+                roots: 1 << position,
+            });
         }
-        for (name, ty) in [("x", I64), ("y", I32), ("z", F64), ("flag", Bool), ("u", U8)] {
+        for (name, ty) in [
+            ("x", I64),
+            ("y", I32),
+            ("z", F64),
+            ("flag", Bool),
+            ("u", U8),
+        ] {
             parameters.push(format!("{name}: {ty}"));
-            arguments.push(Data::Scalar(Scalar { ty, word: word(&mut random, ty) }));
+            arguments.push(Data::Scalar(Scalar {
+                ty,
+                word: word(&mut random, ty),
+            }));
             self.scope.scalars.push((name.to_owned(), ty));
         }
         self.scope.scalars.push(("n".to_owned(), I64));
@@ -127,16 +156,31 @@ impl Generator {
             body += &self.statement();
         }
         // The newest names hold what the statements worked out.
-        let (mut types, mut values): (Vec<String>, Vec<String>) =
-            self.scope.scalars.iter().skip(6).rev().take(4).map(|(name, ty)| (ty.to_string(), name.clone())).unzip();
-        if let Some(array) = self.scope.arrays.iter().rfind(|array| array.roots & FRESH != 0 && array.sizes.len() == 1)
+        let (mut types, mut values): (Vec<String>, Vec<String>) = self
+            .scope
+            .scalars
+            .iter()
+            .skip(6)
+            .rev()
+            .take(4)
+            .map(|(name, ty)| (ty.to_string(), name.clone()))
+            .unzip();
+        if let Some(array) = self
+            .scope
+            .arrays
+            .iter()
+            .rfind(|array| array.roots & FRESH != 0 && array.sizes.len() == 1)
         {
             types.push(format!("[{}]", array.element));
             values.push(array.name.clone());
         }
-        let (parameters, types, values) = (parameters.join(", "), types.join(", "), values.join(", "));
+        let (parameters, types, values) =
+            (parameters.join(", "), types.join(", "), values.join(", "));
         Generated {
-            text: format!("{PRELUDE}{}fn main({parameters}) -> ({types}) {{\n{body}({values})\n}}\n", self.items),
+            text: format!(
+                "{PRELUDE}{}fn main({parameters}) -> ({types}) {{\n{body}({values})\n}}\n",
+                self.items
+            ),
             arguments,
         }
     }
@@ -147,7 +191,9 @@ impl Generator {
     }
 
     pub fn scalar_type(&mut self) -> ScalarType {
-        self.choices.pick(&[I64, I64, I64, I64, I64, I32, I32, F64, F64, Bool, U8, I8, I16, U16, U32, U64, F32])
+        self.choices.pick(&[
+            I64, I64, I64, I64, I64, I32, I32, F64, F64, Bool, U8, I8, I16, U16, U32, U64, F32,
+        ])
     }
 
     pub fn integer_type(&mut self) -> ScalarType {
@@ -160,7 +206,10 @@ impl Generator {
 
     /// Whether there is fuel for one more construct.
     pub fn spend(&mut self) -> bool {
-        self.fuel.checked_sub(1).map(|rest| self.fuel = rest).is_some()
+        self.fuel
+            .checked_sub(1)
+            .map(|rest| self.fuel = rest)
+            .is_some()
     }
 
     /// Names that `build` brings into sight go out of it afterwards.
@@ -179,13 +228,32 @@ impl Generator {
 
     /// An array in sight that passes `test`. Newer ones and the first are favoured, so that accesses meet.
     pub fn array(&mut self, test: impl Fn(&ArrayName) -> bool) -> Option<ArrayName> {
-        let fitting: Vec<ArrayName> = self.scope.arrays.iter().filter(|array| test(array)).cloned().collect();
+        let fitting: Vec<ArrayName> = self
+            .scope
+            .arrays
+            .iter()
+            .filter(|array| test(array))
+            .cloned()
+            .collect();
         let favourites = [fitting.first()?.clone(), fitting.last()?.clone()];
-        Some(self.choices.pick(if self.fuel.is_multiple_of(2) { &favourites[..] } else { &fitting }))
+        Some(self.choices.pick(if self.fuel.is_multiple_of(2) {
+            &favourites[..]
+        } else {
+            &fitting
+        }))
     }
 }
 
 fn word(random: &mut Choices, ty: ScalarType) -> u64 {
-    let number = random.below(16) as i64 - if ty.is_signed() || ty.is_float() { 4 } else { 0 };
-    if ty.is_float() { ty.float_word(number as f64 / 3.0) } else { ty.wrap(number as u64) }
+    let number = random.below(16) as i64
+        - if ty.is_signed() || ty.is_float() {
+            4
+        } else {
+            0
+        };
+    if ty.is_float() {
+        ty.float_word(number as f64 / 3.0)
+    } else {
+        ty.wrap(number as u64)
+    }
 }

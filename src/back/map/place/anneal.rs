@@ -40,7 +40,9 @@ impl Dice {
 }
 
 pub fn anneal(board: &mut Board, random: &mut ChaCha8Rng) {
-    let movable: Vec<usize> = (0..board.units.len()).filter(|&unit| !board.units[unit].ties.is_empty()).collect();
+    let movable: Vec<usize> = (0..board.units.len())
+        .filter(|&unit| !board.units[unit].ties.is_empty())
+        .collect();
     let mut temperature = FIRST_TEMPERATURE;
     for step in 0..STEPS {
         if step % 2 == 1 {
@@ -50,7 +52,10 @@ pub fn anneal(board: &mut Board, random: &mut ChaCha8Rng) {
             let ties = &board.units[unit].ties;
             ties.iter().map(|tie| tie.strength() as f32).sum::<f32>() / ties.len() as f32
         };
-        let temperatures: Vec<f32> = movable.iter().map(|unit| temperature * strength(unit)).collect();
+        let temperatures: Vec<f32> = movable
+            .iter()
+            .map(|unit| temperature * strength(unit))
+            .collect();
         let reach = 2 + temperature as usize;
         for _ in 0..SWEEPS_PER_STEP {
             for (&unit, &temperature) in movable.iter().zip(&temperatures) {
@@ -67,40 +72,76 @@ pub fn anneal(board: &mut Board, random: &mut ChaCha8Rng) {
 /// A site near the unit, or near one of its neighbours.
 fn propose(board: &Board, unit: usize, reach: usize, dice: &mut Dice) -> Option<usize> {
     let (window, data) = (board.window, &board.units[unit]);
-    let anchor = data.ties.get(dice.below(2 * data.ties.len())).map_or(unit, |tie| tie.other as usize);
-    let (centre, class) = (board.cells[anchor], data.classes[dice.below(data.classes.len())]);
+    let anchor = data
+        .ties
+        .get(dice.below(2 * data.ties.len()))
+        .map_or(unit, |tie| tie.other as usize);
+    let (centre, class) = (
+        board.cells[anchor],
+        data.classes[dice.below(data.classes.len())],
+    );
     if !window.has(class) {
         return None;
     }
     if class == Class::Port {
         let ports = window.sites.len() - window.first_port;
-        let reach = if dice.below(16) == 0 { ports } else { reach + ports / window.grid.rows as usize };
-        return Some(window.first_port + dice.near(window.nearest(class, centre) - window.first_port, reach, ports));
+        let reach = if dice.below(16) == 0 {
+            ports
+        } else {
+            reach + ports / window.grid.rows as usize
+        };
+        return Some(
+            window.first_port
+                + dice.near(
+                    window.nearest(class, centre) - window.first_port,
+                    reach,
+                    ports,
+                ),
+        );
     }
-    let reach = if matches!(class, Class::Control | Class::Integer) { reach } else { reach + 2 };
+    let reach = if matches!(class, Class::Control | Class::Integer) {
+        reach
+    } else {
+        reach + 2
+    };
     let row = dice.near(usize::from(centre.row), reach, window.grid.rows as usize) as u16;
-    let column = dice.near(usize::from(centre.column), reach, window.grid.columns as usize) as u16;
+    let column = dice.near(
+        usize::from(centre.column),
+        reach,
+        window.grid.columns as usize,
+    ) as u16;
     Some(window.nearest(class, Cell { row, column }))
 }
 
 /// Moves a unit to a site, in exchange for what is there, unless that raises the cost by more than `allowance`.
 fn try_move(board: &mut Board, unit: usize, site: usize, allowance: i64) {
-    let (home, displaced) = (board.sites[unit] as usize, board.occupants[site].map(|other| other as usize));
+    let (home, displaced) = (
+        board.sites[unit] as usize,
+        board.occupants[site].map(|other| other as usize),
+    );
     let home_class = board.window.sites[home].class;
-    if site == home || displaced.is_some_and(|other| !board.units[other].classes.contains(&home_class)) {
+    if site == home
+        || displaced.is_some_and(|other| !board.units[other].classes.contains(&home_class))
+    {
         return;
     }
     let (here, there) = (board.cells[unit], board.window.sites[site].place.cell);
     // A tie between the two keeps its length.
     let change = |mover: usize, partner: Option<usize>, from: Cell, to: Cell| -> i64 {
-        let ties = board.units[mover].ties.iter().filter(|tie| Some(tie.other as usize) != partner);
-        ties.map(|tie| board.cost(tie, to) - board.cost(tie, from)).sum()
+        let ties = board.units[mover]
+            .ties
+            .iter()
+            .filter(|tie| Some(tie.other as usize) != partner);
+        ties.map(|tie| board.cost(tie, to) - board.cost(tie, from))
+            .sum()
     };
-    let rise =
-        change(unit, displaced, here, there) + displaced.map_or(0, |other| change(other, Some(unit), there, here));
+    let rise = change(unit, displaced, here, there)
+        + displaced.map_or(0, |other| change(other, Some(unit), there, here));
     if rise <= allowance {
         board.occupants[home] = None;
         board.put(unit, site);
-        displaced.into_iter().for_each(|other| board.put(other, home));
+        displaced
+            .into_iter()
+            .for_each(|other| board.put(other, home));
     }
 }

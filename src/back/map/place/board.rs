@@ -58,11 +58,18 @@ pub struct Board<'a> {
 }
 
 impl<'a> Board<'a> {
-    pub fn new(graph: &Graph, fabric: &Fabric, model: &'a Model, window: &'a Window, timing: f32) -> Board<'a> {
+    pub fn new(
+        graph: &Graph,
+        fabric: &Fabric,
+        model: &'a Model,
+        window: &'a Window,
+        timing: f32,
+    ) -> Board<'a> {
         let (units, members) = units(graph, model);
         let tracks = fabric.tracks;
-        let delay_cost =
-            |hops: u32| hops + 2 * hops.saturating_sub(tracks.hops_per_cycle) + 8 * tracks.least_stages(hops);
+        let delay_cost = |hops: u32| {
+            hops + 2 * hops.saturating_sub(tracks.hops_per_cycle) + 8 * tracks.least_stages(hops)
+        };
         let ideal_urgencies = model.schedule(Accesses::Hit, |_| 0).urgencies();
         let mut board = Board {
             window,
@@ -74,7 +81,9 @@ impl<'a> Board<'a> {
             model,
             tracks,
             timing,
-            delay_costs: (0..window.grid.rows + window.grid.columns).map(|hops| delay_cost(hops) as i32).collect(),
+            delay_costs: (0..window.grid.rows + window.grid.columns)
+                .map(|hops| delay_cost(hops) as i32)
+                .collect(),
             learnt_urgencies: ideal_urgencies.clone(),
             ideal_urgencies,
         };
@@ -91,7 +100,9 @@ impl<'a> Board<'a> {
     #[inline]
     pub fn cost(&self, tie: &Tie, cell: Cell) -> i64 {
         let hops = cell.distance(self.cells[tie.other as usize]);
-        i64::from(tie.length_weight * hops as i32 + tie.delay_weight * self.delay_costs[hops as usize])
+        i64::from(
+            tie.length_weight * hops as i32 + tie.delay_weight * self.delay_costs[hops as usize],
+        )
     }
 
     /// Makes the channels more urgent that the present placement has made slow.
@@ -99,7 +110,8 @@ impl<'a> Board<'a> {
         let cell = |node: Node| self.cells[self.members[node.index()].0 as usize];
         let stages = |channel: usize| {
             let channel = self.model.channel(channel);
-            self.tracks.least_stages(cell(channel.from.node).distance(cell(channel.sink.node)))
+            self.tracks
+                .least_stages(cell(channel.from.node).distance(cell(channel.sink.node)))
         };
         let present = self.model.schedule(Accesses::Hit, stages).urgencies();
         for (learnt, present) in self.learnt_urgencies.iter_mut().zip(present) {
@@ -109,7 +121,11 @@ impl<'a> Board<'a> {
     }
 
     fn urgencies(&self) -> Vec<f32> {
-        self.ideal_urgencies.iter().zip(&self.learnt_urgencies).map(|(ideal, learnt)| ideal.max(*learnt)).collect()
+        self.ideal_urgencies
+            .iter()
+            .zip(&self.learnt_urgencies)
+            .map(|(ideal, learnt)| ideal.max(*learnt))
+            .collect()
     }
 
     fn weigh_ties(&mut self) {
@@ -120,11 +136,23 @@ impl<'a> Board<'a> {
     }
 
     pub fn placement(&self) -> Placement {
-        let place = |&(unit, slot): &(u32, u8)| match self.window.sites[self.sites[unit as usize] as usize].place {
-            Place { cell, client: Client::Pe { .. } } => Place { cell, client: Client::Pe { slot } },
+        let place = |&(unit, slot): &(u32, u8)| match self.window.sites
+            [self.sites[unit as usize] as usize]
+            .place
+        {
+            Place {
+                cell,
+                client: Client::Pe { .. },
+            } => Place {
+                cell,
+                client: Client::Pe { slot },
+            },
             port => port,
         };
-        Placement { places: self.members.iter().map(place).collect(), urgencies: self.urgencies() }
+        Placement {
+            places: self.members.iter().map(place).collect(),
+            urgencies: self.urgencies(),
+        }
     }
 }
 
@@ -132,9 +160,15 @@ fn units(graph: &Graph, model: &Model) -> (Vec<Unit>, Vec<(u32, u8)>) {
     let (mut units, mut members) = (Vec::new(), Vec::new());
     let mut last_on: SecondaryMap<Storage, Option<(u32, u8)>> = SecondaryMap::new();
     for node in graph.nodes.values() {
-        let shared = node.scratchpad.and_then(|storage| last_on[storage]).map(|(unit, slot)| (unit, slot + 1));
+        let shared = node
+            .scratchpad
+            .and_then(|storage| last_on[storage])
+            .map(|(unit, slot)| (unit, slot + 1));
         let member = shared.unwrap_or_else(|| {
-            units.push(Unit { classes: node.operator.classes(), ties: Vec::new() });
+            units.push(Unit {
+                classes: node.operator.classes(),
+                ties: Vec::new(),
+            });
             (units.len() as u32 - 1, 0)
         });
         if let Some(storage) = node.scratchpad {
@@ -143,15 +177,27 @@ fn units(graph: &Graph, model: &Model) -> (Vec<Unit>, Vec<(u32, u8)>) {
         members.push(member);
     }
     let mut fan_out = vec![[0u32; MAX_OUTPUTS]; members.len()];
-    model.channels().for_each(|channel| fan_out[channel.from.node.index()][usize::from(channel.from.port)] += 1);
+    model.channels().for_each(|channel| {
+        fan_out[channel.from.node.index()][usize::from(channel.from.port)] += 1
+    });
     for (data, channel) in model.channels().zip(0..) {
         let [from, to] = [data.from.node, data.sink.node].map(|node| members[node.index()].0);
         // The branches of a fan-out share tracks, so a tree grows about as the root of their number.
         let branches = fan_out[data.from.node.index()][usize::from(data.from.port)];
         let length_weight = (LENGTH_WEIGHT / (branches as f32).sqrt()).max(1.0) as i32;
         if from != to {
-            units[from as usize].ties.push(Tie { other: to, channel, length_weight, delay_weight: 0 });
-            units[to as usize].ties.push(Tie { other: from, channel, length_weight, delay_weight: 0 });
+            units[from as usize].ties.push(Tie {
+                other: to,
+                channel,
+                length_weight,
+                delay_weight: 0,
+            });
+            units[to as usize].ties.push(Tie {
+                other: from,
+                channel,
+                length_weight,
+                delay_weight: 0,
+            });
         }
     }
     (units, members)

@@ -35,7 +35,13 @@ pub struct Placement {
     pub urgencies: Vec<f32>,
 }
 
-pub fn place(graph: &Graph, fabric: &Fabric, model: &Model, style: Style, random: &mut ChaCha8Rng) -> Placement {
+pub fn place(
+    graph: &Graph,
+    fabric: &Fabric,
+    model: &Model,
+    style: Style,
+    random: &mut ChaCha8Rng,
+) -> Placement {
     let window = window::Window::new(graph, fabric, style.spacing, random);
     let mut board = board::Board::new(graph, fabric, model, &window, style.timing);
     start::fill(&mut board);

@@ -38,8 +38,16 @@ impl Window {
             let grid = shape(fabric, side, &needs, spacing);
             let sites = sites_in(fabric, &classes, grid);
             let is_roomy = |(pool, needed): (&&[Class], usize)| {
-                let wanted = if *pool == [Class::Port] { needed } else { spacing * needed * 3 / 2 };
-                sites.iter().filter(|site| pool.contains(&site.class)).count() >= wanted
+                let wanted = if *pool == [Class::Port] {
+                    needed
+                } else {
+                    spacing * needed * 3 / 2
+                };
+                sites
+                    .iter()
+                    .filter(|site| pool.contains(&site.class))
+                    .count()
+                    >= wanted
             };
             if grid == fabric.grid || POOLS.iter().zip(needs).all(is_roomy) {
                 break (grid, sites);
@@ -50,7 +58,12 @@ impl Window {
             thin(&mut sites, &needs, spacing, random);
         }
         let first_port = sites.partition_point(|site| site.class != Class::Port);
-        Window { grid, nearest: Class::ALL.map(|class| nearest_sites(grid, &sites, class)), sites, first_port }
+        Window {
+            grid,
+            nearest: Class::ALL.map(|class| nearest_sites(grid, &sites, class)),
+            sites,
+            first_port,
+        }
     }
 
     pub fn has(&self, class: Class) -> bool {
@@ -66,30 +79,56 @@ impl Window {
 /// A square, made taller where that reaches the ports that the graph needs, and wider to take in a near east edge.
 fn shape(fabric: &Fabric, side: u32, needs: &[usize; 6], spacing: usize) -> Grid {
     let Grid { rows, columns } = fabric.grid;
-    let (ports, on_west) = ((needs[5] * spacing) as u32, fabric.memory.ports.div_ceil(2).max(1));
+    let (ports, on_west) = (
+        (needs[5] * spacing) as u32,
+        fabric.memory.ports.div_ceil(2).max(1),
+    );
     let port_rows = ((ports + ports / 4) * rows).div_ceil(on_west);
     let reaches_east = side + side / 2 >= columns || ports > on_west;
-    Grid { rows: side.max(port_rows).min(rows), columns: if reaches_east { columns } else { side } }
+    Grid {
+        rows: side.max(port_rows).min(rows),
+        columns: if reaches_east { columns } else { side },
+    }
 }
 
 fn sites_in(fabric: &Fabric, classes: &[Class], window: Grid) -> Vec<Site> {
     let pes = window.cells().map(|cell| Site {
-        place: Place { cell, client: Client::Pe { slot: 0 } },
+        place: Place {
+            cell,
+            client: Client::Pe { slot: 0 },
+        },
         class: classes[fabric.grid.index(cell)],
     });
-    let ports = (0..fabric.memory.ports).step_by(2).chain((1..fabric.memory.ports).step_by(2));
+    let ports = (0..fabric.memory.ports)
+        .step_by(2)
+        .chain((1..fabric.memory.ports).step_by(2));
     let ports = ports.map(|port| Site {
-        place: Place { cell: fabric.port(port).1, client: Client::Port(port) },
+        place: Place {
+            cell: fabric.port(port).1,
+            client: Client::Port(port),
+        },
         class: Class::Port,
     });
-    pes.chain(ports.filter(|site| window.contains(site.place.cell))).collect()
+    pes.chain(ports.filter(|site| window.contains(site.place.cell)))
+        .collect()
 }
 
 /// Drops sites at random, as far as the graph still fits, so that operators cannot crowd together.
 fn thin(sites: &mut Vec<Site>, needs: &[usize; 6], spacing: usize, random: &mut ChaCha8Rng) {
-    let present = |pool: &[Class]| sites.iter().filter(|site| pool.contains(&site.class)).count();
-    let mut spare: Vec<usize> = POOLS.iter().zip(needs).map(|(pool, needed)| present(pool) - needed).collect();
-    let mut drawn: Vec<(u32, usize)> = (0..sites.len()).map(|site| (random.next_u32(), site)).collect();
+    let present = |pool: &[Class]| {
+        sites
+            .iter()
+            .filter(|site| pool.contains(&site.class))
+            .count()
+    };
+    let mut spare: Vec<usize> = POOLS
+        .iter()
+        .zip(needs)
+        .map(|(pool, needed)| present(pool) - needed)
+        .collect();
+    let mut drawn: Vec<(u32, usize)> = (0..sites.len())
+        .map(|site| (random.next_u32(), site))
+        .collect();
     drawn.sort_unstable();
     let mut kept = vec![true; sites.len()];
     for &(_, site) in &drawn[sites.len() / spacing..] {
@@ -105,14 +144,22 @@ fn thin(sites: &mut Vec<Site>, needs: &[usize; 6], spacing: usize, random: &mut 
 
 /// Empty if there is no site of the class.
 fn nearest_sites(grid: Grid, sites: &[Site], class: Class) -> Vec<u32> {
-    let of_class = sites.iter().zip(0..).filter(|(site, _)| site.class == class);
-    let mut frontier: VecDeque<(Cell, u32)> = of_class.map(|(site, index)| (site.place.cell, index)).collect();
+    let of_class = sites
+        .iter()
+        .zip(0..)
+        .filter(|(site, _)| site.class == class);
+    let mut frontier: VecDeque<(Cell, u32)> = of_class
+        .map(|(site, index)| (site.place.cell, index))
+        .collect();
     let mut nearest = vec![None; grid.area()];
     while let Some((cell, site)) = frontier.pop_front() {
         if nearest[grid.index(cell)].is_none() {
             nearest[grid.index(cell)] = Some(site);
-            frontier
-                .extend(Direction::ALL.into_iter().filter_map(|toward| Some((grid.neighbour(cell, toward)?, site))));
+            frontier.extend(
+                Direction::ALL
+                    .into_iter()
+                    .filter_map(|toward| Some((grid.neighbour(cell, toward)?, site))),
+            );
         }
     }
     nearest.into_iter().flatten().collect()

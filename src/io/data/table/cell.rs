@@ -21,7 +21,11 @@ enum Mark {
 impl Mark {
     /// The decimal mark, and the one that then stands between thousands.
     fn characters(self) -> (char, char) {
-        if self == Mark::Point { ('.', ',') } else { (',', '.') }
+        if self == Mark::Point {
+            ('.', ',')
+        } else {
+            (',', '.')
+        }
     }
 
     /// `cell` with a decimal point and no groups, if it is a number under this mark.
@@ -29,39 +33,59 @@ impl Mark {
         let (decimal, thousands) = self.characters();
         let is_between = |c| c == thousands || GAPS.contains(&c);
         let (whole, fraction) = cell.split_at(cell.find(decimal).unwrap_or(cell.len()));
-        let mut groups = whole.trim_start_matches(['-', '+', '\u{2212}']).split(is_between);
+        let mut groups = whole
+            .trim_start_matches(['-', '+', '\u{2212}'])
+            .split(is_between);
         let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-        let leads = |group: &str| (1..=3).contains(&group.len()) && is_digits(group) && !group.starts_with('0');
-        let is_grouped = groups.next().is_some_and(leads) && groups.all(|group| group.len() == 3 && is_digits(group));
+        let leads = |group: &str| {
+            (1..=3).contains(&group.len()) && is_digits(group) && !group.starts_with('0')
+        };
+        let is_grouped = groups.next().is_some_and(leads)
+            && groups.all(|group| group.len() == 3 && is_digits(group));
         if (whole.contains(is_between) && !is_grouped) || fraction.contains(is_between) {
             return None;
         }
         let plain = whole.replace(is_between, "") + &fraction.replacen(decimal, ".", 1);
-        parse_scalar(&plain, ScalarType::F64).is_ok().then_some(plain)
+        parse_scalar(&plain, ScalarType::F64)
+            .is_ok()
+            .then_some(plain)
     }
 }
 
 pub fn is_number(cell: &str) -> bool {
     cell.parse::<f64>().is_ok()
-        || ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word))
-        || [Mark::Point, Mark::Comma].iter().any(|mark| mark.respell(cell).is_some())
+        || ["true", "false"]
+            .iter()
+            .any(|word| cell.eq_ignore_ascii_case(word))
+        || [Mark::Point, Mark::Comma]
+            .iter()
+            .any(|mark| mark.respell(cell).is_some())
 }
 
 /// `#N/A`, `#DIV/0!` and their kin in other languages.
 pub fn is_spreadsheet_error(cell: &str) -> bool {
-    let is_shouted = cell.starts_with('#') && !cell.contains(|c: char| c.is_lowercase() || c == ' ');
-    is_shouted && (cell.ends_with(['!', '?']) || ["#N/A", "#N/D", "#N/B", "#NV", "#NA"].contains(&cell))
+    let is_shouted =
+        cell.starts_with('#') && !cell.contains(|c: char| c.is_lowercase() || c == ' ');
+    is_shouted
+        && (cell.ends_with(['!', '?']) || ["#N/A", "#N/D", "#N/B", "#NV", "#NA"].contains(&cell))
 }
 
 pub fn is_missing(cell: &str) -> bool {
     is_spreadsheet_error(cell)
-        || ["na", "n/a", "null", "none", "missing", "?"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+        || ["na", "n/a", "null", "none", "missing", "?"]
+            .iter()
+            .any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// `2o`, `$5`, `3 kg` and `-` stand for numbers, and are no headings.
 pub fn resembles_number(cell: &str) -> bool {
     let is_filler = cell.chars().all(|c| "-\u{2013}\u{2014}.#".contains(c));
-    is_number(cell) || is_filler || cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
+    is_number(cell)
+        || is_filler
+        || cell
+            .chars()
+            .find(|c| c.is_alphanumeric())
+            .is_some_and(char::is_numeric)
 }
 
 /// What the numbers of a table show about their marks.
@@ -78,7 +102,10 @@ impl<'a> Notation<'a> {
         let mut notation = Notation::default();
         for (line, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
             // Once the mark is known, only a cell with the other one has more to tell.
-            if notation.witness.is_some_and(|(mark, ..)| !cell.contains(mark.characters().1)) {
+            if notation
+                .witness
+                .is_some_and(|(mark, ..)| !cell.contains(mark.characters().1))
+            {
                 continue;
             }
             let mark = match (Mark::Point.respell(cell), Mark::Comma.respell(cell)) {
@@ -86,7 +113,9 @@ impl<'a> Notation<'a> {
                 (None, Some(_)) => Mark::Comma,
                 _ => continue,
             };
-            if notation.witness.get_or_insert((mark, line, cell)).0 == mark && cell.contains(mark.characters().1) {
+            if notation.witness.get_or_insert((mark, line, cell)).0 == mark
+                && cell.contains(mark.characters().1)
+            {
                 notation.groups_thousands = true;
                 break;
             }
@@ -110,9 +139,16 @@ impl<'a> Notation<'a> {
             (Some(plain), _) if !has_other_mark || self.groups_thousands => return Ok(plain.into()),
             (None, _) if !has_other_mark || !is_number(cell) => return Ok(cell.into()),
             (None, Some((_, line, other))) => {
-                format!("{} has another decimal mark than {} on line {line}", shown(), quote(other))
+                format!(
+                    "{} has another decimal mark than {} on line {line}",
+                    shown(),
+                    quote(other)
+                )
             }
-            _ => format!("{} could have a decimal mark, or a mark between thousands", shown()),
+            _ => format!(
+                "{} could have a decimal mark, or a mark between thousands",
+                shown()
+            ),
         };
         let help = "save the numbers with decimal points, and with nothing between thousands";
         Err(Diagnostic::error("ambiguous-table", message).help(help))

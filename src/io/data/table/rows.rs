@@ -24,7 +24,10 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     /// The number of cells, less the empty ones at the end.
     pub fn width(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+        self.cells
+            .iter()
+            .rposition(|cell| !cell.is_empty())
+            .map_or(0, |last| last + 1)
     }
 
     pub fn filled(&self) -> impl Iterator<Item = &'a str> {
@@ -54,34 +57,65 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(text: &'a str, separator: char) -> Rows<'a> {
-        Rows { rest: text, line: 1, separator }
+        Rows {
+            rest: text,
+            line: 1,
+            separator,
+        }
     }
 
     /// Obeys Excel's `sep=;` line. Otherwise the separator is a tab, `;` or `|` that cuts every row alike, or else
     /// the one that puts most digits into numbers.
     pub fn detect(text: &'a str) -> Rows<'a> {
         if let [b's', b'e', b'p', b'=', separator @ 0..0x80, b'\n', ..] = *text.as_bytes() {
-            return Rows { rest: &text[6..], line: 2, separator: separator.into() };
+            return Rows {
+                rest: &text[6..],
+                line: 2,
+                separator: separator.into(),
+            };
         }
         let digits_explained = |separator| -> usize {
-            let counts = |row: &Row| if separator == SPACES { row.is_all_numbers() } else { row.cells.len() > 1 };
-            let numbers = Rows::new(text, separator).sample().filter(counts).flat_map(|row| row.cells);
+            let counts = |row: &Row| {
+                if separator == SPACES {
+                    row.is_all_numbers()
+                } else {
+                    row.cells.len() > 1
+                }
+            };
+            let numbers = Rows::new(text, separator)
+                .sample()
+                .filter(counts)
+                .flat_map(|row| row.cells);
             let weight = |cell: &str| cell.bytes().filter(u8::is_ascii_alphanumeric).count();
             numbers.filter(|cell| is_number(cell)).map(weight).sum()
         };
-        let scores = ['\t', ';', '|', ',', SPACES].map(|separator| (separator, digits_explained(separator)));
+        let scores =
+            ['\t', ';', '|', ',', SPACES].map(|separator| (separator, digits_explained(separator)));
         let cuts_alike = |separator| {
-            let cells = |row: Row| if row.filled().any(|cell| cell.ends_with(',')) { 0 } else { row.cells.len() };
+            let cells = |row: Row| {
+                if row.filled().any(|cell| cell.ends_with(',')) {
+                    0
+                } else {
+                    row.cells.len()
+                }
+            };
             let counts: Vec<usize> = Rows::new(text, separator).sample().map(cells).collect();
-            ![',', SPACES].contains(&separator) && counts.iter().all(|&count| count > 1 && count == counts[0])
+            ![',', SPACES].contains(&separator)
+                && counts.iter().all(|&count| count > 1 && count == counts[0])
         };
         let possible = scores.into_iter().filter(|&(_, score)| score > 0);
-        let best = possible.min_by_key(|&(separator, score)| (!cuts_alike(separator), Reverse(score)));
+        let best =
+            possible.min_by_key(|&(separator, score)| (!cuts_alike(separator), Reverse(score)));
         let rows = Rows::new(text, best.map_or(SPACES, |(separator, _)| separator));
         // The name above a single column may have spaces in it.
         let is_split = |row: Row| row.cells.len() > 1 && row.is_all_numbers();
-        let is_one_column = rows.separator == SPACES && best.is_some() && !rows.sample().any(is_split);
-        if is_one_column { Rows::new(text, WHOLE_LINES) } else { rows }
+        let is_one_column =
+            rows.separator == SPACES && best.is_some() && !rows.sample().any(is_split);
+        if is_one_column {
+            Rows::new(text, WHOLE_LINES)
+        } else {
+            rows
+        }
     }
 
     pub fn separated_by(self, separator: char) -> Rows<'a> {
@@ -94,7 +128,9 @@ impl<'a> Rows<'a> {
 
     fn skip_padding(&mut self) {
         let separator = self.separator;
-        self.rest = self.rest.trim_start_matches(|c| c == ' ' || (c == '\t' && separator != '\t'));
+        self.rest = self
+            .rest
+            .trim_start_matches(|c| c == ' ' || (c == '\t' && separator != '\t'));
     }
 
     fn ends_cell(&self, c: char) -> bool {
@@ -118,7 +154,11 @@ impl<'a> Rows<'a> {
     }
 
     fn plain_cell(&mut self) -> &'a str {
-        let (cell, rest) = self.rest.split_at(self.rest.find(|c| self.ends_cell(c)).unwrap_or(self.rest.len()));
+        let (cell, rest) = self.rest.split_at(
+            self.rest
+                .find(|c| self.ends_cell(c))
+                .unwrap_or(self.rest.len()),
+        );
         self.rest = rest;
         cell
     }
@@ -126,13 +166,19 @@ impl<'a> Rows<'a> {
     fn row(&mut self) -> Row<'a> {
         self.skip_padding();
         let is_comment = self.rest.starts_with("```")
-            || (self.rest.starts_with('#') && !is_spreadsheet_error(self.clone().plain_cell().trim()));
+            || (self.rest.starts_with('#')
+                && !is_spreadsheet_error(self.clone().plain_cell().trim()));
         self.rest = &self.rest[usize::from(is_comment)..];
-        let mut row = Row { line: self.line, cells: Vec::new(), is_comment };
+        let mut row = Row {
+            line: self.line,
+            cells: Vec::new(),
+            is_comment,
+        };
         loop {
             self.skip_padding();
             let quoted = if is_comment { None } else { self.quoted_cell() };
-            row.cells.push(quoted.unwrap_or_else(|| self.plain_cell()).trim());
+            row.cells
+                .push(quoted.unwrap_or_else(|| self.plain_cell()).trim());
             if self.separator == SPACES {
                 self.skip_padding();
             }

@@ -19,14 +19,21 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(sources: &'a Sources) -> Files<'a> {
-        Files { sources, shown: vec![File::new(0)] }
+        Files {
+            sources,
+            shown: vec![File::new(0)],
+        }
     }
 
     fn place(&mut self, span: Span) -> Value {
-        let file = self.shown.iter().position(|&file| file == span.file).unwrap_or_else(|| {
-            self.shown.push(span.file);
-            self.shown.len() - 1
-        });
+        let file = self
+            .shown
+            .iter()
+            .position(|&file| file == span.file)
+            .unwrap_or_else(|| {
+                self.shown.push(span.file);
+                self.shown.len() - 1
+            });
         json!({"file": file, "line": self.sources.position(span).line})
     }
 
@@ -36,7 +43,12 @@ impl<'a> Files<'a> {
     }
 }
 
-pub fn operators(circuit: &Circuit, observed: &Observation, routes: Option<&Routes>, files: &mut Files) -> Vec<Value> {
+pub fn operators(
+    circuit: &Circuit,
+    observed: &Observation,
+    routes: Option<&Routes>,
+    files: &mut Files,
+) -> Vec<Value> {
     let operator = |(node, data): (Node, &NodeData)| {
         let usage = &observed.nodes[node];
         json!({
@@ -58,8 +70,11 @@ pub fn operators(circuit: &Circuit, observed: &Observation, routes: Option<&Rout
 /// A token between tiles is drawn as taking `packet_cycles`.
 pub fn channels(circuit: &Circuit, routes: Option<&Routes>, packet_cycles: u32) -> Vec<Value> {
     let describe = |channel: &Channel| {
-        let Channel { from, sink, width, .. } = *channel;
-        let [producer, consumer] = [from.node, sink.node].map(|node| circuit.graph.nodes[node].operator);
+        let Channel {
+            from, sink, width, ..
+        } = *channel;
+        let [producer, consumer] =
+            [from.node, sink.node].map(|node| circuit.graph.nodes[node].operator);
         let link = circuit.link(sink);
         json!({
             "from": from.node.index(),
@@ -77,7 +92,10 @@ pub fn channels(circuit: &Circuit, routes: Option<&Routes>, packet_cycles: u32) 
             "track": routes.and_then(|routes| routes.last_track(sink)),
         })
     };
-    Model::new(&circuit.graph, &circuit.fabric).channels().map(describe).collect()
+    Model::new(&circuit.graph, &circuit.fabric)
+        .channels()
+        .map(describe)
+        .collect()
 }
 
 pub fn loops(circuit: &Circuit, files: &mut Files) -> Vec<Value> {

@@ -19,7 +19,10 @@ pub struct Routes<'a> {
 
 impl<'a> Routes<'a> {
     pub fn new(configuration: &'a Configuration) -> Routes<'a> {
-        Routes { configuration, classes: configuration.fabric.classes() }
+        Routes {
+            configuration,
+            classes: configuration.fabric.classes(),
+        }
     }
 
     /// Of the site that it was placed on.
@@ -33,14 +36,22 @@ impl<'a> Routes<'a> {
 
     pub fn seat(&self, node: Node) -> Value {
         let place = self.configuration.operators[node.index()].place;
-        let port = if let Client::Port(port) = place.client { Some(port) } else { None };
+        let port = if let Client::Port(port) = place.client {
+            Some(port)
+        } else {
+            None
+        };
         json!({"row": place.cell.row, "column": place.cell.column, "port": port})
     }
 
     /// There is none if the channel's two ends share a switch.
     pub fn last_track(&self, sink: Sink) -> Option<usize> {
         let setting = &self.configuration.operators[sink.node.index()];
-        let Feed::Queue { tap: Some((width, selector)), .. } = setting.inputs[usize::from(sink.port)] else {
+        let Feed::Queue {
+            tap: Some((width, selector)),
+            ..
+        } = setting.inputs[usize::from(sink.port)]
+        else {
             return None;
         };
         self.arriving(setting.place.cell, width, selector.source)
@@ -48,10 +59,19 @@ impl<'a> Routes<'a> {
 
     /// The position among the settings of the track that is `source` to the switch of `cell`.
     fn arriving(&self, cell: Cell, width: Width, source: Source) -> Option<usize> {
-        let Source::Track { from, index } = source else { return None };
+        let Source::Track { from, index } = source else {
+            return None;
+        };
         let Configuration { fabric, tracks, .. } = self.configuration;
-        let track = Track { cell: fabric.grid.neighbour(cell, from)?, toward: from.opposite(), width, index };
-        tracks.binary_search_by_key(&track, |setting| setting.track).ok()
+        let track = Track {
+            cell: fabric.grid.neighbour(cell, from)?,
+            toward: from.opposite(),
+            width,
+            index,
+        };
+        tracks
+            .binary_search_by_key(&track, |setting| setting.track)
+            .ok()
     }
 
     pub fn describe(&self) -> Value {
@@ -78,12 +98,28 @@ impl<'a> Routes<'a> {
 
     /// A digit for each PE.
     fn rows_of_classes(&self) -> Vec<String> {
-        let Configuration { fabric, operators, .. } = self.configuration;
+        let Configuration {
+            fabric, operators, ..
+        } = self.configuration;
         let reach = |along: fn(Cell) -> u16| {
-            operators.iter().map(|setting| usize::from(along(setting.place.cell))).max().unwrap_or(0) + SPARE_CELLS
+            operators
+                .iter()
+                .map(|setting| usize::from(along(setting.place.cell)))
+                .max()
+                .unwrap_or(0)
+                + SPARE_CELLS
         };
         let (rows, columns) = (reach(|cell| cell.row), reach(|cell| cell.column));
-        let digits = |row: &[Class]| row.iter().take(columns).map(|&class| char::from(b'0' + class as u8)).collect();
-        self.classes.chunks(fabric.grid.columns as usize).take(rows).map(digits).collect()
+        let digits = |row: &[Class]| {
+            row.iter()
+                .take(columns)
+                .map(|&class| char::from(b'0' + class as u8))
+                .collect()
+        };
+        self.classes
+            .chunks(fabric.grid.columns as usize)
+            .take(rows)
+            .map(digits)
+            .collect()
     }
 }

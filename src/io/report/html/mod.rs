@@ -41,7 +41,10 @@ pub fn page(input: &Path, context: &Context, observation: &Observation, stop: &S
     let mut files = graph::Files::new(&circuit.sources);
     let routes = circuit.configuration.as_ref().map(grid::Routes::new);
     let profile = super::profile(context);
-    let packet_cycles = profile.network.as_ref().map_or(0, |network| network.latency as u32 + 1);
+    let packet_cycles = profile
+        .network
+        .as_ref()
+        .map_or(0, |network| network.latency as u32 + 1);
     let data = json!({
         "title": input.file_name().unwrap_or_default().to_string_lossy(),
         "facts": facts(context, observation),
@@ -58,7 +61,9 @@ pub fn page(input: &Path, context: &Context, observation: &Observation, stop: &S
     });
     let data = data.to_string().replace('<', "\\u003c");
     // The data goes in last, so that nothing in it is taken for a placeholder.
-    PAGE.replace("{{style}}", STYLE).replace("{{script}}", SCRIPT).replace("{{data}}", &data)
+    PAGE.replace("{{style}}", STYLE)
+        .replace("{{script}}", SCRIPT)
+        .replace("{{data}}", &data)
 }
 
 fn facts(context: &Context, observation: &Observation) -> Vec<(&'static str, Value)> {
@@ -87,16 +92,27 @@ fn facts(context: &Context, observation: &Observation) -> Vec<(&'static str, Val
 fn ending(context: &Context, stop: &Stop) -> Value {
     let (title, message, culprits) = match stop {
         Stop::Finished => return Value::Null,
-        Stop::Paused => (format!("Stopped in cycle {}", context.cycle()), "the run has not finished".into(), vec![]),
+        Stop::Paused => (
+            format!("Stopped in cycle {}", context.cycle()),
+            "the run has not finished".into(),
+            vec![],
+        ),
         Stop::Exception(raised) => {
             let title = format!("Exception {} in cycle {}", raised.kind.name(), raised.cycle);
             (title, raised.message.clone(), vec![raised.node.index()])
         }
         Stop::Deadlock(deadlock) => {
             let waits = deadlock.chain.iter().map(|waiter| waiter.message.as_str());
-            let lines: Vec<&str> = [deadlock.reason.as_str()].into_iter().chain(waits).collect();
+            let lines: Vec<&str> = [deadlock.reason.as_str()]
+                .into_iter()
+                .chain(waits)
+                .collect();
             let waiters = deadlock.chain.iter().map(|waiter| waiter.node.index());
-            (format!("Deadlock in cycle {}", context.cycle()), lines.join("\n"), waiters.collect())
+            (
+                format!("Deadlock in cycle {}", context.cycle()),
+                lines.join("\n"),
+                waiters.collect(),
+            )
         }
     };
     json!({"title": title, "message": message, "culprits": culprits})
@@ -104,7 +120,12 @@ fn ending(context: &Context, stop: &Stop) -> Value {
 
 /// Each with the graph's loops that are copies of it.
 fn loop_rows(circuit: &Circuit, rows: Vec<LoopRow>) -> Vec<Value> {
-    let positions: Vec<Position> = circuit.graph.loops.values().map(|it| circuit.sources.position(it.span)).collect();
+    let positions: Vec<Position> = circuit
+        .graph
+        .loops
+        .values()
+        .map(|it| circuit.sources.position(it.span))
+        .collect();
     let rows = rows.into_iter().map(|row| {
         let copies: Vec<usize> = (0..positions.len()).filter(|&copy| positions[copy] == row.position).collect();
         let interval = row.cycles_per_iteration();

@@ -17,8 +17,14 @@ const PASSED_ON: [&str; 5] = ["value", "first", "next", "if_false", "if_true"];
 /// A firing is its node, 1 (or 0 if it only sends for an earlier one), and the token on each output.
 pub fn describe(graph: &Graph, observation: &Observation) -> Value {
     let types = word_types(graph);
-    let firing = |&Firing { node, sent, is_late }: &Firing| {
-        let ports = sent.into_iter().zip(0..graph.nodes[node].operator.outputs().len() as u8);
+    let firing = |&Firing {
+                      node,
+                      sent,
+                      is_late,
+                  }: &Firing| {
+        let ports = sent
+            .into_iter()
+            .zip(0..graph.nodes[node].operator.outputs().len() as u8);
         let tokens = ports.map(|(word, port)| {
             let ty = match graph.width(Output { node, port }) {
                 Width::Bit => ScalarType::Bool,
@@ -26,14 +32,19 @@ pub fn describe(graph: &Graph, observation: &Observation) -> Value {
             };
             json!(word.map(|word| Scalar { ty, word }.to_string()))
         });
-        [json!(node.index()), json!(u8::from(!is_late))].into_iter().chain(tokens).collect::<Value>()
+        [json!(node.index()), json!(u8::from(!is_late))]
+            .into_iter()
+            .chain(tokens)
+            .collect::<Value>()
     };
     let mut held = 0;
     let fitting = observation.window.iter().take_while(|firings| {
         held += firings.len();
         held - firings.len() < MOST_FIRINGS
     });
-    let cycles: Value = fitting.map(|firings| firings.iter().map(firing).collect::<Value>()).collect();
+    let cycles: Value = fitting
+        .map(|firings| firings.iter().map(firing).collect::<Value>())
+        .collect();
     json!({"start": observation.window_start, "cycles": cycles})
 }
 
@@ -55,8 +66,10 @@ fn word_types(graph: &Graph) -> SecondaryMap<Node, Option<ScalarType>> {
     }
     let consumers = graph.consumers();
     while let Some(node) = known.pop() {
-        let words =
-            consumers[node].iter().zip(0..).filter(|&(_, port)| graph.width(Output { node, port }) == Width::Word);
+        let words = consumers[node]
+            .iter()
+            .zip(0..)
+            .filter(|&(_, port)| graph.width(Output { node, port }) == Width::Word);
         for sink in words.flat_map(|(sinks, _)| sinks) {
             let name = graph.nodes[sink.node].operator.inputs()[usize::from(sink.port)];
             if types[sink.node].is_none() && PASSED_ON.contains(&name) {
@@ -74,6 +87,12 @@ fn argument_type(graph: &Graph, input: &Input) -> Option<ScalarType> {
         Input::Immediate(word) => Some(word),
         Input::Channel { first, .. } => first.first(),
     };
-    let &Word::Argument(Argument::Scalar(position)) = word? else { return None };
-    if let ParameterType::Scalar(ty) = graph.signature.parameters[position as usize].ty { Some(ty) } else { None }
+    let &Word::Argument(Argument::Scalar(position)) = word? else {
+        return None;
+    };
+    if let ParameterType::Scalar(ty) = graph.signature.parameters[position as usize].ty {
+        Some(ty)
+    } else {
+        None
+    }
 }

@@ -36,18 +36,30 @@ struct Step {
 impl Judge<'_> {
     pub fn limit(&self) -> String {
         let working = self.observation.loops[self.this].working;
-        let firings = self.members.iter().map(|&node| self.observation.nodes[node].firings).max().unwrap_or(0);
+        let firings = self
+            .members
+            .iter()
+            .map(|&node| self.observation.nodes[node].firings)
+            .max()
+            .unwrap_or(0);
         let lost = working.saturating_sub(firings);
         if lost * FULL_SPEED <= working {
             return "nothing: it runs at full speed, one element a cycle".to_owned();
         }
         if let Some(inner) = self.inner_loop(working) {
-            return format!("the inner loop{}", at_line(self.circuit, Some(self.circuit.graph.loops[inner].span)));
+            return format!(
+                "the inner loop{}",
+                at_line(self.circuit, Some(self.circuit.graph.loops[inner].span))
+            );
         }
         if let Some(words) = self.slow_cluster(lost) {
             return words;
         }
-        let regular = self.members.iter().copied().filter(|&node| 2 * self.observation.nodes[node].firings >= firings);
+        let regular = self
+            .members
+            .iter()
+            .copied()
+            .filter(|&node| 2 * self.observation.nodes[node].firings >= firings);
         let start = regular.max_by_key(|&node| delay(&self.observation.nodes[node]));
         let (steps, is_ring) = start.map_or((Vec::new(), false), |start| self.follow(start, lost));
         match self.slow_memory(&steps, lost) {
@@ -59,18 +71,39 @@ impl Judge<'_> {
 
     /// The call that waited longest, if calls account for half of the lost cycles.
     fn slow_cluster(&self, lost: u64) -> Option<String> {
-        let is_call = |node: &Node| matches!(self.circuit.graph.nodes[*node].operator, Operator::Cluster(_));
-        let waits =
-            self.members.iter().copied().filter(is_call).map(|node| (self.observation.nodes[node].refused, node));
-        let (cycles, node) =
-            waits.clone().max().filter(|_| 2 * waits.map(|(cycles, _)| cycles).sum::<u64>() >= lost)?;
-        Some(format!("the cluster: {} waited {cycles} cycles for its reply", self.name(node)))
+        let is_call = |node: &Node| {
+            matches!(
+                self.circuit.graph.nodes[*node].operator,
+                Operator::Cluster(_)
+            )
+        };
+        let waits = self
+            .members
+            .iter()
+            .copied()
+            .filter(is_call)
+            .map(|node| (self.observation.nodes[node].refused, node));
+        let (cycles, node) = waits
+            .clone()
+            .max()
+            .filter(|_| 2 * waits.map(|(cycles, _)| cycles).sum::<u64>() >= lost)?;
+        Some(format!(
+            "the cluster: {} waited {cycles} cycles for its reply",
+            self.name(node)
+        ))
     }
 
     /// The busiest loop in this one, if those take most of its time.
     fn inner_loop(&self, working: u64) -> Option<Loop> {
-        let inner = self.circuit.graph.loops.iter().filter(|(_, data)| data.parent == Some(self.this));
-        let times: Vec<_> = inner.map(|(inner, _)| (self.observation.loops[inner].working, inner)).collect();
+        let inner = self
+            .circuit
+            .graph
+            .loops
+            .iter()
+            .filter(|(_, data)| data.parent == Some(self.this));
+        let times: Vec<_> = inner
+            .map(|(inner, _)| (self.observation.loops[inner].working, inner))
+            .collect();
         let &(_, busiest) = times.iter().max()?;
         (2 * times.iter().map(|(time, _)| time).sum::<u64>() >= working).then_some(busiest)
     }
@@ -83,8 +116,15 @@ impl Judge<'_> {
                 return (steps.split_off(start), true);
             }
             let usage = &self.observation.nodes[node];
-            let longest = usage.delays.iter().max_by_key(|(_, cycles)| cycles).filter(|_| 4 * delay(usage) >= lost);
-            steps.push(Step { node, wait: longest.and_then(|&(wait, _)| wait) });
+            let longest = usage
+                .delays
+                .iter()
+                .max_by_key(|(_, cycles)| cycles)
+                .filter(|_| 4 * delay(usage) >= lost);
+            steps.push(Step {
+                node,
+                wait: longest.and_then(|&(wait, _)| wait),
+            });
             node = match longest.map(|&(wait, _)| wait) {
                 None => return (steps, false),
                 Some(None) => node,
@@ -100,7 +140,9 @@ impl Judge<'_> {
     /// Conflicts or misses at one of the steps, if they account for half of the lost cycles.
     fn slow_memory(&self, steps: &[Step], lost: u64) -> Option<String> {
         let worst = |cycles: fn(&Usage) -> u64| {
-            let times = steps.iter().map(|step| (cycles(&self.observation.nodes[step.node]), step.node));
+            let times = steps
+                .iter()
+                .map(|step| (cycles(&self.observation.nodes[step.node]), step.node));
             let total: u64 = times.clone().map(|(time, _)| time).sum();
             times.max().filter(|_| 2 * total >= lost)
         };
@@ -108,23 +150,39 @@ impl Judge<'_> {
             let (kind, place) = match self.circuit.graph.nodes[node].scratchpad {
                 Some(_) => ("scratchpad conflicts", "its scratchpad"),
 
-                None if self.circuit.is_remote(node) => ("the network", "replies from the homes of its addresses"),
+                None if self.circuit.is_remote(node) => {
+                    ("the network", "replies from the homes of its addresses")
+                }
                 None => ("bank conflicts", "a bank (see `memory.banks`)"),
             };
-            return Some(format!("{kind}: {} waited {cycles} cycles for {place}", self.name(node)));
+            return Some(format!(
+                "{kind}: {} waited {cycles} cycles for {place}",
+                self.name(node)
+            ));
         }
         let (cycles, node) = worst(|usage| usage.miss_delay)?;
-        Some(format!("cache misses: {} waited {cycles} cycles for lines from memory", self.name(node)))
+        Some(format!(
+            "cache misses: {} waited {cycles} cycles for lines from memory",
+            self.name(node)
+        ))
     }
 
     fn ring(&self, steps: &[Step]) -> String {
         let graph = &self.circuit.graph;
-        let is_access = |node: Node| matches!(graph.nodes[node].operator, Operator::Memory(_) | Operator::Fence);
+        let is_access = |node: Node| {
+            matches!(
+                graph.nodes[node].operator,
+                Operator::Memory(_) | Operator::Fence
+            )
+        };
         let orders = |step: &Step| {
-            let Some(Wait::Token(sink)) = step.wait else { return false };
+            let Some(Wait::Token(sink)) = step.wait else {
+                return false;
+            };
             graph.input(sink).producer().is_some_and(|from| {
                 is_access(from.node)
-                    && (from.port == memory_port::DONE || graph.nodes[from.node].operator == Operator::Fence)
+                    && (from.port == memory_port::DONE
+                        || graph.nodes[from.node].operator == Operator::Fence)
             })
         };
         let nodes = steps.iter().map(|step| step.node);
@@ -143,8 +201,13 @@ impl Judge<'_> {
                 )
             }
             _ if steps.iter().any(orders) => {
-                let accesses = nodes.filter(|&node| is_access(node)).map(|node| self.name(node));
-                format!("memory order: each iteration waits for {}", listed(accesses))
+                let accesses = nodes
+                    .filter(|&node| is_access(node))
+                    .map(|node| self.name(node));
+                format!(
+                    "memory order: each iteration waits for {}",
+                    listed(accesses)
+                )
             }
             _ => self.recurrence(nodes.collect()) + &self.crossings(steps),
         }
@@ -160,36 +223,64 @@ impl Judge<'_> {
 
     fn full_queue(&self, producer: Node, sink: Sink) -> String {
         let graph = &self.circuit.graph;
-        let is_bit = graph.input(sink).producer().is_some_and(|from| graph.width(from) == Width::Bit);
-        let (from, to, room) = (self.name(producer), self.name(sink.node), self.circuit.capacity(sink));
+        let is_bit = graph
+            .input(sink)
+            .producer()
+            .is_some_and(|from| graph.width(from) == Width::Bit);
+        let (from, to, room) = (
+            self.name(producer),
+            self.name(sink.node),
+            self.circuit.capacity(sink),
+        );
         if self.circuit.crosses(sink) {
-            return format!("the network: the channel from {from} to {to} waits for credits (see `network.credits`)");
+            return format!(
+                "the network: the channel from {from} to {to} waits for credits (see `network.credits`)"
+            );
         }
         let key = if is_bit { "queues.bit" } else { "queues.word" };
-        format!("a full queue: the channel from {from} to {to} holds only {room} tokens (see `{key}`)")
+        format!(
+            "a full queue: the channel from {from} to {to} holds only {room} tokens (see `{key}`)"
+        )
     }
 
     fn recurrence(&self, mut nodes: Vec<Node>) -> String {
         let operator = |node: Node| self.circuit.graph.nodes[node].operator;
         let latency = |node: Node| self.circuit.fabric.latency(operator(node));
-        let computes =
-            |node: Node| matches!(operator(node), Operator::Arithmetic(_) | Operator::Reduce(_) | Operator::Memory(_));
+        let computes = |node: Node| {
+            matches!(
+                operator(node),
+                Operator::Arithmetic(_) | Operator::Reduce(_) | Operator::Memory(_)
+            )
+        };
         let length = nodes.len();
         if nodes.iter().any(|&node| computes(node)) {
             nodes.retain(|&node| computes(node));
         }
-        nodes.sort_by_key(|&node| (Reverse(latency(node)), self.circuit.graph.nodes[node].debug.span));
+        nodes.sort_by_key(|&node| {
+            (
+                Reverse(latency(node)),
+                self.circuit.graph.nodes[node].debug.span,
+            )
+        });
         let timed = |&node: &Node| match latency(node) {
             1 => self.name(node),
             cycles => format!("{} ({cycles} cycles)", self.name(node)),
         };
-        let ring = if length > 1 { format!(", in a ring of {length} operators") } else { String::new() };
-        format!("a recurrence through {}{ring}", listed(nodes.iter().map(timed)))
+        let ring = if length > 1 {
+            format!(", in a ring of {length} operators")
+        } else {
+            String::new()
+        };
+        format!(
+            "a recurrence through {}{ring}",
+            listed(nodes.iter().map(timed))
+        )
     }
 
     fn name(&self, node: Node) -> String {
         let data = &self.circuit.graph.nodes[node];
-        let noun = noun(data.operator).map_or_else(|| format!("`{}`", data.operator), str::to_owned);
+        let noun =
+            noun(data.operator).map_or_else(|| format!("`{}`", data.operator), str::to_owned);
         format!("the {noun}{}", at_line(self.circuit, data.debug.span))
     }
 }
@@ -207,7 +298,11 @@ fn listed(names: impl Iterator<Item = String>) -> String {
         }
     }
     let last = kept.pop().unwrap_or_default();
-    if kept.is_empty() { last } else { format!("{} and {last}", kept.join(", ")) }
+    if kept.is_empty() {
+        last
+    } else {
+        format!("{} and {last}", kept.join(", "))
+    }
 }
 
 /// What the source calls it.

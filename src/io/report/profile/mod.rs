@@ -83,7 +83,10 @@ fn pe_use(circuit: &Circuit) -> [PeUse; 6] {
     let (fabric, mut used, mut scratchpads) = (&circuit.fabric, [0; 6], BTreeSet::new());
     let classes = fabric.classes();
     for (node, data) in &circuit.graph.nodes {
-        if data.scratchpad.is_some_and(|storage| !scratchpads.insert(storage)) {
+        if data
+            .scratchpad
+            .is_some_and(|storage| !scratchpads.insert(storage))
+        {
             continue;
         }
         let class = match (data.operator.classes()[0], circuit.elements[node].site) {
@@ -92,27 +95,57 @@ fn pe_use(circuit: &Circuit) -> [PeUse; 6] {
         };
         used[class as usize] += 1;
     }
-    Class::ALL.map(|class| PeUse { class, used: used[class as usize], present: fabric.count(class) })
+    Class::ALL.map(|class| PeUse {
+        class,
+        used: used[class as usize],
+        present: fabric.count(class),
+    })
 }
 
 fn array_homes(circuit: &Circuit) -> Vec<ArrayHome> {
-    let in_memory = |name: String| ArrayHome { name, is_in_scratchpad: false, place: "memory".to_owned() };
+    let in_memory = |name: String| ArrayHome {
+        name,
+        is_in_scratchpad: false,
+        place: "memory".to_owned(),
+    };
     let parameters = circuit.graph.signature.parameters.iter();
-    let arguments = parameters.filter(|parameter| matches!(parameter.ty, ParameterType::Array { .. }));
+    let arguments =
+        parameters.filter(|parameter| matches!(parameter.ty, ParameterType::Array { .. }));
     let storages = circuit.graph.storages.iter().map(|(storage, data)| {
-        let kind = if data.contents.is_empty() { "array" } else { "table" };
-        let size = data.capacity.map_or(String::new(), |capacity| format!("{capacity} "));
-        let name = format!("the {kind} of {size}`{}`{}", data.element, at_line(circuit, data.span));
+        let kind = if data.contents.is_empty() {
+            "array"
+        } else {
+            "table"
+        };
+        let size = data
+            .capacity
+            .map_or(String::new(), |capacity| format!("{capacity} "));
+        let name = format!(
+            "the {kind} of {size}`{}`{}",
+            data.element,
+            at_line(circuit, data.span)
+        );
         match data.scratchpad {
-            true => ArrayHome { name, is_in_scratchpad: true, place: scratchpad_place(circuit, storage) },
+            true => ArrayHome {
+                name,
+                is_in_scratchpad: true,
+                place: scratchpad_place(circuit, storage),
+            },
             false => in_memory(name),
         }
     });
-    arguments.map(|parameter| in_memory(parameter.name.clone())).chain(storages).collect()
+    arguments
+        .map(|parameter| in_memory(parameter.name.clone()))
+        .chain(storages)
+        .collect()
 }
 
 fn scratchpad_place(circuit: &Circuit, storage: Storage) -> String {
-    let user = circuit.graph.nodes.iter().find(|(_, data)| data.scratchpad == Some(storage));
+    let user = circuit
+        .graph
+        .nodes
+        .iter()
+        .find(|(_, data)| data.scratchpad == Some(storage));
     match user.and_then(|(node, _)| circuit.elements[node].site) {
         Some(site) => format!("the scratchpad at {}", site.describe(&circuit.fabric)),
         None => "a scratchpad".to_owned(),
@@ -121,8 +154,18 @@ fn scratchpad_place(circuit: &Circuit, storage: Storage) -> String {
 
 /// Words that follow a name. They give the file too if the loops and operators come from several.
 fn at_line(circuit: &Circuit, span: Option<Span>) -> String {
-    let Some(span) = span else { return String::new() };
+    let Some(span) = span else {
+        return String::new();
+    };
     let Position { file, line, .. } = circuit.sources.position(span);
-    let mut spans = circuit.graph.nodes.values().filter_map(|data| data.debug.span);
-    if spans.all(|other| other.file == span.file) { format!(" at line {line}") } else { format!(" at {file}:{line}") }
+    let mut spans = circuit
+        .graph
+        .nodes
+        .values()
+        .filter_map(|data| data.debug.span);
+    if spans.all(|other| other.file == span.file) {
+        format!(" at line {line}")
+    } else {
+        format!(" at {file}:{line}")
+    }
 }

@@ -28,27 +28,53 @@ pub struct NetworkUse {
 
 impl NetworkUse {
     pub fn of(context: &Context) -> Option<NetworkUse> {
-        let Usage { packets, flits, latency_sum, queueing_sum, mut links, .. } = context.network_usage()?;
-        let (circuit, settings) = (context.circuit(), context.circuit().fabric.network_settings().ok()?);
+        let Usage {
+            packets,
+            flits,
+            latency_sum,
+            queueing_sum,
+            mut links,
+            ..
+        } = context.network_usage()?;
+        let (circuit, settings) = (
+            context.circuit(),
+            context.circuit().fabric.network_settings().ok()?,
+        );
         links.retain(|link| link.flits > 0);
         links.sort_by_key(|link| Reverse(link.flits));
         links.truncate(LINKS_SHOWN);
         let mean = |sum: u64| sum as f64 / packets.max(1) as f64;
         Some(NetworkUse {
             name: format!("{}, {}", settings.topology, settings.switching),
-            tiles_used: circuit.graph.nodes.keys().map(|node| circuit.tile(node)).collect::<BTreeSet<u32>>().len(),
+            tiles_used: circuit
+                .graph
+                .nodes
+                .keys()
+                .map(|node| circuit.tile(node))
+                .collect::<BTreeSet<u32>>()
+                .len(),
             tiles: circuit.fabric.tile_count(),
-            channels: circuit.channels().filter(|&sink| circuit.crosses(sink)).count(),
+            channels: circuit
+                .channels()
+                .filter(|&sink| circuit.crosses(sink))
+                .count(),
             packets,
             flits,
             latency: mean(latency_sum),
             queueing: mean(queueing_sum),
-            links: links.into_iter().map(|link| (link.name, link.flits as f64 / context.cycle() as f64)).collect(),
+            links: links
+                .into_iter()
+                .map(|link| (link.name, link.flits as f64 / context.cycle() as f64))
+                .collect(),
         })
     }
 
     pub fn to_json(&self) -> Value {
-        let links: Vec<Value> = self.links.iter().map(|(name, busy)| json!({"link": name, "busy": busy})).collect();
+        let links: Vec<Value> = self
+            .links
+            .iter()
+            .map(|(name, busy)| json!({"link": name, "busy": busy}))
+            .collect();
         json!({
             "name": self.name, "tiles": {"used": self.tiles_used, "present": self.tiles}, "channels": self.channels,
             "packets": self.packets, "flits": self.flits, "latency": self.latency, "queueing": self.queueing,
@@ -57,19 +83,37 @@ impl NetworkUse {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let NetworkUse { name, tiles_used, tiles, channels, packets, flits, latency, queueing, .. } = self;
-        let links: Vec<String> = self.links.iter().map(|(name, busy)| format!("{name} {:.0}%", 100.0 * busy)).collect();
+        let NetworkUse {
+            name,
+            tiles_used,
+            tiles,
+            channels,
+            packets,
+            flits,
+            latency,
+            queueing,
+            ..
+        } = self;
+        let links: Vec<String> = self
+            .links
+            .iter()
+            .map(|(name, busy)| format!("{name} {:.0}%", 100.0 * busy))
+            .collect();
         let mut lines = vec![
-            format!("  network ({name}): {tiles_used} of {tiles} tiles, with {channels} channel(s) between them"),
+            format!(
+                "  network ({name}): {tiles_used} of {tiles} tiles, with {channels} channel(s) between them"
+            ),
             format!(
                 "    {packets} packets of {flits} flits took {latency:.1} cycles each, {queueing:.1} at the source"
             ),
         ];
-        lines.extend((!links.is_empty()).then(|| format!("    busiest links: {}", links.join(", "))));
-        let is_saturated = 2.0 * queueing > *latency;
         lines.extend(
-            is_saturated.then(|| "    it is saturated: the tiles send more than it can take from them".to_owned()),
+            (!links.is_empty()).then(|| format!("    busiest links: {}", links.join(", "))),
         );
+        let is_saturated = 2.0 * queueing > *latency;
+        lines.extend(is_saturated.then(|| {
+            "    it is saturated: the tiles send more than it can take from them".to_owned()
+        }));
         lines
     }
 }

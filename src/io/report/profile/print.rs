@@ -5,11 +5,21 @@ use serde_json::{Map, Value, json};
 use super::{ArrayHome, LoopRow, NetworkUse, PeUse, Profile};
 
 /// In the order of `Class::ALL`.
-const CLASS_KEYS: [&str; 6] = ["control", "integer", "multiplier", "float", "storage", "port"];
+const CLASS_KEYS: [&str; 6] = [
+    "control",
+    "integer",
+    "multiplier",
+    "float",
+    "storage",
+    "port",
+];
 
 impl Profile {
     fn total_energy_pj(&self) -> f64 {
-        self.energy_pj.iter().map(|(_, picojoules)| picojoules).sum()
+        self.energy_pj
+            .iter()
+            .map(|(_, picojoules)| picojoules)
+            .sum()
     }
 
     pub fn to_json(&self) -> Value {
@@ -21,13 +31,23 @@ impl Profile {
             })
         };
         let class = |pes: &PeUse| {
-            (CLASS_KEYS[pes.class as usize].to_owned(), json!({"used": pes.used, "present": pes.present}))
+            (
+                CLASS_KEYS[pes.class as usize].to_owned(),
+                json!({"used": pes.used, "present": pes.present}),
+            )
         };
         let array = |array: &ArrayHome| {
-            let lives = if array.is_in_scratchpad { "scratchpad" } else { "memory" };
+            let lives = if array.is_in_scratchpad {
+                "scratchpad"
+            } else {
+                "memory"
+            };
             json!({"name": array.name, "lives": lives, "place": array.place})
         };
-        let parts = self.energy_pj.iter().map(|&(name, picojoules)| (name.to_owned(), picojoules.into()));
+        let parts = self
+            .energy_pj
+            .iter()
+            .map(|&(name, picojoules)| (name.to_owned(), picojoules.into()));
         json!({
             "cycles": self.cycles,
             "loops": self.loops.iter().map(row).collect::<Vec<_>>(),
@@ -46,22 +66,42 @@ impl Profile {
             let (file, line, iterations) = (&row.position.file, row.position.line, row.iterations);
             match row.cycles_per_iteration() {
                 Some(pace) => lines.extend([
-                    format!("  loop at {file}:{line}: {iterations} iteration(s), {pace:.2} cycles each"),
+                    format!(
+                        "  loop at {file}:{line}: {iterations} iteration(s), {pace:.2} cycles each"
+                    ),
                     format!("    limited by {}", row.limit),
                 ]),
                 None => lines.push(format!("  loop at {file}:{line}: no iteration")),
             }
         }
-        let class = |pes: &PeUse| format!("{} {}/{}", CLASS_KEYS[pes.class as usize], pes.used, pes.present);
-        lines.push(format!("  PEs used: {}", self.pes.iter().map(class).collect::<Vec<_>>().join(", ")));
-        lines.extend(self.arrays.iter().map(|array| format!("  {} lives in {}", array.name, array.place)));
+        let class = |pes: &PeUse| {
+            format!(
+                "{} {}/{}",
+                CLASS_KEYS[pes.class as usize], pes.used, pes.present
+            )
+        };
+        lines.push(format!(
+            "  PEs used: {}",
+            self.pes.iter().map(class).collect::<Vec<_>>().join(", ")
+        ));
+        lines.extend(
+            self.arrays
+                .iter()
+                .map(|array| format!("  {} lives in {}", array.name, array.place)),
+        );
         lines.push(format!(
             "  memory: {} accesses, {} misses, {} conflicts",
             self.accesses, self.misses, self.conflicts
         ));
         lines.extend(self.network.iter().flat_map(NetworkUse::lines));
-        let parts = self.energy_pj.iter().map(|&(name, picojoules)| format!("{name} {}", in_units(picojoules)));
-        let (total, parts) = (in_units(self.total_energy_pj()), parts.collect::<Vec<_>>().join(", "));
+        let parts = self
+            .energy_pj
+            .iter()
+            .map(|&(name, picojoules)| format!("{name} {}", in_units(picojoules)));
+        let (total, parts) = (
+            in_units(self.total_energy_pj()),
+            parts.collect::<Vec<_>>().join(", "),
+        );
         lines.push(format!("  energy, a rough estimate: {total} ({parts})"));
         lines
     }
@@ -69,6 +109,9 @@ impl Profile {
 
 fn in_units(picojoules: f64) -> String {
     let units = [(1e9, "mJ"), (1e6, "µJ"), (1e3, "nJ")];
-    let (size, unit) = units.into_iter().find(|&(size, _)| picojoules >= size).unwrap_or((1.0, "pJ"));
+    let (size, unit) = units
+        .into_iter()
+        .find(|&(size, _)| picojoules >= size)
+        .unwrap_or((1.0, "pJ"));
     format!("{:.1} {unit}", picojoules / size)
 }

@@ -11,9 +11,14 @@ impl Folder<'_> {
             Op::Scalar(op) => self.arithmetic(op, args),
             Op::Select => self.selection(args[0], args[1], args[2]),
             Op::Check(check) => {
-                let passes = match (self.definitions.constant(args[0]), self.definitions.constant(args[1])) {
+                let passes = match (
+                    self.definitions.constant(args[0]),
+                    self.definitions.constant(args[1]),
+                ) {
                     (Some(value), Some(limit)) => check.test.holds(value, limit),
-                    (value, _) if check.test == Test::AtMost => value == Some(0) || args[0] == args[1],
+                    (value, _) if check.test == Test::AtMost => {
+                        value == Some(0) || args[0] == args[1]
+                    }
                     _ => check.test == Test::Equal && args[0] == args[1],
                 };
                 passes.then_some(args[0])
@@ -33,15 +38,22 @@ impl Folder<'_> {
             _ if holds == Some(0) => b,
             (Type::BOOL, _, Some(0)) => self.compute(And, &[condition, a]),
             (Type::BOOL, Some(1), _) => self.compute(Or, &[condition, b]),
-            (Type::Scalar(ty), Some(1), Some(0)) if ty.is_integer() => self.compute(Convert(ty), &[condition]),
+            (Type::Scalar(ty), Some(1), Some(0)) if ty.is_integer() => {
+                self.compute(Convert(ty), &[condition])
+            }
             (Type::Scalar(ty), ..) if ty.is_integer() => {
-                let (comparison, &[left, right]) = self.definitions.operation(condition)? else { return None };
+                let (comparison, &[left, right]) = self.definitions.operation(condition)? else {
+                    return None;
+                };
                 let least = match comparison {
                     Lt | Le => (left, right),
                     Gt | Ge => (right, left),
                     _ => return None,
                 };
-                let operation = [((a, b), Min), ((b, a), Max)].into_iter().find(|choice| choice.0 == least)?.1;
+                let operation = [((a, b), Min), ((b, a), Max)]
+                    .into_iter()
+                    .find(|choice| choice.0 == least)?
+                    .1;
                 self.compute(operation, &[a, b])
             }
             _ => return None,
@@ -49,12 +61,24 @@ impl Folder<'_> {
     }
 
     fn arithmetic(&mut self, op: ScalarOp, args: &[Value]) -> Option<Value> {
-        let word = |at: usize| args.get(at).map_or(Some(0), |&arg| self.definitions.constant(arg));
+        let word = |at: usize| {
+            args.get(at)
+                .map_or(Some(0), |&arg| self.definitions.constant(arg))
+        };
         let words = (word(0), word(1), word(2));
         if let (Some(a), Some(b), Some(c)) = words {
-            return op.apply(a, b, c).ok().map(|word| self.constant(op.result_type(), word));
+            return op
+                .apply(a, b, c)
+                .ok()
+                .map(|word| self.constant(op.result_type(), word));
         }
-        let &[a, b] = args else { return if let &[a] = args { self.unary(op, a) } else { None } };
+        let &[a, b] = args else {
+            return if let &[a] = args {
+                self.unary(op, a)
+            } else {
+                None
+            };
+        };
         // One order for the operands lets equal expressions meet: constants last, and else the older value first.
         if let Some(mirror) = mirrored(op.operation)
             && (words.0.is_some(), a) > (words.1.is_some(), b)
@@ -72,12 +96,18 @@ impl Folder<'_> {
         if op.operation == Convert(op.ty) && !op.ty.is_float() {
             return Some(a);
         }
-        let (Op::Scalar(inner), args) = self.definitions.get(a)? else { return None };
+        let (Op::Scalar(inner), args) = self.definitions.get(a)? else {
+            return None;
+        };
         let (x, y) = (args[0], args[args.len() - 1]);
         match (op.operation, inner.operation) {
             (Not, Not) | (Neg, Neg) | (Bitcast, Bitcast) => Some(x),
-            (Not, comparison) if !inner.ty.is_float() => Some(self.compute(negated(comparison)?, &[x, y])),
-            (Convert(to), Convert(_)) if holds_all_of(op.ty, inner.ty) => Some(self.compute(Convert(to), &[x])),
+            (Not, comparison) if !inner.ty.is_float() => {
+                Some(self.compute(negated(comparison)?, &[x, y]))
+            }
+            (Convert(to), Convert(_)) if holds_all_of(op.ty, inner.ty) => {
+                Some(self.compute(Convert(to), &[x]))
+            }
             _ => None,
         }
     }

@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 use crate::base::value::{Array, Operation, ScalarType};
 use crate::ir::analysis::Definitions;
 use crate::ir::walk::edit;
-use crate::ir::{Access, AccessKind, Builder, Function, Inst, Op, Region, Table, Type, Value, Values};
+use crate::ir::{
+    Access, AccessKind, Builder, Function, Inst, Op, Region, Table, Type, Value, Values,
+};
 
 /// A loop's state may turn out fixed only once an inner loop's has, which takes another round.
 const MOST_ROUNDS: usize = 8;
@@ -73,7 +75,13 @@ impl Folder<'_> {
     fn leaf(&mut self, op: Op, ty: Type) -> Value {
         *self.leaves.entry((op, ty)).or_insert_with(|| {
             let (value, origin) = (self.builder.value(ty), self.builder.origin);
-            let inst = Inst { op, args: Values::new(), results: [value][..].into(), regions: Vec::new(), origin };
+            let inst = Inst {
+                op,
+                args: Values::new(),
+                results: [value][..].into(),
+                regions: Vec::new(),
+                origin,
+            };
             self.definitions.record(&inst);
             self.prologue.push(inst);
             value
@@ -86,7 +94,8 @@ impl Folder<'_> {
 
     /// The value of an expression: a simpler one, one that is already there, or a new instruction.
     fn make(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
-        self.simplify(op, args).unwrap_or_else(|| self.share(op, args, ty))
+        self.simplify(op, args)
+            .unwrap_or_else(|| self.share(op, args, ty))
     }
 
     fn share(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
@@ -95,7 +104,13 @@ impl Folder<'_> {
             return known;
         }
         let (value, origin) = (self.builder.value(ty), self.builder.origin);
-        self.push(Inst { op, args: key.1.clone(), results: [value][..].into(), regions: Vec::new(), origin });
+        self.push(Inst {
+            op,
+            args: key.1.clone(),
+            results: [value][..].into(),
+            regions: Vec::new(),
+            origin,
+        });
         self.available.insert(key.clone(), value);
         self.scoped.push(key);
         value
@@ -133,31 +148,56 @@ impl Folder<'_> {
 
     fn contents(&mut self, region: Region) -> Vec<Value> {
         region.insts.into_iter().for_each(|inst| self.inst(inst));
-        region.yields.into_iter().map(|value| self.resolve(value)).collect()
+        region
+            .yields
+            .into_iter()
+            .map(|value| self.resolve(value))
+            .collect()
     }
 
     fn replace(&mut self, results: &[Value], values: &[Value]) {
-        results.iter().zip(values).for_each(|(&result, &value)| self.replaced[result] = Some(value));
+        results
+            .iter()
+            .zip(values)
+            .for_each(|(&result, &value)| self.replaced[result] = Some(value));
     }
 
     fn inst(&mut self, mut inst: Inst) {
         inst.args = inst.args.iter().map(|&arg| self.resolve(arg)).collect();
         self.builder.origin = inst.origin;
-        let ty = inst.results.first().map(|&result| self.builder.types[result]);
+        let ty = inst
+            .results
+            .first()
+            .map(|&result| self.builder.types[result]);
         let value = match (inst.op, ty) {
             (op, Some(ty)) if op.is_leaf() => self.leaf(op, ty),
-            (Op::Scalar(_) | Op::Select | Op::Check(_), Some(ty)) if inst.results[0].index() < self.settled => {
+            (Op::Scalar(_) | Op::Select | Op::Check(_), Some(ty))
+                if inst.results[0].index() < self.settled =>
+            {
                 self.share(inst.op, &inst.args, ty)
             }
-            (Op::Scalar(_) | Op::Select | Op::Check(_), Some(ty)) => self.make(inst.op, &inst.args, ty),
-            (Op::Access(Access { kind: AccessKind::Load, element, .. }), _) => match self.table_entry(&inst) {
+            (Op::Scalar(_) | Op::Select | Op::Check(_), Some(ty)) => {
+                self.make(inst.op, &inst.args, ty)
+            }
+            (
+                Op::Access(Access {
+                    kind: AccessKind::Load,
+                    element,
+                    ..
+                }),
+                _,
+            ) => match self.table_entry(&inst) {
                 Some(word) => self.constant(element, word),
                 None => return self.push(inst),
             },
             (Op::If, _) if self.settled == 0 => return self.branch(inst),
             (Op::For(_) | Op::While, _) => return self.repetition(inst),
             _ => {
-                inst.regions = inst.regions.into_iter().map(|region| self.scope(region)).collect();
+                inst.regions = inst
+                    .regions
+                    .into_iter()
+                    .map(|region| self.scope(region))
+                    .collect();
                 return self.push(inst);
             }
         };
@@ -165,7 +205,9 @@ impl Folder<'_> {
     }
 
     fn table_entry(&self, load: &Inst) -> Option<u64> {
-        let (Op::Table(table), _) = self.definitions.get(load.args[0])? else { return None };
+        let (Op::Table(table), _) = self.definitions.get(load.args[0])? else {
+            return None;
+        };
         let index = self.definitions.constant(load.args[1])?;
         (index < self.tables[table].count() as u64).then(|| self.tables[table].word(index as usize))
     }
@@ -210,7 +252,8 @@ impl Folder<'_> {
             }
         }
         if let Op::For(this) = inst.op
-            && let [Some(lo), Some(hi), Some(step @ 1..)] = [0, 1, 2].map(|at| self.definitions.constant(inst.args[at]))
+            && let [Some(lo), Some(hi), Some(step @ 1..)] =
+                [0, 1, 2].map(|at| self.definitions.constant(inst.args[at]))
             && self.settled == 0
             && let trips @ 0..=1 = this.counting.trips(lo, hi, step)
         {
@@ -222,13 +265,24 @@ impl Folder<'_> {
             return self.replace(&inst.results, &state);
         }
         let mark = self.scoped.len();
-        inst.regions = inst.regions.into_iter().map(|region| self.region(region)).collect();
+        inst.regions = inst
+            .regions
+            .into_iter()
+            .map(|region| self.region(region))
+            .collect();
         self.forget_since(mark);
-        self.again |=
-            self.settled == 0 && inst.states().any(|state| state.next == state.param || state.next == state.first);
+        self.again |= self.settled == 0
+            && inst
+                .states()
+                .any(|state| state.next == state.param || state.next == state.first);
         if inst.op == Op::While && self.settled == 0 {
             let mut inside: Vec<Value> = inst.regions[0].params.clone();
-            inside.extend(inst.regions[0].insts.iter().flat_map(|inner| &inner.results));
+            inside.extend(
+                inst.regions[0]
+                    .insts
+                    .iter()
+                    .flat_map(|inner| &inner.results),
+            );
             for (&result, &exit) in inst.results.iter().zip(&inst.regions[0].yields[1..]) {
                 self.replaced[result] = Some(exit).filter(|exit| !inside.contains(exit));
             }

@@ -61,49 +61,120 @@ struct Cutter {
 
 pub fn cut(functions: &PrimaryMap<Func, Function>, group: &[Func], entry: Func) -> Blocks {
     let (main, fixed) = (&functions[entry], fixed_parameters(functions, entry));
-    let origin = group.iter().find_map(|&member| functions[member].body.insts.first()).map(|inst| inst.origin);
-    let mut builder =
-        Builder::new(PrimaryMap::new(), origin.unwrap_or_else(|| unreachable!("a recursive group has a call")));
-    let outer: Vec<Value> = main.body.params.iter().map(|&param| builder.value(main.types[param])).collect();
+    let origin = group
+        .iter()
+        .find_map(|&member| functions[member].body.insts.first())
+        .map(|inst| inst.origin);
+    let mut builder = Builder::new(
+        PrimaryMap::new(),
+        origin.unwrap_or_else(|| unreachable!("a recursive group has a call")),
+    );
+    let outer: Vec<Value> = main
+        .body
+        .params
+        .iter()
+        .map(|&param| builder.value(main.types[param]))
+        .collect();
     builder.open(outer.clone());
-    let mut cutter = Cutter { builder, blocks: PrimaryMap::new(), entries: FxHashMap::default() };
-    let reached: Vec<Func> = group.iter().copied().filter(|member| fixed.contains_key(member)).collect();
+    let mut cutter = Cutter {
+        builder,
+        blocks: PrimaryMap::new(),
+        entries: FxHashMap::default(),
+    };
+    let reached: Vec<Func> = group
+        .iter()
+        .copied()
+        .filter(|member| fixed.contains_key(member))
+        .collect();
     for &member in &reached {
         let block = cutter.blocks.push(BlockData::default());
-        cutter.entries.insert(member, (block, fixed[&member].iter().map(Option::is_none).collect()));
+        cutter.entries.insert(
+            member,
+            (block, fixed[&member].iter().map(Option::is_none).collect()),
+        );
     }
     for &member in &reached {
-        let (function, block, mut renaming) = (&functions[member], cutter.entries[&member].0, Renaming::default());
+        let (function, block, mut renaming) = (
+            &functions[member],
+            cutter.entries[&member].0,
+            Renaming::default(),
+        );
         for (&param, source) in function.body.params.iter().zip(&fixed[&member]) {
-            let value = source.map_or_else(|| cutter.builder.value(function.types[param]), |source| outer[source]);
-            cutter.blocks[block].params.extend(source.is_none().then_some(value));
+            let value = source.map_or_else(
+                || cutter.builder.value(function.types[param]),
+                |source| outer[source],
+            );
+            cutter.blocks[block]
+                .params
+                .extend(source.is_none().then_some(value));
             renaming.insert(param, value);
         }
-        let copy = |inst| cutter.builder.copy(inst, &mut renaming, Some(&function.types));
+        let copy = |inst| {
+            cutter
+                .builder
+                .copy(inst, &mut renaming, Some(&function.types))
+        };
         let insts = function.body.insts.iter().map(copy).collect();
-        let yields = function.body.yields.iter().map(|&value| renamed(&renaming, value)).collect();
-        cutter.region(block, Region { params: Vec::new(), insts, yields }, None);
+        let yields = function
+            .body
+            .yields
+            .iter()
+            .map(|&value| renamed(&renaming, value))
+            .collect();
+        cutter.region(
+            block,
+            Region {
+                params: Vec::new(),
+                insts,
+                yields,
+            },
+            None,
+        );
     }
     let (start, needs) = (cutter.passed(entry, &outer), liveness(&cutter.blocks));
-    let results = main.body.yields.iter().map(|&value| main.types[value]).collect();
-    Blocks { name: main.name.clone(), builder: cutter.builder, blocks: cutter.blocks, start, results, needs }
+    let results = main
+        .body
+        .yields
+        .iter()
+        .map(|&value| main.types[value])
+        .collect();
+    Blocks {
+        name: main.name.clone(),
+        builder: cutter.builder,
+        blocks: cutter.blocks,
+        start,
+        results,
+        needs,
+    }
 }
 
 impl Cutter {
     fn block(&mut self, params: &[Value]) -> Block {
-        self.blocks.push(BlockData { params: params.to_vec(), ..BlockData::default() })
+        self.blocks.push(BlockData {
+            params: params.to_vec(),
+            ..BlockData::default()
+        })
     }
 
     fn passed(&self, callee: Func, args: &[Value]) -> (Block, Vec<Value>) {
         let (block, is_passed) = &self.entries[&callee];
-        (*block, args.iter().zip(is_passed).filter(|(_, passed)| **passed).map(|(&arg, _)| arg).collect())
+        (
+            *block,
+            args.iter()
+                .zip(is_passed)
+                .filter(|(_, passed)| **passed)
+                .map(|(&arg, _)| arg)
+                .collect(),
+        )
     }
 
     /// Adds to `block` what `build` makes.
     fn extend<T>(&mut self, block: Block, build: impl FnOnce(&mut Builder) -> T) -> T {
         self.builder.open(Vec::new());
         let made = build(&mut self.builder);
-        self.blocks[block].insts.extend(self.builder.close(Vec::new()).insts);
+        self.blocks[block]
+            .insts
+            .extend(self.builder.close(Vec::new()).insts);
         made
     }
 
@@ -113,8 +184,12 @@ impl Cutter {
         for (position, inst) in region.insts.into_iter().enumerate() {
             let is_value = position + 1 == count && inst.results[..] == region.yields[..];
             match inst.op {
-                _ if inst.op.is_leaf() || matches!(inst.op, Op::Storage(_)) => self.builder.push(inst),
-                _ if !inst.any(&|inner| matches!(inner.op, Op::Call { .. })) => self.blocks[block].insts.push(inst),
+                _ if inst.op.is_leaf() || matches!(inst.op, Op::Storage(_)) => {
+                    self.builder.push(inst)
+                }
+                _ if !inst.any(&|inner| matches!(inner.op, Op::Call { .. })) => {
+                    self.blocks[block].insts.push(inst)
+                }
                 // Nothing after a tail call is left to do, though folding may have changed how its results are named.
                 Op::Call { callee, tail: true } => {
                     let (callee, args) = self.passed(callee, &inst.args);
@@ -129,14 +204,17 @@ impl Cutter {
                 }
             }
         }
-        self.blocks[block].exit =
-            after.map_or(Exit::Return(region.yields.clone()), |after| Exit::Jump(after, region.yields));
+        self.blocks[block].exit = after.map_or(Exit::Return(region.yields.clone()), |after| {
+            Exit::Jump(after, region.yields)
+        });
     }
 
     fn branch(&mut self, block: Block, inst: Inst, after: Option<Block>) {
         let arms = [self.block(&[]), self.block(&[])];
         self.blocks[block].exit = Exit::Branch(inst.args[0], arms);
-        arms.into_iter().zip(inst.regions).for_each(|(arm, region)| self.region(arm, region, after));
+        arms.into_iter()
+            .zip(inst.regions)
+            .for_each(|(arm, region)| self.region(arm, region, after));
     }
 
     fn cut_at(&mut self, block: Block, mut inst: Inst, next: Block) {
@@ -144,12 +222,20 @@ impl Cutter {
         match inst.op {
             Op::Call { callee, .. } => {
                 let (callee, args) = self.passed(callee, &inst.args);
-                self.blocks[block].exit = Exit::Call { callee, args, then: next, origin: inst.origin };
+                self.blocks[block].exit = Exit::Call {
+                    callee,
+                    args,
+                    then: next,
+                    origin: inst.origin,
+                };
             }
             Op::If => self.branch(block, inst, Some(next)),
             Op::While => {
                 let (body, header) = (inst.regions.remove(1), inst.regions.remove(0));
-                let (start, likeness) = (self.block(&header.params), self.builder.values_like(&header.yields));
+                let (start, likeness) = (
+                    self.block(&header.params),
+                    self.builder.values_like(&header.yields),
+                );
                 // The header's values stay in sight, so the body needs no parameters.
                 let (test, arms) = (self.block(&likeness), [self.block(&[]), self.block(&[])]);
                 self.blocks[block].exit = Exit::Jump(start, inst.args.to_vec());
@@ -160,14 +246,23 @@ impl Cutter {
             }
             Op::For(this) => {
                 let (numbered, zero) = self.extend(block, |builder| {
-                    (Numbered::new(builder, this.counting, &inst.args), builder.constant(ScalarType::U64, 0))
+                    (
+                        Numbered::new(builder, this.counting, &inst.args),
+                        builder.constant(ScalarType::U64, 0),
+                    )
                 });
                 let body = inst.regions.remove(0);
-                let (state, more, number) =
-                    (&body.params[1..], self.builder.value(Type::BOOL), self.builder.values_like(&[zero])[0]);
-                let (start, arms) =
-                    (self.block(&[&[more, number], state].concat()), [self.block(&[]), self.block(&[])]);
-                self.blocks[block].exit = Exit::Jump(start, [&[numbered.has_any, zero], &inst.args[3..]].concat());
+                let (state, more, number) = (
+                    &body.params[1..],
+                    self.builder.value(Type::BOOL),
+                    self.builder.values_like(&[zero])[0],
+                );
+                let (start, arms) = (
+                    self.block(&[&[more, number], state].concat()),
+                    [self.block(&[]), self.block(&[])],
+                );
+                self.blocks[block].exit =
+                    Exit::Jump(start, [&[numbered.has_any, zero], &inst.args[3..]].concat());
                 self.blocks[start].exit = Exit::Branch(more, arms);
                 self.blocks[arms[1]].exit = Exit::Jump(next, state.to_vec());
                 let next_state = self.builder.values_like(state);
@@ -178,7 +273,10 @@ impl Cutter {
                 );
                 self.blocks[arms[0]].exit = Exit::Jump(first, vec![counter]);
                 let advanced = self.extend(step, |builder| {
-                    [builder.compute(Operation::Lt, &[number, numbered.last]), shifted(builder, number, 1)]
+                    [
+                        builder.compute(Operation::Lt, &[number, numbered.last]),
+                        shifted(builder, number, 1),
+                    ]
                 });
                 self.blocks[step].exit = Exit::Jump(start, [&advanced[..], &next_state].concat());
                 self.region(first, body, Some(step));
@@ -192,7 +290,10 @@ fn liveness(blocks: &PrimaryMap<Block, BlockData>) -> SecondaryMap<Block, BTreeS
     let mut home: FxHashMap<Value, Block> = FxHashMap::default();
     for (block, data) in blocks {
         home.extend(
-            data.params.iter().chain(data.insts.iter().flat_map(|inst| &inst.results)).map(|&value| (value, block)),
+            data.params
+                .iter()
+                .chain(data.insts.iter().flat_map(|inst| &inst.results))
+                .map(|&value| (value, block)),
         );
     }
     let mut needs: SecondaryMap<Block, BTreeSet<Value>> = SecondaryMap::new();
@@ -205,9 +306,14 @@ fn liveness(blocks: &PrimaryMap<Block, BlockData>) -> SecondaryMap<Block, BTreeS
                 Exit::Call { args, then, .. } => (args.clone(), std::slice::from_ref(then)),
                 Exit::Return(values) => (values.clone(), &[]),
             };
-            data.insts.iter().for_each(|inst| inst.each_use(&mut |value| used.push(value)));
+            data.insts
+                .iter()
+                .for_each(|inst| inst.each_use(&mut |value| used.push(value)));
             used.extend(successors.iter().flat_map(|&successor| &needs[successor]));
-            for value in used.into_iter().filter(|value| home.get(value).is_some_and(|&home| home != block)) {
+            for value in used
+                .into_iter()
+                .filter(|value| home.get(value).is_some_and(|&home| home != block))
+            {
                 grown |= needs[block].insert(value);
             }
         }

@@ -22,7 +22,12 @@ pub fn release_on_return(function: &mut Function) {
 }
 
 /// The builder is open at the top of the function, where the arenas go.
-fn release_in(builder: &mut Builder, region: &mut Region, may_release: bool, renaming: &mut Renaming) {
+fn release_in(
+    builder: &mut Builder,
+    region: &mut Region,
+    may_release: bool,
+    renaming: &mut Renaming,
+) {
     for inst in &mut region.insts {
         let is_while = inst.op == Op::While;
         for (index, inner) in inst.regions.iter_mut().enumerate() {
@@ -37,7 +42,9 @@ fn release_in(builder: &mut Builder, region: &mut Region, may_release: bool, ren
     let mut at = 0;
     while at < region.insts.len() {
         if let Op::Alloc { element, .. } = region.insts[at].op
-            && region.insts[at..].iter().any(|later| later.any(&calls(false)))
+            && region.insts[at..]
+                .iter()
+                .any(|later| later.any(&calls(false)))
             && !escapes(builder, region, region.insts[at].results[0])
         {
             let alloc = region.insts.remove(at);
@@ -61,8 +68,14 @@ fn escapes(builder: &Builder, region: &Region, base: Value) -> bool {
     loop {
         let before = holders.len();
         region.visit(&mut |inst| {
-            if matches!(inst.op, Op::Call { .. }) && inst.args.iter().any(|arg| holders.contains(arg)) {
-                holders.extend(inst.results.iter().filter(|&&result| builder.types[result] == Type::Base));
+            if matches!(inst.op, Op::Call { .. })
+                && inst.args.iter().any(|arg| holders.contains(arg))
+            {
+                holders.extend(
+                    inst.results
+                        .iter()
+                        .filter(|&&result| builder.types[result] == Type::Base),
+                );
             }
             for (from, to) in flows(inst) {
                 if holders.contains(&from) {

@@ -29,16 +29,25 @@ pub fn remove(
         dead::remove_dead_code(&mut functions[member]);
         frames::release_on_return(&mut functions[member]);
     }
-    let outsiders = functions.iter().filter(|(caller, _)| !group.contains(caller));
-    let called: Vec<Func> = outsiders.flat_map(|(_, caller)| inline::callees(caller)).collect();
+    let outsiders = functions
+        .iter()
+        .filter(|(caller, _)| !group.contains(caller));
+    let called: Vec<Func> = outsiders
+        .flat_map(|(_, caller)| inline::callees(caller))
+        .collect();
     let mut machines = Vec::new();
     // Folding may have taken all of a function's calls away, and then it can stay as it is.
     let still_calls = |member: Func| !inline::callees(&functions[member]).is_empty();
-    for &entry in group.iter().filter(|&&member| called.contains(&member) && still_calls(member)) {
+    for &entry in group
+        .iter()
+        .filter(|&&member| called.contains(&member) && still_calls(member))
+    {
         let machine = machine::build(blocks::cut(functions, group, entry), stack_calls);
         TooLarge::spend(budget, machine.body.size())?;
         machines.push((entry, machine));
     }
-    machines.into_iter().for_each(|(entry, machine)| functions[entry] = machine);
+    machines
+        .into_iter()
+        .for_each(|(entry, machine)| functions[entry] = machine);
     Ok(())
 }

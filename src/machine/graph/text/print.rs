@@ -14,23 +14,37 @@ pub struct Text<'a> {
 }
 
 fn name<K: EntityRef + Display>(names: &SecondaryMap<K, String>, key: K) -> String {
-    if names[key].is_empty() { key.to_string() } else { names[key].clone() }
+    if names[key].is_empty() {
+        key.to_string()
+    } else {
+        names[key].clone()
+    }
 }
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let Text { graph, names } = self;
         writeln!(f, "version {VERSION}\n\n{}\n", graph.signature)?;
-        graph.storages.keys().try_for_each(|storage| self.write_storage(f, storage))?;
+        graph
+            .storages
+            .keys()
+            .try_for_each(|storage| self.write_storage(f, storage))?;
         for (this, data) in &graph.loops {
-            let parent = data.parent.map_or(String::new(), |parent| format!(" in {}", name(&names.loops, parent)));
-            let trips = data.trips.map_or(String::new(), |trips| format!(" trips {trips}"));
+            let parent = data.parent.map_or(String::new(), |parent| {
+                format!(" in {}", name(&names.loops, parent))
+            });
+            let trips = data
+                .trips
+                .map_or(String::new(), |trips| format!(" trips {trips}"));
             writeln!(f, "loop {}{parent}{trips}", name(&names.loops, this))?;
         }
         if !graph.storages.is_empty() || !graph.loops.is_empty() {
             writeln!(f)?;
         }
-        graph.nodes.keys().try_for_each(|node| self.write_node(f, node))
+        graph
+            .nodes
+            .keys()
+            .try_for_each(|node| self.write_node(f, node))
     }
 }
 
@@ -46,12 +60,29 @@ fn literal(word: u64, ty: Option<ScalarType>) -> String {
 impl Text<'_> {
     fn write_storage(&self, f: &mut Formatter<'_>, storage: Storage) -> Result {
         let data = &self.graph.storages[storage];
-        let size = data.capacity.map_or(String::new(), |capacity| format!("; {capacity}"));
-        let keyword = if data.scratchpad { "scratchpad" } else { "storage" };
-        write!(f, "{keyword} {}: [{}{size}]", name(&self.names.storages, storage), data.element)?;
+        let size = data
+            .capacity
+            .map_or(String::new(), |capacity| format!("; {capacity}"));
+        let keyword = if data.scratchpad {
+            "scratchpad"
+        } else {
+            "storage"
+        };
+        write!(
+            f,
+            "{keyword} {}: [{}{size}]",
+            name(&self.names.storages, storage),
+            data.element
+        )?;
         let elements = data.contents.chunks_exact(data.element.bytes());
-        let words: Vec<String> = elements.map(|bytes| literal(data.element.read(bytes), Some(data.element))).collect();
-        if words.is_empty() { writeln!(f) } else { writeln!(f, " = [{}]", words.join(", ")) }
+        let words: Vec<String> = elements
+            .map(|bytes| literal(data.element.read(bytes), Some(data.element)))
+            .collect();
+        if words.is_empty() {
+            writeln!(f)
+        } else {
+            writeln!(f, " = [{}]", words.join(", "))
+        }
     }
 
     fn write_node(&self, f: &mut Formatter<'_>, node: Node) -> Result {
@@ -61,15 +92,27 @@ impl Text<'_> {
             let text = match input {
                 Input::Unused => continue,
                 Input::Immediate(immediate) => word(immediate),
-                Input::Channel { from: Some(from), first } if first.is_empty() => self.output(*from),
+                Input::Channel {
+                    from: Some(from),
+                    first,
+                } if first.is_empty() => self.output(*from),
                 Input::Channel { from, first } => {
                     let from = from.map_or(String::new(), |from| format!(" {}", self.output(from)));
-                    format!("[{}]{from}", first.iter().map(word).collect::<Vec<_>>().join(", "))
+                    format!(
+                        "[{}]{from}",
+                        first.iter().map(word).collect::<Vec<_>>().join(", ")
+                    )
                 }
             };
             inputs.push(format!("{}: {text}", name.trim_end_matches('?')));
         }
-        write!(f, "{} = {}({})", name(&self.names.nodes, node), data.operator, inputs.join(", "))?;
+        write!(
+            f,
+            "{} = {}({})",
+            name(&self.names.nodes, node),
+            data.operator,
+            inputs.join(", ")
+        )?;
         if let Some(scratchpad) = data.scratchpad {
             write!(f, " on {}", name(&self.names.storages, scratchpad))?;
         }
@@ -77,7 +120,13 @@ impl Text<'_> {
             write!(f, " in {}", name(&self.names.loops, inside))?;
         }
         if let Some(note) = &data.debug.note {
-            write!(f, " \"{}\"", note.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))?;
+            write!(
+                f,
+                " \"{}\"",
+                note.replace('\\', "\\\\")
+                    .replace('"', "\\\"")
+                    .replace('\n', "\\n")
+            )?;
         }
         writeln!(f)
     }
@@ -98,7 +147,10 @@ impl Text<'_> {
             Word::Argument(Argument::Scalar(position) | Argument::Address(position)) => {
                 format!("${}", parameter(position))
             }
-            Word::Argument(Argument::Dimension { parameter: position, axis }) => {
+            Word::Argument(Argument::Dimension {
+                parameter: position,
+                axis,
+            }) => {
                 format!("${}.{axis}", parameter(position))
             }
             Word::Argument(Argument::Rank) => "$node.rank".to_owned(),

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::tokens::{Kind, Line, Token, malformed};
 use crate::base::source::Diagnostic;
 use crate::base::value::{
-    Dimension, MAX_RANK, Operation, Parameter, ParameterType, ResultType, ScalarType, Signature, Size,
+    Dimension, MAX_RANK, Operation, Parameter, ParameterType, ResultType, ScalarType, Signature,
+    Size,
 };
 
 /// Operators in one size, and tuples in each other.
@@ -13,12 +14,18 @@ const MOST_NESTING: u32 = 64;
 
 /// Reads what follows `fn`.
 pub fn signature(line: &mut Line) -> Result<Signature, Diagnostic> {
-    let name = line.expect_kind(Kind::Name, "the graph's name")?.text.to_owned();
+    let name = line
+        .expect_kind(Kind::Name, "the graph's name")?
+        .text
+        .to_owned();
     line.expect("(")?;
     let (mut names, mut mentions): (FxHashSet<&str>, Vec<Token>) = Default::default();
     let parameters = line.list(")", |line| {
-        let name =
-            if line.ahead(0).kind == Kind::Number { line.take() } else { line.expect_kind(Kind::Name, "a parameter")? };
+        let name = if line.ahead(0).kind == Kind::Number {
+            line.take()
+        } else {
+            line.expect_kind(Kind::Name, "a parameter")?
+        };
         if !names.insert(name.text) || name.text.contains('.') {
             return Err(malformed(
                 format!("`{}` cannot name this parameter", name.text),
@@ -27,28 +34,49 @@ pub fn signature(line: &mut Line) -> Result<Signature, Diagnostic> {
             ));
         }
         line.expect(":")?;
-        Ok(Parameter { name: name.text.to_owned(), ty: parameter_type(line, &mut mentions)? })
+        Ok(Parameter {
+            name: name.text.to_owned(),
+            ty: parameter_type(line, &mut mentions)?,
+        })
     })?;
     let mut sizes: FxHashSet<&str> = FxHashSet::default();
     for parameter in &parameters {
         match &parameter.ty {
             ParameterType::Scalar(ScalarType::I64) => _ = sizes.insert(&parameter.name),
             ParameterType::Scalar(_) => {}
-            ParameterType::Array { dimensions, .. } => sizes.extend(dimensions.iter().filter_map(|size| match size {
-                Some(Size::Name(name)) if !names.contains(name.as_str()) => Some(name.as_str()),
-                _ => None,
-            })),
+            ParameterType::Array { dimensions, .. } => {
+                sizes.extend(dimensions.iter().filter_map(|size| match size {
+                    Some(Size::Name(name)) if !names.contains(name.as_str()) => Some(name.as_str()),
+                    _ => None,
+                }))
+            }
         }
     }
     if let Some(name) = mentions.iter().find(|name| !sizes.contains(name.text)) {
-        let error = malformed(format!("`{}` is not a size", name.text), name.span, "nothing gives this a value");
-        return Err(error.help("a size is an `i64` parameter, or a name that stands alone as some dimension"));
+        let error = malformed(
+            format!("`{}` is not a size", name.text),
+            name.span,
+            "nothing gives this a value",
+        );
+        return Err(error
+            .help("a size is an `i64` parameter, or a name that stands alone as some dimension"));
     }
-    let result = if line.eat("->") { result_type(line, 0)? } else { ResultType::default() };
-    Ok(Signature { name, parameters, result })
+    let result = if line.eat("->") {
+        result_type(line, 0)?
+    } else {
+        ResultType::default()
+    };
+    Ok(Signature {
+        name,
+        parameters,
+        result,
+    })
 }
 
-fn parameter_type<'a>(line: &mut Line<'a>, mentions: &mut Vec<Token<'a>>) -> Result<ParameterType, Diagnostic> {
+fn parameter_type<'a>(
+    line: &mut Line<'a>,
+    mentions: &mut Vec<Token<'a>>,
+) -> Result<ParameterType, Diagnostic> {
     let (start, mutable) = (line.ahead(0).span, line.eat("mut"));
     if !mutable && line.ahead(0).text != "[" {
         return line.scalar_type().map(ParameterType::Scalar);
@@ -56,7 +84,13 @@ fn parameter_type<'a>(line: &mut Line<'a>, mentions: &mut Vec<Token<'a>>) -> Res
     line.expect("[")?;
     let element = line.scalar_type()?;
     let dimensions: Vec<Dimension> = if line.eat(";") {
-        line.list("]", |line| if line.eat("_") { Ok(None) } else { size(line, 0, &mut 0, mentions).map(Some) })?
+        line.list("]", |line| {
+            if line.eat("_") {
+                Ok(None)
+            } else {
+                size(line, 0, &mut 0, mentions).map(Some)
+            }
+        })?
     } else {
         line.expect("]").map(|()| vec![None])?
     };
@@ -67,7 +101,11 @@ fn parameter_type<'a>(line: &mut Line<'a>, mentions: &mut Vec<Token<'a>>) -> Res
             format!("this has {}", dimensions.len()),
         ));
     }
-    Ok(ParameterType::Array { element, mutable, dimensions })
+    Ok(ParameterType::Array {
+        element,
+        mutable,
+        dimensions,
+    })
 }
 
 /// Level 0 is a sum, 1 a product and 2 an operand.
@@ -77,12 +115,18 @@ fn size<'a>(
     parts: &mut u32,
     mentions: &mut Vec<Token<'a>>,
 ) -> Result<Size, Diagnostic> {
-    const OPERATORS: [[(&str, Operation); 2]; 2] =
-        [[("+", Operation::Add), ("-", Operation::Sub)], [("*", Operation::Mul), ("/", Operation::Div)]];
+    const OPERATORS: [[(&str, Operation); 2]; 2] = [
+        [("+", Operation::Add), ("-", Operation::Sub)],
+        [("*", Operation::Mul), ("/", Operation::Div)],
+    ];
     if let Some(operators) = OPERATORS.get(level) {
         let mut left = size(line, level + 1, parts, mentions)?;
         while let Some(&(_, operation)) = operators.iter().find(|(sign, _)| line.eat(sign)) {
-            left = Size::Binary(operation, Box::new(left), Box::new(size(line, level + 1, parts, mentions)?));
+            left = Size::Binary(
+                operation,
+                Box::new(left),
+                Box::new(size(line, level + 1, parts, mentions)?),
+            );
         }
         return Ok(left);
     }
@@ -99,7 +143,8 @@ fn size<'a>(
         mentions.push(line.ahead(0));
         Ok(Size::Name(line.take().text.to_owned()))
     } else {
-        line.literal(Some(ScalarType::I64)).map(|word| Size::Number(word as i64))
+        line.literal(Some(ScalarType::I64))
+            .map(|word| Size::Number(word as i64))
     }
 }
 
@@ -113,10 +158,21 @@ fn result_type(line: &mut Line, depth: u32) -> Result<ResultType, Diagnostic> {
     }
     if line.eat("(") {
         let mut parts = line.list(")", |line| result_type(line, depth + 1))?;
-        return Ok(if parts.len() == 1 { parts.remove(0) } else { ResultType::Tuple(parts) });
+        return Ok(if parts.len() == 1 {
+            parts.remove(0)
+        } else {
+            ResultType::Tuple(parts)
+        });
     }
     Ok(match parameter_type(line, &mut Vec::new())? {
         ParameterType::Scalar(ty) => ResultType::Scalar(ty),
-        ParameterType::Array { element, dimensions, .. } => ResultType::Array { element, rank: dimensions.len() },
+        ParameterType::Array {
+            element,
+            dimensions,
+            ..
+        } => ResultType::Array {
+            element,
+            rank: dimensions.len(),
+        },
     })
 }

@@ -47,15 +47,26 @@ pub fn lines(file: File, text: &str) -> Vec<Line<'_>> {
     };
     let end = token((Ok(Kind::Newline), text.len()..text.len()));
     let (mut lines, mut tokens) = (Vec::new(), Vec::<Token>::new());
-    let mut stream = Kind::lexer(text).spanned().map(token).chain([end]).peekable();
+    let mut stream = Kind::lexer(text)
+        .spanned()
+        .map(token)
+        .chain([end])
+        .peekable();
     while let Some(token) = stream.next() {
-        let goes_on = tokens.last().is_none_or(|last| matches!(last.text, "(" | "[" | ","))
-            || stream.peek().is_some_and(|next| matches!(next.text, ")" | "]"));
+        let goes_on = tokens
+            .last()
+            .is_none_or(|last| matches!(last.text, "(" | "[" | ","))
+            || stream
+                .peek()
+                .is_some_and(|next| matches!(next.text, ")" | "]"));
         if token.kind != Kind::Newline {
             tokens.push(token);
         } else if !tokens.is_empty() && (!goes_on || stream.peek().is_none()) {
             tokens.push(token);
-            lines.push(Line { tokens: std::mem::take(&mut tokens), at: 0 });
+            lines.push(Line {
+                tokens: std::mem::take(&mut tokens),
+                at: 0,
+            });
         }
     }
     lines
@@ -84,27 +95,47 @@ impl<'a> Line<'a> {
 
     pub fn unexpected(&self, wanted: &str) -> Diagnostic {
         let token = self.ahead(0);
-        let found =
-            if token.kind == Kind::Newline { "the end of the line".to_owned() } else { format!("`{}`", token.text) };
+        let found = if token.kind == Kind::Newline {
+            "the end of the line".to_owned()
+        } else {
+            format!("`{}`", token.text)
+        };
         let error = Diagnostic::error("graph-syntax", format!("expected {wanted}, found {found}"))
             .label(token.span, format!("{wanted} belongs here"));
-        if token.text == "#" { error.help("a comment starts with `//`") } else { error }
+        if token.text == "#" {
+            error.help("a comment starts with `//`")
+        } else {
+            error
+        }
     }
 
     pub fn expect(&mut self, text: &str) -> Result<(), Diagnostic> {
-        if self.eat(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"))) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{text}`")))
+        }
     }
 
     pub fn expect_kind(&mut self, kind: Kind, wanted: &str) -> Result<Token<'a>, Diagnostic> {
-        if self.ahead(0).kind == kind { Ok(self.take()) } else { Err(self.unexpected(wanted)) }
+        if self.ahead(0).kind == kind {
+            Ok(self.take())
+        } else {
+            Err(self.unexpected(wanted))
+        }
     }
 
     pub fn finish(&mut self) -> Result<(), Diagnostic> {
-        self.expect_kind(Kind::Newline, "the end of the line").map(drop)
+        self.expect_kind(Kind::Newline, "the end of the line")
+            .map(drop)
     }
 
     pub fn count(&mut self) -> Result<u64, Diagnostic> {
-        let number = self.ahead(0).text.parse().map_err(|_| self.unexpected("a whole number"))?;
+        let number = self
+            .ahead(0)
+            .text
+            .parse()
+            .map_err(|_| self.unexpected("a whole number"))?;
         self.take();
         Ok(number)
     }
@@ -139,29 +170,51 @@ impl<'a> Line<'a> {
         }
         let (start, sign) = (self.ahead(0).span, if self.eat("-") { "-" } else { "" });
         let token = self.expect_kind(Kind::Number, "a number")?;
-        let (text, is_float) = (format!("{sign}{}", token.text.replace('_', "")), ty.is_some_and(ScalarType::is_float));
+        let (text, is_float) = (
+            format!("{sign}{}", token.text.replace('_', "")),
+            ty.is_some_and(ScalarType::is_float),
+        );
         let fits = |number: &i128| {
-            let (least, most) =
-                ty.filter(|ty| ty.bits() < 64).map_or((i64::MIN.into(), u64::MAX.into()), ScalarType::limits);
+            let (least, most) = ty
+                .filter(|ty| ty.bits() < 64)
+                .map_or((i64::MIN.into(), u64::MAX.into()), ScalarType::limits);
             (least..=most).contains(number)
         };
         let word = if let Some(digits) = text.strip_prefix("0x") {
-            u64::from_str_radix(digits, 16).ok().filter(|&bits| ty.is_none_or(|ty| ty.wrap(bits) == bits))
+            u64::from_str_radix(digits, 16)
+                .ok()
+                .filter(|&bits| ty.is_none_or(|ty| ty.wrap(bits) == bits))
         } else if let (Ok(number), false) = (text.parse::<i128>(), is_float) {
             Some(number).filter(fits).map(|number| number as u64)
         } else {
-            let suffix = [ScalarType::F32, ScalarType::F64].into_iter().find(|float| text.ends_with(float.name()));
+            let suffix = [ScalarType::F32, ScalarType::F64]
+                .into_iter()
+                .find(|float| text.ends_with(float.name()));
             let digits = &text[..text.len() - suffix.map_or(0, |float| float.name().len())];
             match suffix.or(ty).unwrap_or(ScalarType::F64) {
                 float if ty.is_some_and(|ty| ty != float) => None,
-                ScalarType::F32 => digits.parse::<f32>().ok().filter(|x| x.is_finite()).map(|x| x.to_bits().into()),
-                ScalarType::F64 => digits.parse::<f64>().ok().filter(|x| x.is_finite()).map(f64::to_bits),
+                ScalarType::F32 => digits
+                    .parse::<f32>()
+                    .ok()
+                    .filter(|x| x.is_finite())
+                    .map(|x| x.to_bits().into()),
+                ScalarType::F64 => digits
+                    .parse::<f64>()
+                    .ok()
+                    .filter(|x| x.is_finite())
+                    .map(f64::to_bits),
                 _ => None,
             }
         };
-        let wanted = ty.map_or("a number that fits a word".to_owned(), |ty| format!("a value of `{ty}`"));
+        let wanted = ty.map_or("a number that fits a word".to_owned(), |ty| {
+            format!("a value of `{ty}`")
+        });
         word.ok_or_else(|| {
-            malformed(format!("`{text}` is not {wanted}"), start.to(token.span), format!("this must be {wanted}"))
+            malformed(
+                format!("`{text}` is not {wanted}"),
+                start.to(token.span),
+                format!("this must be {wanted}"),
+            )
         })
     }
 }

@@ -87,10 +87,21 @@ impl Model {
         let order = break_cycles(&mut network);
         let mut component = vec![0; graph.nodes.len()];
         for (number, members) in kosaraju_scc(&network).iter().enumerate() {
-            members.iter().for_each(|member| component[member.index()] = number);
+            members
+                .iter()
+                .for_each(|member| component[member.index()] = number);
         }
-        let mut model = Model { network, order, component, regions: Vec::new() };
-        let homes = if graph.loops.is_empty() { model.guess_regions(graph) } else { model.read_regions(graph, fabric) };
+        let mut model = Model {
+            network,
+            order,
+            component,
+            regions: Vec::new(),
+        };
+        let homes = if graph.loops.is_empty() {
+            model.guess_regions(graph)
+        } else {
+            model.read_regions(graph, fabric)
+        };
         model.assign_regions(graph, &homes);
         model.find_optional_loops(graph, &homes);
         model
@@ -111,16 +122,40 @@ impl Model {
     /// Makes a region of each of the source's loops, and gives the region of each node.
     fn read_regions(&mut self, graph: &Graph, fabric: &Fabric) -> Vec<usize> {
         let region_of = |inside: Option<Loop>| inside.map_or(TOP, |inside| inside.index() + 1);
-        self.regions.push(Region { parent: TOP, trips: 1, is_optional: false, least_interval: NEVER, heat: 1.0 });
+        self.regions.push(Region {
+            parent: TOP,
+            trips: 1,
+            is_optional: false,
+            least_interval: NEVER,
+            heat: 1.0,
+        });
         for data in graph.loops.values() {
-            let (parent, trips) = (region_of(data.parent), data.trips.unwrap_or(ASSUMED_TRIPS).clamp(1, MOST_TRIPS));
+            let (parent, trips) = (
+                region_of(data.parent),
+                data.trips.unwrap_or(ASSUMED_TRIPS).clamp(1, MOST_TRIPS),
+            );
             // Trip counts are often guesses, so no loop may drown out the others.
             let heat = (self.regions[parent].heat * trips.min(3) as f32).min(1e6);
-            self.regions.push(Region { parent, trips: trips as i64, is_optional: false, least_interval: 1, heat });
+            self.regions.push(Region {
+                parent,
+                trips: trips as i64,
+                is_optional: false,
+                least_interval: 1,
+                heat,
+            });
         }
-        let homes: Vec<usize> = graph.nodes.values().map(|node| region_of(node.debug.inside)).collect();
-        let hottest = homes.iter().map(|&home| self.regions[home].heat).fold(1.0, f32::max);
-        self.regions.iter_mut().for_each(|region| region.heat = (region.heat / hottest).clamp(0.03, 1.0));
+        let homes: Vec<usize> = graph
+            .nodes
+            .values()
+            .map(|node| region_of(node.debug.inside))
+            .collect();
+        let hottest = homes
+            .iter()
+            .map(|&home| self.regions[home].heat)
+            .fold(1.0, f32::max);
+        self.regions
+            .iter_mut()
+            .for_each(|region| region.heat = (region.heat / hottest).clamp(0.03, 1.0));
         for (node, &home) in graph.nodes.values().zip(&homes) {
             if let Operator::Reduce(_) = node.operator {
                 let least = &mut self.regions[home].least_interval;
@@ -132,45 +167,74 @@ impl Model {
 
     /// For a graph that names no loops: each knot of cycles sets its own pace, and the rest may run flat out.
     fn guess_regions(&mut self, graph: &Graph) -> Vec<usize> {
-        let cyclic: Vec<usize> = (self.channels().filter(|channel| self.is_on_a_cycle(channel)))
-            .map(|channel| self.component[channel.sink.node.index()])
-            .collect();
+        let cyclic: Vec<usize> = (self
+            .channels()
+            .filter(|channel| self.is_on_a_cycle(channel)))
+        .map(|channel| self.component[channel.sink.node.index()])
+        .collect();
         let repeats = !cyclic.is_empty() || graph.nodes.values().any(starts_a_stream);
         let least_interval = if repeats { 1 } else { NEVER };
-        self.regions.push(Region { parent: TOP, trips: 1, is_optional: false, least_interval, heat: 1.0 });
+        self.regions.push(Region {
+            parent: TOP,
+            trips: 1,
+            is_optional: false,
+            least_interval,
+            heat: 1.0,
+        });
         let mut regions = vec![TOP; graph.nodes.len()];
         for component in cyclic {
             if regions[component] == TOP {
                 regions[component] = self.regions.len();
-                self.regions.push(Region { parent: TOP, trips: 0, is_optional: false, least_interval: 1, heat: 1.0 });
+                self.regions.push(Region {
+                    parent: TOP,
+                    trips: 0,
+                    is_optional: false,
+                    least_interval: 1,
+                    heat: 1.0,
+                });
             }
         }
-        self.component.iter().map(|&component| regions[component]).collect()
+        self.component
+            .iter()
+            .map(|&component| regions[component])
+            .collect()
     }
 
     /// An arm starts at a switch that is not a loop's own, and ends at a pick.
     fn find_optional_loops(&mut self, graph: &Graph, homes: &[usize]) {
-        let armed = self.channels().filter(|channel| channel.distance > 0 && channel.sink.port == 0);
+        let armed = self
+            .channels()
+            .filter(|channel| channel.distance > 0 && channel.sink.port == 0);
         let loop_tests: FxHashSet<Output> = armed.map(|channel| channel.from).collect();
         let mut in_arm = vec![false; homes.len()];
         for &node in &self.order {
             let (data, home) = (&graph.nodes[Node::new(node.index())], homes[node.index()]);
             let gives_arm_values = match data.operator {
-                Operator::Switch(_) => data.inputs[0].producer().is_some_and(|test| !loop_tests.contains(&test)),
+                Operator::Switch(_) => data.inputs[0]
+                    .producer()
+                    .is_some_and(|test| !loop_tests.contains(&test)),
                 Operator::Pick(_) => false,
                 _ => in_arm[node.index()],
             };
-            for edge in self.network.edges_directed(node, Outgoing).filter(|_| gives_arm_values) {
+            for edge in self
+                .network
+                .edges_directed(node, Outgoing)
+                .filter(|_| gives_arm_values)
+            {
                 let entered = homes[edge.target().index()];
                 in_arm[edge.target().index()] |= entered == home;
-                self.regions[entered].is_optional |= entered != home && self.regions[entered].parent == home;
+                self.regions[entered].is_optional |=
+                    entered != home && self.regions[entered].parent == home;
             }
         }
     }
 
     fn assign_regions(&mut self, graph: &Graph, homes: &[usize]) {
         for channel in self.network.edge_weights_mut() {
-            let (mut from, mut to) = (homes[channel.from.node.index()], homes[channel.sink.node.index()]);
+            let (mut from, mut to) = (
+                homes[channel.from.node.index()],
+                homes[channel.sink.node.index()],
+            );
             let mut entered = None;
             while from != to {
                 if from > to {
@@ -179,8 +243,10 @@ impl Model {
                     (entered, to) = (Some(to), self.regions[to].parent);
                 }
             }
-            let is_invariant =
-                matches!(graph.nodes[channel.sink.node].operator, Operator::Repeat(_) | Operator::Hold(_));
+            let is_invariant = matches!(
+                graph.nodes[channel.sink.node].operator,
+                Operator::Repeat(_) | Operator::Hold(_)
+            );
             channel.held_by = entered.filter(|_| is_invariant);
             (channel.region, channel.heat) = (from, self.regions[from].heat);
         }
@@ -189,15 +255,19 @@ impl Model {
 
 fn channel(graph: &Graph, fabric: &Fabric, from: Output, sink: Sink) -> Channel {
     let (producer, consumer) = (graph.nodes[from.node].operator, &graph.nodes[sink.node]);
-    let can_miss =
-        fabric.memory.model == MemoryModel::Cache && matches!(producer, Operator::Memory(memory) if !memory.scratchpad);
+    let can_miss = fabric.memory.model == MemoryModel::Cache
+        && matches!(producer, Operator::Memory(memory) if !memory.scratchpad);
     Channel {
         from,
         sink,
         width: graph.width(from),
         heat: 1.0,
         latency: i64::from(fabric.latency(producer)),
-        miss: if can_miss { i64::from(fabric.cache.miss_latency) } else { 0 },
+        miss: if can_miss {
+            i64::from(fabric.cache.miss_latency)
+        } else {
+            0
+        },
         room: i64::from(fabric.channel_capacity(producer, from.port, consumer.operator, 0)),
         distance: distance(consumer, usize::from(sink.port)) as i64,
         region: TOP,
@@ -207,7 +277,11 @@ fn channel(graph: &Graph, fabric: &Fabric, from: Output, sink: Sink) -> Channel 
 }
 
 fn first_tokens(input: &Input) -> &[Word] {
-    if let Input::Channel { first, .. } = input { first } else { &[] }
+    if let Input::Channel { first, .. } = input {
+        first
+    } else {
+        &[]
+    }
 }
 
 fn distance(consumer: &NodeData, port: usize) -> usize {
@@ -216,7 +290,10 @@ fn distance(consumer: &NodeData, port: usize) -> usize {
         // A loop's pick starts on its other input.
         (Operator::Pick(_), 1 | 2) => {
             let chooses_other = |control: &&Word| (**control == Word::Const(0)) == (port == 2);
-            first_tokens(&consumer.inputs[0]).iter().take_while(chooses_other).count()
+            first_tokens(&consumer.inputs[0])
+                .iter()
+                .take_while(chooses_other)
+                .count()
         }
         _ => 0,
     };
@@ -227,7 +304,10 @@ fn starts_a_stream(node: &NodeData) -> bool {
     match node.operator {
         Operator::Seq(_) => true,
         Operator::Memory(memory) if memory.kind.is_stream() => true,
-        _ => node.inputs.iter().any(|input| first_tokens(input).len() > 1),
+        _ => node
+            .inputs
+            .iter()
+            .any(|input| first_tokens(input).len() > 1),
     }
 }
 
@@ -241,11 +321,21 @@ fn break_cycles(network: &mut DiGraph<(), Channel>) -> Vec<NodeIndex> {
     }
     order.reverse();
     let mut position = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(at, node)| position[node.index()] = at);
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(at, node)| position[node.index()] = at);
     let runs_back = |edge: &EdgeReference<Channel>| {
-        edge.weight().distance == 0 && position[edge.target().index()] <= position[edge.source().index()]
+        edge.weight().distance == 0
+            && position[edge.target().index()] <= position[edge.source().index()]
     };
-    let closing: Vec<EdgeIndex> = network.edge_references().filter(runs_back).map(|edge| edge.id()).collect();
-    closing.into_iter().for_each(|edge| network[edge].distance = 1);
+    let closing: Vec<EdgeIndex> = network
+        .edge_references()
+        .filter(runs_back)
+        .map(|edge| edge.id())
+        .collect();
+    closing
+        .into_iter()
+        .for_each(|edge| network[edge].distance = 1);
     order
 }

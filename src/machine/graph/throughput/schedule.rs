@@ -45,8 +45,19 @@ impl Model {
             .zip(&stages)
             .map(|(it, &stages)| it.latency + misses * it.miss + i64::from(stages))
             .collect();
-        let intervals = self.regions.iter().map(|region| region.least_interval).collect();
-        let mut schedule = Schedule { model: self, intervals, times: Vec::new(), stages, delays, lengths: Vec::new() };
+        let intervals = self
+            .regions
+            .iter()
+            .map(|region| region.least_interval)
+            .collect();
+        let mut schedule = Schedule {
+            model: self,
+            intervals,
+            times: Vec::new(),
+            stages,
+            delays,
+            lengths: Vec::new(),
+        };
         for _ in 0..MOST_ROUNDS {
             schedule.measure_channels();
             if schedule.settle() {
@@ -60,20 +71,31 @@ impl Model {
 impl Schedule<'_> {
     /// The cycles from the first iteration of a loop to its end.
     pub(super) fn duration(&self, region: Option<usize>) -> i64 {
-        region.map_or(0, |region| self.model.regions[region].trips * self.intervals[region])
+        region.map_or(0, |region| {
+            self.model.regions[region].trips * self.intervals[region]
+        })
     }
 
     /// The cycles by which a channel could be slower without moving any operator.
     pub fn slack(&self, channel: usize) -> i64 {
         let ends = self.model.channel(channel);
-        (self.times[ends.sink.node.index()] - self.times[ends.from.node.index()] - self.lengths[channel]).max(0)
+        (self.times[ends.sink.node.index()]
+            - self.times[ends.from.node.index()]
+            - self.lengths[channel])
+            .max(0)
     }
 
     /// By what fraction the loops are slower than in `ideal`, weighed by their heat. The worst counts as much as
     /// the average, since lanes wait for the slowest.
     pub fn slowdown(&self, ideal: &Schedule) -> f32 {
         let (mut lost, mut worst, mut total) = (0.0, 0.0f32, f32::MIN_POSITIVE);
-        for ((region, &real), &ideal) in self.model.regions.iter().zip(&self.intervals).zip(&ideal.intervals) {
+        for ((region, &real), &ideal) in self
+            .model
+            .regions
+            .iter()
+            .zip(&self.intervals)
+            .zip(&ideal.intervals)
+        {
             if ideal < NEVER {
                 let loss = region.heat * (real - ideal) as f32 / ideal as f32;
                 (lost, worst, total) = (lost + loss, worst.max(loss), total + region.heat);
@@ -89,9 +111,15 @@ impl Schedule<'_> {
             self.intervals[data.parent] = self.intervals[data.parent].max(on_average);
         }
         let length = |(channel, delay): (&super::Channel, &i64)| {
-            delay + self.duration(channel.leaves) - channel.distance * self.intervals[channel.region]
+            delay + self.duration(channel.leaves)
+                - channel.distance * self.intervals[channel.region]
         };
-        self.lengths = self.model.channels().zip(&self.delays).map(length).collect();
+        self.lengths = self
+            .model
+            .channels()
+            .zip(&self.delays)
+            .map(length)
+            .collect();
     }
 
     /// Finds the times, or else raises some interval and returns false.
@@ -105,7 +133,8 @@ impl Schedule<'_> {
                 for edge in network.edges_directed(node, Incoming) {
                     let ready = self.times[edge.source().index()] + self.lengths[edge.id().index()];
                     if ready > self.times[node.index()] {
-                        (self.times[node.index()], latest_input[node.index()]) = (ready, Some(edge.id().index()));
+                        (self.times[node.index()], latest_input[node.index()]) =
+                            (ready, Some(edge.id().index()));
                         moved = true;
                     }
                 }
@@ -124,7 +153,8 @@ impl Schedule<'_> {
     fn fit_recurrences(&mut self, latest_input: &[Option<usize>]) -> bool {
         let model = self.model;
         let producer = |channel: usize| model.channel(channel).from.node.index();
-        let (mut reached_from, mut raised) = (vec![None; latest_input.len()], self.intervals.clone());
+        let (mut reached_from, mut raised) =
+            (vec![None; latest_input.len()], self.intervals.clone());
         for start in 0..latest_input.len() {
             let (mut node, mut walked) = (start, Vec::new());
             while let (None, Some(channel)) = (reached_from[node], latest_input[node]) {
@@ -132,11 +162,27 @@ impl Schedule<'_> {
                 walked.push(channel);
                 node = producer(channel);
             }
-            let Some(entry) = walked.iter().position(|&channel| Some(channel) == latest_input[node]) else { continue };
+            let Some(entry) = walked
+                .iter()
+                .position(|&channel| Some(channel) == latest_input[node])
+            else {
+                continue;
+            };
             let cycle = &walked[entry..];
-            let back_edges = || cycle.iter().map(|&channel| model.channel(channel)).filter(|edge| edge.distance > 0);
-            let region = back_edges().map(|edge| edge.region).min().expect("every cycle has a back edge");
-            let iterations: i64 = back_edges().filter(|edge| edge.region == region).map(|edge| edge.distance).sum();
+            let back_edges = || {
+                cycle
+                    .iter()
+                    .map(|&channel| model.channel(channel))
+                    .filter(|edge| edge.distance > 0)
+            };
+            let region = back_edges()
+                .map(|edge| edge.region)
+                .min()
+                .expect("every cycle has a back edge");
+            let iterations: i64 = back_edges()
+                .filter(|edge| edge.region == region)
+                .map(|edge| edge.distance)
+                .sum();
             let excess: i64 = cycle.iter().map(|&channel| self.lengths[channel]).sum();
             let fitting = self.intervals[region] + (excess + iterations - 1) / iterations;
             raised[region] = raised[region].max(fitting.min(NEVER));

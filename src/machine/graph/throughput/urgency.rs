@@ -43,13 +43,18 @@ impl Schedule<'_> {
     /// For each channel, the cycles that it can lose before some recurrence slows its loop, if that is near.
     pub fn recurrence_slacks(&self) -> Vec<Option<i64>> {
         let mut slacks = vec![None; self.lengths.len()];
-        self.visit_recurrences(|channel, _, slack| slacks[channel] = Some(slack.min(slacks[channel].unwrap_or(slack))));
+        self.visit_recurrences(|channel, _, slack| {
+            slacks[channel] = Some(slack.min(slacks[channel].unwrap_or(slack)))
+        });
         slacks
     }
 
     /// For each channel, the cycles that it can lose before the whole run ends later.
     fn floats(&self) -> Vec<i64> {
-        let (network, end) = (&self.model.network, self.times.iter().copied().max().unwrap_or(0));
+        let (network, end) = (
+            &self.model.network,
+            self.times.iter().copied().max().unwrap_or(0),
+        );
         let mut spare: Vec<i64> = self.times.iter().map(|time| end - time).collect();
         for &node in self.model.order.iter().rev() {
             for edge in network.edges_directed(node, Outgoing) {
@@ -57,46 +62,83 @@ impl Schedule<'_> {
                 spare[node.index()] = spare[node.index()].min(onward);
             }
         }
-        self.model.channels().enumerate().map(|(at, it)| self.slack(at) + spare[it.sink.node.index()]).collect()
+        self.model
+            .channels()
+            .enumerate()
+            .map(|(at, it)| self.slack(at) + spare[it.sink.node.index()])
+            .collect()
     }
 
     /// Calls `visit` with each channel of each tight recurrence, the recurrence's loop, and its slack.
     fn visit_recurrences(&self, mut visit: impl FnMut(usize, usize, i64)) {
         let model = self.model;
-        let back_edges = model.channels().filter(|channel| channel.distance > 0 && model.is_on_a_cycle(channel));
-        let mut heads: Vec<_> = back_edges.map(|edge| (NodeIndex::new(edge.sink.node.index()), edge.region)).collect();
+        let back_edges = model
+            .channels()
+            .filter(|channel| channel.distance > 0 && model.is_on_a_cycle(channel));
+        let mut heads: Vec<_> = back_edges
+            .map(|edge| (NodeIndex::new(edge.sink.node.index()), edge.region))
+            .collect();
         heads.sort_unstable();
         heads.dedup();
         let budget = (SEARCH_BUDGET / heads.len().max(1)).max(SMALLEST_SEARCH);
-        let [mut after, mut before] = [(); 2].map(|()| Search { slack: vec![None; self.times.len()], reached: vec![] });
+        let [mut after, mut before] = [(); 2].map(|()| Search {
+            slack: vec![None; self.times.len()],
+            reached: vec![],
+        });
         for (head, region) in heads {
             self.search(&mut after, head, region, Outgoing, budget);
             self.search(&mut before, head, region, Incoming, budget);
-            for edge in after.reached.iter().flat_map(|&node| model.network.edges_directed(node, Outgoing)) {
-                if let (Some(out), Some(back)) =
-                    (after.slack[edge.source().index()], before.slack[edge.target().index()])
-                    && self.is_within(edge.weight().region, region)
+            for edge in after
+                .reached
+                .iter()
+                .flat_map(|&node| model.network.edges_directed(node, Outgoing))
+            {
+                if let (Some(out), Some(back)) = (
+                    after.slack[edge.source().index()],
+                    before.slack[edge.target().index()],
+                ) && self.is_within(edge.weight().region, region)
                 {
-                    visit(edge.id().index(), region, out + self.slack(edge.id().index()) + back);
+                    visit(
+                        edge.id().index(),
+                        region,
+                        out + self.slack(edge.id().index()) + back,
+                    );
                 }
             }
         }
     }
 
     /// Dijkstra's search on slack, inside one loop and the head's component.
-    fn search(&self, search: &mut Search, head: NodeIndex, region: usize, way: Direction, budget: usize) {
-        search.reached.drain(..).for_each(|node| search.slack[node.index()] = None);
+    fn search(
+        &self,
+        search: &mut Search,
+        head: NodeIndex,
+        region: usize,
+        way: Direction,
+        budget: usize,
+    ) {
+        search
+            .reached
+            .drain(..)
+            .for_each(|node| search.slack[node.index()] = None);
         let mut frontier = BinaryHeap::from([Reverse((0, head))]);
-        while let Some(Reverse((slack, node))) = frontier.pop().filter(|_| search.reached.len() < budget) {
+        while let Some(Reverse((slack, node))) =
+            frontier.pop().filter(|_| search.reached.len() < budget)
+        {
             if search.slack[node.index()].is_some() {
                 continue;
             }
             search.slack[node.index()] = Some(slack);
             search.reached.push(node);
             for edge in self.model.network.edges_directed(node, way) {
-                let next = if way == Outgoing { edge.target() } else { edge.source() };
+                let next = if way == Outgoing {
+                    edge.target()
+                } else {
+                    edge.source()
+                };
                 let slack = slack + self.slack(edge.id().index());
-                let counts = self.model.is_on_a_cycle(edge.weight()) && self.is_within(edge.weight().region, region);
+                let counts = self.model.is_on_a_cycle(edge.weight())
+                    && self.is_within(edge.weight().region, region);
                 if counts && slack <= AMPLE_SLACK && search.slack[next.index()].is_none() {
                     frontier.push(Reverse((slack, next)));
                 }

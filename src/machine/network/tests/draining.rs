@@ -24,9 +24,13 @@ const TOPOLOGIES: [&str; 17] = [
 ];
 
 fn overload(settings: &Settings) {
-    let mut network = Network::new(settings).unwrap_or_else(|problem| panic!("{problem}: {settings:?}"));
+    let mut network =
+        Network::new(settings).unwrap_or_else(|problem| panic!("{problem}: {settings:?}"));
     let expected = flood(&mut network, 30, &mut Random(7));
-    let mut delivered: Vec<_> = drain(&mut network).into_iter().map(|(_, to, label)| (to, label)).collect();
+    let mut delivered: Vec<_> = drain(&mut network)
+        .into_iter()
+        .map(|(_, to, label)| (to, label))
+        .collect();
     delivered.sort_unstable();
     assert!(delivered == expected, "{settings:?}");
     // Whole: the link into each node carried just the flits of that node's packets.
@@ -34,10 +38,20 @@ fn overload(settings: &Settings) {
         if let End::Node(node) = ends.to {
             let own = expected.iter().filter(|&&(to, _)| to == node);
             let flits: u32 = own.map(|(_, (_, flits))| flits + settings.probes()).sum();
-            assert_eq!(network.channels[link].carried, u64::from(flits), "{settings:?}");
+            assert_eq!(
+                network.channels[link].carried,
+                u64::from(flits),
+                "{settings:?}"
+            );
         }
     }
-    assert!(network.credits.0.iter().all(|&credits| credits == network.timing.depth));
+    assert!(
+        network
+            .credits
+            .0
+            .iter()
+            .all(|&credits| credits == network.timing.depth)
+    );
     assert!(network.lanes.0.iter().all(|lane| lane.flits == 0));
     assert!(network.central_flits.0.iter().all(|&flits| flits == 0));
 }
@@ -64,34 +78,66 @@ fn networks_with_failed_links_drain() {
         ("fat-tree:4^2", &[(0, 4), (0, 5), (1, 6), (1, 7)]),
     ];
     for (topology, failed) in cases {
-        for settings in SWITCHING.iter().flat_map(|&switching| variations(topology, switching)) {
-            overload(&Settings { failed_links: failed.to_vec(), vcs: 1, ..settings });
+        for settings in SWITCHING
+            .iter()
+            .flat_map(|&switching| variations(topology, switching))
+        {
+            overload(&Settings {
+                failed_links: failed.to_vec(),
+                vcs: 1,
+                ..settings
+            });
         }
     }
 }
 
 #[test]
 fn a_three_cube_survives_any_two_failures_but_not_every_three() {
-    let links: Vec<(u32, u32)> =
-        (0..8).flat_map(|a| [1, 2, 4].map(|bit| (a, a ^ bit))).filter(|(a, b)| a < b).collect();
+    let links: Vec<(u32, u32)> = (0..8)
+        .flat_map(|a| [1, 2, 4].map(|bit| (a, a ^ bit)))
+        .filter(|(a, b)| a < b)
+        .collect();
     let without = |failed: &[(u32, u32)]| Settings {
         failed_links: failed.to_vec(),
         ..cramped("hypercube:3", Switching::Wormhole)
     };
     for (at, &first) in links.iter().enumerate() {
-        links[..at].iter().for_each(|&second| overload(&without(&[first, second])));
+        links[..at]
+            .iter()
+            .for_each(|&second| overload(&without(&[first, second])));
     }
     let refusal = without(&[(7, 6), (7, 5), (7, 3)]).validate().unwrap_err();
-    assert_eq!(refusal, "without the failed links, no path joins nodes 0 and 7");
+    assert_eq!(
+        refusal,
+        "without the failed links, no path joins nodes 0 and 7"
+    );
 }
 
 #[test]
 fn what_could_deadlock_is_refused() {
     for switching in SWITCHING {
-        assert!(Settings { vcs: 1, switching, ..standard("torus:4x4") }.validate().unwrap_err().contains("dateline"));
+        assert!(
+            Settings {
+                vcs: 1,
+                switching,
+                ..standard("torus:4x4")
+            }
+            .validate()
+            .unwrap_err()
+            .contains("dateline")
+        );
     }
     for switching in [Switching::CutThrough, Switching::StoreAndForward] {
-        assert!(Settings { buffer: 3, switching, ..standard("line:2") }.validate().unwrap_err().contains("deadlock"));
+        assert!(
+            Settings {
+                buffer: 3,
+                switching,
+                ..standard("line:2")
+            }
+            .validate()
+            .unwrap_err()
+            .contains("deadlock")
+        );
     }
 }
 
@@ -101,6 +147,12 @@ fn a_tree_carries_a_broadcast_once_on_each_link() {
     network.broadcast(5, 0..64, 4, ());
     assert_eq!(drain(&mut network).len(), 64);
     // Three links up to a root, and 4, 16 and 64 down.
-    let used: Vec<u64> = network.usage().links.iter().map(|link| link.flits).filter(|&flits| flits > 0).collect();
+    let used: Vec<u64> = network
+        .usage()
+        .links
+        .iter()
+        .map(|link| link.flits)
+        .filter(|&flits| flits > 0)
+        .collect();
     assert_eq!(used, [4; 3 + 4 + 16 + 64]);
 }

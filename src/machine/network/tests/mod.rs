@@ -8,8 +8,12 @@ mod timing;
 use super::random::Random;
 use super::{Network, Router, Routing, Settings, Switching};
 
-const SWITCHING: [Switching; 4] =
-    [Switching::Wormhole, Switching::CutThrough, Switching::StoreAndForward, Switching::Circuit];
+const SWITCHING: [Switching; 4] = [
+    Switching::Wormhole,
+    Switching::CutThrough,
+    Switching::StoreAndForward,
+    Switching::Circuit,
+];
 
 fn standard(topology: &str) -> Settings {
     Settings::new(topology.parse().unwrap())
@@ -17,19 +21,50 @@ fn standard(topology: &str) -> Settings {
 
 /// As few and as small buffers as are accepted, since those deadlock soonest.
 fn cramped(topology: &str, switching: Switching) -> Settings {
-    let settings = Settings { switching, ..standard(topology) };
-    let vcs = if settings.topology.shape.needs_dateline() { 2 } else { 1 };
-    Settings { vcs, buffer: if settings.gathers_packets() { 4 } else { 1 }, ..settings }
+    let settings = Settings {
+        switching,
+        ..standard(topology)
+    };
+    let vcs = if settings.topology.shape.needs_dateline() {
+        2
+    } else {
+        1
+    };
+    Settings {
+        vcs,
+        buffer: if settings.gathers_packets() { 4 } else { 1 },
+        ..settings
+    }
 }
 
 /// Settings that between them use every part of the router.
 fn variations(topology: &str, switching: Switching) -> [Settings; 4] {
     let cramped = cramped(topology, switching);
-    let central_queue = if switching == Switching::Circuit { 0 } else { 10 };
+    let central_queue = if switching == Switching::Circuit {
+        0
+    } else {
+        10
+    };
     [
-        Settings { switching, routing: Routing::Adaptive, vcs: 3, ..standard(topology) },
-        Settings { central_queue, buffer: 4, router: Router::Fast, ..cramped.clone() },
-        Settings { central_queue, buffer: 5, hop_cycles: Some(2), flit_cycles: 2, ..cramped.clone() },
+        Settings {
+            switching,
+            routing: Routing::Adaptive,
+            vcs: 3,
+            ..standard(topology)
+        },
+        Settings {
+            central_queue,
+            buffer: 4,
+            router: Router::Fast,
+            ..cramped.clone()
+        },
+        Settings {
+            central_queue,
+            buffer: 5,
+            hop_cycles: Some(2),
+            flit_cycles: 2,
+            ..cramped.clone()
+        },
         cramped,
     ]
 }
@@ -60,7 +95,11 @@ fn drain<P: Clone>(network: &mut Network<P>) -> Vec<(u64, u32, P)> {
     let (mut deliveries, start) = (Vec::new(), network.now);
     while !network.is_idle() {
         let now = network.now;
-        assert!(now - start < 200_000, "deadlock under {:?}", network.settings);
+        assert!(
+            now - start < 200_000,
+            "deadlock under {:?}",
+            network.settings
+        );
         network.step(|to, payload| deliveries.push((now, to, payload)));
     }
     deliveries

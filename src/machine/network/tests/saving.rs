@@ -4,10 +4,18 @@ use super::*;
 use crate::machine::network::Saved;
 
 fn cases() -> impl Iterator<Item = Settings> {
-    let topologies = ["torus:4x2", "fat-tree:2^3", "omega:2^2", "bus:3", "edges:0-1,1-2,2-3,3-4,4-0"];
-    topologies
-        .into_iter()
-        .flat_map(|topology| SWITCHING.into_iter().flat_map(|switching| variations(topology, switching)))
+    let topologies = [
+        "torus:4x2",
+        "fat-tree:2^3",
+        "omega:2^2",
+        "bus:3",
+        "edges:0-1,1-2,2-3,3-4,4-0",
+    ];
+    topologies.into_iter().flat_map(|topology| {
+        SWITCHING
+            .into_iter()
+            .flat_map(|switching| variations(topology, switching))
+    })
 }
 
 #[test]
@@ -20,7 +28,8 @@ fn restoring_at_every_cycle_changes_nothing() {
             let mut listed: Vec<_> = saved.packets().map(|(to, &label)| (to, label)).collect();
             listed.sort_unstable();
             assert_eq!(listed, to_come);
-            let mut restored = Network::restore(&settings, &saved).unwrap_or_else(|why| panic!("{why}: {settings:?}"));
+            let mut restored = Network::restore(&settings, &saved)
+                .unwrap_or_else(|why| panic!("{why}: {settings:?}"));
             let (mut expected, mut delivered) = (Vec::new(), Vec::new());
             original.step(|to, label| expected.push((to, label)));
             restored.step(|to, label| delivered.push((to, label)));
@@ -44,9 +53,16 @@ fn a_damaged_state_is_refused_or_delivers_what_it_lists() {
             let mut damaged = bytes.clone();
             for _ in 0..=random.below(2) {
                 let byte = &mut damaged[random.below(bytes.len() as u32) as usize];
-                *byte = [byte.wrapping_add(1), byte.wrapping_sub(1), 0, random.next() as u8][random.below(4) as usize];
+                *byte = [
+                    byte.wrapping_add(1),
+                    byte.wrapping_sub(1),
+                    0,
+                    random.next() as u8,
+                ][random.below(4) as usize];
             }
-            let Ok(saved) = postcard::from_bytes::<Saved<Label>>(&damaged) else { continue };
+            let Ok(saved) = postcard::from_bytes::<Saved<Label>>(&damaged) else {
+                continue;
+            };
             match Network::restore(&settings, &saved) {
                 Ok(mut restored) => {
                     assert_eq!(drain(&mut restored).len(), saved.packets().count());
@@ -56,5 +72,8 @@ fn a_damaged_state_is_refused_or_delivers_what_it_lists() {
             }
         }
     }
-    assert!(refused > 1000 && accepted > 1000, "{refused} refused, {accepted} accepted");
+    assert!(
+        refused > 1000 && accepted > 1000,
+        "{refused} refused, {accepted} accepted"
+    );
 }

@@ -18,7 +18,11 @@ impl Interpreter {
 
     /// Replies to the oldest call of a cluster operator, in `cycle` or as soon after as it can.
     pub fn answer(&mut self, node: Node, word: u64, cycle: u64) {
-        let unit = self.units.iter().find(|unit| unit.node == node).expect("every node has a unit");
+        let unit = self
+            .units
+            .iter()
+            .find(|unit| unit.node == node)
+            .expect("every node has a unit");
         let port = self.core.ports.get(unit.port);
         if port.is_waiting() {
             port.answer(word, cycle.max(self.cycle), &mut self.core.wheel);

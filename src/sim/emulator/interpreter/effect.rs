@@ -40,10 +40,19 @@ impl Effect {
 
     /// Gives the word that the access sends, which is 0 for a store.
     #[inline(always)]
-    pub fn apply(&self, pages: &mut Pages, address: u64, flight: &Flight) -> Result<u64, HostIsFull> {
+    pub fn apply(
+        &self,
+        pages: &mut Pages,
+        address: u64,
+        flight: &Flight,
+    ) -> Result<u64, HostIsFull> {
         match *self {
-            Effect::Read { bits, sign } => Ok((pages.read_word(address) & bits ^ sign).wrapping_sub(sign)),
-            Effect::Write(element) => pages.write(element, address, flight.value.get()).map(|()| 0),
+            Effect::Read { bits, sign } => {
+                Ok((pages.read_word(address) & bits ^ sign).wrapping_sub(sign))
+            }
+            Effect::Write(element) => pages
+                .write(element, address, flight.value.get())
+                .map(|()| 0),
             Effect::Atomic(atomic, element) => update(atomic, element, pages, address, flight),
         }
     }
@@ -58,5 +67,11 @@ fn update(
     flight: &Flight,
 ) -> Result<u64, HostIsFull> {
     let old = pages.read(element, address);
-    pages.write(element, address, atomic.apply(element, old, flight.value.get(), flight.expected.get())).map(|()| old)
+    pages
+        .write(
+            element,
+            address,
+            atomic.apply(element, old, flight.value.get(), flight.expected.get()),
+        )
+        .map(|()| old)
 }

@@ -72,7 +72,9 @@ pub fn select(operator: Operator, immediates: u8) -> Kernel {
             Operator::Seq(counting) => visit.seq(counting),
             _ => None,
         }),
-        Operator::Check(Check::INDEX, _) => fitting!(immediates, [0b10, 0], |visit| visit.check(Check::INDEX)),
+        Operator::Check(Check::INDEX, _) => {
+            fitting!(immediates, [0b10, 0], |visit| visit.check(Check::INDEX))
+        }
         Operator::Memory(memory) => match memory.kind {
             Load => fitting!(immediates, [0b111, 0b11, 0], |visit| visit.access(Load)),
             Store => fitting!(immediates, [0b111, 0b11, 0], |visit| visit.access(Store)),
@@ -82,7 +84,9 @@ pub fn select(operator: Operator, immediates: u8) -> Kernel {
         },
         Operator::Reduce(op) => reduction(representative(op)),
         Operator::Arithmetic(op) => arithmetic(representative(op), immediates),
-        Operator::Stride(_) | Operator::Check(..) | Operator::Result(_) | Operator::Cluster(_) => general(),
+        Operator::Stride(_) | Operator::Check(..) | Operator::Result(_) | Operator::Cluster(_) => {
+            general()
+        }
     }
 }
 
@@ -129,10 +133,14 @@ fn arithmetic(op: ScalarOp, immediates: u8) -> Kernel {
     if op == Not.on(Bool) {
         return kernel!(0b110, |visit| visit.arithmetic(Not.on(Bool)));
     }
-    fitting!(immediates, [0b110, 0b100, 0], |visit| match visit.unit.operator {
-        Operator::Arithmetic(op) => visit.arithmetic(op),
-        _ => None,
-    })
+    fitting!(
+        immediates,
+        [0b110, 0b100, 0],
+        |visit| match visit.unit.operator {
+            Operator::Arithmetic(op) => visit.arithmetic(op),
+            _ => None,
+        }
+    )
 }
 
 /// The rule of the visited unit, whatever it is.

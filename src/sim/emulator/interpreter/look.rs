@@ -66,14 +66,28 @@ impl Interpreter {
         self.close_unopened();
         let mut befores = Vec::with_capacity(self.units.len());
         for unit in &self.units {
-            let is_stalled = self.jitter.is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle));
-            let doing = if is_stalled { Doing::Nothing } else { doing(unit, &mut self.core, cycle) };
-            looks[unit.node] = Look { doing, iterates: doing == Doing::Fires && will_iterate(unit), ..Look::default() };
+            let is_stalled = self
+                .jitter
+                .is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle));
+            let doing = if is_stalled {
+                Doing::Nothing
+            } else {
+                doing(unit, &mut self.core, cycle)
+            };
+            looks[unit.node] = Look {
+                doing,
+                iterates: doing == Doing::Fires && will_iterate(unit),
+                ..Look::default()
+            };
             let slots = std::array::from_fn(|output| {
                 sender(unit, &self.core, output).map(|fan| std::ptr::from_ref(fan.first.slot()))
             });
             let is_memory = unit.operator.port().is_some();
-            let last_reply = if is_memory { self.core.ports.get(unit.port).last_reply.get() } else { 0 };
+            let last_reply = if is_memory {
+                self.core.ports.get(unit.port).last_reply.get()
+            } else {
+                0
+            };
             befores.push(Before { slots, last_reply });
         }
         let is_over = self.run(cycle + cycles);
@@ -92,8 +106,14 @@ fn doing(unit: &Unit, core: &mut Core, cycle: u64) -> Doing {
     kernels::probe(unit, core, Clock::at(cycle));
     match core.lack {
         Lack::Nothing => Doing::Fires,
-        Lack::Token { input } => Doing::Waits(Wait::Token(Sink { node: unit.node, port: input })),
-        Lack::Room { consumer, input } => Doing::Waits(Wait::FreeSlot(Sink { node: consumer, port: input })),
+        Lack::Token { input } => Doing::Waits(Wait::Token(Sink {
+            node: unit.node,
+            port: input,
+        })),
+        Lack::Room { consumer, input } => Doing::Waits(Wait::FreeSlot(Sink {
+            node: consumer,
+            port: input,
+        })),
         Lack::Spent if matches!(unit.operator, Operator::Result(_)) => Doing::Nothing,
         Lack::Spent => Doing::Busy,
     }
@@ -102,11 +122,15 @@ fn doing(unit: &Unit, core: &mut Core, cycle: u64) -> Doing {
 fn will_iterate(unit: &Unit) -> bool {
     let input = |port: usize| unit.inputs[port].slot().value.get();
     match unit.operator {
-        Operator::Pick(_) | Operator::Carry(_) | Operator::Repeat(_) | Operator::Stride(_) | Operator::Reduce(_) => {
-            input(0) != 0
-        }
+        Operator::Pick(_)
+        | Operator::Carry(_)
+        | Operator::Repeat(_)
+        | Operator::Stride(_)
+        | Operator::Reduce(_) => input(0) != 0,
         Operator::Hold(_) => unit.active.get() && input(0) != 0,
-        Operator::Memory(memory) if memory.kind.is_stream() => unit.active.get() || input(COUNT) as i64 > 0,
+        Operator::Memory(memory) if memory.kind.is_stream() => {
+            unit.active.get() || input(COUNT) as i64 > 0
+        }
         _ => false,
     }
 }
@@ -114,7 +138,9 @@ fn will_iterate(unit: &Unit) -> bool {
 /// The ends that put an output's tokens into their slots.
 fn sender<'a>(unit: &'a Unit, core: &'a Core, output: usize) -> Option<&'a Fan> {
     match unit.operator {
-        Operator::Memory(_) | Operator::Cluster(_) => core.ports.get(unit.port).fills[output].as_ref(),
+        Operator::Memory(_) | Operator::Cluster(_) => {
+            core.ports.get(unit.port).fills[output].as_ref()
+        }
         _ => unit.is_connected[output].then(|| &unit.outputs[output]),
     }
 }
@@ -128,13 +154,19 @@ fn complete(look: &mut Look, unit: &Unit, core: &Core, before: &Before, cycle: u
         look.iterates |= matches!(unit.operator, Operator::Seq(_)) && unit.active.get();
     }
     for (output, slot) in before.slots.iter().enumerate() {
-        let (Some(fan), Some(slot)) = (sender(unit, core, output), *slot) else { continue };
+        let (Some(fan), Some(slot)) = (sender(unit, core, output), *slot) else {
+            continue;
+        };
         // A channel has at least two slots, so an end that has sent is at another.
         if !std::ptr::eq(fan.first.slot(), slot) {
             // SAFETY: it was an end's cursor, and the slots have not moved since.
             let slot = unsafe { &*slot };
             look.sent[output] = Some(slot.value.get());
-            let more_stages = fan.ends().map(|end| end.delay().saturating_sub(fan.first.delay())).max().unwrap_or(0);
+            let more_stages = fan
+                .ends()
+                .map(|end| end.delay().saturating_sub(fan.first.delay()))
+                .max()
+                .unwrap_or(0);
             look.works_until = look.works_until.max(slot.stamp().cycle() + more_stages);
         }
     }
@@ -143,6 +175,9 @@ fn complete(look: &mut Look, unit: &Unit, core: &Core, before: &Before, cycle: u
         let reply = port.last_reply.get();
         look.is_refused = reply == before.last_reply && port.is_waiting();
         look.miss_delay = reply.saturating_sub((cycle + unit.latency).max(before.last_reply + 1));
-        look.works_until = look.works_until.max(reply).max(if look.is_refused { cycle + 1 } else { 0 });
+        look.works_until =
+            look.works_until
+                .max(reply)
+                .max(if look.is_refused { cycle + 1 } else { 0 });
     }
 }

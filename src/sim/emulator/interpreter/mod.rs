@@ -118,8 +118,18 @@ pub struct Front {
 impl Core {
     #[cold]
     fn raise(&mut self, node: Node, cycle: u64, kind: ExceptionKind, operands: &[u64]) {
-        let position = self.faults.partition_point(|fault| (fault.cycle, fault.node) < (cycle, node));
-        self.faults.insert(position, Fault { node, cycle, kind, operands: operands.to_vec() });
+        let position = self
+            .faults
+            .partition_point(|fault| (fault.cycle, fault.node) < (cycle, node));
+        self.faults.insert(
+            position,
+            Fault {
+                node,
+                cycle,
+                kind,
+                operands: operands.to_vec(),
+            },
+        );
         self.busy_until = self.busy_until.max(cycle + 1);
         self.end_by(cycle + 1 + self.drain_cycles);
     }
@@ -142,7 +152,10 @@ impl Core {
     #[inline(never)]
     fn grant_as<const GENERAL: bool>(&mut self, cycle: u64, jitter: Option<Jitter>) {
         let jitter = jitter.filter(|_| GENERAL);
-        if let Err((node, address)) = self.ports.grant::<GENERAL>(&mut self.memory, &mut self.wheel, cycle, jitter) {
+        if let Err((node, address)) =
+            self.ports
+                .grant::<GENERAL>(&mut self.memory, &mut self.wheel, cycle, jitter)
+        {
             self.run_out_of_memory(node, address, cycle);
         }
     }
@@ -173,7 +186,9 @@ impl Interpreter {
 
     /// The tiles' part of the machine's state.
     pub fn tiles(&self) -> Option<TileState> {
-        self.gateway.as_ref().map(|gateway| gateway.state(self.cycle))
+        self.gateway
+            .as_ref()
+            .map(|gateway| gateway.state(self.cycle))
     }
 
     pub fn network_usage(&self) -> Option<Usage> {
@@ -182,19 +197,33 @@ impl Interpreter {
 
     /// `sink` must be a channel.
     pub fn front(&self, sink: Sink) -> Front {
-        let unit = self.units.iter().find(|unit| unit.node == sink.node).expect("every node has a unit");
+        let unit = self
+            .units
+            .iter()
+            .find(|unit| unit.node == sink.node)
+            .expect("every node has a unit");
         let slot = unit.inputs[usize::from(sink.port)].slot();
-        let token =
-            (!slot.stamp().is_empty()).then(|| Token { value: slot.value.get(), arrives: slot.stamp().cycle() });
-        Front { place: std::ptr::from_ref(slot).addr(), token }
+        let token = (!slot.stamp().is_empty()).then(|| Token {
+            value: slot.value.get(),
+            arrives: slot.stamp().cycle(),
+        });
+        Front {
+            place: std::ptr::from_ref(slot).addr(),
+            token,
+        }
     }
 
     pub fn set_engine(&mut self, engine: Engine) {
         if std::mem::replace(&mut self.engine, engine) == engine {
             return;
         }
-        self.core.busy_until = self.core.busy_until.max(self.jit.take().as_deref().map_or(0, Jit::reached));
-        self.compile_at = self.firings.saturating_add(engine.patience(self.units.len()));
+        self.core.busy_until = self
+            .core
+            .busy_until
+            .max(self.jit.take().as_deref().map_or(0, Jit::reached));
+        self.compile_at = self
+            .firings
+            .saturating_add(engine.patience(self.units.len()));
     }
 
     /// By cycle and then by node.
@@ -214,19 +243,28 @@ impl Interpreter {
         self.run_choosing(until, |_, _, firings| dense && firings > 0)
     }
 
-    fn run_choosing(&mut self, until: u64, choose_dense: impl Fn(&mut Interpreter, u64, u64) -> bool) -> bool {
+    fn run_choosing(
+        &mut self,
+        until: u64,
+        choose_dense: impl Fn(&mut Interpreter, u64, u64) -> bool,
+    ) -> bool {
         let until = until.min(LAST_CYCLE).max(self.cycle);
         while self.cycle < until.min(self.core.deadline) && !self.is_asleep() {
             let (start, firings) = (self.cycle, self.firings);
             self.close_unopened();
-            let span = if self.unopened.is_empty() { SPAN_CYCLES } else { 1 };
+            let span = if self.unopened.is_empty() {
+                SPAN_CYCLES
+            } else {
+                1
+            };
             self.core.stop_at = until.min(self.core.deadline).min(start + span);
             if self.gateway.is_some() {
                 self.run_tiles(until)
             } else {
                 self.run_span(until)
             }
-            let is_dense = self.jitter.is_none() && choose_dense(self, self.cycle - start, self.firings - firings);
+            let is_dense = self.jitter.is_none()
+                && choose_dense(self, self.cycle - start, self.firings - firings);
             if std::mem::replace(&mut self.is_dense, is_dense) && !is_dense {
                 self.wake_all();
             }
@@ -234,18 +272,25 @@ impl Interpreter {
             self.firings += self.jit.as_deref_mut().map_or(0, Jit::take_firings);
         }
         // Idle cycles change nothing, so it is safe to go back over those that ran past the end.
-        let end = self.still_from().unwrap_or(u64::MAX).min(self.core.deadline);
+        let end = self
+            .still_from()
+            .unwrap_or(u64::MAX)
+            .min(self.core.deadline);
         self.cycle = end.min(until);
         end <= until
     }
 
     fn is_network_busy(&mut self) -> bool {
-        self.gateway.as_mut().is_some_and(|gateway| gateway.is_busy(&self.core))
+        self.gateway
+            .as_mut()
+            .is_some_and(|gateway| gateway.is_busy(&self.core))
     }
 
     fn close_unopened(&mut self) {
         self.unopened.retain(|&(_, opens)| opens > self.cycle);
-        self.unopened.iter().for_each(|(end, opens)| end.slot().close_until(*opens));
+        self.unopened
+            .iter()
+            .for_each(|(end, opens)| end.slot().close_until(*opens));
     }
 
     fn is_asleep(&mut self) -> bool {
@@ -256,8 +301,12 @@ impl Interpreter {
     /// If no operator will ever fire again, the first cycle in which nothing is in flight either.
     fn still_from(&mut self) -> Option<u64> {
         let (travels, core) = (self.is_network_busy(), &mut self.core);
-        let moves =
-            travels || core.ports.any_waiting() || self.units.iter().any(|unit| lack(unit, core) == Lack::Nothing);
+        let moves = travels
+            || core.ports.any_waiting()
+            || self
+                .units
+                .iter()
+                .any(|unit| lack(unit, core) == Lack::Nothing);
         (!moves).then(|| {
             let flown_to = self.jit.as_deref().map_or(0, Jit::reached);
             self.configured_at
@@ -274,8 +323,14 @@ impl Interpreter {
         let mut waits = SecondaryMap::new();
         for unit in &self.units {
             waits[unit.node] = match lack(unit, &mut self.core) {
-                Lack::Token { input } => Some(Wait::Token(Sink { node: unit.node, port: input })),
-                Lack::Room { consumer, input } => Some(Wait::FreeSlot(Sink { node: consumer, port: input })),
+                Lack::Token { input } => Some(Wait::Token(Sink {
+                    node: unit.node,
+                    port: input,
+                })),
+                Lack::Room { consumer, input } => Some(Wait::FreeSlot(Sink {
+                    node: consumer,
+                    port: input,
+                })),
                 Lack::Nothing | Lack::Spent => None,
             };
         }

@@ -79,13 +79,23 @@ impl Port {
         fills: [Option<Fan>; MAX_OUTPUTS],
     ) -> Port {
         let (data, settings) = (&circuit.graph.nodes[node], circuit.fabric.memory);
-        let is_remote = circuit.is_remote(node) || matches!(data.operator, operator::Operator::Cluster(_));
+        let is_remote =
+            circuit.is_remote(node) || matches!(data.operator, operator::Operator::Cluster(_));
         let (range, first_bank, bank_mask) = match data.scratchpad {
-            Some(storage) => (memory.storages[storage].clone(), u64::from(settings.banks + storage.as_u32()), 0),
-            None if memory.cache.is_some() && !is_remote => (0..memory.bytes, 0, u64::from(settings.banks) - 1),
+            Some(storage) => (
+                memory.storages[storage].clone(),
+                u64::from(settings.banks + storage.as_u32()),
+                0,
+            ),
+            None if memory.cache.is_some() && !is_remote => {
+                (0..memory.bytes, 0, u64::from(settings.banks) - 1)
+            }
             None => (0..memory.bytes, NO_BANK, 0),
         };
-        let (element_bytes, bank_shift) = (operator.element.bytes() as u64, settings.bank_bytes.trailing_zeros());
+        let (element_bytes, bank_shift) = (
+            operator.element.bytes() as u64,
+            settings.bank_bytes.trailing_zeros(),
+        );
         let flights = vec![Flight::default(); replies.len().max(settings.in_flight as usize)];
         for (place, flight) in flights.iter().enumerate() {
             flight.reply.set(replies.get(place).copied().unwrap_or(0));
@@ -101,7 +111,10 @@ impl Port {
             writes: operator.kind.writes(),
             element: operator.element,
             element_bytes,
-            checks_index: data.inputs.get(LENGTH).is_some_and(|length| *length != Input::Unused),
+            checks_index: data
+                .inputs
+                .get(LENGTH)
+                .is_some_and(|length| *length != Input::Unused),
             origin: range.start,
             reach: (range.end - range.start) / element_bytes * element_bytes,
             is_cached: !operator.scratchpad && memory.cache.is_some(),
@@ -155,7 +168,15 @@ impl Port {
     }
 
     #[inline(always)]
-    pub fn issue(&self, Access { address, value, expected, sends_done }: Access) {
+    pub fn issue(
+        &self,
+        Access {
+            address,
+            value,
+            expected,
+            sends_done,
+        }: Access,
+    ) {
         let flight = self.to_issue();
         self.next_issue.set(flight.next.get());
         flight.reply.set(NOT_GRANTED);
@@ -168,7 +189,10 @@ impl Port {
     /// Writes the accesses that are in flight in `cycle` into `state`.
     pub fn read_out(&self, cycle: u64, state: &mut OperatorState) {
         let is_older = |flight: &&Flight| std::ptr::from_ref(*flight) >= self.next_issue.get();
-        let (older, newer) = (self.flights.iter().filter(is_older), self.flights.iter().filter(|it| !is_older(it)));
+        let (older, newer) = (
+            self.flights.iter().filter(is_older),
+            self.flights.iter().filter(|it| !is_older(it)),
+        );
         for flight in older.chain(newer) {
             match flight.reply.get() {
                 NOT_GRANTED => state.waiting.push(Access {
@@ -195,13 +219,19 @@ impl Port {
     /// The bank that its oldest waiting access asks for. It is past all banks if that competes with no other.
     #[inline(always)]
     pub fn bank(&self) -> usize {
-        let bank = self.first_bank + (self.to_grant().address.get() >> self.bank_shift & self.bank_mask);
+        let bank =
+            self.first_bank + (self.to_grant().address.get() >> self.bank_shift & self.bank_mask);
         usize::try_from(bank).unwrap_or(usize::MAX)
     }
 
     /// The oldest waiting access takes effect, and its replies set out.
     #[inline(always)]
-    pub fn serve(&self, memory: &mut Memory, wheel: &mut Wheel, cycle: u64) -> Result<(), HostIsFull> {
+    pub fn serve(
+        &self,
+        memory: &mut Memory,
+        wheel: &mut Wheel,
+        cycle: u64,
+    ) -> Result<(), HostIsFull> {
         let flight = self.to_grant();
         let (value, start) = match flight.address.get() {
             NOWHERE => {
@@ -216,7 +246,12 @@ impl Port {
 
     /// Gives the word of the reply, and the cycle from which the latency counts. The access must have an address.
     #[inline(always)]
-    pub fn take_effect(&self, flight: &Flight, memory: &mut Memory, cycle: u64) -> Result<(u64, u64), HostIsFull> {
+    pub fn take_effect(
+        &self,
+        flight: &Flight,
+        memory: &mut Memory,
+        cycle: u64,
+    ) -> Result<(u64, u64), HostIsFull> {
         let address = flight.address.get();
         let value = self.effect.apply(&mut memory.pages, address, flight)?;
         memory.accesses += 1;
@@ -245,9 +280,14 @@ impl Port {
     /// The waiting access that has so many before it.
     #[inline]
     pub fn waiting(&self, before: usize) -> Option<&Flight> {
-        let (count, oldest) = (self.flights.len(), self.next_grant.get().addr() - self.flights.as_ptr().addr());
+        let (count, oldest) = (
+            self.flights.len(),
+            self.next_grant.get().addr() - self.flights.as_ptr().addr(),
+        );
         let place = oldest / size_of::<Flight>() + before;
-        let flight = self.flights.get(if place < count { place } else { place - count })?;
+        let flight = self
+            .flights
+            .get(if place < count { place } else { place - count })?;
         (before < count && flight.reply.get() == NOT_GRANTED).then_some(flight)
     }
 }

@@ -37,11 +37,30 @@ impl Ports {
     pub fn new(mut all: Vec<Port>, memory: &Memory) -> Ports {
         let ports_per_bit = all.len().div_ceil(64).max(1);
         for (number, port) in all.iter_mut().enumerate() {
-            (port.number, port.bit) = (number as u32, u64::from(!port.is_remote) << (number / ports_per_bit));
+            (port.number, port.bit) = (
+                number as u32,
+                u64::from(!port.is_remote) << (number / ports_per_bit),
+            );
         }
-        let competing = all.iter().filter(|port| port.has_banks()).fold(0, |bits, port| bits | port.bit);
-        let claims = vec![Cell::new(Claim { cycle: u64::MAX, port: 0, turn: 0 }); memory.turns.len()];
-        Ports { all, ports_per_bit, asking: 0, competing, claims }
+        let competing = all
+            .iter()
+            .filter(|port| port.has_banks())
+            .fold(0, |bits, port| bits | port.bit);
+        let claims = vec![
+            Cell::new(Claim {
+                cycle: u64::MAX,
+                port: 0,
+                turn: 0
+            });
+            memory.turns.len()
+        ];
+        Ports {
+            all,
+            ports_per_bit,
+            asking: 0,
+            competing,
+            claims,
+        }
     }
 
     /// They stay in place for as long as `self` lives.
@@ -66,7 +85,11 @@ impl Ports {
     }
 
     pub fn last_reply(&self) -> u64 {
-        self.all.iter().map(|port| port.last_reply.get()).max().unwrap_or(0)
+        self.all
+            .iter()
+            .map(|port| port.last_reply.get())
+            .max()
+            .unwrap_or(0)
     }
 
     #[inline(always)]
@@ -92,7 +115,8 @@ impl Ports {
         for bit in ones(granted) {
             for port in self.waiting::<MANY>(bit) {
                 if !MANY || port.refused_in.get() != cycle {
-                    port.serve(memory, wheel, cycle).map_err(|_| (port.node, port.to_grant().address.get()))?;
+                    port.serve(memory, wheel, cycle)
+                        .map_err(|_| (port.node, port.to_grant().address.get()))?;
                 }
                 still_asking |= if port.is_waiting() { port.bit } else { 0 };
             }
@@ -104,12 +128,29 @@ impl Ports {
     /// Refuses the ports that are stalled or lose their bank, and gives bits that cover all the others that ask. Unless
     /// `MANY`, those are exactly theirs.
     #[inline(always)]
-    pub fn arbitrate<const MANY: bool>(&self, memory: &mut Memory, cycle: u64, jitter: Option<Jitter>) -> u64 {
+    pub fn arbitrate<const MANY: bool>(
+        &self,
+        memory: &mut Memory,
+        cycle: u64,
+        jitter: Option<Jitter>,
+    ) -> u64 {
         let mut granted = self.asking;
-        for bit in ones(self.asking & if jitter.is_some() { u64::MAX } else { self.competing }) {
+        for bit in ones(
+            self.asking
+                & if jitter.is_some() {
+                    u64::MAX
+                } else {
+                    self.competing
+                },
+        ) {
             for port in self.waiting::<MANY>(bit) {
-                let is_stalled = jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle));
-                match if is_stalled { Some(port) } else { self.claim(port, memory, cycle) } {
+                let is_stalled =
+                    jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle));
+                match if is_stalled {
+                    Some(port)
+                } else {
+                    self.claim(port, memory, cycle)
+                } {
                     Some(refused) if MANY => refused.refused_in.set(cycle),
                     Some(refused) => granted &= !refused.bit,
                     None => {}
@@ -128,7 +169,9 @@ impl Ports {
         } else {
             std::slice::from_ref(&self.all[bit])
         };
-        sharing.iter().filter(|port| !MANY || (port.is_waiting() && !port.is_remote))
+        sharing
+            .iter()
+            .filter(|port| !MANY || (port.is_waiting() && !port.is_remote))
     }
 
     /// Called in port order, it leaves each bank with the first port from the one whose turn it is, or else with the
@@ -139,12 +182,19 @@ impl Ports {
         let (claim, turn) = (self.claims.get(bank)?, memory.turns.get_mut(bank)?);
         let before = claim.get();
         if before.cycle != cycle {
-            claim.set(Claim { cycle, port: port.number, turn: std::mem::replace(turn, port.number + 1) });
+            claim.set(Claim {
+                cycle,
+                port: port.number,
+                turn: std::mem::replace(turn, port.number + 1),
+            });
             return None;
         }
         memory.conflicts += 1;
         if before.port < before.turn && before.turn <= port.number {
-            claim.set(Claim { port: port.number, ..before });
+            claim.set(Claim {
+                port: port.number,
+                ..before
+            });
             *turn = port.number + 1;
             Some(&self.all[before.port as usize])
         } else {

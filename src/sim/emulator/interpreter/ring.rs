@@ -94,7 +94,11 @@ pub const NEXT_AT: i32 = std::mem::offset_of!(Slot, next) as i32;
 
 impl Slot {
     fn new(stamp: u64, value: u64) -> Slot {
-        Slot { stamp: Cell::new(stamp), value: Cell::new(value), next: Cell::new(std::ptr::null()) }
+        Slot {
+            stamp: Cell::new(stamp),
+            value: Cell::new(value),
+            next: Cell::new(std::ptr::null()),
+        }
     }
 
     #[inline(always)]
@@ -111,7 +115,11 @@ impl Slot {
     /// If it is free, it is so no sooner than `cycle`.
     pub fn close_until(&self, cycle: u64) {
         if self.stamp().is_empty() {
-            self.stamp.set(self.stamp.get().max(EMPTY | cycle << 1 | self.stamp.get() & AWAITED));
+            self.stamp.set(
+                self.stamp
+                    .get()
+                    .max(EMPTY | cycle << 1 | self.stamp.get() & AWAITED),
+            );
         }
     }
 
@@ -142,10 +150,19 @@ pub struct SlotsBuilder {
 impl SlotsBuilder {
     /// A ring of `tokens`, then `reserved` slots, then slots that are free from the cycle `opens`.
     pub fn ring(&mut self, room: usize, tokens: &[Token], reserved: usize, opens: u64) -> Ring {
-        let ring = Ring { start: self.slots.len(), room: room.max(tokens.len() + reserved).max(1) };
-        self.slots.extend(tokens.iter().map(|token| Slot::new(token.arrives << 1, token.value)));
-        self.slots.resize_with(self.slots.len() + reserved, || Slot::new(RESERVED, 0));
-        self.slots.resize_with(ring.start + ring.room, || Slot::new(EMPTY | opens << 1, 0));
+        let ring = Ring {
+            start: self.slots.len(),
+            room: room.max(tokens.len() + reserved).max(1),
+        };
+        self.slots.extend(
+            tokens
+                .iter()
+                .map(|token| Slot::new(token.arrives << 1, token.value)),
+        );
+        self.slots
+            .resize_with(self.slots.len() + reserved, || Slot::new(RESERVED, 0));
+        self.slots
+            .resize_with(ring.start + ring.room, || Slot::new(EMPTY | opens << 1, 0));
         self.rings.push(ring);
         ring
     }
@@ -153,7 +170,9 @@ impl SlotsBuilder {
     pub fn finish(self) -> Slots {
         for Ring { start, room } in self.rings {
             for position in 0..room {
-                self.slots[start + position].next.set(&self.slots[start + (position + 1) % room]);
+                self.slots[start + position]
+                    .next
+                    .set(&self.slots[start + (position + 1) % room]);
             }
         }
         Slots(self.slots)
@@ -179,20 +198,40 @@ pub enum Role {
 impl Slots {
     /// # Safety
     /// The end must not be used after `self` is dropped, nor on another thread than the other ends of `self`.
-    pub unsafe fn end(&self, ring: Ring, position: usize, role: Role, peer: UnitRef, input: u8) -> End {
+    pub unsafe fn end(
+        &self,
+        ring: Ring,
+        position: usize,
+        role: Role,
+        peer: UnitRef,
+        input: u8,
+    ) -> End {
         let change = match role {
             Role::Take => EMPTY + 2,
             Role::Keep => 0,
             Role::Send(delay) => delay << 1,
             Role::Drop => EMPTY,
         };
-        let cursor = Cell::new(std::ptr::from_ref(&self.0[ring.start + position % ring.room]));
-        End { cursor, change: change.wrapping_sub(AWAITED), peer, input }
+        let cursor = Cell::new(std::ptr::from_ref(
+            &self.0[ring.start + position % ring.room],
+        ));
+        End {
+            cursor,
+            change: change.wrapping_sub(AWAITED),
+            peer,
+            input,
+        }
     }
 
     /// The cycle in which the last token arrives.
     pub fn last_arrival(&self) -> u64 {
-        self.0.iter().map(Slot::stamp).filter(|stamp| !stamp.is_empty()).map(Stamp::cycle).max().unwrap_or(0)
+        self.0
+            .iter()
+            .map(Slot::stamp)
+            .filter(|stamp| !stamp.is_empty())
+            .map(Stamp::cycle)
+            .max()
+            .unwrap_or(0)
     }
 }
 
@@ -280,7 +319,13 @@ impl End {
 
     /// The tokens ahead of a consumer, as seen in `cycle`.
     pub fn tokens(&self, cycle: u64) -> Vec<Token> {
-        let token = |slot: &Slot| Token { value: slot.value.get(), arrives: slot.stamp().cycle().max(cycle) };
-        self.slots().take_while(|slot| !slot.stamp().is_empty()).map(token).collect()
+        let token = |slot: &Slot| Token {
+            value: slot.value.get(),
+            arrives: slot.stamp().cycle().max(cycle),
+        };
+        self.slots()
+            .take_while(|slot| !slot.stamp().is_empty())
+            .map(token)
+            .collect()
     }
 }

@@ -5,7 +5,9 @@
 
 use super::port::NOT_GRANTED;
 use super::visit::{Fired, Mode, Room, Visit};
-use crate::base::value::{Atomic, Check, ClusterOp, Counting, ExceptionKind, Operation, Request, ScalarOp, ScalarType};
+use crate::base::value::{
+    Atomic, Check, ClusterOp, Counting, ExceptionKind, Operation, Request, ScalarOp, ScalarType,
+};
 use crate::machine::operator::MemoryKind;
 use crate::machine::operator::memory_port::{AFTER, BASE, DONE, INDEX, LENGTH, VALUE};
 use crate::sim::emulator::state::Access;
@@ -49,7 +51,8 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         self.take(control);
         self.take(if_false);
         self.take(if_true);
-        let value = std::hint::select_unpredictable(control.value != 0, if_true.value, if_false.value);
+        let value =
+            std::hint::select_unpredictable(control.value != 0, if_true.value, if_false.value);
         self.send(room, value & self.unit.width_mask);
         self.next_needs(0b111)
     }
@@ -65,7 +68,11 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         self.take(value);
         self.send(room, value.value & self.unit.width_mask);
         self.unit.active.set(goes);
-        if goes { self.next_needs(0b101) } else { self.next_needs(0b11) }
+        if goes {
+            self.next_needs(0b101)
+        } else {
+            self.next_needs(0b11)
+        }
     }
 
     #[inline(always)]
@@ -129,14 +136,22 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     pub fn seq(&mut self, counting: Counting) -> Fired {
         let registers = &self.unit.registers;
         if self.unit.active.get() {
-            return self.count(registers.next.get(), registers.step.get(), registers.left.get());
+            return self.count(
+                registers.next.get(),
+                registers.step.get(),
+                registers.left.get(),
+            );
         }
         let (lo, hi, step, after) = (self.need(0)?, self.need(1)?, self.need(2)?, self.need(3)?);
         if step.value == 0 {
             self.commit()?;
             return self.raise(Check::STEP.raises, &[lo.value, hi.value, step.value]);
         }
-        self.count(lo.value, step.value, counting.trips(lo.value, hi.value, step.value))?;
+        self.count(
+            lo.value,
+            step.value,
+            counting.trips(lo.value, hi.value, step.value),
+        )?;
         registers.step.set(step.value);
         self.take(lo);
         self.take(hi);
@@ -167,8 +182,16 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
     pub fn stride(&mut self, ty: ScalarType) -> Fired {
         let (go, registers) = (self.need(0)?, &self.unit.registers);
-        let start = if self.unit.active.get() { None } else { Some((self.need(1)?, self.need(2)?)) };
-        let room = if go.value != 0 { Some(self.room(0)?) } else { None };
+        let start = if self.unit.active.get() {
+            None
+        } else {
+            Some((self.need(1)?, self.need(2)?))
+        };
+        let room = if go.value != 0 {
+            Some(self.room(0)?)
+        } else {
+            None
+        };
         self.commit()?;
         self.take(go);
         if let Some((first, step)) = start {
@@ -180,7 +203,9 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         if let Some(room) = room {
             let value = registers.next.get();
             self.send(room, value);
-            registers.next.set(combine(Operation::Add.on(ty), value, registers.step.get()));
+            registers
+                .next
+                .set(combine(Operation::Add.on(ty), value, registers.step.get()));
         }
         self.unit.active.set(go.value != 0);
         self.next_needs(0b1)
@@ -190,7 +215,11 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     pub fn reduce(&mut self, op: ScalarOp) -> Fired {
         let (go, registers) = (self.need(0)?, &self.unit.registers);
         self.not_before(registers.free_at.get())?;
-        let first = if self.unit.active.get() { None } else { Some(self.need(1)?) };
+        let first = if self.unit.active.get() {
+            None
+        } else {
+            Some(self.need(1)?)
+        };
         let accumulator = first.map_or(registers.next.get(), |first| first.value);
         if go.value != 0 {
             let value = self.need(2)?;
@@ -250,11 +279,35 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     pub fn access(&mut self, kind: MemoryKind) -> Fired {
         let (index, after) = (self.need(INDEX)?, self.need(AFTER)?);
         let (base, length) = (self.need(BASE)?, self.need(LENGTH)?);
-        let written = if kind.writes() { Some(self.need(WRITTEN)?) } else { None };
-        let expected = if kind == MemoryKind::Atomic(Atomic::Cas) { Some(self.need(EXPECTED)?) } else { None };
-        let (value, expected_value) = (written.map_or(0, |it| it.value), expected.map_or(0, |it| it.value));
-        let element = Element { base: base.value, length: length.value, index: index.value };
-        self.issue(kind, Some(element), Access { address: None, value, expected: expected_value, sends_done: true })?;
+        let written = if kind.writes() {
+            Some(self.need(WRITTEN)?)
+        } else {
+            None
+        };
+        let expected = if kind == MemoryKind::Atomic(Atomic::Cas) {
+            Some(self.need(EXPECTED)?)
+        } else {
+            None
+        };
+        let (value, expected_value) = (
+            written.map_or(0, |it| it.value),
+            expected.map_or(0, |it| it.value),
+        );
+        let element = Element {
+            base: base.value,
+            length: length.value,
+            index: index.value,
+        };
+        self.issue(
+            kind,
+            Some(element),
+            Access {
+                address: None,
+                value,
+                expected: expected_value,
+                sends_done: true,
+            },
+        )?;
         self.take(index);
         self.take(after);
         self.take(base);
@@ -272,18 +325,37 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     pub fn stream(&mut self, kind: MemoryKind) -> Fired {
         let registers = &self.unit.registers;
         if self.unit.active.get() {
-            let element =
-                Element { base: registers.base.get(), length: registers.length.get(), index: registers.next.get() };
+            let element = Element {
+                base: registers.base.get(),
+                length: registers.length.get(),
+                index: registers.next.get(),
+            };
             self.stream_one(kind, element, registers.step.get(), registers.left.get())?;
             return self.next_needs(0);
         }
-        let (index, after, base, length) = (self.need(INDEX)?, self.need(AFTER)?, self.need(BASE)?, self.need(LENGTH)?);
+        let (index, after, base, length) = (
+            self.need(INDEX)?,
+            self.need(AFTER)?,
+            self.need(BASE)?,
+            self.need(LENGTH)?,
+        );
         let (step, count) = (self.need(STREAM_STEP)?, self.need(STREAM_COUNT)?);
         if count.value as i64 > 0 {
-            let element = Element { base: base.value, length: length.value, index: index.value };
+            let element = Element {
+                base: base.value,
+                length: length.value,
+                index: index.value,
+            };
             self.stream_one(kind, element, step.value, count.value)?;
         } else {
-            self.issue(kind, None, Access { sends_done: true, ..Access::default() })?;
+            self.issue(
+                kind,
+                None,
+                Access {
+                    sends_done: true,
+                    ..Access::default()
+                },
+            )?;
         }
         registers.base.set(base.value);
         registers.length.set(length.value);
@@ -299,13 +371,28 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
 
     #[inline(always)]
     fn stream_one(&mut self, kind: MemoryKind, element: Element, step: u64, left: u64) -> Fired {
-        let written = if kind.writes() { Some(self.need(STREAM_WRITTEN)?) } else { None };
+        let written = if kind.writes() {
+            Some(self.need(STREAM_WRITTEN)?)
+        } else {
+            None
+        };
         let value = written.map_or(0, |written| written.value);
-        self.issue(kind, Some(element), Access { value, sends_done: left == 1, ..Access::default() })?;
+        self.issue(
+            kind,
+            Some(element),
+            Access {
+                value,
+                sends_done: left == 1,
+                ..Access::default()
+            },
+        )?;
         if let Some(written) = written {
             self.take(written);
         }
-        self.unit.registers.next.set(element.index.wrapping_add(step));
+        self.unit
+            .registers
+            .next
+            .set(element.index.wrapping_add(step));
         self.unit.registers.left.set(left.wrapping_sub(1));
         self.unit.active.set(left != 1);
         Some(())
@@ -314,12 +401,23 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
     fn port_is_free(&mut self) -> Option<()> {
         let free_at = self.core.ports.get(self.unit.port).free_at();
-        self.not_before(if free_at == NOT_GRANTED { self.clock.cycle() + 1 } else { free_at })
+        self.not_before(if free_at == NOT_GRANTED {
+            self.clock.cycle() + 1
+        } else {
+            free_at
+        })
     }
 
     pub fn call(&mut self, op: ClusterOp) -> Fired {
-        let inputs =
-            [self.need(0)?, self.need(1)?, self.need(2)?, self.need(3)?, self.need(4)?, self.need(5)?, self.need(6)?];
+        let inputs = [
+            self.need(0)?,
+            self.need(1)?,
+            self.need(2)?,
+            self.need(3)?,
+            self.need(4)?,
+            self.need(5)?,
+            self.need(6)?,
+        ];
         let mut rooms = [None, None];
         for output in (0..rooms.len()).filter(|&output| self.unit.is_connected[output]) {
             rooms[output] = Some(self.room(output)?);
@@ -329,8 +427,13 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         inputs.into_iter().for_each(|input| self.take(input));
         rooms.into_iter().flatten().for_each(Room::reserve);
         self.core.ports.issue(self.unit.port, Access::CALL);
-        let request = Request { op, operands: std::array::from_fn(|operand| inputs[1 + operand].value) };
-        self.core.calls.push((self.clock.cycle(), self.unit.node, request));
+        let request = Request {
+            op,
+            operands: std::array::from_fn(|operand| inputs[1 + operand].value),
+        };
+        self.core
+            .calls
+            .push((self.clock.cycle(), self.unit.node, request));
         self.next_needs(0)
     }
 
@@ -340,11 +443,24 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         let is_connected = |output: u8| self.unit.is_connected[usize::from(output)];
         let sends_value = kind.reads() && element.is_some() && is_connected(VALUE);
         let sends_done = access.sends_done && is_connected(DONE);
-        let value = if sends_value { Some(self.room(usize::from(VALUE))?) } else { None };
-        let done = if sends_done { Some(self.room(usize::from(DONE))?) } else { None };
+        let value = if sends_value {
+            Some(self.room(usize::from(VALUE))?)
+        } else {
+            None
+        };
+        let done = if sends_done {
+            Some(self.room(usize::from(DONE))?)
+        } else {
+            None
+        };
         self.port_is_free()?;
         self.commit()?;
-        if let Some(Element { base, length, index }) = element {
+        if let Some(Element {
+            base,
+            length,
+            index,
+        }) = element
+        {
             let port = self.core.ports.get(self.unit.port);
             if !Check::INDEX.test.holds(index, length) && port.checks_index {
                 return self.raise(Check::INDEX.raises, &[index, length]);

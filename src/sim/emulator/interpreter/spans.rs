@@ -24,7 +24,9 @@ impl Interpreter {
             let now = self.cycle;
             self.core.stop_at = now + 1;
             self.run_span(until);
-            self.gateway.iter_mut().for_each(|gateway| gateway.exchange(&mut self.core, now, self.jitter));
+            self.gateway
+                .iter_mut()
+                .for_each(|gateway| gateway.exchange(&mut self.core, now, self.jitter));
         }
     }
 
@@ -37,7 +39,10 @@ impl Interpreter {
         {
             return None;
         }
-        let jit = self.jit.take().or_else(|| Jit::new(&self.units).map(Box::new));
+        let jit = self
+            .jit
+            .take()
+            .or_else(|| Jit::new(&self.units).map(Box::new));
         self.compile_at = if jit.is_some() { 0 } else { u64::MAX };
         jit
     }
@@ -45,13 +50,16 @@ impl Interpreter {
     fn run_compiled(&mut self, mut jit: Box<Jit>, until: u64) {
         jit.search(self.cycle);
         // A fault in this cycle lets the rest run for the length of the drain, so a loop may go that far ahead.
-        let horizon = |core: &Core, cycle: u64| until.min(core.deadline).min(cycle + 1 + core.drain_cycles);
+        let horizon =
+            |core: &Core, cycle: u64| until.min(core.deadline).min(cycle + 1 + core.drain_cycles);
         if self.is_dense {
             jit.compile_cycle(&self.units, &mut self.core);
         }
         match jit.parts() {
             (_, loops) if !self.is_dense => {
-                self.run_sparse::<false>(|core, now| loops.fly(now, || (horizon(core, now), Some(&mut core.wheel))));
+                self.run_sparse::<false>(|core, now| {
+                    loops.fly(now, || (horizon(core, now), Some(&mut core.wheel)))
+                });
             }
             (None, _) => self.run_dense(),
             (Some(compiled), loops) => {
@@ -79,7 +87,9 @@ impl Interpreter {
         let units = self.units.len();
         match self.jit {
             None => pays_for(units + 3 * self.groups.len()),
-            Some(_) => pays_for(units) || (pays_for(units.div_ceil(3)) && self.trial.choose(self.firings)),
+            Some(_) => {
+                pays_for(units) || (pays_for(units.div_ceil(3)) && self.trial.choose(self.firings))
+            }
         }
     }
 
@@ -87,7 +97,10 @@ impl Interpreter {
     pub(super) fn wake_all(&mut self) {
         self.core.wheel = Wheel::EMPTY;
         for unit in &self.units {
-            let ends = unit.inputs.iter().chain(unit.outputs.iter().flat_map(Fan::ends));
+            let ends = unit
+                .inputs
+                .iter()
+                .chain(unit.outputs.iter().flat_map(Fan::ends));
             ends.for_each(|end| end.slot().clear_awaited());
             self.core.wheel.wake(unit, self.cycle);
         }
@@ -122,7 +135,11 @@ impl Interpreter {
             let (mut fired, mut due) = (0, core.wheel.take(cycle));
             while let Some(unit) = due {
                 due = unit.next_due.get();
-                if JITTERS && self.jitter.is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle)) {
+                if JITTERS
+                    && self
+                        .jitter
+                        .is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle))
+                {
                     core.wheel.wake(&unit, cycle + 1);
                 } else {
                     fired += u64::from((unit.visit)(&unit, core, Clock::at(cycle)));
@@ -136,7 +153,9 @@ impl Interpreter {
                 self.firings += fired;
                 core.busy_until = cycle;
             } else if !core.ports.any_waiting() {
-                let Some(due) = core.wheel.next_due(cycle) else { break };
+                let Some(due) = core.wheel.next_due(cycle) else {
+                    break;
+                };
                 cycle = due.min(core.stop_at);
             }
         }

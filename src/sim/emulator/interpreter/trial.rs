@@ -27,7 +27,9 @@ impl Trial {
         match self.span {
             0 | OTHER_STARTS => _ = self.seconds_a_firing(firings),
             FAVOURITE_ENDS => self.favourite_pace = self.seconds_a_firing(firings),
-            OTHER_ENDS => self.favours_dense ^= self.seconds_a_firing(firings) < self.favourite_pace,
+            OTHER_ENDS => {
+                self.favours_dense ^= self.seconds_a_firing(firings) < self.favourite_pace
+            }
             _ => {}
         }
         let tries_other = (FAVOURITE_ENDS..OTHER_ENDS).contains(&self.span);

@@ -78,11 +78,19 @@ pub struct Fan {
 
 impl Fan {
     pub fn single(first: End) -> Fan {
-        Fan { first, others: None }
+        Fan {
+            first,
+            others: None,
+        }
     }
 
     pub fn new(ends: impl DoubleEndedIterator<Item = End>) -> Option<Fan> {
-        ends.rev().fold(None, |others, first| Some(Fan { first, others: others.map(Box::new) }))
+        ends.rev().fold(None, |others, first| {
+            Some(Fan {
+                first,
+                others: others.map(Box::new),
+            })
+        })
     }
 
     #[inline(always)]
@@ -130,23 +138,49 @@ impl Registers {
             Activity::Counting { next, step, left } => [next, step, left, 0, 0],
             Activity::Striding { next, step } => [next, step, 0, 0, 0],
             Activity::Reducing { accumulator: word } | Activity::Given(word) => [word, 0, 0, 0, 0],
-            Activity::Streaming { next, step, left, base, length } => [next, step, left, base, length],
+            Activity::Streaming {
+                next,
+                step,
+                left,
+                base,
+                length,
+            } => [next, step, left, base, length],
         };
         let [next, step, left, base, length] = words.map(Cell::new);
-        Registers { next, step, left, base, length, free_at: Cell::new(free_at) }
+        Registers {
+            next,
+            step,
+            left,
+            base,
+            length,
+            free_at: Cell::new(free_at),
+        }
     }
 }
 
 impl Unit {
     pub fn activity(&self) -> Activity {
-        let Registers { next, step, left, base, length, .. } = &self.registers;
+        let Registers {
+            next,
+            step,
+            left,
+            base,
+            length,
+            ..
+        } = &self.registers;
         let [next, step, left, base, length] = [next, step, left, base, length].map(Cell::get);
         match self.operator {
             _ if !self.active.get() => Activity::AtRest,
             Operator::Seq(_) => Activity::Counting { next, step, left },
             Operator::Stride(_) => Activity::Striding { next, step },
             Operator::Reduce(_) => Activity::Reducing { accumulator: next },
-            Operator::Memory(_) => Activity::Streaming { next, step, left, base, length },
+            Operator::Memory(_) => Activity::Streaming {
+                next,
+                step,
+                left,
+                base,
+                length,
+            },
             Operator::Result(_) => Activity::Given(next),
             _ => Activity::Looping,
         }

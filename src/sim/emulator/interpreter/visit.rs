@@ -88,7 +88,12 @@ impl Room<'_> {
 impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     #[inline(always)]
     pub fn new(unit: &'a Unit, core: &'a mut Core, clock: Clock) -> Self {
-        Visit { unit, core, clock, mode: PhantomData }
+        Visit {
+            unit,
+            core,
+            clock,
+            mode: PhantomData,
+        }
     }
 
     #[inline(always)]
@@ -96,13 +101,22 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
         let slot = self.unit.inputs[input].slot();
         let stamp = slot.stamp();
         if IMMEDIATES >> input & 1 != 0 || stamp.has_token(self.clock) {
-            return Some(Operand { value: slot.value.get(), input, slot, stamp });
+            return Some(Operand {
+                value: slot.value.get(),
+                input,
+                slot,
+                stamp,
+            });
         }
         if M::PROBES {
             self.core.lack = Lack::Token { input: input as u8 };
         } else if M::WAKES {
             self.unit.late_input.set(input as u8);
-            if stamp.is_empty() { slot.mark_awaited() } else { self.wake_at(stamp.cycle()) }
+            if stamp.is_empty() {
+                slot.mark_awaited()
+            } else {
+                self.wake_at(stamp.cycle())
+            }
         }
         None
     }
@@ -125,7 +139,10 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
             return Some((slot, stamp));
         }
         if M::PROBES {
-            self.core.lack = Lack::Room { consumer: end.peer.node, input: end.input };
+            self.core.lack = Lack::Room {
+                consumer: end.peer.node,
+                input: end.input,
+            };
         } else if M::WAKES {
             match stamp.is_empty() {
                 false => slot.mark_awaited(),
@@ -159,7 +176,11 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     #[inline(always)]
     pub fn take(&mut self, operand: Operand) {
         if IMMEDIATES >> operand.input & 1 == 0 {
-            self.pass(&self.unit.inputs[operand.input], operand.slot, operand.stamp);
+            self.pass(
+                &self.unit.inputs[operand.input],
+                operand.slot,
+                operand.stamp,
+            );
         }
     }
 
@@ -191,10 +212,18 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
         } else if M::WAKES {
             let late = self.unit.late_input.get();
             let is_choice = !needed.is_power_of_two() && needed >> late & 1 != 0;
-            let slot =
-                self.unit.inputs[if is_choice { usize::from(late) } else { needed.trailing_zeros() as usize }].slot();
+            let slot = self.unit.inputs[if is_choice {
+                usize::from(late)
+            } else {
+                needed.trailing_zeros() as usize
+            }]
+            .slot();
             let stamp = slot.stamp();
-            if stamp.is_empty() { slot.mark_awaited() } else { self.wake_at(stamp.cycle().max(self.clock.cycle() + 1)) }
+            if stamp.is_empty() {
+                slot.mark_awaited()
+            } else {
+                self.wake_at(stamp.cycle().max(self.clock.cycle() + 1))
+            }
         }
         Some(())
     }
@@ -210,7 +239,8 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     #[inline(always)]
     pub fn raise(&mut self, kind: ExceptionKind, operands: &[u64]) -> Fired {
         if !self.unit.halted.replace(true) {
-            self.core.raise(self.unit.node, self.clock.cycle(), kind, operands);
+            self.core
+                .raise(self.unit.node, self.clock.cycle(), kind, operands);
         }
         None
     }

@@ -14,7 +14,8 @@ impl Wheel {
 
     #[inline(always)]
     pub fn wake(&mut self, unit: &Unit, cycle: u64) {
-        unit.next_due.set(self.0[cycle as usize % CYCLES].replace(UnitRef::to(unit)));
+        unit.next_due
+            .set(self.0[cycle as usize % CYCLES].replace(UnitRef::to(unit)));
     }
 
     /// The first cycle from `cycle` on in which a unit is due.

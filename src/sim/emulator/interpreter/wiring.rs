@@ -22,7 +22,10 @@ use crate::sim::emulator::tiles::{Crossing, CrossingState, Plan};
 use crate::sim::emulator::{Activity, InputState, Memory, OperatorState, State, Token};
 
 /// A soft error halts an operator that its rule would let fire.
-const HALTED: Kernel = Kernel { dense: |_, _, _| 0, sparse: |_, _, _| false };
+const HALTED: Kernel = Kernel {
+    dense: |_, _, _| 0,
+    sparse: |_, _, _| false,
+};
 
 /// A channel's ring, with how many of its first slots hold tokens and how many more are reserved.
 #[derive(Clone, Copy)]
@@ -51,22 +54,43 @@ impl Interpreter {
     /// `state` must be one of `circuit`: an engine's own, or one that `State::validate` accepts.
     pub fn load(circuit: &Circuit, state: State) -> Interpreter {
         let mut is_halted: SecondaryMap<Node, bool> = SecondaryMap::new();
-        state.faults.iter().for_each(|fault| is_halted[fault.node] = true);
+        state
+            .faults
+            .iter()
+            .for_each(|fault| is_halted[fault.node] = true);
         let kernel = |(node, data): (Node, &crate::machine::graph::NodeData)| {
-            let channels = data.inputs.iter().rev().fold(0, |bits, input| bits << 1 | u8::from(input.is_channel()));
-            (node, if is_halted[node] { HALTED } else { kernels::select(data.operator, !channels) })
+            let channels = data
+                .inputs
+                .iter()
+                .rev()
+                .fold(0, |bits, input| bits << 1 | u8::from(input.is_channel()));
+            (
+                node,
+                if is_halted[node] {
+                    HALTED
+                } else {
+                    kernels::select(data.operator, !channels)
+                },
+            )
         };
         // Units with the same code lie together, so that a dense cycle makes one call for them all.
         let mut order: Vec<(Node, Kernel)> = circuit.graph.nodes.iter().map(kernel).collect();
         order.sort_by_key(|(_, kernel)| kernel.dense as usize);
         let groups = order.chunk_by(|a, b| std::ptr::fn_addr_eq(a.1.dense, b.1.dense));
-        let groups = groups.map(|group| Group { visit: group[0].1.dense, units: group.len() }).collect();
+        let groups = groups
+            .map(|group| Group {
+                visit: group[0].1.dense,
+                units: group.len(),
+            })
+            .collect();
 
         let mut units: Vec<Unit> = Vec::with_capacity(order.len());
         let mut places = SecondaryMap::new();
         for (index, &(node, _)) in order.iter().enumerate() {
             // SAFETY: `units` is filled in this order within its capacity, and is not changed after that.
-            places[node] = Some(unsafe { UnitRef::to_come(NonNull::new_unchecked(units.as_mut_ptr().add(index))) });
+            places[node] = Some(unsafe {
+                UnitRef::to_come(NonNull::new_unchecked(units.as_mut_ptr().add(index)))
+            });
         }
         let plan = Plan::of(circuit);
         let wiring = Wiring::new(circuit, &state, plan.as_ref(), places);
@@ -75,18 +99,40 @@ impl Interpreter {
             if let Some(operator) = data.operator.port() {
                 port_numbers[node] = ports.len();
                 let replies = &state.operators[node].replies;
-                ports.push(Port::new(circuit, &state.memory, node, operator, replies, wiring.fills(node)));
+                ports.push(Port::new(
+                    circuit,
+                    &state.memory,
+                    node,
+                    operator,
+                    replies,
+                    wiring.fills(node),
+                ));
             }
         }
-        units.extend(order.iter().map(|&(node, kernel)| wiring.unit(node, kernel, port_numbers[node], &state)));
+        units.extend(
+            order
+                .iter()
+                .map(|&(node, kernel)| wiring.unit(node, kernel, port_numbers[node], &state)),
+        );
         let mut ports = Ports::new(ports, &state.memory);
         for unit in &units {
-            state.operators[unit.node].waiting.iter().for_each(|&access| ports.issue(unit.port, access));
+            state.operators[unit.node]
+                .waiting
+                .iter()
+                .for_each(|&access| ports.issue(unit.port, access));
         }
         let gateway = plan.zip(state.tiles).map(|(plan, tiles)| {
-            let channels =
-                plan.crossings.iter().zip(&tiles.crossings).map(|(it, own)| wiring.crossing(it, own)).collect();
-            let ports = plan.ports.iter().map(|&(node, _)| port_numbers[node]).collect();
+            let channels = plan
+                .crossings
+                .iter()
+                .zip(&tiles.crossings)
+                .map(|(it, own)| wiring.crossing(it, own))
+                .collect();
+            let ports = plan
+                .ports
+                .iter()
+                .map(|&(node, _)| port_numbers[node])
+                .collect();
             Box::new(Gateway::new(circuit, &plan, tiles, channels, ports))
         });
         let mut core = Core {
@@ -158,12 +204,24 @@ impl Interpreter {
     fn state_with(&self, circuit: &Circuit, memory: Memory) -> State {
         let (operators, faults) = (self.operators(circuit), self.core.faults.clone());
         let (jitter, tiles) = (self.jitter, self.tiles());
-        State { cycle: self.cycle, firings: self.firings, operators, faults, memory, jitter, tiles }
+        State {
+            cycle: self.cycle,
+            firings: self.firings,
+            operators,
+            faults,
+            memory,
+            jitter,
+            tiles,
+        }
     }
 
     /// The operators' part of the machine's state.
     pub fn operators(&self, circuit: &Circuit) -> PrimaryMap<Node, OperatorState> {
-        let mut operators: PrimaryMap<Node, _> = self.units.iter().map(|_| OperatorState::default()).collect();
+        let mut operators: PrimaryMap<Node, _> = self
+            .units
+            .iter()
+            .map(|_| OperatorState::default())
+            .collect();
         for unit in &self.units {
             let input = |(input, end): (&Input, &End)| match input {
                 Input::Unused => InputState::Unused,
@@ -171,7 +229,12 @@ impl Interpreter {
                 Input::Channel { .. } => InputState::Channel(end.tokens(self.cycle)),
             };
             let state = &mut operators[unit.node];
-            state.inputs = circuit.graph.nodes[unit.node].inputs.iter().zip(&unit.inputs).map(input).collect();
+            state.inputs = circuit.graph.nodes[unit.node]
+                .inputs
+                .iter()
+                .zip(&unit.inputs)
+                .map(input)
+                .collect();
             state.activity = unit.activity();
             state.busy_for = unit.registers.free_at.get().saturating_sub(self.cycle);
             if unit.operator.port().is_some() {
@@ -195,10 +258,19 @@ impl<'a> Wiring<'a> {
             let absent = lay_immediate(&mut slots, circuit, node, 0);
             std::array::from_fn(|port| match state.operators[node].inputs.get(port) {
                 None | Some(InputState::Unused) => absent,
-                Some(&InputState::Immediate(value)) => lay_immediate(&mut slots, circuit, node, value),
-                Some(InputState::Channel(tokens)) => {
-                    lay_channel(&mut slots, circuit, state, Sink { node, port: port as u8 }, tokens)
+                Some(&InputState::Immediate(value)) => {
+                    lay_immediate(&mut slots, circuit, node, value)
                 }
+                Some(InputState::Channel(tokens)) => lay_channel(
+                    &mut slots,
+                    circuit,
+                    state,
+                    Sink {
+                        node,
+                        port: port as u8,
+                    },
+                    tokens,
+                ),
             })
         };
         let inputs = circuit.graph.nodes.keys().map(lay_rings).collect();
@@ -207,7 +279,14 @@ impl<'a> Wiring<'a> {
             for (crossing, own) in plan.crossings.iter().zip(&tiles.crossings) {
                 let reserved = state.replies_to_come(crossing.from);
                 let ring = slots.ring(crossing.outbox_capacity as usize, &own.outbox, reserved, 0);
-                outboxes.insert(crossing.sinks[0].0, Channel { ring, tokens: own.outbox.len(), reserved });
+                outboxes.insert(
+                    crossing.sinks[0].0,
+                    Channel {
+                        ring,
+                        tokens: own.outbox.len(),
+                        reserved,
+                    },
+                );
             }
         }
         let drain = slots.ring(1, &[], 0, 0);
@@ -218,16 +297,31 @@ impl<'a> Wiring<'a> {
             drain,
             outboxes,
             consumers: circuit.graph.consumers(),
-            outer_loops: circuit.graph.loops.values().map(|data| data.parent).collect(),
+            outer_loops: circuit
+                .graph
+                .loops
+                .values()
+                .map(|data| data.parent)
+                .collect(),
             places,
         }
     }
 
     fn unit(&self, node: Node, kernel: Kernel, port: usize, state: &State) -> Unit {
-        let (operator, own) = (self.circuit.graph.nodes[node].operator, &state.operators[node]);
+        let (operator, own) = (
+            self.circuit.graph.nodes[node].operator,
+            &state.operators[node],
+        );
         let latency = u64::from(self.circuit.fabric.latency(operator));
         let fan = |port: usize| {
-            let ends = self.outlets(Output { node, port: port as u8 }, latency, true);
+            let ends = self.outlets(
+                Output {
+                    node,
+                    port: port as u8,
+                },
+                latency,
+                true,
+            );
             ends.unwrap_or_else(|| Fan::single(self.end(self.drain, 0, Role::Drop, node, 0)))
         };
         let inputs = (0..operator.inputs().len() as u8).map(|port| Sink { node, port });
@@ -237,15 +331,27 @@ impl<'a> Wiring<'a> {
             visit_dense: kernel.dense,
             inside: self.circuit.graph.nodes[node].debug.inside,
             may_rest: self.may_rest(node),
-            reaches_out: operator.port().is_some() || channels.any(|sink| self.circuit.crosses(sink)),
+            reaches_out: operator.port().is_some()
+                || channels.any(|sink| self.circuit.crosses(sink)),
             next_due: Cell::new(None),
             late_input: Cell::new(0),
             active: Cell::new(own.activity != Activity::AtRest),
             halted: Cell::new(false),
-            is_connected: self.consumers[node].each_ref().map(|sinks| !sinks.is_empty()),
-            width_mask: if operator.output_width(0) == Width::Bit { 1 } else { u64::MAX },
+            is_connected: self.consumers[node]
+                .each_ref()
+                .map(|sinks| !sinks.is_empty()),
+            width_mask: if operator.output_width(0) == Width::Bit {
+                1
+            } else {
+                u64::MAX
+            },
             outputs: std::array::from_fn(fan),
-            inputs: std::array::from_fn(|port| self.inlet(Sink { node, port: port as u8 })),
+            inputs: std::array::from_fn(|port| {
+                self.inlet(Sink {
+                    node,
+                    port: port as u8,
+                })
+            }),
             registers: Registers::new(own.activity, state.cycle + own.busy_for),
             latency,
             port,
@@ -256,29 +362,61 @@ impl<'a> Wiring<'a> {
 
     fn may_rest(&self, node: Node) -> bool {
         let nodes = &self.circuit.graph.nodes;
-        let producers = nodes[node].inputs.iter().filter_map(Input::producer).map(|from| from.node);
+        let producers = nodes[node]
+            .inputs
+            .iter()
+            .filter_map(Input::producer)
+            .map(|from| from.node);
         self.outer_loops.contains(&nodes[node].debug.inside)
-            && !producers.chain([node]).any(|node| nodes[node].operator.port().is_some())
+            && !producers
+                .chain([node])
+                .any(|node| nodes[node].operator.port().is_some())
     }
 
     /// The ends by which a memory operator's replies leave.
     fn fills(&self, node: Node) -> [Option<Fan>; MAX_OUTPUTS] {
-        std::array::from_fn(|port| self.outlets(Output { node, port: port as u8 }, 0, false))
+        std::array::from_fn(|port| {
+            self.outlets(
+                Output {
+                    node,
+                    port: port as u8,
+                },
+                0,
+                false,
+            )
+        })
     }
 
     fn crossing(&self, crossing: &Crossing, state: &CrossingState) -> gateway::Channel {
         let receiver = |&(sink, own): &(Sink, u32)| {
             let Channel { ring, tokens, .. } = self.channel(sink);
             let fill = self.end(ring, tokens, Role::Send(1), sink.node, sink.port);
-            Receiver { fill, watch: self.inlet(sink), held: tokens as u32, own }
+            Receiver {
+                fill,
+                watch: self.inlet(sink),
+                held: tokens as u32,
+                own,
+            }
         };
-        let outbox = self.end(self.outboxes[&crossing.sinks[0].0].ring, 0, Role::Take, crossing.from.node, 0);
-        gateway::Channel::new(crossing, state, outbox, crossing.sinks.iter().map(receiver).collect())
+        let outbox = self.end(
+            self.outboxes[&crossing.sinks[0].0].ring,
+            0,
+            Role::Take,
+            crossing.from.node,
+            0,
+        );
+        gateway::Channel::new(
+            crossing,
+            state,
+            outbox,
+            crossing.sinks.iter().map(receiver).collect(),
+        )
     }
 
     fn unopened(&self, cycle: u64) -> Vec<(End, u64)> {
         let sinks = self.circuit.graph.channels().map(|(_, sink)| sink);
-        let full = sinks.filter(|&sink| self.channel(sink).tokens >= self.circuit.capacity(sink) as usize);
+        let full =
+            sinks.filter(|&sink| self.channel(sink).tokens >= self.circuit.capacity(sink) as usize);
         full.map(|sink| (self.inlet(sink), self.circuit.link(sink).open_at))
             .filter(|&(_, opens)| opens > cycle)
             .collect()
@@ -293,8 +431,13 @@ impl<'a> Wiring<'a> {
     }
 
     fn inlet(&self, sink: Sink) -> End {
-        let (role, producer) = match self.circuit.graph.nodes[sink.node].inputs.get(usize::from(sink.port)) {
-            Some(Input::Channel { from, .. }) => (Role::Take, from.map_or(sink.node, |from| from.node)),
+        let (role, producer) = match self.circuit.graph.nodes[sink.node]
+            .inputs
+            .get(usize::from(sink.port))
+        {
+            Some(Input::Channel { from, .. }) => {
+                (Role::Take, from.map_or(sink.node, |from| from.node))
+            }
             _ => (Role::Keep, sink.node),
         };
         self.end(self.channel(sink).ring, 0, role, producer, sink.port)
@@ -302,29 +445,63 @@ impl<'a> Wiring<'a> {
 
     /// A producer's ends. They stand after the last token, or else after the reserved slots too.
     fn outlets(&self, from: Output, latency: u64, skips_reserved: bool) -> Option<Fan> {
-        Fan::new(self.consumers[from.node][usize::from(from.port)].iter().filter_map(|&sink| {
-            let channel = if self.circuit.crosses(sink) { *self.outboxes.get(&sink)? } else { self.channel(sink) };
-            let position = channel.tokens + if skips_reserved { channel.reserved } else { 0 };
-            let delay = latency + u64::from(self.circuit.link(sink).stages);
-            Some(self.end(channel.ring, position, Role::Send(delay), sink.node, sink.port))
-        }))
+        Fan::new(
+            self.consumers[from.node][usize::from(from.port)]
+                .iter()
+                .filter_map(|&sink| {
+                    let channel = if self.circuit.crosses(sink) {
+                        *self.outboxes.get(&sink)?
+                    } else {
+                        self.channel(sink)
+                    };
+                    let position =
+                        channel.tokens + if skips_reserved { channel.reserved } else { 0 };
+                    let delay = latency + u64::from(self.circuit.link(sink).stages);
+                    Some(self.end(
+                        channel.ring,
+                        position,
+                        Role::Send(delay),
+                        sink.node,
+                        sink.port,
+                    ))
+                }),
+        )
     }
 
     fn end(&self, ring: Ring, position: usize, role: Role, peer: Node, input: u8) -> End {
         // SAFETY: `load` moves the slots and every end into one `Interpreter`, which lets none of them out.
-        unsafe { self.slots.end(ring, position, role, self.place(peer), input) }
+        unsafe {
+            self.slots
+                .end(ring, position, role, self.place(peer), input)
+        }
     }
 }
 
 /// Like a first token, it arrives when its operator is configured. That spares the rules a test.
 fn lay_immediate(slots: &mut SlotsBuilder, circuit: &Circuit, node: Node, value: u64) -> Channel {
-    let token = Token { value, arrives: circuit.elements[node].configured_at };
-    Channel { ring: slots.ring(1, &[token], 0, 0), tokens: 1, reserved: 0 }
+    let token = Token {
+        value,
+        arrives: circuit.elements[node].configured_at,
+    };
+    Channel {
+        ring: slots.ring(1, &[token], 0, 0),
+        tokens: 1,
+        reserved: 0,
+    }
 }
 
-fn lay_channel(slots: &mut SlotsBuilder, circuit: &Circuit, state: &State, sink: Sink, tokens: &[Token]) -> Channel {
+fn lay_channel(
+    slots: &mut SlotsBuilder,
+    circuit: &Circuit,
+    state: &State,
+    sink: Sink,
+    tokens: &[Token],
+) -> Channel {
     let reserved = state.reserved_in(circuit, sink);
-    let opens = circuit.link(sink).open_at.max(circuit.elements[sink.node].configured_at);
+    let opens = circuit
+        .link(sink)
+        .open_at
+        .max(circuit.elements[sink.node].configured_at);
     Channel {
         ring: slots.ring(circuit.capacity(sink) as usize, tokens, reserved, opens),
         tokens: tokens.len(),

@@ -75,7 +75,15 @@ impl Cache {
             shape,
             line_shift: shape.line_bytes.trailing_zeros(),
             set_mask: lines / shape.ways as usize - 1,
-            lines: vec![Line { number: u64::MAX, filled: 0, last_use: 0, dirty: false }; lines],
+            lines: vec![
+                Line {
+                    number: u64::MAX,
+                    filled: 0,
+                    last_use: 0,
+                    dirty: false
+                };
+                lines
+            ],
             guesses: Box::new([0; GUESSES]),
             uses: 0,
             path_cycle: 0,
@@ -85,23 +93,47 @@ impl Cache {
     }
 
     pub fn tags(&self) -> Tags {
-        let lines = (0..).zip(self.lines.iter().copied()).filter(|(_, line)| line.number != u64::MAX).collect();
-        Tags { lines, uses: self.uses, path_cycle: self.path_cycle, path_bytes: self.path_bytes, misses: self.misses }
+        let lines = (0..)
+            .zip(self.lines.iter().copied())
+            .filter(|(_, line)| line.number != u64::MAX)
+            .collect();
+        Tags {
+            lines,
+            uses: self.uses,
+            path_cycle: self.path_cycle,
+            path_bytes: self.path_bytes,
+            misses: self.misses,
+        }
     }
 
     /// `None` if no cache of this shape can have these tags in `cycle`.
     pub fn with_tags(shape: fabric::Cache, tags: Tags, cycle: u64) -> Option<Cache> {
-        let Tags { lines, uses, path_cycle, path_bytes, misses } = tags;
+        let Tags {
+            lines,
+            uses,
+            path_cycle,
+            path_bytes,
+            misses,
+        } = tags;
         let (mut cache, latest) = (Cache::new(shape), cycle.saturating_add(HORIZON));
         for (place, line) in lines {
-            let is_in_its_set = (place / shape.ways) as usize == line.number as usize & cache.set_mask;
+            let is_in_its_set =
+                (place / shape.ways) as usize == line.number as usize & cache.set_mask;
             if !is_in_its_set || line.filled > latest || line.last_use > uses {
                 return None;
             }
             cache.lines[place as usize] = line;
         }
-        (uses.max(misses) <= MOST_EVENTS && path_cycle <= latest && path_bytes < shape.bytes_per_cycle.into())
-            .then_some(Cache { uses, path_cycle, path_bytes, misses, ..cache })
+        (uses.max(misses) <= MOST_EVENTS
+            && path_cycle <= latest
+            && path_bytes < shape.bytes_per_cycle.into())
+        .then_some(Cache {
+            uses,
+            path_cycle,
+            path_bytes,
+            misses,
+            ..cache
+        })
     }
 
     pub fn layout(&mut self) -> CacheLayout {
@@ -142,13 +174,20 @@ impl Cache {
         if let Some(way) = ways.iter().position(|line| line.number == number) {
             return set + way;
         }
-        let oldest = (0..ways.len()).min_by_key(|&way| ways[way].last_use).unwrap_or(0);
+        let oldest = (0..ways.len())
+            .min_by_key(|&way| ways[way].last_use)
+            .unwrap_or(0);
         self.misses += 1;
         let filled = self.move_line(cycle) + u64::from(self.shape.miss_latency);
         if self.lines[set + oldest].dirty {
             self.move_line(cycle);
         }
-        self.lines[set + oldest] = Line { number, filled, last_use: 0, dirty: false };
+        self.lines[set + oldest] = Line {
+            number,
+            filled,
+            last_use: 0,
+            dirty: false,
+        };
         set + oldest
     }
 
@@ -157,8 +196,10 @@ impl Cache {
         if self.path_cycle < cycle {
             (self.path_cycle, self.path_bytes) = (cycle, 0);
         }
-        let (bytes, width) =
-            (self.path_bytes + u64::from(self.shape.line_bytes), u64::from(self.shape.bytes_per_cycle));
+        let (bytes, width) = (
+            self.path_bytes + u64::from(self.shape.line_bytes),
+            u64::from(self.shape.bytes_per_cycle),
+        );
         (self.path_cycle, self.path_bytes) = (self.path_cycle + bytes / width, bytes % width);
         self.path_cycle - u64::from(self.path_bytes == 0)
     }
@@ -170,7 +211,13 @@ mod tests {
 
     /// Two sets of two ways: the addresses 0, 128 and 256 share a set.
     fn cache(bytes_per_cycle: u32) -> Cache {
-        Cache::new(fabric::Cache { bytes: 256, ways: 2, line_bytes: 64, miss_latency: 60, bytes_per_cycle })
+        Cache::new(fabric::Cache {
+            bytes: 256,
+            ways: 2,
+            line_bytes: 64,
+            miss_latency: 60,
+            bytes_per_cycle,
+        })
     }
 
     #[test]
@@ -186,16 +233,29 @@ mod tests {
     #[test]
     fn the_least_recently_used_line_goes() {
         let mut cache = cache(64);
-        let accesses = [(0, 100), (128, 200), (0, 300), (256, 400), (64, 500), (0, 600), (128, 700)];
+        let accesses = [
+            (0, 100),
+            (128, 200),
+            (0, 300),
+            (256, 400),
+            (64, 500),
+            (0, 600),
+            (128, 700),
+        ];
         let waits = accesses.map(|(address, cycle)| cache.access(address, false, cycle) - cycle);
         assert_eq!(waits, [60, 60, 0, 60, 60, 0, 60]);
     }
 
     #[test]
     fn lines_queue_for_the_path_to_memory() {
-        for (bytes_per_cycle, filled) in [(16, [63, 67, 71]), (64, [60, 61, 62]), (128, [60, 60, 61])] {
+        for (bytes_per_cycle, filled) in
+            [(16, [63, 67, 71]), (64, [60, 61, 62]), (128, [60, 60, 61])]
+        {
             let mut cache = cache(bytes_per_cycle);
-            assert_eq!([0, 64, 128].map(|address| cache.access(address, false, 0)), filled);
+            assert_eq!(
+                [0, 64, 128].map(|address| cache.access(address, false, 0)),
+                filled
+            );
         }
     }
 
@@ -205,7 +265,10 @@ mod tests {
             let mut cache = cache(16);
             cache.access(0, writes, 0);
             cache.access(128, false, 1);
-            assert_eq!([256, 64].map(|address| cache.access(address, false, 100)), [163, next]);
+            assert_eq!(
+                [256, 64].map(|address| cache.access(address, false, 100)),
+                [163, next]
+            );
         }
     }
 }

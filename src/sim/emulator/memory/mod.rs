@@ -33,10 +33,23 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(fabric: &Fabric, pages: Pages, bytes: u64, storages: PrimaryMap<Storage, Range<u64>>) -> Memory {
+    pub fn new(
+        fabric: &Fabric,
+        pages: Pages,
+        bytes: u64,
+        storages: PrimaryMap<Storage, Range<u64>>,
+    ) -> Memory {
         let cache = (fabric.memory.model == MemoryModel::Cache).then(|| Cache::new(fabric.cache));
         let turns = vec![0; fabric.memory.banks as usize + storages.len()];
-        Memory { pages, bytes, storages, cache, turns, accesses: 0, conflicts: 0 }
+        Memory {
+            pages,
+            bytes,
+            storages,
+            cache,
+            turns,
+            accesses: 0,
+            conflicts: 0,
+        }
     }
 
     pub fn misses(&self) -> u64 {

@@ -24,7 +24,10 @@ pub struct Pages {
 pub struct HostIsFull;
 
 fn split(address: u64) -> (usize, usize) {
-    ((address / PAGE_BYTES as u64) as usize, (address % PAGE_BYTES as u64) as usize)
+    (
+        (address / PAGE_BYTES as u64) as usize,
+        (address % PAGE_BYTES as u64) as usize,
+    )
 }
 
 fn zero_frame() -> Option<Box<Frame>> {
@@ -38,7 +41,11 @@ impl Pages {
     /// Every later address must be below `bytes`.
     pub fn new(bytes: u64) -> Result<Pages, HostIsFull> {
         let table = vec![0; split(bytes).0 + 1];
-        Ok(Pages { table, frames: vec![zero_frame().ok_or(HostIsFull)?], reserve: Vec::with_capacity(RESERVE_BYTES) })
+        Ok(Pages {
+            table,
+            frames: vec![zero_frame().ok_or(HostIsFull)?],
+            reserve: Vec::with_capacity(RESERVE_BYTES),
+        })
     }
 
     /// For generated code: the address and the length of the table of frame numbers, which never moves.
@@ -99,11 +106,21 @@ impl Pages {
 
     /// All that is not zero, as at most one run of bytes from each page, with its address.
     pub fn contents(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        self.table.iter().enumerate().filter(|&(_, &frame)| frame != 0).filter_map(|(page, &frame)| {
-            let bytes = self.frames[frame as usize].as_slice();
-            let (first, last) = (bytes.iter().position(|&byte| byte != 0)?, bytes.iter().rposition(|&byte| byte != 0)?);
-            Some((page as u64 * PAGE_BYTES as u64 + first as u64, &bytes[first..=last]))
-        })
+        self.table
+            .iter()
+            .enumerate()
+            .filter(|&(_, &frame)| frame != 0)
+            .filter_map(|(page, &frame)| {
+                let bytes = self.frames[frame as usize].as_slice();
+                let (first, last) = (
+                    bytes.iter().position(|&byte| byte != 0)?,
+                    bytes.iter().rposition(|&byte| byte != 0)?,
+                );
+                Some((
+                    page as u64 * PAGE_BYTES as u64 + first as u64,
+                    &bytes[first..=last],
+                ))
+            })
     }
 
     #[inline(always)]
@@ -135,7 +152,9 @@ mod tests {
         let mut pages = Pages::new(4 << 30).unwrap();
         pages.write_bytes(0, &vec![0; 3 * PAGE_BYTES]).unwrap();
         pages.write(ScalarType::U64, 1 << 30, 0).unwrap();
-        pages.write(ScalarType::I16, (4 << 30) - 2, -2i64 as u64).unwrap();
+        pages
+            .write(ScalarType::I16, (4 << 30) - 2, -2i64 as u64)
+            .unwrap();
         assert_eq!(pages.read(ScalarType::U32, (4 << 30) - 4), 0xfffe_0000);
         assert_eq!(pages.read(ScalarType::U32, (3 << 30) - 4), 0);
         assert_eq!(pages.frames.len(), 2);
@@ -144,7 +163,12 @@ mod tests {
     #[test]
     fn bytes_cross_pages() {
         let mut pages = Pages::new(1 << 20).unwrap();
-        pages.write_bytes(PAGE_BYTES as u64 - 2, &[1, 2, 3, 4]).unwrap();
-        assert_eq!(pages.read_bytes(PAGE_BYTES as u64 - 3, 6).unwrap(), [0, 1, 2, 3, 4, 0]);
+        pages
+            .write_bytes(PAGE_BYTES as u64 - 2, &[1, 2, 3, 4])
+            .unwrap();
+        assert_eq!(
+            pages.read_bytes(PAGE_BYTES as u64 - 3, 6).unwrap(),
+            [0, 1, 2, 3, 4, 0]
+        );
     }
 }

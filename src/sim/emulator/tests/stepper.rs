@@ -25,12 +25,31 @@ pub fn run(circuit: &Circuit, state: &mut State, until: u64) -> bool {
     loop {
         let now = state.cycle;
         let drain = u64::from(circuit.fabric.exception.drain_cycles);
-        if state.faults.first().is_some_and(|fault| now > fault.cycle + drain) {
+        if state
+            .faults
+            .first()
+            .is_some_and(|fault| now > fault.cycle + drain)
+        {
             return true;
         }
-        let decide = |node| Some((node, Decision { circuit, state, consumers: &consumers, node }.firing()?));
+        let decide = |node| {
+            Some((
+                node,
+                Decision {
+                    circuit,
+                    state,
+                    consumers: &consumers,
+                    node,
+                }
+                .firing()?,
+            ))
+        };
         let firings: Vec<(Node, Firing)> = circuit.graph.nodes.keys().filter_map(decide).collect();
-        let is_stalled = |node| state.jitter.is_some_and(|jitter| jitter.stalls_firing(node, now));
+        let is_stalled = |node| {
+            state
+                .jitter
+                .is_some_and(|jitter| jitter.stalls_firing(node, now))
+        };
         let is_busy = |node: Node| state.operators[node].busy_for > 0;
         if firings.is_empty() && !is_anything_in_flight(state) && now >= circuit.configured_at {
             return true;
@@ -38,7 +57,10 @@ pub fn run(circuit: &Circuit, state: &mut State, until: u64) -> bool {
         if now >= until {
             return false;
         }
-        let firings: Vec<_> = firings.into_iter().filter(|&(node, _)| !is_stalled(node) && !is_busy(node)).collect();
+        let firings: Vec<_> = firings
+            .into_iter()
+            .filter(|&(node, _)| !is_stalled(node) && !is_busy(node))
+            .collect();
         for (node, firing) in firings {
             carry_out(circuit, state, &consumers, node, firing);
         }
@@ -52,10 +74,9 @@ fn is_anything_in_flight(state: &State) -> bool {
         InputState::Channel(tokens) => tokens.iter().any(|token| token.arrives > state.cycle),
         _ => false,
     };
-    state
-        .operators
-        .values()
-        .any(|own| !own.waiting.is_empty() || !own.replies.is_empty() || own.inputs.iter().any(travels))
+    state.operators.values().any(|own| {
+        !own.waiting.is_empty() || !own.replies.is_empty() || own.inputs.iter().any(travels)
+    })
 }
 
 fn tick(state: &mut State) {
@@ -65,17 +86,33 @@ fn tick(state: &mut State) {
         own.replies.retain(|&reply| reply > state.cycle);
         for input in &mut own.inputs {
             if let InputState::Channel(tokens) = input {
-                tokens.iter_mut().for_each(|token| token.arrives = token.arrives.max(state.cycle));
+                tokens
+                    .iter_mut()
+                    .for_each(|token| token.arrives = token.arrives.max(state.cycle));
             }
         }
     }
 }
 
-fn carry_out(circuit: &Circuit, state: &mut State, consumers: &Consumers, node: Node, firing: Firing) {
+fn carry_out(
+    circuit: &Circuit,
+    state: &mut State,
+    consumers: &Consumers,
+    node: Node,
+    firing: Firing,
+) {
     if let Some((kind, operands)) = firing.raises {
-        return state.faults.push(Fault { node, cycle: state.cycle, kind, operands });
+        return state.faults.push(Fault {
+            node,
+            cycle: state.cycle,
+            kind,
+            operands,
+        });
     }
-    let (operator, own) = (circuit.graph.nodes[node].operator, &mut state.operators[node]);
+    let (operator, own) = (
+        circuit.graph.nodes[node].operator,
+        &mut state.operators[node],
+    );
     let latency = u64::from(circuit.fabric.latency(operator));
     for input in firing.takes {
         if let InputState::Channel(tokens) = &mut own.inputs[input] {
@@ -84,44 +121,73 @@ fn carry_out(circuit: &Circuit, state: &mut State, consumers: &Consumers, node: 
     }
     own.activity = firing.activity;
     own.waiting.extend(firing.access);
-    own.busy_for = if let Operator::Reduce(_) = operator { latency } else { 0 };
+    own.busy_for = if let Operator::Reduce(_) = operator {
+        latency
+    } else {
+        0
+    };
     state.firings += 1;
     for (output, value) in firing.sends {
-        deliver(circuit, state, &consumers[node][output], value, state.cycle + latency);
+        deliver(
+            circuit,
+            state,
+            &consumers[node][output],
+            value,
+            state.cycle + latency,
+        );
     }
 }
 
 fn deliver(circuit: &Circuit, state: &mut State, sinks: &[Sink], value: u64, cycle: u64) {
     for &sink in sinks {
-        if let InputState::Channel(tokens) = &mut state.operators[sink.node].inputs[usize::from(sink.port)] {
-            tokens.push(Token { value, arrives: cycle + u64::from(circuit.link(sink).stages) });
+        if let InputState::Channel(tokens) =
+            &mut state.operators[sink.node].inputs[usize::from(sink.port)]
+        {
+            tokens.push(Token {
+                value,
+                arrives: cycle + u64::from(circuit.link(sink).stages),
+            });
         }
     }
 }
 
 fn grant(circuit: &Circuit, state: &mut State, consumers: &Consumers) {
     let (now, settings) = (state.cycle, circuit.fabric.memory);
-    let ports = circuit.graph.nodes.iter().filter_map(|(node, data)| match data.operator {
-        Operator::Memory(memory) => Some((node, memory, data.scratchpad)),
-        _ => None,
-    });
+    let ports = circuit
+        .graph
+        .nodes
+        .iter()
+        .filter_map(|(node, data)| match data.operator {
+            Operator::Memory(memory) => Some((node, memory, data.scratchpad)),
+            _ => None,
+        });
     let mut requests = Vec::new();
     for (port, (node, memory, scratchpad)) in (0u32..).zip(ports) {
-        let Some(access) = state.operators[node].waiting.first() else { continue };
+        let Some(access) = state.operators[node].waiting.first() else {
+            continue;
+        };
         let bank = access.address.and_then(|address| match scratchpad {
             Some(storage) => Some(settings.banks + storage.as_u32()),
-            None => {
-                state.memory.cache.as_ref().map(|_| (address / u64::from(settings.bank_bytes)) as u32 % settings.banks)
-            }
+            None => state
+                .memory
+                .cache
+                .as_ref()
+                .map(|_| (address / u64::from(settings.bank_bytes)) as u32 % settings.banks),
         });
-        if !state.jitter.is_some_and(|jitter| jitter.stalls_access(node, now)) {
+        if !state
+            .jitter
+            .is_some_and(|jitter| jitter.stalls_access(node, now))
+        {
             requests.push((port, node, memory, bank));
         }
     }
     let turns = state.memory.turns.clone();
     for &(port, node, memory, bank) in &requests {
         if let Some(bank) = bank {
-            let rivals = requests.iter().filter(|rival| rival.3 == Some(bank)).map(|rival| rival.0);
+            let rivals = requests
+                .iter()
+                .filter(|rival| rival.3 == Some(bank))
+                .map(|rival| rival.0);
             if rivals.min_by_key(|rival| rival.wrapping_sub(turns[bank as usize])) != Some(port) {
                 state.memory.conflicts += 1;
                 continue;
@@ -137,11 +203,17 @@ fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, node: Node
     if let Some(address) = access.address {
         let found = *old.insert(state.memory.pages.read(memory.element, address));
         let new = match memory.kind {
-            MemoryKind::Atomic(atomic) => atomic.apply(memory.element, found, access.value, access.expected),
+            MemoryKind::Atomic(atomic) => {
+                atomic.apply(memory.element, found, access.value, access.expected)
+            }
             _ => access.value,
         };
         if memory.kind.writes() {
-            state.memory.pages.write(memory.element, address, new).unwrap();
+            state
+                .memory
+                .pages
+                .write(memory.element, address, new)
+                .unwrap();
         }
         if let Some(cache) = state.memory.cache.as_mut().filter(|_| !memory.scratchpad) {
             start = cache.access(address, memory.kind.writes(), start);
@@ -150,7 +222,9 @@ fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, node: Node
     }
     let replies = &mut state.operators[node].replies;
     let earliest = start + u64::from(circuit.fabric.latency(Operator::Memory(memory)));
-    let reply = replies.last().map_or(earliest, |last| earliest.max(last + 1));
+    let reply = replies
+        .last()
+        .map_or(earliest, |last| earliest.max(last + 1));
     replies.push(reply);
     if let Some(value) = old {
         deliver(circuit, state, &consumers[node][0], value, reply);
@@ -169,7 +243,11 @@ struct Decision<'a> {
 
 impl Decision<'_> {
     fn firing(&self) -> Option<Firing> {
-        let is_halted = self.state.faults.iter().any(|fault| fault.node == self.node);
+        let is_halted = self
+            .state
+            .faults
+            .iter()
+            .any(|fault| fault.node == self.node);
         if is_halted || self.state.cycle < self.circuit.elements[self.node].configured_at {
             return None;
         }
@@ -177,19 +255,34 @@ impl Decision<'_> {
         let mut outputs: Vec<usize> = firing.sends.iter().map(|&(output, _)| output).collect();
         if let Some(access) = firing.access {
             let own = &self.state.operators[self.node];
-            if own.waiting.len() + own.replies.len() >= self.circuit.fabric.memory.in_flight as usize {
+            if own.waiting.len() + own.replies.len()
+                >= self.circuit.fabric.memory.in_flight as usize
+            {
                 return None;
             }
-            outputs.extend(access.address.map(|_| 0).into_iter().chain(access.sends_done.then_some(1)));
+            outputs.extend(
+                access
+                    .address
+                    .map(|_| 0)
+                    .into_iter()
+                    .chain(access.sends_done.then_some(1)),
+            );
         }
-        outputs.into_iter().all(|output| self.has_room(output)).then_some(firing)
+        outputs
+            .into_iter()
+            .all(|output| self.has_room(output))
+            .then_some(firing)
     }
 
     fn has_room(&self, output: usize) -> bool {
         let waiting = self.state.operators[self.node].waiting.iter();
-        let promised = waiting.filter(|access| [access.address.is_some(), access.sends_done][output]).count();
+        let promised = waiting
+            .filter(|access| [access.address.is_some(), access.sends_done][output])
+            .count();
         self.consumers[self.node][output].iter().all(|&sink| {
-            let InputState::Channel(tokens) = &self.state.operators[sink.node].inputs[usize::from(sink.port)] else {
+            let InputState::Channel(tokens) =
+                &self.state.operators[sink.node].inputs[usize::from(sink.port)]
+            else {
                 unreachable!("a sink is a channel")
             };
             self.state.cycle >= self.circuit.link(sink).open_at
@@ -201,9 +294,10 @@ impl Decision<'_> {
         match self.state.operators[self.node].inputs.get(input) {
             None | Some(InputState::Unused) => Some(0),
             Some(InputState::Immediate(value)) => Some(*value),
-            Some(InputState::Channel(tokens)) => {
-                tokens.first().filter(|token| token.arrives <= self.state.cycle).map(|token| token.value)
-            }
+            Some(InputState::Channel(tokens)) => tokens
+                .first()
+                .filter(|token| token.arrives <= self.state.cycle)
+                .map(|token| token.value),
         }
     }
 
@@ -215,13 +309,25 @@ impl Decision<'_> {
     }
 
     fn take_first<const N: usize>(&self, firing: &mut Firing) -> Option<[u64; N]> {
-        (0..N).map(|input| self.take(firing, input)).collect::<Option<Vec<_>>>()?.try_into().ok()
+        (0..N)
+            .map(|input| self.take(firing, input))
+            .collect::<Option<Vec<_>>>()?
+            .try_into()
+            .ok()
     }
 
     fn by_rule(&self) -> Option<Firing> {
-        let (operator, activity) =
-            (self.circuit.graph.nodes[self.node].operator, self.state.operators[self.node].activity);
-        let carried = |word: u64| if operator.output_width(0) == Width::Bit { word % 2 } else { word };
+        let (operator, activity) = (
+            self.circuit.graph.nodes[self.node].operator,
+            self.state.operators[self.node].activity,
+        );
+        let carried = |word: u64| {
+            if operator.output_width(0) == Width::Bit {
+                word % 2
+            } else {
+                word
+            }
+        };
         let mut firing = Firing::default();
         let f = &mut firing;
         match operator {
@@ -238,9 +344,16 @@ impl Decision<'_> {
                 f.sends = vec![(0, carried(if control == 0 { if_false } else { if_true }))];
             }
             Operator::Carry(_) => {
-                let (go, value) = (self.take(f, 0)?, self.take(f, if activity == Activity::AtRest { 1 } else { 2 })?);
+                let (go, value) = (
+                    self.take(f, 0)?,
+                    self.take(f, if activity == Activity::AtRest { 1 } else { 2 })?,
+                );
                 f.sends = vec![(usize::from(go != 0), carried(value))];
-                f.activity = if go == 0 { Activity::AtRest } else { Activity::Looping };
+                f.activity = if go == 0 {
+                    Activity::AtRest
+                } else {
+                    Activity::Looping
+                };
             }
             Operator::Hold(_) if activity == Activity::AtRest => {
                 (f.sends, f.activity) = (vec![(0, carried(self.look(1)?))], Activity::Looping);
@@ -252,7 +365,9 @@ impl Decision<'_> {
             Operator::All(_) | Operator::Fence | Operator::Buffer(..) => {
                 f.sends = vec![(0, carried(self.take_first::<4>(f)?[0]))];
             }
-            Operator::Result(_) if activity == Activity::AtRest => f.activity = Activity::Given(self.take(f, 0)?),
+            Operator::Result(_) if activity == Activity::AtRest => {
+                f.activity = Activity::Given(self.take(f, 0)?)
+            }
             Operator::Result(_) => return None,
             Operator::Seq(counting) => {
                 let (next, step, left) = match activity {
@@ -268,7 +383,11 @@ impl Decision<'_> {
                 f.sends = vec![(1, u64::from(left > 0))];
                 if left > 0 {
                     f.sends.push((0, next));
-                    f.activity = Activity::Counting { next: next.wrapping_add(step), step, left: left - 1 };
+                    f.activity = Activity::Counting {
+                        next: next.wrapping_add(step),
+                        step,
+                        left: left - 1,
+                    };
                 }
             }
             Operator::Stride(ty) => {
@@ -278,26 +397,40 @@ impl Decision<'_> {
                 };
                 if self.take(f, 0)? != 0 {
                     f.sends = vec![(0, next)];
-                    f.activity = Activity::Striding { next: Operation::Add.on(ty).apply(next, step, 0).unwrap(), step };
+                    f.activity = Activity::Striding {
+                        next: Operation::Add.on(ty).apply(next, step, 0).unwrap(),
+                        step,
+                    };
                 }
             }
             Operator::Reduce(op) => {
-                let sum =
-                    if let Activity::Reducing { accumulator } = activity { accumulator } else { self.take(f, 1)? };
+                let sum = if let Activity::Reducing { accumulator } = activity {
+                    accumulator
+                } else {
+                    self.take(f, 1)?
+                };
                 match self.take(f, 0)? {
                     0 => f.sends = vec![(0, sum)],
-                    _ => f.activity = Activity::Reducing { accumulator: op.apply(sum, self.take(f, 2)?, 0).unwrap() },
+                    _ => {
+                        f.activity = Activity::Reducing {
+                            accumulator: op.apply(sum, self.take(f, 2)?, 0).unwrap(),
+                        }
+                    }
                 }
             }
             Operator::Arithmetic(op) => {
                 let [a, b, c] = self.take_first(f)?;
                 f.sends = vec![(0, op.apply(a, b, c).unwrap_or(0))];
-                f.raises = op.apply(a, b, c).err().map(|kind| (kind, [a, b][..op.operation.arity()].to_vec()));
+                f.raises = op
+                    .apply(a, b, c)
+                    .err()
+                    .map(|kind| (kind, [a, b][..op.operation.arity()].to_vec()));
             }
             Operator::Check(check, _) => {
                 let [value, limit] = self.take_first(f)?;
                 f.sends = vec![(0, carried(value))];
-                f.raises = (!check.test.holds(value, limit)).then(|| (check.raises, vec![value, limit]));
+                f.raises =
+                    (!check.test.holds(value, limit)).then(|| (check.raises, vec![value, limit]));
             }
             Operator::Memory(memory) => self.memory(memory, activity, f)?,
             Operator::Cluster(_) => unreachable!("a random circuit has no interconnect"),
@@ -308,16 +441,34 @@ impl Decision<'_> {
     fn memory(&self, memory: Memory, activity: Activity, f: &mut Firing) -> Option<()> {
         let (mut value, mut expected) = (0, 0);
         let [base, length, _, index, step, left] = match activity {
-            Activity::Streaming { next, step, left, base, length } => [base, length, 0, next, step, left],
+            Activity::Streaming {
+                next,
+                step,
+                left,
+                base,
+                length,
+            } => [base, length, 0, next, step, left],
             _ if memory.kind.is_stream() => self.take_first(f)?,
             _ => {
                 let [base, length, after, index, written, old] = self.take_first(f)?;
-                (value, expected) = (written, if memory.kind == MemoryKind::Atomic(Atomic::Cas) { old } else { 0 });
+                (value, expected) = (
+                    written,
+                    if memory.kind == MemoryKind::Atomic(Atomic::Cas) {
+                        old
+                    } else {
+                        0
+                    },
+                );
                 [base, length, after, index, 0, 1]
             }
         };
         if left as i64 <= 0 {
-            f.access = Some(Access { address: None, value, expected, sends_done: true });
+            f.access = Some(Access {
+                address: None,
+                value,
+                expected,
+                sends_done: true,
+            });
             return Some(());
         }
         if memory.kind == MemoryKind::StoreStream {
@@ -331,13 +482,25 @@ impl Decision<'_> {
         let address = base.wrapping_add(index.wrapping_mul(size));
         if self.state.operators[self.node].inputs[1] != InputState::Unused && index >= length {
             f.raises = Some((ExceptionKind::OutOfBounds, vec![index, length]));
-        } else if !address.is_multiple_of(size) || address.saturating_add(size) > space.end - space.start {
+        } else if !address.is_multiple_of(size)
+            || address.saturating_add(size) > space.end - space.start
+        {
             f.raises = Some((ExceptionKind::MemoryFault, vec![address]));
         }
-        f.access =
-            Some(Access { address: Some(address.wrapping_add(space.start)), value, expected, sends_done: left == 1 });
+        f.access = Some(Access {
+            address: Some(address.wrapping_add(space.start)),
+            value,
+            expected,
+            sends_done: left == 1,
+        });
         if left > 1 {
-            f.activity = Activity::Streaming { next: index.wrapping_add(step), step, left: left - 1, base, length };
+            f.activity = Activity::Streaming {
+                next: index.wrapping_add(step),
+                step,
+                left: left - 1,
+                base,
+                length,
+            };
         }
         Some(())
     }

@@ -30,8 +30,17 @@ impl Crossing {
     pub(super) fn new(circuit: &Circuit, from: Output, sinks: Vec<Sink>) -> Crossing {
         let (graph, fabric) = (&circuit.graph, &circuit.fabric);
         let own = |&sink: &Sink| {
-            let first = if let Input::Channel { first, .. } = graph.input(sink) { first.len() as u32 } else { 0 };
-            (sink, fabric.queue(graph.nodes[sink.node].operator, graph.width(from)).max(first))
+            let first = if let Input::Channel { first, .. } = graph.input(sink) {
+                first.len() as u32
+            } else {
+                0
+            };
+            (
+                sink,
+                fabric
+                    .queue(graph.nodes[sink.node].operator, graph.width(from))
+                    .max(first),
+            )
         };
         let producer = graph.nodes[from.node].operator;
         Crossing {
@@ -39,7 +48,11 @@ impl Crossing {
             sender: circuit.tile(from.node),
             receiver: circuit.tile(sinks[0].node),
             outbox_capacity: fabric.channel_capacity(producer, from.port, INTERFACE, 0),
-            opens: sinks.iter().map(|sink| circuit.elements[sink.node].configured_at).max().unwrap_or(0),
+            opens: sinks
+                .iter()
+                .map(|sink| circuit.elements[sink.node].configured_at)
+                .max()
+                .unwrap_or(0),
             sinks: sinks.iter().map(own).collect(),
             credits: fabric.network.credits,
         }
@@ -70,13 +83,24 @@ pub struct CrossingState {
 impl CrossingState {
     pub(super) fn new(crossing: &Crossing) -> CrossingState {
         let credits = crossing.credits;
-        CrossingState { outbox: Vec::new(), credits, sent: 0, delivered: 0, early: Vec::new(), unreturned: 0 }
+        CrossingState {
+            outbox: Vec::new(),
+            credits,
+            sent: 0,
+            delivered: 0,
+            early: Vec::new(),
+            unreturned: 0,
+        }
     }
 
     /// Takes a token from the network, and hands on those that are now in order.
     pub fn receive(&mut self, number: u64, value: u64, mut deliver: impl FnMut(u64)) {
         self.early.push((number, value));
-        while let Some(at) = self.early.iter().position(|&(number, _)| number == self.delivered) {
+        while let Some(at) = self
+            .early
+            .iter()
+            .position(|&(number, _)| number == self.delivered)
+        {
             deliver(self.early.swap_remove(at).1);
             self.delivered += 1;
             self.unreturned += 1;

@@ -63,18 +63,40 @@ pub struct Plan {
 impl Plan {
     /// `None` unless the circuit is tiled.
     pub fn of(circuit: &Circuit) -> Option<Plan> {
-        let settings = circuit.is_tiled().then(|| circuit.fabric.network_settings().ok())??;
+        let settings = circuit
+            .is_tiled()
+            .then(|| circuit.fabric.network_settings().ok())??;
         let mut groups: BTreeMap<_, Vec<Sink>> = BTreeMap::new();
-        for (from, sink) in circuit.graph.channels().filter(|&(_, sink)| circuit.crosses(sink)) {
-            groups.entry((from, circuit.tile(sink.node))).or_default().push(sink);
+        for (from, sink) in circuit
+            .graph
+            .channels()
+            .filter(|&(_, sink)| circuit.crosses(sink))
+        {
+            groups
+                .entry((from, circuit.tile(sink.node)))
+                .or_default()
+                .push(sink);
         }
-        let crossings = groups.into_iter().map(|((from, _), sinks)| Crossing::new(circuit, from, sinks)).collect();
-        let ports = circuit.graph.nodes.keys().filter(|&node| circuit.is_remote(node));
-        Some(Plan { settings, crossings, ports: ports.map(|node| (node, circuit.tile(node))).collect() })
+        let crossings = groups
+            .into_iter()
+            .map(|((from, _), sinks)| Crossing::new(circuit, from, sinks))
+            .collect();
+        let ports = circuit
+            .graph
+            .nodes
+            .keys()
+            .filter(|&node| circuit.is_remote(node));
+        Some(Plan {
+            settings,
+            crossings,
+            ports: ports.map(|node| (node, circuit.tile(node))).collect(),
+        })
     }
 
     pub fn crossing_into(&self, sink: Sink) -> Option<usize> {
-        self.crossings.iter().position(|crossing| crossing.sinks.iter().any(|&(known, _)| known == sink))
+        self.crossings
+            .iter()
+            .position(|crossing| crossing.sinks.iter().any(|&(known, _)| known == sink))
     }
 
     pub fn first_state(&self) -> TileState {
@@ -82,7 +104,9 @@ impl Plan {
             crossings: self.crossings.iter().map(CrossingState::new).collect(),
             ports: vec![Window::default(); self.ports.len()],
             tickets: 0,
-            network: Network::new(&self.settings).expect("the fabric is valid").save(),
+            network: Network::new(&self.settings)
+                .expect("the fabric is valid")
+                .save(),
         }
     }
 }

@@ -30,7 +30,10 @@ pub struct Window {
 
 impl Window {
     pub fn numbered(&self) -> impl Iterator<Item = (u64, u32, Progress)> {
-        self.accesses.iter().zip(self.first..).map(|(&(home, progress), number)| (number, home, progress))
+        self.accesses
+            .iter()
+            .zip(self.first..)
+            .map(|(&(home, progress), number)| (number, home, progress))
     }
 
     pub fn place(&self, number: u64) -> usize {
@@ -46,10 +49,19 @@ impl Window {
     pub fn arrive(&mut self, number: u64, mut enqueue: impl FnMut(u64) -> u64) {
         self.set(number, Progress::Early);
         let this_home = self.accesses[self.place(number)].0;
-        for ((_, progress), number) in self.accesses.iter_mut().zip(self.first..).filter(|(it, _)| it.0 == this_home) {
+        for ((_, progress), number) in self
+            .accesses
+            .iter_mut()
+            .zip(self.first..)
+            .filter(|(it, _)| it.0 == this_home)
+        {
             match progress {
                 Progress::Sent => break,
-                Progress::Early => *progress = Progress::Queued { ticket: enqueue(number) },
+                Progress::Early => {
+                    *progress = Progress::Queued {
+                        ticket: enqueue(number),
+                    }
+                }
                 _ => {}
             }
         }
@@ -57,7 +69,9 @@ impl Window {
 
     /// The reply to the oldest access, if it is back.
     pub fn retire(&mut self) -> Option<u64> {
-        let &(_, Progress::Back { value }) = self.accesses.front()? else { return None };
+        let &(_, Progress::Back { value }) = self.accesses.front()? else {
+            return None;
+        };
         self.accesses.pop_front();
         self.first += 1;
         Some(value)

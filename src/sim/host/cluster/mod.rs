@@ -42,8 +42,14 @@ impl Context {
     ) -> Result<(), Diagnostic> {
         let (nodes, circuit) = (shape.nodes, &self.circuit);
         let interconnect = Interconnect::new(&circuit.fabric, shape).map_err(bad_cluster)?;
-        let launch =
-            |rank: u32| Context::launch_node(Arc::clone(circuit), copy_arguments(arguments)?, options, (rank, nodes));
+        let launch = |rank: u32| {
+            Context::launch_node(
+                Arc::clone(circuit),
+                copy_arguments(arguments)?,
+                options,
+                (rank, nodes),
+            )
+        };
         let peers = (1..nodes).map(launch).collect::<Result<_, _>>()?;
         self.cluster = Some(Cluster::new(peers, interconnect, 0));
         Ok(())
@@ -51,18 +57,23 @@ impl Context {
 
     /// Itself, and then the other nodes of its cluster.
     pub fn nodes(&self) -> impl Iterator<Item = &Context> {
-        [self].into_iter().chain(self.cluster.iter().flat_map(|cluster| &cluster.peers))
+        [self]
+            .into_iter()
+            .chain(self.cluster.iter().flat_map(|cluster| &cluster.peers))
     }
 
     pub fn cluster(&self) -> Option<(&Shape, Traffic)> {
-        self.cluster.as_ref().map(|cluster| (cluster.interconnect.shape(), cluster.interconnect.traffic()))
+        self.cluster
+            .as_ref()
+            .map(|cluster| (cluster.interconnect.shape(), cluster.interconnect.traffic()))
     }
 
     /// Takes a node's buffer from its interface, in this cycle or else at once.
     pub fn revoke_buffer(&mut self, node: u32, cycle: u64) -> Result<(), Diagnostic> {
         let nodes = self.nodes().count();
         let cluster = self.cluster.as_mut().filter(|_| (node as usize) < nodes);
-        let cluster = cluster.ok_or_else(|| bad_cluster(format!("this run has no node {node} with a buffer")))?;
+        let cluster = cluster
+            .ok_or_else(|| bad_cluster(format!("this run has no node {node} with a buffer")))?;
         cluster.interconnect.revoke(node, cycle.max(cluster.now));
         Ok(())
     }
@@ -75,7 +86,10 @@ impl Context {
     }
 
     /// Lends the cluster out, so that meanwhile this is a node like the others.
-    pub(super) fn with_cluster<T>(&mut self, work: impl FnOnce(&mut Cluster, &mut Context) -> T) -> Option<T> {
+    pub(super) fn with_cluster<T>(
+        &mut self,
+        work: impl FnOnce(&mut Cluster, &mut Context) -> T,
+    ) -> Option<T> {
         let mut cluster = self.cluster.take()?;
         let outcome = work(&mut cluster, self);
         self.cluster = Some(cluster);
@@ -85,17 +99,32 @@ impl Context {
 
 /// The rank of the node whose fault came first.
 pub(super) fn first_faulty<'a>(nodes: impl Iterator<Item = &'a Context>) -> Option<usize> {
-    let faults = nodes.enumerate().filter_map(|(rank, node)| Some((node.engine.faults().first()?.cycle, rank)));
+    let faults = nodes
+        .enumerate()
+        .filter_map(|(rank, node)| Some((node.engine.faults().first()?.cycle, rank)));
     faults.min().map(|(_, rank)| rank)
 }
 
 impl Cluster {
     pub(super) fn new(peers: Vec<Context>, interconnect: Interconnect, now: u64) -> Box<Cluster> {
-        Box::new(Cluster { is_still: vec![false; peers.len() + 1], peers, interconnect, now, owner: None })
+        Box::new(Cluster {
+            is_still: vec![false; peers.len() + 1],
+            peers,
+            interconnect,
+            now,
+            owner: None,
+        })
     }
 
     fn parts<'a>(&'a mut self, first: &'a mut Context) -> (Members<'a>, &'a mut Interconnect) {
-        (Members { first, peers: &mut self.peers, is_still: &mut self.is_still }, &mut self.interconnect)
+        (
+            Members {
+                first,
+                peers: &mut self.peers,
+                is_still: &mut self.is_still,
+            },
+            &mut self.interconnect,
+        )
     }
 
     /// Whether every node that is behind the cluster's time has reason to be.
@@ -109,7 +138,12 @@ impl Cluster {
     }
 
     /// Lets the host work on one node.
-    pub(super) fn serve<T>(&mut self, first: &mut Context, rank: usize, work: impl FnOnce(&mut Context) -> T) -> T {
+    pub(super) fn serve<T>(
+        &mut self,
+        first: &mut Context,
+        rank: usize,
+        work: impl FnOnce(&mut Context) -> T,
+    ) -> T {
         let (now, (mut members, interconnect)) = (self.now, self.parts(first));
         let outcome = work(members.get(rank));
         members.is_still[rank] = false;
@@ -123,18 +157,28 @@ impl Cluster {
         let (until, lookahead) = (until.min(END_OF_TIME), self.interconnect.lookahead());
         self.run_window(first, self.now);
         loop {
-            let next = if self.is_still.contains(&false) { Some(self.now) } else { self.interconnect.next_time() };
+            let next = if self.is_still.contains(&false) {
+                Some(self.now)
+            } else {
+                self.interconnect.next_time()
+            };
             // Windows end at fixed times, so that no pause changes how far the others get before an exception stops them.
             if (next.is_none() || self.now.is_multiple_of(lookahead))
                 && let Some(stop) = self.exception(first)
             {
                 return stop;
             }
-            let Some(next) = next else { return self.ending(first) };
+            let Some(next) = next else {
+                return self.ending(first);
+            };
             if self.now >= until {
                 return Stop::Paused;
             }
-            let start = if self.halted(first).is_some() { self.now } else { next };
+            let start = if self.halted(first).is_some() {
+                self.now
+            } else {
+                next
+            };
             self.run_window(first, (start - start % lookahead + lookahead).min(until));
         }
     }
@@ -168,7 +212,9 @@ impl Cluster {
         if self.interconnect.next_time().is_none() && !self.is_still.contains(&false) {
             self.settle(first);
         }
-        let Stop::Exception(mut exception) = self.parts(first).0.get(rank).ending() else { return None };
+        let Stop::Exception(mut exception) = self.parts(first).0.get(rank).ending() else {
+            return None;
+        };
         exception.rank = has_peers.then_some(rank as u32);
         Some(Stop::Exception(exception))
     }
@@ -182,17 +228,31 @@ impl Cluster {
     fn ending(&mut self, first: &mut Context) -> Stop {
         self.settle(first);
         let (mut members, interconnect) = self.parts(first);
-        let calls: Vec<_> = (0..members.count()).map(|rank| interconnect.collective_of(rank as u32)).collect();
-        let ops: Vec<_> = calls.iter().map(|call| call.map(|call| call.request.op)).collect();
+        let calls: Vec<_> = (0..members.count())
+            .map(|rank| interconnect.collective_of(rank as u32))
+            .collect();
+        let ops: Vec<_> = calls
+            .iter()
+            .map(|call| call.map(|call| call.request.op))
+            .collect();
         if let Some((reason, waiting, absent)) = describe_absence(&ops) {
             let graph = &members.first.circuit.graph;
             let waiter = |rank: usize| {
                 let node = Node::from_u32(calls[rank]?.operator.min(u32::MAX - 1));
                 let (data, message) = (graph.nodes.get(node)?, format!("node {rank} waits here"));
-                Some(Waiter { node, operator: data.operator, span: data.debug.span, message })
+                Some(Waiter {
+                    node,
+                    operator: data.operator,
+                    span: data.debug.span,
+                    message,
+                })
             };
             let chain = [waiting, absent].into_iter().filter_map(waiter).collect();
-            return Stop::Deadlock(Deadlock { reason, chain, cycle_from: None });
+            return Stop::Deadlock(Deadlock {
+                reason,
+                chain,
+                cycle_from: None,
+            });
         }
         for rank in 0..members.count() {
             if let Stop::Deadlock(mut deadlock) = members.get(rank).ending() {

@@ -19,7 +19,11 @@ impl Members<'_> {
     }
 
     pub fn get(&mut self, rank: usize) -> &mut Context {
-        if rank == 0 { self.first } else { &mut self.peers[rank - 1] }
+        if rank == 0 {
+            self.first
+        } else {
+            &mut self.peers[rank - 1]
+        }
     }
 
     /// Runs a node through the cycles before `until`, unless it is still.
@@ -37,8 +41,13 @@ impl Members<'_> {
         // Engines visit the operators of one cycle in any order.
         calls.sort_by_key(|&(cycle, node, _)| (cycle, node));
         for (cycle, node, request) in calls {
-            let call = Call { operator: node.as_u32(), request };
-            let verdict = request.check_peer(nodes).and_then(|()| context.check_arrays(&call));
+            let call = Call {
+                operator: node.as_u32(),
+                request,
+            };
+            let verdict = request
+                .check_peer(nodes)
+                .and_then(|()| context.check_arrays(&call));
             interconnect.submit(rank as u32, cycle.max(now), call, verdict);
         }
     }
@@ -60,31 +69,54 @@ impl Context {
     /// Passes over the cycles in which it stood still, unless a fault has it stopped.
     pub(super) fn catch_up(&mut self, cycle: u64) {
         if self.engine.faults().is_empty() {
-            self.observer
-                .iter_mut()
-                .for_each(|observer| observer.stand_still(&mut self.engine, &self.circuit.graph, cycle));
+            self.observer.iter_mut().for_each(|observer| {
+                observer.stand_still(&mut self.engine, &self.circuit.graph, cycle)
+            });
             let skipped = self.engine.skip_to(cycle);
-            self.beside.iter_mut().for_each(|beside| _ = beside.run_for(skipped));
+            self.beside
+                .iter_mut()
+                .for_each(|beside| _ = beside.run_for(skipped));
         }
     }
 
     fn check_range(&self, address: u64, bytes: u64) -> Result<(), Misuse> {
         let is_inside = bytes == 0 || address.saturating_add(bytes) <= self.engine.memory().bytes;
-        if is_inside { Ok(()) } else { Err(Misuse(Mistake::Strays, address, bytes)) }
+        if is_inside {
+            Ok(())
+        } else {
+            Err(Misuse(Mistake::Strays, address, bytes))
+        }
     }
 
     /// Every node has its arguments at the same addresses, so this one can tell for the other.
     fn check_arrays(&self, call: &Call) -> Result<(), Misuse> {
         let exchange = call.request.op.exchange;
         let holds = |((argument, start), ty): (&(Data, u64), &ParameterType)| {
-            let (Data::Array(array), &ParameterType::Array { mutable, .. }) = (argument, ty) else { return false };
-            let end = array.shape.iter().fold(array.element.bytes() as u64, |bytes, &size| bytes.saturating_mul(size));
-            let is_inside = call.far_address().wrapping_sub(*start).saturating_add(call.bytes()) <= end;
+            let (Data::Array(array), &ParameterType::Array { mutable, .. }) = (argument, ty) else {
+                return false;
+            };
+            let end = array
+                .shape
+                .iter()
+                .fold(array.element.bytes() as u64, |bytes, &size| {
+                    bytes.saturating_mul(size)
+                });
+            let is_inside = call
+                .far_address()
+                .wrapping_sub(*start)
+                .saturating_add(call.bytes())
+                <= end;
             call.request.operands[4] == *start
                 && (is_inside || call.bytes() == 0)
                 && (mutable || exchange == Exchange::Get)
         };
-        let types = self.circuit.graph.signature.parameters.iter().map(|parameter| &parameter.ty);
+        let types = self
+            .circuit
+            .graph
+            .signature
+            .parameters
+            .iter()
+            .map(|parameter| &parameter.ty);
         if !exchange.is_collective() && !self.layout.arguments.iter().zip(types).any(holds) {
             return Err(Misuse(Mistake::NotAParameter, call.request.peer(), 0));
         }
@@ -96,13 +128,21 @@ impl Nodes for Members<'_> {
     fn read(&mut self, node: u32, time: u64, address: u64, bytes: u64) -> Result<Vec<u8>, Misuse> {
         let context = self.advance(node as usize, time);
         context.check_range(address, bytes)?;
-        context.engine.memory().pages.read_bytes(address, bytes).map_err(|_| Misuse(Mistake::HostIsFull, bytes, 0))
+        context
+            .engine
+            .memory()
+            .pages
+            .read_bytes(address, bytes)
+            .map_err(|_| Misuse(Mistake::HostIsFull, bytes, 0))
     }
 
     fn write(&mut self, node: u32, time: u64, address: u64, bytes: &[u8]) -> Result<(), Misuse> {
         let (context, length) = (self.advance(node as usize, time), bytes.len() as u64);
         context.check_range(address, length)?;
-        context.engine.write_bytes(address, bytes).map_err(|_| Misuse(Mistake::HostIsFull, length, 0))
+        context
+            .engine
+            .write_bytes(address, bytes)
+            .map_err(|_| Misuse(Mistake::HostIsFull, length, 0))
     }
 
     fn reply(&mut self, node: u32, time: u64, operator: u32, word: u64) {
@@ -112,7 +152,9 @@ impl Nodes for Members<'_> {
     }
 
     fn raise(&mut self, node: u32, time: u64, operator: u32, misuse: Misuse) {
-        let Some((context, node)) = self.rouse(node, time, operator) else { return };
+        let Some((context, node)) = self.rouse(node, time, operator) else {
+            return;
+        };
         context.engine.amend(&context.circuit, |state| {
             if state.faults.iter().all(|fault| fault.node != node) {
                 state.faults.push(Fault {

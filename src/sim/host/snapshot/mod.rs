@@ -23,7 +23,9 @@ use crate::machine::config::{self, Circuit, Configuration, Envelope};
 use crate::machine::fabric::MemoryModel;
 use crate::machine::graph::{Node, Storage};
 use crate::sim::cluster::Interconnect;
-use crate::sim::emulator::{Cache, Fault, Interpreter, Jitter, Memory, OperatorState, Pages, State, Tags};
+use crate::sim::emulator::{
+    Cache, Fault, Interpreter, Jitter, Memory, OperatorState, Pages, State, Tags,
+};
 use sections::{Sections, Tag, append, append_value};
 
 const ENVELOPE: Envelope = Envelope {
@@ -44,7 +46,18 @@ const BESIDE: Tag = "PRIV";
 const TILES: Tag = "TILE";
 const CLUSTER: Tag = "CLUS";
 const NODE: Tag = "NODE";
-const KNOWN: [Tag; 10] = [CONFIGURATION, GRAPH, FABRIC, MEMORY, BYTES, HOST, BESIDE, TILES, CLUSTER, NODE];
+const KNOWN: [Tag; 10] = [
+    CONFIGURATION,
+    GRAPH,
+    FABRIC,
+    MEMORY,
+    BYTES,
+    HOST,
+    BESIDE,
+    TILES,
+    CLUSTER,
+    NODE,
+];
 
 /// The scratchpads of a graph that was not placed may take 4 GiB after the memory.
 const MOST_SCRATCHPAD_BYTES: u64 = 1 << 33;
@@ -97,8 +110,12 @@ impl Context {
             fill(&mut inner);
             append(body, tag, &[&inner]);
         };
-        self.beside.iter().for_each(|beside| append_inner(BESIDE, &|inner| beside.append_sections(inner)));
-        self.nodes().skip(1).for_each(|peer| append_inner(NODE, &|inner| peer.append_node(inner)));
+        self.beside
+            .iter()
+            .for_each(|beside| append_inner(BESIDE, &|inner| beside.append_sections(inner)));
+        self.nodes()
+            .skip(1)
+            .for_each(|peer| append_inner(NODE, &|inner| peer.append_node(inner)));
         if let Some(cluster) = &self.cluster {
             append_value(body, CLUSTER, &(cluster.now, cluster.interconnect.store()));
         }
@@ -114,7 +131,10 @@ impl Context {
             faults: engine.faults().to_vec(),
         };
         append_value(body, FABRIC, &fabric);
-        engine.tiles().iter().for_each(|tiles| append_value(body, TILES, tiles));
+        engine
+            .tiles()
+            .iter()
+            .for_each(|tiles| append_value(body, TILES, tiles));
         let system = MemorySection {
             bytes: memory.bytes,
             storages: memory.storages.clone(),
@@ -130,7 +150,12 @@ impl Context {
             Data::Tuple(_) => unreachable!("no parameter is a tuple"),
         };
         let arguments = self.layout.arguments.iter().map(argument).collect();
-        let host = HostSection { arguments, flip: self.flip, answers: self.answers.clone(), supplied: self.supplied };
+        let host = HostSection {
+            arguments,
+            flip: self.flip,
+            answers: self.answers.clone(),
+            supplied: self.supplied,
+        };
         append_value(body, HOST, &host);
         for (address, bytes) in memory.pages.contents() {
             append(body, BYTES, &[&address.to_le_bytes(), bytes]);
@@ -140,7 +165,9 @@ impl Context {
     pub fn resume(snapshot: &[u8]) -> Result<Context, Diagnostic> {
         let (mut context, beside) = read_context(ENVELOPE.unseal(snapshot)?)?;
         match beside.map(read_context).transpose()? {
-            Some((beside, None)) => context.run_beside(beside).map_err(|error| nonsense(error.message))?,
+            Some((beside, None)) => context
+                .run_beside(beside)
+                .map_err(|error| nonsense(error.message))?,
             Some((_, Some(_))) => return Err(nonsense("it holds two privileged contexts")),
             None => {}
         }
@@ -160,8 +187,20 @@ fn read_context(body: &[u8]) -> Result<(Context, Option<&[u8]>), Diagnostic> {
         if bodies.len() + 1 != interconnect.shape().nodes as usize {
             return Err(nonsense("it has another number of nodes than its cluster"));
         }
-        let read_peer = |body| read_node(&mut Sections::split(body, &KNOWN).map_err(nonsense)?, Arc::clone(&circuit));
-        let mut cluster = Cluster::new(bodies.into_iter().map(read_peer).collect::<Result<_, _>>()?, interconnect, now);
+        let read_peer = |body| {
+            read_node(
+                &mut Sections::split(body, &KNOWN).map_err(nonsense)?,
+                Arc::clone(&circuit),
+            )
+        };
+        let mut cluster = Cluster::new(
+            bodies
+                .into_iter()
+                .map(read_peer)
+                .collect::<Result<_, _>>()?,
+            interconnect,
+            now,
+        );
         if !cluster.is_in_step(&mut context) {
             return Err(nonsense("a node is behind its cluster"));
         }
@@ -172,68 +211,160 @@ fn read_context(body: &[u8]) -> Result<(Context, Option<&[u8]>), Diagnostic> {
 
 fn read_node(sections: &mut Sections, circuit: Arc<Circuit>) -> Result<Context, Diagnostic> {
     check_memory_for_engine(&circuit)?;
-    let FabricSection { cycle, firings, jitter, operators, faults } = sections.take_value(FABRIC).map_err(nonsense)?;
+    let FabricSection {
+        cycle,
+        firings,
+        jitter,
+        operators,
+        faults,
+    } = sections.take_value(FABRIC).map_err(nonsense)?;
     let memory = read_memory(sections, &circuit, cycle)?;
-    let tiles = circuit.is_tiled().then(|| sections.take_value(TILES)).transpose().map_err(nonsense)?;
-    let state = State { cycle, firings, operators, faults, memory, jitter: jitter.map(|seed| Jitter { seed }), tiles };
+    let tiles = circuit
+        .is_tiled()
+        .then(|| sections.take_value(TILES))
+        .transpose()
+        .map_err(nonsense)?;
+    let state = State {
+        cycle,
+        firings,
+        operators,
+        faults,
+        memory,
+        jitter: jitter.map(|seed| Jitter { seed }),
+        tiles,
+    };
     state.validate(&circuit).map_err(nonsense)?;
 
-    let HostSection { arguments, flip, answers, supplied } = sections.take_value(HOST).map_err(nonsense)?;
+    let HostSection {
+        arguments,
+        flip,
+        answers,
+        supplied,
+    } = sections.take_value(HOST).map_err(nonsense)?;
     let parameters = &circuit.graph.signature.parameters;
     let count_suits = arguments.len() == parameters.len();
-    let arguments = parameters.iter().zip(arguments).map(|(parameter, stored)| argument(parameter, stored, &state));
+    let arguments = parameters
+        .iter()
+        .zip(arguments)
+        .map(|(parameter, stored)| argument(parameter, stored, &state));
     let arguments = arguments.collect::<Option<_>>().filter(|_| count_suits);
-    let layout = Layout { arguments: arguments.ok_or_else(|| nonsense("its arguments do not suit its program"))? };
-    let is_live = |Flip { position: Position { sink, ahead } }| {
-        circuit.channels().any(|channel| channel == sink) && ahead < state.input(sink).tokens().len() as u64
+    let layout = Layout {
+        arguments: arguments.ok_or_else(|| nonsense("its arguments do not suit its program"))?,
+    };
+    let is_live = |Flip {
+                       position: Position { sink, ahead },
+                   }| {
+        circuit.channels().any(|channel| channel == sink)
+            && ahead < state.input(sink).tokens().len() as u64
     };
     if !flip.is_none_or(is_live) || !answers.iter().all(|answer| answer.suits(&circuit.graph)) {
         return Err(nonsense("the host follows a token that is not there"));
     }
     let engine = Interpreter::load(&circuit, state);
-    Ok(Context { flip, answers, supplied, ..Context::new(circuit, layout, engine) })
+    Ok(Context {
+        flip,
+        answers,
+        supplied,
+        ..Context::new(circuit, layout, engine)
+    })
 }
 
 fn read_circuit(sections: &mut Sections) -> Result<Circuit, String> {
     match (sections.take(CONFIGURATION)?, sections.take(GRAPH)?) {
-        (Some(bytes), None) => {
-            Configuration::decode(bytes).and_then(|settings| config::trace(&settings)).map_err(|error| error.message)
-        }
+        (Some(bytes), None) => Configuration::decode(bytes)
+            .and_then(|settings| config::trace(&settings))
+            .map_err(|error| error.message),
         (None, Some(bytes)) => Circuit::decode_unplaced(bytes),
         _ => Err("it must hold either a configuration or a graph".to_owned()),
     }
 }
 
-fn read_memory(sections: &mut Sections, circuit: &Circuit, cycle: u64) -> Result<Memory, Diagnostic> {
-    let MemorySection { bytes, storages, turns, accesses, conflicts, cache } =
-        sections.take_value(MEMORY).map_err(nonsense)?;
-    let (fabric, end) = (&circuit.fabric, storages.values().map(|range| range.end).fold(bytes, u64::max));
+fn read_memory(
+    sections: &mut Sections,
+    circuit: &Circuit,
+    cycle: u64,
+) -> Result<Memory, Diagnostic> {
+    let MemorySection {
+        bytes,
+        storages,
+        turns,
+        accesses,
+        conflicts,
+        cache,
+    } = sections.take_value(MEMORY).map_err(nonsense)?;
+    let (fabric, end) = (
+        &circuit.fabric,
+        storages
+            .values()
+            .map(|range| range.end)
+            .fold(bytes, u64::max),
+    );
     if bytes > fabric.memory_for(circuit.is_privileged) || end - bytes > MOST_SCRATCHPAD_BYTES {
         return Err(nonsense("its memory is larger than its fabric allows it"));
     }
-    let cache = match (fabric.memory.model, cache.map(|tags| Cache::with_tags(fabric.cache, tags, cycle))) {
+    let cache = match (
+        fabric.memory.model,
+        cache.map(|tags| Cache::with_tags(fabric.cache, tags, cycle)),
+    ) {
         (MemoryModel::Cache, Some(Some(cache))) => Some(cache),
         (MemoryModel::Fixed, None) => None,
         _ => return Err(nonsense("its cache does not suit its fabric")),
     };
     let mut pages = Pages::new(end).map_err(host_is_full)?;
     for run in sections.take_all(BYTES) {
-        let run = run.split_first_chunk().map(|(address, contents)| (u64::from_le_bytes(*address), contents));
-        let run = run.filter(|(address, contents)| address.saturating_add(contents.len() as u64) <= end);
-        let (address, contents) = run.ok_or_else(|| nonsense("it holds bytes outside its memory"))?;
+        let run = run
+            .split_first_chunk()
+            .map(|(address, contents)| (u64::from_le_bytes(*address), contents));
+        let run =
+            run.filter(|(address, contents)| address.saturating_add(contents.len() as u64) <= end);
+        let (address, contents) =
+            run.ok_or_else(|| nonsense("it holds bytes outside its memory"))?;
         pages.write_bytes(address, contents).map_err(host_is_full)?;
     }
-    Ok(Memory { pages, bytes, storages, cache, turns, accesses, conflicts })
+    Ok(Memory {
+        pages,
+        bytes,
+        storages,
+        cache,
+        turns,
+        accesses,
+        conflicts,
+    })
 }
 
-fn argument(parameter: &Parameter, (word, shape): (u64, Vec<u64>), state: &State) -> Option<(Data, u64)> {
+fn argument(
+    parameter: &Parameter,
+    (word, shape): (u64, Vec<u64>),
+    state: &State,
+) -> Option<(Data, u64)> {
     match parameter.ty {
-        ParameterType::Scalar(ty) => Some((Data::Scalar(Scalar { ty, word: ty.wrap(word) }), 0)),
-        ParameterType::Array { element, ref dimensions, .. } => {
-            let bytes = shape.iter().fold(element.bytes() as u64, |bytes, &size| bytes.saturating_mul(size));
+        ParameterType::Scalar(ty) => Some((
+            Data::Scalar(Scalar {
+                ty,
+                word: ty.wrap(word),
+            }),
+            0,
+        )),
+        ParameterType::Array {
+            element,
+            ref dimensions,
+            ..
+        } => {
+            let bytes = shape.iter().fold(element.bytes() as u64, |bytes, &size| {
+                bytes.saturating_mul(size)
+            });
             let is_inside = bytes == 0 || word.saturating_add(bytes) <= state.memory.bytes;
-            (is_inside && shape.len() == dimensions.len() && shape.iter().all(|&size| size <= MAX_DIMENSION))
-                .then_some((Data::Array(Array { element, shape, bytes: Vec::new() }), word))
+            (is_inside
+                && shape.len() == dimensions.len()
+                && shape.iter().all(|&size| size <= MAX_DIMENSION))
+            .then_some((
+                Data::Array(Array {
+                    element,
+                    shape,
+                    bytes: Vec::new(),
+                }),
+                word,
+            ))
         }
     }
 }

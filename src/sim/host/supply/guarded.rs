@@ -19,19 +19,34 @@ pub fn paths_to_loads(graph: &Graph, check: Node) -> Result<Vec<Vec<Sink>>, Stri
             let operator = graph.nodes[sink.node].operator;
             let is_load = match operator {
                 Operator::Memory(memory) if memory.kind.writes() => {
-                    return Err(format!("this index is also for `{operator}`, and a write cannot be made up"));
+                    return Err(format!(
+                        "this index is also for `{operator}`, and a write cannot be made up"
+                    ));
                 }
-                Operator::Memory(memory) if memory.kind == MemoryKind::Load && usize::from(sink.port) == INDEX => true,
+                Operator::Memory(memory)
+                    if memory.kind == MemoryKind::Load && usize::from(sink.port) == INDEX =>
+                {
+                    true
+                }
                 Operator::Arithmetic(op) if !op.can_raise() => false,
                 Operator::Buffer(..) | Operator::All(_) => false,
-                _ => return Err(format!("this index goes on to `{operator}` ({}), and not just to loads", sink.node)),
+                _ => {
+                    return Err(format!(
+                        "this index goes on to `{operator}` ({}), and not just to loads",
+                        sink.node
+                    ));
+                }
             };
             if matches!(graph.input(sink), Input::Channel { first, .. } if !first.is_empty()) {
                 return Err("this index is carried on to another iteration".to_owned());
             }
             if reached_by[sink.node].is_none() {
                 reached_by[sink.node] = Some(sink);
-                if is_load { loads.push(sink) } else { frontier.push(sink.node) }
+                if is_load {
+                    loads.push(sink)
+                } else {
+                    frontier.push(sink.node)
+                }
             }
         }
     }
@@ -39,5 +54,8 @@ pub fn paths_to_loads(graph: &Graph, check: Node) -> Result<Vec<Vec<Sink>>, Stri
         return Err("no load uses this index".to_owned());
     }
     let earlier = |&sink: &Sink| reached_by[graph.input(sink).producer()?.node];
-    Ok(loads.into_iter().map(|last| std::iter::successors(Some(last), earlier).collect()).collect())
+    Ok(loads
+        .into_iter()
+        .map(|last| std::iter::successors(Some(last), earlier).collect())
+        .collect())
 }

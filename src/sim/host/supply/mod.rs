@@ -36,7 +36,9 @@ impl Answer {
         let index = index_of(self.load);
         graph.nodes.is_valid(self.load)
             && as_load(graph, self.load).is_some()
-            && self.index.is_none_or(|position| position.sink == index && graph.input(index).is_channel())
+            && self
+                .index
+                .is_none_or(|position| position.sink == index && graph.input(index).is_channel())
     }
 }
 
@@ -51,7 +53,10 @@ enum Service {
 }
 
 fn index_of(load: Node) -> Sink {
-    Sink { node: load, port: INDEX as u8 }
+    Sink {
+        node: load,
+        port: INDEX as u8,
+    }
 }
 
 fn as_load(graph: &Graph, node: Node) -> Option<operator::Memory> {
@@ -66,7 +71,8 @@ fn cannot_supply(why: impl std::fmt::Display) -> Diagnostic {
 }
 
 fn read_value(text: &str, ty: ScalarType) -> Result<u64, Diagnostic> {
-    parse_scalar(text, ty).map_err(|problem| cannot_supply(problem.message).help(format!("supply one `{ty}`")))
+    parse_scalar(text, ty)
+        .map_err(|problem| cannot_supply(problem.message).help(format!("supply one `{ty}`")))
 }
 
 impl Context {
@@ -79,31 +85,47 @@ impl Context {
     ) -> Result<Stop, Diagnostic> {
         loop {
             let stop = self.run(until_cycle);
-            let Stop::Exception(exception) = &stop else { return Ok(stop) };
-            let Some(value) = handler(self, exception) else { return Ok(stop) };
+            let Stop::Exception(exception) = &stop else {
+                return Ok(stop);
+            };
+            let Some(value) = handler(self, exception) else {
+                return Ok(stop);
+            };
             self.supply(&value)?;
         }
     }
 
     /// Whether the run has stopped at an exception that some value would service.
     pub fn can_supply(&self) -> bool {
-        self.nodes().nth(first_faulty(self.nodes()).unwrap_or(0)).is_some_and(|node| node.service().is_ok())
+        self.nodes()
+            .nth(first_faulty(self.nodes()).unwrap_or(0))
+            .is_some_and(|node| node.service().is_ok())
     }
 
     fn service(&self) -> Result<(Node, Service), Diagnostic> {
-        let Some(Exception { kind, node, operator, .. }) = Exception::among(&self.circuit, self.engine.faults()) else {
+        let Some(Exception {
+            kind,
+            node,
+            operator,
+            ..
+        }) = Exception::among(&self.circuit, self.engine.faults())
+        else {
             return Err(cannot_supply("the run has not stopped at an exception"));
         };
         let is_serviceable = !matches!(kind, ExceptionKind::SoftError | ExceptionKind::OutOfMemory);
         let service = match operator {
             Operator::Arithmetic(op) if is_serviceable => Service::Fire(op.result_type()),
-            Operator::Memory(memory) if is_serviceable && !memory.kind.writes() => Service::Reply(memory.element),
-            Operator::Check(Check::INDEX, _) if is_serviceable => {
-                Service::Pass(guarded::paths_to_loads(&self.circuit.graph, node).map_err(cannot_supply)?)
+            Operator::Memory(memory) if is_serviceable && !memory.kind.writes() => {
+                Service::Reply(memory.element)
             }
+            Operator::Check(Check::INDEX, _) if is_serviceable => Service::Pass(
+                guarded::paths_to_loads(&self.circuit.graph, node).map_err(cannot_supply)?,
+            ),
             _ => {
-                return Err(cannot_supply(format!("`{operator}` has raised `{}`", kind.name()))
-                    .help("only a division, a conversion or a load can be given its result"));
+                return Err(
+                    cannot_supply(format!("`{operator}` has raised `{}`", kind.name()))
+                        .help("only a division, a conversion or a load can be given its result"),
+                );
             }
         };
         Ok((node, service))
@@ -113,7 +135,8 @@ impl Context {
     /// If the fabric is still draining after it, that ends first. A refusal changes nothing else.
     pub fn supply(&mut self, text: &str) -> Result<(), Diagnostic> {
         let rank = first_faulty(self.nodes()).unwrap_or(0);
-        if let Some(outcome) = self.with_cluster(|cluster, first| cluster.serve(first, rank, |node| node.supply(text)))
+        if let Some(outcome) =
+            self.with_cluster(|cluster, first| cluster.serve(first, rank, |node| node.supply(text)))
         {
             return outcome;
         }
@@ -121,10 +144,15 @@ impl Context {
         match self.service()? {
             (node, Service::Fire(ty)) => {
                 let (circuit, value) = (&*self.circuit, read_value(text, ty)?);
-                self.engine.amend(circuit, |state| fire(circuit, state, node, |_| value));
+                self.engine
+                    .amend(circuit, |state| fire(circuit, state, node, |_| value));
             }
             (load, Service::Reply(ty)) => {
-                self.answers.push(Answer { load, value: read_value(text, ty)?, index: None });
+                self.answers.push(Answer {
+                    load,
+                    value: read_value(text, ty)?,
+                    index: None,
+                });
                 self.send_answers();
             }
             (check, Service::Pass(paths)) => self.pass_check(check, paths, text)?,
@@ -139,7 +167,12 @@ impl Context {
         while !self.engine.faults().is_empty() && self.run_for(1) == Stop::Paused {}
     }
 
-    fn pass_check(&mut self, check: Node, paths: Vec<Vec<Sink>>, text: &str) -> Result<(), Diagnostic> {
+    fn pass_check(
+        &mut self,
+        check: Node,
+        paths: Vec<Vec<Sink>>,
+        text: &str,
+    ) -> Result<(), Diagnostic> {
         let circuit = &*self.circuit;
         let mut loads = Vec::new();
         for path in paths {
@@ -148,11 +181,21 @@ impl Context {
         }
         self.engine.amend(circuit, |state| {
             for (value, path) in loads {
-                let ahead = path.iter().map(|&sink| state.tokens_sent(circuit, sink)).sum();
-                let index = Some(Position { sink: path[0], ahead });
+                let ahead = path
+                    .iter()
+                    .map(|&sink| state.tokens_sent(circuit, sink))
+                    .sum();
+                let index = Some(Position {
+                    sink: path[0],
+                    ahead,
+                });
                 // Both subscripts of one element may be out of bounds.
                 self.answers.retain(|answer| answer.index != index);
-                self.answers.push(Answer { load: path[0].node, value, index });
+                self.answers.push(Answer {
+                    load: path[0].node,
+                    value,
+                    index,
+                });
             }
             fire(circuit, state, check, |[index, ..]| index);
         });
@@ -162,11 +205,16 @@ impl Context {
     /// Makes a load fault on each followed index that has come to the front of its queue.
     pub(super) fn trap_answers(&mut self) {
         for answer in &mut self.answers {
-            let is_next = |index: &mut Position| index.ahead == 0 && self.engine.front(index.sink).token.is_some();
-            let Some(Position { sink, .. }) = answer.index.take_if(is_next) else { continue };
+            let is_next = |index: &mut Position| {
+                index.ahead == 0 && self.engine.front(index.sink).token.is_some()
+            };
+            let Some(Position { sink, .. }) = answer.index.take_if(is_next) else {
+                continue;
+            };
             let load = as_load(&self.circuit.graph, answer.load).expect("an answer is for a load");
             self.engine.amend(&self.circuit, |state| {
-                state.channel_mut(sink).expect("it has a token")[0].value = FAR_BYTES / load.element.bytes() as u64;
+                state.channel_mut(sink).expect("it has a token")[0].value =
+                    FAR_BYTES / load.element.bytes() as u64;
             });
         }
     }
@@ -174,9 +222,16 @@ impl Context {
     /// Lets a halted load go on that has an answer, and gives whether there was one.
     pub(super) fn send_answers(&mut self) -> bool {
         let is_halted = |load: Node| {
-            self.engine.faults().iter().any(|fault| fault.node == load && fault.kind != ExceptionKind::SoftError)
+            self.engine
+                .faults()
+                .iter()
+                .any(|fault| fault.node == load && fault.kind != ExceptionKind::SoftError)
         };
-        let Some(at) = self.answers.iter().position(|answer| answer.index.is_none() && is_halted(answer.load)) else {
+        let Some(at) = self
+            .answers
+            .iter()
+            .position(|answer| answer.index.is_none() && is_halted(answer.load))
+        else {
             return false;
         };
         let (circuit, Answer { load, value, .. }) = (&*self.circuit, self.answers[at].clone());
@@ -187,7 +242,9 @@ impl Context {
                 reply(circuit, state, load, value);
                 self.answers.remove(at);
                 let later = self.answers.iter_mut().filter(|answer| answer.load == load);
-                later.flat_map(|answer| &mut answer.index).for_each(|it| it.ahead = it.ahead.saturating_sub(1));
+                later
+                    .flat_map(|answer| &mut answer.index)
+                    .for_each(|it| it.ahead = it.ahead.saturating_sub(1));
             }
         });
         true
@@ -195,9 +252,15 @@ impl Context {
 }
 
 /// A firing of an operator that needs all its inputs and has one output.
-fn fire(circuit: &Circuit, state: &mut State, node: Node, result: impl FnOnce([u64; MAX_INPUTS]) -> u64) {
+fn fire(
+    circuit: &Circuit,
+    state: &mut State,
+    node: Node,
+    result: impl FnOnce([u64; MAX_INPUTS]) -> u64,
+) {
     let value = result(take_inputs(state, node));
-    let leaves = state.cycle + u64::from(circuit.fabric.latency(circuit.graph.nodes[node].operator));
+    let leaves =
+        state.cycle + u64::from(circuit.fabric.latency(circuit.graph.nodes[node].operator));
     state.send(circuit, Output { node, port: 0 }, value, leaves);
     state.faults.retain(|fault| fault.node != node);
     state.firings += 1;
@@ -207,7 +270,13 @@ fn fire(circuit: &Circuit, state: &mut State, node: Node, result: impl FnOnce([u
 fn reply(circuit: &Circuit, state: &mut State, load: Node, value: u64) {
     let operator = circuit.graph.nodes[load].operator;
     let (next, step, left, base, length) = match state.operators[load].activity {
-        Activity::Streaming { next, step, left, base, length } => (next, step, left, base, length),
+        Activity::Streaming {
+            next,
+            step,
+            left,
+            base,
+            length,
+        } => (next, step, left, base, length),
         // A plain load has no count, and so ends as a stream of one does.
         _ => {
             let [base, length, _, index, step, count, _] = take_inputs(state, load);
@@ -216,15 +285,40 @@ fn reply(circuit: &Circuit, state: &mut State, load: Node, value: u64) {
     };
     let own = &mut state.operators[load];
     let soonest = state.cycle + u64::from(circuit.fabric.latency(operator));
-    let leaves = own.replies.last().map_or(soonest, |last| soonest.max(last + 1));
+    let leaves = own
+        .replies
+        .last()
+        .map_or(soonest, |last| soonest.max(last + 1));
     own.replies.push(leaves);
     own.activity = match left - 1 {
         0 => Activity::AtRest,
-        left => Activity::Streaming { next: next.wrapping_add(step), step, left, base, length },
+        left => Activity::Streaming {
+            next: next.wrapping_add(step),
+            step,
+            left,
+            base,
+            length,
+        },
     };
-    state.send(circuit, Output { node: load, port: VALUE }, value, leaves);
+    state.send(
+        circuit,
+        Output {
+            node: load,
+            port: VALUE,
+        },
+        value,
+        leaves,
+    );
     if left == 1 {
-        state.send(circuit, Output { node: load, port: DONE }, 0, leaves);
+        state.send(
+            circuit,
+            Output {
+                node: load,
+                port: DONE,
+            },
+            0,
+            leaves,
+        );
     }
     state.firings += 1;
 }

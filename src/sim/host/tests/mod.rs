@@ -7,7 +7,9 @@ mod timing;
 
 use super::*;
 use crate::base::value::ScalarType::I64;
-use crate::base::value::{Argument, Array, Counting, Operation, Parameter, ParameterType, ResultType, ScalarType};
+use crate::base::value::{
+    Argument, Array, Counting, Operation, Parameter, ParameterType, ResultType, ScalarType,
+};
 use crate::machine::fabric::{Fabric, MemoryModel};
 use crate::machine::graph::{self, Graph, Output, Storage, StorageData};
 use crate::machine::operator::{self, MemoryKind, Width};
@@ -20,7 +22,13 @@ fn constant(value: i64) -> Input {
 
 /// A channel without a producer.
 fn tokens(values: &[i64]) -> Input {
-    Input::Channel { from: None, first: values.iter().map(|&value| Word::Const(value as u64)).collect() }
+    Input::Channel {
+        from: None,
+        first: values
+            .iter()
+            .map(|&value| Word::Const(value as u64))
+            .collect(),
+    }
 }
 
 fn output(node: Node, port: u8) -> Input {
@@ -32,7 +40,11 @@ fn value(node: Node) -> Input {
 }
 
 fn access(kind: MemoryKind, element: ScalarType) -> Operator {
-    Operator::Memory(operator::Memory { kind, element, scratchpad: false })
+    Operator::Memory(operator::Memory {
+        kind,
+        element,
+        scratchpad: false,
+    })
 }
 
 /// A graph in the making, with its fabric and its arguments.
@@ -61,7 +73,12 @@ impl Sketch {
     }
 
     fn add(&mut self, operator: Operator, inputs: impl Into<Vec<Input>>) -> Node {
-        self.graph.nodes.push(NodeData { operator, inputs: inputs.into(), scratchpad: None, debug: Default::default() })
+        self.graph.nodes.push(NodeData {
+            operator,
+            inputs: inputs.into(),
+            scratchpad: None,
+            debug: Default::default(),
+        })
     }
 
     fn apply(&mut self, operation: Operation, a: Input, b: Input) -> Node {
@@ -69,12 +86,17 @@ impl Sketch {
     }
 
     fn range(&mut self, trips: i64) -> Node {
-        self.add(Operator::Seq(Counting::INDICES), [tokens(&[0]), constant(trips), constant(1), UNUSED])
+        self.add(
+            Operator::Seq(Counting::INDICES),
+            [tokens(&[0]), constant(trips), constant(1), UNUSED],
+        )
     }
 
     /// Adds a word to the result.
     fn give(&mut self, input: Input) -> Node {
-        let ResultType::Tuple(parts) = &mut self.graph.signature.result else { unreachable!("it starts as `()`") };
+        let ResultType::Tuple(parts) = &mut self.graph.signature.result else {
+            unreachable!("it starts as `()`")
+        };
         parts.push(ResultType::Scalar(I64));
         let word = parts.len() as u32 - 1;
         self.add(Operator::Result(word), [input])
@@ -82,36 +104,79 @@ impl Sketch {
 
     /// Adds an array argument, and gives its address.
     fn array(&mut self, words: &[i64]) -> Input {
-        let ty = ParameterType::Array { element: I64, mutable: true, dimensions: vec![None] };
-        self.graph.signature.parameters.push(Parameter { name: format!("a{}", self.arguments.len()), ty });
-        let array = Array::from_words(I64, vec![words.len() as u64], words.iter().map(|&word| word as u64));
+        let ty = ParameterType::Array {
+            element: I64,
+            mutable: true,
+            dimensions: vec![None],
+        };
+        self.graph.signature.parameters.push(Parameter {
+            name: format!("a{}", self.arguments.len()),
+            ty,
+        });
+        let array = Array::from_words(
+            I64,
+            vec![words.len() as u64],
+            words.iter().map(|&word| word as u64),
+        );
         self.arguments.push(Data::Array(array));
-        Input::Immediate(Word::Argument(Argument::Address(self.arguments.len() as u32 - 1)))
+        Input::Immediate(Word::Argument(Argument::Address(
+            self.arguments.len() as u32 - 1,
+        )))
     }
 
     fn storage(&mut self, capacity: Option<u64>, contents: &[i64], scratchpad: bool) -> Storage {
-        let contents = contents.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.graph.storages.push(StorageData { element: I64, capacity, contents, scratchpad, span: None })
+        let contents = contents
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect();
+        self.graph.storages.push(StorageData {
+            element: I64,
+            capacity,
+            contents,
+            scratchpad,
+            span: None,
+        })
     }
 
     fn load(&mut self, base: &Input, index: Input) -> Node {
-        self.add(access(MemoryKind::Load, I64), [base.clone(), UNUSED, UNUSED, index])
+        self.add(
+            access(MemoryKind::Load, I64),
+            [base.clone(), UNUSED, UNUSED, index],
+        )
     }
 
     /// Stores exactly `count` tokens of `input` in a new argument.
     fn collect(&mut self, input: Input, count: usize) -> Node {
         let base = self.array(&vec![-1; count]);
-        let inputs = [base, UNUSED, UNUSED, tokens(&[0]), constant(1), constant(count as i64), input];
+        let inputs = [
+            base,
+            UNUSED,
+            UNUSED,
+            tokens(&[0]),
+            constant(1),
+            constant(count as i64),
+            input,
+        ];
         self.add(access(MemoryKind::StoreStream, I64), inputs)
     }
 
     fn circuit(&self) -> Circuit {
         graph::verify(&self.graph).unwrap();
-        Circuit::unplaced(self.graph.clone(), self.fabric.clone(), Default::default(), |_| 0)
+        Circuit::unplaced(
+            self.graph.clone(),
+            self.fabric.clone(),
+            Default::default(),
+            |_| 0,
+        )
     }
 
     fn launch(&self, circuit: Circuit) -> Context {
-        Context::launch(Arc::new(circuit), self.arguments.clone(), self.options.clone()).unwrap()
+        Context::launch(
+            Arc::new(circuit),
+            self.arguments.clone(),
+            self.options.clone(),
+        )
+        .unwrap()
     }
 
     fn stop(&self) -> (Stop, Counters) {
@@ -127,7 +192,11 @@ impl Sketch {
         let mut context = self.launch(circuit);
         assert_eq!(context.run(u64::MAX), Stop::Finished);
         let (result, arguments) = context.results().unwrap();
-        Outcome { result: words(&result), arrays: arguments.iter().map(words).collect(), counters: context.counters() }
+        Outcome {
+            result: words(&result),
+            arrays: arguments.iter().map(words).collect(),
+            counters: context.counters(),
+        }
     }
 }
 

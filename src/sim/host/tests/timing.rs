@@ -11,8 +11,13 @@ fn latencies_and_stages_add_up() {
     let product = sketch.apply(Mul, value(sum), constant(8));
     let quotient = sketch.apply(Div, value(product), constant(4));
     sketch.give(value(quotient));
-    let Outcome { result, counters, .. } = sketch.finish();
-    assert_eq!((result, counters.cycles, counters.firings), (vec![6], 1 + 3 + 16 + 1, 4));
+    let Outcome {
+        result, counters, ..
+    } = sketch.finish();
+    assert_eq!(
+        (result, counters.cycles, counters.firings),
+        (vec![6], 1 + 3 + 16 + 1, 4)
+    );
 
     let mut circuit = sketch.circuit();
     circuit.elements[quotient].links[0].stages = 100;
@@ -22,7 +27,10 @@ fn latencies_and_stages_add_up() {
 #[test]
 fn seq_takes_its_next_bounds_without_a_gap() {
     let mut sketch = Sketch::new();
-    sketch.add(Operator::Seq(Counting::INDICES), [constant(0), tokens(&[10, 0, 5]), constant(1), UNUSED]);
+    sketch.add(
+        Operator::Seq(Counting::INDICES),
+        [constant(0), tokens(&[10, 0, 5]), constant(1), UNUSED],
+    );
     assert_eq!(sketch.finish().counters.cycles, 11 + 1 + 6);
 }
 
@@ -31,7 +39,10 @@ fn reduce_fires_once_in_its_latency() {
     for (ty, latency) in [(I64, 1), (F64, 4)] {
         let mut sketch = Sketch::new();
         let range = sketch.range(1000);
-        let sum = sketch.add(Operator::Reduce(Add.on(ty)), [output(range, 1), constant(0), constant(0)]);
+        let sum = sketch.add(
+            Operator::Reduce(Add.on(ty)),
+            [output(range, 1), constant(0), constant(0)],
+        );
         sketch.give(value(sum));
         // It fires 1001 times from cycle 1.
         assert_eq!(sketch.finish().counters.cycles, 1 + 1001 * latency + 1);
@@ -79,7 +90,10 @@ fn an_operator_starts_when_it_is_configured_and_its_channels_are_open() {
     circuit.elements[last].links[0].open_at = 300;
     let mut context = sketch.launch(circuit);
     for (cycle, firings) in [(10, 0), (11, 1), (300, 1), (301, 2), (302, 3), (499, 3)] {
-        assert_eq!((context.run(cycle), context.counters().firings), (Stop::Paused, firings));
+        assert_eq!(
+            (context.run(cycle), context.counters().firings),
+            (Stop::Paused, firings)
+        );
     }
     assert_eq!(context.run(500), Stop::Finished);
 }
@@ -89,10 +103,19 @@ fn a_channel_that_starts_full_has_no_room_before_it_opens() {
     let mut sketch = Sketch::new();
     sketch.fabric.queues.word = 1;
     let producer = sketch.apply(Add, tokens(&[1]), constant(1));
-    let armed = Input::Channel { from: Some(Output { node: producer, port: 0 }), first: vec![Word::Const(0)] };
+    let armed = Input::Channel {
+        from: Some(Output {
+            node: producer,
+            port: 0,
+        }),
+        first: vec![Word::Const(0)],
+    };
     let consumer = sketch.apply(Add, armed, constant(1));
     let mut circuit = sketch.circuit();
-    (circuit.configured_at, circuit.elements[consumer].links[0].open_at) = (50, 50);
+    (
+        circuit.configured_at,
+        circuit.elements[consumer].links[0].open_at,
+    ) = (50, 50);
     assert_eq!(sketch.finish_on(circuit).counters.cycles, 52);
 }
 
@@ -102,7 +125,10 @@ fn jitter_changes_the_cycles_and_not_the_result() {
     let range = sketch.range(200);
     let base = sketch.array(&Vec::from_iter(0..200));
     let element = sketch.load(&base, value(range));
-    let sum = sketch.add(Operator::Reduce(Add.on(I64)), [output(range, 1), constant(0), value(element)]);
+    let sum = sketch.add(
+        Operator::Reduce(Add.on(I64)),
+        [output(range, 1), constant(0), value(element)],
+    );
     sketch.give(value(sum));
     let [calm, first, again, other] = [None, Some(1), Some(1), Some(2)].map(|jitter| {
         sketch.options.jitter = jitter;
@@ -110,5 +136,8 @@ fn jitter_changes_the_cycles_and_not_the_result() {
         assert_eq!(outcome.result, [199 * 200 / 2]);
         outcome.counters.cycles
     });
-    assert!(calm < first && first == again && first != other, "{calm} {first} {again} {other}");
+    assert!(
+        calm < first && first == again && first != other,
+        "{calm} {first} {again} {other}"
+    );
 }

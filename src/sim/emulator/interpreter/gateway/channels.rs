@@ -27,33 +27,81 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn new(crossing: &Crossing, state: &CrossingState, outbox: End, receivers: Vec<Receiver>) -> Channel {
-        let (&Crossing { sender, receiver, opens, .. }, batch) = (crossing, crossing.batch());
-        let state = CrossingState { outbox: Vec::new(), ..state.clone() };
-        Channel { outbox, receivers, state, sender, receiver, opens, batch }
+    pub fn new(
+        crossing: &Crossing,
+        state: &CrossingState,
+        outbox: End,
+        receivers: Vec<Receiver>,
+    ) -> Channel {
+        let (
+            &Crossing {
+                sender,
+                receiver,
+                opens,
+                ..
+            },
+            batch,
+        ) = (crossing, crossing.batch());
+        let state = CrossingState {
+            outbox: Vec::new(),
+            ..state.clone()
+        };
+        Channel {
+            outbox,
+            receivers,
+            state,
+            sender,
+            receiver,
+            opens,
+            batch,
+        }
     }
 
     pub fn state(&self, cycle: u64) -> CrossingState {
-        CrossingState { outbox: self.outbox.tokens(cycle), ..self.state.clone() }
+        CrossingState {
+            outbox: self.outbox.tokens(cycle),
+            ..self.state.clone()
+        }
     }
 
     pub fn is_busy(&mut self) -> bool {
-        (self.state.credits > 0 && !self.outbox.slot().stamp().is_empty()) || self.credits_to_return().is_some()
+        (self.state.credits > 0 && !self.outbox.slot().stamp().is_empty())
+            || self.credits_to_return().is_some()
     }
 
     /// Sends a token one way and credits the other, if it can.
     #[inline]
-    pub fn send(&mut self, crossing: u32, network: &mut Network<Message>, wheel: &mut Wheel, cycle: u64) {
+    pub fn send(
+        &mut self,
+        crossing: u32,
+        network: &mut Network<Message>,
+        wheel: &mut Wheel,
+        cycle: u64,
+    ) {
         if self.outbox.has_token(cycle) && self.state.credits > 0 && cycle >= self.opens {
             let (number, value) = (self.state.sent, self.outbox.slot().value.get());
             self.outbox.pass_and_wake(Clock::at(cycle), wheel);
-            network.send(self.sender, self.receiver, 1, Message::Token { crossing, number, value });
+            network.send(
+                self.sender,
+                self.receiver,
+                1,
+                Message::Token {
+                    crossing,
+                    number,
+                    value,
+                },
+            );
             self.state.sent += 1;
             self.state.credits -= 1;
         }
         if let Some(count) = self.credits_to_return() {
             self.state.unreturned -= count;
-            network.send(self.receiver, self.sender, 1, Message::Credits { crossing, count });
+            network.send(
+                self.receiver,
+                self.sender,
+                1,
+                Message::Credits { crossing, count },
+            );
         }
     }
 

@@ -33,55 +33,108 @@ pub struct Homes {
 }
 
 impl Homes {
-    pub fn new(fabric: &Fabric, plan: &Plan, ports: Vec<usize>, windows: Vec<Window>, tickets: u64) -> Homes {
+    pub fn new(
+        fabric: &Fabric,
+        plan: &Plan,
+        ports: Vec<usize>,
+        windows: Vec<Window>,
+        tickets: u64,
+    ) -> Homes {
         let (mut queued, mut served) = (Vec::new(), BinaryHeap::new());
         for (window, port) in windows.iter().zip(0..) {
             for (number, home, progress) in window.numbered() {
                 match progress {
                     Progress::Queued { ticket } => queued.push((ticket, home, (port, number))),
-                    Progress::Served { leaves, .. } => served.push(Reverse((leaves, (port, number)))),
+                    Progress::Served { leaves, .. } => {
+                        served.push(Reverse((leaves, (port, number))))
+                    }
                     _ => {}
                 }
             }
         }
         queued.sort_unstable();
         let mut queues: BTreeMap<u32, VecDeque<Access>> = BTreeMap::new();
-        queued.into_iter().for_each(|(_, home, access)| queues.entry(home).or_default().push_back(access));
+        queued
+            .into_iter()
+            .for_each(|(_, home, access)| queues.entry(home).or_default().push_back(access));
         let requesters = plan.ports.iter().zip(ports).zip(windows);
-        let requesters = requesters.map(|((&(_, tile), port), window)| Requester { port, tile, window }).collect();
-        let (tiles, has_banks) = (fabric.tile_count(), fabric.memory.model == MemoryModel::Cache);
-        let grants_a_cycle = if has_banks { fabric.memory.banks.div_ceil(tiles) as usize } else { usize::MAX };
-        Homes { requesters, tiles, grants_a_cycle, queues, tickets, served }
+        let requesters = requesters
+            .map(|((&(_, tile), port), window)| Requester { port, tile, window })
+            .collect();
+        let (tiles, has_banks) = (
+            fabric.tile_count(),
+            fabric.memory.model == MemoryModel::Cache,
+        );
+        let grants_a_cycle = if has_banks {
+            fabric.memory.banks.div_ceil(tiles) as usize
+        } else {
+            usize::MAX
+        };
+        Homes {
+            requesters,
+            tiles,
+            grants_a_cycle,
+            queues,
+            tickets,
+            served,
+        }
     }
 
     pub fn state(&self) -> (Vec<Window>, u64) {
-        (self.requesters.iter().map(|requester| requester.window.clone()).collect(), self.tickets)
+        (
+            self.requesters
+                .iter()
+                .map(|requester| requester.window.clone())
+                .collect(),
+            self.tickets,
+        )
     }
 
     pub fn is_busy(&self, core: &Core) -> bool {
-        self.requesters.iter().any(|requester| core.ports.get(requester.port).is_waiting())
+        self.requesters
+            .iter()
+            .any(|requester| core.ports.get(requester.port).is_waiting())
     }
 
     /// Each port sends its oldest access that has not set out.
-    pub fn launch(&mut self, network: &mut Network<Message>, core: &Core, cycle: u64, jitter: Option<Jitter>) {
+    pub fn launch(
+        &mut self,
+        network: &mut Network<Message>,
+        core: &Core,
+        cycle: u64,
+        jitter: Option<Jitter>,
+    ) {
         for at in 0..self.requesters.len() {
             let Requester { port, tile, window } = &mut self.requesters[at];
             let port = core.ports.get(*port);
-            let Some(flight) = port.waiting(window.accesses.len()) else { continue };
+            let Some(flight) = port.waiting(window.accesses.len()) else {
+                continue;
+            };
             if jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle)) {
                 continue;
             }
             let Some(address) = flight.address() else {
-                window.accesses.push_back((*tile, Progress::Back { value: 0 }));
+                window
+                    .accesses
+                    .push_back((*tile, Progress::Back { value: 0 }));
                 continue;
             };
-            let (home, number) = (Fabric::home_of(self.tiles, address), window.first + window.accesses.len() as u64);
+            let (home, number) = (
+                Fabric::home_of(self.tiles, address),
+                window.first + window.accesses.len() as u64,
+            );
             window.accesses.push_back((home, Progress::Sent));
             match home == *tile {
                 true => self.take_request(at as u32, number),
-                false => {
-                    network.send(*tile, home, 1 + port.effect.words(), Message::Request { port: at as u32, number })
-                }
+                false => network.send(
+                    *tile,
+                    home,
+                    1 + port.effect.words(),
+                    Message::Request {
+                        port: at as u32,
+                        number,
+                    },
+                ),
             }
         }
     }
@@ -90,7 +143,10 @@ impl Homes {
         let window = &mut self.requesters[port as usize].window;
         let home = window.accesses[window.place(number)].0;
         window.arrive(number, |number| {
-            self.queues.entry(home).or_default().push_back((port, number));
+            self.queues
+                .entry(home)
+                .or_default()
+                .push_back((port, number));
             self.tickets += 1;
             self.tickets
         });
@@ -103,7 +159,9 @@ impl Homes {
                 let (at, number) = queue[0];
                 let Requester { port, window, .. } = &mut self.requesters[at as usize];
                 let port = core.ports.get(*port);
-                let flight = port.waiting(window.place(number)).expect("it has not been answered");
+                let flight = port
+                    .waiting(window.place(number))
+                    .expect("it has not been answered");
                 let Ok((value, start)) = port.take_effect(flight, &mut core.memory, cycle) else {
                     core.run_out_of_memory(port.node, flight.address.get(), cycle);
                     break;
@@ -116,26 +174,51 @@ impl Homes {
             core.memory.conflicts += queue.len() as u64;
             !queue.is_empty()
         });
-        while let Some(&Reverse((_, (port, number)))) = self.served.peek().filter(|next| next.0.0 <= cycle) {
+        while let Some(&Reverse((_, (port, number)))) =
+            self.served.peek().filter(|next| next.0.0 <= cycle)
+        {
             self.served.pop();
             let Requester { tile, window, .. } = &mut self.requesters[port as usize];
-            let (home, Progress::Served { value, .. }) = window.accesses[window.place(number)] else { continue };
-            window.set(number, if home == *tile { Progress::Back { value } } else { Progress::Returning });
+            let (home, Progress::Served { value, .. }) = window.accesses[window.place(number)]
+            else {
+                continue;
+            };
+            window.set(
+                number,
+                if home == *tile {
+                    Progress::Back { value }
+                } else {
+                    Progress::Returning
+                },
+            );
             if home != *tile {
-                network.send(home, *tile, 1, Message::Reply { port, number, value });
+                network.send(
+                    home,
+                    *tile,
+                    1,
+                    Message::Reply {
+                        port,
+                        number,
+                        value,
+                    },
+                );
             }
         }
     }
 
     pub fn take_reply(&mut self, port: u32, number: u64, value: u64) {
-        self.requesters[port as usize].window.set(number, Progress::Back { value });
+        self.requesters[port as usize]
+            .window
+            .set(number, Progress::Back { value });
     }
 
     /// Each port hands on its oldest reply, if that is back.
     pub fn answer(&mut self, core: &mut Core, cycle: u64) {
         for Requester { port, window, .. } in &mut self.requesters {
             if let Some(value) = window.retire() {
-                core.ports.get(*port).answer(value, cycle + 1, &mut core.wheel);
+                core.ports
+                    .get(*port)
+                    .answer(value, cycle + 1, &mut core.wheel);
             }
         }
     }

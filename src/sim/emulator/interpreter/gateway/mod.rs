@@ -22,7 +22,13 @@ pub struct Gateway {
 
 impl Gateway {
     /// `ports` has the place among the engine's ports of each of the plan's.
-    pub fn new(circuit: &Circuit, plan: &Plan, state: TileState, channels: Vec<Channel>, ports: Vec<usize>) -> Gateway {
+    pub fn new(
+        circuit: &Circuit,
+        plan: &Plan,
+        state: TileState,
+        channels: Vec<Channel>,
+        ports: Vec<usize>,
+    ) -> Gateway {
         Gateway {
             network: Network::restore(&plan.settings, &state.network).expect("the state is valid"),
             homes: Homes::new(&circuit.fabric, plan, ports, state.ports, state.tickets),
@@ -33,8 +39,17 @@ impl Gateway {
 
     pub fn state(&self, cycle: u64) -> TileState {
         let (ports, tickets) = self.homes.state();
-        let crossings = self.channels.iter().map(|channel| channel.state(cycle)).collect();
-        TileState { crossings, ports, tickets, network: self.network.save() }
+        let crossings = self
+            .channels
+            .iter()
+            .map(|channel| channel.state(cycle))
+            .collect();
+        TileState {
+            crossings,
+            ports,
+            tickets,
+            network: self.network.save(),
+        }
     }
 
     pub fn usage(&self) -> Usage {
@@ -43,7 +58,9 @@ impl Gateway {
 
     /// Whether anything will still happen here without a firing.
     pub fn is_busy(&mut self, core: &Core) -> bool {
-        !self.network.is_idle() || self.homes.is_busy(core) || self.channels.iter_mut().any(Channel::is_busy)
+        !self.network.is_idle()
+            || self.homes.is_busy(core)
+            || self.channels.iter_mut().any(Channel::is_busy)
     }
 
     pub fn exchange(&mut self, core: &mut Core, cycle: u64, jitter: Option<Jitter>) {
@@ -58,12 +75,22 @@ impl Gateway {
         }
         for message in self.arrived.drain(..) {
             match message {
-                Message::Token { crossing, number, value } => {
+                Message::Token {
+                    crossing,
+                    number,
+                    value,
+                } => {
                     self.channels[crossing as usize].receive(number, value, &mut core.wheel, cycle);
                 }
-                Message::Credits { crossing, count } => self.channels[crossing as usize].credit(count),
+                Message::Credits { crossing, count } => {
+                    self.channels[crossing as usize].credit(count)
+                }
                 Message::Request { port, number } => self.homes.take_request(port, number),
-                Message::Reply { port, number, value } => self.homes.take_reply(port, number, value),
+                Message::Reply {
+                    port,
+                    number,
+                    value,
+                } => self.homes.take_reply(port, number, value),
             }
         }
         self.homes.answer(core, cycle);

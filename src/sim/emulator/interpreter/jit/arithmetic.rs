@@ -36,23 +36,45 @@ pub fn case(
     known: &[(Source, Value)],
     raises: Block,
 ) -> Vec<Value> {
-    let read = |source: Source| known.iter().find(|word| word.0 == source).expect("every source is known").1;
+    let read = |source: Source| {
+        known
+            .iter()
+            .find(|word| word.0 == source)
+            .expect("every source is known")
+            .1
+    };
     if let Some(required) = case.requires {
-        let holds = test(builder, required, read(Source::Input(0)), read(Source::Input(1)));
+        let holds = test(
+            builder,
+            required,
+            read(Source::Input(0)),
+            read(Source::Input(1)),
+        );
         require(builder, holds, raises);
     }
     let word = |this: Formula| {
         let word = formula(builder, this, read, raises);
-        if cases::narrows(operator) { builder.ins().band_imm_s(word, 1) } else { word }
+        if cases::narrows(operator) {
+            builder.ins().band_imm_s(word, 1)
+        } else {
+            word
+        }
     };
     case.formulas().map(word).collect()
 }
 
-fn formula(builder: &mut FunctionBuilder, formula: Formula, read: impl Fn(Source) -> Value, raises: Block) -> Value {
+fn formula(
+    builder: &mut FunctionBuilder,
+    formula: Formula,
+    read: impl Fn(Source) -> Value,
+    raises: Block,
+) -> Value {
     match formula {
         Formula::Copy(source) => read(source),
         Formula::Choose([control, if_true, if_false]) => {
-            builder.ins().select(read(control), read(if_true), read(if_false))
+            builder
+                .ins()
+                .select(read(control), read(if_true), read(if_false))
         }
         Formula::Apply(op, sources) => {
             let operands = sources.map(read);
@@ -76,15 +98,25 @@ static OPERATIONS: std::sync::LazyLock<Vec<ScalarOp>> = std::sync::LazyLock::new
         .collect()
 });
 
-fn by_definition(builder: &mut FunctionBuilder, op: ScalarOp, [a, b, c]: [Value; 3], raises: Block) -> Value {
+fn by_definition(
+    builder: &mut FunctionBuilder,
+    op: ScalarOp,
+    [a, b, c]: [Value; 3],
+    raises: Block,
+) -> Value {
     extern "C" fn apply(op: &ScalarOp, a: u64, b: u64, c: u64) -> u64 {
         op.apply(a, b, c).unwrap_or(0)
     }
     extern "C" fn succeeds(op: &ScalarOp, a: u64, b: u64) -> u64 {
         op.apply(a, b, 0).is_ok().into()
     }
-    let lasting = OPERATIONS.iter().find(|&&other| other == op).expect("a verified graph has only valid operations");
-    let address = builder.ins().iconst(I64, std::ptr::from_ref(lasting).expose_provenance() as i64);
+    let lasting = OPERATIONS
+        .iter()
+        .find(|&&other| other == op)
+        .expect("a verified graph has only valid operations");
+    let address = builder
+        .ins()
+        .iconst(I64, std::ptr::from_ref(lasting).expose_provenance() as i64);
     if op.can_raise() {
         let succeeds = call(builder, succeeds as *const (), &[address, a, b]);
         require(builder, succeeds, raises);
@@ -97,18 +129,37 @@ fn wrap(builder: &mut FunctionBuilder, ty: ScalarType, word: Value) -> Value {
         (_, Some(I64)) => word,
         (_, Some(narrow)) => {
             let low = builder.ins().ireduce(narrow, word);
-            if ty.is_signed() { builder.ins().sextend(I64, low) } else { builder.ins().uextend(I64, low) }
+            if ty.is_signed() {
+                builder.ins().sextend(I64, low)
+            } else {
+                builder.ins().uextend(I64, low)
+            }
         }
         (_, None) => builder.ins().band_imm_s(word, 1),
     }
 }
 
-fn on_integers(builder: &mut FunctionBuilder, op: ScalarOp, [a, b, _]: [Value; 3], raises: Block) -> Option<Value> {
+fn on_integers(
+    builder: &mut FunctionBuilder,
+    op: ScalarOp,
+    [a, b, _]: [Value; 3],
+    raises: Block,
+) -> Option<Value> {
     use Operation::*;
     let (ty, signed) = (op.ty, op.ty.is_signed());
-    let ordered = |condition: IntCC| if signed { condition } else { condition.unsigned() };
+    let ordered = |condition: IntCC| {
+        if signed {
+            condition
+        } else {
+            condition.unsigned()
+        }
+    };
     let count = |builder: &mut FunctionBuilder| {
-        if ty.bits() == 64 { b } else { builder.ins().band_imm_s(b, i64::from(ty.bits() - 1)) }
+        if ty.bits() == 64 {
+            b
+        } else {
+            builder.ins().band_imm_s(b, i64::from(ty.bits() - 1))
+        }
     };
     let compare = |builder: &mut FunctionBuilder, condition: IntCC| {
         let holds = builder.ins().icmp(condition, a, b);
@@ -133,28 +184,54 @@ fn on_integers(builder: &mut FunctionBuilder, op: ScalarOp, [a, b, _]: [Value; 3
         }
         Rotl | Rotr if ty.bits() == 32 => {
             let low = builder.ins().ireduce(I32, a);
-            let turned = if op.operation == Rotl { builder.ins().rotl(low, b) } else { builder.ins().rotr(low, b) };
+            let turned = if op.operation == Rotl {
+                builder.ins().rotl(low, b)
+            } else {
+                builder.ins().rotr(low, b)
+            };
             builder.ins().uextend(I64, turned)
         }
         Shr => {
             let count = count(builder);
-            return Some(if signed { builder.ins().sshr(a, count) } else { builder.ins().ushr(a, count) });
+            return Some(if signed {
+                builder.ins().sshr(a, count)
+            } else {
+                builder.ins().ushr(a, count)
+            });
         }
         Abs if signed => {
-            let (is_negative, opposite) =
-                (builder.ins().icmp_imm_s(IntCC::SignedLessThan, a, 0), builder.ins().ineg(a));
+            let (is_negative, opposite) = (
+                builder.ins().icmp_imm_s(IntCC::SignedLessThan, a, 0),
+                builder.ins().ineg(a),
+            );
             let opposite = wrap(builder, ty, opposite);
             return Some(builder.ins().select(is_negative, opposite, a));
         }
         Div | Rem if !signed => {
             require(builder, b, raises);
-            return Some(if op.operation == Div { builder.ins().udiv(a, b) } else { builder.ins().urem(a, b) });
+            return Some(if op.operation == Div {
+                builder.ins().udiv(a, b)
+            } else {
+                builder.ins().urem(a, b)
+            });
         }
         And => return Some(builder.ins().band(a, b)),
         Or => return Some(builder.ins().bor(a, b)),
         Xor => return Some(builder.ins().bxor(a, b)),
-        Min => return Some(if signed { builder.ins().smin(a, b) } else { builder.ins().umin(a, b) }),
-        Max => return Some(if signed { builder.ins().smax(a, b) } else { builder.ins().umax(a, b) }),
+        Min => {
+            return Some(if signed {
+                builder.ins().smin(a, b)
+            } else {
+                builder.ins().umin(a, b)
+            });
+        }
+        Max => {
+            return Some(if signed {
+                builder.ins().smax(a, b)
+            } else {
+                builder.ins().umax(a, b)
+            });
+        }
         Eq => return compare(builder, IntCC::Equal),
         Ne => return compare(builder, IntCC::NotEqual),
         Lt => return compare(builder, ordered(IntCC::SignedLessThan)),
@@ -163,7 +240,9 @@ fn on_integers(builder: &mut FunctionBuilder, op: ScalarOp, [a, b, _]: [Value; 3
         Ge => return compare(builder, ordered(IntCC::SignedGreaterThanOrEqual)),
         Convert(to) if to.is_integer() => return Some(wrap(builder, to, a)),
         Convert(to) if signed => {
-            let number = builder.ins().fcvt_from_sint(if to == ScalarType::F32 { F32 } else { F64 }, a);
+            let number = builder
+                .ins()
+                .fcvt_from_sint(if to == ScalarType::F32 { F32 } else { F64 }, a);
             return Some(float_word(builder, to, number));
         }
         _ => return None,
@@ -173,8 +252,16 @@ fn on_integers(builder: &mut FunctionBuilder, op: ScalarOp, [a, b, _]: [Value; 3
 
 /// The word of a float, with every NaN made the canonical one.
 fn float_word(builder: &mut FunctionBuilder, ty: ScalarType, number: Value) -> Value {
-    let bits = builder.ins().bitcast(if ty == ScalarType::F32 { I32 } else { I64 }, MemFlagsData::new(), number);
-    let word = if ty == ScalarType::F32 { builder.ins().uextend(I64, bits) } else { bits };
+    let bits = builder.ins().bitcast(
+        if ty == ScalarType::F32 { I32 } else { I64 },
+        MemFlagsData::new(),
+        number,
+    );
+    let word = if ty == ScalarType::F32 {
+        builder.ins().uextend(I64, bits)
+    } else {
+        bits
+    };
     let (is_nan, nan) = (
         builder.ins().fcmp(FloatCC::Unordered, number, number),
         builder.ins().iconst(I64, ty.float_word(f64::NAN) as i64),
@@ -219,7 +306,8 @@ fn on_floats(builder: &mut FunctionBuilder, op: ScalarOp, operands: [Value; 3]) 
 /// Without the instruction, Cranelift would look for the C library's `fma`, which may not be linked.
 fn has_fma() -> bool {
     #[cfg(target_arch = "x86_64")]
-    return std::arch::is_x86_feature_detected!("fma") && std::arch::is_x86_feature_detected!("avx");
+    return std::arch::is_x86_feature_detected!("fma")
+        && std::arch::is_x86_feature_detected!("avx");
     #[cfg(not(target_arch = "x86_64"))]
     true
 }
@@ -235,16 +323,31 @@ mod tests {
         let floats = [-0.0, 1.5, -2.5e-310, 3e38, f64::INFINITY, -f64::NAN]
             .into_iter()
             .flat_map(|x: f64| [x.to_bits(), (x as f32).to_bits().into()]);
-        let words: Vec<u64> = [0, 1, 7, 33, 128, u64::MAX, 1 << 63, i32::MIN as u64, 0xdead_beef_1234_5679]
-            .into_iter()
-            .chain(floats)
-            .collect();
+        let words: Vec<u64> = [
+            0,
+            1,
+            7,
+            33,
+            128,
+            u64::MAX,
+            1 << 63,
+            i32::MIN as u64,
+            0xdead_beef_1234_5679,
+        ]
+        .into_iter()
+        .chain(floats)
+        .collect();
         let compiler = Compiler::new().unwrap();
         for &op in OPERATIONS.iter() {
             let code = compiler.compile(|builder, [a, b]| {
                 let raises = builder.create_block();
                 let read = |source: Source| if source == Source::Input(1) { b } else { a };
-                let word = formula(builder, Formula::Apply(op, [0, 1, 2].map(Source::Input)), read, raises);
+                let word = formula(
+                    builder,
+                    Formula::Apply(op, [0, 1, 2].map(Source::Input)),
+                    read,
+                    raises,
+                );
                 builder.ins().return_(&[word]);
                 builder.switch_to_block(raises);
                 let raised = builder.ins().iconst(I64, RAISED as i64);
@@ -253,7 +356,11 @@ mod tests {
             for (&a, &b) in words.iter().flat_map(|a| words.iter().map(move |b| (a, b))) {
                 // SAFETY: the code touches no memory.
                 let got = unsafe { code.as_ref().unwrap().call(a, b) };
-                assert_eq!(got, op.apply(a, b, a).unwrap_or(RAISED), "{op} of {a:#x} and {b:#x}");
+                assert_eq!(
+                    got,
+                    op.apply(a, b, a).unwrap_or(RAISED),
+                    "{op} of {a:#x} and {b:#x}"
+                );
             }
         }
     }

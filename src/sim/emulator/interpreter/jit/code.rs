@@ -25,21 +25,37 @@ impl Compiler {
         }
         let mut flags = settings::builder();
         // The code is made with nothing to spare, so the optimiser would only add to the wait.
-        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-        for (flag, value) in
-            [("opt_level", "none"), ("enable_verifier", verifies), ("is_pic", "false"), ("unwind_info", "false")]
-        {
+        let verifies = if cfg!(debug_assertions) {
+            "true"
+        } else {
+            "false"
+        };
+        for (flag, value) in [
+            ("opt_level", "none"),
+            ("enable_verifier", verifies),
+            ("is_pic", "false"),
+            ("unwind_info", "false"),
+        ] {
             flags.set(flag, value).ok()?;
         }
-        cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok().map(Compiler)
+        cranelift_native::builder()
+            .ok()?
+            .finish(settings::Flags::new(flags))
+            .ok()
+            .map(Compiler)
     }
 
     /// `build` starts in the first block, and gets the parameters. It is `None` if the host refuses executable memory.
     pub fn compile(&self, build: impl FnOnce(&mut FunctionBuilder, [Value; 2])) -> Option<Code> {
-        let mut module = JITModule::new(JITBuilder::with_isa(self.0.clone(), default_libcall_names()));
+        let mut module = JITModule::new(JITBuilder::with_isa(
+            self.0.clone(),
+            default_libcall_names(),
+        ));
         let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
         context.func.signature = signature(module.make_signature(), 2);
-        let id = module.declare_anonymous_function(&context.func.signature).ok()?;
+        let id = module
+            .declare_anonymous_function(&context.func.signature)
+            .ok()?;
         let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
         let first = builder.create_block();
         builder.append_block_params_for_function_params(first);
@@ -54,9 +70,14 @@ impl Compiler {
         module.finalize_definitions().ok()?;
         // SAFETY: the function was declared with this signature, in the host's C calling convention.
         let entry = unsafe {
-            std::mem::transmute::<*const u8, unsafe extern "C" fn(u64, u64) -> u64>(module.get_finalized_function(id))
+            std::mem::transmute::<*const u8, unsafe extern "C" fn(u64, u64) -> u64>(
+                module.get_finalized_function(id),
+            )
         };
-        Some(Code { module: Some(module), entry })
+        Some(Code {
+            module: Some(module),
+            entry,
+        })
     }
 }
 
@@ -68,9 +89,16 @@ fn signature(mut signature: Signature, words: usize) -> Signature {
 
 /// Adds a call to an `extern "C"` function that takes and gives words.
 pub fn call(builder: &mut FunctionBuilder, function: *const (), words: &[Value]) -> Value {
-    let signature = signature(Signature::new(builder.func.signature.call_conv), words.len());
-    let (signature, address) =
-        (builder.import_signature(signature), builder.ins().iconst(I64, function.expose_provenance() as i64));
+    let signature = signature(
+        Signature::new(builder.func.signature.call_conv),
+        words.len(),
+    );
+    let (signature, address) = (
+        builder.import_signature(signature),
+        builder
+            .ins()
+            .iconst(I64, function.expose_provenance() as i64),
+    );
     let call = builder.ins().call_indirect(signature, address, words);
     builder.inst_results(call)[0]
 }

@@ -39,26 +39,52 @@ impl Cycle {
     /// Every unit must be configured, and none halted.
     pub fn compile(compiler: &Compiler, units: &[Unit], core: &mut Core) -> Option<Cycle> {
         let (layout, ports) = (Layout::of(core), &core.ports);
-        let (resting, others): (Vec<&Unit>, Vec<&Unit>) = units.iter().partition(|unit| unit.may_rest);
+        let (resting, others): (Vec<&Unit>, Vec<&Unit>) =
+            units.iter().partition(|unit| unit.may_rest);
         let outlets = units.iter().flat_map(|unit| {
-            (0..MAX_OUTPUTS).filter(|&at| unit.is_connected[at]).flat_map(|at| unit.outputs[at].ends())
+            (0..MAX_OUTPUTS)
+                .filter(|&at| unit.is_connected[at])
+                .flat_map(|at| unit.outputs[at].ends())
         });
         let delays = outlets.filter(|end| end.peer.may_rest).map(End::delay);
-        let settling = 1 + delays.chain(resting.iter().map(|unit| unit.latency)).max().unwrap_or(0);
+        let settling = 1 + delays
+            .chain(resting.iter().map(|unit| unit.latency))
+            .max()
+            .unwrap_or(0);
         let code = compiler.compile(|builder, [core, first_clock]| {
-            let (top, end, fired, total) =
-                (builder.create_block(), builder.create_block(), builder.declare_var(I64), builder.declare_var(I64));
+            let (top, end, fired, total) = (
+                builder.create_block(),
+                builder.create_block(),
+                builder.declare_var(I64),
+                builder.declare_var(I64),
+            );
             let none = builder.ins().iconst(I64, 0);
             builder.def_var(total, none);
             builder.ins().jump(top, &[first_clock.into()]);
             let clock = builder.append_block_param(top, I64);
             builder.switch_to_block(top);
             let origin = units.as_ptr().expose_provenance() as i64;
-            let (base, none) = (builder.ins().iconst(I64, origin), builder.ins().iconst(I64, 0));
+            let (base, none) = (
+                builder.ins().iconst(I64, origin),
+                builder.ins().iconst(I64, 0),
+            );
             builder.def_var(fired, none);
-            let (free_clock, cycle) =
-                (builder.ins().bor_imm_s(clock, ring::EMPTY as i64), builder.ins().ushr_imm_s(clock, 1));
-            let mut emitter = Emitter { builder, ports, origin, base, core, clock, cycle, free_clock, fired, settling };
+            let (free_clock, cycle) = (
+                builder.ins().bor_imm_s(clock, ring::EMPTY as i64),
+                builder.ins().ushr_imm_s(clock, 1),
+            );
+            let mut emitter = Emitter {
+                builder,
+                ports,
+                origin,
+                base,
+                core,
+                clock,
+                cycle,
+                free_clock,
+                fired,
+                settling,
+            };
             emitter.while_restless(&resting);
             others.iter().for_each(|unit| emitter.unit(unit));
             emitter.grant(&layout);
@@ -81,7 +107,12 @@ impl Cycle {
         core.restless_until = cycle.max(stamped_to) + self.settling;
         // SAFETY: the code touches only `Cell`s of those units, slots and ports, and the memory system in `core`, which
         // it also hands to the interpreter's own functions.
-        unsafe { self.code.call(std::ptr::from_mut(core).expose_provenance() as u64, Clock::at(cycle).word()) }
+        unsafe {
+            self.code.call(
+                std::ptr::from_mut(core).expose_provenance() as u64,
+                Clock::at(cycle).word(),
+            )
+        }
     }
 }
 
@@ -125,11 +156,15 @@ impl Emitter<'_, '_> {
     }
 
     pub fn load(&mut self, (base, offset): (Value, i32)) -> Value {
-        self.builder.ins().load(I64, MemFlagsData::trusted(), base, offset)
+        self.builder
+            .ins()
+            .load(I64, MemFlagsData::trusted(), base, offset)
     }
 
     pub fn store(&mut self, (base, offset): (Value, i32), word: Value) {
-        self.builder.ins().store(MemFlagsData::trusted(), word, base, offset);
+        self.builder
+            .ins()
+            .store(MemFlagsData::trusted(), word, base, offset);
     }
 
     pub fn load_cell<T>(&mut self, cell: &Cell<T>) -> Value {
@@ -143,8 +178,14 @@ impl Emitter<'_, '_> {
     }
 
     fn while_restless(&mut self, units: &[&Unit]) {
-        let (until, after) = (self.load((self.core, RESTLESS_UNTIL)), self.builder.create_block());
-        let are_restless = self.builder.ins().icmp(IntCC::UnsignedLessThan, self.cycle, until);
+        let (until, after) = (
+            self.load((self.core, RESTLESS_UNTIL)),
+            self.builder.create_block(),
+        );
+        let are_restless = self
+            .builder
+            .ins()
+            .icmp(IntCC::UnsignedLessThan, self.cycle, until);
         require(self.builder, are_restless, after);
         units.iter().for_each(|unit| self.unit(unit));
         self.builder.ins().jump(after, &[]);
@@ -152,38 +193,66 @@ impl Emitter<'_, '_> {
     }
 
     fn disturb(&mut self) {
-        let (before, settled) =
-            (self.load((self.core, RESTLESS_UNTIL)), self.builder.ins().iadd_imm_s(self.cycle, self.settling as i64));
+        let (before, settled) = (
+            self.load((self.core, RESTLESS_UNTIL)),
+            self.builder
+                .ins()
+                .iadd_imm_s(self.cycle, self.settling as i64),
+        );
         let until = self.builder.ins().umax(before, settled);
         self.store((self.core, RESTLESS_UNTIL), until);
     }
 
     /// Counts the cycle's firings, and goes round again unless it is time to stop.
     fn end_cycle(&mut self, total: Variable, top: Block, end: Block) {
-        let (fired, so_far, counted) =
-            (self.builder.use_var(self.fired), self.builder.use_var(total), self.builder.create_block());
-        let (sum, next) = (self.builder.ins().iadd(so_far, fired), self.builder.ins().iadd_imm_s(self.cycle, 1));
+        let (fired, so_far, counted) = (
+            self.builder.use_var(self.fired),
+            self.builder.use_var(total),
+            self.builder.create_block(),
+        );
+        let (sum, next) = (
+            self.builder.ins().iadd(so_far, fired),
+            self.builder.ins().iadd_imm_s(self.cycle, 1),
+        );
         self.builder.def_var(total, sum);
         require(self.builder, fired, counted);
         self.store((self.core, BUSY_UNTIL), next);
         self.builder.ins().jump(counted, &[]);
         self.builder.switch_to_block(counted);
-        let (stop_at, clock) = (self.load((self.core, STOP_AT)), self.builder.ins().iadd_imm_s(self.clock, 2));
-        let goes_on = self.builder.ins().icmp(IntCC::UnsignedLessThan, next, stop_at);
-        self.builder.ins().brif(goes_on, top, &[clock.into()], end, &[]);
+        let (stop_at, clock) = (
+            self.load((self.core, STOP_AT)),
+            self.builder.ins().iadd_imm_s(self.clock, 2),
+        );
+        let goes_on = self
+            .builder
+            .ins()
+            .icmp(IntCC::UnsignedLessThan, next, stop_at);
+        self.builder
+            .ins()
+            .brif(goes_on, top, &[clock.into()], end, &[]);
     }
 
     fn unit(&mut self, unit: &Unit) {
-        let exits = Exits { done: self.builder.create_block(), interpreted: self.builder.create_block() };
+        let exits = Exits {
+            done: self.builder.create_block(),
+            interpreted: self.builder.create_block(),
+        };
         if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
             let free_at = self.load_cell(&unit.registers.free_at);
-            let is_free = self.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, free_at, self.cycle);
+            let is_free =
+                self.builder
+                    .ins()
+                    .icmp(IntCC::UnsignedLessThanOrEqual, free_at, self.cycle);
             require(self.builder, is_free, exits.done);
         }
-        let is_stream = matches!(unit.operator, Operator::Memory(memory) if memory.kind.is_stream());
+        let is_stream =
+            matches!(unit.operator, Operator::Memory(memory) if memory.kind.is_stream());
         if cases::has_state(unit.operator) || is_stream {
             let ((base, offset), at_rest) = (self.place(&unit.active), self.builder.create_block());
-            let active = self.builder.ins().load(I8, MemFlagsData::trusted(), base, offset);
+            let active = self
+                .builder
+                .ins()
+                .load(I8, MemFlagsData::trusted(), base, offset);
             require(self.builder, active, at_rest);
             self.rule(unit, true, exits);
             self.builder.switch_to_block(at_rest);
@@ -193,8 +262,15 @@ impl Emitter<'_, '_> {
         // Cranelift drops this block where nothing jumps to it.
         self.builder.switch_to_block(exits.interpreted);
         self.builder.set_cold_block(exits.interpreted);
-        let address = self.builder.ins().iconst(I64, std::ptr::from_ref(unit).expose_provenance() as i64);
-        let fired = call(self.builder, interpret as *const (), &[address, self.core, self.clock]);
+        let address = self
+            .builder
+            .ins()
+            .iconst(I64, std::ptr::from_ref(unit).expose_provenance() as i64);
+        let fired = call(
+            self.builder,
+            interpret as *const (),
+            &[address, self.core, self.clock],
+        );
         require(self.builder, fired, exits.done);
         self.disturb();
         self.count(fired, exits);
@@ -221,7 +297,10 @@ impl Emitter<'_, '_> {
                 if let Source::Input(port) = source {
                     self.need(unit, port, &mut fronts, exits);
                 }
-                let (control, otherwise) = (self.read(unit, source, &fronts), self.builder.create_block());
+                let (control, otherwise) = (
+                    self.read(unit, source, &fronts),
+                    self.builder.create_block(),
+                );
                 require(self.builder, control, otherwise);
                 self.case(unit, &if_true, is_active, fronts, exits);
                 self.builder.switch_to_block(otherwise);
@@ -229,7 +308,11 @@ impl Emitter<'_, '_> {
             }
             Rule::Interpreted => {
                 // At rest, each of these needs its first four inputs, so most visits end without the call.
-                let needed = if is_active { 0 } else { unit.operator.inputs().len().min(4) };
+                let needed = if is_active {
+                    0
+                } else {
+                    unit.operator.inputs().len().min(4)
+                };
                 (0..needed).for_each(|port| self.need(unit, port, &mut fronts, exits));
                 self.builder.ins().jump(exits.interpreted, &[]);
             }
@@ -252,7 +335,12 @@ impl Emitter<'_, '_> {
 
     pub fn need(&mut self, unit: &Unit, port: usize, fronts: &mut Fronts, exits: Exits) {
         if fronts[port].is_none() && !unit.inputs[port].is_immediate() {
-            fronts[port] = Some(self.usable(&unit.inputs[port], IntCC::UnsignedLessThanOrEqual, self.clock, exits));
+            fronts[port] = Some(self.usable(
+                &unit.inputs[port],
+                IntCC::UnsignedLessThanOrEqual,
+                self.clock,
+                exits,
+            ));
         }
     }
 
@@ -262,7 +350,12 @@ impl Emitter<'_, '_> {
             Source::Register(register) => self.place(register.of(unit)),
             Source::Input(port) => match fronts[port] {
                 Some(slot) => (slot, ring::VALUE_AT),
-                None => return self.builder.ins().iconst(I64, unit.inputs[port].slot().value.get() as i64),
+                None => {
+                    return self
+                        .builder
+                        .ins()
+                        .iconst(I64, unit.inputs[port].slot().value.get() as i64);
+                }
             },
         };
         self.load(place)
@@ -275,27 +368,50 @@ impl Emitter<'_, '_> {
         }
         let stamp = match end.change().wrapping_sub(ring::EMPTY) {
             small @ 0..0x1_0000 => self.builder.ins().iadd_imm_s(self.free_clock, small as i64),
-            _ => self.builder.ins().iadd_imm_s(self.clock, end.change() as i64),
+            _ => self
+                .builder
+                .ins()
+                .iadd_imm_s(self.clock, end.change() as i64),
         };
         let (next, cursor) = (self.load((slot, ring::NEXT_AT)), self.place(end.cursor()));
         self.store(cursor, next);
         self.store((slot, ring::STAMP_AT), stamp);
     }
 
-    fn case(&mut self, unit: &Unit, case: &Case, was_active: bool, mut fronts: Fronts, exits: Exits) {
-        case.needs().for_each(|port| self.need(unit, port, &mut fronts, exits));
+    fn case(
+        &mut self,
+        unit: &Unit,
+        case: &Case,
+        was_active: bool,
+        mut fronts: Fronts,
+        exits: Exits,
+    ) {
+        case.needs()
+            .for_each(|port| self.need(unit, port, &mut fronts, exits));
         let mut rooms: Vec<(usize, &End, Value)> = Vec::new();
-        for (at, &(output, _)) in case.sends.iter().enumerate().filter(|(_, send)| unit.is_connected[send.0]) {
+        for (at, &(output, _)) in case
+            .sends
+            .iter()
+            .enumerate()
+            .filter(|(_, send)| unit.is_connected[send.0])
+        {
             for end in unit.outputs[output].ends() {
                 rooms.push((at, end, self.free_slot(end, exits)));
             }
         }
 
-        let known: Vec<(Source, Value)> =
-            case.sources().into_iter().map(|source| (source, self.read(unit, source, &fronts))).collect();
+        let known: Vec<(Source, Value)> = case
+            .sources()
+            .into_iter()
+            .map(|source| (source, self.read(unit, source, &fronts)))
+            .collect();
         let words = arithmetic::case(self.builder, unit.operator, case, &known, exits.interpreted);
 
-        for (port, slot) in case.takes.iter().filter_map(|&port| Some((port, fronts[port]?))) {
+        for (port, slot) in case
+            .takes
+            .iter()
+            .filter_map(|&port| Some((port, fronts[port]?)))
+        {
             self.pass(&unit.inputs[port], slot);
         }
         for (at, end, slot) in rooms {
@@ -307,11 +423,17 @@ impl Emitter<'_, '_> {
             self.store(place, word);
         }
         if case.is_active != was_active {
-            let (place, flag) = (self.place(&unit.active), self.builder.ins().iconst(I8, i64::from(case.is_active)));
+            let (place, flag) = (
+                self.place(&unit.active),
+                self.builder.ins().iconst(I8, i64::from(case.is_active)),
+            );
             self.store(place, flag);
         }
         if matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1 {
-            let free_at = self.builder.ins().iadd_imm_s(self.cycle, unit.latency as i64);
+            let free_at = self
+                .builder
+                .ins()
+                .iadd_imm_s(self.cycle, unit.latency as i64);
             self.store_cell(&unit.registers.free_at, free_at);
         }
         if unit.may_rest {

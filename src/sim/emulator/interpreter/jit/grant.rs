@@ -40,7 +40,12 @@ impl Layout {
         let (page_table, pages) = core.memory.pages.table_place();
         let cache = core.memory.cache.as_mut().map(|cache| cache.layout());
         let cache = cache.map(|layout| (layout, (layout.uses - origin) as i32));
-        Layout { page_table, pages, turns: core.memory.turns.as_mut_ptr().expose_provenance(), cache }
+        Layout {
+            page_table,
+            pages,
+            turns: core.memory.turns.as_mut_ptr().expose_provenance(),
+            cache,
+        }
     }
 }
 
@@ -61,7 +66,10 @@ extern "C" fn serve(core: &mut Core, number: u64, cycle: u64) -> u64 {
     if let Some(turn) = core.memory.turns.get_mut(port.bank()) {
         *turn = port.number + 1;
     }
-    if port.serve(&mut core.memory, &mut core.wheel, cycle).is_err() {
+    if port
+        .serve(&mut core.memory, &mut core.wheel, cycle)
+        .is_err()
+    {
         core.run_out_of_memory(port.node, port.to_grant().address.get(), cycle);
         return 0;
     }
@@ -75,10 +83,17 @@ impl Emitter<'_, '_> {
         if ports.all().is_empty() {
             return;
         }
-        let (asking, end) = (self.load((self.core, ASKING_AT)), self.builder.create_block());
+        let (asking, end) = (
+            self.load((self.core, ASKING_AT)),
+            self.builder.create_block(),
+        );
         require(self.builder, asking, end);
         if ports.are_many() {
-            call(self.builder, grant_all as *const (), &[self.core, self.cycle]);
+            call(
+                self.builder,
+                grant_all as *const (),
+                &[self.core, self.cycle],
+            );
         } else {
             let granted = self.granted(asking);
             let near = ports.all().iter().filter(|port| !port.is_remote);
@@ -95,7 +110,10 @@ impl Emitter<'_, '_> {
 
     /// Skips to the block that it gives, unless the port's bit is set in `mask`.
     fn only_if_in(&mut self, mask: Value, port: &Port) -> Block {
-        let (is_in, otherwise) = (self.builder.ins().band_imm_s(mask, port.bit as i64), self.builder.create_block());
+        let (is_in, otherwise) = (
+            self.builder.ins().band_imm_s(mask, port.bit as i64),
+            self.builder.create_block(),
+        );
         require(self.builder, is_in, otherwise);
         otherwise
     }
@@ -103,20 +121,35 @@ impl Emitter<'_, '_> {
     /// A port's oldest waiting flight, and its address.
     fn oldest(&mut self, port: &Port) -> (Value, Value) {
         let flight = self.load_cell(&port.next_grant);
-        (flight, self.load((flight, offset_of!(Flight, address) as i32)))
+        (
+            flight,
+            self.load((flight, offset_of!(Flight, address) as i32)),
+        )
     }
 
     /// The bank of an address, counted from the port's first.
     fn bank(&mut self, port: &Port, address: Value) -> Value {
-        let word = self.builder.ins().ushr_imm_s(address, i64::from(port.bank_shift));
+        let word = self
+            .builder
+            .ins()
+            .ushr_imm_s(address, i64::from(port.bank_shift));
         self.builder.ins().band_imm_s(word, port.last_bank() as i64)
     }
 
     /// The bits of the ports that are granted. All that ask are, if they ask for as many banks as they are ports.
     fn granted(&mut self, asking: Value) -> Value {
         let all = self.ports.all();
-        let has_rival = |port: &&Port| all.iter().filter(|other| other.first_bank == port.first_bank).count() > 1;
-        let rivals: Vec<&Port> = all.iter().filter(|port| port.has_banks()).filter(has_rival).collect();
+        let has_rival = |port: &&Port| {
+            all.iter()
+                .filter(|other| other.first_bank == port.first_bank)
+                .count()
+                > 1
+        };
+        let rivals: Vec<&Port> = all
+            .iter()
+            .filter(|port| port.has_banks())
+            .filter(has_rival)
+            .collect();
         if rivals.is_empty() {
             return asking;
         }
@@ -138,11 +171,22 @@ impl Emitter<'_, '_> {
             self.builder.def_var(banks, after);
             self.join(next);
         }
-        let askers = self.builder.ins().band_imm_s(asking, rivals.iter().fold(0, |bits, port| bits | port.bit) as i64);
-        let [askers, banks] = [askers, self.builder.use_var(banks)].map(|bits| self.builder.ins().popcnt(bits));
-        let (clashes, settled) = (self.builder.ins().icmp(IntCC::NotEqual, askers, banks), self.builder.create_block());
+        let askers = self.builder.ins().band_imm_s(
+            asking,
+            rivals.iter().fold(0, |bits, port| bits | port.bit) as i64,
+        );
+        let [askers, banks] =
+            [askers, self.builder.use_var(banks)].map(|bits| self.builder.ins().popcnt(bits));
+        let (clashes, settled) = (
+            self.builder.ins().icmp(IntCC::NotEqual, askers, banks),
+            self.builder.create_block(),
+        );
         require(self.builder, clashes, settled);
-        let winners = call(self.builder, arbitrate as *const (), &[self.core, self.cycle]);
+        let winners = call(
+            self.builder,
+            arbitrate as *const (),
+            &[self.core, self.cycle],
+        );
         self.builder.def_var(granted, winners);
         self.join(settled);
         self.builder.use_var(granted)
@@ -161,14 +205,21 @@ impl Emitter<'_, '_> {
             self.builder.switch_to_block(interpreted);
         }
         let number = self.builder.ins().iconst(I64, i64::from(port.number));
-        let goes_on = call(self.builder, serve as *const (), &[self.core, number, self.cycle]);
+        let goes_on = call(
+            self.builder,
+            serve as *const (),
+            &[self.core, number, self.cycle],
+        );
         require(self.builder, goes_on, end);
         let next = self.load_cell(&port.next_grant);
         self.builder.ins().jump(served, &[next.into()]);
 
         self.builder.switch_to_block(served);
         let reply = self.load((next_flight, offset_of!(Flight, reply) as i32));
-        let is_idle = self.builder.ins().icmp_imm_s(IntCC::NotEqual, reply, NOT_GRANTED as i64);
+        let is_idle = self
+            .builder
+            .ins()
+            .icmp_imm_s(IntCC::NotEqual, reply, NOT_GRANTED as i64);
         require(self.builder, is_idle, next_port);
         let asking = self.load((self.core, ASKING_AT));
         let others = self.builder.ins().band_imm_s(asking, !port.bit as i64);
@@ -188,12 +239,17 @@ impl Emitter<'_, '_> {
         if port.has_banks() {
             let first = layout.turns + size_of::<u32>() * port.first_bank as usize;
             let bank = self.bank(port, address);
-            let (turn, next) = (self.entry(first, bank, 4), self.builder.ins().iconst(I32, i64::from(port.number + 1)));
+            let (turn, next) = (
+                self.entry(first, bank, 4),
+                self.builder.ins().iconst(I32, i64::from(port.number + 1)),
+            );
             self.store((turn, 0), next);
         }
         self.count_up((self.core, ACCESSES_AT));
-        let (earliest, last) =
-            (self.builder.ins().iadd_imm_s(start, port.latency as i64), self.load_cell(&port.last_reply));
+        let (earliest, last) = (
+            self.builder.ins().iadd_imm_s(start, port.latency as i64),
+            self.load_cell(&port.last_reply),
+        );
         let in_order = self.builder.ins().iadd_imm_s(last, 1);
         let reply = self.builder.ins().umax(earliest, in_order);
         self.store_cell(&port.last_reply, reply);
@@ -201,16 +257,24 @@ impl Emitter<'_, '_> {
 
         if port.writes {
             let word = self.load(field(offset_of!(Flight, value)));
-            let bytes =
-                if port.element_bytes == 8 { word } else { self.builder.ins().ireduce(stored(port.element), word) };
-            self.builder.ins().store(MemFlagsData::new().with_notrap(), bytes, element, 0);
+            let bytes = if port.element_bytes == 8 {
+                word
+            } else {
+                self.builder.ins().ireduce(stored(port.element), word)
+            };
+            self.builder
+                .ins()
+                .store(MemFlagsData::new().with_notrap(), bytes, element, 0);
         } else {
             let word = self.read_element(port.element, element);
             self.fill(port, VALUE, word, reply);
         }
         if port.fills[usize::from(DONE)].is_some() {
             let (flight, offset) = field(offset_of!(Flight, sends_done));
-            let sends_done = self.builder.ins().load(I8, MemFlagsData::trusted(), flight, offset);
+            let sends_done = self
+                .builder
+                .ins()
+                .load(I8, MemFlagsData::trusted(), flight, offset);
             let after = self.builder.create_block();
             require(self.builder, sends_done, after);
             let token = self.builder.ins().iconst(I64, 0);
@@ -229,13 +293,18 @@ impl Emitter<'_, '_> {
     }
 
     fn entry_from(&mut self, array: Value, index: Value, size: usize) -> Value {
-        let offset = self.builder.ins().ishl_imm_s(index, i64::from(size.trailing_zeros()));
+        let offset = self
+            .builder
+            .ins()
+            .ishl_imm_s(index, i64::from(size.trailing_zeros()));
         self.builder.ins().iadd(array, offset)
     }
 
     fn look_up(&mut self, array: usize, index: Value) -> Value {
         let entry = self.entry(array, index, size_of::<u32>());
-        self.builder.ins().uload32(MemFlagsData::trusted(), entry, 0)
+        self.builder
+            .ins()
+            .uload32(MemFlagsData::trusted(), entry, 0)
     }
 
     fn count_up(&mut self, place: (Value, i32)) -> Value {
@@ -246,9 +315,21 @@ impl Emitter<'_, '_> {
     }
 
     /// Where the host keeps the element. The address of an empty access is past every page.
-    fn element(&mut self, port: &Port, address: Value, layout: &Layout, interpreted: Block) -> Value {
-        let page = self.builder.ins().ushr_imm_s(address, i64::from(PAGE_BYTES.trailing_zeros()));
-        let exists = self.builder.ins().icmp_imm_s(IntCC::UnsignedLessThan, page, layout.pages as i64);
+    fn element(
+        &mut self,
+        port: &Port,
+        address: Value,
+        layout: &Layout,
+        interpreted: Block,
+    ) -> Value {
+        let page = self
+            .builder
+            .ins()
+            .ushr_imm_s(address, i64::from(PAGE_BYTES.trailing_zeros()));
+        let exists =
+            self.builder
+                .ins()
+                .icmp_imm_s(IntCC::UnsignedLessThan, page, layout.pages as i64);
         require(self.builder, exists, interpreted);
         let number = self.look_up(layout.page_table, page);
         if port.writes {
@@ -256,13 +337,25 @@ impl Emitter<'_, '_> {
         }
         let frames = self.load((self.core, FRAMES_AT));
         let entry = self.entry_from(frames, number, size_of::<usize>());
-        let (frame, offset) = (self.load((entry, 0)), self.builder.ins().band_imm_s(address, PAGE_BYTES as i64 - 1));
+        let (frame, offset) = (
+            self.load((entry, 0)),
+            self.builder
+                .ins()
+                .band_imm_s(address, PAGE_BYTES as i64 - 1),
+        );
         self.builder.ins().iadd(frame, offset)
     }
 
     fn read_element(&mut self, ty: ScalarType, element: Value) -> Value {
-        let bytes = self.builder.ins().load(stored(ty), MemFlagsData::new().with_notrap(), element, 0);
-        let bits = if ty == ScalarType::Bool { self.builder.ins().band_imm_s(bytes, 1) } else { bytes };
+        let bytes =
+            self.builder
+                .ins()
+                .load(stored(ty), MemFlagsData::new().with_notrap(), element, 0);
+        let bits = if ty == ScalarType::Bool {
+            self.builder.ins().band_imm_s(bytes, 1)
+        } else {
+            bytes
+        };
         match ty.bytes() {
             8 => bits,
             _ if ty.is_signed() => self.builder.ins().sextend(I64, bits),
@@ -271,9 +364,22 @@ impl Emitter<'_, '_> {
     }
 
     /// As `Cache::access`, if its guess is right.
-    fn hit(&mut self, port: &Port, address: Value, cache: CacheLayout, uses_at: i32, interpreted: Block) -> Value {
-        let number = self.builder.ins().ushr_imm_s(address, i64::from(cache.line_shift));
-        let guess = self.builder.ins().band_imm_s(number, CacheLayout::GUESSES as i64 - 1);
+    fn hit(
+        &mut self,
+        port: &Port,
+        address: Value,
+        cache: CacheLayout,
+        uses_at: i32,
+        interpreted: Block,
+    ) -> Value {
+        let number = self
+            .builder
+            .ins()
+            .ushr_imm_s(address, i64::from(cache.line_shift));
+        let guess = self
+            .builder
+            .ins()
+            .band_imm_s(number, CacheLayout::GUESSES as i64 - 1);
         let place = self.look_up(cache.guesses, guess);
         let line = self.entry(cache.lines, place, CacheLayout::LINE_SIZE);
         let found = self.load((line, CacheLayout::NUMBER_AT));
@@ -291,7 +397,10 @@ impl Emitter<'_, '_> {
 
     /// Puts a reply into the reserved slot of each channel of an output.
     fn fill(&mut self, port: &Port, output: u8, word: Value, reply: Value) {
-        for end in port.fills[usize::from(output)].iter().flat_map(|fan| fan.ends()) {
+        for end in port.fills[usize::from(output)]
+            .iter()
+            .flat_map(|fan| fan.ends())
+        {
             let slot = self.load_cell(end.cursor());
             let twice = self.builder.ins().iadd(reply, reply);
             let stamp = self.builder.ins().iadd_imm_s(twice, 2 * end.delay() as i64);

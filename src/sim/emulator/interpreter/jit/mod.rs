@@ -69,29 +69,48 @@ pub struct Loops {
 impl Jit {
     pub fn new(units: &[Unit]) -> Option<Jit> {
         let mut by_loop: BTreeMap<_, Vec<&Unit>> = BTreeMap::new();
-        units.iter().for_each(|unit| by_loop.entry(unit.inside).or_default().push(unit));
+        units
+            .iter()
+            .for_each(|unit| by_loop.entry(unit.inside).or_default().push(unit));
         by_loop.retain(|_, units| !units.iter().any(|unit| unit.reaches_out));
         // In the graph's order, so that the code is the same on every run.
-        by_loop.values_mut().for_each(|units| units.sort_by_key(|unit| unit.node));
-        let all = by_loop.values().map(|units| orbit::Loop::new(units)).collect();
+        by_loop
+            .values_mut()
+            .for_each(|units| units.sort_by_key(|unit| unit.node));
+        let all = by_loop
+            .values()
+            .map(|units| orbit::Loop::new(units))
+            .collect();
         Some(Jit {
             compiler: Compiler::new()?,
             cycle: None,
-            loops: Loops { all, look_at: u64::MAX, firings: 0, reached: 0 },
+            loops: Loops {
+                all,
+                look_at: u64::MAX,
+                firings: 0,
+                reached: 0,
+            },
         })
     }
 
     pub fn compile_cycle(&mut self, units: &[Unit], core: &mut Core) {
-        self.cycle.get_or_insert_with(|| Cycle::compile(&self.compiler, units, core));
+        self.cycle
+            .get_or_insert_with(|| Cycle::compile(&self.compiler, units, core));
     }
 
     pub fn parts(&mut self) -> (Option<&Cycle>, &mut Loops) {
-        (self.cycle.as_ref().and_then(Option::as_ref), &mut self.loops)
+        (
+            self.cycle.as_ref().and_then(Option::as_ref),
+            &mut self.loops,
+        )
     }
 
     /// Between spans: looks for new orbits.
     pub fn search(&mut self, now: u64) {
-        self.loops.all.iter_mut().for_each(|this| this.search(&self.compiler, now));
+        self.loops
+            .all
+            .iter_mut()
+            .for_each(|this| this.search(&self.compiler, now));
         self.loops.plan_next_look();
     }
 
@@ -115,7 +134,12 @@ impl Loops {
     }
 
     fn plan_next_look(&mut self) {
-        self.look_at = self.all.iter().map(|this| this.look_at).min().unwrap_or(u64::MAX);
+        self.look_at = self
+            .all
+            .iter()
+            .map(|this| this.look_at)
+            .min()
+            .unwrap_or(u64::MAX);
     }
 
     /// At the start of a cycle: steps each loop that is in an orbit ahead. `limits` gives the cycle that none may

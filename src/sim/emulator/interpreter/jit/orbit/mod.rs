@@ -77,27 +77,50 @@ impl Loop {
 
     /// Looks for a new orbit, ever more seldom.
     pub fn search(&mut self, compiler: &Compiler, now: u64) {
-        if now < self.search_at.max(self.reached) || self.orbits.len() >= MOST_ORBITS || self.compiled >= MOST_COMPILED
+        if now < self.search_at.max(self.reached)
+            || self.orbits.len() >= MOST_ORBITS
+            || self.compiled >= MOST_COMPILED
         {
             return;
         }
         self.search_pause = (self.search_pause * 3 / 2).min(1 << 22);
         self.search_at = now + self.search_pause;
         let members = self.region.members.len();
-        let Some(period) = watch::find_period(&self.region, now, (SEARCH_VISITS / members).min(128 + 4 * members))
-        else {
+        let Some(period) = watch::find_period(
+            &self.region,
+            now,
+            (SEARCH_VISITS / members).min(128 + 4 * members),
+        ) else {
             return;
         };
-        let is_known = self.orbits.iter().any(|orbit| period.passes.contains(&orbit.start));
+        let is_known = self
+            .orbits
+            .iter()
+            .any(|orbit| period.passes.contains(&orbit.start));
         if is_known || period.cycles.iter().map(Vec::len).sum::<usize>() > MOST_EVENTS {
             return;
         }
         self.compiled += 1;
         let layout = Layout::of(&self.region, &period);
         if let Some(code) = emit::compile(compiler, &self.region, &period, &layout) {
-            let (cycles, firings) =
-                (period.cycles.len() as u64, period.cycles.iter().flatten().filter(|event| event.fires).count() as u64);
-            self.orbits.push(Orbit { start: period.start, layout, code, cycles, firings, flights: 0, gain: 0 });
+            let (cycles, firings) = (
+                period.cycles.len() as u64,
+                period
+                    .cycles
+                    .iter()
+                    .flatten()
+                    .filter(|event| event.fires)
+                    .count() as u64,
+            );
+            self.orbits.push(Orbit {
+                start: period.start,
+                layout,
+                code,
+                cycles,
+                firings,
+                flights: 0,
+                gain: 0,
+            });
             (self.look_at, self.misses) = (now, 0);
         }
     }
@@ -106,10 +129,9 @@ impl Loop {
     /// `wheel` is there if units may be asleep.
     #[inline]
     pub fn fly(&mut self, now: u64, horizon: u64, wheel: Option<&mut Wheel>) -> u64 {
-        let found = self
-            .orbits
-            .iter()
-            .position(|orbit| now + orbit.cycles.max(LEAST_CYCLES) <= horizon && self.is_at(orbit, now));
+        let found = self.orbits.iter().position(|orbit| {
+            now + orbit.cycles.max(LEAST_CYCLES) <= horizon && self.is_at(orbit, now)
+        });
         let Some(at) = found else {
             self.misses += 1;
             if self.misses.is_multiple_of(PATIENCE) {
@@ -123,12 +145,18 @@ impl Loop {
         let orbit = &mut self.orbits[at];
         // SAFETY: `is_at` has found the tokens that the code was made for, so `words` has the length that it takes.
         let periods = unsafe {
-            orbit.code.call(self.words.as_mut_ptr().expose_provenance() as u64, (horizon - now) / orbit.cycles)
+            orbit.code.call(
+                self.words.as_mut_ptr().expose_provenance() as u64,
+                (horizon - now) / orbit.cycles,
+            )
         };
         let firings = periods * orbit.firings;
         orbit.flights += 1;
         orbit.gain += firings as i64 - 2 * (length + self.region.members.len()) as i64;
-        let (is_a_loss, reached) = (orbit.flights >= TRIAL_FLIGHTS && orbit.gain < 0, now + periods * orbit.cycles);
+        let (is_a_loss, reached) = (
+            orbit.flights >= TRIAL_FLIGHTS && orbit.gain < 0,
+            now + periods * orbit.cycles,
+        );
         if periods > 0 {
             self.words.drain(..length * (periods % 2) as usize);
             self.scatter(at, now, reached, wheel);
@@ -136,50 +164,90 @@ impl Loop {
         }
         if is_a_loss {
             self.orbits.remove(at);
-            self.look_at = if self.orbits.is_empty() { u64::MAX } else { self.look_at };
+            self.look_at = if self.orbits.is_empty() {
+                u64::MAX
+            } else {
+                self.look_at
+            };
         }
         firings
     }
 
     fn is_at(&self, orbit: &Orbit, now: u64) -> bool {
         let Region { members, channels } = &self.region;
-        let has_its_tokens = |(channel, waits): (&region::Channel, &std::collections::VecDeque<u16>)| {
-            let mut stamps = channel.inlet().slots().map(|slot| slot.stamp());
-            waits.iter().all(|&wait| {
-                stamps
-                    .next()
-                    .is_some_and(|stamp| !stamp.is_empty() && stamp.cycle().saturating_sub(now) == u64::from(wait))
-            }) && stamps.next().is_none_or(|stamp| stamp.is_empty())
-        };
-        channels.iter().zip(&orbit.start.channels).all(has_its_tokens)
-            && members.iter().zip(&orbit.start.members).all(|(member, &(is_active, busy_for))| {
-                member.unit.active.get() == is_active
-                    && member.unit.registers.free_at.get().saturating_sub(now) == u64::from(busy_for)
-            })
-            && orbit.layout.outer.iter().all(|&(member, port)| members[member].unit.inputs[port].has_token(now))
+        let has_its_tokens =
+            |(channel, waits): (&region::Channel, &std::collections::VecDeque<u16>)| {
+                let mut stamps = channel.inlet().slots().map(|slot| slot.stamp());
+                waits.iter().all(|&wait| {
+                    stamps.next().is_some_and(|stamp| {
+                        !stamp.is_empty() && stamp.cycle().saturating_sub(now) == u64::from(wait)
+                    })
+                }) && stamps.next().is_none_or(|stamp| stamp.is_empty())
+            };
+        channels
+            .iter()
+            .zip(&orbit.start.channels)
+            .all(has_its_tokens)
+            && members
+                .iter()
+                .zip(&orbit.start.members)
+                .all(|(member, &(is_active, busy_for))| {
+                    member.unit.active.get() == is_active
+                        && member.unit.registers.free_at.get().saturating_sub(now)
+                            == u64::from(busy_for)
+                })
+            && orbit
+                .layout
+                .outer
+                .iter()
+                .all(|&(member, port)| members[member].unit.inputs[port].has_token(now))
     }
 
     fn gather(&mut self, at: usize) {
-        let (Region { members, channels }, Orbit { start, layout, .. }) = (&self.region, &self.orbits[at]);
+        let (Region { members, channels }, Orbit { start, layout, .. }) =
+            (&self.region, &self.orbits[at]);
         self.words.clear();
         for (channel, waits) in channels.iter().zip(&start.channels) {
-            self.words.extend(channel.inlet().slots().take(waits.len()).map(|slot| slot.value.get()));
+            self.words.extend(
+                channel
+                    .inlet()
+                    .slots()
+                    .take(waits.len())
+                    .map(|slot| slot.value.get()),
+            );
         }
-        self.words.extend(layout.registers.iter().map(|&(member, register)| register.of(&members[member].unit).get()));
-        self.words
-            .extend(layout.outer.iter().map(|&(member, port)| members[member].unit.inputs[port].slot().value.get()));
+        self.words.extend(
+            layout
+                .registers
+                .iter()
+                .map(|&(member, register)| register.of(&members[member].unit).get()),
+        );
+        self.words.extend(
+            layout
+                .outer
+                .iter()
+                .map(|&(member, port)| members[member].unit.inputs[port].slot().value.get()),
+        );
     }
 
     /// The same slots hold tokens as before, so no end moves.
     fn scatter(&self, at: usize, now: u64, reached: u64, mut wheel: Option<&mut Wheel>) {
-        let (Region { members, channels }, Orbit { start, layout, .. }) = (&self.region, &self.orbits[at]);
+        let (Region { members, channels }, Orbit { start, layout, .. }) =
+            (&self.region, &self.orbits[at]);
         let mut words = self.words.iter().copied();
         for (channel, waits) in channels.iter().zip(&start.channels) {
             let (front, back) = (channel.inlet().slot(), channel.outlet().slot());
             // Only an empty or a full channel has a sleeper, and then both its ends are at one slot.
             if let Some(wheel) = wheel.as_mut().filter(|_| front.stamp().is_awaited()) {
                 front.clear_awaited();
-                wheel.wake(if waits.is_empty() { &channel.consumer } else { &channel.producer }, now + 1);
+                wheel.wake(
+                    if waits.is_empty() {
+                        &channel.consumer
+                    } else {
+                        &channel.producer
+                    },
+                    now + 1,
+                );
             }
             for ((&wait, slot), word) in waits.iter().zip(channel.inlet().slots()).zip(&mut words) {
                 slot.hold(word, reached + u64::from(wait));
@@ -191,8 +259,16 @@ impl Loop {
             .iter()
             .zip(words)
             .for_each(|(&(member, register), word)| register.of(&members[member].unit).set(word));
-        for (member, &(_, busy_for)) in members.iter().zip(&start.members).filter(|(_, state)| state.1 > 0) {
-            member.unit.registers.free_at.set(reached + u64::from(busy_for));
+        for (member, &(_, busy_for)) in members
+            .iter()
+            .zip(&start.members)
+            .filter(|(_, state)| state.1 > 0)
+        {
+            member
+                .unit
+                .registers
+                .free_at
+                .set(reached + u64::from(busy_for));
         }
     }
 }

@@ -43,7 +43,10 @@ impl Channel {
     }
 
     pub fn outlet(&self) -> &End {
-        self.producer.outputs[self.output].ends().nth(self.branch).expect("the branch was counted")
+        self.producer.outputs[self.output]
+            .ends()
+            .nth(self.branch)
+            .expect("the branch was counted")
     }
 }
 
@@ -55,8 +58,13 @@ pub struct Region {
 impl Region {
     pub fn new(units: &[&Unit]) -> Region {
         let member = |unit: &&Unit| {
-            let feed =
-                |end: &End| if end.is_immediate() { Feed::Immediate(end.slot().value.get()) } else { Feed::Outer };
+            let feed = |end: &End| {
+                if end.is_immediate() {
+                    Feed::Immediate(end.slot().value.get())
+                } else {
+                    Feed::Outer
+                }
+            };
             let rules = [false, true].map(|is_active| cases::rule(unit, is_active));
             Member {
                 unit: UnitRef::to(unit),
@@ -65,8 +73,13 @@ impl Region {
                 outputs: Default::default(),
             }
         };
-        let (mut members, mut channels): (Vec<Member>, Vec<Channel>) = (units.iter().map(member).collect(), Vec::new());
-        let positions: FxHashMap<Node, usize> = units.iter().enumerate().map(|(at, unit)| (unit.node, at)).collect();
+        let (mut members, mut channels): (Vec<Member>, Vec<Channel>) =
+            (units.iter().map(member).collect(), Vec::new());
+        let positions: FxHashMap<Node, usize> = units
+            .iter()
+            .enumerate()
+            .map(|(at, unit)| (unit.node, at))
+            .collect();
         for (at, unit) in units.iter().enumerate() {
             for output in (0..MAX_OUTPUTS).filter(|&output| unit.is_connected[output]) {
                 for (branch, end) in unit.outputs[output].ends().enumerate() {
@@ -129,7 +142,10 @@ impl<T: Copy> Words<T> {
             }
         }
         for (&(output, _), &word) in case.sends.iter().zip(made) {
-            region.members[member].outputs[output].0.iter().for_each(|&channel| self.channels[channel].push_back(word));
+            region.members[member].outputs[output]
+                .0
+                .iter()
+                .for_each(|&channel| self.channels[channel].push_back(word));
         }
         for (&(register, _), &word) in case.sets.iter().zip(&made[case.sends.len()..]) {
             self.registers[member][register as usize] = word;

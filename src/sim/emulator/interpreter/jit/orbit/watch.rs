@@ -58,8 +58,16 @@ pub fn find_period(region: &Region, now: u64, most_cycles: usize) -> Option<Peri
         if fired {
             last_firing = cycles.len();
             if let Some(first) = seen.insert(copy.control.clone(), cycles.len()) {
-                let passes = seen.into_iter().filter(|&(_, cycle)| cycle > first).map(|(control, _)| control).collect();
-                return Some(Period { start: copy.control, passes, cycles: cycles.split_off(first) });
+                let passes = seen
+                    .into_iter()
+                    .filter(|&(_, cycle)| cycle > first)
+                    .map(|(control, _)| control)
+                    .collect();
+                return Some(Period {
+                    start: copy.control,
+                    passes,
+                    cycles: cycles.split_off(first),
+                });
             }
         } else if cycles.len() > last_firing + 64 {
             return None;
@@ -71,17 +79,42 @@ pub fn find_period(region: &Region, now: u64, most_cycles: usize) -> Option<Peri
 impl<'a> Copy<'a> {
     fn of(region: &'a Region, now: u64) -> Option<Copy<'a>> {
         let wait = |cycle: u64| u16::try_from(cycle.saturating_sub(now)).ok();
-        let tokens: Vec<_> = region.channels.iter().map(|channel| channel.inlet().tokens(now)).collect();
-        let arrivals = tokens.iter().map(|tokens| tokens.iter().map(|token| wait(token.arrives)).collect());
-        let members = region
+        let tokens: Vec<_> = region
+            .channels
+            .iter()
+            .map(|channel| channel.inlet().tokens(now))
+            .collect();
+        let arrivals = tokens
+            .iter()
+            .map(|tokens| tokens.iter().map(|token| wait(token.arrives)).collect());
+        let members = region.members.iter().map(|member| {
+            Some((
+                member.unit.active.get(),
+                wait(member.unit.registers.free_at.get())?,
+            ))
+        });
+        let control = Control {
+            channels: arrivals.collect::<Option<_>>()?,
+            members: members.collect::<Option<_>>()?,
+        };
+        let channels = tokens
+            .iter()
+            .map(|tokens| tokens.iter().map(|token| token.value).collect())
+            .collect();
+        let registers = region
             .members
             .iter()
-            .map(|member| Some((member.unit.active.get(), wait(member.unit.registers.free_at.get())?)));
-        let control = Control { channels: arrivals.collect::<Option<_>>()?, members: members.collect::<Option<_>>()? };
-        let channels = tokens.iter().map(|tokens| tokens.iter().map(|token| token.value).collect()).collect();
-        let registers =
-            region.members.iter().map(|member| REGISTERS.map(|register| register.of(&member.unit).get())).collect();
-        Some(Copy { region, now, control, words: Words { channels, registers } })
+            .map(|member| REGISTERS.map(|register| register.of(&member.unit).get()))
+            .collect();
+        Some(Copy {
+            region,
+            now,
+            control,
+            words: Words {
+                channels,
+                registers,
+            },
+        })
     }
 
     fn read(&self, member: usize, source: Source) -> u64 {
@@ -98,23 +131,38 @@ impl<'a> Copy<'a> {
         for event in events.iter().filter(|event| event.fires) {
             let (case, member) = (event.case(self.region), &self.region.members[event.member]);
             let read = |source: Source| self.read(event.member, source);
-            if case.requires.is_some_and(|test| !test.holds(read(Source::Input(0)), read(Source::Input(1)))) {
+            if case
+                .requires
+                .is_some_and(|test| !test.holds(read(Source::Input(0)), read(Source::Input(1))))
+            {
                 return Err(Entangled);
             }
-            let mask = if cases::narrows(member.unit.operator) { 1 } else { u64::MAX };
-            let made: Option<Vec<u64>> = case.formulas().map(|formula| Some(formula.evaluate(read)? & mask)).collect();
-            self.words.fire(self.region, event.member, case, &made.ok_or(Entangled)?);
+            let mask = if cases::narrows(member.unit.operator) {
+                1
+            } else {
+                u64::MAX
+            };
+            let made: Option<Vec<u64>> = case
+                .formulas()
+                .map(|formula| Some(formula.evaluate(read)? & mask))
+                .collect();
+            self.words
+                .fire(self.region, event.member, case, &made.ok_or(Entangled)?);
             for &port in &case.takes {
                 if let Feed::Inner(channel) = member.feeds[port] {
                     self.control.channels[channel].pop_front();
                 }
             }
             for &channel in case.sends.iter().flat_map(|send| &member.outputs[send.0].0) {
-                self.control.channels[channel]
-                    .push_back(u16::try_from(self.region.channels[channel].delay).map_err(|_| Entangled)?);
+                self.control.channels[channel].push_back(
+                    u16::try_from(self.region.channels[channel].delay).map_err(|_| Entangled)?,
+                );
             }
-            let busy_for =
-                if matches!(member.unit.operator, Operator::Reduce(_)) { member.unit.latency as u16 } else { 0 };
+            let busy_for = if matches!(member.unit.operator, Operator::Reduce(_)) {
+                member.unit.latency as u16
+            } else {
+                0
+            };
             self.control.members[event.member] = (case.is_active, busy_for);
         }
         let waits = self
@@ -136,27 +184,55 @@ impl<'a> Copy<'a> {
             Rule::Interpreted if !is_active && (0..4).any(is_lacking) => return Ok(None),
             Rule::Interpreted => return Err(Entangled),
             Rule::Depends(Source::Input(port), _) if is_lacking(port) => return Ok(None),
-            Rule::Depends(Source::Input(port), _) if !matches!(member.feeds[port], Feed::Inner(_)) => {
+            Rule::Depends(Source::Input(port), _)
+                if !matches!(member.feeds[port], Feed::Inner(_)) =>
+            {
                 return Err(Entangled);
             }
             // A spent `seq` needs only room for its `go`, which is what holds it back while the region is ahead.
-            Rule::Depends(Source::Register(_), _) if member.outputs[1].0.is_empty() => return Err(Entangled),
+            Rule::Depends(Source::Register(_), _) if member.outputs[1].0.is_empty() => {
+                return Err(Entangled);
+            }
             Rule::Depends(source, _) => Some(self.read(at, source) != 0),
             Rule::Always(_) => None,
         };
-        let event = Event { member: at, is_active, choice, fires: true };
+        let event = Event {
+            member: at,
+            is_active,
+            choice,
+            fires: true,
+        };
         let case = event.case(self.region);
-        let mut inner = case.sends.iter().flat_map(|send| &member.outputs[send.0].0).peekable();
-        let is_tied = inner.peek().is_some() || case.needs().any(|port| matches!(member.feeds[port], Feed::Inner(_)));
+        let mut inner = case
+            .sends
+            .iter()
+            .flat_map(|send| &member.outputs[send.0].0)
+            .peekable();
+        let is_tied = inner.peek().is_some()
+            || case
+                .needs()
+                .any(|port| matches!(member.feeds[port], Feed::Inner(_)));
         if case.needs().any(is_lacking)
-            || inner.any(|&channel| self.control.channels[channel].len() >= self.region.channels[channel].room)
+            || inner.any(|&channel| {
+                self.control.channels[channel].len() >= self.region.channels[channel].room
+            })
         {
-            return Ok(choice.map(|_| Event { fires: false, ..event }));
+            return Ok(choice.map(|_| Event {
+                fires: false,
+                ..event
+            }));
         }
         let is_outer = |port: &usize| member.feeds[*port] == Feed::Outer;
-        let is_noticed = case.takes.iter().any(is_outer) || case.sends.iter().any(|send| member.outputs[send.0].1);
-        let must_wait =
-            case.looks_at.filter(is_outer).is_some_and(|port| !member.unit.inputs[port].has_token(self.now));
-        if is_noticed || must_wait || !is_tied { Err(Entangled) } else { Ok(Some(event)) }
+        let is_noticed = case.takes.iter().any(is_outer)
+            || case.sends.iter().any(|send| member.outputs[send.0].1);
+        let must_wait = case
+            .looks_at
+            .filter(is_outer)
+            .is_some_and(|port| !member.unit.inputs[port].has_token(self.now));
+        if is_noticed || must_wait || !is_tied {
+            Err(Entangled)
+        } else {
+            Ok(Some(event))
+        }
     }
 }
