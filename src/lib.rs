@@ -35,6 +35,7 @@ mod testing;
 #[doc(hidden)]
 pub use testing::fuzzing;
 
+pub use api::network;
 pub use api::{
     Action, Compiler, Configuration, Element, Engine, Error, Exception, Run, Snapshot, Stop,
     Switches, Value, share,

@@ -3,6 +3,7 @@
 
 mod compiler;
 mod error;
+pub mod network;
 pub(crate) mod pipeline;
 mod run;
 mod value;

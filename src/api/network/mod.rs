@@ -1,0 +1,1 @@
+//! The packet network simulator, on its own.
