@@ -1,0 +1,5 @@
+//! The fabric's operators and their ports.
+
+mod table;
+
+pub use table::*;
