@@ -1,70 +1,55 @@
-//! An estimate of a run's energy: counted events times the costs in the fabric's table `energy`.
+//! Estimates the energy of a run: each counted event times its cost in the fabric's table `energy`.
+//!
+//! Only events cost energy here. Leakage and the clock are left out.
 
-use crate::base::value::{Operation, ScalarOp};
 use crate::machine::config::Circuit;
-use crate::machine::fabric::Energy;
-use crate::machine::operator::Operator;
 use crate::sim::host::Observation;
 
-/// Picojoules, by what they were spent on.
+/// Returns the picojoules that each part of the machine spent, with the part's name.
 pub fn estimate(circuit: &Circuit, observation: &Observation) -> [(&'static str, f64); 5] {
-    let (graph, costs) = (&circuit.graph, circuit.fabric.energy);
-    let spent = |events: u64, cost: u64| u128::from(events) * u128::from(cost);
-    let (mut operators, mut network, mut scratchpads, mut cache) = (0, 0, 0, 0);
-    for (node, data) in &graph.nodes {
+    let costs = circuit.fabric.energy;
+    let mut operators = 0;
+    let mut scratchpads = 0;
+    let mut cache = 0;
+    for (node, data) in &circuit.graph.nodes {
         let firings = observation.nodes[node].firings;
-        operators += spent(firings, firing_cost(data.operator, costs));
-        match data.operator {
-            Operator::Memory(memory) if memory.scratchpad => {
-                scratchpads += spent(firings, costs.scratchpad_fj)
-            }
-            Operator::Memory(_) => cache += spent(firings, costs.cache_fj),
-            _ => {}
+        operators += total_fj(firings, costs.firing_fj(data.operator));
+        if data.operator.accesses_scratchpad() {
+            scratchpads += total_fj(firings, costs.scratchpad_fj);
+        }
+        if data.operator.accesses_main_memory() {
+            cache += total_fj(firings, costs.cache_fj);
         }
     }
-    for (from, sink) in graph.channels() {
-        let cost = costs.token_fj + u64::from(circuit.link(sink).hops) * costs.hop_fj;
-        network += spent(
-            observation.nodes[from.node].sent[usize::from(from.port)],
-            cost,
-        );
-    }
-    network += spent(
-        observation.flit_hops,
-        costs.token_fj + u64::from(circuit.fabric.tile_size().columns) * costs.hop_fj,
-    );
-    let memory = spent(
-        observation.misses,
-        u64::from(circuit.fabric.cache.line_bytes) * costs.memory_byte_fj,
-    );
+    let line_fj = u64::from(circuit.fabric.cache.line_bytes) * costs.memory_byte_fj;
+    let memory = total_fj(observation.misses, line_fj);
     [
-        ("operators", operators),
-        ("network", network),
-        ("scratchpads", scratchpads),
-        ("cache", cache),
-        ("memory", memory),
+        ("operators", picojoules(operators)),
+        ("network", picojoules(network_fj(circuit, observation))),
+        ("scratchpads", picojoules(scratchpads)),
+        ("cache", picojoules(cache)),
+        ("memory", picojoules(memory)),
     ]
-    .map(|(name, femtojoules)| (name, femtojoules as f64 / 1e3))
 }
 
-fn firing_cost(operator: Operator, costs: Energy) -> u64 {
-    use Operation::*;
-    let (Operator::Arithmetic(ScalarOp { operation, ty })
-    | Operator::Reduce(ScalarOp { operation, ty })) = operator
-    else {
-        return costs.basic_fj;
-    };
-    // The costs are for 32 bits. An adder grows with the width, and a multiplier with its square.
-    let width = if ty.bits() > 32 { 2 } else { 1 };
-    match (operation, ty.is_float()) {
-        (Div | Rem | Sqrt, _) => costs.divide_fj * width * width,
-        (Mul, false) => costs.integer_multiply_fj * width * width,
-        (Mul, true) => costs.float_multiply_fj * width * width,
-        (Fma, _) => costs.float_multiply_fj * width * width + costs.float_add_fj * width,
-        (Add | Sub | Floor | Ceil | Trunc | Nearest | Convert(_), true) => {
-            costs.float_add_fj * width
-        }
-        (Convert(to), false) if to.is_float() => costs.float_add_fj * width,
-        _ => costs.basic_fj * width,
+/// Returns the energy of the tokens on all channels and of the flits between tiles.
+fn network_fj(circuit: &Circuit, observation: &Observation) -> u128 {
+    let costs = circuit.fabric.energy;
+    let token_fj = |hops: u32| costs.token_fj + u64::from(hops) * costs.hop_fj;
+    let mut total = 0;
+    for (from, sink) in circuit.graph.channels() {
+        let tokens = observation.nodes[from.node].sent[usize::from(from.port)];
+        total += total_fj(tokens, token_fj(circuit.link(sink).hops));
     }
+    // A flit's hop to the next tile costs as much as a token's trip across a tile.
+    let flit_fj = token_fj(circuit.fabric.tile_size().columns);
+    total + total_fj(observation.flit_hops, flit_fj)
+}
+
+fn total_fj(events: u64, each_fj: u64) -> u128 {
+    u128::from(events) * u128::from(each_fj)
+}
+
+fn picojoules(femtojoules: u128) -> f64 {
+    femtojoules as f64 / 1e3
 }

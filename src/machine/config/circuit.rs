@@ -3,6 +3,8 @@
 //! Invariant: `graph::verify` holds for the graph, the fabric is valid, there is an element for each node
 //! with a link for each input, and no channel starts with more tokens than its room.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::PrimaryMap;
 
 use super::Configuration;
@@ -165,10 +167,27 @@ impl Circuit {
             .is_some_and(|from| self.tile(from.node) != self.tile(sink.node))
     }
 
+    /// Returns the number of tiles that hold at least one operator.
+    #[allow(dead_code)]
+    pub fn tiles_in_use(&self) -> usize {
+        let tiles: BTreeSet<u32> = self
+            .graph
+            .nodes
+            .keys()
+            .map(|node| self.tile(node))
+            .collect();
+        tiles.len()
+    }
+
+    /// Returns the number of channels whose ends are in different tiles.
+    #[allow(dead_code)]
+    pub fn crossing_channels(&self) -> usize {
+        self.channels().filter(|&sink| self.crosses(sink)).count()
+    }
+
     /// Whether it is a memory operator whose accesses may travel to other tiles.
     pub fn is_remote(&self, node: Node) -> bool {
-        self.is_tiled()
-            && matches!(self.graph.nodes[node].operator, Operator::Memory(memory) if !memory.scratchpad)
+        self.is_tiled() && self.graph.nodes[node].operator.accesses_main_memory()
     }
 
     pub fn link(&self, sink: Sink) -> Link {

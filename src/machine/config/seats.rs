@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Client, Configuration, OperatorSetting};
-use crate::machine::operator::{Class, Operator};
+use crate::machine::operator::Class;
 
 /// On success the operators are in their order, one to a seat, and each scratchpad is in one PE that can hold it.
 pub fn check(configuration: &Configuration) -> Result<(), String> {
@@ -67,7 +67,10 @@ fn check_seat(
             class.description()
         ));
     }
-    if matches!(operator, Operator::Buffer(_, slots) if u32::from(slots) > fabric.storage.buffer_tokens)
+    if operator
+        .describe()
+        .queue_slots
+        .is_some_and(|slots| u32::from(slots) > fabric.storage.buffer_tokens)
     {
         return Err(format!("{place} is too small for `{operator}`"));
     }

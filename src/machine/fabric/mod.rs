@@ -12,6 +12,9 @@ mod timing;
 pub use layout::{Cell, Direction};
 pub use privilege::{Part, Privileged};
 pub use tiles::{Network, Tiles};
+pub use timing::SLOTS_PER_STAGE;
+
+use crate::machine::operator::{EnergyKind, Operator};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fabric {
@@ -171,6 +174,26 @@ pub struct Energy {
     pub scratchpad_fj: u64,
     pub cache_fj: u64,
     pub memory_byte_fj: u64,
+}
+
+impl Energy {
+    /// Returns the cost of one firing, without that of its memory access or of its tokens.
+    pub fn firing_fj(&self, operator: Operator) -> u64 {
+        let description = operator.describe();
+        // The costs are for 32 bits. An adder grows with the width, a multiplier with its square.
+        let linear = if description.is_wide { 2 } else { 1 };
+        let square = linear * linear;
+        match description.energy {
+            EnergyKind::Basic => self.basic_fj * linear,
+            EnergyKind::IntegerMultiply => self.integer_multiply_fj * square,
+            EnergyKind::FloatAdd => self.float_add_fj * linear,
+            EnergyKind::FloatMultiply => self.float_multiply_fj * square,
+            EnergyKind::FusedMultiplyAdd => {
+                self.float_multiply_fj * square + self.float_add_fj * linear
+            }
+            EnergyKind::Divide => self.divide_fj * square,
+        }
+    }
 }
 
 impl Default for Energy {

@@ -1,48 +1,50 @@
-//! How long an operator takes and how many tokens a channel holds, for the mapper and the emulator alike.
+//! How long an operator takes and how many tokens a channel holds.
+//!
+//! The mapper and the emulator both ask here, so they cannot disagree.
 
 use super::Fabric;
-use crate::base::value::{Operation, ScalarOp};
-use crate::machine::operator::{Operator, Width};
+use crate::machine::operator::{LatencyKind, Operator, Width};
+
+/// Each stage on a route is a register with a spare slot, so that it can stall without loss.
+pub const SLOTS_PER_STAGE: u32 = 2;
 
 impl Fabric {
     pub fn nanoseconds(&self, cycles: u64) -> f64 {
         cycles as f64 * 1e3 / f64::from(self.clock_mhz)
     }
 
-    /// Cycles from a firing until a near consumer can fire. For a memory operator it is the least: a hit.
+    /// Returns the cycles from a firing of `operator` until a consumer can fire, on a route with no
+    /// stages. For an access to the main memory this is the shortest time, that of a cache hit.
     pub fn latency(&self, operator: Operator) -> u32 {
-        match operator {
-            Operator::Arithmetic(op) | Operator::Reduce(op) => self.arithmetic_latency(op),
-            Operator::Memory(memory) if memory.scratchpad => self.latency.scratchpad,
-            Operator::Memory(_) => self.memory.latency,
-            _ => self.latency.basic,
+        self.latency_of(operator.describe().latency)
+    }
+
+    pub fn latency_of(&self, kind: LatencyKind) -> u32 {
+        match kind {
+            LatencyKind::Basic => self.latency.basic,
+            LatencyKind::IntegerMultiply => self.latency.integer_multiply,
+            LatencyKind::FloatAdd => self.latency.float_add,
+            LatencyKind::FloatMultiply => self.latency.float_multiply,
+            LatencyKind::FloatConvert => self.latency.float_convert,
+            LatencyKind::Divide => self.latency.divide,
+            LatencyKind::Sqrt => self.latency.sqrt,
+            LatencyKind::Scratchpad => self.latency.scratchpad,
+            LatencyKind::Memory => self.memory.latency,
         }
     }
 
-    fn arithmetic_latency(&self, op: ScalarOp) -> u32 {
-        use Operation::*;
-        match (op.operation, op.ty.is_float()) {
-            (Div | Rem, _) => self.latency.divide,
-            (Sqrt, _) => self.latency.sqrt,
-            (Mul, false) => self.latency.integer_multiply,
-            (Add | Sub, true) => self.latency.float_add,
-            (Mul | Fma, true) => self.latency.float_multiply,
-            (Floor | Ceil | Trunc | Nearest | Convert(_), true) => self.latency.float_convert,
-            (Convert(to), false) if to.is_float() => self.latency.float_convert,
-            _ => self.latency.basic,
-        }
-    }
-
-    /// The slots of an input queue of `consumer`.
+    /// Returns the number of slots in an input queue of `consumer`.
     pub fn queue(&self, consumer: Operator, width: Width) -> u32 {
-        match (consumer, width) {
-            (Operator::Buffer(_, slots), _) => u32::from(slots),
-            (_, Width::Word) => self.queues.word,
-            (_, Width::Bit) => self.queues.bit,
+        match (consumer.describe().queue_slots, width) {
+            (Some(slots), _) => u32::from(slots),
+            (None, Width::Word) => self.queues.word,
+            (None, Width::Bit) => self.queues.bit,
         }
     }
 
-    /// The room of a channel from output `port` of `producer` that passes `stages` stages.
+    /// Returns how many tokens a channel from output `port` of `producer` can hold, if its route
+    /// has `stages` stages. Tokens wait in the consumer's queue, in the stages, and in the
+    /// producer's pipeline or among its outstanding requests.
     pub fn channel_capacity(
         &self,
         producer: Operator,
@@ -54,6 +56,7 @@ impl Fabric {
             Some(memory) if !memory.scratchpad => self.memory.in_flight,
             _ => self.latency(producer) - 1,
         };
-        self.queue(consumer, producer.output_width(port)) + in_producer + 2 * stages
+        let in_queue = self.queue(consumer, producer.output_width(port));
+        in_queue + in_producer + SLOTS_PER_STAGE * stages
     }
 }

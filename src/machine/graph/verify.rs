@@ -2,7 +2,7 @@
 
 use super::{Graph, Input, Node, NodeData, Word};
 use crate::base::value::{Argument, MAX_RANK, ParameterType, ResultType};
-use crate::machine::operator::{MemoryKind, Operator};
+use crate::machine::operator::{InputPort, Operator};
 
 /// What is wrong, and with which operator.
 #[derive(Debug, PartialEq, Eq)]
@@ -74,7 +74,7 @@ fn verify_interface(graph: &Graph) -> Result<(), String> {
 
 fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(), String> {
     let (operator, ports) = (data.operator, data.operator.inputs());
-    if !exists(operator) {
+    if !operator.is_valid() {
         return Err(format!("there is no operator `{operator}`"));
     }
     if data.inputs.len() != ports.len() {
@@ -84,7 +84,7 @@ fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(
             data.inputs.len()
         ));
     }
-    for (input, port) in data.inputs.iter().zip(ports) {
+    for (input, port) in data.inputs.iter().zip(operator.input_ports()) {
         verify_input(graph, input, port)?;
     }
     if !data.inputs.iter().any(Input::is_channel) {
@@ -92,7 +92,7 @@ fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(
             "every input of `{operator}` is an immediate, so it would never stop firing"
         ));
     }
-    let on_scratchpad = matches!(operator, Operator::Memory(memory) if memory.scratchpad);
+    let on_scratchpad = operator.accesses_scratchpad();
     let named = data.scratchpad.map(|storage| {
         graph
             .storages
@@ -124,33 +124,10 @@ fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(
     Ok(())
 }
 
-pub(super) fn exists(operator: Operator) -> bool {
-    match operator {
-        Operator::Seq(counting) => counting.ty.is_integer() && counting.step_ty.is_integer(),
-        Operator::Stride(ty) => ty.is_integer(),
-        Operator::Arithmetic(op) => op.is_valid(),
-        Operator::Reduce(op) => {
-            op.is_valid()
-                && op.operation.arity() == 2
-                && !op.can_raise()
-                && op.result_type() == op.ty
-        }
-        Operator::Memory(memory) => match memory.kind {
-            MemoryKind::Atomic(atomic) => atomic
-                .operation()
-                .is_none_or(|op| op.on(memory.element).is_valid()),
-            _ => true,
-        },
-        Operator::Cluster(op) => op.is_valid(),
-        Operator::Buffer(_, slots) => slots >= 2,
-        _ => true,
-    }
-}
-
-fn verify_input(graph: &Graph, input: &Input, port: &str) -> Result<(), String> {
-    let name = port.trim_end_matches('?');
+fn verify_input(graph: &Graph, input: &Input, port: InputPort) -> Result<(), String> {
+    let name = port.name;
     let words = match input {
-        Input::Unused if name == port => {
+        Input::Unused if !port.is_optional => {
             return Err(format!("the input `{name}` is not connected"));
         }
         Input::Unused => &[],

@@ -1,284 +1,419 @@
-//! The fabric's operators and their ports. `docs/fabric.md` gives each one's firing rule.
+//! The table of operators: one entry for each, which everything else reads.
+//!
+//! To add an operator, add a variant at the end of `Operator`, an entry to `describe` and a line to
+//! `all_unnumbered`. If only some of its parameters make sense, say which in `is_valid`.
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::value::{Atomic, Check, ClusterOp, Counting, Exchange, ScalarOp, ScalarType};
+use super::costs::{Class, EnergyKind, LatencyKind};
+use super::description::{Branching, Description, LoopRole, Mnemonic, Part, State, Width};
+use super::memory::{Memory, MemoryKind};
+use super::ports::{
+    MAX_INPUTS, arithmetic_port, carry_port, cluster_port, memory_port, reduce_port, repeat_port,
+    seq_port,
+};
+use crate::base::value::{
+    Atomic, Check, ClusterOp, Counting, ExceptionKind, Exchange, Operation, ScalarOp, ScalarType,
+    Test,
+};
 
-/// Which kind of track and queue a channel uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Width {
-    /// A `bool` or a dependency token.
-    Bit,
-    Word,
-}
-
-impl Width {
-    pub fn of(ty: ScalarType) -> Width {
-        if ty == ScalarType::Bool {
-            Width::Bit
-        } else {
-            Width::Word
-        }
-    }
-}
-
+/// What one PE does. Files store a variant by its position, so a new variant goes at the end.
+///
+/// A `go` stream describes one run of a loop: a true token for each iteration, and then a false.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operator {
+    /// Takes a token from the input that `control` chooses, and leaves the other input alone.
     Pick(Width),
+    /// Sends `value` to the output that `control` chooses.
     Switch(Width),
+    /// Takes a token from both inputs, and passes on the one that `control` chooses.
     Select(Width),
+    /// Steers a loop variable: `first` and then each `next` go to `body`, and the last to `exit`.
     Carry(Width),
+    /// Sends a copy of a loop invariant for each iteration.
     Repeat(Width),
+    /// Sends a copy of a loop invariant for each test of a `while`, so one more than `Repeat`.
     Hold(Width),
+    /// Waits for a token at every connected input, and passes `value` on.
     All(Width),
+    /// Counts through a range, and sends the counters and their `go` stream.
     Seq(Counting),
-    /// Adds in the given integer type.
+    /// Sends `first`, `first + step` and so on, wrapping in the given integer type.
     Stride(ScalarType),
-    /// A binary operation that cannot raise and whose result has its operands' type.
+    /// Folds a loop's values into an accumulator, and sends that when the loop ends.
     Reduce(ScalarOp),
     Arithmetic(ScalarOp),
+    /// Passes `value` on if a test against `limit` holds, and raises an exception otherwise.
     Check(Check, Width),
     Memory(Memory),
+    /// Waits for a token at every connected input, and sends `done`. It occupies a memory port.
     Fence,
-    /// Its input queue holds this many tokens.
+    /// Passes tokens on, from an input queue that has the given number of slots.
     Buffer(Width, u16),
-    /// Latches one word of the program's result for the host.
+    /// Latches the given word of the program's result for the host.
     Result(u32),
-    /// Calls on the network interface of a cluster's node.
+    /// Calls the network interface of a cluster's node.
     Cluster(ClusterOp),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Memory {
-    pub kind: MemoryKind,
-    pub element: ScalarType,
-    /// Whether it reaches its own PE's scratchpad, from address 0, and not the memory.
-    pub scratchpad: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum MemoryKind {
-    Load,
-    Store,
-    Atomic(Atomic),
-    LoadStream,
-    StoreStream,
-}
-
-impl MemoryKind {
-    pub fn is_stream(self) -> bool {
-        matches!(self, MemoryKind::LoadStream | MemoryKind::StoreStream)
-    }
-
-    pub fn reads(self) -> bool {
-        !matches!(self, MemoryKind::Store | MemoryKind::StoreStream)
-    }
-
-    pub fn writes(self) -> bool {
-        !matches!(self, MemoryKind::Load | MemoryKind::LoadStream)
-    }
-}
-
-/// Positions of the ports that all memory operators share.
-pub mod memory_port {
-    pub const BASE: usize = 0;
-    pub const LENGTH: usize = 1;
-    pub const AFTER: usize = 2;
-    /// A stream's first index.
-    pub const INDEX: usize = 3;
-
-    /// An output, which stores leave unconnected.
-    pub const VALUE: u8 = 0;
-    /// An output.
-    pub const DONE: u8 = 1;
-}
-
-pub const MAX_INPUTS: usize = 7;
-pub const MAX_OUTPUTS: usize = 2;
-
-/// The kinds of site in a fabric.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Class {
-    Control,
-    Integer,
-    Multiplier,
-    Float,
-    Storage,
-    Port,
-}
-
-impl Class {
-    pub const ALL: [Class; 6] = [
-        Class::Control,
-        Class::Integer,
-        Class::Multiplier,
-        Class::Float,
-        Class::Storage,
-        Class::Port,
-    ];
-
-    /// In the plural, for messages.
-    pub fn description(self) -> &'static str {
-        [
-            "control PEs",
-            "integer PEs",
-            "multiplier PEs",
-            "float PEs",
-            "storage PEs",
-            "memory ports",
-        ][self as usize]
-    }
-}
+/// The input types of an operator that reads every input as a 64-bit integer.
+const INTEGER_INPUTS: [Option<ScalarType>; MAX_INPUTS] = [Some(ScalarType::I64); MAX_INPUTS];
 
 impl Operator {
-    /// How it uses a port, if it has accesses or calls in flight. A call is answered as a load or a store is.
-    pub fn port(self) -> Option<Memory> {
+    /// Returns this operator's entry in the table.
+    ///
+    /// This function and its helpers are always inlined, so that the compiler drops the fields that
+    /// a caller does not read.
+    #[inline(always)]
+    pub fn describe(self) -> Description {
         match self {
-            Operator::Memory(memory) => Some(memory),
-            Operator::Cluster(ClusterOp { exchange, element }) => {
-                let kind = if exchange == Exchange::AllSum {
-                    MemoryKind::Load
-                } else {
-                    MemoryKind::Store
-                };
-                Some(Memory {
-                    kind,
-                    element,
-                    scratchpad: false,
-                })
+            Operator::Pick(width) => Description {
+                branching: Some(Branching::Merge),
+                ..steering("pick", &["control", "if_false", "if_true"], width)
+            },
+            Operator::Switch(width) => Description {
+                outputs: &["if_false", "if_true"],
+                branching: Some(Branching::Split),
+                ..steering("switch", &["control", "value"], width)
+            },
+            Operator::Select(width) => {
+                steering("select", &["control", "if_false", "if_true"], width)
             }
+            Operator::Carry(width) => Description {
+                outputs: &["exit", "body"],
+                state: Some(State::Looping),
+                loop_role: Some(LoopRole::Variable),
+                back_edge_input: Some(carry_port::NEXT),
+                ..steering("carry", &["go", "first", "next"], width)
+            },
+            Operator::Repeat(width) => Description {
+                loop_role: Some(LoopRole::Invariant),
+                ..steering("repeat", &["go", "value"], width)
+            },
+            Operator::Hold(width) => Description {
+                state: Some(State::Looping),
+                loop_role: Some(LoopRole::Invariant),
+                // The first copy needs no `go`, so each test's result releases the next copy.
+                back_edge_input: Some(repeat_port::GO),
+                ..steering("hold", &["go", "value"], width)
+            },
+            Operator::All(width) => steering("all", &["value", "a?", "b?", "c?"], width),
+            Operator::Seq(counting) => seq(counting),
+            Operator::Stride(ty) => stride(ty),
+            Operator::Reduce(op) => reduce(op),
+            Operator::Arithmetic(op) => arithmetic(op),
+            Operator::Check(check, width) => {
+                let mnemonic = Mnemonic::of([Part::Check(check), Part::width(width)]);
+                Description {
+                    input_types: INTEGER_INPUTS,
+                    classes: &[Class::Integer],
+                    ..Description::basic(mnemonic, &["value", "limit"], width)
+                }
+            }
+            Operator::Memory(access) => memory(access),
+            Operator::Fence => {
+                let mnemonic = Mnemonic::of([Part::Name("fence")]);
+                Description {
+                    outputs: &["done"],
+                    classes: &[Class::Port],
+                    ..Description::basic(mnemonic, &["after", "a?", "b?", "c?"], Width::Bit)
+                }
+            }
+            Operator::Buffer(width, slots) => {
+                let number = Part::Number(u32::from(slots));
+                let mnemonic = Mnemonic::of([Part::Name("buffer"), number, Part::width(width)]);
+                Description {
+                    classes: &[Class::Storage],
+                    queue_slots: Some(slots),
+                    ..Description::basic(mnemonic, &["value"], width)
+                }
+            }
+            Operator::Result(word) => {
+                let mnemonic = Mnemonic::of([Part::Name("result"), Part::Number(word)]);
+                Description {
+                    outputs: &[],
+                    state: Some(State::Latched),
+                    ..Description::basic(mnemonic, &["value"], Width::Word)
+                }
+            }
+            Operator::Cluster(op) => cluster(op),
+        }
+    }
+
+    /// Returns whether the hardware has this operator. The enum can also spell operators that make
+    /// no sense, such as a square root of integers.
+    pub fn is_valid(self) -> bool {
+        match self {
+            Operator::Seq(counting) => counting.ty.is_integer() && counting.step_ty.is_integer(),
+            Operator::Stride(ty) => ty.is_integer(),
+            Operator::Arithmetic(op) => op.is_valid(),
+            Operator::Reduce(op) => {
+                let accumulates = op.operation.arity() == 2 && op.result_type() == op.ty;
+                op.is_valid() && accumulates && !op.can_raise()
+            }
+            Operator::Memory(memory) => match memory.kind {
+                MemoryKind::Atomic(atomic) => atomic
+                    .operation()
+                    .is_none_or(|operation| operation.on(memory.element).is_valid()),
+                _ => true,
+            },
+            Operator::Cluster(op) => op.is_valid(),
+            Operator::Buffer(_, slots) => slots >= 2,
+            _ => true,
+        }
+    }
+
+    /// Lists the operators that a `.dfg` file can name without a number. When two mnemonics are
+    /// equally near to a misspelt one, the error suggests the earlier.
+    pub fn all_unnumbered() -> Vec<Operator> {
+        let mut all = vec![Operator::Fence];
+        for width in [Width::Word, Width::Bit] {
+            all.push(Operator::Pick(width));
+            all.push(Operator::Switch(width));
+            all.push(Operator::Select(width));
+            all.push(Operator::Carry(width));
+            all.push(Operator::Repeat(width));
+            all.push(Operator::Hold(width));
+            all.push(Operator::All(width));
+            for test in [Test::Below, Test::AtMost, Test::Equal, Test::Differs] {
+                for raises in RAISED_BY_CHECKS {
+                    all.push(Operator::Check(Check { test, raises }, width));
+                }
+            }
+        }
+        for ty in ScalarType::ALL {
+            for operation in Operation::named().chain(ScalarType::ALL.map(Operation::Convert)) {
+                all.push(Operator::Arithmetic(operation.on(ty)));
+                all.push(Operator::Reduce(operation.on(ty)));
+            }
+            let atomics = Atomic::ALL.map(MemoryKind::Atomic);
+            for kind in LOADS_AND_STORES.into_iter().chain(atomics) {
+                all.push(Operator::Memory(Memory {
+                    kind,
+                    element: ty,
+                    scratchpad: false,
+                }));
+            }
+            for step_ty in ScalarType::ALL {
+                for inclusive in [false, true] {
+                    all.push(Operator::Seq(Counting {
+                        ty,
+                        step_ty,
+                        inclusive,
+                    }));
+                }
+            }
+            all.push(Operator::Stride(ty));
+            for exchange in Exchange::ALL {
+                all.push(Operator::Cluster(ClusterOp {
+                    exchange,
+                    element: ty,
+                }));
+            }
+        }
+        all.retain(|operator| operator.is_valid());
+        all
+    }
+
+    /// Parses a mnemonic that has a number in it. There are too many of those to list.
+    pub fn parse_numbered(mnemonic: &str) -> Option<Operator> {
+        let parts: Vec<&str> = mnemonic.split('.').collect();
+        match parts[..] {
+            ["result", word] => Some(Operator::Result(word.parse().ok()?)),
+            ["buffer", slots] => Some(Operator::Buffer(Width::Word, slots.parse().ok()?)),
+            ["buffer", slots, "bit"] => Some(Operator::Buffer(Width::Bit, slots.parse().ok()?)),
             _ => None,
         }
     }
+}
 
-    /// The names of its inputs, in order. One that ends in `?` may be left unconnected.
-    pub fn inputs(self) -> &'static [&'static str] {
-        match self {
-            Operator::Pick(_) | Operator::Select(_) => &["control", "if_false", "if_true"],
-            Operator::Switch(_) => &["control", "value"],
-            Operator::Carry(_) => &["go", "first", "next"],
-            Operator::Repeat(_) | Operator::Hold(_) => &["go", "value"],
-            Operator::All(_) => &["value", "a?", "b?", "c?"],
-            Operator::Seq(_) => &["lo", "hi", "step", "after?"],
-            Operator::Stride(_) => &["go", "first", "step"],
-            Operator::Reduce(_) => &["go", "first", "value"],
-            Operator::Arithmetic(op) => &["a", "b", "c"][..op.operation.arity()],
-            Operator::Check(..) => &["value", "limit"],
-            Operator::Memory(memory) => match memory.kind {
-                MemoryKind::Load => &["base", "length?", "after?", "index"],
-                MemoryKind::Atomic(Atomic::Cas) => {
-                    &["base", "length?", "after?", "index", "value", "expected"]
-                }
-                MemoryKind::Store | MemoryKind::Atomic(_) => {
-                    &["base", "length?", "after?", "index", "value"]
-                }
-                MemoryKind::LoadStream => &["base", "length?", "after?", "index", "step", "count"],
-                MemoryKind::StoreStream => &[
-                    "base", "length?", "after?", "index", "step", "count", "value",
-                ],
-            },
-            Operator::Cluster(op) => op.exchange.inputs(),
-            Operator::Fence => &["after", "a?", "b?", "c?"],
-            Operator::Buffer(..) | Operator::Result(_) => &["value"],
-        }
-    }
+const RAISED_BY_CHECKS: [ExceptionKind; 9] = [
+    ExceptionKind::OutOfBounds,
+    ExceptionKind::AssertionFailed,
+    ExceptionKind::InvalidArgument,
+    ExceptionKind::ShapeMismatch,
+    ExceptionKind::OutOfMemory,
+    ExceptionKind::StackOverflow,
+    ExceptionKind::Overflow,
+    ExceptionKind::DivideByZero,
+    ExceptionKind::InvalidConversion,
+];
 
-    /// The names of its outputs, in order. Any may be left unconnected, which drops its tokens.
-    pub fn outputs(self) -> &'static [&'static str] {
-        match self {
-            Operator::Switch(_) => &["if_false", "if_true"],
-            Operator::Carry(_) => &["exit", "body"],
-            Operator::Seq(_) => &["counter", "go"],
-            Operator::Memory(_) | Operator::Cluster(_) => &["value", "done"],
-            Operator::Fence => &["done"],
-            Operator::Result(_) => &[],
-            _ => &["value"],
-        }
-    }
+const LOADS_AND_STORES: [MemoryKind; 4] = [
+    MemoryKind::Load,
+    MemoryKind::Store,
+    MemoryKind::LoadStream,
+    MemoryKind::StoreStream,
+];
 
-    pub fn output_width(self, port: u8) -> Width {
-        match self {
-            Operator::Pick(width)
-            | Operator::Switch(width)
-            | Operator::Select(width)
-            | Operator::Carry(width)
-            | Operator::Repeat(width)
-            | Operator::Hold(width)
-            | Operator::All(width)
-            | Operator::Check(_, width)
-            | Operator::Buffer(width, _) => width,
-            Operator::Seq(_) | Operator::Memory(_) | Operator::Cluster(_) if port == 1 => {
-                Width::Bit
-            }
-            Operator::Fence => Width::Bit,
-            Operator::Seq(_) | Operator::Stride(_) | Operator::Result(_) => Width::Word,
-            Operator::Reduce(op) | Operator::Arithmetic(op) => Width::of(op.result_type()),
-            Operator::Memory(Memory { element, .. })
-            | Operator::Cluster(ClusterOp { element, .. }) => Width::of(element),
-        }
-    }
+/// Describes an operator that moves tokens of `width` and computes nothing.
+#[inline(always)]
+fn steering(name: &'static str, inputs: &'static [&'static str], width: Width) -> Description {
+    let mnemonic = Mnemonic::of([Part::Name(name), Part::width(width)]);
+    Description::basic(mnemonic, inputs, width)
+}
 
-    /// The classes of site that can run it, the most fitting first.
-    pub fn classes(self) -> &'static [Class] {
-        use crate::base::value::Operation::{Convert, Div, Mul, Rem};
-        match self {
-            Operator::Reduce(op) | Operator::Arithmetic(op) => match op.operation {
-                Convert(to) if to.is_float() => &[Class::Float],
-                _ if op.ty.is_float() => &[Class::Float],
-                Mul | Div | Rem => &[Class::Multiplier],
-                _ if op.ty == ScalarType::Bool && matches!(self, Operator::Arithmetic(_)) => {
-                    &[Class::Control, Class::Integer]
-                }
-                _ => &[Class::Integer],
-            },
-            Operator::Seq(_) | Operator::Stride(_) | Operator::Check(..) => &[Class::Integer],
-            Operator::Buffer(..)
-            | Operator::Memory(Memory {
-                scratchpad: true, ..
-            }) => &[Class::Storage],
-            Operator::Memory(_) | Operator::Fence | Operator::Cluster(_) => &[Class::Port],
-            _ => &[Class::Control, Class::Integer],
-        }
+#[inline(always)]
+fn seq(counting: Counting) -> Description {
+    let Counting {
+        ty,
+        step_ty,
+        inclusive,
+    } = counting;
+    let step_part = if step_ty == ty {
+        Part::Absent
+    } else {
+        Part::Type(step_ty)
+    };
+    let end_part = if inclusive {
+        Part::Name("inclusive")
+    } else {
+        Part::Absent
+    };
+    let mnemonic = Mnemonic::of([Part::Name("seq"), Part::Type(ty), step_part, end_part]);
+
+    let mut input_types = [None; MAX_INPUTS];
+    input_types[seq_port::LO] = Some(ty);
+    input_types[seq_port::HI] = Some(ty);
+    input_types[seq_port::STEP] = Some(step_ty);
+    Description {
+        input_types,
+        outputs: &["counter", "go"],
+        output_widths: [Width::Word, Width::Bit],
+        value_type: Some(ty),
+        classes: &[Class::Integer],
+        state: Some(State::Counting),
+        loop_role: Some(LoopRole::Generator),
+        ..Description::basic(mnemonic, &["lo", "hi", "step", "after?"], Width::Word)
     }
 }
 
-impl std::fmt::Display for Operator {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let suffix = |width: Width| if width == Width::Bit { ".bit" } else { "" };
-        match *self {
-            Operator::Pick(width) => write!(f, "pick{}", suffix(width)),
-            Operator::Switch(width) => write!(f, "switch{}", suffix(width)),
-            Operator::Select(width) => write!(f, "select{}", suffix(width)),
-            Operator::Carry(width) => write!(f, "carry{}", suffix(width)),
-            Operator::Repeat(width) => write!(f, "repeat{}", suffix(width)),
-            Operator::Hold(width) => write!(f, "hold{}", suffix(width)),
-            Operator::All(width) => write!(f, "all{}", suffix(width)),
-            Operator::Seq(Counting {
-                ty,
-                step_ty,
-                inclusive,
-            }) => {
-                write!(f, "seq.{ty}")?;
-                if step_ty != ty {
-                    write!(f, ".{step_ty}")?;
-                }
-                f.write_str(if inclusive { ".inclusive" } else { "" })
-            }
-            Operator::Stride(ty) => write!(f, "stride.{ty}"),
-            Operator::Reduce(op) => write!(f, "reduce.{op}"),
-            Operator::Arithmetic(op) => write!(f, "{op}"),
-            Operator::Check(check, width) => write!(f, "{check}{}", suffix(width)),
-            Operator::Memory(Memory { kind, element, .. }) => match kind {
-                MemoryKind::Load => write!(f, "load.{element}"),
-                MemoryKind::Store => write!(f, "store.{element}"),
-                MemoryKind::Atomic(atomic) => write!(f, "atomic.{}.{element}", atomic.name()),
-                MemoryKind::LoadStream => write!(f, "load_stream.{element}"),
-                MemoryKind::StoreStream => write!(f, "store_stream.{element}"),
-            },
-            Operator::Cluster(op) => write!(f, "{op}"),
-            Operator::Fence => f.write_str("fence"),
-            Operator::Buffer(width, slots) => write!(f, "buffer.{slots}{}", suffix(width)),
-            Operator::Result(word) => write!(f, "result.{word}"),
+#[inline(always)]
+fn stride(ty: ScalarType) -> Description {
+    let mnemonic = Mnemonic::of([Part::Name("stride"), Part::Type(ty)]);
+    Description {
+        input_types: INTEGER_INPUTS,
+        value_type: Some(ty),
+        classes: &[Class::Integer],
+        state: Some(State::Striding),
+        loop_role: Some(LoopRole::Variable),
+        ..Description::basic(mnemonic, &["go", "first", "step"], Width::Word)
+    }
+}
+
+#[inline(always)]
+fn arithmetic(op: ScalarOp) -> Description {
+    use Operation::{Div, Mul, Rem, Rotl, Rotr, Shl, Shr};
+    let inputs: &[&str] = match op.operation.arity() {
+        1 => &["a"],
+        2 => &["a", "b"],
+        _ => &["a", "b", "c"],
+    };
+    let mut input_types = [Some(op.ty); MAX_INPUTS];
+    if matches!(op.operation, Shl | Shr | Rotl | Rotr) {
+        input_types[arithmetic_port::B] = Some(ScalarType::I64);
+    }
+    // Logic on single bits is simple enough for a control PE.
+    let is_bit_logic = op.ty == ScalarType::Bool
+        && !op.result_type().is_float()
+        && !matches!(op.operation, Mul | Div | Rem);
+    let classes = if is_bit_logic {
+        &[Class::Control, Class::Integer]
+    } else {
+        Class::computing(op)
+    };
+    let mnemonic = Mnemonic::of([Part::Operation(op)]);
+    Description {
+        input_types,
+        value_type: Some(op.result_type()),
+        classes,
+        latency: LatencyKind::of(op),
+        energy: EnergyKind::of(op),
+        is_wide: op.ty.bits() > 32,
+        ..Description::basic(mnemonic, inputs, Width::of(op.result_type()))
+    }
+}
+
+#[inline(always)]
+fn reduce(op: ScalarOp) -> Description {
+    let mut input_types = [None; MAX_INPUTS];
+    input_types[reduce_port::FIRST] = Some(op.ty);
+    input_types[reduce_port::VALUE] = Some(op.ty);
+    Description {
+        mnemonic: Mnemonic::of([Part::Name("reduce"), Part::Operation(op)]),
+        inputs: &["go", "first", "value"],
+        input_types,
+        classes: Class::computing(op),
+        // Each step needs the accumulator that the step before it computes.
+        is_pipelined: false,
+        state: Some(State::Reducing),
+        loop_role: Some(LoopRole::Variable),
+        ..arithmetic(op)
+    }
+}
+
+#[inline(always)]
+fn memory(access: Memory) -> Description {
+    let element = Part::Type(access.element);
+    let mnemonic = match access.kind {
+        MemoryKind::Load => Mnemonic::of([Part::Name("load"), element]),
+        MemoryKind::Store => Mnemonic::of([Part::Name("store"), element]),
+        MemoryKind::Atomic(atomic) => {
+            Mnemonic::of([Part::Name("atomic"), Part::Name(atomic.name()), element])
         }
+        MemoryKind::LoadStream => Mnemonic::of([Part::Name("load_stream"), element]),
+        MemoryKind::StoreStream => Mnemonic::of([Part::Name("store_stream"), element]),
+    };
+    let inputs: &[&str] = match access.kind {
+        MemoryKind::Load => &["base", "length?", "after?", "index"],
+        MemoryKind::Atomic(Atomic::Cas) => {
+            &["base", "length?", "after?", "index", "value", "expected"]
+        }
+        MemoryKind::Store | MemoryKind::Atomic(_) => {
+            &["base", "length?", "after?", "index", "value"]
+        }
+        MemoryKind::LoadStream => &["base", "length?", "after?", "index", "step", "count"],
+        MemoryKind::StoreStream => &[
+            "base", "length?", "after?", "index", "step", "count", "value",
+        ],
+    };
+    let mut entry = Description {
+        input_types: INTEGER_INPUTS,
+        outputs: &["value", "done"],
+        output_widths: [Width::of(access.element), Width::Bit],
+        value_type: Some(access.element),
+        classes: &[Class::Port],
+        latency: LatencyKind::Memory,
+        ..Description::basic(mnemonic, inputs, Width::Word)
+    };
+    if access.kind.is_stream() {
+        entry.input_types[memory_port::STREAM_STORED] = Some(access.element);
+        entry.state = Some(State::Streaming);
+        entry.loop_role = Some(LoopRole::Generator);
+    } else {
+        entry.input_types[memory_port::STORED] = Some(access.element);
+        entry.input_types[memory_port::EXPECTED] = Some(access.element);
+    }
+    if access.scratchpad {
+        entry.classes = &[Class::Storage];
+        entry.latency = LatencyKind::Scratchpad;
+    }
+    entry
+}
+
+#[inline(always)]
+fn cluster(op: ClusterOp) -> Description {
+    let mut input_types = INTEGER_INPUTS;
+    if op.exchange == Exchange::AllSum {
+        input_types[cluster_port::SUMMAND] = Some(op.element);
+    }
+    let mnemonic = Mnemonic::of([Part::Cluster(op)]);
+    Description {
+        input_types,
+        outputs: &["value", "done"],
+        output_widths: [Width::of(op.element), Width::Bit],
+        value_type: Some(op.element),
+        classes: &[Class::Port],
+        ..Description::basic(mnemonic, op.exchange.inputs(), Width::Word)
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::mnemonic::Mnemonics;
 use super::tokens::{Kind, Line, Token, lines, malformed};
-use super::{Names, VERSION, port_type, signature};
+use super::{Names, VERSION, signature};
 use crate::base::source::{Diagnostic, File, Sources, Span, nearest};
 use crate::base::value::{Argument, ParameterType, ScalarType};
 use crate::machine::graph::{
@@ -294,7 +294,7 @@ impl<'a> Parser<'a> {
                     format!("its inputs are: {all}"),
                 ));
             }
-            inputs[port] = self.input(line, port_type(operator, port))?;
+            inputs[port] = self.input(line, operator.input(port).ty)?;
             port += 1;
             Ok(())
         })?;

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{Names, VERSION, port_type};
+use super::{Names, VERSION};
 use crate::base::value::{Argument, Scalar, ScalarType};
 use crate::machine::graph::{Graph, Input, Node, Output, Storage, Word};
 
@@ -143,7 +143,7 @@ impl Text<'_> {
     pub fn word(&self, node: Node, port: usize, word: Word) -> String {
         let parameter = |position: u32| &self.graph.signature.parameters[position as usize].name;
         match word {
-            Word::Const(word) => literal(word, port_type(self.graph.nodes[node].operator, port)),
+            Word::Const(word) => literal(word, self.graph.nodes[node].operator.input(port).ty),
             Word::Argument(Argument::Scalar(position) | Argument::Address(position)) => {
                 format!("${}", parameter(position))
             }

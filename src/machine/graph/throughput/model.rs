@@ -8,9 +8,9 @@ use petgraph::graph::{DiGraph, EdgeIndex, EdgeReference, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef};
 use rustc_hash::FxHashSet;
 
-use crate::machine::fabric::{Fabric, MemoryModel};
+use crate::machine::fabric::{Fabric, MemoryModel, SLOTS_PER_STAGE};
 use crate::machine::graph::{Graph, Input, Loop, Node, NodeData, Output, Sink, Word};
-use crate::machine::operator::{Operator, Width};
+use crate::machine::operator::{Branching, LoopRole, Width, pick_port};
 
 /// Short loops need the most room around them, so an unknown one is taken to be short.
 const ASSUMED_TRIPS: u64 = 4;
@@ -60,7 +60,7 @@ impl Channel {
     }
 
     pub fn capacity_with(&self, stages: u32) -> i64 {
-        self.room + 2 * i64::from(stages)
+        self.room + i64::from(SLOTS_PER_STAGE) * i64::from(stages)
     }
 }
 
@@ -157,7 +157,7 @@ impl Model {
             .iter_mut()
             .for_each(|region| region.heat = (region.heat / hottest).clamp(0.03, 1.0));
         for (node, &home) in graph.nodes.values().zip(&homes) {
-            if let Operator::Reduce(_) = node.operator {
+            if !node.operator.describe().is_pipelined {
                 let least = &mut self.regions[home].least_interval;
                 *least = i64::from(fabric.latency(node.operator)).max(*least);
             }
@@ -209,12 +209,12 @@ impl Model {
         let mut in_arm = vec![false; homes.len()];
         for &node in &self.order {
             let (data, home) = (&graph.nodes[Node::new(node.index())], homes[node.index()]);
-            let gives_arm_values = match data.operator {
-                Operator::Switch(_) => data.inputs[0]
+            let gives_arm_values = match data.operator.describe().branching {
+                Some(Branching::Split) => data.inputs[0]
                     .producer()
                     .is_some_and(|test| !loop_tests.contains(&test)),
-                Operator::Pick(_) => false,
-                _ => in_arm[node.index()],
+                Some(Branching::Merge) => false,
+                None => in_arm[node.index()],
             };
             for edge in self
                 .network
@@ -243,10 +243,8 @@ impl Model {
                     (entered, to) = (Some(to), self.regions[to].parent);
                 }
             }
-            let is_invariant = matches!(
-                graph.nodes[channel.sink.node].operator,
-                Operator::Repeat(_) | Operator::Hold(_)
-            );
+            let consumer = graph.nodes[channel.sink.node].operator.describe();
+            let is_invariant = consumer.loop_role == Some(LoopRole::Invariant);
             channel.held_by = entered.filter(|_| is_invariant);
             (channel.region, channel.heat) = (from, self.regions[from].heat);
         }
@@ -255,8 +253,7 @@ impl Model {
 
 fn channel(graph: &Graph, fabric: &Fabric, from: Output, sink: Sink) -> Channel {
     let (producer, consumer) = (graph.nodes[from.node].operator, &graph.nodes[sink.node]);
-    let can_miss = fabric.memory.model == MemoryModel::Cache
-        && matches!(producer, Operator::Memory(memory) if !memory.scratchpad);
+    let can_miss = fabric.memory.model == MemoryModel::Cache && producer.accesses_main_memory();
     Channel {
         from,
         sink,
@@ -285,30 +282,28 @@ fn first_tokens(input: &Input) -> &[Word] {
 }
 
 fn distance(consumer: &NodeData, port: usize) -> usize {
-    let skipped = match (consumer.operator, port) {
-        (Operator::Carry(_), 2) | (Operator::Hold(_), 0) => 1,
+    let description = consumer.operator.describe();
+    let is_merged = description.branching == Some(Branching::Merge) && port != pick_port::CONTROL;
+    let skipped = if description.back_edge_input == Some(port) {
+        1
+    } else if is_merged {
         // A loop's pick starts on its other input.
-        (Operator::Pick(_), 1 | 2) => {
-            let chooses_other = |control: &&Word| (**control == Word::Const(0)) == (port == 2);
-            first_tokens(&consumer.inputs[0])
-                .iter()
-                .take_while(chooses_other)
-                .count()
-        }
-        _ => 0,
+        let chooses_other =
+            |control: &&Word| (**control == Word::Const(0)) == (port == pick_port::IF_TRUE);
+        let controls = first_tokens(&consumer.inputs[pick_port::CONTROL]);
+        controls.iter().take_while(chooses_other).count()
+    } else {
+        0
     };
     skipped + first_tokens(&consumer.inputs[port]).len()
 }
 
 fn starts_a_stream(node: &NodeData) -> bool {
-    match node.operator {
-        Operator::Seq(_) => true,
-        Operator::Memory(memory) if memory.kind.is_stream() => true,
-        _ => node
+    node.operator.describe().loop_role == Some(LoopRole::Generator)
+        || node
             .inputs
             .iter()
-            .any(|input| first_tokens(input).len() > 1),
-    }
+            .any(|input| first_tokens(input).len() > 1)
 }
 
 /// Orders the nodes, and makes a back edge of whatever closes a cycle that has none yet.

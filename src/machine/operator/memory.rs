@@ -1,0 +1,40 @@
+//! The parameters of a memory operator: what it does, to which type of element, and where.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::value::{Atomic, ScalarType};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Memory {
+    pub kind: MemoryKind,
+    pub element: ScalarType,
+    /// Whether the operator accesses its own PE's scratchpad, whose addresses start at 0, in place
+    /// of the main memory.
+    pub scratchpad: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum MemoryKind {
+    Load,
+    Store,
+    /// Reads an element and writes its new value in a single access.
+    Atomic(Atomic),
+    /// Reads `count` elements that are `step` apart, one in each firing.
+    LoadStream,
+    /// Writes `count` elements that are `step` apart, one in each firing.
+    StoreStream,
+}
+
+impl MemoryKind {
+    pub fn is_stream(self) -> bool {
+        matches!(self, MemoryKind::LoadStream | MemoryKind::StoreStream)
+    }
+
+    pub fn reads(self) -> bool {
+        !matches!(self, MemoryKind::Store | MemoryKind::StoreStream)
+    }
+
+    pub fn writes(self) -> bool {
+        !matches!(self, MemoryKind::Load | MemoryKind::LoadStream)
+    }
+}
