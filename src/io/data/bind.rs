@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::files::{self, Files, Format};
 use super::sizes::{Sizes, declaration, dimensions};
-use super::{Wanted, describe_shape, generate, literal, offer, quote, quote_all, room, within};
+use super::{Wanted, allocate, describe_shape, generate, literal, offer, quote, quote_all, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::parse_scalar;
 use crate::base::value::{
@@ -358,7 +358,7 @@ fn argument(
     };
     let scalar = |word| Data::Scalar(Scalar { ty: element, word });
     let zeros =
-        |shape| room::zeros(element, shape).map_err(|problem| in_argument(parameter, problem));
+        |shape| allocate::zeros(element, shape).map_err(|problem| in_argument(parameter, problem));
     Ok(match (&parameter.ty, &given) {
         (ParameterType::Scalar(_), Some(array)) => Some(scalar(array.word(0))),
         (ParameterType::Scalar(ScalarType::I64), None) => {

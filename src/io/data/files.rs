@@ -6,9 +6,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::allocate::MAX_BYTES;
 use super::matrix_market::Matrix;
 use super::npz::Archive;
-use super::room::MAX_BYTES;
 use super::{Wanted, literal, npy, offer, pgm, png, quote, table, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, ScalarType};

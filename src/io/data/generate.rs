@@ -1,13 +1,13 @@
 //! The arrays that `zeros:` and `random:` stand for.
 
-use super::{Wanted, quote, room, within};
+use super::{Wanted, allocate, quote, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::parse_scalar;
 use crate::base::value::{Array, ScalarType};
 
 /// `shape` is as in `64x64`.
 pub fn zeros(shape: &str, wanted: Wanted) -> Result<Array, Diagnostic> {
-    room::zeros(wanted.element, parse_shape(shape, wanted)?)
+    allocate::zeros(wanted.element, parse_shape(shape, wanted)?)
 }
 
 /// `recipe` is a shape, and perhaps `:` and a seed.
@@ -19,7 +19,7 @@ pub fn random(recipe: &str, default_seed: u64, wanted: Wanted) -> Result<Array, 
         ),
         None => (recipe, default_seed),
     };
-    room::tabulate(wanted.element, parse_shape(shape, wanted)?, |_| {
+    allocate::tabulate(wanted.element, parse_shape(shape, wanted)?, |_| {
         let bits = split_mix(&mut state);
         Ok(match wanted.element {
             ScalarType::Bool => bits & 1,

@@ -1,6 +1,6 @@
 //! Pictures as arrays, whatever their file format. Samples keep their values: nothing is scaled.
 
-use super::{Wanted, describe_shape, room, within};
+use super::{Wanted, allocate, describe_shape, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::from_integer;
 use crate::base::value::{Array, ScalarType};
@@ -45,7 +45,7 @@ impl Image {
         };
         match wanted.rank {
             2 => {
-                let array = room::tabulate(wanted.element, vec![height, width], |pixel| {
+                let array = allocate::tabulate(wanted.element, vec![height, width], |pixel| {
                     word(self.grey(pixel), pixel)
                 })?;
                 if self.channels > 1 && !(0..array.count()).all(|pixel| self.is_opaque_grey(pixel))
@@ -56,7 +56,7 @@ impl Image {
                 }
                 Ok(array)
             }
-            3 => room::tabulate(
+            3 => allocate::tabulate(
                 wanted.element,
                 vec![height, width, self.channels as u64],
                 |index| word(self.sample(index), index / self.channels),

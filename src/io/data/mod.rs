@@ -3,10 +3,10 @@
 //! Nothing is converted in silence: a value arrives exactly, or rounded once if it is a float, or is refused
 //! with the parameter's name. No reader allocates on the word of a header alone, and no writer leaves half a file.
 
+mod allocate;
 mod bind;
 mod files;
 mod generate;
-mod grid;
 mod image;
 mod json;
 mod literal;
@@ -17,18 +17,18 @@ mod output;
 mod pgm;
 mod png;
 mod replace;
-mod room;
 mod sizes;
 mod table;
+mod write_text;
 
 use std::path::Path;
 
+pub use allocate::describe_shape;
 pub use bind::{bind, check_arguments};
 pub use files::read_text;
 pub use json::Json;
 pub use output::{Destination, Part, destinations, write_outputs};
 pub use replace::{check_writable, replace_file};
-pub use room::describe_shape;
 
 use crate::base::source::{Diagnostic, nearest, quote};
 use crate::base::value::ScalarType;

@@ -5,7 +5,7 @@
 use std::io::{self, Read, Write};
 
 use super::files::malformed;
-use super::{Wanted, describe_shape, quote, room, within};
+use super::{Wanted, allocate, describe_shape, quote, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::{from_float, from_integer};
 use crate::base::value::{Array, ScalarType};
@@ -63,7 +63,7 @@ pub fn read(
     if shape.len() != wanted.rank && (shape[..] != [0] || wanted.rank == 0) {
         return Err(wanted.refuse(&found));
     }
-    let mut array = room::zeros(wanted.element, shape.clone())?;
+    let mut array = allocate::zeros(wanted.element, shape.clone())?;
     let Stored { ty, big_endian } = header.stored;
     if ty == Some(wanted.element) && ty != Some(ScalarType::Bool) && !big_endian && !header.fortran
     {

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use super::files::{Format, in_file};
 use super::image::Image;
 use super::replace::is_stream;
-use super::{Json, check_writable, grid, npy, npz, offer, pgm, png, quote, replace_file, within};
+use super::{
+    Json, check_writable, npy, npz, offer, pgm, png, quote, replace_file, within, write_text,
+};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, Data, ParameterType, ResultType, ScalarType, Signature};
 
@@ -262,10 +264,10 @@ impl Destination {
                 npz::write(arrays.iter().map(|(name, array)| (&**name, &**array)), out)
             }),
             Format::Table(separator) => {
-                replace_file(path, |out| grid::write_table(only(), separator, out))
+                replace_file(path, |out| write_text::write_table(only(), separator, out))
             }
             Format::MatrixMarket => {
-                replace_file(path, |out| grid::write_matrix_market(only(), out))
+                replace_file(path, |out| write_text::write_matrix_market(only(), out))
             }
             Format::Bytes => replace_file(path, |out| out.write_all(&only().bytes)),
             Format::Json => replace_file(path, |out| {

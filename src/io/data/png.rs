@@ -4,9 +4,9 @@ use std::io::{self, Cursor, Write};
 
 use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Transformations};
 
+use super::allocate;
 use super::files::malformed;
 use super::image::Image;
-use super::room;
 use crate::base::source::Diagnostic;
 use crate::base::value::ScalarType;
 
@@ -35,7 +35,7 @@ pub fn decode(bytes: &[u8]) -> Result<Image, Diagnostic> {
     } else {
         (ScalarType::U8, 255)
     };
-    let mut samples = room::zeros(
+    let mut samples = allocate::zeros(
         sample,
         vec![height.into(), width.into(), colour.samples() as u64],
     )?

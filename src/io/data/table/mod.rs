@@ -4,13 +4,13 @@
 //! rows and comments is passed over, and what could be read in two ways is refused with its line.
 
 mod cell;
-mod layout;
+mod region;
 mod rows;
 
 use self::cell::{Notation, is_missing, is_number};
-use self::layout::Layout;
+use self::region::Layout;
 use self::rows::{Row, Rows, WHOLE_LINES};
-use super::room::MAX_BYTES;
+use super::allocate::MAX_BYTES;
 use super::{Wanted, quote, quote_all, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::parse_scalar;
@@ -53,8 +53,8 @@ pub fn read(
         };
     }
     let layout = match column {
-        Some(name) => layout::named(&rows, name)?,
-        None => layout::whole(&rows, warnings)?,
+        Some(name) => region::named(&rows, name)?,
+        None => region::whole(&rows, warnings)?,
     };
     let table = Table {
         rows,
@@ -246,7 +246,7 @@ impl<'a> Table<'a> {
     }
 
     fn offer_columns(&self, problem: Diagnostic) -> Diagnostic {
-        match layout::names(&self.rows) {
+        match region::names(&self.rows) {
             names if self.is_named || names.len() < 2 => problem,
             names => problem.help(format!(
                 "`:NAME` after the file picks one of its columns: {}",

@@ -3,7 +3,7 @@
 //! Values stay as text until a type is asked for, so that integers are exact and floats are rounded once.
 
 use super::files::{malformed, no_such_part};
-use super::{Wanted, line_at, offer, quote, room, within};
+use super::{Wanted, allocate, line_at, offer, quote, within};
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::{from_integer, parse_integer, parse_scalar};
 use crate::base::value::{Array, MAX_DIMENSION, ScalarType};
@@ -110,11 +110,11 @@ impl Matrix {
                 let problem = wanted.refuse(&format!("a {} × {} matrix", self.rows, self.columns));
                 Err(problem.help("pick a part after the file: `:indptr`, `:indices`, `:data`, `:rows` or `:cols`"))
             }
-            (Some("rows"), 0) => room::tabulate(element, Vec::new(), |_| integer(self.rows)),
-            (Some("cols"), 0) => room::tabulate(element, Vec::new(), |_| integer(self.columns)),
+            (Some("rows"), 0) => allocate::tabulate(element, Vec::new(), |_| integer(self.rows)),
+            (Some("cols"), 0) => allocate::tabulate(element, Vec::new(), |_| integer(self.columns)),
             (Some("indptr"), 1) => {
                 let (mut stored, mut before) = (self.stored().peekable(), 0);
-                room::tabulate(element, vec![self.rows + 1], |row| {
+                allocate::tabulate(element, vec![self.rows + 1], |row| {
                     while stored
                         .next_if(|entries| entries[0].row < row as u64)
                         .is_some()
@@ -167,13 +167,13 @@ impl Matrix {
         word: impl Fn(&[Entry]) -> Result<u64, Diagnostic>,
     ) -> Result<Array, Diagnostic> {
         let mut words = self.stored().map(word);
-        room::tabulate(element, vec![self.stored().count() as u64], |_| {
+        allocate::tabulate(element, vec![self.stored().count() as u64], |_| {
             words.next().expect("they were counted")
         })
     }
 
     fn dense(&self, shape: Vec<u64>, element: ScalarType) -> Result<Array, Diagnostic> {
-        let mut array = room::zeros(element, shape).map_err(|problem| {
+        let mut array = allocate::zeros(element, shape).map_err(|problem| {
             problem.help("read a sparse matrix as `:indptr`, `:indices` and `:data`")
         })?;
         for entries in self.elements() {
