@@ -1,11 +1,17 @@
-//! The one definition of each scalar operation. The evaluator, the constant folder and the emulator call it.
+//! The one definition of each scalar operation.
 //!
-//! Operands and results are canonical words. Everything is inlined, so a caller that fixes the operation
-//! and the type gets a few machine instructions.
+//! The evaluator, the constant folder and the emulator's interpreter all call [`ScalarOp::apply`].
+//! Operands must be canonical words (see `scalar.rs`), and results are canonical too. Integer
+//! arithmetic wraps. Only integer division, remainder and the conversion of a float to an integer
+//! can raise an exception.
+//!
+//! Everything is inlined, so a caller that fixes the operation and the type gets a few machine
+//! instructions.
 
 use serde::{Deserialize, Serialize};
 
-use super::{ExceptionKind, ScalarType};
+use super::exception::ExceptionKind;
+use super::scalar::{Scalar, ScalarType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Operation {
@@ -19,7 +25,8 @@ pub enum Operation {
     And,
     Or,
     Xor,
-    /// The count of a shift or a rotation may have any integer type.
+    /// The count of a shift or a rotation may have any integer type. It is taken modulo the
+    /// width of the first operand.
     Shl,
     Shr,
     Rotl,
@@ -31,6 +38,7 @@ pub enum Operation {
     Gt,
     Ge,
     Copysign,
+    /// Fused multiply-add: `a * b + c`, rounded once.
     Fma,
     Neg,
     Not,
@@ -39,18 +47,22 @@ pub enum Operation {
     Floor,
     Ceil,
     Trunc,
+    /// Rounds to the nearest whole number, with ties to even.
     Nearest,
+    /// Counts leading zeros.
     Clz,
+    /// Counts trailing zeros.
     Ctz,
     Popcount,
-    /// `as`, to the given type.
+    /// The language's `as`, to the given type.
     Convert(ScalarType),
-    /// The same bits, between a float and the unsigned integer of its width.
+    /// Reinterprets a float as the unsigned integer of the same width, or the reverse.
     Bitcast,
 }
 
 use Operation::*;
 
+/// The mnemonic of every operation but `Convert`.
 const NAMES: [(Operation, &str); 34] = [
     (Add, "add"),
     (Sub, "sub"),
@@ -89,7 +101,7 @@ const NAMES: [(Operation, &str); 34] = [
 ];
 
 impl Operation {
-    /// All but the conversions.
+    /// Returns every operation but `Convert`, which a name alone does not determine.
     pub fn named() -> impl Iterator<Item = Operation> {
         NAMES.into_iter().map(|(operation, _)| operation)
     }
@@ -115,7 +127,7 @@ impl Operation {
         matches!(self, Eq | Ne | Lt | Le | Gt | Ge)
     }
 
-    /// This operation on operands of type `ty`.
+    /// Returns this operation for operands of type `ty`.
     #[inline(always)]
     pub const fn on(self, ty: ScalarType) -> ScalarOp {
         ScalarOp {
@@ -125,7 +137,7 @@ impl Operation {
     }
 }
 
-/// An operation with the type of its (first) operand.
+/// An operation together with the type of its first operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ScalarOp {
     pub operation: Operation,
@@ -133,7 +145,7 @@ pub struct ScalarOp {
 }
 
 impl ScalarOp {
-    /// Whether the operation exists for the type.
+    /// Returns whether the operation is defined for the type.
     pub fn is_valid(self) -> bool {
         let ty = self.ty;
         match self.operation {
@@ -161,6 +173,7 @@ impl ScalarOp {
         }
     }
 
+    /// Returns whether [`ScalarOp::apply`] raises an exception for some operands.
     pub fn can_raise(self) -> bool {
         match self.operation {
             Div | Rem => self.ty.is_integer(),
@@ -169,7 +182,7 @@ impl ScalarOp {
         }
     }
 
-    /// Operands past the operation's arity are ignored.
+    /// Computes the operation, which must be valid. Operands past its arity are ignored.
     #[inline(always)]
     pub fn apply(self, a: u64, b: u64, c: u64) -> Result<u64, ExceptionKind> {
         match self.operation {
@@ -177,6 +190,18 @@ impl ScalarOp {
             Bitcast => Ok(a),
             operation if self.ty.is_float() => Ok(on_floats(operation, self.ty, a, b, c)),
             operation => on_integers(operation, self.ty, a, b),
+        }
+    }
+
+    /// Returns the message for the exception `kind`, which this operation raised on `a` and `b`.
+    pub fn describe(self, kind: ExceptionKind, a: u64, b: u64) -> String {
+        let ty = self.ty;
+        let a = Scalar { ty, word: a };
+        let b = Scalar { ty, word: b };
+        match (kind, self.operation) {
+            (ExceptionKind::DivideByZero, _) => format!("{a} is divided by zero"),
+            (_, Convert(to)) => format!("{a} does not fit `{to}`"),
+            _ => format!("{a} / {b} does not fit `{ty}`"),
         }
     }
 }
@@ -192,9 +217,12 @@ impl std::fmt::Display for ScalarOp {
     }
 }
 
+/// Computes an operation on integers or `bool`. A canonical word holds the true value of a narrow
+/// integer, so the work is done in 64 bits, and a result that may not fit is wrapped to the type.
 #[inline(always)]
 fn on_integers(operation: Operation, ty: ScalarType, a: u64, b: u64) -> Result<u64, ExceptionKind> {
-    let (bits, signed) = (ty.bits(), ty.is_signed());
+    let bits = ty.bits();
+    let signed = ty.is_signed();
     let less = |x: u64, y: u64| {
         if signed {
             (x as i64) < (y as i64)
@@ -203,14 +231,17 @@ fn on_integers(operation: Operation, ty: ScalarType, a: u64, b: u64) -> Result<u
         }
     };
     let count = b as u32 & (bits - 1);
+    // `a` without its sign extension, for the operations that look at the type's own bits.
     let unsigned = a & (u64::MAX >> (64 - bits));
-    let rotate_left =
-        |count: u32| ty.wrap(unsigned << count | unsigned >> (count.wrapping_neg() & (bits - 1)));
+    // `bits - count`, except that a count of 0 stays 0.
+    let complement = |count: u32| count.wrapping_neg() & (bits - 1);
+    let rotate_left = |count: u32| ty.wrap((unsigned << count) | (unsigned >> complement(count)));
     Ok(match operation {
         Add => ty.wrap(a.wrapping_add(b)),
         Sub => ty.wrap(a.wrapping_sub(b)),
         Mul => ty.wrap(a.wrapping_mul(b)),
         Div | Rem if b == 0 => return Err(ExceptionKind::DivideByZero),
+        // The minimum divided by -1 is the one quotient that does not fit.
         Div if signed && b == u64::MAX && a == ty.limits().0 as u64 => {
             return Err(ExceptionKind::Overflow);
         }
@@ -218,20 +249,9 @@ fn on_integers(operation: Operation, ty: ScalarType, a: u64, b: u64) -> Result<u
         Div => a / b,
         Rem if signed => (a as i64).wrapping_rem(b as i64) as u64,
         Rem => a % b,
-        Min => {
-            if less(b, a) {
-                b
-            } else {
-                a
-            }
-        }
-        Max => {
-            if less(a, b) {
-                b
-            } else {
-                a
-            }
-        }
+        Min if less(b, a) => b,
+        Max if less(a, b) => b,
+        Min | Max => a,
         And => a & b,
         Or => a | b,
         Xor => a ^ b,
@@ -239,7 +259,7 @@ fn on_integers(operation: Operation, ty: ScalarType, a: u64, b: u64) -> Result<u
         Shr if signed => (a as i64 >> count) as u64,
         Shr => a >> count,
         Rotl => rotate_left(count),
-        Rotr => rotate_left(count.wrapping_neg() & (bits - 1)),
+        Rotr => rotate_left(complement(count)),
         Eq => u64::from(a == b),
         Ne => u64::from(a != b),
         Lt => u64::from(less(a, b)),
@@ -248,13 +268,8 @@ fn on_integers(operation: Operation, ty: ScalarType, a: u64, b: u64) -> Result<u
         Ge => u64::from(!less(a, b)),
         Neg => ty.wrap(a.wrapping_neg()),
         Not => ty.wrap(!a),
-        Abs => {
-            if less(a, 0) {
-                ty.wrap(a.wrapping_neg())
-            } else {
-                a
-            }
-        }
+        Abs if less(a, 0) => ty.wrap(a.wrapping_neg()),
+        Abs => a,
         Clz => u64::from(unsigned.leading_zeros() - (64 - bits)),
         Ctz => u64::from(unsigned.trailing_zeros().min(bits)),
         Popcount => u64::from(unsigned.count_ones()),
@@ -264,47 +279,39 @@ fn on_integers(operation: Operation, ty: ScalarType, a: u64, b: u64) -> Result<u
     })
 }
 
-/// `f32` works through `f64`, which has over twice its precision, so rounding twice is exact for all but `fma`.
+/// Computes an operation on floats. An `f32` is widened to `f64`, and the result is rounded back.
+/// For `+`, `-`, `*`, `/` and `sqrt`, rounding twice gives the same result as rounding once, since
+/// `f64` has more than twice the precision. That does not hold for `fma`, which has its own case.
 #[inline(always)]
 fn on_floats(operation: Operation, ty: ScalarType, a: u64, b: u64, c: u64) -> u64 {
-    let (x, y) = (ty.float(a), ty.float(b));
-    let sign = 1 << (ty.bits() - 1);
+    let x = ty.float(a);
+    let y = ty.float(b);
+    let sign_bit = 1 << (ty.bits() - 1);
     match operation {
         Add => ty.float_word(x + y),
         Sub => ty.float_word(x - y),
         Mul => ty.float_word(x * y),
         Div => ty.float_word(x / y),
         Min | Max if x.is_nan() || y.is_nan() => ty.float_word(f64::NAN),
-        // Equal floats differ at most in the sign of zero.
+        // Equal floats differ at most in the sign of zero, and -0 counts as the smaller.
         Min if x == y => a | b,
         Max if x == y => a & b,
-        Min => {
-            if x < y {
-                a
-            } else {
-                b
-            }
-        }
-        Max => {
-            if x > y {
-                a
-            } else {
-                b
-            }
-        }
+        Min if x < y => a,
+        Max if x > y => a,
+        Min | Max => b,
         Eq => u64::from(x == y),
         Ne => u64::from(x != y),
         Lt => u64::from(x < y),
         Le => u64::from(x <= y),
         Gt => u64::from(x > y),
         Ge => u64::from(x >= y),
-        Copysign => a & !sign | b & sign,
+        Copysign => (a & !sign_bit) | (b & sign_bit),
         Fma if ty == ScalarType::F32 => {
             ty.float_word(f64::from((x as f32).mul_add(y as f32, ty.float(c) as f32)))
         }
         Fma => ty.float_word(x.mul_add(y, ty.float(c))),
-        Neg => a ^ sign,
-        Abs => a & !sign,
+        Neg => a ^ sign_bit,
+        Abs => a & !sign_bit,
         Sqrt => ty.float_word(x.sqrt()),
         Floor => ty.float_word(x.floor()),
         Ceil => ty.float_word(x.ceil()),
@@ -319,81 +326,35 @@ fn on_floats(operation: Operation, ty: ScalarType, a: u64, b: u64, c: u64) -> u6
 
 #[inline(always)]
 fn convert(from: ScalarType, to: ScalarType, word: u64) -> Result<u64, ExceptionKind> {
-    Ok(match (from.is_float(), to) {
-        (true, ScalarType::F32 | ScalarType::F64) => to.float_word(from.float(word)),
-        (true, _) => {
-            let (number, (least, greatest)) = (from.float(word), to.limits());
-            let whole = number as i128;
-            if number.is_nan() || whole < least || whole > greatest {
-                return Err(ExceptionKind::InvalidConversion);
-            }
-            whole as u64
-        }
-        // Straight to `f32`: a 64-bit integer would be rounded twice on its way through `f64`.
-        (false, ScalarType::F32) => u64::from(
-            if from.is_signed() {
-                word as i64 as f32
-            } else {
-                word as f32
-            }
-            .to_bits(),
-        ),
-        (false, ScalarType::F64) => if from.is_signed() {
-            word as i64 as f64
-        } else {
-            word as f64
-        }
-        .to_bits(),
-        (false, _) => to.wrap(word),
-    })
+    if !from.is_float() {
+        Ok(convert_integer(from, to, word))
+    } else if to.is_float() {
+        Ok(to.float_word(from.float(word)))
+    } else {
+        truncate_to_integer(from.float(word), to)
+    }
 }
 
-/// What a read-modify-write does to its element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Atomic {
-    Add,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    Swap,
-    /// Writes only if the element equals the expected value.
-    Cas,
+#[inline(always)]
+fn convert_integer(from: ScalarType, to: ScalarType, word: u64) -> u64 {
+    match to {
+        // The conversion is direct, since going through `f64` would round a 64-bit integer twice.
+        ScalarType::F32 if from.is_signed() => u64::from((word as i64 as f32).to_bits()),
+        ScalarType::F32 => u64::from((word as f32).to_bits()),
+        ScalarType::F64 if from.is_signed() => (word as i64 as f64).to_bits(),
+        ScalarType::F64 => (word as f64).to_bits(),
+        _ => to.wrap(word),
+    }
 }
 
-impl Atomic {
-    pub const ALL: [Atomic; 8] = [
-        Atomic::Add,
-        Atomic::Min,
-        Atomic::Max,
-        Atomic::And,
-        Atomic::Or,
-        Atomic::Xor,
-        Atomic::Swap,
-        Atomic::Cas,
-    ];
-
-    pub fn name(self) -> &'static str {
-        ["add", "min", "max", "and", "or", "xor", "swap", "cas"][self as usize]
+/// Rounds towards zero, and raises an exception for NaN or a result that does not fit.
+#[inline(always)]
+fn truncate_to_integer(number: f64, to: ScalarType) -> Result<u64, ExceptionKind> {
+    let (min, max) = to.limits();
+    // `as` saturates, and the limits of `i128` are outside those of every scalar type.
+    let whole = number as i128;
+    if number.is_nan() || whole < min || whole > max {
+        return Err(ExceptionKind::InvalidConversion);
     }
-
-    /// The arithmetic that it does, if any.
-    #[inline(always)]
-    pub fn operation(self) -> Option<Operation> {
-        [Add, Min, Max, And, Or, Xor].get(self as usize).copied()
-    }
-
-    /// The element's new value. Only `Cas` looks at `expected`.
-    #[inline(always)]
-    pub fn apply(self, ty: ScalarType, old: u64, value: u64, expected: u64) -> u64 {
-        match self.operation() {
-            Some(operation) => operation
-                .on(ty)
-                .apply(old, value, 0)
-                .expect("no atomic operation can raise"),
-            None if self == Atomic::Cas && old != expected => old,
-            None => value,
-        }
-    }
+    Ok(whole as u64)
 }

@@ -1,15 +1,17 @@
-//! Arrays, and the whole values that go into and come out of a run.
+//! Arrays, and the [`Data`] that a run takes as arguments and returns as its result.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scalar, ScalarType};
+use super::scalar::{Scalar, ScalarType};
 
+/// The largest number of dimensions that an array may have.
 pub const MAX_RANK: usize = 4;
 
 /// No dimension is larger, even in an array with no elements. The optimiser relies on this.
 pub const MAX_DIMENSION: u64 = 1 << 40;
 
-/// A row-major array. `bytes` holds exactly its elements, little-endian, as the fabric's memory does.
+/// A row-major array. `bytes` holds exactly its elements, in little-endian order and with no
+/// padding, which is also how the fabric's memory holds them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Array {
     pub element: ScalarType,
@@ -34,12 +36,13 @@ impl Array {
         }
     }
 
-    /// The number of elements, over all dimensions.
+    /// Returns the number of elements, over all dimensions.
     pub fn count(&self) -> usize {
         self.bytes.len() / self.element.bytes()
     }
 
-    /// What nested lists would hold at their deepest level: its elements, or else its empty lists.
+    /// Returns how many items the array has at its deepest level when written as nested lists.
+    /// These are its elements, or its empty lists if it has no elements: 3 for the shape 3 × 0.
     pub fn innermost_items(&self) -> u64 {
         self.shape
             .iter()
@@ -47,6 +50,7 @@ impl Array {
             .fold(1, |items, &length| length.saturating_mul(items))
     }
 
+    /// Returns the canonical word of the element at a row-major index.
     pub fn word(&self, index: usize) -> u64 {
         self.element
             .read(&self.bytes[index * self.element.bytes()..])
@@ -67,16 +71,8 @@ pub enum Data {
     Tuple(Vec<Data>),
 }
 
-/// Whether this computer would give so many more bytes. Most ways to allocate abort if it does not.
-pub fn host_can_allocate(bytes: u64) -> bool {
-    let mut trial = Vec::<u8>::new();
-    let has_room = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
-    drop(std::hint::black_box(trial));
-    has_room
-}
-
 impl Data {
-    /// Those of its arrays.
+    /// Returns the total size of the arrays in this value. Scalars do not count.
     pub fn bytes(&self) -> u64 {
         match self {
             Data::Scalar(_) => 0,
@@ -86,7 +82,23 @@ impl Data {
     }
 }
 
-/// A copy, if this computer has room for one.
+/// Returns whether this computer can allocate `bytes` more bytes, by trying it.
+///
+/// Most ways to allocate abort the process when they fail. A caller asks here first, so that it can
+/// report an error instead.
+pub fn host_can_allocate(bytes: u64) -> bool {
+    let Ok(bytes) = usize::try_from(bytes) else {
+        return false;
+    };
+    let mut trial = Vec::<u8>::new();
+    let succeeded = trial.try_reserve_exact(bytes).is_ok();
+    // Without `black_box`, the compiler may remove the unused allocation and assume success.
+    drop(std::hint::black_box(trial));
+    succeeded
+}
+
+/// Copies `arguments`, or returns `None` if this computer lacks the memory for a copy.
 pub fn try_copy(arguments: &[Data]) -> Option<Vec<Data>> {
-    host_can_allocate(arguments.iter().map(Data::bytes).sum()).then(|| arguments.to_vec())
+    let bytes = arguments.iter().map(Data::bytes).sum();
+    host_can_allocate(bytes).then(|| arguments.to_vec())
 }

@@ -1,11 +1,19 @@
-//! The operations by which the nodes of a cluster exchange data, and the one definition of what they mean together.
+//! The operations by which the nodes of a cluster exchange data.
+//!
+//! `put` and `get` are one-sided: one node copies elements to or from another node's array.
+//! `barrier`, `broadcast` and `all_sum` are *collectives*, which every node must call. The
+//! evaluator and the cluster simulator both get the outcome of a collective from
+//! [`Request::meet`], so they agree on its result and on its errors. A node's number is its *rank*.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ExceptionKind, Operation, ScalarType};
+use super::arithmetic::Operation;
+use super::misuse::{Mistake, Misuse};
+use super::scalar::ScalarType;
 
+/// The kind of a cluster operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Exchange {
     Put,
@@ -15,7 +23,8 @@ pub enum Exchange {
     AllSum,
 }
 
-/// A barrier's element is `bool`.
+/// A cluster operation with the type of the elements that it moves. A barrier moves none, and has
+/// `bool` by convention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ClusterOp {
     pub exchange: Exchange,
@@ -32,10 +41,18 @@ impl Exchange {
     ];
 
     pub fn name(self) -> &'static str {
-        ["put", "get", "barrier", "broadcast", "all_sum"][self as usize]
+        match self {
+            Exchange::Put => "put",
+            Exchange::Get => "get",
+            Exchange::Barrier => "barrier",
+            Exchange::Broadcast => "broadcast",
+            Exchange::AllSum => "all_sum",
+        }
     }
 
-    /// An operator's inputs. Those after the first are the operands, of which `base` and `index` are this node's.
+    /// Returns the names of the operator's input ports, where `?` marks an optional one. The first
+    /// only orders the operation after others, and the rest are its operands. `base` and `index`
+    /// locate the elements on the calling node.
     pub fn inputs(self) -> &'static [&'static str] {
         match self {
             Exchange::Put | Exchange::Get => &[
@@ -53,11 +70,12 @@ impl Exchange {
         }
     }
 
+    /// Returns the number of operands.
     pub fn operands(self) -> usize {
         self.inputs().len() - 1
     }
 
-    /// Whether every node must call it.
+    /// Returns whether every node must call the operation.
     pub fn is_collective(self) -> bool {
         !matches!(self, Exchange::Put | Exchange::Get)
     }
@@ -90,163 +108,89 @@ impl fmt::Display for ClusterOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
     pub op: ClusterOp,
-    /// As in [`Exchange::inputs`], and then zeros.
+    /// The operands in the order of [`Exchange::inputs`], padded with zeros.
     pub operands: [u64; ClusterOp::MOST_OPERANDS],
 }
 
-/// Why a call is refused, with two numbers for the message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Misuse(pub Mistake, pub u64, pub u64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Mistake {
-    NoSuchNode,
-    NotAParameter,
-    RootsDiffer,
-    LengthsDiffer,
-    Revoked,
-    Strays,
-    HostIsFull,
-}
-
-impl Misuse {
-    pub fn kind(self) -> ExceptionKind {
-        match self.0 {
-            Mistake::NoSuchNode | Mistake::NotAParameter | Mistake::RootsDiffer => {
-                ExceptionKind::InvalidArgument
-            }
-            Mistake::LengthsDiffer => ExceptionKind::ShapeMismatch,
-            Mistake::Revoked | Mistake::Strays => ExceptionKind::MemoryFault,
-            Mistake::HostIsFull => ExceptionKind::OutOfMemory,
-        }
-    }
-
-    /// As a halted operator's message has it.
-    pub fn words(self) -> [u64; 3] {
-        [self.1, self.2, self.0 as u64]
-    }
-
-    pub fn from_words(words: &[u64]) -> Option<Misuse> {
-        use Mistake::*;
-        let &[a, b, mistake] = words else { return None };
-        let all = [
-            NoSuchNode,
-            NotAParameter,
-            RootsDiffer,
-            LengthsDiffer,
-            Revoked,
-            Strays,
-            HostIsFull,
-        ];
-        all.into_iter()
-            .find(|&known| known as u64 == mistake)
-            .map(|mistake| Misuse(mistake, a, b))
-    }
-}
-
-impl fmt::Display for Misuse {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (a, b) = (self.1 as i64, self.2 as i64);
-        match self.0 {
-            Mistake::NoSuchNode => write!(
-                f,
-                "there is no node {a}: the cluster has {b}, counted from 0"
-            ),
-            Mistake::NotAParameter => write!(
-                f,
-                "the array on node {a} must be an entry parameter, or a view of one"
-            ),
-            Mistake::RootsDiffer => write!(f, "this node names the root {a}, but node 0 names {b}"),
-            Mistake::LengthsDiffer => write!(
-                f,
-                "this node's array has {a} elements, but the root's has {b}"
-            ),
-            Mistake::Revoked => write!(
-                f,
-                "the buffer of node {a} was revoked, so this transfer has written nothing"
-            ),
-            Mistake::Strays => write!(
-                f,
-                "the {b} bytes from the address {a} are outside the context's memory"
-            ),
-            Mistake::HostIsFull => write!(
-                f,
-                "this computer has no memory left for a transfer of {a} bytes"
-            ),
-        }
-    }
-}
-
 impl Request {
+    // Positions in `operands`. An operation that lacks the operand has a zero there.
+    const VALUE: usize = 0;
+    const COUNT: usize = 2;
+    const PEER: usize = 3;
+
+    /// Returns the number of elements to transfer.
     pub fn count(&self) -> u64 {
-        self.operands[2]
+        self.operands[Request::COUNT]
     }
 
-    /// The other node, or the root.
+    /// Returns the other node of a `put` or a `get`, or the root of a broadcast.
     pub fn peer(&self) -> u64 {
-        self.operands[3]
+        self.operands[Request::PEER]
     }
 
+    /// Checks that the peer exists in a cluster of `nodes` nodes.
     pub fn check_peer(&self, nodes: usize) -> Result<(), Misuse> {
-        let is_known = self.peer() < nodes as u64;
-        if is_known {
+        if self.peer() < nodes as u64 {
             Ok(())
         } else {
             Err(Misuse(Mistake::NoSuchNode, self.peer(), nodes as u64))
         }
     }
 
-    /// What the nodes' calls of a collective come to, in rank order: the word that each gets, or a node's mistake.
-    /// It is `None` if they are not all of one operation, and so wait for ever. Each must have passed `check_peer`.
+    /// Returns the outcome of a collective. `calls` has every node's call, in rank order, and each
+    /// must have passed [`Request::check_peer`].
+    ///
+    /// - `None`: the nodes call different operations, so they wait for ever.
+    /// - `Some(Err((rank, misuse)))`: that node is the first to disagree on the root or the length.
+    /// - `Some(Ok(word))`: every node gets `word`, which is the sum for `all_sum` and otherwise 0.
     pub fn meet(calls: &[Request]) -> Option<Result<u64, (usize, Misuse)>> {
-        let first = calls
-            .first()
-            .filter(|first| calls.iter().all(|call| call.op == first.op))?;
+        let first = calls.first()?;
+        if calls.iter().any(|call| call.op != first.op) {
+            return None;
+        }
         let root = calls.get(first.peer() as usize)?;
-        let differs = |mistake: Mistake, word: fn(&Request) -> u64, model: &Request| {
-            let rank = calls.iter().position(|call| word(call) != word(model))?;
-            Some((rank, Misuse(mistake, word(&calls[rank]), word(model))))
-        };
-        let roots = differs(Mistake::RootsDiffer, Request::peer, first);
-        if let Some(misuse) =
-            roots.or_else(|| differs(Mistake::LengthsDiffer, Request::count, root))
-        {
-            return Some(Err(misuse));
+        if let Some(rank) = calls.iter().position(|call| call.peer() != first.peer()) {
+            let misuse = Misuse(Mistake::RootsDiffer, calls[rank].peer(), first.peer());
+            return Some(Err((rank, misuse)));
+        }
+        if let Some(rank) = calls.iter().position(|call| call.count() != root.count()) {
+            let misuse = Misuse(Mistake::LengthsDiffer, calls[rank].count(), root.count());
+            return Some(Err((rank, misuse)));
         }
         if first.op.exchange != Exchange::AllSum || !first.op.is_valid() {
             return Some(Ok(0));
         }
-        let add = |sum, value| {
-            Operation::Add
-                .on(first.op.element)
-                .apply(sum, value, 0)
-                .unwrap_or(0)
-        };
-        calls
-            .iter()
-            .map(|call| call.operands[0])
-            .reduce(add)
-            .map(Ok)
+        // Adding in rank order makes a float sum independent of the order in which calls arrive.
+        let add = Operation::Add.on(first.op.element);
+        let mut sum = first.operands[Request::VALUE];
+        for call in &calls[1..] {
+            let value = call.operands[Request::VALUE];
+            sum = add.apply(sum, value, 0).expect("addition never raises");
+        }
+        Some(Ok(sum))
     }
 }
 
-/// Why nodes wait for ever, given the collective that each is at. With it come a node that waits and one that differs.
+/// Explains a deadlock in which some nodes wait at a collective that another node does not call.
+/// `waits` has the collective at which each node waits, if any.
+///
+/// Returns the message, the rank of the first node that waits, and the rank of the first node that
+/// is absent from that collective. Returns `None` if no node waits, or if none is absent.
 pub fn describe_absence(waits: &[Option<ClusterOp>]) -> Option<(String, usize, usize)> {
-    let (first, op) = waits
-        .iter()
-        .enumerate()
-        .find_map(|(rank, wait)| Some((rank, (*wait)?)))?;
+    let waiting = waits.iter().position(Option::is_some)?;
+    let op = waits[waiting]?;
     let absent = waits.iter().position(|&wait| wait != Some(op))?;
-    let (present, nodes) = (
-        waits.iter().filter(|&&wait| wait == Some(op)).count(),
-        waits.len(),
-    );
-    let words = match waits[absent] {
-        Some(other) => format!("node {first} waits at `{op}`, and node {absent} at `{other}`"),
-        None => format!(
-            "node {absent} never comes to the `{}` at which {present} of the {nodes} nodes wait",
-            op.exchange.name()
-        ),
+    let message = match waits[absent] {
+        Some(other) => format!("node {waiting} waits at `{op}`, and node {absent} at `{other}`"),
+        None => {
+            let name = op.exchange.name();
+            let present = waits.iter().filter(|&&wait| wait == Some(op)).count();
+            let nodes = waits.len();
+            format!(
+                "node {absent} never comes to the `{name}` at which {present} of the {nodes} \
+                 nodes wait"
+            )
+        }
     };
-    Some((words, first, absent))
+    Some((message, waiting, absent))
 }

@@ -1,7 +1,8 @@
-//! Scalar types, and how their values sit in a 64-bit word.
+//! Scalar types, and how a value of each is held in a 64-bit word.
 //!
-//! Invariant: a word is *canonical*. Signed integers are sign-extended, all else is zero-extended, and a
-//! `bool` is 0 or 1. So equal integers have equal words whatever their types, and widening is free.
+//! Invariant: every word is *canonical*. A signed integer is sign-extended to 64 bits, an unsigned
+//! integer or the bits of a float are zero-extended, and a `bool` is 0 or 1. So equal integers have
+//! equal words whatever their types, and widening an integer needs no work.
 
 use serde::{Deserialize, Serialize};
 
@@ -26,16 +27,26 @@ impl ScalarType {
     pub const ALL: [ScalarType; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
 
     pub fn name(self) -> &'static str {
-        [
-            "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64",
-        ][self as usize]
+        match self {
+            Bool => "bool",
+            I8 => "i8",
+            I16 => "i16",
+            I32 => "i32",
+            I64 => "i64",
+            U8 => "u8",
+            U16 => "u16",
+            U32 => "u32",
+            U64 => "u64",
+            F32 => "f32",
+            F64 => "f64",
+        }
     }
 
     pub fn from_name(name: &str) -> Option<ScalarType> {
         ScalarType::ALL.into_iter().find(|ty| ty.name() == name)
     }
 
-    /// The size of an array element.
+    /// Returns the size of an array element of this type.
     #[inline(always)]
     pub const fn bytes(self) -> usize {
         match self {
@@ -46,6 +57,7 @@ impl ScalarType {
         }
     }
 
+    /// Returns the width of a value. A `bool` has one bit, though it takes a byte in an array.
     #[inline(always)]
     pub const fn bits(self) -> u32 {
         if matches!(self, Bool) {
@@ -70,18 +82,18 @@ impl ScalarType {
         !matches!(self, Bool | F32 | F64)
     }
 
-    /// The canonical word with the low bits of `word`.
+    /// Truncates `word` to the width of this type, and returns the canonical word of the result.
     #[inline(always)]
     pub const fn wrap(self, word: u64) -> u64 {
-        let spare = 64 - self.bits();
+        let unused_bits = 64 - self.bits();
         if self.is_signed() {
-            ((word << spare) as i64 >> spare) as u64
+            ((word << unused_bits) as i64 >> unused_bits) as u64
         } else {
-            word << spare >> spare
+            word << unused_bits >> unused_bits
         }
     }
 
-    /// The number that a canonical word of an integer type, or a `bool`, stands for.
+    /// Returns the number that a canonical word stands for. The type is an integer or `bool`.
     #[inline(always)]
     pub const fn integer(self, word: u64) -> i128 {
         if self.is_signed() {
@@ -91,7 +103,7 @@ impl ScalarType {
         }
     }
 
-    /// The least and the greatest value of an integer type, or of `bool`.
+    /// Returns the minimum and the maximum of an integer type, or of `bool`.
     #[inline(always)]
     pub const fn limits(self) -> (i128, i128) {
         let values = 1i128 << self.bits();
@@ -102,7 +114,7 @@ impl ScalarType {
         }
     }
 
-    /// The number that a word of a float type stands for.
+    /// Returns the number that a word stands for. The type is a float.
     #[inline(always)]
     pub fn float(self, word: u64) -> f64 {
         if self == F32 {
@@ -112,18 +124,21 @@ impl ScalarType {
         }
     }
 
-    /// The word of a float type nearest to `number`. Every NaN becomes the positive canonical one.
+    /// Rounds `number` to this float type, and returns its word. Every NaN becomes the positive
+    /// quiet NaN, so that results do not depend on which NaN the host processor produces.
     #[inline(always)]
     pub fn float_word(self, number: f64) -> u64 {
-        match (self, number.is_nan()) {
-            (F32, true) => 0x7fc0_0000,
-            (F32, false) => u64::from((number as f32).to_bits()),
-            (_, true) => 0x7ff8_0000_0000_0000,
-            (_, false) => number.to_bits(),
+        const F32_NAN: u64 = 0x7fc0_0000;
+        const F64_NAN: u64 = 0x7ff8_0000_0000_0000;
+        match self {
+            F32 if number.is_nan() => F32_NAN,
+            F32 => u64::from((number as f32).to_bits()),
+            _ if number.is_nan() => F64_NAN,
+            _ => number.to_bits(),
         }
     }
 
-    /// Reads an element from its little-endian bytes.
+    /// Reads the little-endian element at the start of `bytes`, as a canonical word.
     #[inline(always)]
     pub fn read(self, bytes: &[u8]) -> u64 {
         self.wrap(match self.bytes() {
@@ -136,7 +151,7 @@ impl ScalarType {
         })
     }
 
-    /// Writes an element as its little-endian bytes.
+    /// Writes `word` as a little-endian element at the start of `bytes`.
     #[inline(always)]
     pub fn write(self, bytes: &mut [u8], word: u64) {
         match self.bytes() {

@@ -1,8 +1,15 @@
-//! What an entry function takes and gives, in a form that needs no source.
+//! The signature of an entry function: its parameters and its result type.
+//!
+//! A compiled configuration stores the signature, so that the host can check arguments and read
+//! results without the source. Each type here prints as it is written in the language.
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Data, Operation, Scalar, ScalarType};
+use super::arithmetic::Operation;
+use super::array::{Array, Data};
+use super::scalar::{Scalar, ScalarType};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
@@ -27,14 +34,14 @@ pub enum ParameterType {
     },
 }
 
-/// `None` is `_`.
+/// One dimension of an array parameter. `None` stands for `_`, which allows any length.
 pub type Dimension = Option<Size>;
 
-/// A dimension as written, with constants replaced by their values.
+/// The expression for a dimension, with constants replaced by their values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Size {
     Number(i64),
-    /// An `i64` parameter, or else a size, which stands alone as some dimension.
+    /// An `i64` parameter, or a size variable such as the `n` of `[f64; n]`.
     Name(String),
     /// `Add`, `Sub`, `Mul` or `Div`, in `i64`.
     Binary(Operation, Box<Size>, Box<Size>),
@@ -47,6 +54,7 @@ pub enum ResultType {
     Tuple(Vec<ResultType>),
 }
 
+/// The default is `()`, the result of a function that returns nothing.
 impl Default for ResultType {
     fn default() -> ResultType {
         ResultType::Tuple(Vec::new())
@@ -54,7 +62,8 @@ impl Default for ResultType {
 }
 
 impl ResultType {
-    /// How many words carry a result: one for a scalar, and base, offset and each dimension for an array.
+    /// Returns how many words carry a result of this type. A scalar takes one. An array takes its
+    /// base, its offset and one for each dimension. A tuple takes those of its parts, in order.
     pub fn words(&self) -> usize {
         match self {
             ResultType::Scalar(_) => 1,
@@ -63,7 +72,8 @@ impl ResultType {
         }
     }
 
-    /// Puts a result together from its words. `read` fetches an array by element type, base, offset and shape.
+    /// Builds a result from the words that carry it. `read` fetches an array from memory, given
+    /// its element type, base, offset and shape.
     pub fn assemble<E>(
         &self,
         words: &[u64],
@@ -75,10 +85,14 @@ impl ResultType {
                 word: ty.wrap(words[0]),
             }),
             &ResultType::Array { element, rank } => {
-                Data::Array(read(element, words[0], words[1], &words[2..2 + rank])?)
+                let [base, offset, rest @ ..] = words else {
+                    panic!("an array's words start with its base and its offset");
+                };
+                Data::Array(read(element, *base, *offset, &rest[..rank])?)
             }
             ResultType::Tuple(types) => {
-                let (mut parts, mut rest) = (Vec::new(), words);
+                let mut parts = Vec::new();
+                let mut rest = words;
                 for ty in types {
                     parts.push(ty.assemble(rest, read)?);
                     rest = &rest[ty.words()..];
@@ -89,27 +103,27 @@ impl ResultType {
     }
 }
 
-/// A word that the host knows at launch. Parameters are counted from 0.
+/// A word that the host passes to the fabric at launch. Parameters are numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Argument {
+    /// The value of a scalar parameter.
     Scalar(u32),
-    /// Where an array parameter's first element is.
+    /// The address of an array parameter's first element.
     Address(u32),
-    Dimension {
-        parameter: u32,
-        axis: u8,
-    },
-    /// This node of a cluster, and the number of its nodes.
+    /// The length of an array parameter along one axis.
+    Dimension { parameter: u32, axis: u8 },
+    /// The number of this node in its cluster.
     Rank,
+    /// The number of nodes in the cluster.
     Ranks,
 }
 
-impl std::fmt::Display for Signature {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parameters: Vec<String> = self
             .parameters
             .iter()
-            .map(|this| format!("{}: {}", this.name, this.ty))
+            .map(|parameter| format!("{}: {}", parameter.name, parameter.ty))
             .collect();
         write!(f, "fn {}({})", self.name, parameters.join(", "))?;
         if self.result == ResultType::default() {
@@ -120,8 +134,8 @@ impl std::fmt::Display for Signature {
     }
 }
 
-impl std::fmt::Display for ParameterType {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for ParameterType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             ParameterType::Scalar(ty) => write!(f, "{ty}"),
             ParameterType::Array {
@@ -133,35 +147,40 @@ impl std::fmt::Display for ParameterType {
                     .iter()
                     .map(|size| size.as_ref().map_or("_".to_owned(), Size::to_string))
                     .collect();
-                let sizes = if sizes == ["_"] {
-                    String::new()
+                if *mutable {
+                    f.write_str("mut ")?;
+                }
+                // `[T]` is short for `[T; _]`.
+                if sizes == ["_"] {
+                    write!(f, "[{element}]")
                 } else {
-                    format!("; {}", sizes.join(", "))
-                };
-                write!(
-                    f,
-                    "{}[{element}{sizes}]",
-                    if *mutable { "mut " } else { "" }
-                )
+                    write!(f, "[{element}; {}]", sizes.join(", "))
+                }
             }
         }
     }
 }
 
-impl std::fmt::Display for Size {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let binding = |size: &Size| match size {
-            Size::Binary(Operation::Add | Operation::Sub, ..) => 0,
-            Size::Binary(..) => 1,
-            _ => 2,
-        };
-        let operand = |size: &Size, least: u8| {
-            if binding(size) < least {
-                format!("({size})")
-            } else {
-                size.to_string()
-            }
-        };
+/// How tightly an expression binds, from the loosest to the tightest.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Precedence {
+    Sum,
+    Product,
+    Atom,
+}
+
+impl Size {
+    fn precedence(&self) -> Precedence {
+        match self {
+            Size::Binary(Operation::Add | Operation::Sub, ..) => Precedence::Sum,
+            Size::Binary(..) => Precedence::Product,
+            Size::Number(_) | Size::Name(_) => Precedence::Atom,
+        }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Size::Number(number) => write!(f, "{number}"),
             Size::Name(name) => f.write_str(name),
@@ -172,37 +191,37 @@ impl std::fmt::Display for Size {
                     Operation::Mul => '*',
                     _ => '/',
                 };
-                write!(
-                    f,
-                    "{} {symbol} {}",
-                    operand(left, binding(self)),
-                    operand(right, binding(self) + 1)
-                )
+                if left.precedence() < self.precedence() {
+                    write!(f, "({left})")?;
+                } else {
+                    write!(f, "{left}")?;
+                }
+                // The operators associate to the left, so `a - (b - c)` keeps its parentheses.
+                if right.precedence() <= self.precedence() {
+                    write!(f, " {symbol} ({right})")
+                } else {
+                    write!(f, " {symbol} {right}")
+                }
             }
         }
     }
 }
 
-impl std::fmt::Display for ResultType {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for ResultType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             ResultType::Scalar(ty) => write!(f, "{ty}"),
-            &ResultType::Array { element, rank } => ParameterType::Array {
-                element,
-                mutable: false,
-                dimensions: vec![None; rank],
+            &ResultType::Array { element, rank } => {
+                let as_parameter = ParameterType::Array {
+                    element,
+                    mutable: false,
+                    dimensions: vec![None; rank],
+                };
+                write!(f, "{as_parameter}")
             }
-            .fmt(f),
             ResultType::Tuple(parts) => {
-                write!(
-                    f,
-                    "({})",
-                    parts
-                        .iter()
-                        .map(ResultType::to_string)
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
+                let parts: Vec<String> = parts.iter().map(ResultType::to_string).collect();
+                write!(f, "({})", parts.join(", "))
             }
         }
     }
