@@ -1,6 +1,9 @@
 //! An error or a warning, as a value that any stage can return.
+//!
+//! A diagnostic is built in one expression:
+//! `Diagnostic::error("unknown-name", message).label(span, text).help(advice)`.
 
-use super::Span;
+use super::files::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -17,6 +20,7 @@ impl Severity {
     }
 }
 
+/// A remark that is drawn under a span of the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
     pub span: Span,
@@ -26,12 +30,13 @@ pub struct Label {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// A stable name for this kind of mistake, such as `unknown-name`.
+    /// A stable name for this kind of mistake, such as `unknown-name`. Each code has a page in
+    /// `docs/diagnostics/`.
     pub code: &'static str,
     pub message: String,
-    /// The first label is the diagnostic's place.
+    /// The first label is the primary one. A diagnostic that is not about source has no labels.
     pub labels: Vec<Label>,
-    /// Next steps.
+    /// What the user could do next.
     pub helps: Vec<String>,
 }
 
@@ -66,6 +71,7 @@ impl Diagnostic {
         self
     }
 
+    /// Returns the span of the primary label.
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|label| label.span)
     }

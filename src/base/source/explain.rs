@@ -1,10 +1,13 @@
-//! The long form of each diagnostic and exception, from the pages in `docs/diagnostics/`.
+//! The pages that `csa explain` prints: one for each code of a diagnostic or an exception.
 //!
-//! A page starts at a line `## code`, and its first line of text sums it up. `tests/manual.rs` checks that
+//! The pages are the Markdown files in `docs/diagnostics/`, embedded at build time. A page starts
+//! at a line `## code`, and its first line of text is its summary. `tests/manual.rs` checks that
 //! codes and pages match one to one, and runs the examples.
 
-use super::{Diagnostic, nearest};
+use super::diagnostic::Diagnostic;
+use super::suggest::nearest;
 
+/// One Markdown file for each area, in the order in which `csa explain` lists them.
 const AREAS: &[&str] = &[
     include_str!("../../../docs/diagnostics/syntax.md"),
     include_str!("../../../docs/diagnostics/names.md"),
@@ -21,7 +24,7 @@ const AREAS: &[&str] = &[
 
 pub struct Page {
     pub code: &'static str,
-    /// The title of the file that holds it.
+    /// The title of the file that holds the page.
     pub area: &'static str,
     markdown: &'static str,
 }
@@ -41,53 +44,50 @@ impl Page {
         })
     }
 
-    /// Also takes the code as a diagnostic prints it: `error[unknown-name]:`.
+    /// Finds the page for a code. `given` may also be pasted from a diagnostic, as in
+    /// `error[unknown-name]:`, or be spelt with capitals, spaces or underscores.
     pub fn find(given: &str) -> Result<Page, Diagnostic> {
-        let code = given
-            .split(['[', ']'])
-            .nth(1)
-            .unwrap_or(given)
-            .trim()
-            .to_lowercase()
-            .replace(['_', ' '], "-");
-        Page::all().find(|page| page.code == code).ok_or_else(|| {
-            let codes = || Page::all().map(|page| page.code);
-            let guess = nearest(&code, codes())
-                .or_else(|| codes().find(|known| code.len() > 2 && known.contains(&code)));
-            let mut error =
-                Diagnostic::error("unknown-code", format!("there is no code `{given}`"));
-            error
-                .helps
-                .extend(guess.map(|guess| format!("did you mean `{guess}`?")));
-            error.help("`csa explain` alone lists them all")
-        })
+        let in_brackets = given.split(['[', ']']).nth(1);
+        let code = in_brackets.unwrap_or(given).trim();
+        let code = code.to_lowercase().replace(['_', ' '], "-");
+        if let Some(page) = Page::all().find(|page| page.code == code) {
+            return Ok(page);
+        }
+        let mut error = Diagnostic::error("unknown-code", format!("there is no code `{given}`"));
+        if let Some(guess) = similar_code(&code) {
+            error = error.help(format!("did you mean `{guess}`?"));
+        }
+        Err(error.help("`csa explain` alone lists them all"))
     }
 
     pub fn summary(&self) -> &'static str {
         first_line(self.markdown)
     }
 
-    /// For a terminal: examples are indented instead of fenced.
+    /// Returns the page for a terminal, with its examples indented instead of fenced.
     pub fn text(&self) -> String {
         let mut text = format!("{}: ", self.code);
         let mut in_example = false;
         for line in self.markdown.lines() {
             if line.starts_with("```") {
                 in_example = !in_example;
-            } else {
-                text.extend([
-                    if in_example && !line.is_empty() {
-                        "    "
-                    } else {
-                        ""
-                    },
-                    line,
-                    "\n",
-                ]);
+                continue;
             }
+            if in_example && !line.is_empty() {
+                text += "    ";
+            }
+            text += line;
+            text.push('\n');
         }
         text
     }
+}
+
+/// Returns a known code that `code` misspells, or else one that contains it.
+fn similar_code(code: &str) -> Option<&'static str> {
+    let known_codes = || Page::all().map(|page| page.code);
+    nearest(code, known_codes())
+        .or_else(|| known_codes().find(|known| code.len() > 2 && known.contains(code)))
 }
 
 fn first_line(text: &str) -> &str {

@@ -1,8 +1,12 @@
-//! The text of a program's files, and byte ranges in it.
+//! The text of a program's files, and spans (byte ranges) in that text.
+//!
+//! A span may come from a stored file that is damaged. No method of [`Sources`] panics on a span
+//! that is out of range, or on a file that it does not hold.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
+/// The index of a file in [`Sources`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct File(u32);
 entity_impl!(File, "file");
@@ -24,7 +28,7 @@ impl Span {
         }
     }
 
-    /// From the start of `self` to the end of `last`.
+    /// Returns the span from the start of `self` to the end of `last`.
     pub fn to(self, last: Span) -> Span {
         Span {
             end: last.end.max(self.end),
@@ -33,7 +37,7 @@ impl Span {
     }
 }
 
-/// A place as users count it: lines and columns from 1, columns in characters.
+/// A position as an editor shows it. Lines and columns start at 1, and columns count characters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Position {
     pub file: String,
@@ -60,14 +64,10 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Drops a byte-order mark and turns CRLF and CR into LF, so that later stages know one kind of line.
-    /// Spans refer to the text as [`Sources::text`] gives it.
+    /// Adds a file without its byte-order mark and with LF line ends, so that later stages need
+    /// handle neither. Spans refer to this normalised text, which [`Sources::text`] returns.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> File {
-        let text = text
-            .strip_prefix('\u{feff}')
-            .unwrap_or(text)
-            .replace("\r\n", "\n")
-            .replace('\r', "\n");
+        let text = normalize_line_ends(text.strip_prefix('\u{feff}').unwrap_or(text));
         self.files.push(SourceFile {
             name: name.into(),
             text,
@@ -82,28 +82,42 @@ impl Sources {
         self.files.get(file).map_or("", |file| &file.text)
     }
 
-    /// The bytes of `span`, moved onto character boundaries inside its file: a stored span may be wrong.
+    /// Returns the byte range of `span`, clamped to its file and widened to whole characters.
     pub fn range(&self, span: Span) -> std::ops::Range<usize> {
         let text = self.text(span.file);
         let start = text.floor_char_boundary(span.start as usize);
-        start
-            ..text
-                .ceil_char_boundary((span.end as usize).min(text.len()))
-                .max(start)
+        let end = text.ceil_char_boundary((span.end as usize).min(text.len()));
+        start..end.max(start)
     }
 
     pub fn snippet(&self, span: Span) -> &str {
         &self.text(span.file)[self.range(span)]
     }
 
+    /// Returns the position at which `span` starts.
     pub fn position(&self, span: Span) -> Position {
         let before = &self.text(span.file)[..self.range(span).start];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         Position {
             file: self.name(span.file).to_owned(),
-            line: before.bytes().filter(|&byte| byte == b'\n').count() + 1,
+            line: line_at(before, before.len()),
             column: before[line_start..].chars().count() + 1,
         }
+    }
+}
+
+/// Returns the number, counted from 1, of the line that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    let before = &text.as_bytes()[..offset];
+    before.iter().filter(|&&byte| byte == b'\n').count() + 1
+}
+
+/// Turns CRLF and CR into LF.
+pub(super) fn normalize_line_ends(text: &str) -> String {
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.to_owned()
     }
 }
 
@@ -125,7 +139,7 @@ mod tests {
     }
 
     #[test]
-    fn a_span_inside_a_character_or_past_the_end_is_mended() {
+    fn a_span_inside_a_character_or_past_the_end_is_clamped() {
         let mut sources = Sources::default();
         let file = sources.add("a.csa", "aö");
         assert_eq!(sources.snippet(Span::new(file, 2, 99)), "ö");

@@ -1,5 +1,9 @@
-//! Source files, places in them, and the diagnostics that point there.
+//! Source files, spans in them, and the diagnostics that point at those spans.
+//!
+//! A stage of the compiler returns [`Diagnostic`] values and prints nothing. [`render()`] turns one
+//! into text, and [`Page`] holds the longer explanation of its code.
 
+mod decode;
 mod diagnostic;
 mod explain;
 mod files;
@@ -7,9 +11,10 @@ mod quote;
 mod render;
 mod suggest;
 
+pub use decode::{DecodedText, EncodingError, decode_text};
 pub use diagnostic::{Diagnostic, Severity};
 pub use explain::Page;
-pub use files::{File, Position, Sources, Span};
+pub use files::{File, Position, Sources, Span, line_at};
 pub use quote::quote;
 pub use render::render;
 pub use suggest::nearest;

@@ -1,18 +1,22 @@
-//! Puts the user's own text into a message.
+//! Quotes the user's text inside a message.
 
-/// The user's text for a message, cut short if it is long.
+const MAX_QUOTED_CHARS: usize = 48;
+
+/// Returns `text` in backticks. Long text is cut short, and control characters are replaced, so
+/// that the contents of a file can neither flood the terminal nor send it commands.
 pub fn quote(text: &str) -> String {
-    let shown: String = text
-        .chars()
-        .take(48)
-        .map(|c| if c.is_control() { '\u{fffd}' } else { c })
-        .collect();
-    format!(
-        "`{shown}{}`",
-        if text.chars().nth(48).is_some() {
-            "…"
+    let mut chars = text.chars();
+    let mut quoted = String::from("`");
+    for c in chars.by_ref().take(MAX_QUOTED_CHARS) {
+        if c.is_control() {
+            quoted.push(char::REPLACEMENT_CHARACTER);
         } else {
-            ""
+            quoted.push(c);
         }
-    )
+    }
+    if chars.next().is_some() {
+        quoted.push('…');
+    }
+    quoted.push('`');
+    quoted
 }

@@ -10,7 +10,7 @@ use super::allocate::MAX_BYTES;
 use super::matrix_market::Matrix;
 use super::npz::Archive;
 use super::{Wanted, literal, npy, offer, pgm, png, quote, table, within};
-use crate::base::source::Diagnostic;
+use crate::base::source::{DecodedText, Diagnostic, EncodingError, decode_text};
 use crate::base::value::{Array, ScalarType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -239,44 +239,12 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
-    read_bytes(path).map(decode_text)
-}
-
-/// Text with LF line ends, from UTF-8 or UTF-16. Other bytes, which only names and comments hold, are Latin-1.
-pub fn decode_text(bytes: Vec<u8>) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&pair| unit(pair))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let mut text = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..0x80, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..0x80, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| with_latin_1(error.as_bytes())),
-    };
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
+    let DecodedText { text, error } = decode_text(&read_bytes(path)?);
+    match error {
+        Some(sign @ EncodingError::Nul { .. }) => {
+            let problem = malformed(format!("it is not UTF-8 text: {sign}"));
+            Err(problem.help("save it with the encoding UTF-8"))
+        }
+        _ => Ok(text),
     }
-    if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text
-    }
-}
-
-fn with_latin_1(bytes: &[u8]) -> String {
-    let chunks = bytes.utf8_chunks();
-    chunks
-        .flat_map(|chunk| {
-            chunk
-                .valid()
-                .chars()
-                .chain(chunk.invalid().iter().map(|&byte| char::from(byte)))
-        })
-        .collect()
 }

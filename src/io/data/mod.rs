@@ -30,7 +30,7 @@ pub use json::Json;
 pub use output::{Destination, Part, destinations, write_outputs};
 pub use replace::{check_writable, replace_file};
 
-use crate::base::source::{Diagnostic, nearest, quote};
+use crate::base::source::{Diagnostic, line_at, nearest, quote};
 use crate::base::value::ScalarType;
 
 /// What a parameter takes. A scalar is read as an array of rank 0.
@@ -82,15 +82,6 @@ fn offer(problem: Diagnostic, name: &str, plural: &str, names: &[&str]) -> Diagn
         None => problem,
     };
     problem.help(format!("{plural}: {}", quote_all(names.iter().copied())))
-}
-
-/// The line, from 1, that holds the byte at `offset`.
-fn line_at(text: &str, offset: usize) -> usize {
-    text.as_bytes()[..offset]
-        .iter()
-        .filter(|&&byte| byte == b'\n')
-        .count()
-        + 1
 }
 
 /// Reads a configuration or a snapshot, and names the file in what `decode` finds wrong.

@@ -2,16 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::files::{decode_text, malformed};
+use super::files::malformed;
 use super::image::Image;
 use super::quote;
-use crate::base::source::Diagnostic;
+use crate::base::source::{Diagnostic, decode_text};
 
 pub fn decode(bytes: &[u8]) -> Result<Image, Diagnostic> {
     if let Some(rest) = bytes.strip_prefix(b"P5") {
         return decode_raw(Words(rest));
     }
-    match decode_text(bytes.to_vec()).trim_start().strip_prefix("P2") {
+    match decode_text(bytes).text.trim_start().strip_prefix("P2") {
         Some(rest) => decode_plain(Words(rest.as_bytes())),
         None => Err(malformed(
             "it is not a PGM picture, which starts with `P2` or `P5`",
