@@ -3,6 +3,7 @@
 //! An engine is loaded from a [`State`] and can be read back into one between any two cycles. Nothing that an
 //! engine adds for speed changes a value, a count or a cycle: the tests hold it to a plain stepper.
 
+#[path = "driver/emulator.rs"]
 mod interpreter;
 mod jitter;
 mod memory;

@@ -4,7 +4,9 @@
 //! order of its fields and variants.
 
 mod crossing;
+#[path = "window.rs"]
 mod remote;
+#[path = "../validate/tiles.rs"]
 mod validate;
 
 use std::collections::BTreeMap;

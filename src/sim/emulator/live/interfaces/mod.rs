@@ -2,6 +2,7 @@
 //!
 //! So the firing rules and the generated code know nothing of tiles. An interface sleeps on no slot, and is never woken.
 
+#[path = "crossings.rs"]
 mod channels;
 mod homes;
 

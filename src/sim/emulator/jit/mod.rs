@@ -4,12 +4,16 @@
 //! loop, with their control built in too. Both leave exactly the state that the interpreter would, so it can take over
 //! in any cycle, and does so for configuration, for jitter and after a fault.
 
+#[path = "dense/issue.rs"]
 mod access;
 mod arithmetic;
 mod cases;
 mod code;
+#[path = "dense/visit.rs"]
 mod cycle;
+#[path = "dense/grant.rs"]
 mod grant;
+#[path = "trace/traced_loop.rs"]
 mod orbit;
 
 use std::collections::BTreeMap;

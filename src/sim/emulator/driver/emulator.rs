@@ -5,20 +5,34 @@
 //! machine, so the two ways agree, and either can take over in any cycle.
 
 mod calls;
+#[path = "../live/effect.rs"]
 mod effect;
+#[path = "../live/interfaces/mod.rs"]
 mod gateway;
+#[path = "../jit/mod.rs"]
 mod jit;
+#[path = "../interpreter/kernels.rs"]
 mod kernels;
+#[path = "observe.rs"]
 mod look;
+#[path = "../live/port.rs"]
 mod port;
+#[path = "../live/ports.rs"]
 mod ports;
+#[path = "../live/ring.rs"]
 mod ring;
+#[path = "../interpreter/rules.rs"]
 mod rules;
+#[path = "../interpreter/spans.rs"]
 mod spans;
 mod trial;
+#[path = "../live/unit.rs"]
 mod unit;
+#[path = "../interpreter/visit.rs"]
 mod visit;
+#[path = "../live/wheel.rs"]
 mod wheel;
+#[path = "../live/wiring.rs"]
 mod wiring;
 
 use cranelift_entity::SecondaryMap;

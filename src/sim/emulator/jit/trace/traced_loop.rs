@@ -8,6 +8,7 @@
 
 mod emit;
 mod region;
+#[path = "search.rs"]
 mod watch;
 
 use super::super::unit::Unit;
