@@ -13,7 +13,7 @@ mod tests;
 pub mod tiles;
 mod validate;
 
-pub use interpreter::{Doing, Engine, Interpreter, Look, Wait};
+pub use interpreter::{Emulator, Engine, OperatorCycle, Status, Wait};
 pub use jitter::{Jitter, scramble};
 pub use memory::{Cache, HostIsFull, Memory, Pages, Tags};
 pub use state::{Activity, Fault, InputState, OperatorState, State, Token};

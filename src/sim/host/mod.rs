@@ -37,7 +37,7 @@ use crate::machine::operator::Operator;
 use crate::sim::cluster::Shape;
 use crate::sim::emulator::tiles::Plan;
 use crate::sim::emulator::{
-    Activity, Engine, InputState, Interpreter, Jitter, Memory, OperatorState, State, Token,
+    Activity, Emulator, Engine, InputState, Jitter, Memory, OperatorState, State, Token,
 };
 use cluster::Cluster;
 use layout::Layout;
@@ -91,7 +91,7 @@ struct Position {
 pub struct Context {
     circuit: Arc<Circuit>,
     layout: Layout,
-    engine: Interpreter,
+    engine: Emulator,
     /// The token whose parity is wrong, until that is noticed.
     flip: Option<Flip>,
     /// The supplied values that loads have yet to send.
@@ -139,14 +139,14 @@ impl Context {
     ) -> Result<Context, Diagnostic> {
         check_memory_for_engine(&circuit)?;
         let (layout, memory) = Layout::new(&circuit, arguments)?;
-        let engine = Interpreter::load(
+        let engine = Emulator::load(
             &circuit,
             first_state(&circuit, &layout, memory, options, seat),
         );
         Ok(Context::new(circuit, layout, engine))
     }
 
-    fn new(circuit: Arc<Circuit>, layout: Layout, engine: Interpreter) -> Context {
+    fn new(circuit: Arc<Circuit>, layout: Layout, engine: Emulator) -> Context {
         let (answers, guard) = (Vec::new(), Guard::default());
         Context {
             circuit,
@@ -222,7 +222,7 @@ impl Context {
                 .filter_map(|answer| answer.index.as_mut()),
         );
         let followed: Vec<_> = followed
-            .map(|position| (engine.front(position.sink).place, position))
+            .map(|position| (engine.front(position.sink).slot_id, position))
             .collect();
         let until = if followed.is_empty() {
             until_cycle
@@ -236,7 +236,7 @@ impl Context {
         for (place, position) in followed {
             position.ahead = position
                 .ahead
-                .saturating_sub((engine.front(position.sink).place != place).into());
+                .saturating_sub((engine.front(position.sink).slot_id != place).into());
         }
         if let Some(beside) = &mut self.beside {
             beside.run_for(engine.cycle() - start);

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Context;
 use crate::machine::graph::{Graph, Loop, Node};
 use crate::machine::operator::MAX_OUTPUTS;
-use crate::sim::emulator::{Doing, Interpreter, Look, Wait};
+use crate::sim::emulator::{Emulator, OperatorCycle, Status, Wait};
 
 /// All counts are of the observed cycles alone.
 #[derive(Default)]
@@ -74,7 +74,7 @@ pub(super) struct Observer {
     trace: Option<Vec<(u64, Firing)>>,
     /// The first cycle that is not yet counted.
     next_cycle: u64,
-    looks: SecondaryMap<Node, Look>,
+    looks: SecondaryMap<Node, OperatorCycle>,
     /// What each operator waited for last, and for how long it has waited.
     waiting: SecondaryMap<Node, (Option<Wait>, u64)>,
     works_until: SecondaryMap<Loop, u64>,
@@ -134,9 +134,9 @@ fn find_copies(graph: &Graph) -> SecondaryMap<Loop, LoopUsage> {
 }
 
 impl Observer {
-    /// As [`Interpreter::run`].
-    pub(super) fn run(&mut self, engine: &mut Interpreter, graph: &Graph, until: u64) -> bool {
-        let events = |engine: &Interpreter| {
+    /// As [`Emulator::run`].
+    pub(super) fn run(&mut self, engine: &mut Emulator, graph: &Graph, until: u64) -> bool {
+        let events = |engine: &Emulator| {
             let memory = engine.memory();
             let flit_hops = engine.network_usage().map_or(0, |usage| usage.flit_hops);
             [
@@ -168,12 +168,12 @@ impl Observer {
     }
 
     /// Counts the cycles before `until` in which an engine stands still, waiting for its cluster.
-    pub(super) fn stand_still(&mut self, engine: &mut Interpreter, graph: &Graph, until: u64) {
+    pub(super) fn stand_still(&mut self, engine: &mut Emulator, graph: &Graph, until: u64) {
         let cycle = engine.cycle();
         if cycle >= until || cycle < self.next_cycle {
             return;
         }
-        engine.look_without_running(&mut self.looks);
+        engine.observe_without_running(&mut self.looks);
         self.count_loops(graph, cycle, until - cycle);
         self.count_operators(graph, cycle, until - cycle);
         let in_window = until
@@ -226,8 +226,8 @@ impl Observer {
                 .iter_mut()
                 .zip(look.sent)
                 .for_each(|(count, sent)| *count += u64::from(sent.is_some()));
-            match look.doing {
-                Doing::Fires => {
+            match look.status {
+                Status::Fires => {
                     usage.firings += 1;
                     usage.iterations += u64::from(look.iterates);
                     match usage.delays.iter_mut().find(|(known, _)| known == cause) {
@@ -236,7 +236,7 @@ impl Observer {
                     }
                     *waited = 0;
                 }
-                Doing::Waits(wait) => {
+                Status::Waits(wait) => {
                     *(if let Wait::Token(_) = wait {
                         &mut usage.starved
                     } else {
@@ -244,15 +244,15 @@ impl Observer {
                     }) += times;
                     (*cause, *waited) = (Some(wait), *waited + works);
                 }
-                Doing::Busy => (*cause, *waited) = (None, *waited + works),
-                Doing::Nothing => {}
+                Status::Busy => (*cause, *waited) = (None, *waited + works),
+                Status::Idle => {}
             }
         }
     }
 
     fn keep_firings(&mut self, cycle: u64) {
         let firings = self.looks.iter().filter_map(|(node, look)| {
-            let is_late = look.doing != Doing::Fires;
+            let is_late = look.status != Status::Fires;
             (!is_late || look.sent.iter().any(Option::is_some)).then_some(Firing {
                 node,
                 sent: look.sent,

@@ -2,7 +2,7 @@
 //!
 //! A cluster operator's call waits at its port as an access does, with room for its reply, until it is answered.
 
-use super::Interpreter;
+use super::Emulator;
 use crate::base::value::Request;
 use crate::machine::graph::Node;
 use crate::sim::emulator::HostIsFull;
@@ -10,7 +10,7 @@ use crate::sim::emulator::HostIsFull;
 /// The cycle of a firing, its operator, and what that asks for.
 pub type Call = (u64, Node, Request);
 
-impl Interpreter {
+impl Emulator {
     /// Those since it was last asked. They are no part of its state, so the host must take them before it extracts.
     pub fn take_calls(&mut self) -> Vec<Call> {
         std::mem::take(&mut self.core.calls)

@@ -46,7 +46,7 @@ use gateway::Gateway;
 pub use jit::Engine;
 use jit::Jit;
 use kernels::VisitAll;
-pub use look::{Doing, Look};
+pub use look::{OperatorCycle, Status};
 use ports::Ports;
 use ring::{Clock, End, Slots};
 use trial::Trial;
@@ -60,7 +60,7 @@ const SPAN_CYCLES: u64 = 256;
 /// Later cycles would not fit a stamp. No run lives to see it.
 const LAST_CYCLE: u64 = 1 << 60;
 
-pub struct Interpreter {
+pub struct Emulator {
     units: Vec<Unit>,
     groups: Vec<Group>,
     core: Core,
@@ -83,7 +83,7 @@ pub struct Interpreter {
 }
 
 // SAFETY: its only pointers are to its own slots, units and generated code, and they all move to another thread together.
-unsafe impl Send for Interpreter {}
+unsafe impl Send for Emulator {}
 
 /// The next so many units, which share a kernel.
 struct Group {
@@ -124,7 +124,7 @@ pub enum Wait {
 /// The consumer's end of a channel.
 pub struct Front {
     /// From one cycle to the next, this changes exactly if a token is taken.
-    pub place: usize,
+    pub slot_id: usize,
     /// The oldest token, which may still be on its way.
     pub token: Option<Token>,
 }
@@ -181,7 +181,7 @@ impl Core {
     }
 }
 
-impl Interpreter {
+impl Emulator {
     pub fn cycle(&self) -> u64 {
         self.cycle
     }
@@ -222,7 +222,7 @@ impl Interpreter {
             arrives: slot.stamp().cycle(),
         });
         Front {
-            place: std::ptr::from_ref(slot).addr(),
+            slot_id: std::ptr::from_ref(slot).addr(),
             token,
         }
     }
@@ -246,12 +246,12 @@ impl Interpreter {
     }
 
     /// Runs the cycles before `until`, and gives whether the run is over: nothing more can happen, or the drain
-    /// after a fault has ended. Then [`Interpreter::cycle`] is the first cycle in which that was so.
+    /// after a fault has ended. Then [`Emulator::cycle`] is the first cycle in which that was so.
     pub fn run(&mut self, until: u64) -> bool {
-        self.run_choosing(until, Interpreter::dense_is_faster)
+        self.run_choosing(until, Emulator::dense_is_faster)
     }
 
-    /// Runs as [`Interpreter::run`] does, with all spans but the first visited in the given way.
+    /// Runs as [`Emulator::run`] does, with all spans but the first visited in the given way.
     #[cfg(test)]
     pub fn run_forced(&mut self, until: u64, dense: bool) -> bool {
         self.run_choosing(until, |_, _, firings| dense && firings > 0)
@@ -260,7 +260,7 @@ impl Interpreter {
     fn run_choosing(
         &mut self,
         until: u64,
-        choose_dense: impl Fn(&mut Interpreter, u64, u64) -> bool,
+        choose_dense: impl Fn(&mut Emulator, u64, u64) -> bool,
     ) -> bool {
         let until = until.min(LAST_CYCLE).max(self.cycle);
         while self.cycle < until.min(self.core.deadline) && !self.is_asleep() {

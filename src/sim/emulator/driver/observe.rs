@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use super::ring::{Clock, Slot};
 use super::unit::{Fan, Unit};
 use super::visit::Lack;
-use super::{Core, Engine, Interpreter, Wait, kernels};
+use super::{Core, Emulator, Engine, Wait, kernels};
 use crate::machine::graph::{Node, Sink};
 use crate::machine::operator::{MAX_OUTPUTS, Operator};
 
@@ -16,7 +16,7 @@ use crate::machine::operator::{MAX_OUTPUTS, Operator};
 const COUNT: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Doing {
+pub enum Status {
     Fires,
     /// For a token or for room.
     Waits(Wait),
@@ -24,13 +24,13 @@ pub enum Doing {
     Busy,
     /// It is halted, has given its result, or is stalled by jitter.
     #[default]
-    Nothing,
+    Idle,
 }
 
 /// One operator in one cycle.
 #[derive(Clone, Copy, Default)]
-pub struct Look {
-    pub doing: Doing,
+pub struct OperatorCycle {
+    pub status: Status,
     /// Whether it sent or took a true go, took a true control, or issued an element of a stream.
     pub iterates: bool,
     /// On its connected outputs. A memory operator sends when its access is granted.
@@ -49,18 +49,18 @@ struct Before {
     last_reply: u64,
 }
 
-impl Interpreter {
-    /// As [`Interpreter::run`] for one cycle. `looks` mean nothing if the run was over, and so the cycle stays.
-    pub fn step(&mut self, looks: &mut SecondaryMap<Node, Look>) -> bool {
+impl Emulator {
+    /// As [`Emulator::run`] for one cycle. `looks` mean nothing if the run was over, and so the cycle stays.
+    pub fn step(&mut self, looks: &mut SecondaryMap<Node, OperatorCycle>) -> bool {
         self.look_around(looks, 1)
     }
 
     /// What the operators of an engine that stands still are waiting for.
-    pub fn look_without_running(&mut self, looks: &mut SecondaryMap<Node, Look>) {
+    pub fn observe_without_running(&mut self, looks: &mut SecondaryMap<Node, OperatorCycle>) {
         self.look_around(looks, 0);
     }
 
-    fn look_around(&mut self, looks: &mut SecondaryMap<Node, Look>, cycles: u64) -> bool {
+    fn look_around(&mut self, looks: &mut SecondaryMap<Node, OperatorCycle>, cycles: u64) -> bool {
         self.set_engine(Engine::Interpreter);
         let cycle = self.cycle;
         self.close_unopened();
@@ -70,14 +70,14 @@ impl Interpreter {
                 .jitter
                 .is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle));
             let doing = if is_stalled {
-                Doing::Nothing
+                Status::Idle
             } else {
                 doing(unit, &mut self.core, cycle)
             };
-            looks[unit.node] = Look {
-                doing,
-                iterates: doing == Doing::Fires && will_iterate(unit),
-                ..Look::default()
+            looks[unit.node] = OperatorCycle {
+                status: doing,
+                iterates: doing == Status::Fires && will_iterate(unit),
+                ..OperatorCycle::default()
             };
             let slots = std::array::from_fn(|output| {
                 sender(unit, &self.core, output).map(|fan| std::ptr::from_ref(fan.first.slot()))
@@ -98,24 +98,24 @@ impl Interpreter {
     }
 }
 
-fn doing(unit: &Unit, core: &mut Core, cycle: u64) -> Doing {
+fn doing(unit: &Unit, core: &mut Core, cycle: u64) -> Status {
     if unit.halted.get() {
-        return Doing::Nothing;
+        return Status::Idle;
     }
     core.lack = Lack::Spent;
     kernels::probe(unit, core, Clock::at(cycle));
     match core.lack {
-        Lack::Nothing => Doing::Fires,
-        Lack::Token { input } => Doing::Waits(Wait::Token(Sink {
+        Lack::Nothing => Status::Fires,
+        Lack::Token { input } => Status::Waits(Wait::Token(Sink {
             node: unit.node,
             port: input,
         })),
-        Lack::Room { consumer, input } => Doing::Waits(Wait::FreeSlot(Sink {
+        Lack::Room { consumer, input } => Status::Waits(Wait::FreeSlot(Sink {
             node: consumer,
             port: input,
         })),
-        Lack::Spent if matches!(unit.operator, Operator::Result(_)) => Doing::Nothing,
-        Lack::Spent => Doing::Busy,
+        Lack::Spent if matches!(unit.operator, Operator::Result(_)) => Status::Idle,
+        Lack::Spent => Status::Busy,
     }
 }
 
@@ -145,11 +145,11 @@ fn sender<'a>(unit: &'a Unit, core: &'a Core, output: usize) -> Option<&'a Fan> 
     }
 }
 
-fn complete(look: &mut Look, unit: &Unit, core: &Core, before: &Before, cycle: u64) {
+fn complete(look: &mut OperatorCycle, unit: &Unit, core: &Core, before: &Before, cycle: u64) {
     if unit.halted.get() {
-        (look.doing, look.iterates) = (Doing::Nothing, false);
+        (look.status, look.iterates) = (Status::Idle, false);
     }
-    if look.doing == Doing::Fires {
+    if look.status == Status::Fires {
         look.works_until = cycle + unit.latency;
         look.iterates |= matches!(unit.operator, Operator::Seq(_)) && unit.active.get();
     }

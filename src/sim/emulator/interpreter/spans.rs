@@ -4,9 +4,9 @@ use super::jit::Jit;
 use super::ring::Clock;
 use super::unit::Fan;
 use super::wheel::Wheel;
-use super::{Core, Interpreter};
+use super::{Core, Emulator};
 
-impl Interpreter {
+impl Emulator {
     /// Runs to `core.stop_at`.
     pub(super) fn run_span(&mut self, until: u64) {
         match (self.jitter, self.take_jit()) {

@@ -14,7 +14,7 @@ use super::ring::{End, Ring, Role, Slots, SlotsBuilder};
 use super::unit::{Fan, Registers, Unit, UnitRef};
 use super::visit::Lack;
 use super::wheel::Wheel;
-use super::{Core, Engine, Group, Interpreter};
+use super::{Core, Emulator, Engine, Group};
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Input, Loop, Node, Output, Sink};
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS, Width};
@@ -50,9 +50,9 @@ struct Wiring<'a> {
     outer_loops: FxHashSet<Option<Loop>>,
 }
 
-impl Interpreter {
+impl Emulator {
     /// `state` must be one of `circuit`: an engine's own, or one that `State::validate` accepts.
-    pub fn load(circuit: &Circuit, state: State) -> Interpreter {
+    pub fn load(circuit: &Circuit, state: State) -> Emulator {
         let mut is_halted: SecondaryMap<Node, bool> = SecondaryMap::new();
         state
             .faults
@@ -155,7 +155,7 @@ impl Interpreter {
         }
         let (cycle, firings, jitter) = (state.cycle, state.firings, state.jitter);
         let unopened = wiring.unopened(cycle);
-        let mut interpreter = Interpreter {
+        let mut interpreter = Emulator {
             units,
             groups,
             core,
@@ -180,7 +180,7 @@ impl Interpreter {
     /// pays, so that a host which often changes the state is not kept waiting.
     pub fn reload(&mut self, circuit: &Circuit, state: State) {
         let (engine, calls) = (self.engine, self.take_calls());
-        *self = Interpreter::load(circuit, state);
+        *self = Emulator::load(circuit, state);
         (self.engine, self.core.calls) = (engine, calls);
         if engine == Engine::Interpreter {
             self.compile_at = u64::MAX;
@@ -469,7 +469,7 @@ impl<'a> Wiring<'a> {
     }
 
     fn end(&self, ring: Ring, position: usize, role: Role, peer: Node, input: u8) -> End {
-        // SAFETY: `load` moves the slots and every end into one `Interpreter`, which lets none of them out.
+        // SAFETY: `load` moves the slots and every end into one `Emulator`, which lets none of them out.
         unsafe {
             self.slots
                 .end(ring, position, role, self.place(peer), input)

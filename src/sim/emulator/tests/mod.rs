@@ -5,7 +5,7 @@ mod stepper;
 
 use pretty_assertions::assert_eq;
 
-use super::{Engine, Interpreter, State};
+use super::{Emulator, Engine, State};
 use crate::base::source::{File, Span};
 use crate::machine::graph::LoopData;
 use random::Dice;
@@ -40,7 +40,7 @@ fn compare_under(
             .for_each(|node| node.debug.inside = dice.one_in(2).then_some(inner));
     }
     let load = |state: State| {
-        let mut engine = Interpreter::load(&circuit, state);
+        let mut engine = Emulator::load(&circuit, state);
         engine.set_engine(kind);
         engine
     };

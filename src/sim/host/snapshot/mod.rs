@@ -24,7 +24,7 @@ use crate::machine::fabric::MemoryModel;
 use crate::machine::graph::{Node, Storage};
 use crate::sim::cluster::Interconnect;
 use crate::sim::emulator::{
-    Cache, Fault, Interpreter, Jitter, Memory, OperatorState, Pages, State, Tags,
+    Cache, Emulator, Fault, Jitter, Memory, OperatorState, Pages, State, Tags,
 };
 use sections::{Sections, Tag, append, append_value};
 
@@ -260,7 +260,7 @@ fn read_node(sections: &mut Sections, circuit: Arc<Circuit>) -> Result<Context, 
     if !flip.is_none_or(is_live) || !answers.iter().all(|answer| answer.suits(&circuit.graph)) {
         return Err(nonsense("the host follows a token that is not there"));
     }
-    let engine = Interpreter::load(&circuit, state);
+    let engine = Emulator::load(&circuit, state);
     Ok(Context {
         flip,
         answers,
