@@ -4,7 +4,7 @@ use crate::back::{lower, map};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
 use crate::ir::{self, Costs, Flat, Kernel, Level, PassOptions};
-use crate::machine::config::{self, Circuit, Configuration, MOST_SLOTS};
+use crate::machine::config::{self, Circuit, Configuration, MAX_UNPLACED_SLOTS};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::Graph;
 
@@ -51,13 +51,13 @@ impl Compiled {
             None => {
                 let circuit = map::unmapped(self.graph, fabric, sources.clone());
                 match circuit.slots() {
-                    ..=MOST_SLOTS => Ok(circuit),
+                    ..=MAX_UNPLACED_SLOTS => Ok(circuit),
                     slots => Err(Diagnostic::error(
                         "too-large",
                         format!("this graph's channels have {slots} slots"),
                     )
                     .help(format!(
-                        "the limit is {MOST_SLOTS}; use shorter buffers or queues"
+                        "the limit is {MAX_UNPLACED_SLOTS}; use shorter buffers or queues"
                     ))),
                 }
             }

@@ -191,7 +191,7 @@ impl Sweep<'_> {
             &self.grid.settings(point, Setting::Key),
             &mut Sources::default(),
         )?
-        .side(false)?;
+        .user_side();
         let Subject {
             design,
             sources,

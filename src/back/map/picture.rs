@@ -1,6 +1,5 @@
 //! A placed circuit as text: the use of each resource, a map of the grid, and a line for each operator.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
@@ -75,24 +74,13 @@ fn summary(configuration: &Configuration, circuit: &Circuit, classes: &[Class]) 
         );
     }
     if circuit.is_tiled() {
-        let used: BTreeSet<u32> = circuit
-            .graph
-            .nodes
-            .keys()
-            .map(|node| circuit.tile(node))
-            .collect();
-        let (tiles, crossing) = (
-            fabric.tile_count(),
-            circuit
-                .channels()
-                .filter(|&sink| circuit.crosses(sink))
-                .count(),
-        );
+        let tiles = fabric.tile_count();
+        let crossing = circuit.crossing_channels();
         let _ = writeln!(
             text,
             "    {:<15}{:>5} of {tiles}, with {crossing} channel(s) between them",
             "tiles",
-            used.len()
+            circuit.tiles_in_use()
         );
     }
     text

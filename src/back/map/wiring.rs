@@ -80,7 +80,7 @@ impl Usage {
     pub fn neighbour(&self, cell: Cell, toward: Direction) -> Option<Cell> {
         self.grid
             .neighbour(cell, toward)
-            .filter(|&next| self.tile.is_none_or(|tile| tile.joins(cell, next)))
+            .filter(|&next| self.tile.is_none_or(|tile| tile.in_same_tile(cell, next)))
     }
 
     pub fn bundles(&self) -> usize {

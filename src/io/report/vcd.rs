@@ -222,7 +222,7 @@ fn form(operator: Operator, port: u8) -> Form {
     let ty = match operator {
         Operator::Arithmetic(op) | Operator::Reduce(op) => Some(op.result_type()),
         _ => operator
-            .port()
+            .request()
             .filter(|_| port == memory_port::VALUE)
             .map(|memory| memory.element),
     };

@@ -168,7 +168,6 @@ impl Circuit {
     }
 
     /// Returns the number of tiles that hold at least one operator.
-    #[allow(dead_code)]
     pub fn tiles_in_use(&self) -> usize {
         let tiles: BTreeSet<u32> = self
             .graph
@@ -180,7 +179,6 @@ impl Circuit {
     }
 
     /// Returns the number of channels whose ends are in different tiles.
-    #[allow(dead_code)]
     pub fn crossing_channels(&self) -> usize {
         self.channels().filter(|&sink| self.crosses(sink)).count()
     }

@@ -20,4 +20,4 @@ pub use settings::{
     Track, TrackSetting,
 };
 pub use trace::trace;
-pub use unplaced::MOST_SLOTS;
+pub use unplaced::MAX_UNPLACED_SLOTS;

@@ -52,7 +52,9 @@ fn check_seat(
         Client::Pe { slot } if fabric.grid.contains(place.cell) && u32::from(slot) < slots => {
             classes[fabric.grid.index(place.cell)]
         }
-        Client::Port(port) if port < fabric.memory.ports && fabric.port(port).1 == place.cell => {
+        Client::Port(port)
+            if port < fabric.memory.ports && fabric.port(port).cell == place.cell =>
+        {
             Class::Port
         }
         _ => {

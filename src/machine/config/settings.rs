@@ -122,7 +122,7 @@ impl Place {
     /// A port that it names must exist.
     pub fn site(self, fabric: &Fabric) -> Site {
         let edge = if let Client::Port(port) = self.client {
-            Some(fabric.port(port).0)
+            Some(fabric.port(port).edge)
         } else {
             None
         };

@@ -112,7 +112,7 @@ fn check_tracks(Configuration { fabric, tracks, .. }: &Configuration) -> Result<
             .grid
             .neighbour(track.cell, track.toward)
             .filter(|_| fabric.grid.contains(track.cell));
-        if end.is_none_or(|end| !fabric.tile_size().joins(track.cell, end))
+        if end.is_none_or(|end| !fabric.tile_size().in_same_tile(track.cell, end))
             || u32::from(track.index) >= fabric.tracks.count(track.width)
         {
             return Err(format!("the fabric has no {track}"));
@@ -264,7 +264,7 @@ impl<'a> Tracer<'a> {
 
     fn packets(&self, from: Place, port: u8, to: Cell, width: Width) -> Result<Signal, String> {
         let (fabric, signal) = (&self.configuration.fabric, self.output(from, port, width)?);
-        if fabric.tile_size().joins(from.cell, to) {
+        if fabric.tile_size().in_same_tile(from.cell, to) {
             return Err(format!("takes packets from {from}, in its own tile"));
         }
         Ok(Signal {

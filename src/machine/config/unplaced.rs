@@ -17,7 +17,7 @@ use crate::machine::graph::{
 };
 
 /// No fabric bounds the slots of a circuit that was not placed, so this does.
-pub const MOST_SLOTS: u64 = 1 << 25;
+pub const MAX_UNPLACED_SLOTS: u64 = 1 << 25;
 
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
@@ -70,11 +70,13 @@ impl Circuit {
                 .extra_slots
                 .get(sink.node)
                 .and_then(|rooms| rooms.get(usize::from(sink.port)));
-            room.map_or(0, |&room| room.min(MOST_SLOTS as u32))
+            room.map_or(0, |&room| room.min(MAX_UNPLACED_SLOTS as u32))
         };
         let circuit = Circuit::unplaced(graph, fabric, stored.sources.into_owned(), extra_slots);
-        if circuit.slots() > MOST_SLOTS {
-            return Err(format!("its channels have more than {MOST_SLOTS} slots"));
+        if circuit.slots() > MAX_UNPLACED_SLOTS {
+            return Err(format!(
+                "its channels have more than {MAX_UNPLACED_SLOTS} slots"
+            ));
         }
         match overfull_channel(&circuit) {
             Some(sink) => Err(format!(

@@ -24,6 +24,15 @@ pub enum Direction {
     West,
 }
 
+/// Where a memory port is attached to the grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PortPosition {
+    /// The edge of its tile that the port lies on: west or east.
+    pub edge: Direction,
+    /// The cell whose switch the port is wired to.
+    pub cell: Cell,
+}
+
 impl Direction {
     pub const ALL: [Direction; 4] = [
         Direction::North,
@@ -185,7 +194,7 @@ impl Fabric {
 
     /// The edge of its tile that a port lies on, and the cell whose switch it is wired to. A tile's even ports are on
     /// the west edge and its odd ones on the east, each spread evenly from north to south.
-    pub fn port(&self, port: u32) -> (Direction, Cell) {
+    pub fn port(&self, port: u32) -> PortPosition {
         if let Some(part) = &self.part {
             return part.port(port);
         }
@@ -196,16 +205,16 @@ impl Fabric {
             _ => (Direction::East, size.columns - 1, ports / 2),
         };
         let row = (port / 2 * 2 + 1) * size.rows / (2 * on_edge);
-        (
+        PortPosition {
             edge,
-            self.cell_in(
+            cell: self.cell_in(
                 tile,
                 Cell {
                     row: row as u16,
                     column: column as u16,
                 },
             ),
-        )
+        }
     }
 }
 
@@ -252,7 +261,7 @@ mod tests {
                     fabric.count(*class)
                 );
             }
-            assert!((0..ports).all(|port| fabric.grid.contains(fabric.port(port).1)));
+            assert!((0..ports).all(|port| fabric.grid.contains(fabric.port(port).cell)));
         }
     }
 
@@ -262,11 +271,17 @@ mod tests {
         for row in 0..8 {
             assert_eq!(
                 fabric.port(2 * u32::from(row)),
-                (Direction::West, Cell { row, column: 0 })
+                PortPosition {
+                    edge: Direction::West,
+                    cell: Cell { row, column: 0 }
+                }
             );
             assert_eq!(
                 fabric.port(2 * u32::from(row) + 1),
-                (Direction::East, Cell { row, column: 7 })
+                PortPosition {
+                    edge: Direction::East,
+                    cell: Cell { row, column: 7 }
+                }
             );
         }
     }

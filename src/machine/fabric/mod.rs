@@ -9,8 +9,9 @@ mod settings;
 mod tiles;
 mod timing;
 
-pub use layout::{Cell, Direction};
+pub use layout::{Cell, Direction, PortPosition};
 pub use privilege::{Part, Privileged};
+pub use settings::Difference;
 pub use tiles::{Network, Tiles};
 pub use timing::SLOTS_PER_STAGE;
 

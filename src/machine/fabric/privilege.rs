@@ -3,8 +3,10 @@
 //! A program is compiled for one side, so no pass and no search can stray across. The configuration is then moved to
 //! its place on the whole fabric.
 
+use std::ops::Range;
+
 use super::settings::Conflict;
-use super::{Cell, Direction, Fabric};
+use super::{Cell, Fabric, PortPosition};
 use crate::base::source::Diagnostic;
 use crate::machine::operator::Class;
 
@@ -28,81 +30,102 @@ pub struct Part {
 }
 
 impl Part {
-    pub(super) fn port(&self, port: u32) -> (Direction, Cell) {
-        let (edge, cell) = self.whole.port(self.ports[port as usize]);
-        (
-            edge,
-            Cell {
-                row: cell.row - self.first_row,
-                ..cell
-            },
-        )
+    pub(super) fn port(&self, port: u32) -> PortPosition {
+        let mut position = self.whole.port(self.ports[port as usize]);
+        position.cell.row -= self.first_row;
+        position
     }
 }
 
 impl Fabric {
     pub fn is_privileged(&self, cell: Cell) -> bool {
-        (self.grid.rows - self.privileged.rows..self.grid.rows).contains(&cell.row.into())
+        self.privileged_rows().contains(&cell.row.into())
     }
 
-    /// The bytes of memory that a context may have.
+    fn privileged_rows(&self) -> Range<u32> {
+        self.grid.rows - self.privileged.rows..self.grid.rows
+    }
+
+    /// Returns the bytes of memory that a user's context may have. Privileged memory follows them.
+    pub fn user_memory_bytes(&self) -> u64 {
+        self.memory.bytes - self.privileged.bytes
+    }
+
+    /// Returns the bytes of memory that a context on the given side may have.
     pub fn memory_for(&self, is_privileged: bool) -> u64 {
         if is_privileged {
             self.privileged.bytes
         } else {
-            self.memory.bytes - self.privileged.bytes
+            self.user_memory_bytes()
         }
     }
 
-    /// The side of a valid fabric that a program is to be compiled for.
+    /// Returns the side of a valid fabric that a program is to be compiled for.
     pub fn side(self, is_privileged: bool) -> Result<Fabric, Diagnostic> {
-        let border = self.grid.rows - self.privileged.rows;
-        let rows = match (self.privileged.rows, is_privileged) {
-            (0, false) => return Ok(self),
-            (0, true) => {
-                let message = format!("the fabric `{}` has no privileged region", self.name);
-                return Err(Diagnostic::error("no-privileged-region", message).help(
-                    "set one aside, as in `--set privileged.rows=4 --set privileged.bytes=1048576`",
-                ));
-            }
-            (_, false) => 0..border,
-            (_, true) => border..self.grid.rows,
-        };
-        let on_edge = |first: u32| -> Vec<u32> {
-            (first..self.memory.ports)
-                .step_by(2)
-                .filter(|&port| rows.contains(&self.port(port).1.row.into()))
-                .collect()
-        };
-        // Ports alternate between the edges, so any that one edge has over are left out.
-        let edges = [on_edge(0), on_edge(1)];
-        let ports: Vec<u32> = (0..)
-            .map_while(|port: usize| edges[port % 2].get(port / 2).copied())
-            .collect();
-        let cells = self.grid.cells().zip(self.classes());
-        let classes = cells
+        if is_privileged {
+            self.privileged_side()
+        } else {
+            Ok(self.user_side())
+        }
+    }
+
+    /// Returns the rows of a valid fabric that are not set aside, as a fabric of their own.
+    pub fn user_side(self) -> Fabric {
+        if self.privileged.rows == 0 {
+            return self;
+        }
+        let rows = 0..self.privileged_rows().start;
+        self.band(rows, ", unprivileged rows")
+    }
+
+    /// Returns the rows of a valid fabric that are set aside, as a fabric of their own.
+    pub fn privileged_side(self) -> Result<Fabric, Diagnostic> {
+        if self.privileged.rows == 0 {
+            let message = format!("the fabric `{}` has no privileged region", self.name);
+            return Err(Diagnostic::error("no-privileged-region", message).help(
+                "set one aside, as in `--set privileged.rows=4 --set privileged.bytes=1048576`",
+            ));
+        }
+        let rows = self.privileged_rows();
+        Ok(self.band(rows, ", privileged rows"))
+    }
+
+    /// Makes a fabric of the given rows, which keep the PEs and ports that they have in the whole.
+    fn band(self, rows: Range<u32>, name_suffix: &str) -> Fabric {
+        let ports = self.ports_in(&rows);
+        let classes = std::iter::zip(self.grid.cells(), self.classes())
             .filter(|(cell, _)| rows.contains(&cell.row.into()))
             .map(|(_, class)| class)
             .collect();
 
-        let mut side = Fabric {
-            privileged: Privileged::default(),
-            ..self.clone()
-        };
-        (side.grid.rows, side.memory.ports) = (rows.end - rows.start, ports.len() as u32);
-        side.name += if is_privileged {
-            ", privileged rows"
-        } else {
-            ", unprivileged rows"
-        };
-        side.part = Some(Box::new(Part {
-            whole: self,
-            is_privileged,
+        let mut band = self.clone();
+        band.name += name_suffix;
+        band.grid.rows = rows.end - rows.start;
+        band.memory.ports = ports.len() as u32;
+        band.privileged = Privileged::default();
+        band.part = Some(Box::new(Part {
+            is_privileged: rows == self.privileged_rows(),
             first_row: rows.start as u16,
             ports,
             classes,
+            whole: self,
         }));
-        Ok(side)
+        band
+    }
+
+    /// Lists the ports that a band of rows gets. The ports of any fabric alternate between the west
+    /// and east edges, so the list ends as soon as the edge whose turn it is has none left.
+    fn ports_in(&self, rows: &Range<u32>) -> Vec<u32> {
+        let every_other_from = |first: u32| -> Vec<u32> {
+            (first..self.memory.ports)
+                .step_by(2)
+                .filter(|&port| rows.contains(&self.port(port).cell.row.into()))
+                .collect()
+        };
+        let edges = [every_other_from(0), every_other_from(1)];
+        (0..)
+            .map_while(|port: usize| edges[port % 2].get(port / 2).copied())
+            .collect()
     }
 
     pub(super) fn privilege_conflict(&self) -> Option<Conflict> {

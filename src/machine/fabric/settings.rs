@@ -26,6 +26,14 @@ pub struct Conflict {
     pub error: Diagnostic,
 }
 
+/// A key that has different values in two fabrics.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub key: &'static str,
+    pub ours: String,
+    pub theirs: String,
+}
+
 impl Fabric {
     /// The names of the built-in fabrics.
     pub fn names() -> impl Iterator<Item = &'static str> {
@@ -99,22 +107,21 @@ impl Fabric {
             .map_or(Ok(()), |conflict| Err(conflict.error))
     }
 
-    /// The first key in which two fabrics differ, with its value in each. The name and the energy change no run.
-    pub fn difference(&self, other: &Fabric) -> Option<(&'static str, String, String)> {
-        let keys = KEYS.iter().filter(|key| !key.name.starts_with("energy."));
-        let numbers = keys.map(|key| {
-            (
-                key.name,
-                (key.get)(self).to_string(),
-                (key.get)(other).to_string(),
-            )
+    /// Returns the first key in which two fabrics differ. The name and the energy costs do not
+    /// count, because they change no run.
+    pub fn difference(&self, other: &Fabric) -> Option<Difference> {
+        let numeric_keys = KEYS.iter().filter(|key| !key.name.starts_with("energy."));
+        let numbers = numeric_keys.map(|key| Difference {
+            key: key.name,
+            ours: (key.get)(self).to_string(),
+            theirs: (key.get)(other).to_string(),
         });
-        let words = CHOICES
-            .iter()
-            .map(|choice| (choice.name, (choice.get)(self), (choice.get)(other)));
-        numbers
-            .chain(words)
-            .find(|(_, ours, theirs)| ours != theirs)
+        let words = CHOICES.iter().map(|choice| Difference {
+            key: choice.name,
+            ours: (choice.get)(self),
+            theirs: (choice.get)(other),
+        });
+        numbers.chain(words).find(|pair| pair.ours != pair.theirs)
     }
 
     /// Every value must be within its own limits.

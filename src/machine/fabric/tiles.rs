@@ -57,7 +57,7 @@ impl Default for Network {
 
 impl Grid {
     /// Whether two cells lie in one tile, if this is the size of a tile.
-    pub fn joins(self, a: Cell, b: Cell) -> bool {
+    pub fn in_same_tile(self, a: Cell, b: Cell) -> bool {
         let place = |cell: Cell| {
             (
                 u32::from(cell.row) / self.rows,

@@ -52,7 +52,7 @@ impl Fabric {
         consumer: Operator,
         stages: u32,
     ) -> u32 {
-        let in_producer = match producer.port() {
+        let in_producer = match producer.request() {
             Some(memory) if !memory.scratchpad => self.memory.in_flight,
             _ => self.latency(producer) - 1,
         };

@@ -152,7 +152,7 @@ fn verify_input(graph: &Graph, input: &Input, port: InputPort) -> Result<(), Str
         if from.port == 0
             && graph.nodes[from.node]
                 .operator
-                .port()
+                .request()
                 .is_some_and(|memory| !memory.kind.reads())
         {
             return Err(format!(

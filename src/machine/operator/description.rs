@@ -40,7 +40,6 @@ pub struct Description {
     pub output_widths: [Width; MAX_OUTPUTS],
     /// The type of the first output's words, if the operator computes or accesses them. It is
     /// `None` if the operator only passes words on.
-    #[allow(dead_code)]
     pub value_type: Option<ScalarType>,
     /// The classes of site that can run the operator, the preferred one first.
     pub classes: &'static [Class],

@@ -51,7 +51,7 @@ impl Operator {
 
     /// Returns the kind of request that this operator issues, if it issues requests and waits for
     /// replies. A cluster call is answered like a load if it has a value, and like a store if not.
-    pub fn port(self) -> Option<Memory> {
+    pub fn request(self) -> Option<Memory> {
         match self {
             Operator::Memory(memory) => Some(memory),
             Operator::Cluster(op) => {

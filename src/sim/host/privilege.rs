@@ -6,6 +6,7 @@ use super::Context;
 use crate::base::source::Diagnostic;
 use crate::base::value::ExceptionKind;
 use crate::machine::config::Circuit;
+use crate::machine::fabric::Difference;
 use crate::machine::operator::Operator;
 use crate::sim::emulator::Fault;
 
@@ -14,7 +15,7 @@ pub fn violation(circuit: &Circuit, fault: &Fault) -> Option<String> {
     let (fabric, &address) = (&circuit.fabric, fault.operands.first()?);
     let strays = fault.kind == ExceptionKind::MemoryFault
         && matches!(circuit.graph.nodes[fault.node].operator, Operator::Memory(memory) if !memory.scratchpad);
-    let range = fabric.memory_for(false)..fabric.memory.bytes;
+    let range = fabric.user_memory_bytes()..fabric.memory.bytes;
     (strays && !circuit.is_privileged && range.contains(&address)).then(|| {
         format!(
             "the address {address} is in privileged memory, which starts at {}",
@@ -51,7 +52,8 @@ impl Context {
 
     /// Names do not count.
     pub(super) fn check_same_fabric(&self, other: &Context) -> Result<(), Diagnostic> {
-        let Some((key, ours, theirs)) = self.circuit.fabric.difference(&other.circuit.fabric)
+        let Some(Difference { key, ours, theirs }) =
+            self.circuit.fabric.difference(&other.circuit.fabric)
         else {
             return Ok(());
         };

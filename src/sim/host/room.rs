@@ -28,7 +28,7 @@ pub fn check_memory_for_engine(circuit: &Circuit) -> Result<(), Diagnostic> {
         .graph
         .nodes
         .values()
-        .filter(|data| data.operator.port().is_some())
+        .filter(|data| data.operator.request().is_some())
         .count() as u64;
     let entries = slots
         + ports * u64::from(fabric.memory.in_flight)

@@ -85,7 +85,7 @@ fn fabric(name: &str, settings: &[(String, String)]) {
             let stored =
                 Fabric::from_stored(&fabric.to_bare_toml()).expect("a stored fabric reads back");
             assert_eq!(stored.difference(&fabric), None);
-            _ = (fabric.clone().side(true), fabric.side(false));
+            _ = (fabric.clone().privileged_side(), fabric.user_side());
         }
         Err(problem) => draw(&[problem], &sources),
     }

@@ -70,7 +70,7 @@ impl<'a> Board<'a> {
         let delay_cost = |hops: u32| {
             hops + 2 * hops.saturating_sub(tracks.hops_per_cycle) + 8 * tracks.least_stages(hops)
         };
-        let ideal_urgencies = model.schedule(Accesses::Hit, |_| 0).urgencies();
+        let ideal_urgencies = model.schedule(Accesses::Hit, |_| 0).criticalities();
         let mut board = Board {
             window,
             cells: vec![Cell::default(); units.len()],
@@ -113,7 +113,7 @@ impl<'a> Board<'a> {
             self.tracks
                 .least_stages(cell(channel.from.node).distance(cell(channel.sink.node)))
         };
-        let present = self.model.schedule(Accesses::Hit, stages).urgencies();
+        let present = self.model.schedule(Accesses::Hit, stages).criticalities();
         for (learnt, present) in self.learnt_urgencies.iter_mut().zip(present) {
             *learnt += LEARNING_RATE * (present - *learnt);
         }

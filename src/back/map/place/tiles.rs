@@ -59,7 +59,7 @@ pub fn place_in_tiles(
         places,
         urgencies: model
             .schedule(Accesses::Hit, |channel| delays[channel])
-            .urgencies(),
+            .criticalities(),
     }
 }
 

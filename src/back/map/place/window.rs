@@ -104,7 +104,7 @@ fn sites_in(fabric: &Fabric, classes: &[Class], window: Grid) -> Vec<Site> {
         .chain((1..fabric.memory.ports).step_by(2));
     let ports = ports.map(|port| Site {
         place: Place {
-            cell: fabric.port(port).1,
+            cell: fabric.port(port).cell,
             client: Client::Port(port),
         },
         class: Class::Port,

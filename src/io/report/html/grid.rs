@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
 use crate::machine::config::{Client, Configuration, Feed, Source, Track, TrackSetting};
-use crate::machine::fabric::{Cell, Direction};
+use crate::machine::fabric::{Cell, Direction, PortPosition};
 use crate::machine::graph::{Node, Sink};
 use crate::machine::operator::{Class, Width};
 
@@ -87,7 +87,7 @@ impl<'a> Routes<'a> {
                 "source": self.arriving(track.cell, track.width, selector.source),
             })
         };
-        let port = |(edge, cell): (Direction, Cell)| json!({"row": cell.row, "column": cell.column, "west": edge == Direction::West});
+        let port = |PortPosition { edge, cell }| json!({"row": cell.row, "column": cell.column, "west": edge == Direction::West});
         json!({
             "tile": {"columns": fabric.tile_size().columns, "rows": fabric.tile_size().rows, "across": fabric.tiles.columns},
             "classes": self.rows_of_classes(),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::base::value::{Argument, ParameterType, Scalar, ScalarType};
 use crate::machine::graph::{Graph, Input, Node, Output, Word};
-use crate::machine::operator::{Operator, Width};
+use crate::machine::operator::Width;
 use crate::sim::host::{Firing, Observation};
 
 /// The window ends early once it holds this many, which keeps a page to a few megabytes.
@@ -52,16 +52,11 @@ pub fn describe(graph: &Graph, observation: &Observation) -> Value {
 fn word_types(graph: &Graph) -> SecondaryMap<Node, Option<ScalarType>> {
     let (mut types, mut known) = (SecondaryMap::new(), Vec::new());
     for (node, data) in &graph.nodes {
-        types[node] = match data.operator {
-            Operator::Seq(counting) => Some(counting.ty),
-            Operator::Stride(ty) => Some(ty),
-            Operator::Arithmetic(op) | Operator::Reduce(op) => Some(op.result_type()),
-            Operator::Memory(memory) => Some(memory.element),
-            Operator::Cluster(op) => Some(op.element),
-            _ => (data.inputs.iter().zip(data.operator.inputs()))
+        types[node] = data.operator.describe().value_type.or_else(|| {
+            (data.inputs.iter().zip(data.operator.inputs()))
                 .filter(|(_, name)| PASSED_ON.contains(name))
-                .find_map(|(input, _)| argument_type(graph, input)),
-        };
+                .find_map(|(input, _)| argument_type(graph, input))
+        });
         known.extend(types[node].map(|_| node));
     }
     let consumers = graph.consumers();

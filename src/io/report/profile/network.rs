@@ -1,7 +1,6 @@
 //! What the network between the tiles carried, over the whole run.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
@@ -46,18 +45,9 @@ impl NetworkUse {
         let mean = |sum: u64| sum as f64 / packets.max(1) as f64;
         Some(NetworkUse {
             name: format!("{}, {}", settings.topology, settings.switching),
-            tiles_used: circuit
-                .graph
-                .nodes
-                .keys()
-                .map(|node| circuit.tile(node))
-                .collect::<BTreeSet<u32>>()
-                .len(),
+            tiles_used: circuit.tiles_in_use(),
             tiles: circuit.fabric.tile_count(),
-            channels: circuit
-                .channels()
-                .filter(|&sink| circuit.crosses(sink))
-                .count(),
+            channels: circuit.crossing_channels(),
             packets,
             flits,
             latency: mean(latency_sum),

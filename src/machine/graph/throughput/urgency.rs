@@ -27,7 +27,7 @@ struct Search {
 
 impl Schedule<'_> {
     /// For each channel, from 0 to about 1.
-    pub fn urgencies(&self) -> Vec<f32> {
+    pub fn criticalities(&self) -> Vec<f32> {
         let mut urgencies = vec![0.0f32; self.lengths.len()];
         self.visit_recurrences(|channel, region, slack| {
             let nearness = 1.0 / (1.0 + slack as f32);

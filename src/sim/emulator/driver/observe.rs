@@ -82,7 +82,7 @@ impl Emulator {
             let slots = std::array::from_fn(|output| {
                 sender(unit, &self.core, output).map(|fan| std::ptr::from_ref(fan.first.slot()))
             });
-            let is_memory = unit.operator.port().is_some();
+            let is_memory = unit.operator.request().is_some();
             let last_reply = if is_memory {
                 self.core.ports.get(unit.port).last_reply.get()
             } else {
@@ -170,7 +170,7 @@ fn complete(look: &mut OperatorCycle, unit: &Unit, core: &Core, before: &Before,
             look.works_until = look.works_until.max(slot.stamp().cycle() + more_stages);
         }
     }
-    if unit.operator.port().is_some() {
+    if unit.operator.request().is_some() {
         let port = core.ports.get(unit.port);
         let reply = port.last_reply.get();
         look.is_refused = reply == before.last_reply && port.is_waiting();

@@ -96,7 +96,7 @@ impl Emulator {
         let wiring = Wiring::new(circuit, &state, plan.as_ref(), places);
         let (mut ports, mut port_numbers) = (Vec::new(), SecondaryMap::new());
         for (node, data) in &circuit.graph.nodes {
-            if let Some(operator) = data.operator.port() {
+            if let Some(operator) = data.operator.request() {
                 port_numbers[node] = ports.len();
                 let replies = &state.operators[node].replies;
                 ports.push(Port::new(
@@ -237,7 +237,7 @@ impl Emulator {
                 .collect();
             state.activity = unit.activity();
             state.busy_for = unit.registers.free_at.get().saturating_sub(self.cycle);
-            if unit.operator.port().is_some() {
+            if unit.operator.request().is_some() {
                 self.core.ports.get(unit.port).read_out(self.cycle, state);
             }
         }
@@ -331,7 +331,7 @@ impl<'a> Wiring<'a> {
             visit_dense: kernel.dense,
             inside: self.circuit.graph.nodes[node].debug.inside,
             may_rest: self.may_rest(node),
-            reaches_out: operator.port().is_some()
+            reaches_out: operator.request().is_some()
                 || channels.any(|sink| self.circuit.crosses(sink)),
             next_due: Cell::new(None),
             late_input: Cell::new(0),
@@ -370,7 +370,7 @@ impl<'a> Wiring<'a> {
         self.outer_loops.contains(&nodes[node].debug.inside)
             && !producers
                 .chain([node])
-                .any(|node| nodes[node].operator.port().is_some())
+                .any(|node| nodes[node].operator.request().is_some())
     }
 
     /// The ends by which a memory operator's replies leave.

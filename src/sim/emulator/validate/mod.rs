@@ -126,7 +126,7 @@ impl State {
             "is busy for longer than its latency",
         )?;
 
-        let Some(operator) = data.operator.port() else {
+        let Some(operator) = data.operator.request() else {
             return require(
                 waiting.is_empty() && replies.is_empty(),
                 "has accesses, but is no memory operator",
