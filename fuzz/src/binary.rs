@@ -5,7 +5,7 @@
 use libfuzzer_sys::fuzzer_mutate;
 
 use crate::random::Random;
-use crate::words;
+use crate::text;
 
 /// A `.csab` or a `.csas` file.
 pub fn mutate(file: &[u8], random: &mut Random) -> Option<Vec<u8>> {
@@ -30,7 +30,7 @@ pub fn mutate_archive(file: &[u8], random: &mut Random) -> Option<Vec<u8>> {
     let (start, length) = (30 + number(26)? + number(28)?, number(directory + 20)?);
     let member = file.get(start..start + length)?;
     let mut member = if random.one_in(2) {
-        words::mutate(member, random)?
+        text::mutate(member, random)?
     } else {
         blindly(member)
     };
@@ -81,7 +81,7 @@ fn circuit(body: &[u8], random: &mut Random) -> Option<Vec<u8>> {
         .rfold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f));
     let (fabric, rest) = rest.split_at_checked(length)?;
     let (fabric, rest) = match random.below(5) {
-        0 => (words::change_number(fabric, random)?, rest.to_vec()),
+        0 => (text::change_number(fabric, random)?, rest.to_vec()),
         _ => (fabric.to_vec(), values(rest, random)),
     };
     Some([varint(fabric.len() as u64), fabric, rest].concat())

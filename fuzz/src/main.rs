@@ -4,7 +4,7 @@
 
 mod binary;
 mod random;
-mod words;
+mod text;
 
 use std::sync::LazyLock;
 
@@ -36,7 +36,7 @@ fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
         "arrays" if input.starts_with(b"PK") && random.one_in(2) => {
             binary::mutate_archive(input, random)
         }
-        _ if random.one_in(2) => words::mutate(input, random),
+        _ if random.one_in(2) => text::mutate(input, random),
         _ => None,
     };
     match changed.filter(|changed| changed.len() <= most) {

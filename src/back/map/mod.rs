@@ -14,7 +14,7 @@ mod place;
 mod resources;
 mod route;
 mod search;
-mod stages;
+mod slack;
 mod wiring;
 
 use rustc_hash::FxHashMap;

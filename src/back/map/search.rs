@@ -9,7 +9,7 @@ use super::assemble::Design;
 use super::distances::Distances;
 use super::partition::partition;
 use super::place::{Style, place, place_in_tiles};
-use super::{buffers, route, stages};
+use super::{buffers, route, slack};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::Graph;
 use crate::machine::graph::throughput::{Accesses, Model};
@@ -143,7 +143,7 @@ fn attempt(
             .slowdown(&model.schedule(Accesses::Hit, |_| 0));
         Loss {
             to_stages,
-            to_room: stages::match_slack(&model, &mut wiring),
+            to_room: slack::match_slack(&model, &mut wiring),
         }
     });
     (

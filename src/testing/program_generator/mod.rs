@@ -3,14 +3,14 @@
 //! `CSA_PROGRAMS` says how many to try, and `CSA_SEED` the seed of the first.
 
 mod choices;
+mod differential;
 mod expressions;
 mod functions;
-mod judge;
 mod program;
 mod statements;
 
 use choices::{Choices, shrink};
-use judge::{Verdict, judge};
+use differential::{Verdict, judge};
 use program::generate;
 
 use crate::machine::graph::{Graph, Input};

@@ -6,7 +6,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::RngCore;
 
-use super::board::Board;
+use super::state::Board;
 use crate::machine::fabric::Cell;
 use crate::machine::operator::Class;
 

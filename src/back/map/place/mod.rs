@@ -5,8 +5,8 @@
 //! sized to the graph, so neither time nor quality depends on how large the fabric is.
 
 mod anneal;
-mod board;
-mod start;
+mod initial;
+mod state;
 mod tiles;
 mod window;
 
@@ -43,8 +43,8 @@ pub fn place(
     random: &mut ChaCha8Rng,
 ) -> Placement {
     let window = window::Window::new(graph, fabric, style.spacing, random);
-    let mut board = board::Board::new(graph, fabric, model, &window, style.timing);
-    start::fill(&mut board);
+    let mut board = state::Board::new(graph, fabric, model, &window, style.timing);
+    initial::fill(&mut board);
     anneal::anneal(&mut board, random);
     board.placement()
 }

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::board::Board;
+use super::state::Board;
 use crate::machine::fabric::Cell;
 use crate::machine::operator::Class;
 
