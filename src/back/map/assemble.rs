@@ -1,139 +1,153 @@
-//! Turns places and routes into settings. No bundle of the wiring may be over capacity.
+//! Turns a design into a configuration: a setting for each operator and for each track in use.
+//!
+//! The design must not be congested. A route names only bundles of tracks, so this is where each
+//! hop gets a track of its own. Any numbering will do, because a switch can connect any arriving
+//! track to any leaving one. `check` traces the settings back and compares them with the graph.
 
 use cranelift_entity::EntityRef;
 
-use super::wiring::{Usage, Wiring};
+use super::design::Design;
+use super::wiring::{RouteTree, TrackUsage};
 use crate::base::source::Sources;
 use crate::machine::config::{
-    Configuration, DebugSection, Feed, OperatorSetting, Origin, Place, Selector, Source, Track,
+    Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Selector, Source, Track,
     TrackSetting,
 };
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Graph, Input};
+use crate::machine::graph::Input;
 use crate::machine::operator::Width;
 
-/// A graph with its places and routes.
-pub struct Design {
-    pub graph: Graph,
-    /// The nodes after this many are buffers that the mapper added.
-    pub own_nodes: usize,
-    pub places: Vec<Place>,
-    pub wiring: Wiring,
-}
-
 pub fn assemble(design: Design, fabric: &Fabric, sources: &Sources) -> Configuration {
-    let (tracks, taps) = set_switches(&design, fabric);
-    let Design {
-        graph,
-        own_nodes,
-        places,
-        ..
-    } = design;
-    // Channels are numbered in the order of their inputs.
-    let mut taps = taps.into_iter();
+    let switches = SwitchSettings::new(&design, fabric);
+    let graph = design.graph;
+
+    // Channels are numbered in the order of the inputs that they feed, which is the order here.
+    let mut taps = switches.taps.into_iter();
     let mut feed = |input: Input| match input {
         Input::Unused => Feed::Unused,
         Input::Immediate(word) => Feed::Immediate(word),
-        Input::Channel { from, first } => Feed::Queue {
-            tap: from.and_then(|_| taps.next()),
-            first,
-        },
+        Input::Channel { from: None, first } => Feed::Queue { tap: None, first },
+        Input::Channel { first, .. } => {
+            let tap = taps.next().flatten().expect("every channel has a tap");
+            let tap = Some((tap.width, tap.selector));
+            Feed::Queue { tap, first }
+        }
     };
     let mut settings = Vec::new();
-    for ((node, data), place) in graph.nodes.into_iter().zip(places) {
-        let inputs = data.inputs.into_iter().map(&mut feed).collect();
+    for (node, data) in graph.nodes {
+        let setting = OperatorSetting {
+            place: design.places[node],
+            operator: data.operator,
+            scratchpad: data.scratchpad,
+            inputs: data.inputs.into_iter().map(&mut feed).collect(),
+        };
+        let is_original = node.index() < design.original_nodes;
         let origin = Origin {
-            node: Some(node).filter(|node| node.index() < own_nodes),
+            node: is_original.then_some(node),
             info: data.debug,
         };
-        settings.push((
-            OperatorSetting {
-                place,
-                operator: data.operator,
-                scratchpad: data.scratchpad,
-                inputs,
-            },
-            origin,
-        ));
+        settings.push((setting, origin));
     }
     settings.sort_by_key(|(setting, _)| setting.place.order(fabric));
     let (operators, origins) = settings.into_iter().unzip();
-    let debug = DebugSection {
-        sources: sources.clone(),
-        loops: graph.loops,
-        operators: origins,
-    };
+
     Configuration {
         fabric: fabric.clone(),
         signature: graph.signature,
         storages: graph.storages,
         operators,
-        tracks,
-        debug,
+        tracks: switches.tracks,
+        debug: DebugSection {
+            sources: sources.clone(),
+            loops: graph.loops,
+            operators: origins,
+        },
     }
 }
 
-/// Gives each hop a track of its bundle. Returns the tracks' settings and each channel's tap.
-fn set_switches(design: &Design, fabric: &Fabric) -> (Vec<TrackSetting>, Vec<(Width, Selector)>) {
-    let (mut numbering, mut tracks, mut taps) =
-        (Usage::new(fabric), Vec::<TrackSetting>::new(), Vec::new());
-    for tree in &design.wiring.trees {
-        let (client, first) = (design.places[tree.output.node.index()].client, tracks.len());
-        let selector = |tracks: &[TrackSetting], after: Option<usize>, staged: bool| {
-            let source = match after.map(|hop| tracks[first + hop].track) {
-                Some(track) => Source::Track {
-                    from: track.toward.opposite(),
-                    index: track.index,
-                },
-                None => Source::Output {
-                    client,
-                    port: tree.output.port,
-                },
-            };
-            Selector { source, staged }
+/// What a consumer's switch passes into one of its input queues.
+#[derive(Clone, Copy)]
+struct TapSetting {
+    width: Width,
+    selector: Selector,
+}
+
+struct SwitchSettings {
+    tracks: Vec<TrackSetting>,
+    /// The tap of each channel. None is missing once `new` has returned.
+    taps: Vec<Option<TapSetting>>,
+    /// How many tracks of each bundle have been handed out.
+    handed_out: TrackUsage,
+}
+
+impl SwitchSettings {
+    fn new(design: &Design, fabric: &Fabric) -> SwitchSettings {
+        let network_delays = &design.wiring.network_delays;
+        let mut settings = SwitchSettings {
+            tracks: Vec::new(),
+            taps: vec![None; network_delays.len()],
+            handed_out: TrackUsage::new(fabric),
+        };
+        for tree in &design.wiring.trees {
+            settings.add_tree(tree, design.places[tree.output.node].client);
+        }
+        settings.tracks.sort_by_key(|setting| setting.track);
+
+        // A channel between tiles is in no tree. Its queue is filled from the packet network.
+        for (channel, (from, _)) in design.graph.channels().enumerate() {
+            if network_delays[channel] > 0 {
+                let selector = Selector {
+                    source: Source::Packets {
+                        from: design.places[from.node],
+                        port: from.port,
+                    },
+                    staged: false,
+                };
+                let width = design.graph.width(from);
+                settings.taps[channel] = Some(TapSetting { width, selector });
+            }
+        }
+        settings
+    }
+
+    /// Gives each hop of a tree a track, and connects each track and tap to what comes before it.
+    fn add_tree(&mut self, tree: &RouteTree, producer: Client) {
+        let width = tree.width;
+        let first_track = self.tracks.len();
+        let source_after = |hop: Option<usize>, tracks: &[TrackSetting]| match hop {
+            Some(hop) => {
+                let arriving = tracks[first_track + hop].track;
+                Source::Track {
+                    from: arriving.toward.opposite(),
+                    index: arriving.index,
+                }
+            }
+            None => Source::Output {
+                client: producer,
+                port: tree.output.port,
+            },
         };
         for hop in &tree.hops {
-            let index = numbering.take(hop.bundle) as u8;
+            let bundle = hop.step.bundle;
             let track = Track {
-                cell: hop.bundle.cell,
-                toward: hop.bundle.toward,
-                width: tree.width,
-                index,
+                cell: bundle.cell,
+                toward: bundle.toward,
+                width,
+                index: self.handed_out.used(bundle) as u8,
             };
-            tracks.push(TrackSetting {
-                track,
-                selector: selector(&tracks, hop.after, hop.staged),
-            });
+            self.handed_out.take(bundle);
+            let selector = Selector {
+                source: source_after(hop.parent, &self.tracks),
+                staged: hop.staged,
+            };
+            self.tracks.push(TrackSetting { track, selector });
         }
-        taps.extend(tree.taps.iter().map(|tap| {
-            (
-                tap.channel,
-                (tree.width, selector(&tracks, tap.after, tap.staged)),
-            )
-        }));
+        for tap in &tree.taps {
+            let selector = Selector {
+                source: source_after(tap.last_hop, &self.tracks),
+                staged: tap.staged,
+            };
+            self.taps[tap.channel] = Some(TapSetting { width, selector });
+        }
     }
-    for (channel, (from, _)) in design
-        .graph
-        .channels()
-        .enumerate()
-        .filter(|&(at, _)| design.wiring.delays[at] > 0)
-    {
-        let source = Source::Packets {
-            from: design.places[from.node.index()],
-            port: from.port,
-        };
-        taps.push((
-            channel,
-            (
-                design.graph.width(from),
-                Selector {
-                    source,
-                    staged: false,
-                },
-            ),
-        ));
-    }
-    tracks.sort_by_key(|setting| setting.track);
-    taps.sort_by_key(|&(channel, _)| channel);
-    (tracks, taps.into_iter().map(|(_, tap)| tap).collect())
 }

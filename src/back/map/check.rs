@@ -1,54 +1,41 @@
-//! Judges a configuration by what it does: it traces the settings and compares the circuit with the graph.
+//! Checks that a configuration implements a graph.
 //!
-//! It shares no code with the placer and the router. Tracing already refuses what the fabric cannot hold.
+//! The checker shares no code with the placer and the router. It traces the switch settings into a
+//! circuit, as the emulator does, and tracing refuses anything that the fabric cannot hold. What is
+//! left to check is that the traced graph is the given one. The debug section says which node each
+//! operator claims to be, so that is a comparison node by node and needs no search.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::machine::config::{Configuration, trace};
-use crate::machine::graph::{Graph, Input, Node, Output};
+use crate::machine::graph::{Graph, Input, Node, NodeData, Output};
 use crate::machine::operator::Operator;
 
-/// Succeeds if the configuration is `graph`, but for empty buffers on its channels.
+/// Succeeds if the configuration is `graph`, apart from empty buffers on its channels.
 pub fn check(graph: &Graph, configuration: &Configuration) -> Result<(), String> {
-    let traced = trace(configuration).map_err(|error| error.message)?.graph;
-    if (&traced.signature, &traced.storages) != (&graph.signature, &graph.storages) {
+    let circuit = trace(configuration).map_err(|error| error.message)?;
+    let origins = &configuration.debug.operators;
+    let traced = Traced {
+        graph: circuit.graph,
+        originals: origins.iter().map(|origin| origin.node).collect(),
+    };
+    if traced.graph.signature != graph.signature || traced.graph.storages != graph.storages {
         return Err("the signature or the storages differ".to_owned());
     }
-    let origins: Vec<Option<Node>> = configuration
-        .debug
-        .operators
-        .iter()
-        .map(|origin| origin.node)
-        .collect();
+
     let mut copies: SecondaryMap<Node, u32> = SecondaryMap::new();
-    for (found, origin) in traced.nodes.values().zip(&origins) {
-        let Some(node) = *origin else {
+    for (traced_node, found) in &traced.graph.nodes {
+        let Some(node) = traced.originals[traced_node] else {
             if matches!(found.operator, Operator::Buffer(..)) {
                 continue;
             }
             return Err(format!("`{}` is not in the graph", found.operator));
         };
-        let expected = graph
-            .nodes
-            .get(node)
-            .ok_or_else(|| format!("the graph has no {node}"))?;
+        let Some(expected) = graph.nodes.get(node) else {
+            return Err(format!("the graph has no {node}"));
+        };
+        traced.compare(node, found, expected)?;
         copies[node] += 1;
-        if (found.operator, found.scratchpad) != (expected.operator, expected.scratchpad) {
-            return Err(format!(
-                "{node} is `{}`, not `{}`",
-                found.operator, expected.operator
-            ));
-        }
-        for ((input, expected), name) in found
-            .inputs
-            .iter()
-            .zip(&expected.inputs)
-            .zip(found.operator.inputs())
-        {
-            if in_graph_terms(&traced, &origins, input).as_ref() != Some(expected) {
-                return Err(format!("the input `{name}` of {node} is not {expected:?}"));
-            }
-        }
     }
     match graph.nodes.keys().find(|&node| copies[node] != 1) {
         Some(node) => Err(format!("{node} is there {} times", copies[node])),
@@ -56,30 +43,55 @@ pub fn check(graph: &Graph, configuration: &Configuration) -> Result<(), String>
     }
 }
 
-/// A traced input, with its producer named as the graph names it and added buffers skipped.
-fn in_graph_terms(traced: &Graph, origins: &[Option<Node>], input: &Input) -> Option<Input> {
-    let Input::Channel {
-        from: Some(from),
-        first,
-    } = input
-    else {
-        return Some(input.clone());
-    };
-    let mut from = *from;
-    for _ in origins {
-        if let Some(node) = origins[from.node.index()] {
-            return Some(Input::Channel {
-                from: Some(Output {
-                    node,
-                    port: from.port,
-                }),
-                first: first.clone(),
-            });
+/// The graph that a configuration's settings make. It numbers its nodes in its own way.
+struct Traced {
+    graph: Graph,
+    /// The node of the original graph that each node claims to be. An added buffer has none.
+    originals: PrimaryMap<Node, Option<Node>>,
+}
+
+impl Traced {
+    /// Compares a traced node with `node` of the original graph.
+    fn compare(&self, node: Node, found: &NodeData, expected: &NodeData) -> Result<(), String> {
+        if found.operator != expected.operator || found.scratchpad != expected.scratchpad {
+            return Err(format!(
+                "{node} is `{}`, not `{}`",
+                found.operator, expected.operator
+            ));
         }
-        from = match traced.nodes[from.node].inputs.as_slice() {
-            [Input::Channel { from, first }] if first.is_empty() => (*from)?,
-            _ => return None,
-        };
+        let inputs = found.inputs.iter().zip(&expected.inputs);
+        for ((found, expected), name) in inputs.zip(found.operator.inputs()) {
+            if self.original_input(found).as_ref() != Some(expected) {
+                return Err(format!("the input `{name}` of {node} is not {expected:?}"));
+            }
+        }
+        Ok(())
     }
-    None
+
+    /// Translates a traced input into the numbering of the original graph.
+    fn original_input(&self, input: &Input) -> Option<Input> {
+        let mut input = input.clone();
+        if let Input::Channel { from, .. } = &mut input
+            && let Some(producer) = from
+        {
+            *producer = self.original_output(*producer)?;
+        }
+        Some(input)
+    }
+
+    /// Follows a channel back through any added buffers, to an output of the original graph.
+    /// Returns `None` if such a buffer starts with tokens, has no producer, or is on a cycle.
+    fn original_output(&self, mut output: Output) -> Option<Output> {
+        // A walk that passes more nodes than there are has gone round a cycle.
+        for _ in 0..self.originals.len() {
+            if let Some(node) = self.originals[output.node] {
+                return Some(Output { node, ..output });
+            }
+            output = match self.graph.nodes[output.node].inputs.as_slice() {
+                [Input::Channel { from, first }] if first.is_empty() => (*from)?,
+                _ => return None,
+            };
+        }
+        None
+    }
 }

@@ -1,67 +1,74 @@
-//! What the mapper expects the packet network to add to a token's or an access's way, in cycles.
+//! Estimates the cycles that the packet network adds to tokens and to memory accesses.
+//!
+//! The estimates assume an idle network and packets of one flit. They are all zero on a fabric of
+//! one tile. An address's home is the tile that holds it, and addresses are spread over all tiles.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::PrimaryMap;
 
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::Graph;
+use crate::machine::graph::{Graph, Node};
 use crate::machine::network::Network;
 
-/// The homes that stand for all in an average.
-const SAMPLED_HOMES: u32 = 64;
+/// The mean distance to memory is taken over at most this many homes, evenly spaced.
+const MAX_SAMPLED_HOMES: u32 = 64;
 
 pub struct Distances {
-    /// `None` on a single tile.
+    /// The network between the tiles, or `None` on a single tile.
     network: Option<Network<()>>,
+    /// For each tile, the mean cycles of a round trip to a home.
     to_memory: Vec<u32>,
 }
 
 impl Distances {
     pub fn new(fabric: &Fabric) -> Distances {
-        let network = || {
-            fabric
-                .network_settings()
-                .and_then(|it| Network::new(&it))
-                .expect("the fabric is valid")
-        };
+        let network = fabric.is_tiled().then(|| {
+            let settings = fabric.network_settings().expect("the fabric is valid");
+            Network::new(&settings).expect("the fabric is valid")
+        });
         let mut distances = Distances {
-            network: fabric.is_tiled().then(network),
+            network,
             to_memory: Vec::new(),
         };
-        let (tiles, homes) = (fabric.tile_count(), fabric.tile_count().min(SAMPLED_HOMES));
-        let mean = |tile: u32| {
-            (0..homes)
-                .map(|home| distances.between(tile, home * tiles / homes))
-                .sum::<u32>()
-                / homes
-        };
-        distances.to_memory = (0..tiles).map(mean).map(|one_way| 2 * one_way).collect();
+        let tiles = fabric.tile_count();
+        let samples = tiles.min(MAX_SAMPLED_HOMES);
+        for tile in 0..tiles {
+            let homes = (0..samples).map(|sample| sample * tiles / samples);
+            let total: u32 = homes.map(|home| distances.between(tile, home)).sum();
+            let one_way = total / samples;
+            distances.to_memory.push(2 * one_way);
+        }
         distances
     }
 
+    /// Returns the cycles that a token takes between two tiles. It is zero only within one tile.
     pub fn between(&self, from: u32, to: u32) -> u32 {
-        self.network
-            .as_ref()
-            .filter(|_| from != to)
-            .map_or(0, |network| network.idle_latency(from, to, 1) + 1)
+        let flits = 1;
+        match &self.network {
+            // The consumer can fire in the cycle after the packet arrives.
+            Some(network) if from != to => network.idle_latency(from, to, flits) + 1,
+            _ => 0,
+        }
     }
 
-    /// For each channel of a graph whose nodes are in these tiles.
-    pub fn of_channels(&self, graph: &Graph, tiles: &[u32]) -> Vec<u32> {
+    /// Returns the cycles that each channel spends in the network, given each node's tile.
+    pub fn of_channels(&self, graph: &Graph, tiles: &PrimaryMap<Node, u32>) -> Vec<u32> {
         graph
             .channels()
-            .map(|(from, sink)| self.between(tiles[from.node.index()], tiles[sink.node.index()]))
+            .map(|(from, sink)| self.between(tiles[from.node], tiles[sink.node]))
             .collect()
     }
 
-    /// There and back, on average over the homes.
+    /// Returns the mean cycles of a round trip from a tile to a home.
     pub fn to_memory(&self, tile: u32) -> u32 {
         self.to_memory[tile as usize]
     }
 
-    /// The fabric as throughput analysis should see it: with the way to a home in every access's latency.
+    /// Returns the fabric as throughput analysis should see it, with the mean round trip to a home
+    /// added to the latency of every access.
     pub fn with_remote_memory(&self, fabric: &Fabric) -> Fabric {
+        let total: u32 = self.to_memory.iter().sum();
         let mut fabric = fabric.clone();
-        fabric.memory.latency += self.to_memory.iter().sum::<u32>() / self.to_memory.len() as u32;
+        fabric.memory.latency += total / self.to_memory.len() as u32;
         fabric
     }
 }

@@ -1,282 +1,312 @@
-//! Gives each operator a tile.
+//! Partitioning: gives each operator a tile, so that few important channels cross between tiles.
 //!
-//! The graph must have no `shortage`, and then no tile has one. Channels are joined from the heaviest down, those of
-//! tight recurrences first, for as long as their group fits a tile. Each group then goes to the tile nearest to those
-//! that it talks to, and single operators move while that shortens the way.
+//! A channel between tiles travels as packets and takes tens of cycles. The cost of a partition is
+//! the sum, over channels, of the channel's weight times the distance between its ends' tiles. The
+//! search is greedy, and has three phases:
+//!
+//! 1. **Clustering** (heavy-edge contraction, in the manner of Kruskal's algorithm). Channels are
+//!    visited from the heaviest down, and the clusters at a channel's two ends are merged if they
+//!    fit one tile together. Tight recurrences weigh most, so they are the last to be cut.
+//! 2. **Assignment.** The largest cluster goes first, and then always the one that is most heavily
+//!    connected to those already assigned. It takes the cheapest tile that has space for it.
+//! 3. **Refinement.** Single units move to a neighbour's tile for as long as that lowers the cost.
+//!
+//! The graph must have no `shortage` on the whole fabric. No tile then has a shortage either,
+//! because no phase fills a tile past its capacity.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use petgraph::unionfind::UnionFind;
 
 use super::distances::Distances;
-use super::resources::{POOLS, demand};
+use super::resources::{Pool, SiteCounts};
+use super::units::{Unit, Units};
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::throughput::{Accesses, Channel, Model};
-use crate::machine::graph::{Graph, Node, Storage};
-use crate::machine::operator::Class;
+use crate::machine::graph::throughput::{Accesses, Model};
+use crate::machine::graph::{Graph, Node};
 
-/// The weight of a channel in an innermost loop, and what it gains on that loop's slowest recurrence.
-const HOT_WEIGHT: f32 = 100.0;
-const URGENT_WEIGHT: f32 = 10_000.0;
-const MOST_SWEEPS: usize = 8;
-/// In `POOLS`.
-const INTEGER: usize = 0;
-const STEERING: usize = 1;
-const PORTS: usize = 5;
+/// The weight of a channel in an innermost loop, against 1 for any channel.
+const INNER_LOOP_WEIGHT: f32 = 100.0;
+/// The weight that such a channel gains if it is on the loop's slowest recurrence.
+const RECURRENCE_WEIGHT: f32 = 10_000.0;
+/// The cycles of slack at which a recurrence gains half of that. A trip through the network is
+/// long, so a recurrence matters even if it has some cycles to spare.
+const HALF_WEIGHT_SLACK: f32 = 8.0;
+const MAX_REFINEMENT_SWEEPS: usize = 8;
 
-/// Sites, for each of `POOLS`.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Load([i64; 6]);
-
-impl Load {
-    fn plus(self, other: Load, times: i64) -> Load {
-        Load(std::array::from_fn(|pool| {
-            self.0[pool] + times * other.0[pool]
-        }))
-    }
-
-    fn is_within(self, limit: Load) -> bool {
-        self.0.iter().zip(limit.0).all(|(&used, most)| used <= most)
-    }
+/// A channel between two different units. Edges sort from the heaviest to the lightest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    weight: Reverse<i64>,
+    later: Unit,
+    earlier: Unit,
 }
 
-/// What takes one site: an operator, or all those of a scratchpad.
-struct Unit {
-    load: Load,
-    /// The other units that it has channels with, and their weights.
-    ties: Vec<(usize, i64)>,
+/// An edge as one of its ends sees it.
+#[derive(Clone, Copy)]
+struct Connection {
+    other: Unit,
+    weight: i64,
+}
+
+struct UnitData {
+    /// What the unit takes of its tile: one site of each pool that it is confined to.
+    demand: SiteCounts,
+    connections: Vec<Connection>,
     tile: Option<u32>,
 }
 
+/// A cluster that waits for a tile. The greatest goes next, and the fields are compared in order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// The total weight of its edges to the clusters that have been assigned.
+    attraction: i64,
+    size: usize,
+    cluster: Reverse<usize>,
+}
+
 struct Partition<'a> {
-    units: Vec<Unit>,
-    loads: Vec<Load>,
-    limit: Load,
+    units: PrimaryMap<Unit, UnitData>,
+    /// For each tile, the total demand of its units.
+    used: Vec<SiteCounts>,
+    /// The most that any tile may be given.
+    capacity: SiteCounts,
     distances: &'a Distances,
 }
 
-/// The tile of each node. A greater `spacing` leaves more of each tile's steering sites free, for the router's sake.
+/// Returns the tile of each node.
+///
+/// A greater `spacing` leaves more of each tile's control and integer PEs free, which makes the
+/// tile easier to route.
 pub fn partition(
     graph: &Graph,
     fabric: &Fabric,
-    model: &Model,
     distances: &Distances,
     spacing: usize,
-) -> Vec<u32> {
-    let (mut units, unit_of) = units(graph);
-    let mut channels = Vec::new();
-    for (channel, weight) in model.channels().zip(weights(model)) {
-        let [from, to] = [channel.from.node, channel.sink.node].map(|node| unit_of[node.index()]);
-        if from != to {
-            units[from].ties.push((to, weight));
-            units[to].ties.push((from, weight));
-            channels.push((Reverse(weight), from.max(to), from.min(to)));
-        }
-    }
-    channels.sort_unstable();
-    let loads = vec![Load::default(); fabric.tile_count() as usize];
+) -> PrimaryMap<Node, u32> {
+    let units = Units::new(graph);
+    let edges = weighted_edges(&Model::new(graph, fabric), &units);
     let mut partition = Partition {
-        units,
-        loads,
-        limit: limit(graph, fabric, spacing),
+        units: unit_data(graph, &units, &edges),
+        used: vec![SiteCounts::default(); fabric.tile_count() as usize],
+        capacity: tile_capacity(graph, fabric, spacing),
         distances,
     };
-    let groups = partition.groups(channels.into_iter().map(|(_, a, b)| (a, b)));
-    partition.seat_groups(&groups);
+    let clusters = partition.cluster(edges);
+    partition.assign_clusters(&clusters);
     partition.refine();
-    unit_of
-        .into_iter()
-        .map(|unit| partition.units[unit].tile.expect("every unit is seated"))
-        .collect()
+
+    let tile_of = |&unit: &Unit| partition.units[unit].tile.expect("every unit has a tile");
+    units.of_node.values().map(tile_of).collect()
 }
 
-fn units(graph: &Graph) -> (Vec<Unit>, Vec<usize>) {
-    let (mut units, mut of_scratchpad) =
-        (Vec::new(), SecondaryMap::<Storage, Option<usize>>::new());
-    let unit_of = |node: Node| {
-        let data = &graph.nodes[node];
-        if let Some(unit) = data.scratchpad.and_then(|storage| of_scratchpad[storage]) {
-            return unit;
+fn weighted_edges(model: &Model, units: &Units) -> Vec<Edge> {
+    let slacks = model.schedule(Accesses::Hit, |_| 0).recurrence_slacks();
+    let mut edges = Vec::new();
+    for (channel, slack) in model.channels().zip(slacks) {
+        let from = units.of_node[channel.from.node];
+        let to = units.of_node[channel.sink.node];
+        if from == to {
+            continue;
         }
-        let is_confined = |pool: &[Class]| {
-            data.operator
-                .classes()
-                .iter()
-                .all(|class| pool.contains(class))
+        let tightness = match slack {
+            Some(slack) => HALF_WEIGHT_SLACK / (HALF_WEIGHT_SLACK + slack as f32),
+            None => 0.0,
         };
-        units.push(Unit {
-            load: Load(POOLS.map(|pool| is_confined(pool).into())),
-            ties: Vec::new(),
+        let weight = channel.heat * (INNER_LOOP_WEIGHT + RECURRENCE_WEIGHT * tightness);
+        edges.push(Edge {
+            weight: Reverse(1 + weight as i64),
+            later: from.max(to),
+            earlier: from.min(to),
+        });
+    }
+    edges
+}
+
+fn unit_data(graph: &Graph, units: &Units, edges: &[Edge]) -> PrimaryMap<Unit, UnitData> {
+    let mut data: PrimaryMap<Unit, UnitData> = PrimaryMap::new();
+    for &node in units.first_node.values() {
+        data.push(UnitData {
+            demand: SiteCounts::needed_by_operator(graph.nodes[node].operator),
+            connections: Vec::new(),
             tile: None,
         });
-        data.scratchpad
-            .into_iter()
-            .for_each(|storage| of_scratchpad[storage] = Some(units.len() - 1));
-        units.len() - 1
-    };
-    let unit_of = graph.nodes.keys().map(unit_of).collect();
-    (units, unit_of)
+    }
+    for edge in edges {
+        let Reverse(weight) = edge.weight;
+        for (unit, other) in [(edge.earlier, edge.later), (edge.later, edge.earlier)] {
+            data[unit].connections.push(Connection { other, weight });
+        }
+    }
+    data
 }
 
-/// A trip through the network costs tens of cycles, so a recurrence counts even if it has some to spare.
-fn weights(model: &Model) -> Vec<i64> {
-    let weight = |(channel, slack): (&Channel, Option<i64>)| {
-        let urgency = slack.map_or(0.0, |slack| 8.0 / (8.0 + slack as f32));
-        1 + (channel.heat * (HOT_WEIGHT + URGENT_WEIGHT * urgency)) as i64
-    };
-    model
-        .channels()
-        .zip(model.schedule(Accesses::Hit, |_| 0).recurrence_slacks())
-        .map(weight)
-        .collect()
-}
-
-fn limit(graph: &Graph, fabric: &Fabric, spacing: usize) -> Load {
-    let tile = fabric.one_tile();
-    let mut limit = POOLS.map(|pool| pool.iter().map(|&class| tile.count(class)).sum::<usize>());
-    let least = demand(graph, POOLS[STEERING]).div_ceil(fabric.tile_count() as usize);
-    limit[STEERING] = (2 * limit[STEERING] / (1 + spacing)).max(least);
-    limit[INTEGER] = limit[INTEGER].min(limit[STEERING]);
-    Load(limit.map(|sites| sites as i64))
+/// Returns the sites of a tile that may be used. All tiles together can still hold the graph.
+fn tile_capacity(graph: &Graph, fabric: &Fabric, spacing: usize) -> SiteCounts {
+    let mut capacity = SiteCounts::present_in(&fabric.one_tile());
+    let needed = SiteCounts::needed_by_graph(graph)[Pool::ControlOrInteger];
+    let even_share = needed.div_ceil(fabric.tile_count() as usize);
+    let spaced_out = 2 * capacity[Pool::ControlOrInteger] / (1 + spacing);
+    capacity[Pool::ControlOrInteger] = spaced_out.max(even_share);
+    capacity[Pool::Integer] = capacity[Pool::Integer].min(capacity[Pool::ControlOrInteger]);
+    capacity
 }
 
 impl Partition<'_> {
-    fn groups(&self, channels: impl Iterator<Item = (usize, usize)>) -> Vec<Vec<usize>> {
+    /// Phase 1. Returns the members of each cluster. Every cluster would fit an empty tile.
+    fn cluster(&self, mut edges: Vec<Edge>) -> Vec<Vec<Unit>> {
+        edges.sort_unstable();
         let mut sets = UnionFind::<usize>::new(self.units.len());
-        let mut loads: Vec<Load> = self.units.iter().map(|unit| unit.load).collect();
-        for (a, b) in channels {
-            let joint = loads[sets.find_mut(a)].plus(loads[sets.find_mut(b)], 1);
-            if joint.is_within(self.limit) && sets.union(a, b) {
-                loads[sets.find_mut(a)] = joint;
+        // The demand of a whole cluster is kept at the index of its representative.
+        let mut demands: Vec<SiteCounts> = self.units.values().map(|unit| unit.demand).collect();
+        for edge in edges {
+            let a = edge.later.index();
+            let b = edge.earlier.index();
+            let together = demands[sets.find_mut(a)] + demands[sets.find_mut(b)];
+            if together.is_within(self.capacity) && sets.union(a, b) {
+                demands[sets.find_mut(a)] = together;
             }
         }
-        let mut groups = vec![Vec::new(); self.units.len()];
-        sets.into_labeling()
-            .into_iter()
-            .enumerate()
-            .for_each(|(unit, group)| groups[group].push(unit));
-        groups.retain(|group| !group.is_empty());
-        groups
+        let mut clusters = vec![Vec::new(); self.units.len()];
+        for (unit, representative) in self.units.keys().zip(sets.into_labeling()) {
+            clusters[representative].push(unit);
+        }
+        clusters.retain(|members| !members.is_empty());
+        clusters
     }
 
-    /// The largest goes first, and then always the one with the heaviest ties to those that are seated.
-    fn seat_groups(&mut self, groups: &[Vec<usize>]) {
-        let mut group_of = vec![0; self.units.len()];
-        groups
-            .iter()
-            .enumerate()
-            .for_each(|(group, units)| units.iter().for_each(|&unit| group_of[unit] = group));
-        let mut pull = vec![0; groups.len()];
-        let mut waiting: BinaryHeap<_> = groups
-            .iter()
-            .zip(0..)
-            .map(|(units, at)| (0, units.len(), Reverse(at)))
+    /// Phase 2. A cluster that no longer fits any tile is broken up.
+    fn assign_clusters(&mut self, clusters: &[Vec<Unit>]) {
+        let mut cluster_of = vec![0; self.units.len()];
+        for (cluster, members) in clusters.iter().enumerate() {
+            for unit in members {
+                cluster_of[unit.index()] = cluster;
+            }
+        }
+        let candidate = |cluster: usize, attraction: i64| Candidate {
+            attraction,
+            size: clusters[cluster].len(),
+            cluster: Reverse(cluster),
+        };
+        let mut attractions = vec![0; clusters.len()];
+        // A cluster is queued again whenever its attraction grows. Its older entries are skipped.
+        let mut queue: BinaryHeap<Candidate> = (0..clusters.len())
+            .map(|cluster| candidate(cluster, 0))
             .collect();
-        while let Some((_, _, Reverse(group))) = waiting.pop() {
-            let members = &groups[group];
+        while let Some(next) = queue.pop() {
+            let Reverse(cluster) = next.cluster;
+            let members = &clusters[cluster];
             if self.units[members[0]].tile.is_some() {
                 continue;
             }
-            match self.best_tile(members) {
-                Some(tile) => members.iter().for_each(|&unit| self.seat(unit, tile)),
-                None => members.iter().for_each(|&unit| self.seat_alone(unit)),
+            let common_tile = self.cheapest_tile(members);
+            for &unit in members {
+                match common_tile {
+                    Some(tile) => self.assign(unit, tile),
+                    None => self.assign_alone(unit),
+                }
             }
-            for &(other, weight) in members.iter().flat_map(|&unit| &self.units[unit].ties) {
-                let other = group_of[other];
-                pull[other] += weight;
-                waiting.push((pull[other], groups[other].len(), Reverse(other)));
+            for &unit in members {
+                for connection in &self.units[unit].connections {
+                    let neighbour = cluster_of[connection.other.index()];
+                    attractions[neighbour] += connection.weight;
+                    queue.push(candidate(neighbour, attractions[neighbour]));
+                }
             }
         }
     }
 
-    /// Only an integer operator can find every tile full, of steering operators that could sit elsewhere.
-    fn seat_alone(&mut self, unit: usize) {
-        if let Some(tile) = self.best_tile(&[unit]) {
-            return self.seat(unit, tile);
+    /// Assigns one unit to the cheapest tile with space for it, and makes space if there is none.
+    ///
+    /// The graph has no shortage, so only an integer operator can find every tile full. That
+    /// happens when steering operators fill each tile that still has integer PEs to give. One of
+    /// them is evicted, and it finds space elsewhere because it can also run on a control PE.
+    fn assign_alone(&mut self, unit: Unit) {
+        if let Some(tile) = self.cheapest_tile(&[unit]) {
+            self.assign(unit, tile);
+            return;
         }
-        let can_yield = |other: &Unit| {
-            let has_integer_site =
-                |tile: u32| self.loads[tile as usize].0[INTEGER] < self.limit.0[INTEGER];
-            other.load.0[STEERING] > other.load.0[INTEGER]
-                && other.tile.is_some_and(has_integer_site)
+        let has_integer_pe =
+            |tile: u32| self.used[tile as usize][Pool::Integer] < self.capacity[Pool::Integer];
+        let can_be_evicted = |&other: &Unit| {
+            let UnitData { demand, tile, .. } = &self.units[other];
+            let is_steering = demand[Pool::ControlOrInteger] > demand[Pool::Integer];
+            is_steering && tile.is_some_and(has_integer_pe)
         };
-        let evicted = self
-            .units
-            .iter()
-            .position(can_yield)
-            .expect("the graph has no shortage");
-        let tile = self.unseat(evicted);
-        self.seat(unit, tile);
-        self.seat_alone(evicted);
+        let evicted = self.units.keys().find(can_be_evicted);
+        let evicted = evicted.expect("the graph has no shortage");
+        let tile = self.unassign(evicted);
+        self.assign(unit, tile);
+        self.assign_alone(evicted);
     }
 
+    /// Phase 3. A unit stays where it is unless a neighbour's tile is strictly cheaper.
     fn refine(&mut self) {
-        for _ in 0..MOST_SWEEPS {
-            let mut has_moved = false;
-            for unit in 0..self.units.len() {
-                let home = self.unseat(unit);
-                let load = self.units[unit].load;
-                let near = self.units[unit]
-                    .ties
-                    .iter()
-                    .filter_map(|&(other, _)| self.units[other].tile);
-                let open = [home]
-                    .into_iter()
-                    .chain(near)
-                    .filter(|&tile| self.has_room(tile, load));
-                let best = open
+        for _ in 0..MAX_REFINEMENT_SWEEPS {
+            let mut any_moved = false;
+            for unit in self.units.keys() {
+                let old_tile = self.unassign(unit);
+                let data = &self.units[unit];
+                let neighbours = data.connections.iter().map(|it| &self.units[it.other]);
+                let new_tile = std::iter::once(old_tile)
+                    .chain(neighbours.filter_map(|neighbour| neighbour.tile))
+                    .filter(|&tile| self.has_space(tile, data.demand))
                     .min_by_key(|&tile| self.cost(unit, tile))
-                    .unwrap_or(home);
-                has_moved |= best != home;
-                self.seat(unit, best);
+                    .unwrap_or(old_tile);
+                self.assign(unit, new_tile);
+                any_moved |= new_tile != old_tile;
             }
-            if !has_moved {
+            if !any_moved {
                 break;
             }
         }
     }
 
-    fn best_tile(&self, members: &[usize]) -> Option<u32> {
-        let load = members.iter().fold(Load::default(), |load, &unit| {
-            load.plus(self.units[unit].load, 1)
-        });
-        let open = (0..self.loads.len() as u32).filter(|&tile| self.has_room(tile, load));
-        open.min_by_key(|&tile| {
-            members
-                .iter()
-                .map(|&unit| self.cost(unit, tile))
-                .sum::<i64>()
-        })
+    /// Returns the tile where these units cost least, among those with space for them all.
+    fn cheapest_tile(&self, members: &[Unit]) -> Option<u32> {
+        let mut demand = SiteCounts::default();
+        for &unit in members {
+            demand = demand + self.units[unit].demand;
+        }
+        let cost = |&tile: &u32| -> i64 { members.iter().map(|&it| self.cost(it, tile)).sum() };
+        (0..self.used.len() as u32)
+            .filter(|&tile| self.has_space(tile, demand))
+            .min_by_key(cost)
     }
 
-    fn has_room(&self, tile: u32, load: Load) -> bool {
-        self.loads[tile as usize]
-            .plus(load, 1)
-            .is_within(self.limit)
+    fn has_space(&self, tile: u32, demand: SiteCounts) -> bool {
+        (self.used[tile as usize] + demand).is_within(self.capacity)
     }
 
-    /// Memory is spread over all tiles, so a port is best in the middle of them.
-    fn cost(&self, unit: usize, tile: u32) -> i64 {
-        let Unit { load, ties, .. } = &self.units[unit];
-        let tie = |&(other, weight): &(usize, i64)| {
-            self.units[other].tile.map_or(0, |there| {
-                weight * i64::from(self.distances.between(there, tile))
-            })
-        };
-        ties.iter().map(tie).sum::<i64>()
-            + load.0[PORTS] * i64::from(self.distances.to_memory(tile))
+    /// Returns what a unit would cost in a tile. Neighbours that have no tile yet do not count.
+    fn cost(&self, unit: Unit, tile: u32) -> i64 {
+        let data = &self.units[unit];
+        let mut cost = 0;
+        for connection in &data.connections {
+            if let Some(other_tile) = self.units[connection.other].tile {
+                cost += connection.weight * i64::from(self.distances.between(other_tile, tile));
+            }
+        }
+        // Memory is spread over all tiles, so a port does best in the middle of the network.
+        if data.demand[Pool::Port] > 0 {
+            cost += i64::from(self.distances.to_memory(tile));
+        }
+        cost
     }
 
-    fn seat(&mut self, unit: usize, tile: u32) {
+    fn assign(&mut self, unit: Unit, tile: u32) {
         self.units[unit].tile = Some(tile);
-        self.loads[tile as usize] = self.loads[tile as usize].plus(self.units[unit].load, 1);
+        let used = &mut self.used[tile as usize];
+        *used = *used + self.units[unit].demand;
     }
 
-    fn unseat(&mut self, unit: usize) -> u32 {
-        let tile = self.units[unit].tile.take().expect("it is seated");
-        self.loads[tile as usize] = self.loads[tile as usize].plus(self.units[unit].load, -1);
+    /// Takes a unit out of its tile, and returns that tile.
+    fn unassign(&mut self, unit: Unit) -> u32 {
+        let tile = self.units[unit].tile.take().expect("the unit has a tile");
+        let used = &mut self.used[tile as usize];
+        *used = *used - self.units[unit].demand;
         tile
     }
 }

@@ -1,158 +1,194 @@
-//! Tries placements until one routes and runs about as fast as the graph allows, and keeps the best.
+//! Makes attempts at mapping until one routes and is about as fast as the graph allows.
 //!
-//! A small graph gets several tries at a better speed, and a large one only those that routing and room force.
+//! Packing operators tightly keeps recurrences short, but it crowds the tracks. So the search
+//! starts with the strategy that gives the fastest designs, and falls back when it has to:
+//!
+//! | outcome of an attempt | next step |
+//! | --- | --- |
+//! | the routes are congested | the next strategy |
+//! | channels are short of slots | the next strategy, which leaves more tracks for detours |
+//! | stages slow a recurrence | the same strategy with new random numbers, if the graph is small |
+//! | neither loss matters | stop |
+//!
+//! The strategies without buffers are a last resort, tried only while no design has routed.
 
+use cranelift_entity::PrimaryMap;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use super::assemble::Design;
+use super::design::Design;
 use super::distances::Distances;
 use super::partition::partition;
-use super::place::{Style, place, place_in_tiles};
+use super::place::{PlaceOptions, place, place_in_tiles};
+use super::wiring::Wiring;
 use super::{buffers, route, slack};
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::Graph;
 use crate::machine::graph::throughput::{Accesses, Model};
+use crate::machine::graph::{Graph, Node};
 
-/// From the fastest to the most routable: whether to add buffers, and how to place.
-const STYLES: [(bool, Style); 4] = [
-    (
-        true,
-        Style {
-            timing: 128.0,
+#[derive(Clone, Copy)]
+struct Strategy {
+    adds_buffers: bool,
+    placement: PlaceOptions,
+}
+
+/// The strategies, from the one with the fastest designs to the one that is easiest to route.
+const STRATEGIES: [Strategy; 4] = [
+    Strategy {
+        adds_buffers: true,
+        placement: PlaceOptions {
+            timing_weight: 128.0,
             spacing: 1,
         },
-    ),
-    (
-        true,
-        Style {
-            timing: 64.0,
+    },
+    Strategy {
+        adds_buffers: true,
+        placement: PlaceOptions {
+            timing_weight: 64.0,
             spacing: 2,
         },
-    ),
-    (
-        false,
-        Style {
-            timing: 0.0,
+    },
+    Strategy {
+        adds_buffers: false,
+        placement: PlaceOptions {
+            timing_weight: 0.0,
             spacing: 3,
         },
-    ),
-    (
-        false,
-        Style {
-            timing: 0.0,
+    },
+    Strategy {
+        adds_buffers: false,
+        placement: PlaceOptions {
+            timing_weight: 0.0,
             spacing: 6,
         },
-    ),
+    },
 ];
-/// A loss that is not worth another try.
-const SMALL_LOSS: f32 = 0.01;
-/// How many operators all the tries for speed may place together, and how many tries there may be.
-const PLACEMENT_BUDGET: usize = 2000;
-const MOST_TRIES: usize = 6;
 
-/// The fractions by which a design is expected to be slower than its graph.
+/// A slowdown of at most this fraction is not worth another attempt.
+const NEGLIGIBLE_SLOWDOWN: f32 = 0.01;
+/// Repeated attempts may place this many operators in all, so a large graph gets none.
+const PLACEMENT_BUDGET: usize = 2000;
+const MAX_REPEATS: usize = 6;
+
+/// The fractions by which a design is expected to be slower than its graph, for each cause.
 #[derive(Clone, Copy)]
-struct Loss {
-    to_stages: f32,
-    to_room: f32,
+struct Slowdown {
+    /// Long routes have put stages on recurrences.
+    from_stages: f32,
+    /// Slack matching could not give some channel all the slots that it needs.
+    from_missing_slots: f32,
 }
 
-/// The best design that routes, or else the least congested one.
-pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Result<Design, Box<Design>> {
-    let (mut random, distances) = (ChaCha8Rng::seed_from_u64(seed), Distances::new(fabric));
+struct RoutedDesign {
+    design: Design,
+    total_slowdown: f32,
+}
+
+enum Attempt {
+    Routed(Design, Slowdown),
+    Congested(Design),
+}
+
+/// Returns the fastest design that routes. If none does, returns the least congested one.
+pub fn search(graph: &Graph, fabric: &Fabric, seed: u64) -> Design {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let distances = Distances::new(fabric);
     let fabric = &distances.with_remote_memory(fabric);
-    let (mut routed, mut congested) = (Vec::new(), Vec::new());
-    let (mut level, tries) = (
-        0,
-        (PLACEMENT_BUDGET / graph.nodes.len().max(1)).min(MOST_TRIES),
-    );
-    while let Some(&(with_buffers, style)) = STYLES
-        .get(level)
-        .filter(|(with_buffers, _)| *with_buffers || routed.is_empty())
-    {
-        let (design, loss) = attempt(graph, fabric, &distances, with_buffers, style, &mut random);
-        let Some(loss) = loss else {
-            congested.push(design);
-            // With few tracks it is partly luck, so the last style gets the tries that speed did not.
-            level +=
-                usize::from(level + 1 < STYLES.len() || congested.len() >= STYLES.len() + tries);
-            continue;
-        };
-        routed.push((design, loss.to_stages + loss.to_room));
-        if loss.to_room > loss.to_stages.max(SMALL_LOSS) {
-            level += 1;
-        } else if loss.to_stages <= SMALL_LOSS || routed.len() >= tries {
+    let repeats = (PLACEMENT_BUDGET / graph.nodes.len().max(1)).min(MAX_REPEATS);
+
+    let mut routed: Vec<RoutedDesign> = Vec::new();
+    let mut congested: Vec<Design> = Vec::new();
+    let mut level = 0;
+    while let Some(&strategy) = STRATEGIES.get(level) {
+        if !strategy.adds_buffers && !routed.is_empty() {
             break;
         }
+        match attempt(graph, fabric, &distances, strategy, &mut random) {
+            Attempt::Congested(design) => {
+                congested.push(design);
+                // With few tracks, routing is partly luck, so the last strategy is repeated.
+                let is_last = level + 1 == STRATEGIES.len();
+                if !is_last || congested.len() >= STRATEGIES.len() + repeats {
+                    level += 1;
+                }
+            }
+            Attempt::Routed(design, slowdown) => {
+                routed.push(RoutedDesign {
+                    design,
+                    total_slowdown: slowdown.from_stages + slowdown.from_missing_slots,
+                });
+                if slowdown.from_missing_slots > slowdown.from_stages.max(NEGLIGIBLE_SLOWDOWN) {
+                    level += 1;
+                } else if slowdown.from_stages <= NEGLIGIBLE_SLOWDOWN || routed.len() >= repeats {
+                    break;
+                }
+            }
+        }
     }
-    let best = routed
+
+    let fastest = routed
         .into_iter()
-        .min_by(|a, b| a.1.total_cmp(&b.1))
-        .map(|(design, _)| design);
-    best.ok_or_else(|| {
-        let least = congested
+        .min_by(|a, b| a.total_slowdown.total_cmp(&b.total_slowdown));
+    match fastest {
+        Some(fastest) => fastest.design,
+        None => congested
             .into_iter()
-            .min_by_key(|design| design.wiring.congested().count());
-        Box::new(least.expect("there was an attempt"))
-    })
+            .min_by_key(|design| design.wiring.congested_hops().count())
+            .expect("there was an attempt"),
+    }
 }
 
-/// There is no loss if the design is congested.
+/// Partitions, buffers, places and routes once, and matches slack if the routes are legal.
 fn attempt(
-    graph: &Graph,
+    original: &Graph,
     fabric: &Fabric,
     distances: &Distances,
-    with_buffers: bool,
-    style: Style,
+    strategy: Strategy,
     random: &mut ChaCha8Rng,
-) -> (Design, Option<Loss>) {
-    let (own_nodes, mut tiles) = (graph.nodes.len(), vec![0; graph.nodes.len()]);
-    if fabric.is_tiled() {
-        tiles = partition(
-            graph,
-            fabric,
-            &Model::new(graph, fabric),
-            distances,
-            style.spacing,
-        );
+) -> Attempt {
+    let options = strategy.placement;
+    let mut tiles: PrimaryMap<Node, u32> = if fabric.is_tiled() {
+        partition(original, fabric, distances, options.spacing)
+    } else {
+        original.nodes.keys().map(|_| 0).collect()
+    };
+    let graph = if strategy.adds_buffers {
+        let network_delays = distances.of_channels(original, &tiles);
+        buffers::insert(original, fabric, &network_delays, &mut tiles)
+    } else {
+        original.clone()
+    };
+
+    let model = Model::new(&graph, fabric);
+    let delays = distances.of_channels(&graph, &tiles);
+    let placement = if fabric.is_tiled() {
+        place_in_tiles(&graph, fabric, &model, &tiles, &delays, options, random)
+    } else {
+        place(&graph, fabric, &model, options, random)
+    };
+    let wiring = route::route(fabric, &model, &placement, delays);
+    let mut design = Design {
+        graph,
+        original_nodes: original.nodes.len(),
+        places: placement.places,
+        wiring,
+    };
+    if design.wiring.is_congested() {
+        return Attempt::Congested(design);
     }
-    let graph = match with_buffers {
-        true => buffers::insert(
-            graph,
-            fabric,
-            &distances.of_channels(graph, &tiles),
-            &mut tiles,
-        ),
-        false => graph.clone(),
+
+    let from_stages = slowdown_from_stages(&model, &design.wiring);
+    let from_missing_slots = slack::match_slack(&model, &mut design.wiring);
+    let slowdown = Slowdown {
+        from_stages,
+        from_missing_slots,
     };
-    let (model, delays) = (
-        Model::new(&graph, fabric),
-        distances.of_channels(&graph, &tiles),
-    );
-    let placement = match fabric.is_tiled() {
-        true => place_in_tiles(&graph, fabric, &model, (&tiles, &delays), style, random),
-        false => place(&graph, fabric, &model, style, random),
-    };
-    let mut wiring = route::route(fabric, &model, &placement, delays);
-    let routes = wiring.congested().next().is_none();
-    let loss = routes.then(|| {
-        let stages = wiring.stages();
-        let to_stages = model
-            .schedule(Accesses::Hit, |at| stages[at])
-            .slowdown(&model.schedule(Accesses::Hit, |_| 0));
-        Loss {
-            to_stages,
-            to_room: slack::match_slack(&model, &mut wiring),
-        }
-    });
-    (
-        Design {
-            graph,
-            own_nodes,
-            places: placement.places,
-            wiring,
-        },
-        loss,
-    )
+    Attempt::Routed(design, slowdown)
+}
+
+fn slowdown_from_stages(model: &Model, wiring: &Wiring) -> f32 {
+    let stages = wiring.stages();
+    let routed = model.schedule(Accesses::Hit, |channel| stages[channel]);
+    let ideal = model.schedule(Accesses::Hit, |_| 0);
+    routed.slowdown(&ideal)
 }

@@ -1,142 +1,181 @@
-//! Gives each routed channel the room that it still lacks, as extra stages: first at the switches that only it
-//! passes, then on a detour over free tracks.
+//! Slack matching after routing: adds stages to each channel that still lacks slots.
 //!
-//! A stage adds two slots and a cycle. It goes only where the schedule has that cycle to spare, so no loop gets
-//! slower. No bundle goes over capacity; where tracks run out, a channel stays short of room.
+//! Where a short path and a long one meet again, the short path must hold its tokens until the long
+//! one catches up, or it stalls their common producer. `buffers` has met the large needs. Now the
+//! real delays are known, and the rest is met with stages, each of which adds two slots.
+//!
+//! Stages go first on the tap and on the hops that only this channel uses. If those are too few,
+//! the channel takes a round trip over free tracks from its consumer's switch, with a stage on
+//! every hop. Here `#` is a stage:
+//!
+//! ```text
+//! A ───> B ───> C ───> consumer      =>      A ─#─> B ─#─> C ─#─> consumer
+//!                                                         # #
+//!                                                          D       (C to D and back)
+//! ```
+//!
+//! A stage changes no result, but it adds a cycle. So a channel gets no more stages than it has
+//! cycles to spare in the schedule, and no loop gets slower. The wiring must not be congested, and
+//! it stays so: where free tracks run out, a channel remains short of slots.
 
-use super::wiring::{Bundle, Hop, Tree, Usage, Wiring};
+use super::wiring::{Bundle, RouteTree, Step, TrackUsage, Wiring};
 use crate::machine::fabric::{Cell, Direction};
-use crate::machine::graph::throughput::{Accesses, Model};
+use crate::machine::graph::throughput::{Accesses, Model, Schedule};
+use crate::machine::operator::Width;
 
-const MOST_EXTRA_STAGES: u32 = 256;
+const SLOTS_PER_STAGE: u32 = 2;
+const MAX_EXTRA_STAGES: u32 = 256;
 
-/// Returns about the fraction by which the channel that stays shortest of room slows the run.
-pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
-    let stages = wiring.stages();
-    let [hit, miss] = [Accesses::Hit, Accesses::Miss]
-        .map(|accesses| model.schedule(accesses, |at| stages[at]).balanced());
-    let wanted = |channel: usize| {
-        let slack = hit.slack(channel).min(i64::from(MOST_EXTRA_STAGES)) as u32;
-        // The slack is an estimate, so room that only misses need may not use all of it.
-        let for_misses = miss.missing_slots(channel).div_ceil(2).min(slack / 2);
-        hit.missing_slots(channel)
-            .div_ceil(2)
-            .min(slack)
-            .max(for_misses)
-    };
-    let mut needs = Vec::new();
-    for (at, tree) in wiring.trees.iter().enumerate() {
-        needs.extend(
-            tree.taps
-                .iter()
-                .enumerate()
-                .map(|(tap, data)| (at, tap, data.channel)),
-        );
-    }
-    needs.retain(|&(.., channel)| wanted(channel) > 0);
-    // Short detours go first, as long ones can lead away from where tracks are scarce.
-    needs.sort_by(|&(.., a), &(.., b)| {
-        model
-            .channel(b)
-            .heat
-            .total_cmp(&model.channel(a).heat)
-            .then(wanted(a).cmp(&wanted(b)))
-    });
-    let users: Vec<Vec<u32>> = wiring.trees.iter().map(count_users).collect();
-    for (at, tap, channel) in needs {
-        let tree = &mut wiring.trees[at];
-        let left = stage_own_path(tree, tap, &users[at], wanted(channel));
-        add_detour(tree, tap, left, &mut wiring.usage);
-    }
-    let shortfall = |(channel, now): (usize, u32)| {
-        let lacking = hit
-            .missing_slots(channel)
-            .saturating_sub(2 * (now - stages[channel]));
-        model.channel(channel).heat * lacking as f32
-            / model.channel(channel).capacity_with(now) as f32
-    };
-    wiring
-        .stages()
-        .into_iter()
-        .enumerate()
-        .map(shortfall)
-        .fold(0.0, f32::max)
+/// A channel that should get more stages.
+struct Need {
+    /// The position of its tree in the wiring, and of its tap in that tree.
+    tree: usize,
+    tap: usize,
+    stages: u32,
+    loop_weight: f32,
 }
 
-/// For each hop, how many channels pass it.
-fn count_users(tree: &Tree) -> Vec<u32> {
+/// Adds the stages. Returns an estimate of the fraction by which the run is still slowed, which is
+/// set by the channel that remains shortest of slots.
+pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
+    let old_stages = wiring.stages();
+    let stages_of = |channel: usize| old_stages[channel];
+    let on_hits = model.schedule(Accesses::Hit, stages_of).balanced();
+    let on_misses = model.schedule(Accesses::Miss, stages_of).balanced();
+
+    let mut needs = Vec::new();
+    for (tree_index, tree) in wiring.trees.iter().enumerate() {
+        for (tap_index, tap) in tree.taps.iter().enumerate() {
+            let stages = stages_wanted(tap.channel, &on_hits, &on_misses);
+            if stages > 0 {
+                needs.push(Need {
+                    tree: tree_index,
+                    tap: tap_index,
+                    stages,
+                    loop_weight: model.channel(tap.channel).heat,
+                });
+            }
+        }
+    }
+    // Inner loops get the free tracks first. Among equals the short detours go first, because a
+    // long one can lead away from where tracks are scarce.
+    needs.sort_by(|a, b| {
+        let by_weight = b.loop_weight.total_cmp(&a.loop_weight);
+        by_weight.then(a.stages.cmp(&b.stages))
+    });
+
+    let users: Vec<Vec<u32>> = wiring.trees.iter().map(count_users).collect();
+    for need in needs {
+        let tree = &mut wiring.trees[need.tree];
+        let added = stage_unshared_path(tree, need.tap, &users[need.tree], need.stages);
+        add_detour(tree, need.tap, need.stages - added, &mut wiring.usage);
+    }
+
+    let mut slowdown = 0.0f32;
+    for (channel, stages) in wiring.stages().into_iter().enumerate() {
+        let data = model.channel(channel);
+        let gained = SLOTS_PER_STAGE * (stages - old_stages[channel]);
+        let missing = on_hits.missing_slots(channel).saturating_sub(gained);
+        slowdown = slowdown.max(data.heat * missing as f32 / data.capacity_with(stages) as f32);
+    }
+    slowdown
+}
+
+/// Returns the stages that would supply a channel's missing slots, as far as its slack allows.
+fn stages_wanted(channel: usize, on_hits: &Schedule, on_misses: &Schedule) -> u32 {
+    let slack = on_hits.slack(channel).min(i64::from(MAX_EXTRA_STAGES)) as u32;
+    let for_hits = on_hits.missing_slots(channel).div_ceil(SLOTS_PER_STAGE);
+    let for_misses = on_misses.missing_slots(channel).div_ceil(SLOTS_PER_STAGE);
+    // The slack is an estimate, so slots that only misses need may use no more than half of it.
+    u32::max(for_hits.min(slack), for_misses.min(slack / 2))
+}
+
+/// Returns, for each hop of a tree, how many channels pass through it.
+fn count_users(tree: &RouteTree) -> Vec<u32> {
     let mut users = vec![0; tree.hops.len()];
-    tree.taps
-        .iter()
-        .filter_map(|tap| tap.after)
-        .for_each(|hop| users[hop] += 1);
-    for (at, hop) in tree.hops.iter().enumerate().rev() {
-        if let Some(before) = hop.after {
-            users[before] += users[at];
+    for tap in &tree.taps {
+        if let Some(hop) = tap.last_hop {
+            users[hop] += 1;
+        }
+    }
+    // Children come after their parents, so a hop's count is complete when it is passed up.
+    for (index, hop) in tree.hops.iter().enumerate().rev() {
+        if let Some(parent) = hop.parent {
+            users[parent] += users[index];
         }
     }
     users
 }
 
-/// Adds at least one stage and at most `wanted`, and returns how many are still wanted.
-fn stage_own_path(tree: &mut Tree, tap: usize, users: &[u32], wanted: u32) -> u32 {
+/// Stages a tap, and then the hops that no other channel shares, since that would delay it too.
+/// Returns the number of stages added, which is from 1 to `wanted`.
+fn stage_unshared_path(tree: &mut RouteTree, tap: usize, users: &[u32], wanted: u32) -> u32 {
     tree.taps[tap].staged = true;
-    let own = tree.path(tree.taps[tap]).take_while(|&hop| users[hop] == 1);
-    let unstaged: Vec<usize> = own
+    let hops: Vec<usize> = tree
+        .path_back(tree.taps[tap])
+        .take_while(|&hop| users[hop] == 1)
         .filter(|&hop| !tree.hops[hop].staged)
         .take(wanted as usize - 1)
         .collect();
-    unstaged
-        .iter()
-        .for_each(|&hop| tree.hops[hop].staged = true);
-    wanted - 1 - unstaged.len() as u32
+    for &hop in &hops {
+        tree.hops[hop].staged = true;
+    }
+    1 + hops.len() as u32
 }
 
-/// Leads a channel from its consumer's switch on a round trip, always towards the freest tracks.
-fn add_detour(tree: &mut Tree, tap: usize, wanted: u32, usage: &mut Usage) {
-    let (mut cell, mut after, width) = (tree.taps[tap].cell, tree.taps[tap].after, tree.width);
-    // The ways back are reserved on the way out, so the trip can always be closed.
-    let mut ways_back: Vec<(Bundle, Cell)> = Vec::new();
-    let mut laid = 0;
+/// Adds up to `wanted` stages to a channel, on a round trip from its consumer's switch.
+///
+/// The trip is a depth-first walk that always takes the freest tracks, and backtracks where none
+/// is free. Each step outward also reserves the track back, so the trip can always be closed.
+fn add_detour(tree: &mut RouteTree, tap: usize, wanted: u32, usage: &mut TrackUsage) {
+    let mut cell = tree.taps[tap].cell;
+    let mut last_hop = tree.taps[tap].last_hop;
+    let mut steps_back: Vec<Step> = Vec::new();
+    let mut added = 0;
     loop {
-        let pairs = Direction::ALL.into_iter().filter_map(|toward| {
-            let next = usage.neighbour(cell, toward)?;
-            Some((
-                Bundle {
-                    cell,
-                    toward,
-                    width,
-                },
-                Bundle {
-                    cell: next,
-                    toward: toward.opposite(),
-                    width,
-                },
-            ))
-        });
-        let free = |&(out, back): &(Bundle, Bundle)| usage.free(out).min(usage.free(back));
-        let onward = pairs
-            .max_by_key(free)
-            .filter(|pair| free(pair) > 0 && laid + (ways_back.len() as u32) < wanted);
-        let step = onward.map(|(out, back)| {
-            usage.take(out);
-            usage.take(back);
-            ways_back.push((back, cell));
-            (out, back.cell)
-        });
-        let Some((bundle, end)) = step.or_else(|| ways_back.pop()) else {
+        let length_if_closed = added + steps_back.len() as u32;
+        let step = if length_if_closed < wanted
+            && let Some(outward) = freest_step(cell, tree.width, usage)
+        {
+            let back = outward.reversed();
+            usage.take(outward.bundle);
+            usage.take(back.bundle);
+            steps_back.push(back);
+            outward
+        } else if let Some(back) = steps_back.pop() {
+            back
+        } else {
             break;
         };
-        tree.hops.push(Hop {
-            after,
-            bundle,
-            end,
-            depth: tree.depth(after) + 1,
-            staged: true,
-        });
-        (cell, after, laid) = (end, Some(tree.hops.len() - 1), laid + 1);
+        let hop = tree.add_hop(last_hop, step);
+        tree.hops[hop].staged = true;
+        cell = step.end;
+        last_hop = Some(hop);
+        added += 1;
     }
+    tree.taps[tap].last_hop = last_hop;
     // A round trip has an even number of hops, so it may bring one stage too many.
-    tree.taps[tap].staged = laid <= wanted;
-    tree.taps[tap].after = after;
+    if added > wanted {
+        tree.taps[tap].staged = false;
+    }
+}
+
+/// Returns the step from a switch that has most tracks free both ways, if it has any.
+fn freest_step(cell: Cell, width: Width, usage: &TrackUsage) -> Option<Step> {
+    let step_toward = |toward: Direction| {
+        let end = usage.neighbour(cell, toward)?;
+        let bundle = Bundle {
+            cell,
+            toward,
+            width,
+        };
+        Some(Step { bundle, end })
+    };
+    let free_both_ways =
+        |step: &Step| i64::min(usage.free(step.bundle), usage.free(step.reversed().bundle));
+    Direction::ALL
+        .into_iter()
+        .filter_map(step_toward)
+        .filter(|step| free_both_ways(step) > 0)
+        .max_by_key(free_both_ways)
 }

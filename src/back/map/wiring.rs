@@ -1,11 +1,26 @@
-//! The routes of a design: one tree of hops for each output, and how full each bundle of tracks is.
+//! The routes of a design: a tree of hops for each output, and how full each bundle of tracks is.
 //!
-//! Any arriving track can be switched to any leaving one, so a route only names bundles, and `assemble` numbers
-//! the tracks at the end.
+//! Each cell of the grid has a switch, and tracks join neighbouring switches. An output's tree
+//! starts at its producer's switch, and each of its channels leaves the tree at a tap:
+//!
+//! ```text
+//! producer ─hop─> switch ─hop─> switch ─tap─> consumer
+//!                   └────hop──> switch ─tap─> consumer
+//! ```
+//!
+//! Any hop or tap may pass through a stage, a pipeline register that adds a cycle and two slots.
+//!
+//! A switch can connect any arriving track to any leaving one. So a hop names only a bundle of
+//! tracks, and routes are legal if no bundle has more hops than tracks. `assemble` numbers the
+//! tracks at the end.
 
 use crate::machine::fabric::{Cell, Direction, Fabric, Grid, Tracks};
 use crate::machine::graph::Output;
 use crate::machine::operator::Width;
+
+const DIRECTIONS: usize = Direction::ALL.len();
+/// A switch has a bundle of bit tracks and a bundle of word tracks in each direction.
+const BUNDLES_PER_SWITCH: usize = 2 * DIRECTIONS;
 
 /// The tracks of one width that leave a switch in one direction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,92 +30,139 @@ pub struct Bundle {
     pub width: Width,
 }
 
+/// A move from a switch to its neighbour.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub bundle: Bundle,
+    /// The switch that the bundle leads to.
+    pub end: Cell,
+}
+
+impl Step {
+    /// Returns the step that leads back. It uses another bundle, since tracks run one way.
+    pub fn reversed(self) -> Step {
+        Step {
+            bundle: Bundle {
+                cell: self.end,
+                toward: self.bundle.toward.opposite(),
+                width: self.bundle.width,
+            },
+            end: self.bundle.cell,
+        }
+    }
+}
+
+/// A step that is part of a tree. It takes one track of its bundle.
 #[derive(Clone, Copy)]
 pub struct Hop {
-    /// The hop before it, which is earlier in the tree. The first hops have none.
-    pub after: Option<usize>,
-    pub bundle: Bundle,
-    /// Where it arrives.
-    pub end: Cell,
-    /// The hops from the producer, this one among them.
+    pub step: Step,
+    /// The hop before this one, or `None` if this one leaves the producer's switch.
+    pub parent: Option<usize>,
+    /// The number of hops from the producer, this one included.
     pub depth: u32,
     pub staged: bool,
 }
 
-/// Where a channel leaves its tree.
+/// The point where a channel leaves its tree for its consumer's input queue.
 #[derive(Clone, Copy)]
 pub struct Tap {
     pub channel: usize,
+    /// The consumer's switch.
     pub cell: Cell,
-    /// None if the consumer is on the producer's switch.
-    pub after: Option<usize>,
+    /// The hop that reaches that switch, or `None` if the channel needs no hop.
+    pub last_hop: Option<usize>,
     pub staged: bool,
 }
 
-pub struct Tree {
+/// The routes from one output to its consumers in the same tile.
+pub struct RouteTree {
     pub output: Output,
     pub width: Width,
+    /// The producer's switch.
     pub root: Cell,
+    /// Hops are named by their positions here. Each comes after its parent.
     pub hops: Vec<Hop>,
     pub taps: Vec<Tap>,
 }
 
-impl Tree {
-    /// The hops to a tap, last first.
-    pub fn path(&self, tap: Tap) -> impl Iterator<Item = usize> {
-        std::iter::successors(tap.after, |&hop| self.hops[hop].after)
+impl RouteTree {
+    /// Returns the hops from a tap back to the root.
+    pub fn path_back(&self, tap: Tap) -> impl Iterator<Item = usize> {
+        std::iter::successors(tap.last_hop, |&hop| self.hops[hop].parent)
     }
 
+    /// Returns the number of hops from the producer to the end of `hop`, where `None` is the root.
     pub fn depth(&self, hop: Option<usize>) -> u32 {
         hop.map_or(0, |hop| self.hops[hop].depth)
     }
+
+    /// Adds a hop without a stage, and returns it. The caller takes its track in `TrackUsage`.
+    pub fn add_hop(&mut self, parent: Option<usize>, step: Step) -> usize {
+        self.hops.push(Hop {
+            step,
+            parent,
+            depth: self.depth(parent) + 1,
+            staged: false,
+        });
+        self.hops.len() - 1
+    }
 }
 
-/// How many hops use each bundle.
-pub struct Usage {
+/// The fabric's bundles, and how many hops use each.
+pub struct TrackUsage {
     pub grid: Grid,
     pub tracks: Tracks,
     /// The size of a tile, if there are several.
-    tile: Option<Grid>,
+    tile_size: Option<Grid>,
     used: Vec<u32>,
 }
 
-impl Usage {
-    pub fn new(fabric: &Fabric) -> Usage {
-        let tile = fabric.is_tiled().then(|| fabric.tile_size());
-        Usage {
+impl TrackUsage {
+    pub fn new(fabric: &Fabric) -> TrackUsage {
+        TrackUsage {
             grid: fabric.grid,
             tracks: fabric.tracks,
-            tile,
-            used: vec![0; 8 * fabric.grid.area()],
+            tile_size: fabric.is_tiled().then(|| fabric.tile_size()),
+            used: vec![0; BUNDLES_PER_SWITCH * fabric.grid.area()],
         }
     }
 
-    /// Where tracks lead: never to another tile.
+    /// Returns the switch that tracks lead to in a direction. No track leaves its tile.
     pub fn neighbour(&self, cell: Cell, toward: Direction) -> Option<Cell> {
-        self.grid
-            .neighbour(cell, toward)
-            .filter(|&next| self.tile.is_none_or(|tile| tile.in_same_tile(cell, next)))
+        let next = self.grid.neighbour(cell, toward)?;
+        let is_same_tile = self
+            .tile_size
+            .is_none_or(|size| size.in_same_tile(cell, next));
+        is_same_tile.then_some(next)
     }
 
-    pub fn bundles(&self) -> usize {
+    pub fn bundle_count(&self) -> usize {
         self.used.len()
     }
 
+    /// Returns a number below `bundle_count` that no other bundle has.
     pub fn index(&self, bundle: Bundle) -> usize {
-        8 * self.grid.index(bundle.cell) + 4 * bundle.width as usize + bundle.toward as usize
+        let within_switch = DIRECTIONS * bundle.width as usize + bundle.toward as usize;
+        BUNDLES_PER_SWITCH * self.grid.index(bundle.cell) + within_switch
     }
 
-    /// Negative if it is over capacity.
+    pub fn used(&self, bundle: Bundle) -> u32 {
+        self.used[self.index(bundle)]
+    }
+
+    /// Returns the number of free tracks in a bundle, which is negative if it is overused.
     pub fn free(&self, bundle: Bundle) -> i64 {
-        i64::from(self.tracks.count(bundle.width)) - i64::from(self.used[self.index(bundle)])
+        i64::from(self.tracks.count(bundle.width)) - i64::from(self.used(bundle))
     }
 
-    /// Returns how many hops used it before.
-    pub fn take(&mut self, bundle: Bundle) -> u32 {
+    pub fn is_overused(&self, bundle: Bundle) -> bool {
+        self.free(bundle) < 0
+    }
+
+    /// Counts one more hop in a bundle, even if no track is free.
+    pub fn take(&mut self, bundle: Bundle) {
         let index = self.index(bundle);
         self.used[index] += 1;
-        self.used[index] - 1
     }
 
     pub fn release(&mut self, bundle: Bundle) {
@@ -109,33 +171,36 @@ impl Usage {
     }
 }
 
+/// The routes of all channels. Invariant: `usage` counts exactly the hops of `trees`.
 pub struct Wiring {
-    pub trees: Vec<Tree>,
-    /// For each channel, the cycles that it is expected to spend in the packet network. Those with any have no tap.
-    pub delays: Vec<u32>,
-    pub usage: Usage,
+    pub trees: Vec<RouteTree>,
+    /// For each channel, the cycles that it is expected to spend in the packet network. A channel
+    /// has a tap in some tree exactly if this is zero.
+    pub network_delays: Vec<u32>,
+    pub usage: TrackUsage,
 }
 
 impl Wiring {
-    /// The hops that share a bundle with too many others, each with its tree.
-    pub fn congested(&self) -> impl Iterator<Item = (&Tree, &Hop)> {
-        let hops = self
-            .trees
+    /// Returns the hops that are in overused bundles, each with its tree.
+    pub fn congested_hops(&self) -> impl Iterator<Item = (&RouteTree, &Hop)> {
+        self.trees
             .iter()
-            .flat_map(|tree| tree.hops.iter().map(move |hop| (tree, hop)));
-        hops.filter(|(_, hop)| self.usage.free(hop.bundle) < 0)
+            .flat_map(|tree| tree.hops.iter().map(move |hop| (tree, hop)))
+            .filter(|(_, hop)| self.usage.is_overused(hop.step.bundle))
     }
 
-    /// For each channel. Cycles in the packet network count as stages.
+    pub fn is_congested(&self) -> bool {
+        self.congested_hops().next().is_some()
+    }
+
+    /// Returns the stages of each channel. A cycle in the packet network counts as a stage.
     pub fn stages(&self) -> Vec<u32> {
-        let mut stages = self.delays.clone();
-        for (tree, &tap) in self
-            .trees
-            .iter()
-            .flat_map(|tree| tree.taps.iter().map(move |tap| (tree, tap)))
-        {
-            let on_the_way = tree.path(tap).filter(|&hop| tree.hops[hop].staged).count();
-            stages[tap.channel] = on_the_way as u32 + u32::from(tap.staged);
+        let mut stages = self.network_delays.clone();
+        for tree in &self.trees {
+            for &tap in &tree.taps {
+                let staged_hops = tree.path_back(tap).filter(|&hop| tree.hops[hop].staged);
+                stages[tap.channel] = staged_hops.count() as u32 + u32::from(tap.staged);
+            }
         }
         stages
     }

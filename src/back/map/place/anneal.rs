@@ -1,67 +1,63 @@
-//! Improves a placement by simulated annealing, with a fixed number of moves for each unit.
+//! Improves a placement by simulated annealing.
 //!
-//! The ties of a hot recurrence are many times stronger than the rest, and one temperature would either leave
-//! those frozen or melt all else. So each unit's temperature is in proportion to the strength of its own ties.
+//! A move sends one unit to a nearby site, and swaps it with any unit that is there. A move that
+//! lowers the cost is always made. One that raises it by `d` is made with a probability of about
+//! `exp(-d / temperature)`, which is the Metropolis rule and lets the search climb out of local
+//! minima. The temperature falls geometrically, so the placement settles. No move puts a unit on a
+//! site that cannot run it, so the placement is legal throughout.
+//!
+//! Two things differ from the textbook:
+//!
+//! - Every unit gets a fixed number of moves, so the time grows in step with the graph.
+//! - Each unit has its own temperature, in proportion to the mean weight of its connections. Those
+//!   of a critical recurrence weigh many times more than the rest, and a single temperature would
+//!   either leave them frozen or melt everything else.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::RngCore;
 
-use super::state::Board;
+use super::state::PlacerState;
+use super::window::Window;
+use crate::back::map::units::Unit;
 use crate::machine::fabric::Cell;
 use crate::machine::operator::Class;
 
-const STEPS: usize = 32;
+const TEMPERATURE_STEPS: usize = 32;
+/// A sweep proposes one move for each unit.
 const SWEEPS_PER_STEP: usize = 24;
-/// The first temperature, in hops of a unit's average tie, and the factor by which each step lowers it.
+/// A temperature of 1 is the cost of one more hop on a unit's average connection.
 const FIRST_TEMPERATURE: f32 = 2.0;
+/// The factor by which each step lowers the temperature.
 const COOLING: f32 = 0.91;
 
-/// Random bits, handed out a few at a time.
-struct Dice(u64);
+/// The range limit, in rows and columns, once the temperature has fallen below 1.
+const MIN_RANGE: usize = 2;
+/// Multiplier, float and storage PEs usually lie further apart, so their range is greater by this.
+const SPARSE_CLASS_RANGE: usize = 2;
+/// One move of a port in this many may go to any port, which lets it change to the other edge.
+const FAR_PORT_MOVE_ODDS: usize = 16;
 
-impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
-        let product = u128::from(self.0) * bound as u128;
-        self.0 = product as u64;
-        (product >> 64) as usize
-    }
-
-    /// A number within `reach` of `centre`, and below `end`.
-    fn near(&mut self, centre: usize, reach: usize, end: usize) -> usize {
-        let (first, last) = (centre.saturating_sub(reach), (centre + reach).min(end - 1));
-        first + self.below(last - first + 1)
-    }
-
-    /// Nearly exponentially distributed. The logarithm is read off a float's bits, the same on every machine.
-    fn exponential(&mut self) -> f32 {
-        let uniform = (self.below(1 << 16) + 1) as f32 / 65536.0;
-        (1.0f32.to_bits() - uniform.to_bits()) as f32 * (std::f32::consts::LN_2 / (1 << 23) as f32)
-    }
-}
-
-pub fn anneal(board: &mut Board, random: &mut ChaCha8Rng) {
-    let movable: Vec<usize> = (0..board.units.len())
-        .filter(|&unit| !board.units[unit].ties.is_empty())
-        .collect();
+pub fn anneal(state: &mut PlacerState, random: &mut ChaCha8Rng) {
+    let is_connected = |&unit: &Unit| !state.units[unit].connections.is_empty();
+    let movable: Vec<Unit> = state.units.keys().filter(is_connected).collect();
     let mut temperature = FIRST_TEMPERATURE;
-    for step in 0..STEPS {
+    for step in 0..TEMPERATURE_STEPS {
+        // Timing analysis covers the whole graph, so it runs only at every other step.
         if step % 2 == 1 {
-            board.learn_urgencies();
+            state.update_criticalities();
         }
-        let strength = |&unit: &usize| {
-            let ties = &board.units[unit].ties;
-            ties.iter().map(|tie| tie.strength() as f32).sum::<f32>() / ties.len() as f32
-        };
-        let temperatures: Vec<f32> = movable
+        let unit_temperatures: Vec<f32> = movable
             .iter()
-            .map(|unit| temperature * strength(unit))
+            .map(|&unit| temperature * mean_weight(state, unit))
             .collect();
-        let reach = 2 + temperature as usize;
+        let range = MIN_RANGE + temperature as usize;
         for _ in 0..SWEEPS_PER_STEP {
-            for (&unit, &temperature) in movable.iter().zip(&temperatures) {
-                let mut dice = Dice(random.next_u64());
-                if let Some(site) = propose(board, unit, reach, &mut dice) {
-                    try_move(board, unit, site, (temperature * dice.exponential()) as i64);
+            for (&unit, &unit_temperature) in movable.iter().zip(&unit_temperatures) {
+                let mut bits = RandomBits(random.next_u64());
+                if let Some(site) = propose_site(state, unit, range, &mut bits) {
+                    // This exceeds `d` with the probability that the Metropolis rule asks for.
+                    let max_rise = (unit_temperature * bits.exponential()) as i64;
+                    try_move(state, unit, site, max_rise);
                 }
             }
         }
@@ -69,79 +65,126 @@ pub fn anneal(board: &mut Board, random: &mut ChaCha8Rng) {
     }
 }
 
-/// A site near the unit, or near one of its neighbours.
-fn propose(board: &Board, unit: usize, reach: usize, dice: &mut Dice) -> Option<usize> {
-    let (window, data) = (board.window, &board.units[unit]);
-    let anchor = data
-        .ties
-        .get(dice.below(2 * data.ties.len()))
-        .map_or(unit, |tie| tie.other as usize);
-    let (centre, class) = (
-        board.cells[anchor],
-        data.classes[dice.below(data.classes.len())],
-    );
+fn mean_weight(state: &PlacerState, unit: Unit) -> f32 {
+    let connections = &state.units[unit].connections;
+    let total: f32 = connections.iter().map(|it| it.weight() as f32).sum();
+    total / connections.len() as f32
+}
+
+/// Draws a site that can run a unit. Half of the time it is near the unit, and otherwise it is near
+/// one of the unit's neighbours. Returns `None` if the window has no site of the class drawn.
+fn propose_site(
+    state: &PlacerState,
+    unit: Unit,
+    range: usize,
+    bits: &mut RandomBits,
+) -> Option<usize> {
+    let window = state.window;
+    let data = &state.units[unit];
+    let anchor = match data.connections.get(bits.below(2 * data.connections.len())) {
+        Some(connection) => connection.other,
+        None => unit,
+    };
+    let centre = state.cell(anchor);
+    let class = data.classes[bits.below(data.classes.len())];
     if !window.has(class) {
         return None;
     }
-    if class == Class::Port {
-        let ports = window.sites.len() - window.first_port;
-        let reach = if dice.below(16) == 0 {
-            ports
-        } else {
-            reach + ports / window.grid.rows as usize
-        };
-        return Some(
-            window.first_port
-                + dice.near(
-                    window.nearest(class, centre) - window.first_port,
-                    reach,
-                    ports,
-                ),
-        );
-    }
-    let reach = if matches!(class, Class::Control | Class::Integer) {
-        reach
-    } else {
-        reach + 2
+    let range = match class {
+        Class::Port => return Some(propose_port(window, centre, range, bits)),
+        Class::Control | Class::Integer => range,
+        Class::Multiplier | Class::Float | Class::Storage => range + SPARSE_CLASS_RANGE,
     };
-    let row = dice.near(usize::from(centre.row), reach, window.grid.rows as usize) as u16;
-    let column = dice.near(
-        usize::from(centre.column),
-        reach,
-        window.grid.columns as usize,
-    ) as u16;
+    let row = bits.near(centre.row.into(), range, window.grid.rows as usize) as u16;
+    let column = bits.near(centre.column.into(), range, window.grid.columns as usize) as u16;
     Some(window.nearest(class, Cell { row, column }))
 }
 
-/// Moves a unit to a site, in exchange for what is there, unless that raises the cost by more than `allowance`.
-fn try_move(board: &mut Board, unit: usize, site: usize, allowance: i64) {
-    let (home, displaced) = (
-        board.sites[unit] as usize,
-        board.occupants[site].map(|other| other as usize),
-    );
-    let home_class = board.window.sites[home].class;
-    if site == home
-        || displaced.is_some_and(|other| !board.units[other].classes.contains(&home_class))
-    {
+/// Draws a port near a cell. Ports lie along the edges, so the range counts ports and not cells.
+fn propose_port(window: &Window, centre: Cell, range: usize, bits: &mut RandomBits) -> usize {
+    let ports = window.ports();
+    let range = if bits.below(FAR_PORT_MOVE_ODDS) == 0 {
+        ports.len()
+    } else {
+        let ports_per_row = ports.len() / window.grid.rows as usize;
+        range + ports_per_row
+    };
+    let nearest = window.nearest(Class::Port, centre) - ports.start;
+    ports.start + bits.near(nearest, range, ports.len())
+}
+
+/// Swaps a unit with whatever is on a site, unless that raises the cost by more than `max_rise`.
+fn try_move(state: &mut PlacerState, unit: Unit, new_site: usize, max_rise: i64) {
+    let old_site = state.site(unit);
+    if new_site == old_site {
         return;
     }
-    let (here, there) = (board.cells[unit], board.window.sites[site].place.cell);
-    // A tie between the two keeps its length.
-    let change = |mover: usize, partner: Option<usize>, from: Cell, to: Cell| -> i64 {
-        let ties = board.units[mover]
-            .ties
-            .iter()
-            .filter(|tie| Some(tie.other as usize) != partner);
-        ties.map(|tie| board.cost(tie, to) - board.cost(tie, from))
-            .sum()
-    };
-    let rise = change(unit, displaced, here, there)
-        + displaced.map_or(0, |other| change(other, Some(unit), there, here));
-    if rise <= allowance {
-        board.occupants[home] = None;
-        board.put(unit, site);
-        displaced
-            .into_iter()
-            .for_each(|other| board.put(other, home));
+    let displaced = state.occupant(new_site);
+    let old_class = state.window.sites[old_site].class;
+    if displaced.is_some_and(|other| !state.units[other].classes.contains(&old_class)) {
+        return;
+    }
+
+    let old_cell = state.cell(unit);
+    let new_cell = state.window.sites[new_site].place.cell;
+    let mut rise = cost_change(state, unit, displaced, old_cell, new_cell);
+    if let Some(other) = displaced {
+        rise += cost_change(state, other, Some(unit), new_cell, old_cell);
+    }
+    if rise <= max_rise {
+        state.vacate(old_site);
+        state.put(unit, new_site);
+        if let Some(other) = displaced {
+            state.put(other, old_site);
+        }
+    }
+}
+
+/// Returns how the cost of a unit's connections changes if it moves. A connection to the `partner`
+/// that it swaps with keeps its length, and so is left out.
+#[inline]
+fn cost_change(
+    state: &PlacerState,
+    unit: Unit,
+    partner: Option<Unit>,
+    from: Cell,
+    to: Cell,
+) -> i64 {
+    let mut change = 0;
+    for connection in &state.units[unit].connections {
+        if Some(connection.other) != partner {
+            change += state.cost(connection, to) - state.cost(connection, from);
+        }
+    }
+    change
+}
+
+/// One random word, from which all the small random numbers of a move are drawn.
+struct RandomBits(u64);
+
+impl RandomBits {
+    /// Reads the word as a fraction below 1 and multiplies it by `bound`. The whole part of the
+    /// product is the result, and its fractional part serves for the next draw.
+    fn below(&mut self, bound: usize) -> usize {
+        let product = u128::from(self.0) * bound as u128;
+        self.0 = product as u64;
+        (product >> 64) as usize
+    }
+
+    /// Returns a number within `range` of `centre`, and below `end`.
+    fn near(&mut self, centre: usize, range: usize, end: usize) -> usize {
+        let first = centre.saturating_sub(range);
+        let last = (centre + range).min(end - 1);
+        first + self.below(last - first + 1)
+    }
+
+    /// Returns about `-ln(u)` for a uniform `u`, which is exponentially distributed with mean 1.
+    ///
+    /// `f32::ln` may round differently on different machines. So this uses the fact that a float's
+    /// bits, read as an integer, grow by 2^23 each time that the float doubles.
+    fn exponential(&mut self) -> f32 {
+        const LOG_PER_BIT: f32 = std::f32::consts::LN_2 / (1 << 23) as f32;
+        let uniform = (self.below(1 << 16) + 1) as f32 / 65536.0;
+        (1.0f32.to_bits() - uniform.to_bits()) as f32 * LOG_PER_BIT
     }
 }

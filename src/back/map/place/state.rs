@@ -1,204 +1,237 @@
-//! A placement in the making: which unit is on which site, and what each channel costs.
+//! A placement in progress, and the cost that the placer minimises.
+//!
+//! The cost is a sum over the channels between units. For a channel whose ends are `hops` apart:
+//!
+//! ```text
+//! length_weight * hops  +  timing_weight * criticality * delay_cost(hops)
+//! ```
+//!
+//! The first term keeps the design routable, and the second keeps stages off critical channels.
+//! Which channels are critical depends on the placement, so `update_criticalities` measures that
+//! again as the placement changes.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 
-use super::Placement;
 use super::window::Window;
+use crate::back::map::units::{Unit, Units};
 use crate::machine::config::{Client, Place};
 use crate::machine::fabric::{Cell, Fabric, Tracks};
 use crate::machine::graph::throughput::{Accesses, Model};
-use crate::machine::graph::{Graph, Node, Storage};
+use crate::machine::graph::{Graph, Node, Output};
 use crate::machine::operator::{Class, MAX_OUTPUTS};
 
-/// The cost of a hop of a channel that has its tracks to itself.
+/// The length weight of a channel that is its output's only one.
 const LENGTH_WEIGHT: f32 = 16.0;
-/// How much of a channel's urgency under the present placement joins what it has had so far.
-const LEARNING_RATE: f32 = 0.3;
+/// The weight of the newest measurement in the moving average of a channel's criticality. The
+/// average keeps the placer from swinging between two paths that are critical in turn.
+const SMOOTHING: f32 = 0.3;
 
-/// What takes one site: an operator, or all those of a scratchpad.
-pub struct Unit {
+pub struct UnitData {
+    /// The classes of site that can run the unit, the most fitting first.
     pub classes: &'static [Class],
-    pub ties: Vec<Tie>,
+    pub connections: Vec<Connection>,
 }
 
-/// A channel, as one of its ends sees it.
+/// A channel between two units, as one of its ends sees it.
 #[derive(Clone, Copy)]
-pub struct Tie {
-    pub other: u32,
+pub struct Connection {
+    pub other: Unit,
     channel: u32,
     length_weight: i32,
+    /// The timing weight times the channel's criticality.
     delay_weight: i32,
 }
 
-impl Tie {
-    /// About what one more hop costs.
-    pub fn strength(self) -> i32 {
+impl Connection {
+    /// Returns roughly what one more hop costs.
+    pub fn weight(self) -> i32 {
         self.length_weight + 2 * self.delay_weight
     }
 }
 
-pub struct Board<'a> {
+/// Sites are named by their positions in `Window::sites`.
+pub struct PlacerState<'a> {
     pub window: &'a Window,
-    pub units: Vec<Unit>,
-    /// For each unit, once it is placed.
-    pub cells: Vec<Cell>,
-    pub sites: Vec<u32>,
-    /// For each site.
-    pub occupants: Vec<Option<u32>>,
-    /// For each node, its unit and its slot there.
-    members: Vec<(u32, u8)>,
+    pub units: PrimaryMap<Unit, UnitData>,
+    unit_of: PrimaryMap<Node, Unit>,
+
+    /// The site of each unit. It means nothing until the unit has been put somewhere.
+    sites: PrimaryMap<Unit, u32>,
+    /// The cell of each unit's site, kept apart because the annealer's inner loop reads only this.
+    cells: PrimaryMap<Unit, Cell>,
+    /// The unit on each site.
+    occupants: Vec<Option<Unit>>,
+
     model: &'a Model,
     tracks: Tracks,
-    timing: f32,
-    /// For each distance. It jumps at each stage, and slopes between so that the search feels the next one.
+    timing_weight: f32,
+    /// `delay_cost` for every distance within the window.
     delay_costs: Vec<i32>,
-    /// For each channel: with no stage anywhere, and on average under the placements so far.
-    ideal_urgencies: Vec<f32>,
-    learnt_urgencies: Vec<f32>,
+    /// The criticality of each channel if no channel had a stage.
+    ideal_criticalities: Vec<f32>,
+    /// The moving average of each channel's criticality under the placements so far.
+    measured_criticalities: Vec<f32>,
 }
 
-impl<'a> Board<'a> {
+impl<'a> PlacerState<'a> {
+    /// Returns a state in which no unit is placed yet.
     pub fn new(
         graph: &Graph,
         fabric: &Fabric,
         model: &'a Model,
         window: &'a Window,
-        timing: f32,
-    ) -> Board<'a> {
-        let (units, members) = units(graph, model);
-        let tracks = fabric.tracks;
-        let delay_cost = |hops: u32| {
-            hops + 2 * hops.saturating_sub(tracks.hops_per_cycle) + 8 * tracks.least_stages(hops)
-        };
-        let ideal_urgencies = model.schedule(Accesses::Hit, |_| 0).criticalities();
-        let mut board = Board {
+        timing_weight: f32,
+    ) -> PlacerState<'a> {
+        let units = Units::new(graph);
+        let distances = 0..window.grid.rows + window.grid.columns;
+        let delay_costs = distances.map(|hops| delay_cost(fabric.tracks, hops));
+        let ideal_criticalities = model.schedule(Accesses::Hit, |_| 0).criticalities();
+        let mut state = PlacerState {
             window,
-            cells: vec![Cell::default(); units.len()],
-            sites: vec![0; units.len()],
+            units: connect_units(graph, model, &units),
+            sites: units.table(0),
+            cells: units.table(Cell::default()),
             occupants: vec![None; window.sites.len()],
-            units,
-            members,
+            unit_of: units.of_node,
             model,
-            tracks,
-            timing,
-            delay_costs: (0..window.grid.rows + window.grid.columns)
-                .map(|hops| delay_cost(hops) as i32)
-                .collect(),
-            learnt_urgencies: ideal_urgencies.clone(),
-            ideal_urgencies,
+            tracks: fabric.tracks,
+            timing_weight,
+            delay_costs: delay_costs.collect(),
+            measured_criticalities: ideal_criticalities.clone(),
+            ideal_criticalities,
         };
-        board.weigh_ties();
-        board
+        state.update_delay_weights();
+        state
     }
 
-    pub fn put(&mut self, unit: usize, site: usize) {
-        (self.cells[unit], self.sites[unit]) = (self.window.sites[site].place.cell, site as u32);
-        self.occupants[site] = Some(unit as u32);
-    }
-
-    /// What a tie costs if its own unit is in `cell`.
     #[inline]
-    pub fn cost(&self, tie: &Tie, cell: Cell) -> i64 {
-        let hops = cell.distance(self.cells[tie.other as usize]);
-        i64::from(
-            tie.length_weight * hops as i32 + tie.delay_weight * self.delay_costs[hops as usize],
-        )
+    pub fn site(&self, unit: Unit) -> usize {
+        self.sites[unit] as usize
     }
 
-    /// Makes the channels more urgent that the present placement has made slow.
-    pub fn learn_urgencies(&mut self) {
-        let cell = |node: Node| self.cells[self.members[node.index()].0 as usize];
+    #[inline]
+    pub fn cell(&self, unit: Unit) -> Cell {
+        self.cells[unit]
+    }
+
+    #[inline]
+    pub fn occupant(&self, site: usize) -> Option<Unit> {
+        self.occupants[site]
+    }
+
+    /// Puts a unit on a site. The caller vacates its old site, and moves any unit that was here.
+    #[inline]
+    pub fn put(&mut self, unit: Unit, site: usize) {
+        self.sites[unit] = site as u32;
+        self.cells[unit] = self.window.sites[site].place.cell;
+        self.occupants[site] = Some(unit);
+    }
+
+    #[inline]
+    pub fn vacate(&mut self, site: usize) {
+        self.occupants[site] = None;
+    }
+
+    /// Returns what a connection costs if the unit that owns it is in `cell`.
+    #[inline]
+    pub fn cost(&self, connection: &Connection, cell: Cell) -> i64 {
+        let hops = cell.distance(self.cells[connection.other]);
+        let for_length = connection.length_weight * hops as i32;
+        let for_delay = connection.delay_weight * self.delay_costs[hops as usize];
+        i64::from(for_length + for_delay)
+    }
+
+    /// Runs timing analysis as if every channel took a shortest path in the current placement, and
+    /// weighs the connections by the outcome.
+    pub fn update_criticalities(&mut self) {
         let stages = |channel: usize| {
             let channel = self.model.channel(channel);
-            self.tracks
-                .least_stages(cell(channel.from.node).distance(cell(channel.sink.node)))
+            let from = self.cell(self.unit_of[channel.from.node]);
+            let to = self.cell(self.unit_of[channel.sink.node]);
+            self.tracks.least_stages(from.distance(to))
         };
-        let present = self.model.schedule(Accesses::Hit, stages).criticalities();
-        for (learnt, present) in self.learnt_urgencies.iter_mut().zip(present) {
-            *learnt += LEARNING_RATE * (present - *learnt);
+        let newest = self.model.schedule(Accesses::Hit, stages).criticalities();
+        for (average, newest) in self.measured_criticalities.iter_mut().zip(newest) {
+            *average += SMOOTHING * (newest - *average);
         }
-        self.weigh_ties();
+        self.update_delay_weights();
     }
 
-    fn urgencies(&self) -> Vec<f32> {
-        self.ideal_urgencies
-            .iter()
-            .zip(&self.learnt_urgencies)
-            .map(|(ideal, learnt)| ideal.max(*learnt))
+    /// Returns each channel's criticality. It never falls below the ideal one, so the graph's own
+    /// slowest recurrence stays critical even while the placement makes another one slower.
+    pub fn criticalities(&self) -> Vec<f32> {
+        std::iter::zip(&self.ideal_criticalities, &self.measured_criticalities)
+            .map(|(ideal, measured)| ideal.max(*measured))
             .collect()
     }
 
-    fn weigh_ties(&mut self) {
-        let urgencies = self.urgencies();
-        for tie in self.units.iter_mut().flat_map(|unit| &mut unit.ties) {
-            tie.delay_weight = (self.timing * urgencies[tie.channel as usize]) as i32;
+    fn update_delay_weights(&mut self) {
+        let criticalities = self.criticalities();
+        for unit in self.units.values_mut() {
+            for connection in &mut unit.connections {
+                let criticality = criticalities[connection.channel as usize];
+                connection.delay_weight = (self.timing_weight * criticality) as i32;
+            }
         }
     }
 
-    pub fn placement(&self) -> Placement {
-        let place = |&(unit, slot): &(u32, u8)| match self.window.sites
-            [self.sites[unit as usize] as usize]
-            .place
-        {
-            Place {
-                cell,
-                client: Client::Pe { .. },
-            } => Place {
-                cell,
-                client: Client::Pe { slot },
-            },
-            port => port,
-        };
-        Placement {
-            places: self.members.iter().map(place).collect(),
-            urgencies: self.urgencies(),
+    /// Returns the place of each node. A scratchpad's operators take their PE's slots in order.
+    pub fn places(&self) -> PrimaryMap<Node, Place> {
+        let mut slots_taken = vec![0u32; self.units.len()];
+        let mut places = PrimaryMap::with_capacity(self.unit_of.len());
+        for &unit in self.unit_of.values() {
+            let mut place = self.window.sites[self.site(unit)].place;
+            if let Client::Pe { slot } = &mut place.client {
+                *slot = slots_taken[unit.index()] as u8;
+                slots_taken[unit.index()] += 1;
+            }
+            places.push(place);
         }
+        places
     }
 }
 
-fn units(graph: &Graph, model: &Model) -> (Vec<Unit>, Vec<(u32, u8)>) {
-    let (mut units, mut members) = (Vec::new(), Vec::new());
-    let mut last_on: SecondaryMap<Storage, Option<(u32, u8)>> = SecondaryMap::new();
-    for node in graph.nodes.values() {
-        let shared = node
-            .scratchpad
-            .and_then(|storage| last_on[storage])
-            .map(|(unit, slot)| (unit, slot + 1));
-        let member = shared.unwrap_or_else(|| {
-            units.push(Unit {
-                classes: node.operator.classes(),
-                ties: Vec::new(),
-            });
-            (units.len() as u32 - 1, 0)
+/// Returns the cost of a channel's delay over a distance, before it is weighted.
+///
+/// The real delay changes only where the path needs another stage, and there the cost jumps. It
+/// also slopes in between, so that the annealer is drawn towards the next stage that it can save.
+fn delay_cost(tracks: Tracks, hops: u32) -> i32 {
+    let hops_after_first_cycle = hops.saturating_sub(tracks.hops_per_cycle);
+    (hops + 2 * hops_after_first_cycle + 8 * tracks.least_stages(hops)) as i32
+}
+
+/// Gives each unit a connection for each channel between it and another unit.
+fn connect_units(graph: &Graph, model: &Model, units: &Units) -> PrimaryMap<Unit, UnitData> {
+    let mut data: PrimaryMap<Unit, UnitData> = PrimaryMap::new();
+    for &node in units.first_node.values() {
+        data.push(UnitData {
+            classes: graph.nodes[node].operator.classes(),
+            connections: Vec::new(),
         });
-        if let Some(storage) = node.scratchpad {
-            last_on[storage] = Some(member);
-        }
-        members.push(member);
     }
-    let mut fan_out = vec![[0u32; MAX_OUTPUTS]; members.len()];
-    model.channels().for_each(|channel| {
-        fan_out[channel.from.node.index()][usize::from(channel.from.port)] += 1
-    });
-    for (data, channel) in model.channels().zip(0..) {
-        let [from, to] = [data.from.node, data.sink.node].map(|node| members[node.index()].0);
-        // The branches of a fan-out share tracks, so a tree grows about as the root of their number.
-        let branches = fan_out[data.from.node.index()][usize::from(data.from.port)];
-        let length_weight = (LENGTH_WEIGHT / (branches as f32).sqrt()).max(1.0) as i32;
-        if from != to {
-            units[from as usize].ties.push(Tie {
-                other: to,
-                channel,
-                length_weight,
-                delay_weight: 0,
-            });
-            units[to as usize].ties.push(Tie {
-                other: from,
-                channel,
+    let index = |output: Output| output.node.index() * MAX_OUTPUTS + usize::from(output.port);
+    let mut fan_outs = vec![0u32; graph.nodes.len() * MAX_OUTPUTS];
+    for channel in model.channels() {
+        fan_outs[index(channel.from)] += 1;
+    }
+    for (channel, number) in model.channels().zip(0..) {
+        let from = units.of_node[channel.from.node];
+        let to = units.of_node[channel.sink.node];
+        if from == to {
+            continue;
+        }
+        // The channels of one output share tracks, so their tree grows only about as the square
+        // root of their number.
+        let fan_out = fan_outs[index(channel.from)];
+        let length_weight = (LENGTH_WEIGHT / (fan_out as f32).sqrt()).max(1.0) as i32;
+        for (unit, other) in [(from, to), (to, from)] {
+            data[unit].connections.push(Connection {
+                other,
+                channel: number,
                 length_weight,
                 delay_weight: 0,
             });
         }
     }
-    (units, members)
+    data
 }

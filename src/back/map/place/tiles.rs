@@ -1,88 +1,84 @@
 //! Places a partitioned graph, one tile at a time.
+//!
+//! Every PE of a tile reaches the packet network equally well, so a channel between tiles has no
+//! bearing on where its ends should go. Tiles are also all alike. Each tile's nodes are therefore
+//! placed as a graph of their own on a fabric of one tile, and the result is shifted into position.
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Placement, Style, place};
+use super::placement::{PlaceOptions, Placement, place};
 use crate::machine::config::{Client, Place};
-use crate::machine::fabric::{Cell, Fabric};
+use crate::machine::fabric::Fabric;
 use crate::machine::graph::throughput::{Accesses, Model};
-use crate::machine::graph::{Graph, Input, Node, NodeData, Output};
+use crate::machine::graph::{Graph, Input, Node, Output};
 
-/// `tiles` has each node's tile, and `delays` the cycles that each channel spends in the packet network.
+/// `tiles` has each node's tile, and `network_delays` each channel's cycles in the packet network.
 pub fn place_in_tiles(
     graph: &Graph,
     fabric: &Fabric,
     model: &Model,
-    (tiles, delays): (&[u32], &[u32]),
-    style: Style,
+    tiles: &PrimaryMap<Node, u32>,
+    network_delays: &[u32],
+    options: PlaceOptions,
     random: &mut ChaCha8Rng,
 ) -> Placement {
-    let mut members: BTreeMap<u32, Vec<Node>> = BTreeMap::new();
-    graph
-        .nodes
-        .keys()
-        .for_each(|node| members.entry(tiles[node.index()]).or_default().push(node));
-    let (one_tile, mut places) = (
-        fabric.one_tile(),
-        vec![
-            Place {
-                cell: Cell::default(),
-                client: Client::Pe { slot: 0 }
-            };
-            tiles.len()
-        ],
-    );
-    for (tile, nodes) in members {
-        let part = part_of(graph, &nodes);
-        let placement = place(
-            &part,
-            &one_tile,
-            &Model::new(&part, &one_tile),
-            style,
-            random,
-        );
-        for (node, Place { cell, client }) in nodes.into_iter().zip(placement.places) {
-            let client = match client {
-                Client::Port(port) => Client::Port(tile * fabric.ports_per_tile() + port),
-                pe => pe,
-            };
-            places[node.index()] = Place {
-                cell: fabric.cell_in(tile, cell),
-                client,
-            };
+    let mut nodes_by_tile: BTreeMap<u32, Vec<Node>> = BTreeMap::new();
+    for (node, &tile) in tiles {
+        nodes_by_tile.entry(tile).or_default().push(node);
+    }
+
+    let one_tile = fabric.one_tile();
+    let mut places = vec![None; graph.nodes.len()];
+    for (tile, nodes) in nodes_by_tile {
+        let part = subgraph(graph, &nodes);
+        let part_model = Model::new(&part, &one_tile);
+        let placement = place(&part, &one_tile, &part_model, options, random);
+        for (node, &local) in nodes.iter().zip(placement.places.values()) {
+            places[node.index()] = Some(shift_to_tile(fabric, tile, local));
         }
     }
+
+    let places = places.into_iter().map(|it| it.expect("it has a tile"));
+    let schedule = model.schedule(Accesses::Hit, |channel| network_delays[channel]);
     Placement {
-        places,
-        urgencies: model
-            .schedule(Accesses::Hit, |channel| delays[channel])
-            .criticalities(),
+        places: places.collect(),
+        criticalities: schedule.criticalities(),
     }
 }
 
-/// These nodes, which are in order, with nothing to feed the channels that come from others.
-fn part_of(graph: &Graph, nodes: &[Node]) -> Graph {
-    let inside = |from: Output| {
-        Some(Output {
-            node: Node::new(nodes.binary_search(&from.node).ok()?),
-            ..from
-        })
+/// Translates a place on `Fabric::one_tile` into the same place in a tile of the whole fabric.
+fn shift_to_tile(fabric: &Fabric, tile: u32, local: Place) -> Place {
+    Place {
+        cell: fabric.cell_in(tile, local.cell),
+        client: match local.client {
+            Client::Port(port) => Client::Port(tile * fabric.ports_per_tile() + port),
+            pe @ Client::Pe { .. } => pe,
+        },
+    }
+}
+
+/// Returns the graph of these nodes alone, which must be sorted. Each is numbered by its position
+/// in `nodes`, and a channel from any other node loses its producer.
+fn subgraph(graph: &Graph, nodes: &[Node]) -> Graph {
+    let renumber = |output: Output| {
+        let node = Node::new(nodes.binary_search(&output.node).ok()?);
+        Some(Output { node, ..output })
     };
-    let copy = |&node: &Node| {
-        let mut data: NodeData = graph.nodes[node].clone();
-        for input in &mut data.inputs {
-            if let Input::Channel { from, .. } = input {
-                *from = from.and_then(inside);
-            }
-        }
-        data
-    };
-    Graph {
-        nodes: nodes.iter().map(copy).collect(),
+    let mut part = Graph {
         loops: graph.loops.clone(),
         ..Graph::default()
+    };
+    for &node in nodes {
+        let mut data = graph.nodes[node].clone();
+        for input in &mut data.inputs {
+            if let Input::Channel { from, .. } = input {
+                *from = from.and_then(renumber);
+            }
+        }
+        part.nodes.push(data);
     }
+    part
 }
