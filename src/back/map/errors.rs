@@ -13,7 +13,7 @@ use super::resources::{Shortage, confined_to, shortage, shortages};
 use crate::base::source::{Diagnostic, Sources, Span};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{Graph, Input, NodeData, Storage, StorageData};
-use crate::machine::operator::{Class, Operator, Width};
+use crate::machine::operator::{Class, Width};
 
 const MAX_LINES_SHOWN: usize = 3;
 
@@ -35,7 +35,7 @@ pub fn check_fit(graph: &Graph, fabric: &Fabric, sources: &Sources) -> Result<()
     let mut operators_on: SecondaryMap<Storage, u32> = SecondaryMap::new();
     for data in graph.nodes.values() {
         let mut requirements = Vec::new();
-        if let Operator::Buffer(_, slots) = data.operator {
+        if let Some(slots) = data.operator.describe().queue_slots {
             requirements.push(Requirement {
                 what: "slots in a buffer",
                 needed: u64::from(slots),
