@@ -3,6 +3,7 @@
 
 mod compiler;
 mod error;
+pub(crate) mod internal;
 pub mod network;
 pub(crate) mod pipeline;
 mod run;

@@ -3,8 +3,9 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
+use super::json;
 use super::outcome::{Outcome, Raised, Status};
-use super::{json, readable};
+use crate::api::internal::readable;
 use crate::base::source::{Diagnostic, render};
 use crate::base::value::Data;
 

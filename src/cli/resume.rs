@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use clap::Args;
 
+use super::conclude::conclude;
 use super::flags::OutputFlags;
 use super::outcome::{Failure, Outcome};
-use super::running::conclude;
-use super::services::{RunFlags, read_snapshot, report_cost};
+use super::supervisor::{RunFlags, read_snapshot, report_cost};
 use crate::io::data::destinations;
 
 const EXAMPLES: &str = "\

@@ -8,11 +8,11 @@ use clap::Args;
 
 use super::cluster::ClusterFlags;
 use super::compiling::{CompileFlags, needs_source};
+use super::conclude::conclude;
 use super::flags::{ARGUMENT_FORMS, DataFlags};
 use super::outcome::{Failure, Outcome};
 use super::progress::Progress;
-use super::running::conclude;
-use super::services::RunFlags;
+use super::supervisor::RunFlags;
 use crate::api::pipeline::compile::{Design, compile, decode};
 use crate::api::pipeline::verify::{Ending, verify};
 use crate::io::data::{Destination, read_binary};

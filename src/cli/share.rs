@@ -7,10 +7,10 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::json;
 
+use super::conclude::part;
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Status};
-use super::running::part;
-use super::services::{
+use super::supervisor::{
     HostFlags, OnException, offer, quote_path, read_snapshot, save, unused_name,
 };
 use crate::sim::host::{Context, Sharing, Stop, Switches};

@@ -2,11 +2,10 @@
 
 pub mod compile;
 pub mod front;
-pub mod sweep;
 pub mod verify;
 
 /// The compiler recurses over nested programs. Only the pages that it touches are ever backed by memory.
-const STACK_BYTES: usize = 256 << 20;
+pub(super) const STACK_BYTES: usize = 256 << 20;
 
 pub fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     std::thread::scope(|scope| {

@@ -2,11 +2,13 @@
 //!
 //! A point's row depends on that point alone, so the rows are the same with any number of jobs and in any shard.
 
+pub mod table;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::STACK_BYTES;
-use super::compile::{CompileOptions, Design, compile};
+use crate::api::pipeline::STACK_BYTES;
+use crate::api::pipeline::compile::{CompileOptions, Design, compile};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Data;
 use crate::machine::fabric::Fabric;

@@ -9,12 +9,12 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
+use super::conclude::part;
 use super::flags::OutputFlags;
 use super::interrupt::Interrupt;
 use super::observing::ObserveFlags;
 use super::outcome::{Failure, Outcome, Status};
 use super::progress::Progress;
-use super::running::part;
 use crate::base::source::{Diagnostic, Severity};
 use crate::io::data::{check_writable, read_binary, replace_file};
 use crate::sim::emulator::Engine;

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::api::pipeline::sweep::{Grid, Row};
+use super::{Grid, Row};
 use crate::base::value::Data;
 use crate::io::data::Json;
 use crate::io::report::plot::{Plot, Series};

@@ -1,7 +1,5 @@
 //! `csa sweep`
 
-mod table;
-
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -14,8 +12,8 @@ use super::interrupt::Interrupt;
 use super::net::read_topology;
 use super::outcome::{Failure, Outcome};
 use super::progress::Progress;
+use crate::api::internal::sweep::{self, Axis, Grid, Setting, Subject, table};
 use crate::api::pipeline::front::FrontOptions;
-use crate::api::pipeline::sweep::{self, Axis, Grid, Setting, Subject};
 use crate::base::source::{Diagnostic, Sources};
 use crate::io::data::{check_writable, replace_file};
 use crate::io::report::plot::Plot;

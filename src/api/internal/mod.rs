@@ -1,0 +1,4 @@
+//! What only the command line needs so far.
+
+pub mod readable;
+pub mod sweep;
