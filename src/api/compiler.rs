@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Error, Run, Value};
 use crate::api::pipeline::compile::{CompileOptions, Design, compile, decode};
-use crate::api::pipeline::front::{self, FrontOptions, Program};
+use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::api::pipeline::with_large_stack;
 use crate::base::source::{Diagnostic, Sources};
 use crate::io::data::{check_arguments, read_binary, replace_file};
@@ -88,7 +88,7 @@ impl Compiler {
 
     /// Compiles a program that imports only from `std`. Messages call it `main.csa`.
     pub fn compile(&self, source: &str) -> Result<Configuration, Error> {
-        self.build(&Program {
+        self.build(&RootFile {
             name: "main.csa".to_owned(),
             text: source.to_owned(),
             folder: None,
@@ -97,10 +97,10 @@ impl Compiler {
 
     /// Compiles a `.csa` file with its imports, or maps a `.dfg` file.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Configuration, Error> {
-        self.build(&Program::read(path).map_err(Error::of)?)
+        self.build(&RootFile::read(path).map_err(Error::of)?)
     }
 
-    fn build(&self, program: &Program) -> Result<Configuration, Error> {
+    fn build(&self, program: &RootFile) -> Result<Configuration, Error> {
         let mut sources = Sources::default();
         let fabric = self
             .load_fabric(&mut sources)
@@ -126,7 +126,7 @@ impl Compiler {
         Fabric::configured(name, &self.settings, sources)?.side(self.is_privileged)
     }
 
-    fn design(&self, program: &Program, sources: &mut Sources) -> Result<Design, Vec<Diagnostic>> {
+    fn design(&self, program: &RootFile, sources: &mut Sources) -> Result<Design, Vec<Diagnostic>> {
         if program.name.to_lowercase().ends_with(".dfg") {
             return Ok(Design::Graph(
                 text::parse(sources.add(&program.name, &program.text), sources)?.0,

@@ -143,7 +143,7 @@ pub fn is_graph(file: &Path) -> bool {
 }
 
 pub fn read_graph(file: &Path, sources: &mut Sources) -> Result<(Graph, Names), Failure> {
-    let read = front::Program::read(file)?;
+    let read = front::RootFile::read(file)?;
     Ok(text::parse(sources.add(read.name, &read.text), sources)?)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::outcome::{Failure, Outcome};
-use crate::api::pipeline::front::{FrontOptions, Program};
+use crate::api::pipeline::front::{FrontOptions, RootFile};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Data, Signature};
 use crate::io::data::{self, Destination};
@@ -39,7 +39,7 @@ fn output_pair(word: &str) -> Result<(String, String), String> {
 }
 
 /// Reads the source of a program.
-pub fn read_program(path: &Path) -> Result<Program, Diagnostic> {
+pub fn read_program(path: &Path) -> Result<RootFile, Diagnostic> {
     if path.extension().is_some_and(|extension| {
         ["csab", "csas", "dfg"]
             .iter()
@@ -48,7 +48,7 @@ pub fn read_program(path: &Path) -> Result<Program, Diagnostic> {
         let message = format!("`{}` is not a program's source", path.display());
         return Err(Diagnostic::error("not-source", message).help("give the `.csa` file"));
     }
-    Program::read(path)
+    RootFile::read(path)
 }
 
 #[derive(Args)]

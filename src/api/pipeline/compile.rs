@@ -152,7 +152,7 @@ pub fn decode(bytes: &[u8]) -> Result<Circuit, Diagnostic> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::pipeline::front::{self, FrontOptions, Program};
+    use crate::api::pipeline::front::{self, FrontOptions, RootFile};
     use crate::sim::host::{Context, RunOptions, Stop};
 
     #[test]
@@ -161,7 +161,7 @@ mod tests {
         let text =
             format!("fn main() -> u64 {{ loop all = 0 for x in 0..100 {{ {steps} all ^ x }} }}");
         let (program, mut sources) = (
-            Program {
+            RootFile {
                 name: "p.csa".to_owned(),
                 text,
                 folder: None,

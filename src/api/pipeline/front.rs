@@ -25,18 +25,18 @@ pub struct FrontOptions {
 
 /// A program's own file.
 #[derive(Clone, Debug)]
-pub struct Program {
+pub struct RootFile {
     pub name: String,
     pub text: String,
     /// Where imports are read from. Without it, only `std` can be imported.
     pub folder: Option<PathBuf>,
 }
 
-impl Program {
-    pub fn read(path: impl AsRef<Path>) -> Result<Program, Diagnostic> {
+impl RootFile {
+    pub fn read(path: impl AsRef<Path>) -> Result<RootFile, Diagnostic> {
         let path = path.as_ref();
         let folder = path.parent().map(Path::to_owned);
-        Ok(Program {
+        Ok(RootFile {
             name: path.display().to_string(),
             text: check::read_source(path)?,
             folder,
@@ -46,7 +46,7 @@ impl Program {
 
 /// Whether the program has no errors. It needs no entry function, unless the options name one.
 pub fn check(
-    program: &Program,
+    program: &RootFile,
     options: &FrontOptions,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
@@ -64,7 +64,7 @@ pub fn check(
 
 /// Gives `None` exactly when it has added an error.
 pub fn kernel(
-    program: &Program,
+    program: &RootFile,
     options: &FrontOptions,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
@@ -75,7 +75,7 @@ pub fn kernel(
 }
 
 fn translate(
-    program: &Program,
+    program: &RootFile,
     options: &FrontOptions,
     needs_entry: bool,
     sources: &mut Sources,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::files::{ELEMENTS, bind_and_check, read, write};
 use super::{Dice, draw};
-use crate::api::pipeline::front::{self, FrontOptions, Program};
+use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::base::source::Sources;
 use crate::base::value::Signature;
 use crate::io::data::destinations;
@@ -20,7 +20,7 @@ static SIGNATURE: LazyLock<Signature> = LazyLock::new(|| {
     let text = "fn main(n: i64, a: [i32; n + 1], x: [f32; h, w], y: mut [u8; h * n, w / n - 1]) -> (i64, (f32, bool)) {
         (n, (x[0, 0], true))
     }";
-    let program = Program {
+    let program = RootFile {
         name: "main.csa".to_owned(),
         text: text.to_owned(),
         folder: None,

@@ -2,7 +2,7 @@
 
 use super::{Dice, draw, machine};
 use crate::api::pipeline::compile::{CompileOptions, Design, compile};
-use crate::api::pipeline::front::{self, FrontOptions, Program};
+use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::api::pipeline::with_large_stack;
 use crate::base::source::{Diagnostic, Sources};
 use crate::ir::{Level, eval};
@@ -16,7 +16,7 @@ const LIMITS: eval::Limits = eval::Limits {
 };
 
 pub fn source(input: &[u8]) {
-    let program = Program {
+    let program = RootFile {
         name: "main.csa".to_owned(),
         text: String::from_utf8_lossy(input).into(),
         folder: None,

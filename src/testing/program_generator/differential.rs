@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::program::Generated;
 use crate::api::pipeline::compile::{CompileOptions, Design, compile, configure, decode};
-use crate::api::pipeline::front::{self, FrontOptions, Program};
+use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::back::map;
 use crate::base::source::{Sources, render};
 use crate::base::value::ExceptionKind;
@@ -37,7 +37,7 @@ pub fn judge(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, S
 
 fn compare(program: &Generated, sabotage: fn(&mut Graph)) -> Result<Verdict, String> {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let source = Program {
+    let source = RootFile {
         name: "generated.csa".to_owned(),
         text: program.text.clone(),
         folder: None,
