@@ -3,23 +3,14 @@
 //! Invariant: in a definition that is not `broken`, every name has a target and every type is known, and the
 //! same holds for all that it mentions. So the elaborator meets no mistakes, only limits.
 
-mod arrays;
-mod body;
-mod builtins;
-mod calls;
-mod control;
 mod entry;
-mod expr;
+mod infer;
 mod library;
-mod literals;
 mod load;
 mod mentions;
-mod mismatch;
-mod names;
 mod scopes;
 mod signatures;
 mod types;
-mod unify;
 mod unused;
 
 use std::rc::Rc;
@@ -27,7 +18,7 @@ use std::rc::Rc;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-pub use builtins::Builtin;
+pub use infer::builtins::Builtin;
 pub use load::{Module, Modules, load, read_source};
 pub use types::{Access, Kind, Ty, Types};
 
@@ -155,10 +146,10 @@ struct Checker<'a> {
     diagnostics: Vec<Diagnostic>,
     scopes: SecondaryMap<Module, scopes::Scope>,
     aliases: FxHashMap<Def, signatures::Progress>,
-    bindings: SecondaryMap<Local, names::Bound>,
+    bindings: SecondaryMap<Local, infer::names::Bound>,
     /// Literals whose type is a type parameter, by function.
     generic_literals: Vec<(Def, Expr)>,
-    body: body::Body,
+    body: infer::body::Body,
     depth: usize,
     met_type_limit: bool,
 }
@@ -193,7 +184,7 @@ pub fn check<'a>(
         aliases: FxHashMap::default(),
         bindings: SecondaryMap::new(),
         generic_literals: Vec::new(),
-        body: body::Body::default(),
+        body: infer::body::Body::default(),
         depth: 0,
         met_type_limit: false,
     };

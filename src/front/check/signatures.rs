@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::body::Body;
+use super::infer::body::Body;
 use super::scopes::bound_twice;
 use super::types::Access;
 use super::{Checker, Class, Def, Dimension, Kind, Signature, Target, Ty, What};
@@ -180,7 +180,7 @@ impl Checker<'_> {
                 }
                 let (element, rank) = (this.element_type(*element), written.len());
                 if rank > MAX_RANK {
-                    return this.fail(super::arrays::too_many_dimensions(rank, node.span));
+                    return this.fail(super::infer::arrays::too_many_dimensions(rank, node.span));
                 } else if element == Ty::ERROR {
                     return element;
                 }

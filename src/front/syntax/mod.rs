@@ -5,11 +5,10 @@
 
 mod actions;
 pub mod ast;
-mod habits;
 mod lexer;
 mod literal;
-mod mistake;
 mod parse;
+mod recovery;
 mod token;
 
 lalrpop_util::lalrpop_mod!(

@@ -13,9 +13,10 @@ use rustc_hash::FxHashSet;
 use super::actions::Actions;
 use super::ast::{Ast, Declaration, Declared, Item, Name};
 use super::grammar::ItemsParser;
-use super::mistake::{Mistake, Repair};
+use super::recovery::expression_hints as habits;
+use super::recovery::site::{Mistake, Repair};
 use super::token::{Kind, Token};
-use super::{MAX_MISTAKES, habits, lexer};
+use super::{MAX_MISTAKES, lexer};
 use crate::base::source::{Diagnostic, File, Span};
 
 const MAX_NESTED_BRACKETS: i32 = 1000;

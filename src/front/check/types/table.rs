@@ -108,13 +108,13 @@ impl Class {
 }
 
 pub struct Types {
-    pub(super) kinds: PrimaryMap<Ty, Kind>,
-    pub(super) solver: Solver,
+    pub(in crate::front::check) kinds: PrimaryMap<Ty, Kind>,
+    pub(in crate::front::check) solver: Solver,
     budget: usize,
 }
 
 impl Types {
-    pub(super) fn new() -> Types {
+    pub(in crate::front::check) fn new() -> Types {
         let fixed = [Kind::Error, Kind::Tuple(Rc::new([]))]
             .into_iter()
             .chain(ScalarType::ALL.map(Kind::Scalar));
@@ -145,15 +145,15 @@ impl Types {
         }
     }
 
-    pub(super) fn is_error(&self, ty: Ty) -> bool {
+    pub(in crate::front::check) fn is_error(&self, ty: Ty) -> bool {
         self.resolve(ty) == Ty::ERROR
     }
 
-    pub(super) fn add(&mut self, kind: Kind) -> Ty {
+    pub(in crate::front::check) fn add(&mut self, kind: Kind) -> Ty {
         self.kinds.push(kind)
     }
 
-    pub(super) fn tuple(&mut self, parts: Vec<Ty>) -> Ty {
+    pub(in crate::front::check) fn tuple(&mut self, parts: Vec<Ty>) -> Ty {
         if parts.is_empty() {
             Ty::UNIT
         } else {
@@ -161,7 +161,7 @@ impl Types {
         }
     }
 
-    pub(super) fn unknown(&mut self, class: Class, origin: Span) -> Ty {
+    pub(in crate::front::check) fn unknown(&mut self, class: Class, origin: Span) -> Ty {
         self.add(Kind::Unknown(Unknown {
             class,
             of_literal: false,
@@ -171,7 +171,7 @@ impl Types {
     }
 
     /// The sorts that the type may turn out to be.
-    pub(super) fn class(&self, ty: Ty) -> Class {
+    pub(in crate::front::check) fn class(&self, ty: Ty) -> Class {
         match *self.kind(ty) {
             Kind::Scalar(ScalarType::Bool) => Class::BOOL,
             Kind::Scalar(scalar) if scalar.is_float() => Class::FLOAT,
@@ -181,12 +181,12 @@ impl Types {
         }
     }
 
-    pub(super) fn is_exhausted(&self) -> bool {
+    pub(in crate::front::check) fn is_exhausted(&self) -> bool {
         self.budget == 0
     }
 
     /// Pays for visiting the parts of `ty`.
-    pub(super) fn afford(&mut self, ty: Ty, depth: usize) -> bool {
+    pub(in crate::front::check) fn afford(&mut self, ty: Ty, depth: usize) -> bool {
         let cost = match self.kind(ty) {
             _ if depth > MAX_TYPE_DEPTH => BUDGET,
             Kind::Tuple(parts)
@@ -200,7 +200,11 @@ impl Types {
     }
 
     /// Whether `ty` or any part of it passes the test.
-    pub(super) fn any(&mut self, ty: Ty, test: impl Fn(Ty, &Kind) -> bool) -> bool {
+    pub(in crate::front::check) fn any(
+        &mut self,
+        ty: Ty,
+        test: impl Fn(Ty, &Kind) -> bool,
+    ) -> bool {
         let mut waiting = smallvec::SmallVec::<[Ty; 8]>::from_slice(&[ty]);
         while let Some(ty) = waiting.pop().filter(|&ty| self.afford(ty, 1)) {
             match self.kind(ty) {
@@ -216,12 +220,12 @@ impl Types {
         false
     }
 
-    pub(super) fn holds_function(&mut self, ty: Ty) -> bool {
+    pub(in crate::front::check) fn holds_function(&mut self, ty: Ty) -> bool {
         self.any(ty, |_, kind| matches!(kind, Kind::Function { .. }))
     }
 
     /// Copies `ty` with what `leaf` gives for each part that is no tuple or function. Unchanged parts are shared.
-    pub(super) fn rewrite(
+    pub(in crate::front::check) fn rewrite(
         &mut self,
         ty: Ty,
         depth: usize,
@@ -261,7 +265,7 @@ impl Types {
     }
 
     /// Puts `arguments` in the place of type parameters.
-    pub(super) fn substitute(&mut self, ty: Ty, arguments: &[Ty]) -> Ty {
+    pub(in crate::front::check) fn substitute(&mut self, ty: Ty, arguments: &[Ty]) -> Ty {
         let argument = |types: &Types, ty: Ty| match *types.kind(ty) {
             Kind::Parameter { position, .. } => arguments[position],
             _ => ty,
@@ -281,7 +285,7 @@ impl Types {
     }
 
     /// For a sentence: "`[f64]`", or "a number" for what is not known yet.
-    pub(super) fn describe(&self, ty: Ty) -> String {
+    pub(in crate::front::check) fn describe(&self, ty: Ty) -> String {
         if let Kind::Unknown(unknown) = self.kind(ty) {
             return unknown.class.describe().to_owned();
         }

@@ -2,26 +2,26 @@
 
 use super::arrays::Question;
 use super::mismatch::{Demand, Why};
-use super::types::Unknown;
-use super::{Checker, Class, Kind, Ty};
 use crate::base::source::Diagnostic;
 use crate::base::value::Operation;
+use crate::front::check::types::Unknown;
+use crate::front::check::{Checker, Class, Kind, Ty};
 use crate::front::syntax::ast::{Expr, ExprKind, TypeExpr};
 
 /// The type that an expression's place asks for, and the reason.
 pub type Expected = Option<(Ty, Why)>;
 
 impl Checker<'_> {
-    pub(super) fn infer(&mut self, expr: Expr) -> Ty {
+    pub(in crate::front::check) fn infer(&mut self, expr: Expr) -> Ty {
         self.expr(expr, None)
     }
 
-    pub(super) fn expect(&mut self, expr: Expr, ty: Ty, why: Why) -> Ty {
+    pub(in crate::front::check) fn expect(&mut self, expr: Expr, ty: Ty, why: Why) -> Ty {
         self.expr(expr, Some((ty, why)))
     }
 
     /// Gives the expression's own type, or the error type if that is not the expected one.
-    pub(super) fn expr(&mut self, expr: Expr, expected: Expected) -> Ty {
+    pub(in crate::front::check) fn expr(&mut self, expr: Expr, expected: Expected) -> Ty {
         let node = &self.ast[expr];
         let ty = self.nested(node.place, |this| match (&node.kind, expected) {
             (ExprKind::Block { statements, value }, _) => {
@@ -42,7 +42,12 @@ impl Checker<'_> {
         ty
     }
 
-    pub(super) fn coerce(&mut self, found: Ty, expected: Ty, demand: Demand) -> bool {
+    pub(in crate::front::check) fn coerce(
+        &mut self,
+        found: Ty,
+        expected: Ty,
+        demand: Demand,
+    ) -> bool {
         let accepted = self.out.types.accept(found, expected, demand);
         if !accepted {
             self.fail(self.mismatch(found, expected, demand));
@@ -52,7 +57,12 @@ impl Checker<'_> {
     }
 
     /// An expression of any type in the class.
-    pub(super) fn expect_class(&mut self, expr: Expr, class: Class, why: Why) -> Ty {
+    pub(in crate::front::check) fn expect_class(
+        &mut self,
+        expr: Expr,
+        class: Class,
+        why: Why,
+    ) -> Ty {
         let wanted = self.out.types.unknown(class, self.ast[expr].span);
         self.expect(expr, wanted, why)
     }
@@ -110,7 +120,7 @@ impl Checker<'_> {
     }
 
     /// Gives the type of the left operand.
-    pub(super) fn binary(
+    pub(in crate::front::check) fn binary(
         &mut self,
         expr: Expr,
         operation: Operation,

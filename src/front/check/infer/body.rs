@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays::Postponed;
 use super::mismatch::Why;
-use super::{Checked, Checker, Class, Def, Kind, Module, Ty, What};
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
+use crate::front::check::{Checked, Checker, Class, Def, Kind, Module, Ty, What};
 use crate::front::syntax::ast::{Expr, Local};
 
 /// What is known about the definition that is being checked.
@@ -72,7 +72,7 @@ impl Body {
 }
 
 impl Checker<'_> {
-    pub(super) fn definition(&mut self, def: Def) {
+    pub(in crate::front::check) fn definition(&mut self, def: Def) {
         self.body = Body::new(def, &self.out);
         let (first_type, first_count) = (self.out.types.kinds.len(), self.out.definitions.len());
         let mut signature = self.out.definitions[def].signature.clone();

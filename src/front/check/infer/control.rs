@@ -7,12 +7,12 @@ use super::body::{Holder, OpenLoop};
 use super::expr::Expected;
 use super::mismatch::{Demand, Why};
 use super::names::Group;
-use super::{Checker, Class, Mention, Ty, What};
 use crate::base::source::Diagnostic;
+use crate::front::check::{Checker, Class, Mention, Ty, What};
 use crate::front::syntax::ast::{Binding, Each, Expr, ExprKind, Loop, Name, Source, Statement};
 
 impl Checker<'_> {
-    pub(super) fn block(
+    pub(in crate::front::check) fn block(
         &mut self,
         block: Expr,
         statements: &[Statement],
@@ -54,7 +54,7 @@ impl Checker<'_> {
         ty
     }
 
-    pub(super) fn branch(
+    pub(in crate::front::check) fn branch(
         &mut self,
         expr: Expr,
         condition: Expr,
@@ -83,7 +83,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn repeat(&mut self, repeat: &Loop) -> Ty {
+    pub(in crate::front::check) fn repeat(&mut self, repeat: &Loop) -> Ty {
         let state = repeat
             .state
             .as_ref()
@@ -216,7 +216,7 @@ impl Checker<'_> {
     }
 
     /// The expression that gives a block its value.
-    pub(super) fn value_of(&self, mut expr: Expr) -> Expr {
+    pub(in crate::front::check) fn value_of(&self, mut expr: Expr) -> Expr {
         while let ExprKind::Block {
             value: Some(value), ..
         } = self.ast[expr].kind

@@ -1,9 +1,9 @@
 //! Recognises common slips, and habits from Rust, C and Python, at the place where the parser stopped.
 
-use super::mistake::{Mistake, Repair};
-use super::token::{Kind, Token};
+use super::site::{Mistake, Repair};
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::Operation;
+use crate::front::syntax::token::{Kind, Token};
 
 type Advice = Option<(Diagnostic, Repair)>;
 

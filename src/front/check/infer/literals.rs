@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Checker, Class, Def, Kind, Ty};
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
+use crate::front::check::{Checker, Class, Def, Kind, Ty};
 use crate::front::syntax::ast::{Expr, ExprKind};
 
 /// A function, and the position of one of its type parameters.
@@ -14,7 +14,7 @@ type Parameter = (Def, usize);
 
 impl Checker<'_> {
     /// Runs once the types of a definition are solved.
-    pub(super) fn check_literals(&mut self) {
+    pub(in crate::front::check) fn check_literals(&mut self) {
         // After a mistake, a literal may have its default type only because its real use was lost.
         let trust_defaults = !self.body.broken;
         for literal in std::mem::take(&mut self.body.literals) {
@@ -83,7 +83,7 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn check_generic_literals(&mut self) {
+    pub(in crate::front::check) fn check_generic_literals(&mut self) {
         self.body.casts.clear();
         let uses = self.scalar_arguments();
         for (def, literal) in std::mem::take(&mut self.generic_literals) {
@@ -109,7 +109,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn parameter_position(&self, ty: Ty) -> Option<usize> {
+    pub(in crate::front::check) fn parameter_position(&self, ty: Ty) -> Option<usize> {
         if let &Kind::Parameter { position, .. } = self.out.types.kind(ty) {
             Some(position)
         } else {

@@ -1,8 +1,8 @@
 //! The wording for a type that is not the one that its place needs.
 
-use super::{Checker, Class, Def, Kind, Target, Ty, What};
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
+use crate::front::check::{Checker, Class, Def, Kind, Target, Ty, What};
 use crate::front::syntax::ast::{Expr, ExprKind, Statement, TypeExpr};
 
 /// An expression, and why its place needs a certain type.
@@ -48,7 +48,7 @@ pub enum Why {
 }
 
 impl Checker<'_> {
-    pub(super) fn mismatch(
+    pub(in crate::front::check) fn mismatch(
         &self,
         found_ty: Ty,
         expected_ty: Ty,
@@ -338,7 +338,7 @@ impl Checker<'_> {
     }
 
     /// How to let the type parameter `ty` be used as one of the class.
-    pub(super) fn bound_hint(&self, ty: Ty, class: Class) -> Option<String> {
+    pub(in crate::front::check) fn bound_hint(&self, ty: Ty, class: Class) -> Option<String> {
         let Kind::Parameter { name, .. } = self.out.types.kind(ty) else {
             return None;
         };
@@ -352,7 +352,7 @@ impl Checker<'_> {
         ))
     }
 
-    pub(super) fn read_only(&self, Demand { expr, why }: Demand) -> Diagnostic {
+    pub(in crate::front::check) fn read_only(&self, Demand { expr, why }: Demand) -> Diagnostic {
         let name = self.quote(expr, "this");
         if let Kind::Function { .. } = self.out.types.kind(self.out.expr_types[expr]) {
             let found = self.out.types.describe(self.out.expr_types[expr]);

@@ -5,12 +5,17 @@ use std::rc::Rc;
 
 use super::mismatch::Why;
 use super::names::Group;
-use super::{Builtin, Checker, Class, Kind, Target, Ty, counted};
 use crate::base::source::Diagnostic;
+use crate::front::check::{Builtin, Checker, Class, Kind, Target, Ty, counted};
 use crate::front::syntax::ast::{Expr, ExprKind, Pattern, TypeExpr};
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, call: Expr, callee: Expr, arguments: &[Expr]) -> Ty {
+    pub(in crate::front::check) fn call(
+        &mut self,
+        call: Expr,
+        callee: Expr,
+        arguments: &[Expr],
+    ) -> Ty {
         let ty = match &self.ast[callee].kind {
             ExprKind::Name(name) => {
                 let is_free = self.local(&name.text).is_none() && self.item(&name.text).is_none();
@@ -94,7 +99,7 @@ impl Checker<'_> {
     }
 
     /// Whether all the arguments suit their parameters.
-    pub(super) fn arguments(
+    pub(in crate::front::check) fn arguments(
         &mut self,
         call: Expr,
         callee: Expr,
@@ -140,7 +145,7 @@ impl Checker<'_> {
     }
 
     /// A function type that is expected gives its types to the parameters that have none.
-    pub(super) fn closure(
+    pub(in crate::front::check) fn closure(
         &mut self,
         closure: Expr,
         written: &[(Pattern, Option<TypeExpr>)],

@@ -4,10 +4,10 @@
 //! the type is solved.
 
 use super::mismatch::{Demand, Why};
-use super::types::Access;
-use super::{Checker, Class, Kind, Ty, counted};
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::{MAX_RANK, Operation};
+use crate::front::check::types::Access;
+use crate::front::check::{Checker, Class, Kind, Ty, counted};
 use crate::front::syntax::ast::{Expr, ExprKind, Name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub fn too_many_dimensions(rank: usize, span: Span) -> Diagnostic {
 
 impl Checker<'_> {
     /// The type of `expr`, which looks into `subject`.
-    pub(super) fn index(
+    pub(in crate::front::check) fn index(
         &mut self,
         expr: Expr,
         subject: Expr,
@@ -85,7 +85,7 @@ impl Checker<'_> {
     }
 
     /// Answers the questions whose types have been solved, and reports the writes that have been refused.
-    pub(super) fn catch_up(&mut self) {
+    pub(in crate::front::check) fn catch_up(&mut self) {
         while let Some(woken) = self.out.types.solver.woken.pop() {
             let Postponed {
                 asked,
@@ -228,7 +228,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn store(
+    pub(in crate::front::check) fn store(
         &mut self,
         expr: Expr,
         target: Expr,
@@ -351,7 +351,7 @@ impl Checker<'_> {
         self.bind(local, Ty::ERROR);
     }
 
-    pub(super) fn array_literal(&mut self, literal: Expr) -> Ty {
+    pub(in crate::front::check) fn array_literal(&mut self, literal: Expr) -> Ty {
         let invalid = |message: String| Diagnostic::error("invalid-array-literal", message);
         let length = |expr: Expr| {
             if let ExprKind::Array(elements) = &self.ast[expr].kind {
@@ -406,7 +406,7 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn not_an_element(&mut self, ty: Ty, span: Span) -> Ty {
+    pub(in crate::front::check) fn not_an_element(&mut self, ty: Ty, span: Span) -> Ty {
         let help = match self.out.types.kind(ty) {
             Kind::Array { .. } => {
                 "an array of rows is `[T; _, _]`; make one with `array(value, rows, columns)`"

@@ -3,10 +3,10 @@
 use super::arrays::{Question, too_many_dimensions};
 use super::expr::operand_class;
 use super::mismatch::Why;
-use super::types::Access;
-use super::{Checker, Class, Kind, Ty};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Atomic, Exchange, MAX_RANK, Operation, ScalarType};
+use crate::front::check::types::Access;
+use crate::front::check::{Checker, Class, Kind, Ty};
 use crate::front::syntax::ast::{Expr, ExprKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +65,7 @@ const BUILTINS: [(&str, Builtin); 34] = [
 ];
 
 impl Builtin {
-    pub(super) fn from_name(name: &str) -> Option<Builtin> {
+    pub(in crate::front::check) fn from_name(name: &str) -> Option<Builtin> {
         BUILTINS
             .iter()
             .find(|(known, _)| *known == name)
@@ -73,7 +73,7 @@ impl Builtin {
     }
 
     /// Those behind `std::cluster`, which only the library can name.
-    pub(super) fn from_library_name(name: &str) -> Option<Builtin> {
+    pub(in crate::front::check) fn from_library_name(name: &str) -> Option<Builtin> {
         match name.strip_prefix("cluster_")? {
             "rank" => Some(Builtin::Rank),
             "ranks" => Some(Builtin::Ranks),
@@ -84,13 +84,13 @@ impl Builtin {
         }
     }
 
-    pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    pub(in crate::front::check) fn names() -> impl Iterator<Item = &'static str> {
         BUILTINS.iter().map(|&(name, _)| name)
     }
 }
 
 impl Checker<'_> {
-    pub(super) fn builtin(
+    pub(in crate::front::check) fn builtin(
         &mut self,
         builtin: Builtin,
         call: Expr,

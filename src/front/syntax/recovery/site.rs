@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::token::{Kind, Token};
 use crate::base::source::{Diagnostic, Span};
+use crate::front::syntax::token::{Kind, Token};
 
 pub struct Mistake<'a> {
     pub tokens: &'a [Token],

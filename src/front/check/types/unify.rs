@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::mismatch::Demand;
-use super::types::{Access, Class, Kind, Ty, Types, Unknown};
+use super::table::{Access, Class, Kind, Ty, Types, Unknown};
+use crate::front::check::infer::mismatch::Demand;
 
 #[derive(Default)]
 pub struct Solver {
@@ -60,7 +60,12 @@ impl Solver {
 
 impl Types {
     /// Makes a `found` acceptable where an `expected` is wanted, if it can be.
-    pub(super) fn accept(&mut self, found: Ty, expected: Ty, demand: Demand) -> bool {
+    pub(in crate::front::check) fn accept(
+        &mut self,
+        found: Ty,
+        expected: Ty,
+        demand: Demand,
+    ) -> bool {
         self.relate(found, expected, demand, 0)
     }
 
@@ -167,7 +172,7 @@ impl Types {
         true
     }
 
-    pub(super) fn solve(&mut self, unknown: Ty, solution: Ty) {
+    pub(in crate::front::check) fn solve(&mut self, unknown: Ty, solution: Ty) {
         self.kinds[unknown] = Kind::Same(solution);
         self.solver
             .woken
@@ -175,7 +180,7 @@ impl Types {
     }
 
     /// Confines `ty` to the class, if it can be.
-    pub(super) fn require(&mut self, ty: Ty, class: Class) -> bool {
+    pub(in crate::front::check) fn require(&mut self, ty: Ty, class: Class) -> bool {
         let ty = self.resolve(ty);
         match &mut self.kinds[ty] {
             Kind::Unknown(unknown) => unknown

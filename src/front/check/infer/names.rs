@@ -5,10 +5,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::body::Holder;
-use super::scopes::bound_twice;
-use super::{Builtin, Checker, Class, Def, Kind, Mention, Target, Ty, What, counted, library};
 use crate::base::source::{Diagnostic, Span, nearest};
 use crate::base::value::ScalarType;
+use crate::front::check::scopes::bound_twice;
+use crate::front::check::{
+    Builtin, Checker, Class, Def, Kind, Mention, Target, Ty, What, counted, library,
+};
 use crate::front::syntax::ast::{Expr, Local, Name, Pattern, TypeExpr};
 
 #[derive(Clone, Default)]
@@ -30,7 +32,7 @@ pub struct Bound {
 pub type Group = FxHashMap<Rc<str>, Span>;
 
 impl Checker<'_> {
-    pub(super) fn bind(&mut self, local: Local, ty: Ty) {
+    pub(in crate::front::check) fn bind(&mut self, local: Local, ty: Ty) {
         let shadows = self
             .body
             .visible
@@ -51,7 +53,7 @@ impl Checker<'_> {
     }
 
     /// Runs `inner`, and then forgets the names that it bound.
-    pub(super) fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+    pub(in crate::front::check) fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         let height = self.body.stack.len();
         self.body.open_blocks += 1;
         let result = inner(self);
@@ -66,18 +68,23 @@ impl Checker<'_> {
         result
     }
 
-    pub(super) fn local(&self, name: &str) -> Option<Local> {
+    pub(in crate::front::check) fn local(&self, name: &str) -> Option<Local> {
         self.body.visible.get(name).copied()
     }
 
-    pub(super) fn pattern_span(&self, pattern: &Pattern) -> Span {
+    pub(in crate::front::check) fn pattern_span(&self, pattern: &Pattern) -> Span {
         match *pattern {
             Pattern::Bind(local) => self.ast.locals[local].span,
             Pattern::Ignore(span) | Pattern::Tuple(span, _) => span,
         }
     }
 
-    pub(super) fn bind_pattern(&mut self, pattern: &Pattern, ty: Ty, group: &mut Group) {
+    pub(in crate::front::check) fn bind_pattern(
+        &mut self,
+        pattern: &Pattern,
+        ty: Ty,
+        group: &mut Group,
+    ) {
         match pattern {
             Pattern::Ignore(_) => {}
             &Pattern::Bind(local) => {
@@ -136,7 +143,12 @@ impl Checker<'_> {
     }
 
     /// The type of a name that is not a called built-in. `call` is the call whose callee it is.
-    pub(super) fn name(&mut self, expr: Expr, name: &Name, call: Option<Expr>) -> Ty {
+    pub(in crate::front::check) fn name(
+        &mut self,
+        expr: Expr,
+        name: &Name,
+        call: Option<Expr>,
+    ) -> Ty {
         if let Some(local) = self.local(&name.text) {
             self.bindings[local].uses += 1;
             for captures in self.body.captures[self.bindings[local].closures..]
@@ -250,7 +262,11 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn suggest(&self, diagnostic: Diagnostic, name: &Name) -> Diagnostic {
+    pub(in crate::front::check) fn suggest(
+        &self,
+        diagnostic: Diagnostic,
+        name: &Name,
+    ) -> Diagnostic {
         let locals = self
             .body
             .stack

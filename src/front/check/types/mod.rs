@@ -1,0 +1,6 @@
+//! Types, and their unification.
+
+mod table;
+mod unify;
+
+pub use table::{Access, Class, Kind, Ty, Types, Unknown};
