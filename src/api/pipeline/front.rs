@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::source::{Diagnostic, Sources, nearest};
 use crate::base::value::{Data, Parameter, ParameterType, Signature};
-use crate::front::check::{self, Checked, Def, What};
+use crate::front::check::{self, Checked, Def, DefKind};
 use crate::front::elaborate::{self, Constants};
 use crate::io::data;
 use crate::ir;
@@ -135,7 +135,7 @@ fn overridden(checked: &Checked, name: &str, text: &str) -> Result<(Def, Data), 
     let constants = || {
         checked
             .root_definitions()
-            .filter(|(_, definition)| matches!(definition.what, What::Constant(..)))
+            .filter(|(_, definition)| matches!(definition.kind, DefKind::Constant(..)))
     };
     let Some((def, definition)) =
         constants().find(|(_, definition)| &*definition.name.text == name)

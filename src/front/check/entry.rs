@@ -1,6 +1,6 @@
 //! Finds the entry function, and checks that the host can call it.
 
-use super::{Checked, Def, Kind, Ty, What};
+use super::{Checked, Def, DefKind, Ty, TyKind};
 use crate::base::source::{Diagnostic, nearest};
 
 impl Checked<'_> {
@@ -15,9 +15,9 @@ impl Checked<'_> {
                 .label(span, label)
                 .help(help)
         };
-        let function = match definition.what {
-            What::Function(function) => function,
-            What::Broken => return Ok(None),
+        let function = match definition.kind {
+            DefKind::Function(function) => function,
+            DefKind::Broken => return Ok(None),
             _ => {
                 let message = format!("`{name}` is not a function, so it cannot be the entry");
                 return Err(vec![invalid(
@@ -45,8 +45,10 @@ impl Checked<'_> {
             .iter()
             .zip(&definition.signature.parameters)
         {
-            if !matches!(self.types.kind(ty), Kind::Scalar(_) | Kind::Array { .. })
-                && !self.types.any(ty, |part, _| part == Ty::ERROR)
+            if !matches!(
+                self.types.kind(ty),
+                TyKind::Scalar(_) | TyKind::Array { .. }
+            ) && !self.types.any(ty, |part, _| part == Ty::ERROR)
             {
                 let message = format!("the entry function `{name}` takes only scalars and arrays");
                 let help = "pass each scalar or array as a parameter of its own";
@@ -82,7 +84,7 @@ impl Checked<'_> {
     fn missing_entry(&self, name: &str) -> Diagnostic {
         let functions = self
             .root_definitions()
-            .filter(|(_, definition)| matches!(definition.what, What::Function(_)));
+            .filter(|(_, definition)| matches!(definition.kind, DefKind::Function(_)));
         let names: Vec<&str> = functions
             .map(|(_, definition)| &*definition.name.text)
             .collect();

@@ -4,7 +4,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Checker, Def, Mention, Target, What};
+use super::{Checker, Def, DefKind, Mention, Target};
 use crate::base::source::Diagnostic;
 use crate::front::syntax::ast::{Expr, ExprKind};
 
@@ -21,8 +21,8 @@ impl Checker<'_> {
             let is_member = |def: Def| group_of[def] == number;
             let is_constant = |def: &Def| {
                 matches!(
-                    self.out.definitions[*def].what,
-                    What::Constant(..) | What::Count(_)
+                    self.out.definitions[*def].kind,
+                    DefKind::Constant(..) | DefKind::Count(_)
                 )
             };
             let constant = group.iter().copied().find(is_constant);
@@ -92,7 +92,7 @@ impl Checker<'_> {
         is_member: impl Fn(Def) -> bool,
     ) -> Diagnostic {
         let describe = |def: Def| match &self.out.definitions[def] {
-            count if matches!(count.what, What::Count(_)) => {
+            count if matches!(count.kind, DefKind::Count(_)) => {
                 format!("the count of `{}`", count.name)
             }
             named => format!("`{}`", named.name),
@@ -212,7 +212,7 @@ impl Checker<'_> {
     }
 
     fn own_parameter(&self, def: Def, argument: Expr) -> Option<usize> {
-        let What::Function(function) = self.out.definitions[def].what else {
+        let DefKind::Function(function) = self.out.definitions[def].kind else {
             return None;
         };
         let &Target::Local(local) = self.out.targets.get(&argument)? else {

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 pub use infer::builtins::Builtin;
 pub use load::{Module, Modules, load, read_source};
-pub use types::{Access, Kind, Ty, Types};
+pub use types::{Mutability, Ty, TyKind, Types};
 
 use crate::base::source::{Diagnostic, Sources, Span};
 use crate::front::syntax::ast::{self, Ast, Expr, Local, Name, TypeExpr};
@@ -64,7 +64,7 @@ pub enum Target {
 pub struct Definition<'a> {
     pub name: Name,
     pub module: Module,
-    pub what: What<'a>,
+    pub kind: DefKind<'a>,
     pub signature: Signature,
     pub mentions: Vec<Mention>,
     public: bool,
@@ -72,7 +72,7 @@ pub struct Definition<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub enum What<'a> {
+pub enum DefKind<'a> {
     Function(&'a ast::Function),
     Constant(TypeExpr, Expr),
     Count(Expr),
@@ -117,7 +117,7 @@ impl Checked<'_> {
     }
 
     pub fn root_definitions(&self) -> impl Iterator<Item = (Def, &Definition<'_>)> {
-        let named = |definition: &Definition| !matches!(definition.what, What::Count(_));
+        let named = |definition: &Definition| !matches!(definition.kind, DefKind::Count(_));
         self.definitions
             .iter()
             .filter(move |(_, definition)| definition.module == Module::ROOT && named(definition))

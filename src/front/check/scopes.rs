@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Checker, Def, Definition, Module, Signature, What, library};
+use super::{Checker, Def, DefKind, Definition, Module, Signature, library};
 use crate::base::source::{Diagnostic, Span, nearest};
 use crate::front::syntax::ast::{Declaration, Declared, Item, Name, Use};
 
@@ -59,13 +59,13 @@ impl<'a> Checker<'a> {
         module: Module,
         name: Name,
         public: bool,
-        what: What<'a>,
+        what: DefKind<'a>,
     ) -> Def {
-        let (signature, broken) = (Signature::default(), matches!(what, What::Broken));
+        let (signature, broken) = (Signature::default(), matches!(what, DefKind::Broken));
         self.out.definitions.push(Definition {
             name,
             module,
-            what,
+            kind: what,
             signature,
             mentions: Vec::new(),
             public,
@@ -75,10 +75,10 @@ impl<'a> Checker<'a> {
 
     fn declare(&mut self, module: Module, declaration: &'a Declaration) {
         let what = match &declaration.what {
-            Declared::Function(function) => What::Function(function),
-            &Declared::Constant { ty, value } => What::Constant(ty, value),
-            &Declared::Alias(ty) => What::Alias(ty),
-            Declared::Broken => What::Broken,
+            Declared::Function(function) => DefKind::Function(function),
+            &Declared::Constant { ty, value } => DefKind::Constant(ty, value),
+            &Declared::Alias(ty) => DefKind::Alias(ty),
+            Declared::Broken => DefKind::Broken,
         };
         let name = &declaration.name;
         let def = self.define(module, name.clone(), declaration.public, what);
@@ -164,7 +164,7 @@ impl<'a> Checker<'a> {
         Some(
             entry
                 .def
-                .filter(|&def| !matches!(self.out.definitions[def].what, What::Broken)),
+                .filter(|&def| !matches!(self.out.definitions[def].kind, DefKind::Broken)),
         )
     }
 
@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
 
     /// The names of the current module's types, or else of its values.
     pub(super) fn item_names(&self, types: bool) -> impl Iterator<Item = &str> {
-        let is_type = |def: Def| matches!(self.out.definitions[def].what, What::Alias(_));
+        let is_type = |def: Def| matches!(self.out.definitions[def].kind, DefKind::Alias(_));
         let entries = self.scopes[self.body.module].iter();
         entries
             .filter(move |(_, entry)| entry.def.is_some_and(|def| is_type(def) == types))

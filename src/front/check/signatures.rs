@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::infer::body::Body;
 use super::scopes::bound_twice;
-use super::types::Access;
-use super::{Checker, Class, Def, Dimension, Kind, Signature, Target, Ty, What};
+use super::types::Mutability;
+use super::{Checker, Class, Def, DefKind, Dimension, Signature, Target, Ty, TyKind};
 use crate::base::source::{Diagnostic, nearest};
 use crate::base::value::{MAX_RANK, Operation, ScalarType};
 use crate::front::syntax::ast::{
@@ -32,20 +32,20 @@ impl Checker<'_> {
         let outer = std::mem::replace(&mut self.body, Body::new(def, &self.out));
         self.body.in_signature = true;
         let mut signature = Signature::default();
-        match self.out.definitions[def].what {
-            What::Function(function) => signature = self.function_signature(function),
-            What::Constant(ty, _) => {
+        match self.out.definitions[def].kind {
+            DefKind::Function(function) => signature = self.function_signature(function),
+            DefKind::Constant(ty, _) => {
                 signature.result =
                     self.sized_type(ty, Vec::new(), &mut signature.result_dimensions);
                 self.check_constant_type(ty, signature.result);
             }
-            What::Alias(ty) => {
+            DefKind::Alias(ty) => {
                 self.aliases.insert(def, Progress::Started);
                 self.refuse_scalar_name(&self.out.definitions[def].name.clone());
                 signature.result = self.written_type(ty);
                 self.aliases.insert(def, Progress::Done);
             }
-            What::Count(_) | What::Broken => {}
+            DefKind::Count(_) | DefKind::Broken => {}
         }
         let definition = &mut self.out.definitions[def];
         definition.signature = signature;
@@ -92,7 +92,7 @@ impl Checker<'_> {
                 );
             }
         };
-        let ty = self.out.types.add(Kind::Parameter {
+        let ty = self.out.types.add(TyKind::Parameter {
             position,
             class,
             name: name.text.clone(),
@@ -117,8 +117,8 @@ impl Checker<'_> {
         } else if self.out.types.any(ty, |_, kind| {
             matches!(
                 kind,
-                Kind::Array {
-                    access: Access::Write,
+                TyKind::Array {
+                    mutability: Mutability::Mutable,
                     ..
                 }
             )
@@ -165,7 +165,7 @@ impl Checker<'_> {
             TypeKind::Function { parameters, result } => {
                 let parameters = parameters.iter().map(|&parameter| this.written_type(parameter)).collect();
                 let result = result.map_or(Ty::UNIT, |result| this.written_type(result));
-                this.out.types.add(Kind::Function { parameters, result })
+                this.out.types.add(TyKind::Function { parameters, result })
             }
             TypeKind::Array { mutable, element, dimensions: written } => {
                 let mut sizes = written.iter().enumerate().filter_map(|(axis, size)| Some((axis, (*size)?)));
@@ -184,10 +184,10 @@ impl Checker<'_> {
                 } else if element == Ty::ERROR {
                     return element;
                 }
-                this.out.types.add(Kind::Array {
+                this.out.types.add(TyKind::Array {
                     element,
                     rank,
-                    access: if *mutable { Access::Write } else { Access::Read },
+                    mutability: if *mutable { Mutability::Mutable } else { Mutability::ReadOnly },
                 })
             }
         })
@@ -195,7 +195,7 @@ impl Checker<'_> {
 
     fn element_type(&mut self, written: TypeExpr) -> Ty {
         let ty = self.written_type(written);
-        if let Kind::Parameter {
+        if let TyKind::Parameter {
             class: class @ Class::ANY,
             ..
         } = &mut self.out.types.kinds[ty]
@@ -219,7 +219,7 @@ impl Checker<'_> {
         }
         match self.item(&name.text) {
             Some(None) => self.already_reported(),
-            Some(Some(def)) if matches!(self.out.definitions[def].what, What::Alias(_)) => {
+            Some(Some(def)) if matches!(self.out.definitions[def].kind, DefKind::Alias(_)) => {
                 self.alias(def, name)
             }
             _ if self.is_doubtful(&name.text)
@@ -318,7 +318,7 @@ impl Checker<'_> {
                     .map(|entry| entry.def);
                 def.is_some_and(|def| {
                     def.is_none_or(|def| {
-                        matches!(this.out.definitions[def].what, What::Constant(..))
+                        matches!(this.out.definitions[def].kind, DefKind::Constant(..))
                     })
                 })
             };

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Checker, Def, Module, Target, What};
+use super::{Checker, Def, DefKind, Module, Target};
 use crate::base::source::Diagnostic;
 use crate::front::syntax::ast::{Expr, ExprKind, Local, Name, TypeKind};
 
@@ -58,8 +58,8 @@ impl Checker<'_> {
     /// Whether the host may need this argument of the entry function to work out a size that is used elsewhere.
     fn fixes_a_size(&self, parameter: Local) -> bool {
         let definition = &self.out.definitions[self.body.def];
-        let (What::Function(function), Some(written)) =
-            (&definition.what, self.bindings[parameter].parameter_type)
+        let (DefKind::Function(function), Some(written)) =
+            (&definition.kind, self.bindings[parameter].parameter_type)
         else {
             return false;
         };
@@ -158,7 +158,7 @@ impl Checker<'_> {
             is_entry
                 || definition.public
                 || name.starts_with('_')
-                || matches!(definition.what, What::Constant(..))
+                || matches!(definition.kind, DefKind::Constant(..))
         };
         let mut waiting: Vec<Def> = self.out.definitions.keys().filter(is_root).collect();
         let mut used = SecondaryMap::<Def, bool>::new();
@@ -174,7 +174,7 @@ impl Checker<'_> {
         }
         for (def, definition) in &self.out.definitions {
             if !used[def]
-                && matches!(definition.what, What::Function(_))
+                && matches!(definition.kind, DefKind::Function(_))
                 && is_whole(definition.module)
             {
                 let name = &definition.name;

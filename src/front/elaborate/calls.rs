@@ -6,7 +6,7 @@
 use super::constants::Constants;
 use super::shapes::{Form, Function, Shape};
 use super::{Built, Bundle, Elaborator, Frame, Instance};
-use crate::front::check::{Signature, Target, Ty, What};
+use crate::front::check::{DefKind, Signature, Target, Ty};
 use crate::front::syntax::ast::{self, Expr, ExprKind, Local, Pattern};
 use crate::ir::{self, Func, Op, Value};
 
@@ -209,12 +209,12 @@ impl Elaborator<'_> {
         let definition = &self.checked.definitions[code.def];
         let mut frame = Frame::new(self, constants, code.def, type_arguments, instance.site);
         let arguments = frame.shape(Form::Tuple(instance.arguments[..].into()))?;
-        let (result, suffix) = match (code.closure, definition.what) {
+        let (result, suffix) = match (code.closure, definition.kind) {
             (Some(closure), _) => (
                 frame.closure_body(closure, arguments, captures)?,
                 ".closure",
             ),
-            (None, What::Function(function)) => (
+            (None, DefKind::Function(function)) => (
                 frame.function_body(function, &definition.signature, instance.callee, arguments)?,
                 "",
             ),

@@ -8,7 +8,7 @@ use super::shapes::{Form, Shape};
 use super::{Built, Bundle, Elaborator, Frame};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Data, Scalar, ScalarType};
-use crate::front::check::{Checked, Def, Target, What};
+use crate::front::check::{Checked, Def, DefKind, Target};
 use crate::front::syntax::ast::{Each, Expr, ExprKind};
 use crate::ir::eval::{self, Stop};
 use crate::ir::{Op, Type};
@@ -97,9 +97,9 @@ impl Elaborator<'_> {
     fn evaluate(&mut self, def: Def, constants: &Constants, spent: &mut Spent) -> Built<Data> {
         let definition = &self.checked.definitions[def];
         let name = &definition.name;
-        let (value, what) = match definition.what {
-            What::Constant(_, value) => (value, format!("the constant `{name}`")),
-            What::Count(count) => (count, format!("the count of `{name}`")),
+        let (value, what) = match definition.kind {
+            DefKind::Constant(_, value) => (value, format!("the constant `{name}`")),
+            DefKind::Count(count) => (count, format!("the count of `{name}`")),
             _ => unreachable!("only constants and counts are evaluated"),
         };
         let (func, shape) = self.root(def, name.to_string(), constants, |frame| {
@@ -149,8 +149,8 @@ impl Elaborator<'_> {
             Ok(evaluated) => {
                 spent.bytes += evaluated.value.bytes();
                 spent.steps += evaluated.steps;
-                match (&evaluated.value, definition.what) {
-                    (&Data::Scalar(count), What::Count(_))
+                match (&evaluated.value, definition.kind) {
+                    (&Data::Scalar(count), DefKind::Count(_))
                         if !(1..=MAX_COPIES.into()).contains(&count.ty.integer(count.word)) =>
                     {
                         Diagnostic::error("invalid-count", format!("{what} is {count}"))

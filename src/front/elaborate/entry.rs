@@ -9,14 +9,14 @@ use super::shapes::Code;
 use super::{Built, Bundle, Elaborator, Frame};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Argument, Parameter, ParameterType, Signature, Size};
-use crate::front::check::{Access, Checked, Def, Kind, Target, What};
+use crate::front::check::{Checked, Def, DefKind, Mutability, Target, TyKind};
 use crate::front::syntax::ast::{self, Expr, ExprKind, Pattern};
 use crate::ir::{Kernel, Op, Type, Value};
 
 /// `entry` must have passed `Checked::entry`, and `constants` must be complete.
 pub fn kernel(checked: &Checked, constants: &Constants, entry: Def) -> Result<Kernel, Diagnostic> {
     let definition = &checked.definitions[entry];
-    let What::Function(function) = definition.what else {
+    let DefKind::Function(function) = definition.kind else {
         unreachable!("the entry is a function")
     };
     let (mut elaborator, mut parameters) = (Elaborator::new(checked), Vec::new());
@@ -62,13 +62,13 @@ impl Frame<'_, '_> {
                 _ => position.to_string(),
             };
             let ty = match *types.kind(ty) {
-                Kind::Array {
+                TyKind::Array {
                     element,
                     rank,
-                    access,
+                    mutability,
                 } => ParameterType::Array {
                     element: self.scalar_type(element),
-                    mutable: access == Access::Write,
+                    mutable: mutability == Mutability::Mutable,
                     dimensions: vec![None; rank],
                 },
                 _ => ParameterType::Scalar(self.scalar_type(ty)),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Built, Bundle, Frame};
 use crate::base::value::{ResultType, ScalarType};
-use crate::front::check::{Def, Kind, Ty};
+use crate::front::check::{Def, Ty, TyKind};
 use crate::front::syntax::ast::Expr;
 use crate::ir::{Type, Value};
 
@@ -210,13 +210,13 @@ impl Frame<'_, '_> {
     /// `None` for a type that holds a function, since the type does not say which.
     pub(super) fn shape_of(&mut self, ty: Ty) -> Built<Option<Shape>> {
         Ok(Some(match self.checked.types.kind(ty) {
-            &Kind::Scalar(ty) => Shape::scalar(ty),
-            &Kind::Parameter { position, .. } => self.type_arguments[position],
-            &Kind::Array { element, rank, .. } => {
+            &TyKind::Scalar(ty) => Shape::scalar(ty),
+            &TyKind::Parameter { position, .. } => self.type_arguments[position],
+            &TyKind::Array { element, rank, .. } => {
                 let element = self.scalar_type(element);
                 self.shared.shapes.array(element, rank)
             }
-            Kind::Tuple(types) => {
+            TyKind::Tuple(types) => {
                 let mut parts = Vec::new();
                 for &ty in types.iter() {
                     let Some(part) = self.nested(|this| this.shape_of(ty))? else {
@@ -226,8 +226,8 @@ impl Frame<'_, '_> {
                 }
                 self.shape(Form::Tuple(parts.into()))?
             }
-            Kind::Function { .. } => return Ok(None),
-            Kind::Error | Kind::Unknown(_) | Kind::Same(_) => {
+            TyKind::Function { .. } => return Ok(None),
+            TyKind::Error | TyKind::Unknown(_) | TyKind::Same(_) => {
                 unreachable!("the checker has solved every type")
             }
         }))
@@ -235,8 +235,8 @@ impl Frame<'_, '_> {
 
     pub(super) fn scalar_type(&self, ty: Ty) -> ScalarType {
         match *self.checked.types.kind(ty) {
-            Kind::Scalar(ty) => ty,
-            Kind::Parameter { position, .. } => {
+            TyKind::Scalar(ty) => ty,
+            TyKind::Parameter { position, .. } => {
                 self.shared.shapes.element(self.type_arguments[position])
             }
             _ => unreachable!("the checker has found a scalar"),

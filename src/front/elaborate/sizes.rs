@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::shapes::Shape;
 use super::{Built, Bundle, Frame, describe_axis};
 use crate::base::value::Check;
-use crate::front::check::{Def, Dimension, Target, What};
+use crate::front::check::{Def, DefKind, Dimension, Target};
 use crate::front::syntax::ast::{Expr, ExprKind, Local, Pattern};
 use crate::ir::Value;
 
@@ -29,7 +29,8 @@ impl Frame<'_, '_> {
         arguments: &mut Vec<Bundle>,
     ) -> Built<Vec<Value>> {
         let definition = &self.checked.definitions[callee];
-        let (What::Function(function), signature) = (definition.what, &definition.signature) else {
+        let (DefKind::Function(function), signature) = (definition.kind, &definition.signature)
+        else {
             unreachable!("only functions are called")
         };
         if signature.dimensions.is_empty() {
@@ -107,7 +108,7 @@ impl Frame<'_, '_> {
         let names: Names = scalars
             .map(|(&local, value)| (local, value.words[0]))
             .collect();
-        let of = if matches!(definition.what, What::Function(_)) {
+        let of = if matches!(definition.kind, DefKind::Function(_)) {
             "the result of "
         } else {
             ""

@@ -6,8 +6,8 @@
 use super::mismatch::{Demand, Why};
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::{MAX_RANK, Operation};
-use crate::front::check::types::Access;
-use crate::front::check::{Checker, Class, Kind, Ty, counted};
+use crate::front::check::types::Mutability;
+use crate::front::check::{Checker, Class, Ty, TyKind, counted};
 use crate::front::syntax::ast::{Expr, ExprKind, Name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl Checker<'_> {
             },
             &mut self.out.types,
         );
-        if !matches!(types.kind(ty), Kind::Unknown(unknown) if unknown.class == Class::ANY) {
+        if !matches!(types.kind(ty), TyKind::Unknown(unknown) if unknown.class == Class::ANY) {
             let answer = self.answer(asked);
             self.catch_up();
             return answer;
@@ -110,23 +110,23 @@ impl Checker<'_> {
     fn answer(&mut self, asked: Asked) -> Ty {
         let types = &mut self.out.types;
         match (types.kind(asked.ty), asked.question) {
-            (Kind::Error, _) => Ty::ERROR,
-            (Kind::Tuple(parts), Question::Part(position)) if position < parts.len() => {
+            (TyKind::Error, _) => Ty::ERROR,
+            (TyKind::Tuple(parts), Question::Part(position)) if position < parts.len() => {
                 parts[position]
             }
-            (Kind::Array { .. }, Question::View) => asked.ty,
-            (Kind::Array { .. }, Question::Length) => Ty::I64,
+            (TyKind::Array { .. }, Question::View) => asked.ty,
+            (TyKind::Array { .. }, Question::Length) => Ty::I64,
             (
-                &Kind::Array {
+                &TyKind::Array {
                     element,
                     rank,
-                    access,
+                    mutability,
                 },
                 Question::Store(count),
             ) if count == rank => {
                 types.solver.flow(
-                    access,
-                    Access::Write,
+                    mutability,
+                    Mutability::Mutable,
                     Demand {
                         expr: asked.subject,
                         why: Why::Write,
@@ -134,25 +134,25 @@ impl Checker<'_> {
                 );
                 element
             }
-            (Kind::Array { .. }, Question::Elements) => self.answer(Asked {
+            (TyKind::Array { .. }, Question::Elements) => self.answer(Asked {
                 question: Question::Index(1),
                 ..asked
             }),
             (
-                &Kind::Array {
+                &TyKind::Array {
                     element,
                     rank,
-                    access,
+                    mutability,
                 },
                 Question::Index(count),
             ) if count <= rank => {
                 if count == rank {
                     element
                 } else {
-                    types.add(Kind::Array {
+                    types.add(TyKind::Array {
                         element,
                         rank: rank - count,
-                        access,
+                        mutability,
                     })
                 }
             }
@@ -179,7 +179,7 @@ impl Checker<'_> {
                 .label(self.ast[subject].span, format!("this is {found}"))
         };
         match (self.out.types.kind(ty), question) {
-            (Kind::Tuple(parts), Question::Part(position)) => {
+            (TyKind::Tuple(parts), Question::Part(position)) => {
                 let has = counted(parts.len(), "part", "parts");
                 Diagnostic::error(
                     "missing-part",
@@ -188,7 +188,7 @@ impl Checker<'_> {
                 .label(place, format!("{name} is {found}"))
                 .help("parts are numbered from 0")
             }
-            (Kind::Array { .. }, Question::Part(position)) => {
+            (TyKind::Array { .. }, Question::Part(position)) => {
                 subject_is("not-a-tuple", format!("{name} is not a tuple"))
                     .help(format!("index an array with `[{position}]`"))
             }
@@ -196,7 +196,7 @@ impl Checker<'_> {
                 "not-a-tuple",
                 format!("{name} is not a tuple, so it has no parts"),
             ),
-            (&Kind::Array { rank, .. }, Question::Index(count) | Question::Store(count)) => {
+            (&TyKind::Array { rank, .. }, Question::Index(count) | Question::Store(count)) => {
                 let (has, given) = (
                     counted(rank, "dimension", "dimensions"),
                     counted(count, "index", "indices"),
@@ -216,10 +216,10 @@ impl Checker<'_> {
             (kind, _) => {
                 let diagnostic = subject_is("not-an-array", format!("{name} is not an array"));
                 match kind {
-                    Kind::Tuple(_) => {
+                    TyKind::Tuple(_) => {
                         diagnostic.help("the parts of a tuple are `t.0`, `t.1` and so on")
                     }
-                    Kind::Function { .. } => {
+                    TyKind::Function { .. } => {
                         diagnostic.help("a function is called with parentheses: `f(x)`")
                     }
                     _ => diagnostic,
@@ -399,20 +399,20 @@ impl Checker<'_> {
                 element = Ty::ERROR;
             }
         }
-        self.out.types.add(Kind::Array {
+        self.out.types.add(TyKind::Array {
             element,
             rank,
-            access: Access::Read,
+            mutability: Mutability::ReadOnly,
         })
     }
 
     pub(in crate::front::check) fn not_an_element(&mut self, ty: Ty, span: Span) -> Ty {
         let help = match self.out.types.kind(ty) {
-            Kind::Array { .. } => {
+            TyKind::Array { .. } => {
                 "an array of rows is `[T; _, _]`; make one with `array(value, rows, columns)`"
                     .into()
             }
-            Kind::Tuple(_) => "keep each part in an array of its own".into(),
+            TyKind::Tuple(_) => "keep each part in an array of its own".into(),
             _ => self
                 .bound_hint(ty, Class::SCALAR)
                 .unwrap_or("an element is a number or a `bool`".into()),

@@ -10,7 +10,7 @@ use super::arrays::Postponed;
 use super::mismatch::Why;
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
-use crate::front::check::{Checked, Checker, Class, Def, Kind, Module, Ty, What};
+use crate::front::check::{Checked, Checker, Class, Def, DefKind, Module, Ty, TyKind};
 use crate::front::syntax::ast::{Expr, Local};
 
 /// What is known about the definition that is being checked.
@@ -76,13 +76,13 @@ impl Checker<'_> {
         self.body = Body::new(def, &self.out);
         let (first_type, first_count) = (self.out.types.kinds.len(), self.out.definitions.len());
         let mut signature = self.out.definitions[def].signature.clone();
-        let (value, why) = match self.out.definitions[def].what {
-            What::Function(function) => {
+        let (value, why) = match self.out.definitions[def].kind {
+            DefKind::Function(function) => {
                 self.bind_signature(function, &mut signature);
                 (function.body, Why::Result(def))
             }
-            What::Constant(ty, value) => (value, Why::Annotation(ty)),
-            What::Count(_) | What::Alias(_) | What::Broken => return,
+            DefKind::Constant(ty, value) => (value, Why::Annotation(ty)),
+            DefKind::Count(_) | DefKind::Alias(_) | DefKind::Broken => return,
         };
         self.body.in_signature = true;
         for dimension in signature
@@ -118,7 +118,7 @@ impl Checker<'_> {
 
     fn default_literals(&mut self, first_type: usize) {
         for ty in (first_type..self.out.types.kinds.len()).map(Ty::new) {
-            if let Kind::Unknown(unknown) = self.out.types.kinds[ty] {
+            if let TyKind::Unknown(unknown) = self.out.types.kinds[ty] {
                 match unknown.class {
                     Class::BOOL => self.out.types.solve(ty, Ty::BOOL),
                     Class::FLOAT if unknown.of_literal => {
@@ -135,7 +135,7 @@ impl Checker<'_> {
     fn refuse_unknowns(&mut self, first_type: usize) {
         let kinds = self.out.types.kinds.values().as_slice()[first_type..].iter();
         let origins = kinds.filter_map(|kind| {
-            if let Kind::Unknown(unknown) = kind {
+            if let TyKind::Unknown(unknown) = kind {
                 Some(unknown.origin)
             } else {
                 None

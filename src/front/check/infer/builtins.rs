@@ -5,8 +5,8 @@ use super::expr::operand_class;
 use super::mismatch::Why;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Atomic, Exchange, MAX_RANK, Operation, ScalarType};
-use crate::front::check::types::Access;
-use crate::front::check::{Checker, Class, Kind, Ty};
+use crate::front::check::types::Mutability;
+use crate::front::check::{Checker, Class, Ty, TyKind};
 use crate::front::syntax::ast::{Expr, ExprKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,11 +110,11 @@ impl Checker<'_> {
             }
             (Builtin::Cluster(exchange), _) => {
                 let element = types.unknown(Class::SCALAR, span);
-                let [to, from] = [Access::Write, Access::Read].map(|access| {
-                    types.add(Kind::Array {
+                let [to, from] = [Mutability::Mutable, Mutability::ReadOnly].map(|mutability| {
+                    types.add(TyKind::Array {
                         element,
                         rank: 1,
-                        access,
+                        mutability,
                     })
                 });
                 (
@@ -142,10 +142,10 @@ impl Checker<'_> {
                     .collect();
                 (
                     parameters,
-                    types.add(Kind::Array {
+                    types.add(TyKind::Array {
                         element,
                         rank,
-                        access: Access::Write,
+                        mutability: Mutability::Mutable,
                     }),
                 )
             }
@@ -163,21 +163,21 @@ impl Checker<'_> {
                 Ty::scalar(Operation::Bitcast.on(from).result_type()),
             ),
             (Builtin::AtomicLoad | Builtin::AtomicStore | Builtin::AtomicUpdate(_), _) => {
-                let (class, access, operands) = match builtin {
-                    Builtin::AtomicLoad => (Class::SCALAR, Access::Read, 0),
-                    Builtin::AtomicStore => (Class::SCALAR, Access::Write, 1),
-                    Builtin::AtomicUpdate(Atomic::Cas) => (Class::INT, Access::Write, 2),
+                let (class, mutability, operands) = match builtin {
+                    Builtin::AtomicLoad => (Class::SCALAR, Mutability::ReadOnly, 0),
+                    Builtin::AtomicStore => (Class::SCALAR, Mutability::Mutable, 1),
+                    Builtin::AtomicUpdate(Atomic::Cas) => (Class::INT, Mutability::Mutable, 2),
                     Builtin::AtomicUpdate(Atomic::And | Atomic::Or | Atomic::Xor) => {
-                        (Class::INT, Access::Write, 1)
+                        (Class::INT, Mutability::Mutable, 1)
                     }
-                    _ => (Class::NUM, Access::Write, 1),
+                    _ => (Class::NUM, Mutability::Mutable, 1),
                 };
                 let element = types.unknown(class, span);
                 let place = [
-                    types.add(Kind::Array {
+                    types.add(TyKind::Array {
                         element,
                         rank: 1,
-                        access,
+                        mutability,
                     }),
                     types.unknown(Class::INT, span),
                 ];

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::mismatch::Why;
 use super::names::Group;
 use crate::base::source::Diagnostic;
-use crate::front::check::{Builtin, Checker, Class, Kind, Target, Ty, counted};
+use crate::front::check::{Builtin, Checker, Class, Target, Ty, TyKind, counted};
 use crate::front::syntax::ast::{Expr, ExprKind, Pattern, TypeExpr};
 
 impl Checker<'_> {
@@ -55,15 +55,15 @@ impl Checker<'_> {
     ) -> Option<(Rc<[Ty]>, Ty)> {
         let types = &mut self.out.types;
         let help = match types.kind(ty) {
-            Kind::Function { parameters, result } => return Some((parameters.clone(), *result)),
-            Kind::Error => return None,
-            Kind::Unknown(unknown) if unknown.class == Class::ANY => {
+            TyKind::Function { parameters, result } => return Some((parameters.clone(), *result)),
+            TyKind::Error => return None,
+            TyKind::Unknown(unknown) if unknown.class == Class::ANY => {
                 let parameters: Rc<[Ty]> = arguments
                     .iter()
                     .map(|&it| types.unknown(Class::ANY, self.ast[it].span))
                     .collect();
                 let result = types.unknown(Class::ANY, self.ast[call].span);
-                let function = types.add(Kind::Function {
+                let function = types.add(TyKind::Function {
                     parameters: parameters.clone(),
                     result,
                 });
@@ -71,7 +71,7 @@ impl Checker<'_> {
                 self.catch_up();
                 return Some((parameters, result));
             }
-            Kind::Array { .. } => "an array is indexed with brackets: `a[i]`",
+            TyKind::Array { .. } => "an array is indexed with brackets: `a[i]`",
             _ if matches!(self.ast[callee].kind, ExprKind::Name(_)) => {
                 "if a function has this name too, the nearer binding hides it; rename that"
             }
@@ -153,7 +153,7 @@ impl Checker<'_> {
         hint: Option<Ty>,
     ) -> Ty {
         let expected = match hint.map(|hint| self.out.types.kind(hint)) {
-            Some(Kind::Function { parameters, result }) if parameters.len() == written.len() => {
+            Some(TyKind::Function { parameters, result }) if parameters.len() == written.len() => {
                 Some((parameters.clone(), *result))
             }
             _ => None,
@@ -185,6 +185,6 @@ impl Checker<'_> {
         self.out
             .captures
             .insert(closure, captures.into_iter().collect());
-        self.out.types.add(Kind::Function { parameters, result })
+        self.out.types.add(TyKind::Function { parameters, result })
     }
 }

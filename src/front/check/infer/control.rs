@@ -8,7 +8,7 @@ use super::expr::Expected;
 use super::mismatch::{Demand, Why};
 use super::names::Group;
 use crate::base::source::Diagnostic;
-use crate::front::check::{Checker, Class, Mention, Ty, What};
+use crate::front::check::{Checker, Class, DefKind, Mention, Ty};
 use crate::front::syntax::ast::{Binding, Each, Expr, ExprKind, Loop, Name, Source, Statement};
 
 impl Checker<'_> {
@@ -179,7 +179,7 @@ impl Checker<'_> {
                 span,
             },
             false,
-            What::Count(count),
+            DefKind::Count(count),
         );
         let (outer, generic_mentions) = (
             std::mem::replace(&mut self.body.def, def),

@@ -5,7 +5,7 @@ use super::mismatch::{Demand, Why};
 use crate::base::source::Diagnostic;
 use crate::base::value::Operation;
 use crate::front::check::types::Unknown;
-use crate::front::check::{Checker, Class, Kind, Ty};
+use crate::front::check::{Checker, Class, Ty, TyKind};
 use crate::front::syntax::ast::{Expr, ExprKind, TypeExpr};
 
 /// The type that an expression's place asks for, and the reason.
@@ -75,7 +75,7 @@ impl Checker<'_> {
             ExprKind::Number(number) => {
                 self.body.literals.push(expr);
                 let class = if number.is_float { Class::FLOAT } else { Class::NUM };
-                let open = Kind::Unknown(Unknown { class, of_literal: true, origin: node.span, height: 0 });
+                let open = TyKind::Unknown(Unknown { class, of_literal: true, origin: node.span, height: 0 });
                 number.suffix.map_or_else(|| self.out.types.add(open), Ty::scalar)
             }
             ExprKind::String(_) => self.fail(
@@ -129,7 +129,7 @@ impl Checker<'_> {
     ) -> Ty {
         let class = operand_class(operation);
         // A type that is known makes the better message.
-        let sides = if matches!(self.out.types.kind(left.1), Kind::Unknown(_)) {
+        let sides = if matches!(self.out.types.kind(left.1), TyKind::Unknown(_)) {
             [right, left]
         } else {
             [left, right]
@@ -180,14 +180,14 @@ impl Checker<'_> {
         )
         .label(self.ast[operand].span, format!("this is {found}"));
         let help = match (self.out.types.kind(ty), self.out.types.class(ty), operation) {
-            (Kind::Parameter { .. }, ..) => self.bound_hint(ty, class),
-            (Kind::Array { .. }, ..) => {
+            (TyKind::Parameter { .. }, ..) => self.bound_hint(ty, class),
+            (TyKind::Array { .. }, ..) => {
                 Some("operators work on one element at a time: loop over the array".into())
             }
-            (Kind::Tuple(_), ..) => Some(
+            (TyKind::Tuple(_), ..) => Some(
                 "operators work on scalars: take the tuple apart with a pattern or `.0`".into(),
             ),
-            (Kind::Function { .. }, ..) => Some("call the function to get its value".into()),
+            (TyKind::Function { .. }, ..) => Some("call the function to get its value".into()),
             (_, Class::FLOAT, Operation::Rem) => {
                 Some("for floats, write `x - trunc(x / y) * y`".into())
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
-use crate::front::check::{Checker, Class, Def, Kind, Ty};
+use crate::front::check::{Checker, Class, Def, Ty, TyKind};
 use crate::front::syntax::ast::{Expr, ExprKind};
 
 /// A function, and the position of one of its type parameters.
@@ -19,10 +19,10 @@ impl Checker<'_> {
         let trust_defaults = !self.body.broken;
         for literal in std::mem::take(&mut self.body.literals) {
             match *self.out.types.kind(self.out.expr_types[literal]) {
-                Kind::Parameter { .. } => self.generic_literals.push((self.body.def, literal)),
-                Kind::Scalar(ScalarType::I64)
+                TyKind::Parameter { .. } => self.generic_literals.push((self.body.def, literal)),
+                TyKind::Scalar(ScalarType::I64)
                     if !trust_defaults && !self.body.casts.contains_key(&literal) => {}
-                Kind::Scalar(ty) => {
+                TyKind::Scalar(ty) => {
                     if let Some(diagnostic) = self.misfit(literal, ty) {
                         self.fail(diagnostic);
                     }
@@ -33,7 +33,7 @@ impl Checker<'_> {
         let is_unbounded = |&operand: &Expr| {
             matches!(
                 self.out.types.kind(self.out.expr_types[operand]),
-                Kind::Parameter {
+                TyKind::Parameter {
                     class: Class::SCALAR,
                     ..
                 }
@@ -110,7 +110,7 @@ impl Checker<'_> {
     }
 
     pub(in crate::front::check) fn parameter_position(&self, ty: Ty) -> Option<usize> {
-        if let &Kind::Parameter { position, .. } = self.out.types.kind(ty) {
+        if let &TyKind::Parameter { position, .. } = self.out.types.kind(ty) {
             Some(position)
         } else {
             None

@@ -2,7 +2,7 @@
 
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
-use crate::front::check::{Checker, Class, Def, Kind, Target, Ty, What};
+use crate::front::check::{Checker, Class, Def, DefKind, Target, Ty, TyKind};
 use crate::front::syntax::ast::{Expr, ExprKind, Statement, TypeExpr};
 
 /// An expression, and why its place needs a certain type.
@@ -64,7 +64,7 @@ impl Checker<'_> {
         };
         // An unknown that could be anything refuses only a type that contains it.
         if [found_ty, expected_ty].iter().any(
-            |&ty| matches!(self.out.types.kind(ty), Kind::Unknown(it) if it.class == Class::ANY),
+            |&ty| matches!(self.out.types.kind(ty), TyKind::Unknown(it) if it.class == Class::ANY),
         ) {
             return blame(
                 "recursive-type",
@@ -190,8 +190,8 @@ impl Checker<'_> {
     ) -> Diagnostic {
         let definition = &self.out.definitions[def];
         let name = &definition.name;
-        match definition.what {
-            What::Function(function) if let Some(result) = function.result => {
+        match definition.kind {
+            DefKind::Function(function) if let Some(result) = function.result => {
                 differs(format!("`{name}` should give {expected}, but gives {found}"))
                     .label(self.ast.types[result].span, "expected because of this")
             }
@@ -207,7 +207,7 @@ impl Checker<'_> {
         position: usize,
     ) -> Diagnostic {
         if let Some(&Target::Function(def, _)) = self.out.targets.get(&callee)
-            && let What::Function(function) = self.out.definitions[def].what
+            && let DefKind::Function(function) = self.out.definitions[def].kind
         {
             let (pattern, ty) = &function.parameters[position];
             return diagnostic.label(
@@ -263,21 +263,21 @@ impl Checker<'_> {
                     "only a loop with state gives a value: `loop sum = 0 for x in a { sum + x }`"
                         .into()
                 }
-                (Kind::Parameter { .. }, Kind::Unknown(wanted), _) => {
+                (TyKind::Parameter { .. }, TyKind::Unknown(wanted), _) => {
                     self.bound_hint(found, wanted.class)?
                 }
-                (Kind::Unknown(has), Kind::Parameter { .. }, _) => {
+                (TyKind::Unknown(has), TyKind::Parameter { .. }, _) => {
                     self.bound_hint(expected, has.class)?
                 }
-                (Kind::Array { rank: has, .. }, Kind::Array { rank, .. }, _) if has != rank => {
+                (TyKind::Array { rank: has, .. }, TyKind::Array { rank, .. }, _) if has != rank => {
                     format!(
                         "the numbers of dimensions differ, {has} against {rank}; `a[i]` is one row of `a`"
                     )
                 }
-                (Kind::Function { .. }, Kind::Scalar(_), _) => {
+                (TyKind::Function { .. }, TyKind::Scalar(_), _) => {
                     "call the function to get its value".into()
                 }
-                (_, Kind::Function { .. }, _) | (Kind::Function { .. }, ..) => return None,
+                (_, TyKind::Function { .. }, _) | (TyKind::Function { .. }, ..) => return None,
                 _ if is_number(found) && matches!(why, Why::Condition) => {
                     "compare it, as in `x != 0`".into()
                 }
@@ -319,7 +319,7 @@ impl Checker<'_> {
             text.to_owned()
         };
         match self.out.types.kind(target) {
-            Kind::Parameter { name, .. } => {
+            TyKind::Parameter { name, .. } => {
                 format!("nothing converts implicitly: write `{operand} as {name}`")
             }
             _ => format!(
@@ -339,7 +339,7 @@ impl Checker<'_> {
 
     /// How to let the type parameter `ty` be used as one of the class.
     pub(in crate::front::check) fn bound_hint(&self, ty: Ty, class: Class) -> Option<String> {
-        let Kind::Parameter { name, .. } = self.out.types.kind(ty) else {
+        let TyKind::Parameter { name, .. } = self.out.types.kind(ty) else {
             return None;
         };
         let bound = match class {
@@ -354,7 +354,7 @@ impl Checker<'_> {
 
     pub(in crate::front::check) fn read_only(&self, Demand { expr, why }: Demand) -> Diagnostic {
         let name = self.quote(expr, "this");
-        if let Kind::Function { .. } = self.out.types.kind(self.out.expr_types[expr]) {
+        if let TyKind::Function { .. } = self.out.types.kind(self.out.expr_types[expr]) {
             let found = self.out.types.describe(self.out.expr_types[expr]);
             return Diagnostic::error(
                 "read-only",

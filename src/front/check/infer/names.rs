@@ -9,7 +9,7 @@ use crate::base::source::{Diagnostic, Span, nearest};
 use crate::base::value::ScalarType;
 use crate::front::check::scopes::bound_twice;
 use crate::front::check::{
-    Builtin, Checker, Class, Def, Kind, Mention, Target, Ty, What, counted, library,
+    Builtin, Checker, Class, Def, DefKind, Mention, Target, Ty, TyKind, counted, library,
 };
 use crate::front::syntax::ast::{Expr, Local, Name, Pattern, TypeExpr};
 
@@ -111,8 +111,8 @@ impl Checker<'_> {
 
     fn parts_for(&mut self, span: Span, patterns: &[Pattern], ty: Ty) -> Rc<[Ty]> {
         match self.out.types.kind(ty) {
-            Kind::Tuple(parts) if parts.len() == patterns.len() => return parts.clone(),
-            Kind::Unknown(unknown) if unknown.class == Class::ANY => {
+            TyKind::Tuple(parts) if parts.len() == patterns.len() => return parts.clone(),
+            TyKind::Unknown(unknown) if unknown.class == Class::ANY => {
                 let spans: Vec<Span> = patterns
                     .iter()
                     .map(|pattern| self.pattern_span(pattern))
@@ -126,7 +126,7 @@ impl Checker<'_> {
                 self.catch_up();
                 return parts.into();
             }
-            Kind::Error => {}
+            TyKind::Error => {}
             _ => {
                 let (parts, found) = (
                     counted(patterns.len(), "part", "parts"),
@@ -167,9 +167,9 @@ impl Checker<'_> {
             Some(None) => return self.already_reported(),
             None => return self.unknown_name(name),
         };
-        let (target, ty) = match self.out.definitions[def].what {
-            What::Function(_) => self.instantiate(def, name.span),
-            What::Constant(..) => (
+        let (target, ty) = match self.out.definitions[def].kind {
+            DefKind::Function(_) => self.instantiate(def, name.span),
+            DefKind::Constant(..) => (
                 Target::Constant(def),
                 self.out.definitions[def].signature.result,
             ),
@@ -205,7 +205,7 @@ impl Checker<'_> {
             }
             arguments.push(argument);
         }
-        let ty = types.add(Kind::Function {
+        let ty = types.add(TyKind::Function {
             parameters: signature.parameters[..].into(),
             result: signature.result,
         });

@@ -3,4 +3,4 @@
 mod table;
 mod unify;
 
-pub use table::{Access, Class, Kind, Ty, Types, Unknown};
+pub use table::{Class, Mutability, Ty, TyKind, Types, Unknown};

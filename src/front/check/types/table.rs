@@ -31,7 +31,7 @@ impl Ty {
 }
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum TyKind {
     /// Agrees with every type.
     Error,
     Scalar(ScalarType),
@@ -39,7 +39,7 @@ pub enum Kind {
     Array {
         element: Ty,
         rank: usize,
-        access: Access,
+        mutability: Mutability,
     },
     Function {
         parameters: Rc<[Ty]>,
@@ -66,11 +66,11 @@ pub struct Unknown {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Write,
+pub enum Mutability {
+    ReadOnly,
+    Mutable,
     /// Writable unless a read-only array turns out to flow here.
-    Open(usize),
+    Inferred(usize),
 }
 
 /// A set of sorts of type.
@@ -108,16 +108,16 @@ impl Class {
 }
 
 pub struct Types {
-    pub(in crate::front::check) kinds: PrimaryMap<Ty, Kind>,
+    pub(in crate::front::check) kinds: PrimaryMap<Ty, TyKind>,
     pub(in crate::front::check) solver: Solver,
     budget: usize,
 }
 
 impl Types {
     pub(in crate::front::check) fn new() -> Types {
-        let fixed = [Kind::Error, Kind::Tuple(Rc::new([]))]
+        let fixed = [TyKind::Error, TyKind::Tuple(Rc::new([]))]
             .into_iter()
-            .chain(ScalarType::ALL.map(Kind::Scalar));
+            .chain(ScalarType::ALL.map(TyKind::Scalar));
         Types {
             kinds: fixed.collect(),
             solver: Solver::default(),
@@ -126,19 +126,19 @@ impl Types {
     }
 
     pub fn resolve(&self, mut ty: Ty) -> Ty {
-        while let Kind::Same(next) = self.kinds[ty] {
+        while let TyKind::Same(next) = self.kinds[ty] {
             ty = next;
         }
         ty
     }
 
     /// Never `Same`.
-    pub fn kind(&self, ty: Ty) -> &Kind {
+    pub fn kind(&self, ty: Ty) -> &TyKind {
         &self.kinds[self.resolve(ty)]
     }
 
     pub fn as_scalar(&self, ty: Ty) -> Option<ScalarType> {
-        if let &Kind::Scalar(scalar) = self.kind(ty) {
+        if let &TyKind::Scalar(scalar) = self.kind(ty) {
             Some(scalar)
         } else {
             None
@@ -149,7 +149,7 @@ impl Types {
         self.resolve(ty) == Ty::ERROR
     }
 
-    pub(in crate::front::check) fn add(&mut self, kind: Kind) -> Ty {
+    pub(in crate::front::check) fn add(&mut self, kind: TyKind) -> Ty {
         self.kinds.push(kind)
     }
 
@@ -157,12 +157,12 @@ impl Types {
         if parts.is_empty() {
             Ty::UNIT
         } else {
-            self.add(Kind::Tuple(parts.into()))
+            self.add(TyKind::Tuple(parts.into()))
         }
     }
 
     pub(in crate::front::check) fn unknown(&mut self, class: Class, origin: Span) -> Ty {
-        self.add(Kind::Unknown(Unknown {
+        self.add(TyKind::Unknown(Unknown {
             class,
             of_literal: false,
             origin,
@@ -173,10 +173,10 @@ impl Types {
     /// The sorts that the type may turn out to be.
     pub(in crate::front::check) fn class(&self, ty: Ty) -> Class {
         match *self.kind(ty) {
-            Kind::Scalar(ScalarType::Bool) => Class::BOOL,
-            Kind::Scalar(scalar) if scalar.is_float() => Class::FLOAT,
-            Kind::Scalar(_) => Class::INT,
-            Kind::Parameter { class, .. } | Kind::Unknown(Unknown { class, .. }) => class,
+            TyKind::Scalar(ScalarType::Bool) => Class::BOOL,
+            TyKind::Scalar(scalar) if scalar.is_float() => Class::FLOAT,
+            TyKind::Scalar(_) => Class::INT,
+            TyKind::Parameter { class, .. } | TyKind::Unknown(Unknown { class, .. }) => class,
             _ => Class::ANY,
         }
     }
@@ -189,8 +189,8 @@ impl Types {
     pub(in crate::front::check) fn afford(&mut self, ty: Ty, depth: usize) -> bool {
         let cost = match self.kind(ty) {
             _ if depth > MAX_TYPE_DEPTH => BUDGET,
-            Kind::Tuple(parts)
-            | Kind::Function {
+            TyKind::Tuple(parts)
+            | TyKind::Function {
                 parameters: parts, ..
             } => parts.len() + usize::from(depth > 0),
             _ => 0,
@@ -203,17 +203,17 @@ impl Types {
     pub(in crate::front::check) fn any(
         &mut self,
         ty: Ty,
-        test: impl Fn(Ty, &Kind) -> bool,
+        test: impl Fn(Ty, &TyKind) -> bool,
     ) -> bool {
         let mut waiting = smallvec::SmallVec::<[Ty; 8]>::from_slice(&[ty]);
         while let Some(ty) = waiting.pop().filter(|&ty| self.afford(ty, 1)) {
             match self.kind(ty) {
                 kind if test(self.resolve(ty), kind) => return true,
-                Kind::Tuple(parts) => waiting.extend_from_slice(parts),
-                Kind::Function { parameters, result } => {
+                TyKind::Tuple(parts) => waiting.extend_from_slice(parts),
+                TyKind::Function { parameters, result } => {
                     waiting.extend(parameters.iter().chain([result]).copied())
                 }
-                &Kind::Array { element, .. } => waiting.push(element),
+                &TyKind::Array { element, .. } => waiting.push(element),
                 _ => {}
             }
         }
@@ -221,7 +221,7 @@ impl Types {
     }
 
     pub(in crate::front::check) fn holds_function(&mut self, ty: Ty) -> bool {
-        self.any(ty, |_, kind| matches!(kind, Kind::Function { .. }))
+        self.any(ty, |_, kind| matches!(kind, TyKind::Function { .. }))
     }
 
     /// Copies `ty` with what `leaf` gives for each part that is no tuple or function. Unchanged parts are shared.
@@ -241,15 +241,15 @@ impl Types {
                 .collect()
         };
         match self.kind(ty).clone() {
-            Kind::Tuple(parts) => {
+            TyKind::Tuple(parts) => {
                 let copies = all(self, &parts);
                 if copies == parts {
                     ty
                 } else {
-                    self.add(Kind::Tuple(copies))
+                    self.add(TyKind::Tuple(copies))
                 }
             }
-            Kind::Function {
+            TyKind::Function {
                 parameters: before,
                 result: gave,
             } => {
@@ -257,7 +257,7 @@ impl Types {
                 if parameters == before && result == gave {
                     ty
                 } else {
-                    self.add(Kind::Function { parameters, result })
+                    self.add(TyKind::Function { parameters, result })
                 }
             }
             _ => leaf(self, ty),
@@ -267,18 +267,18 @@ impl Types {
     /// Puts `arguments` in the place of type parameters.
     pub(in crate::front::check) fn substitute(&mut self, ty: Ty, arguments: &[Ty]) -> Ty {
         let argument = |types: &Types, ty: Ty| match *types.kind(ty) {
-            Kind::Parameter { position, .. } => arguments[position],
+            TyKind::Parameter { position, .. } => arguments[position],
             _ => ty,
         };
         self.rewrite(ty, 0, &mut |types, ty| match *types.kind(ty) {
-            Kind::Array {
+            TyKind::Array {
                 element,
                 rank,
-                access,
-            } if argument(types, element) != element => types.add(Kind::Array {
+                mutability,
+            } if argument(types, element) != element => types.add(TyKind::Array {
                 element: argument(types, element),
                 rank,
-                access,
+                mutability,
             }),
             _ => argument(types, ty),
         })
@@ -286,7 +286,7 @@ impl Types {
 
     /// For a sentence: "`[f64]`", or "a number" for what is not known yet.
     pub(in crate::front::check) fn describe(&self, ty: Ty) -> String {
-        if let Kind::Unknown(unknown) = self.kind(ty) {
+        if let TyKind::Unknown(unknown) = self.kind(ty) {
             return unknown.class.describe().to_owned();
         }
         let mut text = String::new();
@@ -309,15 +309,15 @@ impl Types {
             text.push(')');
         };
         match self.kind(ty) {
-            Kind::Scalar(scalar) => text.push_str(scalar.name()),
-            Kind::Parameter { name, .. } => text.push_str(name),
-            Kind::Tuple(parts) => list(parts, text),
-            &Kind::Array {
+            TyKind::Scalar(scalar) => text.push_str(scalar.name()),
+            TyKind::Parameter { name, .. } => text.push_str(name),
+            TyKind::Tuple(parts) => list(parts, text),
+            &TyKind::Array {
                 element,
                 rank,
-                access,
+                mutability,
             } => {
-                text.push_str(if self.solver.is_read_only(access) {
+                text.push_str(if self.solver.is_read_only(mutability) {
                     "["
                 } else {
                     "mut ["
@@ -329,7 +329,7 @@ impl Types {
                     write!(text, "]")
                 };
             }
-            Kind::Function { parameters, result } => {
+            TyKind::Function { parameters, result } => {
                 text.push_str("fn");
                 list(parameters, text);
                 if self.resolve(*result) != Ty::UNIT && text.len() <= LONG {
@@ -337,13 +337,13 @@ impl Types {
                     self.write(*result, text);
                 }
             }
-            Kind::Unknown(unknown) => text.push_str(match unknown.class {
+            TyKind::Unknown(unknown) => text.push_str(match unknown.class {
                 Class::INT => "integer",
                 Class::FLOAT => "float",
                 Class::NUM => "number",
                 _ => "_",
             }),
-            Kind::Error | Kind::Same(_) => text.push('_'),
+            TyKind::Error | TyKind::Same(_) => text.push('_'),
         }
     }
 }

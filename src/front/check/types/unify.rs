@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::table::{Access, Class, Kind, Ty, Types, Unknown};
+use super::table::{Class, Mutability, Ty, TyKind, Types, Unknown};
 use crate::front::check::infer::mismatch::Demand;
 
 #[derive(Default)]
@@ -22,30 +22,30 @@ pub struct Solver {
 #[derive(Default)]
 struct Open {
     read_only: bool,
-    flows_to: Vec<(Access, Demand)>,
+    flows_to: Vec<(Mutability, Demand)>,
 }
 
 impl Solver {
-    pub fn is_read_only(&self, access: Access) -> bool {
-        match access {
-            Access::Open(open) => self.open[open].read_only,
-            _ => access == Access::Read,
+    pub fn is_read_only(&self, mutability: Mutability) -> bool {
+        match mutability {
+            Mutability::Inferred(open) => self.open[open].read_only,
+            _ => mutability == Mutability::ReadOnly,
         }
     }
 
-    pub fn flow(&mut self, from: Access, to: Access, demand: Demand) {
+    pub fn flow(&mut self, from: Mutability, to: Mutability, demand: Demand) {
         if !self.is_read_only(from) {
-            if let Access::Open(open) = from {
+            if let Mutability::Inferred(open) = from {
                 self.open[open].flows_to.push((to, demand));
             }
             return;
         }
         let mut reached = vec![(to, demand)];
-        while let Some((access, demand)) = reached.pop() {
-            match access {
-                Access::Read => {}
-                Access::Write => self.refused_writes.push(demand),
-                Access::Open(open) => {
+        while let Some((mutability, demand)) = reached.pop() {
+            match mutability {
+                Mutability::ReadOnly => {}
+                Mutability::Mutable => self.refused_writes.push(demand),
+                Mutability::Inferred(open) => {
                     self.open[open].read_only = true;
                     reached.append(&mut self.open[open].flows_to);
                 }
@@ -82,39 +82,39 @@ impl Types {
                     .all(|(&a, &b)| types.relate(a, b, demand, depth + 1))
         };
         match (self.kinds[found].clone(), self.kinds[expected].clone()) {
-            (Kind::Unknown(first), Kind::Unknown(second)) => {
+            (TyKind::Unknown(first), TyKind::Unknown(second)) => {
                 self.merge((found, first), (expected, second))
             }
-            (Kind::Unknown(unknown), _) => {
+            (TyKind::Unknown(unknown), _) => {
                 self.shape(found, unknown, expected) && all(self, &[found], &[expected])
             }
-            (_, Kind::Unknown(unknown)) => {
+            (_, TyKind::Unknown(unknown)) => {
                 self.shape(expected, unknown, found) && all(self, &[found], &[expected])
             }
-            (Kind::Error, _) | (_, Kind::Error) => true,
-            (Kind::Tuple(found), Kind::Tuple(expected)) => all(self, &found, &expected),
+            (TyKind::Error, _) | (_, TyKind::Error) => true,
+            (TyKind::Tuple(found), TyKind::Tuple(expected)) => all(self, &found, &expected),
             (
-                Kind::Function {
+                TyKind::Function {
                     parameters: takes,
                     result: gives,
                 },
-                Kind::Function { parameters, result },
+                TyKind::Function { parameters, result },
             ) => all(self, &parameters, &takes) && all(self, &[gives], &[result]),
             (
-                Kind::Array {
+                TyKind::Array {
                     element: holds,
                     rank: has,
-                    access: from,
+                    mutability: from,
                 },
-                Kind::Array {
+                TyKind::Array {
                     element,
                     rank,
-                    access,
+                    mutability,
                 },
             ) => {
                 let agrees = has == rank && all(self, &[holds], &[element]);
                 if agrees {
-                    self.solver.flow(from, access, demand);
+                    self.solver.flow(from, mutability, demand);
                 }
                 agrees
             }
@@ -135,13 +135,13 @@ impl Types {
             under.of_literal || over.of_literal,
             over.height.max(under.height + 1),
         );
-        self.kinds[upper] = Kind::Unknown(Unknown {
+        self.kinds[upper] = TyKind::Unknown(Unknown {
             class,
             of_literal,
             origin: under.origin.min(over.origin),
             height,
         });
-        self.kinds[lower] = Kind::Same(upper);
+        self.kinds[lower] = TyKind::Same(upper);
         if let Some(mut questions) = self.solver.watchers.remove(&lower) {
             self.solver
                 .watchers
@@ -158,12 +158,12 @@ impl Types {
             return false;
         }
         let opened = self.rewrite(model, 0, &mut |types, part| match *types.kind(part) {
-            Kind::Array { element, rank, .. } => {
+            TyKind::Array { element, rank, .. } => {
                 types.solver.open.push(Open::default());
-                types.add(Kind::Array {
+                types.add(TyKind::Array {
                     element,
                     rank,
-                    access: Access::Open(types.solver.open.len() - 1),
+                    mutability: Mutability::Inferred(types.solver.open.len() - 1),
                 })
             }
             _ => part,
@@ -173,7 +173,7 @@ impl Types {
     }
 
     pub(in crate::front::check) fn solve(&mut self, unknown: Ty, solution: Ty) {
-        self.kinds[unknown] = Kind::Same(solution);
+        self.kinds[unknown] = TyKind::Same(solution);
         self.solver
             .woken
             .extend(self.solver.watchers.remove(&unknown).unwrap_or_default());
@@ -183,12 +183,12 @@ impl Types {
     pub(in crate::front::check) fn require(&mut self, ty: Ty, class: Class) -> bool {
         let ty = self.resolve(ty);
         match &mut self.kinds[ty] {
-            Kind::Unknown(unknown) => unknown
+            TyKind::Unknown(unknown) => unknown
                 .class
                 .meet(class)
                 .map(|both| unknown.class = both)
                 .is_some(),
-            Kind::Error => true,
+            TyKind::Error => true,
             _ => class.includes(self.class(ty)),
         }
     }
