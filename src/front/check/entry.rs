@@ -2,6 +2,7 @@
 
 use super::{Checked, Def, DefKind, Ty, TyKind};
 use crate::base::source::{Diagnostic, nearest};
+use crate::front::syntax::ast::Parameter;
 
 impl Checked<'_> {
     /// `Ok(None)` is a function whose mistakes have been reported.
@@ -40,7 +41,7 @@ impl Checked<'_> {
         }
         let mut problems = Vec::new();
         let this_is = |checked: &Self, ty: Ty| format!("this is {}", checked.types.describe(ty));
-        for (&(_, written), &ty) in function
+        for (&Parameter { ty: written, .. }, &ty) in function
             .parameters
             .iter()
             .zip(&definition.signature.parameters)

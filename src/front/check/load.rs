@@ -143,9 +143,7 @@ impl Loader<'_> {
         let mut imports = Vec::new();
         for item in &parsed.items {
             let Item::Use(import) = item else { continue };
-            let place = import.path[0]
-                .span
-                .to(import.path[import.path.len() - 1].span);
+            let place = import.path_span();
             imports.push(
                 self.import(&import.path, &import.names, folder)
                     .unwrap_or_else(|problem| {

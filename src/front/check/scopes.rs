@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Checker, Def, DefKind, Definition, Module, Signature, library};
 use crate::base::source::{Diagnostic, Span, nearest};
-use crate::front::syntax::ast::{Declaration, Declared, Item, Name, Use};
+use crate::front::syntax::ast::{Declaration, DeclarationKind, Item, Name, Use};
 
 pub type Scope = BTreeMap<Rc<str>, Entry>;
 
@@ -74,11 +74,11 @@ impl<'a> Checker<'a> {
     }
 
     fn declare(&mut self, module: Module, declaration: &'a Declaration) {
-        let what = match &declaration.what {
-            Declared::Function(function) => DefKind::Function(function),
-            &Declared::Constant { ty, value } => DefKind::Constant(ty, value),
-            &Declared::Alias(ty) => DefKind::Alias(ty),
-            Declared::Broken => DefKind::Broken,
+        let what = match &declaration.kind {
+            DeclarationKind::Function(function) => DefKind::Function(function),
+            &DeclarationKind::Constant { ty, value } => DefKind::Constant(ty, value),
+            &DeclarationKind::Alias(ty) => DefKind::Alias(ty),
+            DeclarationKind::Broken => DefKind::Broken,
         };
         let name = &declaration.name;
         let def = self.define(module, name.clone(), declaration.public, what);
@@ -107,12 +107,7 @@ impl<'a> Checker<'a> {
     }
 
     fn exported(&mut self, from: Module, import: &Use, name: &Name) -> Option<Def> {
-        let path = import
-            .path
-            .iter()
-            .map(|segment| &*segment.text)
-            .collect::<Vec<_>>()
-            .join("::");
+        let path = import.path_segments().join("::");
         let missing = Diagnostic::error("unknown-import", format!("`{path}` has no item `{name}`"))
             .label(name.span, "not found");
         let problem = match self.scopes[from].get(&name.text) {
@@ -131,7 +126,13 @@ impl<'a> Checker<'a> {
                     }
                 }
             }
-            None if self.out.modules[from].parsed.doubtful.contains(&name.text) => return None,
+            None if self.out.modules[from]
+                .parsed
+                .dropped_names
+                .contains(&name.text) =>
+            {
+                return None;
+            }
             _ => {
                 let public = self
                     .out
@@ -171,7 +172,7 @@ impl<'a> Checker<'a> {
     pub(super) fn is_doubtful(&self, name: &str) -> bool {
         self.out.modules[self.body.module]
             .parsed
-            .doubtful
+            .dropped_names
             .contains(name)
     }
 

@@ -8,6 +8,7 @@ use super::types::Mutability;
 use super::{Checker, Class, Def, DefKind, Dimension, Signature, Target, Ty, TyKind};
 use crate::base::source::{Diagnostic, nearest};
 use crate::base::value::{MAX_RANK, Operation, ScalarType};
+use crate::front::syntax::ast::Parameter;
 use crate::front::syntax::ast::{
     Expr, ExprKind, Function, Generic, Name, Pattern, TypeExpr, TypeKind,
 };
@@ -62,7 +63,7 @@ impl Checker<'_> {
             result: Ty::UNIT,
             ..Signature::default()
         };
-        for (position, &(_, ty)) in function.parameters.iter().enumerate() {
+        for (position, &Parameter { ty, .. }) in function.parameters.iter().enumerate() {
             signature.parameters.push(self.sized_type(
                 ty,
                 vec![position],
@@ -301,7 +302,14 @@ impl Checker<'_> {
                 .map(|name| name.text.clone())
                 .zip(signature.generics.iter().copied()),
         );
-        for ((pattern, written), &ty) in function.parameters.iter().zip(&signature.parameters) {
+        for (
+            Parameter {
+                pattern,
+                ty: written,
+            },
+            &ty,
+        ) in function.parameters.iter().zip(&signature.parameters)
+        {
             if let &Pattern::Bind(local) = pattern {
                 names.push(&self.ast.locals[local]);
                 self.bind(local, ty);

@@ -15,7 +15,7 @@ impl Checker<'_> {
         let first_size = self.ast.locals.next_key();
         for &local in &self.body.bound {
             let (name, bound) = (&self.out.locals[local], &self.bindings[local]);
-            if name.text.starts_with('_') || module.parsed.doubtful.contains(&name.text) {
+            if name.text.starts_with('_') || module.parsed.dropped_names.contains(&name.text) {
                 continue;
             } else if local >= first_size {
                 // Its one use is the dimension that binds it.
@@ -68,7 +68,7 @@ impl Checker<'_> {
         }
         let mut mentions = Vec::new();
         for dimension in &definition.signature.dimensions {
-            let ty = function.parameters[dimension.path[0]].1;
+            let ty = function.parameters[dimension.path[0]].ty;
             let is_output = matches!(
                 self.ast.types[ty].kind,
                 TypeKind::Array { mutable: true, .. }

@@ -135,7 +135,10 @@ impl Frame<'_, '_> {
                 .copied()
                 .zip(self.shared.shapes.split(&captures)),
         );
-        self.bind_parameters(parameters.iter().map(|(pattern, _)| pattern), &arguments);
+        self.bind_parameters(
+            parameters.iter().map(|parameter| &parameter.pattern),
+            &arguments,
+        );
         self.expr_in(body, true)
     }
 
@@ -175,7 +178,10 @@ impl Frame<'_, '_> {
             .filter_map(|(word, name)| name.map_or(*word, named))
             .collect();
         self.bind_parameters(
-            function.parameters.iter().map(|(pattern, _)| pattern),
+            function
+                .parameters
+                .iter()
+                .map(|parameter| &parameter.pattern),
             &Bundle { shape, words },
         );
         let result = self.expr_in(function.body, signature.result_dimensions.is_empty())?;

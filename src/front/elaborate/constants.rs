@@ -9,7 +9,7 @@ use super::{Built, Bundle, Elaborator, Frame};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Data, Scalar, ScalarType};
 use crate::front::check::{Checked, Def, DefKind, Target};
-use crate::front::syntax::ast::{Each, Expr, ExprKind};
+use crate::front::syntax::ast::{Expr, ExprKind, ForClause};
 use crate::ir::eval::{self, Stop};
 use crate::ir::{Op, Type};
 
@@ -180,7 +180,7 @@ impl Frame<'_, '_> {
     /// The value of a literal, or of the name of a scalar constant.
     pub(super) fn known_scalar(&self, expr: Expr) -> Option<Scalar> {
         match (&self.ast[expr].kind, self.checked.targets.get(&expr)) {
-            (&ExprKind::Truth(truth), _) => Some(Scalar {
+            (&ExprKind::Bool(truth), _) => Some(Scalar {
                 ty: ScalarType::Bool,
                 word: truth.into(),
             }),
@@ -205,7 +205,7 @@ impl Frame<'_, '_> {
     }
 
     /// `par(2) unroll(4)` asks for eight copies.
-    pub(super) fn copies(&self, each: &Each) -> Option<u32> {
+    pub(super) fn copies(&self, each: &ForClause) -> Option<u32> {
         let counts = each
             .lanes
             .iter()

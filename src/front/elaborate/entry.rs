@@ -50,7 +50,7 @@ impl Frame<'_, '_> {
             &self.checked.definitions[self.def].signature,
         );
         let mut parameters = Vec::new();
-        for (position, ((pattern, _), &ty)) in function
+        for (position, (ast::Parameter { pattern, .. }, &ty)) in function
             .parameters
             .iter()
             .zip(&signature.parameters)

@@ -31,7 +31,7 @@ impl Frame<'_, '_> {
     fn build(&mut self, expr: Expr, tail: bool) -> Built<Bundle> {
         let node = &self.ast[expr];
         let value = match node.kind {
-            ExprKind::Number(_) | ExprKind::Truth(_) => {
+            ExprKind::Number(_) | ExprKind::Bool(_) => {
                 let literal = self
                     .known_scalar(expr)
                     .expect("the checker has seen that literals fit");
@@ -53,7 +53,7 @@ impl Frame<'_, '_> {
                 self.builder
                     .convert(operand, self.scalar_type(self.checked.expr_types[expr]))
             }
-            ExprKind::Lazy {
+            ExprKind::ShortCircuit {
                 decisive,
                 left,
                 right,

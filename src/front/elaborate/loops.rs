@@ -3,7 +3,7 @@
 use super::{Built, Bundle, Frame};
 use crate::base::source::Span;
 use crate::base::value::{Check, Counting, Operation, ScalarType};
-use crate::front::syntax::ast::{Each, Expr, Loop, Source};
+use crate::front::syntax::ast::{Expr, ForClause, Iterable, Loop, Step};
 use crate::ir::{self, Op, Type, Value};
 
 /// The evaluated head of a `for`.
@@ -33,7 +33,7 @@ impl Frame<'_, '_> {
             .as_ref()
             .map_or(Ok(Bundle::unit()), |state| self.expr(state.value))?;
         let trips = repeat
-            .each
+            .for_clause
             .as_ref()
             .map(|each| self.trips(each).map(|trips| (each, trips)))
             .transpose()?;
@@ -52,9 +52,9 @@ impl Frame<'_, '_> {
         })
     }
 
-    fn trips(&mut self, each: &Each) -> Built<Trips> {
-        match each.source {
-            Source::Elements(written) => {
+    fn trips(&mut self, each: &ForClause) -> Built<Trips> {
+        match each.iterable {
+            Iterable::Elements(written) => {
                 let array = self.expr(written)?;
                 let (lo, hi) = (self.builder.index(0), array.dimensions()[0]);
                 Ok(Trips {
@@ -65,9 +65,13 @@ impl Frame<'_, '_> {
                     array: Some((array, written)),
                 })
             }
-            Source::Range(ref range) => {
+            Iterable::Range(ref range) => {
                 let (lo, hi, mut step) = (self.scalar(range.lo)?, self.scalar(range.hi)?, None);
-                if let Some((keyword, written)) = range.step {
+                if let Some(Step {
+                    keyword,
+                    value: written,
+                }) = range.step
+                {
                     let value = self.scalar(written)?;
                     self.at(keyword);
                     let zero = self.builder.constant(self.builder.scalar_type(value), 0);
@@ -118,7 +122,7 @@ impl Frame<'_, '_> {
         &mut self,
         keyword: Span,
         repeat: &Loop,
-        each: &Each,
+        each: &ForClause,
         trips: &Trips,
         first: &Bundle,
     ) -> Built<ir::Values> {
@@ -184,7 +188,7 @@ impl Frame<'_, '_> {
         &mut self,
         keyword: Span,
         repeat: &Loop,
-        each: &Each,
+        each: &ForClause,
         trips: &Trips,
         condition: Expr,
         first: &Bundle,
@@ -233,7 +237,7 @@ impl Frame<'_, '_> {
         &mut self,
         keyword: Span,
         in_range: Value,
-        each: &Each,
+        each: &ForClause,
         trips: &Trips,
         counter: Value,
         condition: Expr,

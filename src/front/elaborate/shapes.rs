@@ -227,7 +227,7 @@ impl Frame<'_, '_> {
                 self.shape(Form::Tuple(parts.into()))?
             }
             TyKind::Function { .. } => return Ok(None),
-            TyKind::Error | TyKind::Unknown(_) | TyKind::Same(_) => {
+            TyKind::Error | TyKind::Unknown(_) | TyKind::Solved(_) => {
                 unreachable!("the checker has solved every type")
             }
         }))

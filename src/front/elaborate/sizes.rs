@@ -37,7 +37,7 @@ impl Frame<'_, '_> {
             return Ok(Vec::new());
         }
         let local = |position: usize| {
-            if let Pattern::Bind(local) = function.parameters[position].0 {
+            if let Pattern::Bind(local) = function.parameters[position].pattern {
                 Some(local)
             } else {
                 None

@@ -1,257 +1,216 @@
-//! Splits a file into tokens. A stray character is reported, and becomes the token that it was meant to be.
+//! Splits a file into tokens, and drops its comments.
+//!
+//! The scanner that `logos` generates from `TokenKind` finds where each token starts. This module
+//! finds the ends of those that need context or a message of their own: numbers, quoted literals
+//! and nested comments. Text that is no token is reported here. It becomes the token that was
+//! probably meant (see `stray`), or else an `Error` token, so the parser need not report it again.
 
-use logos::{Lexer, Logos};
+use logos::Logos;
 
-use super::MAX_MISTAKES;
-use super::token::{Kind, Token};
+use super::stray::{Meaning, Stray};
+use super::token::{Token, TokenKind};
 use crate::base::source::{Diagnostic, File, Span};
-use crate::base::value::Operation;
+
+/// A file with this many syntax errors is probably not a program, so reading stops.
+pub const MAX_ERRORS: usize = 100;
 
 pub struct Lexed {
     pub tokens: Vec<Token>,
-    pub mistakes: Vec<Diagnostic>,
+    pub errors: Vec<Diagnostic>,
 }
 
 pub fn lex(file: File, text: &str) -> Lexed {
-    let mut scanner = Scanner {
-        lexer: Kind::lexer(text),
+    let mut lexer = Lexer {
+        scanner: TokenKind::lexer(text),
         file,
-        mistakes: Vec::new(),
+        tokens: Vec::new(),
+        errors: Vec::new(),
     };
-    let mut tokens: Vec<Token> = Vec::new();
-    let (mut line, mut counted) = (1, 0);
-    while let Some(found) = scanner
-        .lexer
-        .next()
-        .filter(|_| scanner.mistakes.len() < MAX_MISTAKES)
+    while lexer.errors.len() < MAX_ERRORS
+        && let Some(scanned) = lexer.scanner.next()
     {
-        let after_dot = tokens.last().is_some_and(|token| token.kind == Kind::Dot);
-        let Some(kind) = scanner.finish(found.ok(), after_dot) else {
-            continue;
+        let kind = match scanned {
+            Ok(begun) => lexer.finish_token(begun),
+            Err(()) => lexer.stray_character(),
         };
-        let start = scanner.lexer.span().start;
-        line += text[counted..start]
-            .bytes()
-            .filter(|&byte| byte == b'\n')
-            .count() as u32;
-        counted = start;
-        tokens.push(Token {
-            kind,
-            span: scanner.span(),
-            line,
-        });
+        if let Some(kind) = kind {
+            lexer.push(kind);
+        }
     }
     Lexed {
-        tokens,
-        mistakes: scanner.mistakes,
+        tokens: lexer.tokens,
+        errors: lexer.errors,
     }
 }
 
-struct Scanner<'a> {
-    lexer: Lexer<'a, Kind>,
+struct Lexer<'a> {
+    scanner: logos::Lexer<'a, TokenKind>,
     file: File,
-    mistakes: Vec<Diagnostic>,
+    tokens: Vec<Token>,
+    errors: Vec<Diagnostic>,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> Lexer<'a> {
+    /// The span of the current token so far.
     fn span(&self) -> Span {
-        Span::new(self.file, self.lexer.span().start, self.lexer.span().end)
+        let range = self.scanner.span();
+        Span::new(self.file, range.start, range.end)
     }
 
     fn rest_of_line(&self) -> &'a str {
-        self.lexer
-            .remainder()
-            .split('\n')
-            .next()
-            .unwrap_or_default()
+        let rest = self.scanner.remainder();
+        rest.split('\n').next().unwrap_or_default()
     }
 
+    /// Extends the current token over the characters that pass the test.
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) {
-        let rest = self.lexer.remainder();
-        self.lexer
-            .bump(rest.find(|next| !wanted(next)).unwrap_or(rest.len()));
+        let rest = self.scanner.remainder();
+        let length = rest.find(|next| !wanted(next)).unwrap_or(rest.len());
+        self.scanner.bump(length);
     }
 
-    /// Reads to the end of the token that has begun. A comment gives `None`.
-    fn finish(&mut self, begun: Option<Kind>, after_dot: bool) -> Option<Kind> {
+    fn take_rest_of_line(&mut self) {
+        self.take_while(|next| next != '\n');
+    }
+
+    /// Adds the current token. Its line is counted on from the token before.
+    fn push(&mut self, kind: TokenKind) {
+        let span = self.span();
+        let (last_start, last_line) = match self.tokens.last() {
+            Some(last) => (last.span.start, last.line),
+            None => (0, 1),
+        };
+        let between = &self.scanner.source()[last_start as usize..span.start as usize];
+        let line = last_line + between.bytes().filter(|&byte| byte == b'\n').count() as u32;
+        self.tokens.push(Token { kind, span, line });
+    }
+
+    /// Reads to the end of the token that the scanner has begun. A comment gives `None`.
+    fn finish_token(&mut self, begun: TokenKind) -> Option<TokenKind> {
         match begun {
-            None => self.stray(),
-            Some(Kind::LineComment) => {
-                self.take_while(|next| next != '\n');
+            TokenKind::LineComment => {
+                self.take_rest_of_line();
                 None
             }
-            Some(Kind::BlockComment) => self.block_comment(),
-            Some(Kind::String) => Some(self.quoted(Kind::String, '"')),
-            Some(Kind::Character) => Some(self.quoted(Kind::Character, '\'')),
-            // After a dot it is a projection, so that `t.0.1` holds no float.
-            Some(Kind::Number) if !after_dot => {
-                self.extend_number(&['.']);
-                let so_far = self.lexer.slice();
-                if so_far.ends_with(['e', 'E']) && !so_far.starts_with("0x") {
-                    self.extend_number(&['+', '-']);
-                }
-                begun
+            TokenKind::BlockComment => self.finish_block_comment(),
+            TokenKind::String => Some(self.finish_quoted(TokenKind::String, '"')),
+            TokenKind::Character => Some(self.finish_quoted(TokenKind::Character, '\'')),
+            TokenKind::Number => {
+                self.finish_number();
+                Some(begun)
             }
-            Some(Kind::Name) if self.lexer.remainder().starts_with(char::is_alphabetic) => {
-                self.foreign_name()
+            // The scanner stops a name at the first letter that is not ASCII.
+            TokenKind::Name if self.scanner.remainder().starts_with(char::is_alphabetic) => {
+                self.finish_non_ascii_name();
+                Some(begun)
             }
-            _ => begun,
+            _ => Some(begun),
         }
     }
 
-    fn extend_number(&mut self, joints: &[char]) {
-        let digits = self.lexer.remainder().strip_prefix(joints);
-        if digits.is_some_and(|digits| digits.starts_with(|next: char| next.is_ascii_digit())) {
-            self.lexer.bump(1);
+    /// Takes in a number's fraction and its signed exponent.
+    fn finish_number(&mut self) {
+        // A number after a dot names a part of a tuple: `t.0.1` has no float `0.1` in it.
+        let previous = self.tokens.last().map(|token| token.kind);
+        if previous == Some(TokenKind::Dot) {
+            return;
+        }
+        self.take_digits_after(&['.']);
+        let so_far = self.scanner.slice();
+        if so_far.ends_with(['e', 'E']) && !so_far.starts_with("0x") {
+            self.take_digits_after(&['+', '-']);
+        }
+    }
+
+    /// Takes in one of `separators` and the word after it, if that word starts with a digit. The
+    /// test leaves the dots of `0..n` alone.
+    fn take_digits_after(&mut self, separators: &[char]) {
+        if let Some(word) = self.scanner.remainder().strip_prefix(separators)
+            && word.starts_with(|next: char| next.is_ascii_digit())
+        {
+            self.scanner.bump(1);
             self.take_while(|next| next.is_ascii_alphanumeric() || next == '_');
         }
     }
 
-    fn block_comment(&mut self) -> Option<Kind> {
+    /// Skips to the `*/` that matches. A comment that is never closed gives an `Error` token.
+    fn finish_block_comment(&mut self) -> Option<TokenKind> {
         let opener = self.span();
-        let rest = self.lexer.remainder().as_bytes();
-        let (mut depth, mut at) = (1, 0);
-        while depth > 0 && at < rest.len() {
-            let change =
-                i32::from(rest[at..].starts_with(b"/*")) - i32::from(rest[at..].starts_with(b"*/"));
-            depth += change;
-            at += if change == 0 { 1 } else { 2 };
+        let rest = self.scanner.remainder().as_bytes();
+        let mut depth = 1;
+        let mut length = 0;
+        while depth > 0 && length < rest.len() {
+            if rest[length..].starts_with(b"/*") {
+                depth += 1;
+                length += 2;
+            } else if rest[length..].starts_with(b"*/") {
+                depth -= 1;
+                length += 2;
+            } else {
+                length += 1;
+            }
         }
-        self.lexer.bump(at);
-        (depth > 0).then(|| {
-            self.mistakes.push(
-                Diagnostic::error("unclosed-comment", "this comment is never closed")
-                    .label(opener, "it starts here")
-                    .help("comments nest, so each `/*` needs its own `*/`"),
-            );
-            Kind::Error
-        })
+        self.scanner.bump(length);
+        if depth == 0 {
+            return None;
+        }
+        let error = Diagnostic::error("unclosed-comment", "this comment is never closed")
+            .label(opener, "it starts here")
+            .help("comments nest, so each `/*` needs its own `*/`");
+        self.errors.push(error);
+        Some(TokenKind::Error)
     }
 
-    fn quoted(&mut self, kind: Kind, quote: char) -> Kind {
-        let mut escaped = false;
-        let mut ends = |next: char| {
-            let closes = next == quote && !escaped;
-            escaped = next == '\\' && !escaped;
-            closes || (next == '\n' && kind == Kind::Character)
-        };
-        let rest = self.lexer.remainder();
-        if let Some(end) = rest
-            .find(&mut ends)
-            .filter(|&end| rest[end..].starts_with(quote))
-        {
-            self.lexer.bump(end + 1);
-            return kind;
+    /// Reads to the closing quote. Without one, the rest of the line becomes an `Error` token.
+    fn finish_quoted(&mut self, kind: TokenKind, quote: char) -> TokenKind {
+        let mut is_escaped = false;
+        for (offset, next) in self.scanner.remainder().char_indices() {
+            if next == quote && !is_escaped {
+                self.scanner.bump(offset + 1);
+                return kind;
+            }
+            // Only a string may run over several lines.
+            if next == '\n' && kind == TokenKind::Character {
+                break;
+            }
+            is_escaped = next == '\\' && !is_escaped;
         }
-        self.mistakes.push(
-            Diagnostic::error("unclosed-quote", "this quote is never closed")
-                .label(self.span(), "it opens here")
-                .help(format!("end it with `{quote}`")),
-        );
-        self.take_while(|next| next != '\n');
-        Kind::Error
+        let error = Diagnostic::error("unclosed-quote", "this quote is never closed")
+            .label(self.span(), "it opens here")
+            .help(format!("end it with `{quote}`"));
+        self.errors.push(error);
+        self.take_rest_of_line();
+        TokenKind::Error
     }
 
-    /// The name still works, so each one is reported once however often it is used.
-    fn foreign_name(&mut self) -> Option<Kind> {
+    /// Reads a name such as `größe`. It goes on to work as a name, so it is reported only once,
+    /// however often it is used.
+    fn finish_non_ascii_name(&mut self) {
         self.take_while(|next| next.is_alphanumeric() || next == '_');
-        let message = format!(
-            "the name `{}` has a letter that is not ASCII",
-            self.lexer.slice()
-        );
-        if self
-            .mistakes
-            .iter()
-            .all(|earlier| earlier.message != message)
-        {
-            self.mistakes.push(
-                Diagnostic::error("stray-character", message)
-                    .label(self.span(), "not a name")
-                    .help("names are made of `a` to `z`, `A` to `Z`, digits and `_`"),
-            );
+        let name = self.scanner.slice();
+        let message = format!("the name `{name}` has a letter that is not ASCII");
+        if self.errors.iter().any(|earlier| earlier.message == message) {
+            return;
         }
-        Some(Kind::Name)
+        let error = Diagnostic::error("stray-character", message)
+            .label(self.span(), "not a name")
+            .help("names are made of `a` to `z`, `A` to `Z`, digits and `_`");
+        self.errors.push(error);
     }
 
-    fn stray(&mut self) -> Option<Kind> {
-        let stray = self.lexer.slice().chars().next()?;
-        if stray.is_alphabetic() {
-            return self.foreign_name();
+    /// Reports a character that starts no token, and gives the token to put in its place, if any.
+    fn stray_character(&mut self) -> Option<TokenKind> {
+        let character = self.scanner.slice().chars().next()?;
+        if character.is_alphabetic() {
+            self.finish_non_ascii_name();
+            return Some(TokenKind::Name);
         }
-        let span = self.span();
-        let (meant, help) = match stray {
-            '#' => {
-                let line = self.rest_of_line();
-                self.lexer.bump(line.len());
-                let directive = line.starts_with("define") || line.starts_with("include");
-                let instead = "name a constant with `const N: i64 = 8;`, and import with `use std::array::sum;`";
-                (
-                    directive.then_some(Kind::Error),
-                    if directive {
-                        instead
-                    } else {
-                        "a comment starts with `//`"
-                    },
-                )
-            }
-            '“' | '”' | '„' => (
-                self.curly(['”', '“', '"']),
-                "write a string in straight quotes: `\"…\"`",
-            ),
-            '‘' | '’' | '`' => (
-                self.curly(['’', '`', '\'']),
-                "write a character in straight quotes: `'a'`",
-            ),
-            '−' | '–' | '—' | '‐' | '‑' => (
-                Some(Kind::Minus),
-                "it only looks like a minus sign; type `-`",
-            ),
-            '×' | '·' | '∗' => (Some(Kind::Product(Operation::Mul)), "multiply with `*`"),
-            '÷' => (Some(Kind::Product(Operation::Div)), "divide with `/`"),
-            '≤' => (Some(Kind::Comparison(Operation::Le)), "write `<=`"),
-            '≥' => (Some(Kind::Comparison(Operation::Ge)), "write `>=`"),
-            '≠' => (Some(Kind::Comparison(Operation::Ne)), "write `!=`"),
-            '→' => (Some(Kind::Arrow), "write `->`"),
-            '…' => (Some(Kind::Until), "write a range as `lo..hi`"),
-            '；' | '\u{37e}' => (
-                Some(Kind::Semicolon),
-                "it only looks like a semicolon; type `;`",
-            ),
-            '~' => (Some(Kind::Bang), "`!` inverts the bits of an integer"),
-            '?' => (
-                Some(Kind::Error),
-                "choose between two values with `if c { a } else { b }`",
-            ),
-            '\u{200b}'..='\u{200f}' | '\u{feff}' => (None, "it is invisible; delete it"),
-            _ if stray.is_whitespace() => {
-                (None, "it only looks like a space; type an ordinary one")
-            }
-            _ => (Some(Kind::Error), "remove it, or put it in a comment"),
-        };
-        let shown = match stray {
-            _ if stray.is_ascii_graphic() => format!("`{stray}`"),
-            _ if stray.is_control() || meant.is_none() => format!("U+{:04X}", u32::from(stray)),
-            _ => format!("`{stray}` (U+{:04X})", u32::from(stray)),
-        };
-        self.mistakes.push(
-            Diagnostic::error(
-                "stray-character",
-                format!("the character {shown} is not part of the language"),
-            )
-            .label(span, "here")
-            .help(help),
-        );
-        meant
-    }
-
-    /// Takes in the text up to the closing quote, if the line has one.
-    fn curly(&mut self, closers: [char; 3]) -> Option<Kind> {
-        let line = self.rest_of_line();
-        self.lexer.bump(
-            line.match_indices(closers)
-                .next()
-                .map_or(0, |(at, quote)| at + quote.len()),
-        );
-        Some(Kind::Error)
+        let stray = Stray::identify(character, self.rest_of_line());
+        self.errors.push(stray.diagnostic(self.span()));
+        self.scanner.bump(stray.extra_bytes);
+        match stray.meaning {
+            Meaning::Token(kind) => Some(kind),
+            Meaning::Nothing => None,
+        }
     }
 }

@@ -1,14 +1,24 @@
 //! Turns the text of a file into a syntax tree.
 //!
-//! Invariant: parsing always gives a tree. What could not be read is an `Error` node or a `Broken`
-//! declaration, and has been reported exactly once.
+//! | step | where |
+//! | --- | --- |
+//! | text to tokens | `lexer`, `token`, `stray` |
+//! | tokens to items, one at a time | `split`, and `parse` with the LR(1) parser from `grammar/` |
+//! | the nodes that the parser makes | `builder`, `literal`, `ast` |
+//! | explaining a syntax error, and carrying on after it | `recovery` |
+//!
+//! Parsing gives a tree for every file with fewer than `lexer::MAX_ERRORS` syntax errors. Text that
+//! could not be read becomes an `Error` node or a `Broken` declaration. Its error has then been
+//! reported, so later stages say nothing more about it. `tests/diagnostics.rs` pins the messages.
 
-mod actions;
 pub mod ast;
+mod builder;
 mod lexer;
 mod literal;
 mod parse;
 mod recovery;
+mod split;
+mod stray;
 mod token;
 
 lalrpop_util::lalrpop_mod!(
@@ -17,8 +27,4 @@ lalrpop_util::lalrpop_mod!(
     "/language.rs"
 );
 
-pub use literal::Number;
 pub use parse::{Parsed, parse};
-
-/// A file with this many syntax errors is probably no program, so reading stops.
-const MAX_MISTAKES: usize = 100;

@@ -1,155 +1,112 @@
-//! Runs the parser over each item of a file, and recovers from mistakes.
+//! Runs the generated parser over each item of a file.
 //!
-//! When the parser stops, `habits` explains why and edits the item's tokens: to what was meant if that is
-//! plain, else to an error token in place of the statement. Then the item is parsed again. Unlike recovery
-//! inside the parser this respects brackets, so one mistake gives one message; and the guesses never see
-//! a correct program.
+//! When the parser stops at a syntax error, `recovery` words the message and says how to edit the
+//! item's tokens. The item is then parsed again from its start, until it parses or is abandoned.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use lalrpop_util::ParseError;
 use rustc_hash::FxHashSet;
 
-use super::actions::Actions;
-use super::ast::{Ast, Declaration, Declared, Item, Name};
+use super::ast::{Ast, Declaration, DeclarationKind, Item, Name};
+use super::builder::TreeBuilder;
 use super::grammar::ItemsParser;
-use super::recovery::expression_hints as habits;
-use super::recovery::site::{Mistake, Repair};
-use super::token::{Kind, Token};
-use super::{MAX_MISTAKES, lexer};
+use super::lexer::{self, MAX_ERRORS};
+use super::recovery::{self, ErrorSite, Repair};
+use super::split::split_items;
+use super::token::{Token, TokenKind};
 use crate::base::source::{Diagnostic, File, Span};
 
 const MAX_NESTED_BRACKETS: i32 = 1000;
 
-/// How many tokens may be parsed again in one file, which keeps recovery linear.
-const MAX_REPARSED: usize = 2_000_000;
+/// How many tokens of one file may be parsed again after errors. Past this, an item is abandoned at
+/// its first error, so that parsing takes linear time.
+const MAX_REPARSED_TOKENS: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Parsed {
     pub items: Vec<Item>,
-    /// Names that the text around a syntax error may have bound. Complaints about them would only follow from it.
-    pub doubtful: FxHashSet<Rc<str>>,
+    /// The names in text that recovery dropped. That text may have bound or used them, so the
+    /// checker does not report them as unknown or as unused.
+    pub dropped_names: FxHashSet<Rc<str>>,
     pub has_errors: bool,
 }
 
-/// Gives `None` for a file that has too many mistakes to be read to its end.
+/// Parses a file into `ast`. Gives `None` if it has too many errors to be read to its end.
 pub fn parse(
     file: File,
     text: &str,
     ast: &mut Ast,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Parsed> {
-    let lexer::Lexed { tokens, mistakes } = lexer::lex(file, text);
+    let lexer::Lexed { tokens, errors } = lexer::lex(file, text);
     let mut parser = Parser {
         text,
         ast,
-        mistakes,
+        errors,
         parsed: Parsed::default(),
-        reparsed: 0,
+        reparsed_tokens: 0,
     };
     for item in split_items(&tokens, text) {
         if !parser.has_given_up() {
-            parser.item(item.to_vec());
+            parser.parse_item(item.to_vec());
         }
     }
     if parser.has_given_up() {
-        let message = format!("stopped reading after {MAX_MISTAKES} syntax errors");
-        let last = parser
-            .mistakes
-            .iter()
-            .filter_map(Diagnostic::span)
-            .max()
-            .unwrap_or(Span::new(file, 0, 0));
-        diagnostics.append(&mut parser.mistakes);
-        diagnostics.push(
-            Diagnostic::error("too-many-errors", message).label(last, "the last one is here"),
-        );
+        let stopped = too_many_errors(file, &parser.errors);
+        diagnostics.append(&mut parser.errors);
+        diagnostics.push(stopped);
         return None;
     }
-    parser.parsed.has_errors = !parser.mistakes.is_empty();
-    diagnostics.append(&mut parser.mistakes);
+    parser.parsed.has_errors = !parser.errors.is_empty();
+    diagnostics.append(&mut parser.errors);
     Some(parser.parsed)
-}
-
-/// Cuts before each keyword that starts an item. One that is indented inside braces is taken for a nested item,
-/// unless the file's braces do not match.
-fn split_items<'a>(tokens: &'a [Token], text: &str) -> Vec<&'a [Token]> {
-    let balanced = tokens
-        .iter()
-        .map(|token| token.kind.brace_nesting())
-        .sum::<i32>()
-        == 0;
-    let (mut items, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, token) in tokens.iter().enumerate() {
-        let named = tokens
-            .get(at + 1)
-            .is_some_and(|next| matches!(next.kind, Kind::Name | Kind::Step));
-        let starts_item = match token.kind {
-            Kind::Fn | Kind::Const | Kind::Type | Kind::Use => named,
-            kind => kind == Kind::Pub,
-        };
-        let outermost =
-            || depth <= 0 || !balanced || text[..token.span.start as usize].ends_with('\n');
-        if starts_item && at > start && tokens[at - 1].kind != Kind::Pub && outermost() {
-            items.push(&tokens[start..at]);
-            (start, depth) = (at, 0);
-        }
-        depth += token.kind.brace_nesting();
-    }
-    items.extend((start < tokens.len()).then(|| &tokens[start..]));
-    items
 }
 
 struct Parser<'a> {
     text: &'a str,
     ast: &'a mut Ast,
-    mistakes: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
     parsed: Parsed,
-    reparsed: usize,
+    reparsed_tokens: usize,
+}
+
+/// Where the generated parser stopped.
+struct Stop {
+    /// The position of the token that does not fit.
+    position: usize,
+    /// The grammar's names for the tokens that would fit.
+    expected: Vec<String>,
 }
 
 impl Parser<'_> {
     fn has_given_up(&self) -> bool {
-        self.mistakes.len() >= MAX_MISTAKES
+        self.errors.len() >= MAX_ERRORS
     }
 
-    fn item(&mut self, mut tokens: Vec<Token>) {
-        if let Some(too_deep) = too_deep(&tokens) {
-            self.mistakes.push(too_deep);
+    /// Parses one item, and repairs its tokens after each error.
+    fn parse_item(&mut self, mut tokens: Vec<Token>) {
+        if let Some(error) = check_nesting(&tokens) {
+            self.errors.push(error);
             return self.abandon(&tokens);
         }
-        let mut last_stop: Option<Token> = None;
-        for _ in 0..MAX_MISTAKES {
-            let Err((at, _)) = self.attempt(&tokens) else {
+        let mut previous_stop: Option<Token> = None;
+        for _ in 0..MAX_ERRORS {
+            let Err(Stop { position, .. }) = self.try_parse(&tokens) else {
                 return;
             };
-            let expected = self.expected_at(&tokens, at);
-            let mistake = Mistake {
-                tokens: &tokens,
-                text: self.text,
-                at,
-                expected,
-            };
-            let found = mistake.found();
-            let follows = mistake.touches_error_token()
-                || last_stop.is_some_and(|last| last.span == found.span);
-            let (diagnostic, repair) = match (follows, habits::recognise(&mistake)) {
-                (false, Some((diagnostic, repair))) => (Some(diagnostic), repair),
-                (false, None) if last_stop.is_none_or(|last| last.line != found.line) => {
-                    (Some(mistake.unexpected()), mistake.skip())
-                }
-                _ => (None, mistake.skip()),
-            };
-            self.mistakes.extend(diagnostic);
-            last_stop = Some(found);
-            self.reparsed += tokens.len() + at;
-            match repair {
-                Repair::Replace { range, with } if self.reparsed <= MAX_REPARSED => {
-                    self.doubt(
-                        &tokens[range.clone()],
-                        range.start.checked_sub(1).map(|before| tokens[before].kind),
-                    );
-                    tokens.splice(range, with);
+            let expected = self.expected_at(&tokens, position);
+            let site = ErrorSite::new(&tokens, self.text, position, expected);
+            let recovery = recovery::recover(&site, previous_stop);
+            previous_stop = Some(site.found());
+            self.errors.extend(recovery.diagnostic);
+
+            // The error cost one parse of the item, and one of its start in `expected_at`.
+            self.reparsed_tokens += tokens.len() + position;
+            match recovery.repair {
+                Repair::Replace { range, with } if self.reparsed_tokens <= MAX_REPARSED_TOKENS => {
+                    self.replace_tokens(&mut tokens, range, with);
                 }
                 _ => break,
             }
@@ -157,99 +114,107 @@ impl Parser<'_> {
         self.abandon(&tokens);
     }
 
-    /// Fails with the position of the token that does not fit, and the grammar's names for those that would.
-    fn attempt(&mut self, tokens: &[Token]) -> Result<(), (usize, Vec<String>)> {
-        let mut actions = Actions {
+    /// Runs the generated parser. It keeps the items, and the errors in their literals, only if it
+    /// succeeds, so a later try cannot report an error twice.
+    fn try_parse(&mut self, tokens: &[Token]) -> Result<(), Stop> {
+        let mut builder = TreeBuilder {
             ast: self.ast,
             text: self.text,
-            mistakes: Vec::new(),
+            errors: Vec::new(),
         };
-        let numbered = tokens
+        let located = tokens
             .iter()
             .enumerate()
-            .map(|(at, &token)| (at, token, at + 1));
-        match ItemsParser::new().parse(&mut actions, numbered) {
-            Ok(mut items) => {
-                self.parsed.items.append(&mut items);
-                self.mistakes.append(&mut actions.mistakes);
-                Ok(())
+            .map(|(position, &token)| (position, token, position + 1));
+        let mut items = ItemsParser::new()
+            .parse(&mut builder, located)
+            .map_err(|error| {
+                let (position, expected) = match error {
+                    ParseError::UnrecognizedToken { token, expected } => (token.0, expected),
+                    ParseError::UnrecognizedEof { expected, .. } => (tokens.len(), expected),
+                    ParseError::ExtraToken { token } => (token.0, Vec::new()),
+                    ParseError::InvalidToken { location } => (location, Vec::new()),
+                };
+                Stop { position, expected }
+            })?;
+        self.parsed.items.append(&mut items);
+        self.errors.append(&mut builder.errors);
+        Ok(())
+    }
+
+    /// All the terminals that could come at `position`.
+    ///
+    /// The list from the failed parse can be too short: the parser may reduce on the wrong token
+    /// before it stops, and so rule out some right ones. It never reduces on `End`, which is no
+    /// terminal, so this parses the same start again with an `End` after it.
+    fn expected_at(&mut self, tokens: &[Token], position: usize) -> Vec<String> {
+        let mut start = tokens[..position].to_vec();
+        start.push(tokens[0].with_kind(TokenKind::End));
+        match self.try_parse(&start) {
+            Err(stop) => stop.expected,
+            Ok(()) => Vec::new(),
+        }
+    }
+
+    fn replace_tokens(&mut self, tokens: &mut Vec<Token>, range: Range<usize>, with: Vec<Token>) {
+        // The value after `let x =` binds no name that later statements could use.
+        let before = tokens[..range.start].last().map(|token| token.kind);
+        if before != Some(TokenKind::Assign) {
+            self.note_dropped_names(&tokens[range.clone()]);
+        }
+        tokens.splice(range, with);
+    }
+
+    fn note_dropped_names(&mut self, dropped: &[Token]) {
+        for token in dropped {
+            // An `Error` token may hold several words, as `#define N 8` does.
+            if let TokenKind::Name | TokenKind::Step | TokenKind::Error = token.kind {
+                let words = token
+                    .text(self.text)
+                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+                self.parsed.dropped_names.extend(words.map(Rc::from));
             }
-            Err(ParseError::UnrecognizedToken {
-                token: (at, ..),
-                expected,
-            }) => Err((at, expected)),
-            Err(ParseError::UnrecognizedEof { expected, .. }) => Err((tokens.len(), expected)),
-            Err(
-                ParseError::ExtraToken { token: (at, ..) }
-                | ParseError::InvalidToken { location: at },
-            ) => Err((at, Vec::new())),
         }
     }
 
-    /// The parser may reduce on the wrong token before it stops, and so forget some right ones. It reduces on no `End`.
-    fn expected_at(&mut self, tokens: &[Token], at: usize) -> Vec<String> {
-        let cut = [&tokens[..at], &[tokens[0].with(Kind::End)]].concat();
-        self.attempt(&cut)
-            .err()
-            .map(|(_, expected)| expected)
-            .unwrap_or_default()
-    }
-
-    /// Notes the names in dropped tokens, unless those are only the value of a binding.
-    fn doubt(&mut self, dropped: &[Token], before: Option<Kind>) {
-        if before == Some(Kind::Assign) {
-            return;
-        }
-        for token in dropped
-            .iter()
-            .filter(|token| matches!(token.kind, Kind::Name | Kind::Step | Kind::Error))
-        {
-            let words = token
-                .text(self.text)
-                .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            self.parsed.doubtful.extend(words.map(Rc::from));
-        }
-    }
-
-    /// Keeps the name of an item that cannot be read, so that its uses are not reported too.
+    /// Gives up on an item. Its name is still declared, so that its uses are not reported too.
     fn abandon(&mut self, tokens: &[Token]) {
-        let public = tokens.first().is_some_and(|first| first.kind == Kind::Pub);
-        match tokens[usize::from(public)..] {
-            [
-                Token {
-                    kind: Kind::Fn | Kind::Const | Kind::Type,
-                    ..
-                },
-                name @ Token {
-                    kind: Kind::Name, ..
-                },
-                ..,
-            ] => {
-                let name = Name {
+        let public = tokens.first().map(|first| first.kind) == Some(TokenKind::Pub);
+        if let [keyword, name, ..] = tokens[usize::from(public)..]
+            && let TokenKind::Fn | TokenKind::Const | TokenKind::Type = keyword.kind
+            && name.kind == TokenKind::Name
+        {
+            self.parsed.items.push(Item::Declaration(Declaration {
+                public,
+                name: Name {
                     text: name.text(self.text).into(),
                     span: name.span,
-                };
-                self.parsed.items.push(Item::Declaration(Declaration {
-                    public,
-                    name,
-                    what: Declared::Broken,
-                }));
-            }
-            _ => self.doubt(tokens, None),
+                },
+                kind: DeclarationKind::Broken,
+            }));
+        } else {
+            self.note_dropped_names(tokens);
         }
     }
 }
 
-fn too_deep(tokens: &[Token]) -> Option<Diagnostic> {
+/// The error for an item whose brackets nest too deeply, if they do.
+fn check_nesting(tokens: &[Token]) -> Option<Diagnostic> {
     let mut depth = 0;
-    let deepest = tokens.iter().find(|token| {
+    let too_deep = tokens.iter().find(|token| {
         depth = (depth + token.kind.nesting()).max(0);
         depth > MAX_NESTED_BRACKETS
     })?;
     let message = format!("brackets are nested more than {MAX_NESTED_BRACKETS} deep");
-    Some(
-        Diagnostic::error("nesting-limit", message)
-            .label(deepest.span, "this one is past the limit")
-            .help("name the inner parts with `let`, or move them to functions"),
-    )
+    let error = Diagnostic::error("nesting-limit", message)
+        .label(too_deep.span, "this one is past the limit")
+        .help("name the inner parts with `let`, or move them to functions");
+    Some(error)
+}
+
+fn too_many_errors(file: File, errors: &[Diagnostic]) -> Diagnostic {
+    let last = errors.iter().filter_map(Diagnostic::span).max();
+    let last = last.unwrap_or(Span::new(file, 0, 0));
+    let message = format!("stopped reading after {MAX_ERRORS} syntax errors");
+    Diagnostic::error("too-many-errors", message).label(last, "the last one is here")
 }

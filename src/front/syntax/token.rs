@@ -1,4 +1,4 @@
-//! The kinds of token and their spellings.
+//! The kinds of token and their spellings, from which `logos` generates the scanner.
 
 use logos::Logos;
 
@@ -7,13 +7,15 @@ use crate::base::value::Operation;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub span: Span,
-    /// Recovery takes line breaks as hints; the grammar ignores them.
+    /// The line that it starts on. The grammar ignores line breaks, but error recovery uses them
+    /// to guess where a statement ends.
     pub line: u32,
 }
 
 impl Token {
+    /// The span from the start of this token to the end of `last`.
     pub fn to(self, last: Token) -> Span {
         self.span.to(last.span)
     }
@@ -22,16 +24,24 @@ impl Token {
         &source[self.span.start as usize..self.span.end as usize]
     }
 
-    /// Another kind of token in the same place.
-    pub fn with(self, kind: Kind) -> Token {
+    /// A token of another kind at the same span.
+    pub fn with_kind(self, kind: TokenKind) -> Token {
         Token { kind, ..self }
     }
 }
 
-/// The patterns match only the start of a number, a quoted literal or a block comment; `lexer` finds the end.
+/// How many more `{` than `}` there are among the tokens.
+pub fn brace_balance(tokens: &[Token]) -> i32 {
+    tokens.iter().map(|token| token.kind.brace_nesting()).sum()
+}
+
+/// For a number, a quoted literal or a comment, the pattern here matches only the start, and
+/// `lexer` finds the end. Operators that the grammar treats alike share a variant.
+///
+/// A carriage return needs no pattern, because `Sources` turns every line end into `\n`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
 #[logos(skip r"[ \t\n\x0c]+")]
-pub enum Kind {
+pub enum TokenKind {
     #[regex("[A-Za-z][A-Za-z0-9_]*|_[A-Za-z0-9_]+")]
     Name,
     #[regex("[0-9][A-Za-z0-9_]*")]
@@ -41,7 +51,8 @@ pub enum Kind {
     #[token("\"")]
     String,
     #[regex("true|false")]
-    Truth,
+    Bool,
+    /// A keyword of other languages. No rule of the grammar accepts it.
     #[regex("break|continue|enum|match|return|struct")]
     Reserved,
     #[token("//")]
@@ -109,9 +120,9 @@ pub enum Kind {
     #[token(".")]
     Dot,
     #[token("..")]
-    Until,
+    DotDot,
     #[token("..=")]
-    Through,
+    DotDotEqual,
     #[token("=")]
     Assign,
     #[token("+=", |_| Operation::Add)]
@@ -124,11 +135,11 @@ pub enum Kind {
     #[token("^=", |_| Operation::Xor)]
     #[token("<<=", |_| Operation::Shl)]
     #[token(">>=", |_| Operation::Shr)]
-    Update(Operation),
+    CompoundAssign(Operation),
     #[token("||")]
-    OrElse,
+    OrOr,
     #[token("&&")]
-    AndAlso,
+    AndAnd,
     #[token("<")]
     Less,
     #[token(">")]
@@ -157,53 +168,55 @@ pub enum Kind {
     Product(Operation),
     #[token("!")]
     Bang,
-    /// Stands for text whose mistake has been reported. It passes for an expression or a type.
+    /// Text whose error has been reported. The grammar accepts it as an expression or a type.
     Error,
-    /// Past the last token of an item.
+    /// The position after an item's last token. Only error recovery makes one.
     End,
 }
 
-impl Kind {
-    /// What it computes as a binary operator.
-    pub fn operation(self) -> Option<Operation> {
+impl TokenKind {
+    /// The operation that the token stands for between two operands. `&&` and `||` have none.
+    pub fn binary_operation(self) -> Option<Operation> {
         Some(match self {
-            Kind::Comparison(operation) | Kind::Shift(operation) | Kind::Product(operation) => {
-                operation
-            }
-            Kind::Less => Operation::Lt,
-            Kind::Greater => Operation::Gt,
-            Kind::Bar => Operation::Or,
-            Kind::Caret => Operation::Xor,
-            Kind::Ampersand => Operation::And,
-            Kind::Plus => Operation::Add,
-            Kind::Minus => Operation::Sub,
+            TokenKind::Comparison(operation)
+            | TokenKind::Shift(operation)
+            | TokenKind::Product(operation) => operation,
+            TokenKind::Less => Operation::Lt,
+            TokenKind::Greater => Operation::Gt,
+            TokenKind::Bar => Operation::Or,
+            TokenKind::Caret => Operation::Xor,
+            TokenKind::Ampersand => Operation::And,
+            TokenKind::Plus => Operation::Add,
+            TokenKind::Minus => Operation::Sub,
             _ => return None,
         })
     }
 
-    /// 1 for an opening bracket of any kind, -1 for a closing one.
+    /// The change in the depth of brackets of any kind: 1 if it opens one, -1 if it closes one.
     pub fn nesting(self) -> i32 {
         match self {
-            Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => 1,
-            Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => -1,
+            TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => 1,
+            TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => -1,
             _ => 0,
         }
     }
 
+    /// Like `nesting`, but counts only `{` and `}`.
     pub fn brace_nesting(self) -> i32 {
-        i32::from(self == Kind::OpenBrace) - i32::from(self == Kind::CloseBrace)
+        i32::from(self == TokenKind::OpenBrace) - i32::from(self == TokenKind::CloseBrace)
     }
 
+    /// Whether it starts what the grammar calls a blocky expression: a block, an `if` or a loop.
     pub fn starts_blocky(self) -> bool {
         matches!(
             self,
-            Kind::OpenBrace
-                | Kind::If
-                | Kind::Loop
-                | Kind::For
-                | Kind::Unroll
-                | Kind::Par
-                | Kind::While
+            TokenKind::OpenBrace
+                | TokenKind::If
+                | TokenKind::Loop
+                | TokenKind::For
+                | TokenKind::Unroll
+                | TokenKind::Par
+                | TokenKind::While
         )
     }
 }

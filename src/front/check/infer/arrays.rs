@@ -278,7 +278,7 @@ impl Checker<'_> {
             ExprKind::Binary(Operation::Mul | Operation::Div | Operation::Rem, ..) => {
                 !matches!(operator, "+" | "-")
             }
-            ExprKind::Binary(..) | ExprKind::Lazy { .. } => true,
+            ExprKind::Binary(..) | ExprKind::ShortCircuit { .. } => true,
             _ => false,
         };
         let next = match operator {

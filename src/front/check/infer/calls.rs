@@ -7,7 +7,7 @@ use super::mismatch::Why;
 use super::names::Group;
 use crate::base::source::Diagnostic;
 use crate::front::check::{Builtin, Checker, Class, Target, Ty, TyKind, counted};
-use crate::front::syntax::ast::{Expr, ExprKind, Pattern, TypeExpr};
+use crate::front::syntax::ast::{ClosureParameter, Expr, ExprKind};
 
 impl Checker<'_> {
     pub(in crate::front::check) fn call(
@@ -148,7 +148,7 @@ impl Checker<'_> {
     pub(in crate::front::check) fn closure(
         &mut self,
         closure: Expr,
-        written: &[(Pattern, Option<TypeExpr>)],
+        written: &[ClosureParameter],
         body: Expr,
         hint: Option<Ty>,
     ) -> Ty {
@@ -161,14 +161,21 @@ impl Checker<'_> {
         self.body.captures.push(BTreeSet::new());
         let (parameters, result) = self.scoped(|this| {
             let (mut parameters, mut group) = (Vec::new(), Group::default());
-            for (position, (pattern, annotation)) in written.iter().enumerate() {
+            for (
+                position,
+                ClosureParameter {
+                    pattern,
+                    annotation,
+                },
+            ) in written.iter().enumerate()
+            {
                 let ty = match (annotation, &expected) {
                     (Some(annotation), _) => this.written_type(*annotation),
                     (None, Some((expected, _))) => expected[position],
                     (None, None) => this
                         .out
                         .types
-                        .unknown(Class::ANY, this.pattern_span(pattern)),
+                        .unknown(Class::ANY, this.ast.pattern_span(pattern)),
                 };
                 this.bind_pattern(pattern, ty, &mut group);
                 parameters.push(ty);

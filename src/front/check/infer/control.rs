@@ -9,7 +9,9 @@ use super::mismatch::{Demand, Why};
 use super::names::Group;
 use crate::base::source::Diagnostic;
 use crate::front::check::{Checker, Class, DefKind, Mention, Ty};
-use crate::front::syntax::ast::{Binding, Each, Expr, ExprKind, Loop, Name, Source, Statement};
+use crate::front::syntax::ast::{
+    Binding, Expr, ExprKind, ForClause, Iterable, Loop, Name, Statement,
+};
 
 impl Checker<'_> {
     pub(in crate::front::check) fn block(
@@ -89,16 +91,16 @@ impl Checker<'_> {
             .as_ref()
             .map(|state| (state, self.bound_value(state)));
         let variable = repeat
-            .each
+            .for_clause
             .as_ref()
             .map(|each| (&each.variable, self.each(each)));
         let pattern = repeat
             .state
             .as_ref()
-            .map(|state| self.pattern_span(&state.pattern));
+            .map(|state| self.ast.pattern_span(&state.pattern));
         let open = OpenLoop {
             state: pattern,
-            is_while: repeat.each.is_none(),
+            is_while: repeat.for_clause.is_none(),
             assigns_state: false,
         };
         let outer = std::mem::replace(&mut self.body.innermost_loop, open);
@@ -133,7 +135,7 @@ impl Checker<'_> {
                     Ty::UNIT
                 };
             };
-            let span = this.pattern_span(&state.pattern);
+            let span = this.ast.pattern_span(&state.pattern);
             let body = this.expect(repeat.body, ty, Why::State(span));
             this.body.function_free.push((ty, span, Holder::State));
             if this.out.types.is_error(body) {
@@ -147,22 +149,22 @@ impl Checker<'_> {
     }
 
     /// Gives the type of the loop's variable.
-    fn each(&mut self, each: &Each) -> Ty {
+    fn each(&mut self, each: &ForClause) -> Ty {
         for (count, keyword) in [(each.lanes, "par"), (each.unroll, "unroll")] {
             count
                 .into_iter()
                 .for_each(|count| self.count(count, keyword));
         }
-        match each.source {
-            Source::Elements(array) => self.index(array, array, &[], Question::Elements),
-            Source::Range(ref range) => {
+        match each.iterable {
+            Iterable::Elements(array) => self.index(array, array, &[], Question::Elements),
+            Iterable::Range(ref range) => {
                 let ty = self.expect_class(range.lo, Class::INT, Why::Integer("a loop's bound"));
                 let hi = match self.out.types.is_error(ty) {
                     true => self.infer(range.hi),
                     false => self.expect(range.hi, ty, Why::Bounds(range.lo)),
                 };
-                if let Some((_, step)) = range.step {
-                    self.expect_class(step, Class::INT, Why::Integer("a loop's step"));
+                if let Some(step) = range.step {
+                    self.expect_class(step.value, Class::INT, Why::Integer("a loop's step"));
                 }
                 if self.out.types.is_error(hi) { hi } else { ty }
             }

@@ -71,7 +71,7 @@ impl Checker<'_> {
         let node = &self.ast[expr];
         match node.kind {
             ExprKind::Error => self.already_reported(),
-            ExprKind::Truth(_) => Ty::BOOL,
+            ExprKind::Bool(_) => Ty::BOOL,
             ExprKind::Number(number) => {
                 self.body.literals.push(expr);
                 let class = if number.is_float { Class::FLOAT } else { Class::NUM };
@@ -98,7 +98,7 @@ impl Checker<'_> {
                 let ty = self.binary(expr, operation, left, right);
                 if operation.is_comparison() { Ty::BOOL } else { ty }
             }
-            ExprKind::Lazy { left, right, .. } => {
+            ExprKind::ShortCircuit { left, right, .. } => {
                 self.expect(left, Ty::BOOL, Why::Condition);
                 self.expect(right, Ty::BOOL, Why::Condition);
                 Ty::BOOL

@@ -3,6 +3,7 @@
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
 use crate::front::check::{Checker, Class, Def, DefKind, Target, Ty, TyKind};
+use crate::front::syntax::ast::Parameter;
 use crate::front::syntax::ast::{Expr, ExprKind, Statement, TypeExpr};
 
 /// An expression, and why its place needs a certain type.
@@ -209,9 +210,9 @@ impl Checker<'_> {
         if let Some(&Target::Function(def, _)) = self.out.targets.get(&callee)
             && let DefKind::Function(function) = self.out.definitions[def].kind
         {
-            let (pattern, ty) = &function.parameters[position];
+            let Parameter { pattern, ty } = &function.parameters[position];
             return diagnostic.label(
-                self.pattern_span(pattern).to(self.ast.types[*ty].span),
+                self.ast.pattern_span(pattern).to(self.ast.types[*ty].span),
                 "for this parameter",
             );
         }
@@ -310,8 +311,10 @@ impl Checker<'_> {
         }
         let quoted = self.quote(expr, "`(…)`");
         let (text, node) = (quoted.trim_matches('`'), &self.ast[expr]);
-        let is_loose = matches!(node.kind, ExprKind::Binary(..) | ExprKind::Lazy { .. })
-            && !self.is_parenthesised(expr)
+        let is_loose = matches!(
+            node.kind,
+            ExprKind::Binary(..) | ExprKind::ShortCircuit { .. }
+        ) && !self.is_parenthesised(expr)
             && text != "(…)";
         let operand = if is_loose {
             format!("({text})")
@@ -330,7 +333,8 @@ impl Checker<'_> {
     }
 
     fn is_parenthesised(&self, operation: Expr) -> bool {
-        let (ExprKind::Binary(_, left, _) | ExprKind::Lazy { left, .. }) = self.ast[operation].kind
+        let (ExprKind::Binary(_, left, _) | ExprKind::ShortCircuit { left, .. }) =
+            self.ast[operation].kind
         else {
             return false;
         };

@@ -72,13 +72,6 @@ impl Checker<'_> {
         self.body.visible.get(name).copied()
     }
 
-    pub(in crate::front::check) fn pattern_span(&self, pattern: &Pattern) -> Span {
-        match *pattern {
-            Pattern::Bind(local) => self.ast.locals[local].span,
-            Pattern::Ignore(span) | Pattern::Tuple(span, _) => span,
-        }
-    }
-
     pub(in crate::front::check) fn bind_pattern(
         &mut self,
         pattern: &Pattern,
@@ -115,7 +108,7 @@ impl Checker<'_> {
             TyKind::Unknown(unknown) if unknown.class == Class::ANY => {
                 let spans: Vec<Span> = patterns
                     .iter()
-                    .map(|pattern| self.pattern_span(pattern))
+                    .map(|pattern| self.ast.pattern_span(pattern))
                     .collect();
                 let parts: Vec<Ty> = spans
                     .into_iter()

@@ -52,7 +52,7 @@ pub enum TyKind {
     },
     Unknown(Unknown),
     /// An unknown that has been solved.
-    Same(Ty),
+    Solved(Ty),
 }
 
 #[derive(Clone, Copy)]
@@ -126,7 +126,7 @@ impl Types {
     }
 
     pub fn resolve(&self, mut ty: Ty) -> Ty {
-        while let TyKind::Same(next) = self.kinds[ty] {
+        while let TyKind::Solved(next) = self.kinds[ty] {
             ty = next;
         }
         ty
@@ -343,7 +343,7 @@ impl Types {
                 Class::NUM => "number",
                 _ => "_",
             }),
-            TyKind::Error | TyKind::Same(_) => text.push('_'),
+            TyKind::Error | TyKind::Solved(_) => text.push('_'),
         }
     }
 }

@@ -141,7 +141,7 @@ impl Types {
             origin: under.origin.min(over.origin),
             height,
         });
-        self.kinds[lower] = TyKind::Same(upper);
+        self.kinds[lower] = TyKind::Solved(upper);
         if let Some(mut questions) = self.solver.watchers.remove(&lower) {
             self.solver
                 .watchers
@@ -173,7 +173,7 @@ impl Types {
     }
 
     pub(in crate::front::check) fn solve(&mut self, unknown: Ty, solution: Ty) {
-        self.kinds[unknown] = TyKind::Same(solution);
+        self.kinds[unknown] = TyKind::Solved(solution);
         self.solver
             .woken
             .extend(self.solver.watchers.remove(&unknown).unwrap_or_default());
