@@ -3,17 +3,17 @@
 //! It lays out memory and patches words in, and computes nothing of the program. Its services work on the machine's
 //! state between two cycles, so an engine knows nothing of them and they cost a run that uses none nothing.
 
+mod allocation_check;
 mod cluster;
-mod cost;
 mod deadlock;
 mod exception;
-mod layout;
-mod observe;
-mod parity;
+mod extraction_cost;
+mod memory_layout;
+mod observer;
 mod privilege;
-mod room;
 mod share;
 mod snapshot;
+mod soft_error;
 mod supply;
 #[cfg(test)]
 mod tests;
@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use cluster::bad_cluster;
 pub use deadlock::Deadlock;
 pub use exception::Exception;
-pub use observe::{Firing, Observation, Usage};
+pub use observer::{Firing, Observation, Usage};
 pub use share::{Sharing, Switches};
 
 use crate::base::source::Diagnostic;
@@ -39,12 +39,12 @@ use crate::sim::emulator::tiles::Plan;
 use crate::sim::emulator::{
     Activity, Emulator, Engine, InputState, Jitter, Memory, OperatorState, State, Token,
 };
+use allocation_check::check_memory_for_engine;
+pub use allocation_check::{copy_arguments, host_is_full};
 use cluster::Cluster;
-use layout::Layout;
-use observe::Observer;
-use parity::{Flip, Guard};
-use room::check_memory_for_engine;
-pub use room::{copy_arguments, host_is_full};
+use memory_layout::Layout;
+use observer::Observer;
+use soft_error::{Flip, Guard};
 use supply::Answer;
 
 #[derive(Clone, Debug, Default)]
@@ -275,7 +275,7 @@ impl Context {
             }
         }
         let mut read = |element, base, offset, shape: &[u64]| {
-            layout::read_array(memory, element, base, offset, shape)
+            memory_layout::read_array(memory, element, base, offset, shape)
         };
         Ok((
             graph.signature.result.assemble(&words, &mut read)?,

@@ -11,10 +11,10 @@ use std::sync::Arc;
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::allocation_check::{check_memory_for_engine, host_is_full};
 use super::cluster::Cluster;
-use super::layout::Layout;
-use super::parity::Flip;
-use super::room::{check_memory_for_engine, host_is_full};
+use super::memory_layout::Layout;
+use super::soft_error::Flip;
 use super::supply::Answer;
 use super::{Context, Position};
 use crate::base::source::Diagnostic;

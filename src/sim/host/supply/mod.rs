@@ -4,7 +4,7 @@
 //! a supplied value touches no memory. Where a `check` stands before a load, the host lets the index pass, follows it
 //! to the front of the load's queue, and makes it one that must fault. So every value is sent in place of a fault.
 
-mod guarded;
+mod guarded_loads;
 
 use serde::{Deserialize, Serialize};
 
@@ -119,7 +119,7 @@ impl Context {
                 Service::Reply(memory.element)
             }
             Operator::Check(Check::INDEX, _) if is_serviceable => Service::Pass(
-                guarded::paths_to_loads(&self.circuit.graph, node).map_err(cannot_supply)?,
+                guarded_loads::paths_to_loads(&self.circuit.graph, node).map_err(cannot_supply)?,
             ),
             _ => {
                 return Err(
