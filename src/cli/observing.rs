@@ -60,7 +60,7 @@ impl ObserveFlags {
         }
         let mut stop = None;
         if let Some(path) = &self.vcd {
-            context.keep_trace(true);
+            context.start_trace();
             let written = replace_file(path, |out| {
                 let mut waveform = Waveform::begin(out, context.circuit(), context.cycle())?;
                 while stop.is_none() {
@@ -69,7 +69,7 @@ impl ObserveFlags {
                 }
                 waveform.end(context.cycle())
             });
-            context.keep_trace(false);
+            context.stop_trace();
             match written {
                 Ok(()) => outcome
                     .progress

@@ -11,7 +11,7 @@ use crate::base::value::ScalarType;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Loop, Node, NodeData};
 use crate::machine::operator::{MAX_OUTPUTS, Operator, Width, memory_port};
-use crate::sim::host::Firing;
+use crate::sim::host::TracedFiring;
 
 /// How much of the source's text a name holds.
 const MOST_TEXT: usize = 32;
@@ -152,14 +152,14 @@ impl<W: Write> Waveform<W> {
     }
 
     /// `trace` holds whole cycles, later than those before.
-    pub fn write(&mut self, trace: &[(u64, Firing)]) -> io::Result<()> {
-        for firings in trace.chunk_by(|a, b| a.0 == b.0) {
+    pub fn write(&mut self, trace: &[TracedFiring]) -> io::Result<()> {
+        for firings in trace.chunk_by(|a, b| a.cycle == b.cycle) {
             let fired = firings
                 .iter()
-                .filter(|(_, firing)| !firing.is_late)
-                .map(|(_, firing)| firing.node);
-            self.enter(firings[0].0, fired.collect())?;
-            for (_, firing) in firings {
+                .filter(|TracedFiring { firing, .. }| !firing.is_late)
+                .map(|TracedFiring { firing, .. }| firing.node);
+            self.enter(firings[0].cycle, fired.collect())?;
+            for TracedFiring { firing, .. } in firings {
                 for (signal, sent) in self.signals[firing.node]
                     .outputs
                     .iter_mut()

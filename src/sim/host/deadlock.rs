@@ -1,23 +1,33 @@
-//! Tells a finished run from a stuck one, and says which operators wait on each other.
+//! Tells a finished run from a deadlocked one, and says which operators wait for each other.
+//!
+//! Both look the same to an engine: nothing can fire. A run has finished if every word of its
+//! result has arrived, no token is left over, and every operator is at rest.
+//!
+//! Otherwise the report starts at an operator that breaks one of those rules, and follows the
+//! wait-for graph. An operator that lacks a token waits for that input's producer, and one that
+//! lacks a free slot waits for that channel's consumer. Each waits for at most one other, so the
+//! chain either ends or runs into a cycle.
+
+use std::fmt;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::base::source::Span;
-use crate::machine::config::Circuit;
 use crate::machine::graph::{Graph, Input, Node, Sink};
 use crate::machine::operator::Operator;
-use crate::sim::emulator::{Activity, InputState, OperatorState, Wait};
+use crate::sim::emulator::{Activity, OperatorState, Wait};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deadlock {
-    /// Why the run has not ended, in a sentence about the first operator of the chain.
+    /// Why the run has not finished, in a sentence about the first operator of the chain.
     pub reason: String,
-    /// Each waits on the next.
+    /// Operators of which each waits for the next.
     pub chain: Vec<Waiter>,
-    /// The place in the chain of the operator that the last one waits on, if they make a cycle.
+    /// If the chain ends in a cycle, the index of the operator that the last one waits for.
     pub cycle_from: Option<usize>,
 }
 
+/// One operator in the chain of a deadlock.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Waiter {
     pub node: Node,
@@ -27,116 +37,137 @@ pub struct Waiter {
     pub message: String,
 }
 
+impl Waiter {
+    pub(super) fn new(graph: &Graph, node: Node, message: String) -> Waiter {
+        let data = &graph.nodes[node];
+        Waiter {
+            node,
+            operator: data.operator,
+            span: data.debug.span,
+            message,
+        }
+    }
+}
+
 impl Deadlock {
-    /// Looks at a fabric in which nothing more can happen. It is `None` if the run has finished.
+    /// Examines a fabric in which nothing can fire. Returns `None` if the run has finished.
+    ///
+    /// `find_waits` returns what each operator waits for. It is called only for a deadlock.
     pub(super) fn find(
-        circuit: &Circuit,
+        graph: &Graph,
         operators: &PrimaryMap<Node, OperatorState>,
-        waits: impl FnOnce() -> SecondaryMap<Node, Option<Wait>>,
+        find_waits: impl FnOnce() -> SecondaryMap<Node, Option<Wait>>,
     ) -> Option<Deadlock> {
-        let graph = &circuit.graph;
-        let (first, reason) = unfinished(graph, operators)?;
-        let (waits, mut chain, mut next) = (waits(), Vec::new(), Some(first));
-        let mut places: SecondaryMap<Node, Option<usize>> = SecondaryMap::new();
-        while let Some(node) = next.filter(|&node| places[node].is_none()) {
-            let (data, complaint);
-            (data, (next, complaint)) = (&graph.nodes[node], follow(graph, waits[node]));
-            places[node] = Some(chain.len());
-            let message = format!("{} {complaint}", name(graph, node));
-            chain.push(Waiter {
-                node,
-                operator: data.operator,
-                span: data.debug.span,
-                message,
-            });
+        let unfinished = find_unfinished(graph, operators)?;
+        let waits = find_waits();
+        let mut chain = Vec::new();
+        let mut index_in_chain: SecondaryMap<Node, Option<usize>> = SecondaryMap::new();
+        let mut next = Some(unfinished.node);
+        while let Some(node) = next
+            && index_in_chain[node].is_none()
+        {
+            index_in_chain[node] = Some(chain.len());
+            let message = describe_wait(graph, node, waits[node]);
+            chain.push(Waiter::new(graph, node, message));
+            next = waits[node].and_then(|wait| awaited_operator(graph, wait));
         }
         Some(Deadlock {
-            reason,
+            reason: unfinished.reason,
             chain,
-            cycle_from: next.and_then(|node| places[node]),
+            cycle_from: next.and_then(|node| index_in_chain[node]),
         })
     }
 }
 
-/// The reason, and under it a line for each operator of the chain.
-impl std::fmt::Display for Deadlock {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+/// Writes the reason, and under it a line for each operator of the chain.
+impl fmt::Display for Deadlock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.reason)?;
-        self.chain
-            .iter()
-            .try_for_each(|waiter| write!(f, "\n  {}", waiter.message))
+        for waiter in &self.chain {
+            write!(f, "\n  {}", waiter.message)?;
+        }
+        Ok(())
     }
 }
 
-/// An operator that keeps the run from ending, and how.
-fn unfinished(
-    graph: &Graph,
-    operators: &PrimaryMap<Node, OperatorState>,
-) -> Option<(Node, String)> {
-    let lacks_result = |(node, state): (Node, &OperatorState)| {
-        let lacks = matches!(graph.nodes[node].operator, Operator::Result(_))
-            && state.activity == Activity::AtRest;
-        lacks.then(|| (node, format!("{} has not arrived", name(graph, node))))
-    };
-    let holds_tokens = |(node, state): (Node, &OperatorState)| {
-        let is_extra = |(input, state): (&Input, &InputState)| match (input, state) {
-            (
-                Input::Channel {
-                    from: Some(_),
-                    first,
-                },
-                InputState::Channel(tokens),
-            ) => tokens.len() > first.len(),
-            (_, InputState::Channel(tokens)) => !tokens.is_empty(),
-            _ => false,
-        };
-        let port = graph.nodes[node]
-            .inputs
-            .iter()
-            .zip(&state.inputs)
-            .position(is_extra)? as u8;
-        Some((
-            node,
-            format!(
-                "a token is left at `{}` of {}",
-                input_name(graph, Sink { node, port }),
-                name(graph, node)
-            ),
-        ))
-    };
-    let is_active = |(node, state): (Node, &OperatorState)| {
-        let is_active = !matches!(state.activity, Activity::AtRest | Activity::Given(_));
-        is_active.then(|| (node, format!("{} is not at rest", name(graph, node))))
-    };
-    let all = || operators.iter();
-    all()
-        .find_map(lacks_result)
-        .or_else(|| all().find_map(holds_tokens))
-        .or_else(|| all().find_map(is_active))
+/// Returns the operator that has to fire to end `wait`, or `None` for a channel with no producer.
+pub fn awaited_operator(graph: &Graph, wait: Wait) -> Option<Node> {
+    match wait {
+        Wait::Token(sink) => Some(graph.input(sink).producer()?.node),
+        Wait::FreeSlot(sink) => Some(sink.node),
+    }
 }
 
-/// The operator that is waited on, if there is one, and the wait in words.
-fn follow(graph: &Graph, wait: Option<Wait>) -> (Option<Node>, String) {
+/// An operator that keeps the run from being finished.
+struct Unfinished {
+    node: Node,
+    reason: String,
+}
+
+/// Finds a missing result, or else a token that is left over, or else an operator that is active.
+fn find_unfinished(
+    graph: &Graph,
+    operators: &PrimaryMap<Node, OperatorState>,
+) -> Option<Unfinished> {
+    for (node, state) in operators {
+        let is_result = matches!(graph.nodes[node].operator, Operator::Result(_));
+        if is_result && state.activity == Activity::AtRest {
+            let reason = format!("{} has not arrived", name(graph, node));
+            return Some(Unfinished { node, reason });
+        }
+    }
+    for (node, state) in operators {
+        if let Some(sink) = find_leftover_token(graph, node, state) {
+            let input = input_name(graph, sink);
+            let reason = format!("a token is left at `{input}` of {}", name(graph, node));
+            return Some(Unfinished { node, reason });
+        }
+    }
+    for (node, state) in operators {
+        if !matches!(state.activity, Activity::AtRest | Activity::Given(_)) {
+            let reason = format!("{} is not at rest", name(graph, node));
+            return Some(Unfinished { node, reason });
+        }
+    }
+    None
+}
+
+/// Returns the first input of `node` that holds more tokens than a finished run may leave there.
+///
+/// A channel with a producer may end with as many tokens as it started with: that is how a loop is
+/// left ready to run again. Any other channel must be empty.
+fn find_leftover_token(graph: &Graph, node: Node, state: &OperatorState) -> Option<Sink> {
+    let inputs = graph.nodes[node].inputs.iter().zip(&state.inputs);
+    for (port, (input, input_state)) in (0..).zip(inputs) {
+        let allowed = match input {
+            Input::Channel { from, first } if from.is_some() => first.len(),
+            _ => 0,
+        };
+        if input_state.tokens().len() > allowed {
+            return Some(Sink { node, port });
+        }
+    }
+    None
+}
+
+fn describe_wait(graph: &Graph, node: Node, wait: Option<Wait>) -> String {
+    let waiter = name(graph, node);
     match wait {
         Some(Wait::Token(sink)) => {
-            let producer = graph.input(sink).producer().map(|from| from.node);
-            let source = producer.map_or(", which nothing feeds".to_owned(), |node| {
-                format!(" from {}", name(graph, node))
-            });
-            (
-                producer,
-                format!("waits for a token at `{}`{source}", input_name(graph, sink)),
-            )
+            let source = match graph.input(sink).producer() {
+                Some(from) => format!(" from {}", name(graph, from.node)),
+                None => ", which nothing feeds".to_owned(),
+            };
+            let input = input_name(graph, sink);
+            format!("{waiter} waits for a token at `{input}`{source}")
         }
-        Some(Wait::FreeSlot(sink)) => (
-            Some(sink.node),
-            format!(
-                "waits for room at `{}` of {}",
-                input_name(graph, sink),
-                name(graph, sink.node)
-            ),
-        ),
-        None => (None, "has its word already, and takes no other".to_owned()),
+        Some(Wait::FreeSlot(sink)) => {
+            let input = input_name(graph, sink);
+            let consumer = name(graph, sink.node);
+            format!("{waiter} waits for room at `{input}` of {consumer}")
+        }
+        // No operator is halted in a deadlock, so this is a `result` that has fired.
+        None => format!("{waiter} has its word already, and takes no other"),
     }
 }
 
@@ -145,5 +176,6 @@ fn name(graph: &Graph, node: Node) -> String {
 }
 
 fn input_name(graph: &Graph, sink: Sink) -> &'static str {
-    graph.nodes[sink.node].operator.inputs()[usize::from(sink.port)].trim_end_matches('?')
+    let operator = graph.nodes[sink.node].operator;
+    operator.input(usize::from(sink.port)).name
 }

@@ -1,11 +1,13 @@
-//! Puts a halted operator's message into the user's words.
+//! Turns the fault of a halted operator into an exception that a user can read.
+//!
+//! A [`Fault`] is what the hardware reports: an operator, a kind and some raw words. An
+//! [`Exception`] adds a message in the terms of the program, and the place in the source.
 
-use super::privilege;
 use crate::base::source::Span;
 use crate::base::value::{Check, ExceptionKind, Misuse};
 use crate::machine::config::{Circuit, Site};
 use crate::machine::graph::{Node, NodeData};
-use crate::machine::operator::Operator;
+use crate::machine::operator::{Memory, Operator};
 use crate::sim::emulator::Fault;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,33 +15,31 @@ pub struct Exception {
     pub kind: ExceptionKind,
     pub message: String,
     pub span: Option<Span>,
+    /// The graph's node that halted.
     pub node: Node,
-    /// Its name is its `Display`.
     pub operator: Operator,
-    /// `None` in a circuit that was not placed.
+    /// Where the operator is in the grid. It is `None` in a circuit that was not placed.
     pub site: Option<Site>,
     /// The cycle in which the operator halted.
     pub cycle: u64,
+    /// The words of the fault: see [`Fault::operands`].
     pub operands: Vec<u64>,
-    /// Its node, in a cluster of several.
+    /// In a cluster of several accelerators, the rank of the one on which the operator halted.
     pub rank: Option<u32>,
 }
 
 impl Exception {
-    /// The first failed `assert`, since other faults may only follow from what it guards, or else the first fault.
-    pub(super) fn among(circuit: &Circuit, faults: &[Fault]) -> Option<Exception> {
-        let fault = faults
-            .iter()
-            .find(|fault| fault.kind == ExceptionKind::AssertionFailed)
-            .or(faults.first())?;
+    /// Returns the exception to report for `faults`, or `None` if there are none.
+    ///
+    /// That is the first failed `assert`, or else the first fault. Operators do not wait for an
+    /// `assert`, so an earlier fault may be only a result of what the `assert` was meant to catch.
+    pub(super) fn from_faults(circuit: &Circuit, faults: &[Fault]) -> Option<Exception> {
+        let is_assertion = |fault: &&Fault| fault.kind == ExceptionKind::AssertionFailed;
+        let fault = faults.iter().find(is_assertion).or(faults.first())?;
         let data = &circuit.graph.nodes[fault.node];
-        let (kind, message) = match privilege::violation(circuit, fault) {
-            Some(message) => (ExceptionKind::PrivilegeViolation, message),
-            None => (fault.kind, describe(data, fault)),
-        };
-        Some(Exception {
-            kind,
-            message,
+        let mut exception = Exception {
+            kind: fault.kind,
+            message: describe(data, fault),
             span: data.debug.span,
             node: fault.node,
             operator: data.operator,
@@ -47,39 +47,76 @@ impl Exception {
             cycle: fault.cycle,
             operands: fault.operands.clone(),
             rank: None,
-        })
+        };
+        if let Some(message) = describe_privilege_violation(circuit, fault) {
+            exception.kind = ExceptionKind::PrivilegeViolation;
+            exception.message = message;
+        }
+        Some(exception)
     }
 }
 
+/// Returns a message if the fault is an access by a user's context to privileged memory.
+///
+/// The engines know nothing about privilege. To them the address is simply outside the context's
+/// memory, so they raise a memory fault.
+fn describe_privilege_violation(circuit: &Circuit, fault: &Fault) -> Option<String> {
+    let Operator::Memory(access) = circuit.graph.nodes[fault.node].operator else {
+        return None;
+    };
+    if circuit.is_privileged || access.scratchpad || fault.kind != ExceptionKind::MemoryFault {
+        return None;
+    }
+    let address = *fault.operands.first()?;
+    // The privileged memory starts where the user's ends.
+    let start = circuit.fabric.user_memory_bytes();
+    if !(start..circuit.fabric.memory.bytes).contains(&address) {
+        return None;
+    }
+    Some(format!(
+        "the address {address} is in privileged memory, which starts at {start}"
+    ))
+}
+
 fn describe(data: &NodeData, fault: &Fault) -> String {
-    let [a, b] = [0, 1].map(|position| fault.operands.get(position).copied().unwrap_or(0));
+    // A fault from a snapshot may have any number of operands.
+    let first = fault.operands.first().copied().unwrap_or(0);
+    let second = fault.operands.get(1).copied().unwrap_or(0);
     let note = data.debug.note.as_deref();
-    match (data.operator, fault.kind) {
-        (operator, ExceptionKind::SoftError) => {
-            let input = operator
-                .inputs()
-                .get(b as usize)
-                .map_or("?", |name| name.trim_end_matches('?'));
-            format!(
-                "a bit has flipped: the token {a:#x} at the input `{input}` has the wrong parity"
-            )
+    if fault.kind == ExceptionKind::SoftError {
+        return describe_soft_error(data.operator, first, second);
+    }
+    match data.operator {
+        Operator::Cluster(op) => match Misuse::from_words(&fault.operands) {
+            Some(misuse) => misuse.to_string(),
+            None => format!("`{op}` has failed"),
+        },
+        Operator::Arithmetic(op) => op.describe(fault.kind, first, second),
+        Operator::Check(check, _) => check.describe(first, second, note),
+        Operator::Memory(_) if fault.kind == ExceptionKind::OutOfBounds => {
+            Check::INDEX.describe(first, second, note)
         }
-        (Operator::Cluster(op), _) => Misuse::from_words(&fault.operands)
-            .map_or(format!("`{op}` has failed"), |it| it.to_string()),
-        (Operator::Arithmetic(op), kind) => op.describe(kind, a, b),
-        (Operator::Check(check, _), _) => check.describe(a, b, note),
-        (Operator::Memory(_), ExceptionKind::OutOfBounds) => Check::INDEX.describe(a, b, note),
-        (Operator::Memory(_), ExceptionKind::OutOfMemory) => {
-            format!("this computer has no memory left to hold the address {a}")
-        }
-        (Operator::Memory(memory), _) if !a.is_multiple_of(memory.element.bytes() as u64) => {
-            format!("the address {a} is not aligned for `{}`", memory.element)
-        }
-        (Operator::Memory(memory), _) if memory.scratchpad => {
-            format!("the address {a} is outside the scratchpad")
-        }
-        (Operator::Memory(_), _) => format!("the address {a} is outside the context's memory"),
-        // Only `seq` is left.
+        Operator::Memory(access) => describe_bad_address(access, fault.kind, first),
+        // The only other operator that can fault is `seq`, when its step is zero.
         _ => Check::STEP.describe(0, 0, note),
+    }
+}
+
+fn describe_soft_error(consumer: Operator, token: u64, port: u64) -> String {
+    let input = consumer.input_ports().nth(port as usize);
+    let input = input.map_or("?", |input| input.name);
+    format!("a bit has flipped: the token {token:#x} at the input `{input}` has the wrong parity")
+}
+
+fn describe_bad_address(access: Memory, kind: ExceptionKind, address: u64) -> String {
+    let element = access.element;
+    if kind == ExceptionKind::OutOfMemory {
+        format!("this computer has no memory left to hold the address {address}")
+    } else if !address.is_multiple_of(element.bytes() as u64) {
+        format!("the address {address} is not aligned for `{element}`")
+    } else if access.scratchpad {
+        format!("the address {address} is outside the scratchpad")
+    } else {
+        format!("the address {address} is outside the context's memory")
     }
 }

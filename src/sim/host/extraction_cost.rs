@@ -1,65 +1,76 @@
-//! What it would cost the machine to extract a context, and as much again to reload it.
+//! Estimates the cycles that the hardware would need to extract (save) a context.
 //!
-//! The settings that have arrived so far, and the state of those elements, pass through the configuration's stream.
-//! Memory stays where it is.
+//! The settings that have arrived so far, and the state of the elements that they configure, leave
+//! through the configuration stream. Memory stays where it is. Reloading the context costs as much
+//! again. `docs/runtime.md` lists the size of each kind of state.
 
-use super::Context;
+use std::collections::BTreeSet;
+
+use super::context::Context;
+use crate::machine::graph::{Graph, Node};
 use crate::machine::operator::Width;
-use crate::sim::emulator::Activity;
+use crate::sim::emulator::{Activity, OperatorState};
 
 const WORD_BITS: u64 = 64;
-/// An address and a value.
+/// An access that is not yet granted is saved as an address and a value.
 const ACCESS_BITS: u64 = 2 * WORD_BITS;
 
 impl Context {
-    /// The nodes of a cluster are extracted at the same time.
+    /// Returns the cycles needed to extract this context now. The nodes of a cluster are extracted
+    /// in parallel, so the slowest one decides.
     pub fn extraction_cycles(&self) -> u64 {
-        self.nodes()
-            .map(Context::own_extraction_cycles)
-            .max()
-            .unwrap_or(0)
+        let cycles = self.nodes().map(Context::node_extraction_cycles);
+        cycles.max().unwrap_or(0)
     }
 
-    fn own_extraction_cycles(&self) -> u64 {
-        let (circuit, cycle) = (self.circuit(), self.cycle());
-        let operators = self.engine.operators(circuit);
-        let mut scratchpads = Vec::new();
+    fn node_extraction_cycles(&self) -> u64 {
+        // The settings take as long to leave as they have taken to arrive.
+        let settings_cycles = self.cycle().min(self.circuit.configured_at);
+        let bits_per_cycle = self.circuit.fabric.configuration.bits_per_cycle;
+        settings_cycles + self.state_bits().div_ceil(bits_per_cycle.into())
+    }
+
+    /// Returns the size of the configured elements' state, and of the tokens between tiles.
+    fn state_bits(&self) -> u64 {
+        let circuit = self.circuit();
         let mut bits = 0;
-        for (node, state) in operators
-            .iter()
-            .filter(|&(node, _)| circuit.elements[node].configured_at < cycle)
-        {
-            let data = &circuit.graph.nodes[node];
-            for (input, held) in data.inputs.iter().zip(&state.inputs) {
-                let is_bit = input
-                    .producer()
-                    .is_some_and(|from| circuit.graph.width(from) == Width::Bit);
-                bits += held.tokens().len() as u64 * if is_bit { 1 } else { WORD_BITS };
+        // Several operators may share a scratchpad, which is saved only once.
+        let mut scratchpads = BTreeSet::new();
+        for (node, state) in &self.engine.operators(circuit) {
+            if circuit.elements[node].configured_at < self.cycle() {
+                bits += operator_bits(&circuit.graph, node, state);
+                if let Some(storage) = circuit.graph.nodes[node].scratchpad {
+                    scratchpads.insert(storage);
+                }
             }
-            bits += register_bits(state.activity) + state.waiting.len() as u64 * ACCESS_BITS;
-            scratchpads.extend(data.scratchpad);
         }
-        scratchpads.sort_unstable();
-        scratchpads.dedup();
-        let ranges = scratchpads
-            .into_iter()
-            .map(|storage| &self.engine.memory().storages[storage]);
-        bits += ranges
-            .map(|range| 8 * (range.end - range.start))
-            .sum::<u64>();
+        for storage in scratchpads {
+            let range = &self.engine.memory().storages[storage];
+            bits += u64::from(u8::BITS) * (range.end - range.start);
+        }
         if let Some(tiles) = self.engine.tiles() {
-            bits += WORD_BITS
-                * tiles
-                    .crossings
-                    .iter()
-                    .map(|crossing| crossing.tokens_on_their_way())
-                    .sum::<u64>();
+            for crossing in &tiles.crossings {
+                bits += WORD_BITS * crossing.tokens_on_their_way();
+            }
         }
-        cycle.min(circuit.configured_at)
-            + bits.div_ceil(circuit.fabric.configuration.bits_per_cycle.into())
+        bits
     }
 }
 
+/// Returns the size of an operator's registers, its waiting accesses and the tokens at its inputs.
+fn operator_bits(graph: &Graph, node: Node, state: &OperatorState) -> u64 {
+    let mut bits = register_bits(state.activity) + state.waiting.len() as u64 * ACCESS_BITS;
+    for (input, input_state) in graph.nodes[node].inputs.iter().zip(&state.inputs) {
+        let token_bits = match input.producer() {
+            Some(from) if graph.width(from) == Width::Bit => 1,
+            _ => WORD_BITS,
+        };
+        bits += input_state.tokens().len() as u64 * token_bits;
+    }
+    bits
+}
+
+/// Returns a word for each field of the activity. `Looping` has no field, and is one flag.
 fn register_bits(activity: Activity) -> u64 {
     match activity {
         Activity::AtRest => 0,

@@ -1,171 +1,96 @@
-//! Where arrays lie in a context's memory.
+//! Decides where arrays lie in a context's memory, writes them there, and reads them back.
 //!
-//! From address 0 come the array arguments, the storages with a capacity, and the storages without one, which share
-//! the rest equally. Each starts on a cache line, in both memory models, but for large arguments: those start in
-//! different banks, because streams that go through the same banks in step hold each other up for as long as they run.
+//! ```text
+//! 0                                                                  Memory::bytes
+//! | array arguments | storages with a capacity | storages without one | scratchpads |
+//! ```
+//!
+//! The storages without a capacity get equal shares of the memory that is left. The scratchpads are
+//! no part of the context's memory, but the emulator keeps their bytes just after it.
+//!
+//! Each array starts on a cache line, in both memory models, except for large arguments. Those are
+//! staggered: each starts in a different bank. Streams that went through the same banks in step
+//! would conflict for as long as they ran.
+//!
+//! Invariant: no two arrays overlap, and the layout depends only on the circuit and the sizes of
+//! the arguments. So all nodes of a cluster have their arguments at the same addresses.
+
+use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
-use super::host_is_full;
+use super::allocation_check::host_is_full;
 use crate::base::source::Diagnostic;
-use crate::base::value::{Argument, Array, Data, MAX_DIMENSION, ScalarType};
+use crate::base::value::{Array, Data, MAX_DIMENSION, ScalarType};
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Graph, Storage, StorageData, Word};
+use crate::machine::graph::{Storage, StorageData};
 use crate::sim::emulator::{Memory, Pages};
 
-pub struct Layout {
-    /// Each argument with its address. An array's bytes are in the memory, and not here.
-    pub arguments: Vec<(Data, u64)>,
-}
-
-/// A smaller argument is over before a stagger would matter.
-const STAGGERED_BYTES: usize = 1024;
-/// Odd, so that successive arguments go round all the banks.
+/// An argument with fewer bytes is not staggered: a stream over it ends before that would matter.
+const MIN_STAGGERED_BYTES: u64 = 1024;
+/// Each staggered argument starts so many banks after the one before. The number is odd, so that
+/// successive arguments go round all the banks.
 const STAGGER_BANKS: u64 = 5;
 
-/// Hands out addresses in order. They saturate, so that too much stays too much.
-struct Cursor {
-    end: u64,
-    line_bytes: u64,
+/// Where a run's arguments lie. The places of its storages are in [`Memory::storages`].
+pub struct MemoryLayout {
+    /// One for each parameter, in order.
+    pub arguments: Vec<PlacedArgument>,
 }
 
-impl Cursor {
-    fn next_line(&self) -> u64 {
-        self.end
-            .checked_next_multiple_of(self.line_bytes)
-            .unwrap_or(u64::MAX)
-    }
+pub struct PlacedArgument {
+    /// A scalar, or an array's type and shape. The array's `bytes` are empty, because its elements
+    /// are in the memory.
+    pub data: Data,
+    /// The address of an array. It is 0 for a scalar.
+    pub address: u64,
+}
 
-    fn take(&mut self, bytes: u64) -> std::ops::Range<u64> {
-        let start = self.next_line();
-        self.end = start.saturating_add(bytes);
-        start..self.end
+impl PlacedArgument {
+    /// Returns the word that stands for the argument: a scalar's value, or an array's address.
+    pub fn word(&self) -> u64 {
+        match &self.data {
+            Data::Scalar(scalar) => scalar.word,
+            _ => self.address,
+        }
     }
 }
 
-impl Layout {
+impl MemoryLayout {
+    /// Lays out the arguments and the circuit's storages. Returns the layout, and a memory that
+    /// holds their initial contents.
     pub fn new(
         circuit: &Circuit,
-        mut arguments: Vec<Data>,
-    ) -> Result<(Layout, Memory), Diagnostic> {
-        let (declared, available) = (
-            &circuit.graph.storages,
-            circuit.fabric.memory_for(circuit.is_privileged),
-        );
-        let mut cursor = Cursor {
+        arguments: Vec<Data>,
+    ) -> Result<(MemoryLayout, Memory), Diagnostic> {
+        let mut allocator = BumpAllocator {
             end: 0,
             line_bytes: circuit.fabric.cache.line_bytes.into(),
         };
-        let (bank_bytes, mut stagger) = (u64::from(circuit.fabric.memory.bank_bytes), 0);
-        let round = bank_bytes * u64::from(circuit.fabric.memory.banks);
-        let calls_cluster = circuit.calls_cluster();
-        let address = |argument: &Data| match argument {
-            Data::Array(array) if array.bytes.len() >= STAGGERED_BYTES => {
-                let gap = (stagger + round - cursor.next_line() % round) % round;
-                stagger = (stagger + STAGGER_BANKS * bank_bytes) % round;
-                cursor.take(gap + array.bytes.len() as u64).start + gap
+        let mut arguments = place_arguments(circuit, arguments, &mut allocator);
+        let storages = place_storages(circuit, &mut allocator)?;
+
+        let mut pages = Pages::new(allocator.end).map_err(host_is_full)?;
+        let mut write = |address, bytes: &[u8]| pages.write_bytes(address, bytes);
+        for argument in &mut arguments {
+            if let Data::Array(array) = &mut argument.data {
+                let bytes = std::mem::take(&mut array.bytes);
+                write(argument.address, &bytes).map_err(host_is_full)?;
             }
-            // An interface knows an argument by its address, so even an empty one needs its own.
+        }
+        for (storage, data) in &circuit.graph.storages {
+            write(storages.ranges[storage].start, &data.contents).map_err(host_is_full)?;
+        }
+        let memory = Memory::new(&circuit.fabric, pages, storages.memory_end, storages.ranges);
+        Ok((MemoryLayout { arguments }, memory))
+    }
+
+    /// Returns the arguments, with the elements that the arrays have in `memory` now.
+    pub fn read_arguments(&self, memory: &Memory) -> Result<Vec<Data>, Diagnostic> {
+        let read = |argument: &PlacedArgument| match &argument.data {
             Data::Array(array) => {
-                cursor
-                    .take((array.bytes.len() as u64).max(calls_cluster.into()))
-                    .start
-            }
-            _ => 0,
-        };
-        let addresses: Vec<u64> = arguments.iter().map(address).collect();
-        let argument_bytes = cursor.end;
-
-        let mut storages: PrimaryMap<Storage, _> = declared.values().map(|_| 0..0).collect();
-        let size =
-            |data: &StorageData| Some(data.capacity?.saturating_mul(data.element.bytes() as u64));
-        for (storage, data) in declared.iter().filter(|(_, data)| !data.scratchpad) {
-            if let Some(bytes) = size(data) {
-                storages[storage] = cursor.take(bytes);
-            }
-        }
-        if cursor.end > available {
-            return Err(does_not_fit(circuit, cursor.end, argument_bytes, available));
-        }
-        let open: Vec<Storage> = declared
-            .keys()
-            .filter(|&storage| declared[storage].capacity.is_none())
-            .collect();
-        let lines_left = available.saturating_sub(cursor.next_line()) / cursor.line_bytes;
-        for &storage in &open {
-            storages[storage] = cursor.take(lines_left / open.len() as u64 * cursor.line_bytes);
-        }
-        let bytes = cursor.end.min(available);
-        for (storage, data) in declared.iter().filter(|(_, data)| data.scratchpad) {
-            storages[storage] = cursor.take(size(data).unwrap_or(0));
-        }
-        // Only a graph that was not placed can ask for so much.
-        if cursor.end - bytes > u64::from(u32::MAX) {
-            return Err(Diagnostic::error(
-                "memory-too-small",
-                "the scratchpads hold more than 4 GiB between them",
-            )
-            .help("keep large arrays in memory"));
-        }
-
-        let mut pages = Pages::new(cursor.end).map_err(host_is_full)?;
-        for (argument, &address) in arguments.iter_mut().zip(&addresses) {
-            if let Data::Array(array) = argument {
-                pages
-                    .write_bytes(address, &std::mem::take(&mut array.bytes))
-                    .map_err(host_is_full)?;
-            }
-        }
-        for (storage, data) in declared {
-            pages
-                .write_bytes(storages[storage].start, &data.contents)
-                .map_err(host_is_full)?;
-        }
-        let layout = Layout {
-            arguments: arguments.into_iter().zip(addresses).collect(),
-        };
-        Ok((layout, Memory::new(&circuit.fabric, pages, bytes, storages)))
-    }
-
-    pub fn patch(
-        &self,
-        word: Word,
-        graph: &Graph,
-        memory: &Memory,
-        (rank, ranks): (u32, u32),
-    ) -> u64 {
-        match word {
-            Word::Const(value) => value,
-            Word::Argument(Argument::Rank) => rank.into(),
-            Word::Argument(Argument::Ranks) => ranks.into(),
-            Word::Argument(Argument::Scalar(parameter) | Argument::Address(parameter)) => {
-                self.argument_word(parameter, None)
-            }
-            Word::Argument(Argument::Dimension { parameter, axis }) => {
-                self.argument_word(parameter, Some(axis))
-            }
-            Word::Address(storage) if graph.storages[storage].scratchpad => 0,
-            Word::Address(storage) => memory.storages[storage].start,
-            Word::Capacity(storage) => {
-                let range = &memory.storages[storage];
-                (range.end - range.start) / graph.storages[storage].element.bytes() as u64
-            }
-        }
-    }
-
-    fn argument_word(&self, parameter: u32, axis: Option<u8>) -> u64 {
-        match (axis, &self.arguments[parameter as usize]) {
-            (Some(axis), (Data::Array(array), _)) => array.shape[usize::from(axis)],
-            (_, (Data::Scalar(scalar), _)) => scalar.word,
-            (_, &(_, address)) => address,
-        }
-    }
-
-    /// The arguments as they are now.
-    pub fn arguments(&self, memory: &Memory) -> Result<Vec<Data>, Diagnostic> {
-        let read = |(argument, address): &(Data, u64)| match argument {
-            Data::Array(array) => {
-                read_array(memory, array.element, *address, 0, &array.shape).map(Data::Array)
+                read_array(memory, array.element, argument.address, 0, &array.shape)
+                    .map(Data::Array)
             }
             other => Ok(other.clone()),
         };
@@ -173,7 +98,160 @@ impl Layout {
     }
 }
 
-/// The array that starts `offset` elements after `base`. A hand-written graph may give any numbers here.
+/// Hands out ranges of addresses in ascending order. Its arithmetic saturates, so a total that is
+/// too large cannot wrap round and seem to fit.
+struct BumpAllocator {
+    /// The end of the last range.
+    end: u64,
+    line_bytes: u64,
+}
+
+impl BumpAllocator {
+    /// Returns the address of the first free cache line.
+    fn next_line(&self) -> u64 {
+        let aligned = self.end.checked_next_multiple_of(self.line_bytes);
+        aligned.unwrap_or(u64::MAX)
+    }
+
+    fn allocate(&mut self, bytes: u64) -> Range<u64> {
+        let start = self.next_line();
+        self.end = start.saturating_add(bytes);
+        start..self.end
+    }
+}
+
+fn place_arguments(
+    circuit: &Circuit,
+    arguments: Vec<Data>,
+    allocator: &mut BumpAllocator,
+) -> Vec<PlacedArgument> {
+    let bank_bytes = u64::from(circuit.fabric.memory.bank_bytes);
+    // Two addresses that differ by a multiple of `period` are in the same bank.
+    let period = bank_bytes * u64::from(circuit.fabric.memory.banks);
+    // The next staggered argument starts at this address, modulo `period`.
+    let mut stagger = 0;
+    // Cluster operators identify an argument by its address, so even an empty one needs its own.
+    let min_bytes = if circuit.calls_cluster() { 1 } else { 0 };
+
+    let mut placed = Vec::new();
+    for data in arguments {
+        let mut address = 0;
+        if let Data::Array(array) = &data {
+            let bytes = array.bytes.len() as u64;
+            if bytes >= MIN_STAGGERED_BYTES {
+                let padding = (stagger + period - allocator.next_line() % period) % period;
+                address = allocator.allocate(padding + bytes).start + padding;
+                stagger = (stagger + STAGGER_BANKS * bank_bytes) % period;
+            } else {
+                address = allocator.allocate(bytes.max(min_bytes)).start;
+            }
+        }
+        placed.push(PlacedArgument { data, address });
+    }
+    placed
+}
+
+struct PlacedStorages {
+    ranges: PrimaryMap<Storage, Range<u64>>,
+    /// The size of the context's memory. The scratchpads come after it.
+    memory_end: u64,
+}
+
+/// Places the circuit's storages after the arguments, which `allocator` has placed already.
+fn place_storages(
+    circuit: &Circuit,
+    allocator: &mut BumpAllocator,
+) -> Result<PlacedStorages, Diagnostic> {
+    let storages = &circuit.graph.storages;
+    let available = circuit.fabric.memory_for(circuit.is_privileged);
+    let argument_bytes = allocator.end;
+    let mut ranges: PrimaryMap<Storage, Range<u64>> = storages.values().map(|_| 0..0).collect();
+
+    for (storage, data) in storages {
+        if !data.scratchpad
+            && let Some(bytes) = capacity_in_bytes(data)
+        {
+            ranges[storage] = allocator.allocate(bytes);
+        }
+    }
+    let needed = allocator.end;
+    if needed > available {
+        return Err(does_not_fit(circuit, needed, argument_bytes, available));
+    }
+
+    let without_capacity: Vec<Storage> = storages
+        .keys()
+        .filter(|&storage| storages[storage].capacity.is_none())
+        .collect();
+    let lines_left = available.saturating_sub(allocator.next_line()) / allocator.line_bytes;
+    for &storage in &without_capacity {
+        let lines = lines_left / without_capacity.len() as u64;
+        ranges[storage] = allocator.allocate(lines * allocator.line_bytes);
+    }
+    let memory_end = allocator.end.min(available);
+
+    for (storage, data) in storages {
+        if data.scratchpad {
+            ranges[storage] = allocator.allocate(capacity_in_bytes(data).unwrap_or(0));
+        }
+    }
+    // Only a graph that was not placed can ask for so much.
+    if allocator.end - memory_end > u64::from(u32::MAX) {
+        let message = "the scratchpads hold more than 4 GiB between them";
+        let error = Diagnostic::error("memory-too-small", message);
+        return Err(error.help("keep large arrays in memory"));
+    }
+    Ok(PlacedStorages { ranges, memory_end })
+}
+
+fn capacity_in_bytes(storage: &StorageData) -> Option<u64> {
+    let elements = storage.capacity?;
+    Some(elements.saturating_mul(storage.element.bytes() as u64))
+}
+
+fn does_not_fit(circuit: &Circuit, needed: u64, for_arguments: u64, available: u64) -> Diagnostic {
+    let set_aside = circuit.fabric.privileged.bytes;
+    let memory = if circuit.is_privileged {
+        "privileged memory"
+    } else if set_aside > 0 {
+        "unprivileged memory"
+    } else {
+        "memory"
+    };
+    let setting = if circuit.is_privileged {
+        format!("privileged.bytes={needed}")
+    } else {
+        format!("memory.bytes={}", needed.saturating_add(set_aside))
+    };
+    let message = format!(
+        "the arrays need {needed} bytes, {for_arguments} of them for the arguments, but the \
+         fabric's {memory} has {available}"
+    );
+    Diagnostic::error("memory-too-small", message)
+        .help(format!("use smaller arrays, or `--set {setting}`"))
+}
+
+/// Returns the size of an array in bytes, or `u64::MAX` if that overflows.
+pub fn array_bytes(element: ScalarType, shape: &[u64]) -> u64 {
+    let sizes = shape.iter().copied();
+    sizes.fold(element.bytes() as u64, u64::saturating_mul)
+}
+
+/// Returns whether `bytes` bytes from `address` on are inside the context's memory. An empty range
+/// is inside wherever it starts.
+pub fn is_inside(memory: &Memory, address: u64, bytes: u64) -> bool {
+    bytes == 0 || address.saturating_add(bytes) <= memory.bytes
+}
+
+/// Returns whether an array at `address` has legal dimensions and is inside the context's memory.
+pub fn is_valid_array(memory: &Memory, element: ScalarType, address: u64, shape: &[u64]) -> bool {
+    shape.iter().all(|&size| size <= MAX_DIMENSION)
+        && is_inside(memory, address, array_bytes(element, shape))
+}
+
+/// Reads the array that starts `offset` elements after the address `base`.
+///
+/// The numbers are checked, because a hand-written graph may return any words as its result.
 pub fn read_array(
     memory: &Memory,
     element: ScalarType,
@@ -181,49 +259,28 @@ pub fn read_array(
     offset: u64,
     shape: &[u64],
 ) -> Result<Array, Diagnostic> {
-    let element_bytes = element.bytes() as u64;
-    let start = base.wrapping_add(offset.wrapping_mul(element_bytes));
-    let count = shape
-        .iter()
-        .fold(element_bytes, |bytes, &size| bytes.saturating_mul(size));
-    if shape.iter().any(|&size| size > MAX_DIMENSION)
-        || (count > 0 && start.saturating_add(count) > memory.bytes)
-    {
+    let start = base.wrapping_add(offset.wrapping_mul(element.bytes() as u64));
+    if !is_valid_array(memory, element, start, shape) {
         let message = format!(
-            "the result is an array of shape {shape:?} at address {start}, but the context's memory has {} bytes",
+            "the result is an array of shape {shape:?} at address {start}, but the context's \
+             memory has {} bytes",
             memory.bytes
         );
-        return Err(Diagnostic::error("result-outside-memory", message).help(
-            "an array's result words are its base, its offset in elements and each dimension",
-        ));
+        let help =
+            "an array's result words are its base, its offset in elements and each dimension";
+        return Err(Diagnostic::error("result-outside-memory", message).help(help));
     }
-    let mut bytes = memory
-        .pages
-        .read_bytes(start, count)
-        .map_err(host_is_full)?;
+    let size = array_bytes(element, shape);
+    let mut bytes = memory.pages.read_bytes(start, size).map_err(host_is_full)?;
     if element == ScalarType::Bool {
-        bytes.iter_mut().for_each(|byte| *byte &= 1);
+        // A hand-written graph may have stored any byte here. Only the lowest bit counts.
+        for byte in &mut bytes {
+            *byte &= 1;
+        }
     }
     Ok(Array {
         element,
         shape: shape.to_vec(),
         bytes,
     })
-}
-
-fn does_not_fit(circuit: &Circuit, needed: u64, for_arguments: u64, available: u64) -> Diagnostic {
-    let (memory, key, enough) = match (circuit.is_privileged, circuit.fabric.privileged.bytes) {
-        (true, _) => ("privileged memory", "privileged.bytes", needed),
-        (false, 0) => ("memory", "memory.bytes", needed),
-        (false, set_aside) => (
-            "unprivileged memory",
-            "memory.bytes",
-            needed.saturating_add(set_aside),
-        ),
-    };
-    let message = format!(
-        "the arrays need {needed} bytes, {for_arguments} of them for the arguments, but the fabric's {memory} has {available}"
-    );
-    Diagnostic::error("memory-too-small", message)
-        .help(format!("use smaller arrays, or `--set {key}={enough}`"))
 }

@@ -1,271 +1,242 @@
-//! An observed run: what each operator and each loop did with its cycles.
+//! Steps the interpreter one cycle at a time, and adds what it did to an [`Observation`].
 //!
-//! Invariant: observing changes no cycle and no value, and each cycle is counted once, though a roll-back runs it
-//! again. Only the window and the trace grow with the run.
+//! Invariants: observing changes no cycle and no value, and each cycle is counted once, even if a
+//! roll-back runs it again. Only the window and the trace grow with the length of the run.
+//! `observing_changes_nothing` in `tests/profile.rs` checks the first two.
 
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::Context;
+use super::observation::{Firing, LoopUsage, Observation, Stall, TracedFiring, Usage};
 use crate::machine::graph::{Graph, Loop, Node};
-use crate::machine::operator::MAX_OUTPUTS;
 use crate::sim::emulator::{Emulator, OperatorCycle, Status, Wait};
 
-/// All counts are of the observed cycles alone.
 #[derive(Default)]
-pub struct Observation {
-    pub cycles: u64,
-    pub nodes: SecondaryMap<Node, Usage>,
-    pub loops: SecondaryMap<Loop, LoopUsage>,
-    pub accesses: u64,
-    pub misses: u64,
-    pub conflicts: u64,
-    /// One for each link between tiles that a flit crossed.
-    pub flit_hops: u64,
-    pub window_start: u64,
-    /// One list for each cycle of the window that has run.
-    pub window: Vec<Vec<Firing>>,
-}
-
-#[derive(Clone, Default)]
-pub struct Usage {
-    pub firings: u64,
-    /// Cycles in which it lacked a token.
-    pub starved: u64,
-    /// Cycles in which it lacked room.
-    pub blocked: u64,
-    /// Firings that sent or took a true go, took a true control, or issued an element of a stream.
-    pub iterations: u64,
-    /// Tokens on each connected output.
-    pub sent: [u64; MAX_OUTPUTS],
-    /// Cycles in which it asked for an access in vain.
-    pub refused: u64,
-    /// Cycles by which misses put off its replies.
-    pub miss_delay: u64,
-    /// The cycles between its firings in which its loop worked, by what it waited for last. `None` is itself.
-    pub delays: Vec<(Option<Wait>, u64)>,
-}
-
-/// A loop works in a cycle if an operator in it, at any depth, fires or has a token or an access on its way.
-#[derive(Clone, Default)]
-pub struct LoopUsage {
-    pub working: u64,
-    /// The first of the graph's loops that are copies of the same source loop.
-    pub first_copy: Option<Loop>,
-    /// For a first copy, the cycles in which any copy worked.
-    pub any_working: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Firing {
-    pub node: Node,
-    /// On its connected outputs. A memory operator sends when its access is granted.
-    pub sent: [Option<u64>; MAX_OUTPUTS],
-    /// It did not fire in this cycle: it only sent for an access that had to wait.
-    pub is_late: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Observer {
-    observation: Observation,
+pub struct Observer {
+    pub observation: Observation,
+    /// The firings that have not been taken yet. It is `None` unless a trace was asked for.
+    pub trace: Option<Vec<TracedFiring>>,
+    /// The cycles whose firings are kept in the observation.
     window: Range<u64>,
-    trace: Option<Vec<(u64, Firing)>>,
-    /// The first cycle that is not yet counted.
+    /// The first cycle that has not been counted.
     next_cycle: u64,
-    looks: SecondaryMap<Node, OperatorCycle>,
-    /// What each operator waited for last, and for how long it has waited.
-    waiting: SecondaryMap<Node, (Option<Wait>, u64)>,
-    works_until: SecondaryMap<Loop, u64>,
-    any_works_until: SecondaryMap<Loop, u64>,
+    /// What each operator did in the cycle that is being counted.
+    samples: SecondaryMap<Node, OperatorCycle>,
+    /// Each operator's stall since its last firing. Its cause is settled only at the next firing.
+    open_stalls: SecondaryMap<Node, Stall>,
+    /// For each loop, the cycle in which all the work that it has started so far is done.
+    working_until: SecondaryMap<Loop, u64>,
+    /// For the first copy of each loop, the latest `working_until` of all its copies.
+    any_copy_working_until: SecondaryMap<Loop, u64>,
 }
 
-impl Context {
-    /// Observes the run from now on, in the interpreter, and keeps the firings of the cycles in `window`.
-    pub fn observe(&mut self, window: Range<u64>) {
-        let (next_cycle, loops) = (self.cycle(), find_copies(&self.circuit.graph));
-        let observation = Observation {
-            window_start: window.start.max(next_cycle),
-            loops,
-            ..Observation::default()
-        };
-        self.observer = Some(Box::new(Observer {
-            observation,
-            window,
-            next_cycle,
-            ..Observer::default()
-        }));
-    }
-
-    pub fn observation(&self) -> Option<&Observation> {
-        self.observer.as_ref().map(|observer| &observer.observation)
-    }
-
-    /// Has an observed run keep every firing for [`Context::take_trace`], or stop that.
-    pub fn keep_trace(&mut self, keeps: bool) {
-        self.observer
-            .iter_mut()
-            .for_each(|observer| observer.trace = keeps.then(Vec::new));
-    }
-
-    /// The firings since the last call, each with its cycle, in order.
-    pub fn take_trace(&mut self) -> Vec<(u64, Firing)> {
-        self.observer
-            .as_mut()
-            .and_then(|observer| observer.trace.as_mut())
-            .map(std::mem::take)
-            .unwrap_or_default()
-    }
+/// Events that the engine counts by itself, from the launch on.
+struct EngineCounts {
+    accesses: u64,
+    misses: u64,
+    conflicts: u64,
+    flit_hops: u64,
 }
 
-/// Loops of the standard library all have their call's span, so their depth tells them apart.
-fn find_copies(graph: &Graph) -> SecondaryMap<Loop, LoopUsage> {
-    let (mut loops, mut firsts) = (SecondaryMap::<Loop, LoopUsage>::new(), FxHashMap::default());
-    let mut depths: SecondaryMap<Loop, u32> = SecondaryMap::new();
-    for (this, data) in &graph.loops {
-        let same_call = data
-            .parent
-            .filter(|&parent| graph.loops[parent].span == data.span);
-        depths[this] = same_call.map_or(0, |parent| depths[parent] + 1);
-        loops[this].first_copy = Some(*firsts.entry((data.span, depths[this])).or_insert(this));
+impl EngineCounts {
+    fn of(engine: &Emulator) -> EngineCounts {
+        let memory = engine.memory();
+        EngineCounts {
+            accesses: memory.accesses,
+            misses: memory.misses(),
+            conflicts: memory.conflicts,
+            flit_hops: engine.network_usage().map_or(0, |usage| usage.flit_hops),
+        }
     }
-    loops
 }
 
 impl Observer {
-    /// As [`Emulator::run`].
-    pub(super) fn run(&mut self, engine: &mut Emulator, graph: &Graph, until: u64) -> bool {
-        let events = |engine: &Emulator| {
-            let memory = engine.memory();
-            let flit_hops = engine.network_usage().map_or(0, |usage| usage.flit_hops);
-            [
-                memory.accesses,
-                memory.misses(),
-                memory.conflicts,
-                flit_hops,
-            ]
+    /// Returns an observer that counts from `first_cycle` on, and keeps the firings in `window`.
+    pub fn new(graph: &Graph, first_cycle: u64, window: Range<u64>) -> Observer {
+        let observation = Observation {
+            window_start: window.start.max(first_cycle),
+            loops: find_first_copies(graph),
+            ..Observation::default()
         };
+        Observer {
+            observation,
+            window,
+            next_cycle: first_cycle,
+            ..Observer::default()
+        }
+    }
+
+    /// Runs and counts the cycles before `until`. Like [`Emulator::run`], it returns whether the
+    /// run is over.
+    pub fn run(&mut self, engine: &mut Emulator, graph: &Graph, until: u64) -> bool {
+        // After a roll-back, the cycles that were counted already run again unobserved.
         let mut is_over = engine.run(until.min(self.next_cycle));
-        let before = events(engine);
+        let before = EngineCounts::of(engine);
         while !is_over && engine.cycle() < until {
             let cycle = engine.cycle();
-            is_over = engine.step(&mut self.looks);
+            is_over = engine.step(&mut self.samples);
+            // The clock stays where it is if the run was over before this cycle.
             if engine.cycle() > cycle {
-                self.count_loops(graph, cycle, 1);
-                self.count_operators(graph, cycle, 1);
+                self.count(graph, cycle..cycle + 1);
                 self.keep_firings(cycle);
-                self.observation.cycles += 1;
-                self.next_cycle = cycle + 1;
             }
         }
-        let after = events(engine);
-        self.observation.accesses += after[0] - before[0];
-        self.observation.misses += after[1] - before[1];
-        self.observation.conflicts += after[2] - before[2];
-        self.observation.flit_hops += after[3] - before[3];
+        let after = EngineCounts::of(engine);
+        self.observation.accesses += after.accesses - before.accesses;
+        self.observation.misses += after.misses - before.misses;
+        self.observation.conflicts += after.conflicts - before.conflicts;
+        self.observation.flit_hops += after.flit_hops - before.flit_hops;
         is_over
     }
 
-    /// Counts the cycles before `until` in which an engine stands still, waiting for its cluster.
-    pub(super) fn stand_still(&mut self, engine: &mut Emulator, graph: &Graph, until: u64) {
-        let cycle = engine.cycle();
-        if cycle >= until || cycle < self.next_cycle {
+    /// Counts the cycles before `until` that a node of a cluster is about to skip, because it has
+    /// nothing to do but wait for the interconnect.
+    pub fn count_idle_cycles(&mut self, engine: &mut Emulator, graph: &Graph, until: u64) {
+        let start = engine.cycle();
+        if start >= until || start < self.next_cycle {
             return;
         }
-        engine.observe_without_running(&mut self.looks);
-        self.count_loops(graph, cycle, until - cycle);
-        self.count_operators(graph, cycle, until - cycle);
-        let in_window = until
-            .min(self.window.end)
-            .saturating_sub(cycle.max(self.window.start));
-        self.observation
-            .window
-            .extend((0..in_window).map(|_| Vec::new()));
-        self.observation.cycles += until - cycle;
-        self.next_cycle = until;
+        engine.observe_without_running(&mut self.samples);
+        self.count(graph, start..until);
+        for _ in start.max(self.window.start)..until.min(self.window.end) {
+            self.observation.window.push(Vec::new());
+        }
     }
 
-    /// Counts `times` cycles that are all like this one.
-    fn count_loops(&mut self, graph: &Graph, cycle: u64, times: u64) {
+    /// Counts `cycles`, in each of which the operators did what `self.samples` says.
+    fn count(&mut self, graph: &Graph, cycles: Range<u64>) {
+        let length = cycles.end - cycles.start;
+        // The loops go first, because an operator stalls only while its loop is working.
+        self.count_loops(graph, cycles.start, length);
+        self.count_operators(graph, cycles.start, length);
+        self.observation.cycles += length;
+        self.next_cycle = cycles.end;
+    }
+
+    /// Counts `length` cycles for each loop that is working in `cycle`.
+    fn count_loops(&mut self, graph: &Graph, cycle: u64, length: u64) {
         let extend = |until: &mut u64, to: u64| *until = to.max(*until);
         for (node, data) in &graph.nodes {
             if let Some(inside) = data.debug.inside {
-                extend(&mut self.works_until[inside], self.looks[node].works_until);
+                let until = self.samples[node].works_until;
+                extend(&mut self.working_until[inside], until);
             }
         }
-        // Children come after their parents, and copies after the first.
-        for (this, data) in graph.loops.iter().rev() {
-            let (until, usage) = (self.works_until[this], &mut self.observation.loops[this]);
-            data.parent
-                .into_iter()
-                .for_each(|parent| extend(&mut self.works_until[parent], until));
-            extend(
-                &mut self.any_works_until[usage.first_copy.unwrap_or(this)],
-                until,
-            );
-            usage.working += times * u64::from(until > cycle);
-            usage.any_working += times * u64::from(self.any_works_until[this] > cycle);
+        // A loop comes after its parent and after its first copy. So, going backwards, each loop
+        // has heard from all its children and later copies before it is counted.
+        for (id, data) in graph.loops.iter().rev() {
+            let until = self.working_until[id];
+            if let Some(parent) = data.parent {
+                extend(&mut self.working_until[parent], until);
+            }
+            let usage = &mut self.observation.loops[id];
+            let first_copy = usage.first_copy.unwrap_or(id);
+            extend(&mut self.any_copy_working_until[first_copy], until);
+            if until > cycle {
+                usage.working += length;
+            }
+            if self.any_copy_working_until[id] > cycle {
+                usage.any_copy_working += length;
+            }
         }
     }
 
-    fn count_operators(&mut self, graph: &Graph, cycle: u64, times: u64) {
+    /// Counts `length` cycles from `cycle` on for each operator. If `length` is more than 1, the
+    /// engine is idle, so no operator fires or sends.
+    fn count_operators(&mut self, graph: &Graph, cycle: u64, length: u64) {
         for (node, data) in &graph.nodes {
-            let (look, usage) = (&self.looks[node], &mut self.observation.nodes[node]);
-            let (cause, waited) = &mut self.waiting[node];
-            let works = times
-                * u64::from(
-                    data.debug
-                        .inside
-                        .is_some_and(|inside| self.works_until[inside] > cycle),
-                );
-            usage.refused += times * u64::from(look.is_refused);
-            usage.miss_delay += look.miss_delay;
-            usage
-                .sent
-                .iter_mut()
-                .zip(look.sent)
-                .for_each(|(count, sent)| *count += u64::from(sent.is_some()));
-            match look.status {
+            let sample = &self.samples[node];
+            let usage = &mut self.observation.nodes[node];
+            if sample.is_refused {
+                usage.refused += length;
+            }
+            usage.miss_delay += sample.miss_delay;
+            for (count, token) in usage.sent.iter_mut().zip(sample.sent) {
+                *count += u64::from(token.is_some());
+            }
+
+            let stall = &mut self.open_stalls[node];
+            let stalled_cycles = match data.debug.inside {
+                Some(inside) if self.working_until[inside] > cycle => length,
+                _ => 0,
+            };
+            match sample.status {
                 Status::Fires => {
                     usage.firings += 1;
-                    usage.iterations += u64::from(look.iterates);
-                    match usage.delays.iter_mut().find(|(known, _)| known == cause) {
-                        Some((_, cycles)) => *cycles += *waited,
-                        None => usage.delays.push((*cause, *waited)),
-                    }
-                    *waited = 0;
+                    usage.iterations += u64::from(sample.iterates);
+                    add_stall(usage, *stall);
+                    stall.cycles = 0;
                 }
                 Status::Waits(wait) => {
-                    *(if let Wait::Token(_) = wait {
-                        &mut usage.starved
-                    } else {
-                        &mut usage.blocked
-                    }) += times;
-                    (*cause, *waited) = (Some(wait), *waited + works);
+                    match wait {
+                        Wait::Token(_) => usage.starved += length,
+                        Wait::FreeSlot(_) => usage.blocked += length,
+                    }
+                    stall.cause = Some(wait);
+                    stall.cycles += stalled_cycles;
                 }
-                Status::Busy => (*cause, *waited) = (None, *waited + works),
+                Status::Busy => {
+                    stall.cause = None;
+                    stall.cycles += stalled_cycles;
+                }
                 Status::Idle => {}
             }
         }
     }
 
+    /// Adds the firings of `cycle` to the trace and to the window, where those want them.
     fn keep_firings(&mut self, cycle: u64) {
-        let firings = self.looks.iter().filter_map(|(node, look)| {
-            let is_late = look.status != Status::Fires;
-            (!is_late || look.sent.iter().any(Option::is_some)).then_some(Firing {
-                node,
-                sent: look.sent,
-                is_late,
-            })
-        });
         let in_window = self.window.contains(&cycle);
-        if in_window || self.trace.is_some() {
-            let firings: Vec<Firing> = firings.collect();
-            self.trace
-                .iter_mut()
-                .for_each(|trace| trace.extend(firings.iter().map(|&firing| (cycle, firing))));
-            self.observation.window.extend(in_window.then_some(firings));
+        if !in_window && self.trace.is_none() {
+            return;
+        }
+        let mut firings = Vec::new();
+        for (node, sample) in self.samples.iter() {
+            let fires = sample.status == Status::Fires;
+            if fires || sample.sent.iter().any(Option::is_some) {
+                firings.push(Firing {
+                    node,
+                    sent: sample.sent,
+                    is_late: !fires,
+                });
+            }
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.extend(firings.iter().map(|&firing| TracedFiring { cycle, firing }));
+        }
+        if in_window {
+            self.observation.window.push(firings);
         }
     }
+}
+
+/// Adds a stall that has ended to the operator's total for its cause.
+fn add_stall(usage: &mut Usage, stall: Stall) {
+    let mut totals = usage.stalls.iter_mut();
+    match totals.find(|total| total.cause == stall.cause) {
+        Some(total) => total.cycles += stall.cycles,
+        None => usage.stalls.push(stall),
+    }
+}
+
+/// Returns a usage for each loop, with no cycles counted but with its `first_copy` set.
+///
+/// Copies of one source loop have the same span. But all loops of a function of the standard
+/// library have the span of its call, so their depth within that call must match too.
+fn find_first_copies(graph: &Graph) -> SecondaryMap<Loop, LoopUsage> {
+    let mut usages: SecondaryMap<Loop, LoopUsage> = SecondaryMap::new();
+    let mut depth_in_call: SecondaryMap<Loop, u32> = SecondaryMap::new();
+    let mut first_copies = FxHashMap::default();
+    for (id, data) in &graph.loops {
+        if let Some(parent) = data.parent
+            && graph.loops[parent].span == data.span
+        {
+            depth_in_call[id] = depth_in_call[parent] + 1;
+        }
+        let source_loop = (data.span, depth_in_call[id]);
+        usages[id].first_copy = Some(*first_copies.entry(source_loop).or_insert(id));
+    }
+    usages
 }

@@ -1,11 +1,13 @@
-//! Several contexts in turns on one fabric.
+//! Time-shares one fabric between several contexts, in round-robin order.
 //!
-//! A context keeps its own memory, cache tags and clock, so it ends as it would alone. The fabric's clock also counts
-//! the switches, and a privileged context runs through all of it.
+//! Each context keeps its own memory, cache tags and clock, so it ends exactly as it would alone.
+//! The fabric's clock counts the cycles of all contexts and of the switches between them. A
+//! privileged context runs through all of those cycles. `tests/runtime/sharing.rs` checks this.
 
 use std::num::NonZeroU64;
 
-use super::{Context, Stop};
+use super::context::Context;
+use super::stop::Stop;
 use crate::base::source::Diagnostic;
 
 /// What the context switches of a [`share`](crate::share) cost.
@@ -20,107 +22,129 @@ pub struct Switches {
     pub reload_cycles: u64,
 }
 
+/// Contexts that take turns on one fabric.
 pub struct Sharing<'a> {
     pub contexts: Vec<&'a mut Context>,
-    /// For each context.
+    /// How each context last stopped. It is [`Stop::Paused`] for one that can go on.
     pub stops: Vec<Stop>,
     pub switches: Switches,
     /// The fabric's clock.
     pub cycles: u64,
+    /// The length of a turn, in cycles.
     time_slice: u64,
-    /// The context on the fabric, and the cycles left of its turn.
+    /// The index of the context that is on the fabric.
     current: usize,
-    left: u64,
-    /// The context that brought a privileged one along.
-    carrier: Option<usize>,
+    /// The cycles that are left of the current context's turn.
+    turn_left: u64,
+    /// The index of the context that has a privileged one beside it.
+    owner_of_privileged: Option<usize>,
 }
 
 impl<'a> Sharing<'a> {
+    /// Puts the first context on the fabric, or returns why the contexts cannot share one.
     pub fn new(
         contexts: Vec<&'a mut Context>,
         time_slice: NonZeroU64,
     ) -> Result<Sharing<'a>, Diagnostic> {
-        let refuse = |message| {
-            Err(Diagnostic::error("cannot-share", message).help("give one of them to `--beside`"))
-        };
-        for pair in contexts.windows(2) {
-            pair[0].check_same_fabric(pair[1])?;
-            if pair[0].circuit.is_privileged != pair[1].circuit.is_privileged {
-                return refuse(
-                    "a privileged context takes no turns with a user's, but runs beside it",
-                );
-            }
-        }
-        if contexts
-            .iter()
-            .filter(|context| context.beside.is_some())
-            .count()
-            > 1
-        {
-            let message = "more than one of the contexts has a privileged one beside it";
-            return Err(Diagnostic::error("cannot-share", message)
-                .help("run one privileged context at a time"));
-        }
-        let (stops, time_slice) = (vec![Stop::Paused; contexts.len()], time_slice.get());
-        let carrier = contexts.iter().position(|context| context.beside.is_some());
-        let switches = Switches::default();
+        check_can_share(&contexts)?;
         Ok(Sharing {
-            contexts,
-            stops,
-            switches,
+            stops: vec![Stop::Paused; contexts.len()],
+            switches: Switches::default(),
             cycles: 0,
-            time_slice,
+            time_slice: time_slice.get(),
             current: 0,
-            left: time_slice,
-            carrier,
+            turn_left: time_slice.get(),
+            owner_of_privileged: contexts.iter().position(|context| context.beside.is_some()),
+            contexts,
         })
     }
 
+    /// Returns whether no context can go on.
     pub fn is_over(&self) -> bool {
         !self.stops.contains(&Stop::Paused)
     }
 
-    /// Goes on until the fabric's clock reaches `until_cycle`. `run` runs a context up to a cycle of its own.
-    pub fn run(&mut self, until_cycle: u64, mut run: impl FnMut(usize, &mut Context, u64) -> Stop) {
-        let (started, mut privileged) = (
-            self.cycles,
-            self.carrier.and_then(|at| self.contexts[at].beside.take()),
-        );
+    /// Runs turns until the fabric's clock reaches `until_cycle`, or no context can go on.
+    ///
+    /// `run_turn` is given a context's index, the context, and a cycle on that context's own clock.
+    /// It must run the context up to that cycle, as [`Context::run`] does.
+    pub fn run(
+        &mut self,
+        until_cycle: u64,
+        mut run_turn: impl FnMut(usize, &mut Context, u64) -> Stop,
+    ) {
+        let started_at = self.cycles;
+        // The privileged context follows the fabric's clock and not its owner's. So it is detached
+        // during the turns, and catches up afterwards.
+        let privileged = match self.owner_of_privileged {
+            Some(owner) => self.contexts[owner].beside.take(),
+            None => None,
+        };
         while self.cycles < until_cycle && !self.is_over() {
-            if self.left == 0 || self.stops[self.current] != Stop::Paused {
-                self.switch();
+            if self.turn_left == 0 || !self.can_go_on(self.current) {
+                self.start_next_turn();
                 continue;
             }
             let context = &mut *self.contexts[self.current];
             let start = context.cycle();
-            let until = start.saturating_add(self.left.min(until_cycle - self.cycles));
-            self.stops[self.current] = run(self.current, context, until);
+            let allowed = self.turn_left.min(until_cycle - self.cycles);
+            self.stops[self.current] =
+                run_turn(self.current, context, start.saturating_add(allowed));
             let spent = context.cycle().saturating_sub(start);
-            (self.left, self.cycles) = (self.left - spent, self.cycles + spent);
+            self.turn_left -= spent;
+            self.cycles += spent;
         }
-        if let (Some(at), Some(context)) = (self.carrier, &mut privileged) {
-            context.run_for(self.cycles - started);
-            self.contexts[at].beside = privileged;
+        if let Some(owner) = self.owner_of_privileged
+            && let Some(mut privileged) = privileged
+        {
+            privileged.run_for(self.cycles - started_at);
+            self.contexts[owner].beside = Some(privileged);
         }
     }
 
-    /// Gives the next context that can go on a turn. One that has ended need not be saved.
-    fn switch(&mut self) {
+    fn can_go_on(&self, index: usize) -> bool {
+        self.stops[index] == Stop::Paused
+    }
+
+    /// Switches to the next context that can go on. If there is no other, the current context gets
+    /// a new turn at no cost.
+    fn start_next_turn(&mut self) {
+        self.turn_left = self.time_slice;
         let mut others = (self.current + 1..self.contexts.len()).chain(0..self.current);
-        self.left = self.time_slice;
-        let Some(next) = others.find(|&at| self.stops[at] == Stop::Paused) else {
+        let Some(next) = others.find(|&index| self.can_go_on(index)) else {
             return;
         };
-        let goes_on = self.stops[self.current] == Stop::Paused;
-        let save = if goes_on {
+        // A context that has ended need not be saved.
+        let save_cycles = if self.can_go_on(self.current) {
             self.contexts[self.current].extraction_cycles()
         } else {
             0
         };
-        let reload = self.contexts[next].extraction_cycles();
+        let reload_cycles = self.contexts[next].extraction_cycles();
         self.switches.count += 1;
-        self.switches.save_cycles += save;
-        self.switches.reload_cycles += reload;
-        (self.cycles, self.current) = (self.cycles + save + reload, next);
+        self.switches.save_cycles += save_cycles;
+        self.switches.reload_cycles += reload_cycles;
+        self.cycles += save_cycles + reload_cycles;
+        self.current = next;
     }
+}
+
+/// Checks that the contexts are for the same region of the same fabric, and that they bring at most
+/// one privileged context with them.
+fn check_can_share(contexts: &[&mut Context]) -> Result<(), Diagnostic> {
+    for (context, next) in contexts.iter().zip(contexts.iter().skip(1)) {
+        context.check_same_fabric(next)?;
+        if context.circuit.is_privileged != next.circuit.is_privileged {
+            let message = "a privileged context takes no turns with a user's, but runs beside it";
+            let error = Diagnostic::error("cannot-share", message);
+            return Err(error.help("give one of them to `--beside`"));
+        }
+    }
+    let owners = contexts.iter().filter(|context| context.beside.is_some());
+    if owners.count() > 1 {
+        let message = "more than one of the contexts has a privileged one beside it";
+        let error = Diagnostic::error("cannot-share", message);
+        return Err(error.help("run one privileged context at a time"));
+    }
+    Ok(())
 }

@@ -1,185 +1,183 @@
-//! Soft errors: flipping a bit, noticing it by parity, and rolling back to a checkpoint.
+//! Soft errors: flips a bit of a token, detects that by parity, and rolls back to a checkpoint.
 //!
-//! Invariant: a flipped token is never used. Its consumer checks it as soon as it is at the front of the queue, and
-//! the host checks every token at a checkpoint and when the fabric stops.
+//! The emulator stores no parity bits. The host made the flip, so it simply follows the flipped
+//! token, and acts at the first moment at which the hardware would check that token's parity:
 //!
-//! Only a planned flip can need a checkpoint, so the emulator copies just those that such a flip could go back to.
+//! - the consumer checks a token as soon as it is at the front of its queue;
+//! - the host checks every token at a checkpoint, and when the fabric stops.
+//!
+//! With a checkpoint, the run goes back to it and continues without the flip. Without one, the
+//! token's consumer halts with a `soft-error` fault.
+//!
+//! Invariant: a flipped token is never used, and no checkpoint holds one. Only a planned flip can
+//! need a checkpoint, so the host copies the state only while one is planned.
+//! `tests/runtime/soft_errors.rs` checks that a run that recovers ends as an undisturbed one does.
 
 use std::num::NonZeroU64;
 
-use serde::{Deserialize, Serialize};
-
-use super::supply::Answer;
-use super::{Context, Position};
+use super::context::Context;
+use super::service_state::{Checkpoint, Recovery, TokenPosition};
 use crate::base::value::ExceptionKind;
+use crate::machine::config::Circuit;
 use crate::machine::operator::Width;
 use crate::sim::emulator::{Fault, State, scramble};
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Flip {
-    pub(super) position: Position,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Recovery {
-    pub flips: u64,
-    pub rollbacks: u64,
-    /// The cycles between each checkpoint and the roll-back to it.
-    pub replayed_cycles: u64,
-}
-
-/// The host's plans, which are no part of the machine and so of no snapshot.
-#[derive(Default)]
-pub struct Guard {
-    flip_at: Option<u64>,
-    period: Option<NonZeroU64>,
-    checkpoint: Option<(State, Vec<Answer>)>,
-    recovery: Recovery,
-}
-
-impl Guard {
-    /// The run is over for good.
-    pub fn stand_down(&mut self) {
-        (self.flip_at, self.checkpoint) = (None, None);
-    }
-
-    /// The host has done something that a roll-back must not undo.
-    pub fn renew_checkpoint(&mut self) {
-        self.checkpoint = None;
-    }
-}
+/// So many bits number the 64 bits of a word.
+const BIT_NUMBER_BITS: u32 = u64::BITS.ilog2();
 
 impl Context {
-    /// Flips a bit of a live token before `cycle`, or as soon after as there is one. The cycle chooses both.
+    /// Plans to flip a bit of a live token just before `cycle`, or as soon after that as a token is
+    /// live. A hash of the cycle chooses the token and the bit.
     pub fn plan_soft_error(&mut self, cycle: u64) {
-        self.guard.flip_at = Some(cycle);
+        self.soft_errors.flip_at = Some(cycle);
     }
 
-    /// Takes a checkpoint now, and at every multiple of `period`. A cluster takes none, since one node cannot go back alone.
+    /// Takes a checkpoint now, and at every multiple of `period`. A cluster takes none, because one
+    /// node cannot roll back alone.
     pub fn checkpoint_every(&mut self, period: NonZeroU64) {
-        self.guard.period = self.cluster.is_none().then_some(period);
+        self.soft_errors.checkpoint_period = self.cluster.is_none().then_some(period);
     }
 
+    /// Returns the counts of flips and roll-backs so far.
     pub fn recovery(&self) -> Recovery {
-        self.guard.recovery
+        self.soft_errors.recovery
     }
 
-    /// The next cycle before which there is a checkpoint to copy or a bit to flip.
-    pub(super) fn next_parity_duty(&self) -> u64 {
-        let Some(flip_at) = self.guard.flip_at else {
+    /// Returns the next cycle before which the host must copy a checkpoint or try to flip a bit. It
+    /// is `u64::MAX` if no flip is planned.
+    pub(super) fn next_soft_error_event(&self) -> u64 {
+        let Some(flip_at) = self.soft_errors.flip_at else {
             return u64::MAX;
         };
-        let checkpoint = self
-            .guard
-            .period
-            .map_or(0, |period| flip_at - flip_at % period);
-        if checkpoint > self.cycle() {
-            checkpoint
-        } else {
-            flip_at.max(self.cycle() + 1)
+        if let Some(period) = self.soft_errors.checkpoint_period {
+            // The flip can only lead back to the last checkpoint before it, so others are skipped.
+            let last_checkpoint = flip_at - flip_at % period;
+            if last_checkpoint > self.cycle() {
+                return last_checkpoint;
+            }
         }
+        flip_at.max(self.cycle() + 1)
     }
 
-    /// Does what is due before the present cycle.
-    pub(super) fn watch_parity(&mut self) {
-        if self
-            .guard
-            .period
-            .is_some_and(|period| self.cycle() % period == 0)
+    /// Does the parity checks, the checkpoint and the flip that are due before the next cycle.
+    pub(super) fn handle_soft_errors(&mut self) {
+        if self.is_checkpoint_cycle() {
+            self.roll_back_if_flipped();
+        }
+        if let Some(flip_at) = self.soft_errors.flip_at
+            && self.flipped_token.is_none()
         {
-            self.roll_back();
-        }
-        if let (Some(flip_at), None) = (self.guard.flip_at, self.flip) {
-            let is_due =
-                |period: NonZeroU64| self.guard.checkpoint.is_none() || self.cycle() % period == 0;
-            if self.guard.period.is_some_and(is_due) {
-                self.guard.checkpoint =
-                    Some((self.engine.state(&self.circuit), self.answers.clone()));
-            }
+            self.take_checkpoint_if_due();
             if flip_at <= self.cycle() {
-                self.flip_a_bit();
+                self.inject_flip();
             }
         }
-        let is_read = |Flip { position }| {
-            position.ahead == 0
-                && self
-                    .engine
-                    .front(position.sink)
-                    .token
-                    .is_some_and(|it| it.arrives <= self.cycle())
-        };
-        if self.flip.is_some_and(is_read) && !self.roll_back() {
-            self.raise_soft_error();
+        if self.consumer_sees_flipped_token() {
+            let rolled_back = self.roll_back_if_flipped();
+            if !rolled_back {
+                self.raise_if_flipped();
+            }
         }
     }
 
-    fn flip_a_bit(&mut self) {
+    fn is_checkpoint_cycle(&self) -> bool {
+        let period = self.soft_errors.checkpoint_period;
+        period.is_some_and(|period| self.cycle() % period == 0)
+    }
+
+    fn take_checkpoint_if_due(&mut self) {
+        let plan = &self.soft_errors;
+        let lacks_checkpoint = plan.checkpoint_period.is_some() && plan.checkpoint.is_none();
+        if lacks_checkpoint || self.is_checkpoint_cycle() {
+            self.soft_errors.checkpoint = Some(Checkpoint {
+                state: self.engine.state(&self.circuit),
+                supplied_loads: self.supplied_loads.clone(),
+            });
+        }
+    }
+
+    /// Makes the planned flip. If no token is live, the flip stays planned.
+    fn inject_flip(&mut self) {
         let circuit = &*self.circuit;
-        self.flip = self.engine.amend(circuit, |state| {
-            let channels = circuit
-                .channels()
-                .filter(|sink| circuit.elements[sink.node].configured_at <= state.cycle);
-            let positions = |sink| {
-                (0..state.input(sink).tokens().len() as u64)
-                    .map(move |ahead| Position { sink, ahead })
-            };
-            let live: Vec<Position> = channels.flat_map(positions).collect();
-            let luck = scramble(state.cycle);
-            let position = live[luck.checked_rem(live.len() as u64)? as usize];
-            let width = circuit
-                .graph
-                .input(position.sink)
-                .producer()
-                .map(|from| circuit.graph.width(from));
-            let bit = if width == Some(Width::Bit) {
-                0
-            } else {
-                luck >> 58
-            };
-            state.channel_mut(position.sink)?[position.ahead as usize].value ^= 1 << bit;
-            Some(Flip { position })
-        });
-        if self.flip.is_some() {
-            self.guard.flip_at = None;
-            self.guard.recovery.flips += 1;
+        self.flipped_token = self.engine.amend(circuit, |state| flip_bit(circuit, state));
+        if self.flipped_token.is_some() {
+            self.soft_errors.flip_at = None;
+            self.soft_errors.recovery.flips += 1;
         }
     }
 
-    /// Goes back to the checkpoint if there is one and a token's parity is wrong, and gives whether it did.
-    pub(super) fn roll_back(&mut self) -> bool {
-        let Some((state, answers)) = self.guard.checkpoint.take_if(|_| self.flip.is_some()) else {
+    /// Returns whether the flipped token has arrived at the front of its queue.
+    fn consumer_sees_flipped_token(&self) -> bool {
+        let Some(TokenPosition { sink, ahead: 0 }) = self.flipped_token else {
             return false;
         };
-        self.guard.recovery.rollbacks += 1;
-        self.guard.recovery.replayed_cycles += self.cycle() - state.cycle;
-        self.engine.reload(&self.circuit, state);
-        (self.answers, self.flip) = (answers, None);
+        let front = self.engine.front(sink).token;
+        front.is_some_and(|token| token.arrives <= self.cycle())
+    }
+
+    /// Restores the checkpoint, if there is one and a token is flipped. Returns whether it did.
+    pub(super) fn roll_back_if_flipped(&mut self) -> bool {
+        if self.flipped_token.is_none() {
+            return false;
+        }
+        let Some(checkpoint) = self.soft_errors.checkpoint.take() else {
+            return false;
+        };
+        self.soft_errors.recovery.rollbacks += 1;
+        self.soft_errors.recovery.replayed_cycles += self.cycle() - checkpoint.state.cycle;
+        self.engine.reload(&self.circuit, checkpoint.state);
+        self.supplied_loads = checkpoint.supplied_loads;
+        self.flipped_token = None;
         true
     }
 
-    /// Halts the consumer of a token whose parity is wrong, and gives whether there was one.
-    pub(super) fn raise_soft_error(&mut self) -> bool {
-        let Some(Flip {
-            position: Position { sink, ahead },
-        }) = self.flip.take()
-        else {
+    /// Halts the consumer of the flipped token, if there is one. Returns whether it did.
+    pub(super) fn raise_if_flipped(&mut self) -> bool {
+        let Some(TokenPosition { sink, ahead }) = self.flipped_token.take() else {
             return false;
         };
         self.engine.amend(&self.circuit, |state| {
-            let token = state
-                .input(sink)
-                .tokens()
-                .get(ahead as usize)
-                .map_or(0, |token| token.value);
-            let (node, operands) = (sink.node, vec![token, sink.port.into()]);
-            state.faults.retain(|fault| fault.node != node);
+            let token = state.input(sink).tokens().get(ahead as usize);
+            let value = token.map_or(0, |token| token.value);
+            // An operator has at most one fault, so this one replaces any other.
+            state.faults.retain(|fault| fault.node != sink.node);
             state.faults.push(Fault {
-                node,
+                node: sink.node,
                 cycle: state.cycle,
                 kind: ExceptionKind::SoftError,
-                operands,
+                operands: vec![value, sink.port.into()],
             });
         });
         true
     }
+}
+
+/// Flips one bit of one live token. Returns where that token is, or `None` if none is live.
+fn flip_bit(circuit: &Circuit, state: &mut State) -> Option<TokenPosition> {
+    let live = live_tokens(circuit, state);
+    if live.is_empty() {
+        return None;
+    }
+    let hash = scramble(state.cycle);
+    let position = live[(hash % live.len() as u64) as usize];
+    let bit = match circuit.graph.input(position.sink).producer() {
+        Some(from) if circuit.graph.width(from) == Width::Bit => 0,
+        _ => hash >> (u64::BITS - BIT_NUMBER_BITS),
+    };
+    let tokens = state.channel_mut(position.sink)?;
+    tokens[position.ahead as usize].value ^= 1 << bit;
+    Some(position)
+}
+
+/// Returns the positions of the tokens in all channels whose consumers are configured.
+fn live_tokens(circuit: &Circuit, state: &State) -> Vec<TokenPosition> {
+    let mut live = Vec::new();
+    for sink in circuit.channels() {
+        if circuit.elements[sink.node].configured_at <= state.cycle {
+            for ahead in 0..state.input(sink).tokens().len() as u64 {
+                live.push(TokenPosition { sink, ahead });
+            }
+        }
+    }
+    live
 }

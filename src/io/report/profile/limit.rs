@@ -117,15 +117,15 @@ impl Judge<'_> {
             }
             let usage = &self.observation.nodes[node];
             let longest = usage
-                .delays
+                .stalls
                 .iter()
-                .max_by_key(|(_, cycles)| cycles)
+                .max_by_key(|stall| stall.cycles)
                 .filter(|_| 4 * delay(usage) >= lost);
             steps.push(Step {
                 node,
-                wait: longest.and_then(|&(wait, _)| wait),
+                wait: longest.and_then(|stall| stall.cause),
             });
-            node = match longest.map(|&(wait, _)| wait) {
+            node = match longest.map(|stall| stall.cause) {
                 None => return (steps, false),
                 Some(None) => node,
                 Some(Some(Wait::FreeSlot(sink))) => sink.node,
@@ -286,7 +286,7 @@ impl Judge<'_> {
 }
 
 fn delay(usage: &Usage) -> u64 {
-    usage.delays.iter().map(|(_, cycles)| cycles).sum()
+    usage.stall_cycles()
 }
 
 /// The first few that differ.

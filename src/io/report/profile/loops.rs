@@ -62,7 +62,7 @@ pub fn rows(circuit: &Circuit, observation: &Observation) -> Vec<LoopRow> {
         LoopRow {
             position: circuit.sources.position(span),
             iterations,
-            cycles: observation.loops[first].any_working,
+            cycles: observation.loops[first].any_copy_working,
             limit,
         }
     };

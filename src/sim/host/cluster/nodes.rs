@@ -1,21 +1,34 @@
-//! The contexts of a cluster as the interconnect sees them, and their calls on their way to it.
+//! Connects the contexts of a cluster to the interconnect, in both directions.
+//!
+//! Calls of cluster operators go from a node to the interconnect, and are checked on the way. The
+//! interconnect acts on a node through the trait [`Nodes`]. Each such action first runs the node up
+//! to the action's cycle, so that the node sees it neither early nor late.
 
 use crate::base::value::{Data, Exchange, Mistake, Misuse, ParameterType};
-use crate::machine::graph::Node;
-use crate::machine::operator::Operator;
+use crate::machine::graph::{Graph, Node};
+use crate::machine::operator::{Operator, cluster_port};
 use crate::sim::cluster::{Call, Interconnect, Nodes};
 use crate::sim::emulator::Fault;
-use crate::sim::host::Context;
+use crate::sim::host::context::Context;
+use crate::sim::host::memory_layout::{array_bytes, is_inside};
 
-pub struct Members<'a> {
+/// The position of `remote_base` among the operands of a `put` or a `get`. The operands are the
+/// operator's inputs without the first, `after`.
+const REMOTE_BASE: usize = cluster_port::REMOTE_BASE - 1;
+
+/// All nodes of a cluster, borrowed together so that they can be found by rank.
+pub struct ClusterNodes<'a> {
+    /// Node 0.
     pub first: &'a mut Context,
+    /// The nodes from rank 1 on.
     pub peers: &'a mut [Context],
-    pub is_still: &'a mut [bool],
+    /// For each rank, whether that node can do nothing until the interconnect or the host acts.
+    pub is_idle: &'a mut [bool],
 }
 
-impl Members<'_> {
+impl ClusterNodes<'_> {
     pub fn count(&self) -> usize {
-        self.is_still.len()
+        self.is_idle.len()
     }
 
     pub fn get(&mut self, rank: usize) -> &mut Context {
@@ -26,144 +39,160 @@ impl Members<'_> {
         }
     }
 
-    /// Runs a node through the cycles before `until`, unless it is still.
+    /// Runs a node through the cycles before `until`, unless it is idle, and returns the node.
     pub fn advance(&mut self, rank: usize, until: u64) -> &mut Context {
-        if !self.is_still[rank] {
-            self.is_still[rank] = self.get(rank).run_engine(until);
+        if !self.is_idle[rank] {
+            self.is_idle[rank] = self.get(rank).run_node(until);
         }
         self.get(rank)
     }
 
-    /// A call from before `now` is that of a node that the host has held up.
+    /// Marks a node as no longer idle, skips its idle cycles before `cycle`, and returns the node.
+    pub fn wake(&mut self, rank: usize, cycle: u64) -> &mut Context {
+        self.is_idle[rank] = false;
+        let context = self.get(rank);
+        skip_idle_cycles(context, cycle);
+        context
+    }
+
+    /// Hands the calls that a node has made to the interconnect, each with the result of its check.
+    ///
+    /// The interconnect has already run up to `now`. A node that was halted at an exception may
+    /// have made a call before then, and that call counts as made at `now`.
     pub fn submit_calls(&mut self, rank: usize, now: u64, interconnect: &mut Interconnect) {
-        let (nodes, context) = (self.count(), self.get(rank));
+        let node_count = self.count();
+        let context = self.get(rank);
         let mut calls = context.engine.take_calls();
-        // Engines visit the operators of one cycle in any order.
-        calls.sort_by_key(|&(cycle, node, _)| (cycle, node));
-        for (cycle, node, request) in calls {
+        // Engines visit the operators of one cycle in any order, and the timing must not show it.
+        calls.sort_by_key(|&(cycle, operator, _)| (cycle, operator));
+        for (cycle, operator, request) in calls {
             let call = Call {
-                operator: node.as_u32(),
+                operator: operator.as_u32(),
                 request,
             };
-            let verdict = request
-                .check_peer(nodes)
-                .and_then(|()| context.check_arrays(&call));
+            let verdict = check_call(context, &call, node_count);
             interconnect.submit(rank as u32, cycle.max(now), call, verdict);
         }
     }
-
-    /// Brings a node to `time` even if it is still, for something that will wake one of its cluster operators.
-    fn rouse(&mut self, rank: u32, time: u64, operator: u32) -> Option<(&mut Context, Node)> {
-        let (rank, nodes) = (rank as usize, &self.first.circuit.graph.nodes);
-        let node = ((operator as usize) < nodes.len()).then(|| Node::from_u32(operator));
-        let node = node.filter(|&node| matches!(nodes[node].operator, Operator::Cluster(_)))?;
-        self.advance(rank, time);
-        self.is_still[rank] = false;
-        let context = self.get(rank);
-        context.catch_up(time);
-        Some((context, node))
-    }
 }
 
-impl Context {
-    /// Passes over the cycles in which it stood still, unless a fault has it stopped.
-    pub(super) fn catch_up(&mut self, cycle: u64) {
-        if self.engine.faults().is_empty() {
-            self.observer.iter_mut().for_each(|observer| {
-                observer.stand_still(&mut self.engine, &self.circuit.graph, cycle)
-            });
-            let skipped = self.engine.skip_to(cycle);
-            self.beside
-                .iter_mut()
-                .for_each(|beside| _ = beside.run_for(skipped));
-        }
+impl Nodes for ClusterNodes<'_> {
+    fn read(&mut self, rank: u32, time: u64, address: u64, bytes: u64) -> Result<Vec<u8>, Misuse> {
+        let context = self.advance(rank as usize, time);
+        check_range(context, address, bytes)?;
+        let contents = context.engine.memory().pages.read_bytes(address, bytes);
+        contents.map_err(|_| Misuse(Mistake::HostIsFull, bytes, 0))
     }
 
-    fn check_range(&self, address: u64, bytes: u64) -> Result<(), Misuse> {
-        let is_inside = bytes == 0 || address.saturating_add(bytes) <= self.engine.memory().bytes;
-        if is_inside {
-            Ok(())
-        } else {
-            Err(Misuse(Mistake::Strays, address, bytes))
-        }
+    fn write(&mut self, rank: u32, time: u64, address: u64, bytes: &[u8]) -> Result<(), Misuse> {
+        let length = bytes.len() as u64;
+        let context = self.advance(rank as usize, time);
+        check_range(context, address, length)?;
+        let written = context.engine.write_bytes(address, bytes);
+        written.map_err(|_| Misuse(Mistake::HostIsFull, length, 0))
     }
 
-    /// Every node has its arguments at the same addresses, so this one can tell for the other.
-    fn check_arrays(&self, call: &Call) -> Result<(), Misuse> {
-        let exchange = call.request.op.exchange;
-        let holds = |((argument, start), ty): (&(Data, u64), &ParameterType)| {
-            let (Data::Array(array), &ParameterType::Array { mutable, .. }) = (argument, ty) else {
-                return false;
-            };
-            let end = array
-                .shape
-                .iter()
-                .fold(array.element.bytes() as u64, |bytes, &size| {
-                    bytes.saturating_mul(size)
-                });
-            let is_inside = call
-                .far_address()
-                .wrapping_sub(*start)
-                .saturating_add(call.bytes())
-                <= end;
-            call.request.operands[4] == *start
-                && (is_inside || call.bytes() == 0)
-                && (mutable || exchange == Exchange::Get)
-        };
-        let types = self
-            .circuit
-            .graph
-            .signature
-            .parameters
-            .iter()
-            .map(|parameter| &parameter.ty);
-        if !exchange.is_collective() && !self.layout.arguments.iter().zip(types).any(holds) {
-            return Err(Misuse(Mistake::NotAParameter, call.request.peer(), 0));
-        }
-        self.check_range(call.near_address(), call.bytes())
-    }
-}
-
-impl Nodes for Members<'_> {
-    fn read(&mut self, node: u32, time: u64, address: u64, bytes: u64) -> Result<Vec<u8>, Misuse> {
-        let context = self.advance(node as usize, time);
-        context.check_range(address, bytes)?;
-        context
-            .engine
-            .memory()
-            .pages
-            .read_bytes(address, bytes)
-            .map_err(|_| Misuse(Mistake::HostIsFull, bytes, 0))
-    }
-
-    fn write(&mut self, node: u32, time: u64, address: u64, bytes: &[u8]) -> Result<(), Misuse> {
-        let (context, length) = (self.advance(node as usize, time), bytes.len() as u64);
-        context.check_range(address, length)?;
-        context
-            .engine
-            .write_bytes(address, bytes)
-            .map_err(|_| Misuse(Mistake::HostIsFull, length, 0))
-    }
-
-    fn reply(&mut self, node: u32, time: u64, operator: u32, word: u64) {
-        if let Some((context, operator)) = self.rouse(node, time, operator) {
-            context.engine.answer(operator, word, time);
-        }
-    }
-
-    fn raise(&mut self, node: u32, time: u64, operator: u32, misuse: Misuse) {
-        let Some((context, node)) = self.rouse(node, time, operator) else {
+    fn reply(&mut self, rank: u32, time: u64, operator: u32, word: u64) {
+        let Some(operator) = cluster_operator(&self.first.circuit.graph, operator) else {
             return;
         };
+        self.advance(rank as usize, time);
+        let context = self.wake(rank as usize, time);
+        context.engine.answer(operator, word, time);
+    }
+
+    fn raise(&mut self, rank: u32, time: u64, operator: u32, misuse: Misuse) {
+        let Some(operator) = cluster_operator(&self.first.circuit.graph, operator) else {
+            return;
+        };
+        self.advance(rank as usize, time);
+        let context = self.wake(rank as usize, time);
         context.engine.amend(&context.circuit, |state| {
-            if state.faults.iter().all(|fault| fault.node != node) {
+            let has_halted = state.faults.iter().any(|fault| fault.node == operator);
+            if !has_halted {
                 state.faults.push(Fault {
-                    node,
+                    node: operator,
                     cycle: state.cycle,
                     kind: misuse.kind(),
                     operands: misuse.words().into(),
                 });
             }
         });
+    }
+}
+
+/// Returns the rank of the node whose fault came first. The lower rank wins a tie.
+pub fn first_faulted_rank<'a>(nodes: impl Iterator<Item = &'a Context>) -> Option<usize> {
+    let faults = nodes.enumerate().filter_map(|(rank, node)| {
+        let first_fault = node.engine.faults().first()?;
+        Some((first_fault.cycle, rank))
+    });
+    faults.min().map(|(_, rank)| rank)
+}
+
+/// Returns the cluster operator with this number. It is `None` only if the interconnect was read
+/// from a damaged snapshot.
+fn cluster_operator(graph: &Graph, number: u32) -> Option<Node> {
+    if number as usize >= graph.nodes.len() {
+        return None;
+    }
+    let node = Node::from_u32(number);
+    matches!(graph.nodes[node].operator, Operator::Cluster(_)).then_some(node)
+}
+
+/// Moves a node's clock forward to `cycle`, over cycles in which it could do nothing. A node that
+/// has a fault keeps its clock.
+fn skip_idle_cycles(context: &mut Context, cycle: u64) {
+    if !context.engine.faults().is_empty() {
+        return;
+    }
+    if let Some(observer) = &mut context.observer {
+        observer.count_idle_cycles(&mut context.engine, &context.circuit.graph, cycle);
+    }
+    let skipped = context.engine.skip_to(cycle);
+    if let Some(beside) = &mut context.beside {
+        beside.run_for(skipped);
+    }
+}
+
+/// Checks that a call names a node that exists, and arrays that it may use.
+fn check_call(caller: &Context, call: &Call, node_count: usize) -> Result<(), Misuse> {
+    call.request.check_peer(node_count)?;
+    let has_remote_array = !call.request.op.exchange.is_collective();
+    if has_remote_array && !remote_array_is_in_argument(caller, call) {
+        return Err(Misuse(Mistake::NotAParameter, call.request.peer(), 0));
+    }
+    check_range(caller, call.near_address(), call.bytes())
+}
+
+/// Returns whether the remote elements of a `put` or a `get` lie within one array argument. For a
+/// `put`, that argument must also be mutable.
+///
+/// Every node has its arguments at the same addresses, so the caller's layout gives the answer.
+fn remote_array_is_in_argument(caller: &Context, call: &Call) -> bool {
+    let remote_base = call.request.operands[REMOTE_BASE];
+    let only_reads = call.request.op.exchange == Exchange::Get;
+    let parameters = &caller.circuit.graph.signature.parameters;
+    for (argument, parameter) in caller.layout.arguments.iter().zip(parameters) {
+        if let Data::Array(array) = &argument.data
+            && let ParameterType::Array { mutable, .. } = parameter.ty
+            && argument.address == remote_base
+        {
+            let offset = call.far_address().wrapping_sub(remote_base);
+            let end = offset.saturating_add(call.bytes());
+            let fits = call.bytes() == 0 || end <= array_bytes(array.element, &array.shape);
+            if fits && (mutable || only_reads) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+fn check_range(context: &Context, address: u64, bytes: u64) -> Result<(), Misuse> {
+    if is_inside(context.engine.memory(), address, bytes) {
+        Ok(())
+    } else {
+        Err(Misuse(Mistake::Strays, address, bytes))
     }
 }

@@ -1,51 +1,58 @@
-//! Finds the loads that an index's `check` guards, from the circuit alone.
+//! Finds the loads that the `check` of an index guards, by a depth-first search from the check.
 //!
-//! On success the check's token reaches nothing but those loads' indices, through operators that cannot raise and
-//! that send one token for each that they take. So it becomes exactly one access of each load.
+//! The search succeeds only if the check's token reaches nothing but the indices of loads, through
+//! operators that cannot raise and that send one token for each that they take. So the token
+//! becomes exactly one access of each load, and the host can find that access by counting tokens.
 
 use cranelift_entity::SecondaryMap;
 
+use crate::base::value::ScalarType;
 use crate::machine::graph::{Graph, Input, Node, Sink};
-use crate::machine::operator::memory_port::INDEX;
-use crate::machine::operator::{MemoryKind, Operator};
+use crate::machine::operator::{MemoryKind, Operator, memory_port};
 
-/// For each load, the channels of one way to it from the check. Otherwise, why the check cannot be passed.
-pub fn paths_to_loads(graph: &Graph, check: Node) -> Result<Vec<Vec<Sink>>, String> {
+/// A load whose index comes from the check.
+pub struct GuardedLoad {
+    pub node: Node,
+    pub element: ScalarType,
+    /// The channels of one path between the check and the load's index.
+    pub path: Vec<Sink>,
+}
+
+/// What an operator does with the checked index.
+enum IndexUse {
+    /// It reads an element of this type there.
+    Loads(ScalarType),
+    /// It sends one token on for it.
+    Forwards,
+}
+
+/// Returns the loads that `check` guards, or a clause that says why its index cannot be let pass.
+pub fn find_guarded_loads(graph: &Graph, check: Node) -> Result<Vec<GuardedLoad>, String> {
     let consumers = graph.consumers();
-    let mut reached_by: SecondaryMap<Node, Option<Sink>> = SecondaryMap::new();
-    let (mut frontier, mut loads) = (vec![check], Vec::new());
-    while let Some(node) = frontier.pop() {
+    // For each operator that was reached, the input at which the search first came to it.
+    let mut reached_at: SecondaryMap<Node, Option<Sink>> = SecondaryMap::new();
+    let mut stack = vec![check];
+    let mut loads = Vec::new();
+    while let Some(node) = stack.pop() {
+        // The check, and each operator that forwards, has a single output.
         for &sink in &consumers[node][0] {
-            let operator = graph.nodes[sink.node].operator;
-            let is_load = match operator {
-                Operator::Memory(memory) if memory.kind.writes() => {
-                    return Err(format!(
-                        "this index is also for `{operator}`, and a write cannot be made up"
-                    ));
-                }
-                Operator::Memory(memory)
-                    if memory.kind == MemoryKind::Load && usize::from(sink.port) == INDEX =>
-                {
-                    true
-                }
-                Operator::Arithmetic(op) if !op.can_raise() => false,
-                Operator::Buffer(..) | Operator::All(_) => false,
-                _ => {
-                    return Err(format!(
-                        "this index goes on to `{operator}` ({}), and not just to loads",
-                        sink.node
-                    ));
-                }
-            };
+            let index_use = classify(graph, sink)?;
             if matches!(graph.input(sink), Input::Channel { first, .. } if !first.is_empty()) {
                 return Err("this index is carried on to another iteration".to_owned());
             }
-            if reached_by[sink.node].is_none() {
-                reached_by[sink.node] = Some(sink);
-                if is_load {
-                    loads.push(sink)
-                } else {
-                    frontier.push(sink.node)
+            if reached_at[sink.node].is_some() {
+                continue;
+            }
+            reached_at[sink.node] = Some(sink);
+            match index_use {
+                IndexUse::Forwards => stack.push(sink.node),
+                IndexUse::Loads(element) => {
+                    let previous = |&sink: &Sink| reached_at[graph.input(sink).producer()?.node];
+                    loads.push(GuardedLoad {
+                        node: sink.node,
+                        element,
+                        path: std::iter::successors(Some(sink), previous).collect(),
+                    });
                 }
             }
         }
@@ -53,9 +60,26 @@ pub fn paths_to_loads(graph: &Graph, check: Node) -> Result<Vec<Vec<Sink>>, Stri
     if loads.is_empty() {
         return Err("no load uses this index".to_owned());
     }
-    let earlier = |&sink: &Sink| reached_by[graph.input(sink).producer()?.node];
-    Ok(loads
-        .into_iter()
-        .map(|last| std::iter::successors(Some(last), earlier).collect())
-        .collect())
+    Ok(loads)
+}
+
+/// Returns how the index is used at `sink`, or why that use rules out a supplied value. An operator
+/// that is not listed here is refused, which is always safe.
+fn classify(graph: &Graph, sink: Sink) -> Result<IndexUse, String> {
+    let operator = graph.nodes[sink.node].operator;
+    let is_index = usize::from(sink.port) == memory_port::INDEX;
+    match operator {
+        Operator::Memory(access) if access.kind.writes() => Err(format!(
+            "this index is also for `{operator}`, and a write cannot be made up"
+        )),
+        Operator::Memory(access) if access.kind == MemoryKind::Load && is_index => {
+            Ok(IndexUse::Loads(access.element))
+        }
+        Operator::Arithmetic(op) if !op.can_raise() => Ok(IndexUse::Forwards),
+        Operator::Buffer(..) | Operator::All(_) => Ok(IndexUse::Forwards),
+        _ => Err(format!(
+            "this index goes on to `{operator}` ({}), and not just to loads",
+            sink.node
+        )),
+    }
 }

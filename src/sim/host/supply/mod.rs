@@ -1,83 +1,52 @@
-//! Services an exception with a value: the host makes the firing that the halted operator could not.
+//! Services an exception with a value: the host completes the firing of the halted operator.
 //!
-//! An operator halts only when it has all its tokens and room for its results, and keeps both. A load that is to send
-//! a supplied value touches no memory. Where a `check` stands before a load, the host lets the index pass, follows it
-//! to the front of the load's queue, and makes it one that must fault. So every value is sent in place of a fault.
+//! An operator halts only when it has all its input tokens and a free slot for each result, and it
+//! keeps both while it is halted. So the host can always finish the firing. How the value gets in
+//! depends on the operator:
+//!
+//! - A division or a conversion: the host takes its inputs, and sends the value as its result.
+//! - A load: the host sends the value as the reply, and memory is not accessed. Replies leave in
+//!   order, so the value is kept as a [`SuppliedLoad`] until the earlier accesses are granted.
+//! - The `check` of an index: the value stands for the element, which a load further on would read.
+//!   The host lets the bad index pass, and follows it to the front of that load's queue. The index
+//!   might name a valid address there, as a column past the end of a row does, so the host replaces
+//!   it with one that must fault. The load halts, and is then serviced as above.
+//!
+//! Invariant: a supplied value always takes the place of a fault, so the engines need no code for
+//! it. `tests/runtime/exceptions.rs` checks the results.
 
+mod firing;
 mod guarded_loads;
 
-use serde::{Deserialize, Serialize};
-
-use super::cluster::first_faulty;
-use super::{Context, Exception, Position, Stop};
+use super::cluster::first_faulted_rank;
+use super::context::Context;
+use super::exception::Exception;
+use super::service_state::{SuppliedLoad, TokenPosition};
+use super::stop::Stop;
 use crate::base::source::Diagnostic;
 use crate::base::value::parse::parse_scalar;
 use crate::base::value::{Check, ExceptionKind, ScalarType};
-use crate::machine::config::Circuit;
-use crate::machine::graph::{Graph, Node, Output, Sink};
-use crate::machine::operator::memory_port::{DONE, INDEX, VALUE};
-use crate::machine::operator::{self, MAX_INPUTS, Operator};
-use crate::sim::emulator::{Activity, InputState, State};
+use crate::machine::graph::{Graph, Node, Sink};
+use crate::machine::operator::{Operator, memory_port};
+use crate::sim::emulator::Fault;
+use guarded_loads::{GuardedLoad, find_guarded_loads};
 
-/// So many bytes past its base, an access is outside every memory.
-const FAR_BYTES: u64 = 1 << 62;
+/// An access that is so many bytes past its base is outside every memory.
+const FAULTING_OFFSET: u64 = 1 << 62;
 
-/// A value that a load is to send in place of one access.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Answer {
-    load: Node,
-    value: u64,
-    /// Where the index of that access is. It is `None` once the load's next fault is that access.
-    pub(super) index: Option<Position>,
-}
-
-impl Answer {
-    pub fn suits(&self, graph: &Graph) -> bool {
-        let index = index_of(self.load);
-        graph.nodes.is_valid(self.load)
-            && as_load(graph, self.load).is_some()
-            && self
-                .index
-                .is_none_or(|position| position.sink == index && graph.input(index).is_channel())
-    }
-}
-
-/// How an exception takes a value.
-enum Service {
-    /// As the result of an operation.
-    Fire(ScalarType),
-    /// As the element of a load.
-    Reply(ScalarType),
-    /// As the element of each load that a `check` guards. A path to one runs backwards from its index.
-    Pass(Vec<Vec<Sink>>),
-}
-
-fn index_of(load: Node) -> Sink {
-    Sink {
-        node: load,
-        port: INDEX as u8,
-    }
-}
-
-fn as_load(graph: &Graph, node: Node) -> Option<operator::Memory> {
-    match graph.nodes[node].operator {
-        Operator::Memory(memory) if !memory.kind.writes() => Some(memory),
-        _ => None,
-    }
-}
-
-fn cannot_supply(why: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error("cannot-supply", format!("no value can be supplied: {why}"))
-}
-
-fn read_value(text: &str, ty: ScalarType) -> Result<u64, Diagnostic> {
-    parse_scalar(text, ty)
-        .map_err(|problem| cannot_supply(problem.message).help(format!("supply one `{ty}`")))
+/// Where a supplied value goes.
+enum Target {
+    /// It is the result of this arithmetic operator.
+    Arithmetic { node: Node, ty: ScalarType },
+    /// It is the element that this load could not read.
+    Load { node: Node, element: ScalarType },
+    /// It is the element of each load that this `check` guards.
+    Check { node: Node, loads: Vec<GuardedLoad> },
 }
 
 impl Context {
-    /// Runs as [`Context::run`] does, and services each exception for which `handler` gives a value. If that is
-    /// refused, the run stays at the exception.
+    /// Runs as [`Context::run`] does, and services each exception for which `handler` returns a
+    /// value. If that value is refused, the run stays at the exception.
     pub fn run_supplying(
         &mut self,
         until_cycle: u64,
@@ -95,238 +64,219 @@ impl Context {
         }
     }
 
-    /// Whether the run has stopped at an exception that some value would service.
+    /// Returns whether the run has stopped at an exception that some value would service.
     pub fn can_supply(&self) -> bool {
-        self.nodes()
-            .nth(first_faulty(self.nodes()).unwrap_or(0))
-            .is_some_and(|node| node.service().is_ok())
+        let rank = first_faulted_rank(self.nodes()).unwrap_or(0);
+        let faulted = self.nodes().nth(rank);
+        faulted.is_some_and(|node| node.find_target().is_ok())
     }
 
-    fn service(&self) -> Result<(Node, Service), Diagnostic> {
-        let Some(Exception {
-            kind,
-            node,
-            operator,
-            ..
-        }) = Exception::among(&self.circuit, self.engine.faults())
-        else {
-            return Err(cannot_supply("the run has not stopped at an exception"));
-        };
-        let is_serviceable = !matches!(kind, ExceptionKind::SoftError | ExceptionKind::OutOfMemory);
-        let service = match operator {
-            Operator::Arithmetic(op) if is_serviceable => Service::Fire(op.result_type()),
-            Operator::Memory(memory) if is_serviceable && !memory.kind.writes() => {
-                Service::Reply(memory.element)
-            }
-            Operator::Check(Check::INDEX, _) if is_serviceable => Service::Pass(
-                guarded_loads::paths_to_loads(&self.circuit.graph, node).map_err(cannot_supply)?,
-            ),
-            _ => {
-                return Err(
-                    cannot_supply(format!("`{operator}` has raised `{}`", kind.name()))
-                        .help("only a division, a conversion or a load can be given its result"),
-                );
-            }
-        };
-        Ok((node, service))
-    }
-
-    /// Services the run's exception with the value that `text` spells, as an argument of the result's type would.
-    /// If the fabric is still draining after it, that ends first. A refusal changes nothing else.
+    /// Services the run's exception with the value in `text`, which is parsed as an argument of the
+    /// result's type would be.
+    ///
+    /// If the fabric is still draining after the fault, it finishes that first. A refusal changes
+    /// nothing else.
     pub fn supply(&mut self, text: &str) -> Result<(), Diagnostic> {
-        let rank = first_faulty(self.nodes()).unwrap_or(0);
-        if let Some(outcome) =
-            self.with_cluster(|cluster, first| cluster.serve(first, rank, |node| node.supply(text)))
-        {
-            return outcome;
-        }
+        let rank = first_faulted_rank(self.nodes()).unwrap_or(0);
+        let outcome_in_cluster = self.with_cluster(|cluster, first| {
+            cluster.service_node(first, rank, |node| node.supply_to_node(text))
+        });
+        outcome_in_cluster.unwrap_or_else(|| self.supply_to_node(text))
+    }
+
+    fn supply_to_node(&mut self, text: &str) -> Result<(), Diagnostic> {
         self.drain();
-        match self.service()? {
-            (node, Service::Fire(ty)) => {
-                let (circuit, value) = (&*self.circuit, read_value(text, ty)?);
-                self.engine
-                    .amend(circuit, |state| fire(circuit, state, node, |_| value));
+        match self.find_target()? {
+            Target::Arithmetic { node, ty } => {
+                let value = parse_value(text, ty)?;
+                let circuit = &*self.circuit;
+                self.engine.amend(circuit, |state| {
+                    firing::fire_arithmetic(circuit, state, node, value);
+                });
             }
-            (load, Service::Reply(ty)) => {
-                self.answers.push(Answer {
-                    load,
-                    value: read_value(text, ty)?,
+            Target::Load { node, element } => {
+                self.supplied_loads.push(SuppliedLoad {
+                    load: node,
+                    value: parse_value(text, element)?,
                     index: None,
                 });
-                self.send_answers();
+                self.resume_supplied_load();
             }
-            (check, Service::Pass(paths)) => self.pass_check(check, paths, text)?,
+            Target::Check { node, loads } => self.pass_check(node, &loads, text)?,
         }
         self.supplied = self.supplied.saturating_add(1);
-        self.guard.renew_checkpoint();
+        self.soft_errors.discard_checkpoint();
         Ok(())
     }
 
-    /// A load that was halted only to be answered does not count as an exception, and goes on by itself.
+    /// Runs until the fabric has drained after its fault. The fault may also go away meanwhile, if
+    /// it is only that of a load that was made to halt for its supplied value.
     fn drain(&mut self) {
-        while !self.engine.faults().is_empty() && self.run_for(1) == Stop::Paused {}
+        while !self.engine.faults().is_empty() {
+            if self.run_for(1) != Stop::Paused {
+                break;
+            }
+        }
     }
 
+    /// Returns where a value for this node's exception would go, or why it cannot take one.
+    fn find_target(&self) -> Result<Target, Diagnostic> {
+        let Some(exception) = Exception::from_faults(&self.circuit, self.engine.faults()) else {
+            return Err(cannot_supply("the run has not stopped at an exception"));
+        };
+        if matches!(
+            exception.kind,
+            ExceptionKind::SoftError | ExceptionKind::OutOfMemory
+        ) {
+            return Err(takes_no_value(&exception));
+        }
+        let graph = &self.circuit.graph;
+        let node = exception.node;
+        if let Some(element) = loaded_type(graph, node) {
+            return Ok(Target::Load { node, element });
+        }
+        match exception.operator {
+            Operator::Arithmetic(op) => {
+                let ty = op.result_type();
+                Ok(Target::Arithmetic { node, ty })
+            }
+            Operator::Check(Check::INDEX, _) => {
+                let loads = find_guarded_loads(graph, node).map_err(cannot_supply)?;
+                Ok(Target::Check { node, loads })
+            }
+            _ => Err(takes_no_value(&exception)),
+        }
+    }
+
+    /// Lets a bad index pass its `check`, and starts to follow it to each of `loads`.
     fn pass_check(
         &mut self,
         check: Node,
-        paths: Vec<Vec<Sink>>,
+        loads: &[GuardedLoad],
         text: &str,
     ) -> Result<(), Diagnostic> {
+        // The value is parsed for every load first, so that a refusal changes nothing.
+        let values = loads.iter().map(|load| parse_value(text, load.element));
+        let values: Vec<u64> = values.collect::<Result<_, _>>()?;
         let circuit = &*self.circuit;
-        let mut loads = Vec::new();
-        for path in paths {
-            let load = as_load(&circuit.graph, path[0].node).expect("a path starts from a load");
-            loads.push((read_value(text, load.element)?, path));
-        }
         self.engine.amend(circuit, |state| {
-            for (value, path) in loads {
-                let ahead = path
-                    .iter()
-                    .map(|&sink| state.tokens_sent(circuit, sink))
-                    .sum();
-                let index = Some(Position {
-                    sink: path[0],
-                    ahead,
+            for (load, value) in loads.iter().zip(values) {
+                // Each token that is on the path now reaches the load before the bad index does.
+                let path = load.path.iter();
+                let index = Some(TokenPosition {
+                    sink: index_input(load.node),
+                    ahead: path.map(|&sink| state.tokens_sent(circuit, sink)).sum(),
                 });
-                // Both subscripts of one element may be out of bounds.
-                self.answers.retain(|answer| answer.index != index);
-                self.answers.push(Answer {
-                    load: path[0].node,
+                // Both subscripts of one element may be out of bounds. The later value counts.
+                self.supplied_loads.retain(|other| other.index != index);
+                self.supplied_loads.push(SuppliedLoad {
+                    load: load.node,
                     value,
                     index,
                 });
             }
-            fire(circuit, state, check, |[index, ..]| index);
+            firing::fire_check(circuit, state, check);
         });
         Ok(())
     }
 
-    /// Makes a load fault on each followed index that has come to the front of its queue.
-    pub(super) fn trap_answers(&mut self) {
-        for answer in &mut self.answers {
-            let is_next = |index: &mut Position| {
-                index.ahead == 0 && self.engine.front(index.sink).token.is_some()
-            };
-            let Some(Position { sink, .. }) = answer.index.take_if(is_next) else {
+    /// Replaces each followed index that is at the front of its queue with one that must fault.
+    pub(super) fn force_supplied_loads_to_fault(&mut self) {
+        for supplied in &mut self.supplied_loads {
+            let Some(TokenPosition { sink, ahead: 0 }) = supplied.index else {
                 continue;
             };
-            let load = as_load(&self.circuit.graph, answer.load).expect("an answer is for a load");
+            if self.engine.front(sink).token.is_none() {
+                continue;
+            }
+            supplied.index = None;
+            let element = loaded_type(&self.circuit.graph, supplied.load)
+                .expect("a supplied value is for a load");
             self.engine.amend(&self.circuit, |state| {
-                state.channel_mut(sink).expect("it has a token")[0].value =
-                    FAR_BYTES / load.element.bytes() as u64;
+                let tokens = state.channel_mut(sink).expect("it has a token");
+                tokens[0].value = FAULTING_OFFSET / element.bytes() as u64;
             });
         }
     }
 
-    /// Lets a halted load go on that has an answer, and gives whether there was one.
-    pub(super) fn send_answers(&mut self) -> bool {
-        let is_halted = |load: Node| {
-            self.engine
-                .faults()
-                .iter()
-                .any(|fault| fault.node == load && fault.kind != ExceptionKind::SoftError)
+    /// Restarts one halted load that has a supplied value. Returns whether there was such a load.
+    pub(super) fn resume_supplied_load(&mut self) -> bool {
+        let faults = self.engine.faults();
+        let is_due = |supplied: &SuppliedLoad| {
+            supplied.index.is_none() && has_halted_at_access(faults, supplied.load)
         };
-        let Some(at) = self
-            .answers
-            .iter()
-            .position(|answer| answer.index.is_none() && is_halted(answer.load))
-        else {
+        let Some(due) = self.supplied_loads.iter().position(is_due) else {
             return false;
         };
-        let (circuit, Answer { load, value, .. }) = (&*self.circuit, self.answers[at].clone());
+        let SuppliedLoad { load, value, .. } = self.supplied_loads[due];
+        let circuit = &*self.circuit;
         self.engine.amend(circuit, |state| {
             state.faults.retain(|fault| fault.node != load);
-            // Replies leave in order. So after a short drain the load faults again, until its accesses are granted.
-            if state.operators[load].waiting.is_empty() {
-                reply(circuit, state, load, value);
-                self.answers.remove(at);
-                let later = self.answers.iter_mut().filter(|answer| answer.load == load);
-                later
-                    .flat_map(|answer| &mut answer.index)
-                    .for_each(|it| it.ahead = it.ahead.saturating_sub(1));
+            // Replies leave in order. If the drain was too short for the earlier accesses to be
+            // granted, the load is only restarted. It will fault again, and the host will retry.
+            if !state.operators[load].waiting.is_empty() {
+                return;
+            }
+            firing::fire_load(circuit, state, load, value);
+            self.supplied_loads.remove(due);
+            // That firing has taken a token from in front of the other indices for this load.
+            for other in &mut self.supplied_loads {
+                if other.load == load
+                    && let Some(index) = &mut other.index
+                {
+                    index.ahead = index.ahead.saturating_sub(1);
+                }
             }
         });
         true
     }
 }
 
-/// A firing of an operator that needs all its inputs and has one output.
-fn fire(
-    circuit: &Circuit,
-    state: &mut State,
-    node: Node,
-    result: impl FnOnce([u64; MAX_INPUTS]) -> u64,
-) {
-    let value = result(take_inputs(state, node));
-    let leaves =
-        state.cycle + u64::from(circuit.fabric.latency(circuit.graph.nodes[node].operator));
-    state.send(circuit, Output { node, port: 0 }, value, leaves);
-    state.faults.retain(|fault| fault.node != node);
-    state.firings += 1;
-}
-
-/// A firing of a load that is answered as a hit is.
-fn reply(circuit: &Circuit, state: &mut State, load: Node, value: u64) {
-    let operator = circuit.graph.nodes[load].operator;
-    let (next, step, left, base, length) = match state.operators[load].activity {
-        Activity::Streaming {
-            next,
-            step,
-            left,
-            base,
-            length,
-        } => (next, step, left, base, length),
-        // A plain load has no count, and so ends as a stream of one does.
-        _ => {
-            let [base, length, _, index, step, count, _] = take_inputs(state, load);
-            (index, step, count.max(1), base, length)
-        }
-    };
-    let own = &mut state.operators[load];
-    let soonest = state.cycle + u64::from(circuit.fabric.latency(operator));
-    let leaves = own
-        .replies
-        .last()
-        .map_or(soonest, |last| soonest.max(last + 1));
-    own.replies.push(leaves);
-    own.activity = match left - 1 {
-        0 => Activity::AtRest,
-        left => Activity::Streaming {
-            next: next.wrapping_add(step),
-            step,
-            left,
-            base,
-            length,
-        },
-    };
-    state.send(
-        circuit,
-        Output {
-            node: load,
-            port: VALUE,
-        },
-        value,
-        leaves,
-    );
-    if left == 1 {
-        state.send(
-            circuit,
-            Output {
-                node: load,
-                port: DONE,
-            },
-            0,
-            leaves,
-        );
+/// Returns whether a value that was read from a snapshot is for a load of `graph`, and follows
+/// nothing but that load's index.
+pub fn is_valid_supplied_load(graph: &Graph, supplied: &SuppliedLoad) -> bool {
+    if !graph.nodes.is_valid(supplied.load) || loaded_type(graph, supplied.load).is_none() {
+        return false;
     }
-    state.firings += 1;
+    let input = index_input(supplied.load);
+    let follows_input = |index: TokenPosition| index.sink == input;
+    supplied
+        .index
+        .is_none_or(|index| follows_input(index) && graph.input(input).is_channel())
 }
 
-fn take_inputs(state: &mut State, node: Node) -> [u64; MAX_INPUTS] {
-    std::array::from_fn(|port| match state.operators[node].inputs.get_mut(port) {
-        Some(InputState::Immediate(value)) => *value,
-        Some(InputState::Channel(tokens)) if !tokens.is_empty() => tokens.remove(0).value,
-        _ => 0,
-    })
+fn has_halted_at_access(faults: &[Fault], load: Node) -> bool {
+    let mut faults = faults.iter();
+    faults.any(|fault| fault.node == load && fault.kind != ExceptionKind::SoftError)
+}
+
+fn index_input(load: Node) -> Sink {
+    Sink {
+        node: load,
+        port: memory_port::INDEX as u8,
+    }
+}
+
+/// Returns the type of the elements, if `node` is a load or a stream of loads.
+fn loaded_type(graph: &Graph, node: Node) -> Option<ScalarType> {
+    match graph.nodes[node].operator {
+        Operator::Memory(access) if !access.kind.writes() => Some(access.element),
+        _ => None,
+    }
+}
+
+fn parse_value(text: &str, ty: ScalarType) -> Result<u64, Diagnostic> {
+    parse_scalar(text, ty)
+        .map_err(|problem| cannot_supply(problem.message).help(format!("supply one `{ty}`")))
+}
+
+fn takes_no_value(exception: &Exception) -> Diagnostic {
+    let operator = exception.operator;
+    let kind = exception.kind.name();
+    cannot_supply(format!("`{operator}` has raised `{kind}`"))
+        .help("only a division, a conversion or a load can be given its result")
+}
+
+fn cannot_supply(why: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error("cannot-supply", format!("no value can be supplied: {why}"))
 }

@@ -5,14 +5,19 @@ mod operators;
 mod stops;
 mod timing;
 
-use super::*;
+use std::sync::Arc;
+
+use super::{Context, Counters, Deadlock, Exception, RunOptions, Stop};
 use crate::base::value::ScalarType::I64;
 use crate::base::value::{
-    Argument, Array, Counting, Operation, Parameter, ParameterType, ResultType, ScalarType,
+    Argument, Array, Counting, Data, Operation, Parameter, ParameterType, ResultType, ScalarType,
 };
+use crate::machine::config::Circuit;
 use crate::machine::fabric::{Fabric, MemoryModel};
-use crate::machine::graph::{self, Graph, Output, Storage, StorageData};
-use crate::machine::operator::{self, MemoryKind, Width};
+use crate::machine::graph::{
+    self, Graph, Input, Node, NodeData, Output, Storage, StorageData, Word,
+};
+use crate::machine::operator::{self, MemoryKind, Operator, Width};
 
 const UNUSED: Input = Input::Unused;
 

@@ -1,0 +1,208 @@
+//! A context: one run of a circuit, with its memory and all that the host knows about it.
+//!
+//! This file holds the data and the methods that read it. The host's other modules add the methods
+//! that launch, run and service a context.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::memory_layout::{MemoryLayout, read_array};
+use super::observation::{Observation, TracedFiring};
+use super::observer::Observer;
+use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
+use crate::base::source::Diagnostic;
+use crate::base::value::Data;
+use crate::machine::config::Circuit;
+use crate::machine::network;
+use crate::machine::operator::Operator;
+use crate::sim::cluster::Interconnect;
+use crate::sim::emulator::{Activity, Emulator, Engine};
+
+/// One run of a circuit, with its memory.
+pub struct Context {
+    pub(super) circuit: Arc<Circuit>,
+    pub(super) layout: MemoryLayout,
+    /// Holds the machine's state, including the memory.
+    pub(super) engine: Emulator,
+    /// The token whose parity is wrong, from the soft error until it is detected.
+    pub(super) flipped_token: Option<TokenPosition>,
+    /// The supplied values that loads have not sent yet.
+    pub(super) supplied_loads: Vec<SuppliedLoad>,
+    /// How many exceptions were serviced with a value.
+    pub(super) supplied: u64,
+    pub(super) soft_errors: SoftErrorPlan,
+    /// A privileged context that runs in the same cycles as this one.
+    pub(super) beside: Option<Box<Context>>,
+    pub(super) observer: Option<Box<Observer>>,
+    /// The rest of the cluster, if this context is its node 0. The other nodes have `None`.
+    pub(super) cluster: Option<Box<Cluster>>,
+}
+
+/// A cluster of accelerators, without its node 0: that is the context that owns this value.
+pub(super) struct Cluster {
+    /// The nodes from rank 1 on.
+    pub peers: Vec<Context>,
+    pub interconnect: Interconnect,
+    /// The cluster's clock: the next cycle to run. An idle node's own clock may be behind it.
+    pub now: u64,
+    /// For each rank, whether that node can do nothing until the interconnect or the host acts.
+    pub is_idle: Vec<bool>,
+    pub on_revoke: Option<RevokeCallback>,
+}
+
+/// A function that is called with the node's rank and the cycle when a buffer is revoked.
+pub type RevokeCallback = Box<dyn FnMut(u32, u64) + Send>;
+
+/// The totals of a run so far.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Counters {
+    /// The cycles since the start of configuration.
+    pub cycles: u64,
+    /// The cycle in which the last element is configured.
+    pub configure_cycles: u64,
+    pub firings: u64,
+    /// Accesses to memory and to scratchpads.
+    pub accesses: u64,
+    pub misses: u64,
+    /// One for each cycle that an access waited for another at a bank or a scratchpad.
+    pub conflicts: u64,
+    /// Exceptions that were serviced with a value.
+    pub supplied: u64,
+}
+
+impl Context {
+    /// Returns a context that uses no service yet.
+    pub(super) fn new(circuit: Arc<Circuit>, layout: MemoryLayout, engine: Emulator) -> Context {
+        Context {
+            circuit,
+            layout,
+            engine,
+            flipped_token: None,
+            supplied_loads: Vec::new(),
+            supplied: 0,
+            soft_errors: SoftErrorPlan::default(),
+            beside: None,
+            observer: None,
+            cluster: None,
+        }
+    }
+
+    pub fn circuit(&self) -> &Circuit {
+        &self.circuit
+    }
+
+    /// Returns the next cycle to run.
+    pub fn cycle(&self) -> u64 {
+        match &self.cluster {
+            Some(cluster) => cluster.now,
+            None => self.engine.cycle(),
+        }
+    }
+
+    /// Returns this context and then the other nodes of its cluster, in the order of their ranks.
+    pub fn nodes(&self) -> impl Iterator<Item = &Context> {
+        let peers: &[Context] = match &self.cluster {
+            Some(cluster) => &cluster.peers,
+            None => &[],
+        };
+        std::iter::once(self).chain(peers)
+    }
+
+    /// Chooses the engine for this context, the one beside it and the other nodes of its cluster.
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.engine.set_engine(engine);
+        if let Some(beside) = &mut self.beside {
+            beside.set_engine(engine);
+        }
+        if let Some(cluster) = &mut self.cluster {
+            for peer in &mut cluster.peers {
+                peer.set_engine(engine);
+            }
+        }
+    }
+
+    /// Returns the result of a finished run, and its arguments as the run left them.
+    pub fn results(&self) -> Result<(Data, Vec<Data>), Diagnostic> {
+        let memory = self.engine.memory();
+        let words = self.result_words()?;
+        let mut read =
+            |element, base, offset, shape: &[u64]| read_array(memory, element, base, offset, shape);
+        let result_type = &self.circuit.graph.signature.result;
+        let result = result_type.assemble(&words, &mut read)?;
+        let arguments = self.layout.read_arguments(memory)?;
+        Ok((result, arguments))
+    }
+
+    /// Returns the words that the `result` operators have latched.
+    fn result_words(&self) -> Result<Vec<u64>, Diagnostic> {
+        let graph = &self.circuit.graph;
+        let mut words = vec![0; graph.signature.result.words()];
+        for (node, state) in &self.engine.operators(&self.circuit) {
+            let Operator::Result(position) = graph.nodes[node].operator else {
+                continue;
+            };
+            let Activity::Given(word) = state.activity else {
+                let message = "the run has not given its result";
+                return Err(Diagnostic::error("run-not-finished", message));
+            };
+            words[position as usize] = word;
+        }
+        Ok(words)
+    }
+
+    /// Returns what the network between the tiles has carried since the launch, if there is one.
+    pub fn network_usage(&self) -> Option<network::Usage> {
+        self.engine.network_usage()
+    }
+
+    /// Returns the totals so far. In a cluster, the counts of events are sums over all nodes.
+    pub fn counters(&self) -> Counters {
+        let sum = |count: fn(&Context) -> u64| self.nodes().map(count).fold(0, u64::saturating_add);
+        Counters {
+            cycles: self.cycle(),
+            configure_cycles: self.circuit.configured_at,
+            firings: sum(|node| node.engine.firings()),
+            accesses: sum(|node| node.engine.memory().accesses),
+            misses: sum(|node| node.engine.memory().misses()),
+            conflicts: sum(|node| node.engine.memory().conflicts),
+            supplied: sum(|node| node.supplied),
+        }
+    }
+
+    /// Observes the run from now on, which makes it use the interpreter. The observation also keeps
+    /// each firing of the cycles in `window`. In a cluster, only node 0 is observed.
+    pub fn observe(&mut self, window: Range<u64>) {
+        let observer = Observer::new(&self.circuit.graph, self.cycle(), window);
+        self.observer = Some(Box::new(observer));
+    }
+
+    /// Returns what was observed so far, or `None` if [`Context::observe`] was not called.
+    pub fn observation(&self) -> Option<&Observation> {
+        Some(&self.observer.as_ref()?.observation)
+    }
+
+    /// Starts to keep every firing of an observed run, for [`Context::take_trace`].
+    pub fn start_trace(&mut self) {
+        if let Some(observer) = &mut self.observer {
+            observer.trace = Some(Vec::new());
+        }
+    }
+
+    /// Stops keeping firings, and drops those that were not taken.
+    pub fn stop_trace(&mut self) {
+        if let Some(observer) = &mut self.observer {
+            observer.trace = None;
+        }
+    }
+
+    /// Returns the firings since the last call, ordered by cycle and then by node.
+    pub fn take_trace(&mut self) -> Vec<TracedFiring> {
+        if let Some(observer) = &mut self.observer
+            && let Some(trace) = &mut observer.trace
+        {
+            std::mem::take(trace)
+        } else {
+            Vec::new()
+        }
+    }
+}

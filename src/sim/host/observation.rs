@@ -1,0 +1,99 @@
+//! What an observed run has measured: how each operator and each loop spent its cycles.
+//!
+//! `observer` fills these types in, and `io::report` turns them into profiles, waveforms and pages.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::machine::graph::{Loop, Node};
+use crate::machine::operator::MAX_OUTPUTS;
+use crate::sim::emulator::Wait;
+
+/// The measurements of a run. All counts cover only the cycles that were observed.
+#[derive(Default)]
+pub struct Observation {
+    pub cycles: u64,
+    pub nodes: SecondaryMap<Node, Usage>,
+    pub loops: SecondaryMap<Loop, LoopUsage>,
+    pub accesses: u64,
+    pub misses: u64,
+    pub conflicts: u64,
+    /// One for each link between tiles that a flit crossed.
+    pub flit_hops: u64,
+    /// The cycle that the first entry of `window` describes.
+    pub window_start: u64,
+    /// The firings of each cycle that has run in the window given to `Context::observe`.
+    pub window: Vec<Vec<Firing>>,
+}
+
+/// How one operator spent its cycles.
+#[derive(Clone, Default)]
+pub struct Usage {
+    pub firings: u64,
+    /// The cycles in which the operator lacked a token.
+    pub starved: u64,
+    /// The cycles in which it lacked a free slot in a channel that it sends to.
+    pub blocked: u64,
+    /// The firings that belong to an iteration of its loop: those that sent or took a true `go`,
+    /// took a true `control`, or issued an element of a stream.
+    pub iterations: u64,
+    /// The number of tokens that it sent on each connected output.
+    pub sent: [u64; MAX_OUTPUTS],
+    /// The cycles in which it requested an access and was not granted one.
+    pub refused: u64,
+    /// The cycles by which cache misses delayed its replies.
+    pub miss_delay: u64,
+    /// The cycles between its firings in which its loop was working, with one entry for each cause.
+    pub stalls: Vec<Stall>,
+}
+
+impl Usage {
+    /// Returns the cycles of all stalls together.
+    pub fn stall_cycles(&self) -> u64 {
+        self.stalls.iter().map(|stall| stall.cycles).sum()
+    }
+}
+
+/// Cycles in which an operator did not fire although its loop was working.
+///
+/// The whole gap between two firings is charged to what the operator waited for last, since that is
+/// what decided when it could fire.
+#[derive(Clone, Copy, Default)]
+pub struct Stall {
+    /// `None` means that the operator waited for itself: a `reduce` for its last operation, or a
+    /// memory operator for its accesses in flight.
+    pub cause: Option<Wait>,
+    pub cycles: u64,
+}
+
+/// How one loop of the graph spent its cycles.
+///
+/// A loop is *working* in a cycle if an operator in it, at any depth, fires or has a token or an
+/// access on its way. The compiler may make several loops of the graph from one loop of the source,
+/// and those are *copies* of each other.
+#[derive(Clone, Default)]
+pub struct LoopUsage {
+    /// The cycles in which this loop was working.
+    pub working: u64,
+    /// The first of this loop's copies in the graph, which may be this loop itself.
+    pub first_copy: Option<Loop>,
+    /// The cycles in which any copy was working. It is counted only for a first copy.
+    pub any_copy_working: u64,
+}
+
+/// What one operator did in a cycle in which it fired or sent a token.
+#[derive(Clone, Copy, Debug)]
+pub struct Firing {
+    pub node: Node,
+    /// The token on each connected output. A memory operator sends when its access is granted.
+    pub sent: [Option<u64>; MAX_OUTPUTS],
+    /// Whether the operator did not fire in this cycle, but only sent the reply to an access that
+    /// it had issued earlier.
+    pub is_late: bool,
+}
+
+/// A firing with its cycle.
+#[derive(Clone, Copy, Debug)]
+pub struct TracedFiring {
+    pub cycle: u64,
+    pub firing: Firing,
+}

@@ -1,0 +1,105 @@
+//! The sections of a snapshot: their tags, and the data in each.
+//!
+//! The structs here are written with postcard, which stores no names. So the order and the types of
+//! their fields must never change. New data goes into a new section.
+
+use std::ops::Range;
+
+use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
+
+use super::sections::Tag;
+use crate::machine::config::Envelope;
+use crate::machine::graph::{Node, Storage};
+use crate::sim::cluster::Stored;
+use crate::sim::emulator::{Fault, OperatorState, Tags};
+use crate::sim::host::service_state::{SuppliedLoad, TokenPosition};
+
+/// The header and the checksum round the sections.
+pub const ENVELOPE: Envelope = Envelope {
+    magic: "CSAS",
+    version: 1,
+    noun: "snapshot",
+    code: "bad-snapshot",
+    remedy: "use another copy of it, or run the program again",
+};
+
+/// A whole `.csab` file. A snapshot has either this or [`GRAPH`].
+pub const CONFIGURATION: Tag = "CONF";
+/// A circuit that was not placed.
+pub const GRAPH: Tag = "GRPH";
+/// A [`FabricSection`].
+pub const FABRIC: Tag = "FABR";
+/// A [`MemorySection`].
+pub const MEMORY: Tag = "MEMY";
+/// A little-endian address of 8 bytes, and the memory's contents from there on. It may repeat.
+pub const DATA: Tag = "DATA";
+/// A [`HostSection`].
+pub const HOST: Tag = "HOST";
+/// The sections of the privileged context that runs beside this one.
+pub const BESIDE: Tag = "PRIV";
+/// The state of the network between the tiles, on a fabric that has several.
+pub const TILES: Tag = "TILE";
+/// A [`ClusterSection`].
+pub const CLUSTER: Tag = "CLUS";
+/// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
+pub const NODE: Tag = "NODE";
+
+pub const KNOWN_TAGS: [Tag; 10] = [
+    CONFIGURATION,
+    GRAPH,
+    FABRIC,
+    MEMORY,
+    DATA,
+    HOST,
+    BESIDE,
+    TILES,
+    CLUSTER,
+    NODE,
+];
+
+/// The emulator's `State`, without the memory and the tiles.
+#[derive(Serialize, Deserialize)]
+pub struct FabricSection {
+    pub cycle: u64,
+    pub firings: u64,
+    pub jitter_seed: Option<u64>,
+    pub operators: PrimaryMap<Node, OperatorState>,
+    pub faults: Vec<Fault>,
+}
+
+/// The emulator's `Memory`, without its contents.
+#[derive(Serialize, Deserialize)]
+pub struct MemorySection {
+    pub bytes: u64,
+    pub storages: PrimaryMap<Storage, Range<u64>>,
+    pub turns: Vec<u32>,
+    pub accesses: u64,
+    pub conflicts: u64,
+    pub cache: Option<Tags>,
+}
+
+/// What the host knows about a context. The fields after `arguments` are those of `Context`.
+#[derive(Serialize, Deserialize)]
+pub struct HostSection {
+    pub arguments: Vec<StoredArgument>,
+    pub flipped_token: Option<TokenPosition>,
+    pub supplied_loads: Vec<SuppliedLoad>,
+    pub supplied: u64,
+}
+
+/// An argument without its type, which is in the circuit's signature.
+#[derive(Serialize, Deserialize)]
+pub struct StoredArgument {
+    /// A scalar's value, or an array's address.
+    pub word: u64,
+    /// An array's dimensions. It is empty for a scalar.
+    pub shape: Vec<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ClusterSection {
+    /// The cluster's clock.
+    pub now: u64,
+    pub interconnect: Stored,
+}

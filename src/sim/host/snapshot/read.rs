@@ -1,0 +1,253 @@
+//! Reads a snapshot back into a context.
+//!
+//! Nothing in the file is trusted, even under a correct checksum. The circuit is traced from its
+//! configuration again, and the state is validated before an engine is loaded with it. So a damaged
+//! file gives `bad-snapshot` and no panic, which `tests/runtime/files.rs` and the fuzzer check.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use super::format::{
+    BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC, FabricSection, GRAPH,
+    HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE, StoredArgument, TILES,
+};
+use super::sections::Sections;
+use crate::base::source::Diagnostic;
+use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar};
+use crate::machine::config::{self, Circuit, Configuration};
+use crate::machine::fabric::MemoryModel;
+use crate::sim::cluster::Interconnect;
+use crate::sim::emulator::{Cache, Emulator, Jitter, Memory, Pages, State};
+use crate::sim::host::allocation_check::{check_memory_for_engine, host_is_full};
+use crate::sim::host::context::{Cluster, Context};
+use crate::sim::host::memory_layout::{MemoryLayout, PlacedArgument, is_valid_array};
+use crate::sim::host::service_state::TokenPosition;
+use crate::sim::host::supply::is_valid_supplied_load;
+
+/// How far the scratchpads may reach beyond the memory. This is safely more than the 4 GiB that a
+/// launch allows them.
+const MAX_SCRATCHPAD_BYTES: u64 = 1 << 33;
+
+impl Context {
+    /// Returns the context that the bytes of a `.csas` file hold.
+    pub fn resume(snapshot: &[u8]) -> Result<Context, Diagnostic> {
+        let mut sections = split(ENVELOPE.unseal(snapshot)?)?;
+        let mut context = read_context(&mut sections)?;
+        if let Some(body) = sections.take(BESIDE).map_err(invalid)? {
+            let mut nested = split(body)?;
+            let privileged = read_context(&mut nested)?;
+            if nested.take(BESIDE).map_err(invalid)?.is_some() {
+                return Err(invalid("it holds two privileged contexts"));
+            }
+            let attached = context.run_beside(privileged);
+            attached.map_err(|error| invalid(error.message))?;
+        }
+        Ok(context)
+    }
+}
+
+fn invalid(problem: impl Display) -> Diagnostic {
+    ENVELOPE.refusal(format!("this snapshot cannot be loaded: {problem}"))
+}
+
+fn split(body: &[u8]) -> Result<Sections<'_>, Diagnostic> {
+    Sections::split(body, &KNOWN_TAGS).map_err(invalid)
+}
+
+/// Reads a context with the rest of its cluster, but not the privileged context beside it.
+fn read_context(sections: &mut Sections) -> Result<Context, Diagnostic> {
+    let circuit = Arc::new(read_circuit(sections).map_err(invalid)?);
+    let mut context = read_node(sections, Arc::clone(&circuit))?;
+    if sections.has(CLUSTER) || circuit.calls_cluster() {
+        let mut cluster = read_cluster(sections, &circuit)?;
+        if !cluster.clocks_are_consistent(&mut context) {
+            return Err(invalid("a node is behind its cluster"));
+        }
+        context.cluster = Some(Box::new(cluster));
+    }
+    Ok(context)
+}
+
+fn read_circuit(sections: &mut Sections) -> Result<Circuit, String> {
+    match (sections.take(CONFIGURATION)?, sections.take(GRAPH)?) {
+        (Some(bytes), None) => Configuration::decode(bytes)
+            .and_then(|configuration| config::trace(&configuration))
+            .map_err(|error| error.message),
+        (None, Some(bytes)) => Circuit::decode_unplaced(bytes),
+        _ => Err("it must hold either a configuration or a graph".to_owned()),
+    }
+}
+
+fn read_cluster(sections: &mut Sections, circuit: &Arc<Circuit>) -> Result<Cluster, Diagnostic> {
+    let ClusterSection { now, interconnect } = sections.take_value(CLUSTER).map_err(invalid)?;
+    let interconnect =
+        Interconnect::restore(&circuit.fabric, interconnect, now).map_err(invalid)?;
+    let bodies = sections.take_all(NODE);
+    if bodies.len() + 1 != interconnect.shape().nodes as usize {
+        return Err(invalid("it has another number of nodes than its cluster"));
+    }
+    let mut peers = Vec::new();
+    for body in bodies {
+        peers.push(read_node(&mut split(body)?, Arc::clone(circuit))?);
+    }
+    Ok(Cluster::new(peers, interconnect, now))
+}
+
+/// Reads the context of one accelerator.
+fn read_node(sections: &mut Sections, circuit: Arc<Circuit>) -> Result<Context, Diagnostic> {
+    check_memory_for_engine(&circuit)?;
+    let state = read_state(sections, &circuit)?;
+
+    let host: HostSection = sections.take_value(HOST).map_err(invalid)?;
+    let Some(layout) = restore_layout(&circuit, host.arguments, &state.memory) else {
+        return Err(invalid("its arguments do not suit its program"));
+    };
+    let flip_is_valid = host
+        .flipped_token
+        .is_none_or(|position| token_exists(&circuit, &state, position));
+    let loads_are_valid = host
+        .supplied_loads
+        .iter()
+        .all(|supplied| is_valid_supplied_load(&circuit.graph, supplied));
+    if !flip_is_valid || !loads_are_valid {
+        return Err(invalid("the host follows a token that is not there"));
+    }
+
+    let engine = Emulator::load(&circuit, state);
+    Ok(Context {
+        flipped_token: host.flipped_token,
+        supplied_loads: host.supplied_loads,
+        supplied: host.supplied,
+        ..Context::new(circuit, layout, engine)
+    })
+}
+
+/// Reads and validates the machine's state.
+fn read_state(sections: &mut Sections, circuit: &Circuit) -> Result<State, Diagnostic> {
+    let stored: FabricSection = sections.take_value(FABRIC).map_err(invalid)?;
+    let memory = read_memory(sections, circuit, stored.cycle)?;
+    let tiles = if circuit.is_tiled() {
+        Some(sections.take_value(TILES).map_err(invalid)?)
+    } else {
+        None
+    };
+    let state = State {
+        cycle: stored.cycle,
+        firings: stored.firings,
+        operators: stored.operators,
+        faults: stored.faults,
+        memory,
+        jitter: stored.jitter_seed.map(|seed| Jitter { seed }),
+        tiles,
+    };
+    state.validate(circuit).map_err(invalid)?;
+    Ok(state)
+}
+
+fn read_memory(
+    sections: &mut Sections,
+    circuit: &Circuit,
+    cycle: u64,
+) -> Result<Memory, Diagnostic> {
+    let fabric = &circuit.fabric;
+    let stored: MemorySection = sections.take_value(MEMORY).map_err(invalid)?;
+    // The pages hold the context's memory, and after it the scratchpads.
+    let storage_ends = stored.storages.values().map(|range| range.end);
+    let end = storage_ends.fold(stored.bytes, u64::max);
+    if stored.bytes > fabric.memory_for(circuit.is_privileged)
+        || end - stored.bytes > MAX_SCRATCHPAD_BYTES
+    {
+        return Err(invalid("its memory is larger than its fabric allows it"));
+    }
+
+    let bad_cache = || invalid("its cache does not suit its fabric");
+    let cache = match (fabric.memory.model, stored.cache) {
+        (MemoryModel::Cache, Some(tags)) => {
+            Some(Cache::with_tags(fabric.cache, tags, cycle).ok_or_else(bad_cache)?)
+        }
+        (MemoryModel::Fixed, None) => None,
+        _ => return Err(bad_cache()),
+    };
+    Ok(Memory {
+        pages: read_pages(sections, end)?,
+        bytes: stored.bytes,
+        storages: stored.storages,
+        cache,
+        turns: stored.turns,
+        accesses: stored.accesses,
+        conflicts: stored.conflicts,
+    })
+}
+
+/// Reads the contents of the addresses below `end`. Bytes that no section gives are zero.
+fn read_pages(sections: &mut Sections, end: u64) -> Result<Pages, Diagnostic> {
+    let outside = || invalid("it holds bytes outside its memory");
+    let mut pages = Pages::new(end).map_err(host_is_full)?;
+    for section in sections.take_all(DATA) {
+        let (address, contents) = section.split_first_chunk().ok_or_else(outside)?;
+        let address = u64::from_le_bytes(*address);
+        if address.saturating_add(contents.len() as u64) > end {
+            return Err(outside());
+        }
+        pages.write_bytes(address, contents).map_err(host_is_full)?;
+    }
+    Ok(pages)
+}
+
+/// Returns `None` unless there is one valid argument for each of the circuit's parameters.
+fn restore_layout(
+    circuit: &Circuit,
+    stored: Vec<StoredArgument>,
+    memory: &Memory,
+) -> Option<MemoryLayout> {
+    let parameters = &circuit.graph.signature.parameters;
+    if stored.len() != parameters.len() {
+        return None;
+    }
+    let mut arguments = Vec::new();
+    for (parameter, stored) in parameters.iter().zip(stored) {
+        arguments.push(restore_argument(parameter, stored, memory)?);
+    }
+    Some(MemoryLayout { arguments })
+}
+
+/// Returns `None` for an array that has the wrong rank, or does not lie inside the memory.
+fn restore_argument(
+    parameter: &Parameter,
+    stored: StoredArgument,
+    memory: &Memory,
+) -> Option<PlacedArgument> {
+    match parameter.ty {
+        ParameterType::Scalar(ty) => {
+            let word = ty.wrap(stored.word);
+            Some(PlacedArgument {
+                data: Data::Scalar(Scalar { ty, word }),
+                address: 0,
+            })
+        }
+        ParameterType::Array {
+            element,
+            ref dimensions,
+            ..
+        } => {
+            let address = stored.word;
+            let shape = stored.shape;
+            if shape.len() != dimensions.len() || !is_valid_array(memory, element, address, &shape)
+            {
+                return None;
+            }
+            let data = Data::Array(Array {
+                element,
+                shape,
+                bytes: Vec::new(),
+            });
+            Some(PlacedArgument { data, address })
+        }
+    }
+}
+
+/// Returns whether `position` names a channel of the circuit, and a token that is in it now.
+fn token_exists(circuit: &Circuit, state: &State, position: TokenPosition) -> bool {
+    circuit.channels().any(|sink| sink == position.sink)
+        && position.ahead < state.input(position.sink).tokens().len() as u64
+}

@@ -1,0 +1,98 @@
+//! Writes a context as a snapshot.
+
+use super::format::{
+    BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC, FabricSection, GRAPH,
+    HOST, HostSection, MEMORY, MemorySection, NODE, StoredArgument, TILES,
+};
+use super::sections::{append, append_value};
+use crate::base::value::Data;
+use crate::sim::emulator::Cache;
+use crate::sim::host::context::Context;
+use crate::sim::host::memory_layout::PlacedArgument;
+
+impl Context {
+    /// Returns the bytes of a `.csas` file that holds this context. The context can go on running.
+    pub fn extract(&self) -> Vec<u8> {
+        ENVELOPE.seal(|body| append_context(body, self))
+    }
+}
+
+/// Appends a context's circuit and state, the context beside it, and the rest of its cluster.
+fn append_context(body: &mut Vec<u8>, context: &Context) {
+    match &context.circuit.configuration {
+        Some(configuration) => append(body, CONFIGURATION, &[&configuration.encode()]),
+        None => append(body, GRAPH, &[&context.circuit.encode_unplaced()]),
+    }
+    append_node(body, context);
+    if let Some(beside) = &context.beside {
+        let mut nested = Vec::new();
+        append_context(&mut nested, beside);
+        append(body, BESIDE, &[&nested]);
+    }
+    if let Some(cluster) = &context.cluster {
+        // All nodes run the same circuit, so it is not written again.
+        for peer in &cluster.peers {
+            let mut nested = Vec::new();
+            append_node(&mut nested, peer);
+            append(body, NODE, &[&nested]);
+        }
+        let section = ClusterSection {
+            now: cluster.now,
+            interconnect: cluster.interconnect.store(),
+        };
+        append_value(body, CLUSTER, &section);
+    }
+}
+
+/// Appends the state of one accelerator.
+fn append_node(body: &mut Vec<u8>, context: &Context) {
+    let engine = &context.engine;
+    let fabric_section = FabricSection {
+        cycle: engine.cycle(),
+        firings: engine.firings(),
+        jitter_seed: engine.jitter().map(|jitter| jitter.seed),
+        operators: engine.operators(&context.circuit),
+        faults: engine.faults().to_vec(),
+    };
+    append_value(body, FABRIC, &fabric_section);
+
+    if let Some(tiles) = engine.tiles() {
+        append_value(body, TILES, &tiles);
+    }
+
+    let memory = engine.memory();
+    let memory_section = MemorySection {
+        bytes: memory.bytes,
+        storages: memory.storages.clone(),
+        turns: memory.turns.clone(),
+        accesses: memory.accesses,
+        conflicts: memory.conflicts,
+        cache: memory.cache.as_ref().map(Cache::tags),
+    };
+    append_value(body, MEMORY, &memory_section);
+
+    let arguments = &context.layout.arguments;
+    let host_section = HostSection {
+        arguments: arguments.iter().map(store_argument).collect(),
+        flipped_token: context.flipped_token,
+        supplied_loads: context.supplied_loads.clone(),
+        supplied: context.supplied,
+    };
+    append_value(body, HOST, &host_section);
+
+    for (address, bytes) in memory.pages.contents() {
+        append(body, DATA, &[&address.to_le_bytes(), bytes]);
+    }
+}
+
+fn store_argument(argument: &PlacedArgument) -> StoredArgument {
+    let shape = match &argument.data {
+        Data::Array(array) => array.shape.clone(),
+        Data::Scalar(_) => Vec::new(),
+        Data::Tuple(_) => unreachable!("no parameter is a tuple"),
+    };
+    StoredArgument {
+        word: argument.word(),
+        shape,
+    }
+}
