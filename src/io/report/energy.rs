@@ -5,8 +5,14 @@
 use crate::machine::config::Circuit;
 use crate::sim::host::Observation;
 
-/// Returns the picojoules that each part of the machine spent, with the part's name.
-pub fn estimate(circuit: &Circuit, observation: &Observation) -> [(&'static str, f64); 5] {
+/// The energy that one part of the machine spent.
+pub struct EnergyPart {
+    pub name: &'static str,
+    pub picojoules: f64,
+}
+
+/// Returns the energy of each part of the machine. The sums are exact, in femtojoules (`_fj`).
+pub fn estimate(circuit: &Circuit, observation: &Observation) -> Vec<EnergyPart> {
     let costs = circuit.fabric.energy;
     let mut operators = 0;
     let mut scratchpads = 0;
@@ -23,12 +29,16 @@ pub fn estimate(circuit: &Circuit, observation: &Observation) -> [(&'static str,
     }
     let line_fj = u64::from(circuit.fabric.cache.line_bytes) * costs.memory_byte_fj;
     let memory = total_fj(observation.misses, line_fj);
-    [
-        ("operators", picojoules(operators)),
-        ("network", picojoules(network_fj(circuit, observation))),
-        ("scratchpads", picojoules(scratchpads)),
-        ("cache", picojoules(cache)),
-        ("memory", picojoules(memory)),
+    let part = |name, femtojoules: u128| EnergyPart {
+        name,
+        picojoules: femtojoules as f64 / 1e3,
+    };
+    vec![
+        part("operators", operators),
+        part("network", network_fj(circuit, observation)),
+        part("scratchpads", scratchpads),
+        part("cache", cache),
+        part("memory", memory),
     ]
 }
 
@@ -48,8 +58,4 @@ fn network_fj(circuit: &Circuit, observation: &Observation) -> u128 {
 
 fn total_fj(events: u64, each_fj: u64) -> u128 {
     u128::from(events) * u128::from(each_fj)
-}
-
-fn picojoules(femtojoules: u128) -> f64 {
-    femtojoules as f64 / 1e3
 }

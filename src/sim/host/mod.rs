@@ -46,6 +46,6 @@ pub use context::{Context, Counters};
 pub use deadlock::{Deadlock, awaited_operator};
 pub use exception::Exception;
 pub use launch::RunOptions;
-pub use observation::{Firing, Observation, TracedFiring, Usage};
+pub use observation::{Firing, Observation, Stall, TracedFiring, Usage};
 pub use share::{Sharing, Switches};
 pub use stop::Stop;

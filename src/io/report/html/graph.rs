@@ -1,104 +1,84 @@
-//! The page's data on operators, channels, loops and the files that they come from.
+//! Builds the page's lists of operators, channels and loops. The page refers to each of them by its
+//! position in its list.
 
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
-use super::grid::Routes;
-use crate::base::source::{File, Sources, Span};
+use super::files::ShownFiles;
+use super::grid::PlacedGrid;
 use crate::machine::config::Circuit;
 use crate::machine::graph::throughput::{Channel, Model};
 use crate::machine::graph::{LoopData, Node, NodeData, constants};
 use crate::machine::operator::Width;
 use crate::sim::host::Observation;
 
-/// The files that the page shows: those that anything on it points into.
-pub struct Files<'a> {
-    sources: &'a Sources,
-    shown: Vec<File>,
-}
-
-impl<'a> Files<'a> {
-    pub fn new(sources: &'a Sources) -> Files<'a> {
-        Files {
-            sources,
-            shown: vec![File::new(0)],
-        }
-    }
-
-    fn place(&mut self, span: Span) -> Value {
-        let file = self
-            .shown
-            .iter()
-            .position(|&file| file == span.file)
-            .unwrap_or_else(|| {
-                self.shown.push(span.file);
-                self.shown.len() - 1
-            });
-        json!({"file": file, "line": self.sources.position(span).line})
-    }
-
-    pub fn describe(&self) -> Vec<Value> {
-        let file = |&file: &File| json!({"name": self.sources.name(file), "text": self.sources.text(file)});
-        self.shown.iter().map(file).collect()
-    }
-}
-
+/// `grid` is `None` for a circuit that was not placed.
 pub fn operators(
     circuit: &Circuit,
-    observed: &Observation,
-    routes: Option<&Routes>,
-    files: &mut Files,
+    observation: &Observation,
+    grid: Option<&PlacedGrid>,
+    files: &mut ShownFiles,
 ) -> Vec<Value> {
-    let operator = |(node, data): (Node, &NodeData)| {
-        let usage = &observed.nodes[node];
+    let describe = |(node, data): (Node, &NodeData)| {
+        let usage = &observation.nodes[node];
+        let class = match grid {
+            Some(grid) => grid.class_of_site(node),
+            None => data.operator.classes()[0],
+        };
         json!({
             "name": data.operator.to_string(),
-            "class": routes.map_or(data.operator.classes()[0], |routes| routes.class(node)) as usize,
+            "class": class as usize,
             "ports": data.operator.outputs().len(),
             "constants": constants(&circuit.graph, node),
-            "at": data.debug.span.map(|span| files.place(span)),
+            "at": data.debug.span.map(|span| files.locate(span)),
             "loop": data.debug.inside.map(EntityRef::index),
-            "seat": routes.map(|routes| routes.seat(node)),
+            "seat": grid.map(|grid| grid.site(node)),
             "firings": usage.firings,
             "starved": usage.starved,
             "blocked": usage.blocked,
         })
     };
-    circuit.graph.nodes.iter().map(operator).collect()
+    circuit.graph.nodes.iter().map(describe).collect()
 }
 
-/// A token between tiles is drawn as taking `packet_cycles`.
-pub fn channels(circuit: &Circuit, routes: Option<&Routes>, packet_cycles: u32) -> Vec<Value> {
+/// A channel's `delay` is the cycles for which the replay draws a token on its way. A token between
+/// tiles is drawn as travelling for `packet_cycles`.
+pub fn channels(circuit: &Circuit, grid: Option<&PlacedGrid>, packet_cycles: u32) -> Vec<Value> {
     let describe = |channel: &Channel| {
-        let Channel {
-            from, sink, width, ..
-        } = *channel;
-        let [producer, consumer] =
-            [from.node, sink.node].map(|node| circuit.graph.nodes[node].operator);
+        let Channel { from, sink, .. } = *channel;
+        let producer = circuit.graph.nodes[from.node].operator;
+        let consumer = circuit.graph.nodes[sink.node].operator;
         let link = circuit.link(sink);
+        let travel_cycles = if circuit.crosses(sink) {
+            packet_cycles
+        } else {
+            link.stages
+        };
         json!({
             "from": from.node.index(),
             "port": from.port,
-            "output": producer.outputs()[usize::from(from.port)],
+            "output": producer.output_name(from.port),
             "to": sink.node.index(),
-            "input": consumer.inputs()[usize::from(sink.port)].trim_end_matches('?'),
-            "bit": width == Width::Bit,
+            "input": consumer.input(usize::from(sink.port)).name,
+            "bit": channel.width == Width::Bit,
             "back": channel.is_back_edge(),
             "hops": link.hops,
             "stages": link.stages,
             "room": circuit.capacity(sink),
             "packets": circuit.crosses(sink),
-            "delay": circuit.fabric.latency(producer) + if circuit.crosses(sink) { packet_cycles } else { link.stages },
-            "track": routes.and_then(|routes| routes.last_track(sink)),
+            "delay": circuit.fabric.latency(producer) + travel_cycles,
+            "track": grid.and_then(|grid| grid.last_track(sink)),
         })
     };
-    Model::new(&circuit.graph, &circuit.fabric)
-        .channels()
-        .map(describe)
-        .collect()
+    // The throughput model knows which channels go back to a later iteration.
+    let model = Model::new(&circuit.graph, &circuit.fabric);
+    model.channels().map(describe).collect()
 }
 
-pub fn loops(circuit: &Circuit, files: &mut Files) -> Vec<Value> {
-    let describe = |data: &LoopData| json!({"parent": data.parent.map(EntityRef::index), "at": files.place(data.span)});
+pub fn loops(circuit: &Circuit, files: &mut ShownFiles) -> Vec<Value> {
+    let describe = |data: &LoopData| {
+        let parent = data.parent.map(EntityRef::index);
+        json!({"parent": parent, "at": files.locate(data.span)})
+    };
     circuit.graph.loops.values().map(describe).collect()
 }

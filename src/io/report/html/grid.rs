@@ -1,4 +1,8 @@
-//! The page's data on the grid. Routes are read from the switch settings: each track names the one that drives it.
+//! Builds the page's data on the grid: the class of each PE, the ports, and the tracks in use.
+//!
+//! Routes are read from the switch settings, so the page shows what the hardware would do. Each
+//! channel names its last track, and each track names the one that drives it. The page follows
+//! those back to the producer.
 
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
@@ -8,25 +12,27 @@ use crate::machine::fabric::{Cell, Direction, PortPosition};
 use crate::machine::graph::{Node, Sink};
 use crate::machine::operator::{Class, Width};
 
-/// A larger grid is shown only this far beyond the last row and column in use.
+/// A large grid is shown only so far beyond the last row and the last column in use.
 const SPARE_CELLS: usize = 64;
 
-/// Its configuration must be one that `trace` accepts.
-pub struct Routes<'a> {
+/// The grid of a placed and routed circuit.
+pub struct PlacedGrid<'a> {
     configuration: &'a Configuration,
+    /// The class of each cell's PE, row by row.
     classes: Vec<Class>,
 }
 
-impl<'a> Routes<'a> {
-    pub fn new(configuration: &'a Configuration) -> Routes<'a> {
-        Routes {
+impl<'a> PlacedGrid<'a> {
+    /// `configuration` must be one that `config::trace` accepts.
+    pub fn new(configuration: &'a Configuration) -> PlacedGrid<'a> {
+        PlacedGrid {
             configuration,
             classes: configuration.fabric.classes(),
         }
     }
 
-    /// Of the site that it was placed on.
-    pub fn class(&self, node: Node) -> Class {
+    /// Returns the class of the site on which `node` is placed.
+    pub fn class_of_site(&self, node: Node) -> Class {
         let place = self.configuration.operators[node.index()].place;
         match place.client {
             Client::Pe { .. } => self.classes[self.configuration.fabric.grid.index(place.cell)],
@@ -34,92 +40,88 @@ impl<'a> Routes<'a> {
         }
     }
 
-    pub fn seat(&self, node: Node) -> Value {
+    /// Returns where `node` is placed. The `port` is null for an operator on a PE.
+    pub fn site(&self, node: Node) -> Value {
         let place = self.configuration.operators[node.index()].place;
-        let port = if let Client::Port(port) = place.client {
-            Some(port)
-        } else {
-            None
+        let port = match place.client {
+            Client::Pe { .. } => None,
+            Client::Port(port) => Some(port),
         };
         json!({"row": place.cell.row, "column": place.cell.column, "port": port})
     }
 
-    /// There is none if the channel's two ends share a switch.
+    /// Returns the number of the last track on the route to `sink`. There is none if the channel's
+    /// two ends share a switch.
     pub fn last_track(&self, sink: Sink) -> Option<usize> {
         let setting = &self.configuration.operators[sink.node.index()];
-        let Feed::Queue {
-            tap: Some((width, selector)),
-            ..
-        } = setting.inputs[usize::from(sink.port)]
-        else {
+        let Feed::Queue { tap, .. } = setting.inputs[usize::from(sink.port)] else {
             return None;
         };
-        self.arriving(setting.place.cell, width, selector.source)
+        let (width, selector) = tap?;
+        self.incoming_track(setting.place.cell, width, selector.source)
     }
 
-    /// The position among the settings of the track that is `source` to the switch of `cell`.
-    fn arriving(&self, cell: Cell, width: Width, source: Source) -> Option<usize> {
+    /// Returns the number of the track that the switch of `cell` calls `source`, if it is one.
+    /// A track's number is its position among the settings, which are sorted.
+    fn incoming_track(&self, cell: Cell, width: Width, source: Source) -> Option<usize> {
         let Source::Track { from, index } = source else {
             return None;
         };
-        let Configuration { fabric, tracks, .. } = self.configuration;
         let track = Track {
-            cell: fabric.grid.neighbour(cell, from)?,
+            cell: self.configuration.fabric.grid.neighbour(cell, from)?,
             toward: from.opposite(),
             width,
             index,
         };
-        tracks
-            .binary_search_by_key(&track, |setting| setting.track)
-            .ok()
+        let settings = &self.configuration.tracks;
+        let found = settings.binary_search_by_key(&track, |setting| setting.track);
+        found.ok()
     }
 
-    pub fn describe(&self) -> Value {
-        let Configuration { fabric, tracks, .. } = self.configuration;
-        let track = |&TrackSetting { track, selector }: &TrackSetting| {
-            json!({
-                "row": track.cell.row,
-                "column": track.cell.column,
-                "toward": track.toward as usize,
-                "bit": track.width == Width::Bit,
-                "index": track.index,
-                "staged": selector.staged,
-                "source": self.arriving(track.cell, track.width, selector.source),
-            })
-        };
-        let port = |PortPosition { edge, cell }| json!({"row": cell.row, "column": cell.column, "west": edge == Direction::West});
+    pub fn to_json(&self) -> Value {
+        let fabric = &self.configuration.fabric;
+        let tile = fabric.tile_size();
+        let ports = (0..fabric.memory.ports).map(|number| {
+            let PortPosition { edge, cell } = fabric.port(number);
+            json!({"row": cell.row, "column": cell.column, "west": edge == Direction::West})
+        });
+        let settings = self.configuration.tracks.iter();
+        let tracks = settings.map(|setting| self.track_json(setting));
         json!({
-            "tile": {"columns": fabric.tile_size().columns, "rows": fabric.tile_size().rows, "across": fabric.tiles.columns},
+            "tile": {"columns": tile.columns, "rows": tile.rows, "across": fabric.tiles.columns},
             "classes": self.rows_of_classes(),
-            "ports": (0..fabric.memory.ports).map(|number| port(fabric.port(number))).collect::<Value>(),
-            "tracks": tracks.iter().map(track).collect::<Value>(),
+            "ports": ports.collect::<Value>(),
+            "tracks": tracks.collect::<Value>(),
         })
     }
 
-    /// A digit for each PE.
+    fn track_json(&self, setting: &TrackSetting) -> Value {
+        let TrackSetting { track, selector } = *setting;
+        json!({
+            "row": track.cell.row,
+            "column": track.cell.column,
+            "toward": track.toward as usize,
+            "bit": track.width == Width::Bit,
+            "index": track.index,
+            "staged": selector.staged,
+            "source": self.incoming_track(track.cell, track.width, selector.source),
+        })
+    }
+
+    /// Returns a string for each row that is shown, with one digit for the class of each PE.
     fn rows_of_classes(&self) -> Vec<String> {
-        let Configuration {
-            fabric, operators, ..
-        } = self.configuration;
-        let reach = |along: fn(Cell) -> u16| {
-            operators
-                .iter()
-                .map(|setting| usize::from(along(setting.place.cell)))
-                .max()
-                .unwrap_or(0)
-                + SPARE_CELLS
-        };
-        let (rows, columns) = (reach(|cell| cell.row), reach(|cell| cell.column));
+        let mut last_row = 0;
+        let mut last_column = 0;
+        for setting in &self.configuration.operators {
+            last_row = last_row.max(usize::from(setting.place.cell.row));
+            last_column = last_column.max(usize::from(setting.place.cell.column));
+        }
         let digits = |row: &[Class]| {
-            row.iter()
-                .take(columns)
-                .map(|&class| char::from(b'0' + class as u8))
-                .collect()
+            let shown = row.iter().take(last_column + SPARE_CELLS);
+            shown.map(|&class| char::from(b'0' + class as u8)).collect()
         };
-        self.classes
-            .chunks(fabric.grid.columns as usize)
-            .take(rows)
-            .map(digits)
-            .collect()
+        let columns = self.configuration.fabric.grid.columns as usize;
+        let shown_rows = self.classes.chunks(columns).take(last_row + SPARE_CELLS);
+        shown_rows.map(digits).collect()
     }
 }

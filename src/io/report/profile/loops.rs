@@ -1,131 +1,191 @@
-//! Gathers the graph's loops into those of the source, and counts the source's iterations.
+//! Makes one row for each loop of the source, and counts that loop's iterations.
+//!
+//! The compiler may turn one loop of the source into several *copies* in the graph: lanes, or an
+//! unrolled loop and a remainder loop for the iterations that it leaves. A row adds up all copies.
+//!
+//! One iteration of an unrolled copy stands for several of the source, and the graph does not
+//! record how many. But the remainder loop has each of the source's operations once. So the unroll
+//! factor is inferred from how often the same operation occurs in each of the two.
 
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::LoopRow;
-use super::limit::Judge;
-use crate::base::source::Span;
+use super::limit::find_limit;
+use crate::base::source::{Position, Span};
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Graph, Input, Loop, Node};
-use crate::machine::operator::Operator;
+use crate::machine::graph::{Graph, Input, Loop, Node, NodeData};
+use crate::machine::operator::{Branching, Operator, pick_port};
 use crate::sim::host::Observation;
 
-pub fn rows(circuit: &Circuit, observation: &Observation) -> Vec<LoopRow> {
+/// One loop of the source, with all its copies.
+pub struct LoopRow {
+    pub position: Position,
+    pub iterations: u64,
+    /// The cycles in which any copy was working.
+    pub cycles: u64,
+    /// What keeps the busiest copy from running faster, in words.
+    pub limit: String,
+}
+
+impl LoopRow {
+    /// Returns `None` if there was no iteration.
+    pub fn cycles_per_iteration(&self) -> Option<f64> {
+        (self.iterations > 0).then(|| self.cycles as f64 / self.iterations as f64)
+    }
+}
+
+/// Identifies a loop of the source. The span comes first, so that loops sort in the source's order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SourceLoop {
+    span: Span,
+    first_copy: Loop,
+}
+
+/// For each loop of the graph, the operators that are directly in it.
+type Members = SecondaryMap<Loop, Vec<Node>>;
+
+/// Returns the rows in the order of the source.
+pub fn loop_rows(circuit: &Circuit, observation: &Observation) -> Vec<LoopRow> {
     let graph = &circuit.graph;
-    let mut members: SecondaryMap<Loop, Vec<Node>> = SecondaryMap::new();
-    for (node, data) in &graph.nodes {
-        data.debug
-            .inside
-            .into_iter()
-            .for_each(|inside| members[inside].push(node));
-    }
-    let mut sources: BTreeMap<(Span, Loop), Vec<Loop>> = BTreeMap::new();
-    for (this, data) in &graph.loops {
-        sources
-            .entry((
-                data.span,
-                observation.loops[this].first_copy.unwrap_or(this),
-            ))
-            .or_default()
-            .push(this);
-    }
-    let row = |((span, first), copies): ((Span, Loop), Vec<Loop>)| {
-        let source_iterations = |&copy: &Loop| {
-            let beside = copies
-                .iter()
-                .filter(|&&other| graph.loops[other].parent == graph.loops[copy].parent);
-            let group = beside
-                .map(|&other| times_larger(graph, &members[copy], &members[other]))
-                .max()
-                .unwrap_or(1);
-            group * iterations(graph, observation, &members[copy])
-        };
-        let iterations = copies.iter().map(source_iterations).sum();
-        let busiest = copies
-            .iter()
-            .copied()
-            .max_by_key(|&copy| observation.loops[copy].working)
-            .unwrap_or(first);
-        let limit = match iterations {
-            0 => "nothing: it had no iteration".to_owned(),
-            _ => Judge {
-                circuit,
-                observation,
-                this: busiest,
-                members: &members[busiest],
+    let members = find_members(graph);
+    let mut rows = Vec::new();
+    for (source_loop, copies) in group_copies(graph, observation) {
+        let mut iterations = 0;
+        for &copy in &copies {
+            let factor = unroll_factor(graph, &members, copy, &copies);
+            iterations += factor * count_iterations(graph, observation, &members[copy]);
+        }
+        let working = |&&copy: &&Loop| observation.loops[copy].working;
+        let limit = match copies.iter().max_by_key(working) {
+            Some(&busiest) if iterations > 0 => {
+                find_limit(circuit, observation, busiest, &members[busiest])
             }
-            .limit(),
+            _ => "nothing: it had no iteration".to_owned(),
         };
-        LoopRow {
-            position: circuit.sources.position(span),
+        rows.push(LoopRow {
+            position: circuit.sources.position(source_loop.span),
             iterations,
-            cycles: observation.loops[first].any_copy_working,
+            cycles: observation.loops[source_loop.first_copy].any_copy_working,
             limit,
-        }
-    };
-    sources.into_iter().map(row).collect()
-}
-
-/// Of one loop of the graph. If the run was cut short, those that every operator has begun.
-fn iterations(graph: &Graph, observation: &Observation, members: &[Node]) -> u64 {
-    let usages = members.iter().map(|&node| (node, &observation.nodes[node]));
-    let counted = usages
-        .clone()
-        .filter(|&(node, _)| counts_iterations(graph, node))
-        .map(|(_, usage)| usage.iterations);
-    counted
-        .min()
-        .or_else(|| usages.map(|(_, usage)| usage.firings).max())
-        .unwrap_or(0)
-}
-
-fn counts_iterations(graph: &Graph, node: Node) -> bool {
-    use Operator::*;
-    match graph.nodes[node].operator {
-        Seq(_) | Carry(_) | Repeat(_) | Hold(_) | Stride(_) | Reduce(_) => true,
-        Memory(memory) => memory.kind.is_stream(),
-        // The control of a `while`'s pick starts with a token, and that of an `if`'s does not.
-        Pick(_) => {
-            matches!(&graph.nodes[node].inputs[0], Input::Channel { first, .. } if !first.is_empty())
-        }
-        _ => false,
+        });
     }
+    rows
 }
 
-/// How many copies of `other`'s body `body` holds. An unrolled loop has no record of that, but the loop over the
-/// iterations that it leaves has each of the source's operations once. Accesses are the surest to stay as they are.
-fn times_larger(graph: &Graph, body: &[Node], other: &[Node]) -> u64 {
-    let ratio = |is_counted: fn(Operator) -> bool| {
-        let mut counts: FxHashMap<_, [u64; 2]> = FxHashMap::default();
-        for (side, nodes) in [body, other].into_iter().enumerate() {
-            for data in nodes
-                .iter()
-                .map(|&node| &graph.nodes[node])
-                .filter(|data| is_counted(data.operator))
-            {
-                let is_the_loops =
-                    data.debug.inside.map(|inside| graph.loops[inside].span) == data.debug.span;
-                match data.operator {
-                    Operator::Memory(memory) => {
-                        counts
-                            .entry((data.debug.span, Some(memory.kind.writes())))
-                            .or_default()[side] += 1
-                    }
-                    _ if is_the_loops => {}
-                    _ => counts.entry((data.debug.span, None)).or_default()[side] += 1,
-                }
-            }
+fn find_members(graph: &Graph) -> Members {
+    let mut members = Members::new();
+    for (node, data) in &graph.nodes {
+        if let Some(inside) = data.debug.inside {
+            members[inside].push(node);
         }
-        counts
-            .into_values()
-            .filter_map(|[own, others]| own.checked_div(others))
-            .max()
+    }
+    members
+}
+
+fn group_copies(graph: &Graph, observation: &Observation) -> BTreeMap<SourceLoop, Vec<Loop>> {
+    let mut copies: BTreeMap<SourceLoop, Vec<Loop>> = BTreeMap::new();
+    for (id, data) in &graph.loops {
+        let source_loop = SourceLoop {
+            span: data.span,
+            first_copy: observation.loops[id].first_copy.unwrap_or(id),
+        };
+        copies.entry(source_loop).or_default().push(id);
+    }
+    copies
+}
+
+/// Counts the iterations of the one loop of the graph that has these members.
+///
+/// If the run was cut short, the members disagree, and the lowest count is taken. If no member can
+/// count iterations, the firings of the busiest stand in for them.
+fn count_iterations(graph: &Graph, observation: &Observation, members: &[Node]) -> u64 {
+    let counted = members
+        .iter()
+        .filter(|&&node| counts_iterations(&graph.nodes[node]))
+        .map(|&node| observation.nodes[node].iterations);
+    let firings = members.iter().map(|&node| observation.nodes[node].firings);
+    counted.min().or_else(|| firings.max()).unwrap_or(0)
+}
+
+/// Returns whether an operator's `Usage::iterations` goes up once in each iteration of its loop.
+fn counts_iterations(data: &NodeData) -> bool {
+    let description = data.operator.describe();
+    if description.branching == Some(Branching::Merge) {
+        // The control of a `while`'s pick starts with a token, and that of an `if`'s does not.
+        let control = &data.inputs[pick_port::CONTROL];
+        return matches!(control, Input::Channel { first, .. } if !first.is_empty());
+    }
+    description.loop_role.is_some()
+}
+
+/// Returns how many iterations of the source one iteration of `copy` stands for. That is its size
+/// relative to the smallest copy in the same parent loop.
+fn unroll_factor(graph: &Graph, members: &Members, copy: Loop, copies: &[Loop]) -> u64 {
+    let mut factor = 1;
+    for &other in copies {
+        if graph.loops[other].parent != graph.loops[copy].parent {
+            continue;
+        }
+        let ratio_of = |identify: Identify| {
+            let own = count_operations(graph, &members[copy], identify);
+            let others = count_operations(graph, &members[other], identify);
+            largest_ratio(&own, &others)
+        };
+        // Accesses are tried first, because the optimiser is least likely to have changed them.
+        let ratio = ratio_of(as_access).or_else(|| ratio_of(as_arithmetic));
+        factor = factor.max(ratio.unwrap_or(1));
+    }
+    factor
+}
+
+/// An operation of the source, which all copies of it in the graph have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct SourceOperation {
+    span: Option<Span>,
+    /// The load and the store of `a[i] += x` may have the same span.
+    writes: bool,
+}
+
+/// A function that says which operation of the source a node is, if it is of the kind wanted.
+type Identify = fn(&Graph, &NodeData) -> Option<SourceOperation>;
+type OperationCounts = FxHashMap<SourceOperation, u64>;
+
+fn as_access(_: &Graph, data: &NodeData) -> Option<SourceOperation> {
+    let Operator::Memory(access) = data.operator else {
+        return None;
     };
-    let accesses = ratio(|operator| matches!(operator, Operator::Memory(_)));
-    let arithmetic =
-        || ratio(|operator| matches!(operator, Operator::Arithmetic(_) | Operator::Reduce(_)));
-    accesses.or_else(arithmetic).unwrap_or(1).max(1)
+    Some(SourceOperation {
+        span: data.debug.span,
+        writes: access.kind.writes(),
+    })
+}
+
+fn as_arithmetic(graph: &Graph, data: &NodeData) -> Option<SourceOperation> {
+    let computes = matches!(data.operator, Operator::Arithmetic(_) | Operator::Reduce(_));
+    let span = data.debug.span;
+    // Arithmetic with the span of the loop itself belongs to the loop's control, not to its body.
+    let loop_span = data.debug.inside.map(|inside| graph.loops[inside].span);
+    (computes && span != loop_span).then_some(SourceOperation {
+        span,
+        writes: false,
+    })
+}
+
+fn count_operations(graph: &Graph, members: &[Node], identify: Identify) -> OperationCounts {
+    let mut counts = OperationCounts::default();
+    for &node in members {
+        if let Some(operation) = identify(graph, &graph.nodes[node]) {
+            *counts.entry(operation).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// Returns the most times that `own` has one operation for each time that `others` has it. It is
+/// `None` if `others` is empty.
+fn largest_ratio(own: &OperationCounts, others: &OperationCounts) -> Option<u64> {
+    let ratio = |(operation, count): (_, &u64)| own.get(operation).unwrap_or(&0) / count;
+    others.iter().map(ratio).max()
 }

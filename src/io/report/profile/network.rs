@@ -1,4 +1,6 @@
-//! What the network between the tiles carried, over the whole run.
+//! Sums up what the network between the tiles has carried.
+//!
+//! The network counts for itself, so these figures cover the whole run, observed or not.
 
 use std::cmp::Reverse;
 
@@ -10,100 +12,98 @@ use crate::sim::host::Context;
 const LINKS_SHOWN: usize = 5;
 
 pub struct NetworkUse {
-    /// Its topology and switching.
+    /// The network's topology and kind of switching.
     pub name: String,
     pub tiles_used: usize,
     pub tiles: u32,
-    /// The channels between tiles.
+    /// The number of channels whose ends are in different tiles.
     pub channels: usize,
     pub packets: u64,
     pub flits: u64,
-    /// Mean cycles from a packet's creation to its arrival, and those of them that it waited at its source.
+    /// The mean cycles from a packet's creation to its arrival.
     pub latency: f64,
+    /// The part of `latency` that a packet waited at its source.
     pub queueing: f64,
-    /// The busiest, each with the share of the cycles in which it carried a flit.
-    pub links: Vec<(String, f64)>,
+    /// The busiest links, in descending order.
+    pub links: Vec<LinkLoad>,
+}
+
+pub struct LinkLoad {
+    pub name: String,
+    /// The share of the cycles in which the link carried a flit.
+    pub busy: f64,
 }
 
 impl NetworkUse {
+    /// Returns `None` for a run that has no network.
     pub fn of(context: &Context) -> Option<NetworkUse> {
-        let Usage {
-            packets,
-            flits,
-            latency_sum,
-            queueing_sum,
-            mut links,
-            ..
-        } = context.network_usage()?;
-        let (circuit, settings) = (
-            context.circuit(),
-            context.circuit().fabric.network_settings().ok()?,
-        );
-        links.retain(|link| link.flits > 0);
-        links.sort_by_key(|link| Reverse(link.flits));
-        links.truncate(LINKS_SHOWN);
-        let mean = |sum: u64| sum as f64 / packets.max(1) as f64;
+        let usage = context.network_usage()?;
+        let circuit = context.circuit();
+        let settings = circuit.fabric.network_settings().ok()?;
+        let per_packet = |sum: u64| sum as f64 / usage.packets.max(1) as f64;
         Some(NetworkUse {
             name: format!("{}, {}", settings.topology, settings.switching),
             tiles_used: circuit.tiles_in_use(),
             tiles: circuit.fabric.tile_count(),
             channels: circuit.crossing_channels(),
-            packets,
-            flits,
-            latency: mean(latency_sum),
-            queueing: mean(queueing_sum),
-            links: links
-                .into_iter()
-                .map(|link| (link.name, link.flits as f64 / context.cycle() as f64))
-                .collect(),
+            packets: usage.packets,
+            flits: usage.flits,
+            latency: per_packet(usage.latency_sum),
+            queueing: per_packet(usage.queueing_sum),
+            links: busiest_links(&usage, context.cycle()),
         })
     }
 
+    /// Returns whether packets spend more than half of their time waiting at their sources.
+    fn is_saturated(&self) -> bool {
+        2.0 * self.queueing > self.latency
+    }
+
     pub fn to_json(&self) -> Value {
-        let links: Vec<Value> = self
-            .links
-            .iter()
-            .map(|(name, busy)| json!({"link": name, "busy": busy}))
-            .collect();
+        let link = |link: &LinkLoad| json!({"link": link.name, "busy": link.busy});
         json!({
-            "name": self.name, "tiles": {"used": self.tiles_used, "present": self.tiles}, "channels": self.channels,
-            "packets": self.packets, "flits": self.flits, "latency": self.latency, "queueing": self.queueing,
-            "busiest_links": links,
+            "name": self.name,
+            "tiles": {"used": self.tiles_used, "present": self.tiles},
+            "channels": self.channels,
+            "packets": self.packets,
+            "flits": self.flits,
+            "latency": self.latency,
+            "queueing": self.queueing,
+            "busiest_links": self.links.iter().map(link).collect::<Value>(),
         })
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let NetworkUse {
-            name,
-            tiles_used,
-            tiles,
-            channels,
-            packets,
-            flits,
-            latency,
-            queueing,
-            ..
-        } = self;
-        let links: Vec<String> = self
-            .links
-            .iter()
-            .map(|(name, busy)| format!("{name} {:.0}%", 100.0 * busy))
-            .collect();
         let mut lines = vec![
             format!(
-                "  network ({name}): {tiles_used} of {tiles} tiles, with {channels} channel(s) between them"
+                "  network ({}): {} of {} tiles, with {} channel(s) between them",
+                self.name, self.tiles_used, self.tiles, self.channels
             ),
             format!(
-                "    {packets} packets of {flits} flits took {latency:.1} cycles each, {queueing:.1} at the source"
+                "    {} packets of {} flits took {:.1} cycles each, {:.1} at the source",
+                self.packets, self.flits, self.latency, self.queueing
             ),
         ];
-        lines.extend(
-            (!links.is_empty()).then(|| format!("    busiest links: {}", links.join(", "))),
-        );
-        let is_saturated = 2.0 * queueing > *latency;
-        lines.extend(is_saturated.then(|| {
-            "    it is saturated: the tiles send more than it can take from them".to_owned()
-        }));
+        if !self.links.is_empty() {
+            let link = |link: &LinkLoad| format!("{} {:.0}%", link.name, 100.0 * link.busy);
+            let links: Vec<String> = self.links.iter().map(link).collect();
+            lines.push(format!("    busiest links: {}", links.join(", ")));
+        }
+        if self.is_saturated() {
+            let warning = "    it is saturated: the tiles send more than it can take from them";
+            lines.push(warning.to_owned());
+        }
         lines
     }
+}
+
+fn busiest_links(usage: &Usage, cycles: u64) -> Vec<LinkLoad> {
+    let mut used: Vec<_> = usage.links.iter().filter(|link| link.flits > 0).collect();
+    used.sort_by_key(|link| Reverse(link.flits));
+    let busiest = used.into_iter().take(LINKS_SHOWN);
+    let loads = busiest.map(|link| LinkLoad {
+        name: link.name.clone(),
+        busy: link.flits as f64 / cycles as f64,
+    });
+    loads.collect()
 }

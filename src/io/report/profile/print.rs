@@ -1,117 +1,128 @@
-//! A profile's two forms: lines for people, and JSON.
+//! Writes a profile as lines for people, and as JSON. `docs/profiling.md` lists the JSON's keys.
 
 use serde_json::{Map, Value, json};
 
-use super::{ArrayHome, LoopRow, NetworkUse, PeUse, Profile};
-
-/// In the order of `Class::ALL`.
-const CLASS_KEYS: [&str; 6] = [
-    "control",
-    "integer",
-    "multiplier",
-    "float",
-    "storage",
-    "port",
-];
+use super::loops::LoopRow;
+use super::network::NetworkUse;
+use super::resources::{ArrayHome, PeUse};
+use super::summary::Profile;
+use crate::io::report::energy::EnergyPart;
+use crate::machine::operator::Class;
 
 impl Profile {
-    fn total_energy_pj(&self) -> f64 {
-        self.energy_pj
-            .iter()
-            .map(|(_, picojoules)| picojoules)
-            .sum()
-    }
-
     pub fn to_json(&self) -> Value {
-        let row = |row: &LoopRow| {
-            json!({
-                "file": row.position.file, "line": row.position.line, "column": row.position.column,
-                "iterations": row.iterations, "cycles": row.cycles,
-                "cycles_per_iteration": row.cycles_per_iteration(), "limit": row.limit,
-            })
-        };
-        let class = |pes: &PeUse| {
-            (
-                CLASS_KEYS[pes.class as usize].to_owned(),
-                json!({"used": pes.used, "present": pes.present}),
-            )
-        };
-        let array = |array: &ArrayHome| {
-            let lives = if array.is_in_scratchpad {
-                "scratchpad"
-            } else {
-                "memory"
-            };
-            json!({"name": array.name, "lives": lives, "place": array.place})
-        };
-        let parts = self
-            .energy_pj
-            .iter()
-            .map(|&(name, picojoules)| (name.to_owned(), picojoules.into()));
+        let mut pes = Map::new();
+        for pe_use in &self.pes {
+            let counts = json!({"used": pe_use.used, "present": pe_use.present});
+            pes.insert(class_key(pe_use.class).to_owned(), counts);
+        }
+        let mut energy_parts = Map::new();
+        for part in &self.energy {
+            energy_parts.insert(part.name.to_owned(), part.picojoules.into());
+        }
         json!({
             "cycles": self.cycles,
-            "loops": self.loops.iter().map(row).collect::<Vec<_>>(),
-            "pes": self.pes.iter().map(class).collect::<Map<_, _>>(),
-            "arrays": self.arrays.iter().map(array).collect::<Vec<_>>(),
-            "memory": {"accesses": self.accesses, "misses": self.misses, "conflicts": self.conflicts},
+            "loops": self.loops.iter().map(loop_json).collect::<Value>(),
+            "pes": pes,
+            "arrays": self.arrays.iter().map(array_json).collect::<Value>(),
+            "memory": {
+                "accesses": self.accesses,
+                "misses": self.misses,
+                "conflicts": self.conflicts,
+            },
             "network": self.network.as_ref().map(NetworkUse::to_json),
-            "energy_pj": self.total_energy_pj(),
-            "energy_parts_pj": parts.collect::<Map<_, _>>(),
+            "energy_pj": self.total_picojoules(),
+            "energy_parts_pj": energy_parts,
         })
     }
 
     pub fn lines(&self) -> Vec<String> {
         let mut lines = vec![format!("profile of {} cycles", self.cycles)];
-        for row in &self.loops {
-            let (file, line, iterations) = (&row.position.file, row.position.line, row.iterations);
-            match row.cycles_per_iteration() {
-                Some(pace) => lines.extend([
-                    format!(
-                        "  loop at {file}:{line}: {iterations} iteration(s), {pace:.2} cycles each"
-                    ),
-                    format!("    limited by {}", row.limit),
-                ]),
-                None => lines.push(format!("  loop at {file}:{line}: no iteration")),
-            }
+        lines.extend(self.loops.iter().flat_map(loop_lines));
+        lines.push(self.pes_line());
+        for array in &self.arrays {
+            lines.push(format!("  {} lives in {}", array.name, array.place));
         }
-        let class = |pes: &PeUse| {
-            format!(
-                "{} {}/{}",
-                CLASS_KEYS[pes.class as usize], pes.used, pes.present
-            )
-        };
-        lines.push(format!(
-            "  PEs used: {}",
-            self.pes.iter().map(class).collect::<Vec<_>>().join(", ")
-        ));
-        lines.extend(
-            self.arrays
-                .iter()
-                .map(|array| format!("  {} lives in {}", array.name, array.place)),
-        );
         lines.push(format!(
             "  memory: {} accesses, {} misses, {} conflicts",
             self.accesses, self.misses, self.conflicts
         ));
-        lines.extend(self.network.iter().flat_map(NetworkUse::lines));
-        let parts = self
-            .energy_pj
-            .iter()
-            .map(|&(name, picojoules)| format!("{name} {}", in_units(picojoules)));
-        let (total, parts) = (
-            in_units(self.total_energy_pj()),
-            parts.collect::<Vec<_>>().join(", "),
-        );
-        lines.push(format!("  energy, a rough estimate: {total} ({parts})"));
+        if let Some(network) = &self.network {
+            lines.extend(network.lines());
+        }
+        lines.push(self.energy_line());
         lines
+    }
+
+    fn pes_line(&self) -> String {
+        let describe =
+            |pes: &PeUse| format!("{} {}/{}", class_key(pes.class), pes.used, pes.present);
+        let classes: Vec<String> = self.pes.iter().map(describe).collect();
+        format!("  PEs used: {}", classes.join(", "))
+    }
+
+    fn energy_line(&self) -> String {
+        let describe = |part: &EnergyPart| format!("{} {}", part.name, with_unit(part.picojoules));
+        let parts: Vec<String> = self.energy.iter().map(describe).collect();
+        let total = with_unit(self.total_picojoules());
+        format!("  energy, a rough estimate: {total} ({})", parts.join(", "))
+    }
+
+    fn total_picojoules(&self) -> f64 {
+        self.energy.iter().map(|part| part.picojoules).sum()
     }
 }
 
-fn in_units(picojoules: f64) -> String {
-    let units = [(1e9, "mJ"), (1e6, "µJ"), (1e3, "nJ")];
-    let (size, unit) = units
-        .into_iter()
-        .find(|&(size, _)| picojoules >= size)
-        .unwrap_or((1.0, "pJ"));
-    format!("{:.1} {unit}", picojoules / size)
+fn loop_json(row: &LoopRow) -> Value {
+    json!({
+        "file": row.position.file,
+        "line": row.position.line,
+        "column": row.position.column,
+        "iterations": row.iterations,
+        "cycles": row.cycles,
+        "cycles_per_iteration": row.cycles_per_iteration(),
+        "limit": row.limit,
+    })
+}
+
+fn loop_lines(row: &LoopRow) -> Vec<String> {
+    let heading = format!("  loop at {}:{}", row.position.file, row.position.line);
+    let iterations = row.iterations;
+    match row.cycles_per_iteration() {
+        Some(cycles) => vec![
+            format!("{heading}: {iterations} iteration(s), {cycles:.2} cycles each"),
+            format!("    limited by {}", row.limit),
+        ],
+        None => vec![format!("{heading}: no iteration")],
+    }
+}
+
+fn array_json(array: &ArrayHome) -> Value {
+    let lives = if array.is_in_scratchpad {
+        "scratchpad"
+    } else {
+        "memory"
+    };
+    json!({"name": array.name, "lives": lives, "place": array.place})
+}
+
+fn class_key(class: Class) -> &'static str {
+    match class {
+        Class::Control => "control",
+        Class::Integer => "integer",
+        Class::Multiplier => "multiplier",
+        Class::Float => "float",
+        Class::Storage => "storage",
+        Class::Port => "port",
+    }
+}
+
+/// Writes an energy in the largest unit of which it is at least one.
+fn with_unit(picojoules: f64) -> String {
+    for (size, unit) in [(1e9, "mJ"), (1e6, "µJ"), (1e3, "nJ")] {
+        if picojoules >= size {
+            return format!("{:.1} {unit}", picojoules / size);
+        }
+    }
+    format!("{picojoules:.1} pJ")
 }

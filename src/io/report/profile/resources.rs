@@ -1,0 +1,108 @@
+//! Counts the PEs that a circuit uses, and says where its arrays are. Neither depends on the run.
+
+use std::collections::BTreeSet;
+
+use super::wording::at_line;
+use crate::base::value::ParameterType;
+use crate::machine::config::Circuit;
+use crate::machine::graph::{Storage, StorageData};
+use crate::machine::operator::Class;
+
+/// How many sites of one class the circuit uses, and how many the fabric has.
+pub struct PeUse {
+    pub class: Class,
+    pub used: usize,
+    pub present: usize,
+}
+
+/// Where one array is kept.
+pub struct ArrayHome {
+    pub name: String,
+    pub is_in_scratchpad: bool,
+    /// Words such as "memory" or "a scratchpad".
+    pub place: String,
+}
+
+/// Counts each operator for the class of its site, or for its preferred class if it was not placed.
+pub fn pe_use(circuit: &Circuit) -> Vec<PeUse> {
+    let fabric = &circuit.fabric;
+    let class_of_cell = fabric.classes();
+    let mut used = [0; Class::ALL.len()];
+    let mut counted_scratchpads = BTreeSet::new();
+    for (node, data) in &circuit.graph.nodes {
+        // All operators of one scratchpad share a PE.
+        if let Some(storage) = data.scratchpad {
+            let is_first_user = counted_scratchpads.insert(storage);
+            if !is_first_user {
+                continue;
+            }
+        }
+        let preferred = data.operator.classes()[0];
+        let class = match circuit.elements[node].site {
+            // A port has a cell too, but it is not that cell's PE.
+            Some(site) if preferred != Class::Port => class_of_cell[fabric.grid.index(site.cell())],
+            _ => preferred,
+        };
+        used[class as usize] += 1;
+    }
+    let use_of = |class: Class| PeUse {
+        class,
+        used: used[class as usize],
+        present: fabric.count(class),
+    };
+    Class::ALL.into_iter().map(use_of).collect()
+}
+
+/// Lists the array arguments, which are always in memory, and then the circuit's own arrays.
+pub fn array_homes(circuit: &Circuit) -> Vec<ArrayHome> {
+    let in_memory = |name: String| ArrayHome {
+        name,
+        is_in_scratchpad: false,
+        place: "memory".to_owned(),
+    };
+    let mut homes = Vec::new();
+    for parameter in &circuit.graph.signature.parameters {
+        if matches!(parameter.ty, ParameterType::Array { .. }) {
+            homes.push(in_memory(parameter.name.clone()));
+        }
+    }
+    for (storage, data) in &circuit.graph.storages {
+        let name = storage_name(circuit, data);
+        if data.scratchpad {
+            homes.push(ArrayHome {
+                name,
+                is_in_scratchpad: true,
+                place: scratchpad_place(circuit, storage),
+            });
+        } else {
+            homes.push(in_memory(name));
+        }
+    }
+    homes
+}
+
+/// Returns words such as "the table of 4 `i64` at line 1". A storage has no name of its own.
+fn storage_name(circuit: &Circuit, data: &StorageData) -> String {
+    let kind = if data.contents.is_empty() {
+        "array"
+    } else {
+        "table"
+    };
+    let element = data.element;
+    let place = at_line(circuit, data.span);
+    match data.capacity {
+        Some(capacity) => format!("the {kind} of {capacity} `{element}`{place}"),
+        None => format!("the {kind} of `{element}`{place}"),
+    }
+}
+
+fn scratchpad_place(circuit: &Circuit, storage: Storage) -> String {
+    let nodes = &circuit.graph.nodes;
+    let user = nodes
+        .keys()
+        .find(|&node| nodes[node].scratchpad == Some(storage));
+    match user.and_then(|node| circuit.elements[node].site) {
+        Some(site) => format!("the scratchpad at {}", site.describe(&circuit.fabric)),
+        None => "a scratchpad".to_owned(),
+    }
+}

@@ -1,0 +1,78 @@
+//! Names operators and places in the words of the source, for the sentences of a profile.
+
+use crate::base::source::{Position, Span};
+use crate::base::value::Operation;
+use crate::machine::config::Circuit;
+use crate::machine::graph::Node;
+use crate::machine::operator::{MemoryKind, Operator};
+
+/// The most names in one list.
+const MAX_LISTED: usize = 3;
+
+/// Returns words such as "the addition at line 4".
+pub fn operator_name(circuit: &Circuit, node: Node) -> String {
+    let data = &circuit.graph.nodes[node];
+    let place = at_line(circuit, data.debug.span);
+    match noun(data.operator) {
+        Some(noun) => format!("the {noun}{place}"),
+        None => format!("the `{}`{place}", data.operator),
+    }
+}
+
+/// Returns " at line 4", to follow a name, or nothing if there is no span. The words name the file
+/// too, unless all operators come from that file.
+pub fn at_line(circuit: &Circuit, span: Option<Span>) -> String {
+    let Some(span) = span else {
+        return String::new();
+    };
+    let Position { file, line, .. } = circuit.sources.position(span);
+    let nodes = circuit.graph.nodes.values();
+    let mut spans = nodes.filter_map(|data| data.debug.span);
+    if spans.all(|other| other.file == span.file) {
+        format!(" at line {line}")
+    } else {
+        format!(" at {file}:{line}")
+    }
+}
+
+/// Joins the first few different names as "a, b and c".
+pub fn short_list(names: impl Iterator<Item = String>) -> String {
+    let mut kept: Vec<String> = Vec::new();
+    for name in names {
+        if kept.len() < MAX_LISTED && !kept.contains(&name) {
+            kept.push(name);
+        }
+    }
+    let last = kept.pop().unwrap_or_default();
+    if kept.is_empty() {
+        last
+    } else {
+        format!("{} and {last}", kept.join(", "))
+    }
+}
+
+/// Returns the everyday word for an operator. One that has none is called by its mnemonic.
+fn noun(operator: Operator) -> Option<&'static str> {
+    use Operation::*;
+    Some(match operator {
+        Operator::Arithmetic(op) | Operator::Reduce(op) => match op.operation {
+            Add => "addition",
+            Sub => "subtraction",
+            Mul => "multiplication",
+            Div => "division",
+            Rem => "remainder",
+            Fma => "fused multiplication and addition",
+            Sqrt => "square root",
+            Shl | Shr => "shift",
+            Eq | Ne | Lt | Le | Gt | Ge => "comparison",
+            Convert(_) => "conversion",
+            _ => return None,
+        },
+        Operator::Memory(access) => match access.kind {
+            MemoryKind::Load | MemoryKind::LoadStream => "load",
+            MemoryKind::Store | MemoryKind::StoreStream => "store",
+            MemoryKind::Atomic(_) => "atomic update",
+        },
+        _ => return None,
+    })
+}
