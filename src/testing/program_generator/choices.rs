@@ -1,85 +1,71 @@
 //! The random choices behind a program, recorded so that a failure can be shrunk by editing them.
 //!
-//! Choice 0 is always the simplest, and so is every choice past the end of a recording.
+//! Any list of numbers is a valid recording: a number that is too large wraps round, and every
+//! choice past the end is 0. The generator puts its simplest option first, so a shorter recording
+//! with more zeros gives a simpler program.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
 pub struct Choices {
-    pub made: Vec<u32>,
+    pub recording: Vec<u32>,
+    /// The position of the next choice in the recording.
     next: usize,
+    /// The source of new choices, or `None` during a replay.
     random: Option<ChaCha8Rng>,
 }
 
 impl Choices {
     pub fn random(seed: u64) -> Choices {
         Choices {
-            made: Vec::new(),
+            recording: Vec::new(),
             next: 0,
             random: Some(ChaCha8Rng::seed_from_u64(seed)),
         }
     }
 
-    pub fn replay(made: &[u32]) -> Choices {
+    pub fn replay(recording: &[u32]) -> Choices {
         Choices {
-            made: made.to_vec(),
+            recording: recording.to_vec(),
             next: 0,
             random: None,
         }
     }
 
+    /// Chooses a number in `0..limit`. Every other method makes exactly one call of this one.
     pub fn below(&mut self, limit: usize) -> usize {
         if let Some(random) = &mut self.random {
-            self.made.push(random.next_u32() % limit as u32);
+            self.recording.push(random.next_u32() % limit as u32);
         }
+        let choice = self.recording.get(self.next).copied().unwrap_or(0);
         self.next += 1;
-        self.made
-            .get(self.next - 1)
-            .map_or(0, |&choice| choice as usize % limit)
+        choice as usize % limit
     }
 
+    /// Is true one time in `odds`. Choice 0 gives false.
     pub fn one_in(&mut self, odds: usize) -> bool {
         self.below(odds) == odds - 1
+    }
+
+    /// Is false one time in `odds`. Choice 0 gives false.
+    pub fn all_but_one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) > 0
     }
 
     pub fn pick<T: Clone>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())].clone()
     }
 
-    /// The position of an option, by weight.
-    pub fn weighted(&mut self, weights: &[usize]) -> usize {
-        let mut left = self.below(weights.iter().sum());
-        weights
-            .iter()
-            .position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none())
-            .unwrap()
-    }
-}
-
-/// Drops and zeroes ever smaller runs of choices for as long as the failure stays, within a number of tries.
-pub fn shrink(mut choices: Vec<u32>, mut tries: usize, fails: impl Fn(&[u32]) -> bool) -> Vec<u32> {
-    loop {
-        let before = choices.clone();
-        let mut run = choices.len().next_power_of_two() / 2;
-        while run > 0 {
-            let mut start = 0;
-            while start < choices.len() && tries > 0 {
-                let end = (start + run).min(choices.len());
-                let dropped = [&choices[..start], &choices[end..]].concat();
-                let zeroed = [&choices[..start], &vec![0; end - start], &choices[end..]].concat();
-                tries -= 1;
-                match [dropped, zeroed]
-                    .into_iter()
-                    .find(|smaller| *smaller != choices && fails(smaller))
-                {
-                    Some(smaller) => choices = smaller,
-                    None => start += run.div_ceil(2),
-                }
+    /// Picks an option with a probability in proportion to the weight that stands before it.
+    pub fn weighted<T: Clone>(&mut self, options: &[(usize, T)]) -> T {
+        let total = options.iter().map(|(weight, _)| weight).sum();
+        let mut remaining = self.below(total);
+        for (weight, option) in options {
+            if remaining < *weight {
+                return option.clone();
             }
-            run = if run > 8 { run / 2 } else { run - 1 };
+            remaining -= weight;
         }
-        if choices == before {
-            return choices;
-        }
+        unreachable!("the choice is below the total weight")
     }
 }

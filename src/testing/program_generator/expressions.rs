@@ -1,64 +1,116 @@
-//! Generates scalar expressions. Each is an operand as it stands: a name, a call, or in parentheses.
+//! Generates scalar expressions.
+//!
+//! Each is a name, a call, an element or in parentheses, so it can be used as an operand whatever
+//! the operator's precedence.
 
-use super::program::{ArrayName, Generator};
+use super::generator::Generator;
+use super::scope::ArrayVariable;
 use crate::base::value::ScalarType::{self, *};
+
+/// A grammar rule for an expression of a given type.
+type Rule = fn(&mut Generator, ScalarType) -> String;
+
+/// An atom names one of this many newest scalars of its type, so that values feed each other.
+const RECENT_NAMES: usize = 5;
+
+// In these templates `A` and `B` stand for expressions, `L` for a literal and `D` for a divisor.
+const BOOL_OPERATIONS: &[&str] = &[
+    "(A && B)", "(A || B)", "(!A)", "(A & B)", "(A | B)", "(A ^ B)", "(A == B)",
+];
+const FLOAT_OPERATIONS: &[&str] = &[
+    "(A + B)",
+    "(A - B)",
+    "(A * B)",
+    "(A / B)",
+    "(-A)",
+    "min(A, B)",
+    "max(A, B)",
+    "abs(A)",
+    "sqrt(A)",
+    "floor(A)",
+    "nearest(A)",
+    "copysign(A, B)",
+    "fma(A, B, L)",
+];
+const INTEGER_OPERATIONS: &[&str] = &[
+    "(A + B)",
+    "(A + B)",
+    "(A + L)",
+    "(A - B)",
+    "(A * B)",
+    "(A * L)",
+    "(A & B)",
+    "(A | B)",
+    "(A ^ B)",
+    "(A << L)",
+    "(A >> B)",
+    "(A >> 1)",
+    "(A / D)",
+    "(A % D)",
+    "(-A)",
+    "(!A)",
+    "min(A, B)",
+    "max(A, L)",
+    "abs(A)",
+    "popcount(A)",
+    "clz(A)",
+    "rotl(A, B)",
+];
+
+/// A use of something that the prelude defines or imports.
+#[derive(Clone, Copy)]
+enum PreludeUse {
+    Either,
+    Twice,
+    Fold,
+    SumOfMap,
+    SumOfFilter,
+    Pair,
+    Bump,
+}
 
 impl Generator {
     pub fn expression(&mut self, ty: ScalarType) -> String {
-        if !self.spend() {
+        if !self.take_fuel() {
             return self.atom(ty);
         }
-        match self.choices.weighted(&[16, 10, 12, 3, 3, 2, 3, 1]) {
-            0 => self.atom(ty),
-            1 => self.load(ty),
-            2 => self.operation(ty),
-            3 => format!(
-                "(if {} {} else {})",
-                self.expression(Bool),
-                self.block(ty),
-                self.block(ty)
-            ),
-            4 => self.accumulation(ty),
-            5 => self.call(ty),
-            6 => {
-                let from = self.scalar_type();
-                let value = self.expression(from);
-                self.convert(value, from, ty)
-            }
-            _ => self.through_functions(ty),
-        }
+        let rule = self.choices.weighted::<Rule>(&[
+            (16, Generator::atom),
+            (10, Generator::load),
+            (12, Generator::operation),
+            (3, Generator::if_expression),
+            (3, Generator::accumulation),
+            (2, Generator::call),
+            (3, Generator::conversion),
+            (1, Generator::prelude_use),
+        ]);
+        rule(self, ty)
     }
 
+    /// Generates a name or a literal.
     pub fn atom(&mut self, ty: ScalarType) -> String {
-        let names: Vec<String> = self
-            .scope
-            .scalars
-            .iter()
-            .rev()
-            .filter(|name| name.1 == ty)
-            .map(|name| name.0.clone())
-            .take(5)
+        let newest_first = self.scope.scalars.iter().rev();
+        let recent: Vec<_> = newest_first
+            .filter(|scalar| scalar.ty == ty)
+            .take(RECENT_NAMES)
             .collect();
-        if names.is_empty() || self.choices.below(4) == 0 {
-            self.literal(ty)
+        if !recent.is_empty() && self.choices.all_but_one_in(4) {
+            self.choices.pick(&recent).name.clone()
         } else {
-            self.choices.pick(&names)
+            self.literal(ty)
         }
     }
 
-    pub fn literal(&mut self, ty: ScalarType) -> String {
+    fn literal(&mut self, ty: ScalarType) -> String {
         if ty == Bool {
             return self.choices.pick(&["false", "true"]).to_owned();
         }
         if ty.is_float() {
-            return format!(
-                "({}{ty})",
-                self.choices
-                    .pick(&["0.0", "1.0", "-0.0", "0.1", "-2.5", "2.0", "1e30"])
-            );
+            let numbers = ["0.0", "1.0", "-0.0", "0.1", "-2.5", "2.0", "1e30"];
+            return format!("({}{ty})", self.choices.pick(&numbers));
         }
-        let (least, most) = ty.limits();
-        let number = self.choices.pick(&[
+        let (min, max) = ty.limits();
+        let numbers = [
             0,
             1,
             1,
@@ -72,274 +124,139 @@ impl Generator {
             -1,
             -1,
             -3,
-            most,
-            most - 1,
-            least,
-        ]);
-        format!("({}{ty})", number.max(least))
+            max,
+            max - 1,
+            min,
+        ];
+        // An unsigned type gets 0 in the place of a negative number.
+        format!("({}{ty})", self.choices.pick(&numbers).max(min))
     }
 
+    /// Generates braces around some statements and a value.
+    pub fn block(&mut self, ty: ScalarType) -> String {
+        self.scoped(|inner| {
+            let statements = inner.few_statements();
+            let value = inner.expression(ty);
+            format!("{{ {statements}{value} }}")
+        })
+    }
+
+    fn if_expression(&mut self, ty: ScalarType) -> String {
+        let condition = self.expression(Bool);
+        let if_true = self.block(ty);
+        let if_false = self.block(ty);
+        format!("(if {condition} {if_true} else {if_false})")
+    }
+
+    fn conversion(&mut self, ty: ScalarType) -> String {
+        let from = self.pick_scalar_type();
+        let value = self.expression(from);
+        self.convert(value, from, ty)
+    }
+
+    /// Wraps an expression of one type so that it has another.
     pub fn convert(&mut self, value: String, from: ScalarType, to: ScalarType) -> String {
         if from == to {
             value
         } else if to == Bool {
             format!("({value} > {})", self.literal(from))
-        } else if from.is_float() && to.is_integer() && !self.is_unguarded() {
-            let name = self.name("t");
-            format!(
-                "({{ let {name} = abs({value}); if {name} < 100.0 {{ {name} as {to} }} else {{ 7 }} }})"
-            )
+        } else if from.is_float() && to.is_integer() && !self.omits_guard() {
+            // A float that is out of the integer's range would raise.
+            let name = self.new_name("t");
+            let guarded = format!("if {name} < 100.0 {{ {name} as {to} }} else {{ 7 }}");
+            format!("({{ let {name} = abs({value}); {guarded} }})")
         } else {
             format!("({value} as {to})")
         }
     }
 
     fn operation(&mut self, ty: ScalarType) -> String {
-        if ty == Bool && self.choices.below(3) < 2 {
-            let compared = self.choices.pick(&[I64, I64, I32, F64, U8, U64]);
-            let operator = self.choices.pick(&["<", "<=", ">", ">=", "==", "!="]);
-            return format!(
-                "({} {operator} {})",
-                self.expression(compared),
-                self.expression(compared)
-            );
+        if ty == Bool && !self.choices.one_in(3) {
+            return self.comparison();
         }
-        let forms: &[&str] = match ty {
-            Bool => &[
-                "(A && B)", "(A || B)", "(!A)", "(A & B)", "(A | B)", "(A ^ B)", "(A == B)",
-            ],
-            F32 | F64 => &[
-                "(A + B)",
-                "(A - B)",
-                "(A * B)",
-                "(A / B)",
-                "(-A)",
-                "min(A, B)",
-                "max(A, B)",
-                "abs(A)",
-                "sqrt(A)",
-                "floor(A)",
-                "nearest(A)",
-                "copysign(A, B)",
-                "fma(A, B, L)",
-            ],
-            _ => &[
-                "(A + B)",
-                "(A + B)",
-                "(A + L)",
-                "(A - B)",
-                "(A * B)",
-                "(A * L)",
-                "(A & B)",
-                "(A | B)",
-                "(A ^ B)",
-                "(A << L)",
-                "(A >> B)",
-                "(A >> 1)",
-                "(A / D)",
-                "(A % D)",
-                "(-A)",
-                "(!A)",
-                "min(A, B)",
-                "max(A, L)",
-                "abs(A)",
-                "popcount(A)",
-                "clz(A)",
-                "rotl(A, B)",
-            ],
-        };
-        let part = |symbol: char, this: &mut Generator| match symbol {
-            'A' | 'B' => this.expression(ty),
-            'L' => this.literal(ty),
-            'D' if this.is_unguarded() => this.expression(ty),
-            'D' if this.choices.one_in(3) => format!("(({} & 7) + 1)", this.expression(ty)),
-            'D' => this
-                .choices
-                .pick(&["2", "1", "3", "4", "16", "7"])
-                .to_owned(),
+        let template = self.choices.pick(match ty {
+            Bool => BOOL_OPERATIONS,
+            F32 | F64 => FLOAT_OPERATIONS,
+            _ => INTEGER_OPERATIONS,
+        });
+        let expand = |symbol: char| match symbol {
+            'A' | 'B' => self.expression(ty),
+            'L' => self.literal(ty),
+            'D' => self.divisor(ty),
             other => other.to_string(),
         };
-        self.choices
-            .pick(forms)
-            .chars()
-            .map(|symbol| part(symbol, self))
-            .collect()
+        template.chars().map(expand).collect()
     }
 
-    /// An index into a dimension of this size.
-    pub fn index(&mut self, size: &str) -> String {
-        let counters: Vec<_> = self
-            .scope
-            .counters
-            .iter()
-            .filter(|counter| counter.size == size)
-            .cloned()
-            .collect();
-        if self.is_unguarded() {
-            return format!(
-                "({} {})",
-                self.atom(I64),
-                self.choices.pick(&["", "- 1", "+ 1", "* 2"])
-            );
-        }
-        if !counters.is_empty() && self.choices.below(6) < 5 {
-            let counter = self.choices.pick(&counters);
-            let offset = self
-                .choices
-                .pick(&[0, -1, 1, 0, -2, 2][..[1, 4, 6][counter.margin]]);
-            return match self.choices.one_in(8) {
-                true => format!("({size} - 1 - {})", counter.name),
-                false => format!("({} + {offset})", counter.name),
-            };
-        }
-        match self.choices.weighted(&[3, 4, 1, 1]) {
-            0 => self.choices.below(4).to_string(),
-            1 => {
-                let ty = self.integer_type();
-                format!("({} & 3)", self.expression(ty))
-            }
-            2 => format!("({size} - 1)"),
-            _ => format!("min(max({}, 0), {size} - 1)", self.expression(I64)),
-        }
+    fn comparison(&mut self) -> String {
+        let ty = self.choices.pick(&[I64, I64, I32, F64, U8, U64]);
+        let operator = self.choices.pick(&["<", "<=", ">", ">=", "==", "!="]);
+        let left = self.expression(ty);
+        let right = self.expression(ty);
+        format!("({left} {operator} {right})")
     }
 
-    pub fn element(&mut self, array: &ArrayName) -> String {
-        let indices: Vec<String> = array.sizes.iter().map(|size| self.index(size)).collect();
-        format!(
-            "{}[{}]",
-            array.name,
-            indices.join(self.choices.pick(&[", ", ", ", "]["]))
-        )
-    }
-
-    fn load(&mut self, ty: ScalarType) -> String {
-        let Some(array) = self
-            .array(|array| array.element == ty)
-            .or_else(|| self.array(|_| true))
-        else {
-            return self.atom(ty);
-        };
-        let value = if array.mutable && array.sizes.len() == 1 && self.choices.one_in(6) {
-            let (index, operand) = (self.index(&array.sizes[0]), self.expression(array.element));
-            let atomics = ["add", "swap", "min", "max", "xor", "and", "or", "cas"];
-            match self
-                .choices
-                .pick(&atomics[..if array.element.is_integer() { 8 } else { 4 }])
-            {
-                _ if array.element == Bool => format!("atomic_load({}, {index})", array.name),
-                "cas" => format!(
-                    "atomic_cas({}, {index}, {}, {operand})",
-                    array.name,
-                    self.atom(array.element)
-                ),
-                atomic => format!("atomic_{atomic}({}, {index}, {operand})", array.name),
-            }
+    fn divisor(&mut self, ty: ScalarType) -> String {
+        if self.omits_guard() {
+            self.expression(ty)
+        } else if self.choices.one_in(3) {
+            format!("(({} & 7) + 1)", self.expression(ty))
         } else {
-            self.element(&array)
-        };
-        self.convert(value, array.element, ty)
-    }
-
-    /// Statements and then a value, in braces.
-    pub fn block(&mut self, ty: ScalarType) -> String {
-        self.scoped(|this| format!("{{ {}{} }}", this.statements(3), this.expression(ty)))
-    }
-
-    /// A loop with one scalar for its state, often in a shape that the optimiser looks for.
-    pub fn accumulation(&mut self, ty: ScalarType) -> String {
-        if self.scope.loops >= 3 {
-            return self.atom(ty);
-        }
-        let first = self.expression(ty);
-        self.scoped(|this| {
-            let state = this.name("s");
-            let header = this.header(&[(state.clone(), ty)]);
-            let operator = this.choices.pick(match ty {
-                Bool => &["^", "|", "&"][..],
-                F32 | F64 => &["+", "-", "*"],
-                _ => &["+", "+", "-", "^", "*", "|"],
-            });
-            let shape = this.choices.below(5);
-            if shape >= 3 {
-                this.scope.scalars.push((state.clone(), ty));
-            }
-            let statements = this.statements(3);
-            let next = match shape {
-                0 | 3 => format!("{state} {operator} {}", this.expression(ty)),
-                1 => format!(
-                    "if {} {{ {state} {operator} {} }} else {{ {state} }}",
-                    this.expression(Bool),
-                    this.expression(ty)
-                ),
-                2 => {
-                    let (inner, header) = (this.name("s"), this.header(&[]));
-                    format!(
-                        "loop {inner} = {state} {header} {{ {inner} {operator} {} }}",
-                        this.expression(ty)
-                    )
-                }
-                _ => this.expression(ty),
-            };
-            format!("(loop {state} = {first} {header} {{ {statements}{next} }})")
-        })
-    }
-
-    /// Uses generics, closures, aliases or the standard library.
-    fn through_functions(&mut self, ty: ScalarType) -> String {
-        let Some(array) = self.array(|array| array.sizes.len() == 1 && array.element != Bool)
-        else {
-            return self.atom(ty);
-        };
-        let (name, element) = (&array.name, array.element);
-        match self.choices.below(7) {
-            0 => format!(
-                "either({}, {}, {})",
-                self.expression(Bool),
-                self.expression(ty),
-                self.atom(ty)
-            ),
-            1 => format!("twice({})({})", self.closure(&[ty], ty), self.atom(ty)),
-            2 => format!(
-                "fold({name}, {}, {})",
-                self.atom(ty),
-                self.closure(&[ty, element], ty)
-            ),
-            3 => {
-                let total = format!("sum(map({name}, {}))", self.closure(&[element], I64));
-                self.convert(total, I64, ty)
-            }
-            4 => {
-                let kept = format!("sum(filter({name}, {}))", self.closure(&[element], Bool));
-                self.convert(kept, element, ty)
-            }
-            5 => {
-                let pair = format!(
-                    "({{ let pair: Pair = ({}, {}); pair.0 - pair.1 as i64 }})",
-                    self.expression(I64),
-                    self.atom(I32)
-                );
-                self.convert(pair, I64, ty)
-            }
-            _ => match self
-                .array(|other| other.mutable && other.element == element && other.sizes.len() == 1)
-            {
-                Some(to) if to.sizes == array.sizes || self.is_unguarded() => {
-                    let call = format!("bump({}, {name}, {} & 3)", to.name, self.atom(I64));
-                    self.convert(call, element, ty)
-                }
-                _ => self.atom(ty),
-            },
+            let constants = ["2", "1", "3", "4", "16", "7"];
+            self.choices.pick(&constants).to_owned()
         }
     }
 
-    pub fn closure(&mut self, parameters: &[ScalarType], result: ScalarType) -> String {
-        self.scoped(|this| {
-            this.scope.loops += 1;
-            let parameters: Vec<String> = parameters
-                .iter()
-                .map(|&ty| format!("{}: {ty}", this.bind(ty)))
-                .collect();
-            format!("|{}| {}", parameters.join(", "), this.block(result))
-        })
+    /// Exercises generics, closures, type aliases and the standard library.
+    fn prelude_use(&mut self, ty: ScalarType) -> String {
+        use PreludeUse::*;
+        let Some(array) = self.pick_array(|it| it.is_vector() && it.element != Bool) else {
+            return self.atom(ty);
+        };
+        let uses = [Either, Twice, Fold, SumOfMap, SumOfFilter, Pair, Bump];
+        match self.choices.pick(&uses) {
+            Either => {
+                let condition = self.expression(Bool);
+                let first = self.expression(ty);
+                let second = self.atom(ty);
+                format!("either({condition}, {first}, {second})")
+            }
+            Twice => {
+                let closure = self.closure(&[ty], ty);
+                format!("twice({closure})({})", self.atom(ty))
+            }
+            Fold => {
+                let first = self.atom(ty);
+                let closure = self.closure(&[ty, array.element], ty);
+                format!("fold({}, {first}, {closure})", array.name)
+            }
+            SumOfMap => {
+                let closure = self.closure(&[array.element], I64);
+                self.convert(format!("sum(map({}, {closure}))", array.name), I64, ty)
+            }
+            SumOfFilter => {
+                let closure = self.closure(&[array.element], Bool);
+                let sum = format!("sum(filter({}, {closure}))", array.name);
+                self.convert(sum, array.element, ty)
+            }
+            Pair => {
+                let first = self.expression(I64);
+                let second = self.atom(I32);
+                let binding = format!("let pair: Pair = ({first}, {second});");
+                self.convert(format!("({{ {binding} pair.0 - pair.1 as i64 }})"), I64, ty)
+            }
+            Bump => self.bump(&array, ty),
+        }
+    }
+
+    /// Calls `bump`, whose two arrays may be the same one. It raises if their sizes differ.
+    fn bump(&mut self, from: &ArrayVariable, ty: ScalarType) -> String {
+        match self.pick_array(|to| to.is_mutable_vector_of(from.element)) {
+            Some(to) if to.sizes == from.sizes || self.omits_guard() => {
+                let call = format!("bump({}, {}, {} & 3)", to.name, from.name, self.atom(I64));
+                self.convert(call, from.element, ty)
+            }
+            _ => self.atom(ty),
+        }
     }
 }
