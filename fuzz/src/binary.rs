@@ -1,125 +1,138 @@
-//! Changes one part of a binary file, and makes every length and checksum around it right again.
+//! Mutates one part of a `.csab` or `.csas` file, and makes every length and checksum around it
+//! right again.
 //!
-//! So inputs reach the decoders, and a finding is a file that `csa` itself can be given.
-
-use libfuzzer_sys::fuzzer_mutate;
+//! Inputs therefore get past the envelope to the decoders, and a finding is a file that `csa`
+//! itself can be given. `docs/formats.md` describes the layouts. A function here returns `None` if
+//! its input is too damaged to take apart.
 
 use crate::random::Random;
-use crate::text;
+use crate::{bytes, text};
 
-/// A `.csab` or a `.csas` file.
-pub fn mutate(file: &[u8], random: &mut Random) -> Option<Vec<u8>> {
-    let body = file.get(16..file.len().checked_sub(4)?)?;
-    let body = if file.starts_with(b"CSAS") {
-        sections(body, random)?
-    } else {
-        circuit(body, random)?
-    };
-    let sealed = [&file[..8], &(body.len() as u64).to_le_bytes(), &body].concat();
-    Some([&sealed[..], &crc32fast::hash(&sealed).to_le_bytes()].concat())
+// The envelope is a magic word and a version, the body's length, the body, and a checksum.
+const MAGIC_AND_VERSION: usize = 8;
+const BODY_START: usize = MAGIC_AND_VERSION + size_of::<u64>();
+const CHECKSUM_LENGTH: usize = size_of::<u32>();
+
+/// A part of a snapshot's body.
+#[derive(Clone)]
+struct Section {
+    tag: [u8; 4],
+    contents: Vec<u8>,
 }
 
-/// A `.npz` file whose first member is stored. The member keeps its length, so only its checksums change.
-pub fn mutate_archive(file: &[u8], random: &mut Random) -> Option<Vec<u8>> {
-    let number = |at: usize| {
-        Some(usize::from(u16::from_le_bytes(
-            *file.get(at..)?.first_chunk()?,
-        )))
-    };
-    let directory = file.windows(4).position(|magic| magic == b"PK\x01\x02")?;
-    let (start, length) = (30 + number(26)? + number(28)?, number(directory + 20)?);
-    let member = file.get(start..start + length)?;
-    let mut member = if random.one_in(2) {
-        text::mutate(member, random)?
+pub fn mutate(file: &[u8], random: &mut Random) -> Option<Vec<u8>> {
+    let body = file.get(BODY_START..file.len().checked_sub(CHECKSUM_LENGTH)?)?;
+    let body = if file.starts_with(b"CSAS") {
+        mutate_sections(body, random)?
     } else {
-        blindly(member)
+        mutate_circuit(body, random)?
     };
-    member.resize(length, 0);
-    let mut file = [&file[..start], &member, &file[start + length..]].concat();
-    for at in [14, directory + 16] {
-        file.get_mut(at..at + 4)?
-            .copy_from_slice(&crc32fast::hash(&member).to_le_bytes());
-    }
+    let mut file = file[..MAGIC_AND_VERSION].to_vec();
+    push_with_length(&mut file, &body);
+    file.extend(crc32fast::hash(&file).to_le_bytes());
     Some(file)
 }
 
-fn sections(mut body: &[u8], random: &mut Random) -> Option<Vec<u8>> {
-    let mut parts = Vec::new();
-    while let Some((tag, rest)) = body.split_first_chunk::<4>() {
-        let (length, rest) = rest.split_first_chunk()?;
-        let (contents, rest) = rest.split_at_checked(u64::from_le_bytes(*length) as usize)?;
-        parts.push((tag, contents.to_vec()));
+fn push_with_length(output: &mut Vec<u8>, contents: &[u8]) {
+    output.extend((contents.len() as u64).to_le_bytes());
+    output.extend(contents);
+}
+
+/// Mutates one section, or now and then drops it or repeats it.
+fn mutate_sections(body: &[u8], random: &mut Random) -> Option<Vec<u8>> {
+    let mut sections = split_sections(body)?;
+    let mut at = random.below(sections.len());
+    // Any bytes will do for the memory's contents, so that section is chosen less often.
+    if &sections.get(at)?.tag == b"DATA" {
+        at = random.below(sections.len());
+    }
+    match random.below(60) {
+        0 => _ = sections.remove(at),
+        1 => sections.push(sections[at].clone()),
+        _ => sections[at].contents = mutate_contents(&sections[at], random)?,
+    }
+
+    let mut body = Vec::new();
+    for section in sections {
+        body.extend(section.tag);
+        push_with_length(&mut body, &section.contents);
+    }
+    Some(body)
+}
+
+fn split_sections(mut body: &[u8]) -> Option<Vec<Section>> {
+    let mut sections = Vec::new();
+    while let Some((&tag, rest)) = body.split_first_chunk() {
+        let (&length, rest) = rest.split_first_chunk()?;
+        let (contents, rest) = rest.split_at_checked(u64::from_le_bytes(length) as usize)?;
+        let contents = contents.to_vec();
+        sections.push(Section { tag, contents });
         body = rest;
     }
-    // Any bytes will do for the memory's contents, so they get the least attention.
-    let at = random.below(parts.len());
-    let at = if parts.get(at)?.0 == b"DATA" {
-        random.below(parts.len())
+    Some(sections)
+}
+
+fn mutate_contents(Section { tag, contents }: &Section, random: &mut Random) -> Option<Vec<u8>> {
+    match tag {
+        b"CONF" => mutate(contents, random),
+        b"GRPH" => mutate_circuit(contents, random),
+        b"NODE" | b"PRIV" => mutate_sections(contents, random),
+        _ => Some(mutate_values(contents, random)),
+    }
+}
+
+/// A circuit is the length of its fabric's text, that text, and then values.
+fn mutate_circuit(body: &[u8], random: &mut Random) -> Option<Vec<u8>> {
+    let (length, rest) = split_varint(body);
+    let (fabric, values) = rest.split_at_checked(decode_varint(length))?;
+    let mut fabric = fabric.to_vec();
+    let mut values = values.to_vec();
+    if random.one_in(5) {
+        fabric = text::change_number(&fabric, random)?;
     } else {
-        at
-    };
-    let (tag, contents) = parts[at].clone();
-    match (random.below(60), tag) {
-        (0, _) => _ = parts.remove(at),
-        (1, _) => parts.push((tag, contents)),
-        (_, b"CONF") => parts[at].1 = mutate(&contents, random)?,
-        (_, b"GRPH") => parts[at].1 = circuit(&contents, random)?,
-        (_, b"NODE" | b"PRIV") => parts[at].1 = sections(&contents, random)?,
-        _ => parts[at].1 = values(&contents, random),
+        values = mutate_values(&values, random);
     }
-    let framed = parts
-        .iter()
-        .map(|(tag, bytes)| [&tag[..], &(bytes.len() as u64).to_le_bytes(), bytes].concat());
-    Some(framed.flatten().collect())
+    Some([encode_varint(fabric.len() as u64), fabric, values].concat())
 }
 
-/// The text of a fabric after its length, and then values.
-fn circuit(body: &[u8], random: &mut Random) -> Option<Vec<u8>> {
-    let (length, rest) = body.split_at(varint_length(body));
-    let length = length
-        .iter()
-        .rfold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f));
-    let (fabric, rest) = rest.split_at_checked(length)?;
-    let (fabric, rest) = match random.below(5) {
-        0 => (text::change_number(fabric, random)?, rest.to_vec()),
-        _ => (fabric.to_vec(), values(rest, random)),
-    };
-    Some([varint(fabric.len() as u64), fabric, rest].concat())
-}
-
-/// Postcard is mostly varints, and replacing a whole one leaves the rest in step.
-fn values(bytes: &[u8], random: &mut Random) -> Vec<u8> {
-    if bytes.is_empty() || random.one_in(4) {
-        return blindly(bytes);
+/// Values are in the postcard format, which is mostly varints. Replacing a varint up to its last
+/// byte leaves the values after it in step.
+fn mutate_values(values: &[u8], random: &mut Random) -> Vec<u8> {
+    if values.is_empty() || random.one_in(4) {
+        return bytes::mutate(values);
     }
-    let (before, rest) = bytes.split_at(random.below(bytes.len()));
-    let (old, after) = rest.split_at(varint_length(rest));
+    let (before, rest) = values.split_at(random.below(values.len()));
+    let (old, after) = split_varint(rest);
     let new = match random.below(4) {
-        0 => [&[old[0] ^ (1 << random.below(3))], &old[1..]].concat(),
-        1 => varint(random.below(40) as u64),
-        _ => varint(random.edge()),
+        0 => {
+            let mut flipped = old.to_vec();
+            flipped[0] ^= 1 << random.below(3);
+            flipped
+        }
+        1 => encode_varint(random.below(40) as u64),
+        _ => encode_varint(random.boundary_value()),
     };
     [before, &new, after].concat()
 }
 
-fn blindly(bytes: &[u8]) -> Vec<u8> {
-    let mut buffer = [bytes, &[0; 32]].concat();
-    let length = fuzzer_mutate(&mut buffer, bytes.len(), bytes.len() + 32);
-    buffer.truncate(length);
-    buffer
+/// A varint has seven bits in each byte, the lowest first. This bit is set in all but its last byte.
+const CONTINUES: u8 = 0x80;
+
+/// Splits the first varint from what follows it.
+fn split_varint(bytes: &[u8]) -> (&[u8], &[u8]) {
+    let last = bytes.iter().position(|byte| byte & CONTINUES == 0);
+    bytes.split_at(last.map_or(bytes.len(), |last| last + 1))
 }
 
-fn varint_length(bytes: &[u8]) -> usize {
-    bytes
-        .iter()
-        .position(|&byte| byte < 0x80)
-        .map_or(bytes.len(), |last| last + 1)
+fn decode_varint(bytes: &[u8]) -> usize {
+    let add_byte = |high: usize, byte: &u8| high << 7 | usize::from(byte & !CONTINUES);
+    bytes.iter().rfold(0, add_byte)
 }
 
-fn varint(mut number: u64) -> Vec<u8> {
+fn encode_varint(mut number: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
+    while number >= u64::from(CONTINUES) {
+        bytes.push(number as u8 | CONTINUES);
         number >>= 7;
     }
     bytes.push(number as u8);

@@ -1,114 +1,123 @@
-//! What a command line gives or names. The first byte says which kind the rest is.
+//! The target for what a command line gives or names: values, `--out`, fabrics and topologies.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::files::{ELEMENTS, bind_and_check, read, write};
-use super::{Dice, draw};
-use crate::api::pipeline::front::{self, FrontOptions, RootFile};
+use super::common::{Random, check_rendering};
+use super::files::{ELEMENTS, bind_and_check, bind_value, write_file};
+use crate::api::pipeline::front::{self, FrontOptions, Program};
 use crate::base::source::Sources;
 use crate::base::value::Signature;
 use crate::io::data::destinations;
 use crate::machine::fabric::Fabric;
 use crate::machine::network::{Measures, Network, Settings, Topology};
 
-/// Larger networks are allowed, but take seconds to build.
-const MOST_NODES_BUILT: u32 = 64;
+/// Larger networks are allowed, but they take seconds to build.
+const MAX_NODES_BUILT: u32 = 64;
 
-/// Its sizes depend on each other, so that they have to be solved.
+/// A signature whose sizes depend on each other, so that binding has to solve for them.
 static SIGNATURE: LazyLock<Signature> = LazyLock::new(|| {
-    let text = "fn main(n: i64, a: [i32; n + 1], x: [f32; h, w], y: mut [u8; h * n, w / n - 1]) -> (i64, (f32, bool)) {
-        (n, (x[0, 0], true))
-    }";
-    let program = RootFile {
+    let text = "
+        fn main(n: i64, a: [i32; n + 1], x: [f32; h, w], y: mut [u8; h * n, w / n - 1])
+            -> (i64, (f32, bool)) {
+            (n, (x[0, 0], true))
+        }";
+    let program = Program {
         name: "main.csa".to_owned(),
         text: text.to_owned(),
         folder: None,
     };
-    let kernel = front::kernel(
-        &program,
-        &FrontOptions::default(),
-        &mut Sources::default(),
-        &mut Vec::new(),
-    );
+    let options = FrontOptions::default();
+    let kernel = front::kernel(&program, &options, &mut Sources::default(), &mut Vec::new());
     kernel.expect("the program is right").signature
 });
 
-pub fn any(input: &[u8]) {
-    let Some((kind, rest)) = input.split_first().filter(|_| !may_leave_the_folder(input)) else {
+/// The first byte says what the rest of the input is.
+pub fn fuzz_arguments(input: &[u8]) {
+    if may_name_another_folder(input) {
+        return;
+    }
+    let Some((kind, rest)) = input.split_first() else {
         return;
     };
-    let (text, mut dice) = (String::from_utf8_lossy(rest), Dice::of(input));
-    let pairs = text.lines().filter_map(|line| line.split_once('='));
-    let pairs: Vec<_> = pairs
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .collect();
+    let mut random = Random::seeded_by(input);
+    let text = String::from_utf8_lossy(rest);
     match kind {
-        b'v' => (0..4).for_each(|rank| read(&text, dice.pick(&ELEMENTS), rank)),
-        b'p' => bind_and_check(&SIGNATURE, &pairs, None),
-        b'o' => _ = destinations(&SIGNATURE, &pairs),
-        b'j' => {
-            write("a.json", rest);
-            bind_and_check(&SIGNATURE, &[], Some(Path::new("a.json")));
-            read(
-                dice.pick(&["@a.json", "@a.json:x"]),
-                dice.pick(&ELEMENTS),
-                dice.below(3),
-            );
+        b'v' => {
+            for rank in 0..4 {
+                bind_value(&text, random.pick(&ELEMENTS), rank);
+            }
         }
+        b'p' => bind_and_check(&SIGNATURE, &name_value_pairs(&text), None),
+        b'o' => _ = destinations(&SIGNATURE, &name_value_pairs(&text)),
+        b'j' => check_json(rest, &mut random),
         b'f' => {
-            write("a.toml", rest);
-            fabric("a.toml", &[]);
+            write_file("a.toml", rest);
+            check_fabric("a.toml", &[]);
         }
-        b's' => fabric(dice.pick(&["default", "tiled"]), &pairs),
-        b't' => network(text.parse()),
-        b'e' => network(Topology::from_edge_list(&text)),
+        b's' => check_fabric(random.pick(&["default", "tiled"]), &name_value_pairs(&text)),
+        b't' => check_network(text.parse()),
+        b'e' => check_network(Topology::from_edge_list(&text)),
         _ => {}
     }
 }
 
-/// Values can name files, and the fuzzer must meet only its own. JSON and TOML can spell a slash as an escape.
-fn may_leave_the_folder(input: &[u8]) -> bool {
-    let letters: Vec<u8> = input
-        .iter()
-        .filter(|&&byte| byte != 0)
-        .map(u8::to_ascii_lowercase)
-        .collect();
-    letters.contains(&b'/')
-        || (letters.contains(&b'\\') && letters.windows(2).any(|pair| pair == b"2f"))
+/// Whether the input could hold a slash. A value can name a file, and the fuzzer must open only
+/// its own. JSON and TOML can spell a slash as an escape, and UTF-16 puts zeros between letters.
+fn may_name_another_folder(input: &[u8]) -> bool {
+    let mut letters = input.to_ascii_lowercase();
+    letters.retain(|&byte| byte != 0);
+    let may_escape_a_slash = letters.contains(&b'\\') && letters.windows(2).any(|it| it == b"2f");
+    letters.contains(&b'/') || may_escape_a_slash
 }
 
-fn fabric(name: &str, settings: &[(String, String)]) {
+/// Reads the lines of the form `NAME=VALUE`, and passes over the others.
+fn name_value_pairs(text: &str) -> Vec<(String, String)> {
+    text.lines()
+        .filter_map(|line| line.split_once('='))
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect()
+}
+
+/// Reads a JSON file as all the arguments, and as one of them.
+fn check_json(contents: &[u8], random: &mut Random) {
+    write_file("a.json", contents);
+    bind_and_check(&SIGNATURE, &[], Some(Path::new("a.json")));
+    let value = random.pick(&["@a.json", "@a.json:x"]);
+    bind_value(value, random.pick(&ELEMENTS), random.below(3));
+}
+
+/// A fabric that is accepted must survive being stored, and being split into its two sides.
+fn check_fabric(name: &str, settings: &[(String, String)]) {
     let mut sources = Sources::default();
-    match Fabric::configured(name, settings, &mut sources) {
-        Ok(fabric) => {
-            let stored =
-                Fabric::from_stored(&fabric.to_bare_toml()).expect("a stored fabric reads back");
-            assert_eq!(stored.difference(&fabric), None);
-            _ = (fabric.clone().privileged_side(), fabric.user_side());
-        }
-        Err(problem) => draw(&[problem], &sources),
-    }
+    let fabric = match Fabric::configured(name, settings, &mut sources) {
+        Ok(fabric) => fabric,
+        Err(error) => return check_rendering(&[error], &sources),
+    };
+    let stored = Fabric::from_stored(&fabric.to_bare_toml()).expect("a stored fabric reads back");
+    assert_eq!(stored.difference(&fabric), None);
+    _ = fabric.clone().privileged_side();
+    _ = fabric.user_side();
 }
 
-fn network(topology: Result<Topology, String>) {
-    let Ok(topology) = topology else { return };
+/// A topology that is accepted must print as itself, and carry a packet from end to end.
+fn check_network(parsed: Result<Topology, String>) {
+    let Ok(topology) = parsed else { return };
     assert_eq!(topology.to_string().parse().as_ref(), Ok(&topology));
-    let (nodes, settings) = (topology.nodes(), Settings::new(topology));
-    if settings.validate().is_err() || nodes > MOST_NODES_BUILT {
+    let nodes = topology.nodes();
+    let settings = Settings::new(topology);
+    if settings.validate().is_err() || nodes > MAX_NODES_BUILT {
         return;
     }
-    assert_eq!(
-        Measures::of(&settings).map(|measures| measures.nodes),
-        Ok(nodes)
-    );
-    let (mut network, mut arrived) = (
-        Network::new(&settings).expect("the settings are valid"),
-        Vec::new(),
-    );
-    network.send(0, nodes - 1, 2, ());
+    let measured_nodes = Measures::of(&settings).map(|measures| measures.nodes);
+    assert_eq!(measured_nodes, Ok(nodes));
+
+    let mut network = Network::new(&settings).expect("the settings are valid");
+    let flits = 2;
+    network.send(0, nodes - 1, flits, ());
+    let mut arrivals = Vec::new();
     while !network.is_idle() {
-        network.step(|node, ()| arrived.push(node));
+        network.step(|node, ()| arrivals.push(node));
     }
-    assert_eq!(arrived, [nodes - 1]);
+    assert_eq!(arrivals, [nodes - 1]);
 }

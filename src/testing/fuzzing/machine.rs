@@ -1,8 +1,8 @@
-//! `.csab` and `.csas` files, and a short run of whatever was accepted.
+//! Targets for `.csab` and `.csas` files, and the short run that follows whatever was accepted.
 
 use std::sync::Arc;
 
-use super::{Dice, draw};
+use super::common::{Random, check_rendering};
 use crate::api::pipeline::compile::decode;
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar, Signature};
@@ -12,102 +12,112 @@ use crate::sim::cluster::Shape;
 use crate::sim::emulator::Engine;
 use crate::sim::host::{Context, RunOptions, Stop};
 
+/// The length of a run, after configuration.
 const CYCLES: u64 = 300;
-/// A fabric may take millions of cycles to configure.
-const LONGEST_CONFIGURATION: u64 = 2000;
-/// Compiling costs as much as dozens of interpreted runs.
+/// A run waits no longer than this for configuration, which can take millions of cycles.
+const MAX_CONFIGURATION_CYCLES: u64 = 2000;
+/// One input in this many also runs under the JIT, which costs as much as dozens of other runs.
 const INPUTS_PER_JIT: usize = 24;
 
-pub fn configuration(input: &[u8]) {
+pub fn fuzz_configuration(input: &[u8]) {
     match decode(input) {
-        Ok(circuit) => launch(circuit, &mut Dice::of(input)),
-        Err(problem) => draw(&[problem], &Sources::default()),
+        Ok(circuit) => launch_and_check(circuit, &mut Random::seeded_by(input)),
+        Err(error) => check_rendering(&[error], &Sources::default()),
     }
 }
 
-pub fn snapshot(input: &[u8]) {
-    let mut dice = Dice::of(input);
+pub fn fuzz_snapshot(input: &[u8]) {
     let Ok(context) = Context::resume(input) else {
         return;
     };
-    let extracted = run(context, Engine::Interpreter);
-    // It may be refused: a run that starts at the last cycle that a file may hold goes past it.
-    if let Ok(mut again) = Context::resume(&extracted) {
+    let snapshot = run_and_extract(context, Engine::Interpreter);
+    // The new snapshot may be refused, since the run may have passed the last cycle that a file is
+    // allowed to hold.
+    if let Ok(mut again) = Context::resume(&snapshot) {
         again.run_for(10);
     }
-    if dice.one_in(INPUTS_PER_JIT) {
-        run(
-            Context::resume(input).expect("it was accepted before"),
-            Engine::Jit,
-        );
+    if Random::seeded_by(input).one_in(INPUTS_PER_JIT) {
+        let context = Context::resume(input).expect("it was accepted before");
+        run_and_extract(context, Engine::Jit);
     }
 }
 
-/// A run from the start reaches only sound states, so its snapshot must load, and the engines must agree on it.
-pub fn launch(circuit: Circuit, dice: &mut Dice) {
+/// Runs a circuit from its start. Such a run reaches only sound states, so its snapshot must load,
+/// and both engines must give the same one.
+pub fn launch_and_check(circuit: Circuit, random: &mut Random) {
     let signature = &circuit.graph.signature;
     let arguments = suitable_arguments(signature)
-        .unwrap_or_else(|| signature.parameters.iter().map(ones).collect());
-    let cluster = circuit.calls_cluster().then(|| Shape::new(2));
-    let (circuit, options) = (
-        Arc::new(circuit),
-        RunOptions {
-            jitter: dice.one_in(8).then_some(1),
-            cluster,
-        },
-    );
-    let start = || Context::launch(Arc::clone(&circuit), arguments.clone(), options.clone());
-    let Ok(context) = start() else { return };
-    let extracted = run(context, Engine::Interpreter);
-    if let Err(problem) = Context::resume(&extracted) {
-        panic!("a run's own snapshot is refused: {}", problem.message);
+        .unwrap_or_else(|| signature.parameters.iter().map(all_ones).collect());
+    let options = RunOptions {
+        jitter: random.one_in(8).then_some(1),
+        cluster: circuit.calls_cluster().then(|| Shape::new(2)),
+    };
+    let circuit = Arc::new(circuit);
+    let launch = || Context::launch(Arc::clone(&circuit), arguments.clone(), options.clone());
+
+    let Ok(context) = launch() else { return };
+    let interpreted = run_and_extract(context, Engine::Interpreter);
+    if let Err(error) = Context::resume(&interpreted) {
+        panic!("a run's own snapshot is refused: {}", error.message);
     }
-    if dice.one_in(INPUTS_PER_JIT) {
-        assert!(
-            run(start().expect("it was launched before"), Engine::Jit) == extracted,
-            "the engines differ"
-        );
+    if random.one_in(INPUTS_PER_JIT) {
+        let context = launch().expect("it was launched before");
+        let compiled = run_and_extract(context, Engine::Jit);
+        assert!(compiled == interpreted, "the engines differ");
     }
 }
 
-/// Does what `csa resume --on-exception supply=1` would for a while, and extracts.
-fn run(mut context: Context, engine: Engine) -> Vec<u8> {
+/// Runs for a while as `csa resume --on-exception supply=1` would, and returns a snapshot.
+fn run_and_extract(mut context: Context, engine: Engine) -> Vec<u8> {
     context.set_engine(engine);
-    let start = context
-        .cycle()
-        .max(context.circuit().configured_at.min(LONGEST_CONFIGURATION));
-    let mut stop = context.run(start + CYCLES);
+    let configured_at = context
+        .circuit()
+        .configured_at
+        .min(MAX_CONFIGURATION_CYCLES);
+    let mut stop = context.run(context.cycle().max(configured_at) + CYCLES);
     if matches!(stop, Stop::Exception(_)) && context.can_supply() && context.supply("1").is_ok() {
         stop = context.run_for(CYCLES);
     }
+    compute_report(&context, stop);
+    context.extract()
+}
+
+/// Computes everything that the command line would print about a stopped run.
+fn compute_report(context: &Context, stop: Stop) {
     match stop {
         Stop::Finished => context.nodes().for_each(|node| _ = node.results()),
         Stop::Paused => {}
         Stop::Deadlock(deadlock) => _ = deadlock.to_string(),
         Stop::Exception(raised) => {
-            let error = Diagnostic::error(raised.kind.name(), raised.message);
-            let error = raised
-                .span
-                .into_iter()
-                .fold(error, |error, span| error.label(span, "raised here"));
-            draw(&[error], &context.circuit().sources);
+            let mut error = Diagnostic::error(raised.kind.name(), raised.message);
+            if let Some(span) = raised.span {
+                error = error.label(span, "raised here");
+            }
+            check_rendering(&[error], &context.circuit().sources);
         }
     }
-    _ = (
-        context.counters(),
-        context.extraction_cycles(),
-        context.circuit().graph.signature.to_string(),
-    );
-    context.extract()
+    _ = context.counters();
+    _ = context.extraction_cycles();
+    _ = context.circuit().graph.signature.to_string();
 }
 
-/// Small arguments, if the signature's sizes allow them.
+/// Returns small arguments, if the sizes in the signature allow them.
 pub fn suitable_arguments(signature: &Signature) -> Option<Vec<Data>> {
-    let pair = |parameter: &Parameter| match &parameter.ty {
-        ParameterType::Scalar(ty) => Some((
-            parameter.name.clone(),
-            if ty.bytes() == 1 { "1" } else { "6" }.to_owned(),
-        )),
+    let mut pairs = Vec::new();
+    for parameter in &signature.parameters {
+        if let Some(value) = small_value(&parameter.ty) {
+            pairs.push((parameter.name.clone(), value));
+        }
+    }
+    bind(signature, &pairs, None, &mut Vec::new())
+}
+
+/// Returns a value as the command line would give it, or `None` to leave the argument out.
+fn small_value(ty: &ParameterType) -> Option<String> {
+    match ty {
+        // A `bool` is among these, and it cannot be 6.
+        ParameterType::Scalar(ty) if ty.bytes() == 1 => Some("1".to_owned()),
+        ParameterType::Scalar(_) => Some("6".to_owned()),
         ParameterType::Array {
             mutable: true,
             dimensions,
@@ -115,33 +125,24 @@ pub fn suitable_arguments(signature: &Signature) -> Option<Vec<Data>> {
         } if dimensions.len() > 2 => None,
         ParameterType::Array { dimensions, .. } => {
             let shape = describe_shape(&small_shape(dimensions.len())).replace(' ', "");
-            Some((parameter.name.clone(), format!("random:{shape}")))
+            Some(format!("random:{shape}"))
         }
-    };
-    bind(
-        signature,
-        &signature
-            .parameters
-            .iter()
-            .filter_map(pair)
-            .collect::<Vec<_>>(),
-        None,
-        &mut Vec::new(),
-    )
+    }
 }
 
-/// Of the right type and rank. The emulator must be safe whatever the sizes, since a file may lie about them.
-fn ones(parameter: &Parameter) -> Data {
-    match parameter.ty {
-        ParameterType::Scalar(ty) => Data::Scalar(Scalar { ty, word: 1 }),
+/// Returns an argument of the right type and rank, whose sizes may not fit the signature. The
+/// emulator must be safe even then, since a file can lie about them.
+fn all_ones(parameter: &Parameter) -> Data {
+    match &parameter.ty {
+        &ParameterType::Scalar(ty) => Data::Scalar(Scalar { ty, word: 1 }),
         ParameterType::Array {
             element,
-            ref dimensions,
+            dimensions,
             ..
         } => {
             let shape = small_shape(dimensions.len());
             let words = (0..shape.iter().product::<u64>()).map(|_| 1);
-            Data::Array(Array::from_words(element, shape, words))
+            Data::Array(Array::from_words(*element, shape, words))
         }
     }
 }

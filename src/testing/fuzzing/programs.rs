@@ -1,6 +1,7 @@
-//! `.csa` and `.dfg` text. What is accepted is compiled and run.
+//! Targets for `.csa` and `.dfg` text. Whatever is accepted is also compiled and run.
 
-use super::{Dice, draw, machine};
+use super::common::{Random, check_rendering};
+use super::machine::{launch_and_check, suitable_arguments};
 use crate::api::pipeline::compile::{CompileOptions, Design, compile};
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::api::pipeline::with_large_stack;
@@ -9,68 +10,81 @@ use crate::ir::{Level, eval};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::text::{self, Text};
 
-const LIMITS: eval::Limits = eval::Limits {
+const EVAL_LIMITS: eval::Limits = eval::Limits {
     steps: 10_000,
     stack_calls: 100,
     live_bytes: 1 << 20,
 };
+/// One input in this many is mapped, which costs as much as hundreds of parses.
+const INPUTS_PER_MAPPING: usize = 16;
 
-pub fn source(input: &[u8]) {
-    let program = RootFile {
+pub fn fuzz_source(input: &[u8]) {
+    let program = Program {
         name: "main.csa".to_owned(),
         text: String::from_utf8_lossy(input).into(),
         folder: None,
     };
     with_large_stack(|| {
-        let (mut sources, mut found) = (Sources::default(), Vec::new());
-        let kernel = front::kernel(&program, &FrontOptions::default(), &mut sources, &mut found);
-        assert_eq!(kernel.is_none(), found.iter().any(Diagnostic::is_error));
-        draw(&found, &sources);
+        let mut sources = Sources::default();
+        let mut diagnostics = Vec::new();
+        let options = FrontOptions::default();
+        let kernel = front::kernel(&program, &options, &mut sources, &mut diagnostics);
+        assert_eq!(
+            kernel.is_none(),
+            diagnostics.iter().any(Diagnostic::is_error)
+        );
+        check_rendering(&diagnostics, &sources);
+
         let Some(kernel) = kernel else { return };
-        if let Some(arguments) = machine::suitable_arguments(&kernel.signature) {
-            _ = eval::run(&kernel, arguments, &LIMITS, 1);
+        if let Some(arguments) = suitable_arguments(&kernel.signature) {
+            let nodes = 1;
+            _ = eval::run(&kernel, arguments, &EVAL_LIMITS, nodes);
         }
-        build_and_run(Design::Kernel(kernel), &sources, &mut Dice::of(input));
+        build_and_run(
+            Design::Kernel(kernel),
+            &sources,
+            &mut Random::seeded_by(input),
+        );
     });
 }
 
-pub fn graph(input: &[u8]) {
+pub fn fuzz_graph(input: &[u8]) {
     with_large_stack(|| {
         let mut sources = Sources::default();
-        let (graph, names) = match text::parse(
-            sources.add("main.dfg", &String::from_utf8_lossy(input)),
-            &sources,
-        ) {
+        let file = sources.add("main.dfg", &String::from_utf8_lossy(input));
+        let (graph, names) = match text::parse(file, &sources) {
             Ok(parsed) => parsed,
-            Err(found) => return draw(&found, &sources),
+            Err(diagnostics) => return check_rendering(&diagnostics, &sources),
         };
         let printed = Text {
             graph: &graph,
             names: &names,
         }
         .to_string();
-        if let Err(found) = text::parse(sources.add("printed.dfg", &printed), &sources) {
-            panic!("a printed graph does not read back: {found:?}\n{printed}");
+        if let Err(diagnostics) = text::parse(sources.add("printed.dfg", &printed), &sources) {
+            panic!("a printed graph does not read back: {diagnostics:?}\n{printed}");
         }
-        build_and_run(Design::Graph(graph), &sources, &mut Dice::of(input));
+        build_and_run(
+            Design::Graph(graph),
+            &sources,
+            &mut Random::seeded_by(input),
+        );
     });
 }
 
-/// Mapping costs as much as hundreds of parses, so few inputs get it.
-fn build_and_run(design: Design, sources: &Sources, dice: &mut Dice) {
-    let place = dice.one_in(16);
-    let fabric = Fabric::built_in(if place { "small" } else { "default" }).expect("it is built in");
-    let level = dice.pick(&[Level::Plain, Level::Size, Level::Size, Level::Speed]);
+fn build_and_run(design: Design, sources: &Sources, random: &mut Random) {
+    let place = random.one_in(INPUTS_PER_MAPPING);
+    let fabric_name = if place { "small" } else { "default" };
     let options = CompileOptions {
-        fabric,
-        level,
-        fast_math: dice.one_in(4),
-        seed: 0,
+        fabric: Fabric::built_in(fabric_name).expect("it is built in"),
+        level: random.pick(&[Level::Plain, Level::Size, Level::Size, Level::Speed]),
+        fast_math: random.one_in(4),
+        ..CompileOptions::default()
     };
-    match compile(design, &options, sources, place)
-        .and_then(|compiled| compiled.circuit(options.fabric, sources))
-    {
-        Ok(circuit) => machine::launch(circuit, dice),
-        Err(problem) => draw(&[problem], sources),
+    let circuit = compile(design, &options, sources, place)
+        .and_then(|compiled| compiled.circuit(options.fabric, sources));
+    match circuit {
+        Ok(circuit) => launch_and_check(circuit, random),
+        Err(error) => check_rendering(&[error], sources),
     }
 }
