@@ -32,7 +32,7 @@ fn compile(criterion: &mut Criterion) {
     group.finish();
 }
 
-/// Throughput is in firings. The JIT's time includes making its code.
+/// Reports throughput in operator firings a second. The JIT's time includes compiling its code.
 fn emulate(criterion: &mut Criterion) {
     const SIDE: usize = 96;
     let elements: Vec<f32> = (0..SIDE * SIDE).map(|at| (at % 17) as f32).collect();
@@ -50,11 +50,11 @@ fn emulate(criterion: &mut Criterion) {
             run.set_engine(engine);
             run
         };
-        let mut counted = launch(Engine::Auto);
-        counted.finish().expect("it finishes");
+        let mut reference_run = launch(Engine::Auto);
+        reference_run.finish().expect("it finishes");
 
         let mut group = criterion.benchmark_group(name);
-        group.throughput(Throughput::Elements(counted.firings()));
+        group.throughput(Throughput::Elements(reference_run.firings()));
         for (name, engine) in [("interpreter", Engine::Interpreter), ("jit", Engine::Jit)] {
             group.bench_function(name, |bencher| {
                 bencher.iter_batched_ref(

@@ -1,4 +1,6 @@
-//! The right behaviour on inputs that once made `csa` panic or hang. `docs/fuzzing.md` says how to look for more.
+//! Regression tests for inputs that once made `csa` panic or hang.
+//!
+//! `docs/fuzzing.md` says how to look for more.
 
 use csa::{Compiler, Configuration, Error};
 
@@ -10,14 +12,9 @@ fn compile_graph(text: &str) -> Result<Configuration, Error> {
 }
 
 fn result_of(source: &str, argument: i64) -> Option<i64> {
-    Compiler::new()
-        .compile(source)
-        .unwrap()
-        .launch([argument.into()])
-        .unwrap()
-        .finish()
-        .unwrap()
-        .scalar()
+    let configuration = Compiler::new().compile(source).unwrap();
+    let mut run = configuration.launch([argument.into()]).unwrap();
+    run.finish().unwrap().scalar()
 }
 
 #[test]
@@ -37,9 +34,7 @@ fn a_graph_with_very_many_parameters_is_read_to_its_end() {
     let parameters: String = (0..100_000)
         .map(|at| format!("a{at}: [i64; n{at}], "))
         .collect();
-    let error = compile_graph(&format!(
-        "version 1\nfn main({parameters}last: [i64; m + 1])\n"
-    ))
-    .unwrap_err();
+    let graph = format!("version 1\nfn main({parameters}last: [i64; m + 1])\n");
+    let error = compile_graph(&graph).unwrap_err();
     assert!(error.to_string().contains("`m` is not a size"), "{error}");
 }

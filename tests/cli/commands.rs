@@ -43,21 +43,18 @@ fn diagnostics_go_to_standard_error_or_into_the_json() {
     let project = Project::new("fn main() -> i64 {\n    /* é */ absent\n}");
     let output = project.csa("check p.csa");
     assert_eq!((output.status.code(), text(&output.stdout)), (Some(1), ""));
-    assert!(
-        text(&output.stderr).contains("p.csa:2:13") && !output.stderr.contains(&0x1b),
-        "{}",
-        text(&output.stderr)
-    );
+    let stderr = text(&output.stderr);
+    assert!(stderr.contains("p.csa:2:13"), "{stderr}");
+    assert!(!stderr.contains('\x1b'), "a pipe should get no colours");
 
-    let answer: Value = serde_json::from_slice(&project.csa("check --json p.csa").stdout).unwrap();
+    let answer = project.json("check p.csa");
     let found = ["severity", "file", "line", "column"].map(|key| &answer["diagnostics"][0][key]);
     assert_eq!(
         json!([answer["status"], found]),
         json!(["error", ["error", "p.csa", 2, 13]])
     );
 
-    let answer: Value =
-        serde_json::from_slice(&project.csa("check absent.csa --json").stdout).unwrap();
+    let answer = project.json("check absent.csa");
     assert_eq!(answer["diagnostics"][0].get("line"), Some(&Value::Null));
 }
 
@@ -77,7 +74,13 @@ fn an_exception_has_its_place() {
     let project = Project::new("fn main(n: i64) -> i64 {\n    7 / n\n}");
     assert_eq!(
         project.eval("n=0", "exception")["exception"],
-        json!({"kind": "divide-by-zero", "message": "7 is divided by zero", "file": "p.csa", "line": 2, "column": 7})
+        json!({
+            "kind": "divide-by-zero",
+            "message": "7 is divided by zero",
+            "file": "p.csa",
+            "line": 2,
+            "column": 7,
+        })
     );
     let output = project.csa("eval p.csa n=0");
     assert_eq!((output.status.code(), text(&output.stdout)), (Some(3), ""));

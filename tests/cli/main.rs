@@ -18,7 +18,7 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// A folder that holds `p.csa`, and is the working folder of every command.
+/// A temporary folder that holds the program `p.csa`. Every command runs in it.
 struct Project(TempDir);
 
 impl Project {
@@ -28,7 +28,7 @@ impl Project {
         project
     }
 
-    /// Its program gives back its one argument, `a`.
+    /// Makes a project whose program returns its one argument, `a`.
     fn echo(ty: &str) -> Project {
         Project::new(&format!("fn main(a: {ty}) -> {ty} {{ a }}"))
     }
@@ -58,28 +58,36 @@ impl Project {
         self.command(words).output().unwrap()
     }
 
-    /// The JSON of `csa eval p.csa`, which must end with `status` and its exit code.
+    /// Runs a command with `--json`, and parses what it prints.
+    fn json(&self, words: &str) -> Value {
+        serde_json::from_slice(&self.csa(&format!("{words} --json")).stdout).unwrap()
+    }
+
+    /// Returns the JSON of `csa eval p.csa`, which must end with `status` and its exit code.
     #[track_caller]
     fn eval(&self, words: &str, status: &str) -> Value {
         let output = self.csa(&format!("eval p.csa --json {words}"));
         assert_eq!(text(&output.stderr), "");
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(answer["status"], status, "{words}: {answer}");
-        let codes = [("ok", 0), ("error", 1), ("exception", 3)];
-        assert!(
-            codes.contains(&(status, output.status.code().unwrap())),
-            "{words}: {}",
-            output.status
-        );
+        let exit_code = match status {
+            "ok" => 0,
+            "error" => 1,
+            "exception" => 3,
+            _ => panic!("`eval` has no status `{status}`"),
+        };
+        assert_eq!(output.status.code(), Some(exit_code), "{words}");
         answer
     }
 
+    /// Returns the result of `csa eval p.csa`, which must succeed.
     #[track_caller]
     fn result(&self, words: &str) -> Value {
         self.eval(words, "ok")["result"].take()
     }
 
-    /// The first diagnostic must have this code, and these words in its message or notes.
+    /// Asserts that `csa eval p.csa` fails, and that its first diagnostic has this code and has
+    /// each of `mentions` in its message or notes.
     #[track_caller]
     fn refuses(&self, words: &str, code: &str, mentions: &[&str]) {
         let diagnostic = &self.eval(words, "error")["diagnostics"][0];

@@ -1,16 +1,17 @@
-//! `csa sweep` and `csa completions`
+//! `csa sweep` gives a row for each point of its grid, and `csa completions` knows the commands.
 
 use pretty_assertions::assert_eq;
-use serde_json::Value;
 
-use super::{Project, text};
+use crate::{Project, text};
 
+/// With three lanes this program divides by zero, and with eight it does not fit `small`.
 const SQUARES: &str = "
 const LANES: i64 = 1;
 fn main(a: mut [i64]) -> i64 {
     par(LANES) for i in 0..len(a) { a[i] *= a[i]; }
     a[1] / (LANES - 3)
 }";
+const POINTS: usize = 4 * 2 * 2;
 const GRID: &str =
     "sweep p.csa a=random:300 --const LANES=1,2,3,8 --set memory.banks=1,16 --fabric small,default";
 
@@ -23,11 +24,9 @@ fn lines(project: &Project, words: &str) -> Vec<String> {
 #[test]
 fn a_row_has_the_figures_of_a_run_at_its_point() {
     let project = Project::new(SQUARES);
-    let json = |words: &str| {
-        serde_json::from_slice::<Value>(&project.csa(&format!("{words} --json")).stdout).unwrap()
-    };
-    let points = json(GRID)["points"].take();
-    let run = json("run p.csa a=random:300 --const LANES=2 --set memory.banks=16 --fabric small");
+    let points = project.json(GRID)["points"].take();
+    let point = "--const LANES=2 --set memory.banks=16 --fabric small";
+    let run = project.json(&format!("run p.csa a=random:300 {point}"));
     let row = &points[3];
     assert_eq!(
         [&row["fabric"], &row["LANES"], &row["memory.banks"]],
@@ -45,7 +44,7 @@ fn a_row_has_the_figures_of_a_run_at_its_point() {
         [&points[6]["status"], &points[6]["code"]],
         ["error", "does-not-fit"]
     );
-    assert_eq!(points.as_array().unwrap().len(), 16);
+    assert_eq!(points.as_array().unwrap().len(), POINTS);
 }
 
 #[test]
@@ -54,15 +53,18 @@ fn the_shards_joined_equal_the_whole_sweep() {
     let whole = lines(&project, &format!("{GRID} --jobs 1"));
     assert_eq!(lines(&project, &format!("{GRID} --jobs 5")), whole);
     let shards = [1, 2, 3].map(|shard| lines(&project, &format!("{GRID} --shard {shard}/3")));
-    assert!(shards.iter().all(|shard| shard[0] == whole[0]));
-    let joined: Vec<String> = (0..16)
-        .map(|point| shards[point % 3][1 + point / 3].clone())
-        .collect();
-    assert_eq!((shards.concat().len() - 3, &joined[..]), (16, &whole[1..]));
+    let (header, rows) = whole.split_first().unwrap();
+    assert_eq!(rows.len(), POINTS);
+    // The points are dealt to the shards in turn.
+    for (index, shard) in shards.iter().enumerate() {
+        let own_rows = rows.iter().skip(index).step_by(shards.len());
+        let expected: Vec<String> = [header].into_iter().chain(own_rows).cloned().collect();
+        assert_eq!(*shard, expected);
+    }
 }
 
 #[test]
-fn a_slip_is_an_error_and_not_a_row() {
+fn a_mistake_is_an_error_and_not_a_row() {
     let project = Project::new(SQUARES);
     for (words, status, mention) in [
         ("a=[1,2] --set memory.bank=1,2", 1, "memory.banks"),

@@ -9,14 +9,11 @@ pub fn csa(words: &[&str]) -> Output {
         .unwrap()
 }
 
+/// Adds `--json` to the command, and parses what it prints.
 pub fn csa_json(words: &[&str]) -> serde_json::Value {
     let output = csa(&[words, &["--json"]].concat());
-    let problem = || {
-        format!(
-            "csa {}: {}",
-            words.join(" "),
-            String::from_utf8_lossy(&output.stderr)
-        )
-    };
-    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", problem()))
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        panic!("csa {}: {stderr}", words.join(" "))
+    })
 }
