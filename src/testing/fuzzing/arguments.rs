@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::common::{Random, check_rendering};
 use super::files::{ELEMENTS, bind_and_check, bind_value, write_file};
-use crate::api::pipeline::front::{self, FrontOptions, Program};
+use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::base::source::Sources;
 use crate::base::value::Signature;
 use crate::io::data::destinations;
@@ -22,7 +22,7 @@ static SIGNATURE: LazyLock<Signature> = LazyLock::new(|| {
             -> (i64, (f32, bool)) {
             (n, (x[0, 0], true))
         }";
-    let program = Program {
+    let program = RootFile {
         name: "main.csa".to_owned(),
         text: text.to_owned(),
         folder: None,

@@ -19,7 +19,7 @@ const EVAL_LIMITS: eval::Limits = eval::Limits {
 const INPUTS_PER_MAPPING: usize = 16;
 
 pub fn fuzz_source(input: &[u8]) {
-    let program = Program {
+    let program = RootFile {
         name: "main.csa".to_owned(),
         text: String::from_utf8_lossy(input).into(),
         folder: None,

@@ -235,7 +235,7 @@ impl<'a> Comparison<'a> {
 }
 
 fn run_front_end(text: &str, sources: &mut Sources) -> Result<Kernel, Failure> {
-    let program = Program {
+    let program = RootFile {
         name: "generated.csa".to_owned(),
         text: text.to_owned(),
         folder: None,
