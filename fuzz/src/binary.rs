@@ -115,7 +115,7 @@ fn mutate_values(values: &[u8], random: &mut Random) -> Vec<u8> {
     [before, &new, after].concat()
 }
 
-/// A varint has seven bits in each byte, the lowest first. This bit is set in all but its last byte.
+/// A varint has seven bits in each byte, the lowest first. Every byte but its last has this bit.
 const CONTINUES: u8 = 0x80;
 
 /// Splits the first varint from what follows it.

@@ -9,6 +9,7 @@ mod files;
 mod machine;
 mod programs;
 
+/// Tries one input.
 pub type Target = fn(&[u8]);
 
 /// Each target, with the name that `fuzz/run` takes.

@@ -1,7 +1,7 @@
-//! Differential testing: runs one program in every way that there is, and compares each with `eval`.
+//! Differential testing: runs one program in every way, and compares each outcome with `eval`'s.
 //!
-//! `eval` runs the IR from before any pass, so it is the reference. The ways go from the simplest to
-//! the most complete, and so the first one that differs points at the faulty stage.
+//! `eval` runs the IR from before any pass, so it is the reference. The ways go from the simplest
+//! to the most complete, so the first one that differs points at the faulty stage.
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -222,8 +222,8 @@ impl<'a> Comparison<'a> {
         Ok(run)
     }
 
-    /// Operations run out of order, so a run may raise another exception than `eval` did. A memory
-    /// fault is never right, though, because it means that an access escaped its bounds check.
+    /// The fabric may reach later faults than `eval` did, and report any of them. A memory fault is
+    /// never right, though, because it means that an access escaped its bounds check.
     fn compare_outcome(&self, run: &Run) -> Result<(), String> {
         match (&run.stop, &self.expected) {
             (Stop::Finished, Some(expected)) => compare_values(&run.context, expected),

@@ -89,7 +89,7 @@ pub struct Counter {
 /// A function or a closure.
 #[derive(Clone)]
 pub struct Callable {
-    /// The text of a call, up to the arguments that are generated for it: `f1(depth - 1, ` or `g2(`.
+    /// The text of a call up to its generated arguments, such as `f1(depth - 1, ` or `g2(`.
     pub call_prefix: String,
     pub parameter: ScalarType,
     /// Whether it also takes a `mut [i64]`.
