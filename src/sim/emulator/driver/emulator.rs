@@ -106,7 +106,7 @@ struct Core {
     /// Where the running span ends. A fault may bring it forward.
     stop_at: u64,
     /// Generated code visits the units of outer loops before this cycle only.
-    restless_until: u64,
+    outer_active_until: u64,
     /// The cycle after the last firing or fault.
     busy_until: u64,
     lack: Lack,
@@ -282,7 +282,7 @@ impl Emulator {
             if std::mem::replace(&mut self.is_dense, is_dense) && !is_dense {
                 self.wake_all();
             }
-            // Firings in orbits take no visits, so they have no say in the way to visit.
+            // Firings in traces take no visits, so they have no say in the way to visit.
             self.firings += self.jit.as_deref_mut().map_or(0, Jit::take_firings);
         }
         // Idle cycles change nothing, so it is safe to go back over those that ran past the end.
@@ -322,10 +322,10 @@ impl Emulator {
                 .iter()
                 .any(|unit| lack(unit, core) == Lack::Nothing);
         (!moves).then(|| {
-            let flown_to = self.jit.as_deref().map_or(0, Jit::reached);
+            let replayed_to = self.jit.as_deref().map_or(0, Jit::reached);
             self.configured_at
                 .max(core.busy_until)
-                .max(flown_to)
+                .max(replayed_to)
                 .max(core.ports.last_reply())
                 .max(self.slots.last_arrival())
         })

@@ -58,7 +58,7 @@ impl Emulator {
         match jit.parts() {
             (_, loops) if !self.is_dense => {
                 self.run_sparse::<false>(|core, now| {
-                    loops.fly(now, || (horizon(core, now), Some(&mut core.wheel)))
+                    loops.replay(now, || (horizon(core, now), Some(&mut core.wheel)))
                 });
             }
             (None, _) => self.run_dense(),
@@ -67,7 +67,7 @@ impl Emulator {
                 core.frames = core.memory.pages.frames_place();
                 while self.cycle < end.min(core.deadline) {
                     let now = self.cycle;
-                    loops.fly(now, || (horizon(core, now), None));
+                    loops.replay(now, || (horizon(core, now), None));
                     core.stop_at = end.min(core.deadline).min(loops.look_at().max(now + 1));
                     // SAFETY: it was compiled for these units, by the JIT that is kept and dropped with them. `frames`
                     // was set above, and the code renews it whenever a page may have been added.

@@ -1,6 +1,6 @@
 //! The JIT: machine code for one circuit, made with Cranelift, that steps the interpreter's own state.
 //!
-//! `cycle` is a whole cycle with the circuit's shape built in, for any circuit. `orbit` is the repeating cycles of one
+//! `cycle` is a whole cycle with the circuit's shape built in, for any circuit. `trace` is the repeating cycles of one
 //! loop, with their control built in too. Both leave exactly the state that the interpreter would, so it can take over
 //! in any cycle, and does so for configuration, for jitter and after a fault.
 
@@ -14,7 +14,7 @@ mod cycle;
 #[path = "dense/grant.rs"]
 mod grant;
 #[path = "trace/traced_loop.rs"]
-mod orbit;
+mod traced_loop;
 
 use std::collections::BTreeMap;
 
@@ -62,10 +62,10 @@ pub struct Jit {
 }
 
 pub struct Loops {
-    all: Vec<orbit::Loop>,
+    all: Vec<traced_loop::TracedLoop>,
     /// The least `look_at` of them all.
     look_at: u64,
-    /// Those made in orbits, since they were last taken.
+    /// Those made in traces, since they were last taken.
     firings: u64,
     reached: u64,
 }
@@ -83,7 +83,7 @@ impl Jit {
             .for_each(|units| units.sort_by_key(|unit| unit.node));
         let all = by_loop
             .values()
-            .map(|units| orbit::Loop::new(units))
+            .map(|units| traced_loop::TracedLoop::new(units))
             .collect();
         Some(Jit {
             compiler: Compiler::new()?,
@@ -109,7 +109,7 @@ impl Jit {
         )
     }
 
-    /// Between spans: looks for new orbits.
+    /// Between spans: looks for new traces.
     pub fn search(&mut self, now: u64) {
         self.loops
             .all
@@ -146,20 +146,20 @@ impl Loops {
             .unwrap_or(u64::MAX);
     }
 
-    /// At the start of a cycle: steps each loop that is in an orbit ahead. `limits` gives the cycle that none may
+    /// At the start of a cycle: steps each loop that is in a trace ahead. `limits` gives the cycle that none may
     /// pass, and the wheel if units may be asleep.
     #[inline(always)]
-    pub fn fly<'a>(&mut self, now: u64, limits: impl FnOnce() -> (u64, Option<&'a mut Wheel>)) {
+    pub fn replay<'a>(&mut self, now: u64, limits: impl FnOnce() -> (u64, Option<&'a mut Wheel>)) {
         if now >= self.look_at {
             let (horizon, wheel) = limits();
-            self.fly_all(now, horizon, wheel);
+            self.replay_all(now, horizon, wheel);
         }
     }
 
     #[inline(never)]
-    fn fly_all(&mut self, now: u64, horizon: u64, mut wheel: Option<&mut Wheel>) {
+    fn replay_all(&mut self, now: u64, horizon: u64, mut wheel: Option<&mut Wheel>) {
         for this in self.all.iter_mut().filter(|this| now >= this.look_at) {
-            self.firings += this.fly(now, horizon, wheel.as_deref_mut());
+            self.firings += this.replay(now, horizon, wheel.as_deref_mut());
             self.reached = self.reached.max(this.reached());
         }
         self.plan_next_look();

@@ -1,6 +1,6 @@
 //! What a granted access does to its element.
 
-use super::port::Flight;
+use super::port::LiveAccess;
 use crate::base::value::{Atomic, ScalarType};
 use crate::machine::operator::{self, MemoryKind};
 use crate::sim::emulator::{HostIsFull, Pages};
@@ -44,7 +44,7 @@ impl Effect {
         &self,
         pages: &mut Pages,
         address: u64,
-        flight: &Flight,
+        flight: &LiveAccess,
     ) -> Result<u64, HostIsFull> {
         match *self {
             Effect::Read { bits, sign } => {
@@ -64,7 +64,7 @@ fn update(
     element: ScalarType,
     pages: &mut Pages,
     address: u64,
-    flight: &Flight,
+    flight: &LiveAccess,
 ) -> Result<u64, HostIsFull> {
     let old = pages.read(element, address);
     pages

@@ -26,13 +26,13 @@ const NO_BANK: u64 = 1 << 40;
 
 /// An [`Access`] in flight. Generated code issues by writing one.
 #[derive(Clone, Default)]
-pub struct Flight {
+pub struct LiveAccess {
     pub reply: Cell<u64>,
     pub address: Cell<u64>,
     pub value: Cell<u64>,
     pub expected: Cell<u64>,
     pub sends_done: Cell<bool>,
-    pub next: Cell<*const Flight>,
+    pub next: Cell<*const LiveAccess>,
 }
 
 /// Invariant: `next_issue`, `next_grant` and every flight's `next` point into `flights`, which never grows.
@@ -58,9 +58,9 @@ pub struct Port {
     bank_mask: u64,
     pub latency: u64,
     /// A ring with a place for each access that may be in flight.
-    flights: Vec<Flight>,
-    pub next_issue: Cell<*const Flight>,
-    pub next_grant: Cell<*const Flight>,
+    flights: Vec<LiveAccess>,
+    pub next_issue: Cell<*const LiveAccess>,
+    pub next_grant: Cell<*const LiveAccess>,
     pub last_reply: Cell<u64>,
     /// The last cycle in which it asked in vain, where its bit cannot say so.
     pub refused_in: Cell<u64>,
@@ -96,7 +96,7 @@ impl Port {
             operator.element.bytes() as u64,
             settings.bank_bytes.trailing_zeros(),
         );
-        let flights = vec![Flight::default(); replies.len().max(settings.in_flight as usize)];
+        let flights = vec![LiveAccess::default(); replies.len().max(settings.in_flight as usize)];
         for (place, flight) in flights.iter().enumerate() {
             flight.reply.set(replies.get(place).copied().unwrap_or(0));
             flight.next.set(&flights[(place + 1) % flights.len()]);
@@ -133,14 +133,14 @@ impl Port {
     }
 
     #[inline(always)]
-    fn to_issue(&self) -> &Flight {
+    fn to_issue(&self) -> &LiveAccess {
         // SAFETY: by the invariant.
         unsafe { &*self.next_issue.get() }
     }
 
     /// The oldest access that waits, if any does.
     #[inline(always)]
-    pub fn to_grant(&self) -> &Flight {
+    pub fn to_grant(&self) -> &LiveAccess {
         // SAFETY: by the invariant.
         unsafe { &*self.next_grant.get() }
     }
@@ -188,7 +188,7 @@ impl Port {
 
     /// Writes the accesses that are in flight in `cycle` into `state`.
     pub fn read_out(&self, cycle: u64, state: &mut OperatorState) {
-        let is_older = |flight: &&Flight| std::ptr::from_ref(*flight) >= self.next_issue.get();
+        let is_older = |flight: &&LiveAccess| std::ptr::from_ref(*flight) >= self.next_issue.get();
         let (older, newer) = (
             self.flights.iter().filter(is_older),
             self.flights.iter().filter(|it| !is_older(it)),
@@ -248,7 +248,7 @@ impl Port {
     #[inline(always)]
     pub fn take_effect(
         &self,
-        flight: &Flight,
+        flight: &LiveAccess,
         memory: &mut Memory,
         cycle: u64,
     ) -> Result<(u64, u64), HostIsFull> {
@@ -279,12 +279,12 @@ impl Port {
 
     /// The waiting access that has so many before it.
     #[inline]
-    pub fn waiting(&self, before: usize) -> Option<&Flight> {
+    pub fn waiting(&self, before: usize) -> Option<&LiveAccess> {
         let (count, oldest) = (
             self.flights.len(),
             self.next_grant.get().addr() - self.flights.as_ptr().addr(),
         );
-        let place = oldest / size_of::<Flight>() + before;
+        let place = oldest / size_of::<LiveAccess>() + before;
         let flight = self
             .flights
             .get(if place < count { place } else { place - count })?;
@@ -292,7 +292,7 @@ impl Port {
     }
 }
 
-impl Flight {
+impl LiveAccess {
     pub fn address(&self) -> Option<u64> {
         Some(self.address.get()).filter(|&address| address != NOWHERE)
     }

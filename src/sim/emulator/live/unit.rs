@@ -38,7 +38,7 @@ pub struct Unit {
     /// Only groups units for the JIT, so a wrong one can cost only time.
     pub inside: Option<Loop>,
     /// It is outside the innermost loops, and neither is a memory operator nor waits for one's reply.
-    pub may_rest: bool,
+    pub is_outer: bool,
     /// It is a memory operator, or has a channel to or from another tile.
     pub reaches_out: bool,
 }

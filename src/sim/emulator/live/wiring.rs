@@ -145,7 +145,7 @@ impl Emulator {
             drain_cycles: circuit.fabric.exception.drain_cycles.into(),
             deadline: u64::MAX,
             stop_at: 0,
-            restless_until: 0,
+            outer_active_until: 0,
             busy_until: state.cycle,
             lack: Lack::Nothing,
         };
@@ -330,7 +330,7 @@ impl<'a> Wiring<'a> {
             visit: kernel.sparse,
             visit_dense: kernel.dense,
             inside: self.circuit.graph.nodes[node].debug.inside,
-            may_rest: self.may_rest(node),
+            is_outer: self.is_outer(node),
             reaches_out: operator.request().is_some()
                 || channels.any(|sink| self.circuit.crosses(sink)),
             next_due: Cell::new(None),
@@ -360,7 +360,7 @@ impl<'a> Wiring<'a> {
         }
     }
 
-    fn may_rest(&self, node: Node) -> bool {
+    fn is_outer(&self, node: Node) -> bool {
         let nodes = &self.circuit.graph.nodes;
         let producers = nodes[node]
             .inputs

@@ -49,7 +49,7 @@ pub struct Tags {
 
 /// Where generated code finds what a hit reads and changes.
 #[derive(Clone, Copy)]
-pub struct CacheLayout {
+pub struct CacheAddresses {
     pub line_shift: u32,
     pub lines: usize,
     pub guesses: usize,
@@ -57,7 +57,7 @@ pub struct CacheLayout {
     pub uses: usize,
 }
 
-impl CacheLayout {
+impl CacheAddresses {
     pub const GUESSES: usize = GUESSES;
     pub const LINE_SIZE: usize = size_of::<Line>();
     pub const NUMBER_AT: i32 = offset_of!(Line, number) as i32;
@@ -66,7 +66,7 @@ impl CacheLayout {
     pub const DIRTY_AT: i32 = offset_of!(Line, dirty) as i32;
 }
 
-const _: () = assert!(CacheLayout::LINE_SIZE.is_power_of_two());
+const _: () = assert!(CacheAddresses::LINE_SIZE.is_power_of_two());
 
 impl Cache {
     pub fn new(shape: fabric::Cache) -> Cache {
@@ -136,8 +136,8 @@ impl Cache {
         })
     }
 
-    pub fn layout(&mut self) -> CacheLayout {
-        CacheLayout {
+    pub fn layout(&mut self) -> CacheAddresses {
+        CacheAddresses {
             line_shift: self.line_shift,
             lines: self.lines.as_mut_ptr().expose_provenance(),
             guesses: self.guesses.as_ptr().expose_provenance(),

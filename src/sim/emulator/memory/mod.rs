@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
-pub use cache::{Cache, CacheLayout, Tags};
+pub use cache::{Cache, CacheAddresses, Tags};
 pub use pages::{HostIsFull, PAGE_BYTES, Pages};
 
 use crate::machine::fabric::{Fabric, MemoryModel};

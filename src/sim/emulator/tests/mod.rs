@@ -112,7 +112,7 @@ fn generated_code_agrees() {
     let mixed: u64 = (3000..3400)
         .map(|seed| compare_under(Engine::Jit, seed, 24, |dice| dice.below(300)))
         .sum();
-    // The smallest circuits often have no memory operator and never stop, so they fall into orbits.
+    // The smallest circuits often have no memory operator and never stop, so they fall into traces.
     let tiny: u64 = (4000..6000)
         .map(|seed| compare_under(Engine::Jit, seed, 5, |dice| dice.below(300)))
         .sum();

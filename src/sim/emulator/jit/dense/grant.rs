@@ -11,7 +11,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
 
 use super::super::Core;
 use super::super::effect::Effect;
-use super::super::port::{Flight, NOT_GRANTED, Port};
+use super::super::port::{LiveAccess, NOT_GRANTED, Port};
 use super::super::ring;
 use super::access::ASKING_AT;
 use super::arithmetic::require;
@@ -20,27 +20,27 @@ use super::cycle::Emitter;
 use crate::base::value::ScalarType;
 use crate::machine::operator::memory_port::{DONE, VALUE};
 use crate::sim::emulator::Memory;
-use crate::sim::emulator::memory::{CacheLayout, PAGE_BYTES};
+use crate::sim::emulator::memory::{CacheAddresses, PAGE_BYTES};
 
 const ACCESSES_AT: i32 = (offset_of!(Core, memory) + offset_of!(Memory, accesses)) as i32;
 const FRAMES_AT: i32 = offset_of!(Core, frames) as i32;
 
 /// The addresses of the memory system's arrays. None of them moves while the interpreter holds it.
-pub struct Layout {
+pub struct MemoryAddresses {
     page_table: usize,
     pages: usize,
     turns: usize,
     /// With the offset of its count of uses in the core.
-    cache: Option<(CacheLayout, i32)>,
+    cache: Option<(CacheAddresses, i32)>,
 }
 
-impl Layout {
-    pub fn of(core: &mut Core) -> Layout {
+impl MemoryAddresses {
+    pub fn of(core: &mut Core) -> MemoryAddresses {
         let origin = std::ptr::from_mut(core).addr();
         let (page_table, pages) = core.memory.pages.table_place();
         let cache = core.memory.cache.as_mut().map(|cache| cache.layout());
         let cache = cache.map(|layout| (layout, (layout.uses - origin) as i32));
-        Layout {
+        MemoryAddresses {
             page_table,
             pages,
             turns: core.memory.turns.as_mut_ptr().expose_provenance(),
@@ -78,7 +78,7 @@ extern "C" fn serve(core: &mut Core, number: u64, cycle: u64) -> u64 {
 }
 
 impl Emitter<'_, '_> {
-    pub(super) fn grant(&mut self, layout: &Layout) {
+    pub(super) fn grant(&mut self, layout: &MemoryAddresses) {
         let ports = self.ports;
         if ports.all().is_empty() {
             return;
@@ -123,7 +123,7 @@ impl Emitter<'_, '_> {
         let flight = self.load_cell(&port.next_grant);
         (
             flight,
-            self.load((flight, offset_of!(Flight, address) as i32)),
+            self.load((flight, offset_of!(LiveAccess, address) as i32)),
         )
     }
 
@@ -192,7 +192,7 @@ impl Emitter<'_, '_> {
         self.builder.use_var(granted)
     }
 
-    fn grant_port(&mut self, port: &Port, granted: Value, layout: &Layout, end: Block) {
+    fn grant_port(&mut self, port: &Port, granted: Value, layout: &MemoryAddresses, end: Block) {
         let next_port = self.only_if_in(granted, port);
         let (interpreted, served) = (self.builder.create_block(), self.builder.create_block());
         let next_flight = self.builder.append_block_param(served, I64);
@@ -215,7 +215,7 @@ impl Emitter<'_, '_> {
         self.builder.ins().jump(served, &[next.into()]);
 
         self.builder.switch_to_block(served);
-        let reply = self.load((next_flight, offset_of!(Flight, reply) as i32));
+        let reply = self.load((next_flight, offset_of!(LiveAccess, reply) as i32));
         let is_idle = self
             .builder
             .ins()
@@ -228,7 +228,7 @@ impl Emitter<'_, '_> {
     }
 
     /// As `Port::serve`, for a read or a write. It gives the next flight.
-    fn serve(&mut self, port: &Port, layout: &Layout, interpreted: Block) -> Value {
+    fn serve(&mut self, port: &Port, layout: &MemoryAddresses, interpreted: Block) -> Value {
         let (flight, address) = self.oldest(port);
         let field = |offset: usize| (flight, offset as i32);
         let element = self.element(port, address, layout, interpreted);
@@ -253,10 +253,10 @@ impl Emitter<'_, '_> {
         let in_order = self.builder.ins().iadd_imm_s(last, 1);
         let reply = self.builder.ins().umax(earliest, in_order);
         self.store_cell(&port.last_reply, reply);
-        self.store(field(offset_of!(Flight, reply)), reply);
+        self.store(field(offset_of!(LiveAccess, reply)), reply);
 
         if port.writes {
-            let word = self.load(field(offset_of!(Flight, value)));
+            let word = self.load(field(offset_of!(LiveAccess, value)));
             let bytes = if port.element_bytes == 8 {
                 word
             } else {
@@ -270,7 +270,7 @@ impl Emitter<'_, '_> {
             self.fill(port, VALUE, word, reply);
         }
         if port.fills[usize::from(DONE)].is_some() {
-            let (flight, offset) = field(offset_of!(Flight, sends_done));
+            let (flight, offset) = field(offset_of!(LiveAccess, sends_done));
             let sends_done = self
                 .builder
                 .ins()
@@ -281,7 +281,7 @@ impl Emitter<'_, '_> {
             self.fill(port, DONE, token, reply);
             self.join(after);
         }
-        let next = self.load(field(offset_of!(Flight, next)));
+        let next = self.load(field(offset_of!(LiveAccess, next)));
         self.store_cell(&port.next_grant, next);
         next
     }
@@ -319,7 +319,7 @@ impl Emitter<'_, '_> {
         &mut self,
         port: &Port,
         address: Value,
-        layout: &Layout,
+        layout: &MemoryAddresses,
         interpreted: Block,
     ) -> Value {
         let page = self
@@ -368,7 +368,7 @@ impl Emitter<'_, '_> {
         &mut self,
         port: &Port,
         address: Value,
-        cache: CacheLayout,
+        cache: CacheAddresses,
         uses_at: i32,
         interpreted: Block,
     ) -> Value {
@@ -379,19 +379,19 @@ impl Emitter<'_, '_> {
         let guess = self
             .builder
             .ins()
-            .band_imm_s(number, CacheLayout::GUESSES as i64 - 1);
+            .band_imm_s(number, CacheAddresses::GUESSES as i64 - 1);
         let place = self.look_up(cache.guesses, guess);
-        let line = self.entry(cache.lines, place, CacheLayout::LINE_SIZE);
-        let found = self.load((line, CacheLayout::NUMBER_AT));
+        let line = self.entry(cache.lines, place, CacheAddresses::LINE_SIZE);
+        let found = self.load((line, CacheAddresses::NUMBER_AT));
         let is_right = self.builder.ins().icmp(IntCC::Equal, number, found);
         require(self.builder, is_right, interpreted);
         let uses = self.count_up((self.core, uses_at));
-        self.store((line, CacheLayout::LAST_USE_AT), uses);
+        self.store((line, CacheAddresses::LAST_USE_AT), uses);
         if port.writes {
             let dirty = self.builder.ins().iconst(I8, 1);
-            self.store((line, CacheLayout::DIRTY_AT), dirty);
+            self.store((line, CacheAddresses::DIRTY_AT), dirty);
         }
-        let filled = self.load((line, CacheLayout::FILLED_AT));
+        let filled = self.load((line, CacheAddresses::FILLED_AT));
         self.builder.ins().umax(filled, self.cycle)
     }
 

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::super::Core;
-use super::super::port::{Flight, NOT_GRANTED, Port};
+use super::super::port::{LiveAccess, NOT_GRANTED, Port};
 use super::super::ports::Ports;
 use super::super::ring::{self, End};
 use super::super::rules::{EXPECTED, STREAM_WRITTEN, WRITTEN};
@@ -56,7 +56,7 @@ impl Emitter<'_, '_> {
         }
         let flight = self.load_cell(&port.next_issue);
         let field = |offset: usize| (flight, offset as i32);
-        let (free_at, cycle) = (self.load(field(offset_of!(Flight, reply))), self.cycle);
+        let (free_at, cycle) = (self.load(field(offset_of!(LiveAccess, reply))), self.cycle);
         let is_free = self
             .builder
             .ins()
@@ -81,10 +81,10 @@ impl Emitter<'_, '_> {
         }
         let address = self.locate(port, base, index, exits);
 
-        self.store(field(offset_of!(Flight, address)), address);
+        self.store(field(offset_of!(LiveAccess, address)), address);
         for (input, offset) in [
-            (written, offset_of!(Flight, value)),
-            (expected, offset_of!(Flight, expected)),
+            (written, offset_of!(LiveAccess, value)),
+            (expected, offset_of!(LiveAccess, expected)),
         ] {
             if let Some(input) = input {
                 let word = self.read(unit, Source::Input(input), &fronts);
@@ -92,10 +92,10 @@ impl Emitter<'_, '_> {
             }
         }
         let not_granted = self.builder.ins().iconst(I64, NOT_GRANTED as i64);
-        self.store(field(offset_of!(Flight, reply)), not_granted);
+        self.store(field(offset_of!(LiveAccess, reply)), not_granted);
         let sends_done = self.builder.ins().iconst(I8, i64::from(!kind.is_stream()));
-        self.store(field(offset_of!(Flight, sends_done)), sends_done);
-        let next = self.load(field(offset_of!(Flight, next)));
+        self.store(field(offset_of!(LiveAccess, sends_done)), sends_done);
+        let next = self.load(field(offset_of!(LiveAccess, next)));
         self.store_cell(&port.next_issue, next);
         self.set_bits((self.core, ASKING_AT), port.bit);
 

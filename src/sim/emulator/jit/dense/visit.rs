@@ -1,7 +1,7 @@
 //! Generates the dense cycles of one circuit: every unit's rule in a row, with its channels at fixed addresses, and
 //! then the grants.
 //!
-//! The units of outer loops are mostly idle. They are visited only while *restless*: for as long after a firing of
+//! The units of outer loops are mostly idle. They are visited only while they are active: for as long after a firing of
 //! theirs, or on one of their channels, as its tokens can be on their way.
 //!
 //! The code works on the interpreter's own rings, registers and ports, so either can run any cycle. It holds their
@@ -22,12 +22,12 @@ use super::super::unit::Unit;
 use super::arithmetic::{self, require};
 use super::cases::{self, Case, Rule, Source};
 use super::code::{Code, Compiler, call};
-use super::grant::Layout;
+use super::grant::MemoryAddresses;
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator};
 
 const STOP_AT: i32 = offset_of!(Core, stop_at) as i32;
 const BUSY_UNTIL: i32 = offset_of!(Core, busy_until) as i32;
-const RESTLESS_UNTIL: i32 = offset_of!(Core, restless_until) as i32;
+const OUTER_ACTIVE_UNTIL: i32 = offset_of!(Core, outer_active_until) as i32;
 
 pub struct Cycle {
     code: Code,
@@ -38,15 +38,15 @@ pub struct Cycle {
 impl Cycle {
     /// Every unit must be configured, and none halted.
     pub fn compile(compiler: &Compiler, units: &[Unit], core: &mut Core) -> Option<Cycle> {
-        let (layout, ports) = (Layout::of(core), &core.ports);
+        let (layout, ports) = (MemoryAddresses::of(core), &core.ports);
         let (resting, others): (Vec<&Unit>, Vec<&Unit>) =
-            units.iter().partition(|unit| unit.may_rest);
+            units.iter().partition(|unit| unit.is_outer);
         let outlets = units.iter().flat_map(|unit| {
             (0..MAX_OUTPUTS)
                 .filter(|&at| unit.is_connected[at])
                 .flat_map(|at| unit.outputs[at].ends())
         });
-        let delays = outlets.filter(|end| end.peer.may_rest).map(End::delay);
+        let delays = outlets.filter(|end| end.peer.is_outer).map(End::delay);
         let settling = 1 + delays
             .chain(resting.iter().map(|unit| unit.latency))
             .max()
@@ -85,7 +85,7 @@ impl Cycle {
                 fired,
                 settling,
             };
-            emitter.while_restless(&resting);
+            emitter.outer_units(&resting);
             others.iter().for_each(|unit| emitter.unit(unit));
             emitter.grant(&layout);
             emitter.end_cycle(total, top, end);
@@ -104,7 +104,7 @@ impl Cycle {
     /// with its `frames` up to date.
     #[inline(always)]
     pub unsafe fn run(&self, core: &mut Core, cycle: u64, stamped_to: u64) -> u64 {
-        core.restless_until = cycle.max(stamped_to) + self.settling;
+        core.outer_active_until = cycle.max(stamped_to) + self.settling;
         // SAFETY: the code touches only `Cell`s of those units, slots and ports, and the memory system in `core`, which
         // it also hands to the interpreter's own functions.
         unsafe {
@@ -177,16 +177,16 @@ impl Emitter<'_, '_> {
         self.store(place, word);
     }
 
-    fn while_restless(&mut self, units: &[&Unit]) {
+    fn outer_units(&mut self, units: &[&Unit]) {
         let (until, after) = (
-            self.load((self.core, RESTLESS_UNTIL)),
+            self.load((self.core, OUTER_ACTIVE_UNTIL)),
             self.builder.create_block(),
         );
-        let are_restless = self
+        let are_active = self
             .builder
             .ins()
             .icmp(IntCC::UnsignedLessThan, self.cycle, until);
-        require(self.builder, are_restless, after);
+        require(self.builder, are_active, after);
         units.iter().for_each(|unit| self.unit(unit));
         self.builder.ins().jump(after, &[]);
         self.builder.switch_to_block(after);
@@ -194,13 +194,13 @@ impl Emitter<'_, '_> {
 
     fn disturb(&mut self) {
         let (before, settled) = (
-            self.load((self.core, RESTLESS_UNTIL)),
+            self.load((self.core, OUTER_ACTIVE_UNTIL)),
             self.builder
                 .ins()
                 .iadd_imm_s(self.cycle, self.settling as i64),
         );
         let until = self.builder.ins().umax(before, settled);
-        self.store((self.core, RESTLESS_UNTIL), until);
+        self.store((self.core, OUTER_ACTIVE_UNTIL), until);
     }
 
     /// Counts the cycle's firings, and goes round again unless it is time to stop.
@@ -363,7 +363,7 @@ impl Emitter<'_, '_> {
 
     /// As `End::pass`.
     pub fn pass(&mut self, end: &End, slot: Value) {
-        if end.peer.may_rest {
+        if end.peer.is_outer {
             self.disturb();
         }
         let stamp = match end.change().wrapping_sub(ring::EMPTY) {
@@ -436,7 +436,7 @@ impl Emitter<'_, '_> {
                 .iadd_imm_s(self.cycle, unit.latency as i64);
             self.store_cell(&unit.registers.free_at, free_at);
         }
-        if unit.may_rest {
+        if unit.is_outer {
             self.disturb();
         }
         let one = self.builder.ins().iconst(I64, 1);

@@ -19,16 +19,16 @@ use super::region::{Feed, Region, Words};
 use super::watch::{Event, Period};
 
 /// The words of a period besides its tokens. The code takes the tokens, channel by channel, and then these in order.
-pub struct Layout {
+pub struct TraceSlots {
     /// The registers that it reads, by member.
     pub registers: Vec<(usize, Register)>,
     /// The tokens from outside that it looks at, by member and input.
     pub outer: Vec<(usize, usize)>,
 }
 
-impl Layout {
-    pub fn of(region: &Region, period: &Period) -> Layout {
-        let mut layout = Layout {
+impl TraceSlots {
+    pub fn of(region: &Region, period: &Period) -> TraceSlots {
+        let mut layout = TraceSlots {
             registers: Vec::new(),
             outer: Vec::new(),
         };
@@ -104,7 +104,7 @@ pub fn compile(
     compiler: &Compiler,
     region: &Region,
     period: &Period,
-    layout: &Layout,
+    layout: &TraceSlots,
 ) -> Option<Code> {
     let tokens: usize = period
         .start
@@ -148,7 +148,7 @@ fn replay(
     buffers: Buffers,
     region: &Region,
     period: &Period,
-    layout: &Layout,
+    layout: &TraceSlots,
     exit: Block,
 ) {
     let mut words = Words {

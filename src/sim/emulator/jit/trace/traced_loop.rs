@@ -1,9 +1,9 @@
-//! Code for hot control states. A loop that touches no memory soon falls into an *orbit*: a few cycles that repeat
+//! Code for hot control states. A loop that touches no memory soon falls into a *trace*: a few cycles that repeat
 //! the same firings and leave the same channels occupied. Those cycles are compiled, and replayed for as long as the
 //! tokens keep deciding as they did.
 //!
-//! In an orbit a loop neither waits for the rest of the circuit nor gives it anything, so it may be stepped ahead of
-//! the rest. That lets independent loops each keep their own orbit, where their joint states would be past counting.
+//! In a trace a loop neither waits for the rest of the circuit nor gives it anything, so it may be stepped ahead of
+//! the rest. That lets independent loops each keep their own trace, where their joint states would be past counting.
 //! Afterwards its tokens and its room bear the stamp of the cycle that it has reached, so it sleeps until then.
 
 mod emit;
@@ -14,37 +14,37 @@ mod watch;
 use super::super::unit::Unit;
 use super::super::wheel::Wheel;
 use super::code::{Code, Compiler};
-use emit::Layout;
+use emit::TraceSlots;
 use region::{Control, Region};
 
-/// How many orbits one loop may have at a time, and how many may ever be compiled for it.
-const MOST_ORBITS: usize = 4;
+/// How many traces one loop may have at a time, and how many may ever be compiled for it.
+const MAX_TRACES: usize = 4;
 const MOST_COMPILED: u32 = 16;
 /// Firings and guards in one period.
 const MOST_EVENTS: usize = 4096;
 /// Visits that one search for a period may make.
 const SEARCH_VISITS: usize = 1 << 17;
-/// A shorter flight is not worth the moving of words. It also leaves a host that steps single cycles undisturbed.
+/// A shorter replay is not worth the moving of words. It also leaves a host that steps single cycles undisturbed.
 const LEAST_CYCLES: u64 = 8;
 /// Looks in vain after which a loop is left alone for a while.
 const PATIENCE: u32 = 512;
-/// Flights after which an orbit is judged.
-const TRIAL_FLIGHTS: u64 = 64;
+/// Replays after which a trace is judged.
+const TRIAL_REPLAYS: u64 = 64;
 
-struct Orbit {
+struct Trace {
     start: Control,
-    layout: Layout,
+    layout: TraceSlots,
     code: Code,
     cycles: u64,
     firings: u64,
-    flights: u64,
-    /// The firings of all flights, less what it cost to start them.
+    replays: u64,
+    /// The firings of all replays, less what it cost to start them.
     gain: i64,
 }
 
-pub struct Loop {
+pub struct TracedLoop {
     region: Region,
-    orbits: Vec<Orbit>,
+    traces: Vec<Trace>,
     compiled: u32,
     /// No look at it is of use before this cycle.
     pub look_at: u64,
@@ -56,12 +56,12 @@ pub struct Loop {
     words: Vec<u64>,
 }
 
-impl Loop {
-    pub fn new(units: &[&Unit]) -> Loop {
+impl TracedLoop {
+    pub fn new(units: &[&Unit]) -> TracedLoop {
         let region = Region::new(units);
-        Loop {
+        TracedLoop {
             region,
-            orbits: Vec::new(),
+            traces: Vec::new(),
             compiled: 0,
             look_at: u64::MAX,
             misses: 0,
@@ -76,10 +76,10 @@ impl Loop {
         self.reached
     }
 
-    /// Looks for a new orbit, ever more seldom.
+    /// Looks for a new trace, ever more seldom.
     pub fn search(&mut self, compiler: &Compiler, now: u64) {
         if now < self.search_at.max(self.reached)
-            || self.orbits.len() >= MOST_ORBITS
+            || self.traces.len() >= MAX_TRACES
             || self.compiled >= MOST_COMPILED
         {
             return;
@@ -95,14 +95,14 @@ impl Loop {
             return;
         };
         let is_known = self
-            .orbits
+            .traces
             .iter()
-            .any(|orbit| period.passes.contains(&orbit.start));
+            .any(|trace| period.passes.contains(&trace.start));
         if is_known || period.cycles.iter().map(Vec::len).sum::<usize>() > MOST_EVENTS {
             return;
         }
         self.compiled += 1;
-        let layout = Layout::of(&self.region, &period);
+        let layout = TraceSlots::of(&self.region, &period);
         if let Some(code) = emit::compile(compiler, &self.region, &period, &layout) {
             let (cycles, firings) = (
                 period.cycles.len() as u64,
@@ -113,25 +113,25 @@ impl Loop {
                     .filter(|event| event.fires)
                     .count() as u64,
             );
-            self.orbits.push(Orbit {
+            self.traces.push(Trace {
                 start: period.start,
                 layout,
                 code,
                 cycles,
                 firings,
-                flights: 0,
+                replays: 0,
                 gain: 0,
             });
             (self.look_at, self.misses) = (now, 0);
         }
     }
 
-    /// If it is at the start of an orbit, steps it ahead, at most to `horizon`. Gives the number of firings.
+    /// If it is at the start of a trace, steps it ahead, at most to `horizon`. Gives the number of firings.
     /// `wheel` is there if units may be asleep.
     #[inline]
-    pub fn fly(&mut self, now: u64, horizon: u64, wheel: Option<&mut Wheel>) -> u64 {
-        let found = self.orbits.iter().position(|orbit| {
-            now + orbit.cycles.max(LEAST_CYCLES) <= horizon && self.is_at(orbit, now)
+    pub fn replay(&mut self, now: u64, horizon: u64, wheel: Option<&mut Wheel>) -> u64 {
+        let found = self.traces.iter().position(|trace| {
+            now + trace.cycles.max(LEAST_CYCLES) <= horizon && self.is_at(trace, now)
         });
         let Some(at) = found else {
             self.misses += 1;
@@ -143,20 +143,20 @@ impl Loop {
         self.gather(at);
         let length = self.words.len();
         self.words.extend_from_within(..);
-        let orbit = &mut self.orbits[at];
+        let trace = &mut self.traces[at];
         // SAFETY: `is_at` has found the tokens that the code was made for, so `words` has the length that it takes.
         let periods = unsafe {
-            orbit.code.call(
+            trace.code.call(
                 self.words.as_mut_ptr().expose_provenance() as u64,
-                (horizon - now) / orbit.cycles,
+                (horizon - now) / trace.cycles,
             )
         };
-        let firings = periods * orbit.firings;
-        orbit.flights += 1;
-        orbit.gain += firings as i64 - 2 * (length + self.region.members.len()) as i64;
+        let firings = periods * trace.firings;
+        trace.replays += 1;
+        trace.gain += firings as i64 - 2 * (length + self.region.members.len()) as i64;
         let (is_a_loss, reached) = (
-            orbit.flights >= TRIAL_FLIGHTS && orbit.gain < 0,
-            now + periods * orbit.cycles,
+            trace.replays >= TRIAL_REPLAYS && trace.gain < 0,
+            now + periods * trace.cycles,
         );
         if periods > 0 {
             self.words.drain(..length * (periods % 2) as usize);
@@ -164,8 +164,8 @@ impl Loop {
             (self.reached, self.look_at, self.misses) = (reached, reached, 0);
         }
         if is_a_loss {
-            self.orbits.remove(at);
-            self.look_at = if self.orbits.is_empty() {
+            self.traces.remove(at);
+            self.look_at = if self.traces.is_empty() {
                 u64::MAX
             } else {
                 self.look_at
@@ -174,7 +174,7 @@ impl Loop {
         firings
     }
 
-    fn is_at(&self, orbit: &Orbit, now: u64) -> bool {
+    fn is_at(&self, trace: &Trace, now: u64) -> bool {
         let Region { members, channels } = &self.region;
         let has_its_tokens =
             |(channel, waits): (&region::Channel, &std::collections::VecDeque<u16>)| {
@@ -187,17 +187,17 @@ impl Loop {
             };
         channels
             .iter()
-            .zip(&orbit.start.channels)
+            .zip(&trace.start.channels)
             .all(has_its_tokens)
             && members
                 .iter()
-                .zip(&orbit.start.members)
+                .zip(&trace.start.members)
                 .all(|(member, &(is_active, busy_for))| {
                     member.unit.active.get() == is_active
                         && member.unit.registers.free_at.get().saturating_sub(now)
                             == u64::from(busy_for)
                 })
-            && orbit
+            && trace
                 .layout
                 .outer
                 .iter()
@@ -205,8 +205,8 @@ impl Loop {
     }
 
     fn gather(&mut self, at: usize) {
-        let (Region { members, channels }, Orbit { start, layout, .. }) =
-            (&self.region, &self.orbits[at]);
+        let (Region { members, channels }, Trace { start, layout, .. }) =
+            (&self.region, &self.traces[at]);
         self.words.clear();
         for (channel, waits) in channels.iter().zip(&start.channels) {
             self.words.extend(
@@ -233,8 +233,8 @@ impl Loop {
 
     /// The same slots hold tokens as before, so no end moves.
     fn scatter(&self, at: usize, now: u64, reached: u64, mut wheel: Option<&mut Wheel>) {
-        let (Region { members, channels }, Orbit { start, layout, .. }) =
-            (&self.region, &self.orbits[at]);
+        let (Region { members, channels }, Trace { start, layout, .. }) =
+            (&self.region, &self.traces[at]);
         let mut words = self.words.iter().copied();
         for (channel, waits) in channels.iter().zip(&start.channels) {
             let (front, back) = (channel.inlet().slot(), channel.outlet().slot());
