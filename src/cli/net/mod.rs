@@ -1,9 +1,9 @@
 //! `csa net`
 
 mod flags;
+mod info;
 mod load;
 mod send;
-mod shape;
 mod transfer;
 mod units;
 
@@ -35,8 +35,8 @@ pub struct Net {
 
 #[derive(Subcommand)]
 enum Action {
-    Info(shape::Info),
-    Route(shape::Route),
+    Info(info::Info),
+    Route(info::Route),
     Send(send::Send),
     Load(load::Load),
     Transfer(transfer::Transfer),

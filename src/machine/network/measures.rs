@@ -146,7 +146,7 @@ pub(super) fn searched_bisection(shape: &Shape, wiring: &Wiring) -> Option<u32> 
         .map(|node| wiring.neighbours(node).map(|next| 1 << next).sum())
         .collect();
     let cut = |side: u32| {
-        super::state::bits(side)
+        super::simulator::state::bits(side)
             .map(|node| (neighbours[node as usize] & !side).count_ones())
             .sum()
     };

@@ -4,8 +4,6 @@
 //! and the tests overload every topology under every switching method. The same settings and the same calls give the
 //! same cycles on every machine.
 
-mod allocate;
-mod audit;
 mod edge_list;
 mod load;
 mod machines;
@@ -14,15 +12,12 @@ mod message;
 mod names;
 mod random;
 mod routes;
-mod saved;
 mod settings;
 mod simulator;
-mod state;
 #[cfg(test)]
 mod tests;
 mod topology;
 mod traffic;
-mod traverse;
 mod up_down;
 mod wiring;
 
@@ -30,8 +25,8 @@ pub use load::{Experiment, Point};
 pub use machines::{Machine, link_rate};
 pub use measures::{Measures, Route};
 pub use message::{Message, fit_clock};
-pub use saved::Saved;
 pub use settings::{MOST_CYCLES, MOST_FLITS, Router, Routing, Settings, Switching};
+pub use simulator::Saved;
 pub use simulator::{Network, Usage};
 pub use topology::Topology;
 pub use traffic::Traffic;

@@ -7,23 +7,23 @@
 //!
 //! A state from a file may be inconsistent. What then makes no sense is dropped, and the run ends as a deadlock.
 
-mod agenda;
-mod interfaces;
+mod event_queue;
 mod messages;
 mod model;
+mod protocol;
 mod stopwatch;
-mod wire;
+mod transport;
 
 use serde::{Deserialize, Serialize};
 
-use agenda::{Agenda, Planner};
-use interfaces::Interface;
+use event_queue::{Agenda, Planner};
 pub use messages::Call;
 use messages::{Control, Effect, Event, Message, Packet, Part};
 use model::Model;
 pub use model::{DEFAULT_LINK, END_OF_TIME, MOST_NODES, Shape, Transfer};
+use protocol::Interface;
 pub use stopwatch::time_puts;
-use wire::{Queues, Wire};
+use transport::{Queues, Wire};
 
 use crate::base::value::{Exchange, Mistake, Misuse};
 use crate::machine::fabric::Fabric;

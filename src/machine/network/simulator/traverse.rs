@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 use std::mem::take;
 
 use super::state::{Bid, Channel, Stage, keep_if, turn};
-use super::{Network, Switching};
+use crate::machine::network::{Network, Switching};
 
 /// Later than any turn.
 pub const NEVER: u32 = u32::MAX;

@@ -7,10 +7,10 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::Interconnect;
-use super::agenda::Planner;
+use super::event_queue::Planner;
 use super::messages::{Call, Control, Effect, Event, Message, Part};
 use super::model::{Model, Transfer};
-use super::wire::Arrival;
+use super::transport::Arrival;
 use crate::base::value::{Exchange, Request};
 
 const GATHERER: u32 = 0;

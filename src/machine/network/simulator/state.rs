@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::routes::Address;
+use crate::machine::network::routes::Address;
 
 pub const NOBODY: u32 = u32::MAX;
 

@@ -5,7 +5,7 @@
 
 use super::saved::{Place, ensure};
 use super::state::{Header, Stage, Table};
-use super::{Network, Switching};
+use crate::machine::network::{Network, Switching};
 
 /// What is on its way to or from a lane.
 #[derive(Clone, Default)]

@@ -5,9 +5,9 @@
 use std::mem::take;
 use std::ops::Range;
 
-use super::routes::{Address, Routes};
 use super::state::{Header, NOBODY, Stage, bits, keep_if, turn};
-use super::{Network, Routing, Switching};
+use crate::machine::network::routes::{Address, Routes};
+use crate::machine::network::{Network, Routing, Switching};
 
 impl<P: Clone> Network<P> {
     pub(super) fn route(&mut self) {

@@ -2,17 +2,23 @@
 //!
 //! A cycle costs in proportion to the buffers that have work, whatever the network's size.
 
+mod allocate;
+mod audit;
+mod saved;
+pub(super) mod state;
+mod traverse;
+
 use std::ops::Range;
 
-use super::random::Random;
-use super::routes::{Address, Routes};
-use super::settings::Timing;
-use super::state::{
-    Agenda, Channel, Delay, Header, Lane, NOBODY, Numbering, Packets, Table, Totals,
-};
-use super::topology::Shape;
-use super::traverse::NEVER;
-use super::{Settings, Switching};
+pub use saved::Saved;
+
+use crate::machine::network::random::Random;
+use crate::machine::network::routes::{Address, Routes};
+use crate::machine::network::settings::Timing;
+use crate::machine::network::topology::Shape;
+use crate::machine::network::{Settings, Switching};
+use state::{Agenda, Channel, Delay, Header, Lane, NOBODY, Numbering, Packets, Table, Totals};
+use traverse::NEVER;
 
 pub struct Network<P> {
     pub(super) settings: Settings,

@@ -6,9 +6,9 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::random::Random;
 use super::state::{Delay, Header, Stage, Totals};
-use super::{Network, Settings};
+use crate::machine::network::random::Random;
+use crate::machine::network::{Network, Settings};
 
 /// No run comes near it, and a count below it cannot overflow.
 const LARGEST_COUNT: u64 = 1 << 60;
@@ -87,7 +87,7 @@ impl<P> Saved<P> {
                 .address
                 .to
                 .clone()
-                .take(super::topology::MOST_NODES as usize)
+                .take(crate::machine::network::topology::MOST_NODES as usize)
                 .map(move |to| (to, payload))
         })
     }
