@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::net::read_topology;
+use crate::api::network::read_topology;
 use crate::base::source::Diagnostic;
 use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 

@@ -1,23 +1,22 @@
-//! `csa net load`
+//! `csa net load`: measures a network at a list of loads. `load_report` words the results.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::flags::{Chosen, RouterFlags, ShapeFlags};
+use super::answer::add_keys;
+use super::flags::{RouterFlags, ShapeFlags};
+use super::load_report;
 use super::units::describe_time;
-use super::{answer, bad_network};
+use crate::api::network::{LoadPoint, LoadTest, Traffic, Workload, bad_network};
 use crate::base::source::Diagnostic;
 use crate::cli::outcome::Outcome;
 use crate::cli::progress::Progress;
 use crate::io::data::{check_writable, replace_file};
-use crate::io::report::plot::{Plot, Series};
-use crate::machine::network::{Experiment, Point, Traffic};
-
-const BUSIEST_SHOWN: usize = 4;
+use crate::io::report::plot::Plot;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +36,7 @@ pub struct Load {
     #[arg(long, value_name = "PATTERN", default_value = "uniform")]
     traffic: Traffic,
     /// What each node offers, as fractions of its link's rate
-    #[arg(long, value_name = "LOAD,…", value_delimiter = ',', value_parser = fraction)]
+    #[arg(long, value_name = "LOAD,…", value_delimiter = ',', value_parser = parse_load)]
     #[arg(default_value = "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9")]
     load: Vec<f64>,
     /// A packet's length
@@ -58,211 +57,84 @@ pub struct Load {
     routers: RouterFlags,
 }
 
-fn fraction(word: &str) -> Result<f64, String> {
-    let load = word
-        .trim()
-        .parse()
-        .ok()
-        .filter(|load| (0.0..=1.0).contains(load));
-    load.ok_or_else(|| "a load is from 0 to 1, where 1 keeps a node's link full".to_owned())
+fn parse_load(word: &str) -> Result<f64, String> {
+    match word.trim().parse() {
+        Ok(load) if (0.0..=1.0).contains(&load) => Ok(load),
+        _ => Err("a load is from 0 to 1, where 1 keeps a node's link full".to_owned()),
+    }
 }
 
 impl Load {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Diagnostic> {
-        let mut chosen = self.shape.choose(self.topology.as_ref())?;
-        let physical = self.routers.apply(&mut chosen)?;
-        if physical.needs_clock {
-            physical.set_clock(&mut chosen.settings)?;
+        let mut network = self.shape.network(self.topology.as_deref())?;
+        network.description.routers = self.routers.options();
+        let test = LoadTest::new(&network.description, &self.workload())?;
+        // The simulation can be long, so a plot that cannot be written is refused before it.
+        if let Some(path) = &self.plot {
+            check_plot_path(path)?;
         }
-        self.routers.fit_packet(&mut chosen.settings, self.packet);
-        self.check(&chosen)?;
-        let settings = &chosen.settings;
-        let experiment = Experiment {
-            traffic: self.traffic,
-            warmup: self.warmup.unwrap_or(2500 * settings.flit_cycles),
-            cycles: self.cycles.unwrap_or(7500 * settings.flit_cycles),
-        };
 
-        let (started, progress) = (
-            Instant::now(),
-            Progress::counting("simulating", "loads", Some(self.load.len() as u64)),
-        );
-        let measure = |&load: &f64| {
-            experiment
-                .run(settings, load)
-                .inspect(|_| progress.count_one())
-        };
-        let points: Vec<Point> = self
-            .load
-            .iter()
-            .map(measure)
-            .collect::<Result<_, _>>()
-            .map_err(bad_network)?;
+        let started = Instant::now();
+        let points = self.measure(&test)?;
         let seconds = started.elapsed().as_secs_f64();
 
-        let title = format!(
-            "{}, {}, {} traffic",
-            chosen.name, settings.switching, self.traffic
-        );
-        let cycle_ns = physical.is_given.then(|| physical.cycle_ns(settings));
-        outcome.summary.push(format!(
-            "{title}; times are in cycles{}",
-            cycle_ns.map_or(String::new(), |cycle_ns| {
-                format!(
-                    " of {}, and a load of 1 is {:.2} Gbit/s",
-                    describe_time(cycle_ns),
-                    physical.gigabits
-                )
-            })
-        ));
-        outcome.summary.extend(table(&points));
-        outcome
-            .summary
-            .extend(findings(&points, settings.topology.nodes()));
-        let objects: Vec<Value> = points.iter().map(object).collect();
-        answer(
-            outcome,
-            json!({"points": objects, "cycle_ns": cycle_ns, "seconds": seconds}),
-        );
+        let switching = test.switching();
+        let title = format!("{}, {switching}, {} traffic", network.name, self.traffic);
+        let nodes = network.description.nodes();
+        let summary = &mut outcome.summary;
+        summary.push(format!("{title}; {}", describe_units(&test)));
+        summary.extend(load_report::table(&points));
+        summary.extend(load_report::findings(&points, nodes));
+
+        let objects: Vec<Value> = points.iter().map(load_report::to_json).collect();
+        let keys = json!({"points": objects, "cycle_ns": test.cycle_ns, "seconds": seconds});
+        add_keys(outcome, keys);
+
         if let Some(path) = &self.plot {
-            replace_file(path, |out| {
-                out.write_all(plot(&points, title).svg().as_bytes())
-            })?;
+            let svg = load_report::plot(&points, title).svg();
+            replace_file(path, |out| out.write_all(svg.as_bytes()))?;
             outcome.progress.push(format!("wrote {}", path.display()));
         }
         Ok(())
     }
 
-    fn check(&self, chosen: &Chosen) -> Result<(), Diagnostic> {
-        let longest = chosen
-            .machine
-            .and_then(|machine| Some((8 * machine.packet_bytes?).div_ceil(machine.flit_bits)));
-        if let Some(longest) = longest.filter(|&longest| self.packet > longest) {
-            return Err(bad_network(format!(
-                "this machine's packets have at most {longest} flits"
-            )));
-        }
-        match &self.plot {
-            Some(path) if Plot::suits(path) => check_writable(path),
-            Some(path) => Err(bad_network(format!(
-                "the name of a plot ends in `.svg`, and `{}` does not",
-                path.display()
-            ))),
-            None => Ok(()),
+    fn workload(&self) -> Workload {
+        Workload {
+            traffic: self.traffic,
+            packet_flits: self.packet,
+            warmup_cycles: self.warmup,
+            measured_cycles: self.cycles,
         }
     }
-}
 
-fn network_latency(point: &Point) -> Option<f64> {
-    Some(point.latency? - point.queueing?)
-}
-
-fn object(point: &Point) -> Value {
-    let links: Vec<Value> = point
-        .links
-        .iter()
-        .map(|(name, busy)| json!({"link": name, "busy": busy}))
-        .collect();
-    json!({
-        "offered": point.offered,
-        "accepted": point.accepted,
-        "latency": point.latency,
-        "source_latency": point.queueing,
-        "network_latency": network_latency(point),
-        "hops": point.hops,
-        "packets": point.packets,
-        "saturated": point.is_saturated(),
-        "links": links,
-    })
-}
-
-fn table(points: &[Point]) -> impl Iterator<Item = String> {
-    let row = |point: &Point| {
-        let [latency, source, network, hops] = [
-            point.latency,
-            point.queueing,
-            network_latency(point),
-            point.hops,
-        ]
-        .map(|mean| mean.map_or("-".to_owned(), |mean| format!("{mean:.2}")));
-        let (offered, accepted) = (point.offered, point.accepted);
-        let remark = if point.is_saturated() {
-            "  saturated"
-        } else {
-            ""
-        };
-        format!(
-            "{offered:7.3}  {accepted:8.3}  {latency:>8}  {source:>9}  {network:>10}  {hops:>6}{remark}"
-        )
-    };
-    let heading = "offered  accepted   latency  at source  in network    hops".to_owned();
-    std::iter::once(heading).chain(points.iter().map(row))
-}
-
-/// What the table means: where saturation starts, and which links are busiest there.
-fn findings(points: &[Point], nodes: u32) -> Vec<String> {
-    let by_load = |a: &&Point, b: &&Point| a.offered.total_cmp(&b.offered);
-    let first_saturated = points
-        .iter()
-        .filter(|point| point.is_saturated())
-        .min_by(by_load);
-    let Some(point) = first_saturated.or(points.iter().max_by(by_load)) else {
-        return Vec::new();
-    };
-    let mut lines = Vec::new();
-    if point.is_saturated() {
-        lines.extend([
-            format!(
-                "Saturated at {}: the queues keep growing at {} of the {nodes} sources, and latency with them.",
-                point.offered, point.growing_queues
-            ),
-            format!("This is not a deadlock: packets keep arriving, at a load of {:.3}.", point.accepted),
-        ]);
+    fn measure(&self, test: &LoadTest) -> Result<Vec<LoadPoint>, Diagnostic> {
+        let progress = Progress::counting("simulating", "loads", Some(self.load.len() as u64));
+        let mut points = Vec::new();
+        for &load in &self.load {
+            points.push(test.measure(load)?);
+            progress.count_one();
+        }
+        Ok(points)
     }
-    let mut links: Vec<&(String, f64)> =
-        point.links.iter().filter(|(_, busy)| *busy > 0.0).collect();
-    links.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let busiest: Vec<String> = links
-        .iter()
-        .take(BUSIEST_SHOWN)
-        .map(|(name, busy)| format!("{name} ({:.0}%)", 100.0 * busy))
-        .collect();
-    if !busiest.is_empty() {
-        lines.push(format!(
-            "The busiest links at {}: {}",
-            point.offered,
-            busiest.join(", ")
-        ));
-    }
-    lines
 }
 
-/// A saturated network has no steady latency, so such a load gets a mark and no point.
-fn plot(points: &[Point], title: String) -> Plot {
-    let mut points: Vec<&Point> = points.iter().collect();
-    points.sort_by(|a, b| a.offered.total_cmp(&b.offered));
-    let series = |name: &str, value: fn(&Point) -> Option<f64>| Series {
-        name: name.to_owned(),
-        values: points
-            .iter()
-            .map(|point| value(point).filter(|_| !point.is_saturated()))
-            .collect(),
-    };
-    let tick = |point: &&Point| {
-        format!(
-            "{}{}",
-            point.offered,
-            if point.is_saturated() { "*" } else { "" }
-        )
-    };
-    Plot {
-        title,
-        x_label: "offered load (* saturated)".to_owned(),
-        y_label: "cycles".to_owned(),
-        ticks: points.iter().map(tick).collect(),
-        series: vec![
-            series("latency", |point| point.latency),
-            series("in the network", network_latency),
-        ],
+fn check_plot_path(path: &Path) -> Result<(), Diagnostic> {
+    if !Plot::suits(path) {
+        return Err(bad_network(format!(
+            "the name of a plot ends in `.svg`, and `{}` does not",
+            path.display()
+        )));
+    }
+    check_writable(path)
+}
+
+fn describe_units(test: &LoadTest) -> String {
+    match test.cycle_ns {
+        None => "times are in cycles".to_owned(),
+        Some(cycle_ns) => format!(
+            "times are in cycles of {}, and a load of 1 is {:.2} Gbit/s",
+            describe_time(cycle_ns),
+            test.gbit_per_s
+        ),
     }
 }

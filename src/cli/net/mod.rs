@@ -1,18 +1,20 @@
-//! `csa net`
+//! `csa net`: describes a packet network, or simulates it.
+//!
+//! Each action has a file, which reads its flags, asks `api::network`, and words the answer.
 
+mod answer;
 mod flags;
 mod info;
 mod load;
+mod load_report;
+mod route;
 mod send;
 mod transfer;
 mod units;
 
 use clap::{Args, Subcommand};
 
-pub use flags::read_topology;
-
 use super::outcome::{Failure, Outcome};
-use crate::base::source::Diagnostic;
 
 const HELP: &str = "\
 Topologies:
@@ -36,7 +38,7 @@ pub struct Net {
 #[derive(Subcommand)]
 enum Action {
     Info(info::Info),
-    Route(info::Route),
+    Route(route::Route),
     Send(send::Send),
     Load(load::Load),
     Transfer(transfer::Transfer),
@@ -44,23 +46,13 @@ enum Action {
 
 impl Net {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        Ok(match &self.action {
+        let result = match &self.action {
             Action::Info(info) => info.execute(outcome),
             Action::Route(route) => route.execute(outcome),
             Action::Send(send) => send.execute(outcome),
             Action::Load(load) => load.execute(outcome),
             Action::Transfer(transfer) => transfer.execute(outcome),
-        }?)
-    }
-}
-
-fn bad_network(message: String) -> Diagnostic {
-    Diagnostic::error("bad-network", message)
-}
-
-/// Adds an object's keys to the outcome's.
-fn answer(outcome: &mut Outcome, object: serde_json::Value) {
-    if let serde_json::Value::Object(keys) = object {
-        outcome.keys.extend(keys);
+        };
+        result.map_err(Failure::from)
     }
 }

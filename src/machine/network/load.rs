@@ -1,192 +1,290 @@
 //! Measures a network under a steady load, as BookSim does.
 //!
-//! After a warm-up, the packets created in a window are followed until they arrive, while the traffic goes on.
-//! Throughput and the links' use are those of the window itself.
+//! An experiment has three phases, and the nodes create packets in all of them:
+//!
+//! 1. The *warm-up* brings the queues to their steady state.
+//! 2. The *window* gives the throughput and the links' use. Its packets are the measured ones.
+//! 3. The *drain* goes on until the measured packets have arrived, which gives their latency. A
+//!    saturated network has no steady latency, so it skips this phase.
 
 use super::random::Random;
-use super::{Network, Settings, Traffic};
+use super::settings::Settings;
+use super::simulator::{Network, Usage};
+use super::traffic::Traffic;
 
-/// An overloaded run ends early when this many packets wait, so that its memory has a bound.
-const MOST_WAITING: usize = 1 << 22;
+/// An overloaded run ends early when the network holds this many packets, which bounds its memory.
+const MAX_PACKETS: usize = 1 << 22;
+/// A chance is compared with this many random bits, which is the precision of an `f64`.
+const CHANCE_BITS: u32 = 53;
 
+#[derive(Clone, Debug)]
 pub struct Experiment {
     pub traffic: Traffic,
-    pub warmup: u32,
-    pub cycles: u32,
+    pub warmup_cycles: u32,
+    pub window_cycles: u32,
 }
 
-pub struct Point {
-    /// As a fraction of what a node's link can carry, as is `accepted`.
+/// The results of a measurement at one load. A load is a fraction of what a node's link can carry.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LoadPoint {
+    /// The load that each node created.
     pub offered: f64,
+    /// The load that was delivered, as a mean over the nodes. A broadcast counts once.
     pub accepted: f64,
-    /// The window's packets that arrived. In saturation they are not waited for.
+    /// How many measured packets arrived. The means are over these, and `None` if there were none.
     pub packets: u64,
-    /// Means over those. Latency is in cycles, and includes the queueing at the source.
+    /// The mean cycles from a packet's creation to its tail's arrival.
     pub latency: Option<f64>,
-    pub queueing: Option<f64>,
+    /// The part of `latency` that passed before the head left its source.
+    pub source_latency: Option<f64>,
+    /// The mean number of routers that a packet visited.
     pub hops: Option<f64>,
-    /// The sources whose queues kept growing. With any, the network is saturated.
+    /// The number of sources whose queues kept growing.
     pub growing_queues: u32,
-    /// Each link's name, and the fraction of the window for which it was busy.
-    pub links: Vec<(String, f64)>,
+    /// Each direction of each link. The links of nodes are listed only where nodes are leaves.
+    pub links: Vec<Utilisation>,
 }
 
-struct Trial<'a> {
-    /// A payload says whether its packet is measured.
-    network: Network<bool>,
-    settings: &'a Settings,
-    traffic: Traffic,
-    random: Random,
-    /// A node creates a packet in a cycle if its draw is below this.
-    threshold: u64,
-    /// For each source, the packets that it queued in the window.
-    created: Vec<usize>,
-    awaited: u64,
-    arrived: u64,
+impl LoadPoint {
+    /// Whether some source's queue kept growing. The latencies then cover only the packets that
+    /// arrived, and they grow with the length of the measurement.
+    pub fn is_saturated(&self) -> bool {
+        self.growing_queues > 0
+    }
+
+    /// Returns the part of `latency` that passed after the head left its source.
+    pub fn network_latency(&self) -> Option<f64> {
+        Some(self.latency? - self.source_latency?)
+    }
+}
+
+/// How busy one direction of a link was.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Utilisation {
+    /// The link's two ends, as in `3 → 4` for routers, or `node 3 → 0`.
+    pub link: String,
+    /// The fraction of the measured cycles in which the link carried a flit.
+    pub busy: f64,
+}
+
+impl Experiment {
+    /// Runs the experiment at one load. Every packet has the length `settings.longest_packet`.
+    pub fn run(&self, settings: &Settings, offered: f64) -> Result<LoadPoint, String> {
+        let mut trial = Trial::new(settings, self.traffic, offered)?;
+        let warmup_cycles = trial.run(self.warmup_cycles, Sample::Ignored);
+
+        let mut before = trial.network.usage();
+        let queues_before = trial.queue_lengths();
+        let window_cycles = if trial.is_overfull() {
+            // The queues filled before the window opened, so the warm-up must serve as the window.
+            before.flits = 0;
+            for link in &mut before.links {
+                link.flits = 0;
+            }
+            warmup_cycles
+        } else {
+            trial.run(self.window_cycles, Sample::Measured)
+        };
+        let window = Window {
+            before,
+            after: trial.network.usage(),
+            cycles: window_cycles,
+            growing_queues: trial.count_growing_queues(&queues_before),
+        };
+
+        if window.growing_queues == 0 {
+            trial.drain(self.window_cycles);
+        }
+        Ok(trial.results(offered, window))
+    }
+}
+
+/// A packet's payload, which says whether it counts towards the results.
+#[derive(Clone, Copy, PartialEq)]
+enum Sample {
+    Ignored,
+    Measured,
+}
+
+/// What was seen at the two ends of the window.
+struct Window {
+    before: Usage,
+    after: Usage,
+    cycles: u32,
+    growing_queues: u32,
+}
+
+/// Sums over the measured packets that have arrived.
+#[derive(Default)]
+struct Arrived {
+    packets: u64,
     latency: u64,
     queueing: u64,
     hops: u64,
 }
 
-impl Trial<'_> {
-    fn create(&mut self, is_measured: bool) {
-        for from in 0..self.created.len() as u32 {
-            if self.random.next() >> 11 < self.threshold && self.has_room() {
-                let to = self
-                    .traffic
-                    .destinations(from, &self.settings.topology, &mut self.random);
-                let (deliveries, before) = (to.len() as u64, self.network.queued(from));
-                self.network
-                    .broadcast(from, to, self.settings.longest_packet, is_measured);
-                if is_measured {
-                    self.created[from as usize] += self.network.queued(from) - before;
-                    self.awaited += deliveries;
-                }
-            }
-        }
+/// An experiment in progress.
+struct Trial<'a> {
+    network: Network<Sample>,
+    settings: &'a Settings,
+    nodes: u32,
+    traffic: Traffic,
+    random: Random,
+    /// A node creates a packet in a cycle if it draws a number below this.
+    threshold: u64,
+    /// For each source, how many measured packets have joined its queue.
+    created: Vec<usize>,
+    /// How many deliveries the measured packets will make.
+    expected: u64,
+    arrived: Arrived,
+}
+
+impl<'a> Trial<'a> {
+    fn new(settings: &'a Settings, traffic: Traffic, offered: f64) -> Result<Trial<'a>, String> {
+        let network = Network::new(settings)?;
+        let nodes = settings.topology.nodes();
+        traffic.check(nodes)?;
+        let packets_per_cycle =
+            offered / f64::from(settings.longest_packet) / f64::from(settings.flit_cycles);
+        Ok(Trial {
+            network,
+            settings,
+            nodes,
+            traffic,
+            // With the same stream as the network's, routes and traffic would be correlated.
+            random: Random(Random(!settings.seed).next()),
+            threshold: (packets_per_cycle * (1u64 << CHANCE_BITS) as f64) as u64,
+            created: vec![0; nodes as usize],
+            expected: 0,
+            arrived: Arrived::default(),
+        })
     }
 
-    fn has_room(&self) -> bool {
-        self.network.packets.count() < MOST_WAITING
+    fn is_overfull(&self) -> bool {
+        self.network.packet_count() >= MAX_PACKETS
     }
 
-    fn step(&mut self) {
-        let now = self.network.now;
-        self.network.step_with_headers(|header, is_measured| {
-            if is_measured {
-                self.arrived += 1;
-                self.latency += now - header.created;
-                self.queueing += header.departed - header.created;
-                self.hops += u64::from(header.hops);
-            }
-        });
-    }
-
-    /// Gives the cycles that it ran.
-    fn run(&mut self, cycles: u32, is_measured: bool) -> u32 {
+    /// Runs for `cycles`, or until the network is overfull. Returns how many cycles it ran.
+    fn run(&mut self, cycles: u32, sample: Sample) -> u32 {
         for cycle in 0..cycles {
-            self.create(is_measured);
+            self.create_packets(sample);
             self.step();
-            if !self.has_room() {
+            if self.is_overfull() {
                 return cycle + 1;
             }
         }
         cycles
     }
 
-    fn queues(&self) -> impl Iterator<Item = usize> {
-        (0..self.created.len() as u32).map(|node| self.network.queued(node))
+    /// Runs until every measured packet has arrived. The traffic stops after `traffic_cycles`, so
+    /// that a starved packet cannot keep the run going for ever.
+    fn drain(&mut self, traffic_cycles: u32) {
+        let traffic_ends = self.network.now() + u64::from(traffic_cycles);
+        while self.arrived.packets < self.expected {
+            if self.network.now() < traffic_ends {
+                self.create_packets(Sample::Ignored);
+            }
+            self.step();
+        }
     }
 
-    /// A queue that is served keeps within the noise of its arrivals, which is the root of their number. One that is
-    /// not grows in proportion to them. `burst` is how many packets join a queue at once.
-    fn growing_queues(&self, before: &[usize], burst: usize) -> u32 {
-        let is_growing = |(node, queued): &(usize, usize)| match self.has_room() {
-            true => {
-                *queued > before[*node] + burst * (4 + 2 * (self.created[*node] / burst).isqrt())
+    /// Gives each node one chance to create a packet.
+    fn create_packets(&mut self, sample: Sample) {
+        for from in 0..self.nodes {
+            let draw = self.random.next() >> (u64::BITS - CHANCE_BITS);
+            if draw >= self.threshold || self.is_overfull() {
+                continue;
             }
-            false => *queued > 0,
-        };
-        self.queues().enumerate().filter(is_growing).count() as u32
+            let topology = &self.settings.topology;
+            let to = self.traffic.destinations(from, topology, &mut self.random);
+            let deliveries = to.len() as u64;
+            let queued_before = self.network.queued(from);
+            let flits = self.settings.longest_packet;
+            self.network.broadcast(from, to, flits, sample);
+            if sample == Sample::Measured {
+                self.created[from as usize] += self.network.queued(from) - queued_before;
+                self.expected += deliveries;
+            }
+        }
     }
-}
 
-impl Experiment {
-    /// Every packet has the longest length that the settings allow.
-    pub fn run(&self, settings: &Settings, offered: f64) -> Result<Point, String> {
-        let (network, nodes) = (Network::new(settings)?, settings.topology.nodes());
-        self.traffic.check(nodes)?;
-        let flit_cycles = f64::from(settings.flit_cycles);
-        let chance = offered / f64::from(settings.longest_packet) / flit_cycles;
-        let fan_out = if self.traffic == Traffic::Broadcast {
-            nodes
-        } else {
-            1
-        };
-        let burst = if settings.longest_packet <= settings.longest_copied() {
-            1
-        } else {
-            fan_out
-        };
-        let mut trial = Trial {
-            network,
-            settings,
-            traffic: self.traffic,
-            // Not the network's own stream, or routes and traffic would be related.
-            random: Random(Random(!settings.seed).next()),
-            threshold: (chance * (1u64 << 53) as f64) as u64,
-            created: vec![0; nodes as usize],
-            awaited: 0,
-            arrived: 0,
-            latency: 0,
-            queueing: 0,
-            hops: 0,
-        };
-        let warmed_for = trial.run(self.warmup, false);
-        let (mut before, queues): (_, Vec<usize>) =
-            (trial.network.usage(), trial.queues().collect());
-        let window = if trial.has_room() {
-            trial.run(self.cycles, true)
-        } else {
-            // The queues filled before the window opened, so the warm-up is all that there is to go by.
-            before.flits = 0;
-            before.links.iter_mut().for_each(|link| link.flits = 0);
-            warmed_for
-        };
-        let (after, growing_queues) = (
-            trial.network.usage(),
-            trial.growing_queues(&queues, burst as usize),
-        );
-
-        // The traffic stops in the end, so that a starved packet cannot keep the run going for ever.
-        let traffic_ends = trial.network.now + u64::from(self.cycles);
-        while growing_queues == 0 && trial.arrived < trial.awaited {
-            if trial.network.now < traffic_ends {
-                trial.create(false);
+    fn step(&mut self) {
+        let now = self.network.now();
+        self.network.step_with_headers(|header, sample| {
+            if sample == Sample::Measured {
+                self.arrived.packets += 1;
+                self.arrived.latency += now - header.created;
+                self.arrived.queueing += header.departed - header.created;
+                self.arrived.hops += u64::from(header.hops);
             }
-            trial.step();
+        });
+    }
+
+    fn queue_lengths(&self) -> Vec<usize> {
+        let length = |node| self.network.queued(node);
+        (0..self.nodes).map(length).collect()
+    }
+
+    /// Returns how many nodes each packet of the pattern goes to.
+    fn fan_out(&self) -> u32 {
+        match self.traffic {
+            Traffic::Broadcast => self.nodes,
+            _ => 1,
+        }
+    }
+
+    /// Counts the sources whose queues have grown since `before` by more than chance explains.
+    ///
+    /// A queue that is served fast enough varies by about the square root of the number of its
+    /// arrivals, and one that is not grows in proportion to that number. So a queue counts if it
+    /// grew by more than `4 + 2√n` bursts while `n` bursts joined it. A burst is one packet, or all
+    /// the unicasts of a broadcast that the switches cannot copy.
+    fn count_growing_queues(&self, before: &[usize]) -> u32 {
+        let is_copied = self.settings.longest_packet <= self.settings.longest_copied_broadcast();
+        let burst = if is_copied { 1 } else { self.fan_out() } as usize;
+        let mut growing = 0;
+        for (node, length) in self.queue_lengths().into_iter().enumerate() {
+            let longest_by_chance = if self.is_overfull() {
+                // The run was cut short, so any backlog counts.
+                0
+            } else {
+                let bursts = self.created[node] / burst;
+                before[node] + burst * (4 + 2 * bursts.isqrt())
+            };
+            if length > longest_by_chance {
+                growing += 1;
+            }
+        }
+        growing
+    }
+
+    fn results(&self, offered: f64, window: Window) -> LoadPoint {
+        let flit_cycles = f64::from(self.settings.flit_cycles);
+        let window_cycles = f64::from(window.cycles.max(1));
+        let busy_fraction = |flits: u64| flits as f64 * flit_cycles / window_cycles;
+        let delivered = busy_fraction(window.after.flits - window.before.flits);
+
+        let mut links = Vec::new();
+        for (after, before) in window.after.links.into_iter().zip(window.before.links) {
+            links.push(Utilisation {
+                link: after.name,
+                busy: busy_fraction(after.flits - before.flits),
+            });
         }
 
-        let busy = |flits: u64| flits as f64 * flit_cycles / f64::from(window.max(1));
-        let mean = |sum: u64| (trial.arrived > 0).then(|| sum as f64 / trial.arrived as f64);
-        let links = after.links.into_iter().zip(before.links);
-        Ok(Point {
+        let packets = self.arrived.packets;
+        let mean = |sum: u64| (packets > 0).then(|| sum as f64 / packets as f64);
+        LoadPoint {
             offered,
-            accepted: busy(after.flits - before.flits) / f64::from(nodes) / f64::from(fan_out),
-            packets: trial.arrived,
-            latency: mean(trial.latency),
-            queueing: mean(trial.queueing),
-            hops: mean(trial.hops),
-            growing_queues,
-            links: links
-                .map(|(after, before)| (after.name, busy(after.flits - before.flits)))
-                .collect(),
-        })
-    }
-}
-
-impl Point {
-    pub fn is_saturated(&self) -> bool {
-        self.growing_queues > 0
+            accepted: delivered / f64::from(self.nodes) / f64::from(self.fan_out()),
+            packets,
+            latency: mean(self.arrived.latency),
+            source_latency: mean(self.arrived.queueing),
+            hops: mean(self.arrived.hops),
+            growing_queues: window.growing_queues,
+            links,
+        }
     }
 }

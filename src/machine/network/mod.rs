@@ -1,18 +1,40 @@
-//! A packet network, simulated flit by flit, with buffers, credits and arbitration. It knows nothing of dataflow.
+//! A packet network, simulated flit by flit, with buffers, credits and arbitration. It knows
+//! nothing of dataflow. `docs/network.md` describes it for users.
 //!
-//! Invariant: under [`Settings`] that are accepted, every packet arrives, once and whole. `routes` gives the reason,
-//! and the tests overload every topology under every switching method. The same settings and the same calls give the
-//! same cycles on every machine.
+//! The terms are those of Dally and Towles, *Principles and Practices of Interconnection Networks*.
+//! *Nodes* send packets to each other through *routers*, which are also called switches. A packet
+//! is a train of *flits*, from its *head* to its *tail*, and a link carries one flit at a time. The
+//! far end of a link has a buffer for each of its *virtual channels* (VCs). The sender holds one
+//! *credit* for each free slot of such a buffer.
+//!
+//! | files, each row built on those above | what they do |
+//! | --- | --- |
+//! | `shape`, `wiring` | say which routers and links exist |
+//! | `up_down`, `routes` | choose the links and virtual channels that a packet takes |
+//! | `edge_list`, `topology` | read a shape from its name or from a list of links |
+//! | `settings`, `links`, `machines` | hold all other choices, and those of real hardware |
+//! | `simulator` | moves the flits, and saves and restores its state |
+//! | `measures`, `message`, `traffic`, `load` | measure distances, one message, or a steady load |
+//!
+//! Invariant: under [`Settings`] that are accepted, every packet arrives, once and whole. `routes`
+//! and `simulator` give the reasons, and the tests overload every topology under every switching
+//! method. The same settings and the same calls give the same cycles on every machine.
+//!
+//! The types that are `non_exhaustive` are also public, in `csa::network`. Their public fields and
+//! methods must keep working in every later release.
 
 mod edge_list;
+mod links;
 mod load;
 mod machines;
+mod masks;
 mod measures;
 mod message;
 mod names;
 mod random;
 mod routes;
 mod settings;
+mod shape;
 mod simulator;
 #[cfg(test)]
 mod tests;
@@ -21,12 +43,13 @@ mod traffic;
 mod up_down;
 mod wiring;
 
-pub use load::{Experiment, Point};
-pub use machines::{Machine, link_rate};
+pub use links::LinkStandard;
+pub use load::{Experiment, LoadPoint, Utilisation};
+pub use machines::Machine;
 pub use measures::{Measures, Route};
-pub use message::{Message, fit_clock};
-pub use settings::{MOST_CYCLES, MOST_FLITS, Router, Routing, Settings, Switching};
-pub use simulator::Saved;
-pub use simulator::{Network, Usage};
+pub use message::Message;
+pub use settings::{Clock, MAX_CYCLES, MAX_FLITS, Router, Routing, Settings, Switching};
+pub use shape::Edge;
+pub use simulator::{Network, Saved, Usage};
 pub use topology::Topology;
 pub use traffic::Traffic;

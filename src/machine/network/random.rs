@@ -1,4 +1,5 @@
-//! SplitMix64. Its whole state is one number, so a packet can carry its own and a snapshot can hold it.
+//! The SplitMix64 generator of random numbers. Its whole state is one number, so a packet can carry
+//! a generator of its own, and a snapshot can hold the network's.
 
 #[derive(Clone, Copy)]
 pub struct Random(pub u64);
@@ -11,7 +12,9 @@ impl Random {
         mixed ^ (mixed >> 31)
     }
 
+    /// Returns a number in `0..bound`. It reads 32 random bits as a fraction of `bound`.
     pub fn below(&mut self, bound: u32) -> u32 {
-        (((self.next() >> 32) * u64::from(bound)) >> 32) as u32
+        let fraction = self.next() >> 32;
+        ((fraction * u64::from(bound)) >> 32) as u32
     }
 }

@@ -1,210 +1,235 @@
-//! Which link a packet takes next, and which of its virtual channels.
+//! Decides which link a packet takes next, and which of that link's virtual channels it may use.
 //!
-//! Invariant: the virtual channels can be put in an order in which every route takes them, so no packets can wait for
-//! each other in a cycle. Grids and cubes take dimensions in order, trees go up and then down, and multistage networks
-//! go one way. On a ring, packets that will cross the dateline have virtual channels of their own: the others never
-//! use that link, and these, taking the shorter way, never use the one opposite.
+//! Invariant: the virtual channels can be put in one order that every route follows. Packets then
+//! cannot wait for each other in a cycle, so the network cannot deadlock.
+//!
+//! - Grids and hypercubes use *dimension-order routing*: a packet finishes each dimension before it
+//!   starts the next, and keeps one direction in it. The order is by dimension, and then by
+//!   position along each direction.
+//! - On a tree a packet climbs to a switch above its destination, by any parent, and then takes the
+//!   only way down. The order is the links up, by rising level, and then the links down, by falling
+//!   level. `up_down` does the same on irregular networks.
+//! - Multistage networks use *destination-tag routing*, and the order is by stage. A crossbar is
+//!   the case of one stage.
+//! - A ring has a *dateline*: the link between its last router and its first. Packets that cross it
+//!   and packets that do not use separate virtual channels. Neither class can close the ring. One
+//!   never uses the dateline, and the other takes the shorter way round, so it never reaches the
+//!   link opposite the dateline.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::Settings;
 use super::random::Random;
-use super::topology::Shape;
+use super::shape::{Edge, Grid, Hypercube, Multistage, Shape};
 use super::up_down::UpDown;
-use super::wiring::{Branch, End, Wiring};
+use super::wiring::{Candidates, End, TreeSwitch, Wiring};
 
-const MOST_FAILED_LINKS: usize = 1024;
+const MAX_FAILED_LINKS: usize = 1024;
 
-/// Links that are equally good.
-pub type Ways = SmallVec<[u32; 4]>;
-
-/// What routers read of a packet.
+/// The part of a packet's header that routers read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Address {
     pub from: u32,
-    /// More than one node only for a broadcast that switches copy.
+    /// The range has more than one node only for a broadcast that the switches copy.
     pub to: Range<u32>,
-    /// Drawn at the source. It stands for the header's link tags: with it, every oblivious choice is fixed.
-    pub tags: u64,
+    /// Random bits, drawn at the source, that settle every choice between equally good links. They
+    /// stand for the link tags of a source-routed header.
+    pub route_seed: u64,
 }
 
 impl Address {
-    pub fn unicast(from: u32, to: u32, tags: u64) -> Address {
+    pub fn unicast(from: u32, to: u32, route_seed: u64) -> Address {
         Address {
             from,
             to: to..to + 1,
-            tags,
+            route_seed,
         }
+    }
+
+    /// Picks one of the links. The same packet always picks the same one. Mixing in the first
+    /// link's number makes its picks at different routers independent.
+    pub fn pick(&self, candidates: &[u32]) -> u32 {
+        if let [only] = *candidates {
+            return only;
+        }
+        let mut random = Random(self.route_seed ^ u64::from(candidates[0]));
+        candidates[random.below(candidates.len() as u32) as usize]
     }
 }
 
 pub struct Routes {
     pub wiring: Wiring,
     shape: Shape,
+    /// If the network is irregular, these routes replace those of its shape.
     up_down: Option<UpDown>,
     has_dateline: bool,
     vcs: u32,
 }
 
 impl Routes {
-    pub fn new(settings: &Settings) -> Result<Routes, String> {
-        if settings.failed_links.len() > MOST_FAILED_LINKS {
-            return Err(format!("at most {MOST_FAILED_LINKS} links may fail"));
+    pub fn new(shape: &Shape, failed_links: &[Edge], vcs: u32) -> Result<Routes, String> {
+        if failed_links.len() > MAX_FAILED_LINKS {
+            return Err(format!("at most {MAX_FAILED_LINKS} links may fail"));
         }
-        let shape = settings.topology.shape.clone();
-        let wiring = Wiring::new(&shape, &settings.failed_links)?;
-        let is_regular = settings.failed_links.is_empty() && !matches!(shape, Shape::Edges { .. });
+        let wiring = Wiring::new(shape, failed_links)?;
+        let is_regular = failed_links.is_empty() && !matches!(shape, Shape::Edges { .. });
+        let up_down = if is_regular {
+            None
+        } else {
+            Some(UpDown::new(shape, &wiring)?)
+        };
         Ok(Routes {
-            up_down: if is_regular {
-                None
-            } else {
-                Some(UpDown::new(&shape, &wiring)?)
-            },
-            has_dateline: is_regular && shape.needs_dateline(),
-            vcs: settings.vcs,
             wiring,
-            shape,
+            shape: shape.clone(),
+            up_down,
+            has_dateline: is_regular && shape.needs_dateline(),
+            vcs,
         })
     }
 
-    /// Where a packet may go after `link`, which must lead to a router.
-    pub fn ways(&self, link: u32, address: &Address) -> Ways {
-        let (router, to) = (
-            self.wiring.router_after(link).expect("only routers route"),
-            address.to.start,
-        );
+    /// Returns the links that a packet may take after `link`, which must enter a router.
+    pub fn candidates(&self, link: u32, address: &Address) -> Candidates {
+        let router = self.wiring.router_after(link).expect("only routers route");
+        let to = address.to.start;
         if let Some(up_down) = &self.up_down {
-            return up_down.ways(&self.wiring, link, router, to);
+            return up_down.candidates(&self.wiring, link, router, to);
         }
-        let port = match self.shape {
-            Shape::Grid { ref sizes, wraps } => grid_port(sizes, wraps, router, address),
-            Shape::Hypercube {
-                dimensions,
-                nodes_per_router,
-            } => match router ^ (to / nodes_per_router) {
-                0 => dimensions + to % nodes_per_router,
-                differing => differing.trailing_zeros(),
-            },
-            Shape::Tree { arity, .. } => match self.branch_above(router, &address.to) {
-                Some(branch) => (to - branch.first) / branch.span,
-                None => {
-                    return self
-                        .wiring
-                        .outputs(router)
-                        .skip(arity as usize)
-                        .map(|(up, _)| up)
-                        .collect();
-                }
-            },
-            Shape::Multistage { radix, stages, .. } => {
-                let stage = router / radix.pow(stages - 1);
-                to / radix.pow(stages - 1 - stage) % radix
+        let port = match &self.shape {
+            Shape::Grid(grid) => grid_port(grid, router, address),
+            Shape::Hypercube(cube) => hypercube_port(*cube, router, to),
+            Shape::Tree(tree) => {
+                let Some(switch) = self.as_ancestor_of(router, &address.to) else {
+                    let to_parents = self.wiring.outputs(router).skip(tree.arity as usize);
+                    return to_parents.collect();
+                };
+                (to - switch.first_node) / switch.nodes_per_child
             }
+            Shape::Multistage(network) => multistage_port(*network, router, to),
             Shape::Crossbar { .. } => to,
             Shape::Edges { .. } => unreachable!("an edge list has up*/down* routes"),
         };
         smallvec![self.wiring.output(router, port)]
     }
 
-    /// The one of `ways` that the packet's tags name.
-    pub fn tagged(ways: &[u32], address: &Address) -> u32 {
-        match *ways {
-            [only] => only,
-            _ => ways[Random(address.tags ^ u64::from(ways[0])).below(ways.len() as u32) as usize],
-        }
-    }
-
-    /// A tree's switch, if all of `nodes` are below it.
-    fn branch_above(&self, router: u32, nodes: &Range<u32>) -> Option<Branch> {
-        let Shape::Tree {
-            arity,
-            levels,
-            is_fat,
-        } = self.shape
-        else {
+    /// Returns the router's position, if it is a switch of a tree and all of `nodes` are below it.
+    fn as_ancestor_of(&self, router: u32, nodes: &Range<u32>) -> Option<TreeSwitch> {
+        let Shape::Tree(tree) = self.shape else {
             return None;
         };
-        let branch = Branch::of(router, arity, levels, is_fat);
-        (branch.first <= nodes.start && nodes.end <= branch.first + branch.span * arity)
-            .then_some(branch)
+        let switch = TreeSwitch::locate(tree, router);
+        let end = switch.first_node + switch.nodes_per_child * tree.arity;
+        (switch.first_node <= nodes.start && nodes.end <= end).then_some(switch)
     }
 
-    /// If a broadcast parts ways after `link`, the nodes down each of them.
-    pub fn fork(&self, link: u32, to: &Range<u32>) -> Option<Vec<Range<u32>>> {
+    /// If the switch after `link` must copy a broadcast to several of its children, returns the
+    /// destinations of each copy.
+    pub fn split_broadcast(&self, link: u32, to: &Range<u32>) -> Option<Vec<Range<u32>>> {
         if to.len() == 1 {
             return None;
         }
-        let span = self.branch_above(self.wiring.router_after(link)?, to)?.span;
-        let children = to.start / span..to.end.div_ceil(span);
-        let part = |child: u32| to.start.max(child * span)..to.end.min((child + 1) * span);
-        (children.len() > 1).then(|| children.map(part).collect())
+        let router = self.wiring.router_after(link)?;
+        let size = self.as_ancestor_of(router, to)?.nodes_per_child;
+        let subtrees = to.start / size..to.end.div_ceil(size);
+        let part_in = |subtree: u32| to.start.max(subtree * size)..to.end.min((subtree + 1) * size);
+        (subtrees.len() > 1).then(|| subtrees.map(part_in).collect())
     }
 
-    /// The virtual channels of `link` that the packet may take, a bit each.
+    /// Returns a mask of the virtual channels of `link` that the packet may take.
     pub fn allowed_vcs(&self, link: u32, address: &Address) -> u32 {
-        let all = u32::MAX >> (32 - self.vcs);
-        let (Shape::Grid { sizes, .. }, true) = (&self.shape, self.has_dateline) else {
-            return all;
+        let all = u32::MAX >> (u32::BITS - self.vcs);
+        let sizes = match &self.shape {
+            Shape::Grid(grid) if self.has_dateline => &grid.sizes,
+            _ => return all,
         };
         let dimension = self.wiring.links[link as usize].port as usize / 2;
-        if link < self.wiring.nodes || dimension == sizes.len() {
+        let is_ejection_link = dimension == sizes.len();
+        if self.wiring.is_injection_link(link) || is_ejection_link {
             return all;
         }
+        // Going forwards, a packet crosses the dateline if it starts at a higher coordinate than it
+        // ends. Going backwards it is the other way round. So in either direction, one comparison
+        // separates the two classes.
         let stride: u32 = sizes[..dimension].iter().product();
         let coordinate = |node: u32| node / stride % sizes[dimension];
-        let lower = (1 << (self.vcs / 2)) - 1;
+        let lower_half = (1 << (self.vcs / 2)) - 1;
         if coordinate(address.from) > coordinate(address.to.start) {
-            all & !lower
+            all & !lower_half
         } else {
-            lower
+            lower_half
         }
     }
 
-    /// The links of the oblivious route, from the source's own to the destination's.
-    pub fn links(&self, address: Address) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(address.from), move |&link| {
-            self.wiring
-                .router_after(link)
-                .map(|_| Routes::tagged(&self.ways(link, &address), &address))
+    /// Returns the links of a packet's oblivious route, from injection to ejection.
+    pub fn path(&self, address: Address) -> impl Iterator<Item = u32> {
+        let injection_link = address.from;
+        std::iter::successors(Some(injection_link), move |&link| {
+            if self.wiring.is_ejection_link(link) {
+                return None;
+            }
+            Some(address.pick(&self.candidates(link, &address)))
         })
     }
 
-    /// Whether a packet on `link` has a way on that keeps to the invariant.
+    /// Whether a packet on `link` can go on to its destination without breaking the invariant. This
+    /// judges the packets of a restored network.
     pub fn may_carry(&self, link: u32, address: &Address) -> bool {
         let ends = self.wiring.links[link as usize];
-        match (ends.from, ends.to, &self.up_down, &self.shape) {
-            (End::Node(node), ..) => node == address.from,
-            (_, End::Node(node), ..) => address.to == (node..node + 1),
-            (_, _, Some(up_down), _) => up_down
-                .remaining(&self.wiring, link, address.to.start)
-                .is_some(),
-            (End::Router(from), End::Router(to), _, Shape::Tree { .. }) => {
-                to > from || self.branch_above(to, &address.to).is_some()
-            }
-            _ => self.links(address.clone()).any(|taken| taken == link),
+        let (from, to) = match (ends.from, ends.to) {
+            (End::Node(node), _) => return node == address.from,
+            (_, End::Node(node)) => return address.to == (node..node + 1),
+            (End::Router(from), End::Router(to)) => (from, to),
+        };
+        if let Some(up_down) = &self.up_down {
+            let hops = up_down.remaining_hops(&self.wiring, link, address.to.start);
+            hops.is_some()
+        } else if matches!(self.shape, Shape::Tree(_)) {
+            let goes_up = to > from;
+            goes_up || self.as_ancestor_of(to, &address.to).is_some()
+        } else {
+            self.path(address.clone()).any(|taken| taken == link)
         }
     }
 }
 
-/// Each dimension has a port forwards and a port backwards, and the node's port comes last.
-fn grid_port(sizes: &[u32], wraps: bool, router: u32, address: &Address) -> u32 {
-    let (mut router, mut target) = (router, address.to.start);
-    for (dimension, &size) in sizes.iter().enumerate() {
-        let (here, there) = (router % size, target % size);
+/// Dimension-order routing: moves along the lowest dimension in which the router differs from the
+/// destination. Dimension `d` has port `2d` forwards and `2d + 1` backwards. The node comes last.
+fn grid_port(grid: &Grid, mut router: u32, address: &Address) -> u32 {
+    let mut destination = address.to.start;
+    for (dimension, &size) in grid.sizes.iter().enumerate() {
+        let here = router % size;
+        let there = destination % size;
         if here != there {
-            let backwards = if wraps && size > 2 {
-                let twice_forwards = 2 * ((there + size - here) % size);
-                twice_forwards > size
-                    || (twice_forwards == size && address.tags >> dimension & 1 == 1)
+            let goes_backwards = if grid.is_ring(size) {
+                let forwards = (there + size - here) % size;
+                let backwards = size - forwards;
+                let coin_toss = (address.route_seed >> dimension) & 1 == 1;
+                backwards < forwards || (backwards == forwards && coin_toss)
             } else {
                 there < here
             };
-            return 2 * dimension as u32 + u32::from(backwards);
+            return 2 * dimension as u32 + u32::from(goes_backwards);
         }
-        (router, target) = (router / size, target / size);
+        router /= size;
+        destination /= size;
     }
-    2 * sizes.len() as u32
+    2 * grid.sizes.len() as u32
+}
+
+/// E-cube routing: flips the lowest bit in which the router differs from the destination's.
+fn hypercube_port(cube: Hypercube, router: u32, to: u32) -> u32 {
+    let differing_bits = router ^ (to / cube.nodes_per_router);
+    if differing_bits == 0 {
+        cube.dimensions + to % cube.nodes_per_router
+    } else {
+        differing_bits.trailing_zeros()
+    }
+}
+
+/// Destination-tag routing: each stage takes one digit of the destination, highest first.
+fn multistage_port(network: Multistage, router: u32, to: u32) -> u32 {
+    let stage = router / network.switches_per_stage();
+    let digit_weight = network.radix.pow(network.stages - 1 - stage);
+    to / digit_weight % network.radix
 }

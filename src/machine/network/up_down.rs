@@ -1,130 +1,176 @@
-//! Up*/down* routes, for networks with no regular shape: edge lists, and whatever has lost a link.
+//! Up*/down* routing, for networks with no regular shape: edge lists, and any network that has lost
+//! a link.
 //!
-//! The routers are put in order, and a link goes up if it leads to an earlier one. No route goes up after going
-//! down, so no cycle of links can wait for itself. Within that rule, routes are as short as can be.
+//! The routers are put in an order, and a link goes *up* if it leads to an earlier router. No route
+//! goes up after it has gone down. Every cycle of links has such a turn from down to up, so no
+//! packets can wait for each other in a cycle. Within that rule, routes are as short as they can
+//! be.
+//!
+//! The usual order is by distance from router 0. Every other router then has a link up, so any two
+//! can reach each other by way of router 0.
 
-use super::routes::Ways;
-use super::topology::Shape;
-use super::wiring::{End, Wiring};
+use super::shape::Shape;
+use super::wiring::{Candidates, End, Wiring};
 
-/// The table grows with the square of the network.
-pub const MOST_NODES: u32 = 4096;
-const MOST_WORK: u64 = 1 << 28;
-const NO_WAY: u16 = u16::MAX;
+/// The table of distances grows with the square of the network, so the network's size is limited.
+pub const MAX_UP_DOWN_NODES: u32 = 4096;
+/// The limit on destination routers times links, which is the work of filling the table.
+const MAX_WORK: u64 = 1 << 28;
+const UNREACHABLE: u16 = u16::MAX;
 
 pub struct UpDown {
-    /// Each router's place in the order.
+    /// Each router's position in the order.
     ranks: Vec<u32>,
-    /// For each router with a node, the links to it from every router: by any route, and going only down.
-    distances: Vec<Vec<[u16; 2]>>,
+    /// Indexed by the destination's router, and then by the router that a packet is in.
+    distances: Vec<Vec<Distance>>,
+}
+
+/// The number of links on the shortest legal route, or `UNREACHABLE`.
+#[derive(Clone, Copy)]
+struct Distance {
+    /// For a packet that may still go up.
+    any_route: u16,
+    /// For a packet that has already gone down.
+    down_only: u16,
+}
+
+/// A router's neighbours, split by the direction of the link to them.
+struct Neighbours {
+    above: Vec<u32>,
+    below: Vec<u32>,
 }
 
 impl UpDown {
     pub fn new(shape: &Shape, wiring: &Wiring) -> Result<UpDown, String> {
-        if matches!(shape, Shape::Multistage { .. }) {
+        if matches!(shape, Shape::Multistage(_)) {
             return Err(
                 "an omega or butterfly network has one path between two nodes, so no link may fail"
                     .to_owned(),
             );
         }
-        let targets = wiring.first_router(wiring.nodes - 1) + 1;
-        if wiring.nodes > MOST_NODES || u64::from(targets) * wiring.links.len() as u64 > MOST_WORK {
+        let work = u64::from(routers_with_nodes(wiring)) * wiring.links.len() as u64;
+        if wiring.nodes > MAX_UP_DOWN_NODES || work > MAX_WORK {
             return Err(format!(
-                "this network is too large for up*/down* routes: the limits are {MOST_NODES} nodes, and \
-                 {MOST_WORK} for the routers with nodes times the links"
+                "this network is too large for up*/down* routes: the limits are \
+                 {MAX_UP_DOWN_NODES} nodes, and {MAX_WORK} for the routers with nodes times the \
+                 links"
             ));
         }
         let depths = wiring.distances(0);
-        if let Some(node) =
-            (0..wiring.nodes).find(|&node| depths[wiring.first_router(node) as usize].is_none())
-        {
+        let is_cut_off = |&node: &u32| depths[wiring.first_router(node) as usize].is_none();
+        if let Some(node) = (0..wiring.nodes).find(is_cut_off) {
             return Err(format!(
                 "without the failed links, no path joins nodes 0 and {node}"
             ));
         }
-        let mut order: Vec<u32> = (0..wiring.routers).rev().collect();
-        // A fat tree's own levels keep all of its roots in use, if they still join every pair.
-        if matches!(shape, Shape::Tree { .. }) {
-            let by_level = UpDown::in_order(&order, targets, wiring);
-            if by_level
-                .distances
-                .iter()
-                .all(|to| to[..targets as usize].iter().all(|[any, _]| *any != NO_WAY))
-            {
+        // Ordering a tree by level keeps all of its roots in use. That order is no good if the
+        // failures leave two nodes with no ancestor in common.
+        if matches!(shape, Shape::Tree(_)) {
+            let roots_first: Vec<u32> = (0..wiring.routers).rev().collect();
+            let by_level = UpDown::with_order(&roots_first, wiring);
+            if by_level.joins_all_nodes() {
                 return Ok(by_level);
             }
         }
-        order.sort_by_key(|&router| (depths[router as usize], router));
-        Ok(UpDown::in_order(&order, targets, wiring))
+        let mut by_depth: Vec<u32> = (0..wiring.routers).collect();
+        by_depth.sort_by_key(|&router| (depths[router as usize], router));
+        Ok(UpDown::with_order(&by_depth, wiring))
     }
 
-    fn in_order(order: &[u32], targets: u32, wiring: &Wiring) -> UpDown {
+    fn with_order(order: &[u32], wiring: &Wiring) -> UpDown {
         let mut ranks = vec![0; order.len()];
         for (rank, &router) in order.iter().enumerate() {
             ranks[router as usize] = rank as u32;
         }
-        let split = |router: u32| -> (Vec<u32>, Vec<u32>) {
-            wiring
-                .neighbours(router)
-                .partition(|&next| ranks[next as usize] < ranks[router as usize])
-        };
-        let (above, below): (Vec<_>, Vec<_>) = (0..wiring.routers).map(split).unzip();
-        let distances_to = |target: u32| {
-            let mut distances = vec![[NO_WAY; 2]; order.len()];
-            let through = |distances: &[[u16; 2]], routers: &[u32], phase: usize| {
-                routers
-                    .iter()
-                    .map(|&next| distances[next as usize][phase].saturating_add(1))
-                    .fold(NO_WAY, u16::min)
-            };
-            for &router in order.iter().rev() {
-                let down = if router == target {
-                    0
-                } else {
-                    through(&distances, &below[router as usize], 1)
-                };
-                distances[router as usize][1] = down;
-            }
-            for router in order.iter().map(|&router| router as usize) {
-                distances[router][0] =
-                    distances[router][1].min(through(&distances, &above[router], 0));
-            }
-            distances
-        };
-        UpDown {
-            distances: (0..targets).map(distances_to).collect(),
-            ranks,
+        let mut neighbours = Vec::new();
+        for router in 0..wiring.routers {
+            let is_above = |&next: &u32| ranks[next as usize] < ranks[router as usize];
+            let (above, below) = wiring.neighbours(router).partition(is_above);
+            neighbours.push(Neighbours { above, below });
+        }
+        let distances = (0..routers_with_nodes(wiring))
+            .map(|destination| distances_to(destination, order, &neighbours))
+            .collect();
+        UpDown { ranks, distances }
+    }
+
+    fn joins_all_nodes(&self) -> bool {
+        let routers_with_nodes = self.distances.len();
+        let mut pairs = self
+            .distances
+            .iter()
+            .flat_map(|to| &to[..routers_with_nodes]);
+        pairs.all(|distance| distance.any_route != UNREACHABLE)
+    }
+
+    /// A link to or from a node goes neither up nor down.
+    fn goes_down(&self, wiring: &Wiring, link: u32) -> bool {
+        match (wiring.router_before(link), wiring.router_after(link)) {
+            (Some(from), Some(to)) => self.ranks[to as usize] > self.ranks[from as usize],
+            _ => false,
         }
     }
 
-    fn goes_down(&self, wiring: &Wiring, link: u32) -> bool {
-        let ends = wiring.router_before(link).zip(wiring.router_after(link));
-        ends.is_some_and(|(from, to)| self.ranks[to as usize] > self.ranks[from as usize])
-    }
-
-    /// The links between routers that a packet for node `to` has still to cross after `link`.
-    pub fn remaining(&self, wiring: &Wiring, link: u32, to: u32) -> Option<u16> {
-        let distances =
-            self.distances[wiring.first_router(to) as usize][wiring.router_after(link)? as usize];
-        Some(distances[usize::from(self.goes_down(wiring, link))])
-            .filter(|&distance| distance != NO_WAY)
-    }
-
-    /// For a packet that `link` has brought to `router`.
-    pub fn ways(&self, wiring: &Wiring, link: u32, router: u32, to: u32) -> Ways {
-        let (remaining, may_climb) = (
-            self.remaining(wiring, link, to),
-            !self.goes_down(wiring, link),
-        );
-        let is_nearer = |next: u32| {
-            (may_climb || self.goes_down(wiring, next))
-                && self
-                    .remaining(wiring, next, to)
-                    .is_some_and(|then| Some(then + 1) == remaining)
+    /// Returns how many links between routers a packet for node `to` must still cross after `link`.
+    /// It is `None` if `link` enters a node, or if no legal route goes on from there.
+    pub fn remaining_hops(&self, wiring: &Wiring, link: u32, to: u32) -> Option<u16> {
+        let router = wiring.router_after(link)?;
+        let distance = self.distances[wiring.first_router(to) as usize][router as usize];
+        let hops = if self.goes_down(wiring, link) {
+            distance.down_only
+        } else {
+            distance.any_route
         };
-        let ways = wiring
-            .outputs(router)
-            .filter(|&(next, end)| end == End::Node(to) || is_nearer(next));
-        ways.map(|(next, _)| next).collect()
+        (hops != UNREACHABLE).then_some(hops)
     }
+
+    /// Returns the links that start a shortest legal route to node `to`, for a packet that `link`
+    /// has brought into `router`.
+    pub fn candidates(&self, wiring: &Wiring, link: u32, router: u32, to: u32) -> Candidates {
+        let hops_now = self.remaining_hops(wiring, link, to);
+        let may_go_up = !self.goes_down(wiring, link);
+        let is_legal = |next: u32| may_go_up || self.goes_down(wiring, next);
+        let is_nearer = |next: u32| {
+            let hops_then = self.remaining_hops(wiring, next, to);
+            hops_then.is_some_and(|hops| Some(hops + 1) == hops_now)
+        };
+        let arrives = |next: u32| wiring.links[next as usize].to == End::Node(to);
+        wiring
+            .outputs(router)
+            .filter(|&next| arrives(next) || (is_legal(next) && is_nearer(next)))
+            .collect()
+    }
+}
+
+/// The routers that have nodes are numbered before all others.
+fn routers_with_nodes(wiring: &Wiring) -> u32 {
+    wiring.first_router(wiring.nodes - 1) + 1
+}
+
+/// Returns every router's distance to `destination`, by dynamic programming.
+///
+/// Links down lead to later routers, so one pass from the last router settles `down_only`. Links up
+/// lead to earlier routers, so one pass from the first then settles `any_route`.
+fn distances_to(destination: u32, order: &[u32], neighbours: &[Neighbours]) -> Vec<Distance> {
+    let unreachable = Distance {
+        any_route: UNREACHABLE,
+        down_only: UNREACHABLE,
+    };
+    let mut distances = vec![unreachable; order.len()];
+    distances[destination as usize].down_only = 0;
+    for &router in order.iter().rev() {
+        let mut shortest = distances[router as usize].down_only;
+        for &below in &neighbours[router as usize].below {
+            shortest = shortest.min(distances[below as usize].down_only.saturating_add(1));
+        }
+        distances[router as usize].down_only = shortest;
+    }
+    for &router in order {
+        let mut shortest = distances[router as usize].down_only;
+        for &above in &neighbours[router as usize].above {
+            shortest = shortest.min(distances[above as usize].any_route.saturating_add(1));
+        }
+        distances[router as usize].any_route = shortest;
+    }
+    distances
 }

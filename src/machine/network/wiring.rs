@@ -1,10 +1,19 @@
-//! The routers of a topology and the one-way links between them.
+//! Builds the routers of a shape and the one-way links between them.
 //!
-//! Link `n` enters the network from node `n`. The others follow in the order of the router and port that they leave.
-//! Snapshots name links by these numbers, so the order must not change.
+//! Link `n` is the injection link of node `n`: it leads from that node into the network. The other
+//! links follow in the order of the router and the port that they leave. Snapshots name links by
+//! these numbers, so the order must not change.
 
-use super::topology::Shape;
+use std::collections::VecDeque;
 
+use smallvec::SmallVec;
+
+use super::shape::{Edge, Grid, Hypercube, Multistage, Shape, Tree};
+
+/// The links out of a router that are equally good for a packet.
+pub type Candidates = SmallVec<[u32; 4]>;
+
+/// One end of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     Node(u32),
@@ -15,7 +24,7 @@ pub enum End {
 pub struct Link {
     pub from: End,
     pub to: End,
-    /// The port of `from` that it leaves by.
+    /// The output port of `from` by which the link leaves.
     pub port: u32,
 }
 
@@ -24,72 +33,79 @@ pub struct Wiring {
     pub nodes: u32,
     pub routers: u32,
     radix: u32,
-    /// For each port of each router.
+    /// The link that leaves each port, at `router * radix + port`.
     outputs: Vec<Option<u32>>,
 }
 
 impl Wiring {
-    pub fn new(shape: &Shape, failed: &[(u32, u32)]) -> Result<Wiring, String> {
-        let (nodes, routers, radix) = (shape.nodes(), shape.routers(), shape.radix());
-        let entry = |node| Link {
+    /// Leaves out both directions of each `failed` edge. An edge that the shape lacks is an error.
+    pub fn new(shape: &Shape, failed: &[Edge]) -> Result<Wiring, String> {
+        let injection_link = |node| Link {
             from: End::Node(node),
             to: End::Router(first_router(shape, node)),
             port: 0,
         };
         let mut wiring = Wiring {
-            links: (0..nodes).map(entry).collect(),
-            nodes,
-            routers,
-            radix,
+            links: (0..shape.nodes()).map(injection_link).collect(),
+            nodes: shape.nodes(),
+            routers: shape.routers(),
+            radix: shape.radix(),
             outputs: Vec::new(),
         };
-        let mut unmatched = failed.to_vec();
-        for router in 0..routers {
+        let mut not_found = failed.to_vec();
+        for router in 0..wiring.routers {
             let ends = far_ends(shape, router);
-            for port in 0..radix {
+            for port in 0..wiring.radix {
                 let mut end = ends.get(port as usize).copied().flatten();
-                if let Some(End::Router(other)) = end {
-                    let is_this =
-                        |&pair: &(u32, u32)| pair == (router, other) || pair == (other, router);
-                    unmatched.retain(|pair| !is_this(pair));
-                    end = end.filter(|_| !failed.iter().any(is_this));
+                if let Some(End::Router(neighbour)) = end {
+                    let is_this_link = |edge: &Edge| edge.opposite(router) == Some(neighbour);
+                    if failed.iter().any(is_this_link) {
+                        not_found.retain(|edge| !is_this_link(edge));
+                        end = None;
+                    }
                 }
-                wiring.outputs.push(end.map(|_| wiring.links.len() as u32));
-                wiring.links.extend(end.map(|to| Link {
-                    from: End::Router(router),
-                    to,
-                    port,
-                }));
+                wiring.add_port(router, port, end);
             }
         }
-        match unmatched.first() {
-            Some((a, b)) => Err(format!(
+        match not_found.first() {
+            Some(Edge { a, b }) => Err(format!(
                 "there is no link between routers {a} and {b} that could fail"
             )),
             None => Ok(wiring),
         }
     }
 
+    /// Adds the next port, with a link if it has a far end.
+    fn add_port(&mut self, router: u32, port: u32, far_end: Option<End>) {
+        let Some(to) = far_end else {
+            self.outputs.push(None);
+            return;
+        };
+        self.outputs.push(Some(self.links.len() as u32));
+        let from = End::Router(router);
+        self.links.push(Link { from, to, port });
+    }
+
+    /// Returns the link that leaves this port of the router.
     pub fn output(&self, router: u32, port: u32) -> u32 {
         self.outputs[(router * self.radix + port) as usize]
             .expect("routes take only links that exist")
     }
 
-    /// The links that leave a router, each with its far end.
-    pub fn outputs(&self, router: u32) -> impl Iterator<Item = (u32, End)> {
+    /// Returns the links that leave a router, in the order of their ports.
+    pub fn outputs(&self, router: u32) -> impl Iterator<Item = u32> {
         let ports = &self.outputs[(router * self.radix) as usize..][..self.radix as usize];
-        ports
-            .iter()
-            .flatten()
-            .map(|&link| (link, self.links[link as usize].to))
+        ports.iter().flatten().copied()
     }
 
+    /// Returns the routers to which this router has a link.
     pub fn neighbours(&self, router: u32) -> impl Iterator<Item = u32> {
         self.outputs(router)
-            .filter_map(|(link, _)| self.router_after(link))
+            .filter_map(|link| self.router_after(link))
     }
 
-    /// For a node's number, this is the router that the node sends into.
+    /// Returns the router that the link enters, or `None` for an ejection link, which enters a
+    /// node.
     pub fn router_after(&self, link: u32) -> Option<u32> {
         match self.links[link as usize].to {
             End::Router(router) => Some(router),
@@ -97,6 +113,7 @@ impl Wiring {
         }
     }
 
+    /// Returns the router that the link leaves, or `None` for an injection link.
     pub fn router_before(&self, link: u32) -> Option<u32> {
         match self.links[link as usize].from {
             End::Router(router) => Some(router),
@@ -104,26 +121,43 @@ impl Wiring {
         }
     }
 
+    /// Returns the router that the link leaves. It must not be an injection link.
+    pub fn router_with_output(&self, link: u32) -> u32 {
+        self.router_before(link).expect("an output leaves a router")
+    }
+
+    pub fn is_injection_link(&self, link: u32) -> bool {
+        link < self.nodes
+    }
+
+    pub fn is_ejection_link(&self, link: u32) -> bool {
+        self.router_after(link).is_none()
+    }
+
+    /// Returns the router that a node sends into.
     pub fn first_router(&self, node: u32) -> u32 {
         self.router_after(node).expect("a node sends into a router")
     }
 
-    /// The links from `start` to each router, by the shortest way.
+    /// Returns the length of the shortest path from `start` to each router, by breadth-first
+    /// search. It is `None` for a router that cannot be reached.
     pub fn distances(&self, start: u32) -> Vec<Option<u32>> {
         let mut distances = vec![None; self.routers as usize];
         distances[start as usize] = Some(0);
-        let mut frontier = std::collections::VecDeque::from([(start, 0)]);
-        while let Some((router, distance)) = frontier.pop_front() {
+        let mut frontier = VecDeque::from([start]);
+        while let Some(router) = frontier.pop_front() {
+            let one_further = distances[router as usize].map(|distance| distance + 1);
             for next in self.neighbours(router) {
                 if distances[next as usize].is_none() {
-                    distances[next as usize] = Some(distance + 1);
-                    frontier.push_back((next, distance + 1));
+                    distances[next as usize] = one_further;
+                    frontier.push_back(next);
                 }
             }
         }
         distances
     }
 
+    /// Names a link for users, as in `3 → 4` or `node 3 → 0`.
     pub fn name(&self, link: u32) -> String {
         let name = |end| match end {
             End::Node(node) => format!("node {node}"),
@@ -134,147 +168,173 @@ impl Wiring {
     }
 }
 
-/// A switch of a tree. Switches are numbered level by level, from the leaves.
-pub struct Branch {
-    pub level: u32,
-    /// The lowest node below it.
-    pub first: u32,
-    /// The nodes below each of its children.
-    pub span: u32,
-    /// Which of the switches above these same nodes it is.
-    twin: u32,
-}
-
-impl Branch {
-    pub fn of(router: u32, arity: u32, levels: u32, is_fat: bool) -> Branch {
-        let (mut level, mut index, mut width) = (0, router, arity.pow(levels - 1));
-        while index >= width {
-            (level, index) = (level + 1, index - width);
-            width /= if is_fat { 1 } else { arity };
-        }
-        let span = arity.pow(level);
-        let twins = if is_fat { span } else { 1 };
-        Branch {
-            level,
-            first: index / twins * span * arity,
-            span,
-            twin: index % twins,
-        }
-    }
-}
-
-/// The ports of a tree's switch: its children, and then its parents.
-fn tree_ends(router: u32, arity: u32, levels: u32, is_fat: bool) -> Vec<Option<End>> {
-    let twins = |level: u32| if is_fat { arity.pow(level) } else { 1 };
-    let width = |level: u32| arity.pow(levels - 1 - level) * twins(level);
-    let switch = |level: u32, node: u32, twin: u32| {
-        let below: u32 = (0..level).map(width).sum();
-        End::Router(below + node / arity.pow(level + 1) * twins(level) + twin % twins(level))
-    };
-    let Branch {
-        level,
-        first,
-        span,
-        twin,
-    } = Branch::of(router, arity, levels, is_fat);
-    let children = (0..arity).map(|child| match level {
-        0 => End::Node(first + child),
-        _ => switch(level - 1, first + child * span, twin),
-    });
-    let parents = if level + 1 == levels { 0 } else { twins(1) };
-    children
-        .chain((0..parents).map(|parent| switch(level + 1, first, twin + parent * span)))
-        .map(Some)
-        .collect()
-}
-
-/// Where a line goes before a stage of a multistage network.
-fn permuted(line: u32, stage: u32, radix: u32, stages: u32, shuffles: bool) -> u32 {
-    if shuffles {
-        let top = radix.pow(stages - 1);
-        line % top * radix + line / top
-    } else if stage == 0 {
-        line
-    } else {
-        let weight = radix.pow(stages - stage);
-        let (low, high) = (line % radix, line / weight % radix);
-        line - low - high * weight + high + low * weight
-    }
-}
-
 fn first_router(shape: &Shape, node: u32) -> u32 {
-    match *shape {
-        Shape::Grid { .. } | Shape::Edges { .. } => node,
-        Shape::Hypercube {
-            nodes_per_router: sharing,
-            ..
-        }
-        | Shape::Tree { arity: sharing, .. } => node / sharing,
-        Shape::Multistage {
-            radix,
-            stages,
-            shuffles,
-        } => permuted(node, 0, radix, stages, shuffles) / radix,
+    match shape {
+        Shape::Grid(_) | Shape::Edges { .. } => node,
+        Shape::Hypercube(cube) => node / cube.nodes_per_router,
+        Shape::Tree(tree) => node / tree.arity,
+        Shape::Multistage(network) => switch_entered(*network, 0, node),
         Shape::Crossbar { .. } => 0,
     }
 }
 
-/// What each port of a router sends to.
+/// Returns where each output port of a router leads. `None` is a port at the border of a mesh.
 fn far_ends(shape: &Shape, router: u32) -> Vec<Option<End>> {
-    let own_node = [Some(End::Node(router))];
-    match *shape {
-        Shape::Grid { ref sizes, wraps } => {
-            let (mut ends, mut stride) = (Vec::new(), 1);
-            for &size in sizes {
-                let (here, wraps) = (router / stride % size, wraps && size > 2);
-                let at = |there: u32| End::Router(router - here * stride + there % size * stride);
-                ends.push((wraps || here + 1 < size).then(|| at(here + 1)));
-                ends.push((wraps || here > 0).then(|| at(here + size - 1)));
-                stride *= size;
+    let ends = match shape {
+        Shape::Grid(grid) => return grid_ends(grid, router),
+        Shape::Hypercube(cube) => hypercube_ends(*cube, router),
+        Shape::Tree(tree) => tree_ends(*tree, router),
+        Shape::Multistage(network) => multistage_ends(*network, router),
+        Shape::Crossbar { nodes, .. } => (0..*nodes).map(End::Node).collect(),
+        Shape::Edges { edges, .. } => {
+            let neighbours = edges.iter().filter_map(|edge| edge.opposite(router));
+            let own_node = End::Node(router);
+            neighbours.map(End::Router).chain([own_node]).collect()
+        }
+    };
+    ends.into_iter().map(Some).collect()
+}
+
+/// Each dimension has a port forwards and then a port backwards. The node's port comes last.
+fn grid_ends(grid: &Grid, router: u32) -> Vec<Option<End>> {
+    let mut ends = Vec::new();
+    let mut stride = 1;
+    for &size in &grid.sizes {
+        let here = router / stride % size;
+        let start_of_row = router - here * stride;
+        let router_at = |coordinate: u32| End::Router(start_of_row + coordinate % size * stride);
+        let has_next = grid.is_ring(size) || here + 1 < size;
+        let has_previous = grid.is_ring(size) || here > 0;
+        ends.push(has_next.then(|| router_at(here + 1)));
+        ends.push(has_previous.then(|| router_at(here + size - 1)));
+        stride *= size;
+    }
+    ends.push(Some(End::Node(router)));
+    ends
+}
+
+/// Port `d` flips bit `d` of the router's number. The ports to the nodes come last.
+fn hypercube_ends(cube: Hypercube, router: u32) -> Vec<End> {
+    let neighbours = (0..cube.dimensions).map(|bit| End::Router(router ^ (1 << bit)));
+    let first_node = router * cube.nodes_per_router;
+    let nodes = (first_node..first_node + cube.nodes_per_router).map(End::Node);
+    neighbours.chain(nodes).collect()
+}
+
+/// The position of a switch in a tree.
+///
+/// A fat tree has several switches where a plain tree has one: `arity ^ level` *replicas*, all
+/// above the same nodes. Switches are numbered by level from the leaves, then by the nodes below
+/// them, and then by replica.
+pub struct TreeSwitch {
+    /// Level 0 is next to the nodes.
+    level: u32,
+    /// The lowest node below this switch.
+    pub first_node: u32,
+    pub nodes_per_child: u32,
+    replica: u32,
+}
+
+impl TreeSwitch {
+    pub fn locate(tree: Tree, router: u32) -> TreeSwitch {
+        let mut level = 0;
+        let mut index_in_level = router;
+        let mut level_size = switches_at(tree, 0);
+        while index_in_level >= level_size {
+            index_in_level -= level_size;
+            level += 1;
+            if !tree.is_fat {
+                level_size /= tree.arity;
             }
-            ends.into_iter().chain(own_node).collect()
         }
-        Shape::Hypercube {
-            dimensions,
-            nodes_per_router,
-        } => {
-            let nodes = (0..nodes_per_router).map(|own| End::Node(router * nodes_per_router + own));
-            (0..dimensions)
-                .map(|bit| End::Router(router ^ (1 << bit)))
-                .chain(nodes)
-                .map(Some)
-                .collect()
-        }
-        Shape::Tree {
-            arity,
-            levels,
-            is_fat,
-        } => tree_ends(router, arity, levels, is_fat),
-        Shape::Multistage {
-            radix,
-            stages,
-            shuffles,
-        } => {
-            let width = radix.pow(stages - 1);
-            let (next, first_line) = (router / width + 1, router % width * radix);
-            let end = |line| match next < stages {
-                true => End::Router(
-                    next * width + permuted(line, next, radix, stages, shuffles) / radix,
-                ),
-                false => End::Node(line),
-            };
-            (first_line..first_line + radix)
-                .map(end)
-                .map(Some)
-                .collect()
-        }
-        Shape::Crossbar { nodes, .. } => (0..nodes).map(End::Node).map(Some).collect(),
-        Shape::Edges { ref edges, .. } => {
-            let others = edges
-                .iter()
-                .filter(|&&(a, b)| a == router || b == router)
-                .map(|&(a, b)| a + b - router);
-            others.map(End::Router).map(Some).chain(own_node).collect()
+        let nodes_per_child = tree.arity.pow(level);
+        let replicas = replicas_at(tree, level);
+        TreeSwitch {
+            level,
+            first_node: index_in_level / replicas * nodes_per_child * tree.arity,
+            nodes_per_child,
+            replica: index_in_level % replicas,
         }
     }
+}
+
+fn replicas_at(tree: Tree, level: u32) -> u32 {
+    if tree.is_fat {
+        tree.arity.pow(level)
+    } else {
+        1
+    }
+}
+
+fn switches_at(tree: Tree, level: u32) -> u32 {
+    let subtrees = tree.arity.pow(tree.levels - 1 - level);
+    subtrees * replicas_at(tree, level)
+}
+
+/// Returns a switch of this level above `node`. `replica` is taken modulo the level's replicas.
+fn switch_above(tree: Tree, node: u32, level: u32, replica: u32) -> End {
+    let in_lower_levels: u32 = (0..level).map(|lower| switches_at(tree, lower)).sum();
+    let subtree = node / tree.arity.pow(level + 1);
+    let replicas = replicas_at(tree, level);
+    End::Router(in_lower_levels + subtree * replicas + replica % replicas)
+}
+
+/// The ports to a switch's children come first, and then those to its parents. A child and a parent
+/// are joined if their replica numbers are equal modulo the child's number of replicas.
+fn tree_ends(tree: Tree, router: u32) -> Vec<End> {
+    let switch = TreeSwitch::locate(tree, router);
+    let mut ends = Vec::new();
+    for child in 0..tree.arity {
+        let node = switch.first_node + child * switch.nodes_per_child;
+        ends.push(match switch.level {
+            0 => End::Node(node),
+            level => switch_above(tree, node, level - 1, switch.replica),
+        });
+    }
+    let parent_level = switch.level + 1;
+    if parent_level < tree.levels {
+        let parents = if tree.is_fat { tree.arity } else { 1 };
+        for parent in 0..parents {
+            let replica = switch.replica + parent * replicas_at(tree, switch.level);
+            ends.push(switch_above(tree, switch.first_node, parent_level, replica));
+        }
+    }
+    ends
+}
+
+/// A stage has one *line* for each node, and its switch `s` has the lines from `s * radix` on. The
+/// lines that leave the last stage are the nodes' ejection links.
+fn multistage_ends(network: Multistage, router: u32) -> Vec<End> {
+    let next_stage = router / network.switches_per_stage() + 1;
+    let first_line = router % network.switches_per_stage() * network.radix;
+    let far_end = |line| {
+        if next_stage < network.stages {
+            End::Router(switch_entered(network, next_stage, line))
+        } else {
+            End::Node(line)
+        }
+    };
+    let lines = first_line..first_line + network.radix;
+    lines.map(far_end).collect()
+}
+
+/// Returns the switch of `stage` that a line from the stage before, or from a node, enters. On the
+/// way, the wiring permutes the digits of the line's number, written in base `radix`.
+fn switch_entered(network: Multistage, stage: u32, line: u32) -> u32 {
+    let radix = network.radix;
+    let permuted = if network.shuffles {
+        // A perfect shuffle rotates the digits left by one.
+        let top_weight = radix.pow(network.stages - 1);
+        line % top_weight * radix + line / top_weight
+    } else if stage == 0 {
+        line
+    } else {
+        // A butterfly swaps the lowest digit with another, which is one place lower at each stage.
+        let weight = radix.pow(network.stages - stage);
+        let low_digit = line % radix;
+        let high_digit = line / weight % radix;
+        let other_digits = line - low_digit - high_digit * weight;
+        other_digits + high_digit + low_digit * weight
+    };
+    stage * network.switches_per_stage() + permuted / radix
 }

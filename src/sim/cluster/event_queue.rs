@@ -1,4 +1,7 @@
-//! Things that are planned for a node and a time, in an order that does not depend on how a run is cut into pieces.
+//! A queue of things that are scheduled for a node and a time. Their order does not depend on how
+//! a run is cut into windows.
+//!
+//! Snapshots hold these fields and variants in this order.
 
 use std::collections::BTreeMap;
 
@@ -6,61 +9,82 @@ use serde::{Deserialize, Serialize};
 
 use super::model::END_OF_TIME;
 
-/// Who planned something. Within a run's window the three work one after another, so the order in which they plan
-/// must not count.
+/// The phase of a window that scheduled an entry.
+///
+/// The phases run one after another in each window, so which of two phases schedules first depends
+/// on where the windows end. Entries for the same node and time are therefore ordered by phase, and
+/// only within a phase by when they were scheduled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Planner {
+pub enum Origin {
+    /// `Interconnect::advance`, which runs the interfaces.
     Interface,
+    /// `Interconnect::affect`, which reads and writes the nodes' memories.
     Memory,
+    /// `Interconnect::submit`, which takes the fabrics' calls.
     Fabric,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Agenda<T> {
-    /// By time, node, planner, and the order in which that planned them.
-    entries: BTreeMap<(u64, u32, Planner, u64), T>,
+/// The queue is ordered by these fields, from the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Key {
+    time: u64,
+    node: u32,
+    origin: Origin,
+    /// Counts the entries that agree in the other fields.
+    sequence: u64,
 }
 
-impl<T> Agenda<T> {
-    pub fn new() -> Agenda<T> {
-        Agenda {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EventQueue<T> {
+    entries: BTreeMap<Key, T>,
+}
+
+/// An entry whose time has come.
+pub struct Due<T> {
+    pub time: u64,
+    pub node: u32,
+    pub entry: T,
+}
+
+impl<T> EventQueue<T> {
+    pub fn new() -> EventQueue<T> {
+        EventQueue {
             entries: BTreeMap::new(),
         }
     }
 
-    pub fn plan(&mut self, time: u64, node: u32, planner: Planner, entry: T) {
-        let time = time.min(END_OF_TIME);
-        let last = self
-            .entries
-            .range((time, node, planner, 0)..=(time, node, planner, u64::MAX))
-            .next_back();
-        self.entries.insert(
-            (
-                time,
-                node,
-                planner,
-                last.map_or(0, |(key, _)| key.3.saturating_add(1)),
-            ),
-            entry,
-        );
+    pub fn schedule(&mut self, time: u64, node: u32, origin: Origin, entry: T) {
+        let key = |sequence| Key {
+            time: time.min(END_OF_TIME),
+            node,
+            origin,
+            sequence,
+        };
+        let sequence = match self.entries.range(key(0)..=key(u64::MAX)).next_back() {
+            Some((last, _)) => last.sequence.saturating_add(1),
+            None => 0,
+        };
+        self.entries.insert(key(sequence), entry);
     }
 
     pub fn next_time(&self) -> Option<u64> {
-        self.entries.first_key_value().map(|(key, _)| key.0)
+        self.entries.first_key_value().map(|(key, _)| key.time)
     }
 
-    pub fn take_before(&mut self, end: u64) -> Option<(u64, u32, T)> {
-        let ((time, node, ..), entry) = self
-            .entries
-            .first_entry()
-            .filter(|first| first.key().0 < end)?
-            .remove_entry();
-        Some((time, node, entry))
+    /// Removes the first entry, if its time is before `end`.
+    pub fn pop_before(&mut self, end: u64) -> Option<Due<T>> {
+        let first = self.entries.first_entry()?;
+        let Key { time, node, .. } = *first.key();
+        (time < end).then(|| Due {
+            time,
+            node,
+            entry: first.remove(),
+        })
     }
 
-    pub fn is_within(&self, first_time: u64) -> bool {
-        self.entries
-            .keys()
-            .all(|key| (first_time..=END_OF_TIME).contains(&key.0))
+    /// Whether every entry is for a time from `now` to the end of time.
+    pub fn is_all_to_come(&self, now: u64) -> bool {
+        let times = now..=END_OF_TIME;
+        self.entries.keys().all(|key| times.contains(&key.time))
     }
 }

@@ -1,77 +1,108 @@
-//! What travels between nodes, and what is planned for a later cycle.
+//! What travels between nodes, and what is scheduled for a later cycle.
 //!
-//! These types are written to `.csas` files in the order of their fields and variants.
+//! Snapshots hold these fields and variants in this order.
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::value::{Misuse, Request};
+use crate::base::value::{Exchange, Misuse, Request};
 
-/// A firing of a cluster operator, whose number is `operator`.
+/// The positions of the two arrays' bases among a request's operands. An index follows each.
+const LOCAL_BASE: usize = 0;
+const REMOTE_BASE: usize = 4;
+
+/// One firing of a cluster operator.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
+    /// The operator's number, to which the answer goes.
     pub operator: u32,
     pub request: Request,
 }
 
 impl Call {
+    pub fn exchange(&self) -> Exchange {
+        self.request.op.exchange
+    }
+
+    /// Returns how many bytes the call moves.
     pub fn bytes(&self) -> u64 {
-        self.request
-            .count()
-            .saturating_mul(self.request.op.element.bytes() as u64)
+        self.request.count().saturating_mul(self.element_bytes())
     }
 
-    /// Of the array on the calling node.
-    pub fn near_address(&self) -> u64 {
-        self.address(0)
+    /// Returns the address of the elements on the node that calls.
+    pub fn local_address(&self) -> u64 {
+        self.address(LOCAL_BASE)
     }
 
-    pub fn far_address(&self) -> u64 {
-        self.address(4)
+    /// Returns the address of the elements on the other node, for a `put` or a `get`.
+    pub fn remote_address(&self) -> u64 {
+        self.address(REMOTE_BASE)
     }
 
     /// Whether it copies elements of `caller` onto themselves, which does nothing.
     pub fn is_onto_itself(&self, caller: u32) -> bool {
-        self.request.peer() == u64::from(caller) && self.near_address() == self.far_address()
+        self.request.peer() == u64::from(caller) && self.local_address() == self.remote_address()
     }
 
-    fn address(&self, operand: usize) -> u64 {
-        let (base, index) = (
-            self.request.operands[operand],
-            self.request.operands[operand + 1],
-        );
-        base.wrapping_add(index.wrapping_mul(self.request.op.element.bytes() as u64))
+    fn address(&self, base_operand: usize) -> u64 {
+        let base = self.request.operands[base_operand];
+        let index = self.request.operands[base_operand + 1];
+        base.wrapping_add(index.wrapping_mul(self.element_bytes()))
+    }
+
+    fn element_bytes(&self) -> u64 {
+        self.request.op.element.bytes() as u64
     }
 }
 
-/// The bytes of a `put`, a `get` or a `broadcast`.
+/// Identifies the bytes of one `put`, `get` or `broadcast` while they travel.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Message {
+    /// No other message of the run has this number.
     pub number: u64,
+    /// The node whose memory the bytes come from.
     pub sender: u32,
-    /// The node that made the call.
+    /// The node that made the call. For a `get`, it is the receiver.
     pub caller: u32,
     pub call: Call,
 }
 
-/// A packet that has only a header.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Control {
-    /// A `put` has arrived.
-    Acknowledge,
-    /// Asks for the bytes of this node's `get`.
-    Fetch(u32, Call),
-    /// This node has come to a collective.
-    Arrive(u32, Call),
-    /// All have, and this is its word.
-    Release(u64),
+impl Message {
+    pub fn destination(&self) -> Destination {
+        match self.call.exchange() {
+            Exchange::Put => Destination::Node(self.call.request.peer() as u32),
+            Exchange::Get => Destination::Node(self.caller),
+            _ => Destination::All,
+        }
+    }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Destination {
+    All,
+    Node(u32),
+}
+
+/// A packet from one interface to another, which has only a header.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Control {
+    /// Tells the sender that one of its `put`s has been written.
+    Acknowledge,
+    /// Asks for the bytes of a `get`.
+    Fetch { caller: u32, call: Call },
+    /// Tells the coordinator that a node has come to a collective.
+    Arrive { caller: u32, call: Call },
+    /// Tells every node that all have come to the collective, and gives its result.
+    Release { word: u64 },
+}
+
+/// The bytes of a message that one packet carries.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Part {
+    /// Where these bytes start in the message.
     pub offset: u64,
     pub bytes: Vec<u8>,
-    /// It left a buffer that had been revoked.
-    pub is_spoilt: bool,
+    /// Whether the sender's buffer had been revoked when the packet left.
+    pub is_from_revoked_buffer: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,37 +111,37 @@ pub enum Packet {
     Data(Message, Part),
 }
 
-/// What a node's interface does at some time.
+/// Work for a node's interface.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
-    /// The call that it was waiting on is over.
+    /// Ends the oldest blocking call, so that the next can start.
     Finish,
+    /// Takes a new call from the fabric.
     Call(Call),
-    /// To one node, or else to all.
-    Signal(Option<u32>, Control),
+    /// Puts a control packet on the wire.
+    Signal(Destination, Control),
+    /// Starts to put the bytes of a message on the wire.
     Send(Message, Vec<u8>),
 }
 
-/// What happens to a node at some time.
+/// Something that happens to a node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Effect {
-    /// The bytes are read, and go on the wire at `leaves`.
-    Read {
-        message: Message,
-        leaves: u64,
-    },
-    /// `waiting` is the node's own call that the bytes are for. A `put` has none.
-    Write {
-        message: Message,
-        parts: Vec<Part>,
-        waiting: Option<Call>,
-    },
-    Reply {
-        operator: u32,
-        word: u64,
-    },
-    Raise {
-        operator: u32,
-        misuse: Misuse,
-    },
+    /// The message's bytes are read from memory. They go on the wire at the time `leaves`.
+    Read { message: Message, leaves: u64 },
+    /// A message's bytes are written to memory.
+    Write(ReceivedMessage),
+    /// The operator's oldest call is answered with a word.
+    Reply { operator: u32, word: u64 },
+    /// The operator raises an exception.
+    Raise { operator: u32, misuse: Misuse },
+}
+
+/// A message all of whose packets have arrived.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReceivedMessage {
+    pub message: Message,
+    pub parts: Vec<Part>,
+    /// The receiver's own `get` or `broadcast`, which waits for the bytes. A `put` has none.
+    pub waiting: Option<Call>,
 }

@@ -1,102 +1,40 @@
-//! The choices that make a cluster, and what each stage of a message costs, in the fabric's cycles.
+//! What each stage of a message costs, in the fabric's cycles.
+//!
+//! The packet network has a clock of its own, whose cycle is one flit's time on a link. Its cycles
+//! are called *ticks* here, to tell them from the fabric's.
 
-use serde::{Deserialize, Serialize};
-
+use super::shape::Shape;
 use crate::machine::fabric::Fabric;
-use crate::machine::network::{Network, Settings, Topology, link_rate};
+use crate::machine::network::{LinkStandard, Network, Settings, Topology};
 
-pub const MOST_NODES: u32 = 1024;
-pub const DEFAULT_LINK: &str = "infiniband-qdr-4x";
-/// The route, the address and the checksum of a packet.
-pub const HEADER_BYTES: u64 = 16;
-pub const PAYLOAD_BYTES: u64 = 2048;
-/// No run gets so far, and sums of such times cannot overflow.
+/// A packet's route, address and checksum take this many bytes.
+const HEADER_BYTES: u64 = 16;
+pub const MAX_PAYLOAD_BYTES: u64 = 2048;
+/// No run gets this far, and a sum of a few such times cannot overflow.
 pub const END_OF_TIME: u64 = 1 << 58;
-/// A flit is the most bytes, as a power of two, that the link carries in so many nanoseconds.
+/// No run gets this far, and counting on from here cannot overflow.
+pub const MAX_TICK: u64 = u64::MAX / 2;
+/// A flit is the bytes that the link carries in this time, rounded down to a power of two.
 const FLIT_NS: f64 = 8.0;
-/// A network cycle is measured in this part of a fabric cycle.
+const MAX_FLIT_BYTES: u64 = 64;
+/// A tick's length is a fixed-point number of cycles, with this denominator.
 const TICK_SCALE: u128 = 1 << 20;
 
-/// The way that a message takes between an accelerator's memory and the wire.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Transfer {
-    /// By DMA to the accelerator's pinned buffer, and by a processor's copy to the interface's.
-    Staged,
-    /// By DMA to one pinned buffer that both share.
-    #[default]
-    Shared,
-    /// The interface reads and writes the accelerator's memory itself.
-    Direct,
-}
-
-impl std::str::FromStr for Transfer {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Transfer, String> {
-        let ways = [
-            ("staged", Transfer::Staged),
-            ("shared", Transfer::Shared),
-            ("direct", Transfer::Direct),
-        ];
-        let found = ways.into_iter().find(|&(known, _)| known == name);
-        found
-            .map(|(_, way)| way)
-            .ok_or_else(|| format!("`{name}` is no way: write `staged`, `shared` or `direct`"))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shape {
-    pub nodes: u32,
-    pub link: String,
-    /// As `Topology` reads it. `None` is the least quaternary fat tree that has the nodes.
-    pub topology: Option<String>,
-    pub transfer: Transfer,
-}
-
-impl Shape {
-    pub fn new(nodes: u32) -> Shape {
-        Shape {
-            nodes,
-            link: DEFAULT_LINK.to_owned(),
-            topology: None,
-            transfer: Transfer::default(),
-        }
-    }
-
-    /// Sets the field of this name from the text of its value.
-    pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
-        match name {
-            "nodes" => {
-                self.nodes = value
-                    .parse()
-                    .map_err(|_| format!("`{value}` is not a number of nodes"))?
-            }
-            "link" => self.link = link_rate(value).map(|_| value.to_owned())?,
-            "topology" => self.topology = Some(value.parse::<Topology>()?.to_string()),
-            "transfer" => self.transfer = value.parse()?,
-            _ => {
-                return Err(format!(
-                    "a cluster has `nodes`, `link`, `topology` and `transfer`, and no `{name}`"
-                ));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A resource that moves one message's bytes at a time. Its latency overlaps with the next message's bytes.
+/// A resource that moves the bytes of one message at a time. It can start on the next message
+/// before its latency for the last one has passed.
 #[derive(Clone, Copy)]
 pub struct Stage {
     latency: u64,
-    cycles_a_byte: f64,
+    cycles_per_byte: f64,
 }
 
 impl Stage {
-    /// When `bytes` that come at `time` are through. It is taken until `free_at`.
+    /// Returns when `bytes` that come at `time` are through the stage. `free_at` is when the stage
+    /// can start on them, and it moves on to when the stage can start on the next message.
     pub fn pass(self, free_at: &mut u64, time: u64, bytes: u64) -> u64 {
-        let busy = (bytes as f64 * self.cycles_a_byte).ceil() as u64;
-        *free_at = time.max(*free_at).saturating_add(busy).min(END_OF_TIME);
+        let start = time.max(*free_at);
+        let busy = (bytes as f64 * self.cycles_per_byte).ceil() as u64;
+        *free_at = start.saturating_add(busy).min(END_OF_TIME);
         *free_at + self.latency
     }
 }
@@ -104,98 +42,93 @@ impl Stage {
 pub struct Model {
     pub shape: Shape,
     pub settings: Settings,
-    /// What an interface adds on each side of the wire. Nothing reaches a node sooner after its cause.
-    pub interface: u64,
+    /// What a network interface adds on each side of the wire. It is at least 1.
+    pub interface_delay: u64,
+    /// A DMA between an accelerator and its host.
     pub dma: Stage,
-    pub copy: Stage,
-    /// The interface's own reading of a node's memory, at the link's rate.
-    pub reading: Stage,
+    /// A processor's copy between two buffers of the host.
+    pub host_copy: Stage,
+    /// An interface's own reading of an accelerator's memory, at the link's rate.
+    pub direct_read: Stage,
     flit_bytes: u64,
-    tick: u128,
+    /// A tick's cycles, times `TICK_SCALE`.
+    scaled_tick: u128,
 }
 
 impl Model {
     pub fn new(fabric: &Fabric, shape: Shape) -> Result<Model, String> {
-        if !(1..=MOST_NODES).contains(&shape.nodes) {
-            return Err(format!(
-                "a cluster has from 1 to {MOST_NODES} nodes, not {}",
-                shape.nodes
-            ));
-        }
-        let levels = shape.nodes.next_power_of_two().ilog2().div_ceil(2).max(1);
-        let topology: Topology = shape
-            .topology
-            .clone()
-            .unwrap_or(format!("fat-tree:4^{levels}"))
-            .parse()?;
-        if topology.nodes() < shape.nodes {
-            return Err(format!(
-                "`{topology}` joins only {} of the {} nodes",
-                topology.nodes(),
-                shape.nodes
-            ));
-        }
-        let (cycles_a_ns, bytes_a_ns) = (
-            f64::from(fabric.clock_mhz) / 1e3,
-            link_rate(&shape.link)? / 8.0,
-        );
-        let flit_bytes = 1 << ((bytes_a_ns * FLIT_NS) as u64).clamp(1, 64).ilog2();
-        let longest_packet = (HEADER_BYTES + PAYLOAD_BYTES).div_ceil(flit_bytes) as u32;
-        let vcs = if shape.link.eq_ignore_ascii_case("qsnet") {
-            2
-        } else {
-            4
-        };
-        // A switch can copy only a packet that it holds whole.
-        let settings = Settings {
-            vcs,
-            buffer: longest_packet,
-            longest_packet,
-            ..Settings::new(topology)
-        };
-        let cycles_a_flit = flit_bytes as f64 / bytes_a_ns * cycles_a_ns;
+        let topology = shape.checked_topology()?;
+        let link = LinkStandard::named(&shape.link)?;
+        let cycles_per_ns = f64::from(fabric.clock_mhz) / 1e3;
+        let link_bytes_per_ns = link.gbit_per_s / 8.0;
 
-        // The network's figure is for a header through one switch. What the simulated wire does not take of it, the
-        // two interfaces do.
-        let one_switch = Network::<()>::new(&Settings {
-            topology: "crossbar:2".parse()?,
-            ..settings.clone()
-        })?;
-        let on_wire =
-            f64::from(one_switch.idle_latency(0, 1, HEADER_BYTES.div_ceil(flit_bytes) as u32))
-                * cycles_a_flit;
-        let (times, whole) = (
-            fabric.cluster,
-            f64::from(fabric.cluster.network_ns) * cycles_a_ns,
-        );
-        let stage = |ns: u32, bytes_a_ns: f64| Stage {
-            latency: (f64::from(ns) * cycles_a_ns).round() as u64,
-            cycles_a_byte: cycles_a_ns / bytes_a_ns,
+        let bytes_in_flit_time = (link_bytes_per_ns * FLIT_NS) as u64;
+        let flit_bytes = 1 << bytes_in_flit_time.clamp(1, MAX_FLIT_BYTES).ilog2();
+        let cycles_per_tick = flit_bytes as f64 / link_bytes_per_ns * cycles_per_ns;
+        let settings = network_settings(topology, link, flit_bytes);
+
+        // `network_ns` is for a bare header through one switch. The two interfaces share what the
+        // simulated switch leaves of it, but on a slow link they still take half of it together.
+        let times = fabric.cluster;
+        let end_to_end = f64::from(times.network_ns) * cycles_per_ns;
+        let switch_ticks = ticks_through_one_switch(&settings, flits_for(0, flit_bytes))?;
+        let left_over = end_to_end - f64::from(switch_ticks) * cycles_per_tick;
+        let interface_delay = (left_over / 2.0).max(end_to_end / 4.0).max(1.0) as u64;
+
+        let stage = |latency_ns: u32, bytes_per_ns: f64| Stage {
+            latency: (f64::from(latency_ns) * cycles_per_ns).round() as u64,
+            cycles_per_byte: cycles_per_ns / bytes_per_ns,
         };
         Ok(Model {
-            interface: ((whole - on_wire) / 2.0).max(whole / 4.0).max(1.0) as u64,
-            dma: stage(times.dma_ns, f64::from(times.dma_mb_per_s) / 1e3),
-            copy: stage(0, f64::from(times.copy_mb_per_s) / 1e3),
-            reading: stage(0, bytes_a_ns),
-            tick: (cycles_a_flit * TICK_SCALE as f64).max(1.0) as u128,
-            flit_bytes,
-            settings,
             shape,
+            settings,
+            interface_delay,
+            dma: stage(times.dma_ns, f64::from(times.dma_mb_per_s) / 1e3),
+            host_copy: stage(0, f64::from(times.copy_mb_per_s) / 1e3),
+            direct_read: stage(0, link_bytes_per_ns),
+            flit_bytes,
+            scaled_tick: (cycles_per_tick * TICK_SCALE as f64).max(1.0) as u128,
         })
     }
 
-    pub fn flits(&self, payload_bytes: usize) -> u32 {
-        (HEADER_BYTES + payload_bytes as u64).div_ceil(self.flit_bytes) as u32
+    /// Returns the length of a packet that has this payload.
+    pub fn flits(&self, payload_bytes: u64) -> u32 {
+        flits_for(payload_bytes, self.flit_bytes)
     }
 
-    /// When the network's cycle of this number is.
+    /// Returns the cycle in which the tick of this number falls.
     pub fn time_of(&self, tick: u64) -> u64 {
-        (u128::from(tick) * self.tick / TICK_SCALE).min(END_OF_TIME.into()) as u64
+        let time = u128::from(tick) * self.scaled_tick / TICK_SCALE;
+        time.min(END_OF_TIME.into()) as u64
     }
 
+    /// Returns the first tick that falls in the cycle `time` or later.
     pub fn first_tick_from(&self, time: u64) -> u64 {
-        (u128::from(time) * TICK_SCALE)
-            .div_ceil(self.tick)
-            .min(u128::from(u64::MAX / 2)) as u64
+        let tick = (u128::from(time) * TICK_SCALE).div_ceil(self.scaled_tick);
+        tick.min(MAX_TICK.into()) as u64
     }
+}
+
+fn flits_for(payload_bytes: u64, flit_bytes: u64) -> u32 {
+    (HEADER_BYTES + payload_bytes).div_ceil(flit_bytes) as u32
+}
+
+fn network_settings(topology: Topology, link: LinkStandard, flit_bytes: u64) -> Settings {
+    let standard = Settings::new(topology);
+    let longest_packet = flits_for(MAX_PAYLOAD_BYTES, flit_bytes);
+    Settings {
+        vcs: link.vcs.unwrap_or(standard.vcs),
+        // A switch can copy a broadcast only if one buffer holds all of it.
+        buffer: longest_packet,
+        longest_packet,
+        ..standard
+    }
+}
+
+fn ticks_through_one_switch(settings: &Settings, flits: u32) -> Result<u32, String> {
+    let one_switch = Network::<()>::new(&Settings {
+        topology: "crossbar:2".parse()?,
+        ..settings.clone()
+    })?;
+    Ok(one_switch.idle_latency(0, 1, flits))
 }

@@ -1,278 +1,236 @@
-//! What the network interfaces do with calls and with what arrives.
+//! What the network interfaces do with their nodes' calls, and with what arrives from the wire.
 //!
-//! A node's `put`s overlap. Its other calls are served one at a time. Node 0's interface gathers the collectives.
+//! | call | protocol | the call is answered when |
+//! | --- | --- | --- |
+//! | `put` | data, then `Acknowledge` | its bytes have been read |
+//! | `get` | `Fetch`, then data | its bytes have been written |
+//! | `barrier`, `all_sum` | `Arrive`, then `Release` | the `Release` comes |
+//! | `broadcast` | `Arrive`, `Release`, then data | its bytes have been read or written |
+//!
+//! A node's `put`s overlap. Its other calls are *blocking*: they are served one at a time, in
+//! order. A node arrives at a `barrier` only when all of its `put`s are acknowledged, so every
+//! `put` has been written by the time of the `Release`. The interface of node 0 is the
+//! *coordinator*, which collects the arrivals.
 
-use std::collections::VecDeque;
-
-use serde::{Deserialize, Serialize};
-
-use super::Interconnect;
-use super::event_queue::Planner;
-use super::messages::{Call, Control, Effect, Event, Message, Part};
-use super::model::{Model, Transfer};
-use super::transport::Arrival;
+use super::event_queue::{Due, Origin};
+use super::interconnect::Interconnect;
+use super::messages::{Call, Control, Destination, Effect, Event, Message, Part, ReceivedMessage};
+use super::transport::{Arrival, Content};
 use crate::base::value::{Exchange, Request};
 
-const GATHERER: u32 = 0;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Interface {
-    /// Its calls other than `put`, oldest first, and whether the oldest is under way.
-    blocking: VecDeque<Call>,
-    has_started: bool,
-    unacknowledged: u64,
-    /// Its call of the present collective, once the gatherer has heard of it.
-    gathered: Option<Call>,
-    /// When the DMA engine and the copying processor of each direction are free.
-    outward: [u64; 2],
-    inward: [u64; 2],
-    pub revoked_at: Option<u64>,
-}
-
-impl Interface {
-    pub fn waiting(&self) -> Option<Call> {
-        self.blocking.front().copied()
-    }
-
-    /// A staged transfer goes through the interface's own buffer, which no one else can take away.
-    pub fn is_revoked(&self, model: &Model, time: u64) -> bool {
-        model.shape.transfer != Transfer::Staged
-            && self.revoked_at.is_some_and(|revoked_at| revoked_at <= time)
-    }
-}
+const COORDINATOR: u32 = 0;
 
 impl Interconnect {
     /// Runs the interfaces and the network through the cycles before `end`.
     pub fn advance(&mut self, end: u64) {
         loop {
-            let tick = self.wire.next_time(&self.model).filter(|&time| time < end);
-            let time = if let Some((time, node, event)) =
-                self.plans.events.take_before(tick.map_or(end, |it| it + 1))
-            {
-                self.handle(node, time, event);
-                time
-            } else if let Some(time) = tick {
-                let (model, interfaces) = (&self.model, &self.plans.interfaces);
-                for (node, arrival) in self.wire.step(model, |node| {
-                    interfaces[node as usize].is_revoked(model, time)
-                }) {
-                    self.receive(node, time + self.model.interface, arrival);
-                }
-                time
+            let next_tick = self.transport.next_time(&self.model);
+            let next_tick = next_tick.filter(|&time| time < end);
+            // The events of a cycle come before its ticks, so those can carry what the events send.
+            let events_end = next_tick.map_or(end, |time| time + 1);
+            if let Some(Due { time, node, entry }) = self.state.events.pop_before(events_end) {
+                self.handle(node, time, entry);
+                self.state.note_activity(time);
+            } else if let Some(time) = next_tick {
+                self.tick(time);
+                self.state.note_activity(time);
             } else {
                 return;
-            };
-            self.plans.busy_until = self.plans.busy_until.max(time + 1);
+            }
+        }
+    }
+
+    fn tick(&mut self, time: u64) {
+        let model = &self.model;
+        let interfaces = &self.state.interfaces;
+        let is_revoked = |node: u32| interfaces[node as usize].is_revoked(model, time);
+        let through_interface = time + model.interface_delay;
+        for Arrival { node, content } in self.transport.tick(model, is_revoked) {
+            self.receive(node, through_interface, content);
         }
     }
 
     fn handle(&mut self, node: u32, time: u64, event: Event) {
-        let Some(interface) = self.plans.interfaces.get_mut(node as usize) else {
+        let Some(interface) = self.state.interfaces.get_mut(node as usize) else {
             return;
         };
+        let model = &self.model;
         match event {
-            Event::Signal(to, control) => self.wire.signal(&self.model, time, node, to, control),
-            Event::Send(message, bytes) => self.wire.send(&self.model, time, node, message, bytes),
-            Event::Call(call) if call.request.op.exchange == Exchange::Put => {
-                self.put(node, time, call)
+            Event::Signal(to, control) => self.transport.signal(model, time, node, to, control),
+            Event::Send(message, bytes) => self.transport.send(model, time, node, message, bytes),
+            Event::Call(call) if call.exchange() == Exchange::Put => {
+                self.start_put(node, time, call);
             }
             Event::Call(call) => {
-                interface.blocking.push_back(call);
-                self.start(node, time);
+                interface.blocking_calls.push_back(call);
+                self.try_to_start_blocking_call(node, time);
             }
             Event::Finish => {
-                (_, interface.has_started) = (interface.blocking.pop_front(), false);
-                self.start(node, time);
+                interface.blocking_calls.pop_front();
+                interface.has_started = false;
+                self.try_to_start_blocking_call(node, time);
             }
         }
     }
 
-    fn put(&mut self, node: u32, time: u64, call: Call) {
-        let done = if call.is_onto_itself(node) {
-            // Its reply must still not overtake an earlier one.
-            self.way_out(node, time, 0).2
+    fn start_put(&mut self, node: u32, time: u64, call: Call) {
+        let interface = &mut self.state.interfaces[node as usize];
+        let answered_at = if call.is_onto_itself(node) {
+            // Nothing is sent, but the reply must not overtake that of an earlier `put`.
+            interface.pass_outward(&self.model, time, 0).reusable
         } else {
-            let unacknowledged = &mut self.plans.interfaces[node as usize].unacknowledged;
-            *unacknowledged = unacknowledged.saturating_add(1);
-            self.dispatch(node, time, node, call)
+            interface.unacknowledged_puts = interface.unacknowledged_puts.saturating_add(1);
+            self.start_message(node, time, node, call)
         };
-        self.reply(node, done, call, 0);
+        self.reply(node, answered_at, call, 0);
     }
 
-    fn start(&mut self, node: u32, time: u64) {
-        let interface = &mut self.plans.interfaces[node as usize];
-        let Some(call) = interface.waiting().filter(|_| !interface.has_started) else {
+    fn try_to_start_blocking_call(&mut self, node: u32, time: u64) {
+        let interface = &mut self.state.interfaces[node as usize];
+        let Some(call) = interface.oldest_blocking_call() else {
             return;
         };
-        let (to, control) = match call.request.op.exchange {
-            Exchange::Barrier if interface.unacknowledged > 0 => return,
-            Exchange::Get if call.is_onto_itself(node) => {
-                interface.has_started = true;
-                return self.finish(node, time + self.model.interface, call, 0);
-            }
-            Exchange::Get => (call.request.peer() as u32, Control::Fetch(node, call)),
-            _ => (GATHERER, Control::Arrive(node, call)),
-        };
+        let waits_for_puts =
+            call.exchange() == Exchange::Barrier && interface.unacknowledged_puts > 0;
+        if interface.has_started || waits_for_puts {
+            return;
+        }
         interface.has_started = true;
-        self.signal(node, time, Some(to), control);
+
+        if call.exchange() != Exchange::Get {
+            let arrive = Control::Arrive { caller: node, call };
+            self.signal(node, time, Destination::Node(COORDINATOR), arrive);
+        } else if call.is_onto_itself(node) {
+            self.finish_blocking_call(node, time + self.model.interface_delay, call, 0);
+        } else {
+            let owner = Destination::Node(call.request.peer() as u32);
+            self.signal(node, time, owner, Control::Fetch { caller: node, call });
+        }
     }
 
-    /// Starts a message on its way, and gives the time at which all its bytes have been read.
-    fn dispatch(&mut self, sender: u32, time: u64, caller: u32, call: Call) -> u64 {
+    /// Starts a message out of the memory of `sender`. Returns when that node may change the bytes.
+    fn start_message(&mut self, sender: u32, time: u64, caller: u32, call: Call) -> u64 {
+        let state = &mut self.state;
         let message = Message {
-            number: self.plans.messages,
+            number: state.messages,
             sender,
             caller,
             call,
         };
-        self.plans.messages = self.plans.messages.wrapping_add(1);
-        self.plans.bytes = self.plans.bytes.saturating_add(call.bytes());
-        let (read, leaves, done) = self.way_out(sender, time, call.bytes());
-        self.plans.effects.plan(
-            read,
-            sender,
-            Planner::Interface,
-            Effect::Read { message, leaves },
-        );
-        done
+        state.messages = state.messages.wrapping_add(1);
+        state.bytes = state.bytes.saturating_add(call.bytes());
+
+        let interface = &mut state.interfaces[sender as usize];
+        let departure = interface.pass_outward(&self.model, time, call.bytes());
+        let leaves = departure.leaves;
+        self.schedule_effect(sender, departure.read, Effect::Read { message, leaves });
+        departure.reusable
     }
 
-    /// When bytes are taken from the node's memory, when they go on the wire, and when the node may change them.
-    fn way_out(&mut self, node: u32, time: u64, bytes: u64) -> (u64, u64, u64) {
-        let (model, [dma, copy]) = (
-            &self.model,
-            &mut self.plans.interfaces[node as usize].outward,
-        );
-        let soonest = time + model.interface;
-        if model.shape.transfer == Transfer::Direct {
-            return (soonest, soonest, model.reading.pass(dma, soonest, bytes));
-        }
-        let pinned = model.dma.pass(dma, time, bytes);
-        let ready = if model.shape.transfer == Transfer::Staged {
-            model.copy.pass(copy, pinned, bytes)
-        } else {
-            pinned
-        };
-        (
-            pinned.max(soonest),
-            ready + model.interface,
-            pinned.max(soonest),
-        )
-    }
-
-    /// `time` is when it is through the interface.
-    fn receive(&mut self, node: u32, time: u64, arrival: Arrival) {
-        let Some(interface) = self.plans.interfaces.get_mut(node as usize) else {
+    /// Acts on what has come from the wire, and is through the node's interface at `time`.
+    fn receive(&mut self, node: u32, time: u64, content: Content) {
+        let Some(interface) = self.state.interfaces.get_mut(node as usize) else {
             return;
         };
-        match arrival {
-            Arrival::Whole(message, parts) => self.land(node, time, message, parts),
-            Arrival::Control(Control::Acknowledge) => {
-                interface.unacknowledged = interface.unacknowledged.saturating_sub(1);
-                self.start(node, time);
+        match content {
+            Content::Message(message, parts) => self.receive_message(node, time, message, parts),
+            Content::Control(Control::Acknowledge) => {
+                interface.unacknowledged_puts = interface.unacknowledged_puts.saturating_sub(1);
+                self.try_to_start_blocking_call(node, time);
             }
-            Arrival::Control(Control::Fetch(caller, call)) => {
-                _ = self.dispatch(node, time, caller, call)
+            Content::Control(Control::Fetch { caller, call }) => {
+                self.start_message(node, time, caller, call);
             }
-            Arrival::Control(Control::Arrive(caller, call)) => self.gather(time, caller, call),
-            Arrival::Control(Control::Release(word)) => {
-                let Some(call) = interface.waiting() else {
-                    return;
-                };
-                let done = match call.request.op.exchange {
-                    Exchange::Broadcast if call.request.peer() == u64::from(node) => {
-                        self.dispatch(node, time, node, call)
-                    }
-                    Exchange::Broadcast => return,
-                    _ => time,
-                };
-                self.finish(node, done, call, word);
+            Content::Control(Control::Arrive { caller, call }) => {
+                self.coordinate(time, caller, call);
             }
+            Content::Control(Control::Release { word }) => self.release(node, time, word),
         }
     }
 
-    fn land(&mut self, node: u32, mut time: u64, message: Message, parts: Vec<Part>) {
-        let (model, interface) = (&self.model, &mut self.plans.interfaces[node as usize]);
-        let waiting = match message.call.request.op.exchange {
+    fn receive_message(&mut self, node: u32, time: u64, message: Message, parts: Vec<Part>) {
+        let interface = &mut self.state.interfaces[node as usize];
+        let waiting = match message.call.exchange() {
             Exchange::Put => None,
+            // A broadcast goes to every node, but its root has the bytes already.
             Exchange::Broadcast if message.sender == node => return,
-            _ => interface.waiting(),
+            _ => interface.oldest_blocking_call(),
         };
-        let ([dma, copy], bytes) = (&mut interface.inward, message.call.bytes());
-        if model.shape.transfer == Transfer::Staged {
-            time = model.copy.pass(copy, time, bytes);
-        }
-        if model.shape.transfer != Transfer::Direct {
-            time = model.dma.pass(dma, time, bytes);
-        }
-        self.plans.effects.plan(
-            time,
-            node,
-            Planner::Interface,
-            Effect::Write {
-                message,
-                parts,
-                waiting,
-            },
-        );
+        let written_at = interface.pass_inward(&self.model, time, message.call.bytes());
+        let received = ReceivedMessage {
+            message,
+            parts,
+            waiting,
+        };
+        self.schedule_effect(node, written_at, Effect::Write(received));
     }
 
-    fn gather(&mut self, time: u64, caller: u32, call: Call) {
-        let interfaces = &mut self.plans.interfaces;
-        interfaces
-            .get_mut(caller as usize)
-            .into_iter()
-            .for_each(|interface| interface.gathered = Some(call));
-        let Some(calls) = interfaces
-            .iter()
-            .map(|interface| interface.gathered)
-            .collect::<Option<Vec<_>>>()
-        else {
+    /// Records at the coordinator that a node has come to a collective. If it is the last, this
+    /// releases all of them.
+    fn coordinate(&mut self, time: u64, caller: u32, call: Call) {
+        let interfaces = &mut self.state.interfaces;
+        if let Some(interface) = interfaces.get_mut(caller as usize) {
+            interface.arrived_call = Some(call);
+        }
+        let arrived = interfaces.iter().map(|interface| interface.arrived_call);
+        let Some(calls) = arrived.collect::<Option<Vec<Call>>>() else {
             return;
         };
-        interfaces
-            .iter_mut()
-            .for_each(|interface| interface.gathered = None);
-        match Request::meet(&calls.iter().map(|call| call.request).collect::<Vec<_>>()) {
-            Some(Ok(word)) => self.signal(GATHERER, time, None, Control::Release(word)),
-            Some(Err((node, misuse))) => {
-                let raise = Effect::Raise {
-                    operator: calls[node].operator,
-                    misuse,
-                };
-                self.plans
-                    .effects
-                    .plan(time, node as u32, Planner::Interface, raise);
+        for interface in interfaces {
+            interface.arrived_call = None;
+        }
+        let requests: Vec<Request> = calls.iter().map(|call| call.request).collect();
+        match Request::meet(&requests) {
+            Some(Ok(word)) => {
+                let release = Control::Release { word };
+                self.signal(COORDINATOR, time, Destination::All, release);
             }
+            Some(Err((node, misuse))) => {
+                let operator = calls[node].operator;
+                self.schedule_effect(node as u32, time, Effect::Raise { operator, misuse });
+            }
+            // The nodes are at different collectives. They wait for ever, which is a deadlock.
             None => {}
         }
     }
 
-    fn signal(&mut self, node: u32, time: u64, to: Option<u32>, control: Control) {
-        self.plans.events.plan(
-            time + self.model.interface,
-            node,
-            Planner::Interface,
-            Event::Signal(to, control),
-        );
+    /// Lets a node go on from its collective, whose result is `word`.
+    fn release(&mut self, node: u32, time: u64, word: u64) {
+        let Some(call) = self.state.interfaces[node as usize].oldest_blocking_call() else {
+            return;
+        };
+        if call.exchange() != Exchange::Broadcast {
+            self.finish_blocking_call(node, time, call, word);
+        } else if call.request.peer() == u64::from(node) {
+            // This is the root. The other nodes finish when its bytes have been written to them.
+            let reusable = self.start_message(node, time, node, call);
+            self.finish_blocking_call(node, reusable, call, word);
+        }
     }
 
-    fn finish(&mut self, node: u32, time: u64, call: Call, word: u64) {
+    /// Sends a control packet, which reaches the wire when it is through the node's interface.
+    fn signal(&mut self, node: u32, time: u64, to: Destination, control: Control) {
+        let leaves = time + self.model.interface_delay;
+        self.schedule_event(node, leaves, Event::Signal(to, control));
+    }
+
+    fn finish_blocking_call(&mut self, node: u32, time: u64, call: Call, word: u64) {
         self.reply(node, time, call, word);
-        self.plans
-            .events
-            .plan(time, node, Planner::Interface, Event::Finish);
+        self.schedule_event(node, time, Event::Finish);
     }
 
     fn reply(&mut self, node: u32, time: u64, call: Call, word: u64) {
-        self.plans.effects.plan(
-            time,
-            node,
-            Planner::Interface,
-            Effect::Reply {
-                operator: call.operator,
-                word,
-            },
-        );
+        let operator = call.operator;
+        self.schedule_effect(node, time, Effect::Reply { operator, word });
+    }
+
+    fn schedule_event(&mut self, node: u32, time: u64, event: Event) {
+        let events = &mut self.state.events;
+        events.schedule(time, node, Origin::Interface, event);
+    }
+
+    fn schedule_effect(&mut self, node: u32, time: u64, effect: Effect) {
+        let effects = &mut self.state.effects;
+        effects.schedule(time, node, Origin::Interface, effect);
     }
 }

@@ -1,12 +1,25 @@
-//! Times messages between nodes that do nothing else.
+//! Times `put`s between nodes that do nothing else. A stand-in for the accelerators supplies zeros,
+//! and notes when they are written.
 
-use super::{Call, Interconnect, Nodes};
+use super::effects::Nodes;
+use super::interconnect::Interconnect;
+use super::messages::Call;
 use crate::base::value::{ClusterOp, Exchange, Mistake, Misuse, Request, ScalarType};
 
-/// Each flow writes to a range of addresses of its own, this far from the next.
-const FLOW_BYTES: u64 = 1 << 40;
+/// Flow `n` writes from the address `(n + 1) * FLOW_STRIDE` on, so an address tells its flow. No
+/// flow writes to address 0, where all read, so none is a `put` onto itself.
+const FLOW_STRIDE: u64 = 1 << 40;
 
-struct Stopwatch(Vec<u64>);
+/// The two nodes of one `put`.
+pub struct Flow {
+    pub from: u32,
+    pub to: u32,
+}
+
+struct Stopwatch {
+    /// For each flow, when it was written.
+    written_at: Vec<Option<u64>>,
+}
 
 impl Nodes for Stopwatch {
     fn read(&mut self, _: u32, _: u64, _: u64, bytes: u64) -> Result<Vec<u8>, Misuse> {
@@ -19,7 +32,8 @@ impl Nodes for Stopwatch {
     }
 
     fn write(&mut self, _: u32, time: u64, address: u64, _: &[u8]) -> Result<(), Misuse> {
-        self.0[(address / FLOW_BYTES - 1) as usize] = time;
+        let flow = address / FLOW_STRIDE - 1;
+        self.written_at[flow as usize] = Some(time);
         Ok(())
     }
 
@@ -28,39 +42,34 @@ impl Nodes for Stopwatch {
     fn raise(&mut self, _: u32, _: u64, _: u32, _: Misuse) {}
 }
 
-/// For each flow from one node to another, the cycles until a `put` of so many bytes is in the other's memory. All
-/// start at once. It is `None` if the host has no room for them.
-pub fn time_puts(
-    mut interconnect: Interconnect,
-    flows: &[(u32, u32)],
-    bytes: u64,
-) -> Option<Vec<u64>> {
-    for (&(from, to), flow) in flows.iter().zip(1..) {
-        let op = ClusterOp {
-            exchange: Exchange::Put,
-            element: ScalarType::U8,
-        };
-        let request = Request {
-            op,
-            operands: [0, 0, bytes, to.into(), flow * FLOW_BYTES, 0],
-        };
-        interconnect.submit(
-            from,
-            0,
-            Call {
-                operator: 0,
-                request,
-            },
-            Ok(()),
-        );
+/// Starts a `put` of `bytes` for every flow at once, and returns the cycles until each is in its
+/// receiver's memory. Returns `None` if this computer has too little memory for the bytes.
+pub fn time_puts(mut interconnect: Interconnect, flows: &[Flow], bytes: u64) -> Option<Vec<u64>> {
+    for (number, flow) in (0..).zip(flows) {
+        let call = put_call(bytes, flow.to, (number + 1) * FLOW_STRIDE);
+        interconnect.submit(flow.from, 0, call, Ok(()));
     }
-    let mut stopwatch = Stopwatch(vec![0; flows.len()]);
-    while let Some(end) = interconnect
-        .next_time()
-        .map(|time| time + interconnect.lookahead())
-    {
+    let mut stopwatch = Stopwatch {
+        written_at: vec![None; flows.len()],
+    };
+    while let Some(time) = interconnect.next_time() {
+        let end = time + interconnect.lookahead();
         interconnect.affect(end, &mut stopwatch);
         interconnect.advance(end);
     }
-    Some(stopwatch.0).filter(|times| !times.contains(&0))
+    stopwatch.written_at.into_iter().collect()
+}
+
+/// Returns a call that puts `bytes` from address 0 to `remote_base` on the node `to`.
+fn put_call(bytes: u64, to: u32, remote_base: u64) -> Call {
+    let op = ClusterOp {
+        exchange: Exchange::Put,
+        element: ScalarType::U8,
+    };
+    // The order is that of `Exchange::inputs`: base, index, count, node, remote base and index.
+    let operands = [0, 0, bytes, to.into(), remote_base, 0];
+    Call {
+        operator: 0,
+        request: Request { op, operands },
+    }
 }

@@ -1,90 +1,125 @@
-//! The interfaces' side of the packet network: it cuts messages into packets and puts them together again.
+//! The interfaces' side of the packet network: it cuts messages into packets, and puts them
+//! together again.
+//!
+//! The network may reorder packets, so each one carries its offset, and a message is complete when
+//! all of its bytes have come. An idle network is not stepped: its clock jumps to the next send.
+//!
+//! Snapshots hold the fields of the serialised types in this order.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
-use super::messages::{Control, Message, Packet, Part};
-use super::model::{Model, PAYLOAD_BYTES};
-use crate::base::value::Exchange;
+use super::messages::{Control, Destination, Message, Packet, Part};
+use super::model::{MAX_PAYLOAD_BYTES, MAX_TICK, Model};
 use crate::machine::network::{Network, Saved, Usage};
 
-/// An interface cuts the next packet while fewer than these wait, so that its messages take turns on the link.
-const PACKETS_AHEAD: usize = 2;
+/// An interface cuts another packet only while fewer than this many wait for its link. So a short
+/// message does not wait behind the whole of a long one.
+const MAX_QUEUED_PACKETS: usize = 2;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Outgoing {
-    message: Message,
-    bytes: Vec<u8>,
-    sent: u64,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Queues {
-    /// The network's next cycle.
-    tick: u64,
-    /// By sender, for those that have any.
-    outgoing: BTreeMap<u32, VecDeque<Outgoing>>,
-    /// By receiver and message: the bytes so far, and their parts.
-    incoming: BTreeMap<(u32, u64), (u64, Vec<Part>)>,
-}
-
-pub enum Arrival {
-    Control(Control),
-    Whole(Message, Vec<Part>),
-}
-
-pub struct Wire {
+pub struct Transport {
     network: Network<Packet>,
     queues: Queues,
 }
 
-impl Wire {
-    pub fn new(model: &Model) -> Result<Wire, String> {
-        Ok(Wire {
+#[derive(Serialize, Deserialize)]
+pub struct StoredTransport {
+    network: Saved<Packet>,
+    queues: Queues,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Queues {
+    /// The number of the network's next tick.
+    tick: u64,
+    /// The messages of each sender that has any. They take turns, a packet at a time.
+    outgoing: BTreeMap<u32, VecDeque<Outgoing>>,
+    incoming: BTreeMap<IncomingKey, Incoming>,
+}
+
+/// A message that has not all been cut into packets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Outgoing {
+    message: Message,
+    bytes: Vec<u8>,
+    sent_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct IncomingKey {
+    receiver: u32,
+    message_number: u64,
+}
+
+/// A message of which some packets have arrived.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Incoming {
+    received_bytes: u64,
+    parts: Vec<Part>,
+}
+
+/// Something that has come to a node's interface.
+pub struct Arrival {
+    pub node: u32,
+    pub content: Content,
+}
+
+pub enum Content {
+    Control(Control),
+    /// A message, with all of its parts.
+    Message(Message, Vec<Part>),
+}
+
+impl Transport {
+    pub fn new(model: &Model) -> Result<Transport, String> {
+        Ok(Transport {
             network: Network::new(&model.settings)?,
             queues: Queues::default(),
         })
     }
 
-    pub fn save(&self) -> (Saved<Packet>, Queues) {
-        (self.network.save(), self.queues.clone())
+    pub fn store(&self) -> StoredTransport {
+        StoredTransport {
+            network: self.network.save(),
+            queues: self.queues.clone(),
+        }
     }
 
-    pub fn restore(
-        model: &Model,
-        (saved, queues): (Saved<Packet>, Queues),
-        now: u64,
-    ) -> Result<Wire, String> {
-        let is_sound = |(&sender, messages): (&u32, &VecDeque<Outgoing>)| {
-            sender < model.shape.nodes
-                && !messages.is_empty()
-                && messages.iter().all(|it| it.sent <= it.bytes.len() as u64)
+    pub fn restore(model: &Model, stored: StoredTransport, now: u64) -> Result<Transport, String> {
+        let transport = Transport {
+            network: Network::restore(&model.settings, &stored.network)?,
+            queues: stored.queues,
         };
-        let wire = Wire {
-            network: Network::restore(&model.settings, &saved)?,
-            queues,
-        };
-        let is_in_time = wire.queues.tick <= u64::MAX / 2
-            && wire.next_time(model).is_none_or(|time| time >= now);
-        let is_valid = is_in_time && wire.queues.outgoing.iter().all(is_sound);
-        is_valid
-            .then_some(wire)
-            .ok_or_else(|| "an interface sends what it cannot".to_owned())
+        let queues = &transport.queues;
+        let suits_the_time =
+            queues.tick <= MAX_TICK && transport.next_time(model).is_none_or(|time| time >= now);
+        let can_be_sent = queues.outgoing.iter().all(|(&sender, messages)| {
+            let is_sound = |outgoing: &Outgoing| outgoing.sent_bytes <= outgoing.len();
+            sender < model.shape.nodes && !messages.is_empty() && messages.iter().all(is_sound)
+        });
+        if !suits_the_time || !can_be_sent {
+            return Err("an interface sends what it cannot".to_owned());
+        }
+        Ok(transport)
     }
 
     pub fn usage(&self) -> Usage {
         self.network.usage()
     }
 
-    /// Of its next cycle, unless it is idle.
-    pub fn next_time(&self, model: &Model) -> Option<u64> {
-        (!self.network.is_idle() || !self.queues.outgoing.is_empty())
-            .then(|| model.time_of(self.queues.tick))
+    fn is_idle(&self) -> bool {
+        self.network.is_idle() && self.queues.outgoing.is_empty()
     }
 
-    fn wake(&mut self, model: &Model, time: u64) {
-        if self.next_time(model).is_none() {
+    /// Returns the time of the next tick, or `None` if there is nothing to carry.
+    pub fn next_time(&self, model: &Model) -> Option<u64> {
+        (!self.is_idle()).then(|| model.time_of(self.queues.tick))
+    }
+
+    fn skip_idle_ticks(&mut self, model: &Model, time: u64) {
+        if self.is_idle() {
             self.queues.tick = self.queues.tick.max(model.first_tick_from(time));
         }
     }
@@ -94,84 +129,93 @@ impl Wire {
         model: &Model,
         time: u64,
         from: u32,
-        to: Option<u32>,
+        to: Destination,
         control: Control,
     ) {
-        self.wake(model, time);
+        self.skip_idle_ticks(model, time);
         inject(&mut self.network, model, from, to, Packet::Control(control));
     }
 
     pub fn send(&mut self, model: &Model, time: u64, from: u32, message: Message, bytes: Vec<u8>) {
-        self.wake(model, time);
-        self.queues
-            .outgoing
-            .entry(from)
-            .or_default()
-            .push_back(Outgoing {
-                message,
-                bytes,
-                sent: 0,
-            });
+        self.skip_idle_ticks(model, time);
+        let messages = self.queues.outgoing.entry(from).or_default();
+        messages.push_back(Outgoing {
+            message,
+            bytes,
+            sent_bytes: 0,
+        });
     }
 
-    /// One cycle of the network. It gives what has come to each node.
-    pub fn step(&mut self, model: &Model, is_revoked: impl Fn(u32) -> bool) -> Vec<(u32, Arrival)> {
-        let Wire {
-            network,
-            queues:
-                Queues {
-                    tick,
-                    outgoing,
-                    incoming,
-                },
-        } = self;
-        outgoing.retain(|&sender, messages| {
-            if let Some(mut next) =
-                messages.pop_front_if(|_| network.queued(sender) < PACKETS_AHEAD)
+    /// Runs one tick, and returns what has come to the nodes. `is_revoked` says whether a sender's
+    /// buffer is revoked now.
+    pub fn tick(&mut self, model: &Model, is_revoked: impl Fn(u32) -> bool) -> Vec<Arrival> {
+        self.cut_packets(model, is_revoked);
+        let mut arrivals = Vec::new();
+        self.network.step(|node, packet| {
+            let content = match packet {
+                Packet::Control(control) => Some(Content::Control(control)),
+                Packet::Data(message, part) => self.queues.reassemble(node, message, part),
+            };
+            arrivals.extend(content.map(|content| Arrival { node, content }));
+        });
+        self.queues.tick += 1;
+        arrivals
+    }
+
+    /// Lets each sender cut one packet from its first message, which then goes to the back.
+    fn cut_packets(&mut self, model: &Model, is_revoked: impl Fn(u32) -> bool) {
+        let network = &mut self.network;
+        self.queues.outgoing.retain(|&sender, messages| {
+            if network.queued(sender) < MAX_QUEUED_PACKETS
+                && let Some(mut outgoing) = messages.pop_front()
             {
-                let (offset, message) = (next.sent, next.message);
-                next.sent = (offset + PAYLOAD_BYTES).min(next.bytes.len() as u64);
-                let bytes = next.bytes[offset as usize..next.sent as usize].to_vec();
                 let part = Part {
-                    offset,
-                    bytes,
-                    is_spoilt: is_revoked(sender),
+                    offset: outgoing.sent_bytes,
+                    bytes: outgoing.take_payload(),
+                    is_from_revoked_buffer: is_revoked(sender),
                 };
-                inject(
-                    network,
-                    model,
-                    sender,
-                    receiver(&message),
-                    Packet::Data(message, part),
-                );
-                messages.extend((next.sent < next.bytes.len() as u64).then_some(next));
+                let to = outgoing.message.destination();
+                let packet = Packet::Data(outgoing.message, part);
+                inject(network, model, sender, to, packet);
+                if outgoing.sent_bytes < outgoing.len() {
+                    messages.push_back(outgoing);
+                }
             }
             !messages.is_empty()
         });
-        let mut arrivals = Vec::new();
-        network.step(|node, packet| match packet {
-            Packet::Control(control) => arrivals.push((node, Arrival::Control(control))),
-            Packet::Data(message, part) => {
-                let (bytes, parts) = incoming.entry((node, message.number)).or_default();
-                *bytes = bytes.saturating_add(part.bytes.len() as u64);
-                parts.push(part);
-                if *bytes >= message.call.bytes() {
-                    arrivals.push((node, Arrival::Whole(message, std::mem::take(parts))));
-                    incoming.remove(&(node, message.number));
-                }
-            }
-        });
-        *tick += 1;
-        arrivals
     }
 }
 
-/// `None` is all nodes.
-fn receiver(message: &Message) -> Option<u32> {
-    match message.call.request.op.exchange {
-        Exchange::Put => Some(message.call.request.peer() as u32),
-        Exchange::Get => Some(message.caller),
-        _ => None,
+impl Outgoing {
+    fn len(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+
+    /// Returns the bytes of the next packet, and counts them as sent.
+    fn take_payload(&mut self) -> Vec<u8> {
+        let start = self.sent_bytes;
+        self.sent_bytes = (start + MAX_PAYLOAD_BYTES).min(self.len());
+        self.bytes[start as usize..self.sent_bytes as usize].to_vec()
+    }
+}
+
+impl Queues {
+    /// Adds a part to its message, and returns the message if that completes it.
+    fn reassemble(&mut self, receiver: u32, message: Message, part: Part) -> Option<Content> {
+        let key = IncomingKey {
+            receiver,
+            message_number: message.number,
+        };
+        let incoming = self.incoming.entry(key).or_default();
+        let new_bytes = part.bytes.len() as u64;
+        incoming.received_bytes = incoming.received_bytes.saturating_add(new_bytes);
+        incoming.parts.push(part);
+        if incoming.received_bytes < message.call.bytes() {
+            return None;
+        }
+        let parts = take(&mut incoming.parts);
+        self.incoming.remove(&key);
+        Some(Content::Message(message, parts))
     }
 }
 
@@ -179,17 +223,19 @@ fn inject(
     network: &mut Network<Packet>,
     model: &Model,
     from: u32,
-    to: Option<u32>,
+    to: Destination,
     packet: Packet,
 ) {
-    let flits = model.flits(if let Packet::Data(_, part) = &packet {
-        part.bytes.len()
-    } else {
-        0
-    });
+    let payload_bytes = match &packet {
+        Packet::Control(_) => 0,
+        Packet::Data(_, part) => part.bytes.len() as u64,
+    };
+    let flits = model.flits(payload_bytes);
+    let nodes = model.shape.nodes;
     match to {
-        Some(to) if to < model.shape.nodes => network.send(from, to, flits, packet),
-        Some(_) => {}
-        None => network.broadcast(from, 0..model.shape.nodes, flits, packet),
+        Destination::All => network.broadcast(from, 0..nodes, flits, packet),
+        Destination::Node(to) if to < nodes => network.send(from, to, flits, packet),
+        // Only a damaged snapshot names a node that the cluster lacks.
+        Destination::Node(_) => {}
     }
 }

@@ -1,107 +1,97 @@
-//! Judges a restored state, and works out what a saved one leaves out: credits, held lanes, and who has work.
+//! Checks a restored network, and works out what the saved form leaves out: the credits, the held
+//! virtual channels and the work lists.
 //!
-//! A state passes if each packet is one unbroken worm on a route that it may take, and every flit is accounted for.
-//! From such a state, as from any that the simulator reaches by itself, every packet arrives.
+//! A state passes if each packet lies in one unbroken chain of lanes, on a route that it may take,
+//! and every flit is accounted for. From such a state every packet arrives, as it does from any
+//! state that the simulator reaches by itself. The tests damage saved states at random, and require
+//! each one to be refused or to drain.
 
-use super::saved::{Place, ensure};
-use super::state::{Header, Stage, Table};
-use crate::machine::network::{Network, Switching};
+use super::network::Network;
+use super::numbering::Place;
+use super::packets::Header;
+use super::saved::ensure;
+use super::state::{Lane, Stage};
+use super::vectors::Table;
+use crate::machine::network::settings::Switching;
 
-/// What is on its way to or from a lane.
+/// What is on its way to a lane, or back from it.
 #[derive(Clone, Default)]
-struct Traffic {
-    /// The flits of its last packet that the lane before has still to send.
-    unsent: u64,
-    flits: u64,
-    credits: u64,
+struct Pending {
+    /// The flits of the lane's last packet that the lane before it has yet to send.
+    unsent_flits: u64,
+    flits_in_flight: u64,
+    credits_in_flight: u64,
 }
 
 impl<P: Clone> Network<P> {
     pub(super) fn audit(&mut self) -> Result<(), String> {
-        self.packets
-            .headers
-            .0
-            .iter()
-            .try_for_each(|header| self.check_header(header))?;
-        let lanes = 0..self.lanes.0.len() as u32;
-        let mut traffic = Table(vec![Traffic::default(); lanes.len()]);
-        self.entering
-            .iter()
-            .chain(self.crossing.iter())
-            .for_each(|(_, lane)| traffic[lane].flits += 1);
-        self.returning
-            .iter()
-            .for_each(|(_, lane)| traffic[lane].credits += 1);
-        let mut heads = Table(vec![0u64; self.packets.count()]);
-        for lane in lanes.clone() {
-            self.check_places(lane)?;
-            self.check_progress(lane)?;
-            let state = &self.lanes[lane];
-            let is_holding = state.stage == Stage::Holding;
-            state
-                .packets
-                .iter()
-                .skip(usize::from(is_holding))
-                .for_each(|&packet| heads[packet] += 1);
-            if is_holding {
-                let follows = self.lanes[state.target].packets.back() == state.packets.front();
-                ensure(
-                    follows && traffic[state.target].unsent == 0,
-                    "a packet does not have the lane that it holds",
-                )?;
-                traffic[state.target].unsent =
-                    u64::from(self.first_header(lane).flits - state.sent);
+        for header in &self.packets.headers.0 {
+            self.check_header(header)?;
+        }
+        let mut pending = self.count_in_flight();
+        for lane in 0..self.lanes.len() {
+            self.check_on_route(lane)?;
+            self.check_stage(lane)?;
+            if self.lanes[lane].stage == Stage::Holding {
+                self.check_held_lane(lane, &mut pending)?;
             }
         }
-        ensure(
-            heads.0.iter().all(|&heads| heads == 1),
-            "a packet has no head, or two",
-        )?;
-        for lane in lanes {
-            self.count_flits(lane, &traffic[lane])?;
+        self.check_one_head_each()?;
+        for lane in 0..self.lanes.len() {
+            self.account_for_flits(lane, &pending[lane])?;
             self.resume(lane);
         }
         Ok(())
     }
 
     fn check_header(&self, header: &Header) -> Result<(), String> {
-        let (address, nodes) = (&header.address, self.routes.wiring.nodes);
+        let address = &header.address;
+        let wiring = &self.routes.wiring;
         ensure(
-            address.from < nodes && address.to.end <= nodes && !address.to.is_empty(),
+            address.from < wiring.nodes && address.to.end <= wiring.nodes && !address.to.is_empty(),
             "a node does not exist",
         )?;
-        let flits = header.flits.saturating_sub(self.settings.probes());
+        let flits = header.flits.saturating_sub(self.settings.probe_flits());
         ensure(
             (1..=self.settings.longest_packet).contains(&flits),
             "a packet is too long, or empty",
         )?;
         ensure(
-            address.to.len() == 1 || flits <= self.settings.longest_copied(),
+            address.to.len() == 1 || flits <= self.settings.longest_copied_broadcast(),
             "no switch can copy a broadcast",
         )?;
         ensure(
             header.created <= header.departed && header.departed <= self.now,
             "a packet is from the future",
         )?;
-        let routers = self.routes.wiring.routers;
-        let way_back =
-            u64::from(self.timing.injection) + u64::from(routers) * u64::from(self.timing.wire);
-        let is_timely = header
-            .acknowledged
-            .is_none_or(|at| at <= self.now + way_back);
+        let latest = self.now + self.timing.circuit_delay(wiring.routers);
+        let is_acknowledged_in_time = header.acknowledged.is_none_or(|cycle| cycle <= latest);
         // A broadcast can pass a tree's switch on the way up and again on the way down.
+        let max_hops = 2 * wiring.routers;
         ensure(
-            is_timely && header.hops <= 2 * routers,
+            is_acknowledged_in_time && header.hops <= max_hops,
             "a packet's route is too long",
         )
     }
 
-    /// Each packet in the lane may be there.
-    fn check_places(&self, lane: u32) -> Result<(), String> {
-        let place = self.place(lane);
+    fn count_in_flight(&self) -> Table<Pending> {
+        let mut pending = Table::filled(Pending::default(), self.lanes.len());
+        let from_sources = self.flits_from_sources.iter();
+        for flit in from_sources.chain(self.flits_from_routers.iter()) {
+            pending[flit.lane].flits_in_flight += 1;
+        }
+        for credit in self.returning_credits.iter() {
+            pending[credit.lane].credits_in_flight += 1;
+        }
+        pending
+    }
+
+    /// Checks that each packet in the lane may be there.
+    fn check_on_route(&self, lane: u32) -> Result<(), String> {
+        let place = self.numbering.place(lane);
         let belongs = |&packet: &u32| {
             let address = &self.packets.headers[packet].address;
-            let allowed = |link| {
+            let allowed_vcs = |link| {
                 if self.routes.may_carry(link, address) {
                     self.routes.allowed_vcs(link, address)
                 } else {
@@ -110,8 +100,9 @@ impl<P: Clone> Network<P> {
             };
             match place {
                 Place::Source { node } => address.from == node,
-                Place::Link { link, vc } => allowed(link) >> vc & 1 == 1,
-                Place::Central { link, vc } => allowed(link).trailing_zeros() == vc,
+                Place::Link { link, vc } => allowed_vcs(link) & (1 << vc) != 0,
+                // A central queue's list has the number of the lowest virtual channel of its class.
+                Place::Central { link, vc } => allowed_vcs(link).trailing_zeros() == vc,
             }
         };
         ensure(
@@ -120,8 +111,8 @@ impl<P: Clone> Network<P> {
         )
     }
 
-    /// The lane's first packet is doing something that it could be.
-    fn check_progress(&self, lane: u32) -> Result<(), String> {
+    /// Checks that the lane's first packet is at a stage that it could have reached.
+    fn check_stage(&self, lane: u32) -> Result<(), String> {
         let state = &self.lanes[lane];
         if state.packets.is_empty() {
             return ensure(
@@ -129,103 +120,161 @@ impl<P: Clone> Network<P> {
                 "an empty buffer is at work",
             );
         }
-        let (header, is_holding) = (self.first_header(lane), state.stage == Stage::Holding);
-        let output = if is_holding {
-            self.numbering.channel(state.target)
-        } else {
-            state.target
-        };
-        let has_begun = state.sent > 0;
-        let is_possible = match (self.place(lane), state.stage) {
-            (Place::Link { link, .. }, stage)
-                if self.routes.wiring.router_after(link).is_none() =>
-            {
-                let is_answered =
-                    self.settings.switching != Switching::Circuit || header.acknowledged.is_some();
-                stage == Stage::Unrouted && state.flits == 0 && (is_answered || !has_begun)
-            }
-            (Place::Source { .. } | Place::Link { .. }, Stage::Unrouted) => !has_begun,
-            (Place::Source { node }, _) => is_holding && output == node && has_begun,
-            (Place::Central { link, .. }, stage) => {
-                stage != Stage::Unrouted && output == link && (is_holding || !has_begun)
-            }
-            (Place::Link { link, .. }, _) => {
-                (if has_begun {
-                    is_holding
-                } else {
-                    state.flits > 0
-                }) && self.routes.fork(link, &header.address.to).is_none()
-                    && self.routes.ways(link, &header.address).contains(&output)
-            }
-        };
+        let header = self.first_header(lane);
+        let is_possible = self.is_possible_stage(self.numbering.place(lane), state, header);
         ensure(
             is_possible && state.sent < header.flits,
             "a packet is at a stage that it could not have reached",
         )
     }
 
-    /// Accounts for each flit of the lane's packets, and from that for its credits or its share of a central queue.
-    fn count_flits(&mut self, lane: u32, traffic: &Traffic) -> Result<(), String> {
-        let (state, place) = (&self.lanes[lane], self.place(lane));
-        if matches!(place, Place::Source { .. }) {
-            return ensure(
-                state.flits == 0 && state.copied == 0,
-                "a source has a buffer",
-            );
-        }
-        let expected: u64 = state
-            .packets
-            .iter()
-            .map(|&packet| u64::from(self.packets.headers[packet].flits))
-            .sum();
-        let (flits, sent) = (u64::from(state.flits), u64::from(state.sent));
-        ensure(
-            expected == sent + flits + traffic.flits + traffic.unsent,
-            "flits are missing, or left over",
-        )?;
-        let most_copied =
-            u64::from(self.settings.longest_copied()) * u64::from(self.routes.wiring.nodes);
-        ensure(
-            u64::from(state.copied) <= flits.min(most_copied),
-            "a switch has made too many copies",
-        )?;
-        if let Place::Central { link, .. } = place {
-            if let Some(router) = self.routes.wiring.router_before(link) {
-                let total = u64::from(self.central_flits[router]) + flits;
-                ensure(
-                    total <= u64::from(self.settings.central_queue),
-                    "a central queue is overfull",
-                )?;
-                self.central_flits[router] = total as u32;
+    fn is_possible_stage(&self, place: Place, state: &Lane, header: &Header) -> bool {
+        let has_begun = state.sent > 0;
+        let is_holding = state.stage == Stage::Holding;
+        let output = match state.stage {
+            Stage::Unrouted => None,
+            Stage::Routed => Some(state.target),
+            Stage::Holding => Some(self.numbering.channel(state.target)),
+        };
+        match (place, output) {
+            // A node routes nothing and keeps nothing, and it answers a probe at once.
+            (Place::Link { link, .. }, _) if self.routes.wiring.is_ejection_link(link) => {
+                let is_circuit = self.settings.switching == Switching::Circuit;
+                let owes_answer = is_circuit && has_begun && header.acknowledged.is_none();
+                output.is_none() && state.flits == 0 && !owes_answer
             }
-            return Ok(());
+            (Place::Source { .. } | Place::Link { .. }, None) => !has_begun,
+            // A source sends the head in the cycle in which it takes a virtual channel.
+            (Place::Source { node }, Some(output)) => output == node && is_holding && has_begun,
+            // A packet enters a central queue already routed.
+            (Place::Central { link, .. }, _) => output == Some(link) && (is_holding || !has_begun),
+            // A router routes a head that has arrived, after it has made any copies.
+            (Place::Link { link, .. }, Some(output)) => {
+                let address = &header.address;
+                let has_had_head = if has_begun {
+                    is_holding
+                } else {
+                    state.flits > 0
+                };
+                has_had_head
+                    && self.routes.split_broadcast(link, &address.to).is_none()
+                    && self.routes.candidates(link, address).contains(&output)
+            }
         }
-        let spent = flits - u64::from(state.copied) + traffic.flits + traffic.credits;
+    }
+
+    /// Checks that the lane's first packet is the last packet of the lane that it holds, and that
+    /// no other lane holds that one. Records how many flits it has yet to send there.
+    fn check_held_lane(&self, lane: u32, pending: &mut Table<Pending>) -> Result<(), String> {
+        let state = &self.lanes[lane];
+        let is_last_there = self.lanes[state.target].packets.back() == state.packets.front();
+        let unsent_flits = &mut pending[state.target].unsent_flits;
         ensure(
-            spent <= u64::from(self.timing.depth),
-            "a buffer is overfull",
+            is_last_there && *unsent_flits == 0,
+            "a packet does not have the lane that it holds",
         )?;
-        self.credits[lane] = self.timing.depth - spent as u32;
+        *unsent_flits = u64::from(self.first_header(lane).flits - state.sent);
         Ok(())
     }
 
-    /// Puts the lane on the agenda.
+    /// A packet's chain of lanes ends at its head, in the one lane where it holds no further lane.
+    fn check_one_head_each(&self) -> Result<(), String> {
+        let mut heads = Table::filled(0u64, self.packets.headers.len());
+        for state in &self.lanes.0 {
+            let continued = usize::from(state.stage == Stage::Holding);
+            for &packet in state.packets.iter().skip(continued) {
+                heads[packet] += 1;
+            }
+        }
+        ensure(
+            heads.0.iter().all(|&count| count == 1),
+            "a packet has no head, or two",
+        )
+    }
+
+    /// Checks that each flit of the lane's packets is somewhere. From that it sets the lane's
+    /// credits, or adds to the flits of its central queue.
+    fn account_for_flits(&mut self, lane: u32, pending: &Pending) -> Result<(), String> {
+        let state = &self.lanes[lane];
+        match self.numbering.place(lane) {
+            Place::Source { .. } => ensure(
+                state.flits == 0 && state.copied == 0,
+                "a source has a buffer",
+            ),
+            Place::Link { .. } => {
+                self.check_flit_count(state, pending)?;
+                self.derive_credits(lane, pending)
+            }
+            Place::Central { link, .. } => {
+                self.check_flit_count(state, pending)?;
+                self.add_to_central_queue(link, state.flits)
+            }
+        }
+    }
+
+    fn check_flit_count(&self, state: &Lane, pending: &Pending) -> Result<(), String> {
+        let length = |&packet: &u32| u64::from(self.packets.headers[packet].flits);
+        let expected: u64 = state.packets.iter().map(length).sum();
+        let buffered = u64::from(state.flits);
+        let to_come = pending.flits_in_flight + pending.unsent_flits;
+        ensure(
+            expected == u64::from(state.sent) + buffered + to_come,
+            "flits are missing, or left over",
+        )?;
+        let longest_copy = u64::from(self.settings.longest_copied_broadcast());
+        let max_copied = longest_copy * u64::from(self.routes.wiring.nodes);
+        ensure(
+            u64::from(state.copied) <= buffered.min(max_copied),
+            "a switch has made too many copies",
+        )
+    }
+
+    /// Each credit that the sender lacks is with a flit, or is on its way back.
+    fn derive_credits(&mut self, lane: u32, pending: &Pending) -> Result<(), String> {
+        let state = &self.lanes[lane];
+        let in_buffer = u64::from(state.flits - state.copied);
+        let spent = in_buffer + pending.flits_in_flight + pending.credits_in_flight;
+        let max_credits = self.timing.max_credits;
+        ensure(spent <= u64::from(max_credits), "a buffer is overfull")?;
+        self.credits[lane] = max_credits - spent as u32;
+        Ok(())
+    }
+
+    fn add_to_central_queue(&mut self, output: u32, flits: u32) -> Result<(), String> {
+        // Injection links have numbers for central lanes too, but nothing can name those lanes.
+        let Some(router) = self.routes.wiring.router_before(output) else {
+            return Ok(());
+        };
+        let total = u64::from(self.central_flits[router]) + u64::from(flits);
+        ensure(
+            total <= u64::from(self.settings.central_queue),
+            "a central queue is overfull",
+        )?;
+        self.central_flits[router] = total as u32;
+        Ok(())
+    }
+
+    /// Puts the lane on the work list for its stage, and fills in what that stage needs.
     fn resume(&mut self, lane: u32) {
         let state = &self.lanes[lane];
-        let (target, has_flits) = (state.target, state.flits > 0);
-        if let (Place::Source { node }, false) = (self.place(lane), state.packets.is_empty()) {
-            self.agenda.sources.push(node);
+        if state.packets.is_empty() {
+            return;
+        }
+        let target = state.target;
+        let place = self.numbering.place(lane);
+        if let Place::Source { node } = place {
+            self.work.sources.push(node);
         }
         match state.stage {
-            Stage::Unrouted => self.agenda.routing.extend(has_flits.then_some(lane)),
-            Stage::Routed => self.aim(lane, target),
+            Stage::Unrouted if state.flits > 0 => self.work.routing.push(lane),
+            Stage::Unrouted => {}
+            Stage::Routed => self.wait_for_output(lane, target),
             Stage::Holding => {
                 self.lanes[lane].length = self.first_header(lane).flits;
-                self.channels[self.numbering.channel(target)].held |=
-                    1 << self.numbering.vc(target);
-                self.agenda
-                    .sending
-                    .extend((lane < self.numbering.source(0)).then_some(lane));
+                self.mark_held(target);
+                if !matches!(place, Place::Source { .. }) {
+                    self.work.sending.push(lane);
+                }
             }
         }
     }

@@ -1,6 +1,7 @@
 //! An overloaded network drains, and delivers each packet once and whole.
 
 use super::*;
+use crate::machine::network::Edge;
 use crate::machine::network::wiring::End;
 
 const TOPOLOGIES: [&str; 17] = [
@@ -27,63 +28,54 @@ fn overload(settings: &Settings) {
     let mut network =
         Network::new(settings).unwrap_or_else(|problem| panic!("{problem}: {settings:?}"));
     let expected = flood(&mut network, 30, &mut Random(7));
-    let mut delivered: Vec<_> = drain(&mut network)
-        .into_iter()
-        .map(|(_, to, label)| (to, label))
-        .collect();
+    let mut delivered = Vec::new();
+    drain_with(&mut network, |node, label| {
+        delivered.push(Delivery { node, label });
+    });
     delivered.sort_unstable();
     assert!(delivered == expected, "{settings:?}");
-    // Whole: the link into each node carried just the flits of that node's packets.
-    for (link, ends) in (0..).zip(&network.routes.wiring.links) {
+
+    // The packets came whole if the link into each node carried exactly their flits.
+    for (link, ends) in (0..).zip(&network.wiring().links) {
         if let End::Node(node) = ends.to {
-            let own = expected.iter().filter(|&&(to, _)| to == node);
-            let flits: u32 = own.map(|(_, (_, flits))| flits + settings.probes()).sum();
-            assert_eq!(
-                network.channels[link].carried,
-                u64::from(flits),
-                "{settings:?}"
-            );
+            let flits: u32 = expected
+                .iter()
+                .filter(|delivery| delivery.node == node)
+                .map(|delivery| delivery.label.flits + settings.probe_flits())
+                .sum();
+            let carried = network.flits_carried(link);
+            assert_eq!(carried, u64::from(flits), "{settings:?}");
         }
     }
-    assert!(
-        network
-            .credits
-            .0
-            .iter()
-            .all(|&credits| credits == network.timing.depth)
-    );
-    assert!(network.lanes.0.iter().all(|lane| lane.flits == 0));
-    assert!(network.central_flits.0.iter().all(|&flits| flits == 0));
+    assert!(network.has_all_slots_free(), "{settings:?}");
+}
+
+fn edges(pairs: &[(u32, u32)]) -> Vec<Edge> {
+    pairs.iter().map(|&(a, b)| Edge::new(a, b)).collect()
 }
 
 #[test]
 fn every_topology_drains_under_every_switching_method() {
-    for topology in TOPOLOGIES {
-        SWITCHING
-            .iter()
-            .flat_map(|&switching| variations(topology, switching))
-            .for_each(|settings| overload(&settings));
+    for settings in TOPOLOGIES.into_iter().flat_map(all_variations) {
+        overload(&settings);
     }
 }
 
 #[test]
 fn networks_with_failed_links_drain() {
-    let cases: [(&str, &[(u32, u32)]); 6] = [
-        ("ring:8", &[(3, 4)]),
-        ("mesh:4x4", &[(5, 6), (9, 5), (0, 1)]),
-        ("torus:4x4", &[(0, 3), (6, 10)]),
-        ("hypercube:4", &[(0, 1), (0, 2), (0, 4)]),
-        ("fat-tree:4^2", &[(0, 4), (1, 5)]),
+    let cases = [
+        ("ring:8", edges(&[(3, 4)])),
+        ("mesh:4x4", edges(&[(5, 6), (9, 5), (0, 1)])),
+        ("torus:4x4", edges(&[(0, 3), (6, 10)])),
+        ("hypercube:4", edges(&[(0, 1), (0, 2), (0, 4)])),
+        ("fat-tree:4^2", edges(&[(0, 4), (1, 5)])),
         // Switches 0 and 1 are left with no root in common.
-        ("fat-tree:4^2", &[(0, 4), (0, 5), (1, 6), (1, 7)]),
+        ("fat-tree:4^2", edges(&[(0, 4), (0, 5), (1, 6), (1, 7)])),
     ];
-    for (topology, failed) in cases {
-        for settings in SWITCHING
-            .iter()
-            .flat_map(|&switching| variations(topology, switching))
-        {
+    for (topology, failed_links) in cases {
+        for settings in all_variations(topology) {
             overload(&Settings {
-                failed_links: failed.to_vec(),
+                failed_links: failed_links.clone(),
                 vcs: 1,
                 ..settings
             });
@@ -93,22 +85,22 @@ fn networks_with_failed_links_drain() {
 
 #[test]
 fn a_three_cube_survives_any_two_failures_but_not_every_three() {
-    let links: Vec<(u32, u32)> = (0..8)
-        .flat_map(|a| [1, 2, 4].map(|bit| (a, a ^ bit)))
-        .filter(|(a, b)| a < b)
+    let links: Vec<Edge> = (0..8)
+        .flat_map(|a| [1, 2, 4].map(|bit| Edge::new(a, a ^ bit)))
+        .filter(|edge| edge.a < edge.b)
         .collect();
-    let without = |failed: &[(u32, u32)]| Settings {
-        failed_links: failed.to_vec(),
-        ..cramped("hypercube:3", Switching::Wormhole)
+    let without = |failed_links| Settings {
+        failed_links,
+        ..minimal("hypercube:3", Switching::Wormhole)
     };
-    for (at, &first) in links.iter().enumerate() {
-        links[..at]
-            .iter()
-            .for_each(|&second| overload(&without(&[first, second])));
+    for (index, &first) in links.iter().enumerate() {
+        for &second in &links[..index] {
+            overload(&without(vec![first, second]));
+        }
     }
-    let refusal = without(&[(7, 6), (7, 5), (7, 3)]).validate().unwrap_err();
+    let node_cut_off = without(edges(&[(7, 6), (7, 5), (7, 3)]));
     assert_eq!(
-        refusal,
+        node_cut_off.validate().unwrap_err(),
         "without the failed links, no path joins nodes 0 and 7"
     );
 }
@@ -116,28 +108,20 @@ fn a_three_cube_survives_any_two_failures_but_not_every_three() {
 #[test]
 fn what_could_deadlock_is_refused() {
     for switching in SWITCHING {
-        assert!(
-            Settings {
-                vcs: 1,
-                switching,
-                ..standard("torus:4x4")
-            }
-            .validate()
-            .unwrap_err()
-            .contains("dateline")
-        );
+        let one_vc = Settings {
+            vcs: 1,
+            switching,
+            ..standard("torus:4x4")
+        };
+        assert!(one_vc.validate().unwrap_err().contains("dateline"));
     }
     for switching in [Switching::CutThrough, Switching::StoreAndForward] {
-        assert!(
-            Settings {
-                buffer: 3,
-                switching,
-                ..standard("line:2")
-            }
-            .validate()
-            .unwrap_err()
-            .contains("deadlock")
-        );
+        let short_buffers = Settings {
+            buffer: 3,
+            switching,
+            ..standard("line:2")
+        };
+        assert!(short_buffers.validate().unwrap_err().contains("deadlock"));
     }
 }
 

@@ -11,11 +11,35 @@ fn cases() -> impl Iterator<Item = Settings> {
         "bus:3",
         "edges:0-1,1-2,2-3,3-4,4-0",
     ];
-    topologies.into_iter().flat_map(|topology| {
-        SWITCHING
-            .into_iter()
-            .flat_map(|switching| variations(topology, switching))
-    })
+    topologies.into_iter().flat_map(all_variations)
+}
+
+fn step(network: &mut Network<Label>) -> Vec<Delivery> {
+    let mut delivered = Vec::new();
+    network.step(|node, label| delivered.push(Delivery { node, label }));
+    delivered
+}
+
+/// Returns the deliveries that a saved network says are still to come, sorted.
+fn listed_deliveries(saved: &Saved<Label>) -> Vec<Delivery> {
+    let mut listed: Vec<Delivery> = saved
+        .packets()
+        .map(|(node, &label)| Delivery { node, label })
+        .collect();
+    listed.sort_unstable();
+    listed
+}
+
+/// Returns a copy in which one or two bytes are off by one, zero or random.
+fn damage(bytes: &[u8], random: &mut Random) -> Vec<u8> {
+    let mut damaged = bytes.to_vec();
+    for _ in 0..=random.below(2) {
+        let byte = &mut damaged[random.below(bytes.len() as u32) as usize];
+        let any_byte = random.next() as u8;
+        let choices = [byte.wrapping_add(1), byte.wrapping_sub(1), 0, any_byte];
+        *byte = choices[random.below(4) as usize];
+    }
+    damaged
 }
 
 #[test]
@@ -25,15 +49,11 @@ fn restoring_at_every_cycle_changes_nothing() {
         let mut to_come = flood(&mut original, 4, &mut Random(1));
         let mut saved = original.save();
         while !original.is_idle() {
-            let mut listed: Vec<_> = saved.packets().map(|(to, &label)| (to, label)).collect();
-            listed.sort_unstable();
-            assert_eq!(listed, to_come);
+            assert_eq!(listed_deliveries(&saved), to_come);
             let mut restored = Network::restore(&settings, &saved)
                 .unwrap_or_else(|why| panic!("{why}: {settings:?}"));
-            let (mut expected, mut delivered) = (Vec::new(), Vec::new());
-            original.step(|to, label| expected.push((to, label)));
-            restored.step(|to, label| delivered.push((to, label)));
-            assert_eq!(delivered, expected);
+            let expected = step(&mut original);
+            assert_eq!(step(&mut restored), expected);
             to_come.retain(|delivery| !expected.contains(delivery));
             saved = restored.save();
             assert!(saved == original.save(), "{settings:?}");
@@ -43,23 +63,18 @@ fn restoring_at_every_cycle_changes_nothing() {
 
 #[test]
 fn a_damaged_state_is_refused_or_delivers_what_it_lists() {
-    let (mut random, mut refused, mut accepted) = (Random(2), 0, 0);
+    let mut random = Random(2);
+    let mut refused = 0;
+    let mut accepted = 0;
     for settings in cases() {
         let mut network = Network::new(&settings).unwrap();
         flood(&mut network, 3, &mut random);
-        (0..8 + random.below(20)).for_each(|_| network.step(|_, _| {}));
+        for _ in 0..8 + random.below(20) {
+            step(&mut network);
+        }
         let bytes = postcard::to_stdvec(&network.save()).unwrap();
         for _ in 0..300 {
-            let mut damaged = bytes.clone();
-            for _ in 0..=random.below(2) {
-                let byte = &mut damaged[random.below(bytes.len() as u32) as usize];
-                *byte = [
-                    byte.wrapping_add(1),
-                    byte.wrapping_sub(1),
-                    0,
-                    random.next() as u8,
-                ][random.below(4) as usize];
-            }
+            let damaged = damage(&bytes, &mut random);
             let Ok(saved) = postcard::from_bytes::<Saved<Label>>(&damaged) else {
                 continue;
             };

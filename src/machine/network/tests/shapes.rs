@@ -3,7 +3,7 @@
 use super::*;
 use crate::machine::network::measures::{searched_bisection, searched_distances};
 use crate::machine::network::wiring::Wiring;
-use crate::machine::network::{Machine, Measures, Route, Topology, Traffic, link_rate};
+use crate::machine::network::{LinkStandard, Machine, Measures, Route, Topology, Traffic};
 
 #[test]
 fn closed_forms_agree_with_a_search_of_the_wiring() {
@@ -23,15 +23,14 @@ fn closed_forms_agree_with_a_search_of_the_wiring() {
     ];
     for name in grids.chain(others.map(str::to_owned)) {
         let settings = standard(&name);
-        let (shape, measures) = (&settings.topology.shape, Measures::of(&settings).unwrap());
+        let shape = &settings.topology.shape;
+        let measures = Measures::of(&settings).unwrap();
         let wiring = Wiring::new(shape, &[]).unwrap();
-        let (diameter, sum) = searched_distances(shape, &wiring);
+        let searched = searched_distances(shape, &wiring);
         let pairs = f64::from(wiring.nodes * (wiring.nodes - 1)).max(1.0);
-        assert_eq!(
-            (measures.diameter, measures.mean_distance),
-            (diameter, sum as f64 / pairs),
-            "{name}"
-        );
+        assert_eq!(measures.diameter, searched.longest, "{name}");
+        let mean = searched.sum as f64 / pairs;
+        assert_eq!(measures.mean_distance, mean, "{name}");
         if let Some(bisection) = searched_bisection(shape, &wiring) {
             assert_eq!(measures.bisection, Some(bisection), "{name}");
         }
@@ -63,8 +62,8 @@ fn an_eight_port_omega_passes_4096_permutations_without_conflict() {
             number /= choices;
         }
         // Where two packets want one link, one of them arrives late.
-        let deliveries = drain(&mut network);
-        passed += usize::from(deliveries[0].0 == deliveries[7].0);
+        let cycles = drain(&mut network);
+        passed += usize::from(cycles[0] == cycles[7]);
     }
     assert_eq!(passed, 4096);
 }
@@ -75,12 +74,8 @@ fn an_omega_and_a_butterfly_differ_in_their_busiest_links() {
         let settings = standard(topology);
         let mut network = Network::new(&settings).unwrap();
         for from in 0..64 {
-            network.broadcast(
-                from,
-                traffic.destinations(from, &settings.topology, &mut Random(0)),
-                1,
-                (),
-            );
+            let to = traffic.destinations(from, &settings.topology, &mut Random(0));
+            network.broadcast(from, to, 1, ());
         }
         drain(&mut network);
         network
@@ -94,10 +89,8 @@ fn an_omega_and_a_butterfly_differ_in_their_busiest_links() {
     let flows = |topology| {
         [Traffic::Transpose, Traffic::Complement].map(|traffic| most_flows(topology, traffic))
     };
-    assert_eq!(
-        (flows("omega:2^6"), flows("butterfly:2^6")),
-        ([8, 1], [4, 2])
-    );
+    assert_eq!(flows("omega:2^6"), [8, 1]);
+    assert_eq!(flows("butterfly:2^6"), [4, 2]);
 }
 
 #[test]
@@ -212,9 +205,9 @@ fn machines_and_links_are_found_by_name() {
         shape("cm5", 100).unwrap_err(),
         "this machine cannot have 100 nodes; the next size is 256"
     );
-    assert_eq!(
-        (link_rate("infiniband-qdr-4x"), link_rate("Ethernet-10G")),
-        (Ok(32.0), Ok(10.0))
-    );
-    assert!(link_rate("qsnet3").unwrap_err().contains("did you mean"));
+    let rate = |name| LinkStandard::named(name).map(|link| link.gbit_per_s);
+    assert_eq!(rate("infiniband-qdr-4x"), Ok(32.0));
+    assert_eq!(rate("Ethernet-10G"), Ok(10.0));
+    assert!(rate("qsnet3").unwrap_err().contains("did you mean"));
+    assert_eq!(LinkStandard::named("QsNet").unwrap().vcs, Some(2));
 }

@@ -1,19 +1,19 @@
 //! Cycles and throughputs, against BookSim's rules and the results of queueing theory.
 
 use super::*;
-use crate::machine::network::{Experiment, Point, Traffic};
+use crate::machine::network::{Experiment, LoadPoint, Traffic};
 
 fn latency(settings: &Settings, from: u32, to: u32, flits: u32) -> u64 {
     let mut network = Network::new(settings).unwrap();
     network.send(from, to, flits, ());
-    drain(&mut network)[0].0
+    drain(&mut network)[0]
 }
 
-fn loaded(settings: &Settings, traffic: Traffic, load: f64) -> Point {
+fn loaded(settings: &Settings, traffic: Traffic, load: f64) -> LoadPoint {
     Experiment {
         traffic,
-        warmup: 500,
-        cycles: 3000,
+        warmup_cycles: 500,
+        window_cycles: 3000,
     }
     .run(settings, load)
     .unwrap()
@@ -23,22 +23,13 @@ fn loaded(settings: &Settings, traffic: Traffic, load: f64) -> Point {
 fn a_hop_takes_five_cycles_or_three() {
     for (to, routers, flits) in [(0, 1, 4), (1, 2, 1), (63, 15, 4)] {
         let mesh = standard("mesh:8x8");
-        assert_eq!(
-            latency(&mesh, 0, to, flits),
-            5 * routers + 2 + u64::from(flits - 1)
-        );
-        assert_eq!(
-            latency(
-                &Settings {
-                    router: Router::Fast,
-                    ..mesh
-                },
-                0,
-                to,
-                flits
-            ),
-            3 * routers + 2 + u64::from(flits - 1)
-        );
+        let fast = Settings {
+            router: Router::Fast,
+            ..mesh.clone()
+        };
+        let body = u64::from(flits - 1);
+        assert_eq!(latency(&mesh, 0, to, flits), 5 * routers + 2 + body);
+        assert_eq!(latency(&fast, 0, to, flits), 3 * routers + 2 + body);
     }
 }
 
@@ -87,12 +78,11 @@ fn one_virtual_channel_carries_four_flits_in_six_cycles() {
         ..standard("crossbar:2")
     })
     .unwrap();
-    (0..10).for_each(|_| network.send(0, 1, 4, ()));
-    assert!(
-        drain(&mut network)
-            .windows(2)
-            .all(|pair| pair[1].0 - pair[0].0 == 6)
-    );
+    for _ in 0..10 {
+        network.send(0, 1, 4, ());
+    }
+    let cycles = drain(&mut network);
+    assert!(cycles.windows(2).all(|pair| pair[1] - pair[0] == 6));
 }
 
 fn single_queue(topology: &str) -> Settings {
@@ -135,7 +125,9 @@ fn a_central_queue_behaves_as_queues_at_the_outputs() {
         Traffic::Uniform,
         0.8,
     );
-    let (waited, expected) = (point.latency.unwrap() - 5.0, 15.0 / 16.0 * 0.8 / 0.4);
+    let idle_latency = 5.0;
+    let waited = point.latency.unwrap() - idle_latency;
+    let expected = 15.0 / 16.0 * 0.8 / 0.4;
     assert!(
         !point.is_saturated() && (waited / expected - 1.0).abs() < 0.1,
         "{waited}"

@@ -162,7 +162,7 @@ fn check_call(caller: &Context, call: &Call, node_count: usize) -> Result<(), Mi
     if has_remote_array && !remote_array_is_in_argument(caller, call) {
         return Err(Misuse(Mistake::NotAParameter, call.request.peer(), 0));
     }
-    check_range(caller, call.near_address(), call.bytes())
+    check_range(caller, call.local_address(), call.bytes())
 }
 
 /// Returns whether the remote elements of a `put` or a `get` lie within one array argument. For a
@@ -178,7 +178,7 @@ fn remote_array_is_in_argument(caller: &Context, call: &Call) -> bool {
             && let ParameterType::Array { mutable, .. } = parameter.ty
             && argument.address == remote_base
         {
-            let offset = call.far_address().wrapping_sub(remote_base);
+            let offset = call.remote_address().wrapping_sub(remote_base);
             let end = offset.saturating_add(call.bytes());
             let fits = call.bytes() == 0 || end <= array_bytes(array.element, &array.shape);
             if fits && (mutable || only_reads) {

@@ -1,0 +1,116 @@
+//! Presents the results of `csa net load`: as JSON, as a table, in sentences, and as a plot.
+
+use serde_json::{Value, json};
+
+use crate::api::network::{LoadPoint, Utilisation};
+use crate::io::report::plot::{Plot, Series};
+
+const BUSIEST_LINKS_SHOWN: usize = 4;
+
+pub fn to_json(point: &LoadPoint) -> Value {
+    let link_to_json = |link: &Utilisation| json!({"link": link.link, "busy": link.busy});
+    let links: Vec<Value> = point.links.iter().map(link_to_json).collect();
+    json!({
+        "offered": point.offered,
+        "accepted": point.accepted,
+        "latency": point.latency,
+        "source_latency": point.source_latency,
+        "network_latency": point.network_latency(),
+        "hops": point.hops,
+        "packets": point.packets,
+        "saturated": point.is_saturated(),
+        "links": links,
+    })
+}
+
+/// Returns a heading, and a line for each point.
+pub fn table(points: &[LoadPoint]) -> Vec<String> {
+    let mut lines = vec!["offered  accepted   latency  at source  in network    hops".to_owned()];
+    lines.extend(points.iter().map(table_row));
+    lines
+}
+
+fn table_row(point: &LoadPoint) -> String {
+    let cell = |mean: Option<f64>| mean.map_or("-".to_owned(), |mean| format!("{mean:.2}"));
+    let mut row = format!(
+        "{:7.3}  {:8.3}  {:>8}  {:>9}  {:>10}  {:>6}",
+        point.offered,
+        point.accepted,
+        cell(point.latency),
+        cell(point.source_latency),
+        cell(point.network_latency()),
+        cell(point.hops),
+    );
+    if point.is_saturated() {
+        row += "  saturated";
+    }
+    row
+}
+
+/// Comments on one point: the lowest load that saturates the network, or else the highest load.
+pub fn findings(points: &[LoadPoint], nodes: u32) -> Vec<String> {
+    let by_load = |a: &&LoadPoint, b: &&LoadPoint| a.offered.total_cmp(&b.offered);
+    let saturated = points.iter().filter(|point| point.is_saturated());
+    let Some(point) = saturated.min_by(by_load).or(points.iter().max_by(by_load)) else {
+        return Vec::new();
+    };
+    let mut lines = Vec::new();
+    if point.is_saturated() {
+        lines.push(format!(
+            "Saturated at {}: the queues keep growing at {} of the {nodes} sources, and latency \
+             with them.",
+            point.offered, point.growing_queues
+        ));
+        lines.push(format!(
+            "This is not a deadlock: packets keep arriving, at a load of {:.3}.",
+            point.accepted
+        ));
+    }
+    lines.extend(describe_busiest_links(point));
+    lines
+}
+
+/// Returns `None` if no link carried a flit.
+fn describe_busiest_links(point: &LoadPoint) -> Option<String> {
+    let mut used: Vec<&Utilisation> = point.links.iter().filter(|link| link.busy > 0.0).collect();
+    if used.is_empty() {
+        return None;
+    }
+    used.sort_by(|a, b| b.busy.total_cmp(&a.busy));
+    used.truncate(BUSIEST_LINKS_SHOWN);
+    let describe = |link: &Utilisation| format!("{} ({:.0}%)", link.link, 100.0 * link.busy);
+    let busiest: Vec<String> = used.into_iter().map(describe).collect();
+    Some(format!(
+        "The busiest links at {}: {}",
+        point.offered,
+        busiest.join(", ")
+    ))
+}
+
+/// Plots latency against load. A saturated network has no steady latency, so such a load gets a
+/// mark on the axis and no point.
+pub fn plot(points: &[LoadPoint], title: String) -> Plot {
+    let mut points: Vec<&LoadPoint> = points.iter().collect();
+    points.sort_by(|a, b| a.offered.total_cmp(&b.offered));
+    let series = |name: &str, value: fn(&LoadPoint) -> Option<f64>| {
+        let steady_value = |point: &&LoadPoint| value(point).filter(|_| !point.is_saturated());
+        Series {
+            name: name.to_owned(),
+            values: points.iter().map(steady_value).collect(),
+        }
+    };
+    let tick = |point: &&LoadPoint| {
+        let mark = if point.is_saturated() { "*" } else { "" };
+        format!("{}{mark}", point.offered)
+    };
+    Plot {
+        title,
+        x_label: "offered load (* saturated)".to_owned(),
+        y_label: "cycles".to_owned(),
+        ticks: points.iter().map(tick).collect(),
+        series: vec![
+            series("latency", |point| point.latency),
+            series("in the network", LoadPoint::network_latency),
+        ],
+    }
+}

@@ -1,0 +1,101 @@
+//! Writes a network's state in the saved form.
+//!
+//! Two networks that would go on alike save alike: packets are numbered afresh, and what is in
+//! flight is sorted, so neither the slab's numbers nor the order of the work lists shows.
+
+use rustc_hash::FxHashMap;
+
+use super::delay_line::InFlight;
+use super::network::Network;
+use super::saved::{Saved, SavedChannel, SavedInFlight, SavedLane, SavedPacket, SavedStage};
+use super::state::Stage;
+
+impl<P: Clone> Network<P> {
+    pub fn save(&self) -> Saved<P> {
+        let mut lanes = self.save_lanes();
+        let packets = self.save_and_renumber_packets(&mut lanes);
+        let from_sources = self.flits_from_sources.iter();
+        let flits = from_sources.chain(self.flits_from_routers.iter());
+        Saved {
+            cycle: self.now,
+            random: self.random.0,
+            totals: self.totals.clone(),
+            packets,
+            lanes,
+            channels: self.save_channels(),
+            flits_in_flight: self.save_in_flight(flits),
+            credits_in_flight: self.save_in_flight(self.returning_credits.iter()),
+        }
+    }
+
+    /// The packets keep the slab's numbers for now.
+    fn save_lanes(&self) -> Vec<SavedLane> {
+        let place = |lane: u32| self.numbering.place(lane);
+        let last_winner = |pointer: u32| pointer.checked_sub(1).map(place);
+        let mut saved = Vec::new();
+        for (lane, state) in (0..).zip(&self.lanes.0) {
+            if state.packets.is_empty() && state.request_pointer == 0 && state.grant_pointer == 0 {
+                continue;
+            }
+            saved.push(SavedLane {
+                place: place(lane),
+                packets: state.packets.iter().copied().collect(),
+                flits: state.flits,
+                copied: state.copied,
+                sent: state.sent,
+                stage: match state.stage {
+                    Stage::Unrouted => SavedStage::Unrouted,
+                    Stage::Routed => SavedStage::Routed { link: state.target },
+                    Stage::Holding => SavedStage::Holding(place(state.target)),
+                },
+                last_requested: last_winner(state.request_pointer),
+                last_granted: last_winner(state.grant_pointer),
+            });
+        }
+        saved
+    }
+
+    /// Lists each packet once, though it may lie in several lanes, and makes the lanes refer to
+    /// that list.
+    fn save_and_renumber_packets(&self, lanes: &mut [SavedLane]) -> Vec<SavedPacket<P>> {
+        let mut saved = Vec::new();
+        let mut new_numbers = FxHashMap::default();
+        for packet in lanes.iter_mut().flat_map(|lane| &mut lane.packets) {
+            *packet = *new_numbers.entry(*packet).or_insert_with(|| {
+                saved.push(SavedPacket {
+                    header: self.packets.headers[*packet].clone(),
+                    payload: self.packets.payload(*packet).clone(),
+                });
+                saved.len() as u32 - 1
+            });
+        }
+        saved
+    }
+
+    fn save_channels(&self) -> Vec<SavedChannel> {
+        let mut saved = Vec::new();
+        for (channel, state) in (0..).zip(&self.channels.0) {
+            if state.carried > 0 || state.vc_pointer > 0 || state.input_pointer > 0 {
+                saved.push(SavedChannel {
+                    channel,
+                    vc_pointer: state.vc_pointer,
+                    output_pointer: state.output_pointer,
+                    input_pointer: state.input_pointer,
+                    busy_for: state.free_at.saturating_sub(self.now) as u32,
+                    carried: state.carried,
+                });
+            }
+        }
+        saved
+    }
+
+    fn save_in_flight(&self, in_flight: impl Iterator<Item = InFlight>) -> Vec<SavedInFlight> {
+        let mut sorted: Vec<InFlight> = in_flight.collect();
+        sorted.sort_unstable();
+        let save = |InFlight { due, lane }| SavedInFlight {
+            wait: (due - self.now) as u32,
+            place: self.numbering.place(lane),
+        };
+        sorted.into_iter().map(save).collect()
+    }
+}

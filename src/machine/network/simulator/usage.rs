@@ -1,0 +1,89 @@
+//! Reports what a network has carried.
+
+use super::network::Network;
+
+/// What a network has done so far. A broadcast counts once for each node that it has reached.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    /// How many packets have arrived.
+    pub packets: u64,
+    /// How many flits those packets had.
+    pub flits: u64,
+    /// The sum of the cycles from each packet's creation to its tail's arrival.
+    pub latency_sum: u64,
+    /// The part of `latency_sum` that passed before the heads left their sources.
+    pub queueing_sum: u64,
+    /// How many times a flit, or a circuit's probe, has gone through a router.
+    pub flit_hops: u64,
+    /// Each direction of each link. The links of nodes are listed only on an indirect network.
+    pub links: Vec<LinkUse>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinkUse {
+    pub name: String,
+    pub flits: u64,
+}
+
+/// A flit that has just been put on a link.
+pub struct SentFlit {
+    pub link: u32,
+    /// The cycle in which its first bit reaches the link's far end.
+    pub first_bit_arrives: u64,
+}
+
+impl<P> Network<P> {
+    pub fn usage(&self) -> Usage {
+        let wiring = &self.routes.wiring;
+        let is_direct = self.settings.topology.shape.is_direct();
+        let mut flit_hops: u64 = 0;
+        let mut links = Vec::new();
+        for link in 0..self.numbering.links {
+            let flits = self.flits_carried(link);
+            let leaves_router = !wiring.is_injection_link(link);
+            if leaves_router {
+                flit_hops = flit_hops.saturating_add(flits);
+            }
+            let joins_routers = leaves_router && !wiring.is_ejection_link(link);
+            if joins_routers || !is_direct {
+                let name = wiring.name(link);
+                links.push(LinkUse { name, flits });
+            }
+        }
+        Usage {
+            packets: self.totals.packets,
+            flits: self.totals.flits,
+            latency_sum: self.totals.latency,
+            queueing_sum: self.totals.queueing,
+            flit_hops,
+            links,
+        }
+    }
+
+    pub fn flits_carried(&self, link: u32) -> u64 {
+        self.channels[link].carried
+    }
+
+    /// Returns the flits that the last step put on links. There must have been a step.
+    pub fn flits_just_sent(&self) -> impl Iterator<Item = SentFlit> {
+        let sent_at = self.now - 1;
+        let describe = |first_bit_arrives: u64| {
+            move |&lane: &u32| SentFlit {
+                link: self.numbering.channel(lane),
+                first_bit_arrives,
+            }
+        };
+
+        let due = sent_at + u64::from(self.timing.injection_delay);
+        let lanes = self.flits_from_sources.newest_if_due_at(due);
+        let from_sources = lanes.iter().map(describe(due));
+
+        // A flit that the next router stores is not due there until its last bit has arrived.
+        let due = sent_at + u64::from(self.timing.traversal_delay);
+        let first_bit_arrives = due - u64::from(self.settings.store_delay());
+        let lanes = self.flits_from_routers.newest_if_due_at(due);
+        let from_routers = lanes.iter().map(describe(first_bit_arrives));
+
+        from_sources.chain(from_routers)
+    }
+}
