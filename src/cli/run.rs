@@ -14,7 +14,7 @@ use super::outcome::{Failure, Outcome};
 use super::progress::Progress;
 use super::supervisor::RunFlags;
 use crate::api::pipeline::compile::{Design, compile, decode};
-use crate::api::pipeline::verify::{Ending, verify};
+use crate::api::internal::verify::{Ending, verify};
 use crate::io::data::{Destination, read_binary};
 use crate::ir::Kernel;
 use crate::ir::eval::Limits;

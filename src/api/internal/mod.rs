@@ -2,3 +2,4 @@
 
 pub mod readable;
 pub mod sweep;
+pub mod verify;

@@ -2,7 +2,6 @@
 
 pub mod compile;
 pub mod front;
-pub mod verify;
 
 /// The compiler recurses over nested programs. Only the pages that it touches are ever backed by memory.
 pub(super) const STACK_BYTES: usize = 256 << 20;
