@@ -1,7 +1,8 @@
 //! A compiler and cycle-stepped emulator for a Configurable Spatial Accelerator.
 //!
-//! A [`Compiler`] turns a program into a [`Configuration`]. Launching that gives a [`Run`], which can be stepped,
-//! extracted into a [`Snapshot`] at any cycle, given a value at an exception, or made to [`share`] its fabric.
+//! A [`Compiler`] turns source text into a [`Configuration`]. Launching that gives a [`Run`]. A run
+//! can be stepped, profiled, extracted into a [`Snapshot`] at any cycle, given a value at an
+//! exception, or made to [`share`] its fabric.
 //!
 //! ```
 //! use csa::{Compiler, Stop};
@@ -15,6 +16,9 @@
 //! assert_eq!(resumed.finish()?.scalar::<i64>(), Some(14));
 //! # Ok::<(), csa::Error>(())
 //! ```
+//!
+//! [`Compiler::analyse`] stops before optimisation, at a [`Program`]. That has the warnings and the
+//! [`Signature`], and can be evaluated with no fabric. [`network`] simulates a packet network.
 
 #![warn(missing_docs)]
 
@@ -37,6 +41,7 @@ pub use testing::fuzzing;
 
 pub use api::network;
 pub use api::{
-    Action, Compiler, Configuration, Element, Engine, Error, Exception, Run, Snapshot, Stop,
-    Switches, Value, share,
+    Action, Compiler, Configuration, Element, Engine, Error, Exception, LoopProfile, OptLevel,
+    Parameter, Profile, Program, Results, Run, Signature, Snapshot, Stop, Switches, Value, Warning,
+    share,
 };

@@ -1,39 +1,55 @@
-//! From source text to a configuration.
+//! The settings for compiling, and the step from source text to a checked [`Program`].
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Error, Run, Value};
-use crate::api::pipeline::compile::{CompileOptions, Design, compile, decode};
-use crate::api::pipeline::front::{self, FrontOptions, RootFile};
-use crate::api::pipeline::with_large_stack;
-use crate::base::source::{Diagnostic, Sources};
-use crate::io::data::{check_arguments, read_binary, replace_file};
-use crate::machine::config::Circuit;
+use super::configuration::Configuration;
+use super::error::{Error, Warning};
+use super::pipeline::compile::CompileOptions;
+use super::pipeline::front::{self, FrontOptions, RootFile};
+use super::pipeline::with_large_stack;
+use super::program::Program;
+use crate::base::source::Sources;
+use crate::ir::Level;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::text;
-use crate::sim::cluster::Shape;
-use crate::sim::host::{Context, RunOptions, bad_cluster};
 
-/// The settings for compiling, which are those of `csa build`. Wrong ones are reported when it compiles.
+/// How much to optimise. The level changes a program's size and speed, but not its results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptLevel {
+    /// `-O0`: plain lowering, with no optimisation and one copy of each loop.
+    None,
+    /// `-Os`: no unrolling or lanes beyond those that the program asks for.
+    Size,
+    /// `-O2`: as fast as will fit the fabric.
+    #[default]
+    Speed,
+}
+
+/// The settings for compiling, which are those of `csa build`. A wrong setting is reported when
+/// the compiler is given a program.
 ///
 /// ```
-/// let compiler = csa::Compiler::new().fabric("small").set("memory.model", "fixed").constant("K", "3");
+/// let compiler = csa::Compiler::new().fabric("small").constant("K", "3");
 /// let configuration = compiler.compile("const K: i64 = 2; fn main(x: i64) -> i64 { K * x }")?;
 /// assert_eq!(configuration.launch([14i64.into()])?.finish()?.scalar::<i64>(), Some(42));
 ///
-/// assert_eq!(csa::Compiler::new().compile("fn main() -> i64 { y }").unwrap_err().code(), "unknown-name");
+/// let error = csa::Compiler::new().compile("fn main() -> i64 { y }").unwrap_err();
+/// assert_eq!(error.code(), "unknown-name");
 /// # Ok::<(), csa::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Compiler {
     front: FrontOptions,
+    /// The name of a built-in fabric or the path of a file, if not `default`.
     fabric: Option<String>,
-    settings: Vec<(String, String)>,
-    options: CompileOptions,
+    /// Keys of the fabric, each with the text of the value that replaces its own.
+    fabric_settings: Vec<(String, String)>,
     is_privileged: bool,
+    opt_level: OptLevel,
+    fast_math: bool,
+    seed: u64,
 }
 
 impl Compiler {
@@ -50,182 +66,110 @@ impl Compiler {
 
     /// Overrides a scalar constant of the program.
     pub fn constant(mut self, name: &str, value: &str) -> Compiler {
-        self.front
-            .constants
-            .push((name.to_owned(), value.to_owned()));
+        let constant = (name.to_owned(), value.to_owned());
+        self.front.constants.push(constant);
         self
     }
 
-    /// Compiles for a built-in fabric, or the one in a TOML file.
+    /// Compiles for a built-in fabric, or for the one in a TOML file.
     pub fn fabric(mut self, name_or_path: &str) -> Compiler {
         self.fabric = Some(name_or_path.to_owned());
         self
     }
 
-    /// Overrides a key of the fabric.
+    /// Overrides a key of the fabric, such as `memory.model`.
     pub fn set(mut self, key: &str, value: &str) -> Compiler {
-        self.settings.push((key.to_owned(), value.to_owned()));
+        let setting = (key.to_owned(), value.to_owned());
+        self.fabric_settings.push(setting);
         self
     }
 
-    /// The seed for placement.
+    /// Sets the seed for placement.
     pub fn seed(mut self, seed: u64) -> Compiler {
-        self.options.seed = seed;
+        self.seed = seed;
         self
     }
 
-    /// Whether float sums may be reordered, and multiplications fused with additions.
+    /// Sets how much to optimise.
+    pub fn opt_level(mut self, level: OptLevel) -> Compiler {
+        self.opt_level = level;
+        self
+    }
+
+    /// Sets whether float sums may be reordered, and multiplications fused with additions.
     pub fn fast_math(mut self, allowed: bool) -> Compiler {
-        self.options.fast_math = allowed;
+        self.fast_math = allowed;
         self
     }
 
-    /// Whether to map into the fabric's privileged region.
+    /// Sets whether to map into the fabric's privileged region.
     pub fn privileged(mut self, is_privileged: bool) -> Compiler {
         self.is_privileged = is_privileged;
         self
     }
 
     /// Compiles a program that imports only from `std`. Messages call it `main.csa`.
+    ///
+    /// This is [`Compiler::analyse`] and then [`Program::compile`].
     pub fn compile(&self, source: &str) -> Result<Configuration, Error> {
-        self.build(&RootFile {
-            name: "main.csa".to_owned(),
-            text: source.to_owned(),
-            folder: None,
-        })
+        with_large_stack(|| self.analyse(source)?.compile())
     }
 
     /// Compiles a `.csa` file with its imports, or maps a `.dfg` file.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Configuration, Error> {
-        self.build(&RootFile::read(path).map_err(Error::of)?)
+        let path = path.as_ref();
+        with_large_stack(|| self.analyse_file(path)?.compile())
     }
 
-    fn build(&self, program: &RootFile) -> Result<Configuration, Error> {
-        let mut sources = Sources::default();
-        let fabric = self
-            .load_fabric(&mut sources)
-            .map_err(|problem| Error::new(&[problem], &sources))?;
-        let options = CompileOptions {
-            fabric,
-            ..self.options.clone()
-        };
-        let bytes = with_large_stack(|| {
-            let mut sources = Sources::default();
-            let design = self
-                .design(program, &mut sources)
-                .map_err(|found| Error::new(&found, &sources))?;
-            let compiled = compile(design, &options, &sources, true)
-                .map_err(|it| Error::new(&[it], &sources))?;
-            Ok(compiled.configuration.expect("it was asked for").encode())
-        })?;
-        Configuration::from_bytes(&bytes)
-    }
-
-    fn load_fabric(&self, sources: &mut Sources) -> Result<Fabric, Diagnostic> {
-        let name = self.fabric.as_deref().unwrap_or("default");
-        Fabric::configured(name, &self.settings, sources)?.side(self.is_privileged)
-    }
-
-    fn design(&self, program: &RootFile, sources: &mut Sources) -> Result<Design, Vec<Diagnostic>> {
-        if program.name.to_lowercase().ends_with(".dfg") {
-            return Ok(Design::Graph(
-                text::parse(sources.add(&program.name, &program.text), sources)?.0,
-            ));
-        }
-        let mut found = Vec::new();
-        front::kernel(program, &self.front, sources, &mut found)
-            .map(Design::Kernel)
-            .ok_or(found)
-    }
-}
-
-/// A program that is placed and routed on a fabric: what a `.csab` file holds. A clone is cheap.
-#[derive(Clone)]
-pub struct Configuration(Arc<Circuit>);
-
-impl Configuration {
-    /// Checks and decodes the contents of a `.csab` file.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Configuration, Error> {
-        Ok(Configuration(Arc::new(decode(bytes).map_err(Error::of)?)))
-    }
-
-    /// The contents of a `.csab` file.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.0
-            .configuration
-            .as_ref()
-            .expect("it was decoded")
-            .encode()
-    }
-
-    /// Reads a `.csab` file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Configuration, Error> {
-        Ok(Configuration(Arc::new(
-            read_binary(path.as_ref(), |bytes| decode(&bytes)).map_err(Error::of)?,
-        )))
-    }
-
-    /// Writes a `.csab` file, or replaces one in a single step.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        replace_file(path.as_ref(), |out| out.write_all(&self.to_bytes())).map_err(Error::of)
-    }
-
-    /// Starts a run at cycle 0, with one argument for each parameter, in order.
-    pub fn launch(&self, arguments: impl IntoIterator<Item = Value>) -> Result<Run, Error> {
-        self.launch_with(arguments, RunOptions::default())
-    }
-
-    /// Starts a run on a cluster of `nodes` accelerators, each with a copy of the arguments. `settings` may give
-    /// `link`, `topology` and `transfer`, with the values of those flags.
+    /// Parses and checks a program that imports only from `std`. Messages call it `main.csa`.
     ///
-    /// ```
-    /// let source = "use std::cluster::{all_sum, rank}; fn main() -> i64 { all_sum(rank()) + rank() }";
-    /// let mut run = csa::Compiler::new().compile(source)?.launch_cluster([], 4, &[("transfer", "direct")])?;
-    /// let results: Vec<_> = run.finish_nodes()?.iter().map(|result| result.scalar::<i64>()).collect();
-    /// assert_eq!(results, [Some(6), Some(7), Some(8), Some(9)]);
-    /// # Ok::<(), csa::Error>(())
-    /// ```
-    pub fn launch_cluster(
-        &self,
-        arguments: impl IntoIterator<Item = Value>,
-        nodes: u32,
-        settings: &[(&str, &str)],
-    ) -> Result<Run, Error> {
-        let mut shape = Shape::new(nodes);
-        settings
-            .iter()
-            .try_for_each(|(name, value)| shape.set(name, value))
-            .map_err(bad_cluster)
-            .map_err(Error::of)?;
-        self.launch_with(
-            arguments,
-            RunOptions {
-                jitter: None,
-                cluster: Some(shape),
-            },
-        )
+    /// This takes little time, because nothing is optimised or placed yet.
+    pub fn analyse(&self, source: &str) -> Result<Program, Error> {
+        let options = self.options()?;
+        Program::new(&RootFile::in_memory(source), &self.front, options)
     }
 
-    fn launch_with(
-        &self,
-        arguments: impl IntoIterator<Item = Value>,
-        options: RunOptions,
-    ) -> Result<Run, Error> {
-        let arguments: Vec<_> = arguments.into_iter().map(|value| value.0).collect();
-        check_arguments(&self.0.graph.signature, &arguments)
-            .map_err(|found| Error::new(&found, &self.0.sources))?;
-        Context::launch(self.0.clone(), arguments, options)
-            .map(Run)
-            .map_err(Error::of)
+    /// Parses and checks a `.csa` file with its imports, or a `.dfg` file.
+    pub fn analyse_file(&self, path: impl AsRef<Path>) -> Result<Program, Error> {
+        let options = self.options()?;
+        let root = RootFile::read(path).map_err(Error::of)?;
+        Program::new(&root, &self.front, options)
     }
-}
 
-impl std::fmt::Debug for Configuration {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "Configuration({} on `{}`)",
-            self.0.graph.signature, self.0.fabric.name
-        )
+    /// Checks a `.csa` or `.dfg` file, and returns its warnings. Unlike [`Compiler::analyse_file`],
+    /// this accepts a module with no `main`.
+    pub(crate) fn check_file(&self, path: &Path) -> Result<Vec<Warning>, Error> {
+        let root = RootFile::read(path).map_err(Error::of)?;
+        let mut sources = Sources::default();
+        let mut found = Vec::new();
+        with_large_stack(|| front::check(&root, &self.front, &mut sources, &mut found));
+        if found.iter().any(|diagnostic| diagnostic.is_error()) {
+            return Err(Error::new(found, &sources));
+        }
+        Ok(Warning::all(found, &Arc::new(sources)))
+    }
+
+    /// Turns the settings into what the stages after the front end need.
+    fn options(&self) -> Result<CompileOptions, Error> {
+        let level = match self.opt_level {
+            OptLevel::None => Level::Plain,
+            OptLevel::Size => Level::Size,
+            OptLevel::Speed => Level::Speed,
+        };
+        Ok(CompileOptions {
+            fabric: self.load_fabric()?,
+            level,
+            fast_math: self.fast_math,
+            seed: self.seed,
+        })
+    }
+
+    fn load_fabric(&self) -> Result<Fabric, Error> {
+        // A configuration embeds the program's sources, so the fabric's file must not join them.
+        let mut sources = Sources::default();
+        let name = self.fabric.as_deref().unwrap_or("default");
+        Fabric::configured(name, &self.fabric_settings, &mut sources)
+            .and_then(|fabric| fabric.side(self.is_privileged))
+            .map_err(|problem| Error::new(vec![problem], &sources))
     }
 }

@@ -1,134 +1,156 @@
-//! What goes wrong before a run, and in one.
+//! Errors and warnings, each with the source text that it points into.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::base::source::{Diagnostic, Position, Sources, render};
-use crate::sim::host;
 
-/// A program, an argument or a file is wrong. It displays as `csa` would print it, with the source lines.
-#[derive(Clone, PartialEq, Eq)]
+/// A program, an argument or a file is wrong. It displays as `csa` prints it, with source lines.
+#[derive(Clone)]
 pub struct Error {
-    code: &'static str,
-    text: String,
+    /// At least one is an error. The warnings of a wrong program are here too, but do not display.
+    diagnostics: Vec<Diagnostic>,
+    /// The files that the diagnostics point into, if the failed step had any.
+    sources: Option<Arc<Sources>>,
 }
 
 impl Error {
-    /// One of `diagnostics` must be an error.
-    pub(super) fn new(diagnostics: &[Diagnostic], sources: &Sources) -> Error {
-        let errors = || {
-            diagnostics
-                .iter()
-                .filter(|diagnostic| diagnostic.is_error())
-        };
-        let text: String = errors()
-            .map(|error| render(error, sources, false))
-            .collect();
+    /// At least one of `diagnostics` must be an error.
+    pub(super) fn new(diagnostics: Vec<Diagnostic>, sources: &Sources) -> Error {
         Error {
-            code: errors().next().expect("there is an error").code,
-            text: text.trim_end().to_owned(),
+            diagnostics,
+            sources: Some(Arc::new(sources.clone())),
         }
     }
 
+    /// Wraps a diagnostic that needs no source text.
     pub(super) fn of(problem: Diagnostic) -> Error {
-        Error::new(&[problem], &Sources::default())
+        Error {
+            diagnostics: vec![problem],
+            sources: None,
+        }
     }
 
-    /// The stable name of the first mistake, such as `unknown-name`. `csa explain` has a page for each.
+    /// The stable name of the first mistake, such as `unknown-name`. `csa explain` has a page for
+    /// each name.
     pub fn code(&self) -> &str {
-        self.code
+        self.first().code
+    }
+
+    /// The first mistake in one sentence, without source lines or advice.
+    pub fn message(&self) -> &str {
+        &self.first().message
+    }
+
+    /// The file, line and column of the first mistake, if it has a place. Both count from 1.
+    pub fn place(&self) -> Option<(&str, usize, usize)> {
+        place_of(self.first(), self.sources.as_deref()?)
+    }
+
+    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    pub(crate) fn sources(&self) -> Option<&Sources> {
+        self.sources.as_deref()
+    }
+
+    fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|found| found.is_error())
+    }
+
+    fn first(&self) -> &Diagnostic {
+        self.errors().next().expect("one diagnostic is an error")
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
+        let no_sources = Sources::default();
+        let sources = self.sources().unwrap_or(&no_sources);
+        let texts = self.errors().map(|error| render_plain(error, sources));
+        f.write_str(texts.collect::<String>().trim_end())
     }
 }
 
-/// As `Display`, since this is what `unwrap` and `main` print.
+/// The same as `Display`, because this is what `unwrap` and `main` print.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
+        fmt::Display::fmt(self, f)
     }
 }
+
+/// Two errors are equal if they display alike.
+impl PartialEq for Error {
+    fn eq(&self, other: &Error) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for Error {}
 
 impl std::error::Error for Error {}
 
-/// The message of an operator that has halted.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Exception {
-    raised: Box<host::Exception>,
-    position: Option<Position>,
-    can_supply: bool,
+/// Something in a program that is allowed, but is probably a mistake. It displays as `csa` prints
+/// it, with source lines.
+#[derive(Clone)]
+pub struct Warning {
+    diagnostic: Diagnostic,
+    sources: Arc<Sources>,
 }
 
-impl Exception {
-    pub(super) fn new(context: &host::Context, raised: &host::Exception) -> Exception {
-        let position = raised
-            .span
-            .map(|span| context.circuit().sources.position(span));
-        Exception {
-            raised: Box::new(raised.clone()),
-            position,
-            can_supply: context.can_supply(),
-        }
+impl Warning {
+    pub(super) fn all(diagnostics: Vec<Diagnostic>, sources: &Arc<Sources>) -> Vec<Warning> {
+        let wrap = |diagnostic| Warning {
+            diagnostic,
+            sources: Arc::clone(sources),
+        };
+        diagnostics.into_iter().map(wrap).collect()
     }
 
-    /// Its stable name, such as `divide-by-zero` or `soft-error`.
-    pub fn kind(&self) -> &str {
-        self.raised.kind.name()
+    /// Its stable name, which has a page in `csa explain`.
+    pub fn code(&self) -> &str {
+        self.diagnostic.code
     }
 
-    /// What happened, in words.
+    /// The warning in one sentence, without source lines or advice.
     pub fn message(&self) -> &str {
-        &self.raised.message
+        &self.diagnostic.message
     }
 
-    /// The operator's number and name, such as `n7 div.i64`.
-    pub fn operator(&self) -> String {
-        format!("{} {}", self.raised.node, self.raised.operator)
-    }
-
-    /// The row and column of its PE, if it was placed. Memory ports lie just outside the grid's columns.
-    pub fn pe(&self) -> Option<(i32, i32)> {
-        self.raised.site.map(|site| (site.row, site.column))
-    }
-
-    /// Its node, in a cluster of several.
-    pub fn node(&self) -> Option<u32> {
-        self.raised.rank
-    }
-
-    /// The cycle in which it halted.
-    pub fn cycle(&self) -> u64 {
-        self.raised.cycle
-    }
-
-    /// Its operands as 64-bit words: signed integers are sign-extended, and floats are their bits.
-    pub fn operands(&self) -> &[u64] {
-        &self.raised.operands
-    }
-
-    /// The file, line and column of the operation, counted from 1.
+    /// Its file, line and column, if it has a place. Both count from 1.
     pub fn place(&self) -> Option<(&str, usize, usize)> {
-        self.position
-            .as_ref()
-            .map(|position| (position.file.as_str(), position.line, position.column))
+        place_of(&self.diagnostic, &self.sources)
     }
 
-    /// Whether a value of the right type would let the run go on.
-    pub fn can_supply(&self) -> bool {
-        self.can_supply
+    pub(crate) fn diagnostic(&self) -> &Diagnostic {
+        &self.diagnostic
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
     }
 }
 
-impl fmt::Display for Exception {
+impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.position
-            .iter()
-            .try_for_each(|position| write!(f, "{position}: "))?;
-        write!(f, "{}: {}", self.kind(), self.message())
+        f.write_str(render_plain(&self.diagnostic, &self.sources).trim_end())
     }
 }
 
-impl std::error::Error for Exception {}
+impl fmt::Debug for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+fn render_plain(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    let colour = false;
+    render(diagnostic, sources, colour)
+}
+
+fn place_of<'a>(diagnostic: &Diagnostic, sources: &'a Sources) -> Option<(&'a str, usize, usize)> {
+    let span = diagnostic.span()?;
+    let Position { line, column, .. } = sources.position(span);
+    Some((sources.name(span.file), line, column))
+}

@@ -1,18 +1,40 @@
-//! All that the library shows. It must keep working in every later release, so its types are opaque or
-//! `#[non_exhaustive]`, and none is of another crate.
+//! The library's interface, and the only way from the command line to the rest of the crate.
+//!
+//! ```text
+//! Compiler ─ analyse → Program ─ compile → Configuration ─ launch → Run ⇄ Snapshot
+//!                         └─ eval → Results
+//! ```
+//!
+//! Whatever is `pub` here must keep working in every later release. So each type is opaque or
+//! `#[non_exhaustive]`, and none comes from another crate. What only the command line needs so far
+//! is `pub(crate)`, and is mostly in `internal`. `pipeline` chains the compiler's stages for both.
 
 mod compiler;
+mod configuration;
 mod error;
+mod exception;
 pub(crate) mod internal;
 pub mod network;
 pub(crate) mod pipeline;
+mod profile;
+mod program;
 mod run;
+mod share;
+mod signature;
+mod snapshot;
 mod value;
 
-pub use compiler::{Compiler, Configuration};
-pub use error::{Error, Exception};
-pub use run::{Action, Run, Snapshot, Stop, share};
-pub use value::{Element, Value};
+pub use compiler::{Compiler, OptLevel};
+pub use configuration::Configuration;
+pub use error::{Error, Warning};
+pub use exception::Exception;
+pub use profile::{LoopProfile, Profile};
+pub use program::Program;
+pub use run::{Action, Run, Stop};
+pub use share::share;
+pub use signature::{Parameter, Signature};
+pub use snapshot::Snapshot;
+pub use value::{Element, Results, Value};
 
 pub use crate::sim::emulator::Engine;
 pub use crate::sim::host::Switches;

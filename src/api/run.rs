@@ -1,15 +1,18 @@
-//! A run, and the services around it.
+//! A run on the fabric: stepping it, servicing its exceptions and reading its results.
+//!
+//! Other modules add the methods for snapshots (`snapshot`), for profiles (`profile`) and for the
+//! command line (`internal::supervision` and `internal::recording`).
 
 use std::fmt;
-use std::io::Write;
 use std::num::NonZeroU64;
-use std::path::Path;
 
-use super::{Error, Exception, Switches, Value};
-use crate::base::source::Diagnostic;
-use crate::base::value::Data;
-use crate::io::data::{read_binary, replace_file};
-use crate::sim::host::{self, Context, Sharing};
+use super::error::Error;
+use super::exception::{Exception, SourceException};
+use super::signature::Signature;
+use super::value::{Results, Value};
+use crate::base::source::{Diagnostic, Sources};
+use crate::sim::emulator::Engine;
+use crate::sim::host::{self, Context};
 
 /// Why a run has stopped.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,21 +39,39 @@ pub enum Action {
 }
 
 /// One execution of a configuration, with its memory.
-pub struct Run(pub(super) Context);
+pub struct Run {
+    pub(super) context: Context,
+    /// Why the last step ended, with the details that [`Stop`] leaves out.
+    pub(super) last_stop: host::Stop,
+}
 
 impl Run {
-    /// Chooses the engine for the cycles to come. It changes only how long they take the host.
-    pub fn set_engine(&mut self, engine: crate::Engine) {
-        self.0.set_engine(engine);
+    pub(super) fn new(context: Context) -> Run {
+        Run {
+            context,
+            last_stop: host::Stop::Paused,
+        }
     }
 
-    /// Runs so many cycles, or fewer if it stops. Any series of steps comes to the same as one long one.
+    /// What its entry function takes and returns.
+    pub fn signature(&self) -> Signature {
+        Signature(self.context.circuit().graph.signature.clone())
+    }
+
+    /// Chooses the engine for the cycles to come. That changes only the time that they take here.
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.context.set_engine(engine);
+    }
+
+    /// Runs this many cycles, or fewer if it stops. A series of steps has the same effect as one
+    /// long step.
     pub fn step(&mut self, cycles: u64) -> Stop {
-        let stop = self.0.run_for(cycles);
-        self.describe(stop)
+        self.last_stop = self.context.run_for(cycles);
+        self.stop()
     }
 
-    /// Steps, and asks `handler` at each exception. It fails, and stays at the exception, if a value is refused.
+    /// Steps, and asks `handler` at each exception. If a value is refused, this fails and the run
+    /// stays at the exception.
     ///
     /// ```
     /// use csa::{Action, Compiler, Stop};
@@ -61,7 +82,8 @@ impl Run {
     ///     "divide-by-zero" => Action::Supply(1000.into()),
     ///     _ => Action::Abort,
     /// })?;
-    /// assert_eq!((stop, run.finish()?.scalar::<i64>()), (Stop::Finished, Some(1050)));
+    /// assert_eq!(stop, Stop::Finished);
+    /// assert_eq!(run.finish()?.scalar::<i64>(), Some(1050));
     /// # Ok::<(), csa::Error>(())
     /// ```
     pub fn step_with(
@@ -69,191 +91,146 @@ impl Run {
         cycles: u64,
         mut handler: impl FnMut(&Exception) -> Action,
     ) -> Result<Stop, Error> {
-        let stop = self
-            .0
-            .run_supplying(
-                self.cycles().saturating_add(cycles),
-                |context, raised| match handler(&Exception::new(context, raised)) {
-                    Action::Abort => None,
-                    Action::Supply(value) => Some(spell(&value)),
-                },
-            );
-        Ok(self.describe(stop.map_err(Error::of)?))
+        let until_cycle = self.cycles().saturating_add(cycles);
+        let stop = self.context.run_supplying(until_cycle, |context, raised| {
+            match handler(&Exception::new(context, raised)) {
+                Action::Abort => None,
+                Action::Supply(value) => Some(as_argument_text(&value)),
+            }
+        });
+        self.last_stop = stop.map_err(Error::of)?;
+        Ok(self.stop())
     }
 
-    /// Runs to the end, and gives the result. An exception or a deadlock is an error with that code.
+    /// Runs to the end, and returns the result. An exception or a deadlock is an error with that
+    /// code.
     pub fn finish(&mut self) -> Result<Value, Error> {
-        Ok(Value(self.results()?.0))
+        Ok(self.run_to_end()?.result)
     }
 
-    /// Runs to the end as [`Run::finish`] does, and gives the arguments in order, with the changes to `mut` arrays.
+    /// Runs to the end as [`Run::finish`] does, and returns the arguments in order, with the
+    /// changes to `mut` arrays.
     pub fn final_arguments(&mut self) -> Result<Vec<Value>, Error> {
-        Ok(self.results()?.1.into_iter().map(Value).collect())
+        Ok(self.run_to_end()?.arguments)
     }
 
-    /// Runs to the end as [`Run::finish`] does, and gives the result of every node of a cluster.
+    /// Runs to the end as [`Run::finish`] does, and returns the result of every node of a cluster.
     pub fn finish_nodes(&mut self) -> Result<Vec<Value>, Error> {
-        self.results()?;
-        self.0
-            .nodes()
-            .map(|node| Ok(Value(node.results().map_err(Error::of)?.0)))
-            .collect()
+        self.run_to_end()?;
+        self.node_results().map(|node| Ok(node?.result)).collect()
     }
 
-    /// Takes a node's buffer from its network interface now. A transfer through it raises `memory-fault`.
+    /// Takes a node's buffer from its network interface now. A transfer through that buffer then
+    /// raises `memory-fault`.
     pub fn revoke_buffer(&mut self, node: u32) -> Result<(), Error> {
-        self.0.revoke_buffer(node, 0).map_err(Error::of)
+        self.revoke_buffer_at(node, 0)
     }
 
-    /// Has `owner` called back with the node and the cycle, as the run goes on from a buffer's revocation.
+    /// Calls `owner` with the node and the cycle whenever the run passes a buffer's revocation.
     pub fn on_revoke(&mut self, owner: impl FnMut(u32, u64) + Send + 'static) {
-        self.0.own_buffers(Box::new(owner));
+        self.context.own_buffers(Box::new(owner));
     }
 
     /// The cycles since configuration began, across any extractions.
     pub fn cycles(&self) -> u64 {
-        self.0.cycle()
+        self.context.cycle()
     }
 
     /// How often operators have fired.
     pub fn firings(&self) -> u64 {
-        self.0.counters().firings
+        self.context.counters().firings
     }
 
-    /// Gives the halted division, conversion or load its result. Any scalar will do that fits the result's type.
+    /// Gives the halted division, conversion or load its result. The value may be any scalar that
+    /// fits the result's type.
     pub fn supply(&mut self, value: impl Into<Value>) -> Result<(), Error> {
-        self.0.supply(&spell(&value.into())).map_err(Error::of)
+        self.supply_text(&as_argument_text(&value.into()))
     }
 
-    /// Saves all of the run as it is now, with any that runs beside it. The run itself is not changed.
-    pub fn extract(&self) -> Snapshot {
-        Snapshot(self.0.extract())
-    }
-
-    /// The cycles that the machine would take to save the run now, and as many again to reload it.
-    pub fn extraction_cycles(&self) -> u64 {
-        self.0.extraction_cycles()
-    }
-
-    /// Flips one bit of a live token at this cycle, or as soon after as there is one. It replaces an earlier plan.
+    /// Flips one bit of a live token at this cycle, or as soon after it as a token is live. This
+    /// replaces an earlier plan.
     pub fn plan_soft_error(&mut self, cycle: u64) {
-        self.0.plan_soft_error(cycle);
+        self.context.plan_soft_error(cycle);
     }
 
-    /// Takes checkpoints from now on, so that a soft error is rolled back and never raised. 0 counts as 1. A cluster
-    /// takes none.
+    /// Takes checkpoints from now on, so that a soft error is rolled back and never raised. A
+    /// period of 0 counts as 1. A cluster takes no checkpoints.
     pub fn checkpoint_every(&mut self, cycles: u64) {
-        self.0.checkpoint_every(at_least_one(cycles));
+        self.context.checkpoint_every(at_least_one(cycles));
     }
 
-    /// Resumes a privileged run for the same fabric, which then goes on in every cycle that this one runs.
-    pub fn run_beside(&mut self, privileged: &Snapshot) -> Result<(), Error> {
-        self.0.run_beside(privileged.resume()?.0).map_err(Error::of)
-    }
-
-    /// Takes back the privileged run, to look at it or to extract it.
+    /// Takes back the privileged run that goes on beside this one, to look at it or to extract it.
     pub fn take_beside(&mut self) -> Option<Run> {
-        self.0.take_beside().map(Run)
+        self.context.take_beside().map(Run::new)
     }
 
-    fn describe(&self, stop: host::Stop) -> Stop {
-        match stop {
+    /// Makes a privileged run go on in every cycle that this one runs.
+    pub(crate) fn attach_beside(&mut self, privileged: Run) -> Result<(), Error> {
+        let attached = self.context.run_beside(privileged.context);
+        attached.map_err(Error::of)
+    }
+
+    /// Revokes a node's buffer in `cycle`, or now if that cycle has passed.
+    pub(crate) fn revoke_buffer_at(&mut self, node: u32, cycle: u64) -> Result<(), Error> {
+        self.context.revoke_buffer(node, cycle).map_err(Error::of)
+    }
+
+    /// Supplies a value that is written as an argument would be.
+    pub(crate) fn supply_text(&mut self, text: &str) -> Result<(), Error> {
+        self.context.supply(text).map_err(Error::of)
+    }
+
+    /// Returns why the last step ended.
+    pub(crate) fn stop(&self) -> Stop {
+        match &self.last_stop {
             host::Stop::Finished => Stop::Finished,
             host::Stop::Paused => Stop::Paused,
-            host::Stop::Exception(raised) => Stop::Exception(Exception::new(&self.0, &raised)),
+            host::Stop::Exception(raised) => Stop::Exception(Exception::new(&self.context, raised)),
             host::Stop::Deadlock(deadlock) => Stop::Deadlock(deadlock.to_string()),
         }
     }
 
-    fn results(&mut self) -> Result<(Data, Vec<Data>), Error> {
-        let problem = match self.0.run(u64::MAX) {
-            host::Stop::Finished | host::Stop::Paused => {
-                return self.0.results().map_err(Error::of);
-            }
-            host::Stop::Deadlock(deadlock) => Diagnostic::error("deadlock", deadlock.to_string()),
-            host::Stop::Exception(raised) => {
-                let error = Diagnostic::error(raised.kind.name(), raised.message);
-                raised
-                    .span
-                    .into_iter()
-                    .fold(error, |error, span| error.label(span, "raised here"))
+    /// Reads the results of a finished run, one node at a time. There is always a node 0.
+    pub(crate) fn node_results(&self) -> impl Iterator<Item = Result<Results, Error>> {
+        self.context.nodes().map(results_of)
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.context.circuit().sources
+    }
+
+    fn run_to_end(&mut self) -> Result<Results, Error> {
+        let problem = match self.step(u64::MAX) {
+            Stop::Finished | Stop::Paused => return results_of(&self.context),
+            Stop::Deadlock(text) => Diagnostic::error("deadlock", text),
+            Stop::Exception(exception) => {
+                let without_node = SourceException {
+                    node: None,
+                    ..exception.source_exception()
+                };
+                without_node.diagnostic()
             }
         };
-        Err(Error::new(&[problem], &self.0.circuit().sources))
+        Err(Error::new(vec![problem], self.sources()))
     }
 }
 
 impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "Run({} at cycle {})",
-            self.0.circuit().graph.signature,
-            self.cycles()
-        )
+        write!(f, "Run({} at cycle {})", self.signature(), self.cycles())
     }
 }
 
-/// As it would be written for an argument.
-fn spell(value: &Value) -> String {
+fn results_of(node: &Context) -> Result<Results, Error> {
+    let (result, arguments) = node.results().map_err(Error::of)?;
+    Ok(Results::new(result, arguments))
+}
+
+/// A value displays as JSON, which differs from an argument's text only in quoting `nan` and `inf`.
+fn as_argument_text(value: &Value) -> String {
     value.to_string().replace('"', "")
 }
 
-fn at_least_one(cycles: u64) -> NonZeroU64 {
+pub(super) fn at_least_one(cycles: u64) -> NonZeroU64 {
     NonZeroU64::new(cycles).unwrap_or(NonZeroU64::MIN)
-}
-
-/// A run between two cycles: what a `.csas` file holds. It needs nothing else to go on.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Snapshot(Vec<u8>);
-
-impl Snapshot {
-    /// Takes the contents of a `.csas` file. They are checked by [`Snapshot::resume`].
-    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Snapshot {
-        Snapshot(bytes.into())
-    }
-
-    /// The contents of a `.csas` file.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    /// Reads a `.csas` file. Its contents are checked by [`Snapshot::resume`].
-    pub fn load(path: impl AsRef<Path>) -> Result<Snapshot, Error> {
-        read_binary(path.as_ref(), |bytes| Ok(Snapshot(bytes))).map_err(Error::of)
-    }
-
-    /// Writes a `.csas` file, or replaces one in a single step.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        replace_file(path.as_ref(), |out| out.write_all(&self.0)).map_err(Error::of)
-    }
-
-    /// A run that gives the results and the cycles of the one that was extracted.
-    pub fn resume(&self) -> Result<Run, Error> {
-        Context::resume(&self.0).map(Run).map_err(Error::of)
-    }
-}
-
-impl fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Snapshot({} bytes)", self.0.len())
-    }
-}
-
-/// Gives each run turns of `time_slice` cycles (0 counts as 1) on the fabric that they are all for, until each has
-/// stopped. `step(0)` then tells how one stopped. Any that were supplied with a value can be shared again.
-///
-/// ```
-/// let source = "fn main(n: i64) -> i64 { loop x = 0 for i in 0..n { x ^ i } }";
-/// let configuration = csa::Compiler::new().compile(source)?;
-/// let mut runs = [configuration.launch([1001i64.into()])?, configuration.launch([2002i64.into()])?];
-/// assert!(csa::share(&mut runs, 20)?.count > 1);
-/// assert_eq!(runs[0].finish()?.scalar::<i64>(), Some(1000));
-/// # Ok::<(), csa::Error>(())
-/// ```
-pub fn share(runs: &mut [Run], time_slice: u64) -> Result<Switches, Error> {
-    let contexts = runs.iter_mut().map(|run| &mut run.0).collect();
-    let mut sharing = Sharing::new(contexts, at_least_one(time_slice)).map_err(Error::of)?;
-    sharing.run(u64::MAX, |_, context, until| context.run(until));
-    Ok(sharing.switches)
 }

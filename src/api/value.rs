@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use super::Error;
+use super::error::Error;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, Data, Scalar, ScalarType};
 use crate::io::data::Json;
 
-/// A scalar, an array or a tuple. Types are exact: a parameter of type `i64` takes `5i64`, and not `5i32`.
+/// A scalar, an array or a tuple. Types are exact: a parameter of type `i64` takes `5i64`, and not
+/// `5i32`.
 ///
 /// ```
 /// use csa::Value;
@@ -21,10 +22,32 @@ use crate::io::data::Json;
 #[derive(Clone, PartialEq, Eq)]
 pub struct Value(pub(super) Data);
 
-/// The Rust types that are scalars of the language: `bool`, the integers of 8 to 64 bits, `f32` and `f64`.
+/// What a program gives when it finishes, on one node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Results {
+    /// What the entry function returned.
+    pub result: Value,
+    /// The arguments in order, with the changes to `mut` arrays.
+    pub arguments: Vec<Value>,
+}
+
+impl Results {
+    pub(super) fn new(result: Data, arguments: Vec<Data>) -> Results {
+        Results {
+            result: Value(result),
+            arguments: arguments.into_iter().map(Value).collect(),
+        }
+    }
+}
+
+/// The Rust types that are scalars of the language: `bool`, the integers of 8 to 64 bits, `f32`
+/// and `f64`.
 pub trait Element: sealed::Word {}
 
+/// Other crates cannot name this trait, so they cannot implement [`Element`].
 mod sealed {
+    /// Converts to and from the 64-bit word in which a scalar travels.
     pub trait Word: Copy {
         const NAME: &str;
         fn to_word(self) -> u64;
@@ -32,6 +55,7 @@ mod sealed {
     }
 }
 
+/// Implements [`Element`] for some types, given the two conversions as closures.
 macro_rules! element {
     ($($ty:ident),*: |$value:ident| $to_word:expr, |$word:ident| $from_word:expr) => {$(
         impl Element for $ty {}
@@ -59,32 +83,24 @@ fn type_of<T: Element>() -> ScalarType {
 
 fn array_of<T: Element>(shape: &[usize], elements: &[T]) -> Value {
     let shape = shape.iter().map(|&size| size as u64).collect();
-    Value(Data::Array(Array::from_words(
-        type_of::<T>(),
-        shape,
-        elements.iter().map(|element| element.to_word()),
-    )))
+    let words = elements.iter().map(|element| element.to_word());
+    Value(Data::Array(Array::from_words(type_of::<T>(), shape, words)))
 }
 
 impl Value {
-    /// An array of any rank, from its elements in row-major order. It fails unless they fill `shape` exactly.
+    /// Makes an array of any rank from its elements in row-major order. They must fill `shape`
+    /// exactly.
     pub fn array<T: Element>(shape: &[usize], elements: &[T]) -> Result<Value, Error> {
-        if shape.is_empty()
-            || shape
-                .iter()
-                .fold(1, |count: usize, &size| count.saturating_mul(size))
-                != elements.len()
-        {
-            let message = format!(
-                "{} elements do not make an array of shape {shape:?}",
-                elements.len()
-            );
+        let count = shape.iter().copied().fold(1, usize::saturating_mul);
+        if shape.is_empty() || count != elements.len() {
+            let given = elements.len();
+            let message = format!("{given} elements do not make an array of shape {shape:?}");
             return Err(Error::of(Diagnostic::error("bad-value", message)));
         }
         Ok(array_of(shape, elements))
     }
 
-    /// `None` unless it is a scalar of this very type.
+    /// The scalar, or `None` unless this is a scalar of exactly the type `T`.
     pub fn scalar<T: Element>(&self) -> Option<T> {
         match self.0 {
             Data::Scalar(Scalar { ty, word }) if ty == type_of::<T>() => Some(T::from_word(word)),
@@ -92,7 +108,7 @@ impl Value {
         }
     }
 
-    /// In row-major order. `None` unless it is an array of this very type.
+    /// The elements in row-major order, or `None` unless this is an array of exactly the type `T`.
     pub fn elements<T: Element>(&self) -> Option<Vec<T>> {
         match &self.0 {
             Data::Array(array) if array.element == type_of::<T>() => {
@@ -102,7 +118,7 @@ impl Value {
         }
     }
 
-    /// `None` unless it is an array.
+    /// The length of each dimension, or `None` unless this is an array.
     pub fn shape(&self) -> Option<Vec<usize>> {
         let Data::Array(array) = &self.0 else {
             return None;
@@ -110,12 +126,21 @@ impl Value {
         Some(array.shape.iter().map(|&size| size as usize).collect())
     }
 
-    /// `None` unless it is a tuple. `()` has no parts.
+    /// The parts, or `None` unless this is a tuple. `()` is the tuple with no parts.
     pub fn parts(&self) -> Option<Vec<Value>> {
         let Data::Tuple(parts) = &self.0 else {
             return None;
         };
         Some(parts.iter().cloned().map(Value).collect())
+    }
+
+    pub(crate) fn is_unit(&self) -> bool {
+        matches!(&self.0, Data::Tuple(parts) if parts.is_empty())
+    }
+
+    /// Returns a view that `serde` writes as JSON, without building a tree of the elements.
+    pub(crate) fn as_json(&self) -> Json<'_> {
+        Json(&self.0)
     }
 }
 
@@ -143,7 +168,8 @@ impl<T: Element> From<Vec<T>> for Value {
 /// As JSON, in the form of `csa run --json`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&serde_json::to_string(&Json(&self.0)).map_err(|_| fmt::Error)?)
+        let text = serde_json::to_string(&self.as_json()).map_err(|_| fmt::Error)?;
+        f.write_str(&text)
     }
 }
 

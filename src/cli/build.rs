@@ -1,4 +1,4 @@
-//! `csa build`
+//! `csa build`: compiles a program to a `.csab` file, or prints one stage of the compiler.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -6,15 +6,12 @@ use std::time::Instant;
 
 use clap::{Args, ValueEnum};
 
-use super::compiling::{CompileFlags, needs_source};
-use super::outcome::{Failure, Outcome};
+use super::compiling::CompileFlags;
+use super::files::is_same_file;
+use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
-use crate::api::pipeline::compile::compile;
-use crate::back::map;
-use crate::base::source::Diagnostic;
-use crate::io::data::replace_file;
-use crate::machine::graph;
-use crate::machine::graph::text::Text;
+use crate::api::internal::emit::{Artifact, Emitted};
+use crate::api::internal::{Diagnostic, replace_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,58 +49,44 @@ pub struct Build {
 
 impl Build {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let (started, options) = (Instant::now(), self.compiling.options(outcome)?);
-        let (design, names) = self.compiling.design(&self.file, outcome)?;
+        let started = Instant::now();
+        let program = self.compiling.analyse(&self.file, outcome)?;
         let _progress = Progress::spinner("mapping");
-        let compiled = compile(
-            design,
-            &options,
-            &outcome.sources,
-            matches!(self.emit, Some(Stage::Placement) | None),
-        )?;
-        let bytes = match (self.emit, &compiled.configuration) {
-            (None, Some(configuration)) => configuration.encode(),
-            (_, Some(configuration)) => map::picture(configuration)?.into_bytes(),
-            (Some(Stage::Ir), _) => compiled
-                .ir
-                .ok_or_else(|| needs_source("--emit ir"))?
-                .function
-                .to_string()
-                .into_bytes(),
-            (Some(Stage::Dot), _) => graph::dot(&compiled.graph, &outcome.sources).into_bytes(),
-            _ => Text {
-                graph: &compiled.graph,
-                names: &names,
-            }
-            .to_string()
-            .into_bytes(),
-        };
-        let operators = compiled.graph.operator_count();
-        outcome
-            .keys
-            .insert("operators".to_owned(), operators.into());
-        outcome.record_time("compile", started.elapsed());
-        match self.output.clone().or_else(|| {
-            self.emit
-                .is_none()
-                .then(|| self.file.with_extension("csab"))
-        }) {
+        let Emitted { bytes, operators } = program.emit(self.artifact())?;
+        outcome.set_key("operators", operators);
+        outcome.record_time(Phase::Compile, started.elapsed());
+
+        match self.output_path() {
             Some(path) => {
                 self.write(&path, &bytes)?;
-                outcome
-                    .progress
-                    .push(format!("wrote {} ({operators} operators)", path.display()));
+                outcome.remark(format!("wrote {} ({operators} operators)", path.display()));
             }
-            None => outcome.text(&String::from_utf8_lossy(&bytes)),
+            None => outcome.set_text(&String::from_utf8_lossy(&bytes)),
         }
         Ok(())
     }
 
+    fn artifact(&self) -> Artifact {
+        match self.emit {
+            Some(Stage::Ir) => Artifact::Ir,
+            Some(Stage::Graph) => Artifact::Graph,
+            Some(Stage::Dot) => Artifact::Dot,
+            Some(Stage::Placement) => Artifact::Placement,
+            None => Artifact::Configuration,
+        }
+    }
+
+    /// Returns `None` for standard output.
+    fn output_path(&self) -> Option<PathBuf> {
+        match (&self.output, self.emit) {
+            (Some(path), _) => Some(path.clone()),
+            (None, Some(_)) => None,
+            (None, None) => Some(self.file.with_extension("csab")),
+        }
+    }
+
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-        if path
-            .canonicalize()
-            .is_ok_and(|path| self.file.canonicalize().is_ok_and(|source| source == path))
-        {
+        if is_same_file(path, &self.file) {
             let message = format!("the output would replace the program `{}`", path.display());
             return Err(Diagnostic::error("cannot-write", message).help("give `-o` another name"));
         }

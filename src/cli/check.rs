@@ -1,13 +1,13 @@
-//! `csa check`
+//! `csa check`: reports the errors and warnings of a program or a graph.
 
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::compiling::{is_graph, read_graph};
-use super::flags::{SourceFlags, read_program};
+use super::files::require_source;
+use super::flags::SourceFlags;
 use super::outcome::{Failure, Outcome};
-use crate::api::pipeline::front;
+use crate::api::internal::is_graph;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,19 +26,13 @@ pub struct Check {
 
 impl Check {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        if is_graph(&self.file) {
-            read_graph(&self.file, &mut outcome.sources)?;
-        } else if !front::check(
-            &read_program(&self.file)?,
-            &self.source.options(),
-            &mut outcome.sources,
-            &mut outcome.diagnostics,
-        ) {
-            return Err(Failure::default());
+        if !is_graph(&self.file) {
+            require_source(&self.file)?;
         }
-        outcome
-            .summary
-            .push(format!("{}: no errors", self.file.display()));
+        let warnings = self.source.compiler().check_file(&self.file)?;
+        outcome.add_warnings(&warnings);
+        let verdict = format!("{}: no errors", self.file.display());
+        outcome.summary.push(verdict);
         Ok(())
     }
 }

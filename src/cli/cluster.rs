@@ -2,18 +2,18 @@
 
 use clap::Args;
 
+use crate::api::internal::{DEFAULT_LINK, Diagnostic, MOST_NODES, Shape, Transfer};
 use crate::api::network::read_topology;
-use crate::base::source::Diagnostic;
-use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 
+/// Parses the value of `--nodes` for clap.
 pub fn node_count(word: &str) -> Result<u32, String> {
-    let count = word
-        .parse()
-        .ok()
-        .filter(|count| (1..=MOST_NODES).contains(count));
-    count.ok_or_else(|| format!("write a number of nodes from 1 to {MOST_NODES}"))
+    match word.parse() {
+        Ok(count) if (1..=MOST_NODES).contains(&count) => Ok(count),
+        _ => Err(format!("write a number of nodes from 1 to {MOST_NODES}")),
+    }
 }
 
+/// The flags that `csa net transfer` has too.
 #[derive(Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct LinkFlags {
@@ -34,15 +34,12 @@ impl LinkFlags {
     }
 
     pub fn shape(&self, nodes: u32) -> Result<Shape, Diagnostic> {
+        // A topology may name a file. The shape holds its text, so that a snapshot needs no file.
+        let topology = self.topology.as_deref().map(read_topology).transpose()?;
         Ok(Shape {
             nodes,
             link: self.link.as_deref().unwrap_or(DEFAULT_LINK).to_owned(),
-            topology: self
-                .topology
-                .as_deref()
-                .map(read_topology)
-                .transpose()?
-                .map(|topology| topology.to_string()),
+            topology: topology.map(|topology| topology.to_string()),
             transfer: self.transfer.unwrap_or_default(),
         })
     }
@@ -59,10 +56,11 @@ pub struct ClusterFlags {
 }
 
 impl ClusterFlags {
-    /// `None` if no flag is given.
+    /// Returns `None` if none of these flags is given.
     pub fn shape(&self) -> Result<Option<Shape>, Diagnostic> {
-        (self.nodes.is_some() || self.links.are_given())
-            .then(|| self.links.shape(self.nodes.unwrap_or(1)))
-            .transpose()
+        if self.nodes.is_none() && !self.links.are_given() {
+            return Ok(None);
+        }
+        self.links.shape(self.nodes.unwrap_or(1)).map(Some)
     }
 }

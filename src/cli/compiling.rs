@@ -1,21 +1,16 @@
-//! The flags that say how to compile, and the steps that `build` and `run` share.
+//! The flags that say how to compile. They become the settings of a [`Compiler`].
 
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
 
-use super::flags::{SourceFlags, pair, read_program};
+use super::flags::{SourceFlags, pair};
 use super::outcome::{Failure, Outcome};
-use crate::api::pipeline::compile::{CompileOptions, Design};
-use crate::api::pipeline::front::{self, FrontOptions};
-use crate::base::source::{Diagnostic, Sources};
-use crate::ir::Level;
-use crate::machine::fabric::Fabric;
-use crate::machine::graph::Graph;
-use crate::machine::graph::text::{self, Names};
+use crate::api::internal::Mapping;
+use crate::api::{Compiler, OptLevel, Program};
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Optimisation {
+enum LevelFlag {
     /// Plain lowering, with no optimisation
     #[value(name = "0")]
     None,
@@ -27,6 +22,7 @@ enum Optimisation {
     Speed,
 }
 
+/// The flags of `build` and `run`.
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
 pub struct CompileFlags {
@@ -37,7 +33,7 @@ pub struct CompileFlags {
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
     settings: Vec<(String, String)>,
     #[command(flatten)]
-    pub effort: EffortFlags,
+    optimising: OptimiseFlags,
     /// Map into the fabric's privileged region
     #[arg(long)]
     privileged: bool,
@@ -45,112 +41,78 @@ pub struct CompileFlags {
     source: SourceFlags,
 }
 
+/// The flags that `sweep` has too, because they are no axis of its grid.
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
-pub struct EffortFlags {
+pub struct OptimiseFlags {
     /// The seed for placement [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// How much to optimise
     #[arg(short = 'O', value_name = "LEVEL")]
-    level: Option<Optimisation>,
+    level: Option<LevelFlag>,
     /// Allow float sums to be reordered, and multiplications to be fused with additions
     #[arg(long)]
-    pub fast_math: bool,
+    fast_math: bool,
 }
 
-impl EffortFlags {
-    pub fn options(&self, fabric: Fabric) -> CompileOptions {
-        let level = match self.level {
-            Some(Optimisation::None) => Level::Plain,
-            Some(Optimisation::Size) => Level::Size,
-            Some(Optimisation::Speed) | None => Level::Speed,
-        };
-        CompileOptions {
-            fabric,
-            level,
-            fast_math: self.fast_math,
-            seed: self.seed.unwrap_or(0),
+impl OptimiseFlags {
+    pub fn apply(&self, mut compiler: Compiler) -> Compiler {
+        if let Some(seed) = self.seed {
+            compiler = compiler.seed(seed);
         }
+        if let Some(level) = self.level {
+            compiler = compiler.opt_level(match level {
+                LevelFlag::None => OptLevel::None,
+                LevelFlag::Size => OptLevel::Size,
+                LevelFlag::Speed => OptLevel::Speed,
+            });
+        }
+        compiler.fast_math(self.fast_math)
     }
 }
 
 impl CompileFlags {
-    pub fn options(&self, outcome: &mut Outcome) -> Result<CompileOptions, Failure> {
-        let fabric = Fabric::configured(
-            self.fabric.as_deref().unwrap_or("default"),
-            &self.settings,
-            &mut outcome.sources,
-        )?;
-        // The fabric's file has no place in a configuration's debug section.
-        outcome.sources = Sources::default();
-        Ok(self.effort.options(fabric.side(self.privileged)?))
+    /// Reads a program or a graph, and adds its warnings to the outcome.
+    pub fn analyse(&self, file: &Path, outcome: &mut Outcome) -> Result<Program, Failure> {
+        self.source.check_applies_to(file)?;
+        let program = self.compiler().analyse_file(file)?;
+        outcome.add_program(&program);
+        Ok(program)
     }
 
-    pub fn design(&self, file: &Path, outcome: &mut Outcome) -> Result<(Design, Names), Failure> {
-        read_design(file, &self.source.options(), outcome)
+    fn compiler(&self) -> Compiler {
+        let mut compiler = self.source.compiler().privileged(self.privileged);
+        if let Some(fabric) = &self.fabric {
+            compiler = compiler.fabric(fabric);
+        }
+        for (key, value) in &self.settings {
+            compiler = compiler.set(key, value);
+        }
+        self.optimising.apply(compiler)
     }
 
-    /// The first of these flags that was given.
+    /// Returns the first of these flags that was given.
     pub fn first_given(&self) -> Option<&'static str> {
         let flags = [
-            ("--entry", self.source.entry.is_some()),
-            ("--const", !self.source.constants.is_empty()),
             ("--fabric", self.fabric.is_some()),
             ("--set", !self.settings.is_empty()),
-            ("--seed", self.effort.seed.is_some()),
-            ("-O", self.effort.level.is_some()),
-            ("--fast-math", self.effort.fast_math),
+            ("--seed", self.optimising.seed.is_some()),
+            ("-O", self.optimising.level.is_some()),
+            ("--fast-math", self.optimising.fast_math),
             ("--privileged", self.privileged),
         ];
-        flags.into_iter().find(|flag| flag.1).map(|flag| flag.0)
+        let mut given = flags.into_iter().filter(|&(_, is_given)| is_given);
+        let first = given.next().map(|(name, _)| name);
+        self.source.first_given().or(first)
     }
 }
 
-/// Reads a program or a graph. Only a graph has names.
-pub fn read_design(
-    file: &Path,
-    options: &FrontOptions,
-    outcome: &mut Outcome,
-) -> Result<(Design, Names), Failure> {
-    if !is_graph(file) {
-        let kernel = front::kernel(
-            &read_program(file)?,
-            options,
-            &mut outcome.sources,
-            &mut outcome.diagnostics,
-        );
-        return Ok((
-            Design::Kernel(kernel.ok_or_else(Failure::default)?),
-            Names::default(),
-        ));
+/// Returns what the flag `--unmapped` means.
+pub fn mapping(unmapped: bool) -> Mapping {
+    if unmapped {
+        Mapping::Unmapped
+    } else {
+        Mapping::Mapped
     }
-    if options.entry.is_some() || !options.constants.is_empty() {
-        return Err(needs_source(if options.entry.is_some() {
-            "--entry"
-        } else {
-            "--const"
-        })
-        .into());
-    }
-    let (graph, names) = read_graph(file, &mut outcome.sources)?;
-    Ok((Design::Graph(graph), names))
-}
-
-pub fn is_graph(file: &Path) -> bool {
-    file.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("dfg"))
-}
-
-pub fn read_graph(file: &Path, sources: &mut Sources) -> Result<(Graph, Names), Failure> {
-    let read = front::RootFile::read(file)?;
-    Ok(text::parse(sources.add(read.name, &read.text), sources)?)
-}
-
-pub fn needs_source(flag: &str) -> Diagnostic {
-    Diagnostic::error(
-        "not-source",
-        format!("`{flag}` needs a program's source, and this is a graph"),
-    )
-    .help("give the `.csa` file")
 }

@@ -1,4 +1,4 @@
-//! `csa completions`
+//! `csa completions`: prints a shell's completion script, which `clap` derives from the flags.
 
 use clap::Args;
 use clap_complete::Shell;
@@ -22,6 +22,6 @@ impl Completions {
     pub fn execute(&self, mut command_line: clap::Command, outcome: &mut Outcome) {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command_line, "csa", &mut script);
-        outcome.text(&String::from_utf8_lossy(&script));
+        outcome.set_text(&String::from_utf8_lossy(&script));
     }
 }

@@ -1,4 +1,4 @@
-//! `csa eval`
+//! `csa eval`: runs a program on the reference evaluator, with no fabric.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -6,11 +6,10 @@ use std::time::Instant;
 use clap::Args;
 
 use super::cluster::node_count;
-use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags, read_program};
-use super::outcome::{Failure, Outcome, Raised, Status};
-use crate::api::pipeline::front;
-use crate::base::source::Diagnostic;
-use crate::ir::eval::{self, Exception, Limits, Stop};
+use super::files::require_source;
+use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags};
+use super::outcome::{ExceptionReport, Failure, Outcome, Phase};
+use crate::api::internal::{EvalFailure, Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,66 +34,34 @@ pub struct Eval {
 
 impl Eval {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let (started, program) = (Instant::now(), read_program(&self.file)?);
-        let kernel = front::kernel(
-            &program,
-            &self.source.options(),
-            &mut outcome.sources,
-            &mut outcome.diagnostics,
-        );
-        let kernel = kernel.ok_or_else(Failure::default)?;
-        outcome.record_time("compile", started.elapsed());
-        let (arguments, files) = self.data.prepare(&kernel.signature, outcome)?;
+        let started = Instant::now();
+        require_source(&self.file)?;
+        let program = self.source.compiler().analyse_file(&self.file)?;
+        outcome.add_program(&program);
+        outcome.record_time(Phase::Compile, started.elapsed());
+        let signature = program.signature();
+        let data = self.data.prepare(&signature, outcome)?;
 
         let started = Instant::now();
-        let end = eval::run(
-            &kernel,
-            arguments,
-            &Limits::default(),
-            self.nodes.unwrap_or(1),
-        );
-        outcome.record_time("emulate", started.elapsed());
-        match end {
-            Ok(nodes) => {
-                let mut ends = nodes.into_iter().map(|node| (node.result, node.arguments));
-                let (result, arguments) = ends.next().expect("there is a node");
-                outcome.finish(&kernel.signature, result, arguments, &files);
+        let evaluated = program.evaluate(data.arguments, self.nodes.unwrap_or(1));
+        outcome.record_time(Phase::Emulate, started.elapsed());
+        match evaluated {
+            Ok(mut nodes) => {
+                outcome.set_results(&signature, nodes.remove(0), &data.outputs);
                 if self.nodes.is_some() {
-                    outcome.finish_peers(&kernel.signature, ends);
+                    outcome.set_peer_results(&signature, nodes);
                 }
             }
-            Err(Stop::Deadlock(deadlock)) => {
+            Err(EvalFailure::Exception(exception)) => outcome.raise(ExceptionReport {
+                exception,
+                on_fabric: None,
+            }),
+            Err(EvalFailure::Deadlock(error)) => {
                 outcome.status = Status::Deadlock;
-                outcome.diagnostics.push(
-                    Diagnostic::error("deadlock", deadlock.message)
-                        .label(deadlock.span, "it waits here"),
-                );
+                outcome.diagnostics.push(error);
             }
-            Err(Stop::Exception(exception)) => outcome.raise(exception.into()),
-            Err(Stop::StepLimit) => unreachable!("no run lives to take 2^64 steps"),
+            Err(EvalFailure::NotSource(error)) => return Err(error.into()),
         }
         Ok(())
-    }
-}
-
-impl From<Exception> for Raised {
-    fn from(
-        Exception {
-            kind,
-            message,
-            span,
-            other,
-            node,
-        }: Exception,
-    ) -> Raised {
-        Raised {
-            kind,
-            message,
-            span: Some(span),
-            other,
-            node,
-            keys: Default::default(),
-            notes: Vec::new(),
-        }
     }
 }

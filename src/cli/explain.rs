@@ -1,10 +1,10 @@
-//! `csa explain`
+//! `csa explain`: prints the page of a diagnostic's code, or lists all the codes.
 
 use clap::Args;
 use serde_json::json;
 
 use super::outcome::{Failure, Outcome};
-use crate::base::source::Page;
+use crate::api::internal::Page;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,8 +25,8 @@ impl Explain {
         match &self.code {
             Some(code) => {
                 let page = Page::find(code)?;
-                outcome.keys.insert("code".to_owned(), page.code.into());
-                outcome.text(&page.text());
+                outcome.set_key("code", page.code);
+                outcome.set_text(&page.text());
             }
             None => list(outcome),
         }
@@ -37,22 +37,20 @@ impl Explain {
 fn list(outcome: &mut Outcome) {
     let pages: Vec<Page> = Page::all().collect();
     let width = pages.iter().map(|page| page.code.len()).max().unwrap_or(0);
-    let table = |area: &[Page]| {
-        let rows: String = area
-            .iter()
-            .map(|page| format!("  {:width$}  {}\n", page.code, page.summary()))
-            .collect();
-        format!("{}\n{rows}", area[0].area)
-    };
-    outcome.text(
-        &pages
-            .chunk_by(|a, b| a.area == b.area)
-            .map(table)
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
-    let codes = pages
-        .iter()
-        .map(|page| json!({"code": page.code, "area": page.area, "summary": page.summary()}));
-    outcome.keys.insert("codes".to_owned(), codes.collect());
+    let areas = pages.chunk_by(|page, next| page.area == next.area);
+    let tables: Vec<String> = areas.map(|area| area_table(area, width)).collect();
+    outcome.set_text(&tables.join("\n"));
+
+    let entry =
+        |page: &Page| json!({"code": page.code, "area": page.area, "summary": page.summary()});
+    outcome.set_key("codes", pages.iter().map(entry).collect::<Vec<_>>());
+}
+
+/// Lists the pages of one area under its name, with their codes padded to `width`.
+fn area_table(pages: &[Page], width: usize) -> String {
+    let mut table = format!("{}\n", pages[0].area);
+    for page in pages {
+        table += &format!("  {:width$}  {}\n", page.code, page.summary());
+    }
+    table
 }

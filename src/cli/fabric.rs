@@ -1,12 +1,11 @@
-//! `csa fabric`
+//! `csa fabric`: lists the built-in fabrics, or prints one as TOML.
 
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::flags::pair;
 use super::outcome::{Failure, Outcome};
-use crate::machine::fabric;
-use crate::machine::operator::Class;
+use crate::api::internal::fabrics::{self, FabricSummary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,33 +39,32 @@ enum Action {
 impl Fabric {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         match &self.action {
-            Action::Show { name, settings } => {
-                let fabric = fabric::Fabric::configured(name, settings, &mut outcome.sources)?;
-                outcome.text(&fabric.to_toml());
-            }
+            Action::Show { name, settings } => outcome.set_text(&fabrics::to_toml(name, settings)?),
             Action::List => {
-                let mut fabrics: Vec<Value> = Vec::new();
-                for name in crate::machine::fabric::Fabric::names() {
-                    let fabric = fabric::Fabric::configured(name, &[], &mut outcome.sources)?;
-                    let (columns, rows) = (fabric.grid.columns, fabric.grid.rows);
-                    let counts = Class::ALL
-                        .map(|class| format!("{} {}", fabric.count(class), class.description()));
-                    let (ports, tiles) = (fabric.memory.ports, fabric.tile_count());
-                    let split = if fabric.is_tiled() {
-                        format!(" in {tiles} tiles")
-                    } else {
-                        String::new()
-                    };
-                    outcome.summary.push(format!(
-                        "{name:8} {columns} × {rows}{split}: {}",
-                        counts.join(", ")
-                    ));
-                    fabrics
-                        .push(json!({"name": name, "columns": columns, "rows": rows, "ports": ports, "tiles": tiles}));
-                }
-                outcome.keys.insert("fabrics".to_owned(), fabrics.into());
+                let fabrics = fabrics::built_in()?;
+                outcome.summary.extend(fabrics.iter().map(line));
+                outcome.set_key("fabrics", fabrics.iter().map(object).collect::<Value>());
             }
         }
         Ok(())
     }
+}
+
+fn line(fabric: &FabricSummary) -> String {
+    let mut size = format!("{} × {}", fabric.columns, fabric.rows);
+    if fabric.is_tiled {
+        size += &format!(" in {} tiles", fabric.tiles);
+    }
+    let counts = fabric.site_counts.join(", ");
+    format!("{:8} {size}: {counts}", fabric.name)
+}
+
+fn object(fabric: &FabricSummary) -> Value {
+    json!({
+        "name": fabric.name,
+        "columns": fabric.columns,
+        "rows": fabric.rows,
+        "ports": fabric.ports,
+        "tiles": fabric.tiles,
+    })
 }

@@ -1,14 +1,14 @@
-//! The groups of flags that commands share.
+//! The flags that choose a program's entry and constants, its arguments, and its output files.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::files::require_source;
 use super::outcome::{Failure, Outcome};
-use crate::api::pipeline::front::{FrontOptions, RootFile};
-use crate::base::source::Diagnostic;
-use crate::base::value::{Data, Signature};
-use crate::io::data::{self, Destination};
+use crate::api::internal::outputs::Outputs;
+use crate::api::internal::{ArgumentTexts, Arguments, Diagnostic, is_graph, needs_source};
+use crate::api::{Compiler, Signature};
 
 /// For the help of the commands that take arguments.
 pub const ARGUMENT_FORMS: &str = "\
@@ -17,7 +17,8 @@ Values:
   a=[1,2,3]  m=[[1,2],[3,4]]           an array
   s=text:hello                         those bytes, for [u8]
   y=zeros:100  m=random:64x64:7        zeros, or random values (with the seed 7)
-  a=@data.npy  image=@photo.png        a file: .npy .npz .json .csv .tsv .txt .mtx .pgm .png; any other is bytes
+  a=@data.npy  image=@photo.png        a file: .npy .npz .json .csv .tsv .txt .mtx .pgm .png; \
+any other is bytes
   w=@net.npz:weights  p=@t.csv:price   one member, or one named column
   starts=@m.mtx:indptr                 part of a matrix: indptr, indices, data, rows or cols
 A `mut` array or an `i64` size that the other arguments fix may be left out.";
@@ -34,21 +35,10 @@ pub fn pair(word: &str) -> Result<(String, String), String> {
 }
 
 fn output_pair(word: &str) -> Result<(String, String), String> {
-    let named = pair(word).ok().filter(|(_, file)| !file.is_empty());
-    named.ok_or_else(|| "say what to write and where, as in `result=out.json`".to_owned())
-}
-
-/// Reads the source of a program.
-pub fn read_program(path: &Path) -> Result<RootFile, Diagnostic> {
-    if path.extension().is_some_and(|extension| {
-        ["csab", "csas", "dfg"]
-            .iter()
-            .any(|&built| extension == built)
-    }) {
-        let message = format!("`{}` is not a program's source", path.display());
-        return Err(Diagnostic::error("not-source", message).help("give the `.csa` file"));
+    match pair(word) {
+        Ok((name, file)) if !file.is_empty() => Ok((name, file)),
+        _ => Err("say what to write and where, as in `result=out.json`".to_owned()),
     }
-    RootFile::read(path)
 }
 
 #[derive(Args)]
@@ -63,10 +53,37 @@ pub struct SourceFlags {
 }
 
 impl SourceFlags {
-    pub fn options(&self) -> FrontOptions {
-        FrontOptions {
-            entry: self.entry.clone(),
-            constants: self.constants.clone(),
+    /// Returns a compiler with these settings and no others.
+    pub fn compiler(&self) -> Compiler {
+        let mut compiler = Compiler::new();
+        if let Some(entry) = &self.entry {
+            compiler = compiler.entry(entry);
+        }
+        for (name, value) in &self.constants {
+            compiler = compiler.constant(name, value);
+        }
+        compiler
+    }
+
+    /// Returns the first of these flags that was given.
+    pub fn first_given(&self) -> Option<&'static str> {
+        if self.entry.is_some() {
+            Some("--entry")
+        } else if !self.constants.is_empty() {
+            Some("--const")
+        } else {
+            None
+        }
+    }
+
+    /// Checks that `file` is source, or else a graph for which none of these flags is given.
+    pub fn check_applies_to(&self, file: &Path) -> Result<(), Diagnostic> {
+        if !is_graph(file) {
+            return require_source(file);
+        }
+        match self.first_given() {
+            Some(flag) => Err(needs_source(flag)),
+            None => Ok(()),
         }
     }
 }
@@ -75,21 +92,18 @@ impl SourceFlags {
 pub struct InputFlags {
     /// Arguments, by the entry function's parameter names
     #[arg(value_name = "NAME=VALUE", value_parser = pair)]
-    pub arguments: Vec<(String, String)>,
+    arguments: Vec<(String, String)>,
     /// Take arguments by name from a .json or .npz file; those on the command line win
     #[arg(long, value_name = "FILE", help_heading = "Input")]
-    pub args: Option<PathBuf>,
+    args: Option<PathBuf>,
 }
 
 impl InputFlags {
-    /// The arguments in parameter order. Without them, the outcome has the errors.
-    pub fn bind(&self, signature: &Signature, outcome: &mut Outcome) -> Option<Vec<Data>> {
-        data::bind(
-            signature,
-            &self.arguments,
-            self.args.as_deref(),
-            &mut outcome.diagnostics,
-        )
+    pub fn texts(&self) -> ArgumentTexts {
+        ArgumentTexts {
+            named: self.arguments.clone(),
+            file: self.args.clone(),
+        }
     }
 }
 
@@ -104,20 +118,30 @@ pub struct DataFlags {
 
 #[derive(Args)]
 pub struct OutputFlags {
-    /// Write a `mut` parameter, `result` or `result.0` to a file: .npy .npz .json .csv .tsv .txt .mtx .pgm .png .bin
+    /// Write a `mut` parameter, `result` or `result.0` to a file: .npy .npz .json .csv .tsv .txt
+    /// .mtx .pgm .png .bin
     #[arg(long, value_name = "NAME=FILE", value_parser = output_pair, help_heading = "Output")]
     pub out: Vec<(String, String)>,
 }
 
+/// The arguments and the output files of a run, checked against its signature.
+pub struct RunData {
+    pub arguments: Arguments,
+    pub outputs: Outputs,
+}
+
 impl DataFlags {
-    /// The arguments in parameter order, and the files for [`Outcome::finish`].
     pub fn prepare(
         &self,
         signature: &Signature,
         outcome: &mut Outcome,
-    ) -> Result<(Vec<Data>, Vec<Destination>), Failure> {
-        let arguments = self.input.bind(signature, outcome);
-        let destinations = data::destinations(signature, &self.output.out)?;
-        Ok((arguments.ok_or_else(Failure::default)?, destinations))
+    ) -> Result<RunData, Failure> {
+        // The outputs are checked even if an argument is wrong, so that both kinds of mistake show.
+        let arguments = signature.bind(&self.input.texts(), &mut outcome.diagnostics);
+        let outputs = Outputs::new(signature, &self.output.out)?;
+        Ok(RunData {
+            arguments: arguments.ok_or_else(Failure::already_reported)?,
+            outputs,
+        })
     }
 }

@@ -1,4 +1,5 @@
-//! Ctrl-C, which pauses a run so that it can be extracted. At any other time it ends the process as usual.
+//! Ctrl-C. While a run goes on, it sets a flag, so that the run can pause and be extracted. At any
+//! other time it ends the process as usual.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,14 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
-use crate::sim::host::Context;
-
-/// About so many visits to operators lie between two looks at the flag.
-const VISITS_BETWEEN_LOOKS: usize = 1 << 23;
-
 /// Ctrl-C is caught for as long as this lives.
 pub struct Interrupt {
     is_pressed: Arc<AtomicBool>,
+    /// A signal handler cannot be removed, so this flag tells it to act as the default one again.
     is_dropped: Arc<AtomicBool>,
 }
 
@@ -23,7 +20,7 @@ impl Interrupt {
             is_pressed: Arc::default(),
             is_dropped: Arc::default(),
         };
-        // Where no handler can be set, the run is still worth making.
+        // If no handler can be set, the run goes ahead without one.
         let _ = flag::register_conditional_default(SIGINT, interrupt.is_dropped.clone())
             .and_then(|_| flag::register(SIGINT, interrupt.is_pressed.clone()));
         interrupt
@@ -31,10 +28,6 @@ impl Interrupt {
 
     pub fn is_pressed(&self) -> bool {
         self.is_pressed.load(Ordering::Relaxed)
-    }
-
-    pub fn cycles_between_looks(context: &Context) -> u64 {
-        VISITS_BETWEEN_LOOKS.div_ceil(context.circuit().graph.nodes.len().max(1)) as u64
     }
 }
 

@@ -1,6 +1,19 @@
 //! The command line: the only code that prints or chooses an exit status.
 //!
-//! A command fills in an `Outcome` and prints nothing itself, so each gets both forms of output.
+//! A command fills in an `Outcome` and prints nothing itself, so every command has both text and
+//! JSON output. The work is done by `api`, and this folder imports nothing else of the crate.
+//!
+//! Each command has a file or a folder of its name. The other files are shared:
+//!
+//! | files | job |
+//! | --- | --- |
+//! | `flags`, `compiling`, `cluster`, `services`, `observing` | groups of flags |
+//! | `supervisor`, `conclude` | drive one run under those flags, and report how it ended |
+//! | `snapshots`, `files` | name, check and write files |
+//! | `outcome`, `print`, `json` | what a command has to say, and its two printed forms |
+//! | `progress`, `interrupt` | the progress bar, and Ctrl-C |
+//!
+//! The doc comments on commands and flags are the text of `--help`.
 
 mod build;
 mod check;
@@ -11,6 +24,7 @@ mod conclude;
 mod eval;
 mod explain;
 mod fabric;
+mod files;
 mod flags;
 mod interrupt;
 mod json;
@@ -21,7 +35,9 @@ mod print;
 mod progress;
 mod resume;
 mod run;
+mod services;
 mod share;
+mod snapshots;
 mod supervisor;
 mod sweep;
 
@@ -29,8 +45,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::api::pipeline::with_large_stack;
+use crate::api::internal::with_large_stack;
 use outcome::{Failure, Outcome};
+use print::Format;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -98,11 +115,17 @@ impl Command {
 /// Runs `csa` on the process's own arguments.
 pub fn main() -> ExitCode {
     let line = CommandLine::parse();
+    let format = if line.json {
+        Format::Json
+    } else {
+        Format::Text
+    };
+    // Without this, each call into the compiler would start a thread of its own.
     with_large_stack(|| {
         let mut outcome = Outcome::default();
         if let Err(failure) = line.command.execute(&mut outcome) {
             outcome.fail(failure);
         }
-        print::print(&outcome, line.json)
+        print::print(&outcome, format)
     })
 }

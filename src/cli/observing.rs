@@ -1,18 +1,15 @@
-//! The flags with which `run` and `resume` watch a run, and the run under them.
+//! The flags with which `run` and `resume` make a profile, a waveform or a report page.
+//!
+//! A file that cannot be written is an error, but the run goes on, so that its results are kept.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::files::is_same_file;
 use super::outcome::Outcome;
-use crate::base::source::Diagnostic;
-use crate::io::data::{check_writable, replace_file};
-use crate::io::report::{Waveform, html, profile};
-use crate::sim::host::{Context, Stop};
-
-/// The cycles whose firings are held before they are written.
-const WAVEFORM_PIECE: u64 = 256;
+use crate::api::internal::{Diagnostic, check_writable};
+use crate::api::{Run, Stop};
 
 #[derive(Args)]
 #[command(next_help_heading = "Observing")]
@@ -23,7 +20,8 @@ pub struct ObserveFlags {
     /// Write every operator's firings and values as a waveform, for GTKWave or Surfer
     #[arg(long, value_name = "FILE")]
     vcd: Option<PathBuf>,
-    /// Write a page that links the source, the graph and the grid, with heat maps and a replay of tokens
+    /// Write a page that links the source, the graph and the grid, with heat maps and a replay of
+    /// tokens
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// The first cycle that the report replays [default: the end of configuration]
@@ -34,85 +32,66 @@ pub struct ObserveFlags {
 impl ObserveFlags {
     /// Finds out before a long run whether its files can be written.
     pub fn prepare(&self, input: &Path) -> Result<(), Diagnostic> {
-        self.vcd
-            .iter()
-            .chain(&self.report)
-            .try_for_each(|path| check_output(path, input))
+        for path in self.vcd.iter().chain(&self.report) {
+            check_output(path, input)?;
+        }
+        Ok(())
     }
 
-    /// Calls `advance` until it gives a stop. Each call may run at most the given number of cycles.
-    ///
-    /// A file that cannot be written is an error, but the run goes on, so that its results are not lost.
+    /// Observes the run, and calls `advance` until that returns a stop. Each call may run at most
+    /// the number of cycles that it is given.
     pub fn run(
         &self,
-        context: &mut Context,
+        run: &mut Run,
         outcome: &mut Outcome,
-        mut advance: impl FnMut(&mut Context, u64, &mut Outcome) -> Option<Stop>,
+        mut advance: impl FnMut(&mut Run, u64, &mut Outcome) -> Option<Stop>,
     ) -> Stop {
         if self.report.is_some() {
-            let from = self
-                .report_from
-                .unwrap_or(context.circuit().configured_at)
-                .max(context.cycle());
-            context.observe(from..from.saturating_add(html::REPLAY_CYCLES));
+            run.start_report(self.report_from);
         } else if self.profile || self.vcd.is_some() {
-            context.observe(0..0);
+            run.start_profile();
         }
         let mut stop = None;
         if let Some(path) = &self.vcd {
-            context.start_trace();
-            let written = replace_file(path, |out| {
-                let mut waveform = Waveform::begin(out, context.circuit(), context.cycle())?;
-                while stop.is_none() {
-                    stop = advance(context, WAVEFORM_PIECE, outcome);
-                    waveform.write(&context.take_trace())?;
-                }
-                waveform.end(context.cycle())
+            let written = run.write_waveform(path, |run, max_cycles| {
+                stop = advance(run, max_cycles, outcome);
+                stop.clone()
             });
-            context.stop_trace();
             match written {
-                Ok(()) => outcome
-                    .progress
-                    .push(format!("wrote the waveform to {}", path.display())),
-                Err(problem) => outcome.fail(problem.into()),
+                Ok(()) => outcome.remark(format!("wrote the waveform to {}", path.display())),
+                Err(problem) => outcome.fail(problem),
             }
         }
+        // This runs whatever is left: all of the run, or the part after the waveform failed.
         loop {
-            if let Some(stop) = stop {
-                return stop;
+            match stop {
+                Some(stop) => return stop,
+                None => stop = advance(run, u64::MAX, outcome),
             }
-            stop = advance(context, u64::MAX, outcome);
         }
     }
 
-    /// Adds what was observed, however the run ended.
-    pub fn report(&self, input: &Path, context: &Context, stop: &Stop, outcome: &mut Outcome) {
-        if self.profile {
-            let profile = profile(context);
-            outcome.summary.extend(profile.lines());
-            outcome.keys.insert("profile".to_owned(), profile.to_json());
+    /// Adds the profile to the outcome and writes the report page, however the run ended.
+    pub fn report(&self, input: &Path, run: &Run, outcome: &mut Outcome) {
+        if self.profile
+            && let Some(profile) = run.profile()
+        {
+            outcome.summary.push(profile.to_string());
+            outcome.set_key("profile", profile.json_value().clone());
         }
-        if let (Some(path), Some(observation)) = (&self.report, context.observation()) {
-            let page = html::page(input, context, observation, stop);
-            match replace_file(path, |out| out.write_all(page.as_bytes())) {
-                Ok(()) => outcome
-                    .progress
-                    .push(format!("wrote the report to {}", path.display())),
-                Err(problem) => outcome.fail(problem.into()),
+        if let Some(path) = &self.report {
+            match run.write_report(path, input) {
+                Ok(()) => outcome.remark(format!("wrote the report to {}", path.display())),
+                Err(problem) => outcome.fail(problem),
             }
         }
     }
 }
 
 fn check_output(path: &Path, input: &Path) -> Result<(), Diagnostic> {
-    if path
-        .canonicalize()
-        .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path))
-    {
-        let message = format!(
-            "`{}` is the file that is run, and would be replaced",
-            path.display()
-        );
+    if is_same_file(path, input) {
+        let file = path.display();
+        let message = format!("`{file}` is the file that is run, and would be replaced");
         return Err(Diagnostic::error("cannot-write", message).help("give the output another name"));
     }
     check_writable(path)

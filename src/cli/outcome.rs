@@ -1,185 +1,221 @@
-//! What a command has to say, apart from the form that it is printed in.
+//! What a command has to say, in a form that can be printed as text or as JSON.
 
 use std::time::Duration;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value as JsonValue};
 
-use crate::base::source::{Diagnostic, Sources, Span};
-use crate::base::value::{Data, ExceptionKind, ParameterType, Signature};
-use crate::io::data::{Destination, Part, write_outputs};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Status {
-    #[default]
-    Ok,
-    Extracted,
-    /// A privileged context that has outlasted the user's.
-    Running,
-    Error,
-    Exception,
-    Deadlock,
-    CycleLimit,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Status::Ok => "ok",
-            Status::Extracted => "extracted",
-            Status::Running => "running",
-            Status::Error => "error",
-            Status::Exception => "exception",
-            Status::Deadlock => "deadlock",
-            Status::CycleLimit => "cycle-limit",
-        }
-    }
-
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Status::Ok | Status::Extracted | Status::Running => 0,
-            Status::Error => 1,
-            Status::Exception => 3,
-            Status::Deadlock | Status::CycleLimit => 4,
-        }
-    }
-}
-
-/// Ends a command with the status `error`. It holds the diagnostics that the outcome does not have yet.
-#[derive(Default)]
-pub struct Failure(Vec<Diagnostic>);
-
-impl From<Diagnostic> for Failure {
-    fn from(problem: Diagnostic) -> Failure {
-        Failure(vec![problem])
-    }
-}
-
-impl From<Vec<Diagnostic>> for Failure {
-    fn from(problems: Vec<Diagnostic>) -> Failure {
-        Failure(problems)
-    }
-}
-
-/// What a finished run gave.
-pub struct Values {
-    pub result: Data,
-    /// The `mut` parameters that did not go to a file.
-    pub arrays: Vec<(String, Data)>,
-}
-
-/// An exception that was not serviced.
-pub struct Raised {
-    pub kind: ExceptionKind,
-    pub message: String,
-    pub span: Option<Span>,
-    /// The earlier access of a data race.
-    pub other: Option<Span>,
-    /// Its node, in a cluster of several.
-    pub node: Option<u32>,
-    /// More keys for its JSON object.
-    pub keys: Map<String, Value>,
-    /// The same in words, a line each.
-    pub notes: Vec<String>,
-}
+use crate::api::internal::outputs::Outputs;
+use crate::api::internal::{Diagnostic, SourceException, Sources, Status};
+use crate::api::{Error, Exception, Program, Results, Signature, Value, Warning};
 
 #[derive(Default)]
 pub struct Outcome {
     pub status: Status,
-    /// The files that spans point into.
+    /// The files that the diagnostics and the exception point into.
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
-    pub values: Option<Values>,
-    /// For a cluster, those of the nodes after the first.
-    pub peers: Option<Vec<Values>>,
-    pub exception: Option<Raised>,
-    /// More keys for the JSON object.
-    pub keys: Map<String, Value>,
-    /// Lines for standard output without `--json`, after the values.
+    /// What a finished run gave. For a cluster, this is node 0.
+    pub values: Option<NodeValues>,
+    /// What the other nodes of a cluster gave.
+    pub peers: Option<Vec<NodeValues>>,
+    pub exception: Option<ExceptionReport>,
+    /// More keys for the JSON object, in the order in which they are printed.
+    pub keys: Map<String, JsonValue>,
+    /// Lines for standard output, after the values. `--json` leaves them out.
     pub summary: Vec<String>,
-    /// Lines for standard error without `--json`, such as which files were written.
-    pub progress: Vec<String>,
-    /// The runs that took turns, each with its file's name.
-    pub contexts: Vec<(String, Outcome)>,
+    /// Lines for standard error, such as which files were written. `--json` leaves them out.
+    pub remarks: Vec<String>,
+    /// The runs that took turns, each under its file's name.
+    pub contexts: Vec<NamedOutcome>,
     /// The privileged run.
     pub beside: Option<Box<Outcome>>,
 }
 
+pub struct NamedOutcome {
+    pub name: String,
+    pub outcome: Outcome,
+}
+
+/// The values of one node that are to be printed.
+pub struct NodeValues {
+    pub result: Value,
+    /// The `mut` parameters that did not go to a file.
+    pub arrays: Vec<NamedValue>,
+}
+
+pub struct NamedValue {
+    pub name: String,
+    pub value: Value,
+}
+
+/// An exception that was not serviced.
+pub struct ExceptionReport {
+    pub exception: SourceException,
+    /// The halted operator's report. It is `None` for `eval`.
+    pub on_fabric: Option<Exception>,
+}
+
+/// A part of a command whose time is reported under the key `seconds`.
+#[derive(Clone, Copy)]
+pub enum Phase {
+    Compile,
+    Emulate,
+}
+
+impl Phase {
+    fn key(self) -> &'static str {
+        match self {
+            Phase::Compile => "compile",
+            Phase::Emulate => "emulate",
+        }
+    }
+}
+
+/// Status 2, for a wrong command line, comes from `clap` before there is an outcome.
+pub fn exit_code(status: Status) -> u8 {
+    match status {
+        Status::Ok | Status::Extracted | Status::Running => 0,
+        Status::Error => 1,
+        Status::Exception => 3,
+        Status::Deadlock | Status::CycleLimit => 4,
+    }
+}
+
 impl Outcome {
-    pub fn fail(&mut self, failure: Failure) {
+    pub fn fail(&mut self, failure: impl Into<Failure>) {
+        let failure = failure.into();
         self.status = Status::Error;
-        self.diagnostics.extend(failure.0);
+        self.diagnostics.extend(failure.diagnostics);
+        if let Some(sources) = failure.sources {
+            self.sources = sources;
+        }
     }
 
-    pub fn raise(&mut self, exception: Raised) {
+    pub fn raise(&mut self, exception: ExceptionReport) {
         self.status = Status::Exception;
         self.exception = Some(exception);
     }
 
-    /// A text that is the command's whole answer: on standard output, or under the key `text`.
-    pub fn text(&mut self, text: &str) {
+    /// Takes a program's warnings, and its sources for later messages to point into.
+    pub fn add_program(&mut self, program: &Program) {
+        self.sources = program.sources().clone();
+        self.add_warnings(program.warnings());
+    }
+
+    /// Takes the warnings of one program.
+    pub fn add_warnings(&mut self, warnings: &[Warning]) {
+        if let Some(first) = warnings.first() {
+            self.sources = first.sources().clone();
+        }
+        let diagnostics = warnings.iter().map(Warning::diagnostic);
+        self.diagnostics.extend(diagnostics.cloned());
+    }
+
+    pub fn remark(&mut self, line: impl Into<String>) {
+        self.remarks.push(line.into());
+    }
+
+    pub fn set_key(&mut self, key: &str, value: impl Into<JsonValue>) {
+        self.keys.insert(key.to_owned(), value.into());
+    }
+
+    /// Makes a text the command's whole answer: on standard output, or under the key `text`.
+    pub fn set_text(&mut self, text: &str) {
         self.summary.extend(text.lines().map(str::to_owned));
-        self.keys.insert("text".to_owned(), text.into());
+        self.set_key("text", text);
     }
 
-    /// Adds to the object under the key `seconds`.
-    pub fn record_time(&mut self, stage: &str, time: Duration) {
-        self.keys.entry("seconds").or_insert(Value::Null)[stage] = time.as_secs_f64().into();
+    pub fn record_time(&mut self, phase: Phase, time: Duration) {
+        let times = self.keys.entry("seconds").or_insert(JsonValue::Null);
+        times[phase.key()] = time.as_secs_f64().into();
     }
 
-    /// Takes what a run gave, and writes the files. What cannot be written is an error, and is printed instead.
-    pub fn finish(
-        &mut self,
-        signature: &Signature,
-        result: Data,
-        arguments: Vec<Data>,
-        files: &[Destination],
-    ) {
-        let mut written = Vec::new();
-        for (file, outcome) in files.iter().zip(write_outputs(files, &result, &arguments)) {
-            match outcome {
-                Ok(()) => {
-                    self.progress
-                        .push(format!("wrote `{}` to {}", file.name, file.path.display()));
-                    written.push(&file.part);
+    pub fn seconds(&self, phase: Phase) -> Option<f64> {
+        self.keys.get("seconds")?[phase.key()].as_f64()
+    }
+
+    /// Takes the results of node 0, and writes the files. An array that cannot be written is an
+    /// error, and is printed so that it is not lost.
+    pub fn set_results(&mut self, signature: &Signature, results: Results, outputs: &Outputs) {
+        let written = outputs.write(results);
+        for file in &written.files {
+            match file {
+                Ok(file) => {
+                    self.remark(format!("wrote `{}` to {}", file.name, file.path.display()))
                 }
-                Err(problem) => self.fail(problem.into()),
+                Err(problem) => self.fail(problem.clone()),
             }
         }
-        let mut arrays = Vec::new();
-        for (position, (parameter, argument)) in
-            signature.parameters.iter().zip(arguments).enumerate()
-        {
-            let mutable = matches!(parameter.ty, ParameterType::Array { mutable: true, .. });
-            if mutable && !written.contains(&&Part::Parameter(position)) {
-                arrays.push((parameter.name.clone(), argument));
+        let mut printed = Vec::new();
+        for (position, parameter) in signature.parameters().into_iter().enumerate() {
+            if parameter.is_mutable && !written.has_argument(position) {
+                printed.push(parameter.name);
             }
         }
-        self.values = Some(Values { result, arrays });
+        self.values = Some(NodeValues::new(signature, written.results, &printed));
     }
 
-    /// Takes what the other nodes gave, after the first. It keeps the arrays that it kept of that one.
-    pub fn finish_peers(
-        &mut self,
-        signature: &Signature,
-        peers: impl Iterator<Item = (Data, Vec<Data>)>,
-    ) {
-        let is_kept = |name: &String| {
-            self.values
-                .iter()
-                .flat_map(|values| &values.arrays)
-                .any(|(kept, _)| kept == name)
-        };
-        let values = |(result, arguments): (Data, Vec<Data>)| {
-            let named = signature
-                .parameters
-                .iter()
-                .map(|parameter| parameter.name.clone())
-                .zip(arguments);
-            Values {
-                result,
-                arrays: named.filter(|(name, _)| is_kept(name)).collect(),
+    /// Takes the results of the nodes after the first, and keeps the same arrays as for node 0.
+    pub fn set_peer_results(&mut self, signature: &Signature, peers: Vec<Results>) {
+        let arrays = self.values.iter().flat_map(|first| &first.arrays);
+        let printed: Vec<String> = arrays.map(|array| array.name.clone()).collect();
+        let values = |results| NodeValues::new(signature, results, &printed);
+        self.peers = Some(peers.into_iter().map(values).collect());
+    }
+}
+
+impl NodeValues {
+    /// Keeps the result, and the arguments of the parameters that `printed` names.
+    fn new(signature: &Signature, results: Results, printed: &[String]) -> NodeValues {
+        let mut arrays = Vec::new();
+        for (parameter, value) in signature.parameters().into_iter().zip(results.arguments) {
+            let name = parameter.name;
+            if printed.contains(&name) {
+                arrays.push(NamedValue { name, value });
             }
-        };
-        self.peers = Some(peers.map(values).collect());
+        }
+        NodeValues {
+            result: results.result,
+            arrays,
+        }
+    }
+}
+
+/// What ends a command with the status `error`.
+pub struct Failure {
+    /// Those that the outcome does not have yet.
+    diagnostics: Vec<Diagnostic>,
+    /// The files that they point into, if those may differ from the outcome's.
+    sources: Option<Sources>,
+}
+
+impl Failure {
+    /// Returns a failure whose errors are in the outcome already.
+    pub fn already_reported() -> Failure {
+        Failure::from(Vec::new())
+    }
+}
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(diagnostics: Vec<Diagnostic>) -> Failure {
+        Failure {
+            diagnostics,
+            sources: None,
+        }
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(problem: Diagnostic) -> Failure {
+        Failure::from(vec![problem])
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure {
+            diagnostics: error.diagnostics().to_vec(),
+            sources: error.sources().cloned(),
+        }
     }
 }

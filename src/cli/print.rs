@@ -1,113 +1,118 @@
-//! Puts an outcome on the standard streams. A reader that has gone away is no error.
+//! Prints an outcome, and turns its status into the process's exit code.
+//!
+//! As text, results go to standard output and all else goes to standard error. As JSON, everything
+//! is in one object on standard output. A closed pipe is no error, as in `csa … | head`.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use super::json;
-use super::outcome::{Outcome, Raised, Status};
-use crate::api::internal::readable;
-use crate::base::source::{Diagnostic, render};
-use crate::base::value::Data;
+use super::outcome::{ExceptionReport, NodeValues, Outcome, exit_code};
+use crate::api::internal::readable::describe;
+use crate::api::internal::{Diagnostic, Sources, Status, render};
 
-pub fn print(outcome: &Outcome, as_json: bool) -> ExitCode {
+#[derive(Clone, Copy)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let printed = if as_json {
-        json::write(outcome, &mut out)
-    } else {
-        write_text(outcome, &mut out)
+    let printed = match format {
+        Format::Text => write_text(outcome, &mut out),
+        Format::Json => json::write(outcome, &mut out),
     };
-    match printed.and_then(|()| out.flush()) {
+    let status = match printed.and_then(|()| out.flush()) {
         Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {
-            let problem = Diagnostic::error(
-                "cannot-write",
-                format!("standard output cannot be written: {why}"),
-            );
-            tell(&render(&problem, &outcome.sources, wants_colour()));
-            Status::Error.exit_code().into()
+            let message = format!("standard output cannot be written: {why}");
+            let error = Diagnostic::error("cannot-write", message);
+            show_diagnostic(&error, &outcome.sources);
+            Status::Error
         }
-        _ => outcome.status.exit_code().into(),
-    }
+        _ => outcome.status,
+    };
+    exit_code(status).into()
 }
 
 fn write_text(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     let exception = outcome.exception.as_ref().map(exception_diagnostic);
-    for diagnostic in outcome.diagnostics.iter().chain(&exception) {
-        tell(&render(diagnostic, &outcome.sources, wants_colour()));
+    let diagnostics: Vec<&Diagnostic> = outcome.diagnostics.iter().chain(&exception).collect();
+    for diagnostic in &diagnostics {
+        show_diagnostic(diagnostic, &outcome.sources);
     }
-    for line in &outcome.progress {
-        tell(&format!("{line}\n"));
+    for line in &outcome.remarks {
+        write_to_stderr(&format!("{line}\n"));
     }
+    // The pointer to `csa explain` comes last, and is shown even if the results cannot be.
     let written = write_results(outcome, out).and_then(|()| out.flush());
-    if let Some(error) = outcome
-        .diagnostics
-        .iter()
-        .chain(&exception)
-        .find(|diagnostic| diagnostic.is_error())
-    {
-        tell(&format!("for more, run `csa explain {}`\n", error.code));
+    if let Some(error) = diagnostics.iter().find(|found| found.is_error()) {
+        write_to_stderr(&format!("for more, run `csa explain {}`\n", error.code));
     }
     written?;
-    let contexts = outcome
-        .contexts
-        .iter()
-        .map(|(name, context)| (name.as_str(), context));
-    for (name, part) in contexts.chain(outcome.beside.as_deref().map(|beside| ("beside", beside))) {
-        writeln!(out, "{name}: {}", part.status.name())?;
-        // Its diagnostics go to the other stream, and should come after its name.
-        out.flush()?;
-        write_text(part, out)?;
+
+    for context in &outcome.contexts {
+        write_named(&context.name, &context.outcome, out)?;
+    }
+    if let Some(beside) = &outcome.beside {
+        write_named("beside", beside, out)?;
     }
     Ok(())
 }
 
-/// If standard error cannot be written, there is nowhere to say so.
-fn tell(text: &str) {
+/// Prints the outcome of one of a command's several runs.
+fn write_named(name: &str, outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{name}: {}", outcome.status.name())?;
+    // Its diagnostics go to the other stream, and should come after its name.
+    out.flush()?;
+    write_text(outcome, out)
+}
+
+fn write_results(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    if let Some(first) = &outcome.values {
+        write_values(first, outcome.peers.as_deref().unwrap_or_default(), out)?;
+    }
+    for line in &outcome.summary {
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
+}
+
+/// Prints the values of node 0, and the result of each other node that has a different one.
+fn write_values(first: &NodeValues, peers: &[NodeValues], out: &mut impl Write) -> io::Result<()> {
+    if !first.result.is_unit() {
+        write!(out, "{}", describe("result", &first.result))?;
+    }
+    for array in &first.arrays {
+        write!(out, "{}", describe(&array.name, &array.value))?;
+    }
+    for (node, peer) in (1..).zip(peers) {
+        if peer.result != first.result {
+            let name = format!("node {node}: result");
+            write!(out, "{}", describe(&name, &peer.result))?;
+        }
+    }
+    Ok(())
+}
+
+fn exception_diagnostic(report: &ExceptionReport) -> Diagnostic {
+    let diagnostic = report.exception.diagnostic();
+    match &report.on_fabric {
+        Some(halted) => diagnostic.help(halted.describe_halt()),
+        None => diagnostic,
+    }
+}
+
+fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
+    write_to_stderr(&render(diagnostic, sources, wants_colour()));
+}
+
+/// A failure is ignored, because there is nowhere left to report it.
+fn write_to_stderr(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
 fn wants_colour() -> bool {
     let setting = |name| std::env::var_os(name).unwrap_or_default();
     io::stderr().is_terminal() && setting("NO_COLOR").is_empty() && setting("TERM") != "dumb"
-}
-
-fn exception_diagnostic(exception: &Raised) -> Diagnostic {
-    let node = exception
-        .node
-        .map_or(String::new(), |node| format!("on node {node}, "));
-    let mut diagnostic = Diagnostic::error(exception.kind.name(), node + &exception.message);
-    for (span, text) in [
-        (exception.span, "raised here"),
-        (exception.other, "the other access"),
-    ] {
-        if let Some(span) = span {
-            diagnostic = diagnostic.label(span, text);
-        }
-    }
-    exception.notes.iter().fold(diagnostic, Diagnostic::help)
-}
-
-fn write_results(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-    if let Some(values) = &outcome.values {
-        if values.result != Data::Tuple(Vec::new()) {
-            out.write_all(readable::describe("result", &values.result).as_bytes())?;
-        }
-        for (name, array) in &values.arrays {
-            out.write_all(readable::describe(name, array).as_bytes())?;
-        }
-        for (peer, node) in outcome
-            .peers
-            .iter()
-            .flatten()
-            .zip(1..)
-            .filter(|(peer, _)| peer.result != values.result)
-        {
-            out.write_all(
-                readable::describe(&format!("node {node}: result"), &peer.result).as_bytes(),
-            )?;
-        }
-    }
-    outcome
-        .summary
-        .iter()
-        .try_for_each(|line| writeln!(out, "{line}"))
 }

@@ -1,7 +1,9 @@
-//! A progress bar on standard error, for work that turns out to be long. It shows only on a terminal.
+//! A progress bar on standard error, for work that turns out to be long.
+//!
+//! It shows only on a terminal. A thread of its own draws it, so the work need not pause for it.
 
 use std::io::IsTerminal;
-use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -11,11 +13,17 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
 
-/// It is wiped when this is dropped.
+/// The bar is erased when this is dropped.
 pub struct Progress {
     bar: ProgressBar,
-    /// Dropping the sender ends the thread that draws.
-    painter: Option<(Sender<()>, JoinHandle<()>)>,
+    painter: Option<Painter>,
+}
+
+/// The thread that draws the bar.
+struct Painter {
+    /// Nothing is ever sent. Dropping this sender wakes the thread and ends it.
+    keep_alive: Sender<()>,
+    thread: JoinHandle<()>,
 }
 
 impl Progress {
@@ -24,16 +32,15 @@ impl Progress {
         Progress::start(None, &format!("{{spinner}} {activity} ({{elapsed}})"))
     }
 
+    /// For work that counts up in `unit`, to a `total` if that is known.
     pub fn counting(activity: &str, unit: &str, total: Option<u64>) -> Progress {
         let measure = if total.is_some() {
             "[{bar:30}] {human_pos} of {human_len}"
         } else {
             "{human_pos}"
         };
-        Progress::start(
-            total,
-            &format!("{{spinner}} {activity} {measure} {unit} ({{elapsed}})"),
-        )
+        let template = format!("{{spinner}} {activity} {measure} {unit} ({{elapsed}})");
+        Progress::start(total, &template)
     }
 
     fn start(total: Option<u64>, template: &str) -> Progress {
@@ -42,27 +49,11 @@ impl Progress {
             .progress_chars("=> ");
         let bar =
             ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
-        let ((sender, receiver), shown) = (channel::<()>(), bar.clone());
-        let paint = move || {
-            if receiver.recv_timeout(DELAY) == Err(RecvTimeoutError::Timeout) {
-                shown.set_draw_target(ProgressDrawTarget::stderr());
-                while receiver.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    shown.tick();
-                }
-                shown.finish_and_clear();
-            }
-        };
-        let thread = std::io::stderr()
-            .is_terminal()
-            .then(|| std::thread::Builder::new().spawn(paint).ok())
-            .flatten();
-        Progress {
-            bar,
-            painter: thread.map(|thread| (sender, thread)),
-        }
+        let painter = Painter::start(bar.clone());
+        Progress { bar, painter }
     }
 
-    pub fn reach(&self, position: u64) {
+    pub fn set_position(&self, position: u64) {
         self.bar.set_position(position);
     }
 
@@ -73,9 +64,35 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some((sender, thread)) = self.painter.take() {
-            drop(sender);
-            let _ = thread.join();
+        if let Some(painter) = self.painter.take() {
+            drop(painter.keep_alive);
+            // The bar must be gone before anything else is printed.
+            let _ = painter.thread.join();
         }
+    }
+}
+
+impl Painter {
+    fn start(bar: ProgressBar) -> Option<Painter> {
+        if !std::io::stderr().is_terminal() {
+            return None;
+        }
+        let (keep_alive, receiver) = channel();
+        let spawned = std::thread::Builder::new().spawn(move || paint(&bar, &receiver));
+        Some(Painter {
+            keep_alive,
+            thread: spawned.ok()?,
+        })
+    }
+}
+
+fn paint(bar: &ProgressBar, receiver: &Receiver<()>) {
+    let is_alive_after = |wait| receiver.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+    if is_alive_after(DELAY) {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+        while is_alive_after(TICK) {
+            bar.tick();
+        }
+        bar.finish_and_clear();
     }
 }

@@ -1,4 +1,4 @@
-//! `csa resume`
+//! `csa resume`: goes on with a run from its snapshot.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -7,9 +7,11 @@ use clap::Args;
 
 use super::conclude::conclude;
 use super::flags::OutputFlags;
-use super::outcome::{Failure, Outcome};
-use super::supervisor::{RunFlags, read_snapshot, report_cost};
-use crate::io::data::destinations;
+use super::outcome::{Failure, Outcome, Phase};
+use super::snapshots::report_extraction_cost;
+use super::supervisor::RunFlags;
+use crate::api::Snapshot;
+use crate::api::internal::outputs::Outputs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,17 +44,18 @@ pub struct Resume {
 impl Resume {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let supervisor = self.running.prepare(&self.file, &self.output)?;
-        let (started, mut context) = (Instant::now(), read_snapshot(&self.file)?);
-        outcome.record_time("compile", started.elapsed());
-        outcome.sources = context.circuit().sources.clone();
-        let files = destinations(&context.circuit().graph.signature, &self.output.out)?;
-        report_cost(&context, outcome);
+        let started = Instant::now();
+        let mut run = Snapshot::resume_file(&self.file)?;
+        outcome.record_time(Phase::Compile, started.elapsed());
+        outcome.sources = run.sources().clone();
+        let outputs = Outputs::new(&run.signature(), &self.output.out)?;
+        report_extraction_cost(&run, outcome);
 
         let started = Instant::now();
-        self.supply
-            .as_ref()
-            .map_or(Ok(()), |value| context.supply(value))?;
-        let stop = supervisor.drive(&mut context, started, outcome)?;
-        conclude(&context, stop, &files, outcome)
+        if let Some(value) = &self.supply {
+            run.supply_text(value)?;
+        }
+        supervisor.drive(&mut run, started, outcome)?;
+        conclude(&run, &outputs, outcome)
     }
 }

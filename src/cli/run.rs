@@ -1,28 +1,20 @@
-//! `csa run`
+//! `csa run`: compiles a program or loads a configuration, and runs it on the emulator.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
 
 use super::cluster::ClusterFlags;
-use super::compiling::{CompileFlags, needs_source};
+use super::compiling::{CompileFlags, mapping};
 use super::conclude::conclude;
-use super::flags::{ARGUMENT_FORMS, DataFlags};
-use super::outcome::{Failure, Outcome};
+use super::flags::{ARGUMENT_FORMS, DataFlags, RunData};
+use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
 use super::supervisor::RunFlags;
-use crate::api::pipeline::compile::{Design, compile, decode};
-use crate::api::internal::verify::{Ending, verify};
-use crate::io::data::{Destination, read_binary};
-use crate::ir::Kernel;
-use crate::ir::eval::Limits;
-use crate::machine::config::Circuit;
-use crate::sim::host::{Context, RunOptions, Stop, copy_arguments};
-
-use crate::base::source::Diagnostic;
-use crate::base::value::{Data, ExceptionKind};
+use crate::api::Configuration;
+use crate::api::internal::verify::{Reference, Verdict};
+use crate::api::internal::{Diagnostic, RunOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,7 +35,8 @@ pub struct Run {
     data: DataFlags,
     #[command(flatten)]
     running: RunFlags,
-    /// Skip placement: no limit on PEs, no routing delay, and all the buffers that the graph asks for
+    /// Skip placement: no limit on PEs, no routing delay, and all the buffers that the graph asks
+    /// for
     #[arg(long, help_heading = "Running")]
     unmapped: bool,
     /// Stall operators and memory at random, which must not change any result
@@ -60,11 +53,10 @@ pub struct Run {
 
 /// All that a run starts from.
 struct Launch {
-    circuit: Circuit,
-    arguments: Vec<Data>,
-    files: Vec<Destination>,
-    /// For `--verify`.
-    reference: Option<Kernel>,
+    configuration: Configuration,
+    data: RunData,
+    /// What `--verify` compares the run with.
+    reference: Option<Reference>,
 }
 
 impl Run {
@@ -74,137 +66,99 @@ impl Run {
             jitter: self.jitter,
             cluster: self.cluster.shape()?,
         };
-        let is_configuration = self
-            .file
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("csab"));
         let Launch {
-            circuit,
-            arguments,
-            files,
+            configuration,
+            data,
             reference,
-        } = if is_configuration {
+        } = if self.file_is_configuration() {
             self.load(outcome)?
         } else {
-            self.build(outcome)?
+            self.compile(outcome)?
         };
-        let reference = reference
-            .map(|kernel| copy_arguments(&arguments).map(|copy| (kernel, copy)))
-            .transpose()?;
+        // The run takes over its arguments and may change them, so `eval` needs a copy.
+        let arguments_for_eval = match reference {
+            Some(_) => Some(data.arguments.try_clone()?),
+            None => None,
+        };
 
         let started = Instant::now();
-        let mut context = Context::launch(Arc::new(circuit), arguments, options)?;
-        let stop = supervisor.drive(&mut context, started, outcome)?;
-        if let Some((kernel, arguments)) = reference {
-            self.compare(&kernel, arguments, &context, &stop, outcome)?;
+        let mut run = configuration.launch_with(data.arguments, options)?;
+        supervisor.drive(&mut run, started, outcome)?;
+        if let Some((reference, arguments)) = reference.zip(arguments_for_eval) {
+            report_verdict(reference.compare(&run, arguments)?, outcome)?;
         }
-        conclude(&context, stop, &files, outcome)
+        conclude(&run, &data.outputs, outcome)
     }
 
-    fn compare(
-        &self,
-        kernel: &Kernel,
-        arguments: Vec<Data>,
-        context: &Context,
-        stop: &Stop,
-        outcome: &mut Outcome,
-    ) -> Result<(), Failure> {
-        let limits = Limits {
-            stack_calls: context.circuit().fabric.memory.stack_calls.into(),
-            ..Limits::default()
-        };
-        let machine = (&limits, context.nodes().count() as u32);
-        let against_eval = |ending: Ending| {
-            verify(
-                kernel,
-                arguments,
-                ending,
-                machine,
-                self.compiling.effort.fast_math,
-            )
-        };
-        let is_the_hosts_doing = |kind| {
-            kind == ExceptionKind::SoftError
-                || kind == ExceptionKind::MemoryFault && self.running.revoke.is_some()
-        };
-        let difference = match stop {
-            _ if context.counters().supplied > 0 => {
-                outcome.progress.push(
-                    "the run is not verified, since `eval` takes no supplied values".to_owned(),
-                );
-                return Ok(());
-            }
-            Stop::Finished => against_eval(Ending::Finished(
-                context
-                    .nodes()
-                    .map(Context::results)
-                    .collect::<Result<_, _>>()?,
-            )),
-            Stop::Exception(raised) if !is_the_hosts_doing(raised.kind) => {
-                against_eval(Ending::Raised(raised.kind))
-            }
-            Stop::Exception(_) | Stop::Paused | Stop::Deadlock(_) => return Ok(()),
-        };
-        match difference {
-            Some(error) if error.is_error() => return Err(error.into()),
-            Some(warning) => outcome.diagnostics.push(warning),
-            None => outcome
-                .progress
-                .push("the fabric agrees with `eval`".to_owned()),
-        }
-        Ok(())
+    fn file_is_configuration(&self) -> bool {
+        let extension = self.file.extension().unwrap_or_default();
+        extension.eq_ignore_ascii_case("csab")
     }
 
-    fn build(&self, outcome: &mut Outcome) -> Result<Launch, Failure> {
-        let (started, options) = (Instant::now(), self.compiling.options(outcome)?);
-        let (design, _) = self.compiling.design(&self.file, outcome)?;
-        let (signature, reference) = match &design {
-            Design::Kernel(kernel) => (&kernel.signature, self.verify.then(|| kernel.clone())),
-            Design::Graph(_) if self.verify => return Err(needs_source("--verify").into()),
-            Design::Graph(graph) => (&graph.signature, None),
-        };
-        let reading = started.elapsed();
-        // A wrong argument should not have to wait for the mapper.
-        let (arguments, files) = self.data.prepare(signature, outcome)?;
+    fn compile(&self, outcome: &mut Outcome) -> Result<Launch, Failure> {
+        let started = Instant::now();
+        let program = self.compiling.analyse(&self.file, outcome)?;
+        if self.verify {
+            program.require_source("--verify")?;
+        }
+        let time_in_front_end = started.elapsed();
+        // The arguments are read first, so that a wrong one is reported without a wait for mapping.
+        let data = self.data.prepare(&program.signature(), outcome)?;
 
         let started = Instant::now();
         let _progress = Progress::spinner("mapping");
-        let circuit = compile(design, &options, &outcome.sources, !self.unmapped)?
-            .circuit(options.fabric, &outcome.sources)?;
-        outcome.record_time("compile", reading + started.elapsed());
+        let configuration = program.compile_as(mapping(self.unmapped))?;
+        outcome.record_time(Phase::Compile, time_in_front_end + started.elapsed());
+        let reference = self.verify.then(|| Reference {
+            program,
+            revokes_buffer: self.running.revokes_buffer(),
+        });
         Ok(Launch {
-            circuit,
-            arguments,
-            files,
+            configuration,
+            data,
             reference,
         })
     }
 
     fn load(&self, outcome: &mut Outcome) -> Result<Launch, Failure> {
-        let file = self.file.display();
-        if let Some(flag) = self
-            .compiling
-            .first_given()
-            .or(self.unmapped.then_some("--unmapped"))
-            .or(self.verify.then_some("--verify"))
-        {
-            let message = format!(
-                "`{flag}` cannot apply to `{file}`, which is already compiled and holds its own fabric"
-            );
-            return Err(Diagnostic::error("already-built", message)
-                .help("run the `.csa` file, or build it again")
-                .into());
-        }
+        self.refuse_compiling_flags()?;
         let started = Instant::now();
-        let circuit = read_binary(&self.file, |bytes| decode(&bytes))?;
-        outcome.record_time("compile", started.elapsed());
-        outcome.sources = circuit.sources.clone();
-        let (arguments, files) = self.data.prepare(&circuit.graph.signature, outcome)?;
+        let configuration = Configuration::load(&self.file)?;
+        outcome.record_time(Phase::Compile, started.elapsed());
+        outcome.sources = configuration.sources().clone();
+        let data = self.data.prepare(&configuration.signature(), outcome)?;
         Ok(Launch {
-            circuit,
-            arguments,
-            files,
+            configuration,
+            data,
             reference: None,
         })
     }
+
+    fn refuse_compiling_flags(&self) -> Result<(), Diagnostic> {
+        let flag = match self.compiling.first_given() {
+            Some(flag) => flag,
+            None if self.unmapped => "--unmapped",
+            None if self.verify => "--verify",
+            None => return Ok(()),
+        };
+        let file = self.file.display();
+        let message = format!(
+            "`{flag}` cannot apply to `{file}`, which is already compiled and holds its own fabric"
+        );
+        let error = Diagnostic::error("already-built", message);
+        Err(error.help("run the `.csa` file, or build it again"))
+    }
+}
+
+fn report_verdict(verdict: Verdict, outcome: &mut Outcome) -> Result<(), Diagnostic> {
+    match verdict {
+        Verdict::Agrees => outcome.remark("the fabric agrees with `eval`"),
+        Verdict::Differs(error) if error.is_error() => return Err(error),
+        Verdict::Differs(warning) => outcome.diagnostics.push(warning),
+        Verdict::HasSuppliedValues => {
+            outcome.remark("the run is not verified, since `eval` takes no supplied values");
+        }
+        Verdict::NothingToCompare => {}
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! `csa share`
+//! `csa share`: resumes several snapshots, and gives them turns on one fabric.
 
 use std::num::NonZeroU64;
 use std::path::PathBuf;
@@ -7,13 +7,14 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::json;
 
-use super::conclude::part;
+use super::conclude::outcome_of;
 use super::interrupt::Interrupt;
-use super::outcome::{Failure, Outcome, Status};
-use super::supervisor::{
-    HostFlags, OnException, offer, quote_path, read_snapshot, save, unused_name,
-};
-use crate::sim::host::{Context, Sharing, Stop, Switches};
+use super::outcome::{Failure, NamedOutcome, Outcome, Phase, exit_code};
+use super::services::{OnException, ServiceFlags};
+use super::snapshots::{self, offer_command, quote_path};
+use crate::api::internal::supervision::Turns;
+use crate::api::internal::{Shared, Status};
+use crate::api::{Run, Snapshot, Stop};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,107 +33,96 @@ pub struct Share {
     #[arg(long, value_name = "CYCLES", help_heading = "Running")]
     time_slice: NonZeroU64,
     #[command(flatten)]
-    host: HostFlags,
+    services: ServiceFlags,
 }
 
 impl Share {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let mut contexts: Vec<Context> = self
-            .files
-            .iter()
-            .map(|file| read_snapshot(file))
-            .collect::<Result<_, _>>()?;
-        self.host
-            .prepare()?
-            .map_or(Ok(()), |beside| contexts[0].run_beside(beside))?;
-        let stride = contexts
-            .iter()
-            .map(Interrupt::cycles_between_looks)
-            .fold(u64::MAX, u64::min);
-        let (last, mut warnings) = (
-            self.host.max_cycles.unwrap_or(u64::MAX),
-            vec![Vec::new(); contexts.len()],
-        );
+        let mut runs = self.resume_all()?;
+        let turns = Turns {
+            time_slice: self.time_slice.get(),
+            max_cycles: self.services.max_cycles.unwrap_or(u64::MAX),
+            supply: self.services.value_to_supply(),
+        };
+        let mut warnings = vec![Vec::new(); runs.len()];
 
-        let (started, interrupt) = (Instant::now(), Interrupt::catch());
-        let mut sharing = Sharing::new(contexts.iter_mut().collect(), self.time_slice)?;
-        while !sharing.is_over() && sharing.cycles < last && !interrupt.is_pressed() {
-            let until = last.min(sharing.cycles + stride);
-            sharing.run(until, |at, context, until| {
-                self.host.run(context, until, &mut warnings[at])
+        let started = Instant::now();
+        let interrupt = Interrupt::catch();
+        let shared = turns.share(&mut runs, &mut warnings, || interrupt.is_pressed())?;
+        outcome.record_time(Phase::Emulate, started.elapsed());
+        report_switches(&shared, outcome);
+
+        let can_go_on = runs.iter().any(|run| run.stop() == Stop::Paused);
+        let is_interrupted = interrupt.is_pressed() && can_go_on;
+        let status_if_paused = if is_interrupted {
+            Status::Extracted
+        } else {
+            Status::CycleLimit
+        };
+        let mut saved_paths = Vec::new();
+        for ((file, run), warnings) in self.files.iter().zip(&mut runs).zip(warnings) {
+            let mut own = outcome_of(run, status_if_paused);
+            own.diagnostics.extend(warnings);
+            if is_interrupted || self.extracts_at_exception(run) {
+                let path = snapshots::unused_name(file, run.cycles());
+                if let Err(error) = snapshots::save(run, &path, &mut own) {
+                    own.fail(error);
+                }
+                saved_paths.push(quote_path(&path));
+            }
+            self.services.report_beside(run, outcome);
+            // The command's status is that of the first run that failed.
+            if exit_code(outcome.status) == 0 && own.status != Status::Ok {
+                outcome.status = own.status;
+            }
+            outcome.contexts.push(NamedOutcome {
+                name: file.display().to_string(),
+                outcome: own,
             });
         }
-        outcome.record_time("emulate", started.elapsed());
-        let Sharing {
-            stops,
-            switches,
-            cycles,
-            ..
-        } = sharing;
-        report_switches(switches, cycles, outcome);
-
-        let is_interrupted = interrupt.is_pressed() && stops.contains(&Stop::Paused);
-        let mut saved = String::new();
-        for (((file, context), stop), warnings) in self
-            .files
-            .iter()
-            .zip(&mut contexts)
-            .zip(stops)
-            .zip(warnings)
-        {
-            let has_raised = matches!(stop, Stop::Exception(_));
-            let mut report = part(
-                context,
-                stop,
-                if is_interrupted {
-                    Status::Extracted
-                } else {
-                    Status::Ok
-                },
-            );
-            report.diagnostics.extend(warnings);
-            if is_interrupted || (has_raised && self.host.on_exception == OnException::Extract) {
-                let path = unused_name(file, context.cycle());
-                save(context, &path, &mut report)
-                    .unwrap_or_else(|problem| report.fail(problem.into()));
-                saved += &format!(" {}", quote_path(&path));
-            }
-            self.host.report_beside(context, outcome);
-            if outcome.status.exit_code() == 0 && report.status != Status::Ok {
-                outcome.status = report.status;
-            }
-            outcome.contexts.push((file.display().to_string(), report));
-        }
         if is_interrupted {
-            offer(
-                format!(
-                    "csa share{saved} --time-slice {}{}",
-                    self.time_slice,
-                    self.host.to_repeat()
-                ),
-                outcome,
-            );
+            let files = saved_paths.join(" ");
+            let flags = self.services.flags_to_repeat();
+            let command = format!("csa share {files} --time-slice {}{flags}", self.time_slice);
+            offer_command(command, outcome);
         }
         Ok(())
     }
+
+    fn resume_all(&self) -> Result<Vec<Run>, Failure> {
+        let mut runs = Vec::new();
+        for file in &self.files {
+            runs.push(Snapshot::resume_file(file)?);
+        }
+        // The privileged run follows the fabric's clock, so it does not matter which run holds it.
+        if let Some(privileged) = self.services.prepare()? {
+            runs[0].attach_beside(privileged)?;
+        }
+        for run in &mut runs {
+            run.set_engine(self.services.engine);
+        }
+        Ok(runs)
+    }
+
+    fn extracts_at_exception(&self, run: &Run) -> bool {
+        let has_raised = matches!(run.stop(), Stop::Exception(_));
+        has_raised && self.services.on_exception == OnException::Extract
+    }
 }
 
-fn report_switches(
-    Switches {
-        count,
-        save_cycles,
-        reload_cycles,
-    }: Switches,
-    total: u64,
-    outcome: &mut Outcome,
-) {
-    let cost = save_cycles + reload_cycles;
-    let switches = json!({"count": count, "cycles": cost, "save_cycles": save_cycles, "reload_cycles": reload_cycles});
-    outcome
-        .keys
-        .insert("cycles".to_owned(), json!({"total": total}));
-    outcome.keys.insert("switches".to_owned(), switches);
-    outcome.progress.push(format!(
+fn report_switches(shared: &Shared, outcome: &mut Outcome) {
+    let total = shared.cycles;
+    let count = shared.switches.count;
+    let cost = shared.switches.save_cycles + shared.switches.reload_cycles;
+    outcome.set_key("cycles", json!({"total": total}));
+    let switches = json!({
+        "count": count,
+        "cycles": cost,
+        "save_cycles": shared.switches.save_cycles,
+        "reload_cycles": shared.switches.reload_cycles,
+    });
+    outcome.set_key("switches", switches);
+    outcome.remark(format!(
         "{total} cycles in all, {cost} of them for {count} context switches"
     ));
 }

@@ -1,5 +1,41 @@
-//! What only the command line needs so far.
+//! What the command line needs and the library does not offer yet. Any of it may still change.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `emit` | writes what a stage of the compiler makes |
+//! | `fabrics` | describes fabrics |
+//! | `outputs` | sends results to files |
+//! | `readable` | writes values for people |
+//! | `recording` | records a run as a waveform or a report page |
+//! | `status` | names the ways in which a command or a run ends |
+//! | `supervision` | runs in short steps, and reads what the runtime services have done |
+//! | `sweep` | runs a program at every point of a grid of settings |
+//! | `verify` | compares a run with `eval` |
+//!
+//! The command line imports only from `api`, which `tests/library.rs` checks. So the last group of
+//! re-exports below is all that it sees of the layers underneath.
 
+pub mod emit;
+pub mod fabrics;
+pub mod outputs;
 pub mod readable;
+mod recording;
+mod status;
+pub mod supervision;
 pub mod sweep;
 pub mod verify;
+
+pub use status::Status;
+
+pub use super::exception::SourceException;
+pub use super::pipeline::front::is_graph;
+pub use super::pipeline::with_large_stack;
+pub use super::program::{EvalFailure, Mapping, needs_source};
+pub use super::share::Shared;
+pub use super::signature::{ArgumentTexts, Arguments};
+
+pub use crate::base::source::{Diagnostic, Page, Sources, Span, render};
+pub use crate::io::data::{check_writable, replace_file};
+pub use crate::io::report::plot::{Plot, Series};
+pub use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
+pub use crate::sim::host::{RunOptions, bad_cluster};

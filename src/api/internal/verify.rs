@@ -1,125 +1,206 @@
-//! Holds a run on the fabric against `eval`.
+//! Compares a run on the fabric with `eval`, for `csa run --verify`.
+//!
+//! The two must agree to the bit, or else both raise an exception. The language allows a
+//! difference in three cases, and there it is only a warning:
+//!
+//! - atomics of different `par` iterations meet on one element, so their order is free;
+//! - `--fast-math` has reordered float operations;
+//! - one of the two reaches its limit on memory or on recursion, and those limits differ.
 
+use crate::api::error::Error;
+use crate::api::pipeline::with_large_stack;
+use crate::api::program::Program;
+use crate::api::run::Run;
+use crate::api::signature::Arguments;
+use crate::api::value::Results;
 use crate::base::source::Diagnostic;
-use crate::base::value::{Data, ExceptionKind, Scalar};
-use crate::ir::Kernel;
-use crate::ir::eval::{self, Limits, Stop};
+use crate::base::value::{Array, Data, ExceptionKind, Scalar};
+use crate::ir::eval::{self, Finished, Limits};
+use crate::sim::host;
+
+/// What a run is compared with.
+pub struct Reference {
+    pub program: Program,
+    /// Whether the host revokes a buffer. That raises a memory fault which `eval` cannot see.
+    pub revokes_buffer: bool,
+}
+
+pub enum Verdict {
+    Agrees,
+    /// The diagnostic is an error, or a warning if the language allows the difference.
+    Differs(Diagnostic),
+    /// The host has supplied values, which `eval` cannot take.
+    HasSuppliedValues,
+    /// The run has not ended, or the host has caused its exception.
+    NothingToCompare,
+}
 
 /// How a run on the fabric ended.
-pub enum Ending {
-    /// The result and the arguments of each node.
-    Finished(Vec<(Data, Vec<Data>)>),
+enum Ending {
+    /// With the results of each node.
+    Finished(Vec<Results>),
     Raised(ExceptionKind),
 }
 
-/// Gives an error where the two differ, or a warning where they differ as the language allows.
-pub fn verify(
-    kernel: &Kernel,
-    arguments: Vec<Data>,
-    ending: Ending,
-    (limits, nodes): (&Limits, u32),
-    fast_math: bool,
-) -> Option<Diagnostic> {
-    let is_a_limit = |kind| {
-        matches!(
-            kind,
-            ExceptionKind::OutOfMemory | ExceptionKind::StackOverflow
-        )
-    };
-    let (difference, is_free) = match (eval::run(kernel, arguments, limits, nodes), ending) {
-        (Err(Stop::StepLimit), _) => unreachable!("no run lives to take 2^64 steps"),
-        (Err(Stop::Exception(race)), _) if race.kind == ExceptionKind::DataRace => {
-            let error =
-                Diagnostic::error(race.kind.name(), race.message).label(race.span, "this access");
-            return Some(
-                race.other
-                    .into_iter()
-                    .fold(error, |error, span| error.label(span, "the other access")),
-            );
-        }
-        (Err(_), Ending::Raised(_)) => return None,
-        (Err(Stop::Deadlock(deadlock)), _) => (
-            format!("the fabric finishes, but by `eval` {}", deadlock.message),
-            false,
-        ),
-        (Err(Stop::Exception(raised)), _) => (
-            format!(
-                "`eval` raises `{}`, but the fabric finishes",
-                raised.kind.name()
-            ),
-            is_a_limit(raised.kind) || fast_math,
-        ),
-        (Ok(expected), Ending::Raised(kind)) => (
-            format!("the fabric raises `{}`, but `eval` finishes", kind.name()),
-            is_a_limit(kind) || fast_math || expected.iter().any(|node| node.met_free_order),
-        ),
-        (Ok(expected), Ending::Finished(ends)) => {
-            let is_free = fast_math || expected.iter().any(|node| node.met_free_order);
-            let difference = ends.iter().zip(&expected).enumerate().find_map(
-                |(rank, ((result, arguments), expected))| {
-                    let names = kernel
-                        .signature
-                        .parameters
-                        .iter()
-                        .map(|parameter| parameter.name.as_str());
-                    let mut pairs = names
-                        .zip(arguments.iter().zip(&expected.arguments))
-                        .chain([("result", (result, &expected.result))]);
-                    let words = pairs.find_map(|(name, (got, wanted))| {
-                        first_difference(name, got, wanted, is_free)
-                    })?;
-                    Some(if nodes > 1 {
-                        format!("on node {rank}, {words}")
-                    } else {
-                        words
-                    })
-                },
-            );
-            (difference?, is_free)
-        }
-    };
-    Some(match is_free {
-        true => Diagnostic::warning("results-may-differ", difference).help(
-            "this is allowed where atomics of a `par` loop meet, under `--fast-math`, and at the limits of memory",
-        ),
-        false => Diagnostic::error("results-differ", difference)
-            .help("this is a bug in csa: please report it, with the program and its arguments"),
-    })
+/// How closely two floats must agree.
+#[derive(Clone, Copy, PartialEq)]
+enum Precision {
+    Exact,
+    /// They may differ as much as sums do that were added in different orders.
+    Reordered,
 }
 
-/// With `reordered`, floats that differ only as a sum in another order would count as equal.
-fn first_difference(name: &str, got: &Data, wanted: &Data, reordered: bool) -> Option<String> {
-    let differ = |place: String, got: Scalar, wanted: Scalar| {
-        let (ty, tolerance) = (got.ty, if got.ty.bits() == 32 { 1e-4 } else { 1e-9 });
-        let (x, y) = (ty.float(got.word), ty.float(wanted.word));
-        let is_close = reordered && ty.is_float() && (x - y).abs() <= tolerance * y.abs().max(1.0);
-        (!is_close).then(|| format!("`{place}` is {got} on the fabric, but {wanted} by `eval`"))
-    };
+impl Reference {
+    /// Evaluates the program on the arguments that `run` was launched with, and compares the two.
+    pub fn compare(&self, run: &Run, arguments: Arguments) -> Result<Verdict, Error> {
+        if run.counters().supplied > 0 {
+            return Ok(Verdict::HasSuppliedValues);
+        }
+        let ending = match &run.last_stop {
+            host::Stop::Finished => Ending::Finished(run.node_results().collect::<Result<_, _>>()?),
+            host::Stop::Exception(raised) if !self.is_caused_by_host(raised.kind) => {
+                Ending::Raised(raised.kind)
+            }
+            host::Stop::Exception(_) | host::Stop::Paused | host::Stop::Deadlock(_) => {
+                return Ok(Verdict::NothingToCompare);
+            }
+        };
+        let limits = Limits {
+            stack_calls: run.context.circuit().fabric.memory.stack_calls.into(),
+            ..Limits::default()
+        };
+        let nodes = run.context.nodes().count() as u32;
+        let kernel = self.program.require_source("--verify").map_err(Error::of)?;
+        let evaluated = with_large_stack(|| eval::run(kernel, arguments.0, &limits, nodes));
+        Ok(match evaluated {
+            Ok(expected) => self.compare_with_results(&expected, &ending),
+            Err(stop) => self.compare_with_failure(stop, &ending),
+        })
+    }
+
+    fn is_caused_by_host(&self, kind: ExceptionKind) -> bool {
+        kind == ExceptionKind::SoftError
+            || (kind == ExceptionKind::MemoryFault && self.revokes_buffer)
+    }
+
+    fn compare_with_failure(&self, stop: eval::Stop, ending: &Ending) -> Verdict {
+        match (stop, ending) {
+            (eval::Stop::StepLimit, _) => unreachable!("the limit of 2^64 steps is out of reach"),
+            // Only `eval` finds data races, and a program with one is wrong however its run ended.
+            (eval::Stop::Exception(race), _) if race.kind == ExceptionKind::DataRace => {
+                Verdict::Differs(data_race_error(race))
+            }
+            (_, Ending::Raised(_)) => Verdict::Agrees,
+            (eval::Stop::Deadlock(deadlock), Ending::Finished(_)) => {
+                let why = deadlock.message;
+                forbidden(format!("the fabric finishes, but by `eval` {why}"))
+            }
+            (eval::Stop::Exception(raised), Ending::Finished(_)) => {
+                let kind = raised.kind.name();
+                let difference = format!("`eval` raises `{kind}`, but the fabric finishes");
+                if is_a_limit(raised.kind) || self.program.options.fast_math {
+                    allowed(difference)
+                } else {
+                    forbidden(difference)
+                }
+            }
+        }
+    }
+
+    fn compare_with_results(&self, expected: &[Finished], ending: &Ending) -> Verdict {
+        let may_be_reordered =
+            self.program.options.fast_math || expected.iter().any(|node| node.met_free_order);
+        match ending {
+            &Ending::Raised(kind) => {
+                let name = kind.name();
+                let difference = format!("the fabric raises `{name}`, but `eval` finishes");
+                if is_a_limit(kind) || may_be_reordered {
+                    allowed(difference)
+                } else {
+                    forbidden(difference)
+                }
+            }
+            Ending::Finished(got) if may_be_reordered => self
+                .difference_in_nodes(got, expected, Precision::Reordered)
+                .map_or(Verdict::Agrees, allowed),
+            Ending::Finished(got) => self
+                .difference_in_nodes(got, expected, Precision::Exact)
+                .map_or(Verdict::Agrees, forbidden),
+        }
+    }
+
+    fn difference_in_nodes(
+        &self,
+        got: &[Results],
+        expected: &[Finished],
+        precision: Precision,
+    ) -> Option<String> {
+        for (rank, (results, wanted)) in got.iter().zip(expected).enumerate() {
+            match self.difference_in_results(results, wanted, precision) {
+                Some(words) if got.len() > 1 => return Some(format!("on node {rank}, {words}")),
+                Some(words) => return Some(words),
+                None => {}
+            }
+        }
+        None
+    }
+
+    fn difference_in_results(
+        &self,
+        got: &Results,
+        wanted: &Finished,
+        precision: Precision,
+    ) -> Option<String> {
+        let parameters = self.program.signature().parameters().into_iter();
+        let arguments = got.arguments.iter().zip(&wanted.arguments);
+        let in_arguments = parameters
+            .zip(arguments)
+            .find_map(|(parameter, (got, wanted))| {
+                first_difference(&parameter.name, &got.0, wanted, precision)
+            });
+        in_arguments
+            .or_else(|| first_difference("result", &got.result.0, &wanted.result, precision))
+    }
+}
+
+fn is_a_limit(kind: ExceptionKind) -> bool {
+    kind == ExceptionKind::OutOfMemory || kind == ExceptionKind::StackOverflow
+}
+
+fn allowed(difference: String) -> Verdict {
+    Verdict::Differs(Diagnostic::warning("results-may-differ", difference).help(
+        "this is allowed where atomics of a `par` loop meet, under `--fast-math`, and at the \
+         limits of memory",
+    ))
+}
+
+fn forbidden(difference: String) -> Verdict {
+    let help = "this is a bug in csa: please report it, with the program and its arguments";
+    Verdict::Differs(Diagnostic::error("results-differ", difference).help(help))
+}
+
+fn data_race_error(race: eval::Exception) -> Diagnostic {
+    let error = Diagnostic::error(race.kind.name(), race.message).label(race.span, "this access");
+    match race.other {
+        Some(span) => error.label(span, "the other access"),
+        None => error,
+    }
+}
+
+/// Describes the first scalar in which two values differ. `name` is what the program calls them.
+fn first_difference(name: &str, got: &Data, wanted: &Data, precision: Precision) -> Option<String> {
     match (got, wanted) {
         _ if got == wanted => None,
-        (Data::Scalar(got), Data::Scalar(wanted)) => differ(name.to_owned(), *got, *wanted),
+        (Data::Scalar(got), Data::Scalar(wanted)) => {
+            difference_in_scalars(name, *got, *wanted, precision)
+        }
         (Data::Array(got), Data::Array(wanted)) if got.shape == wanted.shape => {
-            let mut pairs = got
-                .words()
-                .zip(wanted.words())
-                .enumerate()
-                .filter(|(_, (got, wanted))| got != wanted);
-            let scalar = |word| Scalar {
-                ty: got.element,
-                word,
-            };
-            pairs.find_map(|(at, (x, y))| {
-                differ(
-                    format!("{name}[{}]", subscripts(at as u64, &got.shape)),
-                    scalar(x),
-                    scalar(y),
-                )
-            })
+            difference_in_arrays(name, got, wanted, precision)
         }
         (Data::Tuple(got), Data::Tuple(wanted)) => {
             let mut parts = got.iter().zip(wanted).enumerate();
-            parts.find_map(|(at, (got, wanted))| {
-                first_difference(&format!("{name}.{at}"), got, wanted, reordered)
+            parts.find_map(|(index, (got, wanted))| {
+                first_difference(&format!("{name}.{index}"), got, wanted, precision)
             })
         }
         _ => Some(format!(
@@ -128,38 +209,74 @@ fn first_difference(name: &str, got: &Data, wanted: &Data, reordered: bool) -> O
     }
 }
 
+fn difference_in_arrays(
+    name: &str,
+    got: &Array,
+    wanted: &Array,
+    precision: Precision,
+) -> Option<String> {
+    let scalar = |word| Scalar {
+        ty: got.element,
+        word,
+    };
+    let words = got.words().zip(wanted.words()).enumerate();
+    let mut unequal = words.filter(|(_, (got, wanted))| got != wanted);
+    unequal.find_map(|(position, (got_word, wanted_word))| {
+        let element = format!("{name}[{}]", subscripts(position as u64, &got.shape));
+        difference_in_scalars(&element, scalar(got_word), scalar(wanted_word), precision)
+    })
+}
+
+/// Describes two scalars whose bits differ, unless `precision` lets them count as equal.
+fn difference_in_scalars(
+    name: &str,
+    got: Scalar,
+    wanted: Scalar,
+    precision: Precision,
+) -> Option<String> {
+    let ty = got.ty;
+    if precision == Precision::Reordered && ty.is_float() {
+        let tolerance = if ty.bits() == 32 { 1e-4 } else { 1e-9 };
+        let exact = ty.float(wanted.word);
+        let error = (ty.float(got.word) - exact).abs();
+        // The tolerance is relative for large numbers, and absolute near zero.
+        if error <= tolerance * exact.abs().max(1.0) {
+            return None;
+        }
+    }
+    Some(format!(
+        "`{name}` is {got} on the fabric, but {wanted} by `eval`"
+    ))
+}
+
+/// Returns the subscripts of the element at a row-major position, with commas between them.
 fn subscripts(position: u64, shape: &[u64]) -> String {
     let subscript = |axis: usize| {
-        (position / shape[axis + 1..].iter().product::<u64>() % shape[axis]).to_string()
+        let stride: u64 = shape[axis + 1..].iter().product();
+        (position / stride % shape[axis]).to_string()
     };
-    (0..shape.len())
-        .map(subscript)
-        .collect::<Vec<_>>()
-        .join(", ")
+    let subscripts: Vec<String> = (0..shape.len()).map(subscript).collect();
+    subscripts.join(", ")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::value::{Array, ScalarType};
+    use crate::base::value::ScalarType;
 
     #[test]
     fn a_difference_names_its_element() {
-        let matrix = |last: f64| {
-            Data::Array(Array::from_words(
-                ScalarType::F64,
-                vec![2, 2],
-                [0.0, 1.0, last, 3.0].map(f64::to_bits),
-            ))
+        let matrix = |third: f64| {
+            let words = [0.0, 1.0, third, 3.0].map(f64::to_bits);
+            Data::Array(Array::from_words(ScalarType::F64, vec![2, 2], words))
         };
-        let found = |last: f64, reordered: bool| {
-            first_difference("m", &matrix(last), &matrix(2.0), reordered)
-        };
+        let found =
+            |third, precision| first_difference("m", &matrix(third), &matrix(2.0), precision);
         assert_eq!(
-            found(2.5, true).unwrap(),
+            found(2.5, Precision::Reordered).unwrap(),
             "`m[1, 0]` is 2.5 on the fabric, but 2.0 by `eval`"
         );
-        assert!(found(2.0 + 1e-12, false).is_some());
-        assert_eq!(found(2.0 + 1e-12, true), None);
+        assert!(found(2.0 + 1e-12, Precision::Exact).is_some());
+        assert_eq!(found(2.0 + 1e-12, Precision::Reordered), None);
     }
 }

@@ -1,197 +1,249 @@
-//! The way from source text to IR.
+//! Runs the front end: loads a program's modules, checks them, and elaborates the entry to IR.
 //!
-//! Both functions recurse as deep as the program nests, within the front end's limits, and so need the
-//! driver's large stack. They add diagnostics in source order.
+//! [`check()`] and [`kernel`] recurse as deep as the program nests, so they need a large stack.
+//! Both add their diagnostics in source order, each one once.
 
 use std::path::{Path, PathBuf};
 
 use crate::base::source::{Diagnostic, Sources, nearest};
-use crate::base::value::{Data, Parameter, ParameterType, Signature};
+use crate::base::value::{Data, Parameter, ParameterType, ScalarType, Signature};
 use crate::front::check::{self, Checked, Def, DefKind};
 use crate::front::elaborate::{self, Constants};
 use crate::io::data;
 use crate::ir;
+use crate::machine::graph::text;
 
-/// More than this many errors, or warnings, would only bury the first ones.
+/// More errors than this, or more warnings, would only bury the first ones.
 const MAX_SHOWN: usize = 200;
+
+/// How many of a file's constants a help lists.
+const MAX_CONSTANTS_LISTED: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct FrontOptions {
     /// The function to start from, if not `main`.
     pub entry: Option<String>,
-    /// Names of scalar constants, with the text of the values that replace theirs.
+    /// Names of scalar constants, each with the text of the value that replaces its own.
     pub constants: Vec<(String, String)>,
 }
 
-/// A program's own file.
+/// The file that the user names, as opposed to those that it imports.
 #[derive(Clone, Debug)]
 pub struct RootFile {
     pub name: String,
     pub text: String,
-    /// Where imports are read from. Without it, only `std` can be imported.
+    /// Where imports are read from. If this is `None`, only `std` can be imported.
     pub folder: Option<PathBuf>,
 }
 
 impl RootFile {
     pub fn read(path: impl AsRef<Path>) -> Result<RootFile, Diagnostic> {
         let path = path.as_ref();
-        let folder = path.parent().map(Path::to_owned);
         Ok(RootFile {
             name: path.display().to_string(),
             text: check::read_source(path)?,
-            folder,
+            folder: path.parent().map(Path::to_owned),
         })
+    }
+
+    pub fn in_memory(source: &str) -> RootFile {
+        RootFile {
+            name: "main.csa".to_owned(),
+            text: source.to_owned(),
+            folder: None,
+        }
+    }
+
+    pub fn is_graph(&self) -> bool {
+        is_graph(Path::new(&self.name))
     }
 }
 
-/// Whether the program has no errors. It needs no entry function, unless the options name one.
+/// Returns whether a file's name says that it holds a dataflow graph, and not source.
+pub fn is_graph(path: &Path) -> bool {
+    path.to_string_lossy().to_lowercase().ends_with(".dfg")
+}
+
+/// Finds the errors and warnings of a program or a graph. A program needs no entry function,
+/// unless the options name one.
 pub fn check(
-    program: &RootFile,
+    root: &RootFile,
     options: &FrontOptions,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
-) -> bool {
+) {
+    if root.is_graph() {
+        let file = sources.add(&root.name, &root.text);
+        diagnostics.extend(text::parse(file, sources).err().unwrap_or_default());
+        return;
+    }
+    let entry = match options.entry {
+        Some(_) => Entry::Required,
+        None => Entry::Optional,
+    };
     let mut found = Vec::new();
-    translate(
-        program,
-        options,
-        options.entry.is_some(),
-        sources,
-        &mut found,
-    );
-    report(found, diagnostics)
+    translate(root, options, entry, sources, &mut found);
+    report(found, diagnostics);
 }
 
-/// Gives `None` exactly when it has added an error.
+/// Returns the IR of a program. The result is `None` exactly when an error has been added.
 pub fn kernel(
-    program: &RootFile,
+    root: &RootFile,
     options: &FrontOptions,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<ir::Kernel> {
     let mut found = Vec::new();
-    let kernel = translate(program, options, true, sources, &mut found);
-    report(found, diagnostics).then_some(kernel).flatten()
+    let kernel = translate(root, options, Entry::Required, sources, &mut found);
+    let has_errors = found.iter().any(Diagnostic::is_error);
+    report(found, diagnostics);
+    if has_errors { None } else { kernel }
 }
 
+/// Whether it is an error that the entry function is missing.
+#[derive(PartialEq)]
+enum Entry {
+    Required,
+    Optional,
+}
+
+/// Runs as many stages as the errors allow, so that one run reports all independent mistakes.
 fn translate(
-    program: &RootFile,
+    root: &RootFile,
     options: &FrontOptions,
-    needs_entry: bool,
+    entry: Entry,
     sources: &mut Sources,
     found: &mut Vec<Diagnostic>,
 ) -> Option<ir::Kernel> {
-    let (ast, modules) = check::load(
-        &program.name,
-        &program.text,
-        program.folder.as_deref(),
-        sources,
-        found,
-    )?;
-    // After a syntax error, what seems to be missing may be in the text that could not be read.
-    let is_whole = found.is_empty();
-    let name = options.entry.as_deref().unwrap_or("main");
-    let mut checked = check::check(&ast, &modules, sources, name, found);
+    let folder = root.folder.as_deref();
+    let (ast, modules) = check::load(&root.name, &root.text, folder, sources, found)?;
+    // After a syntax error, a name that seems to be missing may be in the text that did not parse.
+    // So a missing entry or constant is reported only if all the text has parsed.
+    let has_parsed = found.is_empty();
+    let entry_name = options.entry.as_deref().unwrap_or("main");
+    let mut checked = check::check(&ast, &modules, sources, entry_name, found);
 
-    let wants_entry = (needs_entry && is_whole) || checked.find(name).is_some();
-    let entry = wants_entry.then(|| {
-        checked
-            .entry(name)
-            .map_err(|mut problems| found.append(&mut problems))
-            .ok()
-    });
-
-    let (overrides, problems): (Vec<_>, Vec<_>) = options
-        .constants
-        .iter()
-        .map(|(name, text)| overridden(&checked, name, text))
-        .partition(Result::is_ok);
-    if !problems.is_empty() {
-        found.extend(
-            problems
-                .into_iter()
-                .filter_map(Result::err)
-                .filter(|_| is_whole),
-        );
-        return None;
+    let mut entry_function = None;
+    if (entry == Entry::Required && has_parsed) || checked.find(entry_name).is_some() {
+        match checked.entry(entry_name) {
+            Ok(function) => entry_function = function,
+            Err(errors) => found.extend(errors),
+        }
     }
-    let mut constants: Constants = overrides.into_iter().flatten().collect();
+
+    let mut constants = match override_constants(&checked, &options.constants) {
+        Ok(constants) => constants,
+        Err(errors) => {
+            if has_parsed {
+                found.extend(errors);
+            }
+            return None;
+        }
+    };
     elaborate::evaluate_constants(&checked, &mut constants, found);
     if found.iter().any(Diagnostic::is_error) {
         return None;
     }
-    elaborate::kernel(&checked, &constants, entry???)
-        .map_err(|limit| found.push(limit))
-        .ok()
+    match elaborate::kernel(&checked, &constants, entry_function?) {
+        Ok(kernel) => Some(kernel),
+        Err(limit) => {
+            found.push(limit);
+            None
+        }
+    }
 }
 
-fn overridden(checked: &Checked, name: &str, text: &str) -> Result<(Def, Data), Diagnostic> {
+/// Returns the values that `--const` gives, or an error for each one that is wrong.
+fn override_constants(
+    checked: &Checked,
+    overrides: &[(String, String)],
+) -> Result<Constants, Vec<Diagnostic>> {
+    let mut values = Vec::new();
+    let mut errors = Vec::new();
+    for (name, text) in overrides {
+        match override_constant(checked, name, text) {
+            Ok(value) => values.push(value),
+            Err(error) => errors.push(error),
+        }
+    }
+    if errors.is_empty() {
+        Ok(values.into_iter().collect())
+    } else {
+        Err(errors)
+    }
+}
+
+/// Finds the constant `name` in the root file, and reads `text` as a value of its type.
+fn override_constant(checked: &Checked, name: &str, text: &str) -> Result<(Def, Data), Diagnostic> {
     let invalid = |problem: &str| {
-        Diagnostic::error(
-            "invalid-override",
-            format!("`--const {name}={text}`: {problem}"),
-        )
+        let message = format!("`--const {name}={text}`: {problem}");
+        Diagnostic::error("invalid-override", message)
     };
-    let constants = || {
-        checked
-            .root_definitions()
-            .filter(|(_, definition)| matches!(definition.kind, DefKind::Constant(..)))
+    let constants: Vec<_> = checked
+        .root_definitions()
+        .filter(|(_, definition)| matches!(definition.kind, DefKind::Constant(..)))
+        .collect();
+    let names: Vec<&str> = constants
+        .iter()
+        .map(|(_, definition)| &*definition.name.text)
+        .collect();
+    let Some(position) = names.iter().position(|&known| known == name) else {
+        let error = invalid(&format!("the file has no constant `{name}`"));
+        return Err(error.help(suggest_constant(name, &names)));
     };
-    let Some((def, definition)) =
-        constants().find(|(_, definition)| &*definition.name.text == name)
-    else {
-        let names: Vec<&str> = constants()
-            .map(|(_, definition)| &*definition.name.text)
-            .collect();
-        return Err(invalid(&format!("the file has no constant `{name}`")).help(
-            match nearest(name, names.clone()) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None if names.is_empty() => format!("declare it, as in `const {name}: i64 = 1;`"),
-                None => format!(
-                    "its constants include `{}`",
-                    names[..names.len().min(12)].join("`, `")
-                ),
-            },
-        ));
+
+    let (def, definition) = constants[position];
+    let at_declaration = |problem| invalid(problem).label(definition.name.span, "declared here");
+    let Some(ty) = checked.types.as_scalar(definition.signature.result) else {
+        return Err(at_declaration("only a scalar constant can be overridden"));
     };
-    let declared = |diagnostic: Diagnostic| diagnostic.label(definition.name.span, "declared here");
-    let ty = checked.types.as_scalar(definition.signature.result);
-    let ty = ty.ok_or_else(|| declared(invalid("only a scalar constant can be overridden")))?;
-    // The value is read exactly as an argument of that type is.
-    let parameters = vec![Parameter {
+    match read_as_argument(name, ty, text) {
+        Ok(value) => Ok((def, value)),
+        Err(problems) => {
+            let problem = format!("this is not a value of the type `{ty}`");
+            let mut error = at_declaration(&problem);
+            error.helps = problems.into_iter().map(|why| why.message).collect();
+            Err(error)
+        }
+    }
+}
+
+fn suggest_constant(name: &str, names: &[&str]) -> String {
+    if let Some(meant) = nearest(name, names.iter().copied()) {
+        format!("did you mean `{meant}`?")
+    } else if names.is_empty() {
+        format!("declare it, as in `const {name}: i64 = 1;`")
+    } else {
+        let listed = &names[..names.len().min(MAX_CONSTANTS_LISTED)];
+        format!("its constants include `{}`", listed.join("`, `"))
+    }
+}
+
+/// Reads a value as the argument of a function with one parameter, so that constants and arguments
+/// are written in exactly the same way.
+fn read_as_argument(name: &str, ty: ScalarType, text: &str) -> Result<Data, Vec<Diagnostic>> {
+    let parameter = Parameter {
         name: name.into(),
         ty: ParameterType::Scalar(ty),
-    }];
-    let (signature, mut problems) = (
-        Signature {
-            parameters,
-            ..Signature::default()
-        },
-        Vec::new(),
-    );
-    let Some(mut values) = data::bind(
-        &signature,
-        &[(name.into(), text.into())],
-        None,
-        &mut problems,
-    ) else {
-        let helps = problems
-            .into_iter()
-            .map(|problem| problem.message)
-            .collect();
-        return Err(declared(Diagnostic {
-            helps,
-            ..invalid(&format!("this is not a value of the type `{ty}`"))
-        }));
     };
-    Ok((def, values.remove(0)))
+    let signature = Signature {
+        parameters: vec![parameter],
+        ..Signature::default()
+    };
+    let named = [(name.to_owned(), text.to_owned())];
+    let mut problems = Vec::new();
+    match data::bind(&signature, &named, None, &mut problems) {
+        Some(mut values) => Ok(values.remove(0)),
+        None => Err(problems),
+    }
 }
 
-/// Passes diagnostics on in source order, each once, and tells whether none is an error.
-fn report(mut found: Vec<Diagnostic>, diagnostics: &mut Vec<Diagnostic>) -> bool {
+/// Adds `found` to `diagnostics` in source order, without duplicates, and up to [`MAX_SHOWN`].
+fn report(mut found: Vec<Diagnostic>, diagnostics: &mut Vec<Diagnostic>) {
     found.sort_by_key(|diagnostic| (diagnostic.span().is_none(), diagnostic.span()));
     found.dedup();
-    let (mut errors, mut warnings) = (0, 0);
+    let mut errors = 0;
+    let mut warnings = 0;
     for diagnostic in found {
         let count = if diagnostic.is_error() {
             &mut errors
@@ -199,13 +251,12 @@ fn report(mut found: Vec<Diagnostic>, diagnostics: &mut Vec<Diagnostic>) -> bool
             &mut warnings
         };
         *count += 1;
-        diagnostics.extend((*count <= MAX_SHOWN).then_some(diagnostic));
+        if *count <= MAX_SHOWN {
+            diagnostics.push(diagnostic);
+        }
     }
     if errors > MAX_SHOWN {
-        diagnostics.push(Diagnostic::error(
-            "too-many-errors",
-            format!("{} more errors are not shown", errors - MAX_SHOWN),
-        ));
+        let message = format!("{} more errors are not shown", errors - MAX_SHOWN);
+        diagnostics.push(Diagnostic::error("too-many-errors", message));
     }
-    errors == 0
 }

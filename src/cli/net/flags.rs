@@ -7,11 +7,11 @@ use std::ops::Range;
 use clap::Args;
 
 use super::units;
+use crate::api::internal::Diagnostic;
 use crate::api::network::{
     Description, Edge, Router, RouterOptions, Routing, Switching, bad_network, find_machine,
     machine_topology, read_topology,
 };
-use crate::base::source::Diagnostic;
 
 const DEFAULT_MACHINE_NODES: u32 = 64;
 

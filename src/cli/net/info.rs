@@ -6,7 +6,7 @@ use serde_json::json;
 use super::answer::add_keys;
 use super::flags::ShapeFlags;
 use super::units::counted;
-use crate::base::source::Diagnostic;
+use crate::api::internal::Diagnostic;
 use crate::cli::outcome::Outcome;
 
 const EXAMPLES: &str = "\

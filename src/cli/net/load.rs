@@ -11,12 +11,10 @@ use super::answer::add_keys;
 use super::flags::{RouterFlags, ShapeFlags};
 use super::load_report;
 use super::units::describe_time;
+use crate::api::internal::{Diagnostic, Plot, check_writable, replace_file};
 use crate::api::network::{LoadPoint, LoadTest, Traffic, Workload, bad_network};
-use crate::base::source::Diagnostic;
 use crate::cli::outcome::Outcome;
 use crate::cli::progress::Progress;
-use crate::io::data::{check_writable, replace_file};
-use crate::io::report::plot::Plot;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -93,7 +91,7 @@ impl Load {
         if let Some(path) = &self.plot {
             let svg = load_report::plot(&points, title).svg();
             replace_file(path, |out| out.write_all(svg.as_bytes()))?;
-            outcome.progress.push(format!("wrote {}", path.display()));
+            outcome.remark(format!("wrote {}", path.display()));
         }
         Ok(())
     }

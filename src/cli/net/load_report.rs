@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::api::internal::{Plot, Series};
 use crate::api::network::{LoadPoint, Utilisation};
-use crate::io::report::plot::{Plot, Series};
 
 const BUSIEST_LINKS_SHOWN: usize = 4;
 

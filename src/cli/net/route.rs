@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::answer::add_keys;
 use super::flags::{Journey, ShapeFlags};
+use crate::api::internal::Diagnostic;
 use crate::api::network::bad_network;
-use crate::base::source::Diagnostic;
 use crate::cli::outcome::Outcome;
 
 const EXAMPLES: &str = "\

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::answer::add_keys;
 use super::flags::{RouterFlags, ShapeFlags};
 use super::units::{self, counted, describe_time};
+use crate::api::internal::Diagnostic;
 use crate::api::network::Delivery;
-use crate::base::source::Diagnostic;
 use crate::cli::outcome::Outcome;
 
 const EXAMPLES: &str = "\

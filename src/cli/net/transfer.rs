@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::answer::add_keys;
 use super::units::{self, counted, describe_time};
+use crate::api::internal::Diagnostic;
 use crate::api::network::{MAX_TRANSFER_NODES, TransferTest};
-use crate::base::source::Diagnostic;
 use crate::cli::cluster::LinkFlags;
 use crate::cli::flags::pair;
 use crate::cli::outcome::Outcome;

@@ -1,33 +1,48 @@
-//! The rows of a sweep as CSV, as JSON and as a plot.
+//! Presents the rows of a sweep as CSV, as JSON and as a plot.
 
 use serde_json::{Map, Value, json};
 
-use super::{Grid, Row};
+use super::grid::Grid;
+use super::runner::Row;
 use crate::base::value::Data;
-use crate::io::data::Json;
 use crate::io::report::plot::{Plot, Series};
 
-const FIGURES: [&str; 11] = [
-    "status",
-    "cycles",
-    "operators",
-    "configure_cycles",
-    "firings",
-    "accesses",
-    "misses",
-    "conflicts",
-    "result",
-    "code",
-    "message",
+/// A column that follows those of the axes.
+struct Column {
+    name: &'static str,
+    cell: fn(&Row) -> Value,
+}
+
+const fn column(name: &'static str, cell: fn(&Row) -> Value) -> Column {
+    Column { name, cell }
+}
+
+const COLUMNS: [Column; 12] = [
+    column("status", |row| json!(row.status.name())),
+    column("cycles", |row| json!(row.counters.map(|it| it.cycles))),
+    column("operators", |row| json!(row.operators)),
+    column("configure_cycles", |row| {
+        json!(row.counters.map(|it| it.configure_cycles))
+    }),
+    column("firings", |row| json!(row.counters.map(|it| it.firings))),
+    column("accesses", |row| json!(row.counters.map(|it| it.accesses))),
+    column("misses", |row| json!(row.counters.map(|it| it.misses))),
+    column("conflicts", |row| {
+        json!(row.counters.map(|it| it.conflicts))
+    }),
+    column("result", result_cell),
+    column("code", |row| json!(row.code)),
+    column("message", |row| json!(row.message)),
+    // Users count points from 1.
+    column("point", |row| json!(row.point + 1)),
 ];
 
-fn columns(grid: &Grid) -> Vec<&str> {
-    grid.0
-        .iter()
-        .map(|axis| axis.name.as_str())
-        .chain(FIGURES)
-        .chain(["point"])
-        .collect()
+/// An array would not fit in a cell, so a result that holds one is left out.
+fn result_cell(row: &Row) -> Value {
+    match &row.result {
+        Some(result) if !holds_an_array(&result.0) => json!(result.as_json()),
+        _ => Value::Null,
+    }
 }
 
 fn holds_an_array(data: &Data) -> bool {
@@ -38,117 +53,97 @@ fn holds_an_array(data: &Data) -> bool {
     }
 }
 
-/// In the order of `columns`.
-fn cells(grid: &Grid, row: &Row) -> Vec<Value> {
-    let settings = grid
-        .0
-        .iter()
-        .zip(grid.positions(row.point))
-        .map(|(axis, position)| json!(axis.values[position]));
-    let counts = row.counters.map(|it| {
-        [
-            it.cycles,
-            it.configure_cycles,
-            it.firings,
-            it.accesses,
-            it.misses,
-            it.conflicts,
-        ]
-    });
-    let count = |at: usize| json!(counts.map(|counts| counts[at]));
-    let result = row
-        .result
-        .as_ref()
-        .filter(|result| !holds_an_array(result))
-        .map(Json);
-    let figures = [json!(row.status), count(0), json!(row.operators)]
-        .into_iter()
-        .chain((1..6).map(count));
-    settings
-        .chain(figures)
-        .chain([
-            json!(result),
-            json!(row.code),
-            json!(row.message),
-            json!(row.point + 1),
-        ])
-        .collect()
+fn header(grid: &Grid) -> impl Iterator<Item = &str> {
+    let axes = grid.axes.iter().map(|axis| axis.name.as_str());
+    axes.chain(COLUMNS.iter().map(|column| column.name))
 }
 
-pub fn objects(grid: &Grid, rows: &[Row]) -> Value {
-    let object = |row: &Row| {
-        columns(grid)
-            .into_iter()
-            .map(str::to_owned)
-            .zip(cells(grid, row))
-            .collect::<Map<String, Value>>()
+/// Returns a row's cells, in the order of [`header`].
+fn cells(grid: &Grid, row: &Row) -> Vec<Value> {
+    let axes = grid.axes.iter().zip(grid.positions(row.point));
+    let settings = axes.map(|(axis, position)| json!(axis.values[position]));
+    let figures = COLUMNS.iter().map(|column| (column.cell)(row));
+    settings.chain(figures).collect()
+}
+
+/// Returns a list with one object for each row.
+pub fn json(grid: &Grid, rows: &[Row]) -> Value {
+    let object = |row: &Row| -> Map<String, Value> {
+        let keys = header(grid).map(str::to_owned);
+        keys.zip(cells(grid, row)).collect()
     };
     rows.iter().map(object).collect()
 }
 
 pub fn csv(grid: &Grid, rows: &[Row]) -> String {
-    let text = |cell: Value| match cell {
-        Value::Null => String::new(),
-        // A spreadsheet would run it as a formula.
-        Value::String(text)
-            if text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-                && text.parse::<f64>().is_err() =>
-        {
-            format!("'{text}")
-        }
-        Value::String(text) => text,
-        other => other.to_string(),
-    };
-    let header = columns(grid).into_iter().map(Value::from).collect();
     let mut writer = csv::Writer::from_writer(Vec::new());
-    for record in [header]
-        .into_iter()
-        .chain(rows.iter().map(|row| cells(grid, row)))
-    {
-        writer
-            .write_record(record.into_iter().map(text))
-            .expect("all records have one length, and go to memory");
+    let mut write = |cells: Vec<Value>| {
+        let written = writer.write_record(cells.into_iter().map(csv_text));
+        written.expect("all records have the same length, and go to memory");
+    };
+    write(header(grid).map(Value::from).collect());
+    for row in rows {
+        write(cells(grid, row));
     }
-    String::from_utf8_lossy(&writer.into_inner().expect("they go to memory")).into_owned()
+    let bytes = writer.into_inner().expect("the records go to memory");
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Cycles against the setting with the most values, and a line for each choice of the others.
+fn csv_text(cell: Value) -> String {
+    match cell {
+        Value::Null => String::new(),
+        // The apostrophe keeps a spreadsheet from running the text.
+        Value::String(text) if looks_like_a_formula(&text) => format!("'{text}"),
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
+
+fn looks_like_a_formula(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
+}
+
+/// Plots cycles against the axis with the most values, with one line for each combination of the
+/// other axes. A grid with no axis gives one point with no label.
 pub fn plot(grid: &Grid, rows: &[Row], title: String) -> Plot {
-    let across = (0..grid.0.len()).max_by_key(|&at| grid.0[at].values.len());
-    let (x_label, ticks) = across.map_or((String::new(), vec![String::new()]), |at| {
-        (grid.0[at].name.clone(), grid.0[at].values.clone())
-    });
-    let mut series: Vec<Series> = Vec::new();
+    let x_axis = (0..grid.axes.len()).max_by_key(|&index| grid.axes[index].values.len());
+    let mut plot = Plot {
+        title,
+        x_label: String::new(),
+        y_label: "cycles".to_owned(),
+        ticks: vec![String::new()],
+        series: Vec::new(),
+    };
+    if let Some(index) = x_axis {
+        plot.x_label = grid.axes[index].name.clone();
+        plot.ticks = grid.axes[index].values.clone();
+    }
     for row in rows {
         let positions = grid.positions(row.point);
-        let others = grid
-            .0
-            .iter()
-            .zip(&positions)
-            .enumerate()
-            .filter(|(at, (axis, _))| Some(*at) != across && axis.values.len() > 1);
-        let name = others
-            .map(|(_, (axis, &position))| format!("{}={}", axis.name, axis.values[position]))
-            .collect::<Vec<_>>()
-            .join(" ");
-        let line = series
-            .iter()
-            .position(|line| line.name == name)
-            .unwrap_or_else(|| {
-                series.push(Series {
-                    name,
-                    values: vec![None; ticks.len()],
-                });
-                series.len() - 1
-            });
-        series[line].values[across.map_or(0, |at| positions[at])] =
-            row.counters.map(|counters| counters.cycles as f64);
+        let tick = x_axis.map_or(0, |index| positions[index]);
+        let line = find_or_add_line(&mut plot, line_name(grid, &positions, x_axis));
+        line.values[tick] = row.counters.map(|counters| counters.cycles as f64);
     }
-    Plot {
-        title,
-        x_label,
-        y_label: "cycles".to_owned(),
-        ticks,
-        series,
+    plot
+}
+
+/// Names a line after the settings that tell it from the other lines.
+fn line_name(grid: &Grid, positions: &[usize], x_axis: Option<usize>) -> String {
+    let mut settings = Vec::new();
+    for (index, axis) in grid.axes.iter().enumerate() {
+        if Some(index) != x_axis && axis.values.len() > 1 {
+            settings.push(format!("{}={}", axis.name, axis.values[positions[index]]));
+        }
     }
+    settings.join(" ")
+}
+
+fn find_or_add_line(plot: &mut Plot, name: String) -> &mut Series {
+    let found = plot.series.iter().position(|line| line.name == name);
+    let index = found.unwrap_or(plot.series.len());
+    if found.is_none() {
+        let values = vec![None; plot.ticks.len()];
+        plot.series.push(Series { name, values });
+    }
+    &mut plot.series[index]
 }

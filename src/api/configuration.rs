@@ -1,0 +1,124 @@
+//! A compiled program: how it is stored, and how a run starts from it.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::error::Error;
+use super::pipeline::compile::decode;
+use super::run::Run;
+use super::signature::{Arguments, Signature};
+use super::value::Value;
+use crate::base::source::Sources;
+use crate::io::data::{read_binary, replace_file};
+use crate::machine::config::Circuit;
+use crate::sim::cluster::Shape;
+use crate::sim::host::{Context, RunOptions, bad_cluster};
+
+/// A program that is placed and routed on a fabric: what a `.csab` file holds. A clone is cheap.
+#[derive(Clone)]
+pub struct Configuration {
+    circuit: Arc<Circuit>,
+}
+
+impl Configuration {
+    pub(super) fn new(circuit: Circuit) -> Configuration {
+        Configuration {
+            circuit: Arc::new(circuit),
+        }
+    }
+
+    /// Checks and decodes the contents of a `.csab` file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Configuration, Error> {
+        decode(bytes).map(Configuration::new).map_err(Error::of)
+    }
+
+    /// The contents of a `.csab` file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let placed = self.circuit.configuration.as_ref();
+        placed.expect("no public method skips placement").encode()
+    }
+
+    /// Reads a `.csab` file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Configuration, Error> {
+        let circuit = read_binary(path.as_ref(), |bytes| decode(&bytes)).map_err(Error::of)?;
+        Ok(Configuration::new(circuit))
+    }
+
+    /// Writes a `.csab` file, or replaces one atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        replace_file(path.as_ref(), |out| out.write_all(&self.to_bytes())).map_err(Error::of)
+    }
+
+    /// What its entry function takes and returns.
+    pub fn signature(&self) -> Signature {
+        Signature(self.circuit.graph.signature.clone())
+    }
+
+    /// Starts a run at cycle 0, with one argument for each parameter, in order.
+    pub fn launch(&self, arguments: impl IntoIterator<Item = Value>) -> Result<Run, Error> {
+        self.launch_with(self.check(arguments)?, RunOptions::default())
+    }
+
+    /// Starts a run on a cluster of `nodes` accelerators, each with a copy of the arguments.
+    /// `settings` may give `link`, `topology` and `transfer`, with the values of those flags.
+    ///
+    /// ```
+    /// let source = "use std::cluster::{all_sum, rank};
+    ///               fn main() -> i64 { all_sum(rank()) + rank() }";
+    /// let configuration = csa::Compiler::new().compile(source)?;
+    /// let mut run = configuration.launch_cluster([], 4, &[("transfer", "direct")])?;
+    /// assert_eq!(run.finish_nodes()?, [6i64, 7, 8, 9].map(csa::Value::from));
+    /// # Ok::<(), csa::Error>(())
+    /// ```
+    pub fn launch_cluster(
+        &self,
+        arguments: impl IntoIterator<Item = Value>,
+        nodes: u32,
+        settings: &[(&str, &str)],
+    ) -> Result<Run, Error> {
+        let options = cluster_options(nodes, settings)?;
+        self.launch_with(self.check(arguments)?, options)
+    }
+
+    pub(crate) fn launch_with(
+        &self,
+        arguments: Arguments,
+        options: RunOptions,
+    ) -> Result<Run, Error> {
+        Context::launch(Arc::clone(&self.circuit), arguments.0, options)
+            .map(Run::new)
+            .map_err(Error::of)
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.circuit.sources
+    }
+
+    fn check(&self, arguments: impl IntoIterator<Item = Value>) -> Result<Arguments, Error> {
+        let checked = self.signature().check(arguments);
+        checked.map_err(|errors| Error::new(errors, self.sources()))
+    }
+}
+
+/// Returns the options for a cluster. `settings` are pairs of a name and a value, and may override
+/// `nodes`.
+pub(super) fn cluster_options(nodes: u32, settings: &[(&str, &str)]) -> Result<RunOptions, Error> {
+    let mut shape = Shape::new(nodes);
+    for (name, value) in settings {
+        let set = shape.set(name, value);
+        set.map_err(|why| Error::of(bad_cluster(why)))?;
+    }
+    Ok(RunOptions {
+        jitter: None,
+        cluster: Some(shape),
+    })
+}
+
+impl fmt::Debug for Configuration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fabric = &self.circuit.fabric.name;
+        write!(f, "Configuration({} on `{fabric}`)", self.signature())
+    }
+}

@@ -1,0 +1,69 @@
+//! Compiles a program as far as one stage, and returns what that stage makes.
+
+use crate::api::error::Error;
+use crate::api::pipeline::compile::Compiled;
+use crate::api::pipeline::with_large_stack;
+use crate::api::program::{Mapping, Program, needs_source};
+use crate::back::map;
+use crate::base::source::Diagnostic;
+use crate::machine::graph;
+use crate::machine::graph::text::Text;
+
+#[derive(Clone, Copy)]
+pub enum Artifact {
+    /// The optimised IR, as text.
+    Ir,
+    /// The dataflow graph, as `.dfg` text.
+    Graph,
+    /// The dataflow graph, for Graphviz.
+    Dot,
+    /// A picture of the grid, as text.
+    Placement,
+    /// The contents of a `.csab` file.
+    Configuration,
+}
+
+pub struct Emitted {
+    pub bytes: Vec<u8>,
+    /// The number of operators in the graph.
+    pub operators: usize,
+}
+
+impl Program {
+    /// Makes an artifact. Only those that need placement fail when the graph does not fit.
+    pub(crate) fn emit(&self, artifact: Artifact) -> Result<Emitted, Error> {
+        let mapping = match artifact {
+            Artifact::Ir | Artifact::Graph | Artifact::Dot => Mapping::Unmapped,
+            Artifact::Placement | Artifact::Configuration => Mapping::Mapped,
+        };
+        with_large_stack(|| {
+            let compiled = self.run_stages(mapping)?;
+            let bytes = self.encode(&compiled, artifact);
+            Ok(Emitted {
+                bytes: bytes.map_err(|problem| self.error(problem))?,
+                operators: compiled.graph.operator_count(),
+            })
+        })
+    }
+
+    fn encode(&self, compiled: &Compiled, artifact: Artifact) -> Result<Vec<u8>, Diagnostic> {
+        let placed = || compiled.configuration.as_ref().expect("it was mapped");
+        let text = match artifact {
+            Artifact::Ir => match &compiled.ir {
+                Some(ir) => ir.function.to_string(),
+                None => return Err(needs_source("--emit ir")),
+            },
+            Artifact::Graph => {
+                let text = Text {
+                    graph: &compiled.graph,
+                    names: &self.graph_names,
+                };
+                text.to_string()
+            }
+            Artifact::Dot => graph::dot(&compiled.graph, self.sources()),
+            Artifact::Placement => map::picture(placed())?,
+            Artifact::Configuration => return Ok(placed().encode()),
+        };
+        Ok(text.into_bytes())
+    }
+}

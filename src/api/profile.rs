@@ -1,0 +1,103 @@
+//! Profiles: where the cycles of a run went.
+
+use std::fmt;
+
+use super::run::Run;
+use crate::io::report;
+
+/// Where the cycles of a run went. It displays as `csa run --profile` prints it.
+///
+/// ```
+/// let source = "fn main(a: [f64]) -> f64 { loop sum = 0.0 for x in a { sum + x } }";
+/// let mut run = csa::Compiler::new().compile(source)?.launch([vec![1.0; 100].into()])?;
+/// run.start_profile();
+/// run.finish()?;
+/// let profile = run.profile().expect("it was started");
+/// assert_eq!(profile.cycles(), run.cycles());
+/// assert_eq!(profile.loops()[0].iterations, 100);
+/// # Ok::<(), csa::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Profile {
+    cycles: u64,
+    loops: Vec<LoopProfile>,
+    lines: Vec<String>,
+    json: serde_json::Value,
+}
+
+/// The figures of one loop of the source, summed over all its lanes and unrolled copies.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LoopProfile {
+    /// The file that holds the loop.
+    pub file: String,
+    /// Its line, counted from 1.
+    pub line: usize,
+    /// Its column in characters, counted from 1.
+    pub column: usize,
+    /// How many iterations it ran.
+    pub iterations: u64,
+    /// The cycles in which it was working, those of its inner loops included.
+    pub cycles: u64,
+    /// What keeps it from running faster. This is for people, and its wording may change.
+    pub limit: String,
+}
+
+impl Profile {
+    /// How many cycles it covers.
+    pub fn cycles(&self) -> u64 {
+        self.cycles
+    }
+
+    /// The loops, in the order of the source.
+    pub fn loops(&self) -> &[LoopProfile] {
+        &self.loops
+    }
+
+    /// All its figures, those for PEs, memory and energy too, as the JSON object that
+    /// `csa run --profile --json` gives under the key `profile`.
+    pub fn to_json(&self) -> String {
+        self.json.to_string()
+    }
+
+    pub(crate) fn json_value(&self) -> &serde_json::Value {
+        &self.json
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.lines.join("\n"))
+    }
+}
+
+impl Run {
+    /// Starts a profile of the cycles to come, and drops any earlier one.
+    ///
+    /// The run then uses the interpreter. That is slower, but changes no cycle and no result. In a
+    /// cluster, the profile covers node 0.
+    pub fn start_profile(&mut self) {
+        // Only the report page needs the single firings of a range of cycles.
+        self.context.observe(0..0);
+    }
+
+    /// The profile since [`Run::start_profile`], or `None` if that was not called.
+    pub fn profile(&self) -> Option<Profile> {
+        self.context.observation()?;
+        let profile = report::profile(&self.context);
+        let loops = profile.loops.iter().map(|row| LoopProfile {
+            file: row.position.file.clone(),
+            line: row.position.line,
+            column: row.position.column,
+            iterations: row.iterations,
+            cycles: row.cycles,
+            limit: row.limit.clone(),
+        });
+        Some(Profile {
+            cycles: profile.cycles,
+            loops: loops.collect(),
+            lines: profile.lines(),
+            json: profile.to_json(),
+        })
+    }
+}

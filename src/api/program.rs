@@ -1,0 +1,214 @@
+//! A checked program, which can be evaluated or compiled.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::configuration::Configuration;
+use super::error::{Error, Warning};
+use super::exception::SourceException;
+use super::pipeline::compile::{CompileOptions, Compiled, Design, compile};
+use super::pipeline::front::{self, FrontOptions, RootFile};
+use super::pipeline::with_large_stack;
+use super::signature::{Arguments, Signature};
+use super::value::{Results, Value};
+use crate::base::source::{Diagnostic, Sources};
+use crate::ir::Kernel;
+use crate::ir::eval::{self, Limits};
+use crate::machine::graph::Graph;
+use crate::machine::graph::text::{self, Names};
+use crate::sim::cluster::MOST_NODES;
+use crate::sim::host::bad_cluster;
+
+/// A program with no errors, together with the settings of the [`Compiler`](crate::Compiler) that
+/// analysed it.
+///
+/// ```
+/// let source = "fn main(x: i64) -> i64 { let spare = 1; x * x }";
+/// let program = csa::Compiler::new().analyse(source)?;
+/// assert_eq!(program.warnings().len(), 1);
+///
+/// let expected = program.eval([7i64.into()])?.result;
+/// assert_eq!(program.compile()?.launch([7i64.into()])?.finish()?, expected);
+/// # Ok::<(), csa::Error>(())
+/// ```
+pub struct Program {
+    design: Design,
+    /// What a `.dfg` file calls its operators. It is empty for a `.csa` file.
+    pub(super) graph_names: Names,
+    sources: Arc<Sources>,
+    warnings: Vec<Warning>,
+    pub(super) options: CompileOptions,
+}
+
+/// Whether compiling goes on from the dataflow graph to placement and routing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mapping {
+    Mapped,
+    /// As for `--unmapped`: the graph runs as it is, with no routing delay.
+    Unmapped,
+}
+
+/// Why `eval` gave no results.
+pub enum EvalFailure {
+    Exception(SourceException),
+    /// The nodes of a cluster wait for each other for ever.
+    Deadlock(Diagnostic),
+    /// The program is a dataflow graph, and `eval` runs only the IR.
+    NotSource(Diagnostic),
+}
+
+impl Program {
+    pub(super) fn new(
+        root: &RootFile,
+        front_options: &FrontOptions,
+        options: CompileOptions,
+    ) -> Result<Program, Error> {
+        let mut sources = Sources::default();
+        let mut found = Vec::new();
+        let mut graph_names = Names::default();
+        let design = if root.is_graph() {
+            let file = sources.add(&root.name, &root.text);
+            let (graph, names) = with_large_stack(|| text::parse(file, &sources))
+                .map_err(|errors| Error::new(errors, &sources))?;
+            graph_names = names;
+            Design::Graph(graph)
+        } else {
+            let translate = || front::kernel(root, front_options, &mut sources, &mut found);
+            let Some(kernel) = with_large_stack(translate) else {
+                return Err(Error::new(found, &sources));
+            };
+            Design::Kernel(kernel)
+        };
+        let sources = Arc::new(sources);
+        Ok(Program {
+            design,
+            graph_names,
+            warnings: Warning::all(found, &sources),
+            sources,
+            options,
+        })
+    }
+
+    /// The warnings about its source, in the order of the source.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// What its entry function takes and returns.
+    pub fn signature(&self) -> Signature {
+        Signature(self.design.signature().clone())
+    }
+
+    /// Optimises, places and routes it.
+    pub fn compile(&self) -> Result<Configuration, Error> {
+        self.compile_as(Mapping::Mapped)
+    }
+
+    /// Evaluates it step by step, as `csa eval` does. That is the reference for what it means, and
+    /// depends on no fabric and no optimisation.
+    ///
+    /// It takes one argument for each parameter, in order. An exception is an error whose code is
+    /// the exception's kind. A program that was read from a `.dfg` file gives `not-source`.
+    pub fn eval(&self, arguments: impl IntoIterator<Item = Value>) -> Result<Results, Error> {
+        Ok(self.eval_cluster(arguments, 1)?.remove(0))
+    }
+
+    /// Evaluates it as [`Program::eval`] does, on each of the `nodes` of a cluster. Each node has
+    /// its own copy of the arguments, and the results are in the order of the nodes.
+    pub fn eval_cluster(
+        &self,
+        arguments: impl IntoIterator<Item = Value>,
+        nodes: u32,
+    ) -> Result<Vec<Results>, Error> {
+        if !(1..=MOST_NODES).contains(&nodes) {
+            let message = format!("a cluster has from 1 to {MOST_NODES} nodes, not {nodes}");
+            return Err(Error::of(bad_cluster(message)));
+        }
+        let arguments = self.signature().check(arguments);
+        let arguments = arguments.map_err(|errors| Error::new(errors, &self.sources))?;
+        self.evaluate(arguments, nodes)
+            .map_err(|failure| match failure {
+                EvalFailure::Exception(exception) => self.error(exception.diagnostic()),
+                EvalFailure::Deadlock(problem) | EvalFailure::NotSource(problem) => {
+                    self.error(problem)
+                }
+            })
+    }
+
+    /// Does the work of [`Program::eval_cluster`], and keeps the kinds of failure apart.
+    pub(crate) fn evaluate(
+        &self,
+        arguments: Arguments,
+        nodes: u32,
+    ) -> Result<Vec<Results>, EvalFailure> {
+        let kernel = self
+            .require_source("eval")
+            .map_err(EvalFailure::NotSource)?;
+        match with_large_stack(|| eval::run(kernel, arguments.0, &Limits::default(), nodes)) {
+            Ok(finished) => {
+                let results = |node: eval::Finished| Results::new(node.result, node.arguments);
+                Ok(finished.into_iter().map(results).collect())
+            }
+            Err(eval::Stop::Exception(exception)) => Err(EvalFailure::Exception(exception.into())),
+            Err(eval::Stop::Deadlock(deadlock)) => {
+                let error = Diagnostic::error("deadlock", deadlock.message);
+                let error = error.label(deadlock.span, "it waits here");
+                Err(EvalFailure::Deadlock(error))
+            }
+            Err(eval::Stop::StepLimit) => unreachable!("the limit of 2^64 steps is out of reach"),
+        }
+    }
+
+    /// Compiles it. An unmapped configuration can be launched but not saved, so this is not public.
+    pub(crate) fn compile_as(&self, mapping: Mapping) -> Result<Configuration, Error> {
+        with_large_stack(|| {
+            let compiled = self.run_stages(mapping)?;
+            let circuit = compiled.circuit(self.options.fabric.clone(), &self.sources);
+            let circuit = circuit.map_err(|problem| self.error(problem))?;
+            Ok(Configuration::new(circuit))
+        })
+    }
+
+    /// Runs the stages after the front end. The caller must be on a large stack.
+    pub(super) fn run_stages(&self, mapping: Mapping) -> Result<Compiled, Error> {
+        let place = mapping == Mapping::Mapped;
+        compile(self.design.clone(), &self.options, &self.sources, place)
+            .map_err(|problem| self.error(problem))
+    }
+
+    /// Returns the IR, or an error that says that `feature` needs it.
+    pub(crate) fn require_source(&self, feature: &str) -> Result<&Kernel, Diagnostic> {
+        match &self.design {
+            Design::Kernel(kernel) => Ok(kernel),
+            Design::Graph(_) => Err(needs_source(feature)),
+        }
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    pub(super) fn error(&self, problem: Diagnostic) -> Error {
+        Error::new(vec![problem], &self.sources)
+    }
+}
+
+/// Dropping the IR recurses as deep as the program nests, which the caller's stack may not allow.
+impl Drop for Program {
+    fn drop(&mut self) {
+        let design = std::mem::replace(&mut self.design, Design::Graph(Graph::default()));
+        with_large_stack(|| drop(design));
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Program({})", self.design.signature())
+    }
+}
+
+/// Returns the error for a flag or a method that was used on a `.dfg` file, but needs source.
+pub fn needs_source(feature: &str) -> Diagnostic {
+    let message = format!("`{feature}` needs a program's source, and this is a graph");
+    Diagnostic::error("not-source", message).help("give the `.csa` file")
+}

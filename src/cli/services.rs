@@ -1,0 +1,116 @@
+//! The flags for the runtime services that `run`, `resume` and `share` all have.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::conclude::outcome_of;
+use super::outcome::{Failure, Outcome};
+use super::snapshots::{self, quote, quote_path};
+use crate::api::internal::{Status, check_writable};
+use crate::api::{Engine, Run, Snapshot};
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct ServiceFlags {
+    /// Stop when this many cycles have run in all
+    #[arg(long, value_name = "N")]
+    pub max_cycles: Option<u64>,
+    /// Which engine steps the fabric; `auto` starts in the interpreter, and compiles once that pays
+    #[arg(long, default_value = "auto", value_parser = engine_names())]
+    pub engine: Engine,
+    /// At an exception: stop, stop and save a snapshot, or give a division, conversion or load this
+    /// result
+    #[arg(
+        long,
+        value_name = "abort|extract|supply=VALUE",
+        default_value = "abort",
+        value_parser = on_exception
+    )]
+    pub on_exception: OnException,
+    /// Keep this privileged context running alongside
+    #[arg(long, value_name = "FILE.csas")]
+    beside: Option<PathBuf>,
+    /// Save the privileged context when the command ends
+    #[arg(long, value_name = "FILE")]
+    pub beside_snapshot: Option<PathBuf>,
+}
+
+fn engine_names() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["auto", "interpreter", "jit"]).map(|name| match name.as_str() {
+        "interpreter" => Engine::Interpreter,
+        "jit" => Engine::Jit,
+        _ => Engine::Auto,
+    })
+}
+
+#[derive(Clone, PartialEq)]
+pub enum OnException {
+    Abort,
+    Extract,
+    /// Holds the value as it was written.
+    Supply(String),
+}
+
+fn on_exception(word: &str) -> Result<OnException, String> {
+    match (word, word.strip_prefix("supply=")) {
+        ("abort", _) => Ok(OnException::Abort),
+        ("extract", _) => Ok(OnException::Extract),
+        (_, Some(value)) if !value.is_empty() => Ok(OnException::Supply(value.to_owned())),
+        _ => Err("write `abort`, `extract` or `supply=VALUE`".to_owned()),
+    }
+}
+
+impl ServiceFlags {
+    /// Checks what can be checked before the run, and returns the privileged run of `--beside`.
+    pub fn prepare(&self) -> Result<Option<Run>, Failure> {
+        if let Some(path) = &self.beside_snapshot {
+            check_writable(path)?;
+        }
+        match &self.beside {
+            Some(path) => Ok(Some(Snapshot::resume_file(path)?)),
+            None => Ok(None),
+        }
+    }
+
+    pub fn value_to_supply(&self) -> Option<&str> {
+        match &self.on_exception {
+            OnException::Supply(value) => Some(value),
+            OnException::Abort | OnException::Extract => None,
+        }
+    }
+
+    /// Detaches the privileged run beside `run`, if there is one. Reports it, and saves it if
+    /// `--beside-snapshot` is given.
+    pub fn report_beside(&self, run: &mut Run, outcome: &mut Outcome) {
+        let Some(mut privileged) = run.take_beside() else {
+            return;
+        };
+        // This runs no cycle, but finds out whether the privileged run has ended.
+        privileged.step(0);
+        let mut own = outcome_of(&privileged, Status::Running);
+        if let Some(path) = &self.beside_snapshot
+            && let Err(error) = snapshots::save(&privileged, path, &mut own)
+        {
+            outcome.fail(error);
+        }
+        outcome.beside = Some(Box::new(own));
+    }
+
+    /// Returns the flags that a command which goes on from a snapshot needs again, each after a
+    /// space.
+    pub fn flags_to_repeat(&self) -> String {
+        let mut flags = match &self.on_exception {
+            OnException::Abort => String::new(),
+            OnException::Extract => " --on-exception extract".to_owned(),
+            OnException::Supply(value) => {
+                format!(" --on-exception {}", quote(&format!("supply={value}")))
+            }
+        };
+        if let Some(path) = &self.beside_snapshot {
+            flags += &format!(" --beside-snapshot {}", quote_path(path));
+        }
+        flags
+    }
+}
