@@ -48,8 +48,12 @@ impl Folder {
 #[test]
 fn each_level_builds_the_bytes_that_its_flag_does() {
     let folder = Folder::new();
-    let source = folder.write("saxpy.csa", SAXPY);
-    let built = folder.path("saxpy.csab");
+    // The inner loop gives `-O2` a reason to add lanes, which `-Os` does not add.
+    let text = "fn main(k: i64, x: [i64; n], y: mut [i64; n]) {
+        par for i in 0..n { y[i] += loop sum = 0 for j in 0..k { sum + x[i] * j }; }
+    }";
+    let source = folder.write("nest.csa", text);
+    let built = folder.path("nest.csab");
     let levels = [
         (OptLevel::None, "-O0"),
         (OptLevel::Size, "-Os"),
@@ -67,7 +71,7 @@ fn each_level_builds_the_bytes_that_its_flag_does() {
 
         let mut run = configuration.launch(saxpy_arguments()).unwrap();
         let y = &run.final_arguments().unwrap()[2];
-        assert_eq!(y.elements::<i64>(), Some(vec![12, 24, 36]), "{flag}");
+        assert_eq!(y.elements::<i64>(), Some(vec![11, 22, 33]), "{flag}");
     }
 }
 
