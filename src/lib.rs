@@ -45,3 +45,8 @@ pub use api::{
     Parameter, Profile, Program, Results, Run, Signature, Snapshot, Stop, Switches, Value, Warning,
     share,
 };
+
+/// Makes `cargo test` run the example in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;
