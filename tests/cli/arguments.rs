@@ -8,7 +8,9 @@ use crate::Project;
 #[test]
 fn scalars_arrive_exactly() {
     let project = Project::new(
-        "fn main(a: u64, b: i64, x: f32, y: f64, on: bool) -> (u64, i64, f32, f64, bool) { (a, b, x, y, on) }",
+        "fn main(a: u64, b: i64, x: f32, y: f64, on: bool) -> (u64, i64, f32, f64, bool) {
+            (a, b, x, y, on)
+        }",
     );
     assert_eq!(
         project.result("on=true a=0xffffffffffffffff b=-9007199254740993.0 x=0.1 y=-inf"),
@@ -56,7 +58,7 @@ fn names_must_be_known_and_given_once() {
 
 #[test]
 fn random_values_are_those_of_split_mix() {
-    // From the seed 0 its outputs are 0xe220a8397b1dcdaf, 0x6e789e6aa1b965f4 and 0x06c45d188009454f.
+    // These are the first outputs of SplitMix64 from the seed 0.
     let outputs = [
         0xe220a8397b1dcdafu64,
         0x6e789e6aa1b965f4,
@@ -86,10 +88,8 @@ fn sizes_are_solved_and_checked() {
     let project =
         Project::new("fn main(n: i64, starts: [i32; n + 1], y: mut [u8; 2 * n, 1]) -> i64 { n }");
     let answer = project.eval("starts=[0,1,2]", "ok");
-    assert_eq!(
-        (&answer["result"], &answer["arrays"]),
-        (&json!(2), &json!({"y": [[0], [0], [0], [0]]}))
-    );
+    assert_eq!(answer["result"], json!(2));
+    assert_eq!(answer["arrays"], json!({"y": [[0], [0], [0], [0]]}));
     project.refuses(
         "starts=[0,1,2] n=3",
         "size-mismatch",

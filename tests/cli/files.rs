@@ -1,16 +1,19 @@
-//! Arguments from files.
+//! Arguments from Matrix Market files, pictures, JSON files and files of raw bytes.
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
 use crate::Project;
 
-const SYMMETRIC: &str = "%%MatrixMarket matrix coordinate real symmetric\n% a comment\n3 3 4\n3 1 2.5\n1 1 1\n3 1 0.5\n3 3 0\n";
+const SYMMETRIC: &str = "%%MatrixMarket matrix coordinate real symmetric\n\
+                         % a comment\n3 3 4\n3 1 2.5\n1 1 1\n3 1 0.5\n3 3 0\n";
 
 #[test]
-fn a_matrix_comes_in_compressed_rows() {
+fn a_matrix_is_read_as_compressed_rows() {
     let project = Project::new(
-        "fn main(n: i64, s: [i32], c: [u16], v: [f32]) -> (i64, [i32], [u16], [f32]) { (n, s, c, v) }",
+        "fn main(n: i64, s: [i32], c: [u16], v: [f32]) -> (i64, [i32], [u16], [f32]) {
+            (n, s, c, v)
+        }",
     );
     let words = "n=@m.mtx:rows s=@m.mtx:indptr c=@m.mtx:indices v=@m.mtx:data";
     assert_eq!(
@@ -33,7 +36,7 @@ fn a_matrix_comes_in_compressed_rows() {
 }
 
 #[test]
-fn a_matrix_comes_dense() {
+fn a_matrix_is_read_as_a_dense_array() {
     let project = Project::echo("[i64; _, _]");
     project.write(
         "m.mtx",
@@ -98,7 +101,7 @@ fn a_damaged_matrix_is_refused_with_its_line() {
 }
 
 #[test]
-fn grey_maps_keep_their_values() {
+fn pgm_samples_keep_their_values() {
     let project = Project::echo("[u16; _, _]");
     assert_eq!(
         project
@@ -131,6 +134,7 @@ fn grey_maps_keep_their_values() {
     }
 }
 
+/// Encodes an RGB picture. With no samples, the result is a header with no image data.
 fn colour_png(width: u32, height: u32, samples: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);

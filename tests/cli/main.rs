@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod encodings;
 mod evaluation;
 mod files;
 #[cfg(unix)]

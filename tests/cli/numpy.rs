@@ -1,4 +1,4 @@
-//! `.npy` and `.npz`, in and out.
+//! Reading and writing NumPy's `.npy` and `.npz` files.
 
 use std::io::Write;
 
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::Project;
 
-/// As `numpy.save` lays it out.
+/// Builds a `.npy` file as `numpy.save` does, with a header text of 118 (0x76) bytes.
 fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
     [
@@ -19,6 +19,7 @@ fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     .concat()
 }
 
+/// Builds an archive with no compression, as `numpy.savez` does.
 fn npz(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = ZipArchiveWriter::new(Vec::new());
     for &(name, bytes) in members {
@@ -74,7 +75,7 @@ fn any_order_and_type_gives_the_same_numbers() {
 }
 
 #[test]
-fn what_does_not_convert_or_add_up_is_refused() {
+fn a_wrong_value_shape_or_length_is_refused() {
     let project = Project::echo("[u8]");
     for (descr, shape, data, code, mention) in [
         (
@@ -108,23 +109,35 @@ fn what_does_not_convert_or_add_up_is_refused() {
             .write("a.npy", npy(descr, "False", shape, data))
             .refuses("a=@a.npy", code, &["a.npy", mention]);
     }
+}
+
+#[test]
+fn rounding_gives_a_warning() {
     let project = Project::echo("f32");
     let answer = project
         .write("a.npy", npy("<i4", "False", "()", &[1, 0, 0, 1]))
         .eval("a=@a.npy", "ok");
-    assert_eq!(
-        (&answer["result"], &answer["diagnostics"][0]["code"]),
-        (&json!(16777216.0), &json!("numbers-rounded"))
-    );
+    assert_eq!(answer["result"], json!(16777216.0));
+    assert_eq!(answer["diagnostics"][0]["code"], "numbers-rounded");
+}
+
+#[test]
+fn half_precision_floats_widen_exactly() {
+    // The smallest subnormal, the largest finite value, minus infinity and a NaN.
+    let data = [0x0001, 0x7bff, 0xfc00, 0x7e00]
+        .map(u16::to_le_bytes)
+        .concat();
+    let project = Project::echo("[f64]");
+    project.write("a.npy", npy("<f2", "False", "(4,)", &data));
+    let expected = json!([1.0 / f64::from(1 << 24), 65504.0, "-inf", "nan"]);
+    assert_eq!(project.result("a=@a.npy"), expected);
 }
 
 #[test]
 fn an_archive_gives_its_members_by_name() {
     let project = Project::new("fn main(k: i64, v: [i64]) -> i64 { k * v[1] }");
-    let (k, v) = (
-        npy("|u1", "False", "()", &[3]),
-        npy("|u1", "False", "(2,)", &[4, 5]),
-    );
+    let k = npy("|u1", "False", "()", &[3]);
+    let v = npy("|u1", "False", "(2,)", &[4, 5]);
     project
         .write("a.npz", npz(&[("k.npy", &k), ("v.npy", &v)]))
         .write("v.npz", npz(&[("arr_0.npy", &v)]));
@@ -136,10 +149,11 @@ fn an_archive_gives_its_members_by_name() {
 }
 
 #[test]
-fn an_archive_that_is_damaged_or_swells_is_refused() {
+fn an_archive_that_is_damaged_or_claims_too_much_is_refused() {
     let project = Project::echo("[u8]");
     let sound = npz(&[("a.npy", &npy("|u1", "False", "(4,)", b"data"))]);
     let find = |bytes: &[u8]| sound.windows(4).position(|window| window == bytes).unwrap();
+    // The member's uncompressed size is at offset 24 of its entry in the central directory.
     let size_in_directory = find(b"PK\x01\x02") + 24;
     for (at, mention) in [
         (find(b"data"), "checksum"),

@@ -1,14 +1,18 @@
-//! `--out`
+//! Writing results to files with `--out`.
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
 use crate::{Project, text};
 
-const PROGRAM: &str = "fn main(a: mut [i32; _, _], b: mut [f64; 1]) -> (i32, (f64, [f64])) { b[0] = 0.5; (a[0, 0], (1.0 / 0.0, b)) }";
+const PROGRAM: &str = "
+fn main(a: mut [i32; _, _], b: mut [f64; 1]) -> (i32, (f64, [f64])) {
+    b[0] = 0.5;
+    (a[0, 0], (1.0 / 0.0, b))
+}";
 
 #[test]
-fn an_array_that_goes_to_a_file_leaves_the_answer() {
+fn an_array_that_goes_to_a_file_is_not_printed() {
     let project = Project::new(PROGRAM);
     let answer = project.eval(
         "a=[[1,2]] --out a=a.pgm --out result.1=r.json --out result.1.1=b.json",
@@ -21,7 +25,7 @@ fn an_array_that_goes_to_a_file_leaves_the_answer() {
 }
 
 #[test]
-fn a_picture_is_as_deep_as_its_values_need() {
+fn a_picture_has_16_bits_only_if_its_values_need_them() {
     let project = Project::new(PROGRAM);
     for (array, samples) in [
         ("[[1],[255]]", &[1, 255][..]),
@@ -39,7 +43,7 @@ fn a_picture_is_as_deep_as_its_values_need() {
 
 #[test]
 fn a_wrong_destination_is_refused_before_the_run() {
-    // The run would raise an exception.
+    // With `a=[]` the run raises an exception, so an error shows that it never started.
     let project = Project::new(PROGRAM);
     for (out, code, mention) in [
         ("reslut=r.json", "unknown-output", "did you mean `result`"),
@@ -62,10 +66,8 @@ fn what_cannot_be_written_is_printed_and_the_old_file_stays() {
     let answer = project
         .write("a.png", "old")
         .eval("a=[[-1]] --out a=a.png", "error");
-    assert_eq!(
-        (&answer["diagnostics"][0]["code"], &answer["arrays"]["a"]),
-        (&json!("not-a-picture"), &json!([[-1]]))
-    );
+    assert_eq!(answer["diagnostics"][0]["code"], "not-a-picture");
+    assert_eq!(answer["arrays"]["a"], json!([[-1]]));
     assert_eq!(project.read("a.png"), b"old");
 }
 

@@ -1,4 +1,4 @@
-//! `.csv`, `.tsv` and `.txt`, in and out.
+//! Reading and writing tables: `.csv`, `.tsv` and `.txt`.
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
@@ -26,13 +26,13 @@ fn a_table_reads_the_same_however_it_is_saved() {
     ];
     for bytes in saved.map(Vec::from).into_iter().chain([utf16]) {
         let answer = project.write("t.csv", &bytes).eval("a=@t.csv", "ok");
-        let read = (&answer["result"], &answer["diagnostics"]);
+        let shown = String::from_utf8_lossy(&bytes);
         assert_eq!(
-            read,
-            (&json!([[0.5, -7.0], [1250.5, 3.0]]), &json!([])),
-            "{}",
-            String::from_utf8_lossy(&bytes)
+            answer["result"],
+            json!([[0.5, -7.0], [1250.5, 3.0]]),
+            "{shown}"
         );
+        assert_eq!(answer["diagnostics"], json!([]), "{shown}");
     }
 }
 
@@ -52,7 +52,7 @@ fn a_vector_is_a_row_a_column_or_a_named_column() {
         (b"sizes;price\n1,2,3;1,5\n4,5,6;2\n", ":price"),
         (b"# x y\n0 1.5\n1 2\n", ":y"),
         (b"Y,y\n0,1.5\n1,2\n", ":y"),
-        (b"n;h\xf6he\n0;1,5\n1;2\n", ":höhe"),
+        ("n;höhe\n0;1,5\n1;2\n".as_bytes(), ":höhe"),
     ] {
         let read = project
             .write("t.csv", saved)
@@ -81,7 +81,7 @@ fn a_vector_is_a_row_a_column_or_a_named_column() {
 }
 
 #[test]
-fn a_slip_or_a_double_meaning_is_refused_with_its_line() {
+fn a_typo_or_an_ambiguity_is_refused_with_its_line() {
     let project = Project::echo("[f64; _, _]");
     for (saved, part, code, place) in [
         ("1,2\n\n3\n", "", "ragged-array", "line 3"),
@@ -123,10 +123,8 @@ fn a_guess_comes_with_a_warning() {
         json!([1, 2])
     );
     let answer = project.write("t.txt", "hi\n").eval("a=@t.txt", "ok");
-    assert_eq!(
-        (&answer["result"], &answer["diagnostics"][0]["code"]),
-        (&json!(b"hi\n"), &json!("doubtful-table"))
-    );
+    assert_eq!(answer["result"], json!(b"hi\n"));
+    assert_eq!(answer["diagnostics"][0]["code"], "doubtful-table");
 }
 
 #[test]
@@ -153,10 +151,8 @@ fn tables_and_matrices_are_written_as_text() {
     }
     let project = Project::echo("[i16]");
     project.eval("a=[1,-2] --out result=o.csv --out result=o.bin", "ok");
-    assert_eq!(
-        (text(&project.read("o.csv")), &project.read("o.bin")[..]),
-        ("1\n-2\n", &[1, 0, 0xfe, 0xff][..])
-    );
+    assert_eq!(text(&project.read("o.csv")), "1\n-2\n");
+    assert_eq!(project.read("o.bin"), [1, 0, 0xfe, 0xff]);
     Project::echo("[u8; _, _, _]").refuses(
         "a=[] --out result=o.csv",
         "unsupported-format",

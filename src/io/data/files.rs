@@ -1,84 +1,77 @@
-//! Finds the format of a file by its name, and reads an argument from it.
+//! Reads an argument of the form `@FILE` or `@FILE:PART`, with the reader for the file's format.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::allocate::MAX_BYTES;
+use super::encoding::explain_encoding;
+use super::expected::{Expected, byte_array};
+use super::format::{Format, TableFormat};
 use super::matrix_market::Matrix;
+use super::message::{in_file, no_such_part, suggest_names};
 use super::npz::Archive;
-use super::{Wanted, literal, npy, offer, pgm, png, quote, table, within};
-use crate::base::source::{DecodedText, Diagnostic, EncodingError, decode_text};
-use crate::base::value::{Array, ScalarType};
+use super::read_file::{file_size, parse_text, read_bytes, read_decoded};
+use super::{literal, npy, pgm, png, table};
+use crate::base::source::{DecodedText, Diagnostic, EncodingError};
+use crate::base::value::Array;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Json,
-    MatrixMarket,
-    Pgm,
-    Png,
-    Npy,
-    Npz,
-    /// With the separator that is usual for its extension.
-    Table(char),
-    Bytes,
+const READABLE_FORMATS: &str = "arrays are read from `.npy`, `.npz`, `.json`, `.csv`, `.tsv`, \
+                                `.txt`, `.mtx`, `.pgm` and `.png` files";
+
+/// A file, and perhaps the name of a member, a column or another part of it.
+pub struct FileReference<'a> {
+    path: PathBuf,
+    part: Option<&'a str>,
 }
 
-impl Format {
-    pub fn of(path: &Path) -> Format {
-        match path
-            .extension()
-            .unwrap_or_default()
-            .to_ascii_lowercase()
-            .to_str()
-        {
-            Some("json") => Format::Json,
-            Some("mtx") => Format::MatrixMarket,
-            Some("pgm") => Format::Pgm,
-            Some("png") => Format::Png,
-            Some("npy") => Format::Npy,
-            Some("npz") => Format::Npz,
-            Some("csv") => Format::Table(','),
-            Some("tsv") => Format::Table('\t'),
-            Some("txt") => Format::Table(' '),
-            _ => Format::Bytes,
+impl<'a> FileReference<'a> {
+    /// Parses `FILE` or `FILE:PART`, where a relative path starts in `folder`.
+    ///
+    /// A path may contain colons too. So a colon starts the part only if it follows a known
+    /// extension, and only if no file has the whole text as its name.
+    pub fn parse(folder: &Path, text: &'a str) -> FileReference<'a> {
+        let whole = folder.join(text);
+        for (colon, _) in text.match_indices(':') {
+            let path = folder.join(&text[..colon]);
+            if Format::of(&path) != Format::Bytes && !whole.exists() {
+                let part = Some(&text[colon + 1..]);
+                return FileReference { path, part };
+            }
         }
+        FileReference {
+            path: whole,
+            part: None,
+        }
+    }
+
+    /// Returns whether the file exists or has a known extension.
+    pub fn is_plausible(&self) -> bool {
+        self.path.is_file() || Format::of(&self.path) != Format::Bytes
     }
 }
 
-pub fn in_file(path: &Path, problem: Diagnostic) -> Diagnostic {
-    within(format!("`{}`", path.display()), problem)
-}
-
-pub fn malformed(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("bad-data-file", message)
-}
-
-/// Reads arguments from files. A matrix or an archive is parsed once, however many of its parts are asked for.
+/// Reads arguments from files. It keeps each matrix and archive that it has parsed, since several
+/// arguments often come from one of them.
 #[derive(Default)]
-pub struct Files {
+pub struct FileReader {
     matrices: BTreeMap<PathBuf, Matrix>,
     archives: BTreeMap<PathBuf, Archive>,
 }
 
-impl Files {
-    /// `reference` is a path from `folder`, and perhaps `:` and the name of a part.
+impl FileReader {
+    /// Reads one argument. The error and the warnings name the file.
     pub fn read(
         &mut self,
-        folder: &Path,
-        reference: &str,
-        wanted: Wanted,
+        reference: &FileReference,
+        expected: Expected,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Array, Diagnostic> {
-        let (path, part) = split_part(folder, reference);
-        let mut found = Vec::new();
-        let array = self
-            .read_part(&path, part, wanted, &mut found)
-            .map_err(|problem| in_file(&path, problem));
-        warnings.extend(found.into_iter().map(|warning| in_file(&path, warning)));
-        array
+        let FileReference { path, part } = reference;
+        let mut new_warnings = Vec::new();
+        let outcome = self.read_by_format(path, *part, expected, &mut new_warnings);
+        let name_file = |diagnostic| in_file(path, diagnostic);
+        warnings.extend(new_warnings.into_iter().map(name_file));
+        outcome.map_err(name_file)
     }
 
     pub fn archive(&mut self, path: &Path) -> Result<&Archive, Diagnostic> {
@@ -88,163 +81,95 @@ impl Files {
         })
     }
 
-    fn read_part(
+    fn matrix(&mut self, path: &Path) -> Result<&Matrix, Diagnostic> {
+        Ok(match self.matrices.entry(path.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(parse_text(path, Matrix::parse)?),
+        })
+    }
+
+    fn read_by_format(
         &mut self,
         path: &Path,
         part: Option<&str>,
-        wanted: Wanted,
+        expected: Expected,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Array, Diagnostic> {
-        const FORMATS: &str = "arrays are read from `.npy`, `.npz`, `.json`, `.csv`, `.tsv`, `.txt`, `.mtx`, `.pgm` and `.png` files";
         match (Format::of(path), part) {
-            (Format::Json, _) => json_part(&read_text(path)?, part, wanted),
-            (Format::MatrixMarket, _) => match self.matrices.entry(path.to_owned()) {
-                Entry::Occupied(known) => known.get().part(part, wanted),
-                Entry::Vacant(new) => new
-                    .insert(Matrix::parse(read_text(path)?)?)
-                    .part(part, wanted),
-            },
-            (Format::Npz, _) => self.archive(path)?.read(part, wanted, warnings),
-            (Format::Table(separator), _) => {
-                let text = read_text(path)?;
-                if separator == ' '
-                    && part.is_none()
-                    && takes_bytes(wanted, "").is_ok()
-                    && table::is_prose(&text)
-                {
-                    let warning = Diagnostic::warning(
-                        "doubtful-table",
-                        "it holds words, so its bytes are read",
-                    );
-                    warnings.push(warning.help(
-                        "a file with another extension, such as `.text`, is always its bytes",
-                    ));
-                    return read_bytes(path).map(byte_array);
-                }
-                table::read(&text, separator, part, wanted, warnings)
-            }
+            (Format::Json, _) => parse_text(path, |text| read_json(&text, part, expected)),
+            (Format::MatrixMarket, _) => self.matrix(path)?.read(part, expected),
+            (Format::Npz, _) => self.archive(path)?.read(part, expected, warnings),
+            (Format::Table(format), _) => read_table(path, format, part, expected, warnings),
             (_, Some(part)) => Err(no_such_part(part).help("a file of this format is read whole")),
             (Format::Npy, None) => {
                 let bytes = read_bytes(path)?;
-                npy::read(&mut &bytes[..], bytes.len() as u64, wanted, warnings)
+                npy::read(&mut &bytes[..], bytes.len() as u64, expected, warnings)
             }
-            (Format::Pgm, None) => pgm::decode(&read_bytes(path)?)?.into_array(wanted, warnings),
-            (Format::Png, None) => png::decode(&read_bytes(path)?)?.into_array(wanted, warnings),
-            (Format::Bytes, None) => {
-                metadata(path)?;
-                takes_bytes(wanted, "a file of bytes").map_err(|problem| problem.help(FORMATS))?;
-                Ok(byte_array(read_bytes(path)?))
-            }
+            (Format::Pgm, None) => pgm::decode(&read_bytes(path)?)?.into_array(expected, warnings),
+            (Format::Png, None) => png::decode(&read_bytes(path)?)?.into_array(expected, warnings),
+            (Format::Bytes, None) => read_raw(path, expected),
         }
     }
 }
 
-/// A colon starts a part only after the name of a known format, and only if no file has the whole name.
-fn split_part<'a>(folder: &Path, reference: &'a str) -> (PathBuf, Option<&'a str>) {
-    let whole = folder.join(reference);
-    let splits = reference
-        .match_indices(':')
-        .map(|(at, _)| (folder.join(&reference[..at]), Some(&reference[at + 1..])));
-    splits
-        .filter(|(path, _)| Format::of(path) != Format::Bytes)
-        .find(|_| !whole.exists())
-        .unwrap_or((whole, None))
-}
-
-/// Whether `text` names a file that is there, or one of a known format.
-pub fn seems_named(folder: &Path, text: &str) -> bool {
-    let (path, _) = split_part(folder, text);
-    path.is_file() || Format::of(&path) != Format::Bytes
-}
-
-pub fn no_such_part(part: &str) -> Diagnostic {
-    Diagnostic::error("unknown-member", format!("it has no part {}", quote(part)))
-}
-
-fn json_part(text: &str, part: Option<&str>, wanted: Wanted) -> Result<Array, Diagnostic> {
+/// Reads a JSON file's whole value, or the member of its object that `part` names.
+fn read_json(text: &str, part: Option<&str>, expected: Expected) -> Result<Array, Diagnostic> {
     if part.is_none() && !literal::is_object(text) {
-        return literal::parse_array(text, 0..text.len(), wanted);
+        return literal::parse_array(text, 0..text.len(), expected);
     }
-    let members = literal::members(text)?;
-    if let Some((_, range)) = members
-        .iter()
-        .rfind(|(name, _)| Some(name.as_str()) == part)
-    {
-        return literal::parse_array(text, range.clone(), wanted);
+    let members = literal::parse_members(text)?;
+    // If a name is repeated, the last member wins, as it does in Python and JavaScript.
+    if let Some(member) = members.iter().rfind(|member| Some(&*member.name) == part) {
+        return literal::parse_array(text, member.value.clone(), expected);
     }
     let problem = match part {
         Some(part) => no_such_part(part),
-        None => wanted
-            .refuse("an object")
+        None => expected
+            .wrong_rank("an object")
             .help("pick a member with `:NAME` after the file, or give it to `--args`"),
     };
-    let names: Vec<&str> = members.iter().map(|(name, _)| name.as_str()).collect();
-    Err(offer(
-        problem,
-        part.unwrap_or_default(),
-        "its members",
-        &names,
-    ))
+    let names: Vec<&str> = members.iter().map(|member| &*member.name).collect();
+    let unknown = part.unwrap_or_default();
+    Err(suggest_names(problem, unknown, "its members", &names))
 }
 
-pub fn takes_bytes(wanted: Wanted, found: &str) -> Result<(), Diagnostic> {
-    match (wanted.element, wanted.rank) {
-        (ScalarType::U8, 1) => Ok(()),
-        _ => Err(Diagnostic {
-            code: "wrong-type",
-            ..wanted.refuse(&format!("{found}, which only `[u8]` takes"))
-        }),
-    }
-}
+/// Reads a table. A `.txt` file may hold prose instead, and a `[u8]` then gets its bytes.
+fn read_table(
+    path: &Path,
+    format: TableFormat,
+    column: Option<&str>,
+    expected: Expected,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Array, Diagnostic> {
+    let DecodedText { text, error } = read_decoded(path)?;
+    let nul = error.filter(|sign| matches!(sign, EncodingError::Nul { .. }));
 
-pub fn byte_array(bytes: Vec<u8>) -> Array {
-    Array {
-        element: ScalarType::U8,
-        shape: vec![bytes.len() as u64],
-        bytes,
-    }
-}
-
-fn unreadable(why: io::Error) -> Diagnostic {
-    Diagnostic::error("cannot-read", format!("it cannot be read: {why}"))
-}
-
-fn metadata(path: &Path) -> Result<std::fs::Metadata, Diagnostic> {
-    path.metadata().map_err(unreadable)
-}
-
-fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
-    let too_large = || {
-        Diagnostic::error(
-            "array-too-large",
-            format!("it is larger than {} GiB", MAX_BYTES >> 30),
-        )
-    };
-    let size = metadata(path)?.len();
-    if size > MAX_BYTES {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::new();
-    bytes
-        .try_reserve_exact(size as usize)
-        .map_err(|why| unreadable(why.into()))?;
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        Err(too_large())
-    } else {
-        Ok(bytes)
-    }
-}
-
-pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
-    let DecodedText { text, error } = decode_text(&read_bytes(path)?);
-    match error {
-        Some(sign @ EncodingError::Nul { .. }) => {
-            let problem = malformed(format!("it is not UTF-8 text: {sign}"));
-            Err(problem.help("save it with the encoding UTF-8"))
+    let may_be_prose = format == TableFormat::Txt && column.is_none() && expected.is_bytes();
+    if may_be_prose && table::is_prose(&text) {
+        let message = "it holds words, so its bytes are read";
+        let mut warning = Diagnostic::warning("doubtful-table", message)
+            .help("a file with another extension, such as `.text`, is always its bytes");
+        if let Some(sign) = nul {
+            warning = warning.help(format!("if it is a table, save it as UTF-8: {sign}"));
         }
-        _ => Ok(text),
+        warnings.push(warning);
+        return read_bytes(path).map(byte_array);
     }
+
+    table::read(&text, format, column, expected, warnings).map_err(|problem| {
+        if nul.is_some() {
+            // The warnings are about rows that were not decoded properly.
+            warnings.clear();
+        }
+        explain_encoding(problem, error)
+    })
+}
+
+fn read_raw(path: &Path, expected: Expected) -> Result<Array, Diagnostic> {
+    // A missing file is reported before a wrong type, and a wrong type before a long read.
+    file_size(path)?;
+    expected
+        .check_is_bytes("a file of bytes")
+        .map_err(|problem| problem.help(READABLE_FORMATS))?;
+    read_bytes(path).map(byte_array)
 }

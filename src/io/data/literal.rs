@@ -1,43 +1,46 @@
-//! Scalars and nested lists as text, from the command line and from JSON.
+//! Parses scalars and nested lists, from the command line and from JSON files.
 //!
-//! One reader serves both, and goes straight from each number's digits to its type. It takes JSON, and beyond
-//! it the bare `NaN` and `Infinity` that Python writes, every spelling of [`parse_scalar`] and a last comma.
+//! The syntax is JSON with three additions: the bare `NaN` and `Infinity` that Python writes, every
+//! spelling of a number that [`parse_scalar`] takes, and a trailing comma. `serde_json` takes none
+//! of those. Each number goes straight from its digits to the element type, so it is rounded once.
 
 use std::ops::Range;
 
-use super::{Wanted, line_at, quote, within};
-use crate::base::source::Diagnostic;
+use super::expected::Expected;
+use super::message::{on_line, within};
+use crate::base::source::{Diagnostic, line_at, quote};
 use crate::base::value::Array;
 use crate::base::value::parse::parse_scalar;
 
-/// Reads the value in `text[range]`. Where lists are empty, the shape ends with their 0, short of the rank.
-pub fn parse_array(text: &str, range: Range<usize>, wanted: Wanted) -> Result<Array, Diagnostic> {
-    let cursor = Cursor {
-        text: &text[..range.end],
-        at: range.start,
-    };
-    let mut reader = ListReader {
-        cursor,
-        wanted,
-        lengths: vec![None; wanted.rank],
-        path: Vec::new(),
+/// Parses the value in `text[range]`. The rest of `text` only serves to number the lines.
+///
+/// An empty list does not show its inner dimensions, so the shape ends with its 0 and may be
+/// shorter than the rank.
+pub fn parse_array(
+    text: &str,
+    range: Range<usize>,
+    expected: Expected,
+) -> Result<Array, Diagnostic> {
+    let mut parser = ArrayParser {
+        scanner: Scanner {
+            text: &text[..range.end],
+            offset: range.start,
+        },
+        expected,
+        lengths: vec![None; expected.rank],
+        indices: Vec::new(),
         bytes: Vec::new(),
     };
-    reader
-        .value()
-        .and_then(|()| reader.cursor.finish())
-        .map_err(|problem| {
-            let problem = match reader.path.is_empty() {
-                true => problem,
-                false => within(format!("at {:?}", reader.path), problem),
-            };
-            locate(text, reader.cursor.at, problem)
-        })?;
-    let shape = reader.lengths.iter().map_while(|&length| length).collect();
+    if let Err(mut problem) = parser.parse_all() {
+        if !parser.indices.is_empty() {
+            problem = within(format!("at {:?}", parser.indices), problem);
+        }
+        return Err(add_line(text, parser.scanner.offset, problem));
+    }
     Ok(Array {
-        element: wanted.element,
-        shape,
-        bytes: reader.bytes,
+        element: expected.element,
+        shape: parser.lengths.iter().map_while(|&length| length).collect(),
+        bytes: parser.bytes,
     })
 }
 
@@ -45,108 +48,102 @@ pub fn is_object(text: &str) -> bool {
     text.trim_start().starts_with('{')
 }
 
-/// The names in a JSON object, each with where its value is.
-pub fn members(text: &str) -> Result<Vec<(String, Range<usize>)>, Diagnostic> {
-    let mut cursor = Cursor { text, at: 0 };
-    cursor
-        .members()
-        .map_err(|problem| locate(text, cursor.at, problem))
+/// A member of a JSON object. Its value is parsed later, when its type is known.
+pub struct Member {
+    pub name: String,
+    /// The byte range of the value in the object's text.
+    pub value: Range<usize>,
 }
 
-/// The contents of `text`, if it is a JSON string.
-pub fn string(text: &str) -> Option<String> {
+pub fn parse_members(text: &str) -> Result<Vec<Member>, Diagnostic> {
+    let mut scanner = Scanner { text, offset: 0 };
+    scanner
+        .parse_object()
+        .map_err(|problem| add_line(text, scanner.offset, problem))
+}
+
+/// Returns the contents of `text`, if it is a JSON string.
+pub fn parse_string(text: &str) -> Option<String> {
     serde_json::from_str(text).ok()
 }
 
-fn locate(text: &str, at: usize, problem: Diagnostic) -> Diagnostic {
+/// Names the line of `offset` in the message, unless the text has only one line.
+fn add_line(text: &str, offset: usize, problem: Diagnostic) -> Diagnostic {
     let text = text.trim_end();
     if text.contains('\n') {
-        within(
-            format!("line {}", line_at(text, at.min(text.len()))),
-            problem,
-        )
+        on_line(line_at(text, offset.min(text.len())), problem)
     } else {
         problem
     }
 }
 
-struct Cursor<'a> {
+/// A position in the text. After an error, it is where the error was found.
+struct Scanner<'a> {
     text: &'a str,
-    at: usize,
+    offset: usize,
 }
 
-impl<'a> Cursor<'a> {
-    /// The next byte that is not white space.
-    fn peek(&mut self) -> Option<u8> {
-        let rest = self.text[self.at..].trim_start();
-        self.at = self.text.len() - rest.len();
-        rest.bytes().next()
+impl<'a> Scanner<'a> {
+    /// Skips white space, and returns the text that follows.
+    fn rest(&mut self) -> &'a str {
+        let rest = self.text[self.offset..].trim_start();
+        self.offset = self.text.len() - rest.len();
+        rest
     }
 
+    fn peek(&mut self) -> Option<u8> {
+        self.rest().bytes().next()
+    }
+
+    /// Consumes `byte` if it comes next, and returns whether it did.
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
-        self.at += usize::from(found);
+        self.offset += usize::from(found);
         found
     }
 
     fn expected(&mut self, what: &str) -> Diagnostic {
-        self.peek();
-        let found = self.text[self.at..]
-            .lines()
-            .next()
-            .map_or("the end".to_owned(), quote);
+        let rest_of_line = self.rest().lines().next();
+        let found = rest_of_line.map_or("the end".to_owned(), quote);
         Diagnostic::error("bad-value", format!("expected {what}, but found {found}"))
     }
 
-    fn finish(&mut self) -> Result<(), Diagnostic> {
-        if self.peek().is_none() {
-            Ok(())
-        } else {
-            Err(self.expected("nothing more"))
+    fn expect_end(&mut self) -> Result<(), Diagnostic> {
+        match self.peek() {
+            None => Ok(()),
+            Some(_) => Err(self.expected("nothing more")),
         }
     }
 
-    /// A string with its quotes, or else all up to the next punctuation.
+    /// Consumes a string with its quotes, or else the text up to the next punctuation or space.
     fn token(&mut self) -> Result<&'a str, Diagnostic> {
-        let quoted = self.peek() == Some(b'"');
-        let rest = &self.text[self.at..];
-        let length = if quoted {
-            let mut escaped = true;
-            let closes = |byte| {
-                let closes = byte == b'"' && !escaped;
-                escaped = byte == b'\\' && !escaped;
-                closes
-            };
-            rest.bytes().position(closes).map_or(0, |last| last + 1)
+        let rest = self.rest();
+        let length = if rest.starts_with('"') {
+            string_length(rest).ok_or_else(|| self.expected("a string with its closing quote"))?
         } else {
-            let ends = |byte: u8| {
-                matches!(byte, b',' | b'[' | b']' | b'{' | b'}' | b'"')
-                    || byte.is_ascii_whitespace()
-            };
-            rest.bytes().position(ends).unwrap_or(rest.len())
+            rest.bytes().position(ends_word).unwrap_or(rest.len())
         };
         if length == 0 {
-            return Err(self.expected(if quoted {
-                "a string with its closing quote"
-            } else {
-                "a value"
-            }));
+            return Err(self.expected("a value"));
         }
-        self.at += length;
+        self.offset += length;
         Ok(&rest[..length])
     }
 
-    /// Whether another item follows in a list or an object that `close` ends.
-    fn has_item(&mut self, first: bool, close: u8) -> Result<bool, Diagnostic> {
-        let separated = first || self.eat(b',');
-        match self.eat(close) {
-            true => Ok(false),
-            false if separated => Ok(true),
-            false => Err(self.expected(&format!("`,` or `{}`", char::from(close)))),
+    /// Moves to the next item of a list or an object, and returns whether there is one. Otherwise
+    /// it consumes the bracket `close`.
+    fn next_item(&mut self, items_so_far: usize, close: u8) -> Result<bool, Diagnostic> {
+        let may_continue = items_so_far == 0 || self.eat(b',');
+        if self.eat(close) {
+            Ok(false)
+        } else if may_continue {
+            Ok(true)
+        } else {
+            Err(self.expected(&format!("`,` or `{}`", char::from(close))))
         }
     }
 
-    /// Passes over a value. Whoever wants it checks its inside.
+    /// Skips a value by counting brackets. Its syntax is checked only if it is parsed later.
     fn skip_value(&mut self) -> Result<(), Diagnostic> {
         let mut depth = 0usize;
         loop {
@@ -163,79 +160,111 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn members(&mut self) -> Result<Vec<(String, Range<usize>)>, Diagnostic> {
+    fn parse_object(&mut self) -> Result<Vec<Member>, Diagnostic> {
         if !self.eat(b'{') {
             return Err(self.expected(r#"an object such as `{"n": 3, "a": [1, 2]}`"#));
         }
         let mut members = Vec::new();
-        while self.has_item(members.is_empty(), b'}')? {
-            let start = self.at;
-            let Some(name) = self.token().ok().and_then(string) else {
-                self.at = start;
-                return Err(self.expected("a name in double quotes"));
-            };
-            if !self.eat(b':') {
-                return Err(self.expected("`:`"));
-            }
-            let start = self.at;
-            self.skip_value()?;
-            members.push((name, start..self.at));
+        while self.next_item(members.len(), b'}')? {
+            members.push(self.parse_member()?);
         }
-        self.finish()?;
+        self.expect_end()?;
         Ok(members)
+    }
+
+    fn parse_member(&mut self) -> Result<Member, Diagnostic> {
+        let name_start = self.offset;
+        let Some(name) = self.token().ok().and_then(parse_string) else {
+            self.offset = name_start;
+            return Err(self.expected("a name in double quotes"));
+        };
+        if !self.eat(b':') {
+            return Err(self.expected("`:`"));
+        }
+        let value_start = self.offset;
+        self.skip_value()?;
+        let value = value_start..self.offset;
+        Ok(Member { name, value })
     }
 }
 
-struct ListReader<'a> {
-    cursor: Cursor<'a>,
-    wanted: Wanted,
-    /// For each depth, the length of the first list there.
+fn ends_word(byte: u8) -> bool {
+    matches!(byte, b',' | b'[' | b']' | b'{' | b'}' | b'"') || byte.is_ascii_whitespace()
+}
+
+/// Returns the length of the string at the start of `text`, with both quotes, if it is closed.
+fn string_length(text: &str) -> Option<usize> {
+    let mut is_escaped = false;
+    for (offset, byte) in text.bytes().enumerate().skip(1) {
+        if byte == b'"' && !is_escaped {
+            return Some(offset + 1);
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    None
+}
+
+/// A recursive-descent parser for nested lists. It recurses no deeper than the expected rank.
+struct ArrayParser<'a> {
+    scanner: Scanner<'a>,
+    expected: Expected,
+    /// For each depth, the length of the first list there, which all the others must have too.
     lengths: Vec<Option<u64>>,
-    /// The indices of what is being read. They stay as they are after a failure.
-    path: Vec<u64>,
+    /// The index of the current item in each open list. After an error, they say where it is.
+    indices: Vec<u64>,
+    /// The elements so far.
     bytes: Vec<u8>,
 }
 
-impl ListReader<'_> {
-    fn value(&mut self) -> Result<(), Diagnostic> {
-        let (depth, is_list) = (self.path.len(), self.cursor.peek() == Some(b'['));
-        match (depth < self.wanted.rank, is_list) {
-            (true, true) => self.list(),
-            (false, false) => self.scalar(),
-            (false, true) if depth == 0 => Err(self.wanted.refuse("a list")),
-            (false, true) => Err(self.wanted.refuse("a list nested deeper")),
-            (true, false) => {
-                let found = format!("{} where a list should be", quote(self.cursor.token()?));
-                Err(self.wanted.refuse(&found))
+impl ArrayParser<'_> {
+    fn parse_all(&mut self) -> Result<(), Diagnostic> {
+        self.parse_value()?;
+        self.scanner.expect_end()
+    }
+
+    fn parse_value(&mut self) -> Result<(), Diagnostic> {
+        let depth = self.indices.len();
+        let is_list = self.scanner.peek() == Some(b'[');
+        if depth < self.expected.rank {
+            if is_list {
+                return self.parse_list();
             }
+            let found = format!("{} where a list should be", quote(self.scanner.token()?));
+            Err(self.expected.wrong_rank(&found))
+        } else if !is_list {
+            self.parse_element()
+        } else if depth == 0 {
+            Err(self.expected.wrong_rank("a list"))
+        } else {
+            Err(self.expected.wrong_rank("a list nested deeper"))
         }
     }
 
-    fn scalar(&mut self) -> Result<(), Diagnostic> {
-        let element = self.wanted.element;
-        let word = parse_scalar(self.cursor.token()?.trim_matches('"'), element)?;
+    /// A number may be in quotes, since JSON has no other way to write `"nan"` or `"inf"`.
+    fn parse_element(&mut self) -> Result<(), Diagnostic> {
+        let element = self.expected.element;
+        let word = parse_scalar(self.scanner.token()?.trim_matches('"'), element)?;
         self.bytes
             .extend_from_slice(&word.to_le_bytes()[..element.bytes()]);
         Ok(())
     }
 
-    fn list(&mut self) -> Result<(), Diagnostic> {
-        self.cursor.eat(b'[');
+    fn parse_list(&mut self) -> Result<(), Diagnostic> {
+        self.scanner.eat(b'[');
         let mut length = 0;
-        while self.cursor.has_item(length == 0, b']')? {
-            self.path.push(length);
-            self.value()?;
-            self.path.pop();
+        while self.scanner.next_item(length as usize, b']')? {
+            self.indices.push(length);
+            self.parse_value()?;
+            self.indices.pop();
             length += 1;
         }
-        match *self.lengths[self.path.len()].get_or_insert(length) {
-            first if first == length => Ok(()),
-            first => {
-                let message = format!(
-                    "this row has length {length}, but those before it have length {first}"
-                );
-                Err(Diagnostic::error("ragged-array", message))
-            }
+        let depth = self.indices.len();
+        let first = *self.lengths[depth].get_or_insert(length);
+        if length != first {
+            let message =
+                format!("this row has length {length}, but those before it have length {first}");
+            return Err(Diagnostic::error("ragged-array", message));
         }
+        Ok(())
     }
 }

@@ -1,96 +1,53 @@
-//! Arguments and results, to and from text and files.
+//! Reads the arguments of a run, and writes its results to files.
 //!
-//! Nothing is converted in silence: a value arrives exactly, or rounded once if it is a float, or is refused
-//! with the parameter's name. No reader allocates on the word of a header alone, and no writer leaves half a file.
+//! Three guarantees hold for every format:
+//! - An integer arrives exactly and a float is rounded once. A value that cannot is refused, with
+//!   the name of its parameter.
+//! - A size that a file's header claims is checked before memory is allocated for it.
+//! - A writer never leaves half a file.
+//!
+//! `tests/cli/` checks these through the command line, and `testing::fuzzing` feeds the readers
+//! with damaged files.
+//!
+//! | job | modules |
+//! | --- | --- |
+//! | arguments for a signature | `bind` (from text), `validate` (already built), `complete`, `sizes` |
+//! | one argument | `literal` (`[1,2]`), `generate` (`zeros:`, `random:`), `files` (`@FILE`) |
+//! | results | `destination` (before the run), `output` (after it), `json`, `write_text` |
+//! | formats | `table`, `matrix_market`, `npy`, `npz`, `pgm`, `png`, `image` |
+//! | shared | `allocate`, `encoding`, `expected`, `format`, `message`, `read_file`, `replace` |
 
 mod allocate;
 mod bind;
+mod complete;
+mod destination;
+mod encoding;
+mod expected;
 mod files;
+mod format;
 mod generate;
 mod image;
 mod json;
 mod literal;
 mod matrix_market;
+mod message;
 mod npy;
 mod npz;
 mod output;
 mod pgm;
 mod png;
+mod read_file;
 mod replace;
 mod sizes;
 mod table;
+mod validate;
 mod write_text;
 
-use std::path::Path;
-
 pub use allocate::describe_shape;
-pub use bind::{bind, check_arguments};
-pub use files::read_text;
+pub use bind::bind;
+pub use destination::{Destination, Part, destinations};
 pub use json::Json;
-pub use output::{Destination, Part, destinations, write_outputs};
+pub use output::write_outputs;
+pub use read_file::{read_binary, read_text};
 pub use replace::{check_writable, replace_file};
-
-use crate::base::source::{Diagnostic, line_at, nearest, quote};
-use crate::base::value::ScalarType;
-
-/// What a parameter takes. A scalar is read as an array of rank 0.
-#[derive(Clone, Copy)]
-struct Wanted {
-    element: ScalarType,
-    rank: usize,
-}
-
-impl Wanted {
-    /// `found` is what was given instead.
-    fn refuse(self, found: &str) -> Diagnostic {
-        let wanted = match self.rank {
-            0 => format!("one `{}`", self.element),
-            rank => format!("an array of `{}` of rank {rank}", self.element),
-        };
-        Diagnostic::error(
-            "wrong-rank",
-            format!("{wanted} is needed, but this is {found}"),
-        )
-    }
-}
-
-/// Says where a problem was found.
-fn within(place: impl std::fmt::Display, problem: Diagnostic) -> Diagnostic {
-    Diagnostic {
-        message: format!("{place}: {}", problem.message),
-        ..problem
-    }
-}
-
-fn quote_all<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST: usize = 32;
-    let mut names: Vec<String> = names.into_iter().take(MOST + 1).map(quote).collect();
-    if let Some(excess) = names.get_mut(MOST) {
-        *excess = "more".to_owned();
-    }
-    match names.split_last() {
-        None => "none".to_owned(),
-        Some((only, [])) => only.clone(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-    }
-}
-
-/// Adds the names that `name` could have been. `plural` says what they are.
-fn offer(problem: Diagnostic, name: &str, plural: &str, names: &[&str]) -> Diagnostic {
-    let problem = match nearest(name, names.iter().copied()) {
-        Some(meant) => problem.help(format!("did you mean `{meant}`?")),
-        None => problem,
-    };
-    problem.help(format!("{plural}: {}", quote_all(names.iter().copied())))
-}
-
-/// Reads a configuration or a snapshot, and names the file in what `decode` finds wrong.
-pub fn read_binary<T>(
-    path: &Path,
-    decode: impl FnOnce(Vec<u8>) -> Result<T, Diagnostic>,
-) -> Result<T, Diagnostic> {
-    let file = format!("`{}`", path.display());
-    let unreadable =
-        |why| Diagnostic::error("cannot-read", format!("{file} cannot be read: {why}"));
-    decode(std::fs::read(path).map_err(unreadable)?).map_err(|problem| within(&file, problem))
-}
+pub use validate::check_arguments;

@@ -1,223 +1,336 @@
-//! Finds where the numbers of a table start, and which columns are wanted.
+//! Finds the region of a table that holds the wanted numbers.
 //!
-//! A row is passed over only if it cannot be a row of numbers with a slip in it.
+//! ```text
+//! Sales in 2024        a title
+//! Rows,2               a caption
+//! north,south,west     the heading: the row directly above the numbers
+//! 0.5,-7,3             the region starts here
+//! ```
+//!
+//! The danger is to skip a row of numbers that has a typo in it, and so lose data silently. A row
+//! is therefore skipped only if it is all words, or is plainly a caption. Anything else starts the
+//! region, where a cell that is no number is an error.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::cell::{is_missing, is_number, resembles_number};
-use super::rows::{Row, Rows, SAMPLE, SPACES, WHOLE_LINES};
-use super::{doubt, on_line};
-use crate::base::source::Diagnostic;
-use crate::io::data::files::malformed;
-use crate::io::data::{offer, quote};
+use super::cell::{is_letter, is_letter_or_digit, is_missing, is_number, resembles_number};
+use super::rows::{Row, Rows, SAMPLE_ROWS, SPACES, WHOLE_LINES};
+use crate::base::source::{Diagnostic, quote};
+use crate::io::data::message::{malformed, on_line, suggest_names};
 
-pub struct Layout {
-    /// The first line of numbers.
-    pub start: usize,
-    /// The cells that each row has, and the line that shows it.
-    pub width: usize,
-    pub model: usize,
+/// A narrow row with fewer letters than this may be a number with a typo, and is no caption.
+const MIN_CAPTION_LETTERS: usize = 3;
+
+/// The cells to read: `columns` of every row from `first_line` to the end of the file.
+pub struct Region {
+    pub first_line: usize,
     pub columns: Range<usize>,
-    /// The first column holds words, so a `#` there may be part of one.
-    pub is_labelled: bool,
+    /// The number of cells that every row must have.
+    pub width: usize,
+    /// The line from which `width` was taken.
+    pub width_line: usize,
+    /// Whether the user picked a column by its name.
+    pub is_named_column: bool,
+    /// Whether the first column holds words, so that a `#` there may be part of a label.
+    pub has_row_labels: bool,
 }
 
-fn is_words(row: &Row) -> bool {
-    !row.has_number() && !row.filled().any(is_missing) && !row.filled().all(resembles_number)
+/// Returns the warning for a choice that is likely to be right, but is not sure.
+pub fn doubtful(line: usize, message: impl Into<String>) -> Diagnostic {
+    on_line(line, Diagnostic::warning("doubtful-table", message))
 }
 
 fn no_numbers() -> Diagnostic {
     malformed("it has no rows of numbers").help("an empty array is written `[]`")
 }
 
-/// The names of the columns, as far as they can be told.
-pub fn names<'a>(rows: &Rows<'a>) -> Vec<&'a str> {
-    let head: Vec<Row> = rows.clone().take(SAMPLE).collect();
-    let width = head
-        .iter()
-        .rfind(|row| !row.is_comment)
-        .map_or(0, Row::width);
-    let above = head
-        .iter()
-        .take_while(|row| row.is_comment || row.width() < width || !row.has_number());
-    let widest = above
-        .filter(|row| is_words(row))
-        .min_by_key(|row| (row.filled().count() < width, row.is_comment));
-    widest.map_or(Vec::new(), |row| row.filled().collect())
+/// Returns whether the row is words: it has no number or missing value, and at least one cell
+/// that does not even resemble a number.
+fn is_words(row: &Row) -> bool {
+    !has_value(row) && !row.filled_cells().all(resembles_number)
 }
 
-/// Every column, below any titles and headings.
-pub fn whole(rows: &Rows, warnings: &mut Vec<Diagnostic>) -> Result<Layout, Diagnostic> {
-    let head: Vec<Row> = rows.sample().collect();
-    let clean = head.iter().position(Row::is_all_numbers);
-    // Such as `Exported,2024`: it starts with a word, and is narrower than the table or above its headings.
-    let is_caption = |index: usize| {
-        let (row, Some(clean)) = (&head[index], clean) else {
-            return false;
-        };
-        let starts_with_word = row
-            .filled()
-            .next()
-            .is_none_or(|cell| !is_number(cell) && !is_missing(cell));
-        let letters = row
-            .filled()
-            .flat_map(str::chars)
-            .filter(|c| c.is_alphabetic())
-            .count();
-        let is_narrow = row.width() < head[clean].width() && letters > 2;
-        starts_with_word && (is_narrow || head[index..clean].iter().any(is_words))
-    };
-    let first = (0..head.len())
-        .find(|&index| !is_words(&head[index]) && !is_caption(index))
-        .ok_or_else(no_numbers)?;
-    let (above, row) = (&head[..first], &head[first]);
-    let heading = above.last().filter(|last| last.line + 1 == row.line);
-    let mut layout = Layout {
-        start: row.line,
-        width: row.width().max(1),
-        model: row.line,
-        columns: 0..0,
-        is_labelled: false,
-    };
-    if let Some(heading) = heading {
-        let is_exact = ![SPACES, WHOLE_LINES].contains(&rows.separator);
-        let is_under_another = first > 1 && above[first - 2].line + 1 == heading.line;
-        let holds_number = heading.cell(0).split(' ').any(is_number);
-        let may_be_decimal = rows.separator == ','
-            && layout.width == 2
-            && !row.filled().any(|cell| cell.contains('.'));
-        if layout.width == 1 && is_under_another && holds_number {
-            // Under the column's name, this is a number with a remark, and reading it says so.
-            layout.start = heading.line;
-        } else if may_be_decimal && heading.cells.len() == 1 {
-            let message = format!(
-                "{} is taken for a title over two columns",
-                quote(heading.cell(0))
-            );
-            let help = "if it names one column with decimal commas, pick that with `:NAME`; if not, start it with `#`";
-            warnings.push(doubt(heading.line, message).help(help));
-        } else if heading.has_number() || (layout.width == 1 && (is_under_another || holds_number))
-        {
-            let message = format!(
-                "the row that starts {} is passed over as a heading",
-                quote(heading.cell(0))
-            );
-            warnings
-                .push(doubt(heading.line, message).help("if it is one, start its line with `#`"));
-        } else if is_exact && heading.width() > layout.width {
-            (layout.width, layout.model) = (heading.width(), heading.line);
-        } else if is_exact
-            && heading.width() > 1
-            && above.iter().all(|row| row.width() < layout.width)
-        {
-            let message = format!(
-                "it has {} cells, under {} names",
-                layout.width,
-                heading.width()
-            );
-            let problem = Diagnostic::error("ambiguous-table", message)
-                .help("if the numbers have decimal commas, separate the cells with `;`")
-                .help(format!(
-                    "if line {} is a title, start it with `#`",
-                    heading.line
-                ));
-            return Err(on_line(row.line, problem));
+fn has_value(row: &Row) -> bool {
+    row.has_number() || row.filled_cells().any(is_missing)
+}
+
+/// Finds the region that has every column, below any titles and headings.
+pub fn find_whole_table(rows: &Rows, warnings: &mut Vec<Diagnostic>) -> Result<Region, Diagnostic> {
+    let sample: Vec<Row> = rows.sample().collect();
+    let start = match &sample[..] {
+        [first, second, ..] if is_undecoded_heading(first) && second.is_all_numbers() => {
+            warnings.push(undecoded_heading_is_skipped(first));
+            1
         }
+        _ => find_first_data_row(&sample).ok_or_else(no_numbers)?,
+    };
+    let above = &sample[..start];
+    let first_row = &sample[start];
+    let heading = above.last().filter(|row| row.is_directly_above(first_row));
+
+    let mut region = Region {
+        first_line: first_row.line,
+        columns: 0..0,
+        width: first_row.width().max(1),
+        width_line: first_row.line,
+        is_named_column: false,
+        has_row_labels: false,
+    };
+    if heading.is_some() {
+        check_heading(above, first_row, rows.separator, &mut region, warnings)?;
     }
-    // A table need not start in a sheet's first column.
-    let indent = |row: &Row| row.cells.iter().take_while(|cell| cell.is_empty()).count();
-    let body = rows
+    let margin = count_empty_columns(rows, heading, first_row.line, region.width);
+    region.columns = margin..region.width;
+
+    if let (Some(heading), [_only]) = (heading, above)
+        && heading.indent() > margin
+    {
+        let message = "the first column has no name, and may only number the rows, but it is read";
+        warnings.push(doubtful(heading.line, message).help("in pandas, save with `index=False`"));
+    }
+    Ok(region)
+}
+
+/// Returns the index of the first row that is neither words nor a caption.
+fn find_first_data_row(sample: &[Row]) -> Option<usize> {
+    let first_all_numbers = sample.iter().position(Row::is_all_numbers);
+    (0..sample.len()).find(|&index| {
+        let row = &sample[index];
+        // The search ends at the first row of numbers at the latest, so the slice is in order.
+        let is_caption_over = |numbers| is_caption(row, &sample[index..numbers], &sample[numbers]);
+        !is_words(row) && !first_all_numbers.is_some_and(is_caption_over)
+    })
+}
+
+/// Returns whether `row` is a caption such as `Exported,2024`. A caption starts with a word, and is
+/// either narrower than `numbers`, the first row of numbers, or above a heading in `between`.
+fn is_caption(row: &Row, between: &[Row], numbers: &Row) -> bool {
+    let first_cell = row.filled_cells().next();
+    let starts_with_value = first_cell.is_some_and(|cell| is_number(cell) || is_missing(cell));
+    let letters = row
+        .filled_cells()
+        .flat_map(str::chars)
+        .filter(|&c| is_letter(c));
+    let is_narrow = row.width() < numbers.width() && letters.count() >= MIN_CAPTION_LETTERS;
+    !starts_with_value && (is_narrow || between.iter().any(is_words))
+}
+
+/// Returns whether the row is words only if its undecoded characters are letters. In Latin-1, the
+/// name `Ø1` and the price `£1` decode alike.
+fn is_undecoded_heading(row: &Row) -> bool {
+    let starts_undecoded = |cell: &str| {
+        cell.chars().find(|&c| is_letter_or_digit(c)) == Some(char::REPLACEMENT_CHARACTER)
+    };
+    !has_value(row) && !is_words(row) && row.filled_cells().any(starts_undecoded)
+}
+
+fn undecoded_heading_is_skipped(row: &Row) -> Diagnostic {
+    let message = format!(
+        "the row that starts {} is not UTF-8 text, and is passed over as a heading",
+        quote(row.cell(0))
+    );
+    doubtful(row.line, message).help("save the file with the encoding UTF-8")
+}
+
+/// Compares the heading, which is the last row of `above`, with the first row of numbers. It may
+/// adjust the region, warn that the heading could be something else, or refuse the table.
+fn check_heading(
+    above: &[Row],
+    first_row: &Row,
+    separator: char,
+    region: &mut Region,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(), Diagnostic> {
+    let (heading, titles) = above.split_last().expect("there is a heading");
+    let is_under_title = titles
+        .last()
+        .is_some_and(|row| row.is_directly_above(heading));
+    let mentions_number = heading.cell(0).split(' ').any(is_number);
+    let is_one_column = region.width == 1;
+
+    // In `price`, `about 2`, `3`, the second line is a bad value. Reading it reports the error.
+    if is_one_column && is_under_title && mentions_number {
+        region.first_line = heading.line;
+        return Ok(());
+    }
+
+    let may_be_decimal_comma = separator == ','
+        && region.width == 2
+        && !first_row.filled_cells().any(|cell| cell.contains('.'));
+    if may_be_decimal_comma && heading.cells.len() == 1 {
+        let message = format!(
+            "{} is taken for a title over two columns",
+            quote(heading.cell(0))
+        );
+        let help = "if it names one column with decimal commas, pick that with `:NAME`; if not, \
+                    start it with `#`";
+        warnings.push(doubtful(heading.line, message).help(help));
+        return Ok(());
+    }
+
+    if heading.has_number() || (is_one_column && (is_under_title || mentions_number)) {
+        let first_cell = quote(heading.cell(0));
+        let message = format!("the row that starts {first_cell} is passed over as a heading");
+        warnings
+            .push(doubtful(heading.line, message).help("if it is one, start its line with `#`"));
+        return Ok(());
+    }
+
+    // Names may contain spaces, so only a real separator tells how many of them there are.
+    if [SPACES, WHOLE_LINES].contains(&separator) {
+        return Ok(());
+    }
+    if heading.width() > region.width {
+        region.width = heading.width();
+        region.width_line = heading.line;
+    } else if heading.width() > 1 && above.iter().all(|row| row.width() < region.width) {
+        return Err(more_cells_than_names(heading, first_row));
+    }
+    Ok(())
+}
+
+fn more_cells_than_names(heading: &Row, row: &Row) -> Diagnostic {
+    let message = format!(
+        "it has {} cells, under {} names",
+        row.width(),
+        heading.width()
+    );
+    let problem = Diagnostic::error("ambiguous-table", message)
+        .help("if the numbers have decimal commas, separate the cells with `;`")
+        .help(format!(
+            "if line {} is a title, start it with `#`",
+            heading.line
+        ));
+    on_line(row.line, problem)
+}
+
+/// Counts the columns on the left that are empty in the heading and in every row of data, since a
+/// table need not start in a sheet's first column. At least one of the `width` columns remains.
+fn count_empty_columns(
+    rows: &Rows,
+    heading: Option<&Row>,
+    first_line: usize,
+    width: usize,
+) -> usize {
+    let mut margin = match heading {
+        Some(heading) if heading.width() > 1 => heading.indent(),
+        _ => width - 1,
+    };
+    for row in rows
         .clone()
-        .filter(|other| other.line >= row.line && !other.is_comment);
-    let mut margin = heading
-        .filter(|heading| heading.width() > 1)
-        .map_or(layout.width - 1, indent);
-    for other in body {
-        margin = margin.min(indent(&other));
+        .filter(|row| row.line >= first_line && !row.is_comment)
+    {
+        margin = margin.min(row.indent());
         if margin == 0 {
             break;
         }
     }
-    layout.columns = margin..layout.width;
-    if let Some(heading) = heading.filter(|heading| above.len() == 1 && indent(heading) > margin) {
-        let message =
-            "the first column has no name, and may only number the rows, but it is read".to_owned();
-        warnings.push(doubt(heading.line, message).help("in pandas, save with `index=False`"));
-    }
-    Ok(layout)
+    margin
 }
 
-/// The column under `name`. Letter case matters only where it tells two columns apart.
-pub fn named(rows: &Rows, name: &str) -> Result<Layout, Diagnostic> {
-    let head: Vec<Row> = rows.clone().take(SAMPLE).collect();
-    let (name, folded) = (name.trim(), name.trim().to_lowercase());
-    let places = |row: &Row| {
-        let matching = |is_meant: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            (0..row.cells.len())
-                .filter(|&column| is_meant(&row.cells[column].replace("\"\"", "\"")))
-                .collect()
-        };
-        let exact = matching(&|cell| cell == name);
-        if exact.is_empty() {
-            matching(&|cell| cell.to_lowercase() == folded)
-        } else {
-            exact
-        }
-    };
-    // A title may mention the name too, but is narrower.
-    let end = head
-        .iter()
-        .position(|row| !row.is_comment && row.is_all_numbers())
-        .map_or(head.len(), |clean| clean.max(1));
-    let candidates = head[..end]
-        .iter()
-        .filter(|row| !name.is_empty() && !places(row).is_empty());
-    let Some(heading) =
-        candidates.min_by_key(|row| (row.is_comment, std::cmp::Reverse(row.filled().count())))
-    else {
-        if !head.iter().any(Row::has_number) {
+/// Finds the region of the column under `name`.
+pub fn find_column(rows: &Rows, name: &str) -> Result<Region, Diagnostic> {
+    let name = name.trim();
+    // Comments are included, because `numpy.savetxt` writes the names in one.
+    let sample: Vec<Row> = rows.clone().take(SAMPLE_ROWS).collect();
+    let Some(heading) = find_heading_with(&sample, name) else {
+        if !sample.iter().any(Row::has_number) {
             return Err(no_numbers());
         }
-        let problem = Diagnostic::error(
-            "unknown-member",
-            format!("it has no column {}", quote(name)),
-        );
-        return Err(offer(problem, name, "its named columns", &names(rows)));
-    };
-    let [column] = places(heading)[..] else {
-        let problem = Diagnostic::error(
-            "ambiguous-table",
-            format!("several columns are named {}", quote(name)),
-        );
-        return Err(on_line(
-            heading.line,
-            problem.help("give each its own name"),
+        let message = format!("it has no column {}", quote(name));
+        let problem = Diagnostic::error("unknown-member", message);
+        return Err(suggest_names(
+            problem,
+            name,
+            "its named columns",
+            &column_names(rows),
         ));
     };
-    let below: Vec<&Row> = head
+    let [column] = columns_named(heading, name)[..] else {
+        let message = format!("several columns are named {}", quote(name));
+        let problem = Diagnostic::error("ambiguous-table", message).help("give each its own name");
+        return Err(on_line(heading.line, problem));
+    };
+
+    let mut below = sample
         .iter()
-        .filter(|row| row.line > heading.line && !row.is_comment)
-        .collect();
-    // Units stand over numbers, or in brackets. A row with a label is data.
-    let is_units = |row: &Row, next: &Row| {
-        let is_unit = |(column, cell): (usize, &&str)| {
-            !cell.contains(char::is_alphanumeric)
-                || cell.starts_with(['(', '['])
-                || (heading.width() > 1 && is_number(next.cell(column)))
-        };
-        is_words(row) && row.cells.iter().enumerate().all(is_unit)
-    };
-    let (start, first) = match below[..] {
-        [] => return Err(no_numbers()),
-        [row, next, ..] if is_units(row, next) => (row.line + 1, next),
-        [row, ..] => (heading.line + 1, row),
-    };
-    let is_labelled = column > 0 && !is_number(first.cell(0));
-    Ok(Layout {
-        start,
-        width: heading.width(),
-        model: heading.line,
+        .filter(|row| row.line > heading.line && !row.is_comment);
+    let mut first_row = below.next().ok_or_else(no_numbers)?;
+    let mut first_line = heading.line + 1;
+    if let Some(next) = below.next()
+        && is_units(first_row, heading, next)
+    {
+        first_line = first_row.line + 1;
+        first_row = next;
+    }
+    Ok(Region {
+        first_line,
         columns: column..column + 1,
-        is_labelled,
+        width: heading.width(),
+        width_line: heading.line,
+        is_named_column: true,
+        has_row_labels: column > 0 && !is_number(first_row.cell(0)),
     })
+}
+
+/// Finds the row above the numbers that has a cell `name`. A title may have that cell too, so the
+/// row with the most cells wins, and a comment only if no other row has the name.
+fn find_heading_with<'s, 'a>(sample: &'s [Row<'a>], name: &str) -> Option<&'s Row<'a>> {
+    if name.is_empty() {
+        return None;
+    }
+    let first_all_numbers = sample
+        .iter()
+        .position(|row| !row.is_comment && row.is_all_numbers());
+    // The first row is always searched, since the names may be numbers, such as years.
+    let end = first_all_numbers.map_or(sample.len(), |index| index.max(1));
+    sample[..end]
+        .iter()
+        .filter(|row| !columns_named(row, name).is_empty())
+        .min_by_key(|row| (row.is_comment, Reverse(row.filled_cells().count())))
+}
+
+/// Returns the columns in which `row` has `name`. Letter case is ignored if none matches exactly.
+fn columns_named(row: &Row, name: &str) -> Vec<usize> {
+    let columns_where = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..row.cells.len())
+            .filter(|&column| is_match(&row.cells[column].replace("\"\"", "\"")))
+            .collect()
+    };
+    let exact = columns_where(&|cell| cell == name);
+    if !exact.is_empty() {
+        return exact;
+    }
+    let name = name.to_lowercase();
+    columns_where(&|cell| cell.to_lowercase() == name)
+}
+
+/// Returns whether `row`, between `heading` and `next`, gives the units of the columns. Each of its
+/// cells must be a symbol, be in brackets, or stand over a number. So a row with a label is data.
+fn is_units(row: &Row, heading: &Row, next: &Row) -> bool {
+    let is_unit = |column: usize| {
+        let cell = row.cell(column);
+        !cell.contains(is_letter_or_digit)
+            || cell.starts_with(['(', '['])
+            || (heading.width() > 1 && is_number(next.cell(column)))
+    };
+    is_words(row) && (0..row.cells.len()).all(is_unit)
+}
+
+/// Returns the likely names of the columns, for a help. They are the first row of words above the
+/// data, with preference for one that is as wide as the table, and then for one that is no comment.
+pub fn column_names<'a>(rows: &Rows<'a>) -> Vec<&'a str> {
+    let sample: Vec<Row> = rows.clone().take(SAMPLE_ROWS).collect();
+    let width = sample
+        .iter()
+        .rfind(|row| !row.is_comment)
+        .map_or(0, Row::width);
+    let is_data = |row: &Row| !row.is_comment && row.width() >= width && row.has_number();
+    let heading = sample
+        .iter()
+        .take_while(|row| !is_data(row))
+        .filter(|row| is_words(row))
+        .min_by_key(|row| (row.filled_cells().count() < width, row.is_comment));
+    heading.map_or(Vec::new(), |row| row.filled_cells().collect())
 }

@@ -1,28 +1,34 @@
-//! Splits text into rows of cells, and finds the separator that it was written with.
-
-use std::cmp::Reverse;
+//! Splits text into rows of cells, at a given separator.
+//!
+//! The `csv` crate cannot do this job, because typed tables go beyond RFC 4180. Here a quoted cell
+//! may have spaces around it, a run of spaces and tabs may be one separator, and a quote counts
+//! only if it encloses the whole cell. `csv` would split the first at its commas, and would let a
+//! stray opening quote swallow the rows below it. The tests at the end show each case.
 
 use super::cell::{is_number, is_spreadsheet_error};
 
-/// How many rows are looked at to find the separator and the headings.
-pub const SAMPLE: usize = 500;
+/// The number of rows from which the separator and the headings are inferred.
+pub const SAMPLE_ROWS: usize = 500;
 
-/// As a separator, any run of spaces and tabs.
+/// The separator that stands for any run of spaces and tabs.
 pub const SPACES: char = ' ';
-/// As a separator, none: each line is one cell.
+
+/// The separator that makes each line one cell.
 pub const WHOLE_LINES: char = '\n';
 
 #[derive(Clone)]
 pub struct Row<'a> {
+    /// The line on which the row starts, counted from 1.
     pub line: usize,
-    /// Without their quotes, or the space around them.
+    /// The cells, trimmed and without enclosing quotes. A quote inside one is still doubled.
     pub cells: Vec<&'a str>,
-    /// The line starts with `#`, which is not part of the first cell.
+    /// Whether the line starts with `#`, which is then not part of the first cell, or is the fence
+    /// of a Markdown code block. A comment is split into cells too, as it may name the columns.
     pub is_comment: bool,
 }
 
 impl<'a> Row<'a> {
-    /// The number of cells, less the empty ones at the end.
+    /// Returns the number of cells, not counting empty ones at the end.
     pub fn width(&self) -> usize {
         self.cells
             .iter()
@@ -30,32 +36,46 @@ impl<'a> Row<'a> {
             .map_or(0, |last| last + 1)
     }
 
-    pub fn filled(&self) -> impl Iterator<Item = &'a str> {
+    /// Returns the number of empty cells at the start.
+    pub fn indent(&self) -> usize {
+        self.cells.iter().take_while(|cell| cell.is_empty()).count()
+    }
+
+    pub fn filled_cells(&self) -> impl Iterator<Item = &'a str> {
         self.cells.iter().copied().filter(|cell| !cell.is_empty())
     }
 
+    /// A cell past the end of the row is empty.
     pub fn cell(&self, column: usize) -> &'a str {
         self.cells.get(column).copied().unwrap_or_default()
     }
 
     pub fn has_number(&self) -> bool {
-        self.filled().any(is_number)
+        self.filled_cells().any(is_number)
     }
 
     pub fn is_all_numbers(&self) -> bool {
-        self.width() > 0 && self.filled().all(is_number)
+        self.width() > 0 && self.filled_cells().all(is_number)
+    }
+
+    pub fn is_directly_above(&self, other: &Row) -> bool {
+        self.line + 1 == other.line
     }
 }
 
-/// The rows that are not empty.
+/// An iterator over the rows that are not empty. It is cheap to clone, so each pass over a table
+/// splits the text again, and the rows are never all in memory at once.
 #[derive(Clone)]
 pub struct Rows<'a> {
     rest: &'a str,
+    /// The line on which `rest` starts.
     line: usize,
+    /// An ASCII character, [`SPACES`] or [`WHOLE_LINES`].
     pub separator: char,
 }
 
 impl<'a> Rows<'a> {
+    /// `text` must have LF line ends.
     pub fn new(text: &'a str, separator: char) -> Rows<'a> {
         Rows {
             rest: text,
@@ -64,83 +84,83 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Obeys Excel's `sep=;` line. Otherwise the separator is a tab, `;` or `|` that cuts every row alike, or else
-    /// the one that puts most digits into numbers.
-    pub fn detect(text: &'a str) -> Rows<'a> {
-        if let [b's', b'e', b'p', b'=', separator @ 0..0x80, b'\n', ..] = *text.as_bytes() {
-            return Rows {
-                rest: &text[6..],
-                line: 2,
-                separator: separator.into(),
-            };
-        }
-        let digits_explained = |separator| -> usize {
-            let counts = |row: &Row| {
-                if separator == SPACES {
-                    row.is_all_numbers()
-                } else {
-                    row.cells.len() > 1
-                }
-            };
-            let numbers = Rows::new(text, separator)
-                .sample()
-                .filter(counts)
-                .flat_map(|row| row.cells);
-            let weight = |cell: &str| cell.bytes().filter(u8::is_ascii_alphanumeric).count();
-            numbers.filter(|cell| is_number(cell)).map(weight).sum()
-        };
-        let scores =
-            ['\t', ';', '|', ',', SPACES].map(|separator| (separator, digits_explained(separator)));
-        let cuts_alike = |separator| {
-            let cells = |row: Row| {
-                if row.filled().any(|cell| cell.ends_with(',')) {
-                    0
-                } else {
-                    row.cells.len()
-                }
-            };
-            let counts: Vec<usize> = Rows::new(text, separator).sample().map(cells).collect();
-            ![',', SPACES].contains(&separator)
-                && counts.iter().all(|&count| count > 1 && count == counts[0])
-        };
-        let possible = scores.into_iter().filter(|&(_, score)| score > 0);
-        let best =
-            possible.min_by_key(|&(separator, score)| (!cuts_alike(separator), Reverse(score)));
-        let rows = Rows::new(text, best.map_or(SPACES, |(separator, _)| separator));
-        // The name above a single column may have spaces in it.
-        let is_split = |row: Row| row.cells.len() > 1 && row.is_all_numbers();
-        let is_one_column =
-            rows.separator == SPACES && best.is_some() && !rows.sample().any(is_split);
-        if is_one_column {
-            Rows::new(text, WHOLE_LINES)
-        } else {
-            rows
-        }
+    /// Returns the rows after a first line such as `sep=;`, by which Excel declares the separator.
+    pub fn after_declaration(text: &'a str) -> Option<Rows<'a>> {
+        let mut characters = text.strip_prefix("sep=")?.chars();
+        let separator = characters.next().filter(char::is_ascii)?;
+        Some(Rows {
+            rest: characters.as_str().strip_prefix('\n')?,
+            line: 2,
+            separator,
+        })
     }
 
     pub fn separated_by(self, separator: char) -> Rows<'a> {
         Rows { separator, ..self }
     }
 
+    /// Returns the first rows that are not comments.
     pub fn sample(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
-        self.clone().filter(|row| !row.is_comment).take(SAMPLE)
+        self.clone().filter(|row| !row.is_comment).take(SAMPLE_ROWS)
     }
 
-    fn skip_padding(&mut self) {
-        let separator = self.separator;
-        self.rest = self
-            .rest
-            .trim_start_matches(|c| c == ' ' || (c == '\t' && separator != '\t'));
+    fn take_row(&mut self) -> Row<'a> {
+        let line = self.line;
+        let is_comment = self.take_comment_mark();
+        let mut cells = Vec::new();
+        loop {
+            self.skip_padding();
+            // A comment always ends with its line, so quotes mean nothing in it.
+            let quoted = if is_comment {
+                None
+            } else {
+                self.take_quoted_cell()
+            };
+            cells.push(quoted.unwrap_or_else(|| self.take_plain_cell()).trim());
+            if !self.take_separator() {
+                break;
+            }
+        }
+        self.rest = self.rest.strip_prefix('\n').unwrap_or(self.rest);
+        self.line += 1;
+        Row {
+            line,
+            cells,
+            is_comment,
+        }
     }
 
-    fn ends_cell(&self, c: char) -> bool {
-        c == self.separator || c == '\n' || (self.separator == SPACES && c == '\t')
+    /// Returns whether the line is a comment, and consumes its first character if so.
+    fn take_comment_mark(&mut self) -> bool {
+        self.skip_padding();
+        let starts_with_error = || is_spreadsheet_error(self.clone().take_plain_cell().trim());
+        let is_comment =
+            self.rest.starts_with("```") || (self.rest.starts_with('#') && !starts_with_error());
+        if is_comment {
+            self.rest = &self.rest[1..];
+        }
+        is_comment
     }
 
-    /// Quotes count only if they enclose the whole cell, so that a stray one swallows no rows.
-    fn quoted_cell(&mut self) -> Option<&'a str> {
+    /// Consumes the separator after a cell, and returns whether the row has another cell.
+    fn take_separator(&mut self) -> bool {
+        if self.separator == SPACES {
+            self.skip_padding();
+        }
+        if self.rest.is_empty() || self.rest.starts_with('\n') {
+            return false;
+        }
+        if self.separator != SPACES {
+            self.rest = &self.rest[1..];
+        }
+        true
+    }
+
+    /// Consumes a cell that is wholly in quotes, if one comes next. It may span lines.
+    fn take_quoted_cell(&mut self) -> Option<&'a str> {
         let inside = self.rest.strip_prefix('"')?;
         let mut end = inside.find('"')?;
+        // A doubled quote stands for one quote, and does not close the cell.
         while inside[end + 1..].starts_with('"') {
             end += 2 + inside[end + 2..].find('"')?;
         }
@@ -148,48 +168,27 @@ impl<'a> Rows<'a> {
         if after.starts_with(|c| !self.ends_cell(c)) {
             return None;
         }
+        let cell = &inside[..end];
         self.rest = after;
-        self.line += inside[..end].matches('\n').count();
-        Some(&inside[..end])
+        self.line += cell.matches('\n').count();
+        Some(cell)
     }
 
-    fn plain_cell(&mut self) -> &'a str {
-        let (cell, rest) = self.rest.split_at(
-            self.rest
-                .find(|c| self.ends_cell(c))
-                .unwrap_or(self.rest.len()),
-        );
+    fn take_plain_cell(&mut self) -> &'a str {
+        let end = self.rest.find(|c| self.ends_cell(c));
+        let (cell, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         self.rest = rest;
         cell
     }
 
-    fn row(&mut self) -> Row<'a> {
-        self.skip_padding();
-        let is_comment = self.rest.starts_with("```")
-            || (self.rest.starts_with('#')
-                && !is_spreadsheet_error(self.clone().plain_cell().trim()));
-        self.rest = &self.rest[usize::from(is_comment)..];
-        let mut row = Row {
-            line: self.line,
-            cells: Vec::new(),
-            is_comment,
-        };
-        loop {
-            self.skip_padding();
-            let quoted = if is_comment { None } else { self.quoted_cell() };
-            row.cells
-                .push(quoted.unwrap_or_else(|| self.plain_cell()).trim());
-            if self.separator == SPACES {
-                self.skip_padding();
-            }
-            if self.rest.is_empty() || self.rest.starts_with('\n') {
-                break;
-            }
-            self.rest = &self.rest[usize::from(self.separator != SPACES)..];
-        }
-        self.rest = self.rest.get(1..).unwrap_or_default();
-        self.line += 1;
-        row
+    /// Skips spaces, and tabs too unless they are the separator.
+    fn skip_padding(&mut self) {
+        let is_padding = |c| c == ' ' || (c == '\t' && self.separator != '\t');
+        self.rest = self.rest.trim_start_matches(is_padding);
+    }
+
+    fn ends_cell(&self, c: char) -> bool {
+        c == self.separator || c == '\n' || (self.separator == SPACES && c == '\t')
     }
 }
 
@@ -198,13 +197,40 @@ impl<'a> Iterator for Rows<'a> {
 
     fn next(&mut self) -> Option<Row<'a>> {
         while !self.rest.is_empty() {
-            // This is how pandas writes a missing value in a single column.
-            let is_hole = self.rest.starts_with("\"\"\n");
-            let row = self.row();
-            if is_hole || row.width() > 0 {
+            // pandas writes a missing value in a single column as `""`, which must not be skipped.
+            let is_missing_value = self.rest.starts_with("\"\"\n");
+            let row = self.take_row();
+            if is_missing_value || row.width() > 0 {
                 return Some(row);
             }
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cells(text: &str, separator: char) -> Vec<Vec<&str>> {
+        Rows::new(text, separator).map(|row| row.cells).collect()
+    }
+
+    #[test]
+    fn a_quoted_cell_may_have_spaces_around_it() {
+        assert_eq!(cells("1, \"1,250.5\" ,2", ','), [["1", "1,250.5", "2"]]);
+    }
+
+    #[test]
+    fn a_run_of_spaces_and_tabs_is_one_separator() {
+        assert_eq!(cells("  \"a b\" \t 1\t2 ", SPACES), [["a b", "1", "2"]]);
+    }
+
+    #[test]
+    fn a_stray_quote_swallows_no_rows() {
+        assert_eq!(
+            cells("1,\"tea\n2,jam\n", ','),
+            [["1", "\"tea"], ["2", "jam"]]
+        );
     }
 }
