@@ -28,17 +28,21 @@ pub const REPLAY_CYCLES: u64 = 1000;
 
 const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/style.css");
-/// The scripts share one scope. `main.js` comes last, because it starts the others.
+/// The scripts share one scope, and each uses only those before it.
 const SCRIPT: &str = concat!(
     "\"use strict\";\n",
     include_str!("page/common.js"),
+    include_str!("page/geometry.js"),
+    include_str!("page/choice.js"),
     include_str!("page/viewport.js"),
+    include_str!("page/view.js"),
     include_str!("page/layout.js"),
     include_str!("page/graph.js"),
     include_str!("page/grid.js"),
     include_str!("page/source.js"),
     include_str!("page/heat.js"),
     include_str!("page/replay.js"),
+    include_str!("page/tables.js"),
     include_str!("page/main.js"),
 );
 

@@ -1,111 +1,213 @@
-// Draws the grid. A cell's switch lies at its PE's south-east corner, and tracks run between the PEs.
+// Draws the grid: the PEs, the memory ports, and each channel's route over the tracks.
+//
+// A cell's switch lies at the south-east corner of its PE, and the tracks run between the PEs. An
+// operator's `seat` is its cell, with the number of its memory port or else null.
 
-const [PITCH, PE_SIZE, SWITCH_SIZE] = [66, 44, 18];
-const STEPS = [[0, -1], [1, 0], [0, 1], [-1, 0]];
+/** The distance from one cell to the next. */
+const PITCH = 66;
+const PE_SIZE = 44;
+const SWITCH_SIZE = 18;
+/** A port is so much wider than a PE. */
+const PORT_EXTRA_WIDTH = 12;
+const PORT_HEIGHT = 34;
+/** The space for the numbers of the rows and columns. */
+const RULER_SIZE = 14;
+/** The unit vector of each of a track's directions, in the order of `Direction`. */
+const DIRECTIONS = [
+  { east: 0, south: -1 },
+  { east: 1, south: 0 },
+  { east: 0, south: 1 },
+  { east: -1, south: 0 },
+];
 
 const tile = data.grid?.tile;
-/** Between two tiles there is room for the ports of both. */
-const TILE_GAP = tile && 2 * PITCH * Math.ceil((data.grid.ports.filter(({ column, west }) => west && !column).length
-  / Math.max(data.grid.classes.length, tile.rows))) + PITCH;
+const TILE_GAP = data.grid ? gapBetweenTiles(data.grid) : 0;
 
-const leftOf = (column) => column * PITCH + Math.floor(column / tile.columns) * TILE_GAP;
-const topOf = (row) => (row + Math.floor(row / tile.rows)) * PITCH;
-const switchAt = (row, column) => [leftOf(column), topOf(row)].map((at) => at + (PITCH + PE_SIZE) / 2);
-const peBox = (row, column) => ({ x: leftOf(column), y: topOf(row), width: PE_SIZE, height: PE_SIZE });
-const square = ({ x, y, width, height }) => `M${x} ${y}h${width}v${height}h${-width}z`;
+/** Returns the space between two tiles that lie side by side, which holds the ports of both. */
+function gapBetweenTiles({ ports, classes }) {
+  const westPorts = ports.filter(({ column, west }) => west && column === 0).length;
+  const portsPerRow = Math.ceil(westPorts / Math.max(classes.length, tile.rows));
+  return 2 * PITCH * portsPerRow + PITCH;
+}
 
+function peBox(row, column) {
+  const x = column * PITCH + Math.floor(column / tile.columns) * TILE_GAP;
+  const y = (row + Math.floor(row / tile.rows)) * PITCH;
+  return { x, y, width: PE_SIZE, height: PE_SIZE };
+}
+
+function switchCentre(row, column) {
+  const { x, y } = peBox(row, column);
+  const offset = (PITCH + PE_SIZE) / 2;
+  return [x + offset, y + offset];
+}
+
+/** Returns the view. */
 function drawGrid(grid) {
-  const [ports, tracks] = [portBoxes(grid), trackLines(grid.tracks)];
+  const ports = portBoxes(grid.ports);
+  const segments = trackSegments(grid.tracks);
+  const siteBox = ({ row, column, port }) => (port === null ? peBox(row, column) : ports[port]);
+  const toSwitch = ({ seat }) => pointsToSwitch(seat, siteBox(seat));
+
+  const wires = channels.map((channel) => {
+    const points = [
+      ...toSwitch(operators[channel.from]),
+      ...routeOf(channel, grid.tracks).flatMap((track) => segments[track]),
+      ...toSwitch(operators[channel.to]).reverse(),
+    ];
+    const classes = wireClasses(channel, ["bit", "packets"]);
+    return { points, element: svg("path", { class: classes, d: polylinePath(points) }) };
+  });
+  const marks = [];
+  for (const [title, members] of operatorsBySite()) {
+    marks.push(siteMark(title, members, siteBox(members[0].seat)));
+  }
+  const backdrop = [
+    ...tileFrames(grid.classes),
+    ...allSites(grid.classes, ports),
+    stageDots(grid.tracks, segments),
+    ...rulers(grid.classes),
+  ];
+  return makeView(byId("grid"), { backdrop, wires, marks, whole: areaInUse(marks, segments) });
+}
+
+/** Returns a map from the title of each site in use to its operators. A scratchpad has several. */
+function operatorsBySite() {
   const sites = new Map();
   for (const operator of operators) {
     const { row, column, port } = operator.seat;
     const title = port === null ? `PE at row ${row}, column ${column}` : `Memory port ${port}`;
-    if (!sites.has(title)) sites.set(title, { title, box: ports[port] ?? peBox(row, column), members: [] });
-    sites.get(title).members.push(operator);
-    operator.site = sites.get(title);
+    if (!sites.has(title)) sites.set(title, []);
+    sites.get(title).push(operator);
   }
-  const marks = [...sites.values()].map(siteMark);
-  const wires = channels.map((channel) => {
-    const route = [];
-    for (let track = channel.track; track !== null; track = grid.tracks[track].source) route.unshift(...tracks[track]);
-    const points = [...terminal(operators[channel.from]), ...route, ...terminal(operators[channel.to]).reverse()];
-    const kind = `wire${channel.bit ? " bit" : ""}${channel.packets ? " packets" : ""}`;
-    return { points, element: svg("path", { class: kind, d: polyline(points) }) };
-  });
-  const stages = tracks.filter((_, track) => grid.tracks[track].staged).map(([start]) => disc(start, 1.8));
-  const corners = tracks.flat().map(([x, y]) => ({ x, y, width: 0, height: 0 }));
-  const inUse = around([...marks.map((mark) => mark.box), ...corners], 14);
-  const backdrop = [...tileFrames(grid), ...spareSites(grid, ports), svg("path", { class: "stages", d: stages.join("") }),
-    ...rulers(grid)];
-  return view(byId("grid"), backdrop, wires, marks, around([inUse, { ...inUse, x: inUse.x - 14, y: inUse.y - 14 }], 0));
+  return sites;
+}
+
+/** Returns the numbers of a channel's tracks, from its producer to its consumer. */
+function routeOf(channel, tracks) {
+  const route = [];
+  for (let track = channel.track; track !== null; track = tracks[track].source) route.push(track);
+  return route.reverse();
 }
 
 /** Ports lie beyond the edge, level with their switch. Those of one switch stand side by side. */
-function portBoxes(grid) {
-  const taken = new Map();
-  return grid.ports.map(({ row, column, west }) => {
-    const before = taken.get(`${row} ${column} ${west}`) ?? 0;
-    taken.set(`${row} ${column} ${west}`, before + 1);
-    const x = leftOf(column) + (west ? -1 : 1) * ((before + 1) * PITCH + 12);
-    return { x, y: switchAt(row, 0)[1] - 17, width: PE_SIZE + 12, height: 34 };
+function portBoxes(ports) {
+  const placedAt = new Map();
+  return ports.map(({ row, column, west }) => {
+    const key = `${row} ${column} ${west}`;
+    const nth = (placedAt.get(key) ?? 0) + 1;
+    placedAt.set(key, nth);
+    const distance = nth * PITCH + PORT_EXTRA_WIDTH;
+    const [, switchY] = switchCentre(row, column);
+    return {
+      x: peBox(row, column).x + (west ? -distance : distance),
+      y: switchY - PORT_HEIGHT / 2,
+      width: PE_SIZE + PORT_EXTRA_WIDTH,
+      height: PORT_HEIGHT,
+    };
   });
 }
 
-/** The two ends of each track. It keeps to the right, in a lane of its own: words inside, bits outside. */
-function trackLines(tracks) {
-  const lanes = (bit) => largest(tracks.filter((track) => track.bit === bit).map((track) => track.index + 1));
-  const [words, bits] = [lanes(false), lanes(true)];
+/**
+ * Returns the two ends of each track. A track keeps to the right in a lane of its own.
+ * The lanes for words are on the inside, and those for bits on the outside.
+ */
+function trackSegments(tracks) {
+  const lanesFor = (some) => largest(some.map((track) => track.index + 1));
+  const wordLanes = lanesFor(tracks.filter((track) => !track.bit));
+  const bitLanes = lanesFor(tracks.filter((track) => track.bit));
   return tracks.map(({ row, column, toward, bit, index }) => {
-    const [[x, y], [east, south]] = [switchAt(row, column), STEPS[toward]];
-    const aside = (((bit ? words : 0) + index + 0.6) * SWITCH_SIZE) / 2 / (words + bits);
+    const [x, y] = switchCentre(row, column);
+    const { east, south } = DIRECTIONS[toward];
+    const lane = bit ? wordLanes + index : index;
+    const aside = ((lane + 0.6) * SWITCH_SIZE) / 2 / (wordLanes + bitLanes);
     const point = (along) => [x + east * along - south * aside, y + south * along + east * aside];
     return [point(SWITCH_SIZE / 2), point(PITCH - SWITCH_SIZE / 2)];
   });
 }
 
-/** The points from an operator to its switch. */
-function terminal({ seat, site: { box } }) {
-  const [x, y] = switchAt(seat.row, seat.column);
-  if (seat.port === null) return [[box.x + PE_SIZE - 2, box.y + PE_SIZE - 2], [x - 7, y - 7]];
-  return box.x < x ? [[box.x + box.width, y], [x - SWITCH_SIZE / 2, y]] : [[box.x, y], [x + SWITCH_SIZE / 2, y]];
+/** Returns the two ends of the short line from a site to its switch. */
+function pointsToSwitch(seat, box) {
+  const [x, y] = switchCentre(seat.row, seat.column);
+  if (seat.port === null) {
+    const peCorner = [box.x + PE_SIZE - 2, box.y + PE_SIZE - 2];
+    return [peCorner, [x - 7, y - 7]];
+  }
+  const isWest = box.x < x;
+  const portEdge = isWest ? box.x + box.width : box.x;
+  const switchEdge = isWest ? x - SWITCH_SIZE / 2 : x + SWITCH_SIZE / 2;
+  return [
+    [portEdge, y],
+    [switchEdge, y],
+  ];
 }
 
-function siteMark(site) {
-  const { box, members, title } = site;
-  const [word, ...rest] = members.length > 1 ? ["pad", `${members.length} ops`] : members[0].name.split(/[._]/);
-  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
-  const shape = svg("rect", { ...box, rx: members[0].seat.port === null ? 6 : 14 });
-  const element = svg("g", { class: "site" }, shape, svg("title", {}, [title, ...members.map(nameOf)].join("\n")),
-    svg("text", { x, y: rest.length ? y - 5 : y }, word.slice(0, 7)),
-    svg("text", { class: "small", x, y: y + 7 }, (rest[0] ?? "").slice(0, 8)));
-  return { ...site, element, shape };
+/** A site shows the first two parts of its operator's name, cut to fit. */
+function siteMark(title, members, box) {
+  const isScratchpad = members.length > 1;
+  const words = isScratchpad ? ["pad", `${members.length} ops`] : members[0].name.split(/[._]/);
+  const isPort = members[0].seat.port !== null;
+  const x = centreX(box);
+  const y = centreY(box);
+  const shape = svg("rect", { ...box, rx: isPort ? 14 : 6 });
+  const tooltip = svg("title", {}, [title, ...members.map(operatorName)].join("\n"));
+  const firstLine = svg("text", { x, y: words.length > 1 ? y - 5 : y }, words[0].slice(0, 7));
+  const secondLine = svg("text", { class: "small", x, y: y + 7 }, (words[1] ?? "").slice(0, 8));
+  const element = svg("g", { class: "site" }, shape, tooltip, firstLine, secondLine);
+  return { title, box, members, element, shape };
 }
 
-/** Every site, faintly, as one path for each class. */
-function spareSites(grid, ports) {
-  const outlines = CLASSES.map(({ name }) => (name === "port" ? ports.map((box) => square(around([box], -5))) : []));
-  grid.classes.forEach((classes, row) =>
-    [...classes].forEach((digit, column) => outlines[digit].push(square(around([peBox(row, column)], -2)))));
-  return outlines.map((paths, at) => svg("path", { class: "spare", fill: CLASSES[at].colour, d: paths.join("") }));
+/** Draws every site faintly, as one path for each class. Marks then cover those in use. */
+function allSites(classes, ports) {
+  const inset = (box, by) => boxPath(boundingBox([box], -by));
+  const portOutlines = ports.map((box) => inset(box, 5));
+  const outlines = CLASSES.map(({ name }) => (name === "port" ? portOutlines : []));
+  for (const [row, digits] of classes.entries()) {
+    for (const [column, digit] of [...digits].entries()) {
+      outlines[digit].push(inset(peBox(row, column), 2));
+    }
+  }
+  return CLASSES.map(({ colour }, index) =>
+    svg("path", { class: "spare", fill: colour, d: outlines[index].join("") }),
+  );
 }
 
-function tileFrames({ classes }) {
+/** Draws a dot at the start of each track that has a register stage. */
+function stageDots(tracks, segments) {
+  const staged = segments.filter((_, track) => tracks[track].staged);
+  const dots = staged.map(([start]) => circlePath(start, 1.8));
+  return svg("path", { class: "stages", d: dots.join("") });
+}
+
+function tileFrames(classes) {
+  if (!data.network) return [];
+  const size = { width: tile.columns * PITCH, height: tile.rows * PITCH };
   const frames = [];
-  for (let row = 0; data.network && row < classes.length; row += tile.rows) {
+  for (let row = 0; row < classes.length; row += tile.rows) {
     for (let column = 0; column < classes[0].length; column += tile.columns) {
-      const box = around([{ ...peBox(row, column), width: tile.columns * PITCH, height: tile.rows * PITCH }], 6);
-      const name = `tile ${(row / tile.rows) * tile.across + column / tile.columns}`;
-      frames.push(svg("rect", { ...box, class: "tile", rx: 8 }),
-        svg("text", { class: "tile", x: box.x + box.width / 2, y: box.y + box.height + 16 }, name));
+      const box = boundingBox([{ ...peBox(row, column), ...size }], 6);
+      const number = (row / tile.rows) * tile.across + column / tile.columns;
+      const below = { x: centreX(box), y: box.y + box.height + 16 };
+      frames.push(svg("rect", { ...box, class: "tile", rx: 8 }));
+      frames.push(svg("text", { class: "tile", ...below }, `tile ${number}`));
     }
   }
   return frames;
 }
 
-function rulers({ classes }) {
+/** Draws the numbers of the rows on the left, and those of the columns on top. */
+function rulers(classes) {
+  const OUTSIDE = -11;
   const label = (x, y, number) => svg("text", { class: "ruler", x, y }, number);
-  return [
-    ...classes.map((_, row) => label(-11, topOf(row) + PE_SIZE / 2, row)),
-    ...[...classes[0]].map((_, column) => label(leftOf(column) + PE_SIZE / 2, -11, column)),
-  ];
+  const rowLabel = (_, row) => label(OUTSIDE, centreY(peBox(row, 0)), row);
+  const columnLabel = (_, column) => label(centreX(peBox(0, column)), OUTSIDE, column);
+  return [...classes.map(rowLabel), ...[...classes[0]].map(columnLabel)];
+}
+
+/** Returns the box round the sites and tracks in use, with more space on the rulers' sides. */
+function areaInUse(marks, segments) {
+  const trackEnds = segments.flat().map(([x, y]) => ({ x, y, width: 0, height: 0 }));
+  const inUse = boundingBox([...marks.map((mark) => mark.box), ...trackEnds], 14);
+  const withRulers = { ...inUse, x: inUse.x - RULER_SIZE, y: inUse.y - RULER_SIZE };
+  return boundingBox([inUse, withRulers], 0);
 }

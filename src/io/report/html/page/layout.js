@@ -1,126 +1,213 @@
-// Lays the graph out in layers, from the top down. A loop is laid out alone, and is then one box in its parent.
+// Lays the graph out in layers, from the top down, by Sugiyama's method:
+//
+// 1. Drop the edges that close cycles.
+// 2. Put each box in a layer below all its producers.
+// 3. Sweep over the rows, and move each box towards the mean of its neighbours (the barycentre
+//    heuristic), which shortens the edges and removes crossings.
+//
+// A *group* is a loop or the whole graph. Each loop is laid out alone, and is then one box in its
+// parent. Besides its place and size, a box has its `parent`, its `layer`, and the boxes of the
+// same group that feed it (`above`) and that it feeds (`below`). A group also has `members`.
 
 const NODE_HEIGHT = 28;
-const [GAP_ACROSS, GAP_DOWN, LOOP_PADDING, LOOP_CAPTION] = [12, 24, 12, 18];
+const MIN_NODE_WIDTH = 50;
+const NODE_PADDING = 14;
+const CHARACTER_WIDTH = 6.7;
+const GAP_ACROSS = 12;
+const GAP_DOWN = 24;
+const GROUP_PADDING = 12;
+const CAPTION_HEIGHT = 18;
+/** A group is at least wide enough for a loop's caption. */
+const MIN_GROUP_WIDTH = 130;
+/** A row that is narrower than this is never wrapped. */
+const MIN_WRAP_WIDTH = 520;
 
-/** Gives a box for each operator and for each loop that holds any, and the box of the whole. */
-function layOut() {
-  const group = (loop) => ({ loop, members: [] });
-  const [root, loopBoxes] = [group(null), loops.map((_, loop) => group(loop))];
-  function adopt(loop, box) {
-    box.parent = loop === null ? root : loopBoxes[loop];
-    Object.assign(box, { above: [], below: [], layer: 0, x: 0, y: 0 });
-    if (box.parent.members.push(box) === 1 && loop !== null) adopt(loops[loop].parent, box.parent);
+/** Returns a box for each operator and for each loop that holds any, and the box of the whole. */
+function layOutGraph() {
+  const root = { loop: null, members: [], x: 0, y: 0 };
+  const loopBoxes = loops.map((_, loop) => ({ loop, members: [] }));
+
+  function addToGroup(box, loop) {
+    const parent = loop === null ? root : loopBoxes[loop];
+    Object.assign(box, { parent, above: [], below: [], layer: 0, x: 0, y: 0 });
+    parent.members.push(box);
+    // A loop joins its own parent with its first member, so an empty loop gets no box.
+    if (parent !== root && parent.members.length === 1) addToGroup(parent, loops[loop].parent);
+  }
+
+  const boxes = operators.map(({ loop, name }) => {
+    const width = Math.max(MIN_NODE_WIDTH, NODE_PADDING + CHARACTER_WIDTH * name.length);
+    const box = { width, height: NODE_HEIGHT };
+    addToGroup(box, loop);
     return box;
+  });
+  for (const channel of channels) {
+    if (!channel.back) addEdge(boxes[channel.from], boxes[channel.to]);
   }
-  const boxes = operators.map(({ loop, name }) =>
-    adopt(loop, { width: Math.max(50, 14 + 6.7 * name.length), height: NODE_HEIGHT }));
-
-  const lineage = (box) => (box.parent ? [...lineage(box.parent), box] : []);
-  for (const channel of channels.filter((channel) => !channel.back)) {
-    const [from, to] = [lineage(boxes[channel.from]), lineage(boxes[channel.to])];
-    const depth = from.findIndex((box, depth) => box !== to[depth]);
-    if (depth >= 0) from[depth].below.push(to[depth]);
-  }
-  arrange(root);
-  settle(Object.assign(root, { x: 0, y: 0 }));
-  return { boxes, loopBoxes: loopBoxes.filter((box) => box.members.length), whole: root };
+  arrangeGroup(root);
+  makePlacesAbsolute(root);
+  return { boxes, loopBoxes: loopBoxes.filter((box) => box.members.length > 0), whole: root };
 }
 
-/** Places a group's members relative to it, and sizes it. */
-function arrange(group) {
-  group.members.filter((member) => member.members).forEach(arrange);
-  const rows = wrapped(layered(group.members));
-  let y = LOOP_PADDING + (group.parent ? LOOP_CAPTION : 0);
+/** Adds an edge in the innermost group that holds both boxes, between their ancestors there. */
+function addEdge(producer, consumer) {
+  const pathFromRoot = (box) => (box.parent ? [...pathFromRoot(box.parent), box] : []);
+  const from = pathFromRoot(producer);
+  const to = pathFromRoot(consumer);
+  const depth = from.findIndex((box, depth) => box !== to[depth]);
+  if (depth >= 0) from[depth].below.push(to[depth]);
+}
+
+/** Places a group's members relative to its corner, and sets its size. */
+function arrangeGroup(group) {
+  for (const member of group.members) {
+    if (member.members) arrangeGroup(member);
+  }
+  const rows = wrapWideLayers(assignLayers(group.members));
+  let y = GROUP_PADDING + (group.parent ? CAPTION_HEIGHT : 0);
   for (const row of rows) {
-    row.forEach((box) => (box.y = y));
+    for (const box of row) box.y = y;
     y += largest(row.map((box) => box.height)) + GAP_DOWN;
   }
-  const width = largest(rows.map(widthOf), 130);
-  rows.forEach((row) => spread(row, () => width / 2, width));
-  for (let sweep = 0; sweep < 9; sweep++) {
-    const neighbours = (box) => (sweep > 5 ? [...box.above, ...box.below] : sweep % 2 ? box.below : box.above);
-    const middle = (box) => box.x + box.width / 2;
-    const mean = (boxes) => boxes.reduce((sum, box) => sum + middle(box), 0) / boxes.length;
-    const wish = (box) => (neighbours(box).length ? mean(neighbours(box)) : middle(box));
-    (sweep % 2 ? [...rows].reverse() : rows).forEach((row) => spread(row, wish, width));
-  }
-  group.members.forEach((box) => (box.x += LOOP_PADDING));
-  Object.assign(group, { width: width + 2 * LOOP_PADDING, height: Math.max(y - GAP_DOWN, 0) + LOOP_PADDING });
+  const width = largest(rows.map(rowWidth), MIN_GROUP_WIDTH);
+  placeAcross(rows, width);
+  for (const box of group.members) box.x += GROUP_PADDING;
+  group.width = width + 2 * GROUP_PADDING;
+  group.height = Math.max(y - GAP_DOWN, 0) + GROUP_PADDING;
 }
 
-const widthOf = (row) => row.reduce((sum, box) => sum + box.width + GAP_ACROSS, -GAP_ACROSS);
+function rowWidth(row) {
+  return row.reduce((width, box) => width + box.width + GAP_ACROSS, -GAP_ACROSS);
+}
 
-/** Drops the edges that close cycles, and gives the layers of what is left. */
-function layered(boxes) {
-  const [finished, fed] = [[], new Set(boxes.flatMap((box) => box.below))];
-  for (const start of [...boxes.filter((box) => !fed.has(box)), ...boxes]) {
-    const path = start.visit ? [] : [start];
-    while (path.length) {
-      const box = path.at(-1);
-      box.visit ??= { next: 0 };
-      const next = box.below[box.visit.next++];
-      if (!next) box.visit.order = finished.push(path.pop());
-      else if (!next.visit) path.push(next);
+/** Returns the boxes in the postorder of a depth-first search that starts at the sources. */
+function postorder(boxes) {
+  const fed = new Set(boxes.flatMap((box) => box.below));
+  const sources = boxes.filter((box) => !fed.has(box));
+  const visited = new Set();
+  const order = [];
+  // The stack is explicit, because a long chain of operators would overflow the browser's.
+  const stack = [];
+  function visit(box) {
+    if (visited.has(box)) return;
+    visited.add(box);
+    stack.push({ box, nextEdge: 0 });
+  }
+  for (const start of [...sources, ...boxes]) {
+    visit(start);
+    while (stack.length > 0) {
+      const top = stack.at(-1);
+      if (top.nextEdge < top.box.below.length) visit(top.box.below[top.nextEdge++]);
+      else order.push(stack.pop().box);
     }
   }
-  for (const box of [...finished].reverse()) {
-    box.below = box.below.filter((next) => next.visit.order < box.visit.order);
-    for (const next of box.below) {
-      next.above.push(box);
-      next.layer = Math.max(next.layer, box.layer + 1);
+  return order;
+}
+
+/** Drops the edges that close cycles, and returns the layers of what is left. */
+function assignLayers(boxes) {
+  const consumersFirst = postorder(boxes);
+  const position = new Map(consumersFirst.map((box, index) => [box, index]));
+  for (const box of [...consumersFirst].reverse()) {
+    // An edge to a box that is no earlier in postorder is a back edge.
+    box.below = box.below.filter((consumer) => position.get(consumer) < position.get(box));
+    for (const consumer of box.below) {
+      consumer.above.push(box);
+      consumer.layer = Math.max(consumer.layer, box.layer + 1);
     }
   }
-  // Channels are shorter if what has as many consumers as producers lies just above the first of them.
-  for (const box of finished.filter((box) => box.below.length >= Math.max(1, box.above.length))) {
-    box.layer = -largest(box.below.map((next) => -next.layer), -Infinity) - 1;
+  // A box with at least as many consumers as producers moves down to just above its first consumer.
+  // That does not lengthen its edges in sum, and often shortens them.
+  for (const box of consumersFirst) {
+    if (box.below.length >= Math.max(1, box.above.length)) {
+      box.layer = smallest(box.below.map((consumer) => consumer.layer)) - 1;
+    }
   }
   const layers = [];
-  for (const box of finished) (layers[box.layer] ??= []).push(box);
-  return layers.filter(Boolean);
-}
-
-/** Breaks the layers that would make the group much wider than it is tall. */
-function wrapped(layers) {
-  const area = layers.flat().reduce((sum, box) => sum + (box.width + GAP_ACROSS) * (box.height + GAP_DOWN), 0);
-  const limit = Math.max(520, 1.3 * Math.sqrt(area));
-  return layers.flatMap((layer) => {
-    const rows = [[]];
-    for (const box of layer) {
-      if (rows.at(-1).length && widthOf([...rows.at(-1), box]) > limit) rows.push([]);
-      rows.at(-1).push(box);
-    }
-    return rows;
-  });
-}
-
-/** Puts each box of a row as near to the middle that it wishes for as the others and the width allow. */
-function spread(row, wish, width) {
-  row.forEach((box) => (box.wish = wish(box)));
-  row.sort((a, b) => a.wish - b.wish);
-  // Boxes that would overlap move as one run, by the mean of their shifts from a tightly packed row.
-  const runs = [];
-  let packed = 0;
-  for (const box of row) {
-    box.x = packed;
-    packed += box.width + GAP_ACROSS;
-    let run = { boxes: [box], shift: box.wish - box.width / 2 - box.x };
-    while (runs.length && runs.at(-1).shift > run.shift) {
-      const before = runs.pop();
-      const boxes = [...before.boxes, ...run.boxes];
-      run = { boxes, shift: (before.shift * before.boxes.length + run.shift * run.boxes.length) / boxes.length };
-    }
-    runs.push(run);
+  for (const box of consumersFirst) {
+    layers[box.layer] ??= [];
+    layers[box.layer].push(box);
   }
-  const slack = width - widthOf(row);
-  for (const { boxes, shift } of runs) boxes.forEach((box) => (box.x += Math.max(0, Math.min(slack, shift))));
+  return layers.filter((layer) => layer !== undefined);
 }
 
-/** Makes relative places absolute. */
-function settle(group) {
+/** Returns rows. A layer that would make the group much wider than it is tall becomes several. */
+function wrapWideLayers(layers) {
+  const area = sum(layers.flat().map((box) => (box.width + GAP_ACROSS) * (box.height + GAP_DOWN)));
+  const maxWidth = Math.max(MIN_WRAP_WIDTH, 1.3 * Math.sqrt(area));
+  const rows = [];
+  for (const layer of layers) {
+    let row = [];
+    for (const box of layer) {
+      if (row.length > 0 && rowWidth([...row, box]) > maxWidth) {
+        rows.push(row);
+        row = [];
+      }
+      row.push(box);
+    }
+    rows.push(row);
+  }
+  return rows;
+}
+
+/** Sets the `x` of each box, by sweeps that go down and up in turn. */
+function placeAcross(rows, width) {
+  const ONE_SIDED_SWEEPS = 6;
+  const TWO_SIDED_SWEEPS = 3;
+  for (const row of rows) placeRow(row, () => width / 2, width);
+  for (let sweep = 0; sweep < ONE_SIDED_SWEEPS + TWO_SIDED_SWEEPS; sweep++) {
+    const goesUp = sweep % 2 === 1;
+    // The first sweeps look only at the rows that they have passed, and the last at both sides.
+    const neighboursOf = (box) => {
+      if (sweep >= ONE_SIDED_SWEEPS) return [...box.above, ...box.below];
+      return goesUp ? box.below : box.above;
+    };
+    const barycentre = (box) => {
+      const centres = neighboursOf(box).map(centreX);
+      return centres.length > 0 ? sum(centres) / centres.length : centreX(box);
+    };
+    for (const row of goesUp ? [...rows].reverse() : rows) placeRow(row, barycentre, width);
+  }
+}
+
+/**
+ * Sorts a row by `targetOf`, and puts each box's centre as near to its target as the other boxes
+ * and the width allow.
+ *
+ * This is the pool-adjacent-violators algorithm. The boxes start tightly packed, and each wants a
+ * shift to the right. A box that wants a smaller shift than its left neighbour would overlap it, so
+ * the two join in a block that moves by the mean of their shifts.
+ */
+function placeRow(row, targetOf, width) {
+  for (const box of row) box.target = targetOf(box);
+  row.sort((a, b) => a.target - b.target);
+  const blocks = [];
+  let packedX = 0;
+  for (const box of row) {
+    box.x = packedX;
+    packedX += box.width + GAP_ACROSS;
+    let block = { boxes: [box], shift: box.target - box.width / 2 - box.x };
+    while (blocks.length > 0 && blocks.at(-1).shift > block.shift) {
+      block = joinBlocks(blocks.pop(), block);
+    }
+    blocks.push(block);
+  }
+  const maxShift = width - rowWidth(row);
+  for (const { boxes, shift } of blocks) {
+    for (const box of boxes) box.x += Math.max(0, Math.min(maxShift, shift));
+  }
+}
+
+function joinBlocks(left, right) {
+  const boxes = [...left.boxes, ...right.boxes];
+  const totalShift = left.shift * left.boxes.length + right.shift * right.boxes.length;
+  return { boxes, shift: totalShift / boxes.length };
+}
+
+function makePlacesAbsolute(group) {
   for (const box of group.members) {
     box.x += group.x;
     box.y += group.y;
-    if (box.members) settle(box);
+    if (box.members) makePlacesAbsolute(box);
   }
 }

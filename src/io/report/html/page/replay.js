@@ -1,88 +1,130 @@
-// Replays the window of cycles. A token moves along its channel from the cycle it is sent until it can be taken.
+// Replays the recorded cycles. A token moves along its channel from the cycle in which it is sent
+// until its consumer can take it.
+//
+// A *time* counts cycles from the start of the recording, and has a fraction so that tokens move
+// smoothly.
 
-const CYCLES_A_SECOND = 5;
-const recorded = data.replay.cycles;
-const fired = recorded.map((firings) => firings.filter(([, fires]) => fires).map(([id]) => id));
+const CYCLES_PER_SECOND = 5;
+/** A still picture shows the middle of its cycle, when even the fastest tokens are on their way. */
+const MID_CYCLE = 0.5;
+
+/** For each cycle, its firings. `sent` has the text of the token, or null, for each output. */
+const recording = data.replay.cycles.map((firings) =>
+  firings.map(([id, fires, ...sent]) => ({ id, fires, sent })),
+);
+/** For each cycle, the operators that fired. One that only sent a late reply is left out. */
+const firedIn = recording.map((firings) =>
+  firings.filter(({ fires }) => fires).map(({ id }) => id),
+);
+const longestDelay = largest(
+  channels.map((channel) => channel.delay),
+  1,
+);
 const slider = byId("cycle");
 
-/** What an operator did in the slider's cycle, in words. */
-function doingNow(operator) {
-  const firing = recorded[slider.value]?.find(([id]) => id === operator.id);
+/** Says what an operator did in the slider's cycle. */
+function describeFiring(operator) {
+  const firing = recording[slider.value]?.find(({ id }) => id === operator.id);
   if (!firing) return "";
-  const sent = firing.slice(2).filter((value) => value !== null);
-  return sent.length ? `sends ${sent.join(", ")}` : "fires";
+  const tokens = firing.sent.filter((token) => token !== null);
+  return tokens.length > 0 ? `sends ${tokens.join(", ")}` : "fires";
 }
 
-function along(points, fraction) {
-  const lengths = points.slice(1).map(([x, y], at) => Math.hypot(x - points[at][0], y - points[at][1]));
-  let [left, at] = [fraction * lengths.reduce((a, b) => a + b), 0];
-  while (at < lengths.length - 1 && left > lengths[at]) left -= lengths[at++];
-  return points[at].map((start, axis) => start + ((points[at + 1][axis] - start) * left) / (lengths[at] || 1));
-}
-
-function offerReplay(views, onCycle) {
-  const longest = largest(channels.map((channel) => channel.delay), 1);
-  let [time, frame] = [0, null];
-
-  /** Each token that is on its way, as its channel and how far it has come. */
-  function* tokens() {
-    for (let cycle = Math.floor(time); cycle >= 0 && cycle > time - longest; cycle--) {
-      for (const [id, , ...sent] of recorded[cycle]) {
-        for (const channel of operators[id].outputs) {
-          const fraction = (time - cycle) / channel.delay;
-          if (fraction < 1 && (sent[channel.port] ?? null) !== null) yield [channel, fraction];
-        }
-      }
-    }
+/** Sets up the slider and the Play button. `onNewCycle` is called when the slider has moved. */
+function setUpReplay(views, onNewCycle) {
+  const button = byId("play");
+  if (recording.length === 0) {
+    button.disabled = true;
+    slider.disabled = true;
+    const start = formatCount(data.replay.start);
+    byId("now").value = `Nothing to replay: the run stopped before cycle ${start}`;
+    return;
   }
+  let shownTime = 0;
+  // The request for the next frame. It is null unless the replay is playing.
+  let nextFrame = null;
 
-  function show(moment) {
-    const isNewCycle = Math.floor(moment) !== Math.floor(time) || frame === null;
-    time = moment;
-    const [cycle, moving] = [Math.floor(time), [...tokens()]];
-    for (const { wires, markOf, firing, tokens } of views) {
-      const dots = moving.map(([channel, fraction]) => `${polyline([along(wires[channel.id].points, fraction)])}h0`);
-      const bar = ({ x, y, width, height }) => square({ x: x + 8, y: y + height - 2.5, width: width - 16, height: 2.5 });
-      tokens.setAttribute("d", dots.join(""));
-      firing.setAttribute("d", fired[cycle].map((id) => bar(markOf[id].box)).join(""));
-    }
-    if (!isNewCycle) return;
+  function show(time) {
+    const cycle = Math.floor(time);
+    const isPlayingWithinCycle = nextFrame !== null && cycle === Math.floor(shownTime);
+    shownTime = time;
+    drawMoment(views, time);
+    if (isPlayingWithinCycle) return;
     slider.value = cycle;
-    byId("now").value = `cycle ${count(data.replay.start + cycle)}: ${count(fired[cycle].length)} firing`;
-    onCycle();
+    const firings = formatCount(firedIn[cycle].length);
+    byId("now").value = `cycle ${formatCount(data.replay.start + cycle)}: ${firings} firing`;
+    onNewCycle();
   }
 
   function pause() {
-    cancelAnimationFrame(frame);
-    frame = null;
-    byId("play").textContent = "Play";
+    cancelAnimationFrame(nextFrame);
+    nextFrame = null;
+    button.textContent = "Play";
   }
 
   function play() {
-    const [from, began] = [time >= recorded.length - 1 ? 0 : time, performance.now()];
-    byId("play").textContent = "Pause";
-    frame = requestAnimationFrame(function step() {
-      const moment = from + ((performance.now() - began) / 1000) * CYCLES_A_SECOND;
-      if (moment >= recorded.length) return pause();
-      show(moment);
-      frame = requestAnimationFrame(step);
+    const isAtEnd = shownTime >= recording.length - 1;
+    const startTime = isAtEnd ? 0 : shownTime;
+    const startMilliseconds = performance.now();
+    button.textContent = "Pause";
+    nextFrame = requestAnimationFrame(function step() {
+      const seconds = (performance.now() - startMilliseconds) / 1000;
+      const time = startTime + seconds * CYCLES_PER_SECOND;
+      if (time >= recording.length) {
+        pause();
+      } else {
+        show(time);
+        nextFrame = requestAnimationFrame(step);
+      }
     });
   }
 
-  if (!recorded.length) {
-    slider.disabled = byId("play").disabled = true;
-    byId("now").value = `Nothing to replay: the run stopped before cycle ${count(data.replay.start)}`;
-    return;
-  }
-  const busiest = largest(fired.map((ids) => ids.length), 1);
-  const bars = fired.map(({ length }, x) => square({ x, y: busiest - length, width: 1, height: length }));
-  byId("activity").setAttribute("viewBox", `0 0 ${recorded.length} ${busiest}`);
-  byId("activity").append(svg("path", { d: bars.join("") }));
-  slider.max = recorded.length - 1;
+  drawActivityBars();
+  slider.max = recording.length - 1;
   slider.addEventListener("input", () => {
     pause();
-    show(Number(slider.value) + 0.5);
+    show(Number(slider.value) + MID_CYCLE);
   });
-  onClick(byId("play"), () => (frame === null ? play() : pause()));
-  show(0.5);
+  onClick(button, () => (nextFrame === null ? play() : pause()));
+  show(MID_CYCLE);
+}
+
+/** Draws a bar above the slider for the firings of each cycle. */
+function drawActivityBars() {
+  const counts = firedIn.map((ids) => ids.length);
+  const highest = largest(counts, 1);
+  const bars = counts.map((height, x) => boxPath({ x, y: highest - height, width: 1, height }));
+  byId("activity").setAttribute("viewBox", `0 0 ${recording.length} ${highest}`);
+  byId("activity").append(svg("path", { d: bars.join("") }));
+}
+
+/** Draws the tokens that are on their way at `time`, and underlines the operators that fire. */
+function drawMoment(views, time) {
+  const tokens = tokensOnTheirWay(time);
+  const underline = ({ x, y, width, height }) =>
+    boxPath({ x: x + 8, y: y + height - 2.5, width: width - 16, height: 2.5 });
+  for (const { wires, markOfOperator, firingPath, tokenPath } of views) {
+    const dots = tokens.map(({ channel, fraction }) => {
+      const point = pointAlong(wires[channel.id].points, fraction);
+      // A line of no length with round caps is a dot.
+      return `${polylinePath([point])}h0`;
+    });
+    tokenPath.setAttribute("d", dots.join(""));
+    const underlines = firedIn[Math.floor(time)].map((id) => underline(markOfOperator[id].box));
+    firingPath.setAttribute("d", underlines.join(""));
+  }
+}
+
+/** Returns each token's channel, and the fraction of the way that it has come. */
+function tokensOnTheirWay(time) {
+  const tokens = [];
+  for (let cycle = Math.floor(time); cycle >= 0 && cycle > time - longestDelay; cycle--) {
+    for (const { id, sent } of recording[cycle]) {
+      for (const channel of operators[id].outputs) {
+        const fraction = (time - cycle) / channel.delay;
+        if (sent[channel.port] !== null && fraction < 1) tokens.push({ channel, fraction });
+      }
+    }
+  }
+  return tokens;
 }

@@ -1,68 +1,148 @@
-// Lets a drawing be dragged and zoomed.
+// Lets an SVG drawing be dragged and zoomed, by setting its `viewBox`.
+//
+// A scale is the number of pixels on the screen for one unit of the drawing.
 
-/** Shows `whole` at first. Gives a function that brings some boxes into sight. */
-function viewport(drawing, whole) {
-  const LARGEST_FIT = 1.4;
-  const SMALLEST_LEGIBLE = 0.55;
-  let [x, y, scale] = [0, 0, 1];
-  let [grip, hasDragged, hasMoved] = [null, false, false];
-  const size = () => drawing.getBoundingClientRect();
+const MAX_SCALE = 8;
+/** Fitting a small box does not enlarge it more than this. */
+const MAX_FIT_SCALE = 1.4;
+const MIN_LEGIBLE_SCALE = 0.55;
+/** Below this, text is hidden. It cannot be read there, and is most of the cost of drawing. */
+const MIN_TEXT_SCALE = 0.22;
+const BUTTON_ZOOM_FACTOR = 1.5;
+/** A press that moves by fewer pixels is a click, and not a drag. */
+const MIN_DRAG_PIXELS = 4;
+const REVEAL_MARGIN = 50;
 
-  function draw() {
-    const [width, height] = [size().width / scale, size().height / scale];
-    // Text too small to read is most of the cost of a large drawing.
-    drawing.classList.toggle("far", scale < 0.22);
-    drawing.setAttribute("viewBox", `${x - width / 2} ${y - height / 2} ${width} ${height}`);
+class Viewport {
+  /** Shows the box `whole` of `drawing`, and adds buttons to the heading before it. */
+  constructor(drawing, whole) {
+    this.drawing = drawing;
+    this.whole = whole;
+    // The point of the drawing that is in the middle of the pane.
+    this.x = 0;
+    this.y = 0;
+    this.scale = 1;
+    // Until the view is moved, it is fitted to the whole again whenever the pane changes size.
+    this.hasMoved = false;
+
+    this.listenToWheel();
+    this.listenToDrags();
+    onClick(drawing, clearChoice);
+    this.addButtons();
+    const onResize = () => (this.hasMoved ? this.draw() : this.fit(whole));
+    new ResizeObserver(onResize).observe(drawing.parentElement);
+    this.fit(whole);
   }
 
-  const scaleFor = (box) => Math.min(LARGEST_FIT, size().width / box.width, size().height / box.height) || 1;
-
-  function fit(box) {
-    [x, y, scale, hasMoved] = [box.x + box.width / 2, box.y + box.height / 2, scaleFor(box), box !== whole];
-    draw();
+  /** Brings some boxes into sight, unless they are in sight and legible already. */
+  reveal(boxes) {
+    const box = boundingBox(boxes, REVEAL_MARGIN);
+    const pixelsNeeded = (offset, length) =>
+      2 * this.scale * (Math.abs(offset) + length / 2 - REVEAL_MARGIN);
+    const pane = this.pane();
+    const isInSight =
+      pixelsNeeded(centreX(box) - this.x, box.width) <= pane.width &&
+      pixelsNeeded(centreY(box) - this.y, box.height) <= pane.height;
+    if (!isInSight || this.scale < MIN_LEGIBLE_SCALE) this.fit(box);
   }
 
-  /** The point that is `across` and `down` from the middle stays still. */
-  function zoom(factor, across = 0, down = 0) {
-    const next = Math.min(8, Math.max(scaleFor(whole) / 4, scale * factor));
-    [x, y, scale, hasMoved] = [x + across / scale - across / next, y + down / scale - down / next, next, true];
-    draw();
+  pane() {
+    return this.drawing.getBoundingClientRect();
   }
 
-  drawing.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const { left, top, width, height } = size();
-    const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
-    zoom(Math.exp(-pixels / 400), event.clientX - left - width / 2, event.clientY - top - height / 2);
-  }, { passive: false });
-  drawing.addEventListener("pointerdown", (event) => ([grip, hasDragged] = [event, false]));
-  addEventListener("pointerup", () => (grip = null));
-  addEventListener("pointermove", (event) => {
-    if (!grip) return;
-    const [across, down] = [event.clientX - grip.clientX, event.clientY - grip.clientY];
-    if (!hasDragged && Math.hypot(across, down) < 4) return;
-    [x, y, grip, hasDragged, hasMoved] = [x - across / scale, y - down / scale, event, true, true];
-    draw();
-  });
-  drawing.addEventListener("click", (event) => hasDragged && event.stopPropagation(), { capture: true });
-  onClick(drawing, () => choose("", []));
+  draw() {
+    const pane = this.pane();
+    const width = pane.width / this.scale;
+    const height = pane.height / this.scale;
+    this.drawing.classList.toggle("far", this.scale < MIN_TEXT_SCALE);
+    const viewBox = [this.x - width / 2, this.y - height / 2, width, height];
+    this.drawing.setAttribute("viewBox", viewBox.join(" "));
+  }
 
-  const button = (text, title, action) => onClick(html("button", { title }, text), action);
-  const widen = button("Wide", "Give this drawing most of the page", () =>
-    widen.setAttribute("aria-pressed", drawing.parentElement.classList.toggle("wide")));
-  drawing.previousElementSibling.append(
-    button("−", "Zoom out", () => zoom(1 / 1.5)),
-    button("+", "Zoom in", () => zoom(1.5)),
-    button("Fit", "Show all that is in use", () => fit(whole)),
-    widen,
-  );
-  new ResizeObserver(() => (hasMoved ? draw() : fit(whole))).observe(drawing.parentElement);
-  fit(whole);
+  /** A hidden pane has no size, and gets the scale 1. */
+  scaleToFit(box) {
+    const pane = this.pane();
+    return Math.min(MAX_FIT_SCALE, pane.width / box.width, pane.height / box.height) || 1;
+  }
 
-  return (boxes) => {
-    const box = around(boxes, 50);
-    const reach = (start, length, middle) => 2 * scale * (Math.abs(start + length / 2 - middle) + length / 2 - 50);
-    const isInSight = reach(box.x, box.width, x) <= size().width && reach(box.y, box.height, y) <= size().height;
-    if (!isInSight || scale < SMALLEST_LEGIBLE) fit(box);
-  };
+  fit(box) {
+    this.x = centreX(box);
+    this.y = centreY(box);
+    this.scale = this.scaleToFit(box);
+    this.hasMoved = box !== this.whole;
+    this.draw();
+  }
+
+  /** The point that is `across` and `down` pixels from the middle of the pane stays still. */
+  zoom(factor, across = 0, down = 0) {
+    const minScale = this.scaleToFit(this.whole) / 4;
+    const scale = Math.min(MAX_SCALE, Math.max(minScale, this.scale * factor));
+    this.x = this.x + across / this.scale - across / scale;
+    this.y = this.y + down / this.scale - down / scale;
+    this.scale = scale;
+    this.hasMoved = true;
+    this.draw();
+  }
+
+  pan(across, down) {
+    this.x -= across / this.scale;
+    this.y -= down / this.scale;
+    this.hasMoved = true;
+    this.draw();
+  }
+
+  listenToWheel() {
+    const PIXELS_PER_LINE = 30;
+    const PIXELS_PER_FACTOR_OF_E = 400;
+    const onWheel = (event) => {
+      event.preventDefault();
+      const { left, top, width, height } = this.pane();
+      const isInPixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL;
+      const pixels = isInPixels ? event.deltaY : event.deltaY * PIXELS_PER_LINE;
+      const factor = Math.exp(-pixels / PIXELS_PER_FACTOR_OF_E);
+      this.zoom(factor, event.clientX - left - width / 2, event.clientY - top - height / 2);
+    };
+    this.drawing.addEventListener("wheel", onWheel, { passive: false });
+  }
+
+  listenToDrags() {
+    // The last event of the press that is going on, if one is.
+    let lastEvent = null;
+    let isDrag = false;
+    this.drawing.addEventListener("pointerdown", (event) => {
+      lastEvent = event;
+      isDrag = false;
+    });
+    addEventListener("pointerup", () => {
+      lastEvent = null;
+    });
+    addEventListener("pointermove", (event) => {
+      if (!lastEvent) return;
+      const across = event.clientX - lastEvent.clientX;
+      const down = event.clientY - lastEvent.clientY;
+      if (!isDrag && Math.hypot(across, down) < MIN_DRAG_PIXELS) return;
+      lastEvent = event;
+      isDrag = true;
+      this.pan(across, down);
+    });
+    // The browser ends a drag with a click, which must not change the choice.
+    const ignoreAfterDrag = (event) => {
+      if (isDrag) event.stopPropagation();
+    };
+    this.drawing.addEventListener("click", ignoreAfterDrag, { capture: true });
+  }
+
+  addButtons() {
+    const button = (text, title, action) => onClick(html("button", { title }, text), action);
+    const wide = button("Wide", "Give this drawing most of the page", () => {
+      const isWide = this.drawing.parentElement.classList.toggle("wide");
+      wide.setAttribute("aria-pressed", isWide);
+    });
+    this.drawing.previousElementSibling.append(
+      button("−", "Zoom out", () => this.zoom(1 / BUTTON_ZOOM_FACTOR)),
+      button("+", "Zoom in", () => this.zoom(BUTTON_ZOOM_FACTOR)),
+      button("Fit", "Show all that is in use", () => this.fit(this.whole)),
+      wide,
+    );
+  }
 }
