@@ -7,7 +7,7 @@ mod entry;
 mod infer;
 mod library;
 mod load;
-mod mentions;
+mod recursion;
 mod scopes;
 mod signatures;
 mod types;
@@ -149,7 +149,7 @@ struct Checker<'a> {
     bindings: SecondaryMap<Local, infer::names::Bound>,
     /// Literals whose type is a type parameter, by function.
     generic_literals: Vec<(Def, Expr)>,
-    body: infer::body::Body,
+    body: infer::definition::Body,
     depth: usize,
     met_type_limit: bool,
 }
@@ -184,7 +184,7 @@ pub fn check<'a>(
         aliases: FxHashMap::default(),
         bindings: SecondaryMap::new(),
         generic_literals: Vec::new(),
-        body: infer::body::Body::default(),
+        body: infer::definition::Body::default(),
         depth: 0,
         met_type_limit: false,
     };

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::infer::body::Body;
+use super::infer::definition::Body;
 use super::scopes::bound_twice;
 use super::types::Mutability;
 use super::{Checker, Class, Def, DefKind, Dimension, Signature, Target, Ty, TyKind};

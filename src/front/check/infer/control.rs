@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::arrays::Question;
-use super::body::{Holder, OpenLoop};
+use super::definition::{Holder, OpenLoop};
 use super::expr::Expected;
 use super::mismatch::{Demand, Why};
 use super::names::Group;

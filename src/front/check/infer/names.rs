@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::body::Holder;
+use super::definition::Holder;
 use crate::base::source::{Diagnostic, Span, nearest};
 use crate::base::value::ScalarType;
 use crate::front::check::scopes::bound_twice;
