@@ -36,8 +36,6 @@ const WITHOUT_EXAMPLE: [&str; 5] = [
 
 /// In `src/`, a string literal that directly follows one of these is a diagnostic's code.
 const BEFORE_A_CODE: [&str; 3] = ["Diagnostic::error(", "Diagnostic::warning(", "code:"];
-/// So is the first argument of these functions, which pass it on to `Diagnostic`.
-const HELPERS_WITH_A_CODE: [&str; 2] = ["blame(", "subject_is("];
 
 fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -362,7 +360,7 @@ fn codes_in_source() -> BTreeSet<String> {
     let mut codes = BTreeSet::new();
     for file in files_under(&in_checkout("src"), "rs") {
         let text = read(&file);
-        for marker in BEFORE_A_CODE.iter().chain(&HELPERS_WITH_A_CODE) {
+        for marker in BEFORE_A_CODE {
             let strings = text.split(marker).skip(1).filter_map(leading_string);
             codes.extend(strings.map(str::to_owned));
         }
@@ -370,14 +368,12 @@ fn codes_in_source() -> BTreeSet<String> {
             codes.extend(exception_names(&text).map(str::to_owned));
         }
 
-        // The search would miss the codes that are given to a helper which it does not know.
+        // The search would miss a code that reaches `Diagnostic` through a helper.
         let passes_a_code_on =
             text.contains("Diagnostic::error(code") || text.contains("Diagnostic::warning(code");
-        let has_known_helper = file.ends_with("source/diagnostic.rs")
-            || HELPERS_WITH_A_CODE.iter().any(|it| text.contains(it));
         assert!(
-            !passes_a_code_on || has_known_helper,
-            "add the helper in {} to HELPERS_WITH_A_CODE",
+            !passes_a_code_on || file.ends_with("source/diagnostic.rs"),
+            "give `Diagnostic` its code as a string literal in {}",
             file.display()
         );
     }

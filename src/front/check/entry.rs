@@ -1,108 +1,92 @@
 //! Finds the entry function, and checks that the host can call it.
 
-use super::{Checked, Def, DefKind, Ty, TyKind};
+use super::checked::{Checked, Def, DefKind};
+use super::types::{Ty, TyKind};
 use crate::base::source::{Diagnostic, nearest};
-use crate::front::syntax::ast::Parameter;
+use crate::front::syntax::ast::{Function, TypeExpr};
+
+/// The most functions that a help lists.
+const MAX_LISTED: usize = 12;
 
 impl Checked<'_> {
-    /// `Ok(None)` is a function whose mistakes have been reported.
+    /// Returns the entry function. The result is `Ok(None)` if that function has errors, which have
+    /// been reported already.
     pub fn entry(&mut self, name: &str) -> Result<Option<Def>, Vec<Diagnostic>> {
-        let def = self
-            .find(name)
-            .ok_or_else(|| vec![self.missing_entry(name)])?;
-        let definition = &self.definitions[def];
-        let invalid = |message: String, span, label: String, help: &str| {
-            Diagnostic::error("invalid-entry", message)
-                .label(span, label)
-                .help(help)
+        let Some(def) = self.find(name) else {
+            return Err(vec![self.missing_entry(name)]);
         };
-        let function = match definition.kind {
-            DefKind::Function(function) => function,
+        let definition = &self.definitions[def];
+        let problems = match definition.kind {
+            DefKind::Function(function) => self.check_entry_signature(def, function, name),
             DefKind::Broken => return Ok(None),
             _ => {
                 let message = format!("`{name}` is not a function, so it cannot be the entry");
-                return Err(vec![invalid(
-                    message,
-                    definition.name.span,
-                    "declared here".into(),
-                    "name one with `--entry`",
-                )]);
+                let problem = Diagnostic::error("invalid-entry", message)
+                    .label(definition.name.span, "declared here")
+                    .help("name one with `--entry`");
+                vec![problem]
             }
         };
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        Ok((!self.definitions[def].broken).then_some(def))
+    }
+
+    fn check_entry_signature(
+        &mut self,
+        def: Def,
+        function: &Function,
+        name: &str,
+    ) -> Vec<Diagnostic> {
         if let Some(generic) = function.generics.first() {
             let message = format!("the entry function `{name}` cannot have type parameters");
-            let help = "call it from a function whose types are fixed";
-            return Err(vec![invalid(
-                message,
-                generic.name.span,
-                "nothing could choose this type".into(),
-                help,
-            )]);
+            let problem = Diagnostic::error("invalid-entry", message)
+                .label(generic.name.span, "nothing could choose this type")
+                .help("call it from a function whose types are fixed");
+            return vec![problem];
         }
+
+        let signature = &self.definitions[def].signature;
         let mut problems = Vec::new();
-        let this_is = |checked: &Self, ty: Ty| format!("this is {}", checked.types.describe(ty));
-        for (&Parameter { ty: written, .. }, &ty) in function
-            .parameters
-            .iter()
-            .zip(&definition.signature.parameters)
-        {
-            if !matches!(
-                self.types.kind(ty),
-                TyKind::Scalar(_) | TyKind::Array { .. }
-            ) && !self.types.any(ty, |part, _| part == Ty::ERROR)
-            {
+        for (parameter, &ty) in function.parameters.iter().zip(&signature.parameters) {
+            let is_allowed = matches!(self.types.kind(ty), TyKind::Scalar(_) | TyKind::Array(_));
+            if !is_allowed && !self.types.holds_error(ty) {
                 let message = format!("the entry function `{name}` takes only scalars and arrays");
-                let help = "pass each scalar or array as a parameter of its own";
-                problems.push(invalid(
-                    message,
-                    self.ast.types[written].span,
-                    this_is(self, ty),
-                    help,
-                ));
+                let problem = self.invalid_entry_type(message, parameter.ty, ty);
+                problems.push(problem.help("pass each scalar or array as a parameter of its own"));
             }
         }
-        let result = definition.signature.result;
-        if let Some(written) = function
-            .result
-            .filter(|_| self.types.holds_function(result))
+        if let Some(written) = function.result
+            && self.types.holds_function(signature.result)
         {
             let message = format!("the entry function `{name}` cannot return a function");
-            let help = "return a scalar, an array, or a tuple of those";
-            problems.push(invalid(
-                message,
-                self.ast.types[written].span,
-                this_is(self, result),
-                help,
-            ));
+            let problem = self.invalid_entry_type(message, written, signature.result);
+            problems.push(problem.help("return a scalar, an array, or a tuple of those"));
         }
-        if problems.is_empty() {
-            Ok((!definition.broken).then_some(def))
-        } else {
-            Err(problems)
-        }
+        problems
+    }
+
+    fn invalid_entry_type(&self, message: String, written: TypeExpr, ty: Ty) -> Diagnostic {
+        let label = format!("this is {}", self.types.describe(ty));
+        Diagnostic::error("invalid-entry", message).label(self.ast.types[written].span, label)
     }
 
     fn missing_entry(&self, name: &str) -> Diagnostic {
-        let functions = self
+        let names: Vec<&str> = self
             .root_definitions()
-            .filter(|(_, definition)| matches!(definition.kind, DefKind::Function(_)));
-        let names: Vec<&str> = functions
+            .filter(|(_, definition)| matches!(definition.kind, DefKind::Function(_)))
             .map(|(_, definition)| &*definition.name.text)
             .collect();
-        let help = match nearest(name, names.iter().copied()) {
-            Some(meant) => format!("did you mean `{meant}`? Choose it with `--entry {meant}`"),
-            None if names.is_empty() => {
-                "write one, such as `fn main(x: i64) -> i64 { x + 1 }`".into()
-            }
-            None => format!(
-                "choose one with `--entry`, such as `{}`",
-                names[..names.len().min(12)].join("`, `")
-            ),
+        let help = if let Some(meant) = nearest(name, names.iter().copied()) {
+            format!("did you mean `{meant}`? Choose it with `--entry {meant}`")
+        } else if names.is_empty() {
+            "write one, such as `fn main(x: i64) -> i64 { x + 1 }`".into()
+        } else {
+            let listed = names[..names.len().min(MAX_LISTED)].join("`, `");
+            format!("choose one with `--entry`, such as `{listed}`")
         };
-        Diagnostic::error(
-            "missing-entry",
-            format!("there is no function `{name}` to start from"),
-        )
-        .help(help)
+        let message = format!("there is no function `{name}` to start from");
+        Diagnostic::error("missing-entry", message).help(help)
     }
 }

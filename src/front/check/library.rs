@@ -1,5 +1,6 @@
 //! The standard library's modules, embedded from `std/`.
 
+/// The name and the source of each module.
 pub const MODULES: &[(&str, &str)] = &[
     ("array", include_str!("../../../std/array.csa")),
     ("cluster", include_str!("../../../std/cluster.csa")),
@@ -15,7 +16,8 @@ pub fn text(module: &str) -> Option<&'static str> {
         .map(|&(_, text)| text)
 }
 
-/// The module that offers `item`, for hints. It reads declarations off the starts of lines, to parse nothing.
+/// Returns the module that exports `item`, for a help. To avoid parsing the whole library, it looks
+/// for a line that starts like `pub fn item`.
 pub fn module_of(item: &str) -> Option<&'static str> {
     let declares = |line: &str| {
         let mut words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');

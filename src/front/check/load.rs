@@ -1,7 +1,8 @@
-//! Finds, reads and parses the modules that a program imports.
+//! Finds, reads and parses the modules that a program imports, depth first.
 //!
-//! Invariant: a file is one module however it is reached, and the imports that are recorded form no cycle.
+//! Invariant: a file is one module however it is reached, and the recorded imports form no cycle.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -10,10 +11,11 @@ use rustc_hash::FxHashMap;
 
 use super::library;
 use crate::base::source::{Diagnostic, Sources, nearest};
-use crate::front::syntax::ast::{Ast, Item, Name};
+use crate::front::syntax::ast::{Ast, Declaration, Item, Name, Use};
 use crate::front::syntax::{self, Parsed};
 
-const MAX_SOURCE_BYTES: usize = 8 << 20;
+const MAX_SOURCE_MIB: usize = 8;
+const MAX_SOURCE_BYTES: usize = MAX_SOURCE_MIB << 20;
 const MAX_IMPORT_DEPTH: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -21,56 +23,66 @@ pub struct Module(u32);
 entity_impl!(Module, "module");
 
 impl Module {
-    /// The file that was given.
+    /// The file that the user named.
     pub const ROOT: Module = Module(0);
 }
 
-pub type Modules = PrimaryMap<Module, Loaded>;
+pub type Modules = PrimaryMap<Module, LoadedModule>;
 
 #[derive(Default)]
-pub struct Loaded {
+pub struct LoadedModule {
     pub parsed: Parsed,
-    /// The module of each `use`, in order. `None` has been reported.
+    /// The module of each `use`, in order. It is `None` if an error about it has been reported.
     pub imports: Vec<Option<Module>>,
     pub in_library: bool,
 }
 
-pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
-    let (name, mut bytes) = (path.display(), Vec::new());
-    std::fs::File::open(path)
-        .and_then(|file| {
-            file.take(MAX_SOURCE_BYTES as u64 + 1)
-                .read_to_end(&mut bytes)
+impl LoadedModule {
+    pub fn uses(&self) -> impl Iterator<Item = &Use> {
+        self.parsed.items.iter().filter_map(|item| match item {
+            Item::Use(import) => Some(import),
+            Item::Declaration(_) => None,
         })
-        .map_err(|error| {
-            Diagnostic::error("cannot-read", format!("`{name}` cannot be read: {error}"))
-        })?;
+    }
+
+    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
+        self.parsed.items.iter().filter_map(|item| match item {
+            Item::Declaration(declaration) => Some(declaration),
+            Item::Use(_) => None,
+        })
+    }
+}
+
+/// Reads a source file, which must be UTF-8.
+pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
+    let name = path.display().to_string();
+    let unreadable =
+        |error| Diagnostic::error("cannot-read", format!("`{name}` cannot be read: {error}"));
+    let file = File::open(path).map_err(unreadable)?;
+    // The file may be a device that never ends, so reading stops one byte past the limit.
+    let mut limited = file.take(MAX_SOURCE_BYTES as u64 + 1);
+    let mut bytes = Vec::new();
+    limited.read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() > MAX_SOURCE_BYTES {
-        return Err(too_large(&name.to_string()));
+        return Err(too_large(&name));
     }
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        Diagnostic::error(
-            "not-utf8",
-            format!("`{name}` is not UTF-8 text: line {line} has a byte that is no character"),
-        )
-        .help("if it is a program, save it with the encoding UTF-8")
+        let message =
+            format!("`{name}` is not UTF-8 text: line {line} has a byte that is no character");
+        Diagnostic::error("not-utf8", message)
+            .help("if it is a program, save it with the encoding UTF-8")
     })
 }
 
 fn too_large(name: &str) -> Diagnostic {
-    Diagnostic::error(
-        "source-limit",
-        format!(
-            "`{name}` is larger than the limit of {} MiB",
-            MAX_SOURCE_BYTES >> 20
-        ),
-    )
-    .help("pass large tables to the program as arguments")
+    let message = format!("`{name}` is larger than the limit of {MAX_SOURCE_MIB} MiB");
+    Diagnostic::error("source-limit", message).help("pass large tables to the program as arguments")
 }
 
-/// Gives `None` if the given file is too far from a program to check. Imports are read from `folder`.
+/// Parses the root module, and every module that it imports from `folder` or from the library.
+/// Returns `None` if the root module is too large, or has too many syntax errors, to be checked.
 pub fn load(
     name: &str,
     text: &str,
@@ -83,17 +95,23 @@ pub fn load(
         diagnostics,
         ast: Ast::default(),
         modules: Modules::new(),
-        known: FxHashMap::default(),
-        open: Vec::new(),
+        visited: FxHashMap::default(),
+        in_progress: Vec::new(),
     };
-    let path = folder
-        .zip(Path::new(name).file_name())
-        .map(|(folder, file)| folder.join(file));
-    let identity = path.as_deref().map_or(Identity::Text, Identity::of);
-    loader.module(identity, name, text, folder)?;
+    let identity = match (folder, Path::new(name).file_name()) {
+        (Some(folder), Some(file)) => Identity::of_file(&folder.join(file)),
+        _ => Identity::Text,
+    };
+    let root = Location {
+        identity,
+        name: name.to_owned(),
+        folder: folder.map(Path::to_owned),
+    };
+    loader.load_module(&root, text)?;
     Some((loader.ast, loader.modules))
 }
 
+/// Two imports are of the same module if their identities are equal.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Identity {
     /// A program that is in no file.
@@ -103,9 +121,18 @@ enum Identity {
 }
 
 impl Identity {
-    fn of(path: &Path) -> Identity {
+    fn of_file(path: &Path) -> Identity {
         Identity::File(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
     }
+}
+
+#[derive(Clone)]
+struct Location {
+    identity: Identity,
+    /// The name of the file in messages.
+    name: String,
+    /// The folder in which the module's own imports are looked for.
+    folder: Option<PathBuf>,
 }
 
 struct Loader<'a> {
@@ -113,139 +140,136 @@ struct Loader<'a> {
     diagnostics: &'a mut Vec<Diagnostic>,
     ast: Ast,
     modules: Modules,
-    known: FxHashMap<Identity, Option<Module>>,
-    /// The chain of imports that led here, with the files' names.
-    open: Vec<(Identity, String)>,
+    /// A module that failed to load is here as `None`, so that it is reported once.
+    visited: FxHashMap<Identity, Option<Module>>,
+    /// The chain of imports from the root to the module that is being loaded.
+    in_progress: Vec<Location>,
 }
 
+/// `Ok(None)` is a module whose errors have been reported. `Err` is an error in the `use` itself.
+type Imported = Result<Option<Module>, Diagnostic>;
+
 impl Loader<'_> {
-    fn module(
-        &mut self,
-        identity: Identity,
-        name: &str,
-        text: &str,
-        folder: Option<&Path>,
-    ) -> Option<Module> {
-        self.known.insert(identity.clone(), None);
+    fn load_module(&mut self, location: &Location, text: &str) -> Option<Module> {
+        self.visited.insert(location.identity.clone(), None);
         if text.len() > MAX_SOURCE_BYTES {
-            self.diagnostics.push(too_large(name));
+            self.diagnostics.push(too_large(&location.name));
             return None;
         }
-        let file = self.sources.add(name, text);
-        let parsed = syntax::parse(
-            file,
-            self.sources.text(file),
-            &mut self.ast,
-            self.diagnostics,
-        )?;
-        let module = self.modules.push(Loaded::default());
-        self.open.push((identity.clone(), name.to_owned()));
-        let mut imports = Vec::new();
-        for item in &parsed.items {
-            let Item::Use(import) = item else { continue };
-            let place = import.path_span();
-            imports.push(
-                self.import(&import.path, &import.names, folder)
-                    .unwrap_or_else(|problem| {
-                        self.diagnostics.push(problem.label(place, "imported here"));
-                        None
-                    }),
-            );
-        }
-        self.open.pop();
-        self.modules[module] = Loaded {
-            parsed,
-            imports,
-            in_library: matches!(identity, Identity::Library(_)),
+        let file = self.sources.add(&location.name, text);
+        let text = self.sources.text(file);
+        let mut loaded = LoadedModule {
+            parsed: syntax::parse(file, text, &mut self.ast, self.diagnostics)?,
+            imports: Vec::new(),
+            in_library: matches!(location.identity, Identity::Library(_)),
         };
-        self.known.insert(identity, Some(module));
+
+        // A module takes its index before its imports do, which makes the root module number 0.
+        let module = self.modules.push(LoadedModule::default());
+        self.in_progress.push(location.clone());
+        let folder = location.folder.as_deref();
+        loaded.imports = loaded.uses().map(|it| self.import(it, folder)).collect();
+        self.in_progress.pop();
+
+        self.modules[module] = loaded;
+        self.visited.insert(location.identity.clone(), Some(module));
         Some(module)
     }
 
-    fn import(
-        &mut self,
-        path: &[Name],
-        names: &[Name],
-        folder: Option<&Path>,
-    ) -> Result<Option<Module>, Diagnostic> {
-        let segments: Vec<&str> = path.iter().map(|segment| &*segment.text).collect();
-        let missing = Diagnostic::error(
-            "missing-module",
-            format!("there is no module `{}`", segments.join("::")),
-        );
-        if let ["std", rest @ ..] = &segments[..] {
-            let module = rest.join("::");
-            let text =
-                library::text(&module).ok_or_else(|| missing.help(library_hint(&module, names)))?;
-            let identity = Identity::Library(module.clone());
-            return self.visit(identity, &format!("std/{module}.csa"), None, || {
-                Ok(text.to_owned())
-            });
-        }
-        let Some(folder) = folder else {
-            return Err(
-                missing.help("this program is not in a file, so it can import only from `std`")
-            );
+    fn import(&mut self, import: &Use, folder: Option<&Path>) -> Option<Module> {
+        let imported = match &import.path_segments()[..] {
+            ["std", rest @ ..] => self.import_from_library(import, &rest.join("::")),
+            _ => self.import_from_file(import, folder),
         };
-        let file = folder
-            .join(segments.iter().collect::<PathBuf>())
-            .with_extension("csa");
-        if !file.is_file() {
-            let missing = missing.help(format!("it would be the file `{}`", file.display()));
-            return Err(match library::text(segments[0]) {
-                Some(_) => missing.help(format!(
-                    "the standard library's module is `std::{}`",
-                    segments[0]
-                )),
-                None => missing,
-            });
-        }
-        self.visit(
-            Identity::of(&file),
-            &file.display().to_string(),
-            file.parent(),
-            || read_source(&file),
-        )
+        imported.unwrap_or_else(|problem| {
+            let problem = problem.label(import.path_span(), "imported here");
+            self.diagnostics.push(problem);
+            None
+        })
     }
 
-    fn visit(
-        &mut self,
-        identity: Identity,
-        name: &str,
-        folder: Option<&Path>,
-        read: impl FnOnce() -> Result<String, Diagnostic>,
-    ) -> Result<Option<Module>, Diagnostic> {
-        if let Some(first) = self.open.iter().position(|(open, _)| *open == identity) {
-            let chain: Vec<_> = self.open[first..]
-                .iter()
-                .map(|(_, name)| format!("`{name}`"))
-                .collect();
-            let message = format!("imports form a cycle: {} → {}", chain.join(" → "), chain[0]);
-            Err(Diagnostic::error("import-cycle", message)
-                .help("move what the files share into a file of its own"))
-        } else if let Some(&module) = self.known.get(&identity) {
-            Ok(module)
-        } else if self.open.len() > MAX_IMPORT_DEPTH {
-            Err(Diagnostic::error(
-                "nesting-limit",
-                format!("imports are nested more than {MAX_IMPORT_DEPTH} deep"),
-            ))
-        } else {
-            Ok(self.module(identity, name, &read()?, folder))
+    fn import_from_library(&mut self, import: &Use, module: &str) -> Imported {
+        let Some(text) = library::text(module) else {
+            return Err(missing_module(import).help(library_help(module, &import.names)));
+        };
+        let location = Location {
+            identity: Identity::Library(module.to_owned()),
+            name: format!("std/{module}.csa"),
+            folder: None,
+        };
+        self.load_once(&location, || Ok(text.to_owned()))
+    }
+
+    fn import_from_file(&mut self, import: &Use, folder: Option<&Path>) -> Imported {
+        let Some(folder) = folder else {
+            let help = "this program is not in a file, so it can import only from `std`";
+            return Err(missing_module(import).help(help));
+        };
+        let segments = import.path_segments();
+        let relative: PathBuf = segments.iter().collect();
+        let path = folder.join(relative).with_extension("csa");
+        let name = path.display().to_string();
+        if !path.is_file() {
+            let mut problem = missing_module(import).help(format!("it would be the file `{name}`"));
+            let first = segments[0];
+            if library::text(first).is_some() {
+                problem = problem.help(format!("the standard library's module is `std::{first}`"));
+            }
+            return Err(problem);
         }
+        let location = Location {
+            identity: Identity::of_file(&path),
+            name,
+            folder: path.parent().map(Path::to_owned),
+        };
+        self.load_once(&location, || read_source(&path))
+    }
+
+    /// Returns the module at `location`, and calls `read` only if it has not been loaded before.
+    fn load_once(
+        &mut self,
+        location: &Location,
+        read: impl FnOnce() -> Result<String, Diagnostic>,
+    ) -> Imported {
+        let is_same = |other: &Location| other.identity == location.identity;
+        if let Some(start) = self.in_progress.iter().position(is_same) {
+            return Err(import_cycle(&self.in_progress[start..]));
+        }
+        if let Some(&module) = self.visited.get(&location.identity) {
+            return Ok(module);
+        }
+        if self.in_progress.len() > MAX_IMPORT_DEPTH {
+            let message = format!("imports are nested more than {MAX_IMPORT_DEPTH} deep");
+            return Err(Diagnostic::error("nesting-limit", message));
+        }
+        Ok(self.load_module(location, &read()?))
     }
 }
 
-fn library_hint(module: &str, names: &[Name]) -> String {
-    let modules = || library::MODULES.iter().map(|&(name, _)| name);
-    match (nearest(module, modules()), names) {
-        (Some(meant), _) => format!("did you mean `std::{meant}`?"),
-        (None, [name]) if module.is_empty() && library::text(&name.text).is_some() => {
-            format!("`use` imports items, not modules: `use std::{name}::{{…}};`")
-        }
-        _ => format!(
-            "the standard library has `std::{}`",
-            modules().collect::<Vec<_>>().join("`, `std::")
-        ),
+fn missing_module(import: &Use) -> Diagnostic {
+    let path = import.path_segments().join("::");
+    Diagnostic::error("missing-module", format!("there is no module `{path}`"))
+}
+
+fn import_cycle(cycle: &[Location]) -> Diagnostic {
+    let names: Vec<String> = cycle.iter().map(|it| format!("`{}`", it.name)).collect();
+    let message = format!("imports form a cycle: {} → {}", names.join(" → "), names[0]);
+    Diagnostic::error("import-cycle", message)
+        .help("move what the files share into a file of its own")
+}
+
+/// Returns the help for `use std::module::{names};` when the library has no such module.
+fn library_help(module: &str, names: &[Name]) -> String {
+    let modules: Vec<&str> = library::MODULES.iter().map(|&(name, _)| name).collect();
+    if let Some(meant) = nearest(module, modules.iter().copied()) {
+        format!("did you mean `std::{meant}`?")
+    } else if let [name] = names
+        && module.is_empty()
+        && library::text(&name.text).is_some()
+    {
+        format!("`use` imports items, not modules: `use std::{name}::{{…}};`")
+    } else {
+        let listed = modules.join("`, `std::");
+        format!("the standard library has `std::{listed}`")
     }
 }

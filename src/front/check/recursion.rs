@@ -1,221 +1,229 @@
-//! The rules about definitions that mention each other: recursion stays finite to instantiate, and constants
-//! have an order to be evaluated in.
+//! Checks the cycles among definitions, and puts the constants in an order to evaluate them in.
+//!
+//! The definitions and their references form a graph, whose strongly connected components are
+//! visited with the referenced ones first. In a component that has a cycle:
+//! - There may be no constant, since it would need its own value.
+//! - A recursive call must pass on its type and function parameters unchanged. The elaborator makes
+//!   one copy of a function for each set of those, and this rule keeps the copies finite.
+//! - No result may hold a function. The elaborator finds out which function a call returns by
+//!   building the callee's body first, and in a cycle no body can be first.
+//!
+//! The same visit marks every definition that refers to a broken one as broken.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Checker, Def, DefKind, Mention, Target};
+use super::checked::{Def, DefKind, Reference, Target};
+use super::checker::Checker;
 use crate::base::source::Diagnostic;
 use crate::front::syntax::ast::{Expr, ExprKind};
 
+/// The most other definitions that the error about a constant's cycle names.
+const MAX_NAMED_IN_CYCLE: usize = 4;
+
 impl Checker<'_> {
-    pub(super) fn check_mentions(&mut self) {
-        self.check_generic_literals();
-        let groups = self.groups();
-        let mut group_of = SecondaryMap::<Def, usize>::new();
-        for (number, group) in groups.iter().enumerate() {
-            group.iter().for_each(|&def| group_of[def] = number);
+    pub fn check_cycles(&mut self) {
+        let components = self.components();
+        let mut component_of = SecondaryMap::<Def, usize>::new();
+        for (index, members) in components.iter().enumerate() {
+            for &def in members {
+                component_of[def] = index;
+            }
         }
-        for (number, group) in groups.iter().enumerate() {
-            let reported = self.diagnostics.len();
-            let is_member = |def: Def| group_of[def] == number;
-            let is_constant = |def: &Def| {
-                matches!(
-                    self.out.definitions[*def].kind,
-                    DefKind::Constant(..) | DefKind::Count(_)
-                )
-            };
-            let constant = group.iter().copied().find(is_constant);
-            if self.out.definitions[group[0]]
-                .mentions
-                .iter()
-                .any(|mention| is_member(mention.target))
-            {
-                match constant {
-                    Some(constant) => self
-                        .diagnostics
-                        .push(self.constant_cycle(constant, group, is_member)),
-                    None => group
-                        .iter()
-                        .for_each(|&def| self.check_recursion(def, is_member)),
-                }
-            }
-            let definitions = &mut self.out.definitions;
-            let mentioned = group
-                .iter()
-                .flat_map(|&def| &definitions[def].mentions)
-                .map(|mention| mention.target);
-            if self.diagnostics.len() > reported
-                || mentioned
-                    .chain(group.clone())
-                    .any(|def| definitions[def].broken)
-            {
-                group.iter().for_each(|&def| definitions[def].broken = true);
-            } else {
-                self.out.constants.extend(constant);
-            }
+        for (index, members) in components.iter().enumerate() {
+            self.check_component(members, |def| component_of[def] == index);
         }
     }
 
-    /// The definitions that mention each other in a cycle form one group. A group comes after those it mentions.
-    fn groups(&self) -> Vec<Vec<Def>> {
+    /// Returns the strongly connected components, each after those that it refers to.
+    fn components(&self) -> Vec<Vec<Def>> {
         let mut graph = DiGraph::<(), ()>::new();
-        self.out
-            .definitions
-            .keys()
-            .for_each(|_| _ = graph.add_node(()));
-        for (def, definition) in &self.out.definitions {
-            for mention in &definition.mentions {
-                graph.add_edge(
-                    NodeIndex::new(def.index()),
-                    NodeIndex::new(mention.target.index()),
-                    (),
-                );
+        for _ in self.checked.definitions.keys() {
+            graph.add_node(());
+        }
+        let node = |def: Def| NodeIndex::new(def.index());
+        for (def, definition) in &self.checked.definitions {
+            for reference in &definition.references {
+                graph.add_edge(node(def), node(reference.target), ());
             }
         }
-        // Unlike Tarjan's algorithm in petgraph, this one does not recurse.
-        let components = petgraph::algo::kosaraju_scc(&graph).into_iter();
-        let sorted = components.map(|mut nodes| {
+        // Unlike petgraph's Tarjan, its Kosaraju does not recurse, so a long chain of calls cannot
+        // overflow the stack.
+        let mut components = Vec::new();
+        for mut nodes in petgraph::algo::kosaraju_scc(&graph) {
             nodes.sort_unstable();
-            nodes
-                .into_iter()
-                .map(|node| Def::new(node.index()))
-                .collect()
+            components.push(nodes.iter().map(|node| Def::new(node.index())).collect());
+        }
+        components
+    }
+
+    fn check_component(&mut self, members: &[Def], is_member: impl Fn(Def) -> bool + Copy) {
+        let diagnostics_before = self.diagnostics.len();
+        let constant = members.iter().copied().find(|&def| {
+            let kind = self.checked.definitions[def].kind;
+            matches!(kind, DefKind::Constant(..) | DefKind::Count(_))
         });
-        sorted.collect()
+
+        // If there is a cycle, every member is on one, so it is enough to look at the first.
+        let has_cycle = self.first_reference_to(members[0], is_member).is_some();
+        if has_cycle && let Some(constant) = constant {
+            let problem = self.constant_cycle(constant, members, is_member);
+            self.diagnostics.push(problem);
+        } else if has_cycle {
+            for &def in members {
+                self.check_recursive_function(def, is_member);
+            }
+        }
+
+        let has_new_error = self.diagnostics.len() > diagnostics_before;
+        if has_new_error || members.iter().any(|&def| self.is_or_uses_broken(def)) {
+            for &def in members {
+                self.checked.definitions[def].broken = true;
+            }
+        } else {
+            self.checked.constants.extend(constant);
+        }
+    }
+
+    fn first_reference_to(&self, def: Def, is_wanted: impl Fn(Def) -> bool) -> Option<&Reference> {
+        let mut references = self.checked.definitions[def].references.iter();
+        references.find(|reference| is_wanted(reference.target))
+    }
+
+    fn is_or_uses_broken(&self, def: Def) -> bool {
+        let is_broken = |def: Def| self.checked.definitions[def].broken;
+        is_broken(def) || self.first_reference_to(def, is_broken).is_some()
     }
 
     fn constant_cycle(
         &self,
         constant: Def,
-        group: &[Def],
-        is_member: impl Fn(Def) -> bool,
+        members: &[Def],
+        is_member: impl Fn(Def) -> bool + Copy,
     ) -> Diagnostic {
-        let describe = |def: Def| match &self.out.definitions[def] {
-            count if matches!(count.kind, DefKind::Count(_)) => {
-                format!("the count of `{}`", count.name)
+        let describe = |def: Def| {
+            let definition = &self.checked.definitions[def];
+            match definition.kind {
+                DefKind::Count(_) => format!("the count of `{}`", definition.name),
+                _ => format!("`{}`", definition.name),
             }
-            named => format!("`{}`", named.name),
         };
-        let shown = || group.iter().copied().filter(|&def| def != constant).take(4);
-        let others: Vec<String> = shown().map(describe).collect();
-        let through = if others.is_empty() {
-            String::new()
-        } else {
-            format!(", through {}", others.join(", "))
-        };
-        let mut diagnostic = Diagnostic::error(
-            "constant-cycle",
-            format!("{} depends on itself{through}", describe(constant)),
-        );
-        for def in [constant].into_iter().chain(shown()) {
-            if let Some(mention) = self.out.definitions[def]
-                .mentions
-                .iter()
-                .find(|mention| is_member(mention.target))
-            {
-                diagnostic = diagnostic.label(
-                    mention.span,
-                    format!("{} needs {}", describe(def), describe(mention.target)),
-                );
+        let others = members.iter().copied().filter(|&def| def != constant);
+        let others: Vec<Def> = others.take(MAX_NAMED_IN_CYCLE).collect();
+
+        let mut message = format!("{} depends on itself", describe(constant));
+        if !others.is_empty() {
+            let names: Vec<String> = others.iter().copied().map(describe).collect();
+            message += &format!(", through {}", names.join(", "));
+        }
+        let mut problem = Diagnostic::error("constant-cycle", message);
+        for def in [constant].into_iter().chain(others) {
+            if let Some(reference) = self.first_reference_to(def, is_member) {
+                let label = format!("{} needs {}", describe(def), describe(reference.target));
+                problem = problem.label(reference.span, label);
             }
         }
-        diagnostic
+        problem
             .help("a constant is computed before its uses, so give one of these a value of its own")
     }
 
-    fn check_recursion(&mut self, def: Def, is_member: impl Fn(Def) -> bool) {
-        let definition = &self.out.definitions[def];
-        if self.out.types.holds_function(definition.signature.result) {
-            let message = format!(
-                "`{}` is recursive, so its result cannot hold a function",
-                definition.name
-            );
+    fn check_recursive_function(&mut self, def: Def, is_member: impl Fn(Def) -> bool) {
+        let definitions = &self.checked.definitions;
+        let definition = &definitions[def];
+        let result = definition.signature.result;
+        if self.checked.types.holds_function(result) {
+            let name = &definition.name;
+            let message = format!("`{name}` is recursive, so its result cannot hold a function");
+            let help = "functions are resolved at compile time; return the values that the \
+                        closure would capture";
             self.diagnostics.push(
                 Diagnostic::error("invalid-recursion", message)
-                    .label(definition.name.span, "it mentions itself, directly or through others")
-                    .help("functions are resolved at compile time; return the values that the closure would capture"),
+                    .label(name.span, "it mentions itself, directly or through others")
+                    .help(help),
             );
         }
-        for position in 0..if definition.broken {
-            0
-        } else {
-            definition.mentions.len()
-        } {
-            let target = self.out.definitions[def].mentions[position].target;
-            if is_member(target) {
-                let parameters = self.out.definitions[target]
-                    .signature
-                    .parameters
-                    .iter()
-                    .enumerate();
-                let functions: Vec<usize> = parameters
-                    .filter(|&(_, &ty)| self.out.types.holds_function(ty))
-                    .map(|(at, _)| at)
-                    .collect();
-                let problem = self.recursive_mention(
-                    def,
-                    &self.out.definitions[def].mentions[position],
-                    &functions,
-                );
-                self.diagnostics.extend(problem);
+        // The calls in a broken function may have the wrong number of arguments.
+        if definition.broken {
+            return;
+        }
+        for reference in &definition.references {
+            if !is_member(reference.target) {
+                continue;
+            }
+            let parameters = &definitions[reference.target].signature.parameters;
+            let function_parameters: Vec<usize> = (0..parameters.len())
+                .filter(|&position| self.checked.types.holds_function(parameters[position]))
+                .collect();
+            if let Err(problem) = self.check_recursive_use(def, reference, &function_parameters) {
+                self.diagnostics.push(problem);
             }
         }
     }
 
-    /// `functions` are the positions of the target's parameters that hold functions.
-    fn recursive_mention(
+    /// `function_parameters` are the positions of the target's parameters that hold functions.
+    fn check_recursive_use(
         &self,
-        def: Def,
-        mention: &Mention,
-        functions: &[usize],
-    ) -> Option<Diagnostic> {
-        let name = &self.out.definitions[mention.target].name;
-        let invalid = |message: String| Diagnostic::error("invalid-recursion", message);
-        let Some(ExprKind::Call { arguments, .. }) = mention.call.map(|call| &self.ast[call].kind)
-        else {
-            return (!functions.is_empty() || !mention.type_arguments.is_empty()).then(|| {
-                invalid(format!(
-                    "`{name}` has type or function parameters, so in its own recursion it can only be called"
-                ))
-                .label(mention.span, "used as a value")
-                .help(format!("call it from a closure, such as `|x| {name}(x)`"))
-            });
-        };
-        // Between different functions the positions need not match.
-        let unchanged = |position: usize, own: Option<usize>| {
-            own.is_some_and(|own| own == position || def != mention.target)
-        };
-        let mut types = mention.type_arguments.iter().enumerate();
-        if let Some((_, &ty)) =
-            types.find(|&(position, &ty)| !unchanged(position, self.parameter_position(ty)))
-        {
-            return Some(
-                invalid(format!("a recursive call of `{name}` must pass on its type parameters unchanged"))
-                    .label(mention.span, format!("here one becomes {}", self.out.types.describe(ty)))
-                    .help("each set of types gets its own copy of the function, so new types could go on without end"),
+        caller: Def,
+        reference: &Reference,
+        function_parameters: &[usize],
+    ) -> Result<(), Diagnostic> {
+        let name = &self.checked.definitions[reference.target].name;
+        let call = reference.call.map(|call| &self.ast[call].kind);
+        let Some(ExprKind::Call { arguments, .. }) = call else {
+            if function_parameters.is_empty() && reference.type_arguments.is_empty() {
+                return Ok(());
+            }
+            let message = format!(
+                "`{name}` has type or function parameters, so in its own recursion it can only be \
+                 called"
             );
+            let help = format!("call it from a closure, such as `|x| {name}(x)`");
+            return Err(Diagnostic::error("invalid-recursion", message)
+                .label(reference.span, "used as a value")
+                .help(help));
+        };
+
+        // An argument is unchanged if it is one of the caller's own parameters. When a function
+        // calls itself, the parameter must also keep its position.
+        let is_unchanged = |position: usize, own_position: Option<usize>| {
+            own_position.is_some_and(|own| own == position || caller != reference.target)
+        };
+        let types = &self.checked.types;
+        for (position, &ty) in reference.type_arguments.iter().enumerate() {
+            if !is_unchanged(position, types.parameter_position(ty)) {
+                let message = format!(
+                    "a recursive call of `{name}` must pass on its type parameters unchanged"
+                );
+                let label = format!("here one becomes {}", types.describe(ty));
+                let help = "each set of types gets its own copy of the function, so new types \
+                            could go on without end";
+                return Err(Diagnostic::error("invalid-recursion", message)
+                    .label(reference.span, label)
+                    .help(help));
+            }
         }
-        let &changed = functions.iter().find(|&&position| {
-            !unchanged(position, self.own_parameter(def, arguments[position]))
-        })?;
-        Some(
-            invalid(format!(
-                "a recursive call of `{name}` must pass on its function parameters unchanged"
-            ))
-            .label(
-                self.ast[arguments[changed]].span,
-                "this is not the parameter itself",
-            )
-            .help("functions are resolved at compile time; pass what changes as an ordinary value"),
-        )
+        for &position in function_parameters {
+            let argument = arguments[position];
+            if !is_unchanged(position, self.position_as_parameter(caller, argument)) {
+                let message = format!(
+                    "a recursive call of `{name}` must pass on its function parameters unchanged"
+                );
+                let help = "functions are resolved at compile time; pass what changes as an \
+                            ordinary value";
+                return Err(Diagnostic::error("invalid-recursion", message)
+                    .label(self.ast[argument].span, "this is not the parameter itself")
+                    .help(help));
+            }
+        }
+        Ok(())
     }
 
-    fn own_parameter(&self, def: Def, argument: Expr) -> Option<usize> {
-        let DefKind::Function(function) = self.out.definitions[def].kind else {
+    /// Returns the position of the parameter of `def` that `expr` names, if it names one.
+    fn position_as_parameter(&self, def: Def, expr: Expr) -> Option<usize> {
+        let DefKind::Function(function) = self.checked.definitions[def].kind else {
             return None;
         };
-        let &Target::Local(local) = self.out.targets.get(&argument)? else {
+        let &Target::Local(local) = self.checked.targets.get(&expr)? else {
             return None;
         };
         function.position_of(local)

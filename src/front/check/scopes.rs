@@ -1,197 +1,188 @@
-//! The names that each module declares or imports. Types and values share them.
+//! Collects the names that each module declares or imports. Types and values share one namespace.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use super::checked::{Def, DefKind, Definition, Signature};
+use super::checker::{Checker, ScopeEntry};
+use super::library;
+use super::load::Module;
+use super::wording::bound_twice;
+use crate::base::source::Diagnostic;
+use crate::front::syntax::ast::{Declaration, DeclarationKind, Name, Use};
 
-use super::{Checker, Def, DefKind, Definition, Module, Signature, library};
-use crate::base::source::{Diagnostic, Span, nearest};
-use crate::front::syntax::ast::{Declaration, DeclarationKind, Item, Name, Use};
-
-pub type Scope = BTreeMap<Rc<str>, Entry>;
-
-#[derive(Clone)]
-pub struct Entry {
-    /// `None` for an import that failed.
-    pub def: Option<Def>,
-    pub span: Span,
-    pub imported: bool,
-    pub used: bool,
+/// The result of looking a name up among a module's items.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lookup {
+    Found(Def),
+    /// The name is there, but its declaration or import has an error that has been reported.
+    Broken,
+    Missing,
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn declare_items(&mut self) {
-        let modules = self.out.modules;
+    /// Fills the scope of every module. Declarations go first, so that each import finds its item.
+    pub fn declare_items(&mut self) {
+        let modules = self.checked.modules;
         for (module, loaded) in modules {
-            for item in &loaded.parsed.items {
-                if let Item::Declaration(declaration) = item {
-                    self.declare(module, declaration);
-                }
+            for declaration in loaded.declarations() {
+                self.declare(module, declaration);
             }
         }
         for (module, loaded) in modules {
-            let uses = loaded.parsed.items.iter().filter_map(|item| {
-                if let Item::Use(it) = item {
-                    Some(it)
-                } else {
-                    None
-                }
-            });
-            for (import, &from) in uses.zip(&loaded.imports) {
-                for name in &import.names {
-                    let def = from.and_then(|from| self.exported(from, import, name));
-                    self.enter(
-                        module,
-                        name,
-                        Entry {
-                            def,
-                            span: name.span,
-                            imported: true,
-                            used: def.is_none(),
-                        },
-                    );
-                }
+            for (import, &from) in loaded.uses().zip(&loaded.imports) {
+                self.import(module, import, from);
             }
         }
     }
 
-    pub(super) fn define(
-        &mut self,
-        module: Module,
-        name: Name,
-        public: bool,
-        what: DefKind<'a>,
-    ) -> Def {
-        let (signature, broken) = (Signature::default(), matches!(what, DefKind::Broken));
-        self.out.definitions.push(Definition {
+    /// Adds a private definition, with an empty signature.
+    pub fn define(&mut self, module: Module, name: Name, kind: DefKind<'a>) -> Def {
+        self.checked.definitions.push(Definition {
             name,
             module,
-            kind: what,
-            signature,
-            mentions: Vec::new(),
-            public,
-            broken,
+            kind,
+            signature: Signature::default(),
+            references: Vec::new(),
+            public: false,
+            broken: matches!(kind, DefKind::Broken),
         })
     }
 
     fn declare(&mut self, module: Module, declaration: &'a Declaration) {
-        let what = match &declaration.kind {
-            DeclarationKind::Function(function) => DefKind::Function(function),
-            &DeclarationKind::Constant { ty, value } => DefKind::Constant(ty, value),
-            &DeclarationKind::Alias(ty) => DefKind::Alias(ty),
+        let kind = match declaration.kind {
+            DeclarationKind::Function(ref function) => DefKind::Function(function),
+            DeclarationKind::Constant { ty, value } => DefKind::Constant(ty, value),
+            DeclarationKind::Alias(ty) => DefKind::Alias(ty),
             DeclarationKind::Broken => DefKind::Broken,
         };
         let name = &declaration.name;
-        let def = self.define(module, name.clone(), declaration.public, what);
-        self.enter(
-            module,
-            name,
-            Entry {
-                def: Some(def),
-                span: name.span,
-                imported: false,
-                used: false,
-            },
-        );
+        let def = self.define(module, name.clone(), kind);
+        self.checked.definitions[def].public = declaration.public;
+        let entry = ScopeEntry {
+            def: Some(def),
+            span: name.span,
+            imported: false,
+            used: false,
+        };
+        self.add_to_scope(module, name, entry);
     }
 
-    /// Uses of a name that is bound twice may mean either, so they are not checked.
-    fn enter(&mut self, module: Module, name: &Name, entry: Entry) {
+    /// `from` is `None` if the module could not be loaded.
+    fn import(&mut self, module: Module, import: &Use, from: Option<Module>) {
+        for name in &import.names {
+            let def = from.and_then(|from| self.find_export(from, import, name));
+            let entry = ScopeEntry {
+                def,
+                span: name.span,
+                imported: true,
+                // An import that failed needs no warning as well.
+                used: def.is_none(),
+            };
+            self.add_to_scope(module, name, entry);
+        }
+    }
+
+    fn add_to_scope(&mut self, module: Module, name: &Name, entry: ScopeEntry) {
         let Some(earlier) = self.scopes[module].get_mut(&name.text) else {
             self.scopes[module].insert(name.text.clone(), entry);
             return;
         };
-        (earlier.def, earlier.used) = (None, true);
-        let (first, second) = (earlier.span.min(name.span), earlier.span.max(name.span));
+        // A use of the name may mean either item, so its uses are not checked.
+        earlier.def = None;
+        earlier.used = true;
+        let first = earlier.span.min(name.span);
+        let second = earlier.span.max(name.span);
         self.diagnostics
             .push(bound_twice(&name.text, "file", first, second));
     }
 
-    fn exported(&mut self, from: Module, import: &Use, name: &Name) -> Option<Def> {
-        let path = import.path_segments().join("::");
-        let missing = Diagnostic::error("unknown-import", format!("`{path}` has no item `{name}`"))
-            .label(name.span, "not found");
+    /// Returns the public item `name` of the module `from`, or reports why there is none.
+    fn find_export(&mut self, from: Module, import: &Use, name: &Name) -> Option<Def> {
+        let dropped_names = &self.checked.modules[from].parsed.dropped_names;
         let problem = match self.scopes[from].get(&name.text) {
             Some(entry) if !entry.imported => {
-                let definition = &self.out.definitions[entry.def?];
-                if definition.public {
-                    return entry.def;
+                let def = entry.def?;
+                if self.checked.definitions[def].public {
+                    return Some(def);
                 }
-                let private =
-                    Diagnostic::error("private-item", format!("`{name}` is private to `{path}`"))
-                        .label(name.span, "imported here");
-                match self.out.modules[from].in_library {
-                    true => private,
-                    false => {
-                        private.label(definition.name.span, "put `pub` before this declaration")
-                    }
-                }
+                self.private_item(def, import, name)
             }
-            None if self.out.modules[from]
-                .parsed
-                .dropped_names
-                .contains(&name.text) =>
-            {
-                return None;
-            }
-            _ => {
-                let public = self
-                    .out
-                    .definitions
-                    .values()
-                    .filter(|item| item.module == from && item.public);
-                let meant = || nearest(&name.text, public.map(|item| &*item.name.text));
-                match library::module_of(&name.text) {
-                    Some(home) => missing.help(format!("it is in `std::{home}`")),
-                    None => match self.may_search().then(meant).flatten() {
-                        Some(meant) => missing.help(format!("did you mean `{meant}`?")),
-                        None => missing.help("a module offers the `pub` items that it declares, not those it imports"),
-                    },
-                }
-            }
+            None if dropped_names.contains(&name.text) => return None,
+            _ => self.unknown_import(from, import, name),
         };
         self.diagnostics.push(problem);
         None
     }
 
-    /// Searching all names for each of very many mistakes would take quadratic time.
-    pub(super) fn may_search(&self) -> bool {
-        self.diagnostics.len() < 200
+    fn private_item(&self, def: Def, import: &Use, name: &Name) -> Diagnostic {
+        let path = import.path_segments().join("::");
+        let problem = Diagnostic::error("private-item", format!("`{name}` is private to `{path}`"))
+            .label(name.span, "imported here");
+        if self.checked.in_library(def) {
+            return problem;
+        }
+        let declared = self.checked.definitions[def].name.span;
+        problem.label(declared, "put `pub` before this declaration")
     }
 
-    /// The item with this name in the current module. `Some(None)` is one whose mistake has been reported.
-    pub(super) fn item(&mut self, name: &str) -> Option<Option<Def>> {
-        let entry = self.scopes[self.body.module].get_mut(name)?;
+    fn unknown_import(&self, from: Module, import: &Use, name: &Name) -> Diagnostic {
+        let definitions = self.checked.definitions.values();
+        let exports = definitions
+            .filter(|definition| definition.module == from && definition.public)
+            .map(|definition| &*definition.name.text);
+        let help = if let Some(module) = library::module_of(&name.text) {
+            format!("it is in `std::{module}`")
+        } else if let Some(help) = self.did_you_mean(&name.text, exports) {
+            help
+        } else {
+            "a module offers the `pub` items that it declares, not those it imports".to_owned()
+        };
+        let path = import.path_segments().join("::");
+        Diagnostic::error("unknown-import", format!("`{path}` has no item `{name}`"))
+            .label(name.span, "not found")
+            .help(help)
+    }
+
+    /// Looks up an item of the current module, and marks it as used.
+    pub fn use_item(&mut self, name: &str) -> Lookup {
+        let Some(entry) = self.scopes[self.body.module].get_mut(name) else {
+            return Lookup::Missing;
+        };
         entry.used = true;
-        Some(
-            entry
-                .def
-                .filter(|&def| !matches!(self.out.definitions[def].kind, DefKind::Broken)),
-        )
+        match entry.def {
+            Some(def) if !matches!(self.checked.definitions[def].kind, DefKind::Broken) => {
+                Lookup::Found(def)
+            }
+            _ => Lookup::Broken,
+        }
     }
 
-    pub(super) fn is_doubtful(&self, name: &str) -> bool {
-        self.out.modules[self.body.module]
-            .parsed
-            .dropped_names
-            .contains(name)
+    /// Returns whether the name was in text that the parser dropped to recover from an error. That
+    /// text may have bound the name.
+    pub fn was_dropped_by_parser(&self, name: &str) -> bool {
+        let module = &self.checked.modules[self.body.module];
+        module.parsed.dropped_names.contains(name)
     }
 
-    /// The names of the current module's types, or else of its values.
-    pub(super) fn item_names(&self, types: bool) -> impl Iterator<Item = &str> {
-        let is_type = |def: Def| matches!(self.out.definitions[def].kind, DefKind::Alias(_));
-        let entries = self.scopes[self.body.module].iter();
-        entries
-            .filter(move |(_, entry)| entry.def.is_some_and(|def| is_type(def) == types))
-            .map(|(name, _)| &**name)
+    /// Returns whether an unknown name needs an error, and if so notes that it is getting one.
+    pub fn should_report_unknown(&mut self, name: &Name) -> bool {
+        !self.was_dropped_by_parser(&name.text)
+            && self.body.reported_names.insert(name.text.clone())
     }
-}
 
-pub fn bound_twice(name: &str, within: &str, first: Span, second: Span) -> Diagnostic {
-    Diagnostic::error(
-        "duplicate-name",
-        format!("`{name}` is bound twice in one {within}"),
-    )
-    .label(second, "bound again here")
-    .label(first, "first bound here")
-    .help("rename one of them")
+    /// Returns the names of the aliases in the current module's scope.
+    pub fn type_names(&self) -> impl Iterator<Item = &str> {
+        self.item_names(|kind| matches!(kind, DefKind::Alias(_)))
+    }
+
+    /// Returns the names of the other items in the current module's scope.
+    pub fn value_names(&self) -> impl Iterator<Item = &str> {
+        self.item_names(|kind| !matches!(kind, DefKind::Alias(_)))
+    }
+
+    fn item_names(&self, is_wanted: fn(DefKind) -> bool) -> impl Iterator<Item = &str> {
+        let scope = &self.scopes[self.body.module];
+        scope.iter().filter_map(move |(name, entry)| {
+            let kind = self.checked.definitions[entry.def?].kind;
+            is_wanted(kind).then_some(&**name)
+        })
+    }
 }

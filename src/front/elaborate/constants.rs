@@ -77,7 +77,7 @@ impl Tainted {
         };
         for (def, definition) in &checked.definitions {
             definition
-                .mentions
+                .references
                 .iter()
                 .for_each(|mention| tainted.mentioned_by[mention.target].push(def));
         }

@@ -62,14 +62,10 @@ impl Frame<'_, '_> {
                 _ => position.to_string(),
             };
             let ty = match *types.kind(ty) {
-                TyKind::Array {
-                    element,
-                    rank,
-                    mutability,
-                } => ParameterType::Array {
-                    element: self.scalar_type(element),
-                    mutable: mutability == Mutability::Mutable,
-                    dimensions: vec![None; rank],
+                TyKind::Array(array) => ParameterType::Array {
+                    element: self.scalar_type(array.element),
+                    mutable: array.mutability == Mutability::Mutable,
+                    dimensions: vec![None; array.rank],
                 },
                 _ => ParameterType::Scalar(self.scalar_type(ty)),
             };

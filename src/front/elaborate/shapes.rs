@@ -212,9 +212,9 @@ impl Frame<'_, '_> {
         Ok(Some(match self.checked.types.kind(ty) {
             &TyKind::Scalar(ty) => Shape::scalar(ty),
             &TyKind::Parameter { position, .. } => self.type_arguments[position],
-            &TyKind::Array { element, rank, .. } => {
-                let element = self.scalar_type(element);
-                self.shared.shapes.array(element, rank)
+            TyKind::Array(array) => {
+                let element = self.scalar_type(array.element);
+                self.shared.shapes.array(element, array.rank)
             }
             TyKind::Tuple(types) => {
                 let mut parts = Vec::new();

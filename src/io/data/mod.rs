@@ -11,7 +11,7 @@
 //!
 //! | job | modules |
 //! | --- | --- |
-//! | arguments for a signature | `bind` (from text), `validate` (already built), `complete`, `sizes` |
+//! | all arguments | `bind` (from text), `validate` (already built), `complete`, `sizes` |
 //! | one argument | `literal` (`[1,2]`), `generate` (`zeros:`, `random:`), `files` (`@FILE`) |
 //! | results | `destination` (before the run), `output` (after it), `json`, `write_text` |
 //! | formats | `table`, `matrix_market`, `npy`, `npz`, `pgm`, `png`, `image` |

@@ -1,230 +1,216 @@
-//! The types of blocks, branches and loops.
+//! The types of blocks, `if` and loops.
 
-use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use super::arrays::Question;
-use super::definition::{Holder, OpenLoop};
-use super::expr::Expected;
-use super::mismatch::{Demand, Why};
-use super::names::Group;
-use crate::base::source::Diagnostic;
-use crate::front::check::{Checker, Class, DefKind, Mention, Ty};
+use super::expr::Expectation;
+use super::locals::PatternNames;
+use crate::base::source::{Diagnostic, Span};
+use crate::front::check::body::{EnclosingLoop, FirstOrder, FirstOrderPlace, ProjectionKind};
+use crate::front::check::cause::Reason;
+use crate::front::check::checked::{DefKind, Reference};
+use crate::front::check::checker::Checker;
+use crate::front::check::types::{Class, Ty};
 use crate::front::syntax::ast::{
-    Binding, Expr, ExprKind, ForClause, Iterable, Loop, Name, Statement,
+    Binding, Expr, ForClause, Iterable, Loop, Name, Pattern, Range, Statement,
 };
 
+/// A loop's state or its variable, before its names are bound.
+#[derive(Clone, Copy)]
+struct TypedPattern<'a> {
+    pattern: &'a Pattern,
+    ty: Ty,
+}
+
 impl Checker<'_> {
-    pub(in crate::front::check) fn block(
+    pub fn check_block(
         &mut self,
         block: Expr,
         statements: &[Statement],
         value: Option<Expr>,
-        expected: Expected,
+        expected: Option<Expectation>,
     ) -> Ty {
-        self.scoped(|this| {
+        self.in_scope(|this| {
             for statement in statements {
-                match *statement {
-                    Statement::Let(ref binding) => {
-                        let ty = this.bound_value(binding);
-                        this.bind_pattern(&binding.pattern, ty, &mut Group::default());
-                    }
-                    Statement::Discard(expr) => _ = this.infer(expr),
-                    Statement::Unit(expr) => _ = this.expect(expr, Ty::UNIT, Why::Statement),
-                }
+                this.check_statement(statement);
             }
-            match (value, expected) {
-                (Some(value), _) => this.expr(value, expected),
-                (None, Some((_, Why::State(_)))) if this.body.innermost_loop.assigns_state => {
-                    Ty::ERROR
-                }
-                (None, Some((ty, why)))
-                    if !this.coerce(Ty::UNIT, ty, Demand { expr: block, why }) =>
-                {
-                    Ty::ERROR
-                }
-                (None, _) => Ty::UNIT,
+            if let Some(value) = value {
+                return this.check_expr(value, expected);
             }
+            let must_give_state =
+                expected.is_some_and(|it| matches!(it.reason, Reason::NextState { .. }));
+            if must_give_state && this.body.innermost_loop.assigns_state {
+                return Ty::ERROR;
+            }
+            this.meet_expectation(block, Ty::UNIT, expected)
         })
     }
 
-    fn bound_value(&mut self, binding: &Binding) -> Ty {
+    fn check_statement(&mut self, statement: &Statement) {
+        match *statement {
+            Statement::Let(ref binding) => {
+                let ty = self.infer_binding(binding);
+                self.bind_pattern(&binding.pattern, ty, &mut PatternNames::default());
+            }
+            Statement::Discard(expr) => {
+                self.infer(expr);
+            }
+            Statement::Unit(expr) => {
+                self.expect(expr, Ty::UNIT, Reason::Statement);
+            }
+        }
+    }
+
+    /// Checks the value of a `let` or the first state of a loop, and returns the pattern's type.
+    fn infer_binding(&mut self, binding: &Binding) -> Ty {
         let Some(annotation) = binding.annotation else {
             return self.infer(binding.value);
         };
-        let ty = self.written_type(annotation);
-        self.expect(binding.value, ty, Why::Annotation(annotation));
+        let ty = self.resolve_type(annotation);
+        self.expect(binding.value, ty, Reason::Annotation(annotation));
         ty
     }
 
-    pub(in crate::front::check) fn branch(
+    pub fn infer_if(
         &mut self,
-        expr: Expr,
+        if_expr: Expr,
         condition: Expr,
         then: Expr,
         otherwise: Option<Expr>,
     ) -> Ty {
-        self.expect(condition, Ty::BOOL, Why::Condition);
+        self.expect(condition, Ty::BOOL, Reason::Condition);
         let Some(otherwise) = otherwise else {
-            let ty = self.expect(then, Ty::UNIT, Why::NoElse(expr));
-            return if self.out.types.is_error(ty) {
-                ty
-            } else {
-                Ty::UNIT
-            };
+            let then_type = self.expect(then, Ty::UNIT, Reason::NoElse { if_expr });
+            return self.unless_error(then_type, Ty::UNIT);
         };
-        let ty = self.out.types.unknown(Class::ANY, self.ast[expr].span);
-        self.expect(then, ty, Why::Use);
-        let second = self.expect(otherwise, ty, Why::Arms(then));
-        self.body
-            .function_free
-            .push((ty, self.ast[expr].place, Holder::Branch));
-        if self.out.types.is_error(second) {
-            second
-        } else {
-            ty
-        }
+        // Both arms flow into a new unknown, so an array is `mut` only if it is in both arms.
+        let node = &self.ast[if_expr];
+        let ty = self.checked.types.unknown(Class::ANY, node.span);
+        self.expect(then, ty, Reason::OtherUses);
+        let else_type = self.expect(otherwise, ty, Reason::ElseArm { then });
+        self.require_first_order(ty, node.place, FirstOrderPlace::IfResult);
+        self.unless_error(else_type, ty)
     }
 
-    pub(in crate::front::check) fn repeat(&mut self, repeat: &Loop) -> Ty {
-        let state = repeat
-            .state
-            .as_ref()
-            .map(|state| (state, self.bound_value(state)));
-        let variable = repeat
-            .for_clause
-            .as_ref()
-            .map(|each| (&each.variable, self.each(each)));
-        let pattern = repeat
-            .state
-            .as_ref()
-            .map(|state| self.ast.pattern_span(&state.pattern));
-        let open = OpenLoop {
-            state: pattern,
-            is_while: repeat.for_clause.is_none(),
+    pub fn require_first_order(&mut self, ty: Ty, span: Span, place: FirstOrderPlace) {
+        self.body.first_order.push(FirstOrder { ty, span, place });
+    }
+
+    pub fn infer_loop(&mut self, loop_expr: &Loop) -> Ty {
+        // The first state and the range are outside the scope of the loop's own names.
+        let state = loop_expr.state.as_ref().map(|binding| TypedPattern {
+            pattern: &binding.pattern,
+            ty: self.infer_binding(binding),
+        });
+        let variable = loop_expr.for_clause.as_ref().map(|clause| TypedPattern {
+            pattern: &clause.variable,
+            ty: self.infer_loop_variable(clause),
+        });
+
+        let this_loop = EnclosingLoop {
+            state_pattern: state.map(|state| self.ast.pattern_span(state.pattern)),
+            is_while: variable.is_none(),
             assigns_state: false,
         };
-        let outer = std::mem::replace(&mut self.body.innermost_loop, open);
-        let ty = self.scoped(|this| {
-            let (mut header, reported) = (Group::default(), this.diagnostics.len());
-            for (pattern, ty) in state
-                .map(|(state, ty)| (&state.pattern, ty))
-                .into_iter()
-                .chain(variable)
-            {
-                this.bind_pattern(pattern, ty, &mut header);
-            }
-            // If the pattern does not suit the first state, the body may be right about either.
-            let state = state.map(|(state, ty)| {
-                (
-                    state,
-                    if this.diagnostics.len() > reported {
-                        Ty::ERROR
-                    } else {
-                        ty
-                    },
-                )
-            });
-            if let Some(condition) = repeat.condition {
-                this.expect(condition, Ty::BOOL, Why::Condition);
-            }
-            let Some((state, ty)) = state else {
-                let body = this.expect(repeat.body, Ty::UNIT, Why::NoState);
-                return if this.out.types.is_error(body) {
-                    body
-                } else {
-                    Ty::UNIT
-                };
-            };
-            let span = this.ast.pattern_span(&state.pattern);
-            let body = this.expect(repeat.body, ty, Why::State(span));
-            this.body.function_free.push((ty, span, Holder::State));
-            if this.out.types.is_error(body) {
-                body
-            } else {
-                ty
-            }
-        });
-        self.body.innermost_loop = outer;
+        let outer_loop = std::mem::replace(&mut self.body.innermost_loop, this_loop);
+        let ty = self.in_scope(|this| this.check_iteration(loop_expr, state, variable));
+        self.body.innermost_loop = outer_loop;
         ty
     }
 
-    /// Gives the type of the loop's variable.
-    fn each(&mut self, each: &ForClause) -> Ty {
-        for (count, keyword) in [(each.lanes, "par"), (each.unroll, "unroll")] {
-            count
-                .into_iter()
-                .for_each(|count| self.count(count, keyword));
+    /// Binds a loop's names, and checks its condition and its body. Returns the loop's type.
+    fn check_iteration(
+        &mut self,
+        loop_expr: &Loop,
+        state: Option<TypedPattern>,
+        variable: Option<TypedPattern>,
+    ) -> Ty {
+        let diagnostics_before = self.diagnostics.len();
+        let mut names = PatternNames::default();
+        for typed in state.iter().chain(&variable) {
+            self.bind_pattern(typed.pattern, typed.ty, &mut names);
         }
-        match each.iterable {
-            Iterable::Elements(array) => self.index(array, array, &[], Question::Elements),
-            Iterable::Range(ref range) => {
-                let ty = self.expect_class(range.lo, Class::INT, Why::Integer("a loop's bound"));
-                let hi = match self.out.types.is_error(ty) {
-                    true => self.infer(range.hi),
-                    false => self.expect(range.hi, ty, Why::Bounds(range.lo)),
-                };
-                if let Some(step) = range.step {
-                    self.expect_class(step.value, Class::INT, Why::Integer("a loop's step"));
-                }
-                if self.out.types.is_error(hi) { hi } else { ty }
+        let has_bad_pattern = self.diagnostics.len() > diagnostics_before;
+
+        if let Some(condition) = loop_expr.condition {
+            self.expect(condition, Ty::BOOL, Reason::Condition);
+        }
+        let Some(state) = state else {
+            let body_type = self.expect(loop_expr.body, Ty::UNIT, Reason::NoState);
+            return self.unless_error(body_type, Ty::UNIT);
+        };
+        // If the pattern and the first state disagree, the body may rightly follow either of them.
+        let ty = if has_bad_pattern { Ty::ERROR } else { state.ty };
+        let pattern = self.ast.pattern_span(state.pattern);
+        let body_type = self.expect(loop_expr.body, ty, Reason::NextState { pattern });
+        self.require_first_order(ty, pattern, FirstOrderPlace::LoopState);
+        self.unless_error(body_type, ty)
+    }
+
+    fn infer_loop_variable(&mut self, clause: &ForClause) -> Ty {
+        if let Some(lanes) = clause.lanes {
+            self.check_count(lanes, "par");
+        }
+        if let Some(unroll) = clause.unroll {
+            self.check_count(unroll, "unroll");
+        }
+        match clause.iterable {
+            Iterable::Range(ref range) => self.infer_range(range),
+            Iterable::Elements(array) => {
+                self.infer_projection(ProjectionKind::Elements, array, array, &[])
             }
         }
     }
 
-    /// A count is a constant without a name, which the function around it mentions.
-    fn count(&mut self, count: Expr, keyword: &str) {
+    fn infer_range(&mut self, range: &Range) -> Ty {
+        let lo_type = self.expect_class(range.lo, Class::INT, Reason::Integer("a loop's bound"));
+        let hi_type = if self.checked.types.is_error(lo_type) {
+            self.infer(range.hi)
+        } else {
+            self.expect(range.hi, lo_type, Reason::UpperBound { lower: range.lo })
+        };
+        if let Some(step) = range.step {
+            self.expect_class(step.value, Class::INT, Reason::Integer("a loop's step"));
+        }
+        self.unless_error(hi_type, lo_type)
+    }
+
+    /// Checks the count of a `par` or an `unroll`. The count becomes a definition of its own, so
+    /// that it is ordered and evaluated like any constant.
+    fn check_count(&mut self, count: Expr, keyword: &str) {
         let span = self.ast[count].span;
-        let def = self.define(
-            self.body.module,
-            Name {
-                text: keyword.into(),
-                span,
-            },
-            false,
-            DefKind::Count(count),
-        );
-        let (outer, generic_mentions) = (
-            std::mem::replace(&mut self.body.def, def),
-            self.body.generic_mentions,
-        );
-        self.body.captures.push(BTreeSet::new());
-        self.out.definitions[def].signature.result =
-            self.expect_class(count, Class::INT, Why::Integer("a count"));
-        let captured = self
-            .body
-            .captures
-            .pop()
-            .and_then(|captures| captures.first().copied());
-        self.body.def = outer;
-        self.out.definitions[outer].mentions.push(Mention {
+        let text = keyword.into();
+        let def = self.define(self.body.module, Name { text, span }, DefKind::Count(count));
+        self.checked.counts.insert(count, def);
+
+        // The count is checked like a closure's body, so that any local in it shows as a capture.
+        let generic_uses_before = self.body.generic_uses;
+        let outer_def = std::mem::replace(&mut self.body.def, def);
+        let (ty, captures) = self.collect_captures(|this| {
+            this.expect_class(count, Class::INT, Reason::Integer("a count"))
+        });
+        self.body.def = outer_def;
+        self.checked.definitions[def].signature.result = ty;
+        self.add_reference(Reference {
             target: def,
             span,
-            type_arguments: [].into(),
+            type_arguments: Rc::default(),
             call: None,
         });
-        self.out.counts.insert(count, def);
-        let reason = match captured {
-            Some(local) => format!("`{}` is not a constant", self.out.locals[local]),
-            None if self.body.generic_mentions > generic_mentions => {
-                "this depends on a type parameter".into()
-            }
-            None => return,
-        };
-        self.fail(
-            Diagnostic::error("invalid-count", format!("the count of `{keyword}` must be a constant"))
-                .label(span, reason)
-                .help("the copies are laid out at compile time: write a number, or a `const`, which `--const` can set"),
-        );
-    }
 
-    /// The expression that gives a block its value.
-    pub(in crate::front::check) fn value_of(&self, mut expr: Expr) -> Expr {
-        while let ExprKind::Block {
-            value: Some(value), ..
-        } = self.ast[expr].kind
-        {
-            expr = value;
-        }
-        expr
+        let label = if let Some(&local) = captures.first() {
+            format!("`{}` is not a constant", self.checked.locals[local])
+        } else if self.body.generic_uses > generic_uses_before {
+            "this depends on a type parameter".into()
+        } else {
+            return;
+        };
+        let message = format!("the count of `{keyword}` must be a constant");
+        let help = "the copies are laid out at compile time: write a number, or a `const`, which \
+                    `--const` can set";
+        self.fail(
+            Diagnostic::error("invalid-count", message)
+                .label(span, label)
+                .help(help),
+        );
     }
 }

@@ -1,145 +1,87 @@
-//! Checks one function or constant, and settles what had to wait until all of it was seen.
-
-use std::collections::BTreeSet;
-use std::rc::Rc;
+//! Checks the body of one function or constant, and then what had to wait for its final types.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrays::Postponed;
-use super::mismatch::Why;
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
-use crate::front::check::{Checked, Checker, Class, Def, DefKind, Module, Ty, TyKind};
-use crate::front::syntax::ast::{Expr, Local};
-
-/// What is known about the definition that is being checked.
-#[derive(Default)]
-pub struct Body {
-    /// Takes the mentions: the definition, or a count inside it.
-    pub def: Def,
-    pub module: Module,
-    pub in_signature: bool,
-    pub broken: bool,
-    pub too_deep: bool,
-    pub generics: FxHashMap<Rc<str>, Ty>,
-    pub generic_mentions: usize,
-    pub visible: FxHashMap<Rc<str>, Local>,
-    /// The locals in scope, oldest first.
-    pub stack: Vec<Local>,
-    /// Every local so far, in scope or not.
-    pub bound: Vec<Local>,
-    pub open_blocks: usize,
-    pub innermost_loop: OpenLoop,
-    /// For each closure around this point, the locals from outside it that it uses.
-    pub captures: Vec<BTreeSet<Local>>,
-    pub unknown_names: FxHashSet<Rc<str>>,
-    pub postponed: Vec<Postponed>,
-    pub literals: Vec<Expr>,
-    /// The operand of each `as`, with the type that it goes to.
-    pub casts: FxHashMap<Expr, Ty>,
-    pub function_free: Vec<(Ty, Span, Holder)>,
-}
-
-/// What advice needs to know of a loop whose body is being checked.
-#[derive(Default)]
-pub struct OpenLoop {
-    /// The pattern of its state.
-    pub state: Option<Span>,
-    /// Whether it has a `while` and no `for`.
-    pub is_while: bool,
-    /// Whether an assignment to its state has been reported, which explains a body without a value.
-    pub assigns_state: bool,
-}
-
-/// A place where a function cannot be, since it would not be known at compile time.
-pub enum Holder {
-    Branch,
-    State,
-    TypeArgument(Ty),
-}
-
-impl Body {
-    pub fn new(def: Def, program: &Checked) -> Body {
-        let definition = &program.definitions[def];
-        Body {
-            def,
-            module: definition.module,
-            broken: definition.broken,
-            ..Body::default()
-        }
-    }
-}
+use crate::front::check::body::{Body, FirstOrder, FirstOrderPlace};
+use crate::front::check::cause::Reason;
+use crate::front::check::checked::{Def, DefKind};
+use crate::front::check::checker::Checker;
+use crate::front::check::types::{Class, Ty, TyKind};
 
 impl Checker<'_> {
-    pub(in crate::front::check) fn definition(&mut self, def: Def) {
-        self.body = Body::new(def, &self.out);
-        let (first_type, first_count) = (self.out.types.kinds.len(), self.out.definitions.len());
-        let mut signature = self.out.definitions[def].signature.clone();
-        let (value, why) = match self.out.definitions[def].kind {
+    pub fn check_body(&mut self, def: Def) {
+        self.body = Body::new(def, &self.checked);
+        // Whatever is added to these two tables from here on belongs to this body.
+        let first_type = self.checked.types.kinds.len();
+        let first_count = self.checked.definitions.len();
+
+        let mut signature = self.checked.definitions[def].signature.clone();
+        let (value, reason) = match self.checked.definitions[def].kind {
             DefKind::Function(function) => {
                 self.bind_signature(function, &mut signature);
-                (function.body, Why::Result(def))
+                (function.body, Reason::FunctionResult)
             }
-            DefKind::Constant(ty, value) => (value, Why::Annotation(ty)),
+            DefKind::Constant(ty, value) => (value, Reason::Annotation(ty)),
             DefKind::Count(_) | DefKind::Alias(_) | DefKind::Broken => return,
         };
         self.body.in_signature = true;
-        for dimension in signature
-            .dimensions
-            .iter()
-            .chain(&signature.result_dimensions)
-        {
-            self.size(dimension.size);
+        let dimensions = signature.dimensions.iter();
+        for dimension in dimensions.chain(&signature.result_dimensions) {
+            self.check_dimension(dimension.size);
         }
         self.body.in_signature = false;
-        self.expect(value, signature.result, why);
-        self.out.definitions[def].signature = signature;
+        self.expect(value, signature.result, reason);
+        self.checked.definitions[def].signature = signature;
 
-        self.default_literals(first_type);
-        self.check_literals();
-        self.refuse_functions();
-        if self.out.types.is_exhausted() {
-            self.refuse_huge_types();
-        }
-        if !self.body.broken {
-            self.refuse_unknowns(first_type);
-        }
+        self.finish_inference(first_type);
         if !self.body.broken {
             self.warn_of_unused_locals();
         }
-        for def in (first_count..self.out.definitions.len())
-            .map(Def::new)
-            .chain([def])
-        {
-            self.out.definitions[def].broken |= self.body.broken;
+        let counts = (first_count..self.checked.definitions.len()).map(Def::new);
+        for def in counts.chain([def]) {
+            self.checked.definitions[def].broken |= self.body.broken;
         }
     }
 
-    fn default_literals(&mut self, first_type: usize) {
-        for ty in (first_type..self.out.types.kinds.len()).map(Ty::new) {
-            if let TyKind::Unknown(unknown) = self.out.types.kinds[ty] {
-                match unknown.class {
-                    Class::BOOL => self.out.types.solve(ty, Ty::BOOL),
-                    Class::FLOAT if unknown.of_literal => {
-                        self.out.types.solve(ty, Ty::scalar(ScalarType::F64))
-                    }
-                    _ if unknown.of_literal => self.out.types.solve(ty, Ty::I64),
-                    _ => {}
-                }
-            }
+    fn finish_inference(&mut self, first_type: usize) {
+        self.apply_default_types(first_type);
+        self.check_literals();
+        self.check_generic_casts();
+        self.check_first_order_types();
+        if self.checked.types.is_budget_spent() {
+            self.fail_type_limit();
         }
-        self.catch_up();
+        // An error leaves unknowns behind, and they are no mistake of their own.
+        if !self.body.broken {
+            self.refuse_unsolved_types(first_type);
+        }
     }
 
-    fn refuse_unknowns(&mut self, first_type: usize) {
-        let kinds = self.out.types.kinds.values().as_slice()[first_type..].iter();
-        let origins = kinds.filter_map(|kind| {
-            if let TyKind::Unknown(unknown) = kind {
-                Some(unknown.origin)
-            } else {
-                None
+    /// Makes a literal whose type nothing has fixed an `i64`, or an `f64` if it must be a float.
+    fn apply_default_types(&mut self, first_type: usize) {
+        let types = &mut self.checked.types;
+        for ty in (first_type..types.kinds.len()).map(Ty::new) {
+            let TyKind::Unknown(unknown) = types.kinds[ty] else {
+                continue;
+            };
+            match unknown.class {
+                // This class has only one type, so no literal is needed.
+                Class::BOOL => types.solve(ty, Ty::BOOL),
+                Class::FLOAT if unknown.of_literal => types.solve(ty, Ty::scalar(ScalarType::F64)),
+                _ if unknown.of_literal => types.solve(ty, Ty::I64),
+                _ => {}
             }
+        }
+        self.process_deferred();
+    }
+
+    fn refuse_unsolved_types(&mut self, first_type: usize) {
+        let kinds = self.checked.types.kinds.values().as_slice();
+        let origins = kinds[first_type..].iter().filter_map(|kind| match kind {
+            TyKind::Unknown(unknown) => Some(unknown.origin),
+            _ => None,
         });
         if let Some(origin) = origins.min() {
             self.fail(
@@ -150,54 +92,60 @@ impl Checker<'_> {
         }
     }
 
-    /// Places that hold the same function one after another are one mistake.
-    fn refuse_functions(&mut self) {
-        let mut last: Option<Span> = None;
-        for (ty, span, holder) in std::mem::take(&mut self.body.function_free) {
-            if !self.out.types.holds_function(ty)
-                || last
-                    .replace(span)
-                    .is_some_and(|last| last.start >= span.start)
-            {
+    fn check_first_order_types(&mut self) {
+        let mut previous: Option<Span> = None;
+        for required in std::mem::take(&mut self.body.first_order) {
+            if !self.checked.types.holds_function(required.ty) {
                 continue;
             }
-            let (message, help) = match holder {
-                Holder::Branch => (
-                    "a function cannot be the result of an `if`".to_owned(),
-                    "put the choice inside one closure: `|x| if c { f(x) } else { g(x) }`",
-                ),
-                Holder::State => (
-                    "a function cannot be part of a loop's state".to_owned(),
-                    "bind it with `let` before the loop",
-                ),
-                Holder::TypeArgument(parameter) => (
-                    format!(
-                        "the type parameter {} cannot stand for a function",
-                        self.out.types.describe(parameter)
-                    ),
-                    "give that parameter a function type, such as `fn(A) -> B`",
-                ),
-            };
-            self.fail(
-                Diagnostic::error("function-at-run-time", message)
-                    .label(span, format!("here it is {}", self.out.types.describe(ty)))
-                    .help(format!("functions are resolved at compile time; {help}")),
-            );
+            // An `if` or a loop is recorded after those inside it. If it starts no later than the
+            // previous offender, it encloses that one, and the two count as one mistake.
+            let is_same_mistake = previous.is_some_and(|inner| required.span.start <= inner.start);
+            previous = Some(required.span);
+            if !is_same_mistake {
+                self.fail(self.function_at_run_time(&required));
+            }
         }
     }
 
-    fn refuse_huge_types(&mut self) {
-        self.already_reported();
-        if !std::mem::replace(&mut self.met_type_limit, true) {
-            let name = &self.out.definitions[self.body.def].name;
-            self.diagnostics.push(
-                Diagnostic::error(
-                    "type-limit",
-                    format!("the types in `{name}` are too large to check"),
+    fn function_at_run_time(&self, required: &FirstOrder) -> Diagnostic {
+        let types = &self.checked.types;
+        let (message, help) = match required.place {
+            FirstOrderPlace::IfResult => (
+                "a function cannot be the result of an `if`".to_owned(),
+                "put the choice inside one closure: `|x| if c { f(x) } else { g(x) }`",
+            ),
+            FirstOrderPlace::LoopState => (
+                "a function cannot be part of a loop's state".to_owned(),
+                "bind it with `let` before the loop",
+            ),
+            FirstOrderPlace::TypeArgument { parameter } => {
+                let parameter = types.describe(parameter);
+                (
+                    format!("the type parameter {parameter} cannot stand for a function"),
+                    "give that parameter a function type, such as `fn(A) -> B`",
                 )
+            }
+        };
+        let found = types.describe(required.ty);
+        Diagnostic::error("function-at-run-time", message)
+            .label(required.span, format!("here it is {found}"))
+            .help(format!("functions are resolved at compile time; {help}"))
+    }
+
+    /// The budget is shared, so every later body is broken too. Only the first gets an error.
+    fn fail_type_limit(&mut self) {
+        self.body.broken = true;
+        if self.reported_type_limit {
+            return;
+        }
+        self.reported_type_limit = true;
+        let name = &self.checked.definitions[self.body.def].name;
+        let message = format!("the types in `{name}` are too large to check");
+        self.diagnostics.push(
+            Diagnostic::error("type-limit", message)
                 .label(name.span, "its tuples or closures are nested too much")
                 .help("keep large collections in arrays"),
-            );
-        }
+        );
     }
 }

@@ -1,240 +1,158 @@
-//! The types of expressions; operators and casts are here, and the other forms have their own files.
+//! The walk over expressions. It records the type of each in `Checked::expr_types`.
 
-use super::arrays::Question;
-use super::mismatch::{Demand, Why};
 use crate::base::source::Diagnostic;
-use crate::base::value::Operation;
-use crate::front::check::types::Unknown;
-use crate::front::check::{Checker, Class, Ty, TyKind};
-use crate::front::syntax::ast::{Expr, ExprKind, TypeExpr};
+use crate::front::check::body::ProjectionKind;
+use crate::front::check::cause::{Cause, Reason};
+use crate::front::check::checker::Checker;
+use crate::front::check::types::{Class, Ty};
+use crate::front::syntax::ast::{Expr, ExprKind};
 
-/// The type that an expression's place asks for, and the reason.
-pub type Expected = Option<(Ty, Why)>;
+/// The type that the context of an expression asks for.
+#[derive(Clone, Copy)]
+pub struct Expectation {
+    pub ty: Ty,
+    pub reason: Reason,
+}
 
 impl Checker<'_> {
-    pub(in crate::front::check) fn infer(&mut self, expr: Expr) -> Ty {
-        self.expr(expr, None)
+    /// Checks an expression that may have any type.
+    pub fn infer(&mut self, expr: Expr) -> Ty {
+        self.check_expr(expr, None)
     }
 
-    pub(in crate::front::check) fn expect(&mut self, expr: Expr, ty: Ty, why: Why) -> Ty {
-        self.expr(expr, Some((ty, why)))
+    /// Checks an expression that must have the type `ty`.
+    pub fn expect(&mut self, expr: Expr, ty: Ty, reason: Reason) -> Ty {
+        self.check_expr(expr, Some(Expectation { ty, reason }))
     }
 
-    /// Gives the expression's own type, or the error type if that is not the expected one.
-    pub(in crate::front::check) fn expr(&mut self, expr: Expr, expected: Expected) -> Ty {
+    /// Checks an expression that may have any type in the class.
+    pub fn expect_class(&mut self, expr: Expr, class: Class, reason: Reason) -> Ty {
+        let ty = self.checked.types.unknown(class, self.ast[expr].span);
+        self.expect(expr, ty, reason)
+    }
+
+    /// Returns the expression's own type, or the error type if that is not the expected one.
+    pub fn check_expr(&mut self, expr: Expr, expected: Option<Expectation>) -> Ty {
         let node = &self.ast[expr];
-        let ty = self.nested(node.place, |this| match (&node.kind, expected) {
-            (ExprKind::Block { statements, value }, _) => {
-                this.block(expr, statements, *value, expected)
+        let ty = self.nested(node.place, |this| {
+            // A block passes the expectation on, so that a mismatch is reported at its value.
+            if let ExprKind::Block { statements, value } = &node.kind {
+                return this.check_block(expr, statements, *value, expected);
             }
-            (_, None) => this.own_type(expr, None),
-            (_, Some((ty, why))) => {
-                let found = this.own_type(expr, Some(ty));
-                this.out.expr_types[expr] = found;
-                if this.coerce(found, ty, Demand { expr, why }) {
-                    found
-                } else {
-                    Ty::ERROR
-                }
-            }
+            let found = this.infer_by_kind(expr, expected.map(|expected| expected.ty));
+            // The wording of an error may look the type up, so it is recorded first.
+            this.checked.expr_types[expr] = found;
+            this.meet_expectation(expr, found, expected)
         });
-        self.out.expr_types[expr] = ty;
+        self.checked.expr_types[expr] = ty;
         ty
     }
 
-    pub(in crate::front::check) fn coerce(
-        &mut self,
-        found: Ty,
-        expected: Ty,
-        demand: Demand,
-    ) -> bool {
-        let accepted = self.out.types.accept(found, expected, demand);
-        if !accepted {
-            self.fail(self.mismatch(found, expected, demand));
+    /// Returns `found` if it agrees with what is expected, and otherwise the error type.
+    pub fn meet_expectation(&mut self, expr: Expr, found: Ty, expected: Option<Expectation>) -> Ty {
+        let Some(Expectation { ty, reason }) = expected else {
+            return found;
+        };
+        if self.coerce(found, ty, Cause { expr, reason }) {
+            found
+        } else {
+            Ty::ERROR
         }
-        self.catch_up();
-        accepted
     }
 
-    /// An expression of any type in the class.
-    pub(in crate::front::check) fn expect_class(
-        &mut self,
-        expr: Expr,
-        class: Class,
-        why: Why,
-    ) -> Ty {
-        let wanted = self.out.types.unknown(class, self.ast[expr].span);
-        self.expect(expr, wanted, why)
+    /// Unifies two types and reports any error. Returns whether they agree.
+    pub fn coerce(&mut self, found: Ty, expected: Ty, cause: Cause) -> bool {
+        let agrees = self.checked.types.unify(found, expected, cause);
+        if !agrees {
+            self.fail(self.mismatch(found, expected, cause));
+        }
+        self.process_deferred();
+        agrees
     }
 
-    fn own_type(&mut self, expr: Expr, hint: Option<Ty>) -> Ty {
+    /// `hint` is the expected type. Only a closure uses it, for the types of its parameters.
+    fn infer_by_kind(&mut self, expr: Expr, hint: Option<Ty>) -> Ty {
         let node = &self.ast[expr];
         match node.kind {
             ExprKind::Error => self.already_reported(),
             ExprKind::Bool(_) => Ty::BOOL,
             ExprKind::Number(number) => {
                 self.body.literals.push(expr);
-                let class = if number.is_float { Class::FLOAT } else { Class::NUM };
-                let open = TyKind::Unknown(Unknown { class, of_literal: true, origin: node.span, height: 0 });
-                number.suffix.map_or_else(|| self.out.types.add(open), Ty::scalar)
+                let types = &mut self.checked.types;
+                match number.suffix {
+                    Some(suffix) => Ty::scalar(suffix),
+                    None if number.is_float => types.unknown_of_literal(Class::FLOAT, node.span),
+                    None => types.unknown_of_literal(Class::NUM, node.span),
+                }
             }
-            ExprKind::String(_) => self.fail(
-                Diagnostic::error("misplaced-string", "a string can only be the message of an `assert`")
-                    .label(node.span, "not a value")
-                    .help("text is an array of `u8`, such as `['h', 'i']`, or an argument given as `text:hi`"),
-            ),
-            ExprKind::Name(ref name) => self.name(expr, name, None),
+            ExprKind::String(_) => self.fail_misplaced_string(expr),
+            ExprKind::Name(ref name) => self.infer_name(expr, name, None),
             ExprKind::Tuple(ref parts) => {
                 let parts = parts.iter().map(|&part| self.infer(part)).collect();
-                self.out.types.tuple(parts)
+                self.checked.types.tuple(parts)
             }
-            ExprKind::Array(_) => self.array_literal(expr),
-            ExprKind::Unary(operation, operand) => {
-                let ty = self.infer(operand);
-                if self.operand(expr, operation, (operand, ty), operand_class(operation)) { ty } else { Ty::ERROR }
-            }
+            ExprKind::Array(_) => self.infer_array_literal(expr),
+            ExprKind::Unary(operation, operand) => self.infer_unary(expr, operation, operand),
             ExprKind::Binary(operation, left, right) => {
-                let (left, right) = ((left, self.infer(left)), (right, self.infer(right)));
-                let ty = self.binary(expr, operation, left, right);
-                if operation.is_comparison() { Ty::BOOL } else { ty }
+                let left = self.infer_operand(left);
+                let right = self.infer_operand(right);
+                let ty = self.check_binary(expr, operation, left, right);
+                if operation.is_comparison() {
+                    Ty::BOOL
+                } else {
+                    ty
+                }
             }
             ExprKind::ShortCircuit { left, right, .. } => {
-                self.expect(left, Ty::BOOL, Why::Condition);
-                self.expect(right, Ty::BOOL, Why::Condition);
+                self.expect(left, Ty::BOOL, Reason::Condition);
+                self.expect(right, Ty::BOOL, Reason::Condition);
                 Ty::BOOL
             }
-            ExprKind::Cast(operand, target) => self.cast(operand, target),
-            ExprKind::Call { callee, ref arguments } => self.call(expr, callee, arguments),
-            ExprKind::Index { array, ref indices } => self.index(expr, array, indices, Question::Index(indices.len())),
+            ExprKind::Cast(operand, target) => self.infer_cast(operand, target),
+            ExprKind::Call {
+                callee,
+                ref arguments,
+            } => self.infer_call(expr, callee, arguments),
+            ExprKind::Index { array, ref indices } => {
+                let kind = ProjectionKind::Index {
+                    indices: indices.len(),
+                };
+                self.infer_projection(kind, expr, array, indices)
+            }
             ExprKind::View { array, lo, hi } => {
                 let bounds: Vec<Expr> = lo.into_iter().chain(hi).collect();
-                self.index(expr, array, &bounds, Question::View)
+                self.infer_projection(ProjectionKind::View, expr, array, &bounds)
             }
-            ExprKind::Part(tuple, position) => self.index(expr, tuple, &[], Question::Part(position)),
-            ExprKind::Store { target, operation, value } => self.store(expr, target, operation, value),
-            ExprKind::Closure { ref parameters, body } => self.closure(expr, parameters, body, hint),
-            ExprKind::Block { .. } => self.infer(expr),
-            ExprKind::If { condition, then, otherwise } => self.branch(expr, condition, then, otherwise),
-            ExprKind::Loop(ref repeat) => self.repeat(repeat),
+            ExprKind::Part(tuple, position) => {
+                self.infer_projection(ProjectionKind::Part(position), expr, tuple, &[])
+            }
+            ExprKind::Store {
+                target,
+                operation,
+                value,
+            } => self.infer_store(expr, target, operation, value),
+            ExprKind::Closure {
+                ref parameters,
+                body,
+            } => self.infer_closure(expr, parameters, body, hint),
+            ExprKind::Block { .. } => unreachable!("`check_expr` handles blocks"),
+            ExprKind::If {
+                condition,
+                then,
+                otherwise,
+            } => self.infer_if(expr, condition, then, otherwise),
+            ExprKind::Loop(ref loop_expr) => self.infer_loop(loop_expr),
         }
     }
 
-    /// Gives the type of the left operand.
-    pub(in crate::front::check) fn binary(
-        &mut self,
-        expr: Expr,
-        operation: Operation,
-        left: (Expr, Ty),
-        right: (Expr, Ty),
-    ) -> Ty {
-        let class = operand_class(operation);
-        // A type that is known makes the better message.
-        let sides = if matches!(self.out.types.kind(left.1), TyKind::Unknown(_)) {
-            [right, left]
-        } else {
-            [left, right]
-        };
-        if !sides
-            .into_iter()
-            .all(|side| self.operand(expr, operation, side, class))
-        {
-            return Ty::ERROR;
-        } else if matches!(operation, Operation::Shl | Operation::Shr) {
-            return left.1;
-        }
-        let demand = Demand {
-            expr: right.0,
-            why: Why::Operand {
-                operator: expr,
-                left: left.0,
-            },
-        };
-        if self.coerce(right.1, left.1, demand) && !self.out.types.is_error(right.1) {
-            left.1
-        } else {
-            Ty::ERROR
-        }
-    }
-
-    fn operand(
-        &mut self,
-        expr: Expr,
-        operation: Operation,
-        (operand, ty): (Expr, Ty),
-        class: Class,
-    ) -> bool {
-        if self.out.types.require(ty, class) {
-            return true;
-        }
-        let (symbol, found) = (
-            self.sources.snippet(self.ast[expr].place),
-            self.out.types.describe(ty),
-        );
-        let diagnostic = Diagnostic::error(
-            "invalid-operand",
-            format!("`{symbol}` does not work on {found}"),
-        )
-        .label(
-            self.ast[expr].place,
-            format!("this needs {}", class.describe()),
-        )
-        .label(self.ast[operand].span, format!("this is {found}"));
-        let help = match (self.out.types.kind(ty), self.out.types.class(ty), operation) {
-            (TyKind::Parameter { .. }, ..) => self.bound_hint(ty, class),
-            (TyKind::Array { .. }, ..) => {
-                Some("operators work on one element at a time: loop over the array".into())
-            }
-            (TyKind::Tuple(_), ..) => Some(
-                "operators work on scalars: take the tuple apart with a pattern or `.0`".into(),
-            ),
-            (TyKind::Function { .. }, ..) => Some("call the function to get its value".into()),
-            (_, Class::FLOAT, Operation::Rem) => {
-                Some("for floats, write `x - trunc(x / y) * y`".into())
-            }
-            (_, Class::FLOAT, Operation::Xor) => {
-                Some("`^` is exclusive or; for a power, write `x * x`".into())
-            }
-            (_, Class::FLOAT, _) => {
-                Some("`f64_bits(x)` and `f32_bits(x)` give a float's bits as an integer".into())
-            }
-            _ => Some("turn a `bool` into 0 or 1 with `as i64`".into()),
-        };
-        self.fail(help.into_iter().fold(diagnostic, Diagnostic::help));
-        false
-    }
-
-    fn cast(&mut self, operand: Expr, written: TypeExpr) -> Ty {
-        self.expect_class(operand, Class::SCALAR, Why::Cast);
-        let target = self.written_type(written);
-        self.body.casts.insert(operand, target);
-        if self.out.types.require(target, Class::NUM) {
-            return target;
-        }
-        let help = match self.out.types.resolve(target) {
-            Ty::BOOL => "compare instead: `x != 0`".into(),
-            _ => self
-                .bound_hint(target, Class::NUM)
-                .unwrap_or("`as` converts to a number type".into()),
-        };
+    fn fail_misplaced_string(&mut self, string: Expr) -> Ty {
+        let message = "a string can only be the message of an `assert`";
+        let help =
+            "text is an array of `u8`, such as `['h', 'i']`, or an argument given as `text:hi`";
         self.fail(
-            Diagnostic::error(
-                "invalid-cast",
-                format!("nothing casts to {}", self.out.types.describe(target)),
-            )
-            .label(self.ast.types[written].span, "not a number type")
-            .help(help),
-        );
-        target
-    }
-}
-
-pub fn operand_class(operation: Operation) -> Class {
-    use Operation::*;
-    match operation {
-        Eq | Ne => Class::SCALAR,
-        And | Or | Xor | Not => Class::BITS,
-        Rem | Shl | Shr | Rotl | Rotr | Clz | Ctz | Popcount => Class::INT,
-        Copysign | Fma | Sqrt | Floor | Ceil | Trunc | Nearest => Class::FLOAT,
-        _ => Class::NUM,
+            Diagnostic::error("misplaced-string", message)
+                .label(self.ast[string].span, "not a value")
+                .help(help),
+        )
     }
 }

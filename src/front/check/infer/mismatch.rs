@@ -1,174 +1,54 @@
-//! The wording for a type that is not the one that its place needs.
+//! Words the error for two types that do not unify.
+//!
+//! The [`Reason`] chooses the message, and the two types may add a help. Nothing here changes any
+//! state.
 
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::ScalarType;
-use crate::front::check::{Checker, Class, Def, DefKind, Target, Ty, TyKind};
-use crate::front::syntax::ast::Parameter;
-use crate::front::syntax::ast::{Expr, ExprKind, Statement, TypeExpr};
+use crate::front::check::cause::{Cause, Reason};
+use crate::front::check::checked::{DefKind, Target};
+use crate::front::check::checker::Checker;
+use crate::front::check::types::{Class, Ty, TyKind};
+use crate::front::check::wording::with_help;
+use crate::front::syntax::ast::{Expr, ExprKind, Statement};
 
-/// An expression, and why its place needs a certain type.
-#[derive(Clone, Copy)]
-pub struct Demand {
-    pub expr: Expr,
-    pub why: Why,
-}
-
-#[derive(Clone, Copy)]
-pub enum Why {
-    /// Other uses of the value have fixed its type.
-    Use,
-    Annotation(TypeExpr),
-    Result(Def),
-    ClosureResult,
-    Argument {
-        callee: Expr,
-        position: usize,
-    },
-    Operand {
-        operator: Expr,
-        left: Expr,
-    },
-    Cast,
-    Condition,
-    /// What it is that must be an integer.
-    Integer(&'static str),
-    /// With the first arm, bound or element.
-    Arms(Expr),
-    Bounds(Expr),
-    Element(Expr),
-    /// With the `if`.
-    NoElse(Expr),
-    /// With the state's pattern.
-    State(Span),
-    NoState,
-    Statement,
-    /// With the array.
-    Stored(Expr),
-    /// The expression is an array that is stored to.
-    Write,
-}
+/// What a help shows in the place of an expression that is too long to repeat.
+const ELIDED: &str = "(…)";
 
 impl Checker<'_> {
-    pub(in crate::front::check) fn mismatch(
-        &self,
-        found_ty: Ty,
-        expected_ty: Ty,
-        Demand { expr, why }: Demand,
-    ) -> Diagnostic {
-        let (found, expected) = (
-            self.out.types.describe(found_ty),
-            self.out.types.describe(expected_ty),
-        );
-        let blame = |code, message: String| {
-            let (span, label) = self.blamed(expr, &found);
-            Diagnostic::error(code, message).label(span, label)
+    pub fn mismatch(&self, found: Ty, expected: Ty, cause: Cause) -> Diagnostic {
+        let types = &self.checked.types;
+        let wording = Mismatch {
+            checker: self,
+            expr: cause.expr,
+            found_type: found,
+            found: types.describe(found),
+            expected: types.describe(expected),
         };
-        // An unknown that could be anything refuses only a type that contains it.
-        if [found_ty, expected_ty].iter().any(
-            |&ty| matches!(self.out.types.kind(ty), TyKind::Unknown(it) if it.class == Class::ANY),
-        ) {
-            return blame(
-                "recursive-type",
-                "the type of this would have to contain itself".into(),
-            )
-            .help("a closure cannot be given itself; for recursion, write a `fn` item");
+        // An unknown that could be any type fails only the occurs check.
+        if types.is_unconstrained(found) || types.is_unconstrained(expected) {
+            let message = "the type of this would have to contain itself";
+            return wording
+                .blame(Diagnostic::error("recursive-type", message))
+                .help("a closure cannot be given itself; for recursion, write a `fn` item");
         }
-        let differs = |message: String| blame("type-mismatch", message);
-        let plain = || differs(format!("expected {expected}, found {found}"));
-        let unlike = |other: Expr, what: &str| {
-            let (span, label) = self.blamed(self.value_of(other), &expected);
-            differs(format!(
-                "{what} one type, but here they are {expected} and {found}"
-            ))
-            .label(span, label)
-        };
-        let diagnostic = match why {
-            Why::Use | Why::Write => plain().help(format!("its other uses need {expected}")),
-            Why::ClosureResult => differs(format!(
-                "this closure should give {expected}, but gives {found}"
-            )),
-            Why::Annotation(ty) => {
-                plain().label(self.ast.types[ty].span, "expected because of this")
-            }
-            Why::Result(def) => self.wrong_result(def, differs, &found, &expected),
-            Why::Argument { callee, position } => {
-                let message = format!(
-                    "{} needs {expected} here, but is given {found}",
-                    self.quote(callee, "the function")
-                );
-                self.point_at_parameter(differs(message), callee, position)
-            }
-            Why::Operand { operator, left } => {
-                let symbol = self.sources.snippet(self.ast[operator].place);
-                unlike(left, &format!("both sides of `{symbol}` must have"))
-            }
-            Why::Cast => blame(
-                "invalid-cast",
-                format!("`as` converts a number or a `bool`, not {found}"),
-            ),
-            Why::Condition => differs(format!("a condition is a `bool`, but this is {found}")),
-            Why::Integer(what) => differs(format!("{what} is an integer, but this is {found}")),
-            Why::Arms(first) => unlike(first, "the arms of an `if` must have"),
-            Why::Bounds(_) if self.out.types.class(found_ty).meet(Class::INT).is_none() => {
-                differs(format!("a loop's bound is an integer, but this is {found}"))
-            }
-            Why::Bounds(first) => unlike(first, "the bounds of a range must have"),
-            Why::Element(first) => unlike(first, "the elements of an array must have"),
-            Why::Stored(array) => differs(format!(
-                "{} holds {expected}, but this is {found}",
-                self.quote(array, "the array")
-            )),
-            Why::State(pattern) => differs(format!(
-                "the loop's body must give its next state, {expected}, but gives {found}"
-            ))
-            .label(pattern, format!("the state is {expected}")),
-            Why::NoElse(branch) => blame(
-                "missing-else",
-                format!("an `if` that gives {found} needs an `else`"),
-            )
-            .label(
-                self.ast[branch].place,
-                "this has no value when its condition is false",
-            )
-            .help("add `else { … }`, or discard the value with `;`"),
-            Why::NoState => blame(
-                "unused-value",
-                format!("this loop has no state, but its body gives {found}"),
-            )
-            .help(
-                "discard the value with `;`, or carry it on: `loop sum = 0 for x in a { sum + x }`",
-            ),
-            Why::Statement => self.unused_value(expr, &found),
-        };
-        self.hint(found_ty, expected_ty, expr, why)
-            .into_iter()
-            .fold(diagnostic, Diagnostic::help)
+        let problem = wording.for_reason(cause.reason);
+        with_help(problem, self.mismatch_help(found, expected, cause))
     }
 
-    /// A block that gives no value is blamed at its end, and other blocky expressions at their keyword.
-    fn blamed(&self, expr: Expr, found: &str) -> (Span, String) {
-        let node = &self.ast[expr];
-        match (&node.kind, self.discarded(expr)) {
-            (_, Some(last)) => (
-                self.ast[last].place,
-                "the `;` after this discards its value".into(),
-            ),
-            (ExprKind::Block { .. }, None) => (
-                Span {
-                    start: node.span.end - 1,
-                    ..node.span
-                },
-                "the block ends here without a value".into(),
-            ),
-            (ExprKind::If { .. } | ExprKind::Loop(_), _) => {
-                (node.place, format!("this gives {found}"))
-            }
-            _ => (node.span, format!("this is {found}")),
+    /// Returns the expression that gives a block its value, or `expr` itself if there is none.
+    fn value_of(&self, mut expr: Expr) -> Expr {
+        while let ExprKind::Block {
+            value: Some(value), ..
+        } = self.ast[expr].kind
+        {
+            expr = value;
         }
+        expr
     }
 
-    /// The last statement of a block without a value, if that statement has one.
-    fn discarded(&self, block: Expr) -> Option<Expr> {
+    /// Returns the last statement of a block, if its `;` is why the block has no value.
+    fn discarded_value(&self, block: Expr) -> Option<Expr> {
         let ExprKind::Block {
             statements,
             value: None,
@@ -179,229 +59,297 @@ impl Checker<'_> {
         let &Statement::Discard(last) = statements.last()? else {
             return None;
         };
-        (self.out.types.resolve(self.out.expr_types[last]) != Ty::UNIT).then_some(last)
+        let ty = self.checked.types.resolve(self.checked.expr_types[last]);
+        (ty != Ty::UNIT).then_some(last)
     }
 
-    fn wrong_result(
-        &self,
-        def: Def,
-        differs: impl Fn(String) -> Diagnostic,
-        found: &str,
-        expected: &str,
-    ) -> Diagnostic {
-        let definition = &self.out.definitions[def];
-        let name = &definition.name;
-        match definition.kind {
-            DefKind::Function(function) if let Some(result) = function.result => {
-                differs(format!("`{name}` should give {expected}, but gives {found}"))
-                    .label(self.ast.types[result].span, "expected because of this")
-            }
-            _ => differs(format!("`{name}` has no result type, but gives {found}"))
-                .help("write the type after the parameters, as in `-> i64`, or discard the value with `;`"),
+    /// Adds a label which says that `expr` has the type that is described as `ty`. A block, an `if`
+    /// or a loop may span many lines, so the label points at one small part of it.
+    fn label_type(&self, problem: Diagnostic, expr: Expr, ty: &str) -> Diagnostic {
+        if let Some(last) = self.discarded_value(expr) {
+            let place = self.ast[last].place;
+            return problem.label(place, "the `;` after this discards its value");
         }
-    }
-
-    fn point_at_parameter(
-        &self,
-        diagnostic: Diagnostic,
-        callee: Expr,
-        position: usize,
-    ) -> Diagnostic {
-        if let Some(&Target::Function(def, _)) = self.out.targets.get(&callee)
-            && let DefKind::Function(function) = self.out.definitions[def].kind
-        {
-            let Parameter { pattern, ty } = &function.parameters[position];
-            return diagnostic.label(
-                self.ast.pattern_span(pattern).to(self.ast.types[*ty].span),
-                "for this parameter",
-            );
-        }
-        diagnostic
-    }
-
-    fn unused_value(&self, expr: Expr, found: &str) -> Diagnostic {
         let node = &self.ast[expr];
-        let what = if matches!(node.kind, ExprKind::Loop(_)) {
-            "this loop's last state"
-        } else {
-            "this value"
-        };
-        let diagnostic =
-            Diagnostic::error("unused-value", format!("{what}, {found}, goes nowhere"))
-                .label(node.place, "a statement without `;` must give `()`")
-                .help(
-                    "keep the value with `let name = …;`, or discard it with a `;` after the `}`",
-                );
-        let after = self.sources.text(node.span.file)[node.span.end as usize..]
-            .trim_start_matches([' ', '\t']);
-        match after.starts_with(['-', '(', '[', '|']) {
-            true => diagnostic.help(
-                "the statement ends at its `}`; to go on with its value, put it in parentheses",
-            ),
-            false => diagnostic,
+        match node.kind {
+            ExprKind::Block { .. } => {
+                let closing_brace = Span {
+                    start: node.span.end - 1,
+                    ..node.span
+                };
+                problem.label(closing_brace, "the block ends here without a value")
+            }
+            ExprKind::If { .. } | ExprKind::Loop(_) => {
+                problem.label(node.place, format!("this gives {ty}"))
+            }
+            _ => problem.label(node.span, format!("this is {ty}")),
         }
     }
 
-    fn hint(&self, found: Ty, expected: Ty, expr: Expr, why: Why) -> Option<String> {
-        let types = &self.out.types;
+    fn mismatch_help(&self, found: Ty, expected: Ty, cause: Cause) -> Option<String> {
+        if let Some(help) = self.missing_value_help(cause.expr) {
+            return Some(help.to_owned());
+        }
+        let types = &self.checked.types;
         let is_number = |ty: Ty| Class::NUM.includes(types.class(ty));
-        Some(
-            match (
-                types.kind(found),
-                types.kind(expected),
-                &self.ast[expr].kind,
-            ) {
-                _ if self.discarded(expr).is_some() => {
-                    "remove the `;` to make that the value of the block".into()
-                }
-                (
-                    ..,
-                    ExprKind::If {
-                        otherwise: None, ..
-                    },
-                ) => "an `if` without `else` gives `()`".into(),
-                (.., ExprKind::Loop(repeat)) if repeat.state.is_none() => {
-                    "only a loop with state gives a value: `loop sum = 0 for x in a { sum + x }`"
-                        .into()
-                }
-                (TyKind::Parameter { .. }, TyKind::Unknown(wanted), _) => {
-                    self.bound_hint(found, wanted.class)?
-                }
-                (TyKind::Unknown(has), TyKind::Parameter { .. }, _) => {
-                    self.bound_hint(expected, has.class)?
-                }
-                (TyKind::Array { rank: has, .. }, TyKind::Array { rank, .. }, _) if has != rank => {
-                    format!(
-                        "the numbers of dimensions differ, {has} against {rank}; `a[i]` is one row of `a`"
-                    )
-                }
-                (TyKind::Function { .. }, TyKind::Scalar(_), _) => {
-                    "call the function to get its value".into()
-                }
-                (_, TyKind::Function { .. }, _) | (TyKind::Function { .. }, ..) => return None,
-                _ if is_number(found) && matches!(why, Why::Condition) => {
-                    "compare it, as in `x != 0`".into()
-                }
-                _ if !is_number(expected)
-                    || !(is_number(found) || types.resolve(found) == Ty::BOOL) =>
-                {
-                    return None;
-                }
-                _ => self.conversion((expr, found), expected, why),
-            },
-        )
+        let can_cast =
+            is_number(expected) && (is_number(found) || types.resolve(found) == Ty::BOOL);
+        match (types.kind(found), types.kind(expected)) {
+            (TyKind::Parameter { .. }, TyKind::Unknown(unknown)) => {
+                types.suggest_bound(found, unknown.class)
+            }
+            (TyKind::Unknown(unknown), TyKind::Parameter { .. }) => {
+                types.suggest_bound(expected, unknown.class)
+            }
+            (TyKind::Array(found), TyKind::Array(expected)) if found.rank != expected.rank => {
+                Some(format!(
+                    "the numbers of dimensions differ, {} against {}; `a[i]` is one row of `a`",
+                    found.rank, expected.rank
+                ))
+            }
+            (TyKind::Function { .. }, TyKind::Scalar(_)) => {
+                Some("call the function to get its value".into())
+            }
+            _ if is_number(found) && matches!(cause.reason, Reason::Condition) => {
+                Some("compare it, as in `x != 0`".into())
+            }
+            _ if can_cast => Some(self.cast_help(found, expected, cause)),
+            _ => None,
+        }
     }
 
-    /// Where either side could be converted, it suggests the one that loses nothing.
-    fn conversion(&self, (mut expr, found): (Expr, Ty), mut target: Ty, why: Why) -> String {
-        let scalar = |ty: Ty| match self.out.types.class(ty) {
-            Class::FLOAT => self.out.types.as_scalar(ty).unwrap_or(ScalarType::F64),
-            _ => self.out.types.as_scalar(ty).unwrap_or(ScalarType::I64),
-        };
-        let is_store = |operator: Expr| matches!(self.ast[operator].kind, ExprKind::Store { .. });
-        let reach = |ty: Ty| (scalar(ty).is_float(), scalar(ty).bits());
-        if let Why::Operand { left: other, .. }
-        | Why::Arms(other)
-        | Why::Bounds(other)
-        | Why::Element(other) = why
-            && reach(found) > reach(target)
-            && !matches!(why, Why::Operand { operator, .. } if is_store(operator))
-        {
-            (expr, target) = (self.value_of(other), found);
+    /// Returns a help if the form of `expr` is why it has no value.
+    fn missing_value_help(&self, expr: Expr) -> Option<&'static str> {
+        match &self.ast[expr].kind {
+            ExprKind::Block { .. } if self.discarded_value(expr).is_some() => {
+                Some("remove the `;` to make that the value of the block")
+            }
+            ExprKind::If {
+                otherwise: None, ..
+            } => Some("an `if` without `else` gives `()`"),
+            ExprKind::Loop(loop_expr) if loop_expr.state.is_none() => {
+                Some("only a loop with state gives a value: `loop sum = 0 for x in a { sum + x }`")
+            }
+            _ => None,
         }
-        let quoted = self.quote(expr, "`(…)`");
-        let (text, node) = (quoted.trim_matches('`'), &self.ast[expr]);
-        let is_loose = matches!(
-            node.kind,
-            ExprKind::Binary(..) | ExprKind::ShortCircuit { .. }
-        ) && !self.is_parenthesised(expr)
-            && text != "(…)";
-        let operand = if is_loose {
+    }
+
+    /// Suggests a cast. Where either side could be converted, it picks the narrower one.
+    fn cast_help(&self, found: Ty, expected: Ty, cause: Cause) -> String {
+        // Any float counts as wider than any integer.
+        let width = |ty: Ty| {
+            let scalar = self.scalar_or_default(ty);
+            (scalar.is_float(), scalar.bits())
+        };
+        let (operand, target) = match self.convertible_other_side(cause.reason) {
+            Some(other) if width(found) > width(expected) => (self.value_of(other), found),
+            _ => (cause.expr, expected),
+        };
+        let operand = self.cast_operand_text(operand);
+        let target = match self.checked.types.kind(target) {
+            TyKind::Parameter { name, .. } => name,
+            _ => self.scalar_or_default(target).name(),
+        };
+        format!("nothing converts implicitly: write `{operand} as {target}`")
+    }
+
+    /// Returns the expression that the expected type came from, if a cast could go there instead.
+    fn convertible_other_side(&self, reason: Reason) -> Option<Expr> {
+        match reason {
+            Reason::RightOperand { operator, left } => {
+                // The left side of `a[i] += x` cannot be converted.
+                let is_store = matches!(self.ast[operator].kind, ExprKind::Store { .. });
+                (!is_store).then_some(left)
+            }
+            Reason::ElseArm { then } => Some(then),
+            Reason::UpperBound { lower } => Some(lower),
+            Reason::Element { first } => Some(first),
+            _ => None,
+        }
+    }
+
+    fn scalar_or_default(&self, ty: Ty) -> ScalarType {
+        let default = match self.checked.types.class(ty) {
+            Class::FLOAT => ScalarType::F64,
+            _ => ScalarType::I64,
+        };
+        self.checked.types.as_scalar(ty).unwrap_or(default)
+    }
+
+    /// Returns the source of `expr`, in parentheses if `as` would bind only to its right operand.
+    fn cast_operand_text(&self, expr: Expr) -> String {
+        let quoted = self.quote(expr, ELIDED);
+        let text = quoted.trim_matches('`');
+        let node = &self.ast[expr];
+        let lacks_parentheses = match node.kind {
+            ExprKind::Binary(_, left, _) | ExprKind::ShortCircuit { left, .. } => {
+                node.span.start >= self.ast[left].span.start
+            }
+            _ => false,
+        };
+        if lacks_parentheses && text != ELIDED {
             format!("({text})")
         } else {
             text.to_owned()
-        };
-        match self.out.types.kind(target) {
-            TyKind::Parameter { name, .. } => {
-                format!("nothing converts implicitly: write `{operand} as {name}`")
+        }
+    }
+}
+
+/// One mismatch, with its two types described for a sentence.
+struct Mismatch<'a> {
+    checker: &'a Checker<'a>,
+    expr: Expr,
+    found_type: Ty,
+    found: String,
+    expected: String,
+}
+
+impl Mismatch<'_> {
+    fn for_reason(&self, reason: Reason) -> Diagnostic {
+        let checker = self.checker;
+        let ast = checker.ast;
+        let found = &self.found;
+        let expected = &self.expected;
+        match reason {
+            Reason::OtherUses | Reason::StoreTarget => self
+                .error(format!("expected {expected}, found {found}"))
+                .help(format!("its other uses need {expected}")),
+            Reason::Annotation(written) => self
+                .error(format!("expected {expected}, found {found}"))
+                .label(ast.types[written].span, "expected because of this"),
+            Reason::FunctionResult => self.wrong_result(),
+            Reason::ClosureResult => self.error(format!(
+                "this closure should give {expected}, but gives {found}"
+            )),
+            Reason::Argument { callee, position } => self.wrong_argument(callee, position),
+            Reason::RightOperand { operator, left } => {
+                let symbol = checker.sources.snippet(ast[operator].place);
+                self.differs_from(left, &format!("both sides of `{symbol}`"))
             }
-            _ => format!(
-                "nothing converts implicitly: write `{operand} as {}`",
-                scalar(target)
-            ),
+            Reason::CastOperand => {
+                let message = format!("`as` converts a number or a `bool`, not {found}");
+                self.blame(Diagnostic::error("invalid-cast", message))
+            }
+            Reason::Condition => {
+                self.error(format!("a condition is a `bool`, but this is {found}"))
+            }
+            Reason::Integer(role) => self.not_an_integer(role),
+            Reason::ElseArm { then } => self.differs_from(then, "the arms of an `if`"),
+            Reason::UpperBound { lower } => {
+                let class = checker.checked.types.class(self.found_type);
+                match class.intersection(Class::INT) {
+                    Some(_) => self.differs_from(lower, "the bounds of a range"),
+                    None => self.not_an_integer("a loop's bound"),
+                }
+            }
+            Reason::Element { first } => self.differs_from(first, "the elements of an array"),
+            Reason::StoredValue { array } => {
+                let array = checker.quote(array, "the array");
+                self.error(format!("{array} holds {expected}, but this is {found}"))
+            }
+            Reason::NextState { pattern } => self
+                .error(format!(
+                    "the loop's body must give its next state, {expected}, but gives {found}"
+                ))
+                .label(pattern, format!("the state is {expected}")),
+            Reason::NoElse { if_expr } => {
+                let message = format!("an `if` that gives {found} needs an `else`");
+                let keyword = ast[if_expr].place;
+                self.blame(Diagnostic::error("missing-else", message))
+                    .label(keyword, "this has no value when its condition is false")
+                    .help("add `else { … }`, or discard the value with `;`")
+            }
+            Reason::NoState => {
+                let message = format!("this loop has no state, but its body gives {found}");
+                let help = "discard the value with `;`, or carry it on: \
+                            `loop sum = 0 for x in a { sum + x }`";
+                self.blame(Diagnostic::error("unused-value", message))
+                    .help(help)
+            }
+            Reason::Statement => self.unused_value(),
         }
     }
 
-    fn is_parenthesised(&self, operation: Expr) -> bool {
-        let (ExprKind::Binary(_, left, _) | ExprKind::ShortCircuit { left, .. }) =
-            self.ast[operation].kind
-        else {
-            return false;
-        };
-        self.ast[operation].span.start < self.ast[left].span.start
+    /// Adds the label for the expression that has the wrong type.
+    fn blame(&self, problem: Diagnostic) -> Diagnostic {
+        self.checker.label_type(problem, self.expr, &self.found)
     }
 
-    /// How to let the type parameter `ty` be used as one of the class.
-    pub(in crate::front::check) fn bound_hint(&self, ty: Ty, class: Class) -> Option<String> {
-        let TyKind::Parameter { name, .. } = self.out.types.kind(ty) else {
-            return None;
-        };
-        let bound = match class {
-            Class::FLOAT => "Float",
-            Class::INT | Class::BITS => "Int",
-            _ => "Num",
-        };
-        Some(format!(
-            "`{name}` may stand for other types; give it a bound: `<{name}: {bound}>`"
-        ))
+    fn error(&self, message: String) -> Diagnostic {
+        self.blame(Diagnostic::error("type-mismatch", message))
     }
 
-    pub(in crate::front::check) fn read_only(&self, Demand { expr, why }: Demand) -> Diagnostic {
-        let name = self.quote(expr, "this");
-        if let TyKind::Function { .. } = self.out.types.kind(self.out.expr_types[expr]) {
-            let found = self.out.types.describe(self.out.expr_types[expr]);
-            return Diagnostic::error(
-                "read-only",
-                format!("through {name}, a read-only array could be written"),
-            )
-            .label(self.ast[expr].span, format!("this is {found}"))
-            .help("where it is used, it may be given a read-only array, or must give a `mut` one");
-        }
-        let message = match why {
-            Why::Write => format!("{name} is read-only, so it cannot be stored to"),
-            Why::Argument { callee, .. } => {
-                format!(
-                    "{} needs a `mut` array, but {name} is read-only",
-                    self.quote(callee, "the function")
-                )
-            }
-            Why::State(_) => {
-                format!("the loop's state holds a `mut` array, but {name} is read-only")
-            }
-            _ => "a read-only array goes where a `mut` one is needed".into(),
-        };
-        let diagnostic =
-            Diagnostic::error("read-only", message).label(self.ast[expr].span, "not a `mut` array");
-        let mut root = expr;
-        while let ExprKind::Index { array, .. } | ExprKind::View { array, .. } = self.ast[root].kind
+    fn not_an_integer(&self, role: &str) -> Diagnostic {
+        self.error(format!("{role} is an integer, but this is {}", self.found))
+    }
+
+    /// Returns the error for an expression that must have the type of `other`. `both` names the
+    /// two, as in "the arms of an `if`".
+    fn differs_from(&self, other: Expr, both: &str) -> Diagnostic {
+        let problem = self.error(format!(
+            "{both} must have one type, but here they are {} and {}",
+            self.expected, self.found
+        ));
+        let other = self.checker.value_of(other);
+        self.checker.label_type(problem, other, &self.expected)
+    }
+
+    fn wrong_result(&self) -> Diagnostic {
+        let checker = self.checker;
+        let definition = &checker.checked.definitions[checker.body.def];
+        let name = &definition.name;
+        let found = &self.found;
+        if let DefKind::Function(function) = definition.kind
+            && let Some(result) = function.result
         {
-            root = array;
+            let message = format!("`{name}` should give {}, but gives {found}", self.expected);
+            let written = checker.ast.types[result].span;
+            return self
+                .error(message)
+                .label(written, "expected because of this");
         }
-        match (self.out.targets.get(&root), why) {
-            (_, Why::State(pattern)) => diagnostic
-                .label(pattern, "the state has the type of its first value")
-                .help("if the loop only reads it, say so: `loop a: [f64] = …`"),
-            (Some(&Target::Local(local)), _) if let Some(written) = self.bindings[local].parameter_type => {
-                let (name, ty) = (&self.out.locals[local], self.sources.snippet(self.ast.types[written].span));
-                let help = match ty.starts_with('[') {
-                    true => format!("to allow writes, declare it as `{name}: mut {ty}`"),
-                    false => "to allow writes, put `mut` before the array in its type".into(),
-                };
-                diagnostic.label(name.span, "declared without `mut`").help(help)
-            }
-            _ => diagnostic
-                .help("only `mut` parameters and the results of `array(value, n)` can be written")
-                .help("literals and constants are read-only, and an `if` gives a `mut` array only if both arms do"),
+        let help =
+            "write the type after the parameters, as in `-> i64`, or discard the value with `;`";
+        self.error(format!("`{name}` has no result type, but gives {found}"))
+            .help(help)
+    }
+
+    fn wrong_argument(&self, callee: Expr, position: usize) -> Diagnostic {
+        let checked = &self.checker.checked;
+        let name = self.checker.quote(callee, "the function");
+        let problem = self.error(format!(
+            "{name} needs {} here, but is given {}",
+            self.expected, self.found
+        ));
+        if let Some(&Target::Function(def, _)) = checked.targets.get(&callee)
+            && let DefKind::Function(function) = checked.definitions[def].kind
+        {
+            let parameter = &function.parameters[position];
+            let pattern = checked.ast.pattern_span(&parameter.pattern);
+            let ty = checked.ast.types[parameter.ty].span;
+            return problem.label(pattern.to(ty), "for this parameter");
         }
+        problem
+    }
+
+    fn unused_value(&self) -> Diagnostic {
+        let node = &self.checker.ast[self.expr];
+        let what = match node.kind {
+            ExprKind::Loop(_) => "this loop's last state",
+            _ => "this value",
+        };
+        let message = format!("{what}, {}, goes nowhere", self.found);
+        let problem = Diagnostic::error("unused-value", message)
+            .label(node.place, "a statement without `;` must give `()`")
+            .help("keep the value with `let name = …;`, or discard it with a `;` after the `}`");
+
+        // In `if c { a } else { b } - 1`, the `- 1` is parsed as the start of a new statement.
+        let text = self.checker.sources.text(node.span.file);
+        let after = text[node.span.end as usize..].trim_start_matches([' ', '\t']);
+        if !after.starts_with(['-', '(', '[', '|']) {
+            return problem;
+        }
+        problem
+            .help("the statement ends at its `}`; to go on with its value, put it in parentheses")
     }
 }

@@ -1,120 +1,64 @@
-//! Solves for unknown types.
+//! Unification: it makes two types agree, by solving the unknowns in them.
 //!
-//! Shapes are unified. Only whether an array is `mut` has a direction: an unknown takes the shape of the type
-//! that it meets, with an open access for each array, and read-only-ness then spreads along the recorded flows.
+//! The unknowns form a union-find forest. Two unknowns are merged by pointing one at the other, and
+//! an unknown that meets any other type is pointed at a copy of that type.
+//!
+//! Agreement is symmetric except for mutability, because a `mut` array may be used as a read-only
+//! one. That is why an unknown gets a copy: each array in the copy has a fresh mutability variable.
+//! So `if c { a } else { b }` is accepted when only `a` is `mut`, and its result is read-only.
+//!
+//! A unification that fails is not undone. The definition is broken by then, so its types no longer
+//! matter.
 
-use rustc_hash::FxHashMap;
-
-use super::table::{Class, Mutability, Ty, TyKind, Types, Unknown};
-use crate::front::check::infer::mismatch::Demand;
-
-#[derive(Default)]
-pub struct Solver {
-    open: Vec<Open>,
-    /// The numbers of the postponed questions that wait for each unknown.
-    watchers: FxHashMap<Ty, Vec<usize>>,
-    /// Postponed questions that can now be answered.
-    pub woken: Vec<usize>,
-    /// Demands for a `mut` array that a read-only one has reached.
-    pub refused_writes: Vec<Demand>,
-}
-
-#[derive(Default)]
-struct Open {
-    read_only: bool,
-    flows_to: Vec<(Mutability, Demand)>,
-}
-
-impl Solver {
-    pub fn is_read_only(&self, mutability: Mutability) -> bool {
-        match mutability {
-            Mutability::Inferred(open) => self.open[open].read_only,
-            _ => mutability == Mutability::ReadOnly,
-        }
-    }
-
-    pub fn flow(&mut self, from: Mutability, to: Mutability, demand: Demand) {
-        if !self.is_read_only(from) {
-            if let Mutability::Inferred(open) = from {
-                self.open[open].flows_to.push((to, demand));
-            }
-            return;
-        }
-        let mut reached = vec![(to, demand)];
-        while let Some((mutability, demand)) = reached.pop() {
-            match mutability {
-                Mutability::ReadOnly => {}
-                Mutability::Mutable => self.refused_writes.push(demand),
-                Mutability::Inferred(open) => {
-                    self.open[open].read_only = true;
-                    reached.append(&mut self.open[open].flows_to);
-                }
-            }
-        }
-    }
-
-    pub fn watch(&mut self, unknown: Ty, question: usize) {
-        self.watchers.entry(unknown).or_default().push(question);
-    }
-}
+use super::class::Class;
+use super::table::Types;
+use super::ty::{Ty, TyKind, Unknown};
+use crate::front::check::cause::Cause;
 
 impl Types {
-    /// Makes a `found` acceptable where an `expected` is wanted, if it can be.
-    pub(in crate::front::check) fn accept(
-        &mut self,
-        found: Ty,
-        expected: Ty,
-        demand: Demand,
-    ) -> bool {
-        self.relate(found, expected, demand, 0)
+    /// Tries to make a value of type `found` acceptable where `expected` is wanted. A wrong
+    /// mutability does not count as a failure here, but is queued in `solver.refused_writes`.
+    pub fn unify(&mut self, found: Ty, expected: Ty, cause: Cause) -> bool {
+        self.unify_at(found, expected, cause, 0)
     }
 
-    fn relate(&mut self, found: Ty, expected: Ty, demand: Demand, depth: usize) -> bool {
-        let (found, expected) = (self.resolve(found), self.resolve(expected));
-        if found == expected || !self.afford(found, depth) {
+    fn unify_at(&mut self, found: Ty, expected: Ty, cause: Cause, depth: usize) -> bool {
+        let found = self.resolve(found);
+        let expected = self.resolve(expected);
+        if found == expected || !self.charge(found, depth) {
             return true;
         }
-        let all = |types: &mut Types, found: &[Ty], expected: &[Ty]| {
-            found.len() == expected.len()
-                && found
-                    .iter()
-                    .zip(expected)
-                    .all(|(&a, &b)| types.relate(a, b, demand, depth + 1))
-        };
+        let depth = depth + 1;
         match (self.kinds[found].clone(), self.kinds[expected].clone()) {
-            (TyKind::Unknown(first), TyKind::Unknown(second)) => {
-                self.merge((found, first), (expected, second))
+            (TyKind::Unknown(_), TyKind::Unknown(_)) => self.merge(found, expected),
+            // Unifying the copy with its model then adds the flows between their arrays.
+            (TyKind::Unknown(_), _) => {
+                self.solve_as_copy(found, expected) && self.unify_at(found, expected, cause, depth)
             }
-            (TyKind::Unknown(unknown), _) => {
-                self.shape(found, unknown, expected) && all(self, &[found], &[expected])
-            }
-            (_, TyKind::Unknown(unknown)) => {
-                self.shape(expected, unknown, found) && all(self, &[found], &[expected])
+            (_, TyKind::Unknown(_)) => {
+                self.solve_as_copy(expected, found) && self.unify_at(found, expected, cause, depth)
             }
             (TyKind::Error, _) | (_, TyKind::Error) => true,
-            (TyKind::Tuple(found), TyKind::Tuple(expected)) => all(self, &found, &expected),
+            (TyKind::Tuple(found), TyKind::Tuple(expected)) => {
+                self.unify_each(&found, &expected, cause, depth)
+            }
             (
                 TyKind::Function {
-                    parameters: takes,
-                    result: gives,
+                    parameters: found_parameters,
+                    result: found_result,
                 },
                 TyKind::Function { parameters, result },
-            ) => all(self, &parameters, &takes) && all(self, &[gives], &[result]),
-            (
-                TyKind::Array {
-                    element: holds,
-                    rank: has,
-                    mutability: from,
-                },
-                TyKind::Array {
-                    element,
-                    rank,
-                    mutability,
-                },
             ) => {
-                let agrees = has == rank && all(self, &[holds], &[element]);
+                // Arguments flow into the function that was found, so parameters are contravariant.
+                self.unify_each(&parameters, &found_parameters, cause, depth)
+                    && self.unify_at(found_result, result, cause, depth)
+            }
+            (TyKind::Array(found), TyKind::Array(expected)) => {
+                let agrees = found.rank == expected.rank
+                    && self.unify_at(found.element, expected.element, cause, depth);
                 if agrees {
-                    self.solver.flow(from, mutability, demand);
+                    self.solver
+                        .add_flow(found.mutability, expected.mutability, cause);
                 }
                 agrees
             }
@@ -122,72 +66,81 @@ impl Types {
         }
     }
 
-    fn merge(&mut self, first: (Ty, Unknown), second: (Ty, Unknown)) -> bool {
-        let ((lower, under), (upper, over)) = if first.1.height <= second.1.height {
+    fn unify_each(&mut self, found: &[Ty], expected: &[Ty], cause: Cause, depth: usize) -> bool {
+        let mut pairs = found.iter().zip(expected);
+        found.len() == expected.len()
+            && pairs.all(|(&found, &expected)| self.unify_at(found, expected, cause, depth))
+    }
+
+    fn as_unknown(&self, ty: Ty) -> Unknown {
+        let TyKind::Unknown(unknown) = self.kinds[ty] else {
+            unreachable!("the caller has found an unknown")
+        };
+        unknown
+    }
+
+    /// Merges two unknowns, unless no type is in both their classes. The taller tree's root stays
+    /// the root, which keeps the chains that `resolve` follows logarithmic in length.
+    fn merge(&mut self, first: Ty, second: Ty) -> bool {
+        let (child, root) = if self.as_unknown(first).height <= self.as_unknown(second).height {
             (first, second)
         } else {
             (second, first)
         };
-        let Some(class) = under.class.meet(over.class) else {
+        let of_child = self.as_unknown(child);
+        let of_root = self.as_unknown(root);
+        let Some(class) = of_child.class.intersection(of_root.class) else {
             return false;
         };
-        let (of_literal, height) = (
-            under.of_literal || over.of_literal,
-            over.height.max(under.height + 1),
-        );
-        self.kinds[upper] = TyKind::Unknown(Unknown {
+        self.kinds[root] = TyKind::Unknown(Unknown {
             class,
-            of_literal,
-            origin: under.origin.min(over.origin),
-            height,
+            of_literal: of_child.of_literal || of_root.of_literal,
+            origin: of_child.origin.min(of_root.origin),
+            height: of_root.height.max(of_child.height + 1),
         });
-        self.kinds[lower] = TyKind::Solved(upper);
-        if let Some(mut questions) = self.solver.watchers.remove(&lower) {
-            self.solver
-                .watchers
-                .entry(upper)
-                .or_default()
-                .append(&mut questions);
-        }
+        self.kinds[child] = TyKind::Solved(root);
+        self.solver.move_waiting(child, root);
         true
     }
 
-    /// Gives the unknown `ty` the shape of `model`.
-    fn shape(&mut self, ty: Ty, unknown: Unknown, model: Ty) -> bool {
-        if !self.require(model, unknown.class) || self.any(model, |part, _| part == ty) {
+    /// Solves `unknown` as a copy of `model` in which each array has a fresh mutability variable.
+    fn solve_as_copy(&mut self, unknown: Ty, model: Ty) -> bool {
+        if !self.constrain(model, self.as_unknown(unknown).class) {
             return false;
         }
-        let opened = self.rewrite(model, 0, &mut |types, part| match *types.kind(part) {
-            TyKind::Array { element, rank, .. } => {
-                types.solver.open.push(Open::default());
-                types.add(TyKind::Array {
-                    element,
-                    rank,
-                    mutability: Mutability::Inferred(types.solver.open.len() - 1),
-                })
+        // The occurs check: no finite type contains itself.
+        if self.any_part(model, |part, _| part == unknown) {
+            return false;
+        }
+        let copy = self.map_leaves(model, 0, &mut |types, leaf| match *types.kind(leaf) {
+            TyKind::Array(array) => {
+                let mutability = types.solver.new_mutability();
+                types.array(array.element, array.rank, mutability)
             }
-            _ => part,
+            _ => leaf,
         });
-        self.solve(ty, opened);
+        self.solve(unknown, copy);
         true
     }
 
-    pub(in crate::front::check) fn solve(&mut self, unknown: Ty, solution: Ty) {
+    /// Makes `unknown` stand for `solution`. The caller has checked that its class allows that.
+    pub fn solve(&mut self, unknown: Ty, solution: Ty) {
+        let unknown = self.resolve(unknown);
         self.kinds[unknown] = TyKind::Solved(solution);
-        self.solver
-            .woken
-            .extend(self.solver.watchers.remove(&unknown).unwrap_or_default());
+        self.solver.wake(unknown);
     }
 
-    /// Confines `ty` to the class, if it can be.
-    pub(in crate::front::check) fn require(&mut self, ty: Ty, class: Class) -> bool {
+    /// Returns whether `ty` is in the class. An unknown is narrowed to the class, if it can be.
+    pub fn constrain(&mut self, ty: Ty, class: Class) -> bool {
         let ty = self.resolve(ty);
         match &mut self.kinds[ty] {
-            TyKind::Unknown(unknown) => unknown
-                .class
-                .meet(class)
-                .map(|both| unknown.class = both)
-                .is_some(),
+            TyKind::Unknown(unknown) => {
+                let Some(narrowed) = unknown.class.intersection(class) else {
+                    return false;
+                };
+                unknown.class = narrowed;
+                true
+            }
             TyKind::Error => true,
             _ => class.includes(self.class(ty)),
         }
