@@ -161,6 +161,7 @@ impl Compiler {
             level,
             fast_math: self.fast_math,
             seed: self.seed,
+            ..CompileOptions::default()
         })
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::configuration::Configuration;
 use super::error::{Error, Warning};
 use super::exception::SourceException;
-use super::pipeline::compile::{CompileOptions, Compiled, Design, compile};
+use super::pipeline::compile::{CompileOptions, Compiled, Design, Mapping, compile};
 use super::pipeline::front::{self, FrontOptions, RootFile};
 use super::pipeline::with_large_stack;
 use super::signature::{Arguments, Signature};
@@ -38,14 +38,6 @@ pub struct Program {
     sources: Arc<Sources>,
     warnings: Vec<Warning>,
     pub(super) options: CompileOptions,
-}
-
-/// Whether compiling goes on from the dataflow graph to placement and routing.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mapping {
-    Mapped,
-    /// As for `--unmapped`: the graph runs as it is, with no routing delay.
-    Unmapped,
 }
 
 /// Why `eval` gave no results.
@@ -171,8 +163,7 @@ impl Program {
 
     /// Runs the stages after the front end. The caller must be on a large stack.
     pub(super) fn run_stages(&self, mapping: Mapping) -> Result<Compiled, Error> {
-        let place = mapping == Mapping::Mapped;
-        compile(self.design.clone(), &self.options, &self.sources, place)
+        compile(self.design.clone(), &self.options, &self.sources, mapping)
             .map_err(|problem| self.error(problem))
     }
 

@@ -1,62 +1,144 @@
 //! Appends instructions to a function, region by region.
+//!
+//! The builder keeps a stack of open regions. A new instruction goes to the end of the top one.
 
 use cranelift_entity::PrimaryMap;
 
-use super::{Inst, Op, Origin, Region, Type, Value, Values};
+use super::function::{Function, Inst, Origin, Region, Type, Values};
+use super::ids::{IdSource, Value};
+use super::op::{Access, AccessKind, LoopInfo, Op, Storage};
+use super::operands::{Address, LoopRange, StorageValues};
 use crate::base::value::{Check, Operation, ScalarType};
 
 pub struct Builder {
     pub types: PrimaryMap<Value, Type>,
-    /// The origin of the instructions added from now on.
+    /// The origin of the instructions that are added from now on.
     pub origin: Origin,
-    open: Vec<Region>,
+    pub(super) ids: IdSource,
+    open_regions: Vec<Region>,
 }
 
+/// Functions, regions and values.
 impl Builder {
-    /// Goes on from the values in `types`. No region is open yet.
-    pub fn new(types: PrimaryMap<Value, Type>, origin: Origin) -> Builder {
+    /// Starts a new function. No region is open yet.
+    pub fn new(origin: Origin) -> Builder {
         Builder {
-            types,
+            types: PrimaryMap::new(),
             origin,
-            open: Vec::new(),
+            ids: IdSource::default(),
+            open_regions: Vec::new(),
         }
     }
 
-    pub fn value(&mut self, ty: Type) -> Value {
-        self.types.push(ty)
-    }
-
-    pub fn scalar_type(&self, value: Value) -> ScalarType {
-        match self.types[value] {
-            Type::Scalar(ty) => ty,
-            Type::Base => ScalarType::U64,
-            Type::Token => ScalarType::Bool,
+    /// Returns the function whose `body` this builder has made.
+    pub fn finish(self, name: String, body: Region) -> Function {
+        Function {
+            name,
+            types: self.types,
+            ids: self.ids,
+            body,
         }
     }
 
-    /// Starts a region, which takes all instructions until it is closed.
+    /// Starts a new region, which takes all instructions until it is closed.
     pub fn open(&mut self, params: Vec<Value>) {
-        self.open.push(Region {
+        let id = self.ids.next_region();
+        self.open_regions.push(Region {
+            id,
             params,
             ..Region::default()
         });
     }
 
+    /// Takes the instructions out of `region`, and opens it again. The caller pushes those that it
+    /// wants to keep, among any new ones, and then calls `close_into`.
+    pub fn reopen(&mut self, region: &mut Region) -> Vec<Inst> {
+        self.open_regions.push(Region::default());
+        std::mem::take(&mut region.insts)
+    }
+
     pub fn close(&mut self, yields: Vec<Value>) -> Region {
-        Region {
-            yields,
-            ..self.open.pop().expect("a region is open")
+        let region = self.open_regions.pop().expect("a region is open");
+        Region { yields, ..region }
+    }
+
+    /// Gives the region that was reopened last its new instructions.
+    pub fn close_into(&mut self, region: &mut Region) {
+        region.insts = self.close(Vec::new()).insts;
+    }
+
+    /// Returns a region with no parameters. `build` adds its instructions and returns its yields.
+    pub fn region(&mut self, build: impl FnOnce(&mut Builder) -> Vec<Value>) -> Region {
+        self.open(Vec::new());
+        let yields = build(self);
+        self.close(yields)
+    }
+
+    /// Runs `build`, and puts the instructions that it adds into `insts` at `position`.
+    pub fn insert_at<T>(
+        &mut self,
+        insts: &mut Vec<Inst>,
+        position: usize,
+        build: impl FnOnce(&mut Builder) -> T,
+    ) -> T {
+        self.open_regions.push(Region::default());
+        let built = build(self);
+        insts.splice(position..position, self.close(Vec::new()).insts);
+        built
+    }
+
+    /// Runs `build`, and puts the instructions that it adds at the end of `insts`.
+    pub fn append_to<T>(
+        &mut self,
+        insts: &mut Vec<Inst>,
+        build: impl FnOnce(&mut Builder) -> T,
+    ) -> T {
+        self.insert_at(insts, insts.len(), build)
+    }
+
+    /// Returns a new value, which the caller must define as a parameter or a result.
+    pub fn value(&mut self, ty: Type) -> Value {
+        self.types.push(ty)
+    }
+
+    pub fn value_like(&mut self, value: Value) -> Value {
+        self.value(self.types[value])
+    }
+
+    /// Returns new values with the types of `values`.
+    pub fn values_like(&mut self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|&value| self.value_like(value)).collect()
+    }
+
+    pub fn types_of(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.types[value]).collect()
+    }
+
+    pub fn scalar_type(&self, value: Value) -> ScalarType {
+        self.types[value].representation()
+    }
+}
+
+/// Instructions in general.
+impl Builder {
+    /// Returns an instruction with a new id and no regions, without adding it.
+    pub fn new_inst(&mut self, op: Op, args: &[Value], results: &[Value]) -> Inst {
+        Inst {
+            id: self.ids.next_inst(),
+            op,
+            args: args.into(),
+            results: results.into(),
+            regions: Vec::new(),
+            origin: self.origin,
         }
     }
 
     pub fn push(&mut self, inst: Inst) {
-        self.open
-            .last_mut()
-            .expect("a region is open")
-            .insts
-            .push(inst);
+        let region = self.open_regions.last_mut().expect("a region is open");
+        region.insts.push(inst);
     }
 
+    /// Adds an instruction, and returns its new results.
     pub fn add(
         &mut self,
         op: Op,
@@ -65,13 +147,8 @@ impl Builder {
         regions: Vec<Region>,
     ) -> Values {
         let results: Values = result_types.iter().map(|&ty| self.value(ty)).collect();
-        self.push(Inst {
-            op,
-            args: args.into(),
-            results: results.clone(),
-            regions,
-            origin: self.origin,
-        });
+        let inst = self.new_inst(op, args, &results);
+        self.push(Inst { regions, ..inst });
         results
     }
 
@@ -79,27 +156,46 @@ impl Builder {
     pub fn simple(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
         self.add(op, args, &[ty], Vec::new())[0]
     }
+}
 
+/// Expressions.
+impl Builder {
     pub fn constant(&mut self, ty: ScalarType, word: u64) -> Value {
         self.simple(Op::Const(ty.wrap(word)), &[], Type::Scalar(ty))
     }
 
+    /// Adds an `i64` constant.
     pub fn index(&mut self, number: i64) -> Value {
         self.constant(ScalarType::I64, number as u64)
     }
 
-    /// The operation takes its type from the first operand.
+    /// Adds the constant 0 of any type: a placeholder, or a token that waits for nothing.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        self.simple(Op::Const(0), &[], ty)
+    }
+
+    /// Adds arithmetic. The operation takes its type from the first operand.
     pub fn compute(&mut self, operation: Operation, args: &[Value]) -> Value {
         let op = operation.on(self.scalar_type(args[0]));
         self.simple(Op::Scalar(op), args, Type::Scalar(op.result_type()))
     }
 
+    /// Adds arithmetic on `value` and a constant of its type.
+    pub fn compute_with(&mut self, operation: Operation, value: Value, word: u64) -> Value {
+        let constant = self.constant(self.scalar_type(value), word);
+        self.compute(operation, &[value, constant])
+    }
+
+    /// Adds `value + amount`, which wraps.
+    pub fn offset(&mut self, value: Value, amount: i128) -> Value {
+        self.compute_with(Operation::Add, value, amount as u64)
+    }
+
     pub fn convert(&mut self, value: Value, to: ScalarType) -> Value {
         if self.scalar_type(value) == to {
-            value
-        } else {
-            self.compute(Operation::Convert(to), &[value])
+            return value;
         }
+        self.compute(Operation::Convert(to), &[value])
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
@@ -113,21 +209,56 @@ impl Builder {
     pub fn check(&mut self, check: Check, value: Value, limit: Value) -> Value {
         self.simple(Op::Check(check), &[value, limit], self.types[value])
     }
+}
 
-    pub fn types_of(&self, values: &[Value]) -> Vec<Type> {
-        values.iter().map(|&value| self.types[value]).collect()
+/// Memory, branches and loops.
+impl Builder {
+    pub fn storage(&mut self, storage: Storage) -> StorageValues {
+        let results = self.add(
+            Op::Storage(storage),
+            &[],
+            &[Type::Base, Type::I64],
+            Vec::new(),
+        );
+        StorageValues {
+            base: results[0],
+            capacity: results[1],
+        }
     }
 
-    /// New values with the types of `values`.
-    pub fn values_like(&mut self, values: &[Value]) -> Vec<Value> {
-        values
-            .iter()
-            .map(|&value| self.value(self.types[value]))
-            .collect()
+    pub fn load(&mut self, address: Address, ty: Type) -> Value {
+        let access = Access::plain(AccessKind::Load, ty.representation());
+        self.simple(Op::Access(access), &[address.base, address.index], ty)
+    }
+
+    pub fn store(&mut self, address: Address, value: Value) {
+        let access = Access::plain(AccessKind::Store, self.scalar_type(value));
+        let args = [address.base, address.index, value];
+        self.add(Op::Access(access), &args, &[], Vec::new());
     }
 
     pub fn branch(&mut self, condition: Value, then: Region, otherwise: Region) -> Values {
         let types = self.types_of(&then.yields);
         self.add(Op::If, &[condition], &types, vec![then, otherwise])
+    }
+
+    /// Adds a `For`, and returns its final state. `build` adds the body: it is given the counter
+    /// and the state, and returns the next state.
+    pub fn for_loop(
+        &mut self,
+        info: LoopInfo,
+        range: LoopRange,
+        first_state: &[Value],
+        build: impl FnOnce(&mut Builder, Value, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let counter = self.value_like(range.start);
+        let state = self.values_like(first_state);
+        self.open([&[counter], &state[..]].concat());
+        let next_state = build(self, counter, &state);
+        let body = self.close(next_state);
+
+        let args = [&range.values(), first_state].concat();
+        let types = self.types_of(first_state);
+        self.add(Op::For(info), &args, &types, vec![body]).to_vec()
     }
 }

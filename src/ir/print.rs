@@ -1,8 +1,10 @@
-//! The text form of a function, for people to read.
+//! The text form of a function, as `--emit ir` and `--print-after` show it. Nothing parses it.
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Access, AccessKind, Function, Inst, Op, Region, Type, Value};
+use super::function::{Function, Inst, Region, Type};
+use super::ids::Value;
+use super::op::{Access, AccessKind, Op};
 use crate::base::value::{Argument, Scalar};
 
 impl Display for Type {
@@ -34,6 +36,7 @@ impl Display for Function {
 }
 
 impl Function {
+    /// Lists values with their types, for the place that defines them.
     fn declare(&self, values: &[Value]) -> String {
         values
             .iter()
@@ -54,9 +57,9 @@ impl Function {
                 write!(f, "{} = ", self.declare(&inst.results))?;
             }
             write!(f, "{}{}", self.mnemonic(inst), list(&inst.args))?;
-            inst.regions
-                .iter()
-                .try_for_each(|region| self.write_region(f, region, depth + 1))?;
+            for inner in &inst.regions {
+                self.write_region(f, inner, depth + 1)?;
+            }
             writeln!(f)?;
         }
         if !region.yields.is_empty() {
@@ -68,7 +71,7 @@ impl Function {
     fn mnemonic(&self, inst: &Inst) -> String {
         let flag = |set: bool, text: &'static str| if set { text } else { "" };
         match inst.op {
-            Op::Const(word) => match self.types[inst.results[0]] {
+            Op::Const(word) => match self.types[inst.result()] {
                 Type::Scalar(ty) => Scalar { ty, word }.to_string(),
                 _ => "none".to_owned(),
             },
@@ -98,11 +101,11 @@ impl Function {
             Op::Fence => "fence".to_owned(),
             Op::Call { callee, tail } => format!("{}call {callee}", flag(tail, "tail ")),
             Op::If => "if".to_owned(),
-            Op::For(this) => {
+            Op::For(info) => {
                 format!(
                     "{}for{}",
-                    flag(this.parallel, "par "),
-                    flag(this.counting.inclusive, ".inclusive")
+                    flag(info.parallel, "par "),
+                    flag(info.counting.inclusive, ".inclusive")
                 )
             }
             Op::While => "while".to_owned(),
@@ -118,6 +121,7 @@ impl Function {
     }
 }
 
+/// Lists values with a space before each, for a place that uses them.
 fn list(values: &[Value]) -> String {
     values
         .iter()

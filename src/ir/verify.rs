@@ -1,137 +1,197 @@
-//! Checks the IR's invariants: each value is defined once, before its uses and in their sight, with the right type.
+//! Checks the IR's invariants: each value is defined once, is visible wherever it is used, and has
+//! the type that its use needs. No two instructions, and no two regions, have the same id.
+//!
+//! Builds with debug assertions run this after every pass, so that a fault shows in the pass that
+//! made it.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
-use super::{AccessKind, Function, Inst, Op, Region, Type, Value};
-use crate::base::value::{Operation, ScalarType};
+use super::function::{Function, Inst, Region, Type};
+use super::ids::{InstId, RegionId, Value};
+use super::op::Op;
+use super::operands::{AccessInst, ForLoop, WhileLoop};
+use crate::base::value::{Operation, ScalarOp, ScalarType};
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Sight {
+enum Status {
     #[default]
     Undefined,
     Visible,
-    Gone,
+    OutOfScope,
 }
 
 struct Verifier<'a> {
     function: &'a Function,
-    sight: SecondaryMap<Value, Sight>,
+    status: SecondaryMap<Value, Status>,
+    /// The visible values, in the order of their definitions.
     visible: Vec<Value>,
+    seen_insts: FxHashSet<InstId>,
+    seen_regions: FxHashSet<RegionId>,
 }
 
+/// Describes the first broken invariant, if there is one.
 pub fn verify(function: &Function) -> Result<(), String> {
-    Verifier {
+    let mut verifier = Verifier {
         function,
-        sight: SecondaryMap::new(),
+        status: SecondaryMap::new(),
         visible: Vec::new(),
-    }
-    .region(&function.body)
+        seen_insts: FxHashSet::default(),
+        seen_regions: FxHashSet::default(),
+    };
+    verifier.region(&function.body)
 }
 
+/// Definitions and uses.
 impl Verifier<'_> {
+    fn region(&mut self, region: &Region) -> Result<(), String> {
+        if !self.seen_regions.insert(region.id) {
+            return Err(format!("{} appears twice", region.id));
+        }
+        self.define(&region.params)?;
+        for inst in &region.insts {
+            self.inst(inst)?;
+        }
+        self.require_visible(&region.yields)
+    }
+
+    fn inst(&mut self, inst: &Inst) -> Result<(), String> {
+        if !self.seen_insts.insert(inst.id) {
+            return Err(format!("{} appears twice", inst.id));
+        }
+        self.require_visible(&inst.args)?;
+        let visible_before = self.visible.len();
+        for region in &inst.regions {
+            self.region(region)?;
+            // The values of a while loop's header stay visible in its body.
+            if inst.op != Op::While {
+                self.end_scope(visible_before);
+            }
+        }
+        self.end_scope(visible_before);
+        self.define(&inst.results)?;
+        if !self.is_well_typed(inst) {
+            let Inst {
+                op, args, results, ..
+            } = inst;
+            return Err(format!(
+                "{op:?} of {args:?} giving {results:?} is ill typed"
+            ));
+        }
+        Ok(())
+    }
+
     fn define(&mut self, values: &[Value]) -> Result<(), String> {
         for &value in values {
-            if std::mem::replace(&mut self.sight[value], Sight::Visible) != Sight::Undefined {
+            if self.status[value] != Status::Undefined {
                 return Err(format!("{value} is defined twice"));
             }
+            self.status[value] = Status::Visible;
             self.visible.push(value);
         }
         Ok(())
     }
 
-    fn use_all(&self, values: &[Value]) -> Result<(), String> {
-        let unseen = values
-            .iter()
-            .find(|&&value| self.sight[value] != Sight::Visible);
-        unseen.map_or(Ok(()), |value| {
-            Err(format!("{value} is used where it is not visible"))
-        })
+    fn end_scope(&mut self, visible_before: usize) {
+        for value in self.visible.drain(visible_before..) {
+            self.status[value] = Status::OutOfScope;
+        }
     }
 
-    fn region(&mut self, region: &Region) -> Result<(), String> {
-        self.define(&region.params)?;
-        for inst in &region.insts {
-            self.use_all(&inst.args)?;
-            let mark = self.visible.len();
-            for (index, inner) in inst.regions.iter().enumerate() {
-                self.region(inner)?;
-                if inst.op != Op::While || index == 1 {
-                    self.visible
-                        .drain(mark..)
-                        .for_each(|value| self.sight[value] = Sight::Gone);
-                }
-            }
-            self.define(&inst.results)?;
-            if !self.is_well_typed(inst) {
-                return Err(format!(
-                    "{:?} of {:?} giving {:?} is ill typed",
-                    inst.op, inst.args, inst.results
-                ));
+    fn require_visible(&self, values: &[Value]) -> Result<(), String> {
+        for &value in values {
+            if self.status[value] != Status::Visible {
+                return Err(format!("{value} is used where it is not visible"));
             }
         }
-        self.use_all(&region.yields)
+        Ok(())
+    }
+}
+
+/// Types.
+impl Verifier<'_> {
+    fn type_of(&self, value: Value) -> Type {
+        self.function.types[value]
+    }
+
+    fn types(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.type_of(value)).collect()
     }
 
     fn is_well_typed(&self, inst: &Inst) -> bool {
-        let types = |values: &[Value]| {
-            values
-                .iter()
-                .map(|&value| self.function.types[value])
-                .collect::<Vec<Type>>()
-        };
-        let (args, results) = (types(&inst.args), types(&inst.results));
-        let states_agree = inst
-            .states()
-            .all(|state| types(&[state.first, state.next]) == types(&[state.param; 2]));
-        let yields = |index: usize| types(&inst.regions[index].yields);
+        let args = self.types(&inst.args);
+        let results = self.types(&inst.results);
+        let mut yields = inst.regions.iter().map(|region| self.types(&region.yields));
         match inst.op {
-            Op::Scalar(op) => {
-                use Operation::{Rotl, Rotr, Shl, Shr};
-                let alike = if matches!(op.operation, Shl | Shr | Rotl | Rotr) {
-                    1
-                } else {
-                    args.len()
-                };
-                op.is_valid()
-                    && args.len() == op.operation.arity()
-                    && args[..alike].iter().all(|&ty| ty == Type::Scalar(op.ty))
-                    && results == [Type::Scalar(op.result_type())]
+            Op::Const(word) => match results[..] {
+                [Type::Scalar(ty)] => ty.wrap(word) == word,
+                _ => results.len() == 1,
+            },
+            Op::Scalar(op) => arithmetic_is_well_typed(op, &args, &results),
+            Op::Select => matches!(results[..], [ty] if args == [Type::BOOL, ty, ty]),
+            Op::Check(_) | Op::Stride => matches!(results[..], [ty] if args == [ty, ty]),
+            Op::After => matches!(results[..], [ty] if args.first() == Some(&ty)),
+            Op::Access(_) | Op::Fused(_) => inst
+                .as_access()
+                .is_some_and(|access| self.access_is_well_typed(access)),
+            Op::If => args == [Type::BOOL] && yields.len() == 2 && yields.all(|arm| arm == results),
+            Op::For(_) => {
+                let range_and_state = inst.as_for().is_some_and(|it| self.for_is_well_typed(it));
+                range_and_state && yields.all(|body| body == results)
             }
-            Op::Select => args == [Type::BOOL, results[0], results[0]],
-            Op::Check(_) | Op::Stride => args == [results[0], results[0]],
-            Op::After => args[0] == results[0],
-            Op::Access(access) | Op::Fused(super::Fused { access, .. }) => {
-                // A stack keeps bases as `u64`.
-                let holds = |ty: Type| {
-                    ty == Type::Scalar(access.element)
-                        || ty == Type::Base && access.element == ScalarType::U64
-                };
-                args[..2] == [Type::Base, Type::I64]
-                    && args[2..access.arity()].iter().all(|&ty| holds(ty))
-                    && (access.kind == AccessKind::Store || holds(results[0]))
-            }
-            Op::If => args == [Type::BOOL] && yields(0) == results && yields(1) == results,
-            Op::For(this) => {
-                let (counter, params) = (
-                    Type::Scalar(this.counting.ty),
-                    types(&inst.regions[0].params),
-                );
-                args[..3] == [counter, counter, Type::Scalar(this.counting.step_ty)]
-                    && params[0] == counter
-                    && inst.states().count() == params.len() - 1
-                    && states_agree
-                    && yields(0) == results
-            }
-            Op::While => {
-                [inst.regions[0].params.len(), yields(1).len()] == [args.len(); 2]
-                    && states_agree
-                    && yields(0).split_first() == Some((&Type::BOOL, &results))
-            }
-            Op::Lanes => (0..inst.regions.len()).flat_map(yields).eq(results),
-            Op::Const(word) => !matches!(results[0], Type::Scalar(ty) if ty.wrap(word) != word),
+            Op::While => inst
+                .as_while()
+                .is_some_and(|it| self.while_is_well_typed(it)),
+            Op::Lanes => yields.flatten().eq(results),
             Op::Alloc { .. } | Op::Storage(_) => results == [Type::Base, Type::I64],
             Op::Cluster(op) => op.is_valid() && args.len() >= op.exchange.operands(),
             Op::Argument(_) | Op::Table(_) | Op::Fence | Op::Call { .. } | Op::Claim => true,
         }
     }
+
+    fn access_is_well_typed(&self, access: AccessInst) -> bool {
+        let element = access.access().element;
+        let is_element = |value: Value| match self.type_of(value) {
+            Type::Scalar(ty) => ty == element,
+            // A call stack keeps bases as `u64`.
+            Type::Base => element == ScalarType::U64,
+            Type::Token => false,
+        };
+        self.type_of(access.base()) == Type::Base
+            && self.type_of(access.index()) == Type::I64
+            && access.operands().iter().all(|&operand| is_element(operand))
+            && (!access.reads() || is_element(access.loaded()))
+    }
+
+    fn for_is_well_typed(&self, for_loop: ForLoop) -> bool {
+        let counter = Type::Scalar(for_loop.counting().ty);
+        let step = Type::Scalar(for_loop.counting().step_ty);
+        let state = self.types(for_loop.state_params());
+        self.types(&for_loop.range().values()) == [counter, counter, step]
+            && self.type_of(for_loop.counter()) == counter
+            && self.types(for_loop.first_state()) == state
+            && self.types(for_loop.next_state()) == state
+    }
+
+    fn while_is_well_typed(&self, while_loop: WhileLoop) -> bool {
+        let state = self.types(while_loop.state_params());
+        self.type_of(while_loop.condition()) == Type::BOOL
+            && self.types(while_loop.first_state()) == state
+            && self.types(while_loop.next_state()) == state
+            && self.types(while_loop.exits()) == self.types(while_loop.results())
+    }
+}
+
+fn arithmetic_is_well_typed(op: ScalarOp, args: &[Type], results: &[Type]) -> bool {
+    use Operation::{Rotl, Rotr, Shl, Shr};
+    if !op.is_valid() || args.len() != op.operation.arity() {
+        return false;
+    }
+    // The count of a shift or a rotation may have any integer type.
+    let typed_args = match op.operation {
+        Shl | Shr | Rotl | Rotr => &args[..1],
+        _ => args,
+    };
+    typed_args.iter().all(|&ty| ty == Type::Scalar(op.ty))
+        && results == [Type::Scalar(op.result_type())]
 }

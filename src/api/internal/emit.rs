@@ -1,9 +1,9 @@
 //! Compiles a program as far as one stage, and returns what that stage makes.
 
 use crate::api::error::Error;
-use crate::api::pipeline::compile::Compiled;
+use crate::api::pipeline::compile::{Compiled, Mapping};
 use crate::api::pipeline::with_large_stack;
-use crate::api::program::{Mapping, Program, needs_source};
+use crate::api::program::{Program, needs_source};
 use crate::back::map;
 use crate::base::source::Diagnostic;
 use crate::machine::graph;

@@ -28,9 +28,10 @@ pub mod verify;
 pub use status::Status;
 
 pub use super::exception::SourceException;
+pub use super::pipeline::compile::Mapping;
 pub use super::pipeline::front::is_graph;
 pub use super::pipeline::with_large_stack;
-pub use super::program::{EvalFailure, Mapping, needs_source};
+pub use super::program::{EvalFailure, needs_source};
 pub use super::share::Shared;
 pub use super::signature::{ArgumentTexts, Arguments};
 

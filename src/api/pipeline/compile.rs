@@ -1,29 +1,35 @@
-//! From a kernel to a graph, and from a graph to a circuit that can run.
+//! The back half of the compiler: from a kernel to a graph, and from a graph to a circuit.
+//!
+//! When optimising for speed, the compiler adds copies of loop bodies without knowing whether they
+//! will fit the fabric. So it tries the most copies first, and halves them until the graph maps.
 
 use crate::back::{lower, map};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
-use crate::ir::{self, Costs, Flat, Kernel, Level, PassOptions};
+use crate::ir::{self, Costs, Flat, Kernel, Level, Optimised, PassDump, PassName, PassOptions};
 use crate::machine::config::{self, Circuit, Configuration, MAX_UNPLACED_SLOTS};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::Graph;
+
+/// How many copies of a loop's body the compiler first tries to add unasked.
+const MOST_COPIES: u32 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct CompileOptions {
     pub fabric: Fabric,
     pub level: Level,
     pub fast_math: bool,
+    /// The seed of the placer.
     pub seed: u64,
+    pub skip_passes: Vec<PassName>,
+    pub print_after: Vec<PassName>,
 }
-
-/// How many copies of a loop's body the compiler first tries to add unasked. It halves that until the program fits.
-const MOST_COPIES: u32 = 8;
 
 /// What there is to compile.
 #[derive(Clone)]
 pub enum Design {
     Kernel(Kernel),
-    /// Written by hand, and mapped as it is.
+    /// A graph that was written by hand. It is mapped as it is.
     Graph(Graph),
 }
 
@@ -36,99 +42,136 @@ impl Design {
     }
 }
 
+/// Whether compiling goes on from the dataflow graph to placement and routing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mapping {
+    Mapped,
+    /// As for `--unmapped`: the graph runs as it is, with no routing delay. It need not fit.
+    Unmapped,
+}
+
 pub struct Compiled {
     /// `None` for a graph that was written by hand.
     pub ir: Option<Flat>,
     pub graph: Graph,
-    /// `None` unless it was asked for.
+    /// `None` if the graph is unmapped.
     pub configuration: Option<Configuration>,
+    /// The IR after the passes of `CompileOptions::print_after`, from the attempt that was kept.
+    pub pass_dumps: Vec<PassDump>,
 }
 
 impl Compiled {
+    /// Returns the circuit to emulate. Without a configuration, it has no routing delays.
     pub fn circuit(self, fabric: Fabric, sources: &Sources) -> Result<Circuit, Diagnostic> {
-        match self.configuration {
-            Some(configuration) => decode(&configuration.encode()),
-            None => {
-                let circuit = map::unmapped(self.graph, fabric, sources.clone());
-                match circuit.slots() {
-                    ..=MAX_UNPLACED_SLOTS => Ok(circuit),
-                    slots => Err(Diagnostic::error(
-                        "too-large",
-                        format!("this graph's channels have {slots} slots"),
-                    )
-                    .help(format!(
-                        "the limit is {MAX_UNPLACED_SLOTS}; use shorter buffers or queues"
-                    ))),
-                }
-            }
+        if let Some(configuration) = self.configuration {
+            return decode(&configuration.encode());
         }
+        let circuit = map::unmapped(self.graph, fabric, sources.clone());
+        let slots = circuit.slots();
+        if slots > MAX_UNPLACED_SLOTS {
+            let message = format!("this graph's channels have {slots} slots");
+            let help = format!("the limit is {MAX_UNPLACED_SLOTS}; use shorter buffers or queues");
+            return Err(Diagnostic::error("too-large", message).help(help));
+        }
+        Ok(circuit)
     }
 }
 
-/// Gives the fastest graph that fits, and with `place` also routes. Without `place`, one that cannot fit is no error.
+/// Returns the fastest graph that fits the fabric, or else the smallest.
 pub fn compile(
     design: Design,
     options: &CompileOptions,
     sources: &Sources,
-    place: bool,
+    mapping: Mapping,
 ) -> Result<Compiled, Diagnostic> {
-    let finish = |ir: Option<Flat>, graph: Graph| {
-        let configuration = place
-            .then(|| configure(&graph, options, sources))
-            .transpose()?;
-        Ok(Compiled {
-            ir,
+    let job = Job {
+        options,
+        sources,
+        mapping,
+    };
+    let flat = match design {
+        Design::Kernel(kernel) => ir::flatten(kernel, options.fabric.memory.stack_calls)?,
+        Design::Graph(graph) => return job.finish(graph, None),
+    };
+    if options.level == Level::Speed
+        && let Some(compiled) = job.fastest_that_fits(&flat)
+    {
+        return Ok(compiled);
+    }
+    // Only this last attempt reports its error, since it is the smallest form of the program.
+    let level = if options.level == Level::Plain {
+        Level::Plain
+    } else {
+        Level::Size
+    };
+    let optimised = job.optimise(flat, level, 0)?;
+    let graph = lower::lower(&optimised.flat, level, &options.fabric);
+    job.finish(graph, Some(optimised))
+}
+
+struct Job<'a> {
+    options: &'a CompileOptions,
+    sources: &'a Sources,
+    mapping: Mapping,
+}
+
+impl Job<'_> {
+    fn fastest_that_fits(&self, flat: &Flat) -> Option<Compiled> {
+        let fabric = &self.options.fabric;
+        let mut most_copies = MOST_COPIES;
+        loop {
+            if let Ok(optimised) = self.optimise(flat.clone(), Level::Speed, most_copies) {
+                // A limit that is lower, but not below the copies made, would change nothing.
+                most_copies = optimised.copies_added;
+                let graph = lower::lower(&optimised.flat, Level::Speed, fabric);
+                if map::shortage(&graph, fabric).is_none()
+                    && let Ok(compiled) = self.finish(graph, Some(optimised))
+                {
+                    return Some(compiled);
+                }
+            }
+            if most_copies == 0 {
+                return None;
+            }
+            most_copies /= 2;
+        }
+    }
+
+    fn optimise(
+        &self,
+        flat: Flat,
+        level: Level,
+        most_copies: u32,
+    ) -> Result<Optimised, Diagnostic> {
+        let options = PassOptions {
+            level,
+            fast_math: self.options.fast_math,
+            most_copies,
+            costs: Costs::of(&self.options.fabric),
+            skip: &self.options.skip_passes,
+            print_after: &self.options.print_after,
+        };
+        ir::optimise(flat, options)
+    }
+
+    /// Maps the graph, if that is wanted.
+    fn finish(&self, graph: Graph, optimised: Option<Optimised>) -> Result<Compiled, Diagnostic> {
+        let configuration = match self.mapping {
+            Mapping::Unmapped => None,
+            Mapping::Mapped => Some(configure(&graph, self.options, self.sources)?),
+        };
+        let mut compiled = Compiled {
+            ir: None,
             graph,
             configuration,
-        })
-    };
-    let fabric = &options.fabric;
-    let flat = match design {
-        Design::Kernel(kernel) => ir::flatten(kernel, fabric.memory.stack_calls)?,
-        Design::Graph(graph) => return finish(None, graph),
-    };
-    let (latency, memory) = (fabric.latency, fabric.memory.latency);
-    let costs = Costs {
-        multiply: latency.integer_multiply,
-        float: latency.float_add,
-        divide: latency.divide,
-        memory,
-    };
-    let lower_at = |level: Level, most_copies: u32| {
-        let ir = ir::optimise(
-            flat.clone(),
-            PassOptions {
-                level,
-                fast_math: options.fast_math,
-                most_copies,
-                costs,
-            },
-        )?;
-        Ok::<_, Diagnostic>((lower::lower(&ir, level, fabric), ir))
-    };
-    let mut ambition = (options.level == Level::Speed).then_some(MOST_COPIES);
-    while let Some(most_copies) = ambition {
-        let attempt = lower_at(Level::Speed, most_copies);
-        let added = attempt
-            .as_ref()
-            .map_or(most_copies, |(_, ir)| ir.copies_added);
-        if let Ok((graph, ir)) = attempt
-            && map::shortage(&graph, fabric).is_none()
-            && let Ok(compiled) = finish(Some(ir), graph)
-        {
-            return Ok(compiled);
+            pass_dumps: Vec::new(),
+        };
+        if let Some(optimised) = optimised {
+            compiled.ir = Some(optimised.flat);
+            compiled.pass_dumps = optimised.dumps;
         }
-        ambition = (added > 0).then_some(added / 2);
+        Ok(compiled)
     }
-    let (graph, ir) = lower_at(
-        if options.level == Level::Plain {
-            Level::Plain
-        } else {
-            Level::Size
-        },
-        0,
-    )?;
-    finish(Some(ir), graph)
 }
 
 /// Places and routes, and has the result checked.
@@ -144,7 +187,8 @@ pub fn configure(
     Ok(configuration)
 }
 
-/// The circuit that the bytes of a configuration make. A placed program reaches the emulator in no other way.
+/// Returns the circuit that the bytes of a configuration describe. A placed program reaches the
+/// emulator in no other way, so every cycle count is that of a real configuration.
 pub fn decode(bytes: &[u8]) -> Result<Circuit, Diagnostic> {
     config::trace(&Configuration::decode(bytes)?)
 }
@@ -160,14 +204,12 @@ mod tests {
         let steps = "let x = (x ^ (x >> 7)) + 1;".repeat(30);
         let text =
             format!("fn main() -> u64 {{ loop all = 0 for x in 0..100 {{ {steps} all ^ x }} }}");
-        let (program, mut sources) = (
-            RootFile {
-                name: "p.csa".to_owned(),
-                text,
-                folder: None,
-            },
-            Sources::default(),
-        );
+        let program = RootFile {
+            name: "p.csa".to_owned(),
+            text,
+            folder: None,
+        };
+        let mut sources = Sources::default();
         let kernel = front::kernel(
             &program,
             &FrontOptions::default(),
@@ -176,7 +218,7 @@ mod tests {
         )
         .unwrap();
         let options = CompileOptions::default();
-        let configuration = compile(Design::Kernel(kernel), &options, &sources, true)
+        let configuration = compile(Design::Kernel(kernel), &options, &sources, Mapping::Mapped)
             .unwrap()
             .configuration
             .unwrap();

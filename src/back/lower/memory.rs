@@ -1,117 +1,108 @@
 //! Lowers accesses, fences and cluster operations to the operators of memory ports.
 
-use super::Lowering;
+use super::lowering::Lowering;
 use super::scope::{Scope, Signal};
 use crate::base::value::ClusterOp;
-use crate::ir::{AccessKind, Inst, Type};
+use crate::ir::{AccessInst, AccessKind, Inst, Type};
 use crate::machine::operator::{Memory, MemoryKind, Operator, memory_port};
 
+/// A `fence` has four inputs. The tokens beyond the first three are joined into the fourth.
+const DIRECT_FENCE_INPUTS: usize = 3;
+
 impl Lowering<'_> {
-    pub(super) fn access(&mut self, inst: &Inst, scope: Scope) {
-        let fused = inst.op.as_access().expect("the instruction is an access");
-        let kind = match (fused.access.kind, fused.streams) {
-            (AccessKind::Load, false) => MemoryKind::Load,
-            (AccessKind::Load, true) => MemoryKind::LoadStream,
-            (AccessKind::Store, false) => MemoryKind::Store,
-            (AccessKind::Store, true) => MemoryKind::StoreStream,
-            (AccessKind::Update(atomic), _) => MemoryKind::Atomic(atomic),
-        };
-        // A stream is started once for each run of its loop.
-        let start = if fused.streams {
-            self.loop_of(scope).0
+    pub fn access(&mut self, access: AccessInst, scope: Scope) {
+        // A stream is started once for each run of its loop. Only its values are at the body's rate.
+        let start_scope = if access.is_stream() {
+            self.loop_around(scope).parent
         } else {
             scope
         };
-        let (own, rest) = inst.args.split_at(fused.access.arity());
-        let (length, rest) = rest.split_at(usize::from(fused.checked));
-        let (place, length, rest) = (
-            self.get_all(&own[..2], start),
-            self.get_all(length, start),
-            self.get_all(rest, start),
-        );
-        let operands = self.get_all(&own[2..], scope);
-        let (mut after, movement, starters) = match fused.streams {
-            true => (self.scopes[scope].gate, &rest[..], &rest[..]),
-            false => (self.join(&rest, scope), &[][..], &operands[..]),
+        let base = self.signal(access.base(), start_scope);
+        let index = self.signal(access.index(), start_scope);
+        let length = access
+            .length()
+            .map(|length| self.signal(length, start_scope));
+        let step_and_count = self.signals(access.step_and_count(), start_scope);
+        let waits = self.signals(access.waits(), scope);
+        let operands = self.signals(access.operands(), scope);
+
+        // The inputs that the operator takes when it starts.
+        let mut starting_inputs = vec![base, index];
+        starting_inputs.extend(length);
+        let after = if access.is_stream() {
+            starting_inputs.extend(&step_and_count);
+            self.scopes[scope].loop_start
+        } else {
+            starting_inputs.extend(&operands);
+            self.join(&waits, scope)
         };
-        if after.is_none()
-            && place
-                .iter()
-                .chain(&length)
-                .chain(starters)
-                .all(|signal| signal.is_immediate())
-        {
-            after = Some(self.trigger(start));
-        }
-        let mut inputs = vec![
-            Some(place[0]),
-            length.first().copied(),
-            after,
-            Some(place[1]),
-        ];
-        inputs.extend(movement.iter().chain(&operands).copied().map(Some));
-        let node = self.add(
-            Operator::Memory(Memory {
-                kind,
-                element: fused.access.element,
-                scratchpad: false,
-            }),
-            &inputs,
-            scope,
-        );
-        if fused.checked || kind.writes() {
+        let after = self.after_or_trigger(after, &starting_inputs, start_scope);
+
+        let mut inputs = vec![Some(base), length, after, Some(index)];
+        inputs.extend(step_and_count.into_iter().chain(operands).map(Some));
+        let memory = Memory {
+            kind: memory_kind(access),
+            element: access.access().element,
+            scratchpad: false,
+        };
+        let node = self.add_operator(Operator::Memory(memory), &inputs, scope);
+        if length.is_some() || access.writes() {
             self.needed.push(node);
         }
-        let mut results = inst.results.iter().copied();
-        if let Some(value) = kind.reads().then(|| results.next()).flatten() {
-            self.define(value, scope, Signal::of(node, memory_port::VALUE));
+        if access.reads() {
+            self.define(
+                access.loaded(),
+                scope,
+                Signal::port(node, memory_port::VALUE),
+            );
         }
-        if let Some(token) = results.next() {
-            self.define(token, start, Signal::of(node, memory_port::DONE));
+        if let Some(token) = access.token() {
+            self.define(token, start_scope, Signal::port(node, memory_port::DONE));
         }
     }
 
-    pub(super) fn call(&mut self, op: ClusterOp, inst: &Inst, scope: Scope) {
+    pub fn cluster_operation(&mut self, op: ClusterOp, inst: &Inst, scope: Scope) {
         let (operands, waits) = inst.args.split_at(op.exchange.operands());
-        let (operands, waits) = (self.get_all(operands, scope), self.get_all(waits, scope));
-        let mut after = self.join(&waits, scope);
-        if after.is_none() && operands.iter().all(|signal| signal.is_immediate()) {
-            after = Some(self.trigger(scope));
-        }
-        let inputs: Vec<Option<Signal>> = [after]
-            .into_iter()
-            .chain(operands.into_iter().map(Some))
-            .collect();
-        let node = self.add(Operator::Cluster(op), &inputs, scope);
+        let operands = self.signals(operands, scope);
+        let waits = self.signals(waits, scope);
+        let after = self.join(&waits, scope);
+        let mut inputs = vec![self.after_or_trigger(after, &operands, scope)];
+        inputs.extend(operands.into_iter().map(Some));
+        let node = self.add_operator(Operator::Cluster(op), &inputs, scope);
         self.needed.push(node);
         for &result in &inst.results {
             let is_token = self.flat.function.types[result] == Type::Token;
-            self.define(
-                result,
-                scope,
-                Signal::of(
-                    node,
-                    if is_token {
-                        memory_port::DONE
-                    } else {
-                        memory_port::VALUE
-                    },
-                ),
-            );
+            let port = if is_token {
+                memory_port::DONE
+            } else {
+                memory_port::VALUE
+            };
+            self.define(result, scope, Signal::port(node, port));
         }
     }
 
-    pub(super) fn fence(&mut self, inst: &Inst, scope: Scope) {
+    pub fn fence(&mut self, inst: &Inst, scope: Scope) {
+        // A fence that gives no token orders nothing.
         let Some(&token) = inst.results.first() else {
             return;
         };
-        let mut waits = self.get_all(&inst.args, scope);
-        let joined = self.join(&waits.split_off(waits.len().min(3)), scope);
-        waits.extend(joined);
-        if waits.is_empty() {
-            waits.push(self.trigger(scope));
+        let mut inputs = self.signals(&inst.args, scope);
+        let further = inputs.split_off(inputs.len().min(DIRECT_FENCE_INPUTS));
+        inputs.extend(self.join(&further, scope));
+        if inputs.is_empty() {
+            inputs.push(self.trigger(scope));
         }
-        let node = self.fire(Operator::Fence, &waits, scope);
-        self.define(token, scope, Signal::of(node, 0));
+        let node = self.add_firing(Operator::Fence, &inputs, scope);
+        self.define(token, scope, Signal::result_of(node));
+    }
+}
+
+fn memory_kind(access: AccessInst) -> MemoryKind {
+    match access.kind() {
+        AccessKind::Load if access.is_stream() => MemoryKind::LoadStream,
+        AccessKind::Load => MemoryKind::Load,
+        AccessKind::Store if access.is_stream() => MemoryKind::StoreStream,
+        AccessKind::Store => MemoryKind::Store,
+        AccessKind::Update(atomic) => MemoryKind::Atomic(atomic),
     }
 }

@@ -1,40 +1,40 @@
-//! Drops the operators that lowering made in case they were wanted, such as the `seq` of a loop of streams.
+//! Removes the operators that lowering made in case they were wanted, such as the `seq` of a loop
+//! that has only streams. An operator stays if a needed one depends on it, however indirectly.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use crate::machine::graph::{Graph, Input, Node};
 
-pub fn keep_needed(graph: &mut Graph, mut needed: Vec<Node>) {
-    let mut kept: SecondaryMap<Node, bool> = SecondaryMap::new();
-    while let Some(node) = needed.pop() {
-        if !std::mem::replace(&mut kept[node], true) {
-            needed.extend(
-                graph.nodes[node]
-                    .inputs
-                    .iter()
-                    .filter_map(Input::producer)
-                    .map(|from| from.node),
-            );
+/// Keeps the `needed` operators and their producers, in their order, and numbers them anew.
+pub fn keep_needed(graph: &mut Graph, needed: Vec<Node>) {
+    let is_kept = with_producers(graph, needed);
+    let mut new_ids: SecondaryMap<Node, Option<Node>> = SecondaryMap::new();
+    for (node, data) in std::mem::take(&mut graph.nodes) {
+        if is_kept[node] {
+            new_ids[node] = Some(graph.nodes.push(data));
         }
     }
-    let (mut nodes, mut renumbered) =
-        (PrimaryMap::new(), SecondaryMap::<Node, Option<Node>>::new());
-    for (node, data) in std::mem::take(&mut graph.nodes)
-        .into_iter()
-        .filter(|(node, _)| kept[*node])
-    {
-        renumbered[node] = Some(nodes.push(data));
-    }
-    for input in nodes
-        .values_mut()
-        .flat_map(|data: &mut crate::machine::graph::NodeData| &mut data.inputs)
-    {
-        if let Input::Channel {
-            from: Some(from), ..
-        } = input
-        {
-            from.node = renumbered[from.node].expect("the producer of a kept operator is kept");
+    for data in graph.nodes.values_mut() {
+        for input in &mut data.inputs {
+            if let Input::Channel {
+                from: Some(from), ..
+            } = input
+            {
+                from.node = new_ids[from.node].expect("the producer of a kept operator is kept");
+            }
         }
     }
-    graph.nodes = nodes;
+}
+
+/// Marks the operators in `worklist`, and all that they depend on.
+fn with_producers(graph: &Graph, mut worklist: Vec<Node>) -> SecondaryMap<Node, bool> {
+    let mut is_marked: SecondaryMap<Node, bool> = SecondaryMap::new();
+    while let Some(node) = worklist.pop() {
+        if !is_marked[node] {
+            is_marked[node] = true;
+            let producers = graph.nodes[node].inputs.iter().filter_map(Input::producer);
+            worklist.extend(producers.map(|output| output.node));
+        }
+    }
+    is_marked
 }

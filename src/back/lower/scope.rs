@@ -1,43 +1,43 @@
-//! Brings values into the regions that use them, with a switch for an arm and a `repeat` or a `hold` for a loop.
-//!
-//! A value is steered only where it is used, and an immediate not at all.
+//! What lowering knows of a region and of a value, once they are part of a graph.
 
 use cranelift_entity::entity_impl;
 
-use super::Lowering;
-use crate::ir::Value;
-use crate::machine::graph::{DebugInfo, Input, Loop, Node, NodeData, Output, Word};
-use crate::machine::operator::{Operator, Width};
+use crate::machine::graph::{Input, Loop, Node, Output, Word};
 
+/// A region, seen as a rate: each value in a scope has one token each time the region runs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Scope(u32);
 entity_impl!(Scope, "scope");
 
-/// A region, as a rate at which tokens flow.
 #[derive(Default)]
 pub struct ScopeData {
-    pub entry: Entry,
+    pub kind: ScopeKind,
+    /// The innermost loop around the region, for profiles and for the mapper.
     pub inside: Option<Loop>,
-    /// Something that has a token each time the region runs.
+    /// A signal that already has a token each time the region runs, if there is one.
     pub trigger: Option<Signal>,
-    /// In a header, the operators that wait for the loop's go stream to be made.
+    /// In a `While`'s header, the `hold` operators that still lack the loop's go stream.
     pub awaiting_go: Vec<Node>,
-    /// In the body of a `For`, the token that the whole loop waits for.
-    pub gate: Option<Signal>,
+    /// In a `For`'s body, the token that the whole loop waits for.
+    pub loop_start: Option<Signal>,
 }
 
+/// What a region is, which decides how a value enters it.
 #[derive(Clone, Copy, Default)]
-pub enum Entry {
+pub enum ScopeKind {
+    /// The function's body, which runs once.
     #[default]
     Root,
+    /// An arm of a branch, which takes its values from one output of `condition`'s switches.
     Arm {
         parent: Scope,
         condition: Signal,
-        taken: bool,
+        switch_output: u8,
     },
-    Header {
-        parent: Scope,
-    },
+    /// The header of a `While`.
+    Header { parent: Scope },
+    /// The body of a loop. `go` has a true token for each iteration, and then a false one. Only a
+    /// `While` has a `header`.
     Body {
         parent: Scope,
         go: Signal,
@@ -45,21 +45,27 @@ pub enum Entry {
     },
 }
 
+/// What an operator's input can be connected to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Signal {
+    /// A word in the operator's configuration. It is always there, and is never used up.
     Immediate(Word),
-    /// One token that is there from the start.
-    First(Word),
+    /// One token that is in the channel from the start.
+    InitialToken(Word),
     Output(Output),
 }
 
 impl Signal {
-    pub fn of(node: Node, port: u8) -> Signal {
+    /// An immediate for an input whose value does not matter, or a token that waits for nothing.
+    pub const ZERO: Signal = Signal::Immediate(Word::Const(0));
+
+    pub fn port(node: Node, port: u8) -> Signal {
         Signal::Output(Output { node, port })
     }
 
-    pub fn number(word: u64) -> Signal {
-        Signal::Immediate(Word::Const(word))
+    /// Returns the output of an operator that has only one.
+    pub fn result_of(node: Node) -> Signal {
+        Signal::port(node, 0)
     }
 
     pub fn is_immediate(self) -> bool {
@@ -69,7 +75,7 @@ impl Signal {
     pub fn input(self) -> Input {
         match self {
             Signal::Immediate(word) => Input::Immediate(word),
-            Signal::First(word) => Input::Channel {
+            Signal::InitialToken(word) => Input::Channel {
                 from: None,
                 first: vec![word],
             },
@@ -78,168 +84,9 @@ impl Signal {
     }
 }
 
-impl Lowering<'_> {
-    /// Inputs past those given are left unconnected.
-    pub(super) fn add(
-        &mut self,
-        operator: Operator,
-        inputs: &[Option<Signal>],
-        scope: Scope,
-    ) -> Node {
-        let input = |port: usize| {
-            inputs
-                .get(port)
-                .copied()
-                .flatten()
-                .map_or(Input::Unused, Signal::input)
-        };
-        let can_raise = matches!(operator, Operator::Check(..) | Operator::Memory(_));
-        let note = self
-            .origin
-            .note
-            .filter(|_| can_raise)
-            .map(|note| self.flat.notes[note].clone());
-        let debug = DebugInfo {
-            span: Some(self.origin.span),
-            note,
-            inside: self.scopes[scope].inside,
-        };
-        let inputs = (0..operator.inputs().len()).map(input).collect();
-        self.graph.nodes.push(NodeData {
-            operator,
-            inputs,
-            scratchpad: None,
-            debug,
-        })
-    }
-
-    /// Adds an operator that fires once each time `scope` runs, even if all its operands are immediates.
-    pub(super) fn fire(&mut self, operator: Operator, inputs: &[Signal], scope: Scope) -> Node {
-        let mut connected: Vec<Option<Signal>> = inputs.iter().copied().map(Some).collect();
-        if inputs.iter().all(|input| input.is_immediate()) {
-            connected[0] = Some(self.as_token(inputs[0], Width::Word, scope));
-        }
-        self.add(operator, &connected, scope)
-    }
-
-    pub(super) fn define(&mut self, value: Value, scope: Scope, signal: Signal) {
-        self.homes[value] = Some((scope, signal));
-    }
-
-    pub(super) fn home(&self, value: Value) -> (Scope, Signal) {
-        self.homes[value].expect("a value is lowered before its uses")
-    }
-
-    pub(super) fn get(&mut self, value: Value, scope: Scope) -> Signal {
-        match self.home(value) {
-            (_, signal @ Signal::Immediate(_)) => signal,
-            (home, signal) => self.bring(signal, self.width(value), Some(home), scope),
-        }
-    }
-
-    pub(super) fn get_all(&mut self, values: &[Value], scope: Scope) -> Vec<Signal> {
-        values.iter().map(|&value| self.get(value, scope)).collect()
-    }
-
-    /// A real token each time `scope` runs, where `signal` may be an immediate.
-    pub(super) fn as_token(&mut self, signal: Signal, width: Width, scope: Scope) -> Signal {
-        match signal {
-            Signal::Immediate(Word::Const(0 | 1)) => self.bring(signal, Width::Bit, None, scope),
-            Signal::Immediate(_) => self.bring(signal, width, None, scope),
-            _ => signal,
-        }
-    }
-
-    pub(super) fn trigger(&mut self, scope: Scope) -> Signal {
-        self.scopes[scope]
-            .trigger
-            .unwrap_or_else(|| self.as_token(Signal::number(0), Width::Bit, scope))
-    }
-
-    /// `home` is `None` for an immediate.
-    fn bring(&mut self, signal: Signal, width: Width, home: Option<Scope>, scope: Scope) -> Signal {
-        if home == Some(scope) {
-            return signal;
-        }
-        if let Some(&known) = self.imports.get(&(signal, scope)) {
-            return known;
-        }
-        let width = if let Signal::Output(output) = signal {
-            self.graph.width(output)
-        } else {
-            width
-        };
-        let outside = |this: &mut Self, parent: Scope| {
-            home.map_or(signal, |_| this.bring(signal, width, home, parent))
-        };
-        let inside = match self.scopes[scope].entry {
-            Entry::Root => match signal {
-                Signal::Immediate(word) => Signal::First(word),
-                _ => unreachable!("a value is used only inside the region that defines it"),
-            },
-            Entry::Arm {
-                parent,
-                condition,
-                taken,
-            } => {
-                let outside = outside(self, parent);
-                Signal::of(self.switch(condition, outside, width, scope), taken.into())
-            }
-            Entry::Body { go, header, .. } if header.is_some() && header == home => {
-                Signal::of(self.switch(go, signal, width, scope), 1)
-            }
-            Entry::Body { parent, go, .. } => {
-                let outside = outside(self, parent);
-                Signal::of(
-                    self.add(Operator::Repeat(width), &[Some(go), Some(outside)], scope),
-                    0,
-                )
-            }
-            Entry::Header { parent } => {
-                let outside = self.bring(signal, width, home, parent);
-                let node = self.add(Operator::Hold(width), &[None, Some(outside)], scope);
-                self.scopes[scope].awaiting_go.push(node);
-                Signal::of(node, 0)
-            }
-        };
-        self.imports.insert((signal, scope), inside);
-        inside
-    }
-
-    pub(super) fn switch(
-        &mut self,
-        control: Signal,
-        value: Signal,
-        width: Width,
-        scope: Scope,
-    ) -> Node {
-        if let Some(&known) = self.switches.get(&(control, value)) {
-            return known;
-        }
-        let node = self.add(
-            Operator::Switch(width),
-            &[Some(control), Some(value)],
-            scope,
-        );
-        self.switches.insert((control, value), node);
-        node
-    }
-
-    /// A token that comes after all of `tokens`, unless there is nothing to wait for.
-    pub(super) fn join(&mut self, tokens: &[Signal], scope: Scope) -> Option<Signal> {
-        let mut waiting: Vec<Signal> = Vec::new();
-        for &token in tokens {
-            if !token.is_immediate() && !waiting.contains(&token) {
-                waiting.push(token);
-            }
-        }
-        while waiting.len() > 1 {
-            let group: Vec<Signal> = waiting.drain(..waiting.len().min(4)).collect();
-            waiting.push(Signal::of(
-                self.fire(Operator::All(Width::Bit), &group, scope),
-                0,
-            ));
-        }
-        waiting.pop()
-    }
+/// Where a value is defined, and the signal that carries it there.
+#[derive(Clone, Copy)]
+pub struct Home {
+    pub scope: Scope,
+    pub signal: Signal,
 }

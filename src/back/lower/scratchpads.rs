@@ -1,97 +1,114 @@
 //! Moves small tables and fresh arrays into scratchpads, where that is faster.
 //!
-//! A scratchpad answers sooner than the cache and never misses, but grants one access a cycle. So a table is copied
-//! for each of its readers, and a written array moves only if no loop would be slowed by the single grant.
+//! A scratchpad answers sooner than the cache and never misses, but it grants only one access a
+//! cycle. So an array moves into one scratchpad only if no loop would be slowed by that. Otherwise a
+//! read-only table gets a copy for each of its readers.
+//!
+//! Legal when every use of the storage's address is the immediate base of a memory operator, because
+//! those operators are then the only ones that can reach it.
 
 use cranelift_entity::SecondaryMap;
 
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Graph, Input, Node, Storage, Word};
+use crate::machine::graph::{Graph, Input, Node, NodeData, Storage, Word};
 use crate::machine::operator::{Class, Operator, memory_port};
 
-pub fn place(graph: &mut Graph, fabric: &Fabric) {
+/// A storage that may move, with all the operators that access it.
+struct Candidate {
+    storage: Storage,
+    users: Vec<Node>,
+}
+
+pub fn move_into_scratchpads(graph: &mut Graph, fabric: &Fabric) {
     if fabric.latency.scratchpad > fabric.memory.latency {
         return;
     }
-    // The other half is for the buffers of slack matching.
-    let mut spare = fabric.count(Class::Storage) / 2;
-    for (storage, users) in private_storages(graph) {
-        let data = &graph.storages[storage];
-        let bytes = data
-            .capacity
-            .map_or(u64::MAX, |capacity| capacity * data.element.bytes() as u64);
-        if bytes == 0 || bytes > fabric.storage.scratchpad_bytes.into() || users.is_empty() {
+    // The other half of the storage PEs is for the buffers that slack matching adds.
+    let mut free_pes = fabric.count(Class::Storage) / 2;
+    for Candidate { storage, users } in candidates(graph) {
+        if !fits_a_scratchpad(graph, storage, fabric) {
             continue;
         }
-        let is_written = users
-            .iter()
-            .any(|&user| matches!(graph.nodes[user].operator, Operator::Memory(memory) if memory.kind.writes()));
-        if spare >= 1
-            && users.len() <= fabric.storage.scratchpad_operators as usize
-            && !would_queue(graph, &users)
-        {
-            spare -= 1;
-            users.iter().for_each(|&user| move_in(graph, user, storage));
-        } else if !is_written && spare >= users.len() {
-            spare -= users.len();
-            move_in(graph, users[0], storage);
+        let can_share = users.len() <= fabric.storage.scratchpad_operators as usize
+            && !would_compete(graph, &users);
+        let is_read_only = !users.iter().any(|&user| writes(&graph.nodes[user]));
+        if can_share && free_pes >= 1 {
+            free_pes -= 1;
+            for &user in &users {
+                attach(graph, user, storage);
+            }
+        } else if is_read_only && free_pes >= users.len() {
+            free_pes -= users.len();
+            attach(graph, users[0], storage);
             for &user in &users[1..] {
                 let copy = graph.storages.push(graph.storages[storage].clone());
-                move_in(graph, user, copy);
+                attach(graph, user, copy);
             }
         }
     }
 }
 
-/// The storages whose address goes nowhere but to the base of some operators, with those operators.
-fn private_storages(graph: &Graph) -> Vec<(Storage, Vec<Node>)> {
-    let mut users: SecondaryMap<Storage, Option<Vec<Node>>> =
-        SecondaryMap::with_default(Some(Vec::new()));
+fn fits_a_scratchpad(graph: &Graph, storage: Storage, fabric: &Fabric) -> bool {
+    let data = &graph.storages[storage];
+    let Some(capacity) = data.capacity else {
+        return false;
+    };
+    let bytes = capacity * data.element.bytes() as u64;
+    (1..=u64::from(fabric.storage.scratchpad_bytes)).contains(&bytes)
+}
+
+fn writes(node: &NodeData) -> bool {
+    matches!(node.operator, Operator::Memory(memory) if memory.kind.writes())
+}
+
+/// Returns the storages that are accessed, and whose address is used for nothing else.
+fn candidates(graph: &Graph) -> Vec<Candidate> {
+    let mut users: SecondaryMap<Storage, Vec<Node>> = SecondaryMap::new();
+    let mut escapes: SecondaryMap<Storage, bool> = SecondaryMap::new();
     for (node, data) in &graph.nodes {
         for (port, input) in data.inputs.iter().enumerate() {
             let is_base = port == memory_port::BASE && matches!(data.operator, Operator::Memory(_));
             match input {
-                Input::Immediate(Word::Address(storage)) if is_base => users[*storage]
-                    .iter_mut()
-                    .for_each(|users| users.push(node)),
-                Input::Immediate(Word::Address(storage)) => users[*storage] = None,
+                Input::Immediate(Word::Address(storage)) if is_base => users[*storage].push(node),
+                Input::Immediate(Word::Address(storage)) => escapes[*storage] = true,
                 Input::Channel { first, .. } => {
                     if let [Word::Address(storage)] = first[..] {
-                        users[storage] = None;
+                        escapes[storage] = true;
                     }
                 }
                 _ => {}
             }
         }
     }
-    graph
-        .storages
-        .keys()
-        .filter_map(|storage| Some((storage, users[storage].take()?)))
-        .collect()
+    let mut candidates = Vec::new();
+    for storage in graph.storages.keys() {
+        if !escapes[storage] && !users[storage].is_empty() {
+            candidates.push(Candidate {
+                storage,
+                users: std::mem::take(&mut users[storage]),
+            });
+        }
+    }
+    candidates
 }
 
-/// Whether two of them stream in one loop, each wanting a grant every cycle.
-fn would_queue(graph: &Graph, users: &[Node]) -> bool {
-    let is_ordered = |&user: &Node| {
-        let data = &graph.nodes[user];
-        matches!(data.operator, Operator::Memory(memory) if !memory.kind.is_stream())
-            && data.inputs[memory_port::AFTER].is_channel()
+/// Returns whether some loop has several of the `users`, each wanting a grant in every cycle. If one
+/// of them waits for a token, the loop does not run at that rate anyway.
+fn would_compete(graph: &Graph, users: &[Node]) -> bool {
+    let waits_for_token = |node: &NodeData| {
+        let is_stream =
+            matches!(node.operator, Operator::Memory(memory) if memory.kind.is_stream());
+        !is_stream && node.inputs[memory_port::AFTER].is_channel()
     };
-    users
-        .iter()
-        .filter_map(|&user| graph.nodes[user].debug.inside)
-        .any(|inside| {
-            let together: Vec<Node> = users
-                .iter()
-                .copied()
-                .filter(|&user| graph.nodes[user].debug.inside == Some(inside))
-                .collect();
-            together.len() > 1 && !together.iter().any(is_ordered)
-        })
+    let nodes = || users.iter().map(|&user| &graph.nodes[user]);
+    nodes().filter_map(|node| node.debug.inside).any(|inside| {
+        let in_this_loop = || nodes().filter(|node| node.debug.inside == Some(inside));
+        in_this_loop().count() > 1 && !in_this_loop().any(waits_for_token)
+    })
 }
 
-fn move_in(graph: &mut Graph, user: Node, storage: Storage) {
+/// Makes `storage` a scratchpad, and makes the operator `user` access it.
+fn attach(graph: &mut Graph, user: Node, storage: Storage) {
     graph.storages[storage].scratchpad = true;
     let data = &mut graph.nodes[user];
     if let Operator::Memory(memory) = &mut data.operator {

@@ -136,7 +136,7 @@ impl Frame<'_, '_> {
             step_ty,
             inclusive: trips.inclusive,
         };
-        let op = Op::For(ir::Loop {
+        let op = Op::For(ir::LoopInfo {
             counting,
             parallel: each.parallel,
             copies: self.copies(each),

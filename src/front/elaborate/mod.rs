@@ -18,7 +18,6 @@ mod sizes;
 
 use std::rc::Rc;
 
-use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 pub use constants::{Constants, evaluate_constants};
@@ -141,10 +140,7 @@ impl<'a, 'b> Frame<'a, 'b> {
         site: Option<Span>,
     ) -> Frame<'a, 'b> {
         let checked = shared.checked;
-        let builder = Builder::new(
-            PrimaryMap::new(),
-            site.unwrap_or(checked.definitions[def].name.span).into(),
-        );
+        let builder = Builder::new(site.unwrap_or(checked.definitions[def].name.span).into());
         let locals = FxHashMap::default();
         Frame {
             shared,
@@ -162,11 +158,7 @@ impl<'a, 'b> Frame<'a, 'b> {
     fn finish(mut self, func: Func, name: String, result: &Bundle) {
         let body = self.builder.close(result.words.to_vec());
         self.shared.work += self.builder.types.len();
-        self.shared.program.functions[func] = ir::Function {
-            name,
-            types: self.builder.types,
-            body,
-        };
+        self.shared.program.functions[func] = self.builder.finish(name, body);
     }
 
     /// Gives the instructions that follow this origin.

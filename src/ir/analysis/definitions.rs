@@ -1,14 +1,24 @@
-//! Which instruction made each value.
+//! Finds the operation that defines a value, so that a pass can match patterns such as `a * b + c`.
 
 use cranelift_entity::SecondaryMap;
 
-use crate::base::value::Operation;
-use crate::ir::{Inst, Op, Region, Value, Values};
+use crate::base::value::{Operation, ScalarOp};
+use crate::ir::function::{Inst, Region, Values};
+use crate::ir::ids::Value;
+use crate::ir::op::Op;
+use crate::ir::operands::{Binary, ForLoop};
 
+#[derive(Clone)]
+struct Definition {
+    op: Op,
+    args: Values,
+}
+
+/// A copy of the operation and the arguments behind each value. Only the first result of an
+/// instruction without regions has an entry.
 #[derive(Default)]
 pub struct Definitions {
-    /// For the first result of each instruction without regions.
-    made_by: SecondaryMap<Value, Option<(Op, Values)>>,
+    of: SecondaryMap<Value, Option<Definition>>,
 }
 
 impl Definitions {
@@ -18,58 +28,87 @@ impl Definitions {
         definitions
     }
 
+    /// Enters a new or changed instruction.
     pub fn record(&mut self, inst: &Inst) {
-        if let (Some(&result), true) = (inst.results.first(), inst.regions.is_empty()) {
-            self.made_by[result] = Some((inst.op, inst.args.clone()));
+        if let Some(&result) = inst.results.first()
+            && inst.regions.is_empty()
+        {
+            self.of[result] = Some(Definition {
+                op: inst.op,
+                args: inst.args.clone(),
+            });
         }
     }
 
-    pub fn get(&self, value: Value) -> Option<(Op, &[Value])> {
-        self.made_by[value]
-            .as_ref()
-            .map(|(op, args)| (*op, args.as_slice()))
+    pub fn op(&self, value: Value) -> Option<Op> {
+        self.of[value].as_ref().map(|definition| definition.op)
     }
 
     pub fn constant(&self, value: Value) -> Option<u64> {
-        if let Some((Op::Const(word), _)) = self.get(value) {
-            Some(word)
-        } else {
-            None
+        match self.op(value)? {
+            Op::Const(word) => Some(word),
+            _ => None,
         }
     }
 
     pub fn is_leaf(&self, value: Value) -> bool {
-        self.get(value).is_some_and(|(op, _)| op.is_leaf())
+        self.op(value).is_some_and(Op::is_leaf)
     }
 
-    pub fn operation(&self, value: Value) -> Option<(Operation, &[Value])> {
-        if let Some((Op::Scalar(op), args)) = self.get(value) {
-            Some((op.operation, args))
-        } else {
-            None
+    /// Returns the operation and its operand, if `value` is arithmetic on one operand.
+    pub fn unary(&self, value: Value) -> Option<(ScalarOp, Value)> {
+        let definition = self.of[value].as_ref()?;
+        match (definition.op, &definition.args[..]) {
+            (Op::Scalar(op), &[operand]) => Some((op, operand)),
+            _ => None,
         }
     }
 
-    /// The operands of `value`, if it is the result of this binary operation.
-    pub fn binary(&self, value: Value, wanted: Operation) -> Option<(Value, Value)> {
-        self.operation(value)
-            .filter(|&(operation, _)| operation == wanted)
-            .map(|(_, args)| (args[0], args[1]))
+    /// Returns `x`, if `value` is `!x`.
+    pub fn negated(&self, value: Value) -> Option<Value> {
+        let (op, operand) = self.unary(value)?;
+        (op.operation == Operation::Not).then_some(operand)
     }
 
-    /// The value before the checks that passed it on.
+    pub fn binary(&self, value: Value) -> Option<Binary> {
+        let definition = self.of[value].as_ref()?;
+        Binary::of(definition.op, &definition.args)
+    }
+
+    /// Returns the two operands, if `value` is the result of `operation`.
+    pub fn operands_of(&self, value: Value, operation: Operation) -> Option<(Value, Value)> {
+        let binary = self.binary(value)?;
+        (binary.op.operation == operation).then_some((binary.left, binary.right))
+    }
+
+    /// Returns the value as it was before any checks passed it on.
     pub fn unchecked(&self, mut value: Value) -> Value {
-        while let Some((Op::Check(_), args)) = self.get(value) {
-            value = args[0];
+        while let Some(definition) = &self.of[value]
+            && let (Op::Check(_), &[checked, _limit]) = (definition.op, &definition.args[..])
+        {
+            value = checked;
         }
         value
     }
 
-    /// Whether it is arithmetic that cannot raise, so that it may be moved, dropped or run needlessly.
+    /// Returns the number of iterations of a loop whose start, end and step are constants.
+    pub fn constant_trips(&self, for_loop: ForLoop) -> Option<u64> {
+        let start = self.constant(for_loop.start())?;
+        let end = self.constant(for_loop.end())?;
+        let step = self.constant(for_loop.step())?;
+        (step != 0).then(|| for_loop.counting().trips(start, end, step))
+    }
+
+    /// Returns whether `inst` has no effect and cannot raise. A pass may then move it, drop it, or
+    /// run it when its result is not needed.
     pub fn is_pure(&self, inst: &Inst) -> bool {
         match inst.op {
+            // Of the operations that can raise, a division by a constant is safe. The exceptions
+            // are 0, and -1, by which the least integer overflows.
             Op::Scalar(op) if op.can_raise() => {
-                let divisor = inst.args.get(1).and_then(|&divisor| self.constant(divisor));
+                let divisor = inst
+                    .as_binary()
+                    .and_then(|division| self.constant(division.right));
                 divisor.is_some_and(|word| word != 0 && op.ty.integer(word) != -1)
             }
             Op::Scalar(_) | Op::Select => true,

@@ -1,13 +1,22 @@
-//! Sums of multiples of values.
+//! Linear forms, such as `2 × i + n - 1`. Range and dependence analysis reason with these.
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::Value;
+use crate::ir::ids::Value;
 
-/// `constant + Σ factor × value`. The terms are sorted by value, and no factor is zero.
+/// `factor × value`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub value: Value,
+    pub factor: i128,
+}
+
+/// A constant plus a sum of terms.
+///
+/// Invariant: the terms are sorted by value, and no factor is zero. So equal sums compare equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Linear {
-    pub terms: SmallVec<[(Value, i128); 2]>,
+    pub terms: SmallVec<[Term; 2]>,
     pub constant: i128,
 }
 
@@ -21,42 +30,58 @@ impl Linear {
 
     pub fn of(value: Value) -> Linear {
         Linear {
-            terms: smallvec![(value, 1)],
+            terms: smallvec![Term { value, factor: 1 }],
             constant: 0,
         }
     }
 
+    /// Returns the factor of `value`, which is 0 if it does not appear.
     pub fn factor(&self, value: Value) -> i128 {
-        self.terms
-            .iter()
-            .find(|term| term.0 == value)
-            .map_or(0, |term| term.1)
+        let term = self.terms.iter().find(|term| term.value == value);
+        term.map_or(0, |term| term.factor)
     }
 
-    /// `self + factor × other`. It wraps at 128 bits, which keeps it right modulo 2^64.
-    pub fn plus(&self, factor: i128, other: &Linear) -> Linear {
-        let mut sum = self.clone();
-        sum.constant = sum
-            .constant
-            .wrapping_add(factor.wrapping_mul(other.constant));
-        for &(value, times) in &other.terms {
-            match sum.terms.binary_search_by_key(&value, |term| term.0) {
-                Ok(at) => {
-                    sum.terms[at].1 = sum.terms[at].1.wrapping_add(factor.wrapping_mul(times))
+    /// Returns whether every value in the sum passes `test`.
+    pub fn all_values(&self, test: impl Fn(Value) -> bool) -> bool {
+        self.terms.iter().all(|term| test(term.value))
+    }
+
+    /// Returns `self + scale × other`. It wraps at 128 bits, which keeps it right modulo 2^64.
+    pub fn plus_scaled(&self, scale: i128, other: &Linear) -> Linear {
+        let mut sum = self.clone().offset(scale.wrapping_mul(other.constant));
+        for term in &other.terms {
+            let factor = scale.wrapping_mul(term.factor);
+            match sum
+                .terms
+                .binary_search_by_key(&term.value, |known| known.value)
+            {
+                Ok(position) => {
+                    let known = &mut sum.terms[position];
+                    known.factor = known.factor.wrapping_add(factor);
                 }
-                Err(at) => sum.terms.insert(at, (value, factor.wrapping_mul(times))),
+                Err(position) => sum.terms.insert(
+                    position,
+                    Term {
+                        value: term.value,
+                        factor,
+                    },
+                ),
             }
         }
-        sum.terms.retain(|term| term.1 != 0);
+        sum.terms.retain(|term| term.factor != 0);
         sum
     }
 
-    pub fn minus(&self, other: &Linear) -> Linear {
-        self.plus(-1, other)
+    pub fn plus(&self, other: &Linear) -> Linear {
+        self.plus_scaled(1, other)
     }
 
-    pub fn times(&self, factor: i128) -> Linear {
-        Linear::default().plus(factor, self)
+    pub fn minus(&self, other: &Linear) -> Linear {
+        self.plus_scaled(-1, other)
+    }
+
+    pub fn times(&self, scale: i128) -> Linear {
+        Linear::default().plus_scaled(scale, self)
     }
 
     pub fn offset(mut self, amount: i128) -> Linear {
@@ -64,25 +89,21 @@ impl Linear {
         self
     }
 
-    /// The same modulo 2^64, with every number in the range of `i64`.
+    /// Returns the form that is equal modulo 2^64 and has all its numbers in the range of `i64`.
     pub fn wrapped(mut self) -> Linear {
         self.constant = i128::from(self.constant as i64);
-        self.terms
-            .iter_mut()
-            .for_each(|term| term.1 = i128::from(term.1 as i64));
-        self.terms.retain(|term| term.1 != 0);
+        for term in &mut self.terms {
+            term.factor = i128::from(term.factor as i64);
+        }
+        self.terms.retain(|term| term.factor != 0);
         self
     }
 
-    /// The terms that pass `test`, without the constant.
-    pub fn only(&self, test: impl Fn(Value) -> bool) -> Linear {
+    /// Returns the terms whose values pass `test`, without the constant.
+    pub fn terms_where(&self, test: impl Fn(Value) -> bool) -> Linear {
+        let terms = self.terms.iter().filter(|term| test(term.value));
         Linear {
-            terms: self
-                .terms
-                .iter()
-                .copied()
-                .filter(|term| test(term.0))
-                .collect(),
+            terms: terms.copied().collect(),
             constant: 0,
         }
     }

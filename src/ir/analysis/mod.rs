@@ -1,13 +1,18 @@
-//! Side tables about a function. None of these changes it.
+//! Analyses: side tables about a function, on the ids of its values, instructions and loops.
+//!
+//! No analysis changes the function. A table describes the function as it was when the table was
+//! built, and knows nothing of the values and instructions that a pass has added since.
 
 mod accesses;
 mod definitions;
+mod interval;
 mod linear;
+mod loop_nest;
 mod ranges;
 mod roots;
 
-pub use accesses::{Accesses, Touch};
+pub use accesses::{Accesses, MemoryAccess};
 pub use definitions::Definitions;
-pub use linear::Linear;
-pub use ranges::{Interval, Ranges};
+pub use interval::Interval;
+pub use ranges::{Intervals, Ranges};
 pub use roots::{Root, Roots, flows};

@@ -1,17 +1,23 @@
-//! Which allocations each base may be. Calls must have been inlined.
+//! Points-to analysis: finds the allocations that each base may point to.
+//!
+//! A base starts out at a parameter, a table or a fresh array: its *root*. From there it flows
+//! through selections, branches, loop state and call stacks. We collect those flows as edges, and
+//! then push each root along the edges until nothing changes. Calls must have been inlined.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::base::value::Argument;
-use crate::ir::{Function, Inst, Op, Table, Type, Value};
+use crate::ir::function::{Function, Inst, Type};
+use crate::ir::ids::{Table, Value};
+use crate::ir::op::Op;
 
 /// An allocation. Two different roots never overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Root {
     Parameter(u32),
     Table(Table),
-    /// An `Alloc` or a `Storage`, by the base that it gives.
+    /// An `Alloc` or a `Storage`, named by the base that it gives.
     Fresh(Value),
 }
 
@@ -21,79 +27,98 @@ pub struct Roots {
 
 impl Roots {
     pub fn new(function: &Function) -> Roots {
-        let mut of: SecondaryMap<Value, SmallVec<[Root; 2]>> = SecondaryMap::new();
-        let mut flows_to: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
-        // A stack's contents go by the name of its capacity, which is no base and so is free for that.
-        let mut contents: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
-        let mut news: Vec<(Value, Root)> = Vec::new();
-        let is_base = |value: &Value| function.types[*value] == Type::Base;
+        let successors = flows_of_bases(function);
+        let mut worklist: Vec<(Value, Root)> = Vec::new();
         function.body.visit(&mut |inst| {
-            match inst.op {
-                Op::Argument(Argument::Address(parameter)) => {
-                    news.push((inst.results[0], Root::Parameter(parameter)))
-                }
-                Op::Table(table) => news.push((inst.results[0], Root::Table(table))),
-                Op::Alloc { .. } | Op::Storage(_) => {
-                    news.push((inst.results[0], Root::Fresh(inst.results[0])));
-                    contents[inst.results[0]] = Some(inst.results[1]);
-                }
-                Op::Access(_) | Op::Fused(_) => {
-                    if let Some(contents) = contents[inst.args[0]] {
-                        inst.args[1..]
-                            .iter()
-                            .copied()
-                            .filter(is_base)
-                            .for_each(|base| flows_to[base].push(contents));
-                        flows_to[contents].extend(inst.results.iter().copied().filter(is_base));
-                    }
-                }
-                _ => {}
-            }
-            for (from, to) in flows(inst).into_iter().filter(|(from, _)| is_base(from)) {
-                flows_to[from].push(to);
+            if let Some(root) = root_defined_by(inst) {
+                worklist.push((inst.result(), root));
             }
         });
-        while let Some((value, root)) = news.pop() {
-            if let Err(at) = of[value].binary_search(&root) {
-                of[value].insert(at, root);
-                news.extend(flows_to[value].iter().map(|&next| (next, root)));
+        let mut of: SecondaryMap<Value, SmallVec<[Root; 2]>> = SecondaryMap::new();
+        while let Some((value, root)) = worklist.pop() {
+            if let Err(position) = of[value].binary_search(&root) {
+                of[value].insert(position, root);
+                worklist.extend(successors[value].iter().map(|&next| (next, root)));
             }
         }
         Roots { of }
     }
 
-    /// Sorted.
+    /// Returns the roots that `base` may point to, sorted.
     pub fn of(&self, base: Value) -> &[Root] {
         &self.of[base]
     }
 
-    pub fn may_overlap(&self, a: Value, b: Value) -> bool {
+    pub fn may_alias(&self, a: Value, b: Value) -> bool {
         self.of(a).iter().any(|root| self.of(b).contains(root))
     }
 }
 
-/// The pairs of values of which the first may become the second.
-pub fn flows(inst: &Inst) -> Vec<(Value, Value)> {
-    let to_results = |values: &[Value]| {
-        values
-            .iter()
-            .copied()
-            .zip(inst.results.iter().copied())
-            .collect::<Vec<_>>()
-    };
-    let mut pairs: Vec<_> = inst
-        .states()
-        .flat_map(|state| [(state.first, state.param), (state.next, state.param)])
-        .collect();
+fn root_defined_by(inst: &Inst) -> Option<Root> {
     match inst.op {
-        Op::Select => pairs.extend([
-            (inst.args[1], inst.results[0]),
-            (inst.args[2], inst.results[0]),
-        ]),
-        Op::If => pairs.extend(inst.regions.iter().flat_map(|arm| to_results(&arm.yields))),
-        Op::For(_) => pairs.extend(to_results(&inst.regions[0].params[1..])),
-        Op::While => pairs.extend(to_results(&inst.regions[0].yields[1..])),
-        _ => {}
+        Op::Argument(Argument::Address(parameter)) => Some(Root::Parameter(parameter)),
+        Op::Table(table) => Some(Root::Table(table)),
+        _ => inst.fresh_base().map(Root::Fresh),
     }
-    pairs
+}
+
+/// Returns, for each base, the values that it may become in one step.
+fn flows_of_bases(function: &Function) -> SecondaryMap<Value, Vec<Value>> {
+    let is_base = |value: Value| function.types[value] == Type::Base;
+    let mut successors: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
+    // A call stack holds bases in memory, so its contents need a node in the graph. The storage's
+    // capacity serves as that node, since it is no base and has no other edges.
+    let mut contents_of: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    function.body.visit(&mut |inst| {
+        if let Some(storage) = inst.as_storage() {
+            contents_of[storage.base] = Some(storage.capacity);
+        }
+        if let Some(access) = inst.as_access()
+            && let Some(contents) = contents_of[access.base()]
+        {
+            if access.writes() && is_base(access.value()) {
+                successors[access.value()].push(contents);
+            }
+            if access.reads() && is_base(access.loaded()) {
+                successors[contents].push(access.loaded());
+            }
+        }
+        for flow in flows(inst) {
+            if is_base(flow.from) {
+                successors[flow.from].push(flow.to);
+            }
+        }
+    });
+    successors
+}
+
+/// Says that the value `from` may be passed on, unchanged, as the value `to`.
+pub struct Flow {
+    pub from: Value,
+    pub to: Value,
+}
+
+/// Returns the flows through a selection, a branch or a loop.
+pub fn flows(inst: &Inst) -> Vec<Flow> {
+    let mut flows = Vec::new();
+    let mut add = |sources: &[Value], targets: &[Value]| {
+        let pairs = sources.iter().zip(targets);
+        flows.extend(pairs.map(|(&from, &to)| Flow { from, to }));
+    };
+    for state in inst.states() {
+        add(&[state.first], &[state.param]);
+        add(&[state.next], &[state.param]);
+    }
+    if let Some(select) = inst.as_select() {
+        add(&[select.if_true], &inst.results);
+        add(&[select.if_false], &inst.results);
+    } else if let Some(branch) = inst.as_branch() {
+        add(&branch.then_arm().yields, branch.results());
+        add(&branch.else_arm().yields, branch.results());
+    } else if let Some(for_loop) = inst.as_for() {
+        add(for_loop.state_params(), for_loop.final_state());
+    } else if let Some(while_loop) = inst.as_while() {
+        add(while_loop.exits(), while_loop.results());
+    }
+    flows
 }

@@ -14,7 +14,8 @@ use super::bytecode::{
 use super::heap::Heap;
 use crate::base::value::{Argument, Operation, ScalarOp, ScalarType};
 use crate::ir::{
-    Access, AccessKind, Func, Function, Inst, Loop, Op, Origin, Program, Region, Table, Type, Value,
+    Access, AccessKind, Func, Function, Inst, LoopInfo, Op, Origin, Program, Region, Table, Type,
+    Value,
 };
 
 /// Puts the tables that the code uses into `heap`.
@@ -369,7 +370,7 @@ impl Flattener<'_, '_> {
         self.bind_all(&inst.results, &results);
     }
 
-    fn counted_loop(&mut self, inst: &Inst, how: Loop, args: &[Register]) -> Vec<Register> {
+    fn counted_loop(&mut self, inst: &Inst, how: LoopInfo, args: &[Register]) -> Vec<Register> {
         let mark_par = |this: &mut Self, instr| {
             if how.parallel {
                 this.emit(instr, None);

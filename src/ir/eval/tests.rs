@@ -1,11 +1,11 @@
 //! What source programs cannot show: the limits, and the note about free orders.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::EntityRef;
 
 use super::*;
 use crate::base::source::File;
 use crate::base::value::{Atomic, Counting, Operation, Scalar, ScalarType, Signature};
-use crate::ir::{Access, AccessKind, Builder, Function, Loop, Op, Type, Value};
+use crate::ir::{Access, AccessKind, Builder, Function, LoopInfo, Op, Type, Value};
 
 const I64: ScalarType = ScalarType::I64;
 
@@ -15,15 +15,12 @@ fn span() -> Span {
 
 /// A function from `arity` integers to one.
 fn function(arity: usize, body: impl FnOnce(&mut Builder, &[Value]) -> Value) -> Function {
-    let mut builder = Builder::new(PrimaryMap::new(), span().into());
+    let mut builder = Builder::new(span().into());
     let params: Vec<Value> = (0..arity).map(|_| builder.value(Type::I64)).collect();
     builder.open(params.clone());
     let result = body(&mut builder, &params);
-    Function {
-        body: builder.close(vec![result]),
-        types: builder.types,
-        name: String::new(),
-    }
+    let body = builder.close(vec![result]);
+    builder.finish(String::new(), body)
 }
 
 fn evaluate(functions: Vec<Function>, limits: Limits) -> Result<Finished, Stop> {
@@ -76,7 +73,7 @@ fn repeat(
     builder.open(params.clone());
     let yields = body(builder, &params);
     let (region, types) = (builder.close(yields), builder.types_of(state));
-    let how = Loop {
+    let how = LoopInfo {
         counting: Counting::INDICES,
         parallel,
         copies: None,

@@ -1,87 +1,107 @@
-//! Uses what is known of values' ranges: drops checks that must pass and decides comparisons.
+//! Removes the checks that are proven to pass, and decides comparisons, minima and maxima.
+//!
+//! ```text
+//! for i in 0..n {                   for i in 0..n {
+//!     a[check(i < n)] = i >= 0  =>      a[i] = true
+//! }                                 }
+//! ```
+//!
+//! Legal wherever range analysis has a proof. A proof that rests on another check holds only of that
+//! check's result, so the access still waits for whichever check protects it.
 
 use crate::base::value::{Operation, Signature, Test};
 use crate::ir::analysis::Ranges;
-use crate::ir::walk::{Renaming, renamed};
-use crate::ir::{Function, Inst, Op, Region};
+use crate::ir::copy::Renaming;
+use crate::ir::{Binary, Function, Inst, Op, Region, Value};
 
-pub fn use_ranges(function: &mut Function, signature: &Signature) {
+pub fn remove_proven_checks(function: &mut Function, signature: &Signature) {
     let mut ranges = Ranges::new(&function.types, signature);
-    region(&mut function.body, &mut ranges, &mut Renaming::default());
+    simplify_region(&mut function.body, &mut ranges, &mut Renaming::default());
 }
 
-fn region(this: &mut Region, ranges: &mut Ranges, renaming: &mut Renaming) {
-    this.insts.retain_mut(|inst| {
-        inst.args
-            .iter_mut()
-            .for_each(|arg| *arg = renamed(renaming, *arg));
-        for index in 0..inst.regions.len() {
-            let mark = ranges.enter(inst, index);
-            region(&mut inst.regions[index], ranges, renaming);
-            ranges.leave(mark);
+fn simplify_region(region: &mut Region, ranges: &mut Ranges, renaming: &mut Renaming) {
+    for mut inst in std::mem::take(&mut region.insts) {
+        renaming.apply(&mut inst.args);
+        for position in 0..inst.regions.len() {
+            let checkpoint = ranges.enter(&inst, &inst.regions[position]);
+            simplify_region(&mut inst.regions[position], ranges, renaming);
+            ranges.leave(checkpoint);
         }
-        if let Some(operand) = is_one_operand(inst, ranges) {
-            renaming.insert(inst.results[0], inst.args[operand]);
-            return false;
-        }
-        if let Some(holds) = decide(inst, ranges) {
-            (inst.op, inst.args) = (Op::Const(holds.into()), Default::default());
-        }
-        ranges.pass(inst);
-        true
-    });
-    this.yields
-        .iter_mut()
-        .for_each(|value| *value = renamed(renaming, *value));
-}
-
-/// The operand that an instruction is sure to give.
-fn is_one_operand(inst: &Inst, ranges: &Ranges) -> Option<usize> {
-    let &[a, b] = &inst.args[..] else { return None };
-    match inst.op {
-        Op::Check(check) => match check.test {
-            Test::Below => ranges.is_natural(a) && ranges.is_ordered(a, 1, b),
-            Test::AtMost => ranges.is_natural(a) && ranges.is_ordered(a, 0, b),
-            Test::Equal => ranges.exact(a) == ranges.exact(b),
-            Test::Differs => ranges.is_ordered(a, 1, b) || ranges.is_ordered(b, 1, a),
-        }
-        .then_some(0),
-        Op::Scalar(op)
-            if op.ty.is_integer() && matches!(op.operation, Operation::Min | Operation::Max) =>
+        if let Some(operand) = passed_check(&inst, ranges).or_else(|| known_extreme(&inst, ranges))
         {
-            let least = [(a, b), (b, a)]
-                .iter()
-                .position(|&(x, y)| ranges.is_ordered(x, 0, y))?;
-            Some(if op.operation == Operation::Min {
-                least
-            } else {
-                1 - least
-            })
+            renaming.insert(inst.result(), operand);
+            continue;
         }
-        _ => None,
+        if let Some(holds) = known_comparison(&inst, ranges) {
+            inst.replace_op(Op::Const(holds.into()), &[]);
+        }
+        ranges.pass(&inst);
+        region.insts.push(inst);
     }
+    renaming.apply(&mut region.yields);
 }
 
-fn decide(inst: &Inst, ranges: &Ranges) -> Option<bool> {
-    let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..]) else {
+/// Returns the checked value, if `inst` is a check that must pass.
+fn passed_check(inst: &Inst, ranges: &Ranges) -> Option<Value> {
+    let operands = inst.as_check()?;
+    let (value, limit) = (operands.value, operands.limit);
+    let passes = match operands.check.test {
+        Test::Below => ranges.is_natural(value) && ranges.is_less(value, limit),
+        Test::AtMost => ranges.is_natural(value) && ranges.is_at_most(value, limit),
+        Test::Equal => ranges.exact(value) == ranges.exact(limit),
+        Test::Differs => must_differ(value, limit, ranges),
+    };
+    passes.then_some(value)
+}
+
+/// Returns the operand that an integer minimum or maximum must give.
+fn known_extreme(inst: &Inst, ranges: &Ranges) -> Option<Value> {
+    let Binary { op, left, right } = inst.as_binary()?;
+    if !op.ty.is_integer() || !matches!(op.operation, Operation::Min | Operation::Max) {
+        return None;
+    }
+    let (smaller, larger) = if ranges.is_at_most(left, right) {
+        (left, right)
+    } else if ranges.is_at_most(right, left) {
+        (right, left)
+    } else {
         return None;
     };
-    let less = |x, y| {
-        if ranges.is_ordered(x, 1, y) {
-            Some(true)
-        } else {
-            ranges.is_ordered(y, 0, x).then_some(false)
-        }
-    };
-    let differ = || (ranges.is_ordered(a, 1, b) || ranges.is_ordered(b, 1, a)).then_some(true);
+    Some(if op.operation == Operation::Min {
+        smaller
+    } else {
+        larger
+    })
+}
+
+/// Returns the outcome that a comparison of integers must have.
+fn known_comparison(inst: &Inst, ranges: &Ranges) -> Option<bool> {
+    let Binary { op, left, right } = inst.as_binary()?;
+    if !op.ty.is_integer() {
+        return None;
+    }
     match op.operation {
-        _ if !op.ty.is_integer() => None,
-        Operation::Lt => less(a, b),
-        Operation::Gt => less(b, a),
-        Operation::Ge => less(a, b).map(|less| !less),
-        Operation::Le => less(b, a).map(|less| !less),
-        Operation::Ne => differ(),
-        Operation::Eq => differ().map(|differ| !differ),
+        Operation::Lt => known_less(left, right, ranges),
+        Operation::Gt => known_less(right, left, ranges),
+        Operation::Ge => known_less(left, right, ranges).map(|is_less| !is_less),
+        Operation::Le => known_less(right, left, ranges).map(|is_less| !is_less),
+        Operation::Ne if must_differ(left, right, ranges) => Some(true),
+        Operation::Eq if must_differ(left, right, ranges) => Some(false),
         _ => None,
     }
+}
+
+/// Returns the outcome of `a < b`, if it is provable either way.
+fn known_less(a: Value, b: Value, ranges: &Ranges) -> Option<bool> {
+    if ranges.is_less(a, b) {
+        Some(true)
+    } else if ranges.is_at_most(b, a) {
+        Some(false)
+    } else {
+        None
+    }
+}
+
+fn must_differ(a: Value, b: Value, ranges: &Ranges) -> bool {
+    ranges.is_less(a, b) || ranges.is_less(b, a)
 }

@@ -1,222 +1,232 @@
-//! Keeps an element in the fabric from one iteration to the next, in the place of a load.
+//! Scalar replacement: keeps an array element in loop state, so that the next iteration need not
+//! load it.
 //!
-//! That is an element which the last iteration stored or loaded, or one that the loop never changes. The first
-//! iteration's is loaded before the loop, if it runs at all.
-
-use std::ops::Range;
+//! ```text
+//! for i in 1..n {                  loop last = a[0] for i in 1..n {
+//!     a[i] = a[i - 1] + 1;    =>       let next = last + 1; a[i] = next; next
+//! }                                }
+//! ```
+//!
+//! The element is one that the previous iteration stored, one that it loaded, or one that the loop
+//! never changes. Only innermost `for` loops are changed.
+//!
+//! Legal when every iteration makes the accesses, and no other store in the loop may write the
+//! element. The first iteration's load moves in front of the loop. It runs only if the loop runs at
+//! all, because it may be out of bounds otherwise.
 
 use rustc_hash::FxHashSet;
 
-use super::counting::{Numbered, region};
+use super::iterations;
 use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions};
-use crate::ir::walk::{Renaming, State, edit, renamed};
-use crate::ir::{Access, AccessKind, Builder, Function, Inst, Loop, Op, Region, Value};
+use crate::ir::copy::Renaming;
+use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::{AccessInst, Builder, ForLoop, Function, Inst, InstId, Op, State, Value};
 
-/// Every pair is compared, and the largest fabric has no more ports.
+/// Larger loops are left alone. Every two accesses are compared, and the largest fabric has no more
+/// ports than this.
 const MOST_ACCESSES: usize = 256;
 
-struct Carrier<'a> {
-    builder: &'a mut Builder,
-    accesses: &'a Accesses,
-    definitions: Definitions,
-    /// Whether to go beyond stored elements that move with the counter. That costs operators, and spares the banks.
-    eagerly: bool,
-    next: usize,
-    renaming: Renaming,
+/// Which elements to carry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// Only stored elements whose index moves with the counter. This takes a recurrence out of
+    /// memory.
+    MovingStores,
+    /// Also loaded and invariant elements. This costs operators, and spares the memory banks.
+    AllElements,
 }
 
-pub fn carry_elements(function: &mut Function, signature: &Signature, eagerly: bool) {
-    let accesses = Accesses::new(function, signature);
-    edit(function, |builder, body| {
-        let (definitions, renaming) = (Definitions::of(&body), Renaming::default());
-        let mut carrier = Carrier {
-            builder,
-            accesses: &accesses,
-            definitions,
-            eagerly,
-            next: 0,
-            renaming,
+pub fn carry_elements(function: &mut Function, signature: &Signature, reach: Reach) {
+    let finder = Finder {
+        accesses: Accesses::new(function, signature),
+        definitions: Definitions::of(&function.body),
+        reach,
+    };
+    let mut renaming = Renaming::default();
+    rewrite(function, |builder, mut inst| {
+        let Some(for_loop) = inst.as_for() else {
+            return Rewrite::Keep(inst);
         };
-        let mut body = carrier.region(body);
-        body.rename(&carrier.renaming);
-        body
+        let carried = finder.carried_loads(for_loop);
+        if carried.is_empty() {
+            return Rewrite::Keep(inst);
+        }
+        let first_values = preload(builder, for_loop, &carried);
+        for (load, first) in carried.iter().zip(first_values) {
+            inst.body_mut().insts.retain(|inner| inner.id != load.inst);
+            match load.source {
+                Source::Invariant => renaming.insert(load.value, first),
+                Source::PreviousIteration(next) => {
+                    let result = builder.value_like(load.value);
+                    inst.add_for_state(
+                        State {
+                            first,
+                            param: load.value,
+                            next,
+                        },
+                        result,
+                    );
+                }
+            }
+        }
+        Rewrite::Keep(inst)
     });
+    renaming.apply_in(&mut function.body);
 }
 
-impl Carrier<'_> {
-    fn region(&mut self, region: Region) -> Region {
-        self.builder.open(region.params);
-        for mut inst in region.insts {
-            let touches = self.next..self.next + Accesses::count(&inst);
-            let mut is_innermost = true;
-            inst.regions
-                .iter()
-                .for_each(|inner| is_innermost &= !inner.any(&|inst| inst.op.is_loop()));
-            match inst.op {
-                Op::For(this) if is_innermost && touches.len() <= MOST_ACCESSES => {
-                    self.innermost(&mut inst, this, touches.clone())
-                }
-                _ => {
-                    inst.regions = inst
-                        .regions
-                        .into_iter()
-                        .map(|inner| self.region(inner))
-                        .collect()
-                }
-            }
-            self.next = touches.end;
-            self.builder.push(inst);
+/// A load that is to leave its loop.
+struct CarriedLoad {
+    inst: InstId,
+    value: Value,
+    /// The instructions of the body that compute the load's address, and then the load itself.
+    slice: FxHashSet<InstId>,
+    source: Source,
+}
+
+/// Where a load's element comes from after the first iteration.
+#[derive(Clone, Copy)]
+enum Source {
+    /// It is the same element in every iteration, and nothing writes it.
+    Invariant,
+    /// It is what this value was in the previous iteration.
+    PreviousIteration(Value),
+}
+
+/// The backward slice of a load: the load, and all that it needs from the loop's body.
+struct Slice {
+    insts: FxHashSet<InstId>,
+    uses_counter: bool,
+}
+
+struct Finder {
+    accesses: Accesses,
+    definitions: Definitions,
+    reach: Reach,
+}
+
+impl Finder {
+    fn carried_loads(&self, for_loop: ForLoop) -> Vec<CarriedLoad> {
+        let id = for_loop.id();
+        let access_count = self.accesses.within(id.inst()).len();
+        if !self.accesses.loops.is_innermost(id) || access_count > MOST_ACCESSES {
+            return Vec::new();
         }
-        self.builder.close(region.yields)
+        let every_iteration = for_loop.body().insts.iter();
+        every_iteration
+            .filter_map(|inst| self.carried_load(inst, for_loop))
+            .collect()
     }
 
-    fn innermost(&mut self, inst: &mut Inst, this: Loop, touches: Range<usize>) {
-        // The position and the number of each plain access that every iteration makes.
-        let (mut direct, mut number): (Vec<(usize, usize, AccessKind)>, usize) =
-            (Vec::new(), touches.start);
-        for (position, inner) in inst.regions[0].insts.iter().enumerate() {
-            if let Op::Access(Access {
-                kind,
-                shared: false,
-                ..
-            }) = inner.op
-            {
-                direct.push((position, number, kind));
-            }
-            number += Accesses::count(inner);
+    fn carried_load(&self, inst: &Inst, for_loop: ForLoop) -> Option<CarriedLoad> {
+        let load = inst.as_plain_load()?;
+        let slice = self.slice(load, for_loop)?;
+        if self.reach == Reach::MovingStores && !slice.uses_counter {
+            return None;
         }
-        let (counter, step) = (
-            inst.regions[0].params[0],
-            self.definitions.constant(inst.args[2]),
-        );
-        let (mut preloads, mut stored): (Vec<Vec<usize>>, Vec<Option<Value>>) = Default::default();
-        for &(position, load, _) in direct.iter().filter(|access| access.2 == AccessKind::Load) {
-            let body = &inst.regions[0];
-            let Some((slice, moves)) = self
-                .slice(body, position)
-                .filter(|&(_, moves)| moves || self.eagerly)
-            else {
+        let writers = self
+            .accesses
+            .writers_of(self.accesses.of(inst.id), for_loop.id());
+        let source = match writers[..] {
+            [] if !slice.uses_counter => Source::Invariant,
+            [] if self.reach == Reach::AllElements => self.earlier_load(load, for_loop)?,
+            [writer] if !for_loop.info().parallel => {
+                self.earlier_store(load, writer.inst, for_loop)?
+            }
+            _ => return None,
+        };
+        Some(CarriedLoad {
+            inst: inst.id,
+            value: load.loaded(),
+            slice: slice.insts,
+            source,
+        })
+    }
+
+    /// Finds a load that read the same element in the previous iteration.
+    fn earlier_load(&self, load: AccessInst, for_loop: ForLoop) -> Option<Source> {
+        let mut loads = for_loop.body().insts.iter().filter_map(Inst::as_plain_load);
+        let ahead = loads.find(|&other| self.trails(load, other, for_loop))?;
+        Some(Source::PreviousIteration(ahead.loaded()))
+    }
+
+    /// Checks that `writer` is a store that wrote the load's element in the previous iteration.
+    fn earlier_store(&self, load: AccessInst, writer: InstId, for_loop: ForLoop) -> Option<Source> {
+        let mut every_iteration = for_loop.body().insts.iter();
+        let store = every_iteration
+            .find(|inst| inst.id == writer)?
+            .as_plain_store()?;
+        self.trails(load, store, for_loop)
+            .then(|| Source::PreviousIteration(store.value()))
+    }
+
+    /// Returns whether `load` has the address that `ahead` had one iteration earlier.
+    fn trails(&self, load: AccessInst, ahead: AccessInst, for_loop: ForLoop) -> bool {
+        let Some(step_word) = self.definitions.constant(for_loop.step()) else {
+            return false;
+        };
+        let step = for_loop.counting().step_ty.integer(step_word);
+        let trailing = self.accesses.of(load.id());
+        let leading = self.accesses.of(ahead.id());
+        load.base() == ahead.base()
+            && self
+                .accesses
+                .trails_by_one_iteration(trailing, leading, for_loop, step)
+    }
+
+    /// Returns the load's slice, if that can run before the loop: it has only arithmetic and checks,
+    /// it does not read the loop's state, and it does not choose the array.
+    fn slice(&self, load: AccessInst, for_loop: ForLoop) -> Option<Slice> {
+        let mut needed = FxHashSet::from_iter([load.base(), load.index()]);
+        let mut insts = FxHashSet::from_iter([load.id()]);
+        for inst in for_loop.body().insts.iter().rev() {
+            if !inst.results.iter().any(|result| needed.contains(result)) {
                 continue;
-            };
-            let mut writers = touches
-                .clone()
-                .filter(|&other| self.accesses.may_ever_overwrite(other, load));
-            let source = match (writers.next(), writers.next(), step) {
-                (None, ..) if !moves => None,
-                (None, _, Some(step)) if self.eagerly => {
-                    let is_ahead = |&&(at, other, kind): &&(usize, usize, AccessKind)| {
-                        kind == AccessKind::Load
-                            && body.insts[at].args[0] == body.insts[position].args[0]
-                            && self.accesses.follows(
-                                load,
-                                other,
-                                counter,
-                                this.counting.step_ty.integer(step),
-                            )
-                    };
-                    let Some(ahead) = direct.iter().find(is_ahead) else {
-                        continue;
-                    };
-                    Some(body.insts[ahead.0].results[0])
-                }
-                (Some(writer), None, Some(step)) if !this.parallel => {
-                    let store = direct
-                        .iter()
-                        .find(|access| access.1 == writer && access.2 == AccessKind::Store);
-                    let Some(store) = store.map(|access| &body.insts[access.0]) else {
-                        continue;
-                    };
-                    let is_next = self.accesses.follows(
-                        load,
-                        writer,
-                        counter,
-                        this.counting.step_ty.integer(step),
-                    );
-                    if !is_next || store.args[0] != body.insts[position].args[0] {
-                        continue;
-                    }
-                    Some(store.args[2])
-                }
-                _ => continue,
-            };
-            preloads.push(slice);
-            stored.push(source);
+            }
+            let can_move = self.definitions.is_pure(inst) || matches!(inst.op, Op::Check(_));
+            if !can_move || inst.results.contains(&load.base()) {
+                return None;
+            }
+            needed.extend(inst.args.iter().copied());
+            insts.insert(inst.id);
         }
-        if preloads.is_empty() {
-            return;
-        }
-
-        let loads: Vec<Value> = preloads
+        if for_loop
+            .state_params()
             .iter()
-            .map(|slice| inst.regions[0].insts[slice[slice.len() - 1]].results[0])
-            .collect();
-        let firsts = self.preload(inst, this, &preloads, &loads);
-        inst.regions[0].insts.retain(|inner| {
-            inner
-                .results
-                .first()
-                .is_none_or(|result| !loads.contains(result))
-        });
-        for ((param, first), next) in loads.into_iter().zip(firsts).zip(stored) {
-            match next {
-                Some(next) => inst.add_state(
-                    State { first, param, next },
-                    self.builder.value(self.builder.types[param]),
-                ),
-                None => _ = self.renaming.insert(param, first),
+            .any(|param| needed.contains(param))
+        {
+            return None;
+        }
+        Some(Slice {
+            insts,
+            uses_counter: needed.contains(&for_loop.counter()),
+        })
+    }
+}
+
+/// Adds the first iteration's loads before the loop, and returns their values. Those are zeros if
+/// the loop has no iterations.
+fn preload(builder: &mut Builder, for_loop: ForLoop, carried: &[CarriedLoad]) -> Vec<Value> {
+    let runs = iterations::has_iterations(builder, for_loop);
+    let loads = builder.region(|builder| {
+        let mut renaming = Renaming::default();
+        renaming.insert(for_loop.counter(), for_loop.start());
+        for load in carried {
+            let body = for_loop.body().insts.iter();
+            for inst in body.filter(|inst| load.slice.contains(&inst.id)) {
+                builder.add_copy(inst, &mut renaming);
             }
         }
-    }
-
-    /// The positions of a load and of all that it needs in the body, and whether that includes the counter.
-    fn slice(&self, body: &Region, load: usize) -> Option<(Vec<usize>, bool)> {
-        let (mut needed, mut slice): (FxHashSet<Value>, _) =
-            (body.insts[load].args.iter().copied().collect(), vec![load]);
-        for (position, inst) in body.insts[..load].iter().enumerate().rev() {
-            if inst.results.iter().any(|result| needed.contains(result)) {
-                if !self.definitions.is_pure(inst) && !matches!(inst.op, Op::Check(_)) {
-                    return None;
-                }
-                needed.extend(inst.args.iter().copied());
-                slice.insert(0, position);
-            }
-        }
-        let base_is_fixed = slice.iter().all(|&position| {
-            !body.insts[position]
-                .results
-                .contains(&body.insts[load].args[0])
-        });
-        (base_is_fixed && body.params[1..].iter().all(|state| !needed.contains(state)))
-            .then(|| (slice, needed.contains(&body.params[0])))
-    }
-
-    fn preload(
-        &mut self,
-        inst: &Inst,
-        this: Loop,
-        slices: &[Vec<usize>],
-        loads: &[Value],
-    ) -> Vec<Value> {
-        self.builder.origin = inst.origin;
-        let (body, runs) = (
-            &inst.regions[0],
-            Numbered::has_any(self.builder, this.counting, &inst.args),
-        );
-        let load = region(self.builder, |builder| {
-            let mut renaming: Renaming = [(body.params[0], inst.args[0])].into_iter().collect();
-            for &position in slices.iter().flatten() {
-                let copy = builder.copy(&body.insts[position], &mut renaming, None);
-                builder.push(copy);
-            }
-            loads.iter().map(|&load| renamed(&renaming, load)).collect()
-        });
-        let skip = region(self.builder, |builder| {
-            loads
-                .iter()
-                .map(|&load| builder.simple(Op::Const(0), &[], builder.types[load]))
-                .collect()
-        });
-        self.builder.branch(runs, load, skip).to_vec()
-    }
+        carried
+            .iter()
+            .map(|load| renaming.get(load.value))
+            .collect()
+    });
+    let zeros = builder.region(|builder| {
+        carried
+            .iter()
+            .map(|load| builder.zero(builder.types[load.value]))
+            .collect()
+    });
+    builder.branch(runs, loads, zeros).to_vec()
 }

@@ -1,61 +1,44 @@
-//! Removes what nothing needs: instructions, results of branches, and parts of loops' state.
+//! Dead-code elimination: removes the instructions, results and loop state that nothing needs.
 //!
-//! Whatever can raise stays, and so does a `While`, which may never end.
+//! ```text
+//! let (sum, _) = loop (s, n) = (0, 0) for x in a {        let sum = loop s = 0 for x in a {
+//!     (s + x, n + 1)                                 =>       s + x
+//! };                                                      };
+//! ```
+//!
+//! Legal for anything without an effect. Writing memory is an effect, and so is the chance to raise.
+//! A `While` stays too, because it may never end.
+//!
+//! The pass marks and sweeps. Marking goes backwards from the results and the effects, so that a
+//! value that only feeds itself around a loop is never marked.
 
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::analysis::Definitions;
 use crate::ir::{Function, Inst, Op, Region, Value};
 
-struct Liveness {
-    definitions: Definitions,
-    live: SecondaryMap<Value, bool>,
-    /// Whether a loop's state has come alive after its body was looked at.
-    stale: bool,
-}
-
 pub fn remove_dead_code(function: &mut Function) {
     let mut liveness = Liveness {
         definitions: Definitions::of(&function.body),
         live: SecondaryMap::new(),
-        stale: true,
+        needs_another_round: true,
     };
-    function
-        .body
-        .yields
-        .iter()
-        .for_each(|&value| liveness.live[value] = true);
-    while std::mem::take(&mut liveness.stale) {
-        liveness.mark(&function.body);
+    liveness.mark_values(&function.body.yields);
+    while liveness.needs_another_round {
+        liveness.needs_another_round = false;
+        liveness.mark_region(&function.body);
     }
-    liveness.sweep(&mut function.body);
+    liveness.sweep_region(&mut function.body);
 }
 
-/// Each result of an instruction that a region yields: its position, the region, and the position there.
-fn yielded(inst: &Inst) -> Vec<(usize, usize, usize)> {
-    let results = 0..inst.results.len();
-    match inst.op {
-        Op::If => results.flat_map(|at| [(at, 0, at), (at, 1, at)]).collect(),
-        Op::For(_) => results
-            .skip(inst.states().count())
-            .map(|at| (at, 0, at))
-            .collect(),
-        Op::While => results.map(|at| (at, 0, at + 1)).collect(),
-        Op::Lanes => {
-            let places = inst
-                .regions
-                .iter()
-                .enumerate()
-                .flat_map(|(lane, region)| (0..region.yields.len()).map(move |at| (lane, at)));
-            places
-                .enumerate()
-                .map(|(result, (lane, at))| (result, lane, at))
-                .collect()
-        }
-        _ => Vec::new(),
-    }
+struct Liveness {
+    definitions: Definitions,
+    live: SecondaryMap<Value, bool>,
+    /// A loop's state has turned out live after the code for its next value was passed.
+    needs_another_round: bool,
 }
 
+/// Marking.
 impl Liveness {
     fn has_effect(&self, inst: &Inst) -> bool {
         match inst.op {
@@ -66,78 +49,118 @@ impl Liveness {
         }
     }
 
-    fn is_wanted(&self, inst: &Inst) -> bool {
+    /// Returns whether an instruction is needed, whatever its regions hold.
+    fn is_needed_itself(&self, inst: &Inst) -> bool {
         self.has_effect(inst) || inst.results.iter().any(|&result| self.live[result])
     }
 
-    /// Gives whether any instruction of the region is needed.
-    fn mark(&mut self, region: &Region) -> bool {
+    fn mark_values(&mut self, values: &[Value]) {
+        for &value in values {
+            self.live[value] = true;
+        }
+    }
+
+    /// Marks each of `sources` whose counterpart in `targets` is live.
+    fn mark_sources(&mut self, sources: &[Value], targets: &[Value]) {
+        for (&source, &target) in sources.iter().zip(targets) {
+            self.live[source] |= self.live[target];
+        }
+    }
+
+    /// Returns whether any instruction of the region is needed.
+    fn mark_region(&mut self, region: &Region) -> bool {
         let mut any_needed = false;
         for inst in region.insts.iter().rev() {
-            for (result, inner, at) in yielded(inst) {
-                self.live[inst.regions[inner].yields[at]] |= self.live[inst.results[result]];
-            }
-            if inst.op == Op::While {
-                self.live[inst.regions[0].yields[0]] = true;
-            }
-            for (part, state) in inst.states().enumerate() {
-                self.live[state.param] |= inst.op != Op::While && self.live[inst.results[part]];
-                self.live[state.next] |= self.live[state.param];
-            }
-            let mut needed = self.is_wanted(inst);
-            for inner in inst.regions.iter().rev() {
-                needed |= self.mark(inner);
-            }
-            for state in inst.states() {
-                self.stale |= self.live[state.param] && !self.live[state.next];
-                self.live[state.first] |= self.live[state.param];
-            }
-            if needed {
-                let first_state = if inst.op == Op::While { 0 } else { 3 };
-                let states = first_state..first_state + inst.states().count();
-                for (at, &arg) in inst.args.iter().enumerate() {
-                    self.live[arg] |= !states.contains(&at);
-                }
-            }
-            any_needed |= needed;
+            any_needed |= self.mark_inst(inst);
         }
         any_needed
     }
 
-    fn sweep(&self, region: &mut Region) {
-        region.insts.retain_mut(|inst| {
-            inst.regions.iter_mut().for_each(|inner| self.sweep(inner));
-            let mut dead: Vec<_> = yielded(inst)
-                .into_iter()
-                .filter(|place| !self.live[inst.results[place.0]])
-                .collect();
-            dead.iter()
-                .rev()
-                .for_each(|&(_, inner, at)| _ = inst.regions[inner].yields.remove(at));
-            dead.dedup_by_key(|place| place.0);
-            dead.iter()
-                .rev()
-                .for_each(|&(result, ..)| _ = inst.results.remove(result));
-            let params: Vec<Value> = inst.states().map(|state| state.param).collect();
-            (0..params.len())
-                .rev()
-                .filter(|&part| !self.live[params[part]])
-                .for_each(|part| inst.remove_state(part));
-            if let Some(fused) = inst.op.as_access() {
-                let token = usize::from(fused.access.reads());
-                if inst
-                    .results
-                    .get(token)
-                    .is_some_and(|&token| !self.live[token])
-                {
-                    inst.results.truncate(token);
-                }
+    /// Returns whether the instruction is needed.
+    fn mark_inst(&mut self, inst: &Inst) -> bool {
+        self.mark_yields(inst);
+        for state in inst.states() {
+            self.live[state.next] |= self.live[state.param];
+        }
+        let mut is_needed = self.is_needed_itself(inst);
+        for region in inst.regions.iter().rev() {
+            is_needed |= self.mark_region(region);
+        }
+        for state in inst.states() {
+            self.needs_another_round |= self.live[state.param] && !self.live[state.next];
+            self.live[state.first] |= self.live[state.param];
+        }
+        if is_needed {
+            // A loop needs the first values of its live state only, which are marked above.
+            if let Some(for_loop) = inst.as_for() {
+                self.mark_values(&for_loop.range().values());
+                self.mark_values(for_loop.waits());
+            } else if inst.op != Op::While {
+                self.mark_values(&inst.args);
             }
+        }
+        is_needed
+    }
+
+    /// Marks the values inside an instruction that its live results come from.
+    fn mark_yields(&mut self, inst: &Inst) {
+        if let Some(branch) = inst.as_branch() {
+            self.mark_sources(&branch.then_arm().yields, branch.results());
+            self.mark_sources(&branch.else_arm().yields, branch.results());
+        } else if let Some(for_loop) = inst.as_for() {
+            self.mark_sources(for_loop.state_params(), for_loop.final_state());
+            self.mark_sources(for_loop.iteration_tokens(), for_loop.collected_tokens());
+        } else if let Some(while_loop) = inst.as_while() {
+            self.mark_sources(while_loop.exits(), while_loop.results());
+            self.live[while_loop.condition()] = true;
+        } else if inst.op == Op::Lanes {
+            self.mark_sources(&inst.lane_yields(), &inst.results);
+        }
+    }
+}
+
+/// Sweeping.
+impl Liveness {
+    fn sweep_region(&self, region: &mut Region) {
+        region.insts.retain_mut(|inst| {
+            for inner in &mut inst.regions {
+                self.sweep_region(inner);
+            }
+            self.sweep_results(inst);
             if inst.op == Op::Lanes {
                 inst.regions
                     .retain(|lane| !lane.insts.is_empty() || !lane.yields.is_empty());
             }
-            self.is_wanted(inst) || inst.regions.iter().any(|inner| !inner.insts.is_empty())
+            let holds_code = inst.regions.iter().any(|inner| !inner.insts.is_empty());
+            self.is_needed_itself(inst) || holds_code
         });
+    }
+
+    /// Removes dead results and dead state. It goes backwards, so that positions stay valid.
+    fn sweep_results(&self, inst: &mut Inst) {
+        if let Some(access) = inst.as_access() {
+            if access.token().is_some_and(|token| !self.live[token]) {
+                inst.results.pop();
+            }
+            return;
+        }
+        if inst.regions.is_empty() {
+            return;
+        }
+        // The results of a `For`'s state stay for as long as the state does.
+        let state_results = inst
+            .as_for()
+            .map_or(0, |for_loop| for_loop.final_state().len());
+        for position in (state_results..inst.results.len()).rev() {
+            if !self.live[inst.results[position]] {
+                inst.remove_yielded_result(position);
+            }
+        }
+        let params: Vec<Value> = inst.states().map(|state| state.param).collect();
+        for (position, &param) in params.iter().enumerate().rev() {
+            if !self.live[param] {
+                inst.remove_state(position);
+            }
+        }
     }
 }

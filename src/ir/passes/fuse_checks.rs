@@ -1,69 +1,86 @@
-//! Lets accesses check their own index, where a check serves nothing else.
+//! Lets an access check its own index, which a memory port can do without a further PE.
+//!
+//! ```text
+//! j = check(i < n)
+//! x = load a, j       =>    x = load.checked a, i, n
+//! ```
+//!
+//! Legal when the check's result is used only as an index, and one of those accesses is sure to run
+//! whenever the check would have: it is in the same region, with no branch or loop between them.
 
 use cranelift_entity::SecondaryMap;
 
 use crate::base::value::Check;
-use crate::ir::{Function, Fused, Op, Origin, Region, Value};
+use crate::ir::{Function, Inst, Origin, Region, Value};
 
+/// A check that has been removed, and that its accesses must make instead.
 #[derive(Clone, Copy)]
-struct Folded {
+struct RemovedCheck {
     index: Value,
     length: Value,
     origin: Origin,
 }
 
+struct Fuser {
+    /// How often each value is used other than as an index.
+    other_uses: SecondaryMap<Value, u32>,
+    /// The removed checks, by their results.
+    removed: SecondaryMap<Value, Option<RemovedCheck>>,
+}
+
 pub fn fuse_checks(function: &mut Function) {
     let mut other_uses = function.body.use_counts();
     function.body.visit(&mut |inst| {
-        if let Op::Access(_) = inst.op {
-            other_uses[inst.args[1]] -= 1;
+        if let Some(access) = inst.as_access() {
+            other_uses[access.index()] -= 1;
         }
     });
-    fuse(&mut function.body, &other_uses, &mut SecondaryMap::new());
+    let mut fuser = Fuser {
+        other_uses,
+        removed: SecondaryMap::new(),
+    };
+    fuser.region(&mut function.body);
 }
 
-fn fuse(
-    region: &mut Region,
-    other_uses: &SecondaryMap<Value, u32>,
-    folded: &mut SecondaryMap<Value, Option<Folded>>,
-) {
-    // A check goes only if an access is sure to make it in its place: one with no branch or loop before it.
-    let mut indexes: Vec<Value> = Vec::new();
-    for inst in region.insts.iter().rev() {
-        match inst.op {
-            Op::Access(_) => indexes.push(inst.args[1]),
-            Op::Check(Check::INDEX)
-                if other_uses[inst.results[0]] == 0 && indexes.contains(&inst.results[0]) =>
-            {
-                folded[inst.results[0]] = Some(Folded {
-                    index: inst.args[0],
-                    length: inst.args[1],
-                    origin: inst.origin,
-                });
+impl Fuser {
+    fn region(&mut self, region: &mut Region) {
+        self.remove_checks(region);
+        for inst in &mut region.insts {
+            for inner in &mut inst.regions {
+                self.region(inner);
             }
-            _ if !inst.regions.is_empty() => indexes.clear(),
-            _ => {}
+            if let Some(access) = inst.as_access()
+                && let Some(check) = self.removed[access.index()]
+            {
+                inst.make_checked(check.index, check.length);
+                // A load and a store may share one check. Whichever raises is reported at the check.
+                inst.origin = check.origin;
+            }
         }
     }
-    region
-        .insts
-        .retain(|inst| inst.op != Op::Check(Check::INDEX) || folded[inst.results[0]].is_none());
-    for inst in &mut region.insts {
-        inst.regions
-            .iter_mut()
-            .for_each(|inner| fuse(inner, other_uses, folded));
-        if let Op::Access(access) = inst.op
-            && let Some(check) = folded[inst.args[1]]
-        {
-            inst.op = Op::Fused(Fused {
-                access,
-                checked: true,
-                streams: false,
-            });
-            inst.args[1] = check.index;
-            inst.args.insert(access.arity(), check.length);
-            // A load and a store that share a check may both raise, and either is then reported where it stood.
-            inst.origin = check.origin;
+
+    fn remove_checks(&mut self, region: &mut Region) {
+        // Going backwards, these are the indices of the accesses that are sure to run next.
+        let mut coming_indices: Vec<Value> = Vec::new();
+        for inst in region.insts.iter().rev() {
+            if let Some(access) = inst.as_access() {
+                coming_indices.push(access.index());
+            } else if let Some(operands) = inst.as_check()
+                && operands.check == Check::INDEX
+                && self.other_uses[inst.result()] == 0
+                && coming_indices.contains(&inst.result())
+            {
+                self.removed[inst.result()] = Some(RemovedCheck {
+                    index: operands.value,
+                    length: operands.limit,
+                    origin: inst.origin,
+                });
+            } else if !inst.regions.is_empty() {
+                coming_indices.clear();
+            }
         }
+        let is_removed =
+            |inst: &Inst| inst.as_check().is_some() && self.removed[inst.result()].is_some();
+        region.insts.retain(|inst| !is_removed(inst));
     }
 }

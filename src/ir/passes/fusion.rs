@@ -1,242 +1,277 @@
-//! Spares the work of arrays that one loop fills in order, as `map` and `tabulate` do.
+//! Loop fusion, for an array that one loop fills in order, as `map` and `tabulate` do.
 //!
-//! Such an array needs no first value. If one later loop reads it in the same order and nothing else does, the two
-//! loops become one and the array goes.
+//! ```text
+//! let t = array(n, 0);
+//! for i in 0..n { t[i] = f(i); }    =>    for i in 0..n { g(f(i)); }
+//! for i in 0..n { g(t[i]); }
+//! ```
+//!
+//! The first loop is the *producer*, and the second the *consumer*. Since the producer writes every
+//! element, the array needs no fill in any case. If the consumer is the only other user, the loops
+//! become one and the array disappears.
+//!
+//! Legal when the consumer reads only element `i` in iteration `i`, and the producer's work may move
+//! down past everything up to the consumer's end. See `may_delay`.
 
 use cranelift_entity::SecondaryMap;
 
-use super::counting::iterate;
 use crate::base::value::{Check, MAX_DIMENSION, Operation};
 use crate::ir::analysis::{Definitions, Roots};
-use crate::ir::walk::{Renaming, State, edit, renamed};
-use crate::ir::{Access, AccessKind, Builder, Function, Inst, Loop, Op, Region, Value};
+use crate::ir::copy::Renaming;
+use crate::ir::rewrite::edit;
+use crate::ir::{
+    AccessInst, AccessKind, Builder, ForLoop, Function, Inst, InstId, Op, Region, State, Value,
+};
 
-struct Fuser<'a> {
-    builder: &'a mut Builder,
-    roots: Roots,
-    definitions: Definitions,
-    uses: SecondaryMap<Value, u32>,
-    fused: bool,
-}
-
-/// An array of rank 1.
+/// A fresh array of rank 1.
 #[derive(Clone, Copy)]
-struct Fresh {
+struct Array {
     base: Value,
     offset: Value,
     length: Value,
 }
 
-/// Gives whether two loops became one, after which a further pair may.
+/// A fusion to make. The numbers are positions in one region.
+struct Fusion {
+    array: Array,
+    alloc: usize,
+    producer: usize,
+    consumer: usize,
+    /// The producer's store to the array, and the value that it stores.
+    store: InstId,
+    element: Value,
+}
+
+struct Finder {
+    roots: Roots,
+    definitions: Definitions,
+    uses: SecondaryMap<Value, u32>,
+}
+
+/// Fuses at most one pair of loops, because the analyses know nothing of the fused loop. Returns
+/// whether it did, in which case another run may find a further pair.
 pub fn fuse_loops(function: &mut Function) -> bool {
-    let (roots, mut fused) = (Roots::new(function), false);
-    edit(function, |builder, mut body| {
-        let mut fuser = Fuser {
-            builder,
-            roots,
-            definitions: Definitions::of(&body),
-            uses: body.use_counts(),
-            fused: false,
-        };
-        fuser.region(&mut body);
-        fused = fuser.fused;
-        body
+    let finder = Finder {
+        roots: Roots::new(function),
+        definitions: Definitions::of(&function.body),
+        uses: function.body.use_counts(),
+    };
+    let mut fused = false;
+    edit(function, |builder, body| {
+        fused = fuse_in(body, &finder, builder)
     });
     fused
 }
 
-fn mentions(inst: &Inst, value: Value) -> u32 {
+fn fuse_in(region: &mut Region, finder: &Finder, builder: &mut Builder) -> bool {
+    for inner in region.insts.iter_mut().flat_map(|inst| &mut inst.regions) {
+        if fuse_in(inner, finder, builder) {
+            return true;
+        }
+    }
+    for alloc in 0..region.insts.len() {
+        let Some(array) = fresh_array(&region.insts[alloc]) else {
+            continue;
+        };
+        let later = alloc + 1..region.insts.len();
+        let mut users = later.filter(|&user| count_uses(&region.insts[user], array.base) > 0);
+        let Some(producer) = users.next() else {
+            continue;
+        };
+        let consumer = users.next();
+        let Some(store) = finder.filling_store(&region.insts[producer], array) else {
+            continue;
+        };
+        let fusion = consumer
+            .filter(|&consumer| finder.may_fuse(&region.insts[producer..=consumer], array))
+            .map(|consumer| Fusion {
+                array,
+                alloc,
+                producer,
+                consumer,
+                store: store.id(),
+                element: store.value(),
+            });
+        region.insts[alloc].remove_fill();
+        if let Some(fusion) = fusion {
+            fusion.apply(region, builder);
+            return true;
+        }
+    }
+    false
+}
+
+fn fresh_array(inst: &Inst) -> Option<Array> {
+    let alloc = inst.as_alloc()?;
+    let &[length] = alloc.dimensions() else {
+        return None;
+    };
+    Some(Array {
+        base: alloc.base(),
+        offset: alloc.offset(),
+        length,
+    })
+}
+
+fn count_uses(inst: &Inst, value: Value) -> u32 {
     let mut count = 0;
     inst.each_use(&mut |used| count += u32::from(used == value));
     count
 }
 
-impl Fuser<'_> {
-    fn region(&mut self, region: &mut Region) {
-        region
-            .insts
-            .iter_mut()
-            .flat_map(|inst| &mut inst.regions)
-            .for_each(|inner| self.region(inner));
-        for at in 0..region.insts.len() {
-            // The side tables know nothing of a fused loop.
-            let (Op::Alloc { rank: 1, .. }, false) = (region.insts[at].op, self.fused) else {
-                continue;
-            };
-            let alloc = &region.insts[at];
-            let array = Fresh {
-                base: alloc.results[0],
-                offset: alloc.results[1],
-                length: alloc.args[0],
-            };
-            let users: Vec<usize> = (at + 1..region.insts.len())
-                .filter(|&user| mentions(&region.insts[user], array.base) > 0)
-                .take(2)
-                .collect();
-            let Some(store) = users
-                .first()
-                .and_then(|&first| self.filling_store(&region.insts[first], array))
-            else {
-                continue;
-            };
-            region.insts[at].args.truncate(1);
-            if let [producer, consumer] = users[..]
-                && self.can_fuse(&region.insts[producer..=consumer], array)
-            {
-                self.fuse(region, [at, producer, consumer], store, array);
-                return;
-            }
+/// Returns the accesses in `insts`, at any depth, but for those to `array`.
+fn other_accesses(insts: &[Inst], array: Array) -> Vec<AccessInst<'_>> {
+    let mut accesses = Vec::new();
+    for inst in insts {
+        inst.visit(&mut |inner| accesses.extend(inner.as_access()));
+    }
+    accesses.retain(|access| access.base() != array.base);
+    accesses
+}
+
+impl Finder {
+    /// Views `inst` as a loop, if it is `for i in 0..length`.
+    fn loop_over<'a>(&self, inst: &'a Inst, array: Array) -> Option<ForLoop<'a>> {
+        inst.as_for().filter(|for_loop| {
+            !for_loop.counting().inclusive
+                && self.definitions.constant(for_loop.start()) == Some(0)
+                && for_loop.end() == array.length
+                && self.definitions.constant(for_loop.step()) == Some(1)
+        })
+    }
+
+    /// Returns whether an access is to `array[counter]`.
+    fn is_at_counter(&self, access: AccessInst, array: Array, counter: Value) -> bool {
+        let addends = self.definitions.operands_of(access.index(), Operation::Add);
+        access.base() == array.base
+            && (addends == Some((array.offset, counter))
+                || addends == Some((counter, array.offset)))
+    }
+
+    /// Returns the store, if `inst` is a loop that writes every element of the array and has no
+    /// other use for it.
+    fn filling_store<'a>(&self, inst: &'a Inst, array: Array) -> Option<AccessInst<'a>> {
+        let for_loop = self.loop_over(inst, array)?;
+        if count_uses(inst, array.base) != 1 {
+            return None;
         }
+        let mut accesses = for_loop.body().insts.iter().filter_map(Inst::as_access);
+        accesses.find(|&access| {
+            access.kind() == AccessKind::Store
+                && self.is_at_counter(access, array, for_loop.counter())
+        })
     }
 
-    fn goes_over(&self, inst: &Inst, array: Fresh) -> bool {
-        matches!(inst.op, Op::For(this) if !this.counting.inclusive)
-            && (
-                self.definitions.constant(inst.args[0]),
-                inst.args[1],
-                self.definitions.constant(inst.args[2]),
-            ) == (Some(0), array.length, Some(1))
-    }
-
-    fn is_own_element(
-        &self,
-        access: &Inst,
-        wanted: AccessKind,
-        array: Fresh,
-        counter: Value,
-    ) -> bool {
-        matches!(access.op, Op::Access(Access { kind, .. }) if kind == wanted)
-            && access.args[0] == array.base
-            && self
-                .definitions
-                .binary(access.args[1], Operation::Add)
-                .is_some_and(|sum| sum == (array.offset, counter) || sum == (counter, array.offset))
-    }
-
-    /// The position of the store, if a loop writes every element and has no other use for the array.
-    fn filling_store(&self, inst: &Inst, array: Fresh) -> Option<usize> {
-        let body = inst
-            .regions
-            .first()
-            .filter(|_| self.goes_over(inst, array) && mentions(inst, array.base) == 1)?;
-        body.insts
-            .iter()
-            .position(|inner| self.is_own_element(inner, AccessKind::Store, array, body.params[0]))
-    }
-
-    /// `span` is from the producer to the consumer. The producer's work moves down past all of it.
-    fn can_fuse(&self, span: &[Inst], array: Fresh) -> bool {
-        let (producer, consumer) = (&span[0], &span[span.len() - 1]);
-        if !self.goes_over(consumer, array)
-            || [producer, consumer].iter().any(|inst| {
-                matches!(
-                    inst.op,
-                    Op::For(Loop {
-                        parallel: true,
-                        copies: Some(2..),
-                        ..
-                    })
-                )
+    /// Judges the instructions from the producer to the consumer, both included.
+    fn may_fuse(&self, insts: &[Inst], array: Array) -> bool {
+        let [producer, .., consumer] = insts else {
+            return false;
+        };
+        let Some(consumer_loop) = self.loop_over(consumer, array) else {
+            return false;
+        };
+        // Lanes that the source asks for are kept as they are.
+        let has_lanes = |inst: &Inst| matches!(inst.op, Op::For(info) if info.parallel && info.copies.is_some_and(|n| n >= 2));
+        if has_lanes(producer) || has_lanes(consumer) {
+            return false;
+        }
+        let loads = consumer_loop.body().count(|inst| {
+            inst.as_access().is_some_and(|access| {
+                !access.writes() && self.is_at_counter(access, array, consumer_loop.counter())
             })
+        });
+        let has_other_uses = self.uses[array.base] as usize != 1 + loads;
+        !has_other_uses && self.may_delay(producer, &insts[1..], array)
+    }
+
+    /// Returns whether the producer's work may move down past the `passed` instructions.
+    fn may_delay(&self, producer: &Inst, passed: &[Inst], array: Array) -> bool {
+        let is_fence = |inst: &Inst| matches!(inst.op, Op::Fence | Op::Cluster(_));
+        if producer.any(&is_fence) || passed.iter().any(|inst| inst.any(&is_fence)) {
+            return false;
+        }
+        // An exception in the producer must not come to wait for a loop that never ends.
+        if passed
+            .iter()
+            .any(|inst| inst.any(&|inner| inner.op == Op::While))
         {
             return false;
         }
-        let mut reads = 0;
-        consumer.visit(&mut |inner| {
-            reads += u32::from(self.is_own_element(
-                inner,
-                AccessKind::Load,
-                array,
-                consumer.regions[0].params[0],
-            ))
-        });
-        let touches = |insts: &[Inst]| {
-            let mut touches: Vec<(Value, bool)> = Vec::new();
-            for inst in insts {
-                inst.visit(&mut |inner| {
-                    touches.extend(
-                        inner
-                            .op
-                            .as_access()
-                            .map(|fused| (inner.args[0], fused.access.writes())),
-                    )
-                });
-            }
-            touches.retain(|touch| touch.0 != array.base);
-            touches
+        let is_needed_early =
+            |&result: &Value| passed.iter().any(|inst| count_uses(inst, result) > 0);
+        if producer.results.iter().any(is_needed_early) {
+            return false;
+        }
+        let delayed = other_accesses(std::slice::from_ref(producer), array);
+        let overtaking = other_accesses(passed, array);
+        let conflict = |a: &AccessInst, b: &AccessInst| {
+            (a.writes() || b.writes()) && self.roots.may_alias(a.base(), b.base())
         };
-        let (moved, passed) = (touches(&span[..1]), touches(&span[1..]));
-        self.uses[array.base] == 1 + reads
-            && !span.iter().any(|inst| inst.any(&|inner| matches!(inner.op, Op::Fence | Op::Cluster(_))))
-            // An exception in the producer must not come to wait for a loop that never ends.
-            && !span[1..].iter().any(|inst| inst.any(&|inner| inner.op == Op::While))
-            && producer.results.iter().all(|&result| span[1..].iter().all(|inst| mentions(inst, result) == 0))
-            && !moved.iter().any(|a| passed.iter().any(|b| (a.1 || b.1) && self.roots.may_overlap(a.0, b.0)))
-    }
-
-    fn fuse(
-        &mut self,
-        region: &mut Region,
-        [alloc, producer, consumer]: [usize; 3],
-        store: usize,
-        array: Fresh,
-    ) {
-        self.fused = true;
-        let mut first = region.insts.remove(producer);
-        let second = &mut region.insts[consumer - 1];
-        let element = first.regions[0].insts.remove(store).args[2];
-        first.regions[0].yields.push(element);
-
-        self.builder.open(Vec::new());
-        let states: Vec<State> = first.states().collect();
-        let params: Vec<Value> = states.iter().map(|state| state.param).collect();
-        let made = iterate(
-            self.builder,
-            &first.regions[0],
-            second.regions[0].params[0],
-            &params,
-        );
-        second.regions[0]
-            .insts
-            .splice(0..0, self.builder.close(Vec::new()).insts);
-        for ((state, &next), &result) in states.into_iter().zip(&made).zip(&first.results) {
-            second.add_state(State { next, ..state }, result);
-        }
-        if let (Op::For(first), Op::For(second)) = (first.op, &mut second.op) {
-            second.parallel &= first.parallel;
-        }
-        let mut renaming = Renaming::default();
-        drop_loads(
-            &mut second.regions[0],
-            array.base,
-            made[made.len() - 1],
-            &mut renaming,
-        );
-
-        // The length must still be one that an array can have.
-        self.builder.origin = region.insts[alloc].origin;
-        self.builder.open(Vec::new());
-        let [positive, largest, offset] =
-            [i64::MAX, MAX_DIMENSION as i64, 0].map(|number| self.builder.index(number));
-        let length = self.builder.check(Check::SIZE, array.length, positive);
-        self.builder.check(Check::CAPACITY, length, largest);
-        region
-            .insts
-            .splice(alloc..=alloc, self.builder.close(Vec::new()).insts);
-        renaming.insert(array.offset, offset);
-        region.rename(&renaming);
+        !delayed
+            .iter()
+            .any(|a| overtaking.iter().any(|b| conflict(a, b)))
     }
 }
 
-fn drop_loads(region: &mut Region, base: Value, element: Value, renaming: &mut Renaming) {
-    region.insts.retain_mut(|inst| {
-        inst.regions
-            .iter_mut()
-            .for_each(|inner| drop_loads(inner, base, element, renaming));
-        let is_load = inst.args.first() == Some(&base);
-        if is_load {
-            renaming.insert(inst.results[0], renamed(renaming, element));
+impl Fusion {
+    fn apply(&self, region: &mut Region, builder: &mut Builder) {
+        let producer = region.insts.remove(self.producer);
+        let consumer = &mut region.insts[self.consumer - 1];
+        let element = self.merge_producer(producer, consumer, builder);
+        let mut renaming = Renaming::default();
+        remove_loads(consumer.body_mut(), self.array.base, element, &mut renaming);
+
+        // The array is gone, but a length that no array can have must still raise.
+        builder.origin = region.insts.remove(self.alloc).origin;
+        builder.insert_at(&mut region.insts, self.alloc, |builder| {
+            let largest_natural = builder.index(i64::MAX);
+            let largest_dimension = builder.index(MAX_DIMENSION as i64);
+            renaming.insert(self.array.offset, builder.index(0));
+            let length = builder.check(Check::SIZE, self.array.length, largest_natural);
+            builder.check(Check::CAPACITY, length, largest_dimension);
+        });
+        renaming.apply_in(region);
+    }
+
+    /// Copies the producer's body to the start of the consumer's, and gives the consumer the
+    /// producer's state. Returns the copy of the value that the producer stored.
+    fn merge_producer(
+        &self,
+        mut producer: Inst,
+        consumer: &mut Inst,
+        builder: &mut Builder,
+    ) -> Value {
+        let body = producer.body_mut();
+        body.insts.retain(|inst| inst.id != self.store);
+        body.yields.push(self.element);
+
+        let producer = producer.as_for().expect("the producer is a loop");
+        let counter = consumer.as_for().expect("the consumer is a loop").counter();
+        let mut yields = builder.insert_at(&mut consumer.body_mut().insts, 0, |builder| {
+            builder.add_iteration(producer.body(), counter, producer.state_params())
+        });
+        let element = yields.pop().expect("the element is the last yield");
+        for (position, state) in producer.states().enumerate() {
+            let next = yields[position];
+            consumer.add_for_state(State { next, ..state }, producer.final_state()[position]);
         }
-        !is_load
+        if let Op::For(info) = &mut consumer.op {
+            info.parallel &= producer.info().parallel;
+        }
+        element
+    }
+}
+
+/// Removes every load from `base`, and lets `element` stand for its value.
+fn remove_loads(region: &mut Region, base: Value, element: Value, renaming: &mut Renaming) {
+    region.insts.retain_mut(|inst| {
+        for inner in &mut inst.regions {
+            remove_loads(inner, base, element, renaming);
+        }
+        let Some(load) = inst.as_access().filter(|access| access.base() == base) else {
+            return true;
+        };
+        renaming.insert(load.loaded(), element);
+        false
     });
 }

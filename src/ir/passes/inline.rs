@@ -1,12 +1,21 @@
-//! Puts the bodies of functions in the place of their calls, all but those that can call themselves.
+//! Inlining: puts a copy of a function's body in the place of each call to it.
+//!
+//! ```text
+//! fn square(x) { x * x }
+//! square(a) + square(b)     =>    a * a + b * b
+//! ```
+//!
+//! Always legal. It would never end for functions that can call themselves, so those calls are left
+//! to `recursion`.
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::TooLarge;
-use crate::ir::walk::{keep, rewrite};
+use super::limits::{GrowthBudget, TooLarge};
+use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Func, Function, Op};
 
+/// Returns the callee of every call in a function, with repeats.
 pub fn callees(function: &Function) -> Vec<Func> {
     let mut callees = Vec::new();
     function.body.visit(&mut |inst| {
@@ -17,52 +26,50 @@ pub fn callees(function: &Function) -> Vec<Func> {
     callees
 }
 
-/// The functions that `entry` needs, in groups that call each other, callees first.
-pub fn groups(functions: &PrimaryMap<Func, Function>, entry: Func) -> Vec<Vec<Func>> {
-    let mut calls: DiGraph<Func, ()> = DiGraph::new();
+/// Returns the functions that `entry` needs, in groups that call each other: the strongly connected
+/// components of the call graph. Callees come before their callers.
+pub fn call_groups(functions: &PrimaryMap<Func, Function>, entry: Func) -> Vec<Vec<Func>> {
+    let mut graph: DiGraph<Func, ()> = DiGraph::new();
     let mut node_of: SecondaryMap<Func, Option<NodeIndex>> = SecondaryMap::new();
-    node_of[entry] = Some(calls.add_node(entry));
-    let mut next = 0;
-    while next < calls.node_count() {
-        let caller = NodeIndex::new(next);
-        for callee in callees(&functions[calls[caller]]) {
-            let node = *node_of[callee].get_or_insert_with(|| calls.add_node(callee));
-            calls.add_edge(caller, node, ());
+    node_of[entry] = Some(graph.add_node(entry));
+    // A breadth-first search, whose queue is the graph's own list of nodes.
+    let mut visited = 0;
+    while visited < graph.node_count() {
+        let caller = NodeIndex::new(visited);
+        for callee in callees(&functions[graph[caller]]) {
+            let node = *node_of[callee].get_or_insert_with(|| graph.add_node(callee));
+            graph.add_edge(caller, node, ());
         }
-        next += 1;
+        visited += 1;
     }
-    let to_group = |nodes: Vec<NodeIndex>| {
-        let mut group: Vec<Func> = nodes.into_iter().map(|node| calls[node]).collect();
-        group.sort_by_key(|func| func.index());
-        group
-    };
-    petgraph::algo::kosaraju_scc(&calls)
-        .into_iter()
-        .map(to_group)
-        .collect()
+
+    let mut groups = Vec::new();
+    for component in petgraph::algo::kosaraju_scc(&graph) {
+        let mut group: Vec<Func> = component.into_iter().map(|node| graph[node]).collect();
+        group.sort();
+        groups.push(group);
+    }
+    groups
 }
 
-/// Inlines the calls of `caller` that leave its group. Those callees must be free of calls.
-pub fn inline(
+/// Inlines the calls of `caller` that leave its `group`. Those callees must be free of calls.
+pub fn inline_calls(
     functions: &mut PrimaryMap<Func, Function>,
     caller: Func,
     group: &[Func],
-    budget: &mut usize,
+    budget: &mut GrowthBudget,
 ) -> Result<(), TooLarge> {
-    for callee in callees(&functions[caller])
-        .into_iter()
-        .filter(|callee| !group.contains(callee))
-    {
-        TooLarge::spend(budget, functions[callee].body.size())?;
+    for callee in callees(&functions[caller]) {
+        if !group.contains(&callee) {
+            budget.spend(functions[callee].body.size())?;
+        }
     }
     let mut function = std::mem::take(&mut functions[caller]);
-    rewrite(&mut function, &mut |builder, inst| match inst.op {
-        Op::Call { callee, .. } if !group.contains(&callee) => Some(builder.splice(
-            &functions[callee].body,
-            &inst.args,
-            Some(&functions[callee].types),
-        )),
-        _ => keep(builder, inst),
+    rewrite(&mut function, |builder, inst| match inst.op {
+        Op::Call { callee, .. } if !group.contains(&callee) => {
+            Rewrite::Replace(builder.add_inlined(&functions[callee], &inst.args))
+        }
+        _ => Rewrite::Keep(inst),
     });
     functions[caller] = function;
     Ok(())

@@ -1,151 +1,160 @@
-//! Lays out `par(N)` as N loops side by side. Lane k takes the iterations k, k + N, k + 2N…
+//! Lays out `par(N)` as N loops side by side. Lane k takes the iterations k, k + N, k + 2N and so on.
 //!
-//! It runs after `allocate`, so that each lane has its own copy of the storage that its iterations reuse. A loop that
-//! `overlap` chose may have sums for its state: each lane then has its own, and they are joined at the end.
+//! ```text
+//! par(2) for i in 0..n {        lanes { for i in 0..n step 2 { f(i); } }
+//!     f(i);                =>         { for i in 1..n step 2 { f(i); } }
+//! }
+//! ```
+//!
+//! Legal because the iterations of a parallel loop are independent. A loop that `overlap` made
+//! parallel may have reductions as its state. Each lane then computes a partial result, and the
+//! partial results are combined at the end.
+//!
+//! `allocate` must run first, so that each lane gets its own copy of the storage in the loop's body.
 
-use super::TooLarge;
-use super::accumulate::{identity, joiner};
-use super::counting::{Numbered, add_loop, iterate, region, roomy_step, shifted};
+use super::accumulation::{FloatOrder, Reduction};
+use super::iterations::{NUMBERS, Numbered, step_with_headroom};
+use super::limits::{GrowthBudget, TooLarge};
 use crate::base::value::ScalarType::{I64, U64};
-use crate::base::value::{Counting, ScalarOp, Signature};
+use crate::base::value::{Counting, Signature};
 use crate::ir::analysis::{Definitions, Ranges};
-use crate::ir::walk::{keep, rewrite};
-use crate::ir::{Builder, Function, Inst, Loop, Op, Region, Value, Values};
+use crate::ir::rewrite::{Rewrite, try_rewrite};
+use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Op, Region, Value};
 
-struct Split<'a> {
-    inst: &'a Inst,
-    this: Loop,
-    lanes: u32,
-    joiners: Vec<ScalarOp>,
-}
+/// About how many instructions a lane has besides the loop's body.
+const INSTRUCTIONS_PER_LANE: usize = 4;
 
 pub fn make_lanes(
     function: &mut Function,
     signature: &Signature,
-    budget: &mut usize,
+    budget: &mut GrowthBudget,
 ) -> Result<(), TooLarge> {
-    if !function.body.any(&|inst| lanes_asked(inst).is_some()) {
+    if !function.body.any(&|inst| lanes_asked_of(inst).is_some()) {
         return Ok(());
     }
-    let (intervals, mut outcome) = (Ranges::intervals(function, signature), Ok(()));
-    let (definitions, uses) = (Definitions::of(&function.body), function.body.use_counts());
-    rewrite(function, &mut |builder, inst| {
-        let Some((this, lanes)) = lanes_asked(&inst).filter(|_| outcome.is_ok()) else {
-            return keep(builder, inst);
+    let intervals = Ranges::intervals(function, signature);
+    let definitions = Definitions::of(&function.body);
+    let uses = function.body.use_counts();
+    try_rewrite(function, |builder, inst| {
+        let (Some(for_loop), Some(lanes)) = (inst.as_for(), lanes_asked_of(&inst)) else {
+            return Ok(Rewrite::Keep(inst));
         };
-        let joiners = inst
-            .states()
-            .map(|state| joiner(state, 0, &definitions, &uses, true))
-            .collect();
-        outcome = TooLarge::spend(budget, (inst.regions[0].size() + 4) * lanes as usize);
-        let (Some(joiners), Ok(())) = (joiners, &outcome) else {
-            return keep(builder, inst);
+        budget.spend((for_loop.body().size() + INSTRUCTIONS_PER_LANE) * lanes as usize)?;
+        // `overlap` has already judged whether a float sum may be split.
+        let as_reduction = |state| Reduction::of(state, 0, &definitions, &uses, FloatOrder::Free);
+        let Some(reductions) = for_loop.states().map(as_reduction).collect() else {
+            return Ok(Rewrite::Keep(inst));
         };
         let split = Split {
-            inst: &inst,
-            this,
+            for_loop,
             lanes,
-            joiners,
+            reductions,
         };
-        Some(match roomy_step(&inst, lanes, |value| intervals[value]) {
-            Some(step) => split.by_counter(builder, step),
-            None => split.by_number(builder),
-        })
-    });
-    outcome
+        Ok(Rewrite::Replace(
+            match step_with_headroom(for_loop, lanes, &intervals) {
+                Some(step) => split.by_counter(builder, step),
+                None => split.by_number(builder),
+            },
+        ))
+    })
 }
 
-fn lanes_asked(inst: &Inst) -> Option<(Loop, u32)> {
-    match inst.op {
-        Op::For(
-            this @ Loop {
-                parallel: true,
-                copies: Some(lanes @ 2..),
-                ..
-            },
-        ) => Some((
-            Loop {
-                copies: Some(1),
-                ..this
-            },
-            lanes,
-        )),
-        _ => None,
+fn lanes_asked_of(inst: &Inst) -> Option<u32> {
+    let info = inst.as_for()?.info();
+    info.copies.filter(|&lanes| info.parallel && lanes >= 2)
+}
+
+struct Split<'a> {
+    for_loop: ForLoop<'a>,
+    lanes: u32,
+    /// One for each state variable.
+    reductions: Vec<Reduction>,
+}
+
+/// Returns the description of one lane's loop, which asks for no further copies.
+fn lane_loop(counting: Counting) -> LoopInfo {
+    LoopInfo {
+        counting,
+        parallel: true,
+        copies: Some(1),
     }
 }
 
 impl Split<'_> {
-    /// `build` adds one lane's loop, from its first state.
-    fn add_lanes(
-        &self,
-        builder: &mut Builder,
-        build: impl Fn(&mut Builder, u32, &[Value]) -> Values,
-    ) -> Vec<Value> {
-        let start =
-            |&op: &ScalarOp| builder.constant(op.ty, identity(op).expect("a joiner has one"));
-        let first: Vec<Value> = self.joiners.iter().map(start).collect();
-        let lanes: Vec<Region> = (0..self.lanes)
-            .map(|lane| region(builder, |builder| build(builder, lane, &first).to_vec()))
-            .collect();
-        let types = builder.types_of(&first).repeat(lanes.len());
-        let partial = builder.add(Op::Lanes, &[], &types, lanes);
-        let join = |(part, op): (usize, &ScalarOp)| {
-            let sums = partial[part..].iter().step_by(first.len());
-            sums.fold(self.inst.args[3 + part], |whole, &sum| {
-                builder.compute(op.operation, &[whole, sum])
-            })
-        };
-        self.joiners.iter().enumerate().map(join).collect()
-    }
-
+    /// Splits the loop with lanes that count in the loop's own counter. Returns the final state.
     fn by_counter(&self, builder: &mut Builder, step: i128) -> Vec<Value> {
-        let (inst, this) = (
-            self.inst,
-            Loop {
-                counting: Counting {
-                    step_ty: I64,
-                    ..self.this.counting
-                },
-                ..self.this
-            },
-        );
-        let wide_step = builder.index((step * i128::from(self.lanes)) as i64);
-        self.add_lanes(builder, |builder, lane, first| {
-            let lo = shifted(builder, inst.args[0], step * i128::from(lane));
-            add_loop(
-                builder,
-                this,
-                [lo, inst.args[1], wide_step],
-                first,
-                |builder, counter, state| iterate(builder, &inst.regions[0], counter, state),
-            )
+        let for_loop = self.for_loop;
+        let info = lane_loop(Counting {
+            step_ty: I64,
+            ..for_loop.counting()
+        });
+        let lane_step = builder.index((step * i128::from(self.lanes)) as i64);
+        self.add_lanes(builder, |builder, lane, first_state| {
+            let start = builder.offset(for_loop.start(), step * i128::from(lane));
+            let range = LoopRange {
+                start,
+                end: for_loop.end(),
+                step: lane_step,
+            };
+            builder.for_loop(info, range, first_state, |builder, counter, state| {
+                builder.add_iteration(for_loop.body(), counter, state)
+            })
         })
     }
 
+    /// Splits any loop, with lanes that count the iterations' numbers. Returns the final state.
     fn by_number(&self, builder: &mut Builder) -> Vec<Value> {
-        let numbered = Numbered::new(builder, self.this.counting, &self.inst.args);
-        let this = Loop {
-            counting: Counting {
-                ty: U64,
-                step_ty: U64,
-                inclusive: true,
-            },
-            ..self.this
-        };
-        let run = region(builder, |builder| {
-            self.add_lanes(builder, |builder, lane, first| {
-                let range = [
-                    builder.constant(U64, lane.into()),
-                    numbered.last,
-                    builder.constant(U64, self.lanes.into()),
-                ];
-                add_loop(builder, this, range, first, |builder, number, state| {
+        let numbered = Numbered::new(builder, self.for_loop);
+        let add_lane = |builder: &mut Builder, lane: u32, first_state: &[Value]| {
+            let range = LoopRange {
+                start: builder.constant(U64, lane.into()),
+                end: numbered.last,
+                step: builder.constant(U64, self.lanes.into()),
+            };
+            builder.for_loop(
+                lane_loop(NUMBERS),
+                range,
+                first_state,
+                |builder, number, state| {
                     let counter = numbered.counter(builder, number);
-                    iterate(builder, &self.inst.regions[0], counter, state)
-                })
-            })
-        });
-        let skip = region(builder, |_| self.inst.args[3..].to_vec());
-        builder.branch(numbered.has_any, run, skip).to_vec()
+                    builder.add_iteration(self.for_loop.body(), counter, state)
+                },
+            )
+        };
+        let all_lanes = builder.region(|builder| self.add_lanes(builder, add_lane));
+        let no_iterations = builder.region(|_| self.for_loop.first_state().to_vec());
+        builder
+            .branch(numbered.has_iterations, all_lanes, no_iterations)
+            .to_vec()
+    }
+
+    /// Adds the lanes, and combines their partial results into the final state. `add_lane` adds the
+    /// loop of one lane, from the lane's number and first state.
+    fn add_lanes(
+        &self,
+        builder: &mut Builder,
+        add_lane: impl Fn(&mut Builder, u32, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let identities: Vec<Value> = self
+            .reductions
+            .iter()
+            .map(|reduction| reduction.start(builder))
+            .collect();
+        let mut regions: Vec<Region> = Vec::new();
+        for lane in 0..self.lanes {
+            regions.push(builder.region(|builder| add_lane(builder, lane, &identities)));
+        }
+        let types = builder.types_of(&identities).repeat(regions.len());
+        let partial_results = builder.add(Op::Lanes, &[], &types, regions);
+
+        let mut final_state = self.for_loop.first_state().to_vec();
+        for (position, whole) in final_state.iter_mut().enumerate() {
+            let operation = self.reductions[position].op.operation;
+            // The results stand lane after lane, so one variable's are a whole state apart.
+            for &partial in partial_results[position..].iter().step_by(identities.len()) {
+                *whole = builder.compute(operation, &[*whole, partial]);
+            }
+        }
+        final_state
     }
 }

@@ -1,31 +1,45 @@
-//! Moves arithmetic from the body of a `While` into its header, where it runs beside the test and not after it.
+//! Moves arithmetic from the body of a `While` into its header, where it runs beside the loop's test
+//! and not after it. That shortens the recurrence through the test.
 //!
-//! That shortens the loop's recurrence. The price is one needless result at the end, so only what cannot raise moves.
+//! ```text
+//! while |x| { yield x < n }          while |x| { y = x * 3; yield x < n }
+//!           { yield x * 3 }     =>             { yield y }
+//! ```
+//!
+//! Legal for pure instructions only, because the header runs once more than the body.
 
 use rustc_hash::FxHashSet;
 
 use crate::ir::analysis::Definitions;
-use crate::ir::walk::{keep, rewrite};
-use crate::ir::{Function, Inst, Op, Value};
+use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::{Function, Op, Region, Value};
 
 pub fn speculate(function: &mut Function) {
     let definitions = Definitions::of(&function.body);
-    rewrite(function, &mut |builder, mut inst| {
-        if let (Op::While, [header, body]) = (inst.op, &mut inst.regions[..]) {
-            // State that the test does not read is not on its recurrence, and is cheaper where it is.
-            let mut late: FxHashSet<Value> = header.params.iter().copied().collect();
-            header
-                .insts
-                .iter()
-                .for_each(|inner| inner.each_use(&mut |value| _ = late.remove(&value)));
-            let is_early = |inner: &mut Inst| {
-                let is_early =
-                    definitions.is_pure(inner) && !inner.args.iter().any(|arg| late.contains(arg));
-                late.extend(inner.results.iter().filter(|_| !is_early));
-                is_early
-            };
-            header.insts.extend(body.insts.extract_if(.., is_early));
+    rewrite(function, |_, mut inst| {
+        if inst.op == Op::While {
+            let [header, body] = inst.header_and_body_mut();
+            move_into_header(header, body, &definitions);
         }
-        keep(builder, inst)
+        Rewrite::Keep(inst)
     });
+}
+
+fn move_into_header(header: &mut Region, body: &mut Region, definitions: &Definitions) {
+    // The values whose users stay in the body. State that the test does not read is one of them: it
+    // is not on the test's recurrence, and it takes fewer operators to steer into the body alone.
+    let mut staying: FxHashSet<Value> = header.params.iter().copied().collect();
+    for inst in &header.insts {
+        inst.each_use(&mut |value| {
+            staying.remove(&value);
+        });
+    }
+    for inst in std::mem::take(&mut body.insts) {
+        if definitions.is_pure(&inst) && !inst.args.iter().any(|arg| staying.contains(arg)) {
+            header.insts.push(inst);
+        } else {
+            staying.extend(inst.results.iter().copied());
+            body.insts.push(inst);
+        }
+    }
 }

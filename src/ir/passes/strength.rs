@@ -1,106 +1,116 @@
-//! Replaces multiplications and divisions by constants with quicker operations, and fuses where that is allowed.
+//! Strength reduction: replaces multiplications and divisions by constants with quicker operations.
+//!
+//! ```text
+//! x * 8    =>   x << 3               x / 8     =>   x >> 3, if x >= 0
+//! x * 9    =>   (x << 3) + x         x % 8     =>   x & 7, if x >= 0
+//! x / 4.0  =>   x * 0.25
+//! ```
+//!
+//! Each replacement gives the same bits for every operand. Replacements that take several operators
+//! are made only when optimising for speed.
 
-use crate::base::value::Operation::*;
-use crate::base::value::{ScalarOp, Signature};
-use crate::ir::analysis::{Definitions, Ranges};
-use crate::ir::walk::{keep, rewrite};
-use crate::ir::{Builder, Function, Op, Value};
+use super::options::Level;
+use crate::base::value::Operation::{Add, And, Div, Lt, Mul, Rem, Shl, Shr, Sub};
+use crate::base::value::Signature;
+use crate::ir::analysis::{Definitions, Interval, Ranges};
+use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::{Binary, Builder, Function, Value};
 
-/// With `may_grow` off, no operation becomes several.
-pub fn reduce_strength(function: &mut Function, signature: &Signature, may_grow: bool) {
-    let (definitions, intervals) = (
-        Definitions::of(&function.body),
-        Ranges::intervals(function, signature),
-    );
-    rewrite(function, &mut |builder, inst| {
-        let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..]) else {
-            return keep(builder, inst);
-        };
-        let cheaper = definitions
-            .constant(b)
-            .and_then(|word| match op.ty.is_float() {
-                true => reciprocal(builder, op, a, word),
-                false => shifts(builder, op, a, word, intervals[a].0 >= 0, may_grow),
-            });
-        cheaper
-            .map(|value| vec![value])
-            .or_else(|| keep(builder, inst))
+pub fn reduce_strength(function: &mut Function, signature: &Signature, level: Level) {
+    let definitions = Definitions::of(&function.body);
+    let intervals = Ranges::intervals(function, signature);
+    rewrite(function, |builder, inst| {
+        if let Some(binary) = inst.as_binary()
+            && let Some(word) = definitions.constant(binary.right)
+            && let Some(value) = cheaper(builder, binary, word, intervals[binary.left], level)
+        {
+            return Rewrite::Replace(vec![value]);
+        }
+        Rewrite::Keep(inst)
     });
 }
 
-/// Dividing by a power of two is multiplying by its reciprocal, if that is a normal float too.
-fn reciprocal(builder: &mut Builder, op: ScalarOp, a: Value, word: u64) -> Option<Value> {
-    let divisor = op.ty.float(word);
-    let is_power = divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
-    (op.operation == Div && is_power).then(|| {
-        let factor = builder.constant(op.ty, op.ty.float_word(1.0 / divisor));
-        builder.compute(Mul, &[a, factor])
-    })
-}
-
-fn shifts(
+/// Adds a cheaper form of `binary`. Its left operand is in `interval`, and its right one is `word`.
+fn cheaper(
     builder: &mut Builder,
-    op: ScalarOp,
-    a: Value,
+    binary: Binary,
     word: u64,
-    is_natural: bool,
-    may_grow: bool,
+    interval: Interval,
+    level: Level,
 ) -> Option<Value> {
-    let number = u64::try_from(op.ty.integer(word))
+    let ty = binary.op.ty;
+    if ty.is_float() {
+        return multiply_by_reciprocal(builder, binary, ty.float(word));
+    }
+    let number = u64::try_from(ty.integer(word))
         .ok()
         .filter(|&number| number > 1)?;
-    let with = |builder: &mut Builder, operation, value: Value, word: u64| {
-        let word = builder.constant(op.ty, word);
-        builder.compute(operation, &[value, word])
-    };
-    let power = number.is_power_of_two().then(|| u64::from(number.ilog2()));
-    Some(match (op.operation, power) {
-        (Mul, Some(power)) => with(builder, Shl, a, power),
-        (Div, Some(power)) if is_natural => with(builder, Shr, a, power),
-        (Rem, Some(_)) if is_natural => with(builder, And, a, number - 1),
-        (Mul, None) if may_grow && (number - 1).is_power_of_two() => {
-            let most = with(builder, Shl, a, number.ilog2().into());
-            builder.compute(Add, &[most, a])
-        }
-        (Div | Rem, Some(power)) if may_grow => {
-            // A shift rounds down, so a negative dividend is first moved up to round toward zero.
-            let (is_negative, raised) =
-                (with(builder, Lt, a, 0), with(builder, Add, a, number - 1));
-            let biased = builder.select(is_negative, raised, a);
-            if op.operation == Div {
-                return Some(with(builder, Shr, biased, power));
-            }
-            let multiple = with(builder, And, biased, number.wrapping_neg());
-            builder.compute(Sub, &[a, multiple])
-        }
-        _ => return None,
-    })
+    if let Some(value) = with_one_operator(builder, binary, number, interval) {
+        return Some(value);
+    }
+    if level == Level::Speed {
+        with_several_operators(builder, binary, number)
+    } else {
+        None
+    }
 }
 
-/// For `--fast-math`: `a * b + c` becomes `fma`, unless `c` is a loop's state, for which `reduce` is quicker.
-pub fn fuse_multiplications(function: &mut Function) {
-    let (definitions, uses) = (Definitions::of(&function.body), function.body.use_counts());
-    let mut updates = Vec::new();
-    function
-        .body
-        .visit(&mut |inst| updates.extend(inst.states().map(|state| (state.param, state.next))));
-    // In place, so that the definitions stay true.
-    rewrite(function, &mut |builder, mut inst| {
-        if let (Op::Scalar(op), &[a, b]) = (inst.op, &inst.args[..])
-            && op.operation == Add
-            && op.ty.is_float()
-            && let Some(((x, y), addend)) =
-                [(a, b), (b, a)].into_iter().find_map(|(product, addend)| {
-                    let is_free =
-                        uses[product] == 1 && !updates.contains(&(addend, inst.results[0]));
-                    Some((
-                        definitions.binary(product, Mul).filter(|_| is_free)?,
-                        addend,
-                    ))
-                })
-        {
-            (inst.op, inst.args) = (Op::Scalar(Fma.on(op.ty)), [x, y, addend][..].into());
+/// The reciprocal of a power of two is exact, as long as it is a normal float too.
+fn multiply_by_reciprocal(builder: &mut Builder, binary: Binary, divisor: f64) -> Option<Value> {
+    const FRACTION_BITS: u64 = (1 << 52) - 1;
+    let is_power_of_two = divisor.to_bits() & FRACTION_BITS == 0;
+    let is_moderate = (1e-30..1e30).contains(&divisor.abs());
+    if binary.op.operation != Div || !is_power_of_two || !is_moderate {
+        return None;
+    }
+    let reciprocal = binary.op.ty.float_word(1.0 / divisor);
+    Some(builder.compute_with(Mul, binary.left, reciprocal))
+}
+
+fn with_one_operator(
+    builder: &mut Builder,
+    binary: Binary,
+    number: u64,
+    interval: Interval,
+) -> Option<Value> {
+    if !number.is_power_of_two() {
+        return None;
+    }
+    let x = binary.left;
+    let exponent = u64::from(number.ilog2());
+    match binary.op.operation {
+        Mul => Some(builder.compute_with(Shl, x, exponent)),
+        Div if interval.min >= 0 => Some(builder.compute_with(Shr, x, exponent)),
+        Rem if interval.min >= 0 => Some(builder.compute_with(And, x, number - 1)),
+        _ => None,
+    }
+}
+
+fn with_several_operators(builder: &mut Builder, binary: Binary, number: u64) -> Option<Value> {
+    let x = binary.left;
+    let exponent = u64::from(number.ilog2());
+    match binary.op.operation {
+        Mul if (number - 1).is_power_of_two() => {
+            let shifted = builder.compute_with(Shl, x, exponent);
+            Some(builder.compute(Add, &[shifted, x]))
         }
-        keep(builder, inst)
-    });
+        Div if number.is_power_of_two() => {
+            let biased = bias_toward_zero(builder, x, number);
+            Some(builder.compute_with(Shr, biased, exponent))
+        }
+        Rem if number.is_power_of_two() => {
+            let biased = bias_toward_zero(builder, x, number);
+            let multiple = builder.compute_with(And, biased, number.wrapping_neg());
+            Some(builder.compute(Sub, &[x, multiple]))
+        }
+        _ => None,
+    }
+}
+
+/// A shift rounds down, but a division rounds toward zero. They agree once a negative dividend has
+/// been raised by `divisor - 1`.
+fn bias_toward_zero(builder: &mut Builder, dividend: Value, divisor: u64) -> Value {
+    let is_negative = builder.compute_with(Lt, dividend, 0);
+    let raised = builder.compute_with(Add, dividend, divisor - 1);
+    builder.select(is_negative, raised, dividend)
 }

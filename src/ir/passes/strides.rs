@@ -1,221 +1,239 @@
-//! Turns values that move evenly with a loop's counter into strides, and accesses at such indices into streams.
+//! Induction-variable analysis: turns values that move evenly with a loop's counter into strides,
+//! and accesses at such indices into streams.
 //!
-//! It runs after `order`: an access streams only if it has no token to wait for, or to give, in each iteration.
+//! ```text
+//! for i in 0..n {              for i in 0..n {
+//!     x = a[i * m + j];   =>       x = load.stream a, first: j, step: m, count: n
+//!     k = 3 * i + 1;               k = stride first: 1, step: 3
+//! }                            }
+//! ```
+//!
+//! One `stride` operator replaces the arithmetic, and a memory port counts through a stream by
+//! itself. The arithmetic that is left unused goes as dead code.
+//!
+//! A stride is legal because addition and multiplication commute with wrapping at 64 bits. Narrower
+//! arithmetic must be proven not to wrap. A stream is legal if the access runs in every iteration,
+//! and has no token to wait for, or to give, within an iteration. So `order` must run first.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::base::value::Operation::{self, Add, Convert, Div, Mul, Shl, Shr, Sub};
 use crate::base::value::ScalarType::I64;
-use crate::base::value::{Counting, Operation, Signature};
-use crate::ir::analysis::{Definitions, Interval, Ranges};
-use crate::ir::walk::{keep, rewrite};
-use crate::ir::{Builder, Function, Fused, Inst, Op, Type, Value};
+use crate::base::value::{ScalarOp, Signature};
+use crate::ir::analysis::{Definitions, Interval, Intervals, Ranges};
+use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::{AccessInst, Builder, ForLoop, Function, Inst, Op, Type, Value};
 
-/// `first + step × iterations so far`. Both are `i64`s from before the loop.
+/// An induction variable: `first + step × iterations so far`. Both are `i64`s from before the loop.
 #[derive(Clone, Copy)]
 struct Affine {
     first: Value,
     step: Value,
 }
 
-struct Strider<'a> {
-    /// Open just before the loop.
-    builder: &'a mut Builder,
-    intervals: &'a SecondaryMap<Value, Interval>,
-    varying: FxHashSet<Value>,
-    affine: FxHashMap<Value, Affine>,
+struct Analyses {
+    intervals: Intervals,
+    definitions: Definitions,
+    uses: SecondaryMap<Value, u32>,
 }
 
 pub fn make_strides(function: &mut Function, signature: &Signature) {
-    let intervals = Ranges::intervals(function, signature);
-    let (definitions, uses) = (Definitions::of(&function.body), function.body.use_counts());
-    rewrite(function, &mut |builder, mut inst| {
-        if let Op::For(this) = inst.op {
-            let varying = inst.regions[0].params.iter().copied().collect();
-            let mut strider = Strider {
-                builder,
-                intervals: &intervals,
-                varying,
-                affine: FxHashMap::default(),
-            };
-            let count = strider.count(&inst, this.counting, &definitions);
-            strider.body(&mut inst, count, &definitions, &uses);
+    let analyses = Analyses {
+        intervals: Ranges::intervals(function, signature),
+        definitions: Definitions::of(&function.body),
+        uses: function.body.use_counts(),
+    };
+    rewrite(function, |builder, mut inst| {
+        if let Some(for_loop) = inst.as_for() {
+            let mut strider = Strider::new(builder, &analyses, for_loop);
+            for inner in &mut inst.body_mut().insts {
+                strider.convert(inner);
+            }
         }
-        keep(builder, inst)
+        Rewrite::Keep(inst)
     });
 }
 
-impl Strider<'_> {
-    /// The number of iterations, or less than one for none, if that is cheap and cannot overflow.
-    fn count(
-        &mut self,
-        inst: &Inst,
-        counting: Counting,
-        definitions: &Definitions,
-    ) -> Option<Value> {
-        let step = counting
-            .step_ty
-            .integer(definitions.constant(inst.args[2])?);
-        let (from, to) = if step > 0 {
-            (inst.args[0], inst.args[1])
-        } else {
-            (inst.args[1], inst.args[0])
+/// Adds the number of a loop's iterations, if that is cheap to compute and cannot overflow. The
+/// number may be negative for a loop that has none.
+fn trip_count(builder: &mut Builder, analyses: &Analyses, for_loop: ForLoop) -> Option<Value> {
+    let counting = for_loop.counting();
+    let step = counting
+        .step_ty
+        .integer(analyses.definitions.constant(for_loop.step())?);
+    let (lower, upper) = if step > 0 {
+        (for_loop.start(), for_loop.end())
+    } else {
+        (for_loop.end(), for_loop.start())
+    };
+
+    // count = (upper - lower + round_up) / spacing
+    let spacing = step.abs();
+    let round_up = spacing - i128::from(!counting.inclusive);
+    let spans = analyses.intervals[upper].minus(analyses.intervals[lower]);
+    if spacing == 0 || !Interval::new(spans.min, spans.max + round_up).fits(I64) {
+        return None;
+    }
+    let lower = builder.convert(lower, I64);
+    let upper = builder.convert(upper, I64);
+    let span = builder.compute(Sub, &[upper, lower]);
+    let rounded = builder.offset(span, round_up);
+    let spacing = i64::try_from(spacing).ok()? as u64;
+    Some(if spacing.is_power_of_two() {
+        builder.compute_with(Shr, rounded, spacing.ilog2().into())
+    } else {
+        builder.compute_with(Div, rounded, spacing)
+    })
+}
+
+/// Converts the instructions that stand directly in one loop's body, in order.
+struct Strider<'a> {
+    /// The builder is open just before the loop.
+    builder: &'a mut Builder,
+    analyses: &'a Analyses,
+    counter: Value,
+    start: Value,
+    trip_count: Option<Value>,
+    /// The tokens that only the end of the loop collects.
+    iteration_tokens: Vec<Value>,
+    /// The values so far that are defined in the body, and so may change.
+    varying: FxHashSet<Value>,
+    /// Those of them that are induction variables.
+    inductions: FxHashMap<Value, Affine>,
+}
+
+impl<'a> Strider<'a> {
+    fn new(builder: &'a mut Builder, analyses: &'a Analyses, for_loop: ForLoop) -> Strider<'a> {
+        let trip_count = trip_count(builder, analyses, for_loop);
+        let counter = Affine {
+            first: builder.convert(for_loop.start(), I64),
+            step: builder.convert(for_loop.step(), I64),
         };
-        let (spacing, (start, end)) = (step.abs(), (self.intervals[from], self.intervals[to]));
-        let round_up = spacing - i128::from(!counting.inclusive);
-        if spacing == 0
-            || end.0 - start.1 < I64.limits().0
-            || end.1 - start.0 + round_up > I64.limits().1
-        {
-            return None;
+        Strider {
+            builder,
+            analyses,
+            counter: for_loop.counter(),
+            start: for_loop.start(),
+            trip_count,
+            iteration_tokens: for_loop.iteration_tokens().to_vec(),
+            varying: for_loop.body().params.iter().copied().collect(),
+            inductions: FxHashMap::from_iter([(for_loop.counter(), counter)]),
         }
-        let (from, to) = (
-            self.builder.convert(from, I64),
-            self.builder.convert(to, I64),
-        );
-        let (span, round_up) = (
-            self.builder.compute(Operation::Sub, &[to, from]),
-            self.builder.index(round_up as i64),
-        );
-        let reach = self.builder.compute(Operation::Add, &[span, round_up]);
-        let (operation, operand) = match i64::try_from(spacing).ok()? {
-            spacing if spacing.count_ones() == 1 => {
-                (Operation::Shr, spacing.trailing_zeros().into())
-            }
-            spacing => (Operation::Div, spacing),
-        };
-        let operand = self.builder.index(operand);
-        Some(self.builder.compute(operation, &[reach, operand]))
     }
 
-    fn body(
-        &mut self,
-        this: &mut Inst,
-        count: Option<Value>,
-        definitions: &Definitions,
-        uses: &SecondaryMap<Value, u32>,
-    ) {
-        let (states, counter, lo) = (
-            this.states().count(),
-            this.regions[0].params[0],
-            this.args[0],
-        );
-        let whole = Affine {
-            first: self.builder.convert(lo, I64),
-            step: self.builder.convert(this.args[2], I64),
-        };
-        self.affine.insert(counter, whole);
-        let body = &mut this.regions[0];
-        let gathered = &body.yields[states..];
-        for inst in &mut body.insts {
-            if !matches!(inst.op, Op::Storage(_)) {
-                self.varying.extend(inst.results.iter().copied());
+    fn convert(&mut self, inst: &mut Inst) {
+        // A storage is the same piece of memory in every iteration.
+        if inst.as_storage().is_none() {
+            self.varying.extend(inst.results.iter().copied());
+        }
+        if let Some(affine) = self.induction(inst) {
+            self.inductions.insert(inst.result(), affine);
+            if self.stride_pays(inst) {
+                inst.replace_op(Op::Stride, &[affine.first, affine.step]);
             }
-            if let Some(affine) = self.evolution(inst) {
-                self.affine.insert(inst.results[0], affine);
-                // One operation on the counter is as cheap as a stride, whose start may need an operator too.
-                let is_cheap = inst.args[0] == counter
-                    && !definitions.is_leaf(lo)
-                    && inst.args[1..]
-                        .iter()
-                        .all(|&arg| definitions.constant(arg).is_some());
-                if self
+        } else if let Some(access) = inst.as_access()
+            && let Some(count) = self.trip_count
+            && self.may_stream(access)
+            && let Some(index) = self.affine(access.index())
+        {
+            inst.make_stream(index.first, index.step, count);
+        }
+    }
+
+    fn stride_pays(&self, inst: &Inst) -> bool {
+        let definitions = &self.analyses.definitions;
+        let mut values = inst.args.iter().chain(&inst.results);
+        let is_all_i64 = values.all(|&value| self.builder.types[value] == Type::I64);
+        // One operation on the counter and a constant is as cheap as a stride. If the loop's start is
+        // not an immediate, the stride would need a second operator for its first value.
+        let is_one_operation = match inst.as_binary() {
+            Some(binary) => {
+                binary.left == self.counter && definitions.constant(binary.right).is_some()
+            }
+            None => inst.args.contains(&self.counter),
+        };
+        is_all_i64 && (!is_one_operation || definitions.is_leaf(self.start))
+    }
+
+    fn may_stream(&self, access: AccessInst) -> bool {
+        let is_update = access.reads() && access.writes();
+        let gives_token_within = access.token().is_some_and(|token| {
+            self.analyses.uses[token] != 1 || !self.iteration_tokens.contains(&token)
+        });
+        let array_varies = self.varying.contains(&access.base())
+            || access
+                .length()
+                .is_some_and(|length| self.varying.contains(&length));
+        !is_update && access.waits().is_empty() && !gives_token_within && !array_varies
+    }
+
+    /// Returns the affine form of an induction variable, or of an invariant, whose step is 0.
+    fn affine(&mut self, value: Value) -> Option<Affine> {
+        if self.varying.contains(&value) {
+            return self.inductions.get(&value).copied();
+        }
+        Some(Affine {
+            first: self.builder.convert(value, I64),
+            step: self.builder.index(0),
+        })
+    }
+
+    /// Returns the affine form of an instruction's result, if that is an induction variable.
+    fn induction(&mut self, inst: &Inst) -> Option<Affine> {
+        let Op::Scalar(op) = inst.op else {
+            return None;
+        };
+        let (&[left, right] | &[left @ right]) = &inst.args[..] else {
+            return None;
+        };
+        let uses_induction =
+            self.inductions.contains_key(&left) || self.inductions.contains_key(&right);
+        if !uses_induction || !self.agrees_with_i64(op, left, right) {
+            return None;
+        }
+        let left_form = self.affine(left)?;
+        let right_form = self.affine(right)?;
+        match op.operation {
+            Convert(_) => Some(left_form),
+            Add | Sub => Some(Affine {
+                first: self
                     .builder
-                    .types_of(&inst.args)
-                    .iter()
-                    .all(|&ty| ty == Type::I64)
-                    && self.builder.types[inst.results[0]] == Type::I64
-                    && !is_cheap
-                {
-                    (inst.op, inst.args) = (Op::Stride, [affine.first, affine.step][..].into());
-                }
-            } else if let (Some(fused), Some(count)) = (inst.op.as_access(), count) {
-                let token = inst.results.get(usize::from(fused.access.reads()));
-                if token.is_none_or(|token| uses[*token] == 1 && gathered.contains(token)) {
-                    self.stream(inst, fused, count);
-                }
-            }
-        }
-    }
-
-    fn stream(&mut self, inst: &mut Inst, fused: Fused, count: Value) {
-        let (access, waits) = (
-            fused.access,
-            inst.args.len() > fused.access.arity() + usize::from(fused.checked),
-        );
-        let mut fixed = inst.args[..1].iter().chain(&inst.args[access.arity()..]);
-        if waits || access.reads() && access.writes() || fixed.any(|arg| self.varying.contains(arg))
-        {
-            return;
-        }
-        if let Some(index) = self.operand(inst.args[1]) {
-            inst.op = Op::Fused(Fused {
-                streams: true,
-                ..fused
-            });
-            inst.args[1] = index.first;
-            inst.args.extend([index.step, count]);
-        }
-    }
-
-    fn operand(&mut self, value: Value) -> Option<Affine> {
-        match self.varying.contains(&value) {
-            true => self.affine.get(&value).copied(),
-            false => Some(Affine {
-                first: self.builder.convert(value, I64),
-                step: self.builder.index(0),
+                    .compute(op.operation, &[left_form.first, right_form.first]),
+                step: self
+                    .builder
+                    .compute(op.operation, &[left_form.step, right_form.step]),
             }),
-        }
-    }
-
-    fn evolution(&mut self, inst: &Inst) -> Option<Affine> {
-        use Operation::*;
-        let Op::Scalar(op) = inst.op else { return None };
-        let (a, b) = (inst.args[0], inst.args[inst.args.len() - 1]);
-        if !op.ty.is_integer() || !self.affine.contains_key(&a) && !self.affine.contains_key(&b) {
-            return None;
-        }
-        // Narrower arithmetic counts only where it cannot wrap, which is where something is known of its result.
-        let ty = op.result_type();
-        if !ty.is_integer() || ty.bits() < 64 && !self.never_wraps(op.operation, a, b, ty.limits())
-        {
-            return None;
-        }
-        let both = |this: &mut Self, operation: Operation, x: Affine, y: Affine| Affine {
-            first: this.builder.compute(operation, &[x.first, y.first]),
-            step: this.builder.compute(operation, &[x.step, y.step]),
-        };
-        let (x, y) = (self.operand(a)?, self.operand(b)?);
-        let scale = |factor: Affine| Affine {
-            first: factor.first,
-            step: factor.first,
-        };
-        match (
-            op.operation,
-            self.varying.contains(&a),
-            self.varying.contains(&b),
-        ) {
-            (Convert(_), ..) => Some(x),
-            (Add | Sub, ..) => Some(both(self, op.operation, x, y)),
-            (Mul | Shl, true, false) => Some(both(self, op.operation, x, scale(y))),
-            (Mul, false, true) => Some(both(self, Mul, y, scale(x))),
+            Mul | Shl if !self.varying.contains(&right) => {
+                Some(self.scaled(left_form, op.operation, right_form.first))
+            }
+            Mul if !self.varying.contains(&left) => {
+                Some(self.scaled(right_form, Mul, left_form.first))
+            }
             _ => None,
         }
     }
 
-    fn never_wraps(
-        &self,
-        operation: Operation,
-        a: Value,
-        b: Value,
-        (least, most): Interval,
-    ) -> bool {
-        let (x, y) = (self.intervals[a], self.intervals[b]);
-        let (low, high) = match operation {
-            Operation::Add => (x.0 + y.0, x.1 + y.1),
-            Operation::Sub => (x.0 - y.1, x.1 - y.0),
-            _ => return false,
-        };
-        least <= low && high <= most
+    fn scaled(&mut self, affine: Affine, operation: Operation, factor: Value) -> Affine {
+        Affine {
+            first: self.builder.compute(operation, &[affine.first, factor]),
+            step: self.builder.compute(operation, &[affine.step, factor]),
+        }
+    }
+
+    /// Returns whether integer arithmetic gives the same result when it is done in 64 bits.
+    fn agrees_with_i64(&self, op: ScalarOp, left: Value, right: Value) -> bool {
+        let ty = op.result_type();
+        if !op.ty.is_integer() || !ty.is_integer() {
+            return false;
+        }
+        let left = self.analyses.intervals[left];
+        let right = self.analyses.intervals[right];
+        match op.operation {
+            _ if ty.bits() == 64 => true,
+            Add => left.plus(right).fits(ty),
+            Sub => left.minus(right).fits(ty),
+            _ => false,
+        }
     }
 }

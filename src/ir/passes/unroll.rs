@@ -1,230 +1,232 @@
-//! Lays out `unroll(N)` as a loop over whole groups of N iterations, and then a loop over the rest.
+//! Loop unrolling: lays out `unroll(N)` as a loop over whole groups of N iterations, and then a loop
+//! over the rest. A loop that is known to have at most N iterations disappears.
+//!
+//! ```text
+//! unroll(2) for i in 0..n {        for i in 0..n - 1 step 2 { f(i); f(i + 1); }
+//!     f(i);                   =>   for i in n - n % 2..n { f(i); }
+//! }
+//! ```
+//!
+//! Always legal, since the iterations keep their order. The care goes into avoiding overflow.
 
-use super::TooLarge;
-use super::counting::{Numbered, add_loop, iterate, region, roomy_step, shifted};
+use super::iterations::{NUMBERS, Numbered, known_trips, step_with_headroom};
+use super::limits::{GrowthBudget, TooLarge};
+use crate::base::value::Operation::{Add, Max, Rem, Sub};
 use crate::base::value::ScalarType::{I64, U64};
-use crate::base::value::{Counting, Operation, Signature};
-use crate::ir::analysis::{Interval, Ranges};
-use crate::ir::walk::{keep, rewrite};
-use crate::ir::{Builder, Function, Inst, Loop, Op, Value};
+use crate::base::value::{Counting, Signature};
+use crate::ir::analysis::{Interval, Intervals, Ranges};
+use crate::ir::rewrite::{Rewrite, try_rewrite};
+use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Value};
+
+/// The instructions that compute the counter of one copy of the body.
+const INSTRUCTIONS_PER_COUNTER: usize = 2;
 
 pub fn unroll(
     function: &mut Function,
     signature: &Signature,
-    budget: &mut usize,
+    budget: &mut GrowthBudget,
 ) -> Result<(), TooLarge> {
-    if !function.body.any(&|inst| copies_asked(inst).is_some()) {
+    if !function
+        .body
+        .any(&|inst| Unrolling::asked_of(inst).is_some())
+    {
         return Ok(());
     }
-    let (intervals, mut outcome) = (Ranges::intervals(function, signature), Ok(()));
-    rewrite(function, &mut |builder, inst| {
-        let Some((this, copies)) = copies_asked(&inst).filter(|_| outcome.is_ok()) else {
-            return keep(builder, inst);
-        };
-        let trips =
-            known_trips(&inst, |value| intervals[value]).filter(|&trips| trips <= copies.into());
-        outcome = TooLarge::spend(
-            budget,
-            (inst.regions[0].size() + 2) * trips.unwrap_or(copies.into()) as usize,
-        );
-        let (lo, hi) = (intervals[inst.args[0]], intervals[inst.args[1]]);
-        let is_moderate = [lo.0, lo.1, hi.0, hi.1]
-            .iter()
-            .all(|bound| bound.abs() < 1 << 62);
-        Some(
-            match (trips, roomy_step(&inst, copies, |value| intervals[value])) {
-                _ if outcome.is_err() => return keep(builder, inst),
-                (Some(trips), _) => group(
-                    builder,
-                    &inst,
-                    inst.args[0],
-                    intervals[inst.args[2]].0,
-                    trips as u32,
-                    &inst.args[3..],
-                ),
-                (None, Some(step @ 1..))
-                    if is_moderate
-                        || lo == (0, 0)
-                            && this.counting.ty == I64
-                            && !this.counting.inclusive
-                            && step == 1 =>
-                {
-                    by_counter(builder, &inst, this, copies, step)
-                }
-                (None, _) => by_number(builder, &inst, this, copies),
-            },
-        )
-    });
-    outcome
+    let intervals = Ranges::intervals(function, signature);
+    try_rewrite(function, |builder, inst| match Unrolling::asked_of(&inst) {
+        Some(unrolling) => unrolling
+            .lay_out(builder, &intervals, budget)
+            .map(Rewrite::Replace),
+        None => Ok(Rewrite::Keep(inst)),
+    })
 }
 
-/// Asks for each short innermost loop with a constant range to be laid out whole. Gives whether there was one.
-pub fn plan_short_loops(function: &mut Function, signature: &Signature) -> bool {
-    const MOST_TRIPS: u64 = 16;
-    const MOST_INSTRUCTIONS: u64 = 100;
-    let (intervals, mut found) = (Ranges::intervals(function, signature), false);
-    rewrite(function, &mut |builder, mut inst| {
-        if let Op::For(this @ Loop { copies: None, .. }) = inst.op
-            && let Some(trips @ 2..=MOST_TRIPS) = known_trips(&inst, |value| intervals[value])
-            && trips * inst.regions[0].size() as u64 <= MOST_INSTRUCTIONS
-            // Side by side, the writes of a `par` would lose its promise.
-            && !inst.regions[0].any(&|inner| inner.op.is_loop() || this.parallel && inner.op.as_access().is_some_and(|fused| fused.access.writes()))
-        {
-            inst.op = Op::For(Loop {
-                parallel: false,
-                copies: Some(trips as u32),
-                ..this
-            });
-            found = true;
-        }
-        keep(builder, inst)
-    });
-    found
+#[derive(Clone, Copy)]
+struct Unrolling<'a> {
+    for_loop: ForLoop<'a>,
+    copies: u32,
 }
 
-/// The number of iterations of a `For` whose range is constant.
-pub fn known_trips(inst: &Inst, interval: impl Fn(Value) -> Interval) -> Option<u64> {
-    let Op::For(this) = inst.op else { return None };
-    let word = |at: usize| {
-        Some(interval(inst.args[at]))
-            .filter(|(low, high)| low == high)
-            .map(|(low, _)| low as u64)
-    };
-    Some(
-        this.counting
-            .trips(word(0)?, word(1)?, word(2).filter(|&step| step != 0)?),
-    )
-}
-
-fn copies_asked(inst: &Inst) -> Option<(Loop, u32)> {
-    match inst.op {
-        Op::For(
-            this @ Loop {
-                parallel: false,
-                copies: Some(copies @ 2..),
-                ..
-            },
-        ) => Some((
-            Loop {
-                copies: Some(1),
-                ..this
-            },
-            copies,
-        )),
-        _ => None,
+impl Unrolling<'_> {
+    fn asked_of(inst: &Inst) -> Option<Unrolling<'_>> {
+        let for_loop = inst.as_for()?;
+        let copies = for_loop.info().copies?;
+        (copies >= 2 && !for_loop.info().parallel).then_some(Unrolling { for_loop, copies })
     }
-}
 
-/// Adds `copies` iterations from the counter `first`.
-fn group(
-    builder: &mut Builder,
-    inst: &Inst,
-    first: Value,
-    step: i128,
-    copies: u32,
-    state: &[Value],
-) -> Vec<Value> {
-    (0..copies).fold(state.to_vec(), |state, copy| {
-        let counter = shifted(builder, first, step * i128::from(copy));
-        iterate(builder, &inst.regions[0], counter, &state)
-    })
-}
-
-/// For a rising counter whose distance to its end fits `i64`. It keeps the counter's range plain to later passes.
-fn by_counter(
-    builder: &mut Builder,
-    inst: &Inst,
-    this: Loop,
-    copies: u32,
-    step: i128,
-) -> Vec<Value> {
-    use Operation::*;
-    let (ty, width) = (this.counting.ty, step * i128::from(copies));
-    let (lo, hi) = (
-        builder.convert(inst.args[0], I64),
-        builder.convert(inst.args[1], I64),
-    );
-    let (end, wide_step) = (builder.compute(Max, &[hi, lo]), builder.index(width as i64));
-    let groups = Loop {
-        counting: Counting::INDICES,
-        ..this
-    };
-    let limit = shifted(builder, end, step - width);
-    let state = add_loop(
-        builder,
-        groups,
-        [lo, limit, wide_step],
-        &inst.args[3..],
-        |builder, first, state| {
-            let first = builder.convert(first, ty);
-            group(builder, inst, first, step, copies, state)
-        },
-    );
-    // The groups that start below `limit` end here.
-    let span = builder.compute(Sub, &[end, lo]);
-    let span = shifted(builder, span, step - 1);
-    let spare = builder.compute(Rem, &[span, wide_step]);
-    let covered = builder.compute(Sub, &[span, spare]);
-    let range = [
-        builder.compute(Add, &[lo, covered]),
-        hi,
-        builder.index(step as i64),
-    ];
-    let rest = Loop {
-        counting: Counting {
-            inclusive: this.counting.inclusive,
-            ..Counting::INDICES
-        },
-        ..this
-    };
-    add_loop(builder, rest, range, &state, |builder, counter, state| {
-        let counter = builder.convert(counter, ty);
-        iterate(builder, &inst.regions[0], counter, state)
-    })
-    .to_vec()
-}
-
-/// For any range. The second loop takes from one to `copies` iterations.
-fn by_number(builder: &mut Builder, inst: &Inst, this: Loop, copies: u32) -> Vec<Value> {
-    let numbered = Numbered::new(builder, this.counting, &inst.args);
-    let numbers = |inclusive: bool| Loop {
-        counting: Counting {
-            ty: U64,
-            step_ty: U64,
-            inclusive,
-        },
-        ..this
-    };
-    let lay_out = |copies: u32| {
-        let numbered = &numbered;
-        move |builder: &mut Builder, first: Value, state: &[Value]| {
-            (0..copies).fold(state.to_vec(), |state, copy| {
-                let number = shifted(builder, first, copy.into());
-                let counter = numbered.counter(builder, number);
-                iterate(builder, &inst.regions[0], counter, &state)
-            })
+    /// Adds the unrolled code, and returns the final state.
+    fn lay_out(
+        self,
+        builder: &mut Builder,
+        intervals: &Intervals,
+        budget: &mut GrowthBudget,
+    ) -> Result<Vec<Value>, TooLarge> {
+        let for_loop = self.for_loop;
+        let size_of_copy = for_loop.body().size() + INSTRUCTIONS_PER_COUNTER;
+        if let Some(trips) = known_trips(for_loop, intervals)
+            && trips <= u64::from(self.copies)
+        {
+            budget.spend(size_of_copy * trips as usize)?;
+            let whole = Unrolling {
+                for_loop,
+                copies: trips as u32,
+            };
+            let step = intervals[for_loop.step()].min;
+            return Ok(whole.add_group(builder, for_loop.start(), step, for_loop.first_state()));
         }
-    };
-    let run = region(builder, |builder| {
-        let [zero, one, width] = [0, 1, copies.into()].map(|word| builder.constant(U64, word));
-        let spare = builder.compute(Operation::Rem, &[numbered.last, width]);
-        let split = builder.compute(Operation::Sub, &[numbered.last, spare]);
-        let state = add_loop(
-            builder,
-            numbers(false),
-            [zero, split, width],
-            &inst.args[3..],
-            lay_out(copies),
+        budget.spend(size_of_copy * self.copies as usize)?;
+        Ok(match self.safe_rising_step(intervals) {
+            Some(step) => self.by_counter(builder, step),
+            None => self.by_number(builder),
+        })
+    }
+
+    /// Returns the step, if the counter rises and the distance to its end is sure to fit `i64`.
+    fn safe_rising_step(self, intervals: &Intervals) -> Option<i128> {
+        let step = step_with_headroom(self.for_loop, self.copies, intervals)?;
+        let start = intervals[self.for_loop.start()];
+        let bounds = start.hull(intervals[self.for_loop.end()]);
+        let is_moderate = bounds.min.abs() < 1 << 62 && bounds.max.abs() < 1 << 62;
+        let counting = self.for_loop.counting();
+        let is_zero_to_n =
+            start == Interval::exactly(0) && step == 1 && counting.ty == I64 && !counting.inclusive;
+        (step > 0 && (is_moderate || is_zero_to_n)).then_some(step)
+    }
+
+    /// Returns the description of a new loop. Its one copy keeps later passes from unrolling it again.
+    fn new_loop(counting: Counting) -> LoopInfo {
+        LoopInfo {
+            counting,
+            parallel: false,
+            copies: Some(1),
+        }
+    }
+
+    /// Adds one group of iterations from the counter `first`, and returns the state after them.
+    fn add_group(
+        self,
+        builder: &mut Builder,
+        first: Value,
+        step: i128,
+        state: &[Value],
+    ) -> Vec<Value> {
+        let mut state = state.to_vec();
+        for copy in 0..self.copies {
+            let counter = builder.offset(first, step * i128::from(copy));
+            state = builder.add_iteration(self.for_loop.body(), counter, &state);
+        }
+        state
+    }
+
+    /// Unrolls with loops over the counter itself, whose range later passes can then still see.
+    fn by_counter(self, builder: &mut Builder, step: i128) -> Vec<Value> {
+        let for_loop = self.for_loop;
+        let counting = for_loop.counting();
+        let group_width = step * i128::from(self.copies);
+        let start = builder.convert(for_loop.start(), I64);
+        let end = builder.convert(for_loop.end(), I64);
+        let clamped_end = builder.compute(Max, &[end, start]);
+        let group_step = builder.index(group_width as i64);
+
+        // A group is whole if its last counter is below the end.
+        let group_limit = builder.offset(clamped_end, step - group_width);
+        let groups = LoopRange {
+            start,
+            end: group_limit,
+            step: group_step,
+        };
+        let info = Unrolling::new_loop(Counting::INDICES);
+        let state = builder.for_loop(
+            info,
+            groups,
+            for_loop.first_state(),
+            |builder, first, state| {
+                let first = builder.convert(first, counting.ty);
+                self.add_group(builder, first, step, state)
+            },
         );
-        add_loop(
-            builder,
-            numbers(true),
-            [split, numbered.last, one],
-            &state,
-            lay_out(1),
-        )
-        .to_vec()
-    });
-    let skip = region(builder, |_| inst.args[3..].to_vec());
-    builder.branch(numbered.has_any, run, skip).to_vec()
+
+        // The groups have covered the span, rounded up to a step and then down to a group.
+        let span = builder.compute(Sub, &[clamped_end, start]);
+        let rounded_span = builder.offset(span, step - 1);
+        let uncovered = builder.compute(Rem, &[rounded_span, group_step]);
+        let covered = builder.compute(Sub, &[rounded_span, uncovered]);
+        let rest_start = builder.compute(Add, &[start, covered]);
+        let rest = LoopRange {
+            start: rest_start,
+            end,
+            step: builder.index(step as i64),
+        };
+        let info = Unrolling::new_loop(Counting {
+            inclusive: counting.inclusive,
+            ..Counting::INDICES
+        });
+        builder.for_loop(info, rest, &state, |builder, counter, state| {
+            let counter = builder.convert(counter, counting.ty);
+            builder.add_iteration(for_loop.body(), counter, state)
+        })
+    }
+
+    /// Unrolls any range, with loops over the iterations' numbers. The second loop takes at least
+    /// one iteration, and at most a whole group.
+    fn by_number(self, builder: &mut Builder) -> Vec<Value> {
+        let first_state = self.for_loop.first_state();
+        let numbered = Numbered::new(builder, self.for_loop);
+        let both_loops = builder.region(|builder| {
+            let zero = builder.constant(U64, 0);
+            let one = builder.constant(U64, 1);
+            let width = builder.constant(U64, self.copies.into());
+            let uncovered = builder.compute(Rem, &[numbered.last, width]);
+            let covered = builder.compute(Sub, &[numbered.last, uncovered]);
+
+            let groups = LoopRange {
+                start: zero,
+                end: covered,
+                step: width,
+            };
+            let info = Unrolling::new_loop(Counting {
+                inclusive: false,
+                ..NUMBERS
+            });
+            let state = builder.for_loop(info, groups, first_state, |builder, first, state| {
+                self.add_numbered_group(builder, &numbered, first, state)
+            });
+
+            let single = Unrolling { copies: 1, ..self };
+            let rest = LoopRange {
+                start: covered,
+                end: numbered.last,
+                step: one,
+            };
+            builder.for_loop(
+                Unrolling::new_loop(NUMBERS),
+                rest,
+                &state,
+                |builder, number, state| {
+                    single.add_numbered_group(builder, &numbered, number, state)
+                },
+            )
+        });
+        let no_iterations = builder.region(|_| first_state.to_vec());
+        builder
+            .branch(numbered.has_iterations, both_loops, no_iterations)
+            .to_vec()
+    }
+
+    /// Adds one group of iterations from the number `first`, and returns the state after them.
+    fn add_numbered_group(
+        self,
+        builder: &mut Builder,
+        numbered: &Numbered,
+        first: Value,
+        state: &[Value],
+    ) -> Vec<Value> {
+        let mut state = state.to_vec();
+        for copy in 0..self.copies {
+            let number = builder.offset(first, copy.into());
+            let counter = numbered.counter(builder, number);
+            state = builder.add_iteration(self.for_loop.body(), counter, &state);
+        }
+        state
+    }
 }

@@ -1,87 +1,98 @@
-//! Makes a load, an operation and a store to the same element into one atomic access.
+//! Makes a load, an operation and a store to the same element into one read-modify-write access.
 //!
-//! One operator's accesses stay in order, so a loop such as a histogram then needs no token between iterations.
+//! ```text
+//! old = load h, k
+//! store h, k, old + 1    =>    atomic.add h, k, 1
+//! ```
+//!
+//! The fabric keeps one operator's accesses in order. So a loop such as a histogram then needs no
+//! token between its iterations.
+//!
+//! Legal when nothing else uses the old or the new value, and nothing between the load and the store
+//! may write the element. The load and the operation are left for dead-code elimination.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::accumulate::update_of;
+use super::accumulation::Accumulation;
 use crate::base::value::{Atomic, Operation, Signature};
 use crate::ir::analysis::{Accesses, Definitions};
-use crate::ir::walk::edit;
-use crate::ir::{Access, AccessKind, Builder, Function, Op, Region, Type, Value};
+use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::{AccessInst, Address, Function, InstId, RegionId, Value};
 
-struct Merger<'a> {
-    builder: &'a mut Builder,
-    accesses: &'a Accesses,
+#[derive(Clone, Copy)]
+struct Load {
+    inst: InstId,
+    value: Value,
+}
+
+struct Merger {
+    accesses: Accesses,
     definitions: Definitions,
     uses: SecondaryMap<Value, u32>,
-    next: usize,
+    /// The latest load so far of each address, in each region.
+    loads: FxHashMap<(RegionId, Address), Load>,
 }
 
 pub fn merge_updates(function: &mut Function, signature: &Signature) {
-    let accesses = Accesses::new(function, signature);
-    edit(function, |builder, body| {
-        let (definitions, uses) = (Definitions::of(&body), body.use_counts());
-        Merger {
-            builder,
-            accesses: &accesses,
-            definitions,
-            uses,
-            next: 0,
+    let mut merger = Merger {
+        accesses: Accesses::new(function, signature),
+        definitions: Definitions::of(&function.body),
+        uses: function.body.use_counts(),
+        loads: FxHashMap::default(),
+    };
+    rewrite(function, |builder, mut inst| {
+        if let Some(load) = inst.as_plain_load() {
+            merger.remember(load);
+        } else if let Some(store) = inst.as_plain_store()
+            && let Some(update) = merger.update_made_by(store)
+            && let Some(atomic) = atomic_for(update.op.operation)
+        {
+            let mut operand = update.operand;
+            if update.op.operation == Operation::Sub {
+                operand = builder.compute(Operation::Neg, &[operand]);
+            }
+            let old = builder.value_like(store.value());
+            inst.make_update(atomic, operand, old);
         }
-        .region(body)
+        Rewrite::Keep(inst)
     });
 }
 
-impl Merger<'_> {
-    fn region(&mut self, region: Region) -> Region {
-        // The latest load of each place in this region: its number and its value.
-        let mut loads: FxHashMap<[Value; 2], (usize, Value)> = FxHashMap::default();
-        self.builder.open(region.params);
-        for mut inst in region.insts {
-            inst.regions = inst
-                .regions
-                .into_iter()
-                .map(|inner| self.region(inner))
-                .collect();
-            if let Op::Access(access @ Access { shared: false, .. }) = inst.op {
-                let place = [inst.args[0], inst.args[1]];
-                if access.kind == AccessKind::Load {
-                    loads.insert(place, (self.next, inst.results[0]));
-                } else if access.kind == AccessKind::Store
-                    && let Some(&(load, old)) = loads.get(&place)
-                    && self.uses[old] == 1
-                    && self.uses[inst.args[2]] == 1
-                    && let Some((op, mut operand)) = update_of(&self.definitions, inst.args[2], old)
-                    && let operation = if op.operation == Operation::Sub {
-                        Operation::Add
-                    } else {
-                        op.operation
-                    }
-                    && let Some(atomic) = Atomic::ALL
-                        .into_iter()
-                        .find(|atomic| atomic.operation() == Some(operation))
-                    && !self.accesses.may_overwrite(load + 1..self.next, load)
-                {
-                    self.builder.origin = inst.origin;
-                    if op.operation == Operation::Sub {
-                        operand = self.builder.compute(Operation::Neg, &[operand]);
-                    }
-                    (inst.op, inst.args[2]) = (
-                        Op::Access(Access {
-                            kind: AccessKind::Update(atomic),
-                            ..access
-                        }),
-                        operand,
-                    );
-                    inst.results
-                        .push(self.builder.value(Type::Scalar(access.element)));
-                }
-            }
-            self.next += usize::from(Accesses::is_touch(&inst));
-            self.builder.push(inst);
-        }
-        self.builder.close(region.yields)
+impl Merger {
+    fn remember(&mut self, load: AccessInst) {
+        let region = self.accesses.of(load.id()).region;
+        let found = Load {
+            inst: load.id(),
+            value: load.loaded(),
+        };
+        self.loads.insert((region, load.address()), found);
     }
+
+    /// Matches a store of `old OP operand`, where the same region loaded `old` from that address.
+    fn update_made_by(&self, store: AccessInst) -> Option<Accumulation> {
+        let region = self.accesses.of(store.id()).region;
+        let load = self.loads.get(&(region, store.address()))?;
+        if self.uses[load.value] != 1 || self.uses[store.value()] != 1 {
+            return None;
+        }
+        let update = Accumulation::of(store.value(), load.value, &self.definitions)?;
+        let between = self.accesses.between(load.inst, store.id());
+        let is_overwritten = self
+            .accesses
+            .may_overwrite(between, self.accesses.of(load.inst));
+        (!is_overwritten).then_some(update)
+    }
+}
+
+/// Returns the memory ports' update that does `operation`. They subtract by adding the negation.
+fn atomic_for(operation: Operation) -> Option<Atomic> {
+    let wanted = if operation == Operation::Sub {
+        Operation::Add
+    } else {
+        operation
+    };
+    Atomic::ALL
+        .into_iter()
+        .find(|atomic| atomic.operation() == Some(wanted))
 }

@@ -2,7 +2,7 @@
 
 use super::common::{Random, check_rendering};
 use super::machine::{launch_and_check, suitable_arguments};
-use crate::api::pipeline::compile::{CompileOptions, Design, compile};
+use crate::api::pipeline::compile::{CompileOptions, Design, Mapping, compile};
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::api::pipeline::with_large_stack;
 use crate::base::source::{Diagnostic, Sources};
@@ -73,15 +73,18 @@ pub fn fuzz_graph(input: &[u8]) {
 }
 
 fn build_and_run(design: Design, sources: &Sources, random: &mut Random) {
-    let place = random.one_in(INPUTS_PER_MAPPING);
-    let fabric_name = if place { "small" } else { "default" };
+    let (mapping, fabric_name) = if random.one_in(INPUTS_PER_MAPPING) {
+        (Mapping::Mapped, "small")
+    } else {
+        (Mapping::Unmapped, "default")
+    };
     let options = CompileOptions {
         fabric: Fabric::built_in(fabric_name).expect("it is built in"),
         level: random.pick(&[Level::Plain, Level::Size, Level::Size, Level::Speed]),
         fast_math: random.one_in(4),
         ..CompileOptions::default()
     };
-    let circuit = compile(design, &options, sources, place)
+    let circuit = compile(design, &options, sources, mapping)
         .and_then(|compiled| compiled.circuit(options.fabric, sources));
     match circuit {
         Ok(circuit) => launch_and_check(circuit, random),

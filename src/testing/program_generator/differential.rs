@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::program::GeneratedProgram;
-use crate::api::pipeline::compile::{CompileOptions, Design, compile, configure, decode};
+use crate::api::pipeline::compile::{CompileOptions, Design, Mapping, compile, configure, decode};
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::back::map;
 use crate::base::source::{Diagnostic, Sources, render};
@@ -155,7 +155,7 @@ impl<'a> Comparison<'a> {
             level,
             ..CompileOptions::default()
         };
-        match compile(design, &options, &self.sources, false) {
+        match compile(design, &options, &self.sources, Mapping::Unmapped) {
             Ok(compiled) => Ok(compiled.graph),
             Err(error) => Err(Failure::new(&format!("{level:?}"), error.message)),
         }

@@ -1,157 +1,213 @@
-//! The identities that `fold` knows. Those on floats hold for -0.0, infinities and NaN.
+//! The identities that folding knows. Those on floats hold for -0.0, infinities and NaN too.
+//!
+//! Each `simplify_…` function returns a simpler value for an expression, or `None` if it has none.
 
-use super::Folder;
+use super::expressions::Expressions;
 use crate::base::value::Operation::{self, *};
 use crate::base::value::{ScalarOp, ScalarType, Test};
-use crate::ir::{Op, Type, Value};
+use crate::ir::analysis::Interval;
+use crate::ir::{Binary, Op, Type, Value};
 
-impl Folder<'_> {
-    pub(super) fn simplify(&mut self, op: Op, args: &[Value]) -> Option<Value> {
-        match op {
-            Op::Scalar(op) => self.arithmetic(op, args),
-            Op::Select => self.selection(args[0], args[1], args[2]),
-            Op::Check(check) => {
-                let passes = match (
-                    self.definitions.constant(args[0]),
-                    self.definitions.constant(args[1]),
-                ) {
-                    (Some(value), Some(limit)) => check.test.holds(value, limit),
-                    (value, _) if check.test == Test::AtMost => {
-                        value == Some(0) || args[0] == args[1]
-                    }
-                    _ => check.test == Test::Equal && args[0] == args[1],
-                };
-                passes.then_some(args[0])
+impl Expressions<'_> {
+    /// Returns the value of an expression: a simpler one, one that is visible, or a new one.
+    pub fn simplified(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let simpler = match (op, args) {
+            (Op::Scalar(op), _) => self.simplify_arithmetic(op, args),
+            (Op::Select, &[condition, if_true, if_false]) => {
+                self.simplify_select(condition, if_true, if_false)
+            }
+            (Op::Check(check), &[value, limit]) => {
+                self.check_passes(check.test, value, limit).then_some(value)
             }
             _ => None,
-        }
-    }
-
-    fn selection(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
-        let ty = self.builder.types[a];
-        if let Some((Not, &[opposite])) = self.definitions.operation(condition) {
-            return Some(self.make(Op::Select, &[opposite, b, a], ty));
-        }
-        let [holds, x, y] = [condition, a, b].map(|value| self.definitions.constant(value));
-        Some(match (ty, x, y) {
-            _ if a == b || holds == Some(1) => a,
-            _ if holds == Some(0) => b,
-            (Type::BOOL, _, Some(0)) => self.compute(And, &[condition, a]),
-            (Type::BOOL, Some(1), _) => self.compute(Or, &[condition, b]),
-            (Type::Scalar(ty), Some(1), Some(0)) if ty.is_integer() => {
-                self.compute(Convert(ty), &[condition])
-            }
-            (Type::Scalar(ty), ..) if ty.is_integer() => {
-                let (comparison, &[left, right]) = self.definitions.operation(condition)? else {
-                    return None;
-                };
-                let least = match comparison {
-                    Lt | Le => (left, right),
-                    Gt | Ge => (right, left),
-                    _ => return None,
-                };
-                let operation = [((a, b), Min), ((b, a), Max)]
-                    .into_iter()
-                    .find(|choice| choice.0 == least)?
-                    .1;
-                self.compute(operation, &[a, b])
-            }
-            _ => return None,
-        })
-    }
-
-    fn arithmetic(&mut self, op: ScalarOp, args: &[Value]) -> Option<Value> {
-        let word = |at: usize| {
-            args.get(at)
-                .map_or(Some(0), |&arg| self.definitions.constant(arg))
         };
-        let words = (word(0), word(1), word(2));
-        if let (Some(a), Some(b), Some(c)) = words {
-            return op
-                .apply(a, b, c)
-                .ok()
-                .map(|word| self.constant(op.result_type(), word));
+        simpler.unwrap_or_else(|| self.share(op, args, ty))
+    }
+
+    fn compute(&mut self, operation: Operation, args: &[Value]) -> Value {
+        let op = operation.on(self.builder.scalar_type(args[0]));
+        self.simplified(Op::Scalar(op), args, Type::Scalar(op.result_type()))
+    }
+
+    fn check_passes(&self, test: Test, value: Value, limit: Value) -> bool {
+        let value_word = self.definitions.constant(value);
+        let limit_word = self.definitions.constant(limit);
+        if let (Some(value_word), Some(limit_word)) = (value_word, limit_word) {
+            return test.holds(value_word, limit_word);
         }
-        let &[a, b] = args else {
-            return if let &[a] = args {
-                self.unary(op, a)
-            } else {
-                None
-            };
-        };
-        // One order for the operands lets equal expressions meet: constants last, and else the older value first.
-        if let Some(mirror) = mirrored(op.operation)
-            && (words.0.is_some(), a) > (words.1.is_some(), b)
-        {
-            return Some(self.compute(mirror, &[b, a]));
-        }
-        match words.1 {
-            _ if op.ty.is_float() => None,
-            Some(word) => self.with_constant(op, a, word),
-            None => self.with_variables(op, a, b),
+        match test {
+            Test::AtMost => value == limit || value_word == Some(0),
+            Test::Equal => value == limit,
+            Test::Below | Test::Differs => false,
         }
     }
 
-    fn unary(&mut self, op: ScalarOp, a: Value) -> Option<Value> {
-        if op.operation == Convert(op.ty) && !op.ty.is_float() {
-            return Some(a);
+    fn simplify_select(
+        &mut self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> Option<Value> {
+        let ty = self.builder.types[if_true];
+        if let Some(opposite) = self.definitions.negated(condition) {
+            return Some(self.simplified(Op::Select, &[opposite, if_false, if_true], ty));
         }
-        let (Op::Scalar(inner), args) = self.definitions.get(a)? else {
+        if if_true == if_false {
+            return Some(if_true);
+        }
+        if let Some(word) = self.definitions.constant(condition) {
+            return Some(if word == 0 { if_false } else { if_true });
+        }
+        let Type::Scalar(ty) = ty else {
             return None;
         };
-        let (x, y) = (args[0], args[args.len() - 1]);
-        match (op.operation, inner.operation) {
-            (Not, Not) | (Neg, Neg) | (Bitcast, Bitcast) => Some(x),
-            (Not, comparison) if !inner.ty.is_float() => {
-                Some(self.compute(negated(comparison)?, &[x, y]))
+        let true_word = self.definitions.constant(if_true);
+        let false_word = self.definitions.constant(if_false);
+        match (ty, true_word, false_word) {
+            (ScalarType::Bool, _, Some(0)) => Some(self.compute(And, &[condition, if_true])),
+            (ScalarType::Bool, Some(1), _) => Some(self.compute(Or, &[condition, if_false])),
+            _ if !ty.is_integer() => None,
+            (_, Some(1), Some(0)) => Some(self.compute(Convert(ty), &[condition])),
+            _ => {
+                let extreme = self.as_min_or_max(condition, if_true, if_false)?;
+                Some(self.compute(extreme, &[if_true, if_false]))
             }
-            (Convert(to), Convert(_)) if holds_all_of(op.ty, inner.ty) => {
-                Some(self.compute(Convert(to), &[x]))
+        }
+    }
+
+    /// Recognises a selection between the two integers that its condition compares.
+    fn as_min_or_max(
+        &self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> Option<Operation> {
+        let Binary { op, left, right } = self.definitions.binary(condition)?;
+        let ascending_if_true = match op.operation {
+            Lt | Le => [left, right],
+            Gt | Ge => [right, left],
+            _ => return None,
+        };
+        if ascending_if_true == [if_true, if_false] {
+            Some(Min)
+        } else if ascending_if_true == [if_false, if_true] {
+            Some(Max)
+        } else {
+            None
+        }
+    }
+
+    fn simplify_arithmetic(&mut self, op: ScalarOp, args: &[Value]) -> Option<Value> {
+        if let Some([a, b, c]) = self.constant_operands(args) {
+            // An operation that raises stays, and raises at run time.
+            let word = op.apply(a, b, c).ok()?;
+            return Some(self.constant(op.result_type(), word));
+        }
+        match *args {
+            [operand] => self.simplify_unary(op, operand),
+            [left, right] => self.simplify_binary(Binary { op, left, right }),
+            _ => None,
+        }
+    }
+
+    /// Returns the operands' words, padded with zeros, if all the operands are constants.
+    fn constant_operands(&self, args: &[Value]) -> Option<[u64; 3]> {
+        let mut words = [0; 3];
+        for (word, &arg) in words.iter_mut().zip(args) {
+            *word = self.definitions.constant(arg)?;
+        }
+        Some(words)
+    }
+
+    fn simplify_unary(&mut self, op: ScalarOp, operand: Value) -> Option<Value> {
+        if op.operation == Convert(op.ty) && !op.ty.is_float() {
+            return Some(operand);
+        }
+        // `!(a < b)` is `a >= b`, but not for floats, which may be NaN.
+        if op.operation == Not
+            && let Some(comparison) = self.definitions.binary(operand)
+            && !comparison.op.ty.is_float()
+        {
+            let opposite = negated_comparison(comparison.op.operation)?;
+            return Some(self.compute(opposite, &[comparison.left, comparison.right]));
+        }
+        let (inner, original) = self.definitions.unary(operand)?;
+        match (op.operation, inner.operation) {
+            (Not, Not) | (Neg, Neg) | (Bitcast, Bitcast) => Some(original),
+            // A conversion that loses nothing can be left out before another.
+            (Convert(to), Convert(middle)) if holds_every_value(middle, inner.ty) => {
+                Some(self.compute(Convert(to), &[original]))
             }
             _ => None,
         }
     }
 
-    fn with_constant(&mut self, op: ScalarOp, a: Value, word: u64) -> Option<Value> {
-        let (ty, ones) = (op.ty, op.ty.wrap(u64::MAX));
+    fn simplify_binary(&mut self, binary: Binary) -> Option<Value> {
+        let Binary { op, left, right } = binary;
+        // A canonical order lets `a + b` and `b + a` share a value: a constant goes last, and
+        // otherwise the older value goes first.
+        let sort_key = |value: Value| (self.definitions.constant(value).is_some(), value);
+        if let Some(mirror) = mirrored(op.operation)
+            && sort_key(left) > sort_key(right)
+        {
+            return Some(self.compute(mirror, &[right, left]));
+        }
+        if op.ty.is_float() {
+            return None;
+        }
+        match self.definitions.constant(right) {
+            Some(word) => self.simplify_with_constant(op, left, word),
+            None => self.simplify_without_constant(binary),
+        }
+    }
+
+    /// Simplifies `x OP word`, for integers and booleans.
+    fn simplify_with_constant(&mut self, op: ScalarOp, x: Value, word: u64) -> Option<Value> {
+        let ty = op.ty;
+        let all_ones = ty.wrap(u64::MAX);
         Some(match (op.operation, word) {
-            (Add | Sub | Or | Xor | Shl | Shr | Rotl | Rotr, 0) | (Mul | Div, 1) => a,
-            (And, _) if word == ones => a,
-            (Or, _) if word == ones => self.constant(ty, ones),
+            (Add | Sub | Or | Xor | Shl | Shr | Rotl | Rotr, 0) | (Mul | Div, 1) => x,
+            (And, _) if word == all_ones => x,
+            (Or, _) if word == all_ones => self.constant(ty, all_ones),
             (Mul | And, 0) | (Rem, 1) => self.constant(ty, 0),
-            (Eq, 1) | (Ne, 0) if ty == ScalarType::Bool => a,
-            (Eq, 0) | (Ne | Xor, 1) if ty == ScalarType::Bool => self.compute(Not, &[a]),
+            (Eq, 1) | (Ne, 0) if ty == ScalarType::Bool => x,
+            (Eq, 0) | (Ne | Xor, 1) if ty == ScalarType::Bool => self.compute(Not, &[x]),
+            // `x - c` becomes `x + -c`, to which the next rule applies.
             (Sub, _) => {
-                let opposite = self.constant(ty, word.wrapping_neg());
-                self.compute(Add, &[a, opposite])
+                let negation = self.constant(ty, word.wrapping_neg());
+                self.compute(Add, &[x, negation])
             }
+            // `(y OP c) OP word` becomes `y OP (c OP word)`.
             (Add | Mul | And | Or | Xor, _) => {
-                let (x, inner) = self.definitions.binary(a, op.operation)?;
-                let both = op.apply(self.definitions.constant(inner)?, word, 0).ok()?;
-                let both = self.constant(ty, both);
-                self.compute(op.operation, &[x, both])
+                let (y, inner) = self.definitions.operands_of(x, op.operation)?;
+                let inner_word = self.definitions.constant(inner)?;
+                let combined = self.constant(ty, op.apply(inner_word, word, 0).ok()?);
+                self.compute(op.operation, &[y, combined])
             }
             _ => return None,
         })
     }
 
-    fn with_variables(&mut self, op: ScalarOp, a: Value, b: Value) -> Option<Value> {
-        Some(match op.operation {
-            And | Or | Min | Max if a == b => a,
-            Sub | Xor if a == b => self.constant(op.ty, 0),
-            Eq | Le | Ge if a == b => self.constant(ScalarType::Bool, 1),
-            Ne | Lt | Gt if a == b => self.constant(ScalarType::Bool, 0),
-            Sub => match self.definitions.binary(a, Add)? {
-                (x, y) if x == b => y,
-                (x, y) if y == b => x,
-                _ => return None,
+    /// Simplifies an operation on integers or booleans whose right operand is no constant.
+    fn simplify_without_constant(&mut self, binary: Binary) -> Option<Value> {
+        let Binary { op, left, right } = binary;
+        match op.operation {
+            And | Or | Min | Max if left == right => Some(left),
+            Sub | Xor if left == right => Some(self.constant(op.ty, 0)),
+            Eq | Le | Ge if left == right => Some(self.constant(ScalarType::Bool, 1)),
+            Ne | Lt | Gt if left == right => Some(self.constant(ScalarType::Bool, 0)),
+            // `(a + b) - a` is `b`.
+            Sub => match self.definitions.operands_of(left, Add)? {
+                (a, b) if a == right => Some(b),
+                (a, b) if b == right => Some(a),
+                _ => None,
             },
-            _ => return None,
-        })
+            _ => None,
+        }
     }
 }
 
-/// The operation that gives the same with its operands swapped.
+/// Returns the operation that gives the same result with its operands swapped.
 fn mirrored(operation: Operation) -> Option<Operation> {
     match operation {
         Add | Mul | Min | Max | And | Or | Xor | Eq | Ne => Some(operation),
@@ -163,17 +219,19 @@ fn mirrored(operation: Operation) -> Option<Operation> {
     }
 }
 
-fn negated(comparison: Operation) -> Option<Operation> {
-    [(Eq, Ne), (Ne, Eq), (Lt, Ge), (Ge, Lt), (Le, Gt), (Gt, Le)]
-        .into_iter()
-        .find(|pair| pair.0 == comparison)
-        .map(|pair| pair.1)
+fn negated_comparison(comparison: Operation) -> Option<Operation> {
+    match comparison {
+        Eq => Some(Ne),
+        Ne => Some(Eq),
+        Lt => Some(Ge),
+        Ge => Some(Lt),
+        Le => Some(Gt),
+        Gt => Some(Le),
+        _ => None,
+    }
 }
 
-/// Whether every value of the integer type `narrow` is one of the integer type `wide`.
-fn holds_all_of(wide: ScalarType, narrow: ScalarType) -> bool {
-    !wide.is_float()
-        && !narrow.is_float()
-        && wide.limits().0 <= narrow.limits().0
-        && narrow.limits().1 <= wide.limits().1
+/// Returns whether both are integer types, and `wide` has every value of `narrow`.
+fn holds_every_value(wide: ScalarType, narrow: ScalarType) -> bool {
+    !wide.is_float() && !narrow.is_float() && Interval::of_type(narrow).fits(wide)
 }

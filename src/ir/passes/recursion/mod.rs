@@ -1,53 +1,67 @@
-//! Turns a group of functions that call each other into one loop, with a stack in memory.
+//! Turns a group of functions that call each other into one loop, with a call stack in memory.
 //!
-//! The functions are cut into blocks at their calls (`blocks`), and each iteration of the loop runs from one
-//! point where control can arrive to the next (`machine`). Tail calls are jumps, so if there are no others the
-//! stack folds away. Calls that leave the group must have been inlined.
+//! ```text
+//! fn f(n) {                     while point != FINISHED {
+//!     if n == 0 { 1 }       =>      match point {
+//!     else { n * f(n - 1) }             START if n == 0 => return 1 to the caller's point,
+//! }                                     START => push (caller, n), then go to START with n - 1,
+//!                                       AFTER_CALL => pop (caller, n), then return n * result,
+//!                               } }
+//! ```
+//!
+//! `cut` splits the functions into `blocks` at their calls, and `dispatch` builds the loop that runs
+//! those blocks. A tail call is only a jump, so if there are no other calls, the stack folds away.
+//!
+//! This is always legal. A call that finds the stack full raises. Calls that leave the group must
+//! have been inlined first.
 
 mod blocks;
+mod cut;
+mod dispatch;
 mod frames;
 mod invariants;
-mod machine;
+mod slots;
 
-use cranelift_entity::PrimaryMap;
-
-use super::{TooLarge, dead, fold, inline};
-use crate::base::value::Array;
-use crate::ir::{Func, Function, Table};
+use super::fold::{self, Frozen};
+use super::limits::{GrowthBudget, TooLarge};
+use super::{dead, inline};
+use crate::ir::{Func, Function, Program};
 
 /// Replaces each function of `group` that is called from outside it with one that makes no calls.
 pub fn remove(
-    functions: &mut PrimaryMap<Func, Function>,
+    program: &mut Program,
     group: &[Func],
-    tables: &PrimaryMap<Table, Array>,
     stack_calls: u32,
-    budget: &mut usize,
+    budget: &mut GrowthBudget,
 ) -> Result<(), TooLarge> {
+    let functions = &mut program.functions;
     for &member in group {
-        // Whatever is folded now need not be kept on the stack.
-        fold::fold(&mut functions[member], tables, 0);
+        // Whatever is folded away now need not be kept on the stack.
+        fold::fold(&mut functions[member], &program.tables, Frozen::NOTHING);
         dead::remove_dead_code(&mut functions[member]);
         frames::release_on_return(&mut functions[member]);
     }
-    let outsiders = functions
-        .iter()
-        .filter(|(caller, _)| !group.contains(caller));
-    let called: Vec<Func> = outsiders
-        .flat_map(|(_, caller)| inline::callees(caller))
-        .collect();
-    let mut machines = Vec::new();
-    // Folding may have taken all of a function's calls away, and then it can stay as it is.
-    let still_calls = |member: Func| !inline::callees(&functions[member]).is_empty();
-    for &entry in group
-        .iter()
-        .filter(|&&member| called.contains(&member) && still_calls(member))
-    {
-        let machine = machine::build(blocks::cut(functions, group, entry), stack_calls);
-        TooLarge::spend(budget, machine.body.size())?;
-        machines.push((entry, machine));
+    let mut called_from_outside: Vec<Func> = Vec::new();
+    for (caller, function) in functions.iter() {
+        if !group.contains(&caller) {
+            called_from_outside.extend(inline::callees(function));
+        }
     }
-    machines
-        .into_iter()
-        .for_each(|(entry, machine)| functions[entry] = machine);
+
+    // Every loop is built from the original functions, so none is replaced until all are built.
+    let mut replacements: Vec<(Func, Function)> = Vec::new();
+    for &entry in group {
+        // Folding may have removed all of a function's calls. It can then stay as it is.
+        let still_calls = !inline::callees(&functions[entry]).is_empty();
+        if called_from_outside.contains(&entry) && still_calls {
+            let (builder, graph) = cut::cut_at_calls(functions, group, entry);
+            let looping = dispatch::build_loop(builder, &graph, stack_calls);
+            budget.spend(looping.body.size())?;
+            replacements.push((entry, looping));
+        }
+    }
+    for (entry, replacement) in replacements {
+        functions[entry] = replacement;
+    }
     Ok(())
 }

@@ -1,0 +1,147 @@
+//! Walks the IR, and lowers the instructions that have no regions and use no memory port.
+
+use super::lowering::Lowering;
+use super::scope::{Scope, ScopeKind, Signal};
+use crate::base::value::{Operation, ScalarOp, ScalarType};
+use crate::ir::{self, Inst, Op, Region, Table, Value};
+use crate::machine::graph::{Storage, StorageData, Word};
+use crate::machine::operator::Operator;
+
+impl Lowering<'_> {
+    /// Lowers the whole function, with a `result` operator for each word that it returns.
+    pub fn function(&mut self) {
+        let body = &self.flat.function.body;
+        let root = self.new_scope(ScopeKind::Root, None);
+        self.region(body, root);
+        for (word, &value) in body.yields.iter().enumerate() {
+            let signal = self.signal(value, root);
+            let node = self.add_firing(Operator::Result(word as u32), &[signal], root);
+            self.needed.push(node);
+        }
+    }
+
+    pub fn region(&mut self, region: &Region, scope: Scope) {
+        let owners_origin = self.origin;
+        for inst in &region.insts {
+            self.origin = inst.origin;
+            self.inst(inst, scope);
+        }
+        self.origin = owners_origin;
+    }
+
+    fn inst(&mut self, inst: &Inst, scope: Scope) {
+        const MATCHED: &str = "the view matches the operation";
+        match inst.op {
+            Op::Const(word) => self.immediate(inst.result(), Word::Const(word), scope),
+            Op::Argument(argument) => {
+                self.immediate(inst.result(), Word::Argument(argument), scope)
+            }
+            Op::Table(table) => {
+                let storage = self.table(table);
+                self.immediate(inst.result(), Word::Address(storage), scope);
+            }
+            Op::Storage(storage) => self.storage(inst, storage, scope),
+            Op::Scalar(op) if keeps_the_word(op) => self.define_as(inst.result(), inst.args[0]),
+            Op::Scalar(op) => self.expression(inst, Operator::Arithmetic(op), &inst.args, scope),
+            Op::Check(check) => {
+                let operator = Operator::Check(check, self.width(inst.result()));
+                self.expression(inst, operator, &inst.args, scope);
+            }
+            Op::Select => {
+                let select = inst.as_select().expect(MATCHED);
+                let inputs = [select.condition, select.if_false, select.if_true];
+                self.expression(
+                    inst,
+                    Operator::Select(self.width(inst.result())),
+                    &inputs,
+                    scope,
+                );
+            }
+            Op::After => {
+                let tokens = self.signals(&inst.args, scope);
+                let joined = self.join(&tokens, scope).unwrap_or(Signal::ZERO);
+                self.define(inst.result(), scope, joined);
+            }
+            Op::Stride => {
+                let stride = inst.as_stride().expect(MATCHED);
+                let signal = self.stride(ScalarType::I64, stride.first, stride.step, scope);
+                self.define(inst.result(), scope, signal);
+            }
+            Op::Access(_) | Op::Fused(_) => self.access(inst.as_access().expect(MATCHED), scope),
+            Op::Fence => self.fence(inst, scope),
+            Op::Cluster(op) => self.cluster_operation(op, inst, scope),
+            Op::If => self.branch(inst.as_branch().expect(MATCHED), scope),
+            Op::For(_) => self.for_loop(inst.as_for().expect(MATCHED), scope),
+            Op::While => self.while_loop(inst.as_while().expect(MATCHED), scope),
+            Op::Lanes => self.lanes(inst, scope),
+            Op::Alloc { .. } | Op::Call { .. } | Op::Claim => {
+                unreachable!("`ir::optimise` leaves none of these")
+            }
+        }
+    }
+
+    fn immediate(&mut self, value: Value, word: Word, scope: Scope) {
+        self.define(value, scope, Signal::Immediate(word));
+    }
+
+    /// Lowers an instruction to one `operator`, whose inputs are the `operands`.
+    fn expression(&mut self, inst: &Inst, operator: Operator, operands: &[Value], scope: Scope) {
+        let inputs = self.signals(operands, scope);
+        let node = self.add_firing(operator, &inputs, scope);
+        // An operator that can raise must run even if nothing uses its result.
+        if !self.definitions.is_pure(inst) {
+            self.needed.push(node);
+        }
+        self.define(inst.result(), scope, Signal::result_of(node));
+    }
+
+    /// Everything in a graph runs side by side already, so lanes need no operators of their own.
+    fn lanes(&mut self, inst: &Inst, scope: Scope) {
+        for lane in &inst.regions {
+            self.region(lane, scope);
+        }
+        for (&result, value) in inst.results.iter().zip(inst.lane_yields()) {
+            self.define_as(result, value);
+        }
+    }
+
+    /// The host chooses a storage's address and capacity at launch, so both are immediates.
+    fn storage(&mut self, inst: &Inst, wanted: ir::Storage, scope: Scope) {
+        let storage = self.graph.storages.push(StorageData {
+            element: wanted.element,
+            capacity: wanted.capacity,
+            contents: Vec::new(),
+            scratchpad: false,
+            span: Some(inst.origin.span),
+        });
+        let results = inst.as_storage().expect("the instruction is a storage");
+        self.immediate(results.base, Word::Address(storage), scope);
+        self.immediate(results.capacity, Word::Capacity(storage), scope);
+    }
+
+    /// Returns the one storage that holds a table.
+    fn table(&mut self, table: Table) -> Storage {
+        *self.tables.entry(table).or_insert_with(|| {
+            let array = &self.flat.tables[table];
+            self.graph.storages.push(StorageData {
+                element: array.element,
+                capacity: Some(array.count() as u64),
+                contents: array.bytes.clone(),
+                scratchpad: false,
+                span: Some(self.origin.span),
+            })
+        })
+    }
+}
+
+/// Returns whether the result is the operand's own canonical word, so that no operator is needed.
+fn keeps_the_word(op: ScalarOp) -> bool {
+    match op.operation {
+        Operation::Convert(to) if !op.ty.is_float() && !to.is_float() => {
+            let (least, greatest) = op.ty.limits();
+            let (new_least, new_greatest) = to.limits();
+            to.bits() == 64 || (new_least <= least && greatest <= new_greatest)
+        }
+        operation => operation == Operation::Bitcast,
+    }
+}

@@ -1,0 +1,109 @@
+//! The state of lowering, and how it adds an operator to the graph.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::scope::{Home, Scope, ScopeData, ScopeKind, Signal};
+use crate::ir::{Definitions, Flat, Level, Origin, Table, Type, Value};
+use crate::machine::graph::{DebugInfo, Graph, Input, Loop, Node, NodeData, Storage};
+use crate::machine::operator::{Operator, Width};
+
+pub struct Lowering<'a> {
+    pub flat: &'a Flat,
+    pub level: Level,
+    pub definitions: Definitions,
+    pub uses: SecondaryMap<Value, u32>,
+    pub graph: Graph,
+    pub scopes: PrimaryMap<Scope, ScopeData>,
+    /// The home of each value that has been lowered.
+    pub homes: SecondaryMap<Value, Option<Home>>,
+    /// For a signal that has been steered into a scope, the signal that carries it there.
+    pub steered: FxHashMap<(Signal, Scope), Signal>,
+    /// The switches, by their control and their value. Both arms of a branch share one.
+    pub switches: FxHashMap<[Signal; 2], Node>,
+    pub tables: FxHashMap<Table, Storage>,
+    /// The operators that have an effect, and so stay even if nothing uses their outputs.
+    pub needed: Vec<Node>,
+    /// The origin of the instruction that is being lowered.
+    pub origin: Origin,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(flat: &'a Flat, level: Level) -> Lowering<'a> {
+        let body = &flat.function.body;
+        Lowering {
+            flat,
+            level,
+            definitions: Definitions::of(body),
+            uses: body.use_counts(),
+            graph: Graph {
+                signature: flat.signature.clone(),
+                ..Graph::default()
+            },
+            scopes: PrimaryMap::new(),
+            homes: SecondaryMap::new(),
+            steered: FxHashMap::default(),
+            switches: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            needed: Vec::new(),
+            origin: flat.span.into(),
+        }
+    }
+
+    pub fn width(&self, value: Value) -> Width {
+        match self.flat.function.types[value] {
+            Type::Scalar(ty) => Width::of(ty),
+            Type::Base => Width::Word,
+            Type::Token => Width::Bit,
+        }
+    }
+
+    pub fn new_scope(&mut self, kind: ScopeKind, inside: Option<Loop>) -> Scope {
+        self.scopes.push(ScopeData {
+            kind,
+            inside,
+            ..ScopeData::default()
+        })
+    }
+
+    pub fn define(&mut self, value: Value, scope: Scope, signal: Signal) {
+        self.homes[value] = Some(Home { scope, signal });
+    }
+
+    /// Defines `value` as another name for `original`, which needs no operator.
+    pub fn define_as(&mut self, value: Value, original: Value) {
+        self.homes[value] = self.homes[original];
+    }
+
+    pub fn home(&self, value: Value) -> Home {
+        self.homes[value].expect("a value is lowered before its uses")
+    }
+
+    /// Adds an operator. An input that is `None`, or is past those given, is left unconnected.
+    pub fn add_operator(
+        &mut self,
+        operator: Operator,
+        inputs: &[Option<Signal>],
+        scope: Scope,
+    ) -> Node {
+        let mut connections = vec![Input::Unused; operator.inputs().len()];
+        for (connection, signal) in connections.iter_mut().zip(inputs) {
+            if let Some(signal) = signal {
+                *connection = signal.input();
+            }
+        }
+        let makes_checks = matches!(operator, Operator::Check(..) | Operator::Memory(_));
+        let note = self.origin.note.filter(|_| makes_checks);
+        let debug = DebugInfo {
+            span: Some(self.origin.span),
+            note: note.map(|note| self.flat.notes[note].clone()),
+            inside: self.scopes[scope].inside,
+        };
+        self.graph.nodes.push(NodeData {
+            operator,
+            inputs: connections,
+            scratchpad: None,
+            debug,
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! The structure of a program: functions hold regions, which hold instructions, which may hold
+//! further regions.
+
+use cranelift_entity::PrimaryMap;
+use smallvec::SmallVec;
+
+use super::ids::{Func, IdSource, InstId, Note, RegionId, Table, Value};
+use super::op::Op;
+use crate::base::source::Span;
+use crate::base::value::{Array, ScalarType, Signature};
+
+pub type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub functions: PrimaryMap<Func, Function>,
+    pub tables: PrimaryMap<Table, Array>,
+    pub notes: PrimaryMap<Note, String>,
+}
+
+/// A program, with the function that the host calls.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub program: Program,
+    /// The entry has no parameters. It reads `Op::Argument`s, whose shapes the host has checked
+    /// against the signature, and it yields the words of `signature.result`.
+    pub entry: Func,
+    pub signature: Signature,
+    /// The entry function's name in the source.
+    pub span: Span,
+}
+
+/// A whole kernel as one function with no calls. The optimiser and lowering work on this form.
+#[derive(Clone, Debug)]
+pub struct Flat {
+    pub function: Function,
+    pub tables: PrimaryMap<Table, Array>,
+    pub notes: PrimaryMap<Note, String>,
+    pub signature: Signature,
+    /// The entry function's name in the source.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub name: String,
+    /// The type of every value, including the values that passes have removed since.
+    pub types: PrimaryMap<Value, Type>,
+    pub(super) ids: IdSource,
+    pub body: Region,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Scalar(ScalarType),
+    /// The address at which an allocation starts.
+    Base,
+    /// A dependency token, which carries no data and only orders accesses. Passes make these.
+    Token,
+}
+
+impl Type {
+    pub const BOOL: Type = Type::Scalar(ScalarType::Bool);
+    pub const I64: Type = Type::Scalar(ScalarType::I64);
+
+    /// Returns the scalar type that holds a value of this type in a word.
+    pub fn representation(self) -> ScalarType {
+        match self {
+            Type::Scalar(ty) => ty,
+            Type::Base => ScalarType::U64,
+            Type::Token => ScalarType::Bool,
+        }
+    }
+}
+
+/// Straight-line code: a function's body, an arm of a branch, or a loop's header or body.
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    pub id: RegionId,
+    /// The values that the region is given each time it runs.
+    pub params: Vec<Value>,
+    pub insts: Vec<Inst>,
+    /// The values that the region gives back to the instruction that owns it.
+    pub yields: Vec<Value>,
+}
+
+/// An instruction. Generic code, such as renaming, goes over the three lists. Code that cares which
+/// operand is which uses the views in `operands`, such as `as_for` and `as_access`.
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub id: InstId,
+    pub op: Op,
+    pub args: Values,
+    pub results: Values,
+    pub regions: Vec<Region>,
+    pub origin: Origin,
+}
+
+/// Where an instruction's exception is reported. It is never inside the standard library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub span: Span,
+    pub note: Option<Note>,
+}
+
+impl From<Span> for Origin {
+    fn from(span: Span) -> Origin {
+        Origin { span, note: None }
+    }
+}

@@ -1,0 +1,166 @@
+//! The operations of the IR. Each comment gives the arguments and results as `(args) -> results`.
+
+use super::ids::{Func, Table};
+use crate::base::value::{Argument, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
+
+/// What an instruction does.
+///
+/// The `order` pass adds dependency tokens. After it, a memory access and a `For` may have further
+/// arguments, which they wait for, and an access may have one further result, its token. A `For`
+/// may yield tokens after its state. The matching result arrives once every iteration's token has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A canonical word of the result's type. A constant `Base` is a placeholder that is never
+    /// accessed.
+    Const(u64),
+    Argument(Argument),
+    /// The base of a table.
+    Table(Table),
+    Scalar(ScalarOp),
+    /// `(condition, if_true, if_false) -> value`
+    Select,
+    /// `(value, limit) -> value`, all of one type. It raises if the test fails.
+    Check(Check),
+    /// `(dimensions: i64…, fill?) -> (base, offset)`. It raises as `Check::SIZE` for a negative
+    /// dimension, and as `Check::CAPACITY` if the array is too large. Without a fill, the program
+    /// writes every element before it reads it.
+    Alloc {
+        element: ScalarType,
+        rank: u8,
+    },
+    /// `(base, index: i64, operands…) -> old value?`. The index counts elements from the base.
+    Access(Access),
+    /// Every earlier access completes before any later one starts.
+    Fence,
+    /// `(operands…) -> sum?`, with the operands of its operator. All but a `put` are fences too.
+    Cluster(ClusterOp),
+    /// A `tail` call is the value of the caller's body, so it takes no stack.
+    Call {
+        callee: Func,
+        tail: bool,
+    },
+    /// `(condition) -> yields`, with the regions `[then, else]`.
+    If,
+    /// `(start, end, step, state…) -> state…`, with the body `(counter, state…) -> state…`.
+    /// The step is not zero.
+    For(LoopInfo),
+    /// `(state…) -> exits…`, with the header `(state…) -> (condition, exits…)` and the body
+    /// `() -> state…`. The header runs once more than the body.
+    While,
+
+    // Only passes make the operations below.
+    /// `() -> (base, capacity: i64)`. The instruction owns one piece of memory for the whole run.
+    Storage(Storage),
+    /// `(base, size)`. No later access to the array may start before its size has been checked.
+    Claim,
+    /// `(value, waits…) -> value`. The result arrives once all the arguments have.
+    After,
+    /// `() -> yields of all regions`. The regions run side by side, in no order.
+    Lanes,
+    /// `(first, step) -> first + step × iterations so far` of the `For` whose body it is in.
+    Stride,
+    /// An access that also checks its index, or that runs through a whole loop by itself.
+    Fused(Fused),
+}
+
+impl Op {
+    /// Returns whether the value is known at launch, and so is an immediate on the fabric.
+    pub fn is_leaf(self) -> bool {
+        matches!(self, Op::Const(_) | Op::Argument(_) | Op::Table(_))
+    }
+
+    /// Returns whether the result is a function of the arguments alone. It may still raise.
+    pub fn is_expression(self) -> bool {
+        matches!(self, Op::Scalar(_) | Op::Select | Op::Check(_))
+    }
+
+    pub fn is_loop(self) -> bool {
+        matches!(self, Op::For(_) | Op::While)
+    }
+
+    /// Returns whether its place among the memory accesses matters.
+    pub fn uses_memory(self) -> bool {
+        matches!(
+            self,
+            Op::Access(_) | Op::Fused(_) | Op::Claim | Op::Fence | Op::Cluster(_)
+        )
+    }
+}
+
+/// How a `For` counts, and how its iterations may be laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LoopInfo {
+    pub counting: Counting,
+    /// The iterations are independent: the source promises it, or a pass has proved it.
+    pub parallel: bool,
+    /// How many copies of the body are wanted: lanes if `parallel`, and else unrolled iterations.
+    /// `None` leaves the choice to the compiler.
+    pub copies: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AccessKind {
+    Load,
+    /// Its operand is the value.
+    Store,
+    /// A read-modify-write. Its operands are the value and, for `Cas`, the expected old value.
+    Update(Atomic),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub kind: AccessKind,
+    pub element: ScalarType,
+    /// The source wrote it as an atomic, so iterations of a `par` may share the element.
+    pub shared: bool,
+}
+
+impl Access {
+    /// Returns an access that is not `shared`.
+    pub fn plain(kind: AccessKind, element: ScalarType) -> Access {
+        Access {
+            kind,
+            element,
+            shared: false,
+        }
+    }
+
+    /// Returns the number of its own arguments: the base, the index and the operands.
+    pub fn arity(self) -> usize {
+        match self.kind {
+            AccessKind::Load => 2,
+            AccessKind::Update(Atomic::Cas) => 4,
+            AccessKind::Store | AccessKind::Update(_) => 3,
+        }
+    }
+
+    pub fn reads(self) -> bool {
+        self.kind != AccessKind::Store
+    }
+
+    pub fn writes(self) -> bool {
+        self.kind != AccessKind::Load
+    }
+}
+
+/// An access with more work folded into it. Its arguments are the access's own, then `length` if it
+/// is `checked`, then `step` and `count` if it `streams`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fused {
+    pub access: Access,
+    /// It tests its index against the length, and raises as `Check::INDEX` does.
+    pub checked: bool,
+    /// The index moves by `step` in each of the `count` iterations of the `For` whose body it is
+    /// in. Of its arguments, only a stored value is defined in that body. Its token stands for all
+    /// iterations.
+    pub streams: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Storage {
+    pub element: ScalarType,
+    /// The number of elements. `None` takes a share of the free memory.
+    pub capacity: Option<u64>,
+    /// It is part of a call stack. All such storages share one chain of dependency tokens.
+    pub stack: bool,
+}

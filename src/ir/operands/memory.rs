@@ -1,0 +1,277 @@
+//! The operands of the instructions that allocate and access memory.
+
+use crate::base::value::{Atomic, Exchange, ScalarType};
+use crate::ir::function::Inst;
+use crate::ir::ids::{InstId, Value};
+use crate::ir::op::{Access, AccessKind, Fused, Op};
+
+/// The positions of an access's first arguments.
+const BASE: usize = 0;
+const INDEX: usize = 1;
+const VALUE: usize = 2;
+
+/// An element of an array. Equal addresses are the same element, but unequal ones may be too.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub base: Value,
+    pub index: Value,
+}
+
+/// An `Op::Access` or an `Op::Fused`.
+#[derive(Clone, Copy)]
+pub struct AccessInst<'a> {
+    inst: &'a Inst,
+    form: Fused,
+}
+
+impl<'a> AccessInst<'a> {
+    pub fn id(self) -> InstId {
+        self.inst.id
+    }
+
+    pub fn access(self) -> Access {
+        self.form.access
+    }
+
+    pub fn kind(self) -> AccessKind {
+        self.form.access.kind
+    }
+
+    pub fn reads(self) -> bool {
+        self.form.access.reads()
+    }
+
+    pub fn writes(self) -> bool {
+        self.form.access.writes()
+    }
+
+    pub fn is_stream(self) -> bool {
+        self.form.streams
+    }
+
+    pub fn base(self) -> Value {
+        self.inst.args[BASE]
+    }
+
+    pub fn index(self) -> Value {
+        self.inst.args[INDEX]
+    }
+
+    pub fn address(self) -> Address {
+        Address {
+            base: self.base(),
+            index: self.index(),
+        }
+    }
+
+    /// Returns the value that a store writes, or that an update applies.
+    pub fn value(self) -> Value {
+        self.inst.args[VALUE]
+    }
+
+    /// Returns `value`, followed by a compare-and-swap's expected value. A load has no operands.
+    pub fn operands(self) -> &'a [Value] {
+        &self.inst.args[VALUE..self.access().arity()]
+    }
+
+    /// Returns the length against which the access checks its own index, if it does.
+    pub fn length(self) -> Option<Value> {
+        self.form
+            .checked
+            .then(|| self.inst.args[self.access().arity()])
+    }
+
+    /// Returns a stream's step and count. Other accesses have neither.
+    pub fn step_and_count(self) -> &'a [Value] {
+        if self.is_stream() {
+            self.after_length()
+        } else {
+            &[]
+        }
+    }
+
+    /// Returns the tokens that the access waits for. A stream has none of its own.
+    pub fn waits(self) -> &'a [Value] {
+        if self.is_stream() {
+            &[]
+        } else {
+            self.after_length()
+        }
+    }
+
+    fn after_length(self) -> &'a [Value] {
+        &self.inst.args[self.access().arity() + usize::from(self.form.checked)..]
+    }
+
+    /// Returns the value that a load or an update reads.
+    pub fn loaded(self) -> Value {
+        self.inst.results[0]
+    }
+
+    /// Returns the token that says that the access is complete, if it has one.
+    pub fn token(self) -> Option<Value> {
+        self.inst.results.get(usize::from(self.reads())).copied()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct AllocInst<'a> {
+    inst: &'a Inst,
+    element: ScalarType,
+    rank: usize,
+}
+
+impl<'a> AllocInst<'a> {
+    pub fn element(self) -> ScalarType {
+        self.element
+    }
+
+    pub fn dimensions(self) -> &'a [Value] {
+        &self.inst.args[..self.rank]
+    }
+
+    /// Returns the value that every element starts with, if there is one.
+    pub fn fill(self) -> Option<Value> {
+        self.inst.args.get(self.rank).copied()
+    }
+
+    pub fn base(self) -> Value {
+        self.inst.results[0]
+    }
+
+    pub fn offset(self) -> Value {
+        self.inst.results[1]
+    }
+}
+
+/// The results of an `Op::Storage`.
+#[derive(Clone, Copy)]
+pub struct StorageValues {
+    pub base: Value,
+    pub capacity: Value,
+}
+
+/// The arrays of a `put`, which copies from this node to another or to itself.
+#[derive(Clone, Copy)]
+pub struct PutBases {
+    pub source: Value,
+    pub target: Value,
+}
+
+impl Inst {
+    pub fn as_access(&self) -> Option<AccessInst<'_>> {
+        let form = match self.op {
+            Op::Access(access) => Fused {
+                access,
+                checked: false,
+                streams: false,
+            },
+            Op::Fused(fused) => fused,
+            _ => return None,
+        };
+        Some(AccessInst { inst: self, form })
+    }
+
+    /// Views a load that is not atomic, so that a pass may remove or repeat it.
+    pub fn as_plain_load(&self) -> Option<AccessInst<'_>> {
+        self.as_plain(AccessKind::Load)
+    }
+
+    /// Views a store that is not atomic.
+    pub fn as_plain_store(&self) -> Option<AccessInst<'_>> {
+        self.as_plain(AccessKind::Store)
+    }
+
+    fn as_plain(&self, kind: AccessKind) -> Option<AccessInst<'_>> {
+        match self.op {
+            Op::Access(access) if access.kind == kind && !access.shared => self.as_access(),
+            _ => None,
+        }
+    }
+
+    pub fn as_alloc(&self) -> Option<AllocInst<'_>> {
+        let Op::Alloc { element, rank } = self.op else {
+            return None;
+        };
+        Some(AllocInst {
+            inst: self,
+            element,
+            rank: usize::from(rank),
+        })
+    }
+
+    pub fn as_storage(&self) -> Option<StorageValues> {
+        let (Op::Storage(_), &[base, capacity]) = (self.op, &self.results[..]) else {
+            return None;
+        };
+        Some(StorageValues { base, capacity })
+    }
+
+    /// Returns the base of the new array, if this is an `Alloc` or a `Storage`.
+    pub fn fresh_base(&self) -> Option<Value> {
+        matches!(self.op, Op::Alloc { .. } | Op::Storage(_)).then(|| self.results[0])
+    }
+
+    /// Returns the base of the array, if this is a `Claim`.
+    pub fn claimed_base(&self) -> Option<Value> {
+        (self.op == Op::Claim).then(|| self.args[BASE])
+    }
+
+    pub fn as_put(&self) -> Option<PutBases> {
+        let is_put = matches!(self.op, Op::Cluster(op) if op.exchange == Exchange::Put);
+        is_put.then(|| PutBases {
+            source: self.args[0],
+            target: self.args[4],
+        })
+    }
+}
+
+/// Edits of memory instructions. Each must be given an instruction of the kind that it names.
+impl Inst {
+    /// Takes the fill away from an `Alloc`.
+    pub fn remove_fill(&mut self) {
+        let rank = self.as_alloc().expect("an allocation").dimensions().len();
+        self.args.truncate(rank);
+    }
+
+    /// Turns a store into a read-modify-write, which gives the element's `old` value.
+    pub fn make_update(&mut self, atomic: Atomic, operand: Value, old: Value) {
+        let kind = AccessKind::Update(atomic);
+        self.op = Op::Access(Access {
+            kind,
+            ..self.access_form().access
+        });
+        self.args[VALUE] = operand;
+        self.results.push(old);
+    }
+
+    /// Makes an access take an unchecked `index`, and check it against `length` itself.
+    pub fn make_checked(&mut self, index: Value, length: Value) {
+        let form = self.access_form();
+        self.op = Op::Fused(Fused {
+            checked: true,
+            ..form
+        });
+        self.args[INDEX] = index;
+        self.args.insert(form.access.arity(), length);
+    }
+
+    /// Turns an access that waits for no token into a stream of `count` elements.
+    pub fn make_stream(&mut self, first_index: Value, step: Value, count: Value) {
+        self.op = Op::Fused(Fused {
+            streams: true,
+            ..self.access_form()
+        });
+        self.args[INDEX] = first_index;
+        self.args.extend([step, count]);
+    }
+
+    /// Puts `token` in the place of a `Claim`'s base, so that the claim can become an `After`.
+    pub fn replace_claimed_base(&mut self, token: Value) {
+        self.args[BASE] = token;
+    }
+
+    fn access_form(&self) -> Fused {
+        self.as_access().expect("an access").form
+    }
+}

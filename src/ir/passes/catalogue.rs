@@ -1,0 +1,221 @@
+//! Every pass: its name, and how to call it. To add a pass, add an entry here, and put it in its
+//! place in `pipeline`.
+
+use cranelift_entity::PrimaryMap;
+
+use super::limits::{GrowthBudget, TooLarge};
+use super::options::{Level, PassName, PassOptions};
+use super::{
+    accumulate, allocate, bounds, carry, dead, fold, fuse_checks, fuse_multiply_add, fusion, hoist,
+    if_convert, lanes, order, overlap, reassociate, reuse, short_loops, speculate, strength,
+    strides, unroll, updates,
+};
+use crate::base::value::{Array, Signature};
+use crate::ir::{Function, Table};
+
+pub struct Pass {
+    pub name: PassName,
+    pub action: Action,
+}
+
+pub enum Action {
+    Transform(fn(&mut Function, &mut Context)),
+    /// It copies code, so it may exceed the budget.
+    Grow(fn(&mut Function, &mut Context) -> Result<(), TooLarge>),
+    /// It returns whether it found something to do, so that the pipeline can repeat it.
+    Search(fn(&mut Function, &mut Context) -> bool),
+}
+
+/// What a pass may need besides the function.
+pub struct Context<'a> {
+    pub signature: &'a Signature,
+    pub tables: &'a PrimaryMap<Table, Array>,
+    pub options: PassOptions<'a>,
+    pub budget: GrowthBudget,
+    pub frozen: fold::Frozen,
+    /// The most copies of one loop's body that the compiler has chosen unasked.
+    pub copies_added: u32,
+}
+
+/// `flatten` has done this before the pipeline starts. The entry lets its result be printed.
+pub const INLINE: Pass = Pass {
+    name: PassName::required("inline", "inline every call, and turn recursion into loops"),
+    action: Action::Transform(|_, _| {}),
+};
+
+pub const FOLD: Pass = Pass {
+    name: PassName::optional("fold", "fold constants, and share common subexpressions"),
+    action: Action::Transform(|function, cx| fold::fold(function, cx.tables, cx.frozen)),
+};
+
+pub const DEAD_CODE: Pass = Pass {
+    name: PassName::optional("dead-code", "remove what nothing needs"),
+    action: Action::Transform(|function, _| dead::remove_dead_code(function)),
+};
+
+pub const BOUNDS: Pass = Pass {
+    name: PassName::optional("bounds", "remove the checks that are proven to pass"),
+    action: Action::Transform(|function, cx| bounds::remove_proven_checks(function, cx.signature)),
+};
+
+pub const HOIST: Pass = Pass {
+    name: PassName::optional("hoist", "move invariant arithmetic out of loops"),
+    action: Action::Transform(|function, _| hoist::hoist_invariants(function)),
+};
+
+pub const IF_CONVERT: Pass = Pass {
+    name: PassName::optional("if-convert", "turn cheap branches into selections"),
+    action: Action::Transform(|function, cx| {
+        if_convert::convert_branches(function, cx.options.costs)
+    }),
+};
+
+pub const FUSE_LOOPS: Pass = Pass {
+    name: PassName::optional(
+        "fuse-loops",
+        "join a loop that fills an array to its reader",
+    ),
+    action: Action::Search(|function, _| fusion::fuse_loops(function)),
+};
+
+pub const ALLOCATE: Pass = Pass {
+    name: PassName::required("allocate", "give each fresh array its memory"),
+    action: Action::Transform(|function, _| allocate::allocate(function)),
+};
+
+pub const UNROLL: Pass = Pass {
+    name: PassName::optional(
+        "unroll",
+        "copy the bodies of the loops marked for unrolling",
+    ),
+    action: Action::Grow(|function, cx| unroll::unroll(function, cx.signature, &mut cx.budget)),
+};
+
+pub const SHORT_LOOPS: Pass = Pass {
+    name: PassName::optional(
+        "short-loops",
+        "mark short constant loops for full unrolling",
+    ),
+    action: Action::Search(|function, cx| {
+        let found = short_loops::mark_short_loops(function, cx.signature);
+        cx.copies_added = cx.copies_added.max(u32::from(found));
+        found
+    }),
+};
+
+pub const REUSE: Pass = Pass {
+    name: PassName::optional(
+        "reuse",
+        "remove repeated loads, and stores that nothing reads",
+    ),
+    action: Action::Transform(|function, cx| reuse::reuse_loads(function, cx.signature)),
+};
+
+pub const CARRY_STORES: Pass = Pass {
+    name: PassName::optional(
+        "carry-stores",
+        "keep a stored element for the next iteration",
+    ),
+    action: Action::Transform(|function, cx| {
+        carry::carry_elements(function, cx.signature, carry::Reach::MovingStores);
+    }),
+};
+
+pub const CARRY_LOADS: Pass = Pass {
+    name: PassName::optional("carry-loads", "keep loaded and invariant elements too"),
+    action: Action::Transform(|function, cx| {
+        carry::carry_elements(function, cx.signature, carry::Reach::AllElements);
+    }),
+};
+
+pub const REASSOCIATE: Pass = Pass {
+    name: PassName::optional(
+        "reassociate",
+        "reorder sums and products to shorten recurrences",
+    ),
+    action: Action::Transform(|function, cx| reassociate::reassociate(function, cx.options)),
+};
+
+pub const MERGE_UPDATES: Pass = Pass {
+    name: PassName::optional(
+        "merge-updates",
+        "make a load, an operation and a store one access",
+    ),
+    action: Action::Transform(|function, cx| updates::merge_updates(function, cx.signature)),
+};
+
+pub const ACCUMULATE: Pass = Pass {
+    name: PassName::optional("accumulate", "make conditional accumulations unconditional"),
+    action: Action::Transform(|function, _| accumulate::make_unconditional(function)),
+};
+
+pub const RESTART_SUMS: Pass = Pass {
+    name: PassName::optional("restart-sums", "let an inner loop start a sum of its own"),
+    action: Action::Transform(|function, cx| accumulate::restart_inner_sums(function, cx.options)),
+};
+
+pub const OVERLAP: Pass = Pass {
+    name: PassName::optional(
+        "overlap",
+        "choose lanes and unrolling that hide recurrences",
+    ),
+    action: Action::Transform(|function, cx| {
+        let copies = overlap::plan_overlap(function, cx.signature, cx.options);
+        cx.copies_added = cx.copies_added.max(copies);
+    }),
+};
+
+pub const LANES: Pass = Pass {
+    name: PassName::optional(
+        "lanes",
+        "split parallel loops into lanes that run side by side",
+    ),
+    action: Action::Grow(|function, cx| lanes::make_lanes(function, cx.signature, &mut cx.budget)),
+};
+
+pub const STRENGTH: Pass = Pass {
+    name: PassName::optional(
+        "strength",
+        "replace multiplications and divisions by constants",
+    ),
+    action: Action::Transform(|function, cx| {
+        strength::reduce_strength(function, cx.signature, cx.options.level);
+    }),
+};
+
+pub const FUSE_MULTIPLY_ADD: Pass = Pass {
+    name: PassName::optional(
+        "fma",
+        "fuse float multiplications and additions (--fast-math)",
+    ),
+    action: Action::Transform(|function, _| fuse_multiply_add::fuse_multiply_adds(function)),
+};
+
+pub const SPECULATE: Pass = Pass {
+    name: PassName::optional("speculate", "run a while loop's arithmetic beside its test"),
+    action: Action::Transform(|function, _| speculate::speculate(function)),
+};
+
+pub const ORDER: Pass = Pass {
+    name: PassName::required("order", "order memory accesses with dependency tokens"),
+    action: Action::Transform(|function, cx| {
+        let precision = match cx.options.level {
+            Level::Plain => order::Precision::Arrays,
+            Level::Size | Level::Speed => order::Precision::Elements,
+        };
+        order::order_memory(function, cx.signature, precision);
+    }),
+};
+
+pub const FUSE_CHECKS: Pass = Pass {
+    name: PassName::optional("fuse-checks", "let accesses check their own index"),
+    action: Action::Transform(|function, _| fuse_checks::fuse_checks(function)),
+};
+
+pub const STRIDES: Pass = Pass {
+    name: PassName::optional(
+        "strides",
+        "turn evenly moving indices into strides and streams",
+    ),
+    action: Action::Transform(|function, cx| strides::make_strides(function, cx.signature)),
+};

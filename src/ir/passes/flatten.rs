@@ -1,0 +1,45 @@
+//! Makes one function of a whole kernel, since the fabric has no calls: it inlines every call, and
+//! turns recursion into loops.
+
+use super::limits::{GrowthBudget, TooLarge};
+use super::{collectives, inline, recursion};
+use crate::base::source::Diagnostic;
+use crate::ir::{Flat, Func, Kernel, Program};
+
+/// Flattens a kernel. Each recursion gets a stack with space for `stack_calls` calls.
+pub fn flatten(kernel: Kernel, stack_calls: u32) -> Result<Flat, Diagnostic> {
+    let Kernel {
+        mut program,
+        entry,
+        signature,
+        span,
+    } = kernel;
+    remove_calls(&mut program, entry, stack_calls).map_err(|error| error.diagnostic(span))?;
+    let mut function = std::mem::take(&mut program.functions[entry]);
+    collectives::keep_collectives_in_order(&mut function);
+    function.name.clone_from(&signature.name);
+    Ok(Flat {
+        function,
+        tables: program.tables,
+        notes: program.notes,
+        signature,
+        span,
+    })
+}
+
+/// Works from the leaves of the call graph up, so that a function is free of calls by the time that
+/// it is inlined.
+fn remove_calls(program: &mut Program, entry: Func, stack_calls: u32) -> Result<(), TooLarge> {
+    let mut budget = GrowthBudget::full();
+    for group in inline::call_groups(&program.functions, entry) {
+        for &member in &group {
+            inline::inline_calls(&mut program.functions, member, &group, &mut budget)?;
+        }
+        // Only calls within the group are left. If one member has any, all have.
+        let is_recursive = !inline::callees(&program.functions[group[0]]).is_empty();
+        if is_recursive {
+            recursion::remove(program, &group, stack_calls, &mut budget)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! What the caller asks of the optimiser.
+
+use super::costs::Costs;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    /// `-O0`: only the passes that lowering needs.
+    Plain,
+    /// `-Os`: no unrolling or lanes beyond those that the source asks for.
+    Size,
+    #[default]
+    Speed,
+}
+
+#[derive(Clone, Copy)]
+pub struct PassOptions<'a> {
+    pub level: Level,
+    /// Float additions and multiplications may be reordered and fused.
+    pub fast_math: bool,
+    /// How many copies of a loop's body the compiler may add unasked. With 0, it does not unroll
+    /// short loops either.
+    pub most_copies: u32,
+    pub costs: Costs<'a>,
+    /// The passes to leave out. A required pass runs in any case.
+    pub skip: &'a [PassName],
+    /// The passes after each run of which the IR is kept as text.
+    pub print_after: &'a [PassName],
+}
+
+/// The name of a pass, as `--print-after` and `--skip-pass` take it. `PassName::all` lists them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PassName {
+    name: &'static str,
+    summary: &'static str,
+    is_required: bool,
+}
+
+impl PassName {
+    /// Names a pass that only makes a program faster or smaller.
+    pub(super) const fn optional(name: &'static str, summary: &'static str) -> PassName {
+        PassName {
+            name,
+            summary,
+            is_required: false,
+        }
+    }
+
+    /// Names a pass without which a program cannot be lowered.
+    pub(super) const fn required(name: &'static str, summary: &'static str) -> PassName {
+        PassName {
+            name,
+            summary,
+            is_required: true,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        self.name
+    }
+
+    /// Returns what the pass does, in a few words.
+    pub fn summary(self) -> &'static str {
+        self.summary
+    }
+
+    pub fn is_required(self) -> bool {
+        self.is_required
+    }
+}

@@ -1,0 +1,64 @@
+//! Orders memory accesses with dependency tokens.
+//!
+//! The fabric runs an operator as soon as its inputs have arrived, so program order means nothing
+//! there. This pass makes the order that matters explicit: an access gives a token when it is
+//! complete, and a later access that may conflict with it waits for that token.
+//!
+//! ```text
+//! store a, i, x           t = store a, i, x
+//! y = load b, j      =>   y = load b, j
+//! z = load a, k           z = load a, k, t
+//! ```
+//!
+//! Tokens are ordinary SSA values, so they pass through branches and loops as data does. `classes`
+//! groups the accesses whose arrays may alias, and `chain` threads the tokens of one class.
+//!
+//! Invariant: two accesses that may conflict are joined by a path of tokens and data, unless they
+//! are the same instruction, whose accesses the fabric keeps in order. An instruction's token comes
+//! only after the tokens that it waited for. Data dependences stand in for tokens here, so later
+//! passes must keep every one of them.
+
+mod chain;
+mod classes;
+mod items;
+
+pub use chain::Precision;
+
+use self::chain::Chain;
+use crate::base::value::Signature;
+use crate::ir::analysis::Accesses;
+use crate::ir::rewrite::edit;
+use crate::ir::{Function, Op, Region};
+
+pub fn order_memory(function: &mut Function, signature: &Signature, precision: Precision) {
+    let accesses = Accesses::new(function, signature);
+    let classes = classes::alias_classes(function, &accesses);
+    edit(function, |builder, body| {
+        for class in &classes {
+            let mut chain = Chain {
+                builder,
+                accesses: &accesses,
+                class,
+                precision,
+            };
+            chain.thread_region(body, &[]);
+        }
+    });
+    resolve_claims(&mut function.body);
+}
+
+/// A claim only gives a token once its size is known, which is what an `After` does. A claim that
+/// has no token orders nothing.
+fn resolve_claims(region: &mut Region) {
+    region
+        .insts
+        .retain(|inst| inst.op != Op::Claim || !inst.results.is_empty());
+    for inst in &mut region.insts {
+        for inner in &mut inst.regions {
+            resolve_claims(inner);
+        }
+        if inst.op == Op::Claim {
+            inst.op = Op::After;
+        }
+    }
+}

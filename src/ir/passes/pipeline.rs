@@ -1,0 +1,149 @@
+//! The order of the passes.
+
+use self::Condition::{FastMath, ForSpeed, MayAddCopies};
+use self::Step::{CheckSize, FreezeDependences, Group, Repeat, Run, When};
+use super::catalogue::*;
+use super::options::{Level, PassName, PassOptions};
+
+pub enum Step {
+    Run(&'static Pass),
+    Group(&'static [Step]),
+    When(Condition, &'static [Step]),
+    /// Runs `search`, and `then` after it, for as long as the search finds something to do.
+    Repeat {
+        search: &'static Pass,
+        then: &'static [Step],
+        most_rounds: usize,
+    },
+    /// Refuses the program if it has become too large.
+    CheckSize,
+    /// From here on, folding simplifies only the code that later passes add. See `fold::Frozen`.
+    FreezeDependences,
+}
+
+#[derive(Clone, Copy)]
+pub enum Condition {
+    ForSpeed,
+    MayAddCopies,
+    FastMath,
+}
+
+impl Condition {
+    pub fn holds(self, options: PassOptions) -> bool {
+        match self {
+            ForSpeed => options.level == Level::Speed,
+            MayAddCopies => options.level == Level::Speed && options.most_copies > 0,
+            FastMath => options.fast_math,
+        }
+    }
+}
+
+// The clean-ups that follow many passes.
+const FOLD_AND_PRUNE: Step = Group(&[Run(&FOLD), Run(&DEAD_CODE)]);
+const HOIST_AND_FOLD: Step = Group(&[Run(&HOIST), FOLD_AND_PRUNE]);
+const REMOVE_PROVEN_CHECKS: Step = Group(&[Run(&BOUNDS), HOIST_AND_FOLD]);
+const SIMPLIFY: Step = Group(&[FOLD_AND_PRUNE, REMOVE_PROVEN_CHECKS]);
+/// The size is checked once folding has shrunk the program, and before the slower analyses run.
+const SIMPLIFY_AFTER_GROWTH: Step = Group(&[FOLD_AND_PRUNE, CheckSize, REMOVE_PROVEN_CHECKS]);
+/// Dead code goes first, because only a value with a single use can be a link in a chain.
+const REASSOCIATE_AND_FOLD: Step = Group(&[Run(&DEAD_CODE), Run(&REASSOCIATE), FOLD_AND_PRUNE]);
+
+/// The pipeline of `-O0`.
+pub const PLAIN: &[Step] = &[
+    Run(&INLINE),
+    Run(&ALLOCATE),
+    CheckSize,
+    Run(&ORDER),
+    Run(&DEAD_CODE),
+];
+
+/// The pipeline of every other level.
+pub const OPTIMISING: &[Step] = &[
+    Run(&INLINE),
+    SIMPLIFY_AFTER_GROWTH,
+    Run(&IF_CONVERT),
+    SIMPLIFY,
+    // Fusion removes whole arrays, so it comes before they are given memory. Each fusion takes a
+    // round over the whole function, which is why their number is limited.
+    Repeat {
+        search: &FUSE_LOOPS,
+        then: &[FOLD_AND_PRUNE],
+        most_rounds: 64,
+    },
+    Run(&ALLOCATE),
+    SIMPLIFY,
+    // Unrolling. Once a short loop is gone, the loop around it may be a short innermost loop.
+    Run(&UNROLL),
+    SIMPLIFY_AFTER_GROWTH,
+    When(
+        MayAddCopies,
+        &[Repeat {
+            search: &SHORT_LOOPS,
+            then: &[Run(&UNROLL), SIMPLIFY_AFTER_GROWTH],
+            most_rounds: usize::MAX,
+        }],
+    ),
+    // Take recurrences out of memory, and make them short.
+    Run(&REUSE),
+    Run(&IF_CONVERT),
+    FOLD_AND_PRUNE,
+    Run(&CARRY_STORES),
+    REASSOCIATE_AND_FOLD,
+    Run(&MERGE_UPDATES),
+    Run(&ACCUMULATE),
+    REASSOCIATE_AND_FOLD,
+    Run(&RESTART_SUMS),
+    REASSOCIATE_AND_FOLD,
+    // Fill the waits that the remaining recurrences leave, with copies of loop bodies.
+    When(ForSpeed, &[Run(&OVERLAP), Run(&UNROLL)]),
+    Run(&LANES),
+    SIMPLIFY_AFTER_GROWTH,
+    // This adds loop state, which would have kept `overlap` from splitting the loop.
+    When(ForSpeed, &[Run(&CARRY_LOADS), SIMPLIFY]),
+    // Choose cheaper operators.
+    Run(&STRENGTH),
+    FOLD_AND_PRUNE,
+    REASSOCIATE_AND_FOLD,
+    When(FastMath, &[Run(&FUSE_MULTIPLY_ADD)]),
+    SIMPLIFY,
+    When(ForSpeed, &[Run(&SPECULATE)]),
+    // Make memory order explicit, and then use the memory ports' own checks and counters.
+    Run(&ORDER),
+    Run(&DEAD_CODE),
+    Run(&FUSE_CHECKS),
+    FreezeDependences,
+    Run(&STRIDES),
+    HOIST_AND_FOLD,
+    FreezeDependences,
+    Run(&STRENGTH),
+    HOIST_AND_FOLD,
+];
+
+impl PassName {
+    /// Returns every pass, in the order in which the passes first run.
+    pub fn all() -> Vec<PassName> {
+        let mut names = Vec::new();
+        collect_names(OPTIMISING, &mut names);
+        names
+    }
+
+    pub fn parse(text: &str) -> Option<PassName> {
+        PassName::all()
+            .into_iter()
+            .find(|name| name.as_str() == text)
+    }
+}
+
+fn collect_names(steps: &[Step], names: &mut Vec<PassName>) {
+    for step in steps {
+        match *step {
+            Run(pass) if !names.contains(&pass.name) => names.push(pass.name),
+            Group(steps) | When(_, steps) => collect_names(steps, names),
+            Repeat { search, then, .. } => {
+                collect_names(&[Run(search)], names);
+                collect_names(then, names);
+            }
+            Run(_) | CheckSize | FreezeDependences => {}
+        }
+    }
+}
