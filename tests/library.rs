@@ -261,6 +261,87 @@ fn a_profile_covers_only_later_cycles_and_changes_none() {
 }
 
 #[test]
+fn the_ir_is_kept_after_each_run_of_the_chosen_passes() {
+    let plain = Compiler::new().compile(SAXPY).unwrap();
+    assert!(plain.pass_dumps().is_empty());
+
+    let compiler = Compiler::new().print_after("fold").print_after("inline");
+    let configuration = compiler.compile(SAXPY).unwrap();
+    assert!(configuration.to_bytes() == plain.to_bytes());
+    let [first, others @ ..] = configuration.pass_dumps() else {
+        panic!("no IR was kept");
+    };
+    assert_eq!(first.pass, "inline");
+    assert!(first.text.contains("mul"), "{first}");
+    assert!(others.len() > 1);
+    assert!(others.iter().all(|dump| dump.pass == "fold"));
+}
+
+#[test]
+fn a_skipped_pass_does_not_run() {
+    let source = "fn main(x: u64) -> u64 { x / 8 }";
+    let divides = |compiler: Compiler| {
+        let configuration = compiler.print_after("order").compile(source).unwrap();
+        configuration.pass_dumps()[0].text.contains("div")
+    };
+    assert!(!divides(Compiler::new()));
+    assert!(divides(Compiler::new().skip_pass("strength")));
+}
+
+/// Returns the names of the passes that can be skipped, as the refusal of another lists them.
+fn optional_passes() -> Vec<String> {
+    let refusal = Compiler::new().skip_pass("inline").analyse(SAXPY);
+    let text = refusal.unwrap_err().to_string();
+    let (_, list) = text.split_once("these can be skipped: ").unwrap();
+    list.split(", ").map(|name| name.replace('`', "")).collect()
+}
+
+#[test]
+fn skipping_passes_changes_no_result() {
+    let source = "use std::array::map;
+    fn main(k: i64, x: [i64; n], y: mut [i64; n]) -> i64 {
+        let squares = map(x, |v| v * v);
+        par(2) for i in 0..n { if x[i] > 1 { y[i] += k * squares[i] / 4; } }
+        loop sum = 0 for i in 1..n { y[i] += y[i - 1]; sum + y[i] }
+    }";
+    let expected = analyse(source).eval(saxpy_arguments()).unwrap();
+    let check = |compiler: Compiler, skipped: &str| {
+        let configuration = compiler.compile(source).unwrap();
+        let mut run = configuration.launch(saxpy_arguments()).unwrap();
+        assert_eq!(run.finish().unwrap(), expected.result, "{skipped}");
+        let arguments = run.final_arguments().unwrap();
+        assert_eq!(arguments, expected.arguments, "{skipped}");
+    };
+    let mut without_any = Compiler::new();
+    for pass in optional_passes() {
+        check(Compiler::new().skip_pass(&pass), &pass);
+        without_any = without_any.skip_pass(&pass);
+    }
+    check(without_any, "all");
+}
+
+#[test]
+fn a_pass_that_is_unknown_or_required_is_refused() {
+    let with_typo = [
+        Compiler::new().skip_pass("hoits"),
+        Compiler::new().print_after("hoits"),
+    ];
+    for compiler in with_typo {
+        let error = compiler.compile(SAXPY).unwrap_err();
+        assert_eq!(error.code(), "bad-pass");
+        let text = error.to_string();
+        assert!(text.contains("did you mean `hoist`?"), "{text}");
+        assert!(text.contains("the passes are `inline`, `fold`"), "{text}");
+    }
+    for required in ["inline", "allocate", "order"] {
+        let compiler = Compiler::new().skip_pass(required);
+        let error = compiler.compile(SAXPY).unwrap_err();
+        assert_eq!(error.code(), "bad-pass");
+        assert!(error.message().contains("cannot be skipped"), "{error}");
+    }
+}
+
+#[test]
 fn a_deep_program_needs_no_large_stack_from_the_caller() {
     let depth = 400;
     let source = format!(

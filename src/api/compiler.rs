@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::configuration::Configuration;
 use super::error::{Error, Warning};
+use super::passes::{find_pass, find_pass_to_skip};
 use super::pipeline::compile::CompileOptions;
 use super::pipeline::front::{self, FrontOptions, RootFile};
 use super::pipeline::with_large_stack;
@@ -50,6 +51,9 @@ pub struct Compiler {
     opt_level: OptLevel,
     fast_math: bool,
     seed: u64,
+    /// The names of passes, which have not been checked yet.
+    skip_passes: Vec<String>,
+    print_after: Vec<String>,
 }
 
 impl Compiler {
@@ -99,6 +103,22 @@ impl Compiler {
     /// Sets whether float sums may be reordered, and multiplications fused with additions.
     pub fn fast_math(mut self, allowed: bool) -> Compiler {
         self.fast_math = allowed;
+        self
+    }
+
+    /// Leaves out every run of a pass of the optimiser. It may be called for several passes.
+    ///
+    /// This is for studying the compiler, and the passes may change in any release. The error
+    /// `bad-pass` refuses a pass that is unknown or required, and lists the names.
+    pub fn skip_pass(mut self, name: &str) -> Compiler {
+        self.skip_passes.push(name.to_owned());
+        self
+    }
+
+    /// Keeps the IR after each run of a pass, for [`Configuration::pass_dumps`]. The library itself
+    /// prints nothing. It may be called for several passes, named as for [`Compiler::skip_pass`].
+    pub fn print_after(mut self, name: &str) -> Compiler {
+        self.print_after.push(name.to_owned());
         self
     }
 
@@ -156,12 +176,15 @@ impl Compiler {
             OptLevel::Size => Level::Size,
             OptLevel::Speed => Level::Speed,
         };
+        let skip_passes = self.skip_passes.iter().map(|name| find_pass_to_skip(name));
+        let print_after = self.print_after.iter().map(|name| find_pass(name));
         Ok(CompileOptions {
             fabric: self.load_fabric()?,
             level,
             fast_math: self.fast_math,
             seed: self.seed,
-            ..CompileOptions::default()
+            skip_passes: skip_passes.collect::<Result<_, _>>().map_err(Error::of)?,
+            print_after: print_after.collect::<Result<_, _>>().map_err(Error::of)?,
         })
     }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::error::Error;
+use super::passes::PassDump;
 use super::pipeline::compile::decode;
 use super::run::Run;
 use super::signature::{Arguments, Signature};
@@ -20,18 +21,21 @@ use crate::sim::host::{Context, RunOptions, bad_cluster};
 #[derive(Clone)]
 pub struct Configuration {
     circuit: Arc<Circuit>,
+    pass_dumps: Arc<[PassDump]>,
 }
 
 impl Configuration {
-    pub(super) fn new(circuit: Circuit) -> Configuration {
+    pub(super) fn new(circuit: Circuit, pass_dumps: Vec<PassDump>) -> Configuration {
         Configuration {
             circuit: Arc::new(circuit),
+            pass_dumps: pass_dumps.into(),
         }
     }
 
     /// Checks and decodes the contents of a `.csab` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Configuration, Error> {
-        decode(bytes).map(Configuration::new).map_err(Error::of)
+        let circuit = decode(bytes).map_err(Error::of)?;
+        Ok(Configuration::new(circuit, Vec::new()))
     }
 
     /// The contents of a `.csab` file.
@@ -43,7 +47,7 @@ impl Configuration {
     /// Reads a `.csab` file.
     pub fn load(path: impl AsRef<Path>) -> Result<Configuration, Error> {
         let circuit = read_binary(path.as_ref(), |bytes| decode(&bytes)).map_err(Error::of)?;
-        Ok(Configuration::new(circuit))
+        Ok(Configuration::new(circuit, Vec::new()))
     }
 
     /// Writes a `.csab` file, or replaces one atomically.
@@ -54,6 +58,13 @@ impl Configuration {
     /// What its entry function takes and returns.
     pub fn signature(&self) -> Signature {
         Signature(self.circuit.graph.signature.clone())
+    }
+
+    /// The IR after each run of the passes that were given to
+    /// [`Compiler::print_after`](crate::Compiler::print_after), in the order of those runs. A
+    /// `.csab` file does not keep them.
+    pub fn pass_dumps(&self) -> &[PassDump] {
+        &self.pass_dumps
     }
 
     /// Starts a run at cycle 0, with one argument for each parameter, in order.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::configuration::Configuration;
 use super::error::{Error, Warning};
 use super::exception::SourceException;
+use super::passes::PassDump;
 use super::pipeline::compile::{CompileOptions, Compiled, Design, Mapping, compile};
 use super::pipeline::front::{self, FrontOptions, RootFile};
 use super::pipeline::with_large_stack;
@@ -155,9 +156,10 @@ impl Program {
     pub(crate) fn compile_as(&self, mapping: Mapping) -> Result<Configuration, Error> {
         with_large_stack(|| {
             let compiled = self.run_stages(mapping)?;
+            let pass_dumps = PassDump::all_of(&compiled);
             let circuit = compiled.circuit(self.options.fabric.clone(), &self.sources);
             let circuit = circuit.map_err(|problem| self.error(problem))?;
-            Ok(Configuration::new(circuit))
+            Ok(Configuration::new(circuit, pass_dumps))
         })
     }
 

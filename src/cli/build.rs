@@ -10,7 +10,7 @@ use super::compiling::CompileFlags;
 use super::files::is_same_file;
 use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
-use crate::api::internal::emit::{Artifact, Emitted};
+use crate::api::internal::emit::Artifact;
 use crate::api::internal::{Diagnostic, replace_file};
 
 const EXAMPLES: &str = "\
@@ -52,16 +52,18 @@ impl Build {
         let started = Instant::now();
         let program = self.compiling.analyse(&self.file, outcome)?;
         let _progress = Progress::spinner("mapping");
-        let Emitted { bytes, operators } = program.emit(self.artifact())?;
+        let emitted = program.emit(self.artifact())?;
+        let operators = emitted.operators;
+        outcome.add_pass_dumps(&emitted.pass_dumps);
         outcome.set_key("operators", operators);
         outcome.record_time(Phase::Compile, started.elapsed());
 
         match self.output_path() {
             Some(path) => {
-                self.write(&path, &bytes)?;
+                self.write(&path, &emitted.bytes)?;
                 outcome.remark(format!("wrote {} ({operators} operators)", path.display()));
             }
-            None => outcome.set_text(&String::from_utf8_lossy(&bytes)),
+            None => outcome.set_text(&String::from_utf8_lossy(&emitted.bytes)),
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 
 use super::flags::{SourceFlags, pair};
 use super::outcome::{Failure, Outcome};
-use crate::api::internal::Mapping;
+use crate::api::internal::{Mapping, describe_passes};
 use crate::api::{Compiler, OptLevel, Program};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,6 +54,17 @@ pub struct OptimiseFlags {
     /// Allow float sums to be reordered, and multiplications to be fused with additions
     #[arg(long)]
     fast_math: bool,
+    /// Print the IR to standard error after each run of this pass; may be repeated
+    #[arg(long, value_name = "PASS")]
+    print_after: Vec<String>,
+    #[arg(long, value_name = "PASS", help = SKIP_PASS_HELP, long_help = skip_pass_long_help())]
+    skip_pass: Vec<String>,
+}
+
+const SKIP_PASS_HELP: &str = "Leave out this pass of the optimiser; may be repeated";
+
+fn skip_pass_long_help() -> String {
+    format!("{SKIP_PASS_HELP}\n\nPasses:\n{}", describe_passes())
 }
 
 impl OptimiseFlags {
@@ -67,6 +78,12 @@ impl OptimiseFlags {
                 LevelFlag::Size => OptLevel::Size,
                 LevelFlag::Speed => OptLevel::Speed,
             });
+        }
+        for pass in &self.print_after {
+            compiler = compiler.print_after(pass);
+        }
+        for pass in &self.skip_pass {
+            compiler = compiler.skip_pass(pass);
         }
         compiler.fast_math(self.fast_math)
     }
@@ -100,6 +117,8 @@ impl CompileFlags {
             ("--seed", self.optimising.seed.is_some()),
             ("-O", self.optimising.level.is_some()),
             ("--fast-math", self.optimising.fast_math),
+            ("--print-after", !self.optimising.print_after.is_empty()),
+            ("--skip-pass", !self.optimising.skip_pass.is_empty()),
             ("--privileged", self.privileged),
         ];
         let mut given = flags.into_iter().filter(|&(_, is_given)| is_given);

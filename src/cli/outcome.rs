@@ -6,7 +6,7 @@ use serde_json::{Map, Value as JsonValue};
 
 use crate::api::internal::outputs::Outputs;
 use crate::api::internal::{Diagnostic, SourceException, Sources, Status};
-use crate::api::{Error, Exception, Program, Results, Signature, Value, Warning};
+use crate::api::{Error, Exception, PassDump, Program, Results, Signature, Value, Warning};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -25,6 +25,8 @@ pub struct Outcome {
     pub summary: Vec<String>,
     /// Lines for standard error, such as which files were written. `--json` leaves them out.
     pub remarks: Vec<String>,
+    /// The texts of `--print-after`. They go to standard error, under `--json` too.
+    pub pass_dumps: Vec<String>,
     /// The runs that took turns, each under its file's name.
     pub contexts: Vec<NamedOutcome>,
     /// The privileged run.
@@ -109,6 +111,11 @@ impl Outcome {
         }
         let diagnostics = warnings.iter().map(Warning::diagnostic);
         self.diagnostics.extend(diagnostics.cloned());
+    }
+
+    pub fn add_pass_dumps(&mut self, dumps: &[PassDump]) {
+        self.pass_dumps
+            .extend(dumps.iter().map(PassDump::to_string));
     }
 
     pub fn remark(&mut self, line: impl Into<String>) {

@@ -1,7 +1,8 @@
 //! Prints an outcome, and turns its status into the process's exit code.
 //!
 //! As text, results go to standard output and all else goes to standard error. As JSON, everything
-//! is in one object on standard output. A closed pipe is no error, as in `csa … | head`.
+//! but the IR of `--print-after` is in one object on standard output. A closed pipe is no error, as
+//! in `csa … | head`.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
@@ -18,6 +19,9 @@ pub enum Format {
 }
 
 pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
+    for dump in &outcome.pass_dumps {
+        write_to_stderr(&format!("{dump}\n"));
+    }
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let printed = match format {
         Format::Text => write_text(outcome, &mut out),

@@ -109,6 +109,7 @@ impl Run {
         let _progress = Progress::spinner("mapping");
         let configuration = program.compile_as(mapping(self.unmapped))?;
         outcome.record_time(Phase::Compile, time_in_front_end + started.elapsed());
+        outcome.add_pass_dumps(configuration.pass_dumps());
         let reference = self.verify.then(|| Reference {
             program,
             revokes_buffer: self.running.revokes_buffer(),

@@ -152,6 +152,11 @@ impl Sweep {
     }
 
     fn report(&self, grid: &Grid, rows: &[Row], outcome: &mut Outcome) -> Result<(), Diagnostic> {
+        for row in rows.iter().filter(|row| !row.pass_dumps.is_empty()) {
+            let heading = format!("// point {}", row.point + 1);
+            outcome.pass_dumps.push(heading);
+            outcome.add_pass_dumps(&row.pass_dumps);
+        }
         let csv = table::csv(grid, rows);
         outcome.summary.extend(csv.lines().map(str::to_owned));
         outcome.set_key("points", table::json(grid, rows));

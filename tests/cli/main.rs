@@ -10,6 +10,7 @@ mod limits;
 mod net;
 mod numpy;
 mod outputs;
+mod passes;
 mod sweeps;
 mod tables;
 

@@ -1,6 +1,7 @@
 //! Compiles a program as far as one stage, and returns what that stage makes.
 
 use crate::api::error::Error;
+use crate::api::passes::PassDump;
 use crate::api::pipeline::compile::{Compiled, Mapping};
 use crate::api::pipeline::with_large_stack;
 use crate::api::program::{Program, needs_source};
@@ -27,6 +28,7 @@ pub struct Emitted {
     pub bytes: Vec<u8>,
     /// The number of operators in the graph.
     pub operators: usize,
+    pub pass_dumps: Vec<PassDump>,
 }
 
 impl Program {
@@ -42,6 +44,7 @@ impl Program {
             Ok(Emitted {
                 bytes: bytes.map_err(|problem| self.error(problem))?,
                 operators: compiled.graph.operator_count(),
+                pass_dumps: PassDump::all_of(&compiled),
             })
         })
     }

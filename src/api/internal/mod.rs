@@ -28,6 +28,7 @@ pub mod verify;
 pub use status::Status;
 
 pub use super::exception::SourceException;
+pub use super::passes::describe_passes;
 pub use super::pipeline::compile::Mapping;
 pub use super::pipeline::front::is_graph;
 pub use super::pipeline::with_large_stack;

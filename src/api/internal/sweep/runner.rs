@@ -9,6 +9,7 @@ use crate::api::compiler::Compiler;
 use crate::api::configuration::cluster_options;
 use crate::api::error::Error;
 use crate::api::internal::status::Status;
+use crate::api::passes::PassDump;
 use crate::api::pipeline::compile::Mapping;
 use crate::api::pipeline::spawn_with_large_stack;
 use crate::api::program::Program;
@@ -54,6 +55,7 @@ pub struct Row {
     /// The code of the error, or the kind of the exception.
     pub code: String,
     pub message: String,
+    pub pass_dumps: Vec<PassDump>,
 }
 
 impl Sweep<'_> {
@@ -116,7 +118,7 @@ impl Sweep<'_> {
             point,
             ..Row::default()
         };
-        match self.launch(sample, point) {
+        match self.launch(sample, &mut row) {
             Ok(mut run) => {
                 loop {
                     let cycles_left = self.max_cycles.saturating_sub(run.cycles());
@@ -139,7 +141,9 @@ impl Sweep<'_> {
         Some(row)
     }
 
-    fn launch(&self, sample: &Sample, point: usize) -> Result<Run, Error> {
+    /// Compiles and launches the row's point, and adds the compiler's pass dumps to the row.
+    fn launch(&self, sample: &Sample, row: &mut Row) -> Result<Run, Error> {
+        let point = row.point;
         let program = self.compiler_at(self.grid, point).analyse_file(self.file)?;
         let arguments = if program.signature() == sample.program.signature() {
             sample.arguments.try_clone().map_err(Error::of)?
@@ -147,6 +151,7 @@ impl Sweep<'_> {
             self.read_arguments(&program, &mut Vec::new())?
         };
         let configuration = program.compile_as(self.mapping)?;
+        row.pass_dumps = configuration.pass_dumps().to_vec();
         // The run may be long, and needs nothing of the IR.
         drop(program);
 
