@@ -9,7 +9,8 @@ fn main(totals: [i64; n], counts: [i64; n], means: mut [i64; n]) {
 
 fn main() -> Result<(), csa::Error> {
     let configuration = Compiler::new().fabric("small").compile(SOURCE)?;
-    let (totals, counts) = (vec![90i64, 0, 35, 64], vec![9i64, 0, 5, 8]);
+    let totals = vec![90i64, 0, 35, 64];
+    let counts = vec![9i64, 0, 5, 8];
     let mut run = configuration.launch([totals.into(), counts.into(), vec![0i64; 4].into()])?;
 
     // These bytes are all that is needed to go on, in this process or in another.

@@ -1,7 +1,8 @@
 //! What the front end says about programs, as the command line shows it.
 //!
-//! A sheet in `tests/diagnostics/` holds programs, each after a line `== title`. The messages for a sheet are
-//! pinned by a snapshot beside it. The programs of `accepted.txt` check their own results with `assert`.
+//! A sheet in `tests/diagnostics/` holds programs, each after a line `== title`. The messages for a
+//! sheet are pinned by a snapshot beside it. The programs of `accepted.txt` check their own results
+//! with `assert`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -136,7 +137,13 @@ fn an_argument_that_only_fixes_a_size_is_used() {
 
 #[test]
 fn an_exception_in_the_library_is_placed_at_the_call() {
-    let program = "use std::array::swap;\nfn main() {\n    let a = array(0, 2);\n    swap(a, 0, 1);\n    swap(a, 0, 2);\n}";
+    let program = "\
+use std::array::swap;
+fn main() {
+    let a = array(0, 2);
+    swap(a, 0, 1);
+    swap(a, 0, 2);
+}";
     let answer: serde_json::Value =
         serde_json::from_str(&csa("eval", program, &["--json"]).1).unwrap();
     let exception = &answer["exception"];

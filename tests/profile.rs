@@ -187,7 +187,8 @@ fn energy_is_events_times_the_fabrics_costs() {
 
 #[test]
 fn arrays_say_where_they_live() {
-    let source = "const T: [i64; 4] = [3, 1, 4, 1];\nfn main(a: [i64]) -> i64 { loop s = 0 for x in a { s + T[x & 3] } }";
+    let source = "const T: [i64; 4] = [3, 1, 4, 1];\n\
+                  fn main(a: [i64]) -> i64 { loop s = 0 for x in a { s + T[x & 3] } }";
     let arrays = &Program::new(source).profile("a=random:10")["arrays"];
     assert_eq!(
         arrays[0],
@@ -243,7 +244,9 @@ fn a_resumed_run_is_profiled_from_its_snapshot() {
 
 /// Each signal's changes by its name, and the last time.
 fn read_waveform(text: &str) -> (BTreeMap<String, Vec<(u64, String)>>, u64) {
-    let (mut names, mut changes, mut time) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new(), 0);
+    let mut names = BTreeMap::new();
+    let mut changes = BTreeMap::<_, Vec<_>>::new();
+    let mut time = 0;
     for line in text.lines() {
         let (value, code) = match line.split(' ').collect::<Vec<_>>()[..] {
             ["$var", _, _, code, name, "$end"] => {

@@ -27,7 +27,8 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const texts = (selector) => all(selector).map((element) => element.textContent);
 const click = (element) => element.dispatchEvent(new MouseEvent('click', { bubbles: true }));
 const line = (number) => all('.line')[number - 1];
-const named = (selector, name) => all(selector).find((element) => element.textContent.includes(name));
+const named = (selector, name) =>
+  all(selector).find((element) => element.textContent.includes(name));
 const litLines = () => all('.line.lit').map((element) => Number(element.dataset.line));
 const slideTo = (cycle) => {
   all('#cycle')[0].value = cycle;
@@ -166,7 +167,9 @@ fn a_click_on_a_line_lights_its_pes_and_a_click_on_a_pe_lights_its_line() {
         click(named('.site', 'sqrt'));
         const fromPe = [litLines(), all('.operator.lit').length];
         click(named('.operator', 'div.i64'));
-        return { before, sites, names, standsOut, fromPe, fromOperator: litLines(), loops: texts('#loops td')[0] };";
+        const fromOperator = litLines();
+        const loops = texts('#loops td')[0];
+        return { before, sites, names, standsOut, fromPe, fromOperator, loops };";
     let Some(seen) = folder.browse(script) else {
         return;
     };
@@ -212,10 +215,13 @@ fn every_route_is_drawn_unbroken_over_as_many_tracks_as_it_has_hops() {
     folder.csa("run p.csa h=4 w=8 --report r.html", 0);
     let script = "
         const isRight = ({ points }, id) => points.length === 4 + 2 * channels[id].hops
-          && points.slice(1).every(([x, y], at) => Math.hypot(x - points[at][0], y - points[at][1]) < 1.5 * PITCH);
+          && points.slice(1).every(([x, y], at) =>
+            Math.hypot(x - points[at][0], y - points[at][1]) < 1.5 * PITCH);
         const boxes = views[0].marks.map((mark) => mark.box);
-        const covers = (a, b) => a !== b && a.x <= b.x && b.x < a.x + a.width && Math.abs(a.y - b.y) < a.height;
-        return [channels.length > 100, views[1].wires.every(isRight), boxes.some((a) => boxes.some((b) => covers(a, b)))];";
+        const covers = (a, b) =>
+          a !== b && a.x <= b.x && b.x < a.x + a.width && Math.abs(a.y - b.y) < a.height;
+        const overlap = boxes.some((a) => boxes.some((b) => covers(a, b)));
+        return [channels.length > 100, views[1].wires.every(isRight), overlap];";
     let Some(seen) = folder.browse(script) else {
         return;
     };
@@ -258,7 +264,9 @@ fn a_resumed_run_replays_from_the_cycle_that_is_asked_for() {
 #[test]
 fn an_exception_opens_on_its_line_even_with_nothing_to_replay() {
     let folder = sum_of_ratios("a=[1,2] b=[1,0] k=1 --report-from 1000000", 3);
-    let script = "return [texts('#ending')[0], litLines(), all('.site.fault').length, all('#play')[0].disabled];";
+    let script = "
+        const faults = all('.site.fault').length;
+        return [texts('#ending')[0], litLines(), faults, all('#play')[0].disabled];";
     let Some(seen) = folder.browse(script) else {
         return;
     };
@@ -277,7 +285,13 @@ fn an_exception_opens_on_its_line_even_with_nothing_to_replay() {
 
 #[test]
 fn a_deadlock_opens_on_the_operators_that_wait() {
-    let graph = "version 1\nfn main() -> i64\nhen = add.i64(egg, 1)\negg = add.i64(hen, 1)\nout = result.0(egg)\n";
+    let graph = "\
+version 1
+fn main() -> i64
+hen = add.i64(egg, 1)
+egg = add.i64(hen, 1)
+out = result.0(egg)
+";
     let folder = Folder::with("p.dfg", graph);
     folder.csa("run p.dfg --report r.html", 4);
     let Some(seen) = folder.browse("return [texts('#ending')[0].split(' ')[0], litLines()];")

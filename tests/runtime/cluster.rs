@@ -23,7 +23,8 @@ fn main(mine: mut [i64; n], theirs: mut [i64; n]) -> (i64, i64, i64) {
 }";
 
 fn ring_answer(rank: i64, nodes: i64, n: i64) -> Value {
-    let (before, far) = ((rank + nodes - 1) % nodes, (rank + 2) % nodes);
+    let before = (rank + nodes - 1) % nodes;
+    let far = (rank + 2) % nodes;
     json!([
         1000 * before + n - 1,
         -(1000 * far + 1) * (nodes - 1),
@@ -113,10 +114,8 @@ fn the_molecules_move_as_on_one_node() {
             *at = [0, 1, 2].map(|axis| at[axis] + 0.005 * speed[axis]);
         }
     }
-    let (energy, folder) = (
-        speeds.concat().iter().map(|v| 0.5 * v * v).sum::<f64>(),
-        example("molecules"),
-    );
+    let energy = speeds.concat().iter().map(|v| 0.5 * v * v).sum::<f64>();
+    let folder = example("molecules");
     for command in clusters()
         .map(|cluster| format!("run p.csab {cluster}"))
         .chain(["eval p.csa --nodes 8".to_owned()])
@@ -186,7 +185,8 @@ fn every_operation_works_in_every_way_of_running() {
 #[test]
 fn a_whole_cluster_resumes_from_any_cycle() {
     for (way, stride) in [("direct", 97), ("staged", 1499)] {
-        let (mut unbroken, mut stepped) = (ring(3, way), ring(3, way));
+        let mut unbroken = ring(3, way);
+        let mut stepped = ring(3, way);
         unbroken.set_engine(Engine::Jit);
         let results = unbroken.finish_nodes().unwrap();
         while stepped.step(stride) == Stop::Paused {
@@ -204,7 +204,9 @@ fn a_whole_cluster_resumes_from_any_cycle() {
 fn a_transfer_takes_its_stages_added_up() {
     let folder = Folder::with("");
     for bytes in [8.0, 65_536.0, 1_048_576.0] {
-        let (dma, copy, network) = (10_000.0 + bytes / 6.0, bytes / 6.0, 1000.0 + bytes / 4.0);
+        let dma = 10_000.0 + bytes / 6.0;
+        let copy = bytes / 6.0;
+        let network = 1000.0 + bytes / 4.0;
         for (way, wanted) in
             WAYS.into_iter()
                 .zip([2.0 * (dma + copy) + network, 2.0 * dma + network, network])
@@ -313,7 +315,8 @@ fn a_wrong_call_raises_on_its_node() {
     ] {
         let folder = program(&format!("\nfn main(a: mut [i64]) {{ {body} }}"));
         for command in ["run", "eval"] {
-            let raised = &folder.csa(&format!("{command} p.csa a=[1,2] --nodes 3"), "exception")["exception"];
+            let answer = folder.csa(&format!("{command} p.csa a=[1,2] --nodes 3"), "exception");
+            let raised = &answer["exception"];
             assert_eq!(
                 (&raised["kind"], &raised["node"], &raised["line"]),
                 (&json!(kind), &json!(node), &json!(2)),
@@ -341,10 +344,8 @@ fn the_profile_blames_the_cluster_and_counts_its_waits() {
     let folder = program("fn main(a: mut [i64; n]) { for i in 0..n { a[i] = i; barrier(); } }");
     let [plain, observed] = ["", "--profile"]
         .map(|flag| folder.csa(&format!("run p.csa a=zeros:9 --nodes 2 {flag}"), "ok"));
-    let (row, total) = (
-        &observed["profile"]["loops"][0],
-        plain["cycles"]["total"].as_u64().unwrap(),
-    );
+    let row = &observed["profile"]["loops"][0];
+    let total = plain["cycles"]["total"].as_u64().unwrap();
     assert!(
         row["limit"]
             .as_str()
@@ -395,7 +396,8 @@ fn eval_finds_races_between_nodes() {
             false,
         ),
         (
-            "if rank() == 0 { get(a[0..1], a[0..1], 1); a[0] += 1; put(a[0..1], a[0..1], 1); } barrier();",
+            "if rank() == 0 { get(a[0..1], a[0..1], 1); a[0] += 1; put(a[0..1], a[0..1], 1); } \
+             barrier();",
             false,
         ),
         (
@@ -418,11 +420,13 @@ fn eval_finds_races_between_nodes() {
 
 #[test]
 fn a_buffer_that_is_revoked_in_mid_transfer_takes_nothing() {
-    let source = "fn main(to: mut [u8; n], from: [u8; n]) { if rank() == 1 { put(to, from, 0); } barrier(); }";
+    let source = "fn main(to: mut [u8; n], from: [u8; n]) { \
+                  if rank() == 1 { put(to, from, 0); } barrier(); }";
     let configuration = Compiler::new()
         .compile(&format!("{IMPORTS}{source}"))
         .unwrap();
-    // The DMA takes 20.7 µs, and then the wire 16 µs. So at 30 µs about half of the packets have arrived.
+    // The DMA takes 20.7 µs, and then the wire 16 µs. So at 30 µs about half of the packets have
+    // arrived.
     for (way, node, faults) in [
         ("shared", 0, true),
         ("shared", 1, true),
@@ -446,7 +450,8 @@ fn a_buffer_that_is_revoked_in_mid_transfer_takes_nothing() {
             stop => assert_eq!((faults, stop), (false, Stop::Finished)),
         }
         assert_eq!(calls.try_iter().collect::<Vec<_>>(), [(node, 60_000)]);
-        // A snapshot holds the bytes that are not zero: `from` on both nodes, and what has been written to `to`.
+        // A snapshot holds the bytes that are not zero: `from` on both nodes, and what has been
+        // written to `to`.
         let filled = run
             .extract()
             .as_bytes()

@@ -5,7 +5,8 @@ use super::*;
 
 const RATIOS: &str = "fn main(a: [i64]) -> i64 {\n    loop sum = 0 for x in a { sum + 60 / x }\n}";
 
-/// A short drain leaves accesses in flight behind the fault, and jitter moves the tokens in between.
+/// A short drain leaves accesses in flight behind the fault, and jitter moves the tokens in
+/// between.
 const WAYS: [&str; 6] = [
     "",
     "-O0",
@@ -109,7 +110,8 @@ fn loads_and_streams_take_values() {
         "/arrays/y",
         json!([3.0, 0.5, 1.0, 0.5, 0.5, 2.0]),
     );
-    let stream = "fn main(a: [i64], lo: i64, hi: i64) -> i64 { loop s = 0 for i in lo..hi { 10 * s + a[i] } }";
+    let stream = "fn main(a: [i64], lo: i64, hi: i64) -> i64 { \
+                  loop s = 0 for i in lo..hi { 10 * s + a[i] } }";
     supplies(
         stream,
         "a=[1,2,3] lo=-1 hi=5 --on-exception supply=9",
@@ -124,7 +126,8 @@ const PICKS: &str = "fn main(m: [i64; _, _], rows: [i64; n], columns: [i64; n], 
 
 #[test]
 fn elements_of_matrices_and_views_take_values() {
-    let words = "m=[[1,2],[3,4]] rows=[0,1,2,1,-1,0,7,1] columns=[1,0,0,2,5,0,1,1] --on-exception supply=-9";
+    let words = "m=[[1,2],[3,4]] rows=[0,1,2,1,-1,0,7,1] columns=[1,0,0,2,5,0,1,1] \
+                 --on-exception supply=-9";
     supplies(
         PICKS,
         words,

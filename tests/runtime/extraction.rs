@@ -4,7 +4,8 @@ use super::*;
 
 #[test]
 fn a_run_resumes_from_every_cycle() {
-    let (mut unbroken, mut stepped) = (tally(), tally());
+    let mut unbroken = tally();
+    let mut stepped = tally();
     assert_eq!(finish_tally(&mut unbroken), tally_answer());
     let end = unbroken.extract();
     for cycle in 0..unbroken.cycles() {
@@ -55,10 +56,8 @@ fn every_way_of_running_resumes_from_the_file_alone() {
         "-O0",
         "--set memory.model=fixed",
     ] {
-        let (folder, run) = (
-            Folder::with(TALLY),
-            format!("run p.csa a=random:300 bins=zeros:100 {way}"),
-        );
+        let folder = Folder::with(TALLY);
+        let run = format!("run p.csa a=random:300 bins=zeros:100 {way}");
         let whole = folder.csa(&run, "ok");
         let total = whole["cycles"]["total"].as_u64().unwrap();
         folder.csa(&format!("{run} --extract-at {total}"), "ok");
@@ -86,7 +85,7 @@ fn every_way_of_running_resumes_from_the_file_alone() {
 }
 
 #[test]
-fn only_touched_memory_is_saved() {
+fn only_written_memory_is_saved() {
     let folder = Folder::with(
         "fn main(a: mut [u8]) -> u8 { a[29999999] = 7; a[3] = 1; a[29999999] / a[4] }",
     );

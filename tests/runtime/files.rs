@@ -63,7 +63,8 @@ fn nonsense_under_a_right_checksum_is_refused_or_runs_safely() {
         "run p.csa m=random:4x4 --unmapped --on-exception extract",
         "exception",
     );
-    let (mut refused, mut ran) = (0, 0);
+    let mut refused = 0;
+    let mut ran = 0;
     for whole in [
         VERSION_1.to_vec(),
         std::fs::read(folder.path("p.csas")).unwrap(),

@@ -53,7 +53,8 @@ fn tally() -> Run {
 
 /// The result and the bins, worked out in Rust.
 fn tally_answer() -> (i64, Vec<i64>) {
-    let (mut total, mut bins) = (0, vec![0; 40]);
+    let mut total = 0;
+    let mut bins = vec![0; 40];
     for round in 0..2 {
         tally_input()
             .into_iter()

@@ -18,10 +18,8 @@ fn two_programs_take_turns_and_end_as_they_would_alone() {
     assert_eq!(shared["contexts"][1]["result"], chain_answer(300));
     let number = |value: &Value| value.as_u64().unwrap();
     let [first, second] = alone.map(|run| number(&run["cycles"]["total"]));
-    let (turns, switching) = (
-        [first, second].map(|cycles| cycles.div_ceil(100)),
-        number(&shared["switches"]["cycles"]),
-    );
+    let turns = [first, second].map(|cycles| cycles.div_ceil(100));
+    let switching = number(&shared["switches"]["cycles"]);
     assert_eq!(
         number(&shared["switches"]["count"]),
         (2 * turns[0] - 1).min(2 * turns[1])

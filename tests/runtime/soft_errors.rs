@@ -4,9 +4,11 @@ use super::*;
 
 #[test]
 fn a_thousand_flips_are_rolled_back_or_raised() {
-    let (fresh, mut unbroken) = (tally().extract(), tally());
+    let fresh = tally().extract();
+    let mut unbroken = tally();
     unbroken.finish().unwrap();
-    let (mut seed, mut raised) = (1u64, 0);
+    let mut seed = 1u64;
+    let mut raised = 0;
     for trial in 0..1000 {
         seed = seed
             .wrapping_mul(6364136223846793005)

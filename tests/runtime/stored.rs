@@ -1,4 +1,5 @@
-//! Files as each release has written them. They are never made again: a change of format adds new ones beside them.
+//! Files as each release has written them. They are never made again: a change of format adds new
+//! ones beside them.
 
 use serde_json::json;
 
@@ -15,7 +16,8 @@ fn folder() -> Folder {
     folder
 }
 
-/// Cycles are those of the run that the file was made from. What is compiled anew has none, since it may get faster.
+/// Cycles are those of the run that the file was made from. What is compiled anew has none, since
+/// it may get faster.
 #[test]
 fn files_of_version_1_give_what_they_always_did() {
     let folder = folder();

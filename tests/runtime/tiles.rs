@@ -42,8 +42,8 @@ fn a_spread_program_is_right_on_every_network() {
             .map(|node| format!("0 {node}\n{node} {}\n", node % 15 + 1))
             .collect::<String>(),
     );
-    let topologies = "line:16 ring:16 mesh:4x4 torus:4x4 hypercube:4 tree:2^4 fat-tree:4^2 omega:2^4 butterfly:4^2 \
-                      crossbar:16 bus:16 file:wheel.txt";
+    let topologies = "line:16 ring:16 mesh:4x4 torus:4x4 hypercube:4 tree:2^4 fat-tree:4^2 \
+                      omega:2^4 butterfly:4^2 crossbar:16 bus:16 file:wheel.txt";
     let (a, (total, bins)) = (
         serde_json::to_string(&tally_input()).unwrap(),
         tally_answer(),
@@ -94,10 +94,8 @@ fn scarce_credits_and_reordered_packets_change_no_result() {
 
 #[test]
 fn a_run_resumes_with_packets_in_flight_under_either_engine() {
-    let (mut unbroken, mut stepped) = (
-        spread_tally(&[("network.credits", "6")]),
-        spread_tally(&[("network.credits", "6")]),
-    );
+    let mut unbroken = spread_tally(&[("network.credits", "6")]);
+    let mut stepped = spread_tally(&[("network.credits", "6")]);
     assert_eq!(finish_tally(&mut unbroken), tally_answer());
     while stepped.step(1) == Stop::Paused {
         stepped = stepped.extract().resume().unwrap();
@@ -132,7 +130,8 @@ fn a_remote_access_costs_a_round_trip() {
         run.cycles()
     };
     let [near, far] = [0, 8].map(|at| (cycles(at, 200) - cycles(at, 100)) / 100);
-    // Two packets pass two routers at five cycles each, and enter and leave. The home grants in the next cycle.
+    // Two packets pass two routers at five cycles each, and enter and leave. The home grants in the
+    // next cycle.
     assert_eq!(far.abs_diff(near), 2 * (2 * 5 + 2) + 1);
 }
 
@@ -153,7 +152,8 @@ fn a_tight_loop_stays_in_one_tile() {
 #[test]
 fn supplied_values_and_roll_backs_cross_tiles() {
     let folder = Folder::with(
-        "fn main(a: [i64], at: [i64]) -> i64 { loop sum = 0 for i in at { sum * 3 + a[i] * a[i & 1] * (60 / i) } }",
+        "fn main(a: [i64], at: [i64]) -> i64 { \
+         loop sum = 0 for i in at { sum * 3 + a[i] * a[i & 1] * (60 / i) } }",
     );
     let run = format!(
         "run p.csa a=[2,3,5] at=[1,2,9,0,1,2] {} --on-exception supply=7",

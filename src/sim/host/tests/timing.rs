@@ -1,4 +1,5 @@
-//! Latency, room and configuration. A run whose last firing is in cycle t takes t + 1 cycles.
+//! Latency, queue capacity and configuration. A run whose last firing is in cycle t takes t + 1
+//! cycles.
 
 use super::*;
 use crate::base::value::Operation::{Add, Div, Mul};
@@ -62,12 +63,13 @@ fn a_token_counts_through_the_cycle_in_which_it_is_taken() {
 }
 
 #[test]
-fn a_short_path_holds_back_a_long_one_unless_it_has_room() {
+fn a_short_path_holds_back_a_long_one_unless_it_has_free_slots() {
     let mut sketch = Sketch::new();
     let range = sketch.range(100);
     let slow = sketch.apply(Div, value(range), constant(1));
     let join = sketch.apply(Add, value(range), value(slow));
-    // A counter fired in cycle t is taken in t + 17, so four go in every 18 cycles. The last goes in 24 × 18 + 3.
+    // A counter fired in cycle t is taken in t + 17, so four go in every 18 cycles. The last goes
+    // in 24 × 18 + 3.
     assert_eq!(sketch.finish().counters.cycles, 435 + 17 + 1);
 
     // Seven stages add 14 slots, which makes 18.
@@ -99,7 +101,7 @@ fn an_operator_starts_when_it_is_configured_and_its_channels_are_open() {
 }
 
 #[test]
-fn a_channel_that_starts_full_has_no_room_before_it_opens() {
+fn a_channel_that_starts_full_has_no_free_slot_before_it_opens() {
     let mut sketch = Sketch::new();
     sketch.fabric.queues.word = 1;
     let producer = sketch.apply(Add, tokens(&[1]), constant(1));
