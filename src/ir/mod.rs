@@ -34,6 +34,8 @@ mod operands;
 mod passes;
 mod print;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod walk;
 
@@ -43,7 +45,8 @@ pub use function::{Flat, Function, Inst, Kernel, Origin, Program, Region, Type, 
 pub use ids::{Func, InstId, LoopId, Note, RegionId, Table, Value};
 pub use op::{Access, AccessKind, LoopInfo, Op, Storage};
 pub use operands::{
-    AccessInst, Address, AllocInst, Binary, Branch, ForLoop, LoopRange, State, WhileLoop,
+    AccessInst, Address, AllocInst, Binary, Branch, CheckOperands, ForLoop, LoopRange, State,
+    WhileLoop,
 };
 pub use passes::{
     Accumulation, Costs, Level, Optimised, PassDump, PassName, PassOptions, flatten, optimise,

@@ -98,6 +98,18 @@ pub struct LoopInfo {
     pub copies: Option<u32>,
 }
 
+impl LoopInfo {
+    /// Returns the number of lanes, if the loop is to be split into several.
+    pub fn lanes(self) -> Option<u32> {
+        self.copies.filter(|&copies| self.parallel && copies >= 2)
+    }
+
+    /// Returns the number of iterations in a group, if the loop is to be unrolled.
+    pub fn unroll_factor(self) -> Option<u32> {
+        self.copies.filter(|&copies| !self.parallel && copies >= 2)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AccessKind {
     Load,

@@ -1,5 +1,5 @@
-//! Lowers a branch. Switches steer values into the arms, and a `pick` takes each result from the arm
-//! that ran.
+//! Lowers a branch. Switches steer values into the arms, and a `pick` takes each result from the
+//! arm that ran.
 
 use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};

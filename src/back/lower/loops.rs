@@ -1,9 +1,9 @@
 //! Lowers `for` and `while` loops.
 //!
-//! Each loop has a *go stream*: a true token for each iteration, and then a false one. Every steering
-//! operator of the loop follows that stream. In a `for` loop, a `seq` operator makes the stream from
-//! the range alone, so iterations can start ahead of each other. In a `while` loop, the stream is
-//! the header's condition.
+//! Each loop has a *go stream*: a true token for each iteration, and then a false one. Every
+//! steering operator of the loop follows that stream. In a `for` loop, a `seq` operator makes the
+//! stream from the range alone, so iterations can start ahead of each other. In a `while` loop, the
+//! stream is the header's condition.
 
 use super::loop_state::OpenState;
 use super::lowering::Lowering;
@@ -46,7 +46,8 @@ impl Lowering<'_> {
         let loop_start = self.join(&waits, parent);
         let after = self.after_or_trigger(loop_start, &range, parent);
 
-        // The `seq` belongs to the body's scope, whose kind needs the `seq`. So the kind comes last.
+        // The `seq` belongs to the body's scope, whose kind needs the `seq`. So the kind comes
+        // last.
         let id = self.new_loop(parent, self.definitions.constant_trips(for_loop));
         let body = self.new_scope(ScopeKind::default(), Some(id));
         let mut inputs: Vec<Option<Signal>> = range.into_iter().map(Some).collect();
@@ -103,8 +104,9 @@ impl Lowering<'_> {
 /// `while` loops.
 ///
 /// The state that the header reads must exist before the go stream does. Each such variable enters
-/// the header through a `pick`, which the *previous* test controls: false takes the first value, and
-/// true takes the body's. The other variables go round as in a `for` loop, with fewer operators.
+/// the header through a `pick`, which the *previous* test controls: false takes the first value,
+/// and true takes the body's. The other variables go round as in a `for` loop, with fewer
+/// operators.
 impl Lowering<'_> {
     pub fn while_loop(&mut self, while_loop: WhileLoop, parent: Scope) {
         let id = self.new_loop(parent, None);
@@ -171,8 +173,8 @@ impl Lowering<'_> {
     }
 
     fn close_header_state(&mut self, pick: OpenState, condition: Output, body: Scope) {
-        // An initial false lets the first value in. The false that ends a run of the loop is left in
-        // the channel, and does the same for the next run.
+        // An initial false lets the first value in. The false that ends a run of the loop is left
+        // in the channel, and does the same for the next run.
         let control = Input::Channel {
             from: Some(condition),
             first: vec![Word::Const(0)],

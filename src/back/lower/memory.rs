@@ -11,7 +11,8 @@ const DIRECT_FENCE_INPUTS: usize = 3;
 
 impl Lowering<'_> {
     pub fn access(&mut self, access: AccessInst, scope: Scope) {
-        // A stream is started once for each run of its loop. Only its values are at the body's rate.
+        // A stream is started once for each run of its loop. Only its values are at the body's
+        // rate.
         let start_scope = if access.is_stream() {
             self.loop_around(scope).parent
         } else {

@@ -1,8 +1,8 @@
 //! Lowers optimised IR to a dataflow graph.
 //!
 //! An instruction becomes an operator, and a value becomes a channel. A graph has no regions, so
-//! control flow becomes *steering*: operators that let a value's tokens through only when its region
-//! runs.
+//! control flow becomes *steering*: operators that let a value's tokens through only when its
+//! region runs.
 //!
 //! ```text
 //! if c { x + 1 } else { x }    =>    (x_false, x_true) = switch c, x

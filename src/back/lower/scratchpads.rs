@@ -1,11 +1,11 @@
 //! Moves small tables and fresh arrays into scratchpads, where that is faster.
 //!
 //! A scratchpad answers sooner than the cache and never misses, but it grants only one access a
-//! cycle. So an array moves into one scratchpad only if no loop would be slowed by that. Otherwise a
-//! read-only table gets a copy for each of its readers.
+//! cycle. So an array moves into one scratchpad only if no loop would be slowed by that. Otherwise
+//! a read-only table gets a copy for each of its readers.
 //!
-//! Legal when every use of the storage's address is the immediate base of a memory operator, because
-//! those operators are then the only ones that can reach it.
+//! Legal when every use of the storage's address is the immediate base of a memory operator,
+//! because those operators are then the only ones that can reach it.
 
 use cranelift_entity::SecondaryMap;
 
@@ -92,8 +92,8 @@ fn candidates(graph: &Graph) -> Vec<Candidate> {
     candidates
 }
 
-/// Returns whether some loop has several of the `users`, each wanting a grant in every cycle. If one
-/// of them waits for a token, the loop does not run at that rate anyway.
+/// Returns whether some loop has several of the `users`, each wanting a grant in every cycle. If
+/// one of them waits for a token, the loop does not run at that rate anyway.
 fn would_compete(graph: &Graph, users: &[Node]) -> bool {
     let waits_for_token = |node: &NodeData| {
         let is_stream =

@@ -1,8 +1,8 @@
 //! Brings values into the regions that use them, at the rate of those regions.
 //!
-//! A value enters an arm through a `switch`, a loop's body through a `repeat`, and a `While`'s header
-//! through a `hold`. It is steered only into regions that use it, and once into each. An immediate
-//! needs no steering.
+//! A value enters an arm through a `switch`, a loop's body through a `repeat`, and a `While`'s
+//! header through a `hold`. It is steered only into regions that use it, and once into each. An
+//! immediate needs no steering.
 
 use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};

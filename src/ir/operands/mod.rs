@@ -8,5 +8,5 @@ mod expressions;
 mod memory;
 
 pub use control::{Branch, ForLoop, LoopRange, State, WhileLoop};
-pub use expressions::Binary;
+pub use expressions::{Binary, CheckOperands};
 pub use memory::{AccessInst, Address, AllocInst, StorageValues};

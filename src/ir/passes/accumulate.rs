@@ -90,8 +90,8 @@ fn result_of_state(inst: &Inst, position: usize, state: State) -> Option<usize> 
     }
 }
 
-/// Gives a loop a new `result`, the partial one. Returns the instruction that defines the old result
-/// from the partial one and the state's old first value.
+/// Gives a loop a new `result`, the partial one. Returns the instruction that defines the old
+/// result from the partial one and the state's old first value.
 fn combine_after(
     builder: &mut Builder,
     result: &mut Value,

@@ -6,10 +6,10 @@
 //!                                  offset = 0
 //! ```
 //!
-//! Usually only the newest array from an `Alloc` is alive. Each can then take the place of the last,
-//! and nothing is allocated at run time. That is legal unless a loop around the `Alloc` carries its
-//! arrays from one iteration to the next. Such arrays are stacked in an `Arena`, which is emptied
-//! each time that loop starts.
+//! Usually only the newest array from an `Alloc` is alive. Each can then take the place of the
+//! last, and nothing is allocated at run time. That is legal unless a loop around the `Alloc`
+//! carries its arrays from one iteration to the next. Such arrays are stacked in an `Arena`, which
+//! is emptied each time that loop starts.
 
 use rustc_hash::FxHashMap;
 

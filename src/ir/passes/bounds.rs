@@ -6,13 +6,13 @@
 //! }                                 }
 //! ```
 //!
-//! Legal wherever range analysis has a proof. A proof that rests on another check holds only of that
-//! check's result, so the access still waits for whichever check protects it.
+//! Legal wherever range analysis has a proof. A proof that rests on another check holds only of
+//! that check's result, so the access still waits for whichever check protects it.
 
 use crate::base::value::{Operation, Signature, Test};
 use crate::ir::analysis::Ranges;
 use crate::ir::copy::Renaming;
-use crate::ir::{Binary, Function, Inst, Op, Region, Value};
+use crate::ir::{Binary, CheckOperands, Function, Inst, Op, Region, Value};
 
 pub fn remove_proven_checks(function: &mut Function, signature: &Signature) {
     let mut ranges = Ranges::new(&function.types, signature);
@@ -43,9 +43,12 @@ fn simplify_region(region: &mut Region, ranges: &mut Ranges, renaming: &mut Rena
 
 /// Returns the checked value, if `inst` is a check that must pass.
 fn passed_check(inst: &Inst, ranges: &Ranges) -> Option<Value> {
-    let operands = inst.as_check()?;
-    let (value, limit) = (operands.value, operands.limit);
-    let passes = match operands.check.test {
+    let CheckOperands {
+        check,
+        value,
+        limit,
+    } = inst.as_check()?;
+    let passes = match check.test {
         Test::Below => ranges.is_natural(value) && ranges.is_less(value, limit),
         Test::AtMost => ranges.is_natural(value) && ranges.is_at_most(value, limit),
         Test::Equal => ranges.exact(value) == ranges.exact(limit),

@@ -174,8 +174,8 @@ impl Finder {
                 .trails_by_one_iteration(trailing, leading, for_loop, step)
     }
 
-    /// Returns the load's slice, if that can run before the loop: it has only arithmetic and checks,
-    /// it does not read the loop's state, and it does not choose the array.
+    /// Returns the load's slice, if that can run before the loop: it has only arithmetic and
+    /// checks, it does not read the loop's state, and it does not choose the array.
     fn slice(&self, load: AccessInst, for_loop: ForLoop) -> Option<Slice> {
         let mut needed = FxHashSet::from_iter([load.base(), load.index()]);
         let mut insts = FxHashSet::from_iter([load.id()]);

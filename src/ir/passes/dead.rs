@@ -6,8 +6,8 @@
 //! };                                                      };
 //! ```
 //!
-//! Legal for anything without an effect. Writing memory is an effect, and so is the chance to raise.
-//! A `While` stays too, because it may never end.
+//! Legal for anything without an effect. Writing memory is an effect, and so is the chance to
+//! raise. A `While` stays too, because it may never end.
 //!
 //! The pass marks and sweeps. Marking goes backwards from the results and the effects, so that a
 //! value that only feeds itself around a loop is never marked.

@@ -53,7 +53,8 @@ impl Fuser {
                 && let Some(check) = self.removed[access.index()]
             {
                 inst.make_checked(check.index, check.length);
-                // A load and a store may share one check. Whichever raises is reported at the check.
+                // A load and a store may share one check. Whichever raises is reported at the
+                // check.
                 inst.origin = check.origin;
             }
         }

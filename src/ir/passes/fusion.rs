@@ -10,8 +10,8 @@
 //! element, the array needs no fill in any case. If the consumer is the only other user, the loops
 //! become one and the array disappears.
 //!
-//! Legal when the consumer reads only element `i` in iteration `i`, and the producer's work may move
-//! down past everything up to the consumer's end. See `may_delay`.
+//! Legal when the consumer reads only element `i` in iteration `i`, and the producer's work may
+//! move down past everything up to the consumer's end. See `may_delay`.
 
 use cranelift_entity::SecondaryMap;
 
@@ -171,7 +171,7 @@ impl Finder {
             return false;
         };
         // Lanes that the source asks for are kept as they are.
-        let has_lanes = |inst: &Inst| matches!(inst.op, Op::For(info) if info.parallel && info.copies.is_some_and(|n| n >= 2));
+        let has_lanes = |inst: &Inst| inst.as_for().is_some_and(|it| it.info().lanes().is_some());
         if has_lanes(producer) || has_lanes(consumer) {
             return false;
         }

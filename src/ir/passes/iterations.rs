@@ -43,7 +43,8 @@ pub fn has_iterations(builder: &mut Builder, for_loop: ForLoop) -> Value {
     builder.compute(comparison, &[bounds.lower, bounds.upper])
 }
 
-/// A loop's iterations, numbered from 0. The code is general, and folding makes the usual cases small.
+/// A loop's iterations, numbered from 0. The code is general, and folding makes the usual cases
+/// small.
 pub struct Numbered {
     pub has_iterations: Value,
     /// The `u64` number of the last iteration, if there is one. The count itself could be 2^64.

@@ -1,4 +1,5 @@
-//! Lays out `par(N)` as N loops side by side. Lane k takes the iterations k, k + N, k + 2N and so on.
+//! Lays out `par(N)` as N loops side by side. Lane k takes the iterations k, k + N, k + 2N and so
+//! on.
 //!
 //! ```text
 //! par(2) for i in 0..n {        lanes { for i in 0..n step 2 { f(i); } }
@@ -10,7 +11,8 @@
 //! parallel may have reductions as its state. Each lane then computes a partial result, and the
 //! partial results are combined at the end.
 //!
-//! `allocate` must run first, so that each lane gets its own copy of the storage in the loop's body.
+//! `allocate` must run first, so that each lane gets its own copy of the storage in the loop's
+//! body.
 
 use super::accumulation::{FloatOrder, Reduction};
 use super::iterations::{NUMBERS, Numbered, step_with_headroom};
@@ -60,8 +62,7 @@ pub fn make_lanes(
 }
 
 fn lanes_asked_of(inst: &Inst) -> Option<u32> {
-    let info = inst.as_for()?.info();
-    info.copies.filter(|&lanes| info.parallel && lanes >= 2)
+    inst.as_for()?.info().lanes()
 }
 
 struct Split<'a> {

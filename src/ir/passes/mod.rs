@@ -1,8 +1,8 @@
 //! The passes between the front end's IR and lowering.
 //!
-//! `flatten` makes one function of a kernel, and `optimise` runs the passes on it. `catalogue` names
-//! the passes, and `pipeline` puts them in order. The other files are one pass each, but for these
-//! helpers: `accumulation`, `arena`, `costs`, `iterations`, `limits` and `options`.
+//! `flatten` makes one function of a kernel, and `optimise` runs the passes on it. `catalogue`
+//! names the passes, and `pipeline` puts them in order. The other files are one pass each, but for
+//! these helpers: `accumulation`, `arena`, `costs`, `iterations`, `limits` and `options`.
 
 mod accumulate;
 mod accumulation;

@@ -2,8 +2,9 @@
 //! `lanes` and `unroll` passes.
 //!
 //! A loop's *initiation interval* is the number of cycles between the starts of two iterations. A
-//! recurrence, such as a float sum, makes it longer than 1. We fill that wait with independent work:
-//! the nearest loop around the recurrence whose iterations are independent gets that many lanes.
+//! recurrence, such as a float sum, makes it longer than 1. We fill that wait with independent
+//! work: the nearest loop around the recurrence whose iterations are independent gets that many
+//! lanes.
 //!
 //! ```text
 //! for i in 0..n {                        par(4) for i in 0..n {

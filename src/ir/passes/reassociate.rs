@@ -1,5 +1,5 @@
-//! Reassociation: reorders a chain of one associative operation, so that the operands that are ready
-//! first are combined first.
+//! Reassociation: reorders a chain of one associative operation, so that the operands that are
+//! ready first are combined first.
 //!
 //! ```text
 //! ((sum + a[i]) + k) + a[i + 1]    =>    sum + ((k + a[i]) + a[i + 1])
@@ -79,8 +79,8 @@ impl Reassociator<'_> {
         associative_form(inst.as_binary()?.op, FloatOrder::of(self.options))
     }
 
-    /// Returns the inner links of a region's chains: the values whose only use is in a later link of
-    /// the same kind of chain.
+    /// Returns the inner links of a region's chains: the values whose only use is in a later link
+    /// of the same kind of chain.
     fn inner_links(&self, region: &Region) -> FxHashSet<Value> {
         let mut links: FxHashMap<Value, ScalarOp> = FxHashMap::default();
         let mut inner_links = FxHashSet::default();

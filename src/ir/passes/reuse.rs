@@ -6,8 +6,8 @@
 //! t[0] + a[i] * a[i]    =>    let y = a[i]; x + y * y
 //! ```
 //!
-//! Legal when an earlier load or store has the same base and index, is sure to have run, and nothing
-//! since then may have written the element.
+//! Legal when an earlier load or store has the same base and index, is sure to have run, and
+//! nothing since then may have written the element.
 
 use rustc_hash::FxHashSet;
 

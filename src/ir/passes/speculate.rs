@@ -1,5 +1,5 @@
-//! Moves arithmetic from the body of a `While` into its header, where it runs beside the loop's test
-//! and not after it. That shortens the recurrence through the test.
+//! Moves arithmetic from the body of a `While` into its header, where it runs beside the loop's
+//! test and not after it. That shortens the recurrence through the test.
 //!
 //! ```text
 //! while |x| { yield x < n }          while |x| { y = x * 3; yield x < n }

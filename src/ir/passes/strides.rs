@@ -145,8 +145,8 @@ impl<'a> Strider<'a> {
         let definitions = &self.analyses.definitions;
         let mut values = inst.args.iter().chain(&inst.results);
         let is_all_i64 = values.all(|&value| self.builder.types[value] == Type::I64);
-        // One operation on the counter and a constant is as cheap as a stride. If the loop's start is
-        // not an immediate, the stride would need a second operator for its first value.
+        // One operation on the counter and a constant is as cheap as a stride. If the loop's start
+        // is not an immediate, the stride would need a second operator for its first value.
         let is_one_operation = match inst.as_binary() {
             Some(binary) => {
                 binary.left == self.counter && definitions.constant(binary.right).is_some()

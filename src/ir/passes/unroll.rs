@@ -1,5 +1,5 @@
-//! Loop unrolling: lays out `unroll(N)` as a loop over whole groups of N iterations, and then a loop
-//! over the rest. A loop that is known to have at most N iterations disappears.
+//! Loop unrolling: lays out `unroll(N)` as a loop over whole groups of N iterations, and then a
+//! loop over the rest. A loop that is known to have at most N iterations disappears.
 //!
 //! ```text
 //! unroll(2) for i in 0..n {        for i in 0..n - 1 step 2 { f(i); f(i + 1); }
@@ -50,8 +50,8 @@ struct Unrolling<'a> {
 impl Unrolling<'_> {
     fn asked_of(inst: &Inst) -> Option<Unrolling<'_>> {
         let for_loop = inst.as_for()?;
-        let copies = for_loop.info().copies?;
-        (copies >= 2 && !for_loop.info().parallel).then_some(Unrolling { for_loop, copies })
+        let copies = for_loop.info().unroll_factor()?;
+        Some(Unrolling { for_loop, copies })
     }
 
     /// Adds the unrolled code, and returns the final state.
@@ -93,7 +93,8 @@ impl Unrolling<'_> {
         (step > 0 && (is_moderate || is_zero_to_n)).then_some(step)
     }
 
-    /// Returns the description of a new loop. Its one copy keeps later passes from unrolling it again.
+    /// Returns the description of a new loop. Its one copy keeps later passes from unrolling it
+    /// again.
     fn new_loop(counting: Counting) -> LoopInfo {
         LoopInfo {
             counting,

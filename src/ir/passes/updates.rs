@@ -8,8 +8,8 @@
 //! The fabric keeps one operator's accesses in order. So a loop such as a histogram then needs no
 //! token between its iterations.
 //!
-//! Legal when nothing else uses the old or the new value, and nothing between the load and the store
-//! may write the element. The load and the operation are left for dead-code elimination.
+//! Legal when nothing else uses the old or the new value, and nothing between the load and the
+//! store may write the element. The load and the operation are left for dead-code elimination.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;

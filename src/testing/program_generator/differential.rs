@@ -14,7 +14,7 @@ use crate::back::map;
 use crate::base::source::{Diagnostic, Sources, render};
 use crate::base::value::ExceptionKind;
 use crate::ir::eval::{self, Finished, Limits};
-use crate::ir::{Kernel, Level};
+use crate::ir::{Kernel, Level, PassName};
 use crate::machine::config::{Circuit, Configuration};
 use crate::machine::fabric::{Fabric, Queues, Tiles};
 use crate::machine::graph::Graph;
@@ -116,6 +116,18 @@ impl<'a> Comparison<'a> {
         let small = self.with_smallest_queues(self.graph_at(Level::Size)?);
         self.check_run("-Os", small, Some(1), Engine::Interpreter)?;
 
+        // No pass may rely on an optional one for its correctness.
+        let mut optional_passes = PassName::all();
+        optional_passes.retain(|pass| !pass.is_required());
+        let skipped = optional_passes[variant % optional_passes.len()];
+        let partial = self.with_smallest_queues(self.graph_without(skipped)?);
+        self.check_run(
+            &format!("without {}", skipped.as_str()),
+            partial,
+            None,
+            Engine::Interpreter,
+        )?;
+
         let mut graph = self.graph_at(Level::Speed)?;
         inject_fault(&mut graph);
         let ideal = map::unmapped(graph.clone(), Fabric::default(), self.sources.clone());
@@ -150,14 +162,26 @@ impl<'a> Comparison<'a> {
     }
 
     fn graph_at(&self, level: Level) -> Result<Graph, Failure> {
-        let design = Design::Kernel(self.kernel.clone());
         let options = CompileOptions {
             level,
             ..CompileOptions::default()
         };
-        match compile(design, &options, &self.sources, Mapping::Unmapped) {
+        self.graph(&format!("{level:?}"), &options)
+    }
+
+    fn graph_without(&self, pass: PassName) -> Result<Graph, Failure> {
+        let options = CompileOptions {
+            skip_passes: vec![pass],
+            ..CompileOptions::default()
+        };
+        self.graph(&format!("without {}", pass.as_str()), &options)
+    }
+
+    fn graph(&self, way: &str, options: &CompileOptions) -> Result<Graph, Failure> {
+        let design = Design::Kernel(self.kernel.clone());
+        match compile(design, options, &self.sources, Mapping::Unmapped) {
             Ok(compiled) => Ok(compiled.graph),
-            Err(error) => Err(Failure::new(&format!("{level:?}"), error.message)),
+            Err(error) => Err(Failure::new(way, error.message)),
         }
     }
 

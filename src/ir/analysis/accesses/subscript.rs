@@ -74,7 +74,8 @@ pub fn describe(index: Value, ranges: &Ranges, counters: &[Option<Counter>]) -> 
     }
 }
 
-/// Replaces each check's result in `sum` with the sum that was checked, if `accept` allows that sum.
+/// Replaces each check's result in `sum` with the sum that was checked, if `accept` allows that
+/// sum.
 fn look_through_checks(sum: &Linear, ranges: &Ranges, accept: &impl Fn(&Linear) -> bool) -> Linear {
     let mut replaced = sum.clone();
     for term in &sum.terms {

@@ -12,7 +12,7 @@ use crate::ir::analysis::linear::Linear;
 use crate::ir::function::{Function, Inst, Region};
 use crate::ir::ids::Value;
 use crate::ir::op::Op;
-use crate::ir::operands::{Binary, ForLoop};
+use crate::ir::operands::{Binary, ForLoop, LoopRange};
 
 /// How many levels of `!`, `&&` and `||` are looked through in a condition.
 const MOST_CONDITION_LEVELS: u32 = 8;
@@ -96,9 +96,9 @@ impl Ranges<'_> {
     /// Records that a loop's counter lies between its bounds, if the sign of the step is known.
     fn bound_counter(&mut self, for_loop: ForLoop) {
         let counter = for_loop.counter();
-        let (start, end) = (for_loop.start(), for_loop.end());
+        let LoopRange { start, end, step } = for_loop.range();
         let end_gap = i128::from(!for_loop.counting().inclusive);
-        let step = self.interval(for_loop.step());
+        let step = self.interval(step);
         if step.min >= 0 {
             let highest = self.interval(end).max - end_gap;
             self.narrow(counter, Interval::new(self.interval(start).min, highest));

@@ -191,7 +191,8 @@ impl Chain<'_> {
         result
     }
 
-    /// The accesses wait only for what came before the loop. The state merely collects their tokens.
+    /// The accesses wait only for what came before the loop. The state merely collects their
+    /// tokens.
     fn thread_overlapping_while(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
         let first = self.join(before);
         let param = self.builder.value(Type::Token);
@@ -255,7 +256,8 @@ fn join(builder: &mut Builder, tokens: &[Value]) -> Value {
 /// Returns the arguments without which nothing in an instruction can start.
 fn awaited_values(inst: &Inst) -> &[Value] {
     match inst.op {
-        // A loop's streams need only its number of iterations, which may be known before its bounds.
+        // A loop's streams need only its number of iterations, which may be known before its
+        // bounds.
         Op::For(_) | Op::While => &[],
         // A claim does not use its base.
         Op::Claim => &inst.args[1..],

@@ -38,7 +38,8 @@ fn group_by_array<'a>(function: &Function, accesses: &'a Accesses) -> Vec<Vec<&'
     for (position, access) in all.iter().enumerate() {
         for base in [access.put_target, access.base].into_iter().flatten() {
             for &root in accesses.roots.of(base) {
-                // The parts of a call stack are used together, so one chain is cheaper than several.
+                // The parts of a call stack are used together, so one chain is cheaper than
+                // several.
                 let root = if stacks.contains(&root) {
                     stacks[0]
                 } else {

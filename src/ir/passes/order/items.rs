@@ -1,10 +1,10 @@
 //! Decides which tokens each instruction of one region must wait for.
 //!
 //! An *item* is an instruction of the region that holds accesses of the alias class: one access, or
-//! a whole branch or loop. A new item must come after every earlier item that it conflicts with. But
-//! it needs no token from an item that is sure to be complete already, because the new item waits
-//! for a later one, or for a value that the item loaded. Leaving those out is a transitive reduction
-//! of the dependence graph.
+//! a whole branch or loop. A new item must come after every earlier item that it conflicts with.
+//! But it needs no token from an item that is sure to be complete already, because the new item
+//! waits for a later one, or for a value that the item loaded. Leaving those out is a transitive
+//! reduction of the dependence graph.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;

@@ -14,8 +14,8 @@ use crate::ir::passes::iterations::Numbered;
 use crate::ir::{Builder, Func, Function, Inst, Op, Region, Type, Value};
 
 /// Returns the blocks of the functions of `group` that `entry` reaches, and the builder of the
-/// function that is to replace `entry`. That function's body is open, and holds the constants and the
-/// storage that all blocks share.
+/// function that is to replace `entry`. That function's body is open, and holds the constants and
+/// the storage that all blocks share.
 pub fn cut_at_calls(
     functions: &PrimaryMap<Func, Function>,
     group: &[Func],
@@ -152,7 +152,8 @@ impl Cutter {
             let is_regions_value =
                 position + 1 == inst_count && inst.results[..] == region.yields[..];
             match inst.op {
-                // Nothing is left to do after a tail call, whatever folding has made of its results.
+                // Nothing is left to do after a tail call, whatever folding has made of its
+                // results.
                 Op::Call { callee, tail: true } => {
                     self.blocks[block].exit = Exit::Jump(self.call_edge(callee, &inst.args));
                     return;

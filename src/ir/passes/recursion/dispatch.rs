@@ -8,8 +8,8 @@
 //! to, and the stack's depth. After those come slots for the values that the next point needs.
 //!
 //! A call pushes a frame: the caller's own return point, and the values that the caller needs after
-//! the call. The continuation pops that frame. Each slot of a frame has an array of its own, indexed
-//! by the depth.
+//! the call. The continuation pops that frame. Each slot of a frame has an array of its own,
+//! indexed by the depth.
 
 use std::collections::BTreeSet;
 use std::ops::Range;

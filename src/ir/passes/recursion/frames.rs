@@ -6,12 +6,12 @@
 //!                               arena.set_top(offset of t); sum
 //! ```
 //!
-//! Once the recursion is a loop, such an array looks as if it were carried from one iteration to the
-//! next, and `allocate` would keep every instance until the outermost call returns. Here, before the
-//! calls are gone, their lifetimes are still plain to see.
+//! Once the recursion is a loop, such an array looks as if it were carried from one iteration to
+//! the next, and `allocate` would keep every instance until the outermost call returns. Here,
+//! before the calls are gone, their lifetimes are still plain to see.
 //!
-//! Legal when the region that allocates the array cannot yield it. The region must also have no tail
-//! call, because the code after one never runs.
+//! Legal when the region that allocates the array cannot yield it. The region must also have no
+//! tail call, because the code after one never runs.
 
 use rustc_hash::FxHashSet;
 
@@ -103,8 +103,8 @@ impl Releaser<'_> {
             .insert_all(&inst.results, &placement.as_results());
     }
 
-    /// Returns whether a region may yield the array `base`. It grows the set of values that may hold
-    /// the array until nothing changes. A call may give back any array that it is given.
+    /// Returns whether a region may yield the array `base`. It grows the set of values that may
+    /// hold the array until nothing changes. A call may give back any array that it is given.
     fn may_yield(&self, region: &Region, base: Value) -> bool {
         let is_base = |value: &&Value| self.builder.types[**value] == Type::Base;
         let mut holders = FxHashSet::from_iter([base]);

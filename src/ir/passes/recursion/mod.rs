@@ -9,8 +9,9 @@
 //!                               } }
 //! ```
 //!
-//! `cut` splits the functions into `blocks` at their calls, and `dispatch` builds the loop that runs
-//! those blocks. A tail call is only a jump, so if there are no other calls, the stack folds away.
+//! `cut` splits the functions into `blocks` at their calls, and `dispatch` builds the loop that
+//! runs those blocks. A tail call is only a jump, so if there are no other calls, the stack folds
+//! away.
 //!
 //! This is always legal. A call that finds the stack full raises. Calls that leave the group must
 //! have been inlined first.

@@ -1,4 +1,5 @@
-//! Shares places among lists of values that are never alive together, as a register allocator would.
+//! Shares places among lists of values that are never alive together, as a register allocator
+//! would.
 
 use crate::ir::Type;
 
