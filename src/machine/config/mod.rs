@@ -5,7 +5,7 @@ mod envelope;
 mod file;
 mod flat_signature;
 mod privilege;
-mod seats;
+mod resources;
 mod settings;
 mod stream;
 #[cfg(test)]

@@ -6,7 +6,9 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use super::stream::{self, Arrivals};
-use super::{Circuit, Configuration, Element, Feed, Link, Place, Selector, Source, Track, seats};
+use super::{
+    Circuit, Configuration, Element, Feed, Link, Place, Selector, Source, Track, resources,
+};
 use crate::base::source::Diagnostic;
 use crate::machine::fabric::Cell;
 use crate::machine::graph::{self, Graph, Input, Node, NodeData, Output, Sink};
@@ -34,7 +36,7 @@ fn circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit
     if debug.operators.len() != operators.len() {
         return Err("its debug section describes other operators".to_owned());
     }
-    seats::check(configuration)?;
+    resources::check(configuration)?;
     check_tracks(configuration)?;
     let arrivals = stream::arrivals(configuration);
     let mut tracer = Tracer::new(configuration, &arrivals);

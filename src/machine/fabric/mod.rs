@@ -1,15 +1,15 @@
 //! The description of a machine. Each field but `part` is a key of a fabric file.
 
-mod choices;
-mod file;
-mod keys;
-mod layout;
+mod floorplan;
+mod numeric_keys;
 mod privilege;
+mod read;
 mod settings;
 mod tiles;
 mod timing;
+mod word_keys;
 
-pub use layout::{Cell, Direction, PortPosition};
+pub use floorplan::{Cell, Direction, PortPosition};
 pub use privilege::{Part, Privileged};
 pub use settings::Difference;
 pub use tiles::{Network, Tiles};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::choices::CHOICES;
-use super::keys::{KEYS, Key};
+use super::numeric_keys::{KEYS, Key};
+use super::word_keys::CHOICES;
 use super::{Fabric, Grid, Tiles};
 use crate::base::source::{Diagnostic, nearest};
 

@@ -5,10 +5,10 @@
 //! arms of an `if` always run. That is exact for a single loop without branches and a guess elsewhere, which is
 //! safe because no result depends on it. The graph must have passed `verify`.
 
+mod criticality;
 mod model;
-mod room;
 mod schedule;
-mod urgency;
+mod slack_matching;
 
 pub use model::{Channel, Model};
 pub use schedule::{Accesses, Schedule};

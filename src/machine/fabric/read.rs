@@ -8,9 +8,9 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use super::choices::CHOICES;
-use super::keys::{KEYS, Key};
+use super::numeric_keys::{KEYS, Key};
 use super::settings::{NAME_KEY, bad_value, key_names, unknown_key};
+use super::word_keys::CHOICES;
 use super::{CLOCK_MHZ, Cluster, Energy, Fabric, Network, Privileged};
 use crate::base::source::{Diagnostic, File, Sources, Span, nearest};
 

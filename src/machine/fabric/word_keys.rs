@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::file::read_text;
+use super::read::read_text;
 use super::{Fabric, MemoryModel};
 use crate::machine::network::Topology;
 
