@@ -1,41 +1,13 @@
-//! The rows and the memory that a fabric sets aside, and each side of that border as a fabric of its own.
+//! Splits a fabric into its privileged rows and its users' rows.
 //!
-//! A program is compiled for one side, so no pass and no search can stray across. The configuration is then moved to
-//! its place on the whole fabric.
+//! A program is compiled for one side, which looks like a whole fabric, so the mapper cannot use a
+//! PE or a track of the other. `Configuration::on_whole_fabric` then moves the result to its place.
 
 use std::ops::Range;
 
-use super::settings::Conflict;
-use super::{Cell, Fabric, PortPosition};
+use super::description::{Fabric, Part, Privileged};
+use super::grid::Cell;
 use crate::base::source::Diagnostic;
-use crate::machine::operator::Class;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Privileged {
-    /// The southmost rows, with their tracks and ports.
-    pub rows: u32,
-    /// The last bytes of the memory.
-    pub bytes: u64,
-}
-
-/// How a band of rows lies in the whole fabric.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Part {
-    pub whole: Fabric,
-    pub is_privileged: bool,
-    pub first_row: u16,
-    /// For each of its ports, the number on the whole fabric.
-    pub ports: Vec<u32>,
-    pub(super) classes: Vec<Class>,
-}
-
-impl Part {
-    pub(super) fn port(&self, port: u32) -> PortPosition {
-        let mut position = self.whole.port(self.ports[port as usize]);
-        position.cell.row -= self.first_row;
-        position
-    }
-}
 
 impl Fabric {
     pub fn is_privileged(&self, cell: Cell) -> bool {
@@ -126,32 +98,5 @@ impl Fabric {
         (0..)
             .map_while(|port: usize| edges[port % 2].get(port / 2).copied())
             .collect()
-    }
-
-    pub(super) fn privilege_conflict(&self) -> Option<Conflict> {
-        let (keys, set_aside, all): (&[&str], u64, u64) = if self.privileged.rows >= self.grid.rows
-        {
-            (
-                &["privileged.rows", "grid.rows"],
-                self.privileged.rows.into(),
-                self.grid.rows.into(),
-            )
-        } else if self.privileged.bytes >= self.memory.bytes {
-            (
-                &["privileged.bytes", "memory.bytes"],
-                self.privileged.bytes,
-                self.memory.bytes,
-            )
-        } else {
-            return None;
-        };
-        let message = format!(
-            "`{}` is {set_aside}, which leaves users nothing of the {all} in `{}`",
-            keys[0], keys[1]
-        );
-        Some(Conflict {
-            keys,
-            error: Diagnostic::error("bad-fabric-value", message).help("set less aside"),
-        })
     }
 }

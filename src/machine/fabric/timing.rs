@@ -2,11 +2,27 @@
 //!
 //! The mapper and the emulator both ask here, so they cannot disagree.
 
-use super::Fabric;
+use super::description::{Fabric, Tracks};
 use crate::machine::operator::{LatencyKind, Operator, Width};
 
-/// Each stage on a route is a register with a spare slot, so that it can stall without loss.
+/// A *stage* is a pipeline register on a route. It has a second slot, so that it can stall without
+/// losing a token.
 pub const SLOTS_PER_STAGE: u32 = 2;
+
+impl Tracks {
+    /// Returns how many tracks of this width go each way between neighbours.
+    pub fn count(self, width: Width) -> u32 {
+        match width {
+            Width::Bit => self.bit,
+            Width::Word => self.word,
+        }
+    }
+
+    /// Returns the fewest stages that a route of this many hops needs.
+    pub fn least_stages(self, hops: u32) -> u32 {
+        hops.saturating_sub(1) / self.hops_per_cycle
+    }
+}
 
 impl Fabric {
     pub fn nanoseconds(&self, cycles: u64) -> f64 {

@@ -1,97 +1,99 @@
-//! The keys of a fabric file whose values are words.
+//! The keys of a fabric file whose values are words, such as `memory.model = "fixed"`.
 
+use std::fmt;
 use std::path::Path;
+use std::str::FromStr;
 
-use super::read::read_text;
-use super::{Fabric, MemoryModel};
+use super::description::{Fabric, MemoryModel};
+use super::text_file::read_text;
 use crate::machine::network::Topology;
 
-pub struct Choice {
+pub struct WordKey {
     /// `table.key`.
     pub name: &'static str,
+    /// The comment that a printed file has on this key.
     pub meaning: &'static str,
     pub get: fn(&Fabric) -> String,
-    /// The folder is where a file that the value names is looked for. A stored fabric has none, and may name no file.
-    pub put: fn(&mut Fabric, &str, Option<&Path>) -> Result<(), String>,
+    /// Parses and stores a value. A file that the value names is looked for in the given folder.
+    /// Without a folder, the value may not name a file.
+    pub set: fn(&mut Fabric, &str, Option<&Path>) -> Result<(), String>,
 }
 
-macro_rules! choice {
+impl WordKey {
+    pub fn named(name: &str) -> Option<&'static WordKey> {
+        WORD_KEYS.iter().find(|key| key.name == name)
+    }
+}
+
+/// Makes the key for a field of `Fabric` whose type has `Display` and `FromStr`.
+macro_rules! key {
     ($table:ident . $field:ident, $meaning:literal) => {
-        Choice {
+        WordKey {
             name: concat!(stringify!($table), ".", stringify!($field)),
             meaning: $meaning,
             get: |fabric| fabric.$table.$field.to_string(),
-            put: |fabric, text, _| text.parse().map(|value| fabric.$table.$field = value),
+            set: |fabric, text, _| text.parse().map(|value| fabric.$table.$field = value),
         }
     };
 }
 
-const OWN_MESH: &str = "mesh";
-
-pub static CHOICES: &[Choice] = &[
-    choice!(
-        memory.model,
-        "\"cache\", or \"fixed\" for no misses and no conflicts"
-    ),
-    Choice {
+/// The keys in the order in which files list them within each table.
+#[rustfmt::skip]
+pub static WORD_KEYS: &[WordKey] = &[
+    key!(memory.model, r#""cache", or "fixed" for no misses and no conflicts"#),
+    WordKey {
         name: "network.topology",
-        meaning: "as for `csa net`, with a node for each tile; \"mesh\" joins them as they lie",
-        get: |fabric| {
-            fabric
-                .network
-                .topology
-                .as_ref()
-                .map_or(OWN_MESH.to_owned(), Topology::to_string)
-        },
-        put: |fabric, text, folder| {
-            fabric.network.topology = (text != OWN_MESH)
-                .then(|| topology(text, folder))
-                .transpose()?;
-            Ok(())
-        },
+        meaning: r#"as for `csa net`, with a node for each tile; "mesh" joins them as they lie"#,
+        get: get_topology,
+        set: set_topology,
     },
-    choice!(
-        network.switching,
-        "\"wormhole\", \"cut-through\", \"store-and-forward\" or \"circuit\""
-    ),
-    choice!(
-        network.router,
-        "\"standard\", or \"fast\" to route and allocate in one cycle"
-    ),
-    choice!(
-        network.routing,
-        "\"oblivious\", or \"adaptive\" on a fat tree"
-    ),
+    key!(network.switching, r#""wormhole", "cut-through", "store-and-forward" or "circuit""#),
+    key!(network.router, r#""standard", or "fast" to route and allocate in one cycle"#),
+    key!(network.routing, r#""oblivious", or "adaptive" on a fat tree"#),
 ];
 
-fn topology(text: &str, folder: Option<&Path>) -> Result<Topology, String> {
-    match (text.strip_prefix("file:"), folder) {
-        (Some(path), Some(folder)) => {
-            let text = read_text(&folder.join(path))
-                .map_err(|error| format!("cannot read `{path}`: {error}"))?;
-            Topology::from_edge_list(&text)
-        }
-        _ => text.parse(),
+/// The word for the topology that joins each tile to its neighbours, however many tiles there are.
+const MESH_OF_TILES: &str = "mesh";
+
+fn get_topology(fabric: &Fabric) -> String {
+    match &fabric.network.topology {
+        Some(topology) => topology.to_string(),
+        None => MESH_OF_TILES.to_owned(),
     }
 }
 
-impl std::fmt::Display for MemoryModel {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == MemoryModel::Cache {
-            "cache"
-        } else {
-            "fixed"
+fn set_topology(fabric: &mut Fabric, text: &str, folder: Option<&Path>) -> Result<(), String> {
+    fabric.network.topology = if text == MESH_OF_TILES {
+        None
+    } else if let Some(path) = text.strip_prefix("file:")
+        && let Some(folder) = folder
+    {
+        let edges = read_text(&folder.join(path))
+            .map_err(|error| format!("cannot read `{path}`: {error}"))?;
+        Some(Topology::from_edge_list(&edges)?)
+    } else {
+        Some(text.parse()?)
+    };
+    Ok(())
+}
+
+impl fmt::Display for MemoryModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            MemoryModel::Cache => "cache",
+            MemoryModel::Fixed => "fixed",
         })
     }
 }
 
-impl std::str::FromStr for MemoryModel {
+impl FromStr for MemoryModel {
     type Err = String;
 
     fn from_str(text: &str) -> Result<MemoryModel, String> {
-        let model = [MemoryModel::Cache, MemoryModel::Fixed]
-            .into_iter()
-            .find(|model| model.to_string() == text);
-        model.ok_or_else(|| "it must be \"cache\" or \"fixed\"".to_owned())
+        match text {
+            "cache" => Ok(MemoryModel::Cache),
+            "fixed" => Ok(MemoryModel::Fixed),
+            _ => Err(r#"it must be "cache" or "fixed""#.to_owned()),
+        }
     }
 }
