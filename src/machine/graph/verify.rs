@@ -1,10 +1,18 @@
-//! Checks that a graph is well formed, whoever made it: the compiler, a user or a file.
+//! Checks that a graph is well formed, whether it comes from the compiler, a user or a file.
+//!
+//! In a graph that passes:
+//!
+//! - every node, port, storage, loop and argument that it names exists, so indexing cannot panic;
+//! - every operator has its required inputs, and at least one of its inputs is a channel;
+//! - exactly one operator gives each word of the result.
+//!
+//! Such a graph may still deadlock or raise an exception. The emulator finds those.
 
-use super::{Graph, Input, Node, NodeData, Word};
-use crate::base::value::{Argument, MAX_RANK, ParameterType, ResultType};
+use super::types::{Graph, Input, Node, NodeData, Output, Word};
+use crate::base::value::{Argument, MAX_RANK, ParameterType, ResultType, Signature};
 use crate::machine::operator::{InputPort, Operator};
 
-/// What is wrong, and with which operator.
+/// What is wrong, and with which operator if the fault lies in one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Malformed {
     pub node: Option<Node>,
@@ -12,77 +20,83 @@ pub struct Malformed {
 }
 
 pub fn verify(graph: &Graph) -> Result<(), Malformed> {
-    verify_interface(graph).map_err(|problem| Malformed {
+    let in_graph = |problem| Malformed {
         node: None,
         problem,
-    })?;
-    let mut results = vec![false; graph.signature.result.words()];
+    };
+    verify_ranks(&graph.signature).map_err(in_graph)?;
+    verify_storages(graph).map_err(in_graph)?;
+    verify_loops(graph).map_err(in_graph)?;
+
+    let mut is_given = vec![false; graph.signature.result.words()];
     for (node, data) in &graph.nodes {
-        verify_node(graph, data, &mut results).map_err(|problem| Malformed {
+        let in_node = |problem| Malformed {
             node: Some(node),
             problem,
-        })?;
+        };
+        verify_node(graph, data).map_err(in_node)?;
+        record_result(data.operator, &mut is_given).map_err(in_node)?;
     }
-    match results.iter().position(|given| !given) {
-        Some(word) => Err(Malformed {
-            node: None,
-            problem: format!("no operator gives `result.{word}`"),
-        }),
+    match is_given.iter().position(|given| !given) {
+        Some(word) => Err(in_graph(format!("no operator gives `result.{word}`"))),
         None => Ok(()),
     }
 }
 
-fn verify_interface(graph: &Graph) -> Result<(), String> {
-    fn ranks_hold(result: &ResultType) -> bool {
-        match result {
-            ResultType::Scalar(_) => true,
-            ResultType::Array { rank, .. } => (1..=MAX_RANK).contains(rank),
-            ResultType::Tuple(parts) => parts.iter().all(ranks_hold),
-        }
-    }
-    let parameters_hold = graph
-        .signature
-        .parameters
-        .iter()
-        .all(|parameter| match &parameter.ty {
-            ParameterType::Scalar(_) => true,
-            ParameterType::Array { dimensions, .. } => (1..=MAX_RANK).contains(&dimensions.len()),
-        });
-    if !parameters_hold || !ranks_hold(&graph.signature.result) {
+fn verify_ranks(signature: &Signature) -> Result<(), String> {
+    let parameters_are_valid = signature.parameters.iter().all(|it| match &it.ty {
+        ParameterType::Scalar(_) => true,
+        ParameterType::Array { dimensions, .. } => is_valid_rank(dimensions.len()),
+    });
+    if !parameters_are_valid || !has_valid_ranks(&signature.result) {
         return Err(format!("an array's rank is not from 1 to {MAX_RANK}"));
     }
+    Ok(())
+}
+
+fn has_valid_ranks(result: &ResultType) -> bool {
+    match result {
+        ResultType::Scalar(_) => true,
+        ResultType::Array { rank, .. } => is_valid_rank(*rank),
+        ResultType::Tuple(parts) => parts.iter().all(has_valid_ranks),
+    }
+}
+
+fn is_valid_rank(rank: usize) -> bool {
+    (1..=MAX_RANK).contains(&rank)
+}
+
+fn verify_storages(graph: &Graph) -> Result<(), String> {
     for (storage, data) in &graph.storages {
-        let room = data
-            .capacity
-            .map(|capacity| capacity.saturating_mul(data.element.bytes() as u64));
-        if data.contents.len() as u64 > room.unwrap_or(0) {
+        if data.contents.len() as u64 > data.capacity_bytes().unwrap_or(0) {
             return Err(format!("storage {storage} starts with more than it holds"));
         }
-        if data.scratchpad && room.is_none() {
+        if data.scratchpad && data.capacity.is_none() {
             return Err(format!("the scratchpad {storage} has no size"));
         }
     }
-    match graph
-        .loops
-        .iter()
-        .find(|(this, data)| data.parent.is_some_and(|parent| parent >= *this))
-    {
-        Some((this, _)) => Err(format!("{this} comes before the loop around it")),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
-fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(), String> {
-    let (operator, ports) = (data.operator, data.operator.inputs());
+/// Parents come first, which also shows that the loops form a forest and that each parent exists.
+fn verify_loops(graph: &Graph) -> Result<(), String> {
+    for (inner, data) in &graph.loops {
+        if data.parent.is_some_and(|parent| parent >= inner) {
+            return Err(format!("{inner} comes before the loop around it"));
+        }
+    }
+    Ok(())
+}
+
+fn verify_node(graph: &Graph, data: &NodeData) -> Result<(), String> {
+    let operator = data.operator;
     if !operator.is_valid() {
         return Err(format!("there is no operator `{operator}`"));
     }
-    if data.inputs.len() != ports.len() {
-        return Err(format!(
-            "`{operator}` has {} inputs, not {}",
-            ports.len(),
-            data.inputs.len()
-        ));
+    let expected = operator.inputs().len();
+    let found = data.inputs.len();
+    if found != expected {
+        return Err(format!("`{operator}` has {expected} inputs, not {found}"));
     }
     for (input, port) in data.inputs.iter().zip(operator.input_ports()) {
         verify_input(graph, input, port)?;
@@ -92,94 +106,93 @@ fn verify_node(graph: &Graph, data: &NodeData, results: &mut [bool]) -> Result<(
             "every input of `{operator}` is an immediate, so it would never stop firing"
         ));
     }
-    let on_scratchpad = operator.accesses_scratchpad();
-    let named = data.scratchpad.map(|storage| {
-        graph
-            .storages
-            .get(storage)
-            .is_some_and(|storage| storage.scratchpad)
-    });
-    if named != on_scratchpad.then_some(true) {
+    if !has_right_scratchpad(graph, data) {
         return Err("an operator names a scratchpad exactly when it works on one".to_owned());
     }
-    if data
-        .debug
-        .inside
-        .is_some_and(|inside| !graph.loops.is_valid(inside))
+    if let Some(inside) = data.debug.inside
+        && !graph.loops.is_valid(inside)
     {
         return Err("it is inside a loop that does not exist".to_owned());
     }
-    if let Operator::Result(word) = operator {
-        match results.get_mut(word as usize) {
-            Some(given @ false) => *given = true,
-            Some(true) => return Err(format!("two operators give `{operator}`")),
-            None => {
-                return Err(format!(
-                    "the result has {} words, so there is no `{operator}`",
-                    results.len()
-                ));
-            }
-        }
+    Ok(())
+}
+
+fn has_right_scratchpad(graph: &Graph, data: &NodeData) -> bool {
+    let needs_one = data.operator.accesses_scratchpad();
+    match data.scratchpad {
+        Some(storage) => needs_one && graph.storages.get(storage).is_some_and(|it| it.scratchpad),
+        None => !needs_one,
     }
+}
+
+/// If `operator` gives a word of the result, marks that word as given.
+fn record_result(operator: Operator, is_given: &mut [bool]) -> Result<(), String> {
+    let Operator::Result(word) = operator else {
+        return Ok(());
+    };
+    let words = is_given.len();
+    let Some(given) = is_given.get_mut(word as usize) else {
+        return Err(format!(
+            "the result has {words} words, so there is no `{operator}`"
+        ));
+    };
+    if *given {
+        return Err(format!("two operators give `{operator}`"));
+    }
+    *given = true;
     Ok(())
 }
 
 fn verify_input(graph: &Graph, input: &Input, port: InputPort) -> Result<(), String> {
-    let name = port.name;
+    let wrong = |problem: &str| Err(format!("the input `{}` {problem}", port.name));
     let words = match input {
-        Input::Unused if !port.is_optional => {
-            return Err(format!("the input `{name}` is not connected"));
-        }
+        Input::Unused if !port.is_optional => return wrong("is not connected"),
         Input::Unused => &[],
         Input::Immediate(word) => std::slice::from_ref(word),
         Input::Channel { first, .. } => first.as_slice(),
     };
-    if !words.iter().all(|&word| is_known(graph, word)) {
-        return Err(format!(
-            "the input `{name}` names an argument or a storage that does not exist"
-        ));
+    if !words.iter().all(|&word| word_exists(graph, word)) {
+        return wrong("names an argument or a storage that does not exist");
     }
     if let Some(from) = input.producer() {
-        let outputs = graph
-            .nodes
-            .get(from.node)
-            .map_or(0, |producer| producer.operator.outputs().len());
-        if usize::from(from.port) >= outputs {
-            return Err(format!(
-                "the input `{name}` comes from an output that does not exist"
-            ));
+        if !output_exists(graph, from) {
+            return wrong("comes from an output that does not exist");
         }
-        if from.port == 0
-            && graph.nodes[from.node]
-                .operator
-                .request()
-                .is_some_and(|memory| !memory.kind.reads())
-        {
-            return Err(format!(
-                "the input `{name}` takes the value of a store, which gives only `done`"
-            ));
+        if is_value_of_store(graph, from) {
+            return wrong("takes the value of a store, which gives only `done`");
         }
     }
     Ok(())
 }
 
-fn is_known(graph: &Graph, word: Word) -> bool {
-    let rank = |parameter: u32| {
-        graph
-            .signature
-            .parameters
-            .get(parameter as usize)
-            .map(|parameter| match &parameter.ty {
-                ParameterType::Scalar(_) => 0,
-                ParameterType::Array { dimensions, .. } => dimensions.len(),
-            })
+fn output_exists(graph: &Graph, output: Output) -> bool {
+    let producer = graph.nodes.get(output.node);
+    producer.is_some_and(|data| usize::from(output.port) < data.operator.outputs().len())
+}
+
+/// Every memory operator has `value` as its output 0, but a store never sends a token there.
+fn is_value_of_store(graph: &Graph, output: Output) -> bool {
+    let request = graph.nodes[output.node].operator.request();
+    output.port == 0 && request.is_some_and(|memory| !memory.kind.reads())
+}
+
+fn word_exists(graph: &Graph, word: Word) -> bool {
+    // A scalar has the rank 0, and a parameter that does not exist has no rank.
+    let rank_of = |parameter: u32| {
+        let parameter = graph.signature.parameters.get(parameter as usize)?;
+        Some(match &parameter.ty {
+            ParameterType::Scalar(_) => 0,
+            ParameterType::Array { dimensions, .. } => dimensions.len(),
+        })
     };
     match word {
         Word::Const(_) | Word::Argument(Argument::Rank | Argument::Ranks) => true,
-        Word::Argument(Argument::Scalar(parameter)) => rank(parameter) == Some(0),
-        Word::Argument(Argument::Address(parameter)) => rank(parameter) > Some(0),
+        Word::Argument(Argument::Scalar(parameter)) => rank_of(parameter) == Some(0),
+        Word::Argument(Argument::Address(parameter)) => {
+            rank_of(parameter).is_some_and(|rank| rank > 0)
+        }
         Word::Argument(Argument::Dimension { parameter, axis }) => {
-            rank(parameter) > Some(usize::from(axis))
+            rank_of(parameter).is_some_and(|rank| usize::from(axis) < rank)
         }
         Word::Address(storage) | Word::Capacity(storage) => graph.storages.is_valid(storage),
     }

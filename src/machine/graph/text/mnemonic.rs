@@ -4,7 +4,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tokens::{Token, malformed};
+use super::errors::malformed;
+use super::tokens::Token;
 use crate::base::source::{Diagnostic, nearest};
 use crate::machine::operator::Operator;
 

@@ -1,24 +1,32 @@
-//! The `.dfg` text form of a graph. `docs/formats.md` describes it.
+//! The `.dfg` text form of a graph, which `docs/formats.md` describes.
+//!
+//! ```text
+//! version 1
+//! fn main(x: i64) -> i64
+//! sum = add.i64(a: [$x], b: 1)
+//! out = result.0(value: sum)
+//! ```
+//!
+//! `print` writes it and `parse` reads it, and what is printed reads back to the same graph. The
+//! parser's parts, each built on those before it, are:
+//!
+//! - `errors` and `tokens`, which split the text into lines of tokens;
+//! - `literal`, `mnemonic` and `signature`, which read a number, an operator and the `fn` line;
+//! - `heading`, which reads the first two lines;
+//! - `symbols`, which holds the declared names, and `inputs`, which reads an operator's inputs.
 
+mod errors;
+mod heading;
+mod inputs;
+mod literal;
 mod mnemonic;
+mod names;
 mod parse;
 mod print;
 mod signature;
+mod symbols;
 mod tokens;
 
-use cranelift_entity::SecondaryMap;
-
+pub use names::Names;
 pub use parse::parse;
 pub use print::Text;
-
-use super::{Loop, Node, Storage};
-
-const VERSION: u64 = 1;
-
-/// What a file calls its parts. Those with an empty name go by their number.
-#[derive(Default)]
-pub struct Names {
-    nodes: SecondaryMap<Node, String>,
-    storages: SecondaryMap<Storage, String>,
-    loops: SecondaryMap<Loop, String>,
-}

@@ -1,162 +1,141 @@
-//! Writes a graph as `.dfg` text, which reads back to the same graph.
+//! Writes a graph as `.dfg` text, which reads back to the same graph apart from its source spans.
 
 use std::fmt::{Display, Formatter, Result};
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use super::heading::VERSION;
+use super::literal::{quote, write_literal};
+use super::names::Names;
+use crate::base::value::{Argument, ScalarType};
+use crate::machine::graph::types::{Graph, Input, Loop, Node, Output, Storage, Word};
 
-use super::{Names, VERSION};
-use crate::base::value::{Argument, Scalar, ScalarType};
-use crate::machine::graph::{Graph, Input, Node, Output, Storage, Word};
-
+/// Displays a graph, which must have passed `verify`, as a whole `.dfg` file.
 pub struct Text<'a> {
     pub graph: &'a Graph,
     pub names: &'a Names,
 }
 
-fn name<K: EntityRef + Display>(names: &SecondaryMap<K, String>, key: K) -> String {
-    if names[key].is_empty() {
-        key.to_string()
-    } else {
-        names[key].clone()
-    }
-}
-
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let Text { graph, names } = self;
+        let graph = self.graph;
         writeln!(f, "version {VERSION}\n\n{}\n", graph.signature)?;
-        graph
-            .storages
-            .keys()
-            .try_for_each(|storage| self.write_storage(f, storage))?;
-        for (this, data) in &graph.loops {
-            let parent = data.parent.map_or(String::new(), |parent| {
-                format!(" in {}", name(&names.loops, parent))
-            });
-            let trips = data
-                .trips
-                .map_or(String::new(), |trips| format!(" trips {trips}"));
-            writeln!(f, "loop {}{parent}{trips}", name(&names.loops, this))?;
+        for storage in graph.storages.keys() {
+            self.write_storage(f, storage)?;
+        }
+        for key in graph.loops.keys() {
+            self.write_loop(f, key)?;
         }
         if !graph.storages.is_empty() || !graph.loops.is_empty() {
             writeln!(f)?;
         }
-        graph
-            .nodes
-            .keys()
-            .try_for_each(|node| self.write_node(f, node))
-    }
-}
-
-/// A float where it is known to be one, and otherwise the word as an integer.
-fn literal(word: u64, ty: Option<ScalarType>) -> String {
-    match ty.filter(|ty| ty.is_float()) {
-        Some(ty) if ty.float(word).is_finite() => Scalar { ty, word }.to_string(),
-        None if (word as i64).unsigned_abs() < 1 << 32 => (word as i64).to_string(),
-        _ => format!("{word:#x}"),
+        for node in graph.nodes.keys() {
+            self.write_node(f, node)?;
+        }
+        Ok(())
     }
 }
 
 impl Text<'_> {
     fn write_storage(&self, f: &mut Formatter<'_>, storage: Storage) -> Result {
         let data = &self.graph.storages[storage];
-        let size = data
-            .capacity
-            .map_or(String::new(), |capacity| format!("; {capacity}"));
+        let element = data.element;
         let keyword = if data.scratchpad {
             "scratchpad"
         } else {
             "storage"
         };
-        write!(
-            f,
-            "{keyword} {}: [{}{size}]",
-            name(&self.names.storages, storage),
-            data.element
-        )?;
-        let elements = data.contents.chunks_exact(data.element.bytes());
-        let words: Vec<String> = elements
-            .map(|bytes| literal(data.element.read(bytes), Some(data.element)))
+        write!(f, "{keyword} {}: ", self.names.of_storage(storage))?;
+        match data.capacity {
+            Some(capacity) => write!(f, "[{element}; {capacity}]")?,
+            None => write!(f, "[{element}]")?,
+        }
+        let words: Vec<String> = data
+            .contents
+            .chunks_exact(element.bytes())
+            .map(|bytes| write_literal(element.read(bytes), Some(element)))
             .collect();
-        if words.is_empty() {
-            writeln!(f)
-        } else {
-            writeln!(f, " = [{}]", words.join(", "))
-        }
-    }
-
-    fn write_node(&self, f: &mut Formatter<'_>, node: Node) -> Result {
-        let (data, mut inputs) = (&self.graph.nodes[node], Vec::new());
-        for (port, (input, name)) in data.inputs.iter().zip(data.operator.inputs()).enumerate() {
-            let word = |&word: &Word| self.word(node, port, word);
-            let text = match input {
-                Input::Unused => continue,
-                Input::Immediate(immediate) => word(immediate),
-                Input::Channel {
-                    from: Some(from),
-                    first,
-                } if first.is_empty() => self.output(*from),
-                Input::Channel { from, first } => {
-                    let from = from.map_or(String::new(), |from| format!(" {}", self.output(from)));
-                    format!(
-                        "[{}]{from}",
-                        first.iter().map(word).collect::<Vec<_>>().join(", ")
-                    )
-                }
-            };
-            inputs.push(format!("{}: {text}", name.trim_end_matches('?')));
-        }
-        write!(
-            f,
-            "{} = {}({})",
-            name(&self.names.nodes, node),
-            data.operator,
-            inputs.join(", ")
-        )?;
-        if let Some(scratchpad) = data.scratchpad {
-            write!(f, " on {}", name(&self.names.storages, scratchpad))?;
-        }
-        if let Some(inside) = data.debug.inside {
-            write!(f, " in {}", name(&self.names.loops, inside))?;
-        }
-        if let Some(note) = &data.debug.note {
-            write!(
-                f,
-                " \"{}\"",
-                note.replace('\\', "\\\\")
-                    .replace('"', "\\\"")
-                    .replace('\n', "\\n")
-            )?;
+        if !words.is_empty() {
+            write!(f, " = [{}]", words.join(", "))?;
         }
         writeln!(f)
     }
 
+    fn write_loop(&self, f: &mut Formatter<'_>, key: Loop) -> Result {
+        let data = &self.graph.loops[key];
+        write!(f, "loop {}", self.names.of_loop(key))?;
+        if let Some(parent) = data.parent {
+            write!(f, " in {}", self.names.of_loop(parent))?;
+        }
+        if let Some(trips) = data.trips {
+            write!(f, " trips {trips}")?;
+        }
+        writeln!(f)
+    }
+
+    fn write_node(&self, f: &mut Formatter<'_>, node: Node) -> Result {
+        let data = &self.graph.nodes[node];
+        let mut inputs = Vec::new();
+        for (input, port) in data.inputs.iter().zip(data.operator.input_ports()) {
+            if let Some(text) = self.input(input, port.ty) {
+                inputs.push(format!("{}: {text}", port.name));
+            }
+        }
+        let name = self.names.of_node(node);
+        write!(f, "{name} = {}({})", data.operator, inputs.join(", "))?;
+        if let Some(scratchpad) = data.scratchpad {
+            write!(f, " on {}", self.names.of_storage(scratchpad))?;
+        }
+        if let Some(inside) = data.debug.inside {
+            write!(f, " in {}", self.names.of_loop(inside))?;
+        }
+        if let Some(note) = &data.debug.note {
+            write!(f, " {}", quote(note))?;
+        }
+        writeln!(f)
+    }
+
+    /// Returns the text of an input. An unused input is not written.
+    fn input(&self, input: &Input, ty: Option<ScalarType>) -> Option<String> {
+        let (from, first) = match input {
+            Input::Unused => return None,
+            Input::Immediate(word) => return Some(self.word(*word, ty)),
+            Input::Channel { from, first } => (*from, first),
+        };
+        let words: Vec<String> = first.iter().map(|&word| self.word(word, ty)).collect();
+        Some(match from {
+            Some(output) if first.is_empty() => self.output(output),
+            Some(output) => format!("[{}] {}", words.join(", "), self.output(output)),
+            None => format!("[{}]", words.join(", ")),
+        })
+    }
+
     fn output(&self, output: Output) -> String {
-        let node = name(&self.names.nodes, output.node);
-        match self.graph.nodes[output.node].operator.outputs()[usize::from(output.port)] {
+        let node = self.names.of_node(output.node);
+        let operator = self.graph.nodes[output.node].operator;
+        match operator.output_name(output.port) {
             "value" => node,
             port => format!("{node}.{port}"),
         }
     }
 
-    /// A word as it is written at this input.
-    pub fn word(&self, node: Node, port: usize, word: Word) -> String {
-        let parameter = |position: u32| &self.graph.signature.parameters[position as usize].name;
+    /// Returns a word as it is written at an input whose constants have the type `ty`.
+    pub fn word(&self, word: Word, ty: Option<ScalarType>) -> String {
         match word {
-            Word::Const(word) => literal(word, self.graph.nodes[node].operator.input(port).ty),
-            Word::Argument(Argument::Scalar(position) | Argument::Address(position)) => {
-                format!("${}", parameter(position))
+            Word::Const(word) => write_literal(word, ty),
+            Word::Argument(argument) => format!("${}", self.argument(argument)),
+            Word::Address(storage) => format!("&{}", self.names.of_storage(storage)),
+            Word::Capacity(storage) => format!("&{}.0", self.names.of_storage(storage)),
+        }
+    }
+
+    fn argument(&self, argument: Argument) -> String {
+        let name_of = |parameter: u32| &self.graph.signature.parameters[parameter as usize].name;
+        match argument {
+            Argument::Scalar(parameter) | Argument::Address(parameter) => {
+                name_of(parameter).clone()
             }
-            Word::Argument(Argument::Dimension {
-                parameter: position,
-                axis,
-            }) => {
-                format!("${}.{axis}", parameter(position))
-            }
-            Word::Argument(Argument::Rank) => "$node.rank".to_owned(),
-            Word::Argument(Argument::Ranks) => "$node.ranks".to_owned(),
-            Word::Address(storage) => format!("&{}", name(&self.names.storages, storage)),
-            Word::Capacity(storage) => format!("&{}.0", name(&self.names.storages, storage)),
+            Argument::Dimension { parameter, axis } => format!("{}.{axis}", name_of(parameter)),
+            Argument::Rank => "node.rank".to_owned(),
+            Argument::Ranks => "node.ranks".to_owned(),
         }
     }
 }

@@ -1,7 +1,10 @@
-//! Splits `.dfg` text into lines of tokens, and reads them one by one.
+//! Splits `.dfg` text into lines of tokens, and offers a cursor over one line.
+
+use std::ops::Range;
 
 use logos::Logos;
 
+use super::errors::syntax_error;
 use crate::base::source::{Diagnostic, File, Span};
 use crate::base::value::ScalarType;
 
@@ -9,19 +12,20 @@ use crate::base::value::ScalarType;
 #[logos(skip r"[ \t]+")]
 #[logos(skip(r"//[^\n]*", allow_greedy = true))]
 pub enum Kind {
-    /// With its dotted parts: `mul.i32`, `turn.if_true`, `a.0`.
+    /// A name with all its dotted parts, such as `mul.i32`, `turn.if_true` or `a.0`.
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*(\.[A-Za-z0-9_]+)*")]
     Name,
     #[regex(r"[0-9][A-Za-z0-9_]*(\.[A-Za-z0-9_]+)?")]
     #[regex(r"[0-9]+(\.[0-9]+)?e[+-][0-9]+(f32|f64)?")]
     Number,
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
-    Text,
+    Quoted,
     #[regex(r"[-+*/()\[\],:;=$&]|->")]
-    Sign,
+    Punctuation,
     #[token("\n")]
     Newline,
-    Other,
+    /// Text that is no token. The parser reports it as unexpected when it gets there.
+    Invalid,
 }
 
 #[derive(Clone, Copy)]
@@ -31,77 +35,88 @@ pub struct Token<'a> {
     pub span: Span,
 }
 
-/// One declaration. It ends in a `Newline`, and goes on past any that follow a `(`, a `[` or a `,`, or stand before
-/// a closing bracket.
+/// The tokens of one declaration, with a cursor. The last token is a `Newline`, and reading past
+/// the end gives that token again.
 #[derive(Clone)]
 pub struct Line<'a> {
     tokens: Vec<Token<'a>>,
-    at: usize,
+    position: usize,
 }
 
+/// Splits a file into declarations, and drops its blank lines. A declaration continues past a line
+/// break that follows `(`, `[` or `,`, or that stands before `)` or `]`.
 pub fn lines(file: File, text: &str) -> Vec<Line<'_>> {
-    let token = |(kind, range): (Result<Kind, ()>, std::ops::Range<usize>)| Token {
-        kind: kind.unwrap_or(Kind::Other),
-        text: text.get(range.clone()).unwrap_or("?"),
+    let make_token = |kind: Kind, range: Range<usize>| Token {
+        kind,
         span: Span::new(file, range.start, range.end),
+        text: text.get(range).unwrap_or("?"),
     };
-    let end = token((Ok(Kind::Newline), text.len()..text.len()));
-    let (mut lines, mut tokens) = (Vec::new(), Vec::<Token>::new());
+    let final_newline = make_token(Kind::Newline, text.len()..text.len());
     let mut stream = Kind::lexer(text)
         .spanned()
-        .map(token)
-        .chain([end])
+        .map(|(kind, range)| make_token(kind.unwrap_or(Kind::Invalid), range))
+        .chain([final_newline])
         .peekable();
+
+    let mut lines = Vec::new();
+    let mut tokens: Vec<Token> = Vec::new();
     while let Some(token) = stream.next() {
-        let goes_on = tokens
-            .last()
-            .is_none_or(|last| matches!(last.text, "(" | "[" | ","))
-            || stream
-                .peek()
-                .is_some_and(|next| matches!(next.text, ")" | "]"));
         if token.kind != Kind::Newline {
             tokens.push(token);
-        } else if !tokens.is_empty() && (!goes_on || stream.peek().is_none()) {
+            continue;
+        }
+        let Some(previous) = tokens.last() else {
+            continue;
+        };
+        let continues = stream.peek().is_some_and(|next| {
+            matches!(previous.text, "(" | "[" | ",") || matches!(next.text, ")" | "]")
+        });
+        if !continues {
             tokens.push(token);
             lines.push(Line {
                 tokens: std::mem::take(&mut tokens),
-                at: 0,
+                position: 0,
             });
         }
     }
     lines
 }
 
-pub fn malformed(message: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("bad-graph", message).label(span, label)
-}
-
 impl<'a> Line<'a> {
+    /// Returns the next token, and leaves the cursor where it is.
+    pub fn peek(&self) -> Token<'a> {
+        self.ahead(0)
+    }
+
+    /// Returns the token that comes `distance` places after the next one.
     pub fn ahead(&self, distance: usize) -> Token<'a> {
-        self.tokens[(self.at + distance).min(self.tokens.len() - 1)]
+        self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
     }
 
     pub fn take(&mut self) -> Token<'a> {
-        let token = self.ahead(0);
-        self.at += 1;
+        let token = self.peek();
+        self.position += 1;
         token
     }
 
+    /// Takes the next token if it is `text`, and returns whether it was.
     pub fn eat(&mut self, text: &str) -> bool {
-        let found = self.ahead(0).text == text;
-        self.at += usize::from(found);
-        found
+        let is_next = self.peek().text == text;
+        if is_next {
+            self.position += 1;
+        }
+        is_next
     }
 
     pub fn unexpected(&self, wanted: &str) -> Diagnostic {
-        let token = self.ahead(0);
+        let token = self.peek();
         let found = if token.kind == Kind::Newline {
             "the end of the line".to_owned()
         } else {
             format!("`{}`", token.text)
         };
-        let error = Diagnostic::error("graph-syntax", format!("expected {wanted}, found {found}"))
-            .label(token.span, format!("{wanted} belongs here"));
+        let message = format!("expected {wanted}, found {found}");
+        let error = syntax_error(message, token.span, format!("{wanted} belongs here"));
         if token.text == "#" {
             error.help("a comment starts with `//`")
         } else {
@@ -118,36 +133,56 @@ impl<'a> Line<'a> {
     }
 
     pub fn expect_kind(&mut self, kind: Kind, wanted: &str) -> Result<Token<'a>, Diagnostic> {
-        if self.ahead(0).kind == kind {
+        if self.peek().kind == kind {
             Ok(self.take())
         } else {
             Err(self.unexpected(wanted))
         }
     }
 
-    pub fn finish(&mut self) -> Result<(), Diagnostic> {
-        self.expect_kind(Kind::Newline, "the end of the line")
-            .map(drop)
+    /// Takes a name, or a number: a parameter's name may be one.
+    pub fn expect_name_or_number(&mut self, wanted: &str) -> Result<Token<'a>, Diagnostic> {
+        if self.peek().kind == Kind::Number {
+            return Ok(self.take());
+        }
+        self.expect_kind(Kind::Name, wanted)
     }
 
-    pub fn count(&mut self) -> Result<u64, Diagnostic> {
-        let number = self
-            .ahead(0)
-            .text
-            .parse()
-            .map_err(|_| self.unexpected("a whole number"))?;
+    pub fn expect_end(&mut self) -> Result<(), Diagnostic> {
+        self.expect_kind(Kind::Newline, "the end of the line")?;
+        Ok(())
+    }
+
+    pub fn whole_number(&mut self) -> Result<u64, Diagnostic> {
+        let Ok(number) = self.peek().text.parse() else {
+            return Err(self.unexpected("a whole number"));
+        };
         self.take();
         Ok(number)
     }
 
     pub fn scalar_type(&mut self) -> Result<ScalarType, Diagnostic> {
-        let ty = ScalarType::from_name(self.ahead(0).text)
-            .ok_or_else(|| self.unexpected("a type such as `i32` or `f64`"))?;
+        let Some(ty) = ScalarType::from_name(self.peek().text) else {
+            return Err(self.unexpected("a type such as `i32` or `f64`"));
+        };
         self.take();
         Ok(ty)
     }
 
-    /// Items with commas between them, and then `close`.
+    /// Reads an optional part: if the next token is `opener`, takes it and then calls `rest`.
+    pub fn optional<T>(
+        &mut self,
+        opener: &str,
+        rest: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<Option<T>, Diagnostic> {
+        if self.eat(opener) {
+            rest(self).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Reads items with commas between them, up to and including the token `close`.
     pub fn list<T>(
         &mut self,
         close: &str,
@@ -156,65 +191,10 @@ impl<'a> Line<'a> {
         let mut items = Vec::new();
         while !self.eat(close) {
             items.push(item(self)?);
-            if !self.eat(",") && self.ahead(0).text != close {
+            if !self.eat(",") && self.peek().text != close {
                 return Err(self.unexpected(&format!("`,` or `{close}`")));
             }
         }
         Ok(items)
-    }
-
-    /// A number, `true` or `false`, as a word of type `ty` where that is known. Hexadecimal gives the bits themselves.
-    pub fn literal(&mut self, ty: Option<ScalarType>) -> Result<u64, Diagnostic> {
-        if let Some(truth) = ["false", "true"].iter().position(|word| self.eat(word)) {
-            return Ok(truth as u64);
-        }
-        let (start, sign) = (self.ahead(0).span, if self.eat("-") { "-" } else { "" });
-        let token = self.expect_kind(Kind::Number, "a number")?;
-        let (text, is_float) = (
-            format!("{sign}{}", token.text.replace('_', "")),
-            ty.is_some_and(ScalarType::is_float),
-        );
-        let fits = |number: &i128| {
-            let (least, most) = ty
-                .filter(|ty| ty.bits() < 64)
-                .map_or((i64::MIN.into(), u64::MAX.into()), ScalarType::limits);
-            (least..=most).contains(number)
-        };
-        let word = if let Some(digits) = text.strip_prefix("0x") {
-            u64::from_str_radix(digits, 16)
-                .ok()
-                .filter(|&bits| ty.is_none_or(|ty| ty.wrap(bits) == bits))
-        } else if let (Ok(number), false) = (text.parse::<i128>(), is_float) {
-            Some(number).filter(fits).map(|number| number as u64)
-        } else {
-            let suffix = [ScalarType::F32, ScalarType::F64]
-                .into_iter()
-                .find(|float| text.ends_with(float.name()));
-            let digits = &text[..text.len() - suffix.map_or(0, |float| float.name().len())];
-            match suffix.or(ty).unwrap_or(ScalarType::F64) {
-                float if ty.is_some_and(|ty| ty != float) => None,
-                ScalarType::F32 => digits
-                    .parse::<f32>()
-                    .ok()
-                    .filter(|x| x.is_finite())
-                    .map(|x| x.to_bits().into()),
-                ScalarType::F64 => digits
-                    .parse::<f64>()
-                    .ok()
-                    .filter(|x| x.is_finite())
-                    .map(f64::to_bits),
-                _ => None,
-            }
-        };
-        let wanted = ty.map_or("a number that fits a word".to_owned(), |ty| {
-            format!("a value of `{ty}`")
-        });
-        word.ok_or_else(|| {
-            malformed(
-                format!("`{text}` is not {wanted}"),
-                start.to(token.span),
-                format!("this must be {wanted}"),
-            )
-        })
     }
 }

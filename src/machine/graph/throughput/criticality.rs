@@ -1,5 +1,14 @@
-//! Weighs each channel by what a stage on it would cost: most on the slowest recurrence of an inner loop, a
-//! little on the longest path from the start to the end, and nothing where there is time to spare.
+//! Weights each channel by what one more cycle on it would cost, for timing-driven placement and
+//! routing. The weight is highest on the slowest recurrence of a hot loop, small on the longest
+//! path through the whole graph, and near 0 where there is time to spare.
+//!
+//! A recurrence's slack is the sum of its channels' slacks. Every recurrence passes through a
+//! *head*, which is the consumer of a back edge. So two runs of Dijkstra's algorithm from each
+//! head, one forwards and one backwards, give the tightest recurrence through each channel:
+//!
+//! ```text
+//! slack from the head to the producer + the channel's slack + slack from the consumer to the head
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,147 +18,173 @@ use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use petgraph::{Direction, Incoming, Outgoing};
 
-use super::Schedule;
+use super::schedule::Schedule;
 
-/// A recurrence with more slack than this is of no concern.
+/// A search does not follow a path that has more slack than this.
 const AMPLE_SLACK: i64 = 24;
-/// How many nodes all the searches for recurrences may visit together, and how many each may in any case.
-const SEARCH_BUDGET: usize = 50_000;
-const SMALLEST_SEARCH: usize = 64;
+/// The heads share this many visits to nodes, but each gets at least the minimum.
+const TOTAL_VISITS: usize = 50_000;
+const MIN_VISITS_PER_HEAD: usize = 64;
 /// The weight of the longest path, against 1 for the hottest recurrence.
 const LATENCY_WEIGHT: f32 = 0.08;
 
-/// The nodes near one node, and the least slack on a path between.
-struct Search {
-    slack: Vec<Option<i64>>,
-    reached: Vec<NodeIndex>,
+/// The consumer of a back edge, with that edge's loop.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Head {
+    node: NodeIndex,
+    region: usize,
+}
+
+/// A channel on the tightest recurrence that passes through both it and some head.
+struct OnRecurrence {
+    channel: usize,
+    /// The recurrence's loop.
+    region: usize,
+    /// The slack of the whole recurrence.
+    slack: i64,
 }
 
 impl Schedule<'_> {
-    /// For each channel, from 0 to about 1.
+    /// Returns the weight of each channel, from 0 to about 1.
     pub fn criticalities(&self) -> Vec<f32> {
-        let mut urgencies = vec![0.0f32; self.lengths.len()];
-        self.visit_recurrences(|channel, region, slack| {
-            let nearness = 1.0 / (1.0 + slack as f32);
-            let urgency = self.model.regions[region].heat * nearness * (0.5 + 0.5 * nearness);
-            urgencies[channel] = urgencies[channel].max(urgency);
+        let mut weights = vec![0.0f32; self.model.channels().len()];
+        self.visit_recurrences(|found| {
+            // This factor is 1 without slack, 3/8 with one cycle of it, and 2/9 with two.
+            let tightness = 1.0 / (1.0 + found.slack as f32);
+            let heat = self.model.regions[found.region].heat;
+            let weight = heat * tightness * (0.5 + 0.5 * tightness);
+            weights[found.channel] = weights[found.channel].max(weight);
         });
-        for (urgency, float) in urgencies.iter_mut().zip(self.floats()) {
-            *urgency += LATENCY_WEIGHT / (1.0 + float as f32 / 2.0);
+        for (weight, slack) in weights.iter_mut().zip(self.slacks_to_end()) {
+            *weight += LATENCY_WEIGHT / (1.0 + slack as f32 / 2.0);
         }
-        urgencies
+        weights
     }
 
-    /// For each channel, the cycles that it can lose before some recurrence slows its loop, if that is near.
+    /// Returns, for each channel, the cycles that it can lose before a recurrence slows its loop.
+    /// It is `None` for a channel that is on no tight recurrence.
     pub fn recurrence_slacks(&self) -> Vec<Option<i64>> {
-        let mut slacks = vec![None; self.lengths.len()];
-        self.visit_recurrences(|channel, _, slack| {
-            slacks[channel] = Some(slack.min(slacks[channel].unwrap_or(slack)))
+        let mut slacks = vec![None; self.model.channels().len()];
+        self.visit_recurrences(|found| {
+            let least = slacks[found.channel].get_or_insert(found.slack);
+            *least = found.slack.min(*least);
         });
         slacks
     }
 
-    /// For each channel, the cycles that it can lose before the whole run ends later.
-    fn floats(&self) -> Vec<i64> {
-        let (network, end) = (
-            &self.model.network,
-            self.times.iter().copied().max().unwrap_or(0),
-        );
+    /// Returns, for each channel, the cycles that it can lose before the whole run ends later.
+    fn slacks_to_end(&self) -> Vec<i64> {
+        let end = self.times.iter().copied().max().unwrap_or(0);
+        // This is how much later each node could fire.
         let mut spare: Vec<i64> = self.times.iter().map(|time| end - time).collect();
         for &node in self.model.order.iter().rev() {
-            for edge in network.edges_directed(node, Outgoing) {
+            for edge in self.model.digraph.edges_directed(node, Outgoing) {
                 let onward = self.slack(edge.id().index()) + spare[edge.target().index()];
                 spare[node.index()] = spare[node.index()].min(onward);
             }
         }
-        self.model
-            .channels()
-            .enumerate()
-            .map(|(at, it)| self.slack(at) + spare[it.sink.node.index()])
+        let channels = self.model.channels().enumerate();
+        channels
+            .map(|(number, channel)| self.slack(number) + spare[channel.sink.node.index()])
             .collect()
     }
 
-    /// Calls `visit` with each channel of each tight recurrence, the recurrence's loop, and its slack.
-    fn visit_recurrences(&self, mut visit: impl FnMut(usize, usize, i64)) {
+    /// Calls `visit` for each channel of each tight recurrence, once for each head that finds it.
+    fn visit_recurrences(&self, mut visit: impl FnMut(OnRecurrence)) {
         let model = self.model;
-        let back_edges = model
-            .channels()
-            .filter(|channel| channel.distance > 0 && model.is_on_a_cycle(channel));
-        let mut heads: Vec<_> = back_edges
-            .map(|edge| (NodeIndex::new(edge.sink.node.index()), edge.region))
-            .collect();
+        let heads = self.heads();
+        let max_visits = (TOTAL_VISITS / heads.len().max(1)).max(MIN_VISITS_PER_HEAD);
+        let mut from_head = Search::new(self, Outgoing, max_visits);
+        let mut to_head = Search::new(self, Incoming, max_visits);
+        for head in heads {
+            from_head.run(head);
+            to_head.run(head);
+            for &producer in &from_head.reached {
+                for edge in model.digraph.edges_directed(producer, Outgoing) {
+                    if let Some(before) = from_head.slack[producer.index()]
+                        && let Some(after) = to_head.slack[edge.target().index()]
+                        && model.is_within(edge.weight().region, head.region)
+                    {
+                        let channel = edge.id().index();
+                        visit(OnRecurrence {
+                            channel,
+                            region: head.region,
+                            slack: before + self.slack(channel) + after,
+                        });
+                    }
+                }
+            }
+        }
+    }
+
+    fn heads(&self) -> Vec<Head> {
+        let mut heads = Vec::new();
+        for channel in self.model.channels() {
+            if channel.is_back_edge() && self.model.is_on_a_cycle(channel) {
+                heads.push(Head {
+                    node: NodeIndex::new(channel.sink.node.index()),
+                    region: channel.region,
+                });
+            }
+        }
         heads.sort_unstable();
         heads.dedup();
-        let budget = (SEARCH_BUDGET / heads.len().max(1)).max(SMALLEST_SEARCH);
-        let [mut after, mut before] = [(); 2].map(|()| Search {
-            slack: vec![None; self.times.len()],
-            reached: vec![],
-        });
-        for (head, region) in heads {
-            self.search(&mut after, head, region, Outgoing, budget);
-            self.search(&mut before, head, region, Incoming, budget);
-            for edge in after
-                .reached
-                .iter()
-                .flat_map(|&node| model.network.edges_directed(node, Outgoing))
-            {
-                if let (Some(out), Some(back)) = (
-                    after.slack[edge.source().index()],
-                    before.slack[edge.target().index()],
-                ) && self.is_within(edge.weight().region, region)
-                {
-                    visit(
-                        edge.id().index(),
-                        region,
-                        out + self.slack(edge.id().index()) + back,
-                    );
-                }
-            }
+        heads
+    }
+}
+
+/// Dijkstra's algorithm in one direction, with a channel's slack as its length. One value serves
+/// all heads, so that a run costs only as much as the nodes that it reaches.
+struct Search<'a> {
+    schedule: &'a Schedule<'a>,
+    direction: Direction,
+    max_visits: usize,
+    /// For each node that was reached, the least slack on a path between it and the head.
+    slack: Vec<Option<i64>>,
+    reached: Vec<NodeIndex>,
+}
+
+impl<'a> Search<'a> {
+    fn new(schedule: &'a Schedule<'a>, direction: Direction, max_visits: usize) -> Search<'a> {
+        Search {
+            schedule,
+            direction,
+            max_visits,
+            slack: vec![None; schedule.times.len()],
+            reached: Vec::new(),
         }
     }
 
-    /// Dijkstra's search on slack, inside one loop and the head's component.
-    fn search(
-        &self,
-        search: &mut Search,
-        head: NodeIndex,
-        region: usize,
-        way: Direction,
-        budget: usize,
-    ) {
-        search
-            .reached
-            .drain(..)
-            .for_each(|node| search.slack[node.index()] = None);
-        let mut frontier = BinaryHeap::from([Reverse((0, head))]);
-        while let Some(Reverse((slack, node))) =
-            frontier.pop().filter(|_| search.reached.len() < budget)
+    /// Searches from a head, over the channels that are on a cycle and inside the head's loop.
+    fn run(&mut self, head: Head) {
+        for node in self.reached.drain(..) {
+            self.slack[node.index()] = None;
+        }
+        let model = self.schedule.model;
+        let mut frontier = BinaryHeap::from([Reverse((0, head.node))]);
+        while self.reached.len() < self.max_visits
+            && let Some(Reverse((slack, node))) = frontier.pop()
         {
-            if search.slack[node.index()].is_some() {
+            if self.slack[node.index()].is_some() {
                 continue;
             }
-            search.slack[node.index()] = Some(slack);
-            search.reached.push(node);
-            for edge in self.model.network.edges_directed(node, way) {
-                let next = if way == Outgoing {
-                    edge.target()
-                } else {
-                    edge.source()
+            self.slack[node.index()] = Some(slack);
+            self.reached.push(node);
+            for edge in model.digraph.edges_directed(node, self.direction) {
+                let next = match self.direction {
+                    Outgoing => edge.target(),
+                    Incoming => edge.source(),
                 };
-                let slack = slack + self.slack(edge.id().index());
-                let counts = self.model.is_on_a_cycle(edge.weight())
-                    && self.is_within(edge.weight().region, region);
-                if counts && slack <= AMPLE_SLACK && search.slack[next.index()].is_none() {
-                    frontier.push(Reverse((slack, next)));
+                let next_slack = slack + self.schedule.slack(edge.id().index());
+                let channel = edge.weight();
+                if model.is_on_a_cycle(channel)
+                    && model.is_within(channel.region, head.region)
+                    && next_slack <= AMPLE_SLACK
+                    && self.slack[next.index()].is_none()
+                {
+                    frontier.push(Reverse((next_slack, next)));
                 }
             }
         }
-    }
-
-    fn is_within(&self, mut inner: usize, outer: usize) -> bool {
-        while inner > outer {
-            inner = self.model.regions[inner].parent;
-        }
-        inner == outer
     }
 }
