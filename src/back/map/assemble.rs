@@ -10,12 +10,11 @@ use super::design::Design;
 use super::wiring::{RouteTree, TrackUsage};
 use crate::base::source::Sources;
 use crate::machine::config::{
-    Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Selector, Source, Track,
-    TrackSetting,
+    Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Selector, Source,
+    TapSetting, Track, TrackSetting,
 };
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::Input;
-use crate::machine::operator::Width;
 
 pub fn assemble(design: Design, fabric: &Fabric, sources: &Sources) -> Configuration {
     let switches = SwitchSettings::new(&design, fabric);
@@ -29,8 +28,10 @@ pub fn assemble(design: Design, fabric: &Fabric, sources: &Sources) -> Configura
         Input::Channel { from: None, first } => Feed::Queue { tap: None, first },
         Input::Channel { first, .. } => {
             let tap = taps.next().flatten().expect("every channel has a tap");
-            let tap = Some((tap.width, tap.selector));
-            Feed::Queue { tap, first }
+            Feed::Queue {
+                tap: Some(tap),
+                first,
+            }
         }
     };
     let mut settings = Vec::new();
@@ -63,13 +64,6 @@ pub fn assemble(design: Design, fabric: &Fabric, sources: &Sources) -> Configura
             operators: origins,
         },
     }
-}
-
-/// What a consumer's switch passes into one of its input queues.
-#[derive(Clone, Copy)]
-struct TapSetting {
-    width: Width,
-    selector: Selector,
 }
 
 struct SwitchSettings {

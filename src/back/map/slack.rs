@@ -19,11 +19,10 @@
 //! it stays so: where free tracks run out, a channel remains short of slots.
 
 use super::wiring::{Bundle, RouteTree, Step, TrackUsage, Wiring};
-use crate::machine::fabric::{Cell, Direction};
+use crate::machine::fabric::{Cell, Direction, SLOTS_PER_STAGE};
 use crate::machine::graph::throughput::{Accesses, Model, Schedule};
 use crate::machine::operator::Width;
 
-const SLOTS_PER_STAGE: u32 = 2;
 const MAX_EXTRA_STAGES: u32 = 256;
 
 /// A channel that should get more stages.

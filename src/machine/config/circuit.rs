@@ -1,118 +1,85 @@
-//! All that the emulator knows of a program: operators and channels with their timing.
+//! All that the emulator knows of a program: its operators and channels, with their timing.
 //!
-//! Invariant: `graph::verify` holds for the graph, the fabric is valid, there is an element for each node
-//! with a link for each input, and no channel starts with more tokens than its room.
+//! Invariant: the graph has passed `graph::verify`, and the fabric is valid. There is an element
+//! for each node, with a link for each input. No channel starts with more tokens than it can hold.
 
 use std::collections::BTreeSet;
 
 use cranelift_entity::PrimaryMap;
 
-use super::Configuration;
+use super::settings::Configuration;
+use super::site::Site;
 use crate::base::source::Sources;
-use crate::machine::fabric::{Cell, Direction, Fabric};
+use crate::machine::fabric::Fabric;
 use crate::machine::graph::{Graph, Node, Sink};
 use crate::machine::operator::{Operator, Width};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Circuit {
+    /// The whole fabric, even if the circuit lies on one side of a privileged border.
     pub fabric: Fabric,
-    /// Nodes are in the order of configuration, which is also the order of the memory ports.
+    /// The nodes are in the order of configuration, which is also the order of the memory ports.
     pub graph: Graph,
     pub elements: PrimaryMap<Node, Element>,
     /// The cycle in which the last PE or switch is configured.
     pub configured_at: u64,
     pub sources: Sources,
-    /// What it was traced from, if it was placed.
+    /// The configuration that the circuit was traced from, if it was placed.
     pub configuration: Option<Configuration>,
-    /// Whether it lives in the fabric's privileged rows and memory.
+    /// Whether the circuit uses the fabric's privileged rows and memory.
     pub is_privileged: bool,
 }
 
-/// A place in the grid. A memory port lies one column beyond its tile's edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Site {
-    pub row: i32,
-    pub column: i32,
-    /// For a port.
-    pub edge: Option<Direction>,
-}
-
-impl Site {
-    pub(super) fn overhang(edge: Option<Direction>) -> i32 {
-        edge.map_or(0, |edge| if edge == Direction::West { -1 } else { 1 })
-    }
-
-    /// That of its switch.
-    pub fn cell(self) -> Cell {
-        Cell {
-            row: self.row as u16,
-            column: (self.column - Site::overhang(self.edge)) as u16,
-        }
-    }
-
-    /// As messages name it.
-    pub fn describe(self, fabric: &Fabric) -> String {
-        let place = match self.edge {
-            Some(Direction::West) => format!("the west port of row {}", self.row),
-            Some(_) => format!("the east port of row {}", self.row),
-            None => self.cell().to_string(),
-        };
-        if fabric.is_tiled() {
-            format!("{place} in tile {}", fabric.tile_of(self.cell()))
-        } else {
-            place
-        }
-    }
-}
-
+/// What placement and routing add to one node of the graph.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Element {
     /// `None` in a circuit that was not placed.
     pub site: Option<Site>,
-    /// The first cycle in which it can fire.
+    /// The first cycle in which the operator can fire.
     pub configured_at: u64,
+    /// The route to each input.
     pub links: Vec<Link>,
 }
 
-/// The way by which a channel reaches an input. It is all zeros for any other input.
+/// The route by which a channel reaches an input. It is all zeros if the input has no producer.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Link {
     pub hops: u32,
     pub stages: u32,
-    /// The credits of a channel between tiles, or what slack matching asks for in a circuit that was not placed.
+    /// Slots besides those of the queue and the stages. Between tiles they are the channel's
+    /// credits. In a circuit that was not placed they are what slack matching asks for.
     pub extra_slots: u32,
-    /// Before this cycle its consumer, or a switch on its way, is not configured, and so it has no room.
+    /// The cycle by which the consumer and every switch on the route are configured. Until then the
+    /// channel accepts no token.
     pub open_at: u64,
 }
 
 impl Circuit {
-    /// The graph with every operator next to every other, and configured from the start.
+    /// Makes a circuit in which every operator is next to every other, and configured in cycle 0.
     pub fn unplaced(
         graph: Graph,
         fabric: Fabric,
         sources: Sources,
         extra_slots: impl Fn(Sink) -> u32,
     ) -> Circuit {
-        let element = |(node, data): (Node, &crate::machine::graph::NodeData)| {
-            let link = |port: usize| Link {
-                extra_slots: extra_slots(Sink {
-                    node,
-                    port: port as u8,
-                }),
+        let mut elements = PrimaryMap::new();
+        for (node, data) in &graph.nodes {
+            let link = |port: u8| Link {
+                extra_slots: extra_slots(Sink { node, port }),
                 ..Link::default()
             };
-            Element {
-                links: (0..data.inputs.len()).map(link).collect(),
+            elements.push(Element {
+                links: (0..data.inputs.len() as u8).map(link).collect(),
                 ..Element::default()
-            }
-        };
-        let elements = graph.nodes.iter().map(element).collect();
-        let (fabric, is_privileged) = match fabric.part {
-            Some(part) => (part.whole, part.is_privileged),
-            None => (fabric, false),
+            });
+        }
+        let is_privileged = fabric.part.as_ref().is_some_and(|part| part.is_privileged);
+        let whole_fabric = match fabric.part {
+            Some(part) => part.whole,
+            None => fabric,
         };
         Circuit {
-            fabric,
+            fabric: whole_fabric,
             graph,
             elements,
             configured_at: 0,
@@ -122,59 +89,49 @@ impl Circuit {
         }
     }
 
-    /// Those of all channels, which an engine allocates before a run.
+    /// Returns the slots of all channels together, which an engine allocates before a run.
     pub fn slots(&self) -> u64 {
         self.channels()
             .map(|sink| u64::from(self.capacity(sink)))
             .sum()
     }
 
-    /// Every channel, with or without a producer.
+    /// Returns every channel, with or without a producer.
     pub fn channels(&self) -> impl Iterator<Item = Sink> {
         self.graph.nodes.iter().flat_map(|(node, data)| {
-            let ports = data
-                .inputs
-                .iter()
-                .zip(0..)
-                .filter(|(input, _)| input.is_channel());
-            ports.map(move |(_, port)| Sink { node, port })
+            let inputs = data.inputs.iter().zip(0..);
+            inputs
+                .filter(|(input, _)| input.is_channel())
+                .map(move |(_, port)| Sink { node, port })
         })
     }
 
-    /// Whether its memory is spread over tiles, and its channels may cross between them.
+    /// Returns whether memory is spread over tiles, and channels may cross between them. A circuit
+    /// that was not placed ignores its fabric's tiles.
     pub fn is_tiled(&self) -> bool {
         self.fabric.is_tiled() && self.configuration.is_some()
     }
 
     pub fn calls_cluster(&self) -> bool {
-        self.graph
-            .nodes
-            .values()
-            .any(|data| matches!(data.operator, Operator::Cluster(_)))
+        let mut nodes = self.graph.nodes.values();
+        nodes.any(|data| matches!(data.operator, Operator::Cluster(_)))
     }
 
     pub fn tile(&self, node: Node) -> u32 {
-        self.elements[node]
-            .site
-            .map_or(0, |site| self.fabric.tile_of(site.cell()))
+        let site = self.elements[node].site;
+        site.map_or(0, |site| self.fabric.tile_of(site.cell()))
     }
 
-    /// Whether the channel into `sink` travels as packets.
+    /// Returns whether the channel into `sink` crosses between tiles, and so travels as packets.
     pub fn crosses(&self, sink: Sink) -> bool {
-        self.graph
-            .input(sink)
-            .producer()
-            .is_some_and(|from| self.tile(from.node) != self.tile(sink.node))
+        let producer = self.graph.input(sink).producer();
+        producer.is_some_and(|from| self.tile(from.node) != self.tile(sink.node))
     }
 
     /// Returns the number of tiles that hold at least one operator.
     pub fn tiles_in_use(&self) -> usize {
-        let tiles: BTreeSet<u32> = self
-            .graph
-            .nodes
-            .keys()
-            .map(|node| self.tile(node))
-            .collect();
+        let nodes = self.graph.nodes.keys();
+        let tiles: BTreeSet<u32> = nodes.map(|node| self.tile(node)).collect();
         tiles.len()
     }
 
@@ -183,7 +140,7 @@ impl Circuit {
         self.channels().filter(|&sink| self.crosses(sink)).count()
     }
 
-    /// Whether it is a memory operator whose accesses may travel to other tiles.
+    /// Returns whether `node` is a memory operator whose accesses may travel to other tiles.
     pub fn is_remote(&self, node: Node) -> bool {
         self.is_tiled() && self.graph.nodes[node].operator.accesses_main_memory()
     }
@@ -192,18 +149,30 @@ impl Circuit {
         self.elements[sink.node].links[usize::from(sink.port)]
     }
 
-    /// How many tokens the channel into `sink` can hold.
+    /// Returns how many tokens the channel into `sink` can hold.
     pub fn capacity(&self, sink: Sink) -> u32 {
-        let (consumer, link) = (self.graph.nodes[sink.node].operator, self.link(sink));
-        link.extra_slots
-            + match self.graph.input(sink).producer() {
-                Some(from) => self.fabric.channel_capacity(
-                    self.graph.nodes[from.node].operator,
-                    from.port,
-                    consumer,
-                    link.stages,
-                ),
-                None => self.fabric.queue(consumer, Width::Word),
+        let consumer = self.graph.nodes[sink.node].operator;
+        let link = self.link(sink);
+        let own_slots = match self.graph.input(sink).producer() {
+            Some(from) => {
+                let producer = self.graph.nodes[from.node].operator;
+                self.fabric
+                    .channel_capacity(producer, from.port, consumer, link.stages)
             }
+            None => self.fabric.queue(consumer, Width::Word),
+        };
+        own_slots + link.extra_slots
+    }
+
+    /// Returns a channel that breaks the invariant by starting with more tokens than it can hold.
+    pub(super) fn overfull_channel(&self) -> Option<Sink> {
+        self.channels().find(|&sink| {
+            let mut slots = self.capacity(sink);
+            // First tokens start in the consumer's tile, so they cannot use the sender's credits.
+            if self.crosses(sink) {
+                slots -= self.fabric.network.credits;
+            }
+            self.graph.input(sink).first_tokens().len() > slots as usize
+        })
     }
 }

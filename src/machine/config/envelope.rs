@@ -1,20 +1,30 @@
-//! What every binary file of ours has around its body: a magic word, a version, a length and a checksum.
+//! The header and the checksum that `.csab` and `.csas` files have round their bodies.
 //!
-//! A file that is cut short or has any byte changed is refused.
+//! ```text
+//! magic word (4 bytes) | version (4) | length of the body (8) | body | CRC-32 of all before (4)
+//! ```
+//!
+//! The numbers are little-endian. A file that is cut short or has any byte changed is refused.
+
+use std::ops::Range;
 
 use crate::base::source::Diagnostic;
 
+const VERSION_FIELD: Range<usize> = 4..8;
+const LENGTH_FIELD: Range<usize> = 8..16;
 const HEADER_BYTES: usize = 16;
 const CHECKSUM_BYTES: usize = 4;
 
+/// Describes one kind of file.
 pub struct Envelope {
-    /// Four letters.
+    /// The four letters that the file starts with.
     pub magic: &'static str,
     pub version: u32,
     /// What messages call such a file.
     pub noun: &'static str,
+    /// The code of the diagnostic that refuses a bad file.
     pub code: &'static str,
-    /// What to do about a bad one.
+    /// That diagnostic's advice.
     pub remedy: &'static str,
 }
 
@@ -23,55 +33,72 @@ impl Envelope {
         Diagnostic::error(self.code, message).help(self.remedy)
     }
 
+    /// Makes a file. `append_body` writes straight into it, so that a large body is not copied.
     pub fn seal(&self, append_body: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
-        let mut bytes = [self.magic.as_bytes(), &self.version.to_le_bytes(), &[0; 8]].concat();
+        let mut bytes = self.magic.as_bytes().to_vec();
+        bytes.extend(self.version.to_le_bytes());
+        bytes.resize(HEADER_BYTES, 0);
         append_body(&mut bytes);
         let length = (bytes.len() - HEADER_BYTES) as u64;
-        bytes[8..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());
+        bytes[LENGTH_FIELD].copy_from_slice(&length.to_le_bytes());
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
 
+    /// Checks a file, and returns its body. The version is checked last, so that a damaged version
+    /// is reported as damage.
     pub fn unseal<'a>(&self, bytes: &'a [u8]) -> Result<&'a [u8], Diagnostic> {
-        let (Envelope { magic, noun, .. }, found) = (self, bytes.len());
-        if !bytes.starts_with(&magic.as_bytes()[..found.min(magic.len())]) {
-            return Err(self.refusal(format!(
-                "this file is not a {noun}: it does not start with `{magic}`"
-            )));
-        }
-        let Some((sealed, checksum)) = bytes
-            .split_last_chunk()
-            .filter(|(sealed, _)| sealed.len() >= HEADER_BYTES)
-        else {
-            return Err(self.refusal(format!(
-                "this {noun} is cut short: it has only {found} bytes"
-            )));
-        };
-        let version = u32::from_le_bytes(sealed[4..8].try_into().expect("four bytes"));
-        let length = u64::from_le_bytes(sealed[8..HEADER_BYTES].try_into().expect("eight bytes"));
-        let expected = length.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64);
-        if expected != found as u64 {
-            let state = if expected > found as u64 {
-                "cut short"
-            } else {
-                "too long"
-            };
-            let message =
-                format!("this {noun} is {state}: it has {found} bytes, and should have {expected}");
+        let Envelope { magic, noun, .. } = self;
+        let size = bytes.len();
+        // A file that ends inside the magic word passes here, and is then found to be cut short.
+        if !bytes.starts_with(&magic.as_bytes()[..size.min(magic.len())]) {
+            let message = format!("this file is not a {noun}: it does not start with `{magic}`");
             return Err(self.refusal(message));
         }
-        if crc32fast::hash(sealed) != u32::from_le_bytes(*checksum) {
+        if size < HEADER_BYTES + CHECKSUM_BYTES {
+            let message = format!("this {noun} is cut short: it has only {size} bytes");
+            return Err(self.refusal(message));
+        }
+        let length = u64::from_le_bytes(field(&bytes[LENGTH_FIELD]));
+        self.check_size(size as u64, length)?;
+        let (sealed, checksum) = bytes.split_at(size - CHECKSUM_BYTES);
+        if crc32fast::hash(sealed) != u32::from_le_bytes(field(checksum)) {
             return Err(self.refusal(format!("this {noun} is damaged: its checksum is wrong")));
         }
-        if version != self.version {
-            let message = format!(
-                "this {noun} has version {version}, and this `csa` reads version {}",
-                self.version
-            );
-            return Err(self
-                .refusal(message)
-                .help("or run it with the `csa` that made it"));
-        }
+        self.check_version(u32::from_le_bytes(field(&bytes[VERSION_FIELD])))?;
         Ok(&sealed[HEADER_BYTES..])
     }
+
+    fn check_size(&self, size: u64, body_length: u64) -> Result<(), Diagnostic> {
+        let expected = body_length.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64);
+        if size == expected {
+            return Ok(());
+        }
+        let state = if size < expected {
+            "cut short"
+        } else {
+            "too long"
+        };
+        Err(self.refusal(format!(
+            "this {} is {state}: it has {size} bytes, and should have {expected}",
+            self.noun
+        )))
+    }
+
+    fn check_version(&self, version: u32) -> Result<(), Diagnostic> {
+        if version == self.version {
+            return Ok(());
+        }
+        let message = format!(
+            "this {} has version {version}, and this `csa` reads version {}",
+            self.noun, self.version
+        );
+        Err(self
+            .refusal(message)
+            .help("or run it with the `csa` that made it"))
+    }
+}
+
+fn field<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.try_into().expect("a field is as long as its type")
 }

@@ -1,14 +1,15 @@
-//! The `.csab` file. `docs/formats.md` gives its layout.
+//! Encodes and decodes `.csab` files, whose format `docs/formats.md` gives.
 //!
-//! A file that is cut short or has any byte changed is refused. What a file says is judged by `trace`.
+//! Decoding checks only that the file is whole and has the right form. `trace` checks its settings.
 
 use std::borrow::Cow;
 
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::envelope::Envelope;
 use super::flat_signature::FlatSignature;
-use super::{Configuration, DebugSection, Envelope, OperatorSetting, TrackSetting};
+use super::settings::{Configuration, DebugSection, OperatorSetting, TrackSetting};
 use crate::base::source::Diagnostic;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{Storage, StorageData};
@@ -21,9 +22,10 @@ pub(super) const ENVELOPE: Envelope = Envelope {
     remedy: "make it again with `csa build`",
 };
 
+/// The file's parts, in their order. Encoding borrows them from the configuration.
 #[derive(Serialize, Deserialize)]
 struct Body<'a> {
-    /// As TOML, which later versions can read though they know more keys.
+    /// The fabric as TOML, so that a later version with more keys can still read it.
     fabric: String,
     signature: FlatSignature,
     storages: Cow<'a, PrimaryMap<Storage, StorageData>>,
@@ -42,23 +44,25 @@ impl Configuration {
             tracks: Cow::Borrowed(&self.tracks),
             debug: Cow::Borrowed(&self.debug),
         };
-        ENVELOPE.seal(|bytes| {
-            bytes.extend(postcard::to_stdvec(&body).expect("plain data has an encoding"))
-        })
+        let encoded = postcard::to_stdvec(&body).expect("plain data has an encoding");
+        ENVELOPE.seal(|bytes| bytes.extend(encoded))
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Configuration, Diagnostic> {
         let unreadable = || {
-            ENVELOPE
-                .refusal("this configuration's checksum is right, but its contents make no sense")
+            let message = "this configuration's checksum is right, but its contents make no sense";
+            ENVELOPE.refusal(message)
         };
-        let Ok((body, [])) = postcard::take_from_bytes::<Body>(ENVELOPE.unseal(bytes)?) else {
+        let encoded = ENVELOPE.unseal(bytes)?;
+        // The pattern `[]` requires that no bytes are left over.
+        let Ok((body, [])) = postcard::take_from_bytes::<Body>(encoded) else {
             return Err(unreadable());
         };
+        let fabric = Fabric::from_stored(&body.fabric).map_err(|error| {
+            ENVELOPE.refusal(format!("in this configuration's fabric, {}", error.message))
+        })?;
         Ok(Configuration {
-            fabric: Fabric::from_stored(&body.fabric).map_err(|error| {
-                ENVELOPE.refusal(format!("in this configuration's fabric, {}", error.message))
-            })?,
+            fabric,
             signature: body.signature.rebuild().ok_or_else(unreadable)?,
             storages: body.storages.into_owned(),
             operators: body.operators.into_owned(),

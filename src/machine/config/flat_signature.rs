@@ -1,5 +1,10 @@
-//! A signature with its trees written in postfix order, so that reading one from a file needs no recursion and
-//! can refuse a depth that would overflow the stack later.
+//! A signature as files hold it, with its sizes and tuples in postfix order.
+//!
+//! A derived decoder would recurse once for each level of a tree, so a crafted file could overflow
+//! the stack. A flat list of steps needs no recursion, and a tree that is too deep can be refused
+//! while it is rebuilt. For example, the size `2 * n + 1` is the steps `2`, `n`, `*`, `1`, `+`.
+//!
+//! The fields and variants here must keep their order.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,17 +12,23 @@ use crate::base::value::{
     Operation, Parameter, ParameterType, ResultType, ScalarType, Signature, Size,
 };
 
-const DEEPEST: usize = 1000;
+const MAX_DEPTH: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
 pub struct FlatSignature {
     name: String,
-    parameters: Vec<(String, FlatParameter)>,
+    parameters: Vec<FlatParameter>,
     result: Vec<ResultStep>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum FlatParameter {
+struct FlatParameter {
+    name: String,
+    ty: FlatType,
+}
+
+#[derive(Serialize, Deserialize)]
+enum FlatType {
     Scalar(ScalarType),
     Array {
         element: ScalarType,
@@ -42,72 +53,67 @@ enum ResultStep {
 
 impl FlatSignature {
     pub fn of(signature: &Signature) -> FlatSignature {
-        let flat = |ty: &ParameterType| match *ty {
-            ParameterType::Scalar(ty) => FlatParameter::Scalar(ty),
+        FlatSignature {
+            name: signature.name.clone(),
+            parameters: signature.parameters.iter().map(FlatParameter::of).collect(),
+            result: result_steps(&signature.result),
+        }
+    }
+
+    /// Returns `None` if some list of steps does not make one tree, or makes one that is too deep.
+    pub fn rebuild(self) -> Option<Signature> {
+        let parameters = self.parameters.into_iter().map(FlatParameter::rebuild);
+        Some(Signature {
+            name: self.name,
+            parameters: parameters.collect::<Option<_>>()?,
+            result: rebuild_result(self.result)?,
+        })
+    }
+}
+
+impl FlatParameter {
+    fn of(parameter: &Parameter) -> FlatParameter {
+        let flatten = |dimension: &Option<Size>| dimension.as_ref().map(size_steps);
+        let ty = match &parameter.ty {
+            ParameterType::Scalar(ty) => FlatType::Scalar(*ty),
             ParameterType::Array {
                 element,
                 mutable,
-                ref dimensions,
+                dimensions,
+            } => FlatType::Array {
+                element: *element,
+                mutable: *mutable,
+                dimensions: dimensions.iter().map(flatten).collect(),
+            },
+        };
+        let name = parameter.name.clone();
+        FlatParameter { name, ty }
+    }
+
+    fn rebuild(self) -> Option<Parameter> {
+        let FlatParameter { name, ty } = self;
+        let ty = match ty {
+            FlatType::Scalar(ty) => ParameterType::Scalar(ty),
+            FlatType::Array {
+                element,
+                mutable,
+                dimensions: flat,
             } => {
-                let dimensions = dimensions
-                    .iter()
-                    .map(|size| size.as_ref().map(size_steps))
-                    .collect();
-                FlatParameter::Array {
+                let mut dimensions = Vec::new();
+                for steps in flat {
+                    dimensions.push(match steps {
+                        Some(steps) => Some(rebuild_size(steps)?),
+                        None => None,
+                    });
+                }
+                ParameterType::Array {
                     element,
                     mutable,
                     dimensions,
                 }
             }
         };
-        let parameters = signature
-            .parameters
-            .iter()
-            .map(|given| (given.name.clone(), flat(&given.ty)))
-            .collect();
-        FlatSignature {
-            name: signature.name.clone(),
-            parameters,
-            result: result_steps(&signature.result),
-        }
-    }
-
-    /// `None` if the steps do not make trees, or make ones too deep.
-    pub fn rebuild(self) -> Option<Signature> {
-        let parameter = |(name, flat)| {
-            let ty = match flat {
-                FlatParameter::Scalar(ty) => ParameterType::Scalar(ty),
-                FlatParameter::Array {
-                    element,
-                    mutable,
-                    dimensions,
-                } => {
-                    let dimension = |steps: Option<_>| {
-                        steps.map_or(Some(None), |steps| rebuild_size(steps).map(Some))
-                    };
-                    let dimensions = dimensions
-                        .into_iter()
-                        .map(dimension)
-                        .collect::<Option<_>>()?;
-                    ParameterType::Array {
-                        element,
-                        mutable,
-                        dimensions,
-                    }
-                }
-            };
-            Some(Parameter { name, ty })
-        };
-        let parameters = self
-            .parameters
-            .into_iter()
-            .map(parameter)
-            .collect::<Option<_>>()?;
-        Some(Signature {
-            name: self.name,
-            parameters,
-            result: rebuild_result(self.result)?,
-        })
+        Some(Parameter { name, ty })
     }
 }
 
@@ -135,17 +141,19 @@ fn result_steps(result: &ResultType) -> Vec<ResultStep> {
     }
 }
 
-/// Runs postfix steps. Each has `arity` children, of which `join` makes its tree.
-fn rebuild<S, T>(
+/// Builds a tree from postfix steps, with a stack of finished trees. Each step pops `arity`
+/// children, and pushes the tree that `join` makes of them. Exactly one tree must be left.
+fn rebuild_tree<S, T>(
     steps: Vec<S>,
     arity: fn(&S) -> usize,
     join: fn(S, Vec<T>) -> Option<T>,
 ) -> Option<T> {
-    let (mut trees, mut depths) = (Vec::new(), Vec::new());
+    let mut trees = Vec::new();
+    let mut depths = Vec::new();
     for step in steps {
         let first_child = trees.len().checked_sub(arity(&step))?;
         let depth = 1 + depths.drain(first_child..).max().unwrap_or(0);
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return None;
         }
         let children = trees.drain(first_child..).collect();
@@ -157,14 +165,11 @@ fn rebuild<S, T>(
 
 fn rebuild_size(steps: Vec<SizeStep>) -> Option<Size> {
     use Operation::{Add, Div, Mul, Sub};
-    let arity = |step: &SizeStep| {
-        if matches!(step, SizeStep::Binary(_)) {
-            2
-        } else {
-            0
-        }
+    let arity = |step: &SizeStep| match step {
+        SizeStep::Binary(_) => 2,
+        SizeStep::Number(_) | SizeStep::Name(_) => 0,
     };
-    rebuild(steps, arity, |step, children| match step {
+    rebuild_tree(steps, arity, |step, children| match step {
         SizeStep::Number(number) => Some(Size::Number(number)),
         SizeStep::Name(name) => Some(Size::Name(name)),
         SizeStep::Binary(operation @ (Add | Sub | Mul | Div)) => {
@@ -176,14 +181,11 @@ fn rebuild_size(steps: Vec<SizeStep>) -> Option<Size> {
 }
 
 fn rebuild_result(steps: Vec<ResultStep>) -> Option<ResultType> {
-    let arity = |step: &ResultStep| {
-        if let ResultStep::Tuple { parts } = step {
-            *parts
-        } else {
-            0
-        }
+    let arity = |step: &ResultStep| match step {
+        ResultStep::Tuple { parts } => *parts,
+        ResultStep::Scalar(_) | ResultStep::Array { .. } => 0,
     };
-    rebuild(steps, arity, |step, children| {
+    rebuild_tree(steps, arity, |step, children| {
         Some(match step {
             ResultStep::Scalar(ty) => ResultType::Scalar(ty),
             ResultStep::Array { element, rank } => ResultType::Array { element, rank },
@@ -196,7 +198,7 @@ fn rebuild_result(steps: Vec<ResultStep>) -> Option<ResultType> {
 mod tests {
     use super::*;
 
-    fn giving(result: Vec<ResultStep>) -> Option<Signature> {
+    fn with_result(result: Vec<ResultStep>) -> Option<Signature> {
         FlatSignature {
             name: String::new(),
             parameters: Vec::new(),
@@ -214,12 +216,15 @@ mod tests {
                 })
                 .collect()
         };
-        assert!(giving(nested(DEEPEST)).is_some());
-        assert_eq!(giving(nested(1_000_000)), None);
-        assert_eq!(giving(Vec::new()), None);
-        assert_eq!(giving(vec![ResultStep::Tuple { parts: usize::MAX }]), None);
+        assert!(with_result(nested(MAX_DEPTH)).is_some());
+        assert_eq!(with_result(nested(1_000_000)), None);
+        assert_eq!(with_result(Vec::new()), None);
         assert_eq!(
-            giving(vec![
+            with_result(vec![ResultStep::Tuple { parts: usize::MAX }]),
+            None
+        );
+        assert_eq!(
+            with_result(vec![
                 ResultStep::Tuple { parts: 0 },
                 ResultStep::Tuple { parts: 0 }
             ]),

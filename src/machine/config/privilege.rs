@@ -1,25 +1,23 @@
-//! Which side of a fabric's privileged border a configuration lies on. None may lie on both.
+//! Places a configuration on one side of a fabric's privileged border, and finds which side that
+//! is. No configuration may lie on both.
 
-use super::{Client, Configuration, Feed, Selector, Source};
+use super::settings::{Client, Configuration, Feed, Selector, Source};
 use crate::base::source::Diagnostic;
-use crate::machine::fabric::Part;
+use crate::machine::fabric::{Cell, Part};
 
 impl Configuration {
-    /// Moves a configuration that was made for one side of a fabric to its place on the whole.
+    /// Moves a configuration that was made for one side of a fabric to its place on the whole. Its
+    /// rows shift, and its ports take the numbers that they have there.
     pub fn on_whole_fabric(mut self) -> Configuration {
         let Some(part) = self.fabric.part.take() else {
             return self;
         };
         for setting in &mut self.operators {
             setting.place.cell.row += part.first_row;
-            renumber(&mut setting.place.client, &part);
+            renumber_client(&mut setting.place.client, &part);
             for feed in &mut setting.inputs {
-                if let Feed::Queue {
-                    tap: Some((_, selector)),
-                    ..
-                } = feed
-                {
-                    renumber_source(selector, &part);
+                if let Feed::Queue { tap: Some(tap), .. } = feed {
+                    renumber_source(&mut tap.selector, &part);
                 }
             }
         }
@@ -27,20 +25,21 @@ impl Configuration {
             setting.track.cell.row += part.first_row;
             renumber_source(&mut setting.selector, &part);
         }
-        Configuration {
-            fabric: part.whole,
-            ..self
-        }
+        self.fabric = part.whole;
+        self
     }
 
-    /// The fabric must be valid. A track across the border is caught by what it feeds.
+    /// Returns whether the configuration lies in the privileged rows, or an error if it lies on
+    /// both sides. The fabric must be valid.
+    ///
+    /// Only the start of each track is tested. A track across the border must feed a PE or a track
+    /// on the other side, and this finds that one.
     pub(super) fn is_privileged(&self) -> Result<bool, Diagnostic> {
-        let seats = self.operators.iter().map(|setting| setting.place.cell);
-        let cells = seats.chain(self.tracks.iter().map(|setting| setting.track.cell));
-        let Some(cell) = cells.clone().find(|&cell| self.fabric.is_privileged(cell)) else {
+        let is_privileged = |&cell: &Cell| self.fabric.is_privileged(cell);
+        let Some(cell) = self.cells_in_use().find(is_privileged) else {
             return Ok(false);
         };
-        if cells.clone().all(|cell| self.fabric.is_privileged(cell)) {
+        if self.cells_in_use().all(|cell| is_privileged(&cell)) {
             return Ok(true);
         }
         let message = format!(
@@ -49,16 +48,22 @@ impl Configuration {
         Err(Diagnostic::error("privilege-violation", message)
             .help("build it again for this fabric"))
     }
+
+    fn cells_in_use(&self) -> impl Iterator<Item = Cell> {
+        let operators = self.operators.iter().map(|setting| setting.place.cell);
+        operators.chain(self.tracks.iter().map(|setting| setting.track.cell))
+    }
 }
 
-fn renumber(client: &mut Client, part: &Part) {
+fn renumber_client(client: &mut Client, part: &Part) {
     if let Client::Port(port) = client {
         *port = part.ports[*port as usize];
     }
 }
 
+/// A fabric with privileged rows has one tile, so no source is `Source::Packets`.
 fn renumber_source(selector: &mut Selector, part: &Part) {
     if let Source::Output { client, .. } = &mut selector.source {
-        renumber(client, part);
+        renumber_client(client, part);
     }
 }

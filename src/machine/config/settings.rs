@@ -1,28 +1,36 @@
-//! What each PE, port and switch in use is set to. Nothing here says which operator feeds which: that follows
-//! from the switches alone.
+//! What each PE, port and switch in use is set to.
 //!
-//! These types are written to `.csab` files in the order of their fields and variants.
+//! Every cell has a switch. Its inputs are the tracks that arrive from its neighbours and the
+//! outputs of its *clients*, which are the cell's PE and any ports there. Its outputs are the
+//! tracks that leave it and the *taps* that fill its clients' input queues. Each of those outputs
+//! has a [`Selector`], which chooses one input. Nothing here says which operator feeds which: that
+//! follows from the selectors alone.
+//!
+//! `.csab` files hold these types, so their fields and variants must keep their order.
+
+use std::fmt;
 
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
-use super::Site;
+use super::site::Site;
 use crate::base::source::Sources;
 use crate::base::value::Signature;
 use crate::machine::fabric::{Cell, Direction, Fabric};
 use crate::machine::graph::{DebugInfo, Loop, LoopData, Node, Storage, StorageData, Word};
 use crate::machine::operator::{Operator, Width};
 
-/// It may come from a file, so nothing about it holds until `trace` accepts it.
+/// A program as it is loaded into a fabric. It may come from a file, so nothing that is said of it
+/// here holds until `trace` has accepted it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Configuration {
     pub fabric: Fabric,
     pub signature: Signature,
-    /// With the first contents of tables and scratchpads.
+    /// The arrays that are not parameters, with the first contents of tables and scratchpads.
     pub storages: PrimaryMap<Storage, StorageData>,
-    /// In the order of `Place::order`.
+    /// The operators, sorted by `Place::order`.
     pub operators: Vec<OperatorSetting>,
-    /// In the order of `TrackSetting::track`.
+    /// The tracks in use, sorted by `TrackSetting::track`.
     pub tracks: Vec<TrackSetting>,
     pub debug: DebugSection,
 }
@@ -35,7 +43,7 @@ pub struct OperatorSetting {
     pub inputs: Vec<Feed>,
 }
 
-/// An operator's seat: the switch that it is wired to, and which of that switch's clients it is.
+/// Where an operator runs: the switch that it is wired to, and which client of that switch it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub cell: Cell,
@@ -50,18 +58,26 @@ pub enum Client {
     Port(u32),
 }
 
+/// The setting of one input of an operator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Feed {
     Unused,
     Immediate(Word),
-    /// A queue that starts with `first`, and is filled from the operator's switch if it has a tap.
+    /// A queue that starts with the tokens `first`. If it has a tap, the switch sends it more.
     Queue {
-        tap: Option<(Width, Selector)>,
+        tap: Option<TapSetting>,
         first: Vec<Word>,
     },
 }
 
-/// One output of a switch: what it passes on, and whether through a stage.
+/// What a switch passes into one input queue of a client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TapSetting {
+    pub width: Width,
+    pub selector: Selector,
+}
+
+/// The setting of one output of a switch: what it passes on, and whether through a stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selector {
     pub source: Source,
@@ -72,19 +88,11 @@ pub struct Selector {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Source {
     /// A track of the selector's width that arrives from a neighbour.
-    Track {
-        from: Direction,
-        index: u8,
-    },
-    Output {
-        client: Client,
-        port: u8,
-    },
-    /// The packets of an output in another tile. Only an input queue can take them, and through no stage.
-    Packets {
-        from: Place,
-        port: u8,
-    },
+    Track { from: Direction, index: u8 },
+    /// An output of one of the switch's clients.
+    Output { client: Client, port: u8 },
+    /// The packets of an output in another tile. Only a tap without a stage can take them.
+    Packets { from: Place, port: u8 },
 }
 
 /// A wire that leaves the switch of `cell` for a neighbour's.
@@ -102,45 +110,41 @@ pub struct TrackSetting {
     pub selector: Selector,
 }
 
-/// What messages and reports need. It never changes a run.
+/// What messages and reports need to point at the source. It never changes a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DebugSection {
     pub sources: Sources,
     pub loops: PrimaryMap<Loop, LoopData>,
-    /// One for each of `Configuration::operators`.
+    /// The origin of each of `Configuration::operators`.
     pub operators: Vec<Origin>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
-    /// Its node in the graph that was mapped. A buffer that the mapper added has none.
+    /// The operator's node in the graph that was mapped. A buffer that the mapper added has none.
     pub node: Option<Node>,
     pub info: DebugInfo,
 }
 
 impl Place {
-    /// A port that it names must exist.
+    /// Returns the position in the grid. If this is a port, the fabric must have it.
     pub fn site(self, fabric: &Fabric) -> Site {
-        let edge = if let Client::Port(port) = self.client {
-            Some(fabric.port(port).edge)
-        } else {
-            None
+        let edge = match self.client {
+            Client::Port(port) => Some(fabric.port(port).edge),
+            Client::Pe { .. } => None,
         };
-        Site {
-            row: i32::from(self.cell.row),
-            column: i32::from(self.cell.column) + Site::overhang(edge),
-            edge,
-        }
+        Site::new(self.cell, edge)
     }
 
-    /// Operators are configured in this order: row by row, from west to east.
+    /// Returns the key that sorts operators into the order in which they are configured: row by
+    /// row, from west to east.
     pub fn order(self, fabric: &Fabric) -> (Site, Client) {
         (self.site(fabric), self.client)
     }
 }
 
-impl std::fmt::Display for Place {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.client {
             Client::Pe { .. } => write!(f, "the PE at {}", self.cell),
             Client::Port(port) => write!(f, "memory port {port}"),
@@ -148,14 +152,18 @@ impl std::fmt::Display for Place {
     }
 }
 
-impl std::fmt::Display for Track {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let width = if self.width == Width::Bit {
-            "bit"
-        } else {
-            "word"
+impl fmt::Display for Track {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = match self.width {
+            Width::Bit => "bit",
+            Width::Word => "word",
         };
-        let toward = ["north", "east", "south", "west"][self.toward as usize];
+        let toward = match self.toward {
+            Direction::North => "north",
+            Direction::East => "east",
+            Direction::South => "south",
+            Direction::West => "west",
+        };
         write!(
             f,
             "{width} track {} going {toward} from {}",

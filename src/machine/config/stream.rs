@@ -1,122 +1,147 @@
-//! Works out when each element is configured, from the bits that its settings take.
+//! Works out the cycle in which each setting arrives, from the bits that the hardware would need.
 //!
-//! Only the elements in use are streamed, row by row. In a row the switches come first, then the ports and PEs
-//! from west to east. `docs/formats.md` lists the bits.
+//! Only the switches, PEs and ports that are in use are streamed, row by row. In a row the switches
+//! come first, and then the ports and PEs from west to east. Each has an address in front of its
+//! settings. These bits only model time, and are not those of a `.csab` file. `docs/formats.md`
+//! lists them.
 
-use super::{Configuration, Feed, OperatorSetting, Selector, Source};
+use super::settings::{Configuration, Feed, OperatorSetting, Source, TapSetting, TrackSetting};
 use crate::machine::fabric::Fabric;
 use crate::machine::operator::Width;
 
 const OPCODE_BITS: u64 = 24;
 const INPUT_MODE_BITS: u64 = 2;
+const QUEUE_BITS: u64 = 2;
+const STAGE_BITS: u64 = 1;
 const TOKEN_COUNT_BITS: u64 = 8;
 const WORD_BITS: u64 = 64;
 
-/// The cycle by which each setting has arrived.
+const SIDES_OF_A_SWITCH: u32 = 4;
+const OUTPUTS_OF_A_CLIENT: u32 = 2;
+
+/// The cycle by which each setting has arrived, in the order of the configuration's lists.
+#[derive(Default)]
 pub struct Arrivals {
     pub operators: Vec<u64>,
     pub tracks: Vec<u64>,
+    /// The cycle by which all have arrived.
     pub last: u64,
 }
 
-/// The bits that tell this many choices apart.
+/// The configuration must have passed the checks of `resources`.
+pub fn arrivals(configuration: &Configuration) -> Arrivals {
+    let fabric = &configuration.fabric;
+    let same_switch = |a: &TrackSetting, b: &TrackSetting| a.track.cell == b.track.cell;
+    // Only the operators of a scratchpad share a PE.
+    let same_pe = |a: &OperatorSetting, b: &OperatorSetting| {
+        a.scratchpad.is_some() && a.place.site(fabric) == b.place.site(fabric)
+    };
+    let mut stream = Stream {
+        configuration,
+        bits_sent: 0,
+        arrivals: Arrivals::default(),
+    };
+    // Both lists are sorted by row, so this merges them.
+    let mut switches = configuration.tracks.chunk_by(same_switch).peekable();
+    for pe in configuration.operators.chunk_by(same_pe) {
+        let row = pe[0].place.cell.row;
+        while let Some(switch) = switches.next_if(|switch| switch[0].track.cell.row <= row) {
+            stream.send_switch(switch);
+        }
+        stream.send_pe(pe);
+    }
+    for switch in switches {
+        stream.send_switch(switch);
+    }
+    stream.arrivals
+}
+
+struct Stream<'a> {
+    configuration: &'a Configuration,
+    bits_sent: u64,
+    arrivals: Arrivals,
+}
+
+impl Stream<'_> {
+    /// Sends an address and `bits` more. Returns the cycle by which they have arrived.
+    fn send(&mut self, bits: u64) -> u64 {
+        let fabric = &self.configuration.fabric;
+        self.bits_sent += address_bits(fabric) + bits;
+        let bits_per_cycle = u64::from(fabric.configuration.bits_per_cycle);
+        self.arrivals.last = self.bits_sent.div_ceil(bits_per_cycle);
+        self.arrivals.last
+    }
+
+    /// Sends the settings of all the tracks that leave one switch.
+    fn send_switch(&mut self, tracks: &[TrackSetting]) {
+        let fabric = &self.configuration.fabric;
+        let bits = tracks.iter().map(|setting| track_bits(fabric, setting));
+        let cycle = self.send(bits.sum());
+        self.arrivals.tracks.extend(tracks.iter().map(|_| cycle));
+    }
+
+    /// Sends the operators of one PE or port, with the first contents of their scratchpad.
+    fn send_pe(&mut self, operators: &[OperatorSetting]) {
+        let Configuration {
+            fabric, storages, ..
+        } = self.configuration;
+        let scratchpad = operators[0].scratchpad.and_then(|it| storages.get(it));
+        let content_bits = scratchpad.map_or(0, |storage| 8 * storage.contents.len() as u64);
+        let bits = operators.iter().map(|it| operator_bits(fabric, it));
+        let cycle = self.send(content_bits + bits.sum::<u64>());
+        self.arrivals
+            .operators
+            .extend(operators.iter().map(|_| cycle));
+    }
+}
+
+/// Returns the bits that tell this many choices apart.
 fn choice_bits(choices: u64) -> u64 {
     u64::from(choices.next_power_of_two().ilog2())
 }
 
-/// A choice among all switches, PEs and ports.
+/// An address chooses among the switch and the PE of each cell, and the ports.
 fn address_bits(fabric: &Fabric) -> u64 {
     choice_bits(2 * fabric.grid.area() as u64 + u64::from(fabric.memory.ports))
 }
 
-/// A choice among the arriving tracks and the clients' outputs, and whether to take a stage.
+/// A selector chooses among the arriving tracks and the clients' outputs, and may take a stage.
 fn selector_bits(fabric: &Fabric, width: Width) -> u64 {
-    let clients = fabric.storage.scratchpad_operators
-        + fabric.ports_per_tile().div_ceil(fabric.tile_size().rows);
-    choice_bits(u64::from(4 * fabric.tracks.count(width) + 2 * clients)) + 1
+    let ports_per_row = fabric.ports_per_tile().div_ceil(fabric.tile_size().rows);
+    let clients = fabric.storage.scratchpad_operators + ports_per_row;
+    let sources = SIDES_OF_A_SWITCH * fabric.tracks.count(width) + OUTPUTS_OF_A_CLIENT * clients;
+    choice_bits(sources.into()) + STAGE_BITS
+}
+
+/// A track's setting chooses among the tracks that leave the switch, and gives it a selector.
+fn track_bits(fabric: &Fabric, setting: &TrackSetting) -> u64 {
+    let leaving = SIDES_OF_A_SWITCH * (fabric.tracks.word + fabric.tracks.bit);
+    choice_bits(leaving.into()) + selector_bits(fabric, setting.track.width)
 }
 
 fn operator_bits(fabric: &Fabric, setting: &OperatorSetting) -> u64 {
-    let feed_bits = |feed: &Feed| match feed {
-        Feed::Unused => 0,
-        Feed::Immediate(_) => WORD_BITS,
-        Feed::Queue { tap, first } => {
-            let width = tap.map_or(Width::Word, |(width, _)| width);
-            let token_bits = if width == Width::Bit { 1 } else { WORD_BITS };
-            let tokens = if first.is_empty() {
-                0
-            } else {
-                TOKEN_COUNT_BITS + first.len() as u64 * token_bits
-            };
-            let has_sender = matches!(
-                tap,
-                Some((
-                    _,
-                    Selector {
-                        source: Source::Packets { .. },
-                        ..
-                    }
-                ))
-            );
-            2 + selector_bits(fabric, width)
-                + tokens
-                + if has_sender { address_bits(fabric) } else { 0 }
-        }
-    };
-    OPCODE_BITS
-        + setting
-            .inputs
-            .iter()
-            .map(|feed| INPUT_MODE_BITS + feed_bits(feed))
-            .sum::<u64>()
+    let mut bits = OPCODE_BITS;
+    for feed in &setting.inputs {
+        bits += INPUT_MODE_BITS;
+        bits += match feed {
+            Feed::Unused => 0,
+            Feed::Immediate(_) => WORD_BITS,
+            Feed::Queue { tap, first } => queue_bits(fabric, *tap, first.len() as u64),
+        };
+    }
+    bits
 }
 
-/// The operators and tracks must be in their order, inside the grid.
-pub fn arrivals(configuration: &Configuration) -> Arrivals {
-    let Configuration {
-        fabric,
-        operators,
-        tracks,
-        storages,
-        ..
-    } = configuration;
-    let track_bits = choice_bits(u64::from(4 * (fabric.tracks.word + fabric.tracks.bit)));
-    let mut switches = tracks
-        .chunk_by(|a, b| a.track.cell == b.track.cell)
-        .peekable();
-    let mut pes = operators
-        .chunk_by(|a, b| a.scratchpad.is_some() && a.place.site(fabric) == b.place.site(fabric));
-    let mut arrivals = Arrivals {
-        operators: Vec::new(),
-        tracks: Vec::new(),
-        last: 0,
-    };
-    let mut streamed = 0;
-    let mut stream = |bits: u64| {
-        streamed += address_bits(fabric) + bits;
-        streamed.div_ceil(u64::from(fabric.configuration.bits_per_cycle))
-    };
-    loop {
-        let pe = pes.next();
-        let row = pe.map_or(u16::MAX, |pe| pe[0].place.cell.row);
-        while let Some(switch) = switches.next_if(|switch| switch[0].track.cell.row <= row) {
-            arrivals.last = stream(
-                switch
-                    .iter()
-                    .map(|set| track_bits + selector_bits(fabric, set.track.width))
-                    .sum(),
-            );
-            arrivals.tracks.extend(switch.iter().map(|_| arrivals.last));
-        }
-        let Some(pe) = pe else { return arrivals };
-        let scratchpad = pe[0].scratchpad.and_then(|storage| storages.get(storage));
-        let contents = scratchpad.map_or(0, |storage| 8 * storage.contents.len() as u64);
-        arrivals.last = stream(
-            contents
-                + pe.iter()
-                    .map(|setting| operator_bits(fabric, setting))
-                    .sum::<u64>(),
-        );
-        arrivals.operators.extend(pe.iter().map(|_| arrivals.last));
+fn queue_bits(fabric: &Fabric, tap: Option<TapSetting>, first_tokens: u64) -> u64 {
+    let width = tap.map_or(Width::Word, |tap| tap.width);
+    let mut bits = QUEUE_BITS + selector_bits(fabric, width);
+    if first_tokens > 0 {
+        let token_bits = if width == Width::Bit { 1 } else { WORD_BITS };
+        bits += TOKEN_COUNT_BITS + first_tokens * token_bits;
     }
+    // A queue that takes packets also needs the address of their sender.
+    if tap.is_some_and(|tap| matches!(tap.selector.source, Source::Packets { .. })) {
+        bits += address_bits(fabric);
+    }
+    bits
 }

@@ -1,24 +1,26 @@
-//! A circuit that was not placed, as a snapshot holds it in place of a configuration.
+//! Encodes and decodes a circuit that was not placed. It has no configuration, so a snapshot holds
+//! its graph instead.
 //!
-//! Decoding trusts nothing: on success all of `Circuit`'s invariant holds.
+//! Decoding trusts nothing in the bytes: on success all of `Circuit`'s invariant holds.
 
 use std::borrow::Cow;
 
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
-use super::Circuit;
+use super::circuit::Circuit;
 use super::flat_signature::FlatSignature;
-use super::trace::overfull_channel;
 use crate::base::source::Sources;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{
     self, Graph, Loop, LoopData, Node, NodeData, Sink, Storage, StorageData,
 };
 
-/// No fabric bounds the slots of a circuit that was not placed, so this does.
+/// The most slots that the channels of an unplaced circuit may have together. No fabric limits
+/// them, so a file could otherwise make an engine allocate any amount of memory.
 pub const MAX_UNPLACED_SLOTS: u64 = 1 << 25;
 
+/// Snapshots hold these fields in this order.
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
     fabric: String,
@@ -26,7 +28,7 @@ struct Stored<'a> {
     signature: FlatSignature,
     storages: Cow<'a, PrimaryMap<Storage, StorageData>>,
     nodes: Cow<'a, PrimaryMap<Node, NodeData>>,
-    /// For each input of each node.
+    /// The `Link::extra_slots` of each input of each node.
     extra_slots: PrimaryMap<Node, Vec<u32>>,
     loops: Cow<'a, PrimaryMap<Loop, LoopData>>,
     sources: Cow<'a, Sources>,
@@ -55,38 +57,32 @@ impl Circuit {
             return Err("its graph cannot be read".to_owned());
         };
         let fabric = Fabric::from_stored(&stored.fabric).map_err(|error| error.message)?;
+        let signature = stored.signature.rebuild();
         let graph = Graph {
             nodes: stored.nodes.into_owned(),
-            signature: stored
-                .signature
-                .rebuild()
-                .ok_or("its signature cannot be read")?,
+            signature: signature.ok_or("its signature cannot be read")?,
             storages: stored.storages.into_owned(),
             loops: stored.loops.into_owned(),
         };
         graph::verify(&graph).map_err(|malformed| malformed.problem)?;
+
+        // Each count is limited, so that no capacity overflows before the total is checked.
         let extra_slots = |sink: Sink| {
-            let room = stored
-                .extra_slots
-                .get(sink.node)
-                .and_then(|rooms| rooms.get(usize::from(sink.port)));
-            room.map_or(0, |&room| room.min(MAX_UNPLACED_SLOTS as u32))
+            let of_node = stored.extra_slots.get(sink.node);
+            let slots = of_node.and_then(|inputs| inputs.get(usize::from(sink.port)));
+            slots.map_or(0, |&slots| slots.min(MAX_UNPLACED_SLOTS as u32))
         };
-        let circuit = Circuit::unplaced(graph, fabric, stored.sources.into_owned(), extra_slots);
+        let sources = stored.sources.into_owned();
+        let mut circuit = Circuit::unplaced(graph, fabric, sources, extra_slots);
+        circuit.is_privileged = stored.is_privileged;
         if circuit.slots() > MAX_UNPLACED_SLOTS {
             return Err(format!(
                 "its channels have more than {MAX_UNPLACED_SLOTS} slots"
             ));
         }
-        match overfull_channel(&circuit) {
-            Some(sink) => Err(format!(
-                "a queue of {} starts with more than it holds",
-                sink.node
-            )),
-            None => Ok(Circuit {
-                is_privileged: stored.is_privileged,
-                ..circuit
-            }),
+        if let Some(Sink { node, .. }) = circuit.overfull_channel() {
+            return Err(format!("a queue of {node} starts with more than it holds"));
         }
+        Ok(circuit)
     }
 }

@@ -1,4 +1,4 @@
-//! The dataflow graph: operators joined by channels. Lowering produces it, and the mapper places it.
+//! The dataflow graph: operators joined by channels. Lowering makes it, and the mapper places it.
 //!
 //! A *channel* is a queue of tokens from one operator's output to another's input. An output may
 //! feed many channels, but an input has at most one. So each channel is stored once, at its input,

@@ -57,8 +57,8 @@ impl<'a> PlacedGrid<'a> {
         let Feed::Queue { tap, .. } = setting.inputs[usize::from(sink.port)] else {
             return None;
         };
-        let (width, selector) = tap?;
-        self.incoming_track(setting.place.cell, width, selector.source)
+        let tap = tap?;
+        self.incoming_track(setting.place.cell, tap.width, tap.selector.source)
     }
 
     /// Returns the number of the track that the switch of `cell` calls `source`, if it is one.
