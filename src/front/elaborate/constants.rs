@@ -24,7 +24,7 @@ const MAX_BYTES: u64 = 128 << 20;
 pub type Constants = FxHashMap<Def, Data>;
 
 /// A constant's shape, and the instruction that makes each of its words.
-pub struct Layout {
+pub struct ConstantWords {
     shape: Shape,
     words: Vec<(Op, Type)>,
 }
@@ -222,7 +222,7 @@ impl Frame<'_, '_> {
             let shape = self.lay_out(&self.constants[&def], &mut words)?;
             self.shared
                 .laid_out
-                .insert(def, Rc::new(Layout { shape, words }));
+                .insert(def, Rc::new(ConstantWords { shape, words }));
         }
         let layout = self.shared.laid_out[&def].clone();
         Ok(Bundle {

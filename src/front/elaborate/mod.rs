@@ -65,7 +65,7 @@ struct Elaborator<'a> {
     waiting: Vec<(Instance, Func)>,
     tables: FxHashMap<Array, Table>,
     /// Each constant that is used, as its shape and its words.
-    laid_out: FxHashMap<Def, Rc<constants::Layout>>,
+    laid_out: FxHashMap<Def, Rc<constants::ConstantWords>>,
     notes: FxHashMap<String, Note>,
     /// A call of `std::cluster`, once there is one.
     cluster_use: Option<Span>,
