@@ -7,6 +7,7 @@
 //! Afterwards its tokens and its room bear the stamp of the cycle that it has reached, so it sleeps until then.
 
 mod emit;
+#[path = "subgraph.rs"]
 mod region;
 #[path = "search.rs"]
 mod watch;
