@@ -20,6 +20,7 @@
 //! [`Compiler::analyse`] stops before optimisation, at a [`Program`]. That has the warnings and the
 //! [`Signature`], and can be evaluated with no fabric. [`network`] simulates a packet network.
 
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 mod api;

@@ -1,19 +1,39 @@
 //! Runs a circuit cycle by cycle, by the rules of `docs/fabric.md`.
 //!
-//! An engine is loaded from a [`State`] and can be read back into one between any two cycles. Nothing that an
-//! engine adds for speed changes a value, a count or a cycle: the tests hold it to a plain stepper.
+//! An [`Emulator`] is loaded from a [`State`], and can be read back into one between any two
+//! cycles. Nothing that it does for speed changes a value, a count or a cycle. The tests check that
+//! against a plain stepper, on random circuits.
+//!
+//! Each module uses only those above it:
+//!
+//! | module | holds |
+//! | --- | --- |
+//! | `token`, `jitter`, `limits`, `memory`, `tiles` | the parts of a state |
+//! | `state` | the machine between two cycles, as plain data |
+//! | `validate` | the checks on a state that came from a file |
+//! | `live` | the same machine as linked rings and units, which are fast to step |
+//! | `interpreter`, `jit` | the two engines, which both work on the live circuit |
+//! | `driver` | the `Emulator`, which chooses an engine for each span of cycles |
+//!
+//! All the crate's `unsafe` code is in `live::pointers`, `live::wiring`, `jit::code`, and the one
+//! `impl Send` of `driver::emulator`.
 
-#[path = "driver/emulator.rs"]
+mod driver;
 mod interpreter;
+mod jit;
 mod jitter;
+mod limits;
+mod live;
 mod memory;
 mod state;
 #[cfg(test)]
 mod tests;
 pub mod tiles;
+mod token;
 mod validate;
 
-pub use interpreter::{Emulator, Engine, OperatorCycle, Status, Wait};
+pub use driver::{Emulator, Engine, OperatorCycle, Status, Wait};
 pub use jitter::{Jitter, scramble};
 pub use memory::{Cache, HostIsFull, Memory, Pages, Tags};
-pub use state::{Activity, Fault, InputState, OperatorState, State, Token};
+pub use state::{Activity, Fault, InputState, OperatorState, State};
+pub use token::Token;

@@ -1,15 +1,19 @@
-//! The machine between two cycles, in a form that belongs to no engine.
+//! The machine between two cycles, as plain data that belongs to no engine.
 //!
-//! Invariant: no time in it lies before `State::cycle`, but for faults and the cache's lines. So two engines that
-//! agree on a run give equal states.
+//! Invariant: no time in a state lies before `State::cycle`, except in the faults and the cache's
+//! lines. A token that arrived earlier is dated the current cycle. So two engines that agree on a
+//! run give equal states.
 //!
-//! The parts of a state are written to `.csas` files in the order of their fields and variants.
+//! A `.csas` file stores these types in the order of their fields and variants, so that order must
+//! not change.
 
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::jitter::Jitter;
+use super::memory::Memory;
 use super::tiles::{Plan, TileState};
-use super::{Jitter, Memory};
+use super::token::Token;
 use crate::base::value::ExceptionKind;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Node, Output, Sink};
@@ -21,11 +25,11 @@ pub struct State {
     pub cycle: u64,
     pub firings: u64,
     pub operators: PrimaryMap<Node, OperatorState>,
-    /// One for each halted operator, by cycle and then by node.
+    /// One for each halted operator, sorted by cycle and then by node.
     pub faults: Vec<Fault>,
     pub memory: Memory,
     pub jitter: Option<Jitter>,
-    /// For a circuit that is tiled.
+    /// `None` unless the circuit is tiled.
     pub tiles: Option<TileState>,
 }
 
@@ -34,7 +38,7 @@ impl State {
         &self.operators[sink.node].inputs[usize::from(sink.port)]
     }
 
-    /// `None` unless `sink` is a channel.
+    /// Returns `None` unless `sink` is a channel.
     pub fn channel_mut(&mut self, sink: Sink) -> Option<&mut Vec<Token>> {
         match &mut self.operators[sink.node].inputs[usize::from(sink.port)] {
             InputState::Channel(tokens) => Some(tokens),
@@ -42,71 +46,56 @@ impl State {
         }
     }
 
-    /// Sends a token as a firing would, whose latency ends in the cycle `leaves`. The output must have room.
+    /// Sends a token as would a firing whose latency ends in the cycle `leaves`. Every channel of
+    /// the output must have a free slot.
     pub fn send(&mut self, circuit: &Circuit, output: Output, value: u64, leaves: u64) {
-        for (_, sink) in circuit
-            .graph
-            .channels()
-            .filter(|&(from, sink)| from == output && !circuit.crosses(sink))
-        {
-            let token = Token {
-                value,
-                arrives: leaves + u64::from(circuit.link(sink).stages),
-            };
-            self.channel_mut(sink)
-                .expect("it has a producer")
-                .push(token);
+        for (from, sink) in circuit.graph.channels() {
+            if from == output && !circuit.crosses(sink) {
+                let arrives = leaves + u64::from(circuit.link(sink).stages);
+                let tokens = self.channel_mut(sink).expect("it has a producer");
+                tokens.push(Token { value, arrives });
+            }
         }
         let Some((tiles, plan)) = self.tiles.as_mut().zip(Plan::of(circuit)) else {
             return;
         };
-        for (own, _) in tiles
-            .crossings
-            .iter_mut()
-            .zip(&plan.crossings)
-            .filter(|(_, it)| it.from == output)
-        {
-            own.outbox.push(Token {
-                value,
-                arrives: leaves,
-            });
+        for (crossing, crossing_state) in plan.crossings.iter().zip(&mut tiles.crossings) {
+            if crossing.from == output {
+                let arrives = leaves;
+                crossing_state.outbox.push(Token { value, arrives });
+            }
         }
     }
 
-    /// The tokens that were sent to `sink` and not yet taken, those in the packet network too.
+    /// Counts the tokens that were sent to `sink` and not yet taken, with those between tiles.
     pub fn tokens_sent(&self, circuit: &Circuit, sink: Sink) -> u64 {
-        let crossing = Plan::of(circuit).and_then(|plan| {
-            self.tiles
-                .as_ref()?
-                .crossings
-                .get(plan.crossing_into(sink)?)
-        });
-        self.input(sink).tokens().len() as u64
-            + crossing.map_or(0, |crossing| crossing.tokens_on_their_way())
+        let in_channel = self.input(sink).tokens().len() as u64;
+        in_channel + self.tokens_in_crossing(circuit, sink).unwrap_or(0)
     }
 
-    /// The slots of the channel into `sink` that are held for replies. Between tiles, the outbox holds them instead.
+    fn tokens_in_crossing(&self, circuit: &Circuit, sink: Sink) -> Option<u64> {
+        let number = Plan::of(circuit)?.crossing_into(sink)?;
+        let crossing = self.tiles.as_ref()?.crossings.get(number)?;
+        Some(crossing.tokens_on_their_way())
+    }
+
+    /// Counts the slots of the channel into `sink` that are reserved for replies. A channel between
+    /// tiles has none, because its outbox holds them.
     pub fn reserved_in(&self, circuit: &Circuit, sink: Sink) -> usize {
-        let near = circuit
-            .graph
-            .input(sink)
-            .producer()
-            .filter(|_| !circuit.crosses(sink));
-        near.map_or(0, |from| self.replies_to_come(from))
+        match circuit.graph.input(sink).producer() {
+            Some(from) if !circuit.crosses(sink) => self.replies_to_come(from),
+            _ => 0,
+        }
     }
 
-    /// How many slots of the channels from an output are held for accesses that are not yet granted.
+    /// Counts the accesses that are not yet granted and will send a token on the output `from`.
     pub fn replies_to_come(&self, from: Output) -> usize {
-        let waiting = self.operators[from.node].waiting.iter();
-        waiting
-            .filter(|access| {
-                if from.port == DONE {
-                    access.sends_done
-                } else {
-                    access.address.is_some()
-                }
-            })
-            .count()
+        let will_send = |access: &&Access| match from.port {
+            DONE => access.sends_done,
+            _ => access.address.is_some(),
+        };
+        let waiting = &self.operators[from.node].waiting;
+        waiting.iter().filter(will_send).count()
     }
 }
 
@@ -114,11 +103,12 @@ impl State {
 pub struct OperatorState {
     pub inputs: Vec<InputState>,
     pub activity: Activity,
-    /// Cycles until a `reduce` may fire again.
+    /// The cycles until a `reduce` may fire again.
     pub busy_for: u64,
-    /// Accesses that were issued and not yet granted, oldest first. Each holds room for what it will send.
+    /// The accesses that are issued and not yet granted, oldest first. Each has reserved the slots
+    /// for what it will send.
     pub waiting: Vec<Access>,
-    /// The cycles in which the granted accesses that are still in flight are answered, oldest first.
+    /// For each granted access that is still in flight, the cycle of its reply, oldest first.
     pub replies: Vec<u64>,
 }
 
@@ -126,26 +116,18 @@ pub struct OperatorState {
 pub enum InputState {
     Unused,
     Immediate(u64),
-    /// Oldest first, with those that are still on their way.
+    /// The tokens, oldest first, including those that are still on their way.
     Channel(Vec<Token>),
 }
 
 impl InputState {
-    /// None, unless it is a channel.
+    /// Returns no tokens unless the input is a channel.
     pub fn tokens(&self) -> &[Token] {
-        if let InputState::Channel(tokens) = self {
-            tokens
-        } else {
-            &[]
+        match self {
+            InputState::Channel(tokens) => tokens,
+            InputState::Unused | InputState::Immediate(_) => &[],
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Token {
-    pub value: u64,
-    /// The first cycle in which its consumer can use it.
-    pub arrives: u64,
 }
 
 /// What an operator remembers between firings.
@@ -155,18 +137,13 @@ pub enum Activity {
     AtRest,
     /// A `carry` or a `hold` inside its loop.
     Looping,
-    Counting {
-        next: u64,
-        step: u64,
-        left: u64,
-    },
-    Striding {
-        next: u64,
-        step: u64,
-    },
-    Reducing {
-        accumulator: u64,
-    },
+    /// A `seq` with `left` more counters to send.
+    Counting { next: u64, step: u64, left: u64 },
+    /// A `stride` inside its loop.
+    Striding { next: u64, step: u64 },
+    /// A `reduce` inside its loop.
+    Reducing { accumulator: u64 },
+    /// A stream with `left` more elements to access, of which the first has the index `next`.
     Streaming {
         next: u64,
         step: u64,
@@ -178,11 +155,15 @@ pub enum Activity {
     Given(u64),
 }
 
+/// A memory access that waits for its grant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Access {
-    /// Its place in [`Memory::pages`]. An empty stream has none, and only takes its turn to send `done`.
+    /// Its address in [`Memory::pages`]. An empty stream's access has none, and only waits its turn
+    /// to send `done`.
     pub address: Option<u64>,
+    /// The operand of a store or an atomic.
     pub value: u64,
+    /// What a compare-and-swap compares with.
     pub expected: u64,
     pub sends_done: bool,
 }
@@ -197,13 +178,14 @@ impl Access {
     };
 }
 
-/// The message of a halted operator.
+/// The exception that halted an operator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
     pub node: Node,
     pub cycle: u64,
     pub kind: ExceptionKind,
-    /// The operator's inputs. A memory operator gives its index and length for `out-of-bounds`, and else the address.
-    /// A soft error gives the token and the number of its input.
+    /// The operator's inputs, with two exceptions. A memory operator gives its index and length for
+    /// `out-of-bounds`, and otherwise the address. A soft error gives the token and the number of
+    /// its input.
     pub operands: Vec<u64>,
 }

@@ -1,183 +1,214 @@
-//! Runs one cycle, and says what each operator did in it.
+//! Reports what each operator does in one cycle, for profiles, waveforms and deadlock reports.
 //!
-//! It probes before the cycle and reads the rings after it. So the cycle loop knows nothing of it, and it changes no
-//! cycle and no value.
+//! It probes every unit before the cycle, and reads the rings after it. The cycle loop therefore
+//! knows nothing of observation, and observing changes no cycle and no value.
 
 use cranelift_entity::SecondaryMap;
 
-use super::ring::{Clock, Slot};
-use super::unit::{Fan, Unit};
-use super::visit::Lack;
-use super::{Core, Emulator, Engine, Wait, kernels};
+use super::emulator::Emulator;
+use super::engine::Engine;
 use crate::machine::graph::{Node, Sink};
-use crate::machine::operator::{MAX_OUTPUTS, Operator};
+use crate::machine::operator::{
+    MAX_OUTPUTS, Operator, carry_port, memory_port, pick_port, reduce_port, repeat_port,
+    stride_port,
+};
+use crate::sim::emulator::interpreter::probe;
+use crate::sim::emulator::live::{Clock, Fanout, LiveCircuit, Readiness, Shared, SlotId, Unit};
 
-/// A stream's input `count`.
-const COUNT: usize = 5;
+/// The channel that keeps an operator from firing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wait {
+    /// This input of the operator has no token.
+    Token(Sink),
+    /// The channel into this input of a consumer is full.
+    FreeSlot(Sink),
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Status {
     Fires,
-    /// For a token or for room.
     Waits(Wait),
-    /// For itself: a `reduce` for its last operation, or a memory operator for its accesses in flight.
+    /// It waits for its own work: a `reduce` for its last operation, or a memory operator for its
+    /// accesses in flight.
     Busy,
     /// It is halted, has given its result, or is stalled by jitter.
     #[default]
     Idle,
 }
 
-/// One operator in one cycle.
+/// What one operator did in one cycle.
 #[derive(Clone, Copy, Default)]
 pub struct OperatorCycle {
     pub status: Status,
     /// Whether it sent or took a true go, took a true control, or issued an element of a stream.
     pub iterates: bool,
-    /// On its connected outputs. A memory operator sends when its access is granted.
+    /// The token on each connected output. A memory operator sends when its access is granted.
     pub sent: [Option<u64>; MAX_OUTPUTS],
-    /// The cycle in which what it started in this one has arrived, or 0.
+    /// The cycle by which all that it started in this cycle has arrived, or 0.
     pub works_until: u64,
-    /// Whether it asked for an access in vain.
+    /// Whether it had an access that was not granted.
     pub is_refused: bool,
-    /// The cycles by which a miss put off the reply to the access that was granted.
+    /// The cycles by which a cache miss put off the reply to the access that was granted.
     pub miss_delay: u64,
 }
 
-/// What is needed from before a cycle to tell what a unit did.
+/// What must be remembered from before a cycle to tell what a unit did in it.
 struct Before {
-    slots: [Option<*const Slot>; MAX_OUTPUTS],
+    /// The slot that each connected output was to fill next, in its first channel.
+    next_slots: [Option<SlotId>; MAX_OUTPUTS],
     last_reply: u64,
 }
 
 impl Emulator {
-    /// As [`Emulator::run`] for one cycle. `looks` mean nothing if the run was over, and so the cycle stays.
-    pub fn step(&mut self, looks: &mut SecondaryMap<Node, OperatorCycle>) -> bool {
-        self.look_around(looks, 1)
+    /// As [`Emulator::run`] for one cycle. If the run was already over, the cycle count stays, and
+    /// the samples mean nothing.
+    pub fn step(&mut self, samples: &mut SecondaryMap<Node, OperatorCycle>) -> bool {
+        self.observe(samples, 1)
     }
 
-    /// What the operators of an engine that stands still are waiting for.
-    pub fn observe_without_running(&mut self, looks: &mut SecondaryMap<Node, OperatorCycle>) {
-        self.look_around(looks, 0);
+    /// Samples what the operators are waiting for, in an emulator that stands still.
+    pub fn observe_without_running(&mut self, samples: &mut SecondaryMap<Node, OperatorCycle>) {
+        self.observe(samples, 0);
     }
 
-    fn look_around(&mut self, looks: &mut SecondaryMap<Node, OperatorCycle>, cycles: u64) -> bool {
-        self.set_engine(Engine::Interpreter);
-        let cycle = self.cycle;
-        self.close_unopened();
-        let mut befores = Vec::with_capacity(self.units.len());
-        for unit in &self.units {
-            let is_stalled = self
-                .jitter
-                .is_some_and(|jitter| jitter.stalls_firing(unit.node, cycle));
-            let doing = if is_stalled {
-                Status::Idle
-            } else {
-                doing(unit, &mut self.core, cycle)
+    /// Returns what each operator waits for, once the run is over. The entry is `None` for an
+    /// operator that is halted or has given its result.
+    pub fn waits(&mut self) -> SecondaryMap<Node, Option<Wait>> {
+        let mut waits = SecondaryMap::new();
+        for unit in self.live.units.iter() {
+            waits[unit.node] = match status(unit, &mut self.live.shared, Clock::EVENTUALLY) {
+                Status::Waits(wait) => Some(wait),
+                Status::Fires | Status::Busy | Status::Idle => None,
             };
-            looks[unit.node] = OperatorCycle {
-                status: doing,
-                iterates: doing == Status::Fires && will_iterate(unit),
+        }
+        waits
+    }
+
+    /// `cycles` is 0 or 1.
+    fn observe(&mut self, samples: &mut SecondaryMap<Node, OperatorCycle>, cycles: u64) -> bool {
+        self.set_engine(Engine::Interpreter);
+        let live = &mut self.live;
+        let cycle = live.cycle;
+        live.close_unopened_channels();
+        let mut befores = Vec::with_capacity(live.units.len());
+        for unit in live.units.iter() {
+            let status = match live.jitter {
+                Some(jitter) if jitter.stalls_firing(unit.node, cycle) => Status::Idle,
+                _ => status(unit, &mut live.shared, Clock::at(cycle)),
+            };
+            samples[unit.node] = OperatorCycle {
+                status,
+                iterates: status == Status::Fires && will_iterate(unit),
                 ..OperatorCycle::default()
             };
-            let slots = std::array::from_fn(|output| {
-                sender(unit, &self.core, output).map(|fan| std::ptr::from_ref(fan.first.slot()))
-            });
-            let is_memory = unit.operator.request().is_some();
-            let last_reply = if is_memory {
-                self.core.ports.get(unit.port).last_reply.get()
-            } else {
-                0
-            };
-            befores.push(Before { slots, last_reply });
+            befores.push(Before::of(unit, &live.shared));
         }
         let is_over = self.run(cycle + cycles);
-        for (unit, before) in self.units.iter().zip(befores) {
-            complete(&mut looks[unit.node], unit, &self.core, &before, cycle);
+        for (unit, before) in self.live.units.iter().zip(&befores) {
+            let sample = &mut samples[unit.node];
+            record_firing(sample, unit, cycle);
+            record_tokens(sample, unit, &self.live, before);
+            if unit.has_port() {
+                record_grant(sample, unit, &self.live.shared, before, cycle);
+            }
         }
         is_over
     }
 }
 
-fn doing(unit: &Unit, core: &mut Core, cycle: u64) -> Status {
-    if unit.halted.get() {
-        return Status::Idle;
-    }
-    core.lack = Lack::Spent;
-    kernels::probe(unit, core, Clock::at(cycle));
-    match core.lack {
-        Lack::Nothing => Status::Fires,
-        Lack::Token { input } => Status::Waits(Wait::Token(Sink {
-            node: unit.node,
-            port: input,
-        })),
-        Lack::Room { consumer, input } => Status::Waits(Wait::FreeSlot(Sink {
-            node: consumer,
-            port: input,
-        })),
-        Lack::Spent if matches!(unit.operator, Operator::Result(_)) => Status::Idle,
-        Lack::Spent => Status::Busy,
+fn status(unit: &Unit, shared: &mut Shared, clock: Clock) -> Status {
+    let is_finished = unit.halted.get() || matches!(unit.operator, Operator::Result(_));
+    match probe(unit, shared, clock) {
+        Readiness::Ready => Status::Fires,
+        Readiness::NeedsToken(sink) => Status::Waits(Wait::Token(sink)),
+        Readiness::NeedsFreeSlot(sink) => Status::Waits(Wait::FreeSlot(sink)),
+        Readiness::Unable if is_finished => Status::Idle,
+        Readiness::Unable => Status::Busy,
     }
 }
 
+/// Whether the firing that a unit is about to make counts as an iteration. For a `seq`, that shows
+/// only afterwards.
 fn will_iterate(unit: &Unit) -> bool {
     let input = |port: usize| unit.inputs[port].slot().value.get();
     match unit.operator {
-        Operator::Pick(_)
-        | Operator::Carry(_)
-        | Operator::Repeat(_)
-        | Operator::Stride(_)
-        | Operator::Reduce(_) => input(0) != 0,
-        Operator::Hold(_) => unit.active.get() && input(0) != 0,
+        Operator::Pick(_) => input(pick_port::CONTROL) != 0,
+        Operator::Carry(_) => input(carry_port::GO) != 0,
+        Operator::Repeat(_) => input(repeat_port::GO) != 0,
+        Operator::Stride(_) => input(stride_port::GO) != 0,
+        Operator::Reduce(_) => input(reduce_port::GO) != 0,
+        Operator::Hold(_) => unit.active.get() && input(repeat_port::GO) != 0,
         Operator::Memory(memory) if memory.kind.is_stream() => {
-            unit.active.get() || input(COUNT) as i64 > 0
+            unit.active.get() || input(memory_port::COUNT) as i64 > 0
         }
         _ => false,
     }
 }
 
-/// The ends that put an output's tokens into their slots.
-fn sender<'a>(unit: &'a Unit, core: &'a Core, output: usize) -> Option<&'a Fan> {
+/// Returns the ends that put an output's tokens into their slots, if it is connected.
+fn sending_ends<'a>(unit: &'a Unit, shared: &'a Shared, output: usize) -> Option<&'a Fanout> {
     match unit.operator {
         Operator::Memory(_) | Operator::Cluster(_) => {
-            core.ports.get(unit.port).fills[output].as_ref()
+            shared.ports.get(unit.port).reply_ends[output].as_ref()
         }
         _ => unit.is_connected[output].then(|| &unit.outputs[output]),
     }
 }
 
-fn complete(look: &mut OperatorCycle, unit: &Unit, core: &Core, before: &Before, cycle: u64) {
-    if unit.halted.get() {
-        (look.status, look.iterates) = (Status::Idle, false);
-    }
-    if look.status == Status::Fires {
-        look.works_until = cycle + unit.latency;
-        look.iterates |= matches!(unit.operator, Operator::Seq(_)) && unit.active.get();
-    }
-    for (output, slot) in before.slots.iter().enumerate() {
-        let (Some(fan), Some(slot)) = (sender(unit, core, output), *slot) else {
-            continue;
-        };
-        // A channel has at least two slots, so an end that has sent is at another.
-        if !std::ptr::eq(fan.first.slot(), slot) {
-            // SAFETY: it was an end's cursor, and the slots have not moved since.
-            let slot = unsafe { &*slot };
-            look.sent[output] = Some(slot.value.get());
-            let more_stages = fan
-                .ends()
-                .map(|end| end.delay().saturating_sub(fan.first.delay()))
-                .max()
-                .unwrap_or(0);
-            look.works_until = look.works_until.max(slot.stamp().cycle() + more_stages);
+impl Before {
+    fn of(unit: &Unit, shared: &Shared) -> Before {
+        let next_slot = |output| Some(sending_ends(unit, shared, output)?.first.slot_id());
+        let port = unit.has_port().then(|| shared.ports.get(unit.port));
+        Before {
+            next_slots: std::array::from_fn(next_slot),
+            last_reply: port.map_or(0, |port| port.last_reply.get()),
         }
     }
-    if unit.operator.request().is_some() {
-        let port = core.ports.get(unit.port);
-        let reply = port.last_reply.get();
-        look.is_refused = reply == before.last_reply && port.is_waiting();
-        look.miss_delay = reply.saturating_sub((cycle + unit.latency).max(before.last_reply + 1));
-        look.works_until =
-            look.works_until
-                .max(reply)
-                .max(if look.is_refused { cycle + 1 } else { 0 });
+}
+
+fn record_firing(sample: &mut OperatorCycle, unit: &Unit, cycle: u64) {
+    // A probe cannot tell a firing from a fault.
+    if unit.halted.get() {
+        sample.status = Status::Idle;
+        sample.iterates = false;
+    }
+    if sample.status == Status::Fires {
+        sample.works_until = cycle + unit.latency;
+        sample.iterates |= matches!(unit.operator, Operator::Seq(_)) && unit.active.get();
+    }
+}
+
+fn record_tokens(sample: &mut OperatorCycle, unit: &Unit, live: &LiveCircuit, before: &Before) {
+    for (output, &slot_id) in before.next_slots.iter().enumerate() {
+        let Some((fanout, slot_id)) = sending_ends(unit, &live.shared, output).zip(slot_id) else {
+            continue;
+        };
+        // A channel has at least two slots, so an end that has sent stands at another one.
+        if fanout.first.slot_id() == slot_id {
+            continue;
+        }
+        let slot = live.slot(slot_id);
+        sample.sent[output] = Some(slot.value.get());
+        let longest_delay = fanout.ends().map(|end| end.delay()).max().unwrap_or(0);
+        let last_arrival = slot.stamp().cycle() + (longest_delay - fanout.first.delay());
+        sample.works_until = sample.works_until.max(last_arrival);
+    }
+}
+
+fn record_grant(
+    sample: &mut OperatorCycle,
+    unit: &Unit,
+    shared: &Shared,
+    before: &Before,
+    cycle: u64,
+) {
+    let port = shared.ports.get(unit.port);
+    let reply = port.last_reply.get();
+    let reply_after_a_hit = (cycle + unit.latency).max(before.last_reply + 1);
+    sample.miss_delay = reply.saturating_sub(reply_after_a_hit);
+    sample.works_until = sample.works_until.max(reply);
+    sample.is_refused = reply == before.last_reply && port.is_waiting();
+    if sample.is_refused {
+        sample.works_until = sample.works_until.max(cycle + 1);
     }
 }

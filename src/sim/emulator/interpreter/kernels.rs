@@ -1,39 +1,35 @@
-//! Picks the machine code for an operator: its rule, with the operation, the type and the immediates fixed
-//! where that is common.
+//! Picks the *kernel* of an operator: a copy of its firing rule, specialised for that operator.
+//!
+//! The macros here call a rule with constant arguments, such as the operation, its type and which
+//! inputs are immediates. The rule is inlined, so the Rust compiler folds those away. Only common
+//! combinations get a copy of their own. The others share a kernel that looks at the operator on
+//! each visit.
+//!
+//! In a mask of immediates, bit `i` stands for input `i`. A kernel does not test the stamps of
+//! those inputs. But stamps are also what keeps a unit from firing before it is configured, so no
+//! mask may cover every input that a first firing needs.
 
-use super::Core;
-use super::ring::Clock;
-use super::unit::Unit;
 use super::visit::{Dense, Probe, Sparse, Visit};
 use crate::base::value::Operation::*;
 use crate::base::value::ScalarType::{Bool, F32, F64, I32, I64, U32, U64};
 use crate::base::value::{Check, ScalarOp};
+use crate::machine::graph::NodeData;
 use crate::machine::operator::MemoryKind::{Load, LoadStream, Store, StoreStream};
 use crate::machine::operator::Operator;
+use crate::sim::emulator::live::{Clock, Kernel, Readiness, Shared, Unit};
 
-/// Gives whether the unit fired.
-pub type VisitOne = fn(&Unit, &mut Core, Clock) -> bool;
-/// Gives how many of the units fired.
-pub type VisitAll = fn(&[Unit], &mut Core, Clock) -> u64;
-
-#[derive(Clone, Copy)]
-pub struct Kernel {
-    pub sparse: VisitOne,
-    pub dense: VisitAll,
-}
-
-/// The kernel for `visit.rule(arguments)`, where the inputs in the given mask are immediates.
+/// Makes the kernel that runs `$rule`, for units whose inputs in `$immediates` are immediates.
 macro_rules! kernel {
     ($immediates:expr, |$visit:ident| $rule:expr) => {
         Kernel {
-            sparse: |unit, core, clock| {
-                let mut $visit = Visit::<Sparse, { $immediates }>::new(unit, core, clock);
+            sparse: |unit, shared, clock| {
+                let mut $visit = Visit::<Sparse, { $immediates }>::new(unit, shared, clock);
                 $rule.is_some()
             },
-            dense: |units, core, clock| {
+            dense: |units, shared, clock| {
                 let mut fired = 0;
                 for unit in units {
-                    let mut $visit = Visit::<Dense, { $immediates }>::new(unit, core, clock);
+                    let mut $visit = Visit::<Dense, { $immediates }>::new(unit, shared, clock);
                     fired += u64::from($rule.is_some());
                 }
                 fired
@@ -42,22 +38,33 @@ macro_rules! kernel {
     };
 }
 
-/// The kernel for the first of the masks whose inputs are all immediates, or else for the last.
-macro_rules! fitting {
-    ($found:expr, [$last:expr], |$visit:ident| $rule:expr) => {
+/// Makes a kernel for each of the masks, and picks the first whose inputs are all in `$immediates`.
+/// The last mask is the fallback, and is not tested.
+macro_rules! best_kernel {
+    ($immediates:expr, [$last:expr], |$visit:ident| $rule:expr) => {
         kernel!($last, |$visit| $rule)
     };
-    ($found:expr, [$mask:expr, $($rest:expr),+], |$visit:ident| $rule:expr) => {
-        if $found & $mask == $mask { kernel!($mask, |$visit| $rule) } else { fitting!($found, [$($rest),+], |$visit| $rule) }
+    ($immediates:expr, [$mask:expr, $($rest:expr),+], |$visit:ident| $rule:expr) => {
+        if $immediates & $mask == $mask {
+            kernel!($mask, |$visit| $rule)
+        } else {
+            best_kernel!($immediates, [$($rest),+], |$visit| $rule)
+        }
     };
 }
 
-/// Bit `i` of `immediates` is set if input `i` is not a channel.
-///
-/// No mask covers every input that a first firing needs, since their stamps keep a unit from firing before it is
-/// configured.
-pub fn select(operator: Operator, immediates: u8) -> Kernel {
-    match operator {
+/// Returns the mask of a node's inputs that are not channels, with those that it does not have.
+fn immediates_of(node: &NodeData) -> u8 {
+    let mut channels = 0;
+    for (port, input) in node.inputs.iter().enumerate() {
+        channels |= u8::from(input.is_channel()) << port;
+    }
+    !channels
+}
+
+pub fn select_kernel(node: &NodeData) -> Kernel {
+    let immediates = immediates_of(node);
+    match node.operator {
         Operator::Pick(_) => kernel!(0, |visit| visit.pick()),
         Operator::Switch(_) => kernel!(0, |visit| visit.switch()),
         Operator::Select(_) => kernel!(0, |visit| visit.select()),
@@ -65,7 +72,7 @@ pub fn select(operator: Operator, immediates: u8) -> Kernel {
         Operator::Repeat(_) => kernel!(0, |visit| visit.repeat()),
         Operator::Hold(_) => kernel!(0, |visit| visit.hold()),
         Operator::All(_) | Operator::Fence | Operator::Buffer(..) => {
-            fitting!(immediates, [0b1110, 0b1100, 0], |visit| visit.all())
+            best_kernel!(immediates, [0b1110, 0b1100, 0], |visit| visit.all())
         }
         Operator::Stride(I64 | U64) => kernel!(0, |visit| visit.stride(I64)),
         Operator::Seq(_) => kernel!(0, |visit| match visit.unit.operator {
@@ -73,11 +80,11 @@ pub fn select(operator: Operator, immediates: u8) -> Kernel {
             _ => None,
         }),
         Operator::Check(Check::INDEX, _) => {
-            fitting!(immediates, [0b10, 0], |visit| visit.check(Check::INDEX))
+            best_kernel!(immediates, [0b10, 0], |visit| visit.check(Check::INDEX))
         }
         Operator::Memory(memory) => match memory.kind {
-            Load => fitting!(immediates, [0b111, 0b11, 0], |visit| visit.access(Load)),
-            Store => fitting!(immediates, [0b111, 0b11, 0], |visit| visit.access(Store)),
+            Load => best_kernel!(immediates, [0b111, 0b11, 0], |visit| visit.access(Load)),
+            Store => best_kernel!(immediates, [0b111, 0b11, 0], |visit| visit.access(Store)),
             LoadStream => kernel!(0, |visit| visit.stream(LoadStream)),
             StoreStream => kernel!(0, |visit| visit.stream(StoreStream)),
             _ => general(),
@@ -90,7 +97,8 @@ pub fn select(operator: Operator, immediates: u8) -> Kernel {
     }
 }
 
-/// An operation that gives the same word as `op` for all operands, so that the two can share a kernel.
+/// Returns an operation that gives the same word as `op` for all operands, so that the two can
+/// share a kernel.
 fn representative(op: ScalarOp) -> ScalarOp {
     match op.operation {
         _ if op.ty.is_float() => op,
@@ -112,11 +120,14 @@ fn reduction(op: ScalarOp) -> Kernel {
 }
 
 fn arithmetic(op: ScalarOp, immediates: u8) -> Kernel {
+    // Returns the kernel of `op`, if it is one of the listed operations on the listed types.
     macro_rules! binary {
         ($($ty:ident: $($operation:ident)+;)+) => {
             match (op.operation, op.ty) {
                 $($(($operation, $ty) => {
-                    return fitting!(immediates, [0b110, 0b100], |visit| visit.arithmetic($operation.on($ty)));
+                    return best_kernel!(immediates, [0b110, 0b100], |visit| {
+                        visit.arithmetic($operation.on($ty))
+                    });
                 })+)+
                 _ => {}
             }
@@ -133,7 +144,7 @@ fn arithmetic(op: ScalarOp, immediates: u8) -> Kernel {
     if op == Not.on(Bool) {
         return kernel!(0b110, |visit| visit.arithmetic(Not.on(Bool)));
     }
-    fitting!(
+    best_kernel!(
         immediates,
         [0b110, 0b100, 0],
         |visit| match visit.unit.operator {
@@ -143,7 +154,7 @@ fn arithmetic(op: ScalarOp, immediates: u8) -> Kernel {
     )
 }
 
-/// The rule of the visited unit, whatever it is.
+/// Runs the rule of the visited unit, whatever its operator is.
 macro_rules! any_rule {
     ($visit:ident) => {
         match $visit.unit.operator {
@@ -167,12 +178,17 @@ macro_rules! any_rule {
     };
 }
 
+/// Returns the kernel that suits every operator.
 fn general() -> Kernel {
     kernel!(0, |visit| any_rule!(visit))
 }
 
-/// Leaves in `core.lack` what the unit would still lack at that time.
-pub fn probe(unit: &Unit, core: &mut Core, clock: Clock) {
-    let mut visit = Visit::<Probe, 0>::new(unit, core, clock);
-    any_rule!(visit);
+/// Returns whether a unit could fire at the time `clock`, without firing it.
+pub fn probe(unit: &Unit, shared: &mut Shared, clock: Clock) -> Readiness {
+    shared.readiness = Readiness::Unable;
+    if !unit.halted.get() {
+        let mut visit = Visit::<Probe, 0>::new(unit, shared, clock);
+        any_rule!(visit);
+    }
+    shared.readiness
 }

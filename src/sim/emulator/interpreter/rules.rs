@@ -1,139 +1,164 @@
-//! The firing rule of each operator in `docs/fabric.md`. Inputs and outputs are numbered as in `Operator::inputs`
-//! and `Operator::outputs`.
+//! The firing rule of each operator, as `docs/fabric.md` gives it.
 //!
-//! Every rule is inlined into its kernels, where constant arguments fold away.
+//! A rule asks for its tokens and its free slots, commits, and only then takes and sends. The order
+//! of its requests decides which cause a profile or a deadlock report names. An input that is not
+//! connected is the immediate 0, so a rule may ask for it like any other.
+//!
+//! Every rule is inlined into its kernels, where constant arguments fold away. `jit::cases` holds
+//! the same rules as data, and the tests compare both with a plain stepper.
 
-use super::port::NOT_GRANTED;
-use super::visit::{Fired, Mode, Room, Visit};
+use super::visit::{Fired, FreeOutput, Mode, Visit};
 use crate::base::value::{
     Atomic, Check, ClusterOp, Counting, ExceptionKind, Operation, Request, ScalarOp, ScalarType,
 };
-use crate::machine::operator::MemoryKind;
-use crate::machine::operator::memory_port::{AFTER, BASE, DONE, INDEX, LENGTH, VALUE};
+use crate::machine::operator::{
+    MemoryKind, all_port, arithmetic_port, carry_port, check_port, cluster_port, memory_port,
+    pick_port, reduce_port, repeat_port, result_port, select_port, seq_port, stride_port,
+    switch_port,
+};
+use crate::sim::emulator::live::{ClusterCall, NOT_GRANTED};
 use crate::sim::emulator::state::Access;
 
-/// The inputs of a memory operator that follow those which all of them have.
-pub const WRITTEN: usize = 4;
-pub const EXPECTED: usize = 5;
-const STREAM_STEP: usize = 4;
-const STREAM_COUNT: usize = 5;
-pub const STREAM_WRITTEN: usize = 6;
+/// The argument of `next_needs` for a unit whose next firing may need no input at all.
+const NO_INPUT: u8 = 0;
 
+/// Steering operators.
 impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
     pub fn pick(&mut self) -> Fired {
-        let control = self.need(0)?;
-        let value = self.need(1 + usize::from(control.value != 0))?;
-        let room = self.room(0)?;
+        use pick_port::{CONTROL, IF_FALSE, VALUE};
+        let control = self.need(CONTROL)?;
+        let chosen = self.need(IF_FALSE + usize::from(control.value != 0))?;
+        let output = self.need_output(VALUE)?;
         self.commit()?;
         self.take(control);
-        self.take(value);
-        self.send(room, value.value & self.unit.width_mask);
-        self.next_needs(0b1)
+        self.take(chosen);
+        self.forward(output, chosen.value);
+        self.next_needs(1 << CONTROL)
     }
 
     #[inline(always)]
     pub fn switch(&mut self) -> Fired {
-        let (control, value) = (self.need(0)?, self.need(1)?);
-        let room = self.room(usize::from(control.value != 0))?;
+        use switch_port::{CONTROL, IF_FALSE, VALUE};
+        let control = self.need(CONTROL)?;
+        let value = self.need(VALUE)?;
+        let output = self.need_output(IF_FALSE + u8::from(control.value != 0))?;
         self.commit()?;
         self.take(control);
         self.take(value);
-        self.send(room, value.value & self.unit.width_mask);
-        self.next_needs(0b11)
+        self.forward(output, value.value);
+        self.next_needs(1 << CONTROL | 1 << VALUE)
     }
 
     #[inline(always)]
     pub fn select(&mut self) -> Fired {
-        let (control, if_false, if_true) = (self.need(0)?, self.need(1)?, self.need(2)?);
-        let room = self.room(0)?;
+        use select_port::{CONTROL, IF_FALSE, IF_TRUE, VALUE};
+        let control = self.need(CONTROL)?;
+        let if_false = self.need(IF_FALSE)?;
+        let if_true = self.need(IF_TRUE)?;
+        let output = self.need_output(VALUE)?;
         self.commit()?;
         self.take(control);
         self.take(if_false);
         self.take(if_true);
-        let value =
+        let chosen =
             std::hint::select_unpredictable(control.value != 0, if_true.value, if_false.value);
-        self.send(room, value & self.unit.width_mask);
-        self.next_needs(0b111)
+        self.forward(output, chosen);
+        self.next_needs(1 << CONTROL | 1 << IF_FALSE | 1 << IF_TRUE)
     }
 
     #[inline(always)]
     pub fn carry(&mut self) -> Fired {
-        let go = self.need(0)?;
-        let value = self.need(1 + usize::from(self.unit.active.get()))?;
-        let goes = go.value != 0;
-        let room = self.room(usize::from(goes))?;
+        use carry_port::{EXIT, FIRST, GO, NEXT};
+        let go = self.need(GO)?;
+        // `NEXT` follows `FIRST`, and `BODY` follows `EXIT`, so neither choice needs a branch.
+        let value = self.need(FIRST + usize::from(self.unit.active.get()))?;
+        let iterates = go.value != 0;
+        let output = self.need_output(EXIT + u8::from(iterates))?;
         self.commit()?;
         self.take(go);
         self.take(value);
-        self.send(room, value.value & self.unit.width_mask);
-        self.unit.active.set(goes);
-        if goes {
-            self.next_needs(0b101)
+        self.forward(output, value.value);
+        self.unit.active.set(iterates);
+        if iterates {
+            self.next_needs(1 << GO | 1 << NEXT)
         } else {
-            self.next_needs(0b11)
+            self.next_needs(1 << GO | 1 << FIRST)
         }
     }
 
     #[inline(always)]
     pub fn repeat(&mut self) -> Fired {
-        let (go, value) = (self.need(0)?, self.need(1)?);
+        use repeat_port::{GO, OUT, VALUE};
+        let go = self.need(GO)?;
+        let value = self.need(VALUE)?;
         if go.value != 0 {
-            let room = self.room(0)?;
+            let output = self.need_output(OUT)?;
             self.commit()?;
             self.take(go);
-            self.send(room, value.value & self.unit.width_mask);
-            return self.next_needs(0b1);
+            self.forward(output, value.value);
+            return self.next_needs(1 << GO);
         }
         self.commit()?;
         self.take(go);
         self.take(value);
+        // Only a `hold`, which shares this rule, is ever active.
         self.unit.active.set(false);
-        self.next_needs(0b10)
+        self.next_needs(1 << VALUE)
     }
 
     #[inline(always)]
     pub fn hold(&mut self) -> Fired {
+        use repeat_port::{GO, OUT, VALUE};
         if self.unit.active.get() {
             return self.repeat();
         }
-        let value = self.need(1)?;
-        let room = self.room(0)?;
+        let value = self.need(VALUE)?;
+        let output = self.need_output(OUT)?;
         self.commit()?;
-        self.send(room, value.value & self.unit.width_mask);
+        self.forward(output, value.value);
         self.unit.active.set(true);
-        self.next_needs(0b1)
+        self.next_needs(1 << GO)
     }
 
-    /// Also `fence` and `buffer`.
+    /// Also the rule of `fence` and `buffer`.
     #[inline(always)]
     pub fn all(&mut self) -> Fired {
-        let (value, a, b, c) = (self.need(0)?, self.need(1)?, self.need(2)?, self.need(3)?);
-        let room = self.room(0)?;
+        use all_port::{A, B, C, OUT, VALUE};
+        let value = self.need(VALUE)?;
+        let a = self.need(A)?;
+        let b = self.need(B)?;
+        let c = self.need(C)?;
+        let output = self.need_output(OUT)?;
         self.commit()?;
         self.take(value);
         self.take(a);
         self.take(b);
         self.take(c);
-        self.send(room, value.value & self.unit.width_mask);
-        self.next_needs(0b1111)
+        self.forward(output, value.value);
+        self.next_needs(1 << VALUE | 1 << A | 1 << B | 1 << C)
     }
 
+    /// A `result` fires once, so it schedules no further visit.
     #[inline(always)]
     pub fn result(&mut self) -> Fired {
         if self.unit.active.get() {
             return None;
         }
-        let value = self.need(0)?;
+        let value = self.need(result_port::VALUE)?;
         self.commit()?;
         self.take(value);
         self.unit.registers.next.set(value.value);
         self.unit.active.set(true);
         Some(())
     }
+}
 
+/// Sequencing operators.
+impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
     pub fn seq(&mut self, counting: Counting) -> Fired {
+        use seq_port::{AFTER, HI, LO, STEP};
         let registers = &self.unit.registers;
         if self.unit.active.get() {
             return self.count(
@@ -142,16 +167,16 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
                 registers.left.get(),
             );
         }
-        let (lo, hi, step, after) = (self.need(0)?, self.need(1)?, self.need(2)?, self.need(3)?);
+        let lo = self.need(LO)?;
+        let hi = self.need(HI)?;
+        let step = self.need(STEP)?;
+        let after = self.need(AFTER)?;
         if step.value == 0 {
             self.commit()?;
             return self.raise(Check::STEP.raises, &[lo.value, hi.value, step.value]);
         }
-        self.count(
-            lo.value,
-            step.value,
-            counting.trips(lo.value, hi.value, step.value),
-        )?;
+        let trips = counting.trips(lo.value, hi.value, step.value);
+        self.count(lo.value, step.value, trips)?;
         registers.step.set(step.value);
         self.take(lo);
         self.take(hi);
@@ -160,15 +185,16 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         Some(())
     }
 
+    /// Commits one firing of a `seq` that has `left` trips to go.
     #[inline(always)]
     fn count(&mut self, next: u64, step: u64, left: u64) -> Fired {
-        let go = self.room(1)?;
+        let go = self.need_output(seq_port::GO)?;
         if left == 0 {
             self.commit()?;
             self.send(go, 0);
             self.unit.active.set(false);
         } else {
-            let counter = self.room(0)?;
+            let counter = self.need_output(seq_port::COUNTER)?;
             self.commit()?;
             self.send(counter, next);
             self.send(go, 1);
@@ -176,19 +202,21 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
             self.unit.registers.left.set(left - 1);
             self.unit.active.set(true);
         }
-        self.next_needs(0)
+        self.next_needs(NO_INPUT)
     }
 
     #[inline(always)]
     pub fn stride(&mut self, ty: ScalarType) -> Fired {
-        let (go, registers) = (self.need(0)?, &self.unit.registers);
+        use stride_port::{FIRST, GO, STEP, VALUE};
+        let registers = &self.unit.registers;
+        let go = self.need(GO)?;
         let start = if self.unit.active.get() {
             None
         } else {
-            Some((self.need(1)?, self.need(2)?))
+            Some((self.need(FIRST)?, self.need(STEP)?))
         };
-        let room = if go.value != 0 {
-            Some(self.room(0)?)
+        let output = if go.value != 0 {
+            Some(self.need_output(VALUE)?)
         } else {
             None
         };
@@ -200,36 +228,37 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
             self.take(first);
             self.take(step);
         }
-        if let Some(room) = room {
+        if let Some(output) = output {
             let value = registers.next.get();
-            self.send(room, value);
-            registers
-                .next
-                .set(combine(Operation::Add.on(ty), value, registers.step.get()));
+            self.send(output, value);
+            let next = combine(Operation::Add.on(ty), value, registers.step.get());
+            registers.next.set(next);
         }
         self.unit.active.set(go.value != 0);
-        self.next_needs(0b1)
+        self.next_needs(1 << GO)
     }
 
     #[inline(always)]
     pub fn reduce(&mut self, op: ScalarOp) -> Fired {
-        let (go, registers) = (self.need(0)?, &self.unit.registers);
+        use reduce_port::{FIRST, GO, OUT, VALUE};
+        let registers = &self.unit.registers;
+        let go = self.need(GO)?;
         self.not_before(registers.free_at.get())?;
         let first = if self.unit.active.get() {
             None
         } else {
-            Some(self.need(1)?)
+            Some(self.need(FIRST)?)
         };
         let accumulator = first.map_or(registers.next.get(), |first| first.value);
         if go.value != 0 {
-            let value = self.need(2)?;
+            let value = self.need(VALUE)?;
             self.commit()?;
             self.take(value);
             registers.next.set(combine(op, accumulator, value.value));
         } else {
-            let room = self.room(0)?;
+            let output = self.need_output(OUT)?;
             self.commit()?;
-            self.send(room, accumulator);
+            self.send(output, accumulator);
         }
         self.take(go);
         if let Some(first) = first {
@@ -241,46 +270,74 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         self.wake_at(free_at);
         Some(())
     }
+}
 
-    /// The inputs past the operation's arity are immediates.
+/// Applies an operation that cannot raise. `graph::verify` allows no other in a `reduce`.
+#[inline(always)]
+fn combine(op: ScalarOp, a: u64, b: u64) -> u64 {
+    op.apply(a, b, 0).unwrap_or(0)
+}
+
+/// Arithmetic operators.
+impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
     pub fn arithmetic(&mut self, op: ScalarOp) -> Fired {
-        let (a, b, c) = (self.need(0)?, self.need(1)?, self.need(2)?);
-        let room = self.room(0)?;
+        use arithmetic_port::{A, B, C, VALUE};
+        let a = self.need(A)?;
+        let b = self.need(B)?;
+        let c = self.need(C)?;
+        let output = self.need_output(VALUE)?;
         self.commit()?;
         match op.apply(a.value, b.value, c.value) {
             Ok(value) => {
                 self.take(a);
                 self.take(b);
                 self.take(c);
-                self.send(room, value);
-                self.next_needs(0b111)
+                self.send(output, value);
+                self.next_needs(1 << A | 1 << B | 1 << C)
             }
+            // No operation with three operands can raise.
             Err(kind) => self.raise(kind, &[a.value, b.value][..op.operation.arity()]),
         }
     }
 
     #[inline(always)]
     pub fn check(&mut self, check: Check) -> Fired {
-        let (value, limit) = (self.need(0)?, self.need(1)?);
-        let room = self.room(0)?;
+        use check_port::{LIMIT, OUT, VALUE};
+        let value = self.need(VALUE)?;
+        let limit = self.need(LIMIT)?;
+        let output = self.need_output(OUT)?;
         self.commit()?;
         if !check.test.holds(value.value, limit.value) {
             return self.raise(check.raises, &[value.value, limit.value]);
         }
         self.take(value);
         self.take(limit);
-        self.send(room, value.value & self.unit.width_mask);
-        self.next_needs(0b11)
+        self.forward(output, value.value);
+        self.next_needs(1 << VALUE | 1 << LIMIT)
     }
+}
 
-    /// A load, a store or an atomic.
+/// The element `index` of the array at `base`, which has `length` elements.
+#[derive(Clone, Copy)]
+struct Element {
+    base: u64,
+    length: u64,
+    index: u64,
+}
+
+/// Operators with a port.
+impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
+    /// The rule of a load, a store or an atomic.
     #[inline(always)]
     pub fn access(&mut self, kind: MemoryKind) -> Fired {
-        let (index, after) = (self.need(INDEX)?, self.need(AFTER)?);
-        let (base, length) = (self.need(BASE)?, self.need(LENGTH)?);
-        let written = if kind.writes() {
-            Some(self.need(WRITTEN)?)
+        use memory_port::{AFTER, BASE, EXPECTED, INDEX, LENGTH, STORED};
+        let index = self.need(INDEX)?;
+        let after = self.need(AFTER)?;
+        let base = self.need(BASE)?;
+        let length = self.need(LENGTH)?;
+        let stored = if kind.writes() {
+            Some(self.need(STORED)?)
         } else {
             None
         };
@@ -289,40 +346,34 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         } else {
             None
         };
-        let (value, expected_value) = (
-            written.map_or(0, |it| it.value),
-            expected.map_or(0, |it| it.value),
-        );
         let element = Element {
             base: base.value,
             length: length.value,
             index: index.value,
         };
-        self.issue(
-            kind,
-            Some(element),
-            Access {
-                address: None,
-                value,
-                expected: expected_value,
-                sends_done: true,
-            },
-        )?;
+        let access = Access {
+            address: None,
+            value: stored.map_or(0, |stored| stored.value),
+            expected: expected.map_or(0, |expected| expected.value),
+            sends_done: true,
+        };
+        self.issue(kind, Some(element), access)?;
         self.take(index);
         self.take(after);
         self.take(base);
         self.take(length);
-        if let Some(written) = written {
-            self.take(written);
+        if let Some(stored) = stored {
+            self.take(stored);
         }
         if let Some(expected) = expected {
             self.take(expected);
         }
-        self.next_needs(1 << INDEX | 1 << AFTER | u8::from(kind.writes()) << WRITTEN)
+        self.next_needs(1 << INDEX | 1 << AFTER | u8::from(kind.writes()) << STORED)
     }
 
     #[inline(always)]
     pub fn stream(&mut self, kind: MemoryKind) -> Fired {
+        use memory_port::{AFTER, BASE, COUNT, INDEX, LENGTH, STEP};
         let registers = &self.unit.registers;
         if self.unit.active.get() {
             let element = Element {
@@ -331,15 +382,14 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
                 index: registers.next.get(),
             };
             self.stream_one(kind, element, registers.step.get(), registers.left.get())?;
-            return self.next_needs(0);
+            return self.next_needs(NO_INPUT);
         }
-        let (index, after, base, length) = (
-            self.need(INDEX)?,
-            self.need(AFTER)?,
-            self.need(BASE)?,
-            self.need(LENGTH)?,
-        );
-        let (step, count) = (self.need(STREAM_STEP)?, self.need(STREAM_COUNT)?);
+        let index = self.need(INDEX)?;
+        let after = self.need(AFTER)?;
+        let base = self.need(BASE)?;
+        let length = self.need(LENGTH)?;
+        let step = self.need(STEP)?;
+        let count = self.need(COUNT)?;
         if count.value as i64 > 0 {
             let element = Element {
                 base: base.value,
@@ -348,14 +398,11 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
             };
             self.stream_one(kind, element, step.value, count.value)?;
         } else {
-            self.issue(
-                kind,
-                None,
-                Access {
-                    sends_done: true,
-                    ..Access::default()
-                },
-            )?;
+            let only_done = Access {
+                sends_done: true,
+                ..Access::default()
+            };
+            self.issue(kind, None, only_done)?;
         }
         registers.base.set(base.value);
         registers.length.set(length.value);
@@ -366,48 +413,34 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         self.take(length);
         self.take(step);
         self.take(count);
-        self.next_needs(0)
+        self.next_needs(NO_INPUT)
     }
 
+    /// Commits one firing of a stream that has `left` elements to go, this one included.
     #[inline(always)]
     fn stream_one(&mut self, kind: MemoryKind, element: Element, step: u64, left: u64) -> Fired {
-        let written = if kind.writes() {
-            Some(self.need(STREAM_WRITTEN)?)
+        let stored = if kind.writes() {
+            Some(self.need(memory_port::STREAM_STORED)?)
         } else {
             None
         };
-        let value = written.map_or(0, |written| written.value);
-        self.issue(
-            kind,
-            Some(element),
-            Access {
-                value,
-                sends_done: left == 1,
-                ..Access::default()
-            },
-        )?;
-        if let Some(written) = written {
-            self.take(written);
+        let access = Access {
+            value: stored.map_or(0, |stored| stored.value),
+            sends_done: left == 1,
+            ..Access::default()
+        };
+        self.issue(kind, Some(element), access)?;
+        if let Some(stored) = stored {
+            self.take(stored);
         }
-        self.unit
-            .registers
-            .next
-            .set(element.index.wrapping_add(step));
-        self.unit.registers.left.set(left.wrapping_sub(1));
+        let registers = &self.unit.registers;
+        registers.next.set(element.index.wrapping_add(step));
+        registers.left.set(left.wrapping_sub(1));
         self.unit.active.set(left != 1);
         Some(())
     }
 
-    #[inline(always)]
-    fn port_is_free(&mut self) -> Option<()> {
-        let free_at = self.core.ports.get(self.unit.port).free_at();
-        self.not_before(if free_at == NOT_GRANTED {
-            self.clock.cycle() + 1
-        } else {
-            free_at
-        })
-    }
-
+    /// The rule of a cluster operator.
     pub fn call(&mut self, op: ClusterOp) -> Fired {
         let inputs = [
             self.need(0)?,
@@ -418,78 +451,74 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
             self.need(5)?,
             self.need(6)?,
         ];
-        let mut rooms = [None, None];
-        for output in (0..rooms.len()).filter(|&output| self.unit.is_connected[output]) {
-            rooms[output] = Some(self.room(output)?);
+        let mut outputs = [None, None];
+        for output in [cluster_port::VALUE, cluster_port::DONE] {
+            if self.unit.is_connected[usize::from(output)] {
+                outputs[usize::from(output)] = Some(self.need_output(output)?);
+            }
         }
-        self.port_is_free()?;
+        self.need_free_port()?;
         self.commit()?;
         inputs.into_iter().for_each(|input| self.take(input));
-        rooms.into_iter().flatten().for_each(Room::reserve);
-        self.core.ports.issue(self.unit.port, Access::CALL);
-        let request = Request {
-            op,
-            operands: std::array::from_fn(|operand| inputs[1 + operand].value),
-        };
-        self.core
-            .calls
-            .push((self.clock.cycle(), self.unit.node, request));
-        self.next_needs(0)
+        outputs.into_iter().flatten().for_each(FreeOutput::reserve);
+        self.shared.ports.issue(self.unit.port, Access::CALL);
+        let [_after, operands @ ..] = inputs.map(|input| input.value);
+        self.shared.calls.push(ClusterCall {
+            cycle: self.clock.cycle(),
+            node: self.unit.node,
+            request: Request { op, operands },
+        });
+        self.next_needs(NO_INPUT)
     }
 
-    /// Hands `access` to the unit's port with the address of `element`, if there is room for it and its replies.
+    /// Asks that the unit's port can take one more access.
+    #[inline(always)]
+    fn need_free_port(&mut self) -> Option<()> {
+        let free_at = match self.shared.ports.get(self.unit.port).free_at() {
+            // Nothing wakes a unit for a grant, so it polls.
+            NOT_GRANTED => self.clock.cycle() + 1,
+            reply => reply,
+        };
+        self.not_before(free_at)
+    }
+
+    /// Asks for a free port and for slots for the replies, and commits. It then checks `element`,
+    /// and hands `access` to the port with that element's address.
     #[inline(always)]
     fn issue(&mut self, kind: MemoryKind, element: Option<Element>, mut access: Access) -> Fired {
+        use memory_port::{DONE, VALUE};
         let is_connected = |output: u8| self.unit.is_connected[usize::from(output)];
         let sends_value = kind.reads() && element.is_some() && is_connected(VALUE);
         let sends_done = access.sends_done && is_connected(DONE);
         let value = if sends_value {
-            Some(self.room(usize::from(VALUE))?)
+            Some(self.need_output(VALUE)?)
         } else {
             None
         };
         let done = if sends_done {
-            Some(self.room(usize::from(DONE))?)
+            Some(self.need_output(DONE)?)
         } else {
             None
         };
-        self.port_is_free()?;
+        self.need_free_port()?;
         self.commit()?;
-        if let Some(Element {
-            base,
-            length,
-            index,
-        }) = element
-        {
-            let port = self.core.ports.get(self.unit.port);
-            if !Check::INDEX.test.holds(index, length) && port.checks_index {
-                return self.raise(Check::INDEX.raises, &[index, length]);
+        if let Some(element) = element {
+            let port = self.shared.ports.get(self.unit.port);
+            if !Check::INDEX.test.holds(element.index, element.length) && port.checks_index {
+                return self.raise(Check::INDEX.raises, &[element.index, element.length]);
             }
-            match port.locate(base, index) {
+            match port.locate(element.base, element.index) {
                 Ok(address) => access.address = Some(address),
                 Err(address) => return self.raise(ExceptionKind::MemoryFault, &[address]),
             }
         }
-        self.core.ports.issue(self.unit.port, access);
-        if let Some(room) = value {
-            room.reserve();
+        self.shared.ports.issue(self.unit.port, access);
+        if let Some(value) = value {
+            value.reserve();
         }
-        if let Some(room) = done {
-            room.reserve();
+        if let Some(done) = done {
+            done.reserve();
         }
         Some(())
     }
-}
-
-#[derive(Clone, Copy)]
-struct Element {
-    base: u64,
-    length: u64,
-    index: u64,
-}
-
-/// `graph::verify` lets only operations that cannot raise come here.
-#[inline(always)]
-fn combine(op: ScalarOp, a: u64, b: u64) -> u64 {
-    op.apply(a, b, 0).unwrap_or(0)
 }

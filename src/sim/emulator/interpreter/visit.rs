@@ -1,21 +1,24 @@
-//! One look at one unit in one cycle: the words in which the firing rules are written.
+//! A *visit* tries to fire one unit in one cycle. This module has the steps in which the firing
+//! rules are written.
 //!
-//! A rule first asks for all that it needs, and gives up with `?` at the first thing that is missing. Only after
-//! [`Visit::commit`] may it change anything.
+//! A rule first asks for all that it needs, and gives up with `?` at the first thing that is
+//! missing. It may change something only after [`Visit::commit`]. The [`Mode`] decides what else
+//! each step does, so one rule serves the dense schedule, the sparse schedule and probes.
 //!
-//! Invariant, while only due units are visited: a unit that can fire again is either due no later than that, or has
-//! marked one slot that must change hands first. So each visit ends in at most one of the two.
+//! Invariant, under the sparse schedule: a unit that can fire again is either on the wheel for that
+//! cycle or an earlier one, or has marked one slot as awaited. Whoever fills or frees that slot
+//! puts the unit on the wheel. So every visit ends by doing at most one of these two things.
 
 use std::marker::PhantomData;
 
-use super::Core;
-use super::ring::{Clock, End, Slot, Stamp};
-use super::unit::{Fan, Unit};
 use crate::base::value::ExceptionKind;
-use crate::machine::graph::Node;
+use crate::machine::graph::Sink;
+use crate::sim::emulator::live::{Clock, End, Fanout, Readiness, Shared, Slot, Stamp, Unit};
 
 pub trait Mode {
+    /// Whether a visit keeps the timing wheel up to date.
     const WAKES: bool = false;
+    /// Whether a visit only reports the unit's readiness, and does not fire it.
     const PROBES: bool = false;
 }
 
@@ -29,39 +32,25 @@ impl Mode for Sparse {
     const WAKES: bool = true;
 }
 
-/// Finds what a unit lacks, and changes nothing.
+/// Finds what a unit lacks, and changes nothing but `Shared::readiness`.
 pub struct Probe;
 impl Mode for Probe {
     const PROBES: bool = true;
 }
 
-/// What a probe finds.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Lack {
-    Nothing,
-    Token {
-        input: u8,
-    },
-    Room {
-        consumer: Node,
-        input: u8,
-    },
-    /// It will never fire again.
-    Spent,
-}
-
-/// `None` if the unit did not fire.
+/// `Some` if the unit fired. It is an `Option` so that a rule can give up with `?`.
 pub type Fired = Option<()>;
 
-/// Bit `i` of `IMMEDIATES` promises that input `i` is not a channel, which saves looking.
+/// Bit `i` of `IMMEDIATES` promises that input `i` is not a channel. Such an input is neither
+/// tested nor taken.
 pub struct Visit<'a, M, const IMMEDIATES: u8> {
     pub unit: &'a Unit,
-    pub core: &'a mut Core,
+    pub shared: &'a mut Shared,
     pub clock: Clock,
     mode: PhantomData<M>,
 }
 
-/// A token that is there, and not yet taken.
+/// A token that has arrived and is not yet taken.
 #[derive(Clone, Copy)]
 pub struct Operand<'a> {
     pub value: u64,
@@ -70,32 +59,34 @@ pub struct Operand<'a> {
     stamp: Stamp,
 }
 
-/// An output that has room in all its channels.
-pub struct Room<'a> {
-    fan: &'a Fan,
+/// Proof that every channel of an output has a free slot.
+pub struct FreeOutput<'a> {
+    fanout: &'a Fanout,
+    /// The slot of the first channel, and its stamp. Keeping them saves loading them again.
     slot: &'a Slot,
     stamp: Stamp,
 }
 
-impl Room<'_> {
-    /// Holds the room for a reply. The output must be connected.
+impl FreeOutput<'_> {
+    /// Holds the free slots for a reply. The output must be connected.
     #[inline(always)]
     pub fn reserve(self) {
-        self.fan.ends().for_each(End::reserve);
+        self.fanout.ends().for_each(End::reserve);
     }
 }
 
 impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     #[inline(always)]
-    pub fn new(unit: &'a Unit, core: &'a mut Core, clock: Clock) -> Self {
+    pub fn new(unit: &'a Unit, shared: &'a mut Shared, clock: Clock) -> Self {
         Visit {
             unit,
-            core,
+            shared,
             clock,
             mode: PhantomData,
         }
     }
 
+    /// Asks for a token at an input.
     #[inline(always)]
     pub fn need(&mut self, input: usize) -> Option<Operand<'a>> {
         let slot = self.unit.inputs[input].slot();
@@ -109,51 +100,62 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
             });
         }
         if M::PROBES {
-            self.core.lack = Lack::Token { input: input as u8 };
+            self.shared.readiness = Readiness::NeedsToken(Sink {
+                node: self.unit.node,
+                port: input as u8,
+            });
         } else if M::WAKES {
             self.unit.late_input.set(input as u8);
             if stamp.is_empty() {
-                slot.mark_awaited()
+                slot.mark_awaited();
             } else {
-                self.wake_at(stamp.cycle())
+                self.wake_at(stamp.cycle());
             }
         }
         None
     }
 
+    /// Asks for a free slot in every channel of an output.
     #[inline(always)]
-    pub fn room(&mut self, output: usize) -> Option<Room<'a>> {
-        let fan = &self.unit.outputs[output];
-        let (slot, stamp) = self.free_slot(&fan.first)?;
-        for end in fan.other_ends() {
-            self.free_slot(end)?;
+    pub fn need_output(&mut self, output: u8) -> Option<FreeOutput<'a>> {
+        let fanout = &self.unit.outputs[usize::from(output)];
+        let (slot, stamp) = self.need_free_slot(&fanout.first)?;
+        for end in fanout.other_ends() {
+            self.need_free_slot(end)?;
         }
-        Some(Room { fan, slot, stamp })
+        Some(FreeOutput {
+            fanout,
+            slot,
+            stamp,
+        })
     }
 
     #[inline(always)]
-    fn free_slot(&mut self, end: &'a End) -> Option<(&'a Slot, Stamp)> {
+    fn need_free_slot(&mut self, end: &'a End) -> Option<(&'a Slot, Stamp)> {
         let slot = end.slot();
         let stamp = slot.stamp();
-        if stamp.has_room(self.clock) {
+        if stamp.is_free(self.clock) {
             return Some((slot, stamp));
         }
         if M::PROBES {
-            self.core.lack = Lack::Room {
-                consumer: end.peer.node,
-                input: end.input,
-            };
+            self.shared.readiness = Readiness::NeedsFreeSlot(Sink {
+                node: end.peer.node,
+                port: end.input,
+            });
         } else if M::WAKES {
-            match stamp.is_empty() {
-                false => slot.mark_awaited(),
-                // The mark of a reserved slot is its consumer's, so its producer keeps asking.
-                true if stamp.is_reserved() => self.wake_at(self.clock.cycle() + 1),
-                true => self.wake_at(stamp.cycle()),
+            if !stamp.is_empty() {
+                slot.mark_awaited();
+            } else if stamp.is_reserved() {
+                // Only the consumer may mark a reserved slot, so the producer polls it.
+                self.wake_at(self.clock.cycle() + 1);
+            } else {
+                self.wake_at(stamp.cycle());
             }
         }
         None
     }
 
+    /// Asks that `cycle` has come.
     #[inline(always)]
     pub fn not_before(&mut self, cycle: u64) -> Option<()> {
         if cycle > self.clock.cycle() {
@@ -163,11 +165,11 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
         Some(())
     }
 
-    /// The unit has all that it needs.
+    /// Declares that the unit has all that it needs. A probe ends here.
     #[inline(always)]
     pub fn commit(&mut self) -> Option<()> {
         if M::PROBES {
-            self.core.lack = Lack::Nothing;
+            self.shared.readiness = Readiness::Ready;
             return None;
         }
         Some(())
@@ -176,54 +178,64 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     #[inline(always)]
     pub fn take(&mut self, operand: Operand) {
         if IMMEDIATES >> operand.input & 1 == 0 {
-            self.pass(
-                &self.unit.inputs[operand.input],
-                operand.slot,
-                operand.stamp,
-            );
+            let end = &self.unit.inputs[operand.input];
+            self.pass(end, operand.slot, operand.stamp);
         }
     }
 
     #[inline(always)]
-    pub fn send(&mut self, room: Room, value: u64) {
-        room.slot.value.set(value);
-        self.pass(&room.fan.first, room.slot, room.stamp);
-        for end in room.fan.other_ends() {
+    pub fn send(&mut self, output: FreeOutput, value: u64) {
+        output.slot.value.set(value);
+        self.pass(&output.fanout.first, output.slot, output.stamp);
+        for end in output.fanout.other_ends() {
             let slot = end.slot();
             slot.value.set(value);
             self.pass(end, slot, slot.stamp());
         }
     }
 
+    /// Sends a value that came from an input, cut to the width of the output.
+    #[inline(always)]
+    pub fn forward(&mut self, output: FreeOutput, value: u64) {
+        self.send(output, value & self.unit.width_mask);
+    }
+
     #[inline(always)]
     fn pass(&mut self, end: &End, slot: &Slot, before: Stamp) {
         let after = end.pass(slot, self.clock);
         if M::WAKES && before.is_awaited() {
-            self.core.wheel.wake(&end.peer, after.cycle());
+            self.shared.wheel.wake(&end.peer, after.cycle());
         }
     }
 
-    /// Ends a firing. The next one is sure to need the inputs whose bits are set in `needed`.
+    /// Ends a firing, and schedules the next visit.
+    ///
+    /// The next firing is sure to need the inputs whose bits are set in `needed`, so the unit can
+    /// sleep on any one of them. It picks the one that came late last time, to be woken in vain
+    /// less often.
     #[inline(always)]
     pub fn next_needs(&mut self, needed: u8) -> Fired {
+        if !M::WAKES {
+            return Some(());
+        }
         let needed = needed & !IMMEDIATES;
-        if M::WAKES && needed == 0 {
+        if needed == 0 {
             self.wake_at(self.clock.cycle() + 1);
-        } else if M::WAKES {
-            let late = self.unit.late_input.get();
-            let is_choice = !needed.is_power_of_two() && needed >> late & 1 != 0;
-            let slot = self.unit.inputs[if is_choice {
-                usize::from(late)
-            } else {
-                needed.trailing_zeros() as usize
-            }]
-            .slot();
-            let stamp = slot.stamp();
-            if stamp.is_empty() {
-                slot.mark_awaited()
-            } else {
-                self.wake_at(stamp.cycle().max(self.clock.cycle() + 1))
-            }
+            return Some(());
+        }
+        let late = self.unit.late_input.get();
+        let has_choice = !needed.is_power_of_two();
+        let input = if has_choice && needed >> late & 1 != 0 {
+            usize::from(late)
+        } else {
+            needed.trailing_zeros() as usize
+        };
+        let slot = self.unit.inputs[input].slot();
+        let stamp = slot.stamp();
+        if stamp.is_empty() {
+            slot.mark_awaited();
+        } else {
+            self.wake_at(stamp.cycle().max(self.clock.cycle() + 1));
         }
         Some(())
     }
@@ -231,16 +243,17 @@ impl<'a, M: Mode, const IMMEDIATES: u8> Visit<'a, M, IMMEDIATES> {
     #[inline(always)]
     pub fn wake_at(&mut self, cycle: u64) {
         if M::WAKES {
-            self.core.wheel.wake(self.unit, cycle);
+            self.shared.wheel.wake(self.unit, cycle);
         }
     }
 
-    /// Halts the unit. It keeps its tokens, so any later visit ends here again.
+    /// Halts the unit with a fault. The unit keeps its tokens, so any later visit ends here again,
+    /// and only the first is recorded.
     #[inline(always)]
     pub fn raise(&mut self, kind: ExceptionKind, operands: &[u64]) -> Fired {
         if !self.unit.halted.replace(true) {
-            self.core
-                .raise(self.unit.node, self.clock.cycle(), kind, operands);
+            let cycle = self.clock.cycle();
+            self.shared.raise(self.unit.node, cycle, kind, operands);
         }
         None
     }

@@ -1,69 +1,62 @@
-//! Machine code for formulas. It gives the word that `ScalarOp::apply` gives for *any* operands, canonical or not,
-//! and calls that for all but the common operations.
+//! Generates the values that a firing computes.
+//!
+//! The code gives the word that `ScalarOp::apply` gives for *any* operands, even ones that are not
+//! canonical for their type, as after a soft error. Common operations become instructions, and the
+//! others become calls of `ScalarOp::apply`. A test compares the two for every operation.
+
+use std::sync::LazyLock;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::FunctionBuilder;
 
+use super::builder::{call, continue_if};
 use super::cases::{self, Case, Formula, Source};
-use super::code::call;
 use crate::base::value::{Operation, ScalarOp, ScalarType, Test};
-use crate::machine::operator::Operator;
+use crate::machine::operator::{Operator, check_port};
 
-/// Goes on in a new block if `condition` is not zero, and else jumps to `otherwise`.
-pub fn require(builder: &mut FunctionBuilder, condition: Value, otherwise: Block) {
-    let next = builder.create_block();
-    builder.ins().brif(condition, next, &[], otherwise, &[]);
-    builder.switch_to_block(next);
+/// Computes the words of `case.formulas()`, or jumps to `raises` if the firing raises. `operands`
+/// must have a value for each of `case.sources()`.
+pub fn emit_case(
+    builder: &mut FunctionBuilder,
+    operator: Operator,
+    case: &Case,
+    operands: &[(Source, Value)],
+    raises: Block,
+) -> Vec<Value> {
+    let read = |source: Source| {
+        let found = operands.iter().find(|&&(known, _)| known == source);
+        let &(_, value) = found.expect("every source has a value");
+        value
+    };
+    if let Some(test) = case.requires {
+        let value = read(Source::Input(check_port::VALUE));
+        let limit = read(Source::Input(check_port::LIMIT));
+        let holds = builder.ins().icmp(condition_of(test), value, limit);
+        continue_if(builder, holds, raises);
+    }
+    let mut words = Vec::new();
+    for formula in case.formulas() {
+        let mut word = emit_formula(builder, formula, read, raises);
+        if cases::keeps_lowest_bit(operator) {
+            word = builder.ins().band_imm_s(word, 1);
+        }
+        words.push(word);
+    }
+    words
 }
 
-fn test(builder: &mut FunctionBuilder, test: Test, value: Value, limit: Value) -> Value {
-    let condition = match test {
+fn condition_of(test: Test) -> IntCC {
+    match test {
         Test::Below => IntCC::UnsignedLessThan,
         Test::AtMost => IntCC::UnsignedLessThanOrEqual,
         Test::Equal => IntCC::Equal,
         Test::Differs => IntCC::NotEqual,
-    };
-    builder.ins().icmp(condition, value, limit)
-}
-
-/// The words that a case sends and then those that it sets, from the `known` words. It jumps to `raises` if it does.
-pub fn case(
-    builder: &mut FunctionBuilder,
-    operator: Operator,
-    case: &Case,
-    known: &[(Source, Value)],
-    raises: Block,
-) -> Vec<Value> {
-    let read = |source: Source| {
-        known
-            .iter()
-            .find(|word| word.0 == source)
-            .expect("every source is known")
-            .1
-    };
-    if let Some(required) = case.requires {
-        let holds = test(
-            builder,
-            required,
-            read(Source::Input(0)),
-            read(Source::Input(1)),
-        );
-        require(builder, holds, raises);
     }
-    let word = |this: Formula| {
-        let word = formula(builder, this, read, raises);
-        if cases::narrows(operator) {
-            builder.ins().band_imm_s(word, 1)
-        } else {
-            word
-        }
-    };
-    case.formulas().map(word).collect()
 }
 
-fn formula(
+fn emit_formula(
     builder: &mut FunctionBuilder,
     formula: Formula,
     read: impl Fn(Source) -> Value,
@@ -71,25 +64,24 @@ fn formula(
 ) -> Value {
     match formula {
         Formula::Copy(source) => read(source),
-        Formula::Choose([control, if_true, if_false]) => {
-            builder
-                .ins()
-                .select(read(control), read(if_true), read(if_false))
+        Formula::Choose(sources) => {
+            let [control, if_true, if_false] = sources.map(read);
+            builder.ins().select(control, if_true, if_false)
         }
         Formula::Apply(op, sources) => {
             let operands = sources.map(read);
-            let direct = if op.ty.is_float() {
+            let inline = if op.ty.is_float() {
                 on_floats(builder, op, operands)
             } else {
                 on_integers(builder, op, operands, raises)
             };
-            direct.unwrap_or_else(|| by_definition(builder, op, operands, raises))
+            inline.unwrap_or_else(|| by_call(builder, op, operands, raises))
         }
     }
 }
 
 /// All operations, so that generated code can name one by an address that never changes.
-static OPERATIONS: std::sync::LazyLock<Vec<ScalarOp>> = std::sync::LazyLock::new(|| {
+static OPERATIONS: LazyLock<Vec<ScalarOp>> = LazyLock::new(|| {
     let operations = || Operation::named().chain(ScalarType::ALL.map(Operation::Convert));
     ScalarType::ALL
         .into_iter()
@@ -98,7 +90,8 @@ static OPERATIONS: std::sync::LazyLock<Vec<ScalarOp>> = std::sync::LazyLock::new
         .collect()
 });
 
-fn by_definition(
+/// Calls `ScalarOp::apply`. A call returns one word, so a first call asks whether it raises.
+fn by_call(
     builder: &mut FunctionBuilder,
     op: ScalarOp,
     [a, b, c]: [Value; 3],
@@ -110,24 +103,24 @@ fn by_definition(
     extern "C" fn succeeds(op: &ScalarOp, a: u64, b: u64) -> u64 {
         op.apply(a, b, 0).is_ok().into()
     }
-    let lasting = OPERATIONS
+    let static_op = OPERATIONS
         .iter()
         .find(|&&other| other == op)
         .expect("a verified graph has only valid operations");
-    let address = builder
-        .ins()
-        .iconst(I64, std::ptr::from_ref(lasting).expose_provenance() as i64);
+    let address = std::ptr::from_ref(static_op).expose_provenance();
+    let address = builder.ins().iconst(I64, address as i64);
     if op.can_raise() {
         let succeeds = call(builder, succeeds as *const (), &[address, a, b]);
-        require(builder, succeeds, raises);
+        continue_if(builder, succeeds, raises);
     }
     call(builder, apply as *const (), &[address, a, b, c])
 }
 
+/// Cuts a word to the width of `ty` and extends it again, as `ScalarType::wrap` does.
 fn wrap(builder: &mut FunctionBuilder, ty: ScalarType, word: Value) -> Value {
-    match (ty, Type::int(ty.bits() as u16)) {
-        (_, Some(I64)) => word,
-        (_, Some(narrow)) => {
+    match Type::int(ty.bits() as u16) {
+        Some(I64) => word,
+        Some(narrow) => {
             let low = builder.ins().ireduce(narrow, word);
             if ty.is_signed() {
                 builder.ins().sextend(I64, low)
@@ -135,10 +128,12 @@ fn wrap(builder: &mut FunctionBuilder, ty: ScalarType, word: Value) -> Value {
                 builder.ins().uextend(I64, low)
             }
         }
-        (_, None) => builder.ins().band_imm_s(word, 1),
+        // Cranelift has no type of one bit, which a `bool` is.
+        None => builder.ins().band_imm_s(word, 1),
     }
 }
 
+/// Returns `None`, having added nothing, if the operation needs a call.
 fn on_integers(
     builder: &mut FunctionBuilder,
     op: ScalarOp,
@@ -146,143 +141,138 @@ fn on_integers(
     raises: Block,
 ) -> Option<Value> {
     use Operation::*;
-    let (ty, signed) = (op.ty, op.ty.is_signed());
-    let ordered = |condition: IntCC| {
-        if signed {
-            condition
-        } else {
-            condition.unsigned()
-        }
-    };
-    let count = |builder: &mut FunctionBuilder| {
-        if ty.bits() == 64 {
-            b
-        } else {
-            builder.ins().band_imm_s(b, i64::from(ty.bits() - 1))
-        }
-    };
-    let compare = |builder: &mut FunctionBuilder, condition: IntCC| {
+    if let Some(condition) = integer_comparison(op) {
         let holds = builder.ins().icmp(condition, a, b);
-        Some(builder.ins().uextend(I64, holds))
+        return Some(builder.ins().uextend(I64, holds));
+    }
+    if let Some(wide) = overflowing(builder, op, a, b) {
+        return Some(wrap(builder, op.ty, wide));
+    }
+    let is_signed = op.ty.is_signed();
+    Some(match op.operation {
+        And => builder.ins().band(a, b),
+        Or => builder.ins().bor(a, b),
+        Xor => builder.ins().bxor(a, b),
+        Min if is_signed => builder.ins().smin(a, b),
+        Min => builder.ins().umin(a, b),
+        Max if is_signed => builder.ins().smax(a, b),
+        Max => builder.ins().umax(a, b),
+        Shr => {
+            let count = shift_count(builder, op.ty, b);
+            if is_signed {
+                builder.ins().sshr(a, count)
+            } else {
+                builder.ins().ushr(a, count)
+            }
+        }
+        Abs if is_signed => {
+            let is_negative = builder.ins().icmp_imm_s(IntCC::SignedLessThan, a, 0);
+            let opposite = builder.ins().ineg(a);
+            let opposite = wrap(builder, op.ty, opposite);
+            builder.ins().select(is_negative, opposite, a)
+        }
+        Div if !is_signed => {
+            continue_if(builder, b, raises);
+            builder.ins().udiv(a, b)
+        }
+        Rem if !is_signed => {
+            continue_if(builder, b, raises);
+            builder.ins().urem(a, b)
+        }
+        Convert(to) if to.is_integer() => wrap(builder, to, a),
+        Convert(to) if is_signed => {
+            let float_type = if to == ScalarType::F32 { F32 } else { F64 };
+            let number = builder.ins().fcvt_from_sint(float_type, a);
+            float_word(builder, to, number)
+        }
+        _ => return None,
+    })
+}
+
+fn integer_comparison(op: ScalarOp) -> Option<IntCC> {
+    let signed = match op.operation {
+        Operation::Eq => IntCC::Equal,
+        Operation::Ne => IntCC::NotEqual,
+        Operation::Lt => IntCC::SignedLessThan,
+        Operation::Le => IntCC::SignedLessThanOrEqual,
+        Operation::Gt => IntCC::SignedGreaterThan,
+        Operation::Ge => IntCC::SignedGreaterThanOrEqual,
+        _ => return None,
     };
-    let wide = match op.operation {
+    Some(if op.ty.is_signed() {
+        signed
+    } else {
+        signed.unsigned()
+    })
+}
+
+/// Computes the integer operations whose 64-bit result must still be wrapped to their type.
+fn overflowing(builder: &mut FunctionBuilder, op: ScalarOp, a: Value, b: Value) -> Option<Value> {
+    use Operation::*;
+    let rotate = |builder: &mut FunctionBuilder, value: Value| match op.operation {
+        Rotl => builder.ins().rotl(value, b),
+        _ => builder.ins().rotr(value, b),
+    };
+    Some(match op.operation {
         Add => builder.ins().iadd(a, b),
         Sub => builder.ins().isub(a, b),
         Mul => builder.ins().imul(a, b),
         Neg => builder.ins().ineg(a),
         Not => builder.ins().bnot(a),
         Shl => {
-            let count = count(builder);
+            let count = shift_count(builder, op.ty, b);
             builder.ins().ishl(a, count)
         }
-        Rotl | Rotr if ty.bits() == 64 => {
-            if op.operation == Rotl {
-                builder.ins().rotl(a, b)
-            } else {
-                builder.ins().rotr(a, b)
-            }
-        }
-        Rotl | Rotr if ty.bits() == 32 => {
+        Rotl | Rotr if op.ty.bits() == 64 => rotate(builder, a),
+        Rotl | Rotr if op.ty.bits() == 32 => {
             let low = builder.ins().ireduce(I32, a);
-            let turned = if op.operation == Rotl {
-                builder.ins().rotl(low, b)
-            } else {
-                builder.ins().rotr(low, b)
-            };
-            builder.ins().uextend(I64, turned)
-        }
-        Shr => {
-            let count = count(builder);
-            return Some(if signed {
-                builder.ins().sshr(a, count)
-            } else {
-                builder.ins().ushr(a, count)
-            });
-        }
-        Abs if signed => {
-            let (is_negative, opposite) = (
-                builder.ins().icmp_imm_s(IntCC::SignedLessThan, a, 0),
-                builder.ins().ineg(a),
-            );
-            let opposite = wrap(builder, ty, opposite);
-            return Some(builder.ins().select(is_negative, opposite, a));
-        }
-        Div | Rem if !signed => {
-            require(builder, b, raises);
-            return Some(if op.operation == Div {
-                builder.ins().udiv(a, b)
-            } else {
-                builder.ins().urem(a, b)
-            });
-        }
-        And => return Some(builder.ins().band(a, b)),
-        Or => return Some(builder.ins().bor(a, b)),
-        Xor => return Some(builder.ins().bxor(a, b)),
-        Min => {
-            return Some(if signed {
-                builder.ins().smin(a, b)
-            } else {
-                builder.ins().umin(a, b)
-            });
-        }
-        Max => {
-            return Some(if signed {
-                builder.ins().smax(a, b)
-            } else {
-                builder.ins().umax(a, b)
-            });
-        }
-        Eq => return compare(builder, IntCC::Equal),
-        Ne => return compare(builder, IntCC::NotEqual),
-        Lt => return compare(builder, ordered(IntCC::SignedLessThan)),
-        Le => return compare(builder, ordered(IntCC::SignedLessThanOrEqual)),
-        Gt => return compare(builder, ordered(IntCC::SignedGreaterThan)),
-        Ge => return compare(builder, ordered(IntCC::SignedGreaterThanOrEqual)),
-        Convert(to) if to.is_integer() => return Some(wrap(builder, to, a)),
-        Convert(to) if signed => {
-            let number = builder
-                .ins()
-                .fcvt_from_sint(if to == ScalarType::F32 { F32 } else { F64 }, a);
-            return Some(float_word(builder, to, number));
+            let rotated = rotate(builder, low);
+            builder.ins().uextend(I64, rotated)
         }
         _ => return None,
-    };
-    Some(wrap(builder, ty, wide))
+    })
 }
 
-/// The word of a float, with every NaN made the canonical one.
+/// Takes a shift count modulo the width of `ty`. Cranelift's shifts do that themselves for 64 bits.
+fn shift_count(builder: &mut FunctionBuilder, ty: ScalarType, count: Value) -> Value {
+    match ty.bits() {
+        64 => count,
+        bits => builder.ins().band_imm_s(count, i64::from(bits - 1)),
+    }
+}
+
+/// Returns the word of a float, with every NaN made the canonical one.
 fn float_word(builder: &mut FunctionBuilder, ty: ScalarType, number: Value) -> Value {
-    let bits = builder.ins().bitcast(
-        if ty == ScalarType::F32 { I32 } else { I64 },
-        MemFlagsData::new(),
-        number,
-    );
     let word = if ty == ScalarType::F32 {
+        let bits = builder.ins().bitcast(I32, MemFlagsData::new(), number);
         builder.ins().uextend(I64, bits)
     } else {
-        bits
+        builder.ins().bitcast(I64, MemFlagsData::new(), number)
     };
-    let (is_nan, nan) = (
-        builder.ins().fcmp(FloatCC::Unordered, number, number),
-        builder.ins().iconst(I64, ty.float_word(f64::NAN) as i64),
-    );
+    let is_nan = builder.ins().fcmp(FloatCC::Unordered, number, number);
+    let nan = builder.ins().iconst(I64, ty.float_word(f64::NAN) as i64);
     builder.ins().select(is_nan, nan, word)
 }
 
+/// The inverse of [`float_word`].
+fn word_float(builder: &mut FunctionBuilder, ty: ScalarType, word: Value) -> Value {
+    if ty == ScalarType::F32 {
+        let low = builder.ins().ireduce(I32, word);
+        builder.ins().bitcast(F32, MemFlagsData::new(), low)
+    } else {
+        builder.ins().bitcast(F64, MemFlagsData::new(), word)
+    }
+}
+
+/// Returns `None` if the operation needs a call.
 fn on_floats(builder: &mut FunctionBuilder, op: ScalarOp, operands: [Value; 3]) -> Option<Value> {
     use Operation::*;
-    let (ty, sign) = (op.ty, 1i64 << (op.ty.bits() - 1));
-    let [x, y, z] = operands.map(|word| match ty {
-        ScalarType::F32 => {
-            let low = builder.ins().ireduce(I32, word);
-            builder.ins().bitcast(F32, MemFlagsData::new(), low)
-        }
-        _ => builder.ins().bitcast(F64, MemFlagsData::new(), word),
-    });
-    let compare = |builder: &mut FunctionBuilder, condition: FloatCC| {
+    let sign_bit = 1i64 << (op.ty.bits() - 1);
+    let [x, y, z] = operands.map(|word| word_float(builder, op.ty, word));
+    if let Some(condition) = float_comparison(op.operation) {
         let holds = builder.ins().fcmp(condition, x, y);
-        Some(builder.ins().uextend(I64, holds))
-    };
+        return Some(builder.ins().uextend(I64, holds));
+    }
     let number = match op.operation {
         Add => builder.ins().fadd(x, y),
         Sub => builder.ins().fsub(x, y),
@@ -290,17 +280,24 @@ fn on_floats(builder: &mut FunctionBuilder, op: ScalarOp, operands: [Value; 3]) 
         Div => builder.ins().fdiv(x, y),
         Sqrt => builder.ins().sqrt(x),
         Fma if has_fma() => builder.ins().fma(x, y, z),
-        Neg => return Some(builder.ins().bxor_imm_s(operands[0], sign)),
-        Abs => return Some(builder.ins().band_imm_s(operands[0], !sign)),
-        Eq => return compare(builder, FloatCC::Equal),
-        Ne => return compare(builder, FloatCC::NotEqual),
-        Lt => return compare(builder, FloatCC::LessThan),
-        Le => return compare(builder, FloatCC::LessThanOrEqual),
-        Gt => return compare(builder, FloatCC::GreaterThan),
-        Ge => return compare(builder, FloatCC::GreaterThanOrEqual),
+        // These two change only the sign bit, even of a NaN.
+        Neg => return Some(builder.ins().bxor_imm_s(operands[0], sign_bit)),
+        Abs => return Some(builder.ins().band_imm_s(operands[0], !sign_bit)),
         _ => return None,
     };
-    Some(float_word(builder, ty, number))
+    Some(float_word(builder, op.ty, number))
+}
+
+fn float_comparison(operation: Operation) -> Option<FloatCC> {
+    Some(match operation {
+        Operation::Eq => FloatCC::Equal,
+        Operation::Ne => FloatCC::NotEqual,
+        Operation::Lt => FloatCC::LessThan,
+        Operation::Le => FloatCC::LessThanOrEqual,
+        Operation::Gt => FloatCC::GreaterThan,
+        Operation::Ge => FloatCC::GreaterThanOrEqual,
+        _ => return None,
+    })
 }
 
 /// Without the instruction, Cranelift would look for the C library's `fma`, which may not be linked.
@@ -339,23 +336,18 @@ mod tests {
         .collect();
         let compiler = Compiler::new().unwrap();
         for &op in OPERATIONS.iter() {
-            let code = compiler.compile(|builder, [a, b]| {
+            let code = compiler.compile_pure(|builder, [a, b]| {
                 let raises = builder.create_block();
                 let read = |source: Source| if source == Source::Input(1) { b } else { a };
-                let word = formula(
-                    builder,
-                    Formula::Apply(op, [0, 1, 2].map(Source::Input)),
-                    read,
-                    raises,
-                );
+                let formula = Formula::Apply(op, [0, 1, 2].map(Source::Input));
+                let word = emit_formula(builder, formula, read, raises);
                 builder.ins().return_(&[word]);
                 builder.switch_to_block(raises);
                 let raised = builder.ins().iconst(I64, RAISED as i64);
                 builder.ins().return_(&[raised]);
             });
             for (&a, &b) in words.iter().flat_map(|a| words.iter().map(move |b| (a, b))) {
-                // SAFETY: the code touches no memory.
-                let got = unsafe { code.as_ref().unwrap().call(a, b) };
+                let got = code.as_ref().unwrap().run(a, b);
                 assert_eq!(
                     got,
                     op.apply(a, b, a).unwrap_or(RAISED),

@@ -1,15 +1,43 @@
-//! The firing rules as data, from which both kinds of generated code are made.
+//! The firing rules as data, from which both dense cycles and traces are generated.
 //!
-//! What is rare has no case here, and is left to the interpreter's own rule: starting a `seq`, a `result`, and raising.
-//! Memory operators have none either: `access` generates their issue.
+//! A [`Rule`] has one or two [`Case`]s, and a case lists what one firing takes, sends and sets.
+//! They must agree with `interpreter::rules`. What is rare has no case and is left to the
+//! interpreter: the start of a `seq`, a `result`, a cluster call, and raising an exception. Memory
+//! operators have no case either, because `dense::issue` generates their firings.
 
 use std::cell::Cell;
 
-use super::super::unit::Unit;
 use crate::base::value::{Operation, ScalarOp, ScalarType, Test};
-use crate::machine::operator::{Operator, Width};
+use crate::machine::operator::{
+    Operator, Width, all_port, arithmetic_port, carry_port, check_port, pick_port, reduce_port,
+    repeat_port, select_port, seq_port, stride_port, switch_port,
+};
+use crate::sim::emulator::live::Unit;
 
-/// The words of `Registers` that these rules use.
+/// An operator with no case needs at least this many of its first inputs, if it has them, to fire
+/// from rest. Testing those spares most calls of the interpreter.
+pub const INTERPRETED_RULE_NEEDS: usize = 4;
+
+/// The value of `Unit::active`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Activation {
+    #[default]
+    AtRest,
+    Active,
+}
+
+impl Activation {
+    #[inline(always)]
+    pub fn of(unit: &Unit) -> Activation {
+        if unit.active.get() {
+            Activation::Active
+        } else {
+            Activation::AtRest
+        }
+    }
+}
+
+/// Those of a unit's registers that the cases use.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Register {
     Next,
@@ -21,11 +49,11 @@ pub const REGISTERS: [Register; 3] = [Register::Next, Register::Step, Register::
 
 impl Register {
     pub fn of(self, unit: &Unit) -> &Cell<u64> {
-        [
-            &unit.registers.next,
-            &unit.registers.step,
-            &unit.registers.left,
-        ][self as usize]
+        match self {
+            Register::Next => &unit.registers.next,
+            Register::Step => &unit.registers.step,
+            Register::Left => &unit.registers.left,
+        }
     }
 }
 
@@ -37,33 +65,64 @@ pub enum Source {
     Number(u64),
 }
 
+/// A word that a firing computes.
 #[derive(Clone, Copy)]
 pub enum Formula {
     Copy(Source),
     Apply(ScalarOp, [Source; 3]),
-    /// The second if the first is not zero, and else the third.
+    /// The second source if the first is not zero, and otherwise the third.
     Choose([Source; 3]),
+}
+
+impl Formula {
+    /// Returns `None` if the operation raises.
+    pub fn evaluate(self, read: impl Fn(Source) -> u64) -> Option<u64> {
+        match self {
+            Formula::Copy(source) => Some(read(source)),
+            Formula::Apply(op, [a, b, c]) => op.apply(read(a), read(b), read(c)).ok(),
+            Formula::Choose([control, _, if_false]) if read(control) == 0 => Some(read(if_false)),
+            Formula::Choose([_, if_true, _]) => Some(read(if_true)),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct SentToken {
+    pub output: usize,
+    pub formula: Formula,
+}
+
+#[derive(Clone, Copy)]
+pub struct Assignment {
+    pub register: Register,
+    pub formula: Formula,
 }
 
 /// One way to fire.
 #[derive(Clone, Default)]
 pub struct Case {
+    /// The inputs whose tokens it needs and takes.
     pub takes: Vec<usize>,
-    /// An input that it needs and leaves in place.
+    /// An input whose token it needs and leaves in place.
     pub looks_at: Option<usize>,
-    /// It raises unless this holds of the inputs 0 and 1.
+    /// The test of a `check`, which raises unless this holds of its two inputs.
     pub requires: Option<Test>,
-    pub sends: Vec<(usize, Formula)>,
-    pub sets: Vec<(Register, Formula)>,
-    pub is_active: bool,
+    pub sends: Vec<SentToken>,
+    pub sets: Vec<Assignment>,
+    /// The operator's activation after the firing.
+    pub becomes: Activation,
 }
 
-/// What an operator does while it is at rest, or while it is not.
+/// What an operator does in one of its two activations.
 #[derive(Clone)]
 pub enum Rule {
     Always(Case),
-    /// The second case if the word is not zero.
-    Depends(Source, [Case; 2]),
+    /// The word `control` chooses the case. It is true if it is not zero.
+    Branch {
+        control: Source,
+        if_false: Case,
+        if_true: Case,
+    },
     Interpreted,
 }
 
@@ -75,35 +134,38 @@ impl Case {
         }
     }
 
-    fn send(mut self, output: usize, formula: Formula) -> Case {
-        self.sends.push((output, formula));
+    fn look_at(mut self, input: usize) -> Case {
+        self.looks_at = Some(input);
+        self
+    }
+
+    fn send(mut self, output: u8, formula: Formula) -> Case {
+        let output = usize::from(output);
+        self.sends.push(SentToken { output, formula });
         self
     }
 
     fn set(mut self, register: Register, formula: Formula) -> Case {
-        self.sets.push((register, formula));
+        self.sets.push(Assignment { register, formula });
         self
     }
 
-    fn active(self, is_active: bool) -> Case {
-        Case { is_active, ..self }
+    fn becoming(self, becomes: Activation) -> Case {
+        Case { becomes, ..self }
     }
 
-    /// Those that it sends, and then those that it sets.
+    /// Returns the formulas of the tokens that it sends, and then of the registers that it sets.
     pub fn formulas(&self) -> impl Iterator<Item = Formula> {
-        self.sends
-            .iter()
-            .map(|send| send.1)
-            .chain(self.sets.iter().map(|set| set.1))
+        let sent = self.sends.iter().map(|send| send.formula);
+        sent.chain(self.sets.iter().map(|set| set.formula))
     }
 
-    /// The words that it reads, once each.
+    /// Returns the words that it reads, sorted and once each.
     pub fn sources(&self) -> Vec<Source> {
-        let mut sources: Vec<Source> = self
-            .requires
-            .iter()
-            .flat_map(|_| [Source::Input(0), Source::Input(1)])
-            .collect();
+        let mut sources = Vec::new();
+        if self.requires.is_some() {
+            sources.extend([check_port::VALUE, check_port::LIMIT].map(Source::Input));
+        }
         for formula in self.formulas() {
             match formula {
                 Formula::Copy(source) => sources.push(source),
@@ -115,12 +177,13 @@ impl Case {
         sources
     }
 
+    /// Returns the inputs that must have a token.
     pub fn needs(&self) -> impl Iterator<Item = usize> {
         self.takes.iter().copied().chain(self.looks_at)
     }
 }
 
-/// Whether an operator is ever not at rest.
+/// Whether an operator has a case that leaves it active.
 pub fn has_state(operator: Operator) -> bool {
     matches!(
         operator,
@@ -132,153 +195,180 @@ pub fn has_state(operator: Operator) -> bool {
     )
 }
 
-/// Whether the output keeps only the lowest bit of what is steered to it.
-pub fn narrows(operator: Operator) -> bool {
+/// Whether the operator passes on only the lowest bit of the token that it steers.
+pub fn keeps_lowest_bit(operator: Operator) -> bool {
     operator.output_width(0) == Width::Bit
         && !matches!(operator, Operator::Arithmetic(_) | Operator::Reduce(_))
 }
 
-pub fn rule(unit: &Unit, is_active: bool) -> Rule {
-    use Register::{Left, Next, Step};
-    use Source::{Input, Number};
-    let input = |port: usize| Formula::Copy(Input(port));
-    let binary = |op: ScalarOp, a: Source, b: Source| Formula::Apply(op, [a, b, Number(0)]);
-    let by_control =
-        |case: &dyn Fn(bool) -> Case| Rule::Depends(Input(0), [case(false), case(true)]);
-    // A sequencing operator reads its first firing's words from its inputs, and later ones from its registers.
-    let held = |register: Register, port: usize| {
-        if is_active {
-            Source::Register(register)
-        } else {
-            Input(port)
-        }
-    };
-    let repeat = |is_active: bool| {
-        let again = Case {
-            looks_at: Some(1),
-            ..Case::taking(&[0])
-        }
-        .send(0, input(1))
-        .active(is_active);
-        Rule::Depends(Input(0), [Case::taking(&[0, 1]), again])
-    };
-    match unit.operator {
-        Operator::Pick(_) => by_control(&|holds| {
-            Case::taking(&[0, 1 + usize::from(holds)]).send(0, input(1 + usize::from(holds)))
-        }),
-        Operator::Switch(_) => {
-            by_control(&|holds| Case::taking(&[0, 1]).send(holds.into(), input(1)))
-        }
-        Operator::Select(_) => Rule::Always(
-            Case::taking(&[0, 1, 2]).send(0, Formula::Choose([Input(0), Input(2), Input(1)])),
-        ),
-        Operator::Carry(_) => {
-            let port = 1 + usize::from(is_active);
-            by_control(&|goes| {
-                Case::taking(&[0, port])
-                    .send(goes.into(), input(port))
-                    .active(goes)
-            })
-        }
-        Operator::Repeat(_) => repeat(false),
-        Operator::Hold(_) if is_active => repeat(true),
-        Operator::Hold(_) => Rule::Always(
-            Case {
-                looks_at: Some(1),
-                ..Case::default()
-            }
-            .send(0, input(1))
-            .active(true),
-        ),
-        Operator::All(_) | Operator::Fence | Operator::Buffer(..) => Rule::Always(
-            Case::taking(&[0, 1, 2, 3][..unit.operator.inputs().len()]).send(0, input(0)),
-        ),
-        Operator::Seq(_) if is_active => {
-            let [next, step, left] = REGISTERS.map(Source::Register);
-            let add = Operation::Add.on(ScalarType::I64);
-            let count = Case::default()
-                .send(0, Formula::Copy(next))
-                .send(1, Formula::Copy(Number(1)))
-                .active(true);
-            let count = count
-                .set(Next, binary(add, next, step))
-                .set(Left, binary(add, left, Number(u64::MAX)));
-            Rule::Depends(
-                left,
-                [Case::default().send(1, Formula::Copy(Number(0))), count],
-            )
-        }
-        Operator::Stride(ty) => {
-            let (start, next, step) = (
-                Case::taking(if is_active { &[0] } else { &[0, 1, 2] }),
-                held(Next, 1),
-                held(Step, 2),
-            );
-            let advance = start
-                .clone()
-                .send(0, Formula::Copy(next))
-                .set(Next, binary(Operation::Add.on(ty), next, step));
-            Rule::Depends(
-                Input(0),
-                [
-                    start,
-                    if is_active {
-                        advance
-                    } else {
-                        advance.set(Step, input(2))
-                    }
-                    .active(true),
-                ],
-            )
-        }
-        Operator::Reduce(op) => {
-            let (start, so_far): (&[usize], Source) =
-                (if is_active { &[0] } else { &[0, 1] }, held(Next, 1));
-            let add = Case::taking(&[start, &[2]].concat())
-                .set(Next, binary(op, so_far, Input(2)))
-                .active(true);
-            Rule::Depends(
-                Input(0),
-                [Case::taking(start).send(0, Formula::Copy(so_far)), add],
-            )
-        }
-        Operator::Arithmetic(op) => {
-            let operands = [0, 1, 2].map(|port| {
-                if port < op.operation.arity() {
-                    Input(port)
-                } else {
-                    Number(0)
-                }
-            });
-            Rule::Always(
-                Case::taking(&[0, 1, 2][..op.operation.arity()])
-                    .send(0, Formula::Apply(op, operands)),
-            )
-        }
-        Operator::Check(check, _) => Rule::Always(
-            Case {
-                requires: Some(check.test),
-                ..Case::taking(&[0, 1])
-            }
-            .send(0, input(0)),
-        ),
-        Operator::Seq(_) | Operator::Result(_) | Operator::Memory(_) | Operator::Cluster(_) => {
+pub fn rule(operator: Operator, activation: Activation) -> Rule {
+    use Activation::{Active, AtRest};
+    match (operator, activation) {
+        (Operator::Pick(_), _) => pick(),
+        (Operator::Switch(_), _) => switch(),
+        (Operator::Select(_), _) => select(),
+        (Operator::Carry(_), AtRest) => carry(carry_port::FIRST),
+        (Operator::Carry(_), Active) => carry(carry_port::NEXT),
+        (Operator::Repeat(_), _) => repeat(AtRest),
+        (Operator::Hold(_), AtRest) => hold_at_rest(),
+        (Operator::Hold(_), Active) => repeat(Active),
+        (Operator::All(_) | Operator::Fence | Operator::Buffer(..), _) => all(operator),
+        (Operator::Seq(_), Active) => seq_under_way(),
+        (Operator::Stride(ty), _) => stride(ty, activation),
+        (Operator::Reduce(op), _) => reduce(op, activation),
+        (Operator::Arithmetic(op), _) => arithmetic(op),
+        (Operator::Check(check, _), _) => self::check(check.test),
+        (Operator::Seq(_), AtRest)
+        | (Operator::Result(_) | Operator::Memory(_) | Operator::Cluster(_), _) => {
             Rule::Interpreted
         }
     }
 }
 
-impl Formula {
-    /// `None` if it raises.
-    pub fn evaluate(self, read: impl Fn(Source) -> u64) -> Option<u64> {
-        match self {
-            Formula::Copy(source) => Some(read(source)),
-            Formula::Apply(op, [a, b, c]) => op.apply(read(a), read(b), read(c)).ok(),
-            Formula::Choose([control, if_true, if_false]) => Some(read(if read(control) != 0 {
-                if_true
-            } else {
-                if_false
-            })),
-        }
+fn input(port: usize) -> Formula {
+    Formula::Copy(Source::Input(port))
+}
+
+fn binary(op: ScalarOp, a: Source, b: Source) -> Formula {
+    Formula::Apply(op, [a, b, Source::Number(0)])
+}
+
+fn pick() -> Rule {
+    use pick_port::{CONTROL, IF_FALSE, IF_TRUE, VALUE};
+    let from = |chosen| Case::taking(&[CONTROL, chosen]).send(VALUE, input(chosen));
+    Rule::Branch {
+        control: Source::Input(CONTROL),
+        if_false: from(IF_FALSE),
+        if_true: from(IF_TRUE),
     }
+}
+
+fn switch() -> Rule {
+    use switch_port::{CONTROL, IF_FALSE, IF_TRUE, VALUE};
+    let to = |chosen| Case::taking(&[CONTROL, VALUE]).send(chosen, input(VALUE));
+    Rule::Branch {
+        control: Source::Input(CONTROL),
+        if_false: to(IF_FALSE),
+        if_true: to(IF_TRUE),
+    }
+}
+
+fn select() -> Rule {
+    use select_port::{CONTROL, IF_FALSE, IF_TRUE, VALUE};
+    let chosen = Formula::Choose([CONTROL, IF_TRUE, IF_FALSE].map(Source::Input));
+    Rule::Always(Case::taking(&[CONTROL, IF_FALSE, IF_TRUE]).send(VALUE, chosen))
+}
+
+/// `value` is the input from which the loop variable comes this time.
+fn carry(value: usize) -> Rule {
+    use carry_port::{BODY, EXIT, GO};
+    let to = |output| Case::taking(&[GO, value]).send(output, input(value));
+    Rule::Branch {
+        control: Source::Input(GO),
+        if_false: to(EXIT),
+        if_true: to(BODY).becoming(Activation::Active),
+    }
+}
+
+/// While its loop runs, a `repeat` stays at rest and a `hold` stays active.
+fn repeat(while_looping: Activation) -> Rule {
+    use repeat_port::{GO, OUT, VALUE};
+    let copy = Case::taking(&[GO]).look_at(VALUE).send(OUT, input(VALUE));
+    Rule::Branch {
+        control: Source::Input(GO),
+        if_false: Case::taking(&[GO, VALUE]),
+        if_true: copy.becoming(while_looping),
+    }
+}
+
+fn hold_at_rest() -> Rule {
+    use repeat_port::{OUT, VALUE};
+    let copy = Case::default().look_at(VALUE).send(OUT, input(VALUE));
+    Rule::Always(copy.becoming(Activation::Active))
+}
+
+fn all(operator: Operator) -> Rule {
+    use all_port::{A, B, C, OUT, VALUE};
+    let inputs = &[VALUE, A, B, C][..operator.inputs().len()];
+    Rule::Always(Case::taking(inputs).send(OUT, input(VALUE)))
+}
+
+fn seq_under_way() -> Rule {
+    use seq_port::{COUNTER, GO};
+    let [next, step, left] = REGISTERS.map(Source::Register);
+    let add = Operation::Add.on(ScalarType::I64);
+    let minus_one = Source::Number(u64::MAX);
+    let count = Case::default()
+        .send(COUNTER, Formula::Copy(next))
+        .send(GO, Formula::Copy(Source::Number(1)))
+        .set(Register::Next, binary(add, next, step))
+        .set(Register::Left, binary(add, left, minus_one));
+    Rule::Branch {
+        control: left,
+        if_false: Case::default().send(GO, Formula::Copy(Source::Number(0))),
+        if_true: count.becoming(Activation::Active),
+    }
+}
+
+/// The first firing reads `first` and `step` from the inputs, and later ones from the registers.
+fn stride(ty: ScalarType, activation: Activation) -> Rule {
+    use stride_port::{FIRST, GO, STEP, VALUE};
+    let advance = |takes: &[usize], next: Source, step: Source| {
+        Case::taking(takes)
+            .send(VALUE, Formula::Copy(next))
+            .set(Register::Next, binary(Operation::Add.on(ty), next, step))
+            .becoming(Activation::Active)
+    };
+    let if_true = match activation {
+        Activation::AtRest => {
+            let start = advance(
+                &[GO, FIRST, STEP],
+                Source::Input(FIRST),
+                Source::Input(STEP),
+            );
+            start.set(Register::Step, input(STEP))
+        }
+        Activation::Active => {
+            let [next, step, _] = REGISTERS.map(Source::Register);
+            advance(&[GO], next, step)
+        }
+    };
+    Rule::Branch {
+        control: Source::Input(GO),
+        if_false: Case::taking(&if_true.takes),
+        if_true,
+    }
+}
+
+fn reduce(op: ScalarOp, activation: Activation) -> Rule {
+    use reduce_port::{FIRST, GO, OUT, VALUE};
+    let (takes, accumulator) = match activation {
+        Activation::AtRest => (&[GO, FIRST][..], Source::Input(FIRST)),
+        Activation::Active => (&[GO][..], Source::Register(Register::Next)),
+    };
+    let combined = binary(op, accumulator, Source::Input(VALUE));
+    let accumulate = Case::taking(&[takes, &[VALUE]].concat()).set(Register::Next, combined);
+    Rule::Branch {
+        control: Source::Input(GO),
+        if_false: Case::taking(takes).send(OUT, Formula::Copy(accumulator)),
+        if_true: accumulate.becoming(Activation::Active),
+    }
+}
+
+fn arithmetic(op: ScalarOp) -> Rule {
+    use arithmetic_port::{A, B, C, VALUE};
+    let inputs = &[A, B, C][..op.operation.arity()];
+    let mut operands = [Source::Number(0); 3];
+    for &port in inputs {
+        operands[port] = Source::Input(port);
+    }
+    Rule::Always(Case::taking(inputs).send(VALUE, Formula::Apply(op, operands)))
+}
+
+fn check(test: Test) -> Rule {
+    use check_port::{LIMIT, OUT, VALUE};
+    Rule::Always(Case {
+        requires: Some(test),
+        ..Case::taking(&[VALUE, LIMIT]).send(OUT, input(VALUE))
+    })
 }

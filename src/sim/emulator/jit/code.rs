@@ -1,123 +1,174 @@
-//! Turns Cranelift functions into machine code for this computer, and owns that code.
+//! Compiles Cranelift functions for this computer, owns their code, and runs it.
+//!
+//! Each kind of code has a type of its own, whose `run` checks that it is given the data that the
+//! code was made for. No check can show that the code then stays within that data. The generators
+//! in `dense` and `trace` are trusted for that, as any compiler is. They never use a token's value
+//! as a pointer, and use one as an index only after a bounds check.
 
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Value};
+#![allow(unsafe_code)]
+
+use cranelift_codegen::ir::Value;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
-#[derive(Clone)]
+use super::builder::word_signature;
+use crate::sim::emulator::live::{Clock, LiveCircuit};
+
 pub struct Compiler(OwnedTargetIsa);
 
-/// A function from two words to one.
-pub struct Code {
+/// Every generated function takes two words and returns one.
+type Entry = unsafe extern "C" fn(u64, u64) -> u64;
+
+struct Code {
+    /// It is `None` only while it is dropped.
     module: Option<JITModule>,
-    entry: unsafe extern "C" fn(u64, u64) -> u64,
-}
-
-impl Compiler {
-    /// `None` where Cranelift does not support the host, or its words are not 64-bit and little-endian.
-    pub fn new() -> Option<Compiler> {
-        if !cfg!(all(target_pointer_width = "64", target_endian = "little")) {
-            return None;
-        }
-        let mut flags = settings::builder();
-        // The code is made with nothing to spare, so the optimiser would only add to the wait.
-        let verifies = if cfg!(debug_assertions) {
-            "true"
-        } else {
-            "false"
-        };
-        for (flag, value) in [
-            ("opt_level", "none"),
-            ("enable_verifier", verifies),
-            ("is_pic", "false"),
-            ("unwind_info", "false"),
-        ] {
-            flags.set(flag, value).ok()?;
-        }
-        cranelift_native::builder()
-            .ok()?
-            .finish(settings::Flags::new(flags))
-            .ok()
-            .map(Compiler)
-    }
-
-    /// `build` starts in the first block, and gets the parameters. It is `None` if the host refuses executable memory.
-    pub fn compile(&self, build: impl FnOnce(&mut FunctionBuilder, [Value; 2])) -> Option<Code> {
-        let mut module = JITModule::new(JITBuilder::with_isa(
-            self.0.clone(),
-            default_libcall_names(),
-        ));
-        let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
-        context.func.signature = signature(module.make_signature(), 2);
-        let id = module
-            .declare_anonymous_function(&context.func.signature)
-            .ok()?;
-        let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-        let first = builder.create_block();
-        builder.append_block_params_for_function_params(first);
-        builder.switch_to_block(first);
-        let parameters = [0, 1].map(|at| builder.block_params(first)[at]);
-        build(&mut builder, parameters);
-        builder.seal_all_blocks();
-        builder.finalize(self.0.frontend_config());
-        let defined = module.define_function(id, &mut context);
-        debug_assert!(defined.is_ok(), "{defined:?}");
-        defined.ok()?;
-        module.finalize_definitions().ok()?;
-        // SAFETY: the function was declared with this signature, in the host's C calling convention.
-        let entry = unsafe {
-            std::mem::transmute::<*const u8, unsafe extern "C" fn(u64, u64) -> u64>(
-                module.get_finalized_function(id),
-            )
-        };
-        Some(Code {
-            module: Some(module),
-            entry,
-        })
-    }
-}
-
-fn signature(mut signature: Signature, words: usize) -> Signature {
-    signature.params = vec![AbiParam::new(I64); words];
-    signature.returns = vec![AbiParam::new(I64)];
-    signature
-}
-
-/// Adds a call to an `extern "C"` function that takes and gives words.
-pub fn call(builder: &mut FunctionBuilder, function: *const (), words: &[Value]) -> Value {
-    let signature = signature(
-        Signature::new(builder.func.signature.call_conv),
-        words.len(),
-    );
-    let (signature, address) = (
-        builder.import_signature(signature),
-        builder
-            .ins()
-            .iconst(I64, function.expose_provenance() as i64),
-    );
-    let call = builder.ins().call_indirect(signature, address, words);
-    builder.inst_results(call)[0]
-}
-
-impl Code {
-    /// # Safety
-    /// The words, and whatever addresses were built into the code, must be as its maker requires.
-    #[inline(always)]
-    pub unsafe fn call(&self, a: u64, b: u64) -> u64 {
-        // SAFETY: `module` keeps the code in place, and the caller answers for what it does.
-        unsafe { (self.entry)(a, b) }
-    }
+    entry: Entry,
 }
 
 impl Drop for Code {
     fn drop(&mut self) {
         if let Some(module) = self.module.take() {
-            // SAFETY: `entry` is the only pointer into it, and goes with it.
+            // SAFETY: `entry` is the only pointer into the module's memory, and is dropped too.
             unsafe { module.free_memory() }
         }
+    }
+}
+
+impl Compiler {
+    /// Returns `None` if Cranelift does not support the host, or if the host's words are not 64-bit
+    /// and little-endian.
+    pub fn new() -> Option<Compiler> {
+        if !cfg!(all(target_pointer_width = "64", target_endian = "little")) {
+            return None;
+        }
+        let mut flags = settings::builder();
+        // The generators leave nothing to remove, so the optimiser would only add to the wait.
+        flags.set("opt_level", "none").ok()?;
+        let verifies = cfg!(debug_assertions).to_string();
+        flags.set("enable_verifier", &verifies).ok()?;
+        flags.set("is_pic", "false").ok()?;
+        flags.set("unwind_info", "false").ok()?;
+        let host = cranelift_native::builder().ok()?;
+        host.finish(settings::Flags::new(flags)).ok().map(Compiler)
+    }
+
+    /// `build` starts in the entry block, and gets the two parameters. Returns `None` if the host
+    /// refuses executable memory.
+    fn compile(&self, build: impl FnOnce(&mut FunctionBuilder, [Value; 2])) -> Option<Code> {
+        let jit_builder = JITBuilder::with_isa(self.0.clone(), default_libcall_names());
+        let mut module = JITModule::new(jit_builder);
+        let mut context = module.make_context();
+        context.func.signature = word_signature(self.0.default_call_conv(), 2);
+        let id = module
+            .declare_anonymous_function(&context.func.signature)
+            .ok()?;
+
+        let mut builder_context = FunctionBuilderContext::new();
+        let mut builder = FunctionBuilder::new(&mut context.func, &mut builder_context);
+        let entry_block = builder.create_block();
+        builder.append_block_params_for_function_params(entry_block);
+        builder.switch_to_block(entry_block);
+        let parameters = [0, 1].map(|index| builder.block_params(entry_block)[index]);
+        build(&mut builder, parameters);
+        builder.seal_all_blocks();
+        builder.finalize(self.0.frontend_config());
+
+        let defined = module.define_function(id, &mut context);
+        debug_assert!(defined.is_ok(), "{defined:?}");
+        defined.ok()?;
+        module.finalize_definitions().ok()?;
+        let address = module.get_finalized_function(id);
+        // SAFETY: the function was declared with this signature, in the host's C convention.
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
+        Some(Code {
+            module: Some(module),
+            entry,
+        })
+    }
+
+    /// Compiles a function of the address of `live.shared` and a clock. It may hold the address of
+    /// anything that `live` keeps on the heap and never moves.
+    pub fn compile_cycles(
+        &self,
+        live: &LiveCircuit,
+        build: impl FnOnce(&mut FunctionBuilder, [Value; 2]),
+    ) -> Option<CycleCode> {
+        Some(CycleCode {
+            code: self.compile(build)?,
+            circuit_id: live.id(),
+        })
+    }
+
+    /// Compiles a function of the address of `buffer_words` words, and a count. It may use no other
+    /// memory.
+    pub fn compile_trace(
+        &self,
+        buffer_words: usize,
+        build: impl FnOnce(&mut FunctionBuilder, [Value; 2]),
+    ) -> Option<TraceCode> {
+        Some(TraceCode {
+            code: self.compile(build)?,
+            buffer_words,
+        })
+    }
+
+    /// Compiles a function that uses no memory.
+    #[cfg(test)]
+    pub fn compile_pure(
+        &self,
+        build: impl FnOnce(&mut FunctionBuilder, [Value; 2]),
+    ) -> Option<PureCode> {
+        self.compile(build).map(PureCode)
+    }
+}
+
+/// Code that works on the data of one running circuit.
+pub struct CycleCode {
+    code: Code,
+    circuit_id: u64,
+}
+
+impl CycleCode {
+    /// Runs the code from the circuit's current cycle. Panics if it was made for another circuit.
+    #[inline(always)]
+    pub fn run(&self, live: &mut LiveCircuit) -> u64 {
+        assert!(live.id() == self.circuit_id);
+        live.shared.refresh_frames_address();
+        let shared = std::ptr::from_mut(&mut live.shared).expose_provenance();
+        // SAFETY: the addresses in the code are this circuit's, which is alive and is borrowed
+        // exclusively. The one array that moves is that of the frames. Its address was just set,
+        // and the code has it set again after each call that may add a page.
+        unsafe { (self.code.entry)(shared as u64, Clock::at(live.cycle).word()) }
+    }
+}
+
+/// Code that works on a buffer of words alone.
+pub struct TraceCode {
+    code: Code,
+    buffer_words: usize,
+}
+
+impl TraceCode {
+    /// Panics if `buffer` does not have the length that the code was made for.
+    #[inline(always)]
+    pub fn run(&self, buffer: &mut [u64], count: u64) -> u64 {
+        assert!(buffer.len() == self.buffer_words);
+        let address = buffer.as_mut_ptr().expose_provenance();
+        // SAFETY: the code reads and writes only `buffer_words` words from this address.
+        unsafe { (self.code.entry)(address as u64, count) }
+    }
+}
+
+#[cfg(test)]
+pub struct PureCode(Code);
+
+#[cfg(test)]
+impl PureCode {
+    pub fn run(&self, a: u64, b: u64) -> u64 {
+        // SAFETY: the code uses no memory, so any two words will do.
+        unsafe { (self.0.entry)(a, b) }
     }
 }

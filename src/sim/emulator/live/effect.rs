@@ -1,16 +1,18 @@
-//! What a granted access does to its element.
+//! What a granted access does to its element of memory.
 
-use super::port::LiveAccess;
+use super::access::LiveAccess;
 use crate::base::value::{Atomic, ScalarType};
 use crate::machine::operator::{self, MemoryKind};
-use crate::sim::emulator::{HostIsFull, Pages};
+use crate::sim::emulator::memory::{HostIsFull, Pages};
 
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub enum Effect {
-    /// The element's bits within a word, and its sign bit or else 0. So one path reads every type.
+    /// Two masks take the place of the type, so that reading needs no branch on it.
     Read {
+        /// The element's bits within a word.
         bits: u64,
+        /// The element's sign bit, or 0 if it is not a signed integer.
         sign: u64,
     },
     Write(ScalarType),
@@ -29,8 +31,8 @@ impl Effect {
         }
     }
 
-    /// How many words a request carries beside its address.
-    pub fn words(&self) -> u32 {
+    /// Returns how many words a request between tiles carries besides its address.
+    pub fn payload_words(&self) -> u32 {
         match self {
             Effect::Read { .. } => 0,
             Effect::Atomic(Atomic::Cas, _) => 2,
@@ -38,40 +40,40 @@ impl Effect {
         }
     }
 
-    /// Gives the word that the access sends, which is 0 for a store.
+    /// Returns the word of the reply, which is 0 for a store.
     #[inline(always)]
     pub fn apply(
         &self,
         pages: &mut Pages,
         address: u64,
-        flight: &LiveAccess,
+        access: &LiveAccess,
     ) -> Result<u64, HostIsFull> {
         match *self {
             Effect::Read { bits, sign } => {
-                Ok((pages.read_word(address) & bits ^ sign).wrapping_sub(sign))
+                let element = pages.read_word(address) & bits;
+                // Flipping the sign bit and then subtracting it extends the sign.
+                Ok((element ^ sign).wrapping_sub(sign))
             }
-            Effect::Write(element) => pages
-                .write(element, address, flight.value.get())
-                .map(|()| 0),
-            Effect::Atomic(atomic, element) => update(atomic, element, pages, address, flight),
+            Effect::Write(element) => {
+                pages.write(element, address, access.value.get())?;
+                Ok(0)
+            }
+            Effect::Atomic(atomic, element) => update(atomic, element, pages, address, access),
         }
     }
 }
 
+/// Carries out an atomic, and returns the old element.
 #[inline(never)]
 fn update(
     atomic: Atomic,
     element: ScalarType,
     pages: &mut Pages,
     address: u64,
-    flight: &LiveAccess,
+    access: &LiveAccess,
 ) -> Result<u64, HostIsFull> {
     let old = pages.read(element, address);
-    pages
-        .write(
-            element,
-            address,
-            atomic.apply(element, old, flight.value.get(), flight.expected.get()),
-        )
-        .map(|()| old)
+    let new = atomic.apply(element, old, access.value.get(), access.expected.get());
+    pages.write(element, address, new)?;
+    Ok(old)
 }

@@ -1,166 +1,192 @@
 //! The accesses of one memory operator, from their issue to their replies.
 //!
-//! The cycle of a reply is known when its access is granted. So the grant fills the slots that the issue reserved,
-//! and nothing is left to do while the access is in flight.
+//! An *issue* adds an access to the port's ring, and reserves a slot for the reply in each channel
+//! that will get one. The access then *waits* until its bank grants it. The *grant* carries it out,
+//! and at that point the cycle of the reply is known. So the grant also fills the reserved slots,
+//! with that cycle as their stamp, and nothing is left to do while the reply is on its way.
+//!
+//! A cluster operator has a port too. Its calls wait there until the interconnect answers them.
 
 use std::cell::Cell;
 
+use super::access::{LiveAccess, NO_ADDRESS, NOT_GRANTED};
 use super::effect::Effect;
+use super::fanout::Fanout;
+use super::pointers::RingBuffer;
 use super::ring::Clock;
-use super::unit::Fan;
-use super::wheel::Wheel;
+use super::wheel::{Scheduled, Wheel};
 use crate::base::value::ScalarType;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Input, Node};
 use crate::machine::operator::memory_port::{DONE, LENGTH, VALUE};
-use crate::machine::operator::{self, MAX_OUTPUTS};
-use crate::sim::emulator::state::Access;
-use crate::sim::emulator::{HostIsFull, Memory, OperatorState};
+use crate::machine::operator::{self, MAX_OUTPUTS, Operator};
+use crate::sim::emulator::memory::{HostIsFull, Memory};
+use crate::sim::emulator::state::{Access, OperatorState};
 
-/// In place of the cycle of a reply whose access is not yet granted.
-pub const NOT_GRANTED: u64 = u64::MAX;
-/// In place of the address of an empty stream's access.
-const NOWHERE: u64 = u64::MAX;
-/// Past the banks and the scratchpads of every fabric.
+/// A bank number past the banks and the scratchpads of every fabric.
 const NO_BANK: u64 = 1 << 40;
 
-/// An [`Access`] in flight. Generated code issues by writing one.
-#[derive(Clone, Default)]
-pub struct LiveAccess {
-    pub reply: Cell<u64>,
-    pub address: Cell<u64>,
-    pub value: Cell<u64>,
-    pub expected: Cell<u64>,
-    pub sends_done: Cell<bool>,
-    pub next: Cell<*const LiveAccess>,
-}
-
-/// Invariant: `next_issue`, `next_grant` and every flight's `next` point into `flights`, which never grows.
-pub struct Port {
+pub struct Port<U> {
     pub node: Node,
-    /// Its place in port order.
+    /// Its position in port order.
     pub number: u32,
-    /// What an issue sets in the mask of the ports that ask.
+    /// What an issue sets in the mask of the ports that request a grant.
     pub bit: u64,
-    /// Its accesses are served at their homes or by the interconnect, so it has no bit and no banks.
+    /// Its accesses are served at their home tiles or by the interconnect, so it has no bit and no
+    /// banks.
     pub is_remote: bool,
     pub effect: Effect,
     pub writes: bool,
     pub element: ScalarType,
     pub element_bytes: u64,
+    /// Whether the operator's input `length` is connected.
     pub checks_index: bool,
-    /// Where its address 0 is in the pages, and how many bytes of whole elements it reaches from there.
+    /// Where the port's address 0 lies in the pages. A scratchpad starts at its own address 0.
     pub origin: u64,
-    pub reach: u64,
+    /// The size of the port's address space in bytes, rounded down to whole elements.
+    pub size: u64,
     pub is_cached: bool,
+    /// An access goes to the bank `first_bank + (address >> bank_shift & bank_mask)`. Banks are
+    /// numbered as in `Memory::turns`.
     pub first_bank: u64,
     pub bank_shift: u32,
     bank_mask: u64,
     pub latency: u64,
-    /// A ring with a place for each access that may be in flight.
-    flights: Vec<LiveAccess>,
-    pub next_issue: Cell<*const LiveAccess>,
-    pub next_grant: Cell<*const LiveAccess>,
+    /// One entry for each access that may be in flight. Issues write, and grants read.
+    pub accesses: RingBuffer<LiveAccess>,
+    /// The cycle of the reply to the access that was granted last.
     pub last_reply: Cell<u64>,
-    /// The last cycle in which it asked in vain, where its bit cannot say so.
+    /// The last cycle in which it was refused. Only ports that share their bit need this.
     pub refused_in: Cell<u64>,
-    /// For each connected output, the ends that fill its reserved slots.
-    pub fills: [Option<Fan>; MAX_OUTPUTS],
+    /// For each connected output, the ends that fill the reserved slots. They trail the unit's own
+    /// ends, which reserve them.
+    pub reply_ends: [Option<Fanout<U>>; MAX_OUTPUTS],
 }
 
-impl Port {
-    /// `replies` are the cycles in which its granted accesses are answered. `Ports::new` gives it its number and bit.
+/// The outcome of an access that has been carried out.
+pub struct Outcome {
+    /// The word of the reply.
+    pub value: u64,
+    /// The cycle from which the port's latency counts: that of the grant, or of a later cache fill.
+    pub start: u64,
+}
+
+/// The banks that a port's accesses go to.
+struct Banks {
+    first: u64,
+    /// A power of two.
+    count: u64,
+}
+
+impl Banks {
+    fn of(circuit: &Circuit, memory: &Memory, node: Node) -> Banks {
+        let memory_banks = u64::from(circuit.fabric.memory.banks);
+        match circuit.graph.nodes[node].scratchpad {
+            Some(storage) => Banks {
+                first: memory_banks + u64::from(storage.as_u32()),
+                count: 1,
+            },
+            None if memory.cache.is_some() && !is_remote(circuit, node) => Banks {
+                first: 0,
+                count: memory_banks,
+            },
+            None => Banks {
+                first: NO_BANK,
+                count: 1,
+            },
+        }
+    }
+}
+
+fn is_remote(circuit: &Circuit, node: Node) -> bool {
+    circuit.is_remote(node) || matches!(circuit.graph.nodes[node].operator, Operator::Cluster(_))
+}
+
+/// Returns the top bit of an address, shifted as for finding its bank. Only `NO_ADDRESS` has that
+/// bit, so keeping it in the bank mask puts an empty access past every bank without a branch.
+fn no_address_bit(bank_shift: u32) -> u64 {
+    1 << (63 - bank_shift)
+}
+
+impl<U: Scheduled> Port<U> {
+    /// Makes a port with no waiting access. `replies` are the cycles in which its granted accesses
+    /// are answered. `Ports::new` gives it its number and its bit.
     pub fn new(
         circuit: &Circuit,
         memory: &Memory,
         node: Node,
-        operator: operator::Memory,
+        request: operator::Memory,
         replies: &[u64],
-        fills: [Option<Fan>; MAX_OUTPUTS],
-    ) -> Port {
-        let (data, settings) = (&circuit.graph.nodes[node], circuit.fabric.memory);
-        let is_remote =
-            circuit.is_remote(node) || matches!(data.operator, operator::Operator::Cluster(_));
-        let (range, first_bank, bank_mask) = match data.scratchpad {
-            Some(storage) => (
-                memory.storages[storage].clone(),
-                u64::from(settings.banks + storage.as_u32()),
-                0,
-            ),
-            None if memory.cache.is_some() && !is_remote => {
-                (0..memory.bytes, 0, u64::from(settings.banks) - 1)
-            }
-            None => (0..memory.bytes, NO_BANK, 0),
-        };
-        let (element_bytes, bank_shift) = (
-            operator.element.bytes() as u64,
-            settings.bank_bytes.trailing_zeros(),
-        );
-        let flights = vec![LiveAccess::default(); replies.len().max(settings.in_flight as usize)];
-        for (place, flight) in flights.iter().enumerate() {
-            flight.reply.set(replies.get(place).copied().unwrap_or(0));
-            flight.next.set(&flights[(place + 1) % flights.len()]);
+        reply_ends: [Option<Fanout<U>>; MAX_OUTPUTS],
+    ) -> Port<U> {
+        let data = &circuit.graph.nodes[node];
+        let settings = circuit.fabric.memory;
+        let space = memory.address_space(data.scratchpad);
+        let element_bytes = request.element.bytes() as u64;
+        let length = data.inputs.get(LENGTH);
+        let banks = Banks::of(circuit, memory, node);
+        let bank_shift = settings.bank_bytes.trailing_zeros();
+
+        let capacity = replies.len().max(settings.in_flight as usize);
+        let accesses = vec![LiveAccess::default(); capacity];
+        for (access, &reply) in accesses.iter().zip(replies) {
+            access.reply.set(reply);
         }
-        let next = std::ptr::from_ref(&flights[replies.len() % flights.len()]);
         Port {
             node,
             number: 0,
             bit: 0,
-            is_remote,
-            effect: Effect::of(operator),
-            writes: operator.kind.writes(),
-            element: operator.element,
+            is_remote: is_remote(circuit, node),
+            effect: Effect::of(request),
+            writes: request.kind.writes(),
+            element: request.element,
             element_bytes,
-            checks_index: data
-                .inputs
-                .get(LENGTH)
-                .is_some_and(|length| *length != Input::Unused),
-            origin: range.start,
-            reach: (range.end - range.start) / element_bytes * element_bytes,
-            is_cached: !operator.scratchpad && memory.cache.is_some(),
-            first_bank,
+            checks_index: length.is_some_and(|length| *length != Input::Unused),
+            origin: space.start,
+            size: (space.end - space.start) / element_bytes * element_bytes,
+            is_cached: !request.scratchpad && memory.cache.is_some(),
+            first_bank: banks.first,
             bank_shift,
-            // Only `NOWHERE` has the top bit, and keeping that puts it past every bank.
-            bank_mask: bank_mask | 1 << (63 - bank_shift),
+            bank_mask: (banks.count - 1) | no_address_bit(bank_shift),
             latency: circuit.fabric.latency(data.operator).into(),
-            flights,
-            next_issue: Cell::new(next),
-            next_grant: Cell::new(next),
+            accesses: RingBuffer::new(accesses, replies.len()),
             last_reply: Cell::new(replies.last().copied().unwrap_or(0)),
             refused_in: Cell::new(u64::MAX),
-            fills,
+            reply_ends,
         }
     }
 
+    /// Returns the oldest waiting access. It means nothing unless [`Port::is_waiting`].
     #[inline(always)]
-    fn to_issue(&self) -> &LiveAccess {
-        // SAFETY: by the invariant.
-        unsafe { &*self.next_issue.get() }
-    }
-
-    /// The oldest access that waits, if any does.
-    #[inline(always)]
-    pub fn to_grant(&self) -> &LiveAccess {
-        // SAFETY: by the invariant.
-        unsafe { &*self.next_grant.get() }
+    pub fn oldest(&self) -> &LiveAccess {
+        self.accesses.reader().entry()
     }
 
     #[inline(always)]
     pub fn is_waiting(&self) -> bool {
-        self.to_grant().reply.get() == NOT_GRANTED
+        self.oldest().is_waiting()
     }
 
-    /// The first cycle in which one more access may be in flight.
+    /// Returns the waiting access that has `older` waiting accesses before it.
+    #[inline]
+    pub fn waiting(&self, older: usize) -> Option<&LiveAccess> {
+        let access = self.accesses.ahead_of_reader(older)?;
+        access.is_waiting().then_some(access)
+    }
+
+    /// Returns the first cycle in which one more access may be issued, or [`NOT_GRANTED`] if that
+    /// is not known yet.
     #[inline(always)]
     pub fn free_at(&self) -> u64 {
-        self.to_issue().reply.get()
+        self.accesses.writer().entry().reply.get()
     }
 
-    /// The element's place in the pages, or else the address that strays.
+    /// Returns an element's address in the pages. Fails with the port's own address for it, if that
+    /// is outside the port's address space or is not aligned.
     #[inline(always)]
     pub fn locate(&self, base: u64, index: u64) -> Result<u64, u64> {
         let address = base.wrapping_add(index.wrapping_mul(self.element_bytes));
-        if address < self.reach && address & (self.element_bytes - 1) == 0 {
+        if address < self.size && address & (self.element_bytes - 1) == 0 {
             Ok(self.origin + address)
         } else {
             Err(address)
@@ -168,39 +194,18 @@ impl Port {
     }
 
     #[inline(always)]
-    pub fn issue(
-        &self,
-        Access {
-            address,
-            value,
-            expected,
-            sends_done,
-        }: Access,
-    ) {
-        let flight = self.to_issue();
-        self.next_issue.set(flight.next.get());
-        flight.reply.set(NOT_GRANTED);
-        flight.address.set(address.unwrap_or(NOWHERE));
-        flight.value.set(value);
-        flight.expected.set(expected);
-        flight.sends_done.set(sends_done);
+    pub fn issue(&self, access: Access) {
+        let writer = self.accesses.writer();
+        let entry = writer.entry();
+        writer.move_past(entry);
+        entry.set_waiting(access);
     }
 
-    /// Writes the accesses that are in flight in `cycle` into `state`.
+    /// Writes the accesses that are in flight in `cycle` into `state`, oldest first.
     pub fn read_out(&self, cycle: u64, state: &mut OperatorState) {
-        let is_older = |flight: &&LiveAccess| std::ptr::from_ref(*flight) >= self.next_issue.get();
-        let (older, newer) = (
-            self.flights.iter().filter(is_older),
-            self.flights.iter().filter(|it| !is_older(it)),
-        );
-        for flight in older.chain(newer) {
-            match flight.reply.get() {
-                NOT_GRANTED => state.waiting.push(Access {
-                    address: flight.address(),
-                    value: flight.value.get(),
-                    expected: flight.expected.get(),
-                    sends_done: flight.sends_done.get(),
-                }),
+        for access in self.accesses.writer().entries() {
+            match access.reply.get() {
+                NOT_GRANTED => state.waiting.push(access.to_access()),
                 reply if reply > cycle => state.replies.push(reply),
                 _ => {}
             }
@@ -211,98 +216,86 @@ impl Port {
         self.first_bank != NO_BANK
     }
 
-    /// Counted from its first bank. It is one less than a power of two.
+    /// Returns the port's last bank, counted from its first. It is one less than a power of two.
     pub fn last_bank(&self) -> u64 {
-        self.bank_mask & !(1 << (63 - self.bank_shift))
+        self.bank_mask & !no_address_bit(self.bank_shift)
     }
 
-    /// The bank that its oldest waiting access asks for. It is past all banks if that competes with no other.
+    /// Returns the bank that the oldest waiting access asks for. The number is past all banks if
+    /// the access competes with no other.
     #[inline(always)]
     pub fn bank(&self) -> usize {
-        let bank =
-            self.first_bank + (self.to_grant().address.get() >> self.bank_shift & self.bank_mask);
+        let address = self.oldest().address.get();
+        let bank = self.first_bank + (address >> self.bank_shift & self.bank_mask);
         usize::try_from(bank).unwrap_or(usize::MAX)
     }
 
-    /// The oldest waiting access takes effect, and its replies set out.
+    /// Carries out the oldest waiting access, which is granted in `cycle`, and sends its replies.
     #[inline(always)]
     pub fn serve(
         &self,
         memory: &mut Memory,
-        wheel: &mut Wheel,
+        wheel: &mut Wheel<U>,
         cycle: u64,
     ) -> Result<(), HostIsFull> {
-        let flight = self.to_grant();
-        let (value, start) = match flight.address.get() {
-            NOWHERE => {
-                std::hint::cold_path();
-                (0, cycle)
+        let access = self.oldest();
+        let outcome = if access.address.get() == NO_ADDRESS {
+            std::hint::cold_path();
+            Outcome {
+                value: 0,
+                start: cycle,
             }
-            _ => self.take_effect(flight, memory, cycle)?,
+        } else {
+            self.carry_out(access, memory, cycle)?
         };
-        self.answer(value, start + self.latency, wheel);
+        self.answer(outcome.value, outcome.start + self.latency, wheel);
         Ok(())
     }
 
-    /// Gives the word of the reply, and the cycle from which the latency counts. The access must have an address.
+    /// Applies an access to memory and to the cache. The access must have an address.
     #[inline(always)]
-    pub fn take_effect(
+    pub fn carry_out(
         &self,
-        flight: &LiveAccess,
+        access: &LiveAccess,
         memory: &mut Memory,
         cycle: u64,
-    ) -> Result<(u64, u64), HostIsFull> {
-        let address = flight.address.get();
-        let value = self.effect.apply(&mut memory.pages, address, flight)?;
+    ) -> Result<Outcome, HostIsFull> {
+        let address = access.address.get();
+        let value = self.effect.apply(&mut memory.pages, address, access)?;
         memory.accesses += 1;
         let start = match &mut memory.cache {
             Some(cache) if self.is_cached => cache.access(address, self.writes, cycle),
             _ => cycle,
         };
-        Ok((value, start))
+        Ok(Outcome { value, start })
     }
 
-    /// Sends the replies to the oldest waiting access, after all earlier ones.
+    /// Answers the oldest waiting access in the cycle `earliest`, or after the previous reply if
+    /// that is later.
     #[inline(always)]
-    pub fn answer(&self, value: u64, earliest: u64, wheel: &mut Wheel) {
-        let (flight, reply) = (self.to_grant(), earliest.max(self.last_reply.get() + 1));
-        if flight.address.get() != NOWHERE {
-            fill(&self.fills[usize::from(VALUE)], value, reply, wheel);
+    pub fn answer(&self, value: u64, earliest: u64, wheel: &mut Wheel<U>) {
+        let reader = self.accesses.reader();
+        let access = reader.entry();
+        let reply = earliest.max(self.last_reply.get() + 1);
+        if access.address.get() != NO_ADDRESS {
+            self.fill_reserved_slots(VALUE, value, reply, wheel);
         }
-        if flight.sends_done.get() {
-            fill(&self.fills[usize::from(DONE)], 0, reply, wheel);
+        if access.sends_done.get() {
+            self.fill_reserved_slots(DONE, 0, reply, wheel);
         }
-        flight.reply.set(reply);
+        access.reply.set(reply);
         self.last_reply.set(reply);
-        self.next_grant.set(flight.next.get());
+        reader.move_past(access);
     }
 
-    /// The waiting access that has so many before it.
-    #[inline]
-    pub fn waiting(&self, before: usize) -> Option<&LiveAccess> {
-        let (count, oldest) = (
-            self.flights.len(),
-            self.next_grant.get().addr() - self.flights.as_ptr().addr(),
-        );
-        let place = oldest / size_of::<LiveAccess>() + before;
-        let flight = self
-            .flights
-            .get(if place < count { place } else { place - count })?;
-        (before < count && flight.reply.get() == NOT_GRANTED).then_some(flight)
-    }
-}
-
-impl LiveAccess {
-    pub fn address(&self) -> Option<u64> {
-        Some(self.address.get()).filter(|&address| address != NOWHERE)
-    }
-}
-
-#[inline(always)]
-fn fill(fan: &Option<Fan>, value: u64, reply: u64, wheel: &mut Wheel) {
-    let Some(fan) = fan else { return };
-    for end in fan.ends() {
-        end.slot().value.set(value);
-        end.pass_and_wake(Clock::at(reply), wheel);
+    #[inline(always)]
+    fn fill_reserved_slots(&self, output: u8, value: u64, reply: u64, wheel: &mut Wheel<U>) {
+        let Some(fanout) = &self.reply_ends[usize::from(output)] else {
+            return;
+        };
+        for end in fanout.ends() {
+            end.slot().value.set(value);
+            end.pass_and_wake(Clock::at(reply), wheel);
+        }
     }
 }

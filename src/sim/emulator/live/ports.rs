@@ -1,157 +1,172 @@
-//! Grants the accesses that wait at the ports: one at each bank in a cycle, by round-robin, and in port order.
+//! Grants the accesses that wait at the ports.
+//!
+//! In each cycle every port requests a grant for its oldest waiting access. Each bank grants one
+//! request, by round-robin, and the granted accesses then take effect in port order.
+//!
+//! A one-word mask says which ports have a request, so idle ports cost nothing. With more than 64
+//! ports, neighbours share a bit. The parameter `SHARED_BITS` selects the slower code that allows
+//! for that, and must be true if [`Ports::share_bits`] is.
 
 use std::cell::Cell;
+use std::mem::offset_of;
 
 use super::port::Port;
-use super::wheel::Wheel;
+use super::wheel::{Scheduled, Wheel};
 use crate::machine::graph::Node;
+use crate::sim::emulator::jitter::Jitter;
+use crate::sim::emulator::memory::Memory;
 use crate::sim::emulator::state::Access;
-use crate::sim::emulator::{Jitter, Memory};
 
-/// Who has a bank in a cycle, of the ports seen so far.
+/// The port that wins a bank in a cycle, among the ports seen so far.
 #[derive(Clone, Copy)]
 struct Claim {
     cycle: u64,
     port: u32,
-    /// The bank's turn as that cycle began.
+    /// The port that round-robin preferred as the cycle began.
     turn: u32,
 }
 
-pub struct Ports {
+/// An access for which the host could not allocate a page.
+pub struct FailedAccess {
+    pub node: Node,
+    pub address: u64,
+}
+
+impl FailedAccess {
+    #[inline(always)]
+    pub fn oldest_of<U: Scheduled>(port: &Port<U>) -> FailedAccess {
+        FailedAccess {
+            node: port.node,
+            address: port.oldest().address.get(),
+        }
+    }
+}
+
+pub struct Ports<U> {
     /// In port order.
-    all: Vec<Port>,
-    /// So many neighbours share a bit of the masks, so that one word serves any number of ports.
+    all: Vec<Port<U>>,
     ports_per_bit: usize,
-    /// The bits of the ports with a waiting access.
-    asking: u64,
-    /// The bits of the ports that compete for banks.
+    /// The bits of the ports that have a waiting access.
+    requesting: u64,
+    /// The bits of the ports that have banks to compete for.
     competing: u64,
-    /// For each of `Memory::turns`.
+    /// The latest claim on each bank, in the order of `Memory::turns`.
     claims: Vec<Cell<Claim>>,
 }
 
-impl Ports {
-    /// Where generated code finds the mask in which it sets a port's bit.
-    pub const ASKING_AT: usize = std::mem::offset_of!(Ports, asking);
+impl<U: Scheduled> Ports<U> {
+    /// Where generated code finds the mask of the ports that have a waiting access.
+    pub const REQUESTING_OFFSET: usize = offset_of!(Ports<U>, requesting);
 
-    pub fn new(mut all: Vec<Port>, memory: &Memory) -> Ports {
+    pub fn new(mut all: Vec<Port<U>>, memory: &Memory) -> Ports<U> {
         let ports_per_bit = all.len().div_ceil(64).max(1);
+        let mut competing = 0;
         for (number, port) in all.iter_mut().enumerate() {
-            (port.number, port.bit) = (
-                number as u32,
-                u64::from(!port.is_remote) << (number / ports_per_bit),
-            );
+            port.number = number as u32;
+            port.bit = u64::from(!port.is_remote) << (number / ports_per_bit);
+            if port.has_banks() {
+                competing |= port.bit;
+            }
         }
-        let competing = all
-            .iter()
-            .filter(|port| port.has_banks())
-            .fold(0, |bits, port| bits | port.bit);
-        let claims = vec![
-            Cell::new(Claim {
-                cycle: u64::MAX,
-                port: 0,
-                turn: 0
-            });
-            memory.turns.len()
-        ];
+        let unclaimed = Claim {
+            cycle: u64::MAX,
+            port: 0,
+            turn: 0,
+        };
         Ports {
             all,
             ports_per_bit,
-            asking: 0,
+            requesting: 0,
             competing,
-            claims,
+            claims: vec![Cell::new(unclaimed); memory.turns.len()],
         }
     }
 
-    /// They stay in place for as long as `self` lives.
-    pub fn all(&self) -> &[Port] {
+    /// The ports keep their addresses for as long as `self` lives.
+    pub fn all(&self) -> &[Port<U>] {
         &self.all
     }
 
     #[inline(always)]
-    pub fn get(&self, number: usize) -> &Port {
+    pub fn get(&self, number: usize) -> &Port<U> {
         &self.all[number]
     }
 
+    /// Whether an access waits at any port that is not remote.
     #[inline(always)]
     pub fn any_waiting(&self) -> bool {
-        self.asking != 0
+        self.requesting != 0
     }
 
-    /// Whether some ports share a bit.
     #[inline(always)]
-    pub fn are_many(&self) -> bool {
+    pub fn share_bits(&self) -> bool {
         self.ports_per_bit > 1
     }
 
+    /// Returns the cycle of the latest reply of any port.
     pub fn last_reply(&self) -> u64 {
-        self.all
-            .iter()
-            .map(|port| port.last_reply.get())
-            .max()
-            .unwrap_or(0)
+        let replies = self.all.iter().map(|port| port.last_reply.get());
+        replies.max().unwrap_or(0)
     }
 
     #[inline(always)]
     pub fn issue(&mut self, number: usize, access: Access) {
         let port = &self.all[number];
-        self.asking |= port.bit;
+        self.requesting |= port.bit;
         port.issue(access);
     }
 
-    /// Grants one access at each bank. It fails with an operator and an address for which the host has no page.
-    ///
-    /// `MANY` must be true if [`Ports::are_many`] is.
+    /// Grants and serves at most one access at each bank.
     #[inline(always)]
-    pub fn grant<const MANY: bool>(
+    pub fn grant<const SHARED_BITS: bool>(
         &mut self,
         memory: &mut Memory,
-        wheel: &mut Wheel,
+        wheel: &mut Wheel<U>,
         cycle: u64,
         jitter: Option<Jitter>,
-    ) -> Result<(), (Node, u64)> {
-        let granted = self.arbitrate::<MANY>(memory, cycle, jitter);
-        let mut still_asking = self.asking & !granted;
-        for bit in ones(granted) {
-            for port in self.waiting::<MANY>(bit) {
-                if !MANY || port.refused_in.get() != cycle {
+    ) -> Result<(), FailedAccess> {
+        let granted = self.arbitrate::<SHARED_BITS>(memory, cycle, jitter);
+        let mut still_requesting = self.requesting & !granted;
+        for bit in set_bits(granted) {
+            for port in self.requesters::<SHARED_BITS>(bit) {
+                if !SHARED_BITS || port.refused_in.get() != cycle {
                     port.serve(memory, wheel, cycle)
-                        .map_err(|_| (port.node, port.to_grant().address.get()))?;
+                        .map_err(|_| FailedAccess::oldest_of(port))?;
                 }
-                still_asking |= if port.is_waiting() { port.bit } else { 0 };
+                still_requesting |= if port.is_waiting() { port.bit } else { 0 };
             }
         }
-        self.asking = still_asking;
+        self.requesting = still_requesting;
         Ok(())
     }
 
-    /// Refuses the ports that are stalled or lose their bank, and gives bits that cover all the others that ask. Unless
-    /// `MANY`, those are exactly theirs.
+    /// Refuses the ports that are stalled or lose their bank, and returns the bits of the others.
+    ///
+    /// A shared bit cannot tell its ports apart. It stays set, and `Port::refused_in` marks the
+    /// refused port instead.
     #[inline(always)]
-    pub fn arbitrate<const MANY: bool>(
+    pub fn arbitrate<const SHARED_BITS: bool>(
         &self,
         memory: &mut Memory,
         cycle: u64,
         jitter: Option<Jitter>,
     ) -> u64 {
-        let mut granted = self.asking;
-        for bit in ones(
-            self.asking
-                & if jitter.is_some() {
-                    u64::MAX
-                } else {
-                    self.competing
-                },
-        ) {
-            for port in self.waiting::<MANY>(bit) {
+        let refusable = match jitter {
+            Some(_) => u64::MAX,
+            None => self.competing,
+        };
+        let mut granted = self.requesting;
+        for bit in set_bits(self.requesting & refusable) {
+            for port in self.requesters::<SHARED_BITS>(bit) {
                 let is_stalled =
                     jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle));
-                match if is_stalled {
+                let refused = if is_stalled {
                     Some(port)
                 } else {
-                    self.claim(port, memory, cycle)
-                } {
-                    Some(refused) if MANY => refused.refused_in.set(cycle),
+                    self.claim_bank(port, memory, cycle)
+                };
+                match refused {
+                    Some(refused) if SHARED_BITS => refused.refused_in.set(cycle),
                     Some(refused) => granted &= !refused.bit,
                     None => {}
                 }
@@ -160,10 +175,10 @@ impl Ports {
         granted
     }
 
-    /// The ports with a waiting access that have this bit, which is set in `asking`.
+    /// Returns the ports behind a set bit of `requesting` that have a waiting access.
     #[inline(always)]
-    fn waiting<const MANY: bool>(&self, bit: usize) -> impl Iterator<Item = &Port> {
-        let sharing = if MANY {
+    fn requesters<const SHARED_BITS: bool>(&self, bit: usize) -> impl Iterator<Item = &Port<U>> {
+        let sharing = if SHARED_BITS {
             let rest = &self.all[bit * self.ports_per_bit..];
             &rest[..rest.len().min(self.ports_per_bit)]
         } else {
@@ -171,41 +186,51 @@ impl Ports {
         };
         sharing
             .iter()
-            .filter(|port| !MANY || (port.is_waiting() && !port.is_remote))
+            .filter(|port| !SHARED_BITS || (port.is_waiting() && !port.is_remote))
     }
 
-    /// Called in port order, it leaves each bank with the first port from the one whose turn it is, or else with the
-    /// first of all. It gives the loser of a conflict.
+    /// Enters `port` in the contest for its bank, and returns the loser if there is a conflict.
+    ///
+    /// Round-robin wants the first port at or after the bank's turn, or else the first of all.
+    /// The calls come in port order. So the first port takes the bank, and a later port takes it
+    /// away only if the turn lies between the two.
     #[inline(always)]
-    fn claim<'a>(&'a self, port: &'a Port, memory: &mut Memory, cycle: u64) -> Option<&'a Port> {
+    fn claim_bank<'a>(
+        &'a self,
+        port: &'a Port<U>,
+        memory: &mut Memory,
+        cycle: u64,
+    ) -> Option<&'a Port<U>> {
         let bank = port.bank();
-        let (claim, turn) = (self.claims.get(bank)?, memory.turns.get_mut(bank)?);
-        let before = claim.get();
-        if before.cycle != cycle {
+        let claim = self.claims.get(bank)?;
+        let turn = memory.turns.get_mut(bank)?;
+        let holder = claim.get();
+        if holder.cycle != cycle {
             claim.set(Claim {
                 cycle,
                 port: port.number,
-                turn: std::mem::replace(turn, port.number + 1),
+                turn: *turn,
             });
+            *turn = port.number + 1;
             return None;
         }
         memory.conflicts += 1;
-        if before.port < before.turn && before.turn <= port.number {
+        if holder.port < holder.turn && holder.turn <= port.number {
             claim.set(Claim {
                 port: port.number,
-                ..before
+                ..holder
             });
             *turn = port.number + 1;
-            Some(&self.all[before.port as usize])
+            Some(&self.all[holder.port as usize])
         } else {
             Some(port)
         }
     }
 }
 
-/// The positions of the ones, from the lowest.
+/// Returns the positions of the ones in a word, lowest first.
 #[inline(always)]
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;

@@ -1,29 +1,43 @@
-//! Channels as rings of slots, one slot for each token of room.
+//! Channels as rings of slots, with one slot for each token that the channel can hold.
 //!
-//! A slot's stamp says from which cycle it can be used: by the consumer if it holds a token, and else by the
-//! producer. A firing writes only stamps of later cycles, so the order of visits within a cycle cannot matter.
+//! The producer and the consumer each have an [`End`], which goes round the ring. A slot's *stamp*
+//! says from which cycle it can be used: by the consumer if it holds a token, and otherwise by the
+//! producer. Latency, route stages and configuration are all just later stamps.
 //!
-//! Invariant: every `next` and every cursor points into one [`Slots`], which outlives its [`End`]s.
+//! A firing writes only stamps of later cycles. No operator can therefore see a firing of the
+//! current cycle, and the order of visits within a cycle does not matter.
+//!
+//! A stamp is one word, so that "is there a token?" and "is this slot free?" are each one
+//! comparison with the [`Clock`]:
+//!
+//! | bit 63 | bits 62 to 1 | bit 0 |
+//! | --- | --- | --- |
+//! | [`EMPTY`] | the cycle | `AWAITED` |
 
 use std::cell::Cell;
+use std::mem::offset_of;
+use std::ops::Range;
 
-use super::unit::UnitRef;
-use super::wheel::Wheel;
-use crate::sim::emulator::Token;
+use super::pointers::{Cursor, Entry, Pointer, Rings};
+use super::wheel::{Scheduled, Wheel};
+use crate::sim::emulator::token::Token;
 
-/// A stamp is twice a cycle, with these two bits.
+/// The slot holds no token.
 pub const EMPTY: u64 = 1 << 63;
-/// The operator at the other end sleeps until this slot changes hands.
+/// The operator at the other end sleeps until this slot is filled or freed.
 const AWAITED: u64 = 1;
-/// Held for the reply to an access that is not yet granted: empty, and never free.
+/// The stamp of a slot that is held for the reply to an access that is not yet granted. It reads
+/// as empty, and as free only after the end of time.
 pub const RESERVED: u64 = !AWAITED;
+/// The difference between the stamps, or the clocks, of consecutive cycles.
+pub const ONE_CYCLE: u64 = 2;
 
-/// The greatest stamp of a token that can be used in some cycle.
+/// A cycle, encoded as the greatest stamp of a token that can be used in it.
 #[derive(Clone, Copy)]
 pub struct Clock(u64);
 
 impl Clock {
-    /// After everything that is on its way has arrived.
+    /// A time after every token has arrived, at which only reserved slots are still not free.
     pub const EVENTUALLY: Clock = Clock(EMPTY - 3);
 
     #[inline(always)]
@@ -36,7 +50,7 @@ impl Clock {
         self.0 >> 1
     }
 
-    /// As generated code holds it.
+    /// Returns the clock as generated code holds it.
     pub fn word(self) -> u64 {
         self.0
     }
@@ -50,16 +64,19 @@ impl Clock {
 pub struct Stamp(u64);
 
 impl Stamp {
+    /// As an unsigned number, the stamp of an empty slot is greater than every clock.
     #[inline(always)]
     pub fn has_token(self, clock: Clock) -> bool {
         self.0 <= clock.0
     }
 
+    /// As a signed number, the stamp of a full slot is greater than that of every empty one.
     #[inline(always)]
-    pub fn has_room(self, clock: Clock) -> bool {
+    pub fn is_free(self, clock: Clock) -> bool {
         self.0 as i64 <= (clock.0 | EMPTY) as i64
     }
 
+    /// Whether the slot has no token, not even one that is still on its way.
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 & EMPTY != 0
@@ -81,23 +98,26 @@ impl Stamp {
     }
 }
 
-pub struct Slot {
+pub type Slot = Entry<SlotContents>;
+
+/// Identifies a slot of a circuit without borrowing it. It is the slot's address.
+pub type SlotId = usize;
+
+pub struct SlotContents {
     stamp: Cell<u64>,
     pub value: Cell<u64>,
-    next: Cell<*const Slot>,
 }
 
-/// Where generated code finds the fields of a slot.
-pub const STAMP_AT: i32 = std::mem::offset_of!(Slot, stamp) as i32;
-pub const VALUE_AT: i32 = std::mem::offset_of!(Slot, value) as i32;
-pub const NEXT_AT: i32 = std::mem::offset_of!(Slot, next) as i32;
+// Where generated code finds the fields of a slot.
+pub const STAMP_OFFSET: i32 = offset_of!(SlotContents, stamp) as i32;
+pub const VALUE_OFFSET: i32 = offset_of!(SlotContents, value) as i32;
+pub const NEXT_OFFSET: i32 = Slot::NEXT_OFFSET;
 
-impl Slot {
-    fn new(stamp: u64, value: u64) -> Slot {
-        Slot {
+impl SlotContents {
+    fn new(stamp: u64, value: u64) -> SlotContents {
+        SlotContents {
             stamp: Cell::new(stamp),
             value: Cell::new(value),
-            next: Cell::new(std::ptr::null()),
         }
     }
 
@@ -106,20 +126,17 @@ impl Slot {
         Stamp(self.stamp.get())
     }
 
-    /// Replaces the token that it holds.
-    pub fn hold(&self, value: u64, arrives: u64) {
+    pub fn replace_token(&self, value: u64, arrives: u64) {
         self.value.set(value);
         self.stamp.set(arrives << 1);
     }
 
-    /// If it is free, it is so no sooner than `cycle`.
+    /// If the slot is empty, keeps the producer from using it before `cycle`.
     pub fn close_until(&self, cycle: u64) {
         if self.stamp().is_empty() {
-            self.stamp.set(
-                self.stamp
-                    .get()
-                    .max(EMPTY | cycle << 1 | self.stamp.get() & AWAITED),
-            );
+            let stamp = self.stamp.get();
+            let closed = EMPTY | cycle << 1 | stamp & AWAITED;
+            self.stamp.set(stamp.max(closed));
         }
     }
 
@@ -133,138 +150,120 @@ impl Slot {
     }
 }
 
-/// Where a ring lies among the slots.
+/// Where a ring lies among the slots, and what its first slots held when it was made.
 #[derive(Clone, Copy)]
 pub struct Ring {
     start: usize,
-    room: usize,
+    capacity: usize,
+    /// This many slots hold tokens.
+    pub tokens: usize,
+    /// This many slots after the tokens are reserved for replies.
+    pub reserved: usize,
 }
 
-/// The rings of a circuit, while slots may still be added.
+impl Ring {
+    pub fn slots(self) -> Range<usize> {
+        self.start..self.start + self.capacity
+    }
+}
+
+/// The rings of a circuit, while more may still be added.
 #[derive(Default)]
-pub struct SlotsBuilder {
-    slots: Vec<Slot>,
-    rings: Vec<Ring>,
+pub struct RingsBuilder {
+    slots: Vec<SlotContents>,
+    capacities: Vec<usize>,
 }
 
-impl SlotsBuilder {
-    /// A ring of `tokens`, then `reserved` slots, then slots that are free from the cycle `opens`.
-    pub fn ring(&mut self, room: usize, tokens: &[Token], reserved: usize, opens: u64) -> Ring {
+impl RingsBuilder {
+    /// Adds a ring of `tokens`, then `reserved` slots, then slots that are free from cycle `opens`.
+    pub fn add(&mut self, capacity: usize, tokens: &[Token], reserved: usize, opens: u64) -> Ring {
         let ring = Ring {
             start: self.slots.len(),
-            room: room.max(tokens.len() + reserved).max(1),
+            capacity: capacity.max(tokens.len() + reserved).max(1),
+            tokens: tokens.len(),
+            reserved,
         };
-        self.slots.extend(
-            tokens
-                .iter()
-                .map(|token| Slot::new(token.arrives << 1, token.value)),
-        );
-        self.slots
-            .resize_with(self.slots.len() + reserved, || Slot::new(RESERVED, 0));
-        self.slots
-            .resize_with(ring.start + ring.room, || Slot::new(EMPTY | opens << 1, 0));
-        self.rings.push(ring);
+        for token in tokens {
+            let full = SlotContents::new(token.arrives << 1, token.value);
+            self.slots.push(full);
+        }
+        for _ in 0..reserved {
+            self.slots.push(SlotContents::new(RESERVED, 0));
+        }
+        let free = || SlotContents::new(EMPTY | opens << 1, 0);
+        self.slots.resize_with(ring.slots().end, free);
+        self.capacities.push(ring.capacity);
         ring
     }
 
-    pub fn finish(self) -> Slots {
-        for Ring { start, room } in self.rings {
-            for position in 0..room {
-                self.slots[start + position]
-                    .next
-                    .set(&self.slots[start + (position + 1) % room]);
-            }
-        }
-        Slots(self.slots)
+    pub fn finish(self) -> Rings<SlotContents> {
+        Rings::new(self.slots, &self.capacities)
     }
 }
 
-/// It never grows, so its slots never move.
-pub struct Slots(Vec<Slot>);
-
-/// What an end does to the slot that it passes.
+/// What an end does to each slot that it passes.
 #[derive(Clone, Copy)]
 pub enum Role {
-    /// Frees it for the next cycle.
+    /// Takes the token, which frees the slot for the next cycle.
     Take,
-    /// Leaves the token there: the ring is an immediate.
+    /// Leaves the token there. The ring is an immediate.
     Keep,
-    /// Fills it with a token that arrives so many cycles later.
-    Send(u64),
-    /// Leaves it free: the output is not connected.
-    Drop,
+    /// Fills the slot with a token that arrives `delay` cycles later.
+    Send { delay: u64 },
+    /// Leaves the slot free. The output is not connected.
+    Discard,
 }
 
-impl Slots {
-    /// # Safety
-    /// The end must not be used after `self` is dropped, nor on another thread than the other ends of `self`.
-    pub unsafe fn end(
-        &self,
-        ring: Ring,
-        position: usize,
-        role: Role,
-        peer: UnitRef,
-        input: u8,
-    ) -> End {
-        let change = match role {
-            Role::Take => EMPTY + 2,
+/// The producer's or the consumer's position in a ring.
+pub struct End<U> {
+    cursor: Cursor<SlotContents>,
+    /// Added to the clock, this gives the stamp that the end leaves in a slot. Every [`Role`] thus
+    /// runs the same instructions, without a branch.
+    stamp_delta: u64,
+    /// The unit at the other end.
+    pub peer: Pointer<U>,
+    /// Which of the consumer's inputs the ring feeds.
+    pub input: u8,
+}
+
+impl<U: Scheduled> End<U> {
+    pub fn new(cursor: Cursor<SlotContents>, role: Role, peer: Pointer<U>, input: u8) -> End<U> {
+        let delta = match role {
+            Role::Take => EMPTY + ONE_CYCLE,
             Role::Keep => 0,
-            Role::Send(delay) => delay << 1,
-            Role::Drop => EMPTY,
+            Role::Send { delay } => delay * ONE_CYCLE,
+            Role::Discard => EMPTY,
         };
-        let cursor = Cell::new(std::ptr::from_ref(
-            &self.0[ring.start + position % ring.room],
-        ));
         End {
             cursor,
-            change: change.wrapping_sub(AWAITED),
+            // A clock has the bit `AWAITED`, and a new stamp must not.
+            stamp_delta: delta.wrapping_sub(AWAITED),
             peer,
             input,
         }
     }
 
-    /// The cycle in which the last token arrives.
-    pub fn last_arrival(&self) -> u64 {
-        self.0
-            .iter()
-            .map(Slot::stamp)
-            .filter(|stamp| !stamp.is_empty())
-            .map(Stamp::cycle)
-            .max()
-            .unwrap_or(0)
-    }
-}
-
-/// The producer's or the consumer's place in a ring.
-pub struct End {
-    cursor: Cell<*const Slot>,
-    /// From the clock to the stamp that it leaves. This makes every [`Role`] the same instructions.
-    change: u64,
-    /// The unit at the other end.
-    pub peer: UnitRef,
-    /// Which of the consumer's inputs the ring feeds.
-    pub input: u8,
-}
-
-impl End {
     #[inline(always)]
     pub fn slot(&self) -> &Slot {
-        // SAFETY: a cursor is only ever set to a slot of the `Slots` that `Slots::end` promised would outlive it.
-        unsafe { &*self.cursor.get() }
+        self.cursor.entry()
     }
 
-    /// Moves on from `slot`, which is `self.slot()`, and gives the stamp that it leaves there.
+    pub fn slot_id(&self) -> SlotId {
+        std::ptr::from_ref(self.slot()).addr()
+    }
+
+    /// Moves on from `slot`, which is `self.slot()`, and returns the stamp that it leaves there.
     #[inline(always)]
     pub fn pass(&self, slot: &Slot, clock: Clock) -> Stamp {
-        let stamp = clock.0.wrapping_add(self.change);
-        self.cursor.set(slot.next.get());
+        let stamp = clock.0.wrapping_add(self.stamp_delta);
+        self.cursor.move_past(slot);
         slot.stamp.set(stamp);
         Stamp(stamp)
     }
 
-    /// As [`End::pass`], and wakes the other end if it sleeps on this slot.
+    /// Passes the current slot, and wakes the unit at the other end if it sleeps on that slot.
     #[inline(always)]
-    pub fn pass_and_wake(&self, clock: Clock, wheel: &mut Wheel) {
+    pub fn pass_and_wake(&self, clock: Clock, wheel: &mut Wheel<U>) {
         let slot = self.slot();
         let before = slot.stamp();
         let after = self.pass(slot, clock);
@@ -273,59 +272,55 @@ impl End {
         }
     }
 
-    /// Moves on, and changes nothing.
+    /// Moves on without changing the slot.
     pub fn skip(&self) {
-        self.cursor.set(self.slot().next.get());
+        self.cursor.move_past(self.slot());
     }
 
-    /// Moves on, and leaves the slot for another end to fill. Its consumer sleeps on.
+    /// Moves on, and leaves the slot for a port to fill. A consumer that sleeps on it sleeps on.
     #[inline(always)]
     pub fn reserve(&self) {
         let slot = self.slot();
-        self.cursor.set(slot.next.get());
+        self.cursor.move_past(slot);
         slot.stamp.set(slot.stamp.get() | RESERVED);
     }
 
-    pub fn cursor(&self) -> &Cell<*const Slot> {
-        &self.cursor
+    /// Where generated code finds the pointer to the current slot.
+    pub fn cursor_address(&self) -> usize {
+        self.cursor.address()
     }
 
-    pub fn change(&self) -> u64 {
-        self.change
+    pub fn stamp_delta(&self) -> u64 {
+        self.stamp_delta
     }
 
     pub fn is_immediate(&self) -> bool {
-        self.change.wrapping_add(AWAITED) == 0
+        self.stamp_delta.wrapping_add(AWAITED) == 0
     }
 
-    /// The cycles from a send until its token arrives.
+    /// Returns the cycles from a send at this end until its token arrives.
     pub fn delay(&self) -> u64 {
-        self.change.wrapping_add(AWAITED) >> 1
+        self.stamp_delta.wrapping_add(AWAITED) / ONE_CYCLE
     }
 
     pub fn has_token(&self, cycle: u64) -> bool {
         self.slot().stamp().has_token(Clock::at(cycle))
     }
 
-    /// Once round the ring, from this end.
+    /// Goes once round the ring, from this end.
     #[inline]
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
-        std::iter::successors(Some(self.slot()), |slot| {
-            let next = slot.next.get();
-            // SAFETY: as for a cursor.
-            (next != self.cursor.get()).then(|| unsafe { &*next })
-        })
+        self.cursor.entries()
     }
 
-    /// The tokens ahead of a consumer, as seen in `cycle`.
+    /// Returns the tokens ahead of a consumer's end. Those that have arrived are dated `cycle`.
     pub fn tokens(&self, cycle: u64) -> Vec<Token> {
-        let token = |slot: &Slot| Token {
-            value: slot.value.get(),
-            arrives: slot.stamp().cycle().max(cycle),
-        };
         self.slots()
             .take_while(|slot| !slot.stamp().is_empty())
-            .map(token)
+            .map(|slot| Token {
+                value: slot.value.get(),
+                arrives: slot.stamp().cycle().max(cycle),
+            })
             .collect()
     }
 }

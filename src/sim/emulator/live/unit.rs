@@ -1,120 +1,73 @@
-//! An operator as the interpreter holds it.
+//! A *unit* is one operator of a running circuit: its registers, its ends of channels, and the
+//! code that fires it.
 
 use std::cell::Cell;
-use std::ptr::NonNull;
 
-use super::kernels::{VisitAll, VisitOne};
-use super::ring::End;
+use super::fanout::Fanout;
+use super::pointers::Pointer;
+use super::ring::{Clock, End};
+use super::shared::Shared;
+use super::wheel::Scheduled;
 use crate::machine::graph::{Loop, Node};
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator};
-use crate::sim::emulator::Activity;
+use crate::sim::emulator::state::Activity;
 
-/// In the order of use, so that a simple operator touches few of the host's cache lines.
+/// Fires a unit if it can, schedules its next visit, and returns whether it fired.
+pub type VisitSparse = fn(&Unit, &mut Shared<Unit>, Clock) -> bool;
+/// Fires those of the units that can, and returns how many did. It schedules nothing.
+pub type VisitDense = fn(&[Unit], &mut Shared<Unit>, Clock) -> u64;
+
+/// One firing rule, compiled for each of the two schedules.
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    pub sparse: VisitSparse,
+    pub dense: VisitDense,
+}
+
+/// The fields are in the order of use, so that a simple operator needs few of the host's cache
+/// lines.
 #[repr(C)]
 pub struct Unit {
-    pub visit: VisitOne,
-    /// The next in its list of the wheel.
-    pub next_due: Cell<Option<UnitRef>>,
+    pub visit_sparse: VisitSparse,
+    /// The next unit in the same list of the timing wheel.
+    pub next_due: Cell<Option<Pointer<Unit>>>,
     /// The input that it last lacked, which is likely to be the last to arrive next time too.
     pub late_input: Cell<u8>,
-    /// Whether it is not at rest.
+    /// False while the operator is at rest.
     pub active: Cell<bool>,
+    /// Whether it has raised an exception.
     pub halted: Cell<bool>,
+    /// Whether each output has a consumer.
     pub is_connected: [bool; MAX_OUTPUTS],
-    /// The bits of a steered token that its tracks carry.
+    /// The bits that it passes on of a token that it steers: the lowest, or all.
     pub width_mask: u64,
-    /// An output that is not connected has one end, which drops its tokens.
-    pub outputs: [Fan; MAX_OUTPUTS],
-    /// An input that is not connected, or that the operator lacks, is the immediate 0.
-    pub inputs: [End; MAX_INPUTS],
+    /// An output that is not connected has one end, which discards its tokens.
+    pub outputs: [Fanout<Unit>; MAX_OUTPUTS],
+    /// An input that is not connected, or that the operator does not have, is the immediate 0.
+    pub inputs: [End<Unit>; MAX_INPUTS],
     pub registers: Registers,
     pub latency: u64,
-    /// A memory operator's place among the ports.
+    /// The number of its port, if it is a memory or a cluster operator.
     pub port: usize,
     pub operator: Operator,
     pub node: Node,
-    /// For generated code, which leaves some visits to the interpreter.
-    pub visit_dense: VisitAll,
-    /// Only groups units for the JIT, so a wrong one can cost only time.
+    /// Generated code calls this for the visits that it leaves to the interpreter.
+    pub visit_dense: VisitDense,
+    /// The loop that it belongs to. This only groups units for the JIT, so a wrong loop costs only
+    /// time.
     pub inside: Option<Loop>,
-    /// It is outside the innermost loops, and neither is a memory operator nor waits for one's reply.
+    /// It is outside the innermost loops, has no port, and reads no reply from a port. Such a unit
+    /// is mostly idle, and generated code skips it when it can.
     pub is_outer: bool,
-    /// It is a memory operator, or has a channel to or from another tile.
-    pub reaches_out: bool,
+    /// It has a port, or a channel to or from another tile. Its timing then depends on more than
+    /// its own loop, so that loop gets no traces.
+    pub is_external: bool,
 }
 
-/// Invariant: it points to a unit of the interpreter that holds it. Those never move, and are never borrowed mutably.
-#[derive(Clone, Copy)]
-pub struct UnitRef(NonNull<Unit>);
-
-impl UnitRef {
+impl Scheduled for Unit {
     #[inline(always)]
-    pub fn to(unit: &Unit) -> UnitRef {
-        UnitRef(NonNull::from(unit))
-    }
-
-    /// # Safety
-    /// A unit must be put at `place` before this is followed, and stay there for as long as it may be.
-    pub unsafe fn to_come(place: NonNull<Unit>) -> UnitRef {
-        UnitRef(place)
-    }
-}
-
-impl std::ops::Deref for UnitRef {
-    type Target = Unit;
-
-    #[inline(always)]
-    fn deref(&self) -> &Unit {
-        // SAFETY: by the invariant. The wheel and the ends, which alone hold these, are dropped with the units.
-        unsafe { self.0.as_ref() }
-    }
-}
-
-/// The channels of one output. It is a list because most have one channel, and then one test ends the walk.
-pub struct Fan {
-    pub first: End,
-    others: Option<Box<Fan>>,
-}
-
-impl Fan {
-    pub fn single(first: End) -> Fan {
-        Fan {
-            first,
-            others: None,
-        }
-    }
-
-    pub fn new(ends: impl DoubleEndedIterator<Item = End>) -> Option<Fan> {
-        ends.rev().fold(None, |others, first| {
-            Some(Fan {
-                first,
-                others: others.map(Box::new),
-            })
-        })
-    }
-
-    #[inline(always)]
-    pub fn ends(&self) -> impl Iterator<Item = &End> {
-        Fan::walk(Some(self))
-    }
-
-    #[inline(always)]
-    pub fn other_ends(&self) -> impl Iterator<Item = &End> {
-        Fan::walk(self.others.as_deref())
-    }
-
-    #[inline(always)]
-    fn walk(from: Option<&Fan>) -> impl Iterator<Item = &End> {
-        std::iter::successors(from, |fan| fan.others.as_deref()).map(|fan| &fan.first)
-    }
-}
-
-/// Without recursion, so that a wide fan-out cannot overflow the stack.
-impl Drop for Fan {
-    fn drop(&mut self) {
-        while let Some(mut next) = self.others.take() {
-            self.others = next.others.take();
-        }
+    fn next_due(&self) -> &Cell<Option<Pointer<Unit>>> {
+        &self.next_due
     }
 }
 
@@ -127,7 +80,7 @@ pub struct Registers {
     pub left: Cell<u64>,
     pub base: Cell<u64>,
     pub length: Cell<u64>,
-    /// The first cycle in which a `reduce` may fire.
+    /// The first cycle in which a `reduce` may fire again.
     pub free_at: Cell<u64>,
 }
 
@@ -159,18 +112,15 @@ impl Registers {
 }
 
 impl Unit {
+    /// The inverse of [`Registers::new`].
     pub fn activity(&self) -> Activity {
-        let Registers {
-            next,
-            step,
-            left,
-            base,
-            length,
-            ..
-        } = &self.registers;
-        let [next, step, left, base, length] = [next, step, left, base, length].map(Cell::get);
+        if !self.active.get() {
+            return Activity::AtRest;
+        }
+        let next = self.registers.next.get();
+        let step = self.registers.step.get();
+        let left = self.registers.left.get();
         match self.operator {
-            _ if !self.active.get() => Activity::AtRest,
             Operator::Seq(_) => Activity::Counting { next, step, left },
             Operator::Stride(_) => Activity::Striding { next, step },
             Operator::Reduce(_) => Activity::Reducing { accumulator: next },
@@ -178,11 +128,21 @@ impl Unit {
                 next,
                 step,
                 left,
-                base,
-                length,
+                base: self.registers.base.get(),
+                length: self.registers.length.get(),
             },
             Operator::Result(_) => Activity::Given(next),
             _ => Activity::Looping,
         }
+    }
+
+    pub fn has_port(&self) -> bool {
+        self.operator.request().is_some()
+    }
+
+    /// Returns the producer's end of each channel that an output feeds.
+    pub fn connected_ends(&self, output: usize) -> impl Iterator<Item = &End<Unit>> {
+        let is_connected = self.is_connected[output];
+        self.outputs[output].ends().filter(move |_| is_connected)
     }
 }

@@ -1,248 +1,156 @@
-//! Turns a machine's [`State`] into the interpreter's rings and units, and back.
+//! Builds a [`LiveCircuit`] from a [`State`]: first the rings, then the ports and units around them.
+//!
+//! This module makes the promises on which `pointers` relies. It is the only one that makes units
+//! and the ends of channels, and it moves them all, with the slots that they point to, into one
+//! `LiveCircuit`. They are dropped together, and no destructor follows a pointer.
+
+#![allow(unsafe_code)]
 
 use std::cell::Cell;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gateway::{self, Gateway, Receiver};
-use super::kernels::{self, Kernel};
+use super::circuit::{Group, LiveCircuit, UnopenedChannel};
+use super::fanout::Fanout;
+use super::interfaces::{Interfaces, LiveCrossing, Receiver};
+use super::pointers::{Frozen, Pinned, Pointer, Rings};
 use super::port::Port;
 use super::ports::Ports;
-use super::ring::{End, Ring, Role, Slots, SlotsBuilder};
-use super::unit::{Fan, Registers, Unit, UnitRef};
-use super::visit::Lack;
-use super::wheel::Wheel;
-use super::{Core, Emulator, Engine, Group};
+use super::ring::{End, Ring, RingsBuilder, Role, SlotContents};
+use super::shared::Shared;
+use super::unit::{Kernel, Registers, Unit};
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Input, Loop, Node, Output, Sink};
+use crate::machine::graph::{Input, Loop, Node, NodeData, Sink};
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS, Width};
-use crate::sim::emulator::tiles::{Crossing, CrossingState, Plan};
-use crate::sim::emulator::{Activity, InputState, Memory, OperatorState, State, Token};
+use crate::sim::emulator::state::{Activity, InputState, State};
+use crate::sim::emulator::tiles::{Crossing, CrossingState, Plan, TileState};
+use crate::sim::emulator::token::Token;
 
-/// A soft error halts an operator that its rule would let fire.
+// SAFETY: `LiveCircuit::load` puts every unit straight into the frozen array of a circuit. Pointers
+// to units are kept only in that circuit, and in the JIT that is made for it and dropped with it.
+unsafe impl Pinned for Unit {}
+
+/// The kernel of a halted unit. A soft error can halt an operator whose rule would let it fire.
 const HALTED: Kernel = Kernel {
     dense: |_, _, _| 0,
     sparse: |_, _, _| false,
 };
 
-/// A channel's ring, with how many of its first slots hold tokens and how many more are reserved.
-#[derive(Clone, Copy)]
-struct Channel {
-    ring: Ring,
-    tokens: usize,
-    reserved: usize,
-}
+static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-struct Wiring<'a> {
-    circuit: &'a Circuit,
-    slots: Slots,
-    inputs: PrimaryMap<Node, [Channel; MAX_INPUTS]>,
-    /// Takes the tokens of all the outputs that are not connected.
-    drain: Ring,
-    consumers: SecondaryMap<Node, [Vec<Sink>; MAX_OUTPUTS]>,
-    /// The place that is kept for each node's unit.
-    places: SecondaryMap<Node, Option<UnitRef>>,
-    /// For each output that other tiles read, the rings to its own tile's interface, by the first sink of each.
-    outboxes: FxHashMap<Sink, Channel>,
-    /// Those with a loop inside them. `None` is the outside of all loops.
-    outer_loops: FxHashSet<Option<Loop>>,
-}
+impl LiveCircuit {
+    /// `state` must belong to `circuit`: it was read from an emulator, or `State::validate` accepts
+    /// it. No unit is scheduled yet.
+    pub fn load(
+        circuit: &Circuit,
+        state: State,
+        select_kernel: fn(&NodeData) -> Kernel,
+    ) -> LiveCircuit {
+        let order = order_by_kernel(circuit, &state, select_kernel);
 
-impl Emulator {
-    /// `state` must be one of `circuit`: an engine's own, or one that `State::validate` accepts.
-    pub fn load(circuit: &Circuit, state: State) -> Emulator {
-        let mut is_halted: SecondaryMap<Node, bool> = SecondaryMap::new();
-        state
-            .faults
-            .iter()
-            .for_each(|fault| is_halted[fault.node] = true);
-        let kernel = |(node, data): (Node, &crate::machine::graph::NodeData)| {
-            let channels = data
-                .inputs
-                .iter()
-                .rev()
-                .fold(0, |bits, input| bits << 1 | u8::from(input.is_channel()));
-            (
-                node,
-                if is_halted[node] {
-                    HALTED
-                } else {
-                    kernels::select(data.operator, !channels)
-                },
-            )
-        };
-        // Units with the same code lie together, so that a dense cycle makes one call for them all.
-        let mut order: Vec<(Node, Kernel)> = circuit.graph.nodes.iter().map(kernel).collect();
-        order.sort_by_key(|(_, kernel)| kernel.dense as usize);
-        let groups = order.chunk_by(|a, b| std::ptr::fn_addr_eq(a.1.dense, b.1.dense));
-        let groups = groups
-            .map(|group| Group {
-                visit: group[0].1.dense,
-                units: group.len(),
-            })
-            .collect();
-
+        // Units point to each other, so their addresses are fixed before any of them is made.
         let mut units: Vec<Unit> = Vec::with_capacity(order.len());
-        let mut places = SecondaryMap::new();
+        let mut pointers = SecondaryMap::new();
         for (index, &(node, _)) in order.iter().enumerate() {
-            // SAFETY: `units` is filled in this order within its capacity, and is not changed after that.
-            places[node] = Some(unsafe {
-                UnitRef::to_come(NonNull::new_unchecked(units.as_mut_ptr().add(index)))
+            // SAFETY: `index` is within the capacity. `units` is filled below in the same order,
+            // without growing, before any pointer is followed, and is frozen at once.
+            pointers[node] = Some(unsafe {
+                Pointer::to_future_value(NonNull::new_unchecked(units.as_mut_ptr().add(index)))
             });
         }
         let plan = Plan::of(circuit);
-        let wiring = Wiring::new(circuit, &state, plan.as_ref(), places);
-        let (mut ports, mut port_numbers) = (Vec::new(), SecondaryMap::new());
-        for (node, data) in &circuit.graph.nodes {
-            if let Some(operator) = data.operator.request() {
-                port_numbers[node] = ports.len();
-                let replies = &state.operators[node].replies;
-                ports.push(Port::new(
-                    circuit,
-                    &state.memory,
-                    node,
-                    operator,
-                    replies,
-                    wiring.fills(node),
-                ));
-            }
+        let wiring = Wiring::new(circuit, &state, plan.as_ref(), pointers);
+        for &(node, kernel) in &order {
+            units.push(wiring.unit(node, kernel, &state));
         }
-        units.extend(
-            order
-                .iter()
-                .map(|&(node, kernel)| wiring.unit(node, kernel, port_numbers[node], &state)),
-        );
-        let mut ports = Ports::new(ports, &state.memory);
-        for unit in &units {
-            state.operators[unit.node]
-                .waiting
-                .iter()
-                .for_each(|&access| ports.issue(unit.port, access));
-        }
-        let gateway = plan.zip(state.tiles).map(|(plan, tiles)| {
-            let channels = plan
-                .crossings
-                .iter()
-                .zip(&tiles.crossings)
-                .map(|(it, own)| wiring.crossing(it, own))
-                .collect();
-            let ports = plan
-                .ports
-                .iter()
-                .map(|&(node, _)| port_numbers[node])
-                .collect();
-            Box::new(Gateway::new(circuit, &plan, tiles, channels, ports))
-        });
-        let mut core = Core {
-            wheel: Wheel::EMPTY,
-            ports,
-            memory: state.memory,
-            frames: 0,
-            faults: Vec::new(),
-            calls: Vec::new(),
-            drain_cycles: circuit.fabric.exception.drain_cycles.into(),
-            deadline: u64::MAX,
-            stop_at: 0,
-            outer_active_until: 0,
-            busy_until: state.cycle,
-            lack: Lack::Nothing,
-        };
+        let units = Frozen::new(units);
+
+        let ports = wiring.ports(&state);
+        let interfaces = plan
+            .zip(state.tiles)
+            .map(|(plan, tiles)| Box::new(wiring.interfaces(&plan, tiles)));
+        let drain_cycles = circuit.fabric.exception.drain_cycles.into();
+        let mut shared = Shared::new(ports, state.memory, drain_cycles, state.cycle);
         for fault in state.faults {
-            wiring.place(fault.node).halted.set(true);
-            core.raise(fault.node, fault.cycle, fault.kind, &fault.operands);
+            wiring.pointer(fault.node).halted.set(true);
+            shared.raise(fault.node, fault.cycle, fault.kind, &fault.operands);
         }
-        let (cycle, firings, jitter) = (state.cycle, state.firings, state.jitter);
-        let unopened = wiring.unopened(cycle);
-        let mut interpreter = Emulator {
+        LiveCircuit {
             units,
-            groups,
-            core,
-            cycle,
-            firings,
-            jitter,
-            is_dense: false,
-            trial: Default::default(),
-            jit: None,
-            engine: Engine::Auto,
-            compile_at: firings.saturating_add(Engine::Auto.patience(order.len())),
+            groups: groups(&order),
+            shared,
+            cycle: state.cycle,
+            firings: state.firings,
+            jitter: state.jitter,
             configured_at: circuit.configured_at,
-            unopened,
-            gateway,
+            interfaces,
+            unopened: wiring.unopened_channels(state.cycle),
             slots: wiring.slots,
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+        }
+    }
+}
+
+/// Returns each node with its kernel, sorted so that equal kernels lie together.
+fn order_by_kernel(
+    circuit: &Circuit,
+    state: &State,
+    select_kernel: fn(&NodeData) -> Kernel,
+) -> Vec<(Node, Kernel)> {
+    let halted: FxHashSet<Node> = state.faults.iter().map(|fault| fault.node).collect();
+    let mut order = Vec::with_capacity(circuit.graph.nodes.len());
+    for (node, data) in &circuit.graph.nodes {
+        let kernel = if halted.contains(&node) {
+            HALTED
+        } else {
+            select_kernel(data)
         };
-        interpreter.wake_all();
-        interpreter
+        order.push((node, kernel));
     }
+    order.sort_by_key(|(_, kernel)| kernel.dense as usize);
+    order
+}
 
-    /// Takes another state of the same circuit. Generated code goes with the old one, and is made again only once that
-    /// pays, so that a host which often changes the state is not kept waiting.
-    pub fn reload(&mut self, circuit: &Circuit, state: State) {
-        let (engine, calls) = (self.engine, self.take_calls());
-        *self = Emulator::load(circuit, state);
-        (self.engine, self.core.calls) = (engine, calls);
-        if engine == Engine::Interpreter {
-            self.compile_at = u64::MAX;
-        }
-    }
-
-    /// A copy of the machine's state.
-    pub fn state(&self, circuit: &Circuit) -> State {
-        self.state_with(circuit, self.core.memory.clone())
-    }
-
-    /// Lets the host change the machine's state between two cycles. The memory is not copied.
-    pub fn amend<T>(&mut self, circuit: &Circuit, change: impl FnOnce(&mut State) -> T) -> T {
-        let memory = std::mem::take(&mut self.core.memory);
-        let mut state = self.state_with(circuit, memory);
-        let outcome = change(&mut state);
-        self.reload(circuit, state);
-        outcome
-    }
-
-    fn state_with(&self, circuit: &Circuit, memory: Memory) -> State {
-        let (operators, faults) = (self.operators(circuit), self.core.faults.clone());
-        let (jitter, tiles) = (self.jitter, self.tiles());
-        State {
-            cycle: self.cycle,
-            firings: self.firings,
-            operators,
-            faults,
-            memory,
-            jitter,
-            tiles,
-        }
-    }
-
-    /// The operators' part of the machine's state.
-    pub fn operators(&self, circuit: &Circuit) -> PrimaryMap<Node, OperatorState> {
-        let mut operators: PrimaryMap<Node, _> = self
-            .units
-            .iter()
-            .map(|_| OperatorState::default())
-            .collect();
-        for unit in &self.units {
-            let input = |(input, end): (&Input, &End)| match input {
-                Input::Unused => InputState::Unused,
-                Input::Immediate(_) => InputState::Immediate(end.slot().value.get()),
-                Input::Channel { .. } => InputState::Channel(end.tokens(self.cycle)),
-            };
-            let state = &mut operators[unit.node];
-            state.inputs = circuit.graph.nodes[unit.node]
-                .inputs
-                .iter()
-                .zip(&unit.inputs)
-                .map(input)
-                .collect();
-            state.activity = unit.activity();
-            state.busy_for = unit.registers.free_at.get().saturating_sub(self.cycle);
-            if unit.operator.request().is_some() {
-                self.core.ports.get(unit.port).read_out(self.cycle, state);
+fn groups(order: &[(Node, Kernel)]) -> Vec<Group> {
+    order
+        .chunk_by(|(_, a), (_, b)| std::ptr::fn_addr_eq(a.dense, b.dense))
+        .map(|run| {
+            let (_, kernel) = run[0];
+            Group {
+                visit: kernel.dense,
+                unit_count: run.len(),
             }
-        }
-        operators
-    }
+        })
+        .collect()
+}
+
+/// What a producer's end is for.
+#[derive(Clone, Copy)]
+enum Sender {
+    /// The unit's own end, which stands at the first free slot.
+    Unit { latency: u64 },
+    /// The end by which a port sends replies, which stands at the first reserved slot.
+    Port,
+}
+
+/// The finished rings, and the tables for putting ends on them.
+struct Wiring<'a> {
+    circuit: &'a Circuit,
+    slots: Rings<SlotContents>,
+    inputs: PrimaryMap<Node, [Ring; MAX_INPUTS]>,
+    /// The ring from the producer of each crossing to its tile's interface, by the first sink of
+    /// the crossing.
+    outboxes: FxHashMap<Sink, Ring>,
+    /// One ring that takes the tokens of all the outputs that are not connected.
+    discard: Ring,
+    consumers: SecondaryMap<Node, [Vec<Sink>; MAX_OUTPUTS]>,
+    pointers: SecondaryMap<Node, Option<Pointer<Unit>>>,
+    port_numbers: SecondaryMap<Node, usize>,
+    /// The loops that contain another loop. `None` stands for the outside of all loops.
+    outer_loops: FxHashSet<Option<Loop>>,
 }
 
 impl<'a> Wiring<'a> {
@@ -250,261 +158,241 @@ impl<'a> Wiring<'a> {
         circuit: &'a Circuit,
         state: &State,
         plan: Option<&Plan>,
-        places: SecondaryMap<Node, Option<UnitRef>>,
+        pointers: SecondaryMap<Node, Option<Pointer<Unit>>>,
     ) -> Wiring<'a> {
-        let mut slots = SlotsBuilder::default();
-        let lay_rings = |node| {
-            // One ring serves all the inputs that a node lacks, which keeps the others close together.
-            let absent = lay_immediate(&mut slots, circuit, node, 0);
-            std::array::from_fn(|port| match state.operators[node].inputs.get(port) {
-                None | Some(InputState::Unused) => absent,
-                Some(&InputState::Immediate(value)) => {
-                    lay_immediate(&mut slots, circuit, node, value)
-                }
-                Some(InputState::Channel(tokens)) => lay_channel(
-                    &mut slots,
-                    circuit,
-                    state,
-                    Sink {
-                        node,
-                        port: port as u8,
-                    },
-                    tokens,
-                ),
-            })
-        };
-        let inputs = circuit.graph.nodes.keys().map(lay_rings).collect();
-        let mut outboxes = FxHashMap::default();
-        if let Some((plan, tiles)) = plan.zip(state.tiles.as_ref()) {
-            for (crossing, own) in plan.crossings.iter().zip(&tiles.crossings) {
-                let reserved = state.replies_to_come(crossing.from);
-                let ring = slots.ring(crossing.outbox_capacity as usize, &own.outbox, reserved, 0);
-                outboxes.insert(
-                    crossing.sinks[0].0,
-                    Channel {
-                        ring,
-                        tokens: own.outbox.len(),
-                        reserved,
-                    },
-                );
+        let graph = &circuit.graph;
+        let mut rings = RingsBuilder::default();
+        let mut inputs = PrimaryMap::new();
+        let mut port_numbers = SecondaryMap::new();
+        let mut port_count = 0;
+        for (node, data) in &graph.nodes {
+            inputs.push(add_input_rings(&mut rings, circuit, state, node));
+            if data.operator.request().is_some() {
+                port_numbers[node] = port_count;
+                port_count += 1;
             }
         }
-        let drain = slots.ring(1, &[], 0, 0);
+        let mut outboxes = FxHashMap::default();
+        if let Some((plan, tiles)) = plan.zip(state.tiles.as_ref()) {
+            for (crossing, crossing_state) in plan.crossings.iter().zip(&tiles.crossings) {
+                let capacity = crossing.outbox_capacity as usize;
+                let reserved = state.replies_to_come(crossing.from);
+                let ring = rings.add(capacity, &crossing_state.outbox, reserved, 0);
+                outboxes.insert(crossing.consumers[0].sink, ring);
+            }
+        }
+        let discard = rings.add(1, &[], 0, 0);
         Wiring {
             circuit,
-            slots: slots.finish(),
+            slots: rings.finish(),
             inputs,
-            drain,
             outboxes,
-            consumers: circuit.graph.consumers(),
-            outer_loops: circuit
-                .graph
-                .loops
-                .values()
-                .map(|data| data.parent)
-                .collect(),
-            places,
+            discard,
+            consumers: graph.consumers(),
+            pointers,
+            port_numbers,
+            outer_loops: graph.loops.values().map(|data| data.parent).collect(),
         }
     }
 
-    fn unit(&self, node: Node, kernel: Kernel, port: usize, state: &State) -> Unit {
-        let (operator, own) = (
-            self.circuit.graph.nodes[node].operator,
-            &state.operators[node],
-        );
+    fn unit(&self, node: Node, kernel: Kernel, state: &State) -> Unit {
+        let data = &self.circuit.graph.nodes[node];
+        let operator = data.operator;
+        let operator_state = &state.operators[node];
         let latency = u64::from(self.circuit.fabric.latency(operator));
-        let fan = |port: usize| {
-            let ends = self.outlets(
-                Output {
-                    node,
-                    port: port as u8,
-                },
-                latency,
-                true,
-            );
-            ends.unwrap_or_else(|| Fan::single(self.end(self.drain, 0, Role::Drop, node, 0)))
+        let input = |port: usize| {
+            let port = port as u8;
+            self.consumer_end(Sink { node, port })
         };
-        let inputs = (0..operator.inputs().len() as u8).map(|port| Sink { node, port });
-        let mut channels = inputs.chain(self.consumers[node].iter().flatten().copied());
+        let output = |port: usize| {
+            let discard = || Fanout::single(self.end(self.discard, 0, Role::Discard, node, 0));
+            let ends = self.producer_ends(node, port, Sender::Unit { latency });
+            ends.unwrap_or_else(discard)
+        };
+        let consumers = self.consumers[node].each_ref();
+        let free_at = state.cycle + operator_state.busy_for;
         Unit {
-            visit: kernel.sparse,
-            visit_dense: kernel.dense,
-            inside: self.circuit.graph.nodes[node].debug.inside,
-            is_outer: self.is_outer(node),
-            reaches_out: operator.request().is_some()
-                || channels.any(|sink| self.circuit.crosses(sink)),
+            visit_sparse: kernel.sparse,
             next_due: Cell::new(None),
             late_input: Cell::new(0),
-            active: Cell::new(own.activity != Activity::AtRest),
+            active: Cell::new(operator_state.activity != Activity::AtRest),
             halted: Cell::new(false),
-            is_connected: self.consumers[node]
-                .each_ref()
-                .map(|sinks| !sinks.is_empty()),
-            width_mask: if operator.output_width(0) == Width::Bit {
-                1
-            } else {
-                u64::MAX
+            is_connected: consumers.map(|sinks| !sinks.is_empty()),
+            width_mask: match operator.output_width(0) {
+                Width::Bit => 1,
+                Width::Word => u64::MAX,
             },
-            outputs: std::array::from_fn(fan),
-            inputs: std::array::from_fn(|port| {
-                self.inlet(Sink {
-                    node,
-                    port: port as u8,
-                })
-            }),
-            registers: Registers::new(own.activity, state.cycle + own.busy_for),
+            outputs: std::array::from_fn(output),
+            inputs: std::array::from_fn(input),
+            registers: Registers::new(operator_state.activity, free_at),
             latency,
-            port,
+            port: self.port_numbers[node],
             operator,
             node,
+            visit_dense: kernel.dense,
+            inside: data.debug.inside,
+            is_outer: self.is_outer(node),
+            is_external: self.is_external(node),
         }
+    }
+
+    fn has_port(&self, node: Node) -> bool {
+        self.circuit.graph.nodes[node].operator.request().is_some()
     }
 
     fn is_outer(&self, node: Node) -> bool {
-        let nodes = &self.circuit.graph.nodes;
-        let producers = nodes[node]
-            .inputs
-            .iter()
-            .filter_map(Input::producer)
-            .map(|from| from.node);
-        self.outer_loops.contains(&nodes[node].debug.inside)
-            && !producers
-                .chain([node])
-                .any(|node| nodes[node].operator.request().is_some())
+        let data = &self.circuit.graph.nodes[node];
+        let mut producers = data.inputs.iter().filter_map(Input::producer);
+        self.outer_loops.contains(&data.debug.inside)
+            && !self.has_port(node)
+            && !producers.any(|from| self.has_port(from.node))
     }
 
-    /// The ends by which a memory operator's replies leave.
-    fn fills(&self, node: Node) -> [Option<Fan>; MAX_OUTPUTS] {
-        std::array::from_fn(|port| {
-            self.outlets(
-                Output {
-                    node,
-                    port: port as u8,
-                },
-                0,
-                false,
-            )
-        })
+    fn is_external(&self, node: Node) -> bool {
+        let input_count = self.circuit.graph.nodes[node].operator.inputs().len() as u8;
+        let incoming = (0..input_count).map(|port| Sink { node, port });
+        let outgoing = self.consumers[node].iter().flatten().copied();
+        let mut channels = incoming.chain(outgoing);
+        self.has_port(node) || channels.any(|sink| self.circuit.crosses(sink))
     }
 
-    fn crossing(&self, crossing: &Crossing, state: &CrossingState) -> gateway::Channel {
-        let receiver = |&(sink, own): &(Sink, u32)| {
-            let Channel { ring, tokens, .. } = self.channel(sink);
-            let fill = self.end(ring, tokens, Role::Send(1), sink.node, sink.port);
-            Receiver {
-                fill,
-                watch: self.inlet(sink),
-                held: tokens as u32,
-                own,
+    /// Makes the ports, with the accesses that are in flight in `state`.
+    fn ports(&self, state: &State) -> Ports<Unit> {
+        let mut all = Vec::new();
+        for (node, data) in &self.circuit.graph.nodes {
+            let Some(request) = data.operator.request() else {
+                continue;
+            };
+            let memory = &state.memory;
+            let replies = &state.operators[node].replies;
+            let ends = std::array::from_fn(|output| self.producer_ends(node, output, Sender::Port));
+            let port = Port::new(self.circuit, memory, node, request, replies, ends);
+            all.push(port);
+        }
+        let mut ports = Ports::new(all, &state.memory);
+        for (node, operator_state) in &state.operators {
+            for &access in &operator_state.waiting {
+                ports.issue(self.port_numbers[node], access);
             }
-        };
-        let outbox = self.end(
-            self.outboxes[&crossing.sinks[0].0].ring,
-            0,
-            Role::Take,
-            crossing.from.node,
-            0,
-        );
-        gateway::Channel::new(
-            crossing,
-            state,
-            outbox,
-            crossing.sinks.iter().map(receiver).collect(),
-        )
+        }
+        ports
     }
 
-    fn unopened(&self, cycle: u64) -> Vec<(End, u64)> {
-        let sinks = self.circuit.graph.channels().map(|(_, sink)| sink);
-        let full =
-            sinks.filter(|&sink| self.channel(sink).tokens >= self.circuit.capacity(sink) as usize);
-        full.map(|sink| (self.inlet(sink), self.circuit.link(sink).open_at))
-            .filter(|&(_, opens)| opens > cycle)
-            .collect()
+    fn interfaces(&self, plan: &Plan, tiles: TileState) -> Interfaces {
+        let crossings = std::iter::zip(&plan.crossings, &tiles.crossings)
+            .map(|(crossing, state)| self.crossing(crossing, state))
+            .collect();
+        let fabric = &self.circuit.fabric;
+        Interfaces::new(fabric, plan, tiles, crossings, &self.port_numbers)
     }
 
-    fn place(&self, node: Node) -> UnitRef {
-        self.places[node].expect("every node has a place")
+    fn crossing(&self, crossing: &Crossing, state: &CrossingState) -> LiveCrossing {
+        let mut receivers = Vec::new();
+        for consumer in &crossing.consumers {
+            let sink = consumer.sink;
+            let ring = self.ring_into(sink);
+            let role = Role::Send { delay: 1 };
+            receivers.push(Receiver {
+                fill: self.end(ring, ring.tokens, role, sink.node, sink.port),
+                follower: self.consumer_end(sink),
+                held: ring.tokens as u32,
+                own_slots: consumer.own_slots,
+            });
+        }
+        let outbox = self.outboxes[&crossing.consumers[0].sink];
+        let outbox = self.end(outbox, 0, Role::Take, crossing.from.node, 0);
+        LiveCrossing::new(crossing, state, outbox, receivers)
     }
 
-    fn channel(&self, sink: Sink) -> Channel {
+    fn unopened_channels(&self, cycle: u64) -> Vec<UnopenedChannel> {
+        let mut unopened = Vec::new();
+        for (_, sink) in self.circuit.graph.channels() {
+            let is_full = self.ring_into(sink).tokens >= self.circuit.capacity(sink) as usize;
+            let opens = self.circuit.link(sink).open_at;
+            if is_full && opens > cycle {
+                let first_slot = self.consumer_end(sink);
+                unopened.push(UnopenedChannel { first_slot, opens });
+            }
+        }
+        unopened
+    }
+
+    fn pointer(&self, node: Node) -> Pointer<Unit> {
+        self.pointers[node].expect("every node has a unit")
+    }
+
+    fn ring_into(&self, sink: Sink) -> Ring {
         self.inputs[sink.node][usize::from(sink.port)]
     }
 
-    fn inlet(&self, sink: Sink) -> End {
-        let (role, producer) = match self.circuit.graph.nodes[sink.node]
-            .inputs
-            .get(usize::from(sink.port))
-        {
-            Some(Input::Channel { from, .. }) => {
-                (Role::Take, from.map_or(sink.node, |from| from.node))
-            }
-            _ => (Role::Keep, sink.node),
+    /// A ring without a producer has its own consumer as the peer, which is never woken that way.
+    fn consumer_end(&self, sink: Sink) -> End<Unit> {
+        let inputs = &self.circuit.graph.nodes[sink.node].inputs;
+        let input = inputs.get(usize::from(sink.port));
+        let role = match input {
+            Some(Input::Channel { .. }) => Role::Take,
+            _ => Role::Keep,
         };
-        self.end(self.channel(sink).ring, 0, role, producer, sink.port)
+        let producer = input.and_then(Input::producer);
+        let peer = producer.map_or(sink.node, |from| from.node);
+        self.end(self.ring_into(sink), 0, role, peer, sink.port)
     }
 
-    /// A producer's ends. They stand after the last token, or else after the reserved slots too.
-    fn outlets(&self, from: Output, latency: u64, skips_reserved: bool) -> Option<Fan> {
-        Fan::new(
-            self.consumers[from.node][usize::from(from.port)]
-                .iter()
-                .filter_map(|&sink| {
-                    let channel = if self.circuit.crosses(sink) {
-                        *self.outboxes.get(&sink)?
-                    } else {
-                        self.channel(sink)
-                    };
-                    let position =
-                        channel.tokens + if skips_reserved { channel.reserved } else { 0 };
-                    let delay = latency + u64::from(self.circuit.link(sink).stages);
-                    Some(self.end(
-                        channel.ring,
-                        position,
-                        Role::Send(delay),
-                        sink.node,
-                        sink.port,
-                    ))
-                }),
-        )
+    /// Returns `None` if the output is not connected.
+    fn producer_ends(&self, node: Node, output: usize, sender: Sender) -> Option<Fanout<Unit>> {
+        let sinks = self.consumers[node][output].iter();
+        Fanout::new(sinks.filter_map(|&sink| self.producer_end(sink, sender)))
     }
 
-    fn end(&self, ring: Ring, position: usize, role: Role, peer: Node, input: u8) -> End {
-        // SAFETY: `load` moves the slots and every end into one `Emulator`, which lets none of them out.
-        unsafe {
-            self.slots
-                .end(ring, position, role, self.place(peer), input)
+    /// All the consumers in one other tile share an end, so only the first of them gets one here.
+    fn producer_end(&self, sink: Sink, sender: Sender) -> Option<End<Unit>> {
+        let ring = if self.circuit.crosses(sink) {
+            *self.outboxes.get(&sink)?
+        } else {
+            self.ring_into(sink)
+        };
+        let mut position = ring.tokens;
+        let mut delay = u64::from(self.circuit.link(sink).stages);
+        if let Sender::Unit { latency } = sender {
+            position += ring.reserved;
+            delay += latency;
         }
+        Some(self.end(ring, position, Role::Send { delay }, sink.node, sink.port))
+    }
+
+    fn end(&self, ring: Ring, position: usize, role: Role, peer: Node, input: u8) -> End<Unit> {
+        // SAFETY: `load` moves the slots and every end into one `LiveCircuit`. An end cannot be
+        // cloned, so it is dropped with the slots and changes threads only with them.
+        let cursor = unsafe { self.slots.cursor(ring.slots(), position) };
+        End::new(cursor, role, self.pointer(peer), input)
     }
 }
 
-/// Like a first token, it arrives when its operator is configured. That spares the rules a test.
-fn lay_immediate(slots: &mut SlotsBuilder, circuit: &Circuit, node: Node, value: u64) -> Channel {
-    let token = Token {
-        value,
-        arrives: circuit.elements[node].configured_at,
-    };
-    Channel {
-        ring: slots.ring(1, &[token], 0, 0),
-        tokens: 1,
-        reserved: 0,
-    }
-}
-
-fn lay_channel(
-    slots: &mut SlotsBuilder,
+fn add_input_rings(
+    rings: &mut RingsBuilder,
     circuit: &Circuit,
     state: &State,
-    sink: Sink,
-    tokens: &[Token],
-) -> Channel {
-    let reserved = state.reserved_in(circuit, sink);
-    let opens = circuit
-        .link(sink)
-        .open_at
-        .max(circuit.elements[sink.node].configured_at);
-    Channel {
-        ring: slots.ring(circuit.capacity(sink) as usize, tokens, reserved, opens),
-        tokens: tokens.len(),
-        reserved,
-    }
+    node: Node,
+) -> [Ring; MAX_INPUTS] {
+    let configured_at = circuit.elements[node].configured_at;
+    // One ring serves all the inputs that a node lacks, which keeps the others close together.
+    let absent = add_immediate(rings, 0, configured_at);
+    std::array::from_fn(|port| match state.operators[node].inputs.get(port) {
+        None | Some(InputState::Unused) => absent,
+        Some(&InputState::Immediate(value)) => add_immediate(rings, value, configured_at),
+        Some(InputState::Channel(tokens)) => {
+            let port = port as u8;
+            let sink = Sink { node, port };
+            let capacity = circuit.capacity(sink) as usize;
+            let reserved = state.reserved_in(circuit, sink);
+            let opens = circuit.link(sink).open_at.max(configured_at);
+            rings.add(capacity, tokens, reserved, opens)
+        }
+    })
+}
+
+/// An immediate is a ring of one slot that stays full. Like a first token, it arrives when its
+/// operator is configured, so the firing rules need no test for configuration.
+fn add_immediate(rings: &mut RingsBuilder, value: u64, arrives: u64) -> Ring {
+    rings.add(1, &[Token { value, arrives }], 0, 0)
 }

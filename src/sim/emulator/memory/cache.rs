@@ -1,13 +1,18 @@
-//! The timing of an LRU, write-back, write-allocate cache. It holds tags only: the bytes are always in `Pages`.
+//! The timing of a set-associative cache that is LRU, write-back and write-allocate.
+//!
+//! It holds only tags, because the bytes are always in `Pages`. A miss installs its line at once,
+//! with the cycle in which the fill will end. A later access to that line then counts as a hit, and
+//! waits for the same fill.
 
 use std::mem::offset_of;
 
 use serde::{Deserialize, Serialize};
 
 use crate::machine::fabric;
-use crate::sim::emulator::validate::{HORIZON, MOST_EVENTS};
+use crate::sim::emulator::limits::{MAX_COUNT, MAX_DELAY};
 
-/// Twice the lines of the standard cache. A constant spares an access the mask and the test of its bounds.
+/// The size of the table of guesses: twice the lines of the default cache. Being a constant, it
+/// spares each access the loading of a mask and a bounds check.
 const GUESSES: usize = 8192;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,31 +20,44 @@ pub struct Cache {
     shape: fabric::Cache,
     line_shift: u32,
     set_mask: usize,
-    /// Set by set.
+    /// The ways of set 0, then those of set 1, and so on.
     lines: Vec<Line>,
-    /// By the low bits of a line's number, where it was last found. A right guess saves the search.
+    /// For the low bits of a line's number, the position at which that line was last found. A right
+    /// guess saves searching the set. Guesses change no timing.
     guesses: Box<[u32; GUESSES]>,
     /// Counts accesses, to order the lines by their last use.
     uses: u64,
-    /// The first cycle in which the path to memory has bytes to spare, and how many of that cycle's are taken.
+    /// The first cycle in which the path to memory has bytes to spare.
     path_cycle: u64,
+    /// How many of that cycle's bytes are taken.
     path_bytes: u64,
     misses: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Line {
+    /// Its address divided by the size of a line.
     number: u64,
-    /// The cycle in which its bytes are, or were, there.
+    /// The cycle in which its fill ends, or ended.
     filled: u64,
+    /// The value of `Cache::uses` at its last access.
     last_use: u64,
     dirty: bool,
+}
+
+impl Line {
+    const UNUSED: Line = Line {
+        number: u64::MAX,
+        filled: 0,
+        last_use: 0,
+        dirty: false,
+    };
 }
 
 /// What a cache remembers, as a `.csas` file holds it.
 #[derive(Serialize, Deserialize)]
 pub struct Tags {
-    /// Those in use, each with its place: its set times the number of ways, plus its way.
+    /// The lines in use, each after its position in `Cache::lines`.
     lines: Vec<(u32, Line)>,
     uses: u64,
     path_cycle: u64,
@@ -53,37 +71,29 @@ pub struct CacheAddresses {
     pub line_shift: u32,
     pub lines: usize,
     pub guesses: usize,
-    /// Unlike the two arrays, it moves with the cache.
+    /// Unlike the two arrays, this counter moves when the cache does.
     pub uses: usize,
 }
 
 impl CacheAddresses {
     pub const GUESSES: usize = GUESSES;
     pub const LINE_SIZE: usize = size_of::<Line>();
-    pub const NUMBER_AT: i32 = offset_of!(Line, number) as i32;
-    pub const FILLED_AT: i32 = offset_of!(Line, filled) as i32;
-    pub const LAST_USE_AT: i32 = offset_of!(Line, last_use) as i32;
-    pub const DIRTY_AT: i32 = offset_of!(Line, dirty) as i32;
+    pub const NUMBER_OFFSET: i32 = offset_of!(Line, number) as i32;
+    pub const FILLED_OFFSET: i32 = offset_of!(Line, filled) as i32;
+    pub const LAST_USE_OFFSET: i32 = offset_of!(Line, last_use) as i32;
+    pub const DIRTY_OFFSET: i32 = offset_of!(Line, dirty) as i32;
 }
 
 const _: () = assert!(CacheAddresses::LINE_SIZE.is_power_of_two());
 
 impl Cache {
     pub fn new(shape: fabric::Cache) -> Cache {
-        let lines = (shape.bytes / shape.line_bytes) as usize;
+        let line_count = (shape.bytes / shape.line_bytes) as usize;
         Cache {
             shape,
             line_shift: shape.line_bytes.trailing_zeros(),
-            set_mask: lines / shape.ways as usize - 1,
-            lines: vec![
-                Line {
-                    number: u64::MAX,
-                    filled: 0,
-                    last_use: 0,
-                    dirty: false
-                };
-                lines
-            ],
+            set_mask: line_count / shape.ways as usize - 1,
+            lines: vec![Line::UNUSED; line_count],
             guesses: Box::new([0; GUESSES]),
             uses: 0,
             path_cycle: 0,
@@ -95,7 +105,7 @@ impl Cache {
     pub fn tags(&self) -> Tags {
         let lines = (0..)
             .zip(self.lines.iter().copied())
-            .filter(|(_, line)| line.number != u64::MAX)
+            .filter(|(_, line)| line.number != Line::UNUSED.number)
             .collect();
         Tags {
             lines,
@@ -106,37 +116,31 @@ impl Cache {
         }
     }
 
-    /// `None` if no cache of this shape can have these tags in `cycle`.
+    /// Returns `None` if no cache of this shape can have these tags in `cycle`.
     pub fn with_tags(shape: fabric::Cache, tags: Tags, cycle: u64) -> Option<Cache> {
-        let Tags {
-            lines,
-            uses,
-            path_cycle,
-            path_bytes,
-            misses,
-        } = tags;
-        let (mut cache, latest) = (Cache::new(shape), cycle.saturating_add(HORIZON));
-        for (place, line) in lines {
-            let is_in_its_set =
-                (place / shape.ways) as usize == line.number as usize & cache.set_mask;
-            if !is_in_its_set || line.filled > latest || line.last_use > uses {
+        let latest = cycle.saturating_add(MAX_DELAY);
+        let mut cache = Cache::new(shape);
+        for (position, line) in tags.lines {
+            let set = (position / shape.ways) as usize;
+            let is_in_its_set = set == line.number as usize & cache.set_mask;
+            if !is_in_its_set || line.filled > latest || line.last_use > tags.uses {
                 return None;
             }
-            cache.lines[place as usize] = line;
+            cache.lines[position as usize] = line;
         }
-        (uses.max(misses) <= MOST_EVENTS
-            && path_cycle <= latest
-            && path_bytes < shape.bytes_per_cycle.into())
-        .then_some(Cache {
-            uses,
-            path_cycle,
-            path_bytes,
-            misses,
+        let is_possible = tags.uses.max(tags.misses) <= MAX_COUNT
+            && tags.path_cycle <= latest
+            && tags.path_bytes < shape.bytes_per_cycle.into();
+        is_possible.then_some(Cache {
+            uses: tags.uses,
+            path_cycle: tags.path_cycle,
+            path_bytes: tags.path_bytes,
+            misses: tags.misses,
             ..cache
         })
     }
 
-    pub fn layout(&mut self) -> CacheAddresses {
+    pub fn addresses(&mut self) -> CacheAddresses {
         CacheAddresses {
             line_shift: self.line_shift,
             lines: self.lines.as_mut_ptr().expose_provenance(),
@@ -149,16 +153,17 @@ impl Cache {
         self.misses
     }
 
-    /// Notes an access that is granted in `cycle`, and gives the cycle from which a hit's latency counts.
+    /// Records an access that is granted in `cycle`, and returns the cycle from which the latency
+    /// of a hit counts.
     #[inline(always)]
     pub fn access(&mut self, address: u64, writes: bool, cycle: u64) -> u64 {
         let number = address >> self.line_shift;
         let guess = number as usize % GUESSES;
         let mut line = &mut self.lines[self.guesses[guess] as usize];
         if line.number != number {
-            let place = self.find_or_fill(number, cycle);
-            self.guesses[guess] = place as u32;
-            line = &mut self.lines[place];
+            let position = self.find_or_fill(number, cycle);
+            self.guesses[guess] = position as u32;
+            line = &mut self.lines[position];
         }
         self.uses += 1;
         line.last_use = self.uses;
@@ -166,41 +171,41 @@ impl Cache {
         line.filled.max(cycle)
     }
 
+    /// Returns the position of a line. On a miss, it replaces the least recently used of its set.
     #[cold]
     #[inline(never)]
     fn find_or_fill(&mut self, number: u64, cycle: u64) -> usize {
-        let set = (number as usize & self.set_mask) * self.shape.ways as usize;
-        let ways = &self.lines[set..][..self.shape.ways as usize];
-        if let Some(way) = ways.iter().position(|line| line.number == number) {
-            return set + way;
+        let set_start = (number as usize & self.set_mask) * self.shape.ways as usize;
+        let set = &self.lines[set_start..][..self.shape.ways as usize];
+        if let Some(way) = set.iter().position(|line| line.number == number) {
+            return set_start + way;
         }
-        let oldest = (0..ways.len())
-            .min_by_key(|&way| ways[way].last_use)
-            .unwrap_or(0);
+        let oldest_way = (0..set.len()).min_by_key(|&way| set[way].last_use);
+        let victim = set_start + oldest_way.unwrap_or(0);
         self.misses += 1;
         let filled = self.move_line(cycle) + u64::from(self.shape.miss_latency);
-        if self.lines[set + oldest].dirty {
+        if self.lines[victim].dirty {
             self.move_line(cycle);
         }
-        self.lines[set + oldest] = Line {
+        self.lines[victim] = Line {
             number,
             filled,
-            last_use: 0,
-            dirty: false,
+            ..Line::UNUSED
         };
-        set + oldest
+        victim
     }
 
-    /// Queues one line on the path to memory, and gives the cycle of its last byte.
+    /// Queues one line on the path to memory, and returns the cycle of its last byte.
     fn move_line(&mut self, cycle: u64) -> u64 {
         if self.path_cycle < cycle {
-            (self.path_cycle, self.path_bytes) = (cycle, 0);
+            self.path_cycle = cycle;
+            self.path_bytes = 0;
         }
-        let (bytes, width) = (
-            self.path_bytes + u64::from(self.shape.line_bytes),
-            u64::from(self.shape.bytes_per_cycle),
-        );
-        (self.path_cycle, self.path_bytes) = (self.path_cycle + bytes / width, bytes % width);
+        let bytes = self.path_bytes + u64::from(self.shape.line_bytes);
+        let bytes_per_cycle = u64::from(self.shape.bytes_per_cycle);
+        self.path_cycle += bytes / bytes_per_cycle;
+        self.path_bytes = bytes % bytes_per_cycle;
+        // A line that fills a cycle exactly has its last byte in the cycle before the free one.
         self.path_cycle - u64::from(self.path_bytes == 0)
     }
 }
@@ -208,6 +213,9 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const READ: bool = false;
+    const WRITE: bool = true;
 
     /// Two sets of two ways: the addresses 0, 128 and 256 share a set.
     fn cache(bytes_per_cycle: u32) -> Cache {
@@ -224,7 +232,7 @@ mod tests {
     fn misses_to_one_line_merge() {
         let mut cache = cache(64);
         assert_eq!(
-            [(0, 5), (8, 6), (56, 70)].map(|(address, cycle)| cache.access(address, false, cycle)),
+            [(0, 5), (8, 6), (56, 70)].map(|(address, cycle)| cache.access(address, READ, cycle)),
             [65, 65, 70]
         );
         assert_eq!(cache.misses(), 1);
@@ -242,7 +250,7 @@ mod tests {
             (0, 600),
             (128, 700),
         ];
-        let waits = accesses.map(|(address, cycle)| cache.access(address, false, cycle) - cycle);
+        let waits = accesses.map(|(address, cycle)| cache.access(address, READ, cycle) - cycle);
         assert_eq!(waits, [60, 60, 0, 60, 60, 0, 60]);
     }
 
@@ -253,7 +261,7 @@ mod tests {
         {
             let mut cache = cache(bytes_per_cycle);
             assert_eq!(
-                [0, 64, 128].map(|address| cache.access(address, false, 0)),
+                [0, 64, 128].map(|address| cache.access(address, READ, 0)),
                 filled
             );
         }
@@ -261,12 +269,12 @@ mod tests {
 
     #[test]
     fn a_dirty_line_is_written_back_after_the_fill_that_evicts_it() {
-        for (writes, next) in [(false, 167), (true, 171)] {
+        for (writes, next) in [(READ, 167), (WRITE, 171)] {
             let mut cache = cache(16);
             cache.access(0, writes, 0);
-            cache.access(128, false, 1);
+            cache.access(128, READ, 1);
             assert_eq!(
-                [256, 64].map(|address| cache.access(address, false, 100)),
+                [256, 64].map(|address| cache.access(address, READ, 100)),
                 [163, next]
             );
         }

@@ -1,5 +1,5 @@
-//! The memory system's state: the bytes, the cache's tags and whose turn it is at each bank. Every engine works on
-//! it in place.
+//! The state of the memory system: the bytes, the cache's tags, and whose turn it is at each bank.
+//! Every engine works on it in place.
 
 mod cache;
 mod pages;
@@ -24,11 +24,11 @@ pub struct Memory {
     pub storages: PrimaryMap<Storage, Range<u64>>,
     /// `None` in the fixed model.
     pub cache: Option<Cache>,
-    /// For each bank, and then each storage as a scratchpad: the port that round-robin prefers next. Ports are the
-    /// memory operators, counted in the order of their nodes.
+    /// The port that round-robin prefers next: at each bank, and then at each storage, which counts
+    /// as one more bank if it is a scratchpad. Ports are numbered in the order of their nodes.
     pub turns: Vec<u32>,
     pub accesses: u64,
-    /// One for each cycle in which a port asked and another was granted.
+    /// One for each cycle in which a port's request lost to that of another.
     pub conflicts: u64,
 }
 
@@ -49,6 +49,15 @@ impl Memory {
             turns,
             accesses: 0,
             conflicts: 0,
+        }
+    }
+
+    /// Returns the part of the pages that an operator can reach: its scratchpad if it has one, and
+    /// otherwise the context's memory.
+    pub fn address_space(&self, scratchpad: Option<Storage>) -> Range<u64> {
+        match scratchpad {
+            Some(storage) => self.storages[storage].clone(),
+            None => 0..self.bytes,
         }
     }
 

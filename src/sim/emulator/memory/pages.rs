@@ -1,19 +1,24 @@
-//! Bytes that start as zeros, and cost the host a page only where something else was written.
+//! The bytes of the emulated memory, which start as zeros.
+//!
+//! A table maps each page of addresses to a *frame* of the host's memory. A page gets a frame of
+//! its own only when something other than zero is first written to it. Until then it shares frame
+//! 0, so a read needs no test, and a large memory costs only what is used of it.
 
 use crate::base::value::ScalarType;
 
 pub const PAGE_BYTES: usize = 1 << 16;
 
-/// A page, and zeros after it, so that a whole word can be read from any of its bytes.
+/// The bytes of a page, with zeros after them so that a whole word can be read from any byte.
 type Frame = [u8; PAGE_BYTES + 7];
 
-/// Held back while pages are handed out, so that a host that has run out can still say so.
+/// This much of the host's memory is held back, and freed when a frame cannot be allocated. That
+/// leaves enough to report the error.
 const RESERVE_BYTES: usize = 1 << 20;
 
 /// The default has no addresses.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pages {
-    /// The frame of each page. All untouched pages share frame 0, which stays zero.
+    /// The number of each page's frame. Frame 0 stays zero.
     table: Vec<u32>,
     frames: Vec<Box<Frame>>,
     reserve: Vec<u8>,
@@ -23,6 +28,7 @@ pub struct Pages {
 #[derive(Debug)]
 pub struct HostIsFull;
 
+/// Returns the page of an address, and its offset in that page.
 fn split(address: u64) -> (usize, usize) {
     (
         (address / PAGE_BYTES as u64) as usize,
@@ -30,6 +36,7 @@ fn split(address: u64) -> (usize, usize) {
     )
 }
 
+/// Returns `None` if the host is out of memory, where `Box::new` would abort.
 fn zero_frame() -> Option<Box<Frame>> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size_of::<Frame>()).ok()?;
@@ -40,25 +47,25 @@ fn zero_frame() -> Option<Box<Frame>> {
 impl Pages {
     /// Every later address must be below `bytes`.
     pub fn new(bytes: u64) -> Result<Pages, HostIsFull> {
-        let table = vec![0; split(bytes).0 + 1];
+        let (last_page, _) = split(bytes);
         Ok(Pages {
-            table,
+            table: vec![0; last_page + 1],
             frames: vec![zero_frame().ok_or(HostIsFull)?],
             reserve: Vec::with_capacity(RESERVE_BYTES),
         })
     }
 
-    /// For generated code: the address and the length of the table of frame numbers, which never moves.
-    pub fn table_place(&self) -> (usize, usize) {
-        (self.table.as_ptr().expose_provenance(), self.table.len())
+    /// Returns the number of each page's frame, for generated code. The table never moves.
+    pub fn table(&self) -> &[u32] {
+        &self.table
     }
 
-    /// For generated code: the address of the frames' pointers, until a page is added.
-    pub fn frames_place(&mut self) -> usize {
+    /// Returns where generated code finds the pointers to the frames, until a frame is added.
+    pub fn frames_address(&mut self) -> usize {
         self.frames.as_mut_ptr().expose_provenance()
     }
 
-    /// A word whose low bytes are the element at `address`, which must be aligned for it.
+    /// Returns a word whose low bytes are the element at `address`, which must be aligned for it.
     #[inline(always)]
     pub fn read_word(&self, address: u64) -> u64 {
         let (page, offset) = split(address);
@@ -99,30 +106,26 @@ impl Pages {
             if self.table[page] != 0 || part.iter().any(|&byte| byte != 0) {
                 self.own_frame(page)?[offset..][..part.len()].copy_from_slice(part);
             }
-            (address, bytes) = (address + part.len() as u64, rest);
+            address += part.len() as u64;
+            bytes = rest;
         }
         Ok(())
     }
 
-    /// All that is not zero, as at most one run of bytes from each page, with its address.
+    /// Returns all that is not zero, as at most one run of bytes from each page, with its address.
     pub fn contents(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        self.table
-            .iter()
-            .enumerate()
-            .filter(|&(_, &frame)| frame != 0)
-            .filter_map(|(page, &frame)| {
-                let bytes = self.frames[frame as usize].as_slice();
-                let (first, last) = (
-                    bytes.iter().position(|&byte| byte != 0)?,
-                    bytes.iter().rposition(|&byte| byte != 0)?,
-                );
-                Some((
-                    page as u64 * PAGE_BYTES as u64 + first as u64,
-                    &bytes[first..=last],
-                ))
-            })
+        let pages = self.table.iter().enumerate();
+        let written = pages.filter(|&(_, &frame)| frame != 0);
+        written.filter_map(|(page, &frame)| {
+            let bytes = self.frames[frame as usize].as_slice();
+            let first = bytes.iter().position(|&byte| byte != 0)?;
+            let last = bytes.iter().rposition(|&byte| byte != 0)?;
+            let address = page as u64 * PAGE_BYTES as u64 + first as u64;
+            Some((address, &bytes[first..=last]))
+        })
     }
 
+    /// Returns a page's frame for writing, and gives the page one of its own first if need be.
     #[inline(always)]
     fn own_frame(&mut self, page: usize) -> Result<&mut Frame, HostIsFull> {
         if self.table[page] == 0 {

@@ -5,6 +5,7 @@ mod stepper;
 
 use pretty_assertions::assert_eq;
 
+use super::driver::Schedule;
 use super::{Emulator, Engine, State};
 use crate::base::source::{File, Span};
 use crate::machine::graph::LoopData;
@@ -50,8 +51,10 @@ fn compare_under(
         let until = plain.cycle + stride(dice);
         let is_over = match way {
             0 => engine.run(until),
-            1 | 2 => engine.run_forced(until, way == 1),
-            _ => engine.run_forced(until, dice.one_in(2)),
+            1 => engine.run_forced(until, Schedule::Dense),
+            2 => engine.run_forced(until, Schedule::Sparse),
+            _ if dice.one_in(2) => engine.run_forced(until, Schedule::Dense),
+            _ => engine.run_forced(until, Schedule::Sparse),
         };
         let should_be_over = stepper::run(&circuit, &mut plain, until);
         let state = engine.state(&circuit);

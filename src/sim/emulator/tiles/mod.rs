@@ -1,26 +1,25 @@
-//! What passes between tiles, by the rules of `docs/tiles.md`: the tokens of channels, and accesses to their homes.
+//! What passes between tiles, by the rules of `docs/tiles.md`: the tokens of channels, and accesses
+//! to their home tiles.
 //!
-//! This is the state of the network and its interfaces, in no engine's layout. It is written to `.csas` files in the
-//! order of its fields and variants.
+//! A [`Plan`] says which parts of a circuit use the packet network. A [`TileState`] is the state of
+//! that network and of its interfaces, as plain data. `live::interfaces` steps it. A `.csas` file
+//! stores it in the order of its fields and variants, so that order must not change.
 
 mod crossing;
-#[path = "window.rs"]
-mod remote;
-#[path = "../validate/tiles.rs"]
-mod validate;
+mod window;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use crossing::{Crossing, CrossingState};
-pub use remote::{Progress, Window};
+pub use crossing::{Consumer, Crossing, CrossingState};
+pub use window::{Progress, RemoteAccess, Window};
 
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Node, Sink};
+use crate::machine::graph::{Node, Output, Sink};
 use crate::machine::network::{Network, Saved, Settings};
 
-/// Crossings and ports are numbered as in the [`Plan`].
+/// The payload of a packet. Crossings and ports are numbered as in the [`Plan`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Message {
     Token {
@@ -32,7 +31,7 @@ pub enum Message {
         crossing: u32,
         count: u32,
     },
-    /// It stands for the address and the words of the port's access with this number.
+    /// Stands for the address and the operands of the port's access with this number.
     Request {
         port: u32,
         number: u64,
@@ -46,69 +45,76 @@ pub enum Message {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TileState {
+    /// In the order of `Plan::crossings`.
     pub crossings: Vec<CrossingState>,
+    /// In the order of `Plan::ports`.
     pub ports: Vec<Window>,
     /// How many requests have joined the queue of a home.
     pub tickets: u64,
     pub network: Saved<Message>,
 }
 
-/// What of a circuit uses the network.
+/// The parts of a circuit that use the network.
 pub struct Plan {
     pub settings: Settings,
-    /// By output, and then by tile.
+    /// Sorted by output, and then by receiving tile.
     pub crossings: Vec<Crossing>,
-    /// The operators on memory ports, each with its tile.
-    pub ports: Vec<(Node, u32)>,
+    /// In the order of their nodes.
+    pub ports: Vec<RemotePort>,
+}
+
+/// A memory operator whose accesses go to their home tiles.
+pub struct RemotePort {
+    pub node: Node,
+    pub tile: u32,
 }
 
 impl Plan {
-    /// `None` unless the circuit is tiled.
+    /// Returns `None` unless the circuit is tiled.
     pub fn of(circuit: &Circuit) -> Option<Plan> {
-        let settings = circuit
-            .is_tiled()
-            .then(|| circuit.fabric.network_settings().ok())??;
-        let mut groups: BTreeMap<_, Vec<Sink>> = BTreeMap::new();
-        for (from, sink) in circuit
-            .graph
-            .channels()
-            .filter(|&(_, sink)| circuit.crosses(sink))
-        {
-            groups
-                .entry((from, circuit.tile(sink.node)))
-                .or_default()
-                .push(sink);
+        if !circuit.is_tiled() {
+            return None;
         }
-        let crossings = groups
-            .into_iter()
-            .map(|((from, _), sinks)| Crossing::new(circuit, from, sinks))
+        let settings = circuit.fabric.network_settings().ok()?;
+        let mut by_output_and_tile: BTreeMap<(Output, u32), Vec<Sink>> = BTreeMap::new();
+        for (from, sink) in circuit.graph.channels() {
+            if circuit.crosses(sink) {
+                let key = (from, circuit.tile(sink.node));
+                by_output_and_tile.entry(key).or_default().push(sink);
+            }
+        }
+        let crossings = by_output_and_tile
+            .iter()
+            .map(|(&(from, _), sinks)| Crossing::new(circuit, from, sinks))
             .collect();
-        let ports = circuit
-            .graph
-            .nodes
-            .keys()
-            .filter(|&node| circuit.is_remote(node));
+        let mut ports = Vec::new();
+        for node in circuit.graph.nodes.keys() {
+            if circuit.is_remote(node) {
+                let tile = circuit.tile(node);
+                ports.push(RemotePort { node, tile });
+            }
+        }
         Some(Plan {
             settings,
             crossings,
-            ports: ports.map(|node| (node, circuit.tile(node))).collect(),
+            ports,
         })
     }
 
+    /// Returns the number of the crossing that feeds `sink`.
     pub fn crossing_into(&self, sink: Sink) -> Option<usize> {
-        self.crossings
-            .iter()
-            .position(|crossing| crossing.sinks.iter().any(|&(known, _)| known == sink))
+        let mut crossings = self.crossings.iter();
+        crossings.position(|crossing| crossing.feeds(sink))
     }
 
+    /// Returns the state in which a run starts.
     pub fn first_state(&self) -> TileState {
+        let network = Network::new(&self.settings).expect("the fabric is valid");
         TileState {
             crossings: self.crossings.iter().map(CrossingState::new).collect(),
             ports: vec![Window::default(); self.ports.len()],
             tickets: 0,
-            network: Network::new(&self.settings)
-                .expect("the fabric is valid")
-                .save(),
+            network: network.save(),
         }
     }
 }

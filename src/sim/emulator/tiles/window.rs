@@ -1,75 +1,96 @@
-//! The accesses that one port has sent to their homes and not yet answered.
+//! The accesses that one port has sent to their home tiles and not yet answered.
+//!
+//! The network may reorder packets, but a port's accesses to one home must take effect in the order
+//! of their issue, and all its replies must leave in that order. The window restores both orders.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+/// How far an access has come. The variants are in the order of its trip.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Progress {
     /// Its request is in the network.
     Sent,
-    /// It has reached its home before an earlier request of the port's.
+    /// It has reached its home, and waits there for an earlier request that it has overtaken.
     Early,
-    /// A home grants in the order of these tickets.
+    /// It waits for its grant. A home grants in the order of the tickets.
     Queued { ticket: u64 },
-    /// It has taken effect, and its reply sets out in this cycle.
+    /// It has taken effect, and its reply leaves the home in the cycle `leaves`.
     Served { leaves: u64, value: u64 },
     /// Its reply is in the network.
     Returning,
-    /// It waits for the earlier replies.
+    /// Its reply is back at the port, and waits for the earlier replies.
     Back { value: u64 },
 }
 
-/// The first so many of an operator's waiting accesses, oldest first. They are numbered from the start of the run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RemoteAccess {
+    pub home: u32,
+    pub progress: Progress,
+}
+
+/// Covers the oldest of an operator's waiting accesses. Accesses are numbered from the start of the
+/// run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Window {
+    /// The number of the oldest access.
     pub first: u64,
-    /// Each with its home.
-    pub accesses: VecDeque<(u32, Progress)>,
+    /// Oldest first.
+    pub accesses: VecDeque<RemoteAccess>,
 }
 
 impl Window {
-    pub fn numbered(&self) -> impl Iterator<Item = (u64, u32, Progress)> {
-        self.accesses
-            .iter()
-            .zip(self.first..)
-            .map(|(&(home, progress), number)| (number, home, progress))
+    /// Returns each access after its number.
+    pub fn numbered(&self) -> impl Iterator<Item = (u64, RemoteAccess)> {
+        let accesses = self.accesses.iter().zip(self.first..);
+        accesses.map(|(&access, number)| (number, access))
     }
 
-    pub fn place(&self, number: u64) -> usize {
+    /// Returns how many accesses in the window are older than the one with this number.
+    pub fn position(&self, number: u64) -> usize {
         (number - self.first) as usize
     }
 
-    pub fn set(&mut self, number: u64, progress: Progress) {
-        let place = self.place(number);
-        self.accesses[place].1 = progress;
+    pub fn get(&self, number: u64) -> RemoteAccess {
+        self.accesses[self.position(number)]
     }
 
-    /// A request has reached its home. `enqueue` gives a ticket to each that is now in order there.
+    pub fn set(&mut self, number: u64, progress: Progress) {
+        let position = self.position(number);
+        self.accesses[position].progress = progress;
+    }
+
+    /// Adds an access, and returns its number.
+    pub fn push(&mut self, home: u32, progress: Progress) -> u64 {
+        let number = self.first + self.accesses.len() as u64;
+        self.accesses.push_back(RemoteAccess { home, progress });
+        number
+    }
+
+    /// Notes that a request has reached its home. `enqueue` is called with the number of each
+    /// access that is now in order there, and returns its ticket.
     pub fn arrive(&mut self, number: u64, mut enqueue: impl FnMut(u64) -> u64) {
         self.set(number, Progress::Early);
-        let this_home = self.accesses[self.place(number)].0;
-        for ((_, progress), number) in self
-            .accesses
-            .iter_mut()
-            .zip(self.first..)
-            .filter(|(it, _)| it.0 == this_home)
-        {
-            match progress {
+        let home = self.get(number).home;
+        for (access, number) in self.accesses.iter_mut().zip(self.first..) {
+            if access.home != home {
+                continue;
+            }
+            match access.progress {
                 Progress::Sent => break,
                 Progress::Early => {
-                    *progress = Progress::Queued {
-                        ticket: enqueue(number),
-                    }
+                    let ticket = enqueue(number);
+                    access.progress = Progress::Queued { ticket };
                 }
                 _ => {}
             }
         }
     }
 
-    /// The reply to the oldest access, if it is back.
+    /// Removes the oldest access if its reply is back, and returns the word of that reply.
     pub fn retire(&mut self) -> Option<u64> {
-        let &(_, Progress::Back { value }) = self.accesses.front()? else {
+        let Progress::Back { value } = self.accesses.front()?.progress else {
             return None;
         };
         self.accesses.pop_front();

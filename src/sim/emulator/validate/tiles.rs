@@ -1,152 +1,199 @@
-//! Judges the tiles' part of a state that came from a file.
+//! Checks the tiles' part of a state that came from a file.
 //!
-//! In one that passes, each packet is awaited and all that is awaited is in a packet, so nothing is waited for in vain.
+//! The crossings and the windows say which packets must be under way, and the network says which
+//! are. A state passes only if the two lists are equal. Then no packet arrives unexpected, and
+//! nothing waits for a packet that will never come.
 
-use super::{Crossing, CrossingState, Message, Plan, Progress, TileState, Window};
+use super::require::{Verdict, require};
 use crate::machine::config::Circuit;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::Sink;
 use crate::machine::network::Network;
-use crate::sim::emulator::validate::{HORIZON, MOST_EVENTS, require};
-use crate::sim::emulator::{OperatorState, State};
+use crate::sim::emulator::limits::{MAX_COUNT, can_be_due};
+use crate::sim::emulator::state::{OperatorState, State};
+use crate::sim::emulator::tiles::{
+    Consumer, Crossing, CrossingState, Message, Plan, Progress, RemoteAccess, TileState, Window,
+};
 
-/// A packet without its payload: the tile that it goes to, its kind, its crossing or port, and its number.
-type Address = (u32, u8, u32, u64);
+/// A numbered packet, without its value.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PacketId {
+    destination: u32,
+    kind: PacketKind,
+    number: u64,
+}
 
-const TOKEN: u8 = 0;
-const REQUEST: u8 = 1;
-const REPLY: u8 = 2;
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum PacketKind {
+    Token { crossing: u32 },
+    Request { port: u32 },
+    Reply { port: u32 },
+}
 
-impl TileState {
-    /// The rest of `state` must be valid.
-    pub fn validate(&self, plan: &Plan, circuit: &Circuit, state: &State) -> Result<(), String> {
-        let has_shape =
-            self.crossings.len() == plan.crossings.len() && self.ports.len() == plan.ports.len();
-        require(
-            has_shape && self.tickets <= MOST_EVENTS,
-            "its network joins other operators",
+fn packet(destination: u32, kind: PacketKind, number: u64) -> PacketId {
+    PacketId {
+        destination,
+        kind,
+        number,
+    }
+}
+
+/// The rest of `state` must be valid.
+pub fn check(
+    tiles: &TileState,
+    plan: &Plan,
+    circuit: &Circuit,
+    state: &State,
+) -> Result<(), String> {
+    let has_shape =
+        tiles.crossings.len() == plan.crossings.len() && tiles.ports.len() == plan.ports.len();
+    require(
+        has_shape && tiles.tickets <= MAX_COUNT,
+        "its network joins other operators",
+    )?;
+    Network::restore(&plan.settings, &tiles.network)?;
+
+    let returning_credits = credits_in_packets(tiles, plan)?;
+    for (index, crossing) in plan.crossings.iter().enumerate() {
+        check_crossing(
+            &tiles.crossings[index],
+            crossing,
+            returning_credits[index],
+            state,
         )?;
-        Network::restore(&plan.settings, &self.network)?;
-        let (mut found, mut returning) = (Vec::new(), vec![0; self.crossings.len()]);
-        for (to, &message) in self.network.packets() {
-            match message {
-                Message::Token {
-                    crossing, number, ..
-                } => found.push((to, TOKEN, crossing, number)),
-                Message::Request { port, number } => found.push((to, REQUEST, port, number)),
-                Message::Reply { port, number, .. } => found.push((to, REPLY, port, number)),
-                Message::Credits { crossing, count } => {
-                    let is_awaited = plan
-                        .crossings
-                        .get(crossing as usize)
-                        .is_some_and(|it| it.sender == to);
-                    require(is_awaited, "a packet has credits that no channel awaits")?;
-                    returning[crossing as usize] += u64::from(count);
-                }
-            }
-        }
-        let mut awaited: Vec<Address> = Vec::new();
-        for ((own, crossing), at) in self.crossings.iter().zip(&plan.crossings).zip(0..) {
-            own.validate(crossing, returning[at as usize], state)?;
-            awaited.extend(
-                (own.delivered..own.sent).map(|number| (crossing.receiver, TOKEN, at, number)),
-            );
-            found.extend(
-                own.early
-                    .iter()
-                    .map(|&(number, _)| (crossing.receiver, TOKEN, at, number)),
-            );
-        }
-        for ((window, &(node, tile)), at) in self.ports.iter().zip(&plan.ports).zip(0..) {
-            window.validate(
-                &state.operators[node],
-                circuit.fabric.tile_count(),
-                state.cycle,
+    }
+    let tile_count = circuit.fabric.tile_count();
+    for (window, port) in tiles.ports.iter().zip(&plan.ports) {
+        check_window(window, &state.operators[port.node], tile_count, state.cycle)?;
+    }
+    require(
+        awaited_packets(tiles, plan) == present_packets(tiles, plan),
+        "its packets are not those that its tiles await",
+    )?;
+    Ok(())
+}
+
+/// Returns how many credits are on their way back to the sender of each crossing.
+fn credits_in_packets(tiles: &TileState, plan: &Plan) -> Result<Vec<u64>, &'static str> {
+    let mut credits = vec![0; plan.crossings.len()];
+    for (destination, &message) in tiles.network.packets() {
+        if let Message::Credits { crossing, count } = message {
+            let planned = plan.crossings.get(crossing as usize);
+            require(
+                planned.is_some_and(|planned| planned.sending_tile == destination),
+                "a packet has credits that no channel awaits",
             )?;
-            awaited.extend(window.numbered().filter_map(
-                |(number, home, progress)| match progress {
-                    Progress::Sent => Some((home, REQUEST, at, number)),
-                    Progress::Returning => Some((tile, REPLY, at, number)),
-                    _ => None,
-                },
-            ));
+            credits[crossing as usize] += u64::from(count);
         }
-        awaited.sort_unstable();
-        found.sort_unstable();
-        Ok(require(
-            awaited == found,
-            "its packets are not those that its tiles await",
-        )?)
     }
+    Ok(credits)
 }
 
-impl CrossingState {
-    fn validate(
-        &self,
-        crossing: &Crossing,
-        returning: u64,
-        state: &State,
-    ) -> Result<(), &'static str> {
-        require(
-            self.delivered <= self.sent && self.sent <= MOST_EVENTS,
-            "a channel delivers what it has not sent",
-        )?;
-        let credits = u64::from(self.credits)
-            + u64::from(self.unreturned)
-            + returning
-            + (self.sent - self.delivered);
-        require(
-            credits == u64::from(crossing.credits),
-            "a channel between tiles has lost or gained credits",
-        )?;
-        let holds = |&(sink, own): &(Sink, u32)| {
-            state.input(sink).tokens().len() <= (own + self.unreturned) as usize
+/// Returns the packets that have been sent and not yet delivered, sorted.
+fn awaited_packets(tiles: &TileState, plan: &Plan) -> Vec<PacketId> {
+    let mut packets = Vec::new();
+    for (state, crossing) in tiles.crossings.iter().zip(0..) {
+        let destination = plan.crossings[crossing as usize].receiving_tile;
+        for number in state.delivered..state.sent {
+            packets.push(packet(destination, PacketKind::Token { crossing }, number));
+        }
+    }
+    for (window, port) in tiles.ports.iter().zip(0..) {
+        let tile = plan.ports[port as usize].tile;
+        for (number, RemoteAccess { home, progress }) in window.numbered() {
+            packets.push(match progress {
+                Progress::Sent => packet(home, PacketKind::Request { port }, number),
+                Progress::Returning => packet(tile, PacketKind::Reply { port }, number),
+                _ => continue,
+            });
+        }
+    }
+    packets.sort_unstable();
+    packets
+}
+
+/// Returns the packets that are in the network or wait at a receiver, sorted.
+fn present_packets(tiles: &TileState, plan: &Plan) -> Vec<PacketId> {
+    let mut packets = Vec::new();
+    for (destination, &message) in tiles.network.packets() {
+        let (kind, number) = match message {
+            Message::Token {
+                crossing, number, ..
+            } => (PacketKind::Token { crossing }, number),
+            Message::Request { port, number } => (PacketKind::Request { port }, number),
+            Message::Reply { port, number, .. } => (PacketKind::Reply { port }, number),
+            Message::Credits { .. } => continue,
         };
-        let has_room = self.outbox.len() + state.replies_to_come(crossing.from)
-            <= crossing.outbox_capacity as usize;
-        require(
-            has_room && crossing.sinks.iter().all(holds),
-            "a channel between tiles has more tokens than room",
-        )?;
-        let is_in_time = self
-            .outbox
-            .iter()
-            .all(|token| (state.cycle..state.cycle + HORIZON).contains(&token.arrives));
-        require(
-            is_in_time && self.early.iter().all(|it| it.0 != self.delivered),
-            "a token is out of its time",
-        )
+        packets.push(packet(destination, kind, number));
     }
+    for (state, crossing) in tiles.crossings.iter().zip(0..) {
+        let destination = plan.crossings[crossing as usize].receiving_tile;
+        for token in &state.early {
+            let kind = PacketKind::Token { crossing };
+            packets.push(packet(destination, kind, token.number));
+        }
+    }
+    packets.sort_unstable();
+    packets
 }
 
-impl Window {
-    fn validate(
-        &self,
-        operator: &OperatorState,
-        tiles: u32,
-        cycle: u64,
-    ) -> Result<(), &'static str> {
-        let was_issued = self.first <= MOST_EVENTS && self.accesses.len() <= operator.waiting.len();
-        require(was_issued, "a port has sent accesses that were not issued")?;
-        for (place, (&(home, progress), access)) in
-            self.accesses.iter().zip(&operator.waiting).enumerate()
-        {
-            let is_sound = match (progress, access.address) {
-                (Progress::Back { .. }, _) => true,
-                (_, address)
-                    if address.is_none_or(|address| Fabric::home_of(tiles, address) != home) =>
-                {
-                    false
-                }
-                (Progress::Early, _) => self
-                    .accesses
-                    .range(..place)
-                    .any(|&it| it == (home, Progress::Sent)),
-                (Progress::Served { leaves, .. }, _) => (cycle..cycle + HORIZON).contains(&leaves),
-                _ => true,
-            };
-            require(is_sound, "an access is where it cannot be")?;
-        }
-        Ok(())
+fn check_crossing(
+    checked: &CrossingState,
+    crossing: &Crossing,
+    returning_credits: u64,
+    state: &State,
+) -> Verdict {
+    require(
+        checked.delivered <= checked.sent && checked.sent <= MAX_COUNT,
+        "a channel delivers what it has not sent",
+    )?;
+    let credits = u64::from(checked.credits)
+        + u64::from(checked.unreturned)
+        + returning_credits
+        + (checked.sent - checked.delivered);
+    require(
+        credits == u64::from(crossing.credits),
+        "a channel between tiles has lost or gained credits",
+    )?;
+
+    let outbox_slots = checked.outbox.len() + state.replies_to_come(crossing.from);
+    let tokens_fit = |consumer: &Consumer| {
+        let allowed = consumer.own_slots + checked.unreturned;
+        state.input(consumer.sink).tokens().len() <= allowed as usize
+    };
+    require(
+        outbox_slots <= crossing.outbox_capacity as usize
+            && crossing.consumers.iter().all(tokens_fit),
+        "a channel between tiles has more tokens than room",
+    )?;
+
+    let mut outbox = checked.outbox.iter();
+    require(
+        outbox.all(|token| can_be_due(token.arrives, state.cycle))
+            && checked.next_to_deliver().is_none(),
+        "a token is out of its time",
+    )
+}
+
+fn check_window(window: &Window, operator: &OperatorState, tile_count: u32, now: u64) -> Verdict {
+    require(
+        window.first <= MAX_COUNT && window.accesses.len() <= operator.waiting.len(),
+        "a port has sent accesses that were not issued",
+    )?;
+    for (position, &RemoteAccess { home, progress }) in window.accesses.iter().enumerate() {
+        let address = operator.waiting[position].address;
+        let true_home = address.map(|address| Fabric::home_of(tile_count, address));
+        let is_possible = match progress {
+            // An empty access has no home, and is back from the start.
+            Progress::Back { .. } => true,
+            _ if true_home != Some(home) => false,
+            Progress::Early => {
+                let mut older = window.accesses.range(..position);
+                older.any(|older| older.home == home && older.progress == Progress::Sent)
+            }
+            Progress::Served { leaves, .. } => can_be_due(leaves, now),
+            Progress::Sent | Progress::Queued { .. } | Progress::Returning => true,
+        };
+        require(is_possible, "an access is where it cannot be")?;
     }
+    Ok(())
 }

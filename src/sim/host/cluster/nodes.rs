@@ -64,14 +64,14 @@ impl ClusterNodes<'_> {
         let context = self.get(rank);
         let mut calls = context.engine.take_calls();
         // Engines visit the operators of one cycle in any order, and the timing must not show it.
-        calls.sort_by_key(|&(cycle, operator, _)| (cycle, operator));
-        for (cycle, operator, request) in calls {
+        calls.sort_by_key(|call| (call.cycle, call.node));
+        for made in calls {
             let call = Call {
-                operator: operator.as_u32(),
-                request,
+                operator: made.node.as_u32(),
+                request: made.request,
             };
             let verdict = check_call(context, &call, node_count);
-            interconnect.submit(rank as u32, cycle.max(now), call, verdict);
+            interconnect.submit(rank as u32, made.cycle.max(now), call, verdict);
         }
     }
 }

@@ -1,7 +1,13 @@
-//! Generates the grants of a cycle: `Ports::grant`, with each port's element, banks and channels built in.
+//! Generates the grants of a cycle.
 //!
-//! The interpreter arbitrates if two ports may ask for one bank. It also serves, before anything has changed, an
-//! atomic, an empty access, a write to a new page and an access whose cache line is not where it was last found.
+//! This is `Ports::grant`, with each port's element type, banks and channels built in. The code
+//! handles the common case itself: no two ports ask for one bank, and the access is a read or a
+//! write that hits in the cache. It calls the interpreter, before anything has changed, for:
+//!
+//! - arbitration, when two ports may have asked for one bank;
+//! - an atomic, an empty access, a write to a new page, and an access whose cache line is not where
+//!   it was last found;
+//! - all grants, if the circuit has so many ports that they share bits.
 
 use std::mem::offset_of;
 
@@ -9,353 +15,329 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
 
-use super::super::Core;
-use super::super::effect::Effect;
-use super::super::port::{LiveAccess, NOT_GRANTED, Port};
-use super::super::ring;
-use super::access::ASKING_AT;
-use super::arithmetic::require;
-use super::code::call;
-use super::cycle::Emitter;
+use super::emitter::{Emitter, REQUESTING_OFFSET};
+use super::issue::{ADDRESS_OFFSET, REPLY_OFFSET, SENDS_DONE_OFFSET, STORED_OFFSET};
 use crate::base::value::ScalarType;
 use crate::machine::operator::memory_port::{DONE, VALUE};
-use crate::sim::emulator::Memory;
-use crate::sim::emulator::memory::{CacheAddresses, PAGE_BYTES};
+use crate::sim::emulator::live::{Effect, NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Shared, ring};
+use crate::sim::emulator::memory::{CacheAddresses, Memory, PAGE_BYTES};
 
-const ACCESSES_AT: i32 = (offset_of!(Core, memory) + offset_of!(Memory, accesses)) as i32;
-const FRAMES_AT: i32 = offset_of!(Core, frames) as i32;
+const ACCESS_COUNT_OFFSET: i32 = (offset_of!(Shared, memory) + offset_of!(Memory, accesses)) as i32;
+const FRAMES_ADDRESS_OFFSET: i32 = offset_of!(Shared, frames_address) as i32;
 
-/// The addresses of the memory system's arrays. None of them moves while the interpreter holds it.
+/// The addresses of the memory system's arrays, none of which moves while its circuit runs.
 pub struct MemoryAddresses {
     page_table: usize,
-    pages: usize,
+    page_count: usize,
     turns: usize,
-    /// With the offset of its count of uses in the core.
-    cache: Option<(CacheAddresses, i32)>,
+    cache: Option<CacheAddresses>,
+    /// The address that `Shared` has now. It moves, so what lies in it is found by its offset.
+    shared: usize,
 }
 
 impl MemoryAddresses {
-    pub fn of(core: &mut Core) -> MemoryAddresses {
-        let origin = std::ptr::from_mut(core).addr();
-        let (page_table, pages) = core.memory.pages.table_place();
-        let cache = core.memory.cache.as_mut().map(|cache| cache.layout());
-        let cache = cache.map(|layout| (layout, (layout.uses - origin) as i32));
+    pub fn of(shared: &mut Shared) -> MemoryAddresses {
+        let page_table = shared.memory.pages.table();
         MemoryAddresses {
-            page_table,
-            pages,
-            turns: core.memory.turns.as_mut_ptr().expose_provenance(),
-            cache,
+            page_table: page_table.as_ptr().expose_provenance(),
+            page_count: page_table.len(),
+            turns: shared.memory.turns.as_mut_ptr().expose_provenance(),
+            cache: shared.memory.cache.as_mut().map(|cache| cache.addresses()),
+            shared: std::ptr::from_mut(shared).addr(),
         }
     }
 }
 
-extern "C" fn grant_all(core: &mut Core, cycle: u64) -> u64 {
-    core.grant(cycle, None);
-    core.frames = core.memory.pages.frames_place();
+/// Called from generated code. The result means nothing.
+extern "C" fn interpret_all_grants(shared: &mut Shared, cycle: u64) -> u64 {
+    shared.grant(cycle, None);
+    shared.refresh_frames_address();
     0
 }
 
-/// Gives the bits of the ports that are granted.
-extern "C" fn arbitrate(core: &mut Core, cycle: u64) -> u64 {
-    core.ports.arbitrate::<false>(&mut core.memory, cycle, None)
+/// Called from generated code. Returns the bits of the ports that are granted.
+extern "C" fn interpret_arbitration(shared: &mut Shared, cycle: u64) -> u64 {
+    shared.arbitrate(cycle)
 }
 
-/// Gives 0 if the run must end.
-extern "C" fn serve(core: &mut Core, number: u64, cycle: u64) -> u64 {
-    let port = core.ports.get(number as usize);
-    if let Some(turn) = core.memory.turns.get_mut(port.bank()) {
-        *turn = port.number + 1;
-    }
-    if port
-        .serve(&mut core.memory, &mut core.wheel, cycle)
-        .is_err()
-    {
-        core.run_out_of_memory(port.node, port.to_grant().address.get(), cycle);
-        return 0;
-    }
-    core.frames = core.memory.pages.frames_place();
-    1
+/// Called from generated code. Returns 0 if the run must end.
+extern "C" fn interpret_serve(shared: &mut Shared, port_number: u64, cycle: u64) -> u64 {
+    let goes_on = shared.serve(port_number as usize, cycle);
+    shared.refresh_frames_address();
+    goes_on.into()
 }
 
+/// Arbitration.
 impl Emitter<'_, '_> {
-    pub(super) fn grant(&mut self, layout: &MemoryAddresses) {
+    pub fn grant(&mut self, memory: &MemoryAddresses) {
         let ports = self.ports;
         if ports.all().is_empty() {
             return;
         }
-        let (asking, end) = (
-            self.load((self.core, ASKING_AT)),
-            self.builder.create_block(),
-        );
-        require(self.builder, asking, end);
-        if ports.are_many() {
-            call(
-                self.builder,
-                grant_all as *const (),
-                &[self.core, self.cycle],
-            );
+        let requesting = self.load(self.shared, REQUESTING_OFFSET);
+        let end = self.builder.create_block();
+        self.continue_if(requesting, end);
+        if ports.share_bits() {
+            let arguments = [self.shared, self.cycle];
+            self.call(interpret_all_grants as *const (), &arguments);
         } else {
-            let granted = self.granted(asking);
-            let near = ports.all().iter().filter(|port| !port.is_remote);
-            near.for_each(|port| self.grant_port(port, granted, layout, end));
+            let granted = self.arbitrate(requesting);
+            for port in ports.all().iter().filter(|port| !port.is_remote) {
+                self.serve_if_granted(port, granted, memory, end);
+            }
         }
-        self.join(end);
+        self.continue_in(end);
     }
 
-    /// Goes on in `block`.
-    fn join(&mut self, block: Block) {
-        self.builder.ins().jump(block, &[]);
-        self.builder.switch_to_block(block);
-    }
-
-    /// Skips to the block that it gives, unless the port's bit is set in `mask`.
-    fn only_if_in(&mut self, mask: Value, port: &Port) -> Block {
-        let (is_in, otherwise) = (
-            self.builder.ins().band_imm_s(mask, port.bit as i64),
-            self.builder.create_block(),
-        );
-        require(self.builder, is_in, otherwise);
+    /// Goes on if the port's bit is set in `mask`. Returns the block that it jumps to otherwise.
+    fn continue_if_in(&mut self, mask: Value, port: &Port) -> Block {
+        let is_in = self.mask(mask, port.bit);
+        let otherwise = self.builder.create_block();
+        self.continue_if(is_in, otherwise);
         otherwise
     }
 
-    /// A port's oldest waiting flight, and its address.
-    fn oldest(&mut self, port: &Port) -> (Value, Value) {
-        let flight = self.load_cell(&port.next_grant);
-        (
-            flight,
-            self.load((flight, offset_of!(LiveAccess, address) as i32)),
-        )
+    fn oldest_access(&mut self, port: &Port) -> Value {
+        self.load_at(port.accesses.reader().address())
     }
 
-    /// The bank of an address, counted from the port's first.
+    /// Returns the bank of an address, counted from the port's first bank.
     fn bank(&mut self, port: &Port, address: Value) -> Value {
-        let word = self
-            .builder
-            .ins()
-            .ushr_imm_s(address, i64::from(port.bank_shift));
-        self.builder.ins().band_imm_s(word, port.last_bank() as i64)
+        let shifted = self.shift_right(address, port.bank_shift);
+        self.mask(shifted, port.last_bank())
     }
 
-    /// The bits of the ports that are granted. All that ask are, if they ask for as many banks as they are ports.
-    fn granted(&mut self, asking: Value) -> Value {
-        let all = self.ports.all();
-        let has_rival = |port: &&Port| {
-            all.iter()
-                .filter(|other| other.first_bank == port.first_bank)
-                .count()
-                > 1
-        };
-        let rivals: Vec<&Port> = all
-            .iter()
-            .filter(|port| port.has_banks())
-            .filter(has_rival)
-            .collect();
+    /// Returns the bits of the ports that are granted.
+    ///
+    /// The code sets a bit for each bank that is requested. If there are as many of those as there
+    /// are requests, no two collide, and every request is granted.
+    fn arbitrate(&mut self, requesting: Value) -> Value {
+        let rivals = rivals(self.ports.all());
         if rivals.is_empty() {
-            return asking;
+            return requesting;
         }
-        let (banks, granted) = (self.builder.declare_var(I64), self.builder.declare_var(I64));
-        let none = self.builder.ins().iconst(I64, 0);
-        self.builder.def_var(banks, none);
-        self.builder.def_var(granted, asking);
+        let banks = self.builder.declare_var(I64);
+        let granted = self.builder.declare_var(I64);
+        let no_banks = self.constant(0);
+        self.builder.def_var(banks, no_banks);
+        self.builder.def_var(granted, requesting);
         for port in &rivals {
-            let next = self.only_if_in(asking, port);
-            // Banks that share a bit cost only a needless arbitration.
-            let mut bit = self.builder.ins().iconst(I64, 1 << (port.first_bank % 64));
-            if port.last_bank() != 0 {
-                let (_, address) = self.oldest(port);
-                let bank = self.bank(port, address);
-                bit = self.builder.ins().ishl(bit, bank);
-            }
+            let next_port = self.continue_if_in(requesting, port);
+            let bit = self.requested_bank_bit(port);
             let before = self.builder.use_var(banks);
             let after = self.builder.ins().bor(before, bit);
             self.builder.def_var(banks, after);
-            self.join(next);
+            self.continue_in(next_port);
         }
-        let askers = self.builder.ins().band_imm_s(
-            asking,
-            rivals.iter().fold(0, |bits, port| bits | port.bit) as i64,
-        );
-        let [askers, banks] =
-            [askers, self.builder.use_var(banks)].map(|bits| self.builder.ins().popcnt(bits));
-        let (clashes, settled) = (
-            self.builder.ins().icmp(IntCC::NotEqual, askers, banks),
-            self.builder.create_block(),
-        );
-        require(self.builder, clashes, settled);
-        let winners = call(
-            self.builder,
-            arbitrate as *const (),
-            &[self.core, self.cycle],
-        );
+
+        let rival_bits = rivals.iter().fold(0, |bits, port| bits | port.bit);
+        let requests = self.mask(requesting, rival_bits);
+        let banks = self.builder.use_var(banks);
+        let request_count = self.builder.ins().popcnt(requests);
+        let bank_count = self.builder.ins().popcnt(banks);
+        let may_collide = self.compare(IntCC::NotEqual, request_count, bank_count);
+        let decided = self.builder.create_block();
+        self.continue_if(may_collide, decided);
+        let arguments = [self.shared, self.cycle];
+        let winners = self.call(interpret_arbitration as *const (), &arguments);
         self.builder.def_var(granted, winners);
-        self.join(settled);
+        self.continue_in(decided);
         self.builder.use_var(granted)
     }
 
-    fn grant_port(&mut self, port: &Port, granted: Value, layout: &MemoryAddresses, end: Block) {
-        let next_port = self.only_if_in(granted, port);
-        let (interpreted, served) = (self.builder.create_block(), self.builder.create_block());
-        let next_flight = self.builder.append_block_param(served, I64);
+    /// Banks whose numbers are 64 apart share a bit, which costs only a needless arbitration.
+    fn requested_bank_bit(&mut self, port: &Port) -> Value {
+        let first_bit = self.constant(1 << (port.first_bank % 64));
+        if port.last_bank() == 0 {
+            return first_bit;
+        }
+        let access = self.oldest_access(port);
+        let address = self.load(access, ADDRESS_OFFSET);
+        let bank = self.bank(port, address);
+        self.builder.ins().ishl(first_bit, bank)
+    }
+}
+
+/// Returns the ports that share their banks with another port.
+fn rivals(ports: &[Port]) -> Vec<&Port> {
+    let has_rival = |port: &&Port| {
+        let mut others = ports.iter().filter(|other| other.number != port.number);
+        port.has_banks() && others.any(|other| other.first_bank == port.first_bank)
+    };
+    ports.iter().filter(has_rival).collect()
+}
+
+/// Serving an access.
+impl Emitter<'_, '_> {
+    /// Jumps to `end` if the run must end.
+    fn serve_if_granted(
+        &mut self,
+        port: &Port,
+        granted: Value,
+        memory: &MemoryAddresses,
+        end: Block,
+    ) {
+        let next_port = self.continue_if_in(granted, port);
+        let interpreted = self.builder.create_block();
+        let served = self.builder.create_block();
+        let next_access = self.builder.append_block_param(served, I64);
         if let Effect::Atomic(..) = port.effect {
-            self.join(interpreted);
+            self.continue_in(interpreted);
         } else {
-            let next = self.serve(port, layout, interpreted);
+            let next = self.serve(port, memory, interpreted);
             self.builder.ins().jump(served, &[next.into()]);
             self.builder.set_cold_block(interpreted);
             self.builder.switch_to_block(interpreted);
         }
-        let number = self.builder.ins().iconst(I64, i64::from(port.number));
-        let goes_on = call(
-            self.builder,
-            serve as *const (),
-            &[self.core, number, self.cycle],
-        );
-        require(self.builder, goes_on, end);
-        let next = self.load_cell(&port.next_grant);
+        let number = self.constant(port.number.into());
+        let arguments = [self.shared, number, self.cycle];
+        let goes_on = self.call(interpret_serve as *const (), &arguments);
+        self.continue_if(goes_on, end);
+        let next = self.oldest_access(port);
         self.builder.ins().jump(served, &[next.into()]);
 
+        // The port stops requesting unless its next access is waiting too.
         self.builder.switch_to_block(served);
-        let reply = self.load((next_flight, offset_of!(LiveAccess, reply) as i32));
-        let is_idle = self
-            .builder
-            .ins()
-            .icmp_imm_s(IntCC::NotEqual, reply, NOT_GRANTED as i64);
-        require(self.builder, is_idle, next_port);
-        let asking = self.load((self.core, ASKING_AT));
-        let others = self.builder.ins().band_imm_s(asking, !port.bit as i64);
-        self.store((self.core, ASKING_AT), others);
-        self.join(next_port);
+        let reply = self.load(next_access, REPLY_OFFSET);
+        let is_idle = self.compare_with_constant(IntCC::NotEqual, reply, NOT_GRANTED);
+        self.continue_if(is_idle, next_port);
+        let requesting = self.load(self.shared, REQUESTING_OFFSET);
+        let others = self.mask(requesting, !port.bit);
+        self.store(self.shared, REQUESTING_OFFSET, others);
+        self.continue_in(next_port);
     }
 
-    /// As `Port::serve`, for a read or a write. It gives the next flight.
-    fn serve(&mut self, port: &Port, layout: &MemoryAddresses, interpreted: Block) -> Value {
-        let (flight, address) = self.oldest(port);
-        let field = |offset: usize| (flight, offset as i32);
-        let element = self.element(port, address, layout, interpreted);
-        let start = match layout.cache.filter(|_| port.is_cached) {
-            Some((cache, uses_at)) => self.hit(port, address, cache, uses_at, interpreted),
+    /// As `Port::serve`, for a read or a write. Returns the port's next access.
+    fn serve(&mut self, port: &Port, memory: &MemoryAddresses, interpreted: Block) -> Value {
+        let access = self.oldest_access(port);
+        let address = self.load(access, ADDRESS_OFFSET);
+        let element = self.host_address(port, address, memory, interpreted);
+        let start = match memory.cache.filter(|_| port.is_cached) {
+            Some(cache) => {
+                let line = self.guessed_line(cache, address, interpreted);
+                let uses_offset = (cache.uses - memory.shared) as i32;
+                self.hit(port, line, uses_offset)
+            }
             None => self.cycle,
         };
         if port.has_banks() {
-            let first = layout.turns + size_of::<u32>() * port.first_bank as usize;
-            let bank = self.bank(port, address);
-            let (turn, next) = (
-                self.entry(first, bank, 4),
-                self.builder.ins().iconst(I32, i64::from(port.number + 1)),
-            );
-            self.store((turn, 0), next);
+            self.pass_turn_on(port, address, memory);
         }
-        self.count_up((self.core, ACCESSES_AT));
-        let (earliest, last) = (
-            self.builder.ins().iadd_imm_s(start, port.latency as i64),
-            self.load_cell(&port.last_reply),
-        );
-        let in_order = self.builder.ins().iadd_imm_s(last, 1);
-        let reply = self.builder.ins().umax(earliest, in_order);
-        self.store_cell(&port.last_reply, reply);
-        self.store(field(offset_of!(LiveAccess, reply)), reply);
+        self.increment(self.shared, ACCESS_COUNT_OFFSET);
+        let reply = self.reply_cycle(port, start);
+        self.store(access, REPLY_OFFSET, reply);
 
         if port.writes {
-            let word = self.load(field(offset_of!(LiveAccess, value)));
-            let bytes = if port.element_bytes == 8 {
-                word
-            } else {
-                self.builder.ins().ireduce(stored(port.element), word)
-            };
-            self.builder
-                .ins()
-                .store(MemFlagsData::new().with_notrap(), bytes, element, 0);
+            let word = self.load(access, STORED_OFFSET);
+            self.write_element(port.element, element, word);
         } else {
             let word = self.read_element(port.element, element);
-            self.fill(port, VALUE, word, reply);
+            self.fill_reserved_slots(port, VALUE, word, reply);
         }
-        if port.fills[usize::from(DONE)].is_some() {
-            let (flight, offset) = field(offset_of!(LiveAccess, sends_done));
-            let sends_done = self
-                .builder
-                .ins()
-                .load(I8, MemFlagsData::trusted(), flight, offset);
+        if port.reply_ends[usize::from(DONE)].is_some() {
+            let sends_done = self.load_flag(access, SENDS_DONE_OFFSET);
             let after = self.builder.create_block();
-            require(self.builder, sends_done, after);
-            let token = self.builder.ins().iconst(I64, 0);
-            self.fill(port, DONE, token, reply);
-            self.join(after);
+            self.continue_if(sends_done, after);
+            let token = self.constant(0);
+            self.fill_reserved_slots(port, DONE, token, reply);
+            self.continue_in(after);
         }
-        let next = self.load(field(offset_of!(LiveAccess, next)));
-        self.store_cell(&port.next_grant, next);
+        let next = self.load(access, NEXT_ACCESS_OFFSET);
+        self.store_at(port.accesses.reader().address(), next);
         next
     }
 
-    /// The address of an array's entry, whose size is a power of two.
-    fn entry(&mut self, array: usize, index: Value, size: usize) -> Value {
-        let array = self.builder.ins().iconst(I64, array as i64);
-        self.entry_from(array, index, size)
+    /// Makes the next port the one that round-robin prefers at the bank of `address`.
+    fn pass_turn_on(&mut self, port: &Port, address: Value, memory: &MemoryAddresses) {
+        let first_turn = memory.turns + size_of::<u32>() * port.first_bank as usize;
+        let bank = self.bank(port, address);
+        let turn = self.entry_address(first_turn, bank, size_of::<u32>());
+        let next_port = self.builder.ins().iconst(I32, i64::from(port.number + 1));
+        self.store(turn, 0, next_port);
     }
 
-    fn entry_from(&mut self, array: Value, index: Value, size: usize) -> Value {
-        let offset = self
-            .builder
-            .ins()
-            .ishl_imm_s(index, i64::from(size.trailing_zeros()));
+    /// Returns the cycle of the reply, which follows the port's previous one, and records it.
+    fn reply_cycle(&mut self, port: &Port, start: Value) -> Value {
+        let earliest = self.add_constant(start, port.latency);
+        let previous = self.load_cell(&port.last_reply);
+        let in_order = self.add_constant(previous, 1);
+        let reply = self.builder.ins().umax(earliest, in_order);
+        self.store_cell(&port.last_reply, reply);
+        reply
+    }
+
+    /// Puts a reply into the reserved slot of each channel of an output.
+    fn fill_reserved_slots(&mut self, port: &Port, output: u8, word: Value, reply: Value) {
+        let Some(fanout) = &port.reply_ends[usize::from(output)] else {
+            return;
+        };
+        for end in fanout.ends() {
+            let slot = self.load_at(end.cursor_address());
+            // The stamp of a token is twice its cycle.
+            let reply_stamp = self.builder.ins().iadd(reply, reply);
+            let stamp = self.add_constant(reply_stamp, end.delay() * ring::ONE_CYCLE);
+            self.move_past(end, slot);
+            self.store(slot, ring::STAMP_OFFSET, stamp);
+            self.store(slot, ring::VALUE_OFFSET, word);
+        }
+    }
+}
+
+/// The pages and the cache.
+impl Emitter<'_, '_> {
+    /// Returns the address of an entry of an array. `size` must be a power of two.
+    fn entry_address(&mut self, array: usize, index: Value, size: usize) -> Value {
+        let array = self.constant(array as u64);
+        let offset = self.scale(index, size as u64);
         self.builder.ins().iadd(array, offset)
     }
 
-    fn look_up(&mut self, array: usize, index: Value) -> Value {
-        let entry = self.entry(array, index, size_of::<u32>());
-        self.builder
-            .ins()
-            .uload32(MemFlagsData::trusted(), entry, 0)
+    fn load_u32_entry(&mut self, array: usize, index: Value) -> Value {
+        let entry = self.entry_address(array, index, size_of::<u32>());
+        let flags = MemFlagsData::trusted();
+        self.builder.ins().uload32(flags, entry, 0)
     }
 
-    fn count_up(&mut self, place: (Value, i32)) -> Value {
-        let before = self.load(place);
-        let after = self.builder.ins().iadd_imm_s(before, 1);
-        self.store(place, after);
+    /// Adds one to a counter, and returns its new value.
+    fn increment(&mut self, base: Value, offset: i32) -> Value {
+        let before = self.load(base, offset);
+        let after = self.add_constant(before, 1);
+        self.store(base, offset, after);
         after
     }
 
-    /// Where the host keeps the element. The address of an empty access is past every page.
-    fn element(
+    /// Returns where the host keeps the byte at `address` of the pages.
+    fn host_address(
         &mut self,
         port: &Port,
         address: Value,
-        layout: &MemoryAddresses,
+        memory: &MemoryAddresses,
         interpreted: Block,
     ) -> Value {
-        let page = self
-            .builder
-            .ins()
-            .ushr_imm_s(address, i64::from(PAGE_BYTES.trailing_zeros()));
-        let exists =
-            self.builder
-                .ins()
-                .icmp_imm_s(IntCC::UnsignedLessThan, page, layout.pages as i64);
-        require(self.builder, exists, interpreted);
-        let number = self.look_up(layout.page_table, page);
+        let page = self.shift_right(address, PAGE_BYTES.trailing_zeros());
+        // The address of an empty access is past every page.
+        let page_count = memory.page_count as u64;
+        let exists = self.compare_with_constant(IntCC::UnsignedLessThan, page, page_count);
+        self.continue_if(exists, interpreted);
+        let frame_number = self.load_u32_entry(memory.page_table, page);
         if port.writes {
-            require(self.builder, number, interpreted);
+            // Frame 0 is shared by all the pages that are still zero.
+            self.continue_if(frame_number, interpreted);
         }
-        let frames = self.load((self.core, FRAMES_AT));
-        let entry = self.entry_from(frames, number, size_of::<usize>());
-        let (frame, offset) = (
-            self.load((entry, 0)),
-            self.builder
-                .ins()
-                .band_imm_s(address, PAGE_BYTES as i64 - 1),
-        );
+        let frames = self.load(self.shared, FRAMES_ADDRESS_OFFSET);
+        let entry_offset = self.scale(frame_number, size_of::<usize>() as u64);
+        let entry = self.builder.ins().iadd(frames, entry_offset);
+        let frame = self.load(entry, 0);
+        let offset = self.mask(address, PAGE_BYTES as u64 - 1);
         self.builder.ins().iadd(frame, offset)
     }
 
     fn read_element(&mut self, ty: ScalarType, element: Value) -> Value {
-        let bytes =
-            self.builder
-                .ins()
-                .load(stored(ty), MemFlagsData::new().with_notrap(), element, 0);
-        let bits = if ty == ScalarType::Bool {
-            self.builder.ins().band_imm_s(bytes, 1)
-        } else {
-            bytes
-        };
+        let flags = MemFlagsData::new().with_notrap();
+        let mut bits = self.builder.ins().load(integer_type(ty), flags, element, 0);
+        if ty == ScalarType::Bool {
+            bits = self.mask(bits, 1);
+        }
         match ty.bytes() {
             8 => bits,
             _ if ty.is_signed() => self.builder.ins().sextend(I64, bits),
@@ -363,56 +345,41 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// As `Cache::access`, if its guess is right.
-    fn hit(
-        &mut self,
-        port: &Port,
-        address: Value,
-        cache: CacheAddresses,
-        uses_at: i32,
-        interpreted: Block,
-    ) -> Value {
-        let number = self
-            .builder
-            .ins()
-            .ushr_imm_s(address, i64::from(cache.line_shift));
-        let guess = self
-            .builder
-            .ins()
-            .band_imm_s(number, CacheAddresses::GUESSES as i64 - 1);
-        let place = self.look_up(cache.guesses, guess);
-        let line = self.entry(cache.lines, place, CacheAddresses::LINE_SIZE);
-        let found = self.load((line, CacheAddresses::NUMBER_AT));
-        let is_right = self.builder.ins().icmp(IntCC::Equal, number, found);
-        require(self.builder, is_right, interpreted);
-        let uses = self.count_up((self.core, uses_at));
-        self.store((line, CacheAddresses::LAST_USE_AT), uses);
-        if port.writes {
-            let dirty = self.builder.ins().iconst(I8, 1);
-            self.store((line, CacheAddresses::DIRTY_AT), dirty);
-        }
-        let filled = self.load((line, CacheAddresses::FILLED_AT));
-        self.builder.ins().umax(filled, self.cycle)
+    fn write_element(&mut self, ty: ScalarType, element: Value, word: Value) {
+        let bits = match ty.bytes() {
+            8 => word,
+            _ => self.builder.ins().ireduce(integer_type(ty), word),
+        };
+        let flags = MemFlagsData::new().with_notrap();
+        self.builder.ins().store(flags, bits, element, 0);
     }
 
-    /// Puts a reply into the reserved slot of each channel of an output.
-    fn fill(&mut self, port: &Port, output: u8, word: Value, reply: Value) {
-        for end in port.fills[usize::from(output)]
-            .iter()
-            .flat_map(|fan| fan.ends())
-        {
-            let slot = self.load_cell(end.cursor());
-            let twice = self.builder.ins().iadd(reply, reply);
-            let stamp = self.builder.ins().iadd_imm_s(twice, 2 * end.delay() as i64);
-            let next = self.load((slot, ring::NEXT_AT));
-            self.store_cell(end.cursor(), next);
-            self.store((slot, ring::STAMP_AT), stamp);
-            self.store((slot, ring::VALUE_AT), word);
+    /// Returns the cache line that holds `address`, if it is where it was last found.
+    fn guessed_line(&mut self, cache: CacheAddresses, address: Value, interpreted: Block) -> Value {
+        let number = self.shift_right(address, cache.line_shift);
+        let guess = self.mask(number, CacheAddresses::GUESSES as u64 - 1);
+        let position = self.load_u32_entry(cache.guesses, guess);
+        let line = self.entry_address(cache.lines, position, CacheAddresses::LINE_SIZE);
+        let found = self.load(line, CacheAddresses::NUMBER_OFFSET);
+        let is_right = self.compare(IntCC::Equal, number, found);
+        self.continue_if(is_right, interpreted);
+        line
+    }
+
+    /// As the end of `Cache::access`. Returns the cycle from which the latency counts.
+    fn hit(&mut self, port: &Port, line: Value, uses_offset: i32) -> Value {
+        let uses = self.increment(self.shared, uses_offset);
+        self.store(line, CacheAddresses::LAST_USE_OFFSET, uses);
+        if port.writes {
+            let dirty = self.builder.ins().iconst(I8, 1);
+            self.store(line, CacheAddresses::DIRTY_OFFSET, dirty);
         }
+        let filled = self.load(line, CacheAddresses::FILLED_OFFSET);
+        self.builder.ins().umax(filled, self.cycle)
     }
 }
 
-/// The integer type of an element's size.
-fn stored(ty: ScalarType) -> Type {
+/// Returns the integer type that has the size of an element.
+fn integer_type(ty: ScalarType) -> Type {
     Type::int_with_byte_size(ty.bytes() as u16).expect("every element has the size of an integer")
 }

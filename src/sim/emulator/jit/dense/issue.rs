@@ -1,168 +1,209 @@
-//! Generates the issue of an access: the rules `access` and `stream`, with the port and the immediates built in.
+//! Generates the firing of a memory operator, which issues an access.
 //!
-//! The start of a stream, and an access that raises, are left to the interpreter before anything has changed.
+//! This is the interpreter's rules `access` and `stream`, with the port and the immediates built
+//! in. The first and the last access of a stream, and an access that raises, are handed to the
+//! interpreter before anything has changed.
 
+use std::cell::Cell;
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::super::Core;
-use super::super::port::{LiveAccess, NOT_GRANTED, Port};
-use super::super::ports::Ports;
-use super::super::ring::{self, End};
-use super::super::rules::{EXPECTED, STREAM_WRITTEN, WRITTEN};
-use super::super::unit::Unit;
-use super::arithmetic::require;
-use super::cases::Source;
-use super::cycle::{Emitter, Exits, Fronts};
+use super::emitter::{Emitter, Exits, FreeSlot, InputSlots, REQUESTING_OFFSET};
 use crate::base::value::Atomic;
-use crate::machine::operator::memory_port::{BASE, DONE, INDEX, LENGTH, VALUE};
-use crate::machine::operator::{MAX_INPUTS, MemoryKind};
+use crate::machine::operator::MemoryKind;
+use crate::machine::operator::memory_port::{
+    AFTER, BASE, DONE, EXPECTED, INDEX, LENGTH, STORED, STREAM_STORED, VALUE,
+};
+use crate::sim::emulator::jit::cases::Source;
+use crate::sim::emulator::live::{LiveAccess, NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Unit, ring};
 
-pub const ASKING_AT: i32 = (offset_of!(Core, ports) + Ports::ASKING_AT) as i32;
+// Where the code finds the fields of a `LiveAccess`.
+pub const REPLY_OFFSET: i32 = offset_of!(LiveAccess, reply) as i32;
+pub const ADDRESS_OFFSET: i32 = offset_of!(LiveAccess, address) as i32;
+pub const STORED_OFFSET: i32 = offset_of!(LiveAccess, value) as i32;
+const EXPECTED_OFFSET: i32 = offset_of!(LiveAccess, expected) as i32;
+pub const SENDS_DONE_OFFSET: i32 = offset_of!(LiveAccess, sends_done) as i32;
+
+/// An input whose token is copied into the access.
+struct DataInput {
+    input: usize,
+    /// The field of the `LiveAccess` that gets it.
+    offset: i32,
+}
+
+fn data_inputs(kind: MemoryKind) -> Vec<DataInput> {
+    let mut inputs = Vec::new();
+    if kind.writes() {
+        inputs.push(DataInput {
+            input: if kind.is_stream() {
+                STREAM_STORED
+            } else {
+                STORED
+            },
+            offset: STORED_OFFSET,
+        });
+    }
+    if kind == MemoryKind::Atomic(Atomic::Cas) {
+        inputs.push(DataInput {
+            input: EXPECTED,
+            offset: EXPECTED_OFFSET,
+        });
+    }
+    inputs
+}
+
+/// The element that an access is for.
+struct Target {
+    index: Value,
+    /// Its address in the pages.
+    address: Value,
+}
 
 impl Emitter<'_, '_> {
-    /// A firing of a load, a store or an atomic, or of a stream that is under way.
-    pub(super) fn access(&mut self, unit: &Unit, port: &Port, kind: MemoryKind, exits: Exits) {
-        let (registers, mut fronts): (_, Fronts) = (&unit.registers, [None; MAX_INPUTS]);
-        let written = kind.writes().then_some(if kind.is_stream() {
-            STREAM_WRITTEN
-        } else {
-            WRITTEN
-        });
-        let expected = (kind == MemoryKind::Atomic(Atomic::Cas)).then_some(EXPECTED);
-        let addressing = if kind.is_stream() {
-            0..0
-        } else {
-            BASE..INDEX + 1
-        };
-        for input in addressing.rev().chain(written).chain(expected) {
-            self.need(unit, input, &mut fronts, exits);
-        }
-        let mut rooms = if kind.reads() {
-            self.rooms(unit, VALUE, exits)
-        } else {
-            Vec::new()
-        };
-        let left = kind.is_stream().then(|| self.load_cell(&registers.left));
-        if let Some(left) = left {
-            // The last access of a stream also sends `done`, and ends it.
-            let has_more = self.builder.ins().icmp_imm_s(IntCC::NotEqual, left, 1);
-            require(self.builder, has_more, exits.interpreted);
-        } else {
-            rooms.extend(self.rooms(unit, DONE, exits));
-        }
-        let flight = self.load_cell(&port.next_issue);
-        let field = |offset: usize| (flight, offset as i32);
-        let (free_at, cycle) = (self.load(field(offset_of!(LiveAccess, reply))), self.cycle);
-        let is_free = self
-            .builder
-            .ins()
-            .icmp(IntCC::UnsignedLessThanOrEqual, free_at, cycle);
-        require(self.builder, is_free, exits.done);
+    /// Generates a firing of a load, a store or an atomic, or of a stream that is under way.
+    pub fn issue(&mut self, unit: &Unit, kind: MemoryKind, exits: Exits) {
+        let port = self.ports.get(unit.port);
+        let data_inputs = data_inputs(kind);
 
-        let mut operand = |input, register| match kind.is_stream() {
-            true => self.load_cell(register),
-            false => self.read(unit, Source::Input(input), &fronts),
-        };
-        let (base, index) = (
-            operand(BASE, &registers.base),
-            operand(INDEX, &registers.next),
-        );
-        if port.checks_index {
-            let length = operand(LENGTH, &registers.length);
-            let is_inside = self
-                .builder
-                .ins()
-                .icmp(IntCC::UnsignedLessThan, index, length);
-            require(self.builder, is_inside, exits.interpreted);
-        }
-        let address = self.locate(port, base, index, exits);
-
-        self.store(field(offset_of!(LiveAccess, address)), address);
-        for (input, offset) in [
-            (written, offset_of!(LiveAccess, value)),
-            (expected, offset_of!(LiveAccess, expected)),
-        ] {
-            if let Some(input) = input {
-                let word = self.read(unit, Source::Input(input), &fronts);
-                self.store(field(offset), word);
+        // Nothing changes until every test has passed.
+        let mut slots = InputSlots::default();
+        if !kind.is_stream() {
+            for input in [INDEX, AFTER, LENGTH, BASE] {
+                self.need(unit, input, &mut slots, exits);
             }
         }
-        let not_granted = self.builder.ins().iconst(I64, NOT_GRANTED as i64);
-        self.store(field(offset_of!(LiveAccess, reply)), not_granted);
-        let sends_done = self.builder.ins().iconst(I8, i64::from(!kind.is_stream()));
-        self.store(field(offset_of!(LiveAccess, sends_done)), sends_done);
-        let next = self.load(field(offset_of!(LiveAccess, next)));
-        self.store_cell(&port.next_issue, next);
-        self.set_bits((self.core, ASKING_AT), port.bit);
+        for data in &data_inputs {
+            self.need(unit, data.input, &mut slots, exits);
+        }
+        let mut reply_slots = Vec::new();
+        if kind.reads() {
+            reply_slots.extend(self.need_output(unit, VALUE.into(), exits));
+        }
+        let stream_left = if kind.is_stream() {
+            Some(self.need_more_to_stream(unit, exits))
+        } else {
+            reply_slots.extend(self.need_output(unit, DONE.into(), exits));
+            None
+        };
+        let access = self.need_free_port(port, exits);
+        let target = self.target(unit, kind, &slots, exits);
 
-        for (end, slot) in rooms {
-            let next = self.load((slot, ring::NEXT_AT));
-            self.store_cell(end.cursor(), next);
-            self.set_bits((slot, ring::STAMP_AT), ring::RESERVED);
+        self.store(access, ADDRESS_OFFSET, target.address);
+        for data in &data_inputs {
+            let word = self.read(unit, Source::Input(data.input), &slots);
+            self.store(access, data.offset, word);
         }
-        for (end, slot) in unit
-            .inputs
-            .iter()
-            .zip(fronts)
-            .filter_map(|(end, slot)| Some((end, slot?)))
-        {
-            self.pass(end, slot);
+        self.enqueue(port, access, kind);
+        for free in reply_slots {
+            self.reserve(free);
         }
-        if let Some(left) = left {
-            let step = self.load_cell(&registers.step);
-            let (next, left) = (
-                self.builder.ins().iadd(index, step),
-                self.builder.ins().iadd_imm_s(left, -1),
-            );
-            self.store_cell(&registers.next, next);
-            self.store_cell(&registers.left, left);
+        for (end, slot) in unit.inputs.iter().zip(slots) {
+            if let Some(slot) = slot {
+                self.pass(end, slot);
+            }
         }
-        let one = self.builder.ins().iconst(I64, 1);
-        self.count(one, exits);
+        if let Some(left) = stream_left {
+            self.advance_stream(unit, target.index, left);
+        }
+        self.end_firing(exits);
     }
 
-    /// The free slot of each channel of an output.
-    fn rooms<'u>(&mut self, unit: &'u Unit, output: u8, exits: Exits) -> Vec<(&'u End, Value)> {
-        let ends = unit.outputs[usize::from(output)]
-            .ends()
-            .filter(|_| unit.is_connected[usize::from(output)]);
-        ends.map(|end| (end, self.free_slot(end, exits))).collect()
+    /// Returns how many elements a stream has left. The last one also sends `done` and ends the
+    /// stream, so the interpreter issues it.
+    fn need_more_to_stream(&mut self, unit: &Unit, exits: Exits) -> Value {
+        let left = self.load_cell(&unit.registers.left);
+        let has_more = self.compare_with_constant(IntCC::NotEqual, left, 1);
+        self.continue_if(has_more, exits.interpreted);
+        left
+    }
+
+    /// Returns the entry of the port's ring that the access will use, and ends the visit unless
+    /// that is free.
+    fn need_free_port(&mut self, port: &Port, exits: Exits) -> Value {
+        let access = self.load_at(port.accesses.writer().address());
+        let free_at = self.load(access, REPLY_OFFSET);
+        let is_free = self.compare(IntCC::UnsignedLessThanOrEqual, free_at, self.cycle);
+        self.continue_if(is_free, exits.done);
+        access
+    }
+
+    /// Finds the element, and leaves the visit to the interpreter if the access would raise.
+    fn target(
+        &mut self,
+        unit: &Unit,
+        kind: MemoryKind,
+        slots: &InputSlots,
+        exits: Exits,
+    ) -> Target {
+        let port = self.ports.get(unit.port);
+        let registers = &unit.registers;
+        // A stream that is under way keeps its operands in registers.
+        let mut operand = |input: usize, register: &Cell<u64>| {
+            if kind.is_stream() {
+                self.load_cell(register)
+            } else {
+                self.read(unit, Source::Input(input), slots)
+            }
+        };
+        let base = operand(BASE, &registers.base);
+        let index = operand(INDEX, &registers.next);
+        if port.checks_index {
+            let length = operand(LENGTH, &registers.length);
+            let is_in_bounds = self.compare(IntCC::UnsignedLessThan, index, length);
+            self.continue_if(is_in_bounds, exits.interpreted);
+        }
+        let address = self.locate(port, base, index, exits);
+        Target { index, address }
     }
 
     /// As `Port::locate`.
     fn locate(&mut self, port: &Port, base: Value, index: Value, exits: Exits) -> Value {
-        let offset = self
-            .builder
-            .ins()
-            .ishl_imm_s(index, i64::from(port.element_bytes.trailing_zeros()));
+        let offset = self.scale(index, port.element_bytes);
         let address = self.builder.ins().iadd(base, offset);
-        let is_in_reach =
-            self.builder
-                .ins()
-                .icmp_imm_s(IntCC::UnsignedLessThan, address, port.reach as i64);
-        require(self.builder, is_in_reach, exits.interpreted);
+        let is_inside = self.compare_with_constant(IntCC::UnsignedLessThan, address, port.size);
+        self.continue_if(is_inside, exits.interpreted);
         if port.element_bytes > 1 {
-            let excess = self
-                .builder
-                .ins()
-                .band_imm_s(address, port.element_bytes as i64 - 1);
-            let is_aligned = self.builder.ins().icmp_imm_s(IntCC::Equal, excess, 0);
-            require(self.builder, is_aligned, exits.interpreted);
+            let misalignment = self.mask(address, port.element_bytes - 1);
+            let is_aligned = self.compare_with_constant(IntCC::Equal, misalignment, 0);
+            self.continue_if(is_aligned, exits.interpreted);
         }
-        if port.origin == 0 {
-            address
-        } else {
-            self.builder.ins().iadd_imm_s(address, port.origin as i64)
+        match port.origin {
+            0 => address,
+            origin => self.add_constant(address, origin),
         }
     }
 
-    fn set_bits(&mut self, place: (Value, i32), bits: u64) {
-        let before = self.load(place);
+    /// Makes an access whose address and data are written wait for its grant.
+    fn enqueue(&mut self, port: &Port, access: Value, kind: MemoryKind) {
+        let not_granted = self.constant(NOT_GRANTED);
+        self.store(access, REPLY_OFFSET, not_granted);
+        let sends_done = self.flag(!kind.is_stream());
+        self.store(access, SENDS_DONE_OFFSET, sends_done);
+        let next = self.load(access, NEXT_ACCESS_OFFSET);
+        self.store_at(port.accesses.writer().address(), next);
+        self.set_bits(self.shared, REQUESTING_OFFSET, port.bit);
+    }
+
+    /// As `End::reserve`.
+    fn reserve(&mut self, free: FreeSlot) {
+        self.move_past(free.end, free.slot);
+        self.set_bits(free.slot, ring::STAMP_OFFSET, ring::RESERVED);
+    }
+
+    fn advance_stream(&mut self, unit: &Unit, index: Value, left: Value) {
+        let registers = &unit.registers;
+        let step = self.load_cell(&registers.step);
+        let next = self.builder.ins().iadd(index, step);
+        let left = self.builder.ins().iadd_imm_s(left, -1);
+        self.store_cell(&registers.next, next);
+        self.store_cell(&registers.left, left);
+    }
+
+    fn set_bits(&mut self, base: Value, offset: i32, bits: u64) {
+        let before = self.load(base, offset);
         let after = self.builder.ins().bor_imm_s(before, bits as i64);
-        self.store(place, after);
+        self.store(base, offset, after);
     }
 }

@@ -1,10 +1,18 @@
-//! Compiles a period to a loop with no test of readiness in it.
+//! Generates the trace of a period: a loop with no tests for tokens or free slots.
 //!
-//! A period reads its first words from one buffer and writes its last ones to another, and then the two change places.
-//! Each choice that a token decided, and each operation that could raise, is guarded. If a guard fails, the first
-//! buffer still has the words with which that period began, and the interpreter steps it.
-
-use std::ops::Range;
+//! ```text
+//! periods = 0
+//! while periods < limit:
+//!     compute the period's firings from the words in `old`, and leave if a guard fails
+//!     write the words with which the period ends into `new`
+//!     swap `old` and `new`, and count the period
+//! return periods
+//! ```
+//!
+//! The generator runs the period symbolically, with a [`Word`] for each value. A token that is sent
+//! and taken within one period thus stays in a register of the host. There is a guard on each value
+//! that steered a member, and on each operation that could raise. If one fails, `old` still has the
+//! words with which that period began, and the other engines go on from there.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -12,242 +20,203 @@ use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, MemFlagsData, Value};
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashSet;
 
-use super::super::arithmetic::{self, require};
-use super::super::cases::{REGISTERS, Register, Rule, Source};
-use super::super::code::{Code, Compiler};
-use super::region::{Feed, Region, Words};
-use super::watch::{Event, Period};
+use super::contents::Values;
+use super::search::{Event, Period};
+use super::slots::{MemberInput, MemberRegister, TraceSlots};
+use super::subgraph::Subgraph;
+use crate::sim::emulator::jit::arithmetic::emit_case;
+use crate::sim::emulator::jit::builder::continue_if;
+use crate::sim::emulator::jit::cases::{REGISTERS, Source};
+use crate::sim::emulator::jit::code::{Compiler, TraceCode};
 
-/// The words of a period besides its tokens. The code takes the tokens, channel by channel, and then these in order.
-pub struct TraceSlots {
-    /// The registers that it reads, by member.
-    pub registers: Vec<(usize, Register)>,
-    /// The tokens from outside that it looks at, by member and input.
-    pub outer: Vec<(usize, usize)>,
-}
+const WORD_BYTES: usize = size_of::<u64>();
 
-impl TraceSlots {
-    pub fn of(region: &Region, period: &Period) -> TraceSlots {
-        let mut layout = TraceSlots {
-            registers: Vec::new(),
-            outer: Vec::new(),
-        };
-        for event in period.cycles.iter().flatten() {
-            let case = event.case(region);
-            let decider = if let Rule::Depends(source, _) = event.rule(region) {
-                Some(*source)
-            } else {
-                None
-            };
-            let used = case
-                .sources()
-                .into_iter()
-                .chain(case.sets.iter().map(|set| Source::Register(set.0)));
-            for source in used.filter(|_| event.fires).chain(decider) {
-                match source {
-                    Source::Register(register) => layout.registers.push((event.member, register)),
-                    Source::Input(port)
-                        if region.members[event.member].feeds[port] == Feed::Outer =>
-                    {
-                        layout.outer.push((event.member, port))
-                    }
-                    _ => {}
-                }
-            }
-        }
-        layout.registers.sort_unstable();
-        layout.registers.dedup();
-        layout.outer.sort_unstable();
-        layout.outer.dedup();
-        layout
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Word {
-    /// In the first buffer. It is loaded where it is used, so that it takes no register until then.
-    Stored(usize),
-    Number(u64),
-    Made(Value),
-}
-
-#[derive(Clone, Copy)]
-struct Buffers {
-    first: Value,
-    last: Value,
-}
-
-impl Buffers {
-    fn load(self, builder: &mut FunctionBuilder, word: Word) -> Value {
-        match word {
-            Word::Stored(at) => {
-                builder
-                    .ins()
-                    .load(I64, MemFlagsData::trusted(), self.first, 8 * at as i32)
-            }
-            Word::Number(number) => builder.ins().iconst(I64, number as i64),
-            Word::Made(value) => value,
-        }
-    }
-
-    fn store(self, builder: &mut FunctionBuilder, at: usize, word: Word) {
-        let value = self.load(builder, word);
-        builder
-            .ins()
-            .store(MemFlagsData::trusted(), value, self.last, 8 * at as i32);
-    }
-}
-
-/// The code takes the address of two copies of the words, one after the other, and the most periods to run. It gives
-/// how many ran. After an even number the words are in the first copy, and else in the second.
+/// The code takes a buffer with two copies of the words of `slots`, and the most periods to run.
+/// It returns how many ran. After an even number the words are in the first copy, and after an odd
+/// number in the second.
 pub fn compile(
     compiler: &Compiler,
-    region: &Region,
+    subgraph: &Subgraph,
     period: &Period,
-    layout: &TraceSlots,
-) -> Option<Code> {
-    let tokens: usize = period
-        .start
-        .channels
-        .iter()
-        .map(|tokens| tokens.len())
-        .sum();
-    let bytes = 8 * (tokens + layout.registers.len() + layout.outer.len());
-    compiler.compile(|builder, [address, most]| {
-        let (top, exit) = (builder.create_block(), builder.create_block());
-        let (second, none) = (
-            builder.ins().iadd_imm_s(address, bytes as i64),
-            builder.ins().iconst(I64, 0),
-        );
-        builder
-            .ins()
-            .jump(top, &[address, second, none].map(BlockArg::from));
-        let [first, last, done] = [(); 3].map(|()| builder.append_block_param(top, I64));
-        builder.switch_to_block(top);
-        let has_time = builder.ins().icmp(IntCC::UnsignedLessThan, done, most);
-        require(builder, has_time, exit);
-        replay(
+    slots: &TraceSlots,
+) -> Option<TraceCode> {
+    let copy_bytes = WORD_BYTES * slots.word_count();
+    compiler.compile_trace(2 * slots.word_count(), |builder, [first_copy, limit]| {
+        let period_start = builder.create_block();
+        let exit = builder.create_block();
+        let second_copy = builder.ins().iadd_imm_s(first_copy, copy_bytes as i64);
+        let zero = builder.ins().iconst(I64, 0);
+        let arguments = [first_copy, second_copy, zero].map(BlockArg::from);
+        builder.ins().jump(period_start, &arguments);
+
+        let old = builder.append_block_param(period_start, I64);
+        let new = builder.append_block_param(period_start, I64);
+        let periods = builder.append_block_param(period_start, I64);
+        builder.switch_to_block(period_start);
+        let has_time = builder.ins().icmp(IntCC::UnsignedLessThan, periods, limit);
+        continue_if(builder, has_time, exit);
+        let emitter = PeriodEmitter {
             builder,
-            Buffers { first, last },
-            region,
-            period,
-            layout,
+            subgraph,
+            slots,
+            old,
+            new,
             exit,
-        );
-        let one_more = builder.ins().iadd_imm_s(done, 1);
-        builder
-            .ins()
-            .jump(top, &[last, first, one_more].map(BlockArg::from));
+            values: first_values(subgraph, slots),
+            sends_left: sends_per_channel(subgraph, period),
+            guarded: FxHashSet::default(),
+        };
+        emitter.emit(period);
+        let one_more = builder.ins().iadd_imm_s(periods, 1);
+        let arguments = [new, old, one_more].map(BlockArg::from);
+        builder.ins().jump(period_start, &arguments);
+
         builder.switch_to_block(exit);
-        builder.ins().return_(&[done]);
+        builder.ins().return_(&[periods]);
     })
 }
 
-fn replay(
-    builder: &mut FunctionBuilder,
-    buffers: Buffers,
-    region: &Region,
-    period: &Period,
-    layout: &TraceSlots,
+/// A value of the loop, as the generator knows it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Word {
+    /// At this position of the old words. It is loaded only where it is used, so that it takes no
+    /// register until then.
+    Old(usize),
+    Constant(u64),
+    Computed(Value),
+}
+
+/// Returns the values with which a period starts.
+fn first_values(subgraph: &Subgraph, slots: &TraceSlots) -> Values<Word> {
+    let channels = slots.channels.iter().cloned();
+    let channels = channels.map(|positions| positions.map(Word::Old).collect());
+    // The period never reads a register that has no slot.
+    let mut registers = vec![[Word::Constant(0); REGISTERS.len()]; subgraph.members.len()];
+    for (MemberRegister { member, register }, position) in slots.register_positions() {
+        registers[member][register as usize] = Word::Old(position);
+    }
+    Values {
+        channels: channels.collect(),
+        registers,
+    }
+}
+
+/// Returns how many tokens a period sends into each inner channel. It takes just as many from it.
+fn sends_per_channel(subgraph: &Subgraph, period: &Period) -> Vec<usize> {
+    let mut counts = vec![0; subgraph.channels.len()];
+    for event in period.firings() {
+        for (channel, _) in subgraph.members[event.member].sends_into(event.case(subgraph)) {
+            counts[channel] += 1;
+        }
+    }
+    counts
+}
+
+struct PeriodEmitter<'a, 'b> {
+    builder: &'a mut FunctionBuilder<'b>,
+    subgraph: &'a Subgraph,
+    slots: &'a TraceSlots,
+    /// The address of the words with which the period starts.
+    old: Value,
+    /// The address of the words with which the period ends.
+    new: Value,
+    /// Where a guard that fails jumps to.
     exit: Block,
-) {
-    let mut words = Words {
-        channels: Vec::new(),
-        registers: vec![[Word::Number(0); REGISTERS.len()]; region.members.len()],
-    };
-    // Each channel's place in a buffer, and how many tokens it has yet to be sent.
-    let (mut places, mut to_come, mut tokens): (Vec<Range<usize>>, _, _) =
-        (Vec::new(), vec![0; region.channels.len()], 0);
-    for waits in &period.start.channels {
-        places.push(tokens..tokens + waits.len());
-        words
-            .channels
-            .push((tokens..tokens + waits.len()).map(Word::Stored).collect());
-        tokens += waits.len();
-    }
-    for (at, &(member, register)) in layout.registers.iter().enumerate() {
-        words.registers[member][register as usize] = Word::Stored(tokens + at);
-    }
-    let sent = |event: Event| {
-        let sends = event
-            .case(region)
-            .sends
-            .iter()
-            .enumerate()
-            .filter(move |_| event.fires);
-        sends.flat_map(move |(at, send)| {
-            region.members[event.member].outputs[send.0]
-                .0
-                .iter()
-                .map(move |&channel| (at, channel))
-        })
-    };
-    period
-        .cycles
-        .iter()
-        .flatten()
-        .flat_map(|&event| sent(event))
-        .for_each(|(_, channel)| to_come[channel] += 1);
-    // As many are taken as are sent, so the tokens that stay move up by that many.
-    for (place, &moved) in places.iter().zip(&to_come) {
-        (place.start + moved..place.end)
-            .for_each(|at| buffers.store(builder, at - moved, Word::Stored(at)));
+    values: Values<Word>,
+    /// How many tokens the rest of the period sends into each channel.
+    sends_left: Vec<usize>,
+    /// The words that have a guard already. One `go` token steers many members.
+    guarded: FxHashSet<Word>,
+}
+
+impl PeriodEmitter<'_, '_> {
+    fn emit(mut self, period: &Period) {
+        self.copy_tokens_that_stay();
+        for event in period.events() {
+            if let Some((control, choice)) = event.control(self.subgraph).zip(event.choice) {
+                self.guard(self.read(event.member, control), choice);
+            }
+            if event.fires {
+                self.fire(event);
+            }
+        }
+        for (MemberRegister { member, register }, position) in self.slots.register_positions() {
+            self.store(position, self.values.registers[member][register as usize]);
+        }
     }
 
-    let mut guarded: FxHashSet<Word> = FxHashSet::default();
-    for &event in period.cycles.iter().flatten() {
-        let outer = |port: usize| {
-            tokens
-                + layout.registers.len()
-                + layout
-                    .outer
-                    .partition_point(|&other| other < (event.member, port))
-        };
-        let read = |source: Source| {
-            words.read(region, event.member, source, &mut |fixed| {
-                fixed.map_or_else(|port| Word::Stored(outer(port)), Word::Number)
-            })
-        };
-        if let (&Rule::Depends(source, _), Some(choice)) = (event.rule(region), event.choice)
-            && guarded.insert(read(source))
-        {
-            let control = buffers.load(builder, read(source));
-            let as_before = if choice {
-                control
-            } else {
-                builder.ins().icmp_imm_s(IntCC::Equal, control, 0)
-            };
-            require(builder, as_before, exit);
-        }
-        if event.fires {
-            let case = event.case(region);
-            let known: Vec<(Source, Value)> = case
-                .sources()
-                .into_iter()
-                .map(|source| (source, buffers.load(builder, read(source))))
-                .collect();
-            let made = arithmetic::case(
-                builder,
-                region.members[event.member].unit.operator,
-                case,
-                &known,
-                exit,
-            );
-            let made: Vec<Word> = made.into_iter().map(Word::Made).collect();
-            words.fire(region, event.member, case, &made);
-            for (at, channel) in sent(event) {
-                if to_come[channel] <= places[channel].len() {
-                    buffers.store(builder, places[channel].end - to_come[channel], made[at]);
-                }
-                to_come[channel] -= 1;
+    /// The tokens that the period does not take move up their channel by the number that it does.
+    fn copy_tokens_that_stay(&mut self) {
+        for (channel, positions) in self.slots.channels.iter().enumerate() {
+            let taken = self.sends_left[channel];
+            for position in positions.start + taken..positions.end {
+                self.store(position - taken, Word::Old(position));
             }
         }
     }
-    for (at, &(member, register)) in layout.registers.iter().enumerate() {
-        buffers.store(
-            builder,
-            tokens + at,
-            words.registers[member][register as usize],
-        );
+
+    /// Leaves the trace unless `control` makes the choice that it made during the search.
+    fn guard(&mut self, control: Word, choice: bool) {
+        if !self.guarded.insert(control) {
+            return;
+        }
+        let control = self.load(control);
+        let is_as_expected = if choice {
+            control
+        } else {
+            self.builder.ins().icmp_imm_s(IntCC::Equal, control, 0)
+        };
+        continue_if(self.builder, is_as_expected, self.exit);
+    }
+
+    fn fire(&mut self, event: Event) {
+        let member = &self.subgraph.members[event.member];
+        let case = event.case(self.subgraph);
+        let mut operands = Vec::new();
+        for source in case.sources() {
+            operands.push((source, self.load(self.read(event.member, source))));
+        }
+        let operator = member.unit.operator;
+        let results = emit_case(self.builder, operator, case, &operands, self.exit);
+        let results: Vec<Word> = results.into_iter().map(Word::Computed).collect();
+        self.values
+            .fire(self.subgraph, event.member, case, &results);
+
+        // The last tokens that the period sends into a channel are still there when it ends. They
+        // are stored at once, which frees their registers early.
+        for (channel, sent) in member.sends_into(case) {
+            let positions = &self.slots.channels[channel];
+            let sends_left = self.sends_left[channel];
+            if sends_left <= positions.len() {
+                self.store(positions.end - sends_left, results[sent]);
+            }
+            self.sends_left[channel] -= 1;
+        }
+    }
+
+    fn read(&self, member: usize, source: Source) -> Word {
+        let outer = |input| Word::Old(self.slots.outer_position(MemberInput { member, input }));
+        self.values
+            .read(self.subgraph, member, source, Word::Constant, outer)
+    }
+
+    fn load(&mut self, word: Word) -> Value {
+        match word {
+            Word::Old(position) => {
+                let offset = (WORD_BYTES * position) as i32;
+                let flags = MemFlagsData::trusted();
+                self.builder.ins().load(I64, flags, self.old, offset)
+            }
+            Word::Constant(number) => self.builder.ins().iconst(I64, number as i64),
+            Word::Computed(value) => value,
+        }
+    }
+
+    /// Writes one of the new words.
+    fn store(&mut self, position: usize, word: Word) {
+        let value = self.load(word);
+        let offset = (WORD_BYTES * position) as i32;
+        let flags = MemFlagsData::trusted();
+        self.builder.ins().store(flags, value, self.new, offset);
     }
 }

@@ -1,163 +1,148 @@
-//! The units of one loop and the channels among them, and the contents of those as plain data.
-
-use std::collections::VecDeque;
+//! The units of one loop and the channels among them, numbered for the search and for the traces.
+//!
+//! The units are called *members*. A channel between two members is *inner*, and a channel between
+//! a member and any other unit is *outer*.
 
 use rustc_hash::FxHashMap;
 
-use super::super::super::ring::End;
-use super::super::super::unit::{Unit, UnitRef};
-use super::super::cases::{self, Case, REGISTERS, Rule, Source};
 use crate::machine::graph::Node;
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS};
+use crate::sim::emulator::jit::cases::{self, Activation, Case, Rule};
+use crate::sim::emulator::live::{End, Unit, UnitRef};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Feed {
-    Immediate(u64),
-    /// A channel of the region, by its number.
-    Inner(usize),
-    Outer,
+pub struct Subgraph {
+    pub members: Vec<Member>,
+    /// The inner channels.
+    pub channels: Vec<Channel>,
 }
 
 pub struct Member {
     pub unit: UnitRef,
-    /// At rest, and not.
-    pub rules: [Rule; 2],
-    pub feeds: [Feed; MAX_INPUTS],
-    /// For each output, its channels in the region, and whether it has others.
-    pub outputs: [(Vec<usize>, bool); MAX_OUTPUTS],
+    rule_at_rest: Rule,
+    rule_when_active: Rule,
+    pub inputs: [Feed; MAX_INPUTS],
+    pub outputs: [Consumers; MAX_OUTPUTS],
+}
+
+/// Where the tokens of an input come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Feed {
+    Immediate(u64),
+    /// The inner channel with this number.
+    Inner(usize),
+    Outer,
+}
+
+/// Where the tokens of an output go.
+#[derive(Default)]
+pub struct Consumers {
+    /// The numbers of its inner channels.
+    pub inner: Vec<usize>,
+    pub has_outer: bool,
 }
 
 pub struct Channel {
     pub producer: UnitRef,
     output: usize,
+    /// Its position among the channels of that output.
     branch: usize,
     pub consumer: UnitRef,
     input: usize,
-    pub room: usize,
+    pub capacity: usize,
+    /// The cycles from a firing of the producer until its token arrives.
     pub delay: u64,
 }
 
 impl Channel {
-    pub fn inlet(&self) -> &End {
+    pub fn consumer_end(&self) -> &End {
         &self.consumer.inputs[self.input]
     }
 
-    pub fn outlet(&self) -> &End {
-        self.producer.outputs[self.output]
-            .ends()
-            .nth(self.branch)
-            .expect("the branch was counted")
+    pub fn producer_end(&self) -> &End {
+        let mut ends = self.producer.outputs[self.output].ends();
+        ends.nth(self.branch).expect("the branch was counted")
     }
 }
 
-pub struct Region {
-    pub members: Vec<Member>,
-    pub channels: Vec<Channel>,
-}
-
-impl Region {
-    pub fn new(units: &[&Unit]) -> Region {
-        let member = |unit: &&Unit| {
-            let feed = |end: &End| {
-                if end.is_immediate() {
-                    Feed::Immediate(end.slot().value.get())
-                } else {
-                    Feed::Outer
-                }
-            };
-            let rules = [false, true].map(|is_active| cases::rule(unit, is_active));
-            Member {
-                unit: UnitRef::to(unit),
-                rules,
-                feeds: unit.inputs.each_ref().map(feed),
-                outputs: Default::default(),
+impl Member {
+    /// Makes a member that has no inner channels yet.
+    fn new(unit: &Unit) -> Member {
+        let feed = |end: &End| {
+            if end.is_immediate() {
+                Feed::Immediate(end.slot().value.get())
+            } else {
+                Feed::Outer
             }
         };
-        let (mut members, mut channels): (Vec<Member>, Vec<Channel>) =
-            (units.iter().map(member).collect(), Vec::new());
-        let positions: FxHashMap<Node, usize> = units
-            .iter()
-            .enumerate()
-            .map(|(at, unit)| (unit.node, at))
-            .collect();
-        for (at, unit) in units.iter().enumerate() {
-            for output in (0..MAX_OUTPUTS).filter(|&output| unit.is_connected[output]) {
-                for (branch, end) in unit.outputs[output].ends().enumerate() {
-                    let Some(&consumer) = positions.get(&end.peer.node) else {
-                        members[at].outputs[output].1 = true;
+        Member {
+            unit: UnitRef::to(unit),
+            rule_at_rest: cases::rule(unit.operator, Activation::AtRest),
+            rule_when_active: cases::rule(unit.operator, Activation::Active),
+            inputs: unit.inputs.each_ref().map(feed),
+            outputs: Default::default(),
+        }
+    }
+
+    pub fn rule(&self, activation: Activation) -> &Rule {
+        match activation {
+            Activation::AtRest => &self.rule_at_rest,
+            Activation::Active => &self.rule_when_active,
+        }
+    }
+
+    /// Returns the channel that feeds an input, if that is an inner one.
+    pub fn inner_channel(&self, input: usize) -> Option<usize> {
+        match self.inputs[input] {
+            Feed::Inner(channel) => Some(channel),
+            Feed::Immediate(_) | Feed::Outer => None,
+        }
+    }
+
+    /// Returns the inner channels from which a firing takes a token.
+    pub fn takes_from(&self, case: &Case) -> impl Iterator<Item = usize> {
+        let inputs = case.takes.iter();
+        inputs.filter_map(|&input| self.inner_channel(input))
+    }
+
+    /// Returns the inner channels into which a firing sends a token. Each comes with the position
+    /// of that token in `case.sends`.
+    pub fn sends_into(&self, case: &Case) -> impl Iterator<Item = (usize, usize)> {
+        case.sends.iter().enumerate().flat_map(|(position, send)| {
+            let channels = self.outputs[send.output].inner.iter();
+            channels.map(move |&channel| (channel, position))
+        })
+    }
+}
+
+impl Subgraph {
+    pub fn new(units: &[&Unit]) -> Subgraph {
+        let mut members: Vec<Member> = units.iter().map(|unit| Member::new(unit)).collect();
+        let member_of: FxHashMap<Node, usize> =
+            units.iter().map(|unit| unit.node).zip(0..).collect();
+        let mut channels = Vec::new();
+        for (producer, unit) in units.iter().enumerate() {
+            for output in 0..MAX_OUTPUTS {
+                for (branch, end) in unit.connected_ends(output).enumerate() {
+                    let Some(&consumer) = member_of.get(&end.peer.node) else {
+                        members[producer].outputs[output].has_outer = true;
                         continue;
                     };
+                    let number = channels.len();
                     let input = usize::from(end.input);
-                    members[at].outputs[output].0.push(channels.len());
-                    members[consumer].feeds[input] = Feed::Inner(channels.len());
-                    let (room, delay) = (end.slots().count(), end.delay());
+                    members[producer].outputs[output].inner.push(number);
+                    members[consumer].inputs[input] = Feed::Inner(number);
                     channels.push(Channel {
                         producer: UnitRef::to(unit),
                         output,
                         branch,
                         consumer: end.peer,
                         input,
-                        room,
-                        delay,
+                        capacity: end.slots().count(),
+                        delay: end.delay(),
                     });
                 }
             }
         }
-        Region { members, channels }
+        Subgraph { members, channels }
     }
-}
-
-/// The words in a region: numbers while it is watched, and Cranelift values while it is compiled.
-#[derive(Clone)]
-pub struct Words<T> {
-    pub channels: Vec<VecDeque<T>>,
-    pub registers: Vec<[T; REGISTERS.len()]>,
-}
-
-impl<T: Copy> Words<T> {
-    /// `fixed` gives the words that no firing changes: numbers, and tokens from outside by their input.
-    pub fn read(
-        &self,
-        region: &Region,
-        member: usize,
-        source: Source,
-        fixed: &mut impl FnMut(Result<u64, usize>) -> T,
-    ) -> T {
-        match source {
-            Source::Number(word) => fixed(Ok(word)),
-            Source::Register(register) => self.registers[member][register as usize],
-            Source::Input(port) => match region.members[member].feeds[port] {
-                Feed::Immediate(word) => fixed(Ok(word)),
-                Feed::Inner(channel) => self.channels[channel][0],
-                Feed::Outer => fixed(Err(port)),
-            },
-        }
-    }
-
-    /// `made` holds the words of `case.formulas()`.
-    pub fn fire(&mut self, region: &Region, member: usize, case: &Case, made: &[T]) {
-        for &port in &case.takes {
-            if let Feed::Inner(channel) = region.members[member].feeds[port] {
-                self.channels[channel].pop_front();
-            }
-        }
-        for (&(output, _), &word) in case.sends.iter().zip(made) {
-            region.members[member].outputs[output]
-                .0
-                .iter()
-                .for_each(|&channel| self.channels[channel].push_back(word));
-        }
-        for (&(register, _), &word) in case.sets.iter().zip(&made[case.sends.len()..]) {
-            self.registers[member][register as usize] = word;
-        }
-    }
-}
-
-/// All that decides which units may fire, but for the values of tokens. Times count from now, and none is past.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Control {
-    /// When each token arrives.
-    pub channels: Vec<VecDeque<u16>>,
-    /// Whether each member is active, and how long it is busy.
-    pub members: Vec<(bool, u16)>,
 }

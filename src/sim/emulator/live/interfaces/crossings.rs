@@ -1,59 +1,74 @@
-//! A crossing's two interfaces: one is the consumer of the producer's ring, and the other fills the consumers' rings.
+//! Carries the tokens of a crossing from the producer's tile to the consumers' tile.
+//!
+//! ```text
+//! producer -> outbox ring -> sending interface -> packets -> receiving interface -> rings
+//!                                   ^------------- credits -----------'
+//! ```
+//!
+//! The sending interface is the consumer of the outbox, and the receiving interface is the producer
+//! of each consumer's ring. Those rings have a slot for every credit, so a token that arrives
+//! always finds a free slot.
 
-use super::super::ring::{Clock, End};
-use super::super::wheel::Wheel;
 use crate::machine::network::Network;
+use crate::sim::emulator::live::ring::{Clock, End};
+use crate::sim::emulator::live::unit::Unit;
+use crate::sim::emulator::live::wheel::Wheel;
 use crate::sim::emulator::tiles::{Crossing, CrossingState, Message};
 
+/// The receiving interface's side of the ring into one consumer.
 pub struct Receiver {
-    pub fill: End,
-    /// It trails the consumer's end, to count what that has taken.
-    pub watch: End,
-    /// The tokens between `watch` and `fill`.
+    /// The producer's end.
+    pub fill: End<Unit>,
+    /// An end that trails the consumer's own, to count the tokens that the consumer has taken.
+    pub follower: End<Unit>,
+    /// The number of slots from `follower` up to `fill`.
     pub held: u32,
-    /// As in `Crossing::sinks`.
-    pub own: u32,
+    /// How many tokens the consumer holds at no cost in credits.
+    pub own_slots: u32,
 }
 
-pub struct Channel {
-    outbox: End,
+impl Receiver {
+    /// Returns how many tokens do not fit the consumer's own queue yet.
+    #[inline]
+    fn backlog(&mut self) -> u32 {
+        while self.held > 0 && self.follower.slot().stamp().is_empty() {
+            self.follower.skip();
+            self.held -= 1;
+        }
+        self.held.saturating_sub(self.own_slots)
+    }
+}
+
+pub struct LiveCrossing {
+    /// The consumer's end of the outbox.
+    outbox: End<Unit>,
     receivers: Vec<Receiver>,
-    /// Its outbox is in the ring.
+    /// Its `outbox` is empty, because those tokens are in the ring.
     state: CrossingState,
-    sender: u32,
-    receiver: u32,
+    sending_tile: u32,
+    receiving_tile: u32,
     opens: u64,
-    batch: u32,
+    credit_batch: u32,
 }
 
-impl Channel {
+impl LiveCrossing {
     pub fn new(
         crossing: &Crossing,
         state: &CrossingState,
-        outbox: End,
+        outbox: End<Unit>,
         receivers: Vec<Receiver>,
-    ) -> Channel {
-        let (
-            &Crossing {
-                sender,
-                receiver,
-                opens,
-                ..
-            },
-            batch,
-        ) = (crossing, crossing.batch());
-        let state = CrossingState {
-            outbox: Vec::new(),
-            ..state.clone()
-        };
-        Channel {
+    ) -> LiveCrossing {
+        LiveCrossing {
             outbox,
             receivers,
-            state,
-            sender,
-            receiver,
-            opens,
-            batch,
+            state: CrossingState {
+                outbox: Vec::new(),
+                ..state.clone()
+            },
+            sending_tile: crossing.sending_tile,
+            receiving_tile: crossing.receiving_tile,
+            opens: crossing.opens,
+            credit_batch: crossing.credit_batch(),
         }
     }
 
@@ -64,63 +79,52 @@ impl Channel {
         }
     }
 
+    /// Whether it has a token or credits to send.
     pub fn is_busy(&mut self) -> bool {
-        (self.state.credits > 0 && !self.outbox.slot().stamp().is_empty())
-            || self.credits_to_return().is_some()
+        let has_token = !self.outbox.slot().stamp().is_empty();
+        (has_token && self.state.credits > 0) || self.credits_to_return().is_some()
     }
 
-    /// Sends a token one way and credits the other, if it can.
+    /// Sends a token one way and credits the other, if it can. `crossing` is its own number.
     #[inline]
     pub fn send(
         &mut self,
         crossing: u32,
         network: &mut Network<Message>,
-        wheel: &mut Wheel,
+        wheel: &mut Wheel<Unit>,
         cycle: u64,
     ) {
         if self.outbox.has_token(cycle) && self.state.credits > 0 && cycle >= self.opens {
-            let (number, value) = (self.state.sent, self.outbox.slot().value.get());
+            let token = Message::Token {
+                crossing,
+                number: self.state.sent,
+                value: self.outbox.slot().value.get(),
+            };
             self.outbox.pass_and_wake(Clock::at(cycle), wheel);
-            network.send(
-                self.sender,
-                self.receiver,
-                1,
-                Message::Token {
-                    crossing,
-                    number,
-                    value,
-                },
-            );
+            network.send(self.sending_tile, self.receiving_tile, 1, token);
             self.state.sent += 1;
             self.state.credits -= 1;
         }
         if let Some(count) = self.credits_to_return() {
             self.state.unreturned -= count;
-            network.send(
-                self.receiver,
-                self.sender,
-                1,
-                Message::Credits { crossing, count },
-            );
+            let credits = Message::Credits { crossing, count };
+            network.send(self.receiving_tile, self.sending_tile, 1, credits);
         }
     }
 
-    /// A credit is free once its token has moved on into every consumer's own queue.
+    /// Returns the number of free credits, if they make a batch. A credit is free once its token
+    /// has moved on into every consumer's own queue.
     #[inline]
     fn credits_to_return(&mut self) -> Option<u32> {
-        let spare = self.state.unreturned.checked_sub(self.batch)?;
+        let beyond_batch = self.state.unreturned.checked_sub(self.credit_batch)?;
         let mut backlog = 0;
         for receiver in &mut self.receivers {
-            while receiver.held > 0 && receiver.watch.slot().stamp().is_empty() {
-                receiver.watch.skip();
-                receiver.held -= 1;
-            }
-            backlog = backlog.max(receiver.held.saturating_sub(receiver.own));
+            backlog = backlog.max(receiver.backlog());
         }
-        (backlog <= spare).then(|| self.state.unreturned - backlog)
+        (backlog <= beyond_batch).then(|| self.state.unreturned - backlog)
     }
 
-    pub fn receive(&mut self, number: u64, value: u64, wheel: &mut Wheel, cycle: u64) {
+    pub fn receive_token(&mut self, number: u64, value: u64, wheel: &mut Wheel<Unit>, cycle: u64) {
         self.state.receive(number, value, |value| {
             for receiver in &mut self.receivers {
                 receiver.fill.slot().value.set(value);
@@ -130,7 +134,7 @@ impl Channel {
         });
     }
 
-    pub fn credit(&mut self, count: u32) {
+    pub fn receive_credits(&mut self, count: u32) {
         self.state.credits += count;
     }
 }

@@ -1,224 +1,243 @@
-//! Takes accesses from their ports to their homes, grants them there, and brings the replies back in order.
+//! Takes accesses from their ports to their home tiles, grants them there, and brings the replies
+//! back in order.
 //!
-//! An access stays among its port's waiting ones all the while, and so keeps the room that it reserved for its reply.
+//! An access stays among its port's waiting accesses for the whole trip, and so keeps the slots
+//! that it reserved for its reply. A packet carries only the access's [`AccessId`], and the home
+//! reads the address and the operands from the port. The port's `Window` records how far each
+//! access has come, and the queues here can be rebuilt from the windows alone.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
-use super::super::Core;
-use crate::machine::fabric::{Fabric, MemoryModel};
-use crate::machine::network::Network;
-use crate::sim::emulator::Jitter;
-use crate::sim::emulator::tiles::{Message, Plan, Progress, Window};
+use cranelift_entity::SecondaryMap;
 
+use crate::machine::fabric::{Fabric, MemoryModel};
+use crate::machine::graph::Node;
+use crate::machine::network::Network;
+use crate::sim::emulator::jitter::Jitter;
+use crate::sim::emulator::live::ports::FailedAccess;
+use crate::sim::emulator::live::shared::Shared;
+use crate::sim::emulator::live::unit::Unit;
+use crate::sim::emulator::tiles::{Message, Plan, Progress, RemoteAccess, Window};
+
+/// A port whose accesses go to their homes.
 struct Requester {
-    /// Its place among the engine's ports.
-    port: usize,
+    /// Its number among all the circuit's ports.
+    port_number: usize,
     tile: u32,
     window: Window,
 }
 
-/// A requester, and the number of one of its accesses.
-type Access = (u32, u64);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct AccessId {
+    /// The port's position in `Plan::ports`.
+    pub port: u32,
+    /// The access's number in that port's window.
+    pub number: u64,
+}
+
+/// An access that has taken effect. These are ordered by the cycle in which the reply leaves.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Served {
+    leaves: u64,
+    access: AccessId,
+}
 
 pub struct Homes {
+    /// In the order of `Plan::ports`.
     requesters: Vec<Requester>,
-    tiles: u32,
-    grants_a_cycle: usize,
-    /// Of the homes at which any access waits.
-    queues: BTreeMap<u32, VecDeque<Access>>,
+    tile_count: u32,
+    /// How many accesses each home grants in a cycle.
+    grants_per_cycle: usize,
+    /// The accesses that wait at each home, oldest first. No queue here is empty.
+    queues: BTreeMap<u32, VecDeque<AccessId>>,
+    /// How many accesses have ever joined a queue.
     tickets: u64,
-    /// By the cycle in which their replies set out.
-    served: BinaryHeap<Reverse<(u64, Access)>>,
+    served: BinaryHeap<Reverse<Served>>,
 }
 
 impl Homes {
     pub fn new(
         fabric: &Fabric,
         plan: &Plan,
-        ports: Vec<usize>,
+        port_numbers: &SecondaryMap<Node, usize>,
         windows: Vec<Window>,
         tickets: u64,
     ) -> Homes {
-        let (mut queued, mut served) = (Vec::new(), BinaryHeap::new());
+        let mut queued = Vec::new();
+        let mut served = BinaryHeap::new();
         for (window, port) in windows.iter().zip(0..) {
-            for (number, home, progress) in window.numbered() {
+            for (number, RemoteAccess { home, progress }) in window.numbered() {
+                let access = AccessId { port, number };
                 match progress {
-                    Progress::Queued { ticket } => queued.push((ticket, home, (port, number))),
+                    Progress::Queued { ticket } => queued.push((ticket, home, access)),
                     Progress::Served { leaves, .. } => {
-                        served.push(Reverse((leaves, (port, number))))
+                        served.push(Reverse(Served { leaves, access }));
                     }
                     _ => {}
                 }
             }
         }
         queued.sort_unstable();
-        let mut queues: BTreeMap<u32, VecDeque<Access>> = BTreeMap::new();
-        queued
-            .into_iter()
-            .for_each(|(_, home, access)| queues.entry(home).or_default().push_back(access));
-        let requesters = plan.ports.iter().zip(ports).zip(windows);
-        let requesters = requesters
-            .map(|((&(_, tile), port), window)| Requester { port, tile, window })
-            .collect();
-        let (tiles, has_banks) = (
-            fabric.tile_count(),
-            fabric.memory.model == MemoryModel::Cache,
-        );
-        let grants_a_cycle = if has_banks {
-            fabric.memory.banks.div_ceil(tiles) as usize
+        let mut queues: BTreeMap<u32, VecDeque<AccessId>> = BTreeMap::new();
+        for (_, home, access) in queued {
+            queues.entry(home).or_default().push_back(access);
+        }
+
+        let requesters = std::iter::zip(&plan.ports, windows).map(|(port, window)| Requester {
+            port_number: port_numbers[port.node],
+            tile: port.tile,
+            window,
+        });
+        let tile_count = fabric.tile_count();
+        let grants_per_cycle = if fabric.memory.model == MemoryModel::Cache {
+            fabric.memory.banks.div_ceil(tile_count) as usize
         } else {
             usize::MAX
         };
         Homes {
-            requesters,
-            tiles,
-            grants_a_cycle,
+            requesters: requesters.collect(),
+            tile_count,
+            grants_per_cycle,
             queues,
             tickets,
             served,
         }
     }
 
-    pub fn state(&self) -> (Vec<Window>, u64) {
-        (
-            self.requesters
-                .iter()
-                .map(|requester| requester.window.clone())
-                .collect(),
-            self.tickets,
-        )
+    pub fn windows(&self) -> Vec<Window> {
+        let windows = self.requesters.iter().map(|requester| &requester.window);
+        windows.cloned().collect()
     }
 
-    pub fn is_busy(&self, core: &Core) -> bool {
+    pub fn tickets(&self) -> u64 {
+        self.tickets
+    }
+
+    pub fn is_busy(&self, shared: &Shared<Unit>) -> bool {
         self.requesters
             .iter()
-            .any(|requester| core.ports.get(requester.port).is_waiting())
+            .any(|requester| shared.ports.get(requester.port_number).is_waiting())
     }
 
-    /// Each port sends its oldest access that has not set out.
-    pub fn launch(
+    /// Each port sends the oldest of its accesses that it has not sent yet.
+    pub fn send_requests(
         &mut self,
         network: &mut Network<Message>,
-        core: &Core,
+        shared: &Shared<Unit>,
         cycle: u64,
         jitter: Option<Jitter>,
     ) {
-        for at in 0..self.requesters.len() {
-            let Requester { port, tile, window } = &mut self.requesters[at];
-            let port = core.ports.get(*port);
-            let Some(flight) = port.waiting(window.accesses.len()) else {
+        for index in 0..self.requesters.len() {
+            let requester = &mut self.requesters[index];
+            let port = shared.ports.get(requester.port_number);
+            let window = &mut requester.window;
+            let Some(access) = port.waiting(window.accesses.len()) else {
                 continue;
             };
             if jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle)) {
                 continue;
             }
-            let Some(address) = flight.address() else {
-                window
-                    .accesses
-                    .push_back((*tile, Progress::Back { value: 0 }));
+            let Some(address) = access.address() else {
+                // An empty access has no home. It only waits for the earlier replies.
+                window.push(requester.tile, Progress::Back { value: 0 });
                 continue;
             };
-            let (home, number) = (
-                Fabric::home_of(self.tiles, address),
-                window.first + window.accesses.len() as u64,
-            );
-            window.accesses.push_back((home, Progress::Sent));
-            match home == *tile {
-                true => self.take_request(at as u32, number),
-                false => network.send(
-                    *tile,
-                    home,
-                    1 + port.effect.words(),
-                    Message::Request {
-                        port: at as u32,
-                        number,
-                    },
-                ),
+            let home = Fabric::home_of(self.tile_count, address);
+            let id = AccessId {
+                port: index as u32,
+                number: window.push(home, Progress::Sent),
+            };
+            if home == requester.tile {
+                self.receive_request(id);
+            } else {
+                let flits = 1 + port.effect.payload_words();
+                let AccessId { port, number } = id;
+                let request = Message::Request { port, number };
+                network.send(requester.tile, home, flits, request);
             }
         }
     }
 
-    pub fn take_request(&mut self, port: u32, number: u64) {
+    pub fn receive_request(&mut self, AccessId { port, number }: AccessId) {
         let window = &mut self.requesters[port as usize].window;
-        let home = window.accesses[window.place(number)].0;
+        let home = window.get(number).home;
         window.arrive(number, |number| {
-            self.queues
-                .entry(home)
-                .or_default()
-                .push_back((port, number));
+            let queue = self.queues.entry(home).or_default();
+            queue.push_back(AccessId { port, number });
             self.tickets += 1;
             self.tickets
         });
     }
 
-    /// Each home grants its oldest accesses, and sends the replies that are ready.
-    pub fn grant(&mut self, network: &mut Network<Message>, core: &mut Core, cycle: u64) {
+    /// Each home carries out its oldest accesses. Those that it leaves waiting count as conflicts.
+    pub fn grant(&mut self, shared: &mut Shared<Unit>, cycle: u64) {
         self.queues.retain(|_, queue| {
-            for _ in 0..queue.len().min(self.grants_a_cycle) {
-                let (at, number) = queue[0];
-                let Requester { port, window, .. } = &mut self.requesters[at as usize];
-                let port = core.ports.get(*port);
-                let flight = port
-                    .waiting(window.place(number))
+            for _ in 0..queue.len().min(self.grants_per_cycle) {
+                let id = queue[0];
+                let requester = &mut self.requesters[id.port as usize];
+                let port = shared.ports.get(requester.port_number);
+                let access = port
+                    .waiting(requester.window.position(id.number))
                     .expect("it has not been answered");
-                let Ok((value, start)) = port.take_effect(flight, &mut core.memory, cycle) else {
-                    core.run_out_of_memory(port.node, flight.address.get(), cycle);
+                let Ok(outcome) = port.carry_out(access, &mut shared.memory, cycle) else {
+                    let failed = FailedAccess {
+                        node: port.node,
+                        address: access.address.get(),
+                    };
+                    shared.run_out_of_memory(failed, cycle);
                     break;
                 };
-                let leaves = start + port.latency - 1;
-                window.set(number, Progress::Served { leaves, value });
-                self.served.push(Reverse((leaves, (at, number))));
+                // `answer` adds the last cycle of the latency.
+                let leaves = outcome.start + port.latency - 1;
+                let value = outcome.value;
+                let window = &mut requester.window;
+                window.set(id.number, Progress::Served { leaves, value });
+                self.served.push(Reverse(Served { leaves, access: id }));
                 queue.pop_front();
             }
-            core.memory.conflicts += queue.len() as u64;
+            shared.memory.conflicts += queue.len() as u64;
             !queue.is_empty()
         });
-        while let Some(&Reverse((_, (port, number)))) =
-            self.served.peek().filter(|next| next.0.0 <= cycle)
+    }
+
+    /// Sends the replies whose latency has passed.
+    pub fn send_replies(&mut self, network: &mut Network<Message>, cycle: u64) {
+        while let Some(&Reverse(served)) = self.served.peek()
+            && served.leaves <= cycle
         {
             self.served.pop();
+            let AccessId { port, number } = served.access;
             let Requester { tile, window, .. } = &mut self.requesters[port as usize];
-            let (home, Progress::Served { value, .. }) = window.accesses[window.place(number)]
-            else {
+            let RemoteAccess { home, progress } = window.get(number);
+            let Progress::Served { value, .. } = progress else {
                 continue;
             };
-            window.set(
-                number,
-                if home == *tile {
-                    Progress::Back { value }
-                } else {
-                    Progress::Returning
-                },
-            );
-            if home != *tile {
-                network.send(
-                    home,
-                    *tile,
-                    1,
-                    Message::Reply {
-                        port,
-                        number,
-                        value,
-                    },
-                );
+            if home == *tile {
+                window.set(number, Progress::Back { value });
+            } else {
+                window.set(number, Progress::Returning);
+                let reply = Message::Reply {
+                    port,
+                    number,
+                    value,
+                };
+                network.send(home, *tile, 1, reply);
             }
         }
     }
 
-    pub fn take_reply(&mut self, port: u32, number: u64, value: u64) {
-        self.requesters[port as usize]
-            .window
-            .set(number, Progress::Back { value });
+    pub fn receive_reply(&mut self, access: AccessId, value: u64) {
+        let window = &mut self.requesters[access.port as usize].window;
+        window.set(access.number, Progress::Back { value });
     }
 
-    /// Each port hands on its oldest reply, if that is back.
-    pub fn answer(&mut self, core: &mut Core, cycle: u64) {
-        for Requester { port, window, .. } in &mut self.requesters {
-            if let Some(value) = window.retire() {
-                core.ports
-                    .get(*port)
-                    .answer(value, cycle + 1, &mut core.wheel);
+    /// Each port answers its oldest access, if the reply to that one is back.
+    pub fn answer(&mut self, shared: &mut Shared<Unit>, cycle: u64) {
+        for requester in &mut self.requesters {
+            if let Some(value) = requester.window.retire() {
+                let port = shared.ports.get(requester.port_number);
+                port.answer(value, cycle + 1, &mut shared.wheel);
             }
         }
     }

@@ -1,54 +1,56 @@
-//! The tiles' network interfaces. They work once in each cycle, after the operators, on the same rings and ports.
+//! The tiles' interfaces to the packet network, by the rules of `docs/tiles.md`.
 //!
-//! So the firing rules and the generated code know nothing of tiles. An interface sleeps on no slot, and is never woken.
+//! They take one turn in each cycle, after the operators, and work on the same rings and ports as
+//! the operators do. So the firing rules and the generated code know nothing of tiles. An interface
+//! polls its rings: it never sleeps on a slot, and is never woken.
 
-#[path = "crossings.rs"]
-mod channels;
+mod crossings;
 mod homes;
 
-use super::Core;
-use crate::machine::config::Circuit;
-use crate::machine::network::{Network, Usage};
-use crate::sim::emulator::Jitter;
-use crate::sim::emulator::tiles::{Message, Plan, TileState};
-pub use channels::{Channel, Receiver};
-use homes::Homes;
+use cranelift_entity::SecondaryMap;
 
-pub struct Gateway {
+pub use crossings::{LiveCrossing, Receiver};
+use homes::{AccessId, Homes};
+
+use super::shared::Shared;
+use super::unit::Unit;
+use crate::machine::fabric::Fabric;
+use crate::machine::graph::Node;
+use crate::machine::network::{Network, Usage};
+use crate::sim::emulator::jitter::Jitter;
+use crate::sim::emulator::tiles::{Message, Plan, TileState};
+
+pub struct Interfaces {
     network: Network<Message>,
-    channels: Vec<Channel>,
+    /// In the order of `Plan::crossings`.
+    crossings: Vec<LiveCrossing>,
     homes: Homes,
+    /// The packets of the current cycle. It is a field only so that its allocation is reused.
     arrived: Vec<Message>,
 }
 
-impl Gateway {
-    /// `ports` has the place among the engine's ports of each of the plan's.
+impl Interfaces {
     pub fn new(
-        circuit: &Circuit,
+        fabric: &Fabric,
         plan: &Plan,
         state: TileState,
-        channels: Vec<Channel>,
-        ports: Vec<usize>,
-    ) -> Gateway {
-        Gateway {
+        crossings: Vec<LiveCrossing>,
+        port_numbers: &SecondaryMap<Node, usize>,
+    ) -> Interfaces {
+        Interfaces {
             network: Network::restore(&plan.settings, &state.network).expect("the state is valid"),
-            homes: Homes::new(&circuit.fabric, plan, ports, state.ports, state.tickets),
-            channels,
+            homes: Homes::new(fabric, plan, port_numbers, state.ports, state.tickets),
+            crossings,
             arrived: Vec::new(),
         }
     }
 
     pub fn state(&self, cycle: u64) -> TileState {
-        let (ports, tickets) = self.homes.state();
-        let crossings = self
-            .channels
-            .iter()
-            .map(|channel| channel.state(cycle))
-            .collect();
+        let crossings = self.crossings.iter();
         TileState {
-            crossings,
-            ports,
-            tickets,
+            crossings: crossings.map(|crossing| crossing.state(cycle)).collect(),
+            ports: self.homes.windows(),
+            tickets: self.homes.tickets(),
             network: self.network.save(),
         }
     }
@@ -57,23 +59,31 @@ impl Gateway {
         self.network.usage()
     }
 
-    /// Whether anything will still happen here without a firing.
-    pub fn is_busy(&mut self, core: &Core) -> bool {
+    /// Whether anything will still happen here even if no operator fires.
+    pub fn is_busy(&mut self, shared: &Shared<Unit>) -> bool {
         !self.network.is_idle()
-            || self.homes.is_busy(core)
-            || self.channels.iter_mut().any(Channel::is_busy)
+            || self.homes.is_busy(shared)
+            || self.crossings.iter_mut().any(LiveCrossing::is_busy)
     }
 
-    pub fn exchange(&mut self, core: &mut Core, cycle: u64, jitter: Option<Jitter>) {
-        for (channel, number) in self.channels.iter_mut().zip(0..) {
-            channel.send(number, &mut self.network, &mut core.wheel, cycle);
+    /// Takes the turn of one cycle: sends packets, steps the network, and delivers what arrives.
+    pub fn exchange(&mut self, shared: &mut Shared<Unit>, cycle: u64, jitter: Option<Jitter>) {
+        let network = &mut self.network;
+        for (crossing, number) in self.crossings.iter_mut().zip(0..) {
+            crossing.send(number, network, &mut shared.wheel, cycle);
         }
-        self.homes.launch(&mut self.network, core, cycle, jitter);
-        self.homes.grant(&mut self.network, core, cycle);
-        if !self.network.is_idle() {
-            core.busy_until = cycle + 1;
-            self.network.step(|_, message| self.arrived.push(message));
+        self.homes.send_requests(network, shared, cycle, jitter);
+        self.homes.grant(shared, cycle);
+        self.homes.send_replies(network, cycle);
+        if !network.is_idle() {
+            shared.busy_until = cycle + 1;
+            network.step(|_, message| self.arrived.push(message));
         }
+        self.deliver(shared, cycle);
+        self.homes.answer(shared, cycle);
+    }
+
+    fn deliver(&mut self, shared: &mut Shared<Unit>, cycle: u64) {
         for message in self.arrived.drain(..) {
             match message {
                 Message::Token {
@@ -81,19 +91,21 @@ impl Gateway {
                     number,
                     value,
                 } => {
-                    self.channels[crossing as usize].receive(number, value, &mut core.wheel, cycle);
+                    let crossing = &mut self.crossings[crossing as usize];
+                    crossing.receive_token(number, value, &mut shared.wheel, cycle);
                 }
                 Message::Credits { crossing, count } => {
-                    self.channels[crossing as usize].credit(count)
+                    self.crossings[crossing as usize].receive_credits(count);
                 }
-                Message::Request { port, number } => self.homes.take_request(port, number),
+                Message::Request { port, number } => {
+                    self.homes.receive_request(AccessId { port, number });
+                }
                 Message::Reply {
                     port,
                     number,
                     value,
-                } => self.homes.take_reply(port, number, value),
+                } => self.homes.receive_reply(AccessId { port, number }, value),
             }
         }
-        self.homes.answer(core, cycle);
     }
 }

@@ -1,0 +1,23 @@
+//! The [`Emulator`], which owns a running circuit and decides which engine steps it.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `engine` | the user's choice of engine, and when compiling pays |
+//! | `trial` | times the two schedules against each other |
+//! | `emulator` | loads a state, and reads it back |
+//! | `run` | runs span after span, and finds the end of the run |
+//! | `observe` | runs one cycle, and reports what each operator did |
+//! | `calls` | what the interconnect of a cluster does between cycles |
+
+mod calls;
+mod emulator;
+mod engine;
+mod observe;
+mod run;
+mod trial;
+
+pub use emulator::Emulator;
+pub use engine::Engine;
+#[cfg(test)]
+pub use engine::Schedule;
+pub use observe::{OperatorCycle, Status, Wait};

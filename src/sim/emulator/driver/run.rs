@@ -1,0 +1,229 @@
+//! Runs a circuit span by span, and finds the cycle in which the run is over.
+//!
+//! A *span* is a few hundred cycles under one engine and one schedule. Both are chosen again after
+//! each span, from the number of firings in it.
+
+use super::emulator::Emulator;
+use super::engine::Schedule;
+use crate::sim::emulator::interpreter;
+use crate::sim::emulator::jit::Jit;
+use crate::sim::emulator::live::{Clock, LiveCircuit, Readiness, Shared};
+
+const SPAN_CYCLES: u64 = 256;
+
+/// Later cycles would not fit in a stamp. No real run gets that far.
+const LAST_CYCLE: u64 = 1 << 60;
+
+// These costs count in visits of the interpreter to a unit that cannot fire.
+/// What the sparse schedule spends on waking units, for each firing.
+const WAKING_COST: u64 = 5;
+/// What the dense schedule spends on calling the kernel of a group.
+const GROUP_COST: usize = 3;
+/// Generated code calls no kernels, and at best makes this many visits for the cost of one.
+const BEST_JIT_SPEEDUP: usize = 3;
+
+/// How busy a span was.
+#[derive(Clone, Copy)]
+struct SpanCounts {
+    cycles: u64,
+    firings: u64,
+}
+
+impl Emulator {
+    /// Runs the cycles before `until`, and returns whether the run is over: nothing more can
+    /// happen, or the drain after a fault has ended. [`Emulator::cycle`] is then the first cycle in
+    /// which that was so.
+    pub fn run(&mut self, until: u64) -> bool {
+        self.run_choosing(until, Emulator::faster_schedule)
+    }
+
+    /// As [`Emulator::run`], with the given schedule after each span in which anything fired.
+    #[cfg(test)]
+    pub fn run_forced(&mut self, until: u64, schedule: Schedule) -> bool {
+        self.run_choosing(until, |_, span| match span.firings {
+            0 => Schedule::Sparse,
+            _ => schedule,
+        })
+    }
+
+    fn run_choosing(
+        &mut self,
+        until: u64,
+        choose: impl Fn(&mut Emulator, SpanCounts) -> Schedule,
+    ) -> bool {
+        let until = until.min(LAST_CYCLE).max(self.live.cycle);
+        while self.live.cycle < until.min(self.live.shared.deadline) && !self.is_asleep() {
+            let span = self.run_next_span(until);
+            let schedule = match self.live.jitter {
+                Some(_) => Schedule::Sparse,
+                None => choose(self, span),
+            };
+            if self.schedule == Schedule::Dense && schedule == Schedule::Sparse {
+                interpreter::wake_all(&mut self.live);
+            }
+            self.schedule = schedule;
+            // Replayed firings take no visits, so they are counted only after the choice.
+            if let Some(jit) = &mut self.jit {
+                self.live.firings += jit.loops.take_firings();
+            }
+        }
+        // Idle cycles change nothing, so the count can go back over those that ran past the end.
+        let still_from = self.still_from().unwrap_or(u64::MAX);
+        let end = still_from.min(self.live.shared.deadline);
+        self.live.cycle = end.min(until);
+        end <= until
+    }
+
+    fn run_next_span(&mut self, until: u64) -> SpanCounts {
+        let live = &mut self.live;
+        let start = live.cycle;
+        let firings_before = live.firings;
+        live.close_unopened_channels();
+        let length = if live.has_unopened_channels() {
+            1
+        } else {
+            SPAN_CYCLES
+        };
+        live.shared.stop_at = until.min(live.shared.deadline).min(start + length);
+        if live.interfaces.is_some() {
+            self.run_tiles(until);
+        } else {
+            self.run_operators(until);
+        }
+        SpanCounts {
+            cycles: self.live.cycle - start,
+            firings: self.live.firings - firings_before,
+        }
+    }
+
+    /// Runs to `Shared::stop_at` one cycle at a time, with the network's turn after each.
+    fn run_tiles(&mut self, until: u64) {
+        let end = self.live.shared.stop_at;
+        while self.live.cycle < end.min(self.live.shared.deadline) {
+            let now = self.live.cycle;
+            self.live.shared.stop_at = now + 1;
+            self.run_operators(until);
+            if let Some(interfaces) = &mut self.live.interfaces {
+                interfaces.exchange(&mut self.live.shared, now, self.live.jitter);
+            }
+        }
+    }
+
+    /// Runs to `Shared::stop_at`. A loop that replays a trace may run ahead as far as `until`.
+    fn run_operators(&mut self, until: u64) {
+        if self.live.jitter.is_some() {
+            return interpreter::run_jittered(&mut self.live);
+        }
+        let uses_jit = self.start_jit_if_due();
+        let live = &mut self.live;
+        match (self.jit.as_deref_mut().filter(|_| uses_jit), self.schedule) {
+            (None, Schedule::Dense) => interpreter::run_dense(live),
+            (None, Schedule::Sparse) => interpreter::run_sparse(live, |_, _| {}),
+            (Some(jit), Schedule::Dense) => run_dense_with_jit(live, jit, until),
+            (Some(jit), Schedule::Sparse) => run_sparse_with_jit(live, jit, until),
+        }
+    }
+
+    /// Returns whether the JIT is to run now. Generated code knows nothing of configuration or of
+    /// halted units.
+    fn start_jit_if_due(&mut self) -> bool {
+        let live = &self.live;
+        if live.firings < self.compile_at
+            || live.cycle <= live.configured_at
+            || !live.shared.faults.is_empty()
+        {
+            return false;
+        }
+        if self.jit.is_none() {
+            self.jit = Jit::new(&live.units).map(Box::new);
+        }
+        // A host that Cranelift does not support is not asked again.
+        self.compile_at = if self.jit.is_some() { 0 } else { u64::MAX };
+        self.jit.is_some()
+    }
+
+    /// Returns the schedule that would have run `span` faster.
+    fn faster_schedule(&mut self, span: SpanCounts) -> Schedule {
+        let sparse_cost = WAKING_COST * span.firings;
+        let dense_wins = |cycle_cost: usize| span.cycles * (cycle_cost as u64) < sparse_cost;
+        let units = self.live.units.len();
+        match self.jit {
+            None if dense_wins(units + GROUP_COST * self.live.groups.len()) => Schedule::Dense,
+            Some(_) if dense_wins(units) => Schedule::Dense,
+            Some(_) if dense_wins(units.div_ceil(BEST_JIT_SPEEDUP)) => {
+                self.trial.choose(self.live.firings)
+            }
+            _ => Schedule::Sparse,
+        }
+    }
+
+    /// Whether running on would visit no unit. An idle dense span leads to the sparse schedule, so
+    /// every run that ends gets here.
+    fn is_asleep(&mut self) -> bool {
+        self.schedule == Schedule::Sparse
+            && !self.live.has_traffic()
+            && self.live.shared.wheel.next_due(self.live.cycle).is_none()
+    }
+
+    /// If no operator will ever fire again, returns the first cycle in which the fabric is
+    /// configured and no token or reply is on its way.
+    fn still_from(&mut self) -> Option<u64> {
+        let live = &mut self.live;
+        if live.has_traffic() {
+            return None;
+        }
+        for unit in live.units.iter() {
+            if interpreter::probe(unit, &mut live.shared, Clock::EVENTUALLY) == Readiness::Ready {
+                return None;
+            }
+        }
+        let ends = [
+            live.configured_at,
+            live.shared.busy_until,
+            live.shared.ports.last_reply(),
+            live.last_arrival(),
+            self.jit.as_ref().map_or(0, |jit| jit.loops.replayed_to()),
+        ];
+        ends.into_iter().max()
+    }
+}
+
+/// Interprets the units that are due, and replays traces where it can.
+fn run_sparse_with_jit(live: &mut LiveCircuit, jit: &mut Jit, until: u64) {
+    jit.search_for_traces(live.cycle);
+    let loops = &mut jit.loops;
+    interpreter::run_sparse(live, |shared, now| {
+        if now >= loops.next_attempt() {
+            let horizon = replay_horizon(shared, now, until);
+            loops.replay(now, horizon, Some(&mut shared.wheel));
+        }
+    });
+}
+
+/// Runs generated cycles, and stops them whenever a trace might be replayed.
+fn run_dense_with_jit(live: &mut LiveCircuit, jit: &mut Jit, until: u64) {
+    jit.search_for_traces(live.cycle);
+    jit.compile_dense_cycles(live);
+    let Some(dense_cycles) = &jit.dense_cycles else {
+        return interpreter::run_dense(live);
+    };
+    let loops = &mut jit.loops;
+    let end = live.shared.stop_at;
+    while live.cycle < end.min(live.shared.deadline) {
+        let now = live.cycle;
+        if now >= loops.next_attempt() {
+            loops.replay(now, replay_horizon(&live.shared, now, until), None);
+        }
+        let next_attempt = loops.next_attempt().max(now + 1);
+        live.shared.stop_at = end.min(live.shared.deadline).min(next_attempt);
+        dense_cycles.run(live, loops.replayed_to());
+    }
+}
+
+/// Returns the cycle that a replay which starts in `now` must not pass. The run is sure to get that
+/// far, because even a fault in `now` lets the rest of the circuit run for the length of the drain.
+#[inline(always)]
+fn replay_horizon(shared: &Shared, now: u64, until: u64) -> u64 {
+    let earliest_deadline = shared.deadline.min(now + 1 + shared.drain_cycles);
+    until.min(earliest_deadline)
+}
