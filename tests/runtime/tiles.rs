@@ -99,7 +99,7 @@ fn a_run_resumes_with_packets_in_flight_under_either_engine() {
     assert_eq!(finish_tally(&mut unbroken), tally_answer());
     while stepped.step(1) == Stop::Paused {
         stepped = stepped.extract().resume().unwrap();
-        if stepped.cycles() % 1000 == 0 {
+        if stepped.cycles().is_multiple_of(1000) {
             let mut compiled = stepped.extract().resume().unwrap();
             compiled.set_engine(Engine::Jit);
             compiled.finish().unwrap();
