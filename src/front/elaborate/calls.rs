@@ -4,7 +4,7 @@
 //! sizes. A closure's are its arguments' words, and then its captures.
 
 use super::constants::Constants;
-use super::shapes::{Form, Function, Shape};
+use super::mono_types::{Form, Function, Shape};
 use super::{Built, Bundle, Elaborator, Frame, Instance};
 use crate::front::check::{DefKind, Signature, Target, Ty};
 use crate::front::syntax::ast::{self, Expr, ExprKind, Local, Pattern};

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::shapes::{Form, Shape};
+use super::mono_types::{Form, Shape};
 use super::{Built, Bundle, Elaborator, Frame};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Data, Scalar, ScalarType};

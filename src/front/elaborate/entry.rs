@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::constants::Constants;
-use super::shapes::Code;
+use super::mono_types::Code;
 use super::{Built, Bundle, Elaborator, Frame};
 use crate::base::source::Diagnostic;
 use crate::base::value::{Argument, Parameter, ParameterType, Signature, Size};

@@ -1,6 +1,6 @@
 //! Expressions, blocks and branches.
 
-use super::shapes::{Code, Form, Function, Shape};
+use super::mono_types::{Code, Form, Function, Shape};
 use super::{Built, Bundle, Frame};
 use crate::base::value::ScalarType;
 use crate::front::check::Target;

@@ -13,7 +13,7 @@ mod constants;
 mod entry;
 mod expr;
 mod loops;
-mod shapes;
+mod mono_types;
 mod sizes;
 
 use std::rc::Rc;
@@ -28,7 +28,7 @@ use crate::base::value::{Array, Check};
 use crate::front::check::{Checked, Def};
 use crate::front::syntax::ast::{Ast, Expr, ExprKind, Local};
 use crate::ir::{self, Builder, Func, Note, Table, Values};
-use shapes::{Code, Shape, Shapes};
+use mono_types::{Code, Shape, Shapes};
 
 /// Bounds the instructions, their operands and the functions of one program, taken together.
 const MAX_WORK: usize = 4_000_000;

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::shapes::Shape;
+use super::mono_types::Shape;
 use super::{Built, Bundle, Frame, describe_axis};
 use crate::base::value::Check;
 use crate::front::check::{Def, DefKind, Dimension, Target};
