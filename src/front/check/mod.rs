@@ -35,7 +35,7 @@ mod wording;
 mod written_types;
 
 pub use builtin::Builtin;
-pub use checked::{Checked, Def, DefKind, Dimension, Signature, Target};
+pub use checked::{Checked, Def, DefKind, Definition, Dimension, Target};
 pub use load::{load, read_source};
 pub use types::{Mutability, Ty, TyKind};
 

@@ -1,127 +1,138 @@
-//! Calls of built-ins.
+//! Calls of built-ins. Each becomes a few instructions, and never an IR call.
 
-use super::{Built, Bundle, Frame};
+use super::body::BodyBuilder;
+use super::bundle::Bundle;
+use super::elaborator::Built;
 use crate::base::value::{Argument, Check, ClusterOp, Exchange, Operation, ScalarType};
 use crate::front::check::Builtin;
 use crate::front::syntax::ast::{Expr, ExprKind};
-use crate::ir::{AccessKind, Op, Type, Value};
+use crate::ir::{Access, AccessKind, Op, Type, Value};
 
-impl Frame<'_, '_> {
-    pub(super) fn builtin(
-        &mut self,
-        builtin: Builtin,
-        call: Expr,
-        written: &[Expr],
-    ) -> Built<Bundle> {
-        let arguments = self.all(if builtin == Builtin::Assert {
-            &written[..1]
-        } else {
-            written
-        })?;
-        let words: Vec<Value> = arguments.iter().map(|argument| argument.words[0]).collect();
-        self.at(self.ast[call].place);
-        let value = match builtin {
-            Builtin::Len => arguments[0].dimensions()[0],
-            Builtin::Zero => self
-                .builder
-                .constant(self.scalar_type(self.checked.expr_types[call]), 0),
-            Builtin::Scalar(operation) => self.builder.compute(operation, &words),
-            Builtin::Bits(_) => self.builder.compute(Operation::Bitcast, &words),
-            Builtin::Assert => {
-                let message = match written.get(1).map(|&message| &self.ast[message].kind) {
-                    Some(ExprKind::String(message)) => Some(message.clone()),
-                    _ => None,
-                };
-                let no = self.builder.constant(ScalarType::Bool, 0);
-                self.check(Check::ASSERT, words[0], no, message);
-                return Ok(Bundle::unit());
-            }
-            Builtin::Fence => {
-                self.builder.add(Op::Fence, &[], &[], Vec::new());
-                return Ok(Bundle::unit());
-            }
-            Builtin::Rank | Builtin::Ranks => {
-                self.shared.cluster_use = Some(self.builder.origin.span);
-                let argument = if builtin == Builtin::Rank {
-                    Argument::Rank
-                } else {
-                    Argument::Ranks
-                };
-                self.builder.simple(Op::Argument(argument), &[], Type::I64)
-            }
-            Builtin::Cluster(exchange) => return Ok(self.exchange(exchange, &arguments)),
-            Builtin::Array => {
-                let dimensions: Vec<Value> = words[1..]
-                    .iter()
-                    .map(|&size| self.dimension(size))
-                    .collect();
-                return Ok(self.allocate(
-                    self.builder.scalar_type(words[0]),
-                    &dimensions,
-                    Some(words[0]),
-                ));
-            }
-            Builtin::AtomicLoad | Builtin::AtomicStore | Builtin::AtomicUpdate(_) => {
-                let kind = match builtin {
-                    Builtin::AtomicUpdate(atomic) => AccessKind::Update(atomic),
-                    Builtin::AtomicStore => AccessKind::Store,
-                    _ => AccessKind::Load,
-                };
-                let at = self.locate(&arguments[0], &words[1..2], written[0]);
-                // `atomic_cas` is written with the expected value first, and the IR has it last.
-                let operands: Vec<Value> = words[2..].iter().rev().copied().collect();
-                return Ok(self.access(&arguments[0], at, kind, true, &operands));
-            }
+impl BodyBuilder<'_, '_> {
+    pub fn builtin(&mut self, builtin: Builtin, call: Expr, exprs: &[Expr]) -> Built<Bundle> {
+        let arguments = match builtin {
+            // The message of an `assert` is a string, which has no value.
+            Builtin::Assert => self.exprs(&exprs[..1])?,
+            _ => self.exprs(exprs)?,
         };
-        Ok(self.scalar_bundle(value))
+        self.set_origin(self.ast[call].place);
+        Ok(match builtin {
+            Builtin::Len => self.scalar_bundle(arguments[0].lengths()[0]),
+            Builtin::Zero => {
+                let ty = self.scalar_type(self.checked.expr_types[call]);
+                let zero = self.builder.constant(ty, 0);
+                self.scalar_bundle(zero)
+            }
+            Builtin::Scalar(operation) => self.arithmetic(operation, &arguments),
+            Builtin::Bits(_) => self.arithmetic(Operation::Bitcast, &arguments),
+            Builtin::Assert => self.assertion(arguments[0].scalar(), exprs.get(1).copied()),
+            Builtin::Array => self.filled_array(arguments[0].scalar(), &arguments[1..]),
+            Builtin::Fence => self.add_effect(Op::Fence, &[], None),
+            Builtin::AtomicLoad => self.atomic(AccessKind::Load, &arguments, exprs[0]),
+            Builtin::AtomicStore => self.atomic(AccessKind::Store, &arguments, exprs[0]),
+            Builtin::AtomicUpdate(update) => {
+                self.atomic(AccessKind::Update(update), &arguments, exprs[0])
+            }
+            Builtin::Rank => self.cluster_argument(Argument::Rank),
+            Builtin::Ranks => self.cluster_argument(Argument::Ranks),
+            Builtin::Cluster(exchange) => self.exchange(exchange, &arguments),
+        })
+    }
+
+    /// Adds an instruction that has one scalar result, or none.
+    fn add_effect(&mut self, op: Op, args: &[Value], result: Option<ScalarType>) -> Bundle {
+        if let Some(ty) = result {
+            let value = self.builder.simple(op, args, Type::Scalar(ty));
+            return self.scalar_bundle(value);
+        }
+        self.builder.add(op, args, &[], Vec::new());
+        Bundle::unit()
+    }
+
+    fn arithmetic(&mut self, operation: Operation, arguments: &[Bundle]) -> Bundle {
+        let operands: Vec<Value> = arguments.iter().map(Bundle::scalar).collect();
+        let value = self.builder.compute(operation, &operands);
+        self.scalar_bundle(value)
+    }
+
+    fn assertion(&mut self, condition: Value, message: Option<Expr>) -> Bundle {
+        let note = match message.map(|message| &self.ast[message].kind) {
+            Some(ExprKind::String(text)) => Some(text.clone()),
+            _ => None,
+        };
+        let falsehood = self.builder.constant(ScalarType::Bool, 0);
+        self.check(Check::ASSERT, condition, falsehood, note);
+        Bundle::unit()
+    }
+
+    fn filled_array(&mut self, fill: Value, lengths: &[Bundle]) -> Bundle {
+        let to_i64 = |length: &Bundle| self.saturate_to_i64(length.scalar());
+        let lengths: Vec<Value> = lengths.iter().map(to_i64).collect();
+        self.allocate(self.builder.scalar_type(fill), &lengths, Some(fill))
+    }
+
+    /// A huge `u64` length must raise `out-of-memory`, and not wrap to a negative length.
+    fn saturate_to_i64(&mut self, mut length: Value) -> Value {
+        if self.builder.scalar_type(length) == ScalarType::U64 {
+            let greatest = i64::MAX as u64;
+            length = self.builder.compute_with(Operation::Min, length, greatest);
+        }
+        self.builder.convert(length, ScalarType::I64)
+    }
+
+    fn atomic(&mut self, kind: AccessKind, arguments: &[Bundle], array_expr: Expr) -> Bundle {
+        let [array, index, operands @ ..] = arguments else {
+            unreachable!("an atomic takes an array and an index")
+        };
+        let address = self.checked_address(array, &[index.scalar()], array_expr);
+        let mut args = vec![address.base, address.index];
+        // `atomic_cas` is written with the expected value first, and the IR has it last.
+        args.extend(operands.iter().rev().map(Bundle::scalar));
+        let access = Access {
+            kind,
+            element: self.element_type(array),
+            shared: true,
+        };
+        let result = access.reads().then_some(access.element);
+        self.add_effect(Op::Access(access), &args, result)
+    }
+
+    fn cluster_argument(&mut self, argument: Argument) -> Bundle {
+        self.shared.cluster_call = Some(self.builder.origin.span);
+        let value = self.read_argument(argument, Type::I64);
+        self.scalar_bundle(value)
     }
 
     fn exchange(&mut self, exchange: Exchange, arguments: &[Bundle]) -> Bundle {
-        self.shared.cluster_use = Some(self.builder.origin.span);
-        let (element, operands) = match arguments {
-            [] => (ScalarType::Bool, Vec::new()),
-            [value] => (
-                self.builder.scalar_type(value.words[0]),
-                value.words.to_vec(),
-            ),
-            [array, root] => (
-                self.shared.shapes.element(array.shape),
-                [&array.words[..], &root.words].concat(),
-            ),
-            [to, from, node, ..] => {
-                // Either length may be the one that has passed the check of their equality.
-                let count = self
-                    .builder
-                    .compute(Operation::Min, &[to.dimensions()[0], from.dimensions()[0]]);
-                let (near, far) = if exchange == Exchange::Put {
-                    (from, to)
-                } else {
-                    (to, from)
+        self.shared.cluster_call = Some(self.builder.origin.span);
+        let args = match (exchange, arguments) {
+            (Exchange::Barrier, []) => Vec::new(),
+            (Exchange::AllSum, [value]) => vec![value.scalar()],
+            (Exchange::Broadcast, [array, root]) => [&array.values[..], &[root.scalar()]].concat(),
+            (Exchange::Put | Exchange::Get, [to, from, node]) => {
+                // The caller has checked that the two lengths are equal, but only one of them is
+                // that check's result. Using both makes the transfer wait for the check.
+                let lengths = [to.lengths()[0], from.lengths()[0]];
+                let count = self.builder.compute(Operation::Min, &lengths);
+                let (local, remote) = match exchange {
+                    Exchange::Put => (from, to),
+                    _ => (to, from),
                 };
-                (
-                    self.shared.shapes.element(to.shape),
-                    [&near.words[..2], &[count, node.words[0]], &far.words[..2]].concat(),
-                )
+                vec![
+                    local.base(),
+                    local.offset(),
+                    count,
+                    node.scalar(),
+                    remote.base(),
+                    remote.offset(),
+                ]
             }
+            _ => unreachable!("the checker has counted the arguments"),
         };
-        let result = (exchange == Exchange::AllSum).then_some(Type::Scalar(element));
-        let results = self.builder.add(
-            Op::Cluster(ClusterOp { exchange, element }),
-            &operands,
-            result.as_slice(),
-            Vec::new(),
-        );
-        results
-            .first()
-            .map_or(Bundle::unit(), |&sum| self.scalar_bundle(sum))
-    }
-
-    /// A huge `u64` is too large, not negative.
-    fn dimension(&mut self, mut size: Value) -> Value {
-        if self.builder.scalar_type(size) == ScalarType::U64 {
-            let greatest = self.builder.constant(ScalarType::U64, i64::MAX as u64);
-            size = self.builder.compute(Operation::Min, &[size, greatest]);
-        }
-        self.builder.convert(size, ScalarType::I64)
+        // A barrier moves no data, so its element type is arbitrary.
+        let first = arguments.first();
+        let element = first.map_or(ScalarType::Bool, |first| self.element_type(first));
+        let result = (exchange == Exchange::AllSum).then_some(element);
+        self.add_effect(Op::Cluster(ClusterOp { exchange, element }), &args, result)
     }
 }

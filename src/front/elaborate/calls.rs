@@ -1,232 +1,126 @@
-//! Calls, and the IR functions that they lead to.
+//! The caller's side of a call. `instances` builds the callee.
 //!
-//! A function's IR parameters are its arguments' words, less the dimensions that are a lone name, and then its
-//! sizes. A closure's are its arguments' words, and then its captures.
+//! The IR arguments of a closure are the values of its arguments, and then its captures. Those of a
+//! `fn` item are the values of its arguments, and then its sizes. A length that the signature gives
+//! as a lone name is left out, because the callee has that name's value already:
+//!
+//! ```text
+//! fn dot(a: [f64; n], b: [f64; n])    =>    dot(a_base, a_offset, b_base, b_offset, n)
+//! ```
+//!
+//! So inside `dot`, both lengths and `n` are one IR value, and the passes can see that they agree.
 
-use super::constants::Constants;
-use super::mono_types::{Form, Function, Shape};
-use super::{Built, Bundle, Elaborator, Frame, Instance};
-use crate::front::check::{DefKind, Signature, Target, Ty};
-use crate::front::syntax::ast::{self, Expr, ExprKind, Local, Pattern};
-use crate::ir::{self, Func, Op, Value};
+use super::body::{BodyBuilder, Position};
+use super::bundle::Bundle;
+use super::elaborator::{Built, DeclaredFunction, Instance, InstanceState};
+use super::mono_types::MonoType;
+use crate::front::check::{Target, Ty};
+use crate::front::syntax::ast::{Expr, Local};
+use crate::ir::{Op, Value};
 
-impl Frame<'_, '_> {
-    pub(super) fn call(
+impl BodyBuilder<'_, '_> {
+    pub fn call(
         &mut self,
         call: Expr,
         callee: Expr,
         arguments: &[Expr],
-        tail: bool,
+        position: Position,
     ) -> Built<Bundle> {
         if let Some(&Target::Builtin(builtin)) = self.checked.targets.get(&callee) {
             return self.builtin(builtin, call, arguments);
         }
-        let (callee, mut arguments) = (self.expr(callee)?, self.all(arguments)?);
-        self.at(self.ast[call].place);
-        let code = self.code(callee.shape);
-        let extra = if code.closure.is_some() {
-            callee.words.to_vec()
-        } else {
-            self.check_arguments(code.def, &mut arguments)?
+        let function = self.expr(callee)?;
+        let mut arguments = self.exprs(arguments)?;
+        self.set_origin(self.ast[call].place);
+        let callee = self.shared.types.callee(function.ty);
+        let implicit = match callee.closure {
+            Some(_) => function.values.to_vec(),
+            None => self.check_arguments(callee.def, &mut arguments)?,
         };
-        self.invoke(
-            callee.shape,
-            &arguments,
-            &extra,
-            self.checked.expr_types[call],
-            tail,
-        )
+        let result = self.checked.expr_types[call];
+        self.add_call(function.ty, &arguments, &implicit, result, position)
     }
 
-    /// Calls with arguments whose shapes are known to be right. `extra` are the sizes, or the captures.
-    pub(super) fn invoke(
+    /// Adds a call whose arguments are known to have the right lengths. The `implicit` arguments
+    /// are a closure's captures, or a `fn` item's sizes.
+    pub fn add_call(
         &mut self,
-        callee: Shape,
+        function: MonoType,
         arguments: &[Bundle],
-        extra: &[Value],
+        implicit: &[Value],
         result: Ty,
-        tail: bool,
+        position: Position,
     ) -> Built<Bundle> {
-        let code = self.code(callee);
-        let site = self
-            .checked
-            .in_library(code.def)
-            .then_some(self.builder.origin.span);
+        let all = self.tuple_bundle(arguments)?;
+        let names = self.lone_names(function, all.ty);
+        let mut args = Vec::new();
+        for (&value, name) in all.values.iter().zip(names) {
+            if name.is_none() {
+                args.push(value);
+            }
+        }
+        args.extend(implicit);
+
+        let def = self.shared.types.callee(function).def;
+        let in_library = self.checked.in_library(def);
         let instance = Instance {
-            callee,
-            arguments: arguments.iter().map(|argument| argument.shape).collect(),
-            site,
+            function,
+            arguments: arguments.iter().map(|argument| argument.ty).collect(),
+            call_site: in_library.then_some(self.builder.origin.span),
         };
-        let all = self.tuple(arguments)?;
-        let names = self.named_words(callee, all.shape);
-        let passed = all
-            .words
-            .iter()
-            .zip(names)
-            .filter(|(_, name)| name.is_none())
-            .map(|(word, _)| word);
-        let args: Vec<Value> = passed.chain(extra).copied().collect();
-        let (func, shape) = self.instance(instance, result)?;
-        let types = self.shared.shapes.word_types(shape);
+        let declared = self.declare_instance(instance, result)?;
+        let op = Op::Call {
+            callee: declared.func,
+            tail: position == Position::Tail,
+        };
+        let result_types = self.shared.types.ir_types(declared.result);
         Ok(Bundle {
-            shape,
-            words: self
-                .builder
-                .add(Op::Call { callee: func, tail }, &args, &types, Vec::new()),
+            ty: declared.result,
+            values: self.builder.add(op, &args, &result_types, Vec::new()),
         })
     }
 
-    /// For each word of the arguments, the parameter or size that it is, if it is a dimension with a lone name.
-    fn named_words(&self, callee: Shape, arguments: Shape) -> Vec<Option<Local>> {
-        let (code, shapes) = (self.code(callee), &self.shared.shapes);
-        let mut names = vec![None; shapes.locate(arguments, &[]).1.len()];
-        if code.closure.is_none() {
-            for dimension in &self.checked.definitions[code.def].signature.dimensions {
-                names[self.word_of(arguments, dimension).0] = self.checked.lone_name(dimension);
+    /// For each IR value of the tuple `arguments`, returns the parameter or size that it equals, if
+    /// it is a length that the signature of `function` gives as a lone name.
+    pub fn lone_names(&self, function: MonoType, arguments: MonoType) -> Vec<Option<Local>> {
+        let callee = self.shared.types.callee(function);
+        let mut names = vec![None; self.shared.types.value_count(arguments)];
+        if callee.closure.is_none() {
+            for dimension in &self.checked.definitions[callee.def].signature.dimensions {
+                let length = self.find_length(arguments, dimension);
+                names[length.position] = self.checked.lone_name(dimension);
             }
         }
         names
     }
 
-    /// A body is built later if the result's shape follows from its type, which is what allows recursion.
-    fn instance(&mut self, instance: Instance, result: Ty) -> Built<(Func, Shape)> {
+    /// Returns the IR function of an instance, and adds it if it is new.
+    ///
+    /// The checker's type usually says all about the result. The body can then be built later,
+    /// which is what lets a function call itself. If the result holds a function, only building the
+    /// body shows which one, so that is done at once.
+    fn declare_instance(&mut self, instance: Instance, result: Ty) -> Built<DeclaredFunction> {
         match self.shared.instances.get(&instance) {
-            Some(&(func, Some(shape))) => return Ok((func, shape)),
-            Some(_) => {
+            Some(&InstanceState::Callable(declared)) => return Ok(declared),
+            Some(InstanceState::InProgress) => {
                 let message = "the function that this call gives depends on the call itself".into();
-                return Err(self.limit(message, "functions are resolved at compile time"));
+                return Err(self.limit_error(message, "functions are resolved at compile time"));
             }
             None => {}
         }
-        let func = self.shared.program.functions.push(ir::Function::default());
-        let shape = if let Some(shape) = self.shape_of(result)? {
-            self.shared.waiting.push((instance.clone(), func));
-            shape
+        let func = self.shared.reserve_function();
+        let result = if let Some(result) = self.mono_type(result)? {
+            self.shared.pending.push((instance.clone(), func));
+            result
         } else {
-            self.shared.instances.insert(instance.clone(), (func, None));
-            self.shared.define(&instance, func, self.constants)?
+            let instances = &mut self.shared.instances;
+            instances.insert(instance.clone(), InstanceState::InProgress);
+            self.shared
+                .build_instance(&instance, func, self.constants)?
         };
-        self.shared.instances.insert(instance, (func, Some(shape)));
-        Ok((func, shape))
-    }
-
-    fn parameters(&mut self, shape: Shape) -> Bundle {
-        let types = self.shared.shapes.word_types(shape);
-        Bundle {
-            shape,
-            words: types.into_iter().map(|ty| self.builder.value(ty)).collect(),
-        }
-    }
-
-    fn closure_body(&mut self, closure: Expr, arguments: Shape, captures: Shape) -> Built<Bundle> {
-        let ExprKind::Closure {
-            ref parameters,
-            body,
-        } = self.ast[closure].kind
-        else {
-            unreachable!("it is a closure")
-        };
-        let (arguments, captures) = (self.parameters(arguments), self.parameters(captures));
-        self.builder
-            .open([&arguments.words[..], &captures.words[..]].concat());
-        self.locals.extend(
-            self.checked.captures[&closure]
-                .iter()
-                .copied()
-                .zip(self.shared.shapes.split(&captures)),
-        );
-        self.bind_parameters(
-            parameters.iter().map(|parameter| &parameter.pattern),
-            &arguments,
-        );
-        self.expr_in(body, true)
-    }
-
-    fn function_body(
-        &mut self,
-        function: &ast::Function,
-        signature: &Signature,
-        callee: Shape,
-        shape: Shape,
-    ) -> Built<Bundle> {
-        let (types, names) = (
-            self.shared.shapes.word_types(shape),
-            self.named_words(callee, shape),
-        );
-        let words: Vec<Option<Value>> = types
-            .into_iter()
-            .zip(&names)
-            .map(|(ty, name)| name.is_none().then(|| self.builder.value(ty)))
-            .collect();
-        let sizes: Vec<Value> = signature
-            .sizes
-            .iter()
-            .map(|_| self.builder.value(ir::Type::I64))
-            .collect();
-        self.builder
-            .open(words.iter().flatten().chain(&sizes).copied().collect());
-        for (&size, &value) in signature.sizes.iter().zip(&sizes) {
-            self.locals.insert(size, self.scalar_bundle(value));
-        }
-        let named = |name: Local| match function.position_of(name) {
-            Some(position) => words[self.shared.shapes.locate(shape, &[position]).1.start],
-            None => Some(self.locals[&name].words[0]),
-        };
-        let words = words
-            .iter()
-            .zip(names)
-            .filter_map(|(word, name)| name.map_or(*word, named))
-            .collect();
-        self.bind_parameters(
-            function
-                .parameters
-                .iter()
-                .map(|parameter| &parameter.pattern),
-            &Bundle { shape, words },
-        );
-        let result = self.expr_in(function.body, signature.result_dimensions.is_empty())?;
-        self.check_result(result)
-    }
-
-    fn bind_parameters<'p>(
-        &mut self,
-        patterns: impl Iterator<Item = &'p Pattern>,
-        arguments: &Bundle,
-    ) {
-        for (pattern, argument) in patterns.zip(self.shared.shapes.split(arguments)) {
-            self.bind(pattern, argument);
-        }
-    }
-}
-
-impl Elaborator<'_> {
-    /// Builds the body of an instance, and gives the shape of its result.
-    pub(super) fn define(
-        &mut self,
-        instance: &Instance,
-        func: Func,
-        constants: &Constants,
-    ) -> Built<Shape> {
-        let Function {
-            code,
-            type_arguments,
-            captures,
-        } = self.shapes.function(instance.callee).clone();
-        let definition = &self.checked.definitions[code.def];
-        let mut frame = Frame::new(self, constants, code.def, type_arguments, instance.site);
-        let arguments = frame.shape(Form::Tuple(instance.arguments[..].into()))?;
-        let (result, suffix) = match (code.closure, definition.kind) {
-            (Some(closure), _) => (
-                frame.closure_body(closure, arguments, captures)?,
-                ".closure",
-            ),
-            (None, DefKind::Function(function)) => (
-                frame.function_body(function, &definition.signature, instance.callee, arguments)?,
-                "",
-            ),
-            _ => unreachable!("only functions are called"),
-        };
-        frame.finish(func, format!("{}{suffix}", definition.name), &result);
-        Ok(result.shape)
+        let declared = DeclaredFunction { func, result };
+        let instances = &mut self.shared.instances;
+        instances.insert(instance, InstanceState::Callable(declared));
+        Ok(declared)
     }
 }

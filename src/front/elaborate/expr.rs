@@ -1,103 +1,92 @@
-//! Expressions, blocks and branches.
+//! The walk over expressions, with operators, names, closures, blocks and branches. Operands are
+//! built left to right, which is the order that the language evaluates them in.
 
-use super::mono_types::{Code, Form, Function, Shape};
-use super::{Built, Bundle, Frame};
-use crate::base::value::ScalarType;
+use super::body::{BodyBuilder, Position};
+use super::bundle::Bundle;
+use super::elaborator::Built;
+use super::mono_types::{Callee, MonoKind, MonoType};
+use crate::base::value::{Operation, ScalarType};
 use crate::front::check::Target;
-use crate::front::syntax::ast::{Expr, ExprKind, Pattern, Statement};
+use crate::front::syntax::ast::{Expr, ExprKind, Statement};
 use crate::ir::{Region, Value};
 
-impl Frame<'_, '_> {
-    pub(super) fn expr(&mut self, expr: Expr) -> Built<Bundle> {
-        self.expr_in(expr, false)
+impl BodyBuilder<'_, '_> {
+    /// Adds the instructions of an expression, and returns its value.
+    pub fn expr(&mut self, expr: Expr) -> Built<Bundle> {
+        self.expr_at(expr, Position::Inner)
     }
 
-    pub(super) fn scalar(&mut self, expr: Expr) -> Built<Value> {
-        Ok(self.expr(expr)?.words[0])
-    }
-
-    pub(super) fn all(&mut self, exprs: &[Expr]) -> Built<Vec<Bundle>> {
+    pub fn exprs(&mut self, exprs: &[Expr]) -> Built<Vec<Bundle>> {
         exprs.iter().map(|&expr| self.expr(expr)).collect()
     }
 
-    /// `tail` says that a call here would be a tail call.
-    pub(super) fn expr_in(&mut self, expr: Expr, tail: bool) -> Built<Bundle> {
-        self.at(self.ast[expr].place);
-        let result = self.nested(|this| this.build(expr, tail))?;
-        self.shared.work += result.words.len() / 2;
+    pub fn scalar(&mut self, expr: Expr) -> Built<Value> {
+        Ok(self.expr(expr)?.scalar())
+    }
+
+    pub fn scalars(&mut self, exprs: &[Expr]) -> Built<Vec<Value>> {
+        exprs.iter().map(|&expr| self.scalar(expr)).collect()
+    }
+
+    pub fn expr_at(&mut self, expr: Expr, position: Position) -> Built<Bundle> {
+        self.set_origin(self.ast[expr].place);
+        let result = self.nested(|this| this.expr_by_kind(expr, position))?;
+        // Copying a wide bundle takes time even if it adds no instruction. A scalar counts as 0.
+        self.shared.work += result.values.len() / 2;
         Ok(result)
     }
 
-    fn build(&mut self, expr: Expr, tail: bool) -> Built<Bundle> {
-        let node = &self.ast[expr];
-        let value = match node.kind {
-            ExprKind::Number(_) | ExprKind::Bool(_) => {
-                let literal = self
-                    .known_scalar(expr)
-                    .expect("the checker has seen that literals fit");
-                self.builder.constant(literal.ty, literal.word)
-            }
-            ExprKind::Unary(operation, operand) => {
-                let operand = self.scalar(operand)?;
-                self.at(node.place);
-                self.builder.compute(operation, &[operand])
-            }
+    fn expr_by_kind(&mut self, expr: Expr, position: Position) -> Built<Bundle> {
+        match self.ast[expr].kind {
+            ExprKind::Number(_) | ExprKind::Bool(_) => Ok(self.literal(expr)),
+            ExprKind::Name(_) => self.name(expr),
+            ExprKind::Unary(operation, operand) => self.operator(expr, operation, &[operand]),
             ExprKind::Binary(operation, left, right) => {
-                let operands = [self.scalar(left)?, self.scalar(right)?];
-                self.at(node.place);
-                self.builder.compute(operation, &operands)
+                self.operator(expr, operation, &[left, right])
             }
-            ExprKind::Cast(operand, _) => {
-                let operand = self.scalar(operand)?;
-                self.at(node.place);
-                self.builder
-                    .convert(operand, self.scalar_type(self.checked.expr_types[expr]))
-            }
+            ExprKind::Cast(operand, _) => self.cast(expr, operand),
             ExprKind::ShortCircuit {
                 decisive,
                 left,
                 right,
-            } => self.lazy(expr, decisive, left, right)?,
-            ExprKind::Name(_) => return self.name(expr),
+            } => self.short_circuit(expr, decisive, left, right),
             ExprKind::Tuple(ref parts) => {
-                return self.all(parts).and_then(|parts| self.tuple(&parts));
+                let parts = self.exprs(parts)?;
+                self.tuple_bundle(&parts)
             }
-            ExprKind::Part(tuple, position) => {
-                let tuple = self.expr(tuple)?;
-                let (shape, words) = self.shared.shapes.locate(tuple.shape, &[position]);
-                return Ok(Bundle {
-                    shape,
-                    words: tuple.words[words].into(),
-                });
-            }
-            ExprKind::Array(_) => return self.array_literal(expr),
-            ExprKind::Index { array, ref indices } => return self.index(expr, array, indices),
-            ExprKind::View { array, lo, hi } => return self.view(expr, array, lo, hi),
+            ExprKind::Part(tuple, part) => Ok(self.expr(tuple)?.part(part, &self.shared.types)),
+            ExprKind::Array(_) => self.array_literal(expr),
+            ExprKind::Index { array, ref indices } => self.index(expr, array, indices),
+            ExprKind::View { array, lo, hi } => self.view(expr, array, lo, hi),
             ExprKind::Store {
                 target,
                 operation,
                 value,
-            } => return self.store(expr, target, operation, value),
+            } => self.store(expr, target, operation, value),
             ExprKind::Call {
                 callee,
                 ref arguments,
-            } => return self.call(expr, callee, arguments, tail),
-            ExprKind::Closure { .. } => return self.closure(expr),
+            } => self.call(expr, callee, arguments, position),
+            ExprKind::Closure { .. } => self.closure(expr),
             ExprKind::Block {
                 ref statements,
                 value,
-            } => return self.block(statements, value, tail),
+            } => self.block(statements, value, position),
             ExprKind::If {
                 condition,
                 then,
                 otherwise,
-            } => {
-                return self.branch(expr, condition, [Some(then), otherwise], tail);
-            }
-            ExprKind::Loop(ref repeat) => return self.repeat(node.place, repeat),
+            } => self.branch(expr, condition, then, otherwise, position),
+            ExprKind::Loop(ref source) => self.loop_expr(expr, source),
             ExprKind::String(_) | ExprKind::Error => unreachable!("the checker has refused this"),
-        };
-        Ok(self.scalar_bundle(value))
+        }
+    }
+
+    fn literal(&mut self, expr: Expr) -> Bundle {
+        let literal = self.known_scalar(expr);
+        let literal = literal.expect("the checker has seen that literals fit");
+        let value = self.builder.constant(literal.ty, literal.word);
+        self.scalar_bundle(value)
     }
 
     fn name(&mut self, expr: Expr) -> Built<Bundle> {
@@ -105,73 +94,56 @@ impl Frame<'_, '_> {
             Target::Local(local) => Ok(self.locals[&local].clone()),
             Target::Constant(def) => self.constant(def),
             Target::Function(def, ref types) => {
-                let mut arguments = Vec::new();
+                let mut type_arguments = Vec::new();
                 for &ty in types.iter() {
-                    arguments.push(
-                        self.shape_of(ty)?
-                            .expect("a type argument holds no function"),
-                    );
+                    let argument = self.mono_type(ty)?;
+                    type_arguments.push(argument.expect("a type argument holds no function"));
                 }
-                self.function(
-                    Code { def, closure: None },
-                    arguments.into(),
-                    Bundle::unit(),
-                )
+                self.item_bundle(def, type_arguments.into())
             }
             Target::Builtin(_) => unreachable!("a built-in is only called"),
         }
     }
 
+    fn operator(&mut self, expr: Expr, operation: Operation, operands: &[Expr]) -> Built<Bundle> {
+        let operands = self.scalars(operands)?;
+        self.set_origin(self.ast[expr].place);
+        let value = self.builder.compute(operation, &operands);
+        Ok(self.scalar_bundle(value))
+    }
+
+    fn cast(&mut self, expr: Expr, operand: Expr) -> Built<Bundle> {
+        let operand = self.scalar(operand)?;
+        let target = self.scalar_type(self.checked.expr_types[expr]);
+        self.set_origin(self.ast[expr].place);
+        let value = self.builder.convert(operand, target);
+        Ok(self.scalar_bundle(value))
+    }
+
+    /// A closure's value is only its captures. Its body is built when it is called.
     fn closure(&mut self, closure: Expr) -> Built<Bundle> {
         let captures: Vec<Bundle> = self.checked.captures[&closure]
             .iter()
             .map(|local| self.locals[local].clone())
             .collect();
-        let captures = self.tuple(&captures)?;
-        self.function(
-            Code {
-                def: self.def,
-                closure: Some(closure),
-            },
-            self.type_arguments.clone(),
-            captures,
-        )
-    }
-
-    pub(super) fn function(
-        &mut self,
-        code: Code,
-        type_arguments: std::rc::Rc<[Shape]>,
-        captures: Bundle,
-    ) -> Built<Bundle> {
-        let shape = self.shape(Form::Function(Function {
-            code,
-            type_arguments,
-            captures: captures.shape,
-        }))?;
+        let captures = self.tuple_bundle(&captures)?;
+        let callee = Callee {
+            def: self.def,
+            closure: Some(closure),
+            type_arguments: self.type_arguments.clone(),
+            captures: captures.ty,
+        };
         Ok(Bundle {
-            shape,
-            words: captures.words,
+            ty: self.intern_type(MonoKind::Function(callee))?,
+            values: captures.values,
         })
-    }
-
-    pub(super) fn bind(&mut self, pattern: &Pattern, value: Bundle) {
-        match pattern {
-            Pattern::Ignore(_) => {}
-            &Pattern::Bind(local) => _ = self.locals.insert(local, value),
-            Pattern::Tuple(_, patterns) => {
-                for (pattern, part) in patterns.iter().zip(self.shared.shapes.split(&value)) {
-                    self.bind(pattern, part);
-                }
-            }
-        }
     }
 
     fn block(
         &mut self,
         statements: &[Statement],
         value: Option<Expr>,
-        tail: bool,
+        position: Position,
     ) -> Built<Bundle> {
         for statement in statements {
             match *statement {
@@ -179,47 +151,65 @@ impl Frame<'_, '_> {
                     let value = self.expr(binding.value)?;
                     self.bind(&binding.pattern, value);
                 }
-                Statement::Discard(expr) | Statement::Unit(expr) => _ = self.expr(expr)?,
+                Statement::Discard(expr) | Statement::Unit(expr) => {
+                    self.expr(expr)?;
+                }
             }
         }
-        value.map_or(Ok(Bundle::unit()), |value| self.expr_in(value, tail))
+        self.expr_or_unit(value, position)
     }
 
-    /// A region without parameters, which yields the value of `expr` or else nothing.
-    fn arm(&mut self, expr: Option<Expr>, tail: bool) -> Built<(Region, Shape)> {
+    fn expr_or_unit(&mut self, expr: Option<Expr>, position: Position) -> Built<Bundle> {
+        match expr {
+            Some(expr) => self.expr_at(expr, position),
+            None => Ok(Bundle::unit()),
+        }
+    }
+
+    /// Returns a region with no parameters that yields the value of `expr`, and that value's type.
+    fn arm(&mut self, expr: Option<Expr>, position: Position) -> Built<(Region, MonoType)> {
         self.builder.open(Vec::new());
-        let value = expr.map_or(Ok(Bundle::unit()), |expr| self.expr_in(expr, tail))?;
-        Ok((self.builder.close(value.words.to_vec()), value.shape))
+        let value = self.expr_or_unit(expr, position)?;
+        Ok((self.builder.close(value.values.to_vec()), value.ty))
     }
 
     fn branch(
         &mut self,
         expr: Expr,
         condition: Expr,
-        arms: [Option<Expr>; 2],
-        tail: bool,
+        then: Expr,
+        otherwise: Option<Expr>,
+        position: Position,
     ) -> Built<Bundle> {
         let condition = self.scalar(condition)?;
-        let ((then, shape), (otherwise, _)) = (self.arm(arms[0], tail)?, self.arm(arms[1], tail)?);
-        self.at(self.ast[expr].place);
-        Ok(Bundle {
-            shape,
-            words: self.builder.branch(condition, then, otherwise),
-        })
+        // The result holds no function, so both arms have the same monomorphic type.
+        let (then_arm, ty) = self.arm(Some(then), position)?;
+        let (else_arm, _) = self.arm(otherwise, position)?;
+        self.set_origin(self.ast[expr].place);
+        let values = self.builder.branch(condition, then_arm, else_arm);
+        Ok(Bundle { ty, values })
     }
 
-    fn lazy(&mut self, expr: Expr, decisive: bool, left: Expr, right: Expr) -> Built<Value> {
+    /// Builds `a || b` as `if a { true } else { b }`, and `a && b` as `if a { b } else { false }`.
+    /// `decisive` is the value of `a` that decides the result alone.
+    fn short_circuit(
+        &mut self,
+        expr: Expr,
+        decisive: bool,
+        left: Expr,
+        right: Expr,
+    ) -> Built<Bundle> {
         let left = self.scalar(left)?;
-        let (undecided, _) = self.arm(Some(right), false)?;
-        self.at(self.ast[expr].place);
-        self.builder.open(Vec::new());
-        let answer = self.builder.constant(ScalarType::Bool, u64::from(decisive));
-        let decided = self.builder.close(vec![answer]);
-        let (then, otherwise) = if decisive {
-            (decided, undecided)
+        let (undecided, ty) = self.arm(Some(right), Position::Inner)?;
+        self.set_origin(self.ast[expr].place);
+        let decided = self
+            .builder
+            .region(|builder| vec![builder.constant(ScalarType::Bool, u64::from(decisive))]);
+        let values = if decisive {
+            self.builder.branch(left, decided, undecided)
         } else {
-            (undecided, decided)
+            self.builder.branch(left, undecided, decided)
         };
-        Ok(self.builder.branch(left, then, otherwise)[0])
+        Ok(Bundle { ty, values })
     }
 }

@@ -1,324 +1,335 @@
-//! Loops. One with a condition becomes a `While`, and any other a `For`.
+//! Loops. A loop with no `while` clause becomes a `For`, and any other becomes a `While`.
+//!
+//! A loop that has both clauses keeps its counter in the state of the `While`:
+//!
+//! ```text
+//! loop s = first                     while (i, s) = (lo, first) {
+//! for i in lo..hi while c {    =>        header: if i < hi { c } else { false }
+//!     next                               body:   (i + 1, next)
+//! }                                  }
+//! ```
+//!
+//! That is right only if the counter cannot wrap. With `..=` or a `step` it can, as in
+//! `0u8..=255`. The state then also has a flag that says whether the counter is in range, which
+//! each iteration works out from the distance that is left to the end.
 
-use super::{Built, Bundle, Frame};
+use super::body::BodyBuilder;
+use super::bundle::Bundle;
+use super::elaborator::Built;
+use super::mono_types::OFFSET;
 use crate::base::source::Span;
 use crate::base::value::{Check, Counting, Operation, ScalarType};
 use crate::front::syntax::ast::{Expr, ForClause, Iterable, Loop, Step};
-use crate::ir::{self, Op, Type, Value};
+use crate::ir::{LoopInfo, Op, Type, Value, Values};
 
-/// The evaluated head of a `for`.
-struct Trips {
+/// What every kind of loop is built from.
+struct LoopParts<'a> {
+    source: &'a Loop,
+    /// The origin of the loop's own instructions.
+    keyword: Span,
+    first_state: Bundle,
+}
+
+/// A `for` clause whose range or array has been evaluated.
+struct Iteration<'a> {
+    clause: &'a ForClause,
     lo: Value,
     hi: Value,
-    /// Checked against zero; `None` is 1.
+    /// The step, which has been checked against zero. `None` stands for 1.
     step: Option<Value>,
     inclusive: bool,
-    /// The array whose elements are visited, and how it was written.
+    /// For `for x in a`, the array and its expression. The range is then that of its indices.
     array: Option<(Bundle, Expr)>,
 }
 
-/// How a counter with any step moves, without ever wrapping.
-struct Stride {
-    upward: Value,
-    /// The step's magnitude, as a `u64`.
-    length: Value,
-    /// The step in the counter's type.
-    step: Value,
+/// A step of any integer type, in the forms that are needed to test for the end without wrapping.
+struct GeneralStep {
+    is_positive: Value,
+    /// Its absolute value, as a `u64`.
+    magnitude: Value,
+    /// Its value in the counter's type.
+    increment: Value,
 }
 
-impl Frame<'_, '_> {
-    pub(super) fn repeat(&mut self, keyword: Span, repeat: &Loop) -> Built<Bundle> {
-        let first = repeat
-            .state
-            .as_ref()
-            .map_or(Ok(Bundle::unit()), |state| self.expr(state.value))?;
-        let trips = repeat
-            .for_clause
-            .as_ref()
-            .map(|each| self.trips(each).map(|trips| (each, trips)))
-            .transpose()?;
-        self.at(keyword);
-        let words = match (trips, repeat.condition) {
-            (Some((each, trips)), None) => self.counted(keyword, repeat, each, &trips, &first)?,
-            (Some((each, trips)), Some(condition)) => {
-                self.counted_while(keyword, repeat, each, &trips, condition, &first)?
+impl BodyBuilder<'_, '_> {
+    pub fn loop_expr(&mut self, expr: Expr, source: &Loop) -> Built<Bundle> {
+        let first_state = match &source.state {
+            Some(binding) => self.expr(binding.value)?,
+            None => Bundle::unit(),
+        };
+        let iteration = match &source.for_clause {
+            Some(clause) => Some(self.evaluate_for_clause(clause)?),
+            None => None,
+        };
+        let parts = LoopParts {
+            source,
+            keyword: self.ast[expr].place,
+            first_state,
+        };
+        self.set_origin(parts.keyword);
+        let values = match (&iteration, source.condition) {
+            (Some(iteration), None) => self.for_loop(&parts, iteration)?,
+            (Some(iteration), Some(condition)) => {
+                self.for_while_loop(&parts, iteration, condition)?
             }
-            (None, Some(condition)) => self.plain_while(keyword, repeat, condition, &first)?,
+            (None, Some(condition)) => self.while_loop(&parts, condition)?,
             (None, None) => unreachable!("the grammar gives each loop an end"),
         };
-        Ok(Bundle {
-            shape: first.shape,
-            words,
+        let ty = parts.first_state.ty;
+        Ok(Bundle { ty, values })
+    }
+
+    fn evaluate_for_clause<'c>(&mut self, clause: &'c ForClause) -> Built<Iteration<'c>> {
+        Ok(match clause.iterable {
+            Iterable::Elements(array_expr) => {
+                let array = self.expr(array_expr)?;
+                Iteration {
+                    clause,
+                    lo: self.builder.index(0),
+                    hi: array.lengths()[0],
+                    step: None,
+                    inclusive: false,
+                    array: Some((array, array_expr)),
+                }
+            }
+            Iterable::Range(ref range) => Iteration {
+                clause,
+                lo: self.scalar(range.lo)?,
+                hi: self.scalar(range.hi)?,
+                step: range.step.map(|step| self.checked_step(step)).transpose()?,
+                inclusive: range.inclusive,
+                array: None,
+            },
         })
     }
 
-    fn trips(&mut self, each: &ForClause) -> Built<Trips> {
-        match each.iterable {
-            Iterable::Elements(written) => {
-                let array = self.expr(written)?;
-                let (lo, hi) = (self.builder.index(0), array.dimensions()[0]);
-                Ok(Trips {
-                    lo,
-                    hi,
-                    step: None,
-                    inclusive: false,
-                    array: Some((array, written)),
-                })
-            }
-            Iterable::Range(ref range) => {
-                let (lo, hi, mut step) = (self.scalar(range.lo)?, self.scalar(range.hi)?, None);
-                if let Some(Step {
-                    keyword,
-                    value: written,
-                }) = range.step
-                {
-                    let value = self.scalar(written)?;
-                    self.at(keyword);
-                    let zero = self.builder.constant(self.builder.scalar_type(value), 0);
-                    step = Some(self.builder.check(Check::STEP, value, zero));
-                }
-                Ok(Trips {
-                    lo,
-                    hi,
-                    step,
-                    inclusive: range.inclusive,
-                    array: None,
-                })
-            }
-        }
+    fn checked_step(&mut self, step: Step) -> Built<Value> {
+        let value = self.scalar(step.value)?;
+        self.set_origin(step.keyword);
+        let zero = self.zero_like(value);
+        Ok(self.builder.check(Check::STEP, value, zero))
     }
 
-    /// Binds the state to new values, and gives them.
-    fn enter(&mut self, repeat: &Loop, first: &Bundle) -> Vec<Value> {
-        let words = self.builder.values_like(&first.words);
-        if let Some(state) = &repeat.state {
-            self.bind(
-                &state.pattern,
-                Bundle {
-                    shape: first.shape,
-                    words: words[..].into(),
-                },
-            );
-        }
-        words
+    fn zero_like(&mut self, value: Value) -> Value {
+        self.builder.constant(self.builder.scalar_type(value), 0)
     }
 
-    /// The value of the loop's variable when the counter is `counter`.
-    fn variable(&mut self, trips: &Trips, counter: Value) -> Bundle {
-        let Some((array, written)) = &trips.array else {
+    fn step_or_one(&mut self, iteration: &Iteration) -> Value {
+        let ty = self.builder.scalar_type(iteration.lo);
+        let one = || self.builder.constant(ty, 1);
+        iteration.step.unwrap_or_else(one)
+    }
+
+    /// Makes the region parameters that hold the state, and binds the state's pattern to them.
+    fn bind_state(&mut self, parts: &LoopParts) -> Vec<Value> {
+        let params = self.builder.values_like(&parts.first_state.values);
+        if let Some(binding) = &parts.source.state {
+            let state = Bundle {
+                ty: parts.first_state.ty,
+                values: params[..].into(),
+            };
+            self.bind(&binding.pattern, state);
+        }
+        params
+    }
+
+    /// Returns the loop variable's value: the counter, or the element or row that it indexes.
+    fn loop_variable(&mut self, iteration: &Iteration, counter: Value) -> Bundle {
+        let Some((array, array_expr)) = &iteration.array else {
             return self.scalar_bundle(counter);
         };
-        self.at(self.ast[*written].span);
-        self.select(array, &[counter], *written)
+        self.set_origin(self.ast[*array_expr].span);
+        self.element_or_row(array, &[counter], *array_expr)
     }
 
-    fn step_of(&mut self, trips: &Trips) -> Value {
-        trips
-            .step
-            .unwrap_or_else(|| self.builder.constant(self.builder.scalar_type(trips.lo), 1))
-    }
-
-    fn counted(
-        &mut self,
-        keyword: Span,
-        repeat: &Loop,
-        each: &ForClause,
-        trips: &Trips,
-        first: &Bundle,
-    ) -> Built<ir::Values> {
-        let step = self.step_of(trips);
-        let (ty, step_ty) = (
-            self.builder.scalar_type(trips.lo),
-            self.builder.scalar_type(step),
-        );
+    fn for_loop(&mut self, parts: &LoopParts, iteration: &Iteration) -> Built<Values> {
+        let step = self.step_or_one(iteration);
         let counting = Counting {
-            ty,
-            step_ty,
-            inclusive: trips.inclusive,
+            ty: self.builder.scalar_type(iteration.lo),
+            step_ty: self.builder.scalar_type(step),
+            inclusive: iteration.inclusive,
         };
-        let op = Op::For(ir::LoopInfo {
+        let info = LoopInfo {
             counting,
-            parallel: each.parallel,
-            copies: self.copies(each),
-        });
+            parallel: iteration.clause.parallel,
+            copies: self.requested_copies(iteration.clause),
+        };
 
-        let (counter, state) = (
-            self.builder.value(Type::Scalar(ty)),
-            self.enter(repeat, first),
-        );
+        let counter = self.builder.value(Type::Scalar(counting.ty));
+        let state = self.bind_state(parts);
         self.builder.open([&[counter], &state[..]].concat());
-        let variable = self.variable(trips, counter);
-        self.bind(&each.variable, variable);
-        let next = self.expr(repeat.body)?;
-        let body = self.builder.close(next.words.to_vec());
+        let variable = self.loop_variable(iteration, counter);
+        self.bind(&iteration.clause.variable, variable);
+        let next_state = self.expr(parts.source.body)?;
+        let body = self.builder.close(next_state.values.to_vec());
 
-        self.at(keyword);
-        let (args, types) = (
-            [&[trips.lo, trips.hi, step], &first.words[..]].concat(),
-            self.builder.types_of(&state),
-        );
-        Ok(self.builder.add(op, &args, &types, vec![body]))
+        self.set_origin(parts.keyword);
+        let range = [iteration.lo, iteration.hi, step];
+        let args = [&range[..], &parts.first_state.values].concat();
+        let types = self.builder.types_of(&state);
+        Ok(self.builder.add(Op::For(info), &args, &types, vec![body]))
     }
 
-    fn plain_while(
-        &mut self,
-        keyword: Span,
-        repeat: &Loop,
-        condition: Expr,
-        first: &Bundle,
-    ) -> Built<ir::Values> {
-        let state = self.enter(repeat, first);
+    fn while_loop(&mut self, parts: &LoopParts, condition: Expr) -> Built<Values> {
+        let state = self.bind_state(parts);
         self.builder.open(state.clone());
-        let go_on = self.scalar(condition)?;
-        let header = self.builder.close([&[go_on], &state[..]].concat());
+        let continues = self.scalar(condition)?;
+        let header = self.builder.close([&[continues], &state[..]].concat());
+
         self.builder.open(Vec::new());
-        let next = self.expr(repeat.body)?;
-        let body = self.builder.close(next.words.to_vec());
-        self.at(keyword);
-        Ok(self.builder.add(
-            Op::While,
-            &first.words,
-            &self.builder.types_of(&state),
-            vec![header, body],
-        ))
+        let next_state = self.expr(parts.source.body)?;
+        let body = self.builder.close(next_state.values.to_vec());
+
+        self.set_origin(parts.keyword);
+        let args = &parts.first_state.values;
+        let types = self.builder.types_of(&state);
+        let regions = vec![header, body];
+        Ok(self.builder.add(Op::While, args, &types, regions))
     }
 
-    /// The state of the `While` starts with the counter and, unless `counter < hi` tells, whether it is in range.
-    fn counted_while(
+    fn for_while_loop(
         &mut self,
-        keyword: Span,
-        repeat: &Loop,
-        each: &ForClause,
-        trips: &Trips,
+        parts: &LoopParts,
+        iteration: &Iteration,
         condition: Expr,
-        first: &Bundle,
-    ) -> Built<ir::Values> {
-        let stride = (trips.inclusive || trips.step.is_some()).then(|| self.stride(trips));
-        let mut start = vec![trips.lo];
-        start.extend(stride.as_ref().map(|stride| self.has_trips(trips, stride)));
+    ) -> Built<Values> {
+        let may_wrap = iteration.inclusive || iteration.step.is_some();
+        let general_step = may_wrap.then(|| self.general_step(iteration));
 
-        let (control, state) = (self.builder.values_like(&start), self.enter(repeat, first));
+        // The control state comes before the user's state: the counter, and then perhaps the flag.
+        let mut first_control = vec![iteration.lo];
+        if let Some(step) = &general_step {
+            first_control.push(self.has_first_iteration(iteration, step));
+        }
+        let control = self.builder.values_like(&first_control);
         let counter = control[0];
+        let state = self.bind_state(parts);
+
         self.builder.open([&control[..], &state[..]].concat());
-        let in_range = control
-            .get(1)
-            .copied()
-            .unwrap_or_else(|| self.builder.compute(Operation::Lt, &[counter, trips.hi]));
-        let (go_on, variable) = self.guarded(keyword, in_range, each, trips, counter, condition)?;
-        let header = self.builder.close([&[go_on], &state[..]].concat());
+        let in_range = match control.get(1) {
+            Some(&flag) => flag,
+            None => self.is_before(iteration, counter, iteration.hi),
+        };
+        let (continues, variable) =
+            self.guarded_condition(parts, iteration, in_range, counter, condition)?;
+        let header = self.builder.close([&[continues], &state[..]].concat());
 
         self.builder.open(Vec::new());
-        self.bind(&each.variable, variable);
-        let next = self.expr(repeat.body)?;
-        self.at(keyword);
-        let step = stride
-            .as_ref()
-            .map(|stride| stride.step)
-            .unwrap_or_else(|| self.step_of(trips));
-        let mut yields = vec![self.builder.compute(Operation::Add, &[counter, step])];
-        yields.extend(
-            stride
-                .as_ref()
-                .map(|stride| self.has_next(trips, stride, counter)),
-        );
-        let body = self.builder.close([&yields[..], &next.words[..]].concat());
+        self.bind(&iteration.clause.variable, variable);
+        let next_state = self.expr(parts.source.body)?;
+        self.set_origin(parts.keyword);
+        let mut yields = self.next_control(iteration, general_step.as_ref(), counter);
+        yields.extend(next_state.values);
+        let body = self.builder.close(yields);
 
-        let (args, types) = (
-            [&start[..], &first.words[..]].concat(),
-            self.builder.types_of(&state),
-        );
-        Ok(self
-            .builder
-            .add(Op::While, &args, &types, vec![header, body]))
+        let args = [&first_control[..], &parts.first_state.values].concat();
+        let types = self.builder.types_of(&state);
+        let regions = vec![header, body];
+        Ok(self.builder.add(Op::While, &args, &types, regions))
     }
 
-    /// Reads the variable and evaluates the condition, but only for a counter that is in range.
-    fn guarded(
+    /// Builds `if in_range { condition } else { false }`, and reads the loop's variable inside the
+    /// branch. Returns the branch's value, and the variable as the loop's body can see it.
+    fn guarded_condition(
         &mut self,
-        keyword: Span,
+        parts: &LoopParts,
+        iteration: &Iteration,
         in_range: Value,
-        each: &ForClause,
-        trips: &Trips,
         counter: Value,
         condition: Expr,
     ) -> Built<(Value, Bundle)> {
         self.builder.open(Vec::new());
-        let mut variable = self.variable(trips, counter);
-        // Of the variable's words only an element, or a row's offset, is made inside the branch.
-        let made = trips
-            .array
-            .as_ref()
-            .map(|_| usize::from(variable.words.len() > 1));
-        self.bind(&each.variable, variable.clone());
-        let yields: Vec<Value> = [self.scalar(condition)?]
-            .into_iter()
-            .chain(made.map(|word| variable.words[word]))
-            .collect();
-        let then = self.builder.close(yields);
+        let mut variable = self.loop_variable(iteration, counter);
+        self.bind(&iteration.clause.variable, variable.clone());
+        let mut yields = vec![self.scalar(condition)?];
 
-        self.at(keyword);
+        // A loaded element, or a row's offset, is defined inside the branch, so the branch must
+        // yield it. All the variable's other IR values are defined outside.
+        let defined_inside = match &iteration.array {
+            None => None,
+            Some((array, _)) if array.lengths().len() == 1 => Some(0),
+            Some(_) => Some(OFFSET),
+        };
+        yields.extend(defined_inside.map(|position| variable.values[position]));
+        let then_arm = self.builder.close(yields);
+
+        // The first zero is `false`, which ends the loop, so the other is never used.
+        self.set_origin(parts.keyword);
         self.builder.open(Vec::new());
-        let zeros = then
-            .yields
-            .iter()
-            .map(|&value| self.builder.constant(self.builder.scalar_type(value), 0))
-            .collect();
-        let otherwise = self.builder.close(zeros);
-        let results = self.builder.branch(in_range, then, otherwise);
-        if let Some(word) = made {
-            variable.words[word] = results[1];
+        let zeros = then_arm.yields.iter().map(|&value| self.zero_like(value));
+        let zeros = zeros.collect();
+        let else_arm = self.builder.close(zeros);
+
+        let results = self.builder.branch(in_range, then_arm, else_arm);
+        if let Some(position) = defined_inside {
+            variable.values[position] = results[1];
         }
         Ok((results[0], variable))
     }
 
-    fn stride(&mut self, trips: &Trips) -> Stride {
-        let step = self.step_of(trips);
-        let (step_ty, builder) = (self.builder.scalar_type(step), &mut self.builder);
-        let zero = builder.constant(step_ty, 0);
-        let mut length = step;
-        if step_ty.is_signed() {
-            let wide = builder.convert(step, ScalarType::I64);
-            length = builder.compute(Operation::Abs, &[wide]);
-        }
-        Stride {
-            upward: builder.compute(Operation::Gt, &[step, zero]),
-            length: builder.convert(length, ScalarType::U64),
-            step: builder.convert(step, builder.scalar_type(trips.lo)),
-        }
+    /// Returns the next counter and, if the step is general, whether that counter is in range.
+    fn next_control(
+        &mut self,
+        iteration: &Iteration,
+        step: Option<&GeneralStep>,
+        counter: Value,
+    ) -> Vec<Value> {
+        let Some(step) = step else {
+            return vec![self.builder.compute_with(Operation::Add, counter, 1)];
+        };
+        let operands = [counter, step.increment];
+        let next_counter = self.builder.compute(Operation::Add, &operands);
+        let in_range = self.has_next_iteration(iteration, step, counter);
+        vec![next_counter, in_range]
     }
 
-    /// Whether `near` comes before `far`, or is `far` in a range that includes its end.
-    fn precedes(&mut self, trips: &Trips, near: Value, far: Value) -> Value {
-        self.builder.compute(
-            if trips.inclusive {
-                Operation::Le
-            } else {
-                Operation::Lt
-            },
-            &[near, far],
-        )
-    }
-
-    fn has_trips(&mut self, trips: &Trips, stride: &Stride) -> Value {
-        let (up, down) = (
-            self.precedes(trips, trips.lo, trips.hi),
-            self.precedes(trips, trips.hi, trips.lo),
-        );
-        self.builder.select(stride.upward, up, down)
-    }
-
-    /// The counter is in range, so its distance from the end fits a `u64`.
-    fn has_next(&mut self, trips: &Trips, stride: &Stride, counter: Value) -> Value {
+    fn general_step(&mut self, iteration: &Iteration) -> GeneralStep {
+        let step = self.step_or_one(iteration);
+        let zero = self.zero_like(step);
         let builder = &mut self.builder;
-        let (here, end) = (
-            builder.convert(counter, ScalarType::U64),
-            builder.convert(trips.hi, ScalarType::U64),
-        );
-        let (up, down) = (
-            builder.compute(Operation::Sub, &[end, here]),
-            builder.compute(Operation::Sub, &[here, end]),
-        );
-        let distance = builder.select(stride.upward, up, down);
-        self.precedes(trips, stride.length, distance)
+        let mut magnitude = step;
+        if builder.scalar_type(step).is_signed() {
+            // Widening comes first, because `abs` wraps for the most negative value of a type.
+            let wide = builder.convert(step, ScalarType::I64);
+            magnitude = builder.compute(Operation::Abs, &[wide]);
+        }
+        GeneralStep {
+            is_positive: builder.compute(Operation::Gt, &[step, zero]),
+            magnitude: builder.convert(magnitude, ScalarType::U64),
+            increment: builder.convert(step, builder.scalar_type(iteration.lo)),
+        }
+    }
+
+    /// Builds `a < b`, or `a <= b` if the range includes its end.
+    fn is_before(&mut self, iteration: &Iteration, a: Value, b: Value) -> Value {
+        let operation = if iteration.inclusive {
+            Operation::Le
+        } else {
+            Operation::Lt
+        };
+        self.builder.compute(operation, &[a, b])
+    }
+
+    fn has_first_iteration(&mut self, iteration: &Iteration, step: &GeneralStep) -> Value {
+        let upwards = self.is_before(iteration, iteration.lo, iteration.hi);
+        let downwards = self.is_before(iteration, iteration.hi, iteration.lo);
+        self.builder.select(step.is_positive, upwards, downwards)
+    }
+
+    /// Compares the step with the distance from the counter to the end. The counter is in range, so
+    /// that distance is not negative, and fits a `u64`.
+    fn has_next_iteration(
+        &mut self,
+        iteration: &Iteration,
+        step: &GeneralStep,
+        counter: Value,
+    ) -> Value {
+        let builder = &mut self.builder;
+        let here = builder.convert(counter, ScalarType::U64);
+        let end = builder.convert(iteration.hi, ScalarType::U64);
+        let upwards = builder.compute(Operation::Sub, &[end, here]);
+        let downwards = builder.compute(Operation::Sub, &[here, end]);
+        let distance = builder.select(step.is_positive, upwards, downwards);
+        self.is_before(iteration, step.magnitude, distance)
     }
 }

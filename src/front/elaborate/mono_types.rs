@@ -1,7 +1,16 @@
-//! What is known of a value at compile time: its type with every function resolved, and `mut` forgotten.
+//! Monomorphic types: all that is known about a value at compile time.
 //!
-//! Equal shapes have equal indices. A value's words are its scalars and arrays, left to right, with a closure's
-//! captures in its place; an array is its base, its offset and its dimensions.
+//! Unlike the checker's types, these have no type parameters and no `mut`, and the type of a
+//! function says which function it is. They are interned, so equal types have equal indices.
+//!
+//! A type also fixes the IR values that carry a value of that type, in this order:
+//!
+//! | type | IR values |
+//! | --- | --- |
+//! | a scalar | one |
+//! | an array | its base, its offset from the base, and its length along each axis |
+//! | a tuple | those of its parts, left to right |
+//! | a function | those of its captures, of which a `fn` item has none |
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -9,255 +18,181 @@ use std::rc::Rc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use super::{Built, Bundle, Frame};
 use crate::base::value::{ResultType, ScalarType};
-use crate::front::check::{Def, Ty, TyKind};
+use crate::front::check::Def;
 use crate::front::syntax::ast::Expr;
-use crate::ir::{Type, Value};
+use crate::ir::Type;
 
-/// Bounds the tuples, closures, scalars and arrays in one value, and so the depth of a shape too.
-const MAX_PARTS: usize = 10_000;
+/// Positions among the IR values of an array.
+pub const BASE: usize = 0;
+pub const OFFSET: usize = 1;
+pub const FIRST_LENGTH: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Shape(u32);
-entity_impl!(Shape, "shape");
+pub struct MonoType(u32);
+entity_impl!(MonoType, "mono");
 
-impl Shape {
-    pub const UNIT: Shape = Shape(0);
+// `MonoTypes::new` interns the first types in this order.
+impl MonoType {
+    pub const UNIT: MonoType = MonoType(0);
 
-    pub const fn scalar(ty: ScalarType) -> Shape {
-        Shape(1 + ty as u32)
+    pub const fn scalar(ty: ScalarType) -> MonoType {
+        MonoType(1 + ty as u32)
     }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Form {
+pub enum MonoKind {
     Scalar(ScalarType),
     Array { element: ScalarType, rank: usize },
-    Tuple(Rc<[Shape]>),
-    Function(Function),
+    Tuple(Rc<[MonoType]>),
+    Function(Callee),
 }
 
+/// A `fn` item or a closure, with all its types known.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Function {
-    pub code: Code,
-    /// Those of the definition that the code is in.
-    pub type_arguments: Rc<[Shape]>,
-    /// A tuple.
-    pub captures: Shape,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Code {
+pub struct Callee {
+    /// The item itself, or the definition that the closure is in.
     pub def: Def,
-    /// A closure inside the definition, or else the definition itself.
     pub closure: Option<Expr>,
+    /// The type arguments of `def`.
+    pub type_arguments: Rc<[MonoType]>,
+    /// The tuple of the captured values.
+    pub captures: MonoType,
 }
 
 struct Entry {
-    form: Form,
-    words: usize,
-    parts: usize,
+    kind: MonoKind,
+    value_count: usize,
+    part_count: usize,
 }
 
-pub struct Shapes {
-    entries: PrimaryMap<Shape, Entry>,
-    known: FxHashMap<Form, Shape>,
+pub struct MonoTypes {
+    entries: PrimaryMap<MonoType, Entry>,
+    interned: FxHashMap<MonoKind, MonoType>,
 }
 
-impl Shapes {
-    pub fn new() -> Shapes {
-        let mut shapes = Shapes {
+impl MonoTypes {
+    pub fn new() -> MonoTypes {
+        let mut types = MonoTypes {
             entries: PrimaryMap::new(),
-            known: FxHashMap::default(),
+            interned: FxHashMap::default(),
         };
-        for form in [Form::Tuple(Rc::default())]
-            .into_iter()
-            .chain(ScalarType::ALL.map(Form::Scalar))
-        {
-            shapes.intern(form);
+        types.intern(MonoKind::Tuple(Rc::default()));
+        for scalar in ScalarType::ALL {
+            types.intern(MonoKind::Scalar(scalar));
         }
-        shapes
+        types
     }
 
-    fn intern(&mut self, form: Form) -> Shape {
-        let entries = &mut self.entries;
-        *self.known.entry(form).or_insert_with_key(|form| {
-            let (words, inner) = match form {
-                Form::Scalar(_) => (1, 0),
-                Form::Array { rank, .. } => (2 + rank, 0),
-                Form::Function(function) => (
-                    entries[function.captures].words,
-                    entries[function.captures].parts,
-                ),
-                Form::Tuple(parts) => parts
-                    .iter()
-                    .map(|&part| &entries[part])
-                    .fold((0, 0), |sum, part| (sum.0 + part.words, sum.1 + part.parts)),
-            };
-            entries.push(Entry {
-                form: form.clone(),
-                words,
-                parts: inner + 1,
-            })
-        })
+    pub fn intern(&mut self, kind: MonoKind) -> MonoType {
+        if let Some(&ty) = self.interned.get(&kind) {
+            return ty;
+        }
+        let children = match &kind {
+            MonoKind::Scalar(_) | MonoKind::Array { .. } => &[],
+            MonoKind::Tuple(parts) => &parts[..],
+            MonoKind::Function(callee) => std::slice::from_ref(&callee.captures),
+        };
+        let value_count = match kind {
+            MonoKind::Scalar(_) => 1,
+            MonoKind::Array { rank, .. } => FIRST_LENGTH + rank,
+            MonoKind::Tuple(_) | MonoKind::Function(_) => self.total_value_count(children),
+        };
+        let inner_parts: usize = children.iter().map(|&ty| self.part_count(ty)).sum();
+        let ty = self.entries.push(Entry {
+            kind: kind.clone(),
+            value_count,
+            part_count: 1 + inner_parts,
+        });
+        self.interned.insert(kind, ty);
+        ty
     }
 
-    pub fn array(&mut self, element: ScalarType, rank: usize) -> Shape {
-        self.intern(Form::Array { element, rank })
+    pub fn array(&mut self, element: ScalarType, rank: usize) -> MonoType {
+        self.intern(MonoKind::Array { element, rank })
     }
 
-    pub fn form(&self, shape: Shape) -> &Form {
-        &self.entries[shape].form
+    fn kind(&self, ty: MonoType) -> &MonoKind {
+        &self.entries[ty].kind
     }
 
-    pub fn function(&self, shape: Shape) -> &Function {
-        let Form::Function(function) = self.form(shape) else {
+    /// Returns the number of IR values that carry a value of this type.
+    pub fn value_count(&self, ty: MonoType) -> usize {
+        self.entries[ty].value_count
+    }
+
+    fn total_value_count(&self, types: &[MonoType]) -> usize {
+        types.iter().map(|&ty| self.value_count(ty)).sum()
+    }
+
+    /// Returns the number of tuples, functions, scalars and arrays in the type, itself included.
+    pub fn part_count(&self, ty: MonoType) -> usize {
+        self.entries[ty].part_count
+    }
+
+    pub fn callee(&self, function: MonoType) -> &Callee {
+        let MonoKind::Function(callee) = self.kind(function) else {
             unreachable!("the checker lets only functions be called")
         };
-        function
+        callee
     }
 
-    pub fn element(&self, shape: Shape) -> ScalarType {
-        let (&Form::Scalar(element) | &Form::Array { element, .. }) = self.form(shape) else {
+    /// Returns a scalar's own type, or the type of an array's elements.
+    pub fn element(&self, ty: MonoType) -> ScalarType {
+        let (&MonoKind::Scalar(element) | &MonoKind::Array { element, .. }) = self.kind(ty) else {
             unreachable!("the checker has found a scalar or an array")
         };
         element
     }
 
-    fn parts(&self, tuple: Shape) -> &[Shape] {
-        let Form::Tuple(parts) = self.form(tuple) else {
+    pub fn parts(&self, tuple: MonoType) -> &[MonoType] {
+        let MonoKind::Tuple(parts) = self.kind(tuple) else {
             unreachable!("the checker has found a tuple")
         };
         parts
     }
 
-    /// The shape at the end of a path through tuples, and where its words are.
-    pub fn locate(&self, mut shape: Shape, path: &[usize]) -> (Shape, Range<usize>) {
+    /// Follows a path through nested tuples, and returns where that part's IR values are among
+    /// those of the whole.
+    pub fn value_range(&self, whole: MonoType, path: &[usize]) -> Range<usize> {
+        let mut ty = whole;
         let mut start = 0;
         for &position in path {
-            let parts = self.parts(shape);
-            start += parts[..position]
-                .iter()
-                .map(|&part| self.entries[part].words)
-                .sum::<usize>();
-            shape = parts[position];
+            let parts = self.parts(ty);
+            start += self.total_value_count(&parts[..position]);
+            ty = parts[position];
         }
-        (shape, start..start + self.entries[shape].words)
+        start..start + self.value_count(ty)
     }
 
-    pub fn split(&self, tuple: &Bundle) -> Vec<Bundle> {
-        let mut words = tuple.words.iter().copied();
-        let part = |&shape: &Shape| Bundle {
-            shape,
-            words: words.by_ref().take(self.entries[shape].words).collect(),
-        };
-        self.parts(tuple.shape).iter().map(part).collect()
-    }
-
-    pub fn word_types(&self, shape: Shape) -> Vec<Type> {
-        let (mut types, mut waiting) = (Vec::new(), vec![shape]);
-        while let Some(shape) = waiting.pop() {
-            match self.form(shape) {
-                &Form::Scalar(ty) => types.push(Type::Scalar(ty)),
-                &Form::Array { rank, .. } => {
-                    types.extend([Type::Base].into_iter().chain(vec![Type::I64; 1 + rank]))
+    /// Returns the types of the IR values that carry a value of this type.
+    pub fn ir_types(&self, ty: MonoType) -> Vec<Type> {
+        let mut types = Vec::new();
+        let mut stack = vec![ty];
+        while let Some(ty) = stack.pop() {
+            match self.kind(ty) {
+                &MonoKind::Scalar(scalar) => types.push(Type::Scalar(scalar)),
+                &MonoKind::Array { rank, .. } => {
+                    types.extend([Type::Base, Type::I64]);
+                    types.extend(std::iter::repeat_n(Type::I64, rank));
                 }
-                Form::Tuple(parts) => waiting.extend(parts.iter().rev()),
-                Form::Function(function) => waiting.push(function.captures),
+                MonoKind::Tuple(parts) => stack.extend(parts.iter().rev()),
+                MonoKind::Function(callee) => stack.push(callee.captures),
             }
         }
         types
     }
 
-    pub fn result_type(&self, shape: Shape) -> ResultType {
-        match *self.form(shape) {
-            Form::Scalar(ty) => ResultType::Scalar(ty),
-            Form::Array { element, rank } => ResultType::Array { element, rank },
-            _ => ResultType::Tuple(
-                self.parts(shape)
-                    .iter()
-                    .map(|&part| self.result_type(part))
-                    .collect(),
-            ),
-        }
-    }
-}
-
-impl Bundle {
-    pub fn unit() -> Bundle {
-        Bundle {
-            shape: Shape::UNIT,
-            words: Default::default(),
-        }
-    }
-}
-
-impl Frame<'_, '_> {
-    pub(super) fn shape(&mut self, form: Form) -> Built<Shape> {
-        let shape = self.shared.shapes.intern(form);
-        let parts = self.shared.shapes.entries[shape].parts;
-        self.shared.work += parts;
-        if parts > MAX_PARTS {
-            let message = format!(
-                "a value has more than {MAX_PARTS} parts, counting inside tuples and closures"
-            );
-            return Err(self.limit(message, "keep large collections in arrays"));
-        }
-        Ok(shape)
-    }
-
-    /// `None` for a type that holds a function, since the type does not say which.
-    pub(super) fn shape_of(&mut self, ty: Ty) -> Built<Option<Shape>> {
-        Ok(Some(match self.checked.types.kind(ty) {
-            &TyKind::Scalar(ty) => Shape::scalar(ty),
-            &TyKind::Parameter { position, .. } => self.type_arguments[position],
-            TyKind::Array(array) => {
-                let element = self.scalar_type(array.element);
-                self.shared.shapes.array(element, array.rank)
+    /// Returns the type as the host sees it. It must hold no function.
+    pub fn result_type(&self, ty: MonoType) -> ResultType {
+        match *self.kind(ty) {
+            MonoKind::Scalar(scalar) => ResultType::Scalar(scalar),
+            MonoKind::Array { element, rank } => ResultType::Array { element, rank },
+            _ => {
+                let parts = self.parts(ty).iter();
+                ResultType::Tuple(parts.map(|&part| self.result_type(part)).collect())
             }
-            TyKind::Tuple(types) => {
-                let mut parts = Vec::new();
-                for &ty in types.iter() {
-                    let Some(part) = self.nested(|this| this.shape_of(ty))? else {
-                        return Ok(None);
-                    };
-                    parts.push(part);
-                }
-                self.shape(Form::Tuple(parts.into()))?
-            }
-            TyKind::Function { .. } => return Ok(None),
-            TyKind::Error | TyKind::Unknown(_) | TyKind::Solved(_) => {
-                unreachable!("the checker has solved every type")
-            }
-        }))
-    }
-
-    pub(super) fn scalar_type(&self, ty: Ty) -> ScalarType {
-        match *self.checked.types.kind(ty) {
-            TyKind::Scalar(ty) => ty,
-            TyKind::Parameter { position, .. } => {
-                self.shared.shapes.element(self.type_arguments[position])
-            }
-            _ => unreachable!("the checker has found a scalar"),
         }
-    }
-
-    pub(super) fn scalar_bundle(&self, value: Value) -> Bundle {
-        Bundle {
-            shape: Shape::scalar(self.builder.scalar_type(value)),
-            words: [value][..].into(),
-        }
-    }
-
-    pub(super) fn tuple(&mut self, parts: &[Bundle]) -> Built<Bundle> {
-        let shape = self.shape(Form::Tuple(parts.iter().map(|part| part.shape).collect()))?;
-        Ok(Bundle {
-            shape,
-            words: parts
-                .iter()
-                .flat_map(|part| part.words.iter().copied())
-                .collect(),
-        })
     }
 }

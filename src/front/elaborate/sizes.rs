@@ -1,169 +1,187 @@
-//! Checks arrays against the dimensions in a signature.
+//! Checks the lengths of arrays against the dimensions in a signature.
 //!
-//! The arguments are checked in the caller and the result in the callee. Whoever gets the array sees the check's
-//! result as its dimension, so no access can overtake the check.
+//! The caller checks the arguments, and the callee checks its result. The result of each check then
+//! replaces the array's length. Every access depends on that length, so none can overtake the
+//! check.
 
 use rustc_hash::FxHashMap;
 
-use super::mono_types::Shape;
-use super::{Built, Bundle, Frame, describe_axis};
+use super::body::BodyBuilder;
+use super::bundle::Bundle;
+use super::elaborator::Built;
+use super::mono_types::{FIRST_LENGTH, MonoType};
 use crate::base::value::Check;
 use crate::front::check::{Def, DefKind, Dimension, Target};
 use crate::front::syntax::ast::{Expr, ExprKind, Local, Pattern};
 use crate::ir::Value;
 
-/// The values of a signature's sizes and scalar parameters.
-type Names = FxHashMap<Local, Value>;
+/// The values of the names that a dimension may use: sizes and scalar parameters.
+type Environment = FxHashMap<Local, Value>;
 
-impl Frame<'_, '_> {
-    /// Where the dimension is among the words of `whole`, and the rank of its array.
-    pub(super) fn word_of(&self, whole: Shape, dimension: &Dimension) -> (usize, usize) {
-        let (_, array) = self.shared.shapes.locate(whole, &dimension.path);
-        (array.start + 2 + dimension.axis, array.len() - 2)
+/// The length that a dimension describes.
+pub struct Length {
+    /// Its position among the IR values of the arguments, or of the result.
+    pub position: usize,
+    /// The rank of its array.
+    rank: usize,
+}
+
+impl BodyBuilder<'_, '_> {
+    /// `whole` is the type at which the dimension's path starts.
+    pub fn find_length(&self, whole: MonoType, dimension: &Dimension) -> Length {
+        let array = self.shared.types.value_range(whole, &dimension.path);
+        Length {
+            position: array.start + FIRST_LENGTH + dimension.axis,
+            rank: array.len() - FIRST_LENGTH,
+        }
     }
 
-    /// Updates the arguments to what the callee is to see, and gives its sizes.
-    pub(super) fn check_arguments(
+    /// Checks the arguments of a `fn` item, and updates them with the results of the checks.
+    /// Returns the values of its sizes.
+    pub fn check_arguments(
         &mut self,
         callee: Def,
         arguments: &mut Vec<Bundle>,
     ) -> Built<Vec<Value>> {
-        let definition = &self.checked.definitions[callee];
-        let (DefKind::Function(function), signature) = (definition.kind, &definition.signature)
-        else {
-            unreachable!("only functions are called")
-        };
+        let signature = &self.checked.definitions[callee].signature;
         if signature.dimensions.is_empty() {
             return Ok(Vec::new());
         }
-        let local = |position: usize| {
-            if let Pattern::Bind(local) = function.parameters[position].pattern {
-                Some(local)
-            } else {
-                None
+        let mut environment = Environment::default();
+        for (position, argument) in arguments.iter().enumerate() {
+            if let Some(parameter) = self.parameter_local(callee, position)
+                && let Some(value) = argument.single_value()
+            {
+                environment.insert(parameter, value);
             }
-        };
-        let scalars = arguments
-            .iter()
-            .enumerate()
-            .filter(|(_, argument)| argument.words.len() == 1);
-        let mut names: Names = scalars
-            .filter_map(|(position, argument)| Some((local(position)?, argument.words[0])))
-            .collect();
-        let mut all = self.tuple(arguments)?;
+        }
+
+        let mut all = self.tuple_bundle(arguments)?;
+        self.check_argument_lengths(callee, &mut all, &mut environment);
+        *arguments = all.split(&self.shared.types);
+
+        // The callee takes a length that is a lone name from the scalar parameter of that name. So
+        // that parameter must be the result of the check too.
+        for (position, argument) in arguments.iter_mut().enumerate() {
+            if let Some(parameter) = self.parameter_local(callee, position)
+                && let Some(&value) = environment.get(&parameter)
+            {
+                argument.values[0] = value;
+            }
+        }
+        let sizes = signature.sizes.iter();
+        Ok(sizes.map(|size| environment[size]).collect())
+    }
+
+    /// Checks each length in the tuple `arguments`. A size takes the first length that it names.
+    fn check_argument_lengths(
+        &mut self,
+        callee: Def,
+        arguments: &mut Bundle,
+        environment: &mut Environment,
+    ) {
+        let dimensions = &self.checked.definitions[callee].signature.dimensions;
         // Lone names go first, since a computed dimension may use a size that is bound after it.
-        let (lone, computed): (Vec<_>, Vec<_>) = signature
-            .dimensions
+        let (lone, computed): (Vec<_>, Vec<_>) = dimensions
             .iter()
-            .partition(|it| self.checked.lone_name(it).is_some());
-        let mut first_found = Names::default();
+            .partition(|dimension| self.checked.lone_name(dimension).is_some());
+
+        // Each check gives its name a new value. A length that is the name's original value is
+        // equal to all of those, and needs no check.
+        let mut original_values = Environment::default();
         for dimension in lone.into_iter().chain(computed) {
-            let (word, rank) = self.word_of(all.shape, dimension);
-            let (found, name) = (all.words[word], self.checked.lone_name(dimension));
+            let found = arguments.values[self.find_length(arguments.ty, dimension).position];
+            let name = self.checked.lone_name(dimension);
             if let Some(name) = name {
-                // A value that was the name's already needs no check against its later, checked copies.
-                if *first_found
-                    .entry(name)
-                    .or_insert(*names.entry(name).or_insert(found))
-                    == found
-                {
+                let current = *environment.entry(name).or_insert(found);
+                let original = *original_values.entry(name).or_insert(current);
+                if found == original {
                     continue;
                 }
             }
-            let array = match local(dimension.path[0]) {
-                Some(parameter) => format!(
-                    "`{}` in `{}`",
-                    self.checked.locals[parameter], definition.name
-                ),
-                None => format!(
-                    "argument {} of `{}`",
-                    dimension.path[0] + 1,
-                    definition.name
-                ),
-            };
-            let expected = self.size(dimension.size, &names);
-            all.words[word] = self.agree(expected, found, &array, dimension, rank);
-            names.extend(name.map(|name| (name, all.words[word])));
-        }
-        *arguments = self.shared.shapes.split(&all);
-        for (position, argument) in arguments.iter_mut().enumerate() {
-            if let Some(&checked) = local(position).and_then(|parameter| names.get(&parameter)) {
-                argument.words[0] = checked;
+            let array = self.describe_argument(callee, dimension.path[0]);
+            let checked = self.check_length(arguments, dimension, environment, &array);
+            if let Some(name) = name {
+                environment.insert(name, checked);
             }
         }
-        Ok(signature.sizes.iter().map(|size| names[size]).collect())
     }
 
-    /// Checks the value of the current function or constant.
-    pub(super) fn check_result(&mut self, mut result: Bundle) -> Built<Bundle> {
+    /// Returns the local that a parameter binds, or `None` for `_`.
+    fn parameter_local(&self, callee: Def, position: usize) -> Option<Local> {
+        let DefKind::Function(function) = self.checked.definitions[callee].kind else {
+            unreachable!("only functions are called")
+        };
+        match function.parameters[position].pattern {
+            Pattern::Bind(local) => Some(local),
+            _ => None,
+        }
+    }
+
+    fn describe_argument(&self, callee: Def, position: usize) -> String {
+        let function = &self.checked.definitions[callee].name;
+        match self.parameter_local(callee, position) {
+            Some(local) => format!("`{}` in `{function}`", self.checked.locals[local]),
+            None => format!("argument {} of `{function}`", position + 1),
+        }
+    }
+
+    /// Checks the value of the current function or constant, and returns it with checked lengths.
+    pub fn check_result(&mut self, mut result: Bundle) -> Bundle {
         let definition = &self.checked.definitions[self.def];
         let dimensions = &definition.signature.result_dimensions;
         if dimensions.is_empty() {
-            return Ok(result);
+            return result;
         }
-        let scalars = self
+        let environment: Environment = self
             .locals
             .iter()
-            .filter(|(_, value)| value.words.len() == 1);
-        let names: Names = scalars
-            .map(|(&local, value)| (local, value.words[0]))
+            .filter_map(|(&local, bundle)| Some((local, bundle.single_value()?)))
             .collect();
-        let of = if matches!(definition.kind, DefKind::Function(_)) {
-            "the result of "
-        } else {
-            ""
+        let array = match definition.kind {
+            DefKind::Function(_) => format!("the result of `{}`", definition.name),
+            _ => format!("`{}`", definition.name),
         };
         for dimension in dimensions {
-            self.at(self.ast[dimension.size].span);
-            let ((word, rank), expected) = (
-                self.word_of(result.shape, dimension),
-                self.size(dimension.size, &names),
-            );
-            result.words[word] = self.agree(
-                expected,
-                result.words[word],
-                &format!("{of}`{}`", definition.name),
-                dimension,
-                rank,
-            );
+            self.set_origin(self.ast[dimension.size].span);
+            self.check_length(&mut result, dimension, &environment, &array);
         }
-        Ok(result)
+        result
     }
 
-    fn agree(
+    /// Checks one length in `whole`, replaces it with the check's result, and returns that. `array`
+    /// names the array in the exception's message.
+    fn check_length(
         &mut self,
-        expected: Value,
-        found: Value,
-        array: &str,
+        whole: &mut Bundle,
         dimension: &Dimension,
-        rank: usize,
+        environment: &Environment,
+        array: &str,
     ) -> Value {
+        let length = self.find_length(whole.ty, dimension);
+        let found = whole.values[length.position];
+        let expected = self.compute_dimension(dimension.size, environment);
         if expected == found {
             return found;
         }
-        let note = if rank == 1 {
-            Some(format!("the length of {array}"))
-        } else {
-            describe_axis(Some(array), dimension.axis, rank)
+        let note = match length.rank {
+            1 => format!("the length of {array}"),
+            _ => format!("dimension {} of {array}", dimension.axis),
         };
-        self.check(Check::SHAPE, expected, found, note)
+        let checked = self.check(Check::SHAPE, expected, found, Some(note));
+        whole.values[length.position] = checked;
+        checked
     }
 
-    fn size(&mut self, size: Expr, names: &Names) -> Value {
-        match (&self.ast[size].kind, self.checked.targets.get(&size)) {
-            (&ExprKind::Binary(operation, left, right), _) => {
-                let operands = [self.size(left, names), self.size(right, names)];
-                self.builder.compute(operation, &operands)
-            }
-            (_, Some(Target::Local(local))) => names[local],
+    fn compute_dimension(&mut self, size: Expr, environment: &Environment) -> Value {
+        if let ExprKind::Binary(operation, left, right) = self.ast[size].kind {
+            let left = self.compute_dimension(left, environment);
+            let right = self.compute_dimension(right, environment);
+            return self.builder.compute(operation, &[left, right]);
+        }
+        match self.checked.targets.get(&size) {
+            Some(Target::Local(local)) => environment[local],
             _ => self.builder.index(self.known_size(size)),
         }
-    }
-
-    /// A number or a constant in a dimension.
-    pub(super) fn known_size(&self, size: Expr) -> i64 {
-        self.known_scalar(size)
-            .expect("the checker allows nothing else in a dimension")
-            .word as i64
     }
 }
