@@ -300,7 +300,8 @@ fn float_comparison(operation: Operation) -> Option<FloatCC> {
     })
 }
 
-/// Without the instruction, Cranelift would look for the C library's `fma`, which may not be linked.
+/// Whether the host has an instruction for `fma`. Without one, Cranelift would call the C library's
+/// function, which may not be linked.
 fn has_fma() -> bool {
     #[cfg(target_arch = "x86_64")]
     return std::arch::is_x86_feature_detected!("fma")
@@ -317,23 +318,11 @@ mod tests {
     #[test]
     fn every_operation_gives_what_its_definition_gives() {
         const RAISED: u64 = 0x0123_4567_89ab_cdef;
-        let floats = [-0.0, 1.5, -2.5e-310, 3e38, f64::INFINITY, -f64::NAN]
-            .into_iter()
-            .flat_map(|x: f64| [x.to_bits(), (x as f32).to_bits().into()]);
-        let words: Vec<u64> = [
-            0,
-            1,
-            7,
-            33,
-            128,
-            u64::MAX,
-            1 << 63,
-            i32::MIN as u64,
-            0xdead_beef_1234_5679,
-        ]
-        .into_iter()
-        .chain(floats)
-        .collect();
+        let mut words = vec![0, 1, 7, 33, 128, u64::MAX, 1 << 63];
+        words.extend([i32::MIN as u64, 0xdead_beef_1234_5679]);
+        for float in [-0.0, 1.5, -2.5e-310, 3e38, f64::INFINITY, -f64::NAN] {
+            words.extend([float.to_bits(), (float as f32).to_bits().into()]);
+        }
         let compiler = Compiler::new().unwrap();
         for &op in OPERATIONS.iter() {
             let code = compiler.compile_pure(|builder, [a, b]| {

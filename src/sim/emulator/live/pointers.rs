@@ -215,3 +215,20 @@ impl<T> RingBuffer<T> {
         Some(&entries[position])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ring_buffer_wraps_round_after_its_owner_has_moved() {
+        let buffer = Box::new(RingBuffer::new(vec![10, 11, 12], 1));
+        let reader = buffer.reader();
+        reader.move_past(reader.entry());
+        let items: Vec<i32> = reader.entries().map(|entry| **entry).collect();
+        assert_eq!(items, [12, 10, 11]);
+        assert_eq!(**buffer.writer().entry(), 11);
+        assert_eq!(buffer.ahead_of_reader(2), Some(&11));
+        assert_eq!(buffer.ahead_of_reader(3), None);
+    }
+}

@@ -1,4 +1,4 @@
-//! Builds a [`LiveCircuit`] from a [`State`]: first the rings, then the ports and units around them.
+//! Builds a [`LiveCircuit`] from a [`State`]: first the rings, then the units and the ports.
 //!
 //! This module makes the promises on which `pointers` relies. It is the only one that makes units
 //! and the ends of channels, and it moves them all, with the slots that they point to, into one

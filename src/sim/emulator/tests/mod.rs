@@ -1,4 +1,7 @@
-//! Holds the interpreter and the JIT to a plain stepper, on random circuits.
+//! Compares the interpreter and the JIT with a plain stepper, on random circuits and fabrics.
+//!
+//! Both run the same circuit and pause at the same cycles, and their whole states must then be
+//! equal. Each test also counts the firings, so that it cannot pass on circuits that do nothing.
 
 mod random;
 mod stepper;
@@ -8,56 +11,77 @@ use pretty_assertions::assert_eq;
 use super::driver::Schedule;
 use super::{Emulator, Engine, State};
 use crate::base::source::{File, Span};
+use crate::machine::config::Circuit;
 use crate::machine::graph::LoopData;
 use random::Dice;
 
-/// Some circuits never stop.
+/// A comparison ends after this many cycles, because some circuits never stop.
 const CYCLES: u64 = 1200;
 
-/// Pauses both at the cycles that `stride` leads to, and gives the number of firings.
-fn compare(seed: u64, most_nodes: u64, stride: impl FnMut(&mut Dice) -> u64) -> u64 {
-    compare_under(Engine::Interpreter, seed, most_nodes, stride)
+/// As [`compare_under`], for the interpreter.
+fn compare(seed: u64, max_nodes: u64, pause_after: impl FnMut(&mut Dice) -> u64) -> u64 {
+    compare_under(Engine::Interpreter, seed, max_nodes, pause_after)
 }
 
+/// Puts about half of the operators into a made-up loop. The JIT treats operators by the loop that
+/// they claim to be in, and that must change nothing.
+fn invent_a_loop(circuit: &mut Circuit, dice: &mut Dice) {
+    let inner = circuit.graph.loops.push(LoopData {
+        parent: None,
+        span: Span::new(File::from_u32(0), 0, 0),
+        trips: None,
+    });
+    for node in circuit.graph.nodes.values_mut() {
+        node.debug.inside = dice.one_in(2).then_some(inner);
+    }
+}
+
+/// Who chooses the schedule of each span.
+#[derive(Clone, Copy)]
+enum Scheduling {
+    ByEmulator,
+    Always(Schedule),
+    /// It is drawn again after each pause.
+    Random,
+}
+
+/// Compares one random circuit, and returns its number of firings. `pause_after` gives the cycles
+/// from each pause to the next.
 fn compare_under(
-    kind: Engine,
+    engine: Engine,
     seed: u64,
-    most_nodes: u64,
-    mut stride: impl FnMut(&mut Dice) -> u64,
+    max_nodes: u64,
+    mut pause_after: impl FnMut(&mut Dice) -> u64,
 ) -> u64 {
     let dice = &mut Dice::new(seed);
-    let (mut circuit, mut plain) = random::machine(dice, most_nodes);
-    // The JIT treats operators by the loop that they claim to be in, which must change nothing.
-    if kind == Engine::Jit && dice.one_in(2) {
-        let inner = circuit.graph.loops.push(LoopData {
-            parent: None,
-            span: Span::new(File::from_u32(0), 0, 0),
-            trips: None,
-        });
-        circuit
-            .graph
-            .nodes
-            .values_mut()
-            .for_each(|node| node.debug.inside = dice.one_in(2).then_some(inner));
+    let (mut circuit, mut plain) = random::machine(dice, max_nodes);
+    if engine == Engine::Jit && dice.one_in(2) {
+        invent_a_loop(&mut circuit, dice);
     }
     let load = |state: State| {
-        let mut engine = Emulator::load(&circuit, state);
-        engine.set_engine(kind);
-        engine
+        let mut emulator = Emulator::load(&circuit, state);
+        emulator.set_engine(engine);
+        emulator
     };
-    let mut engine = load(plain.clone());
-    let way = dice.below(4);
+    let mut emulator = load(plain.clone());
+    let scheduling = dice.choose(&[
+        Scheduling::ByEmulator,
+        Scheduling::Always(Schedule::Dense),
+        Scheduling::Always(Schedule::Sparse),
+        Scheduling::Random,
+    ]);
     loop {
-        let until = plain.cycle + stride(dice);
-        let is_over = match way {
-            0 => engine.run(until),
-            1 => engine.run_forced(until, Schedule::Dense),
-            2 => engine.run_forced(until, Schedule::Sparse),
-            _ if dice.one_in(2) => engine.run_forced(until, Schedule::Dense),
-            _ => engine.run_forced(until, Schedule::Sparse),
+        let until = plain.cycle + pause_after(dice);
+        let is_over = match scheduling {
+            Scheduling::ByEmulator => emulator.run(until),
+            Scheduling::Always(schedule) => emulator.run_forced(until, schedule),
+            Scheduling::Random => {
+                let schedule = dice.choose(&[Schedule::Dense, Schedule::Sparse]);
+                emulator.run_forced(until, schedule)
+            }
         };
         let should_be_over = stepper::run(&circuit, &mut plain, until);
-        let state = engine.state(&circuit);
+        let state = emulator.state(&circuit);
         assert_eq!(
             (is_over, state.cycle),
             (should_be_over, plain.cycle),
@@ -77,7 +101,7 @@ fn compare_under(
             return plain.firings;
         }
         if dice.one_in(8) {
-            engine = load(state);
+            emulator = load(state);
         }
     }
 }
@@ -115,7 +139,7 @@ fn generated_code_agrees() {
     let mixed: u64 = (3000..3400)
         .map(|seed| compare_under(Engine::Jit, seed, 24, |dice| dice.below(300)))
         .sum();
-    // The smallest circuits often have no memory operator and never stop, so they fall into traces.
+    // The smallest circuits often have no memory operator and never stop, so they get traces.
     let tiny: u64 = (4000..6000)
         .map(|seed| compare_under(Engine::Jit, seed, 5, |dice| dice.below(300)))
         .sum();

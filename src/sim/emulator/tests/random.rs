@@ -1,4 +1,8 @@
-//! Random circuits: well formed, but with no care for types, balance or sense.
+//! Makes random circuits on random fabrics, with the state in which each starts.
+//!
+//! A circuit passes `graph::verify`, but its types need not match and its tokens need not balance.
+//! So many runs raise or deadlock, which the engines must get right too. The fabrics are tiny, so
+//! that queues fill, banks conflict and cache lines are evicted within a few cycles.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
@@ -10,10 +14,13 @@ use crate::machine::fabric::{self, Fabric, MemoryModel};
 use crate::machine::graph::{
     self, Graph, Input, Node, NodeData, Output, Sink, Storage, StorageData, Word,
 };
-use crate::machine::operator::{self, MemoryKind, Operator, Width};
+use crate::machine::operator::{self, MemoryKind, Operator, Width, memory_port, seq_port};
 use crate::sim::emulator::{InputState, Jitter, Memory, OperatorState, Pages, State, Token};
 
+/// It is odd, so that an aligned element can reach past the end.
 const MEMORY_BYTES: u64 = 2045;
+/// The two scratchpads lie in the pages from here on.
+const SCRATCHPADS_START: u64 = 2048;
 const SCRATCHPAD_BYTES: u64 = 1024;
 const OPERATIONS: [Operation; 34] = [
     Add, Sub, Mul, Div, Rem, Min, Max, And, Or, Xor, Shl, Shr, Rotl, Rotr, Eq, Ne, Lt, Le, Gt, Ge,
@@ -35,10 +42,11 @@ impl Dice {
         self.below(chances) == 0
     }
 
-    fn choose<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn choose<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len() as u64) as usize]
     }
 
+    /// Mostly small, so that it makes a valid index or a short loop.
     fn word(&mut self) -> u64 {
         match self.below(12) {
             0 => self.0.next_u64(),
@@ -64,10 +72,9 @@ impl Dice {
     }
 
     fn operator(&mut self) -> Operator {
-        let (width, ty) = (
-            self.choose(&[Width::Word, Width::Word, Width::Bit]),
-            self.choose(&ScalarType::ALL[1..9]),
-        );
+        let width = self.choose(&[Width::Word, Width::Word, Width::Bit]);
+        // These are the integer types.
+        let ty = self.choose(&ScalarType::ALL[1..9]);
         match self.below(24) {
             0 => Operator::Pick(width),
             1 => Operator::Switch(width),
@@ -120,29 +127,30 @@ impl Dice {
         fabric.memory.in_flight = self.choose(&[1, 3, 64]);
         fabric.memory.latency = self.choose(&[1, 4]);
         fabric.memory.banks = self.choose(&[1, 2, 16]);
-        let (miss_latency, bytes_per_cycle) = (self.choose(&[3, 60]), self.choose(&[5, 64]));
         fabric.cache = fabric::Cache {
             bytes: 128,
             ways: 2,
             line_bytes: 16,
-            miss_latency,
-            bytes_per_cycle,
+            miss_latency: self.choose(&[3, 60]),
+            bytes_per_cycle: self.choose(&[5, 64]),
         };
         fabric.exception.drain_cycles = self.choose(&[0, 30, 10_000, 10_000, 10_000]);
         fabric
     }
 
-    /// Mostly from an earlier node, so that tokens get somewhere.
+    /// Makes a channel into the node at `position`. Most come from an earlier node, so that tokens
+    /// get somewhere. The others may close a cycle, and so start with a token.
     fn channel(&mut self, operators: &[Operator], position: usize) -> Input {
         let is_forward = position > 0 && !self.one_in(10);
-        let from = self.below(if is_forward {
+        let candidates = if is_forward {
             position
         } else {
             operators.len()
-        } as u64) as usize;
+        };
+        let from = self.below(candidates as u64) as usize;
         let port = match operators[from] {
             Operator::Result(_) => None,
-            Operator::Memory(memory) if !memory.kind.reads() => Some(1),
+            Operator::Memory(memory) if !memory.kind.reads() => Some(memory_port::DONE),
             other => Some(self.below(other.outputs().len() as u64) as u8),
         };
         let first = if is_forward && !self.one_in(8) {
@@ -159,38 +167,41 @@ impl Dice {
         }
     }
 
+    /// A `base` is seldom a channel, because most random words are no valid address.
+    fn wants_channel(&mut self, name: &str) -> bool {
+        self.one_in(4) && (name != "base" || self.one_in(4))
+    }
+
+    /// Makes an input that is not a channel.
+    fn fixed_input(&mut self, name: &str) -> Input {
+        if name.ends_with('?') && !self.one_in(4) {
+            return Input::Unused;
+        }
+        immediate(match name {
+            "base" => 8 * self.below(100),
+            "length?" | "limit" => 15 + self.below(100),
+            _ => self.word(),
+        })
+    }
+
     fn node(&mut self, operators: &[Operator], position: usize) -> NodeData {
         let operator = operators[position];
         let names = operator.inputs();
-        let sure_channel = self.below(names.len() as u64) as usize;
-        let sure_channel = if let Operator::Memory(_) = operator {
-            sure_channel.max(2)
-        } else {
-            sure_channel
-        };
-        let mut input = |(port, &name): (usize, &&str)| {
-            let constant = |value| Input::Immediate(Word::Const(value));
-            match name {
-                "after?" if position == 0 => Input::Channel {
-                    from: Some(Output {
-                        node: Node::from_u32(0),
-                        port: 1,
-                    }),
-                    first: vec![Word::Const(0)],
-                },
-                "lo" | "hi" | "step" if position == 0 => constant([0, 20, 1][port]),
-                _ if port == sure_channel
-                    || (self.one_in(4) && (name != "base" || self.one_in(4))) =>
-                {
-                    self.channel(operators, position)
-                }
-                _ if name.ends_with('?') && !self.one_in(4) => Input::Unused,
-                "base" => constant(8 * self.below(100)),
-                "length?" | "limit" => constant(15 + self.below(100)),
-                _ => constant(self.word()),
-            }
-        };
-        let inputs = names.iter().enumerate().map(&mut input).collect();
+        // Every operator needs at least one input that is a channel.
+        let mut sure_channel = self.below(names.len() as u64) as usize;
+        if let Operator::Memory(_) = operator {
+            sure_channel = sure_channel.max(memory_port::AFTER);
+        }
+        let mut inputs = Vec::new();
+        for (port, &name) in names.iter().enumerate() {
+            inputs.push(if position == 0 {
+                source_input(port)
+            } else if port == sure_channel || self.wants_channel(name) {
+                self.channel(operators, position)
+            } else {
+                self.fixed_input(name)
+            });
+        }
         let on_scratchpad = matches!(operator, Operator::Memory(memory) if memory.scratchpad);
         let scratchpad = on_scratchpad.then(|| Storage::from_u32(self.below(2) as u32));
         NodeData {
@@ -201,9 +212,10 @@ impl Dice {
         }
     }
 
-    fn graph(&mut self, most_nodes: u64) -> Graph {
+    fn graph(&mut self, max_nodes: u64) -> Graph {
         let mut operators = vec![Operator::Seq(Counting::INDICES)];
-        operators.extend((0..most_nodes / 2 + self.below(most_nodes / 2)).map(|_| self.operator()));
+        let count = max_nodes / 2 + self.below(max_nodes / 2);
+        operators.extend((0..count).map(|_| self.operator()));
         operators.push(Operator::Result(0));
         let nodes = (0..operators.len())
             .map(|position| self.node(&operators, position))
@@ -213,10 +225,9 @@ impl Dice {
             ..Graph::default()
         };
         graph.signature.result = ResultType::Scalar(ScalarType::U64);
-        let (element, capacity) = (ScalarType::U8, Some(SCRATCHPAD_BYTES));
         let scratchpad = StorageData {
-            element,
-            capacity,
+            element: ScalarType::U8,
+            capacity: Some(SCRATCHPAD_BYTES),
             contents: Vec::new(),
             scratchpad: true,
             span: None,
@@ -227,45 +238,34 @@ impl Dice {
     }
 }
 
-pub fn machine(dice: &mut Dice, most_nodes: u64) -> (Circuit, State) {
-    let mut circuit = Circuit::unplaced(
-        dice.graph(most_nodes),
-        dice.fabric(),
-        Default::default(),
-        |_: Sink| 0,
-    );
-    circuit.configured_at = dice.choose(&[0, 10, 200]);
-    // One stuck consumer soon stops a whole circuit, unless its channels are deep.
-    let extra_slots = dice.choose(&[0, 2, 300]);
-    for element in circuit.elements.values_mut() {
-        element.configured_at = dice.below(circuit.configured_at + 1);
-        for link in &mut element.links {
-            (link.stages, link.extra_slots) = (
-                dice.choose(&[0, 0, 0, 1, 3]),
-                dice.choose(&[0, extra_slots, extra_slots]),
-            );
-            link.open_at = element
-                .configured_at
-                .max(dice.below(circuit.configured_at + 1));
-        }
+fn immediate(value: u64) -> Input {
+    Input::Immediate(Word::Const(value))
+}
+
+/// Returns an input of node 0. That is a `seq` which counts to 20 and restarts itself with its own
+/// `go`, so that every circuit has a source of tokens.
+fn source_input(port: usize) -> Input {
+    match port {
+        seq_port::LO => immediate(0),
+        seq_port::HI => immediate(20),
+        seq_port::STEP => immediate(1),
+        _ => Input::Channel {
+            from: Some(Output {
+                node: Node::from_u32(0),
+                port: seq_port::GO,
+            }),
+            first: vec![Word::Const(0)],
+        },
     }
-    let mut pages = Pages::new(2048 + 2 * SCRATCHPAD_BYTES).unwrap();
-    let contents: Vec<u8> = (0..4096)
-        .map(|at| if at % 8 == 0 { dice.below(50) as u8 } else { 0 })
-        .collect();
-    pages.write_bytes(0, &contents).unwrap();
-    let scratchpads = [2048, 2048 + SCRATCHPAD_BYTES].map(|start| start..start + SCRATCHPAD_BYTES);
-    let memory = Memory::new(
-        &circuit.fabric,
-        pages,
-        MEMORY_BYTES,
-        scratchpads.into_iter().collect(),
-    );
-    let operators = circuit
-        .graph
-        .nodes
-        .iter()
-        .map(|(node, data)| first_state(data, circuit.elements[node].configured_at));
+}
+
+/// Returns a circuit, and the state in which it starts.
+pub fn machine(dice: &mut Dice, max_nodes: u64) -> (Circuit, State) {
+    let circuit = circuit(dice, max_nodes);
+    let memory = memory(dice, &circuit.fabric);
+    let nodes = circuit.graph.nodes.iter();
+    let operators =
+        nodes.map(|(node, data)| first_state(data, circuit.elements[node].configured_at));
     let jitter = dice.one_in(5).then(|| Jitter {
         seed: dice.below(100),
     });
@@ -281,26 +281,56 @@ pub fn machine(dice: &mut Dice, most_nodes: u64) -> (Circuit, State) {
     (circuit, state)
 }
 
-fn first_state(data: &NodeData, arrives: u64) -> OperatorState {
-    let value = |word: &Word| {
-        if let &Word::Const(value) = word {
-            value
-        } else {
-            unreachable!("all are constants")
+/// Makes a circuit with random routes and random times of configuration.
+fn circuit(dice: &mut Dice, max_nodes: u64) -> Circuit {
+    let graph = dice.graph(max_nodes);
+    let fabric = dice.fabric();
+    let mut circuit = Circuit::unplaced(graph, fabric, Default::default(), |_: Sink| 0);
+    circuit.configured_at = dice.choose(&[0, 10, 200]);
+    // One stuck consumer soon stops a whole circuit, unless its channels are deep.
+    let extra_slots = dice.choose(&[0, 2, 300]);
+    for element in circuit.elements.values_mut() {
+        element.configured_at = dice.below(circuit.configured_at + 1);
+        for link in &mut element.links {
+            link.stages = dice.choose(&[0, 0, 0, 1, 3]);
+            link.extra_slots = dice.choose(&[0, extra_slots, extra_slots]);
+            let route_configured_at = dice.below(circuit.configured_at + 1);
+            link.open_at = element.configured_at.max(route_configured_at);
         }
+    }
+    circuit
+}
+
+/// Makes a memory in which every 64-bit word is small.
+fn memory(dice: &mut Dice, fabric: &Fabric) -> Memory {
+    let size = SCRATCHPADS_START + 2 * SCRATCHPAD_BYTES;
+    let mut contents = vec![0; size as usize];
+    for low_byte in contents.iter_mut().step_by(8) {
+        *low_byte = dice.below(50) as u8;
+    }
+    let mut pages = Pages::new(size).unwrap();
+    pages.write_bytes(0, &contents).unwrap();
+    let starts = [SCRATCHPADS_START, SCRATCHPADS_START + SCRATCHPAD_BYTES];
+    let scratchpads = starts
+        .into_iter()
+        .map(|start| start..start + SCRATCHPAD_BYTES);
+    Memory::new(fabric, pages, MEMORY_BYTES, scratchpads.collect())
+}
+
+/// The first tokens arrive in the cycle `arrives`.
+fn first_state(data: &NodeData, arrives: u64) -> OperatorState {
+    let value = |word: &Word| match *word {
+        Word::Const(value) => value,
+        _ => unreachable!("all are constants"),
+    };
+    let token = |word: &Word| Token {
+        value: value(word),
+        arrives,
     };
     let inputs = data.inputs.iter().map(|input| match input {
         Input::Unused => InputState::Unused,
         Input::Immediate(word) => InputState::Immediate(value(word)),
-        Input::Channel { first, .. } => InputState::Channel(
-            first
-                .iter()
-                .map(|word| Token {
-                    value: value(word),
-                    arrives,
-                })
-                .collect(),
-        ),
+        Input::Channel { first, .. } => InputState::Channel(first.iter().map(token).collect()),
     });
     OperatorState {
         inputs: inputs.collect(),

@@ -1,8 +1,8 @@
 //! A *crossing* carries the tokens of one output to its consumers in one other tile.
 //!
 //! It uses end-to-end credits. A token is sent only with a credit, which stands for a free slot at
-//! the far end, so no packet ever waits in the network for an operator. Tokens are numbered, because
-//! the network may reorder them.
+//! the far end, so no packet ever waits in the network for an operator. Tokens are numbered,
+//! because the network may reorder them.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,0 +1,111 @@
+//! Grants and serves the memory accesses of one cycle.
+
+use super::send::{Consumers, send};
+use crate::machine::config::Circuit;
+use crate::machine::graph::Node;
+use crate::machine::operator::memory_port::{DONE, VALUE};
+use crate::machine::operator::{self, MemoryKind, Operator};
+use crate::sim::emulator::state::State;
+
+/// A port's request for its oldest waiting access.
+struct Request {
+    port: u32,
+    node: Node,
+    operator: operator::Memory,
+    /// `None` if the access is granted without a contest.
+    bank: Option<usize>,
+}
+
+pub fn grant(circuit: &Circuit, state: &mut State, consumers: &Consumers) {
+    let requests = requests(circuit, state);
+    let turns = state.memory.turns.clone();
+    for request in &requests {
+        if let Some(bank) = request.bank {
+            let rivals = requests.iter().filter(|rival| rival.bank == Some(bank));
+            let ports = rivals.map(|rival| rival.port);
+            let winner = ports.min_by_key(|port| port.wrapping_sub(turns[bank]));
+            if winner != Some(request.port) {
+                state.memory.conflicts += 1;
+                continue;
+            }
+            state.memory.turns[bank] = request.port + 1;
+        }
+        serve(circuit, state, consumers, request);
+    }
+}
+
+/// Returns the requests in port order.
+fn requests(circuit: &Circuit, state: &State) -> Vec<Request> {
+    let nodes = circuit.graph.nodes.iter();
+    let ports = nodes.filter_map(|(node, data)| match data.operator {
+        Operator::Memory(operator) => Some((node, operator)),
+        _ => None,
+    });
+    let mut requests = Vec::new();
+    for (port, (node, operator)) in (0..).zip(ports) {
+        let Some(access) = state.operators[node].waiting.first() else {
+            continue;
+        };
+        let jitter = state.jitter;
+        if jitter.is_some_and(|jitter| jitter.stalls_access(node, state.cycle)) {
+            continue;
+        }
+        let bank_of = |address| bank(circuit, state, node, address);
+        requests.push(Request {
+            port,
+            node,
+            operator,
+            bank: access.address.and_then(bank_of),
+        });
+    }
+    requests
+}
+
+fn bank(circuit: &Circuit, state: &State, node: Node, address: u64) -> Option<usize> {
+    let settings = circuit.fabric.memory;
+    let bank = match circuit.graph.nodes[node].scratchpad {
+        Some(storage) => settings.banks + storage.as_u32(),
+        None if state.memory.cache.is_none() => return None,
+        None => (address / u64::from(settings.bank_bytes)) as u32 % settings.banks,
+    };
+    Some(bank as usize)
+}
+
+fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, request: &Request) {
+    let &Request { node, operator, .. } = request;
+    let access = state.operators[node].waiting.remove(0);
+    let mut start = state.cycle;
+    let mut found = None;
+    if let Some(address) = access.address {
+        let memory = &mut state.memory;
+        let element = operator.element;
+        let old = memory.pages.read(element, address);
+        let new = match operator.kind {
+            MemoryKind::Atomic(atomic) => atomic.apply(element, old, access.value, access.expected),
+            _ => access.value,
+        };
+        if operator.kind.writes() {
+            memory.pages.write(element, address, new).unwrap();
+        }
+        if let Some(cache) = memory.cache.as_mut().filter(|_| !operator.scratchpad) {
+            start = cache.access(address, operator.kind.writes(), start);
+        }
+        memory.accesses += 1;
+        found = Some(old);
+    }
+
+    let replies = &mut state.operators[node].replies;
+    let earliest = start + u64::from(circuit.fabric.latency(Operator::Memory(operator)));
+    let reply = match replies.last() {
+        Some(previous) => earliest.max(previous + 1),
+        None => earliest,
+    };
+    replies.push(reply);
+    let sinks = |output: u8| &consumers[node][usize::from(output)];
+    if let Some(value) = found {
+        send(circuit, state, sinks(VALUE), value, reply);
+    }
+    if access.sends_done {
+        send(circuit, state, sinks(DONE), 0, reply);
+    }
+}
