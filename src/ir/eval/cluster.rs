@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::bytecode::Address;
-use super::exposure::{Mark, Use};
-use super::machine::{Machine, Pause};
-use super::races::Touch;
+use super::interpreter::{Machine, Pause};
+use super::node_races::{Mark, Use};
+use super::par_races::Touch;
 use super::{Deadlock, Stop};
 use crate::base::value::{
     Data, ExceptionKind, Exchange, Mistake, Misuse, Request, ResultType, describe_absence,

@@ -2,7 +2,7 @@
 //!
 //! Elements are scalars, so the roots are all that is reachable, and a collection is one sweep.
 
-use super::races::{History, Time};
+use super::par_races::{History, Time};
 use crate::base::value::{Array, ScalarType};
 
 /// What an allocation costs beyond its elements, so that empty ones are collected too.

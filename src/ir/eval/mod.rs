@@ -5,17 +5,17 @@
 
 mod bytecode;
 mod cluster;
-mod exposure;
-mod flatten;
+mod compile;
 mod heap;
-mod machine;
-mod races;
+mod interpreter;
+mod node_races;
+mod par_races;
 #[cfg(test)]
 mod tests;
 
 use bytecode::Code;
 use heap::Heap;
-use machine::Machine;
+use interpreter::Machine;
 
 use super::{Func, Kernel, Program};
 use crate::base::source::Span;
@@ -170,7 +170,7 @@ fn load(
             _ => unreachable!("only an array has dimensions"),
         },
     };
-    let code = flatten::flatten(&kernel.program, kernel.entry, &argument_word, &mut heap);
+    let code = compile::flatten(&kernel.program, kernel.entry, &argument_word, &mut heap);
     if code.reaches_other_nodes() {
         mutable
             .into_iter()
@@ -191,7 +191,7 @@ pub fn constant(
         ..Limits::default()
     };
     let mut heap = Heap::new(limits.live_bytes);
-    let code = flatten::flatten(
+    let code = compile::flatten(
         program,
         function,
         &|_| unreachable!("a constant reads no argument"),

@@ -4,7 +4,7 @@
 //! way until the next barrier. Nodes take turns within a phase, so a race is found at whichever access comes second.
 
 use super::bytecode::Address;
-use super::races::{History, Time};
+use super::par_races::{History, Time};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {

@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 
 use super::bytecode::{Address, Alloc, Binary, Call, Code, Instr, Place, Register};
-use super::exposure::{Mark, Phases, Use};
 use super::heap::Heap;
-use super::races::{Races, Touch, Trouble};
+use super::node_races::{Mark, Phases, Use};
+use super::par_races::{Races, Touch, Trouble};
 use super::{Exception, Limits, Stop};
 use crate::base::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::base::value::ScalarType::{F64, I64};
