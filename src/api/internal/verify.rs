@@ -108,8 +108,8 @@ impl Reference {
     }
 
     fn compare_with_results(&self, expected: &[Finished], ending: &Ending) -> Verdict {
-        let may_be_reordered =
-            self.program.options.fast_math || expected.iter().any(|node| node.met_free_order);
+        let may_be_reordered = self.program.options.fast_math
+            || expected.iter().any(|node| node.has_unordered_atomics);
         match ending {
             &Ending::Raised(kind) => {
                 let name = kind.name();

@@ -1,190 +1,189 @@
-//! Evaluates the nodes of a cluster in turns: each runs until it comes to a collective or ends.
+//! Runs the nodes of a cluster in turns. A single node is a cluster of one.
+//!
+//! In each round, every node runs until it ends or comes to a collective. A `put` or a `get` takes
+//! effect at once. That is only one of the timings that the fabric allows, but a program that could
+//! tell them apart has a data race, which `node_races` reports.
 
-use std::ops::Range;
+use super::bytecode::Pc;
+use super::heap::Slice;
+use super::interpreter::{Interpreter, Pause, PendingCall};
+use super::node_races::{NodeAccess, NodeAccessKind};
+use super::outcome::{Deadlock, Stop};
+use super::par_races::ParAccess;
+use crate::base::value::{Data, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
 
-use super::bytecode::Address;
-use super::interpreter::{Machine, Pause};
-use super::node_races::{Mark, Use};
-use super::par_races::Touch;
-use super::{Deadlock, Stop};
-use crate::base::value::{
-    Data, ExceptionKind, Exchange, Mistake, Misuse, Request, ResultType, describe_absence,
-};
-
-/// The result of each node.
-pub fn run(machines: &mut [Machine], result: &ResultType) -> Result<Vec<Data>, Stop> {
+/// Runs all the nodes to their ends, and returns the result of each.
+pub fn run(nodes: &mut [Interpreter], result: &ResultType) -> Result<Vec<Data>, Stop> {
     loop {
-        let mut pauses = Vec::new();
-        for rank in 0..machines.len() {
-            pauses.push(
-                run_to_collective(machines, rank, result)
-                    .map_err(|stop| on_node(stop, rank, machines))?,
-            );
-        }
-        let call = |pause: &Pause| {
-            if let Pause::Calls(request, at) = *pause {
-                Some((request, at))
-            } else {
-                None
+        let mut results = Vec::new();
+        // For each node, the collective at which it waits, if it has not ended.
+        let mut waits = Vec::new();
+        for rank in 0..nodes.len() {
+            match run_to_collective(nodes, rank, result) {
+                Ok(Pause::Ended(value)) => {
+                    results.push(value);
+                    waits.push(None);
+                }
+                Ok(Pause::Cluster(call)) => waits.push(Some(call)),
+                Err(stop) => return Err(with_rank(stop, rank, nodes.len())),
             }
-        };
-        let calls: Vec<Option<(Request, Address)>> = pauses.iter().map(call).collect();
-        let waits: Vec<_> = calls
-            .iter()
-            .map(|call| call.map(|(request, _)| request.op))
-            .collect();
-        if let Some((message, waiting, _)) = describe_absence(&waits) {
-            let at = calls[waiting].expect("it waits").1;
-            return Err(Stop::Deadlock(Deadlock {
-                message,
-                span: machines[waiting].origin(at).span,
-            }));
         }
-        match calls.into_iter().collect::<Option<Vec<_>>>() {
-            Some(calls) => meet(machines, &calls)?,
-            None => return Ok(pauses.into_iter().filter_map(Pause::into_result).collect()),
+        if results.len() == nodes.len() {
+            return Ok(results);
         }
+        check_for_deadlock(nodes, &waits)?;
+        let calls: Vec<PendingCall> = waits.into_iter().flatten().collect();
+        perform_collective(nodes, &calls)?;
     }
 }
 
-fn on_node(mut stop: Stop, rank: usize, machines: &[Machine]) -> Stop {
+/// Notes in an exception which node raised it, if there are several.
+fn with_rank(mut stop: Stop, rank: usize, node_count: usize) -> Stop {
     if let Stop::Exception(exception) = &mut stop {
-        exception.node = (machines.len() > 1).then_some(rank as u32);
+        exception.node = (node_count > 1).then_some(rank as u32);
     }
     stop
 }
 
 fn run_to_collective(
-    machines: &mut [Machine],
+    nodes: &mut [Interpreter],
     rank: usize,
     result: &ResultType,
 ) -> Result<Pause, Stop> {
     loop {
-        let pause = machines[rank].run(result)?;
-        let Pause::Calls(request, at) = pause else {
+        let pause = nodes[rank].run(result)?;
+        let Pause::Cluster(call) = pause else {
             return Ok(pause);
         };
-        request
-            .check_peer(machines.len())
-            .map_err(|misuse| machines[rank].refuse(misuse, at))?;
-        if request.op.exchange.is_collective() {
+        if let Err(misuse) = call.request.check_peer(nodes.len()) {
+            return Err(raise_misuse(&nodes[rank], misuse, call.pc));
+        }
+        if call.request.op.exchange.is_collective() {
             return Ok(pause);
         }
-        copy(machines, rank, request, at)?;
+        put_or_get(nodes, rank, call)?;
     }
 }
 
-/// A `put` or a `get`.
-fn copy(machines: &mut [Machine], rank: usize, request: Request, at: Address) -> Result<(), Stop> {
-    let [base, index, count, peer, remote_base, remote_index] = request.operands;
-    if machines[rank].heap.get(remote_base).name.is_none() {
-        return Err(machines[rank].refuse(Misuse(Mistake::NotAParameter, peer, 0), at));
+/// It is a deadlock unless every node waits at the same kind of collective.
+fn check_for_deadlock(nodes: &[Interpreter], waits: &[Option<PendingCall>]) -> Result<(), Stop> {
+    let op_of = |wait: &Option<PendingCall>| wait.map(|call| call.request.op);
+    let ops: Vec<_> = waits.iter().map(op_of).collect();
+    let Some((message, waiting, _)) = describe_absence(&ops) else {
+        return Ok(());
+    };
+    let call = waits[waiting].expect("that node waits");
+    let span = nodes[waiting].origin(call.pc).span;
+    Err(Stop::Deadlock(Deadlock { message, span }))
+}
+
+/// Returns the elements on the calling node that a `put`, a `get` or a broadcast names.
+fn local_slice(request: &Request) -> Slice {
+    let [base, offset, count, ..] = request.operands;
+    Slice {
+        base,
+        offset,
+        count,
     }
-    let (peer, element) = (peer as usize, request.op.element);
-    let (near, far) = (
-        (base, index..index + count),
-        (remote_base, remote_index..remote_index + count),
-    );
-    let (is_get, is_onto_itself) = (
-        request.op.exchange == Exchange::Get,
-        peer == rank && near == far,
-    );
-    if is_onto_itself {
+}
+
+/// Returns the elements on the other node that a `put` or a `get` names.
+fn remote_slice(request: &Request) -> Slice {
+    let [.., base, offset] = request.operands;
+    Slice {
+        base,
+        offset,
+        count: request.count(),
+    }
+}
+
+fn put_or_get(nodes: &mut [Interpreter], rank: usize, call: PendingCall) -> Result<(), Stop> {
+    let PendingCall { request, pc } = call;
+    let peer = request.peer() as usize;
+    let local = local_slice(&request);
+    let remote = remote_slice(&request);
+    // Only the entry function's arguments have the same base on every node.
+    if nodes[rank].heap.get(remote.base).parameter.is_none() {
+        let misuse = Misuse(Mistake::NotAParameter, request.peer(), 0);
+        return Err(raise_misuse(&nodes[rank], misuse, pc));
+    }
+    // Copying elements onto themselves does nothing, and is no race.
+    if peer == rank && local == remote {
         return Ok(());
     }
-    let mark = Mark {
-        kind: if is_get { Use::Got } else { Use::Put },
+
+    let element = request.op.element;
+    let remote_access = |kind| NodeAccess {
+        kind,
         node: Some(rank as u32),
-        at,
+        pc,
     };
-    machines[rank].touch(near, is_get, at)?;
-    machines[peer].expose(far, mark)?;
-    let [mut from, mut to] = [(rank, base, index), (peer, remote_base, remote_index)];
-    if is_get {
-        (from, to) = (to, from);
+    if request.op.exchange == Exchange::Get {
+        let access = remote_access(NodeAccessKind::Get);
+        check_local_access(&mut nodes[rank], local, ParAccess::Write, pc)?;
+        nodes[peer].check_against_nodes(remote.base, remote.indices(), access)?;
+        let bytes = nodes[peer].heap.read_slice(element, remote);
+        nodes[rank].heap.write_slice(element, local, &bytes);
+    } else {
+        let access = remote_access(NodeAccessKind::Put);
+        check_local_access(&mut nodes[rank], local, ParAccess::Read, pc)?;
+        nodes[peer].check_against_nodes(remote.base, remote.indices(), access)?;
+        let bytes = nodes[rank].heap.read_slice(element, local);
+        nodes[peer].heap.write_slice(element, remote, &bytes);
     }
-    let bytes = machines[from.0]
-        .heap
-        .view(element, from.1, from.2, &[count])
-        .bytes;
-    machines[to.0].heap.write(element, to.1, to.2, &bytes);
     Ok(())
 }
 
-/// The calls must be of one operation.
-fn meet(machines: &mut [Machine], calls: &[(Request, Address)]) -> Result<(), Stop> {
-    let requests: Vec<Request> = calls.iter().map(|&(request, _)| request).collect();
-    let outcome = Request::meet(&requests).expect("they are alike");
-    let word = outcome.map_err(|(rank, misuse)| {
-        on_node(machines[rank].refuse(misuse, calls[rank].1), rank, machines)
+/// `calls` has each node's call, and all are of the same operation.
+fn perform_collective(nodes: &mut [Interpreter], calls: &[PendingCall]) -> Result<(), Stop> {
+    let requests: Vec<Request> = calls.iter().map(|call| call.request).collect();
+    let outcome = Request::meet(&requests).expect("the calls are of one operation");
+    let result = outcome.map_err(|(rank, misuse)| {
+        let stop = raise_misuse(&nodes[rank], misuse, calls[rank].pc);
+        with_rank(stop, rank, nodes.len())
     })?;
-    let (op, root) = (requests[0].op, requests[0].peer() as usize);
-    machines
-        .iter_mut()
-        .for_each(|machine| machine.pass_collective(op.exchange == Exchange::Barrier, word));
-    if op.exchange == Exchange::Broadcast {
-        let [base, index, count, ..] = requests[root].operands;
-        let bytes = machines[root]
-            .heap
-            .view(op.element, base, index, &[count])
-            .bytes;
-        for (
-            rank,
-            &(
-                Request {
-                    operands: [base, index, ..],
-                    ..
-                },
-                at,
-            ),
-        ) in calls.iter().enumerate()
-        {
-            let touched = machines[rank].touch((base, index..index + count), rank != root, at);
-            touched.map_err(|stop| on_node(stop, rank, machines))?;
-            machines[rank].heap.write(op.element, base, index, &bytes);
-        }
+    for node in nodes.iter_mut() {
+        node.finish_collective(result);
+    }
+    // The copying comes second, so that its accesses are in the phase that the broadcast starts.
+    if requests[0].op.exchange == Exchange::Broadcast {
+        broadcast(nodes, calls)?;
     }
     Ok(())
 }
 
-/// A base, and some indices from it.
-type Elements = (u64, Range<u64>);
-
-impl Machine<'_> {
-    /// Notes this node's own access.
-    fn touch(
-        &mut self,
-        (base, mut indices): Elements,
-        writes: bool,
-        at: Address,
-    ) -> Result<(), Stop> {
-        indices
-            .try_for_each(|index| self.watch(base, index as usize, Touch::new(writes, false), at))
-    }
-
-    /// Notes a use that may race with other nodes, unless the array cannot change.
-    #[inline(never)]
-    pub(super) fn expose(&mut self, (base, indices): Elements, this: Mark) -> Result<(), Stop> {
-        let allocation = self.heap.get(base);
-        let (Some(history), Some(name)) = (&mut allocation.exposure, &allocation.name) else {
-            return Ok(());
+fn broadcast(nodes: &mut [Interpreter], calls: &[PendingCall]) -> Result<(), Stop> {
+    let element = calls[0].request.op.element;
+    let root = calls[0].request.peer() as usize;
+    let source = local_slice(&calls[root].request);
+    let bytes = nodes[root].heap.read_slice(element, source);
+    for (rank, call) in calls.iter().enumerate() {
+        let slice = local_slice(&call.request);
+        let kind = if rank == root {
+            ParAccess::Read
+        } else {
+            ParAccess::Write
         };
-        for index in indices.map(|index| index as usize) {
-            if let Some(rival) = self.phases.rival(history, index, this) {
-                let element = format!("element {index} of `{name}` on node {}", self.rank);
-                let message =
-                    format!("{this} of {element} races with {rival}: no `barrier` is between them");
-                return Err(self.raise(ExceptionKind::DataRace, message, this.at, Some(rival.at)));
-            }
-            if self.phases.record(history, index, this).is_none() {
-                let message = format!("there is no room to watch `{name}` for data races");
-                return Err(self.raise(ExceptionKind::OutOfMemory, message, this.at, None));
-            }
-        }
-        Ok(())
+        check_local_access(&mut nodes[rank], slice, kind, call.pc)
+            .map_err(|stop| with_rank(stop, rank, calls.len()))?;
+        nodes[rank].heap.write_slice(element, slice, &bytes);
     }
+    Ok(())
+}
 
-    fn refuse(&self, misuse: Misuse, at: Address) -> Stop {
-        self.raise(misuse.kind(), misuse.to_string(), at, None)
+/// Checks a node's access to its own elements for races, as if it were a loop of loads or stores.
+fn check_local_access(
+    node: &mut Interpreter,
+    slice: Slice,
+    kind: ParAccess,
+    pc: Pc,
+) -> Result<(), Stop> {
+    for index in slice.indices() {
+        node.check_access(slice.base, index, kind, pc)?;
     }
+    Ok(())
+}
+
+fn raise_misuse(node: &Interpreter, misuse: Misuse, pc: Pc) -> Stop {
+    node.raise(misuse.kind(), misuse.to_string(), pc)
 }

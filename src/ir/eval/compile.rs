@@ -1,160 +1,167 @@
-//! Turns the functions that an entry can reach into bytecode.
+//! Compiles the functions that an entry can reach to bytecode.
 //!
-//! Invariant: a register is written only by the definition of one value (for a loop's state, at the end of
-//! each trip too). So a value that only renames another can share its register.
+//! Registers are never reused, which makes allocating them trivial.
+//!
+//! Invariant: a register is written only by the definition of one value, and for a loop's state
+//! also at the end of each iteration. So a value that only renames another, such as the result of a
+//! check, can share its register.
 
 use cranelift_entity::SecondaryMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bytecode::{
-    Address, Alloc, Binary, Call, Code, FirstTrip, Instr, Place, Register, Root, Roots, Routine,
-    Update,
+    Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Register, Roots, Routine,
+    StartFor, Update,
 };
 use super::heap::Heap;
-use crate::base::value::{Argument, Operation, ScalarOp, ScalarType};
+use crate::base::value::{Argument, ClusterOp, Operation, ScalarOp, ScalarType};
 use crate::ir::{
-    Access, AccessKind, Func, Function, Inst, LoopInfo, Op, Origin, Program, Region, Table, Type,
-    Value,
+    AccessInst, AccessKind, AllocInst, Branch, ForLoop, Func, Function, Inst, Op, Program, Region,
+    Table, Type, Value, WhileLoop,
 };
 
-/// Puts the tables that the code uses into `heap`.
-pub fn flatten(
+/// The target of a forward jump, until `patch_jump` sets it.
+const UNPATCHED: Pc = 0;
+
+/// `argument` gives the value of each `Op::Argument`. The tables that the code uses go into `heap`.
+pub fn compile(
     program: &Program,
     entry: Func,
     argument: &dyn Fn(Argument) -> u64,
     heap: &mut Heap,
 ) -> Code {
-    let mut linker = Linker {
+    let mut shared = Shared {
         program,
         argument,
         heap,
-        tables: FxHashMap::default(),
+        table_bases: FxHashMap::default(),
         routines: FxHashMap::default(),
-        calls: DiGraph::new(),
+        call_graph: DiGraph::new(),
         code: Code::default(),
     };
-    linker.routine_of(entry);
-    while let Some(&function) = linker
-        .calls
-        .node_weight(NodeIndex::new(linker.code.routines.len()))
-    {
-        let function = &program.functions[function];
-        let flattener = Flattener {
-            linker: &mut linker,
-            function,
-            registers: SecondaryMap::new(),
-            used: 0,
-            roots: None,
-            loops: 0,
-        };
-        let routine = flattener.routine();
-        linker.code.routines.push(routine);
+    shared.routine_of(entry);
+    // Compiling a call adds its callee to the graph, so the graph serves as the worklist.
+    while let Some(&function) = shared.call_graph.node_weight(shared.current_routine()) {
+        let routine = RoutineCompiler::new(&mut shared, &program.functions[function]).compile();
+        shared.code.routines.push(routine);
     }
-    for (cycle, members) in petgraph::algo::kosaraju_scc(&linker.calls)
-        .into_iter()
-        .enumerate()
-    {
+
+    let components = petgraph::algo::kosaraju_scc(&shared.call_graph);
+    for (component, members) in components.iter().enumerate() {
         for member in members {
-            linker.code.routines[member.index()].cycle = cycle;
+            shared.code.routines[member.index()].component = component;
         }
     }
-    linker.code
+    shared.code
 }
 
-/// What all routines share.
-struct Linker<'a> {
+/// What the compilers of all routines share.
+struct Shared<'a> {
     program: &'a Program,
     argument: &'a dyn Fn(Argument) -> u64,
     heap: &'a mut Heap,
-    tables: FxHashMap<Table, u64>,
+    table_bases: FxHashMap<Table, u64>,
     routines: FxHashMap<Func, NodeIndex>,
-    /// Has a node for each routine, in their order.
-    calls: DiGraph<Func, ()>,
+    /// A node's index is the position of its routine in `code.routines`.
+    call_graph: DiGraph<Func, ()>,
     code: Code,
 }
 
-impl Linker<'_> {
+impl Shared<'_> {
     fn routine_of(&mut self, function: Func) -> NodeIndex {
-        *self
-            .routines
-            .entry(function)
-            .or_insert_with(|| self.calls.add_node(function))
+        let entry = self.routines.entry(function);
+        *entry.or_insert_with(|| self.call_graph.add_node(function))
     }
 
-    /// The word that an operation gives, if it is known before the run.
-    fn known_word(&mut self, op: Op) -> Option<u64> {
+    /// Returns the first routine that is not finished yet.
+    fn current_routine(&self) -> NodeIndex {
+        NodeIndex::new(self.code.routines.len())
+    }
+
+    /// Returns the value of a leaf: an operation whose value is known before the run.
+    fn leaf_word(&mut self, op: Op) -> Option<u64> {
         match op {
             Op::Const(word) => Some(word),
             Op::Argument(argument) => Some((self.argument)(argument)),
             Op::Table(table) => {
-                let adopt = || {
-                    self.heap
-                        .adopt(self.program.tables[table].bytes.clone(), false, None)
-                };
-                Some(*self.tables.entry(table).or_insert_with(adopt))
+                let bytes = &self.program.tables[table].bytes;
+                let entry = self.table_bases.entry(table);
+                Some(*entry.or_insert_with(|| self.heap.add_table(bytes.clone())))
             }
             _ => None,
         }
     }
 }
 
-struct Flattener<'a, 'b> {
-    linker: &'a mut Linker<'b>,
+struct RoutineCompiler<'a, 'b> {
+    shared: &'a mut Shared<'b>,
     function: &'a Function,
     registers: SecondaryMap<Value, Register>,
-    used: u32,
+    frame_size: u32,
+    /// The registers in scope that hold a base.
     roots: Roots,
-    /// How many loops are open.
-    loops: usize,
+    loop_depth: usize,
 }
 
-impl Flattener<'_, '_> {
-    fn routine(mut self) -> Routine {
-        let (start, body) = (self.here(), &self.function.body);
-        self.define_all(&body.params);
-        let yields = self.region(body);
-        self.emit(Instr::Return(yields.into()), None);
-        Routine {
-            start,
-            registers: self.used,
-            cycle: 0,
+/// Registers and the emitting of code.
+impl<'a, 'b> RoutineCompiler<'a, 'b> {
+    fn new(shared: &'a mut Shared<'b>, function: &'a Function) -> RoutineCompiler<'a, 'b> {
+        RoutineCompiler {
+            shared,
+            function,
+            registers: SecondaryMap::new(),
+            frame_size: 0,
+            roots: Roots::default(),
+            loop_depth: 0,
         }
     }
 
-    fn here(&self) -> Address {
-        self.linker.code.instrs.len() as Address
+    fn next_pc(&self) -> Pc {
+        self.shared.code.instrs.len() as Pc
     }
 
-    fn emit(&mut self, instr: Instr, origin: Option<Origin>) -> Address {
-        self.linker.code.instrs.push(instr);
-        self.linker.code.origins.push(origin);
-        self.here() - 1
+    /// Appends an instruction that has no origin, and so must not raise.
+    fn emit(&mut self, instr: Instr) -> Pc {
+        let pc = self.next_pc();
+        self.shared.code.instrs.push(instr);
+        self.shared.code.origins.push(None);
+        pc
     }
 
-    /// Aims the forward jump at `from` here.
-    fn land(&mut self, from: Address) {
-        let here = self.here();
-        match &mut self.linker.code.instrs[from as usize] {
-            Instr::Jump(target) | Instr::JumpUnless(_, target) => *target = here,
-            Instr::FirstTrip(first) => first.exit = here,
+    /// Appends an instruction with the origin of `inst`.
+    fn emit_for(&mut self, inst: &Inst, instr: Instr) {
+        let pc = self.emit(instr);
+        self.shared.code.origins[pc as usize] = Some(inst.origin);
+    }
+
+    fn emit_jump_unless(&mut self, condition: Value) -> Pc {
+        self.emit(Instr::JumpUnless {
+            condition: self.registers[condition],
+            target: UNPATCHED,
+        })
+    }
+
+    /// Makes the forward jump at `jump` go to the next instruction that is emitted.
+    fn patch_jump(&mut self, jump: Pc) {
+        let here = self.next_pc();
+        match &mut self.shared.code.instrs[jump as usize] {
+            Instr::Jump(target) | Instr::JumpUnless { target, .. } => *target = here,
+            Instr::StartFor(start) => start.exit = here,
             _ => unreachable!("not a jump"),
         }
     }
 
-    fn fresh(&mut self) -> Register {
-        self.used += 1;
-        self.used - 1
+    fn new_register(&mut self) -> Register {
+        let register = self.frame_size;
+        self.frame_size += 1;
+        register
     }
 
     fn bind(&mut self, value: Value, register: Register) {
         self.registers[value] = register;
         if self.function.types[value] == Type::Base {
-            self.linker.code.roots.push(Root {
-                register,
-                rest: self.roots,
-            });
-            self.roots = Some(self.linker.code.roots.len() as u32 - 1);
+            self.roots = self.shared.code.add_root(register, self.roots);
         }
     }
 
@@ -164,8 +171,9 @@ impl Flattener<'_, '_> {
         }
     }
 
+    /// Gives `value` a register of its own.
     fn define(&mut self, value: Value) -> Register {
-        let register = self.fresh();
+        let register = self.new_register();
         self.bind(value, register);
         register
     }
@@ -174,267 +182,297 @@ impl Flattener<'_, '_> {
         values.iter().map(|&value| self.define(value)).collect()
     }
 
-    fn read_all(&self, values: &[Value]) -> Vec<Register> {
+    fn registers_of(&self, values: &[Value]) -> Vec<Register> {
         values.iter().map(|&value| self.registers[value]).collect()
     }
 
-    /// Copies as if all at once: a source that an earlier copy would overwrite is saved first.
-    fn move_all(&mut self, targets: &[Register], sources: &[Register]) {
-        let (mut overwritten, mut moves) = (FxHashSet::default(), Vec::new());
-        for (&to, &source) in targets
-            .iter()
-            .zip(sources)
-            .filter(|(to, source)| to != source)
-        {
-            let mut from = source;
-            if overwritten.contains(&source) {
-                from = self.fresh();
-                self.emit(
-                    Instr::Move {
-                        to: from,
-                        from: source,
-                    },
-                    None,
-                );
+    /// Copies the values into the registers as if all at once, so that a loop can swap two state
+    /// variables. A source that an earlier move would overwrite is first saved in a new register.
+    fn parallel_move(&mut self, targets: &[Register], sources: &[Value]) {
+        let mut overwritten = FxHashSet::default();
+        let mut moves = Vec::new();
+        for (&to, mut from) in targets.iter().zip(self.registers_of(sources)) {
+            if to == from {
+                continue;
+            }
+            if overwritten.contains(&from) {
+                let saved = self.new_register();
+                self.emit(Instr::Move { to: saved, from });
+                from = saved;
             }
             overwritten.insert(to);
             moves.push(Instr::Move { to, from });
         }
         for instr in moves {
-            self.emit(instr, None);
+            self.emit(instr);
+        }
+    }
+}
+
+/// The instructions of the IR.
+impl RoutineCompiler<'_, '_> {
+    fn compile(mut self) -> Routine {
+        let start = self.next_pc();
+        let body = &self.function.body;
+        self.define_all(&body.params);
+        self.compile_region(body);
+        self.emit(Instr::Return(self.registers_of(&body.yields).into()));
+        Routine {
+            start,
+            frame_size: self.frame_size,
+            component: 0,
         }
     }
 
-    /// Gives the registers of the yields. What the region defines stays among the roots.
-    fn region(&mut self, region: &Region) -> Vec<Register> {
+    /// The bases that the region defines stay among the roots, until the caller restores those.
+    fn compile_region(&mut self, region: &Region) {
         for inst in &region.insts {
-            self.inst(inst);
+            self.compile_inst(inst);
         }
-        self.read_all(&region.yields)
     }
 
-    fn inst(&mut self, inst: &Inst) {
-        let (args, origin) = (self.read_all(&inst.args), Some(inst.origin));
-        let operand = |index: usize| args.get(index).copied().unwrap_or(args[0]);
+    fn compile_inst(&mut self, inst: &Inst) {
+        const VIEW: &str = "the view matches the operation";
         match inst.op {
-            Op::Const(_) | Op::Argument(_) | Op::Table(_) if self.loops > 0 => {}
-            Op::Const(_) | Op::Argument(_) | Op::Table(_) => self.set_known_words(inst),
-            Op::Scalar(op) => {
-                let operands = Binary {
-                    to: self.define(inst.results[0]),
-                    a: args[0],
-                    b: operand(1),
-                };
-                self.emit(scalar(op, operands, operand(2)), origin);
+            Op::Const(_) | Op::Argument(_) | Op::Table(_) => {
+                // The leaves inside a loop have been set before it.
+                if self.loop_depth == 0 {
+                    self.set_leaves(inst);
+                }
             }
-            Op::Select => {
-                let operands = Binary {
-                    to: self.define(inst.results[0]),
-                    a: args[1],
-                    b: args[2],
-                };
-                self.emit(Instr::Select(args[0], operands), origin);
-            }
-            Op::Check(check) => {
-                self.emit(
-                    Instr::Check {
-                        check,
-                        value: args[0],
-                        limit: args[1],
-                    },
-                    origin,
-                );
-                self.bind_all(&inst.results, &args);
-            }
-            Op::Alloc { element, rank } => {
-                let (roots, rank) = (self.roots, usize::from(rank));
-                let (base, offset) = (self.define(inst.results[0]), self.define(inst.results[1]));
-                let (dimensions, fill) = (args[..rank].to_vec(), args.get(rank).copied());
-                self.emit(
-                    Instr::Alloc(Box::new(Alloc {
-                        element,
-                        dimensions,
-                        fill,
-                        base,
-                        roots,
-                    })),
-                    origin,
-                );
-                self.emit(
-                    Instr::Set {
-                        to: offset,
-                        word: 0,
-                    },
-                    None,
-                );
-            }
-            Op::Access(Access {
-                kind,
-                element,
-                shared,
-                ..
-            }) => {
-                let place = Place {
-                    base: args[0],
-                    index: args[1],
-                    element,
-                    atomic: shared,
-                };
-                let old = self.fresh();
-                self.bind_all(&inst.results, &[old]);
-                let instr = match kind {
-                    AccessKind::Load => Instr::Load { place, to: old },
-                    AccessKind::Store => Instr::Store {
-                        place,
-                        value: args[2],
-                    },
-                    AccessKind::Update(atomic) => Instr::Update(Box::new(Update {
-                        place,
-                        atomic,
-                        value: args[2],
-                        expected: operand(3),
-                        old,
-                    })),
-                };
-                self.emit(instr, origin);
-            }
+            Op::Scalar(op) => self.compile_arithmetic(inst, op),
+            Op::Select => self.compile_select(inst),
+            Op::Check(_) => self.compile_check(inst),
+            Op::Alloc { .. } => self.compile_alloc(inst, inst.as_alloc().expect(VIEW)),
+            Op::Access(_) => self.compile_access(inst, inst.as_access().expect(VIEW)),
+            // Accesses run in program order here, so a fence has nothing to wait for.
             Op::Fence => {}
-            Op::Cluster(op) => {
-                let registers = [args, self.define_all(&inst.results)].concat();
-                self.emit(Instr::Cluster(op, registers.into()), origin);
-            }
-            Op::Call { callee, tail } => {
-                let (caller, callee) = (
-                    self.linker.code.routines.len(),
-                    self.linker.routine_of(callee),
-                );
-                self.linker
-                    .calls
-                    .add_edge(NodeIndex::new(caller), callee, ());
-                let (roots, results) = (self.roots, self.define_all(&inst.results));
-                let call = Call {
-                    caller,
-                    callee: callee.index(),
-                    tail,
-                    args,
-                    results,
-                    roots,
-                };
-                self.emit(Instr::Call(Box::new(call)), origin);
-            }
-            Op::If => self.branch(inst, args[0]),
-            Op::For(how) => self.in_loop(inst, |this| this.counted_loop(inst, how, &args)),
-            Op::While => self.in_loop(inst, |this| this.conditional_loop(inst, &args)),
+            Op::Cluster(op) => self.compile_cluster_call(inst, op),
+            Op::Call { callee, tail } => self.compile_call(inst, callee, tail),
+            Op::If => self.compile_branch(inst.as_branch().expect(VIEW)),
+            Op::For(_) => self.in_loop(inst, |this| this.compile_for(inst.as_for().expect(VIEW))),
+            Op::While => self.in_loop(inst, |this| {
+                this.compile_while(inst.as_while().expect(VIEW))
+            }),
             _ => unreachable!("only passes make {:?}", inst.op),
         }
     }
 
-    /// Sets the known words of an instruction and of all in its regions.
-    fn set_known_words(&mut self, inst: &Inst) {
-        if let Some(word) = self.linker.known_word(inst.op) {
-            let to = self.define(inst.results[0]);
-            self.emit(Instr::Set { to, word }, None);
+    /// Sets the register of `inst` if it is a leaf, and those of all the leaves in its regions.
+    fn set_leaves(&mut self, inst: &Inst) {
+        if let Some(word) = self.shared.leaf_word(inst.op) {
+            let to = self.define(inst.result());
+            self.emit(Instr::Set { to, word });
         }
         for inner in inst.regions.iter().flat_map(|region| &region.insts) {
-            self.set_known_words(inner);
+            self.set_leaves(inner);
         }
     }
 
-    fn branch(&mut self, inst: &Inst, condition: Register) {
-        let results: Vec<Register> = inst.results.iter().map(|_| self.fresh()).collect();
-        let arm = |this: &mut Self, region| {
-            let outer = this.roots;
-            let yields = this.region(region);
-            this.move_all(&results, &yields);
-            this.roots = outer;
+    fn compile_arithmetic(&mut self, inst: &Inst, op: ScalarOp) {
+        // An operand that the operation lacks is read but ignored, so any valid register will do.
+        let args = self.registers_of(&inst.args);
+        let [a, b, third] = std::array::from_fn(|at| *args.get(at).unwrap_or(&args[0]));
+        let to = self.define(inst.result());
+        let operands = Operands { to, a, b };
+        let instr = match (op.operation, op.ty) {
+            (Operation::Add, ScalarType::I64) => Instr::AddI64(operands),
+            (Operation::Sub, ScalarType::I64) => Instr::SubI64(operands),
+            (Operation::Mul, ScalarType::I64) => Instr::MulI64(operands),
+            (Operation::Lt, ScalarType::I64) => Instr::LtI64(operands),
+            (Operation::Eq, ScalarType::I64) => Instr::EqI64(operands),
+            (Operation::Add, ScalarType::F64) => Instr::AddF64(operands),
+            (Operation::Sub, ScalarType::F64) => Instr::SubF64(operands),
+            (Operation::Mul, ScalarType::F64) => Instr::MulF64(operands),
+            _ => Instr::Scalar {
+                op,
+                operands,
+                third,
+            },
         };
-        let to_otherwise = self.emit(Instr::JumpUnless(condition, 0), None);
-        arm(self, &inst.regions[0]);
-        let to_end = self.emit(Instr::Jump(0), None);
-        self.land(to_otherwise);
-        arm(self, &inst.regions[1]);
-        self.land(to_end);
-        self.bind_all(&inst.results, &results);
+        self.emit_for(inst, instr);
     }
 
-    /// `emit_loop` gives the registers of the results. Known words are set once, before the outermost loop.
-    fn in_loop(&mut self, inst: &Inst, emit_loop: impl FnOnce(&mut Self) -> Vec<Register>) {
-        let outer = self.roots;
-        if self.loops == 0 {
-            self.set_known_words(inst);
-        }
-        self.loops += 1;
-        let results = emit_loop(self);
-        self.loops -= 1;
-        self.roots = outer;
-        self.bind_all(&inst.results, &results);
+    fn compile_select(&mut self, inst: &Inst) {
+        let select = inst.as_select().expect("it is a selection");
+        let instr = Instr::Select {
+            condition: self.registers[select.condition],
+            operands: Operands {
+                to: self.define(inst.result()),
+                a: self.registers[select.if_true],
+                b: self.registers[select.if_false],
+            },
+        };
+        self.emit_for(inst, instr);
     }
 
-    fn counted_loop(&mut self, inst: &Inst, how: LoopInfo, args: &[Register]) -> Vec<Register> {
-        let mark_par = |this: &mut Self, instr| {
-            if how.parallel {
-                this.emit(instr, None);
+    fn compile_check(&mut self, inst: &Inst) {
+        let operands = inst.as_check().expect("it is a check");
+        let value = self.registers[operands.value];
+        let instr = Instr::Check {
+            check: operands.check,
+            value,
+            limit: self.registers[operands.limit],
+        };
+        self.emit_for(inst, instr);
+        self.bind(inst.result(), value);
+    }
+
+    fn compile_alloc(&mut self, inst: &Inst, alloc: AllocInst) {
+        // The new base is not yet a root while the allocation runs.
+        let roots = self.roots;
+        let instr = Instr::Alloc(Box::new(Alloc {
+            element: alloc.element(),
+            dimensions: self.registers_of(alloc.dimensions()),
+            fill: alloc.fill().map(|fill| self.registers[fill]),
+            base: self.define(alloc.base()),
+            roots,
+        }));
+        self.emit_for(inst, instr);
+        // Each array is an allocation of its own, so it starts at the offset 0.
+        let to = self.define(alloc.offset());
+        self.emit(Instr::Set { to, word: 0 });
+    }
+
+    fn compile_access(&mut self, inst: &Inst, access: AccessInst) {
+        let element = Element {
+            base: self.registers[access.base()],
+            index: self.registers[access.index()],
+            ty: access.access().element,
+            atomic: access.access().shared,
+        };
+        let instr = match access.kind() {
+            AccessKind::Load => Instr::Load {
+                element,
+                to: self.define(access.loaded()),
+            },
+            AccessKind::Store => Instr::Store {
+                element,
+                value: self.registers[access.value()],
+            },
+            AccessKind::Update(operation) => {
+                let expected = access.operands().get(1).copied();
+                Instr::Update(Box::new(Update {
+                    element,
+                    operation,
+                    value: self.registers[access.value()],
+                    expected: self.registers[expected.unwrap_or(access.value())],
+                    old: self.define(access.loaded()),
+                }))
             }
         };
-        let (region, trips, step) = (&inst.regions[0], self.fresh(), args[2]);
-        let (counter, state) = (
-            self.define(region.params[0]),
-            self.define_all(&region.params[1..]),
-        );
-        self.move_all(&state, &args[3..]);
-        mark_par(self, Instr::EnterPar);
-        let first = FirstTrip {
-            counting: how.counting,
-            lo: args[0],
-            hi: args[1],
+        self.emit_for(inst, instr);
+    }
+
+    fn compile_cluster_call(&mut self, inst: &Inst, op: ClusterOp) {
+        let call = ClusterCall {
+            op,
+            operands: self.registers_of(&inst.args),
+            result: inst.results.first().map(|&sum| self.define(sum)),
+        };
+        self.emit_for(inst, Instr::Cluster(Box::new(call)));
+    }
+
+    fn compile_call(&mut self, inst: &Inst, callee: Func, tail: bool) {
+        let caller = self.shared.current_routine();
+        let callee = self.shared.routine_of(callee);
+        self.shared.call_graph.add_edge(caller, callee, ());
+        // The results are not yet roots while the callee runs.
+        let roots = self.roots;
+        let call = Call {
+            caller: caller.index(),
+            callee: callee.index(),
+            tail,
+            args: self.registers_of(&inst.args),
+            results: self.define_all(&inst.results),
+            roots,
+        };
+        self.emit_for(inst, Instr::Call(Box::new(call)));
+    }
+
+    fn compile_branch(&mut self, branch: Branch) {
+        let values = branch.results();
+        let results: Vec<Register> = values.iter().map(|_| self.new_register()).collect();
+        let to_else = self.emit_jump_unless(branch.condition());
+        self.compile_arm(branch.then_arm(), &results);
+        let to_end = self.emit(Instr::Jump(UNPATCHED));
+        self.patch_jump(to_else);
+        self.compile_arm(branch.else_arm(), &results);
+        self.patch_jump(to_end);
+        self.bind_all(values, &results);
+    }
+
+    fn compile_arm(&mut self, arm: &Region, results: &[Register]) {
+        let outer_roots = self.roots;
+        self.compile_region(arm);
+        self.parallel_move(results, &arm.yields);
+        self.roots = outer_roots;
+    }
+
+    /// Does what both kinds of loop need. `compile_loop` returns the registers of the results.
+    fn in_loop(&mut self, inst: &Inst, compile_loop: impl FnOnce(&mut Self) -> Vec<Register>) {
+        let outer_roots = self.roots;
+        // Leaves are set once, before the outermost loop, and not in each iteration.
+        if self.loop_depth == 0 {
+            self.set_leaves(inst);
+        }
+        self.loop_depth += 1;
+        let results = compile_loop(self);
+        self.loop_depth -= 1;
+        self.roots = outer_roots;
+        self.bind_all(&inst.results, &results);
+    }
+
+    fn compile_for(&mut self, for_loop: ForLoop) -> Vec<Register> {
+        let emit_if_parallel = |this: &mut Self, instr| {
+            if for_loop.info().parallel {
+                this.emit(instr);
+            }
+        };
+        let step = self.registers[for_loop.step()];
+        let trips_left = self.new_register();
+        let counter = self.define(for_loop.counter());
+        let state = self.define_all(for_loop.state_params());
+        self.parallel_move(&state, for_loop.first_state());
+        emit_if_parallel(self, Instr::EnterPar);
+        let to_exit = self.emit(Instr::StartFor(Box::new(StartFor {
+            counting: for_loop.counting(),
+            start: self.registers[for_loop.start()],
+            end: self.registers[for_loop.end()],
             step,
             counter,
-            trips,
-            exit: 0,
-        };
-        let to_exit = self.emit(Instr::FirstTrip(Box::new(first)), None);
-        let body = self.here();
-        mark_par(self, Instr::NextIteration);
-        let yields = self.region(region);
-        self.move_all(&state, &yields);
-        self.emit(
-            Instr::NextTrip {
-                counter,
-                trips,
-                step,
-                body,
-            },
-            None,
-        );
-        self.land(to_exit);
-        mark_par(self, Instr::LeavePar);
+            trips_left,
+            exit: UNPATCHED,
+        })));
+
+        let body = self.next_pc();
+        emit_if_parallel(self, Instr::BeginParIteration);
+        self.compile_region(for_loop.body());
+        self.parallel_move(&state, for_loop.next_state());
+        self.emit(Instr::RepeatFor {
+            counter,
+            trips_left,
+            step,
+            body,
+        });
+
+        self.patch_jump(to_exit);
+        emit_if_parallel(self, Instr::LeavePar);
         state
     }
 
-    fn conditional_loop(&mut self, inst: &Inst, args: &[Register]) -> Vec<Register> {
-        let state = self.define_all(&inst.regions[0].params);
-        self.move_all(&state, args);
-        let header = self.here();
-        let mut exits = self.region(&inst.regions[0]);
-        let to_exit = self.emit(Instr::JumpUnless(exits.remove(0), 0), None);
-        let yields = self.region(&inst.regions[1]);
-        self.move_all(&state, &yields);
-        self.emit(Instr::Jump(header), None);
-        self.land(to_exit);
-        exits
-    }
-}
+    fn compile_while(&mut self, while_loop: WhileLoop) -> Vec<Register> {
+        let state = self.define_all(while_loop.state_params());
+        self.parallel_move(&state, while_loop.first_state());
 
-fn scalar(op: ScalarOp, operands: Binary, third: Register) -> Instr {
-    match (op.operation, op.ty) {
-        (Operation::Add, ScalarType::I64) => Instr::AddI64(operands),
-        (Operation::Sub, ScalarType::I64) => Instr::SubI64(operands),
-        (Operation::Mul, ScalarType::I64) => Instr::MulI64(operands),
-        (Operation::Lt, ScalarType::I64) => Instr::LtI64(operands),
-        (Operation::Eq, ScalarType::I64) => Instr::EqI64(operands),
-        (Operation::Add, ScalarType::F64) => Instr::AddF64(operands),
-        (Operation::Sub, ScalarType::F64) => Instr::SubF64(operands),
-        (Operation::Mul, ScalarType::F64) => Instr::MulF64(operands),
-        _ => Instr::Scalar(op, operands, third),
+        let header = self.next_pc();
+        self.compile_region(while_loop.header());
+        let to_exit = self.emit_jump_unless(while_loop.condition());
+        self.compile_region(while_loop.body());
+        self.parallel_move(&state, while_loop.next_state());
+        self.emit(Instr::Jump(header));
+
+        self.patch_jump(to_exit);
+        self.registers_of(while_loop.exits())
     }
 }

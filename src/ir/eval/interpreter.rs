@@ -1,12 +1,16 @@
-//! Runs bytecode. Frames lie end to end in one vector, so the depth of calls costs no native stack.
+//! Runs one node's bytecode.
+//!
+//! The frames of all active routines lie end to end in one vector, so a call takes no native stack.
+//! There are two loops. The inner one, `run_in_frame`, is the hot one: it sees only the current
+//! frame, as a slice. It returns to the outer one, `run`, for whatever needs the whole stack.
 
 use std::convert::Infallible;
 
-use super::bytecode::{Address, Alloc, Binary, Call, Code, Instr, Place, Register};
+use super::bytecode::{Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Register};
 use super::heap::Heap;
-use super::node_races::{Mark, Phases, Use};
-use super::par_races::{Races, Touch, Trouble};
-use super::{Exception, Limits, Stop};
+use super::node_races::NodeRaces;
+use super::outcome::{Exception, Limits, Stop};
+use super::par_races::{ParAccess, ParRaces};
 use crate::base::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::base::value::ScalarType::{F64, I64};
 use crate::base::value::{
@@ -14,448 +18,437 @@ use crate::base::value::{
 };
 use crate::ir::{Origin, Program};
 
-/// Filling this much of a new array counts as a step.
+/// Filling this much of a new array counts as one step.
 const BYTES_PER_STEP: u64 = 32;
 
-/// A routine that waits for a call to return.
-struct Caller<'a> {
-    call: &'a Call,
-    frame: usize,
-    resume: Address,
-    recursion: u64,
+/// A node's place in its cluster.
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub rank: u32,
+    pub count: u32,
 }
 
-/// What ends a stretch of work within one frame.
-enum Event<'a> {
+/// Why `run` has returned.
+pub enum Pause {
+    Ended(Data),
+    /// The caller must carry out this cluster operation, and may then call `run` again.
+    Cluster(PendingCall),
+}
+
+#[derive(Clone, Copy)]
+pub struct PendingCall {
+    pub request: Request,
+    pub pc: Pc,
+}
+
+/// An instruction that `run_in_frame` leaves to `run`.
+enum FrameExit<'a> {
     Alloc(&'a Alloc),
     Call(&'a Call),
     Return(&'a [Register]),
-    Cluster(ClusterOp, &'a [Register]),
+    Cluster(&'a ClusterCall),
 }
 
-pub enum Pause {
-    Ended(Data),
-    Calls(Request, Address),
+#[derive(Clone, Copy)]
+enum Direction {
+    Read,
+    Write,
 }
 
-impl Pause {
-    pub fn into_result(self) -> Option<Data> {
-        if let Pause::Ended(result) = self {
-            Some(result)
-        } else {
-            None
-        }
-    }
+/// A routine that waits for a call to return, with the interpreter's state to restore then.
+struct Caller<'a> {
+    call: &'a Call,
+    frame_start: usize,
+    next_pc: Pc,
+    recursion_depth: u64,
 }
 
-pub struct Machine<'a> {
+pub struct Interpreter<'a> {
     program: &'a Program,
     code: &'a Code,
-    stack_calls: u64,
     stack: Vec<u64>,
     callers: Vec<Caller<'a>>,
     /// Where the running routine's registers start in `stack`.
-    frame: usize,
+    frame_start: usize,
     /// The instruction after the one that is running.
-    next: Address,
-    /// How many of the callers made a recursive call.
-    recursion: u64,
-    pub heap: Heap,
-    pub races: Races,
-    pub rank: u32,
-    pub phases: Phases,
+    next_pc: Pc,
+    /// How many of the callers made a recursive call. Only those take stack space on the fabric.
+    recursion_depth: u64,
+    max_recursion_depth: u64,
     pub steps_left: u64,
+    pub rank: u32,
+    pub heap: Heap,
+    pub par_races: ParRaces,
+    pub node_races: NodeRaces,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     pub fn new(
         program: &'a Program,
         code: &'a Code,
         heap: Heap,
         limits: &Limits,
-        (rank, nodes): (u32, u32),
-    ) -> Machine<'a> {
-        Machine {
+        node: Node,
+    ) -> Interpreter<'a> {
+        let entry = code.routines[0];
+        Interpreter {
             program,
             code,
-            stack_calls: limits.stack_calls,
-            stack: vec![0; code.routines[0].registers as usize],
+            stack: vec![0; entry.frame_size as usize],
             callers: Vec::new(),
-            frame: 0,
-            next: code.routines[0].start,
-            recursion: 0,
-            heap,
-            races: Races::new(code.instrs.len()),
-            rank,
-            phases: Phases::new(code.instrs.len(), nodes),
+            frame_start: 0,
+            next_pc: entry.start,
+            recursion_depth: 0,
+            max_recursion_depth: limits.stack_calls,
             steps_left: limits.steps,
+            rank: node.rank,
+            heap,
+            par_races: ParRaces::new(code.instrs.len()),
+            node_races: NodeRaces::new(code.instrs.len(), node.count),
         }
     }
 
-    /// It may go on after a call.
+    /// Runs until the program ends with a value of the type `result`, or calls a cluster operation.
     pub fn run(&mut self, result: &ResultType) -> Result<Pause, Stop> {
-        let mut passed = Vec::new();
+        // The words that pass from one frame to another. The buffer is reused for every call.
+        let mut words = Vec::new();
         loop {
+            // The stack is moved out for a moment, so that the frame is borrowed apart from `self`.
             let mut stack = std::mem::take(&mut self.stack);
-            let event = self.run_in_frame(&mut stack[self.frame..])?;
+            let exit = self.run_in_frame(&mut stack[self.frame_start..])?;
             self.stack = stack;
-            match event {
-                Event::Alloc(alloc) => self.allocate(alloc)?,
-                Event::Cluster(op, registers) => {
-                    self.gather(&registers[..op.exchange.operands()], &mut passed);
-                    let operands = std::array::from_fn(|at| passed.get(at).copied().unwrap_or(0));
-                    return Ok(Pause::Calls(Request { op, operands }, self.next - 1));
+            match exit {
+                FrameExit::Alloc(alloc) => self.allocate(alloc)?,
+                FrameExit::Cluster(call) => return Ok(Pause::Cluster(self.pending_call(call))),
+                FrameExit::Call(call) => {
+                    self.read_registers(&call.args, &mut words);
+                    self.call(call, &words)?;
                 }
-                Event::Call(call) => {
-                    self.gather(&call.args, &mut passed);
-                    self.call(call, &passed)?;
-                }
-                Event::Return(registers) => {
-                    self.gather(registers, &mut passed);
-                    let Some(caller) = self.callers.pop() else {
-                        break;
-                    };
-                    (self.frame, self.next, self.recursion) =
-                        (caller.frame, caller.resume, caller.recursion);
-                    for (&register, &word) in caller.call.results.iter().zip(&passed) {
-                        self.stack[self.frame + register as usize] = word;
+                FrameExit::Return(registers) => {
+                    self.read_registers(registers, &mut words);
+                    match self.callers.pop() {
+                        Some(caller) => self.return_to(caller, &words),
+                        None => return Ok(Pause::Ended(self.assemble(result, &words))),
                     }
                 }
             }
         }
-        let Ok(data) = result
-            .assemble::<Infallible>(&passed, &mut |element, base, offset, shape| {
-                Ok(self.heap.view(element, base, offset, shape))
-            });
-        Ok(Pause::Ended(data))
     }
 
-    /// Ends the call of a collective, which gave this word.
-    pub fn pass_collective(&mut self, is_barrier: bool, word: u64) {
-        self.phases.next(is_barrier);
-        if let Instr::Cluster(op, registers) = &self.code.instrs[self.next as usize - 1]
-            && let Some(&sum) = registers.get(op.exchange.operands())
-        {
-            self.stack[self.frame + sum as usize] = word;
-        }
-    }
-
-    fn run_in_frame(&mut self, frame: &mut [u64]) -> Result<Event<'a>, Stop> {
-        let (instrs, mut next, mut steps_left) =
-            (&self.code.instrs[..], self.next, self.steps_left);
-        macro_rules! word {
+    fn run_in_frame(&mut self, frame: &mut [u64]) -> Result<FrameExit<'a>, Stop> {
+        // These are copied into locals, so that they can stay in the processor's registers.
+        let instrs = &self.code.instrs[..];
+        let mut next_pc = self.next_pc;
+        let mut steps_left = self.steps_left;
+        macro_rules! reg {
             ($register:expr) => {
                 frame[$register as usize]
             };
         }
-        let event = loop {
-            let at = next;
-            next += 1;
+        let exit = loop {
+            let pc = next_pc;
+            next_pc += 1;
             steps_left = steps_left.checked_sub(1).ok_or(Stop::StepLimit)?;
-            match instrs[at as usize] {
-                Instr::Set { to, word } => word!(to) = word,
-                Instr::Move { to, from } => word!(to) = word!(from),
-                Instr::AddI64(operands) => self.compute(Add.on(I64), operands, 0, frame, at)?,
-                Instr::SubI64(operands) => self.compute(Sub.on(I64), operands, 0, frame, at)?,
-                Instr::MulI64(operands) => self.compute(Mul.on(I64), operands, 0, frame, at)?,
-                Instr::LtI64(operands) => self.compute(Lt.on(I64), operands, 0, frame, at)?,
-                Instr::EqI64(operands) => self.compute(Eq.on(I64), operands, 0, frame, at)?,
-                Instr::AddF64(operands) => self.compute(Add.on(F64), operands, 0, frame, at)?,
-                Instr::SubF64(operands) => self.compute(Sub.on(F64), operands, 0, frame, at)?,
-                Instr::MulF64(operands) => self.compute(Mul.on(F64), operands, 0, frame, at)?,
-                Instr::Scalar(op, operands, third) => {
-                    self.compute(op, operands, word!(third), frame, at)?
-                }
-                Instr::Select(condition, Binary { to, a, b }) => {
-                    word!(to) = word!(if word!(condition) != 0 { a } else { b });
-                }
+            match instrs[pc as usize] {
+                Instr::Set { to, word } => reg!(to) = word,
+                Instr::Move { to, from } => reg!(to) = reg!(from),
+                Instr::AddI64(operands) => self.compute(Add.on(I64), operands, 0, frame, pc)?,
+                Instr::SubI64(operands) => self.compute(Sub.on(I64), operands, 0, frame, pc)?,
+                Instr::MulI64(operands) => self.compute(Mul.on(I64), operands, 0, frame, pc)?,
+                Instr::LtI64(operands) => self.compute(Lt.on(I64), operands, 0, frame, pc)?,
+                Instr::EqI64(operands) => self.compute(Eq.on(I64), operands, 0, frame, pc)?,
+                Instr::AddF64(operands) => self.compute(Add.on(F64), operands, 0, frame, pc)?,
+                Instr::SubF64(operands) => self.compute(Sub.on(F64), operands, 0, frame, pc)?,
+                Instr::MulF64(operands) => self.compute(Mul.on(F64), operands, 0, frame, pc)?,
+                Instr::Scalar {
+                    op,
+                    operands,
+                    third,
+                } => self.compute(op, operands, reg!(third), frame, pc)?,
+                Instr::Select {
+                    condition,
+                    operands: Operands { to, a, b },
+                } => reg!(to) = reg!(if reg!(condition) != 0 { a } else { b }),
                 Instr::Check {
                     check,
                     value,
                     limit,
-                } => {
-                    if !check.test.holds(word!(value), word!(limit)) {
-                        return Err(self.failed(check, word!(value), word!(limit), at));
-                    }
+                } => self.check(check, reg!(value), reg!(limit), pc)?,
+
+                Instr::Load { element, to } => {
+                    let bytes = self.access(element, Direction::Read, frame, pc)?;
+                    reg!(to) = element.ty.read(bytes);
                 }
-                Instr::Load { place, to } => {
-                    word!(to) = place.element.read(self.element(place, false, frame, at)?)
-                }
-                Instr::Store { place, value } => {
-                    place
-                        .element
-                        .write(self.element(place, true, frame, at)?, word!(value));
+                Instr::Store { element, value } => {
+                    let bytes = self.access(element, Direction::Write, frame, pc)?;
+                    element.ty.write(bytes, reg!(value));
                 }
                 Instr::Update(ref update) => {
-                    let (ty, bytes) = (
-                        update.place.element,
-                        self.element(update.place, true, frame, at)?,
-                    );
+                    let ty = update.element.ty;
+                    let bytes = self.access(update.element, Direction::Write, frame, pc)?;
                     let old = ty.read(bytes);
-                    ty.write(
-                        bytes,
-                        update
-                            .atomic
-                            .apply(ty, old, word!(update.value), word!(update.expected)),
-                    );
-                    word!(update.old) = old;
+                    let value = reg!(update.value);
+                    let expected = reg!(update.expected);
+                    ty.write(bytes, update.operation.apply(ty, old, value, expected));
+                    reg!(update.old) = old;
                 }
-                Instr::Jump(target) => next = target,
-                Instr::JumpUnless(condition, target) => {
-                    if word!(condition) == 0 {
-                        // A branch that the processor can predict is faster here than a conditional move.
+
+                Instr::Jump(target) => next_pc = target,
+                Instr::JumpUnless { condition, target } => {
+                    if reg!(condition) == 0 {
+                        // The hint keeps this a branch, which the processor can predict. As a
+                        // conditional move, it would make the next instruction wait.
                         std::hint::cold_path();
-                        next = target;
+                        next_pc = target;
                     }
                 }
-                Instr::FirstTrip(ref first) => {
-                    word!(first.trips) =
-                        first
-                            .counting
-                            .trips(word!(first.lo), word!(first.hi), word!(first.step));
-                    word!(first.counter) = word!(first.lo);
-                    if word!(first.trips) == 0 {
-                        next = first.exit;
+                Instr::StartFor(ref header) => {
+                    let start = reg!(header.start);
+                    let end = reg!(header.end);
+                    let trips = header.counting.trips(start, end, reg!(header.step));
+                    reg!(header.trips_left) = trips;
+                    reg!(header.counter) = start;
+                    if trips == 0 {
+                        next_pc = header.exit;
                     }
                 }
-                Instr::NextTrip {
+                Instr::RepeatFor {
                     counter,
-                    trips,
+                    trips_left,
                     step,
                     body,
                 } => {
-                    word!(trips) -= 1;
-                    if word!(trips) != 0 {
-                        word!(counter) = word!(counter).wrapping_add(word!(step));
-                        next = body;
+                    reg!(trips_left) -= 1;
+                    if reg!(trips_left) != 0 {
+                        reg!(counter) = reg!(counter).wrapping_add(reg!(step));
+                        next_pc = body;
                     }
                 }
-                Instr::EnterPar => self.races.enter_par(),
-                Instr::NextIteration => self.races.next_iteration(),
-                Instr::LeavePar => self.races.leave_par(),
-                Instr::Alloc(ref alloc) => break Event::Alloc(alloc),
-                Instr::Call(ref call) => break Event::Call(call),
-                Instr::Cluster(op, ref registers) => break Event::Cluster(op, registers),
-                Instr::Return(ref registers) => break Event::Return(registers),
+                Instr::EnterPar => self.par_races.enter_loop(),
+                Instr::BeginParIteration => self.par_races.begin_iteration(),
+                Instr::LeavePar => self.par_races.leave_loop(),
+
+                Instr::Alloc(ref alloc) => break FrameExit::Alloc(alloc),
+                Instr::Call(ref call) => break FrameExit::Call(call),
+                Instr::Return(ref registers) => break FrameExit::Return(registers),
+                Instr::Cluster(ref call) => break FrameExit::Cluster(call),
             }
         };
-        (self.next, self.steps_left) = (next, steps_left);
-        Ok(event)
+        self.next_pc = next_pc;
+        self.steps_left = steps_left;
+        Ok(exit)
     }
 
+    /// Where `op` is a constant, inlining reduces this to the one operation.
     #[inline(always)]
     fn compute(
         &self,
         op: ScalarOp,
-        operands: Binary,
+        operands: Operands,
         third: u64,
         frame: &mut [u64],
-        at: Address,
+        pc: Pc,
     ) -> Result<(), Stop> {
-        let (a, b) = (frame[operands.a as usize], frame[operands.b as usize]);
+        let a = frame[operands.a as usize];
+        let b = frame[operands.b as usize];
         match op.apply(a, b, third) {
             Ok(word) => frame[operands.to as usize] = word,
-            Err(kind) => return Err(self.raise(kind, op.describe(kind, a, b), at, None)),
+            Err(kind) => return Err(self.raise(kind, op.describe(kind, a, b), pc)),
         }
         Ok(())
     }
 
-    /// The bytes from an element on, once the access is known not to race.
+    /// Checks an access for races, and returns the array's bytes from that element on. The index
+    /// is in bounds, because the IR has checked it.
     #[inline(always)]
-    fn element(
+    fn access(
         &mut self,
-        place: Place,
-        writes: bool,
+        element: Element,
+        direction: Direction,
         frame: &[u64],
-        at: Address,
+        pc: Pc,
     ) -> Result<&mut [u8], Stop> {
-        let (base, index) = (
-            frame[place.base as usize],
-            frame[place.index as usize] as usize,
-        );
-        self.watch(base, index, Touch::new(writes, place.atomic), at)?;
-        Ok(&mut self.heap.get(base).bytes[index * place.element.bytes()..])
-    }
-
-    #[inline(always)]
-    pub fn watch(
-        &mut self,
-        base: u64,
-        index: usize,
-        touch: Touch,
-        at: Address,
-    ) -> Result<(), Stop> {
-        if self.heap.get(base).exposure.is_some() {
-            let kind = if matches!(touch, Touch::Read | Touch::AtomicRead) {
-                Use::Read
-            } else {
-                Use::Write
-            };
-            self.expose(
-                (base, index as u64..index as u64 + 1),
-                Mark {
-                    kind,
-                    node: Some(self.rank),
-                    at,
-                },
-            )?;
-        }
-        if self.races.watches(self.heap.get(base).born) {
-            self.record(base, index, touch, at)
-        } else {
-            Ok(())
-        }
-    }
-
-    #[inline(never)]
-    fn record(&mut self, base: u64, index: usize, touch: Touch, at: Address) -> Result<(), Stop> {
-        let allocation = self.heap.get(base);
-        let Err(trouble) = self.races.record(&mut allocation.history, index, touch, at) else {
-            return Ok(());
+        let base = frame[element.base as usize];
+        let index = frame[element.index as usize] as usize;
+        let kind = match direction {
+            Direction::Read if element.atomic => ParAccess::AtomicRead,
+            Direction::Write if element.atomic => ParAccess::AtomicWrite,
+            Direction::Read => ParAccess::Read,
+            Direction::Write => ParAccess::Write,
         };
-        let array = allocation
-            .name
-            .as_ref()
-            .map_or("an array".to_owned(), |name| format!("`{name}`"));
-        Err(match trouble {
-            Trouble::Race { earlier, at: other } => {
-                let (this, earlier) = (touch.name(), earlier.name());
-                let message = format!(
-                    "this {this} of element {index} of {array} races with another `par` iteration's {earlier} of it"
-                );
-                self.raise(ExceptionKind::DataRace, message, at, Some(other))
-            }
-            Trouble::NoRoom => {
-                let message = format!("there is no room to watch {array} for data races");
-                self.raise(ExceptionKind::OutOfMemory, message, at, None)
-            }
-        })
+        self.check_access(base, index, kind, pc)?;
+        Ok(&mut self.heap.get(base).bytes[index * element.ty.bytes()..])
     }
 
-    fn gather(&self, registers: &[Register], words: &mut Vec<u64>) {
+    /// Returns the instruction that `run_in_frame` stopped at.
+    fn current_pc(&self) -> Pc {
+        self.next_pc - 1
+    }
+
+    fn read(&self, register: Register) -> u64 {
+        self.stack[self.frame_start + register as usize]
+    }
+
+    fn write(&mut self, register: Register, word: u64) {
+        self.stack[self.frame_start + register as usize] = word;
+    }
+
+    fn read_registers(&self, registers: &[Register], words: &mut Vec<u64>) {
         words.clear();
-        words.extend(
-            registers
-                .iter()
-                .map(|&register| self.stack[self.frame + register as usize]),
-        );
+        words.extend(registers.iter().map(|&register| self.read(register)));
     }
 
+    /// A tail call reuses the caller's frame. Any other call puts a new frame after it.
     fn call(&mut self, call: &'a Call, args: &[u64]) -> Result<(), Stop> {
-        let (caller, callee, at) = (
-            self.code.routines[call.caller],
-            self.code.routines[call.callee],
-            self.next - 1,
-        );
+        let caller = self.code.routines[call.caller];
+        let callee = self.code.routines[call.callee];
+        let pc = self.current_pc();
         if !call.tail {
             self.callers.push(Caller {
                 call,
-                frame: self.frame,
-                resume: self.next,
-                recursion: self.recursion,
+                frame_start: self.frame_start,
+                next_pc: self.next_pc,
+                recursion_depth: self.recursion_depth,
             });
-            self.frame += caller.registers as usize;
-            if caller.cycle == callee.cycle {
-                self.check(Check::STACK, self.recursion, self.stack_calls, at)?;
-                self.recursion += 1;
+            self.frame_start += caller.frame_size as usize;
+            if caller.component == callee.component {
+                let limit = self.max_recursion_depth;
+                self.check(Check::STACK, self.recursion_depth, limit, pc)?;
+                self.recursion_depth += 1;
             }
         }
-        let end = self.frame + callee.registers as usize;
-        if end > self.stack.len() {
-            if self.stack.try_reserve(end - self.stack.len()).is_err() {
-                return Err(self.failed(Check::STACK, self.recursion, self.recursion, at));
+
+        let frame_end = self.frame_start + callee.frame_size as usize;
+        if frame_end > self.stack.len() {
+            let missing = frame_end - self.stack.len();
+            if self.stack.try_reserve(missing).is_err() {
+                // The computer's memory has made the present depth the limit.
+                let depth = self.recursion_depth;
+                return Err(self.check_failed(Check::STACK, depth, depth, pc));
             }
-            self.stack.resize(end, 0);
+            self.stack.resize(frame_end, 0);
         }
-        self.stack[self.frame..][..args.len()].copy_from_slice(args);
-        self.next = callee.start;
+        self.stack[self.frame_start..][..args.len()].copy_from_slice(args);
+        self.next_pc = callee.start;
         Ok(())
+    }
+
+    fn return_to(&mut self, caller: Caller, results: &[u64]) {
+        self.frame_start = caller.frame_start;
+        self.next_pc = caller.next_pc;
+        self.recursion_depth = caller.recursion_depth;
+        for (&register, &word) in caller.call.results.iter().zip(results) {
+            self.write(register, word);
+        }
+    }
+
+    /// Builds the program's result from the words that its entry has returned.
+    fn assemble(&self, result: &ResultType, words: &[u64]) -> Data {
+        let Ok(data) = result.assemble::<Infallible>(words, &mut |element, base, offset, shape| {
+            Ok(self.heap.read_view(element, base, offset, shape))
+        });
+        data
+    }
+
+    fn pending_call(&self, call: &ClusterCall) -> PendingCall {
+        let mut operands = [0; ClusterOp::MOST_OPERANDS];
+        for (operand, &register) in operands.iter_mut().zip(&call.operands) {
+            *operand = self.read(register);
+        }
+        PendingCall {
+            request: Request {
+                op: call.op,
+                operands,
+            },
+            pc: self.current_pc(),
+        }
+    }
+
+    /// Completes the collective at which this node has paused. `result` is the sum of an `all_sum`.
+    pub fn finish_collective(&mut self, result: u64) {
+        let Instr::Cluster(call) = &self.code.instrs[self.current_pc() as usize] else {
+            unreachable!("the node has paused at a cluster operation")
+        };
+        self.node_races.start_phase(call.op.exchange);
+        if let Some(register) = call.result {
+            self.write(register, result);
+        }
     }
 
     fn allocate(&mut self, alloc: &Alloc) -> Result<(), Stop> {
-        let (at, word) = (self.next - 1, |register: Register| {
-            self.stack[self.frame + register as usize]
-        });
-        let mut dimensions = alloc.dimensions.iter().map(|&register| word(register));
-        dimensions
-            .clone()
-            .try_for_each(|length| self.check(Check::SIZE, length, i64::MAX as u64, at))?;
-        let count = dimensions
-            .clone()
-            .fold(1, u64::saturating_mul)
-            .min(i64::MAX as u64);
-        if count == 0 {
-            dimensions
-                .try_for_each(|length| self.check(Check::CAPACITY, length, MAX_DIMENSION, at))?;
-        }
-        let (code, stack) = (self.code, &self.stack);
-        let frames = self
-            .callers
-            .iter()
-            .map(|caller| (caller.frame, caller.call.roots));
-        let roots = frames
-            .chain([(self.frame, alloc.roots)])
-            .flat_map(|(frame, roots)| {
-                code.registers_of(roots)
-                    .map(move |register| stack[frame + register as usize])
-            });
-        let fill = alloc.fill.map_or(0, word);
-        let Some(base) = self
-            .heap
-            .allocate(alloc.element, count, fill, self.races.now(), roots)
-        else {
-            return Err(match self.heap.room(alloc.element) {
-                room if count > room => self.failed(Check::CAPACITY, count, room, at),
-                _ => {
-                    let message =
-                        format!("this machine has no room for an array of {count} elements");
-                    self.raise(ExceptionKind::OutOfMemory, message, at, None)
-                }
-            });
+        let count = self.element_count(alloc)?;
+        let fill = alloc.fill.map_or(0, |register| self.read(register));
+
+        let roots_in = |frame_start: usize, roots| {
+            let frame = &self.stack[frame_start..];
+            let registers = self.code.root_registers(roots);
+            registers.map(move |register| frame[register as usize])
         };
-        self.stack[self.frame + alloc.base as usize] = base;
-        self.steps_left = self
-            .steps_left
-            .saturating_sub(count * alloc.element.bytes() as u64 / BYTES_PER_STEP);
+        let callers = self.callers.iter();
+        let roots = callers
+            .flat_map(|caller| roots_in(caller.frame_start, caller.call.roots))
+            .chain(roots_in(self.frame_start, alloc.roots));
+
+        let now = self.par_races.now();
+        let Some(base) = self.heap.allocate(alloc.element, count, fill, now, roots) else {
+            return Err(self.allocation_failed(alloc, count));
+        };
+        self.write(alloc.base, base);
+        let steps = count * alloc.element.bytes() as u64 / BYTES_PER_STEP;
+        self.steps_left = self.steps_left.saturating_sub(steps);
         Ok(())
     }
 
-    fn check(&self, check: Check, value: u64, limit: u64, at: Address) -> Result<(), Stop> {
+    /// Checks the lengths of a new array, and returns their product, which saturates.
+    fn element_count(&self, alloc: &Alloc) -> Result<u64, Stop> {
+        const MAX_LENGTH: u64 = i64::MAX as u64;
+        let pc = self.current_pc();
+        let lengths = alloc.dimensions.iter().map(|&register| self.read(register));
+        for length in lengths.clone() {
+            self.check(Check::SIZE, length, MAX_LENGTH, pc)?;
+        }
+        let count = lengths.clone().fold(1, u64::saturating_mul);
+        // An empty array always fits the heap, so its other lengths need a limit of their own.
+        if count == 0 {
+            for length in lengths {
+                self.check(Check::CAPACITY, length, MAX_DIMENSION, pc)?;
+            }
+        }
+        Ok(count.min(MAX_LENGTH))
+    }
+
+    fn allocation_failed(&self, alloc: &Alloc, count: u64) -> Stop {
+        let pc = self.current_pc();
+        let capacity = self.heap.capacity_left(alloc.element);
+        if count > capacity {
+            return self.check_failed(Check::CAPACITY, count, capacity, pc);
+        }
+        let message = format!("this machine has no room for an array of {count} elements");
+        self.raise(ExceptionKind::OutOfMemory, message, pc)
+    }
+
+    #[inline(always)]
+    fn check(&self, check: Check, value: u64, limit: u64, pc: Pc) -> Result<(), Stop> {
         if check.test.holds(value, limit) {
             Ok(())
         } else {
-            Err(self.failed(check, value, limit, at))
+            Err(self.check_failed(check, value, limit, pc))
         }
     }
 
     #[cold]
-    fn failed(&self, check: Check, value: u64, limit: u64, at: Address) -> Stop {
-        let note = self
-            .origin(at)
-            .note
-            .map(|note| self.program.notes[note].as_str());
-        self.raise(check.raises, check.describe(value, limit, note), at, None)
+    fn check_failed(&self, check: Check, value: u64, limit: u64, pc: Pc) -> Stop {
+        let note = self.origin(pc).note;
+        let note = note.map(|note| self.program.notes[note].as_str());
+        self.raise(check.raises, check.describe(value, limit, note), pc)
     }
 
     #[cold]
-    pub fn raise(
-        &self,
-        kind: ExceptionKind,
-        message: String,
-        at: Address,
-        other: Option<Address>,
-    ) -> Stop {
-        let other = other.map(|other| self.origin(other).span);
-        Stop::Exception(Exception {
-            kind,
-            message,
-            span: self.origin(at).span,
-            other,
-            node: None,
-        })
+    pub fn raise(&self, kind: ExceptionKind, message: String, pc: Pc) -> Stop {
+        Stop::Exception(Exception::new(kind, message, self.origin(pc).span))
     }
 
-    pub fn origin(&self, at: Address) -> Origin {
-        self.code.origins[at as usize].expect("an instruction that can raise has an origin")
+    pub fn origin(&self, pc: Pc) -> Origin {
+        self.code.origins[pc as usize].expect("an instruction that can raise has an origin")
     }
 }

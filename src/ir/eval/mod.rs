@@ -1,185 +1,81 @@
-//! The reference for what a program means: evaluation one step at a time, left to right.
+//! The evaluator: the reference for what a program means. It runs one step at a time, left to
+//! right.
 //!
-//! It takes the IR as elaboration gives it, before any pass, so it can judge them all. Calls use no native
-//! stack, arrays that nothing can reach are reclaimed, and every `par` loop's promise is checked.
+//! It takes the IR as elaboration gives it, before any pass, so its answer can judge all the passes
+//! and the fabric. The IR is first compiled to register bytecode, because walking regions is slow.
+//!
+//! - Calls use no native stack, so only [`Limits`] bounds the depth of recursion.
+//! - Arrays that nothing can reach are freed, so a loop that allocates runs in bounded memory.
+//! - Every data race is reported, whether between `par` iterations or between a cluster's nodes.
+//!
+//! | job | modules |
+//! | --- | --- |
+//! | IR to bytecode | `bytecode`, `compile` |
+//! | running one node | `interpreter`, `heap`, `outcome` |
+//! | running several nodes | `cluster` |
+//! | finding races | `accesses`, `par_races`, `node_races`, `history` |
 
+mod accesses;
 mod bytecode;
 mod cluster;
 mod compile;
 mod heap;
+mod history;
 mod interpreter;
 mod node_races;
+mod outcome;
 mod par_races;
 #[cfg(test)]
 mod tests;
 
-use bytecode::Code;
-use heap::Heap;
-use interpreter::Machine;
+pub use outcome::{Evaluated, Exception, Finished, Limits, Stop};
 
-use super::{Func, Kernel, Program};
-use crate::base::source::Span;
+use self::bytecode::Code;
+use self::compile::compile;
+use self::heap::Heap;
+use self::interpreter::{Interpreter, Node, Pause};
 use crate::base::value::{Argument, Data, ExceptionKind, ParameterType, ResultType, try_copy};
+use crate::ir::{Func, Kernel, Program};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// A step is about one operation, or the filling of a few elements of a new array.
-    pub steps: u64,
-    /// How many recursive calls that are not tail calls may be under way at once.
-    pub stack_calls: u64,
-    /// How much the reachable arrays that the program has made may hold.
-    pub live_bytes: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Limits {
-        Limits {
-            steps: u64::MAX,
-            stack_calls: 10_000,
-            live_bytes: 4 << 30,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finished {
-    pub result: Data,
-    /// As the run left them.
-    pub arguments: Vec<Data>,
-    /// Atomics of different `par` iterations met on one element, so other results may be right too.
-    pub met_free_order: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Evaluated {
-    pub value: Data,
-    pub steps: u64,
-}
-
-/// Why a run gave no result.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Exception(Exception),
-    Deadlock(Deadlock),
-    StepLimit,
-}
-
-/// Nodes wait for ever at the collective at `span`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Deadlock {
-    pub message: String,
-    pub span: Span,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exception {
-    pub kind: ExceptionKind,
-    pub message: String,
-    pub span: Span,
-    /// The earlier access of a data race.
-    pub other: Option<Span>,
-    /// Where there are several.
-    pub node: Option<u32>,
-}
-
-/// How each of so many nodes ends. `arguments` must agree with the kernel's signature, in types and in shapes.
+/// Runs a kernel on each of `nodes` nodes, and returns how each one ends. The `arguments` must
+/// agree with the kernel's signature in types and in shapes. Every node gets its own copy of them.
 pub fn run(
     kernel: &Kernel,
     arguments: Vec<Data>,
     limits: &Limits,
     nodes: u32,
 ) -> Result<Vec<Finished>, Stop> {
-    let mut copies: Vec<Vec<Data>> = (1..nodes)
-        .map(|_| try_copy(&arguments))
-        .collect::<Option<_>>()
-        .ok_or_else(|| {
-            let message = format!("this machine has no room for {nodes} copies of the arguments");
-            Stop::Exception(Exception {
-                kind: ExceptionKind::OutOfMemory,
-                message,
-                span: kernel.span,
-                other: None,
-                node: None,
-            })
-        })?;
-    copies.push(arguments);
-    let (mut codes, mut heaps, mut words) = (Vec::new(), Vec::new(), Vec::new());
-    for (arguments, rank) in copies.iter_mut().zip(0..) {
-        let (code, heap);
-        (code, heap, words) = load(kernel, arguments, limits, (rank, nodes.into()));
+    let mut codes = Vec::new();
+    let mut heaps = Vec::new();
+    let mut loaded = Vec::new();
+    for (rank, arguments) in (0..).zip(copy_for_each_node(kernel, arguments, nodes)?) {
+        let mut heap = Heap::new(limits.live_bytes);
+        let arguments = LoadedArguments::new(kernel, arguments, &mut heap);
+        let code = arguments.compile(kernel, Node { rank, count: nodes }, &mut heap);
         codes.push(code);
         heaps.push(heap);
+        loaded.push(arguments);
     }
-    let machines = codes
-        .iter()
-        .zip(heaps)
-        .zip(0..)
-        .map(|((code, heap), rank)| {
-            Machine::new(&kernel.program, code, heap, limits, (rank, nodes))
-        });
-    let mut machines: Vec<Machine> = machines.collect();
-    let results = cluster::run(&mut machines, &kernel.signature.result)?;
-    let finish = |((mut machine, mut arguments), result): ((Machine, Vec<Data>), Data)| {
-        for (argument, &base) in arguments.iter_mut().zip(&words) {
-            if let Data::Array(array) = argument {
-                array.bytes = std::mem::take(&mut machine.heap.get(base).bytes);
-            }
-        }
-        Finished {
+
+    let mut interpreters = Vec::new();
+    for (rank, (code, heap)) in (0..).zip(codes.iter().zip(heaps)) {
+        let node = Node { rank, count: nodes };
+        interpreters.push(Interpreter::new(&kernel.program, code, heap, limits, node));
+    }
+    let results = cluster::run(&mut interpreters, &kernel.signature.result)?;
+
+    let mut finished = Vec::new();
+    for ((interpreter, arguments), result) in interpreters.iter_mut().zip(loaded).zip(results) {
+        finished.push(Finished {
             result,
-            arguments,
-            met_free_order: machine.races.met_free_order,
-        }
-    };
-    Ok(machines
-        .into_iter()
-        .zip(copies)
-        .zip(results)
-        .map(finish)
-        .collect())
-}
-
-/// One node's code and heap, and the word of each argument, which is the same on all. It takes the arrays' bytes.
-fn load(
-    kernel: &Kernel,
-    arguments: &mut [Data],
-    limits: &Limits,
-    (rank, ranks): (u64, u64),
-) -> (Code, Heap, Vec<u64>) {
-    let mut heap = Heap::new(limits.live_bytes);
-    let (mut words, mut mutable) = (Vec::new(), Vec::new());
-    for (argument, parameter) in arguments.iter_mut().zip(&kernel.signature.parameters) {
-        let writable = matches!(parameter.ty, ParameterType::Array { mutable: true, .. });
-        words.push(match argument {
-            Data::Scalar(scalar) => scalar.word,
-            Data::Array(array) => heap.adopt(
-                std::mem::take(&mut array.bytes),
-                writable,
-                Some(&parameter.name),
-            ),
-            Data::Tuple(_) => unreachable!("an entry function takes no tuples"),
+            arguments: arguments.unload(&mut interpreter.heap),
+            has_unordered_atomics: interpreter.par_races.has_unordered_atomics,
         });
-        mutable.extend(words.last().filter(|_| writable).copied());
     }
-    let argument_word = |argument| match argument {
-        Argument::Scalar(parameter) | Argument::Address(parameter) => words[parameter as usize],
-        Argument::Rank => rank,
-        Argument::Ranks => ranks,
-        Argument::Dimension { parameter, axis } => match &arguments[parameter as usize] {
-            Data::Array(array) => array.shape[usize::from(axis)],
-            _ => unreachable!("only an array has dimensions"),
-        },
-    };
-    let code = compile::flatten(&kernel.program, kernel.entry, &argument_word, &mut heap);
-    if code.reaches_other_nodes() {
-        mutable
-            .into_iter()
-            .for_each(|base| heap.get(base).exposure = Some(Box::default()));
-    }
-    (code, heap, words)
+    Ok(finished)
 }
 
-/// Evaluates a function that has no parameters. Only the functions that it can reach need be complete.
+/// Evaluates a function that has no parameters. Only the functions that it reaches need bodies.
 pub fn constant(
     program: &Program,
     function: Func,
@@ -191,19 +87,100 @@ pub fn constant(
         ..Limits::default()
     };
     let mut heap = Heap::new(limits.live_bytes);
-    let code = compile::flatten(
-        program,
-        function,
-        &|_| unreachable!("a constant reads no argument"),
-        &mut heap,
-    );
-    let mut machine = Machine::new(program, &code, heap, &limits, (0, 1));
-    let value = machine
-        .run(result)?
-        .into_result()
-        .expect("a constant calls no node");
-    Ok(Evaluated {
-        value,
-        steps: max_steps - machine.steps_left,
-    })
+    let no_arguments = |_| unreachable!("a constant reads no argument");
+    let code = compile(program, function, &no_arguments, &mut heap);
+    let node = Node { rank: 0, count: 1 };
+    let mut interpreter = Interpreter::new(program, &code, heap, &limits, node);
+    let Pause::Ended(value) = interpreter.run(result)? else {
+        unreachable!("a constant calls no other node")
+    };
+    let steps = max_steps - interpreter.steps_left;
+    Ok(Evaluated { value, steps })
+}
+
+fn copy_for_each_node(
+    kernel: &Kernel,
+    arguments: Vec<Data>,
+    nodes: u32,
+) -> Result<Vec<Vec<Data>>, Stop> {
+    let copies: Option<Vec<_>> = (1..nodes).map(|_| try_copy(&arguments)).collect();
+    let Some(mut copies) = copies else {
+        let message = format!("this machine has no room for {nodes} copies of the arguments");
+        let exception = Exception::new(ExceptionKind::OutOfMemory, message, kernel.span);
+        return Err(Stop::Exception(exception));
+    };
+    copies.push(arguments);
+    Ok(copies)
+}
+
+/// One node's arguments, while the elements of their arrays are in that node's heap.
+///
+/// Every node loads its arguments first and in the same order. So a parameter has the same base on
+/// all nodes, and a `put` can name the remote array by the local one's base.
+struct LoadedArguments {
+    arguments: Vec<Data>,
+    /// For each argument, a scalar's value or an array's base.
+    words: Vec<u64>,
+    mutable_bases: Vec<u64>,
+}
+
+impl LoadedArguments {
+    fn new(kernel: &Kernel, mut arguments: Vec<Data>, heap: &mut Heap) -> LoadedArguments {
+        let mut words = Vec::new();
+        let mut mutable_bases = Vec::new();
+        for (argument, parameter) in arguments.iter_mut().zip(&kernel.signature.parameters) {
+            let word = match argument {
+                Data::Scalar(scalar) => scalar.word,
+                Data::Array(array) => {
+                    heap.add_argument(std::mem::take(&mut array.bytes), parameter)
+                }
+                Data::Tuple(_) => unreachable!("an entry function takes no tuples"),
+            };
+            words.push(word);
+            if let ParameterType::Array { mutable: true, .. } = parameter.ty {
+                mutable_bases.push(word);
+            }
+        }
+        LoadedArguments {
+            arguments,
+            words,
+            mutable_bases,
+        }
+    }
+
+    /// Compiles the kernel for one node. The arguments and the node's rank become constants.
+    fn compile(&self, kernel: &Kernel, node: Node, heap: &mut Heap) -> Code {
+        let word_of = |argument| self.word_of(argument, node);
+        let code = compile(&kernel.program, kernel.entry, &word_of, heap);
+        if code.has_put_or_get() {
+            for &base in &self.mutable_bases {
+                heap.get(base).node_history = Some(Box::default());
+            }
+        }
+        code
+    }
+
+    fn word_of(&self, argument: Argument, node: Node) -> u64 {
+        match argument {
+            Argument::Scalar(parameter) | Argument::Address(parameter) => {
+                self.words[parameter as usize]
+            }
+            Argument::Dimension { parameter, axis } => match &self.arguments[parameter as usize] {
+                Data::Array(array) => array.shape[usize::from(axis)],
+                _ => unreachable!("only an array has dimensions"),
+            },
+            Argument::Rank => node.rank.into(),
+            Argument::Ranks => node.count.into(),
+        }
+    }
+
+    /// Returns the arguments, with the elements that the run has left in them.
+    fn unload(mut self, heap: &mut Heap) -> Vec<Data> {
+        for (argument, &base) in self.arguments.iter_mut().zip(&self.words) {
+            if let Data::Array(array) = argument {
+                array.bytes = std::mem::take(&mut heap.get(base).bytes);
+            }
+        }
+        self.arguments
+    }
 }

@@ -1,119 +1,146 @@
-//! Finds the races between nodes on one node's entry arrays.
+//! Finds data races between the nodes of a cluster, on one node's `mut` arguments.
 //!
-//! Each collective starts a new phase. It orders all that went before it, but for a `put`, whose bytes may be on their
-//! way until the next barrier. Nodes take turns within a phase, so a race is found at whichever access comes second.
+//! Each collective starts a new *phase*, and orders every access that came before it. The exception
+//! is a `put`, whose data may be on its way until the next barrier. So two conflicting accesses by
+//! different nodes race if they are in one phase. A `put` races with any access until the next
+//! barrier, even with one by the same node.
+//!
+//! The nodes run in turns within a phase, so a race is found at whichever access runs second.
 
-use super::bytecode::Address;
-use super::par_races::{History, Time};
+use std::fmt;
 
+use super::bytecode::Pc;
+use super::history::{History, OutOfMemory, Time};
+use crate::base::value::Exchange;
+
+/// `Read` and `Write` are by the node that owns the array, and `Get` and `Put` by any node.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Use {
+pub enum NodeAccessKind {
     Read,
     Write,
-    /// By a `get`.
-    Got,
+    Get,
     Put,
 }
 
-impl Use {
-    fn rivals(self) -> &'static [Use] {
+impl NodeAccessKind {
+    /// Returns the kinds of access that this one can race with. The owner's own reads and writes
+    /// are in program order, so they never race with each other.
+    fn conflicts(self) -> &'static [NodeAccessKind] {
+        use NodeAccessKind::{Get, Put, Read, Write};
         match self {
-            Use::Read => &[Use::Put],
-            Use::Write => &[Use::Put, Use::Got],
-            Use::Got => &[Use::Put, Use::Write],
-            Use::Put => &[Use::Put, Use::Write, Use::Read, Use::Got],
+            Read => &[Put],
+            Write => &[Put, Get],
+            Get => &[Put, Write],
+            Put => &[Put, Write, Read, Get],
         }
     }
 }
 
-/// Who used an element, and where in the code.
 #[derive(Clone, Copy)]
-pub struct Mark {
-    pub kind: Use,
-    /// `None` where several have.
+pub struct NodeAccess {
+    pub kind: NodeAccessKind,
+    /// The node that made the access, or `None` if several have made one of this kind.
     pub node: Option<u32>,
-    pub at: Address,
+    /// All nodes have the same instructions, so this means the same on each.
+    pub pc: Pc,
 }
 
-/// A time says in which phase, by which node and where, since the code is alike on all nodes.
-pub struct Phases {
-    code_length: Time,
-    /// It stands for several nodes.
-    nodes: Time,
-    phase: Time,
-    last_barrier: Time,
-}
-
-impl Phases {
-    pub fn new(code_length: usize, nodes: u32) -> Phases {
-        let mut phases = Phases {
-            code_length: code_length as Time,
-            nodes: nodes.into(),
-            phase: 0,
-            last_barrier: 0,
+impl fmt::Display for NodeAccess {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.kind {
+            NodeAccessKind::Read => "read",
+            NodeAccessKind::Write => "write",
+            NodeAccessKind::Get => "`get`",
+            NodeAccessKind::Put => "`put`",
         };
-        phases.next(true);
-        phases
-    }
-
-    pub fn next(&mut self, is_barrier: bool) {
-        self.phase += self.code_length * (self.nodes + 1);
-        if is_barrier {
-            self.last_barrier = self.phase;
-        }
-    }
-
-    /// The last use of this kind, unless a collective has ordered it before the present.
-    fn live(&self, history: &History, index: usize, kind: Use) -> Option<Mark> {
-        let time = history.get(kind as usize, index);
-        let node =
-            Some(time / self.code_length % (self.nodes + 1)).filter(|&node| node < self.nodes);
-        let mark = Mark {
-            kind,
-            node: node.map(|node| node as u32),
-            at: (time % self.code_length) as Address,
-        };
-        (time
-            >= if kind == Use::Put {
-                self.last_barrier
-            } else {
-                self.phase
-            })
-        .then_some(mark)
-    }
-
-    /// An earlier use that `this` races with. A node's own are over by then, but for its `put`s.
-    pub fn rival(&self, history: &History, index: usize, this: Mark) -> Option<Mark> {
-        let mut earlier = this
-            .kind
-            .rivals()
-            .iter()
-            .filter_map(|&kind| self.live(history, index, kind));
-        earlier.find(|earlier| earlier.kind == Use::Put || earlier.node != this.node)
-    }
-
-    /// `None` if the host has no room.
-    pub fn record(&self, history: &mut History, index: usize, this: Mark) -> Option<()> {
-        let is_alone = self
-            .live(history, index, this.kind)
-            .is_none_or(|earlier| earlier.node == this.node);
-        let node = this
-            .node
-            .filter(|_| is_alone)
-            .map_or(self.nodes, Time::from);
-        let time = self.phase + node * self.code_length + Time::from(this.at);
-        history
-            .entry(this.kind as usize, index)
-            .map(|entry| *entry = time)
-    }
-}
-
-impl std::fmt::Display for Mark {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let kind = ["read", "write", "`get`", "`put`"][self.kind as usize];
         match self.node {
             Some(node) => write!(f, "node {node}'s {kind}"),
             None => write!(f, "another node's {kind}"),
         }
+    }
+}
+
+/// A timestamp here is `phase_start + node * code_length + pc`. The node number one past the last
+/// stands for several nodes.
+pub struct NodeRaces {
+    code_length: Time,
+    nodes: Time,
+    phase_start: Time,
+    /// The start of the phase that followed the last barrier.
+    last_barrier: Time,
+}
+
+impl NodeRaces {
+    pub fn new(code_length: usize, nodes: u32) -> NodeRaces {
+        let mut races = NodeRaces {
+            code_length: code_length as Time,
+            nodes: nodes.into(),
+            phase_start: 0,
+            last_barrier: 0,
+        };
+        // The run starts as if after a barrier, so that the time 0 is in the past.
+        races.start_phase(Exchange::Barrier);
+        races
+    }
+
+    pub fn start_phase(&mut self, collective: Exchange) {
+        self.phase_start += self.code_length * (self.nodes + 1);
+        if collective == Exchange::Barrier {
+            self.last_barrier = self.phase_start;
+        }
+    }
+
+    /// Returns the element's last access of this kind, unless a collective has ordered it since.
+    fn unordered_access(
+        &self,
+        history: &History,
+        index: usize,
+        kind: NodeAccessKind,
+    ) -> Option<NodeAccess> {
+        let time = history.get(kind as usize, index);
+        let ordered_before = match kind {
+            NodeAccessKind::Put => self.last_barrier,
+            _ => self.phase_start,
+        };
+        if time < ordered_before {
+            return None;
+        }
+        let node = time / self.code_length % (self.nodes + 1);
+        Some(NodeAccess {
+            kind,
+            node: (node < self.nodes).then_some(node as u32),
+            pc: (time % self.code_length) as Pc,
+        })
+    }
+
+    /// Returns an earlier access to the element that races with `access`.
+    pub fn find_race(
+        &self,
+        history: &History,
+        index: usize,
+        access: NodeAccess,
+    ) -> Option<NodeAccess> {
+        let kinds = access.kind.conflicts().iter();
+        kinds
+            .filter_map(|&kind| self.unordered_access(history, index, kind))
+            // A node's own earlier accesses have finished, except for its `put`s.
+            .find(|earlier| earlier.node != access.node || earlier.kind == NodeAccessKind::Put)
+    }
+
+    pub fn record(
+        &self,
+        history: &mut History,
+        index: usize,
+        access: NodeAccess,
+    ) -> Result<(), OutOfMemory> {
+        let earlier = self.unordered_access(history, index, access.kind);
+        let is_only_node = earlier.is_none_or(|earlier| earlier.node == access.node);
+        let node = match access.node {
+            Some(node) if is_only_node => Time::from(node),
+            _ => self.nodes,
+        };
+        let time = self.phase_start + node * self.code_length + Time::from(access.pc);
+        *history.get_mut(access.kind as usize, index)? = time;
+        Ok(())
     }
 }

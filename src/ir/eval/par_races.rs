@@ -1,114 +1,85 @@
-//! Checks the promise of `par` loops, nested ones too, while their iterations run in order.
+//! Finds data races between the iterations of `par` loops, nested ones too, while those iterations
+//! run in order.
 //!
-//! A clock ticks as each iteration begins. An earlier access is *concurrent* with the present one if it was
-//! made in an earlier iteration of a `par` that is still running. An element remembers one access of each
-//! kind, and gives it up only for a later one that is not concurrent with it. That loses no race: whatever is
-//! concurrent with the forgotten access from then on is concurrent with the kept one.
+//! A clock ticks as each iteration begins. An earlier access is *concurrent* with the present one
+//! if it was made in an earlier iteration of a `par` loop that is still running. Two concurrent
+//! accesses to one element race if either is a write, unless both are atomic.
+//!
+//! An element remembers only one access of each kind. A new access replaces the remembered one
+//! unless the two are concurrent. That loses no race: any later access that is concurrent with the
+//! forgotten one is also concurrent with the one that is kept.
 
-use super::bytecode::Address;
-
-/// The clock moves in strides as long as the code, so that a time plus an address says when and where.
-pub type Time = u64;
-
-const PAGE: usize = 512;
+use super::bytecode::Pc;
+use super::history::{History, OutOfMemory, Time};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Touch {
+pub enum ParAccess {
     Read,
     Write,
     AtomicRead,
     AtomicWrite,
 }
 
-impl Touch {
-    pub fn new(writes: bool, atomic: bool) -> Touch {
-        match (writes, atomic) {
-            (false, false) => Touch::Read,
-            (true, false) => Touch::Write,
-            (false, true) => Touch::AtomicRead,
-            (true, true) => Touch::AtomicWrite,
+impl ParAccess {
+    pub fn name(self) -> &'static str {
+        match self {
+            ParAccess::Read => "read",
+            ParAccess::Write => "write",
+            ParAccess::AtomicRead => "atomic read",
+            ParAccess::AtomicWrite => "atomic write",
         }
     }
 
-    pub fn name(self) -> &'static str {
-        ["read", "write", "atomic read", "atomic write"][self as usize]
+    pub fn is_write(self) -> bool {
+        matches!(self, ParAccess::Write | ParAccess::AtomicWrite)
     }
 
     fn is_atomic(self) -> bool {
-        matches!(self, Touch::AtomicRead | Touch::AtomicWrite)
+        matches!(self, ParAccess::AtomicRead | ParAccess::AtomicWrite)
     }
 
-    /// The kinds whose order against this one matters.
-    fn rivals(self) -> &'static [Touch] {
+    /// Returns the kinds of access whose order relative to this one can change a result.
+    fn conflicts(self) -> &'static [ParAccess] {
+        use ParAccess::{AtomicRead, AtomicWrite, Read, Write};
         match self {
-            Touch::Read | Touch::AtomicRead => &[Touch::Write, Touch::AtomicWrite],
-            Touch::Write | Touch::AtomicWrite => &[
-                Touch::Write,
-                Touch::Read,
-                Touch::AtomicWrite,
-                Touch::AtomicRead,
-            ],
+            Read | AtomicRead => &[Write, AtomicWrite],
+            Write | AtomicWrite => &[Write, Read, AtomicWrite, AtomicRead],
         }
     }
 }
 
-/// For each kind of access to an array, the one that each element remembers. Pages are made on demand.
-#[derive(Default)]
-pub struct History([Vec<Vec<Time>>; 4]);
-
-impl History {
-    pub fn get(&self, kind: usize, index: usize) -> Time {
-        self.0[kind]
-            .get(index / PAGE)
-            .and_then(|page| page.get(index % PAGE))
-            .copied()
-            .unwrap_or(0)
-    }
-
-    pub fn entry(&mut self, kind: usize, index: usize) -> Option<&mut Time> {
-        grown(grown(&mut self.0[kind], index / PAGE)?, index % PAGE)
-    }
+/// The earlier access of a race.
+pub struct Race {
+    pub kind: ParAccess,
+    pub pc: Pc,
 }
 
-/// The item at `index`, after growing the list to have one, if memory allows.
-fn grown<T: Clone + Default>(items: &mut Vec<T>, index: usize) -> Option<&mut T> {
-    if index >= items.len() {
-        let length = (index + 1).next_power_of_two();
-        items.try_reserve_exact(length - items.len()).ok()?;
-        items.resize(length, T::default());
-    }
-    items.get_mut(index)
+/// A `par` loop that has been entered and not left.
+struct RunningLoop {
+    first_iteration: Time,
+    current_iteration: Time,
 }
 
-pub enum Trouble {
-    Race { earlier: Touch, at: Address },
-    NoRoom,
-}
-
-/// When a running `par` loop began, and when its present iteration did.
-struct Par {
-    entered: Time,
-    iteration: Time,
-}
-
-pub struct Races {
-    /// Outermost first.
-    running: Vec<Par>,
+pub struct ParRaces {
+    /// Outermost first, and so in the order of their times.
+    running: Vec<RunningLoop>,
     now: Time,
-    stride: Time,
-    /// When the innermost iteration began, or 0 outside all loops. Arrays born since are its own.
-    shared_before: Time,
-    pub met_free_order: bool,
+    /// The clock moves in ticks as long as the code, so `now + pc` says both when and where.
+    tick: Time,
+    /// When the innermost iteration began, or 0 outside all `par` loops.
+    iteration_start: Time,
+    /// Whether two concurrent accesses have conflicted, but were both atomic.
+    pub has_unordered_atomics: bool,
 }
 
-impl Races {
-    pub fn new(code_length: usize) -> Races {
-        Races {
+impl ParRaces {
+    pub fn new(code_length: usize) -> ParRaces {
+        ParRaces {
             running: Vec::new(),
             now: 0,
-            stride: code_length as Time,
-            shared_before: 0,
-            met_free_order: false,
+            tick: code_length as Time,
+            iteration_start: 0,
+            has_unordered_atomics: false,
         }
     }
 
@@ -116,62 +87,70 @@ impl Races {
         self.now
     }
 
-    pub fn enter_par(&mut self) {
-        self.running.push(Par {
-            entered: self.now + self.stride,
-            iteration: self.now + self.stride,
+    pub fn enter_loop(&mut self) {
+        let first_iteration = self.now + self.tick;
+        self.running.push(RunningLoop {
+            first_iteration,
+            current_iteration: first_iteration,
         });
     }
 
-    pub fn next_iteration(&mut self) {
-        self.now += self.stride;
-        self.shared_before = self.now;
-        self.running
-            .last_mut()
-            .expect("a loop is running")
-            .iteration = self.now;
+    pub fn begin_iteration(&mut self) {
+        self.now += self.tick;
+        self.iteration_start = self.now;
+        let innermost = self.running.last_mut().expect("a loop is running");
+        innermost.current_iteration = self.now;
     }
 
-    pub fn leave_par(&mut self) {
+    pub fn leave_loop(&mut self) {
         self.running.pop();
-        self.shared_before = self.running.last().map_or(0, |par| par.iteration);
+        let outer = self.running.last();
+        self.iteration_start = outer.map_or(0, |outer| outer.current_iteration);
     }
 
-    /// Whether accesses to an array that was born then must be recorded.
+    /// Returns whether other iterations may share an array that was made at this time. If it was
+    /// made in the current iteration they cannot, so its accesses need not be recorded.
     #[inline(always)]
-    pub fn watches(&self, born: Time) -> bool {
-        born < self.shared_before
+    pub fn may_be_shared(&self, created: Time) -> bool {
+        created < self.iteration_start
     }
 
+    /// Only the innermost running loop that had begun by then can make an access concurrent. The
+    /// loops outside that one are still in the same iteration.
     fn is_concurrent(&self, access: Time) -> bool {
-        let older = self.running.partition_point(|par| par.entered <= access);
-        older > 0 && access < self.running[older - 1].iteration
+        let begun = self
+            .running
+            .partition_point(|running| running.first_iteration <= access);
+        let innermost = self.running[..begun].last();
+        innermost.is_some_and(|running| access < running.current_iteration)
+    }
+
+    /// Returns an earlier access to the element that races with one of this kind.
+    pub fn find_race(&mut self, history: &History, index: usize, kind: ParAccess) -> Option<Race> {
+        for &earlier in kind.conflicts() {
+            let time = history.get(earlier as usize, index);
+            if time == 0 || !self.is_concurrent(time) {
+                continue;
+            }
+            if !(kind.is_atomic() && earlier.is_atomic()) {
+                let pc = (time % self.tick) as Pc;
+                return Some(Race { kind: earlier, pc });
+            }
+            self.has_unordered_atomics = true;
+        }
+        None
     }
 
     pub fn record(
-        &mut self,
+        &self,
         history: &mut History,
         index: usize,
-        touch: Touch,
-        at: Address,
-    ) -> Result<(), Trouble> {
-        for &earlier in touch.rivals() {
-            let access = history.get(earlier as usize, index);
-            if access != 0 && self.is_concurrent(access) {
-                if !(touch.is_atomic() && earlier.is_atomic()) {
-                    return Err(Trouble::Race {
-                        earlier,
-                        at: (access % self.stride) as Address,
-                    });
-                }
-                self.met_free_order = true;
-            }
-        }
-        let remembered = history
-            .entry(touch as usize, index)
-            .ok_or(Trouble::NoRoom)?;
+        kind: ParAccess,
+        pc: Pc,
+    ) -> Result<(), OutOfMemory> {
+        let remembered = history.get_mut(kind as usize, index)?;
         if !self.is_concurrent(*remembered) {
-            *remembered = self.now + Time::from(at);
+            *remembered = self.now + Time::from(pc);
         }
         Ok(())
     }

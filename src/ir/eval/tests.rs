@@ -1,19 +1,48 @@
-//! What source programs cannot show: the limits, and the note about free orders.
+//! Tests of what a source program cannot show: the limits, and the flag for unordered atomics.
 
 use cranelift_entity::EntityRef;
 
-use super::*;
-use crate::base::source::File;
-use crate::base::value::{Atomic, Counting, Operation, Scalar, ScalarType, Signature};
-use crate::ir::{Access, AccessKind, Builder, Function, LoopInfo, Op, Type, Value};
+use super::{Finished, Limits, Stop, run};
+use crate::base::source::{File, Span};
+use crate::base::value::{
+    Atomic, Counting, Data, ExceptionKind, Operation, ResultType, ScalarType, Signature,
+};
+use crate::ir::{
+    Access, AccessKind, Address, Builder, Func, Function, Kernel, LoopInfo, LoopRange, Op, Program,
+    Type, Value,
+};
 
 const I64: ScalarType = ScalarType::I64;
+
+const SEQUENTIAL: LoopInfo = LoopInfo {
+    counting: Counting::INDICES,
+    parallel: false,
+    copies: None,
+};
+const PARALLEL: LoopInfo = LoopInfo {
+    parallel: true,
+    ..SEQUENTIAL
+};
+
+/// Calls of the program's second function.
+fn plain_call() -> Op {
+    let callee = Func::new(1);
+    Op::Call {
+        callee,
+        tail: false,
+    }
+}
+
+fn tail_call() -> Op {
+    let callee = Func::new(1);
+    Op::Call { callee, tail: true }
+}
 
 fn span() -> Span {
     Span::new(File::new(0), 0, 0)
 }
 
-/// A function from `arity` integers to one.
+/// Builds a function from `arity` integers to one.
 fn function(arity: usize, body: impl FnOnce(&mut Builder, &[Value]) -> Value) -> Function {
     let mut builder = Builder::new(span().into());
     let params: Vec<Value> = (0..arity).map(|_| builder.value(Type::I64)).collect();
@@ -23,203 +52,163 @@ fn function(arity: usize, body: impl FnOnce(&mut Builder, &[Value]) -> Value) ->
     builder.finish(String::new(), body)
 }
 
+/// Runs the first of the functions, on one node.
 fn evaluate(functions: Vec<Function>, limits: Limits) -> Result<Finished, Stop> {
-    let program = Program {
-        functions: functions.into_iter().collect(),
-        ..Program::default()
-    };
-    let signature = Signature {
-        result: ResultType::Scalar(I64),
-        ..Signature::default()
-    };
-    run(
-        &Kernel {
-            program,
-            entry: Func::new(0),
-            signature,
-            span: span(),
+    let kernel = Kernel {
+        program: Program {
+            functions: functions.into_iter().collect(),
+            ..Program::default()
         },
-        Vec::new(),
-        &limits,
-        1,
-    )
-    .map(|mut nodes| nodes.remove(0))
+        entry: Func::new(0),
+        signature: Signature {
+            result: ResultType::Scalar(I64),
+            ..Signature::default()
+        },
+        span: span(),
+    };
+    let mut nodes = run(&kernel, Vec::new(), &limits, 1)?;
+    Ok(nodes.remove(0))
 }
 
 fn integer(outcome: Result<Finished, Stop>) -> Result<i64, ExceptionKind> {
-    match outcome {
-        Ok(Finished {
-            result: Data::Scalar(Scalar { word, .. }),
-            ..
-        }) => Ok(word as i64),
+    match outcome.map(|finished| finished.result) {
+        Ok(Data::Scalar(scalar)) => Ok(scalar.word as i64),
         Err(Stop::Exception(exception)) => Err(exception.kind),
         other => panic!("{other:?}"),
     }
 }
 
-fn repeat(
-    builder: &mut Builder,
-    trips: i64,
-    parallel: bool,
-    state: &[Value],
-    body: impl FnOnce(&mut Builder, &[Value]) -> Vec<Value>,
-) -> Vec<Value> {
-    let args = [
-        &[builder.index(0), builder.index(trips), builder.index(1)],
-        state,
-    ]
-    .concat();
-    let params = builder.values_like(&args[2..]);
-    builder.open(params.clone());
-    let yields = body(builder, &params);
-    let (region, types) = (builder.close(yields), builder.types_of(state));
-    let how = LoopInfo {
-        counting: Counting::INDICES,
-        parallel,
-        copies: None,
-    };
-    builder
-        .add(Op::For(how), &args, &types, vec![region])
-        .to_vec()
+fn zero_to(builder: &mut Builder, end: i64) -> LoopRange {
+    LoopRange {
+        start: builder.index(0),
+        end: builder.index(end),
+        step: builder.index(1),
+    }
 }
 
-fn array(builder: &mut Builder, length: i64, fill: Value) -> Value {
+/// Allocates an array, and returns the address of its first element.
+fn new_array(builder: &mut Builder, length: i64, fill: Value) -> Address {
+    let op = Op::Alloc {
+        element: I64,
+        rank: 1,
+    };
     let args = [builder.index(length), fill];
-    builder.add(
-        Op::Alloc {
-            element: I64,
-            rank: 1,
-        },
-        &args,
-        &[Type::Base, Type::I64],
-        Vec::new(),
-    )[0]
+    let results = builder.add(op, &args, &[Type::Base, Type::I64], Vec::new());
+    Address {
+        base: results[0],
+        index: results[1],
+    }
 }
 
-fn access(builder: &mut Builder, kind: AccessKind, shared: bool, args: &[Value]) -> Value {
-    builder.simple(
-        Op::Access(Access {
-            kind,
-            element: I64,
-            shared,
-        }),
-        args,
-        Type::I64,
-    )
-}
-
-/// `f(n) = if n == 0 { 0 } else { f(n - 1) }`
-fn count_down(from: i64, tail: bool, limits: Limits) -> Result<Finished, Stop> {
-    let call = |tail| Op::Call {
-        callee: Func::new(1),
-        tail,
-    };
+/// Evaluates `f(from)`, where `f(n) = if n == 0 { 0 } else { f(n - 1) }`.
+fn count_down(from: i64, recursive_call: Op, limits: Limits) -> Result<Finished, Stop> {
     let main = function(0, |builder, _| {
         let from = builder.index(from);
-        builder.simple(call(false), &[from], Type::I64)
+        builder.simple(plain_call(), &[from], Type::I64)
     });
-    let down = function(1, |builder, params| {
-        let (zero, one) = (builder.index(0), builder.index(1));
-        let done = builder.compute(Operation::Eq, &[params[0], zero]);
-        builder.open(Vec::new());
-        let then = builder.close(vec![zero]);
-        builder.open(Vec::new());
-        let less = builder.compute(Operation::Sub, &[params[0], one]);
-        let rest = builder.simple(call(tail), &[less], Type::I64);
-        let otherwise = builder.close(vec![rest]);
-        builder.branch(done, then, otherwise)[0]
+    let f = function(1, |builder, params| {
+        let n = params[0];
+        let is_zero = builder.compute_with(Operation::Eq, n, 0);
+        let then_arm = builder.region(|builder| vec![builder.index(0)]);
+        let else_arm = builder.region(|builder| {
+            let less = builder.offset(n, -1);
+            vec![builder.simple(recursive_call, &[less], Type::I64)]
+        });
+        builder.branch(is_zero, then_arm, else_arm)[0]
     });
-    evaluate(vec![main, down], limits)
+    evaluate(vec![main, f], limits)
 }
 
 #[test]
 fn only_recursive_calls_outside_tail_position_use_up_the_stack() {
-    assert_eq!(integer(count_down(10_000, false, Limits::default())), Ok(0));
+    let from = |from, call| integer(count_down(from, call, Limits::default()));
+    assert_eq!(from(10_000, plain_call()), Ok(0));
     assert_eq!(
-        integer(count_down(10_001, false, Limits::default())),
+        from(10_001, plain_call()),
         Err(ExceptionKind::StackOverflow)
     );
-    assert_eq!(
-        integer(count_down(1_000_000, true, Limits::default())),
-        Ok(0)
-    );
+    assert_eq!(from(1_000_000, tail_call()), Ok(0));
 }
 
 #[test]
 fn an_endless_run_meets_the_step_limit() {
-    assert_eq!(
-        count_down(
-            -1,
-            true,
-            Limits {
-                steps: 100_000,
-                ..Limits::default()
-            }
-        ),
-        Err(Stop::StepLimit)
-    );
+    let limits = Limits {
+        steps: 100_000,
+        ..Limits::default()
+    };
+    assert_eq!(count_down(-1, tail_call(), limits), Err(Stop::StepLimit));
 }
 
 #[test]
 fn a_loop_may_permute_its_state() {
     let main = function(0, |builder, _| {
-        let state = [1, 2, 3].map(|number| builder.index(number));
-        repeat(builder, 4, false, &state, |_, params| {
-            vec![params[2], params[3], params[1]]
-        })[2]
+        let first_state = [1, 2, 3].map(|number| builder.index(number));
+        let range = zero_to(builder, 4);
+        let last_state = builder.for_loop(SEQUENTIAL, range, &first_state, |_, _, state| {
+            vec![state[1], state[2], state[0]]
+        });
+        last_state[2]
     });
     assert_eq!(integer(evaluate(vec![main], Limits::default())), Ok(1));
 }
 
 #[test]
 fn only_reachable_arrays_count_against_the_limit() {
+    // Two arrays of 800 bytes are reachable at once: the kept one, and the iteration's own.
     let within = |live_bytes| {
         let main = function(0, |builder, _| {
-            let (zero, seven) = (builder.index(0), builder.index(7));
-            let kept = array(builder, 100, seven);
-            repeat(builder, 1000, false, &[], |builder, params| {
-                array(builder, 100, params[0]);
+            let seven = builder.index(7);
+            let kept = new_array(builder, 100, seven);
+            let range = zero_to(builder, 1000);
+            builder.for_loop(SEQUENTIAL, range, &[], |builder, counter, _| {
+                new_array(builder, 100, counter);
                 Vec::new()
             });
-            access(builder, AccessKind::Load, false, &[kept, zero])
+            builder.load(kept, Type::I64)
         });
-        integer(evaluate(
-            vec![main],
-            Limits {
-                live_bytes,
-                ..Limits::default()
-            },
-        ))
+        let limits = Limits {
+            live_bytes,
+            ..Limits::default()
+        };
+        integer(evaluate(vec![main], limits))
     };
     assert_eq!(within(1600), Ok(7));
     assert_eq!(within(1599), Err(ExceptionKind::OutOfMemory));
 }
 
-#[test]
-fn atomics_of_different_iterations_leave_an_order_free() {
-    let add_to_one_element = |trips, parallel, shared| {
-        let main = function(0, |builder, _| {
-            let zero = builder.index(0);
-            let total = array(builder, 1, zero);
-            repeat(builder, trips, parallel, &[], |builder, params| {
-                access(
-                    builder,
-                    AccessKind::Update(Atomic::Add),
-                    shared,
-                    &[total, zero, params[0]],
-                );
-                Vec::new()
-            });
-            access(builder, AccessKind::Load, false, &[total, zero])
+/// Evaluates a loop that uses `update` to add each of `0..end` to one element.
+fn add_to_one_element(end: i64, info: LoopInfo, update: Access) -> Result<Finished, Stop> {
+    let main = function(0, |builder, _| {
+        let zero = builder.index(0);
+        let total = new_array(builder, 1, zero);
+        let range = zero_to(builder, end);
+        builder.for_loop(info, range, &[], |builder, counter, _| {
+            let args = [total.base, total.index, counter];
+            builder.simple(Op::Access(update), &args, Type::I64);
+            Vec::new()
         });
-        evaluate(vec![main], Limits::default())
+        builder.load(total, Type::I64)
+    });
+    evaluate(vec![main], Limits::default())
+}
+
+#[test]
+fn atomics_of_different_iterations_are_unordered_but_do_not_race() {
+    let plain = Access::plain(AccessKind::Update(Atomic::Add), I64);
+    let atomic = Access {
+        shared: true,
+        ..plain
     };
-    assert!(add_to_one_element(5, true, true).unwrap().met_free_order);
-    assert!(!add_to_one_element(1, true, true).unwrap().met_free_order);
-    assert!(!add_to_one_element(5, false, true).unwrap().met_free_order);
-    assert_eq!(integer(add_to_one_element(5, true, true)), Ok(10));
+    let is_unordered = |end, info| {
+        let finished = add_to_one_element(end, info, atomic).unwrap();
+        finished.has_unordered_atomics
+    };
+    assert!(is_unordered(5, PARALLEL));
+    assert!(!is_unordered(1, PARALLEL));
+    assert!(!is_unordered(5, SEQUENTIAL));
+    assert_eq!(integer(add_to_one_element(5, PARALLEL, atomic)), Ok(10));
     assert_eq!(
-        integer(add_to_one_element(5, true, false)),
+        integer(add_to_one_element(5, PARALLEL, plain)),
         Err(ExceptionKind::DataRace)
     );
 }

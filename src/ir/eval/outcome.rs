@@ -1,0 +1,80 @@
+//! The limits of an evaluation, and the ways in which it can end.
+
+use crate::base::source::Span;
+use crate::base::value::{Data, ExceptionKind};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// A step is one bytecode instruction, or the filling of a few elements of a new array.
+    pub steps: u64,
+    /// How many recursive calls that are not tail calls may be under way at once.
+    pub stack_calls: u64,
+    /// The most bytes in the arrays that the program has made and can still reach.
+    pub live_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits {
+            steps: u64::MAX,
+            stack_calls: 10_000,
+            live_bytes: 4 << 30,
+        }
+    }
+}
+
+/// How one node's run of a kernel ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finished {
+    pub result: Data,
+    /// The arguments, as the run left them.
+    pub arguments: Vec<Data>,
+    /// Whether different `par` iterations used atomics on one element, and one of them wrote it.
+    /// Their order is unspecified, so the fabric may rightly give other results.
+    pub has_unordered_atomics: bool,
+}
+
+/// The value of a constant, and the steps that it took.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Evaluated {
+    pub value: Data,
+    pub steps: u64,
+}
+
+/// Why a run gave no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Exception(Exception),
+    Deadlock(Deadlock),
+    StepLimit,
+}
+
+/// Some nodes wait for ever at the collective at `span`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Deadlock {
+    pub message: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exception {
+    pub kind: ExceptionKind,
+    pub message: String,
+    pub span: Span,
+    /// For a data race, the earlier of the two accesses.
+    pub other: Option<Span>,
+    /// The node that raised it, if there are several nodes.
+    pub node: Option<u32>,
+}
+
+impl Exception {
+    pub(super) fn new(kind: ExceptionKind, message: String, span: Span) -> Exception {
+        Exception {
+            kind,
+            message,
+            span,
+            other: None,
+            node: None,
+        }
+    }
+}
