@@ -1,7 +1,7 @@
 //! Runs the front end: loads a program's modules, checks them, and elaborates the entry to IR.
 //!
 //! [`check()`] and [`kernel`] recurse as deep as the program nests, so they need a large stack.
-//! Both add their diagnostics in source order, each one once.
+//! Both add their diagnostics in source order.
 
 use std::path::{Path, PathBuf};
 
@@ -16,14 +16,15 @@ use crate::machine::graph::text;
 /// More errors than this, or more warnings, would only bury the first ones.
 const MAX_SHOWN: usize = 200;
 
-/// How many of a file's constants a help lists.
+/// How many of a file's constants a help message lists.
 const MAX_CONSTANTS_LISTED: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct FrontOptions {
     /// The function to start from, if not `main`.
     pub entry: Option<String>,
-    /// Names of scalar constants, each with the text of the value that replaces its own.
+    /// Names of scalar constants, each with the text of the value that replaces its own. If a
+    /// name is given twice, the last value counts.
     pub constants: Vec<(String, String)>,
 }
 
@@ -65,7 +66,7 @@ pub fn is_graph(path: &Path) -> bool {
 }
 
 /// Finds the errors and warnings of a program or a graph. A program needs no entry function,
-/// unless the options name one.
+/// unless the options name one. The options do not apply to a graph.
 pub fn check(
     root: &RootFile,
     options: &FrontOptions,
@@ -118,7 +119,8 @@ fn translate(
     let folder = root.folder.as_deref();
     let (ast, modules) = check::load(&root.name, &root.text, folder, sources, found)?;
     // After a syntax error, a name that seems to be missing may be in the text that did not parse.
-    // So a missing entry or constant is reported only if all the text has parsed.
+    // So a missing entry or constant is reported only if all the text has parsed. Loading adds
+    // no warnings, so anything found so far is an error.
     let has_parsed = found.is_empty();
     let entry_name = options.entry.as_deref().unwrap_or("main");
     let mut checked = check::check(&ast, &modules, sources, entry_name, found);
@@ -144,10 +146,11 @@ fn translate(
     if found.iter().any(Diagnostic::is_error) {
         return None;
     }
+    // There are no errors, so the entry is `None` only if it is optional and absent.
     match elaborate::kernel(&checked, &constants, entry_function?) {
         Ok(kernel) => Some(kernel),
-        Err(limit) => {
-            found.push(limit);
+        Err(error) => {
+            found.push(error);
             None
         }
     }
@@ -238,7 +241,8 @@ fn read_as_argument(name: &str, ty: ScalarType, text: &str) -> Result<Data, Vec<
     }
 }
 
-/// Adds `found` to `diagnostics` in source order, without duplicates, and up to [`MAX_SHOWN`].
+/// Adds `found` to `diagnostics` in source order, and drops any that repeats the one before it.
+/// It adds at most [`MAX_SHOWN`] errors and as many warnings, and counts the errors left out.
 fn report(mut found: Vec<Diagnostic>, diagnostics: &mut Vec<Diagnostic>) {
     found.sort_by_key(|diagnostic| (diagnostic.span().is_none(), diagnostic.span()));
     found.dedup();

@@ -2,7 +2,8 @@
 //!
 //! Where a short path and a long one meet again, the short path must hold its tokens until the long
 //! one catches up, or it stalls their common producer. `buffers` has met the large needs. Now the
-//! real delays are known, and the rest is met with stages, each of which adds two slots.
+//! real delays are known, and the rest is met with stages, each of which adds two slots. `wiring`
+//! says what stages, taps, hops and tracks are.
 //!
 //! Stages go first on the tap and on the hops that only this channel uses. If those are too few,
 //! the channel takes a round trip over free tracks from its consumer's switch, with a stage on
@@ -15,14 +16,18 @@
 //! ```
 //!
 //! A stage changes no result, but it adds a cycle. So a channel gets no more stages than it has
-//! cycles to spare in the schedule, and no loop gets slower. The wiring must not be congested, and
-//! it stays so: where free tracks run out, a channel remains short of slots.
+//! cycles to spare, its *slack*, and no loop gets slower while accesses hit the cache. Slack is
+//! measured between fixed firing times, so each channel can spend its own independently.
+//!
+//! The wiring must be free of congestion, and this adds none, because it takes only free tracks.
+//! Where those run out, a channel remains short of slots.
 
 use super::wiring::{Bundle, RouteTree, Step, TrackUsage, Wiring};
 use crate::machine::fabric::{Cell, Direction, SLOTS_PER_STAGE};
 use crate::machine::graph::throughput::{Accesses, Model, Schedule};
 use crate::machine::operator::Width;
 
+/// Bounds the tracks that one channel's detour can take.
 const MAX_EXTRA_STAGES: u32 = 256;
 
 /// A channel that should get more stages.
@@ -31,14 +36,16 @@ struct Need {
     tree: usize,
     tap: usize,
     stages: u32,
-    loop_weight: f32,
+    /// How much the channel's speed matters: 1 in the hottest loop, and less elsewhere.
+    heat: f32,
 }
 
 /// Adds the stages. Returns an estimate of the fraction by which the run is still slowed, which is
-/// set by the channel that remains shortest of slots.
+/// set by the channel that remains shortest of slots, weighted by its heat.
 pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
     let old_stages = wiring.stages();
     let stages_of = |channel: usize| old_stages[channel];
+    // One schedule assumes that every access hits the cache, and the other that every one misses.
     let on_hits = model.schedule(Accesses::Hit, stages_of).balanced();
     let on_misses = model.schedule(Accesses::Miss, stages_of).balanced();
 
@@ -51,7 +58,7 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
                     tree: tree_index,
                     tap: tap_index,
                     stages,
-                    loop_weight: model.channel(tap.channel).heat,
+                    heat: model.channel(tap.channel).heat,
                 });
             }
         }
@@ -59,8 +66,8 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
     // Inner loops get the free tracks first. Among equals the short detours go first, because a
     // long one can lead away from where tracks are scarce.
     needs.sort_by(|a, b| {
-        let by_weight = b.loop_weight.total_cmp(&a.loop_weight);
-        by_weight.then(a.stages.cmp(&b.stages))
+        let by_heat = b.heat.total_cmp(&a.heat);
+        by_heat.then(a.stages.cmp(&b.stages))
     });
 
     let users: Vec<Vec<u32>> = wiring.trees.iter().map(count_users).collect();
@@ -70,6 +77,7 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
         add_detour(tree, need.tap, need.stages - added, &mut wiring.usage);
     }
 
+    // A channel that needs `capacity + missing` slots takes `missing / capacity` longer.
     let mut slowdown = 0.0f32;
     for (channel, stages) in wiring.stages().into_iter().enumerate() {
         let data = model.channel(channel);
@@ -107,7 +115,7 @@ fn count_users(tree: &RouteTree) -> Vec<u32> {
 }
 
 /// Stages a tap, and then the hops that no other channel shares, since that would delay it too.
-/// Returns the number of stages added, which is from 1 to `wanted`.
+/// Returns the number of stages added, which is from 1 to `wanted`: the router stages no tap.
 fn stage_unshared_path(tree: &mut RouteTree, tap: usize, users: &[u32], wanted: u32) -> u32 {
     tree.taps[tap].staged = true;
     let hops: Vec<usize> = tree

@@ -1,4 +1,7 @@
 //! The ways in which a cluster operation can fail, with the exception and the message for each.
+//!
+//! A cluster operation involves other nodes. A `put` or a `get` names one, its *peer*. A broadcast
+//! copies from one node, its *root*, to all the others.
 
 use std::fmt;
 
@@ -15,28 +18,31 @@ pub struct Misuse(pub Mistake, pub u64, pub u64);
 pub enum Mistake {
     /// The peer does not exist. The numbers are the peer and the number of nodes.
     NoSuchNode,
-    /// The remote array is not part of an entry parameter. The number is the peer.
+    /// The remote array is not part of an entry parameter, or a `put` would write to a parameter
+    /// that is not mutable. The number is the peer.
     NotAParameter,
     /// The nodes of a broadcast disagree. The numbers are this node's root and node 0's.
     RootsDiffer,
     /// The nodes of a broadcast disagree. The numbers are this node's length and the root's.
     LengthsDiffer,
-    /// Access to a buffer was revoked. The number is the node that owns the buffer.
+    /// The host has revoked access to a buffer. The number is the node that owns the buffer.
     Revoked,
-    /// The transfer leaves the context's memory. The numbers are its address and its size in bytes.
-    Strays,
+    /// Part of the transfer lies outside the memory of the node's run, which is called its context.
+    /// The numbers are the transfer's address and its size in bytes.
+    OutsideMemory,
     /// The computer that runs the simulation is out of memory. The number is the size in bytes.
     HostIsFull,
 }
 
 impl Mistake {
+    /// Every variant must be here, or [`Misuse::from_words`] cannot decode it.
     const ALL: [Mistake; 7] = [
         Mistake::NoSuchNode,
         Mistake::NotAParameter,
         Mistake::RootsDiffer,
         Mistake::LengthsDiffer,
         Mistake::Revoked,
-        Mistake::Strays,
+        Mistake::OutsideMemory,
         Mistake::HostIsFull,
     ];
 }
@@ -50,7 +56,7 @@ impl Misuse {
                 ExceptionKind::InvalidArgument
             }
             Mistake::LengthsDiffer => ExceptionKind::ShapeMismatch,
-            Mistake::Revoked | Mistake::Strays => ExceptionKind::MemoryFault,
+            Mistake::Revoked | Mistake::OutsideMemory => ExceptionKind::MemoryFault,
             Mistake::HostIsFull => ExceptionKind::OutOfMemory,
         }
     }
@@ -91,7 +97,7 @@ impl fmt::Display for Misuse {
             Mistake::Revoked => {
                 format!("the buffer of node {a} was revoked, so this transfer has written nothing")
             }
-            Mistake::Strays => {
+            Mistake::OutsideMemory => {
                 format!("the {b} bytes from the address {a} are outside the context's memory")
             }
             Mistake::HostIsFull => {

@@ -1,10 +1,12 @@
-//! What each PE, port and switch in use is set to.
+//! What each processing element (PE), memory port and switch in use is set to.
 //!
 //! Every cell has a switch. Its inputs are the tracks that arrive from its neighbours and the
 //! outputs of its *clients*, which are the cell's PE and any ports there. Its outputs are the
 //! tracks that leave it and the *taps* that fill its clients' input queues. Each of those outputs
 //! has a [`Selector`], which chooses one input. Nothing here says which operator feeds which: that
 //! follows from the selectors alone.
+//!
+//! An output may pass through a *stage*: a pipeline register that adds one cycle and two slots.
 //!
 //! `.csab` files hold these types, so their fields and variants must keep their order.
 
@@ -21,7 +23,7 @@ use crate::machine::graph::{DebugInfo, Loop, LoopData, Node, Storage, StorageDat
 use crate::machine::operator::{Operator, Width};
 
 /// A program as it is loaded into a fabric. It may come from a file, so nothing that is said of it
-/// here holds until `trace` has accepted it.
+/// here holds until [`trace`](super::trace()) has followed its routes and accepted it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Configuration {
     pub fabric: Fabric,
@@ -39,6 +41,7 @@ pub struct Configuration {
 pub struct OperatorSetting {
     pub place: Place,
     pub operator: Operator,
+    /// For an access to a scratchpad, the array that the scratchpad holds.
     pub scratchpad: Option<Storage>,
     pub inputs: Vec<Feed>,
 }
@@ -52,7 +55,8 @@ pub struct Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Client {
-    /// The cell's PE. Only a scratchpad has slots after 0.
+    /// The cell's PE. All the operators that access one scratchpad share its PE, and `slot` tells
+    /// them apart. Any other PE runs one operator, in slot 0.
     Pe { slot: u8 },
     /// A memory port, by its number.
     Port(u32),
@@ -89,9 +93,11 @@ pub struct Selector {
 pub enum Source {
     /// A track of the selector's width that arrives from a neighbour.
     Track { from: Direction, index: u8 },
-    /// An output of one of the switch's clients.
+    /// Output number `port` of one of the switch's clients.
     Output { client: Client, port: u8 },
-    /// The packets of an output in another tile. Only a tap without a stage can take them.
+    /// Output number `port` of an operator in another tile, which is a part of the grid that no
+    /// track reaches from here. Its tokens come as packets, straight into an input queue. So only a
+    /// tap without a stage can take them.
     Packets { from: Place, port: u8 },
 }
 

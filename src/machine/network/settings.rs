@@ -107,9 +107,9 @@ impl Timing {
         if self.has_separate_stages { 2 } else { 0 }
     }
 
-    /// Returns the cycles that an acknowledgement or a flit takes along a reserved circuit through
-    /// this many routers.
-    pub fn circuit_delay(&self, routers: u32) -> u64 {
+    /// Returns the cycles that a flit takes through this many routers, if its route is already
+    /// set up. An acknowledgement along a reserved circuit takes as long.
+    pub fn transit_delay(&self, routers: u32) -> u64 {
         u64::from(self.injection_delay) + u64::from(routers) * u64::from(self.traversal_delay)
     }
 }

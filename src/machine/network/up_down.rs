@@ -6,8 +6,11 @@
 //! packets can wait for each other in a cycle. Within that rule, routes are as short as they can
 //! be.
 //!
-//! The usual order is by distance from router 0. Every other router then has a link up, so any two
-//! can reach each other by way of router 0.
+//! The usual order is by distance from router 0. Every other router that router 0 can reach then
+//! has a link up, so any two of them can reach each other by way of router 0.
+//!
+//! A *node* sends and receives packets, and is attached to a router. Some routers have no node,
+//! such as the upper ones of a tree. If failures cut one of those off, no packet ever comes to it.
 
 use super::shape::Shape;
 use super::wiring::{Candidates, End, Wiring};
@@ -25,7 +28,8 @@ pub struct UpDown {
     distances: Vec<Vec<Distance>>,
 }
 
-/// The number of links on the shortest legal route, or `UNREACHABLE`.
+/// The number of links on the shortest legal route, or `UNREACHABLE`. It fits in 16 bits, because
+/// such a route visits no router twice, and `MAX_UP_DOWN_NODES` nodes need fewer routers than that.
 #[derive(Clone, Copy)]
 struct Distance {
     /// For a packet that may still go up.
@@ -63,9 +67,10 @@ impl UpDown {
                 "without the failed links, no path joins nodes 0 and {node}"
             ));
         }
-        // Ordering a tree by level keeps all of its roots in use. That order is no good if the
-        // failures leave two nodes with no ancestor in common.
+        // A fat tree has many roots, and ordering it by level keeps them all in use. That order is
+        // no good if the failures leave two nodes with no ancestor in common.
         if matches!(shape, Shape::Tree(_)) {
+            // A tree's routers are numbered from the leaves up.
             let roots_first: Vec<u32> = (0..wiring.routers).rev().collect();
             let by_level = UpDown::with_order(&roots_first, wiring);
             if by_level.joins_all_nodes() {

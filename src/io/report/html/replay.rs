@@ -1,7 +1,9 @@
-//! Builds the page's data on the cycles that it replays: which operators fired, and what they sent.
+//! Builds the data for the replay on the report page: which operators fired, and what they sent.
+//! The replay covers a *window* of cycles, which the run has recorded.
 //!
 //! A token is only a word, and an operator that steers tokens does not know their type. To show a
 //! float as a float, this module infers the types by propagating them forward along the channels.
+//! A constant has no type, so an operator that is fed only by constants shows its words as `i64`.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use serde_json::{Value, json};
@@ -15,6 +17,7 @@ use crate::sim::host::{Firing, Observation};
 const MAX_FIRINGS: usize = 150_000;
 
 /// The names of the inputs whose tokens an operator with no type of its own sends on.
+/// They must match the names in `machine/operator/ports.rs`.
 const FORWARDED_INPUTS: [&str; 5] = ["value", "first", "next", "if_false", "if_true"];
 
 /// For each operator, the type of the words that it sends, if that is known.
@@ -37,7 +40,7 @@ pub fn window(graph: &Graph, observation: &Observation) -> Value {
 }
 
 /// Returns a firing as a list, which is shorter than an object: the operator's number, then 1 (or 0
-/// if it only sends for an earlier firing), then the token or null on each output.
+/// if it only sends the reply to an earlier access), then the token or null on each output.
 fn firing_json(graph: &Graph, types: &WordTypes, firing: &Firing) -> Value {
     let node = firing.node;
     let mut fields = vec![json!(node.index()), json!(u8::from(!firing.is_late))];
@@ -53,7 +56,8 @@ fn firing_json(graph: &Graph, types: &WordTypes, firing: &Firing) -> Value {
 }
 
 /// Starts from the operators whose types are known, and passes each type on with a worklist. An
-/// operator keeps the first type that reaches it.
+/// operator keeps the first type that reaches it, since in a compiled graph all the values that it
+/// forwards have one type.
 fn infer_word_types(graph: &Graph) -> WordTypes {
     let mut types = WordTypes::new();
     let mut worklist = Vec::new();

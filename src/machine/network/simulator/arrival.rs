@@ -67,7 +67,7 @@ impl<P> Network<P> {
         } else if state.sent == 1 && self.settings.switching == Switching::Circuit {
             // That was the probe. Its acknowledgement runs back along the reserved path, where
             // nothing can delay it.
-            header.acknowledged = Some(self.now + self.timing.circuit_delay(header.hops));
+            header.acknowledged = Some(self.now + self.timing.transit_delay(header.hops));
         }
     }
 }

@@ -64,7 +64,7 @@ impl<P: Clone> Network<P> {
             header.created <= header.departed && header.departed <= self.now,
             "a packet is from the future",
         )?;
-        let latest = self.now + self.timing.circuit_delay(wiring.routers);
+        let latest = self.now + self.timing.transit_delay(wiring.routers);
         let is_acknowledged_in_time = header.acknowledged.is_none_or(|cycle| cycle <= latest);
         // A broadcast can pass a tree's switch on the way up and again on the way down.
         let max_hops = 2 * wiring.routers;

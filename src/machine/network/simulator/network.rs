@@ -1,4 +1,7 @@
 //! The whole state of a network, and the questions about it that need no simulation.
+//!
+//! A *lane* is a queue of packets, most often a virtual channel with its buffer. A *channel* is
+//! what the lanes of one link share. `state` describes both, and `numbering` numbers them.
 
 use super::delay_line::DelayLine;
 use super::numbering::Numbering;
@@ -46,13 +49,14 @@ impl<P> Network<P> {
         let timing = settings.timing();
 
         let links = wiring.links.len() as u32;
+        // The packets that wait for a link in a central queue have a channel of their own.
         let channels_per_link = if settings.has_central_queue() { 2 } else { 1 };
         let numbering = Numbering {
             links,
             channels: channels_per_link * links,
             vc_bits: settings.vcs.next_power_of_two().ilog2(),
         };
-        let mut lanes = Table::filled(Lane::empty(), numbering.source_lane(wiring.nodes));
+        let mut lanes = Table::filled(Lane::empty(), numbering.lane_count(wiring.nodes));
         for link in (0..links).filter(|&link| wiring.is_ejection_link(link)) {
             for vc in 0..settings.vcs {
                 lanes[numbering.lane(link, vc)].is_ejection = true;
@@ -115,8 +119,10 @@ impl<P> Network<P> {
 
     /// Returns how many routers a packet visits.
     pub fn routers_between(&self, from: u32, to: u32) -> u32 {
-        // The seed only chooses among routes of equal length.
-        let links = self.routes.path(Address::unicast(from, to, 0)).count();
+        // An address's seed only chooses among routes of equal length, so any seed will do.
+        let any_seed = 0;
+        let address = Address::unicast(from, to, any_seed);
+        let links = self.routes.path(address).count();
         links as u32 - 1
     }
 
@@ -124,15 +130,16 @@ impl<P> Network<P> {
     /// packet and never waits for a credit.
     pub fn idle_latency(&self, from: u32, to: u32, flits: u32) -> u32 {
         let routers = self.routers_between(from, to);
-        let circuit_delay = self.timing.circuit_delay(routers);
+        let transit = self.timing.transit_delay(routers);
         let routers = u64::from(routers);
-        let head = circuit_delay + routers * u64::from(self.timing.head_delay());
+        let head = transit + routers * u64::from(self.timing.head_delay());
         let body = u64::from(flits.saturating_sub(1)) * u64::from(self.settings.flit_cycles);
         let cycles = match self.settings.switching {
             Switching::Wormhole | Switching::CutThrough => head + body,
+            // Every router but the first waits for the tail, and so does the destination.
             Switching::StoreAndForward => head + routers * body,
             // The probe goes there, the acknowledgement comes back, and the data go there.
-            Switching::Circuit => head + 2 * circuit_delay + body,
+            Switching::Circuit => head + 2 * transit + body,
         };
         u32::try_from(cycles).unwrap_or(u32::MAX)
     }

@@ -45,6 +45,11 @@ impl Numbering {
         (self.channels << self.vc_bits) + node
     }
 
+    /// Returns how many lane numbers a network of this many nodes uses. The sources come last.
+    pub fn lane_count(self, nodes: u32) -> u32 {
+        self.source_lane(nodes)
+    }
+
     /// The lane must not be a source's.
     pub fn channel(self, lane: u32) -> u32 {
         lane >> self.vc_bits

@@ -1,7 +1,15 @@
 //! Runs a circuit span by span, and finds the cycle in which the run is over.
 //!
-//! A *span* is a few hundred cycles under one engine and one schedule. Both are chosen again after
-//! each span, from the number of firings in it.
+//! A *span* is a few hundred cycles under one schedule. A *unit* is an operator while it runs. The
+//! *dense* schedule visits every unit in each cycle. The *sparse* one visits only those that the
+//! timing wheel lists as due. The schedule is chosen again after each span, from the number of
+//! firings in it. The JIT takes over from the interpreter once enough has fired in the whole run.
+//!
+//! Neither choice changes a result or a cycle count, because every engine and schedule follows the
+//! same firing rules on the same data.
+//!
+//! After a fault, the rest of the circuit runs on for a fixed number of cycles, the *drain*, which
+//! ends at the *deadline*. `docs/emulator.md` describes the JIT's traces.
 
 use super::emulator::Emulator;
 use super::engine::Schedule;
@@ -11,15 +19,15 @@ use crate::sim::emulator::live::{Clock, LiveCircuit, Readiness, Shared};
 
 const SPAN_CYCLES: u64 = 256;
 
-/// Later cycles would not fit in a stamp. No real run gets that far.
+/// Later cycles would not fit in a slot's time stamp. No real run gets that far.
 const LAST_CYCLE: u64 = 1 << 60;
 
 // These costs count in visits of the interpreter to a unit that cannot fire.
 /// What the sparse schedule spends on waking units, for each firing.
 const WAKING_COST: u64 = 5;
-/// What the dense schedule spends on calling the kernel of a group.
+/// What the dense schedule spends on each call that visits a group of like units.
 const GROUP_COST: usize = 3;
-/// Generated code calls no kernels, and at best makes this many visits for the cost of one.
+/// Generated code makes no such calls, and at best makes this many visits for the cost of one.
 const BEST_JIT_SPEEDUP: usize = 3;
 
 /// How busy a span was.
@@ -54,11 +62,13 @@ impl Emulator {
         let until = until.min(LAST_CYCLE).max(self.live.cycle);
         while self.live.cycle < until.min(self.live.shared.deadline) && !self.is_asleep() {
             let span = self.run_next_span(until);
+            // Only the sparse interpreter implements the stalls of jitter.
             let schedule = match self.live.jitter {
                 Some(_) => Schedule::Sparse,
                 None => choose(self, span),
             };
             if self.schedule == Schedule::Dense && schedule == Schedule::Sparse {
+                // A dense span does not record which units are due, so all must be visited once.
                 interpreter::wake_all(&mut self.live);
             }
             self.schedule = schedule;
@@ -67,7 +77,8 @@ impl Emulator {
                 self.live.firings += jit.loops.take_firings();
             }
         }
-        // Idle cycles change nothing, so the count can go back over those that ran past the end.
+        // Idle cycles change nothing, so the count can move over them: back to the end of the run
+        // if a span ran past it, or forward to `until` if no unit is due before then.
         let still_from = self.still_from().unwrap_or(u64::MAX);
         let end = still_from.min(self.live.shared.deadline);
         self.live.cycle = end.min(until);
@@ -78,6 +89,8 @@ impl Emulator {
         let live = &mut self.live;
         let start = live.cycle;
         let firings_before = live.firings;
+        // A channel that starts full must hold its producer back until its route is configured.
+        // That has to be renewed before every cycle, so until then a span is one cycle.
         live.close_unopened_channels();
         let length = if live.has_unopened_channels() {
             1
@@ -142,7 +155,8 @@ impl Emulator {
         self.jit.is_some()
     }
 
-    /// Returns the schedule that would have run `span` faster.
+    /// Returns the schedule that would have run `span` faster. Where the counts cannot tell, it
+    /// leaves the choice to `trial`, which times both.
     fn faster_schedule(&mut self, span: SpanCounts) -> Schedule {
         let sparse_cost = WAKING_COST * span.firings;
         let dense_wins = |cycle_cost: usize| span.cycles * (cycle_cost as u64) < sparse_cost;

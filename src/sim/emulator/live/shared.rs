@@ -28,7 +28,7 @@ pub struct Shared<U> {
     pub stop_at: u64,
     /// Generated code visits the units of outer loops only before this cycle.
     pub outer_active_until: u64,
-    /// The cycle after the last firing or fault.
+    /// The cycle after the last firing or fault, or the last cycle that the host skipped to.
     pub busy_until: u64,
     /// Where a probe leaves its answer.
     pub readiness: Readiness,

@@ -193,6 +193,6 @@ fn check_range(context: &Context, address: u64, bytes: u64) -> Result<(), Misuse
     if is_inside(context.engine.memory(), address, bytes) {
         Ok(())
     } else {
-        Err(Misuse(Mistake::Strays, address, bytes))
+        Err(Misuse(Mistake::OutsideMemory, address, bytes))
     }
 }

@@ -1,8 +1,11 @@
 //! The reference for the engines: `docs/fabric.md`, as plainly as it can be written.
 //!
 //! In each cycle every operator decides on the old state, and then all the decisions are carried
-//! out. The stepper works on a [`State`] itself, and shares only the pages and the cache with the
-//! engines. It knows nothing of tiles or of clusters.
+//! out. So the order in which operators are visited cannot matter.
+//!
+//! The stepper works on a [`State`] itself, and knows nothing of tiles or of clusters. It shares
+//! the pages, the cache, arithmetic, atomic updates, latencies and jitter with the engines, so
+//! comparing with it does not test those.
 
 mod decide;
 mod grant;
@@ -33,7 +36,7 @@ pub fn run(circuit: &Circuit, state: &mut State, until: u64) -> bool {
         if now >= until {
             return false;
         }
-        // An operator that is only delayed keeps the run going, so it is left out only here.
+        // Delayed operators will still fire, so they are dropped after the test for the end.
         firings.retain(|&(node, _)| !is_delayed(state, node));
         for (node, firing) in firings {
             carry_out(circuit, state, &consumers, node, firing);
@@ -59,6 +62,8 @@ fn decide_all(circuit: &Circuit, state: &State, consumers: &Consumers) -> Vec<(N
     firings
 }
 
+/// Whether the operator is still busy, or is stalled by jitter. Jitter is random stalls, which show
+/// that results do not depend on timing.
 fn is_delayed(state: &State, node: Node) -> bool {
     let jitter = state.jitter;
     let is_stalled = jitter.is_some_and(|jitter| jitter.stalls_firing(node, state.cycle));
@@ -82,12 +87,13 @@ fn carry_out(
     firing: Firing,
 ) {
     if let Some((kind, operands)) = firing.raises {
-        return state.faults.push(Fault {
+        state.faults.push(Fault {
             node,
             cycle: state.cycle,
             kind,
             operands,
         });
+        return;
     }
     let operator = circuit.graph.nodes[node].operator;
     let latency = u64::from(circuit.fabric.latency(operator));
@@ -99,6 +105,7 @@ fn carry_out(
     }
     operator_state.activity = firing.activity;
     operator_state.waiting.extend(firing.access);
+    // Operators are pipelined, but a `reduce` needs its own last result before it fires again.
     operator_state.busy_for = match operator {
         Operator::Reduce(_) => latency,
         _ => 0,
@@ -111,7 +118,8 @@ fn carry_out(
     }
 }
 
-/// Goes on to the next cycle, and keeps every time in the state from lying in the past.
+/// Goes on to the next cycle. Times in the past become the present, as [`State`] requires, so that
+/// equal runs give equal states.
 fn tick(state: &mut State) {
     state.cycle += 1;
     for operator in state.operators.values_mut() {
