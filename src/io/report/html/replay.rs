@@ -17,7 +17,7 @@ use crate::sim::host::{Firing, Observation};
 const MAX_FIRINGS: usize = 150_000;
 
 /// The names of the inputs whose tokens an operator with no type of its own sends on.
-/// They must match the names in `machine/operator/ports.rs`.
+/// They must match the names in `machine/operator/table.rs`.
 const FORWARDED_INPUTS: [&str; 5] = ["value", "first", "next", "if_false", "if_true"];
 
 /// For each operator, the type of the words that it sends, if that is known.
