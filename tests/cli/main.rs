@@ -5,6 +5,7 @@ mod commands;
 mod encodings;
 mod evaluation;
 mod files;
+mod install;
 #[cfg(unix)]
 mod limits;
 mod net;
