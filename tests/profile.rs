@@ -186,6 +186,15 @@ fn energy_is_events_times_the_fabrics_costs() {
 }
 
 #[test]
+fn a_line_that_is_written_back_costs_energy() {
+    let source = "fn main(a: mut [i64; n]) { for i in 0..n { a[i] = i; } }";
+    let words = "a=zeros:800 --set cache.bytes=512 --set energy.memory_byte_fj=1000";
+    let profile = Program::new(source).profile(words);
+    // All 100 lines are filled, and all but the 8 that the cache holds are written back.
+    assert_eq!(profile["energy_parts_pj"]["memory"], (100.0 + 92.0) * 64.0);
+}
+
+#[test]
 fn arrays_say_where_they_live() {
     let source = "const T: [i64; 4] = [3, 1, 4, 1];\n\
                   fn main(a: [i64]) -> i64 { loop s = 0 for x in a { s + T[x & 3] } }";

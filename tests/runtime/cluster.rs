@@ -475,3 +475,17 @@ fn a_cluster_that_cannot_be_is_refused() {
         folder.refuses(&format!("run p.csa {flags}"), "bad-cluster");
     }
 }
+
+#[test]
+fn all_sum_takes_the_time_of_its_additions() {
+    let folder = program("fn main(x: f64) -> f64 { all_sum(x) }");
+    let cycles = |latency: u32| {
+        let words = format!("run p.csa x=1 --nodes 9 --set latency.float_add={latency}");
+        folder.csa(&words, "ok")["cycles"]["total"]
+            .as_i64()
+            .unwrap()
+    };
+    // Eight additions take 200 cycles more each. The network rounds to its own ticks of 16 cycles.
+    let longer_by = cycles(204) - cycles(4);
+    assert!((longer_by - 1600).abs() <= 16, "{longer_by}");
+}

@@ -1,5 +1,6 @@
 //! The runtime services, through the library's public interface and through the binary.
 
+mod atomics;
 mod cluster;
 mod exceptions;
 mod extraction;

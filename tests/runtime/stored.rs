@@ -56,7 +56,7 @@ fn a_cluster_of_version_1_gives_what_it_always_did() {
         let answer = folder.csa(command, "ok");
         assert_eq!(
             (&answer["result"], &answer["cycles"]["total"]),
-            (&json!(299 + 1299), &json!(13_777)),
+            (&json!(299 + 1299), &json!(13_793)),
             "{command}"
         );
         assert_eq!(

@@ -2,7 +2,7 @@
 
 use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};
-use crate::base::value::{Operation, ScalarOp, ScalarType};
+use crate::base::value::ScalarType;
 use crate::ir::{self, Inst, Op, Region, Table, Value};
 use crate::machine::graph::{Storage, StorageData, Word};
 use crate::machine::operator::Operator;
@@ -41,7 +41,7 @@ impl Lowering<'_> {
                 self.immediate(inst.result(), Word::Address(storage), scope);
             }
             Op::Storage(storage) => self.storage(inst, storage, scope),
-            Op::Scalar(op) if keeps_the_word(op) => self.define_as(inst.result(), inst.args[0]),
+            Op::Scalar(op) if op.keeps_the_word() => self.define_as(inst.result(), inst.args[0]),
             Op::Scalar(op) => self.expression(inst, Operator::Arithmetic(op), &inst.args, scope),
             Op::Check(check) => {
                 let operator = Operator::Check(check, self.width(inst.result()));
@@ -131,17 +131,5 @@ impl Lowering<'_> {
                 span: Some(self.origin.span),
             })
         })
-    }
-}
-
-/// Returns whether the result is the operand's own canonical word, so that no operator is needed.
-fn keeps_the_word(op: ScalarOp) -> bool {
-    match op.operation {
-        Operation::Convert(to) if !op.ty.is_float() && !to.is_float() => {
-            let (least, greatest) = op.ty.limits();
-            let (new_least, new_greatest) = to.limits();
-            to.bits() == 64 || (new_least <= least && greatest <= new_greatest)
-        }
-        operation => operation == Operation::Bitcast,
     }
 }

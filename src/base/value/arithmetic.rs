@@ -173,6 +173,19 @@ impl ScalarOp {
         }
     }
 
+    /// Returns whether the result is the operand's own canonical word, so that the fabric needs no
+    /// operator for it.
+    pub fn keeps_the_word(self) -> bool {
+        match self.operation {
+            Convert(to) if !self.ty.is_float() && !to.is_float() => {
+                let (least, greatest) = self.ty.limits();
+                let (new_least, new_greatest) = to.limits();
+                to.bits() == 64 || (new_least <= least && greatest <= new_greatest)
+            }
+            operation => operation == Bitcast,
+        }
+    }
+
     /// Returns whether [`ScalarOp::apply`] raises an exception for some operands.
     pub fn can_raise(self) -> bool {
         match self.operation {

@@ -28,7 +28,7 @@ pub fn estimate(circuit: &Circuit, observation: &Observation) -> Vec<EnergyPart>
         }
     }
     let line_fj = u64::from(circuit.fabric.cache.line_bytes) * costs.memory_byte_fj;
-    let memory = total_fj(observation.misses, line_fj);
+    let memory = total_fj(observation.misses + observation.write_backs, line_fj);
     let part = |name, femtojoules: u128| EnergyPart {
         name,
         picojoules: femtojoules as f64 / 1e3,

@@ -1,13 +1,12 @@
-//! The optimiser's cost model: rough latencies, by which passes choose between ways to compute the
-//! same thing. The figures come from the fabric.
+//! The optimiser's cost model: the latencies by which passes choose between ways to compute the
+//! same thing. Each is that of the operator that the instruction will become, on this fabric.
 
-use crate::base::value::{Operation, ScalarOp};
-use crate::ir::{Inst, Op};
+use crate::ir::{Access, AccessKind, Inst, Op};
 use crate::machine::fabric::Fabric;
-use crate::machine::operator::LatencyKind;
+use crate::machine::operator::{LatencyKind, Memory, MemoryKind, Operator};
 
 /// A value passes one operator on its way into a branch or a loop, and one on its way out.
-const STEERING_CYCLES: u32 = 2;
+const STEERING_OPERATORS: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Costs<'a> {
@@ -19,35 +18,84 @@ impl<'a> Costs<'a> {
         Costs { fabric }
     }
 
-    /// Returns the cycles that an access takes when it hits in the cache.
+    /// Returns the cycles that a load or a store takes when it hits in the cache.
     pub fn memory_latency(self) -> u32 {
         self.fabric.latency_of(LatencyKind::Memory)
+    }
+
+    /// Returns the latency of one steering operator.
+    pub fn steering_latency(self) -> u32 {
+        self.fabric.latency_of(LatencyKind::Basic)
     }
 
     /// Returns the cycles from an instruction's operands to its result. For a branch or a loop,
     /// that is the steering alone, without the regions.
     pub fn latency(self, inst: &Inst) -> u32 {
-        match inst.op {
-            Op::Scalar(op) => self.arithmetic_latency(op),
-            Op::Access(_) | Op::Fused(_) => self.memory_latency(),
-            Op::If | Op::For(_) | Op::While => STEERING_CYCLES,
+        self.latency_of(inst.op)
+    }
+
+    fn latency_of(self, op: Op) -> u32 {
+        match op {
+            Op::Scalar(op) if op.keeps_the_word() => 0,
+            Op::Scalar(op) => self.fabric.latency(Operator::Arithmetic(op)),
+            Op::Access(access) => self.access_latency(access),
+            Op::Fused(fused) => self.access_latency(fused.access),
+            Op::If | Op::For(_) | Op::While => STEERING_OPERATORS * self.steering_latency(),
             op if op.is_leaf() => 0,
-            _ => 1,
+            _ => self.fabric.latency_of(LatencyKind::Basic),
         }
     }
 
-    fn arithmetic_latency(self, op: ScalarOp) -> u32 {
-        // Most conversions between integers need no operator.
-        if matches!(op.operation, Operation::Convert(to) if !to.is_float() && !op.ty.is_float()) {
-            return 0;
-        }
-        // The model is coarser than the fabric: it has one figure for float arithmetic, one for the
-        // divider, and one cycle for the simple operations.
-        match LatencyKind::of(op) {
-            LatencyKind::Basic | LatencyKind::FloatConvert => 1,
-            LatencyKind::FloatMultiply => self.fabric.latency_of(LatencyKind::FloatAdd),
-            LatencyKind::Sqrt => self.fabric.latency_of(LatencyKind::Divide),
-            kind => self.fabric.latency_of(kind),
+    fn access_latency(self, access: Access) -> u32 {
+        let kind = match access.kind {
+            AccessKind::Load => MemoryKind::Load,
+            AccessKind::Store => MemoryKind::Store,
+            AccessKind::Update(atomic) => MemoryKind::Atomic(atomic),
+        };
+        self.fabric.latency(Operator::Memory(Memory {
+            kind,
+            element: access.element,
+            scratchpad: false,
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::value::Atomic;
+    use crate::base::value::Operation::{Add, Convert, Div, Fma, Mul, Sqrt, Xor};
+    use crate::base::value::ScalarType::{F64, I32, I64};
+
+    #[test]
+    fn each_operation_costs_its_own_latency() {
+        let mut fabric = Fabric::default();
+        fabric.latency.basic = 2;
+        fabric.latency.integer_multiply = 3;
+        fabric.latency.float_add = 5;
+        fabric.latency.float_multiply = 7;
+        fabric.latency.float_convert = 11;
+        fabric.latency.divide = 13;
+        fabric.latency.sqrt = 17;
+        fabric.memory.latency = 19;
+        let atomic_add = |element| Access::plain(AccessKind::Update(Atomic::Add), element);
+        for (op, cycles) in [
+            (Op::Scalar(Xor.on(I64)), 2),
+            (Op::Scalar(Mul.on(I64)), 3),
+            (Op::Scalar(Add.on(F64)), 5),
+            (Op::Scalar(Mul.on(F64)), 7),
+            (Op::Scalar(Fma.on(F64)), 7),
+            (Op::Scalar(Convert(F64).on(I64)), 11),
+            (Op::Scalar(Div.on(F64)), 13),
+            (Op::Scalar(Sqrt.on(F64)), 17),
+            (Op::Scalar(Convert(I64).on(I32)), 0),
+            (Op::Scalar(Convert(I32).on(I64)), 2),
+            (Op::Select, 2),
+            (Op::If, 4),
+            (Op::Access(atomic_add(I64)), 19),
+            (Op::Access(atomic_add(F64)), 19 + 5),
+        ] {
+            assert_eq!(Costs::of(&fabric).latency_of(op), cycles, "{op:?}");
         }
     }
 }

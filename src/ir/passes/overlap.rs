@@ -137,14 +137,15 @@ impl Planner<'_> {
         for region in &inst.regions {
             self.schedule(region, &mut ready);
         }
+        let steering = self.options.costs.steering_latency();
         let recurrences = inst.states().map(|state| {
-            let steering = u32::from(!self.needs_no_steering(inst, state));
-            ready[state.next].unwrap_or(0) + steering
+            let steering_operators = u32::from(!self.needs_no_steering(inst, state));
+            ready[state.next].unwrap_or(0) + steering_operators * steering
         });
         let mut through_state = recurrences.max().unwrap_or(FULL_RATE);
         if let Some(while_loop) = inst.as_while() {
             // The body waits for the test, and for the switch that the test controls.
-            through_state += ready[while_loop.condition()].unwrap_or(0) + 1;
+            through_state += ready[while_loop.condition()].unwrap_or(0) + steering;
         }
 
         // A token goes from one access to another, and back.

@@ -36,6 +36,8 @@ impl Energy {
                 self.float_multiply_fj * square + self.float_add_fj * linear
             }
             EnergyKind::Divide => self.divide_fj * square,
+            EnergyKind::IntegerAtomic => self.basic_fj + self.basic_fj * linear,
+            EnergyKind::FloatAtomic => self.basic_fj + self.float_add_fj * linear,
         }
     }
 }

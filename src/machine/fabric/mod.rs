@@ -41,4 +41,5 @@ pub use description::*;
 pub use floorplan::PortPosition;
 pub use grid::{Cell, Direction, Grid};
 pub use settings::Difference;
+pub use tiles::Banking;
 pub use timing::SLOTS_PER_STAGE;

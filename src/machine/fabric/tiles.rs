@@ -12,6 +12,31 @@ const HOME_BLOCK_BYTES: u64 = 64;
 /// The longest packet is a compare-and-swap, which has an address and two words.
 const LONGEST_PACKET_FLITS: u32 = 3;
 
+/// How memory is interleaved over its banks. The tiles share the banks out, and each has at least
+/// one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Banking {
+    tile_count: u32,
+    pub banks_per_tile: u32,
+    bank_bytes: u32,
+}
+
+impl Banking {
+    pub fn bank_count(self) -> usize {
+        (self.tile_count * self.banks_per_tile) as usize
+    }
+
+    /// Returns the bank of an address. The banks are numbered tile by tile.
+    pub fn bank_of(self, address: u64) -> usize {
+        let home = Fabric::home_of(self.tile_count, address);
+        let block_at_home = address / HOME_BLOCK_BYTES / u64::from(self.tile_count);
+        let address_at_home = block_at_home * HOME_BLOCK_BYTES + address % HOME_BLOCK_BYTES;
+        let word_at_home = address_at_home / u64::from(self.bank_bytes);
+        let bank_at_home = word_at_home % u64::from(self.banks_per_tile);
+        (home * self.banks_per_tile) as usize + bank_at_home as usize
+    }
+}
+
 impl Fabric {
     pub fn tile_count(&self) -> u32 {
         self.tiles.columns * self.tiles.rows
@@ -64,6 +89,14 @@ impl Fabric {
     /// Returns the *home* of an address: the tile, out of `tile_count`, that serves its accesses.
     pub fn home_of(tile_count: u32, address: u64) -> u32 {
         (address / HOME_BLOCK_BYTES % u64::from(tile_count)) as u32
+    }
+
+    pub fn banking(&self) -> Banking {
+        Banking {
+            tile_count: self.tile_count(),
+            banks_per_tile: self.memory.banks.div_ceil(self.tile_count()),
+            bank_bytes: self.memory.bank_bytes,
+        }
     }
 
     /// Returns the settings of the network between the tiles. It succeeds on every valid fabric

@@ -46,6 +46,8 @@ impl Fabric {
             LatencyKind::Sqrt => self.latency.sqrt,
             LatencyKind::Scratchpad => self.latency.scratchpad,
             LatencyKind::Memory => self.memory.latency,
+            LatencyKind::ScratchpadFloatAtomic => self.latency.scratchpad + self.latency.float_add,
+            LatencyKind::MemoryFloatAtomic => self.memory.latency + self.latency.float_add,
         }
     }
 

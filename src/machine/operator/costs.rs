@@ -65,6 +65,10 @@ pub enum LatencyKind {
     Scratchpad,
     /// An access to the main memory that hits in the cache.
     Memory,
+    /// An access to a scratchpad, and a float addition there.
+    ScratchpadFloatAtomic,
+    /// A hit in the cache, and a float addition at the bank.
+    MemoryFloatAtomic,
 }
 
 impl LatencyKind {
@@ -94,6 +98,10 @@ pub enum EnergyKind {
     /// A float multiplication and a float addition.
     FusedMultiplyAdd,
     Divide,
+    /// The issue of an access, and an integer operation at the bank or scratchpad.
+    IntegerAtomic,
+    /// The issue of an access, and a float addition at the bank or scratchpad.
+    FloatAtomic,
 }
 
 impl EnergyKind {

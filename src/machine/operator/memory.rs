@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::value::{Atomic, ScalarType};
+use crate::base::value::{Atomic, ScalarOp, ScalarType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Memory {
@@ -11,6 +11,23 @@ pub struct Memory {
     /// Whether the operator accesses its own PE's scratchpad, whose addresses start at 0, in place
     /// of the main memory.
     pub scratchpad: bool,
+}
+
+impl Memory {
+    /// Returns the arithmetic that an atomic does at its bank or scratchpad, if it does any.
+    #[inline(always)]
+    pub fn arithmetic(self) -> Option<ScalarOp> {
+        match self.kind {
+            MemoryKind::Atomic(atomic) => Some(atomic.operation()?.on(self.element)),
+            _ => None,
+        }
+    }
+
+    /// Whether an access passes through the float adder of its bank or scratchpad.
+    #[inline(always)]
+    pub fn uses_adder(self) -> bool {
+        self.element.is_float() && self.arithmetic().is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

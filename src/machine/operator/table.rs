@@ -151,12 +151,7 @@ impl Operator {
                 let accumulates = op.operation.arity() == 2 && op.result_type() == op.ty;
                 op.is_valid() && accumulates && !op.can_raise()
             }
-            Operator::Memory(memory) => match memory.kind {
-                MemoryKind::Atomic(atomic) => atomic
-                    .operation()
-                    .is_none_or(|operation| operation.on(memory.element).is_valid()),
-                _ => true,
-            },
+            Operator::Memory(memory) => memory.arithmetic().is_none_or(ScalarOp::is_valid),
             Operator::Cluster(op) => op.is_valid(),
             Operator::Buffer(_, slots) => slots >= 2,
             _ => true,
@@ -398,6 +393,18 @@ fn memory(access: Memory) -> Description {
         entry.classes = &[Class::Storage];
         entry.latency = LatencyKind::Scratchpad;
     }
+    if access.arithmetic().is_some() {
+        entry.energy = EnergyKind::IntegerAtomic;
+        entry.is_wide = access.element.bits() > 32;
+    }
+    if access.uses_adder() {
+        entry.energy = EnergyKind::FloatAtomic;
+        entry.latency = if access.scratchpad {
+            LatencyKind::ScratchpadFloatAtomic
+        } else {
+            LatencyKind::MemoryFloatAtomic
+        };
+    }
     entry
 }
 
@@ -408,12 +415,19 @@ fn cluster(op: ClusterOp) -> Description {
         input_types[cluster_port::SUMMAND] = Some(op.element);
     }
     let mnemonic = Mnemonic::of([Part::Cluster(op)]);
+    // Each node pays for adding its own term.
+    let energy = match op.exchange {
+        Exchange::AllSum => EnergyKind::of(Operation::Add.on(op.element)),
+        _ => EnergyKind::Basic,
+    };
     Description {
         input_types,
         outputs: &["value", "done"],
         output_widths: [Width::of(op.element), Width::Bit],
         value_type: Some(op.element),
         classes: &[Class::Port],
+        energy,
+        is_wide: op.exchange == Exchange::AllSum && op.element.bits() > 32,
         ..Description::basic(mnemonic, op.exchange.inputs(), Width::Word)
     }
 }

@@ -4,6 +4,7 @@
 //! are called *ticks* here, to tell them from the fabric's.
 
 use super::shape::Shape;
+use crate::base::value::{ClusterOp, Exchange};
 use crate::machine::fabric::Fabric;
 use crate::machine::network::{LinkStandard, Network, Settings, Topology};
 
@@ -50,6 +51,9 @@ pub struct Model {
     pub host_copy: Stage,
     /// An interface's own reading of an accelerator's memory, at the link's rate.
     pub direct_read: Stage,
+    /// The latencies of the coordinator's additions, which are those of the fabric's PEs.
+    integer_add: u64,
+    float_add: u64,
     flit_bytes: u64,
     /// A tick's cycles, times `TICK_SCALE`.
     scaled_tick: u128,
@@ -86,9 +90,22 @@ impl Model {
             dma: stage(times.dma_ns, f64::from(times.dma_mb_per_s) / 1e3),
             host_copy: stage(0, f64::from(times.copy_mb_per_s) / 1e3),
             direct_read: stage(0, link_bytes_per_ns),
+            integer_add: fabric.latency.basic.into(),
+            float_add: fabric.latency.float_add.into(),
             flit_bytes,
             scaled_tick: (cycles_per_tick * TICK_SCALE as f64).max(1.0) as u128,
         })
+    }
+
+    /// Returns the cycles in which the coordinator works out the result of a collective. It adds
+    /// the terms of an `all_sum` one after another.
+    pub fn combining_cycles(&self, op: ClusterOp) -> u64 {
+        let additions = u64::from(self.shape.nodes - 1);
+        match op.exchange {
+            Exchange::AllSum if op.element.is_float() => additions * self.float_add,
+            Exchange::AllSum => additions * self.integer_add,
+            _ => 0,
+        }
     }
 
     /// Returns the length of a packet that has this payload.

@@ -183,7 +183,8 @@ impl Interconnect {
         match Request::meet(&requests) {
             Some(Ok(word)) => {
                 let release = Control::Release { word };
-                self.signal(COORDINATOR, time, Destination::All, release);
+                let combined_at = time + self.model.combining_cycles(call.request.op);
+                self.signal(COORDINATOR, combined_at, Destination::All, release);
             }
             Some(Err((node, misuse))) => {
                 let operator = calls[node].operator;

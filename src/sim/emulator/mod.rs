@@ -34,6 +34,6 @@ mod validate;
 
 pub use driver::{Emulator, Engine, OperatorCycle, Status, Wait};
 pub use jitter::{Jitter, scramble};
-pub use memory::{Cache, HostIsFull, Memory, Pages, Tags};
+pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, Tags};
 pub use state::{Activity, Fault, InputState, OperatorState, State};
 pub use token::Token;

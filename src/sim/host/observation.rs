@@ -16,6 +16,8 @@ pub struct Observation {
     pub loops: SecondaryMap<Loop, LoopUsage>,
     pub accesses: u64,
     pub misses: u64,
+    /// The dirty lines that went back to memory.
+    pub write_backs: u64,
     pub conflicts: u64,
     /// One for each link between tiles that a flit crossed.
     pub flit_hops: u64,
@@ -42,6 +44,8 @@ pub struct Usage {
     pub refused: u64,
     /// The cycles by which cache misses delayed its replies.
     pub miss_delay: u64,
+    /// The cycles by which the adders of float atomics delayed its replies.
+    pub adder_delay: u64,
     /// The cycles between its firings in which its loop was working, with one entry for each cause.
     pub stalls: Vec<Stall>,
 }

@@ -36,6 +36,7 @@ pub struct Observer {
 struct EngineCounts {
     accesses: u64,
     misses: u64,
+    write_backs: u64,
     conflicts: u64,
     flit_hops: u64,
 }
@@ -46,6 +47,7 @@ impl EngineCounts {
         EngineCounts {
             accesses: memory.accesses,
             misses: memory.misses(),
+            write_backs: memory.write_backs(),
             conflicts: memory.conflicts,
             flit_hops: engine.network_usage().map_or(0, |usage| usage.flit_hops),
         }
@@ -86,6 +88,7 @@ impl Observer {
         let after = EngineCounts::of(engine);
         self.observation.accesses += after.accesses - before.accesses;
         self.observation.misses += after.misses - before.misses;
+        self.observation.write_backs += after.write_backs - before.write_backs;
         self.observation.conflicts += after.conflicts - before.conflicts;
         self.observation.flit_hops += after.flit_hops - before.flit_hops;
         is_over
@@ -153,6 +156,7 @@ impl Observer {
                 usage.refused += length;
             }
             usage.miss_delay += sample.miss_delay;
+            usage.adder_delay += sample.adder_delay;
             for (count, token) in usage.sent.iter_mut().zip(sample.sent) {
                 *count += u64::from(token.is_some());
             }

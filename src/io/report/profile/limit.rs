@@ -12,7 +12,8 @@
 //! stalled most leads into a *ring* (a cycle of that graph) that sets the pace, or else ends at an
 //! operator that hardly waits. Then the limit is:
 //!
-//! 4. Conflicts or cache misses, if those on the ring or the path make up half of the lost cycles.
+//! 4. Float atomics, conflicts or cache misses, if those on the ring or the path make up half of
+//!    the lost cycles.
 //! 5. The ring itself: a full queue, a port's accesses in flight, memory order, or a recurrence.
 //! 6. Latency, if there is no ring: the loop ends before its pipeline is full.
 //!
@@ -192,9 +193,17 @@ impl Analysis<'_> {
             .max_by_key(|stall| stall.cycles)
     }
 
-    /// Blames refused accesses, or else cache misses, if those at `steps` lost enough cycles.
+    /// Blames the adders, refused accesses or cache misses, if those at `steps` lost enough cycles.
     fn memory_limit(&self, steps: &[Step]) -> Option<String> {
         let nodes = steps.iter().map(|step| step.node);
+        if let Some(culprit) = self.find_culprit(nodes.clone(), |usage| usage.adder_delay) {
+            let access = self.name(culprit.node);
+            let latency = self.circuit.fabric.latency.float_add;
+            return Some(format!(
+                "float atomics: {access} waits for earlier additions to the same element \
+                 ({latency} cycles each), or for its bank's adder"
+            ));
+        }
         if let Some(culprit) = self.find_culprit(nodes.clone(), |usage| usage.refused) {
             return Some(self.describe_refusals(culprit));
         }

@@ -50,6 +50,8 @@ pub struct OperatorCycle {
     pub is_refused: bool,
     /// The cycles by which a cache miss put off the reply to the access that was granted.
     pub miss_delay: u64,
+    /// The cycles by which waiting for a bank's or scratchpad's adder put off its replies.
+    pub adder_delay: u64,
 }
 
 /// What must be remembered from before a cycle to tell what a unit did in it.
@@ -57,6 +59,7 @@ struct Before {
     /// The slot that each connected output was to fill next, in its first channel.
     next_slots: [Option<SlotId>; MAX_OUTPUTS],
     last_reply: u64,
+    adder_delay: u64,
 }
 
 impl Emulator {
@@ -162,6 +165,7 @@ impl Before {
         Before {
             next_slots: std::array::from_fn(next_slot),
             last_reply: port.map_or(0, |port| port.last_reply.get()),
+            adder_delay: port.map_or(0, |port| port.adder_delay.get()),
         }
     }
 }
@@ -205,7 +209,13 @@ fn record_grant(
     let port = shared.ports.get(unit.port);
     let reply = port.last_reply.get();
     let reply_after_a_hit = (cycle + unit.latency).max(before.last_reply + 1);
-    sample.miss_delay = reply.saturating_sub(reply_after_a_hit);
+    let delay = reply.saturating_sub(reply_after_a_hit);
+    sample.adder_delay = port.adder_delay.get() - before.adder_delay;
+    // A remote access waits at its home, some cycles before its port hears the reply.
+    if !port.is_remote {
+        sample.adder_delay = sample.adder_delay.min(delay);
+    }
+    sample.miss_delay = delay.saturating_sub(sample.adder_delay);
     sample.works_until = sample.works_until.max(reply);
     sample.is_refused = reply == before.last_reply && port.is_waiting();
     if sample.is_refused {

@@ -51,6 +51,10 @@ impl Compiler {
         flags.set("enable_verifier", &verifies).ok()?;
         flags.set("is_pic", "false").ok()?;
         flags.set("unwind_info", "false").ok()?;
+        // A large circuit makes a frame of many pages, which could reach past the guard page at the
+        // end of the stack. Probes touch the pages in order, and inline ones need no library.
+        flags.set("enable_probestack", "true").ok()?;
+        flags.set("probestack_strategy", "inline").ok()?;
         let host = cranelift_native::builder().ok()?;
         host.finish(settings::Flags::new(flags)).ok().map(Compiler)
     }

@@ -33,6 +33,7 @@ mod wiring;
 pub use access::{LiveAccess, NEXT_ACCESS_OFFSET, NOT_GRANTED};
 pub use circuit::LiveCircuit;
 pub use effect::Effect;
+pub use port::AdderUse;
 pub use ring::{Clock, Slot, SlotId, Stamp};
 pub use shared::{ClusterCall, Readiness};
 pub use unit::{Kernel, Unit};

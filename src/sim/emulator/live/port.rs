@@ -9,6 +9,9 @@
 
 use std::cell::Cell;
 
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashSet;
+
 use super::access::{LiveAccess, NO_ADDRESS, NOT_GRANTED};
 use super::effect::Effect;
 use super::fanout::Fanout;
@@ -17,10 +20,10 @@ use super::ring::Clock;
 use super::wheel::{Scheduled, Wheel};
 use crate::base::value::ScalarType;
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Input, Node};
+use crate::machine::graph::{Graph, Input, Node, NodeData, Storage};
 use crate::machine::operator::memory_port::{DONE, LENGTH, VALUE};
 use crate::machine::operator::{self, MAX_OUTPUTS, Operator};
-use crate::sim::emulator::memory::{HostIsFull, Memory};
+use crate::sim::emulator::memory::{Adders, Element, HostIsFull, Memory};
 use crate::sim::emulator::state::{Access, OperatorState};
 
 /// A bank number past the banks and the scratchpads of every fabric.
@@ -46,6 +49,11 @@ pub struct Port<U> {
     /// The size of the port's address space in bytes, rounded down to whole elements.
     pub size: u64,
     pub is_cached: bool,
+    scratchpad: Option<Storage>,
+    pub adder_use: AdderUse,
+    /// The cycles that its accesses have waited for adders, for profiles. An access counts at most
+    /// one addition's latency, because it shares any longer wait with the accesses before it.
+    pub adder_delay: Cell<u64>,
     /// An access goes to the bank `first_bank + (address >> bank_shift & bank_mask)`. Banks are
     /// numbered as in `Memory::turns`.
     pub first_bank: u64,
@@ -63,11 +71,42 @@ pub struct Port<U> {
     pub reply_ends: [Option<Fanout<U>>; MAX_OUTPUTS],
 }
 
+/// What a port's accesses have to do with the float adders of the banks and scratchpads.
+#[derive(Clone, Copy, PartialEq)]
+pub enum AdderUse {
+    /// No float atomic of the circuit can reach the port's elements.
+    None,
+    /// They wait for unfinished additions to their elements.
+    Waits,
+    /// They are float atomics.
+    Adds,
+}
+
+impl AdderUse {
+    pub fn of_each_node(graph: &Graph) -> PrimaryMap<Node, AdderUse> {
+        let adds = |data: &NodeData| data.operator.request().is_some_and(|it| it.uses_adder());
+        let float_atomics = graph.nodes.values().filter(|data| adds(data));
+        // `None` stands for the main memory.
+        let spaces: FxHashSet<Option<Storage>> = float_atomics.map(|it| it.scratchpad).collect();
+        let use_of = |data: &NodeData| {
+            if adds(data) {
+                AdderUse::Adds
+            } else if spaces.contains(&data.scratchpad) {
+                AdderUse::Waits
+            } else {
+                AdderUse::None
+            }
+        };
+        graph.nodes.values().map(use_of).collect()
+    }
+}
+
 /// The outcome of an access that has been carried out.
 pub struct Outcome {
     /// The word of the reply.
     pub value: u64,
-    /// The cycle from which the port's latency counts: that of the grant, or of a later cache fill.
+    /// The cycle from which the port's latency counts: that of the grant, or the end of a wait for a
+    /// cache line or an adder.
     pub start: u64,
 }
 
@@ -116,6 +155,7 @@ impl<U: Scheduled> Port<U> {
         memory: &Memory,
         node: Node,
         request: operator::Memory,
+        adder_use: AdderUse,
         replies: &[u64],
         reply_ends: [Option<Fanout<U>>; MAX_OUTPUTS],
     ) -> Port<U> {
@@ -145,6 +185,9 @@ impl<U: Scheduled> Port<U> {
             origin: space.start,
             size: (space.end - space.start) / element_bytes * element_bytes,
             is_cached: !request.scratchpad && memory.cache.is_some(),
+            scratchpad: data.scratchpad,
+            adder_use,
+            adder_delay: Cell::new(0),
             first_bank: banks.first,
             bank_shift,
             bank_mask: (banks.count - 1) | no_address_bit(bank_shift),
@@ -252,7 +295,7 @@ impl<U: Scheduled> Port<U> {
         Ok(())
     }
 
-    /// Applies an access to memory and to the cache. The access must have an address.
+    /// Applies an access to memory, the cache and the adders. The access must have an address.
     #[inline(always)]
     pub fn carry_out(
         &self,
@@ -263,11 +306,30 @@ impl<U: Scheduled> Port<U> {
         let address = access.address.get();
         let value = self.effect.apply(&mut memory.pages, address, access)?;
         memory.accesses += 1;
-        let start = match &mut memory.cache {
+        let mut start = match &mut memory.cache {
             Some(cache) if self.is_cached => cache.access(address, self.writes, cycle),
             _ => cycle,
         };
+        if self.adder_use != AdderUse::None {
+            start = self.wait_for_adder(&mut memory.adders, address, cycle, start);
+        }
         Ok(Outcome { value, start })
+    }
+
+    /// Returns when an access starts that is granted in `cycle`, and has its line by `earliest`.
+    #[inline(never)]
+    fn wait_for_adder(&self, adders: &mut Adders, address: u64, cycle: u64, earliest: u64) -> u64 {
+        let element = Element {
+            address,
+            scratchpad: self.scratchpad,
+        };
+        let start = match self.adder_use {
+            AdderUse::Adds => adders.add_to(element, cycle, earliest),
+            AdderUse::Waits | AdderUse::None => adders.wait_for(element, earliest),
+        };
+        let delay = (start - earliest).min(adders.latency());
+        self.adder_delay.set(self.adder_delay.get() + delay);
+        start
     }
 
     /// Answers the oldest waiting access in the cycle `earliest`, or after the previous reply if

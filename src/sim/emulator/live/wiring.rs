@@ -17,7 +17,7 @@ use super::circuit::{Group, LiveCircuit, UnopenedChannel};
 use super::fanout::Fanout;
 use super::interfaces::{Interfaces, LiveCrossing, Receiver};
 use super::pointers::{Frozen, Pinned, Pointer, Rings};
-use super::port::Port;
+use super::port::{AdderUse, Port};
 use super::ports::Ports;
 use super::ring::{End, Ring, RingsBuilder, Role, SlotContents};
 use super::shared::Shared;
@@ -258,6 +258,7 @@ impl<'a> Wiring<'a> {
 
     /// Makes the ports, with the accesses that are in flight in `state`.
     fn ports(&self, state: &State) -> Ports<Unit> {
+        let adder_uses = AdderUse::of_each_node(&self.circuit.graph);
         let mut all = Vec::new();
         for (node, data) in &self.circuit.graph.nodes {
             let Some(request) = data.operator.request() else {
@@ -266,7 +267,15 @@ impl<'a> Wiring<'a> {
             let memory = &state.memory;
             let replies = &state.operators[node].replies;
             let ends = std::array::from_fn(|output| self.producer_ends(node, output, Sender::Port));
-            let port = Port::new(self.circuit, memory, node, request, replies, ends);
+            let port = Port::new(
+                self.circuit,
+                memory,
+                node,
+                request,
+                adder_uses[node],
+                replies,
+                ends,
+            );
             all.push(port);
         }
         let mut ports = Ports::new(all, &state.memory);

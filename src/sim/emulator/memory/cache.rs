@@ -32,6 +32,8 @@ pub struct Cache {
     /// How many of that cycle's bytes are taken.
     path_bytes: u64,
     misses: u64,
+    /// The dirty lines evicted since the launch or the resumption. Only a profile reads this.
+    write_backs: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,6 +101,7 @@ impl Cache {
             path_cycle: 0,
             path_bytes: 0,
             misses: 0,
+            write_backs: 0,
         }
     }
 
@@ -153,6 +156,10 @@ impl Cache {
         self.misses
     }
 
+    pub fn write_backs(&self) -> u64 {
+        self.write_backs
+    }
+
     /// Records an access that is granted in `cycle`, and returns the cycle from which the latency
     /// of a hit counts.
     #[inline(always)]
@@ -185,6 +192,7 @@ impl Cache {
         self.misses += 1;
         let filled = self.move_line(cycle) + u64::from(self.shape.miss_latency);
         if self.lines[victim].dirty {
+            self.write_backs += 1;
             self.move_line(cycle);
         }
         self.lines[victim] = Line {
@@ -277,6 +285,7 @@ mod tests {
                 [256, 64].map(|address| cache.access(address, READ, 100)),
                 [163, next]
             );
+            assert_eq!(cache.write_backs(), u64::from(writes));
         }
     }
 }

@@ -1,6 +1,7 @@
-//! The state of the memory system: the bytes, the cache's tags, and whose turn it is at each bank.
-//! Every engine works on it in place.
+//! The state of the memory system: the bytes, the cache's tags, whose turn it is at each bank, and
+//! what the banks' adders are working on. Every engine works on it in place.
 
+mod adders;
 mod cache;
 mod pages;
 
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
+pub use adders::{Adders, Addition, Element};
 pub use cache::{Cache, CacheAddresses, Tags};
 pub use pages::{HostIsFull, PAGE_BYTES, Pages};
 
@@ -27,6 +29,7 @@ pub struct Memory {
     /// The port that round-robin prefers next: at each bank, and then at each storage, which counts
     /// as one more bank if it is a scratchpad. Ports are numbered in the order of their nodes.
     pub turns: Vec<u32>,
+    pub adders: Adders,
     pub accesses: u64,
     /// One for each cycle in which a port's request lost to that of another.
     pub conflicts: u64,
@@ -41,12 +44,14 @@ impl Memory {
     ) -> Memory {
         let cache = (fabric.memory.model == MemoryModel::Cache).then(|| Cache::new(fabric.cache));
         let turns = vec![0; fabric.memory.banks as usize + storages.len()];
+        let adders = Adders::new(fabric, storages.len());
         Memory {
             pages,
             bytes,
             storages,
             cache,
             turns,
+            adders,
             accesses: 0,
             conflicts: 0,
         }
@@ -63,5 +68,9 @@ impl Memory {
 
     pub fn misses(&self) -> u64 {
         self.cache.as_ref().map_or(0, Cache::misses)
+    }
+
+    pub fn write_backs(&self) -> u64 {
+        self.cache.as_ref().map_or(0, Cache::write_backs)
     }
 }

@@ -101,6 +101,11 @@ impl Dice {
                 width,
             ),
             12..18 => Operator::Arithmetic(self.scalar_op(|_| true)),
+            _ if self.one_in(5) => Operator::Memory(operator::Memory {
+                kind: MemoryKind::Atomic(self.choose(&[Atomic::Add, Atomic::Add, Atomic::Max])),
+                element: self.choose(&[ScalarType::F32, ScalarType::F64]),
+                scratchpad: self.one_in(4),
+            }),
             _ => {
                 use MemoryKind::{Load, LoadStream, Store, StoreStream};
                 let atomic = MemoryKind::Atomic(self.choose(&Atomic::ALL));
@@ -118,6 +123,7 @@ impl Dice {
         let mut fabric = Fabric::default();
         fabric.latency.basic = self.choose(&[1, 1, 1, 2]);
         fabric.latency.divide = self.choose(&[16, 64, 150]);
+        fabric.latency.float_add = self.choose(&[1, 4, 30]);
         fabric.queues = fabric::Queues {
             word: self.choose(&[1, 2, 4]),
             bit: self.choose(&[2, 16]),

@@ -32,6 +32,8 @@ pub const GRAPH: Tag = "GRPH";
 pub const FABRIC: Tag = "FABR";
 /// A [`MemorySection`].
 pub const MEMORY: Tag = "MEMY";
+/// The float atomics that are still in their adders, if there are any.
+pub const ADDITIONS: Tag = "ADDS";
 /// A little-endian address of 8 bytes, and the memory's contents from there on. It may repeat.
 pub const DATA: Tag = "DATA";
 /// A [`HostSection`].
@@ -45,11 +47,12 @@ pub const CLUSTER: Tag = "CLUS";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 10] = [
+pub const KNOWN_TAGS: [Tag; 11] = [
     CONFIGURATION,
     GRAPH,
     FABRIC,
     MEMORY,
+    ADDITIONS,
     DATA,
     HOST,
     BESIDE,
@@ -68,7 +71,7 @@ pub struct FabricSection {
     pub faults: Vec<Fault>,
 }
 
-/// The emulator's `Memory`, without its contents.
+/// The emulator's `Memory`, without its contents and its adders.
 #[derive(Serialize, Deserialize)]
 pub struct MemorySection {
     pub bytes: u64,

@@ -5,7 +5,7 @@
 //! - the circuit: a whole configuration, or the graph of a circuit that was not placed;
 //! - the fabric's state: the clock, each operator's registers and fault, the tokens in each
 //!   channel, and the packets between tiles;
-//! - the memory: its contents, the cache's tags and the arbiters' turns;
+//! - the memory: its contents, the cache's tags, the arbiters' turns and the adders' work;
 //! - what the host knows: where the arguments lie, and which tokens it is following;
 //! - the privileged context beside this one, and the rest of its cluster, if there are any.
 //!

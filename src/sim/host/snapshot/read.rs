@@ -8,8 +8,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::format::{
-    BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC, FabricSection, GRAPH,
-    HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE, StoredArgument, TILES,
+    ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
+    FabricSection, GRAPH, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE,
+    StoredArgument, TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
@@ -17,7 +18,7 @@ use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar};
 use crate::machine::config::{self, Circuit, Configuration};
 use crate::machine::fabric::MemoryModel;
 use crate::sim::cluster::Interconnect;
-use crate::sim::emulator::{Cache, Emulator, Jitter, Memory, Pages, State};
+use crate::sim::emulator::{Adders, Addition, Cache, Emulator, Jitter, Memory, Pages, State};
 use crate::sim::host::allocation_check::{check_memory_for_engine, host_is_full};
 use crate::sim::host::context::{Cluster, Context};
 use crate::sim::host::memory_layout::{MemoryLayout, PlacedArgument, is_valid_array};
@@ -174,9 +175,24 @@ fn read_memory(
         storages: stored.storages,
         cache,
         turns: stored.turns,
+        adders: read_adders(sections, circuit, cycle)?,
         accesses: stored.accesses,
         conflicts: stored.conflicts,
     })
+}
+
+fn read_adders(
+    sections: &mut Sections,
+    circuit: &Circuit,
+    cycle: u64,
+) -> Result<Adders, Diagnostic> {
+    let idle = Adders::new(&circuit.fabric, circuit.graph.storages.len());
+    if !sections.has(ADDITIONS) {
+        return Ok(idle);
+    }
+    let additions: Vec<Addition> = sections.take_value(ADDITIONS).map_err(invalid)?;
+    let adders = idle.with_unfinished(&additions, cycle);
+    adders.ok_or_else(|| invalid("its float atomics do not suit its fabric"))
 }
 
 /// Reads the contents of the addresses below `end`. Bytes that no section gives are zero.

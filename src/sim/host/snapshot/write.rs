@@ -1,8 +1,8 @@
 //! Writes a context as a snapshot.
 
 use super::format::{
-    BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC, FabricSection, GRAPH,
-    HOST, HostSection, MEMORY, MemorySection, NODE, StoredArgument, TILES,
+    ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
+    FabricSection, GRAPH, HOST, HostSection, MEMORY, MemorySection, NODE, StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
 use crate::base::value::Data;
@@ -70,6 +70,11 @@ fn append_node(body: &mut Vec<u8>, context: &Context) {
         cache: memory.cache.as_ref().map(Cache::tags),
     };
     append_value(body, MEMORY, &memory_section);
+
+    let additions = memory.adders.unfinished(engine.cycle());
+    if !additions.is_empty() {
+        append_value(body, ADDITIONS, &additions);
+    }
 
     let arguments = &context.layout.arguments;
     let host_section = HostSection {

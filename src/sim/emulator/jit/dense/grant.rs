@@ -5,8 +5,8 @@
 //! write that hits in the cache. It calls the interpreter, before anything has changed, for:
 //!
 //! - arbitration, when two ports may have asked for one bank;
-//! - an atomic, an empty access, a write to a new page, and an access whose cache line is not where
-//!   it was last found;
+//! - an atomic, an empty access, a write to a new page, an access whose cache line is not where it
+//!   was last found, and one that may have to wait for a float atomic;
 //! - all grants, if the circuit has so many ports that they share bits.
 
 use std::mem::offset_of;
@@ -19,8 +19,10 @@ use super::emitter::{Emitter, REQUESTING_OFFSET};
 use super::issue::{ADDRESS_OFFSET, REPLY_OFFSET, SENDS_DONE_OFFSET, STORED_OFFSET};
 use crate::base::value::ScalarType;
 use crate::machine::operator::memory_port::{DONE, VALUE};
-use crate::sim::emulator::live::{Effect, NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Shared, ring};
-use crate::sim::emulator::memory::{CacheAddresses, Memory, PAGE_BYTES};
+use crate::sim::emulator::live::{
+    AdderUse, Effect, NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Shared, ring,
+};
+use crate::sim::emulator::memory::{Adders, CacheAddresses, Memory, PAGE_BYTES};
 
 const ACCESS_COUNT_OFFSET: i32 = (offset_of!(Shared, memory) + offset_of!(Memory, accesses)) as i32;
 const FRAMES_ADDRESS_OFFSET: i32 = offset_of!(Shared, frames_address) as i32;
@@ -30,6 +32,8 @@ pub struct MemoryAddresses {
     page_table: usize,
     page_count: usize,
     turns: usize,
+    /// The adders' table `quiet_from`.
+    quiet_from: usize,
     cache: Option<CacheAddresses>,
     /// The address that `Shared` has now. It moves, so what lies in it is found by its offset.
     shared: usize,
@@ -42,6 +46,7 @@ impl MemoryAddresses {
             page_table: page_table.as_ptr().expose_provenance(),
             page_count: page_table.len(),
             turns: shared.memory.turns.as_mut_ptr().expose_provenance(),
+            quiet_from: shared.memory.adders.quiet_from_address(),
             cache: shared.memory.cache.as_mut().map(|cache| cache.addresses()),
             shared: std::ptr::from_mut(shared).addr(),
         }
@@ -212,6 +217,9 @@ impl Emitter<'_, '_> {
         let access = self.oldest_access(port);
         let address = self.load(access, ADDRESS_OFFSET);
         let element = self.host_address(port, address, memory, interpreted);
+        if port.adder_use == AdderUse::Waits {
+            self.need_no_addition_to(address, memory, interpreted);
+        }
         let start = match memory.cache.filter(|_| port.is_cached) {
             Some(cache) => {
                 let line = self.guessed_line(cache, address, interpreted);
@@ -245,6 +253,16 @@ impl Emitter<'_, '_> {
         let next = self.load(access, NEXT_ACCESS_OFFSET);
         self.store_at(port.accesses.reader().address(), next);
         next
+    }
+
+    /// As the start of `Adders::wait_for`. Goes on only if no addition to `address` is unfinished.
+    fn need_no_addition_to(&mut self, address: Value, memory: &MemoryAddresses, otherwise: Block) {
+        let shifted = self.shift_right(address, Adders::QUIET_SHIFT);
+        let index = self.mask(shifted, Adders::QUIET_ENTRIES as u64 - 1);
+        let entry = self.entry_address(memory.quiet_from, index, size_of::<u64>());
+        let quiet_from = self.load(entry, 0);
+        let is_quiet = self.compare(IntCC::UnsignedLessThanOrEqual, quiet_from, self.cycle);
+        self.continue_if(is_quiet, otherwise);
     }
 
     /// Makes the next port the one that round-robin prefers at the bank of `address`.

@@ -91,7 +91,7 @@ impl Homes {
         });
         let tile_count = fabric.tile_count();
         let grants_per_cycle = if fabric.memory.model == MemoryModel::Cache {
-            fabric.memory.banks.div_ceil(tile_count) as usize
+            fabric.banking().banks_per_tile as usize
         } else {
             usize::MAX
         };

@@ -5,6 +5,7 @@ use crate::machine::config::Circuit;
 use crate::machine::graph::Node;
 use crate::machine::operator::memory_port::{DONE, VALUE};
 use crate::machine::operator::{self, MemoryKind, Operator};
+use crate::sim::emulator::memory::Element;
 use crate::sim::emulator::state::State;
 
 /// A port's request for its oldest waiting access.
@@ -90,6 +91,15 @@ fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, request: &
         if let Some(cache) = memory.cache.as_mut().filter(|_| !operator.scratchpad) {
             start = cache.access(address, operator.kind.writes(), start);
         }
+        let place = Element {
+            address,
+            scratchpad: circuit.graph.nodes[node].scratchpad,
+        };
+        start = if operator.uses_adder() {
+            memory.adders.add_to(place, state.cycle, start)
+        } else {
+            memory.adders.wait_for(place, start)
+        };
         memory.accesses += 1;
         found = Some(old);
     }

@@ -4,8 +4,8 @@
 //! out. So the order in which operators are visited cannot matter.
 //!
 //! The stepper works on a [`State`] itself, and knows nothing of tiles or of clusters. It shares
-//! the pages, the cache, arithmetic, atomic updates, latencies and jitter with the engines, so
-//! comparing with it does not test those.
+//! the pages, the cache, the adders, arithmetic, atomic updates, latencies and jitter with the
+//! engines, so comparing with it does not test those.
 
 mod decide;
 mod grant;
