@@ -25,9 +25,11 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The codes whose pages need no example, because no command can be made to give them on purpose.
-const WITHOUT_EXAMPLE: [&str; 5] = [
+/// The codes whose pages need no example, because no command can be made to give them on purpose,
+/// or not without a file from SciPy.
+const WITHOUT_EXAMPLE: [&str; 6] = [
     "host-out-of-memory",
+    "matrix-converted",
     "result-outside-memory",
     "results-differ",
     "run-not-finished",

@@ -18,7 +18,8 @@ Values:
   s=text:hello                         those bytes, for [u8]
   y=zeros:100  m=random:64x64:7        zeros, or random values (with the seed 7)
   a=@data.npy  image=@photo.png        a file: .npy .npz .json .csv .tsv .txt .mtx .pgm .png; \
-any other is bytes
+any may be .gz
+  s=@notes.txt:bytes                   a file's bytes; other names are bytes for [u8], or tables
   w=@net.npz:weights  p=@t.csv:price   one member, or one named column
   starts=@m.mtx:indptr                 part of a matrix: indptr, indices, data, rows or cols
 A `mut` array or an `i64` size that the other arguments fix may be left out.";

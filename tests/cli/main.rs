@@ -10,6 +10,7 @@ mod install;
 mod limits;
 mod net;
 mod numpy;
+mod other_tools;
 mod outputs;
 mod passes;
 mod sweeps;

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::Project;
 
 /// Builds a `.npy` file as `numpy.save` does, with a header text of 118 (0x76) bytes.
-fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
     [
         b"\x93NUMPY\x01\0\x76\0",
@@ -20,7 +20,7 @@ fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 }
 
 /// Builds an archive with no compression, as `numpy.savez` does.
-fn npz(members: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn npz(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = ZipArchiveWriter::new(Vec::new());
     for &(name, bytes) in members {
         let (mut entry, counter) = archive

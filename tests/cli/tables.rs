@@ -111,7 +111,7 @@ fn a_typo_or_an_ambiguity_is_refused_with_its_line() {
 #[test]
 fn a_guess_comes_with_a_warning() {
     let project = Project::echo("[f64; _, _]");
-    for saved in ["1.234;5\n", ",x\n0,5\n", "x\n1,5\n2,5\n", "x\nunknown\n1\n"] {
+    for saved in ["1.234;5\n", ",x\n7,5\n", "x\n1,5\n2,5\n", "x\nunknown\n1\n"] {
         assert_eq!(
             project.write("t.csv", saved).eval("a=@t.csv", "ok")["diagnostics"][0]["code"],
             "doubtful-table"

@@ -7,14 +7,14 @@
 use std::path::Path;
 
 use super::complete::complete;
+use super::compression::{format_of_contents, read_unpacked};
 use super::encoding::not_utf8;
 use super::expected::{Expected, byte_array, scalar_array};
 use super::files::{FileReader, FileReference};
 use super::format::Format;
 use super::message::{in_argument, in_file, suggest_names, unsupported};
-use super::read_file::read_decoded;
 use super::{generate, literal};
-use crate::base::source::{DecodedText, Diagnostic, quote};
+use crate::base::source::{DecodedText, Diagnostic, decode_text, quote};
 use crate::base::value::parse::parse_scalar;
 use crate::base::value::{Array, Data, Signature};
 
@@ -126,7 +126,7 @@ impl<'a> Binder<'a> {
 
     /// Binds the members of an arguments file. The error is for the file as a whole.
     fn bind_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        match Format::of(path) {
+        match format_of_contents(path) {
             Format::Npz => self.bind_npz_file(path),
             // A file with no known extension, such as `/dev/stdin`, is taken for JSON.
             Format::Json | Format::Bytes => self.bind_json_file(path),
@@ -139,13 +139,13 @@ impl<'a> Binder<'a> {
     }
 
     fn bind_npz_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        let names = self.files.archive(path)?.names();
+        let names = self.files.archive(path)?.archive.names();
         let mut names: Vec<String> = names.into_iter().map(str::to_owned).collect();
         names.retain(|name| !self.has_seen(name));
         for name in &names {
             self.bind_one(name, Some(path), |reader| {
-                let archive = reader.files.archive(path)?;
-                archive.read(Some(name), reader.expected, reader.warnings)
+                let file = reader.files.archive(path)?;
+                file.read(Some(name), reader.expected, reader.warnings)
             });
         }
         Ok(())
@@ -154,7 +154,7 @@ impl<'a> Binder<'a> {
     /// A string member means what it would on the command line, except that a relative path starts
     /// in the folder of the arguments file.
     fn bind_json_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        let DecodedText { text, error } = read_decoded(path)?;
+        let DecodedText { text, error } = decode_text(&read_unpacked(path)?);
         // A string such as `"text:…"` is data, so every byte of this file must decode.
         if let Some(sign) = error {
             return Err(not_utf8(sign));

@@ -11,7 +11,7 @@ pub enum Format {
     Npy,
     Npz,
     Table(TableFormat),
-    /// Any other extension: the file is its raw bytes.
+    /// Any other extension: the file is its raw bytes, or is read as a `.txt` table.
     Bytes,
 }
 

@@ -1,16 +1,17 @@
 //! Parses scalars and nested lists, from the command line and from JSON files.
 //!
-//! The syntax is JSON with three additions: the bare `NaN` and `Infinity` that Python writes, every
-//! spelling of a number that [`parse_scalar`] takes, and a trailing comma. `serde_json` takes none
-//! of those. Each number goes straight from its digits to the element type, so it is rounded once.
+//! The syntax is JSON with additions that `serde_json` does not take: the bare `NaN` and `Infinity`
+//! that Python writes, every spelling of a number that [`parse_scalar`] takes, a trailing comma,
+//! comments, and the fences of a Markdown code block. Each number goes straight from its digits to
+//! the element type, so it is rounded once.
 
 use std::ops::Range;
 
 use super::expected::Expected;
 use super::message::{on_line, within};
 use crate::base::source::{Diagnostic, line_at, quote};
-use crate::base::value::Array;
 use crate::base::value::parse::parse_scalar;
+use crate::base::value::{Array, ScalarType};
 
 /// Parses the value in `text[range]`. The rest of `text` only serves to number the lines.
 ///
@@ -45,7 +46,7 @@ pub fn parse_array(
 }
 
 pub fn is_object(text: &str) -> bool {
-    text.trim_start().starts_with('{')
+    skip_blanks(text).starts_with('{')
 }
 
 /// A member of a JSON object. Its value is parsed later, when its type is known.
@@ -77,6 +78,21 @@ fn add_line(text: &str, offset: usize, problem: Diagnostic) -> Diagnostic {
     }
 }
 
+/// Skips white space, comments as in C, and lines that open or close a Markdown code block.
+fn skip_blanks(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start();
+        if text.starts_with("//") || text.starts_with("```") {
+            text = &text[text.find('\n').unwrap_or(text.len())..];
+        } else if let Some((_, after)) = text.strip_prefix("/*").and_then(|it| it.split_once("*/"))
+        {
+            text = after;
+        } else {
+            return text;
+        }
+    }
+}
+
 /// A position in the text. After an error, it is where the error was found.
 struct Scanner<'a> {
     text: &'a str,
@@ -84,9 +100,9 @@ struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// Skips white space, and returns the text that follows.
+    /// Skips white space and comments, and returns the text that follows.
     fn rest(&mut self) -> &'a str {
-        let rest = self.text[self.offset..].trim_start();
+        let rest = skip_blanks(&self.text[self.offset..]);
         self.offset = self.text.len() - rest.len();
         rest
     }
@@ -181,11 +197,19 @@ impl<'a> Scanner<'a> {
         if !self.eat(b':') {
             return Err(self.expected("`:`"));
         }
-        let value_start = self.offset;
+        let value_start = self.text.len() - self.rest().len();
         self.skip_value()?;
         let value = value_start..self.offset;
         Ok(Member { name, value })
     }
+}
+
+/// Returns whether the token is a JSON value, and not some other text.
+fn is_scalar(token: &str) -> bool {
+    token.starts_with('"')
+        || token == "null"
+        || parse_scalar(token, ScalarType::F64).is_ok()
+        || parse_scalar(token, ScalarType::Bool).is_ok()
 }
 
 fn ends_word(byte: u8) -> bool {
@@ -229,7 +253,13 @@ impl ArrayParser<'_> {
             if is_list {
                 return self.parse_list();
             }
-            let found = format!("{} where a list should be", quote(self.scanner.token()?));
+            let start = self.scanner.offset;
+            let token = self.scanner.token()?;
+            if !is_scalar(token) {
+                self.scanner.offset = start;
+                return Err(self.scanner.expected("a list"));
+            }
+            let found = format!("{} where a list should be", quote(token));
             Err(self.expected.wrong_rank(&found))
         } else if !is_list {
             self.parse_element()

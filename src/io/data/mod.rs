@@ -14,13 +14,17 @@
 //! | all arguments | `bind` (from text), `validate` (already built), `complete`, `sizes` |
 //! | one argument | `literal` (`[1,2]`), `generate` (`zeros:`, `random:`), `files` (`@FILE`) |
 //! | results | `destination` (before the run), `output` (after it), `json`, `write_text` |
-//! | formats | `table`, `matrix_market`, `npy`, `npz`, `pgm`, `png`, `image` |
-//! | shared | `allocate`, `encoding`, `expected`, `format`, `message`, `read_file`, `replace` |
+//! | formats | `table`, `edge_list`, `npy`, `npz`, `pgm`, `png`, `image` |
+//! | sparse matrices | `matrix_market` and `scipy` (the formats), `sparse` (their parts) |
+//! | whole files | `compression`, `encoding`, `format`, `read_file`, `replace` |
+//! | shared | `allocate`, `expected`, `message` |
 
 mod allocate;
 mod bind;
 mod complete;
+mod compression;
 mod destination;
+mod edge_list;
 mod encoding;
 mod expected;
 mod files;
@@ -38,7 +42,9 @@ mod pgm;
 mod png;
 mod read_file;
 mod replace;
+mod scipy;
 mod sizes;
+mod sparse;
 mod table;
 mod validate;
 mod write_text;

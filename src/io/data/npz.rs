@@ -76,6 +76,12 @@ impl Archive {
             .map_err(|problem| within(format!("member {}", quote(&member.name)), problem))
     }
 
+    /// Returns the member called `name`, if it is one short string.
+    pub fn string(&self, name: &str) -> Option<String> {
+        let member = self.find(Some(name)).ok()?;
+        npy::read_string(&mut self.open(member).ok()?)
+    }
+
     fn find(&self, name: Option<&str>) -> Result<&Member, Diagnostic> {
         match (name, &self.members[..]) {
             (None, [only]) => Ok(only),
@@ -95,12 +101,8 @@ impl Archive {
         }
     }
 
-    fn inflate(
-        &self,
-        member: &Member,
-        expected: Expected,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Array, Diagnostic> {
+    /// Returns a reader of the member's `.npy` file.
+    fn open(&self, member: &Member) -> Result<impl Read, Diagnostic> {
         let entry = self.zip.get_entry(member.location).map_err(bad_zip)?;
         let compressed = entry.data();
         let length = member.location.uncompressed_size_hint();
@@ -117,7 +119,17 @@ impl Archive {
                 return Err(problem.help("write it with `numpy.savez` or `numpy.savez_compressed`"));
             }
         };
-        let mut input = entry.verifying_reader(inflated);
+        Ok(entry.verifying_reader(inflated))
+    }
+
+    fn inflate(
+        &self,
+        member: &Member,
+        expected: Expected,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Array, Diagnostic> {
+        let mut input = self.open(member)?;
+        let length = member.location.uncompressed_size_hint();
         let array = npy::read(&mut input, length, expected, warnings)?;
 
         // Reading on to the end makes the reader verify the checksum.

@@ -26,25 +26,22 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     Ok(bytes)
 }
 
-pub fn file_size(path: &Path) -> Result<u64, Diagnostic> {
+fn file_size(path: &Path) -> Result<u64, Diagnostic> {
     Ok(path.metadata().map_err(unreadable)?.len())
 }
 
-pub fn read_decoded(path: &Path) -> Result<DecodedText, Diagnostic> {
-    Ok(decode_text(&read_bytes(path)?))
-}
-
-/// Reads a text file and gives it to `parse`, whose error names the encoding if that caused it.
+/// Decodes a text file and gives it to `parse`, whose error names the encoding if that caused it.
 pub fn parse_text<T>(
-    path: &Path,
+    bytes: Vec<u8>,
     parse: impl FnOnce(String) -> Result<T, Diagnostic>,
 ) -> Result<T, Diagnostic> {
-    let DecodedText { text, error } = read_decoded(path)?;
+    let DecodedText { text, error } = decode_text(&bytes);
+    drop(bytes);
     parse(text).map_err(|problem| explain_encoding(problem, error))
 }
 
 pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
-    let DecodedText { text, error } = read_decoded(path)?;
+    let DecodedText { text, error } = decode_text(&read_bytes(path)?);
     match error {
         Some(sign @ EncodingError::Nul { .. }) => Err(not_utf8(sign)),
         _ => Ok(text),
@@ -63,7 +60,7 @@ pub fn read_binary<T>(
     decode(bytes).map_err(|problem| in_file(path, problem))
 }
 
-fn check_size(bytes: u64) -> Result<(), Diagnostic> {
+pub fn check_size(bytes: u64) -> Result<(), Diagnostic> {
     if bytes > MAX_BYTES {
         let message = format!("it is larger than {MAX_GIB} GiB");
         return Err(Diagnostic::error("array-too-large", message));

@@ -2,6 +2,10 @@
 //!
 //! The reader accepts what people and other tools write: `0 1`, `0,1`, `0-1`, `0 -- 1;`, `0 -> 1`
 //! and `0.0 1.0`, with comments after `#` or `%`. A file may start with headings.
+//!
+//! NetworkX may end a line with a weight, as in `0 1 2.5`, or with attributes, as in
+//! `0 1 {'weight': 2.5}`. All links are alike here, so these are ignored. A third number is refused
+//! where it may be a node: under a heading that does not call it a weight, and in adjacency lists.
 
 use petgraph::unionfind::UnionFind;
 
@@ -10,6 +14,19 @@ use super::up_down::MAX_UP_DOWN_NODES;
 
 /// A spreadsheet's error values start with `#`. Reading one as a comment would drop a link.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"];
+/// What a heading may call a third column that is no node.
+const WEIGHT_NAMES: [&str; 10] = [
+    "weight",
+    "w",
+    "cost",
+    "length",
+    "distance",
+    "latency",
+    "delay",
+    "bandwidth",
+    "capacity",
+    "value",
+];
 /// An error message quotes at most this much of an entry.
 const MAX_QUOTED_CHARS: usize = 40;
 
@@ -34,18 +51,31 @@ impl Entry {
 /// Returns the edges in sorted order, each once and with its lower end first.
 pub fn read<'a>(entries: impl Iterator<Item = &'a str>, kind: Entry) -> Result<Vec<Edge>, String> {
     let mut edges = Vec::new();
+    let mut lines = Vec::new();
+    let mut may_have_weights = kind == Entry::Line;
     for (index, entry) in entries.enumerate() {
         let fields = split_fields(entry);
-        let may_be_heading = kind == Entry::Line && edges.is_empty();
-        if fields.is_empty() || (may_be_heading && is_heading(&fields)) {
+        if fields.is_empty() {
             continue;
         }
-        let edge = parse_edge(&fields).map_err(|problem| {
+        if kind == Entry::Line && edges.is_empty() && is_heading(&fields) {
+            may_have_weights = leaves_room_for_weights(&fields);
+            continue;
+        }
+        let ends = match fields[..] {
+            [a, b, weight] if may_have_weights && is_number(b) && is_number(weight) => &[a, b],
+            _ => &fields[..],
+        };
+        let edge = parse_edge(ends).map_err(|problem| {
             let quoted: String = entry.trim().chars().take(MAX_QUOTED_CHARS).collect();
             let quoted = quoted.escape_debug();
             format!("{} {} (`{quoted}`) {problem}", kind.noun(), index + 1)
         })?;
         edges.push(edge);
+        lines.push(fields);
+    }
+    if is_adjacency_list(&lines) {
+        return Err("each line seems to list a node's neighbours; write one link on a line".into());
     }
     edges.sort_unstable();
     edges.dedup();
@@ -54,13 +84,16 @@ pub fn read<'a>(entries: impl Iterator<Item = &'a str>, kind: Entry) -> Result<V
 
 /// Returns the fields of an entry, without its comment.
 fn split_fields(entry: &str) -> Vec<&str> {
+    // NetworkX ends a line with the edge's attributes, even if there are none.
+    let entry = match entry.split_once('{') {
+        Some((before, attributes)) if attributes.contains('}') => before,
+        _ => entry,
+    };
     let has_spreadsheet_error = SPREADSHEET_ERRORS.iter().any(|error| entry.contains(error));
     let content = match entry.split_once(['#', '%']) {
         Some((before_comment, _)) if !has_spreadsheet_error => before_comment,
         _ => entry,
     };
-    // NetworkX ends a line with the edge's attributes, even if there are none.
-    let content = content.trim_end().trim_end_matches("{}");
     let is_separator = |letter: char| letter.is_whitespace() || ",;|\"<>".contains(letter);
     content
         .split(is_separator)
@@ -72,6 +105,34 @@ fn split_fields(entry: &str) -> Vec<&str> {
 fn is_heading(fields: &[&str]) -> bool {
     let has_letters = |field: &&str| field.contains(char::is_alphabetic);
     fields.iter().any(has_letters) && fields.iter().all(|field| node_number(field).is_none())
+}
+
+/// Three numbers under two names start with a row name, as pandas and R write them.
+fn leaves_room_for_weights(heading: &[&str]) -> bool {
+    match heading {
+        [_, _] => false,
+        [_, _, name] => WEIGHT_NAMES.iter().any(|it| name.eq_ignore_ascii_case(it)),
+        _ => true,
+    }
+}
+
+/// Returns whether line `n` is node `n` and its neighbours, so that each link is listed from both
+/// ends. With two neighbours, such a line would pass for a link and its weight.
+fn is_adjacency_list(lines: &[Vec<&str>]) -> bool {
+    let lists = |node: &str, neighbour: &str| {
+        let line = node.parse().ok().and_then(|node: usize| lines.get(node));
+        line.is_some_and(|line| line[0] == node && line[1..].contains(&neighbour))
+    };
+    let is_mutual = |line: &Vec<&str>| {
+        let mut neighbours = line[1..].iter();
+        neighbours.all(|&other| other != line[0] && lists(other, line[0]))
+    };
+    let has_two_neighbours = |line: &Vec<&str>| line.len() == 3 && line[1] != line[2];
+    lines.iter().any(has_two_neighbours) && lines.iter().all(is_mutual)
+}
+
+fn is_number(field: &str) -> bool {
+    field.parse::<f64>().is_ok()
 }
 
 /// The error is the rest of a sentence whose subject is the entry.

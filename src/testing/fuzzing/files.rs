@@ -39,7 +39,7 @@ pub fn fuzz_array(input: &[u8]) {
     write_file(name, input);
     let is_archive = name == "a.npz";
     let member = if is_archive {
-        random.pick(&["", ":a", ":result.0"])
+        random.pick(&["", ":a", ":result.0", ":indptr", ":data"])
     } else {
         ""
     };
@@ -55,12 +55,12 @@ pub fn fuzz_array(input: &[u8]) {
 
 pub fn fuzz_table(input: &[u8]) {
     let mut random = Random::seeded_by(input);
-    let name = random.pick(&["a.csv", "a.tsv", "a.txt"]);
+    let name = random.pick(&["a.csv", "a.tsv", "a.txt", "a.edges"]);
     write_file(name, input);
     let whole = format!("@{name}");
     bind_value(&whole, F64, 2);
     bind_value(&whole, random.pick(&ELEMENTS), random.below(3));
-    let column = random.pick(&["a", "x", "Total"]);
+    let column = random.pick(&["a", "x", "Total", "weight", "bytes"]);
     bind_value(&format!("{whole}:{column}"), random.pick(&ELEMENTS), 1);
 }
 

@@ -11,35 +11,10 @@ use crate::base::source::{Diagnostic, line_at, quote};
 use crate::base::value::parse::parse_scalar;
 use crate::base::value::{MAX_DIMENSION, ScalarType};
 use crate::io::data::message::{malformed, on_line};
+use crate::io::data::sparse::{Entry, EntryList, Position};
 
-/// A matrix as a list of entries (the coordinate, or COO, form).
-pub struct EntryList {
-    pub banner: Banner,
-    pub rows: u64,
-    pub columns: u64,
-    /// In row-major order, with the symmetry expanded. Entries for the same element keep the order
-    /// of the file.
-    pub entries: Vec<Entry>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub position: Position,
-    /// The offset in the text of the last word on the entry's line, which is its value if it has
-    /// one.
-    pub offset: usize,
-    /// Set for the mirror image of an entry in a skew-symmetric matrix.
-    pub is_negated: bool,
-}
-
-/// The indices of an element, counted from 0. Positions compare in row-major order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    pub row: u64,
-    pub column: u64,
-}
-
-pub fn parse(text: &str) -> Result<EntryList, Diagnostic> {
+/// Returns the banner and the entries, with the symmetry expanded.
+pub fn parse(text: &str) -> Result<(Banner, EntryList), Diagnostic> {
     let locate = |line: &str, problem| on_line(line_at(text, offset_in(text, line)), problem);
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
 
@@ -62,11 +37,12 @@ pub fn parse(text: &str) -> Result<EntryList, Diagnostic> {
             .read_line(line)
             .map_err(|problem| locate(line, problem))?;
     }
-    reader.finish()
+    Ok((banner, reader.finish()?))
 }
 
 struct EntryReader<'a> {
     text: &'a str,
+    banner: Banner,
     list: EntryList,
     /// The number of lines that the size line promises. For a dense file it may exceed 2^64.
     promised: u128,
@@ -98,12 +74,8 @@ impl<'a> EntryReader<'a> {
         };
         Ok(EntryReader {
             text,
-            list: EntryList {
-                banner,
-                rows,
-                columns,
-                entries: Vec::new(),
-            },
+            banner,
+            list: EntryList::new(rows, columns),
             promised,
             seen: 0,
             next_dense: first_in_column(banner.symmetry, 0),
@@ -118,7 +90,7 @@ impl<'a> EntryReader<'a> {
             )));
         }
         self.seen += 1;
-        match self.list.banner.storage {
+        match self.banner.storage {
             Storage::Coordinate => {
                 let [row, column, value] = split_words(line, "a row, a column and a value")?;
                 let position = self.parse_position(row, column)?;
@@ -151,14 +123,14 @@ impl<'a> EntryReader<'a> {
         let position = self.next_dense;
         self.next_dense.row += 1;
         if self.next_dense.row >= self.list.rows {
-            self.next_dense = first_in_column(self.list.banner.symmetry, position.column + 1);
+            self.next_dense = first_in_column(self.banner.symmetry, position.column + 1);
         }
         position
     }
 
     /// Adds an entry, and its mirror image if the matrix has a symmetry.
     fn add_entry(&mut self, position: Position, value: &str) -> Result<(), Diagnostic> {
-        let symmetry = self.list.banner.symmetry;
+        let symmetry = self.banner.symmetry;
         let is_on_diagonal = position.row == position.column;
         let number = f64::from_bits(parse_scalar(value, ScalarType::F64)?);
         if symmetry == Symmetry::Skew && is_on_diagonal && number != 0.0 {
@@ -167,26 +139,22 @@ impl<'a> EntryReader<'a> {
             ));
         }
 
-        let entries = &mut self.list.entries;
-        if entries.try_reserve(2).is_err() {
-            let message = "the entries do not fit this machine's memory";
-            return Err(Diagnostic::error("array-too-large", message));
-        }
-        let offset = offset_in(self.text, value);
-        entries.push(Entry {
+        let entry = Entry {
             position,
-            offset,
+            offset: offset_in(self.text, value),
             is_negated: false,
-        });
+            is_filler: self.banner.storage == Storage::Dense && number == 0.0,
+        };
+        self.list.push(entry)?;
         if symmetry != Symmetry::General && !is_on_diagonal {
-            entries.push(Entry {
+            self.list.push(Entry {
                 position: Position {
                     row: position.column,
                     column: position.row,
                 },
-                offset,
                 is_negated: symmetry == Symmetry::Skew,
-            });
+                ..entry
+            })?;
         }
         Ok(())
     }
@@ -198,8 +166,7 @@ impl<'a> EntryReader<'a> {
                 self.seen, self.promised
             )));
         }
-        let entries = &mut self.list.entries;
-        entries.sort_unstable_by_key(|entry| (entry.position, entry.offset));
+        self.list.sort();
         Ok(self.list)
     }
 }

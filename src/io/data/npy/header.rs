@@ -68,6 +68,21 @@ impl Header {
     }
 }
 
+/// Reads a whole `.npy` file that holds one short ASCII string, as bytes or as UTF-32.
+pub fn read_string(input: &mut impl Read) -> Option<String> {
+    const MAX_STRING_BYTES: u64 = 64;
+    let header = read_text(input).ok()?;
+    if !["'|S", "'<U", "'>U"].iter().any(|it| header.contains(it)) {
+        return None;
+    }
+    let mut text = String::new();
+    input
+        .take(MAX_STRING_BYTES)
+        .read_to_string(&mut text)
+        .ok()?;
+    Some(text.replace('\0', ""))
+}
+
 fn read_text(input: &mut impl Read) -> Result<String, Diagnostic> {
     let mut magic_and_version = [0; MAGIC.len() + 2];
     if input.read_exact(&mut magic_and_version).is_err() || !magic_and_version.starts_with(MAGIC) {

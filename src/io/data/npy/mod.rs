@@ -8,8 +8,8 @@ mod header;
 
 use std::io::{self, Read, Write};
 
-pub use self::header::damaged;
 use self::header::{Header, Order};
+pub use self::header::{damaged, read_string};
 use super::allocate::{self, array_bytes, describe_shape};
 use super::expected::Expected;
 use super::message::{malformed, within};

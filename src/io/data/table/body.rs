@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cell::{is_missing, is_number};
 use super::notation::{Cell, Notation};
-use super::region::{Region, column_names, doubtful};
+use super::region::{Region, column_names, doubtful, no_numbers};
 use super::rows::{Row, Rows};
 use crate::base::source::{Diagnostic, quote};
 use crate::base::value::parse::parse_scalar;
@@ -14,6 +14,9 @@ use crate::io::data::message::{on_line, quote_all, within};
 
 /// A row that starts with one of these probably sums the others.
 const TOTAL_LABELS: [&str; 4] = ["total", "totals", "sum", "grand total"];
+
+pub const WRITE_NAN: &str =
+    "write a missing float as `nan`: `na_rep=\"nan\"` in pandas, or `na=\"nan\"` in R";
 
 pub struct Table<'a> {
     pub rows: Rows<'a>,
@@ -53,6 +56,9 @@ impl<'a> Table<'a> {
             }
             height += 1;
         }
+        if height == 0 {
+            return Err(no_numbers());
+        }
         Ok(Array {
             element: ty,
             shape: vec![height, self.region.columns.len() as u64],
@@ -60,18 +66,23 @@ impl<'a> Table<'a> {
         })
     }
 
-    fn data_rows(&self) -> impl Iterator<Item = Row<'a>> {
-        let region = &self.region;
-        // A label such as `#12` makes its row look like a comment. The row counts as data if it
-        // has the table's width, and a number in the wanted column.
-        let is_labelled_data = move |row: &Row| {
-            region.has_row_labels
-                && row.cells.len() == region.width
-                && is_number(row.cell(region.columns.start))
-        };
+    pub fn data_rows(&self) -> impl Iterator<Item = Row<'a>> {
         self.rows.clone().filter(move |row| {
-            row.line >= region.first_line && (!row.is_comment || is_labelled_data(row))
+            row.line >= self.region.first_line && (!row.is_comment || self.is_labelled_data(row))
         })
+    }
+
+    /// A label such as `#12` makes its row look like a comment. The row counts as data if the first
+    /// column is not wanted, and it has the table's width and a value in the wanted column.
+    pub fn is_labelled_data(&self, row: &Row) -> bool {
+        let region = &self.region;
+        let cell = row.cell(region.columns.start);
+        let has_value = if row.starts_with_hash_label() {
+            is_number(cell) || is_missing(cell) || cell.is_empty()
+        } else {
+            is_number(cell) && region.has_word_labels
+        };
+        region.columns.start > 0 && row.cells.len() == region.width && has_value
     }
 
     /// The wanted columns decide the notation if they can, since the others may hold anything.
@@ -124,7 +135,7 @@ impl<'a> Table<'a> {
     fn in_cell(&self, row: &Row, column: usize, problem: Diagnostic) -> Diagnostic {
         let cell = row.cell(column);
         let problem = if cell.is_empty() || is_missing(cell) {
-            problem.help("fill it in; a missing float can be `nan`")
+            problem.help("this value is missing").help(WRITE_NAN)
         } else if is_number(cell) {
             problem
         } else {

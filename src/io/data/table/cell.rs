@@ -2,7 +2,7 @@
 
 use super::notation::is_numeral;
 
-const MISSING_VALUES: [&str; 6] = ["na", "n/a", "null", "none", "missing", "?"];
+const MISSING_VALUES: [&str; 7] = ["na", "n/a", "<na>", "null", "none", "missing", "?"];
 
 /// A spreadsheet's "not available" in several languages. Its other errors end in `!` or `?`.
 const NOT_AVAILABLE: [&str; 5] = ["#N/A", "#N/D", "#N/B", "#NV", "#NA"];

@@ -1,10 +1,12 @@
 //! Reads tables of numbers as people and spreadsheets save them: `.csv`, `.tsv` and `.txt`.
 //!
-//! Such a file does not say how it is written, so reading takes four steps:
+//! Such a file does not say how it is written, so reading takes five steps:
 //! 1. `separator` infers what separates the cells, and `rows` splits the text at it.
-//! 2. `region` finds the rows and columns that hold the numbers, below any titles and headings.
+//! 2. `region` finds the rows and columns that hold the numbers, below any titles and headings,
+//!    and beside any `row_names`.
 //! 3. `notation` infers whether the decimal mark is a point or a comma.
 //! 4. `body` converts each cell of the region.
+//! 5. `doubts` looks for what was skipped but may be data, and the reverse.
 //!
 //! Below the headings, only empty rows and comments are skipped. Text that could be read in two
 //! ways is refused with its line, and a likely but unsure choice gives the warning
@@ -12,27 +14,73 @@
 
 mod body;
 mod cell;
+mod doubts;
 mod notation;
 mod region;
+mod row_names;
 mod rows;
 mod separator;
 
 use self::body::Table;
+use self::rows::{Row, Rows};
 use super::expected::Expected;
 use super::format::TableFormat;
 use crate::base::source::Diagnostic;
-use crate::base::value::Array;
+use crate::base::value::{Array, ScalarType};
 
 const MAX_WARNINGS: usize = 4;
 
-/// Returns whether `text` has more letters than digits, and no row of numbers.
+/// Returns whether `text` has more letters than digits, and either no row of numbers or a few among
+/// many words.
 pub fn is_prose(text: &str) -> bool {
+    const LETTERS_PER_DIGIT: usize = 4;
     let letters = text.chars().filter(|&c| cell::is_letter(c)).count();
     let digits = text.chars().filter(|c| c.is_numeric()).count();
-    letters > digits
-        && !separator::detect(text)
-            .sample()
-            .any(|row| row.is_all_numbers())
+    let (numbers, others): (Vec<Row>, Vec<Row>) = separator::detect(text)
+        .sample()
+        .partition(Row::is_all_numbers);
+    if numbers.is_empty() {
+        letters > digits
+    } else {
+        others.len() > numbers.len() && letters > LETTERS_PER_DIGIT * digits
+    }
+}
+
+/// Returns whether the text has a column of this name. Any sentence would pass for a heading, so in
+/// a `.txt` file the column must also hold numbers.
+pub fn has_column(text: &str, format: TableFormat, name: &str) -> bool {
+    let table = find_column(text, separator::detect(text), name, &mut Vec::new());
+    table.is_ok_and(|table| {
+        format != TableFormat::Txt || table.read_numbers(ScalarType::F64, &mut Vec::new()).is_ok()
+    })
+}
+
+/// Finds a column. If the likeliest separator does not give its name, another one may: cells such
+/// as `10;20;30` outweigh the commas between them.
+fn find_column<'a>(
+    text: &'a str,
+    likeliest: Rows<'a>,
+    name: &str,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Table<'a>, Diagnostic> {
+    let mut find_in = |rows: Rows<'a>| {
+        let region = region::find_column(&rows, name, warnings)?;
+        Ok(Table { rows, region })
+    };
+    find_in(likeliest).or_else(|problem: Diagnostic| {
+        let others = separator::CANDIDATES.map(|separator| Rows::new(text, separator));
+        let splits_evenly = |rows: &Rows| {
+            let last = rows.clone().take(rows::SAMPLE_ROWS).last();
+            let region = region::find_column(rows, name, &mut Vec::new()).ok();
+            region
+                .zip(last)
+                .is_some_and(|(region, last)| region.width > 1 && region.width == last.cells.len())
+        };
+        others
+            .into_iter()
+            .find(splits_evenly)
+            .map_or(Err(problem), find_in)
+    })
 }
 
 /// Reads the column with the given name, or else the whole table.
@@ -49,12 +97,26 @@ pub fn read(
         is_vector_expected: expected.rank == 1,
     };
     let rows = separator::split_into_rows(text, hints);
-    let region = match column {
-        Some(name) => region::find_column(&rows, name)?,
-        None => region::find_whole_table(&rows, warnings)?,
+    let table = match column {
+        Some(name) => find_column(text, rows, name, warnings)?,
+        None => {
+            let region = region::find_whole_table(&rows, warnings)?;
+            Table { rows, region }
+        }
     };
-    let table = Table { rows, region };
     let matrix = table.read_numbers(expected.element, warnings)?;
+    // These come first, so that they are not among those that are cut off.
+    let doubts = [
+        table.doubt_first_row(format),
+        table.doubt_first_column(),
+        table.doubt_empty_rows(),
+        table.doubt_empty_columns(),
+        table.doubt_comments(),
+        (format == TableFormat::Txt)
+            .then(|| table.doubt_prose(expected.is_bytes()))
+            .flatten(),
+    ];
+    warnings.splice(0..0, doubts.into_iter().flatten());
     warnings.truncate(MAX_WARNINGS);
 
     let height = matrix.shape[0];

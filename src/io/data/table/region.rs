@@ -14,13 +14,17 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::cell::{is_letter, is_letter_or_digit, is_missing, is_number, resembles_number};
+use super::cell::{is_letter, is_letter_or_digit, is_missing, is_number};
+use super::row_names::{self, Certainty, RowNames};
 use super::rows::{Row, Rows, SAMPLE_ROWS, SPACES, WHOLE_LINES};
 use crate::base::source::{Diagnostic, quote};
 use crate::io::data::message::{malformed, on_line, suggest_names};
 
 /// A narrow row with fewer letters than this may be a number with a typo, and is no caption.
 const MIN_CAPTION_LETTERS: usize = 3;
+
+pub const WITHOUT_ROW_NAMES: &str =
+    "to leave row names out, save with `index=False` in pandas, or `row.names=FALSE` in R";
 
 /// The cells to read: `columns` of every row from `first_line` to the end of the file.
 pub struct Region {
@@ -32,8 +36,8 @@ pub struct Region {
     pub width_line: usize,
     /// Whether the user picked a column by its name.
     pub is_named_column: bool,
-    /// Whether the first column holds words, so that a `#` there may be part of a label.
-    pub has_row_labels: bool,
+    /// Whether the first column holds words, so that even `# ` there may be the start of a label.
+    pub has_word_labels: bool,
 }
 
 /// Returns the warning for a choice that is likely to be right, but is not sure.
@@ -41,23 +45,21 @@ pub fn doubtful(line: usize, message: impl Into<String>) -> Diagnostic {
     on_line(line, Diagnostic::warning("doubtful-table", message))
 }
 
-fn no_numbers() -> Diagnostic {
+pub fn no_numbers() -> Diagnostic {
     malformed("it has no rows of numbers").help("an empty array is written `[]`")
-}
-
-/// Returns whether the row is words: it has no number or missing value, and at least one cell
-/// that does not even resemble a number.
-fn is_words(row: &Row) -> bool {
-    !has_value(row) && !row.filled_cells().all(resembles_number)
-}
-
-fn has_value(row: &Row) -> bool {
-    row.has_number() || row.filled_cells().any(is_missing)
 }
 
 /// Finds the region that has every column, below any titles and headings.
 pub fn find_whole_table(rows: &Rows, warnings: &mut Vec<Diagnostic>) -> Result<Region, Diagnostic> {
     let sample: Vec<Row> = rows.sample().collect();
+    match row_names::find(rows) {
+        Some(names) if names.certainty == Certainty::Possible => {
+            let message = "the first column has no name and counts the rows, but it is read";
+            warnings.push(doubtful(names.heading.line, message).help(WITHOUT_ROW_NAMES));
+        }
+        Some(names) => return Ok(beside_row_names(&names, &sample, warnings)),
+        None => {}
+    }
     let start = match &sample[..] {
         [first, second, ..] if is_undecoded_heading(first) && second.is_all_numbers() => {
             warnings.push(undecoded_heading_is_skipped(first));
@@ -69,13 +71,18 @@ pub fn find_whole_table(rows: &Rows, warnings: &mut Vec<Diagnostic>) -> Result<R
     let first_row = &sample[start];
     let heading = above.last().filter(|row| row.is_directly_above(first_row));
 
+    // The first row's last cells may be empty because their values are missing.
+    let width = match sample.get(start + 1) {
+        Some(next) if next.width() <= first_row.cells.len() => next.width().max(first_row.width()),
+        _ => first_row.width(),
+    };
     let mut region = Region {
         first_line: first_row.line,
         columns: 0..0,
-        width: first_row.width().max(1),
+        width: width.max(1),
         width_line: first_row.line,
         is_named_column: false,
-        has_row_labels: false,
+        has_word_labels: false,
     };
     if heading.is_some() {
         check_heading(above, first_row, rows.separator, &mut region, warnings)?;
@@ -83,13 +90,37 @@ pub fn find_whole_table(rows: &Rows, warnings: &mut Vec<Diagnostic>) -> Result<R
     let margin = count_empty_columns(rows, heading, first_row.line, region.width);
     region.columns = margin..region.width;
 
-    if let (Some(heading), [_only]) = (heading, above)
+    let names_first_column = |row: &Row| row.width() == region.width && row.indent() <= margin;
+    if let Some(heading) = heading
         && heading.indent() > margin
+        && !above.iter().any(names_first_column)
     {
         let message = "the first column has no name, and may only number the rows, but it is read";
-        warnings.push(doubtful(heading.line, message).help("in pandas, save with `index=False`"));
+        warnings.push(doubtful(heading.line, message).help(WITHOUT_ROW_NAMES));
     }
     Ok(region)
+}
+
+/// Returns the region of every column but the row names.
+fn beside_row_names(names: &RowNames, sample: &[Row], warnings: &mut Vec<Diagnostic>) -> Region {
+    let heading = &names.heading;
+    if names.certainty != Certainty::Sure {
+        let message = "it is taken for a heading, and what it leaves unnamed for row names, which \
+                       are not read";
+        let warning = doubtful(heading.line, message)
+            .help("if the first column is data, give it a name")
+            .help(WITHOUT_ROW_NAMES);
+        warnings.push(warning);
+    }
+    let first_row = sample.iter().find(|row| row.line > heading.line);
+    Region {
+        first_line: heading.line + 1,
+        columns: names.first_column..names.width,
+        width: names.width,
+        width_line: heading.line,
+        is_named_column: false,
+        has_word_labels: first_row.is_none_or(|row| !is_number(row.cell(0))),
+    }
 }
 
 /// Returns the index of the first row that is neither words nor a caption.
@@ -99,7 +130,7 @@ fn find_first_data_row(sample: &[Row]) -> Option<usize> {
         let row = &sample[index];
         // The search ends at the first row of numbers at the latest, so the slice is in order.
         let is_caption_over = |numbers| is_caption(row, &sample[index..numbers], &sample[numbers]);
-        !is_words(row) && !first_all_numbers.is_some_and(is_caption_over)
+        !row.is_words() && !first_all_numbers.is_some_and(is_caption_over)
     })
 }
 
@@ -113,7 +144,7 @@ fn is_caption(row: &Row, between: &[Row], numbers: &Row) -> bool {
         .flat_map(str::chars)
         .filter(|&c| is_letter(c));
     let is_narrow = row.width() < numbers.width() && letters.count() >= MIN_CAPTION_LETTERS;
-    !starts_with_value && (is_narrow || between.iter().any(is_words))
+    !starts_with_value && (is_narrow || between.iter().any(Row::is_words))
 }
 
 /// Returns whether the row is words only if its undecoded characters are letters. In Latin-1, the
@@ -122,7 +153,7 @@ fn is_undecoded_heading(row: &Row) -> bool {
     let starts_undecoded = |cell: &str| {
         cell.chars().find(|&c| is_letter_or_digit(c)) == Some(char::REPLACEMENT_CHARACTER)
     };
-    !has_value(row) && !is_words(row) && row.filled_cells().any(starts_undecoded)
+    !row.has_value() && !row.is_words() && row.filled_cells().any(starts_undecoded)
 }
 
 fn undecoded_heading_is_skipped(row: &Row) -> Diagnostic {
@@ -169,6 +200,16 @@ fn check_heading(
         return Ok(());
     }
 
+    // In `tags,v` above `1;2,3`, either mark could be the separator.
+    let commas = |row: &Row| row.text.matches(',').count();
+    let is_split_by_commas = commas(heading) > 0 && commas(heading) == commas(first_row);
+    if heading.cells.len() == 1 && !is_one_column && separator != ',' && is_split_by_commas {
+        let message = format!("{} is taken for a title", quote(heading.cell(0)));
+        let help = "if it names the columns, pick one with `:NAME`; if not, start it with `#`";
+        warnings.push(doubtful(heading.line, message).help(help));
+        return Ok(());
+    }
+
     if heading.has_number() || (is_one_column && (is_under_title || mentions_number)) {
         let first_cell = quote(heading.cell(0));
         let message = format!("the row that starts {first_cell} is passed over as a heading");
@@ -198,6 +239,7 @@ fn more_cells_than_names(heading: &Row, row: &Row) -> Diagnostic {
     );
     let problem = Diagnostic::error("ambiguous-table", message)
         .help("if the numbers have decimal commas, separate the cells with `;`")
+        .help(WITHOUT_ROW_NAMES)
         .help(format!(
             "if line {} is a title, start it with `#`",
             heading.line
@@ -230,10 +272,23 @@ fn count_empty_columns(
 }
 
 /// Finds the region of the column under `name`.
-pub fn find_column(rows: &Rows, name: &str) -> Result<Region, Diagnostic> {
+pub fn find_column(
+    rows: &Rows,
+    name: &str,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Region, Diagnostic> {
     let name = name.trim();
     // Comments are included, because `numpy.savetxt` writes the names in one.
-    let sample: Vec<Row> = rows.clone().take(SAMPLE_ROWS).collect();
+    let mut sample: Vec<Row> = rows.clone().take(SAMPLE_ROWS).collect();
+    if find_heading_with(&sample, name).is_none() {
+        split_names_in_comments(&mut sample);
+    }
+    // MATLAB and C programs mark their names as comments too, and the mark is no column.
+    for row in &mut sample {
+        if rows.separator == SPACES && ["%", "//"].contains(&row.cell(0)) {
+            row.cells.remove(0);
+        }
+    }
     let Some(heading) = find_heading_with(&sample, name) else {
         if !sample.iter().any(Row::has_number) {
             return Err(no_numbers());
@@ -253,25 +308,57 @@ pub fn find_column(rows: &Rows, name: &str) -> Result<Region, Diagnostic> {
         return Err(on_line(heading.line, problem));
     };
 
-    let mut below = sample
-        .iter()
-        .filter(|row| row.line > heading.line && !row.is_comment);
+    let names = row_names::find(rows).filter(|names| names.heading.line == heading.line);
+    let mut column = column;
+    let mut width = heading.width();
+    if let Some(names) = names.filter(|names| names.width > width) {
+        column += 1;
+        width += 1;
+        if names.certainty != Certainty::Sure {
+            let message = "it has a name too few, so the first column is taken for row names";
+            warnings.push(doubtful(heading.line, message).help(WITHOUT_ROW_NAMES));
+        }
+    }
+
+    let may_be_data = |row: &&Row| {
+        !row.is_comment || (column > 0 && row.starts_with_hash_label() && row.cells.len() == width)
+    };
+    let below = sample.iter().filter(|row| row.line > heading.line);
+    let mut below = below.filter(may_be_data);
     let mut first_row = below.next().ok_or_else(no_numbers)?;
     let mut first_line = heading.line + 1;
     if let Some(next) = below.next()
         && is_units(first_row, heading, next)
     {
+        if column > 0 && first_row.cell(column).is_empty() {
+            let message = "it is skipped as a row of units, but may be a row with a missing value";
+            let help = "if it is one of units, start it with `#`";
+            warnings.push(doubtful(first_row.line, message).help(help));
+        }
         first_line = first_row.line + 1;
         first_row = next;
     }
     Ok(Region {
         first_line,
         columns: column..column + 1,
-        width: heading.width(),
+        width,
         width_line: heading.line,
         is_named_column: true,
-        has_row_labels: column > 0 && !is_number(first_row.cell(0)),
+        has_word_labels: !is_number(first_row.cell(0)),
     })
+}
+
+/// Splits each comment at any separator. The header of `numpy.savetxt` is free text, so `# x, y`
+/// may stand above numbers that have spaces between them.
+fn split_names_in_comments(sample: &mut [Row]) {
+    for row in sample.iter_mut().filter(|row| row.is_comment) {
+        if row.text.split([',', ';', ' ', '\t']).any(is_number) {
+            continue;
+        }
+        let words = row.filled_cells();
+        let words = words.flat_map(|cell| cell.split([',', ';', ' ', '\t']));
+        row.cells = words.filter(|word| !word.is_empty()).collect();
+    }
 }
 
 /// Finds the row above the numbers that has a cell `name`. A title may have that cell too, so the
@@ -298,6 +385,10 @@ fn columns_named(row: &Row, name: &str) -> Vec<usize> {
             .filter(|&column| is_match(&row.cells[column].replace("\"\"", "\"")))
             .collect()
     };
+    // The cells of a comment lack the `#` that a name such as `#id` starts with.
+    if row.is_comment && name.strip_prefix('#') == Some(row.cell(0)) {
+        return vec![0];
+    }
     let exact = columns_where(&|cell| cell == name);
     if !exact.is_empty() {
         return exact;
@@ -315,7 +406,7 @@ fn is_units(row: &Row, heading: &Row, next: &Row) -> bool {
             || cell.starts_with(['(', '['])
             || (heading.width() > 1 && is_number(next.cell(column)))
     };
-    is_words(row) && (0..row.cells.len()).all(is_unit)
+    row.is_words() && (0..row.cells.len()).all(is_unit)
 }
 
 /// Returns the likely names of the columns, for a help. They are the first row of words above the
@@ -330,7 +421,7 @@ pub fn column_names<'a>(rows: &Rows<'a>) -> Vec<&'a str> {
     let heading = sample
         .iter()
         .take_while(|row| !is_data(row))
-        .filter(|row| is_words(row))
+        .filter(|row| row.is_words())
         .min_by_key(|row| (row.filled_cells().count() < width, row.is_comment));
     heading.map_or(Vec::new(), |row| row.filled_cells().collect())
 }

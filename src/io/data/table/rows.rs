@@ -5,7 +5,7 @@
 //! only if it encloses the whole cell. `csv` would split the first at its commas, and would let a
 //! stray opening quote swallow the rows below it. The tests at the end show each case.
 
-use super::cell::{is_number, is_spreadsheet_error};
+use super::cell::{is_missing, is_number, is_spreadsheet_error, resembles_number};
 
 /// The number of rows from which the separator and the headings are inferred.
 pub const SAMPLE_ROWS: usize = 500;
@@ -20,6 +20,8 @@ pub const WHOLE_LINES: char = '\n';
 pub struct Row<'a> {
     /// The line on which the row starts, counted from 1.
     pub line: usize,
+    /// The row as the file has it, without its line end.
+    pub text: &'a str,
     /// The cells, trimmed and without enclosing quotes. A quote inside one is still doubled.
     pub cells: Vec<&'a str>,
     /// Whether the line starts with `#`, which is then not part of the first cell, or is the fence
@@ -56,6 +58,33 @@ impl<'a> Row<'a> {
 
     pub fn is_all_numbers(&self) -> bool {
         self.width() > 0 && self.filled_cells().all(is_number)
+    }
+
+    pub fn has_value(&self) -> bool {
+        self.has_number() || self.filled_cells().any(is_missing)
+    }
+
+    /// Returns whether the row is words: it has no number or missing value, and at least one cell
+    /// that does not even resemble a number.
+    pub fn is_words(&self) -> bool {
+        !self.has_value() && !self.filled_cells().all(resembles_number)
+    }
+
+    /// pandas writes a missing value in a single column as `""`, so that row is not empty.
+    pub fn is_empty(&self) -> bool {
+        self.width() == 0 && self.text != "\"\""
+    }
+
+    /// Returns whether the row starts like `#101`, and not like `# a remark`.
+    pub fn starts_with_hash_label(&self) -> bool {
+        let after_hash = self.text.strip_prefix('#');
+        after_hash.is_some_and(|rest| !rest.starts_with([' ', '\t', '#']))
+    }
+
+    /// Returns whether the cells from `first` on are 0, 1, 2 and so on, as pandas names columns.
+    pub fn counts_columns_from(&self, first: usize) -> bool {
+        let mut numbered = self.cells[first..].iter().enumerate();
+        numbered.all(|(number, cell)| *cell == number.to_string())
     }
 
     pub fn is_directly_above(&self, other: &Row) -> bool {
@@ -104,29 +133,70 @@ impl<'a> Rows<'a> {
         self.clone().filter(|row| !row.is_comment).take(SAMPLE_ROWS)
     }
 
+    /// Returns whether some line passes `test`. This is much quicker than splitting the rows.
+    pub fn has_line(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.rest.lines().any(test)
+    }
+
+    /// Returns every row, even the empty ones.
+    pub fn with_empty_rows(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        let mut rows = self.clone();
+        std::iter::from_fn(move || (!rows.rest.is_empty()).then(|| rows.take_row()))
+    }
+
     fn take_row(&mut self) -> Row<'a> {
+        let start = self.rest;
         let line = self.line;
         let is_comment = self.take_comment_mark();
-        let mut cells = Vec::new();
-        loop {
-            self.skip_padding();
-            // A comment always ends with its line, so quotes mean nothing in it.
-            let quoted = if is_comment {
-                None
-            } else {
-                self.take_quoted_cell()
-            };
-            cells.push(quoted.unwrap_or_else(|| self.take_plain_cell()).trim());
-            if !self.take_separator() {
-                break;
+        let (this_line, after_line) = self
+            .rest
+            .split_at(self.rest.find('\n').unwrap_or(self.rest.len()));
+        // A comment or a remark always ends with its line, even inside quotes.
+        let within_line = if is_comment {
+            Some(this_line)
+        } else {
+            self.before_remark(this_line)
+        };
+        let cells = match within_line {
+            Some(text) => {
+                self.rest = after_line;
+                Rows::new(text, self.separator).take_cells()
             }
-        }
+            None => self.take_cells(),
+        };
+        let text = &start[..start.len() - self.rest.len()];
         self.rest = self.rest.strip_prefix('\n').unwrap_or(self.rest);
         self.line += 1;
         Row {
             line,
+            text,
             cells,
             is_comment,
+        }
+    }
+
+    /// Returns the text before the remark in a line such as `1,2  # first`, if it has one. The `#`
+    /// must follow a number and have a space on both sides, which a label seldom has.
+    fn before_remark(&self, line: &'a str) -> Option<&'a str> {
+        let (before, after) = line.split_once('#')?;
+        let is_mark = before.ends_with([' ', '\t']) && after.starts_with(' ');
+        let is_in_cell = before.matches('"').count() % 2 == 1
+            || (self.separator == '\t' && after.contains('\t'));
+        let before = before.trim_end();
+        let mut words = before.rsplit([' ', '\t', self.separator]);
+        let follows_number = words.find(|word| !word.is_empty()).is_some_and(is_number);
+        (is_mark && follows_number && !is_in_cell).then_some(before)
+    }
+
+    fn take_cells(&mut self) -> Vec<&'a str> {
+        let mut cells = Vec::new();
+        loop {
+            self.skip_padding();
+            let quoted = self.take_quoted_cell();
+            cells.push(quoted.unwrap_or_else(|| self.take_plain_cell()).trim());
+            if !self.take_separator() {
+                return cells;
+            }
         }
     }
 
@@ -197,10 +267,8 @@ impl<'a> Iterator for Rows<'a> {
 
     fn next(&mut self) -> Option<Row<'a>> {
         while !self.rest.is_empty() {
-            // pandas writes a missing value in a single column as `""`, which must not be skipped.
-            let is_missing_value = self.rest.starts_with("\"\"\n");
             let row = self.take_row();
-            if is_missing_value || row.width() > 0 {
+            if !row.is_empty() {
                 return Some(row);
             }
         }

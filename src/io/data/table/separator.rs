@@ -10,7 +10,7 @@ use super::rows::{Row, Rows, SPACES, WHOLE_LINES};
 use crate::io::data::format::TableFormat;
 
 /// A tie goes to the earlier candidate.
-const CANDIDATES: [char; 5] = ['\t', ';', '|', ',', SPACES];
+pub const CANDIDATES: [char; 5] = ['\t', ';', '|', ',', SPACES];
 
 /// What is known about a table apart from its text.
 #[derive(Clone, Copy)]
