@@ -182,6 +182,19 @@ fn every_operation_works_in_every_way_of_running() {
     );
 }
 
+/// The type checker refuses such a `put`, so only a graph can make it.
+#[test]
+fn a_put_into_a_read_only_parameter_says_so() {
+    let folder = program("fn main(to: mut [i64; n], from: [i64; n]) { put(to, from, 1); }");
+    folder.csa("build p.csa --emit graph -o p.dfg", "ok");
+    let graph = std::fs::read_to_string(folder.path("p.dfg")).unwrap();
+    folder.write("p.dfg", graph.replacen("mut [", "[", 1));
+    let answer = folder.csa("run p.dfg to=[0] from=[1] --nodes 2", "exception");
+    assert_eq!(answer["exception"]["kind"], "invalid-argument");
+    let message = answer["exception"]["message"].to_string();
+    assert!(message.contains("without `mut`"), "{message}");
+}
+
 #[test]
 fn a_whole_cluster_resumes_from_any_cycle() {
     for (way, stride) in [("direct", 97), ("staged", 1499)] {

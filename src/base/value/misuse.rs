@@ -18,8 +18,7 @@ pub struct Misuse(pub Mistake, pub u64, pub u64);
 pub enum Mistake {
     /// The peer does not exist. The numbers are the peer and the number of nodes.
     NoSuchNode,
-    /// The remote array is not part of an entry parameter, or a `put` would write to a parameter
-    /// that is not mutable. The number is the peer.
+    /// The remote array is not part of an entry parameter. The number is the peer.
     NotAParameter,
     /// The nodes of a broadcast disagree. The numbers are this node's root and node 0's.
     RootsDiffer,
@@ -32,11 +31,13 @@ pub enum Mistake {
     OutsideMemory,
     /// The computer that runs the simulation is out of memory. The number is the size in bytes.
     HostIsFull,
+    /// A `put` would write to an entry parameter that is not mutable. The number is the peer.
+    ReadOnlyParameter,
 }
 
 impl Mistake {
     /// Every variant must be here, or [`Misuse::from_words`] cannot decode it.
-    const ALL: [Mistake; 7] = [
+    const ALL: [Mistake; 8] = [
         Mistake::NoSuchNode,
         Mistake::NotAParameter,
         Mistake::RootsDiffer,
@@ -44,6 +45,7 @@ impl Mistake {
         Mistake::Revoked,
         Mistake::OutsideMemory,
         Mistake::HostIsFull,
+        Mistake::ReadOnlyParameter,
     ];
 }
 
@@ -52,9 +54,10 @@ impl Misuse {
     pub fn kind(self) -> ExceptionKind {
         let Misuse(mistake, ..) = self;
         match mistake {
-            Mistake::NoSuchNode | Mistake::NotAParameter | Mistake::RootsDiffer => {
-                ExceptionKind::InvalidArgument
-            }
+            Mistake::NoSuchNode
+            | Mistake::NotAParameter
+            | Mistake::ReadOnlyParameter
+            | Mistake::RootsDiffer => ExceptionKind::InvalidArgument,
             Mistake::LengthsDiffer => ExceptionKind::ShapeMismatch,
             Mistake::Revoked | Mistake::OutsideMemory => ExceptionKind::MemoryFault,
             Mistake::HostIsFull => ExceptionKind::OutOfMemory,
@@ -89,6 +92,11 @@ impl fmt::Display for Misuse {
             }
             Mistake::NotAParameter => {
                 format!("the array on node {a} must be an entry parameter, or a view of one")
+            }
+            Mistake::ReadOnlyParameter => {
+                format!(
+                    "the array on node {a} is a parameter without `mut`, so `put` cannot write it"
+                )
             }
             Mistake::RootsDiffer => format!("this node names the root {a}, but node 0 names {b}"),
             Mistake::LengthsDiffer => {

@@ -159,20 +159,22 @@ fn skip_idle_cycles(context: &mut Context, cycle: u64) {
 fn check_call(caller: &Context, call: &Call, node_count: usize) -> Result<(), Misuse> {
     call.request.check_peer(node_count)?;
     let has_remote_array = !call.request.op.exchange.is_collective();
-    if has_remote_array && !remote_array_is_in_argument(caller, call) {
-        return Err(Misuse(Mistake::NotAParameter, call.request.peer(), 0));
+    if has_remote_array {
+        check_remote_array(caller, call)
+            .map_err(|mistake| Misuse(mistake, call.request.peer(), 0))?;
     }
     check_range(caller, call.local_address(), call.bytes())
 }
 
-/// Returns whether the remote elements of a `put` or a `get` lie within one array argument. For a
+/// Checks that the remote elements of a `put` or a `get` lie within one array argument. For a
 /// `put`, that argument must also be mutable.
 ///
 /// Every node has its arguments at the same addresses, so the caller's layout gives the answer.
-fn remote_array_is_in_argument(caller: &Context, call: &Call) -> bool {
+fn check_remote_array(caller: &Context, call: &Call) -> Result<(), Mistake> {
     let remote_base = call.request.operands[REMOTE_BASE];
     let only_reads = call.request.op.exchange == Exchange::Get;
     let parameters = &caller.circuit.graph.signature.parameters;
+    let mut mistake = Mistake::NotAParameter;
     for (argument, parameter) in caller.layout.arguments.iter().zip(parameters) {
         if let Data::Array(array) = &argument.data
             && let ParameterType::Array { mutable, .. } = parameter.ty
@@ -182,11 +184,14 @@ fn remote_array_is_in_argument(caller: &Context, call: &Call) -> bool {
             let end = offset.saturating_add(call.bytes());
             let fits = call.bytes() == 0 || end <= array_bytes(array.element, &array.shape);
             if fits && (mutable || only_reads) {
-                return true;
+                return Ok(());
+            }
+            if fits {
+                mistake = Mistake::ReadOnlyParameter;
             }
         }
     }
-    false
+    Err(mistake)
 }
 
 fn check_range(context: &Context, address: u64, bytes: u64) -> Result<(), Misuse> {
