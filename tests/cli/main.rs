@@ -5,6 +5,7 @@ mod commands;
 mod encodings;
 mod evaluation;
 mod files;
+mod hints;
 mod install;
 #[cfg(unix)]
 mod limits;

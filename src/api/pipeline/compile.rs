@@ -3,6 +3,7 @@
 //! When optimising for speed, the compiler adds copies of loop bodies without knowing whether they
 //! will fit the fabric. So it tries the most copies first, and halves them until the graph maps.
 
+use super::advice::advise;
 use crate::back::{lower, map};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
@@ -104,9 +105,8 @@ pub fn compile(
     } else {
         Level::Size
     };
-    let optimised = job.optimise(flat, level, 0)?;
-    let graph = lower::lower(&optimised.flat, level, &options.fabric);
-    job.finish(graph, Some(optimised))
+    job.smallest(flat.clone(), level)
+        .map_err(|error| advise(error, &flat, level, |flat, level| job.fits(flat, level)))
 }
 
 struct Job<'a> {
@@ -135,6 +135,22 @@ impl Job<'_> {
             }
             most_copies /= 2;
         }
+    }
+
+    fn smallest(&self, flat: Flat, level: Level) -> Result<Compiled, Diagnostic> {
+        let optimised = self.optimise(flat, level, 0)?;
+        let graph = lower::lower(&optimised.flat, level, &self.options.fabric);
+        self.finish(graph, Some(optimised))
+    }
+
+    /// Returns whether the fabric has the sites for the program. It neither places nor routes.
+    fn fits(&self, flat: Flat, level: Level) -> bool {
+        let fabric = &self.options.fabric;
+        self.optimise(flat, level, 0).is_ok_and(|optimised| {
+            let graph = lower::lower(&optimised.flat, level, fabric);
+            self.mapping == Mapping::Unmapped
+                || map::check_fit(&graph, fabric, self.sources).is_ok()
+        })
     }
 
     fn optimise(

@@ -1,7 +1,8 @@
 //! The two ways in which mapping fails: `does-not-fit` and `does-not-route`.
 //!
 //! Each error gives the numbers, points at the source lines that are most to blame, and suggests a
-//! way out. `check_fit` runs before every other step, and those steps rely on it.
+//! change to the fabric. Only the caller knows the program and its flags, so it adds the advice on
+//! those. `check_fit` runs before every other step, and those steps rely on it.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -148,10 +149,7 @@ fn too_few_sites(
         );
         error = error.help(help);
     }
-    let enlarge = suggest_larger_fabric(graph, fabric, worst);
-    error.help(format!(
-        "ask for fewer lanes or less unrolling, or {enlarge}"
-    ))
+    error.help(suggest_larger_fabric(graph, fabric, worst))
 }
 
 fn describe_pool(classes: &[Class]) -> &'static str {
@@ -162,12 +160,37 @@ fn describe_pool(classes: &[Class]) -> &'static str {
 }
 
 fn suggest_larger_fabric(graph: &Graph, fabric: &Fabric, worst: &Shortage) -> String {
+    let enlarge = suggest_keys(fabric, worst);
     let is_large_enough =
-        |name: &str| Fabric::built_in(name).is_some_and(|it| shortage(graph, &it).is_none());
-    match Fabric::names().find(|&name| name != fabric.name && is_large_enough(name)) {
-        Some(name) => format!("use `--fabric {name}`, which has enough"),
-        None if worst.classes == [Class::Port] => "raise `memory.ports`".to_owned(),
-        None => "raise `grid.rows` and `grid.columns`".to_owned(),
+        |name: &&str| Fabric::built_in(name).is_some_and(|it| shortage(graph, &it).is_none());
+    // Another `--fabric` would still be changed by the same `--set`, or lack the privileged rows.
+    let is_built_in = Fabric::built_in(&fabric.name).as_ref() == Some(fabric);
+    match Fabric::names().find(is_large_enough) {
+        Some(name) if is_built_in => format!("use `--fabric {name}`, which has enough"),
+        _ => enlarge,
+    }
+}
+
+/// Names the keys that give the fabric more of the sites that are short.
+fn suggest_keys(fabric: &Fabric, worst: &Shortage) -> String {
+    let class = *worst.classes.last().expect("a pool has a class");
+    let (key, share) = match class {
+        Class::Control => ("pes.control", fabric.pes.control),
+        Class::Integer => ("pes.integer", fabric.pes.integer),
+        Class::Multiplier => ("pes.multiplier", fabric.pes.multiplier),
+        Class::Float => ("pes.float", fabric.pes.float),
+        Class::Storage => ("pes.storage", fabric.pes.storage),
+        Class::Port => {
+            let ports = fabric.part.as_ref().map(|part| part.whole.memory.ports);
+            ("memory.ports", ports.unwrap_or(fabric.memory.ports))
+        }
+    };
+    match &fabric.part {
+        _ if share == 0 => format!("raise `{key}`, which is 0"),
+        Some(part) if part.is_privileged => format!("raise `privileged.rows` or `{key}`"),
+        Some(_) => format!("lower `privileged.rows`, or raise `{key}`"),
+        None if class == Class::Port => format!("raise `{key}`"),
+        None => format!("raise `grid.rows` and `grid.columns`, or the share `{key}`"),
     }
 }
 
@@ -198,7 +221,7 @@ pub fn does_not_route(design: &Design, fabric: &Fabric, sources: &Sources) -> Di
         error = error.label(line.first_span, text);
     }
     error.help(format!(
-        "try `--set tracks.{kind}={needed}`, a larger fabric, another `--seed`, or fewer lanes"
+        "try `--set tracks.{kind}={needed}`, a larger grid, or another `--seed`"
     ))
 }
 

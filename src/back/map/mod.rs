@@ -36,6 +36,7 @@ mod unmapped;
 mod wiring;
 
 pub use check::check;
+pub use errors::check_fit;
 pub use picture::picture;
 pub use resources::shortage;
 pub use unmapped::unmapped;

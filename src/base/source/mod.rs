@@ -17,4 +17,4 @@ pub use explain::Page;
 pub use files::{File, Position, Sources, Span, line_at};
 pub use quote::quote;
 pub use render::render;
-pub use suggest::nearest;
+pub use suggest::{is_slip_for, nearest, nearest_identifier};

@@ -14,7 +14,7 @@ use super::body::{Body, LocalInfo};
 use super::checked::{Checked, Def};
 use super::load::{Module, Modules};
 use super::types::Ty;
-use crate::base::source::{Diagnostic, Sources, Span, nearest};
+use crate::base::source::{Diagnostic, Sources, Span, nearest_identifier};
 use crate::front::syntax::ast::{Ast, Expr, Local};
 
 /// How deep expressions and types may nest. It bounds the recursion of every later stage.
@@ -153,6 +153,6 @@ impl<'a> Checker<'a> {
         if !self.may_suggest_names() {
             return None;
         }
-        nearest(name, candidates).map(|meant| format!("did you mean `{meant}`?"))
+        nearest_identifier(name, candidates).map(|meant| format!("did you mean `{meant}`?"))
     }
 }

@@ -16,15 +16,30 @@ pub fn text(module: &str) -> Option<&'static str> {
         .map(|&(_, text)| text)
 }
 
-/// Returns the module that exports `item`, for a help. To avoid parsing the whole library, it looks
-/// for a line that starts like `pub fn item`.
+/// A public item of the library.
+pub struct Export {
+    pub module: &'static str,
+    pub name: &'static str,
+    pub is_function: bool,
+}
+
+/// Lists the library's items, for a help. To avoid parsing the whole library, it looks for lines
+/// that start like `pub fn item`.
+pub fn exports() -> impl Iterator<Item = Export> {
+    MODULES.iter().flat_map(|&(module, text)| {
+        text.lines().filter_map(move |line| {
+            let declaration = line.strip_prefix("pub ")?;
+            let mut words = declaration.split(|c: char| !c.is_alphanumeric() && c != '_');
+            Some(Export {
+                module,
+                is_function: words.next()? == "fn",
+                name: words.next()?,
+            })
+        })
+    })
+}
+
 pub fn module_of(item: &str) -> Option<&'static str> {
-    let declares = |line: &str| {
-        let mut words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        words.next() == Some("pub") && words.nth(1) == Some(item)
-    };
-    MODULES
-        .iter()
-        .find(|(_, text)| text.lines().any(declares))
-        .map(|&(name, _)| name)
+    let export = exports().find(|export| export.name == item)?;
+    Some(export.module)
 }

@@ -15,6 +15,7 @@
 //! | the checker's state | `checker`, `body`, `cause` |
 //! | the steps of [`check`] | `scopes`, `signatures`, `infer`, `recursion`, `unused` |
 //! | types as the source writes them | `written_types`, `sizes` |
+//! | messages | `wording`, `foreign` |
 
 mod body;
 mod builtin;
@@ -22,6 +23,7 @@ mod cause;
 mod checked;
 mod checker;
 mod entry;
+mod foreign;
 mod infer;
 mod library;
 mod load;

@@ -1,11 +1,12 @@
 //! Collects the names that each module declares or imports. Types and values share one namespace.
 
+use super::builtin::Builtin;
 use super::checked::{Def, DefKind, Definition, Signature};
 use super::checker::{Checker, ScopeEntry};
-use super::library;
 use super::load::Module;
 use super::wording::bound_twice;
-use crate::base::source::Diagnostic;
+use super::{foreign, library};
+use crate::base::source::{Diagnostic, is_slip_for};
 use crate::front::syntax::ast::{Declaration, DeclarationKind, Name, Use};
 
 /// The result of looking a name up among a module's items.
@@ -130,6 +131,8 @@ impl<'a> Checker<'a> {
             .map(|definition| &*definition.name.text);
         let help = if let Some(module) = library::module_of(&name.text) {
             format!("it is in `std::{module}`")
+        } else if self.checked.modules[from].in_library {
+            library_import_help(&name.text, &exports.collect::<Vec<_>>())
         } else if let Some(help) = self.did_you_mean(&name.text, exports) {
             help
         } else {
@@ -170,19 +173,27 @@ impl<'a> Checker<'a> {
 
     /// Returns the names of the aliases in the current module's scope.
     pub fn type_names(&self) -> impl Iterator<Item = &str> {
-        self.item_names(|kind| matches!(kind, DefKind::Alias(_)))
+        self.item_names(|def| matches!(self.checked.definitions[def].kind, DefKind::Alias(_)))
     }
 
-    /// Returns the names of the other items in the current module's scope.
-    pub fn value_names(&self) -> impl Iterator<Item = &str> {
-        self.item_names(|kind| !matches!(kind, DefKind::Alias(_)))
-    }
-
-    fn item_names(&self, is_wanted: fn(DefKind) -> bool) -> impl Iterator<Item = &str> {
+    /// Returns the names of the wanted items in the current module's scope.
+    pub fn item_names(&self, is_wanted: impl Fn(Def) -> bool) -> impl Iterator<Item = &str> {
         let scope = &self.scopes[self.body.module];
-        scope.iter().filter_map(move |(name, entry)| {
-            let kind = self.checked.definitions[entry.def?].kind;
-            is_wanted(kind).then_some(&**name)
-        })
+        scope
+            .iter()
+            .filter_map(move |(name, entry)| is_wanted(entry.def?).then_some(&**name))
+    }
+}
+
+/// Returns the help for a name that the library does not have. `exports` are those of one module.
+fn library_import_help(name: &str, exports: &[&str]) -> String {
+    if Builtin::from_name(name).is_some() {
+        format!("`{name}` is built in, and needs no `use`")
+    } else if let Some(help) = foreign::value_help(name) {
+        help
+    } else if let Some(meant) = exports.iter().find(|export| is_slip_for(name, export)) {
+        format!("did you mean `{meant}`?")
+    } else {
+        format!("it has `{}`", exports.join("`, `"))
     }
 }

@@ -5,6 +5,7 @@
 
 use super::checked::{Def, DefKind, Dimension};
 use super::checker::{AliasState, Checker};
+use super::foreign;
 use super::scopes::Lookup;
 use super::types::{Class, Mutability, Ty, TyKind};
 use super::wording::too_many_dimensions;
@@ -195,40 +196,19 @@ impl Checker<'_> {
         let mut generics: Vec<&str> = self.body.generics.keys().map(|name| &**name).collect();
         // The first of two equally near names is suggested, so hash order must not decide.
         generics.sort_unstable();
-        let known = generics
-            .into_iter()
-            .chain(self.type_names())
-            .chain(ScalarType::ALL.map(|ty| ty.name()));
+        let known = generics.into_iter().chain(self.type_names());
 
-        let help = if let Some(help) = foreign_type_help(&name.text) {
-            help.to_owned()
+        let help = if let Some(help) = foreign::type_help(&name.text) {
+            help
         } else if let Some(help) = self.did_you_mean(&name.text, known) {
             help
         } else if name.text.len() == 1 {
             format!("declare it as a type parameter: `fn name<{name}>(…)`")
         } else {
-            "the scalar types are `bool`, `i8` to `i64`, `u8` to `u64`, `f32` and `f64`".to_owned()
+            foreign::SCALAR_TYPES.to_owned()
         };
         Diagnostic::error("unknown-type", format!("there is no type `{name}`"))
             .label(name.span, "not a type")
             .help(help)
     }
-}
-
-/// Returns a help for the name of a type in another language.
-fn foreign_type_help(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "int" | "long" | "short" | "integer" | "Int" | "isize" => {
-            "integer types name their width: `i64`, `i32`, …"
-        }
-        "usize" | "size_t" => "lengths and indices are `i64`",
-        "uint" | "unsigned" => "unsigned types name their width: `u64`, `u32`, …",
-        "float" | "double" | "real" | "Float" => "float types name their width: `f64` or `f32`",
-        "char" | "byte" => "a character or a byte is a `u8`",
-        "str" | "string" | "String" => "text is an array of bytes, `[u8]`",
-        "boolean" => "write `bool`",
-        "void" | "None" => "leave the result type out, or write `()`",
-        "Vec" | "list" | "array" => "an array's type is `[f64]`, or `mut [f64]` to write it",
-        _ => return None,
-    })
 }

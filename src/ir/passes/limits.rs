@@ -28,8 +28,7 @@ impl TooLarge {
         };
         let label =
             format!("grows past {limit} {what} once its calls and unrolled loops are expanded");
-        let help =
-            "every call gets its own copy of the function, so call it from a loop, or unroll less";
+        let help = "every call gets its own copy of the function, so call it from a loop";
         Diagnostic::error("too-large", "this program is too large to lay out")
             .label(entry, label)
             .help(help)

@@ -29,6 +29,14 @@ impl Checker<'_> {
                 self.infer_projection(ProjectionKind::Length, call, array, &[])
             }
             (Builtin::Assert, &[condition, message]) => self.infer_assertion(condition, message),
+            (Builtin::Assert, [] | [_, _, _, ..]) => {
+                self.fail(assertion_argument_count(
+                    arguments.len(),
+                    self.ast[call].place,
+                ));
+                self.infer_arguments_alone(arguments);
+                Ty::UNIT
+            }
             (Builtin::Array, [_, lengths @ ..]) if lengths.len() > MAX_RANK => {
                 self.fail(too_many_dimensions(lengths.len(), span))
             }
@@ -59,6 +67,20 @@ impl Checker<'_> {
         }
         Ty::UNIT
     }
+}
+
+fn assertion_argument_count(given: usize, place: Span) -> Diagnostic {
+    let message = format!(
+        "`assert` takes a condition and an optional message, but is given {given} arguments"
+    );
+    let problem = Diagnostic::error("argument-count", message);
+    if given == 0 {
+        return problem.label(place, "too few");
+    }
+    problem.label(place, "too many").help(
+        "the message is one fixed string, and cannot show a value: `assert(x > 0, \"x must be \
+         positive\")`",
+    )
 }
 
 /// Returns the types of the parameters and of the result, for the call at `span`.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::expr::Expectation;
 use super::locals::PatternNames;
 use crate::base::source::Diagnostic;
+use crate::base::value::Operation;
 use crate::front::check::builtin::Builtin;
 use crate::front::check::cause::Reason;
 use crate::front::check::checked::Target;
@@ -106,7 +107,7 @@ impl Checker<'_> {
     }
 
     /// Looks for mistakes inside the arguments of a call that is itself wrong.
-    fn infer_arguments_alone(&mut self, arguments: &[Expr]) {
+    pub fn infer_arguments_alone(&mut self, arguments: &[Expr]) {
         for &argument in arguments {
             // A string may be right for the function that was meant, such as `assert`.
             if !matches!(self.ast[argument].kind, ExprKind::String(_)) {
@@ -159,6 +160,12 @@ impl Checker<'_> {
             }
             Some(Target::Builtin(Builtin::Array)) => {
                 problem.help("write `array(value, n)`, or `array(value, n, m)`")
+            }
+            Some(Target::Builtin(Builtin::Zero)) => {
+                problem.help("`zero()` is one number; an array of zeros is `array(0, n)`")
+            }
+            Some(Target::Builtin(Builtin::Scalar(Operation::Min | Operation::Max))) => {
+                problem.help("it compares two numbers; nest calls for more, or loop over an array")
             }
             _ => problem,
         }

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
-use crate::base::source::{Diagnostic, Span};
+use crate::base::source::{Diagnostic, Span, is_slip_for};
 use crate::base::value::ScalarType;
 use crate::front::check::body::FirstOrderPlace;
 use crate::front::check::builtin::Builtin;
 use crate::front::check::checked::{Def, DefKind, Reference, Target};
 use crate::front::check::checker::Checker;
-use crate::front::check::library;
+use crate::front::check::foreign;
+use crate::front::check::library::{self, Export};
 use crate::front::check::scopes::Lookup;
-use crate::front::check::types::{Class, Ty};
+use crate::front::check::types::{Class, Ty, TyKind};
 use crate::front::check::wording::with_help;
 use crate::front::syntax::ast::{Expr, Name};
 
@@ -25,7 +26,10 @@ impl Checker<'_> {
         let def = match self.use_item(&name.text) {
             Lookup::Found(def) => def,
             Lookup::Broken => return self.already_reported(),
-            Lookup::Missing => return self.fail_unknown_name(name),
+            Lookup::Missing => {
+                let role = call.map_or(Role::Value, |_| Role::Callee);
+                return self.fail_unknown_name(name, role);
+            }
         };
 
         let type_arguments = self.new_type_arguments(def, name.span);
@@ -88,7 +92,7 @@ impl Checker<'_> {
         }
     }
 
-    fn fail_unknown_name(&mut self, name: &Name) -> Ty {
+    fn fail_unknown_name(&mut self, name: &Name, role: Role) -> Ty {
         if Builtin::from_name(&name.text).is_some() && !self.was_dropped_by_parser(&name.text) {
             return self.fail(builtin_as_value(name));
         }
@@ -99,10 +103,10 @@ impl Checker<'_> {
         if is_scalar_type || self.body.generics.contains_key(&name.text) {
             return self.fail(type_as_value(name));
         }
-        self.fail(self.unknown_name(name))
+        self.fail(self.unknown_name(name, role))
     }
 
-    fn unknown_name(&self, name: &Name) -> Diagnostic {
+    fn unknown_name(&self, name: &Name, role: Role) -> Diagnostic {
         let problem = Diagnostic::error("unknown-name", format!("there is no `{name}` here"))
             .label(name.span, "unknown name");
         if !self.may_suggest_names() {
@@ -117,25 +121,78 @@ impl Checker<'_> {
             let help = "make the value that you need the result of that block or loop, and bind \
                         that with `let`";
             problem.label(earlier.span, label).help(help)
-        } else if let Some(module) = library::module_of(&name.text) {
-            with_help(problem, self.suggest_value(name))
-                .help(format!("the library has one: `use std::{module}::{name};`"))
-        } else if let Some(help) = foreign_name_help(&name.text) {
-            problem.help(help)
         } else {
-            with_help(problem, self.suggest_value(name))
+            self.suggest_for_unknown(problem, name, role)
         }
+    }
+
+    /// A name that the library or another language has is more likely meant than mistyped.
+    fn suggest_for_unknown(&self, problem: Diagnostic, name: &Name, role: Role) -> Diagnostic {
+        let in_library = library::module_of(&name.text)
+            .map(|module| format!("the library has one: `use std::{module}::{name};`"));
+        let Some(known) = in_library.or_else(|| foreign::value_help(&name.text)) else {
+            let typo = self.suggest_own(name, role);
+            return with_help(problem, typo.or_else(|| suggest_standard(name, role)));
+        };
+        // A variable may have any name, so `sum` may still be a typo of `sums`.
+        let typo = self.suggest_own(name, role).filter(|_| role == Role::Value);
+        with_help(problem, typo).help(known)
     }
 
     /// Returns a help that names the value in scope which `name` may be a typo of.
     pub fn suggest_value(&self, name: &Name) -> Option<String> {
-        let innermost_first = self.body.scope_stack.iter().rev();
-        let locals = innermost_first.map(|&local| &*self.checked.locals[local].text);
-        // A dimension cannot call anything, so no built-in is suggested in a signature.
-        let builtins = Builtin::names().filter(|_| !self.body.in_signature);
-        let known = locals.chain(self.value_names()).chain(builtins);
-        self.did_you_mean(&name.text, known)
+        self.suggest_own(name, Role::Value)
     }
+
+    /// Suggests one of the program's own names that can play this role.
+    fn suggest_own(&self, name: &Name, role: Role) -> Option<String> {
+        let types = &self.checked.types;
+        let may_be_called = |ty: Ty| {
+            matches!(types.kind(ty), TyKind::Function { .. }) || types.is_unconstrained(ty)
+        };
+        let innermost_first = self.body.scope_stack.iter().rev();
+        let locals = innermost_first
+            .filter(|&&local| role == Role::Value || may_be_called(self.local_info[local].ty))
+            .map(|&local| &*self.checked.locals[local].text);
+        let items = self.item_names(|def| {
+            let is_suitable = match self.checked.definitions[def].kind {
+                DefKind::Alias(_) => false,
+                DefKind::Constant(..) => role == Role::Value,
+                // A function is seldom a value in its own body.
+                _ => role == Role::Callee || def != self.body.def,
+            };
+            let text = &self.checked.definitions[def].name.text;
+            is_suitable && (!self.checked.in_library(def) || is_slip_for(&name.text, text))
+        });
+        self.did_you_mean(&name.text, locals.chain(items))
+    }
+}
+
+/// How a name is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Callee,
+    Value,
+}
+
+/// Suggests a built-in, or an item of the library together with its `use`.
+fn suggest_standard(name: &Name, role: Role) -> Option<String> {
+    let builtin = Builtin::names().find(|builtin| is_slip_for(&name.text, builtin));
+    if let (Role::Callee, Some(builtin)) = (role, builtin) {
+        return Some(format!("did you mean `{builtin}`?"));
+    }
+    let Export { module, name, .. } = library::exports().find(|export| match role {
+        Role::Callee => export.is_function && is_slip_for(&name.text, export.name),
+        // `e` is more often a variable than Euler's number.
+        Role::Value => {
+            !export.is_function
+                && name.text.len() > 1
+                && name.text.eq_ignore_ascii_case(export.name)
+        }
+    })?;
+    Some(format!(
+        "did you mean `{name}`? It needs `use std::{module}::{name};`"
+    ))
 }
 
 fn builtin_as_value(name: &Name) -> Diagnostic {
@@ -150,29 +207,4 @@ fn type_as_value(name: &Name) -> Diagnostic {
     Diagnostic::error("type-as-value", format!("`{name}` is a type, not a value"))
         .label(name.span, "a value is needed here")
         .help(format!("to convert a number, write `x as {name}`"))
-}
-
-/// Returns a help for a name from another language.
-fn foreign_name_help(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "True" | "False" | "TRUE" | "FALSE" => "write `true` or `false`",
-        "None" | "null" | "NULL" | "nil" => {
-            "there is no null; use a special number such as -1, or a tuple with a `bool`"
-        }
-        "range" => "a range is written `0..n`, or `0..n step 2`",
-        "enumerate" | "zip" => "loop over the indices: `for i in 0..len(a) { … a[i] … }`",
-        "print" | "println" | "printf" | "puts" => {
-            "a program shows values by returning them from `main`"
-        }
-        "int" | "float" | "double" | "long" => "convert a number with `x as i64` or `x as f64`",
-        "length" | "size" | "sizeof" | "strlen" => "the length of an array is `len(a)`",
-        "malloc" | "calloc" | "zeros" | "vec" => "make an array with `array(0, n)`",
-        "round" | "rint" => "`nearest(x)` rounds to the nearest whole number, with ties to even",
-        "fabs" | "fmin" | "fmax" | "sqrtf" => {
-            "`abs`, `min`, `max` and `sqrt` work on floats of either width"
-        }
-        "pass" => "an empty block is `{}`",
-        "not" => "`not` is written `!`",
-        _ => return None,
-    })
 }
