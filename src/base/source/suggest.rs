@@ -21,8 +21,8 @@ pub fn nearest_identifier<'a>(
 }
 
 /// Returns whether `name` is a slip of the finger for a name of the language or its library. The
-/// user may well want a function that is not there, so the two must be very close: `lenn` for `len`,
-/// but not `mid` for `min`, `amax` for `max` or `log2` for `log`.
+/// user may well want a function that is not there, so the two must be very close: `lenn` for
+/// `len`, but not `mid` for `min`, `amax` for `max` or `log2` for `log`.
 pub fn is_slip_for(name: &str, standard: &str) -> bool {
     const SHORTEST_TO_REPLACE_IN: usize = 5;
     let name = name.to_lowercase();

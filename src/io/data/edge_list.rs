@@ -183,7 +183,7 @@ fn parse_attributes(dictionary: &str) -> Option<Vec<Attribute<'_>>> {
         .collect()
 }
 
-/// Splits Python text at each `separator` that is in no string and no brackets, and trims the parts.
+/// Splits Python text at each `separator` outside strings and brackets, and trims the parts.
 fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
     let mut open_quote = None;
     let mut is_escaped = false;
