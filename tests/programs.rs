@@ -63,7 +63,15 @@ impl<'a> Case<'a> {
     fn command(&self, mode: &'a str) -> Vec<&'a str> {
         let mut words: Vec<&str> = mode.split_whitespace().collect();
         words.push(self.file);
-        words.extend(self.arguments.split_whitespace());
+        let mut arguments = self.arguments.split_whitespace();
+        while let Some(word) = arguments.next() {
+            // `eval` has no fabric, so it takes no `--set KEY=VALUE`.
+            if mode == "eval" && word == "--set" {
+                arguments.next();
+            } else {
+                words.push(word);
+            }
+        }
         words
     }
 

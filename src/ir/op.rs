@@ -1,6 +1,6 @@
 //! The operations of the IR. Each comment gives the arguments and results as `(args) -> results`.
 
-use super::ids::{Func, Table};
+use super::ids::{Func, Table, Value};
 use crate::base::value::{Argument, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
 
 /// What an instruction does.
@@ -51,6 +51,18 @@ pub enum Op {
     // Only passes make the operations below.
     /// `() -> (base, capacity: i64)`. The instruction owns one piece of memory for the whole run.
     Storage(Storage),
+    /// `(dimensions: i64…) -> (base, count)`: memory for a new array that no live array overlaps.
+    /// No dimension is negative. It raises as `Check::CAPACITY` if the array is too large.
+    Reserve(ScalarType),
+    /// `(address: i64) -> base`. A new array starts at this address of the heap.
+    Place,
+    /// `(base) -> address: i64`
+    AddressOf,
+    /// `() -> token`, which arrives after every earlier access to the arrays of the `Place` that
+    /// gives `base`. That value need not be visible here, so it is no argument.
+    Release {
+        base: Value,
+    },
     /// `(base, size)`. No later access to the array may start before its size has been checked.
     Claim,
     /// `(value, waits…) -> value`. The result arrives once all the arguments have.
@@ -80,10 +92,8 @@ impl Op {
 
     /// Returns whether its place among the memory accesses matters.
     pub fn uses_memory(self) -> bool {
-        matches!(
-            self,
-            Op::Access(_) | Op::Fused(_) | Op::Claim | Op::Fence | Op::Cluster(_)
-        )
+        let is_access = matches!(self, Op::Access(_) | Op::Fused(_) | Op::Cluster(_));
+        is_access || matches!(self, Op::Claim | Op::Release { .. } | Op::Fence)
     }
 }
 
@@ -171,8 +181,17 @@ pub struct Fused {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Storage {
     pub element: ScalarType,
-    /// The number of elements. `None` takes a share of the free memory.
+    /// The number of elements. `None` takes a share of the free memory. After the pass `heap`,
+    /// only the heap itself has that.
     pub capacity: Option<u64>,
     /// It is part of a call stack. All such storages share one chain of dependency tokens.
     pub stack: bool,
+}
+
+impl Storage {
+    pub const HEAP: Storage = Storage {
+        element: ScalarType::U8,
+        capacity: None,
+        stack: false,
+    };
 }

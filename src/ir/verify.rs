@@ -143,7 +143,12 @@ impl Verifier<'_> {
                 .as_while()
                 .is_some_and(|it| self.while_is_well_typed(it)),
             Op::Lanes => yields.flatten().eq(results),
-            Op::Alloc { .. } | Op::Storage(_) => results == [Type::Base, Type::I64],
+            Op::Alloc { .. } | Op::Storage(_) | Op::Reserve(_) => {
+                results == [Type::Base, Type::I64]
+            }
+            Op::Place => args == [Type::I64] && results == [Type::Base],
+            Op::AddressOf => args == [Type::Base] && results == [Type::I64],
+            Op::Release { .. } => results == [Type::Token],
             Op::Cluster(op) => op.is_valid() && args.len() >= op.exchange.operands(),
             Op::Argument(_) | Op::Table(_) | Op::Fence | Op::Call { .. } | Op::Claim => true,
         }

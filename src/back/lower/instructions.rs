@@ -3,7 +3,7 @@
 use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};
 use crate::base::value::ScalarType;
-use crate::ir::{self, Inst, Op, Region, Table, Value};
+use crate::ir::{self, Inst, Op, Region, Table, Type, Value};
 use crate::machine::graph::{Storage, StorageData, Word};
 use crate::machine::operator::Operator;
 
@@ -57,6 +57,10 @@ impl Lowering<'_> {
                     scope,
                 );
             }
+            Op::Place | Op::AddressOf => self.define_as(inst.result(), inst.args[0]),
+            Op::After if self.flat.function.types[inst.result()] != Type::Token => {
+                self.value_after(inst, scope)
+            }
             Op::After => {
                 let tokens = self.signals(&inst.args, scope);
                 let joined = self.join(&tokens, scope).unwrap_or(Signal::ZERO);
@@ -74,7 +78,11 @@ impl Lowering<'_> {
             Op::For(_) => self.for_loop(inst.as_for().expect(MATCHED), scope),
             Op::While => self.while_loop(inst.as_while().expect(MATCHED), scope),
             Op::Lanes => self.lanes(inst, scope),
-            Op::Alloc { .. } | Op::Call { .. } | Op::Claim => {
+            Op::Alloc { .. }
+            | Op::Reserve(_)
+            | Op::Release { .. }
+            | Op::Claim
+            | Op::Call { .. } => {
                 unreachable!("`ir::optimise` leaves none of these")
             }
         }
@@ -92,6 +100,18 @@ impl Lowering<'_> {
         if !self.definitions.is_pure(inst) {
             self.needed.push(node);
         }
+        self.define(inst.result(), scope, Signal::result_of(node));
+    }
+
+    /// Lowers an `After` that passes data on.
+    fn value_after(&mut self, inst: &Inst, scope: Scope) {
+        let (&value, waits) = inst.args.split_first().expect("an `After` has a value");
+        let tokens = self.signals(waits, scope);
+        let Some(joined) = self.join(&tokens, scope) else {
+            return self.define_as(inst.result(), value);
+        };
+        let inputs = [self.signal(value, scope), joined];
+        let node = self.add_firing(Operator::All(self.width(value)), &inputs, scope);
         self.define(inst.result(), scope, Signal::result_of(node));
     }
 

@@ -111,7 +111,7 @@ impl Definitions {
                     .and_then(|division| self.constant(division.right));
                 divisor.is_some_and(|word| word != 0 && op.ty.integer(word) != -1)
             }
-            Op::Scalar(_) | Op::Select => true,
+            Op::Scalar(_) | Op::Select | Op::AddressOf => true,
             op => op.is_leaf(),
         }
     }

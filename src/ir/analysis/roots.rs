@@ -12,12 +12,12 @@ use crate::ir::function::{Function, Inst, Type};
 use crate::ir::ids::{Table, Value};
 use crate::ir::op::Op;
 
-/// An allocation. Two different roots never overlap.
+/// An allocation. Two different roots never use the same memory at the same time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Root {
     Parameter(u32),
     Table(Table),
-    /// An `Alloc` or a `Storage`, named by the base that it gives.
+    /// An instruction that makes an array, named by the base that it gives.
     Fresh(Value),
 }
 

@@ -207,9 +207,13 @@ impl Inst {
         Some(StorageValues { base, capacity })
     }
 
-    /// Returns the base of the new array, if this is an `Alloc` or a `Storage`.
+    /// Returns the base of the new array, if this instruction makes one.
     pub fn fresh_base(&self) -> Option<Value> {
-        matches!(self.op, Op::Alloc { .. } | Op::Storage(_)).then(|| self.results[0])
+        let makes_an_array = matches!(
+            self.op,
+            Op::Alloc { .. } | Op::Storage(_) | Op::Reserve(_) | Op::Place
+        );
+        makes_an_array.then(|| self.results[0])
     }
 
     /// Returns the base of the array, if this is a `Claim`.

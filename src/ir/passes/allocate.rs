@@ -1,27 +1,27 @@
-//! Gives each `Alloc` a piece of memory of its own, for the whole run.
+//! Decides where the array of each `Alloc` comes from, and adds the loop that fills it.
 //!
 //! ```text
-//!                                  base, capacity = storage.i32
-//! base, offset = alloc.i32 n  =>   claim base, check(n <= capacity)
-//!                                  offset = 0
+//!                                        base, count = reserve.i32 check(n >= 0)
+//! base, offset = alloc.i32 n, 7    =>    claim base, count
+//!                                        for i in 0..count { store base, i, 7 }
+//!                                        offset = 0
 //! ```
 //!
-//! Usually only the newest array from an `Alloc` is alive. Each can then take the place of the
-//! last, and nothing is allocated at run time. That is legal unless a loop around the `Alloc`
-//! carries its arrays from one iteration to the next. Such arrays are stacked in an `Arena`, which
-//! is emptied each time that loop starts.
+//! | the array | its memory |
+//! | --- | --- |
+//! | has a small constant size, and no loop carries it | a storage of its own, for the whole run |
+//! | may be on a call stack when its `Alloc` runs again | an `Arena`, emptied when that loop starts |
+//! | is any other | a `Reserve`, which the pass `heap` places once all copies of it are made |
+//!
+//! A storage of its own is legal because only the newest array of such an `Alloc` is alive.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arena::{Arena, Placement, checked_count, fill};
-use crate::base::value::MAX_DIMENSION;
+use super::arena::Arena;
+use super::sizes::{Placement, checked_dimensions, claim, fill, fixed_count};
 use crate::ir::analysis::{Definitions, Root, Roots};
 use crate::ir::rewrite::{Rewrite, edit, rewrite};
-use crate::ir::{AllocInst, Builder, Function, Inst, Region, Storage, Value};
-
-/// A larger array takes a share of the free memory, even if its size is constant. The program is
-/// then refused only if it reaches the allocation.
-const LARGEST_FIXED_BYTES: u64 = 1 << 20;
+use crate::ir::{AllocInst, Builder, Function, Inst, Op, Region, Storage, Type, Value};
 
 /// The arenas, by the base that their `Alloc` gives.
 type Arenas = FxHashMap<Value, Arena>;
@@ -32,92 +32,139 @@ pub fn allocate(function: &mut Function) {
     }
     let roots = Roots::new(function);
     let definitions = Definitions::of(&function.body);
+    let escapes = Escapes::of(&function.body, &roots);
     let mut arenas = Arenas::default();
     edit(function, |builder, body| {
-        place_arenas(builder, body, &roots, &mut arenas)
+        place_arenas(builder, body, &roots, &escapes, &mut arenas)
     });
     rewrite(function, |builder, inst| {
         let Some(alloc) = inst.as_alloc() else {
             return Rewrite::Keep(inst);
         };
-        let placement = match arenas.get(&alloc.base()) {
-            Some(arena) => arena.allocate(builder, alloc),
-            None => allocate_in_place(builder, alloc, &definitions),
+        let count = fixed_count(alloc.element(), alloc.dimensions(), &definitions);
+        let is_carried = escapes.carried.contains(&alloc.base());
+        let placement = match (arenas.get(&alloc.base()), count) {
+            (Some(arena), _) => arena.allocate(builder, alloc),
+            (None, Some(count)) if !is_carried => allocate_in_storage(builder, alloc, count),
+            (None, _) => allocate_in_heap(builder, alloc),
         };
         Rewrite::Replace(placement.as_results())
     });
 }
 
-/// Adds a storage that holds one array at a time.
-fn allocate_in_place(
-    builder: &mut Builder,
-    alloc: AllocInst,
-    definitions: &Definitions,
-) -> Placement {
-    let capacity = fixed_count(alloc, definitions);
+fn allocate_in_storage(builder: &mut Builder, alloc: AllocInst, count: u64) -> Placement {
     let storage = builder.storage(Storage {
         element: alloc.element(),
-        capacity,
+        capacity: Some(count),
         stack: false,
     });
-    let count = match capacity {
-        Some(count) => builder.index(count as i64),
-        None => checked_count(builder, alloc, storage.base, storage.capacity),
-    };
-    let placement = Placement {
-        base: storage.base,
-        offset: builder.index(0),
-    };
+    let count = builder.index(count as i64);
+    fill_from_start(builder, alloc, storage.base, count)
+}
+
+fn allocate_in_heap(builder: &mut Builder, alloc: AllocInst) -> Placement {
+    let sizes = checked_dimensions(builder, alloc);
+    let reserve = Op::Reserve(alloc.element());
+    let results = builder.add(reserve, &sizes, &[Type::Base, Type::I64], Vec::new());
+    let (base, count) = (results[0], results[1]);
+    claim(builder, base, count);
+    fill_from_start(builder, alloc, base, count)
+}
+
+fn fill_from_start(
+    builder: &mut Builder,
+    alloc: AllocInst,
+    base: Value,
+    count: Value,
+) -> Placement {
+    let offset = builder.index(0);
+    let placement = Placement { base, offset };
     fill(builder, alloc, placement, count);
     placement
 }
 
-/// Returns the number of elements, if it is a valid constant and small.
-fn fixed_count(alloc: AllocInst, definitions: &Definitions) -> Option<u64> {
-    let mut count: u64 = 1;
-    for &dimension in alloc.dimensions() {
-        let size = definitions
-            .constant(dimension)
-            .filter(|&size| size <= MAX_DIMENSION)?;
-        count = count.checked_mul(size)?;
-    }
-    let largest = LARGEST_FIXED_BYTES / alloc.element().bytes() as u64;
-    (count <= largest).then_some(count)
+/// The `Alloc`s whose arrays outlive an iteration of a loop around them, each named by its base.
+#[derive(Default)]
+struct Escapes {
+    /// Those whose arrays a loop may have in its state.
+    carried: FxHashSet<Value>,
+    /// Those whose arrays a loop may put on a call stack.
+    stacked: FxHashSet<Value>,
 }
 
-/// Adds an empty arena before the outermost loop that carries the arrays of an `Alloc` inside it.
-fn place_arenas(builder: &mut Builder, region: &mut Region, roots: &Roots, arenas: &mut Arenas) {
+impl Escapes {
+    fn of(body: &Region, roots: &Roots) -> Escapes {
+        let mut escapes = Escapes::default();
+        body.visit(&mut |inst| {
+            if inst.op.is_loop() {
+                let carried = allocs_among(inst, &roots_in_state(inst, roots));
+                let stacked = allocs_among(inst, &roots_on_call_stack(inst, roots));
+                escapes
+                    .carried
+                    .extend(carried.iter().map(|it| it.results[0]));
+                escapes
+                    .stacked
+                    .extend(stacked.iter().map(|it| it.results[0]));
+            }
+        });
+        escapes
+    }
+}
+
+/// Adds an empty arena for each stacked `Alloc`, before the outermost loop that its arrays outlive
+/// an iteration of.
+fn place_arenas(
+    builder: &mut Builder,
+    region: &mut Region,
+    roots: &Roots,
+    escapes: &Escapes,
+    arenas: &mut Arenas,
+) {
     for mut inst in builder.reopen(region) {
         if inst.op.is_loop() {
-            let carried = carried_roots(&inst, roots);
-            inst.visit(&mut |inner| {
-                if let Some(alloc) = inner.as_alloc()
-                    && carried.contains(&Root::Fresh(alloc.base()))
-                    && !arenas.contains_key(&alloc.base())
-                {
+            let mut outliving = roots_in_state(&inst, roots);
+            outliving.extend(roots_on_call_stack(&inst, roots));
+            for inner in allocs_among(&inst, &outliving) {
+                let alloc = inner.as_alloc().expect("the instruction is an allocation");
+                if escapes.stacked.contains(&alloc.base()) && !arenas.contains_key(&alloc.base()) {
                     builder.origin = inner.origin;
                     let arena = Arena::new(builder, alloc.element());
                     let bottom = builder.index(0);
                     arena.set_top(builder, bottom);
                     arenas.insert(alloc.base(), arena);
                 }
-            });
+            }
         }
         for inner in &mut inst.regions {
-            place_arenas(builder, inner, roots, arenas);
+            place_arenas(builder, inner, roots, escapes, arenas);
         }
         builder.push(inst);
     }
     builder.close_into(region);
 }
 
-/// Returns the arrays that a loop may hand to a later iteration: in its state, or on a call stack
-/// that lives outside the loop.
-fn carried_roots(loop_inst: &Inst, roots: &Roots) -> Vec<Root> {
-    let mut carried: Vec<Root> = Vec::new();
-    for state in loop_inst.states() {
-        carried.extend(roots.of(state.next));
-    }
+/// Returns the `Alloc`s in a loop that are among `wanted`.
+fn allocs_among<'a>(loop_inst: &'a Inst, wanted: &[Root]) -> Vec<&'a Inst> {
+    let mut allocs = Vec::new();
+    loop_inst.visit(&mut |inst| {
+        if let Some(alloc) = inst.as_alloc()
+            && wanted.contains(&Root::Fresh(alloc.base()))
+        {
+            allocs.push(inst);
+        }
+    });
+    allocs
+}
+
+/// Returns the arrays that a loop may hand to its next iteration.
+fn roots_in_state(loop_inst: &Inst, roots: &Roots) -> Vec<Root> {
+    let states = loop_inst.states();
+    states.flat_map(|it| roots.of(it.next)).copied().collect()
+}
+
+/// Returns the arrays that a loop may put on a call stack that lives outside the loop.
+fn roots_on_call_stack(loop_inst: &Inst, roots: &Roots) -> Vec<Root> {
+    let mut stacked: Vec<Root> = Vec::new();
     let mut inner_storages: Vec<Value> = Vec::new();
     loop_inst.visit(&mut |inst| {
         if let Some(storage) = inst.as_storage() {
@@ -125,8 +172,8 @@ fn carried_roots(loop_inst: &Inst, roots: &Roots) -> Vec<Root> {
         } else if let Some(store) = inst.as_plain_store()
             && !inner_storages.contains(&store.base())
         {
-            carried.extend(roots.of(store.value()));
+            stacked.extend(roots.of(store.value()));
         }
     });
-    carried
+    stacked
 }

@@ -1,22 +1,10 @@
-//! Builds the code that allocates an array at run time: a bump allocator, the checks of the size,
-//! and the loop that fills the array.
+//! Builds a bump allocator for the arrays that a recursion keeps on its call stack. Any number of
+//! those may be alive together.
 
-use crate::base::value::Operation::{Add, Div, Lt, Max, Min, Mul, Sub};
-use crate::base::value::{Check, Counting, MAX_DIMENSION, ScalarType};
-use crate::ir::{Address, AllocInst, Builder, LoopInfo, LoopRange, Op, Storage, Type, Value};
-
-/// Where an array lies. These stand for the results of its `Alloc`.
-#[derive(Clone, Copy)]
-pub struct Placement {
-    pub base: Value,
-    pub offset: Value,
-}
-
-impl Placement {
-    pub fn as_results(self) -> Vec<Value> {
-        vec![self.base, self.offset]
-    }
-}
+use super::sizes::{Placement, checked_count, checked_dimensions, claim, fill};
+use crate::base::value::Operation::{Add, Sub};
+use crate::base::value::ScalarType;
+use crate::ir::{Address, AllocInst, Builder, Storage, Type, Value};
 
 /// Memory for the arrays of one `Alloc` that are alive together. They lie one after another.
 #[derive(Clone, Copy)]
@@ -64,7 +52,9 @@ impl Arena {
         let address = self.top_address(builder);
         let offset = builder.load(address, Type::I64);
         let free = builder.compute(Sub, &[self.capacity, offset]);
-        let count = checked_count(builder, alloc, self.base, free);
+        let sizes = checked_dimensions(builder, alloc);
+        let count = checked_count(builder, &sizes, free);
+        claim(builder, self.base, count);
         let top = builder.compute(Add, &[offset, count]);
         self.set_top(builder, top);
         let placement = Placement {
@@ -74,73 +64,4 @@ impl Arena {
         fill(builder, alloc, placement, count);
         placement
     }
-}
-
-/// Adds code for the array's number of elements, which raises unless that is at most `free`.
-/// Accesses to `base` wait for it.
-///
-/// The product of the dimensions could overflow. So each dimension is checked before it is
-/// multiplied in, against `free` divided by the product so far. An array with a zero dimension
-/// takes no memory, so its other dimensions may be as large as the language allows.
-pub fn checked_count(builder: &mut Builder, alloc: AllocInst, base: Value, free: Value) -> Value {
-    let one = builder.index(1);
-    let largest_dimension = builder.index(MAX_DIMENSION as i64);
-    let largest_natural = builder.index(i64::MAX);
-    let mut sizes = Vec::new();
-    for &dimension in alloc.dimensions() {
-        sizes.push(builder.check(Check::SIZE, dimension, largest_natural));
-    }
-    let mut smallest = sizes[0];
-    for &size in &sizes[1..] {
-        smallest = builder.compute(Min, &[smallest, size]);
-    }
-
-    let mut count = one;
-    for (axis, &size) in sizes.iter().enumerate() {
-        let mut limit = free;
-        if sizes.len() > 1 {
-            let divisor = builder.compute(Max, &[count, one]);
-            let is_empty = builder.compute(Lt, &[smallest, one]);
-            if axis > 0 {
-                limit = builder.compute(Div, &[free, divisor]);
-            }
-            limit = builder.select(is_empty, largest_dimension, limit);
-        }
-        let checked = builder.check(Check::CAPACITY, size, limit);
-        count = if axis == 0 {
-            checked
-        } else {
-            builder.compute(Mul, &[count, checked])
-        };
-    }
-    builder.add(Op::Claim, &[base, count], &[], Vec::new());
-    count
-}
-
-/// Adds the loop that gives `count` elements their first value, if `alloc` has one.
-pub fn fill(builder: &mut Builder, alloc: AllocInst, placement: Placement, count: Value) {
-    let Some(value) = alloc.fill() else {
-        return;
-    };
-    let range = LoopRange {
-        start: builder.index(0),
-        end: count,
-        step: builder.index(1),
-    };
-    let info = LoopInfo {
-        counting: Counting::INDICES,
-        parallel: true,
-        copies: Some(1),
-    };
-    builder.for_loop(info, range, &[], |builder, counter, _| {
-        let index = builder.compute(Add, &[placement.offset, counter]);
-        builder.store(
-            Address {
-                base: placement.base,
-                index,
-            },
-            value,
-        );
-        Vec::new()
-    });
 }

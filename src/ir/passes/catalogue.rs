@@ -6,8 +6,8 @@ use cranelift_entity::PrimaryMap;
 use super::limits::{GrowthBudget, TooLarge};
 use super::options::{Level, PassName, PassOptions};
 use super::{
-    accumulate, allocate, bounds, carry, dead, fold, fuse_checks, fuse_multiply_add, fusion, hoist,
-    if_convert, lanes, order, overlap, reassociate, reuse, short_loops, speculate, strength,
+    accumulate, allocate, bounds, carry, dead, fold, fuse_checks, fuse_multiply_add, fusion, heap,
+    hoist, if_convert, lanes, order, overlap, reassociate, reuse, short_loops, speculate, strength,
     strides, unroll, updates,
 };
 use crate::base::value::{Array, Signature};
@@ -79,8 +79,16 @@ pub const FUSE_LOOPS: Pass = Pass {
 };
 
 pub const ALLOCATE: Pass = Pass {
-    name: PassName::required("allocate", "give each fresh array its memory"),
+    name: PassName::required(
+        "allocate",
+        "choose where each fresh array's memory comes from",
+    ),
     action: Action::Transform(|function, _| allocate::allocate(function)),
+};
+
+pub const HEAP: Pass = Pass {
+    name: PassName::required("heap", "compute the addresses of the arrays in the heap"),
+    action: Action::Transform(|function, _| heap::place_in_heap(function)),
 };
 
 pub const UNROLL: Pass = Pass {

@@ -44,7 +44,8 @@ impl Liveness {
         match inst.op {
             Op::Access(access) => access.writes(),
             Op::Fused(fused) => fused.checked || fused.access.writes(),
-            Op::If | Op::For(_) | Op::Lanes | Op::Storage(_) | Op::After | Op::Stride => false,
+            Op::If | Op::For(_) | Op::Lanes | Op::After | Op::Stride => false,
+            Op::Storage(_) | Op::Place | Op::Release { .. } => false,
             _ => !self.definitions.is_pure(inst),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! `flatten` makes one function of a kernel, and `optimise` runs the passes on it. `catalogue`
 //! names the passes, and `pipeline` puts them in order. The other files are one pass each, but for
-//! these helpers: `accumulation`, `arena`, `costs`, `iterations`, `limits` and `options`.
+//! these helpers: `accumulation`, `arena`, `costs`, `iterations`, `limits`, `options` and `sizes`.
 
 mod accumulate;
 mod accumulation;
@@ -19,6 +19,7 @@ mod fold;
 mod fuse_checks;
 mod fuse_multiply_add;
 mod fusion;
+mod heap;
 mod hoist;
 mod if_convert;
 mod inline;
@@ -34,6 +35,7 @@ mod reassociate;
 mod recursion;
 mod reuse;
 mod short_loops;
+mod sizes;
 mod speculate;
 mod strength;
 mod strides;

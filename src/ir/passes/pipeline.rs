@@ -52,6 +52,7 @@ const REASSOCIATE_AND_FOLD: Step = Group(&[Run(&DEAD_CODE), Run(&REASSOCIATE), F
 pub const PLAIN: &[Step] = &[
     Run(&INLINE),
     Run(&ALLOCATE),
+    Run(&HEAP),
     CheckSize,
     Run(&ORDER),
     Run(&DEAD_CODE),
@@ -100,6 +101,8 @@ pub const OPTIMISING: &[Step] = &[
     SIMPLIFY_AFTER_GROWTH,
     // This adds loop state, which would have kept `overlap` from splitting the loop.
     When(ForSpeed, &[Run(&CARRY_LOADS), SIMPLIFY]),
+    // No pass copies code from here on.
+    Run(&HEAP),
     // Choose cheaper operators.
     Run(&STRENGTH),
     FOLD_AND_PRUNE,

@@ -104,18 +104,18 @@ fn remember(available: &mut Vec<Available>, access: AccessInst, value: Value) {
     });
 }
 
-/// Removes the stores to each storage whose base is used for nothing but stores and claims.
+/// Removes the stores to each fresh array whose base is used for nothing but stores and claims.
 fn remove_unread_stores(function: &mut Function) {
     let mut other_uses = function.body.use_counts();
-    let mut storages: FxHashSet<Value> = FxHashSet::default();
+    let mut fresh: FxHashSet<Value> = FxHashSet::default();
     function.body.visit(&mut |inst| {
-        if let Some(storage) = inst.as_storage() {
-            storages.insert(storage.base);
+        if let Some(base) = inst.fresh_base() {
+            fresh.insert(base);
         } else if let Some(base) = written_base(inst) {
             other_uses[base] -= 1;
         }
     });
-    let is_unread = |base: Value| storages.contains(&base) && other_uses[base] == 0;
+    let is_unread = |base: Value| fresh.contains(&base) && other_uses[base] == 0;
     rewrite(function, |_, inst| {
         if written_base(&inst).is_some_and(is_unread) {
             Rewrite::Replace(Vec::new())

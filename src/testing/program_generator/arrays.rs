@@ -76,21 +76,26 @@ impl Generator {
         Binding { variable, value }
     }
 
-    /// Chooses at run time between `first` and another vector.
+    /// Chooses at run time between `first` and another vector, which may be a new one.
     fn choice_with(&mut self, name: String, first: ArrayVariable) -> Binding {
         let second = self.pick_array(|it| it.element == first.element && it.is_vector());
         let second = second.expect("`first` itself is in scope");
         let condition = self.expression(Bool);
-        let value = format!(
-            "if {condition} {{ {} }} else {{ {} }}",
-            first.name, second.name
-        );
+        let otherwise = if self.choices.one_in(3) {
+            format!("array({0}[0], len({0}) + 1)", second.name)
+        } else {
+            second.name.clone()
+        };
+        let value = format!("if {condition} {{ {} }} else {{ {otherwise} }}", first.name);
         let variable = ArrayVariable {
             sizes: vec![format!("len({name})")],
             name,
             element: first.element,
             mutable: first.mutable && second.mutable,
-            aliases: first.aliases.union(second.aliases),
+            aliases: first
+                .aliases
+                .union(second.aliases)
+                .union(AliasSet::ALLOCATED),
         };
         Binding { variable, value }
     }

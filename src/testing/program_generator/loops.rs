@@ -205,17 +205,28 @@ impl Generator {
             let a = inner.declare_state_array(aliases);
             let b = inner.declare_state_array(aliases);
             let statements = inner.statements(3);
-            let next_b = if inner.choices.one_in(2) {
-                format!("map({a}, {})", inner.closure(&[I64], I64))
-            } else {
-                a.clone()
-            };
+            let next_b = inner.next_array(&a, &b);
             format!(
                 "loop ({a}, {b}) = ({}, {}) {header} {{ {statements}({b}, {next_b}) }}",
                 first_a.name, first_b.name
             )
         });
         format!("let ({}, _) = {text};", self.declare_state_array(aliases))
+    }
+
+    /// Generates the array that a loop hands on in place of `old`, while it also keeps `other`.
+    fn next_array(&mut self, old: &str, other: &str) -> String {
+        let mapped = format!("map({old}, {})", self.closure(&[I64], I64));
+        let new = self.new_name("r");
+        let length = format!("len({other}) + ({} & 1)", self.atom(I64));
+        let longer = format!(
+            "{{ let {new} = array({other}[1], {length}); \
+             for i in 0..4 {{ {new}[i] = {old}[3 - i] + {other}[i]; }} {new} }}"
+        );
+        let condition = self.atom(Bool);
+        let sometimes = format!("if {condition} {{ {longer} }} else {{ {old} }}");
+        self.choices
+            .pick(&[old.to_owned(), mapped, longer, sometimes])
     }
 
     /// Brings a new `mut [i64]` into scope, and returns its name.

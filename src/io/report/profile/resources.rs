@@ -92,7 +92,7 @@ fn storage_name(circuit: &Circuit, data: &StorageData) -> String {
     let place = at_line(circuit, data.span);
     match data.capacity {
         Some(capacity) => format!("the {kind} of {capacity} `{element}`{place}"),
-        None => format!("the {kind} of `{element}`{place}"),
+        None => "the heap of fresh arrays".to_owned(),
     }
 }
 

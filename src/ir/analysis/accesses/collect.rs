@@ -1,7 +1,7 @@
 //! Builds the table of a function's memory accesses, in one walk.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dependence::{Accesses, MemoryAccess};
 use super::subscript::{self, Counter};
@@ -23,11 +23,14 @@ impl Accesses {
             loops: LoopNest::of(&function.body),
             allocation_depths: FxHashMap::default(),
             value_depths: SecondaryMap::new(),
+            definition_times: SecondaryMap::new(),
+            new_in_heap: FxHashSet::default(),
         };
         let mut collector = Collector {
             ranges: Ranges::new(&function.types, signature),
             uses: function.body.use_counts(),
             counters: Vec::new(),
+            time: 0,
             table,
         };
         collector.region(&function.body);
@@ -40,11 +43,14 @@ struct Collector<'a> {
     uses: SecondaryMap<Value, u32>,
     /// An entry for each loop around the current point, from the outermost. A `While` has `None`.
     counters: Vec<Option<Counter>>,
+    /// The number of instructions that the walk has passed.
+    time: usize,
     table: Accesses,
 }
 
 impl Collector<'_> {
     fn region(&mut self, region: &Region) {
+        self.define(&region.params);
         for inst in &region.insts {
             let first_position = self.table.all.len();
             for inner in &inst.regions {
@@ -67,6 +73,17 @@ impl Collector<'_> {
                 self.table.all.push(access);
             }
             self.table.positions[inst.id] = first_position..self.table.all.len();
+            if matches!(inst.op, Op::Reserve(_) | Op::Place) {
+                self.table.new_in_heap.extend(inst.fresh_base());
+            }
+            self.time += 1;
+            self.define(&inst.results);
+        }
+    }
+
+    fn define(&mut self, values: &[Value]) {
+        for &value in values {
+            self.table.definition_times[value] = self.time;
         }
     }
 
@@ -99,6 +116,7 @@ impl Collector<'_> {
             is_blocking: false,
             subscript: None,
             commuting_update: None,
+            time: self.time,
         };
         if let Some(access) = inst.as_access() {
             MemoryAccess {
@@ -117,6 +135,11 @@ impl Collector<'_> {
                 base: Some(put.source),
                 writes: false,
                 put_target: Some(put.target),
+                ..fence
+            }
+        } else if let Op::Release { base } = inst.op {
+            MemoryAccess {
+                base: Some(base),
                 ..fence
             }
         } else {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::subscript::{Footprint, Subscript};
 use crate::base::value::Atomic;
@@ -13,8 +13,8 @@ use crate::ir::analysis::roots::{Root, Roots};
 use crate::ir::ids::{InstId, LoopId, RegionId, Value};
 use crate::ir::operands::ForLoop;
 
-/// An instruction that uses memory: a load, a store, an update, a claim, a fence or a cluster
-/// operation.
+/// An instruction that uses memory: a load, a store, an update, a claim, a release, a fence or a
+/// cluster operation.
 pub struct MemoryAccess {
     pub inst: InstId,
     /// The region that holds the instruction directly.
@@ -31,6 +31,8 @@ pub struct MemoryAccess {
     pub(super) subscript: Option<Subscript>,
     /// The kind of an update that may be swapped with others of that kind.
     pub(super) commuting_update: Option<Atomic>,
+    /// The number of instructions before it, in program order.
+    pub(super) time: usize,
 }
 
 impl MemoryAccess {
@@ -51,6 +53,10 @@ pub struct Accesses {
     pub(super) allocation_depths: FxHashMap<Root, usize>,
     /// Each value's `Ranges::loop_depth`.
     pub(super) value_depths: SecondaryMap<Value, usize>,
+    /// When each value is defined, counted as `MemoryAccess::time` is.
+    pub(super) definition_times: SecondaryMap<Value, usize>,
+    /// The bases that a `Reserve` or a `Place` gives.
+    pub(super) new_in_heap: FxHashSet<Value>,
 }
 
 /// Looking accesses up. Every list is in program order.
@@ -108,13 +114,44 @@ impl Accesses {
         self.arrays_conflict(a, b) && !commute
     }
 
+    /// Returns whether two accesses use different elements, for as long as the values that pass
+    /// `is_fixed` do not change.
+    fn are_apart(
+        &self,
+        a: &MemoryAccess,
+        b: &MemoryAccess,
+        is_fixed: impl Fn(Value) -> bool,
+    ) -> bool {
+        self.uses_newer_array(a, b, &is_fixed)
+            || self.uses_newer_array(b, a, &is_fixed)
+            || subscripts_differ(a, b, &is_fixed)
+    }
+
+    /// Returns whether `new` uses an array that was made while the array of `old` was alive. The
+    /// two then do not overlap, even if they come from one site, as those of a time step do.
+    fn uses_newer_array(
+        &self,
+        new: &MemoryAccess,
+        old: &MemoryAccess,
+        is_fixed: impl Fn(Value) -> bool,
+    ) -> bool {
+        let (Some(new_base), Some(old_base)) = (new.base, old.base) else {
+            return false;
+        };
+        // A claim or a release stands for all the arrays of its site.
+        let use_elements = new.subscript.is_some() && old.subscript.is_some();
+        let made_at = self.definition_times[new_base];
+        let was_alive = self.definition_times[old_base] < made_at && made_at <= old.time;
+        use_elements && was_alive && self.new_in_heap.contains(&new_base) && is_fixed(new_base)
+    }
+
     /// Returns whether two accesses may conflict within one run of a region that holds them in
     /// different instructions.
     pub fn conflict_within(&self, earlier: &MemoryAccess, later: &MemoryAccess) -> bool {
         if earlier.put_target.is_some() {
             return self.one_writes_the_others_array(earlier, later);
         }
-        self.order_matters(earlier, later) && !are_apart(earlier, later, |_| true)
+        self.order_matters(earlier, later) && !self.are_apart(earlier, later, |_| true)
     }
 
     /// Returns whether one of the `later` accesses may write the element of `earlier`, in the same
@@ -145,7 +182,7 @@ impl Accesses {
             a.footprint(depth).is_some() && a.footprint(depth) == b.footprint(depth);
         self.order_matters(a, b)
             && !same_footprint
-            && !are_apart(a, b, |value| self.is_invariant(value, id))
+            && !self.are_apart(a, b, |value| self.is_invariant(value, id))
     }
 
     /// Returns whether two different accesses of a loop may conflict across its iterations. One
@@ -230,7 +267,7 @@ impl Accesses {
 
 /// Returns whether two accesses differ by a constant, in their index or in their row, for as long
 /// as the values that pass `is_fixed` do not change.
-fn are_apart(a: &MemoryAccess, b: &MemoryAccess, is_fixed: impl Fn(Value) -> bool) -> bool {
+fn subscripts_differ(a: &MemoryAccess, b: &MemoryAccess, is_fixed: impl Fn(Value) -> bool) -> bool {
     let (Some(a), Some(b)) = (&a.subscript, &b.subscript) else {
         return false;
     };

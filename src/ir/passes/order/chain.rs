@@ -123,7 +123,8 @@ impl Chain<'_> {
         }
         inst.args.extend(before.iter().copied());
         match inst.results.last() {
-            // A fence is in several classes, and has one token for them all.
+            // A fence is in several classes, and has one token for them all. A release has its
+            // token from the start.
             Some(&token) if self.builder.types[token] == Type::Token => token,
             _ => self.add_token_result(inst),
         }

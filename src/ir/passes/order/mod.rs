@@ -44,21 +44,28 @@ pub fn order_memory(function: &mut Function, signature: &Signature, precision: P
             chain.thread_region(body, &[]);
         }
     });
-    resolve_claims(&mut function.body);
+    resolve_claims_and_releases(&mut function.body);
 }
 
 /// A claim only gives a token once its size is known, which is what an `After` does. A claim that
-/// has no token orders nothing.
-fn resolve_claims(region: &mut Region) {
+/// has no token orders nothing. A release joins the tokens that it waits for, if there are any.
+fn resolve_claims_and_releases(region: &mut Region) {
     region
         .insts
         .retain(|inst| inst.op != Op::Claim || !inst.results.is_empty());
     for inst in &mut region.insts {
         for inner in &mut inst.regions {
-            resolve_claims(inner);
+            resolve_claims_and_releases(inner);
         }
         if inst.op == Op::Claim {
             inst.op = Op::After;
+        }
+        if matches!(inst.op, Op::Release { .. }) {
+            inst.op = if inst.args.is_empty() {
+                Op::Const(0)
+            } else {
+                Op::After
+            };
         }
     }
 }
