@@ -333,7 +333,7 @@ fn a_pass_that_is_unknown_or_required_is_refused() {
         assert!(text.contains("did you mean `hoist`?"), "{text}");
         assert!(text.contains("the passes are `inline`, `fold`"), "{text}");
     }
-    for required in ["inline", "allocate", "order"] {
+    for required in ["inline", "allocate", "heap", "order"] {
         let compiler = Compiler::new().skip_pass(required);
         let error = compiler.compile(SAXPY).unwrap_err();
         assert_eq!(error.code(), "bad-pass");

@@ -149,6 +149,82 @@ fn lanes_and_copies_are_one_row_of_the_sources_iterations() {
     assert!(assert_row(&loops[0], 4003, "nothing") < 0.3);
 }
 
+/// The second inner loop needs the sum that the first one takes four cycles an element to make.
+const TWO_LOOPS: &str = "fn main(a: [f64; n, m], x: [f64; m], y: mut [f64; m]) {
+    for i in 0..n {
+        let t = loop sum = 0.0 for j in 0..m { sum + a[i, j] * x[j] };
+        for j in 0..m { y[j] += a[i, j] * t; }
+    }
+}";
+
+#[test]
+fn a_loop_that_waits_for_another_says_so() {
+    let program = Program::new(TWO_LOOPS);
+    for settings in [
+        "",
+        "--set memory.banks=2",
+        "--set memory.model=fixed",
+        "-Os",
+    ] {
+        let profile = program.profile(&format!("a=random:20x300 x=random:300 {settings}"));
+        assert_row(
+            &profile["loops"][1],
+            6000,
+            "a recurrence through the addition at line 3",
+        );
+        let limit = profile["loops"][2]["limit"].as_str().unwrap();
+        assert!(limit.contains("the loop at line 3"), "{settings}: {limit}");
+        assert!(
+            limit.contains("waits") && !limit.contains("recurrence"),
+            "{settings}: {limit}"
+        );
+    }
+}
+
+/// Returns the numbers with two decimals in the last clause of a row's limit.
+fn figures_of(row: &Value) -> Vec<f64> {
+    let clause = row["limit"].as_str().unwrap().rsplit("; ").next().unwrap();
+    let words = clause.split(' ').filter(|word| word.contains('.'));
+    words.map(|word| word.parse().unwrap()).collect()
+}
+
+#[test]
+fn the_cycles_beyond_a_limit_are_accounted_for() {
+    let source = "fn main(a: mut [i64; n], k: i64) { for i in k..n { a[i] = a[i - k] * a[i]; } }";
+    let row = &Program::new(source).profile("a=random:4000 k=1")["loops"][0];
+    let pace = assert_row(row, 3999, "memory order");
+    let [total, ref parts @ ..] = figures_of(row)[..] else {
+        panic!("{row}");
+    };
+    assert!((total - pace).abs() < 0.01, "{row}");
+    assert!((parts.iter().sum::<f64>() - pace).abs() < 0.03, "{row}");
+    // One iteration in eight waits 60 cycles for a new line.
+    let (before_misses, _) = row["limit"]
+        .as_str()
+        .unwrap()
+        .split_once(" for cache misses")
+        .unwrap();
+    let misses: f64 = before_misses.rsplit(' ').next().unwrap().parse().unwrap();
+    assert!((misses - 60.0 / 8.0).abs() < 0.5, "{row}");
+}
+
+#[test]
+fn lanes_explain_a_pace_below_the_recurrences() {
+    let source = "fn main(m: [f64; r, c], y: mut [f64; r]) {
+        par(4) for i in 0..r { y[i] = loop sum = 0.0 for j in 0..c { sum + m[i, j] }; }
+    }";
+    let profile = Program::new(source).profile("m=random:8x500 --set memory.model=fixed");
+    let row = &profile["loops"][1];
+    assert!(assert_row(row, 4000, "a recurrence") < 1.05);
+    let [overlap, each] = figures_of(row)[..] else {
+        panic!("{row}");
+    };
+    assert!(
+        (overlap - 4.0).abs() < 0.05 && (each - 4.0).abs() < 0.1,
+        "{row}"
+    );
+}
+
 #[test]
 fn a_while_loop_counts_its_iterations() {
     let source = "fn main(start: i64) -> i64 {

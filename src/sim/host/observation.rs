@@ -46,18 +46,21 @@ pub struct Usage {
     pub miss_delay: u64,
     /// The cycles by which the adders of float atomics delayed its replies.
     pub adder_delay: u64,
-    /// The cycles between its firings in which its loop was working, with one entry for each cause.
+    /// The cycles in which its loop was working, from each of its `iterations` to its next firing.
+    /// The loop's other working cycles went into starting and ending its runs.
+    pub cycles_in_runs: u64,
+    /// The cycles between its firings, with one entry for each cause.
     pub stalls: Vec<Stall>,
 }
 
 impl Usage {
-    /// Returns the cycles of all stalls together.
+    /// Returns the cycles of all stalls together in which its loop was working.
     pub fn stall_cycles(&self) -> u64 {
         self.stalls.iter().map(|stall| stall.cycles).sum()
     }
 }
 
-/// Cycles in which an operator did not fire although its loop was working.
+/// Cycles in which an operator did not fire.
 ///
 /// The whole gap between two firings is charged to what the operator waited for last, since that is
 /// what decided when it could fire.
@@ -66,7 +69,10 @@ pub struct Stall {
     /// `None` means that the operator waited for itself: a `reduce` for its last operation, or a
     /// memory operator for its accesses in flight.
     pub cause: Option<Wait>,
+    /// The cycles in which the operator's loop was working.
     pub cycles: u64,
+    /// The cycles in which it was not.
+    pub idle_cycles: u64,
 }
 
 /// How one loop of the graph spent its cycles.

@@ -28,6 +28,8 @@ pub struct Observer {
     open_stalls: SecondaryMap<Node, Stall>,
     /// For each loop, the cycle in which all the work that it has started so far is done.
     working_until: SecondaryMap<Loop, u64>,
+    /// Whether each operator's last firing belonged to an iteration.
+    is_in_run: SecondaryMap<Node, bool>,
     /// For the first copy of each loop, the latest `working_until` of all its copies.
     any_copy_working_until: SecondaryMap<Loop, u64>,
 }
@@ -170,8 +172,12 @@ impl Observer {
                 Status::Fires => {
                     usage.firings += 1;
                     usage.iterations += u64::from(sample.iterates);
+                    if std::mem::replace(&mut self.is_in_run[node], sample.iterates) {
+                        usage.cycles_in_runs += stall.cycles + 1;
+                    }
                     add_stall(usage, *stall);
                     stall.cycles = 0;
+                    stall.idle_cycles = 0;
                 }
                 Status::Waits(wait) => {
                     match wait {
@@ -180,6 +186,7 @@ impl Observer {
                     }
                     stall.cause = Some(wait);
                     stall.cycles += stalled_cycles;
+                    stall.idle_cycles += length - stalled_cycles;
                 }
                 Status::Busy => {
                     stall.cause = None;
@@ -220,7 +227,10 @@ impl Observer {
 fn add_stall(usage: &mut Usage, stall: Stall) {
     let mut totals = usage.stalls.iter_mut();
     match totals.find(|total| total.cause == stall.cause) {
-        Some(total) => total.cycles += stall.cycles,
+        Some(total) => {
+            total.cycles += stall.cycles;
+            total.idle_cycles += stall.idle_cycles;
+        }
         None => usage.stalls.push(stall),
     }
 }

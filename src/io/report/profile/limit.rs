@@ -7,80 +7,70 @@
 //! 2. An inner loop, if the inner loops work for half of this loop's time.
 //! 3. The cluster, if calls wait for half of the lost cycles.
 //!
-//! Otherwise this is a critical-path analysis on measured stalls. Each operator points at the one
-//! that it waited for longest, which makes a wait-for graph. Following that from the operator that
-//! stalled most leads into a *ring* (a cycle of that graph) that sets the pace, or else ends at an
-//! operator that hardly waits. Then the limit is:
+//! Otherwise `waits` finds the ring or the path of operators that sets the pace. Then the limit is:
 //!
-//! 4. Float atomics, conflicts or cache misses, if those on the ring or the path make up half of
+//! 4. Another loop, if the walk leads there and does not come back.
+//! 5. Float atomics, conflicts or cache misses, if those on the ring or the path make up half of
 //!    the lost cycles.
-//! 5. The ring itself: a full queue, a port's accesses in flight, memory order, or a recurrence.
-//! 6. Latency, if there is no ring: the loop ends before its pipeline is full.
+//! 6. The ring itself: a full queue, a port's accesses in flight, the loop around this one, memory
+//!    order, or a recurrence.
+//! 7. Latency, if there is no ring: the loop ends before its pipeline is full.
 //!
 //! The answer is a heuristic, and names only the main limit. `tests/profile.rs` has examples.
 
 use std::cmp::Reverse;
 
-use super::wording::{at_line, operator_name, short_list};
-use crate::machine::config::Circuit;
+use super::account::Account;
+use super::measured::{MeasuredLoop, is_at_least_half};
+use super::waits::{Step, Walk};
+use super::wording::{at_line, short_list};
+use crate::base::source::Span;
 use crate::machine::graph::{Loop, Node, Sink};
 use crate::machine::operator::{Operator, Width, memory_port};
 use crate::sim::emulator::Wait;
-use crate::sim::host::{Observation, Stall, Usage, awaited_operator};
+use crate::sim::host::Usage;
 
 /// A loop is at full speed if it loses at most one cycle in so many.
 const FULL_SPEED_CYCLES: u64 = 6;
-/// An operator hardly waits if it stalls for less than one in so many of the lost cycles.
-const HARDLY_WAITS_CYCLES: u64 = 4;
 
-/// Returns the limit of the loop `id` in words. `members` are the operators directly in that loop.
-pub fn find_limit(
-    circuit: &Circuit,
-    observation: &Observation,
-    id: Loop,
-    members: &[Node],
-) -> String {
-    let working_cycles = observation.loops[id].working;
-    let firings = members.iter().map(|&node| observation.nodes[node].firings);
-    let most_firings = firings.max().unwrap_or(0);
+/// Returns the loop's limit in words. `figure` is the cycles for an iteration of the source, over
+/// all copies of the loop. If the limit does not explain that figure, the words go on to do so.
+/// Semicolons separate their clauses.
+pub fn find_limit(measured: MeasuredLoop, figure: f64) -> String {
     let analysis = Analysis {
-        circuit,
-        observation,
-        id,
-        members,
-        working_cycles,
-        most_firings,
-        lost_cycles: working_cycles.saturating_sub(most_firings),
+        measured,
+        walk: Walk::while_working(measured),
     };
-    analysis.limit()
+    let Limit { words, rest } = analysis.limit();
+    let explanation = analysis.account(rest).explain(figure);
+    let clauses: Vec<String> = [Some(words), explanation].into_iter().flatten().collect();
+    clauses.join("; ")
 }
 
-/// One loop, and what was measured of it.
 struct Analysis<'a> {
-    circuit: &'a Circuit,
-    observation: &'a Observation,
-    id: Loop,
-    members: &'a [Node],
-    working_cycles: u64,
-    /// The firings of the busiest member.
-    most_firings: u64,
-    lost_cycles: u64,
+    measured: MeasuredLoop<'a>,
+    walk: Walk,
 }
 
-/// What following the longest waits has found.
-enum Waits {
-    /// Each step waits for the next, and the last for the first. The way into the ring is left out.
-    Ring(Vec<Step>),
-    /// Each step waits for the next, and the last hardly waits for any operator.
-    Path(Vec<Step>),
+struct Limit {
+    words: String,
+    rest: Rest,
 }
 
-/// An operator, and what it waited for longest.
-#[derive(Clone, Copy)]
-struct Step {
-    node: Node,
-    /// It is `None` for an operator that waited for itself, or that hardly waited.
-    wait: Option<Wait>,
+/// What a limit says about the cycles that no measured cause accounts for.
+enum Rest {
+    /// Nothing: they are other waits.
+    Unexplained,
+    /// They are the limit's own, and these words name them.
+    Is(&'static str),
+    /// The time goes into this inner loop, so the loop's own operators are of no interest.
+    OutsideOf(Loop),
+}
+
+impl Limit {
+    fn new(words: String, rest: Rest) -> Limit {
+        Limit { words, rest }
+    }
 }
 
 /// An operator, and the cycles that it lost in some way. More cycles compare as greater.
@@ -90,47 +80,184 @@ struct Culprit {
     node: Node,
 }
 
+/// Choosing the limit, and accounting for the cycles.
 impl Analysis<'_> {
-    fn limit(&self) -> String {
-        if self.lost_cycles * FULL_SPEED_CYCLES <= self.working_cycles {
-            return "nothing: it runs at full speed, one element a cycle".to_owned();
+    fn limit(&self) -> Limit {
+        let awaited = self.loop_awaited_between_runs();
+        if self.is_at_full_speed() {
+            let words = match awaited {
+                Some(other) => format!(
+                    "{}: it waits for that loop between its runs, and then runs at full speed",
+                    self.loop_name(other)
+                ),
+                None => "nothing: it runs at full speed, one element a cycle".to_owned(),
+            };
+            return Limit::new(words, Rest::Unexplained);
         }
-        if let Some(limit) = self.inner_loop_limit().or_else(|| self.cluster_limit()) {
+        if let Some(limit) = self.other_loop_limit() {
             return limit;
         }
-        let waits = self.follow_longest_waits();
-        let (Waits::Ring(steps) | Waits::Path(steps)) = &waits;
-        if let Some(limit) = self.memory_limit(steps) {
-            return limit;
+        let mut limit = self.own_limit();
+        if let Some(other) = awaited {
+            limit.words += &format!("; between its runs it waits for {}", self.loop_name(other));
         }
-        match &waits {
-            Waits::Ring(ring) => self.ring_limit(ring),
-            Waits::Path(_) => {
-                "latency: it has too few iterations at a time to fill its pipeline".to_owned()
-            }
+        limit
+    }
+
+    fn is_at_full_speed(&self) -> bool {
+        self.measured.lost_cycles() * FULL_SPEED_CYCLES <= self.measured.working_cycles()
+    }
+
+    fn own_limit(&self) -> Limit {
+        if let Some(inner) = self.busiest_inner_loop() {
+            let place = at_line(self.measured.circuit, Some(self.span_of(inner)));
+            return Limit::new(format!("the inner loop{place}"), Rest::OutsideOf(inner));
+        }
+        if let Some(words) = self.cluster_limit() {
+            return Limit::new(words, Rest::Is("for the cluster"));
+        }
+        if let Some(words) = self.memory_limit() {
+            return Limit::new(words, Rest::Unexplained);
+        }
+        match self.walk.ring() {
+            Some(ring) => self.ring_limit(ring),
+            None => Limit::new(
+                "latency: it has too few iterations at a time to fill its pipeline".to_owned(),
+                Rest::Is("for that latency"),
+            ),
         }
     }
 
-    /// Names the busiest inner loop, if the inner loops together take half of this loop's time.
-    fn inner_loop_limit(&self) -> Option<String> {
-        let loops = &self.circuit.graph.loops;
-        let is_inner = |&other: &Loop| loops[other].parent == Some(self.id);
-        let inner_loops: Vec<Loop> = loops.keys().filter(is_inner).collect();
-        let working = |&inner: &Loop| self.observation.loops[inner].working;
+    fn account(&self, rest: Rest) -> Account {
+        let measured = self.measured;
+        let mut account = Account::new(measured);
+        if let Rest::OutsideOf(inner) = rest {
+            account.charge(
+                measured.observation.loops[inner].working,
+                "in that inner loop",
+            );
+            account.charge_rest("outside it");
+            return account;
+        }
+        let recurrence = self.walk.ring().filter(|ring| self.is_own_recurrence(ring));
+        match recurrence {
+            Some(ring) => account.charge_ring(measured, ring),
+            None => account.charge_issue(),
+        }
+        if self.other_loop_limit().is_none() {
+            let critical = self.walk.critical_nodes(measured);
+            account.charge_memory(measured, &critical);
+            account.charge_run_ends(measured);
+            // Other accesses hold the loop up now and then. But a stream runs ahead of a
+            // recurrence, which hides its waits.
+            let is_hidden = |node| recurrence.is_some() && measured.is_stream(node);
+            let mut others = measured.members.to_vec();
+            others.retain(|&node| !critical.contains(&node) && !is_hidden(node));
+            account.charge_memory(measured, &others);
+        }
+        account.charge_rest(match rest {
+            Rest::Is(cause) => cause,
+            Rest::Unexplained | Rest::OutsideOf(_) => "for other waits",
+        });
+        account
+    }
+
+    /// Returns whether each iteration takes the time of a ring's operators and routes.
+    fn is_own_recurrence(&self, ring: &[Step]) -> bool {
+        let waits_for_a_result = |step: &Step| match step.wait {
+            Some(Wait::Token(_)) => true,
+            Some(Wait::FreeSlot(_)) => false,
+            None => !self.is_access(step.node),
+        };
+        let is_member = |step: &Step| self.measured.members.contains(&step.node);
+        !self.is_at_full_speed()
+            && ring
+                .iter()
+                .all(|it| is_member(it) && waits_for_a_result(it))
+    }
+}
+
+/// Limits that lie in other loops.
+impl Analysis<'_> {
+    /// Returns the busiest inner loop, if the inner loops together take half of this loop's time.
+    fn busiest_inner_loop(&self) -> Option<Loop> {
+        let inner_loops = self.measured.inner_loops();
+        let working = |&inner: &Loop| self.measured.observation.loops[inner].working;
         let total = inner_loops.iter().map(working).sum();
-        if !is_at_least_half(total, self.working_cycles) {
+        if !is_at_least_half(total, self.measured.working_cycles()) {
             return None;
         }
-        let busiest = inner_loops.into_iter().max_by_key(working)?;
-        let place = at_line(self.circuit, Some(loops[busiest].span));
-        Some(format!("the inner loop{place}"))
+        inner_loops.into_iter().max_by_key(working)
+    }
+
+    fn other_loop_limit(&self) -> Option<Limit> {
+        if self.walk.ends_in(self.measured) || self.busiest_inner_loop().is_some() {
+            return None;
+        }
+        let other = self.walk.first_other_loop(self.measured)?;
+        let words = format!("{}: it waits for that loop", self.loop_name(other));
+        Some(Limit::new(words, Rest::Is("for that loop")))
+    }
+
+    /// Returns the loop that this one waits for, if it is idle for half of its parent's time.
+    fn loop_awaited_between_runs(&self) -> Option<Loop> {
+        let measured = self.measured;
+        let parent = measured.circuit.graph.loops[measured.id].parent?;
+        let parents_cycles = measured.observation.loops[parent].working;
+        if is_at_least_half(measured.working_cycles(), parents_cycles) {
+            return None;
+        }
+        Walk::while_idle(measured).first_other_loop(measured)
+    }
+
+    fn loop_name(&self, id: Loop) -> String {
+        let place = at_line(self.measured.circuit, Some(self.span_of(id)));
+        format!("the loop{place}")
+    }
+
+    fn span_of(&self, id: Loop) -> Span {
+        self.measured.circuit.graph.loops[id].span
+    }
+}
+
+/// Limits that lie in the loop's own operators.
+impl Analysis<'_> {
+    /// Says what kind of ring this is.
+    fn ring_limit(&self, ring: &[Step]) -> Limit {
+        if let Some(words) = self.full_queue_limit(ring) {
+            return Limit::new(words, Rest::Is("for that channel"));
+        }
+        if let [Step { node, wait: None }] = *ring
+            && self.is_access(node)
+        {
+            let access = self.measured.name(node);
+            let words = format!(
+                "memory latency: {access} has all the accesses in flight that `memory.in_flight` \
+                 allows"
+            );
+            return Limit::new(words, Rest::Is("for replies"));
+        }
+        if !ring.iter().all(|step| self.measured.holds(step.node)) {
+            let words = "the loop around it: each run waits for the one before, and must then fill \
+                         its pipeline again";
+            return Limit::new(words.to_owned(), Rest::Is("for the run before"));
+        }
+        let mut words = if ring.iter().any(|step| self.waits_for_memory_order(step)) {
+            let accesses = ring.iter().filter(|step| self.is_access(step.node));
+            let names = short_list(accesses.map(|step| self.measured.name(step.node)));
+            format!("memory order: each iteration waits for {names}")
+        } else {
+            self.describe_recurrence(ring)
+        };
+        words += &self.describe_ring(ring);
+        Limit::new(words, Rest::Unexplained)
     }
 
     fn cluster_limit(&self) -> Option<String> {
-        let is_call = |&node: &Node| matches!(self.operator(node), Operator::Cluster(_));
-        let calls = self.members.iter().copied().filter(is_call);
+        let is_call = |&node: &Node| matches!(self.measured.operator(node), Operator::Cluster(_));
+        let calls = self.measured.members.iter().copied().filter(is_call);
         let Culprit { cycles, node } = self.find_culprit(calls, |usage| usage.refused)?;
-        let call = self.name(node);
+        let call = self.measured.name(node);
         Some(format!(
             "the cluster: {call} waited {cycles} cycles for its reply"
         ))
@@ -144,61 +271,23 @@ impl Analysis<'_> {
         cycles: fn(&Usage) -> u64,
     ) -> Option<Culprit> {
         let measure = |node| Culprit {
-            cycles: cycles(self.usage(node)),
+            cycles: cycles(self.measured.usage(node)),
             node,
         };
         let culprits: Vec<Culprit> = nodes.map(measure).collect();
         let total = culprits.iter().map(|culprit| culprit.cycles).sum();
-        if !is_at_least_half(total, self.lost_cycles) {
+        if !is_at_least_half(total, self.measured.lost_cycles()) {
             return None;
         }
         culprits.into_iter().max()
     }
 
-    /// Walks the wait-for graph from the member that stalled most. The walk may leave the loop.
-    fn follow_longest_waits(&self) -> Waits {
-        // An operator on a rare branch stalls for long, but does not set the pace.
-        let fires_often =
-            |&node: &Node| is_at_least_half(self.usage(node).firings, self.most_firings);
-        let candidates = self.members.iter().copied().filter(fires_often);
-        let mut next = candidates.max_by_key(|&node| self.usage(node).stall_cycles());
-        let mut steps: Vec<Step> = Vec::new();
-        while let Some(node) = next {
-            if let Some(start) = steps.iter().position(|step| step.node == node) {
-                return Waits::Ring(steps.split_off(start));
-            }
-            let stall = self.longest_stall(node);
-            steps.push(Step {
-                node,
-                wait: stall.and_then(|stall| stall.cause),
-            });
-            next = stall.and_then(|stall| match stall.cause {
-                Some(wait) => awaited_operator(&self.circuit.graph, wait),
-                None => Some(node),
-            });
-        }
-        Waits::Path(steps)
-    }
-
-    /// Returns an operator's main cause of stalls, or `None` if the operator hardly waits.
-    fn longest_stall(&self, node: Node) -> Option<Stall> {
-        let usage = self.usage(node);
-        if usage.stall_cycles() * HARDLY_WAITS_CYCLES < self.lost_cycles {
-            return None;
-        }
-        usage
-            .stalls
-            .iter()
-            .copied()
-            .max_by_key(|stall| stall.cycles)
-    }
-
-    /// Blames the adders, refused accesses or cache misses, if those at `steps` lost enough cycles.
-    fn memory_limit(&self, steps: &[Step]) -> Option<String> {
-        let nodes = steps.iter().map(|step| step.node);
+    /// Blames the adders, refused accesses or cache misses, if those lost enough cycles.
+    fn memory_limit(&self) -> Option<String> {
+        let nodes = self.walk.critical_nodes(self.measured).into_iter();
         if let Some(culprit) = self.find_culprit(nodes.clone(), |usage| usage.adder_delay) {
-            let access = self.name(culprit.node);
-            let latency = self.circuit.fabric.latency.float_add;
+            let access = self.measured.name(culprit.node);
+            let latency = self.measured.circuit.fabric.latency.float_add;
             return Some(format!(
                 "float atomics: {access} waits for earlier additions to the same element \
                  ({latency} cycles each), or for its bank's adder"
@@ -208,43 +297,21 @@ impl Analysis<'_> {
             return Some(self.describe_refusals(culprit));
         }
         let Culprit { cycles, node } = self.find_culprit(nodes, |usage| usage.miss_delay)?;
-        let access = self.name(node);
+        let access = self.measured.name(node);
         Some(format!(
             "cache misses: {access} waited {cycles} cycles for lines from memory"
         ))
     }
 
     fn describe_refusals(&self, Culprit { cycles, node }: Culprit) -> String {
-        let waited = format!("{} waited {cycles} cycles", self.name(node));
-        if self.circuit.graph.nodes[node].scratchpad.is_some() {
+        let waited = format!("{} waited {cycles} cycles", self.measured.name(node));
+        if self.measured.circuit.graph.nodes[node].scratchpad.is_some() {
             format!("scratchpad conflicts: {waited} for its scratchpad")
-        } else if self.circuit.is_remote(node) {
+        } else if self.measured.circuit.is_remote(node) {
             format!("the network: {waited} for replies from the homes of its addresses")
         } else {
             format!("bank conflicts: {waited} for a bank (see `memory.banks`)")
         }
-    }
-
-    /// Says what kind of ring this is.
-    fn ring_limit(&self, ring: &[Step]) -> String {
-        if let Some(limit) = self.full_queue_limit(ring) {
-            return limit;
-        }
-        if let [Step { node, wait: None }] = *ring
-            && self.is_access(node)
-        {
-            let access = self.name(node);
-            return format!(
-                "memory latency: {access} has all the accesses in flight that `memory.in_flight` \
-                 allows"
-            );
-        }
-        if ring.iter().any(|step| self.waits_for_memory_order(step)) {
-            let accesses = ring.iter().filter(|step| self.is_access(step.node));
-            let names = short_list(accesses.map(|step| self.name(step.node)));
-            return format!("memory order: each iteration waits for {names}");
-        }
-        self.describe_recurrence(ring)
     }
 
     /// Names the smallest channel in which an operator of the ring waits for a free slot, if any.
@@ -254,16 +321,16 @@ impl Analysis<'_> {
             _ => None,
         });
         let (producer, sink) =
-            full_channels.min_by_key(|&(_, sink)| self.circuit.capacity(sink))?;
-        let from = self.name(producer);
-        let to = self.name(sink.node);
+            full_channels.min_by_key(|&(_, sink)| self.measured.circuit.capacity(sink))?;
+        let from = self.measured.name(producer);
+        let to = self.measured.name(sink.node);
         let channel = format!("the channel from {from} to {to}");
-        if self.circuit.crosses(sink) {
+        if self.measured.circuit.crosses(sink) {
             return Some(format!(
                 "the network: {channel} waits for credits (see `network.credits`)"
             ));
         }
-        let capacity = self.circuit.capacity(sink);
+        let capacity = self.measured.circuit.capacity(sink);
         let key = self.queue_key(sink);
         Some(format!(
             "a full queue: {channel} holds only {capacity} tokens (see `{key}`)"
@@ -272,7 +339,7 @@ impl Analysis<'_> {
 
     /// Returns the fabric's key that sets the depth of the queue at `sink`.
     fn queue_key(&self, sink: Sink) -> &'static str {
-        let graph = &self.circuit.graph;
+        let graph = &self.measured.circuit.graph;
         match graph.input(sink).producer() {
             Some(from) if graph.width(from) == Width::Bit => "queues.bit",
             _ => "queues.word",
@@ -284,10 +351,10 @@ impl Analysis<'_> {
         let Some(Wait::Token(sink)) = step.wait else {
             return false;
         };
-        let Some(from) = self.circuit.graph.input(sink).producer() else {
+        let Some(from) = self.measured.circuit.graph.input(sink).producer() else {
             return false;
         };
-        match self.operator(from.node) {
+        match self.measured.operator(from.node) {
             Operator::Memory(_) => from.port == memory_port::DONE,
             Operator::Fence => true,
             _ => false,
@@ -295,17 +362,24 @@ impl Analysis<'_> {
     }
 
     fn describe_recurrence(&self, ring: &[Step]) -> String {
-        let name_with_latency = |node: Node| match self.latency(node) {
-            1 => self.name(node),
-            cycles => format!("{} ({cycles} cycles)", self.name(node)),
+        let name_with_latency = |node: Node| match self.measured.latency(node) {
+            1 => self.measured.name(node),
+            cycles => format!("{} ({cycles} cycles)", self.measured.name(node)),
         };
         let names = self.slowest_first(ring).into_iter().map(name_with_latency);
-        let mut words = format!("a recurrence through {}", short_list(names));
+        format!("a recurrence through {}", short_list(names))
+    }
+
+    /// Returns words on a ring's size, to follow those on its operators.
+    fn describe_ring(&self, ring: &[Step]) -> String {
+        let mut words = String::new();
         if ring.len() > 1 {
-            words += &format!(", in a ring of {} operators", ring.len());
+            let latencies = ring.iter().map(|step| self.measured.latency(step.node));
+            let cycles: u32 = latencies.sum();
+            words += &format!(", in a ring of {} operators ({cycles} cycles)", ring.len());
         }
         let crosses = |step: &&Step| match step.wait {
-            Some(Wait::Token(sink)) => self.circuit.crosses(sink),
+            Some(Wait::Token(sink)) => self.measured.circuit.crosses(sink),
             _ => false,
         };
         let crossings = ring.iter().filter(crosses).count();
@@ -320,7 +394,7 @@ impl Analysis<'_> {
     fn slowest_first(&self, ring: &[Step]) -> Vec<Node> {
         let is_in_source = |&node: &Node| {
             matches!(
-                self.operator(node),
+                self.measured.operator(node),
                 Operator::Arithmetic(_) | Operator::Reduce(_) | Operator::Memory(_)
             )
         };
@@ -328,32 +402,15 @@ impl Analysis<'_> {
         if nodes.iter().any(is_in_source) {
             nodes.retain(is_in_source);
         }
-        let span = |node: Node| self.circuit.graph.nodes[node].debug.span;
-        nodes.sort_by_key(|&node| (Reverse(self.latency(node)), span(node)));
+        let span = |node: Node| self.measured.circuit.graph.nodes[node].debug.span;
+        nodes.sort_by_key(|&node| (Reverse(self.measured.latency(node)), span(node)));
         nodes
     }
 
     fn is_access(&self, node: Node) -> bool {
-        matches!(self.operator(node), Operator::Memory(_) | Operator::Fence)
+        matches!(
+            self.measured.operator(node),
+            Operator::Memory(_) | Operator::Fence
+        )
     }
-
-    fn operator(&self, node: Node) -> Operator {
-        self.circuit.graph.nodes[node].operator
-    }
-
-    fn latency(&self, node: Node) -> u32 {
-        self.circuit.fabric.latency(self.operator(node))
-    }
-
-    fn usage(&self, node: Node) -> &Usage {
-        &self.observation.nodes[node]
-    }
-
-    fn name(&self, node: Node) -> String {
-        operator_name(self.circuit, node)
-    }
-}
-
-fn is_at_least_half(part: u64, whole: u64) -> bool {
-    2 * part >= whole
 }

@@ -13,10 +13,11 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::limit::find_limit;
+use super::measured::MeasuredLoop;
 use crate::base::source::{Position, Span};
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Graph, Input, Loop, Node, NodeData};
-use crate::machine::operator::{Branching, Operator, pick_port};
+use crate::machine::graph::{Graph, Loop, Node, NodeData};
+use crate::machine::operator::Operator;
 use crate::sim::host::Observation;
 
 /// One loop of the source, with all its copies.
@@ -52,22 +53,29 @@ pub fn loop_rows(circuit: &Circuit, observation: &Observation) -> Vec<LoopRow> {
     let members = find_members(graph);
     let mut rows = Vec::new();
     for (source_loop, copies) in group_copies(graph, observation) {
+        let measure = |id: Loop| MeasuredLoop {
+            circuit,
+            observation,
+            id,
+            members: &members[id],
+        };
         let mut iterations = 0;
         for &copy in &copies {
             let factor = unroll_factor(graph, &members, copy, &copies);
-            iterations += factor * count_iterations(graph, observation, &members[copy]);
+            iterations += factor * measure(copy).iterations();
         }
+        let cycles = observation.loops[source_loop.first_copy].any_copy_working;
         let working = |&&copy: &&Loop| observation.loops[copy].working;
         let limit = match copies.iter().max_by_key(working) {
             Some(&busiest) if iterations > 0 => {
-                find_limit(circuit, observation, busiest, &members[busiest])
+                find_limit(measure(busiest), cycles as f64 / iterations as f64)
             }
             _ => "nothing: it had no iteration".to_owned(),
         };
         rows.push(LoopRow {
             position: circuit.sources.position(source_loop.span),
             iterations,
-            cycles: observation.loops[source_loop.first_copy].any_copy_working,
+            cycles,
             limit,
         });
     }
@@ -94,30 +102,6 @@ fn group_copies(graph: &Graph, observation: &Observation) -> BTreeMap<SourceLoop
         copies.entry(source_loop).or_default().push(id);
     }
     copies
-}
-
-/// Counts the iterations of the one loop of the graph that has these members.
-///
-/// If the run was cut short, the members disagree, and the lowest count is taken. If no member can
-/// count iterations, the firings of the busiest stand in for them.
-fn count_iterations(graph: &Graph, observation: &Observation, members: &[Node]) -> u64 {
-    let counted = members
-        .iter()
-        .filter(|&&node| counts_iterations(&graph.nodes[node]))
-        .map(|&node| observation.nodes[node].iterations);
-    let firings = members.iter().map(|&node| observation.nodes[node].firings);
-    counted.min().or_else(|| firings.max()).unwrap_or(0)
-}
-
-/// Returns whether an operator's `Usage::iterations` goes up once in each iteration of its loop.
-fn counts_iterations(data: &NodeData) -> bool {
-    let description = data.operator.describe();
-    if description.branching == Some(Branching::Merge) {
-        // The control of a `while`'s pick starts with a token, and that of an `if`'s does not.
-        let control = &data.inputs[pick_port::CONTROL];
-        return matches!(control, Input::Channel { first, .. } if !first.is_empty());
-    }
-    description.loop_role.is_some()
 }
 
 /// Returns how many iterations of the source one iteration of `copy` stands for. That is its size

@@ -6,19 +6,25 @@
 //! | module | job |
 //! | --- | --- |
 //! | `loops` | makes one row for each loop of the source, and counts its iterations |
+//! | `measured` | holds what was measured of one loop of the graph |
+//! | `waits` | follows which operator waited for which |
 //! | `limit` | finds what keeps a loop from running faster |
+//! | `account` | says where the rest of a loop's cycles went |
 //! | `resources` | counts the PEs in use, and says where each array is |
 //! | `network` | sums up the traffic between tiles |
 //! | `summary` | gathers those in a `Profile` |
 //! | `print` | writes that as lines of text and as JSON |
 //! | `wording` | names operators and places as the source does |
 
+mod account;
 mod limit;
 mod loops;
+mod measured;
 mod network;
 mod print;
 mod resources;
 mod summary;
+mod waits;
 mod wording;
 
 pub use loops::LoopRow;

@@ -88,13 +88,15 @@ fn loop_json(row: &LoopRow) -> Value {
 fn loop_lines(row: &LoopRow) -> Vec<String> {
     let heading = format!("  loop at {}:{}", row.position.file, row.position.line);
     let iterations = row.iterations;
-    match row.cycles_per_iteration() {
-        Some(cycles) => vec![
-            format!("{heading}: {iterations} iteration(s), {cycles:.2} cycles each"),
-            format!("    limited by {}", row.limit),
-        ],
-        None => vec![format!("{heading}: no iteration")],
-    }
+    let Some(cycles) = row.cycles_per_iteration() else {
+        return vec![format!("{heading}: no iteration")];
+    };
+    let mut lines = vec![format!(
+        "{heading}: {iterations} iteration(s), {cycles:.2} cycles each"
+    )];
+    let limit = format!("limited by {}", row.limit);
+    lines.extend(limit.split("; ").map(|clause| format!("    {clause}")));
+    lines
 }
 
 fn array_json(array: &ArrayHome) -> Value {

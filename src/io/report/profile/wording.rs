@@ -43,11 +43,16 @@ pub fn short_list(names: impl Iterator<Item = String>) -> String {
             kept.push(name);
         }
     }
-    let last = kept.pop().unwrap_or_default();
-    if kept.is_empty() {
+    and_list(kept)
+}
+
+/// Joins all the items as "a, b and c".
+pub fn and_list(mut items: Vec<String>) -> String {
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() {
         last
     } else {
-        format!("{} and {last}", kept.join(", "))
+        format!("{} and {last}", items.join(", "))
     }
 }
 
