@@ -49,5 +49,6 @@ pub use operands::{
     WhileLoop,
 };
 pub use passes::{
-    Accumulation, Costs, Level, Optimised, PassDump, PassName, PassOptions, flatten, optimise,
+    Accumulation, Costs, FreshMemory, Level, Optimised, PassDump, PassName, PassOptions, flatten,
+    optimise,
 };

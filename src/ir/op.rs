@@ -181,8 +181,8 @@ pub struct Fused {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Storage {
     pub element: ScalarType,
-    /// The number of elements. `None` takes a share of the free memory. After the pass `heap`,
-    /// only the heap itself has that.
+    /// The number of elements. `None` takes a share of the free memory. The pass `heap` moves
+    /// such storages into the heap.
     pub capacity: Option<u64>,
     /// It is part of a call stack. All such storages share one chain of dependency tokens.
     pub stack: bool,

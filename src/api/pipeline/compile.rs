@@ -7,7 +7,9 @@ use super::advice::advise;
 use crate::back::{lower, map};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
-use crate::ir::{self, Costs, Flat, Kernel, Level, Optimised, PassDump, PassName, PassOptions};
+use crate::ir::{
+    self, Costs, Flat, FreshMemory, Kernel, Level, Optimised, PassDump, PassName, PassOptions,
+};
 use crate::machine::config::{self, Circuit, Configuration, MAX_UNPLACED_SLOTS};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::Graph;
@@ -89,6 +91,7 @@ pub fn compile(
         options,
         sources,
         mapping,
+        fresh_memory: FreshMemory::Heap,
     };
     let flat = match design {
         Design::Kernel(kernel) => ir::flatten(kernel, options.fabric.memory.stack_calls)?,
@@ -99,11 +102,19 @@ pub fn compile(
     {
         return Ok(compiled);
     }
-    // Only this last attempt reports its error, since it is the smallest form of the program.
     let level = if options.level == Level::Plain {
         Level::Plain
     } else {
         Level::Size
+    };
+    let has_fresh_arrays = flat.function.body.any(&|inst| inst.as_alloc().is_some());
+    if has_fresh_arrays && let Ok(compiled) = job.smallest(flat.clone(), level) {
+        return Ok(compiled);
+    }
+    // Only this last attempt reports its error, since it is the smallest form of the program.
+    let job = Job {
+        fresh_memory: FreshMemory::EqualShares,
+        ..job
     };
     job.smallest(flat.clone(), level)
         .map_err(|error| advise(error, &flat, level, |flat, level| job.fits(flat, level)))
@@ -113,6 +124,7 @@ struct Job<'a> {
     options: &'a CompileOptions,
     sources: &'a Sources,
     mapping: Mapping,
+    fresh_memory: FreshMemory,
 }
 
 impl Job<'_> {
@@ -163,6 +175,7 @@ impl Job<'_> {
             level,
             fast_math: self.options.fast_math,
             most_copies,
+            fresh_memory: self.fresh_memory,
             costs: Costs::of(&self.options.fabric),
             skip: &self.options.skip_passes,
             print_after: &self.options.print_after,

@@ -13,12 +13,14 @@
 //! | may be on a call stack when its `Alloc` runs again | an `Arena`, emptied when that loop starts |
 //! | is any other | a `Reserve`, which the pass `heap` places once all copies of it are made |
 //!
-//! A storage of its own is legal because only the newest array of such an `Alloc` is alive.
+//! A storage of its own is legal because only the newest array of such an `Alloc` is alive. With
+//! `FreshMemory::EqualShares`, every carried array has an arena, and every other a storage.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arena::Arena;
-use super::sizes::{Placement, checked_dimensions, claim, fill, fixed_count};
+use super::options::FreshMemory;
+use super::sizes::{Placement, checked_count, checked_dimensions, claim, fill, fixed_count};
 use crate::ir::analysis::{Definitions, Root, Roots};
 use crate::ir::rewrite::{Rewrite, edit, rewrite};
 use crate::ir::{AllocInst, Builder, Function, Inst, Op, Region, Storage, Type, Value};
@@ -26,16 +28,20 @@ use crate::ir::{AllocInst, Builder, Function, Inst, Op, Region, Storage, Type, V
 /// The arenas, by the base that their `Alloc` gives.
 type Arenas = FxHashMap<Value, Arena>;
 
-pub fn allocate(function: &mut Function) {
+pub fn allocate(function: &mut Function, memory: FreshMemory) {
     if !function.body.any(&|inst| inst.as_alloc().is_some()) {
         return;
     }
     let roots = Roots::new(function);
     let definitions = Definitions::of(&function.body);
     let escapes = Escapes::of(&function.body, &roots);
+    let mut in_arenas = escapes.stacked;
+    if memory == FreshMemory::EqualShares {
+        in_arenas.extend(&escapes.carried);
+    }
     let mut arenas = Arenas::default();
     edit(function, |builder, body| {
-        place_arenas(builder, body, &roots, &escapes, &mut arenas)
+        place_arenas(builder, body, &roots, &in_arenas, &mut arenas)
     });
     rewrite(function, |builder, inst| {
         let Some(alloc) = inst.as_alloc() else {
@@ -46,6 +52,7 @@ pub fn allocate(function: &mut Function) {
         let placement = match (arenas.get(&alloc.base()), count) {
             (Some(arena), _) => arena.allocate(builder, alloc),
             (None, Some(count)) if !is_carried => allocate_in_storage(builder, alloc, count),
+            (None, _) if memory == FreshMemory::EqualShares => allocate_in_share(builder, alloc),
             (None, _) => allocate_in_heap(builder, alloc),
         };
         Rewrite::Replace(placement.as_results())
@@ -59,6 +66,18 @@ fn allocate_in_storage(builder: &mut Builder, alloc: AllocInst, count: u64) -> P
         stack: false,
     });
     let count = builder.index(count as i64);
+    fill_from_start(builder, alloc, storage.base, count)
+}
+
+fn allocate_in_share(builder: &mut Builder, alloc: AllocInst) -> Placement {
+    let storage = builder.storage(Storage {
+        element: alloc.element(),
+        capacity: None,
+        stack: false,
+    });
+    let sizes = checked_dimensions(builder, alloc);
+    let count = checked_count(builder, &sizes, storage.capacity);
+    claim(builder, storage.base, count);
     fill_from_start(builder, alloc, storage.base, count)
 }
 
@@ -111,13 +130,13 @@ impl Escapes {
     }
 }
 
-/// Adds an empty arena for each stacked `Alloc`, before the outermost loop that its arrays outlive
-/// an iteration of.
+/// Adds an empty arena for each `Alloc` of `in_arenas`, before the outermost loop that its arrays
+/// outlive an iteration of.
 fn place_arenas(
     builder: &mut Builder,
     region: &mut Region,
     roots: &Roots,
-    escapes: &Escapes,
+    in_arenas: &FxHashSet<Value>,
     arenas: &mut Arenas,
 ) {
     for mut inst in builder.reopen(region) {
@@ -126,7 +145,7 @@ fn place_arenas(
             outliving.extend(roots_on_call_stack(&inst, roots));
             for inner in allocs_among(&inst, &outliving) {
                 let alloc = inner.as_alloc().expect("the instruction is an allocation");
-                if escapes.stacked.contains(&alloc.base()) && !arenas.contains_key(&alloc.base()) {
+                if in_arenas.contains(&alloc.base()) && !arenas.contains_key(&alloc.base()) {
                     builder.origin = inner.origin;
                     let arena = Arena::new(builder, alloc.element());
                     let bottom = builder.index(0);
@@ -136,7 +155,7 @@ fn place_arenas(
             }
         }
         for inner in &mut inst.regions {
-            place_arenas(builder, inner, roots, escapes, arenas);
+            place_arenas(builder, inner, roots, in_arenas, arenas);
         }
         builder.push(inst);
     }

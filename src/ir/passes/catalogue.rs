@@ -83,7 +83,7 @@ pub const ALLOCATE: Pass = Pass {
         "allocate",
         "choose where each fresh array's memory comes from",
     ),
-    action: Action::Transform(|function, _| allocate::allocate(function)),
+    action: Action::Transform(|function, cx| allocate::allocate(function, cx.options.fresh_memory)),
 };
 
 pub const HEAP: Pass = Pass {

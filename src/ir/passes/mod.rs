@@ -46,4 +46,4 @@ pub use accumulation::Accumulation;
 pub use costs::Costs;
 pub use flatten::flatten;
 pub use manager::{Optimised, PassDump, optimise};
-pub use options::{Level, PassName, PassOptions};
+pub use options::{FreshMemory, Level, PassName, PassOptions};

@@ -12,6 +12,16 @@ pub enum Level {
     Speed,
 }
 
+/// How the fresh arrays whose size is not a small constant get their memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FreshMemory {
+    /// Each takes what it needs from one heap.
+    Heap,
+    /// The host gives each `Alloc` an equal share, and a carried array is not freed until its loop
+    /// ends. That needs fewer operators, so it is the last resort for a program that does not fit.
+    EqualShares,
+}
+
 #[derive(Clone, Copy)]
 pub struct PassOptions<'a> {
     pub level: Level,
@@ -20,6 +30,7 @@ pub struct PassOptions<'a> {
     /// How many copies of a loop's body the compiler may add unasked. With 0, it does not unroll
     /// short loops either.
     pub most_copies: u32,
+    pub fresh_memory: FreshMemory,
     pub costs: Costs<'a>,
     /// The passes to leave out. A required pass runs in any case.
     pub skip: &'a [PassName],

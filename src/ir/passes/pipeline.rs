@@ -1,9 +1,9 @@
 //! The order of the passes.
 
-use self::Condition::{FastMath, ForSpeed, MayAddCopies};
+use self::Condition::{FastMath, ForSpeed, HasHeap, MayAddCopies};
 use self::Step::{CheckSize, FreezeDependences, Group, Repeat, Run, When};
 use super::catalogue::*;
-use super::options::{Level, PassName, PassOptions};
+use super::options::{FreshMemory, Level, PassName, PassOptions};
 
 pub enum Step {
     Run(&'static Pass),
@@ -26,6 +26,7 @@ pub enum Condition {
     ForSpeed,
     MayAddCopies,
     FastMath,
+    HasHeap,
 }
 
 impl Condition {
@@ -34,6 +35,7 @@ impl Condition {
             ForSpeed => options.level == Level::Speed,
             MayAddCopies => options.level == Level::Speed && options.most_copies > 0,
             FastMath => options.fast_math,
+            HasHeap => options.fresh_memory == FreshMemory::Heap,
         }
     }
 }
@@ -52,7 +54,7 @@ const REASSOCIATE_AND_FOLD: Step = Group(&[Run(&DEAD_CODE), Run(&REASSOCIATE), F
 pub const PLAIN: &[Step] = &[
     Run(&INLINE),
     Run(&ALLOCATE),
-    Run(&HEAP),
+    When(HasHeap, &[Run(&HEAP)]),
     CheckSize,
     Run(&ORDER),
     Run(&DEAD_CODE),
@@ -102,7 +104,7 @@ pub const OPTIMISING: &[Step] = &[
     // This adds loop state, which would have kept `overlap` from splitting the loop.
     When(ForSpeed, &[Run(&CARRY_LOADS), SIMPLIFY]),
     // No pass copies code from here on.
-    Run(&HEAP),
+    When(HasHeap, &[Run(&HEAP)]),
     // Choose cheaper operators.
     Run(&STRENGTH),
     FOLD_AND_PRUNE,

@@ -5,9 +5,9 @@
 //! | array arguments | storages with a capacity | storages without one | scratchpads |
 //! ```
 //!
-//! The storages without a capacity get equal shares of the memory that is left. The compiler makes
-//! at most one of those, the heap. The scratchpads are no part of the context's memory, but the
-//! emulator keeps their bytes just after it.
+//! The storages without a capacity get equal shares of the memory that is left. Usually there is
+//! only one, the heap. The scratchpads are no part of the context's memory, but the emulator keeps
+//! their bytes just after it.
 //!
 //! Each array starts on a cache line, in both memory models, except for large arguments. Those are
 //! staggered: each starts in a different bank. Streams that went through the same banks in step

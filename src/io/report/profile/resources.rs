@@ -90,9 +90,12 @@ fn storage_name(circuit: &Circuit, data: &StorageData) -> String {
     };
     let element = data.element;
     let place = at_line(circuit, data.span);
+    let storages = circuit.graph.storages.values();
+    let is_only_share = storages.filter(|it| it.capacity.is_none()).count() == 1;
     match data.capacity {
         Some(capacity) => format!("the {kind} of {capacity} `{element}`{place}"),
-        None => "the heap of fresh arrays".to_owned(),
+        None if is_only_share => "the heap of fresh arrays".to_owned(),
+        None => format!("the {kind} of `{element}`{place}"),
     }
 }
 

@@ -5,14 +5,13 @@ use crate::base::value::Operation::{Add, And, Div, Eq, Gt, Max, Min, Mul, Or, Sh
 use crate::ir::passes::sizes::checked_count;
 use crate::ir::{Builder, Op, Storage, Type, Value};
 
-/// Both ends of the free memory are multiples of this, so that any element is aligned there.
-const ALIGNMENT: u64 = 8;
-
 /// The addresses from `top` up to `limit`.
 #[derive(Clone, Copy)]
 pub struct FreeMemory {
     pub top: Value,
     pub limit: Value,
+    /// Both ends are multiples of this many bytes, the size of the largest element in the heap.
+    alignment: u64,
 }
 
 /// The slots of a pool lie one after another. Before the first allocation their length is 0.
@@ -32,21 +31,27 @@ pub struct Block {
 
 impl FreeMemory {
     /// Adds the heap's storage, all of which is free.
-    pub fn of_new_heap(builder: &mut Builder) -> FreeMemory {
+    pub fn of_new_heap(builder: &mut Builder, sites: &[Site]) -> FreeMemory {
         let heap = builder.storage(Storage::HEAP);
         let top = address_of(builder, heap.base);
         let limit = builder.compute(Add, &[top, heap.capacity]);
-        FreeMemory { top, limit }
+        let in_heap = sites.iter().filter(|site| site.uses_heap());
+        let alignment = in_heap.map(element_bytes).max().unwrap_or(1);
+        FreeMemory {
+            top,
+            limit,
+            alignment,
+        }
     }
 
     /// Divides the free memory equally, for lanes that allocate at the same time.
     pub fn split(self, builder: &mut Builder, parts: usize) -> Vec<FreeMemory> {
         let part_bytes = self.count_fitting(builder, parts as u64);
-        let part_bytes = align_down(builder, part_bytes);
+        let part_bytes = self.align_down(builder, part_bytes);
         let mut top = self.top;
         let mut next_part = || {
             let limit = builder.compute(Add, &[top, part_bytes]);
-            let part = FreeMemory { top, limit };
+            let part = FreeMemory { top, limit, ..self };
             top = limit;
             part
         };
@@ -68,7 +73,7 @@ impl FreeMemory {
 
     fn push(&mut self, builder: &mut Builder, site: &Site, length: Value) -> Block {
         let address = self.top;
-        let bytes = aligned_bytes(builder, length, element_bytes(site));
+        let bytes = self.aligned_bytes(builder, length, element_bytes(site));
         self.top = builder.compute(Add, &[address, bytes]);
         Block { address, length }
     }
@@ -88,7 +93,7 @@ impl FreeMemory {
         let must_grow = builder.compute(Gt, &[length, pool.slot_length]);
         let wanted = builder.compute(Add, &[length, pool.slot_length]);
         let grown_length = builder.compute(Min, &[wanted, fitting]);
-        let grown_bytes = aligned_bytes(builder, grown_length, bytes_per_length);
+        let grown_bytes = self.aligned_bytes(builder, grown_length, bytes_per_length);
         let grown_start = builder.compute(Sub, &[self.limit, grown_bytes]);
         self.limit = builder.select(must_grow, grown_start, self.limit);
         pool.start = builder.select(must_grow, grown_start, pool.start);
@@ -96,6 +101,20 @@ impl FreeMemory {
 
         let address = free_slot(builder, site, *pool);
         Block { address, length }
+    }
+
+    /// Returns the size of `count` things of `bytes` bytes each, rounded up to the alignment.
+    fn aligned_bytes(self, builder: &mut Builder, count: Value, bytes: u64) -> Value {
+        let total = multiply(builder, count, bytes);
+        if bytes.is_multiple_of(self.alignment) {
+            return total;
+        }
+        let padded = builder.compute_with(Add, total, self.alignment - 1);
+        self.align_down(builder, padded)
+    }
+
+    fn align_down(self, builder: &mut Builder, bytes: Value) -> Value {
+        builder.compute_with(And, bytes, !(self.alignment - 1))
     }
 
     /// Returns how many things of `bytes` bytes each fit.
@@ -159,20 +178,6 @@ fn element_bytes(site: &Site) -> u64 {
 
 fn address_of(builder: &mut Builder, base: Value) -> Value {
     builder.simple(Op::AddressOf, &[base], Type::I64)
-}
-
-/// Returns the size of `count` things of `bytes` bytes each, rounded up to the alignment.
-fn aligned_bytes(builder: &mut Builder, count: Value, bytes: u64) -> Value {
-    let total = multiply(builder, count, bytes);
-    if bytes.is_multiple_of(ALIGNMENT) {
-        return total;
-    }
-    let padded = builder.compute_with(Add, total, ALIGNMENT - 1);
-    align_down(builder, padded)
-}
-
-fn align_down(builder: &mut Builder, bytes: Value) -> Value {
-    builder.compute_with(And, bytes, !(ALIGNMENT - 1))
 }
 
 /// Shifts where it can, because multiplier PEs are scarce.

@@ -104,6 +104,10 @@ impl Sites {
         }
     }
 
+    pub fn all(&self) -> &[Site] {
+        &self.all
+    }
+
     /// Returns the sites in an instruction at any depth, or the instruction's own.
     pub fn within(&self, inst: &Inst) -> &[Site] {
         self.between(self.positions.of_inst[inst.id].clone())

@@ -96,7 +96,7 @@ struct Threader<'a> {
 
 pub fn thread_heap(builder: &mut Builder, body: &mut Region, sites: &Sites) {
     let mut prologue = Vec::new();
-    let mut heap = builder.append_to(&mut prologue, |builder| empty_heap(builder, body, sites));
+    let mut heap = builder.append_to(&mut prologue, |builder| empty_heap(builder, sites.all()));
     let mut threader = Threader {
         builder,
         sites,
@@ -108,16 +108,15 @@ pub fn thread_heap(builder: &mut Builder, body: &mut Region, sites: &Sites) {
     body.insts.splice(0..0, prologue);
 }
 
-fn empty_heap(builder: &mut Builder, body: &Region, sites: &Sites) -> Heap {
+fn empty_heap(builder: &mut Builder, sites: &[Site]) -> Heap {
     let zero = builder.index(0);
     let empty_pool = Pool {
         start: zero,
         slot_length: zero,
     };
-    let all = body.insts.iter().flat_map(|inst| sites.within(inst));
-    let pooled = all.filter(|site| site.kind == Kind::Pooled);
+    let pooled = sites.iter().filter(|site| site.kind == Kind::Pooled);
     Heap {
-        free: FreeMemory::of_new_heap(builder),
+        free: FreeMemory::of_new_heap(builder, sites),
         pools: pooled.map(|site| (site.base, empty_pool)).collect(),
     }
 }
