@@ -43,6 +43,8 @@ pub struct Run {
     pub(super) context: Context,
     /// Why the last step ended, with the details that [`Stop`] leaves out.
     pub(super) last_stop: host::Stop,
+    /// The text of each argument as it was when a report was started.
+    pub(super) reported_arguments: Vec<String>,
 }
 
 impl Run {
@@ -50,6 +52,7 @@ impl Run {
         Run {
             context,
             last_stop: host::Stop::Paused,
+            reported_arguments: Vec::new(),
         }
     }
 

@@ -24,7 +24,7 @@ pub fn describe(name: &str, value: &Value) -> String {
     describe_data(name, &value.0)
 }
 
-fn describe_data(name: &str, data: &Data) -> String {
+pub(super) fn describe_data(name: &str, data: &Data) -> String {
     if let Some(text) = on_one_line(data) {
         return format!("{name} = {text}\n");
     }

@@ -3,28 +3,47 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::readable::describe_data;
 use crate::api::run::{Run, Stop};
 use crate::base::source::Diagnostic;
+use crate::base::value::{ParameterType, ResultType};
 use crate::io::data::replace_file;
 use crate::io::report::{Waveform, html};
+use crate::sim::host::{self, Context};
 
 /// The firings of this many cycles are held in memory before they are written to a waveform.
 const WAVEFORM_STEP_CYCLES: u64 = 256;
 
 impl Run {
     /// Starts a profile that also keeps the firings that a report page replays. The replay starts
-    /// at `first_cycle`, or else at the end of configuration, and never in the past.
+    /// at `first_cycle`, or else at the end of configuration, and never in the past. Without a
+    /// `first_cycle`, the replay of a run that fails leads up to the failure.
     pub(crate) fn start_report(&mut self, first_cycle: Option<u64>) {
         let wanted = first_cycle.unwrap_or(self.context.circuit().configured_at);
         let start = wanted.max(self.cycles());
         let end = start.saturating_add(html::REPLAY_CYCLES);
         self.context.observe(start..end);
+        if first_cycle.is_none() {
+            self.context.keep_lead_ups(html::REPLAY_CYCLES);
+        }
+        self.reported_arguments = describe_arguments(&self.context).unwrap_or_else(as_only_text);
     }
 
     /// Writes the page for the cycles since [`Run::start_report`]. `input` names the run.
     pub(crate) fn write_report(&self, path: &Path, input: &Path) -> Result<(), Diagnostic> {
         let observation = self.context.observation().expect("the report was started");
-        let page = html::page(input, &self.context, observation, &self.last_stop);
+        let results = match self.last_stop {
+            host::Stop::Finished => describe_results(&self.context).unwrap_or_else(as_only_text),
+            _ => Vec::new(),
+        };
+        let page = html::page(&html::Subject {
+            input,
+            context: &self.context,
+            observation,
+            stop: &self.last_stop,
+            arguments: &self.reported_arguments,
+            results: &results,
+        });
         replace_file(path, |out| out.write_all(page.as_bytes()))
     }
 
@@ -52,4 +71,33 @@ impl Run {
         self.context.stop_trace();
         written
     }
+}
+
+fn describe_arguments(context: &Context) -> Result<Vec<String>, Diagnostic> {
+    let parameters = &context.circuit().graph.signature.parameters;
+    let arguments = context.arguments()?;
+    let named = parameters.iter().zip(&arguments);
+    let texts = named.map(|(parameter, argument)| describe_data(&parameter.name, argument));
+    Ok(texts.collect())
+}
+
+/// Describes the result of a finished run, if it has one, and each `mut` array.
+fn describe_results(context: &Context) -> Result<Vec<String>, Diagnostic> {
+    let signature = &context.circuit().graph.signature;
+    let (result, arguments) = context.results()?;
+    let mut texts = Vec::new();
+    if signature.result != ResultType::default() {
+        texts.push(describe_data("result", &result));
+    }
+    for (parameter, argument) in signature.parameters.iter().zip(&arguments) {
+        if matches!(parameter.ty, ParameterType::Array { mutable: true, .. }) {
+            texts.push(describe_data(&parameter.name, argument));
+        }
+    }
+    Ok(texts)
+}
+
+/// A page is still of use if the values cannot be read, so it shows the reason in their place.
+fn as_only_text(problem: Diagnostic) -> Vec<String> {
+    vec![format!("not shown: {}", problem.message)]
 }

@@ -5,8 +5,10 @@
 
 use super::text::{Names, Text};
 use super::throughput::{Channel, Model};
-use super::types::{Graph, Input, Loop, Node, Word};
+use super::types::{Graph, Input, Loop, Node, Sink, Word};
+use super::word_types::WordTypes;
 use crate::base::source::Sources;
+use crate::base::value::Scalar;
 use crate::machine::fabric::Fabric;
 use crate::machine::operator::{Class, Width};
 
@@ -23,7 +25,8 @@ const BACK_EDGE_STYLE: &str = "dir=back, color=\"#c2700a\"";
 
 pub fn dot(graph: &Graph, sources: &Sources) -> String {
     let mut text = format!("digraph {} {{\n{STYLES}", quoted(&graph.signature.name));
-    write_contents(graph, sources, None, 1, &mut text);
+    let types = WordTypes::infer(graph);
+    write_contents(graph, &types, sources, None, 1, &mut text);
     // The model finds the back edges. They do not depend on the fabric, so any fabric will do.
     let model = Model::new(graph, &Fabric::default());
     for channel in model.channels() {
@@ -35,6 +38,7 @@ pub fn dot(graph: &Graph, sources: &Sources) -> String {
 /// Writes the operators and the loops that lie directly inside a loop, or outside all loops.
 fn write_contents(
     graph: &Graph,
+    types: &WordTypes,
     sources: &Sources,
     inside: Option<Loop>,
     depth: usize,
@@ -43,7 +47,7 @@ fn write_contents(
     let indent = "  ".repeat(depth);
     for (node, data) in &graph.nodes {
         if data.debug.inside == inside {
-            let label = quoted(&node_label(graph, sources, node));
+            let label = quoted(&node_label(graph, types, sources, node));
             let colour = colour_of(data.operator.classes()[0]);
             *text += &format!("{indent}{node} [label={label}, fillcolor=\"{colour}\"];\n");
         }
@@ -55,7 +59,7 @@ fn write_contents(
             *text += &format!("{indent}subgraph cluster_{inner} {{\n");
             *text += &format!("{indent}  label={title};\n");
             *text += &format!("{indent}  graph [{LOOP_STYLE}, bgcolor=\"{background}\"];\n");
-            write_contents(graph, sources, Some(inner), depth + 1, text);
+            write_contents(graph, types, sources, Some(inner), depth + 1, text);
             *text += &format!("{indent}}}\n");
         }
     }
@@ -99,10 +103,10 @@ fn edge(graph: &Graph, channel: &Channel) -> String {
     }
 }
 
-fn node_label(graph: &Graph, sources: &Sources, node: Node) -> String {
+fn node_label(graph: &Graph, types: &WordTypes, sources: &Sources, node: Node) -> String {
     let data = &graph.nodes[node];
     let mut lines = vec![data.operator.to_string()];
-    lines.extend(constants(graph, node));
+    lines.extend(constants(graph, types, node));
     if let Some(span) = data.debug.span {
         lines.push(format!("line {}", sources.position(span).line));
     }
@@ -110,13 +114,19 @@ fn node_label(graph: &Graph, sources: &Sources, node: Node) -> String {
 }
 
 /// Returns a phrase for each of a node's immediates, and for each input that starts with tokens.
-pub fn constants(graph: &Graph, node: Node) -> Vec<String> {
+pub fn constants(graph: &Graph, types: &WordTypes, node: Node) -> Vec<String> {
     let names = &Names::default();
     let text = Text { graph, names };
     let data = &graph.nodes[node];
     let mut phrases = Vec::new();
-    for (input, port) in data.inputs.iter().zip(data.operator.input_ports()) {
-        let written = |&word: &Word| text.word(word, port.ty);
+    for (input, number) in data.inputs.iter().zip(0..) {
+        let port = data.operator.input(usize::from(number));
+        let ty = types.of_input(Sink { node, port: number });
+        let written = |&word: &Word| match (word, ty) {
+            // A `.dfg` file has an infinity or a NaN as its bits, which no reader wants here.
+            (Word::Const(word), Some(ty)) if ty.is_float() => Scalar { ty, word }.to_string(),
+            _ => text.word(word, ty),
+        };
         match input {
             Input::Immediate(word) => phrases.push(format!("{} = {}", port.name, written(word))),
             Input::Channel { first, .. } if !first.is_empty() => {

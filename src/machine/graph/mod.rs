@@ -8,13 +8,16 @@
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
 //! - `throughput` estimates how fast each loop runs, and how many slots each channel needs.
+//! - `word_types` infers the types of tokens and constants, so that they can be shown as numbers.
 
 mod dot;
 pub mod text;
 pub mod throughput;
 mod types;
 mod verify;
+mod word_types;
 
 pub use dot::{constants, dot};
 pub use types::*;
 pub use verify::verify;
+pub use word_types::WordTypes;

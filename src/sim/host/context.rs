@@ -6,8 +6,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::lead_up::LeadUps;
 use super::memory_layout::{MemoryLayout, read_array};
-use super::observation::{Observation, TracedFiring};
+use super::observation::{Observation, TracedFiring, Window};
 use super::observer::Observer;
 use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
 use crate::base::source::Diagnostic;
@@ -129,8 +130,12 @@ impl Context {
             |element, base, offset, shape: &[u64]| read_array(memory, element, base, offset, shape);
         let result_type = &self.circuit.graph.signature.result;
         let result = result_type.assemble(&words, &mut read)?;
-        let arguments = self.layout.read_arguments(memory)?;
-        Ok((result, arguments))
+        Ok((result, self.arguments()?))
+    }
+
+    /// Returns the arguments, with the elements that the arrays have now.
+    pub fn arguments(&self) -> Result<Vec<Data>, Diagnostic> {
+        self.layout.read_arguments(self.engine.memory())
     }
 
     /// Returns the words that the `result` operators have latched.
@@ -179,6 +184,20 @@ impl Context {
     /// Returns what was observed so far, or `None` if [`Context::observe`] was not called.
     pub fn observation(&self) -> Option<&Observation> {
         Some(&self.observer.as_ref()?.observation)
+    }
+
+    /// Starts to keep the firings of the `cycles` that lead up to each fault of an observed run.
+    pub fn keep_lead_ups(&mut self, cycles: u64) {
+        let lead_ups = LeadUps::new(self.cycle(), cycles);
+        if let Some(observer) = &mut self.observer {
+            observer.lead_ups = Some(lead_ups);
+        }
+    }
+
+    /// Returns the firings up to a fault in `cycle`, or else the latest ones. It returns `None` if
+    /// [`Context::keep_lead_ups`] was not called.
+    pub fn lead_up_to(&self, cycle: u64) -> Option<Window> {
+        Some(self.observer.as_ref()?.lead_ups.as_ref()?.to(cycle))
     }
 
     /// Starts to keep every firing of an observed run, for [`Context::take_trace`].

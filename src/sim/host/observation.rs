@@ -2,15 +2,21 @@
 //!
 //! `observer` fills these types in, and `io::report` turns them into profiles, waveforms and pages.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 
 use crate::machine::graph::{Loop, Node};
 use crate::machine::operator::MAX_OUTPUTS;
 use crate::sim::emulator::Wait;
+use crate::sim::emulator::tiles::Flow;
 
 /// The measurements of a run. All counts cover only the cycles that were observed.
 #[derive(Default)]
 pub struct Observation {
+    /// The cycle in which observation began.
+    pub first_cycle: u64,
     pub cycles: u64,
     pub nodes: SecondaryMap<Node, Usage>,
     pub loops: SecondaryMap<Loop, LoopUsage>,
@@ -21,17 +27,26 @@ pub struct Observation {
     pub conflicts: u64,
     /// One for each link between tiles that a flit crossed.
     pub flit_hops: u64,
-    /// The cycle that the first entry of `window` describes.
-    pub window_start: u64,
-    /// The firings of each cycle that has run in the window given to `Context::observe`.
-    pub window: Vec<Vec<Firing>>,
+    /// For the number of each link between tiles, the flows that have used it.
+    pub flows: BTreeMap<u32, BTreeSet<Flow>>,
+    /// The cycles that have run of those that were given to `Context::observe`.
+    pub window: Window,
+}
+
+/// The firings of some consecutive cycles.
+#[derive(Clone, Default)]
+pub struct Window {
+    /// The cycle that the first entry of `cycles` describes.
+    pub start: u64,
+    pub cycles: Vec<Arc<[Firing]>>,
 }
 
 /// How one operator spent its cycles.
 #[derive(Clone, Default)]
 pub struct Usage {
     pub firings: u64,
-    /// The cycles in which the operator lacked a token.
+    /// The cycles in which the operator lacked a token while it had work to do. Its work starts
+    /// when it first fires or its loop first works, and ends with its last firing.
     pub starved: u64,
     /// The cycles in which it lacked a free slot in a channel that it sends to.
     pub blocked: u64,

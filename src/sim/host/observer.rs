@@ -5,11 +5,13 @@
 //! `observing_changes_nothing` in `tests/profile.rs` checks the first two.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::observation::{Firing, LoopUsage, Observation, Stall, TracedFiring, Usage};
+use super::lead_up::LeadUps;
+use super::observation::{Firing, LoopUsage, Observation, Stall, TracedFiring, Usage, Window};
 use crate::machine::graph::{Graph, Loop, Node};
 use crate::sim::emulator::{Emulator, OperatorCycle, Status, Wait};
 
@@ -18,14 +20,20 @@ pub struct Observer {
     pub observation: Observation,
     /// The firings that have not been taken yet. It is `None` unless a trace was asked for.
     pub trace: Option<Vec<TracedFiring>>,
+    /// It is `None` unless the cycles before a fault were asked for.
+    pub lead_ups: Option<LeadUps>,
     /// The cycles whose firings are kept in the observation.
     window: Range<u64>,
     /// The first cycle that has not been counted.
     next_cycle: u64,
     /// What each operator did in the cycle that is being counted.
     samples: SecondaryMap<Node, OperatorCycle>,
+    /// The firings of that cycle. It is a field only so that its allocation is reused.
+    firings: Vec<Firing>,
     /// Each operator's stall since its last firing. Its cause is settled only at the next firing.
     open_stalls: SecondaryMap<Node, Stall>,
+    /// Each operator's starved cycles since its last firing. They count only if it fires again.
+    open_starvation: SecondaryMap<Node, u64>,
     /// For each loop, the cycle in which all the work that it has started so far is done.
     working_until: SecondaryMap<Loop, u64>,
     /// Whether each operator's last firing belonged to an iteration.
@@ -60,7 +68,11 @@ impl Observer {
     /// Returns an observer that counts from `first_cycle` on, and keeps the firings in `window`.
     pub fn new(graph: &Graph, first_cycle: u64, window: Range<u64>) -> Observer {
         let observation = Observation {
-            window_start: window.start.max(first_cycle),
+            first_cycle,
+            window: Window {
+                start: window.start.max(first_cycle),
+                cycles: Vec::new(),
+            },
             loops: find_first_copies(graph),
             ..Observation::default()
         };
@@ -80,11 +92,17 @@ impl Observer {
         let before = EngineCounts::of(engine);
         while !is_over && engine.cycle() < until {
             let cycle = engine.cycle();
-            is_over = engine.step(&mut self.samples);
+            let flows = &mut self.observation.flows;
+            is_over = engine.step(&mut self.samples, |link, flow| {
+                flows.entry(link).or_default().insert(flow);
+            });
             // The clock stays where it is if the run was over before this cycle.
             if engine.cycle() > cycle {
                 self.count(graph, cycle..cycle + 1);
                 self.keep_firings(cycle);
+            }
+            if let Some(lead_ups) = &mut self.lead_ups {
+                lead_ups.keep_for(engine.faults());
             }
         }
         let after = EngineCounts::of(engine);
@@ -105,9 +123,7 @@ impl Observer {
         }
         engine.observe_without_running(&mut self.samples);
         self.count(graph, start..until);
-        for _ in start.max(self.window.start)..until.min(self.window.end) {
-            self.observation.window.push(Vec::new());
-        }
+        self.keep_cycles(start..until, Arc::default());
     }
 
     /// Counts `cycles`, in each of which the operators did what `self.samples` says.
@@ -168,8 +184,11 @@ impl Observer {
                 Some(inside) if self.working_until[inside] > cycle => length,
                 _ => 0,
             };
+            let loop_has_started = |inside: Loop| self.working_until[inside] > 0;
+            let has_started = usage.firings > 0 || data.debug.inside.is_some_and(loop_has_started);
             match sample.status {
                 Status::Fires => {
+                    usage.starved += std::mem::take(&mut self.open_starvation[node]);
                     usage.firings += 1;
                     usage.iterations += u64::from(sample.iterates);
                     if std::mem::replace(&mut self.is_in_run[node], sample.iterates) {
@@ -181,7 +200,8 @@ impl Observer {
                 }
                 Status::Waits(wait) => {
                     match wait {
-                        Wait::Token(_) => usage.starved += length,
+                        Wait::Token(_) if has_started => self.open_starvation[node] += length,
+                        Wait::Token(_) => {}
                         Wait::FreeSlot(_) => usage.blocked += length,
                     }
                     stall.cause = Some(wait);
@@ -197,13 +217,13 @@ impl Observer {
         }
     }
 
-    /// Adds the firings of `cycle` to the trace and to the window, where those want them.
+    /// Adds the firings of `cycle` to the trace, the window and the lead-ups that want them.
     fn keep_firings(&mut self, cycle: u64) {
-        let in_window = self.window.contains(&cycle);
-        if !in_window && self.trace.is_none() {
+        if !self.window.contains(&cycle) && self.trace.is_none() && self.lead_ups.is_none() {
             return;
         }
-        let mut firings = Vec::new();
+        let firings = &mut self.firings;
+        firings.clear();
         for (node, sample) in self.samples.iter() {
             let fires = sample.status == Status::Fires;
             if fires || sample.sent.iter().any(Option::is_some) {
@@ -217,8 +237,17 @@ impl Observer {
         if let Some(trace) = &mut self.trace {
             trace.extend(firings.iter().map(|&firing| TracedFiring { cycle, firing }));
         }
-        if in_window {
-            self.observation.window.push(firings);
+        let shared = Arc::from(firings.as_slice());
+        self.keep_cycles(cycle..cycle + 1, shared);
+    }
+
+    /// Adds `cycles`, each of which had these firings, to the window and the lead-ups.
+    fn keep_cycles(&mut self, cycles: Range<u64>, firings: Arc<[Firing]>) {
+        for _ in cycles.start.max(self.window.start)..cycles.end.min(self.window.end) {
+            self.observation.window.cycles.push(Arc::clone(&firings));
+        }
+        if let Some(lead_ups) = &mut self.lead_ups {
+            lead_ups.add(cycles, &firings);
         }
     }
 }

@@ -8,7 +8,7 @@ use super::files::ShownFiles;
 use super::grid::PlacedGrid;
 use crate::machine::config::Circuit;
 use crate::machine::graph::throughput::{Channel, Model};
-use crate::machine::graph::{LoopData, Node, NodeData, constants};
+use crate::machine::graph::{LoopData, Node, NodeData, WordTypes, constants};
 use crate::machine::operator::Width;
 use crate::sim::host::Observation;
 
@@ -16,6 +16,7 @@ use crate::sim::host::Observation;
 pub fn operators(
     circuit: &Circuit,
     observation: &Observation,
+    types: &WordTypes,
     grid: Option<&PlacedGrid>,
     files: &mut ShownFiles,
 ) -> Vec<Value> {
@@ -29,7 +30,7 @@ pub fn operators(
             "name": data.operator.to_string(),
             "class": class as usize,
             "ports": data.operator.outputs().len(),
-            "constants": constants(&circuit.graph, node),
+            "constants": constants(&circuit.graph, types, node),
             "at": data.debug.span.map(|span| files.locate(span)),
             "loop": data.debug.inside.map(EntityRef::index),
             "seat": grid.map(|grid| grid.site(node)),
@@ -59,6 +60,7 @@ pub fn channels(circuit: &Circuit, grid: Option<&PlacedGrid>, packet_cycles: u32
             "port": from.port,
             "output": producer.output_name(from.port),
             "to": sink.node.index(),
+            "toPort": sink.port,
             "input": consumer.input(usize::from(sink.port)).name,
             "bit": channel.width == Width::Bit,
             "back": channel.is_back_edge(),

@@ -2,13 +2,15 @@
 //! heat maps and a replay. `docs/report.md` shows it, and `tests/report.rs` uses it in a browser.
 //!
 //! The page is made of the files in `page/` and one JSON value, from which its scripts draw
-//! everything. The modules here build the parts of that value.
+//! everything. The modules here build the parts of that value, and `page/types.d.ts` lists them.
 //!
 //! Invariant: the JSON holds no `<`, so no text of the user's can end the element that it is in.
 
+mod ending;
 mod files;
 mod graph;
 mod grid;
+mod network;
 mod replay;
 
 use std::path::Path;
@@ -17,9 +19,9 @@ use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
 use super::profile::{LoopRow, profile};
-use crate::base::source::Position;
-use crate::machine::config::Circuit;
+use crate::machine::graph::WordTypes;
 use crate::sim::host::{Context, Observation, Stop};
+use ending::Ending;
 use files::ShownFiles;
 use grid::PlacedGrid;
 
@@ -27,12 +29,17 @@ use grid::PlacedGrid;
 pub const REPLAY_CYCLES: u64 = 1000;
 
 const PAGE: &str = include_str!("page/page.html");
-const STYLE: &str = include_str!("page/style.css");
+const STYLE: &str = concat!(
+    include_str!("page/style.css"),
+    include_str!("page/drawings.css"),
+    include_str!("page/tables.css"),
+);
 /// The scripts share one scope, and each uses only those before it.
 const SCRIPT: &str = concat!(
     "\"use strict\";\n",
     include_str!("page/common.js"),
     include_str!("page/geometry.js"),
+    include_str!("page/keyboard.js"),
     include_str!("page/choice.js"),
     include_str!("page/viewport.js"),
     include_str!("page/view.js"),
@@ -43,12 +50,29 @@ const SCRIPT: &str = concat!(
     include_str!("page/heat.js"),
     include_str!("page/replay.js"),
     include_str!("page/tables.js"),
+    include_str!("page/loops.js"),
+    include_str!("page/network.js"),
+    include_str!("page/ranking.js"),
+    include_str!("page/details.js"),
     include_str!("page/main.js"),
 );
 
-/// Returns the page for a run of the file `input` that has come to `stop`.
-pub fn page(input: &Path, context: &Context, observation: &Observation, stop: &Stop) -> String {
-    let data = page_data(input, context, observation, stop);
+/// The run that a page is about.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// The file that was run.
+    pub input: &'a Path,
+    pub context: &'a Context,
+    pub observation: &'a Observation,
+    pub stop: &'a Stop,
+    /// A text such as `n = 3` for each argument, as it was in the first cycle that was observed.
+    pub arguments: &'a [String],
+    /// Such a text for the result and for each `mut` array, if the run has finished.
+    pub results: &'a [String],
+}
+
+pub fn page(subject: &Subject) -> String {
+    let data = page_data(subject);
     let data = data.to_string().replace('<', "\\u003c");
     // The data goes in last, so that nothing in it is taken for a placeholder.
     PAGE.replace("{{style}}", STYLE)
@@ -57,8 +81,17 @@ pub fn page(input: &Path, context: &Context, observation: &Observation, stop: &S
 }
 
 /// Returns the value that the scripts know as `data`.
-fn page_data(input: &Path, context: &Context, observation: &Observation, stop: &Stop) -> Value {
+fn page_data(subject: &Subject) -> Value {
+    let Subject {
+        input,
+        context,
+        observation,
+        stop,
+        arguments,
+        results,
+    } = *subject;
     let circuit = context.circuit();
+    let types = WordTypes::infer(&circuit.graph);
     let grid = circuit.configuration.as_ref().map(PlacedGrid::new);
     let profile = profile(context);
     // The replay draws every packet as taking a little more than the mean latency.
@@ -68,21 +101,25 @@ fn page_data(input: &Path, context: &Context, observation: &Observation, stop: &
     };
     // The operators and the loops add the files that they point into.
     let mut files = ShownFiles::new(&circuit.sources);
-    let operators = graph::operators(circuit, observation, grid.as_ref(), &mut files);
+    let operators = graph::operators(circuit, observation, &types, grid.as_ref(), &mut files);
     let loops = graph::loops(circuit, &mut files);
     json!({
         "title": input.file_name().unwrap_or_default().to_string_lossy(),
         "facts": facts(context, observation),
-        "ending": Ending::of(context, stop).map(Ending::into_json),
+        "ending": Ending::of(context, stop),
+        "arguments": arguments,
+        "results": results,
+        "firstObserved": observation.first_cycle,
         "observed": observation.cycles,
         "operators": operators,
         "channels": graph::channels(circuit, grid.as_ref(), packet_cycles),
         "loops": loops,
         "files": files.to_json(),
         "grid": grid.as_ref().map(PlacedGrid::to_json),
-        "replay": replay::window(&circuit.graph, observation),
-        "profile": loop_table(circuit, &profile.loops),
+        "replay": replay::replay(context, observation, stop, &types),
+        "profile": profile.loops.iter().map(loop_row).collect::<Value>(),
         "network": profile.network.map(|network| network.to_json()),
+        "links": network::links(context, observation),
     })
 }
 
@@ -96,77 +133,33 @@ fn facts(context: &Context, observation: &Observation) -> Vec<Value> {
         Some(_) => format!("{name}, {} × {}", grid.rows, grid.columns),
         None => format!("{name}, unmapped"),
     };
-    let mut facts = vec![
+    let mut facts = Vec::new();
+    let nodes = context.nodes().count();
+    if context.cluster().is_some() {
+        facts.push(json!(["Showing", format!("node 0 of {nodes}")]));
+    }
+    // The panes show node 0, but the counters add up all nodes.
+    let scope = if nodes > 1 { ", all nodes" } else { "" };
+    facts.extend([
         json!(["Fabric", fabric]),
         json!(["Cycles", counters.cycles]),
         json!(["To configure", counters.configure_cycles]),
         json!(["Operators", circuit.graph.operator_count()]),
-        json!(["Firings", counters.firings]),
-        json!(["Accesses", counters.accesses]),
-        json!(["Misses", counters.misses]),
-    ];
+        json!([format!("Firings{scope}"), counters.firings]),
+        json!([format!("Accesses{scope}"), counters.accesses]),
+        json!([format!("Misses{scope}"), counters.misses]),
+    ]);
     if observation.cycles < counters.cycles {
         facts.push(json!(["Cycles observed", observation.cycles]));
     }
     facts
 }
 
-/// The banner that says what kept a run from finishing.
-struct Ending {
-    title: String,
-    message: String,
-    /// The numbers of the operators that halted or that wait for each other.
-    culprits: Vec<usize>,
-}
-
-impl Ending {
-    /// Returns `None` for a run that has finished.
-    fn of(context: &Context, stop: &Stop) -> Option<Ending> {
-        match stop {
-            Stop::Finished => None,
-            Stop::Paused => Some(Ending {
-                title: format!("Stopped in cycle {}", context.cycle()),
-                message: "the run has not finished".to_owned(),
-                culprits: Vec::new(),
-            }),
-            Stop::Exception(raised) => Some(Ending {
-                title: format!("Exception {} in cycle {}", raised.kind.name(), raised.cycle),
-                message: raised.message.clone(),
-                culprits: vec![raised.node.index()],
-            }),
-            Stop::Deadlock(deadlock) => {
-                let mut lines = vec![deadlock.reason.as_str()];
-                let mut culprits = Vec::new();
-                for waiter in &deadlock.chain {
-                    lines.push(&waiter.message);
-                    culprits.push(waiter.node.index());
-                }
-                Some(Ending {
-                    title: format!("Deadlock in cycle {}", context.cycle()),
-                    message: lines.join("\n"),
-                    culprits,
-                })
-            }
-        }
-    }
-
-    fn into_json(self) -> Value {
-        json!({"title": self.title, "message": self.message, "culprits": self.culprits})
-    }
-}
-
-/// Returns the profile's rows, each with the numbers of the graph's loops that are at its position.
-fn loop_table(circuit: &Circuit, rows: &[LoopRow]) -> Vec<Value> {
-    let spans = circuit.graph.loops.values().map(|data| data.span);
-    let positions: Vec<Position> = spans.map(|span| circuit.sources.position(span)).collect();
-    let describe = |row: &LoopRow| {
-        let copies = (0..positions.len()).filter(|&copy| positions[copy] == row.position);
-        json!({
-            "copies": copies.collect::<Value>(),
-            "iterations": row.iterations,
-            "interval": row.cycles_per_iteration(),
-            "limit": row.limit,
-        })
-    };
-    rows.iter().map(describe).collect()
+fn loop_row(row: &LoopRow) -> Value {
+    json!({
+        "copies": row.copies.iter().map(|copy| copy.index()).collect::<Value>(),
+        "iterations": row.iterations,
+        "interval": row.cycles_per_iteration(),
+        "limit": row.limit,
+    })
 }

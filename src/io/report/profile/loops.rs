@@ -23,6 +23,7 @@ use crate::sim::host::Observation;
 /// One loop of the source, with all its copies.
 pub struct LoopRow {
     pub position: Position,
+    pub copies: Vec<Loop>,
     pub iterations: u64,
     /// The cycles in which any copy was working.
     pub cycles: u64,
@@ -77,6 +78,7 @@ pub fn loop_rows(circuit: &Circuit, observation: &Observation) -> Vec<LoopRow> {
             iterations,
             cycles,
             limit,
+            copies,
         });
     }
     rows

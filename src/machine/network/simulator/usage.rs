@@ -1,6 +1,7 @@
 //! Reports what a network has carried.
 
 use super::network::Network;
+use crate::machine::network::wiring::{End, Link};
 
 /// What a network has done so far. A broadcast counts once for each node that it has reached.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,13 +22,21 @@ pub struct Usage {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinkUse {
+    pub number: u32,
     pub name: String,
+    /// The nodes from whose router and to whose router it leads, if each node has its own router.
+    pub joins: Option<[u32; 2]>,
     pub flits: u64,
 }
 
 /// A flit that has just been put on a link.
-pub struct SentFlit {
+pub struct SentFlit<'a, P> {
     pub link: u32,
+    /// The node that sent its packet.
+    pub source: u32,
+    /// The node that its packet goes to, or the first of them.
+    pub destination: u32,
+    pub payload: &'a P,
     /// The cycle in which its first bit reaches the link's far end.
     pub first_bit_arrives: u64,
 }
@@ -46,8 +55,12 @@ impl<P> Network<P> {
             }
             let joins_routers = leaves_router && !wiring.is_ejection_link(link);
             if joins_routers || !is_direct {
-                let name = wiring.name(link);
-                links.push(LinkUse { name, flits });
+                links.push(LinkUse {
+                    number: link,
+                    name: wiring.name(link),
+                    joins: self.nodes_joined_by(link),
+                    flits,
+                });
             }
         }
         Usage {
@@ -60,17 +73,36 @@ impl<P> Network<P> {
         }
     }
 
+    fn nodes_joined_by(&self, link: u32) -> Option<[u32; 2]> {
+        let wiring = &self.routes.wiring;
+        let is_direct = self.settings.topology.shape.is_direct();
+        let has_router_per_node = is_direct && wiring.routers == wiring.nodes;
+        let Link { from, to, .. } = wiring.links[link as usize];
+        match (from, to) {
+            (End::Router(from), End::Router(to)) if has_router_per_node => Some([from, to]),
+            _ => None,
+        }
+    }
+
     pub fn flits_carried(&self, link: u32) -> u64 {
         self.channels[link].carried
     }
 
     /// Returns the flits that the last step put on links. There must have been a step.
-    pub fn flits_just_sent(&self) -> impl Iterator<Item = SentFlit> {
+    pub fn flits_just_sent(&self) -> impl Iterator<Item = SentFlit<'_, P>> {
         let sent_at = self.now - 1;
         let describe = |first_bit_arrives: u64| {
-            move |&lane: &u32| SentFlit {
-                link: self.numbering.channel(lane),
-                first_bit_arrives,
+            move |&lane: &u32| {
+                // A packet holds its lane until its tail is sent, so it is the newest one there.
+                let packet = *self.lanes[lane].packets.back().expect("the lane is held");
+                let address = &self.packets.headers[packet].address;
+                SentFlit {
+                    link: self.numbering.channel(lane),
+                    source: address.from,
+                    destination: address.to.start,
+                    payload: self.packets.payload(packet),
+                    first_bit_arrives,
+                }
             }
         };
 

@@ -8,12 +8,14 @@ use cranelift_entity::SecondaryMap;
 use super::emulator::Emulator;
 use super::engine::Engine;
 use crate::machine::graph::{Node, Sink};
+use crate::machine::network::Network;
 use crate::machine::operator::{
     MAX_OUTPUTS, Operator, carry_port, memory_port, pick_port, reduce_port, repeat_port,
     stride_port,
 };
 use crate::sim::emulator::interpreter::probe;
 use crate::sim::emulator::live::{Clock, Fanout, LiveCircuit, Readiness, Shared, SlotId, Unit};
+use crate::sim::emulator::tiles::{Flow, Message};
 
 /// The channel that keeps an operator from firing.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,9 +66,33 @@ struct Before {
 
 impl Emulator {
     /// As [`Emulator::run`] for one cycle. If the run was already over, the cycle count stays, and
-    /// the samples mean nothing.
-    pub fn step(&mut self, samples: &mut SecondaryMap<Node, OperatorCycle>) -> bool {
-        self.observe(samples, 1)
+    /// the samples mean nothing. `on_flit` is called with the link and the flow of each flit that
+    /// the network between the tiles moves.
+    pub fn step(
+        &mut self,
+        samples: &mut SecondaryMap<Node, OperatorCycle>,
+        mut on_flit: impl FnMut(u32, Flow),
+    ) -> bool {
+        let steps_before = self.network().map(Network::now);
+        let is_over = self.observe(samples, 1);
+        // An idle network takes no step.
+        if let Some(network) = self.network()
+            && Some(network.now()) != steps_before
+        {
+            for flit in network.flits_just_sent() {
+                let flow = Flow {
+                    owner: flit.payload.owner(),
+                    source_tile: flit.source,
+                    destination_tile: flit.destination,
+                };
+                on_flit(flit.link, flow);
+            }
+        }
+        is_over
+    }
+
+    fn network(&self) -> Option<&Network<Message>> {
+        Some(self.live.interfaces.as_ref()?.network())
     }
 
     /// Samples what the operators are waiting for, in an emulator that stands still.

@@ -43,6 +43,32 @@ pub enum Message {
     },
 }
 
+impl Message {
+    pub fn owner(self) -> FlowOwner {
+        match self {
+            Message::Token { crossing, .. } | Message::Credits { crossing, .. } => {
+                FlowOwner::Crossing(crossing)
+            }
+            Message::Request { port, .. } | Message::Reply { port, .. } => FlowOwner::Port(port),
+        }
+    }
+}
+
+/// The packets that go from one tile to another for one crossing or one port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Flow {
+    pub owner: FlowOwner,
+    pub source_tile: u32,
+    pub destination_tile: u32,
+}
+
+/// A crossing or a port, numbered as in the [`Plan`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FlowOwner {
+    Crossing(u32),
+    Port(u32),
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TileState {
     /// In the order of `Plan::crossings`.

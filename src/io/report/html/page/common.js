@@ -2,7 +2,7 @@
 //
 // The user's text only ever becomes a text node, so it cannot add markup to the page.
 
-/** The Rust files in the folder above say what each key holds. */
+/** @type {ReportData} */
 const data = JSON.parse(byId("data").textContent);
 const { operators, channels, loops } = data;
 
@@ -26,67 +26,116 @@ for (const [id, channel] of channels.entries()) {
   operators[channel.to].inputs.push(channel);
 }
 
-/** Returns the operators that are in any of the loops `copies`, at any depth. */
+/**
+ * Returns the operators that are in any of the loops `copies`, at any depth.
+ * @param {number[]} copies
+ */
 function operatorsIn(copies) {
+  /** @type {(loop: number | null) => boolean} */
   const isInside = (loop) =>
     loop !== null && (copies.includes(loop) || isInside(loops[loop].parent));
   return operators.filter((operator) => isInside(operator.loop));
 }
 
+/** @param {Operator} operator */
 function operatorName(operator) {
   return `n${operator.id} ${operator.name}`;
 }
 
-/** Names a line of the source. File 0 is the main file, and its name is left out. */
+/**
+ * Names a line of the source. File 0 is the main file, and its name is left out.
+ * @param {Place} place
+ */
 function placeName({ file, line }) {
   if (file === 0) return `line ${line}`;
   const baseName = data.files[file].name.split(/[\\/]/).pop();
   return `${baseName}:${line}`;
 }
 
+/** @param {number} loop */
 function loopTitle(loop) {
   return `Loop at ${placeName(loops[loop].at)}`;
 }
 
 const formatCount = new Intl.NumberFormat("en-US").format;
 
+/** @param {number} fraction */
 function formatPercent(fraction) {
   const decimals = fraction > 0 && fraction < 0.1 ? 1 : 0;
   return `${(100 * fraction).toFixed(decimals)}%`;
 }
 
-/** Formats some cycles as a share of all that were observed. */
+/**
+ * Formats some cycles as a share of all that were observed.
+ * @param {number} cycles
+ */
 function formatShare(cycles) {
   return formatPercent(Math.min(1, cycles / Math.max(1, data.observed)));
 }
 
-// These take a list, because spreading a long one into `Math.max` overflows the stack.
-const largest = (numbers, atLeast = 0) => numbers.reduce((a, b) => Math.max(a, b), atLeast);
-const smallest = (numbers) => numbers.reduce((a, b) => Math.min(a, b), Infinity);
-const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-
-function byId(id) {
-  return document.getElementById(id);
+/**
+ * Returns the pieces of a message, with what stands between backticks as code.
+ * @param {string} message
+ * @returns {(HTMLElement | string)[]}
+ */
+function withCode(message) {
+  // The pattern has one group, so `split` puts the matches at the odd positions.
+  const pieces = message.split(/`([^`\n]+)`/);
+  return pieces.map((piece, position) => (position % 2 === 0 ? piece : html("code", {}, piece)));
 }
 
-/** Makes an HTML element. Each child is an element, a text, or a list of those. */
+// These take a list, because spreading a long one into `Math.max` overflows the stack.
+/** @param {number[]} numbers */
+const largest = (numbers, atLeast = 0) => numbers.reduce((a, b) => Math.max(a, b), atLeast);
+/** @param {number[]} numbers */
+const smallest = (numbers) => numbers.reduce((a, b) => Math.min(a, b), Infinity);
+/** @param {number[]} numbers */
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * Makes an HTML element. Each child is an element, a text, or a list of those.
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {...(Child | Child[])} children
+ */
 function html(tag, attributes = {}, ...children) {
   return fillElement(document.createElement(tag), attributes, children);
 }
 
-/** Makes an SVG element. The namespace is read from the page, so that the page holds no URL. */
+/**
+ * Makes an SVG element. The namespace is read from the page, so that the page holds no URL.
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {...(Child | Child[])} children
+ */
 function svg(tag, attributes = {}, ...children) {
   const element = document.createElementNS(byId("graph").namespaceURI, tag);
-  return fillElement(element, attributes, children);
+  return fillElement(/** @type {SVGElement} */ (element), attributes, children);
 }
 
+/**
+ * @template {Element} T
+ * @param {T} element
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
 function fillElement(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  for (const child of children.flat()) element.append(child);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  for (const child of children.flat()) element.append(child instanceof Node ? child : `${child}`);
   return element;
 }
 
-/** Makes a click on `element` call `action` and reach nothing behind it. Returns the element. */
+/**
+ * Makes a click on `element` call `action` and reach nothing behind it. Returns the element.
+ * @template {Element} T
+ * @param {T} element
+ * @param {() => void} action
+ */
 function onClick(element, action) {
   element.addEventListener("click", (event) => {
     event.stopPropagation();

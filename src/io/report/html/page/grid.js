@@ -20,34 +20,50 @@ const DIRECTIONS = [
   { east: -1, south: 0 },
 ];
 
-const tile = data.grid?.tile;
+/** A run with no grid draws none, so its tile may have any size. */
+const tile = data.grid?.tile ?? { columns: 1, rows: 1, across: 1 };
 const TILE_GAP = data.grid ? gapBetweenTiles(data.grid) : 0;
 
-/** Returns the space between two tiles that lie side by side, which holds the ports of both. */
+/**
+ * Returns the space between two tiles that lie side by side, which holds the ports of both.
+ * @param {Grid} grid
+ */
 function gapBetweenTiles({ ports, classes }) {
   const westPorts = ports.filter(({ column, west }) => west && column === 0).length;
   const portsPerRow = Math.ceil(westPorts / Math.max(classes.length, tile.rows));
   return 2 * PITCH * portsPerRow + PITCH;
 }
 
+/**
+ * @param {number} row
+ * @param {number} column
+ * @returns {Box}
+ */
 function peBox(row, column) {
   const x = column * PITCH + Math.floor(column / tile.columns) * TILE_GAP;
   const y = (row + Math.floor(row / tile.rows)) * PITCH;
   return { x, y, width: PE_SIZE, height: PE_SIZE };
 }
 
+/**
+ * @param {number} row
+ * @param {number} column
+ * @returns {Point}
+ */
 function switchCentre(row, column) {
   const { x, y } = peBox(row, column);
   const offset = (PITCH + PE_SIZE) / 2;
   return [x + offset, y + offset];
 }
 
-/** Returns the view. */
+/** @param {Grid} grid */
 function drawGrid(grid) {
   const ports = portBoxes(grid.ports);
   const segments = trackSegments(grid.tracks);
+  /** @param {Seat} seat */
   const siteBox = ({ row, column, port }) => (port === null ? peBox(row, column) : ports[port]);
-  const toSwitch = ({ seat }) => pointsToSwitch(seat, siteBox(seat));
+  /** @param {Operator} operator */
+  const toSwitch = (operator) => pointsToSwitch(seatOf(operator), siteBox(seatOf(operator)));
 
   const wires = channels.map((channel) => {
     const points = [
@@ -60,37 +76,55 @@ function drawGrid(grid) {
   });
   const marks = [];
   for (const [title, members] of operatorsBySite()) {
-    marks.push(siteMark(title, members, siteBox(members[0].seat)));
+    marks.push(siteMark(title, members, siteBox(seatOf(members[0]))));
   }
+  const { elements: tiles, showLink } = drawTiles(tileBoxes(grid.classes));
   const backdrop = [
-    ...tileFrames(grid.classes),
     ...allSites(grid.classes, ports),
+    ...tiles,
     stageDots(grid.tracks, segments),
     ...rulers(grid.classes),
   ];
-  return makeView(byId("grid"), { backdrop, wires, marks, whole: areaInUse(marks, segments) });
+  const whole = areaInUse(marks, segments);
+  return makeView(byId("grid"), { backdrop, frames: [], wires, marks, whole, showLink });
+}
+
+/**
+ * Every operator has a seat in a run that has a grid.
+ * @param {Operator} operator
+ */
+function seatOf(operator) {
+  return /** @type {Seat} */ (operator.seat);
 }
 
 /** Returns a map from the title of each site in use to its operators. A scratchpad has several. */
 function operatorsBySite() {
+  /** @type {Map<string, Operator[]>} */
   const sites = new Map();
   for (const operator of operators) {
-    const { row, column, port } = operator.seat;
+    const { row, column, port } = seatOf(operator);
     const title = port === null ? `PE at row ${row}, column ${column}` : `Memory port ${port}`;
-    if (!sites.has(title)) sites.set(title, []);
-    sites.get(title).push(operator);
+    sites.set(title, [...(sites.get(title) ?? []), operator]);
   }
   return sites;
 }
 
-/** Returns the numbers of a channel's tracks, from its producer to its consumer. */
+/**
+ * Returns the numbers of a channel's tracks, from its producer to its consumer.
+ * @param {Channel} channel
+ * @param {Track[]} tracks
+ */
 function routeOf(channel, tracks) {
   const route = [];
   for (let track = channel.track; track !== null; track = tracks[track].source) route.push(track);
   return route.reverse();
 }
 
-/** Ports lie beyond the edge, level with their switch. Those of one switch stand side by side. */
+/**
+ * Ports lie beyond the edge, level with their switch. Those of one switch stand side by side.
+ * @param {Grid["ports"]} ports
+ * @returns {Box[]}
+ */
 function portBoxes(ports) {
   const placedAt = new Map();
   return ports.map(({ row, column, west }) => {
@@ -111,8 +145,11 @@ function portBoxes(ports) {
 /**
  * Returns the two ends of each track. A track keeps to the right in a lane of its own.
  * The lanes for words are on the inside, and those for bits on the outside.
+ * @param {Track[]} tracks
+ * @returns {Point[][]}
  */
 function trackSegments(tracks) {
+  /** @param {Track[]} some */
   const lanesFor = (some) => largest(some.map((track) => track.index + 1));
   const wordLanes = lanesFor(tracks.filter((track) => !track.bit));
   const bitLanes = lanesFor(tracks.filter((track) => track.bit));
@@ -121,12 +158,18 @@ function trackSegments(tracks) {
     const { east, south } = DIRECTIONS[toward];
     const lane = bit ? wordLanes + index : index;
     const aside = ((lane + 0.6) * SWITCH_SIZE) / 2 / (wordLanes + bitLanes);
+    /** @param {number} along */
     const point = (along) => [x + east * along - south * aside, y + south * along + east * aside];
     return [point(SWITCH_SIZE / 2), point(PITCH - SWITCH_SIZE / 2)];
   });
 }
 
-/** Returns the two ends of the short line from a site to its switch. */
+/**
+ * Returns the two ends of the short line from a site to its switch.
+ * @param {Seat} seat
+ * @param {Box} box
+ * @returns {Point[]}
+ */
 function pointsToSwitch(seat, box) {
   const [x, y] = switchCentre(seat.row, seat.column);
   if (seat.port === null) {
@@ -142,11 +185,17 @@ function pointsToSwitch(seat, box) {
   ];
 }
 
-/** A site shows the first two parts of its operator's name, cut to fit. */
+/**
+ * A site shows the first two parts of its operator's name, cut to fit.
+ * @param {string} title
+ * @param {Operator[]} members
+ * @param {Box} box
+ * @returns {DrawnMark}
+ */
 function siteMark(title, members, box) {
   const isScratchpad = members.length > 1;
   const words = isScratchpad ? ["pad", `${members.length} ops`] : members[0].name.split(/[._]/);
-  const isPort = members[0].seat.port !== null;
+  const isPort = seatOf(members[0]).port !== null;
   const x = centreX(box);
   const y = centreY(box);
   const shape = svg("rect", { ...box, rx: isPort ? 14 : 6 });
@@ -157,14 +206,19 @@ function siteMark(title, members, box) {
   return { title, box, members, element, shape };
 }
 
-/** Draws every site faintly, as one path for each class. Marks then cover those in use. */
+/**
+ * Draws every site faintly, as one path for each class. Marks then cover those in use.
+ * @param {string[]} classes
+ * @param {Box[]} ports
+ */
 function allSites(classes, ports) {
+  /** @type {(box: Box, by: number) => string} */
   const inset = (box, by) => boxPath(boundingBox([box], -by));
   const portOutlines = ports.map((box) => inset(box, 5));
   const outlines = CLASSES.map(({ name }) => (name === "port" ? portOutlines : []));
   for (const [row, digits] of classes.entries()) {
     for (const [column, digit] of [...digits].entries()) {
-      outlines[digit].push(inset(peBox(row, column), 2));
+      outlines[Number(digit)].push(inset(peBox(row, column), 2));
     }
   }
   return CLASSES.map(({ colour }, index) =>
@@ -172,39 +226,108 @@ function allSites(classes, ports) {
   );
 }
 
-/** Draws a dot at the start of each track that has a register stage. */
+/**
+ * Draws a dot at the start of each track that has a register stage.
+ * @param {Track[]} tracks
+ * @param {Point[][]} segments
+ */
 function stageDots(tracks, segments) {
   const staged = segments.filter((_, track) => tracks[track].staged);
   const dots = staged.map(([start]) => circlePath(start, 1.8));
   return svg("path", { class: "stages", d: dots.join("") });
 }
 
-function tileFrames(classes) {
-  if (!data.network) return [];
+/**
+ * Returns the box of each tile that is shown, by its number. A fabric of one tile has none.
+ * @param {string[]} classes
+ */
+function tileBoxes(classes) {
+  /** @type {Map<number, Box>} */
+  const boxes = new Map();
+  if (!data.network) return boxes;
   const size = { width: tile.columns * PITCH, height: tile.rows * PITCH };
-  const frames = [];
   for (let row = 0; row < classes.length; row += tile.rows) {
     for (let column = 0; column < classes[0].length; column += tile.columns) {
-      const box = boundingBox([{ ...peBox(row, column), ...size }], 6);
       const number = (row / tile.rows) * tile.across + column / tile.columns;
-      const below = { x: centreX(box), y: box.y + box.height + 16 };
-      frames.push(svg("rect", { ...box, class: "tile", rx: 8 }));
-      frames.push(svg("text", { class: "tile", ...below }, `tile ${number}`));
+      boxes.set(number, boundingBox([{ ...peBox(row, column), ...size }], 6));
     }
   }
-  return frames;
+  return boxes;
 }
 
-/** Draws the numbers of the rows on the left, and those of the columns on top. */
+/**
+ * Draws a frame round each tile. Returns the elements, and a function that shows a link on them.
+ * @param {Map<number, Box>} boxes
+ */
+function drawTiles(boxes) {
+  const tiles = [...boxes].map(([number, box]) => {
+    const below = { x: centreX(box), y: box.y + box.height + 16 };
+    const frame = svg("rect", { ...box, class: "tile", "data-tile": number, rx: 8 });
+    const caption = svg("text", { class: "tile", ...below }, `tile ${number}`);
+    return { number, box, frame, caption };
+  });
+  const arrow = svg("path", { class: "link" });
+
+  /** @param {Link} [link] */
+  function showLink(link) {
+    const lit = [];
+    for (const { number, box, frame } of tiles) {
+      const isSource = frame.classList.toggle("source", !!link?.sources.includes(number));
+      const isDestination = frame.classList.toggle(
+        "destination",
+        !!link?.destinations.includes(number),
+      );
+      if (isSource || isDestination || link?.joins?.includes(number)) lit.push(box);
+    }
+    const [from, to] = (link?.joins ?? []).map((number) => boxes.get(number));
+    arrow.setAttribute("d", from && to ? arrowPath(from, to) : "");
+    return lit;
+  }
+
+  return {
+    elements: [...tiles.flatMap(({ frame, caption }) => [frame, caption]), arrow],
+    showLink,
+  };
+}
+
+/**
+ * Returns the path of an arrow from the centre of one box to that of another.
+ * @param {Box} from
+ * @param {Box} to
+ */
+function arrowPath(from, to) {
+  const HEAD_LENGTH = 2 * PITCH;
+  const HEAD_ANGLE = 0.5;
+  const start = [centreX(from), centreY(from)];
+  const tip = [centreX(to), centreY(to)];
+  const backwards = Math.atan2(start[1] - tip[1], start[0] - tip[0]);
+  const [left, right] = [backwards - HEAD_ANGLE, backwards + HEAD_ANGLE].map((angle) => [
+    tip[0] + HEAD_LENGTH * Math.cos(angle),
+    tip[1] + HEAD_LENGTH * Math.sin(angle),
+  ]);
+  return polylinePath([start, tip]) + polylinePath([left, tip, right]);
+}
+
+/**
+ * Draws the numbers of the rows on the left, and those of the columns on top.
+ * @param {string[]} classes
+ */
 function rulers(classes) {
   const OUTSIDE = -11;
+  /** @type {(x: number, y: number, number: number) => SVGElement} */
   const label = (x, y, number) => svg("text", { class: "ruler", x, y }, number);
-  const rowLabel = (_, row) => label(OUTSIDE, centreY(peBox(row, 0)), row);
-  const columnLabel = (_, column) => label(centreX(peBox(0, column)), OUTSIDE, column);
-  return [...classes.map(rowLabel), ...[...classes[0]].map(columnLabel)];
+  const rows = classes.map((_, row) => label(OUTSIDE, centreY(peBox(row, 0)), row));
+  const columns = [...classes[0]].map((_, column) =>
+    label(centreX(peBox(0, column)), OUTSIDE, column),
+  );
+  return [...rows, ...columns];
 }
 
-/** Returns the box round the sites and tracks in use, with more space on the rulers' sides. */
+/**
+ * Returns the box round the sites and tracks in use, with more space on the rulers' sides.
+ * @param {DrawnMark[]} marks
+ * @param {Point[][]} segments
+ */
 function areaInUse(marks, segments) {
   const trackEnds = segments.flat().map(([x, y]) => ({ x, y, width: 0, height: 0 }));
   const inUse = boundingBox([...marks.map((mark) => mark.box), ...trackEnds], 14);

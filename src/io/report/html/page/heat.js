@@ -1,39 +1,62 @@
 // Colours operators, PEs and lines: by class, or as a heat map of how they spent their cycles.
 
-/** A mode with a `key` is a heat map of that count of each operator. */
+/** @type {Mode[]} */
 const MODES = [
   { name: "Class" },
-  { name: "Use", key: "firings", hue: 20, caption: "of cycles firing" },
-  { name: "Starved", key: "starved", hue: 265, caption: "of cycles waiting for a token" },
-  { name: "Blocked", key: "blocked", hue: 350, caption: "of cycles waiting for room" },
+  { name: "Use", heat: { key: "firings", hue: 20, caption: "of cycles firing" } },
+  { name: "Starved", heat: { key: "starved", hue: 265, caption: "of cycles waiting for a token" } },
+  { name: "Blocked", heat: { key: "blocked", hue: 350, caption: "of cycles waiting for room" } },
 ];
 
-/** Adds a button for each mode, and paints the first. */
-function setUpColourModes(views, lineMarks) {
-  const buttons = MODES.map((mode) => onClick(html("button", {}, mode.name), () => paint(mode)));
+let mode = MODES[0];
+/** @type {(() => void)[]} */
+const modeListeners = [];
 
-  function paint(mode) {
-    const isHeatMap = mode.key !== undefined;
+/**
+ * Has `listener` called after each change of the mode.
+ * @param {() => void} listener
+ */
+function onMode(listener) {
+  modeListeners.push(listener);
+}
+
+/** @param {Mode} newMode */
+function setMode(newMode) {
+  mode = newMode;
+  for (const listener of modeListeners) listener();
+}
+
+/**
+ * Adds a button for each mode, and has the marks follow the mode.
+ * @param {View[]} views
+ * @param {Mark[]} lineMarks
+ */
+function setUpColourModes(views, lineMarks) {
+  const buttons = MODES.map((each) => onClick(html("button", {}, each.name), () => setMode(each)));
+  byId("modes").append(...buttons);
+
+  onMode(() => {
     for (const [index, button] of buttons.entries()) {
-      button.setAttribute("aria-pressed", MODES[index] === mode);
+      button.setAttribute("aria-pressed", String(MODES[index] === mode));
     }
-    document.body.classList.toggle("heat", isHeatMap);
-    const { colourOf, legend } = isHeatMap ? heatPalette(mode) : classPalette();
+    document.body.classList.toggle("heat", mode.heat !== undefined);
+    const { colourOf, legend } = paletteOf(mode);
     for (const { shape, members } of views.flatMap((view) => view.marks)) {
       shape.setAttribute("fill", colourOf(members));
     }
     for (const { shape, members } of lineMarks) {
-      shape.style.background = isHeatMap ? colourOf(members) : "var(--rule)";
+      shape.style.background = mode.heat ? colourOf(members) : "var(--rule)";
     }
     byId("legend").replaceChildren(...legend);
-  }
-
-  byId("modes").append(...buttons);
-  paint(MODES[0]);
+  });
 }
 
-// A palette has `colourOf`, which colours the members of a mark, and the elements of its `legend`.
+/** @param {Mode} mode */
+function paletteOf({ heat }) {
+  return heat ? heatPalette(heat) : classPalette();
+}
 
+/** @returns {Palette} */
 function classPalette() {
   return {
     colourOf: (members) => CLASSES[members[0].class].colour,
@@ -41,10 +64,16 @@ function classPalette() {
   };
 }
 
-/** A mark takes the colour of its hottest member. The scale ends at the hottest operator. */
+/**
+ * A mark takes the colour of its hottest member. The scale ends at the hottest operator.
+ * @param {Heat} heat
+ * @returns {Palette}
+ */
 function heatPalette({ key, hue, caption }) {
+  /** @param {Operator[]} members */
   const heatOf = (members) => largest(members.map((operator) => operator[key]));
   const hottest = heatOf(operators);
+  /** @param {number} fraction */
   const ramp = (fraction) => `hsl(${hue + 28 * (1 - fraction)} 92% ${97 - 35 * fraction}%)`;
   const gradient = swatch(`linear-gradient(to right, ${[0, 0.5, 1].map(ramp)})`, "ramp");
   return {
@@ -53,6 +82,7 @@ function heatPalette({ key, hue, caption }) {
   };
 }
 
+/** @param {string} background */
 function swatch(background, className = "") {
-  return html("i", { class: className, style: `background: ${background}` });
+  return html("i", { class: `swatch ${className}`, style: `background: ${background}` });
 }

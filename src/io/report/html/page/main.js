@@ -1,22 +1,24 @@
-// Builds the page from the parts that the other scripts define, and lights the choice in all panes.
+// Builds the page from the parts that the other scripts define.
 
 showHeader();
-// The grid's pane is hidden before anything is drawn, because the graph is fitted to its own pane.
-byId("grid-pane").hidden = !data.grid;
+showValues();
+showLoops();
+if (data.network) showNetwork(data.network);
+// The grid's column is hidden before anything is drawn, because the graph is fitted to its own pane.
+byId("fabric").hidden = !data.grid;
 
 const lineMarks = drawSource();
 const views = data.grid ? [drawGraph(), drawGrid(data.grid)] : [drawGraph()];
-const allMarks = [...lineMarks, ...views.flatMap((view) => view.marks)];
 
 setUpColourModes(views, lineMarks);
-setUpReplay(views, showChosenOperators);
-showLoops();
-if (data.network) showNetwork(data.network);
-
-onChoice(lightChoice);
+setUpRanking();
+setUpReplay(views, showFirings);
+onMode(showChosenOperators);
 onChoice(showChosenOperators);
-clearChoice();
-if (data.ending) showEnding(data.ending);
+onChoice(() => document.body.classList.toggle("choosing", choice.members.length > 0));
+
+setMode(MODES[0]);
+if (data.ending) showEnding(data.ending, [...lineMarks, ...views.flatMap((view) => view.marks)]);
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") clearChoice();
 });
@@ -30,36 +32,43 @@ function showHeader() {
   }
 }
 
-/** Lights the marks and the wires of the chosen operators, and brings them into sight. */
-function lightChoice() {
-  const ids = new Set(choice.members.map((operator) => operator.id));
-  const isLit = (mark) => mark.members.some((operator) => ids.has(operator.id));
-  document.body.classList.toggle("choosing", ids.size > 0);
-  for (const mark of allMarks) mark.element.classList.toggle("lit", isLit(mark));
-
-  for (const { drawing, wires, marks, viewport } of views) {
-    for (const { id, from, to } of channels) {
-      wires[id].element.classList.toggle("lit", ids.has(from) || ids.has(to));
-    }
-    if (ids.size > 0 && drawing !== choice.origin) {
-      viewport.reveal(marks.filter(isLit).map((mark) => mark.box));
-    }
-  }
-  const firstLine = lineMarks.find(isLit);
-  if (firstLine && choice.origin !== byId("source")) revealLine(firstLine.element);
+/** Fills the pane of arguments and results. */
+function showValues() {
+  // A snapshot has the arrays only as they were when it was taken.
+  const when = data.firstObserved > 0 ? ` in cycle ${formatCount(data.firstObserved)}` : "";
+  const resultText = data.ending ? "none: the run did not finish" : valuesText(data.results);
+  byId("values").append(
+    html("h3", {}, "Result"),
+    html("pre", { id: "results" }, resultText),
+    html("h3", {}, `Arguments${when}`),
+    html("pre", { id: "arguments" }, valuesText(data.arguments)),
+  );
 }
 
-/** Shows why the run did not finish, and chooses the operators to blame. */
-function showEnding({ title, message, culprits }) {
+/**
+ * The texts are wrapped for a terminal. This joins the lines of each row, for the pane to wrap.
+ * @param {string[]} texts
+ */
+function valuesText(texts) {
+  const breakInRow = /(?<!\]|\.\.\.),\n +/g;
+  return texts.join("").replace(breakInRow, ", ").trimEnd() || "none";
+}
+
+/**
+ * Shows why the run did not finish, and chooses the operators to blame.
+ * @param {Ending} ending
+ * @param {Mark[]} marks
+ */
+function showEnding({ title, message, culprits }, marks) {
   const members = culprits.map((id) => operators[id]);
   const banner = byId("ending");
-  banner.append(html("b", {}, `${title}: `), message);
+  banner.append(html("b", {}, `${title}: `), ...withCode(message));
   banner.hidden = false;
   banner.classList.toggle("fault", members.length > 0);
-  for (const mark of allMarks) {
+  for (const mark of marks) {
     const isToBlame = mark.members.some((operator) => members.includes(operator));
     mark.element.classList.toggle("fault", isToBlame);
   }
-  onClick(banner, () => choose(title, members));
-  choose(title, members);
+  onClick(banner, () => choose({ title, members }));
+  choose({ title, members });
 }

@@ -20,46 +20,60 @@ const longestDelay = largest(
   channels.map((channel) => channel.delay),
   1,
 );
-const slider = byId("cycle");
+const slider = /** @type {HTMLInputElement} */ (byId("cycle"));
 
-/** Says what an operator did in the slider's cycle. */
+/**
+ * Says what an operator did in the slider's cycle.
+ * @param {Operator} operator
+ */
 function describeFiring(operator) {
-  const firing = recording[slider.value]?.find(({ id }) => id === operator.id);
+  const cycle = Number(slider.value);
+  const isCulprit = data.ending?.culprits.includes(operator.id);
+  if (isCulprit && data.ending?.haltCycle === data.replay.start + cycle) return "halts";
+  const firing = recording[cycle]?.find(({ id }) => id === operator.id);
   if (!firing) return "";
   const tokens = firing.sent.filter((token) => token !== null);
   return tokens.length > 0 ? `sends ${tokens.join(", ")}` : "fires";
 }
 
-/** Sets up the slider and the Play button. `onNewCycle` is called when the slider has moved. */
+/**
+ * Sets up the slider and the Play button. `onNewCycle` is called when the slider has moved.
+ * @param {View[]} views
+ * @param {() => void} onNewCycle
+ */
 function setUpReplay(views, onNewCycle) {
-  const button = byId("play");
+  const button = /** @type {HTMLButtonElement} */ (byId("play"));
   if (recording.length === 0) {
     button.disabled = true;
     slider.disabled = true;
     const start = formatCount(data.replay.start);
-    byId("now").value = `Nothing to replay: the run stopped before cycle ${start}`;
+    byId("now").textContent = `Nothing to replay: the run stopped before cycle ${start}`;
     return;
   }
   let shownTime = 0;
-  // The request for the next frame. It is null unless the replay is playing.
+  /** @type {number | null} The request for the next frame, while the replay is playing. */
   let nextFrame = null;
 
+  /** @param {number} time */
   function show(time) {
     const cycle = Math.floor(time);
     const isPlayingWithinCycle = nextFrame !== null && cycle === Math.floor(shownTime);
     shownTime = time;
     drawMoment(views, time);
     if (isPlayingWithinCycle) return;
-    slider.value = cycle;
+    slider.value = String(cycle);
     const firings = formatCount(firedIn[cycle].length);
-    byId("now").value = `cycle ${formatCount(data.replay.start + cycle)}: ${firings} firing`;
+    const caption = `cycle ${formatCount(data.replay.start + cycle)}: ${firings} firing`;
+    byId("now").textContent = caption;
+    slider.ariaValueText = caption;
     onNewCycle();
   }
 
   function pause() {
-    cancelAnimationFrame(nextFrame);
+    if (nextFrame !== null) cancelAnimationFrame(nextFrame);
     nextFrame = null;
     button.textContent = "Play";
+    document.body.classList.remove("playing");
   }
 
   function play() {
@@ -67,6 +81,7 @@ function setUpReplay(views, onNewCycle) {
     const startTime = isAtEnd ? 0 : shownTime;
     const startMilliseconds = performance.now();
     button.textContent = "Pause";
+    document.body.classList.add("playing");
     nextFrame = requestAnimationFrame(function step() {
       const seconds = (performance.now() - startMilliseconds) / 1000;
       const time = startTime + seconds * CYCLES_PER_SECOND;
@@ -80,13 +95,16 @@ function setUpReplay(views, onNewCycle) {
   }
 
   drawActivityBars();
-  slider.max = recording.length - 1;
+  slider.max = String(recording.length - 1);
+  // The replay must not move the slider while the user holds it.
+  slider.addEventListener("pointerdown", pause);
   slider.addEventListener("input", () => {
     pause();
     show(Number(slider.value) + MID_CYCLE);
   });
   onClick(button, () => (nextFrame === null ? play() : pause()));
-  show(MID_CYCLE);
+  const firstShown = data.replay.leadsUp ? recording.length - 1 : 0;
+  show(firstShown + MID_CYCLE);
 }
 
 /** Draws a bar above the slider for the firings of each cycle. */
@@ -98,9 +116,14 @@ function drawActivityBars() {
   byId("activity").append(svg("path", { d: bars.join("") }));
 }
 
-/** Draws the tokens that are on their way at `time`, and underlines the operators that fire. */
+/**
+ * Draws the tokens that are on their way at `time`, and underlines the operators that fire.
+ * @param {View[]} views
+ * @param {number} time
+ */
 function drawMoment(views, time) {
   const tokens = tokensOnTheirWay(time);
+  /** @param {Box} box */
   const underline = ({ x, y, width, height }) =>
     boxPath({ x: x + 8, y: y + height - 2.5, width: width - 16, height: 2.5 });
   for (const { wires, markOfOperator, firingPath, tokenPath } of views) {
@@ -115,7 +138,10 @@ function drawMoment(views, time) {
   }
 }
 
-/** Returns each token's channel, and the fraction of the way that it has come. */
+/**
+ * Returns each token's channel, and the fraction of the way that it has come.
+ * @param {number} time
+ */
 function tokensOnTheirWay(time) {
   const tokens = [];
   for (let cycle = Math.floor(time); cycle >= 0 && cycle > time - longestDelay; cycle--) {

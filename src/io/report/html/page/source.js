@@ -3,8 +3,10 @@
 const KEYWORDS = "as|const|else|fn|for|if|in|let|loop|mut|par|pub|type|unroll|use|while";
 const COMMENT_OR_KEYWORD = new RegExp(String.raw`(//.*|\b(?:${KEYWORDS})\b)`);
 
-/** Returns a mark for each line that has operators. */
+/** Fills the pane, and has it follow the choice. Returns a mark for each line with operators. */
 function drawSource() {
+  const pane = byId("source");
+  /** @type {Mark[]} */
   const marks = [];
   for (const [file, { name, text }] of data.files.entries()) {
     const operatorsOfLine = operatorsByLine(file);
@@ -17,17 +19,27 @@ function drawSource() {
       elements.push(element);
       const members = operatorsOfLine[line];
       if (members) {
-        makeLineChoosable(element, `Operators of ${placeName({ file, line })}`, members);
+        const title = `Operators of ${placeName({ file, line })}`;
+        element.classList.add("used");
+        element.role = "button";
+        onActivate(element, () => choose({ title, members, origin: pane }));
         marks.push({ element, shape: number, members });
       }
     }
-    byId("source").append(html("h3", {}, name), html("div", {}, elements));
+    pane.append(html("h3", {}, name), html("div", {}, elements));
   }
+  const lines = marks.map((mark) => mark.element);
+  addListKeys(pane, lines);
+  onChoice(() => lightInPane(pane, lines, (index) => marks[index].members.some(isChosen)));
   return marks;
 }
 
-/** Returns a sparse list that has, at the number of each line with operators, those operators. */
+/**
+ * Returns a sparse list that has, at the number of each line with operators, those operators.
+ * @param {number} file
+ */
 function operatorsByLine(file) {
+  /** @type {Operator[][]} */
   const byLine = [];
   for (const operator of operators) {
     if (operator.at?.file !== file) continue;
@@ -37,28 +49,14 @@ function operatorsByLine(file) {
   return byLine;
 }
 
-function makeLineChoosable(element, title, members) {
-  const chooseLine = () => choose(title, members, byId("source"));
-  element.classList.add("used");
-  element.tabIndex = 0;
-  element.addEventListener("keydown", (event) => {
-    if (event.key === "Enter") chooseLine();
-  });
-  onClick(element, chooseLine);
-}
-
-/** Returns the pieces of a line, with its comment and its keywords in elements of their own. */
+/**
+ * Returns the pieces of a line, with its comment and its keywords in elements of their own.
+ * @param {string} code
+ */
 function highlight(code) {
   // The pattern has one group, so `split` puts the matches at the odd positions.
   return code.split(COMMENT_OR_KEYWORD).map((piece, position) => {
     if (position % 2 === 0) return piece;
     return html("span", { class: piece.startsWith("//") ? "comment" : "keyword" }, piece);
   });
-}
-
-/** Scrolls a line to near the top of the pane, unless it is in sight already. */
-function revealLine(element) {
-  const pane = byId("source");
-  const belowTop = element.offsetTop - pane.scrollTop;
-  if (belowTop < 0 || belowTop > pane.clientHeight - 20) pane.scrollTop += belowTop - 60;
 }

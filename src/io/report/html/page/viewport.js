@@ -1,4 +1,4 @@
-// Lets an SVG drawing be dragged and zoomed, by setting its `viewBox`.
+// Lets an SVG drawing be moved and zoomed, by setting its `viewBox`.
 //
 // A scale is the number of pixels on the screen for one unit of the drawing.
 
@@ -12,38 +12,85 @@ const BUTTON_ZOOM_FACTOR = 1.5;
 /** A press that moves by fewer pixels is a click, and not a drag. */
 const MIN_DRAG_PIXELS = 4;
 const REVEAL_MARGIN = 50;
+const KEY_PAN_PIXELS = 80;
 
 class Viewport {
-  /** Shows the box `whole` of `drawing`, and adds buttons to the heading before it. */
+  /**
+   * Shows the box `whole` of `drawing`, and adds buttons to the heading before it.
+   * @param {HTMLElement} drawing
+   * @param {Box} whole
+   */
   constructor(drawing, whole) {
     this.drawing = drawing;
+    this.section = /** @type {HTMLElement} */ (drawing.parentElement);
     this.whole = whole;
     // The point of the drawing that is in the middle of the pane.
     this.x = 0;
     this.y = 0;
     this.scale = 1;
-    // Until the view is moved, it is fitted to the whole again whenever the pane changes size.
-    this.hasMoved = false;
+    /**
+     * The box to fit again when the pane changes size. It is null once the user has moved the view.
+     * @type {Box | null}
+     */
+    this.fitted = whole;
+    /**
+     * The box round the choice, with a margin.
+     * @type {Box | null}
+     */
+    this.chosen = null;
 
     this.listenToWheel();
     this.listenToDrags();
+    this.listenToKeys();
     onClick(drawing, clearChoice);
     this.addButtons();
-    const onResize = () => (this.hasMoved ? this.draw() : this.fit(whole));
-    new ResizeObserver(onResize).observe(drawing.parentElement);
+    new ResizeObserver(() => this.followResize()).observe(this.section);
     this.fit(whole);
   }
 
-  /** Brings some boxes into sight, unless they are in sight and legible already. */
-  reveal(boxes) {
-    const box = boundingBox(boxes, REVEAL_MARGIN);
+  /** @param {Box[]} boxes */
+  setChosen(boxes) {
+    this.chosen = boxes.length > 0 ? boundingBox(boxes, REVEAL_MARGIN) : null;
+  }
+
+  /** Brings the choice into sight, unless it is in sight and legible already. */
+  revealChosen() {
+    if (!this.chosen) return;
+    if (!this.isInSight(this.chosen) || this.scale < MIN_LEGIBLE_SCALE) this.fit(this.chosen);
+  }
+
+  /**
+   * Brings the box that has the keyboard's focus into sight, at a legible scale.
+   * @param {Box} box
+   */
+  showFocus(box) {
+    if (this.scale >= MIN_LEGIBLE_SCALE && this.isInSight(boundingBox([box], REVEAL_MARGIN)))
+      return;
+    this.x = centreX(box);
+    this.y = centreY(box);
+    this.scale = Math.max(this.scale, MIN_LEGIBLE_SCALE);
+    this.fitted = null;
+    this.draw();
+  }
+
+  /** Keeps the choice in sight when the pane changes size, or comes back from being hidden. */
+  followResize() {
+    if (this.pane().width === 0) return;
+    if (this.fitted) this.fit(this.fitted);
+    else this.draw();
+    if (this.chosen && !this.isInSight(this.chosen)) this.fit(this.chosen);
+  }
+
+  /** @param {Box} box Its margin of `REVEAL_MARGIN` need not be in sight. */
+  isInSight(box) {
+    /** @type {(offset: number, length: number) => number} */
     const pixelsNeeded = (offset, length) =>
       2 * this.scale * (Math.abs(offset) + length / 2 - REVEAL_MARGIN);
     const pane = this.pane();
-    const isInSight =
+    return (
       pixelsNeeded(centreX(box) - this.x, box.width) <= pane.width &&
-      pixelsNeeded(centreY(box) - this.y, box.height) <= pane.height;
-    if (!isInSight || this.scale < MIN_LEGIBLE_SCALE) this.fit(box);
+      pixelsNeeded(centreY(box) - this.y, box.height) <= pane.height
+    );
   }
 
   pane() {
@@ -59,41 +106,53 @@ class Viewport {
     this.drawing.setAttribute("viewBox", viewBox.join(" "));
   }
 
-  /** A hidden pane has no size, and gets the scale 1. */
+  /**
+   * A hidden pane has no size, and gets the scale 1.
+   * @param {Box} box
+   */
   scaleToFit(box) {
     const pane = this.pane();
     return Math.min(MAX_FIT_SCALE, pane.width / box.width, pane.height / box.height) || 1;
   }
 
+  /** @param {Box} box */
   fit(box) {
     this.x = centreX(box);
     this.y = centreY(box);
     this.scale = this.scaleToFit(box);
-    this.hasMoved = box !== this.whole;
+    this.fitted = box;
     this.draw();
   }
 
-  /** The point that is `across` and `down` pixels from the middle of the pane stays still. */
+  /**
+   * The point that is `across` and `down` pixels from the middle of the pane stays still.
+   * @param {number} factor
+   */
   zoom(factor, across = 0, down = 0) {
     const minScale = this.scaleToFit(this.whole) / 4;
     const scale = Math.min(MAX_SCALE, Math.max(minScale, this.scale * factor));
     this.x = this.x + across / this.scale - across / scale;
     this.y = this.y + down / this.scale - down / scale;
     this.scale = scale;
-    this.hasMoved = true;
+    this.fitted = null;
     this.draw();
   }
 
+  /**
+   * @param {number} across
+   * @param {number} down
+   */
   pan(across, down) {
     this.x -= across / this.scale;
     this.y -= down / this.scale;
-    this.hasMoved = true;
+    this.fitted = null;
     this.draw();
   }
 
   listenToWheel() {
     const PIXELS_PER_LINE = 30;
     const PIXELS_PER_FACTOR_OF_E = 400;
+    /** @param {WheelEvent} event */
     const onWheel = (event) => {
       event.preventDefault();
       const { left, top, width, height } = this.pane();
@@ -106,7 +165,7 @@ class Viewport {
   }
 
   listenToDrags() {
-    // The last event of the press that is going on, if one is.
+    /** @type {PointerEvent | null} The last event of the press that is going on, if one is. */
     let lastEvent = null;
     let isDrag = false;
     this.drawing.addEventListener("pointerdown", (event) => {
@@ -126,19 +185,43 @@ class Viewport {
       this.pan(across, down);
     });
     // The browser ends a drag with a click, which must not change the choice.
+    /** @param {Event} event */
     const ignoreAfterDrag = (event) => {
       if (isDrag) event.stopPropagation();
     };
     this.drawing.addEventListener("click", ignoreAfterDrag, { capture: true });
   }
 
+  listenToKeys() {
+    /** @type {Record<string, () => void>} */
+    const zooms = {
+      "+": () => this.zoom(BUTTON_ZOOM_FACTOR),
+      "=": () => this.zoom(BUTTON_ZOOM_FACTOR),
+      "-": () => this.zoom(1 / BUTTON_ZOOM_FACTOR),
+      0: () => this.fit(this.whole),
+    };
+    /** @type {Record<string, () => void>} */
+    const pans = {
+      ArrowLeft: () => this.pan(KEY_PAN_PIXELS, 0),
+      ArrowRight: () => this.pan(-KEY_PAN_PIXELS, 0),
+      ArrowUp: () => this.pan(0, KEY_PAN_PIXELS),
+      ArrowDown: () => this.pan(0, -KEY_PAN_PIXELS),
+    };
+    onKey(this.drawing, ({ key, shiftKey }) => {
+      const action = zooms[key] ?? (shiftKey ? pans[key] : undefined);
+      action?.();
+      return action !== undefined;
+    });
+  }
+
   addButtons() {
+    /** @type {(text: string, title: string, action: () => void) => HTMLElement} */
     const button = (text, title, action) => onClick(html("button", { title }, text), action);
     const wide = button("Wide", "Give this drawing most of the page", () => {
-      const isWide = this.drawing.parentElement.classList.toggle("wide");
-      wide.setAttribute("aria-pressed", isWide);
+      const isWide = this.section.classList.toggle("wide");
+      wide.setAttribute("aria-pressed", String(isWide));
     });
-    this.drawing.previousElementSibling.append(
+    this.drawing.previousElementSibling?.append(
       button("−", "Zoom out", () => this.zoom(1 / BUTTON_ZOOM_FACTOR)),
       button("+", "Zoom in", () => this.zoom(BUTTON_ZOOM_FACTOR)),
       button("Fit", "Show all that is in use", () => this.fit(this.whole)),

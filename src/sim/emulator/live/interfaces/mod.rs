@@ -59,6 +59,10 @@ impl Interfaces {
         self.network.usage()
     }
 
+    pub fn network(&self) -> &Network<Message> {
+        &self.network
+    }
+
     /// Whether anything will still happen here even if no operator fires.
     pub fn is_busy(&mut self, shared: &Shared<Unit>) -> bool {
         !self.network.is_idle()

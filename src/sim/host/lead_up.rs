@@ -1,0 +1,71 @@
+//! Keeps the firings of the cycles that lead up to a fault, since nobody knows beforehand when one
+//! will come.
+//!
+//! The last few cycles are kept in a ring buffer. That alone is not enough, because the other
+//! operators may run on for any time after one has halted. So the ring is copied at each fault, and
+//! the copy is dropped if the host services that fault.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::observation::{Firing, Window};
+use crate::sim::emulator::Fault;
+
+pub struct LeadUps {
+    /// The most cycles in one lead-up.
+    length: u64,
+    /// The firings of the latest cycles, oldest first.
+    recent: VecDeque<Arc<[Firing]>>,
+    /// The cycle after the last one in `recent`.
+    end: u64,
+    /// The lead-up to each cycle that has a fault which was not serviced.
+    to_faults: BTreeMap<u64, Window>,
+}
+
+impl LeadUps {
+    pub fn new(first_cycle: u64, length: u64) -> LeadUps {
+        LeadUps {
+            length,
+            recent: VecDeque::new(),
+            end: first_cycle,
+            to_faults: BTreeMap::new(),
+        }
+    }
+
+    /// Adds `cycles`, each of which had these firings. They follow those that were added before.
+    pub fn add(&mut self, cycles: Range<u64>, firings: &Arc<[Firing]>) {
+        for _ in 0..self.length.min(cycles.end - cycles.start) {
+            if self.recent.len() as u64 == self.length {
+                self.recent.pop_front();
+            }
+            self.recent.push_back(Arc::clone(firings));
+        }
+        self.end = cycles.end;
+    }
+
+    /// Keeps a lead-up for each of `faults`, and for no other.
+    pub fn keep_for(&mut self, faults: &[Fault]) {
+        let has_fault = |cycle: u64| faults.iter().any(|fault| fault.cycle == cycle);
+        self.to_faults.retain(|&cycle, _| has_fault(cycle));
+        for fault in faults {
+            if !self.to_faults.contains_key(&fault.cycle) {
+                self.to_faults.insert(fault.cycle, self.to(fault.cycle));
+            }
+        }
+    }
+
+    /// Returns the cycles up to and including `cycle`. If that one is not among those that were
+    /// kept, it returns the latest cycles.
+    pub fn to(&self, cycle: u64) -> Window {
+        if let Some(window) = self.to_faults.get(&cycle) {
+            return window.clone();
+        }
+        let start = self.end - self.recent.len() as u64;
+        let mut cycles: Vec<_> = self.recent.iter().cloned().collect();
+        if (start..self.end).contains(&cycle) {
+            cycles.truncate((cycle - start) as usize + 1);
+        }
+        Window { start, cycles }
+    }
+}
