@@ -45,6 +45,8 @@ export default function () {
     const report = await open(example("gemm.csa"), TILED_PRODUCT);
     await report.click(".line.used", "*");
     await checkEveryWidth(report);
+    await report.click("#grid-pane button", "Wide");
+    await checkEveryWidth(report);
   });
 
   it("fits long names and long values in their panes", async () => {
