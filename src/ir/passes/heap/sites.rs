@@ -126,9 +126,10 @@ impl Sites {
         self.positions.of_region[region.id].end
     }
 
-    /// Counts the sites that may need the heap while the array of `site` is alive, itself included.
+    /// Counts the sites that may need the heap before `site` is popped, itself included. Any later
+    /// site may, because a dead array stays on the stack while a live one lies above it.
     pub fn count_sharing_with(&self, site: &Site) -> usize {
-        let sharing = self.between(site.position..site.last_use + 1);
+        let sharing = self.between(site.position..Position::MAX);
         sharing.iter().filter(|other| other.uses_heap()).count()
     }
 

@@ -71,6 +71,8 @@ struct Frame<'a> {
     /// The top before the instruction.
     bottom: Value,
     sites: Vec<&'a Site>,
+    /// The top after frames were last popped off this one. It arrives once those are released.
+    uncovered_top: Option<Value>,
 }
 
 /// Lowers the top past `frames`, the uppermost of the stack, once their arrays are released.
@@ -79,6 +81,8 @@ fn pop_frames(builder: &mut Builder, heap: &mut Heap, frames: Vec<Frame>) {
         return;
     };
     let mut args = vec![lowest.bottom];
+    // The memory above these frames is used again too, so the earlier releases still count.
+    args.extend(frames.iter().filter_map(|frame| frame.uncovered_top));
     for site in frames.iter().flat_map(|frame| &frame.sites) {
         args.push(builder.simple(Op::Release { base: site.base }, &[], Type::Token));
     }
@@ -135,6 +139,7 @@ impl<'a> Threader<'a> {
             let frame = Frame {
                 bottom: heap.free.top,
                 sites: sites.iter().filter(|site| site.is_temporary()).collect(),
+                uncovered_top: None,
             };
             self.thread_inst(inst, sites, heap);
             if !frame.sites.is_empty() {
@@ -151,7 +156,13 @@ impl<'a> Threader<'a> {
         }
         let is_live = |frame: &Frame| !frame.sites.iter().all(|site| site.is_dead_at(position));
         let kept = stack.iter().rposition(is_live).map_or(0, |last| last + 1);
+        if kept == stack.len() {
+            return;
+        }
         pop_frames(self.builder, heap, stack.split_off(kept));
+        if let Some(uncovered) = stack.last_mut() {
+            uncovered.uncovered_top = Some(heap.free.top);
+        }
     }
 
     fn thread_inst(&mut self, mut inst: Inst, sites: &[Site], heap: &mut Heap) {
