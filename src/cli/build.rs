@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::compiling::CompileFlags;
 use super::files::is_same_file;
+use super::interrupt::clean_up_on_signal;
 use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
 use crate::api::internal::emit::Artifact;
@@ -92,6 +93,7 @@ impl Build {
             let message = format!("the output would replace the program `{}`", path.display());
             return Err(Diagnostic::error("cannot-write", message).help("give `-o` another name"));
         }
+        clean_up_on_signal();
         replace_file(path, |out| out.write_all(bytes))
     }
 }

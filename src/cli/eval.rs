@@ -8,6 +8,7 @@ use clap::Args;
 use super::cluster::node_count;
 use super::files::require_source;
 use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags};
+use super::interrupt::clean_up_on_signal;
 use super::outcome::{ExceptionReport, Failure, Outcome, Phase};
 use crate::api::internal::{EvalFailure, Status};
 
@@ -47,6 +48,7 @@ impl Eval {
         outcome.record_time(Phase::Emulate, started.elapsed());
         match evaluated {
             Ok(mut nodes) => {
+                clean_up_on_signal();
                 outcome.set_results(&signature, nodes.remove(0), &data.outputs);
                 if self.nodes.is_some() {
                     outcome.set_peer_results(&signature, nodes);

@@ -1,7 +1,8 @@
 //! The command line: the only code that prints or chooses an exit status.
 //!
 //! A command fills in an `Outcome` and prints nothing itself, so every command has both text and
-//! JSON output. The work is done by `api`, and this folder imports nothing else of the crate.
+//! JSON output. Only `sweep` prints as it goes, through a `Stream`. The work is done by `api`, and
+//! this folder imports nothing else of the crate.
 //!
 //! Each command has a file or a folder of its name. The other files are shared:
 //!
@@ -11,7 +12,8 @@
 //! | `supervisor`, `conclude` | drive one run under those flags, and report how it ended |
 //! | `snapshots`, `files` | name, check and write files |
 //! | `outcome`, `print`, `json` | what a command has to say, and its two printed forms |
-//! | `progress`, `interrupt` | the progress bar, and Ctrl-C |
+//! | `stream` | text that is printed before the command ends |
+//! | `progress`, `interrupt` | the progress bar, and Ctrl-C and the other signals |
 //!
 //! The doc comments on commands and flags are the text of `--help`.
 
@@ -38,6 +40,7 @@ mod run;
 mod services;
 mod share;
 mod snapshots;
+mod stream;
 mod supervisor;
 mod sweep;
 
@@ -92,7 +95,7 @@ enum Command {
 }
 
 impl Command {
-    fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+    fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
         match self {
             Command::Check(check) => check.execute(outcome),
             Command::Eval(eval) => eval.execute(outcome),
@@ -100,7 +103,7 @@ impl Command {
             Command::Run(run) => run.execute(outcome),
             Command::Resume(resume) => resume.execute(outcome),
             Command::Share(share) => share.execute(outcome),
-            Command::Sweep(sweep) => sweep.execute(outcome),
+            Command::Sweep(sweep) => sweep.execute(format, outcome),
             Command::Completions(completions) => {
                 completions.execute(CommandLine::command(), outcome);
                 Ok(())
@@ -123,7 +126,7 @@ pub fn main() -> ExitCode {
     // Without this, each call into the compiler would start a thread of its own.
     with_large_stack(|| {
         let mut outcome = Outcome::default();
-        if let Err(failure) = line.command.execute(&mut outcome) {
+        if let Err(failure) = line.command.execute(format, &mut outcome) {
             outcome.fail(failure);
         }
         print::print(&outcome, format)

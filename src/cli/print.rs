@@ -12,7 +12,7 @@ use super::outcome::{ExceptionReport, NodeValues, Outcome, exit_code};
 use crate::api::internal::readable::describe;
 use crate::api::internal::{Diagnostic, Sources, Status, render};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Text,
     Json,
@@ -20,23 +20,36 @@ pub enum Format {
 
 pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
     for dump in &outcome.pass_dumps {
-        write_to_stderr(&format!("{dump}\n"));
+        print_pass_dump(dump);
     }
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let printed = match format {
         Format::Text => write_text(outcome, &mut out),
         Format::Json => json::write(outcome, &mut out),
     };
-    let status = match printed.and_then(|()| out.flush()) {
-        Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {
-            let message = format!("standard output cannot be written: {why}");
-            let error = Diagnostic::error("cannot-write", message);
+    let status = match check_printed(printed.and_then(|()| out.flush())) {
+        Ok(()) => outcome.status,
+        Err(error) => {
             show_diagnostic(&error, &outcome.sources);
             Status::Error
         }
-        _ => outcome.status,
     };
     exit_code(status).into()
+}
+
+/// Turns a failure to write to standard output into an error, unless the pipe was closed.
+pub fn check_printed(printed: io::Result<()>) -> Result<(), Diagnostic> {
+    match printed {
+        Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {
+            let message = format!("standard output cannot be written: {why}");
+            Err(Diagnostic::error("cannot-write", message))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_pass_dump(dump: &str) {
+    write_to_stderr(&format!("{dump}\n"));
 }
 
 fn write_text(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
@@ -107,7 +120,7 @@ fn exception_diagnostic(report: &ExceptionReport) -> Diagnostic {
     }
 }
 
-fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
+pub fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
     write_to_stderr(&render(diagnostic, sources, wants_colour()));
 }
 

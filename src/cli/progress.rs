@@ -57,6 +57,11 @@ impl Progress {
         self.bar.set_position(position);
     }
 
+    /// Erases the bar while `print` writes to the terminal.
+    pub fn hide_during(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
     pub fn count_one(&self) {
         self.bar.inc(1);
     }

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::conclude::conclude;
 use super::flags::OutputFlags;
+use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
 use super::snapshots::report_extraction_cost;
 use super::supervisor::RunFlags;
@@ -55,7 +56,9 @@ impl Resume {
         if let Some(value) = &self.supply {
             run.supply_text(value)?;
         }
-        supervisor.drive(&mut run, started, outcome)?;
+        // Signals stay caught until the snapshot or the results are written.
+        let interrupt = Interrupt::catch();
+        supervisor.drive(&mut run, started, &interrupt, outcome)?;
         conclude(&run, &outputs, outcome)
     }
 }

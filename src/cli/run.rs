@@ -9,12 +9,13 @@ use super::cluster::ClusterFlags;
 use super::compiling::{CompileFlags, mapping};
 use super::conclude::conclude;
 use super::flags::{ARGUMENT_FORMS, DataFlags, RunData};
+use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
 use super::supervisor::RunFlags;
-use crate::api::Configuration;
 use crate::api::internal::verify::{Reference, Verdict};
 use crate::api::internal::{Diagnostic, RunOptions};
+use crate::api::{Configuration, Stop};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -83,9 +84,14 @@ impl Run {
 
         let started = Instant::now();
         let mut run = configuration.launch_with(data.arguments, options)?;
-        supervisor.drive(&mut run, started, outcome)?;
-        if let Some((reference, arguments)) = reference.zip(arguments_for_eval) {
-            report_verdict(reference.compare(&run, arguments)?, outcome)?;
+        // Signals stay caught until the snapshot or the results are written.
+        let interrupt = Interrupt::catch();
+        supervisor.drive(&mut run, started, &interrupt, outcome)?;
+        if let Some((reference, arguments)) = reference.zip(arguments_for_eval)
+            && run.stop() != Stop::Paused
+        {
+            let verdict = interrupt.suspend(|| reference.compare(&run, arguments))?;
+            report_verdict(verdict, outcome)?;
         }
         conclude(&run, &data.outputs, outcome)
     }

@@ -48,12 +48,12 @@ impl Share {
 
         let started = Instant::now();
         let interrupt = Interrupt::catch();
-        let shared = turns.share(&mut runs, &mut warnings, || interrupt.is_pressed())?;
+        let shared = turns.share(&mut runs, &mut warnings, interrupt.stop_flag())?;
         outcome.record_time(Phase::Emulate, started.elapsed());
         report_switches(&shared, outcome);
 
         let can_go_on = runs.iter().any(|run| run.stop() == Stop::Paused);
-        let is_interrupted = interrupt.is_pressed() && can_go_on;
+        let is_interrupted = interrupt.has_come() && can_go_on;
         let status_if_paused = if is_interrupted {
             Status::Extracted
         } else {

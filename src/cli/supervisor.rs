@@ -1,7 +1,7 @@
 //! Drives the one run of `csa run` or `csa resume`, under the flags for the runtime services.
 //!
-//! The run goes in short steps, so that Ctrl-C and the progress bar can act between them. Pausing
-//! changes no result and no cycle count.
+//! The run goes in short steps, so that a signal and the progress bar can act between them.
+//! Pausing changes no result and no cycle count.
 
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
@@ -25,7 +25,7 @@ use crate::api::{Error, Run, Stop};
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
 pub struct RunFlags {
-    /// Stop at this cycle and save a snapshot, as Ctrl-C does
+    /// Stop at this cycle and save a snapshot, as Ctrl-C, SIGTERM and SIGHUP do
     #[arg(long, value_name = "CYCLE")]
     extract_at: Option<u64>,
     /// Where to save a snapshot [default: FILE.csas, or a name with the cycle in it if that is
@@ -122,15 +122,15 @@ impl Supervisor<'_> {
         mut self,
         run: &mut Run,
         started: Instant,
+        interrupt: &Interrupt,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
         let flags = self.flags;
         let revocations = listen_for_revocations(run);
         self.start_services(run)?;
 
-        // Ctrl-C stays caught until the snapshot is written.
-        let interrupt = Interrupt::catch();
-        let stop = self.run_in_steps(run, &interrupt, outcome);
+        run.set_stop_flag(interrupt.stop_flag());
+        let stop = self.run_in_steps(run, interrupt, outcome);
         outcome.record_time(Phase::Emulate, started.elapsed());
 
         flags.observing.report(self.input, run, outcome);
@@ -144,7 +144,7 @@ impl Supervisor<'_> {
 
         let is_due = flags.extract_at.is_some_and(|cycle| cycle <= run.cycles());
         match stop {
-            Stop::Paused if is_due || interrupt.is_pressed() => {
+            Stop::Paused if is_due || interrupt.has_come() => {
                 outcome.status = Status::Extracted;
                 self.extract(run, &stop, outcome)?;
             }
@@ -191,7 +191,7 @@ impl Supervisor<'_> {
             let cycles = max_cycles.min(run.cycles_between_polls());
             let until_cycle = end.min(run.cycles() + cycles);
             let stop = run.run_until(until_cycle, supply, &mut outcome.diagnostics);
-            let goes_on = stop == Stop::Paused && run.cycles() < end && !interrupt.is_pressed();
+            let goes_on = stop == Stop::Paused && run.cycles() < end && !interrupt.has_come();
             if goes_on { None } else { Some(stop) }
         };
         flags.observing.run(run, outcome, step)

@@ -10,7 +10,9 @@ use super::compiling::{OptimiseFlags, mapping};
 use super::flags::{ARGUMENT_FORMS, InputFlags, SourceFlags, pair};
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome};
+use super::print::{Format, print_pass_dump};
 use super::progress::Progress;
+use super::stream::Stream;
 use crate::api::Compiler;
 use crate::api::internal::sweep::{self, Axis, Grid, Row, Setting, bad_sweep, table};
 use crate::api::internal::{Diagnostic, Plot, check_writable, replace_file};
@@ -100,7 +102,7 @@ fn shard(word: &str) -> Result<Shard, String> {
 }
 
 impl Sweep {
-    pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+    pub fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
         let grid = Grid::new(self.grid.axes()?)?;
         if let Some(path) = &self.plot {
             check_plot_path(path)?;
@@ -125,13 +127,31 @@ impl Sweep {
         let Shard { number, count } = self.grid.shard;
         let points: Vec<usize> = (number - 1..grid.point_count()).step_by(count).collect();
         let interrupt = Interrupt::catch();
-        let progress = Progress::counting("sweeping", "points", Some(points.len() as u64));
-        let is_interrupted = || interrupt.is_pressed();
-        let count_point = || progress.count_one();
-        let rows = sweep.run(&sample, &points, self.jobs(), is_interrupted, count_point);
+        let stop = interrupt.stop_flag();
+        let mut stream = Stream::start(format, outcome, stop);
+        stream.print(&table::csv_header(&grid));
 
-        self.report(&grid, &rows, outcome)?;
-        if rows.len() < points.len() {
+        let progress = Progress::counting("sweeping", "points", Some(points.len() as u64));
+        let mut rows = Vec::new();
+        sweep.run(&sample, &points, self.jobs(), stop, |mut row| {
+            progress.hide_during(|| print_row(&grid, &mut row, &mut stream));
+            progress.count_one();
+            rows.push(row);
+        });
+        drop(progress);
+
+        if format == Format::Json {
+            outcome.set_key("points", table::json(&grid, &rows));
+        }
+        if let Some(path) = &self.plot {
+            self.write_plot(path, &grid, &rows, outcome)?;
+            if rows.len() < points.len() {
+                let (done, all) = (rows.len(), points.len());
+                outcome.remark(format!("the plot has {done} of the {all} points"));
+            }
+        }
+        stream.finish()?;
+        if rows.len() < points.len() && interrupt.has_come() {
             return Err(interrupted(rows.len(), points.len()).into());
         }
         Ok(())
@@ -151,22 +171,29 @@ impl Sweep {
         self.jobs.or(processors).map_or(1, NonZeroUsize::get)
     }
 
-    fn report(&self, grid: &Grid, rows: &[Row], outcome: &mut Outcome) -> Result<(), Diagnostic> {
-        for row in rows.iter().filter(|row| !row.pass_dumps.is_empty()) {
-            let heading = format!("// point {}", row.point + 1);
-            outcome.pass_dumps.push(heading);
-            outcome.add_pass_dumps(&row.pass_dumps);
-        }
-        let csv = table::csv(grid, rows);
-        outcome.summary.extend(csv.lines().map(str::to_owned));
-        outcome.set_key("points", table::json(grid, rows));
-        if let Some(path) = &self.plot {
-            let svg = table::plot(grid, rows, self.file.display().to_string()).svg();
-            replace_file(path, |out| out.write_all(svg.as_bytes()))?;
-            outcome.remark(format!("wrote {}", path.display()));
-        }
+    fn write_plot(
+        &self,
+        path: &Path,
+        grid: &Grid,
+        rows: &[Row],
+        outcome: &mut Outcome,
+    ) -> Result<(), Diagnostic> {
+        let svg = table::plot(grid, rows, self.file.display().to_string()).svg();
+        replace_file(path, |out| out.write_all(svg.as_bytes()))?;
+        outcome.remark(format!("wrote {}", path.display()));
         Ok(())
     }
+}
+
+/// Prints a row after its pass dumps, which the row then no longer holds.
+fn print_row(grid: &Grid, row: &mut Row, stream: &mut Stream) {
+    if !row.pass_dumps.is_empty() {
+        print_pass_dump(&format!("// point {}", row.point + 1));
+    }
+    for dump in std::mem::take(&mut row.pass_dumps) {
+        print_pass_dump(&dump.to_string());
+    }
+    stream.print(&table::csv_row(grid, row));
 }
 
 impl GridFlags {

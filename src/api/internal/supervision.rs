@@ -4,7 +4,7 @@ use crate::api::error::Error;
 use crate::api::run::{Run, Stop};
 use crate::api::share::{Shared, with_sharing};
 use crate::base::source::{Diagnostic, Severity};
-use crate::sim::host::{self, Context, Counters, Deadlock};
+use crate::sim::host::{self, Context, Counters, Deadlock, StopFlag};
 
 /// The engines visit about this many operators between two polls for an interruption.
 const VISITS_BETWEEN_POLLS: usize = 1 << 23;
@@ -44,6 +44,12 @@ impl Run {
     pub(crate) fn cycles_between_polls(&self) -> u64 {
         let nodes = self.context.circuit().graph.nodes.len();
         VISITS_BETWEEN_POLLS.div_ceil(nodes.max(1)) as u64
+    }
+
+    /// Lets `flag` end a step early. A run that is alone on one accelerator still takes the whole
+    /// step, so steps must be no longer than [`Run::cycles_between_polls`].
+    pub(crate) fn set_stop_flag(&mut self, flag: &StopFlag) {
+        self.context.set_stop_flag(flag);
     }
 
     pub(crate) fn counters(&self) -> Counters {
@@ -94,18 +100,21 @@ pub struct Turns<'a> {
 }
 
 impl Turns<'_> {
-    /// Shares a fabric as [`share`](crate::share) does, but also ends at the cycle limit or at an
-    /// interruption. `warnings` has one list for each run.
+    /// Shares a fabric as [`share`](crate::share) does, but also ends at the cycle limit or when
+    /// `stop` is set. `warnings` has one list for each run.
     pub fn share(
         &self,
         runs: &mut [Run],
         warnings: &mut [Vec<Diagnostic>],
-        is_interrupted: impl Fn() -> bool,
+        stop: &StopFlag,
     ) -> Result<Shared, Error> {
+        for run in runs.iter_mut() {
+            run.set_stop_flag(stop);
+        }
         let step_lengths = runs.iter().map(Run::cycles_between_polls);
         let step_cycles = step_lengths.min().unwrap_or(u64::MAX);
         with_sharing(runs, self.time_slice, |sharing| {
-            while !sharing.is_over() && sharing.cycles < self.max_cycles && !is_interrupted() {
+            while !sharing.is_over() && sharing.cycles < self.max_cycles && !stop.is_set() {
                 let end_of_step = self.max_cycles.min(sharing.cycles + step_cycles);
                 sharing.run(end_of_step, |index, context, until_cycle| {
                     run_supplying(context, until_cycle, self.supply, &mut warnings[index])

@@ -13,6 +13,7 @@ use super::load_report;
 use super::units::describe_time;
 use crate::api::internal::{Diagnostic, Plot, check_writable, replace_file};
 use crate::api::network::{LoadPoint, LoadTest, Traffic, Workload, bad_network};
+use crate::cli::interrupt::clean_up_on_signal;
 use crate::cli::outcome::Outcome;
 use crate::cli::progress::Progress;
 
@@ -90,6 +91,7 @@ impl Load {
 
         if let Some(path) = &self.plot {
             let svg = load_report::plot(&points, title).svg();
+            clean_up_on_signal();
             replace_file(path, |out| out.write_all(svg.as_bytes()))?;
             outcome.remark(format!("wrote {}", path.display()));
         }

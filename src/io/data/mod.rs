@@ -55,5 +55,5 @@ pub use destination::{Destination, Part, destinations};
 pub use json::Json;
 pub use output::write_outputs;
 pub use read_file::{read_binary, read_text};
-pub use replace::{check_writable, replace_file};
+pub use replace::{abandon_writes, check_writable, replace_file};
 pub use validate::check_arguments;

@@ -3,16 +3,22 @@
 //! Invariant: a regular file holds either all of its old contents or all of the new, even after a
 //! crash. It keeps its mode, and a symbolic link to it stays a link. A pipe or a terminal cannot be
 //! replaced, so it is written to directly.
+//!
+//! A process that is about to end calls [`abandon_writes`], so that no temporary file outlives it.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
 
 use tempfile::NamedTempFile;
 
 use crate::base::source::Diagnostic;
 
 const BUFFER_BYTES: usize = 1 << 16;
+
+/// Links may form a cycle. The system itself follows fewer than this.
+const MAX_LINKS: usize = 256;
 
 /// Gives the file at `path` the contents that `write` produces.
 pub fn replace_file(
@@ -38,7 +44,11 @@ fn try_replace(
     match prepare_target(path)? {
         Target::Standard(file) => fill(&file),
         Target::Stream => fill(&File::options().write(true).open(path)?),
-        Target::Regular { path, temporary } => {
+        Target::Regular { path, permissions } => {
+            let (_listing, temporary) = create_temporary(folder_of(&path))?;
+            if let Some(permissions) = permissions {
+                temporary.as_file().set_permissions(permissions)?;
+            }
             fill(temporary.as_file())?;
             temporary.as_file().sync_all()?;
             temporary.persist(&path)?;
@@ -51,9 +61,51 @@ fn try_replace(
 
 /// Checks that [`replace_file`] could start, and changes nothing. Call it before a long run.
 pub fn check_writable(path: &Path) -> Result<(), Diagnostic> {
-    prepare_target(path)
-        .map(drop)
-        .map_err(|why| cannot_write(path, &why))
+    let check = || match prepare_target(path)? {
+        Target::Standard(_) | Target::Stream => Ok(()),
+        // This file has no name, so it vanishes however the process ends.
+        Target::Regular { path, .. } => tempfile::tempfile_in(folder_of(&path)).map(drop),
+    };
+    check().map_err(|why| cannot_write(path, &why))
+}
+
+/// Removes the temporary files of all writes that are under way, and calls `end_process`. No write
+/// to a regular file starts or returns until that call has returned.
+pub fn abandon_writes(end_process: impl FnOnce()) {
+    let paths = temporary_paths();
+    for path in paths.iter() {
+        // The file may have been renamed just now.
+        let _ = fs::remove_file(path);
+    }
+    end_process();
+}
+
+/// Locks the list of this process's temporary files.
+fn temporary_paths() -> MutexGuard<'static, Vec<PathBuf>> {
+    static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    PATHS.lock().expect("no thread panics with the lock")
+}
+
+/// Keeps a path in [`temporary_paths`] for as long as it lives.
+struct Listing(PathBuf);
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        temporary_paths().retain(|path| *path != self.0);
+    }
+}
+
+/// Creates an empty file, which is deleted if it is dropped.
+fn create_temporary(folder: &Path) -> io::Result<(Listing, NamedTempFile)> {
+    let mut builder = tempfile::Builder::new();
+    // A temporary file is private by default. This mode, less the umask, is that of a plain write.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    // The lock is taken first, so that the file never exists without being listed.
+    let mut paths = temporary_paths();
+    let temporary = builder.prefix(".csa-").tempfile_in(folder)?;
+    paths.push(temporary.path().to_owned());
+    Ok((Listing(temporary.path().to_owned()), temporary))
 }
 
 /// Returns whether `path` is a pipe, a device, or this process's standard output or error.
@@ -88,8 +140,8 @@ enum Target {
     Regular {
         /// The file to replace, after following symbolic links.
         path: PathBuf,
-        /// An empty file in the same folder, which is deleted if it is dropped.
-        temporary: NamedTempFile,
+        /// Those of the file, if it exists.
+        permissions: Option<Permissions>,
     },
 }
 
@@ -110,24 +162,25 @@ fn prepare_target(path: &Path) -> io::Result<Target> {
         File::options().write(true).open(path)?;
     }
 
-    // The loop ends, because `metadata` has failed above if the links form a cycle.
-    let mut path = path.to_owned();
-    while let Ok(link) = fs::read_link(&path) {
-        path = folder_of(&path).join(link);
-    }
-
-    let mut builder = tempfile::Builder::new();
-    // A temporary file is private by default. This mode, less the umask, is that of a plain write.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let temporary = builder.prefix(".csa-").tempfile_in(folder_of(&path))?;
-    if let Some(file) = existing {
-        temporary.as_file().set_permissions(file.permissions())?;
-    }
-    Ok(Target::Regular { path, temporary })
+    Ok(Target::Regular {
+        path: follow_links(path),
+        permissions: existing.map(|file| file.permissions()),
+    })
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// Follows the symbolic links in a path's last component, even to a file that does not exist.
+pub(super) fn follow_links(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(link) => path = folder_of(&path).join(link),
+            Err(_) => break,
+        }
+    }
+    path
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."))

@@ -11,6 +11,7 @@ use super::memory_layout::{MemoryLayout, read_array};
 use super::observation::{Observation, TracedFiring, Window};
 use super::observer::Observer;
 use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
+use super::stop::StopFlag;
 use crate::base::source::Diagnostic;
 use crate::base::value::Data;
 use crate::machine::config::Circuit;
@@ -37,6 +38,7 @@ pub struct Context {
     pub(super) observer: Option<Box<Observer>>,
     /// The rest of the cluster, if this context is its node 0. The other nodes have `None`.
     pub(super) cluster: Option<Box<Cluster>>,
+    pub(super) stop_flag: StopFlag,
 }
 
 /// A cluster of accelerators, without its node 0: that is the context that owns this value.
@@ -85,6 +87,7 @@ impl Context {
             beside: None,
             observer: None,
             cluster: None,
+            stop_flag: StopFlag::default(),
         }
     }
 
@@ -118,6 +121,17 @@ impl Context {
         if let Some(cluster) = &mut self.cluster {
             for peer in &mut cluster.peers {
                 peer.set_engine(engine);
+            }
+        }
+    }
+
+    /// Lets `flag` pause the run before the cycle that was asked for. It is read where the cost of
+    /// a cycle has no useful bound: between a cluster's windows, supplied values and turns.
+    pub fn set_stop_flag(&mut self, flag: &StopFlag) {
+        self.stop_flag = flag.clone();
+        if let Some(cluster) = &mut self.cluster {
+            for peer in &mut cluster.peers {
+                peer.set_stop_flag(flag);
             }
         }
     }

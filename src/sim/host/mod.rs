@@ -49,4 +49,4 @@ pub use exception::Exception;
 pub use launch::RunOptions;
 pub use observation::{Firing, Observation, Stall, TracedFiring, Usage, Window};
 pub use share::{Sharing, Switches};
-pub use stop::Stop;
+pub use stop::{Stop, StopFlag};

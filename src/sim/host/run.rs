@@ -11,6 +11,7 @@ use super::deadlock::Deadlock;
 use super::exception::Exception;
 use super::service_state::TokenPosition;
 use super::stop::Stop;
+use crate::sim::emulator::Engine;
 
 /// A token that the host follows through one cycle.
 struct FollowedToken<'a> {
@@ -72,6 +73,10 @@ impl Context {
     /// If the host follows a token, this runs only one cycle. A consumer takes at most one token
     /// from a channel in a cycle, so comparing the channel's front before and after counts them.
     fn run_engine(&mut self, mut until_cycle: u64) -> bool {
+        if self.stop_flag.is_set() {
+            // A cluster must finish its window, in which every node might start to compile.
+            self.engine.set_engine(Engine::Interpreter);
+        }
         let start = self.cycle();
         let engine = &mut self.engine;
         let loads = self.supplied_loads.iter_mut();

@@ -64,7 +64,8 @@ impl<'a> Sharing<'a> {
         !self.stops.contains(&Stop::Paused)
     }
 
-    /// Runs turns until the fabric's clock reaches `until_cycle`, or no context can go on.
+    /// Runs turns until the fabric's clock reaches `until_cycle`, or no context can go on, or the
+    /// current one's stop flag is set.
     ///
     /// `run_turn` is given a context's index, the context, and a cycle on that context's own clock.
     /// It must run the context up to that cycle, as [`Context::run`] does.
@@ -93,6 +94,9 @@ impl<'a> Sharing<'a> {
             let spent = context.cycle().saturating_sub(start);
             self.turn_left -= spent;
             self.cycles += spent;
+            if context.stop_flag.is_set() {
+                break;
+            }
         }
         if let Some(owner) = self.owner_of_privileged
             && let Some(mut privileged) = privileged

@@ -39,7 +39,8 @@ impl Grid {
     /// Tries each value alone, so that a typo gives one error and not a column of failed rows.
     pub fn new(axes: Vec<Axis>) -> Result<Grid, Error> {
         for (index, axis) in axes.iter().enumerate() {
-            if axes[..index].iter().any(|other| other.name == axis.name) {
+            let is_same = |other: &Axis| other.setting == axis.setting && other.name == axis.name;
+            if axes[..index].iter().any(is_same) {
                 let message = format!("`{}` is given twice", axis.name);
                 let help = "give it once, with commas between its values";
                 return Err(Error::of(bad_sweep(message, help)));

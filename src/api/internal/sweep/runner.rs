@@ -1,5 +1,6 @@
 //! Compiles and runs the points of a sweep, on several threads.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,6 +9,7 @@ use super::grid::{Grid, Setting};
 use crate::api::compiler::Compiler;
 use crate::api::configuration::cluster_options;
 use crate::api::error::Error;
+use crate::api::exception::Exception;
 use crate::api::internal::status::Status;
 use crate::api::passes::PassDump;
 use crate::api::pipeline::compile::Mapping;
@@ -17,10 +19,8 @@ use crate::api::run::{Run, Stop};
 use crate::api::signature::{ArgumentTexts, Arguments};
 use crate::api::value::Value;
 use crate::base::source::Diagnostic;
-use crate::sim::host::{self, Counters, RunOptions};
-
-/// The cycles between two polls for an interruption.
-const CYCLES_BETWEEN_POLLS: u64 = 1 << 18;
+use crate::base::value::Data;
+use crate::sim::host::{self, Counters, RunOptions, StopFlag};
 
 /// What all the points of a sweep have in common.
 pub struct Sweep<'a> {
@@ -51,6 +51,7 @@ pub struct Row {
     pub operators: Option<usize>,
     /// It is `None` unless the run finished.
     pub counters: Option<Counters>,
+    /// An array would not fit in a cell, so a result that holds one is left out.
     pub result: Option<Value>,
     /// The code of the error, or the kind of the exception.
     pub code: String,
@@ -73,26 +74,32 @@ impl Sweep<'_> {
         })
     }
 
-    /// Runs `points` on `jobs` threads, and returns their rows in order. After an interruption,
-    /// the points that had not ended have no row. `on_point_done` is called after each point.
+    /// Runs `points` on `jobs` threads, and gives their rows to `on_row` in order, each as soon as
+    /// those before it are done. Once `stop` is set, the points that have not ended get no row.
     pub fn run(
         &self,
         sample: &Sample,
         points: &[usize],
         jobs: usize,
-        is_interrupted: impl Fn() -> bool + Sync,
-        on_point_done: impl Fn() + Sync,
-    ) -> Vec<Row> {
+        stop: &StopFlag,
+        on_row: impl FnMut(Row) + Send,
+    ) {
         let next_index = AtomicUsize::new(0);
-        let rows = Mutex::new(Vec::new());
+        let buffer = Mutex::new(ReorderBuffer {
+            waiting: BTreeMap::new(),
+            next_index: 0,
+            on_row,
+        });
         let job = || {
-            while let Some(&point) = points.get(next_index.fetch_add(1, Ordering::Relaxed))
-                && !is_interrupted()
-            {
-                if let Some(row) = self.run_point(sample, point, &is_interrupted) {
-                    rows.lock().expect("no job panics with the lock").push(row);
+            while !stop.is_set() {
+                let index = next_index.fetch_add(1, Ordering::Relaxed);
+                let Some(&point) = points.get(index) else {
+                    return;
+                };
+                if let Some(row) = self.run_point(sample, point, stop) {
+                    let mut buffer = buffer.lock().expect("no job panics with the lock");
+                    buffer.add(index, row);
                 }
-                on_point_done();
             }
         };
         std::thread::scope(|scope| {
@@ -102,41 +109,32 @@ impl Sweep<'_> {
             }
             job();
         });
-        let mut rows = rows.into_inner().expect("no job panics with the lock");
-        rows.sort_by_key(|row| row.point);
-        rows
+        let buffer = buffer.into_inner().expect("no job panics with the lock");
+        buffer.drain();
     }
 
-    /// Returns `None` if the run was interrupted.
-    fn run_point(
-        &self,
-        sample: &Sample,
-        point: usize,
-        is_interrupted: impl Fn() -> bool,
-    ) -> Option<Row> {
+    /// Returns `None` if the run was stopped.
+    fn run_point(&self, sample: &Sample, point: usize, stop: &StopFlag) -> Option<Row> {
         let mut row = Row {
             point,
             ..Row::default()
         };
         match self.launch(sample, &mut row) {
             Ok(mut run) => {
+                run.set_stop_flag(stop);
                 loop {
                     let cycles_left = self.max_cycles.saturating_sub(run.cycles());
-                    let stop = run.step(cycles_left.min(CYCLES_BETWEEN_POLLS));
-                    if stop != Stop::Paused || run.cycles() >= self.max_cycles {
+                    let ending = run.step(cycles_left.min(run.cycles_between_polls()));
+                    if ending != Stop::Paused || run.cycles() >= self.max_cycles {
                         break;
                     }
-                    if is_interrupted() {
+                    if stop.is_set() {
                         return None;
                     }
                 }
                 row.record_end(&run);
             }
-            Err(error) => {
-                row.status = Status::Error;
-                row.code = error.code().to_owned();
-                row.message = error.message().to_owned();
-            }
+            Err(error) => row.record_error(&error),
         }
         Some(row)
     }
@@ -206,26 +204,77 @@ impl Sweep<'_> {
     }
 }
 
+/// Takes rows in the order in which they are done, and passes them on in the order of the points.
+struct ReorderBuffer<F> {
+    /// The rows that wait for an earlier one, by their index among the points that are run.
+    waiting: BTreeMap<usize, Row>,
+    /// The index of the first row that has not been passed on.
+    next_index: usize,
+    on_row: F,
+}
+
+impl<F: FnMut(Row)> ReorderBuffer<F> {
+    fn add(&mut self, index: usize, row: Row) {
+        self.waiting.insert(index, row);
+        while let Some(row) = self.waiting.remove(&self.next_index) {
+            (self.on_row)(row);
+            self.next_index += 1;
+        }
+    }
+
+    /// Passes on the rows that wait for a point which was stopped.
+    fn drain(self) {
+        self.waiting.into_values().for_each(self.on_row);
+    }
+}
+
 impl Row {
     fn record_end(&mut self, run: &Run) {
         self.operators = Some(run.operator_count());
         match &run.last_stop {
-            host::Stop::Finished => {
-                self.status = Status::Ok;
-                self.counters = Some(run.counters());
-                let first_node = run.node_results().next().and_then(Result::ok);
-                self.result = first_node.map(|results| results.result);
-            }
+            host::Stop::Finished => match first_result(run) {
+                Ok(result) => {
+                    self.status = Status::Ok;
+                    self.counters = Some(run.counters());
+                    self.result = Some(result).filter(|result| !holds_an_array(&result.0));
+                }
+                Err(error) => self.record_error(&error),
+            },
             host::Stop::Paused => self.status = Status::CycleLimit,
             host::Stop::Exception(raised) => {
+                let exception = Exception::new(&run.context, raised);
                 self.status = Status::Exception;
-                self.code = raised.kind.name().to_owned();
-                self.message = raised.message.clone();
+                self.code = exception.kind().to_owned();
+                self.message = exception.source_exception().diagnostic().message;
             }
             host::Stop::Deadlock(deadlock) => {
                 self.status = Status::Deadlock;
                 self.message = deadlock.reason.clone();
             }
         }
+    }
+
+    fn record_error(&mut self, error: &Error) {
+        self.status = Status::Error;
+        self.code = error.code().to_owned();
+        self.message = error.message().to_owned();
+    }
+}
+
+/// Returns the result of node 0. As in `csa run`, it is an error if any node's cannot be read.
+fn first_result(run: &Run) -> Result<Value, Error> {
+    let mut nodes = run.node_results();
+    let first = nodes.next().expect("there is always a node 0")?.result;
+    for peer in nodes {
+        peer?;
+    }
+    Ok(first)
+}
+
+fn holds_an_array(data: &Data) -> bool {
+    match data {
+        Data::Scalar(_) => false,
+        Data::Array(_) => true,
+        Data::Tuple(parts) => parts.iter().any(holds_an_array),
     }
 }

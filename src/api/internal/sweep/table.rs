@@ -2,9 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::grid::Grid;
+use super::grid::{Axis, Grid, Setting};
 use super::runner::Row;
-use crate::base::value::Data;
 use crate::io::report::plot::{Plot, Series};
 
 /// A column that follows those of the axes.
@@ -37,25 +36,27 @@ const COLUMNS: [Column; 12] = [
     column("point", |row| json!(row.point + 1)),
 ];
 
-/// An array would not fit in a cell, so a result that holds one is left out.
 fn result_cell(row: &Row) -> Value {
-    match &row.result {
-        Some(result) if !holds_an_array(&result.0) => json!(result.as_json()),
-        _ => Value::Null,
-    }
+    json!(row.result.as_ref().map(|result| result.as_json()))
 }
 
-fn holds_an_array(data: &Data) -> bool {
-    match data {
-        Data::Scalar(_) => false,
-        Data::Array(_) => true,
-        Data::Tuple(parts) => parts.iter().any(holds_an_array),
-    }
+/// Returns the names of the columns, which all differ.
+fn header(grid: &Grid) -> Vec<String> {
+    let axes = grid.axes.iter().map(|axis| column_name(grid, axis));
+    let figures = COLUMNS.iter().map(|column| column.name.to_owned());
+    axes.chain(figures).collect()
 }
 
-fn header(grid: &Grid) -> impl Iterator<Item = &str> {
-    let axes = grid.axes.iter().map(|axis| axis.name.as_str());
-    axes.chain(COLUMNS.iter().map(|column| column.name))
+/// A constant may have any name, so it gives way to another column with the same one.
+fn column_name(grid: &Grid, axis: &Axis) -> String {
+    let name = &axis.name;
+    let axes_of_that_name = grid.axes.iter().filter(|other| other.name == *name);
+    let is_taken = axes_of_that_name.count() > 1 || COLUMNS.iter().any(|it| it.name == name);
+    if axis.setting == Setting::Constant && is_taken {
+        format!("const.{name}")
+    } else {
+        name.clone()
+    }
 }
 
 /// Returns a row's cells, in the order of [`header`].
@@ -68,24 +69,27 @@ fn cells(grid: &Grid, row: &Row) -> Vec<Value> {
 
 /// Returns a list with one object for each row.
 pub fn json(grid: &Grid, rows: &[Row]) -> Value {
-    let object = |row: &Row| -> Map<String, Value> {
-        let keys = header(grid).map(str::to_owned);
-        keys.zip(cells(grid, row)).collect()
-    };
+    let keys = header(grid);
+    let object =
+        |row: &Row| -> Map<String, Value> { keys.iter().cloned().zip(cells(grid, row)).collect() };
     rows.iter().map(object).collect()
 }
 
-pub fn csv(grid: &Grid, rows: &[Row]) -> String {
+/// Returns the first line of the CSV, with its line break.
+pub fn csv_header(grid: &Grid) -> String {
+    csv_line(header(grid).into_iter().map(Value::from).collect())
+}
+
+/// Returns a row as exactly one line of CSV, with its line break.
+pub fn csv_row(grid: &Grid, row: &Row) -> String {
+    csv_line(cells(grid, row))
+}
+
+fn csv_line(cells: Vec<Value>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let mut write = |cells: Vec<Value>| {
-        let written = writer.write_record(cells.into_iter().map(csv_text));
-        written.expect("all records have the same length, and go to memory");
-    };
-    write(header(grid).map(Value::from).collect());
-    for row in rows {
-        write(cells(grid, row));
-    }
-    let bytes = writer.into_inner().expect("the records go to memory");
+    let written = writer.write_record(cells.into_iter().map(csv_text));
+    written.expect("the record goes to memory");
+    let bytes = writer.into_inner().expect("the record goes to memory");
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
@@ -93,10 +97,25 @@ fn csv_text(cell: Value) -> String {
     match cell {
         Value::Null => String::new(),
         // The apostrophe keeps a spreadsheet from running the text.
-        Value::String(text) if looks_like_a_formula(&text) => format!("'{text}"),
-        Value::String(text) => text,
+        Value::String(text) if looks_like_a_formula(&text) => format!("'{}", on_one_line(&text)),
+        Value::String(text) => on_one_line(&text),
         other => other.to_string(),
     }
+}
+
+/// Escapes each character that some tool takes for the end of a line, and the other control
+/// characters. CSV allows line breaks in quotes, but `paste`, `sort` and `grep` would split the row.
+fn on_one_line(text: &str) -> String {
+    let mut line = String::new();
+    for character in text.chars() {
+        let is_separator = matches!(character, '\u{2028}' | '\u{2029}');
+        if is_separator || (character.is_control() && character != '\t') {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
 }
 
 fn looks_like_a_formula(text: &str) -> bool {
@@ -115,7 +134,7 @@ pub fn plot(grid: &Grid, rows: &[Row], title: String) -> Plot {
         series: Vec::new(),
     };
     if let Some(index) = x_axis {
-        plot.x_label = grid.axes[index].name.clone();
+        plot.x_label = column_name(grid, &grid.axes[index]);
         plot.ticks = grid.axes[index].values.clone();
     }
     for row in rows {
@@ -132,7 +151,8 @@ fn line_name(grid: &Grid, positions: &[usize], x_axis: Option<usize>) -> String 
     let mut settings = Vec::new();
     for (index, axis) in grid.axes.iter().enumerate() {
         if Some(index) != x_axis && axis.values.len() > 1 {
-            settings.push(format!("{}={}", axis.name, axis.values[positions[index]]));
+            let value = &axis.values[positions[index]];
+            settings.push(format!("{}={value}", column_name(grid, axis)));
         }
     }
     settings.join(" ")

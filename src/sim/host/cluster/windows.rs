@@ -26,6 +26,10 @@ use crate::sim::host::context::{Cluster, Context};
 use crate::sim::host::deadlock::{Deadlock, Waiter};
 use crate::sim::host::stop::Stop;
 
+/// A window in which the nodes might visit more operators than this is run in several parts, and
+/// the stop flag is read between them.
+const VISITS_BETWEEN_POLLS: usize = 1 << 26;
+
 impl Cluster {
     /// Returns a cluster whose clock reads `now`. No node counts as idle until it has been run.
     pub fn new(peers: Vec<Context>, interconnect: Interconnect, now: u64) -> Cluster {
@@ -42,6 +46,8 @@ impl Cluster {
     pub fn run(&mut self, first: &mut Context, until: u64) -> Stop {
         let until = until.min(END_OF_TIME);
         let lookahead = self.interconnect.lookahead();
+        let operators = first.circuit.graph.nodes.len().max(1) * self.is_idle.len();
+        let cycles_between_polls = VISITS_BETWEEN_POLLS.div_ceil(operators) as u64;
         // An empty window finds out which nodes are idle.
         self.run_window(first, self.now);
         loop {
@@ -53,14 +59,15 @@ impl Cluster {
             let Some(next_event) = next_event else {
                 return self.final_stop(first);
             };
-            if self.now >= until {
+            if self.now >= until || first.stop_flag.is_set() {
                 return Stop::Paused;
             }
             // Time must not jump while an exception waits for the end of the present window.
             let has_halted = self.halted_rank(first).is_some();
             let start = if has_halted { self.now } else { next_event };
             let window_end = start - start % lookahead + lookahead;
-            self.run_window(first, window_end.min(until));
+            let next_poll = start.max(self.now) + cycles_between_polls;
+            self.run_window(first, window_end.min(until).min(next_poll));
         }
     }
 

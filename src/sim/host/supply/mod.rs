@@ -61,6 +61,9 @@ impl Context {
                 return Ok(stop);
             };
             self.supply(&value)?;
+            if self.stop_flag.is_set() {
+                return Ok(Stop::Paused);
+            }
         }
     }
 

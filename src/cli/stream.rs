@@ -1,0 +1,71 @@
+//! Prints a command's text while the command goes on, and stops the command once nobody reads it.
+
+use std::io::{self, Write};
+
+use super::outcome::Outcome;
+use super::print::{Format, check_printed, show_diagnostic};
+use crate::api::internal::{Diagnostic, StopFlag};
+
+/// Standard output, for a command that prints as it goes.
+pub struct Stream {
+    format: Format,
+    stop: StopFlag,
+    /// The first failure, after which nothing more is printed.
+    printed: io::Result<()>,
+}
+
+impl Stream {
+    /// Prints the outcome's warnings, which should not wait for the end of a long command. From now
+    /// on, `stop` is set when standard output is closed or cannot be written.
+    pub fn start(format: Format, outcome: &mut Outcome, stop: &StopFlag) -> Stream {
+        if format == Format::Text {
+            for warning in outcome.diagnostics.drain(..) {
+                show_diagnostic(&warning, &outcome.sources);
+            }
+        }
+        #[cfg(unix)]
+        stop_when_closed(stop.clone());
+        Stream {
+            format,
+            stop: stop.clone(),
+            printed: Ok(()),
+        }
+    }
+
+    /// Prints text at once. It prints nothing under `--json`, whose one object comes at the end.
+    pub fn print(&mut self, text: &str) {
+        if self.format == Format::Json || self.printed.is_err() {
+            return;
+        }
+        let mut out = io::stdout().lock();
+        self.printed = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+        if self.printed.is_err() {
+            self.stop.set();
+        }
+    }
+
+    /// Returns an error if some text could not be written. A closed pipe is no error.
+    pub fn finish(self) -> Result<(), Diagnostic> {
+        check_printed(self.printed)
+    }
+}
+
+/// Starts a thread that waits for the reader of standard output to go away. The next write would
+/// show that too, but it may be hours off.
+#[cfg(unix)]
+fn stop_when_closed(stop: StopFlag) {
+    use rustix::event::{PollFd, PollFlags, poll};
+    use rustix::io::retry_on_intr;
+
+    let wait = move || {
+        let stdout = io::stdout();
+        // `poll` reports a closed pipe even if no event is asked for.
+        let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+        let polled = retry_on_intr(|| poll(&mut watched, None));
+        if polled.is_ok() && watched[0].revents().contains(PollFlags::ERR) {
+            stop.set();
+        }
+    };
+    // If the thread cannot start, the next write still stops the command.
+    let _ = std::thread::Builder::new().spawn(wait);
+}
