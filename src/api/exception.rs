@@ -104,7 +104,8 @@ impl fmt::Display for Exception {
         if let Some(position) = &self.position {
             write!(f, "{position}: ")?;
         }
-        write!(f, "{}: {}", self.kind(), self.message())
+        let message = self.source_exception().diagnostic().message;
+        write!(f, "{}: {message}", self.kind())
     }
 }
 

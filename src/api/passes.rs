@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::pipeline::compile::Compiled;
 use crate::base::source::{Diagnostic, nearest, quote};
-use crate::ir::PassName;
+use crate::ir::{self, PassName};
 
 /// The IR after one run of a pass, as [`Compiler::print_after`](crate::Compiler::print_after) asks
 /// for. It displays as `--print-after` prints it.
@@ -18,12 +17,11 @@ pub struct PassDump {
 }
 
 impl PassDump {
-    pub(super) fn all_of(compiled: &Compiled) -> Vec<PassDump> {
-        let dumps = compiled.pass_dumps.iter().map(|dump| PassDump {
+    pub(super) fn new(dump: ir::PassDump) -> PassDump {
+        PassDump {
             pass: dump.pass.as_str().to_owned(),
-            text: dump.text.clone(),
-        });
-        dumps.collect()
+            text: dump.text,
+        }
     }
 }
 

@@ -94,7 +94,7 @@ impl Program {
 
     /// Optimises, places and routes it.
     pub fn compile(&self) -> Result<Configuration, Error> {
-        self.compile_as(Mapping::Mapped)
+        self.compile_as(Mapping::Mapped, &mut Vec::new())
     }
 
     /// Evaluates it step by step, as `csa eval` does. That is the reference for what it means, and
@@ -153,20 +153,32 @@ impl Program {
     }
 
     /// Compiles it. An unmapped configuration can be launched but not saved, so this is not public.
-    pub(crate) fn compile_as(&self, mapping: Mapping) -> Result<Configuration, Error> {
+    ///
+    /// `dumps` gets the IR that `--print-after` asks for, even if compiling fails.
+    pub(crate) fn compile_as(
+        &self,
+        mapping: Mapping,
+        dumps: &mut Vec<PassDump>,
+    ) -> Result<Configuration, Error> {
         with_large_stack(|| {
-            let compiled = self.run_stages(mapping)?;
-            let pass_dumps = PassDump::all_of(&compiled);
+            let compiled = self.run_stages(mapping, dumps)?;
             let circuit = compiled.circuit(self.options.fabric.clone(), &self.sources);
             let circuit = circuit.map_err(|problem| self.error(problem))?;
-            Ok(Configuration::new(circuit, pass_dumps))
+            Ok(Configuration::new(circuit, dumps.clone()))
         })
     }
 
     /// Runs the stages after the front end. The caller must be on a large stack.
-    pub(super) fn run_stages(&self, mapping: Mapping) -> Result<Compiled, Error> {
-        compile(self.design.clone(), &self.options, &self.sources, mapping)
-            .map_err(|problem| self.error(problem))
+    pub(super) fn run_stages(
+        &self,
+        mapping: Mapping,
+        dumps: &mut Vec<PassDump>,
+    ) -> Result<Compiled, Error> {
+        let design = self.design.clone();
+        let mut ir_dumps = Vec::new();
+        let compiled = compile(design, &self.options, &self.sources, mapping, &mut ir_dumps);
+        *dumps = ir_dumps.into_iter().map(PassDump::new).collect();
+        compiled.map_err(|problem| self.error(problem))
     }
 
     /// Returns the IR, or an error that says that `feature` needs it.

@@ -7,7 +7,7 @@ use std::fmt;
 use std::num::NonZeroU64;
 
 use super::error::Error;
-use super::exception::{Exception, SourceException};
+use super::exception::Exception;
 use super::signature::Signature;
 use super::value::{Results, Value};
 use crate::base::source::{Diagnostic, Sources};
@@ -206,13 +206,7 @@ impl Run {
         let problem = match self.step(u64::MAX) {
             Stop::Finished | Stop::Paused => return results_of(&self.context),
             Stop::Deadlock(text) => Diagnostic::error("deadlock", text),
-            Stop::Exception(exception) => {
-                let without_node = SourceException {
-                    node: None,
-                    ..exception.source_exception()
-                };
-                without_node.diagnostic()
-            }
+            Stop::Exception(exception) => exception.source_exception().diagnostic(),
         };
         Err(Error::new(vec![problem], self.sources()))
     }

@@ -1,18 +1,18 @@
 //! `csa build`: compiles a program to a `.csab` file, or prints one stage of the compiler.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
 
 use super::compiling::CompileFlags;
-use super::files::is_same_file;
+use super::files::{Files, Input};
 use super::interrupt::clean_up_on_signal;
 use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
 use crate::api::internal::emit::Artifact;
-use crate::api::internal::{Diagnostic, replace_file};
+use crate::api::internal::replace_file;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,16 +52,22 @@ impl Build {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let started = Instant::now();
         let program = self.compiling.analyse(&self.file, outcome)?;
+        let mut files = Files::default();
+        files.read(Input::Program, program.sources().names());
+        self.compiling.list_files(&mut files);
+        files.write("-o", self.output_path());
+        files.check()?;
+
         let _progress = Progress::spinner("mapping");
-        let emitted = program.emit(self.artifact())?;
+        let emitted = program.emit(self.artifact(), &mut outcome.pass_dumps)?;
         let operators = emitted.operators;
-        outcome.add_pass_dumps(&emitted.pass_dumps);
         outcome.set_key("operators", operators);
         outcome.record_time(Phase::Compile, started.elapsed());
 
         match self.output_path() {
             Some(path) => {
-                self.write(&path, &emitted.bytes)?;
+                clean_up_on_signal();
+                replace_file(&path, |out| out.write_all(&emitted.bytes))?;
                 outcome.remark(format!("wrote {} ({operators} operators)", path.display()));
             }
             None => outcome.set_text(&String::from_utf8_lossy(&emitted.bytes)),
@@ -86,14 +92,5 @@ impl Build {
             (None, Some(_)) => None,
             (None, None) => Some(self.file.with_extension("csab")),
         }
-    }
-
-    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-        if is_same_file(path, &self.file) {
-            let message = format!("the output would replace the program `{}`", path.display());
-            return Err(Diagnostic::error("cannot-write", message).help("give `-o` another name"));
-        }
-        clean_up_on_signal();
-        replace_file(path, |out| out.write_all(bytes))
     }
 }

@@ -4,10 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::files::require_source;
 use super::flags::SourceFlags;
 use super::outcome::{Failure, Outcome};
-use crate::api::internal::is_graph;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,10 +24,8 @@ pub struct Check {
 
 impl Check {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        if !is_graph(&self.file) {
-            require_source(&self.file)?;
-        }
-        let warnings = self.source.compiler().check_file(&self.file)?;
+        self.source.check_applies_to(&self.file)?;
+        let warnings = self.source.compiler(outcome).check_file(&self.file)?;
         outcome.add_warnings(&warnings);
         let verdict = format!("{}: no errors", self.file.display());
         outcome.summary.push(verdict);

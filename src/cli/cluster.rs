@@ -2,6 +2,7 @@
 
 use clap::Args;
 
+use super::files::Files;
 use crate::api::internal::{DEFAULT_LINK, Diagnostic, MOST_NODES, Shape, Transfer};
 use crate::api::network::read_topology;
 
@@ -56,6 +57,12 @@ pub struct ClusterFlags {
 }
 
 impl ClusterFlags {
+    pub fn list_files(&self, files: &mut Files) {
+        if let Some(topology) = &self.links.topology {
+            files.read_topology(topology);
+        }
+    }
+
     /// Returns `None` if none of these flags is given.
     pub fn shape(&self) -> Result<Option<Shape>, Diagnostic> {
         if self.nodes.is_none() && !self.links.are_given() {

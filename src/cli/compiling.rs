@@ -4,7 +4,8 @@ use std::path::Path;
 
 use clap::{Args, ValueEnum};
 
-use super::flags::{SourceFlags, pair};
+use super::files::Files;
+use super::flags::{SourceFlags, pair, warn_of_repeats};
 use super::outcome::{Failure, Outcome};
 use crate::api::internal::{Mapping, describe_passes};
 use crate::api::{Compiler, OptLevel, Program};
@@ -93,13 +94,20 @@ impl CompileFlags {
     /// Reads a program or a graph, and adds its warnings to the outcome.
     pub fn analyse(&self, file: &Path, outcome: &mut Outcome) -> Result<Program, Failure> {
         self.source.check_applies_to(file)?;
-        let program = self.compiler().analyse_file(file)?;
+        let program = self.compiler(outcome).analyse_file(file)?;
         outcome.add_program(&program);
         Ok(program)
     }
 
-    fn compiler(&self) -> Compiler {
-        let mut compiler = self.source.compiler().privileged(self.privileged);
+    pub fn list_files(&self, files: &mut Files) {
+        if let Some(fabric) = &self.fabric {
+            files.read_fabric(fabric);
+        }
+    }
+
+    fn compiler(&self, outcome: &mut Outcome) -> Compiler {
+        warn_of_repeats("--set", &self.settings, outcome);
+        let mut compiler = self.source.compiler(outcome).privileged(self.privileged);
         if let Some(fabric) = &self.fabric {
             compiler = compiler.fabric(fabric);
         }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::Args;
 
 use super::cluster::node_count;
-use super::files::require_source;
+use super::files::{Files, Input, require_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags};
 use super::interrupt::clean_up_on_signal;
 use super::outcome::{ExceptionReport, Failure, Outcome, Phase};
@@ -37,9 +37,13 @@ impl Eval {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let started = Instant::now();
         require_source(&self.file)?;
-        let program = self.source.compiler().analyse_file(&self.file)?;
+        let program = self.source.compiler(outcome).analyse_file(&self.file)?;
         outcome.add_program(&program);
         outcome.record_time(Phase::Compile, started.elapsed());
+        let mut files = Files::default();
+        files.read(Input::Program, program.sources().names());
+        self.data.list_files(&mut files);
+        files.check()?;
         let signature = program.signature();
         let data = self.data.prepare(&signature, outcome)?;
 

@@ -1,10 +1,11 @@
 //! The flags that choose a program's entry and constants, its arguments, and its output files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::files::require_source;
+use super::files::{Files, Input, require_source};
 use super::outcome::{Failure, Outcome};
 use crate::api::internal::outputs::Outputs;
 use crate::api::internal::{ArgumentTexts, Arguments, Diagnostic, is_graph, needs_source};
@@ -42,6 +43,23 @@ fn output_pair(word: &str) -> Result<(String, String), String> {
     }
 }
 
+/// Warns of each value of `flag` that a later and different one for the same name overrides.
+pub fn warn_of_repeats(flag: &str, pairs: &[(String, String)], outcome: &mut Outcome) {
+    let last_values: BTreeMap<&String, &String> =
+        pairs.iter().map(|(name, value)| (name, value)).collect();
+    for (name, value) in pairs {
+        let last = last_values[name];
+        if last != value {
+            let message = format!(
+                "`{flag} {name}={value}` has no effect, because `{name}={last}` follows it"
+            );
+            let warning = Diagnostic::warning("repeated-override", message);
+            let help = "leave one out; `csa sweep` runs a program with several values";
+            outcome.diagnostics.push(warning.help(help));
+        }
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Program")]
 pub struct SourceFlags {
@@ -54,8 +72,9 @@ pub struct SourceFlags {
 }
 
 impl SourceFlags {
-    /// Returns a compiler with these settings and no others.
-    pub fn compiler(&self) -> Compiler {
+    /// Returns a compiler with these settings and no others, and warns of any that has no effect.
+    pub fn compiler(&self, outcome: &mut Outcome) -> Compiler {
+        warn_of_repeats("--const", &self.constants, outcome);
         let mut compiler = Compiler::new();
         if let Some(entry) = &self.entry {
             compiler = compiler.entry(entry);
@@ -100,6 +119,18 @@ pub struct InputFlags {
 }
 
 impl InputFlags {
+    pub fn list_files(&self, files: &mut Files) {
+        files.read(Input::Arguments, &self.args);
+        for (_, value) in &self.arguments {
+            if let Some(reference) = value.strip_prefix('@') {
+                // The reference is a file's name, perhaps followed by `:` and a part of the file.
+                let colons = reference.match_indices(':');
+                let prefixes = colons.map(|(colon, _)| &reference[..colon]);
+                files.read(Input::Arguments, prefixes.chain([reference]));
+            }
+        }
+    }
+
     pub fn texts(&self) -> ArgumentTexts {
         ArgumentTexts {
             named: self.arguments.clone(),
@@ -125,6 +156,12 @@ pub struct OutputFlags {
     pub out: Vec<(String, String)>,
 }
 
+impl OutputFlags {
+    pub fn list_files(&self, files: &mut Files) {
+        files.write("--out", self.out.iter().map(|(_, path)| path));
+    }
+}
+
 /// The arguments and the output files of a run, checked against its signature.
 pub struct RunData {
     pub arguments: Arguments,
@@ -132,6 +169,11 @@ pub struct RunData {
 }
 
 impl DataFlags {
+    pub fn list_files(&self, files: &mut Files) {
+        self.input.list_files(files);
+        self.output.list_files(files);
+    }
+
     pub fn prepare(
         &self,
         signature: &Signature,

@@ -10,7 +10,7 @@
 //! | --- | --- |
 //! | `flags`, `compiling`, `cluster`, `services`, `observing` | groups of flags |
 //! | `supervisor`, `conclude` | drive one run under those flags, and report how it ended |
-//! | `snapshots`, `files` | name, check and write files |
+//! | `snapshots`, `files` | name and write snapshots, and keep outputs from replacing files |
 //! | `outcome`, `print`, `json` | what a command has to say, and its two printed forms |
 //! | `stream` | text that is printed before the command ends |
 //! | `progress`, `interrupt` | the progress bar, and Ctrl-C and the other signals |

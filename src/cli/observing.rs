@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::files::is_same_file;
+use super::files::Files;
 use super::outcome::Outcome;
 use crate::api::internal::{Diagnostic, check_writable};
 use crate::api::{Run, Stop};
@@ -30,10 +30,15 @@ pub struct ObserveFlags {
 }
 
 impl ObserveFlags {
+    pub fn list_files(&self, files: &mut Files) {
+        files.write("--vcd", &self.vcd);
+        files.write("--report", &self.report);
+    }
+
     /// Finds out before a long run whether its files can be written.
-    pub fn prepare(&self, input: &Path) -> Result<(), Diagnostic> {
+    pub fn prepare(&self) -> Result<(), Diagnostic> {
         for path in self.vcd.iter().chain(&self.report) {
-            check_output(path, input)?;
+            check_writable(path)?;
         }
         Ok(())
     }
@@ -86,13 +91,4 @@ impl ObserveFlags {
             }
         }
     }
-}
-
-fn check_output(path: &Path, input: &Path) -> Result<(), Diagnostic> {
-    if is_same_file(path, input) {
-        let file = path.display();
-        let message = format!("`{file}` is the file that is run, and would be replaced");
-        return Err(Diagnostic::error("cannot-write", message).help("give the output another name"));
-    }
-    check_writable(path)
 }

@@ -26,7 +26,7 @@ pub struct Outcome {
     /// Lines for standard error, such as which files were written. `--json` leaves them out.
     pub remarks: Vec<String>,
     /// The texts of `--print-after`. They go to standard error, under `--json` too.
-    pub pass_dumps: Vec<String>,
+    pub pass_dumps: Vec<PassDump>,
     /// The runs that took turns, each under its file's name.
     pub contexts: Vec<NamedOutcome>,
     /// The privileged run.
@@ -111,11 +111,6 @@ impl Outcome {
         }
         let diagnostics = warnings.iter().map(Warning::diagnostic);
         self.diagnostics.extend(diagnostics.cloned());
-    }
-
-    pub fn add_pass_dumps(&mut self, dumps: &[PassDump]) {
-        self.pass_dumps
-            .extend(dumps.iter().map(PassDump::to_string));
     }
 
     pub fn remark(&mut self, line: impl Into<String>) {

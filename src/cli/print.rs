@@ -20,7 +20,7 @@ pub enum Format {
 
 pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
     for dump in &outcome.pass_dumps {
-        print_pass_dump(dump);
+        print_pass_dump(&dump.to_string());
     }
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let printed = match format {

@@ -6,6 +6,7 @@ use std::time::Instant;
 use clap::Args;
 
 use super::conclude::conclude;
+use super::files::{Files, Input};
 use super::flags::OutputFlags;
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
@@ -44,7 +45,10 @@ pub struct Resume {
 
 impl Resume {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let supervisor = self.running.prepare(&self.file, &self.output)?;
+        let mut files = Files::default();
+        files.read(Input::Snapshot, [&self.file]);
+        self.output.list_files(&mut files);
+        let supervisor = self.running.prepare(&self.file, &self.output, files)?;
         let started = Instant::now();
         let mut run = Snapshot::resume_file(&self.file)?;
         outcome.record_time(Phase::Compile, started.elapsed());

@@ -8,6 +8,7 @@ use clap::Args;
 use super::cluster::ClusterFlags;
 use super::compiling::{CompileFlags, mapping};
 use super::conclude::conclude;
+use super::files::{Files, Input};
 use super::flags::{ARGUMENT_FORMS, DataFlags, RunData};
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
@@ -36,8 +37,8 @@ pub struct Run {
     data: DataFlags,
     #[command(flatten)]
     running: RunFlags,
-    /// Skip placement: no limit on PEs, no routing delay, and all the buffers that the graph asks
-    /// for
+    /// Skip placement: run the graph that is compiled for the fabric, with no routing delay and all
+    /// the buffers that it asks for, even if it does not fit
     #[arg(long, help_heading = "Running")]
     unmapped: bool,
     /// Stall operators and memory at random, which must not change any result
@@ -62,7 +63,8 @@ struct Launch {
 
 impl Run {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
-        let supervisor = self.running.prepare(&self.file, &self.data.output)?;
+        let output = &self.data.output;
+        let supervisor = self.running.prepare(&self.file, output, self.files())?;
         let options = RunOptions {
             jitter: self.jitter,
             cluster: self.cluster.shape()?,
@@ -96,6 +98,15 @@ impl Run {
         conclude(&run, &data.outputs, outcome)
     }
 
+    fn files(&self) -> Files {
+        let mut files = Files::default();
+        files.read(Input::Program, [&self.file]);
+        self.data.list_files(&mut files);
+        self.cluster.list_files(&mut files);
+        self.compiling.list_files(&mut files);
+        files
+    }
+
     fn file_is_configuration(&self) -> bool {
         let extension = self.file.extension().unwrap_or_default();
         extension.eq_ignore_ascii_case("csab")
@@ -113,9 +124,8 @@ impl Run {
 
         let started = Instant::now();
         let _progress = Progress::spinner("mapping");
-        let configuration = program.compile_as(mapping(self.unmapped))?;
+        let configuration = program.compile_as(mapping(self.unmapped), &mut outcome.pass_dumps)?;
         outcome.record_time(Phase::Compile, time_in_front_end + started.elapsed());
-        outcome.add_pass_dumps(configuration.pass_dumps());
         let reference = self.verify.then(|| Reference {
             program,
             revokes_buffer: self.running.revokes_buffer(),

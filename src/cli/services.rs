@@ -6,6 +6,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::conclude::outcome_of;
+use super::files::{Files, Input};
 use super::outcome::{Failure, Outcome};
 use super::snapshots::{self, quote, quote_path};
 use crate::api::internal::{Status, check_writable};
@@ -34,7 +35,7 @@ pub struct ServiceFlags {
     beside: Option<PathBuf>,
     /// Save the privileged context when the command ends
     #[arg(long, value_name = "FILE")]
-    pub beside_snapshot: Option<PathBuf>,
+    beside_snapshot: Option<PathBuf>,
 }
 
 fn engine_names() -> impl TypedValueParser<Value = Engine> {
@@ -63,6 +64,11 @@ fn on_exception(word: &str) -> Result<OnException, String> {
 }
 
 impl ServiceFlags {
+    pub fn list_files(&self, files: &mut Files) {
+        files.read(Input::Beside, &self.beside);
+        files.write("--beside-snapshot", &self.beside_snapshot);
+    }
+
     /// Checks what can be checked before the run, and returns the privileged run of `--beside`.
     pub fn prepare(&self) -> Result<Option<Run>, Failure> {
         if let Some(path) = &self.beside_snapshot {

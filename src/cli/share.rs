@@ -8,6 +8,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::conclude::outcome_of;
+use super::files::{Files, Input};
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, NamedOutcome, Outcome, Phase, exit_code};
 use super::services::{OnException, ServiceFlags};
@@ -38,7 +39,14 @@ pub struct Share {
 
 impl Share {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+        let mut files = Files::default();
+        files.read(Input::Snapshot, &self.files);
+        self.services.list_files(&mut files);
+        files.check()?;
         let mut runs = self.resume_all()?;
+        for run in &runs {
+            files.check_keeps_sources(run.sources())?;
+        }
         let turns = Turns {
             time_slice: self.time_slice.get(),
             max_cycles: self.services.max_cycles.unwrap_or(u64::MAX),
@@ -64,7 +72,7 @@ impl Share {
             let mut own = outcome_of(run, status_if_paused);
             own.diagnostics.extend(warnings);
             if is_interrupted || self.extracts_at_exception(run) {
-                let path = snapshots::unused_name(file, run.cycles());
+                let path = snapshots::unused_name(file, run.cycles(), &files);
                 if let Err(error) = snapshots::save(run, &path, &mut own) {
                     own.fail(error);
                 }
@@ -81,9 +89,9 @@ impl Share {
             });
         }
         if is_interrupted {
-            let files = saved_paths.join(" ");
+            let saved = saved_paths.join(" ");
             let flags = self.services.flags_to_repeat();
-            let command = format!("csa share {files} --time-slice {}{flags}", self.time_slice);
+            let command = format!("csa share {saved} --time-slice {}{flags}", self.time_slice);
             offer_command(command, outcome);
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::files::Files;
 use super::outcome::Outcome;
 use crate::api::internal::check_writable;
 use crate::api::{Error, Run};
@@ -35,19 +36,19 @@ pub fn offer_command(command: String, outcome: &mut Outcome) {
     outcome.set_key("resume", command);
 }
 
-/// Returns a name for a snapshot that replaces no file. It is next to `input` if that folder can
-/// be written, and otherwise in the current folder.
-pub fn unused_name(input: &Path, cycle: u64) -> PathBuf {
-    let next_to_input = first_unused_name(input, cycle);
+/// Returns a name for a snapshot that replaces no file, and that none of `files` will replace. It
+/// is next to `input` if that folder can be written, and otherwise in the current folder.
+pub fn unused_name(input: &Path, cycle: u64, files: &Files) -> PathBuf {
+    let next_to_input = first_unused_name(input, cycle, files);
     if check_writable(&next_to_input).is_err()
         && let Some(name) = input.file_name()
     {
-        return first_unused_name(Path::new(name), cycle);
+        return first_unused_name(Path::new(name), cycle, files);
     }
     next_to_input
 }
 
-fn first_unused_name(input: &Path, cycle: u64) -> PathBuf {
+fn first_unused_name(input: &Path, cycle: u64, files: &Files) -> PathBuf {
     let stem = input.file_stem().unwrap_or_default().display();
     let name = |attempt| match attempt {
         0 => format!("{stem}.csas"),
@@ -56,7 +57,7 @@ fn first_unused_name(input: &Path, cycle: u64) -> PathBuf {
     };
     let mut paths = (0..=u32::MAX).map(|attempt| input.with_file_name(name(attempt)));
     // A symbolic link takes up its name even if it leads nowhere.
-    let unused = paths.find(|path| path.symlink_metadata().is_err());
+    let unused = paths.find(|path| path.symlink_metadata().is_err() && !files.is_output(path));
     unused.expect("no folder holds that many files")
 }
 

@@ -11,7 +11,7 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::json;
 
-use super::files::is_same_file;
+use super::files::Files;
 use super::flags::OutputFlags;
 use super::interrupt::Interrupt;
 use super::observing::ObserveFlags;
@@ -19,7 +19,7 @@ use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
 use super::services::{OnException, ServiceFlags};
 use super::snapshots::{self, offer_command, quote, quote_path, unused_name};
-use crate::api::internal::{Diagnostic, Status, bad_cluster, check_writable};
+use crate::api::internal::{Status, bad_cluster, check_writable};
 use crate::api::{Error, Run, Stop};
 
 #[derive(Args)]
@@ -66,25 +66,29 @@ fn revocation(word: &str) -> Result<Revocation, String> {
 
 impl RunFlags {
     /// Finds out before a long run whether its files can be read and written. `input` is the file
-    /// that is run.
+    /// that is run, and `files` lists those of the command's other flags.
     pub fn prepare<'a>(
         &'a self,
         input: &'a Path,
         output: &'a OutputFlags,
+        mut files: Files,
     ) -> Result<Supervisor<'a>, Failure> {
+        files.write("--snapshot", &self.snapshot);
+        self.services.list_files(&mut files);
+        self.observing.list_files(&mut files);
+        files.check()?;
+
         if let Some(path) = &self.snapshot {
             check_writable(path)?;
         } else if self.extract_at.is_some() || self.services.on_exception == OnException::Extract {
-            check_writable(&unused_name(input, 0))?;
+            check_writable(&unused_name(input, 0, &files))?;
         }
-        for path in self.snapshot.iter().chain(&self.services.beside_snapshot) {
-            check_keeps_program(path, input)?;
-        }
-        self.observing.prepare(input)?;
+        self.observing.prepare()?;
         Ok(Supervisor {
             flags: self,
             input,
             output,
+            files,
             privileged: self.services.prepare()?,
         })
     }
@@ -94,23 +98,12 @@ impl RunFlags {
     }
 }
 
-/// A snapshot may replace the snapshot that was resumed, but not a program.
-fn check_keeps_program(snapshot: &Path, input: &Path) -> Result<(), Diagnostic> {
-    let input_is_snapshot = input.extension().is_some_and(|it| it == "csas");
-    if is_same_file(snapshot, input) && !input_is_snapshot {
-        let file = snapshot.display();
-        let message = format!("the snapshot would replace the program `{file}`");
-        let error = Diagnostic::error("cannot-write", message);
-        return Err(error.help("give the snapshot another name"));
-    }
-    Ok(())
-}
-
 /// The flags of one run, once their files have been checked.
 pub struct Supervisor<'a> {
     flags: &'a RunFlags,
     input: &'a Path,
     output: &'a OutputFlags,
+    files: Files,
     /// The run of `--beside`, until it is attached.
     privileged: Option<Run>,
 }
@@ -126,6 +119,7 @@ impl Supervisor<'_> {
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
         let flags = self.flags;
+        self.files.check_keeps_sources(run.sources())?;
         let revocations = listen_for_revocations(run);
         self.start_services(run)?;
 
@@ -201,7 +195,7 @@ impl Supervisor<'_> {
     fn extract(&self, run: &Run, stop: &Stop, outcome: &mut Outcome) -> Result<(), Error> {
         let path = match &self.flags.snapshot {
             Some(path) => path.clone(),
-            None => unused_name(self.input, run.cycles()),
+            None => unused_name(self.input, run.cycles(), &self.files),
         };
         snapshots::save(run, &path, outcome)?;
 

@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::compiling::{OptimiseFlags, mapping};
+use super::files::{Files, Input};
 use super::flags::{ARGUMENT_FORMS, InputFlags, SourceFlags, pair};
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome};
 use super::print::{Format, print_pass_dump};
 use super::progress::Progress;
 use super::stream::Stream;
-use crate::api::Compiler;
 use crate::api::internal::sweep::{self, Axis, Grid, Row, Setting, bad_sweep, table};
 use crate::api::internal::{Diagnostic, Plot, check_writable, replace_file};
 use crate::api::network::read_topology;
+use crate::api::{Compiler, Program};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -123,6 +124,7 @@ impl Sweep {
         let sample = sweep.find_sample()?;
         outcome.add_program(&sample.program);
         outcome.diagnostics.extend(sample.warnings.clone());
+        self.files(&sample.program).check()?;
 
         let Shard { number, count } = self.grid.shard;
         let points: Vec<usize> = (number - 1..grid.point_count()).step_by(count).collect();
@@ -155,6 +157,20 @@ impl Sweep {
             return Err(interrupted(rows.len(), points.len()).into());
         }
         Ok(())
+    }
+
+    fn files(&self, program: &Program) -> Files {
+        let mut files = Files::default();
+        files.read(Input::Program, program.sources().names());
+        self.input.list_files(&mut files);
+        for fabric in &self.grid.fabric {
+            files.read_fabric(fabric);
+        }
+        for topology in &self.grid.topology {
+            files.read_topology(topology);
+        }
+        files.write("--plot", &self.plot);
+        files
     }
 
     /// Returns a compiler with the settings that all points share.

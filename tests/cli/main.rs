@@ -1,6 +1,8 @@
 //! The `csa` binary, used from outside as a person or a script would.
 
 mod arguments;
+#[cfg(unix)]
+mod clashes;
 mod commands;
 mod encodings;
 mod evaluation;
@@ -10,10 +12,13 @@ mod install;
 #[cfg(unix)]
 mod limits;
 mod net;
+mod notices;
 mod numpy;
 mod other_tools;
 mod outputs;
 mod passes;
+#[cfg(target_os = "linux")]
+mod signals;
 mod sweeps;
 mod tables;
 

@@ -45,6 +45,29 @@ fn a_sweep_prints_the_ir_of_each_point_in_order() {
 }
 
 #[test]
+fn the_ir_is_printed_even_if_the_program_does_not_fit() {
+    let project = Project::new(EIGHTH);
+    for command in COMMANDS {
+        let flags = "--print-after order --set pes.integer=0 --json";
+        let output = project.csa(&format!("{command} {flags}"));
+        assert!(text(&output.stdout).contains("does-not-fit"), "{command}");
+        let mut headings = headings(&output.stderr);
+        headings.retain(|heading| *heading != "// point 1");
+        assert_eq!(headings, ["// after order"], "{command}");
+    }
+}
+
+#[test]
+fn the_ir_is_printed_even_if_a_later_pass_fails() {
+    let project = Project::new(
+        "fn main(a: mut [i64]) { unroll(4096) for i in 0..len(a) { unroll(4096) for j in 0..i { a[j] += i; } } }",
+    );
+    let output = project.csa("build p.csa --print-after inline --json");
+    assert!(text(&output.stdout).contains("too-large"));
+    assert_eq!(headings(&output.stderr), ["// after inline"]);
+}
+
+#[test]
 fn every_command_that_compiles_can_skip_passes() {
     let project = Project::new(EIGHTH);
     for command in COMMANDS {

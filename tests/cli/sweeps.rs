@@ -111,6 +111,86 @@ fn users_text_stays_text_in_the_table_and_the_plot() {
 }
 
 #[test]
+fn a_slow_point_is_printed_before_the_quick_ones_after_it() {
+    let source = "const N: i64 = 1; fn main() -> i64 { loop x = 1 for i in 0..N { x * 3 + i } }";
+    let table = lines(
+        &Project::new(source),
+        "sweep p.csa --const N=900000,1,2,3 --jobs 4",
+    );
+    let settings: Vec<&str> = table.iter().flat_map(|it| it.split(',').next()).collect();
+    assert_eq!(settings, ["N", "900000", "1", "2", "3"]);
+}
+
+#[test]
+fn a_constant_gives_way_to_a_column_of_its_name() {
+    let project = Project::new(
+        "const cycles: i64 = 0; const nodes: i64 = 0; const link: i64 = 0;
+         fn main() -> i64 { cycles + nodes + link }",
+    );
+    let words = "sweep p.csa --const cycles=100 --const nodes=20 --const link=3 --nodes 2";
+    let header = lines(&project, words).remove(0);
+    assert!(
+        header.starts_with("const.cycles,const.nodes,link,nodes,status,cycles,"),
+        "{header}"
+    );
+    let row = &project.json(words)["points"][0];
+    assert_eq!(
+        [&row["const.cycles"], &row["const.nodes"], &row["nodes"]],
+        ["100", "20", "2"]
+    );
+    assert_eq!(row["result"], 123);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_manual_merges_shards_whose_messages_have_line_breaks() {
+    let source = r#"const N: i64 = 0; fn main() { assert(N % 2 == 0, "two\nlines"); }"#;
+    let project = Project::new(source);
+    let sweep = "sweep p.csa --const N=1,2,3,4,5,6";
+    for shard in 1..=4 {
+        let output = project.csa(&format!("{sweep} --shard {shard}/4"));
+        project.write(&format!("shard{shard}.csv"), output.stdout);
+    }
+    let mut manual = include_str!("../../docs/sweeps.md").lines();
+    let merge = manual.find(|line| line.starts_with("paste ")).unwrap();
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", merge]).current_dir(project.path(""));
+    assert!(shell.status().unwrap().success());
+
+    let whole = lines(&project, sweep);
+    assert_eq!(whole.len(), 7);
+    assert!(whole[1].ends_with(r",two\nlines,1"), "{}", whole[1]);
+    assert_eq!(text(&project.read("whole.csv")), whole.join("\n") + "\n");
+    assert_eq!(project.json(sweep)["points"][0]["message"], "two\nlines");
+}
+
+#[test]
+fn a_result_that_cannot_be_read_is_an_error() {
+    let project = Project::new("");
+    project.write(
+        "g.dfg",
+        "version 1
+         fn main(length: i64) -> [i64]
+         base = result.0(value: [0])
+         offset = result.1(value: [0])
+         size = result.2(value: [$length])",
+    );
+    let row = &project.json("sweep g.dfg length=1e15")["points"][0];
+    assert_eq!(
+        [&row["status"], &row["code"]],
+        ["error", "result-outside-memory"]
+    );
+    assert!(row["cycles"].is_null());
+}
+
+#[test]
+fn a_row_names_the_node_that_raised() {
+    let project = Project::new("use std::cluster::rank;\nfn main() -> i64 { 6 / (rank() - 2) }");
+    let row = &project.json("sweep p.csa --nodes 4")["points"][0];
+    assert_eq!(row["message"], "on node 2, 6 is divided by zero");
+}
+
+#[test]
 fn completions_know_the_commands_and_flags() {
     for shell in ["bash", "zsh", "fish"] {
         let script = lines(&Project::new(""), &format!("completions {shell}")).concat();

@@ -502,3 +502,16 @@ fn all_sum_takes_the_time_of_its_additions() {
     let longer_by = cycles(204) - cycles(4);
     assert!((longer_by - 1600).abs() <= 16, "{longer_by}");
 }
+
+#[test]
+fn an_exception_names_its_node() {
+    let source = "use std::cluster::rank;\nfn main() -> i64 { 6 / (rank() - 2) }";
+    let configuration = Compiler::new().compile(source).unwrap();
+    let mut run = configuration.launch_cluster([], 4, &[]).unwrap();
+    let expected = "on node 2, 6 is divided by zero";
+    assert_eq!(run.finish().unwrap_err().message(), expected);
+    let Stop::Exception(exception) = run.step(0) else {
+        panic!("the run stays at its exception");
+    };
+    assert!(exception.to_string().ends_with(expected), "{exception}");
+}

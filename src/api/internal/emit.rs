@@ -28,23 +28,26 @@ pub struct Emitted {
     pub bytes: Vec<u8>,
     /// The number of operators in the graph.
     pub operators: usize,
-    pub pass_dumps: Vec<PassDump>,
 }
 
 impl Program {
     /// Makes an artifact. Only those that need placement fail when the graph does not fit.
-    pub(crate) fn emit(&self, artifact: Artifact) -> Result<Emitted, Error> {
+    /// `dumps` is as for [`Program::compile_as`].
+    pub(crate) fn emit(
+        &self,
+        artifact: Artifact,
+        dumps: &mut Vec<PassDump>,
+    ) -> Result<Emitted, Error> {
         let mapping = match artifact {
             Artifact::Ir | Artifact::Graph | Artifact::Dot => Mapping::Unmapped,
             Artifact::Placement | Artifact::Configuration => Mapping::Mapped,
         };
         with_large_stack(|| {
-            let compiled = self.run_stages(mapping)?;
+            let compiled = self.run_stages(mapping, dumps)?;
             let bytes = self.encode(&compiled, artifact);
             Ok(Emitted {
                 bytes: bytes.map_err(|problem| self.error(problem))?,
                 operators: compiled.graph.operator_count(),
-                pass_dumps: PassDump::all_of(&compiled),
             })
         })
     }

@@ -45,3 +45,7 @@ fn load(name_or_path: &str, settings: &[(String, String)]) -> Result<Fabric, Err
     Fabric::configured(name_or_path, settings, &mut sources)
         .map_err(|problem| Error::new(vec![problem], &sources))
 }
+
+pub fn is_built_in(name: &str) -> bool {
+    Fabric::built_in(name).is_some()
+}

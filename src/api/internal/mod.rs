@@ -37,7 +37,7 @@ pub use super::share::Shared;
 pub use super::signature::{ArgumentTexts, Arguments};
 
 pub use crate::base::source::{Diagnostic, Page, Sources, Span, render};
-pub use crate::io::data::{abandon_writes, check_writable, replace_file};
+pub use crate::io::data::{abandon_writes, check_writable, replace_file, would_replace};
 pub use crate::io::report::plot::{Plot, Series};
 pub use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 pub use crate::sim::host::{RunOptions, StopFlag, bad_cluster};

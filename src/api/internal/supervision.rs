@@ -164,3 +164,37 @@ fn deadlock_error(deadlock: &Deadlock, cycle: u64) -> Diagnostic {
         .collect();
     error.help(format!("these wait on each other: {}", names.join(" → ")))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Compiler;
+
+    const STEPS: i64 = 20_000;
+
+    fn chain_on_a_cluster() -> Run {
+        let source = "fn main(n: i64) -> i64 { loop x = 1 for i in 0..n { x * 3 + i } }";
+        let configuration = Compiler::new().compile(source).unwrap();
+        let launched = configuration.launch_cluster([STEPS.into()], 4, &[]);
+        launched.unwrap()
+    }
+
+    #[test]
+    fn the_stop_flag_pauses_a_cluster_within_a_step_and_changes_nothing() {
+        let mut run = chain_on_a_cluster();
+        let stop = StopFlag::default();
+        run.set_stop_flag(&stop);
+        // The revocation serves only to set the flag at a known cycle.
+        run.revoke_buffer_at(1, 3000).unwrap();
+        run.on_revoke(move |_, _| stop.set());
+        assert_eq!(run.step(u64::MAX), Stop::Paused);
+        assert!((3000..5000).contains(&run.cycles()), "{}", run.cycles());
+
+        let mut resumed = run.extract().resume().unwrap();
+        let expected = (0..STEPS).fold(1i64, |x, i| x.wrapping_mul(3).wrapping_add(i));
+        assert_eq!(resumed.finish().unwrap().scalar(), Some(expected));
+        let mut unbroken = chain_on_a_cluster();
+        unbroken.finish().unwrap();
+        assert_eq!(resumed.cycles(), unbroken.cycles());
+    }
+}

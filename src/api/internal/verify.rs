@@ -1,8 +1,9 @@
 //! Compares a run on the fabric with `eval`, for `csa run --verify`.
 //!
-//! The two must agree to the bit, or else both raise an exception. The language allows a
-//! difference in three cases, and there it is only a warning:
+//! The two must agree to the bit, or else raise the same exception. The language allows a
+//! difference in four cases, and there it is only a warning:
 //!
+//! - the program has several faults, and the fabric reaches another one first;
 //! - atomics of different `par` iterations meet on one element, so their order is free;
 //! - `--fast-math` has reordered float operations;
 //! - one of the two reaches its limit on memory or on recursion, and those limits differ.
@@ -36,10 +37,10 @@ pub enum Verdict {
 }
 
 /// How a run on the fabric ended.
-enum Ending {
+enum Ending<'a> {
     /// With the results of each node.
     Finished(Vec<Results>),
-    Raised(ExceptionKind),
+    Raised(&'a host::Exception),
 }
 
 /// How closely two floats must agree.
@@ -59,7 +60,7 @@ impl Reference {
         let ending = match &run.last_stop {
             host::Stop::Finished => Ending::Finished(run.node_results().collect::<Result<_, _>>()?),
             host::Stop::Exception(raised) if !self.is_caused_by_host(raised.kind) => {
-                Ending::Raised(raised.kind)
+                Ending::Raised(raised)
             }
             host::Stop::Exception(_) | host::Stop::Paused | host::Stop::Deadlock(_) => {
                 return Ok(Verdict::NothingToCompare);
@@ -90,7 +91,14 @@ impl Reference {
             (eval::Stop::Exception(race), _) if race.kind == ExceptionKind::DataRace => {
                 Verdict::Differs(data_race_error(race))
             }
-            (_, Ending::Raised(_)) => Verdict::Agrees,
+            (eval::Stop::Exception(expected), Ending::Raised(got)) => {
+                compare_exceptions(got, expected)
+            }
+            (eval::Stop::Deadlock(deadlock), Ending::Raised(got)) => {
+                let (kind, why) = (got.kind.name(), deadlock.message);
+                let difference = format!("the fabric raises `{kind}`, but by `eval` {why}");
+                Verdict::Differs(different_faults(difference))
+            }
             (eval::Stop::Deadlock(deadlock), Ending::Finished(_)) => {
                 let why = deadlock.message;
                 forbidden(format!("the fabric finishes, but by `eval` {why}"))
@@ -111,10 +119,10 @@ impl Reference {
         let may_be_reordered = self.program.options.fast_math
             || expected.iter().any(|node| node.has_unordered_atomics);
         match ending {
-            &Ending::Raised(kind) => {
-                let name = kind.name();
+            Ending::Raised(raised) => {
+                let name = raised.kind.name();
                 let difference = format!("the fabric raises `{name}`, but `eval` finishes");
-                if is_a_limit(kind) || may_be_reordered {
+                if is_a_limit(raised.kind) || may_be_reordered {
                     allowed(difference)
                 } else {
                     forbidden(difference)
@@ -161,6 +169,36 @@ impl Reference {
         in_arguments
             .or_else(|| first_difference("result", &got.result.0, &wanted.result, precision))
     }
+}
+
+/// Two exceptions are the same if they have the same kind, place, node and message.
+fn compare_exceptions(got: &host::Exception, expected: eval::Exception) -> Verdict {
+    let on_fabric = describe_exception(got.kind, got.rank, &got.message);
+    let by_eval = describe_exception(expected.kind, expected.node, &expected.message);
+    let is_same_place = got.span.is_none_or(|span| span == expected.span);
+    // The two have different limits, which their messages give.
+    let is_same_limit = got.kind == expected.kind && is_a_limit(got.kind);
+    if is_same_limit || (on_fabric == by_eval && is_same_place) {
+        return Verdict::Agrees;
+    }
+    let difference = format!("the fabric raises {on_fabric}, but `eval` raises {by_eval}");
+    let mut warning = different_faults(difference).label(expected.span, "`eval` stops here");
+    if let Some(span) = got.span.filter(|_| !is_same_place) {
+        warning = warning.label(span, "the fabric stops here");
+    }
+    Verdict::Differs(warning)
+}
+
+fn describe_exception(kind: ExceptionKind, node: Option<u32>, message: &str) -> String {
+    match node {
+        Some(node) => format!("`{}` on node {node} ({message})", kind.name()),
+        None => format!("`{}` ({message})", kind.name()),
+    }
+}
+
+fn different_faults(difference: String) -> Diagnostic {
+    Diagnostic::warning("results-may-differ", difference)
+        .help("where a program has several faults, the fabric may report any that it reaches")
 }
 
 fn is_a_limit(kind: ExceptionKind) -> bool {

@@ -49,7 +49,8 @@ impl Design {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mapping {
     Mapped,
-    /// As for `--unmapped`: the graph runs as it is, with no routing delay. It need not fit.
+    /// As for `--unmapped`: the graph is still sized for the fabric, but it need not fit. It runs
+    /// with no routing delay.
     Unmapped,
 }
 
@@ -59,8 +60,6 @@ pub struct Compiled {
     pub graph: Graph,
     /// `None` if the graph is unmapped.
     pub configuration: Option<Configuration>,
-    /// The IR after the passes of `CompileOptions::print_after`, from the attempt that was kept.
-    pub pass_dumps: Vec<PassDump>,
 }
 
 impl Compiled {
@@ -81,11 +80,15 @@ impl Compiled {
 }
 
 /// Returns the fastest graph that fits the fabric, or else the smallest.
+///
+/// `dumps` gets the IR after the passes of `CompileOptions::print_after`, from the last attempt:
+/// the one that is kept, or the one whose error is returned.
 pub fn compile(
     design: Design,
     options: &CompileOptions,
     sources: &Sources,
     mapping: Mapping,
+    dumps: &mut Vec<PassDump>,
 ) -> Result<Compiled, Diagnostic> {
     let job = Job {
         options,
@@ -98,7 +101,7 @@ pub fn compile(
         Design::Graph(graph) => return job.finish(graph, None),
     };
     if options.level == Level::Speed
-        && let Some(compiled) = job.fastest_that_fits(&flat)
+        && let Some(compiled) = job.fastest_that_fits(&flat, dumps)
     {
         return Ok(compiled);
     }
@@ -108,7 +111,7 @@ pub fn compile(
         Level::Size
     };
     let has_fresh_arrays = flat.function.body.any(&|inst| inst.as_alloc().is_some());
-    if has_fresh_arrays && let Ok(compiled) = job.smallest(flat.clone(), level) {
+    if has_fresh_arrays && let Ok(compiled) = job.smallest(flat.clone(), level, dumps) {
         return Ok(compiled);
     }
     // Only this last attempt reports its error, since it is the smallest form of the program.
@@ -116,7 +119,7 @@ pub fn compile(
         fresh_memory: FreshMemory::EqualShares,
         ..job
     };
-    job.smallest(flat.clone(), level)
+    job.smallest(flat.clone(), level, dumps)
         .map_err(|error| advise(error, &flat, level, |flat, level| job.fits(flat, level)))
 }
 
@@ -128,16 +131,16 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn fastest_that_fits(&self, flat: &Flat) -> Option<Compiled> {
+    fn fastest_that_fits(&self, flat: &Flat, dumps: &mut Vec<PassDump>) -> Option<Compiled> {
         let fabric = &self.options.fabric;
         let mut most_copies = MOST_COPIES;
         loop {
-            if let Ok(optimised) = self.optimise(flat.clone(), Level::Speed, most_copies) {
+            if let Ok(optimised) = self.optimise(flat.clone(), Level::Speed, most_copies, dumps) {
                 // A limit that is lower, but not below the copies made, would change nothing.
                 most_copies = optimised.copies_added;
                 let graph = lower::lower(&optimised.flat, Level::Speed, fabric);
                 if map::shortage(&graph, fabric).is_none()
-                    && let Ok(compiled) = self.finish(graph, Some(optimised))
+                    && let Ok(compiled) = self.finish(graph, Some(optimised.flat))
                 {
                     return Some(compiled);
                 }
@@ -149,16 +152,22 @@ impl Job<'_> {
         }
     }
 
-    fn smallest(&self, flat: Flat, level: Level) -> Result<Compiled, Diagnostic> {
-        let optimised = self.optimise(flat, level, 0)?;
+    fn smallest(
+        &self,
+        flat: Flat,
+        level: Level,
+        dumps: &mut Vec<PassDump>,
+    ) -> Result<Compiled, Diagnostic> {
+        let optimised = self.optimise(flat, level, 0, dumps)?;
         let graph = lower::lower(&optimised.flat, level, &self.options.fabric);
-        self.finish(graph, Some(optimised))
+        self.finish(graph, Some(optimised.flat))
     }
 
     /// Returns whether the fabric has the sites for the program. It neither places nor routes.
     fn fits(&self, flat: Flat, level: Level) -> bool {
         let fabric = &self.options.fabric;
-        self.optimise(flat, level, 0).is_ok_and(|optimised| {
+        let optimised = self.optimise(flat, level, 0, &mut Vec::new());
+        optimised.is_ok_and(|optimised| {
             let graph = lower::lower(&optimised.flat, level, fabric);
             self.mapping == Mapping::Unmapped
                 || map::check_fit(&graph, fabric, self.sources).is_ok()
@@ -170,6 +179,7 @@ impl Job<'_> {
         flat: Flat,
         level: Level,
         most_copies: u32,
+        dumps: &mut Vec<PassDump>,
     ) -> Result<Optimised, Diagnostic> {
         let options = PassOptions {
             level,
@@ -180,26 +190,21 @@ impl Job<'_> {
             skip: &self.options.skip_passes,
             print_after: &self.options.print_after,
         };
-        ir::optimise(flat, options)
+        dumps.clear();
+        ir::optimise(flat, options, dumps)
     }
 
     /// Maps the graph, if that is wanted.
-    fn finish(&self, graph: Graph, optimised: Option<Optimised>) -> Result<Compiled, Diagnostic> {
+    fn finish(&self, graph: Graph, ir: Option<Flat>) -> Result<Compiled, Diagnostic> {
         let configuration = match self.mapping {
             Mapping::Unmapped => None,
             Mapping::Mapped => Some(configure(&graph, self.options, self.sources)?),
         };
-        let mut compiled = Compiled {
-            ir: None,
+        Ok(Compiled {
+            ir,
             graph,
             configuration,
-            pass_dumps: Vec::new(),
-        };
-        if let Some(optimised) = optimised {
-            compiled.ir = Some(optimised.flat);
-            compiled.pass_dumps = optimised.dumps;
-        }
-        Ok(compiled)
+        })
     }
 }
 
@@ -247,10 +252,16 @@ mod tests {
         )
         .unwrap();
         let options = CompileOptions::default();
-        let configuration = compile(Design::Kernel(kernel), &options, &sources, Mapping::Mapped)
-            .unwrap()
-            .configuration
-            .unwrap();
+        let configuration = compile(
+            Design::Kernel(kernel),
+            &options,
+            &sources,
+            Mapping::Mapped,
+            &mut Vec::new(),
+        )
+        .unwrap()
+        .configuration
+        .unwrap();
         let circuit = decode(&configuration.encode()).unwrap();
         let last_pe = circuit
             .elements

@@ -242,7 +242,7 @@ fn read_as_argument(name: &str, ty: ScalarType, text: &str) -> Result<Data, Vec<
 }
 
 /// Adds `found` to `diagnostics` in source order, and drops any that repeats the one before it.
-/// It adds at most [`MAX_SHOWN`] errors and as many warnings, and counts the errors left out.
+/// It adds at most [`MAX_SHOWN`] errors and as many warnings, and counts those left out.
 fn report(mut found: Vec<Diagnostic>, diagnostics: &mut Vec<Diagnostic>) {
     found.sort_by_key(|diagnostic| (diagnostic.span().is_none(), diagnostic.span()));
     found.dedup();
@@ -262,5 +262,9 @@ fn report(mut found: Vec<Diagnostic>, diagnostics: &mut Vec<Diagnostic>) {
     if errors > MAX_SHOWN {
         let message = format!("{} more errors are not shown", errors - MAX_SHOWN);
         diagnostics.push(Diagnostic::error("too-many-errors", message));
+    }
+    if warnings > MAX_SHOWN {
+        let message = format!("{} more warnings are not shown", warnings - MAX_SHOWN);
+        diagnostics.push(Diagnostic::warning("too-many-warnings", message));
     }
 }

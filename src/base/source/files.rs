@@ -78,6 +78,10 @@ impl Sources {
         self.files.get(file).map_or("?", |file| &file.name)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.values().map(|file| file.name.as_str())
+    }
+
     pub fn text(&self, file: File) -> &str {
         self.files.get(file).map_or("", |file| &file.text)
     }

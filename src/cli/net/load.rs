@@ -13,6 +13,7 @@ use super::load_report;
 use super::units::describe_time;
 use crate::api::internal::{Diagnostic, Plot, check_writable, replace_file};
 use crate::api::network::{LoadPoint, LoadTest, Traffic, Workload, bad_network};
+use crate::cli::files::Files;
 use crate::cli::interrupt::clean_up_on_signal;
 use crate::cli::outcome::Outcome;
 use crate::cli::progress::Progress;
@@ -72,6 +73,10 @@ impl Load {
         if let Some(path) = &self.plot {
             check_plot_path(path)?;
         }
+        let mut files = Files::default();
+        files.read_topology(&network.name);
+        files.write("--plot", &self.plot);
+        files.check()?;
 
         let started = Instant::now();
         let points = self.measure(&test)?;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::format::Format;
 use super::message::{in_file, in_output, suggest_names, unsupported};
 use super::replace::{check_writable, is_stream};
+use super::same_file::{is_same_path, would_replace};
 use crate::base::source::{Diagnostic, quote};
 use crate::base::value::{ParameterType, ResultType, ScalarType, Signature};
 
@@ -34,9 +35,10 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Compares absolute paths. The file need not exist yet, so links are not followed.
-    pub(super) fn goes_to(&self, path: &Path) -> bool {
-        std::path::absolute(&self.path).ok() == std::path::absolute(path).ok()
+    /// Returns whether this and an output to `path` would be members of one `.npz` file.
+    pub(super) fn shares_archive(&self, path: &Path) -> bool {
+        let both_are_archives = self.format == Format::Npz && Format::of(path) == Format::Npz;
+        both_are_archives && is_same_path(&self.path, path)
     }
 }
 
@@ -127,8 +129,9 @@ fn check_destination(
     earlier: &[Destination],
 ) -> Result<Destination, Diagnostic> {
     let name = &output.name;
-    let may_be_shared = is_stream(path) || Format::of(path) == Format::Npz;
-    if !may_be_shared && let Some(other) = earlier.iter().find(|other| other.goes_to(path)) {
+    let clashes =
+        |other: &&Destination| would_replace(path, &other.path) && !other.shares_archive(path);
+    if let Some(other) = earlier.iter().find(clashes) {
         let message = format!(
             "both `{}` and `{name}` would be written to `{}`",
             other.name,

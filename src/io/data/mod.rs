@@ -16,7 +16,7 @@
 //! | results | `destination` (before the run), `output` (after it), `json`, `write_text` |
 //! | formats | `table`, `edge_list`, `npy`, `npz`, `pgm`, `png`, `image` |
 //! | sparse matrices | `matrix_market` and `scipy` (the formats), `sparse` (their parts) |
-//! | whole files | `compression`, `encoding`, `format`, `read_file`, `replace` |
+//! | whole files | `compression`, `encoding`, `format`, `read_file`, `replace`, `same_file` |
 //! | shared | `allocate`, `expected`, `message` |
 
 mod allocate;
@@ -42,6 +42,7 @@ mod pgm;
 mod png;
 mod read_file;
 mod replace;
+mod same_file;
 mod scipy;
 mod sizes;
 mod sparse;
@@ -56,4 +57,5 @@ pub use json::Json;
 pub use output::write_outputs;
 pub use read_file::{read_binary, read_text};
 pub use replace::{abandon_writes, check_writable, replace_file};
+pub use same_file::would_replace;
 pub use validate::check_arguments;

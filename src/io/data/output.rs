@@ -28,7 +28,7 @@ pub fn write_outputs(
     let run = RunValues { result, arguments };
     let mut outcomes: Vec<Result<(), Diagnostic>> = Vec::new();
     for (position, destination) in destinations.iter().enumerate() {
-        let same_file = |other: &Destination| other.goes_to(&destination.path);
+        let same_file = |other: &Destination| other.shares_archive(&destination.path);
         let outcome = if destination.format != Format::Npz {
             write_file(
                 &destination.path,

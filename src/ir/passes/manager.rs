@@ -13,8 +13,6 @@ pub struct Optimised {
     pub flat: Flat,
     /// The least `PassOptions::most_copies` that would have given the same program.
     pub copies_added: u32,
-    /// One for each run of a pass in `PassOptions::print_after`, in order.
-    pub dumps: Vec<PassDump>,
 }
 
 /// The IR as a pass left it.
@@ -26,7 +24,13 @@ pub struct PassDump {
 
 /// Takes a flat program to the form that lowering needs: it has no `Alloc` or `Claim`, and tokens
 /// make all memory order explicit.
-pub fn optimise(mut flat: Flat, options: PassOptions) -> Result<Optimised, Diagnostic> {
+///
+/// Each run of a pass in `PassOptions::print_after` adds to `dumps`, even if a later pass fails.
+pub fn optimise(
+    mut flat: Flat,
+    options: PassOptions,
+    dumps: &mut Vec<PassDump>,
+) -> Result<Optimised, Diagnostic> {
     let steps = match options.level {
         Level::Plain => pipeline::PLAIN,
         Level::Size | Level::Speed => pipeline::OPTIMISING,
@@ -42,14 +46,13 @@ pub fn optimise(mut flat: Flat, options: PassOptions) -> Result<Optimised, Diagn
     let mut manager = Manager {
         function: &mut flat.function,
         context,
-        dumps: Vec::new(),
+        dumps,
     };
     manager
         .run_steps(steps)
         .map_err(|error| error.diagnostic(flat.span))?;
     Ok(Optimised {
         copies_added: manager.context.copies_added,
-        dumps: manager.dumps,
         flat,
     })
 }
@@ -57,7 +60,7 @@ pub fn optimise(mut flat: Flat, options: PassOptions) -> Result<Optimised, Diagn
 struct Manager<'a> {
     function: &'a mut Function,
     context: Context<'a>,
-    dumps: Vec<PassDump>,
+    dumps: &'a mut Vec<PassDump>,
 }
 
 impl Manager<'_> {

@@ -84,7 +84,7 @@ fn build_and_run(design: Design, sources: &Sources, random: &mut Random) {
         fast_math: random.one_in(4),
         ..CompileOptions::default()
     };
-    let circuit = compile(design, &options, sources, mapping)
+    let circuit = compile(design, &options, sources, mapping, &mut Vec::new())
         .and_then(|compiled| compiled.circuit(options.fabric, sources));
     match circuit {
         Ok(circuit) => launch_and_check(circuit, random),

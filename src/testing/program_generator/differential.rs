@@ -179,7 +179,13 @@ impl<'a> Comparison<'a> {
 
     fn graph(&self, way: &str, options: &CompileOptions) -> Result<Graph, Failure> {
         let design = Design::Kernel(self.kernel.clone());
-        match compile(design, options, &self.sources, Mapping::Unmapped) {
+        match compile(
+            design,
+            options,
+            &self.sources,
+            Mapping::Unmapped,
+            &mut Vec::new(),
+        ) {
             Ok(compiled) => Ok(compiled.graph),
             Err(error) => Err(Failure::new(way, error.message)),
         }

@@ -148,8 +148,7 @@ impl Sweep<'_> {
         } else {
             self.read_arguments(&program, &mut Vec::new())?
         };
-        let configuration = program.compile_as(self.mapping)?;
-        row.pass_dumps = configuration.pass_dumps().to_vec();
+        let configuration = program.compile_as(self.mapping, &mut row.pass_dumps)?;
         // The run may be long, and needs nothing of the IR.
         drop(program);
 
