@@ -6,6 +6,7 @@ mod clashes;
 mod commands;
 mod encodings;
 mod evaluation;
+mod fast_math;
 mod files;
 mod hints;
 mod install;
