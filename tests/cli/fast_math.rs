@@ -104,7 +104,9 @@ fn a_sum_that_is_read_on_the_way_has_every_partial_value() {
 
 #[test]
 fn a_sum_that_rounds_stays_close_to_the_true_value() {
-    let source = "fn main(n: i64) -> f64 { loop s = 0.0 for i in 1..n + 1 { s + 1.0 / (i * (i + 1)) as f64 } }";
+    let source = "fn main(n: i64) -> f64 {
+        loop s = 0.0 for i in 1..n + 1 { s + 1.0 / (i * (i + 1)) as f64 }
+    }";
     let project = Project::new(source);
     for mode in MODES {
         let answer = project.json(&format!("run p.csa n=999 --fast-math {mode}"));

@@ -60,7 +60,11 @@ fn the_ir_is_printed_even_if_the_program_does_not_fit() {
 #[test]
 fn the_ir_is_printed_even_if_a_later_pass_fails() {
     let project = Project::new(
-        "fn main(a: mut [i64]) { unroll(4096) for i in 0..len(a) { unroll(4096) for j in 0..i { a[j] += i; } } }",
+        "fn main(a: mut [i64]) {
+            unroll(4096) for i in 0..len(a) {
+                unroll(4096) for j in 0..i { a[j] += i; }
+            }
+        }",
     );
     let output = project.csa("build p.csa --print-after inline --json");
     assert!(text(&output.stdout).contains("too-large"));

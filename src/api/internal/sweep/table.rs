@@ -104,7 +104,7 @@ fn csv_text(cell: Value) -> String {
 }
 
 /// Escapes each character that some tool takes for the end of a line, and the other control
-/// characters. CSV allows line breaks in quotes, but `paste`, `sort` and `grep` would split the row.
+/// characters. CSV allows line breaks in quotes, but `paste` and `grep` would split the row.
 fn on_one_line(text: &str) -> String {
     let mut line = String::new();
     for character in text.chars() {
