@@ -119,7 +119,7 @@ impl Compiler {
         })
     }
 
-    /// Compiles a function that uses no memory.
+    /// Compiles a function that uses no memory but its own frame.
     #[cfg(test)]
     pub fn compile_pure(
         &self,
@@ -172,7 +172,35 @@ pub struct PureCode(Code);
 #[cfg(test)]
 impl PureCode {
     pub fn run(&self, a: u64, b: u64) -> u64 {
-        // SAFETY: the code uses no memory, so any two words will do.
+        // SAFETY: the code uses no memory but its frame, so any two words will do.
         unsafe { (self.0.entry)(a, b) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_codegen::ir::{InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, types};
+
+    use super::*;
+
+    #[test]
+    fn a_frame_of_many_pages_is_probed() {
+        let Some(compiler) = Compiler::new() else {
+            return;
+        };
+        assert!(compiler.0.flags().enable_probestack());
+        // Probes that needed a library function would fail to link here.
+        let code = compiler.compile_pure(|builder, [a, b]| {
+            let frame = StackSlotData::new(StackSlotKind::ExplicitSlot, 256 * 1024, 3);
+            let slot = builder.create_sized_stack_slot(frame);
+            let lowest = builder.ins().stack_addr(types::I64, slot, 0);
+            builder.ins().store(MemFlagsData::trusted(), a, lowest, 0);
+            let stored = builder
+                .ins()
+                .load(types::I64, MemFlagsData::trusted(), lowest, 0);
+            let sum = builder.ins().iadd(stored, b);
+            builder.ins().return_(&[sum]);
+        });
+        assert_eq!(code.unwrap().run(40, 2), 42);
     }
 }
