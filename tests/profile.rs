@@ -418,3 +418,52 @@ fn an_exception_at_a_port_names_the_port() {
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(message.contains("at the west port of row "), "{message}");
 }
+
+#[test]
+fn lanes_that_add_to_one_element_wait_for_the_adder_and_not_for_misses() {
+    let source =
+        "fn main(a: [f64; n], y: mut [f64]) { par(8) for i in 0..n { atomic_add(y, 0, a[i]); } }";
+    let profile = Program::new(source).profile("a=random:4000 y=[0] --set memory.model=fixed");
+    let row = &profile["loops"][0];
+    assert!(assert_row(row, 4000, "float atomics") >= 4.0);
+    assert!(!row["limit"].to_string().contains("misses"), "{row}");
+}
+
+#[test]
+fn inner_loops_beside_a_slower_recurrence_are_not_the_limit() {
+    let source = "fn main(n: i64, x: mut [i64; t], y: mut [i64; t]) -> i64 {
+        loop c = 1 for k in 0..t {
+            x[k] = loop h = k for i in 0..n { h + i };
+            y[k] = loop h = k for i in 0..n { h ^ i };
+            (c * 3 % (1001 + n) + k) % (997 + n) % (991 + n)
+        }
+    }";
+    let program = Program::new(source);
+    for n in [14, 35] {
+        let profile = program.profile(&format!("n={n} x=zeros:200 -Os"));
+        assert_row(
+            &profile["loops"][0],
+            200,
+            "a recurrence through the remainder",
+        );
+    }
+}
+
+#[test]
+fn loops_that_take_turns_each_name_the_other() {
+    let source = "fn main(a: mut [i64; n], b: mut [i64; n]) {
+        for _ in 0..20 {
+            for i in 0..n { b[i] = a[n - 1 - i] + 1; }
+            for i in 0..n { a[i] = b[n - 1 - i] + 1; }
+        }
+    }";
+    let loops = &Program::new(source).profile("a=zeros:200")["loops"];
+    assert!(
+        loops[0]["limit"]
+            .to_string()
+            .contains("in the other inner loops"),
+        "{loops}"
+    );
+    assert_row(&loops[1], 4000, "the loop at line 4");
+    assert_row(&loops[2], 4000, "the loop at line 3");
+}

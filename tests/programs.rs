@@ -65,8 +65,8 @@ impl<'a> Case<'a> {
         words.push(self.file);
         let mut arguments = self.arguments.split_whitespace();
         while let Some(word) = arguments.next() {
-            // `eval` has no fabric, so it takes no `--set KEY=VALUE`.
-            if mode == "eval" && word == "--set" {
+            // `eval` has no fabric, so it takes neither of these flags nor their values.
+            if mode == "eval" && matches!(word, "--set" | "--fabric") {
                 arguments.next();
             } else {
                 words.push(word);

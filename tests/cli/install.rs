@@ -9,15 +9,16 @@ use serde_json::{Value, json};
 use crate::text;
 
 /// Finds the manifests as `cargo install --git` does: in every folder but `target` and hidden ones.
+/// `node_modules` is not in the repository, so a clone has none.
 fn manifests_under(folder: &Path) -> Vec<PathBuf> {
     let mut manifests = Vec::new();
     for entry in fs::read_dir(folder).unwrap() {
         let entry = entry.unwrap();
         let name = entry.file_name().to_string_lossy().into_owned();
+        let is_skipped = name == "target" || name == "node_modules" || name.starts_with('.');
         if name == "Cargo.toml" {
             manifests.push(entry.path());
-        } else if entry.file_type().unwrap().is_dir() && name != "target" && !name.starts_with('.')
-        {
+        } else if entry.file_type().unwrap().is_dir() && !is_skipped {
             manifests.extend(manifests_under(&entry.path()));
         }
     }

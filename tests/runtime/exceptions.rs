@@ -187,3 +187,22 @@ fn nothing_else_takes_a_value() {
         }
     }
 }
+
+#[test]
+fn out_of_memory_says_when_the_heap_did_not_fit_the_fabric() {
+    let folder = Folder::with(
+        "fn main(sizes: [i64; 3]) -> i64 {
+            let (a, b) = (array(1u8, sizes[0]), array(4, sizes[1]));
+            let c = array(16i16, sizes[2], sizes[2]);
+            a[sizes[0] - 1] as i64 + b[sizes[1] - 1] + c[1, 1] as i64
+        }",
+    );
+    let run = "run p.csa sizes=[3,900,2] --set memory.bytes=8192";
+    assert_eq!(folder.csa(run, "ok")["result"], 21);
+    let answer = folder.csa(&format!("{run} --fabric small"), "exception");
+    let message = answer["exception"]["message"].to_string();
+    assert!(
+        message.contains("an equal share of the memory"),
+        "{message}"
+    );
+}

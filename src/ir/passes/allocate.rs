@@ -35,7 +35,7 @@ pub fn allocate(function: &mut Function, memory: FreshMemory) {
     let roots = Roots::new(function);
     let definitions = Definitions::of(&function.body);
     let escapes = Escapes::of(&function.body, &roots);
-    let mut in_arenas = escapes.stacked;
+    let mut in_arenas = escapes.on_call_stack;
     if memory == FreshMemory::EqualShares {
         in_arenas.extend(&escapes.carried);
     }
@@ -108,7 +108,7 @@ struct Escapes {
     /// Those whose arrays a loop may have in its state.
     carried: FxHashSet<Value>,
     /// Those whose arrays a loop may put on a call stack.
-    stacked: FxHashSet<Value>,
+    on_call_stack: FxHashSet<Value>,
 }
 
 impl Escapes {
@@ -117,13 +117,13 @@ impl Escapes {
         body.visit(&mut |inst| {
             if inst.op.is_loop() {
                 let carried = allocs_among(inst, &roots_in_state(inst, roots));
-                let stacked = allocs_among(inst, &roots_on_call_stack(inst, roots));
+                let pushed = allocs_among(inst, &roots_on_call_stack(inst, roots));
                 escapes
                     .carried
                     .extend(carried.iter().map(|it| it.results[0]));
                 escapes
-                    .stacked
-                    .extend(stacked.iter().map(|it| it.results[0]));
+                    .on_call_stack
+                    .extend(pushed.iter().map(|it| it.results[0]));
             }
         });
         escapes
@@ -183,7 +183,7 @@ fn roots_in_state(loop_inst: &Inst, roots: &Roots) -> Vec<Root> {
 
 /// Returns the arrays that a loop may put on a call stack that lives outside the loop.
 fn roots_on_call_stack(loop_inst: &Inst, roots: &Roots) -> Vec<Root> {
-    let mut stacked: Vec<Root> = Vec::new();
+    let mut pushed: Vec<Root> = Vec::new();
     let mut inner_storages: Vec<Value> = Vec::new();
     loop_inst.visit(&mut |inst| {
         if let Some(storage) = inst.as_storage() {
@@ -191,8 +191,8 @@ fn roots_on_call_stack(loop_inst: &Inst, roots: &Roots) -> Vec<Root> {
         } else if let Some(store) = inst.as_plain_store()
             && !inner_storages.contains(&store.base())
         {
-            stacked.extend(roots.of(store.value()));
+            pushed.extend(roots.of(store.value()));
         }
     });
-    stacked
+    pushed
 }

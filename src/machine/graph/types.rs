@@ -149,6 +149,14 @@ pub struct LoopData {
 }
 
 impl Graph {
+    /// Returns the storage that all fresh arrays share, if there is one. It is made of bytes, and
+    /// no other storage takes a share of the free memory.
+    pub fn heap(&self) -> Option<Storage> {
+        let mut shares = self.storages.iter().filter(|(_, it)| it.capacity.is_none());
+        let (storage, data) = shares.next()?;
+        (data.element == ScalarType::U8 && shares.next().is_none()).then_some(storage)
+    }
+
     /// Returns both ends of every channel that has a producer, in the order of the sinks. The
     /// mapper numbers channels by their position here.
     pub fn channels(&self) -> impl Iterator<Item = (Output, Sink)> {

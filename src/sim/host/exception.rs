@@ -48,6 +48,13 @@ impl Exception {
             operands: fault.operands.clone(),
             rank: None,
         };
+        let is_capacity_check = matches!(data.operator, Operator::Check(Check::CAPACITY, _));
+        let mut storages = circuit.graph.storages.values();
+        let has_shares = storages.any(|storage| storage.capacity.is_none());
+        if is_capacity_check && has_shares && circuit.graph.heap().is_none() {
+            exception.message += ". This configuration has no heap, which takes more PEs, so each \
+                                  `array` has an equal share of the memory";
+        }
         if let Some(message) = describe_privilege_violation(circuit, fault) {
             exception.kind = ExceptionKind::PrivilegeViolation;
             exception.message = message;

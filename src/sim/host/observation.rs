@@ -99,6 +99,8 @@ pub struct Stall {
 pub struct LoopUsage {
     /// The cycles in which this loop was working.
     pub working: u64,
+    /// The cycles in which any loop inside it was working.
+    pub inner_working: u64,
     /// The first of this loop's copies in the graph, which may be this loop itself.
     pub first_copy: Option<Loop>,
     /// The cycles in which any copy was working. It is counted only for a first copy.

@@ -36,6 +36,8 @@ pub struct Observer {
     open_starvation: SecondaryMap<Node, u64>,
     /// For each loop, the cycle in which all the work that it has started so far is done.
     working_until: SecondaryMap<Loop, u64>,
+    /// For each loop, the latest `working_until` of the loops inside it.
+    inner_working_until: SecondaryMap<Loop, u64>,
     /// Whether each operator's last firing belonged to an iteration.
     is_in_run: SecondaryMap<Node, bool>,
     /// For the first copy of each loop, the latest `working_until` of all its copies.
@@ -151,8 +153,12 @@ impl Observer {
             let until = self.working_until[id];
             if let Some(parent) = data.parent {
                 extend(&mut self.working_until[parent], until);
+                extend(&mut self.inner_working_until[parent], until);
             }
             let usage = &mut self.observation.loops[id];
+            if self.inner_working_until[id] > cycle {
+                usage.inner_working += length;
+            }
             let first_copy = usage.first_copy.unwrap_or(id);
             extend(&mut self.any_copy_working_until[first_copy], until);
             if until > cycle {

@@ -32,6 +32,8 @@ use crate::sim::host::Usage;
 
 /// A loop is at full speed if it loses at most one cycle in so many.
 const FULL_SPEED_CYCLES: u64 = 6;
+/// A loop is often idle if it is so for one in so many of its parent's working cycles.
+const OFTEN_IDLE_CYCLES: u64 = 3;
 
 /// Returns the loop's limit in words. `figure` is the cycles for an iteration of the source, over
 /// all copies of the loop. If the limit does not explain that figure, the words go on to do so.
@@ -62,7 +64,7 @@ enum Rest {
     /// Nothing: they are other waits.
     Unexplained,
     /// They are the limit's own, and these words name them.
-    Is(&'static str),
+    Named(&'static str),
     /// The time goes into this inner loop, so the loop's own operators are of no interest.
     OutsideOf(Loop),
 }
@@ -87,7 +89,7 @@ impl Analysis<'_> {
         if self.is_at_full_speed() {
             let words = match awaited {
                 Some(other) => format!(
-                    "{}: it waits for that loop between its runs, and then runs at full speed",
+                    "{}: this loop waits for it between runs, and then runs at full speed",
                     self.loop_name(other)
                 ),
                 None => "nothing: it runs at full speed, one element a cycle".to_owned(),
@@ -114,7 +116,7 @@ impl Analysis<'_> {
             return Limit::new(format!("the inner loop{place}"), Rest::OutsideOf(inner));
         }
         if let Some(words) = self.cluster_limit() {
-            return Limit::new(words, Rest::Is("for the cluster"));
+            return Limit::new(words, Rest::Named("for the cluster"));
         }
         if let Some(words) = self.memory_limit() {
             return Limit::new(words, Rest::Unexplained);
@@ -123,7 +125,7 @@ impl Analysis<'_> {
             Some(ring) => self.ring_limit(ring),
             None => Limit::new(
                 "latency: it has too few iterations at a time to fill its pipeline".to_owned(),
-                Rest::Is("for that latency"),
+                Rest::Named("for that latency"),
             ),
         }
     }
@@ -132,14 +134,14 @@ impl Analysis<'_> {
         let measured = self.measured;
         let mut account = Account::new(measured);
         if let Rest::OutsideOf(inner) = rest {
-            account.charge(
-                measured.observation.loops[inner].working,
-                "in that inner loop",
-            );
-            account.charge_rest("outside it");
+            let loops = &measured.observation.loops;
+            let in_others = loops[measured.id].inner_working - loops[inner].working;
+            account.charge(loops[inner].working, "in that inner loop");
+            account.charge(in_others, "in the other inner loops");
+            account.charge_rest("outside the inner loops");
             return account;
         }
-        let recurrence = self.walk.ring().filter(|ring| self.is_own_recurrence(ring));
+        let recurrence = self.own_recurrence();
         match recurrence {
             Some(ring) => account.charge_ring(measured, ring),
             None => account.charge_issue(),
@@ -156,38 +158,40 @@ impl Analysis<'_> {
             account.charge_memory(measured, &others);
         }
         account.charge_rest(match rest {
-            Rest::Is(cause) => cause,
+            Rest::Named(cause) => cause,
             Rest::Unexplained | Rest::OutsideOf(_) => "for other waits",
         });
         account
     }
 
-    /// Returns whether each iteration takes the time of a ring's operators and routes.
-    fn is_own_recurrence(&self, ring: &[Step]) -> bool {
+    /// Returns the ring, if each iteration takes the time of its operators and routes.
+    fn own_recurrence(&self) -> Option<&[Step]> {
+        let ring = self.walk.ring().filter(|_| !self.is_at_full_speed())?;
         let waits_for_a_result = |step: &Step| match step.wait {
             Some(Wait::Token(_)) => true,
             Some(Wait::FreeSlot(_)) => false,
             None => !self.is_access(step.node),
         };
         let is_member = |step: &Step| self.measured.members.contains(&step.node);
-        !self.is_at_full_speed()
-            && ring
-                .iter()
-                .all(|it| is_member(it) && waits_for_a_result(it))
+        let is_recurrence = ring
+            .iter()
+            .all(|it| is_member(it) && waits_for_a_result(it));
+        is_recurrence.then_some(ring)
     }
 }
 
 /// Limits that lie in other loops.
 impl Analysis<'_> {
-    /// Returns the busiest inner loop, if the inner loops together take half of this loop's time.
+    /// Returns the busiest inner loop, if the inner loops together take half of this loop's time
+    /// and no recurrence beside them sets the pace.
     fn busiest_inner_loop(&self) -> Option<Loop> {
-        let inner_loops = self.measured.inner_loops();
-        let working = |&inner: &Loop| self.measured.observation.loops[inner].working;
-        let total = inner_loops.iter().map(working).sum();
-        if !is_at_least_half(total, self.measured.working_cycles()) {
+        let loops = &self.measured.observation.loops;
+        let own = &loops[self.measured.id];
+        if !is_at_least_half(own.inner_working, own.working) || self.own_recurrence().is_some() {
             return None;
         }
-        inner_loops.into_iter().max_by_key(working)
+        let inner_loops = self.measured.inner_loops().into_iter();
+        inner_loops.max_by_key(|&inner| loops[inner].working)
     }
 
     fn other_loop_limit(&self) -> Option<Limit> {
@@ -195,16 +199,17 @@ impl Analysis<'_> {
             return None;
         }
         let other = self.walk.first_other_loop(self.measured)?;
-        let words = format!("{}: it waits for that loop", self.loop_name(other));
-        Some(Limit::new(words, Rest::Is("for that loop")))
+        let words = format!("{}: this loop waits for it", self.loop_name(other));
+        Some(Limit::new(words, Rest::Named("for that loop")))
     }
 
-    /// Returns the loop that this one waits for, if it is idle for half of its parent's time.
+    /// Returns the loop that this one waits for, if it is idle for much of its parent's time.
     fn loop_awaited_between_runs(&self) -> Option<Loop> {
         let measured = self.measured;
         let parent = measured.circuit.graph.loops[measured.id].parent?;
         let parents_cycles = measured.observation.loops[parent].working;
-        if is_at_least_half(measured.working_cycles(), parents_cycles) {
+        let idle_cycles = parents_cycles - measured.working_cycles();
+        if idle_cycles * OFTEN_IDLE_CYCLES < parents_cycles {
             return None;
         }
         Walk::while_idle(measured).first_other_loop(measured)
@@ -225,7 +230,7 @@ impl Analysis<'_> {
     /// Says what kind of ring this is.
     fn ring_limit(&self, ring: &[Step]) -> Limit {
         if let Some(words) = self.full_queue_limit(ring) {
-            return Limit::new(words, Rest::Is("for that channel"));
+            return Limit::new(words, Rest::Named("for that channel"));
         }
         if let [Step { node, wait: None }] = *ring
             && self.is_access(node)
@@ -235,12 +240,12 @@ impl Analysis<'_> {
                 "memory latency: {access} has all the accesses in flight that `memory.in_flight` \
                  allows"
             );
-            return Limit::new(words, Rest::Is("for replies"));
+            return Limit::new(words, Rest::Named("for replies"));
         }
         if !ring.iter().all(|step| self.measured.holds(step.node)) {
             let words = "the loop around it: each run waits for the one before, and must then fill \
                          its pipeline again";
-            return Limit::new(words.to_owned(), Rest::Is("for the run before"));
+            return Limit::new(words.to_owned(), Rest::Named("for the run before"));
         }
         let mut words = if ring.iter().any(|step| self.waits_for_memory_order(step)) {
             let accesses = ring.iter().filter(|step| self.is_access(step.node));

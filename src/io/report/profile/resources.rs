@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::wording::at_line;
 use crate::base::value::ParameterType;
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Storage, StorageData};
+use crate::machine::graph::Storage;
 use crate::machine::operator::Class;
 
 /// How many sites of one class the circuit uses, and how many the fabric has.
@@ -67,7 +67,7 @@ pub fn array_homes(circuit: &Circuit) -> Vec<ArrayHome> {
         }
     }
     for (storage, data) in &circuit.graph.storages {
-        let name = storage_name(circuit, data);
+        let name = storage_name(circuit, storage);
         if data.scratchpad {
             homes.push(ArrayHome {
                 name,
@@ -82,7 +82,11 @@ pub fn array_homes(circuit: &Circuit) -> Vec<ArrayHome> {
 }
 
 /// Returns words such as "the table of 4 `i64` at line 1". A storage has no name of its own.
-fn storage_name(circuit: &Circuit, data: &StorageData) -> String {
+fn storage_name(circuit: &Circuit, storage: Storage) -> String {
+    if circuit.graph.heap() == Some(storage) {
+        return "the heap of fresh arrays".to_owned();
+    }
+    let data = &circuit.graph.storages[storage];
     let kind = if data.contents.is_empty() {
         "array"
     } else {
@@ -90,11 +94,8 @@ fn storage_name(circuit: &Circuit, data: &StorageData) -> String {
     };
     let element = data.element;
     let place = at_line(circuit, data.span);
-    let storages = circuit.graph.storages.values();
-    let is_only_share = storages.filter(|it| it.capacity.is_none()).count() == 1;
     match data.capacity {
         Some(capacity) => format!("the {kind} of {capacity} `{element}`{place}"),
-        None if is_only_share => "the heap of fresh arrays".to_owned(),
         None => format!("the {kind} of `{element}`{place}"),
     }
 }

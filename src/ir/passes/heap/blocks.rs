@@ -81,8 +81,9 @@ impl FreeMemory {
     /// Takes a slot of `pool` for the array of `site`. The code raises if it does not fit.
     ///
     /// If the slots are too short, the pool moves to new memory below the limit, and the survivors
-    /// stay where they are. The new slots are more than twice as long, as far as they fit. So all
-    /// the memory that a pool has left behind is less than what it uses.
+    /// stay where they are. The new slots are more than twice as long, so all the memory that a
+    /// pool has left behind is less than what it uses. But they take at most half of the memory
+    /// that slots of the exact length would leave free.
     pub fn take_slot(&mut self, builder: &mut Builder, site: &Site, pool: &mut Pool) -> Block {
         // The pool takes this many bytes for each element of a slot's length.
         let bytes_per_length = slot_count(site) * element_bytes(site);
@@ -92,7 +93,9 @@ impl FreeMemory {
 
         let must_grow = builder.compute(Gt, &[length, pool.slot_length]);
         let wanted = builder.compute(Add, &[length, pool.slot_length]);
-        let grown_length = builder.compute(Min, &[wanted, fitting]);
+        let twice_affordable = builder.compute(Add, &[length, fitting]);
+        let affordable = builder.compute_with(Shr, twice_affordable, 1);
+        let grown_length = builder.compute(Min, &[wanted, affordable]);
         let grown_bytes = self.aligned_bytes(builder, grown_length, bytes_per_length);
         let grown_start = builder.compute(Sub, &[self.limit, grown_bytes]);
         self.limit = builder.select(must_grow, grown_start, self.limit);
@@ -131,7 +134,7 @@ impl FreeMemory {
 }
 
 /// Takes a slot for an array of a constant `length`, from a pool that has a storage of its own.
-pub fn take_fixed_slot(builder: &mut Builder, site: &Site, length: u64) -> Block {
+pub fn take_constant_slot(builder: &mut Builder, site: &Site, length: u64) -> Block {
     let storage = builder.storage(Storage {
         element: site.element,
         capacity: Some(slot_count(site) * length),

@@ -40,12 +40,12 @@ pub enum Kind {
     /// A loop carries its arrays, so they take turns in a pool.
     Pooled,
     /// Its arrays have this small and constant length, so their pool needs no heap.
-    Fixed(u64),
+    Constant(u64),
 }
 
 impl Site {
     pub fn uses_heap(&self) -> bool {
-        !matches!(self.kind, Kind::Fixed(_))
+        !matches!(self.kind, Kind::Constant(_))
     }
 
     /// Whether its memory goes back to the heap. A pool lasts for the whole run, unless it lies in
@@ -54,7 +54,7 @@ impl Site {
         match self.kind {
             Kind::Stacked | Kind::Arena => true,
             Kind::Pooled => self.is_in_lanes,
-            Kind::Fixed(_) => false,
+            Kind::Constant(_) => false,
         }
     }
 
@@ -126,10 +126,9 @@ impl Sites {
         self.positions.of_region[region.id].end
     }
 
-    /// Counts the sites that may need the heap before `site` is popped, itself included. Any later
-    /// site may, because a dead array stays on the stack while a live one lies above it.
+    /// Counts the sites that may need the heap while the array of `site` is alive, itself included.
     pub fn count_sharing_with(&self, site: &Site) -> usize {
-        let sharing = self.between(site.position..Position::MAX);
+        let sharing = self.between(site.position..site.last_use + 1);
         sharing.iter().filter(|other| other.uses_heap()).count()
     }
 
@@ -151,7 +150,9 @@ impl Sites {
         sites.windows(2).all(|pair| {
             let (site, next) = (pair[0], pair[1]);
             let dominates = self.positions.of_region[site.region].contains(&next.position);
-            dominates && !site.dimensions.iter().any(|size| varying.contains(size))
+            let is_invariant = !site.dimensions.iter().any(|size| varying.contains(size));
+            // An arena may leave no free memory, and must then be popped before the next site.
+            dominates && is_invariant && site.kind != Kind::Arena
         })
     }
 }
@@ -254,7 +255,7 @@ impl<'a> Finder<'a> {
             return Kind::Arena;
         }
         if let Some(count) = fixed_count(element, &inst.args, &self.definitions) {
-            return Kind::Fixed(count);
+            return Kind::Constant(count);
         }
         let mut states = self.owners.iter().flat_map(|owner| owner.states());
         if states.any(|state| may_point_to(self.roots, state.next, inst.results[0])) {

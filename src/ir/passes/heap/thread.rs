@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::blocks::{Block, FreeMemory, Pool, take_fixed_slot};
+use super::blocks::{Block, FreeMemory, Pool, take_constant_slot};
 use super::sites::{Kind, Position, Site, Sites};
 use crate::ir::copy::Renaming;
 use crate::ir::{Builder, Inst, Op, Region, State, Type, Value};
@@ -193,7 +193,7 @@ impl<'a> Threader<'a> {
                 let pool = pool_of(&mut heap.pools, site.base);
                 heap.free.take_slot(builder, site, pool)
             }
-            Kind::Fixed(length) => take_fixed_slot(builder, site, length),
+            Kind::Constant(length) => take_constant_slot(builder, site, length),
         };
         let place = builder.new_inst(Op::Place, &[address], &[site.base]);
         builder.push(place);

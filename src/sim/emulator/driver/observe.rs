@@ -61,7 +61,7 @@ struct Before {
     /// The slot that each connected output was to fill next, in its first channel.
     next_slots: [Option<SlotId>; MAX_OUTPUTS],
     last_reply: u64,
-    adder_delay: u64,
+    adder_wait: u64,
 }
 
 impl Emulator {
@@ -191,7 +191,7 @@ impl Before {
         Before {
             next_slots: std::array::from_fn(next_slot),
             last_reply: port.map_or(0, |port| port.last_reply.get()),
-            adder_delay: port.map_or(0, |port| port.adder_delay.get()),
+            adder_wait: port.map_or(0, |port| port.adder_wait.get()),
         }
     }
 }
@@ -236,11 +236,12 @@ fn record_grant(
     let reply = port.last_reply.get();
     let reply_after_a_hit = (cycle + unit.latency).max(before.last_reply + 1);
     let delay = reply.saturating_sub(reply_after_a_hit);
-    sample.adder_delay = port.adder_delay.get() - before.adder_delay;
-    // A remote access waits at its home, some cycles before its port hears the reply.
-    if !port.is_remote {
-        sample.adder_delay = sample.adder_delay.min(delay);
-    }
+    // An access shares much of its wait with the accesses before it, so only its own delay counts.
+    // A remote access waits at its home, where that delay is not known yet, and counts at most its
+    // latency.
+    let own_delay = if port.is_remote { unit.latency } else { delay };
+    let adder_wait = port.adder_wait.get().wrapping_sub(before.adder_wait);
+    sample.adder_delay = adder_wait.min(own_delay);
     sample.miss_delay = delay.saturating_sub(sample.adder_delay);
     sample.works_until = sample.works_until.max(reply);
     sample.is_refused = reply == before.last_reply && port.is_waiting();

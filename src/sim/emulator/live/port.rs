@@ -51,9 +51,8 @@ pub struct Port<U> {
     pub is_cached: bool,
     scratchpad: Option<Storage>,
     pub adder_use: AdderUse,
-    /// The cycles that its accesses have waited for adders, for profiles. An access counts at most
-    /// one addition's latency, because it shares any longer wait with the accesses before it.
-    pub adder_delay: Cell<u64>,
+    /// The cycles that its accesses have waited for adders, for profiles. The sum wraps.
+    pub adder_wait: Cell<u64>,
     /// An access goes to the bank `first_bank + (address >> bank_shift & bank_mask)`. Banks are
     /// numbered as in `Memory::turns`.
     pub first_bank: u64,
@@ -187,7 +186,7 @@ impl<U: Scheduled> Port<U> {
             is_cached: !request.scratchpad && memory.cache.is_some(),
             scratchpad: data.scratchpad,
             adder_use,
-            adder_delay: Cell::new(0),
+            adder_wait: Cell::new(0),
             first_bank: banks.first,
             bank_shift,
             bank_mask: (banks.count - 1) | no_address_bit(bank_shift),
@@ -327,8 +326,8 @@ impl<U: Scheduled> Port<U> {
             AdderUse::Adds => adders.add_to(element, cycle, earliest),
             AdderUse::Waits | AdderUse::None => adders.wait_for(element, earliest),
         };
-        let delay = (start - earliest).min(adders.latency());
-        self.adder_delay.set(self.adder_delay.get() + delay);
+        let waited = self.adder_wait.get().wrapping_add(start - earliest);
+        self.adder_wait.set(waited);
         start
     }
 

@@ -59,10 +59,6 @@ impl Adders {
         }
     }
 
-    pub fn latency(&self) -> u64 {
-        self.latency
-    }
-
     /// Returns where generated code finds `quiet_from`.
     pub fn quiet_from_address(&self) -> usize {
         self.quiet_from.as_ptr().expose_provenance()
