@@ -28,6 +28,11 @@ impl Banking {
 
     /// Returns the bank of an address. The banks are numbered tile by tile.
     pub fn bank_of(self, address: u64) -> usize {
+        // On one tile both numbers are powers of two, which spares the emulator five divisions.
+        if self.tile_count == 1 {
+            let word = address >> self.bank_bytes.trailing_zeros();
+            return word as usize & (self.banks_per_tile as usize - 1);
+        }
         let home = Fabric::home_of(self.tile_count, address);
         let block_at_home = address / HOME_BLOCK_BYTES / u64::from(self.tile_count);
         let address_at_home = block_at_home * HOME_BLOCK_BYTES + address % HOME_BLOCK_BYTES;

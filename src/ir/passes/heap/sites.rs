@@ -126,10 +126,26 @@ impl Sites {
         self.positions.of_region[region.id].end
     }
 
-    /// Counts the sites that may need the heap while the array of `site` is alive, itself included.
+    /// Counts the sites that may need the heap before `site` is popped, itself included.
     pub fn count_sharing_with(&self, site: &Site) -> usize {
-        let sharing = self.between(site.position..site.last_use + 1);
+        let sharing = self.between(site.position..self.latest_pop(site));
         sharing.iter().filter(|other| other.uses_heap()).count()
+    }
+
+    /// A region pops only between its own instructions, so an array stays until the end of the one
+    /// that uses it last. An array that outlives its region shares a frame with others, and may
+    /// stay for as long as any of them.
+    fn latest_pop(&self, site: &Site) -> Position {
+        if site.last_use >= self.positions.of_region[site.region].end {
+            return Position::MAX;
+        }
+        let later = self
+            .positions
+            .of_inst
+            .values()
+            .filter(|it| it.start >= site.position);
+        let users = later.filter(|range| range.contains(&site.last_use));
+        users.map(|range| range.end).max().unwrap_or(Position::MAX)
     }
 
     /// Returns whether each site of a loop gets the same address in every iteration, without
