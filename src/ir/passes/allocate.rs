@@ -10,7 +10,7 @@
 //! | the array | its memory |
 //! | --- | --- |
 //! | has a small constant size, and no loop carries it | a storage of its own, for the whole run |
-//! | may be on a call stack when its `Alloc` runs again | an `Arena`, emptied when that loop starts |
+//! | may be on a call stack when its `Alloc` runs again | an `Arena`, emptied as the loop starts |
 //! | is any other | a `Reserve`, which the pass `heap` places once all copies of it are made |
 //!
 //! A storage of its own is legal because only the newest array of such an `Alloc` is alive. With

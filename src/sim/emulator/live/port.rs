@@ -104,8 +104,8 @@ impl AdderUse {
 pub struct Outcome {
     /// The word of the reply.
     pub value: u64,
-    /// The cycle from which the port's latency counts: that of the grant, or the end of a wait for a
-    /// cache line or an adder.
+    /// The cycle from which the port's latency counts: that of the grant, or the end of a wait for
+    /// a cache line or an adder.
     pub start: u64,
 }
 

@@ -64,7 +64,7 @@ impl Adders {
         self.quiet_from.as_ptr().expose_provenance()
     }
 
-    /// Returns the first cycle, from `earliest` on, in which no addition to `element` is unfinished.
+    /// Returns the first cycle, from `earliest` on, in which all additions to `element` have ended.
     #[inline]
     pub fn wait_for(&self, element: Element, earliest: u64) -> u64 {
         if self.quiet_from[quiet_entry(element.address)] <= earliest {
