@@ -116,14 +116,12 @@ impl Escapes {
         let mut escapes = Escapes::default();
         body.visit(&mut |inst| {
             if inst.op.is_loop() {
-                let carried = allocs_among(inst, &roots_in_state(inst, roots));
-                let pushed = allocs_among(inst, &roots_on_call_stack(inst, roots));
-                escapes
-                    .carried
-                    .extend(carried.iter().map(|it| it.results[0]));
-                escapes
-                    .on_call_stack
-                    .extend(pushed.iter().map(|it| it.results[0]));
+                for alloc in allocs_among(inst, &roots_in_state(inst, roots)) {
+                    escapes.carried.extend(alloc.fresh_base());
+                }
+                for alloc in allocs_among(inst, &roots_on_call_stack(inst, roots)) {
+                    escapes.on_call_stack.extend(alloc.fresh_base());
+                }
             }
         });
         escapes

@@ -1,5 +1,5 @@
-//! Builds a bump allocator for the arrays that a recursion keeps on its call stack. Any number of
-//! those may be alive together.
+//! Builds a bump allocator for an `Alloc` of which any number of arrays may be alive together.
+//! Those are the arrays on a call stack, and without a heap also the arrays that a loop carries.
 
 use super::sizes::{Placement, checked_count, checked_dimensions, claim, fill};
 use crate::base::value::Operation::{Add, Sub};

@@ -6,7 +6,7 @@
 use crate::base::source::Span;
 use crate::base::value::{Check, ExceptionKind, Misuse};
 use crate::machine::config::{Circuit, Site};
-use crate::machine::graph::{Node, NodeData};
+use crate::machine::graph::{Graph, Node, NodeData};
 use crate::machine::operator::{Memory, Operator};
 use crate::sim::emulator::Fault;
 
@@ -48,10 +48,7 @@ impl Exception {
             operands: fault.operands.clone(),
             rank: None,
         };
-        let is_capacity_check = matches!(data.operator, Operator::Check(Check::CAPACITY, _));
-        let mut storages = circuit.graph.storages.values();
-        let has_shares = storages.any(|storage| storage.capacity.is_none());
-        if is_capacity_check && has_shares && circuit.graph.heap().is_none() {
+        if has_outgrown_its_share(&circuit.graph, data) {
             exception.message += ". This configuration has no heap, which takes more PEs, so each \
                                   `array` has an equal share of the memory";
         }
@@ -61,6 +58,15 @@ impl Exception {
         }
         Some(exception)
     }
+}
+
+/// Returns whether the halted operator checks an array's size against a share of the free memory,
+/// and not against the heap.
+fn has_outgrown_its_share(graph: &Graph, halted: &NodeData) -> bool {
+    let is_capacity_check = matches!(halted.operator, Operator::Check(Check::CAPACITY, _));
+    let mut storages = graph.storages.values();
+    let has_shares = storages.any(|storage| storage.capacity.is_none());
+    is_capacity_check && has_shares && graph.heap().is_none()
 }
 
 /// Returns a message if the fault is an access by a user's context to privileged memory.
