@@ -40,11 +40,21 @@ pub enum MemoryKind {
     LoadStream,
     /// Writes `count` elements that are `step` apart, one in each firing.
     StoreStream,
+    /// A `Load` that gives 0, and reads nothing, if its index is not below `length`.
+    QuietLoad,
+    /// A `LoadStream` that treats each of its elements as a `QuietLoad` does.
+    QuietLoadStream,
 }
 
 impl MemoryKind {
     pub fn is_stream(self) -> bool {
-        matches!(self, MemoryKind::LoadStream | MemoryKind::StoreStream)
+        use MemoryKind::{LoadStream, QuietLoadStream, StoreStream};
+        matches!(self, LoadStream | StoreStream | QuietLoadStream)
+    }
+
+    /// Whether an index that is out of bounds gives 0 in place of an exception.
+    pub fn is_quiet(self) -> bool {
+        matches!(self, MemoryKind::QuietLoad | MemoryKind::QuietLoadStream)
     }
 
     pub fn reads(self) -> bool {
@@ -52,6 +62,6 @@ impl MemoryKind {
     }
 
     pub fn writes(self) -> bool {
-        !matches!(self, MemoryKind::Load | MemoryKind::LoadStream)
+        !self.reads() || matches!(self, MemoryKind::Atomic(_))
     }
 }

@@ -234,11 +234,13 @@ const RAISED_BY_CHECKS: [ExceptionKind; 9] = [
     ExceptionKind::InvalidConversion,
 ];
 
-const LOADS_AND_STORES: [MemoryKind; 4] = [
+const LOADS_AND_STORES: [MemoryKind; 6] = [
     MemoryKind::Load,
     MemoryKind::Store,
     MemoryKind::LoadStream,
     MemoryKind::StoreStream,
+    MemoryKind::QuietLoad,
+    MemoryKind::QuietLoadStream,
 ];
 
 /// Describes an operator that moves tokens of `width` and computes nothing.
@@ -358,16 +360,20 @@ fn memory(access: Memory) -> Description {
         }
         MemoryKind::LoadStream => Mnemonic::of([Part::Name("load_stream"), element]),
         MemoryKind::StoreStream => Mnemonic::of([Part::Name("store_stream"), element]),
+        MemoryKind::QuietLoad => Mnemonic::of([Part::Name("quiet_load"), element]),
+        MemoryKind::QuietLoadStream => Mnemonic::of([Part::Name("quiet_load_stream"), element]),
     };
     let inputs: &[&str] = match access.kind {
-        MemoryKind::Load => &["base", "length?", "after?", "index"],
+        MemoryKind::Load | MemoryKind::QuietLoad => &["base", "length?", "after?", "index"],
         MemoryKind::Atomic(Atomic::Cas) => {
             &["base", "length?", "after?", "index", "value", "expected"]
         }
         MemoryKind::Store | MemoryKind::Atomic(_) => {
             &["base", "length?", "after?", "index", "value"]
         }
-        MemoryKind::LoadStream => &["base", "length?", "after?", "index", "step", "count"],
+        MemoryKind::LoadStream | MemoryKind::QuietLoadStream => {
+            &["base", "length?", "after?", "index", "step", "count"]
+        }
         MemoryKind::StoreStream => &[
             "base", "length?", "after?", "index", "step", "count", "value",
         ],

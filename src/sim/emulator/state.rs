@@ -159,7 +159,7 @@ pub enum Activity {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Access {
     /// Its address in [`Memory::pages`]. An empty stream's access has none, and only waits its turn
-    /// to send `done`.
+    /// to send `done`. See also [`Access::SKIPPED`].
     pub address: Option<u64>,
     /// The operand of a store or an atomic.
     pub value: u64,
@@ -169,6 +169,13 @@ pub struct Access {
 }
 
 impl Access {
+    /// The top bit of a word, which no address in the pages has.
+    pub const NOT_IN_MEMORY: u64 = 1 << 63;
+
+    /// Stands for the address of a quiet load's element that is out of bounds. The access only
+    /// waits its turn to send 0.
+    pub const SKIPPED: u64 = u64::MAX - 1;
+
     /// Stands for a call of a cluster operator, whose operands are with the interconnect.
     pub const CALL: Access = Access {
         address: Some(0),
@@ -176,6 +183,12 @@ impl Access {
         expected: 0,
         sends_done: true,
     };
+
+    /// Returns its address, if it goes to memory.
+    pub fn address_in_memory(&self) -> Option<u64> {
+        self.address
+            .filter(|&address| address < Access::NOT_IN_MEMORY)
+    }
 }
 
 /// The exception that halted an operator.

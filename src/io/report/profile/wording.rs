@@ -74,9 +74,9 @@ fn noun(operator: Operator) -> Option<&'static str> {
             _ => return None,
         },
         Operator::Memory(access) => match access.kind {
-            MemoryKind::Load | MemoryKind::LoadStream => "load",
-            MemoryKind::Store | MemoryKind::StoreStream => "store",
             MemoryKind::Atomic(_) => "atomic update",
+            kind if kind.writes() => "store",
+            _ => "load",
         },
         _ => return None,
     })

@@ -81,6 +81,8 @@ fn stored_enums_keep_their_order() {
             MemoryKind::Atomic(Atomic::Add),
             LoadStream,
             StoreStream,
+            MemoryKind::QuietLoad,
+            MemoryKind::QuietLoadStream,
         ]
     });
     pin(&{

@@ -14,7 +14,9 @@ use crate::base::value::Operation::*;
 use crate::base::value::ScalarType::{Bool, F32, F64, I32, I64, U32, U64};
 use crate::base::value::{Check, ScalarOp};
 use crate::machine::graph::NodeData;
-use crate::machine::operator::MemoryKind::{Load, LoadStream, Store, StoreStream};
+use crate::machine::operator::MemoryKind::{
+    Load, LoadStream, QuietLoad, QuietLoadStream, Store, StoreStream,
+};
 use crate::machine::operator::Operator;
 use crate::sim::emulator::live::{Clock, Kernel, Readiness, Shared, Unit};
 
@@ -87,6 +89,8 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
             Store => best_kernel!(immediates, [0b111, 0b11, 0], |visit| visit.access(Store)),
             LoadStream => kernel!(0, |visit| visit.stream(LoadStream)),
             StoreStream => kernel!(0, |visit| visit.stream(StoreStream)),
+            QuietLoad => best_kernel!(immediates, [0b111, 0], |visit| visit.access(QuietLoad)),
+            QuietLoadStream => kernel!(0, |visit| visit.stream(QuietLoadStream)),
             _ => general(),
         },
         Operator::Reduce(op) => reduction(representative(op)),

@@ -503,14 +503,7 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         self.need_free_port()?;
         self.commit()?;
         if let Some(element) = element {
-            let port = self.shared.ports.get(self.unit.port);
-            if !Check::INDEX.test.holds(element.index, element.length) && port.checks_index {
-                return self.raise(Check::INDEX.raises, &[element.index, element.length]);
-            }
-            match port.locate(element.base, element.index) {
-                Ok(address) => access.address = Some(address),
-                Err(address) => return self.raise(ExceptionKind::MemoryFault, &[address]),
-            }
+            access.address = Some(self.locate(kind, element)?);
         }
         self.shared.ports.issue(self.unit.port, access);
         if let Some(value) = value {
@@ -520,5 +513,23 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
             done.reserve();
         }
         Some(())
+    }
+
+    /// Returns an element's address in the pages, or [`Access::SKIPPED`], or raises.
+    #[inline(always)]
+    fn locate(&mut self, kind: MemoryKind, element: Element) -> Option<u64> {
+        let port = self.shared.ports.get(self.unit.port);
+        if !Check::INDEX.test.holds(element.index, element.length) && port.checks_index {
+            if kind.is_quiet() {
+                return Some(Access::SKIPPED);
+            }
+            self.raise(Check::INDEX.raises, &[element.index, element.length]);
+            return None;
+        }
+        let located = port.locate(element.base, element.index);
+        if let Err(address) = located {
+            self.raise(ExceptionKind::MemoryFault, &[address]);
+        }
+        located.ok()
     }
 }

@@ -40,13 +40,15 @@ impl LiveAccess {
         self.reply.get() == NOT_GRANTED
     }
 
-    pub fn address(&self) -> Option<u64> {
-        Some(self.address.get()).filter(|&address| address != NO_ADDRESS)
+    /// As [`Access::address_in_memory`].
+    #[inline(always)]
+    pub fn address_in_memory(&self) -> Option<u64> {
+        Some(self.address.get()).filter(|&address| address < Access::NOT_IN_MEMORY)
     }
 
     pub fn to_access(&self) -> Access {
         Access {
-            address: self.address(),
+            address: Some(self.address.get()).filter(|&address| address != NO_ADDRESS),
             value: self.value.get(),
             expected: self.expected.get(),
             sends_done: self.sends_done.get(),

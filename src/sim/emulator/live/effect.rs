@@ -22,7 +22,10 @@ pub enum Effect {
 impl Effect {
     pub fn of(operator::Memory { kind, element, .. }: operator::Memory) -> Effect {
         match kind {
-            MemoryKind::Load | MemoryKind::LoadStream => Effect::Read {
+            MemoryKind::Load
+            | MemoryKind::LoadStream
+            | MemoryKind::QuietLoad
+            | MemoryKind::QuietLoadStream => Effect::Read {
                 bits: u64::MAX >> (64 - element.bits()),
                 sign: u64::from(element.is_signed()) << (element.bits() - 1),
             },

@@ -44,6 +44,8 @@ pub struct Port<U> {
     pub element_bytes: u64,
     /// Whether the operator's input `length` is connected.
     pub checks_index: bool,
+    /// Whether it skips an element that is out of bounds, in place of raising.
+    pub skips: bool,
     /// Where the port's address 0 lies in the pages. A scratchpad starts at its own address 0.
     pub origin: u64,
     /// The size of the port's address space in bytes, rounded down to whole elements.
@@ -140,10 +142,10 @@ fn is_remote(circuit: &Circuit, node: Node) -> bool {
     circuit.is_remote(node) || matches!(circuit.graph.nodes[node].operator, Operator::Cluster(_))
 }
 
-/// Returns the top bit of an address, shifted as for finding its bank. Only `NO_ADDRESS` has that
-/// bit, so keeping it in the bank mask puts an empty access past every bank without a branch.
+/// Returns the top bit of an address, shifted as for finding its bank. Keeping it in the bank mask
+/// puts an access that does not go to memory past every bank without a branch.
 fn no_address_bit(bank_shift: u32) -> u64 {
-    1 << (63 - bank_shift)
+    Access::NOT_IN_MEMORY >> bank_shift
 }
 
 impl<U: Scheduled> Port<U> {
@@ -163,6 +165,7 @@ impl<U: Scheduled> Port<U> {
         let space = memory.address_space(data.scratchpad);
         let element_bytes = request.element.bytes() as u64;
         let length = data.inputs.get(LENGTH);
+        let checks_index = length.is_some_and(|length| *length != Input::Unused);
         let banks = Banks::of(circuit, memory, node);
         let bank_shift = settings.bank_bytes.trailing_zeros();
 
@@ -180,7 +183,8 @@ impl<U: Scheduled> Port<U> {
             writes: request.kind.writes(),
             element: request.element,
             element_bytes,
-            checks_index: length.is_some_and(|length| *length != Input::Unused),
+            checks_index,
+            skips: checks_index && request.kind.is_quiet(),
             origin: space.start,
             size: (space.end - space.start) / element_bytes * element_bytes,
             is_cached: !request.scratchpad && memory.cache.is_some(),
@@ -281,7 +285,7 @@ impl<U: Scheduled> Port<U> {
         cycle: u64,
     ) -> Result<(), HostIsFull> {
         let access = self.oldest();
-        let outcome = if access.address.get() == NO_ADDRESS {
+        let outcome = if access.address_in_memory().is_none() {
             std::hint::cold_path();
             Outcome {
                 value: 0,
@@ -294,7 +298,7 @@ impl<U: Scheduled> Port<U> {
         Ok(())
     }
 
-    /// Applies an access to memory, the cache and the adders. The access must have an address.
+    /// Applies an access to memory, the cache and the adders. The access must go to memory.
     #[inline(always)]
     pub fn carry_out(
         &self,

@@ -107,9 +107,19 @@ impl Dice {
                 scratchpad: self.one_in(4),
             }),
             _ => {
-                use MemoryKind::{Load, LoadStream, Store, StoreStream};
+                use MemoryKind::{
+                    Load, LoadStream, QuietLoad, QuietLoadStream, Store, StoreStream,
+                };
                 let atomic = MemoryKind::Atomic(self.choose(&Atomic::ALL));
-                let kind = self.choose(&[Load, Load, Store, LoadStream, StoreStream, atomic]);
+                let kind = self.choose(&[
+                    Load,
+                    QuietLoad,
+                    Store,
+                    LoadStream,
+                    QuietLoadStream,
+                    StoreStream,
+                    atomic,
+                ]);
                 Operator::Memory(operator::Memory {
                     kind,
                     element: ty,
@@ -180,7 +190,8 @@ impl Dice {
 
     /// Makes an input that is not a channel.
     fn fixed_input(&mut self, name: &str) -> Input {
-        if name.ends_with('?') && !self.one_in(4) {
+        let connected_once_in = if name == "length?" { 2 } else { 4 };
+        if name.ends_with('?') && !self.one_in(connected_once_in) {
             return Input::Unused;
         }
         immediate(match name {

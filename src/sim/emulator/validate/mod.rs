@@ -145,6 +145,7 @@ fn check_accesses(state: &State, circuit: &Circuit, node: Node) -> Verdict {
     let bytes = request.element.bytes() as u64;
     let is_inside = |access: &Access| match access.address {
         _ if matches!(data.operator, Operator::Cluster(_)) => *access == Access::CALL,
+        Some(Access::SKIPPED) => request.kind.is_quiet(),
         Some(address) => {
             space.contains(&address)
                 && space.end - address >= bytes

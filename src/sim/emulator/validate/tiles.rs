@@ -180,10 +180,10 @@ fn check_window(window: &Window, operator: &OperatorState, tile_count: u32, now:
         "a port has sent accesses that were not issued",
     )?;
     for (position, &RemoteAccess { home, progress }) in window.accesses.iter().enumerate() {
-        let address = operator.waiting[position].address;
+        let address = operator.waiting[position].address_in_memory();
         let true_home = address.map(|address| Fabric::home_of(tile_count, address));
         let is_possible = match progress {
-            // An empty access has no home, and is back from the start.
+            // An access that does not go to memory is back from the start.
             Progress::Back { .. } => true,
             _ if true_home != Some(home) => false,
             Progress::Early => {

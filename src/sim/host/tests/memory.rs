@@ -142,6 +142,38 @@ fn streams_step_and_send_one_done_each_even_when_empty() {
 }
 
 #[test]
+fn a_quiet_load_gives_0_for_an_index_out_of_bounds_and_reads_nothing() {
+    let mut sketch = Sketch::cached();
+    let base = sketch.array(&[10, 11, 12]);
+    let inputs = [base, constant(2), UNUSED, tokens(&[2, 1, -1, 0])];
+    let load = sketch.add(access(MemoryKind::QuietLoad, I64), inputs);
+    sketch.collect(value(load), 4);
+    let outcome = sketch.finish();
+    assert_eq!(outcome.arrays[1], [0, 11, 0, 10]);
+    assert_eq!(outcome.counters.accesses, 2 + 4);
+}
+
+#[test]
+fn a_quiet_stream_may_enter_its_array_and_leave_it() {
+    let mut sketch = Sketch::cached();
+    let base = sketch.array(&[10, 11, 12, 13]);
+    let inputs = [
+        base,
+        constant(3),
+        UNUSED,
+        tokens(&[-2]),
+        constant(1),
+        constant(7),
+    ];
+    let stream = sketch.add(access(MemoryKind::QuietLoadStream, I64), inputs);
+    sketch.collect(value(stream), 7);
+    sketch.give(output(stream, DONE));
+    let outcome = sketch.finish();
+    assert_eq!(outcome.arrays[1], [0, 0, 10, 11, 12, 0, 0]);
+    assert_eq!(outcome.counters.accesses, 3 + 7);
+}
+
+#[test]
 fn cas_writes_only_over_the_expected_value() {
     let mut sketch = Sketch::new();
     let inputs = [

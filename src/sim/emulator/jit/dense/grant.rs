@@ -5,8 +5,8 @@
 //! write that hits in the cache. It calls the interpreter, before anything has changed, for:
 //!
 //! - arbitration, when two ports may have asked for one bank;
-//! - an atomic, an empty access, a write to a new page, an access whose cache line is not where it
-//!   was last found, and one that may have to wait for a float atomic;
+//! - an atomic, an empty or a skipped access, a write to a new page, an access whose cache line is
+//!   not where it was last found, and one that may have to wait for a float atomic;
 //! - all grants, if the circuit has so many ports that they share bits.
 
 use std::mem::offset_of;
@@ -333,7 +333,7 @@ impl Emitter<'_, '_> {
         interpreted: Block,
     ) -> Value {
         let page = self.shift_right(address, PAGE_BYTES.trailing_zeros());
-        // The address of an empty access is past every page.
+        // An access that does not go to memory is past every page.
         let page_count = memory.page_count as u64;
         let exists = self.compare_with_constant(IntCC::UnsignedLessThan, page, page_count);
         self.continue_if(exists, interpreted);

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::emitter::{Emitter, Exits, FreeSlot, InputSlots, REQUESTING_OFFSET};
@@ -18,6 +19,7 @@ use crate::machine::operator::memory_port::{
 };
 use crate::sim::emulator::jit::cases::Source;
 use crate::sim::emulator::live::{LiveAccess, NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Unit, ring};
+use crate::sim::emulator::state::Access;
 
 // Where the code finds the fields of a `LiveAccess`.
 pub const REPLY_OFFSET: i32 = offset_of!(LiveAccess, reply) as i32;
@@ -57,7 +59,7 @@ fn data_inputs(kind: MemoryKind) -> Vec<DataInput> {
 /// The element that an access is for.
 struct Target {
     index: Value,
-    /// Its address in the pages.
+    /// Its address in the pages, or `Access::SKIPPED`.
     address: Value,
 }
 
@@ -149,12 +151,26 @@ impl Emitter<'_, '_> {
         };
         let base = operand(BASE, &registers.base);
         let index = operand(INDEX, &registers.next);
-        if port.checks_index {
-            let length = operand(LENGTH, &registers.length);
+        let length = port
+            .checks_index
+            .then(|| operand(LENGTH, &registers.length));
+        let located = self.builder.create_block();
+        let address = self.builder.append_block_param(located, I64);
+        if let Some(length) = length {
             let is_in_bounds = self.compare(IntCC::UnsignedLessThan, index, length);
-            self.continue_if(is_in_bounds, exits.interpreted);
+            if port.skips {
+                let skipped = self.constant(Access::SKIPPED);
+                let in_bounds = self.builder.create_block();
+                let instructions = self.builder.ins();
+                instructions.brif(is_in_bounds, in_bounds, &[], located, &[skipped.into()]);
+                self.builder.switch_to_block(in_bounds);
+            } else {
+                self.continue_if(is_in_bounds, exits.interpreted);
+            }
         }
-        let address = self.locate(port, base, index, exits);
+        let in_pages = self.locate(port, base, index, exits);
+        self.builder.ins().jump(located, &[in_pages.into()]);
+        self.builder.switch_to_block(located);
         Target { index, address }
     }
 

@@ -138,8 +138,8 @@ impl Homes {
             if jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle)) {
                 continue;
             }
-            let Some(address) = access.address() else {
-                // An empty access has no home. It only waits for the earlier replies.
+            let Some(address) = access.address_in_memory() else {
+                // This access has no home. It only waits for the earlier replies.
                 window.push(requester.tile, Progress::Back { value: 0 });
                 continue;
             };

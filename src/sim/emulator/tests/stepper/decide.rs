@@ -250,7 +250,7 @@ impl Decision<'_> {
         let [base, length, _after, index, value, expected] = self.take_first(firing)?;
         let is_cas = memory.kind == MemoryKind::Atomic(Atomic::Cas);
         firing.access = Some(Access {
-            address: Some(self.locate(firing, memory.element, base, length, index)),
+            address: Some(self.locate(firing, memory, base, length, index)),
             value,
             expected: if is_cas { expected } else { 0 },
             sends_done: true,
@@ -281,7 +281,7 @@ impl Decision<'_> {
             _ => 0,
         };
         firing.access = Some(Access {
-            address: Some(self.locate(firing, memory.element, base, length, index)),
+            address: Some(self.locate(firing, memory, base, length, index)),
             value,
             expected: 0,
             sends_done: left == 1,
@@ -302,7 +302,7 @@ impl Decision<'_> {
     fn locate(
         &self,
         firing: &mut Firing,
-        element: ScalarType,
+        memory: operator::Memory,
         base: u64,
         length: u64,
         index: u64,
@@ -311,11 +311,14 @@ impl Decision<'_> {
             Some(storage) => self.state.memory.storages[storage].clone(),
             None => 0..self.state.memory.bytes,
         };
-        let size = element.bytes() as u64;
+        let size = memory.element.bytes() as u64;
         let address = base.wrapping_add(index.wrapping_mul(size));
         let has_length = self.own_state().inputs[memory_port::LENGTH] != InputState::Unused;
         let is_inside = address.saturating_add(size) <= space.end - space.start;
         if has_length && index >= length {
+            if memory.kind.is_quiet() {
+                return Access::SKIPPED;
+            }
             firing.raises = Some((ExceptionKind::OutOfBounds, vec![index, length]));
         } else if !address.is_multiple_of(size) || !is_inside {
             firing.raises = Some((ExceptionKind::MemoryFault, vec![address]));

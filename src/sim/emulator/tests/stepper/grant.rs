@@ -56,7 +56,7 @@ fn requests(circuit: &Circuit, state: &State) -> Vec<Request> {
             port,
             node,
             operator,
-            bank: access.address.and_then(bank_of),
+            bank: access.address_in_memory().and_then(bank_of),
         });
     }
     requests
@@ -76,8 +76,8 @@ fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, request: &
     let &Request { node, operator, .. } = request;
     let access = state.operators[node].waiting.remove(0);
     let mut start = state.cycle;
-    let mut found = None;
-    if let Some(address) = access.address {
+    let mut found = access.address.map(|_| 0);
+    if let Some(address) = access.address_in_memory() {
         let memory = &mut state.memory;
         let element = operator.element;
         let old = memory.pages.read(element, address);
