@@ -154,3 +154,58 @@ fn a_graph_is_verified_before_it_is_mapped() {
             .contains("newer")
     );
 }
+
+/// A graph of 20 passes over `sums` sums, which wait in a queue between passes. Each pass adds the
+/// square of its position to each sum eight times.
+fn interleaved_sums(sums: u64) -> String {
+    let mut text = format!(
+        "fn main() -> f64
+        loop pass
+        loop each in pass
+        k = seq.i64(lo: 0, hi: [20], step: 1) in pass
+        count = all(value: {sums}, a: k.counter) in pass
+        is_first = eq.i64(k.counter, 0) in pass
+        is_last = eq.i64(k.counter, 19) in pass
+        j = seq.i64(lo: 0, hi: count, step: 1) in each
+        first = repeat.bit(go: j.go, value: is_first) in each
+        last = repeat.bit(go: j.go, value: is_last) in each
+        x = convert.i64.f64(j.counter) in each
+        sum0 = pick(control: first, if_false: queue, if_true: 0.0) in each
+        leave = switch(control: last, value: sum8) in each
+        queue_start = buffer.64(leave.if_false) in each
+        queue = buffer.64(queue_start) in each
+        out = seq.i64(lo: 0, hi: [{sums}], step: 1)
+        total = reduce.add.f64(go: out.go, first: 0.0, value: leave.if_true)
+        answer = result.0(total)\n"
+    );
+    for step in 1..=8 {
+        let before = step - 1;
+        text += &format!("term{step} = mul.f64(x, x) in each\n");
+        text += &format!("sum{step} = add.f64(sum{before}, term{step}) in each\n");
+    }
+    text
+}
+
+#[test]
+fn a_cycle_through_a_queue_takes_an_iteration_a_cycle() {
+    let sum_of_squares: u64 = (0..100).map(|x| x * x).sum();
+    for flags in ["", "--unmapped"] {
+        let answer = run(&interleaved_sums(100), flags);
+        assert_eq!(answer["result"], json!((20 * 8 * sum_of_squares) as f64));
+        // The last pass takes four cycles an iteration, for its `reduce`.
+        let limit = 19 * 101 + 4 * 101 + 150;
+        let cycles = answer["cycles"]["total"].as_u64().unwrap();
+        assert!(cycles <= limit, "{cycles} cycles {flags}");
+    }
+}
+
+#[test]
+fn the_profile_says_that_a_queue_has_too_few_tokens() {
+    let answer = run(&interleaved_sums(5), "--profile");
+    let profile = answer["profile"].to_string();
+    assert!(
+        profile.contains("a run has too few iterations"),
+        "{profile}"
+    );
+    assert!(!profile.contains("a recurrence"), "{profile}");
+}

@@ -12,8 +12,8 @@
 //! 4. Another loop, if the walk leads there and does not come back.
 //! 5. Float atomics, conflicts or cache misses, if those on the ring or the path make up half of
 //!    the lost cycles.
-//! 6. The ring itself: a full queue, a port's accesses in flight, the loop around this one, memory
-//!    order, or a recurrence.
+//! 6. The ring itself: a full queue, a port's accesses in flight, too few iterations for a buffer
+//!    that feeds the next run, the loop around this one, memory order, or a recurrence.
 //! 7. Latency, if there is no ring: the loop ends before its pipeline is full.
 //!
 //! The answer is a heuristic, and names only the main limit. `tests/profile.rs` has examples.
@@ -25,6 +25,7 @@ use super::measured::{MeasuredLoop, is_at_least_half};
 use super::waits::{Step, Walk};
 use super::wording::{at_line, short_list};
 use crate::base::source::Span;
+use crate::machine::graph::throughput::Model;
 use crate::machine::graph::{Loop, Node, Sink};
 use crate::machine::operator::{Operator, Width, memory_port};
 use crate::sim::emulator::Wait;
@@ -176,7 +177,19 @@ impl Analysis<'_> {
         let is_recurrence = ring
             .iter()
             .all(|it| is_member(it) && waits_for_a_result(it));
-        is_recurrence.then_some(ring)
+        (is_recurrence && !self.passes_a_queue(ring)).then_some(ring)
+    }
+
+    /// Returns whether a ring hands values from one run of the loop to the next, through a buffer.
+    /// It then holds a token for each iteration.
+    fn passes_a_queue(&self, ring: &[Step]) -> bool {
+        let circuit = self.measured.circuit;
+        let model = Model::new(&circuit.graph, &circuit.fabric);
+        let mut queues = model.channels().filter(|channel| channel.is_queue);
+        queues.any(|queue| {
+            let awaits_it = |step: &Step| step.wait == Some(Wait::Token(queue.sink));
+            ring.iter().any(awaits_it)
+        })
     }
 }
 
@@ -241,6 +254,13 @@ impl Analysis<'_> {
                  allows"
             );
             return Limit::new(words, Rest::Named("for replies"));
+        }
+        if self.passes_a_queue(ring) {
+            let mut words = "latency: a run has too few iterations to cover the time until its \
+                             values come back for the next run"
+                .to_owned();
+            words += &self.describe_ring(ring);
+            return Limit::new(words, Rest::Named("for that latency"));
         }
         if !ring.iter().all(|step| self.measured.holds(step.node)) {
             let words = "the loop around it: each run waits for the one before, and must then fill \

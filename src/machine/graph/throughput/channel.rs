@@ -7,6 +7,9 @@ use crate::machine::fabric::{Fabric, MemoryModel, SLOTS_PER_STAGE};
 use crate::machine::graph::types::{Graph, NodeData, Output, Sink, Word};
 use crate::machine::operator::{Branching, LoopRole, Width, pick_port};
 
+/// The distance of a queue. It is so great that no cycle through the queue sets an interval.
+const QUEUE_DISTANCE: i64 = 1 << 16;
+
 #[derive(Clone, Copy)]
 pub struct Channel {
     pub from: Output,
@@ -14,6 +17,10 @@ pub struct Channel {
     pub width: Width,
     /// How much the speed of the channel's region matters: 1 in the hottest loop, less elsewhere.
     pub heat: f32,
+    /// Whether the channel leaves a queue; see `queues`.
+    pub is_queue: bool,
+    /// Whether it is on a cycle that a queue closes.
+    pub(super) is_on_queue_cycle: bool,
     /// The producer's latency, on a cache hit if it accesses memory.
     pub(super) latency: i64,
     /// What a cache miss adds to the latency.
@@ -48,6 +55,8 @@ impl Channel {
             sink,
             width: graph.width(from),
             heat: 1.0,
+            is_queue: false,
+            is_on_queue_cycle: false,
             latency: fabric.latency(producer).into(),
             miss_latency: miss_latency.into(),
             base_capacity: capacity.into(),
@@ -79,6 +88,11 @@ impl Channel {
         if consumer.loop_role == Some(LoopRole::Invariant) {
             self.held_by = enters;
         }
+    }
+
+    pub(super) fn make_queue(&mut self) {
+        self.is_queue = true;
+        self.distance = QUEUE_DISTANCE;
     }
 
     pub fn is_back_edge(&self) -> bool {

@@ -27,6 +27,8 @@ const TOTAL_VISITS: usize = 50_000;
 const MIN_VISITS_PER_HEAD: usize = 64;
 /// The weight of the longest path, against 1 for the hottest recurrence.
 const LATENCY_WEIGHT: f32 = 0.08;
+/// The weight of a cycle through a queue. Its latency matters only if the loop has few iterations.
+const QUEUE_CYCLE_WEIGHT: f32 = 0.04;
 
 /// The consumer of a back edge, with that edge's loop.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +57,11 @@ impl Schedule<'_> {
             let weight = heat * tightness * (0.5 + 0.5 * tightness);
             weights[found.channel] = weights[found.channel].max(weight);
         });
+        for (weight, channel) in weights.iter_mut().zip(self.model.channels()) {
+            if channel.is_on_queue_cycle {
+                *weight = weight.max(QUEUE_CYCLE_WEIGHT * channel.heat);
+            }
+        }
         for (weight, slack) in weights.iter_mut().zip(self.slacks_to_end()) {
             *weight += LATENCY_WEIGHT / (1.0 + slack as f32 / 2.0);
         }
@@ -120,7 +127,7 @@ impl Schedule<'_> {
     fn heads(&self) -> Vec<Head> {
         let mut heads = Vec::new();
         for channel in self.model.channels() {
-            if channel.is_back_edge() && self.model.is_on_a_cycle(channel) {
+            if channel.is_back_edge() && !channel.is_queue && self.model.is_on_a_cycle(channel) {
                 heads.push(Head {
                     node: NodeIndex::new(channel.sink.node.index()),
                     region: channel.region,

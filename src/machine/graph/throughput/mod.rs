@@ -14,15 +14,17 @@
 //! | distance | how many iterations later a channel's tokens are consumed |
 //! | back edge | a channel whose distance is not 0 |
 //! | recurrence | a cycle of channels; the interval is at least its latency over its distance |
+//! | queue | a buffer that holds a whole run of a loop, so that its cycle is no recurrence |
 //! | slack | the cycles for which a token waits in its channel before the consumer fires |
 //!
-//! `region`, `channel` and `model` build the [`Model`] of a graph. `schedule` finds the intervals
-//! and each operator's time. From those, `criticality` says which channels should be short, and
-//! `slack_matching` says which need more slots.
+//! `region`, `channel`, `queues` and `model` build the [`Model`] of a graph. `schedule` finds the
+//! intervals and each operator's time. From those, `criticality` says which channels should be
+//! short, and `slack_matching` says which need more slots.
 
 mod channel;
 mod criticality;
 mod model;
+mod queues;
 mod region;
 mod schedule;
 mod slack_matching;

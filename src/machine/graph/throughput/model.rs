@@ -11,6 +11,7 @@ use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef};
 use rustc_hash::FxHashSet;
 
 use super::channel::Channel;
+use super::queues::cut_queues;
 use super::region::{Region, Regions};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::types::{Graph, Node, Output};
@@ -40,6 +41,7 @@ impl Model {
             let consumer = NodeIndex::new(sink.node.index());
             digraph.add_edge(producer, consumer, Channel::new(graph, fabric, from, sink));
         }
+        cut_queues(graph, &mut digraph);
         let order = reverse_postorder(&digraph);
         add_missing_back_edges(&mut digraph, &order);
         let component = number_components(&digraph);
@@ -47,7 +49,9 @@ impl Model {
         let regions = if graph.loops.is_empty() {
             Regions::from_components(graph, &component)
         } else {
-            Regions::from_loops(graph, fabric)
+            let queues = digraph.edge_weights().filter(|channel| channel.is_queue);
+            let with_queues = queues.filter_map(|it| graph.nodes[it.sink.node].debug.inside);
+            Regions::from_loops(graph, fabric, &with_queues.collect::<Vec<_>>())
         };
         for channel in digraph.edge_weights_mut() {
             channel.locate(graph, &regions);

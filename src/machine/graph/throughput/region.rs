@@ -15,7 +15,8 @@ pub const TOP: usize = 0;
 pub const NEVER: i64 = 1 << 32;
 
 /// A short loop starts and ends often, and so needs the most slots in the channels round it. A loop
-/// whose trip count is unknown is therefore taken to be short.
+/// whose trip count is unknown is therefore taken to be short, unless it has a queue. Only a long
+/// loop can fill one.
 const ASSUMED_TRIPS: u64 = 4;
 const MAX_TRIPS: u64 = 64;
 
@@ -57,13 +58,18 @@ pub struct Regions {
 }
 
 impl Regions {
-    /// Makes a region of each of the source's loops.
-    pub fn from_loops(graph: &Graph, fabric: &Fabric) -> Regions {
+    /// Makes a region of each of the source's loops. `with_queues` lists those that read a queue.
+    pub fn from_loops(graph: &Graph, fabric: &Fabric, with_queues: &[Loop]) -> Regions {
         let region_of = |inside: Option<Loop>| inside.map_or(TOP, |inside| inside.index() + 1);
         let mut all = vec![Region::top(NEVER)];
-        for data in graph.loops.values() {
+        for (id, data) in &graph.loops {
             let parent = region_of(data.parent);
-            let trips = data.trips.unwrap_or(ASSUMED_TRIPS).clamp(1, MAX_TRIPS);
+            let assumed_trips = if with_queues.contains(&id) {
+                MAX_TRIPS
+            } else {
+                ASSUMED_TRIPS
+            };
+            let trips = data.trips.unwrap_or(assumed_trips).clamp(1, MAX_TRIPS);
             let heat = all[parent].heat * trips.min(MAX_HEAT_RATIO) as f32;
             all.push(Region {
                 parent,

@@ -58,6 +58,10 @@ impl Schedule<'_> {
     /// is negative if the channel has slots to spare.
     fn excess_slack(&self, channel: usize) -> i64 {
         let data = self.model.channel(channel);
+        if data.is_queue {
+            // The graph's author has sized the queue for the tokens that wait in it.
+            return 0;
+        }
         let allowed = data.capacity_with(self.stages[channel]) * self.interval_of(channel);
         // A slot becomes free one cycle after its token is taken.
         let stay = self.delays[channel] + self.slack(channel) + self.duration(data.held_by) + 1;
@@ -65,11 +69,11 @@ impl Schedule<'_> {
     }
 
     /// Returns the channels into or out of a node. A channel from the node to itself is left out,
-    /// because moving the node does not change it.
+    /// because moving the node does not change it. So is a queue, which has slack without end.
     fn channels_at(&self, node: NodeIndex, direction: Direction) -> impl Iterator<Item = usize> {
         let edges = self.model.digraph.edges_directed(node, direction);
         edges
-            .filter(|edge| edge.source() != edge.target())
+            .filter(|edge| edge.source() != edge.target() && !edge.weight().is_queue)
             .map(|edge| edge.id().index())
     }
 
