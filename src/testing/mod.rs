@@ -1,6 +1,6 @@
 //! Tests that span several layers, and the fuzzer's entry points. None of it is in a normal build.
 //!
-//! - `program_generator` compares the whole compiler with `eval`, on random programs.
+//! - `program_generator` compares the compiler with `eval`, on random programs and loop nests.
 //! - `mapper` maps graphs that are built by hand, and runs them.
 //! - `fuzzing` has the targets that `fuzz/` drives.
 
