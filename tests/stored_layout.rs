@@ -10,7 +10,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use syn::{Attribute, Fields, Item};
+use syn::{Attribute, Field, Fields, Item};
 
 const PINNED: &str = include_str!("stored_layout.txt");
 
@@ -22,9 +22,18 @@ fn derives_deserialize(attributes: &[Attribute]) -> bool {
     })
 }
 
+fn is_stored(field: &Field) -> bool {
+    !field.attrs.iter().any(|attribute| {
+        let list = attribute.meta.require_list();
+        attribute.path().is_ident("serde")
+            && list.is_ok_and(|list| list.tokens.to_string() == "skip")
+    })
+}
+
 /// Returns a name with its fields, such as `Counting(next,step,left)`, or `Given(_)` for a tuple.
 fn with_fields(name: &syn::Ident, fields: &Fields) -> String {
-    let names = fields.iter().map(|field| match &field.ident {
+    let stored = fields.iter().filter(|field| is_stored(field));
+    let names = stored.map(|field| match &field.ident {
         Some(name) => name.to_string(),
         None => "_".to_owned(),
     });

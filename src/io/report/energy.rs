@@ -18,13 +18,13 @@ pub fn estimate(circuit: &Circuit, observation: &Observation) -> Vec<EnergyPart>
     let mut scratchpads = 0;
     let mut cache = 0;
     for (node, data) in &circuit.graph.nodes {
-        let firings = observation.nodes[node].firings;
-        operators += total_fj(firings, costs.firing_fj(data.operator));
+        let usage = &observation.nodes[node];
+        operators += total_fj(usage.firings, costs.firing_fj(data.operator));
         if data.operator.accesses_scratchpad() {
-            scratchpads += total_fj(firings, costs.scratchpad_fj);
+            scratchpads += total_fj(usage.accesses, costs.scratchpad_fj);
         }
         if data.operator.accesses_main_memory() {
-            cache += total_fj(firings, costs.cache_fj);
+            cache += total_fj(usage.accesses, costs.cache_fj);
         }
     }
     let line_fj = u64::from(circuit.fabric.cache.line_bytes) * costs.memory_byte_fj;

@@ -14,6 +14,15 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// The size of the aligned word that a packed stream moves in one access. No fabric has a
+    /// smaller bank or cache line.
+    pub const WORD_BYTES: u64 = 8;
+
+    /// Whether several elements fit in a word, as those of a packed stream must.
+    pub fn is_narrow(self) -> bool {
+        (self.element.bytes() as u64) < Memory::WORD_BYTES
+    }
+
     /// Returns the arithmetic that an atomic does at its bank or scratchpad, if it does any.
     #[inline(always)]
     pub fn arithmetic(self) -> Option<ScalarOp> {
@@ -44,21 +53,34 @@ pub enum MemoryKind {
     QuietLoad,
     /// A `LoadStream` that treats each of its elements as a `QuietLoad` does.
     QuietLoadStream,
+    /// A `QuietLoadStream` that reads the consecutive elements of one word in a single access.
+    PackedLoadStream,
+    /// A `StoreStream` that writes the consecutive elements of one word in a single access.
+    PackedStoreStream,
 }
 
 impl MemoryKind {
     pub fn is_stream(self) -> bool {
         use MemoryKind::{LoadStream, QuietLoadStream, StoreStream};
-        matches!(self, LoadStream | StoreStream | QuietLoadStream)
+        matches!(self, LoadStream | StoreStream | QuietLoadStream) || self.is_packed()
+    }
+
+    pub fn is_packed(self) -> bool {
+        matches!(
+            self,
+            MemoryKind::PackedLoadStream | MemoryKind::PackedStoreStream
+        )
     }
 
     /// Whether an index that is out of bounds gives 0 in place of an exception.
     pub fn is_quiet(self) -> bool {
-        matches!(self, MemoryKind::QuietLoad | MemoryKind::QuietLoadStream)
+        use MemoryKind::{PackedLoadStream, QuietLoad, QuietLoadStream};
+        matches!(self, QuietLoad | QuietLoadStream | PackedLoadStream)
     }
 
     pub fn reads(self) -> bool {
-        !matches!(self, MemoryKind::Store | MemoryKind::StoreStream)
+        use MemoryKind::{PackedStoreStream, Store, StoreStream};
+        !matches!(self, Store | StoreStream | PackedStoreStream)
     }
 
     pub fn writes(self) -> bool {

@@ -151,6 +151,7 @@ impl Operator {
                 let accumulates = op.operation.arity() == 2 && op.result_type() == op.ty;
                 op.is_valid() && accumulates && !op.can_raise()
             }
+            Operator::Memory(memory) if memory.kind.is_packed() => memory.is_narrow(),
             Operator::Memory(memory) => memory.arithmetic().is_none_or(ScalarOp::is_valid),
             Operator::Cluster(op) => op.is_valid(),
             Operator::Buffer(_, slots) => slots >= 2,
@@ -234,13 +235,15 @@ const RAISED_BY_CHECKS: [ExceptionKind; 9] = [
     ExceptionKind::InvalidConversion,
 ];
 
-const LOADS_AND_STORES: [MemoryKind; 6] = [
+const LOADS_AND_STORES: [MemoryKind; 8] = [
     MemoryKind::Load,
     MemoryKind::Store,
     MemoryKind::LoadStream,
     MemoryKind::StoreStream,
     MemoryKind::QuietLoad,
     MemoryKind::QuietLoadStream,
+    MemoryKind::PackedLoadStream,
+    MemoryKind::PackedStoreStream,
 ];
 
 /// Describes an operator that moves tokens of `width` and computes nothing.
@@ -362,6 +365,8 @@ fn memory(access: Memory) -> Description {
         MemoryKind::StoreStream => Mnemonic::of([Part::Name("store_stream"), element]),
         MemoryKind::QuietLoad => Mnemonic::of([Part::Name("quiet_load"), element]),
         MemoryKind::QuietLoadStream => Mnemonic::of([Part::Name("quiet_load_stream"), element]),
+        MemoryKind::PackedLoadStream => Mnemonic::of([Part::Name("packed_load_stream"), element]),
+        MemoryKind::PackedStoreStream => Mnemonic::of([Part::Name("packed_store_stream"), element]),
     };
     let inputs: &[&str] = match access.kind {
         MemoryKind::Load | MemoryKind::QuietLoad => &["base", "length?", "after?", "index"],
@@ -371,10 +376,10 @@ fn memory(access: Memory) -> Description {
         MemoryKind::Store | MemoryKind::Atomic(_) => {
             &["base", "length?", "after?", "index", "value"]
         }
-        MemoryKind::LoadStream | MemoryKind::QuietLoadStream => {
+        MemoryKind::LoadStream | MemoryKind::QuietLoadStream | MemoryKind::PackedLoadStream => {
             &["base", "length?", "after?", "index", "step", "count"]
         }
-        MemoryKind::StoreStream => &[
+        MemoryKind::StoreStream | MemoryKind::PackedStoreStream => &[
             "base", "length?", "after?", "index", "step", "count", "value",
         ],
     };

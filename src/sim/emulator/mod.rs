@@ -35,5 +35,5 @@ mod validate;
 pub use driver::{Emulator, Engine, OperatorCycle, Status, Wait};
 pub use jitter::{Jitter, scramble};
 pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, Tags};
-pub use state::{Activity, Fault, InputState, OperatorState, State};
+pub use state::{Activity, Fault, InputState, OperatorState, PackedWord, State};
 pub use token::Token;

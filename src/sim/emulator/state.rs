@@ -110,6 +110,19 @@ pub struct OperatorState {
     pub waiting: Vec<Access>,
     /// For each granted access that is still in flight, the cycle of its reply, oldest first.
     pub replies: Vec<u64>,
+    /// A snapshot stores this in a section of its own.
+    #[serde(skip)]
+    pub packed: PackedWord,
+}
+
+/// The elements that a packed stream keeps at its port. Other operators have the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PackedWord {
+    /// The elements' bytes, as in memory. For a load, the first is the element that it sent last,
+    /// and the others are still to be sent. For a store, all are still to be written.
+    pub bits: u64,
+    /// How many elements a store has gathered.
+    pub gathered: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -159,11 +172,11 @@ pub enum Activity {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Access {
     /// Its address in [`Memory::pages`]. An empty stream's access has none, and only waits its turn
-    /// to send `done`. See also [`Access::SKIPPED`].
+    /// to send `done`. See also [`Access::SKIPPED`] and [`Access::READ_AHEAD`].
     pub address: Option<u64>,
-    /// The operand of a store or an atomic.
+    /// The operand of a store or an atomic. A packed store has the bytes of all its elements here.
     pub value: u64,
-    /// What a compare-and-swap compares with.
+    /// What a compare-and-swap compares with, or how many elements a packed access moves.
     pub expected: u64,
     pub sends_done: bool,
 }
@@ -175,6 +188,10 @@ impl Access {
     /// Stands for the address of a quiet load's element that is out of bounds. The access only
     /// waits its turn to send 0.
     pub const SKIPPED: u64 = u64::MAX - 1;
+
+    /// Stands for the address of a packed load's element that an earlier access reads. This access
+    /// only waits its turn to send the element.
+    pub const READ_AHEAD: u64 = u64::MAX - 2;
 
     /// Stands for a call of a cluster operator, whose operands are with the interconnect.
     pub const CALL: Access = Access {

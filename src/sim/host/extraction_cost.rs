@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use super::context::Context;
 use crate::machine::graph::{Graph, Node};
 use crate::machine::operator::Width;
-use crate::sim::emulator::{Activity, OperatorState};
+use crate::sim::emulator::{Activity, OperatorState, PackedWord};
 
 const WORD_BITS: u64 = 64;
 /// An access that is not yet granted is saved as an address and a value.
@@ -60,6 +60,9 @@ impl Context {
 /// Returns the size of an operator's registers, its waiting accesses and the tokens at its inputs.
 fn operator_bits(graph: &Graph, node: Node, state: &OperatorState) -> u64 {
     let mut bits = register_bits(state.activity) + state.waiting.len() as u64 * ACCESS_BITS;
+    if state.packed != PackedWord::default() {
+        bits += WORD_BITS;
+    }
     for (input, input_state) in graph.nodes[node].inputs.iter().zip(&state.inputs) {
         let token_bits = match input.producer() {
             Some(from) if graph.width(from) == Width::Bit => 1,

@@ -179,6 +179,7 @@ impl Observer {
             if sample.is_refused {
                 usage.refused += length;
             }
+            usage.accesses += sample.accesses;
             usage.miss_delay += sample.miss_delay;
             usage.adder_delay += sample.adder_delay;
             for (count, token) in usage.sent.iter_mut().zip(sample.sent) {

@@ -83,6 +83,8 @@ fn stored_enums_keep_their_order() {
             StoreStream,
             MemoryKind::QuietLoad,
             MemoryKind::QuietLoadStream,
+            MemoryKind::PackedLoadStream,
+            MemoryKind::PackedStoreStream,
         ]
     });
     pin(&{

@@ -48,6 +48,8 @@ pub struct OperatorCycle {
     pub sent: [Option<u64>; MAX_OUTPUTS],
     /// The cycle by which all that it started in this cycle has arrived, or 0.
     pub works_until: u64,
+    /// How many of its accesses took effect in memory or in its scratchpad.
+    pub accesses: u64,
     /// Whether it had an access that was not granted.
     pub is_refused: bool,
     /// The cycles by which a cache miss put off the reply to the access that was granted.
@@ -62,6 +64,7 @@ struct Before {
     next_slots: [Option<SlotId>; MAX_OUTPUTS],
     last_reply: u64,
     adder_wait: u64,
+    carried_out: u64,
 }
 
 impl Emulator {
@@ -192,6 +195,7 @@ impl Before {
             next_slots: std::array::from_fn(next_slot),
             last_reply: port.map_or(0, |port| port.last_reply.get()),
             adder_wait: port.map_or(0, |port| port.adder_wait.get()),
+            carried_out: port.map_or(0, |port| port.carried_out.get()),
         }
     }
 }
@@ -233,6 +237,7 @@ fn record_grant(
     cycle: u64,
 ) {
     let port = shared.ports.get(unit.port);
+    sample.accesses = port.carried_out.get() - before.carried_out;
     let reply = port.last_reply.get();
     let reply_after_a_hit = (cycle + unit.latency).max(before.last_reply + 1);
     let delay = reply.saturating_sub(reply_after_a_hit);

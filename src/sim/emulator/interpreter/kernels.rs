@@ -15,7 +15,8 @@ use crate::base::value::ScalarType::{Bool, F32, F64, I32, I64, U32, U64};
 use crate::base::value::{Check, ScalarOp};
 use crate::machine::graph::NodeData;
 use crate::machine::operator::MemoryKind::{
-    Load, LoadStream, QuietLoad, QuietLoadStream, Store, StoreStream,
+    Load, LoadStream, PackedLoadStream, PackedStoreStream, QuietLoad, QuietLoadStream, Store,
+    StoreStream,
 };
 use crate::machine::operator::Operator;
 use crate::sim::emulator::live::{Clock, Kernel, Readiness, Shared, Unit};
@@ -91,6 +92,8 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
             StoreStream => kernel!(0, |visit| visit.stream(StoreStream)),
             QuietLoad => best_kernel!(immediates, [0b111, 0], |visit| visit.access(QuietLoad)),
             QuietLoadStream => kernel!(0, |visit| visit.stream(QuietLoadStream)),
+            PackedLoadStream => kernel!(0, |visit| visit.stream(PackedLoadStream)),
+            PackedStoreStream => kernel!(0, |visit| visit.stream(PackedStoreStream)),
             _ => general(),
         },
         Operator::Reduce(op) => reduction(representative(op)),

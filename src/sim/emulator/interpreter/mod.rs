@@ -9,11 +9,12 @@
 //! | module | holds |
 //! | --- | --- |
 //! | `visit` | the steps in which firing rules are written |
-//! | `rules` | the firing rule of each operator, written once |
+//! | `rules`, `port_rules` | the firing rule of each operator, written once |
 //! | `kernels` | copies of the rules, specialised for a schedule and for common operands |
 //! | `spans` | the cycle loop of each schedule |
 
 mod kernels;
+mod port_rules;
 mod rules;
 mod spans;
 mod visit;

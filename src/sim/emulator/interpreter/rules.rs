@@ -1,4 +1,4 @@
-//! The firing rule of each operator, as `docs/fabric.md` gives it.
+//! The firing rule of each operator without a port, as `docs/fabric.md` gives it.
 //!
 //! A rule asks for its tokens and its free slots, commits, and only then takes and sends. The order
 //! of its requests decides which cause a profile or a deadlock report names. An input that is not
@@ -7,20 +7,15 @@
 //! Every rule is inlined into its kernels, where constant arguments fold away. `jit::cases` holds
 //! the same rules as data, and the tests compare both with a plain stepper.
 
-use super::visit::{Fired, FreeOutput, Mode, Visit};
-use crate::base::value::{
-    Atomic, Check, ClusterOp, Counting, ExceptionKind, Operation, Request, ScalarOp, ScalarType,
-};
+use super::visit::{Fired, Mode, Visit};
+use crate::base::value::{Check, Counting, Operation, ScalarOp, ScalarType};
 use crate::machine::operator::{
-    MemoryKind, all_port, arithmetic_port, carry_port, check_port, cluster_port, memory_port,
-    pick_port, reduce_port, repeat_port, result_port, select_port, seq_port, stride_port,
-    switch_port,
+    all_port, arithmetic_port, carry_port, check_port, pick_port, reduce_port, repeat_port,
+    result_port, select_port, seq_port, stride_port, switch_port,
 };
-use crate::sim::emulator::live::{ClusterCall, NOT_GRANTED};
-use crate::sim::emulator::state::Access;
 
 /// The argument of `next_needs` for a unit whose next firing may need no input at all.
-const NO_INPUT: u8 = 0;
+pub const NO_INPUT: u8 = 0;
 
 /// Steering operators.
 impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
@@ -315,221 +310,5 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         self.take(limit);
         self.forward(output, value.value);
         self.next_needs(1 << VALUE | 1 << LIMIT)
-    }
-}
-
-/// The element `index` of the array at `base`, which has `length` elements.
-#[derive(Clone, Copy)]
-struct Element {
-    base: u64,
-    length: u64,
-    index: u64,
-}
-
-/// Operators with a port.
-impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
-    /// The rule of a load, a store or an atomic.
-    #[inline(always)]
-    pub fn access(&mut self, kind: MemoryKind) -> Fired {
-        use memory_port::{AFTER, BASE, EXPECTED, INDEX, LENGTH, STORED};
-        let index = self.need(INDEX)?;
-        let after = self.need(AFTER)?;
-        let base = self.need(BASE)?;
-        let length = self.need(LENGTH)?;
-        let stored = if kind.writes() {
-            Some(self.need(STORED)?)
-        } else {
-            None
-        };
-        let expected = if kind == MemoryKind::Atomic(Atomic::Cas) {
-            Some(self.need(EXPECTED)?)
-        } else {
-            None
-        };
-        let element = Element {
-            base: base.value,
-            length: length.value,
-            index: index.value,
-        };
-        let access = Access {
-            address: None,
-            value: stored.map_or(0, |stored| stored.value),
-            expected: expected.map_or(0, |expected| expected.value),
-            sends_done: true,
-        };
-        self.issue(kind, Some(element), access)?;
-        self.take(index);
-        self.take(after);
-        self.take(base);
-        self.take(length);
-        if let Some(stored) = stored {
-            self.take(stored);
-        }
-        if let Some(expected) = expected {
-            self.take(expected);
-        }
-        self.next_needs(1 << INDEX | 1 << AFTER | u8::from(kind.writes()) << STORED)
-    }
-
-    #[inline(always)]
-    pub fn stream(&mut self, kind: MemoryKind) -> Fired {
-        use memory_port::{AFTER, BASE, COUNT, INDEX, LENGTH, STEP};
-        let registers = &self.unit.registers;
-        if self.unit.active.get() {
-            let element = Element {
-                base: registers.base.get(),
-                length: registers.length.get(),
-                index: registers.next.get(),
-            };
-            self.stream_one(kind, element, registers.step.get(), registers.left.get())?;
-            return self.next_needs(NO_INPUT);
-        }
-        let index = self.need(INDEX)?;
-        let after = self.need(AFTER)?;
-        let base = self.need(BASE)?;
-        let length = self.need(LENGTH)?;
-        let step = self.need(STEP)?;
-        let count = self.need(COUNT)?;
-        if count.value as i64 > 0 {
-            let element = Element {
-                base: base.value,
-                length: length.value,
-                index: index.value,
-            };
-            self.stream_one(kind, element, step.value, count.value)?;
-        } else {
-            let only_done = Access {
-                sends_done: true,
-                ..Access::default()
-            };
-            self.issue(kind, None, only_done)?;
-        }
-        registers.base.set(base.value);
-        registers.length.set(length.value);
-        registers.step.set(step.value);
-        self.take(index);
-        self.take(after);
-        self.take(base);
-        self.take(length);
-        self.take(step);
-        self.take(count);
-        self.next_needs(NO_INPUT)
-    }
-
-    /// Commits one firing of a stream that has `left` elements to go, this one included.
-    #[inline(always)]
-    fn stream_one(&mut self, kind: MemoryKind, element: Element, step: u64, left: u64) -> Fired {
-        let stored = if kind.writes() {
-            Some(self.need(memory_port::STREAM_STORED)?)
-        } else {
-            None
-        };
-        let access = Access {
-            value: stored.map_or(0, |stored| stored.value),
-            sends_done: left == 1,
-            ..Access::default()
-        };
-        self.issue(kind, Some(element), access)?;
-        if let Some(stored) = stored {
-            self.take(stored);
-        }
-        let registers = &self.unit.registers;
-        registers.next.set(element.index.wrapping_add(step));
-        registers.left.set(left.wrapping_sub(1));
-        self.unit.active.set(left != 1);
-        Some(())
-    }
-
-    /// The rule of a cluster operator.
-    pub fn call(&mut self, op: ClusterOp) -> Fired {
-        let inputs = [
-            self.need(0)?,
-            self.need(1)?,
-            self.need(2)?,
-            self.need(3)?,
-            self.need(4)?,
-            self.need(5)?,
-            self.need(6)?,
-        ];
-        let mut outputs = [None, None];
-        for output in [cluster_port::VALUE, cluster_port::DONE] {
-            if self.unit.is_connected[usize::from(output)] {
-                outputs[usize::from(output)] = Some(self.need_output(output)?);
-            }
-        }
-        self.need_free_port()?;
-        self.commit()?;
-        inputs.into_iter().for_each(|input| self.take(input));
-        outputs.into_iter().flatten().for_each(FreeOutput::reserve);
-        self.shared.ports.issue(self.unit.port, Access::CALL);
-        let [_after, operands @ ..] = inputs.map(|input| input.value);
-        self.shared.calls.push(ClusterCall {
-            cycle: self.clock.cycle(),
-            node: self.unit.node,
-            request: Request { op, operands },
-        });
-        self.next_needs(NO_INPUT)
-    }
-
-    /// Asks that the unit's port can take one more access.
-    #[inline(always)]
-    fn need_free_port(&mut self) -> Option<()> {
-        let free_at = match self.shared.ports.get(self.unit.port).free_at() {
-            // Nothing wakes a unit for a grant, so it polls.
-            NOT_GRANTED => self.clock.cycle() + 1,
-            reply => reply,
-        };
-        self.not_before(free_at)
-    }
-
-    /// Asks for a free port and for slots for the replies, and commits. It then checks `element`,
-    /// and hands `access` to the port with that element's address.
-    #[inline(always)]
-    fn issue(&mut self, kind: MemoryKind, element: Option<Element>, mut access: Access) -> Fired {
-        use memory_port::{DONE, VALUE};
-        let is_connected = |output: u8| self.unit.is_connected[usize::from(output)];
-        let sends_value = kind.reads() && element.is_some() && is_connected(VALUE);
-        let sends_done = access.sends_done && is_connected(DONE);
-        let value = if sends_value {
-            Some(self.need_output(VALUE)?)
-        } else {
-            None
-        };
-        let done = if sends_done {
-            Some(self.need_output(DONE)?)
-        } else {
-            None
-        };
-        self.need_free_port()?;
-        self.commit()?;
-        if let Some(element) = element {
-            access.address = Some(self.locate(kind, element)?);
-        }
-        self.shared.ports.issue(self.unit.port, access);
-        if let Some(value) = value {
-            value.reserve();
-        }
-        if let Some(done) = done {
-            done.reserve();
-        }
-        Some(())
-    }
-
-    /// Returns an element's address in the pages, or [`Access::SKIPPED`], or raises.
-    #[inline(always)]
-    fn locate(&mut self, kind: MemoryKind, element: Element) -> Option<u64> {
-        let port = self.shared.ports.get(self.unit.port);
-        if !Check::INDEX.test.holds(element.index, element.length) && port.checks_index {
-            if kind.is_quiet() {
-                return Some(Access::SKIPPED);
-            }
-            self.raise(Check::INDEX.raises, &[element.index, element.length]);
-            return None;
-        }
-        let located = port.locate(element.base, element.index);
-        if let Err(address) = located {
-            self.raise(ExceptionKind::MemoryFault, &[address]);
-        }
-        located.ok()
     }
 }

@@ -46,6 +46,12 @@ impl LiveAccess {
         Some(self.address.get()).filter(|&address| address < Access::NOT_IN_MEMORY)
     }
 
+    /// Returns how many elements a packed access moves.
+    #[inline(always)]
+    pub fn packed_elements(&self) -> u64 {
+        self.expected.get()
+    }
+
     pub fn to_access(&self) -> Access {
         Access {
             address: Some(self.address.get()).filter(|&address| address != NO_ADDRESS),

@@ -1,6 +1,7 @@
-//! What a granted access does to its element of memory.
+//! What a granted access does to its elements of memory.
 
 use super::access::LiveAccess;
+use super::packer::low_bytes;
 use crate::base::value::{Atomic, ScalarType};
 use crate::machine::operator::{self, MemoryKind};
 use crate::sim::emulator::memory::{HostIsFull, Pages};
@@ -17,6 +18,9 @@ pub enum Effect {
     },
     Write(ScalarType),
     Atomic(Atomic, ScalarType),
+    /// Reads the bytes of several elements, as they are.
+    ReadPacked(ScalarType),
+    WritePacked(ScalarType),
 }
 
 impl Effect {
@@ -31,15 +35,17 @@ impl Effect {
             },
             MemoryKind::Store | MemoryKind::StoreStream => Effect::Write(element),
             MemoryKind::Atomic(atomic) => Effect::Atomic(atomic, element),
+            MemoryKind::PackedLoadStream => Effect::ReadPacked(element),
+            MemoryKind::PackedStoreStream => Effect::WritePacked(element),
         }
     }
 
     /// Returns how many words a request between tiles carries besides its address.
     pub fn payload_words(&self) -> u32 {
         match self {
-            Effect::Read { .. } => 0,
+            Effect::Read { .. } | Effect::ReadPacked(_) => 0,
             Effect::Atomic(Atomic::Cas, _) => 2,
-            Effect::Write(_) | Effect::Atomic(..) => 1,
+            Effect::Write(_) | Effect::WritePacked(_) | Effect::Atomic(..) => 1,
         }
     }
 
@@ -62,6 +68,15 @@ impl Effect {
                 Ok(0)
             }
             Effect::Atomic(atomic, element) => update(atomic, element, pages, address, access),
+            Effect::ReadPacked(element) => {
+                let bytes = access.packed_elements() * element.bytes() as u64;
+                Ok(pages.read_word(address) & low_bytes(bytes))
+            }
+            Effect::WritePacked(element) => {
+                let bytes = access.packed_elements() as usize * element.bytes();
+                pages.write_bytes(address, &access.value.get().to_le_bytes()[..bytes])?;
+                Ok(0)
+            }
         }
     }
 }

@@ -5,7 +5,7 @@
 //! | `pointers` | the raw pointers that link everything here, behind safe types |
 //! | `wheel` | the timing wheel, which lists the operators to visit in each coming cycle |
 //! | `ring`, `fanout` | channels, as rings of slots with time stamps |
-//! | `access`, `effect`, `port`, `ports` | memory accesses, from issue to reply |
+//! | `access`, `packer`, `effect`, `port`, `ports` | memory accesses, from issue to reply |
 //! | `shared` | what any firing may change: the wheel, the ports, memory and the faults |
 //! | `unit` | one operator, with its registers and its ends of channels |
 //! | `interfaces` | the tiles' interfaces to the packet network |
@@ -21,6 +21,7 @@ mod circuit;
 mod effect;
 mod fanout;
 mod interfaces;
+mod packer;
 mod pointers;
 mod port;
 mod ports;
@@ -33,6 +34,7 @@ mod wiring;
 pub use access::{LiveAccess, NEXT_ACCESS_OFFSET, NOT_GRANTED};
 pub use circuit::LiveCircuit;
 pub use effect::Effect;
+pub use packer::{StreamPosition, low_bytes};
 pub use port::AdderUse;
 pub use ring::{Clock, Slot, SlotId, Stamp};
 pub use shared::{ClusterCall, Readiness};

@@ -15,6 +15,7 @@ use rustc_hash::FxHashSet;
 use super::access::{LiveAccess, NO_ADDRESS, NOT_GRANTED};
 use super::effect::Effect;
 use super::fanout::Fanout;
+use super::packer::Packer;
 use super::pointers::RingBuffer;
 use super::ring::Clock;
 use super::wheel::{Scheduled, Wheel};
@@ -46,6 +47,9 @@ pub struct Port<U> {
     pub checks_index: bool,
     /// Whether it skips an element that is out of bounds, in place of raising.
     pub skips: bool,
+    /// Whether the operator is a packed stream. Only then is `packer` used.
+    pub is_packed: bool,
+    pub packer: Packer,
     /// Where the port's address 0 lies in the pages. A scratchpad starts at its own address 0.
     pub origin: u64,
     /// The size of the port's address space in bytes, rounded down to whole elements.
@@ -55,6 +59,8 @@ pub struct Port<U> {
     pub adder_use: AdderUse,
     /// The cycles that its accesses have waited for adders, for profiles. The sum wraps.
     pub adder_wait: Cell<u64>,
+    /// The accesses that the interpreter has carried out in memory, for profiles.
+    pub carried_out: Cell<u64>,
     /// An access goes to the bank `first_bank + (address >> bank_shift & bank_mask)`. Banks are
     /// numbered as in `Memory::turns`.
     pub first_bank: u64,
@@ -185,12 +191,15 @@ impl<U: Scheduled> Port<U> {
             element_bytes,
             checks_index,
             skips: checks_index && request.kind.is_quiet(),
+            is_packed: request.kind.is_packed(),
+            packer: Packer::new(request.element),
             origin: space.start,
             size: (space.end - space.start) / element_bytes * element_bytes,
             is_cached: !request.scratchpad && memory.cache.is_some(),
             scratchpad: data.scratchpad,
             adder_use,
             adder_wait: Cell::new(0),
+            carried_out: Cell::new(0),
             first_bank: banks.first,
             bank_shift,
             bank_mask: (banks.count - 1) | no_address_bit(bank_shift),
@@ -239,6 +248,19 @@ impl<U: Scheduled> Port<U> {
         }
     }
 
+    /// Returns how many elements lie between `address` of the pages and the end of the port's
+    /// address space.
+    #[inline(always)]
+    pub fn elements_from(&self, address: u64) -> u64 {
+        (self.origin + self.size - address) >> self.element_bytes.trailing_zeros()
+    }
+
+    /// Whether the operator is a packed load.
+    #[inline(always)]
+    pub fn reads_ahead(&self) -> bool {
+        matches!(self.effect, Effect::ReadPacked(_))
+    }
+
     #[inline(always)]
     pub fn issue(&self, access: Access) {
         let writer = self.accesses.writer();
@@ -247,8 +269,10 @@ impl<U: Scheduled> Port<U> {
         entry.set_waiting(access);
     }
 
-    /// Writes the accesses that are in flight in `cycle` into `state`, oldest first.
+    /// Writes the accesses that are in flight in `cycle` into `state`, oldest first, and the word
+    /// of a packed stream.
     pub fn read_out(&self, cycle: u64, state: &mut OperatorState) {
+        state.packed = self.packer.word();
         for access in self.accesses.writer().entries() {
             match access.reply.get() {
                 NOT_GRANTED => state.waiting.push(access.to_access()),
@@ -286,7 +310,6 @@ impl<U: Scheduled> Port<U> {
     ) -> Result<(), HostIsFull> {
         let access = self.oldest();
         let outcome = if access.address_in_memory().is_none() {
-            std::hint::cold_path();
             Outcome {
                 value: 0,
                 start: cycle,
@@ -309,26 +332,35 @@ impl<U: Scheduled> Port<U> {
         let address = access.address.get();
         let value = self.effect.apply(&mut memory.pages, address, access)?;
         memory.accesses += 1;
+        self.carried_out.set(self.carried_out.get() + 1);
         let mut start = match &mut memory.cache {
             Some(cache) if self.is_cached => cache.access(address, self.writes, cycle),
             _ => cycle,
         };
         if self.adder_use != AdderUse::None {
-            start = self.wait_for_adder(&mut memory.adders, address, cycle, start);
+            start = self.wait_for_adder(&mut memory.adders, access, cycle, start);
         }
         Ok(Outcome { value, start })
     }
 
     /// Returns when an access starts that is granted in `cycle`, and has its line by `earliest`.
     #[inline(never)]
-    fn wait_for_adder(&self, adders: &mut Adders, address: u64, cycle: u64, earliest: u64) -> u64 {
-        let element = Element {
-            address,
+    fn wait_for_adder(
+        &self,
+        adders: &mut Adders,
+        access: &LiveAccess,
+        cycle: u64,
+        earliest: u64,
+    ) -> u64 {
+        let element = |number: u64| Element {
+            address: access.address.get() + number * self.element_bytes,
             scratchpad: self.scratchpad,
         };
+        let wait_for = |start, number| adders.wait_for(element(number), start);
         let start = match self.adder_use {
-            AdderUse::Adds => adders.add_to(element, cycle, earliest),
-            AdderUse::Waits | AdderUse::None => adders.wait_for(element, earliest),
+            AdderUse::Adds => adders.add_to(element(0), cycle, earliest),
+            _ if self.is_packed => (0..access.packed_elements()).fold(earliest, wait_for),
+            _ => wait_for(earliest, 0),
         };
         let waited = self.adder_wait.get().wrapping_add(start - earliest);
         self.adder_wait.set(waited);
@@ -342,7 +374,13 @@ impl<U: Scheduled> Port<U> {
         let reader = self.accesses.reader();
         let access = reader.entry();
         let reply = earliest.max(self.last_reply.get() + 1);
-        if access.address.get() != NO_ADDRESS {
+        let address = access.address.get();
+        if address != NO_ADDRESS {
+            let value = if self.reads_ahead() {
+                self.packer.unpack(address, value)
+            } else {
+                value
+            };
             self.fill_reserved_slots(VALUE, value, reply, wheel);
         }
         if access.sends_done.get() {

@@ -276,6 +276,7 @@ impl<'a> Wiring<'a> {
                 replies,
                 ends,
             );
+            port.packer.set_word(state.operators[node].packed);
             all.push(port);
         }
         let mut ports = Ports::new(all, &state.memory);

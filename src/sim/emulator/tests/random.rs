@@ -106,6 +106,15 @@ impl Dice {
                 element: self.choose(&[ScalarType::F32, ScalarType::F64]),
                 scratchpad: self.one_in(4),
             }),
+            _ if self.one_in(3) => {
+                use ScalarType::{Bool, F32, I8, I16, I32, U8};
+                Operator::Memory(operator::Memory {
+                    kind: self
+                        .choose(&[MemoryKind::PackedLoadStream, MemoryKind::PackedStoreStream]),
+                    element: self.choose(&[Bool, I8, U8, I16, I32, F32]),
+                    scratchpad: self.one_in(4),
+                })
+            }
             _ => {
                 use MemoryKind::{
                     Load, LoadStream, QuietLoad, QuietLoadStream, Store, StoreStream,
@@ -195,7 +204,11 @@ impl Dice {
             return Input::Unused;
         }
         immediate(match name {
-            "base" => 8 * self.below(100),
+            // An array here reaches past the end of the memory.
+            "base" if self.one_in(20) => MEMORY_BYTES - 17,
+            "base" => 4 * u64::from(self.one_in(10)) + 8 * self.below(100),
+            "step" if self.one_in(2) => 1,
+            "index" if self.one_in(8) => self.below(10).wrapping_neg(),
             "length?" | "limit" => 15 + self.below(100),
             _ => self.word(),
         })
@@ -318,12 +331,15 @@ fn circuit(dice: &mut Dice, max_nodes: u64) -> Circuit {
     circuit
 }
 
-/// Makes a memory in which every 64-bit word is small.
+/// Makes a memory in which most 64-bit words are small.
 fn memory(dice: &mut Dice, fabric: &Fabric) -> Memory {
     let size = SCRATCHPADS_START + 2 * SCRATCHPAD_BYTES;
     let mut contents = vec![0; size as usize];
-    for low_byte in contents.iter_mut().step_by(8) {
-        *low_byte = dice.below(50) as u8;
+    for word in contents.chunks_mut(8) {
+        word[0] = dice.below(50) as u8;
+        if dice.one_in(8) {
+            word.fill_with(|| dice.below(256) as u8);
+        }
     }
     let mut pages = Pages::new(size).unwrap();
     pages.write_bytes(0, &contents).unwrap();

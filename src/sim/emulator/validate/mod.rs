@@ -10,11 +10,11 @@ mod tiles;
 use require::{Verdict, require};
 
 use super::limits::{MAX_COUNT, can_be_due};
-use super::state::{Access, Activity, InputState, State};
+use super::state::{Access, Activity, InputState, OperatorState, PackedWord, State};
 use super::tiles::Plan;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Input, Node};
-use crate::machine::operator::{MAX_INPUTS, Operator};
+use crate::machine::operator::{MAX_INPUTS, Memory, MemoryKind, Operator};
 
 impl State {
     /// The pages must already reach over the context's memory and every storage.
@@ -25,6 +25,7 @@ impl State {
         for (node, data) in &circuit.graph.nodes {
             check_operator(self, circuit, node)
                 .and_then(|()| check_accesses(self, circuit, node))
+                .and_then(|()| check_packed_word(data.operator, &self.operators[node]))
                 .map_err(|problem| format!("`{}` ({node}) {problem}", data.operator))?;
         }
         for sink in circuit.channels() {
@@ -146,10 +147,17 @@ fn check_accesses(state: &State, circuit: &Circuit, node: Node) -> Verdict {
     let is_inside = |access: &Access| match access.address {
         _ if matches!(data.operator, Operator::Cluster(_)) => *access == Access::CALL,
         Some(Access::SKIPPED) => request.kind.is_quiet(),
+        Some(Access::READ_AHEAD) => request.kind == MemoryKind::PackedLoadStream,
         Some(address) => {
+            let elements = if request.kind.is_packed() {
+                access.expected
+            } else {
+                1
+            };
+            let rest_of_word = Memory::WORD_BYTES - address % Memory::WORD_BYTES;
             space.contains(&address)
-                && space.end - address >= bytes
                 && address.is_multiple_of(bytes)
+                && (1..=rest_of_word.min(space.end - address) / bytes).contains(&elements)
         }
         None => request.kind.is_stream(),
     };
@@ -157,6 +165,31 @@ fn check_accesses(state: &State, circuit: &Circuit, node: Node) -> Verdict {
         waiting.iter().all(is_inside),
         "has an access outside its memory",
     )
+}
+
+/// Checks that the elements which a store has gathered lie just before its next one, in its word.
+fn check_packed_word(operator: Operator, state: &OperatorState) -> Verdict {
+    let gathered = state.packed.gathered;
+    let is_possible = match (operator, state.activity) {
+        (Operator::Memory(memory), _) if memory.kind == MemoryKind::PackedLoadStream => {
+            gathered == 0
+        }
+        (
+            Operator::Memory(memory),
+            Activity::Streaming {
+                next,
+                step: 1,
+                base,
+                ..
+            },
+        ) if memory.kind.is_packed() => {
+            let bytes = memory.element.bytes() as u64;
+            let address = base.wrapping_add(next.wrapping_mul(bytes));
+            gathered <= address % Memory::WORD_BYTES / bytes
+        }
+        _ => state.packed == PackedWord::default(),
+    };
+    require(is_possible, "keeps elements that it cannot have")
 }
 
 fn is_same_kind(input: &Input, state: &InputState) -> bool {

@@ -34,6 +34,8 @@ pub const FABRIC: Tag = "FABR";
 pub const MEMORY: Tag = "MEMY";
 /// The float atomics that are still in their adders, if there are any.
 pub const ADDITIONS: Tag = "ADDS";
+/// Each packed stream that keeps elements, with its `PackedWord`, if there are any.
+pub const PACKED_WORDS: Tag = "PACK";
 /// A little-endian address of 8 bytes, and the memory's contents from there on. It may repeat.
 pub const DATA: Tag = "DATA";
 /// A [`HostSection`].
@@ -47,12 +49,13 @@ pub const CLUSTER: Tag = "CLUS";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 11] = [
+pub const KNOWN_TAGS: [Tag; 12] = [
     CONFIGURATION,
     GRAPH,
     FABRIC,
     MEMORY,
     ADDITIONS,
+    PACKED_WORDS,
     DATA,
     HOST,
     BESIDE,

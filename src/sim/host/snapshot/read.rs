@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
-    FabricSection, GRAPH, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE,
+    FabricSection, GRAPH, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE, PACKED_WORDS,
     StoredArgument, TILES,
 };
 use super::sections::Sections;
@@ -17,8 +17,11 @@ use crate::base::source::Diagnostic;
 use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar};
 use crate::machine::config::{self, Circuit, Configuration};
 use crate::machine::fabric::MemoryModel;
+use crate::machine::graph::Node;
 use crate::sim::cluster::Interconnect;
-use crate::sim::emulator::{Adders, Addition, Cache, Emulator, Jitter, Memory, Pages, State};
+use crate::sim::emulator::{
+    Adders, Addition, Cache, Emulator, Jitter, Memory, PackedWord, Pages, State,
+};
 use crate::sim::host::allocation_check::{check_memory_for_engine, host_is_full};
 use crate::sim::host::context::{Cluster, Context};
 use crate::sim::host::memory_layout::{MemoryLayout, PlacedArgument, is_valid_array};
@@ -132,7 +135,7 @@ fn read_state(sections: &mut Sections, circuit: &Circuit) -> Result<State, Diagn
     } else {
         None
     };
-    let state = State {
+    let mut state = State {
         cycle: stored.cycle,
         firings: stored.firings,
         operators: stored.operators,
@@ -141,8 +144,21 @@ fn read_state(sections: &mut Sections, circuit: &Circuit) -> Result<State, Diagn
         jitter: stored.jitter_seed.map(|seed| Jitter { seed }),
         tiles,
     };
+    read_packed_words(sections, &mut state).map_err(invalid)?;
     state.validate(circuit).map_err(invalid)?;
     Ok(state)
+}
+
+fn read_packed_words(sections: &mut Sections, state: &mut State) -> Result<(), String> {
+    if !sections.has(PACKED_WORDS) {
+        return Ok(());
+    }
+    let words: Vec<(Node, PackedWord)> = sections.take_value(PACKED_WORDS)?;
+    for (node, word) in words {
+        let operator = state.operators.get_mut(node);
+        operator.ok_or("a packed word has no operator")?.packed = word;
+    }
+    Ok(())
 }
 
 fn read_memory(

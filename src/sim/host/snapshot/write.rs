@@ -2,11 +2,12 @@
 
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
-    FabricSection, GRAPH, HOST, HostSection, MEMORY, MemorySection, NODE, StoredArgument, TILES,
+    FabricSection, GRAPH, HOST, HostSection, MEMORY, MemorySection, NODE, PACKED_WORDS,
+    StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
 use crate::base::value::Data;
-use crate::sim::emulator::Cache;
+use crate::sim::emulator::{Cache, PackedWord};
 use crate::sim::host::context::Context;
 use crate::sim::host::memory_layout::PlacedArgument;
 
@@ -55,6 +56,15 @@ fn append_node(body: &mut Vec<u8>, context: &Context) {
         faults: engine.faults().to_vec(),
     };
     append_value(body, FABRIC, &fabric_section);
+
+    let operators = fabric_section.operators.iter();
+    let mut packed_words: Vec<_> = operators
+        .map(|(node, state)| (node, state.packed))
+        .collect();
+    packed_words.retain(|&(_, word)| word != PackedWord::default());
+    if !packed_words.is_empty() {
+        append_value(body, PACKED_WORDS, &packed_words);
+    }
 
     if let Some(tiles) = engine.tiles() {
         append_value(body, TILES, &tiles);

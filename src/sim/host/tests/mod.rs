@@ -2,6 +2,7 @@
 
 mod memory;
 mod operators;
+mod packed_streams;
 mod stops;
 mod timing;
 

@@ -14,10 +14,17 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use crate::machine::operator::MAX_INPUTS;
 use crate::sim::emulator::jit::builder;
 use crate::sim::emulator::jit::cases::Source;
-use crate::sim::emulator::live::{End, LiveCircuit, Ports, Shared, Unit, ring};
+use crate::sim::emulator::live::{End, LiveAccess, LiveCircuit, Ports, Shared, Unit, ring};
 
 pub const OUTER_ACTIVE_UNTIL_OFFSET: i32 = offset_of!(Shared, outer_active_until) as i32;
 pub const REQUESTING_OFFSET: i32 = (offset_of!(Shared, ports) + Ports::REQUESTING_OFFSET) as i32;
+
+// Where the code finds the fields of a `LiveAccess`.
+pub const REPLY_OFFSET: i32 = offset_of!(LiveAccess, reply) as i32;
+pub const ADDRESS_OFFSET: i32 = offset_of!(LiveAccess, address) as i32;
+pub const STORED_OFFSET: i32 = offset_of!(LiveAccess, value) as i32;
+pub const EXPECTED_OFFSET: i32 = offset_of!(LiveAccess, expected) as i32;
+pub const SENDS_DONE_OFFSET: i32 = offset_of!(LiveAccess, sends_done) as i32;
 
 pub struct Emitter<'a, 'b> {
     pub builder: &'a mut FunctionBuilder<'b>,

@@ -2,11 +2,12 @@
 //!
 //! This is `Ports::grant`, with each port's element type, banks and channels built in. The code
 //! handles the common case itself: no two ports ask for one bank, and the access is a read or a
-//! write that hits in the cache. It calls the interpreter, before anything has changed, for:
+//! write that hits in the cache, or an element that is skipped or was read ahead. It calls the
+//! interpreter, before anything has changed, for:
 //!
 //! - arbitration, when two ports may have asked for one bank;
-//! - an atomic, an empty or a skipped access, a write to a new page, an access whose cache line is
-//!   not where it was last found, and one that may have to wait for a float atomic;
+//! - an atomic, an empty access, a write to a new page, an access whose cache line is not where it
+//!   was last found, and one that may have to wait for a float atomic;
 //! - all grants, if the circuit has so many ports that they share bits.
 
 use std::mem::offset_of;
@@ -14,15 +15,18 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
+use cranelift_frontend::Variable;
 
-use super::emitter::{Emitter, REQUESTING_OFFSET};
-use super::issue::{ADDRESS_OFFSET, REPLY_OFFSET, SENDS_DONE_OFFSET, STORED_OFFSET};
+use super::emitter::{
+    ADDRESS_OFFSET, Emitter, REPLY_OFFSET, REQUESTING_OFFSET, SENDS_DONE_OFFSET, STORED_OFFSET,
+};
 use crate::base::value::ScalarType;
 use crate::machine::operator::memory_port::{DONE, VALUE};
 use crate::sim::emulator::live::{
     AdderUse, Effect, NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Shared, ring,
 };
 use crate::sim::emulator::memory::{Adders, CacheAddresses, Memory, PAGE_BYTES};
+use crate::sim::emulator::state::Access;
 
 const ACCESS_COUNT_OFFSET: i32 = (offset_of!(Shared, memory) + offset_of!(Memory, accesses)) as i32;
 const FRAMES_ADDRESS_OFFSET: i32 = offset_of!(Shared, frames_address) as i32;
@@ -115,7 +119,7 @@ impl Emitter<'_, '_> {
     /// Returns the bits of the ports that are granted.
     ///
     /// The code sets a bit for each bank that is requested. If there are as many of those as there
-    /// are requests, no two collide, and every request is granted.
+    /// are requests for a bank, no two collide, and every request is granted.
     fn arbitrate(&mut self, requesting: Value) -> Value {
         let rivals = rivals(self.ports.all());
         if rivals.is_empty() {
@@ -123,11 +127,18 @@ impl Emitter<'_, '_> {
         }
         let banks = self.builder.declare_var(I64);
         let granted = self.builder.declare_var(I64);
+        let requests = self.builder.declare_var(I64);
         let no_banks = self.constant(0);
+        let rival_bits = rivals.iter().fold(0, |bits, port| bits | port.bit);
+        let rival_requests = self.mask(requesting, rival_bits);
         self.builder.def_var(banks, no_banks);
+        self.builder.def_var(requests, rival_requests);
         self.builder.def_var(granted, requesting);
         for port in &rivals {
             let next_port = self.continue_if_in(requesting, port);
+            if port.skips || port.reads_ahead() {
+                self.need_request_for_bank(port, requests, next_port);
+            }
             let bit = self.requested_bank_bit(port);
             let before = self.builder.use_var(banks);
             let after = self.builder.ins().bor(before, bit);
@@ -135,8 +146,7 @@ impl Emitter<'_, '_> {
             self.continue_in(next_port);
         }
 
-        let rival_bits = rivals.iter().fold(0, |bits, port| bits | port.bit);
-        let requests = self.mask(requesting, rival_bits);
+        let requests = self.builder.use_var(requests);
         let banks = self.builder.use_var(banks);
         let request_count = self.builder.ins().popcnt(requests);
         let bank_count = self.builder.ins().popcnt(banks);
@@ -148,6 +158,21 @@ impl Emitter<'_, '_> {
         self.builder.def_var(granted, winners);
         self.continue_in(decided);
         self.builder.use_var(granted)
+    }
+
+    /// Goes on if the port's oldest access goes to memory. If it does not, the code clears the
+    /// port's bit in `requests` and jumps to `otherwise`.
+    fn need_request_for_bank(&mut self, port: &Port, requests: Variable, otherwise: Block) {
+        let access = self.oldest_access(port);
+        let address = self.load(access, ADDRESS_OFFSET);
+        let wants_no_bank = self.mask(address, Access::NOT_IN_MEMORY);
+        let wants_bank = self.builder.create_block();
+        self.continue_if(wants_no_bank, wants_bank);
+        let before = self.builder.use_var(requests);
+        let after = self.mask(before, !port.bit);
+        self.builder.def_var(requests, after);
+        self.builder.ins().jump(otherwise, &[]);
+        self.builder.switch_to_block(wants_bank);
     }
 
     /// Banks whose numbers are 64 apart share a bit, which costs only a needless arbitration.
@@ -170,6 +195,12 @@ fn rivals(ports: &[Port]) -> Vec<&Port> {
         port.has_banks() && others.any(|other| other.first_bank == port.first_bank)
     };
     ports.iter().filter(has_rival).collect()
+}
+
+/// As the interpreter's `Outcome`, except that the value of a packed load is already its element.
+struct Outcome {
+    value: Value,
+    start: Value,
 }
 
 /// Serving an access.
@@ -216,9 +247,79 @@ impl Emitter<'_, '_> {
     fn serve(&mut self, port: &Port, memory: &MemoryAddresses, interpreted: Block) -> Value {
         let access = self.oldest_access(port);
         let address = self.load(access, ADDRESS_OFFSET);
+        // The parameters are the fields of an `Outcome`.
+        let answered = self.builder.create_block();
+        let value = self.builder.append_block_param(answered, I64);
+        let start = self.builder.append_block_param(answered, I64);
+        if port.reads_ahead() {
+            let otherwise = self.continue_if_equal(address, Access::READ_AHEAD);
+            let bits = self.advance_in_group(port);
+            let element = self.first_element(port.element, bits);
+            self.builder
+                .ins()
+                .jump(answered, &[element.into(), self.cycle.into()]);
+            self.builder.switch_to_block(otherwise);
+        }
+        if port.skips {
+            let otherwise = self.continue_if_equal(address, Access::SKIPPED);
+            let zero = self.constant(0);
+            self.builder
+                .ins()
+                .jump(answered, &[zero.into(), self.cycle.into()]);
+            self.builder.switch_to_block(otherwise);
+        }
+        let outcome = self.carry_out(port, access, address, memory, interpreted);
+        self.builder
+            .ins()
+            .jump(answered, &[outcome.value.into(), outcome.start.into()]);
+
+        self.builder.switch_to_block(answered);
+        let reply = self.reply_cycle(port, start);
+        self.store(access, REPLY_OFFSET, reply);
+        if !port.writes {
+            self.fill_reserved_slots(port, VALUE, value, reply);
+        }
+        if port.reply_ends[usize::from(DONE)].is_some() {
+            let sends_done = self.load_flag(access, SENDS_DONE_OFFSET);
+            let after = self.builder.create_block();
+            self.continue_if(sends_done, after);
+            let token = self.constant(0);
+            self.fill_reserved_slots(port, DONE, token, reply);
+            self.continue_in(after);
+        }
+        let next = self.load(access, NEXT_ACCESS_OFFSET);
+        self.store_at(port.accesses.reader().address(), next);
+        next
+    }
+
+    /// Goes on if `value` is `word`. Returns the block that it jumps to otherwise.
+    fn continue_if_equal(&mut self, value: Value, word: u64) -> Block {
+        let is_equal = self.compare_with_constant(IntCC::Equal, value, word);
+        let otherwise = self.builder.create_block();
+        self.continue_if(is_equal, otherwise);
+        otherwise
+    }
+
+    /// As `Port::carry_out`. It also moves the bank's turn on.
+    fn carry_out(
+        &mut self,
+        port: &Port,
+        access: Value,
+        address: Value,
+        memory: &MemoryAddresses,
+        interpreted: Block,
+    ) -> Outcome {
         let element = self.host_address(port, address, memory, interpreted);
         if port.adder_use == AdderUse::Waits {
             self.need_no_addition_to(address, memory, interpreted);
+            if port.is_packed {
+                // A group may also cover the float in the other half of its word.
+                let other_half = self
+                    .builder
+                    .ins()
+                    .bxor_imm_s(address, size_of::<f32>() as i64);
+                self.need_no_addition_to(other_half, memory, interpreted);
+            }
         }
         let start = match memory.cache.filter(|_| port.is_cached) {
             Some(cache) => {
@@ -232,27 +333,24 @@ impl Emitter<'_, '_> {
             self.pass_turn_on(port, address, memory);
         }
         self.increment(self.shared, ACCESS_COUNT_OFFSET);
-        let reply = self.reply_cycle(port, start);
-        self.store(access, REPLY_OFFSET, reply);
-
-        if port.writes {
-            let word = self.load(access, STORED_OFFSET);
-            self.write_element(port.element, element, word);
-        } else {
-            let word = self.read_element(port.element, element);
-            self.fill_reserved_slots(port, VALUE, word, reply);
-        }
-        if port.reply_ends[usize::from(DONE)].is_some() {
-            let sends_done = self.load_flag(access, SENDS_DONE_OFFSET);
-            let after = self.builder.create_block();
-            self.continue_if(sends_done, after);
-            let token = self.constant(0);
-            self.fill_reserved_slots(port, DONE, token, reply);
-            self.continue_in(after);
-        }
-        let next = self.load(access, NEXT_ACCESS_OFFSET);
-        self.store_at(port.accesses.reader().address(), next);
-        next
+        let value = match port.effect {
+            Effect::Read { .. } => self.read_element(port.element, element),
+            Effect::ReadPacked(ty) => {
+                let bits = self.read_group(port, access, element);
+                self.first_element(ty, bits)
+            }
+            Effect::Write(ty) => {
+                let word = self.load(access, STORED_OFFSET);
+                self.write_element(ty, element, word);
+                self.constant(0)
+            }
+            Effect::WritePacked(_) => {
+                self.write_group(port, access, element);
+                self.constant(0)
+            }
+            Effect::Atomic(..) => unreachable!("the interpreter serves the atomics"),
+        };
+        Outcome { value, start }
     }
 
     /// As the start of `Adders::wait_for`. Goes on only if no addition to `address` is unfinished.
@@ -352,7 +450,18 @@ impl Emitter<'_, '_> {
 
     fn read_element(&mut self, ty: ScalarType, element: Value) -> Value {
         let flags = MemFlagsData::new().with_notrap();
-        let mut bits = self.builder.ins().load(integer_type(ty), flags, element, 0);
+        let bits = self.builder.ins().load(integer_type(ty), flags, element, 0);
+        self.extend(ty, bits)
+    }
+
+    /// Returns the narrow element in the low bytes of `word`.
+    fn first_element(&mut self, ty: ScalarType, word: Value) -> Value {
+        let bits = self.builder.ins().ireduce(integer_type(ty), word);
+        self.extend(ty, bits)
+    }
+
+    /// Turns the bytes of an element into its word.
+    fn extend(&mut self, ty: ScalarType, mut bits: Value) -> Value {
         if ty == ScalarType::Bool {
             bits = self.mask(bits, 1);
         }

@@ -5,28 +5,24 @@
 //! interpreter before anything has changed.
 
 use std::cell::Cell;
-use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::emitter::{Emitter, Exits, FreeSlot, InputSlots, REQUESTING_OFFSET};
+use super::emitter::{
+    ADDRESS_OFFSET, EXPECTED_OFFSET, Emitter, Exits, FreeSlot, InputSlots, REPLY_OFFSET,
+    REQUESTING_OFFSET, SENDS_DONE_OFFSET, STORED_OFFSET,
+};
+use super::packing::Target;
 use crate::base::value::Atomic;
 use crate::machine::operator::MemoryKind;
 use crate::machine::operator::memory_port::{
     AFTER, BASE, DONE, EXPECTED, INDEX, LENGTH, STORED, STREAM_STORED, VALUE,
 };
 use crate::sim::emulator::jit::cases::Source;
-use crate::sim::emulator::live::{LiveAccess, NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Unit, ring};
+use crate::sim::emulator::live::{NEXT_ACCESS_OFFSET, NOT_GRANTED, Port, Unit, ring};
 use crate::sim::emulator::state::Access;
-
-// Where the code finds the fields of a `LiveAccess`.
-pub const REPLY_OFFSET: i32 = offset_of!(LiveAccess, reply) as i32;
-pub const ADDRESS_OFFSET: i32 = offset_of!(LiveAccess, address) as i32;
-pub const STORED_OFFSET: i32 = offset_of!(LiveAccess, value) as i32;
-const EXPECTED_OFFSET: i32 = offset_of!(LiveAccess, expected) as i32;
-pub const SENDS_DONE_OFFSET: i32 = offset_of!(LiveAccess, sends_done) as i32;
 
 /// An input whose token is copied into the access.
 struct DataInput {
@@ -54,13 +50,6 @@ fn data_inputs(kind: MemoryKind) -> Vec<DataInput> {
         });
     }
     inputs
-}
-
-/// The element that an access is for.
-struct Target {
-    index: Value,
-    /// Its address in the pages, or `Access::SKIPPED`.
-    address: Value,
 }
 
 impl Emitter<'_, '_> {
@@ -92,12 +81,23 @@ impl Emitter<'_, '_> {
         let access = self.need_free_port(port, exits);
         let target = self.target(unit, kind, &slots, exits);
 
-        self.store(access, ADDRESS_OFFSET, target.address);
-        for data in &data_inputs {
-            let word = self.read(unit, Source::Input(data.input), &slots);
-            self.store(access, data.offset, word);
+        let issued = self.builder.create_block();
+        match kind {
+            MemoryKind::PackedLoadStream => self.pack_load(unit, target, access),
+            MemoryKind::PackedStoreStream => {
+                let word = self.read(unit, Source::Input(STREAM_STORED), &slots);
+                self.pack_store(unit, target, word, access, issued);
+            }
+            _ => {
+                self.store(access, ADDRESS_OFFSET, target.address);
+                for data in &data_inputs {
+                    let word = self.read(unit, Source::Input(data.input), &slots);
+                    self.store(access, data.offset, word);
+                }
+            }
         }
         self.enqueue(port, access, kind);
+        self.continue_in(issued);
         for free in reply_slots {
             self.reserve(free);
         }

@@ -19,6 +19,7 @@
 mod emitter;
 mod grant;
 mod issue;
+mod packing;
 mod visit;
 
 use std::mem::offset_of;

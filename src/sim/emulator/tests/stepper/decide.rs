@@ -11,7 +11,7 @@ use crate::machine::operator::{
     memory_port, pick_port, reduce_port, repeat_port, result_port, select_port, seq_port,
     stride_port, switch_port,
 };
-use crate::sim::emulator::state::{Access, Activity, InputState, OperatorState, State};
+use crate::sim::emulator::state::{Access, Activity, InputState, OperatorState, PackedWord, State};
 
 #[derive(Default)]
 pub struct Firing {
@@ -21,6 +21,10 @@ pub struct Firing {
     /// The operator's activity afterwards.
     pub activity: Activity,
     pub access: Option<Access>,
+    /// Whether a packed store only keeps its element. It still needs a free port.
+    pub keeps_element: bool,
+    /// The word of a packed store afterwards.
+    pub packed: Option<PackedWord>,
     /// An exception with its operands. It takes the place of all the rest.
     pub raises: Option<(ExceptionKind, Vec<u64>)>,
 }
@@ -276,9 +280,10 @@ impl Decision<'_> {
             });
             return Some(());
         }
-        let value = match memory.kind {
-            MemoryKind::StoreStream => self.take(firing, memory_port::STREAM_STORED)?,
-            _ => 0,
+        let value = if memory.kind.writes() {
+            self.take(firing, memory_port::STREAM_STORED)?
+        } else {
+            0
         };
         firing.access = Some(Access {
             address: Some(self.locate(firing, memory, base, length, index)),
@@ -286,6 +291,23 @@ impl Decision<'_> {
             expected: 0,
             sends_done: left == 1,
         });
+        if memory.kind.is_packed() && firing.raises.is_none() {
+            // The address of the element that is `offset` further on, if it can be accessed.
+            let address_at = |offset: i64| {
+                let mut trial = Firing::default();
+                let index = index.wrapping_add_signed(offset);
+                let address = self.locate(&mut trial, memory, base, length, index);
+                (trial.raises.is_none() && address != Access::SKIPPED).then_some(address)
+            };
+            if let Some(address) = address_at(0) {
+                let is_in_group = |offset: i64| {
+                    step == 1 && address_at(offset).is_some_and(|other| other / 8 == address / 8)
+                };
+                let later = (1..left as i64).take_while(|&offset| is_in_group(offset));
+                let has_earlier = self.own_state().activity != Activity::AtRest && is_in_group(-1);
+                self.pack(firing, memory, has_earlier, later.count() as u64);
+            }
+        }
         if left > 1 {
             firing.activity = Activity::Streaming {
                 next: index.wrapping_add(step),
@@ -296,6 +318,37 @@ impl Decision<'_> {
             };
         }
         Some(())
+    }
+
+    /// Changes the access for one element of a packed stream. `later` elements of its group come
+    /// after it.
+    fn pack(&self, firing: &mut Firing, memory: operator::Memory, has_earlier: bool, later: u64) {
+        let access = firing.access.as_mut().unwrap();
+        if memory.kind.reads() {
+            if has_earlier {
+                access.address = Some(Access::READ_AHEAD);
+            } else {
+                access.expected = 1 + later;
+            }
+            return;
+        }
+        let before = self.own_state().packed;
+        let offset = before.gathered as usize * memory.element.bytes();
+        let mut bytes = before.bits.to_le_bytes();
+        memory.element.write(&mut bytes[offset..], access.value);
+        let word = PackedWord {
+            bits: u64::from_le_bytes(bytes),
+            gathered: before.gathered + 1,
+        };
+        if later > 0 {
+            firing.keeps_element = true;
+            firing.packed = Some(word);
+        } else {
+            access.address = access.address.map(|address| address - offset as u64);
+            access.value = word.bits;
+            access.expected = word.gathered;
+            firing.packed = Some(PackedWord::default());
+        }
     }
 
     /// Returns an element's address in the pages, and makes the firing raise if it has none.

@@ -6,7 +6,7 @@ use crate::machine::graph::Node;
 use crate::machine::operator::memory_port::{DONE, VALUE};
 use crate::machine::operator::{self, MemoryKind, Operator};
 use crate::sim::emulator::memory::Element;
-use crate::sim::emulator::state::State;
+use crate::sim::emulator::state::{Access, State};
 
 /// A port's request for its oldest waiting access.
 struct Request {
@@ -85,23 +85,48 @@ fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, request: &
             MemoryKind::Atomic(atomic) => atomic.apply(element, old, access.value, access.expected),
             _ => access.value,
         };
-        if operator.kind.writes() {
-            memory.pages.write(element, address, new).unwrap();
+        let count = if operator.kind.is_packed() {
+            access.expected
+        } else {
+            1
+        };
+        let size = element.bytes() as u64;
+        match operator.kind {
+            MemoryKind::PackedLoadStream => {
+                let mut bytes = memory.pages.read_bytes(address, count * size).unwrap();
+                bytes.resize(8, 0);
+                state.operators[node].packed.bits = u64::from_le_bytes(bytes.try_into().unwrap());
+            }
+            MemoryKind::PackedStoreStream => {
+                for offset in (0..count).map(|number| number * size) {
+                    let word = new >> (8 * offset);
+                    memory.pages.write(element, address + offset, word).unwrap();
+                }
+            }
+            kind if kind.writes() => memory.pages.write(element, address, new).unwrap(),
+            _ => {}
         }
         if let Some(cache) = memory.cache.as_mut().filter(|_| !operator.scratchpad) {
             start = cache.access(address, operator.kind.writes(), start);
         }
-        let place = Element {
-            address,
-            scratchpad: circuit.graph.nodes[node].scratchpad,
-        };
-        start = if operator.uses_adder() {
-            memory.adders.add_to(place, state.cycle, start)
-        } else {
-            memory.adders.wait_for(place, start)
-        };
+        for number in 0..count {
+            let place = Element {
+                address: address + number * size,
+                scratchpad: circuit.graph.nodes[node].scratchpad,
+            };
+            start = if operator.uses_adder() {
+                memory.adders.add_to(place, state.cycle, start)
+            } else {
+                memory.adders.wait_for(place, start)
+            };
+        }
         memory.accesses += 1;
         found = Some(old);
+    }
+    if access.address == Some(Access::READ_AHEAD) {
+        let word = &mut state.operators[node].packed;
+        word.bits >>= 8 * operator.element.bytes();
+        found = Some(operator.element.wrap(word.bits));
     }
 
     let replies = &mut state.operators[node].replies;

@@ -104,7 +104,12 @@ fn carry_out(
         }
     }
     operator_state.activity = firing.activity;
-    operator_state.waiting.extend(firing.access);
+    if !firing.keeps_element {
+        operator_state.waiting.extend(firing.access);
+    }
+    if let Some(word) = firing.packed {
+        operator_state.packed = word;
+    }
     // Operators are pipelined, but a `reduce` needs its own last result before it fires again.
     operator_state.busy_for = match operator {
         Operator::Reduce(_) => latency,
