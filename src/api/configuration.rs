@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::error::Error;
 use super::passes::PassDump;
 use super::pipeline::compile::decode;
+use super::remark::Remark;
 use super::run::Run;
 use super::signature::{Arguments, Signature};
 use super::value::Value;
@@ -22,20 +23,26 @@ use crate::sim::host::{Context, RunOptions, bad_cluster};
 pub struct Configuration {
     circuit: Arc<Circuit>,
     pass_dumps: Arc<[PassDump]>,
+    remarks: Arc<[Remark]>,
 }
 
 impl Configuration {
-    pub(super) fn new(circuit: Circuit, pass_dumps: Vec<PassDump>) -> Configuration {
+    pub(super) fn new(
+        circuit: Circuit,
+        pass_dumps: Vec<PassDump>,
+        remarks: Vec<Remark>,
+    ) -> Configuration {
         Configuration {
             circuit: Arc::new(circuit),
             pass_dumps: pass_dumps.into(),
+            remarks: remarks.into(),
         }
     }
 
     /// Checks and decodes the contents of a `.csab` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Configuration, Error> {
         let circuit = decode(bytes).map_err(Error::of)?;
-        Ok(Configuration::new(circuit, Vec::new()))
+        Ok(Configuration::new(circuit, Vec::new(), Vec::new()))
     }
 
     /// The contents of a `.csab` file.
@@ -47,7 +54,7 @@ impl Configuration {
     /// Reads a `.csab` file.
     pub fn load(path: impl AsRef<Path>) -> Result<Configuration, Error> {
         let circuit = read_binary(path.as_ref(), |bytes| decode(&bytes)).map_err(Error::of)?;
-        Ok(Configuration::new(circuit, Vec::new()))
+        Ok(Configuration::new(circuit, Vec::new(), Vec::new()))
     }
 
     /// Writes a `.csab` file, or replaces one atomically.
@@ -65,6 +72,12 @@ impl Configuration {
     /// `.csab` file does not keep them.
     pub fn pass_dumps(&self) -> &[PassDump] {
         &self.pass_dumps
+    }
+
+    /// What the optimiser did to each loop nest, and what held it back, in the order of the source.
+    /// A `.csab` file does not keep them.
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
     }
 
     /// Starts a run at cycle 0, with one argument for each parameter, in order.

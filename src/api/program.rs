@@ -10,6 +10,7 @@ use super::passes::PassDump;
 use super::pipeline::compile::{CompileOptions, Compiled, Design, Mapping, compile};
 use super::pipeline::front::{self, FrontOptions, RootFile};
 use super::pipeline::with_large_stack;
+use super::remark::Remark;
 use super::signature::{Arguments, Signature};
 use super::value::{Results, Value};
 use crate::base::source::{Diagnostic, Sources};
@@ -162,9 +163,10 @@ impl Program {
     ) -> Result<Configuration, Error> {
         with_large_stack(|| {
             let compiled = self.run_stages(mapping, dumps)?;
+            let remarks = Remark::all(&compiled.remarks, &self.sources);
             let circuit = compiled.circuit(self.options.fabric.clone(), &self.sources);
             let circuit = circuit.map_err(|problem| self.error(problem))?;
-            Ok(Configuration::new(circuit, dumps.clone()))
+            Ok(Configuration::new(circuit, dumps.clone(), remarks))
         })
     }
 

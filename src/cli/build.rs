@@ -60,6 +60,7 @@ impl Build {
 
         let _progress = Progress::spinner("mapping");
         let emitted = program.emit(self.artifact(), &mut outcome.pass_dumps)?;
+        self.compiling.report_remarks(&emitted.remarks, outcome);
         let operators = emitted.operators;
         outcome.set_key("operators", operators);
         outcome.record_time(Phase::Compile, started.elapsed());

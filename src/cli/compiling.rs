@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
+use serde_json::json;
 
 use super::files::Files;
 use super::flags::{SourceFlags, pair, warn_of_repeats};
 use super::outcome::{Failure, Outcome};
 use crate::api::internal::{Mapping, describe_passes};
-use crate::api::{Compiler, OptLevel, Program};
+use crate::api::{Compiler, OptLevel, Program, Remark};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum LevelFlag {
@@ -38,6 +39,9 @@ pub struct CompileFlags {
     /// Map into the fabric's privileged region
     #[arg(long)]
     privileged: bool,
+    /// Say what was done to each loop nest, what was not and why, and what ran out first
+    #[arg(long)]
+    remarks: bool,
     #[command(flatten)]
     source: SourceFlags,
 }
@@ -99,6 +103,19 @@ impl CompileFlags {
         Ok(program)
     }
 
+    /// Adds the optimiser's remarks to the outcome, if they were asked for.
+    pub fn report_remarks(&self, remarks: &[Remark], outcome: &mut Outcome) {
+        if !self.remarks {
+            return;
+        }
+        let as_json =
+            |it: &Remark| json!({"file": it.file, "line": it.line, "message": it.message});
+        outcome.set_key("remarks", remarks.iter().map(as_json).collect::<Vec<_>>());
+        for remark in remarks {
+            outcome.remark(remark.to_string());
+        }
+    }
+
     pub fn list_files(&self, files: &mut Files) {
         if let Some(fabric) = &self.fabric {
             files.read_fabric(fabric);
@@ -128,6 +145,7 @@ impl CompileFlags {
             ("--print-after", !self.optimising.print_after.is_empty()),
             ("--skip-pass", !self.optimising.skip_pass.is_empty()),
             ("--privileged", self.privileged),
+            ("--remarks", self.remarks),
         ];
         let mut given = flags.into_iter().filter(|&(_, is_given)| is_given);
         let first = given.next().map(|(name, _)| name);

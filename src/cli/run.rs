@@ -126,6 +126,8 @@ impl Run {
         let _progress = Progress::spinner("mapping");
         let configuration = program.compile_as(mapping(self.unmapped), &mut outcome.pass_dumps)?;
         outcome.record_time(Phase::Compile, time_in_front_end + started.elapsed());
+        self.compiling
+            .report_remarks(configuration.remarks(), outcome);
         let reference = self.verify.then(|| Reference {
             program,
             revokes_buffer: self.running.revokes_buffer(),

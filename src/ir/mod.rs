@@ -43,12 +43,14 @@ pub use analysis::Definitions;
 pub use builder::Builder;
 pub use function::{Flat, Function, Inst, Kernel, Origin, Program, Region, Type, Values};
 pub use ids::{Func, InstId, LoopId, Note, RegionId, Table, Value};
-pub use op::{Access, AccessKind, LoopInfo, Op, Storage};
+pub use op::{Access, AccessKind, AliasSet, LoopInfo, Membership, Op, Storage};
 pub use operands::{
-    AccessInst, Address, AllocInst, Binary, Branch, CheckOperands, ForLoop, LoopRange, State,
-    WhileLoop,
+    AccessInst, Address, AllocInst, Binary, Branch, CheckOperands, ForLoop, LoopRange,
+    QueueOperands, State, WhileLoop,
 };
+#[cfg(test)]
+pub use passes::Transformation;
 pub use passes::{
-    Accumulation, Costs, FreshMemory, Level, Optimised, PassDump, PassName, PassOptions, flatten,
-    optimise,
+    Accumulation, Copies, Costs, FreshMemory, Level, Optimised, PassDump, PassName, PassOptions,
+    Remark, flatten, optimise,
 };

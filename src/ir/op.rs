@@ -73,6 +73,15 @@ pub enum Op {
     Stride,
     /// An access that also checks its index, or that runs through a whole loop by itself.
     Fused(Fused),
+    /// `() -> queue`: a delay channel, which holds values first in, first out. It has one `Push`
+    /// and one `Pop`, and never more than `buffers` storage PEs can hold.
+    Queue {
+        buffers: u32,
+    },
+    /// `(queue, guard, value)`. It appends the value if the guard holds.
+    Push,
+    /// `(queue, guard, otherwise) -> value`. It removes the oldest value if the guard holds.
+    Pop,
 }
 
 impl Op {
@@ -135,6 +144,37 @@ pub struct Access {
     pub element: ScalarType,
     /// The source wrote it as an atomic, so iterations of a `par` may share the element.
     pub shared: bool,
+    /// It has a `bool` after its operands, and does nothing unless that holds. A load then gives 0.
+    pub guarded: bool,
+    /// What the scheduler of a loop nest knows of its conflicts within an iteration.
+    pub alias_set: Option<AliasSet>,
+}
+
+/// Within one iteration of a scheduled nest's loops, two of its accesses must keep their order if
+/// they are in the same set or either is in all sets, and otherwise they need not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AliasSet {
+    pub nest: u32,
+    pub member: Membership,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Membership {
+    None,
+    Set(u32),
+    All,
+}
+
+impl AliasSet {
+    /// Returns whether the two must keep their order, or `None` if they are of different nests.
+    pub fn meets(self, other: AliasSet) -> Option<bool> {
+        let meets = match (self.member, other.member) {
+            (Membership::None, _) | (_, Membership::None) => false,
+            (Membership::All, _) | (_, Membership::All) => true,
+            (Membership::Set(a), Membership::Set(b)) => a == b,
+        };
+        (self.nest == other.nest).then_some(meets)
+    }
 }
 
 impl Access {
@@ -144,15 +184,21 @@ impl Access {
             kind,
             element,
             shared: false,
+            guarded: false,
+            alias_set: None,
         }
     }
 
-    /// Returns the number of its own arguments: the base, the index and the operands.
+    /// Returns the number of its own arguments: the base, the index, the operands and the guard.
     pub fn arity(self) -> usize {
+        2 + self.operand_count() + usize::from(self.guarded)
+    }
+
+    pub fn operand_count(self) -> usize {
         match self.kind {
-            AccessKind::Load => 2,
-            AccessKind::Update(Atomic::Cas) => 4,
-            AccessKind::Store | AccessKind::Update(_) => 3,
+            AccessKind::Load => 0,
+            AccessKind::Update(Atomic::Cas) => 2,
+            AccessKind::Store | AccessKind::Update(_) => 1,
         }
     }
 
@@ -172,9 +218,12 @@ pub struct Fused {
     pub access: Access,
     /// It tests its index against the length, and raises as `Check::INDEX` does.
     pub checked: bool,
+    /// It is a `checked` load that gives 0 in the place of raising, so it may run in vain.
+    pub quiet: bool,
     /// The index moves by `step` in each of the `count` iterations of the `For` whose body it is
     /// in. Of its arguments, only a stored value is defined in that body. Its token stands for all
-    /// iterations.
+    /// iterations. If it is guarded, `count` is the number of iterations whose guard holds, and the
+    /// index moves only in those.
     pub streams: bool,
 }
 

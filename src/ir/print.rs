@@ -23,7 +23,11 @@ impl Display for Access {
             AccessKind::Load => write!(f, "load.{}", self.element),
             AccessKind::Store => write!(f, "store.{}", self.element),
             AccessKind::Update(atomic) => write!(f, "atomic.{}.{}", atomic.name(), self.element),
+        }?;
+        if self.guarded {
+            f.write_str(".guarded")?;
         }
+        Ok(())
     }
 }
 
@@ -88,10 +92,11 @@ impl Function {
             Op::Alloc { element, .. } => format!("alloc.{element}"),
             Op::Access(access) => access.to_string(),
             Op::Fused(fused) => {
+                let check = if fused.quiet { ".quiet" } else { ".checked" };
                 format!(
                     "{}{}{}",
                     fused.access,
-                    flag(fused.checked, ".checked"),
+                    flag(fused.checked, check),
                     flag(fused.streams, ".stream")
                 )
             }
@@ -120,6 +125,9 @@ impl Function {
             Op::Claim => "claim".to_owned(),
             Op::After => "after".to_owned(),
             Op::Lanes => "lanes".to_owned(),
+            Op::Queue { buffers } => format!("queue {buffers}"),
+            Op::Push => "push".to_owned(),
+            Op::Pop => "pop".to_owned(),
             Op::Stride => "stride".to_owned(),
         }
     }

@@ -148,7 +148,9 @@ impl Verifier<'_> {
             }
             Op::Place => args == [Type::I64] && results == [Type::Base],
             Op::AddressOf => args == [Type::Base] && results == [Type::I64],
-            Op::Release { .. } => results == [Type::Token],
+            Op::Release { .. } | Op::Queue { .. } => results == [Type::Token],
+            Op::Push => matches!(args[..], [Type::Token, Type::BOOL, _]) && results.is_empty(),
+            Op::Pop => matches!(results[..], [ty] if args == [Type::Token, Type::BOOL, ty]),
             Op::Cluster(op) => op.is_valid() && args.len() >= op.exchange.operands(),
             Op::Argument(_) | Op::Table(_) | Op::Fence | Op::Call { .. } | Op::Claim => true,
         }
@@ -165,6 +167,9 @@ impl Verifier<'_> {
         self.type_of(access.base()) == Type::Base
             && self.type_of(access.index()) == Type::I64
             && access.operands().iter().all(|&operand| is_element(operand))
+            && access
+                .guard()
+                .is_none_or(|guard| self.type_of(guard) == Type::BOOL)
             && (!access.reads() || is_element(access.loaded()))
     }
 

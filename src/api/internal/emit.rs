@@ -5,6 +5,7 @@ use crate::api::passes::PassDump;
 use crate::api::pipeline::compile::{Compiled, Mapping};
 use crate::api::pipeline::with_large_stack;
 use crate::api::program::{Program, needs_source};
+use crate::api::remark::Remark;
 use crate::back::map;
 use crate::base::source::Diagnostic;
 use crate::machine::graph;
@@ -28,6 +29,7 @@ pub struct Emitted {
     pub bytes: Vec<u8>,
     /// The number of operators in the graph.
     pub operators: usize,
+    pub remarks: Vec<Remark>,
 }
 
 impl Program {
@@ -48,6 +50,7 @@ impl Program {
             Ok(Emitted {
                 bytes: bytes.map_err(|problem| self.error(problem))?,
                 operators: compiled.graph.operator_count(),
+                remarks: Remark::all(&compiled.remarks, self.sources()),
             })
         })
     }

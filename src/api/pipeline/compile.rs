@@ -1,21 +1,22 @@
 //! The back half of the compiler: from a kernel to a graph, and from a graph to a circuit.
 //!
-//! When optimising for speed, the compiler adds copies of loop bodies without knowing whether they
-//! will fit the fabric. So it tries the most copies first, and halves them until the graph maps.
+//! When optimising for speed, the compiler plans copies of loop bodies from estimates of what they
+//! take. If the graph then does not map, it plans again for a smaller share of the fabric.
 
 use super::advice::advise;
 use crate::back::{lower, map};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
 use crate::ir::{
-    self, Costs, Flat, FreshMemory, Kernel, Level, Optimised, PassDump, PassName, PassOptions,
+    self, Copies, Costs, Flat, FreshMemory, Kernel, Level, Optimised, PassDump, PassName,
+    PassOptions, Remark,
 };
 use crate::machine::config::{self, Circuit, Configuration, MAX_UNPLACED_SLOTS};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::Graph;
 
-/// How many copies of a loop's body the compiler first tries to add unasked.
-const MOST_COPIES: u32 = 8;
+/// What is left of the planned share of the fabric after each attempt that does not map.
+const STEPS_BACK: [f64; 5] = [0.9, 0.8, 0.7, 0.6, 0.5];
 
 #[derive(Clone, Debug, Default)]
 pub struct CompileOptions {
@@ -57,6 +58,7 @@ pub enum Mapping {
 pub struct Compiled {
     /// `None` for a graph that was written by hand.
     pub ir: Option<Flat>,
+    pub remarks: Vec<Remark>,
     pub graph: Graph,
     /// `None` if the graph is unmapped.
     pub configuration: Option<Configuration>,
@@ -133,22 +135,31 @@ struct Job<'a> {
 impl Job<'_> {
     fn fastest_that_fits(&self, flat: &Flat, dumps: &mut Vec<PassDump>) -> Option<Compiled> {
         let fabric = &self.options.fabric;
-        let mut most_copies = MOST_COPIES;
+        let mut copies = Copies::Fill(1.0);
+        let mut steps_back = STEPS_BACK.into_iter();
         loop {
-            if let Ok(optimised) = self.optimise(flat.clone(), Level::Speed, most_copies, dumps) {
+            let mut excess = 1.0;
+            if let Ok(optimised) = self.optimise(flat.clone(), Level::Speed, copies, dumps) {
                 // A limit that is lower, but not below the copies made, would change nothing.
-                most_copies = optimised.copies_added;
+                copies = match (copies, optimised.copies_added) {
+                    (Copies::Fill(allowed), Copies::Fill(taken)) => {
+                        Copies::Fill(allowed.min(taken))
+                    }
+                    (_, added) => added,
+                };
                 let graph = lower::lower(&optimised.flat, Level::Speed, fabric);
-                if map::shortage(&graph, fabric).is_none()
-                    && let Ok(compiled) = self.finish(graph, Some(optimised.flat))
-                {
+                if let Some(shortage) = map::shortage(&graph, fabric) {
+                    excess = shortage.needed as f64 / shortage.present.max(1) as f64;
+                } else if let Ok(compiled) = self.finish(graph, Some(optimised)) {
                     return Some(compiled);
                 }
             }
-            if most_copies == 0 {
-                return None;
-            }
-            most_copies /= 2;
+            copies = match (copies, steps_back.next()) {
+                (Copies::Fill(share), Some(step)) => Copies::Fill(share * step.min(1.0 / excess)),
+                (Copies::Fill(_), None) => Copies::ShortLoops,
+                (Copies::ShortLoops, _) => Copies::None,
+                (Copies::None, _) => return None,
+            };
         }
     }
 
@@ -158,15 +169,15 @@ impl Job<'_> {
         level: Level,
         dumps: &mut Vec<PassDump>,
     ) -> Result<Compiled, Diagnostic> {
-        let optimised = self.optimise(flat, level, 0, dumps)?;
+        let optimised = self.optimise(flat, level, Copies::None, dumps)?;
         let graph = lower::lower(&optimised.flat, level, &self.options.fabric);
-        self.finish(graph, Some(optimised.flat))
+        self.finish(graph, Some(optimised))
     }
 
     /// Returns whether the fabric has the sites for the program. It neither places nor routes.
     fn fits(&self, flat: Flat, level: Level) -> bool {
         let fabric = &self.options.fabric;
-        let optimised = self.optimise(flat, level, 0, &mut Vec::new());
+        let optimised = self.optimise(flat, level, Copies::None, &mut Vec::new());
         optimised.is_ok_and(|optimised| {
             let graph = lower::lower(&optimised.flat, level, fabric);
             self.mapping == Mapping::Unmapped
@@ -178,30 +189,33 @@ impl Job<'_> {
         &self,
         flat: Flat,
         level: Level,
-        most_copies: u32,
+        copies: Copies,
         dumps: &mut Vec<PassDump>,
     ) -> Result<Optimised, Diagnostic> {
         let options = PassOptions {
             level,
             fast_math: self.options.fast_math,
-            most_copies,
+            copies,
             fresh_memory: self.fresh_memory,
             costs: Costs::of(&self.options.fabric),
             skip: &self.options.skip_passes,
             print_after: &self.options.print_after,
+            sources: self.sources,
         };
         dumps.clear();
         ir::optimise(flat, options, dumps)
     }
 
     /// Maps the graph, if that is wanted.
-    fn finish(&self, graph: Graph, ir: Option<Flat>) -> Result<Compiled, Diagnostic> {
+    fn finish(&self, graph: Graph, optimised: Option<Optimised>) -> Result<Compiled, Diagnostic> {
         let configuration = match self.mapping {
             Mapping::Unmapped => None,
             Mapping::Mapped => Some(configure(&graph, self.options, self.sources)?),
         };
+        let (ir, remarks) = optimised.map(|it| (it.flat, it.remarks)).unzip();
         Ok(Compiled {
             ir,
+            remarks: remarks.unwrap_or_default(),
             graph,
             configuration,
         })

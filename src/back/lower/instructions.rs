@@ -1,6 +1,6 @@
 //! Walks the IR, and lowers the instructions that have no regions and use no memory port.
 
-use super::lowering::Lowering;
+use super::lowering::{BufferChain, Lowering};
 use super::scope::{Scope, ScopeKind, Signal};
 use crate::base::value::ScalarType;
 use crate::ir::{self, Inst, Op, Region, Table, Type, Value};
@@ -72,6 +72,13 @@ impl Lowering<'_> {
                 self.define(inst.result(), scope, signal);
             }
             Op::Access(_) | Op::Fused(_) => self.access(inst.as_access().expect(MATCHED), scope),
+            Op::Queue { buffers } => {
+                let first = None;
+                self.queues
+                    .insert(inst.result(), BufferChain { buffers, first });
+            }
+            Op::Pop => self.pop(inst.as_queue_access().expect(MATCHED), inst.result(), scope),
+            Op::Push => self.push(inst.as_queue_access().expect(MATCHED), scope),
             Op::Fence => self.fence(inst, scope),
             Op::Cluster(op) => self.cluster_operation(op, inst, scope),
             Op::If => self.branch(inst.as_branch().expect(MATCHED), scope),

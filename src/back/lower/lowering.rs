@@ -5,8 +5,16 @@ use rustc_hash::FxHashMap;
 
 use super::scope::{Home, Scope, ScopeData, ScopeKind, Signal};
 use crate::ir::{Definitions, Flat, Level, Origin, Table, Type, Value};
+use crate::machine::fabric::Fabric;
 use crate::machine::graph::{DebugInfo, Graph, Input, Loop, Node, NodeData, Storage};
 use crate::machine::operator::{Operator, Width};
+
+/// The buffers of a delay channel.
+pub struct BufferChain {
+    pub buffers: u32,
+    /// The buffer that takes the values in, once it is part of the graph.
+    pub first: Option<Node>,
+}
 
 pub struct Lowering<'a> {
     pub flat: &'a Flat,
@@ -22,6 +30,9 @@ pub struct Lowering<'a> {
     /// The switches, by their control and their value. Both arms of a branch share one.
     pub switches: FxHashMap<[Signal; 2], Node>,
     pub tables: FxHashMap<Table, Storage>,
+    pub queues: FxHashMap<Value, BufferChain>,
+    /// The slots of a storage PE's buffer.
+    pub buffer_slots: u16,
     /// The operators that have an effect, and so stay even if nothing uses their outputs.
     pub needed: Vec<Node>,
     /// The origin of the instruction that is being lowered.
@@ -29,7 +40,7 @@ pub struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(flat: &'a Flat, level: Level) -> Lowering<'a> {
+    pub fn new(flat: &'a Flat, level: Level, fabric: &Fabric) -> Lowering<'a> {
         let body = &flat.function.body;
         Lowering {
             flat,
@@ -45,6 +56,8 @@ impl<'a> Lowering<'a> {
             steered: FxHashMap::default(),
             switches: FxHashMap::default(),
             tables: FxHashMap::default(),
+            queues: FxHashMap::default(),
+            buffer_slots: fabric.storage.buffer_tokens as u16,
             needed: Vec::new(),
             origin: flat.span.into(),
         }

@@ -11,10 +11,27 @@ const DIRECT_FENCE_INPUTS: usize = 3;
 
 impl Lowering<'_> {
     pub fn access(&mut self, access: AccessInst, scope: Scope) {
+        let Some(guard) = access.guard() else {
+            return self.memory_operator(access, scope, scope);
+        };
+        // A guarded access is lowered as if it stood alone in the arm of a branch.
+        let arms = self.arms(guard, scope);
+        self.memory_operator(access, scope, arms.if_true);
+        let loaded = access.reads().then(|| access.loaded());
+        let token = access.token().filter(|_| !access.is_stream());
+        for result in loaded.into_iter().chain(token) {
+            let inputs = [arms.condition, Signal::ZERO, self.home(result).signal];
+            let pick = self.add_firing(Operator::Pick(self.width(result)), &inputs, scope);
+            self.define(result, scope, Signal::result_of(pick));
+        }
+    }
+
+    /// Lowers an access that stands in the scope `around`, and takes place each time `scope` runs.
+    fn memory_operator(&mut self, access: AccessInst, around: Scope, scope: Scope) {
         // A stream is started once for each run of its loop. Only its values are at the body's
         // rate.
         let start_scope = if access.is_stream() {
-            self.loop_around(scope).parent
+            self.loop_around(around).parent
         } else {
             scope
         };
@@ -32,7 +49,7 @@ impl Lowering<'_> {
         starting_inputs.extend(length);
         let after = if access.is_stream() {
             starting_inputs.extend(&step_and_count);
-            self.scopes[scope].loop_start
+            self.scopes[around].loop_start
         } else {
             starting_inputs.extend(&operands);
             self.join(&waits, scope)
@@ -47,7 +64,7 @@ impl Lowering<'_> {
             scratchpad: false,
         };
         let node = self.add_operator(Operator::Memory(memory), &inputs, scope);
-        if length.is_some() || access.writes() {
+        if (length.is_some() && !access.is_quiet()) || access.writes() {
             self.needed.push(node);
         }
         if access.reads() {
@@ -100,6 +117,8 @@ impl Lowering<'_> {
 
 fn memory_kind(access: AccessInst) -> MemoryKind {
     match access.kind() {
+        AccessKind::Load if access.is_quiet() && access.is_stream() => MemoryKind::QuietLoadStream,
+        AccessKind::Load if access.is_quiet() => MemoryKind::QuietLoad,
         AccessKind::Load if access.is_stream() => MemoryKind::LoadStream,
         AccessKind::Load => MemoryKind::Load,
         AccessKind::Store if access.is_stream() => MemoryKind::StoreStream,

@@ -14,8 +14,8 @@
 //! than two slots in a channel, ends with only the tokens that it began with, and gives results
 //! that no timing can change.
 //!
-//! `instructions` walks the IR, and calls on `branches`, `loops` and `memory`. All of them use
-//! `steering` to bring values to where they are used. `prune` and `scratchpads` then improve the
+//! `instructions` walks the IR, and calls on `branches`, `loops`, `memory` and `queues`. All of them
+//! use `steering` to bring values to where they are used. `prune` and `scratchpads` then improve the
 //! finished graph.
 
 mod branches;
@@ -25,6 +25,7 @@ mod loops;
 mod lowering;
 mod memory;
 mod prune;
+mod queues;
 mod scope;
 mod scratchpads;
 mod steering;
@@ -35,7 +36,7 @@ use crate::machine::fabric::Fabric;
 use crate::machine::graph::{self, Graph};
 
 pub fn lower(flat: &Flat, level: Level, fabric: &Fabric) -> Graph {
-    let mut lowering = Lowering::new(flat, level);
+    let mut lowering = Lowering::new(flat, level, fabric);
     lowering.function();
     let mut graph = lowering.graph;
     prune::keep_needed(&mut graph, lowering.needed);

@@ -24,7 +24,9 @@ pub fn move_into_scratchpads(graph: &mut Graph, fabric: &Fabric) {
         return;
     }
     // The other half of the storage PEs is for the buffers that slack matching adds.
-    let mut free_pes = fabric.count(Class::Storage) / 2;
+    let is_buffer = |node: &&NodeData| matches!(node.operator, Operator::Buffer(..));
+    let delay_buffers = graph.nodes.values().filter(is_buffer).count();
+    let mut free_pes = fabric.count(Class::Storage).saturating_sub(delay_buffers) / 2;
     for Candidate { storage, users } in candidates(graph) {
         if !fits_a_scratchpad(graph, storage, fabric) {
             continue;

@@ -89,9 +89,8 @@ impl BodyBuilder<'_, '_> {
         // `atomic_cas` is written with the expected value first, and the IR has it last.
         args.extend(operands.iter().rev().map(Bundle::scalar));
         let access = Access {
-            kind,
-            element: self.element_type(array),
             shared: true,
+            ..Access::plain(kind, self.element_type(array))
         };
         let result = access.reads().then_some(access.element);
         self.add_effect(Op::Access(access), &args, result)

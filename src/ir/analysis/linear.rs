@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::ir::ids::Value;
 
 /// `factor × value`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term {
     pub value: Value,
     pub factor: i128,
@@ -14,7 +14,7 @@ pub struct Term {
 /// A constant plus a sum of terms.
 ///
 /// Invariant: the terms are sorted by value, and no factor is zero. So equal sums compare equal.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Linear {
     pub terms: SmallVec<[Term; 2]>,
     pub constant: i128,
@@ -97,6 +97,29 @@ impl Linear {
         }
         self.terms.retain(|term| term.factor != 0);
         self
+    }
+
+    /// Returns the sum with `replacement` in the place of `value`.
+    pub fn substitute(&self, value: Value, replacement: &Linear) -> Linear {
+        let change = replacement.minus(&Linear::of(value));
+        self.plus_scaled(self.factor(value), &change)
+    }
+
+    /// Returns the sum with each value renamed.
+    pub fn renamed(&self, rename: impl Fn(Value) -> Value) -> Linear {
+        let mut sum = Linear::number(self.constant);
+        for term in &self.terms {
+            sum = sum.plus_scaled(term.factor, &Linear::of(rename(term.value)));
+        }
+        sum
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.terms.iter().map(|term| term.value)
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        self.terms.is_empty().then_some(self.constant)
     }
 
     /// Returns the terms whose values pass `test`, without the constant.

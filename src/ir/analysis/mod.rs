@@ -4,6 +4,7 @@
 //! built, and knows nothing of the values and instructions that a pass has added since.
 
 mod accesses;
+pub mod affine;
 mod definitions;
 mod interval;
 mod linear;
@@ -14,5 +15,6 @@ mod roots;
 pub use accesses::{Accesses, MemoryAccess};
 pub use definitions::Definitions;
 pub use interval::Interval;
+pub use linear::Linear;
 pub use ranges::{Intervals, Ranges};
 pub use roots::{Root, Roots, flows};

@@ -71,7 +71,17 @@ impl<'a> AccessInst<'a> {
 
     /// Returns `value`, followed by a compare-and-swap's expected value. A load has no operands.
     pub fn operands(self) -> &'a [Value] {
-        &self.inst.args[VALUE..self.access().arity()]
+        &self.inst.args[VALUE..][..self.access().operand_count()]
+    }
+
+    /// Returns the condition under which the access takes place, if it has one.
+    pub fn guard(self) -> Option<Value> {
+        let access = self.access();
+        access.guarded.then(|| self.inst.args[access.arity() - 1])
+    }
+
+    pub fn is_quiet(self) -> bool {
+        self.form.quiet
     }
 
     /// Returns the length against which the access checks its own index, if it does.
@@ -158,12 +168,39 @@ pub struct PutBases {
     pub target: Value,
 }
 
+/// The operands of a `Push` or a `Pop`.
+#[derive(Clone, Copy)]
+pub struct QueueOperands {
+    pub queue: Value,
+    pub guard: Value,
+    /// What a `Push` appends, or what a `Pop` gives if its guard fails.
+    pub value: Value,
+}
+
 impl Inst {
+    pub fn as_queue_access(&self) -> Option<QueueOperands> {
+        let (Op::Push | Op::Pop, &[queue, guard, value]) = (self.op, &self.args[..]) else {
+            return None;
+        };
+        Some(QueueOperands {
+            queue,
+            guard,
+            value,
+        })
+    }
+
+    /// Returns whether this is an access that the scheduler of loop nests has laid out.
+    pub fn is_scheduled_access(&self) -> bool {
+        self.as_access()
+            .is_some_and(|access| access.access().alias_set.is_some())
+    }
+
     pub fn as_access(&self) -> Option<AccessInst<'_>> {
         let form = match self.op {
             Op::Access(access) => Fused {
                 access,
                 checked: false,
+                quiet: false,
                 streams: false,
             },
             Op::Fused(fused) => fused,
@@ -172,19 +209,19 @@ impl Inst {
         Some(AccessInst { inst: self, form })
     }
 
-    /// Views a load that is not atomic, so that a pass may remove or repeat it.
+    /// Views a load that is neither atomic nor scheduled, so that a pass may remove or repeat it.
     pub fn as_plain_load(&self) -> Option<AccessInst<'_>> {
         self.as_plain(AccessKind::Load)
     }
 
-    /// Views a store that is not atomic.
+    /// Views a store that is neither atomic nor scheduled.
     pub fn as_plain_store(&self) -> Option<AccessInst<'_>> {
         self.as_plain(AccessKind::Store)
     }
 
     fn as_plain(&self, kind: AccessKind) -> Option<AccessInst<'_>> {
         match self.op {
-            Op::Access(access) if access.kind == kind && !access.shared => self.as_access(),
+            Op::Access(access) if access == Access::plain(kind, access.element) => self.as_access(),
             _ => None,
         }
     }
@@ -258,6 +295,15 @@ impl Inst {
         });
         self.args[INDEX] = index;
         self.args.insert(form.access.arity(), length);
+    }
+
+    /// Makes a load give 0 for an index that is not below `length`.
+    pub fn make_quiet(&mut self, length: Value) {
+        self.make_checked(self.args[INDEX], length);
+        self.op = Op::Fused(Fused {
+            quiet: true,
+            ..self.access_form()
+        });
     }
 
     /// Turns an access that waits for no token into a stream of `count` elements.

@@ -9,4 +9,4 @@ mod memory;
 
 pub use control::{Branch, ForLoop, LoopRange, State, WhileLoop};
 pub use expressions::{Binary, CheckOperands};
-pub use memory::{AccessInst, Address, AllocInst, StorageValues};
+pub use memory::{AccessInst, Address, AllocInst, QueueOperands, StorageValues};

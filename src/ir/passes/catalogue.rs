@@ -5,10 +5,11 @@ use cranelift_entity::PrimaryMap;
 
 use super::limits::{GrowthBudget, TooLarge};
 use super::options::{Level, PassName, PassOptions};
+use super::remarks::Remarks;
 use super::{
     accumulate, allocate, bounds, carry, dead, fold, fuse_checks, fuse_multiply_add, fusion, heap,
-    hoist, if_convert, lanes, order, overlap, reassociate, reuse, short_loops, speculate, strength,
-    strides, unroll, updates,
+    hoist, if_convert, lanes, nests, order, overlap, reassociate, reuse, short_loops, speculate,
+    strength, strides, unroll, updates,
 };
 use crate::base::value::{Array, Signature};
 use crate::ir::{Function, Table};
@@ -33,8 +34,10 @@ pub struct Context<'a> {
     pub options: PassOptions<'a>,
     pub budget: GrowthBudget,
     pub frozen: fold::Frozen,
-    /// The most copies of one loop's body that the compiler has chosen unasked.
-    pub copies_added: u32,
+    pub has_unrolled_short_loops: bool,
+    /// The share of the fabric that the program was estimated to take, with its copies.
+    pub share_planned: f64,
+    pub remarks: Remarks<'a>,
 }
 
 /// `flatten` has done this before the pipeline starts. The entry lets its result be printed.
@@ -96,7 +99,66 @@ pub const UNROLL: Pass = Pass {
         "unroll",
         "copy the bodies of the loops marked for unrolling",
     ),
-    action: Action::Grow(|function, cx| unroll::unroll(function, cx.signature, &mut cx.budget)),
+    action: Action::Grow(|function, cx| {
+        unroll::unroll(function, cx.signature, unroll::Which::All, &mut cx.budget)
+    }),
+};
+
+/// The same pass, for the loops that disappear. The others keep their shape for `SCHEDULE`.
+pub const UNROLL_WHOLE: Pass = Pass {
+    name: UNROLL.name,
+    action: Action::Grow(|function, cx| {
+        unroll::unroll(function, cx.signature, unroll::Which::Whole, &mut cx.budget)
+    }),
+};
+
+pub const VERSION: Pass = Pass {
+    name: PassName::optional("version", "replace a nest's checks with one test before it"),
+    action: Action::Transform(|function, cx| {
+        nests::make_versions(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
+pub const SPLIT: Pass = Pass {
+    name: PassName::optional("split", "cut a loop in two where a branch changes sides"),
+    action: Action::Transform(|function, cx| {
+        nests::split_at_branches(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
+pub const DISTRIBUTE: Pass = Pass {
+    name: PassName::optional("distribute", "make perfect nests of an imperfect one"),
+    action: Action::Search(|function, cx| {
+        nests::distribute(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
+pub const FIND_PARALLEL: Pass = Pass {
+    name: PassName::optional("find-parallel", "mark the loops that carry no dependence"),
+    action: Action::Transform(|function, cx| nests::mark_parallel_loops(function, cx.signature)),
+};
+
+pub const SCHEDULE: Pass = Pass {
+    name: PassName::optional("schedule", "reorder, skew, tile and jam the loops of nests"),
+    action: Action::Transform(|function, cx| {
+        nests::schedule_nests(
+            function,
+            cx.signature,
+            cx.tables,
+            cx.options,
+            &mut cx.remarks,
+        )
+    }),
+};
+
+pub const CARRY_DISTANT: Pass = Pass {
+    name: PassName::optional(
+        "carry-distant",
+        "keep stored elements for several iterations",
+    ),
+    action: Action::Transform(|function, cx| {
+        nests::carry_distant_elements(function, cx.signature, &mut cx.remarks)
+    }),
 };
 
 pub const SHORT_LOOPS: Pass = Pass {
@@ -106,7 +168,7 @@ pub const SHORT_LOOPS: Pass = Pass {
     ),
     action: Action::Search(|function, cx| {
         let found = short_loops::mark_short_loops(function, cx.signature);
-        cx.copies_added = cx.copies_added.max(u32::from(found));
+        cx.has_unrolled_short_loops |= found;
         found
     }),
 };
@@ -165,11 +227,10 @@ pub const RESTART_SUMS: Pass = Pass {
 pub const OVERLAP: Pass = Pass {
     name: PassName::optional(
         "overlap",
-        "choose lanes and unrolling that hide recurrences",
+        "choose lanes and unrolling for the loops with no schedule",
     ),
     action: Action::Transform(|function, cx| {
-        let copies = overlap::plan_overlap(function, cx.signature, cx.options);
-        cx.copies_added = cx.copies_added.max(copies);
+        overlap::plan_overlap(function, cx.signature, cx.options, &mut cx.remarks);
     }),
 };
 

@@ -1,8 +1,10 @@
-//! The optimiser's cost model: the latencies by which passes choose between ways to compute the
-//! same thing. Each is that of the operator that the instruction will become, on this fabric.
+//! What the optimiser reads from the fabric: latencies, banks, bandwidth and PEs. An instruction's
+//! latency is that of the operator that it will become.
 
+use super::resources::Resources;
+use crate::base::value::ScalarType;
 use crate::ir::{Access, AccessKind, Inst, Op};
-use crate::machine::fabric::Fabric;
+use crate::machine::fabric::{Fabric, MemoryModel};
 use crate::machine::operator::{LatencyKind, Memory, MemoryKind, Operator};
 
 /// A value passes one operator on its way into a branch or a loop, and one on its way out.
@@ -32,6 +34,61 @@ impl<'a> Costs<'a> {
     /// that is the steering alone, without the regions.
     pub fn latency(self, inst: &Inst) -> u32 {
         self.latency_of(inst.op)
+    }
+
+    pub fn buffer_tokens(self) -> u32 {
+        self.fabric.storage.buffer_tokens
+    }
+
+    pub fn cache_lines(self) -> u32 {
+        self.fabric.cache.bytes / self.fabric.cache.line_bytes
+    }
+
+    pub fn banks(self) -> u32 {
+        self.fabric.memory.banks
+    }
+
+    pub fn resources(self) -> Resources {
+        Resources::of_fabric(self.fabric)
+    }
+
+    /// Returns the cycles of a bank that one element takes, if its index moves by `stride` in each
+    /// iteration. Streams of consecutive elements fall into step, and narrow ones are packed. Other
+    /// accesses meet at random, and leave some banks idle.
+    pub fn bank_cycles(self, stride: Option<i128>, element: ScalarType) -> f64 {
+        let scattered = self.scattered_bank_cycles();
+        match stride {
+            Some(1) => (element.bytes() as f64 / 8.0 * scattered).min(1.0),
+            _ => scattered,
+        }
+    }
+
+    pub fn scattered_bank_cycles(self) -> f64 {
+        1.4
+    }
+
+    /// Returns the cycles in which all the banks together give this many `bank_cycles`.
+    pub fn access_cycles(self, bank_cycles: f64) -> f64 {
+        const USABLE: f64 = 0.9;
+        match self.fabric.memory.model {
+            MemoryModel::Cache => bank_cycles / (USABLE * f64::from(self.banks())),
+            MemoryModel::Fixed => 0.0,
+        }
+    }
+
+    /// Returns the cycles that the path between the cache and memory takes for `bytes`.
+    pub fn transfer_cycles(self, bytes: f64) -> f64 {
+        match self.fabric.memory.model {
+            MemoryModel::Cache => bytes / f64::from(self.fabric.cache.bytes_per_cycle),
+            MemoryModel::Fixed => 0.0,
+        }
+    }
+
+    pub fn configuration_cycles(self, resources: Resources) -> f64 {
+        /// The settings of an operator's PE, and of the switches on its routes.
+        const BITS_PER_OPERATOR: f64 = 350.0;
+        let bits_per_cycle = f64::from(self.fabric.configuration.bits_per_cycle);
+        resources.operators() * BITS_PER_OPERATOR / bits_per_cycle
     }
 
     fn latency_of(self, op: Op) -> u32 {

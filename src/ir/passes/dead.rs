@@ -43,7 +43,7 @@ impl Liveness {
     fn has_effect(&self, inst: &Inst) -> bool {
         match inst.op {
             Op::Access(access) => access.writes(),
-            Op::Fused(fused) => fused.checked || fused.access.writes(),
+            Op::Fused(fused) => (fused.checked && !fused.quiet) || fused.access.writes(),
             Op::If | Op::For(_) | Op::Lanes | Op::After | Op::Stride => false,
             Op::Storage(_) | Op::Place | Op::Release { .. } => false,
             _ => !self.definitions.is_pure(inst),

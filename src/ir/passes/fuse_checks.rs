@@ -31,7 +31,9 @@ struct Fuser {
 pub fn fuse_checks(function: &mut Function) {
     let mut other_uses = function.body.use_counts();
     function.body.visit(&mut |inst| {
-        if let Some(access) = inst.as_access() {
+        if let Some(access) = inst.as_access()
+            && !inst.is_scheduled_access()
+        {
             other_uses[access.index()] -= 1;
         }
     });

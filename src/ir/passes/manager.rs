@@ -3,16 +3,23 @@
 use super::catalogue::{Action, Context, Pass};
 use super::fold::Frozen;
 use super::limits::{self, GrowthBudget, TooLarge};
-use super::options::{Level, PassName, PassOptions};
+use super::options::{Copies, Level, PassName, PassOptions};
 use super::pipeline::{self, Step};
+use super::remarks::{Remark, Remarks};
+use super::resources::Resources;
 use crate::base::source::Diagnostic;
+use crate::ir::analysis::Definitions;
 use crate::ir::verify::verify;
 use crate::ir::{Flat, Function};
 
+/// A larger program has no room for both a second version of its nests and their copies.
+const MOST_SHARE_BEFORE_GROWTH: f64 = 0.45;
+
 pub struct Optimised {
     pub flat: Flat,
-    /// The least `PassOptions::most_copies` that would have given the same program.
-    pub copies_added: u32,
+    /// The least `PassOptions::copies` that would have given about the same program.
+    pub copies_added: Copies,
+    pub remarks: Vec<Remark>,
 }
 
 /// The IR as a pass left it.
@@ -41,7 +48,9 @@ pub fn optimise(
         options,
         budget: GrowthBudget::full(),
         frozen: Frozen::NOTHING,
-        copies_added: 0,
+        has_unrolled_short_loops: false,
+        share_planned: 0.0,
+        remarks: Remarks::new(options.sources),
     };
     let mut manager = Manager {
         function: &mut flat.function,
@@ -51,8 +60,18 @@ pub fn optimise(
     manager
         .run_steps(steps)
         .map_err(|error| error.diagnostic(flat.span))?;
+    let context = manager.context;
+    let remarks = context.remarks.finish();
+    let copies_added = if remarks.iter().any(|it| it.transformation.is_some()) {
+        Copies::Fill(context.share_planned)
+    } else if context.has_unrolled_short_loops {
+        Copies::ShortLoops
+    } else {
+        Copies::None
+    };
     Ok(Optimised {
-        copies_added: manager.context.copies_added,
+        copies_added,
+        remarks,
         flat,
     })
 }
@@ -93,9 +112,23 @@ impl Manager<'_> {
                 }
             }
             Step::CheckSize => limits::check_size(self.function)?,
+            Step::NoteShare => self.context.share_planned = self.share_of_fabric(),
+            Step::IfRoom(steps) => {
+                if self.share_of_fabric() <= MOST_SHARE_BEFORE_GROWTH {
+                    self.run_steps(steps)?;
+                }
+            }
             Step::FreezeDependences => self.context.frozen = Frozen::all_of(self.function),
         }
         Ok(())
+    }
+
+    /// Estimates the greatest share that the program takes of any of the fabric's resources.
+    fn share_of_fabric(&self) -> f64 {
+        let body = &self.function.body;
+        let taken = Resources::of_region(body, &Definitions::of(body));
+        let (_, share) = taken.greatest_share(self.context.options.costs.resources());
+        share
     }
 
     /// Runs a pass unless it is skipped. Returns whether it was a search that found work to do.

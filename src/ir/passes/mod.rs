@@ -2,7 +2,8 @@
 //!
 //! `flatten` makes one function of a kernel, and `optimise` runs the passes on it. `catalogue`
 //! names the passes, and `pipeline` puts them in order. The other files are one pass each, but for
-//! these helpers: `accumulation`, `arena`, `costs`, `iterations`, `limits`, `options` and `sizes`.
+//! these helpers: `accumulation`, `arena`, `iterations`, `limits`, `options`, `remarks` and `sizes`;
+//! and the cost model, which is `costs`, `initiation`, `resources` and `weights`.
 
 mod accumulate;
 mod accumulation;
@@ -22,17 +23,21 @@ mod fusion;
 mod heap;
 mod hoist;
 mod if_convert;
+mod initiation;
 mod inline;
 mod iterations;
 mod lanes;
 mod limits;
 mod manager;
+mod nests;
 mod options;
 mod order;
 mod overlap;
 mod pipeline;
 mod reassociate;
 mod recursion;
+mod remarks;
+mod resources;
 mod reuse;
 mod short_loops;
 mod sizes;
@@ -41,9 +46,13 @@ mod strength;
 mod strides;
 mod unroll;
 mod updates;
+mod weights;
 
 pub use accumulation::Accumulation;
 pub use costs::Costs;
 pub use flatten::flatten;
 pub use manager::{Optimised, PassDump, optimise};
-pub use options::{FreshMemory, Level, PassName, PassOptions};
+pub use options::{Copies, FreshMemory, Level, PassName, PassOptions};
+pub use remarks::Remark;
+#[cfg(test)]
+pub use remarks::Transformation;

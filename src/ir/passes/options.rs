@@ -1,6 +1,8 @@
 //! What the caller asks of the optimiser.
 
 use super::costs::Costs;
+use super::resources::Resources;
+use crate::base::source::Sources;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
@@ -22,20 +24,40 @@ pub enum FreshMemory {
     EqualShares,
 }
 
+/// Which copies of loop bodies the compiler may add unasked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Copies {
+    None,
+    /// It may unroll short loops whole.
+    ShortLoops,
+    /// It may also optimise loop nests, until the program takes this share of the fabric.
+    Fill(f64),
+}
+
 #[derive(Clone, Copy)]
 pub struct PassOptions<'a> {
     pub level: Level,
     /// Float additions and multiplications may be reordered and fused.
     pub fast_math: bool,
-    /// How many copies of a loop's body the compiler may add unasked. With 0, it does not unroll
-    /// short loops either.
-    pub most_copies: u32,
+    pub copies: Copies,
     pub fresh_memory: FreshMemory,
     pub costs: Costs<'a>,
     /// The passes to leave out. A required pass runs in any case.
     pub skip: &'a [PassName],
     /// The passes after each run of which the IR is kept as text.
     pub print_after: &'a [PassName],
+    /// The remarks take their names from these.
+    pub sources: &'a Sources,
+}
+
+impl PassOptions<'_> {
+    /// Returns what the whole program may take, once it has its copies.
+    pub(super) fn budget(self) -> Resources {
+        match self.copies {
+            Copies::Fill(share) => self.costs.resources() * share,
+            Copies::None | Copies::ShortLoops => Resources::default(),
+        }
+    }
 }
 
 /// The name of a pass, as `--print-after` and `--skip-pass` take it. `PassName::all` lists them.

@@ -1,187 +1,264 @@
-//! Chooses lanes and unrolling that the program did not ask for. It only marks the loops, for the
-//! `lanes` and `unroll` passes.
-//!
-//! A loop's *initiation interval* is the number of cycles between the starts of two iterations. A
-//! recurrence, such as a float sum, makes it longer than 1. We fill that wait with independent
-//! work: the nearest loop around the recurrence whose iterations are independent gets that many
-//! lanes.
+//! Chooses lanes and unrolling for the loops that `nests::schedule` could not lay out, such as
+//! those whose bounds or addresses depend on data. It only marks the loops, for the `lanes` and
+//! `unroll` passes.
 //!
 //! ```text
-//! for i in 0..n {                        par(4) for i in 0..n {
-//!     y[i] = sum of a[i][j] * x[j]  =>       y[i] = sum of a[i][j] * x[j]
-//! }                                      }
+//! for r in 0..n {                               par(10) for r in 0..n {
+//!     y[r] = sum of v[k] * x[cols[k]]     =>        y[r] = sum of v[k] * x[cols[k]]
+//! }                                             }
 //! ```
 //!
-//! If the recurrence is itself a sum that may be reordered, its own loop is unrolled instead.
+//! The lanes go to the nearest loop around an innermost one whose iterations are independent, since
+//! they then overlap that loop's recurrences. If there is none, the innermost loop gets them itself,
+//! or is unrolled if it computes a sum that may be reordered. The cost model chooses their number.
 //!
 //! Legal when dependence analysis proves the iterations independent, or the source promises it, and
 //! every state variable is a reduction.
 
-use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
-use super::accumulation::{Accumulation, FloatOrder, Reduction};
-use super::iterations::known_trips;
+use super::accumulation::{FloatOrder, Reduction};
+use super::initiation::Recurrences;
 use super::options::PassOptions;
+use super::remarks::{Remarks, Transformation};
+use super::resources::{Choice, Resources, share_out};
+use super::weights::{Chain, Weights};
 use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions, Intervals, Ranges};
-use crate::ir::{ForLoop, Function, Inst, LoopId, LoopInfo, Op, Region, State, Value};
+use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::{ForLoop, Function, Inst, InstId, LoopInfo, Op, Region};
 
-/// How many instructions the copies of one loop may have together. More would mostly add time to
-/// map and to configure the fabric.
-const MOST_INSTRUCTIONS: usize = 256;
+const COUNTS: [u32; 14] = [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64];
+/// The cycles that a run of a loop takes beyond its iterations, if the next run must wait for it.
+const DRAIN_CYCLES: f64 = 30.0;
+/// Lanes on an outer loop take the place of the schedules inside it, if the loops that have no
+/// schedule take at least this fraction of its time.
+const LEAST_UNSCHEDULED_SHARE: f64 = 0.2;
 
-/// The initiation interval of a loop that has no wait left to fill.
-const FULL_RATE: u32 = 1;
+pub fn plan_overlap(
+    function: &mut Function,
+    signature: &Signature,
+    options: PassOptions,
+    remarks: &mut Remarks,
+) {
+    let accesses = Accesses::new(function, signature);
+    let intervals = Ranges::intervals(function, signature);
+    let definitions = Definitions::of(&function.body);
+    let overlap = Overlap::new(&function.body, &accesses, &intervals, &definitions, options);
+    let offers = overlap.offers(&function.body, &[]);
+    let choices: Vec<Vec<Choice>> = offers.iter().map(|offer| offer.choices.clone()).collect();
+    let spare = options.budget() - Resources::of_region(&function.body, &definitions);
+    let ids = offers.iter().map(|offer| offer.inst);
+    let grants: FxHashMap<InstId, _> = ids.zip(share_out(&choices, spare)).collect();
 
-/// The cycles from the start of an iteration until a value is ready. Values that do not depend on
-/// the loop's state have `None`, since they can be computed ahead.
-type ReadyTimes = SecondaryMap<Value, Option<u32>>;
-
-/// Returns the most copies that it chose for any loop.
-pub fn plan_overlap(function: &mut Function, signature: &Signature, options: PassOptions) -> u32 {
-    let mut planner = Planner {
-        accesses: Accesses::new(function, signature),
-        intervals: Ranges::intervals(function, signature),
-        definitions: Definitions::of(&function.body),
-        uses: function.body.use_counts(),
-        options,
-        most_chosen: 0,
-    };
-    planner.plan_region(&mut function.body);
-    planner.most_chosen
-}
-
-struct Planner<'a> {
-    accesses: Accesses,
-    intervals: Intervals,
-    definitions: Definitions,
-    uses: SecondaryMap<Value, u32>,
-    options: PassOptions<'a>,
-    most_chosen: u32,
-}
-
-/// Choosing the copies.
-impl Planner<'_> {
-    /// Plans the loops of a region, inner ones first. Returns the longest initiation interval among
-    /// them that is still unfilled.
-    fn plan_region(&mut self, region: &mut Region) -> u32 {
-        let mut longest = FULL_RATE;
-        for inst in &mut region.insts {
-            let mut unfilled = FULL_RATE;
-            for inner in &mut inst.regions {
-                unfilled = unfilled.max(self.plan_region(inner));
-            }
-            if let Some(id) = inst.loop_id() {
-                if self.accesses.loops.is_innermost(id) {
-                    unfilled = self.initiation_interval(inst, id);
-                }
-                unfilled = self.plan_loop(inst, unfilled);
-            }
-            longest = longest.max(unfilled);
-        }
-        longest
-    }
-
-    /// Tries to fill an `interval` with copies of this loop's body. Returns what is left unfilled.
-    fn plan_loop(&mut self, inst: &mut Inst, interval: u32) -> u32 {
-        let Some(for_loop) = inst.as_for() else {
-            return interval;
+    rewrite(function, |_, mut inst| {
+        let (Some(grant), Some(for_loop)) = (grants.get(&inst.id), inst.as_for()) else {
+            return Rewrite::Keep(inst);
         };
-        // Where the source has chosen the copies, we add none further out.
-        if interval == FULL_RATE || for_loop.info().copies.is_some() {
-            return FULL_RATE;
+        let span = inst.origin.span;
+        let copies = COUNTS[grant.choice];
+        if copies > 1 {
+            let is_innermost = accesses.loops.is_innermost(for_loop.id());
+            let unrolls = is_innermost && !for_loop.final_state().is_empty();
+            let name = remarks.loop_name(span);
+            if unrolls {
+                remarks.did(
+                    span,
+                    Transformation::Unroll,
+                    format!("unrolled {name} by {copies}"),
+                );
+            } else {
+                remarks.did(
+                    span,
+                    Transformation::Lanes,
+                    format!("gave {name} {copies} lanes"),
+                );
+            }
+            inst.op = Op::For(LoopInfo {
+                parallel: !unrolls,
+                copies: Some(copies),
+                ..for_loop.info()
+            });
         }
-        let copies = self.useful_copies(for_loop, interval);
-        if copies < 2 || !self.may_split(for_loop) {
-            return interval;
+        remarks.ran_out(span, grant.short_of);
+        Rewrite::Keep(inst)
+    });
+}
+
+/// A loop that may have copies, with a choice for each of the first few `COUNTS`.
+pub struct Offer {
+    pub inst: InstId,
+    pub choices: Vec<Choice>,
+}
+
+/// The estimated work of the innermost loops in some code, as they are.
+#[derive(Clone, Copy, Default)]
+struct Work {
+    cycles: f64,
+    /// The part of `cycles` that no schedule and no lanes on a loop in this code will shorten.
+    uncovered_cycles: f64,
+    bank_cycles: f64,
+    /// Some loop has its copies already, so the loops around it get none.
+    has_copies: bool,
+}
+
+impl Work {
+    fn add(&mut self, other: Work) {
+        self.cycles += other.cycles;
+        self.uncovered_cycles += other.uncovered_cycles;
+        self.bank_cycles += other.bank_cycles;
+        self.has_copies |= other.has_copies;
+    }
+}
+
+pub struct Overlap<'a> {
+    recurrences: Recurrences<'a>,
+    pub weights: Weights<'a>,
+    options: PassOptions<'a>,
+}
+
+impl<'a> Overlap<'a> {
+    pub fn new(
+        body: &Region,
+        accesses: &'a Accesses,
+        intervals: &'a Intervals,
+        definitions: &'a Definitions,
+        options: PassOptions<'a>,
+    ) -> Overlap<'a> {
+        Overlap {
+            recurrences: Recurrences {
+                accesses,
+                definitions,
+                uses: body.use_counts(),
+                costs: options.costs,
+            },
+            weights: Weights::new(body, intervals),
+            options,
         }
-        self.most_chosen = self.most_chosen.max(copies);
-        let is_innermost = self.accesses.loops.is_innermost(for_loop.id());
-        let unrolls = is_innermost && !for_loop.final_state().is_empty();
-        inst.op = Op::For(LoopInfo {
-            parallel: !unrolls,
-            copies: Some(copies),
-            ..for_loop.info()
-        });
-        FULL_RATE
     }
 
-    fn useful_copies(&self, for_loop: ForLoop, interval: u32) -> u32 {
-        let affordable = MOST_INSTRUCTIONS / for_loop.body().size().max(1);
-        let copies = interval
-            .min(self.options.most_copies)
-            .min(affordable as u32);
-        match known_trips(for_loop, &self.intervals) {
-            Some(trips) if trips < u64::from(copies) => trips as u32,
-            _ => copies,
+    /// Estimates a chain of loops as the source has it, with the copies that the source asks for.
+    pub fn as_written(&self, chain: &Chain) -> Choice {
+        let counts = chain
+            .loops
+            .iter()
+            .filter_map(|it| it.as_for()?.info().copies);
+        let copies: f64 = counts.map(f64::from).product();
+        let runs = chain.runs[chain.runs.len() - 1];
+        let work = self.work_of_innermost(chain.innermost(), runs);
+        let parent = chain.around.iter().chain(&chain.loops).rev().nth(1);
+        let parent = parent.and_then(|inst| inst.loop_id());
+        let waits = parent.is_some_and(|id| self.recurrences.accesses.need_tokens_across(id));
+
+        let resources = Resources::of_inst(chain.loops[0], self.recurrences.definitions);
+        let mut choice = self.choice(work, copies, resources * copies);
+        choice.cycles += runs * if waits { DRAIN_CYCLES } else { 1.0 };
+        Choice {
+            resources,
+            ..choice
+        }
+    }
+
+    /// Returns the loops that may have copies. None of them holds another. The `scheduled` innermost
+    /// loops have copies of their own on offer.
+    pub fn offers(&self, body: &Region, scheduled: &[InstId]) -> Vec<Offer> {
+        let mut offers = Vec::new();
+        self.add_offers(body, 1.0, scheduled, &mut offers);
+        offers
+    }
+
+    fn add_offers(
+        &self,
+        region: &Region,
+        runs: f64,
+        scheduled: &[InstId],
+        offers: &mut Vec<Offer>,
+    ) -> Work {
+        let mut total = Work::default();
+        for inst in &region.insts {
+            if inst.as_for().is_some_and(|it| it.info().copies.is_some()) {
+                total.has_copies = true;
+                continue;
+            }
+            let offers_before = offers.len();
+            let mut work = Work::default();
+            for inner in &inst.regions {
+                work.add(self.add_offers(
+                    inner,
+                    runs * self.weights.trips(inst),
+                    scheduled,
+                    offers,
+                ));
+            }
+            let loops = &self.recurrences.accesses.loops;
+            let is_innermost = inst.loop_id().is_some_and(|id| loops.is_innermost(id));
+            if is_innermost {
+                work = self.work_of_innermost(inst, runs);
+                if scheduled.contains(&inst.id) {
+                    work.uncovered_cycles = 0.0;
+                }
+            }
+            let is_wanted = work.uncovered_cycles > LEAST_UNSCHEDULED_SHARE * work.cycles;
+            if is_wanted && !work.has_copies && inst.as_for().is_some_and(|it| self.may_split(it)) {
+                offers.truncate(offers_before);
+                offers.push(self.offer(inst, work));
+                if !is_innermost {
+                    work.uncovered_cycles = 0.0;
+                }
+            }
+            total.add(work);
+        }
+        total
+    }
+
+    fn work_of_innermost(&self, inst: &Inst, runs: f64) -> Work {
+        let id = inst.loop_id().expect("the instruction is a loop");
+        let iterations = runs * self.weights.trips(inst);
+        let cycles = iterations * f64::from(self.recurrences.initiation_interval(inst, id));
+        let accesses = self.recurrences.accesses.within(inst.id).len();
+        Work {
+            cycles,
+            uncovered_cycles: cycles,
+            bank_cycles: iterations * accesses as f64 * self.options.costs.scattered_bank_cycles(),
+            has_copies: false,
+        }
+    }
+
+    fn offer(&self, inst: &Inst, work: Work) -> Offer {
+        let trips = self.weights.trips(inst);
+        let resources = Resources::of_inst(inst, self.recurrences.definitions);
+        // The estimates for such loops are rough, so the memory's width caps their copies.
+        let most = f64::from(self.options.costs.banks()).min(trips).max(1.0);
+        let counts = COUNTS.into_iter().map(f64::from);
+        let choices = counts.take_while(|&count| count <= most).map(|count| {
+            let speedup = count * trips / (trips + count - 1.0);
+            self.choice(work, speedup, resources * count)
+        });
+        Offer {
+            inst: inst.id,
+            choices: choices.collect(),
+        }
+    }
+
+    fn choice(&self, work: Work, speedup: f64, resources: Resources) -> Choice {
+        let costs = self.options.costs;
+        let cycles = (work.cycles / speedup).max(costs.access_cycles(work.bank_cycles));
+        Choice {
+            cycles: cycles + costs.configuration_cycles(resources),
+            resources,
         }
     }
 
     fn may_split(&self, for_loop: ForLoop) -> bool {
+        let Recurrences {
+            accesses,
+            definitions,
+            uses,
+            ..
+        } = &self.recurrences;
         let floats = FloatOrder::of(self.options);
-        let is_reduction =
-            |state| Reduction::of(state, 0, &self.definitions, &self.uses, floats).is_some();
+        let is_reduction = |state| Reduction::of(state, 0, definitions, uses, floats).is_some();
         for_loop.states().all(is_reduction)
-            && (for_loop.info().parallel || self.accesses.has_independent_iterations(for_loop.id()))
-    }
-}
-
-/// Estimating the initiation interval of an innermost loop.
-impl Planner<'_> {
-    /// Returns the length of the loop's slowest recurrence, through its state or through memory.
-    fn initiation_interval(&self, inst: &Inst, id: LoopId) -> u32 {
-        let mut ready = ReadyTimes::new();
-        for state in inst.states() {
-            ready[state.param] = Some(0);
-        }
-        for region in &inst.regions {
-            self.schedule(region, &mut ready);
-        }
-        let steering = self.options.costs.steering_latency();
-        let recurrences = inst.states().map(|state| {
-            let steering_operators = u32::from(!self.needs_no_steering(inst, state));
-            ready[state.next].unwrap_or(0) + steering_operators * steering
-        });
-        let mut through_state = recurrences.max().unwrap_or(FULL_RATE);
-        if let Some(while_loop) = inst.as_while() {
-            // The body waits for the test, and for the switch that the test controls.
-            through_state += ready[while_loop.condition()].unwrap_or(0) + steering;
-        }
-
-        // A token goes from one access to another, and back.
-        let through_memory = if self.accesses.need_tokens_across(id) {
-            2 * self.options.costs.memory_latency()
-        } else {
-            FULL_RATE
-        };
-        through_state.max(through_memory)
-    }
-
-    /// Returns whether a `reduce` or a `stride` will hold this state, so that it passes through no
-    /// steering operator.
-    fn needs_no_steering(&self, inst: &Inst, state: State) -> bool {
-        let Some(accumulation) = Accumulation::of(state.next, state.param, &self.definitions)
-        else {
-            return false;
-        };
-        let only_accumulates = self.uses[state.param] == 1 && self.uses[state.next] == 1;
-        let has_fixed_step = self.definitions.is_leaf(accumulation.operand);
-        inst.op != Op::While && (only_accumulates || has_fixed_step)
-    }
-
-    /// Schedules each instruction as soon as its operands are ready.
-    fn schedule(&self, region: &Region, ready: &mut ReadyTimes) {
-        for inst in &region.insts {
-            for inner in &inst.regions {
-                self.schedule(inner, ready);
-            }
-            let yields = inst.regions.iter().flat_map(|inner| &inner.yields);
-            let inputs = inst.args.iter().chain(yields);
-            let start = inputs.filter_map(|&value| ready[value]).max();
-            let finish = start.map(|start| start + self.options.costs.latency(inst));
-            for &result in &inst.results {
-                ready[result] = finish;
-            }
-        }
+            && (for_loop.info().parallel || accesses.has_independent_iterations(for_loop.id()))
     }
 }

@@ -1,9 +1,9 @@
 //! The order of the passes.
 
-use self::Condition::{FastMath, ForSpeed, HasHeap, MayAddCopies};
-use self::Step::{CheckSize, FreezeDependences, Group, Repeat, Run, When};
+use self::Condition::{FastMath, Fills, ForSpeed, HasHeap, MayAddCopies};
+use self::Step::{CheckSize, FreezeDependences, Group, IfRoom, NoteShare, Repeat, Run, When};
 use super::catalogue::*;
-use super::options::{FreshMemory, Level, PassName, PassOptions};
+use super::options::{Copies, FreshMemory, Level, PassName, PassOptions};
 
 pub enum Step {
     Run(&'static Pass),
@@ -15,6 +15,10 @@ pub enum Step {
         then: &'static [Step],
         most_rounds: usize,
     },
+    /// Runs the steps if the program leaves most of the fabric free.
+    IfRoom(&'static [Step]),
+    /// Notes the share of the fabric that the program takes with its copies.
+    NoteShare,
     /// Refuses the program if it has become too large.
     CheckSize,
     /// From here on, folding simplifies only the code that later passes add. See `fold::Frozen`.
@@ -25,6 +29,7 @@ pub enum Step {
 pub enum Condition {
     ForSpeed,
     MayAddCopies,
+    Fills,
     FastMath,
     HasHeap,
 }
@@ -33,7 +38,8 @@ impl Condition {
     pub fn holds(self, options: PassOptions) -> bool {
         match self {
             ForSpeed => options.level == Level::Speed,
-            MayAddCopies => options.level == Level::Speed && options.most_copies > 0,
+            MayAddCopies => options.copies != Copies::None,
+            Fills => matches!(options.copies, Copies::Fill(_)),
             FastMath => options.fast_math,
             HasHeap => options.fresh_memory == FreshMemory::Heap,
         }
@@ -49,6 +55,23 @@ const SIMPLIFY: Step = Group(&[FOLD_AND_PRUNE, REMOVE_PROVEN_CHECKS]);
 const SIMPLIFY_AFTER_GROWTH: Step = Group(&[FOLD_AND_PRUNE, CheckSize, REMOVE_PROVEN_CHECKS]);
 /// Dead code goes first, because only a value with a single use can be a link in a chain.
 const REASSOCIATE_AND_FOLD: Step = Group(&[Run(&DEAD_CODE), Run(&REASSOCIATE), FOLD_AND_PRUNE]);
+
+/// Each round of distribution goes one loop further out.
+const DISTRIBUTE_NESTS: Step = Repeat {
+    search: &DISTRIBUTE,
+    then: &[SIMPLIFY],
+    most_rounds: 6,
+};
+
+const OPTIMISE_NESTS: &[Step] = &[
+    Run(&REUSE),
+    Run(&IF_CONVERT),
+    FOLD_AND_PRUNE,
+    IfRoom(&[Run(&SPLIT), SIMPLIFY, DISTRIBUTE_NESTS]),
+    Run(&FIND_PARALLEL),
+    Run(&SCHEDULE),
+    Run(&CARRY_DISTANT),
+];
 
 /// The pipeline of `-O0`.
 pub const PLAIN: &[Step] = &[
@@ -75,17 +98,21 @@ pub const OPTIMISING: &[Step] = &[
     },
     Run(&ALLOCATE),
     SIMPLIFY,
+    When(Fills, &[IfRoom(&[Run(&VERSION), SIMPLIFY])]),
     // Unrolling. Once a short loop is gone, the loop around it may be a short innermost loop.
-    Run(&UNROLL),
+    Run(&UNROLL_WHOLE),
     SIMPLIFY_AFTER_GROWTH,
     When(
         MayAddCopies,
         &[Repeat {
             search: &SHORT_LOOPS,
-            then: &[Run(&UNROLL), SIMPLIFY_AFTER_GROWTH],
+            then: &[Run(&UNROLL_WHOLE), SIMPLIFY_AFTER_GROWTH],
             most_rounds: usize::MAX,
         }],
     ),
+    When(Fills, OPTIMISE_NESTS),
+    Run(&UNROLL),
+    SIMPLIFY_AFTER_GROWTH,
     // Take recurrences out of memory, and make them short.
     Run(&REUSE),
     Run(&IF_CONVERT),
@@ -98,9 +125,10 @@ pub const OPTIMISING: &[Step] = &[
     Run(&RESTART_SUMS),
     REASSOCIATE_AND_FOLD,
     // Fill the waits that the remaining recurrences leave, with copies of loop bodies.
-    When(ForSpeed, &[Run(&OVERLAP), Run(&UNROLL)]),
+    When(Fills, &[Run(&OVERLAP), Run(&UNROLL)]),
     Run(&LANES),
     SIMPLIFY_AFTER_GROWTH,
+    When(Fills, &[NoteShare]),
     // This adds loop state, which would have kept `overlap` from splitting the loop.
     When(ForSpeed, &[Run(&CARRY_LOADS), SIMPLIFY]),
     // No pass copies code from here on.
@@ -143,12 +171,12 @@ fn collect_names(steps: &[Step], names: &mut Vec<PassName>) {
     for step in steps {
         match *step {
             Run(pass) if !names.contains(&pass.name) => names.push(pass.name),
-            Group(steps) | When(_, steps) => collect_names(steps, names),
+            Group(steps) | When(_, steps) | IfRoom(steps) => collect_names(steps, names),
             Repeat { search, then, .. } => {
                 collect_names(&[Run(search)], names);
                 collect_names(then, names);
             }
-            Run(_) | CheckSize | FreezeDependences => {}
+            Run(_) | CheckSize | NoteShare | FreezeDependences => {}
         }
     }
 }

@@ -14,22 +14,32 @@
 //! A stride is legal because addition and multiplication commute with wrapping at 64 bits. Narrower
 //! arithmetic must be proven not to wrap. A stream is legal if the access runs in every iteration,
 //! and has no token to wait for, or to give, within an iteration. So `order` must run first.
+//! A guarded access is a stream too, if its guard holds in one unbroken range of iterations.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::value::Operation::{self, Add, Convert, Div, Mul, Shl, Shr, Sub};
+use crate::base::value::Operation::{self, *};
 use crate::base::value::ScalarType::I64;
 use crate::base::value::{ScalarOp, Signature};
 use crate::ir::analysis::{Definitions, Interval, Intervals, Ranges};
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{AccessInst, Builder, ForLoop, Function, Inst, Op, Type, Value};
+use crate::ir::{AccessInst, Binary, Builder, ForLoop, Function, Inst, Op, Type, Value};
 
 /// An induction variable: `first + step × iterations so far`. Both are `i64`s from before the loop.
 #[derive(Clone, Copy)]
 struct Affine {
     first: Value,
     step: Value,
+}
+
+/// The iterations in which a guard holds: those whose counter is at least each of `starts` and
+/// below each of `ends`, if all the `conditions` hold. These values are from before the loop.
+#[derive(Default)]
+struct GuardedRange {
+    conditions: Vec<Value>,
+    starts: Vec<Value>,
+    ends: Vec<Value>,
 }
 
 struct Analyses {
@@ -95,6 +105,10 @@ struct Strider<'a> {
     counter: Value,
     start: Value,
     trip_count: Option<Value>,
+    /// The counter is an `i64` that equals the number of iterations so far.
+    counts_iterations: bool,
+    /// The loop is an outer loop of a scheduled nest.
+    is_around_scheduled_loop: bool,
     /// The tokens that only the end of the loop collects.
     iteration_tokens: Vec<Value>,
     /// The values so far that are defined in the body, and so may change.
@@ -110,12 +124,20 @@ impl<'a> Strider<'a> {
             first: builder.convert(for_loop.start(), I64),
             step: builder.convert(for_loop.step(), I64),
         };
+        let constant = |value: Value| analyses.definitions.constant(value);
+        let counts_iterations = for_loop.counting().ty == I64
+            && constant(for_loop.start()) == Some(0)
+            && constant(for_loop.step()) == Some(1);
+        let mut inner_loops = for_loop.body().insts.iter().filter(|it| it.op.is_loop());
+        let is_around_scheduled_loop = inner_loops.any(|it| it.any(&Inst::is_scheduled_access));
         Strider {
             builder,
             analyses,
             counter: for_loop.counter(),
             start: for_loop.start(),
             trip_count,
+            counts_iterations,
+            is_around_scheduled_loop,
             iteration_tokens: for_loop.iteration_tokens().to_vec(),
             varying: for_loop.body().params.iter().copied().collect(),
             inductions: FxHashMap::from_iter([(for_loop.counter(), counter)]),
@@ -137,14 +159,76 @@ impl<'a> Strider<'a> {
             && self.may_stream(access)
             && let Some(index) = self.affine(access.index())
         {
-            inst.make_stream(index.first, index.step, count);
+            let mut range = GuardedRange::default();
+            let guard = access.guard();
+            if guard.is_none_or(|guard| self.read_guard(guard, &mut range)) {
+                self.make_stream(inst, index, count, &range);
+            }
         }
+    }
+
+    /// Adds what `guard` says to `range`. Returns whether it can be said that way.
+    fn read_guard(&self, guard: Value, range: &mut GuardedRange) -> bool {
+        if !self.varying.contains(&guard) {
+            range.conditions.push(guard);
+            return true;
+        }
+        let Some(Binary { op, left, right }) = self.analyses.definitions.binary(guard) else {
+            return false;
+        };
+        let bounds_counter = |counter: Value, bound: Value| {
+            self.counts_iterations && counter == self.counter && !self.varying.contains(&bound)
+        };
+        match op.operation {
+            And => return self.read_guard(left, range) && self.read_guard(right, range),
+            Ge if bounds_counter(left, right) => range.starts.push(right),
+            Le if bounds_counter(right, left) => range.starts.push(left),
+            Lt if bounds_counter(left, right) => range.ends.push(right),
+            Gt if bounds_counter(right, left) => range.ends.push(left),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Makes an access stream through those of the loop's `trips` that are in `range`.
+    fn make_stream(&mut self, inst: &mut Inst, index: Affine, trips: Value, range: &GuardedRange) {
+        let builder = &mut *self.builder;
+        let zero = builder.index(0);
+        let mut first_index = index.first;
+        let mut count = trips;
+        for &end in &range.ends {
+            count = builder.compute(Min, &[count, end]);
+        }
+        if !range.starts.is_empty() {
+            let mut skipped = zero;
+            for &start in &range.starts {
+                skipped = builder.compute(Max, &[skipped, start]);
+            }
+            // The maximum keeps the subtraction from overflowing.
+            let end = builder.compute(Max, &[count, zero]);
+            count = builder.compute(Sub, &[end, skipped]);
+            let moved = builder.compute(Mul, &[index.step, skipped]);
+            first_index = builder.compute(Add, &[first_index, moved]);
+        }
+        for &condition in &range.conditions {
+            count = builder.select(condition, count, zero);
+        }
+        inst.make_stream(first_index, index.step, count);
     }
 
     fn stride_pays(&self, inst: &Inst) -> bool {
         let definitions = &self.analyses.definitions;
         let mut values = inst.args.iter().chain(&inst.results);
         let is_all_i64 = values.all(|&value| self.builder.types[value] == Type::I64);
+        // The scheduler computes each address from a neighbouring one, with a single addition. A
+        // stride would need an operator in each of the loops further out as well.
+        let adds_an_immediate = inst.as_binary().is_some_and(|binary| {
+            let has_leaf = definitions.is_leaf(binary.left) || definitions.is_leaf(binary.right);
+            has_leaf && matches!(binary.op.operation, Add | Sub)
+        });
+        if self.is_around_scheduled_loop && adds_an_immediate {
+            return false;
+        }
         // One operation on the counter and a constant is as cheap as a stride. If the loop's start
         // is not an immediate, the stride would need a second operator for its first value.
         let is_one_operation = match inst.as_binary() {

@@ -21,9 +21,18 @@ use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Value};
 /// The instructions that compute the counter of one copy of the body.
 const INSTRUCTIONS_PER_COUNTER: usize = 2;
 
+/// Which of the marked loops to unroll.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Which {
+    /// Those that are known to have no more iterations than copies.
+    Whole,
+    All,
+}
+
 pub fn unroll(
     function: &mut Function,
     signature: &Signature,
+    which: Which,
     budget: &mut GrowthBudget,
 ) -> Result<(), TooLarge> {
     if !function
@@ -34,10 +43,14 @@ pub fn unroll(
     }
     let intervals = Ranges::intervals(function, signature);
     try_rewrite(function, |builder, inst| match Unrolling::asked_of(&inst) {
-        Some(unrolling) => unrolling
-            .lay_out(builder, &intervals, budget)
-            .map(Rewrite::Replace),
-        None => Ok(Rewrite::Keep(inst)),
+        Some(unrolling)
+            if which == Which::All || unrolling.trips_if_whole(&intervals).is_some() =>
+        {
+            unrolling
+                .lay_out(builder, &intervals, budget)
+                .map(Rewrite::Replace)
+        }
+        _ => Ok(Rewrite::Keep(inst)),
     })
 }
 
@@ -54,6 +67,10 @@ impl Unrolling<'_> {
         Some(Unrolling { for_loop, copies })
     }
 
+    fn trips_if_whole(self, intervals: &Intervals) -> Option<u64> {
+        known_trips(self.for_loop, intervals).filter(|&trips| trips <= u64::from(self.copies))
+    }
+
     /// Adds the unrolled code, and returns the final state.
     fn lay_out(
         self,
@@ -63,9 +80,7 @@ impl Unrolling<'_> {
     ) -> Result<Vec<Value>, TooLarge> {
         let for_loop = self.for_loop;
         let size_of_copy = for_loop.body().size() + INSTRUCTIONS_PER_COUNTER;
-        if let Some(trips) = known_trips(for_loop, intervals)
-            && trips <= u64::from(self.copies)
-        {
+        if let Some(trips) = self.trips_if_whole(intervals) {
             budget.spend(size_of_copy * trips as usize)?;
             let whole = Unrolling {
                 for_loop,

@@ -116,6 +116,7 @@ impl Collector<'_> {
             is_blocking: false,
             subscript: None,
             commuting_update: None,
+            alias_set: None,
             time: self.time,
         };
         if let Some(access) = inst.as_access() {
@@ -128,6 +129,7 @@ impl Collector<'_> {
                     &self.counters,
                 )),
                 commuting_update: self.commuting_update(access),
+                alias_set: access.access().alias_set,
                 ..fence
             }
         } else if let Some(put) = inst.as_put() {

@@ -11,6 +11,7 @@ use crate::ir::analysis::linear::Linear;
 use crate::ir::analysis::loop_nest::LoopNest;
 use crate::ir::analysis::roots::{Root, Roots};
 use crate::ir::ids::{InstId, LoopId, RegionId, Value};
+use crate::ir::op::AliasSet;
 use crate::ir::operands::ForLoop;
 
 /// An instruction that uses memory: a load, a store, an update, a claim, a release, a fence or a
@@ -31,6 +32,7 @@ pub struct MemoryAccess {
     pub(super) subscript: Option<Subscript>,
     /// The kind of an update that may be swapped with others of that kind.
     pub(super) commuting_update: Option<Atomic>,
+    pub(super) alias_set: Option<AliasSet>,
     /// The number of instructions before it, in program order.
     pub(super) time: usize,
 }
@@ -151,7 +153,12 @@ impl Accesses {
         if earlier.put_target.is_some() {
             return self.one_writes_the_others_array(earlier, later);
         }
-        self.order_matters(earlier, later) && !self.are_apart(earlier, later, |_| true)
+        let sets = earlier.alias_set.zip(later.alias_set);
+        let may_meet = match sets.and_then(|(a, b)| a.meets(b)) {
+            Some(meets) => meets,
+            None => !self.are_apart(earlier, later, |_| true),
+        };
+        self.order_matters(earlier, later) && may_meet
     }
 
     /// Returns whether one of the `later` accesses may write the element of `earlier`, in the same

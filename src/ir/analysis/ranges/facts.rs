@@ -105,6 +105,18 @@ impl<'a> Ranges<'a> {
         bounds
     }
 
+    /// Returns the sums that are known not to be negative here, at most `most` of the latest ones.
+    pub fn inequalities(&self, most: usize) -> Vec<Linear> {
+        let mut owners: Vec<Value> = Vec::new();
+        for &owner in self.inequality_owners.iter().rev().take(most) {
+            if !owners.contains(&owner) {
+                owners.push(owner);
+            }
+        }
+        let facts = owners.iter().flat_map(|&it| &self.known[it].inequalities);
+        facts.take(most).cloned().collect()
+    }
+
     /// Returns whether `sum >= 0` is provable.
     pub fn is_not_negative(&self, sum: &Linear) -> bool {
         let mut steps_left = MOST_PROOF_STEPS;

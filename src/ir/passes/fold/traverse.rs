@@ -161,7 +161,7 @@ impl Folder<'_> {
         let is_fused = matches!(inst.op, Op::Fused(_));
         let load = inst
             .as_access()
-            .filter(|access| !access.writes() && !is_fused)?;
+            .filter(|access| !access.writes() && !is_fused && access.guard().is_none())?;
         let definitions = &self.expressions.definitions;
         let Op::Table(table) = definitions.op(load.base())? else {
             return None;

@@ -77,7 +77,7 @@ impl Chain<'_> {
             let conflicts = |earlier: &[&MemoryAccess]| self.items_conflict(earlier, &members);
             let mut waits = items.tokens_to_wait_for(&mut complete, conflicts);
             // An item that follows another one follows `before` too.
-            if complete.is_clear() {
+            if !items.any_unguarded(&complete) {
                 waits.extend(before);
             }
             self.builder.origin = inst.origin;
@@ -87,7 +87,11 @@ impl Chain<'_> {
             if reader.is_none() && inst.regions.is_empty() {
                 items.record_values(&inst.results, &complete);
             }
-            items.push(members, tokens, &mut complete);
+            if inst.as_access().is_some_and(|it| it.guard().is_some()) {
+                complete = items.push_guarded(members, tokens);
+            } else {
+                items.push(members, tokens, &mut complete);
+            }
             // A loaded value shows that its own access is complete as well.
             if let Some(reader) = reader {
                 items.record_values(&[reader.loaded()], &complete);
@@ -95,11 +99,11 @@ impl Chain<'_> {
             self.builder.push(inst);
         }
         self.builder.close_into(region);
-        if items.is_empty() {
-            before.to_vec()
-        } else {
-            items.final_tokens()
+        let mut after = items.final_tokens();
+        if items.are_all_guarded() {
+            after.extend(before);
         }
+        after
     }
 
     fn thread_inst(&mut self, inst: &mut Inst, before: &[Value]) -> Vec<Value> {
@@ -260,6 +264,8 @@ fn awaited_values(inst: &Inst) -> &[Value] {
         // A loop's streams need only its number of iterations, which may be known before its
         // bounds.
         Op::For(_) | Op::While => &[],
+        // A `Pop` takes either its queue or its other value.
+        Op::Pop => &[],
         // A claim does not use its base.
         Op::Claim => &inst.args[1..],
         _ => &inst.args,

@@ -5,6 +5,8 @@
 //! But it needs no token from an item that is sure to be complete already, because the new item
 //! waits for a later one, or for a value that the item loaded. Leaving those out is a transitive
 //! reduction of the dependence graph.
+//!
+//! A guarded access waits for nothing when its guard fails. So it vouches for no other item.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -31,6 +33,7 @@ pub struct Items<'a> {
     implied_by_value: FxHashMap<Value, ItemSet>,
     /// The items that some later item comes after.
     followed: ItemSet,
+    guarded: ItemSet,
 }
 
 impl<'a> Items<'a> {
@@ -89,8 +92,22 @@ impl<'a> Items<'a> {
         });
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
+    /// Adds a guarded access, and returns the items that are complete once it is: itself alone.
+    pub fn push_guarded(&mut self, accesses: Vec<&'a MemoryAccess>, tokens: Vec<Value>) -> ItemSet {
+        let mut complete = ItemSet::new();
+        self.guarded.grow_and_insert(self.items.len());
+        self.push(accesses, tokens, &mut complete);
+        complete
+    }
+
+    /// Returns whether one of `items` is sure to have waited for what came before the region.
+    pub fn any_unguarded(&self, items: &ItemSet) -> bool {
+        !items.is_subset(&self.guarded)
+    }
+
+    /// Returns whether no item is sure to wait for what came before the region.
+    pub fn are_all_guarded(&self) -> bool {
+        self.guarded.count_ones(..) == self.items.len()
     }
 
     /// Returns tokens that together come after every item: those of the items that nothing follows.

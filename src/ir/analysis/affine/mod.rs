@@ -1,0 +1,29 @@
+//! Dependence analysis for loop nests, with distances and directions.
+//!
+//! A nest is *affine* where its bounds and subscripts are linear in the loops' counters. The other
+//! values in them are *symbols*: they do not change in the nest, and are unknown when compiling.
+//!
+//! | file | job |
+//! | --- | --- |
+//! | `polynomial` | indices such as `i × n + j` |
+//! | `system` | linear constraints, and Fourier-Motzkin elimination |
+//! | `forms` | reads each bound and index of a function into those forms |
+//! | `nest` | one nest's loops and accesses |
+//! | `dependence` | the pairs of iterations in which two accesses use one element |
+//!
+//! Every answer is conservative: a dependence is left out only where it is proved not to exist.
+//! `tests` compares the answers with an enumeration of the iterations.
+
+mod dependence;
+mod forms;
+mod nest;
+mod polynomial;
+mod system;
+#[cfg(test)]
+mod tests;
+
+pub use dependence::{Dependence, distance, later};
+pub use forms::{Forms, MODERATE};
+pub use nest::Nest;
+pub use polynomial::{Monomial, Polynomial};
+pub use system::{System, eliminate};

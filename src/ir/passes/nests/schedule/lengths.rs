@@ -1,0 +1,62 @@
+//! Finds how many elements an array's allocation has. A load that may run in vain needs that, so
+//! that it reads nothing outside the allocation.
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::base::value::{Argument, Array, Operation, ParameterType, Signature};
+use crate::ir::{Builder, Op, Region, Table, Type, Value};
+
+#[derive(Clone, Copy)]
+enum Length {
+    Parameter { parameter: u32, rank: u8 },
+    Constant(u64),
+    Value(Value),
+}
+
+/// The lengths, by the base. A base that a branch or a loop has chosen has none.
+pub struct Lengths(FxHashMap<Value, Length>);
+
+impl Lengths {
+    pub fn of(body: &Region, signature: &Signature, tables: &PrimaryMap<Table, Array>) -> Lengths {
+        let mut lengths = FxHashMap::default();
+        body.visit(&mut |inst| {
+            let length = match inst.op {
+                Op::Argument(Argument::Address(parameter)) => {
+                    let ty = &signature.parameters[parameter as usize].ty;
+                    let ParameterType::Array { dimensions, .. } = ty else {
+                        unreachable!("only an array has an address");
+                    };
+                    let rank = dimensions.len() as u8;
+                    Length::Parameter { parameter, rank }
+                }
+                Op::Table(table) => Length::Constant(tables[table].count() as u64),
+                Op::Storage(_) | Op::Reserve(_) => Length::Value(inst.results[1]),
+                _ => return,
+            };
+            lengths.insert(inst.result(), length);
+        });
+        Lengths(lengths)
+    }
+
+    pub fn knows(&self, base: Value) -> bool {
+        self.0.contains_key(&base)
+    }
+
+    /// Adds the length of a base that it `knows`.
+    pub fn add(&self, builder: &mut Builder, base: Value) -> Value {
+        match self.0[&base] {
+            Length::Parameter { parameter, rank } => {
+                let mut count = builder.index(1);
+                for axis in 0..rank {
+                    let argument = Argument::Dimension { parameter, axis };
+                    let dimension = builder.simple(Op::Argument(argument), &[], Type::I64);
+                    count = builder.compute(Operation::Mul, &[count, dimension]);
+                }
+                count
+            }
+            Length::Constant(count) => builder.index(count as i64),
+            Length::Value(count) => count,
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Chooses a schedule for each loop nest, and lays the nest out by it.
+//!
+//! ```text
+//! for i { for j {                        for j in tiles { for i step 7 { for k step 8 {
+//!     c[i][j] = sum over k of      =>        for j in the tile { 7 × 8 multiply-adds }
+//!         a[i][k] × b[k][j]              } } }
+//! } }
+//! ```
+//!
+//! Every sum keeps its order, so the results have the same bits. Each transformation has its file,
+//! which says when it is legal:
+//!
+//! | file | job |
+//! | --- | --- |
+//! | `band` | reads nested loops into a list of steps, with their dependences |
+//! | `outer` | wavefronts, index-set splitting and blocks, where no loop is parallel |
+//! | `promote`, `kernel` | keep sums out of memory, and find what may be done with each step |
+//! | `layout`, `bounds` | interchange |
+//! | `reuse`, `lengths` | loads that copies share, shift registers, and loads before the inner loop |
+//! | `search` | unroll-and-jam, lanes and tiles |
+//! | `model`, `options` | estimate each candidate |
+//! | `emit`, `describe` | add the code of the chosen one, and the remarks |
+
+mod band;
+mod bounds;
+mod describe;
+mod emit;
+mod kernel;
+mod layout;
+mod lengths;
+mod model;
+mod options;
+mod outer;
+mod promote;
+mod reuse;
+mod search;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use self::describe::{describe_dependences, describe_schedule};
+use self::emit::Emitter;
+use self::lengths::Lengths;
+use self::options::{Candidate, Planner};
+use self::reuse::Sharing;
+use crate::base::value::{Array, Signature};
+use crate::ir::analysis::affine::Forms;
+use crate::ir::passes::options::PassOptions;
+use crate::ir::passes::overlap::Overlap;
+use crate::ir::passes::remarks::Remarks;
+use crate::ir::passes::resources::{Choice, Resource, Resources, share_out};
+use crate::ir::passes::weights::Chain;
+use crate::ir::rewrite::{Rewrite, edit, rewrite};
+use crate::ir::{Builder, Function, InstId, Region, Table};
+
+/// The schedule that a nest is given.
+struct Decision {
+    candidate: Candidate,
+    short_of: Option<Resource>,
+}
+
+pub fn schedule_nests(
+    function: &mut Function,
+    signature: &Signature,
+    tables: &PrimaryMap<Table, Array>,
+    options: PassOptions,
+    remarks: &mut Remarks,
+) {
+    if !function.body.any(&|inst| inst.as_for().is_some()) {
+        return;
+    }
+    let forms = Forms::new(function, signature);
+    let lengths = Lengths::of(&function.body, signature, tables);
+    let mut decisions = FxHashMap::default();
+    edit(function, |builder, body| {
+        let planner = Planner {
+            forms: &forms,
+            lengths: &lengths,
+            costs: options.costs,
+            budget: options.budget(),
+        };
+        decisions = decide(builder, body, &planner, options, remarks);
+    });
+
+    let mut number = 0;
+    rewrite(function, |builder, inst| {
+        let Some(Decision {
+            candidate,
+            short_of,
+        }) = decisions.get(&inst.id)
+        else {
+            return Rewrite::Keep(inst);
+        };
+        let Candidate {
+            arrangement,
+            schedule,
+        } = candidate;
+        number += 1;
+        let emitter = Emitter {
+            kernel: &arrangement.kernel,
+            layout: &arrangement.layout,
+            families: &arrangement.families,
+            schedule,
+            sharing: Sharing::of(
+                &arrangement.families,
+                &schedule.factors,
+                arrangement.layout.inner,
+            ),
+            forms: &forms,
+            lengths: arrangement.may_speculate.then_some(&lengths),
+            number,
+        };
+        emitter.add(builder, &inst);
+        describe_schedule(&emitter, inst.origin.span, remarks);
+        remarks.ran_out(inst.origin.span, *short_of);
+        Rewrite::Replace(Vec::new())
+    });
+}
+
+/// Shares the fabric out, and returns the decision for each loop that is to be replaced.
+fn decide(
+    builder: &mut Builder,
+    body: &Region,
+    planner: &Planner,
+    options: PassOptions,
+    remarks: &mut Remarks,
+) -> FxHashMap<InstId, Decision> {
+    let forms = planner.forms;
+    let overlap = Overlap::new(
+        body,
+        &forms.accesses,
+        &forms.intervals,
+        &forms.definitions,
+        options,
+    );
+    let mut chains: Vec<Chain> = overlap.weights.chains(body);
+    chains.retain(Chain::may_have_copies);
+    let mut nests = Vec::new();
+    for chain in &chains {
+        let mut nest = planner.options(chain, overlap.as_written(chain), builder);
+        if let Some(band) = nest.widest.take() {
+            describe_dependences(&band, remarks);
+        }
+        nests.push(nest);
+    }
+
+    // The other loops will get lanes later, so their choices keep a share of the fabric for them.
+    let scheduled = chains
+        .iter()
+        .zip(&nests)
+        .filter(|(_, nest)| !nest.candidates.is_empty());
+    let taken: Vec<InstId> = scheduled.map(|(chain, _)| chain.innermost().id).collect();
+    let offers = overlap.offers(body, &taken);
+    for (chain, nest) in chains.iter().zip(&mut nests) {
+        let mut loops = chain.around.iter().chain(&chain.loops);
+        if loops.any(|inst| offers.iter().any(|offer| offer.inst == inst.id)) {
+            nest.choices.truncate(1);
+        }
+    }
+    let mut choices: Vec<Vec<Choice>> = nests.iter().map(|nest| nest.choices.clone()).collect();
+    choices.extend(offers.into_iter().map(|offer| offer.choices));
+
+    let spare = planner.budget - Resources::of_region(body, &forms.definitions);
+    let mut decisions = FxHashMap::default();
+    for (mut nest, grant) in nests.into_iter().zip(share_out(&choices, spare)) {
+        if let Some(position) = grant.choice.checked_sub(1) {
+            let candidate = nest.candidates.swap_remove(position);
+            let short_of = grant.short_of;
+            decisions.insert(
+                candidate.arrangement.root,
+                Decision {
+                    candidate,
+                    short_of,
+                },
+            );
+        }
+    }
+    decisions
+}

@@ -1,0 +1,264 @@
+//! Loop versioning: takes the bounds checks out of a nest, by testing its extreme indices once.
+//!
+//! ```text
+//! for i in 0..n {                          if n × n - 1 < len {
+//!     for j in 0..n {                          for i { for j { a[i × n + j] = 0; } }
+//!         a[check(i × n + j < len)] = 0;  =>   } else {
+//!     }                                        the nest as it was
+//! }                                        }
+//! ```
+//!
+//! The test never raises. If it fails, the plain copy runs, so a fault comes at its own access, and
+//! the host can supply a value for it. Later passes lay that copy out once, and leave it alone.
+//!
+//! Legal when each checked value is affine, because it is then least and greatest where each
+//! counter is at one of its bounds. The test also keeps the symbols small enough that neither it nor
+//! an index can overflow.
+
+use rustc_hash::FxHashMap;
+
+use super::calculator::{Calculator, all_of};
+use crate::base::value::Operation::{Ge, Le};
+use crate::base::value::{ScalarType, Signature, Test};
+use crate::ir::analysis::Interval;
+use crate::ir::analysis::affine::{Forms, MODERATE, Nest, Polynomial};
+use crate::ir::copy::Renaming;
+use crate::ir::passes::remarks::{Remarks, Transformation};
+use crate::ir::rewrite::edit;
+use crate::ir::{Builder, Function, Inst, InstId, LoopInfo, Op, Region, Value};
+
+/// The bits of an `i64` that a tested polynomial may take.
+const SAFE_BITS: u32 = 62;
+/// A test that allows its symbols fewer bits than this would fail on ordinary sizes.
+const LEAST_SYMBOL_BITS: u32 = 11;
+
+pub fn make_versions(function: &mut Function, signature: &Signature, remarks: &mut Remarks) {
+    let has_check = |inst: &Inst| inst.op.is_loop() && inst.any(&|it| it.as_check().is_some());
+    if !function.body.any(&has_check) {
+        return;
+    }
+    let forms = Forms::new(function, signature);
+    edit(function, |builder, body| {
+        version_region(builder, body, &forms, remarks)
+    });
+}
+
+/// Versions the outermost nests that allow it.
+fn version_region(
+    builder: &mut Builder,
+    region: &mut Region,
+    forms: &Forms,
+    remarks: &mut Remarks,
+) {
+    for mut inst in builder.reopen(region) {
+        builder.origin = inst.origin;
+        if let Some(test) = NestTest::of(&inst, forms, builder) {
+            let message = "tested the extreme indices once, and took the bounds checks out";
+            remarks.did(inst.origin.span, Transformation::Version, message.into());
+            let passes = test.add(builder, forms);
+            add_versions(builder, passes, inst);
+            continue;
+        }
+        if !has_written_count(&inst) {
+            for inner in &mut inst.regions {
+                version_region(builder, inner, forms, remarks);
+            }
+        }
+        builder.push(inst);
+    }
+    builder.close_into(region);
+}
+
+fn has_written_count(inst: &Inst) -> bool {
+    inst.as_for().is_some_and(|it| it.info().copies.is_some())
+}
+
+fn add_versions(builder: &mut Builder, passes: Value, nest: Inst) {
+    let mut fast = builder.region(|builder| {
+        let mut renaming = Renaming::default();
+        builder.add_copy(&nest, &mut renaming);
+        renaming.get_all(&nest.results)
+    });
+    let mut unchecked = Renaming::default();
+    remove_checks(&mut fast, &mut unchecked);
+    unchecked.apply_in(&mut fast);
+
+    let plain = plain_copy(builder, &nest);
+    let branch = builder.new_inst(Op::If, &[passes], &nest.results);
+    let regions = vec![fast, plain];
+    builder.push(Inst { regions, ..branch });
+}
+
+/// Returns a region with a copy of `nest` that is to be laid out as it is, once.
+pub fn plain_copy(builder: &mut Builder, nest: &Inst) -> Region {
+    fn ask_for_one_copy(region: &mut Region) {
+        for inst in &mut region.insts {
+            if let Op::For(info) = inst.op {
+                let copies = Some(1);
+                inst.op = Op::For(LoopInfo { copies, ..info });
+            }
+            inst.regions.iter_mut().for_each(ask_for_one_copy);
+        }
+    }
+    let mut plain = builder.region(|builder| {
+        let mut renaming = Renaming::default();
+        builder.add_copy(nest, &mut renaming);
+        renaming.get_all(&nest.results)
+    });
+    ask_for_one_copy(&mut plain);
+    plain
+}
+
+fn remove_checks(region: &mut Region, unchecked: &mut Renaming) {
+    region.insts.retain_mut(|inst| {
+        for inner in &mut inst.regions {
+            remove_checks(inner, unchecked);
+        }
+        let check = inst.as_check();
+        if let Some(check) = check {
+            unchecked.insert(inst.result(), unchecked.get(check.value));
+        }
+        check.is_none()
+    });
+}
+
+/// What must hold before a nest, for all its checks to pass.
+#[derive(Default)]
+struct NestTest {
+    /// The values in which each symbol must lie.
+    symbols: Vec<(Value, Interval)>,
+    /// Pairs of which the first must be at most the second.
+    orders: Vec<[Polynomial; 2]>,
+}
+
+impl NestTest {
+    /// Returns the test for a nest that has checks, if it can stand for all of them.
+    fn of(root: &Inst, forms: &Forms, builder: &Builder) -> Option<NestTest> {
+        let id = root.as_for()?.id();
+        let nest = Nest::of(root, forms)?;
+        let is_regular = nest.loops.iter().all(|it| it.is_affine());
+        // The plain copy has no copies of its loops, and so would make a written count inexact.
+        if nest.checks.is_empty() || !is_regular || root.any(&has_written_count) {
+            return None;
+        }
+        let mut checks: FxHashMap<InstId, &Inst> = FxHashMap::default();
+        root.visit(&mut |inst| checks.extend([(inst.id, inst)]));
+
+        let mut test = NestTest::default();
+        for reference in &nest.checks {
+            let check = checks[&reference.inst].as_check()?;
+            let gap = match check.check.test {
+                Test::Below => 1,
+                Test::AtMost => 0,
+                Test::Equal | Test::Differs => return None,
+            };
+            // A check under a branch may well rely on the branch, and then the test would fail.
+            let is_index = builder.scalar_type(check.value) == ScalarType::I64;
+            if reference.is_conditional || !is_index || !forms.is_outside(check.limit, id) {
+                return None;
+            }
+            let value = reference.index.as_ref()?;
+            let least = extreme(value, &reference.loops, &nest, -1)?;
+            let greatest = extreme(value, &reference.loops, &nest, 1)?;
+            test.keep_small(&[value, &least, &greatest], &nest)?;
+            let beyond = greatest.plus(&Polynomial::number(gap));
+            test.orders.push([Polynomial::default(), least]);
+            test.orders.push([beyond, Polynomial::of(check.limit)]);
+        }
+        let moderate = Interval::new(-MODERATE, MODERATE);
+        let bound_symbols = nest.bound_symbols().into_iter();
+        test.symbols.extend(bound_symbols.map(|it| (it, moderate)));
+        Some(test)
+    }
+
+    /// Bounds the symbols of polynomials so that none can overflow. A symbol in a product must not
+    /// be negative either, since `extreme` takes the sign of a stride from its factors.
+    fn keep_small(&mut self, polynomials: &[&Polynomial], nest: &Nest) -> Option<()> {
+        for polynomial in polynomials {
+            let factors: i128 = polynomial.terms().map(|(_, factor)| factor.abs()).sum();
+            let spare_bits = SAFE_BITS.checked_sub((factors + 1).ilog2() + 1)?;
+            for (monomial, _) in polynomial.terms().filter(|(it, _)| !it.is_empty()) {
+                let bits = spare_bits / monomial.len() as u32;
+                if bits < LEAST_SYMBOL_BITS {
+                    return None;
+                }
+                let most = MODERATE.min(1 << bits);
+                let is_stride =
+                    monomial.len() > 1 && monomial.iter().any(|&it| nest.is_variable(it));
+                let allowed = Interval::new(if is_stride { 0 } else { -most }, most);
+                let symbols = monomial.iter().filter(|&&it| !nest.is_variable(it));
+                self.symbols.extend(symbols.map(|&it| (it, allowed)));
+            }
+        }
+        Some(())
+    }
+
+    /// Adds the test.
+    fn add(mut self, builder: &mut Builder, forms: &Forms) -> Value {
+        self.symbols.sort_by_key(|&(symbol, _)| symbol);
+        let mut conditions = Vec::new();
+        for bounds in self.symbols.chunk_by(|a, b| a.0 == b.0) {
+            let symbol = bounds[0].0;
+            let least = bounds
+                .iter()
+                .map(|(_, it)| it.min)
+                .fold(i128::MIN, i128::max);
+            let most = bounds
+                .iter()
+                .map(|(_, it)| it.max)
+                .fold(i128::MAX, i128::min);
+            conditions.extend(within(builder, symbol, Interval::new(least, most), forms));
+        }
+        let mut calculator = Calculator::default();
+        for [lesser, greater] in &self.orders {
+            let lesser = calculator.polynomial(builder, lesser);
+            let greater = calculator.polynomial(builder, greater);
+            conditions.push(builder.compute(Le, &[lesser, greater]));
+        }
+        all_of(builder, &conditions).expect("the nest has a check")
+    }
+}
+
+/// Adds the tests that `symbol` is in `allowed`, but for those that it is known to pass.
+pub fn within(
+    builder: &mut Builder,
+    symbol: Value,
+    allowed: Interval,
+    forms: &Forms,
+) -> Vec<Value> {
+    let known = forms.intervals[symbol];
+    let mut conditions = Vec::new();
+    if known.min < allowed.min {
+        conditions.push(builder.compute_with(Ge, symbol, allowed.min as u64));
+    }
+    if known.max > allowed.max {
+        conditions.push(builder.compute_with(Le, symbol, allowed.max as u64));
+    }
+    conditions
+}
+
+/// Returns the greatest value of a polynomial if `sign` is 1, and the least if it is -1. Each
+/// variable is replaced by one of its bounds, from the innermost of the `loops` outward.
+fn extreme(value: &Polynomial, loops: &[usize], nest: &Nest, sign: i128) -> Option<Polynomial> {
+    let mut extreme = value.clone();
+    for nest_loop in loops.iter().rev().map(|&at| &nest.loops[at]) {
+        let variable = nest_loop.variable?;
+        let stride = extreme.stride(variable);
+        let Some((_, factor)) = stride.terms().next() else {
+            continue;
+        };
+        if stride
+            .terms()
+            .any(|(_, other)| other.signum() != factor.signum())
+        {
+            return None;
+        }
+        // An upper bound is a constraint in which the variable has the factor -1.
+        let wanted = -sign * factor.signum();
+        let mut constraints = nest_loop.constraints.iter();
+        let constraint = constraints.find(|it| it.factor(variable) == wanted)?;
+        let bound = Polynomial::of(variable).plus_scaled(-wanted, &Polynomial::from(constraint));
+        extreme = extreme.substitute(variable, &bound);
+    }
+    Some(extreme)
+}

@@ -1,0 +1,146 @@
+//! Remarks: what the optimiser did to each loop nest, and what held it back, in the user's names.
+
+use super::resources::Resource;
+use crate::base::source::{Sources, Span};
+
+/// Something that the optimiser can do to a loop nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Transformation {
+    Version,
+    SplitAtBranch,
+    Fuse,
+    Distribute,
+    Expand,
+    Wavefront,
+    SplitAtPoint,
+    Block,
+    Interchange,
+    Promote,
+    Interleave,
+    Tile,
+    Jam,
+    Lanes,
+    Pipeline,
+    Window,
+    Gather,
+    Carry,
+    Unroll,
+}
+
+impl Transformation {
+    #[cfg(test)]
+    pub const ALL: [Transformation; 19] = {
+        use Transformation::*;
+        [
+            Version,
+            SplitAtBranch,
+            Fuse,
+            Distribute,
+            Expand,
+            Wavefront,
+            SplitAtPoint,
+            Block,
+            Interchange,
+            Promote,
+            Interleave,
+            Tile,
+            Jam,
+            Lanes,
+            Pipeline,
+            Window,
+            Gather,
+            Carry,
+            Unroll,
+        ]
+    };
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remark {
+    /// The keyword of the loop that it is about.
+    pub span: Span,
+    /// `None` if it tells what was not done.
+    pub transformation: Option<Transformation>,
+    pub message: String,
+}
+
+pub struct Remarks<'a> {
+    sources: &'a Sources,
+    list: Vec<Remark>,
+}
+
+impl<'a> Remarks<'a> {
+    pub fn new(sources: &'a Sources) -> Remarks<'a> {
+        Remarks {
+            sources,
+            list: Vec::new(),
+        }
+    }
+
+    pub fn did(&mut self, span: Span, transformation: Transformation, message: String) {
+        self.add(span, Some(transformation), message);
+    }
+
+    pub fn held_back(&mut self, span: Span, message: String) {
+        self.add(span, None, message);
+    }
+
+    /// Says what kept a loop from having more copies, if something did.
+    pub fn ran_out(&mut self, span: Span, resource: Option<Resource>) {
+        if let Some(resource) = resource {
+            let message = format!("more copies would need more {}", resource.description());
+            self.held_back(span, message);
+        }
+    }
+
+    fn add(&mut self, span: Span, transformation: Option<Transformation>, message: String) {
+        let remark = Remark {
+            span,
+            transformation,
+            message,
+        };
+        // A function that is called twice has two copies of each of its loops.
+        if !self.list.contains(&remark) {
+            self.list.push(remark);
+        }
+    }
+
+    /// Returns the remarks in the order of the source. Those on one loop keep their order.
+    pub fn finish(mut self) -> Vec<Remark> {
+        self.list.sort_by_key(|it| (it.span.file, it.span.start));
+        self.list
+    }
+
+    /// Returns words for the loop whose keyword is at `span`, such as "the loop over `i`".
+    pub fn loop_name(&self, span: Span) -> String {
+        match self.counter_name(span) {
+            Some(name) => format!("the loop over `{name}`"),
+            None => format!("the loop at line {}", self.sources.position(span).line),
+        }
+    }
+
+    /// Returns the name after the `for` of a loop's heading. A loop of the library has the span of
+    /// its call, and so has none.
+    fn counter_name(&self, span: Span) -> Option<&str> {
+        let rest = &self.sources.text(span.file)[self.sources.range(span).start..];
+        let heading = rest.split('{').next()?;
+        let is_separator = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        let words: Vec<&str> = heading
+            .split(is_separator)
+            .filter(|it| !it.is_empty())
+            .collect();
+        if !["for", "loop", "par", "unroll"].contains(words.first()?) {
+            return None;
+        }
+        let found = words
+            .windows(3)
+            .find(|it| it[0] == "for" && it[2] == "in")?;
+        Some(found[1]).filter(|&name| name != "_")
+    }
+
+    /// Returns the source text at `span`, such as that of an access, in quotes and on one line.
+    pub fn quoted(&self, span: Span) -> String {
+        let words: Vec<&str> = self.sources.snippet(span).split_whitespace().collect();
+        format!("`{}`", words.join(" "))
+    }
+}
