@@ -5,6 +5,7 @@ mod cluster;
 mod exceptions;
 mod extraction;
 mod files;
+mod narrow_streams;
 mod privilege;
 mod sharing;
 mod soft_errors;

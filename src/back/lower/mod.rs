@@ -24,6 +24,7 @@ mod loop_state;
 mod loops;
 mod lowering;
 mod memory;
+mod narrow_streams;
 mod prune;
 mod queues;
 mod scope;
@@ -42,6 +43,7 @@ pub fn lower(flat: &Flat, level: Level, fabric: &Fabric) -> Graph {
     prune::keep_needed(&mut graph, lowering.needed);
     if level != Level::Plain {
         scratchpads::move_into_scratchpads(&mut graph, fabric);
+        narrow_streams::pack_narrow_streams(&mut graph);
     }
     debug_assert_eq!(graph::verify(&graph), Ok(()));
     graph

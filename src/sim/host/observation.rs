@@ -55,8 +55,8 @@ pub struct Usage {
     pub iterations: u64,
     /// The number of tokens that it sent on each connected output.
     pub sent: [u64; MAX_OUTPUTS],
-    /// Its accesses that took effect in memory or in its scratchpad. A quiet load or a packed stream
-    /// may have fewer of those than firings.
+    /// Its accesses that took effect in memory or in its scratchpad. A quiet load or a packed
+    /// stream may have fewer of those than firings.
     pub accesses: u64,
     /// The cycles in which it requested an access and was not granted one.
     pub refused: u64,
