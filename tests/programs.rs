@@ -205,3 +205,28 @@ fn library() {
 fn passes() {
     check_folder("passes");
 }
+
+/// With one track each way, these programs are close to the limit of what routes. The sides go up to
+/// that of `large`.
+#[test]
+fn a_larger_grid_routes_what_a_smaller_one_routes() {
+    for example in ["kmeans", "queens"] {
+        let path = format!("examples/{example}.csa");
+        for side in [24, 32, 48, 96, 128] {
+            let folder = tempfile::tempdir().unwrap();
+            let output = folder.path().join("out.csab");
+            let answer = csa_json(&[
+                "build",
+                &path,
+                "-Os",
+                "--set=tracks.word=1",
+                "--set=tracks.bit=1",
+                &format!("--set=grid.rows={side}"),
+                &format!("--set=grid.columns={side}"),
+                "-o",
+                output.to_str().unwrap(),
+            ]);
+            assert_eq!(answer["status"], "ok", "{example} at {side}: {answer}");
+        }
+    }
+}

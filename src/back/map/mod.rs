@@ -5,13 +5,13 @@
 //! | refuse a graph that cannot fit | `resources`, `errors` | counting sites |
 //! | give each operator a tile | `partition` | greedy clustering, then local moves |
 //! | add the large buffers | `buffers` | slack matching, from estimated delays |
-//! | give each operator a site | `place` | simulated annealing |
+//! | give each operator a site | `place` | analytical placement, then simulated annealing |
 //! | give each channel a path | `route` | negotiated congestion (PathFinder) |
 //! | add the small buffers | `slack` | slack matching, from the routed delays |
 //! | write the settings | `assemble` | |
 //!
-//! `search` repeats the steps from `partition` to `slack` until the result is good enough. All of
-//! them refer to a channel by its position in `Graph::channels`.
+//! `attempt` takes the steps from `partition` to `slack`, and `search` repeats it until the result
+//! is good enough. All steps refer to a channel by its position in `Graph::channels`.
 //!
 //! The graph must have passed `graph::verify`, and the fabric must be valid. The configuration then
 //! computes what the graph does, which `check` confirms from the settings alone. No result depends
@@ -19,6 +19,7 @@
 //! the same configuration on every machine.
 
 mod assemble;
+mod attempt;
 mod buffers;
 mod check;
 mod design;
@@ -39,6 +40,7 @@ pub use check::check;
 pub use errors::check_fit;
 pub use picture::picture;
 pub use resources::shortage;
+pub use search::Effort;
 pub use unmapped::unmapped;
 
 use crate::base::source::{Diagnostic, Sources};
@@ -53,8 +55,19 @@ pub fn map(
     sources: &Sources,
     seed: u64,
 ) -> Result<Configuration, Diagnostic> {
+    map_with_effort(graph, fabric, sources, seed, Effort::Full)
+}
+
+/// Does the same, but may give up early.
+pub fn map_with_effort(
+    graph: &Graph,
+    fabric: &Fabric,
+    sources: &Sources,
+    seed: u64,
+    effort: Effort,
+) -> Result<Configuration, Diagnostic> {
     errors::check_fit(graph, fabric, sources)?;
-    let design = search::search(graph, fabric, seed);
+    let design = search::search(graph, fabric, seed, effort);
     if design.wiring.is_congested() {
         return Err(errors::does_not_route(&design, fabric, sources));
     }

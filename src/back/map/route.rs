@@ -4,7 +4,7 @@
 //! at a time, along a cheap path from the tree so far, which an A* search finds.
 //!
 //! A path may use a bundle of tracks that is already full, at a price. After the first round, each
-//! round rips up and reroutes only the trees that use an overused bundle, and two prices rise:
+//! round rips up and reroutes only the branches that use an overused bundle, and two prices rise:
 //!
 //! - the *present* cost of overusing any bundle, so that sharing grows ever less attractive;
 //! - the *history* cost of each bundle that is still overused, so that trees which have another way
@@ -21,13 +21,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::place::Placement;
-use super::wiring::{Bundle, RouteTree, Step, Tap, TrackUsage, Wiring};
+use super::wiring::{Bundle, FEW_HOPS, RouteTree, Step, Tap, TrackUsage, Wiring};
 use crate::machine::fabric::{Cell, Direction, Fabric, Grid};
 use crate::machine::graph::throughput::Model;
 
 const MAX_ROUNDS: usize = 150;
-/// Negotiation is given up after more rounds than this without a new least congestion.
-const MAX_ROUNDS_WITHOUT_PROGRESS: usize = 25;
+/// Negotiation is given up if this many rounds have not cut the overuse by a quarter.
+const PATIENCE: usize = 4;
+/// The last few hops often find a track by luck, so they get more rounds.
+const PATIENCE_WITH_FEW_HOPS: usize = 16;
 
 /// The cost of a free track. The other costs are on the same scale.
 const TRACK_COST: u64 = 16;
@@ -67,31 +69,43 @@ pub fn route(
         margin: FIRST_MARGIN,
         search: PathSearch::new(fabric.grid),
     };
-    let mut least_congestion = usize::MAX;
-    let mut best_round = 0;
+    let mut least_overuse: Vec<u32> = Vec::new();
     for round in 0..MAX_ROUNDS {
         for tree in &mut wiring.trees {
             let mut bundles = tree.hops.iter().map(|hop| hop.step.bundle);
-            if round == 0 || bundles.any(|bundle| wiring.usage.is_overused(bundle)) {
-                router.reroute(tree, &mut wiring.usage);
+            if round == 0 {
+                router.connect(tree, (0..tree.taps.len()).collect(), &mut wiring.usage);
+            } else if bundles.any(|bundle| wiring.usage.is_overused(bundle)) {
+                let taps = tree.rip_up_congested(&mut wiring.usage);
+                router.connect(tree, taps, &mut wiring.usage);
             }
         }
-        let mut congestion = 0;
         for (_, hop) in wiring.congested_hops() {
             router.history_costs[wiring.usage.index(hop.step.bundle)] += HISTORY_COST;
-            congestion += 1;
         }
-        if congestion < least_congestion {
-            least_congestion = congestion;
-            best_round = round;
-        }
-        if congestion == 0 || round > best_round + MAX_ROUNDS_WITHOUT_PROGRESS {
+        let overuse = wiring.usage.overuse();
+        let least_before = least_overuse.last().copied();
+        least_overuse.push(overuse.min(least_before.unwrap_or(overuse)));
+        if overuse == 0 || is_hopeless(&least_overuse) {
             break;
         }
         router.present_cost = (router.present_cost * 13 / 10).min(MAX_PRESENT_COST);
         router.margin = (router.margin + 1).min(MAX_MARGIN);
     }
     wiring
+}
+
+/// Returns whether the overuse has stopped falling, given its least value up to each round.
+fn is_hopeless(least_overuse: &[u32]) -> bool {
+    let mut backwards = least_overuse.iter().copied().rev();
+    let now = backwards.next().unwrap_or(0);
+    let patience = if now <= FEW_HOPS {
+        PATIENCE_WITH_FEW_HOPS
+    } else {
+        PATIENCE
+    };
+    let earlier = backwards.nth(patience - 1);
+    earlier.is_some_and(|earlier| 4 * now > 3 * earlier)
 }
 
 /// Returns a tree with taps but no hops for each output, in the order in which to route them.
@@ -137,12 +151,9 @@ struct Router<'a> {
 }
 
 impl Router<'_> {
-    /// Rips up a tree and routes it again at the current prices.
-    fn reroute(&mut self, tree: &mut RouteTree, usage: &mut TrackUsage) {
-        for hop in tree.hops.drain(..) {
-            usage.release(hop.step.bundle);
-        }
-        for index in 0..tree.taps.len() {
+    /// Routes these taps of a tree at the current prices.
+    fn connect(&mut self, tree: &mut RouteTree, taps: Vec<usize>, usage: &mut TrackUsage) {
+        for index in taps {
             let tap = tree.taps[index];
             self.find_path(tree, tap, usage);
             tree.taps[index].last_hop = self.add_path(tree, tap.cell, usage);

@@ -5,9 +5,10 @@
 //! real delays are known, and the rest is met with stages, each of which adds two slots. `wiring`
 //! says what stages, taps, hops and tracks are.
 //!
-//! Stages go first on the tap and on the hops that only this channel uses. If those are too few,
-//! the channel takes a round trip over free tracks from its consumer's switch, with a stage on
-//! every hop. Here `#` is a stage:
+//! Stages go first on the hops that channels share, where one stage serves them all, and then on
+//! the tap and the hops that only this channel uses. If those are too few, the channel takes a
+//! round trip over free tracks from its consumer's switch, with a stage on every hop. Here `#` is a
+//! stage:
 //!
 //! ```text
 //! A ───> B ───> C ───> consumer      =>      A ─#─> B ─#─> C ─#─> consumer
@@ -49,10 +50,17 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
     let on_hits = model.schedule(Accesses::Hit, stages_of).balanced();
     let on_misses = model.schedule(Accesses::Miss, stages_of).balanced();
 
+    let budget_of = |channel: usize| Budget::of(channel, &on_hits, &on_misses);
+    let mut budgets: Vec<Budget> = (0..old_stages.len()).map(budget_of).collect();
+    let users: Vec<Vec<u32>> = wiring.trees.iter().map(RouteTree::count_users).collect();
+    for (tree, users) in wiring.trees.iter_mut().zip(&users) {
+        stage_shared_hops(tree, users, &mut budgets);
+    }
+
     let mut needs = Vec::new();
     for (tree_index, tree) in wiring.trees.iter().enumerate() {
         for (tap_index, tap) in tree.taps.iter().enumerate() {
-            let stages = stages_wanted(tap.channel, &on_hits, &on_misses);
+            let stages = budgets[tap.channel].wanted;
             if stages > 0 {
                 needs.push(Need {
                     tree: tree_index,
@@ -70,7 +78,6 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
         by_heat.then(a.stages.cmp(&b.stages))
     });
 
-    let users: Vec<Vec<u32>> = wiring.trees.iter().map(count_users).collect();
     for need in needs {
         let tree = &mut wiring.trees[need.tree];
         let added = stage_unshared_path(tree, need.tap, &users[need.tree], need.stages);
@@ -88,33 +95,72 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
     slowdown
 }
 
-/// Returns the stages that would supply a channel's missing slots, as far as its slack allows.
-fn stages_wanted(channel: usize, on_hits: &Schedule, on_misses: &Schedule) -> u32 {
-    let slack = on_hits.slack(channel).min(i64::from(MAX_EXTRA_STAGES)) as u32;
-    let for_hits = on_hits.missing_slots(channel).div_ceil(SLOTS_PER_STAGE);
-    let for_misses = on_misses.missing_slots(channel).div_ceil(SLOTS_PER_STAGE);
-    // The slack is an estimate, so slots that only misses need may use no more than half of it.
-    u32::max(for_hits.min(slack), for_misses.min(slack / 2))
+/// The further stages of a channel.
+#[derive(Clone, Copy)]
+struct Budget {
+    /// Those that would supply its missing slots, as far as its slack allows.
+    wanted: u32,
+    /// Those that it can take for the sake of other channels. They are at least as many.
+    affordable: u32,
 }
 
-/// Returns, for each hop of a tree, how many channels pass through it.
-fn count_users(tree: &RouteTree) -> Vec<u32> {
-    let mut users = vec![0; tree.hops.len()];
+impl Budget {
+    fn of(channel: usize, on_hits: &Schedule, on_misses: &Schedule) -> Budget {
+        let slack = on_hits.slack(channel).min(i64::from(MAX_EXTRA_STAGES)) as u32;
+        let for_hits = on_hits.missing_slots(channel).div_ceil(SLOTS_PER_STAGE);
+        let for_misses = on_misses.missing_slots(channel).div_ceil(SLOTS_PER_STAGE);
+        // The slack is an estimate, so only the slots that hits need may use more than half of it.
+        let wanted = u32::max(for_hits.min(slack), for_misses.min(slack / 2));
+        Budget {
+            wanted,
+            affordable: wanted.max(slack / 2),
+        }
+    }
+
+    fn merge(&mut self, other: Budget) {
+        self.wanted = self.wanted.max(other.wanted);
+        self.affordable = self.affordable.min(other.affordable);
+    }
+}
+
+/// Stages the hops that several channels share, from the root outwards. A hop gets a stage if some
+/// channel behind it wants one and all of them can afford one.
+fn stage_shared_hops(tree: &mut RouteTree, users: &[u32], budgets: &mut [Budget]) {
+    // For each hop, the most that a channel behind it wants and the least that one can afford.
+    let nothing = Budget {
+        wanted: 0,
+        affordable: u32::MAX,
+    };
+    let mut behind = vec![nothing; tree.hops.len()];
     for tap in &tree.taps {
         if let Some(hop) = tap.last_hop {
-            users[hop] += 1;
+            behind[hop].merge(budgets[tap.channel]);
         }
     }
-    // Children come after their parents, so a hop's count is complete when it is passed up.
     for (index, hop) in tree.hops.iter().enumerate().rev() {
         if let Some(parent) = hop.parent {
-            users[parent] += users[index];
+            let child = behind[index];
+            behind[parent].merge(child);
         }
     }
-    users
+
+    // For each hop, the stages that have been added between the root and its end.
+    let mut added: Vec<u32> = Vec::with_capacity(tree.hops.len());
+    for (index, hop) in tree.hops.iter_mut().enumerate() {
+        let before = hop.parent.map_or(0, |parent| added[parent]);
+        let is_useful = before < behind[index].wanted.min(behind[index].affordable);
+        let gets_stage = users[index] > 1 && !hop.staged && is_useful;
+        hop.staged |= gets_stage;
+        added.push(before + u32::from(gets_stage));
+    }
+    for tap in &tree.taps {
+        let budget = &mut budgets[tap.channel];
+        let gained = tap.last_hop.map_or(0, |hop| added[hop]);
+        budget.wanted = budget.wanted.saturating_sub(gained);
+    }
 }
 
-/// Stages a tap, and then the hops that no other channel shares, since that would delay it too.
+/// Stages a tap, and then the hops that no other channel shares.
 /// Returns the number of stages added, which is from 1 to `wanted`: the router stages no tap.
 fn stage_unshared_path(tree: &mut RouteTree, tap: usize, users: &[u32], wanted: u32) -> u32 {
     tree.taps[tap].staged = true;

@@ -18,6 +18,9 @@ use crate::machine::fabric::{Cell, Direction, Fabric, Grid, Tracks};
 use crate::machine::graph::Output;
 use crate::machine::operator::Width;
 
+/// An overuse of at most this many hops is slight, so that a little more work often clears it.
+pub const FEW_HOPS: u32 = 10;
+
 const DIRECTIONS: usize = Direction::ALL.len();
 /// A switch has a bundle of bit tracks and a bundle of word tracks in each direction.
 const BUNDLES_PER_SWITCH: usize = 2 * DIRECTIONS;
@@ -106,6 +109,57 @@ impl RouteTree {
         });
         self.hops.len() - 1
     }
+
+    /// Disconnects each tap whose path has an overused bundle, and frees the hops that then lead to
+    /// no tap. Returns the positions of those taps.
+    pub fn rip_up_congested(&mut self, usage: &mut TrackUsage) -> Vec<usize> {
+        let mut is_blocked = Vec::with_capacity(self.hops.len());
+        for hop in &self.hops {
+            let is_behind_block = hop.parent.is_some_and(|parent| is_blocked[parent]);
+            is_blocked.push(is_behind_block || usage.is_overused(hop.step.bundle));
+        }
+        let mut disconnected = Vec::new();
+        for (index, tap) in self.taps.iter_mut().enumerate() {
+            if tap.last_hop.take_if(|hop| is_blocked[*hop]).is_some() {
+                disconnected.push(index);
+            }
+        }
+        self.prune(usage);
+        disconnected
+    }
+
+    /// Frees the hops that lead to no tap, and numbers the others anew.
+    fn prune(&mut self, usage: &mut TrackUsage) {
+        let users = self.count_users();
+        let mut new_positions = Vec::with_capacity(self.hops.len());
+        for (mut hop, users) in std::mem::take(&mut self.hops).into_iter().zip(users) {
+            new_positions.push(self.hops.len());
+            if users == 0 {
+                usage.release(hop.step.bundle);
+            } else {
+                hop.parent = hop.parent.map(|parent| new_positions[parent]);
+                self.hops.push(hop);
+            }
+        }
+        for tap in &mut self.taps {
+            tap.last_hop = tap.last_hop.map(|hop| new_positions[hop]);
+        }
+    }
+
+    /// Returns, for each hop, how many channels pass through it.
+    pub fn count_users(&self) -> Vec<u32> {
+        let mut users = vec![0; self.hops.len()];
+        for hop in self.taps.iter().filter_map(|tap| tap.last_hop) {
+            users[hop] += 1;
+        }
+        // Children come after their parents, so a hop's count is complete when it is passed up.
+        for (index, hop) in self.hops.iter().enumerate().rev() {
+            if let Some(parent) = hop.parent {
+                users[parent] += users[index];
+            }
+        }
+        users
+    }
 }
 
 /// The fabric's bundles, and how many hops use each.
@@ -115,6 +169,7 @@ pub struct TrackUsage {
     /// The size of a tile, if there are several.
     tile_size: Option<Grid>,
     used: Vec<u32>,
+    overuse: u32,
 }
 
 impl TrackUsage {
@@ -124,6 +179,7 @@ impl TrackUsage {
             tracks: fabric.tracks,
             tile_size: fabric.is_tiled().then(|| fabric.tile_size()),
             used: vec![0; BUNDLES_PER_SWITCH * fabric.grid.area()],
+            overuse: 0,
         }
     }
 
@@ -159,14 +215,36 @@ impl TrackUsage {
         self.free(bundle) < 0
     }
 
+    pub fn overused_bundles(&self) -> impl Iterator<Item = Bundle> {
+        let at_switch = |cell: Cell| {
+            let of_width = move |width: Width| {
+                Direction::ALL.map(|toward| Bundle {
+                    cell,
+                    toward,
+                    width,
+                })
+            };
+            [Width::Bit, Width::Word].into_iter().flat_map(of_width)
+        };
+        let bundles = self.grid.cells().flat_map(at_switch);
+        bundles.filter(|&bundle| self.is_overused(bundle))
+    }
+
+    /// Returns the number of hops for which there is no track.
+    pub fn overuse(&self) -> u32 {
+        self.overuse
+    }
+
     /// Counts one more hop in a bundle, even if no track is free.
     pub fn take(&mut self, bundle: Bundle) {
         let index = self.index(bundle);
         self.used[index] += 1;
+        self.overuse += u32::from(self.is_overused(bundle));
     }
 
     pub fn release(&mut self, bundle: Bundle) {
         let index = self.index(bundle);
+        self.overuse -= u32::from(self.is_overused(bundle));
         self.used[index] -= 1;
     }
 }
@@ -190,7 +268,7 @@ impl Wiring {
     }
 
     pub fn is_congested(&self) -> bool {
-        self.congested_hops().next().is_some()
+        self.usage.overuse() > 0
     }
 
     /// Returns the stages of each channel. A cycle in the packet network counts as a stage.

@@ -42,6 +42,22 @@ fn nearly_full_fabrics_still_route() {
 }
 
 #[test]
+fn a_nearly_full_fabric_routes_with_half_its_tracks() {
+    let shape = RandomLoop {
+        seed: 5,
+        trips: 100,
+        recent_values: 6,
+        control: 345,
+        integer: 345,
+        multiplier: 58,
+        float: 115,
+        loads: 8,
+    };
+    let two_tracks = fabric("default", &[("tracks.word", "2"), ("tracks.bit", "2")]);
+    assert_runs_within(&shape.graph(), &two_tracks, AMPLE_CYCLES);
+}
+
+#[test]
 fn odd_fabrics_give_the_same_result() {
     let shape = RandomLoop {
         seed: 3,
@@ -170,6 +186,7 @@ fn a_changed_switch_changes_the_run_or_is_refused() {
     let graph = deep_pipeline(1000, 2);
     let configuration = map_and_check(&graph, &Fabric::default(), 0);
     let expected = run(trace(&configuration).unwrap()).unwrap().result;
+    let mut accepted = 0;
     for track in 0..configuration.tracks.len() {
         let mut changed = configuration.clone();
         let source = &mut changed.tracks[track].selector.source;
@@ -183,11 +200,13 @@ fn a_changed_switch_changes_the_run_or_is_refused() {
                 index: 0,
             },
         };
-        assert!(check(&graph, &changed).is_err());
-        if let Some(outcome) = trace(&changed).ok().and_then(run) {
-            assert_ne!(outcome.result, expected);
-        }
+        // The new source may be another branch of the same tree, which leaves the circuit right.
+        let is_accepted = check(&graph, &changed).is_ok();
+        let result = trace(&changed).ok().and_then(run).map(|it| it.result);
+        assert_eq!(is_accepted, result == Some(expected), "track {track}");
+        accepted += usize::from(is_accepted);
     }
+    assert!(accepted < configuration.tracks.len() / 4);
 }
 
 #[test]

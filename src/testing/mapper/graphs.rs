@@ -48,6 +48,27 @@ pub fn deep_pipeline(trips: u64, rounds: usize) -> Graph {
     })
 }
 
+/// Returns a loop with `rows` chains of `columns` multiply-adds, as in a jammed matrix product.
+///
+/// Each column's load feeds every chain, and the loop's `go` feeds a `repeat` for each multiplier.
+/// The loads give 0.0, so each chain hands on the counter that it starts with.
+pub fn multiply_add_block(trips: u64, rows: usize, columns: usize) -> Graph {
+    let float = |operation: Operation| Operator::Arithmetic(operation.on(F64));
+    one_loop(trips, |builder, LoopStreams { counter, go }| {
+        let mut sums = vec![counter.clone(); rows];
+        for _ in 0..columns {
+            let [loaded] = builder.look_up(trips, TableIn::MainMemory, [counter]);
+            for sum in &mut sums {
+                let factor = builder.value(Operator::Repeat(Width::Word), &[go, &one_token(1)]);
+                let product = builder.value(float(Operation::Mul), &[&factor, &loaded]);
+                *sum = builder.value(float(Operation::Add), &[sum, &product]);
+            }
+        }
+        let add = |a: Input, b: Input| builder.integer(Operation::Add, &a, &b);
+        sums.into_iter().reduce(add).unwrap()
+    })
+}
+
 /// A loop without recurrences, whose body is a random acyclic graph.
 #[derive(Default)]
 pub struct RandomLoop {

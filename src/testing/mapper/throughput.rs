@@ -3,7 +3,7 @@
 //! Each bound is the loop's interval times its trips, plus some cycles to fill the pipeline.
 
 use super::builder::{LoopStreams, TableIn, constant, one_loop};
-use super::graphs::{RandomLoop, deep_pipeline};
+use super::graphs::{RandomLoop, deep_pipeline, multiply_add_block};
 use super::harness::{assert_runs_within, fabric};
 use crate::base::value::Operation;
 use crate::machine::fabric::Fabric;
@@ -50,6 +50,24 @@ fn tangled_paths_are_all_balanced() {
             loads: 6,
         };
         assert_runs_within(&shape.graph(), &Fabric::default(), TRIPS + 400);
+    }
+}
+
+#[test]
+fn a_block_that_fills_the_float_pes_takes_an_element_a_cycle() {
+    let graph = multiply_add_block(TRIPS, 5, 12);
+    for settings in [
+        &[("memory.model", "fixed")][..],
+        &[("memory.model", "fixed"), ("tracks.word", "2")],
+        // Control PEs take the place of the storage PEs, so stages must hold all waiting tokens.
+        &[
+            ("memory.model", "fixed"),
+            ("pes.storage", "0"),
+            ("pes.control", "7"),
+        ],
+    ] {
+        let result = assert_runs_within(&graph, &fabric("default", settings), TRIPS + 200);
+        assert_eq!(result, 5 * SUM_OF_COUNTERS);
     }
 }
 

@@ -13,6 +13,8 @@
 //!   of a critical recurrence weigh many times more than the rest, and a single temperature would
 //!   either leave them frozen or melt everything else.
 
+use std::iter::successors;
+
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::RngCore;
 
@@ -22,11 +24,8 @@ use crate::back::map::units::Unit;
 use crate::machine::fabric::Cell;
 use crate::machine::operator::Class;
 
-const TEMPERATURE_STEPS: usize = 32;
-/// A sweep proposes one move for each unit.
-const SWEEPS_PER_STEP: usize = 24;
 /// A temperature of 1 is the cost of one more hop on a unit's average connection.
-const FIRST_TEMPERATURE: f32 = 2.0;
+const LAST_TEMPERATURE: f32 = 0.2;
 /// The factor by which each step lowers the temperature.
 const COOLING: f32 = 0.91;
 
@@ -37,21 +36,56 @@ const SPARSE_CLASS_RANGE: usize = 2;
 /// One move of a port in this many may go to any port, which lets it change to the other edge.
 const FAR_PORT_MOVE_ODDS: usize = 16;
 
-pub fn anneal(state: &mut PlacerState, random: &mut ChaCha8Rng) {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// Short channels, with no regard for crowded tracks.
+    FirstPlacement,
+    /// Less crowding in wide areas, for which many units must move.
+    RelieveAreas,
+    /// Less crowding in a few places.
+    RelieveSpots,
+}
+
+impl Goal {
+    fn first_temperature(self) -> f32 {
+        match self {
+            Goal::FirstPlacement => 4.0,
+            Goal::RelieveAreas => 1.5,
+            Goal::RelieveSpots => 0.4,
+        }
+    }
+
+    /// Returns the sweeps at each temperature. A sweep proposes one move for each unit.
+    fn sweeps(self) -> usize {
+        match self {
+            Goal::FirstPlacement => 24,
+            Goal::RelieveAreas | Goal::RelieveSpots => 8,
+        }
+    }
+}
+
+pub fn anneal(state: &mut PlacerState, goal: Goal, random: &mut ChaCha8Rng) {
+    state.connect();
     let is_connected = |&unit: &Unit| !state.units[unit].connections.is_empty();
     let movable: Vec<Unit> = state.units.keys().filter(is_connected).collect();
-    let mut temperature = FIRST_TEMPERATURE;
-    for step in 0..TEMPERATURE_STEPS {
+    let temperatures = successors(Some(goal.first_temperature()), |it| Some(it * COOLING));
+    let temperatures = temperatures.take_while(|&it| it > LAST_TEMPERATURE);
+    let sweeps = goal.sweeps();
+    for (step, temperature) in temperatures.enumerate() {
         // Timing analysis covers the whole graph, so it runs only at every other step.
         if step % 2 == 1 {
             state.update_criticalities();
+        }
+        state.connect();
+        if goal != Goal::FirstPlacement {
+            state.update_prices();
         }
         let unit_temperatures: Vec<f32> = movable
             .iter()
             .map(|&unit| temperature * mean_weight(state, unit))
             .collect();
         let range = MIN_RANGE + temperature as usize;
-        for _ in 0..SWEEPS_PER_STEP {
+        for _ in 0..sweeps {
             for (&unit, &unit_temperature) in movable.iter().zip(&unit_temperatures) {
                 let mut bits = RandomBits(random.next_u64());
                 if let Some(site) = propose_site(state, unit, range, &mut bits) {
@@ -61,7 +95,6 @@ pub fn anneal(state: &mut PlacerState, random: &mut ChaCha8Rng) {
                 }
             }
         }
-        temperature *= COOLING;
     }
 }
 
@@ -79,7 +112,7 @@ fn propose_site(
     range: usize,
     bits: &mut RandomBits,
 ) -> Option<usize> {
-    let window = state.window;
+    let window = &state.window;
     let data = &state.units[unit];
     let anchor = match data.connections.get(bits.below(2 * data.connections.len())) {
         Some(connection) => connection.other,
@@ -131,11 +164,23 @@ fn try_move(state: &mut PlacerState, unit: Unit, new_site: usize, max_rise: i64)
     if let Some(other) = displaced {
         rise += cost_change(state, other, Some(unit), new_cell, old_cell);
     }
+    if !state.is_crowded() {
+        if rise <= max_rise {
+            state.swap(unit, new_site);
+        }
+        return;
+    }
+
+    let congestion_cost = |state: &PlacerState| {
+        let of_displaced = displaced.map_or(0.0, |other| state.congestion_cost(other));
+        (state.congestion_cost(unit) + of_displaced) as i64
+    };
+    // The most that the move can save is all that the units pay now.
+    rise -= congestion_cost(state);
     if rise <= max_rise {
-        state.vacate(old_site);
-        state.put(unit, new_site);
-        if let Some(other) = displaced {
-            state.put(other, old_site);
+        state.swap(unit, new_site);
+        if rise + congestion_cost(state) > max_rise {
+            state.swap(unit, old_site);
         }
     }
 }

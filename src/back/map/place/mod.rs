@@ -2,20 +2,26 @@
 //!
 //! 1. `window` chooses a part of the fabric that is sized to the graph. All work stays inside it,
 //!    so neither time nor quality depends on how large the fabric is.
-//! 2. `initial` builds a first placement greedily.
-//! 3. `anneal` improves it by simulated annealing, on the cost that `state` defines.
+//! 2. `global` finds the broad layout by analytical placement, with `springs` and `legalise`.
+//! 3. `anneal` improves it by simulated annealing, on the cost that `state` defines with the help
+//!    of `nets` and `congestion`.
 //!
-//! On a fabric of several tiles, `tiles` does all that for each tile by itself.
+//! If the routes are then congested, `anneal` runs again with a price on the crowded tracks. On a
+//! fabric of several tiles, `tiles` takes the three steps for each tile by itself.
 //!
 //! The graph must have no `shortage`. Placement then cannot fail, and no two units share a site.
 //! Tracing the final configuration checks each operator's site.
 
 mod anneal;
-mod initial;
+mod congestion;
+mod global;
+mod legalise;
+mod nets;
 mod placement;
+mod springs;
 mod state;
 mod tiles;
 mod window;
 
-pub use placement::{PlaceOptions, Placement, place};
+pub use placement::{PlaceOptions, Placement, Placer};
 pub use tiles::place_in_tiles;

@@ -3,10 +3,11 @@
 use cranelift_entity::PrimaryMap;
 use rand_chacha::ChaCha8Rng;
 
-use super::anneal::anneal;
-use super::initial::place_greedily;
+use super::anneal::{Goal, anneal};
+use super::global::place_globally;
 use super::state::PlacerState;
 use super::window::Window;
+use crate::back::map::wiring::{FEW_HOPS, TrackUsage};
 use crate::machine::config::Place;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::throughput::Model;
@@ -27,19 +28,44 @@ pub struct Placement {
     pub criticalities: Vec<f32>,
 }
 
-pub fn place(
-    graph: &Graph,
-    fabric: &Fabric,
-    model: &Model,
-    options: PlaceOptions,
-    random: &mut ChaCha8Rng,
-) -> Placement {
-    let window = Window::new(graph, fabric, options.spacing, random);
-    let mut state = PlacerState::new(graph, fabric, model, &window, options.timing_weight);
-    place_greedily(&mut state);
-    anneal(&mut state, random);
-    Placement {
-        places: state.places(),
-        criticalities: state.criticalities(),
+/// A placement that can still be improved.
+pub struct Placer<'a> {
+    state: PlacerState<'a>,
+}
+
+impl<'a> Placer<'a> {
+    /// Places the graph as if tracks were plentiful.
+    pub fn new(
+        graph: &Graph,
+        fabric: &Fabric,
+        model: &'a Model,
+        options: PlaceOptions,
+        random: &mut ChaCha8Rng,
+    ) -> Placer<'a> {
+        let window = Window::new(graph, fabric, options.spacing, random);
+        let mut state = PlacerState::new(graph, fabric, model, window, options.timing_weight);
+        place_globally(&mut state);
+        anneal(&mut state, Goal::FirstPlacement, random);
+        Placer { state }
+    }
+
+    /// Anneals again, with a price on the tracks that the routes of this placement overuse.
+    pub fn relieve(&mut self, usage: &TrackUsage, random: &mut ChaCha8Rng) {
+        for bundle in usage.overused_bundles() {
+            self.state.penalise(bundle);
+        }
+        let goal = if usage.overuse() <= FEW_HOPS {
+            Goal::RelieveSpots
+        } else {
+            Goal::RelieveAreas
+        };
+        anneal(&mut self.state, goal, random);
+    }
+
+    pub fn placement(&self) -> Placement {
+        Placement {
+            places: self.state.places(),
+            criticalities: self.state.criticalities(),
+        }
     }
 }

@@ -1,27 +1,33 @@
 //! A placement in progress, and the cost that the placer minimises.
 //!
-//! The cost is a sum over the channels between units. For a channel whose ends are `hops` apart:
+//! The cost has two terms, where `hops` is the distance between two units:
 //!
 //! ```text
-//! length_weight * hops  +  timing_weight * criticality * delay_cost(hops)
+//! for each edge of a net's spanning tree:  length_weight * (hops + price of crowded tracks)
+//! for each channel:                        timing_weight * criticality * delay_cost(hops)
 //! ```
 //!
 //! The first term keeps the design routable, and the second keeps stages off critical channels.
-//! Which channels are critical depends on the placement, so `update_criticalities` measures that
-//! again as the placement changes.
+//! Which channels are critical depends on the placement, and so do the trees. So
+//! `update_criticalities` and `connect` work them out again as the placement changes.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
+use super::congestion::TrackPrices;
+use super::nets::{Branch, MAX_SPANNED_CONSUMERS, Net, find_nets};
 use super::window::Window;
 use crate::back::map::units::{Unit, Units};
+use crate::back::map::wiring::Bundle;
 use crate::machine::config::{Client, Place};
 use crate::machine::fabric::{Cell, Fabric, Tracks};
 use crate::machine::graph::throughput::{Accesses, Model};
-use crate::machine::graph::{Graph, Node, Output};
-use crate::machine::operator::{Class, MAX_OUTPUTS};
+use crate::machine::graph::{Graph, Node};
+use crate::machine::operator::{Class, Width};
 
 /// The length weight of a channel that is its output's only one.
-const LENGTH_WEIGHT: f32 = 16.0;
+const LENGTH_WEIGHT: i32 = 16;
+/// That of an edge of a larger tree. It is less, because the tree can change shape as a unit moves.
+const BRANCH_WEIGHT: i32 = 12;
 /// The weight of the newest measurement in the moving average of a channel's criticality. The
 /// average keeps the placer from swinging between two paths that are critical in turn.
 const SMOOTHING: f32 = 0.3;
@@ -32,11 +38,13 @@ pub struct UnitData {
     pub connections: Vec<Connection>,
 }
 
-/// A channel between two units, as one of its ends sees it.
+/// A channel or an edge of a spanning tree, or both, as one of its ends sees it.
 #[derive(Clone, Copy)]
 pub struct Connection {
     pub other: Unit,
-    channel: u32,
+    /// Whether tokens travel towards `other`.
+    is_outgoing: bool,
+    width: Width,
     length_weight: i32,
     /// The timing weight times the channel's criticality.
     delay_weight: i32,
@@ -51,8 +59,9 @@ impl Connection {
 
 /// Sites are named by their positions in `Window::sites`.
 pub struct PlacerState<'a> {
-    pub window: &'a Window,
+    pub window: Window,
     pub units: PrimaryMap<Unit, UnitData>,
+    pub nets: Vec<Net>,
     unit_of: PrimaryMap<Node, Unit>,
 
     /// The site of each unit. It means nothing until the unit has been put somewhere.
@@ -64,6 +73,8 @@ pub struct PlacerState<'a> {
 
     model: &'a Model,
     tracks: Tracks,
+    /// The prices of the tracks of each width.
+    prices: [TrackPrices; 2],
     timing_weight: f32,
     /// `delay_cost` for every distance within the window.
     delay_costs: Vec<i32>,
@@ -79,29 +90,34 @@ impl<'a> PlacerState<'a> {
         graph: &Graph,
         fabric: &Fabric,
         model: &'a Model,
-        window: &'a Window,
+        window: Window,
         timing_weight: f32,
     ) -> PlacerState<'a> {
         let units = Units::new(graph);
         let distances = 0..window.grid.rows + window.grid.columns;
         let delay_costs = distances.map(|hops| delay_cost(fabric.tracks, hops));
         let ideal_criticalities = model.schedule(Accesses::Hit, |_| 0).criticalities();
-        let mut state = PlacerState {
-            window,
-            units: connect_units(graph, model, &units),
+        let unconnected = |&node: &Node| UnitData {
+            classes: graph.nodes[node].operator.classes(),
+            connections: Vec::new(),
+        };
+        PlacerState {
+            units: units.first_node.values().map(unconnected).collect(),
+            nets: find_nets(model, &units),
             sites: units.table(0),
             cells: units.table(Cell::default()),
             occupants: vec![None; window.sites.len()],
             unit_of: units.of_node,
             model,
             tracks: fabric.tracks,
+            prices: [Width::Bit, Width::Word]
+                .map(|it| TrackPrices::new(window.grid, fabric.tracks, it)),
             timing_weight,
             delay_costs: delay_costs.collect(),
             measured_criticalities: ideal_criticalities.clone(),
             ideal_criticalities,
-        };
-        state.update_delay_weights();
-        state
+            window,
+        }
     }
 
     #[inline]
@@ -119,7 +135,7 @@ impl<'a> PlacerState<'a> {
         self.occupants[site]
     }
 
-    /// Puts a unit on a site. The caller vacates its old site, and moves any unit that was here.
+    /// Puts a unit on a site, without regard for its old site or for any unit that was here.
     #[inline]
     pub fn put(&mut self, unit: Unit, site: usize) {
         self.sites[unit] = site as u32;
@@ -127,9 +143,19 @@ impl<'a> PlacerState<'a> {
         self.occupants[site] = Some(unit);
     }
 
+    /// Moves a unit to a site. Any unit that was there takes the site that it leaves.
     #[inline]
-    pub fn vacate(&mut self, site: usize) {
-        self.occupants[site] = None;
+    pub fn swap(&mut self, unit: Unit, new_site: usize) {
+        let old_site = self.site(unit);
+        match self.occupants[new_site] {
+            Some(displaced) => self.put(displaced, old_site),
+            None => self.occupants[old_site] = None,
+        }
+        self.put(unit, new_site);
+    }
+
+    pub fn vacate_all(&mut self) {
+        self.occupants.fill(None);
     }
 
     /// Returns what a connection costs if the unit that owns it is in `cell`.
@@ -141,8 +167,31 @@ impl<'a> PlacerState<'a> {
         i64::from(for_length + for_delay)
     }
 
-    /// Runs timing analysis as if every channel took a shortest path in the current placement, and
-    /// weighs the connections by the outcome.
+    /// Returns whether any tracks are crowded. If none are, `congestion_cost` is always 0.
+    pub fn is_crowded(&self) -> bool {
+        self.prices.iter().any(TrackPrices::has_prices)
+    }
+
+    /// Returns what a unit's connections pay for crowded tracks where the units are now.
+    pub fn congestion_cost(&self, unit: Unit) -> f32 {
+        let here = self.cells[unit];
+        let mut cost = 0.0;
+        for connection in &self.units[unit].connections {
+            let prices = &self.prices[connection.width as usize];
+            if prices.has_prices() && connection.length_weight > 0 {
+                let there = self.cells[connection.other];
+                let price = if connection.is_outgoing {
+                    prices.price(here, there)
+                } else {
+                    prices.price(there, here)
+                };
+                cost += price * connection.length_weight as f32;
+            }
+        }
+        cost
+    }
+
+    /// Runs timing analysis as if every channel took a shortest path in the current placement.
     pub fn update_criticalities(&mut self) {
         let stages = |channel: usize| {
             let channel = self.model.channel(channel);
@@ -154,24 +203,75 @@ impl<'a> PlacerState<'a> {
         for (average, newest) in self.measured_criticalities.iter_mut().zip(newest) {
             *average += SMOOTHING * (newest - *average);
         }
-        self.update_delay_weights();
     }
 
-    /// Returns each channel's criticality. It never falls below the ideal one, so the graph's own
-    /// slowest recurrence stays critical even while the placement makes another one slower.
     pub fn criticalities(&self) -> Vec<f32> {
-        std::iter::zip(&self.ideal_criticalities, &self.measured_criticalities)
-            .map(|(ideal, measured)| ideal.max(*measured))
-            .collect()
+        let channels = 0..self.model.channels().len();
+        channels.map(|channel| self.criticality(channel)).collect()
     }
 
-    fn update_delay_weights(&mut self) {
-        let criticalities = self.criticalities();
+    /// Returns a channel's criticality. It never falls below the ideal one, so the graph's own
+    /// slowest recurrence stays critical even while the placement makes another one slower.
+    fn criticality(&self, channel: usize) -> f32 {
+        self.ideal_criticalities[channel].max(self.measured_criticalities[channel])
+    }
+
+    /// Returns the timing weight times a channel's criticality.
+    pub fn delay_weight(&self, channel: usize) -> i32 {
+        (self.timing_weight * self.criticality(channel)) as i32
+    }
+
+    /// Builds each unit's connections for the current placement and criticalities.
+    pub fn connect(&mut self) {
         for unit in self.units.values_mut() {
-            for connection in &mut unit.connections {
-                let criticality = criticalities[connection.channel as usize];
-                connection.delay_weight = (self.timing_weight * criticality) as i32;
+            unit.connections.clear();
+        }
+        let mut tree = Vec::new();
+        for net in &self.nets {
+            net.span(&self.cells, &mut tree);
+            for &Branch { pin, parent, .. } in &tree {
+                let mut for_length = Connection {
+                    other: pin.unit,
+                    is_outgoing: true,
+                    width: net.width,
+                    length_weight: length_weight(net),
+                    delay_weight: self.delay_weight(pin.channel),
+                };
+                if parent != net.producer && for_length.delay_weight > 0 {
+                    let for_delay = Connection {
+                        length_weight: 0,
+                        ..for_length
+                    };
+                    join(&mut self.units, net.producer, for_delay);
+                    for_length.delay_weight = 0;
+                }
+                join(&mut self.units, parent, for_length);
             }
+        }
+    }
+
+    /// Gives a bundle that the router has overused a lasting price.
+    pub fn penalise(&mut self, bundle: Bundle) {
+        let grid = self.window.grid;
+        if grid.contains(bundle.cell)
+            && let Some(end) = grid.neighbour(bundle.cell, bundle.toward)
+        {
+            let north_west_end = bundle.cell.min(end);
+            self.prices[bundle.width as usize].penalise(north_west_end, bundle.toward);
+        }
+    }
+
+    /// Moves the price of each bundle of tracks by how much the connections crowd it.
+    pub fn update_prices(&mut self) {
+        for (unit, data) in &self.units {
+            for connection in data.connections.iter().filter(|it| it.is_outgoing) {
+                let tracks = connection.length_weight as f32 / LENGTH_WEIGHT as f32;
+                let prices = &mut self.prices[connection.width as usize];
+                prices.add_demand(self.cells[unit], self.cells[connection.other], tracks);
+            }
+        }
+        for prices in &mut self.prices {
+            prices.update();
         }
     }
 
@@ -200,38 +300,25 @@ fn delay_cost(tracks: Tracks, hops: u32) -> i32 {
     (hops + 2 * hops_after_first_cycle + 8 * tracks.least_stages(hops)) as i32
 }
 
-/// Gives each unit a connection for each channel between it and another unit.
-fn connect_units(graph: &Graph, model: &Model, units: &Units) -> PrimaryMap<Unit, UnitData> {
-    let mut data: PrimaryMap<Unit, UnitData> = PrimaryMap::new();
-    for &node in units.first_node.values() {
-        data.push(UnitData {
-            classes: graph.nodes[node].operator.classes(),
-            connections: Vec::new(),
-        });
+/// Returns the length weight of each edge of a net's tree.
+fn length_weight(net: &Net) -> i32 {
+    match net.consumers.len() {
+        1 => LENGTH_WEIGHT,
+        2..=MAX_SPANNED_CONSUMERS => BRANCH_WEIGHT,
+        // The tree is a star, whose real length grows only as the square root of its edges.
+        consumers => (LENGTH_WEIGHT / consumers.isqrt() as i32).max(1),
     }
-    let index = |output: Output| output.node.index() * MAX_OUTPUTS + usize::from(output.port);
-    let mut fan_outs = vec![0u32; graph.nodes.len() * MAX_OUTPUTS];
-    for channel in model.channels() {
-        fan_outs[index(channel.from)] += 1;
+}
+
+/// Gives an outgoing connection to a unit, and its mirror image to the other end.
+fn join(units: &mut PrimaryMap<Unit, UnitData>, from: Unit, outgoing: Connection) {
+    if from == outgoing.other {
+        return;
     }
-    for (channel, number) in model.channels().zip(0..) {
-        let from = units.of_node[channel.from.node];
-        let to = units.of_node[channel.sink.node];
-        if from == to {
-            continue;
-        }
-        // The channels of one output share tracks, so their tree grows only about as the square
-        // root of their number.
-        let fan_out = fan_outs[index(channel.from)];
-        let length_weight = (LENGTH_WEIGHT / (fan_out as f32).sqrt()).max(1.0) as i32;
-        for (unit, other) in [(from, to), (to, from)] {
-            data[unit].connections.push(Connection {
-                other,
-                channel: number,
-                length_weight,
-                delay_weight: 0,
-            });
-        }
-    }
-    data
+    units[from].connections.push(outgoing);
+    units[outgoing.other].connections.push(Connection {
+        other: from,
+        is_outgoing: false,
+        ..outgoing
+    });
 }

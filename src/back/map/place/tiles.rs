@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rand_chacha::ChaCha8Rng;
 
-use super::placement::{PlaceOptions, Placement, place};
+use super::placement::{PlaceOptions, Placement, Placer};
 use crate::machine::config::{Client, Place};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::throughput::{Accesses, Model};
@@ -35,7 +35,7 @@ pub fn place_in_tiles(
     for (tile, nodes) in nodes_by_tile {
         let part = subgraph(graph, &nodes);
         let part_model = Model::new(&part, &one_tile);
-        let placement = place(&part, &one_tile, &part_model, options, random);
+        let placement = Placer::new(&part, &one_tile, &part_model, options, random).placement();
         for (node, &local) in nodes.iter().zip(placement.places.values()) {
             places[node.index()] = Some(shift_to_tile(fabric, tile, local));
         }

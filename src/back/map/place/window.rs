@@ -3,7 +3,7 @@
 //! The window is a rectangle in the north-west corner, which borders the west edge's memory ports.
 //! It grows until it has the ports that the graph needs, and half as many PEs again as it needs of
 //! each pool, or until it is the whole fabric. With a `spacing` above 1 it grows that many times
-//! larger and then drops sites at random, so that operators cannot crowd together.
+//! larger and then drops sites evenly, so that operators cannot crowd together.
 //!
 //! The graph must have no `shortage` on the fabric, and then it has none in the window.
 
@@ -136,7 +136,7 @@ fn count_sites(sites: &[WindowSite]) -> SiteCounts {
     SiteCounts::from_fn(|pool| sites.iter().filter(|it| pool.contains(it.class)).count())
 }
 
-/// Keeps one site in `spacing`, chosen at random. Each of the others is dropped, unless that would
+/// Keeps one site in `spacing`, evenly spread. Each of the others is dropped, unless that would
 /// leave one of its pools with less than an eighth more sites than are needed.
 fn thin_out(
     sites: Vec<WindowSite>,
@@ -144,9 +144,9 @@ fn thin_out(
     spacing: usize,
     random: &mut ChaCha8Rng,
 ) -> Vec<WindowSite> {
-    let random_keys: Vec<u32> = sites.iter().map(|_| random.next_u32()).collect();
+    let offset = random.next_u32();
     let mut shuffled: Vec<usize> = (0..sites.len()).collect();
-    shuffled.sort_by_key(|&site| random_keys[site]);
+    shuffled.sort_by_key(|&site| even_key(sites[site].place.cell, offset));
 
     let mut spare = count_sites(&sites) - needed;
     let mut is_kept = vec![true; sites.len()];
@@ -162,6 +162,16 @@ fn thin_out(
     }
     let kept = (0..sites.len()).filter(|&site| is_kept[site]);
     kept.map(|site| sites[site]).collect()
+}
+
+/// Returns a key such that the cells with the lowest keys are spread evenly, with no clumps. The
+/// two steps are the fractions of the R2 low-discrepancy sequence.
+fn even_key(cell: Cell, offset: u32) -> u32 {
+    const ROW_STEP: u32 = 0xc13f_a9a9;
+    const COLUMN_STEP: u32 = 0x91e1_0da5;
+    let for_row = ROW_STEP.wrapping_mul(cell.row.into());
+    let for_column = COLUMN_STEP.wrapping_mul(cell.column.into());
+    offset.wrapping_add(for_row).wrapping_add(for_column)
 }
 
 /// Returns the nearest site of a class for each cell, or an empty table if the class has no site.

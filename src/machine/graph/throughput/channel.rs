@@ -19,8 +19,8 @@ pub struct Channel {
     pub heat: f32,
     /// Whether the channel leaves a queue; see `queues`.
     pub is_queue: bool,
-    /// Whether it is on a cycle that a queue closes.
-    pub(super) is_on_queue_cycle: bool,
+    /// If the channel is on a cycle that a queue closes, a number that all of that cycle share.
+    pub(super) queue_cycle: Option<usize>,
     /// The producer's latency, on a cache hit if it accesses memory.
     pub(super) latency: i64,
     /// What a cache miss adds to the latency.
@@ -56,7 +56,7 @@ impl Channel {
             width: graph.width(from),
             heat: 1.0,
             is_queue: false,
-            is_on_queue_cycle: false,
+            queue_cycle: None,
             latency: fabric.latency(producer).into(),
             miss_latency: miss_latency.into(),
             base_capacity: capacity.into(),

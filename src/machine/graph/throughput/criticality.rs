@@ -17,6 +17,7 @@ use cranelift_entity::EntityRef;
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use petgraph::{Direction, Incoming, Outgoing};
+use rustc_hash::FxHashMap;
 
 use super::schedule::Schedule;
 
@@ -27,8 +28,11 @@ const TOTAL_VISITS: usize = 50_000;
 const MIN_VISITS_PER_HEAD: usize = 64;
 /// The weight of the longest path, against 1 for the hottest recurrence.
 const LATENCY_WEIGHT: f32 = 0.08;
-/// The weight of a cycle through a queue. Its latency matters only if the loop has few iterations.
-const QUEUE_CYCLE_WEIGHT: f32 = 0.04;
+/// All channels together get at most the weight of this many longest paths.
+const FULLY_WEIGHTED_PATHS: f32 = 3.0;
+/// The greatest weight of a cycle through a queue, and the tokens that it is taken to hold.
+const QUEUE_CYCLE_WEIGHT: f32 = 0.12;
+const USUAL_QUEUE_TOKENS: i64 = 100;
 
 /// The consumer of a back edge, with that edge's loop.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,15 +61,55 @@ impl Schedule<'_> {
             let weight = heat * tightness * (0.5 + 0.5 * tightness);
             weights[found.channel] = weights[found.channel].max(weight);
         });
-        for (weight, channel) in weights.iter_mut().zip(self.model.channels()) {
-            if channel.is_on_queue_cycle {
-                *weight = weight.max(QUEUE_CYCLE_WEIGHT * channel.heat);
-            }
-        }
-        for (weight, slack) in weights.iter_mut().zip(self.slacks_to_end()) {
-            *weight += LATENCY_WEIGHT / (1.0 + slack as f32 / 2.0);
+        self.weigh_queue_cycles(&mut weights);
+        for (weight, for_latency) in weights.iter_mut().zip(self.latency_weights()) {
+            *weight += for_latency;
         }
         weights
+    }
+
+    /// A cycle through a queue slows its loop only if it takes longer than a run of the loop. So its
+    /// weight rises steeply as its latency nears the length of a usual run.
+    fn weigh_queue_cycles(&self, weights: &mut [f32]) {
+        let mut latencies: FxHashMap<usize, i64> = FxHashMap::default();
+        for (channel, delay) in self.model.channels().zip(&self.delays) {
+            if let Some(cycle) = channel.queue_cycle {
+                *latencies.entry(cycle).or_default() += delay;
+            }
+        }
+        for (channel, weight) in self.model.channels().zip(weights) {
+            if let Some(cycle) = channel.queue_cycle {
+                let run = USUAL_QUEUE_TOKENS * self.intervals[channel.region];
+                let tightness = (latencies[&cycle] as f32 / run as f32).min(1.0);
+                let for_queue = QUEUE_CYCLE_WEIGHT * tightness * tightness * tightness;
+                *weight = weight.max(channel.heat * for_queue);
+            }
+        }
+    }
+
+    /// Weights the channels on or near the longest path. Where many paths are about as long, they
+    /// share the weight, because shortening one of them gains nothing.
+    fn latency_weights(&self) -> Vec<f32> {
+        let tightness = |slack: i64| 1.0 / (1.0 + slack as f32 / 2.0);
+        let weights: Vec<f32> = self.slacks_to_end().into_iter().map(tightness).collect();
+        let total: f32 = weights.iter().sum();
+        let budget = FULLY_WEIGHTED_PATHS * self.most_channels_in_a_row() as f32;
+        let scale = LATENCY_WEIGHT * budget / total.max(budget).max(1.0);
+        weights.into_iter().map(|weight| weight * scale).collect()
+    }
+
+    /// Returns the greatest number of channels on a path without back edges.
+    fn most_channels_in_a_row(&self) -> u32 {
+        let mut depths = vec![0; self.times.len()];
+        for &node in &self.model.order {
+            for edge in self.model.digraph.edges_directed(node, Incoming) {
+                if !edge.weight().is_back_edge() {
+                    let through_edge = depths[edge.source().index()] + 1;
+                    depths[node.index()] = through_edge.max(depths[node.index()]);
+                }
+            }
+        }
+        depths.into_iter().max().unwrap_or(0)
     }
 
     /// Returns, for each channel, the cycles that it can lose before a recurrence slows its loop.

@@ -28,11 +28,11 @@ pub fn cut_queues(graph: &Graph, digraph: &mut DiGraph<(), Channel>) {
     mark_cycles_with_buffers(graph, digraph);
     for buffer in digraph.node_indices().filter(|&it| is_buffer(graph, it)) {
         let uncut = EdgeFiltered::from_fn(&*digraph, |edge| {
-            edge.weight().is_on_queue_cycle && !edge.weight().is_back_edge()
+            edge.weight().queue_cycle.is_some() && !edge.weight().is_back_edge()
         });
         let closing: Vec<EdgeIndex> = digraph
             .edges_directed(buffer, Outgoing)
-            .filter(|edge| edge.weight().is_on_queue_cycle)
+            .filter(|edge| edge.weight().queue_cycle.is_some())
             .filter(|edge| has_path_connecting(&uncut, edge.target(), buffer, None))
             .map(|edge| edge.id())
             .collect();
@@ -55,8 +55,9 @@ fn mark_cycles_with_buffers(graph: &Graph, digraph: &mut DiGraph<(), Channel>) {
     for channel in digraph.edge_weights_mut() {
         let of_producer = component[channel.from.node.index()];
         let of_consumer = component[channel.sink.node.index()];
-        channel.is_on_queue_cycle =
-            of_producer.is_some() && of_producer == of_consumer && !channel.is_back_edge();
+        if of_producer == of_consumer && !channel.is_back_edge() {
+            channel.queue_cycle = of_producer;
+        }
     }
 }
 
