@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::api::pipeline::compile::Compiled;
-use crate::machine::operator::Operator;
+use crate::ir::Transformation;
 
 #[derive(Debug, Default)]
 pub struct Tally {
@@ -35,10 +35,12 @@ impl Tally {
 
 /// Names every transformation that is counted, and says whether it fired in this compilation.
 fn transformations(compiled: &Compiled) -> Vec<(String, bool)> {
-    let mut nodes = compiled.graph.nodes.values();
-    let has_stream =
-        nodes.any(|node| matches!(node.operator, Operator::Memory(it) if it.kind.is_stream()));
-    vec![("streams".to_owned(), has_stream)]
+    let outcome = |transformation: Transformation| {
+        let mut remarks = compiled.remarks.iter();
+        let has_fired = remarks.any(|it| it.transformation == Some(transformation));
+        (format!("{transformation:?}"), has_fired)
+    };
+    Transformation::ALL.map(outcome).into()
 }
 
 impl fmt::Display for Tally {
