@@ -10,8 +10,9 @@ use crate::ir;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Remark {
-    /// The file and the line of the loop. Lines start at 1.
+    /// The name of the file that has the loop.
     pub file: String,
+    /// The loop's line, from 1.
     pub line: usize,
     /// This is for people, and its wording may change in any release.
     pub message: String,

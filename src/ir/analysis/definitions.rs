@@ -44,6 +44,10 @@ impl Definitions {
         self.of[value].as_ref().map(|definition| definition.op)
     }
 
+    pub fn args(&self, value: Value) -> &[Value] {
+        self.of[value].as_ref().map_or(&[], |it| &it.args)
+    }
+
     pub fn constant(&self, value: Value) -> Option<u64> {
         match self.op(value)? {
             Op::Const(word) => Some(word),

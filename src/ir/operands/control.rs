@@ -284,6 +284,11 @@ impl Inst {
         }
     }
 
+    /// Gives a `For` another range.
+    pub fn set_range(&mut self, range: LoopRange) {
+        self.args[..RANGE_ARGS].copy_from_slice(&range.values());
+    }
+
     /// Makes the state variable at `position` start from another value.
     pub fn set_first_state(&mut self, position: usize, first: Value) {
         let range_args = if self.op == Op::While { 0 } else { RANGE_ARGS };

@@ -97,6 +97,7 @@ enum Source {
 struct Slice {
     insts: FxHashSet<InstId>,
     uses_counter: bool,
+    has_check: bool,
 }
 
 struct Finder {
@@ -122,6 +123,10 @@ impl Finder {
         let load = inst.as_plain_load()?;
         let slice = self.slice(load, for_loop)?;
         if self.reach == Reach::MovingStores && !slice.uses_counter {
+            return None;
+        }
+        // The check would stay in the loop without its load, and could not be given a value.
+        if self.reach == Reach::AllElements && slice.has_check {
             return None;
         }
         let writers = self
@@ -197,7 +202,13 @@ impl Finder {
         {
             return None;
         }
+        let mut checks = for_loop
+            .body()
+            .insts
+            .iter()
+            .filter(|inst| inst.as_check().is_some());
         Some(Slice {
+            has_check: checks.any(|check| insts.contains(&check.id)),
             insts,
             uses_counter: needed.contains(&for_loop.counter()),
         })

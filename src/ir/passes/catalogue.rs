@@ -8,8 +8,8 @@ use super::options::{Level, PassName, PassOptions};
 use super::remarks::Remarks;
 use super::{
     accumulate, allocate, bounds, carry, dead, fold, fuse_checks, fuse_multiply_add, fusion, heap,
-    hoist, if_convert, lanes, nests, order, overlap, reassociate, reuse, short_loops, speculate,
-    strength, strides, unroll, updates,
+    hoist, if_convert, lanes, nests, order, overlap, reassociate, reuse, short_loops, small_arrays,
+    speculate, strength, strides, unroll, updates,
 };
 use crate::base::value::{Array, Signature};
 use crate::ir::{Function, Table};
@@ -116,6 +116,33 @@ pub const VERSION: Pass = Pass {
     name: PassName::optional("version", "replace a nest's checks with one test before it"),
     action: Action::Transform(|function, cx| {
         nests::make_versions(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
+pub const SMALL_ARRAYS: Pass = Pass {
+    name: PassName::optional(
+        "small-arrays",
+        "turn small arrays with constant indices into values",
+    ),
+    action: Action::Transform(|function, cx| {
+        small_arrays::replace_small_arrays(function, &mut cx.remarks)
+    }),
+};
+
+pub const FUSE_NEIGHBOURS: Pass = Pass {
+    name: PassName::optional(
+        "fuse-neighbours",
+        "join innermost loops that share elements",
+    ),
+    action: Action::Search(|function, cx| {
+        nests::fuse_neighbours(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
+pub const TRIANGLES: Pass = Pass {
+    name: PassName::optional("triangles", "run forward substitutions in blocks"),
+    action: Action::Transform(|function, cx| {
+        nests::block_triangles(function, cx.signature, &mut cx.remarks)
     }),
 };
 

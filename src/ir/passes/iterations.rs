@@ -6,7 +6,8 @@
 
 use crate::base::value::ScalarType::U64;
 use crate::base::value::{Counting, Operation};
-use crate::ir::analysis::{Interval, Intervals};
+use crate::ir::analysis::affine::MODERATE;
+use crate::ir::analysis::{Definitions, Interval, Intervals};
 use crate::ir::{Builder, ForLoop, Value};
 
 /// The counting of a loop over iteration numbers, up to and including the last.
@@ -103,4 +104,22 @@ pub fn known_trips(for_loop: ForLoop, intervals: &Intervals) -> Option<u64> {
     let end = intervals[for_loop.end()].as_constant()? as u64;
     let step = intervals[for_loop.step()].as_constant()? as u64;
     (step != 0).then(|| for_loop.counting().trips(start, end, step))
+}
+
+/// Returns `length`, if the loop ends at `min(start + length, …)`, as a strip of a longer loop does.
+pub fn strip_length(for_loop: ForLoop, definitions: &Definitions) -> Option<u64> {
+    let (left, right) = definitions.operands_of(for_loop.end(), Operation::Min)?;
+    [left, right].into_iter().find_map(|end| {
+        let (start, length) = definitions.operands_of(end, Operation::Add)?;
+        let length = definitions.constant(length).filter(|&it| it as i64 > 0)?;
+        (start == for_loop.start()).then_some(length)
+    })
+}
+
+/// Returns whether a loop counts up by 1 in `i64`, far from overflow, so that it can run in strips.
+pub fn counts_up_moderately(for_loop: ForLoop, intervals: &Intervals) -> bool {
+    let [start, end, step] = for_loop.range().values().map(|it| intervals[it]);
+    let bounds = start.hull(end);
+    let is_moderate = bounds.min >= -MODERATE && bounds.max <= MODERATE;
+    is_moderate && for_loop.counting() == Counting::INDICES && step.as_constant() == Some(1)
 }

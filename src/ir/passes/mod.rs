@@ -41,6 +41,7 @@ mod resources;
 mod reuse;
 mod short_loops;
 mod sizes;
+mod small_arrays;
 mod speculate;
 mod strength;
 mod strides;

@@ -21,7 +21,7 @@ use super::accumulation::{FloatOrder, Reduction};
 use super::initiation::Recurrences;
 use super::options::PassOptions;
 use super::remarks::{Remarks, Transformation};
-use super::resources::{Choice, Resources, share_out};
+use super::resources::{Choice, Limit, Resources, share_out};
 use super::weights::{Chain, Weights};
 use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions, Intervals, Ranges};
@@ -80,7 +80,7 @@ pub fn plan_overlap(
                 ..for_loop.info()
             });
         }
-        remarks.ran_out(span, grant.short_of);
+        remarks.ran_out(span, *grant);
         Rewrite::Keep(inst)
     });
 }
@@ -132,7 +132,7 @@ impl<'a> Overlap<'a> {
                 uses: body.use_counts(),
                 costs: options.costs,
             },
-            weights: Weights::new(body, intervals),
+            weights: Weights::new(body, intervals, definitions),
             options,
         }
     }
@@ -176,8 +176,8 @@ impl<'a> Overlap<'a> {
     ) -> Work {
         let mut total = Work::default();
         for inst in &region.insts {
-            if inst.as_for().is_some_and(|it| it.info().copies.is_some()) {
-                total.has_copies = true;
+            if let Some(copies) = inst.as_for().and_then(|it| it.info().copies) {
+                total.has_copies |= copies > 1 || inst.any(&Inst::is_scheduled_access);
                 continue;
             }
             let offers_before = offers.len();
@@ -242,9 +242,11 @@ impl<'a> Overlap<'a> {
 
     fn choice(&self, work: Work, speedup: f64, resources: Resources) -> Choice {
         let costs = self.options.costs;
-        let cycles = (work.cycles / speedup).max(costs.access_cycles(work.bank_cycles));
+        let starts = work.cycles / speedup;
+        let banks = costs.access_cycles(work.bank_cycles);
         Choice {
-            cycles: cycles + costs.configuration_cycles(resources),
+            limit: Limit::of(starts, banks, 0.0),
+            cycles: starts.max(banks) + costs.configuration_cycles(resources),
             resources,
         }
     }

@@ -64,10 +64,16 @@ const DISTRIBUTE_NESTS: Step = Repeat {
 };
 
 const OPTIMISE_NESTS: &[Step] = &[
+    IfRoom(&[Run(&SMALL_ARRAYS), SIMPLIFY]),
     Run(&REUSE),
     Run(&IF_CONVERT),
     FOLD_AND_PRUNE,
-    IfRoom(&[Run(&SPLIT), SIMPLIFY, DISTRIBUTE_NESTS]),
+    Repeat {
+        search: &FUSE_NEIGHBOURS,
+        then: &[FOLD_AND_PRUNE, Run(&REUSE)],
+        most_rounds: 4,
+    },
+    IfRoom(&[Run(&SPLIT), Run(&TRIANGLES), SIMPLIFY, DISTRIBUTE_NESTS]),
     Run(&FIND_PARALLEL),
     Run(&SCHEDULE),
     Run(&CARRY_DISTANT),

@@ -1,12 +1,14 @@
 //! Remarks: what the optimiser did to each loop nest, and what held it back, in the user's names.
 
-use super::resources::Resource;
+use super::resources::{Grant, Limit};
 use crate::base::source::{Sources, Span};
 
 /// Something that the optimiser can do to a loop nest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Transformation {
     Version,
+    SmallArray,
+    BlockTriangle,
     SplitAtBranch,
     Fuse,
     Distribute,
@@ -29,10 +31,12 @@ pub enum Transformation {
 
 impl Transformation {
     #[cfg(test)]
-    pub const ALL: [Transformation; 19] = {
+    pub const ALL: [Transformation; 21] = {
         use Transformation::*;
         [
             Version,
+            SmallArray,
+            BlockTriangle,
             SplitAtBranch,
             Fuse,
             Distribute,
@@ -86,11 +90,14 @@ impl<'a> Remarks<'a> {
     }
 
     /// Says what kept a loop from having more copies, if something did.
-    pub fn ran_out(&mut self, span: Span, resource: Option<Resource>) {
-        if let Some(resource) = resource {
-            let message = format!("more copies would need more {}", resource.description());
-            self.held_back(span, message);
-        }
+    pub fn ran_out(&mut self, span: Span, grant: Grant) {
+        let lacking = match (grant.short_of, grant.limit) {
+            (Some(resource), _) => resource.description(),
+            (None, Limit::Banks) => "memory banks",
+            (None, Limit::Bandwidth) => "bandwidth between the cache and memory",
+            (None, Limit::Copies) => return,
+        };
+        self.held_back(span, format!("to be faster, it would need more {lacking}"));
     }
 
     fn add(&mut self, span: Span, transformation: Option<Transformation>, message: String) {
@@ -111,11 +118,15 @@ impl<'a> Remarks<'a> {
         self.list
     }
 
+    pub fn line(&self, span: Span) -> usize {
+        self.sources.position(span).line
+    }
+
     /// Returns words for the loop whose keyword is at `span`, such as "the loop over `i`".
     pub fn loop_name(&self, span: Span) -> String {
         match self.counter_name(span) {
             Some(name) => format!("the loop over `{name}`"),
-            None => format!("the loop at line {}", self.sources.position(span).line),
+            None => format!("the loop at line {}", self.line(span)),
         }
     }
 
@@ -124,7 +135,6 @@ impl<'a> Remarks<'a> {
     fn counter_name(&self, span: Span) -> Option<&str> {
         let rest = &self.sources.text(span.file)[self.sources.range(span).start..];
         let heading = rest.split('{').next()?;
-        let is_separator = |letter: char| !letter.is_alphanumeric() && letter != '_';
         let words: Vec<&str> = heading
             .split(is_separator)
             .filter(|it| !it.is_empty())
@@ -138,9 +148,18 @@ impl<'a> Remarks<'a> {
         Some(found[1]).filter(|&name| name != "_")
     }
 
-    /// Returns the source text at `span`, such as that of an access, in quotes and on one line.
-    pub fn quoted(&self, span: Span) -> String {
-        let words: Vec<&str> = self.sources.snippet(span).split_whitespace().collect();
-        format!("`{}`", words.join(" "))
+    /// Returns words for the access whose brackets are at `span`, such as "`a[i, j]`".
+    pub fn access_name(&self, span: Span) -> String {
+        let subscripts: Vec<&str> = self.sources.snippet(span).split_whitespace().collect();
+        if !subscripts.first().is_some_and(|it| it.starts_with('[')) {
+            return format!("an access at line {}", self.line(span));
+        }
+        let before = &self.sources.text(span.file)[..self.sources.range(span).start];
+        let array = before.rsplit(is_separator).next().unwrap_or_default();
+        format!("`{array}{}`", subscripts.join(" "))
     }
+}
+
+fn is_separator(letter: char) -> bool {
+    !letter.is_alphanumeric() && letter != '_'
 }

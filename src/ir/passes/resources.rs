@@ -210,6 +210,32 @@ pub struct Choice {
     /// With the time to configure its operators.
     pub cycles: f64,
     pub resources: Resources,
+    pub limit: Limit,
+}
+
+/// What sets the speed of a choice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    /// Its copies all start an iteration as often as their recurrences allow.
+    Copies,
+    Banks,
+    /// The path between the cache and memory.
+    Bandwidth,
+}
+
+impl Limit {
+    /// Takes the cycles that each limit alone would need. One that is nearly reached counts, since
+    /// further copies would then gain nothing.
+    pub fn of(starts: f64, banks: f64, bandwidth: f64) -> Limit {
+        const NEARLY: f64 = 0.8;
+        if bandwidth >= starts.max(banks) {
+            Limit::Bandwidth
+        } else if banks >= NEARLY * starts {
+            Limit::Banks
+        } else {
+            Limit::Copies
+        }
+    }
 }
 
 /// The choice that a nest is given.
@@ -219,6 +245,7 @@ pub struct Grant {
     pub choice: usize,
     /// What a clearly faster choice would have needed more of, if there is one.
     pub short_of: Option<Resource>,
+    pub limit: Limit,
 }
 
 /// A step must save this fraction of a nest's cycles. The estimates are not better than that.
@@ -247,6 +274,7 @@ pub fn share_out(nests: &[Vec<Choice>], spare: Resources) -> Vec<Grant> {
     let grant = |(choices, choice): (&Vec<Choice>, usize)| Grant {
         choice,
         short_of: short_of(choices, choices[choice], spare, whole),
+        limit: choices[choice].limit,
     };
     nests.iter().zip(current).map(grant).collect()
 }

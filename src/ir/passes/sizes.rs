@@ -99,7 +99,7 @@ pub fn fill(builder: &mut Builder, alloc: AllocInst, placement: Placement, count
     let info = LoopInfo {
         counting: Counting::INDICES,
         parallel: true,
-        copies: Some(1),
+        copies: None,
     };
     builder.for_loop(info, range, &[], |builder, counter, _| {
         let index = builder.compute(Add, &[placement.offset, counter]);

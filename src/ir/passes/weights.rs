@@ -3,8 +3,8 @@
 //! Sizes are mostly unknown when compiling. All loops of unknown length are guessed to be equally
 //! long, and that length is shorter in a program whose nests are deeper.
 
-use super::iterations::known_trips;
-use crate::ir::analysis::Intervals;
+use super::iterations::{known_trips, strip_length};
+use crate::ir::analysis::{Definitions, Intervals};
 use crate::ir::{Inst, Region};
 
 /// The guess, by the greatest number of such loops around one point.
@@ -12,15 +12,16 @@ const USUAL_TRIPS: [f64; 6] = [1.0, 65_536.0, 384.0, 100.0, 48.0, 32.0];
 
 pub struct Weights<'a> {
     intervals: &'a Intervals,
-    pub usual_trips: f64,
+    definitions: &'a Definitions,
+    usual_trips: f64,
 }
 
 /// An innermost loop, after the loops around it that hold no other loop.
 pub struct Chain<'a> {
     pub loops: Vec<&'a Inst>,
-    /// How often each of them starts.
+    /// How often each of them starts, and its iterations each time.
     pub runs: Vec<f64>,
-    pub usual_trips: f64,
+    pub trips: Vec<f64>,
     /// The loops around the chain, from the outermost.
     pub around: Vec<&'a Inst>,
 }
@@ -40,21 +41,45 @@ impl<'a> Chain<'a> {
 }
 
 impl<'a> Weights<'a> {
-    pub fn new(body: &Region, intervals: &'a Intervals) -> Weights<'a> {
-        let depth = unknown_depth(body, intervals).min(USUAL_TRIPS.len() - 1);
-        Weights {
+    pub fn new(body: &Region, intervals: &'a Intervals, definitions: &'a Definitions) -> Self {
+        let mut weights = Weights {
             intervals,
-            usual_trips: USUAL_TRIPS[depth],
-        }
+            definitions,
+            usual_trips: 1.0,
+        };
+        weights.usual_trips = USUAL_TRIPS[weights.unknown_depth(body).min(USUAL_TRIPS.len() - 1)];
+        weights
+    }
+
+    fn unknown_depth(&self, region: &Region) -> usize {
+        let depths = region.insts.iter().map(|inst| {
+            let is_bounded = inst.as_for().is_some_and(|it| {
+                known_trips(it, self.intervals)
+                    .or(strip_length(it, self.definitions))
+                    .is_some()
+            });
+            let inside = inst.regions.iter().map(|it| self.unknown_depth(it));
+            inside.max().unwrap_or(0) + usize::from(inst.op.is_loop() && !is_bounded)
+        });
+        depths.max().unwrap_or(0)
     }
 
     /// Returns the iterations of a loop, and 1 for any other instruction.
     pub fn trips(&self, inst: &Inst) -> f64 {
-        match inst.as_for().and_then(|it| known_trips(it, self.intervals)) {
-            Some(trips) => trips as f64,
-            None if inst.op.is_loop() => self.usual_trips,
-            None => 1.0,
+        let Some(for_loop) = inst.as_for() else {
+            return if inst.op.is_loop() {
+                self.usual_trips
+            } else {
+                1.0
+            };
+        };
+        if let Some(trips) = known_trips(for_loop, self.intervals) {
+            return trips as f64;
         }
+        let strip = strip_length(for_loop, self.definitions);
+        let length = strip.map_or(self.usual_trips, |it| self.usual_trips.min(it as f64));
+        let step = self.intervals[for_loop.step()].as_constant().unwrap_or(1);
+        (length / step.abs().max(1) as f64).max(1.0)
     }
 
     /// Returns the chain of each innermost loop, in program order.
@@ -85,7 +110,7 @@ impl<'a> Weights<'a> {
                 chains.push(Chain {
                     loops: Vec::new(),
                     runs: Vec::new(),
-                    usual_trips: self.usual_trips,
+                    trips: Vec::new(),
                     around: Vec::new(),
                 });
             }
@@ -97,6 +122,7 @@ impl<'a> Weights<'a> {
                 && chain.loops.first().is_none_or(holds_directly)
             {
                 chain.loops.insert(0, inst);
+                chain.trips.insert(0, self.trips(inst));
                 chain
                     .runs
                     .insert(0, around.iter().map(|it| self.trips(it)).product());
@@ -104,15 +130,4 @@ impl<'a> Weights<'a> {
             }
         }
     }
-}
-
-fn unknown_depth(region: &Region, intervals: &Intervals) -> usize {
-    let depths = region.insts.iter().map(|inst| {
-        let is_known = inst
-            .as_for()
-            .is_some_and(|it| known_trips(it, intervals).is_some());
-        let inside = inst.regions.iter().map(|it| unknown_depth(it, intervals));
-        inside.max().unwrap_or(0) + usize::from(inst.op.is_loop() && !is_known)
-    });
-    depths.max().unwrap_or(0)
 }

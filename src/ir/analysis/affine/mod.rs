@@ -7,6 +7,7 @@
 //! | --- | --- |
 //! | `polynomial` | indices such as `i × n + j` |
 //! | `system` | linear constraints, and Fourier-Motzkin elimination |
+//! | `bounds` | the bounds of loops, from such constraints |
 //! | `forms` | reads each bound and index of a function into those forms |
 //! | `nest` | one nest's loops and accesses |
 //! | `dependence` | the pairs of iterations in which two accesses use one element |
@@ -14,6 +15,7 @@
 //! Every answer is conservative: a dependence is left out only where it is proved not to exist.
 //! `tests` compares the answers with an enumeration of the iterations.
 
+mod bounds;
 mod dependence;
 mod forms;
 mod nest;
@@ -22,8 +24,9 @@ mod system;
 #[cfg(test)]
 mod tests;
 
+pub use bounds::{has_small_factors, loop_bounds, outermost_bounds, remove_redundant};
 pub use dependence::{Dependence, distance, later};
 pub use forms::{Forms, MODERATE};
-pub use nest::Nest;
+pub use nest::{Nest, Reference};
 pub use polynomial::{Monomial, Polynomial};
 pub use system::{System, eliminate};

@@ -10,7 +10,7 @@ use super::system::System;
 use crate::ir::analysis::linear::Linear;
 use crate::ir::function::Inst;
 use crate::ir::ids::{InstId, LoopId, Value};
-use crate::ir::op::AccessKind;
+use crate::ir::op::Op;
 use crate::ir::operands::ForLoop;
 
 /// Every two accesses are compared, so larger nests are not analysed.
@@ -45,7 +45,7 @@ pub struct Reference {
     pub loops: Vec<usize>,
     /// The index in terms of the variables, if it is affine.
     pub index: Option<Polynomial>,
-    /// It stands in an arm of a branch.
+    /// It stands in an arm of a branch that may test a counter.
     pub is_conditional: bool,
 }
 
@@ -67,8 +67,7 @@ impl Nest {
     pub fn of(root: &Inst, forms: &Forms) -> Option<Nest> {
         let id = root.as_for()?.id();
         let is_other_use = |inst: &Inst| {
-            let access = inst.as_plain_load().or(inst.as_plain_store());
-            let is_plain = access.is_some_and(|it| !matches!(it.kind(), AccessKind::Update(_)));
+            let is_plain = inst.as_plain_load().or(inst.as_plain_store()).is_some();
             (inst.op.uses_memory() && !is_plain) || inst.fresh_base().is_some()
         };
         if forms.accesses.within(root.id).len() > MOST_REFERENCES || root.any(&is_other_use) {
@@ -163,13 +162,30 @@ impl Collector<'_> {
         if self.around.len() > MOST_DEPTH {
             return None;
         }
-        let is_conditional =
-            is_conditional || (inst.as_for().is_none() && !inst.regions.is_empty());
+        let tests_counter = inst
+            .as_branch()
+            .is_some_and(|it| self.may_follow_counter(it.condition(), MOST_DEPTH));
+        let is_conditional = is_conditional || tests_counter;
         for inner in inst.regions.iter().flat_map(|region| &region.insts) {
             self.inst(inner, is_conditional)?;
         }
         self.around.truncate(depth);
         Some(())
+    }
+
+    /// Returns whether a value may be computed from a counter, other than by loading. The search
+    /// goes through `levels` operations.
+    fn may_follow_counter(&self, value: Value, levels: usize) -> bool {
+        let definitions = &self.forms.definitions;
+        match definitions.op(value) {
+            _ if self.forms.is_outside(value, self.root) => false,
+            Some(Op::Access(_)) => false,
+            Some(op) if op.is_expression() && levels > 0 => {
+                let mut operands = definitions.args(value).iter();
+                operands.any(|&operand| self.may_follow_counter(operand, levels - 1))
+            }
+            _ => true,
+        }
     }
 
     fn normalise(&self, for_loop: ForLoop) -> Option<NestLoop> {

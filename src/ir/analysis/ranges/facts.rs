@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use crate::base::value::{ScalarType, Signature};
+use crate::base::value::{Argument, ScalarType, Signature};
 use crate::ir::analysis::definitions::Definitions;
 use crate::ir::analysis::interval::Interval;
 use crate::ir::analysis::linear::{Linear, Term};
@@ -41,8 +41,12 @@ pub struct Ranges<'a> {
     pub definitions: Definitions,
     pub(super) known: SecondaryMap<Value, Known>,
     values_defined: u32,
+    /// The arguments so far that are valid dimensions.
+    pub(super) sizes: Vec<(Argument, Value)>,
     /// The number of loops around the current point.
     pub(super) current_depth: usize,
+    /// The number of regions around the current point, but for the function's body.
+    pub(super) region_depth: usize,
     /// For each inequality in force, from the oldest, the value that stores it.
     pub(super) inequality_owners: Vec<Value>,
 }
@@ -57,7 +61,9 @@ impl<'a> Ranges<'a> {
             definitions: Definitions::default(),
             known: SecondaryMap::new(),
             values_defined: 0,
+            sizes: Vec::new(),
             current_depth: 0,
+            region_depth: 0,
             inequality_owners: Vec::new(),
         }
     }
@@ -236,7 +242,10 @@ impl Ranges<'_> {
 
     /// Records that `a + gap <= b`, until the current region is left.
     pub(super) fn assume_ordered(&mut self, a: Value, gap: i128, b: Value) {
-        let fact = self.margin(a, gap, b);
+        self.assume_not_negative(self.margin(a, gap, b));
+    }
+
+    pub(super) fn assume_not_negative(&mut self, fact: Linear) {
         if let Some(latest) = self.latest_term(&fact) {
             self.known[latest.value].inequalities.push(fact);
             self.inequality_owners.push(latest.value);

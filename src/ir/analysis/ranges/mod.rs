@@ -13,6 +13,7 @@
 
 mod arithmetic;
 mod facts;
+mod shapes;
 mod transfer;
 
 pub use facts::{Intervals, Ranges};

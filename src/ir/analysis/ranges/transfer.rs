@@ -63,6 +63,7 @@ impl Ranges<'_> {
             inequalities: self.inequality_owners.len(),
             depth: self.current_depth,
         };
+        self.region_depth += 1;
         self.current_depth += usize::from(inst.op.is_loop());
         for &param in &region.params {
             self.introduce(param);
@@ -91,6 +92,7 @@ impl Ranges<'_> {
             self.known[owner].inequalities.pop();
         }
         self.current_depth = checkpoint.depth;
+        self.region_depth -= 1;
     }
 
     /// Records that a loop's counter lies between its bounds, if the sign of the step is known.
@@ -178,6 +180,10 @@ impl Ranges<'_> {
             }
             Op::Argument(argument) if self.is_size(argument) => {
                 self.narrow(result, Interval::new(0, MAX_DIMENSION.into()));
+                // Folding puts the arguments at the top, where they are visible to all that follows.
+                if self.region_depth == 0 {
+                    self.pass_size(argument, result);
+                }
             }
             Op::Scalar(op) if !op.ty.is_float() && self.definitions.is_pure(inst) => {
                 self.pass_arithmetic(op.operation, &inst.args, result, ty);

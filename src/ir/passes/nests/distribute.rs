@@ -18,9 +18,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::value::Operation::{Add, Min, Sub};
-use crate::base::value::{Counting, Signature};
-use crate::ir::analysis::affine::{Forms, MODERATE, Nest};
+use crate::base::value::Signature;
+use crate::ir::analysis::affine::{Forms, Nest};
 use crate::ir::copy::Renaming;
+use crate::ir::passes::iterations::{counts_up_moderately, strip_length};
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::edit;
 use crate::ir::{
@@ -29,7 +30,7 @@ use crate::ir::{
 };
 
 /// The iterations in a strip. Each strip waits for its pieces in turn, so it should be long.
-const STRIP: i64 = 1024;
+const STRIP: u64 = 1024;
 
 /// Distributes the innermost loops that want it. Returns whether there were any, since the loops
 /// around them may then want it too.
@@ -97,7 +98,7 @@ impl Distributor<'_, '_> {
         let message = format!("distributed {name} into {} loops", plan.pieces.len());
         self.remarks.did(span, Transformation::Distribute, message);
         if !plan.expanded.is_empty() {
-            let message = format!("passed values between them in arrays, {STRIP} at a time");
+            let message = "passed values between those loops in temporary arrays".to_owned();
             self.remarks.did(span, Transformation::Expand, message);
         }
     }
@@ -120,6 +121,8 @@ struct Plan<'a> {
     pieces: Vec<Piece>,
     /// The values that cross in temporary arrays.
     expanded: Vec<Value>,
+    /// The most iterations that the loop has, if it is a short strip already.
+    strip: Option<u64>,
 }
 
 /// Choosing the cuts.
@@ -152,17 +155,11 @@ impl<'a> Plan<'a> {
 
         let plan = body.cut(root, &cuts, &dependent)?;
         let is_scalar = |&value: &Value| matches!(builder.types[value], Type::Scalar(_));
-        let can_expand = plan.expanded.iter().all(is_scalar) && can_run_in_strips(for_loop, forms);
+        let can_expand = plan.expanded.iter().all(is_scalar)
+            && for_loop.state_params().is_empty()
+            && counts_up_moderately(for_loop, &forms.intervals);
         (plan.pieces.len() > 1 && (plan.expanded.is_empty() || can_expand)).then_some(plan)
     }
-}
-
-fn can_run_in_strips(for_loop: ForLoop, forms: &Forms) -> bool {
-    let [start, end, step] = for_loop.range().values().map(|it| forms.intervals[it]);
-    let bounds = start.hull(end);
-    let is_moderate = bounds.min >= -MODERATE && bounds.max <= MODERATE;
-    let counts_up = for_loop.counting() == Counting::INDICES && step.as_constant() == Some(1);
-    counts_up && is_moderate && for_loop.state_params().is_empty()
 }
 
 /// The body of a loop that may be cut. A cut is the position of the first instruction after it.
@@ -265,6 +262,7 @@ impl<'a, 'b> Body<'a, 'b> {
             for_loop: self.for_loop,
             pieces: Vec::new(),
             expanded: Vec::new(),
+            strip: strip_length(self.for_loop, definitions).filter(|&it| it <= STRIP),
         };
         let mut end = self.insts.len();
         for &start in cuts.iter().rev().chain(&[0]) {
@@ -319,16 +317,19 @@ impl Plan<'_> {
         for &value in &self.expanded {
             let storage = Storage {
                 element: builder.scalar_type(value),
-                capacity: Some(STRIP as u64),
+                capacity: Some(self.strip.unwrap_or(STRIP)),
                 stack: false,
             };
             arrays.push(builder.storage(storage).base);
+        }
+        if self.strip.is_some() {
+            return self.add_pieces(builder, range, &arrays);
         }
         let info = LoopInfo {
             parallel: false,
             ..self.for_loop.info()
         };
-        let step = builder.index(STRIP);
+        let step = builder.index(STRIP as i64);
         builder.for_loop(
             info,
             LoopRange { step, ..range },

@@ -20,8 +20,8 @@ use rustc_hash::FxHashMap;
 use super::calculator::{Calculator, all_of};
 use crate::base::value::Operation::{Ge, Le};
 use crate::base::value::{ScalarType, Signature, Test};
-use crate::ir::analysis::Interval;
-use crate::ir::analysis::affine::{Forms, MODERATE, Nest, Polynomial};
+use crate::ir::analysis::affine::{Forms, MODERATE, Nest, Polynomial, Reference, loop_bounds};
+use crate::ir::analysis::{Interval, Linear};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::edit;
@@ -142,7 +142,11 @@ impl NestTest {
             return None;
         }
         let mut checks: FxHashMap<InstId, &Inst> = FxHashMap::default();
-        root.visit(&mut |inst| checks.extend([(inst.id, inst)]));
+        let mut store_indices: Vec<Value> = Vec::new();
+        root.visit(&mut |inst| {
+            checks.insert(inst.id, inst);
+            store_indices.extend(inst.as_plain_store().map(|store| store.index()));
+        });
 
         let mut test = NestTest::default();
         for reference in &nest.checks {
@@ -152,23 +156,61 @@ impl NestTest {
                 Test::AtMost => 0,
                 Test::Equal | Test::Differs => return None,
             };
-            // A check under a branch may well rely on the branch, and then the test would fail.
+            // A check under a test of a counter may rely on that test, and then ours would fail.
             let is_index = builder.scalar_type(check.value) == ScalarType::I64;
             if reference.is_conditional || !is_index || !forms.is_outside(check.limit, id) {
                 return None;
             }
             let value = reference.index.as_ref()?;
-            let least = extreme(value, &reference.loops, &nest, -1)?;
-            let greatest = extreme(value, &reference.loops, &nest, 1)?;
+            let domain = Domain::of(reference, &nest)?;
+            let least = domain.extreme(value, -1)?;
+            let greatest = domain.extreme(value, 1)?;
             test.keep_small(&[value, &least, &greatest], &nest)?;
             let beyond = greatest.plus(&Polynomial::number(gap));
             test.orders.push([Polynomial::default(), least]);
             test.orders.push([beyond, Polynomial::of(check.limit)]);
+            if store_indices.contains(&checks[&reference.inst].result()) {
+                test.keep_rows_apart(value, &domain, &nest);
+            }
         }
         let moderate = Interval::new(-MODERATE, MODERATE);
         let bound_symbols = nest.bound_symbols().into_iter();
         test.symbols.extend(bound_symbols.map(|it| (it, moderate)));
-        Some(test)
+        test.may_pass(&nest).then_some(test)
+    }
+
+    /// For an index such as `i × stride + j`, also tests that the columns are fewer than `stride`.
+    /// Dependence analysis then knows that different rows have different elements.
+    fn keep_rows_apart(&mut self, index: &Polynomial, domain: &Domain, nest: &Nest) -> Option<()> {
+        let strides = domain.variables.iter().map(|&it| index.stride(it));
+        let mut row_lengths = strides.filter(|it| it.as_constant().is_none());
+        let row_length = row_lengths
+            .next()
+            .filter(|it| it.terms().all(|(_, factor)| factor > 0))?;
+        if row_lengths.any(|other| other != row_length) {
+            return None;
+        }
+        let column = index.terms_where(|it| it.len() == 1 && nest.is_variable(it[0]));
+        let width = domain
+            .extreme(&column, 1)?
+            .minus(&domain.extreme(&column, -1)?);
+        let width = width.plus(&Polynomial::number(1));
+        self.keep_small(&[&width], nest)?;
+        self.orders.push([width, row_length]);
+        Some(())
+    }
+
+    /// Returns false if the test is sure to fail, since its extremes are too cautious.
+    fn may_pass(&self, nest: &Nest) -> bool {
+        let margins = self
+            .orders
+            .iter()
+            .map(|[lesser, greater]| greater.minus(lesser));
+        let mut system = nest.facts.clone();
+        system
+            .inequalities
+            .extend(margins.filter_map(|it| it.as_linear()));
+        system.is_feasible()
     }
 
     /// Bounds the symbols of polynomials so that none can overflow. A symbol in a product must not
@@ -237,28 +279,43 @@ pub fn within(
     conditions
 }
 
-/// Returns the greatest value of a polynomial if `sign` is 1, and the least if it is -1. Each
-/// variable is replaced by one of its bounds, from the innermost of the `loops` outward.
-fn extreme(value: &Polynomial, loops: &[usize], nest: &Nest, sign: i128) -> Option<Polynomial> {
-    let mut extreme = value.clone();
-    for nest_loop in loops.iter().rev().map(|&at| &nest.loops[at]) {
-        let variable = nest_loop.variable?;
-        let stride = extreme.stride(variable);
-        let Some((_, factor)) = stride.terms().next() else {
-            continue;
-        };
-        if stride
-            .terms()
-            .any(|(_, other)| other.signum() != factor.signum())
-        {
-            return None;
-        }
-        // An upper bound is a constraint in which the variable has the factor -1.
-        let wanted = -sign * factor.signum();
-        let mut constraints = nest_loop.constraints.iter();
-        let constraint = constraints.find(|it| it.factor(variable) == wanted)?;
-        let bound = Polynomial::of(variable).plus_scaled(-wanted, &Polynomial::from(constraint));
-        extreme = extreme.substitute(variable, &bound);
+/// The loops around a check, each with the bounds within which the check runs at all.
+struct Domain {
+    variables: Vec<Value>,
+    bounds: Vec<Vec<Linear>>,
+}
+
+impl Domain {
+    fn of(reference: &Reference, nest: &Nest) -> Option<Domain> {
+        let loops = || reference.loops.iter().map(|&at| &nest.loops[at]);
+        let variables: Vec<Value> = loops().map(|it| it.variable).collect::<Option<_>>()?;
+        let constraints: Vec<Linear> = loops().flat_map(|it| it.constraints.clone()).collect();
+        let bounds = loop_bounds(&constraints, &variables, &nest.facts)?;
+        Some(Domain { variables, bounds })
     }
-    Some(extreme)
+
+    /// Returns a bound that a polynomial does not exceed if `sign` is 1, and that it does not fall
+    /// below if `sign` is -1. Each variable is replaced by one of its bounds, the innermost first.
+    fn extreme(&self, value: &Polynomial, sign: i128) -> Option<Polynomial> {
+        let mut extreme = value.clone();
+        for (&variable, bounds) in self.variables.iter().zip(&self.bounds).rev() {
+            let stride = extreme.stride(variable);
+            let Some((_, factor)) = stride.terms().next() else {
+                continue;
+            };
+            if stride
+                .terms()
+                .any(|(_, other)| other.signum() != factor.signum())
+            {
+                return None;
+            }
+            // An upper bound is a constraint in which the variable has the factor -1.
+            let wanted = -sign * factor.signum();
+            let constraint = bounds.iter().find(|it| it.factor(variable) == wanted)?;
+            let bound =
+                Polynomial::of(variable).plus_scaled(-wanted, &Polynomial::from(constraint));
+            extreme = extreme.substitute(variable, &bound);
+        }
+        Some(extreme)
+    }
 }

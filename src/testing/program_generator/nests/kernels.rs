@@ -15,7 +15,7 @@ type RangeRule<'a> = &'a dyn Fn(&mut Generator) -> Range;
 
 impl Generator {
     pub fn nest(&mut self) -> String {
-        match self.choices.below(20) {
+        match self.choices.below(25) {
             0..8 => {
                 let depth = self.choices.weighted(&[(2, 1), (5, 2), (4, 3), (1, 4)]);
                 self.statement(depth)
@@ -25,13 +25,18 @@ impl Generator {
             13..16 => self.stencil(),
             16 => self.pivoting(),
             17 | 18 => self.recurrence_at_a_distance(),
+            20 => self.sum_then_update(),
+            21 => self.substitution(),
+            22 => self.neighbouring_loops(),
+            23 => self.sums_in_a_small_array(),
+            24 => self.sweep_in_place(),
             _ if self.choices.one_in(3) => self.rows_in_state(),
             _ => self.pivoting(),
         }
     }
 
     /// Writes `depth` loops around `body`.
-    fn loops(&mut self, depth: usize, range: RangeRule, body: Body) -> String {
+    pub fn loops(&mut self, depth: usize, range: RangeRule, body: Body) -> String {
         if depth == 0 {
             return body(self);
         }
@@ -60,7 +65,7 @@ impl Generator {
         format!("let {name} = {sum};\n{}", self.assign(&target, value))
     }
 
-    fn sum(&mut self, first: &str, depth: usize, range: RangeRule, term: Body) -> String {
+    pub fn sum(&mut self, first: &str, depth: usize, range: RangeRule, term: Body) -> String {
         if depth == 0 {
             let term = term(self);
             return self.recurrence(first.to_owned(), term);

@@ -19,6 +19,7 @@ mod comparison;
 mod domain;
 mod fabrics;
 mod generator;
+mod imperfect;
 mod kernels;
 mod loops;
 mod nest;

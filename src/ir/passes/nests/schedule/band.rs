@@ -20,15 +20,13 @@ use rustc_hash::FxHashMap;
 use crate::base::value::Operation::{And, Not};
 use crate::base::value::ScalarType;
 use crate::ir::analysis::Linear;
-use crate::ir::analysis::affine::{Dependence, Forms, Nest, Polynomial, System};
+use crate::ir::analysis::affine::{Dependence, Forms, Nest, Polynomial, System, has_small_factors};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::iterations::known_trips;
 use crate::ir::{Builder, ForLoop, Inst, InstId, LoopInfo, Op, Origin, State, Type, Value};
 
 /// Larger bodies gain little from copies, and would take long to plan.
 const MOST_STEPS: usize = 600;
-/// Bounds with larger factors could overflow when they are combined.
-const LARGEST_FACTOR: i128 = 64;
 
 /// One of a band's loops.
 #[derive(Clone)]
@@ -138,11 +136,11 @@ pub struct Band {
 }
 
 impl Band {
-    /// Reads the band of a `chain` of loops, each of which holds the next. The last holds none. A
-    /// loop of unknown length is guessed to have `usual_trips` iterations.
+    /// Reads the band of a `chain` of loops, each of which holds the next. The last holds none.
+    /// `trips` has a guess at the length of each.
     pub fn of(
         chain: &[&Inst],
-        usual_trips: f64,
+        trips: &[f64],
         forms: &Forms,
         builder: &mut Builder,
     ) -> Option<Band> {
@@ -188,13 +186,12 @@ impl Band {
         band.unbounded_symbols
             .retain(|&it| !nest.is_moderate(it, forms));
         for (depth, for_loop) in loops.iter().enumerate() {
-            let trips = known_trips(*for_loop, &forms.intervals);
             band.dimensions.push(Dimension {
                 variable: for_loop.counter(),
                 origin: chain[depth].origin,
                 info: for_loop.info(),
-                trips: trips.map_or(usual_trips, |trips| trips.max(1) as f64),
-                is_exact: trips.is_some(),
+                trips: trips[depth].max(1.0),
+                is_exact: known_trips(*for_loop, &forms.intervals).is_some(),
                 is_framed: frame.is_some_and(|frame| depth >= frame),
             });
         }
@@ -258,10 +255,6 @@ impl Band {
     pub fn is_parallel(&self, dimension: &Dimension) -> bool {
         !dimension.is_framed && !self.links.iter().any(|link| self.crosses(link, dimension))
     }
-}
-
-pub fn has_small_factors(sum: &Linear) -> bool {
-    sum.terms.iter().all(|it| it.factor.abs() <= LARGEST_FACTOR)
 }
 
 /// Returns the state that goes through `loops`, which hand it from one to the next unchanged.

@@ -7,6 +7,8 @@ use super::outer::OuterKind;
 use super::reuse::SHORTEST_RUN;
 use crate::base::source::Span;
 use crate::ir::passes::remarks::{Remarks, Transformation};
+use crate::ir::passes::weights::Chain;
+use crate::ir::{Inst, Op};
 
 /// Distances are worked out up to this.
 const FARTHEST: i128 = 1 << 14;
@@ -100,12 +102,12 @@ fn order_and_copies(emitter: &Emitter, remarks: &Remarks) -> Vec<(Transformation
 }
 
 fn reuse(emitter: &Emitter, remarks: &Remarks) -> Vec<(Transformation, String)> {
-    let access = |family: usize| remarks.quoted(emitter.families.families[family].origin.span);
+    let access = |family: usize| remarks.access_name(emitter.families.families[family].origin.span);
     let mut said = Vec::new();
     for promotion in &emitter.kernel.promotions {
         let message = format!(
             "kept {} in the fabric",
-            remarks.quoted(promotion.origin.span)
+            remarks.access_name(promotion.origin.span)
         );
         said.push((Transformation::Promote, message));
     }
@@ -157,9 +159,41 @@ pub fn describe_dependences(band: &Band, remarks: &mut Remarks) {
         let message = format!(
             "{} is sequential: {} {verb} the element of {} at a distance of {distance}",
             remarks.loop_name(dimension.origin.span),
-            remarks.quoted(sink.inst.origin.span),
-            remarks.quoted(source.inst.origin.span),
+            remarks.access_name(sink.inst.origin.span),
+            remarks.access_name(source.inst.origin.span),
         );
         remarks.held_back(dimension.origin.span, message);
     }
+}
+
+/// Says what kept a chain's loops from being scheduled together. `width` of them made a band.
+pub fn describe_obstacle(chain: &Chain, width: usize, remarks: &mut Remarks) {
+    let Some(left_out) = chain.loops.iter().rev().nth(width) else {
+        return;
+    };
+    let mut obstacles = Vec::new();
+    left_out.visit(&mut |inst| obstacles.extend(obstacle(inst, remarks)));
+    let has_state = left_out.states().next().is_some();
+    let reason = match obstacles.into_iter().next() {
+        Some(reason) => reason,
+        None if has_state => "each iteration needs the state of the one before".to_owned(),
+        None => "its bounds or the code between its loops are not regular enough".to_owned(),
+    };
+    let name = remarks.loop_name(left_out.origin.span);
+    remarks.held_back(
+        left_out.origin.span,
+        format!("{name} keeps its order, because {reason}"),
+    );
+}
+
+fn obstacle(inst: &Inst, remarks: &Remarks) -> Option<String> {
+    let line = remarks.line(inst.origin.span);
+    Some(match inst.op {
+        Op::While => format!("the loop at line {line} ends on a test"),
+        Op::Check(_) => format!("a check at line {line} must be made in every iteration"),
+        Op::Access(access) if access.shared => format!("line {line} has an atomic access"),
+        Op::Fence | Op::Cluster(_) => format!("line {line} waits for all earlier accesses"),
+        _ if inst.fresh_base().is_some() => format!("line {line} makes an array"),
+        _ => return None,
+    })
 }

@@ -6,11 +6,10 @@
 //! Legal because no dependence crosses a parallel loop, so such a loop may stand anywhere.
 
 use super::band::Band;
-use super::bounds::{loop_bounds, remove_redundant};
 use super::kernel::Kernel;
 use crate::ir::Value;
 use crate::ir::analysis::Linear;
-use crate::ir::analysis::affine::{System, eliminate};
+use crate::ir::analysis::affine::{System, eliminate, loop_bounds, remove_redundant};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {

@@ -15,14 +15,13 @@
 //! | `band` | reads nested loops into a list of steps, with their dependences |
 //! | `outer` | wavefronts, index-set splitting and blocks, where no loop is parallel |
 //! | `promote`, `kernel` | keep sums out of memory, and find what may be done with each step |
-//! | `layout`, `bounds` | interchange |
+//! | `layout` | interchange |
 //! | `reuse`, `lengths` | loads that copies share, shift registers, and loads before the inner loop |
 //! | `search` | unroll-and-jam, lanes and tiles |
 //! | `model`, `options` | estimate each candidate |
 //! | `emit`, `describe` | add the code of the chosen one, and the remarks |
 
 mod band;
-mod bounds;
 mod describe;
 mod emit;
 mod kernel;
@@ -38,7 +37,7 @@ mod search;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use self::describe::{describe_dependences, describe_schedule};
+use self::describe::{describe_dependences, describe_obstacle, describe_schedule};
 use self::emit::Emitter;
 use self::lengths::Lengths;
 use self::options::{Candidate, Planner};
@@ -48,7 +47,7 @@ use crate::ir::analysis::affine::Forms;
 use crate::ir::passes::options::PassOptions;
 use crate::ir::passes::overlap::Overlap;
 use crate::ir::passes::remarks::Remarks;
-use crate::ir::passes::resources::{Choice, Resource, Resources, share_out};
+use crate::ir::passes::resources::{Choice, Grant, Resources, share_out};
 use crate::ir::passes::weights::Chain;
 use crate::ir::rewrite::{Rewrite, edit, rewrite};
 use crate::ir::{Builder, Function, InstId, Region, Table};
@@ -56,7 +55,7 @@ use crate::ir::{Builder, Function, InstId, Region, Table};
 /// The schedule that a nest is given.
 struct Decision {
     candidate: Candidate,
-    short_of: Option<Resource>,
+    grant: Grant,
 }
 
 pub fn schedule_nests(
@@ -84,11 +83,7 @@ pub fn schedule_nests(
 
     let mut number = 0;
     rewrite(function, |builder, inst| {
-        let Some(Decision {
-            candidate,
-            short_of,
-        }) = decisions.get(&inst.id)
-        else {
+        let Some(Decision { candidate, grant }) = decisions.get(&inst.id) else {
             return Rewrite::Keep(inst);
         };
         let Candidate {
@@ -112,7 +107,7 @@ pub fn schedule_nests(
         };
         emitter.add(builder, &inst);
         describe_schedule(&emitter, inst.origin.span, remarks);
-        remarks.ran_out(inst.origin.span, *short_of);
+        remarks.ran_out(inst.origin.span, *grant);
         Rewrite::Replace(Vec::new())
     });
 }
@@ -137,9 +132,11 @@ fn decide(
     chains.retain(Chain::may_have_copies);
     let mut nests = Vec::new();
     for chain in &chains {
-        let mut nest = planner.options(chain, overlap.as_written(chain), builder);
-        if let Some(band) = nest.widest.take() {
-            describe_dependences(&band, remarks);
+        let nest = planner.options(chain, overlap.as_written(chain), builder);
+        let width = nest.widest.as_ref().map_or(0, |band| band.dimensions.len());
+        describe_obstacle(chain, width, remarks);
+        if let Some(band) = &nest.widest {
+            describe_dependences(band, remarks);
         }
         nests.push(nest);
     }
@@ -162,17 +159,14 @@ fn decide(
 
     let spare = planner.budget - Resources::of_region(body, &forms.definitions);
     let mut decisions = FxHashMap::default();
-    for (mut nest, grant) in nests.into_iter().zip(share_out(&choices, spare)) {
+    let grants = share_out(&choices, spare);
+    for ((mut nest, chain), grant) in nests.into_iter().zip(&chains).zip(grants) {
+        if grant.choice == 0 {
+            remarks.ran_out(chain.innermost().origin.span, grant);
+        }
         if let Some(position) = grant.choice.checked_sub(1) {
             let candidate = nest.candidates.swap_remove(position);
-            let short_of = grant.short_of;
-            decisions.insert(
-                candidate.arrangement.root,
-                Decision {
-                    candidate,
-                    short_of,
-                },
-            );
+            decisions.insert(candidate.arrangement.root, Decision { candidate, grant });
         }
     }
     decisions

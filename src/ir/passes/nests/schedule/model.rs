@@ -16,7 +16,7 @@ use crate::ir::analysis::Definitions;
 use crate::ir::analysis::affine::Polynomial;
 use crate::ir::passes::accumulation::Accumulation;
 use crate::ir::passes::costs::Costs;
-use crate::ir::passes::resources::{Choice, Resources};
+use crate::ir::passes::resources::{Choice, Limit, Resources};
 use crate::machine::operator::Class;
 
 /// The cycles that routing adds to each operator on a long path.
@@ -51,6 +51,13 @@ pub struct Lane {
     /// The iterations by which a pass starts early, and the longest loop that gathers for it.
     lead: f64,
     gather_cycles: f64,
+}
+
+/// The cycles of one pass: to start its iterations, for its accesses, and then until the next pass.
+struct Pass {
+    starts: f64,
+    banks: f64,
+    wait: f64,
 }
 
 /// The part of the model that depends only on the layout.
@@ -288,8 +295,8 @@ impl Model<'_> {
         let passes = tiles
             * self.groups(&self.layout.parallel, &widths)
             * self.groups(&self.layout.sequential, &widths);
-        let run =
-            passes * self.pass_cycles(schedule, lane, iterations / tiles) + self.drain(schedule);
+        let pass = self.pass(schedule, lane, iterations / tiles);
+        let run = passes * (pass.starts.max(pass.banks) + pass.wait) + self.drain(schedule);
 
         let fronts: f64 = self.kernel.outer.iter().map(|outer| outer.trips).product();
         let computing = runs * fronts * run;
@@ -299,10 +306,11 @@ impl Model<'_> {
         Choice {
             cycles: cycles + self.costs.configuration_cycles(resources),
             resources,
+            limit: Limit::of(pass.starts, pass.banks, transfer / (runs * fronts * passes)),
         }
     }
 
-    fn pass_cycles(&self, schedule: &Schedule, lane: &Lane, iterations: f64) -> f64 {
+    fn pass(&self, schedule: &Schedule, lane: &Lane, iterations: f64) -> Pass {
         let iterations = iterations + lane.lead;
         let accesses = lane.iteration_accesses * iterations + lane.pass_accesses;
         let banks = self
@@ -313,9 +321,13 @@ impl Model<'_> {
             _ if lane.queues > 0.0 => (iterations + 1.0).max(self.queue_latency(schedule)),
             _ => iterations + 1.0,
         };
-        let cycles = starts.max(banks).max(lane.gather_cycles);
+
         let waits = self.kernel.has_ordered_passes && !self.layout.sequential.is_empty();
-        cycles + if waits { self.drain(schedule) } else { 0.0 }
+        Pass {
+            starts: starts.max(lane.gather_cycles),
+            banks,
+            wait: if waits { self.drain(schedule) } else { 0.0 },
+        }
     }
 
     /// Returns the interval of an inner loop that has the accumulators as its state.

@@ -63,7 +63,7 @@ impl Planner<'_> {
             {
                 continue;
             }
-            let Some(band) = Band::of(loops, chain.usual_trips, self.forms, builder) else {
+            let Some(band) = Band::of(loops, &chain.trips[start..], self.forms, builder) else {
                 continue;
             };
             let has_written_count = band.dimensions.iter().any(|it| it.info.copies.is_some());
@@ -83,11 +83,14 @@ impl Planner<'_> {
     }
 
     fn variants(&self, band: &Band, builder: &mut Builder) -> Vec<Wrapped> {
-        // A loop that moves no access repeats the work inside it, and is best left outside.
+        // A loop that moves no access repeats the work inside it. It is best left outside, unless a
+        // wavefront over it is the only way to overlap that work.
         let first = &band.dimensions[0];
         let mut indices = band.steps.iter().filter_map(|step| step.index.as_ref());
         let is_time_loop = !indices.any(|index| index.mentions(first.variable));
-        if is_time_loop && !band.is_parallel(first) {
+        let has_parallel_loop = band.dimensions.iter().any(|it| band.is_parallel(it));
+        let needs_wavefront = band.dimensions.len() == 2 && !has_parallel_loop;
+        if is_time_loop && !band.is_parallel(first) && !needs_wavefront {
             return Vec::new();
         }
         let mut variants = vec![Wrapped {
@@ -95,7 +98,7 @@ impl Planner<'_> {
             band: band.clone(),
         }];
         variants.extend(parts(band, builder));
-        if !band.dimensions.iter().any(|it| band.is_parallel(it)) {
+        if !has_parallel_loop {
             let strip = i128::from(self.costs.cache_lines() / 8).max(64);
             variants.extend(blocks(band, builder));
             variants.extend(wavefront(band, strip, builder));

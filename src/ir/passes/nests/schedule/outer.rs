@@ -15,10 +15,11 @@
 //! A wavefront is legal if every dependence that `i` carries goes to a later `w`. Parts and blocks
 //! keep the order of the iterations, and so need only be useful.
 
-use super::band::{Band, Dimension, Link, has_small_factors};
-use super::bounds::outermost_bounds;
+use super::band::{Band, Dimension, Link};
 use crate::ir::analysis::Linear;
-use crate::ir::analysis::affine::{Polynomial, System, distance, later};
+use crate::ir::analysis::affine::{
+    Polynomial, System, distance, has_small_factors, later, outermost_bounds,
+};
 use crate::ir::{Builder, Origin, Type, Value};
 
 /// A steeper wavefront has too few iterations in each front.

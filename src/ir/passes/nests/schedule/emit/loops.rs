@@ -236,7 +236,7 @@ impl Emitter<'_> {
         depth: usize,
         mut point: Point,
         state: &[Value],
-        add_pass: &dyn Fn(&mut Builder, Point, &[Value]) -> Vec<Value>,
+        add_pass: &impl Fn(&mut Builder, Point, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
         let Some(&dimension) = self.layout.sequential.get(depth) else {
             return add_pass(builder, point, state);

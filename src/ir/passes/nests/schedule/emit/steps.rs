@@ -178,7 +178,8 @@ impl Emitter<'_> {
         if !is_pure && !role.is_repeated {
             guards.extend(self.phase_guard(builder, step.phase, point));
         }
-        if !is_pure && !(step.is_load() && self.lengths.is_some()) {
+        let is_quiet = step.is_load() && self.lengths.is_some();
+        if !is_pure && !is_quiet {
             guards.extend(bound_guards);
             guards.extend(
                 step.condition

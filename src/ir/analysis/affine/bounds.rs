@@ -7,10 +7,16 @@
 //! The innermost loop takes the constraints that mention its variable. Eliminating that variable
 //! leaves the constraints for the loops further out.
 
-use super::band::has_small_factors;
-use crate::ir::Value;
-use crate::ir::analysis::Linear;
-use crate::ir::analysis::affine::{System, eliminate};
+use super::system::{System, eliminate};
+use crate::ir::analysis::linear::Linear;
+use crate::ir::ids::Value;
+
+/// Bounds with larger factors could overflow when they are combined.
+const LARGEST_FACTOR: i128 = 64;
+
+pub fn has_small_factors(sum: &Linear) -> bool {
+    sum.terms.iter().all(|it| it.factor.abs() <= LARGEST_FACTOR)
+}
 
 /// Returns the bounds of each of the loops over `variables`, which go from the outermost inward.
 /// Fails if the bounds could overflow.
