@@ -6,6 +6,7 @@
 //! | `// eval: ARGUMENTS => EXPECTED` | `csa eval` gives EXPECTED |
 //! | `// graph: FLAGS => COUNTS` | the graph has so many operators |
 //! | `// cycles: ARGUMENTS => N` | once mapped, it takes at most N cycles after configuration |
+//! | `// remark: FLAGS => TEXT` | a line of `--remarks` has that text |
 //!
 //! EXPECTED is `raises KIND`, perhaps followed by `on line N`. Or else it is a list of words, each
 //! of which is the result as JSON, or `NAME=JSON` for a `mut` array. A last word such as `~1e-9` is
@@ -55,6 +56,7 @@ impl<'a> Case<'a> {
             "eval" => vec![self.check_answer("eval")],
             "graph" => vec![self.check_graph()],
             "cycles" => vec![self.check_cycles()],
+            "remark" => vec![self.check_remark()],
             kind => panic!("{} has a case of the unknown kind `{kind}`", self.file),
         };
         outcomes.into_iter().filter_map(Result::err).collect()
@@ -94,6 +96,15 @@ impl<'a> Case<'a> {
         let mut counts = self.expected.split_whitespace();
         if graph.is_empty() || !counts.all(|count| has_count(&graph, count)) {
             return Err(self.failure(mode, graph));
+        }
+        Ok(())
+    }
+
+    fn check_remark(&self) -> Result<(), String> {
+        let mode = "build --emit graph --remarks";
+        let remarks = String::from_utf8(csa(&self.command(mode)).stderr).unwrap();
+        if !remarks.contains(self.expected) {
+            return Err(self.failure(mode, remarks));
         }
         Ok(())
     }
@@ -199,6 +210,11 @@ fn language() {
 #[test]
 fn library() {
     check_folder("library");
+}
+
+#[test]
+fn nests() {
+    check_folder("nests");
 }
 
 #[test]

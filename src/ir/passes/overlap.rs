@@ -29,6 +29,7 @@ use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{ForLoop, Function, Inst, InstId, LoopInfo, Op, Region};
 
 const COUNTS: [u32; 14] = [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64];
+const MOST_LANES_WITH_HEAP: u32 = 8;
 /// The cycles that a run of a loop takes beyond its iterations, if the next run must wait for it.
 const DRAIN_CYCLES: f64 = 30.0;
 /// Lanes on an outer loop take the place of the schedules inside it, if the loops that have no
@@ -98,6 +99,7 @@ struct Work {
     /// The part of `cycles` that no schedule and no lanes on a loop in this code will shorten.
     uncovered_cycles: f64,
     bank_cycles: f64,
+    longest_interval: u32,
     /// Some loop has its copies already, so the loops around it get none.
     has_copies: bool,
 }
@@ -107,6 +109,7 @@ impl Work {
         self.cycles += other.cycles;
         self.uncovered_cycles += other.uncovered_cycles;
         self.bank_cycles += other.bank_cycles;
+        self.longest_interval = self.longest_interval.max(other.longest_interval);
         self.has_copies |= other.has_copies;
     }
 }
@@ -214,12 +217,14 @@ impl<'a> Overlap<'a> {
     fn work_of_innermost(&self, inst: &Inst, runs: f64) -> Work {
         let id = inst.loop_id().expect("the instruction is a loop");
         let iterations = runs * self.weights.trips(inst);
-        let cycles = iterations * f64::from(self.recurrences.initiation_interval(inst, id));
+        let interval = self.recurrences.initiation_interval(inst, id);
+        let cycles = iterations * f64::from(interval);
         let accesses = self.recurrences.accesses.within(inst.id).len();
         Work {
             cycles,
             uncovered_cycles: cycles,
             bank_cycles: iterations * accesses as f64 * self.options.costs.scattered_bank_cycles(),
+            longest_interval: interval,
             has_copies: false,
         }
     }
@@ -228,7 +233,12 @@ impl<'a> Overlap<'a> {
         let trips = self.weights.trips(inst);
         let resources = Resources::of_inst(inst, self.recurrences.definitions);
         // The estimates for such loops are rough, so the memory's width caps their copies.
-        let most = f64::from(self.options.costs.banks()).min(trips).max(1.0);
+        let mut most = self.options.costs.banks();
+        // Lanes divide the heap among them, so those that use it only hide a recurrence.
+        if inst.any(&|inner| matches!(inner.op, Op::Reserve(_))) {
+            most = most.min(work.longest_interval).min(MOST_LANES_WITH_HEAP);
+        }
+        let most = f64::from(most).min(trips).max(1.0);
         let counts = COUNTS.into_iter().map(f64::from);
         let choices = counts.take_while(|&count| count <= most).map(|count| {
             let speedup = count * trips / (trips + count - 1.0);

@@ -8,9 +8,9 @@
 
 use super::iterations::known_trips;
 use crate::base::value::Signature;
-use crate::ir::analysis::{Intervals, Ranges};
+use crate::ir::analysis::{Accesses, Intervals, Ranges};
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{ForLoop, Function, Inst, LoopInfo, Op};
+use crate::ir::{ForLoop, Function, LoopInfo, Op};
 
 const MOST_TRIPS: u64 = 16;
 /// The limit for all copies of the body together.
@@ -19,10 +19,11 @@ const MOST_INSTRUCTIONS: u64 = 100;
 /// Returns whether it marked any loop.
 pub fn mark_short_loops(function: &mut Function, signature: &Signature) -> bool {
     let intervals = Ranges::intervals(function, signature);
+    let accesses = Accesses::new(function, signature);
     let mut found = false;
     rewrite(function, |_, mut inst| {
         if let Some(for_loop) = inst.as_for()
-            && let Some(trips) = trips_if_short(for_loop, &intervals)
+            && let Some(trips) = trips_if_short(for_loop, &intervals, &accesses)
         {
             inst.op = Op::For(LoopInfo {
                 parallel: false,
@@ -36,7 +37,7 @@ pub fn mark_short_loops(function: &mut Function, signature: &Signature) -> bool 
     found
 }
 
-fn trips_if_short(for_loop: ForLoop, intervals: &Intervals) -> Option<u32> {
+fn trips_if_short(for_loop: ForLoop, intervals: &Intervals, accesses: &Accesses) -> Option<u32> {
     let body = for_loop.body();
     let trips = known_trips(for_loop, intervals)?;
     if for_loop.info().copies.is_some() || !(2..=MOST_TRIPS).contains(&trips) {
@@ -45,9 +46,14 @@ fn trips_if_short(for_loop: ForLoop, intervals: &Intervals) -> Option<u32> {
     if trips * body.size() as u64 > MOST_INSTRUCTIONS || body.any(&|inst| inst.op.is_loop()) {
         return None;
     }
-    // Once the loop is gone, so is a `par`'s promise that its writes need no order.
-    let writes = |inst: &Inst| inst.as_access().is_some_and(|access| access.writes());
-    if for_loop.info().parallel && body.any(&writes) {
+    // Once the loop is gone, so is a `par`'s promise that its writes need no order. The loop that
+    // fills an array stays too, since each copy of its store would take a port.
+    let only_stores = body
+        .insts
+        .iter()
+        .all(|inst| inst.as_plain_store().is_some());
+    let needs_promise = !accesses.has_independent_iterations(for_loop.id());
+    if for_loop.info().parallel && (needs_promise || only_stores) {
         return None;
     }
     Some(trips as u32)

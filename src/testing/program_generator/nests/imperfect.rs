@@ -108,7 +108,13 @@ impl Generator {
             let above = generator.load(&array, &above);
             let behind = generator.between(1, reach);
             let left = generator.load(&array, &[row, column - behind]);
-            let value = generator.recurrence(above, left);
+            let mut value = generator.recurrence(above, left);
+            if generator.choices.one_in(3) {
+                value = format!(
+                    "({})",
+                    generator.sum(&value, 1, &Self::range, &Self::operand)
+                );
+            }
             let value = format!("({} + {})", generator.scaled(value), generator.operand());
             generator.store(&array, &home, "=", value)
         })

@@ -74,7 +74,12 @@ impl Wrapped {
 
     fn bounds_of(&self, variable: Value) -> Option<Vec<Linear>> {
         let band = &self.band;
-        outermost_bounds(&band.constraints, variable, &self.variables(), &band.facts)
+        // The frame runs even where the loops inside it have no iterations.
+        let mut constraints = band.constraints.clone();
+        for framed in band.dimensions.iter().filter(|it| it.is_framed) {
+            constraints.retain(|it| it.factor(framed.variable) == 0);
+        }
+        outermost_bounds(&constraints, variable, &self.variables(), &band.facts)
     }
 
     /// Records that a loop's range now depends on an outer loop, and has about this length.
