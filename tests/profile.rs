@@ -19,6 +19,9 @@ const ADD: &str = "fn main(a: [i64; n], b: [i64; n], c: mut [i64; n]) {
 const GATHER: &str =
     "fn main(a: [i64], at: [i64]) -> i64 { loop sum = 0 for i in at { sum + a[i] / i } }";
 
+/// Leaves each loop where the source has it, so that a test knows what limits it.
+const AS_WRITTEN: &str = "--skip-pass distribute --skip-pass schedule";
+
 /// A folder that holds one program.
 struct Program(TempDir);
 
@@ -87,7 +90,8 @@ fn one_loop_of_streams_meets_the_limit_that_its_fabric_sets() {
             4.1,
         ),
     ] {
-        let profile = Program::new(ADD).profile(&format!("a=random:2000 b=random:2000 {settings}"));
+        let profile =
+            Program::new(ADD).profile(&format!("a=random:2000 b=random:2000 -Os {settings}"));
         let pace = assert_row(&profile["loops"][0], 2000, limit);
         assert!((least..most).contains(&pace), "{settings}: {pace}");
     }
@@ -138,7 +142,7 @@ fn lanes_and_copies_are_one_row_of_the_sources_iterations() {
             y[i] = loop sum = 0.0 for j in 0..c { sum + m[i, j] };
         }
     }";
-    let loops = &Program::new(source).profile("m=random:10x100")["loops"];
+    let loops = &Program::new(source).profile(&format!("m=random:10x100 {AS_WRITTEN}"))["loops"];
     assert_eq!(loops.as_array().unwrap().len(), 2);
     assert_row(&loops[0], 10, "the inner loop at line 3");
     assert_row(&loops[1], 1000, "a recurrence through the addition");
@@ -166,7 +170,9 @@ fn a_loop_that_waits_for_another_says_so() {
         "--set memory.model=fixed",
         "-Os",
     ] {
-        let profile = program.profile(&format!("a=random:20x300 x=random:300 {settings}"));
+        let profile = program.profile(&format!(
+            "a=random:20x300 x=random:300 {AS_WRITTEN} {settings}"
+        ));
         assert_row(
             &profile["loops"][1],
             6000,
@@ -213,7 +219,9 @@ fn lanes_explain_a_pace_below_the_recurrences() {
     let source = "fn main(m: [f64; r, c], y: mut [f64; r]) {
         par(4) for i in 0..r { y[i] = loop sum = 0.0 for j in 0..c { sum + m[i, j] }; }
     }";
-    let profile = Program::new(source).profile("m=random:8x500 --set memory.model=fixed");
+    let profile = Program::new(source).profile(&format!(
+        "m=random:8x500 --set memory.model=fixed {AS_WRITTEN}"
+    ));
     let row = &profile["loops"][1];
     assert!(assert_row(row, 4000, "a recurrence") < 1.05);
     let [overlap, each] = figures_of(row)[..] else {
@@ -264,7 +272,7 @@ fn energy_is_events_times_the_fabrics_costs() {
 #[test]
 fn a_line_that_is_written_back_costs_energy() {
     let source = "fn main(a: mut [i64; n]) { for i in 0..n { a[i] = i; } }";
-    let words = "a=zeros:800 --set cache.bytes=512 --set energy.memory_byte_fj=1000";
+    let words = "a=zeros:800 -Os --set cache.bytes=512 --set energy.memory_byte_fj=1000";
     let profile = Program::new(source).profile(words);
     // All 100 lines are filled, and all but the 8 that the cache holds are written back.
     assert_eq!(profile["energy_parts_pj"]["memory"], (100.0 + 92.0) * 64.0);
@@ -457,7 +465,7 @@ fn loops_that_take_turns_each_name_the_other() {
             for i in 0..n { a[i] = b[n - 1 - i] + 1; }
         }
     }";
-    let loops = &Program::new(source).profile("a=zeros:200")["loops"];
+    let loops = &Program::new(source).profile("a=zeros:200 -Os")["loops"];
     assert!(
         loops[0]["limit"]
             .to_string()

@@ -185,6 +185,7 @@ impl Compiler {
             seed: self.seed,
             skip_passes: skip_passes.collect::<Result<_, _>>().map_err(Error::of)?,
             print_after: print_after.collect::<Result<_, _>>().map_err(Error::of)?,
+            constants: self.front.constants.clone(),
         })
     }
 

@@ -14,6 +14,7 @@ mod configuration;
 mod error;
 mod exception;
 pub(crate) mod internal;
+mod iterations;
 pub mod network;
 mod passes;
 pub(crate) mod pipeline;

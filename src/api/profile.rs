@@ -1,7 +1,9 @@
 //! Profiles: where the cycles of a run went.
 
 use std::fmt;
+use std::ops::Range;
 
+use super::iterations::first_arguments;
 use super::run::Run;
 use crate::io::report;
 
@@ -25,7 +27,7 @@ pub struct Profile {
     json: serde_json::Value,
 }
 
-/// The figures of one loop of the source, summed over all its lanes and unrolled copies.
+/// The figures of one loop of the source, summed over all its copies on the fabric.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LoopProfile {
@@ -35,8 +37,13 @@ pub struct LoopProfile {
     pub line: usize,
     /// Its column in characters, counted from 1.
     pub column: usize,
-    /// How many iterations it ran.
+    /// How many iterations it ran, as the source has them. It is 0 unless `is_counted`.
     pub iterations: u64,
+    /// Whether its iterations are known. In a part of a run they are not, if the compiler has
+    /// reshaped the loop.
+    pub is_counted: bool,
+    /// How often it was started. That is known only for the whole of a run.
+    pub runs: Option<u64>,
     /// The cycles in which it was working, those of its inner loops included.
     pub cycles: u64,
     /// What keeps it from running faster. This is for people, and its wording may change.
@@ -75,21 +82,30 @@ impl Run {
     /// Starts a profile of the cycles to come, and drops any earlier one.
     ///
     /// The run then uses the interpreter. That is slower, but changes no cycle and no result. In a
-    /// cluster, the profile covers node 0.
+    /// cluster, the profile covers node 0. Before the first firing, this also copies the arguments,
+    /// so that the loops can be counted by an evaluation once the run has finished.
     pub fn start_profile(&mut self) {
         // Only the report page needs the single firings of a range of cycles.
-        self.context.observe(0..0);
+        self.observe(0..0);
+    }
+
+    /// Starts a profile that keeps the firings of the cycles in `window`.
+    pub(crate) fn observe(&mut self, window: Range<u64>) {
+        self.context.observe(window);
+        self.first_arguments = first_arguments(&self.context);
     }
 
     /// The profile since [`Run::start_profile`], or `None` if that was not called.
     pub fn profile(&self) -> Option<Profile> {
         self.context.observation()?;
-        let profile = report::profile(&self.context);
+        let profile = report::profile(&self.context, self.evaluate_loops());
         let loops = profile.loops.iter().map(|row| LoopProfile {
             file: row.position.file.clone(),
             line: row.position.line,
             column: row.position.column,
-            iterations: row.iterations,
+            iterations: row.count.iterations.unwrap_or(0),
+            is_counted: row.count.iterations.is_some(),
+            runs: row.count.runs,
             cycles: row.cycles,
             limit: row.limit.clone(),
         });

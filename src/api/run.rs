@@ -11,6 +11,8 @@ use super::exception::Exception;
 use super::signature::Signature;
 use super::value::{Results, Value};
 use crate::base::source::{Diagnostic, Sources};
+use crate::base::value::Data;
+use crate::io::report::NoEvaluation;
 use crate::sim::emulator::Engine;
 use crate::sim::host::{self, Context};
 
@@ -45,6 +47,8 @@ pub struct Run {
     pub(super) last_stop: host::Stop,
     /// The text of each argument as it was when a report was started.
     pub(super) reported_arguments: Vec<String>,
+    /// A copy of the arguments, if a profile was started before anything had fired.
+    pub(super) first_arguments: Result<Vec<Data>, NoEvaluation>,
 }
 
 impl Run {
@@ -53,6 +57,7 @@ impl Run {
             context,
             last_stop: host::Stop::Paused,
             reported_arguments: Vec::new(),
+            first_arguments: Err(NoEvaluation::PartOfRun),
         }
     }
 

@@ -4,10 +4,11 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::function::{Function, Inst, Origin, Region, Type, Values};
+use super::function::{Function, FusedLoop, Inst, Origin, Region, Type, Values};
 use super::ids::{IdSource, Value};
 use super::op::{Access, AccessKind, LoopInfo, Op, Storage};
 use super::operands::{Address, LoopRange, StorageValues};
+use crate::base::source::SourceLoop;
 use crate::base::value::{Check, Operation, ScalarType};
 
 pub struct Builder {
@@ -15,6 +16,9 @@ pub struct Builder {
     /// The origin of the instructions that are added from now on.
     pub origin: Origin,
     pub(super) ids: IdSource,
+    /// See `Function::dissolved_loops`.
+    pub dissolved_loops: Vec<SourceLoop>,
+    pub(super) fused_loops: Vec<FusedLoop>,
     open_regions: Vec<Region>,
 }
 
@@ -26,6 +30,8 @@ impl Builder {
             types: PrimaryMap::new(),
             origin,
             ids: IdSource::default(),
+            dissolved_loops: Vec::new(),
+            fused_loops: Vec::new(),
             open_regions: Vec::new(),
         }
     }
@@ -37,6 +43,16 @@ impl Builder {
             types: self.types,
             ids: self.ids,
             body,
+            dissolved_loops: self.dissolved_loops,
+            fused_loops: self.fused_loops,
+        }
+    }
+
+    /// Records for the profile that one loop's body has moved into another's.
+    pub fn note_fusion(&mut self, absorbed: Origin, into: Origin) {
+        self.dissolved_loops.extend(absorbed.source_loop);
+        if let Some((absorbed, into)) = absorbed.source_loop.zip(into.source_loop) {
+            self.fused_loops.push(FusedLoop { absorbed, into });
         }
     }
 
@@ -243,7 +259,7 @@ impl Builder {
     }
 
     /// Adds a `For`, and returns its final state. `build` adds the body: it is given the counter
-    /// and the state, and returns the next state.
+    /// and the state, and returns the next state. The loop has the origin from before `build`.
     pub fn for_loop(
         &mut self,
         info: LoopInfo,
@@ -254,7 +270,9 @@ impl Builder {
         let counter = self.value_like(range.start);
         let state = self.values_like(first_state);
         self.open([&[counter], &state[..]].concat());
+        let origin = self.origin;
         let next_state = build(self, counter, &state);
+        self.origin = origin;
         let body = self.close(next_state);
 
         let args = [&range.values(), first_state].concat();

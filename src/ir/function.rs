@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::ids::{Func, IdSource, InstId, Note, RegionId, Table, Value};
 use super::op::Op;
-use crate::base::source::Span;
+use crate::base::source::{SourceLoop, SourceLoops, Span};
 use crate::base::value::{Array, ScalarType, Signature};
 
 pub type Values = SmallVec<[Value; 4]>;
@@ -16,6 +16,8 @@ pub struct Program {
     pub functions: PrimaryMap<Func, Function>,
     pub tables: PrimaryMap<Table, Array>,
     pub notes: PrimaryMap<Note, String>,
+    /// Their parents are known only once the program is flat.
+    pub loops: SourceLoops,
 }
 
 /// A program, with the function that the host calls.
@@ -36,6 +38,7 @@ pub struct Flat {
     pub function: Function,
     pub tables: PrimaryMap<Table, Array>,
     pub notes: PrimaryMap<Note, String>,
+    pub loops: SourceLoops,
     pub signature: Signature,
     /// The entry function's name in the source.
     pub span: Span,
@@ -48,6 +51,16 @@ pub struct Function {
     pub types: PrimaryMap<Value, Type>,
     pub(super) ids: IdSource,
     pub body: Region,
+    /// The loops of the source of which a pass has removed a copy that may have had iterations.
+    pub dissolved_loops: Vec<SourceLoop>,
+    pub fused_loops: Vec<FusedLoop>,
+}
+
+/// A loop of the source whose body a pass has moved into another loop.
+#[derive(Clone, Copy, Debug)]
+pub struct FusedLoop {
+    pub absorbed: SourceLoop,
+    pub into: SourceLoop,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,10 +114,16 @@ pub struct Inst {
 pub struct Origin {
     pub span: Span,
     pub note: Option<Note>,
+    /// For a loop, the loop of the source that it is a copy of.
+    pub source_loop: Option<SourceLoop>,
 }
 
 impl From<Span> for Origin {
     fn from(span: Span) -> Origin {
-        Origin { span, note: None }
+        Origin {
+            span,
+            note: None,
+            source_loop: None,
+        }
     }
 }

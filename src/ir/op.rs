@@ -115,6 +115,9 @@ pub struct LoopInfo {
     /// How many copies of the body are wanted: lanes if `parallel`, and else unrolled iterations.
     /// `None` leaves the choice to the compiler.
     pub copies: Option<u32>,
+    /// How many iterations of its source loop each iteration stands for. It is `None` if that is no
+    /// fixed number. A profile of a part of a run counts by it.
+    pub weight: Option<u32>,
 }
 
 impl LoopInfo {

@@ -76,4 +76,6 @@ pub fn edit(function: &mut Function, change: impl FnOnce(&mut Builder, &mut Regi
     change(&mut builder, &mut function.body);
     function.types = builder.types;
     function.ids = builder.ids;
+    function.dissolved_loops.extend(builder.dissolved_loops);
+    function.fused_loops.extend(builder.fused_loops);
 }

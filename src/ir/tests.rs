@@ -28,6 +28,7 @@ fn copy_loop(store_offset: i128) -> Function {
             counting: Counting::INDICES,
             parallel: false,
             copies: None,
+            weight: Some(1),
         };
         builder.for_loop(info, range, &[], |builder, counter, _| {
             let element = builder.load(

@@ -37,12 +37,12 @@ function loopOutline(report) {
 
 export default function () {
   it("lights a line's PEs, and a PE's line", async () => {
-    const report = await open(SUM_OF_RATIOS, RATIOS);
+    const report = await open(SUM_OF_RATIOS, `${RATIOS} -Os`);
     assert.equal(await report.count(".lit"), 0);
     await report.clickLine(3);
 
     // The listing has lines such as `n4 (2, 2) div.i64  p.csa:3:21`.
-    const listing = csa("build p.csa --emit placement").split("\n");
+    const listing = csa("build p.csa -Os --emit placement").split("\n");
     const onLine = listing.filter((line) => line.includes("p.csa:3:"));
     const sites = await report.texts(".site.lit title");
     assert.equal(sites.length, onLine.length);
@@ -149,7 +149,7 @@ export default function () {
   });
 
   it("moves a drawing by a drag, which leaves the choice alone", async () => {
-    const report = await open(SUM_OF_RATIOS, RATIOS);
+    const report = await open(SUM_OF_RATIOS, `${RATIOS} -Os`);
     await report.clickLine(3);
     const [before] = await report.attributes("#graph", "viewBox");
     await report.pointAt(".operator", "sqrt");

@@ -8,7 +8,7 @@ use crate::api::run::{Run, Stop};
 use crate::base::source::Diagnostic;
 use crate::base::value::{ParameterType, ResultType};
 use crate::io::data::replace_file;
-use crate::io::report::{Waveform, html};
+use crate::io::report::{Waveform, html, profile};
 use crate::sim::host::{self, Context};
 
 /// The firings of this many cycles are held in memory before they are written to a waveform.
@@ -22,7 +22,7 @@ impl Run {
         let wanted = first_cycle.unwrap_or(self.context.circuit().configured_at);
         let start = wanted.max(self.cycles());
         let end = start.saturating_add(html::REPLAY_CYCLES);
-        self.context.observe(start..end);
+        self.observe(start..end);
         if first_cycle.is_none() {
             self.context.keep_lead_ups(html::REPLAY_CYCLES);
         }
@@ -40,6 +40,7 @@ impl Run {
             input,
             context: &self.context,
             observation,
+            profile: &profile(&self.context, self.evaluate_loops()),
             stop: &self.last_stop,
             arguments: &self.reported_arguments,
             results: &results,

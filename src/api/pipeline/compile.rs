@@ -4,7 +4,8 @@
 //! take. If the graph then does not map, it plans again for a smaller share of the fabric.
 
 use super::advice::advise;
-use crate::back::{lower, map};
+use crate::back::lower::{self, Lowered};
+use crate::back::map;
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
 use crate::ir::{
@@ -13,7 +14,7 @@ use crate::ir::{
 };
 use crate::machine::config::{self, Circuit, Configuration, MAX_UNPLACED_SLOTS};
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::Graph;
+use crate::machine::graph::{Graph, SourceMap};
 
 /// What is left of the planned share of the fabric after each attempt that does not map.
 const STEPS_BACK: [f64; 5] = [0.9, 0.8, 0.7, 0.6, 0.5];
@@ -27,6 +28,8 @@ pub struct CompileOptions {
     pub seed: u64,
     pub skip_passes: Vec<PassName>,
     pub print_after: Vec<PassName>,
+    /// The constants that the front end has replaced. They are only recorded, in the source map.
+    pub constants: Vec<(String, String)>,
 }
 
 /// What there is to compile.
@@ -60,6 +63,8 @@ pub struct Compiled {
     pub ir: Option<Flat>,
     pub remarks: Vec<Remark>,
     pub graph: Graph,
+    /// `None` for a graph that was written by hand.
+    pub source_map: Option<SourceMap>,
     /// `None` if the graph is unmapped.
     pub configuration: Option<Configuration>,
 }
@@ -70,7 +75,8 @@ impl Compiled {
         if let Some(configuration) = self.configuration {
             return decode(&configuration.encode());
         }
-        let circuit = map::unmapped(self.graph, fabric, sources.clone());
+        let mut circuit = map::unmapped(self.graph, fabric, sources.clone());
+        circuit.source_map = self.source_map;
         let slots = circuit.slots();
         if slots > MAX_UNPLACED_SLOTS {
             let message = format!("this graph's channels have {slots} slots");
@@ -100,7 +106,7 @@ pub fn compile(
     };
     let flat = match design {
         Design::Kernel(kernel) => ir::flatten(kernel, options.fabric.memory.stack_calls)?,
-        Design::Graph(graph) => return job.finish(graph, None),
+        Design::Graph(graph) => return job.finish(graph),
     };
     if options.level == Level::Speed
         && let Some(compiled) = job.fastest_that_fits(&flat, dumps)
@@ -147,10 +153,10 @@ impl Job<'_> {
                     }
                     (_, added) => added,
                 };
-                let graph = lower::lower(&optimised.flat, Level::Speed, fabric);
-                if let Some(shortage) = map::shortage(&graph, fabric) {
+                let lowered = lower::lower(&optimised.flat, Level::Speed, fabric);
+                if let Some(shortage) = map::shortage(&lowered.graph, fabric) {
                     excess = shortage.needed as f64 / shortage.present.max(1) as f64;
-                } else if let Ok(compiled) = self.finish(graph, Some(optimised)) {
+                } else if let Ok(compiled) = self.finish_kernel(lowered, optimised) {
                     return Some(compiled);
                 }
             }
@@ -170,8 +176,8 @@ impl Job<'_> {
         dumps: &mut Vec<PassDump>,
     ) -> Result<Compiled, Diagnostic> {
         let optimised = self.optimise(flat, level, Copies::None, dumps)?;
-        let graph = lower::lower(&optimised.flat, level, &self.options.fabric);
-        self.finish(graph, Some(optimised))
+        let lowered = lower::lower(&optimised.flat, level, &self.options.fabric);
+        self.finish_kernel(lowered, optimised)
     }
 
     /// Returns whether the fabric has the sites for the program. It neither places nor routes.
@@ -179,7 +185,7 @@ impl Job<'_> {
         let fabric = &self.options.fabric;
         let optimised = self.optimise(flat, level, Copies::None, &mut Vec::new());
         optimised.is_ok_and(|optimised| {
-            let graph = lower::lower(&optimised.flat, level, fabric);
+            let graph = lower::lower(&optimised.flat, level, fabric).graph;
             self.mapping == Mapping::Unmapped
                 || map::check_fit(&graph, fabric, self.sources).is_ok()
         })
@@ -207,18 +213,37 @@ impl Job<'_> {
     }
 
     /// Maps the graph, if that is wanted.
-    fn finish(&self, graph: Graph, optimised: Option<Optimised>) -> Result<Compiled, Diagnostic> {
+    fn finish(&self, graph: Graph) -> Result<Compiled, Diagnostic> {
         let configuration = match self.mapping {
             Mapping::Unmapped => None,
             Mapping::Mapped => Some(configure(&graph, self.options, self.sources)?),
         };
-        let (ir, remarks) = optimised.map(|it| (it.flat, it.remarks)).unzip();
         Ok(Compiled {
-            ir,
-            remarks: remarks.unwrap_or_default(),
+            ir: None,
+            remarks: Vec::new(),
             graph,
+            source_map: None,
             configuration,
         })
+    }
+
+    /// Maps the graph of a kernel, and adds what is known of its source.
+    fn finish_kernel(
+        &self,
+        lowered: Lowered,
+        optimised: Optimised,
+    ) -> Result<Compiled, Diagnostic> {
+        let mut compiled = self.finish(lowered.graph)?;
+        compiled.ir = Some(optimised.flat);
+        compiled.remarks = optimised.remarks;
+        compiled.source_map = Some(SourceMap {
+            constants: self.options.constants.clone(),
+            ..lowered.source_map
+        });
+        if let Some(configuration) = &mut compiled.configuration {
+            configuration.debug.source_map = compiled.source_map.clone();
+        }
+        Ok(compiled)
     }
 }
 

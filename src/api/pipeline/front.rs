@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::source::{Diagnostic, Sources, nearest};
 use crate::base::value::{Data, Parameter, ParameterType, ScalarType, Signature};
-use crate::front::check::{self, Checked, Def, DefKind};
+use crate::front::check::{self, Checked, Def, DefKind, Imports};
 use crate::front::elaborate::{self, Constants};
 use crate::io::data;
 use crate::ir;
@@ -55,6 +55,10 @@ impl RootFile {
         }
     }
 
+    fn imports(&self) -> Imports<'_> {
+        Imports::Folder(self.folder.as_deref())
+    }
+
     pub fn is_graph(&self) -> bool {
         is_graph(Path::new(&self.name))
     }
@@ -83,7 +87,7 @@ pub fn check(
         None => Entry::Optional,
     };
     let mut found = Vec::new();
-    translate(root, options, entry, sources, &mut found);
+    translate(root, root.imports(), options, entry, sources, &mut found);
     report(found, diagnostics);
 }
 
@@ -95,10 +99,40 @@ pub fn kernel(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<ir::Kernel> {
     let mut found = Vec::new();
-    let kernel = translate(root, options, Entry::Required, sources, &mut found);
+    let kernel = translate(
+        root,
+        root.imports(),
+        options,
+        Entry::Required,
+        sources,
+        &mut found,
+    );
     let has_errors = found.iter().any(Diagnostic::is_error);
     report(found, diagnostics);
     if has_errors { None } else { kernel }
+}
+
+/// Returns the IR of the program whose files a configuration holds, and reads no module from disk.
+/// It is `None` if those files have an error, or if the library has changed since.
+pub fn stored_kernel(stored: &Sources, options: &FrontOptions) -> Option<ir::Kernel> {
+    let name = stored.names().next()?;
+    let root = RootFile {
+        name: name.to_owned(),
+        text: stored.text(stored.find(name)?).to_owned(),
+        folder: None,
+    };
+    let imports = Imports::Stored(stored);
+    let mut sources = Sources::default();
+    let mut found = Vec::new();
+    let kernel = translate(
+        &root,
+        imports,
+        options,
+        Entry::Required,
+        &mut sources,
+        &mut found,
+    );
+    kernel.filter(|_| sources == *stored)
 }
 
 /// Whether it is an error that the entry function is missing.
@@ -111,13 +145,13 @@ enum Entry {
 /// Runs as many stages as the errors allow, so that one run reports all independent mistakes.
 fn translate(
     root: &RootFile,
+    imports: Imports,
     options: &FrontOptions,
     entry: Entry,
     sources: &mut Sources,
     found: &mut Vec<Diagnostic>,
 ) -> Option<ir::Kernel> {
-    let folder = root.folder.as_deref();
-    let (ast, modules) = check::load(&root.name, &root.text, folder, sources, found)?;
+    let (ast, modules) = check::load(&root.name, &root.text, imports, sources, found)?;
     // After a syntax error, a name that seems to be missing may be in the text that did not parse.
     // So a missing entry or constant is reported only if all the text has parsed. Loading adds
     // no warnings, so anything found so far is an error.

@@ -10,11 +10,13 @@ use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};
 use crate::base::value::{Operation, ScalarType};
 use crate::ir::{ForLoop, Level, State, Value, WhileLoop};
-use crate::machine::graph::{Input, Loop, LoopData, Output, Word};
+use crate::machine::graph::{Input, Loop, LoopData, LoopRole, Output, Word};
 use crate::machine::operator::{Operator, Width, pick_port, repeat_port, seq_port, switch_port};
 
 impl Lowering<'_> {
-    fn new_loop(&mut self, parent: Scope, trips: Option<u64>) -> Loop {
+    fn new_loop(&mut self, parent: Scope, trips: Option<u64>, weight: Option<u32>) -> Loop {
+        let source = self.origin.source_loop;
+        self.loop_roles.push(LoopRole { source, weight });
         self.graph.loops.push(LoopData {
             parent: self.scopes[parent].inside,
             span: self.origin.span,
@@ -48,7 +50,8 @@ impl Lowering<'_> {
 
         // The `seq` belongs to the body's scope, whose kind needs the `seq`. So the kind comes
         // last.
-        let id = self.new_loop(parent, self.definitions.constant_trips(for_loop));
+        let trips = self.definitions.constant_trips(for_loop);
+        let id = self.new_loop(parent, trips, for_loop.info().weight);
         let body = self.new_scope(ScopeKind::default(), Some(id));
         let mut inputs: Vec<Option<Signal>> = range.into_iter().map(Some).collect();
         inputs.push(after);
@@ -109,7 +112,7 @@ impl Lowering<'_> {
 /// operators.
 impl Lowering<'_> {
     pub fn while_loop(&mut self, while_loop: WhileLoop, parent: Scope) {
-        let id = self.new_loop(parent, None);
+        let id = self.new_loop(parent, None, Some(1));
         let header = self.new_scope(ScopeKind::Header { parent }, Some(id));
         let read_by_header = values_read_by_header(while_loop);
         let (header_states, body_states): (Vec<State>, Vec<State>) = while_loop

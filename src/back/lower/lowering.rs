@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::scope::{Home, Scope, ScopeData, ScopeKind, Signal};
 use crate::ir::{Definitions, Flat, Level, Origin, Table, Type, Value};
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{DebugInfo, Graph, Input, Loop, Node, NodeData, Storage};
+use crate::machine::graph::{DebugInfo, Graph, Input, Loop, LoopRole, Node, NodeData, Storage};
 use crate::machine::operator::{Operator, Width};
 
 /// The buffers of a delay channel.
@@ -22,6 +22,8 @@ pub struct Lowering<'a> {
     pub definitions: Definitions,
     pub uses: SecondaryMap<Value, u32>,
     pub graph: Graph,
+    /// What each loop of the graph stands for in the source.
+    pub loop_roles: PrimaryMap<Loop, LoopRole>,
     pub scopes: PrimaryMap<Scope, ScopeData>,
     /// The home of each value that has been lowered.
     pub homes: SecondaryMap<Value, Option<Home>>,
@@ -51,6 +53,7 @@ impl<'a> Lowering<'a> {
                 signature: flat.signature.clone(),
                 ..Graph::default()
             },
+            loop_roles: PrimaryMap::new(),
             scopes: PrimaryMap::new(),
             homes: SecondaryMap::new(),
             steered: FxHashMap::default(),

@@ -34,9 +34,15 @@ mod steering;
 use self::lowering::Lowering;
 use crate::ir::{Flat, Level};
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{self, Graph};
+use crate::machine::graph::{self, Graph, SourceMap};
 
-pub fn lower(flat: &Flat, level: Level, fabric: &Fabric) -> Graph {
+pub struct Lowered {
+    pub graph: Graph,
+    /// It lacks the `constants`, which the IR does not know.
+    pub source_map: SourceMap,
+}
+
+pub fn lower(flat: &Flat, level: Level, fabric: &Fabric) -> Lowered {
     let mut lowering = Lowering::new(flat, level, fabric);
     lowering.function();
     let mut graph = lowering.graph;
@@ -46,5 +52,17 @@ pub fn lower(flat: &Flat, level: Level, fabric: &Fabric) -> Graph {
         narrow_streams::pack_narrow_streams(&mut graph);
     }
     debug_assert_eq!(graph::verify(&graph), Ok(()));
-    graph
+
+    let mut source_map = SourceMap {
+        loops: flat.loops.clone(),
+        roles: lowering.loop_roles,
+        constants: Vec::new(),
+    };
+    for &source_loop in &flat.function.dissolved_loops {
+        source_map.loops[source_loop].is_dissolved = true;
+    }
+    for fused in &flat.function.fused_loops {
+        source_map.loops[fused.absorbed].fused_into = Some(fused.into);
+    }
+    Lowered { graph, source_map }
 }

@@ -61,6 +61,7 @@ pub fn assemble(design: Design, fabric: &Fabric, sources: &Sources) -> Configura
         debug: DebugSection {
             sources: sources.clone(),
             loops: graph.loops,
+            source_map: None,
             operators: origins,
         },
     }

@@ -82,6 +82,10 @@ impl Sources {
         self.files.values().map(|file| file.name.as_str())
     }
 
+    pub fn find(&self, name: &str) -> Option<File> {
+        self.files.keys().find(|&file| self.name(file) == name)
+    }
+
     pub fn text(&self, file: File) -> &str {
         self.files.get(file).map_or("", |file| &file.text)
     }

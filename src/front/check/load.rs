@@ -81,16 +81,30 @@ fn too_large(name: &str) -> Diagnostic {
     Diagnostic::error("source-limit", message).help("pass large tables to the program as arguments")
 }
 
-/// Parses the root module, and every module that it imports from `folder` or from the library.
+/// Where the modules are that a program imports from files.
+#[derive(Clone, Copy)]
+pub enum Imports<'a> {
+    /// On disk, starting from this folder. With `None`, only the library can be imported.
+    Folder(Option<&'a Path>),
+    /// Among the sources of an earlier compilation, under the names that they had then.
+    Stored(&'a Sources),
+}
+
+/// Parses the root module, and every module that it imports from files or from the library.
 /// Returns `None` if the root module is too large, or has too many syntax errors, to be checked.
 pub fn load(
     name: &str,
     text: &str,
-    folder: Option<&Path>,
+    imports: Imports,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Ast, Modules)> {
+    let (folder, stored) = match imports {
+        Imports::Folder(folder) => (folder, None),
+        Imports::Stored(stored) => (Path::new(name).parent(), Some(stored)),
+    };
     let mut loader = Loader {
+        stored,
         sources,
         diagnostics,
         ast: Ast::default(),
@@ -99,6 +113,7 @@ pub fn load(
         in_progress: Vec::new(),
     };
     let identity = match (folder, Path::new(name).file_name()) {
+        _ if stored.is_some() => Identity::File(name.into()),
         (Some(folder), Some(file)) => Identity::of_file(&folder.join(file)),
         _ => Identity::Text,
     };
@@ -136,6 +151,8 @@ struct Location {
 }
 
 struct Loader<'a> {
+    /// If there are these, no file is read.
+    stored: Option<&'a Sources>,
     sources: &'a mut Sources,
     diagnostics: &'a mut Vec<Diagnostic>,
     ast: Ast,
@@ -209,6 +226,16 @@ impl Loader<'_> {
         let relative: PathBuf = segments.iter().collect();
         let path = folder.join(relative).with_extension("csa");
         let name = path.display().to_string();
+        let folder = path.parent().map(Path::to_owned);
+        if let Some(stored) = self.stored {
+            let file = stored.find(&name).ok_or_else(|| missing_module(import))?;
+            let location = Location {
+                identity: Identity::File(path),
+                name,
+                folder,
+            };
+            return self.load_once(&location, || Ok(stored.text(file).to_owned()));
+        }
         if !path.is_file() {
             let mut problem = missing_module(import).help(format!("it would be the file `{name}`"));
             let first = segments[0];
@@ -220,7 +247,7 @@ impl Loader<'_> {
         let location = Location {
             identity: Identity::of_file(&path),
             name,
-            folder: path.parent().map(Path::to_owned),
+            folder,
         };
         self.load_once(&location, || read_source(&path))
     }

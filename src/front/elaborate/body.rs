@@ -33,7 +33,7 @@ pub struct BodyBuilder<'a, 'b> {
     pub def: Def,
     pub type_arguments: Rc<[MonoType]>,
     /// In the standard library, the call in the user's code that is every instruction's origin.
-    call_site: Option<Span>,
+    pub call_site: Option<Span>,
 }
 
 /// Where an expression stands in its function.

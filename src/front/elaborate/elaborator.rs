@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::mono_types::{MonoType, MonoTypes};
-use crate::base::source::{Diagnostic, Span};
+use crate::base::source::{Diagnostic, SourceLoop, SourceLoopData, Span};
 use crate::base::value::{Array, Data};
 use crate::front::check::{Checked, Def};
 use crate::ir::{self, Func, Note, Op, Table, Type};
@@ -33,6 +33,8 @@ pub struct Elaborator<'a> {
     pub depth: usize,
     tables: FxHashMap<Array, Table>,
     notes: FxHashMap<String, Note>,
+    /// The loops, by their keyword and the place at which they are shown.
+    loops: FxHashMap<[Span; 2], SourceLoop>,
 }
 
 /// Two calls share an IR function if they agree in all of this.
@@ -79,6 +81,7 @@ impl<'a> Elaborator<'a> {
             depth: 0,
             tables: FxHashMap::default(),
             notes: FxHashMap::default(),
+            loops: FxHashMap::default(),
         }
     }
 
@@ -91,6 +94,12 @@ impl<'a> Elaborator<'a> {
     pub fn intern_table(&mut self, array: Array) -> Table {
         let entry = self.tables.entry(array);
         *entry.or_insert_with_key(|array| self.program.tables.push(array.clone()))
+    }
+
+    /// Returns the loop with this keyword. A library's loop is `shown_at` the user's call.
+    pub fn intern_loop(&mut self, keyword: Span, shown_at: Span) -> SourceLoop {
+        let entry = self.loops.entry([keyword, shown_at]);
+        *entry.or_insert_with(|| self.program.loops.push(SourceLoopData::new(shown_at)))
     }
 
     pub fn intern_note(&mut self, note: String) -> Note {

@@ -17,15 +17,16 @@ use super::body::BodyBuilder;
 use super::bundle::Bundle;
 use super::elaborator::Built;
 use super::mono_types::OFFSET;
-use crate::base::source::Span;
+use crate::base::source::{SourceLoop, Span};
 use crate::base::value::{Check, Counting, Operation, ScalarType};
 use crate::front::syntax::ast::{Expr, ForClause, Iterable, Loop, Step};
-use crate::ir::{LoopInfo, Op, Type, Value, Values};
+use crate::ir::{LoopInfo, Op, Region, Type, Value, Values};
 
 /// What every kind of loop is built from.
 struct LoopParts<'a> {
     source: &'a Loop,
     /// The origin of the loop's own instructions.
+    id: SourceLoop,
     keyword: Span,
     first_state: Bundle,
 }
@@ -61,9 +62,12 @@ impl BodyBuilder<'_, '_> {
             Some(clause) => Some(self.evaluate_for_clause(clause)?),
             None => None,
         };
+        let keyword = self.ast[expr].place;
+        let shown_at = self.call_site.unwrap_or(keyword);
         let parts = LoopParts {
             source,
-            keyword: self.ast[expr].place,
+            id: self.shared.intern_loop(keyword, shown_at),
+            keyword,
             first_state,
         };
         self.set_origin(parts.keyword);
@@ -142,6 +146,21 @@ impl BodyBuilder<'_, '_> {
         self.element_or_row(array, &[counter], *array_expr)
     }
 
+    /// Adds the loop's instruction, and returns the final state.
+    fn add_loop(
+        &mut self,
+        parts: &LoopParts,
+        op: Op,
+        args: &[Value],
+        regions: Vec<Region>,
+    ) -> Values {
+        let types = self.builder.types_of(&parts.first_state.values);
+        self.builder.origin.source_loop = Some(parts.id);
+        let results = self.builder.add(op, args, &types, regions);
+        self.builder.origin.source_loop = None;
+        results
+    }
+
     fn for_loop(&mut self, parts: &LoopParts, iteration: &Iteration) -> Built<Values> {
         let step = self.step_or_one(iteration);
         let counting = Counting {
@@ -153,6 +172,7 @@ impl BodyBuilder<'_, '_> {
             counting,
             parallel: iteration.clause.parallel,
             copies: self.requested_copies(iteration.clause),
+            weight: Some(1),
         };
 
         let counter = self.builder.value(Type::Scalar(counting.ty));
@@ -166,8 +186,7 @@ impl BodyBuilder<'_, '_> {
         self.set_origin(parts.keyword);
         let range = [iteration.lo, iteration.hi, step];
         let args = [&range[..], &parts.first_state.values].concat();
-        let types = self.builder.types_of(&state);
-        Ok(self.builder.add(Op::For(info), &args, &types, vec![body]))
+        Ok(self.add_loop(parts, Op::For(info), &args, vec![body]))
     }
 
     fn while_loop(&mut self, parts: &LoopParts, condition: Expr) -> Built<Values> {
@@ -182,9 +201,8 @@ impl BodyBuilder<'_, '_> {
 
         self.set_origin(parts.keyword);
         let args = &parts.first_state.values;
-        let types = self.builder.types_of(&state);
         let regions = vec![header, body];
-        Ok(self.builder.add(Op::While, args, &types, regions))
+        Ok(self.add_loop(parts, Op::While, args, regions))
     }
 
     fn for_while_loop(
@@ -223,9 +241,8 @@ impl BodyBuilder<'_, '_> {
         let body = self.builder.close(yields);
 
         let args = [&first_control[..], &parts.first_state.values].concat();
-        let types = self.builder.types_of(&state);
         let regions = vec![header, body];
-        Ok(self.builder.add(Op::While, &args, &types, regions))
+        Ok(self.add_loop(parts, Op::While, &args, regions))
     }
 
     /// Builds `if in_range { condition } else { false }`, and reads the loop's variable inside the

@@ -13,5 +13,5 @@ pub mod plot;
 mod profile;
 mod vcd;
 
-pub use profile::profile;
+pub use profile::{Evaluation, NoEvaluation, profile};
 pub use vcd::Waveform;

@@ -3,6 +3,7 @@
 //! Each IR function becomes a *routine*. A routine has a frame of untyped 64-bit registers, and its
 //! branches and loops are jumps. Large instructions are boxed, to keep the common ones small.
 
+use crate::base::source::SourceLoop;
 use crate::base::value::{Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
 use crate::ir::Origin;
 
@@ -131,6 +132,10 @@ pub enum Instr {
     EnterPar,
     BeginParIteration,
     LeavePar,
+
+    // These two are there only if loops are counted.
+    CountRun(SourceLoop),
+    CountIteration(SourceLoop),
 
     Call(Box<Call>),
     Return(Box<[Register]>),

@@ -15,6 +15,7 @@ use super::bytecode::{
     StartFor, Update,
 };
 use super::heap::Heap;
+use crate::base::source::SourceLoop;
 use crate::base::value::{Argument, ClusterOp, Operation, ScalarOp, ScalarType};
 use crate::ir::{
     AccessInst, AccessKind, AllocInst, Branch, ForLoop, Func, Function, Inst, Op, Program, Region,
@@ -24,17 +25,26 @@ use crate::ir::{
 /// The target of a forward jump, until `patch_jump` sets it.
 const UNPATCHED: Pc = 0;
 
+/// Whether the code counts the runs and the iterations of its loops, which takes time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loops {
+    Counted,
+    Uncounted,
+}
+
 /// `argument` gives the value of each `Op::Argument`. The tables that the code uses go into `heap`.
 pub fn compile(
     program: &Program,
     entry: Func,
     argument: &dyn Fn(Argument) -> u64,
     heap: &mut Heap,
+    loops: Loops,
 ) -> Code {
     let mut shared = Shared {
         program,
         argument,
         heap,
+        loops,
         table_bases: FxHashMap::default(),
         routines: FxHashMap::default(),
         call_graph: DiGraph::new(),
@@ -61,6 +71,7 @@ struct Shared<'a> {
     program: &'a Program,
     argument: &'a dyn Fn(Argument) -> u64,
     heap: &'a mut Heap,
+    loops: Loops,
     table_bases: FxHashMap<Table, u64>,
     routines: FxHashMap<Func, NodeIndex>,
     /// A node's index is the position of its routine in `code.routines`.
@@ -133,6 +144,15 @@ impl<'a, 'b> RoutineCompiler<'a, 'b> {
     fn emit_for(&mut self, inst: &Inst, instr: Instr) {
         let pc = self.emit(instr);
         self.shared.code.origins[pc as usize] = Some(inst.origin);
+    }
+
+    /// Appends an instruction that counts for the loop `inst`, if loops are counted.
+    fn emit_count(&mut self, inst: &Inst, count: fn(SourceLoop) -> Instr) {
+        if self.shared.loops == Loops::Counted
+            && let Some(source_loop) = inst.origin.source_loop
+        {
+            self.emit(count(source_loop));
+        }
     }
 
     fn emit_jump_unless(&mut self, condition: Value) -> Pc {
@@ -250,9 +270,11 @@ impl RoutineCompiler<'_, '_> {
             Op::Cluster(op) => self.compile_cluster_call(inst, op),
             Op::Call { callee, tail } => self.compile_call(inst, callee, tail),
             Op::If => self.compile_branch(inst.as_branch().expect(VIEW)),
-            Op::For(_) => self.in_loop(inst, |this| this.compile_for(inst.as_for().expect(VIEW))),
+            Op::For(_) => self.in_loop(inst, |this| {
+                this.compile_for(inst, inst.as_for().expect(VIEW))
+            }),
             Op::While => self.in_loop(inst, |this| {
-                this.compile_while(inst.as_while().expect(VIEW))
+                this.compile_while(inst, inst.as_while().expect(VIEW))
             }),
             _ => unreachable!("only passes make {:?}", inst.op),
         }
@@ -416,6 +438,7 @@ impl RoutineCompiler<'_, '_> {
         if self.loop_depth == 0 {
             self.set_leaves(inst);
         }
+        self.emit_count(inst, Instr::CountRun);
         self.loop_depth += 1;
         let results = compile_loop(self);
         self.loop_depth -= 1;
@@ -423,7 +446,7 @@ impl RoutineCompiler<'_, '_> {
         self.bind_all(&inst.results, &results);
     }
 
-    fn compile_for(&mut self, for_loop: ForLoop) -> Vec<Register> {
+    fn compile_for(&mut self, inst: &Inst, for_loop: ForLoop) -> Vec<Register> {
         let emit_if_parallel = |this: &mut Self, instr| {
             if for_loop.info().parallel {
                 this.emit(instr);
@@ -447,6 +470,7 @@ impl RoutineCompiler<'_, '_> {
 
         let body = self.next_pc();
         emit_if_parallel(self, Instr::BeginParIteration);
+        self.emit_count(inst, Instr::CountIteration);
         self.compile_region(for_loop.body());
         self.parallel_move(&state, for_loop.next_state());
         self.emit(Instr::RepeatFor {
@@ -461,13 +485,14 @@ impl RoutineCompiler<'_, '_> {
         state
     }
 
-    fn compile_while(&mut self, while_loop: WhileLoop) -> Vec<Register> {
+    fn compile_while(&mut self, inst: &Inst, while_loop: WhileLoop) -> Vec<Register> {
         let state = self.define_all(while_loop.state_params());
         self.parallel_move(&state, while_loop.first_state());
 
         let header = self.next_pc();
         self.compile_region(while_loop.header());
         let to_exit = self.emit_jump_unless(while_loop.condition());
+        self.emit_count(inst, Instr::CountIteration);
         self.compile_region(while_loop.body());
         self.parallel_move(&state, while_loop.next_state());
         self.emit(Instr::Jump(header));

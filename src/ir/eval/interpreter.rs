@@ -6,11 +6,14 @@
 
 use std::convert::Infallible;
 
+use cranelift_entity::PrimaryMap;
+
 use super::bytecode::{Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Register};
 use super::heap::Heap;
 use super::node_races::NodeRaces;
 use super::outcome::{Exception, Limits, Stop};
 use super::par_races::{ParAccess, ParRaces};
+use crate::base::source::{LoopCount, SourceLoop};
 use crate::base::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::base::value::ScalarType::{F64, I64};
 use crate::base::value::{
@@ -80,6 +83,7 @@ pub struct Interpreter<'a> {
     pub heap: Heap,
     pub par_races: ParRaces,
     pub node_races: NodeRaces,
+    pub loop_counts: PrimaryMap<SourceLoop, LoopCount>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -105,6 +109,7 @@ impl<'a> Interpreter<'a> {
             heap,
             par_races: ParRaces::new(code.instrs.len()),
             node_races: NodeRaces::new(code.instrs.len(), node.count),
+            loop_counts: program.loops.keys().map(|_| LoopCount::default()).collect(),
         }
     }
 
@@ -227,6 +232,8 @@ impl<'a> Interpreter<'a> {
                 Instr::EnterPar => self.par_races.enter_loop(),
                 Instr::BeginParIteration => self.par_races.begin_iteration(),
                 Instr::LeavePar => self.par_races.leave_loop(),
+                Instr::CountRun(id) => self.loop_counts[id].runs += 1,
+                Instr::CountIteration(id) => self.loop_counts[id].iterations += 1,
 
                 Instr::Alloc(ref alloc) => break FrameExit::Alloc(alloc),
                 Instr::Call(ref call) => break FrameExit::Call(call),

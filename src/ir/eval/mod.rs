@@ -31,7 +31,7 @@ mod tests;
 pub use outcome::{Evaluated, Exception, Finished, Limits, Stop};
 
 use self::bytecode::Code;
-use self::compile::compile;
+use self::compile::{Loops, compile};
 use self::heap::Heap;
 use self::interpreter::{Interpreter, Node, Pause};
 use crate::base::value::{Argument, Data, ExceptionKind, ParameterType, ResultType, try_copy};
@@ -45,13 +45,33 @@ pub fn run(
     limits: &Limits,
     nodes: u32,
 ) -> Result<Vec<Finished>, Stop> {
+    run_nodes(kernel, arguments, limits, nodes, Loops::Uncounted)
+}
+
+/// Runs a kernel as [`run`] does, and counts the runs and the iterations of each of its loops.
+pub fn count_loops(
+    kernel: &Kernel,
+    arguments: Vec<Data>,
+    limits: &Limits,
+    nodes: u32,
+) -> Result<Vec<Finished>, Stop> {
+    run_nodes(kernel, arguments, limits, nodes, Loops::Counted)
+}
+
+fn run_nodes(
+    kernel: &Kernel,
+    arguments: Vec<Data>,
+    limits: &Limits,
+    nodes: u32,
+    loops: Loops,
+) -> Result<Vec<Finished>, Stop> {
     let mut codes = Vec::new();
     let mut heaps = Vec::new();
     let mut loaded = Vec::new();
     for (rank, arguments) in (0..).zip(copy_for_each_node(kernel, arguments, nodes)?) {
         let mut heap = Heap::new(limits.live_bytes);
         let arguments = LoadedArguments::new(kernel, arguments, &mut heap);
-        let code = arguments.compile(kernel, Node { rank, count: nodes }, &mut heap);
+        let code = arguments.compile(kernel, Node { rank, count: nodes }, &mut heap, loops);
         codes.push(code);
         heaps.push(heap);
         loaded.push(arguments);
@@ -70,6 +90,7 @@ pub fn run(
             result,
             arguments: arguments.unload(&mut interpreter.heap),
             has_unordered_atomics: interpreter.par_races.has_unordered_atomics,
+            loop_counts: std::mem::take(&mut interpreter.loop_counts),
         });
     }
     Ok(finished)
@@ -88,7 +109,13 @@ pub fn constant(
     };
     let mut heap = Heap::new(limits.live_bytes);
     let no_arguments = |_| unreachable!("a constant reads no argument");
-    let code = compile(program, function, &no_arguments, &mut heap);
+    let code = compile(
+        program,
+        function,
+        &no_arguments,
+        &mut heap,
+        Loops::Uncounted,
+    );
     let node = Node { rank: 0, count: 1 };
     let mut interpreter = Interpreter::new(program, &code, heap, &limits, node);
     let Pause::Ended(value) = interpreter.run(result)? else {
@@ -149,9 +176,9 @@ impl LoadedArguments {
     }
 
     /// Compiles the kernel for one node. The arguments and the node's rank become constants.
-    fn compile(&self, kernel: &Kernel, node: Node, heap: &mut Heap) -> Code {
+    fn compile(&self, kernel: &Kernel, node: Node, heap: &mut Heap, loops: Loops) -> Code {
         let word_of = |argument| self.word_of(argument, node);
-        let code = compile(&kernel.program, kernel.entry, &word_of, heap);
+        let code = compile(&kernel.program, kernel.entry, &word_of, heap, loops);
         if code.has_put_or_get() {
             for &base in &self.mutable_bases {
                 heap.get(base).node_history = Some(Box::default());

@@ -1,6 +1,8 @@
 //! The limits of an evaluation, and the ways in which it can end.
 
-use crate::base::source::Span;
+use cranelift_entity::PrimaryMap;
+
+use crate::base::source::{LoopCount, SourceLoop, Span};
 use crate::base::value::{Data, ExceptionKind};
 
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +34,8 @@ pub struct Finished {
     /// Whether different `par` iterations used atomics on one element, and one of them wrote it.
     /// Their order is unspecified, so the fabric may rightly give other results.
     pub has_unordered_atomics: bool,
+    /// They are all zero unless `count_loops` made the run.
+    pub loop_counts: PrimaryMap<SourceLoop, LoopCount>,
 }
 
 /// The value of a constant, and the steps that it took.

@@ -18,6 +18,7 @@ const SEQUENTIAL: LoopInfo = LoopInfo {
     counting: Counting::INDICES,
     parallel: false,
     copies: None,
+    weight: Some(1),
 };
 const PARALLEL: LoopInfo = LoopInfo {
     parallel: true,

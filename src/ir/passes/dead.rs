@@ -14,6 +14,7 @@
 
 use cranelift_entity::SecondaryMap;
 
+use crate::base::source::SourceLoop;
 use crate::ir::analysis::Definitions;
 use crate::ir::{Function, Inst, Op, Region, Value};
 
@@ -28,7 +29,7 @@ pub fn remove_dead_code(function: &mut Function) {
         liveness.needs_another_round = false;
         liveness.mark_region(&function.body);
     }
-    liveness.sweep_region(&mut function.body);
+    liveness.sweep_region(&mut function.body, &mut function.dissolved_loops);
 }
 
 struct Liveness {
@@ -122,10 +123,10 @@ impl Liveness {
 
 /// Sweeping.
 impl Liveness {
-    fn sweep_region(&self, region: &mut Region) {
+    fn sweep_region(&self, region: &mut Region, dissolved_loops: &mut Vec<SourceLoop>) {
         region.insts.retain_mut(|inst| {
             for inner in &mut inst.regions {
-                self.sweep_region(inner);
+                self.sweep_region(inner, dissolved_loops);
             }
             self.sweep_results(inst);
             if inst.op == Op::Lanes {
@@ -133,7 +134,11 @@ impl Liveness {
                     .retain(|lane| !lane.insts.is_empty() || !lane.yields.is_empty());
             }
             let holds_code = inst.regions.iter().any(|inner| !inner.insts.is_empty());
-            self.is_needed_itself(inst) || holds_code
+            let stays = self.is_needed_itself(inst) || holds_code;
+            if !stays && inst.op.is_loop() {
+                dissolved_loops.extend(inst.origin.source_loop);
+            }
+            stays
         });
     }
 

@@ -3,8 +3,8 @@
 
 use super::limits::{GrowthBudget, TooLarge};
 use super::{collectives, inline, recursion};
-use crate::base::source::Diagnostic;
-use crate::ir::{Flat, Func, Kernel, Program};
+use crate::base::source::{Diagnostic, SourceLoop, SourceLoops};
+use crate::ir::{Flat, Func, Kernel, Program, Region};
 
 /// Flattens a kernel. Each recursion gets a stack with space for `stack_calls` calls.
 pub fn flatten(kernel: Kernel, stack_calls: u32) -> Result<Flat, Diagnostic> {
@@ -18,13 +18,28 @@ pub fn flatten(kernel: Kernel, stack_calls: u32) -> Result<Flat, Diagnostic> {
     let mut function = std::mem::take(&mut program.functions[entry]);
     collectives::keep_collectives_in_order(&mut function);
     function.name.clone_from(&signature.name);
+    note_parents(&function.body, None, &mut program.loops);
     Ok(Flat {
         function,
         tables: program.tables,
         notes: program.notes,
+        loops: program.loops,
         signature,
         span,
     })
+}
+
+/// Records how the source nests its loops, before any pass changes that.
+fn note_parents(region: &Region, parent: Option<SourceLoop>, loops: &mut SourceLoops) {
+    for inst in &region.insts {
+        let source_loop = inst.origin.source_loop.filter(|_| inst.op.is_loop());
+        if let Some(source_loop) = source_loop {
+            loops[source_loop].add_parent(parent);
+        }
+        for inner in &inst.regions {
+            note_parents(inner, source_loop.or(parent), loops);
+        }
+    }
 }
 
 /// Works from the leaves of the call graph up, so that a function is free of calls by the time that

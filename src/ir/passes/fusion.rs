@@ -217,6 +217,7 @@ impl Fusion {
     fn apply(&self, region: &mut Region, builder: &mut Builder) {
         let producer = region.insts.remove(self.producer);
         let consumer = &mut region.insts[self.consumer - 1];
+        builder.note_fusion(producer.origin, consumer.origin);
         let element = self.merge_producer(producer, consumer, builder);
         let mut renaming = Renaming::default();
         remove_loads(consumer.body_mut(), self.array.base, element, &mut renaming);

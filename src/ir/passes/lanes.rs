@@ -73,11 +73,12 @@ struct Split<'a> {
 }
 
 /// Returns the description of one lane's loop, which asks for no further copies.
-fn lane_loop(counting: Counting) -> LoopInfo {
+fn lane_loop(whole: ForLoop, counting: Counting) -> LoopInfo {
     LoopInfo {
         counting,
         parallel: true,
         copies: Some(1),
+        weight: whole.info().weight,
     }
 }
 
@@ -85,10 +86,11 @@ impl Split<'_> {
     /// Splits the loop with lanes that count in the loop's own counter. Returns the final state.
     fn by_counter(&self, builder: &mut Builder, step: i128) -> Vec<Value> {
         let for_loop = self.for_loop;
-        let info = lane_loop(Counting {
+        let counting = Counting {
             step_ty: I64,
             ..for_loop.counting()
-        });
+        };
+        let info = lane_loop(for_loop, counting);
         let lane_step = builder.index((step * i128::from(self.lanes)) as i64);
         self.add_lanes(builder, |builder, lane, first_state| {
             let start = builder.offset(for_loop.start(), step * i128::from(lane));
@@ -113,7 +115,7 @@ impl Split<'_> {
                 step: builder.constant(U64, self.lanes.into()),
             };
             builder.for_loop(
-                lane_loop(NUMBERS),
+                lane_loop(self.for_loop, NUMBERS),
                 range,
                 first_state,
                 |builder, number, state| {

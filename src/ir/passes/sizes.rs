@@ -100,6 +100,7 @@ pub fn fill(builder: &mut Builder, alloc: AllocInst, placement: Placement, count
         counting: Counting::INDICES,
         parallel: true,
         copies: None,
+        weight: Some(0),
     };
     builder.for_loop(info, range, &[], |builder, counter, _| {
         let index = builder.compute(Add, &[placement.offset, counter]);

@@ -134,6 +134,7 @@ impl Replacer {
             self.renaming.apply(&mut inst.args);
             builder.origin = inst.origin;
             if let Some((base, value)) = self.filled_by(&inst) {
+                builder.dissolved_loops.extend(inst.origin.source_loop);
                 contents.extend(self.elements(base).map(|it| (it, self.renaming.get(value))));
             } else if let Some(element) = self.element_of(&inst) {
                 match inst.as_plain_store() {

@@ -82,6 +82,7 @@ impl Unrolling<'_> {
         let size_of_copy = for_loop.body().size() + INSTRUCTIONS_PER_COUNTER;
         if let Some(trips) = self.trips_if_whole(intervals) {
             budget.spend(size_of_copy * trips as usize)?;
+            builder.dissolved_loops.extend(builder.origin.source_loop);
             let whole = Unrolling {
                 for_loop,
                 copies: trips as u32,
@@ -108,13 +109,15 @@ impl Unrolling<'_> {
         (step > 0 && (is_moderate || is_zero_to_n)).then_some(step)
     }
 
-    /// Returns the description of a new loop. Its one copy keeps later passes from unrolling it
-    /// again.
-    fn new_loop(counting: Counting) -> LoopInfo {
+    /// Returns the description of a new loop, whose body has `group` iterations of this one. Its
+    /// one copy keeps later passes from unrolling it again.
+    fn new_loop(self, counting: Counting, group: u32) -> LoopInfo {
+        let weight = self.for_loop.info().weight;
         LoopInfo {
             counting,
             parallel: false,
             copies: Some(1),
+            weight: weight.and_then(|weight| weight.checked_mul(group)),
         }
     }
 
@@ -151,7 +154,7 @@ impl Unrolling<'_> {
             end: group_limit,
             step: group_step,
         };
-        let info = Unrolling::new_loop(Counting::INDICES);
+        let info = self.new_loop(Counting::INDICES, self.copies);
         let state = builder.for_loop(
             info,
             groups,
@@ -173,10 +176,11 @@ impl Unrolling<'_> {
             end,
             step: builder.index(step as i64),
         };
-        let info = Unrolling::new_loop(Counting {
+        let rest_counting = Counting {
             inclusive: counting.inclusive,
             ..Counting::INDICES
-        });
+        };
+        let info = self.new_loop(rest_counting, 1);
         builder.for_loop(info, rest, &state, |builder, counter, state| {
             let counter = builder.convert(counter, counting.ty);
             builder.add_iteration(for_loop.body(), counter, state)
@@ -200,10 +204,11 @@ impl Unrolling<'_> {
                 end: covered,
                 step: width,
             };
-            let info = Unrolling::new_loop(Counting {
+            let counting = Counting {
                 inclusive: false,
                 ..NUMBERS
-            });
+            };
+            let info = self.new_loop(counting, self.copies);
             let state = builder.for_loop(info, groups, first_state, |builder, first, state| {
                 self.add_numbered_group(builder, &numbered, first, state)
             });
@@ -215,7 +220,7 @@ impl Unrolling<'_> {
                 step: one,
             };
             builder.for_loop(
-                Unrolling::new_loop(NUMBERS),
+                self.new_loop(NUMBERS, 1),
                 rest,
                 &state,
                 |builder, number, state| {

@@ -11,7 +11,7 @@ use super::settings::Configuration;
 use super::site::Site;
 use crate::base::source::Sources;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Graph, Node, Sink};
+use crate::machine::graph::{Graph, Node, Sink, SourceMap};
 use crate::machine::operator::{Operator, Width};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +24,8 @@ pub struct Circuit {
     /// The cycle in which the last PE or switch is configured.
     pub configured_at: u64,
     pub sources: Sources,
+    /// If there is one, it has passed `SourceMap::verify`.
+    pub source_map: Option<SourceMap>,
     /// The configuration that the circuit was traced from, if it was placed.
     pub configuration: Option<Configuration>,
     /// Whether the circuit uses the fabric's privileged rows and memory.
@@ -84,6 +86,7 @@ impl Circuit {
             elements,
             configured_at: 0,
             sources,
+            source_map: None,
             configuration: None,
             is_privileged,
         }

@@ -19,6 +19,7 @@ const CHECKSUM_BYTES: usize = 4;
 pub struct Envelope {
     /// The four letters that the file starts with.
     pub magic: &'static str,
+    /// The version that `seal` writes. `unseal` takes the earlier ones too.
     pub version: u32,
     /// What messages call such a file.
     pub noun: &'static str,
@@ -86,11 +87,11 @@ impl Envelope {
     }
 
     fn check_version(&self, version: u32) -> Result<(), Diagnostic> {
-        if version == self.version {
+        if (1..=self.version).contains(&version) {
             return Ok(());
         }
         let message = format!(
-            "this {} has version {version}, and this `csa` reads version {}",
+            "this {} has version {version}, and this `csa` reads none after version {}",
             self.noun, self.version
         );
         Err(self

@@ -16,10 +16,16 @@ use crate::machine::graph::{Storage, StorageData};
 
 pub(super) const ENVELOPE: Envelope = Envelope {
     magic: "CSAB",
-    version: 1,
+    version: 2,
     noun: "configuration",
     code: "bad-configuration",
     remedy: "make it again with `csa build`",
+};
+
+/// Version 2 adds the source map after the body. A file without one keeps version 1.
+const FIRST_ENVELOPE: Envelope = Envelope {
+    version: 1,
+    ..ENVELOPE
 };
 
 /// The file's parts, in their order. Encoding borrows them from the configuration.
@@ -44,8 +50,11 @@ impl Configuration {
             tracks: Cow::Borrowed(&self.tracks),
             debug: Cow::Borrowed(&self.debug),
         };
-        let encoded = postcard::to_stdvec(&body).expect("plain data has an encoding");
-        ENVELOPE.seal(|bytes| bytes.extend(encoded))
+        let (envelope, encoded) = match &self.debug.source_map {
+            Some(source_map) => (ENVELOPE, postcard::to_stdvec(&(body, source_map))),
+            None => (FIRST_ENVELOPE, postcard::to_stdvec(&body)),
+        };
+        envelope.seal(|bytes| bytes.extend(encoded.expect("plain data has an encoding")))
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Configuration, Diagnostic> {
@@ -54,10 +63,15 @@ impl Configuration {
             ENVELOPE.refusal(message)
         };
         let encoded = ENVELOPE.unseal(bytes)?;
-        // The pattern `[]` requires that no bytes are left over.
-        let Ok((body, [])) = postcard::take_from_bytes::<Body>(encoded) else {
-            return Err(unreadable());
-        };
+        let (body, rest) = postcard::take_from_bytes::<Body>(encoded).map_err(|_| unreadable())?;
+        let mut debug = body.debug.into_owned();
+        if !rest.is_empty() {
+            // The pattern `[]` requires that no bytes are left over.
+            let Ok((source_map, [])) = postcard::take_from_bytes(rest) else {
+                return Err(unreadable());
+            };
+            debug.source_map = Some(source_map);
+        }
         let fabric = Fabric::from_stored(&body.fabric).map_err(|error| {
             ENVELOPE.refusal(format!("in this configuration's fabric, {}", error.message))
         })?;
@@ -67,7 +81,7 @@ impl Configuration {
             storages: body.storages.into_owned(),
             operators: body.operators.into_owned(),
             tracks: body.tracks.into_owned(),
-            debug: body.debug.into_owned(),
+            debug,
         })
     }
 }

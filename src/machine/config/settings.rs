@@ -19,7 +19,9 @@ use super::site::Site;
 use crate::base::source::Sources;
 use crate::base::value::Signature;
 use crate::machine::fabric::{Cell, Direction, Fabric};
-use crate::machine::graph::{DebugInfo, Loop, LoopData, Node, Storage, StorageData, Word};
+use crate::machine::graph::{
+    DebugInfo, Loop, LoopData, Node, SourceMap, Storage, StorageData, Word,
+};
 use crate::machine::operator::{Operator, Width};
 
 /// A program as it is loaded into a fabric. It may come from a file, so nothing that is said of it
@@ -123,6 +125,9 @@ pub struct DebugSection {
     pub loops: PrimaryMap<Loop, LoopData>,
     /// The origin of each of `Configuration::operators`.
     pub operators: Vec<Origin>,
+    /// A file of version 2 holds it after all else. A graph that was written by hand has none.
+    #[serde(skip)]
+    pub source_map: Option<SourceMap>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

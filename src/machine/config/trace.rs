@@ -44,6 +44,7 @@ fn build_circuit(configuration: &Configuration, is_privileged: bool) -> Result<C
         elements: PrimaryMap::new(),
         configured_at: arrivals.last,
         sources: debug.sources.clone(),
+        source_map: debug.source_map.clone(),
         configuration: Some(configuration.clone()),
         is_privileged,
     };
@@ -54,6 +55,9 @@ fn build_circuit(configuration: &Configuration, is_privileged: bool) -> Result<C
         Some(node) => format!("in {}, {}", place_of(node), malformed.problem),
         None => malformed.problem,
     })?;
+    if let Some(source_map) = &circuit.source_map {
+        source_map.verify(&circuit.graph)?;
+    }
     if let Some(sink) = circuit.overfull_channel() {
         let place = place_of(sink.node);
         return Err(format!("a queue of {place} starts with more than it holds"));

@@ -5,12 +5,14 @@
 //! and a [`Sink`] names both. [`Graph::consumers`] computes the other direction.
 //!
 //! - `types` defines the graph.
+//! - `source_map` ties its loops to those of the source.
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
 //! - `throughput` estimates how fast each loop runs, and how many slots each channel needs.
 //! - `word_types` infers the types of tokens and constants, so that they can be shown as numbers.
 
 mod dot;
+mod source_map;
 pub mod text;
 pub mod throughput;
 mod types;
@@ -18,6 +20,7 @@ mod verify;
 mod word_types;
 
 pub use dot::{constants, dot};
+pub use source_map::{LoopRole, SourceMap};
 pub use types::*;
 pub use verify::verify;
 pub use word_types::WordTypes;

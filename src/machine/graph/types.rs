@@ -19,7 +19,7 @@ entity_impl!(Node, "n");
 pub struct Storage(u32);
 entity_impl!(Storage, "s");
 
-/// A loop of the source program.
+/// A loop of the graph. `SourceMap` says which loop of the source it comes from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Loop(u32);
 entity_impl!(Loop, "loop");
@@ -29,7 +29,7 @@ pub struct Graph {
     pub nodes: PrimaryMap<Node, NodeData>,
     pub signature: Signature,
     pub storages: PrimaryMap<Storage, StorageData>,
-    /// The source's loops, each after its parent. They guide the mapper and the wording of
+    /// The loops, each after its parent. They guide the mapper and the wording of
     /// messages, and never change a result.
     pub loops: PrimaryMap<Loop, LoopData>,
 }

@@ -191,7 +191,7 @@ impl Context {
     /// Observes the run from now on, which makes it use the interpreter. The observation also keeps
     /// each firing of the cycles in `window`. In a cluster, only node 0 is observed.
     pub fn observe(&mut self, window: Range<u64>) {
-        let observer = Observer::new(&self.circuit.graph, self.cycle(), window);
+        let observer = Observer::new(&self.circuit, self.cycle(), window);
         self.observer = Some(Box::new(observer));
     }
 

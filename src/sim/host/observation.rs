@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::machine::graph::{Loop, Node};
+use crate::base::source::SourceLoop;
+use crate::machine::graph::{Loop, Node, SourceMap};
 use crate::machine::operator::MAX_OUTPUTS;
 use crate::sim::emulator::Wait;
 use crate::sim::emulator::tiles::Flow;
@@ -20,6 +21,10 @@ pub struct Observation {
     pub cycles: u64,
     pub nodes: SecondaryMap<Node, Usage>,
     pub loops: SecondaryMap<Loop, LoopUsage>,
+    /// The circuit's map, or one that was inferred if it has none.
+    pub source_map: SourceMap,
+    /// For each loop of the source, the cycles in which any of its hosts in the graph was working.
+    pub source_working: SecondaryMap<SourceLoop, u64>,
     pub accesses: u64,
     pub misses: u64,
     /// The dirty lines that went back to memory.
@@ -96,18 +101,13 @@ pub struct Stall {
 /// How one loop of the graph spent its cycles.
 ///
 /// A loop is *working* in a cycle if an operator in it, at any depth, fires or has a token or an
-/// access on its way. The compiler may make several loops of the graph from one loop of the source,
-/// and those are *copies* of each other.
+/// access on its way.
 #[derive(Clone, Default)]
 pub struct LoopUsage {
     /// The cycles in which this loop was working.
     pub working: u64,
     /// The cycles in which any loop inside it was working.
     pub inner_working: u64,
-    /// The first of this loop's copies in the graph, which may be this loop itself.
-    pub first_copy: Option<Loop>,
-    /// The cycles in which any copy was working. It is counted only for a first copy.
-    pub any_copy_working: u64,
 }
 
 /// What one operator did in a cycle in which it fired or sent a token.

@@ -7,12 +7,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::lead_up::LeadUps;
-use super::observation::{Firing, LoopUsage, Observation, Stall, TracedFiring, Usage, Window};
-use crate::machine::graph::{Graph, Loop, Node};
+use super::observation::{Firing, Observation, Stall, TracedFiring, Usage, Window};
+use crate::base::source::SourceLoop;
+use crate::machine::config::Circuit;
+use crate::machine::graph::{Graph, Loop, Node, SourceMap};
 use crate::sim::emulator::{Emulator, OperatorCycle, Status, Wait};
 
 #[derive(Default)]
@@ -40,8 +41,8 @@ pub struct Observer {
     inner_working_until: SecondaryMap<Loop, u64>,
     /// Whether each operator's last firing belonged to an iteration.
     is_in_run: SecondaryMap<Node, bool>,
-    /// For the first copy of each loop, the latest `working_until` of all its copies.
-    any_copy_working_until: SecondaryMap<Loop, u64>,
+    /// For each loop of the source, its `SourceMap::hosts`.
+    hosts: PrimaryMap<SourceLoop, Vec<Loop>>,
 }
 
 /// Events that the engine counts by itself, from the launch on.
@@ -68,20 +69,26 @@ impl EngineCounts {
 
 impl Observer {
     /// Returns an observer that counts from `first_cycle` on, and keeps the firings in `window`.
-    pub fn new(graph: &Graph, first_cycle: u64, window: Range<u64>) -> Observer {
+    pub fn new(circuit: &Circuit, first_cycle: u64, window: Range<u64>) -> Observer {
+        let graph = &circuit.graph;
+        let source_map = circuit.source_map.clone();
+        let source_map = source_map.unwrap_or_else(|| SourceMap::infer(graph));
+        let sources = source_map.loops.keys();
+        let hosts = sources.map(|id| source_map.hosts(graph, id)).collect();
         let observation = Observation {
             first_cycle,
             window: Window {
                 start: window.start.max(first_cycle),
                 cycles: Vec::new(),
             },
-            loops: find_first_copies(graph),
+            source_map,
             ..Observation::default()
         };
         Observer {
             observation,
             window,
             next_cycle: first_cycle,
+            hosts,
             ..Observer::default()
         }
     }
@@ -147,8 +154,8 @@ impl Observer {
                 extend(&mut self.working_until[inside], until);
             }
         }
-        // A loop comes after its parent and after its first copy. So, going backwards, each loop
-        // has heard from all its children and later copies before it is counted.
+        // A loop comes after its parent. So, going backwards, each loop has heard from all its
+        // children before it is counted.
         for (id, data) in graph.loops.iter().rev() {
             let until = self.working_until[id];
             if let Some(parent) = data.parent {
@@ -159,13 +166,13 @@ impl Observer {
             if self.inner_working_until[id] > cycle {
                 usage.inner_working += length;
             }
-            let first_copy = usage.first_copy.unwrap_or(id);
-            extend(&mut self.any_copy_working_until[first_copy], until);
             if until > cycle {
                 usage.working += length;
             }
-            if self.any_copy_working_until[id] > cycle {
-                usage.any_copy_working += length;
+        }
+        for (source, hosts) in &self.hosts {
+            if hosts.iter().any(|&host| self.working_until[host] > cycle) {
+                self.observation.source_working[source] += length;
             }
         }
     }
@@ -269,24 +276,4 @@ fn add_stall(usage: &mut Usage, stall: Stall) {
         }
         None => usage.stalls.push(stall),
     }
-}
-
-/// Returns a usage for each loop, with no cycles counted but with its `first_copy` set.
-///
-/// Copies of one source loop have the same span. But all loops of a function of the standard
-/// library have the span of its call, so their depth within that call must match too.
-fn find_first_copies(graph: &Graph) -> SecondaryMap<Loop, LoopUsage> {
-    let mut usages: SecondaryMap<Loop, LoopUsage> = SecondaryMap::new();
-    let mut depth_in_call: SecondaryMap<Loop, u32> = SecondaryMap::new();
-    let mut first_copies = FxHashMap::default();
-    for (id, data) in &graph.loops {
-        if let Some(parent) = data.parent
-            && graph.loops[parent].span == data.span
-        {
-            depth_in_call[id] = depth_in_call[parent] + 1;
-        }
-        let source_loop = (data.span, depth_in_call[id]);
-        usages[id].first_copy = Some(*first_copies.entry(source_loop).or_insert(id));
-    }
-    usages
 }

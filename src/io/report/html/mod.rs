@@ -18,7 +18,7 @@ use std::path::Path;
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
-use super::profile::{LoopRow, profile};
+use super::profile::{LoopPlace, Profile};
 use crate::machine::graph::WordTypes;
 use crate::sim::host::{Context, Observation, Stop};
 use ending::Ending;
@@ -64,6 +64,7 @@ pub struct Subject<'a> {
     pub input: &'a Path,
     pub context: &'a Context,
     pub observation: &'a Observation,
+    pub profile: &'a Profile,
     pub stop: &'a Stop,
     /// A text such as `n = 3` for each argument, as it was in the first cycle that was observed.
     pub arguments: &'a [String],
@@ -86,6 +87,7 @@ fn page_data(subject: &Subject) -> Value {
         input,
         context,
         observation,
+        profile,
         stop,
         arguments,
         results,
@@ -93,7 +95,6 @@ fn page_data(subject: &Subject) -> Value {
     let circuit = context.circuit();
     let types = WordTypes::infer(&circuit.graph);
     let grid = circuit.configuration.as_ref().map(PlacedGrid::new);
-    let profile = profile(context);
     // The replay draws every packet as taking a little more than the mean latency.
     let packet_cycles = match &profile.network {
         Some(network) => network.latency as u32 + 1,
@@ -103,6 +104,10 @@ fn page_data(subject: &Subject) -> Value {
     let mut files = ShownFiles::new(&circuit.sources);
     let operators = graph::operators(circuit, observation, &types, grid.as_ref(), &mut files);
     let loops = graph::loops(circuit, &mut files);
+    let places = profile.outline.iter();
+    let rows: Value = places
+        .map(|place| loop_row(profile, place, &mut files))
+        .collect();
     json!({
         "title": input.file_name().unwrap_or_default().to_string_lossy(),
         "facts": facts(context, observation),
@@ -117,8 +122,9 @@ fn page_data(subject: &Subject) -> Value {
         "files": files.to_json(),
         "grid": grid.as_ref().map(PlacedGrid::to_json),
         "replay": replay::replay(context, observation, stop, &types),
-        "profile": profile.loops.iter().map(loop_row).collect::<Value>(),
-        "network": profile.network.map(|network| network.to_json()),
+        "profile": rows,
+        "uncounted": profile.why_uncounted,
+        "network": profile.network.as_ref().map(|network| network.to_json()),
         "links": network::links(context, observation),
     })
 }
@@ -155,10 +161,15 @@ fn facts(context: &Context, observation: &Observation) -> Vec<Value> {
     facts
 }
 
-fn loop_row(row: &LoopRow) -> Value {
+fn loop_row(profile: &Profile, place: &LoopPlace, files: &mut ShownFiles) -> Value {
+    let row = &profile.loops[place.row];
+    let places = profile.outline.iter().filter(|it| it.row == place.row);
     json!({
-        "copies": row.copies.iter().map(|copy| copy.index()).collect::<Value>(),
-        "iterations": row.iterations,
+        "at": files.locate(row.span),
+        "depth": place.depth,
+        "hosts": place.hosts.iter().map(|host| host.index()).collect::<Value>(),
+        "shared": places.count() > 1,
+        "iterations": row.count.iterations,
         "interval": row.cycles_per_iteration(),
         "limit": row.limit,
     })

@@ -113,19 +113,22 @@ impl Account {
     }
 
     /// Returns words that lead from the limit to `figure`, the cycles for an iteration of the
-    /// source. It is `None` if the two agree.
-    pub fn explain(&self, figure: f64) -> Option<String> {
+    /// source, if that is known. It is `None` if the two agree.
+    pub fn explain(&self, figure: Option<f64>) -> Option<String> {
         let per_iteration = |cycles: u64| cycles as f64 / self.iterations as f64;
         let pace = per_iteration(self.working_cycles);
-        let mut words = if agree(pace, figure) {
-            format!("an iteration takes {pace:.2} cycles")
-        } else {
-            let overlap = pace / figure;
-            format!("its copies run {overlap:.2} iterations at a time, each in {pace:.2} cycles")
+        let is_figure = figure.is_some_and(|figure| agree(pace, figure));
+        let mut words = match figure {
+            None => format!("an iteration on the fabric takes {pace:.2} cycles"),
+            Some(_) if is_figure => format!("an iteration takes {pace:.2} cycles"),
+            Some(figure) => format!(
+                "its copies run {:.2} iterations at a time, each in {pace:.2} cycles",
+                pace / figure
+            ),
         };
         let stated = per_iteration(self.parts.first()?.cycles);
         if agree(stated, pace) {
-            return (!agree(pace, figure)).then_some(words);
+            return (!is_figure).then_some(words);
         }
         let mut parts = Vec::new();
         for Part { cycles, cause } in &self.parts {

@@ -23,8 +23,7 @@ use std::cmp::Reverse;
 use super::account::Account;
 use super::measured::{MeasuredLoop, is_at_least_half};
 use super::waits::{Step, Walk};
-use super::wording::{at_line, short_list};
-use crate::base::source::Span;
+use super::wording::short_list;
 use crate::machine::graph::throughput::Model;
 use crate::machine::graph::{Loop, Node, Sink};
 use crate::machine::operator::{Operator, Width, memory_port};
@@ -36,13 +35,17 @@ const FULL_SPEED_CYCLES: u64 = 6;
 /// A loop is often idle if it is so for one in so many of its parent's working cycles.
 const OFTEN_IDLE_CYCLES: u64 = 3;
 
-/// Returns the loop's limit in words. `figure` is the cycles for an iteration of the source, over
-/// all copies of the loop. If the limit does not explain that figure, the words go on to do so.
-/// Semicolons separate their clauses.
-pub fn find_limit(measured: MeasuredLoop, figure: f64) -> String {
+/// Returns the loop's limit in words. `figure` is the cycles for an iteration of the source, if
+/// that is known. If the limit does not explain that figure, the words go on to do so. Semicolons
+/// separate their clauses. `inner_name` replaces the name of an inner loop that is the limit.
+pub fn find_limit(
+    measured: MeasuredLoop,
+    inner_name: Option<String>,
+    figure: Option<f64>,
+) -> String {
     let analysis = Analysis {
-        measured,
-        walk: Walk::while_working(measured),
+        inner_name,
+        ..Analysis::new(measured)
     };
     let Limit { words, rest } = analysis.limit();
     let explanation = analysis.account(rest).explain(figure);
@@ -50,9 +53,25 @@ pub fn find_limit(measured: MeasuredLoop, figure: f64) -> String {
     clauses.join("; ")
 }
 
+/// Returns the inner loop that is the loop's limit, if one is.
+pub fn busiest_inner_loop(measured: MeasuredLoop) -> Option<Loop> {
+    Analysis::new(measured).busiest_inner_loop()
+}
+
 struct Analysis<'a> {
     measured: MeasuredLoop<'a>,
     walk: Walk,
+    inner_name: Option<String>,
+}
+
+impl Analysis<'_> {
+    fn new(measured: MeasuredLoop<'_>) -> Analysis<'_> {
+        Analysis {
+            measured,
+            walk: Walk::while_working(measured),
+            inner_name: None,
+        }
+    }
 }
 
 struct Limit {
@@ -91,7 +110,7 @@ impl Analysis<'_> {
             let words = match awaited {
                 Some(other) => format!(
                     "{}: this loop waits for it between runs, and then runs at full speed",
-                    self.loop_name(other)
+                    self.measured.loop_name(other)
                 ),
                 None => "nothing: it runs at full speed, one element a cycle".to_owned(),
             };
@@ -102,7 +121,10 @@ impl Analysis<'_> {
         }
         let mut limit = self.own_limit();
         if let Some(other) = awaited {
-            limit.words += &format!("; between its runs it waits for {}", self.loop_name(other));
+            limit.words += &format!(
+                "; between its runs it waits for {}",
+                self.measured.loop_name(other)
+            );
         }
         limit
     }
@@ -113,8 +135,9 @@ impl Analysis<'_> {
 
     fn own_limit(&self) -> Limit {
         if let Some(inner) = self.busiest_inner_loop() {
-            let place = at_line(self.measured.circuit, Some(self.span_of(inner)));
-            return Limit::new(format!("the inner loop{place}"), Rest::OutsideOf(inner));
+            let name = self.inner_name.clone();
+            let name = name.unwrap_or_else(|| self.measured.loop_name(inner));
+            return Limit::new(name, Rest::OutsideOf(inner));
         }
         if let Some(words) = self.cluster_limit() {
             return Limit::new(words, Rest::Named("for the cluster"));
@@ -212,7 +235,7 @@ impl Analysis<'_> {
             return None;
         }
         let other = self.walk.first_other_loop(self.measured)?;
-        let words = format!("{}: this loop waits for it", self.loop_name(other));
+        let words = format!("{}: this loop waits for it", self.measured.loop_name(other));
         Some(Limit::new(words, Rest::Named("for that loop")))
     }
 
@@ -226,15 +249,6 @@ impl Analysis<'_> {
             return None;
         }
         Walk::while_idle(measured).first_other_loop(measured)
-    }
-
-    fn loop_name(&self, id: Loop) -> String {
-        let place = at_line(self.measured.circuit, Some(self.span_of(id)));
-        format!("the loop{place}")
-    }
-
-    fn span_of(&self, id: Loop) -> Span {
-        self.measured.circuit.graph.loops[id].span
     }
 }
 

@@ -1,10 +1,49 @@
-//! One loop of the graph, with what was measured of it.
+//! The loops of the graph, with what was measured of them.
 
-use super::wording::operator_name;
+use cranelift_entity::SecondaryMap;
+
+use super::wording::{at_line, loop_and_place, operator_name};
+use crate::base::source::SourceLoop;
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Input, Loop, Node, NodeData};
+use crate::machine::graph::{Input, Loop, Node, NodeData, SourceMap};
 use crate::machine::operator::{Branching, Operator, pick_port};
 use crate::sim::host::{Observation, Usage};
+
+pub struct Measurements<'a> {
+    pub circuit: &'a Circuit,
+    pub observation: &'a Observation,
+    /// For each loop of the graph, the operators that are directly in it.
+    members: SecondaryMap<Loop, Vec<Node>>,
+}
+
+impl<'a> Measurements<'a> {
+    pub fn new(circuit: &'a Circuit, observation: &'a Observation) -> Measurements<'a> {
+        let mut members: SecondaryMap<Loop, Vec<Node>> = SecondaryMap::new();
+        for (node, data) in &circuit.graph.nodes {
+            if let Some(inside) = data.debug.inside {
+                members[inside].push(node);
+            }
+        }
+        Measurements {
+            circuit,
+            observation,
+            members,
+        }
+    }
+
+    pub fn map(&self) -> &'a SourceMap {
+        &self.observation.source_map
+    }
+
+    pub fn of(&self, id: Loop) -> MeasuredLoop<'_> {
+        MeasuredLoop {
+            circuit: self.circuit,
+            observation: self.observation,
+            id,
+            members: &self.members[id],
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct MeasuredLoop<'a> {
@@ -31,11 +70,19 @@ impl<'a> MeasuredLoop<'a> {
         self.working_cycles().saturating_sub(self.most_firings())
     }
 
-    /// If the run was cut short, the members disagree, and the lowest count is taken. If no member
-    /// can count iterations, the firings of the busiest stand in for them.
+    pub fn source(self) -> Option<SourceLoop> {
+        self.observation.source_map.roles[self.id].source
+    }
+
+    /// If the run was cut short, the members disagree, and the lowest count is taken. A stream may
+    /// skip iterations, but only in a loop that has other members to count them. If no member can
+    /// count iterations, the firings of the busiest stand in for them.
     pub fn iterations(self) -> u64 {
-        let counted = self.counters().map(|node| self.usage(node).iterations);
-        counted.min().unwrap_or_else(|| self.most_firings())
+        let count = |node| self.usage(node).iterations;
+        let steering = self.counters().filter(|&node| !self.is_stream(node));
+        let counted = steering.map(count).min();
+        let counted = counted.or_else(|| self.counters().map(count).min());
+        counted.unwrap_or_else(|| self.most_firings())
     }
 
     /// Returns the members whose `Usage::iterations` goes up once in each iteration.
@@ -65,10 +112,22 @@ impl<'a> MeasuredLoop<'a> {
     }
 
     fn is_in_copy_of(self, inner: Loop, outer: Loop) -> bool {
-        let loops = &self.circuit.graph.loops;
-        let first_copy = |id: Loop| self.observation.loops[id].first_copy;
-        let mut around = std::iter::successors(Some(inner), |&id| loops[id].parent);
-        around.any(|id| first_copy(id) == first_copy(outer))
+        let source_of = |id: Loop| self.observation.source_map.roles[id].source;
+        let is_copy = |id: Loop| source_of(id).is_some() && source_of(id) == source_of(outer);
+        let mut around = self.circuit.graph.nest_of(inner);
+        around.any(|id| id == outer || is_copy(id))
+    }
+
+    /// Returns words such as "the loop at line 4", for any loop of the graph.
+    pub fn loop_name(self, id: Loop) -> String {
+        let map = &self.observation.source_map;
+        match map.roles[id].source {
+            Some(source) => format!("the {}", loop_and_place(self.circuit, map, source)),
+            None => {
+                let place = at_line(self.circuit, Some(self.circuit.graph.loops[id].span));
+                format!("the loop that the compiler made for the array{place}")
+            }
+        }
     }
 
     pub fn operator(self, node: Node) -> Operator {

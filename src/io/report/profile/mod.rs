@@ -5,8 +5,10 @@
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `loops` | makes one row for each loop of the source, and counts its iterations |
-//! | `measured` | holds what was measured of one loop of the graph |
+//! | `loops` | makes one row for each loop of the source |
+//! | `counts` | finds how many iterations each of them has run |
+//! | `outline` | nests the rows as the source does |
+//! | `measured` | holds what was measured of each loop of the graph |
 //! | `waits` | follows which operator waited for which |
 //! | `limit` | finds what keeps a loop from running faster |
 //! | `account` | says where the rest of a loop's cycles went |
@@ -17,15 +19,18 @@
 //! | `wording` | names operators and places as the source does |
 
 mod account;
+mod counts;
 mod limit;
 mod loops;
 mod measured;
 mod network;
+mod outline;
 mod print;
 mod resources;
 mod summary;
 mod waits;
 mod wording;
 
-pub use loops::LoopRow;
-pub use summary::profile;
+pub use counts::{Evaluation, NoEvaluation};
+pub use outline::LoopPlace;
+pub use summary::{Profile, profile};

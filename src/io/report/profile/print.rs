@@ -22,7 +22,8 @@ impl Profile {
         }
         json!({
             "cycles": self.cycles,
-            "loops": self.loops.iter().map(loop_json).collect::<Value>(),
+            "loops": (0..self.loops.len()).map(|row| self.loop_json(row)).collect::<Value>(),
+            "uncounted": self.why_uncounted,
             "pes": pes,
             "arrays": self.arrays.iter().map(array_json).collect::<Value>(),
             "memory": {
@@ -38,7 +39,22 @@ impl Profile {
 
     pub fn lines(&self) -> Vec<String> {
         let mut lines = vec![format!("profile of {} cycles", self.cycles)];
-        lines.extend(self.loops.iter().flat_map(loop_lines));
+        // A loop that has several places is shown at the first that it may have run at.
+        for (position, place) in self.outline.iter().enumerate() {
+            let all = self.outline.iter().enumerate();
+            let own = all.filter(|(_, other)| other.row == place.row);
+            let first = own.min_by_key(|(_, other)| other.is_skipped);
+            if first.is_some_and(|(first, _)| first == position) {
+                let indent = "  ".repeat(place.depth + 1);
+                let own_lines = loop_lines(&self.loops[place.row]).into_iter();
+                lines.extend(own_lines.map(|line| format!("{indent}{line}")));
+            }
+        }
+        if let Some(reason) = self.why_uncounted {
+            lines.push(format!(
+                "  the loops that the compiler has reshaped are not counted: {reason}"
+            ));
+        }
         lines.push(self.pes_line());
         for array in &self.arrays {
             lines.push(format!("  {} lives in {}", array.name, array.place));
@@ -52,6 +68,23 @@ impl Profile {
         }
         lines.push(self.energy_line());
         lines
+    }
+
+    fn loop_json(&self, position: usize) -> Value {
+        let row = &self.loops[position];
+        let is_parent = |&other: &usize| row.parents.contains(&Some(self.loops[other].source));
+        json!({
+            "file": row.position.file,
+            "line": row.position.line,
+            "column": row.position.column,
+            "kind": row.noun,
+            "inside": (0..self.loops.len()).filter(is_parent).collect::<Value>(),
+            "runs": row.count.runs,
+            "iterations": row.count.iterations,
+            "cycles": row.cycles,
+            "cycles_per_iteration": row.cycles_per_iteration(),
+            "limit": row.limit,
+        })
     }
 
     fn pes_line(&self) -> String {
@@ -73,29 +106,25 @@ impl Profile {
     }
 }
 
-fn loop_json(row: &LoopRow) -> Value {
-    json!({
-        "file": row.position.file,
-        "line": row.position.line,
-        "column": row.position.column,
-        "iterations": row.iterations,
-        "cycles": row.cycles,
-        "cycles_per_iteration": row.cycles_per_iteration(),
-        "limit": row.limit,
-    })
-}
-
 fn loop_lines(row: &LoopRow) -> Vec<String> {
-    let heading = format!("  loop at {}:{}", row.position.file, row.position.line);
-    let iterations = row.iterations;
-    let Some(cycles) = row.cycles_per_iteration() else {
-        return vec![format!("{heading}: no iteration")];
+    let heading = format!(
+        "{} at {}:{}",
+        row.noun, row.position.file, row.position.line
+    );
+    let mut figures = match row.count.iterations {
+        Some(0) => return vec![format!("{heading}: no iteration")],
+        Some(iterations) => format!("{iterations} iteration(s)"),
+        None => format!("iterations not counted, {} cycles in all", row.cycles),
     };
-    let mut lines = vec![format!(
-        "{heading}: {iterations} iteration(s), {cycles:.2} cycles each"
-    )];
+    if let Some(cycles) = row.cycles_per_iteration() {
+        figures += &format!(", {cycles:.2} cycles each");
+    }
+    if let Some(runs) = row.count.runs.filter(|&runs| runs > 1) {
+        figures += &format!(", in {runs} runs");
+    }
+    let mut lines = vec![format!("{heading}: {figures}")];
     let limit = format!("limited by {}", row.limit);
-    lines.extend(limit.split("; ").map(|clause| format!("    {clause}")));
+    lines.extend(limit.split("; ").map(|clause| format!("  {clause}")));
     lines
 }
 

@@ -1,9 +1,9 @@
 //! Names operators and places in the words of the source, for the sentences of a profile.
 
-use crate::base::source::{Position, Span};
+use crate::base::source::{Position, SourceLoop, SourceLoopData, Span};
 use crate::base::value::Operation;
 use crate::machine::config::Circuit;
-use crate::machine::graph::Node;
+use crate::machine::graph::{Node, SourceMap};
 use crate::machine::operator::{MemoryKind, Operator};
 
 /// The most names in one list.
@@ -33,6 +33,29 @@ pub fn at_line(circuit: &Circuit, span: Option<Span>) -> String {
     } else {
         format!(" at {file}:{line}")
     }
+}
+
+pub fn loop_noun(data: &SourceLoopData) -> &'static str {
+    if data.is_recursion {
+        "recursion"
+    } else {
+        "loop"
+    }
+}
+
+/// Returns words such as "loop at line 4". They give the column too if the line has another loop.
+pub fn loop_and_place(circuit: &Circuit, map: &SourceMap, source: SourceLoop) -> String {
+    let data = &map.loops[source];
+    let own = circuit.sources.position(data.span);
+    let shares_line = |other: &SourceLoopData| {
+        let is_apart = other.span.file == data.span.file && other.span.start != data.span.start;
+        is_apart && circuit.sources.position(other.span).line == own.line
+    };
+    let mut words = format!("{}{}", loop_noun(data), at_line(circuit, Some(data.span)));
+    if map.loops.values().any(shares_line) {
+        words += &format!(", column {}", own.column);
+    }
+    words
 }
 
 /// Joins the first few different names as "a, b and c".

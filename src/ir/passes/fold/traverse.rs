@@ -5,6 +5,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::expressions::Expressions;
+use crate::base::source::SourceLoop;
 use crate::base::value::{Array, ScalarType};
 use crate::ir::rewrite::edit;
 use crate::ir::{Function, Inst, Op, Region, State, Table, Type, Value, WhileLoop};
@@ -48,11 +49,13 @@ pub fn fold(function: &mut Function, tables: &PrimaryMap<Table, Array>, frozen: 
                 frozen,
                 replacements: SecondaryMap::new(),
                 known_conditions: FxHashMap::default(),
+                dissolved_loops: Vec::new(),
                 needs_another_round: false,
             };
             folder.region(body);
             body.insts.splice(0..0, folder.expressions.prologue);
             needs_another_round = folder.needs_another_round;
+            builder.dissolved_loops = folder.dissolved_loops;
         });
         if !needs_another_round {
             break;
@@ -68,6 +71,7 @@ struct Folder<'a> {
     replacements: SecondaryMap<Value, Option<Value>>,
     /// How the conditions of the branches around the current point have gone.
     known_conditions: FxHashMap<Value, bool>,
+    dissolved_loops: Vec<SourceLoop>,
     needs_another_round: bool,
 }
 
@@ -236,6 +240,7 @@ impl Folder<'_> {
             match self.expressions.definitions.constant_trips(for_loop) {
                 Some(0) => return self.replace(for_loop.final_state(), for_loop.first_state()),
                 Some(1) => {
+                    self.dissolved_loops.extend(inst.origin.source_loop);
                     self.replace(&[for_loop.counter()], &[for_loop.start()]);
                     self.replace(for_loop.state_params(), for_loop.first_state());
                     let body = std::mem::take(inst.body_mut());

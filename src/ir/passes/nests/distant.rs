@@ -188,6 +188,7 @@ impl ShiftRegister {
             counting: Counting::INDICES,
             parallel: false,
             copies: Some(1),
+            weight: Some(0),
         };
         builder.for_loop(
             info,

@@ -327,6 +327,7 @@ impl Plan<'_> {
         }
         let info = LoopInfo {
             parallel: false,
+            weight: Some(0),
             ..self.for_loop.info()
         };
         let step = builder.index(STRIP as i64);
@@ -352,6 +353,11 @@ impl Plan<'_> {
     }
 
     fn add_pieces(&self, builder: &mut Builder, range: LoopRange, arrays: &[Value]) {
+        // An iteration of the source is now spread over the pieces.
+        let info = LoopInfo {
+            weight: None,
+            ..self.for_loop.info()
+        };
         for piece in &self.pieces {
             let counter = builder.value_like(range.start);
             let state_count = usize::from(piece.has_state) * self.root.results.len();
@@ -364,7 +370,8 @@ impl Plan<'_> {
             let body = builder.close(renaming.get_all(&self.for_loop.next_state()[..state_count]));
 
             let args = [&range.values(), &self.for_loop.first_state()[..state_count]].concat();
-            let new_loop = builder.new_inst(self.root.op, &args, &self.root.results[..state_count]);
+            let new_loop =
+                builder.new_inst(Op::For(info), &args, &self.root.results[..state_count]);
             let regions = vec![body];
             builder.push(Inst {
                 regions,

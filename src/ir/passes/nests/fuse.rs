@@ -67,6 +67,7 @@ fn fuse_in(
                 let names = [&first, &inst].map(|it| remarks.loop_name(it.origin.span));
                 let message = format!("fused {} with {} after it", names[0], names[1]);
                 remarks.did(first.origin.span, Transformation::Fuse, message);
+                builder.note_fusion(inst.origin, first.origin);
                 builder.push(fused(first, inst));
                 found = true;
                 continue;

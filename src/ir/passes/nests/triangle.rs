@@ -21,7 +21,7 @@ use crate::ir::copy::Renaming;
 use crate::ir::passes::iterations::counts_up_moderately;
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{Builder, ForLoop, Function, Inst, LoopRange, Value};
+use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Value};
 
 /// A longer block has more sums to overlap, but a larger triangle.
 const BLOCK: i64 = 16;
@@ -97,8 +97,12 @@ impl<'a> Triangle<'a> {
         let whole = self.outer.range();
         let step = builder.index(BLOCK);
         let info = self.outer.info();
+        let block_info = LoopInfo {
+            weight: Some(0),
+            ..info
+        };
         builder.for_loop(
-            info,
+            block_info,
             LoopRange { step, ..whole },
             &[],
             |builder, start, _| {

@@ -26,7 +26,8 @@ mod slots;
 use super::fold::{self, Frozen};
 use super::limits::{GrowthBudget, TooLarge};
 use super::{dead, inline};
-use crate::ir::{Func, Function, Program};
+use crate::base::source::{SourceLoop, SourceLoopData, SourceLoops};
+use crate::ir::{Func, Function, Inst, Op, Program};
 
 /// Replaces each function of `group` that is called from outside it with one that makes no calls.
 pub fn remove(
@@ -50,19 +51,45 @@ pub fn remove(
     }
 
     // Every loop is built from the original functions, so none is replaced until all are built.
+    let mut recursion = None;
     let mut replacements: Vec<(Func, Function)> = Vec::new();
     for &entry in group {
         // Folding may have removed all of a function's calls. It can then stay as it is.
         let still_calls = !inline::callees(&functions[entry]).is_empty();
         if called_from_outside.contains(&entry) && still_calls {
-            let (builder, graph) = cut::cut_at_calls(functions, group, entry);
+            let (mut builder, graph) = cut::cut_at_calls(functions, group, entry);
+            let data = SourceLoopData {
+                is_recursion: true,
+                ..SourceLoopData::new(builder.origin.span)
+            };
+            let source_loop = *recursion.get_or_insert_with(|| program.loops.push(data));
+            builder.origin.source_loop = Some(source_loop);
             let looping = dispatch::build_loop(builder, &graph, stack_calls);
             budget.spend(looping.body.size())?;
             replacements.push((entry, looping));
         }
     }
+    for &member in group {
+        note_lost_loops(&functions[member], recursion, &mut program.loops);
+    }
     for (entry, replacement) in replacements {
         functions[entry] = replacement;
     }
     Ok(())
+}
+
+/// Records the loops of a recursive function that folding has removed, and those that hold a call
+/// and so become part of the `recursion`'s loop.
+fn note_lost_loops(function: &Function, recursion: Option<SourceLoop>, loops: &mut SourceLoops) {
+    let is_call = |inst: &Inst| matches!(inst.op, Op::Call { .. });
+    let mut lost = function.dissolved_loops.clone();
+    function.body.visit(&mut |inst| {
+        if inst.op.is_loop() && inst.any(&is_call) {
+            lost.extend(inst.origin.source_loop);
+        }
+    });
+    for source_loop in lost {
+        loops[source_loop].is_dissolved = true;
+        loops[source_loop].add_parent(recursion);
+    }
 }

@@ -31,16 +31,16 @@ fn every_truncation_and_changed_byte_is_refused() {
             "bad-configuration"
         );
     }
-    let version_2 = Envelope {
-        version: 2,
+    let version_3 = Envelope {
+        version: 3,
         ..ENVELOPE
     };
-    let newer = version_2.seal(|body| body.extend(ENVELOPE.unseal(&bytes).unwrap()));
+    let newer = version_3.seal(|body| body.extend(ENVELOPE.unseal(&bytes).unwrap()));
     assert!(
         Configuration::decode(&newer)
             .unwrap_err()
             .message
-            .contains("has version 2")
+            .contains("has version 3")
     );
 }
 

@@ -28,6 +28,8 @@ pub const ENVELOPE: Envelope = Envelope {
 pub const CONFIGURATION: Tag = "CONF";
 /// A circuit that was not placed.
 pub const GRAPH: Tag = "GRPH";
+/// The `SourceMap` of a circuit that was not placed, if it has one.
+pub const SOURCE_MAP: Tag = "smap";
 /// A [`FabricSection`].
 pub const FABRIC: Tag = "FABR";
 /// A [`MemorySection`].
@@ -49,9 +51,10 @@ pub const CLUSTER: Tag = "CLUS";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 12] = [
+pub const KNOWN_TAGS: [Tag; 13] = [
     CONFIGURATION,
     GRAPH,
+    SOURCE_MAP,
     FABRIC,
     MEMORY,
     ADDITIONS,

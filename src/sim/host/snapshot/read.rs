@@ -10,14 +10,14 @@ use std::sync::Arc;
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
     FabricSection, GRAPH, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE, PACKED_WORDS,
-    StoredArgument, TILES,
+    SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar};
 use crate::machine::config::{self, Circuit, Configuration};
 use crate::machine::fabric::MemoryModel;
-use crate::machine::graph::Node;
+use crate::machine::graph::{Node, SourceMap};
 use crate::sim::cluster::Interconnect;
 use crate::sim::emulator::{
     Adders, Addition, Cache, Emulator, Jitter, Memory, PackedWord, Pages, State,
@@ -77,7 +77,15 @@ fn read_circuit(sections: &mut Sections) -> Result<Circuit, String> {
         (Some(bytes), None) => Configuration::decode(bytes)
             .and_then(|configuration| config::trace(&configuration))
             .map_err(|error| error.message),
-        (None, Some(bytes)) => Circuit::decode_unplaced(bytes),
+        (None, Some(bytes)) => {
+            let mut circuit = Circuit::decode_unplaced(bytes)?;
+            if sections.has(SOURCE_MAP) {
+                let source_map: SourceMap = sections.take_value(SOURCE_MAP)?;
+                source_map.verify(&circuit.graph)?;
+                circuit.source_map = Some(source_map);
+            }
+            Ok(circuit)
+        }
         _ => Err("it must hold either a configuration or a graph".to_owned()),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
-    FabricSection, GRAPH, HOST, HostSection, MEMORY, MemorySection, NODE, PACKED_WORDS,
+    FabricSection, GRAPH, HOST, HostSection, MEMORY, MemorySection, NODE, PACKED_WORDS, SOURCE_MAP,
     StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
@@ -22,7 +22,12 @@ impl Context {
 fn append_context(body: &mut Vec<u8>, context: &Context) {
     match &context.circuit.configuration {
         Some(configuration) => append(body, CONFIGURATION, &[&configuration.encode()]),
-        None => append(body, GRAPH, &[&context.circuit.encode_unplaced()]),
+        None => {
+            append(body, GRAPH, &[&context.circuit.encode_unplaced()]);
+            if let Some(source_map) = &context.circuit.source_map {
+                append_value(body, SOURCE_MAP, source_map);
+            }
+        }
     }
     append_node(body, context);
     if let Some(beside) = &context.beside {

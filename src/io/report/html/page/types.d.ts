@@ -19,6 +19,8 @@ interface ReportData {
   grid: Grid | null;
   replay: { start: number; cycles: PackedFiring[][]; leadsUp: boolean };
   profile: LoopFigures[];
+  /** Why the iterations of some loops are unknown. */
+  uncounted: string | null;
   network: Network | null;
   links: Link[];
 }
@@ -98,8 +100,13 @@ interface Grid {
 type PackedFiring = [id: number, fires: number, ...sent: (string | null)[]];
 
 interface LoopFigures {
-  copies: number[];
-  iterations: number;
+  at: Place;
+  depth: number;
+  /** The loops of the graph that do its work at this place. */
+  hosts: number[];
+  /** Whether the loop has other places, which the figures cover too. */
+  shared: boolean;
+  iterations: number | null;
   interval: number | null;
   limit: string;
 }
@@ -210,14 +217,6 @@ interface Row {
   cells: (Child | Child[])[];
   /** What a click on the row chooses. */
   choice: Choice;
-}
-
-/** A loop of the source at one place in the nest of loops. */
-interface NestedLoop {
-  figures: LoopFigures;
-  /** Those of its copies that are at this place. */
-  copies: number[];
-  depth: number;
 }
 
 /** An operator, a loop or the whole graph, while it is laid out. */

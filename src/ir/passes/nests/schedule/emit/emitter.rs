@@ -50,6 +50,7 @@ pub fn new_loop(parallel: bool) -> LoopInfo {
         counting: Counting::INDICES,
         parallel,
         copies: Some(1),
+        weight: None,
     }
 }
 

@@ -23,7 +23,9 @@ use crate::ir::passes::nests::schedule::band::Phase;
 use crate::ir::passes::nests::schedule::kernel::Freedom;
 use crate::ir::passes::nests::schedule::layout::Form;
 use crate::ir::passes::nests::schedule::reuse::{Run, SHORTEST_RUN};
-use crate::ir::{Access, AccessKind, Address, Builder, LoopRange, Membership, Op, Type, Value};
+use crate::ir::{
+    Access, AccessKind, Address, Builder, LoopInfo, LoopRange, Membership, Op, Type, Value,
+};
 
 /// The frame.
 impl Emitter<'_> {
@@ -216,19 +218,18 @@ impl Emitter<'_> {
         point.calculator.bind(self.inner_variable(), start);
 
         let range = from_zero(builder, count);
-        let mut state = builder.for_loop(
-            new_loop(true),
-            range,
-            &state,
-            |builder, iteration, state| {
-                point.iteration = Some(iteration);
-                let (state, registers) = state.split_at(first_state.len());
-                let next_registers =
-                    self.slide_windows(builder, registers, &mut shared, &mut point);
-                let next_state = add_iteration(builder, &mut shared, &mut point, state);
-                [next_state, next_registers].concat()
-            },
-        );
+        let is_as_written = self.schedule.factors[..] == [1] && self.sharing.lead() == 0;
+        let info = LoopInfo {
+            weight: is_as_written.then_some(1),
+            ..new_loop(true)
+        };
+        let mut state = builder.for_loop(info, range, &state, |builder, iteration, state| {
+            point.iteration = Some(iteration);
+            let (state, registers) = state.split_at(first_state.len());
+            let next_registers = self.slide_windows(builder, registers, &mut shared, &mut point);
+            let next_state = add_iteration(builder, &mut shared, &mut point, state);
+            [next_state, next_registers].concat()
+        });
         state.truncate(first_state.len());
         state
     }

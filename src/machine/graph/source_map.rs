@@ -1,0 +1,152 @@
+//! Debug information that ties the loops of a graph to the loops of the source.
+//!
+//! The compiler may make many loops of the graph from one loop of the source: versions, pieces,
+//! tiles, lanes and a remainder. Those are its *copies*. It may also nest them in another order,
+//! and add *helper* loops that are copies of nothing.
+//!
+//! `.csab` and `.csas` files hold these types, so their fields must keep their order.
+
+use std::iter::successors;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::types::{Graph, Loop};
+use crate::base::source::{SourceLoop, SourceLoopData, SourceLoops, Span};
+use crate::machine::operator::Operator;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourceMap {
+    pub loops: SourceLoops,
+    /// What each loop of the graph stands for.
+    pub roles: PrimaryMap<Loop, LoopRole>,
+    /// The name and the text of each `--const`. With the sources, they give the program again.
+    pub constants: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoopRole {
+    /// The loop that this is a copy of. It is `None` for a helper.
+    pub source: Option<SourceLoop>,
+    /// How many iterations of that loop each iteration stands for, if that is a fixed number.
+    pub weight: Option<u32>,
+}
+
+impl SourceMap {
+    /// Returns a map for a graph that has none: it was written by hand, or is from a file of
+    /// version 1. Such a graph nests its loops as the source does.
+    pub fn infer(graph: &Graph) -> SourceMap {
+        let mut map = SourceMap::default();
+        let mut depths_in_call: SecondaryMap<Loop, u32> = SecondaryMap::new();
+        let mut sources = FxHashMap::default();
+        let operations = count_operations(graph);
+        for (id, data) in &graph.loops {
+            // All loops of a library function have the span of its call, so depth tells them apart.
+            if let Some(parent) = data.parent
+                && graph.loops[parent].span == data.span
+            {
+                depths_in_call[id] = depths_in_call[parent] + 1;
+            }
+            let entry = sources.entry((data.span, depths_in_call[id]));
+            let source = *entry.or_insert_with(|| map.loops.push(SourceLoopData::new(data.span)));
+            map.loops[source].add_parent(data.parent.and_then(|it| map.roles[it].source));
+
+            let counts = &operations[id];
+            let may_be_unrolled = !counts.is_empty() && counts.values().all(|&count| count > 1);
+            map.roles.push(LoopRole {
+                source: Some(source),
+                weight: (!may_be_unrolled).then_some(1),
+            });
+        }
+        map
+    }
+
+    /// Checks that a map from a file describes the loops of `graph`, and names no other loops.
+    pub fn verify(&self, graph: &Graph) -> Result<(), String> {
+        let parents = self.loops.values().flat_map(|data| &data.parents);
+        let sources = self.roles.values().map(|role| &role.source);
+        let fusions = self.loops.values().map(|data| &data.fused_into);
+        let mut named = parents.chain(sources).chain(fusions).flatten();
+        if self.roles.len() == graph.loops.len() && named.all(|&id| self.loops.is_valid(id)) {
+            Ok(())
+        } else {
+            Err("its source map describes other loops".to_owned())
+        }
+    }
+
+    pub fn copies(&self, source: SourceLoop) -> Vec<Loop> {
+        let is_copy = |&id: &Loop| self.roles[id].source == Some(source);
+        self.roles.keys().filter(is_copy).collect()
+    }
+
+    /// Returns whether `inner` runs inside `outer` in the source, at any depth.
+    pub fn is_inside(&self, inner: SourceLoop, outer: SourceLoop) -> bool {
+        self.loops_around(inner).contains(&outer)
+    }
+
+    /// Returns the loops of the source that `inner` runs inside, the nearest first.
+    pub fn loops_around(&self, inner: SourceLoop) -> Vec<SourceLoop> {
+        let mut found = vec![inner];
+        let mut visited = 0;
+        while let Some(&next) = found.get(visited) {
+            for &parent in self.loops[next].parents.iter().flatten() {
+                if !found.contains(&parent) {
+                    found.push(parent);
+                }
+            }
+            visited += 1;
+        }
+        found.split_off(1)
+    }
+
+    /// Returns the loops of the graph whose time is the time of `source`.
+    ///
+    /// Those are its copies, and the copies of its inner loops that an interchange has put around
+    /// them. A dissolved loop has all copies of its inner loops.
+    pub fn hosts(&self, graph: &Graph, source: SourceLoop) -> Vec<Loop> {
+        let is_of_inner_loop = |&id: &Loop| {
+            let other = self.roles[id].source;
+            other.is_some_and(|other| self.is_inside(other, source))
+        };
+        let mut hosts = self.copies(source);
+        for copy in hosts.clone() {
+            hosts.extend(graph.nest_of(copy).filter(is_of_inner_loop));
+        }
+        if self.loops[source].is_dissolved {
+            hosts.extend(self.roles.keys().filter(is_of_inner_loop));
+        }
+        hosts.sort_unstable();
+        hosts.dedup();
+        hosts
+    }
+}
+
+impl Graph {
+    /// Returns `inner` and then the loops around it, from the inside out.
+    pub fn nest_of(&self, inner: Loop) -> impl Iterator<Item = Loop> {
+        successors(Some(inner), |&id| self.loops[id].parent)
+    }
+}
+
+/// Counts, in each loop's body, the operators for each operation of the source.
+fn count_operations(graph: &Graph) -> SecondaryMap<Loop, FxHashMap<Option<Span>, u32>> {
+    let mut counts: SecondaryMap<Loop, FxHashMap<_, _>> = SecondaryMap::new();
+    for data in graph.nodes.values() {
+        let Some(inside) = data.debug.inside else {
+            continue;
+        };
+        let is_operation = match data.operator {
+            Operator::Memory(_) => true,
+            // Arithmetic with the span of the loop itself belongs to the loop's control.
+            Operator::Arithmetic(_) | Operator::Reduce(_) => {
+                data.debug.span != Some(graph.loops[inside].span)
+            }
+            _ => false,
+        };
+        if is_operation {
+            *counts[inside].entry(data.debug.span).or_default() += 1;
+        }
+    }
+    counts
+}
