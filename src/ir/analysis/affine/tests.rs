@@ -144,6 +144,7 @@ impl Example {
             counting: Counting::INDICES,
             parallel: false,
             copies: None,
+            weight: Some(1),
         };
         builder.for_loop(info, range, &[], |builder, counter, _| {
             self.add_loops(builder, base, &[values, &[counter]].concat());
