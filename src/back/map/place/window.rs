@@ -1,7 +1,7 @@
 //! Chooses the window: the part of the fabric that a graph is placed in.
 //!
 //! The window is a rectangle in the north-west corner, which borders the west edge's memory ports.
-//! It grows until it has the ports that the graph needs, and half as many PEs again as it needs of
+//! It grows until it has the ports that the graph needs, and an eighth more PEs than it needs of
 //! each pool, or until it is the whole fabric. With a `spacing` above 1 it grows that many times
 //! larger and then drops sites evenly, so that operators cannot crowd together.
 //!
@@ -46,7 +46,7 @@ impl Window {
         let needed = SiteCounts::needed_by_graph(graph);
         let wanted = SiteCounts::from_fn(|pool| match pool {
             Pool::Port => needed[pool],
-            _ => spacing * needed[pool] * 3 / 2,
+            _ => spacing * needed[pool] * 9 / 8,
         });
         let mut side = MIN_SIDE;
         let (grid, mut sites) = loop {

@@ -31,8 +31,8 @@ const LATENCY_WEIGHT: f32 = 0.08;
 /// All channels together get at most the weight of this many longest paths.
 const FULLY_WEIGHTED_PATHS: f32 = 3.0;
 /// The greatest weight of a cycle through a queue, and the tokens that it is taken to hold.
-const QUEUE_CYCLE_WEIGHT: f32 = 0.12;
-const USUAL_QUEUE_TOKENS: i64 = 100;
+const QUEUE_CYCLE_WEIGHT: f32 = 0.15;
+const USUAL_QUEUE_TOKENS: i64 = 48;
 
 /// The consumer of a back edge, with that edge's loop.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

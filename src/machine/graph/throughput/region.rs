@@ -24,6 +24,8 @@ const MAX_TRIPS: u64 = 64;
 /// Trip counts are often guesses, so no loop may outweigh the others entirely.
 const MAX_HEAT_RATIO: u64 = 3;
 const MIN_HEAT: f32 = 0.03;
+/// The operators of a loop's body from which it counts as large.
+const LARGE_BODY: usize = 48;
 /// Keeps the heat of a deep nest finite until it is scaled.
 const MAX_UNSCALED_HEAT: f32 = 1e6;
 
@@ -96,6 +98,7 @@ impl Regions {
         for region in &mut all {
             region.heat = (region.heat / hottest).clamp(MIN_HEAT, 1.0);
         }
+        heat_large_loops(&mut all, &of_node);
         Regions { all, of_node }
     }
 
@@ -129,6 +132,24 @@ impl Regions {
         }
         let of_node = component.iter().map(|&it| of_component[it]).collect();
         Regions { all, of_node }
+    }
+}
+
+/// Makes each innermost loop with a large body as hot as any, however shallow it is. Such a body
+/// comes from copies that were made because the loop is where the time goes.
+fn heat_large_loops(regions: &mut [Region], region_of_node: &[usize]) {
+    let mut operators = vec![0; regions.len()];
+    for &region in region_of_node {
+        operators[region] += 1;
+    }
+    let mut is_innermost = vec![true; regions.len()];
+    for number in (1..regions.len()).rev() {
+        if is_innermost[number] && operators[number] >= LARGE_BODY {
+            regions[number].heat = 1.0;
+        }
+        let Region { parent, heat, .. } = regions[number];
+        is_innermost[parent] = false;
+        regions[parent].heat = regions[parent].heat.max(heat / MAX_HEAT_RATIO as f32);
     }
 }
 
