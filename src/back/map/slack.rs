@@ -23,7 +23,7 @@
 //! The wiring must be free of congestion, and this adds none, because it takes only free tracks.
 //! Where those run out, a channel remains short of slots.
 
-use super::wiring::{Bundle, RouteTree, Step, TrackUsage, Wiring};
+use super::wiring::{Bundle, Hop, RouteTree, Step, TrackUsage, Wiring};
 use crate::machine::fabric::{Cell, Direction, SLOTS_PER_STAGE};
 use crate::machine::graph::throughput::{Accesses, Model, Schedule};
 use crate::machine::operator::Width;
@@ -81,7 +81,11 @@ pub fn match_slack(model: &Model, wiring: &mut Wiring) -> f32 {
     for need in needs {
         let tree = &mut wiring.trees[need.tree];
         let added = stage_unshared_path(tree, need.tap, &users[need.tree], need.stages);
-        add_detour(tree, need.tap, need.stages - added, &mut wiring.usage);
+        let left = need.stages - added;
+        add_detours(tree, need.tap, &users[need.tree], left, &mut wiring.usage);
+    }
+    for tree in &mut wiring.trees {
+        tree.remove_unused_hops();
     }
 
     // A channel that needs `capacity + missing` slots takes `missing / capacity` longer.
@@ -176,19 +180,65 @@ fn stage_unshared_path(tree: &mut RouteTree, tap: usize, users: &[u32], wanted: 
     1 + hops.len() as u32
 }
 
-/// Adds up to `wanted` stages to a channel, on a round trip from its consumer's switch.
+/// Adds up to `wanted` stages to a channel by round trips. The first is from its consumer's switch.
+/// If tracks are short there, more start at the switches of the path that it has to itself.
+///
+/// A hop must come after its parent, so that part of the path is laid anew. The new hops inherit
+/// the tracks, and the caller removes the old ones.
+fn add_detours(
+    tree: &mut RouteTree,
+    tap: usize,
+    users: &[u32],
+    wanted: u32,
+    usage: &mut TrackUsage,
+) {
+    let unshared = tree
+        .path_back(tree.taps[tap])
+        .take_while(|&hop| users[hop] == 1);
+    let mut path: Vec<Hop> = unshared.map(|hop| tree.hops[hop]).collect();
+    path.reverse();
+    let at_consumer = round_trip(tree.taps[tap].cell, tree.width, wanted, usage);
+    let mut added = at_consumer.len() as u32;
+
+    let mut steps = Vec::new();
+    let mut last_hop = tree.taps[tap].last_hop;
+    if added < wanted
+        && let Some(first) = path.first()
+    {
+        last_hop = first.parent;
+        // These hops all have stages already, or no detour would be wanted.
+        for Hop { step, .. } in path {
+            let left = wanted.saturating_sub(added);
+            let trip = round_trip(step.bundle.cell, tree.width, left, usage);
+            added += trip.len() as u32;
+            steps.extend(trip);
+            steps.push(step);
+        }
+    }
+    for step in steps.into_iter().chain(at_consumer) {
+        let hop = tree.add_hop(last_hop, step);
+        tree.hops[hop].staged = true;
+        last_hop = Some(hop);
+    }
+    tree.taps[tap].last_hop = last_hop;
+    // A round trip has an even number of hops, so it may bring one stage too many.
+    if added > wanted {
+        tree.taps[tap].staged = false;
+    }
+}
+
+/// Takes the tracks for a round trip of up to `wanted` steps, or one more, and returns its steps.
 ///
 /// The trip is a depth-first walk that always takes the freest tracks, and backtracks where none
 /// is free. Each step outward also reserves the track back, so the trip can always be closed.
-fn add_detour(tree: &mut RouteTree, tap: usize, wanted: u32, usage: &mut TrackUsage) {
-    let mut cell = tree.taps[tap].cell;
-    let mut last_hop = tree.taps[tap].last_hop;
+fn round_trip(start: Cell, width: Width, wanted: u32, usage: &mut TrackUsage) -> Vec<Step> {
+    let mut cell = start;
+    let mut steps = Vec::new();
     let mut steps_back: Vec<Step> = Vec::new();
-    let mut added = 0;
     loop {
-        let length_if_closed = added + steps_back.len() as u32;
+        let length_if_closed = (steps.len() + steps_back.len()) as u32;
         let step = if length_if_closed < wanted
-            && let Some(outward) = freest_step(cell, tree.width, usage)
+            && let Some(outward) = freest_step(cell, width, usage)
         {
             let back = outward.reversed();
             usage.take(outward.bundle);
@@ -198,18 +248,10 @@ fn add_detour(tree: &mut RouteTree, tap: usize, wanted: u32, usage: &mut TrackUs
         } else if let Some(back) = steps_back.pop() {
             back
         } else {
-            break;
+            return steps;
         };
-        let hop = tree.add_hop(last_hop, step);
-        tree.hops[hop].staged = true;
+        steps.push(step);
         cell = step.end;
-        last_hop = Some(hop);
-        added += 1;
-    }
-    tree.taps[tap].last_hop = last_hop;
-    // A round trip has an even number of hops, so it may bring one stage too many.
-    if added > wanted {
-        tree.taps[tap].staged = false;
     }
 }
 

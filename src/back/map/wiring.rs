@@ -124,18 +124,21 @@ impl RouteTree {
                 disconnected.push(index);
             }
         }
-        self.prune(usage);
+        for hop in self.remove_unused_hops() {
+            usage.release(hop.step.bundle);
+        }
         disconnected
     }
 
-    /// Frees the hops that lead to no tap, and numbers the others anew.
-    fn prune(&mut self, usage: &mut TrackUsage) {
+    /// Removes and returns the hops that lead to no tap, and numbers the others anew.
+    pub fn remove_unused_hops(&mut self) -> Vec<Hop> {
+        let mut removed = Vec::new();
         let users = self.count_users();
         let mut new_positions = Vec::with_capacity(self.hops.len());
         for (mut hop, users) in std::mem::take(&mut self.hops).into_iter().zip(users) {
             new_positions.push(self.hops.len());
             if users == 0 {
-                usage.release(hop.step.bundle);
+                removed.push(hop);
             } else {
                 hop.parent = hop.parent.map(|parent| new_positions[parent]);
                 self.hops.push(hop);
@@ -144,6 +147,7 @@ impl RouteTree {
         for tap in &mut self.taps {
             tap.last_hop = tap.last_hop.map(|hop| new_positions[hop]);
         }
+        removed
     }
 
     /// Returns, for each hop, how many channels pass through it.
