@@ -222,8 +222,8 @@ fn passes() {
     check_folder("passes");
 }
 
-/// With one track each way, these programs are close to the limit of what routes. The sides go up to
-/// that of `large`.
+/// With one track each way, these programs are close to the limit of what routes. The sides go up
+/// to that of `large`.
 #[test]
 fn a_larger_grid_routes_what_a_smaller_one_routes() {
     for example in ["kmeans", "queens"] {

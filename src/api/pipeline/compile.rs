@@ -5,7 +5,7 @@
 
 use super::advice::advise;
 use crate::back::lower::{self, Lowered};
-use crate::back::map;
+use crate::back::map::{self, Effort};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
 use crate::ir::{
@@ -106,7 +106,7 @@ pub fn compile(
     };
     let flat = match design {
         Design::Kernel(kernel) => ir::flatten(kernel, options.fabric.memory.stack_calls)?,
-        Design::Graph(graph) => return job.finish(graph),
+        Design::Graph(graph) => return job.finish(graph, Effort::Full),
     };
     if options.level == Level::Speed
         && let Some(compiled) = job.fastest_that_fits(&flat, dumps)
@@ -154,9 +154,14 @@ impl Job<'_> {
                     (_, added) => added,
                 };
                 let lowered = lower::lower(&optimised.flat, Level::Speed, fabric);
+                // Fewer copies cost less speed than the mapper's last resort does.
+                let effort = match copies {
+                    Copies::Fill(_) | Copies::ShortLoops => Effort::FastDesignsOnly,
+                    Copies::None => Effort::Full,
+                };
                 if let Some(shortage) = map::shortage(&lowered.graph, fabric) {
                     excess = shortage.needed as f64 / shortage.present.max(1) as f64;
-                } else if let Ok(compiled) = self.finish_kernel(lowered, optimised) {
+                } else if let Ok(compiled) = self.finish_kernel(lowered, optimised, effort) {
                     return Some(compiled);
                 }
             }
@@ -177,7 +182,7 @@ impl Job<'_> {
     ) -> Result<Compiled, Diagnostic> {
         let optimised = self.optimise(flat, level, Copies::None, dumps)?;
         let lowered = lower::lower(&optimised.flat, level, &self.options.fabric);
-        self.finish_kernel(lowered, optimised)
+        self.finish_kernel(lowered, optimised, Effort::Full)
     }
 
     /// Returns whether the fabric has the sites for the program. It neither places nor routes.
@@ -213,10 +218,10 @@ impl Job<'_> {
     }
 
     /// Maps the graph, if that is wanted.
-    fn finish(&self, graph: Graph) -> Result<Compiled, Diagnostic> {
+    fn finish(&self, graph: Graph, effort: Effort) -> Result<Compiled, Diagnostic> {
         let configuration = match self.mapping {
             Mapping::Unmapped => None,
-            Mapping::Mapped => Some(configure(&graph, self.options, self.sources)?),
+            Mapping::Mapped => Some(configure(&graph, self.options, self.sources, effort)?),
         };
         Ok(Compiled {
             ir: None,
@@ -232,8 +237,9 @@ impl Job<'_> {
         &self,
         lowered: Lowered,
         optimised: Optimised,
+        effort: Effort,
     ) -> Result<Compiled, Diagnostic> {
-        let mut compiled = self.finish(lowered.graph)?;
+        let mut compiled = self.finish(lowered.graph, effort)?;
         compiled.ir = Some(optimised.flat);
         compiled.remarks = optimised.remarks;
         compiled.source_map = Some(SourceMap {
@@ -252,8 +258,9 @@ pub fn configure(
     graph: &Graph,
     options: &CompileOptions,
     sources: &Sources,
+    effort: Effort,
 ) -> Result<Configuration, Diagnostic> {
-    let configuration = map::map(graph, &options.fabric, sources, options.seed)?;
+    let configuration = map::map(graph, &options.fabric, sources, options.seed, effort)?;
     if let Err(problem) = map::check(graph, &configuration) {
         panic!("the mapper made a wrong configuration: {problem}");
     }

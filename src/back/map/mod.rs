@@ -54,16 +54,6 @@ pub fn map(
     fabric: &Fabric,
     sources: &Sources,
     seed: u64,
-) -> Result<Configuration, Diagnostic> {
-    map_with_effort(graph, fabric, sources, seed, Effort::Full)
-}
-
-/// Does the same, but may give up early.
-pub fn map_with_effort(
-    graph: &Graph,
-    fabric: &Fabric,
-    sources: &Sources,
-    seed: u64,
     effort: Effort,
 ) -> Result<Configuration, Diagnostic> {
     errors::check_fit(graph, fabric, sources)?;

@@ -147,11 +147,8 @@ impl Search<'_> {
 
     fn keep_if_best(&mut self, attempt: Attempt) {
         let rank = |it: &Attempt| (it.overuse, it.slowdown_from_stages + it.slowdown_from_slots);
-        if self
-            .best
-            .as_ref()
-            .is_none_or(|best| rank(&attempt) < rank(best))
-        {
+        let best_rank = self.best.as_ref().map(rank);
+        if best_rank.is_none_or(|best| rank(&attempt) < best) {
             self.best = Some(attempt);
         }
     }

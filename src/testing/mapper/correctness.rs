@@ -3,7 +3,7 @@
 use super::builder::{Builder, LoopStreams, TableIn, constant, one_loop, one_token};
 use super::graphs::{RandomLoop, arbitrary_graph, deep_pipeline};
 use super::harness::{assert_runs_within, fabric, map_and_check, mapping_error, run};
-use crate::back::map::{check, map, picture, shortage};
+use crate::back::map::{Effort, check, map, picture, shortage};
 use crate::base::source::{Sources, Span};
 use crate::base::value::Operation;
 use crate::machine::config::{Feed, OperatorSetting, Source, trace};
@@ -152,7 +152,7 @@ fn a_graph_that_does_not_fit_is_told_what_is_short_and_where() {
     assert_eq!(short.classes, [Class::Multiplier]);
     assert_eq!((short.needed, short.present), (7, 4));
 
-    let error = map(&graph, &small, &sources, 0).unwrap_err();
+    let error = map(&graph, &small, &sources, 0, Effort::Full).unwrap_err();
     assert_eq!(error.code, "does-not-fit");
     let numbers = "it needs 7 multiplier PEs and there are 4, 3 too few";
     assert!(error.message.ends_with(numbers), "{}", error.message);

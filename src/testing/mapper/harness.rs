@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::back::map::{check, map, unmapped};
+use crate::back::map::{Effort, check, map, unmapped};
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Data;
 use crate::machine::config::{Circuit, Configuration, trace};
@@ -22,14 +22,14 @@ pub fn fabric(name: &str, settings: &[(&str, &str)]) -> Fabric {
 }
 
 pub fn map_and_check(graph: &Graph, fabric: &Fabric, seed: u64) -> Configuration {
-    let configuration = map(graph, fabric, &Sources::default(), seed).unwrap();
+    let configuration = map(graph, fabric, &Sources::default(), seed, Effort::Full).unwrap();
     assert_eq!(check(graph, &configuration), Ok(()));
     configuration
 }
 
 #[track_caller]
 pub fn mapping_error(graph: &Graph, fabric: &Fabric) -> Diagnostic {
-    map(graph, fabric, &Sources::default(), 0).unwrap_err()
+    map(graph, fabric, &Sources::default(), 0, Effort::Full).unwrap_err()
 }
 
 pub struct Outcome {

@@ -9,7 +9,7 @@ use super::campaign::InjectFault;
 use super::case::{Case, Failure, Source, catching_panics, with_smallest_queues};
 use super::program::GeneratedProgram;
 use crate::api::pipeline::compile::{CompileOptions, Mapping, configure, decode};
-use crate::back::map;
+use crate::back::map::{self, Effort};
 use crate::base::source::Diagnostic;
 use crate::ir::{Level, PassName};
 use crate::machine::config::{Circuit, Configuration};
@@ -135,7 +135,7 @@ impl Comparison<'_> {
             fabric,
             ..CompileOptions::default()
         };
-        configure(graph, &options, &self.source.sources)
+        configure(graph, &options, &self.source.sources, Effort::Full)
     }
 
     fn check_both_engines(&self, way: &str, configuration: &Configuration) -> Result<(), Failure> {

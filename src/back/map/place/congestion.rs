@@ -2,8 +2,8 @@
 //!
 //! The estimate is RUDY (Spindler and Johannes): a connection's hops are spread evenly over the
 //! rectangle between its ends. The price of a bundle rises while the estimate crowds it, and falls
-//! again when it does not. A connection pays the mean price of the bundles in its rectangle for each
-//! hop. So the annealer moves operators apart only where tracks are short.
+//! again when it does not. A connection pays the mean price of the bundles in its rectangle for
+//! each hop. So the annealer moves operators apart only where tracks are short.
 
 use crate::machine::fabric::{Cell, Direction, Grid, Tracks};
 use crate::machine::operator::Width;
@@ -26,7 +26,7 @@ pub struct TrackPrices {
 
 /// The bundles that lead in one direction. Each is filed under the cell at its north or west end.
 struct Layer {
-    /// The changes in demand at the corners of the rectangles that were added since the last update.
+    /// The changes in demand at the corners of the rectangles added since the last update.
     demand: Table,
     prices: Table,
     /// The least price of each bundle, which is above 0 if the router has overused it.
@@ -192,7 +192,7 @@ impl Table {
         }
     }
 
-    /// Makes this table of zeros the summed-area table of `values`, whose last row and column are 0.
+    /// Fills this table of zeros with the sums of `values`, whose last row and column are 0.
     fn sum_up(&mut self, values: &Table) {
         let south_east = self.columns + 1;
         let shifted = self.entries.len() - south_east;

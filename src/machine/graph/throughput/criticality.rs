@@ -68,8 +68,8 @@ impl Schedule<'_> {
         weights
     }
 
-    /// A cycle through a queue slows its loop only if it takes longer than a run of the loop. So its
-    /// weight rises steeply as its latency nears the length of a usual run.
+    /// A cycle through a queue slows its loop only if it takes longer than a run of the loop. So
+    /// its weight rises steeply as its latency nears the length of a usual run.
     fn weigh_queue_cycles(&self, weights: &mut [f32]) {
         let mut latencies: FxHashMap<usize, i64> = FxHashMap::default();
         for (channel, delay) in self.model.channels().zip(&self.delays) {
