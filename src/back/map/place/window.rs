@@ -81,15 +81,6 @@ impl Window {
     pub fn nearest(&self, class: Class, cell: Cell) -> usize {
         self.nearest[class as usize][self.grid.index(cell)] as usize
     }
-
-    /// Returns a site of a class in this very cell, if there is one.
-    pub fn site_at(&self, class: Class, cell: Cell) -> Option<usize> {
-        if !self.has(class) {
-            return None;
-        }
-        let site = self.nearest(class, cell);
-        (self.sites[site].place.cell == cell).then_some(site)
-    }
 }
 
 /// Returns a square of this side, stretched to take in the ports that are wanted.
