@@ -38,6 +38,8 @@ fn a_deep_pipeline_takes_an_element_a_cycle() {
 
 #[test]
 fn tangled_paths_are_all_balanced() {
+    // With 16 banks all tables start in the same one, and their conflicts set the pace.
+    let many_banks = fabric("default", &[("memory.banks", "64")]);
     for seed in 0..3 {
         let shape = RandomLoop {
             seed,
@@ -49,7 +51,7 @@ fn tangled_paths_are_all_balanced() {
             float: 10,
             loads: 6,
         };
-        assert_runs_within(&shape.graph(), &Fabric::default(), TRIPS + 400);
+        assert_runs_within(&shape.graph(), &many_banks, TRIPS + 400);
     }
 }
 
