@@ -74,13 +74,14 @@ impl<'a> Mapper<'a> {
         let model = Model::new(&graph, fabric);
         let delays = self.distances.of_channels(&graph, &tiles);
         let (placement, mut wiring) = if fabric.is_tiled() {
-            let placement =
-                place_in_tiles(&graph, fabric, &model, &tiles, &delays, options, random);
+            let place_tile = |part: &Graph, tile: &Fabric, model: &Model| {
+                place_and_route(part, tile, model, options, random).0
+            };
+            let placement = place_in_tiles(&graph, fabric, &model, &tiles, &delays, place_tile);
             let wiring = route(fabric, &model, &placement, delays);
             (placement, wiring)
         } else {
-            let placer = Placer::new(&graph, fabric, &model, options, random);
-            self.route_with_relief(placer, &model, &delays, random)
+            place_and_route(&graph, fabric, &model, options, random)
         };
 
         let mut slowdown_from_stages = 0.0;
@@ -101,29 +102,32 @@ impl<'a> Mapper<'a> {
             },
         }
     }
+}
 
-    /// Routes a placement, and changes it while that cuts a large overuse by a third.
-    fn route_with_relief(
-        &self,
-        mut placer: Placer,
-        model: &Model,
-        network_delays: &[u32],
-        random: &mut ChaCha8Rng,
-    ) -> (Placement, Wiring) {
-        let mut reliefs = 0;
-        let mut overuse_before = u32::MAX;
-        loop {
-            let placement = placer.placement();
-            let wiring = route(&self.fabric, model, &placement, network_delays.to_vec());
-            let overuse = wiring.usage.overuse();
-            let is_promising = overuse <= FEW_HOPS.max(overuse_before / 3 * 2);
-            if overuse == 0 || !is_promising || reliefs == MAX_RELIEFS {
-                return (placement, wiring);
-            }
-            placer.relieve(&wiring.usage, random);
-            overuse_before = overuse;
-            reliefs += 1;
+/// Places and routes on a fabric of one tile. It relieves congestion for as long as that is slight,
+/// or falls by a third.
+fn place_and_route(
+    graph: &Graph,
+    fabric: &Fabric,
+    model: &Model,
+    options: PlaceOptions,
+    random: &mut ChaCha8Rng,
+) -> (Placement, Wiring) {
+    let mut placer = Placer::new(graph, fabric, model, options, random);
+    let mut reliefs = 0;
+    let mut overuse_before = u32::MAX;
+    loop {
+        let placement = placer.placement();
+        let no_network_delays = vec![0; model.channels().len()];
+        let wiring = route(fabric, model, &placement, no_network_delays);
+        let overuse = wiring.usage.overuse();
+        let is_promising = overuse <= FEW_HOPS.max(overuse_before / 3 * 2);
+        if overuse == 0 || !is_promising || reliefs == MAX_RELIEFS {
+            return (placement, wiring);
         }
+        placer.relieve(&wiring.usage, random);
+        overuse_before = overuse;
+        reliefs += 1;
     }
 }
 

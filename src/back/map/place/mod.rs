@@ -7,7 +7,7 @@
 //!    of `nets` and `congestion`.
 //!
 //! If the routes are then congested, `anneal` runs again with a price on the crowded tracks. On a
-//! fabric of several tiles, `tiles` takes the three steps for each tile by itself.
+//! fabric of several tiles, `tiles` has all that done for each tile by itself.
 //!
 //! The graph must have no `shortage`. Placement then cannot fail, and no two units share a site.
 //! Tracing the final configuration checks each operator's site.

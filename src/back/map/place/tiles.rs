@@ -7,23 +7,22 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use rand_chacha::ChaCha8Rng;
 
-use super::placement::{PlaceOptions, Placement, Placer};
+use super::placement::Placement;
 use crate::machine::config::{Client, Place};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::throughput::{Accesses, Model};
 use crate::machine::graph::{Graph, Input, Node, Output};
 
 /// `tiles` has each node's tile, and `network_delays` each channel's cycles in the packet network.
+/// `place` places a graph on a fabric of one tile.
 pub fn place_in_tiles(
     graph: &Graph,
     fabric: &Fabric,
     model: &Model,
     tiles: &PrimaryMap<Node, u32>,
     network_delays: &[u32],
-    options: PlaceOptions,
-    random: &mut ChaCha8Rng,
+    mut place: impl FnMut(&Graph, &Fabric, &Model) -> Placement,
 ) -> Placement {
     let mut nodes_by_tile: BTreeMap<u32, Vec<Node>> = BTreeMap::new();
     for (node, &tile) in tiles {
@@ -35,7 +34,7 @@ pub fn place_in_tiles(
     for (tile, nodes) in nodes_by_tile {
         let part = subgraph(graph, &nodes);
         let part_model = Model::new(&part, &one_tile);
-        let placement = Placer::new(&part, &one_tile, &part_model, options, random).placement();
+        let placement = place(&part, &one_tile, &part_model);
         for (node, &local) in nodes.iter().zip(placement.places.values()) {
             places[node.index()] = Some(shift_to_tile(fabric, tile, local));
         }
