@@ -143,6 +143,8 @@ impl Job<'_> {
         let fabric = &self.options.fabric;
         let mut copies = Copies::Fill(1.0);
         let mut steps_back = STEPS_BACK.into_iter();
+        // Why the first plan failed, once it has.
+        let mut setback: Option<String> = None;
         loop {
             let mut excess = 1.0;
             if let Ok(optimised) = self.optimise(flat.clone(), Level::Speed, copies, dumps) {
@@ -161,8 +163,15 @@ impl Job<'_> {
                 };
                 if let Some(shortage) = map::shortage(&lowered.graph, fabric) {
                     excess = shortage.needed as f64 / shortage.present.max(1) as f64;
-                } else if let Ok(compiled) = self.finish_kernel(lowered, optimised, effort) {
+                    let lacking = shortage.classes[0].description();
+                    setback.get_or_insert(format!("needed more {lacking}"));
+                } else if let Ok(mut compiled) = self.finish_kernel(lowered, optimised, effort) {
+                    compiled
+                        .remarks
+                        .extend(setback.map(|why| stepped_back(flat, &why)));
                     return Some(compiled);
+                } else {
+                    setback.get_or_insert("did not route".to_owned());
                 }
             }
             copies = match (copies, steps_back.next()) {
@@ -250,6 +259,14 @@ impl Job<'_> {
             configuration.debug.source_map = compiled.source_map.clone();
         }
         Ok(compiled)
+    }
+}
+
+fn stepped_back(flat: &Flat, why: &str) -> Remark {
+    Remark {
+        span: flat.span,
+        transformation: None,
+        message: format!("made fewer copies of loops than first planned, because those {why}"),
     }
 }
 

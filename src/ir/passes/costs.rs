@@ -52,6 +52,13 @@ impl<'a> Costs<'a> {
         Resources::of_fabric(self.fabric)
     }
 
+    /// Returns whether operators that exchange tokens in every cycle can stand in one tile. A tile
+    /// sends only one token a cycle to the others.
+    pub fn fits_one_tile(self, resources: Resources) -> bool {
+        let tiles = f64::from(self.fabric.tile_count());
+        !self.fabric.is_tiled() || (resources * tiles).fits(self.resources())
+    }
+
     /// Returns the cycles of a bank that one element takes, if its index moves by `stride` in each
     /// iteration. Streams of consecutive elements fall into step, and narrow ones are packed. Other
     /// accesses meet at random, and leave some banks idle.
@@ -70,10 +77,16 @@ impl<'a> Costs<'a> {
     /// Returns the cycles in which all the banks together give this many `bank_cycles`.
     pub fn access_cycles(self, bank_cycles: f64) -> f64 {
         const USABLE: f64 = 0.9;
-        match self.fabric.memory.model {
+        /// A request and its reply, at a tile's interface that other packets use too.
+        const NETWORK_CYCLES: f64 = 3.0;
+        let at_banks = match self.fabric.memory.model {
             MemoryModel::Cache => bank_cycles / (USABLE * f64::from(self.banks())),
             MemoryModel::Fixed => 0.0,
+        };
+        if !self.fabric.is_tiled() {
+            return at_banks;
         }
+        at_banks.max(bank_cycles * NETWORK_CYCLES / f64::from(self.fabric.tile_count()))
     }
 
     /// Returns the cycles that the path between the cache and memory takes for `bytes`.

@@ -250,6 +250,8 @@ pub struct Grant {
 
 /// A step must save this fraction of a nest's cycles. The estimates are not better than that.
 const LEAST_GAIN: f64 = 0.02;
+/// A nest's choice must save this fraction of the whole program's, or it would only crowd the fabric.
+const LEAST_OVERALL_GAIN: f64 = 0.002;
 
 /// Gives each nest one of its choices. The first choices are paid for, and `spare` is what is left.
 pub fn share_out(nests: &[Vec<Choice>], spare: Resources) -> Vec<Grant> {
@@ -270,6 +272,16 @@ pub fn share_out(nests: &[Vec<Choice>], spare: Resources) -> Vec<Grant> {
             current[nest] = step.to;
         }
         steps[nest] = best_step(&nests[nest], current[nest], spare, whole);
+    }
+    let total: f64 = nests
+        .iter()
+        .zip(&current)
+        .map(|(it, &at)| it[at].cycles)
+        .sum();
+    for (choices, choice) in nests.iter().zip(&mut current) {
+        if choices[0].cycles - choices[*choice].cycles < LEAST_OVERALL_GAIN * total {
+            *choice = 0;
+        }
     }
     let grant = |(choices, choice): (&Vec<Choice>, usize)| Grant {
         choice,

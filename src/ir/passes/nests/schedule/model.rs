@@ -44,6 +44,8 @@ pub struct Schedule {
 #[derive(Default)]
 pub struct Lane {
     pub resources: Resources,
+    /// The part of those that the steps and their accesses take.
+    pub body: Resources,
     pub queues: f64,
     /// The bank cycles of each iteration, and the further ones of each pass.
     iteration_accesses: f64,
@@ -190,6 +192,8 @@ impl Model<'_> {
                 .iter()
                 .for_each(|it| _ = invariants.remove(it));
         }
+
+        lane.body = lane.resources;
 
         // Each loop has a counter and bounds, and passes on the values from outside.
         let loops = band.dimensions.len() as f64;

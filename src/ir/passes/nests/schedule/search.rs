@@ -21,7 +21,7 @@ const COLUMN_TILE: u32 = 256;
 pub struct Search<'a> {
     pub model: &'a Model<'a>,
     pub costs: Costs<'a>,
-    /// No schedule may take more than this.
+    /// The search stops where a schedule takes more than this.
     pub budget: Resources,
     /// How often the kernel runs.
     pub runs: f64,
@@ -119,6 +119,10 @@ impl Search<'_> {
     /// Adds lanes for as long as they fit and gain. Returns whether one lane fitted.
     fn try_lanes(&mut self, factors: &[u32]) -> bool {
         let lane = self.model.lane(factors);
+        let is_jammed = factors.iter().any(|&factor| factor > 1);
+        if is_jammed && !self.costs.fits_one_tile(lane.body) {
+            return false;
+        }
         let Some(mut cycles) = self.offer(factors, &lane, 1, &[self.model.layout.inner]) else {
             return false;
         };
@@ -162,11 +166,15 @@ impl Search<'_> {
             });
             let (schedule, choice) = estimates.min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles))?;
             let gains = fewest.is_none_or(|fewest| choice.cycles < LEAST_GAIN * fewest);
-            if !gains || !choice.resources.fits(self.budget) {
+            if !gains {
+                break;
+            }
+            // The first schedule that is too large is offered too, to show what ran out.
+            self.found.push((schedule, choice));
+            if !choice.resources.fits(self.budget) {
                 break;
             }
             fewest = Some(choice.cycles);
-            self.found.push((schedule, choice));
         }
         fewest
     }
