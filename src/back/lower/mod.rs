@@ -14,9 +14,9 @@
 //! than two slots in a channel, ends with only the tokens that it began with, and gives results
 //! that no timing can change.
 //!
-//! `instructions` walks the IR, and calls on `branches`, `loops`, `memory` and `queues`. All of them
-//! use `steering` to bring values to where they are used. `prune` and `scratchpads` then improve the
-//! finished graph.
+//! `instructions` walks the IR, and calls on `branches`, `loops`, `memory` and `queues`. All of
+//! them use `steering` to bring values to where they are used. `prune` and `scratchpads` then
+//! improve the finished graph.
 
 mod branches;
 mod instructions;

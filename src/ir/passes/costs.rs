@@ -52,11 +52,17 @@ impl<'a> Costs<'a> {
         Resources::of_fabric(self.fabric)
     }
 
-    /// Returns whether operators that exchange tokens in every cycle can stand in one tile. A tile
-    /// sends only one token a cycle to the others.
-    pub fn fits_one_tile(self, resources: Resources) -> bool {
-        let tiles = f64::from(self.fabric.tile_count());
-        !self.fabric.is_tiled() || (resources * tiles).fits(self.resources())
+    /// Returns the least interval of a loop body that takes `resources`. That is one cycle, unless
+    /// the body is spread over several tiles, each of which sends only one token a cycle.
+    pub fn interval_across_tiles(self, resources: Resources) -> f64 {
+        const TOKENS_PER_TILE: f64 = 3.0;
+        let (_, share) = resources.greatest_share(self.resources());
+        let tiles = (share * f64::from(self.fabric.tile_count())).ceil();
+        if self.fabric.is_tiled() && tiles > 1.0 {
+            tiles * TOKENS_PER_TILE
+        } else {
+            1.0
+        }
     }
 
     /// Returns the cycles of a bank that one element takes, if its index moves by `stride` in each

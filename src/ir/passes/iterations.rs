@@ -106,7 +106,8 @@ pub fn known_trips(for_loop: ForLoop, intervals: &Intervals) -> Option<u64> {
     (step != 0).then(|| for_loop.counting().trips(start, end, step))
 }
 
-/// Returns `length`, if the loop ends at `min(start + length, …)`, as a strip of a longer loop does.
+/// Returns `length`, if the loop ends at `min(start + length, …)`, as a strip of a longer loop
+/// does.
 pub fn strip_length(for_loop: ForLoop, definitions: &Definitions) -> Option<u64> {
     let (left, right) = definitions.operands_of(for_loop.end(), Operation::Min)?;
     [left, right].into_iter().find_map(|end| {

@@ -2,8 +2,8 @@
 //!
 //! `flatten` makes one function of a kernel, and `optimise` runs the passes on it. `catalogue`
 //! names the passes, and `pipeline` puts them in order. The other files are one pass each, but for
-//! these helpers: `accumulation`, `arena`, `iterations`, `limits`, `options`, `remarks` and `sizes`;
-//! and the cost model, which is `costs`, `initiation`, `resources` and `weights`.
+//! these helpers: `accumulation`, `arena`, `iterations`, `limits`, `options`, `remarks` and
+//! `sizes`; and the cost model, which is `costs`, `initiation`, `resources` and `weights`.
 
 mod accumulate;
 mod accumulation;

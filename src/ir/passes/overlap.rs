@@ -9,8 +9,9 @@
 //! ```
 //!
 //! The lanes go to the nearest loop around an innermost one whose iterations are independent, since
-//! they then overlap that loop's recurrences. If there is none, the innermost loop gets them itself,
-//! or is unrolled if it computes a sum that may be reordered. The cost model chooses their number.
+//! they then overlap that loop's recurrences. If there is none, the innermost loop gets them
+//! itself, or is unrolled if it computes a sum that may be reordered. The cost model chooses their
+//! number.
 //!
 //! Legal when dependence analysis proves the iterations independent, or the source promises it, and
 //! every state variable is a reduction.
@@ -72,7 +73,7 @@ pub fn plan_overlap(
                 remarks.did(
                     span,
                     Transformation::Lanes,
-                    format!("gave {name} {copies} lanes"),
+                    format!("gave {copies} lanes to {name}"),
                 );
             }
             inst.op = Op::For(LoopInfo {
@@ -162,8 +163,8 @@ impl<'a> Overlap<'a> {
         }
     }
 
-    /// Returns the loops that may have copies. None of them holds another. The `scheduled` innermost
-    /// loops have copies of their own on offer.
+    /// Returns the loops that may have copies. None of them holds another. The `scheduled`
+    /// innermost loops have copies of their own on offer.
     pub fn offers(&self, body: &Region, scheduled: &[InstId]) -> Vec<Offer> {
         let mut offers = Vec::new();
         self.add_offers(body, 1.0, scheduled, &mut offers);

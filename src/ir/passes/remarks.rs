@@ -152,7 +152,7 @@ impl<'a> Remarks<'a> {
     pub fn access_name(&self, span: Span) -> String {
         let subscripts: Vec<&str> = self.sources.snippet(span).split_whitespace().collect();
         if !subscripts.first().is_some_and(|it| it.starts_with('[')) {
-            return format!("an access at line {}", self.line(span));
+            return format!("an array of line {}", self.line(span));
         }
         let before = &self.sources.text(span.file)[..self.sources.range(span).start];
         let array = before.rsplit(is_separator).next().unwrap_or_default();

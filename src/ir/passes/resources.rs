@@ -1,8 +1,8 @@
 //! Estimates the PEs and ports that code will take, and shares the fabric out among loop nests.
 //!
-//! Each nest offers *choices*, with the cycles and the resources of each. Every nest starts with its
-//! first choice, the loops as they are. Then, as in the greedy method for a knapsack, we take the
-//! step to a faster choice that saves most cycles for its resources, until no step fits. With a
+//! Each nest offers *choices*, with the cycles and the resources of each. Every nest starts with
+//! its first choice, the loops as they are. Then, as in the greedy method for a knapsack, we take
+//! the step to a faster choice that saves most cycles for its resources, until no step fits. With a
 //! smaller budget, the steps that gain least are therefore the ones that are left out.
 
 use std::ops::{Add, AddAssign, Mul, Sub};
@@ -250,7 +250,8 @@ pub struct Grant {
 
 /// A step must save this fraction of a nest's cycles. The estimates are not better than that.
 const LEAST_GAIN: f64 = 0.02;
-/// A nest's choice must save this fraction of the whole program's, or it would only crowd the fabric.
+/// A nest's choice must save this fraction of the whole program's, or it would only crowd the
+/// fabric.
 const LEAST_OVERALL_GAIN: f64 = 0.002;
 
 /// Gives each nest one of its choices. The first choices are paid for, and `spare` is what is left.

@@ -7,10 +7,11 @@
 //!                 t[1] += b[i]; }           };
 //! ```
 //!
-//! An element that a loop writes becomes its state, and one that a branch writes becomes its result.
+//! An element that a loop writes becomes its state, and one that a branch writes becomes its
+//! result.
 //!
-//! Legal when the array's base is used only by those accesses and by the loop that fills it, so that
-//! nothing else can reach its elements.
+//! Legal when the array's base is used only by those accesses and by the loop that fills it, so
+//! that nothing else can reach its elements.
 
 use std::collections::BTreeMap;
 
@@ -57,6 +58,20 @@ pub fn replace_small_arrays(function: &mut Function, remarks: &mut Remarks) {
             other_uses[base] -= 1;
         }
     });
+    // An element that a `par` loop writes would become its state, and make it sequential.
+    function.body.visit(&mut |inst| {
+        let is_parallel = inst.as_for().is_some_and(|it| it.info().parallel);
+        if is_parallel && replacer.filled_by(inst).is_none() {
+            inst.visit(&mut |inner| {
+                let base = inner.as_plain_store().map(|store| store.base());
+                if let Some(base) =
+                    base.filter(|&it| !inst.any(&|own| own.fresh_base() == Some(it)))
+                {
+                    other_uses[base] += 1;
+                }
+            });
+        }
+    });
     replacer.lengths.retain(|&base, _| other_uses[base] == 0);
     if !replacer.lengths.is_empty() {
         edit(function, |builder, body| {
@@ -80,7 +95,8 @@ impl Replacer {
         (index < *self.lengths.get(&base)?).then_some(Element { base, index })
     }
 
-    /// Returns the base and the value, if `inst` is a loop that only gives every element that value.
+    /// Returns the base and the value, if `inst` is a loop that only gives every element that
+    /// value.
     fn filled_by(&self, inst: &Inst) -> Option<(Value, Value)> {
         let for_loop = inst.as_for().filter(|_| inst.results.is_empty())?;
         let [only] = &for_loop.body().insts[..] else {

@@ -32,7 +32,8 @@ impl<'a> Chain<'a> {
     }
 
     /// Returns whether the compiler may lay the chain out anew. A count of 1 forbids that, and so
-    /// does any count on a loop around it.
+    /// does any count on a loop around it. That also keeps `unroll` from copying a scheduled nest,
+    /// whose two copies would take their alias sets to hold between them.
     pub fn may_have_copies(&self) -> bool {
         let count = |inst: &&Inst| inst.as_for()?.info().copies;
         let is_single = self.loops.iter().any(|it| count(it) == Some(1));

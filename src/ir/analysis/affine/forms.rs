@@ -3,7 +3,8 @@
 //! A bound's sum equals the bound outright. An index's polynomial equals it modulo 2^64, and we
 //! treat it as exact. That is safe because an index with no check is proved to be in bounds, and
 //! such a proof rules out wrapping in all but one way: it may compare a value that has wrapped, as
-//! in `if 0 <= x && x < n { a[x] }`. A value that is compared and may wrap therefore stays a symbol.
+//! in `if 0 <= x && x < n { a[x] }`. A value that is compared and may wrap therefore stays a
+//! symbol.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;

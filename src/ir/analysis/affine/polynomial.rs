@@ -1,5 +1,5 @@
-//! Polynomials in values. The IR has only flat indices, so `a[i][j]` is `i × n + j`, which is linear
-//! in the counters but not in all of its values.
+//! Polynomials in values. The IR has only flat indices, so `a[i][j]` is `i × n + j`, which is
+//! linear in the counters but not in all of its values.
 
 use std::collections::BTreeMap;
 

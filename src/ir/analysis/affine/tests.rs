@@ -262,8 +262,8 @@ fn every_conflict_is_found_and_few_others_are() {
     );
 }
 
-/// Returns the dependences of `for i in 1..n { for j in 1..n - 1 { a[i][j] = a[i + rows][j + columns] } }`,
-/// each as its carrier and its least distance there.
+/// Returns the dependences of `for i in 1..n { for j in 1..n - 1 { a[i][j] = a[i + rows][j +
+/// columns] } }`, each as its carrier and its least distance there.
 fn stencil_dependences(rows: i64, columns: i64) -> Vec<(Kind, i128)> {
     let sum = |constant, factors| Sum { constant, factors };
     let each = |margin: i64| Loop {

@@ -180,7 +180,8 @@ impl Ranges<'_> {
             }
             Op::Argument(argument) if self.is_size(argument) => {
                 self.narrow(result, Interval::new(0, MAX_DIMENSION.into()));
-                // Folding puts the arguments at the top, where they are visible to all that follows.
+                // Folding puts the arguments at the top, where they are visible to all that
+                // follows.
                 if self.region_depth == 0 {
                     self.pass_size(argument, result);
                 }

@@ -1,5 +1,5 @@
-//! Predictive commoning: keeps what a loop stores in a shift register, for the loads of the next few
-//! iterations. `carry` does the same for a distance of one.
+//! Predictive commoning: keeps what a loop stores in a shift register, for the loads of the next
+//! few iterations. `carry` does the same for a distance of one.
 //!
 //! ```text
 //! for i in 2..n {                   loop (x, y) = (a[0], a[1]) unroll(2) for i in 2..n {

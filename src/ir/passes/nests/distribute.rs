@@ -203,8 +203,8 @@ impl<'a, 'b> Body<'a, 'b> {
             .collect()
     }
 
-    /// Puts each inner loop into a piece of its own. A loop that computes sums keeps the code around
-    /// it, which starts and finishes them.
+    /// Puts each inner loop into a piece of its own. A loop that computes sums keeps the code
+    /// around it, which starts and finishes them.
     fn cuts_around_loops(&self) -> Vec<usize> {
         let mut cuts = Vec::new();
         let mut has_seen_loop = false;

@@ -7,8 +7,8 @@
 //!                                              }
 //! ```
 //!
-//! The second loop no longer waits for the first, and `reuse` can remove its loads. `fusion` does the
-//! same for a fresh array, which then disappears.
+//! The second loop no longer waits for the first, and `reuse` can remove its loads. The pass
+//! `fuse-loops` does the same for a fresh array, which then disappears.
 //!
 //! Legal when the loops share elements only in iterations with the same counter. Neither may carry
 //! a dependence either, since that would hold the other one back.
@@ -132,7 +132,7 @@ fn fused(mut first: Inst, mut second: Inst) -> Inst {
     };
     let mut renaming = Renaming::default();
     renaming.insert(later.counter(), earlier.counter());
-    // The mark keeps the promise of a `par`, which analysis might not find again.
+    // Neither loop carries a dependence through memory, be that proved or promised by a `par`.
     let info = LoopInfo {
         parallel: true,
         ..earlier.info()

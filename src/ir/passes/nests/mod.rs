@@ -1,7 +1,7 @@
 //! The passes that optimise loop nests.
 //!
-//! `version`, `fuse`, `split`, `triangle` and `distribute` prepare a nest, and `schedule` lays it
-//! out. `parallel` and `distant` serve the loops that it leaves. `calculator` is their helper.
+//! `version`, `fuse`, `split`, `triangle`, `distribute` and `parallel` prepare a nest, and
+//! `schedule` lays it out. `distant` serves recurrences that it leaves. `calculator` is a helper.
 
 mod calculator;
 mod distant;

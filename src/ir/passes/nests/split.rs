@@ -31,6 +31,8 @@ pub fn split_at_branches(function: &mut Function, signature: &Signature, remarks
         return;
     }
     let forms = Forms::new(function, signature);
+    // The forms know only the old results of a loop, and a later loop's point may use one.
+    let mut renaming = Renaming::default();
     rewrite(function, |builder, inst| {
         let Some(split) = Split::of(&inst, &forms) else {
             return Rewrite::Keep(inst);
@@ -39,8 +41,11 @@ pub fn split_at_branches(function: &mut Function, signature: &Signature, remarks
         let name = remarks.loop_name(span);
         let message = format!("split {name} where its branch changes sides");
         remarks.did(span, Transformation::SplitAtBranch, message);
-        Rewrite::Replace(split.add(builder))
+        let results = split.add(builder);
+        renaming.insert_all(&inst.results, &results);
+        Rewrite::Replace(results)
     });
+    renaming.apply_in(&mut function.body);
 }
 
 struct Split<'a> {

@@ -12,8 +12,8 @@
 //! the host can supply a value for it. Later passes lay that copy out once, and leave it alone.
 //!
 //! Legal when each checked value is affine, because it is then least and greatest where each
-//! counter is at one of its bounds. The test also keeps the symbols small enough that neither it nor
-//! an index can overflow.
+//! counter is at one of its bounds. The test also keeps the symbols small enough that neither it
+//! nor an index can overflow.
 
 use rustc_hash::FxHashMap;
 

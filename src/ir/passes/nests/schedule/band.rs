@@ -20,7 +20,9 @@ use rustc_hash::FxHashMap;
 use crate::base::value::Operation::{And, Not};
 use crate::base::value::ScalarType;
 use crate::ir::analysis::Linear;
-use crate::ir::analysis::affine::{Dependence, Forms, Nest, Polynomial, System, has_small_factors};
+use crate::ir::analysis::affine::{
+    Dependence, Forms, Nest, Polynomial, System, eliminate, has_small_factors,
+};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::iterations::known_trips;
 use crate::ir::{Builder, ForLoop, Inst, InstId, LoopInfo, Op, Origin, State, Type, Value};
@@ -125,6 +127,8 @@ pub struct Band {
     pub counters: Vec<Counter>,
     /// The iterations of the body are the points at which none of these is negative.
     pub constraints: Vec<Linear>,
+    /// Constraints on the symbols, without which the source's loops do nothing at all.
+    pub needs: Vec<Linear>,
     /// What is known of the symbols.
     pub facts: System,
     /// The symbols that must be tested for being moderate before the band's bounds are computed.
@@ -177,6 +181,7 @@ impl Band {
             dimensions: Vec::new(),
             counters: Vec::new(),
             constraints: Vec::new(),
+            needs: Vec::new(),
             facts: nest.facts.clone(),
             unbounded_symbols: nest.bound_symbols(),
             steps: reader.steps,
@@ -196,6 +201,12 @@ impl Band {
             });
         }
         band.describe(&nest, dependences);
+        band.needs = band.frame_constraints();
+        for dimension in band.dimensions.iter().rev() {
+            band.needs = eliminate(&band.needs, dimension.variable).constraints;
+            band.needs.retain(has_small_factors);
+        }
+        band.needs.retain(|need| !band.facts.implies(need));
         Some(band)
     }
 
@@ -226,6 +237,16 @@ impl Band {
         }
     }
 
+    /// Returns the constraints of the loops around the frame, or all if there is none. The frame
+    /// runs even where the loops inside it have no iterations.
+    pub fn frame_constraints(&self) -> Vec<Linear> {
+        let mut constraints = self.constraints.clone();
+        for framed in self.dimensions.iter().filter(|it| it.is_framed) {
+            constraints.retain(|it| it.factor(framed.variable) == 0);
+        }
+        constraints
+    }
+
     pub fn has_frame(&self) -> bool {
         self.dimensions.iter().any(|dimension| dimension.is_framed)
     }
@@ -251,7 +272,8 @@ impl Band {
             || !link.dependence.stays_within(dimension.variable)
     }
 
-    /// Returns whether a loop may stand anywhere among the others, with its iterations in any order.
+    /// Returns whether a loop may stand anywhere among the others, with its iterations in any
+    /// order.
     pub fn is_parallel(&self, dimension: &Dimension) -> bool {
         !dimension.is_framed && !self.links.iter().any(|link| self.crosses(link, dimension))
     }

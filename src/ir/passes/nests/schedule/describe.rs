@@ -61,8 +61,7 @@ fn order_and_copies(emitter: &Emitter, remarks: &Remarks) -> Vec<(Transformation
     let name = |position: usize| remarks.loop_name(emitter.dimension(position).origin.span);
     let inner = name(layout.inner);
     let mut said = Vec::new();
-    let mut order = [&layout.parallel[..], &layout.sequential].concat();
-    order.push(layout.inner);
+    let order = layout.order();
     if !order.is_sorted() {
         let names: Vec<String> = order.into_iter().map(name).collect();
         let message = format!("put the loops in the order: {}", names.join(", "));
@@ -92,9 +91,9 @@ fn order_and_copies(emitter: &Emitter, remarks: &Remarks) -> Vec<(Transformation
     }
     if schedule.lanes > 1 {
         let message = format!(
-            "gave {} {} lanes",
-            name(schedule.lane_dimension),
-            schedule.lanes
+            "gave {} lanes to {}",
+            schedule.lanes,
+            name(schedule.lane_dimension)
         );
         said.push((Transformation::Lanes, message));
     }
@@ -196,4 +195,17 @@ fn obstacle(inst: &Inst, remarks: &Remarks) -> Option<String> {
         _ if inst.fresh_base().is_some() => format!("line {line} makes an array"),
         _ => return None,
     })
+}
+
+/// Says that a chain gets no copies, if a count on a loop around it is the reason.
+pub fn describe_written_count(chain: &Chain, remarks: &mut Remarks) {
+    let has_count = |inst: &&&Inst| inst.as_for().is_some_and(|it| it.info().copies > Some(1));
+    if let Some(counted) = chain.around.iter().find(has_count) {
+        let span = counted.origin.span;
+        let name = remarks.loop_name(span);
+        remarks.held_back(
+            span,
+            format!("{name} has a count, so the loops in it get no copies"),
+        );
+    }
 }

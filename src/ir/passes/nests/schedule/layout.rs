@@ -133,6 +133,11 @@ impl Layout {
         }
     }
 
+    /// Returns the positions of all the dimensions, from the outermost loop to the inner one.
+    pub fn order(&self) -> Vec<usize> {
+        [&self.parallel[..], &self.sequential, &[self.inner]].concat()
+    }
+
     /// Returns whether the inner loop must know its first and its last pass, to run the frame.
     pub fn marks_passes(&self, kernel: &Kernel) -> bool {
         let has_frame = kernel.band.has_frame() || !kernel.promotions.is_empty();

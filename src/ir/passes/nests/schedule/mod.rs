@@ -16,7 +16,7 @@
 //! | `outer` | wavefronts, index-set splitting and blocks, where no loop is parallel |
 //! | `promote`, `kernel` | keep sums out of memory, and find what may be done with each step |
 //! | `layout` | interchange |
-//! | `reuse`, `lengths` | loads that copies share, shift registers, and loads before the inner loop |
+//! | `reuse`, `lengths` | shared loads, shift registers, and loads before the inner loop |
 //! | `search` | unroll-and-jam, lanes and tiles |
 //! | `model`, `options` | estimate each candidate |
 //! | `emit`, `describe` | add the code of the chosen one, and the remarks |
@@ -37,7 +37,9 @@ mod search;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use self::describe::{describe_dependences, describe_obstacle, describe_schedule};
+use self::describe::{
+    describe_dependences, describe_obstacle, describe_schedule, describe_written_count,
+};
 use self::emit::Emitter;
 use self::lengths::Lengths;
 use self::options::{Candidate, Planner};
@@ -129,6 +131,9 @@ fn decide(
         options,
     );
     let mut chains: Vec<Chain> = overlap.weights.chains(body);
+    for chain in &chains {
+        describe_written_count(chain, remarks);
+    }
     chains.retain(Chain::may_have_copies);
     let mut nests = Vec::new();
     for chain in &chains {

@@ -44,8 +44,8 @@ pub struct Schedule {
 #[derive(Default)]
 pub struct Lane {
     pub resources: Resources,
-    /// The part of those that the steps and their accesses take.
-    pub body: Resources,
+    /// The cycles between iterations that the network between tiles allows.
+    pub least_interval: f64,
     pub queues: f64,
     /// The bank cycles of each iteration, and the further ones of each pass.
     iteration_accesses: f64,
@@ -193,7 +193,7 @@ impl Model<'_> {
                 .for_each(|it| _ = invariants.remove(it));
         }
 
-        lane.body = lane.resources;
+        lane.least_interval = self.costs.interval_across_tiles(lane.resources);
 
         // Each loop has a counter and bounds, and passes on the values from outside.
         let loops = band.dimensions.len() as f64;
@@ -328,7 +328,9 @@ impl Model<'_> {
 
         let waits = self.kernel.has_ordered_passes && !self.layout.sequential.is_empty();
         Pass {
-            starts: starts.max(lane.gather_cycles),
+            starts: starts
+                .max(lane.gather_cycles)
+                .max(iterations * lane.least_interval),
             banks,
             wait: if waits { self.drain(schedule) } else { 0.0 },
         }

@@ -74,11 +74,7 @@ impl Wrapped {
 
     fn bounds_of(&self, variable: Value) -> Option<Vec<Linear>> {
         let band = &self.band;
-        // The frame runs even where the loops inside it have no iterations.
-        let mut constraints = band.constraints.clone();
-        for framed in band.dimensions.iter().filter(|it| it.is_framed) {
-            constraints.retain(|it| it.factor(framed.variable) == 0);
-        }
+        let constraints = band.frame_constraints();
         outermost_bounds(&constraints, variable, &self.variables(), &band.facts)
     }
 

@@ -124,7 +124,8 @@ impl Families {
             let is_in_every_pass = step.phase == Phase::Body
                 || layout.form == Form::Interleaved
                     && (role.is_repeated || is_invariant_in(layout.inner));
-            // An early load is ordered against every copy's store, so it is shared only if it gains.
+            // An early load is ordered against every copy's store, so it is shared only if it
+            // gains.
             let may_share = match role.freedom {
                 Freedom::Anywhere => true,
                 Freedom::Early => {

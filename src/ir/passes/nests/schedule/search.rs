@@ -15,7 +15,8 @@ const MOST_COPIES: u32 = 64;
 const MOST_CHAINED: u32 = 12;
 const MOST_JAMMED_PARALLEL_LOOPS: usize = 2;
 const QUEUE_BUFFERS: [u32; 3] = [1, 2, 4];
-/// An inner loop that walks down columns is cut at this length, so that its lines stay in the cache.
+/// An inner loop that walks down columns is cut at this length, so that its lines stay in the
+/// cache.
 const COLUMN_TILE: u32 = 256;
 
 pub struct Search<'a> {
@@ -120,7 +121,7 @@ impl Search<'_> {
     fn try_lanes(&mut self, factors: &[u32]) -> bool {
         let lane = self.model.lane(factors);
         let is_jammed = factors.iter().any(|&factor| factor > 1);
-        if is_jammed && !self.costs.fits_one_tile(lane.body) {
+        if is_jammed && lane.least_interval > 1.0 {
             return false;
         }
         let Some(mut cycles) = self.offer(factors, &lane, 1, &[self.model.layout.inner]) else {
@@ -179,7 +180,8 @@ impl Search<'_> {
         fewest
     }
 
-    /// Tiling is legal for a parallel inner loop. A queue must hold the accumulators of a whole pass.
+    /// Tiling is legal for a parallel inner loop. A queue must hold the accumulators of a whole
+    /// pass.
     fn tile(&self, buffers: u32) -> Option<u32> {
         let model = self.model;
         let is_in_nest = model.kernel.band.dimensions.len() > 1;

@@ -29,15 +29,38 @@ impl Emitter<'_> {
         let mut point = Point::default();
         let tests = self.entry_tests(builder, &mut point);
         let Some(passes) = all_of(builder, &tests) else {
-            return self.outer_loops(builder, 0, point);
+            return self.unless_empty(builder, point);
         };
         let scheduled = builder.region(|builder| {
-            self.outer_loops(builder, 0, point);
+            self.unless_empty(builder, point);
             Vec::new()
         });
         let plain = plain_copy(builder, root);
         builder.origin = root.origin;
         builder.branch(passes, scheduled, plain);
+    }
+
+    /// Skips a nest that has no iterations, if its loops have changed places. A long loop could now
+    /// stand outside the empty one.
+    fn unless_empty(&self, builder: &mut Builder, mut point: Point) {
+        let keeps_order = self.layout.order().is_sorted()
+            && self.schedule.tile.is_none()
+            && self.kernel.outer.is_empty();
+        let needs = self.kernel.band.needs.iter().filter(|_| !keeps_order);
+        let tests: Vec<Value> = needs
+            .map(|need| point.calculator.holds(builder, need))
+            .collect();
+        let Some(has_iterations) = all_of(builder, &tests) else {
+            return self.outer_loops(builder, 0, point);
+        };
+        let origin = builder.origin;
+        let loops = builder.region(|builder| {
+            self.outer_loops(builder, 0, point);
+            Vec::new()
+        });
+        let nothing = builder.region(|_| Vec::new());
+        builder.origin = origin;
+        builder.branch(has_iterations, loops, nothing);
     }
 
     /// Adds the tests that the new bounds cannot overflow, and that blocks are long enough.
@@ -228,8 +251,8 @@ impl Emitter<'_> {
         });
     }
 
-    /// Adds the sequential loops from `depth` inward, with `add_pass` inside them, and returns their
-    /// final state.
+    /// Adds the sequential loops from `depth` inward, with `add_pass` inside them, and returns
+    /// their final state.
     pub(super) fn sequential_loops(
         &self,
         builder: &mut Builder,

@@ -217,6 +217,8 @@ impl Emitter<'_> {
         let count = builder.compute(Sub, &[extent.end, start]);
         point.calculator.bind(self.inner_variable(), start);
 
+        // The loop needs no tokens between iterations. If it carries dependences, they go forward
+        // in the body, where their alias set keeps the two accesses in order.
         let range = from_zero(builder, count);
         let is_as_written = self.schedule.factors[..] == [1] && self.sharing.lead() == 0;
         let info = LoopInfo {

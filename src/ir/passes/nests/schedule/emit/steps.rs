@@ -94,8 +94,9 @@ impl Emitter<'_> {
         builder.select(guard, after, before)
     }
 
-    /// Matches an accumulator that an operation with the identity leaves as it is. That is not so
-    /// for a NaN's payload, unless it is sure to be lost anyway.
+    /// Returns an accumulator's update, if a copy that runs in vain may apply it with the identity.
+    /// That would change a NaN's payload, so a float must start as a number, or be sure of one real
+    /// update.
     fn accumulation(&self, accumulator: Accumulator) -> Option<Accumulation> {
         let state = accumulator.state;
         let mut steps = self.kernel.band.steps.iter();
