@@ -25,6 +25,8 @@ use crate::ir::analysis::{Definitions, Root, Roots};
 use crate::ir::rewrite::{Rewrite, edit, rewrite};
 use crate::ir::{AllocInst, Builder, Function, Inst, Op, Region, Storage, Type, Value};
 
+const SMALL_ARRAY_ELEMENTS: u64 = 4096;
+
 /// The arenas, by the base that their `Alloc` gives.
 type Arenas = FxHashMap<Value, Arena>;
 
@@ -65,8 +67,10 @@ fn allocate_in_storage(builder: &mut Builder, alloc: AllocInst, count: u64) -> P
         capacity: Some(count),
         stack: false,
     });
+    // Lanes would give a small array more stores than a scratchpad can host.
+    let copies = (count <= SMALL_ARRAY_ELEMENTS).then_some(1);
     let count = builder.index(count as i64);
-    fill_from_start(builder, alloc, storage.base, count)
+    fill_from_start(builder, alloc, storage.base, count, copies)
 }
 
 fn allocate_in_share(builder: &mut Builder, alloc: AllocInst) -> Placement {
@@ -78,7 +82,7 @@ fn allocate_in_share(builder: &mut Builder, alloc: AllocInst) -> Placement {
     let sizes = checked_dimensions(builder, alloc);
     let count = checked_count(builder, &sizes, storage.capacity);
     claim(builder, storage.base, count);
-    fill_from_start(builder, alloc, storage.base, count)
+    fill_from_start(builder, alloc, storage.base, count, None)
 }
 
 fn allocate_in_heap(builder: &mut Builder, alloc: AllocInst) -> Placement {
@@ -87,7 +91,7 @@ fn allocate_in_heap(builder: &mut Builder, alloc: AllocInst) -> Placement {
     let results = builder.add(reserve, &sizes, &[Type::Base, Type::I64], Vec::new());
     let (base, count) = (results[0], results[1]);
     claim(builder, base, count);
-    fill_from_start(builder, alloc, base, count)
+    fill_from_start(builder, alloc, base, count, None)
 }
 
 fn fill_from_start(
@@ -95,10 +99,11 @@ fn fill_from_start(
     alloc: AllocInst,
     base: Value,
     count: Value,
+    copies: Option<u32>,
 ) -> Placement {
     let offset = builder.index(0);
     let placement = Placement { base, offset };
-    fill(builder, alloc, placement, count);
+    fill(builder, alloc, placement, count, copies);
     placement
 }
 

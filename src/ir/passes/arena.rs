@@ -61,7 +61,7 @@ impl Arena {
             base: self.base,
             offset,
         };
-        fill(builder, alloc, placement, count);
+        fill(builder, alloc, placement, count, None);
         placement
     }
 }

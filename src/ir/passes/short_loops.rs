@@ -46,14 +46,8 @@ fn trips_if_short(for_loop: ForLoop, intervals: &Intervals, accesses: &Accesses)
     if trips * body.size() as u64 > MOST_INSTRUCTIONS || body.any(&|inst| inst.op.is_loop()) {
         return None;
     }
-    // Once the loop is gone, so is a `par`'s promise that its writes need no order. The loop that
-    // fills an array stays too, since each copy of its store would take a port.
-    let only_stores = body
-        .insts
-        .iter()
-        .all(|inst| inst.as_plain_store().is_some());
-    let needs_promise = !accesses.has_independent_iterations(for_loop.id());
-    if for_loop.info().parallel && (needs_promise || only_stores) {
+    // Once the loop is gone, so is a `par`'s promise that its writes need no order.
+    if for_loop.info().parallel && !accesses.has_independent_iterations(for_loop.id()) {
         return None;
     }
     Some(trips as u32)

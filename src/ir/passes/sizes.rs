@@ -86,8 +86,15 @@ pub fn claim(builder: &mut Builder, base: Value, count: Value) {
     builder.add(Op::Claim, &[base, count], &[], Vec::new());
 }
 
-/// Adds the loop that gives `count` elements their first value, if `alloc` has one.
-pub fn fill(builder: &mut Builder, alloc: AllocInst, placement: Placement, count: Value) {
+/// Adds the loop that gives `count` elements their first value, if `alloc` has one. `copies` is as
+/// in `LoopInfo`.
+pub fn fill(
+    builder: &mut Builder,
+    alloc: AllocInst,
+    placement: Placement,
+    count: Value,
+    copies: Option<u32>,
+) {
     let Some(value) = alloc.fill() else {
         return;
     };
@@ -99,7 +106,7 @@ pub fn fill(builder: &mut Builder, alloc: AllocInst, placement: Placement, count
     let info = LoopInfo {
         counting: Counting::INDICES,
         parallel: true,
-        copies: None,
+        copies,
         weight: Some(0),
     };
     builder.for_loop(info, range, &[], |builder, counter, _| {

@@ -190,13 +190,16 @@ impl Emitter<'_> {
 /// The inner loop, and the shared loads.
 impl Emitter<'_> {
     /// Adds one pass. `add_iteration` is given the state, and returns the next state.
-    fn inner_loop(
+    fn inner_loop<AddIteration>(
         &self,
         builder: &mut Builder,
         mut point: Point,
         first_state: &[Value],
-        add_iteration: impl FnOnce(&mut Builder, &mut SharedLoads, &mut Point, &[Value]) -> Vec<Value>,
-    ) -> Vec<Value> {
+        add_iteration: AddIteration,
+    ) -> Vec<Value>
+    where
+        AddIteration: FnOnce(&mut Builder, &mut SharedLoads, &mut Point, &[Value]) -> Vec<Value>,
+    {
         let mut shared = SharedLoads::default();
         for run in &self.sharing.invariants {
             let values = self.load_run(builder, run, &mut point);
