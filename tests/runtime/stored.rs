@@ -19,11 +19,12 @@ fn folder() -> Folder {
 /// Cycles are those of the run that the file was made from. What is compiled anew has none, since
 /// it may get faster.
 #[test]
-fn files_of_version_1_give_what_they_always_did() {
+fn stored_files_give_what_they_always_did() {
     let folder = folder();
     for (command, cycles) in [
         (format!("run 1-placed.csab {INPUT}"), Some(168)),
         (format!("run 1-tiled.csab {INPUT}"), Some(319)),
+        (format!("run 2-placed.csab {INPUT}"), Some(198)),
         ("resume 1-tiled.csas".to_owned(), Some(319)),
         ("resume 1-unmapped.csas".to_owned(), Some(162)),
         (format!("run 1-graph.dfg {INPUT}"), None),
