@@ -60,6 +60,12 @@ impl Inst {
         test(self) || self.regions.iter().any(|region| region.any(test))
     }
 
+    /// Returns whether there is a loop in one of its regions, at any depth.
+    pub fn holds_loop(&self) -> bool {
+        let mut regions = self.regions.iter();
+        regions.any(|region| region.any(&|inner| inner.op.is_loop()))
+    }
+
     pub fn each_use(&self, visitor: &mut impl FnMut(Value)) {
         for &value in &self.args {
             visitor(value);

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::interval::Interval;
 use crate::ir::ids::Value;
 
 /// `factor × value`.
@@ -116,6 +117,15 @@ impl Linear {
 
     pub fn values(&self) -> impl Iterator<Item = Value> {
         self.terms.iter().map(|term| term.value)
+    }
+
+    /// Returns the interval of the sum, from the intervals of its values.
+    pub fn bounds(&self, interval_of: impl Fn(Value) -> Interval) -> Interval {
+        let mut bounds = Interval::exactly(self.constant);
+        for term in &self.terms {
+            bounds = bounds.plus(interval_of(term.value).times(term.factor));
+        }
+        bounds
     }
 
     pub fn as_constant(&self) -> Option<i128> {

@@ -219,6 +219,10 @@ impl Inst {
         self.as_plain(AccessKind::Store)
     }
 
+    pub fn as_plain_access(&self) -> Option<AccessInst<'_>> {
+        self.as_plain_load().or(self.as_plain_store())
+    }
+
     fn as_plain(&self, kind: AccessKind) -> Option<AccessInst<'_>> {
         match self.op {
             Op::Access(access) if access == Access::plain(kind, access.element) => self.as_access(),

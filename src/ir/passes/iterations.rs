@@ -8,7 +8,7 @@ use crate::base::value::ScalarType::U64;
 use crate::base::value::{Counting, Operation};
 use crate::ir::analysis::affine::MODERATE;
 use crate::ir::analysis::{Definitions, Interval, Intervals};
-use crate::ir::{Builder, ForLoop, Value};
+use crate::ir::{Builder, ForLoop, LoopInfo, LoopRange, Value};
 
 /// The counting of a loop over iteration numbers, up to and including the last.
 pub const NUMBERS: Counting = Counting {
@@ -104,6 +104,40 @@ pub fn known_trips(for_loop: ForLoop, intervals: &Intervals) -> Option<u64> {
     let end = intervals[for_loop.end()].as_constant()? as u64;
     let step = intervals[for_loop.step()].as_constant()? as u64;
     (step != 0).then(|| for_loop.counting().trips(start, end, step))
+}
+
+/// Strip-mining: adds a loop over `whole` in strips of `length` iterations. `add_strip` is given
+/// the range of one strip. The range must count up by 1, far from overflow.
+pub fn in_strips(
+    builder: &mut Builder,
+    info: LoopInfo,
+    whole: LoopRange,
+    length: u64,
+    add_strip: impl FnOnce(&mut Builder, LoopRange),
+) {
+    let info = LoopInfo {
+        weight: Some(0),
+        ..info
+    };
+    let step = builder.index(length as i64);
+    builder.for_loop(
+        info,
+        LoopRange { step, ..whole },
+        &[],
+        |builder, start, _| {
+            let full_end = builder.compute(Operation::Add, &[start, step]);
+            let end = builder.compute(Operation::Min, &[full_end, whole.end]);
+            add_strip(
+                builder,
+                LoopRange {
+                    start,
+                    end,
+                    ..whole
+                },
+            );
+            Vec::new()
+        },
+    );
 }
 
 /// Returns `length`, if the loop ends at `min(start + length, …)`, as a strip of a longer loop

@@ -10,7 +10,7 @@ use super::iterations::known_trips;
 use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Intervals, Ranges};
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{ForLoop, Function, LoopInfo, Op};
+use crate::ir::{ForLoop, Function, Inst, LoopInfo, Op};
 
 const MOST_TRIPS: u64 = 16;
 /// The limit for all copies of the body together.
@@ -19,11 +19,15 @@ const MOST_INSTRUCTIONS: u64 = 100;
 /// Returns whether it marked any loop.
 pub fn mark_short_loops(function: &mut Function, signature: &Signature) -> bool {
     let intervals = Ranges::intervals(function, signature);
-    let accesses = Accesses::new(function, signature);
+    let is_par = |inst: &Inst| inst.as_for().is_some_and(|it| it.info().parallel);
+    let accesses = function
+        .body
+        .any(&is_par)
+        .then(|| Accesses::new(function, signature));
     let mut found = false;
     rewrite(function, |_, mut inst| {
         if let Some(for_loop) = inst.as_for()
-            && let Some(trips) = trips_if_short(for_loop, &intervals, &accesses)
+            && let Some(trips) = trips_if_short(for_loop, &intervals, accesses.as_ref())
         {
             inst.op = Op::For(LoopInfo {
                 parallel: false,
@@ -37,7 +41,12 @@ pub fn mark_short_loops(function: &mut Function, signature: &Signature) -> bool 
     found
 }
 
-fn trips_if_short(for_loop: ForLoop, intervals: &Intervals, accesses: &Accesses) -> Option<u32> {
+/// `accesses` is there whenever the function has a `par` loop.
+fn trips_if_short(
+    for_loop: ForLoop,
+    intervals: &Intervals,
+    accesses: Option<&Accesses>,
+) -> Option<u32> {
     let body = for_loop.body();
     let trips = known_trips(for_loop, intervals)?;
     if for_loop.info().copies.is_some() || !(2..=MOST_TRIPS).contains(&trips) {
@@ -47,7 +56,7 @@ fn trips_if_short(for_loop: ForLoop, intervals: &Intervals, accesses: &Accesses)
         return None;
     }
     // Once the loop is gone, so is a `par`'s promise that its writes need no order.
-    if for_loop.info().parallel && !accesses.has_independent_iterations(for_loop.id()) {
+    if for_loop.info().parallel && !accesses?.has_independent_iterations(for_loop.id()) {
         return None;
     }
     Some(trips as u32)

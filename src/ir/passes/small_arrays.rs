@@ -89,7 +89,7 @@ struct Replacer {
 
 impl Replacer {
     fn element_of(&self, inst: &Inst) -> Option<Element> {
-        let access = inst.as_plain_load().or(inst.as_plain_store())?;
+        let access = inst.as_plain_access()?;
         let base = access.base();
         let index = self.definitions.constant(access.index())?;
         (index < *self.lengths.get(&base)?).then_some(Element { base, index })

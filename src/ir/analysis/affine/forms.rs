@@ -87,14 +87,6 @@ impl Forms {
         self.depths[value] <= self.accesses.loops.depth(id)
     }
 
-    /// Returns the interval of a sum, from the intervals of its values.
-    pub fn interval_of(&self, sum: &Linear) -> Interval {
-        let terms = sum.terms.iter();
-        terms.fold(Interval::exactly(sum.constant), |total, term| {
-            total.plus(self.intervals[term.value].times(term.factor))
-        })
-    }
-
     /// Returns the operands of the comparison of integers that gives `condition`.
     pub fn comparison(&self, condition: Value) -> Option<&Operands> {
         self.comparisons.get(&condition)

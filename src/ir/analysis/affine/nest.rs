@@ -67,7 +67,7 @@ impl Nest {
     pub fn of(root: &Inst, forms: &Forms) -> Option<Nest> {
         let id = root.as_for()?.id();
         let is_other_use = |inst: &Inst| {
-            let is_plain = inst.as_plain_load().or(inst.as_plain_store()).is_some();
+            let is_plain = inst.as_plain_access().is_some();
             (inst.op.uses_memory() && !is_plain) || inst.fresh_base().is_some()
         };
         if forms.accesses.within(root.id).len() > MOST_REFERENCES || root.any(&is_other_use) {

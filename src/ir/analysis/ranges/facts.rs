@@ -104,11 +104,7 @@ impl<'a> Ranges<'a> {
 
     /// Returns the interval of a sum, from the intervals of its values.
     pub fn bounds(&self, sum: &Linear) -> Interval {
-        let mut bounds = Interval::exactly(sum.constant);
-        for term in &sum.terms {
-            bounds = bounds.plus(self.interval(term.value).times(term.factor));
-        }
-        bounds
+        sum.bounds(|value| self.interval(value))
     }
 
     /// Returns the sums that are known not to be negative here, at most `most` of the latest ones.

@@ -39,7 +39,7 @@ pub fn carry_distant_elements(
     let is_candidate = |inst: &Inst| {
         let is_free = |info: LoopInfo| !info.parallel && info.copies.is_none();
         let for_loop = inst.as_for().filter(|it| is_free(it.info()));
-        for_loop.is_some_and(|it| !it.body().any(&|inner| inner.op.is_loop()))
+        for_loop.is_some() && !inst.holds_loop()
     };
     if !function.body.any(&is_candidate) {
         return;

@@ -17,11 +17,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::value::Operation::{Add, Min, Sub};
+use crate::base::value::Operation::Sub;
 use crate::base::value::Signature;
 use crate::ir::analysis::affine::{Forms, Nest};
 use crate::ir::copy::Renaming;
-use crate::ir::passes::iterations::{counts_up_moderately, strip_length};
+use crate::ir::passes::iterations::{counts_up_moderately, in_strips, strip_length};
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::edit;
 use crate::ir::{
@@ -37,7 +37,7 @@ const STRIP: u64 = 1024;
 pub fn distribute(function: &mut Function, signature: &Signature, remarks: &mut Remarks) -> bool {
     if !function
         .body
-        .any(&|inst| inst.op.is_loop() && holds_loop(inst))
+        .any(&|inst| inst.op.is_loop() && inst.holds_loop())
     {
         return false;
     }
@@ -50,11 +50,6 @@ pub fn distribute(function: &mut Function, signature: &Signature, remarks: &mut 
         found = distributor.region(builder, body, None);
     });
     found
-}
-
-fn holds_loop(inst: &Inst) -> bool {
-    let mut regions = inst.regions.iter();
-    regions.any(|region| region.any(&|inner| inner.op.is_loop()))
 }
 
 struct Distributor<'a, 'b> {
@@ -129,7 +124,7 @@ struct Plan<'a> {
 impl<'a> Plan<'a> {
     fn of(root: &'a Inst, outer: Option<Value>, forms: &Forms, builder: &Builder) -> Option<Self> {
         let for_loop = root.as_for()?;
-        if !holds_loop(root) && outer.is_none() {
+        if !root.holds_loop() && outer.is_none() {
             return None;
         }
         let nest = Nest::of(root, forms)?;
@@ -138,7 +133,7 @@ impl<'a> Plan<'a> {
         }
         let body = Body::new(for_loop, &nest, forms);
         let mut cuts = match outer {
-            Some(outer) if !holds_loop(root) => body.cuts_between_statements(outer),
+            Some(outer) if !root.holds_loop() => body.cuts_between_statements(outer),
             _ if for_loop.state_params().is_empty() => body.cuts_around_loops(),
             _ => return None,
         };
@@ -327,29 +322,11 @@ impl Plan<'_> {
         }
         let info = LoopInfo {
             parallel: false,
-            weight: Some(0),
             ..self.for_loop.info()
         };
-        let step = builder.index(STRIP as i64);
-        builder.for_loop(
-            info,
-            LoopRange { step, ..range },
-            &[],
-            |builder, start, _| {
-                let full_end = builder.compute(Add, &[start, step]);
-                let end = builder.compute(Min, &[full_end, range.end]);
-                self.add_pieces(
-                    builder,
-                    LoopRange {
-                        start,
-                        end,
-                        ..range
-                    },
-                    &arrays,
-                );
-                Vec::new()
-            },
-        );
+        in_strips(builder, info, range, STRIP, |builder, strip| {
+            self.add_pieces(builder, strip, &arrays)
+        });
     }
 
     fn add_pieces(&self, builder: &mut Builder, range: LoopRange, arrays: &[Value]) {

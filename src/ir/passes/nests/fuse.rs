@@ -39,7 +39,7 @@ pub fn fuse_neighbours(
 
 fn is_candidate(inst: &Inst) -> bool {
     let for_loop = inst.as_for().filter(|it| it.info().copies.is_none());
-    for_loop.is_some_and(|it| !it.body().any(&|inner| inner.op.is_loop()))
+    for_loop.is_some() && !inst.holds_loop()
 }
 
 fn fuse_in(

@@ -92,7 +92,9 @@ impl<'a> Split<'a> {
             _ => return None,
         };
         let is_invariant = point.all_values(|value| forms.is_outside(value, for_loop.id()));
-        let fits = forms.interval_of(&point).fits(ScalarType::I64);
+        let fits = point
+            .bounds(|value| forms.intervals[value])
+            .fits(ScalarType::I64);
         (is_invariant && fits).then_some(Split {
             for_loop,
             condition,

@@ -13,18 +13,18 @@
 //! Always legal, since every iteration keeps its order. It is done only where each dependence that
 //! the outer loop carries ends in that triangle, or after the inner loop.
 
-use crate::base::value::Operation::{Add, Max, Min};
+use crate::base::value::Operation::Max;
 use crate::base::value::Signature;
 use crate::ir::analysis::Linear;
 use crate::ir::analysis::affine::{Forms, Nest, later};
 use crate::ir::copy::Renaming;
-use crate::ir::passes::iterations::counts_up_moderately;
+use crate::ir::passes::iterations::{counts_up_moderately, in_strips};
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Value};
+use crate::ir::{Builder, ForLoop, Function, Inst, LoopRange, Value};
 
 /// A longer block has more sums to overlap, but a larger triangle.
-const BLOCK: i64 = 16;
+const BLOCK: u64 = 16;
 
 pub fn block_triangles(function: &mut Function, signature: &Signature, remarks: &mut Remarks) {
     if !function.body.any(&|inst| loops_of(inst).is_some()) {
@@ -94,35 +94,18 @@ impl<'a> Triangle<'a> {
     }
 
     fn add(&self, builder: &mut Builder) {
-        let whole = self.outer.range();
-        let step = builder.index(BLOCK);
         let info = self.outer.info();
-        let block_info = LoopInfo {
-            weight: Some(0),
-            ..info
-        };
-        builder.for_loop(
-            block_info,
-            LoopRange { step, ..whole },
-            &[],
-            |builder, start, _| {
-                let full_end = builder.compute(Add, &[start, step]);
-                let end = builder.compute(Min, &[full_end, whole.end]);
-                let corner = builder.offset(start, self.overhang);
-                builder.for_loop(
-                    info,
-                    LoopRange {
-                        start,
-                        end,
-                        ..whole
-                    },
-                    &[],
-                    |builder, counter, _| {
-                        self.add_row(builder, counter, corner);
-                        Vec::new()
-                    },
-                );
-                Vec::new()
+        in_strips(
+            builder,
+            info,
+            self.outer.range(),
+            BLOCK,
+            |builder, block| {
+                let corner = builder.offset(block.start, self.overhang);
+                builder.for_loop(info, block, &[], |builder, counter, _| {
+                    self.add_row(builder, counter, corner);
+                    Vec::new()
+                });
             },
         );
     }

@@ -366,7 +366,7 @@ impl Reader<'_> {
     /// Adds instructions as steps. Fails at anything but arithmetic, plain accesses and branches.
     fn add(&mut self, insts: &[Inst], phase: Phase, condition: Option<Value>) -> Option<()> {
         for inst in insts {
-            let access = inst.as_plain_load().or(inst.as_plain_store());
+            let access = inst.as_plain_access();
             let is_allowed = match access {
                 Some(access) => self.forms.is_outside(access.base(), self.root.id()),
                 None => matches!(inst.op, Op::Scalar(_) | Op::Select | Op::If) || inst.op.is_leaf(),

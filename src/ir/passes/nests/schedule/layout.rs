@@ -73,13 +73,10 @@ impl Layout {
     /// Returns what is known inside the parallel loops.
     fn bound_parallel_loops(&mut self, kernel: &Kernel) -> Option<System> {
         let band = &kernel.band;
-        let mut constraints = band.constraints.clone();
+        // With a frame, these mention no sequential variable, and there is nothing to eliminate.
+        let mut constraints = band.frame_constraints();
         for &position in kernel.sequential.iter().rev() {
             let variable = band.dimensions[position].variable;
-            if band.has_frame() {
-                constraints.retain(|it| it.factor(variable) == 0);
-                continue;
-            }
             let projection = eliminate(&constraints, variable);
             // A promoted element must not be touched where the source has no iteration.
             if !projection.is_exact && !kernel.promotions.is_empty() {
