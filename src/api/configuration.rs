@@ -7,33 +7,32 @@ use std::sync::Arc;
 
 use super::error::Error;
 use super::passes::PassDump;
-use super::pipeline::compile::decode;
 use super::remark::Remark;
 use super::run::Run;
 use super::signature::{Arguments, Signature};
 use super::value::Value;
 use crate::base::source::Sources;
 use crate::io::data::{read_binary, replace_file};
-use crate::machine::config::Circuit;
+use crate::machine::config::Executable;
 use crate::sim::cluster::Shape;
 use crate::sim::host::{Context, RunOptions, bad_cluster};
 
 /// A program that is placed and routed on a fabric: what a `.csab` file holds. A clone is cheap.
 #[derive(Clone)]
 pub struct Configuration {
-    circuit: Arc<Circuit>,
+    executable: Arc<Executable>,
     pass_dumps: Arc<[PassDump]>,
     remarks: Arc<[Remark]>,
 }
 
 impl Configuration {
     pub(super) fn new(
-        circuit: Circuit,
+        executable: Executable,
         pass_dumps: Vec<PassDump>,
         remarks: Vec<Remark>,
     ) -> Configuration {
         Configuration {
-            circuit: Arc::new(circuit),
+            executable: Arc::new(executable),
             pass_dumps: pass_dumps.into(),
             remarks: remarks.into(),
         }
@@ -41,20 +40,21 @@ impl Configuration {
 
     /// Checks and decodes the contents of a `.csab` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Configuration, Error> {
-        let circuit = decode(bytes).map_err(Error::of)?;
-        Ok(Configuration::new(circuit, Vec::new(), Vec::new()))
+        let executable = Executable::decode(bytes).map_err(Error::of)?;
+        Ok(Configuration::new(executable, Vec::new(), Vec::new()))
     }
 
     /// The contents of a `.csab` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let placed = self.circuit.configuration.as_ref();
+        let placed = self.executable.first().configuration.as_ref();
         placed.expect("no public method skips placement").encode()
     }
 
     /// Reads a `.csab` file.
     pub fn load(path: impl AsRef<Path>) -> Result<Configuration, Error> {
-        let circuit = read_binary(path.as_ref(), |bytes| decode(&bytes)).map_err(Error::of)?;
-        Ok(Configuration::new(circuit, Vec::new(), Vec::new()))
+        let decode = |bytes: Vec<u8>| Executable::decode(&bytes);
+        let executable = read_binary(path.as_ref(), decode).map_err(Error::of)?;
+        Ok(Configuration::new(executable, Vec::new(), Vec::new()))
     }
 
     /// Writes a `.csab` file, or replaces one atomically.
@@ -64,7 +64,7 @@ impl Configuration {
 
     /// What its entry function takes and returns.
     pub fn signature(&self) -> Signature {
-        Signature(self.circuit.graph.signature.clone())
+        Signature(self.executable.first().graph.signature.clone())
     }
 
     /// The IR after each run of the passes that were given to
@@ -111,13 +111,13 @@ impl Configuration {
         arguments: Arguments,
         options: RunOptions,
     ) -> Result<Run, Error> {
-        Context::launch(Arc::clone(&self.circuit), arguments.0, options)
+        Context::launch(Arc::clone(&self.executable), arguments.0, options)
             .map(Run::new)
             .map_err(Error::of)
     }
 
     pub(crate) fn sources(&self) -> &Sources {
-        &self.circuit.sources
+        &self.executable.first().sources
     }
 
     fn check(&self, arguments: impl IntoIterator<Item = Value>) -> Result<Arguments, Error> {
@@ -142,7 +142,7 @@ pub(super) fn cluster_options(nodes: u32, settings: &[(&str, &str)]) -> Result<R
 
 impl fmt::Debug for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fabric = &self.circuit.fabric.name;
+        let fabric = &self.executable.first().fabric.name;
         write!(f, "Configuration({} on `{fabric}`)", self.signature())
     }
 }

@@ -16,7 +16,7 @@ use super::value::{Results, Value};
 use crate::base::source::{Diagnostic, Sources};
 use crate::ir::Kernel;
 use crate::ir::eval::{self, Limits};
-use crate::machine::graph::Graph;
+use crate::machine::graph::Phases;
 use crate::machine::graph::text::{self, Names};
 use crate::sim::cluster::MOST_NODES;
 use crate::sim::host::bad_cluster;
@@ -65,7 +65,7 @@ impl Program {
             let (graph, names) = with_large_stack(|| text::parse(file, &sources))
                 .map_err(|errors| Error::new(errors, &sources))?;
             graph_names = names;
-            Design::Graph(graph)
+            Design::Graph(Phases::from_iter([graph]))
         } else {
             let translate = || front::kernel(root, front_options, &mut sources, &mut found);
             let Some(kernel) = with_large_stack(translate) else {
@@ -164,9 +164,9 @@ impl Program {
         with_large_stack(|| {
             let compiled = self.run_stages(mapping, dumps)?;
             let remarks = Remark::all(&compiled.remarks, &self.sources);
-            let circuit = compiled.circuit(self.options.fabric.clone(), &self.sources);
-            let circuit = circuit.map_err(|problem| self.error(problem))?;
-            Ok(Configuration::new(circuit, dumps.clone(), remarks))
+            let executable = compiled.executable(self.options.fabric.clone(), &self.sources);
+            let executable = executable.map_err(|problem| self.error(problem))?;
+            Ok(Configuration::new(executable, dumps.clone(), remarks))
         })
     }
 
@@ -203,7 +203,7 @@ impl Program {
 /// Dropping the IR recurses as deep as the program nests, which the caller's stack may not allow.
 impl Drop for Program {
     fn drop(&mut self) {
-        let design = std::mem::replace(&mut self.design, Design::Graph(Graph::default()));
+        let design = std::mem::replace(&mut self.design, Design::Graph(Phases::new()));
         with_large_stack(|| drop(design));
     }
 }

@@ -49,29 +49,30 @@ impl Program {
             let bytes = self.encode(&compiled, artifact);
             Ok(Emitted {
                 bytes: bytes.map_err(|problem| self.error(problem))?,
-                operators: compiled.graph.operator_count(),
+                operators: compiled.operator_count(),
                 remarks: Remark::all(&compiled.remarks, self.sources()),
             })
         })
     }
 
     fn encode(&self, compiled: &Compiled, artifact: Artifact) -> Result<Vec<u8>, Diagnostic> {
-        let placed = || compiled.configuration.as_ref().expect("it was mapped");
+        let phase = &compiled.phases[graph::Phase::FIRST];
+        let placed = || phase.configuration.as_ref().expect("it was mapped");
         let text = match artifact {
-            Artifact::Ir => match &compiled.ir {
+            Artifact::Ir => match &phase.ir {
                 Some(ir) => ir.function.to_string(),
                 None => return Err(needs_source("--emit ir")),
             },
             Artifact::Graph => {
                 let text = Text {
-                    graph: &compiled.graph,
+                    graph: &phase.graph,
                     names: &self.graph_names,
                 };
                 text.to_string()
             }
-            Artifact::Dot => graph::dot(&compiled.graph, self.sources()),
+            Artifact::Dot => graph::dot(&phase.graph, self.sources()),
             Artifact::Placement => map::picture(placed())?,
-            Artifact::Configuration => return Ok(placed().encode()),
+            Artifact::Configuration => return Ok(compiled.encode().expect("it was mapped")),
         };
         Ok(text.into_bytes())
     }

@@ -12,9 +12,9 @@ use crate::ir::{
     self, Copies, Costs, Flat, FreshMemory, Kernel, Level, Optimised, PassDump, PassName,
     PassOptions, Remark,
 };
-use crate::machine::config::{self, Circuit, Configuration, MAX_UNPLACED_SLOTS};
+use crate::machine::config::Configuration;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Graph, SourceMap};
+use crate::machine::graph::{Graph, Phase, Phases, SourceMap};
 
 /// What is left of the planned share of the fabric after each attempt that does not map.
 const STEPS_BACK: [f64; 5] = [0.9, 0.8, 0.7, 0.6, 0.5];
@@ -36,15 +36,15 @@ pub struct CompileOptions {
 #[derive(Clone)]
 pub enum Design {
     Kernel(Kernel),
-    /// A graph that was written by hand. It is mapped as it is.
-    Graph(Graph),
+    /// Graphs that were written by hand. They are mapped as they are.
+    Graph(Phases<Graph>),
 }
 
 impl Design {
     pub fn signature(&self) -> &Signature {
         match self {
             Design::Kernel(kernel) => &kernel.signature,
-            Design::Graph(graph) => &graph.signature,
+            Design::Graph(graphs) => &graphs[Phase::FIRST].signature,
         }
     }
 }
@@ -59,32 +59,18 @@ pub enum Mapping {
 }
 
 pub struct Compiled {
+    pub phases: Phases<CompiledPhase>,
+    pub remarks: Vec<Remark>,
+}
+
+pub struct CompiledPhase {
     /// `None` for a graph that was written by hand.
     pub ir: Option<Flat>,
-    pub remarks: Vec<Remark>,
     pub graph: Graph,
     /// `None` for a graph that was written by hand.
     pub source_map: Option<SourceMap>,
     /// `None` if the graph is unmapped.
     pub configuration: Option<Configuration>,
-}
-
-impl Compiled {
-    /// Returns the circuit to emulate. Without a configuration, it has no routing delays.
-    pub fn circuit(self, fabric: Fabric, sources: &Sources) -> Result<Circuit, Diagnostic> {
-        if let Some(configuration) = self.configuration {
-            return decode(&configuration.encode());
-        }
-        let mut circuit = map::unmapped(self.graph, fabric, sources.clone());
-        circuit.source_map = self.source_map;
-        let slots = circuit.slots();
-        if slots > MAX_UNPLACED_SLOTS {
-            let message = format!("this graph's channels have {slots} slots");
-            let help = format!("the limit is {MAX_UNPLACED_SLOTS}; use shorter buffers or queues");
-            return Err(Diagnostic::error("too-large", message).help(help));
-        }
-        Ok(circuit)
-    }
 }
 
 /// Returns the fastest graph that fits the fabric, or else the smallest.
@@ -106,7 +92,7 @@ pub fn compile(
     };
     let flat = match design {
         Design::Kernel(kernel) => ir::flatten(kernel, options.fabric.memory.stack_calls)?,
-        Design::Graph(graph) => return job.finish(graph, Effort::Full),
+        Design::Graph(graphs) => return job.finish_graphs(graphs),
     };
     if options.level == Level::Speed
         && let Some(compiled) = job.fastest_that_fits(&flat, dumps)
@@ -227,17 +213,26 @@ impl Job<'_> {
     }
 
     /// Maps the graph, if that is wanted.
-    fn finish(&self, graph: Graph, effort: Effort) -> Result<Compiled, Diagnostic> {
+    fn finish(&self, graph: Graph, effort: Effort) -> Result<CompiledPhase, Diagnostic> {
         let configuration = match self.mapping {
             Mapping::Unmapped => None,
             Mapping::Mapped => Some(configure(&graph, self.options, self.sources, effort)?),
         };
-        Ok(Compiled {
+        Ok(CompiledPhase {
             ir: None,
-            remarks: Vec::new(),
             graph,
             source_map: None,
             configuration,
+        })
+    }
+
+    /// Maps each phase of a program that was written by hand.
+    fn finish_graphs(&self, graphs: Phases<Graph>) -> Result<Compiled, Diagnostic> {
+        let graphs = graphs.into_iter();
+        let phases = graphs.map(|(_, graph)| self.finish(graph, Effort::Full));
+        Ok(Compiled {
+            phases: phases.collect::<Result<_, _>>()?,
+            remarks: Vec::new(),
         })
     }
 
@@ -248,17 +243,19 @@ impl Job<'_> {
         optimised: Optimised,
         effort: Effort,
     ) -> Result<Compiled, Diagnostic> {
-        let mut compiled = self.finish(lowered.graph, effort)?;
-        compiled.ir = Some(optimised.flat);
-        compiled.remarks = optimised.remarks;
-        compiled.source_map = Some(SourceMap {
+        let mut phase = self.finish(lowered.graph, effort)?;
+        phase.ir = Some(optimised.flat);
+        phase.source_map = Some(SourceMap {
             constants: self.options.constants.clone(),
             ..lowered.source_map
         });
-        if let Some(configuration) = &mut compiled.configuration {
-            configuration.debug.source_map = compiled.source_map.clone();
+        if let Some(configuration) = &mut phase.configuration {
+            configuration.debug.source_map = phase.source_map.clone();
         }
-        Ok(compiled)
+        Ok(Compiled {
+            phases: Phases::from_iter([phase]),
+            remarks: optimised.remarks,
+        })
     }
 }
 
@@ -282,12 +279,6 @@ pub fn configure(
         panic!("the mapper made a wrong configuration: {problem}");
     }
     Ok(configuration)
-}
-
-/// Returns the circuit that the bytes of a configuration describe. A placed program reaches the
-/// emulator in no other way, so every cycle count is that of a real configuration.
-pub fn decode(bytes: &[u8]) -> Result<Circuit, Diagnostic> {
-    config::trace(&Configuration::decode(bytes)?)
 }
 
 #[cfg(test)]
@@ -315,26 +306,15 @@ mod tests {
         )
         .unwrap();
         let options = CompileOptions::default();
-        let configuration = compile(
-            Design::Kernel(kernel),
-            &options,
-            &sources,
-            Mapping::Mapped,
-            &mut Vec::new(),
-        )
-        .unwrap()
-        .configuration
-        .unwrap();
-        let circuit = decode(&configuration.encode()).unwrap();
-        let last_pe = circuit
-            .elements
-            .values()
-            .map(|element| element.configured_at)
-            .max()
-            .unwrap();
+        let design = Design::Kernel(kernel);
+        let compiled = compile(design, &options, &sources, Mapping::Mapped, &mut Vec::new());
+        let executable = compiled.unwrap().executable(options.fabric, &sources);
+        let executable = executable.unwrap();
+        let elements = executable.first().elements.values();
+        let last_pe = elements.map(|it| it.configured_at).max().unwrap();
 
         let mut context =
-            Context::launch(circuit.into(), Vec::new(), RunOptions::default()).unwrap();
+            Context::launch(executable.into(), Vec::new(), RunOptions::default()).unwrap();
         assert_eq!(context.run(last_pe), Stop::Paused);
         assert!(context.counters().firings > 0);
         assert_eq!(context.run(u64::MAX), Stop::Finished);

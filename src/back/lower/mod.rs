@@ -53,16 +53,17 @@ pub fn lower(flat: &Flat, level: Level, fabric: &Fabric) -> Lowered {
     }
     debug_assert_eq!(graph::verify(&graph), Ok(()));
 
-    let mut source_map = SourceMap {
-        loops: flat.loops.clone(),
+    let mut loops = flat.loops.clone();
+    for &source_loop in &flat.function.dissolved_loops {
+        loops[source_loop].is_dissolved = true;
+    }
+    for fused in &flat.function.fused_loops {
+        loops[fused.absorbed].fused_into = Some(fused.into);
+    }
+    let source_map = SourceMap {
+        loops: loops.into(),
         roles: lowering.loop_roles,
         constants: Vec::new(),
     };
-    for &source_loop in &flat.function.dissolved_loops {
-        source_map.loops[source_loop].is_dissolved = true;
-    }
-    for fused in &flat.function.fused_loops {
-        source_map.loops[fused.absorbed].fused_into = Some(fused.into);
-    }
     Lowered { graph, source_map }
 }

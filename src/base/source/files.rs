@@ -3,6 +3,8 @@
 //! A span may come from a stored file that is damaged. No method of [`Sources`] panics on a span
 //! that is out of range, or on a file that it does not hold.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
@@ -57,10 +59,11 @@ struct SourceFile {
     text: String,
 }
 
-/// Every file that a span may point into.
+/// Every file that a span may point into. Clones share the text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sources {
-    files: PrimaryMap<File, SourceFile>,
+    #[serde(with = "super::shared")]
+    files: Arc<PrimaryMap<File, SourceFile>>,
 }
 
 impl Sources {
@@ -68,7 +71,7 @@ impl Sources {
     /// handle neither. Spans refer to this normalised text, which [`Sources::text`] returns.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> File {
         let text = normalize_line_ends(text.strip_prefix('\u{feff}').unwrap_or(text));
-        self.files.push(SourceFile {
+        Arc::make_mut(&mut self.files).push(SourceFile {
             name: name.into(),
             text,
         })

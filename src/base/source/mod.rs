@@ -10,6 +10,7 @@ mod files;
 mod loops;
 mod quote;
 mod render;
+pub mod shared;
 mod suggest;
 
 pub use decode::{DecodedText, EncodingError, decode_text};

@@ -22,6 +22,7 @@
 
 mod circuit;
 mod envelope;
+mod executable;
 mod file;
 mod flat_signature;
 mod privilege;
@@ -37,6 +38,7 @@ mod unplaced;
 
 pub use circuit::Circuit;
 pub use envelope::Envelope;
+pub use executable::Executable;
 pub use settings::{
     Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Place, Selector, Source,
     TapSetting, Track, TrackSetting,

@@ -4,7 +4,7 @@
 //! feed many channels, but an input has at most one. So each channel is stored once, at its input,
 //! and a [`Sink`] names both. [`Graph::consumers`] computes the other direction.
 //!
-//! - `types` defines the graph.
+//! - `types` defines the graph, and `phases` a program of several.
 //! - `source_map` ties its loops to those of the source.
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
@@ -12,6 +12,7 @@
 //! - `word_types` infers the types of tokens and constants, so that they can be shown as numbers.
 
 mod dot;
+mod phases;
 mod source_map;
 pub mod text;
 pub mod throughput;
@@ -20,7 +21,8 @@ mod verify;
 mod word_types;
 
 pub use dot::{constants, dot};
+pub use phases::{Phase, Phases};
 pub use source_map::{LoopRole, SourceMap};
 pub use types::*;
-pub use verify::verify;
+pub use verify::{verify, verify_phases};
 pub use word_types::WordTypes;

@@ -7,6 +7,7 @@
 //! `.csab` and `.csas` files hold these types, so their fields must keep their order.
 
 use std::iter::successors;
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -18,7 +19,9 @@ use crate::machine::operator::Operator;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourceMap {
-    pub loops: SourceLoops,
+    /// The phases of a program share this table once they are linked.
+    #[serde(with = "crate::base::source::shared")]
+    pub loops: Arc<SourceLoops>,
     /// What each loop of the graph stands for.
     pub roles: PrimaryMap<Loop, LoopRole>,
     /// The name and the text of each `--const`. With the sources, they give the program again.
@@ -38,6 +41,7 @@ impl SourceMap {
     /// version 1. Such a graph nests its loops as the source does.
     pub fn infer(graph: &Graph) -> SourceMap {
         let mut map = SourceMap::default();
+        let loops = Arc::make_mut(&mut map.loops);
         let mut depths_in_call: SecondaryMap<Loop, u32> = SecondaryMap::new();
         let mut sources = FxHashMap::default();
         let operations = count_operations(graph);
@@ -49,8 +53,8 @@ impl SourceMap {
                 depths_in_call[id] = depths_in_call[parent] + 1;
             }
             let entry = sources.entry((data.span, depths_in_call[id]));
-            let source = *entry.or_insert_with(|| map.loops.push(SourceLoopData::new(data.span)));
-            map.loops[source].add_parent(data.parent.and_then(|it| map.roles[it].source));
+            let source = *entry.or_insert_with(|| loops.push(SourceLoopData::new(data.span)));
+            loops[source].add_parent(data.parent.and_then(|it| map.roles[it].source));
 
             let counts = &operations[id];
             let may_be_unrolled = !counts.is_empty() && counts.values().all(|&count| count > 1);

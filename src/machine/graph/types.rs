@@ -5,6 +5,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
+use super::phases::Phase;
 use crate::base::source::Span;
 use crate::base::value::{Argument, ScalarType, Signature};
 use crate::machine::operator::{MAX_OUTPUTS, Operator, Width};
@@ -91,12 +92,20 @@ impl Input {
         }
     }
 
+    /// Returns the immediate, or the first tokens.
+    pub fn words(&self) -> &[Word] {
+        match self {
+            Input::Immediate(word) => std::slice::from_ref(word),
+            _ => self.first_tokens(),
+        }
+    }
+
     pub fn is_channel(&self) -> bool {
         matches!(self, Input::Channel { .. })
     }
 }
 
-/// The value of an immediate or of a first token. The host fills in all but constants at launch.
+/// The value of an immediate or of a first token. The host fills it in when it loads the graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Word {
     Const(u64),
@@ -105,6 +114,10 @@ pub enum Word {
     Address(Storage),
     /// How many elements a storage holds.
     Capacity(Storage),
+    /// The word that `keep.N` latched last in an earlier run of any phase, or else 0.
+    Kept(u32),
+    /// The number of a phase, or of `Phase::END`.
+    Phase(Phase),
 }
 
 /// Names one output of a node.

@@ -4,10 +4,15 @@
 //!
 //! - every node, port, storage, loop and argument that it names exists, so indexing cannot panic;
 //! - every operator has its required inputs, and at least one of its inputs is a channel;
-//! - exactly one operator gives each word of the result.
+//! - no two operators latch the same thing: a word of the result, a kept word or the next phase.
+//!
+//! [`verify_phases`] also checks what only the whole program can show.
 //!
 //! Such a graph may still deadlock or raise an exception. The emulator finds those.
 
+use rustc_hash::FxHashSet;
+
+use super::phases::Phase;
 use super::types::{Graph, Input, Node, NodeData, Output, Word};
 use crate::base::value::{Argument, MAX_RANK, ParameterType, ResultType, Signature};
 use crate::machine::operator::{InputPort, Operator};
@@ -15,32 +20,87 @@ use crate::machine::operator::{InputPort, Operator};
 /// What is wrong, and with which operator if the fault lies in one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Malformed {
+    /// Only `verify_phases` names a phase, and only if the fault lies in one.
+    pub phase: Option<Phase>,
     pub node: Option<Node>,
     pub problem: String,
 }
 
+/// Checks the graph of one phase.
 pub fn verify(graph: &Graph) -> Result<(), Malformed> {
-    let in_graph = |problem| Malformed {
-        node: None,
-        problem,
-    };
-    verify_ranks(&graph.signature).map_err(in_graph)?;
-    verify_storages(graph).map_err(in_graph)?;
-    verify_loops(graph).map_err(in_graph)?;
+    verify_ranks(&graph.signature).map_err(Malformed::new)?;
+    verify_storages(graph).map_err(Malformed::new)?;
+    verify_loops(graph).map_err(Malformed::new)?;
 
-    let mut is_given = vec![false; graph.signature.result.words()];
+    let mut latches = FxHashSet::default();
     for (node, data) in &graph.nodes {
-        let in_node = |problem| Malformed {
-            node: Some(node),
-            problem,
-        };
+        let in_node = |problem| Malformed::in_node(node, problem);
         verify_node(graph, data).map_err(in_node)?;
-        record_result(data.operator, &mut is_given).map_err(in_node)?;
+        verify_latch(graph, data.operator, &mut latches).map_err(in_node)?;
     }
-    match is_given.iter().position(|given| !given) {
-        Some(word) => Err(in_graph(format!("no operator gives `result.{word}`"))),
+    Ok(())
+}
+
+/// Checks a whole program, such as a `&Phases<Graph>`. Each graph must pass [`verify`] and have the
+/// same signature, each phase that is named must exist, and some phase must give each word of the
+/// result.
+pub fn verify_phases<'a>(
+    phases: impl IntoIterator<Item = (Phase, &'a Graph)>,
+) -> Result<(), Malformed> {
+    let phases: Vec<(Phase, &Graph)> = phases.into_iter().collect();
+    let Some(&(_, first)) = phases.first() else {
+        return Err(Malformed::new("there is no phase".to_owned()));
+    };
+    for &(phase, graph) in &phases {
+        verify_phase(graph, &first.signature, phases.len()).map_err(|malformed| Malformed {
+            phase: Some(phase),
+            ..malformed
+        })?;
+    }
+    let nodes = phases.iter().flat_map(|(_, graph)| graph.nodes.values());
+    let operators: FxHashSet<Operator> = nodes.map(|data| data.operator).collect();
+    let mut results = (0..first.signature.result.words() as u32).map(Operator::Result);
+    match results.find(|result| !operators.contains(result)) {
+        Some(result) => Err(Malformed::new(format!("no operator gives `{result}`"))),
         None => Ok(()),
     }
+}
+
+impl Malformed {
+    fn new(problem: String) -> Malformed {
+        Malformed {
+            phase: None,
+            node: None,
+            problem,
+        }
+    }
+
+    fn in_node(node: Node, problem: String) -> Malformed {
+        Malformed {
+            node: Some(node),
+            ..Malformed::new(problem)
+        }
+    }
+}
+
+fn verify_phase(graph: &Graph, signature: &Signature, phase_count: usize) -> Result<(), Malformed> {
+    if graph.signature != *signature {
+        let problem = "its signature is not that of the first phase";
+        return Err(Malformed::new(problem.to_owned()));
+    }
+    verify(graph)?;
+    for (node, data) in &graph.nodes {
+        for &word in data.inputs.iter().flat_map(Input::words) {
+            if let Word::Phase(named) = word
+                && named != Phase::END
+                && named.as_u32() as usize >= phase_count
+            {
+                let problem = format!("there is no phase {}", named.as_u32());
+                return Err(Malformed::in_node(node, problem));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn verify_ranks(signature: &Signature) -> Result<(), String> {
@@ -125,33 +185,32 @@ fn has_right_scratchpad(graph: &Graph, data: &NodeData) -> bool {
     }
 }
 
-/// If `operator` gives a word of the result, marks that word as given.
-fn record_result(operator: Operator, is_given: &mut [bool]) -> Result<(), String> {
-    let Operator::Result(word) = operator else {
-        return Ok(());
-    };
-    let words = is_given.len();
-    let Some(given) = is_given.get_mut(word as usize) else {
-        return Err(format!(
-            "the result has {words} words, so there is no `{operator}`"
-        ));
-    };
-    if *given {
+/// If `operator` latches a word for the host, adds it to the `latches` that the graph has.
+fn verify_latch(
+    graph: &Graph,
+    operator: Operator,
+    latches: &mut FxHashSet<Operator>,
+) -> Result<(), String> {
+    if let Operator::Result(word) = operator {
+        let words = graph.signature.result.words();
+        if word as usize >= words {
+            return Err(format!(
+                "the result has {words} words, so there is no `{operator}`"
+            ));
+        }
+    }
+    if operator.is_latch() && !latches.insert(operator) {
         return Err(format!("two operators give `{operator}`"));
     }
-    *given = true;
     Ok(())
 }
 
 fn verify_input(graph: &Graph, input: &Input, port: InputPort) -> Result<(), String> {
     let wrong = |problem: &str| Err(format!("the input `{}` {problem}", port.name));
-    let words = match input {
-        Input::Unused if !port.is_optional => return wrong("is not connected"),
-        Input::Unused => &[],
-        Input::Immediate(word) => std::slice::from_ref(word),
-        Input::Channel { first, .. } => first.as_slice(),
-    };
-    if !words.iter().all(|&word| word_exists(graph, word)) {
+    if *input == Input::Unused && !port.is_optional {
+        return wrong("is not connected");
+    }
+    if !input.words().iter().all(|&word| word_exists(graph, word)) {
         return wrong("names an argument or a storage that does not exist");
     }
     if let Some(from) = input.producer() {
@@ -194,6 +253,7 @@ fn word_exists(graph: &Graph, word: Word) -> bool {
         Word::Argument(Argument::Dimension { parameter, axis }) => {
             rank_of(parameter).is_some_and(|rank| usize::from(axis) < rank)
         }
+        Word::Kept(_) | Word::Phase(_) => true,
         Word::Address(storage) | Word::Capacity(storage) => graph.storages.is_valid(storage),
     }
 }

@@ -112,7 +112,7 @@ pub enum State {
     Reducing,
     /// The position in a stream of accesses, and the number left.
     Streaming,
-    /// A word of the program's result.
+    /// A word for the host: of the program's result, a kept word, or the next phase.
     Latched,
 }
 

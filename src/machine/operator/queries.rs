@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::costs::Class;
-use super::description::{InputPort, Width};
+use super::description::{InputPort, State, Width};
 use super::memory::{Memory, MemoryKind};
 use super::table::Operator;
 use crate::base::value::Exchange;
@@ -67,6 +67,11 @@ impl Operator {
             }
             _ => None,
         }
+    }
+
+    /// Returns whether this is `result`, `keep` or `next`, which hold one word for the host.
+    pub fn is_latch(self) -> bool {
+        self.describe().state == Some(State::Latched)
     }
 
     pub fn accesses_scratchpad(self) -> bool {

@@ -54,6 +54,10 @@ pub enum Operator {
     Result(u32),
     /// Calls the network interface of a cluster's node.
     Cluster(ClusterOp),
+    /// Latches the given kept word, which the host patches into later phases.
+    Keep(u32),
+    /// Latches the number of the phase that the host is to load when this one has drained.
+    Next,
 }
 
 /// The input types of an operator that reads every input as a 64-bit integer.
@@ -128,14 +132,9 @@ impl Operator {
                     ..Description::basic(mnemonic, &["value"], width)
                 }
             }
-            Operator::Result(word) => {
-                let mnemonic = Mnemonic::of([Part::Name("result"), Part::Number(word)]);
-                Description {
-                    outputs: &[],
-                    state: Some(State::Latched),
-                    ..Description::basic(mnemonic, &["value"], Width::Word)
-                }
-            }
+            Operator::Result(word) => latch("result", Part::Number(word)),
+            Operator::Keep(slot) => latch("keep", Part::Number(slot)),
+            Operator::Next => latch("next", Part::Absent),
             Operator::Cluster(op) => cluster(op),
         }
     }
@@ -162,7 +161,7 @@ impl Operator {
     /// Lists the operators that a `.dfg` file can name without a number. When two mnemonics are
     /// equally near to a misspelt one, the error suggests the earlier.
     pub fn all_unnumbered() -> Vec<Operator> {
-        let mut all = vec![Operator::Fence];
+        let mut all = vec![Operator::Fence, Operator::Next];
         for width in [Width::Word, Width::Bit] {
             all.push(Operator::Pick(width));
             all.push(Operator::Switch(width));
@@ -216,6 +215,7 @@ impl Operator {
         let parts: Vec<&str> = mnemonic.split('.').collect();
         match parts[..] {
             ["result", word] => Some(Operator::Result(word.parse().ok()?)),
+            ["keep", slot] => Some(Operator::Keep(slot.parse().ok()?)),
             ["buffer", slots] => Some(Operator::Buffer(Width::Word, slots.parse().ok()?)),
             ["buffer", slots, "bit"] => Some(Operator::Buffer(Width::Bit, slots.parse().ok()?)),
             _ => None,
@@ -251,6 +251,17 @@ const LOADS_AND_STORES: [MemoryKind; 8] = [
 fn steering(name: &'static str, inputs: &'static [&'static str], width: Width) -> Description {
     let mnemonic = Mnemonic::of([Part::Name(name), Part::width(width)]);
     Description::basic(mnemonic, inputs, width)
+}
+
+/// Describes an operator that takes one token, and holds it for the host.
+#[inline(always)]
+fn latch(name: &'static str, number: Part) -> Description {
+    let mnemonic = Mnemonic::of([Part::Name(name), number]);
+    Description {
+        outputs: &[],
+        state: Some(State::Latched),
+        ..Description::basic(mnemonic, &["value"], Width::Word)
+    }
 }
 
 #[inline(always)]

@@ -102,6 +102,7 @@ fn every_operator_has_its_own_mnemonic_and_fits_the_limits() {
 fn numbered_mnemonics_read_back() {
     for operator in [
         Operator::Result(3),
+        Operator::Keep(70),
         Operator::Buffer(Width::Word, 16),
         Operator::Buffer(Width::Bit, 2),
     ] {

@@ -110,8 +110,8 @@ fn find_unfinished(
     operators: &PrimaryMap<Node, OperatorState>,
 ) -> Option<Unfinished> {
     for (node, state) in operators {
-        let is_result = matches!(graph.nodes[node].operator, Operator::Result(_));
-        if is_result && state.activity == Activity::AtRest {
+        let is_latch = graph.nodes[node].operator.is_latch();
+        if is_latch && state.activity == Activity::AtRest {
             let reason = format!("{} has not arrived", name(graph, node));
             return Some(Unfinished { node, reason });
         }

@@ -11,8 +11,8 @@ use super::context::{Cluster, Context};
 use super::memory_layout::MemoryLayout;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Argument, Data};
-use crate::machine::config::Circuit;
-use crate::machine::graph::{Input, Node, Word};
+use crate::machine::config::{Circuit, Executable};
+use crate::machine::graph::{Input, Node, Phase, Word};
 use crate::sim::cluster::{Interconnect, Shape};
 use crate::sim::emulator::tiles::Plan;
 use crate::sim::emulator::{Emulator, InputState, Jitter, Memory, OperatorState, State, Token};
@@ -38,10 +38,11 @@ impl Context {
     /// Returns a context that is about to run cycle 0. `arguments` must match the circuit's
     /// signature. Each node of a cluster gets its own copy of them.
     pub fn launch(
-        circuit: Arc<Circuit>,
+        executable: Arc<Executable>,
         arguments: Vec<Data>,
         options: RunOptions,
     ) -> Result<Context, Diagnostic> {
+        let circuit = Arc::clone(&executable.phases[Phase::FIRST]);
         if let Some(shape) = &options.cluster {
             launch_cluster(&circuit, &arguments, &options, shape.clone())
         } else if circuit.calls_cluster() {
@@ -139,6 +140,8 @@ impl Patcher<'_> {
         let storages = &self.circuit.graph.storages;
         match word {
             Word::Const(value) => value,
+            Word::Kept(_) => 0,
+            Word::Phase(phase) => phase.as_u32().into(),
             Word::Argument(argument) => self.value_of_argument(argument),
             // Each scratchpad has an address space of its own.
             Word::Address(storage) if storages[storage].scratchpad => 0,

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::common::{Random, check_rendering};
-use crate::api::pipeline::compile::decode;
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar, Signature};
 use crate::io::data::{bind, describe_shape};
-use crate::machine::config::Circuit;
+use crate::machine::config::Executable;
 use crate::sim::cluster::Shape;
 use crate::sim::emulator::Engine;
 use crate::sim::host::{Context, RunOptions, Stop};
@@ -20,8 +19,8 @@ const MAX_CONFIGURATION_CYCLES: u64 = 2000;
 const INPUTS_PER_JIT: usize = 24;
 
 pub fn fuzz_configuration(input: &[u8]) {
-    match decode(input) {
-        Ok(circuit) => launch_and_check(circuit, &mut Random::seeded_by(input)),
+    match Executable::decode(input) {
+        Ok(executable) => launch_and_check(executable, &mut Random::seeded_by(input)),
         Err(error) => check_rendering(&[error], &Sources::default()),
     }
 }
@@ -42,18 +41,18 @@ pub fn fuzz_snapshot(input: &[u8]) {
     }
 }
 
-/// Runs a circuit from its start. Such a run reaches only sound states, so its snapshot must load,
+/// Runs a program from its start. Such a run reaches only sound states, so its snapshot must load,
 /// and both engines must give the same one.
-pub fn launch_and_check(circuit: Circuit, random: &mut Random) {
-    let signature = &circuit.graph.signature;
+pub fn launch_and_check(executable: Executable, random: &mut Random) {
+    let signature = &executable.first().graph.signature;
     let arguments = suitable_arguments(signature)
         .unwrap_or_else(|| signature.parameters.iter().map(all_ones).collect());
     let options = RunOptions {
         jitter: random.one_in(8).then_some(1),
-        cluster: circuit.calls_cluster().then(|| Shape::new(2)),
+        cluster: executable.calls_cluster().then(|| Shape::new(2)),
     };
-    let circuit = Arc::new(circuit);
-    let launch = || Context::launch(Arc::clone(&circuit), arguments.clone(), options.clone());
+    let executable = Arc::new(executable);
+    let launch = || Context::launch(Arc::clone(&executable), arguments.clone(), options.clone());
 
     let Ok(context) = launch() else { return };
     let interpreted = run_and_extract(context, Engine::Interpreter);

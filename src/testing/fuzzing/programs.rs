@@ -65,7 +65,7 @@ pub fn fuzz_graph(input: &[u8]) {
             panic!("a printed graph does not read back: {diagnostics:?}\n{printed}");
         }
         build_and_run(
-            Design::Graph(graph),
+            Design::Graph([graph].into_iter().collect()),
             &sources,
             &mut Random::seeded_by(input),
         );
@@ -84,10 +84,10 @@ fn build_and_run(design: Design, sources: &Sources, random: &mut Random) {
         fast_math: random.one_in(4),
         ..CompileOptions::default()
     };
-    let circuit = compile(design, &options, sources, mapping, &mut Vec::new())
-        .and_then(|compiled| compiled.circuit(options.fabric, sources));
-    match circuit {
-        Ok(circuit) => launch_and_check(circuit, random),
+    let executable = compile(design, &options, sources, mapping, &mut Vec::new())
+        .and_then(|compiled| compiled.executable(options.fabric, sources));
+    match executable {
+        Ok(executable) => launch_and_check(executable, random),
         Err(error) => check_rendering(&[error], sources),
     }
 }

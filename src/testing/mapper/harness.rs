@@ -41,7 +41,7 @@ pub struct Outcome {
 /// Returns `None` unless the run finishes with a scalar result.
 pub fn run(circuit: Circuit) -> Option<Outcome> {
     let mut context =
-        Context::launch(Arc::new(circuit), Vec::new(), RunOptions::default()).unwrap();
+        Context::launch(Arc::new(circuit.into()), Vec::new(), RunOptions::default()).unwrap();
     if context.run(MAX_CYCLES) != Stop::Finished {
         return None;
     }

@@ -12,7 +12,7 @@ use crate::base::source::{Diagnostic, Sources, render};
 use crate::base::value::{Data, ExceptionKind};
 use crate::ir::Kernel;
 use crate::ir::eval::{self, Finished, Limits};
-use crate::machine::config::Circuit;
+use crate::machine::config::{Circuit, Executable};
 use crate::machine::fabric::{Fabric, Queues};
 use crate::machine::graph::Graph;
 use crate::sim::emulator::Engine;
@@ -98,11 +98,16 @@ pub fn evaluate(kernel: &Kernel, arguments: &[Data], steps: u64) -> Result<Finis
     Ok(eval::run(kernel, arguments.to_vec(), &limits, nodes)?.remove(0))
 }
 
-/// Makes the circuit that is likeliest to deadlock if the graph depends on its queues' depth.
-pub fn with_smallest_queues(graph: Graph, mut fabric: Fabric, source: &Source) -> Circuit {
+/// Makes the circuits that are likeliest to deadlock if a graph depends on its queues' depth.
+pub fn with_smallest_queues(
+    graphs: impl IntoIterator<Item = Graph>,
+    mut fabric: Fabric,
+    source: &Source,
+) -> Executable {
     fabric.queues = Queues { word: 2, bit: 2 };
     fabric.memory.in_flight = 1;
-    Circuit::unplaced(graph, fabric, source.sources.clone(), |_| 0)
+    let circuit = |graph| Circuit::unplaced(graph, fabric.clone(), source.sources.clone(), |_| 0);
+    Executable::new(graphs.into_iter().map(circuit))
 }
 
 /// The arguments of one run, and how it must end.
@@ -142,9 +147,13 @@ impl Case {
     }
 
     /// Each engine must agree with `eval`, and the two must also agree on every counter.
-    pub fn check_both_engines(&self, way: &str, circuit: &Arc<Circuit>) -> Result<(), Failure> {
+    pub fn check_both_engines(
+        &self,
+        way: &str,
+        executable: &Arc<Executable>,
+    ) -> Result<(), Failure> {
         let observe = |engine: Engine| {
-            let Run { context, stop } = self.check_run(way, circuit, None, engine)?;
+            let Run { context, stop } = self.check_run(way, executable, None, engine)?;
             Ok((stop, context.counters(), context.results().ok()))
         };
         let interpreted = observe(Engine::Interpreter)?;
@@ -163,7 +172,7 @@ impl Case {
     pub fn check_run(
         &self,
         way: &str,
-        circuit: &Arc<Circuit>,
+        executable: &Arc<Executable>,
         jitter: Option<u64>,
         engine: Engine,
     ) -> Result<Run, Failure> {
@@ -172,10 +181,11 @@ impl Case {
             cluster: None,
         };
         let failure = |error: Diagnostic| Failure::new(way, error.message);
-        let mut context =
-            Context::launch(circuit.clone(), self.arguments.clone(), options).map_err(failure)?;
+        let mut context = Context::launch(executable.clone(), self.arguments.clone(), options)
+            .map_err(failure)?;
         context.set_engine(engine);
-        let outcome = context.run_supplying(MAX_CYCLES, |_, it| self.value_for(circuit, it));
+        let outcome =
+            context.run_supplying(MAX_CYCLES, |_, it| self.value_for(executable.first(), it));
         let stop = match outcome {
             Ok(stop) => stop,
             Err(refusal) if refusal.message.ends_with(CHECK_WITHOUT_LOAD) => {

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use super::campaign::InjectFault;
 use super::case::{Case, Failure, Source, catching_panics, with_smallest_queues};
 use super::program::GeneratedProgram;
-use crate::api::pipeline::compile::{CompileOptions, Mapping, configure, decode};
+use crate::api::pipeline::compile::{CompileOptions, Mapping, configure};
 use crate::back::map::{self, Effort};
 use crate::base::source::Diagnostic;
 use crate::ir::{Level, PassName};
-use crate::machine::config::{Circuit, Configuration};
+use crate::machine::config::{Configuration, Executable};
 use crate::machine::fabric::{Fabric, Tiles};
-use crate::machine::graph::Graph;
+use crate::machine::graph::{Graph, Phase};
 use crate::sim::emulator::Engine;
 
 const MAX_EVAL_STEPS: u64 = 30_000;
@@ -78,8 +78,8 @@ impl Comparison<'_> {
             Fabric::default(),
             self.source.sources.clone(),
         );
-        self.check_run("optimised", ideal.clone(), None)?;
-        self.check_run("with jitter", ideal, Some(variant as u64))?;
+        self.check_run("optimised", ideal.clone().into(), None)?;
+        self.check_run("with jitter", ideal.into(), Some(variant as u64))?;
         let tight = self.with_smallest_queues(graph.clone());
         self.check_run("with the smallest queues", tight, None)?;
 
@@ -121,13 +121,13 @@ impl Comparison<'_> {
 
     fn graph(&self, way: &str, options: &CompileOptions) -> Result<Graph, Failure> {
         match self.source.compile(options, Mapping::Unmapped) {
-            Ok(compiled) => Ok(compiled.graph),
+            Ok(compiled) => Ok(compiled.phases[Phase::FIRST].graph.clone()),
             Err(error) => Err(Failure::new(way, error.message)),
         }
     }
 
-    fn with_smallest_queues(&self, graph: Graph) -> Circuit {
-        with_smallest_queues(graph, Fabric::default(), &self.source)
+    fn with_smallest_queues(&self, graph: Graph) -> Executable {
+        with_smallest_queues([graph], Fabric::default(), &self.source)
     }
 
     fn map_onto(&self, graph: &Graph, fabric: Fabric) -> Result<Configuration, Diagnostic> {
@@ -139,15 +139,20 @@ impl Comparison<'_> {
     }
 
     fn check_both_engines(&self, way: &str, configuration: &Configuration) -> Result<(), Failure> {
-        let circuit =
-            decode(&configuration.encode()).map_err(|error| Failure::new(way, error.message))?;
-        self.case.check_both_engines(way, &Arc::new(circuit))
+        let executable = Executable::decode(&configuration.encode())
+            .map_err(|error| Failure::new(way, error.message))?;
+        self.case.check_both_engines(way, &Arc::new(executable))
     }
 
-    fn check_run(&self, way: &str, circuit: Circuit, jitter: Option<u64>) -> Result<(), Failure> {
-        let circuit = Arc::new(circuit);
+    fn check_run(
+        &self,
+        way: &str,
+        executable: Executable,
+        jitter: Option<u64>,
+    ) -> Result<(), Failure> {
+        let executable = Arc::new(executable);
         self.case
-            .check_run(way, &circuit, jitter, Engine::Interpreter)?;
+            .check_run(way, &executable, jitter, Engine::Interpreter)?;
         Ok(())
     }
 }

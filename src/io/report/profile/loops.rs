@@ -40,7 +40,7 @@ impl LoopRow {
 /// Returns the rows in the order of the source.
 pub fn loop_rows(measurements: &Measurements, counts: &Counts) -> Vec<LoopRow> {
     let mut rows = Vec::new();
-    for (source, data) in &measurements.map().loops {
+    for (source, data) in measurements.map().loops.iter() {
         // A loop that the entry function does not reach has no place.
         if data.parents.is_empty() {
             continue;

@@ -16,7 +16,7 @@ use super::tokens::{Kind, Line, lines};
 use crate::base::source::{Diagnostic, File, Sources, Span};
 use crate::base::value::Array;
 use crate::machine::graph::types::{DebugInfo, Graph, Loop, LoopData, NodeData, StorageData};
-use crate::machine::graph::verify::verify;
+use crate::machine::graph::{Phase, verify_phases};
 use crate::machine::operator::Operator;
 
 /// Each pass stops after this many errors.
@@ -57,12 +57,12 @@ pub fn parse(file: File, sources: &Sources) -> Result<(Graph, Names), Vec<Diagno
 
 /// Verifies the graph, and points at the operator that is at fault, or else at the graph's name.
 fn verify_at_source(graph: &Graph, name_span: Span) -> Result<(), Diagnostic> {
-    verify(graph).map_err(
-        |wrong| match wrong.node.and_then(|node| graph.nodes[node].debug.span) {
+    verify_phases([(Phase::FIRST, graph)]).map_err(|wrong| {
+        match wrong.node.and_then(|node| graph.nodes[node].debug.span) {
             Some(span) => malformed(wrong.problem, span, "this operator"),
             None => malformed(wrong.problem, name_span, "in this graph"),
-        },
-    )
+        }
+    })
 }
 
 /// What a line declares.

@@ -124,6 +124,8 @@ impl Text<'_> {
             Word::Argument(argument) => format!("${}", self.argument(argument)),
             Word::Address(storage) => format!("&{}", self.names.of_storage(storage)),
             Word::Capacity(storage) => format!("&{}.0", self.names.of_storage(storage)),
+            Word::Kept(slot) => format!("$kept.{slot}"),
+            Word::Phase(phase) => format!("@{phase}"),
         }
     }
 

@@ -149,7 +149,7 @@ impl Emulator {
 }
 
 fn status(unit: &Unit, shared: &mut Shared, clock: Clock) -> Status {
-    let is_finished = unit.halted.get() || matches!(unit.operator, Operator::Result(_));
+    let is_finished = unit.halted.get() || unit.operator.is_latch();
     match probe(unit, shared, clock) {
         Readiness::Ready => Status::Fires,
         Readiness::NeedsToken(sink) => Status::Waits(Wait::Token(sink)),

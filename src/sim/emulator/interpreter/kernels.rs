@@ -98,9 +98,12 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
         },
         Operator::Reduce(op) => reduction(representative(op)),
         Operator::Arithmetic(op) => arithmetic(representative(op), immediates),
-        Operator::Stride(_) | Operator::Check(..) | Operator::Result(_) | Operator::Cluster(_) => {
-            general()
-        }
+        Operator::Stride(_)
+        | Operator::Check(..)
+        | Operator::Result(_)
+        | Operator::Keep(_)
+        | Operator::Next
+        | Operator::Cluster(_) => general(),
     }
 }
 
@@ -179,7 +182,7 @@ macro_rules! any_rule {
             Operator::Check(check, _) => $visit.check(check),
             Operator::Memory(memory) if memory.kind.is_stream() => $visit.stream(memory.kind),
             Operator::Memory(memory) => $visit.access(memory.kind),
-            Operator::Result(_) => $visit.result(),
+            Operator::Result(_) | Operator::Keep(_) | Operator::Next => $visit.result(),
             Operator::Cluster(op) => $visit.call(op),
         }
     };

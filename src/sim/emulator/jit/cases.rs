@@ -219,9 +219,14 @@ pub fn rule(operator: Operator, activation: Activation) -> Rule {
         (Operator::Arithmetic(op), _) => arithmetic(op),
         (Operator::Check(check, _), _) => self::check(check.test),
         (Operator::Seq(_), AtRest)
-        | (Operator::Result(_) | Operator::Memory(_) | Operator::Cluster(_), _) => {
-            Rule::Interpreted
-        }
+        | (
+            Operator::Result(_)
+            | Operator::Keep(_)
+            | Operator::Next
+            | Operator::Memory(_)
+            | Operator::Cluster(_),
+            _,
+        ) => Rule::Interpreted,
     }
 }
 

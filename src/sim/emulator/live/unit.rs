@@ -131,7 +131,7 @@ impl Unit {
                 base: self.registers.base.get(),
                 length: self.registers.length.get(),
             },
-            Operator::Result(_) => Activity::Given(next),
+            Operator::Result(_) | Operator::Keep(_) | Operator::Next => Activity::Given(next),
             _ => Activity::Looping,
         }
     }

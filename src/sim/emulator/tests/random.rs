@@ -174,7 +174,7 @@ impl Dice {
         };
         let from = self.below(candidates as u64) as usize;
         let port = match operators[from] {
-            Operator::Result(_) => None,
+            Operator::Result(_) | Operator::Keep(_) | Operator::Next => None,
             Operator::Memory(memory) if !memory.kind.reads() => Some(memory_port::DONE),
             other => Some(self.below(other.outputs().len() as u64) as u8),
         };

@@ -211,6 +211,6 @@ fn can_have(operator: Operator, activity: Activity) -> bool {
         Activity::Streaming { left, .. } => {
             left > 0 && matches!(operator, Operator::Memory(memory) if memory.kind.is_stream())
         }
-        Activity::Given(_) => matches!(operator, Operator::Result(_)),
+        Activity::Given(_) => operator.is_latch(),
     }
 }

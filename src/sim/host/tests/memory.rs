@@ -255,8 +255,12 @@ fn arguments_that_do_not_fit_are_refused() {
     let mut sketch = Sketch::new();
     sketch.fabric.memory.bytes = 64;
     sketch.array(&[0; 9]);
-    let refusal =
-        Context::launch(Arc::new(sketch.circuit()), sketch.arguments, sketch.options).err();
+    let refusal = Context::launch(
+        Arc::new(sketch.circuit().into()),
+        sketch.arguments,
+        sketch.options,
+    )
+    .err();
     assert_eq!(refusal.map(|error| error.code), Some("memory-too-small"));
 }
 

@@ -178,7 +178,7 @@ impl Sketch {
 
     fn launch(&self, circuit: Circuit) -> Context {
         Context::launch(
-            Arc::new(circuit),
+            Arc::new(circuit.into()),
             self.arguments.clone(),
             self.options.clone(),
         )

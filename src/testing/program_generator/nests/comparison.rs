@@ -15,7 +15,7 @@ use super::tally::Tally;
 use crate::api::pipeline::compile::{CompileOptions, Compiled, Mapping};
 use crate::base::source::Diagnostic;
 use crate::io::data::Json;
-use crate::machine::config::Circuit;
+use crate::machine::config::Executable;
 use crate::machine::fabric::Fabric;
 use crate::sim::emulator::Engine;
 use crate::sim::host::Stop;
@@ -23,7 +23,7 @@ use crate::sim::host::Stop;
 /// One way of running a nest.
 struct Way {
     name: &'static str,
-    circuit: Arc<Circuit>,
+    executable: Arc<Executable>,
     jitter: Option<u64>,
     /// The flags that come nearest to it in `csa run`.
     flags: String,
@@ -42,7 +42,7 @@ pub fn compare_with_eval(
             let mut is_refused = false;
             for way in &ways {
                 let outcome =
-                    case.check_run(way.name, &way.circuit, way.jitter, Engine::Interpreter);
+                    case.check_run(way.name, &way.executable, way.jitter, Engine::Interpreter);
                 let run = outcome.map_err(|it| it.noting(&command_line(nest, way, case)))?;
                 is_refused |= case.supply.is_some() && run.stop != Stop::Finished;
             }
@@ -53,7 +53,7 @@ pub fn compare_with_eval(
             && let Some(way) = ways.last()
             && let Some(case) = cases.get(1)
         {
-            let outcome = case.check_both_engines(way.name, &way.circuit);
+            let outcome = case.check_both_engines(way.name, &way.executable);
             outcome.map_err(|failure| failure.noting(&command_line(nest, way, case)))?;
         }
         Ok(())
@@ -103,11 +103,13 @@ fn ways(
 ) -> Result<Vec<Way>, Failure> {
     let refused = |error: Diagnostic| Failure::new("compiling", error.message);
     let mut roomy = compile_for(source, &Fabric::default(), Mapping::Unmapped).map_err(refused)?;
-    inject_fault(&mut roomy.graph);
-    let unmapped = roomy.circuit(Fabric::default(), &source.sources);
+    for phase in roomy.phases.values_mut() {
+        inject_fault(&mut phase.graph);
+    }
+    let unmapped = roomy.executable(Fabric::default(), &source.sources);
     let mut ways = vec![Way {
         name: "unmapped",
-        circuit: Arc::new(unmapped.map_err(refused)?),
+        executable: Arc::new(unmapped.map_err(refused)?),
         jitter: None,
         flags: "--unmapped".to_owned(),
     }];
@@ -127,24 +129,29 @@ fn ways(
     };
     tally.count_placed(&placed);
 
-    let tight = with_smallest_queues(placed.graph.clone(), fabric.clone(), source);
+    let graphs = placed.phases.values().map(|phase| phase.graph.clone());
+    let tight = with_smallest_queues(graphs, fabric.clone(), source);
     ways.push(Way {
         name: "with the smallest queues",
-        circuit: Arc::new(tight),
+        executable: Arc::new(tight),
         jitter: None,
         flags: format!("{flags} --unmapped"),
     });
-    let circuit = Arc::new(placed.circuit(fabric, &source.sources).map_err(refused)?);
+    let executable = Arc::new(
+        placed
+            .executable(fabric, &source.sources)
+            .map_err(refused)?,
+    );
     let seed = nest.program.text.len() as u64;
     ways.push(Way {
         name: "with jitter",
-        circuit: circuit.clone(),
+        executable: executable.clone(),
         jitter: Some(seed),
         flags: format!("{flags} --jitter {seed}"),
     });
     ways.push(Way {
         name: "placed and routed",
-        circuit,
+        executable,
         jitter: None,
         flags,
     });

@@ -146,10 +146,10 @@ impl Decision<'_> {
                 let [value, _, _, _] = self.take_first(firing)?;
                 self.forward(firing, all_port::OUT, value);
             }
-            Operator::Result(_) if is_at_rest => {
+            Operator::Result(_) | Operator::Keep(_) | Operator::Next if is_at_rest => {
                 firing.activity = Activity::Given(self.take(firing, result_port::VALUE)?);
             }
-            Operator::Result(_) => return None,
+            Operator::Result(_) | Operator::Keep(_) | Operator::Next => return None,
             Operator::Seq(counting) => self.seq(firing, counting)?,
             Operator::Stride(ty) => self.stride(firing, ty)?,
             Operator::Reduce(op) => self.reduce(firing, op)?,
