@@ -149,7 +149,7 @@ fn a_graph_is_verified_before_it_is_mapped() {
         );
     }
     assert!(
-        on_graph("run", "version 2\nfn main()", "")["diagnostics"]
+        on_graph("run", "version 3\nfn main()", "")["diagnostics"]
             .to_string()
             .contains("newer")
     );
@@ -208,4 +208,123 @@ fn the_profile_says_that_a_queue_has_too_few_tokens() {
         "{profile}"
     );
     assert!(!profile.contains("a recurrence"), "{profile}");
+}
+
+const PHASED: &str = include_str!("stored/2-phases.dfg");
+
+/// Returns what `--emit` prints for a graph.
+fn emit(text: &str, stage: &str) -> String {
+    let answer = on_graph("build", text, &format!("--emit {stage}"));
+    let text = answer["text"].as_str();
+    text.unwrap_or_else(|| panic!("{answer}")).to_owned()
+}
+
+/// Returns the edges of a drawing that join phases, as in `phase0 -> end`.
+fn transitions(text: &str) -> Vec<String> {
+    let drawing = emit(text, "dot");
+    let edges = drawing.lines().filter_map(|line| line.split_once(" ["));
+    let edges = edges.map(|(ends, _)| ends.trim().to_owned());
+    edges
+        .filter(|ends| ends.contains("->") && !ends.contains('_'))
+        .collect()
+}
+
+#[test]
+fn phases_print_back_to_themselves() {
+    assert_eq!(emit(PHASED, "graph"), PHASED);
+    let repeating = "version 2\n\nfn main()\n\nphase 0\ngo = next(value: [@0])\n";
+    assert_eq!(emit(&repeating.replace("phase 0", ""), "graph"), repeating);
+}
+
+#[test]
+fn the_words_of_phases_are_not_reserved() {
+    let text = "version 1\n\nfn main(kept: [i64]) -> i64\n\n\
+                phase = neg.i64(a: [$kept.0])\nkept = neg.i64(a: phase)\n\
+                next = result.0(value: kept)\n";
+    assert_eq!(emit(text, "graph"), text);
+}
+
+#[test]
+fn building_counts_and_places_every_phase() {
+    let answer = on_graph("build", PHASED, "--emit placement");
+    assert_eq!(answer["operators"], 5 + 11 + 6 + 5);
+    let picture = answer["text"].as_str().unwrap();
+    let headings = picture.lines().filter(|line| line.starts_with("phase "));
+    assert_eq!(headings.count(), 4);
+    assert_eq!(picture.matches("configured in").count(), 4);
+}
+
+#[test]
+fn a_drawing_shows_which_phase_may_follow_which() {
+    assert_eq!(emit(PHASED, "dot").matches("cluster_phase").count(), 4 + 1);
+    assert_eq!(
+        transitions(PHASED),
+        [
+            "phase0 -> phase1",
+            "phase0 -> end",
+            "phase1 -> phase1",
+            "phase1 -> phase2",
+            "phase2 -> phase3",
+            "phase3 -> end"
+        ]
+    );
+}
+
+#[test]
+fn a_drawing_follows_a_kept_phase_number() {
+    let calls = "version 2\nfn main(x: i64)
+        phase first\nback = keep.7([@second])\ngo = next([@callee])
+        phase second\nback = keep.7([@third])\ngo = next([@callee])
+        phase third\ngo = next([$x])
+        phase callee\ngo = next([kept.7])";
+    assert_eq!(
+        transitions(calls),
+        [
+            "phase0 -> phase3",
+            "phase1 -> phase3",
+            "phase2 -> computed",
+            "phase3 -> phase1",
+            "phase3 -> phase2"
+        ]
+    );
+}
+
+#[test]
+fn a_kept_constant_has_the_type_that_a_later_phase_reads() {
+    let text = "version 2\nfn main() -> f64
+        phase 0\nhalf = keep.0([0.5])\ngo = next([@1])
+        phase 1\nroot = sqrt.f64([kept.0])\nout = result.0(root)";
+    let drawing = emit(text, "dot");
+    assert!(drawing.contains("starts with 0.5"), "{drawing}");
+}
+
+#[test]
+fn mistakes_about_phases_are_explained() {
+    for (text, line, mention) in [
+        ("phase first\ngo = next([@frist])", 4, "`first`"),
+        ("phase 0\ngo = next([@1])", 4, "the last is phase 0"),
+        ("phase 0\nphase 2", 4, "this is phase 1"),
+        ("phase a\nphase a", 4, "twice"),
+        ("phase end", 3, "the end of the run"),
+        ("phase a {", 3, "no brackets"),
+        ("a = neg.i64([1])\nphase 0", 3, "in no phase"),
+        (
+            "phase 0\na = neg.i64([1])\nphase 1\nb = neg.i64(a)",
+            6,
+            "another phase",
+        ),
+        ("a = neg.i64(keep.0)", 3, "`kept.0`"),
+        ("a = neg.i64([kept.99999999999])", 3, "too large"),
+        ("a = keep([1])", 3, "`keep.0`"),
+        ("phase 0\nphase 1\na = add.i64([1])", 5, "not connected"),
+    ] {
+        let answer = on_graph("check", &format!("version 2\nfn main()\n{text}"), "");
+        let diagnostic = &answer["diagnostics"][0];
+        assert!(
+            diagnostic["line"] == line && diagnostic.to_string().contains(mention),
+            "{diagnostic} should mention {mention}"
+        );
+    }
+    let answer = on_graph("check", &PHASED.replace("version 2", "version 1"), "");
+    assert!(answer.to_string().contains("write `version 2`"), "{answer}");
 }

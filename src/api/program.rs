@@ -62,10 +62,10 @@ impl Program {
         let mut graph_names = Names::default();
         let design = if root.is_graph() {
             let file = sources.add(&root.name, &root.text);
-            let (graph, names) = with_large_stack(|| text::parse(file, &sources))
+            let (graphs, names) = with_large_stack(|| text::parse(file, &sources))
                 .map_err(|errors| Error::new(errors, &sources))?;
             graph_names = names;
-            Design::Graph(Phases::from_iter([graph]))
+            Design::Graph(graphs)
         } else {
             let translate = || front::kernel(root, front_options, &mut sources, &mut found);
             let Some(kernel) = with_large_stack(translate) else {

@@ -2,14 +2,14 @@
 
 use crate::api::error::Error;
 use crate::api::passes::PassDump;
-use crate::api::pipeline::compile::{Compiled, Mapping};
+use crate::api::pipeline::compile::{Compiled, CompiledPhase, Mapping};
 use crate::api::pipeline::with_large_stack;
 use crate::api::program::{Program, needs_source};
 use crate::api::remark::Remark;
 use crate::back::map;
 use crate::base::source::Diagnostic;
-use crate::machine::graph;
 use crate::machine::graph::text::Text;
+use crate::machine::graph::{self, Graph, Phase, Phases};
 
 #[derive(Clone, Copy)]
 pub enum Artifact {
@@ -27,7 +27,7 @@ pub enum Artifact {
 
 pub struct Emitted {
     pub bytes: Vec<u8>,
-    /// The number of operators in the graph.
+    /// The number of operators in all phases.
     pub operators: usize,
     pub remarks: Vec<Remark>,
 }
@@ -56,24 +56,47 @@ impl Program {
     }
 
     fn encode(&self, compiled: &Compiled, artifact: Artifact) -> Result<Vec<u8>, Diagnostic> {
-        let phase = &compiled.phases[graph::Phase::FIRST];
-        let placed = || phase.configuration.as_ref().expect("it was mapped");
+        let graphs = || -> Phases<Graph> {
+            let phases = compiled.phases.values();
+            phases.map(|phase| phase.graph.clone()).collect()
+        };
         let text = match artifact {
-            Artifact::Ir => match &phase.ir {
-                Some(ir) => ir.function.to_string(),
-                None => return Err(needs_source("--emit ir")),
-            },
+            Artifact::Ir => each_under_heading(compiled, "// ", |phase| match &phase.ir {
+                Some(ir) => Ok(ir.function.to_string()),
+                None => Err(needs_source("--emit ir")),
+            })?,
             Artifact::Graph => {
                 let text = Text {
-                    graph: &phase.graph,
+                    phases: &graphs(),
                     names: &self.graph_names,
                 };
                 text.to_string()
             }
-            Artifact::Dot => graph::dot(&phase.graph, self.sources()),
-            Artifact::Placement => map::picture(placed())?,
+            Artifact::Dot => graph::dot(&graphs(), self.sources()),
+            Artifact::Placement => each_under_heading(compiled, "", |phase| {
+                map::picture(phase.configuration.as_ref().expect("it was mapped"))
+            })?,
             Artifact::Configuration => return Ok(compiled.encode().expect("it was mapped")),
         };
         Ok(text.into_bytes())
     }
+}
+
+/// Joins the texts that `describe` gives for the phases. If there are several, each gets a heading
+/// that starts with `marker`.
+fn each_under_heading(
+    compiled: &Compiled,
+    marker: &str,
+    describe: impl Fn(&CompiledPhase) -> Result<String, Diagnostic>,
+) -> Result<String, Diagnostic> {
+    if compiled.phases.len() == 1 {
+        return describe(&compiled.phases[Phase::FIRST]);
+    }
+    let mut parts = Vec::new();
+    for (number, phase) in compiled.phases.values().enumerate() {
+        let operators = phase.graph.operator_count();
+        let heading = format!("{marker}phase {number}: {operators} operator(s)");
+        parts.push(format!("{heading}\n{}\n", describe(phase)?.trim_end()));
+    }
+    Ok(parts.join("\n"))
 }

@@ -8,12 +8,14 @@
 //! - `source_map` ties its loops to those of the source.
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
+//! - `successors` finds which phases may follow which.
 //! - `throughput` estimates how fast each loop runs, and how many slots each channel needs.
 //! - `word_types` infers the types of tokens and constants, so that they can be shown as numbers.
 
 mod dot;
 mod phases;
 mod source_map;
+mod successors;
 pub mod text;
 pub mod throughput;
 mod types;

@@ -16,9 +16,13 @@
 //!
 //! The steps can disagree, because a bit cast or a widening conversion needs no operator. Step 1
 //! comes first since the bits of a float say nothing to a reader.
+//!
+//! A kept word has a type if all the phases that write or read its slot agree on one.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
+use super::phases::Phases;
 use super::types::{Graph, Input, Node, Output, Sink, Word};
 use crate::base::value::{Argument, ParameterType, ResultType, ScalarType};
 use crate::machine::operator::{Operator, Width};
@@ -35,15 +39,41 @@ pub struct WordTypes<'a> {
     sinks: SecondaryMap<Node, Vec<Sink>>,
     /// The type of each word of the program's result.
     result: Vec<ScalarType>,
+    /// The types of the kept words that this graph writes or reads, as far as they are known.
+    kept: SlotTypes,
 }
 
+/// The type of the words in each slot. It is `None` for a slot that holds several types in turn.
+type SlotTypes = FxHashMap<u32, Option<ScalarType>>;
+
 impl<'a> WordTypes<'a> {
-    pub fn infer(graph: &'a Graph) -> WordTypes<'a> {
+    /// Infers the types in each phase of a program.
+    pub fn infer(graphs: impl Iterator<Item = &'a Graph> + Clone) -> Phases<WordTypes<'a>> {
+        let mut slots = SlotTypes::default();
+        for graph in graphs.clone() {
+            let types = WordTypes::infer_one(graph, SlotTypes::default());
+            for (slot, sink) in slot_uses(graph) {
+                if let Some(ty) = types.of_input(sink) {
+                    let known = slots.entry(slot).or_insert(Some(ty));
+                    *known = known.filter(|&other| other == ty);
+                }
+            }
+        }
+        let with_slots = |graph| {
+            let used = slot_uses(graph).into_iter().map(|(slot, _)| slot);
+            let kept = used.filter_map(|slot| Some((slot, *slots.get(&slot)?)));
+            WordTypes::infer_one(graph, kept.collect())
+        };
+        graphs.map(with_slots).collect()
+    }
+
+    fn infer_one(graph: &'a Graph, kept: SlotTypes) -> WordTypes<'a> {
         let mut types = WordTypes {
             graph,
             sent: SecondaryMap::new(),
             sinks: SecondaryMap::new(),
             result: result_word_types(&graph.signature.result),
+            kept,
         };
         for (node, data) in &graph.nodes {
             types.sent[node] = data.operator.describe().value_type;
@@ -74,7 +104,8 @@ impl<'a> WordTypes<'a> {
     pub fn of_input(&self, sink: Sink) -> Option<ScalarType> {
         match self.graph.nodes[sink.node].operator {
             Operator::Result(word) => self.result.get(word as usize).copied(),
-            _ if self.is_forwarded(sink) => self.sent[sink.node],
+            Operator::Keep(slot) => self.sent[sink.node].or(self.kept_type(slot)),
+            _ if is_forwarded(self.graph, sink) => self.sent[sink.node],
             operator => operator.input(usize::from(sink.port)).ty,
         }
     }
@@ -112,26 +143,28 @@ impl<'a> WordTypes<'a> {
     fn type_received(&self, node: Node) -> Option<ScalarType> {
         let ports = 0..self.graph.nodes[node].inputs.len() as u8;
         let sinks = ports.map(|port| Sink { node, port });
-        let mut forwarded = sinks.filter(|&sink| self.is_forwarded(sink));
+        let mut forwarded = sinks.filter(|&sink| is_forwarded(self.graph, sink));
         forwarded.find_map(|sink| self.type_arriving(self.graph.input(sink)))
     }
 
     fn type_arriving(&self, input: &Input) -> Option<ScalarType> {
         match input {
             Input::Unused => None,
-            Input::Immediate(word) => self.argument_type(*word),
+            Input::Immediate(word) => self.word_type(*word),
             Input::Channel { from, first } => {
                 let word_output = from.filter(|&from| self.graph.width(from) == Width::Word);
                 let sent = word_output.and_then(|from| self.sent[from.node]);
-                sent.or_else(|| self.argument_type(*first.first()?))
+                sent.or_else(|| self.word_type(*first.first()?))
             }
         }
     }
 
-    /// Returns the type of a word that is a scalar argument.
-    fn argument_type(&self, word: Word) -> Option<ScalarType> {
-        let Word::Argument(Argument::Scalar(position)) = word else {
-            return None;
+    /// Returns the type of a word that is a scalar argument or was kept.
+    fn word_type(&self, word: Word) -> Option<ScalarType> {
+        let position = match word {
+            Word::Argument(Argument::Scalar(position)) => position,
+            Word::Kept(slot) => return self.kept_type(slot),
+            _ => return None,
         };
         match self.graph.signature.parameters[position as usize].ty {
             ParameterType::Scalar(ty) => Some(ty),
@@ -139,12 +172,36 @@ impl<'a> WordTypes<'a> {
         }
     }
 
-    /// Returns whether `sink` is an input whose tokens a steering operator passes on.
-    fn is_forwarded(&self, sink: Sink) -> bool {
-        let operator = self.graph.nodes[sink.node].operator;
-        let name = operator.input(usize::from(sink.port)).name;
-        operator.describe().value_type.is_none() && FORWARDED_INPUTS.contains(&name)
+    fn kept_type(&self, slot: u32) -> Option<ScalarType> {
+        *self.kept.get(&slot)?
     }
+}
+
+/// Returns whether `sink` is an input whose tokens a steering operator passes on or latches.
+pub(super) fn is_forwarded(graph: &Graph, sink: Sink) -> bool {
+    let operator = graph.nodes[sink.node].operator;
+    let name = operator.input(usize::from(sink.port)).name;
+    let latches = matches!(operator, Operator::Keep(_) | Operator::Next);
+    latches || (operator.describe().value_type.is_none() && FORWARDED_INPUTS.contains(&name))
+}
+
+/// Returns each input that writes or reads a kept word, after the number of its slot.
+fn slot_uses(graph: &Graph) -> Vec<(u32, Sink)> {
+    let mut uses = Vec::new();
+    for (node, data) in &graph.nodes {
+        for (input, port) in data.inputs.iter().zip(0..) {
+            let sink = Sink { node, port };
+            if let Operator::Keep(slot) = data.operator {
+                uses.push((slot, sink));
+            }
+            for word in input.words() {
+                if let Word::Kept(slot) = *word {
+                    uses.push((slot, sink));
+                }
+            }
+        }
+    }
+    uses
 }
 
 fn result_word_types(result: &ResultType) -> Vec<ScalarType> {

@@ -52,12 +52,12 @@ pub fn fuzz_graph(input: &[u8]) {
     with_large_stack(|| {
         let mut sources = Sources::default();
         let file = sources.add("main.dfg", &String::from_utf8_lossy(input));
-        let (graph, names) = match text::parse(file, &sources) {
+        let (graphs, names) = match text::parse(file, &sources) {
             Ok(parsed) => parsed,
             Err(diagnostics) => return check_rendering(&diagnostics, &sources),
         };
         let printed = Text {
-            graph: &graph,
+            phases: &graphs,
             names: &names,
         }
         .to_string();
@@ -65,7 +65,7 @@ pub fn fuzz_graph(input: &[u8]) {
             panic!("a printed graph does not read back: {diagnostics:?}\n{printed}");
         }
         build_and_run(
-            Design::Graph([graph].into_iter().collect()),
+            Design::Graph(graphs),
             &sources,
             &mut Random::seeded_by(input),
         );

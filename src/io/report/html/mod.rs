@@ -19,7 +19,7 @@ use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
 use super::profile::{LoopPlace, Profile};
-use crate::machine::graph::WordTypes;
+use crate::machine::graph::{Phase, WordTypes};
 use crate::sim::host::{Context, Observation, Stop};
 use ending::Ending;
 use files::ShownFiles;
@@ -93,7 +93,8 @@ fn page_data(subject: &Subject) -> Value {
         results,
     } = *subject;
     let circuit = context.circuit();
-    let types = WordTypes::infer(&circuit.graph);
+    let types = WordTypes::infer([&circuit.graph].into_iter());
+    let types = &types[Phase::FIRST];
     let grid = circuit.configuration.as_ref().map(PlacedGrid::new);
     // The replay draws every packet as taking a little more than the mean latency.
     let packet_cycles = match &profile.network {
@@ -102,7 +103,7 @@ fn page_data(subject: &Subject) -> Value {
     };
     // The operators and the loops add the files that they point into.
     let mut files = ShownFiles::new(&circuit.sources);
-    let operators = graph::operators(circuit, observation, &types, grid.as_ref(), &mut files);
+    let operators = graph::operators(circuit, observation, types, grid.as_ref(), &mut files);
     let loops = graph::loops(circuit, &mut files);
     let places = profile.outline.iter();
     let rows: Value = places
@@ -121,7 +122,7 @@ fn page_data(subject: &Subject) -> Value {
         "loops": loops,
         "files": files.to_json(),
         "grid": grid.as_ref().map(PlacedGrid::to_json),
-        "replay": replay::replay(context, observation, stop, &types),
+        "replay": replay::replay(context, observation, stop, types),
         "profile": rows,
         "uncounted": profile.why_uncounted,
         "network": profile.network.as_ref().map(|network| network.to_json()),

@@ -5,10 +5,12 @@
 //! input  = word | output | "[" { word "," } "]" [ output ]
 //! output = operator [ "." port ]
 //! word   = literal | "$" parameter [ "." axis ] | "&" storage [ ".0" ]
+//!        | "kept." slot | "@" phase | "@end"
 //! ```
 
 use super::errors::{malformed, unknown_name};
 use super::literal::read_literal;
+use super::sections::Sections;
 use super::symbols::Symbols;
 use super::tokens::{Kind, Line, Token};
 use crate::base::source::{Diagnostic, Span};
@@ -16,9 +18,13 @@ use crate::base::value::{Argument, Parameter, ParameterType, ScalarType};
 use crate::machine::graph::types::{Input, Node, Output, Word};
 use crate::machine::operator::Operator;
 
+const KEPT_HELP: &str = "a word that `keep.0` has latched in an earlier phase is `kept.0` as an \
+                         immediate, and `[kept.0]` as one token";
+
 /// All that an input may name.
 pub struct Scope<'a> {
     pub symbols: &'a Symbols<'a>,
+    pub sections: &'a Sections<'a>,
     pub parameters: &'a [Parameter],
 }
 
@@ -58,7 +64,8 @@ impl Scope<'_> {
     fn input(&self, line: &mut Line, ty: Option<ScalarType>) -> Result<Input, Diagnostic> {
         let first = line.optional("[", |line| line.list("]", |line| self.word(line, ty)))?;
         let next = line.peek();
-        if next.kind == Kind::Name && !matches!(next.text, "true" | "false") {
+        let is_word = matches!(next.text, "true" | "false") || kept_slot(next).is_some();
+        if next.kind == Kind::Name && !is_word {
             Ok(Input::Channel {
                 from: Some(self.output(line.take())?),
                 first: first.unwrap_or_default(),
@@ -96,6 +103,13 @@ impl Scope<'_> {
                 error.helps = vec![format!(
                     "the argument is `${name}` as an immediate, and `[${name}]` as one token"
                 )];
+            } else if matches!(name, "keep" | "kept") {
+                error.helps = vec![KEPT_HELP.to_owned()];
+            } else if self.sections.declares_operator(name) {
+                error.helps = vec![
+                    "it is in another phase, and no channel leads from there".to_owned(),
+                    KEPT_HELP.to_owned(),
+                ];
             }
             error
         })
@@ -108,6 +122,15 @@ impl Scope<'_> {
         } else if line.eat("&") {
             let token = line.expect_name_or_number("a name")?;
             self.storage_word(token)
+        } else if line.eat("@") {
+            let token = line.expect_name_or_number("a phase's name or number, or `end`")?;
+            self.sections.find(token).map(Word::Phase)
+        } else if let Some(digits) = kept_slot(line.peek()) {
+            let token = line.take();
+            digits.parse().map(Word::Kept).map_err(|_| {
+                let message = format!("there is no slot {digits}");
+                malformed(message, token.span, "this number is too large")
+            })
         } else {
             read_literal(line, ty).map(Word::Const)
         }
@@ -148,6 +171,16 @@ impl Scope<'_> {
             None => Argument::Address(parameter),
         })
     }
+}
+
+/// Returns the digits of a token such as `kept.3`. No output has a number for its name, so an
+/// operator may still be called `kept`.
+fn kept_slot(token: Token<'_>) -> Option<&str> {
+    let digits = token.text.strip_prefix("kept.")?;
+    digits
+        .bytes()
+        .all(|it| it.is_ascii_digit())
+        .then_some(digits)
 }
 
 /// Splits `a.b` into `a` and `b`.

@@ -1,67 +1,91 @@
-//! Reads `.dfg` text into a graph that has passed `graph::verify`.
+//! Reads `.dfg` text into graphs that have passed `graph::verify_phases`.
 //!
-//! A name may be used before its line, so there are two passes. The first declares every name, and
-//! the second reads each line in full. Both go in the file's order, so a thing's number in
-//! `Symbols` is also its number in the graph. A wrong line breaks that match, but then no graph is
-//! returned. Each line is read by itself, so one run reports the mistakes of all of them.
+//! A name may be used before its line, so there are two passes over each phase. The first declares
+//! every name, and the second reads each line in full. Both go in the file's order, so a thing's
+//! number in `Symbols` is also its number in the graph. A wrong line breaks that match, but then no
+//! graph is returned. Each line is read by itself, so one run reports the mistakes of all of them.
 
 use super::errors::malformed;
-use super::heading::read_heading;
+use super::heading::{Heading, read_heading, version_needed};
 use super::inputs::Scope;
 use super::literal::{read_literal, unquote};
 use super::mnemonic::Mnemonics;
 use super::names::Names;
+use super::sections::Sections;
 use super::symbols::Symbols;
 use super::tokens::{Kind, Line, lines};
 use crate::base::source::{Diagnostic, File, Sources, Span};
 use crate::base::value::Array;
+use crate::machine::graph::phases::Phases;
 use crate::machine::graph::types::{DebugInfo, Graph, Loop, LoopData, NodeData, StorageData};
-use crate::machine::graph::{Phase, verify_phases};
+use crate::machine::graph::verify_phases;
 use crate::machine::operator::Operator;
 
-/// Each pass stops after this many errors.
+/// Each pass stops after this many errors, and no further phase is read once there are as many.
 const MAX_ERRORS: usize = 100;
 
-pub fn parse(file: File, sources: &Sources) -> Result<(Graph, Names), Vec<Diagnostic>> {
+pub fn parse(file: File, sources: &Sources) -> Result<(Phases<Graph>, Names), Vec<Diagnostic>> {
     let mut lines = lines(file, sources.text(file)).into_iter();
     let heading = read_heading(&mut lines, file).map_err(|error| vec![error])?;
-    let mut parser = Parser {
-        graph: Graph {
-            signature: heading.signature,
-            ..Graph::default()
-        },
-        symbols: Symbols::default(),
-        mnemonics: Mnemonics::new(),
-    };
+    let sections = Sections::of(lines).map_err(|error| vec![error])?;
+    let mnemonics = Mnemonics::new();
 
+    let mut phases = Phases::new();
+    let mut names = Names::default();
     let mut errors = Vec::new();
-    let mut declared_lines = Vec::new();
-    for line in lines {
-        match parser.declare(&line) {
-            Ok(()) => declared_lines.push(line),
-            Err(error) if errors.len() < MAX_ERRORS => errors.push(error),
-            Err(_) => return Err(errors),
+    for (phase, section) in &sections.phases {
+        let mut parser = Parser {
+            graph: Graph {
+                signature: heading.signature.clone(),
+                ..Graph::default()
+            },
+            symbols: Symbols::default(),
+            sections: &sections,
+            mnemonics: &mnemonics,
+        };
+        errors.extend(parser.read(&section.lines));
+        if errors.len() >= MAX_ERRORS {
+            break;
         }
+        names.phases[phase] = parser.symbols.to_names(section.title);
+        phases.push(parser.graph);
     }
-    let later_errors = declared_lines
-        .into_iter()
-        .filter_map(|line| parser.define(line).err());
-    errors.extend(later_errors.take(MAX_ERRORS));
     if !errors.is_empty() {
         errors.sort_by_key(Diagnostic::span);
         return Err(errors);
     }
-    verify_at_source(&parser.graph, heading.name_span).map_err(|error| vec![error])?;
-    Ok((parser.graph, parser.symbols.to_names()))
+    check_version(&heading, &phases).map_err(|error| vec![error])?;
+    verify_at_source(&phases, &sections, heading.name_span).map_err(|error| vec![error])?;
+    Ok((phases, names))
 }
 
-/// Verifies the graph, and points at the operator that is at fault, or else at the graph's name.
-fn verify_at_source(graph: &Graph, name_span: Span) -> Result<(), Diagnostic> {
-    verify_phases([(Phase::FIRST, graph)]).map_err(|wrong| {
-        match wrong.node.and_then(|node| graph.nodes[node].debug.span) {
-            Some(span) => malformed(wrong.problem, span, "this operator"),
-            None => malformed(wrong.problem, name_span, "in this graph"),
-        }
+fn check_version(heading: &Heading, phases: &Phases<Graph>) -> Result<(), Diagnostic> {
+    let needed = version_needed(phases);
+    if heading.version >= needed {
+        return Ok(());
+    }
+    let message = format!("version {} of `.dfg` has no phases", heading.version);
+    let label = "this file has several phases, or uses `keep`, `next`, `kept` or `@`";
+    Err(malformed(message, heading.version_span, label).help(format!("write `version {needed}`")))
+}
+
+/// Verifies the program. An error points at the operator that is at fault, or else at its phase, or
+/// else at the program's name.
+fn verify_at_source(
+    phases: &Phases<Graph>,
+    sections: &Sections,
+    name_span: Span,
+) -> Result<(), Diagnostic> {
+    let Err(wrong) = verify_phases(phases) else {
+        return Ok(());
+    };
+    let culprit = wrong.phase.zip(wrong.node);
+    let operator = culprit.and_then(|(phase, node)| phases[phase].nodes[node].debug.span);
+    let title = wrong.phase.and_then(|phase| sections.phases[phase].title);
+    Err(match (operator, title) {
+        (Some(span), _) => malformed(wrong.problem, span, "this operator"),
+        (None, Some(title)) => malformed(wrong.problem, title.span, "in this phase"),
+        (None, None) => malformed(wrong.problem, name_span, "in this graph"),
     })
 }
 
@@ -84,13 +108,33 @@ impl Declaration {
     }
 }
 
+/// Reads one phase.
 struct Parser<'a> {
     graph: Graph,
     symbols: Symbols<'a>,
-    mnemonics: Mnemonics,
+    sections: &'a Sections<'a>,
+    mnemonics: &'a Mnemonics,
 }
 
 impl<'a> Parser<'a> {
+    /// Makes both passes, and returns their errors.
+    fn read(&mut self, lines: &[Line<'a>]) -> Vec<Diagnostic> {
+        let mut errors = Vec::new();
+        let mut declared_lines = Vec::new();
+        for line in lines {
+            match self.declare(line) {
+                Ok(()) => declared_lines.push(line.clone()),
+                Err(error) if errors.len() < MAX_ERRORS => errors.push(error),
+                Err(_) => return errors,
+            }
+        }
+        let later_errors = declared_lines
+            .into_iter()
+            .filter_map(|line| self.define(line).err());
+        errors.extend(later_errors.take(MAX_ERRORS));
+        errors
+    }
+
     fn declare(&mut self, line: &Line<'a>) -> Result<(), Diagnostic> {
         match Declaration::of(line) {
             Declaration::Loop => {
@@ -158,6 +202,7 @@ impl<'a> Parser<'a> {
         let mut operator = self.mnemonics.find(mnemonic)?;
         let scope = Scope {
             symbols: &self.symbols,
+            sections: self.sections,
             parameters: &self.graph.signature.parameters,
         };
         let inputs = scope.read_inputs(line, operator)?;

@@ -1,23 +1,46 @@
-//! Writes a graph as `.dfg` text, which reads back to the same graph apart from its source spans.
+//! Writes a program as `.dfg` text, which reads back to the same graphs but for their source spans.
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::heading::VERSION;
+use super::heading::{FIRST_VERSION, version_needed};
 use super::literal::{quote, write_literal};
-use super::names::Names;
+use super::names::{Names, PhaseNames};
 use crate::base::value::{Argument, ScalarType};
+use crate::machine::graph::phases::{Phase, Phases};
 use crate::machine::graph::types::{Graph, Input, Loop, Node, Output, Storage, Word};
 
-/// Displays a graph, which must have passed `verify`, as a whole `.dfg` file.
+/// Displays a program, which must have passed `verify_phases`, as a whole `.dfg` file.
 pub struct Text<'a> {
-    pub graph: &'a Graph,
+    pub phases: &'a Phases<Graph>,
     pub names: &'a Names,
 }
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let version = version_needed(self.phases);
+        let signature = &self.phases[Phase::FIRST].signature;
+        writeln!(f, "version {version}\n\n{signature}")?;
+        for (phase, graph) in self.phases {
+            writeln!(f)?;
+            if version > FIRST_VERSION {
+                writeln!(f, "phase {}", self.names.of_phase(phase))?;
+            }
+            PhaseText::new(graph, phase, self.names).fmt(f)?;
+        }
+        Ok(())
+    }
+}
+
+/// Displays the storages, loops and operators of one phase.
+pub struct PhaseText<'a> {
+    graph: &'a Graph,
+    names: &'a PhaseNames,
+    program_names: &'a Names,
+}
+
+impl Display for PhaseText<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let graph = self.graph;
-        writeln!(f, "version {VERSION}\n\n{}\n", graph.signature)?;
         for storage in graph.storages.keys() {
             self.write_storage(f, storage)?;
         }
@@ -34,7 +57,15 @@ impl Display for Text<'_> {
     }
 }
 
-impl Text<'_> {
+impl<'a> PhaseText<'a> {
+    pub fn new(graph: &'a Graph, phase: Phase, program_names: &'a Names) -> PhaseText<'a> {
+        PhaseText {
+            graph,
+            names: &program_names.phases[phase],
+            program_names,
+        }
+    }
+
     fn write_storage(&self, f: &mut Formatter<'_>, storage: Storage) -> Result {
         let data = &self.graph.storages[storage];
         let element = data.element;
@@ -124,8 +155,8 @@ impl Text<'_> {
             Word::Argument(argument) => format!("${}", self.argument(argument)),
             Word::Address(storage) => format!("&{}", self.names.of_storage(storage)),
             Word::Capacity(storage) => format!("&{}.0", self.names.of_storage(storage)),
-            Word::Kept(slot) => format!("$kept.{slot}"),
-            Word::Phase(phase) => format!("@{phase}"),
+            Word::Kept(slot) => format!("kept.{slot}"),
+            Word::Phase(phase) => format!("@{}", self.program_names.of_phase(phase)),
         }
     }
 

@@ -1,10 +1,11 @@
-//! The names that a `.dfg` file declares. Operators, storages and loops have a namespace each.
+//! The names that a `.dfg` file declares. The phases have one namespace, and the operators,
+//! storages and loops of each phase have one each.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::errors::{malformed, unknown_name};
-use super::names::Names;
+use super::names::PhaseNames;
 use super::tokens::{Kind, Token};
 use crate::base::source::{Diagnostic, Span};
 use crate::machine::graph::types::{Loop, Node, Storage};
@@ -21,8 +22,10 @@ pub struct Symbols<'a> {
 }
 
 impl Symbols<'_> {
-    pub fn to_names(&self) -> Names {
-        Names {
+    /// `title` is the name or the number of the phase, if the file gives one.
+    pub fn to_names(&self, title: Option<Token>) -> PhaseNames {
+        PhaseNames {
+            own: title.map(|it| it.text.to_owned()).unwrap_or_default(),
             nodes: self.nodes.to_names(),
             storages: self.storages.to_names(),
             loops: self.loops.to_names(),
@@ -52,6 +55,11 @@ impl<'a, K: EntityRef> Namespace<'a, K> {
             let message = format!("`{}` cannot be a name", name.text.trim());
             return Err(malformed(message, name.span, "use letters, digits and `_`"));
         }
+        self.insert(name)
+    }
+
+    /// Declares a name of any form.
+    pub fn insert(&mut self, name: Token<'a>) -> Result<K, Diagnostic> {
         if let Some(&earlier) = self.by_name.get(name.text) {
             let message = format!("`{}` is declared twice", name.text);
             return Err(malformed(message, name.span, "again here")

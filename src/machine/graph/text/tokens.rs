@@ -20,7 +20,7 @@ pub enum Kind {
     Number,
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
     Quoted,
-    #[regex(r"[-+*/()\[\],:;=$&]|->")]
+    #[regex(r"[-+*/()\[\],:;=$&@]|->")]
     Punctuation,
     #[token("\n")]
     Newline,
