@@ -46,8 +46,8 @@ impl Configuration {
 
     /// The contents of a `.csab` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let placed = self.executable.first().configuration.as_ref();
-        placed.expect("no public method skips placement").encode()
+        let bytes = self.executable.encode();
+        bytes.expect("no public method skips placement")
     }
 
     /// Reads a `.csab` file.
@@ -65,6 +65,11 @@ impl Configuration {
     /// What its entry function takes and returns.
     pub fn signature(&self) -> Signature {
         Signature(self.executable.first().graph.signature.clone())
+    }
+
+    /// How many phases it has: configurations that take the fabric in turn.
+    pub fn phase_count(&self) -> usize {
+        self.executable.phases.len()
     }
 
     /// The IR after each run of the passes that were given to

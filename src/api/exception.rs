@@ -54,6 +54,11 @@ impl Exception {
         self.raised.rank
     }
 
+    /// The number of its phase, in a program of several.
+    pub fn phase(&self) -> Option<usize> {
+        self.raised.phase.map(|phase| phase as usize)
+    }
+
     /// The cycle in which it halted.
     pub fn cycle(&self) -> u64 {
         self.raised.cycle
@@ -92,8 +97,12 @@ impl Exception {
             Some(site) => format!(" at {site}"),
             None => String::new(),
         };
+        let phase = match raised.phase {
+            Some(phase) => format!(" of phase {phase}"),
+            None => String::new(),
+        };
         format!(
-            "the operator `{}` ({}){place} halted in cycle {}",
+            "the operator `{}` ({}){phase}{place} halted in cycle {}",
             raised.operator, raised.node, raised.cycle
         )
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::outcome::{ExceptionReport, Failure, Outcome, Phase};
 use crate::api::internal::outputs::Outputs;
 use crate::api::internal::{Diagnostic, Status};
-use crate::api::{Run, Stop};
+use crate::api::{PhaseTotals, Run, Stop};
 
 /// Reports a run that will not go on in this command, and writes `outputs` if it has finished.
 ///
@@ -59,6 +59,10 @@ fn report_counts(run: &Run, outcome: &mut Outcome) {
     outcome.set_key("cycles", cycles);
     outcome.set_key("operators", run.operator_count());
     outcome.set_key("firings", counters.firings);
+    outcome.set_key(
+        "phases",
+        Vec::from_iter(run.phases().iter().map(phase_as_json)),
+    );
     let supplied = counters.supplied;
     if supplied > 0 {
         outcome.set_key("supplied", supplied);
@@ -66,6 +70,15 @@ fn report_counts(run: &Run, outcome: &mut Outcome) {
             "{supplied} exception(s) were serviced with a value"
         ));
     }
+}
+
+fn phase_as_json(phase: &PhaseTotals) -> serde_json::Value {
+    json!({
+        "line": phase.line,
+        "operators": phase.operators,
+        "runs": phase.runs,
+        "cycles": phase.cycles,
+    })
 }
 
 fn report_cluster(run: &Run, outcome: &mut Outcome) {
@@ -104,8 +117,14 @@ fn report_results(run: &Run, outputs: &Outputs, outcome: &mut Outcome) -> Result
 /// Returns the line that sums up a finished run, with the times that the outcome has recorded.
 fn closing_line(run: &Run, outcome: &Outcome) -> String {
     let counters = run.counters();
+    let phases = run.phases();
+    let loads: u64 = phases.iter().map(|phase| phase.runs).sum();
+    let in_phases = match (phases.len(), loads) {
+        (1, 1) => String::new(),
+        (count, _) => format!(" in {count} phase(s) with {loads} load(s)"),
+    };
     let counts = format!(
-        "{} cycles ({} to configure), {} operators, {} firings",
+        "{} cycles ({} to configure), {} operators{in_phases}, {} firings",
         counters.cycles,
         counters.configure_cycles,
         run.operator_count(),

@@ -114,6 +114,9 @@ fn add_halted_operator(halted: &Exception, object: &mut Object) {
     let pe = |(row, column)| json!({"row": row, "column": column});
     let operands: Vec<i64> = halted.operands().iter().map(|&word| word as i64).collect();
     object.add("operator", halted.operator());
+    if let Some(phase) = halted.phase() {
+        object.add("phase", phase);
+    }
     object.add("pe", halted.pe().map(pe));
     object.add("cycle", halted.cycle());
     object.add("operands", operands);

@@ -6,6 +6,8 @@ mod exceptions;
 mod extraction;
 mod files;
 mod narrow_streams;
+mod phase_services;
+mod phases;
 mod privilege;
 mod sharing;
 mod soft_errors;

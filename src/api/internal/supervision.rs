@@ -42,8 +42,7 @@ impl Run {
 
     /// Returns how many cycles a step may have, if an interruption is to be noticed soon.
     pub(crate) fn cycles_between_polls(&self) -> u64 {
-        let nodes = self.context.circuit().graph.nodes.len();
-        VISITS_BETWEEN_POLLS.div_ceil(nodes.max(1)) as u64
+        VISITS_BETWEEN_POLLS.div_ceil(self.context.most_visits_per_cycle()) as u64
     }
 
     /// Lets `flag` end a step early. A run that is alone on one accelerator still takes the whole
@@ -57,7 +56,7 @@ impl Run {
     }
 
     pub(crate) fn operator_count(&self) -> usize {
-        self.context.circuit().graph.operator_count()
+        self.context.executable().operator_count()
     }
 
     /// Returns `None` unless this is a run on a cluster.

@@ -3,14 +3,14 @@
 use super::compile::{Compiled, CompiledPhase};
 use crate::back::map;
 use crate::base::source::{Diagnostic, Sources};
-use crate::machine::config::{Circuit, Executable, MAX_UNPLACED_SLOTS};
+use crate::machine::config::{Circuit, Executable, MAX_UNPLACED_SLOTS, encode_phases};
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::Phase;
 
 impl Compiled {
     /// Returns the contents of a `.csab` file, or `None` if the program is unmapped.
     pub fn encode(&self) -> Option<Vec<u8>> {
-        Some(self.phases[Phase::FIRST].configuration.as_ref()?.encode())
+        let placed = self.phases.values().map(|it| it.configuration.as_ref());
+        Some(encode_phases(&placed.collect::<Option<Vec<_>>>()?))
     }
 
     /// Returns the circuits to emulate. Without configurations, they have no routing delays.

@@ -53,7 +53,7 @@ pub fn assemble(design: Design, fabric: &Fabric, sources: &Sources) -> Configura
     let (operators, origins) = settings.into_iter().unzip();
 
     Configuration {
-        fabric: fabric.clone(),
+        fabric: fabric.clone().into(),
         signature: graph.signature,
         storages: graph.storages,
         operators,

@@ -55,7 +55,7 @@ struct Picture<'a> {
 
 impl Display for Picture<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Fabric { name, grid, .. } = &self.configuration.fabric;
+        let Fabric { name, grid, .. } = &*self.configuration.fabric;
         writeln!(
             f,
             "fabric {name}, {} rows of {} PEs, configured in {} cycles",

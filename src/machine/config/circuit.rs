@@ -1,9 +1,10 @@
-//! All that the emulator knows of a program: its operators and channels, with their timing.
+//! All that the emulator knows of one phase: its operators and channels, with their timing.
 //!
 //! Invariant: the graph has passed `graph::verify`, and the fabric is valid. There is an element
 //! for each node, with a link for each input. No channel starts with more tokens than it can hold.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 
@@ -17,11 +18,12 @@ use crate::machine::operator::{Operator, Width};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Circuit {
     /// The whole fabric, even if the circuit lies on one side of a privileged border.
-    pub fabric: Fabric,
+    pub fabric: Arc<Fabric>,
     /// The nodes are in the order of configuration, which is also the order of the memory ports.
     pub graph: Graph,
     pub elements: PrimaryMap<Node, Element>,
-    /// The cycle in which the last PE or switch is configured.
+    /// The cycle in which the last PE or switch is configured. Like all cycles in a circuit, it
+    /// counts from the one in which the configuration starts to stream in.
     pub configured_at: u64,
     pub sources: Sources,
     /// If there is one, it has passed `SourceMap::verify`.
@@ -81,7 +83,7 @@ impl Circuit {
             None => fabric,
         };
         Circuit {
-            fabric: whole_fabric,
+            fabric: Arc::new(whole_fabric),
             graph,
             elements,
             configured_at: 0,

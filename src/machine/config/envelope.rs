@@ -66,8 +66,13 @@ impl Envelope {
         if crc32fast::hash(sealed) != u32::from_le_bytes(field(checksum)) {
             return Err(self.refusal(format!("this {noun} is damaged: its checksum is wrong")));
         }
-        self.check_version(u32::from_le_bytes(field(&bytes[VERSION_FIELD])))?;
+        self.check_version(Envelope::version_of(bytes))?;
         Ok(&sealed[HEADER_BYTES..])
+    }
+
+    /// Returns the version of a file that has a whole header.
+    pub fn version_of(bytes: &[u8]) -> u32 {
+        u32::from_le_bytes(field(&bytes[VERSION_FIELD]))
     }
 
     fn check_size(&self, size: u64, body_length: u64) -> Result<(), Diagnostic> {

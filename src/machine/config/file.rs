@@ -3,23 +3,31 @@
 //! Decoding checks only that the file is whole and has the right form. `trace` checks its settings.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::common::{Common, Roles, StoredCommon, merge_source_maps, roles_of};
 use super::envelope::Envelope;
 use super::flat_signature::FlatSignature;
-use super::settings::{Configuration, DebugSection, OperatorSetting, TrackSetting};
+use super::settings::{Configuration, DebugSection, OperatorSetting, Origin, TrackSetting};
 use crate::base::source::Diagnostic;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Storage, StorageData};
+use crate::machine::graph::{Loop, LoopData, Storage, StorageData, check_phase_count};
 
 pub(super) const ENVELOPE: Envelope = Envelope {
     magic: "CSAB",
-    version: 2,
+    version: 3,
     noun: "configuration",
     code: "bad-configuration",
     remedy: "make it again with `csa build`",
+};
+
+/// Version 3 is for several phases. A program of one keeps version 2.
+const SECOND_ENVELOPE: Envelope = Envelope {
+    version: 2,
+    ..ENVELOPE
 };
 
 /// Version 2 adds the source map after the body. A file without one keeps version 1.
@@ -28,7 +36,100 @@ const FIRST_ENVELOPE: Envelope = Envelope {
     ..ENVELOPE
 };
 
-/// The file's parts, in their order. Encoding borrows them from the configuration.
+/// The parts of a file of version 3, in their order.
+#[derive(Serialize, Deserialize)]
+struct PhasedBody<'a> {
+    common: StoredCommon,
+    phases: Vec<PhaseSettings<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PhaseSettings<'a> {
+    storages: Cow<'a, PrimaryMap<Storage, StorageData>>,
+    operators: Cow<'a, [OperatorSetting]>,
+    tracks: Cow<'a, [TrackSetting]>,
+    loops: Cow<'a, PrimaryMap<Loop, LoopData>>,
+    origins: Cow<'a, [Origin]>,
+    roles: Roles,
+}
+
+/// Returns a `.csab` file that holds these phases, of which there must be at least one. They must
+/// have the same fabric, signature and sources.
+pub fn encode_phases(phases: &[&Configuration]) -> Vec<u8> {
+    let first = phases[0];
+    if phases.len() == 1 {
+        return first.encode();
+    }
+    let source_maps = phases.iter().flat_map(|it| &it.debug.source_map);
+    let common = Common {
+        fabric: Arc::clone(&first.fabric),
+        signature: first.signature.clone(),
+        sources: first.debug.sources.clone(),
+        source_map: merge_source_maps(source_maps),
+    };
+    let body = PhasedBody {
+        common: common.store(),
+        phases: phases.iter().map(|it| PhaseSettings::of(it)).collect(),
+    };
+    let encoded = postcard::to_stdvec(&body).expect("plain data has an encoding");
+    ENVELOPE.seal(|bytes| bytes.extend(encoded))
+}
+
+/// Returns the phases of a `.csab` file of any version.
+pub fn decode_phases(bytes: &[u8]) -> Result<Vec<Configuration>, Diagnostic> {
+    let encoded = ENVELOPE.unseal(bytes)?;
+    if Envelope::version_of(bytes) < ENVELOPE.version {
+        return Ok(vec![Configuration::decode_body(encoded)?]);
+    }
+    let Ok((body, [])) = postcard::take_from_bytes::<PhasedBody>(encoded) else {
+        return Err(unreadable());
+    };
+    check_phase_count(body.phases.len()).map_err(cannot_load)?;
+    let common = body.common.restore().map_err(cannot_load)?;
+    let phases = body.phases.into_iter();
+    Ok(phases.map(|phase| phase.complete(&common)).collect())
+}
+
+pub(super) fn cannot_load(problem: String) -> Diagnostic {
+    let message = format!("this configuration cannot be loaded: {problem}");
+    Diagnostic::error(ENVELOPE.code, message).help("build it again from its source")
+}
+
+fn unreadable() -> Diagnostic {
+    ENVELOPE.refusal("this configuration's checksum is right, but its contents make no sense")
+}
+
+impl PhaseSettings<'_> {
+    fn of(configuration: &Configuration) -> PhaseSettings<'_> {
+        let debug = &configuration.debug;
+        PhaseSettings {
+            storages: Cow::Borrowed(&configuration.storages),
+            operators: Cow::Borrowed(&configuration.operators),
+            tracks: Cow::Borrowed(&configuration.tracks),
+            loops: Cow::Borrowed(&debug.loops),
+            origins: Cow::Borrowed(&debug.operators),
+            roles: roles_of(&debug.source_map),
+        }
+    }
+
+    fn complete(self, common: &Common) -> Configuration {
+        Configuration {
+            fabric: Arc::clone(&common.fabric),
+            signature: common.signature.clone(),
+            storages: self.storages.into_owned(),
+            operators: self.operators.into_owned(),
+            tracks: self.tracks.into_owned(),
+            debug: DebugSection {
+                sources: common.sources.clone(),
+                loops: self.loops.into_owned(),
+                operators: self.origins.into_owned(),
+                source_map: common.source_map_with(self.roles),
+            },
+        }
+    }
+}
+
+/// The parts of a file of one phase, in their order. Encoding borrows them from the configuration.
 #[derive(Serialize, Deserialize)]
 struct Body<'a> {
     /// The fabric as TOML, so that a later version with more keys can still read it.
@@ -41,6 +142,7 @@ struct Body<'a> {
 }
 
 impl Configuration {
+    /// Returns a `.csab` file that holds this as its only phase.
     pub fn encode(&self) -> Vec<u8> {
         let body = Body {
             fabric: self.fabric.to_bare_toml(),
@@ -51,18 +153,13 @@ impl Configuration {
             debug: Cow::Borrowed(&self.debug),
         };
         let (envelope, encoded) = match &self.debug.source_map {
-            Some(source_map) => (ENVELOPE, postcard::to_stdvec(&(body, source_map))),
+            Some(source_map) => (SECOND_ENVELOPE, postcard::to_stdvec(&(body, source_map))),
             None => (FIRST_ENVELOPE, postcard::to_stdvec(&body)),
         };
         envelope.seal(|bytes| bytes.extend(encoded.expect("plain data has an encoding")))
     }
 
-    pub fn decode(bytes: &[u8]) -> Result<Configuration, Diagnostic> {
-        let unreadable = || {
-            let message = "this configuration's checksum is right, but its contents make no sense";
-            ENVELOPE.refusal(message)
-        };
-        let encoded = ENVELOPE.unseal(bytes)?;
+    fn decode_body(encoded: &[u8]) -> Result<Configuration, Diagnostic> {
         let (body, rest) = postcard::take_from_bytes::<Body>(encoded).map_err(|_| unreadable())?;
         let mut debug = body.debug.into_owned();
         if !rest.is_empty() {
@@ -76,7 +173,7 @@ impl Configuration {
             ENVELOPE.refusal(format!("in this configuration's fabric, {}", error.message))
         })?;
         Ok(Configuration {
-            fabric,
+            fabric: Arc::new(fabric),
             signature: body.signature.rebuild().ok_or_else(unreadable)?,
             storages: body.storages.into_owned(),
             operators: body.operators.into_owned(),

@@ -17,10 +17,13 @@
 //! | `privilege` | finds or changes the side of the fabric that a configuration lies on |
 //! | `resources` | checks that the fabric has the PEs, ports and tracks that are set |
 //! | `stream` | works out the cycle in which each setting arrives |
+//! | `envelope`, `flat_signature`, `common`, `file` | encode and decode configurations |
 //! | `routes`, `trace` | follow the switch settings, and build the circuit |
-//! | `envelope`, `flat_signature`, `file`, `unplaced` | encode and decode both forms |
+//! | `executable` | joins the circuits of all phases into a program |
+//! | `unplaced` | encodes and decodes a program that has no configurations |
 
 mod circuit;
+mod common;
 mod envelope;
 mod executable;
 mod file;
@@ -39,6 +42,7 @@ mod unplaced;
 pub use circuit::Circuit;
 pub use envelope::Envelope;
 pub use executable::Executable;
+pub use file::encode_phases;
 pub use settings::{
     Client, Configuration, DebugSection, Feed, OperatorSetting, Origin, Place, Selector, Source,
     TapSetting, Track, TrackSetting,

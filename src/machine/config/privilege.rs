@@ -9,7 +9,7 @@ impl Configuration {
     /// Moves a configuration that was made for one side of a fabric to its place on the whole. Its
     /// rows shift, and its ports take the numbers that they have there.
     pub fn on_whole_fabric(mut self) -> Configuration {
-        let Some(part) = self.fabric.part.take() else {
+        let Some(part) = self.fabric.part.clone() else {
             return self;
         };
         for setting in &mut self.operators {
@@ -25,7 +25,7 @@ impl Configuration {
             setting.track.cell.row += part.first_row;
             renumber_source(&mut setting.selector, &part);
         }
-        self.fabric = part.whole;
+        self.fabric = part.whole.into();
         self
     }
 

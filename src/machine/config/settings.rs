@@ -11,6 +11,7 @@
 //! `.csab` files hold these types, so their fields and variants must keep their order.
 
 use std::fmt;
+use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
@@ -24,11 +25,11 @@ use crate::machine::graph::{
 };
 use crate::machine::operator::{Operator, Width};
 
-/// A program as it is loaded into a fabric. It may come from a file, so nothing that is said of it
+/// One phase as it is loaded into a fabric. It may come from a file, so nothing that is said of it
 /// here holds until [`trace`](super::trace()) has followed its routes and accepted it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Configuration {
-    pub fabric: Fabric,
+    pub fabric: Arc<Fabric>,
     pub signature: Signature,
     /// The arrays that are not parameters, with the first contents of tables and scratchpads.
     pub storages: PrimaryMap<Storage, StorageData>,

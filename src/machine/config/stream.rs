@@ -56,6 +56,13 @@ pub fn arrivals(configuration: &Configuration) -> Arrivals {
     stream.arrivals
 }
 
+/// Returns the cycles that it takes to read so many latched words out of the fabric. Each leaves
+/// with the address of its PE, over the path by which settings arrive.
+pub fn read_out_cycles(fabric: &Fabric, words: usize) -> u64 {
+    let bits = words as u64 * (address_bits(fabric) + WORD_BITS);
+    bits.div_ceil(fabric.configuration.bits_per_cycle.into())
+}
+
 struct Stream<'a> {
     configuration: &'a Configuration,
     bits_sent: u64,

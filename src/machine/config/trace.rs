@@ -7,6 +7,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::circuit::{Circuit, Element};
+use super::file::cannot_load;
 use super::resources::{check_operators, check_tracks};
 use super::routes::Tracer;
 use super::settings::Configuration;
@@ -18,10 +19,7 @@ use crate::machine::graph::{self, Graph, Node, NodeData};
 pub fn trace(configuration: &Configuration) -> Result<Circuit, Diagnostic> {
     configuration.fabric.validate()?;
     let is_privileged = configuration.is_privileged()?;
-    build_circuit(configuration, is_privileged).map_err(|problem| {
-        let message = format!("this configuration cannot be loaded: {problem}");
-        Diagnostic::error("bad-configuration", message).help("build it again from its source")
-    })
+    build_circuit(configuration, is_privileged).map_err(cannot_load)
 }
 
 fn build_circuit(configuration: &Configuration, is_privileged: bool) -> Result<Circuit, String> {

@@ -1,26 +1,31 @@
-//! Encodes and decodes a circuit that was not placed. It has no configuration, so a snapshot holds
-//! its graph instead.
+//! Encodes and decodes a program that was not placed. It has no configurations, so a snapshot holds
+//! its graphs instead.
 //!
-//! Decoding trusts nothing in the bytes: on success all of `Circuit`'s invariant holds.
+//! Decoding trusts nothing in the bytes: on success the invariants of `Circuit` and of `Executable`
+//! hold.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
 use super::circuit::Circuit;
+use super::common::{Common, Roles, StoredCommon, merge_source_maps, roles_of};
+use super::executable::Executable;
 use super::flat_signature::FlatSignature;
 use crate::base::source::Sources;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{
-    self, Graph, Loop, LoopData, Node, NodeData, Sink, Storage, StorageData,
+    self, Graph, Loop, LoopData, Node, NodeData, Sink, SourceMap, Storage, StorageData,
+    check_phase_count,
 };
 
 /// The most slots that the channels of an unplaced circuit may have together. No fabric limits
 /// them, so a file could otherwise make an engine allocate any amount of memory.
 pub const MAX_UNPLACED_SLOTS: u64 = 1 << 25;
 
-/// Snapshots hold these fields in this order.
+/// A program of one phase. Snapshots hold these fields in this order.
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
     fabric: String,
@@ -34,47 +39,62 @@ struct Stored<'a> {
     sources: Cow<'a, Sources>,
 }
 
-impl Circuit {
-    pub fn encode_unplaced(&self) -> Vec<u8> {
-        let links = self.elements.values().map(|element| &element.links);
-        let stored = Stored {
-            fabric: self.fabric.to_bare_toml(),
-            is_privileged: self.is_privileged,
-            signature: FlatSignature::of(&self.graph.signature),
-            storages: Cow::Borrowed(&self.graph.storages),
-            nodes: Cow::Borrowed(&self.graph.nodes),
+/// A program of any number of phases. Snapshots hold these fields in this order.
+#[derive(Serialize, Deserialize)]
+struct StoredGraphs<'a> {
+    common: StoredCommon,
+    is_privileged: bool,
+    phases: Vec<StoredGraph<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredGraph<'a> {
+    storages: Cow<'a, PrimaryMap<Storage, StorageData>>,
+    nodes: Cow<'a, PrimaryMap<Node, NodeData>>,
+    extra_slots: PrimaryMap<Node, Vec<u32>>,
+    loops: Cow<'a, PrimaryMap<Loop, LoopData>>,
+    roles: Roles,
+}
+
+impl StoredGraph<'_> {
+    fn of(circuit: &Circuit) -> StoredGraph<'_> {
+        let links = circuit.elements.values().map(|element| &element.links);
+        StoredGraph {
+            storages: Cow::Borrowed(&circuit.graph.storages),
+            nodes: Cow::Borrowed(&circuit.graph.nodes),
             extra_slots: links
                 .map(|links| links.iter().map(|link| link.extra_slots).collect())
                 .collect(),
-            loops: Cow::Borrowed(&self.graph.loops),
-            sources: Cow::Borrowed(&self.sources),
-        };
-        postcard::to_stdvec(&stored).expect("plain data has an encoding")
+            loops: Cow::Borrowed(&circuit.graph.loops),
+            roles: roles_of(&circuit.source_map),
+        }
     }
 
-    pub fn decode_unplaced(bytes: &[u8]) -> Result<Circuit, String> {
-        let Ok((stored, [])) = postcard::take_from_bytes::<Stored>(bytes) else {
-            return Err("its graph cannot be read".to_owned());
-        };
-        let fabric = Fabric::from_stored(&stored.fabric).map_err(|error| error.message)?;
-        let signature = stored.signature.rebuild();
+    fn restore(self, common: &Common, is_privileged: bool) -> Result<Circuit, String> {
         let graph = Graph {
-            nodes: stored.nodes.into_owned(),
-            signature: signature.ok_or("its signature cannot be read")?,
-            storages: stored.storages.into_owned(),
-            loops: stored.loops.into_owned(),
+            nodes: self.nodes.into_owned(),
+            signature: common.signature.clone(),
+            storages: self.storages.into_owned(),
+            loops: self.loops.into_owned(),
         };
         graph::verify(&graph).map_err(|malformed| malformed.problem)?;
+        let source_map = common.source_map_with(self.roles);
+        if let Some(source_map) = &source_map {
+            source_map.verify(&graph)?;
+        }
 
         // Each count is limited, so that no capacity overflows before the total is checked.
         let extra_slots = |sink: Sink| {
-            let of_node = stored.extra_slots.get(sink.node);
+            let of_node = self.extra_slots.get(sink.node);
             let slots = of_node.and_then(|inputs| inputs.get(usize::from(sink.port)));
             slots.map_or(0, |&slots| slots.min(MAX_UNPLACED_SLOTS as u32))
         };
-        let sources = stored.sources.into_owned();
-        let mut circuit = Circuit::unplaced(graph, fabric, sources, extra_slots);
-        circuit.is_privileged = stored.is_privileged;
+        let fabric = Fabric::clone(&common.fabric);
+        let circuit = Circuit {
+            source_map,
+            is_privileged,
+            ..Circuit::unplaced(graph, fabric, common.sources.clone(), extra_slots)
+        };
         if circuit.slots() > MAX_UNPLACED_SLOTS {
             return Err(format!(
                 "its channels have more than {MAX_UNPLACED_SLOTS} slots"
@@ -84,5 +104,74 @@ impl Circuit {
             return Err(format!("a queue of {node} starts with more than it holds"));
         }
         Ok(circuit)
+    }
+}
+
+impl Executable {
+    /// Encodes the first phase alone, without its source map.
+    pub fn encode_graph(&self) -> Vec<u8> {
+        let circuit = self.first();
+        let graph = StoredGraph::of(circuit);
+        let stored = Stored {
+            fabric: circuit.fabric.to_bare_toml(),
+            is_privileged: circuit.is_privileged,
+            signature: FlatSignature::of(&circuit.graph.signature),
+            storages: graph.storages,
+            nodes: graph.nodes,
+            extra_slots: graph.extra_slots,
+            loops: graph.loops,
+            sources: Cow::Borrowed(&circuit.sources),
+        };
+        postcard::to_stdvec(&stored).expect("plain data has an encoding")
+    }
+
+    pub fn decode_graph(bytes: &[u8], source_map: Option<SourceMap>) -> Result<Executable, String> {
+        let Ok((stored, [])) = postcard::take_from_bytes::<Stored>(bytes) else {
+            return Err("its graph cannot be read".to_owned());
+        };
+        let graph = StoredGraph {
+            storages: stored.storages,
+            nodes: stored.nodes,
+            extra_slots: stored.extra_slots,
+            loops: stored.loops,
+            roles: roles_of(&source_map),
+        };
+        let fabric = Fabric::from_stored(&stored.fabric).map_err(|error| error.message)?;
+        let signature = stored.signature.rebuild();
+        let common = Common {
+            fabric: Arc::new(fabric),
+            signature: signature.ok_or("its signature cannot be read")?,
+            sources: stored.sources.into_owned(),
+            source_map,
+        };
+        Executable::checked(vec![graph.restore(&common, stored.is_privileged)?])
+    }
+
+    /// Encodes all phases, with their source maps.
+    pub fn encode_graphs(&self) -> Vec<u8> {
+        let first = self.first();
+        let common = Common {
+            fabric: Arc::clone(&first.fabric),
+            signature: first.graph.signature.clone(),
+            sources: first.sources.clone(),
+            source_map: merge_source_maps(self.circuits().flat_map(|it| &it.source_map)),
+        };
+        let stored = StoredGraphs {
+            common: common.store(),
+            is_privileged: first.is_privileged,
+            phases: self.circuits().map(StoredGraph::of).collect(),
+        };
+        postcard::to_stdvec(&stored).expect("plain data has an encoding")
+    }
+
+    pub fn decode_graphs(bytes: &[u8]) -> Result<Executable, String> {
+        let Ok((stored, [])) = postcard::take_from_bytes::<StoredGraphs>(bytes) else {
+            return Err("its graphs cannot be read".to_owned());
+        };
+        check_phase_count(stored.phases.len())?;
+        let common = stored.common.restore()?;
+        let phases = stored.phases.into_iter();
+        let circuits = phases.map(|graph| graph.restore(&common, stored.is_privileged));
+        Executable::checked(circuits.collect::<Result<_, _>>()?)
     }
 }

@@ -23,7 +23,7 @@ mod verify;
 mod word_types;
 
 pub use dot::{constants, dot};
-pub use phases::{Phase, Phases};
+pub use phases::{Phase, Phases, check_phase_count};
 pub use source_map::{LoopRole, SourceMap};
 pub use types::*;
 pub use verify::{verify, verify_phases};

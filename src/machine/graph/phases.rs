@@ -22,5 +22,18 @@ impl Phase {
     pub const END: Phase = Phase(u32::MAX - 1);
 }
 
+/// The most phases that a program may have.
+const MAX_PHASES: usize = 1 << 16;
+
+/// Checks that a program can have so many phases.
+pub fn check_phase_count(count: usize) -> Result<(), String> {
+    if (1..=MAX_PHASES).contains(&count) {
+        return Ok(());
+    }
+    Err(format!(
+        "a program has from 1 to {MAX_PHASES} phases, not {count}"
+    ))
+}
+
 /// One `T` for each phase of a program.
 pub type Phases<T> = PrimaryMap<Phase, T>;

@@ -6,6 +6,7 @@
 //!
 //! `.csab` and `.csas` files hold these types, so their fields must keep their order.
 
+use std::cmp::Reverse;
 use std::iter::successors;
 use std::sync::Arc;
 
@@ -130,6 +131,29 @@ impl Graph {
     /// Returns `inner` and then the loops around it, from the inside out.
     pub fn nest_of(&self, inner: Loop) -> impl Iterator<Item = Loop> {
         successors(Some(inner), |&id| self.loops[id].parent)
+    }
+
+    /// Returns the place in the source that stands for the whole graph: the outermost loop that
+    /// holds the most operators, or else the first operator that has a place.
+    pub fn main_span(&self) -> Option<Span> {
+        let mut operators: SecondaryMap<Loop, usize> = SecondaryMap::new();
+        for data in self.nodes.values() {
+            if let Some(inside) = data.debug.inside {
+                operators[inside] += usize::from(!matches!(data.operator, Operator::Buffer(..)));
+            }
+        }
+        // Each loop comes after its parent.
+        for (id, data) in self.loops.iter().rev() {
+            if let Some(parent) = data.parent {
+                operators[parent] += operators[id];
+            }
+        }
+        let outermost = self.loops.iter().filter(|(_, data)| data.parent.is_none());
+        match outermost.min_by_key(|&(id, _)| Reverse(operators[id])) {
+            Some((_, data)) => Some(data.span),
+            // Placement reorders the nodes, so the source decides which is the first.
+            None => self.nodes.values().filter_map(|data| data.debug.span).min(),
+        }
     }
 }
 

@@ -100,6 +100,17 @@ impl Input {
         }
     }
 
+    /// Returns how many tokens may be left here when the graph has drained.
+    ///
+    /// A channel with a producer may end with as many tokens as it started with: that is how a loop
+    /// is left ready to run again. Any other channel must be empty.
+    pub fn resting_tokens(&self) -> usize {
+        match self.producer() {
+            Some(_) => self.first_tokens().len(),
+            None => 0,
+        }
+    }
+
     pub fn is_channel(&self) -> bool {
         matches!(self, Input::Channel { .. })
     }

@@ -12,7 +12,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::phases::Phase;
+use super::phases::{Phase, check_phase_count};
 use super::types::{Graph, Input, Node, NodeData, Output, Word};
 use crate::base::value::{Argument, MAX_RANK, ParameterType, ResultType, Signature};
 use crate::machine::operator::{InputPort, Operator};
@@ -48,9 +48,8 @@ pub fn verify_phases<'a>(
     phases: impl IntoIterator<Item = (Phase, &'a Graph)>,
 ) -> Result<(), Malformed> {
     let phases: Vec<(Phase, &Graph)> = phases.into_iter().collect();
-    let Some(&(_, first)) = phases.first() else {
-        return Err(Malformed::new("there is no phase".to_owned()));
-    };
+    check_phase_count(phases.len()).map_err(Malformed::new)?;
+    let (_, first) = phases[0];
     for &(phase, graph) in &phases {
         verify_phase(graph, &first.signature, phases.len()).map_err(|malformed| Malformed {
             phase: Some(phase),

@@ -34,6 +34,6 @@ mod validate;
 
 pub use driver::{Emulator, Engine, OperatorCycle, Status, Wait};
 pub use jitter::{Jitter, scramble};
-pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, Tags};
-pub use state::{Activity, Fault, InputState, OperatorState, PackedWord, State};
-pub use token::Token;
+pub use limits::{MAX_COUNT, can_be_due};
+pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, StorageRanges, Tags};
+pub use state::{Activity, Fault, InputState, Load, OperatorState, PackedWord, State};

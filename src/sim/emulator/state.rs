@@ -1,8 +1,8 @@
 //! The machine between two cycles, as plain data that belongs to no engine.
 //!
-//! Invariant: no time in a state lies before `State::cycle`, except in the faults and the cache's
-//! lines. A token that arrived earlier is dated the current cycle. So two engines that agree on a
-//! run give equal states.
+//! Invariant: no time in a state lies before `State::cycle`, except in `loaded_at`, the faults and
+//! the cache's lines. A token that arrived earlier is dated the current cycle. So two engines that
+//! agree on a run give equal states.
 //!
 //! A `.csas` file stores these types in the order of their fields and variants, so that order must
 //! not change.
@@ -16,13 +16,16 @@ use super::tiles::{Plan, TileState};
 use super::token::Token;
 use crate::base::value::ExceptionKind;
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Node, Output, Sink};
+use crate::machine::graph::{Input, Node, Output, Sink, Word};
 use crate::machine::operator::memory_port::DONE;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
     /// The next cycle to run.
     pub cycle: u64,
+    /// The cycle from which the circuit's configuration streams in. It is still to come while the
+    /// host reads the latched words of the phase before.
+    pub loaded_at: u64,
     pub firings: u64,
     pub operators: PrimaryMap<Node, OperatorState>,
     /// One for each halted operator, sorted by cycle and then by node.
@@ -33,7 +36,59 @@ pub struct State {
     pub tiles: Option<TileState>,
 }
 
+/// A circuit that is about to stream into an empty fabric.
+#[derive(Clone, Copy)]
+pub struct Load<'a> {
+    pub circuit: &'a Circuit,
+    /// As [`State::loaded_at`].
+    pub at: u64,
+    /// Gives the value of each immediate and first token. From one load of a circuit to the next,
+    /// only the values of kept words may differ.
+    pub value_of: &'a dyn Fn(Word) -> u64,
+}
+
+impl Load<'_> {
+    /// Returns the first cycle in which an operator can fire. Its immediates and first tokens are
+    /// part of its settings, and arrive with them.
+    pub fn configured_at(&self, node: Node) -> u64 {
+        self.at + self.circuit.elements[node].configured_at
+    }
+
+    /// Returns an operator at rest, with its immediates and the first tokens of its channels.
+    fn first_state(&self, node: Node) -> OperatorState {
+        let token = |&word: &Word| Token {
+            value: (self.value_of)(word),
+            arrives: self.configured_at(node),
+        };
+        let input_state = |input: &Input| match input {
+            Input::Unused => InputState::Unused,
+            Input::Immediate(word) => InputState::Immediate((self.value_of)(*word)),
+            Input::Channel { first, .. } => InputState::Channel(first.iter().map(token).collect()),
+        };
+        let inputs = &self.circuit.graph.nodes[node].inputs;
+        OperatorState {
+            inputs: inputs.iter().map(input_state).collect(),
+            ..OperatorState::default()
+        }
+    }
+}
+
 impl State {
+    /// Returns the state in which a load starts, with no jitter and nothing counted yet.
+    pub fn at_start_of(load: Load, memory: Memory) -> State {
+        let nodes = load.circuit.graph.nodes.keys();
+        State {
+            cycle: load.at,
+            loaded_at: load.at,
+            firings: 0,
+            operators: nodes.map(|node| load.first_state(node)).collect(),
+            faults: Vec::new(),
+            memory,
+            jitter: None,
+            tiles: Plan::of(load.circuit).map(|plan| plan.first_state()),
+        }
+    }
+
     pub fn input(&self, sink: Sink) -> &InputState {
         &self.operators[sink.node].inputs[usize::from(sink.port)]
     }
@@ -164,7 +219,7 @@ pub enum Activity {
         base: u64,
         length: u64,
     },
-    /// A `result` that has its word.
+    /// A `result`, a `keep` or a `next` that has its word.
     Given(u64),
 }
 

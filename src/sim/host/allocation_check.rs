@@ -6,7 +6,7 @@
 
 use crate::base::source::Diagnostic;
 use crate::base::value::{Data, host_can_allocate, try_copy};
-use crate::machine::config::Circuit;
+use crate::machine::config::{Circuit, Executable};
 use crate::sim::emulator::HostIsFull;
 
 /// An upper bound on what an engine allocates for one entry: a slot of a channel, an access in
@@ -28,20 +28,22 @@ pub fn copy_arguments(arguments: &[Data]) -> Result<Vec<Data>, Diagnostic> {
     try_copy(arguments).ok_or_else(|| host_is_full(HostIsFull))
 }
 
-/// Checks that an engine for `circuit` can be allocated.
-pub fn check_memory_for_engine(circuit: &Circuit) -> Result<(), Diagnostic> {
-    let fabric = &circuit.fabric;
-    let nodes = circuit.graph.nodes.values();
-    let ports = nodes
-        .filter(|data| data.operator.request().is_some())
-        .count() as u64;
-    let accesses_in_flight = ports * u64::from(fabric.memory.in_flight);
+/// Checks that an engine for the largest phase can be allocated.
+pub fn check_memory_for_engine(executable: &Executable) -> Result<(), Diagnostic> {
+    let fabric = &executable.first().fabric;
+    let phase_entries = executable.circuits().map(slots_and_accesses).max();
     let cache_lines = u64::from(fabric.cache.bytes / fabric.cache.line_bytes);
-    let entries = circuit.slots() + accesses_in_flight + cache_lines;
+    let entries = phase_entries.unwrap_or(0) + cache_lines;
     let page_table_bytes = fabric.memory.bytes / MEMORY_BYTES_PER_PAGE_TABLE_BYTE;
     if host_can_allocate(entries * BYTES_PER_ENTRY + page_table_bytes + SPARE_BYTES) {
         Ok(())
     } else {
         Err(host_is_full(HostIsFull))
     }
+}
+
+fn slots_and_accesses(circuit: &Circuit) -> u64 {
+    let nodes = circuit.graph.nodes.values();
+    let ports = nodes.filter(|data| data.operator.request().is_some());
+    circuit.slots() + ports.count() as u64 * u64::from(circuit.fabric.memory.in_flight)
 }

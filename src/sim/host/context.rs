@@ -1,4 +1,4 @@
-//! A context: one run of a circuit, with its memory and all that the host knows about it.
+//! A context: one run of a program, with its memory and all that the host knows about it.
 //!
 //! This file holds the data and the methods that read it. The host's other modules add the methods
 //! that launch, run and service a context.
@@ -10,19 +10,25 @@ use super::lead_up::LeadUps;
 use super::memory_layout::{MemoryLayout, read_array};
 use super::observation::{Observation, TracedFiring, Window};
 use super::observer::Observer;
+use super::patching::Membership;
+use super::phase_state::PhaseState;
 use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
 use super::stop::StopFlag;
 use crate::base::source::Diagnostic;
 use crate::base::value::Data;
-use crate::machine::config::Circuit;
+use crate::machine::config::{Circuit, Executable};
 use crate::machine::network;
 use crate::machine::operator::Operator;
 use crate::sim::cluster::Interconnect;
-use crate::sim::emulator::{Activity, Emulator, Engine};
+use crate::sim::emulator::{Emulator, Engine};
 
-/// One run of a circuit, with its memory.
+/// One run of a program, with its memory.
 pub struct Context {
+    pub(super) executable: Arc<Executable>,
+    pub(super) phases: PhaseState,
+    /// The circuit of the current phase.
     pub(super) circuit: Arc<Circuit>,
+    pub(super) membership: Membership,
     pub(super) layout: MemoryLayout,
     /// Holds the machine's state, including the memory.
     pub(super) engine: Emulator,
@@ -61,7 +67,7 @@ pub type RevokeCallback = Box<dyn FnMut(u32, u64) + Send>;
 pub struct Counters {
     /// The cycles since the start of configuration.
     pub cycles: u64,
-    /// The cycle in which the last element is configured.
+    /// The cycle in which the last element of the first phase is configured.
     pub configure_cycles: u64,
     pub firings: u64,
     /// Accesses to memory and to scratchpads.
@@ -75,9 +81,18 @@ pub struct Counters {
 
 impl Context {
     /// Returns a context that uses no service yet.
-    pub(super) fn new(circuit: Arc<Circuit>, layout: MemoryLayout, engine: Emulator) -> Context {
+    pub(super) fn new(
+        executable: Arc<Executable>,
+        phases: PhaseState,
+        layout: MemoryLayout,
+        membership: Membership,
+        engine: Emulator,
+    ) -> Context {
         Context {
-            circuit,
+            circuit: Arc::clone(&executable.phases[phases.current]),
+            executable,
+            phases,
+            membership,
             layout,
             engine,
             flipped_token: None,
@@ -91,6 +106,11 @@ impl Context {
         }
     }
 
+    pub fn executable(&self) -> &Executable {
+        &self.executable
+    }
+
+    /// Returns the circuit of the current phase.
     pub fn circuit(&self) -> &Circuit {
         &self.circuit
     }
@@ -139,7 +159,14 @@ impl Context {
     /// Returns the result of a finished run, and its arguments as the run left them.
     pub fn results(&self) -> Result<(Data, Vec<Data>), Diagnostic> {
         let memory = self.engine.memory();
-        let words = self.result_words()?;
+        let Some(words) = self
+            .result_words()
+            .into_iter()
+            .collect::<Option<Vec<u64>>>()
+        else {
+            let message = "the run has not given its result";
+            return Err(Diagnostic::error("run-not-finished", message));
+        };
         let mut read =
             |element, base, offset, shape: &[u64]| read_array(memory, element, base, offset, shape);
         let result_type = &self.circuit.graph.signature.result;
@@ -152,21 +179,22 @@ impl Context {
         self.layout.read_arguments(self.engine.memory())
     }
 
-    /// Returns the words that the `result` operators have latched.
-    fn result_words(&self) -> Result<Vec<u64>, Diagnostic> {
-        let graph = &self.circuit.graph;
-        let mut words = vec![0; graph.signature.result.words()];
-        for (node, state) in &self.engine.operators(&self.circuit) {
-            let Operator::Result(position) = graph.nodes[node].operator else {
-                continue;
-            };
-            let Activity::Given(word) = state.activity else {
-                let message = "the run has not given its result";
-                return Err(Diagnostic::error("run-not-finished", message));
-            };
-            words[position as usize] = word;
+    /// Returns the word that each `result` operator latched last. One in the current phase hides
+    /// those of earlier turns, even while it has no word.
+    pub(super) fn result_words(&self) -> Vec<Option<u64>> {
+        let mut words = self.phases.results.clone();
+        for (latch, word) in self.engine.latches() {
+            if let Operator::Result(position) = latch {
+                words[position as usize] = word;
+            }
         }
-        Ok(words)
+        words
+    }
+
+    /// Returns the cycle of this node's first fault, if it has one.
+    pub(super) fn faulted_in(&self) -> Option<u64> {
+        let late = self.phases.late_fault.as_ref().map(|late| &late.fault);
+        Some(self.engine.faults().first().or(late)?.cycle)
     }
 
     /// Returns what the network between the tiles has carried since the launch, if there is one.
@@ -179,7 +207,7 @@ impl Context {
         let sum = |count: fn(&Context) -> u64| self.nodes().map(count).fold(0, u64::saturating_add);
         Counters {
             cycles: self.cycle(),
-            configure_cycles: self.circuit.configured_at,
+            configure_cycles: self.executable.first().configured_at,
             firings: sum(|node| node.engine.firings()),
             accesses: sum(|node| node.engine.memory().accesses),
             misses: sum(|node| node.engine.memory().misses()),

@@ -1,7 +1,7 @@
 //! Tells a finished run from a deadlocked one, and says which operators wait for each other.
 //!
-//! Both look the same to an engine: nothing can fire. A run has finished if every word of its
-//! result has arrived, no token is left over, and every operator is at rest.
+//! Both look the same to an engine: nothing can fire. A phase has drained if every `result`, `keep`
+//! and `next` has its word, no token is left over, and every operator is at rest.
 //!
 //! Otherwise the report starts at an operator that breaks one of those rules, and follows the
 //! wait-for graph. An operator that lacks a token waits for that input's producer, and one that
@@ -13,7 +13,7 @@ use std::fmt;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::base::source::Span;
-use crate::machine::graph::{Graph, Input, Node, Sink};
+use crate::machine::graph::{Graph, Node, Sink};
 use crate::machine::operator::Operator;
 use crate::sim::emulator::{Activity, OperatorState, Wait};
 
@@ -77,6 +77,17 @@ impl Deadlock {
             cycle_from: next.and_then(|node| index_in_chain[node]),
         })
     }
+
+    /// Examines the result of a run whose last phase has drained. A word is missing if none of the
+    /// phases that give it has had a turn.
+    pub(super) fn of_result(words: &[Option<u64>]) -> Option<Deadlock> {
+        let position = words.iter().position(Option::is_none)?;
+        Some(Deadlock {
+            reason: format!("the run ends, and no phase so far has given `result.{position}`"),
+            chain: Vec::new(),
+            cycle_from: None,
+        })
+    }
 }
 
 /// Writes the reason, and under it a line for each operator of the chain.
@@ -104,7 +115,7 @@ struct Unfinished {
     reason: String,
 }
 
-/// Finds a missing result, or else a token that is left over, or else an operator that is active.
+/// Finds a latch without its word, or else a token that is left over, or else an operator that is active.
 fn find_unfinished(
     graph: &Graph,
     operators: &PrimaryMap<Node, OperatorState>,
@@ -133,17 +144,10 @@ fn find_unfinished(
 }
 
 /// Returns the first input of `node` that holds more tokens than a finished run may leave there.
-///
-/// A channel with a producer may end with as many tokens as it started with: that is how a loop is
-/// left ready to run again. Any other channel must be empty.
 fn find_leftover_token(graph: &Graph, node: Node, state: &OperatorState) -> Option<Sink> {
     let inputs = graph.nodes[node].inputs.iter().zip(&state.inputs);
     for (port, (input, input_state)) in (0..).zip(inputs) {
-        let allowed = match input {
-            Input::Channel { from, first } if from.is_some() => first.len(),
-            _ => 0,
-        };
-        if input_state.tokens().len() > allowed {
+        if input_state.tokens().len() > input.resting_tokens() {
             return Some(Sink { node, port });
         }
     }
@@ -166,7 +170,7 @@ fn describe_wait(graph: &Graph, node: Node, wait: Option<Wait>) -> String {
             let consumer = name(graph, sink.node);
             format!("{waiter} waits for room at `{input}` of {consumer}")
         }
-        // No operator is halted in a deadlock, so this is a `result` that has fired.
+        // No operator is halted in a deadlock, so this is a latch that has fired.
         None => format!("{waiter} has its word already, and takes no other"),
     }
 }

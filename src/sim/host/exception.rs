@@ -26,6 +26,8 @@ pub struct Exception {
     pub operands: Vec<u64>,
     /// In a cluster of several accelerators, the rank of the one on which the operator halted.
     pub rank: Option<u32>,
+    /// In a program of several phases, the number of the operator's own.
+    pub phase: Option<u32>,
 }
 
 impl Exception {
@@ -47,6 +49,7 @@ impl Exception {
             cycle: fault.cycle,
             operands: fault.operands.clone(),
             rank: None,
+            phase: None,
         };
         if has_outgrown_its_share(&circuit.graph, data) {
             exception.message += ". This configuration has no heap, which takes more PEs, so each \
@@ -110,6 +113,14 @@ fn describe(data: &NodeData, fault: &Fault) -> String {
             Check::INDEX.describe(first, second, note)
         }
         Operator::Memory(access) => describe_bad_address(access, fault.kind, first),
+        Operator::Next if fault.kind == ExceptionKind::OutOfMemory => {
+            format!("this computer has no memory left to load phase {first}")
+        }
+        Operator::Next => format!(
+            "`next` names the phase {}, but the program's phases are 0 to {}",
+            first as i64,
+            second.saturating_sub(1)
+        ),
         // The only other operator that can fault is `seq`, when its step is zero.
         _ => Check::STEP.describe(0, 0, note),
     }

@@ -24,8 +24,13 @@ impl Context {
     }
 
     fn node_extraction_cycles(&self) -> u64 {
+        let loaded_at = self.engine.loaded_at();
+        if self.cycle() < loaded_at {
+            // Only the latched words of the phase before are still on the fabric.
+            return loaded_at - self.cycle();
+        }
         // The settings take as long to leave as they have taken to arrive.
-        let settings_cycles = self.cycle().min(self.circuit.configured_at);
+        let settings_cycles = (self.cycle() - loaded_at).min(self.circuit.configured_at);
         let bits_per_cycle = self.circuit.fabric.configuration.bits_per_cycle;
         settings_cycles + self.state_bits().div_ceil(bits_per_cycle.into())
     }
@@ -37,7 +42,7 @@ impl Context {
         // Several operators may share a scratchpad, which is saved only once.
         let mut scratchpads = BTreeSet::new();
         for (node, state) in &self.engine.operators(circuit) {
-            if circuit.elements[node].configured_at < self.cycle() {
+            if self.engine.loaded_at() + circuit.elements[node].configured_at < self.cycle() {
                 bits += operator_bits(&circuit.graph, node, state);
                 if let Some(storage) = circuit.graph.nodes[node].scratchpad {
                     scratchpads.insert(storage);

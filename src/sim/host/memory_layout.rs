@@ -9,23 +9,24 @@
 //! only one, the heap. The scratchpads are no part of the context's memory, but the emulator keeps
 //! their bytes just after it.
 //!
+//! The storages of all phases are laid out at the launch, and last the whole run. Only the
+//! scratchpads of different phases share their bytes, since each load fills them afresh.
+//!
 //! Each array starts on a cache line, in both memory models, except for large arguments. Those are
 //! staggered: each starts in a different bank. Streams that went through the same banks in step
 //! would conflict for as long as they ran.
 //!
-//! Invariant: no two arrays overlap, and the layout depends only on the circuit and the sizes of
+//! Invariant: no two arrays overlap, and the layout depends only on the program and the sizes of
 //! the arguments. So all nodes of a cluster have their arguments at the same addresses.
 
 use std::ops::Range;
 
-use cranelift_entity::PrimaryMap;
-
 use super::allocation_check::host_is_full;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, Data, MAX_DIMENSION, ScalarType};
-use crate::machine::config::Circuit;
-use crate::machine::graph::{Storage, StorageData};
-use crate::sim::emulator::{Memory, Pages};
+use crate::machine::config::{Circuit, Executable};
+use crate::machine::graph::{Phase, Phases, Storage, StorageData};
+use crate::sim::emulator::{Memory, Pages, StorageRanges};
 
 /// An argument with fewer bytes is not staggered: a stream over it ends before that would matter.
 const MIN_STAGGERED_BYTES: u64 = 1024;
@@ -33,10 +34,11 @@ const MIN_STAGGERED_BYTES: u64 = 1024;
 /// successive arguments go round all the banks.
 const STAGGER_BANKS: u64 = 5;
 
-/// Where a run's arguments lie. The places of its storages are in [`Memory::storages`].
+/// Where a run's arguments and storages lie.
 pub struct MemoryLayout {
     /// One for each parameter, in order.
     pub arguments: Vec<PlacedArgument>,
+    pub storages: Phases<StorageRanges>,
 }
 
 pub struct PlacedArgument {
@@ -58,18 +60,19 @@ impl PlacedArgument {
 }
 
 impl MemoryLayout {
-    /// Lays out the arguments and the circuit's storages. Returns the layout, and a memory that
+    /// Lays out the arguments and the program's storages. Returns the layout, and a memory that
     /// holds their initial contents.
     pub fn new(
-        circuit: &Circuit,
+        executable: &Executable,
         arguments: Vec<Data>,
     ) -> Result<(MemoryLayout, Memory), Diagnostic> {
+        let circuit = executable.first();
         let mut allocator = BumpAllocator {
             end: 0,
             line_bytes: circuit.fabric.cache.line_bytes.into(),
         };
-        let mut arguments = place_arguments(circuit, arguments, &mut allocator);
-        let storages = place_storages(circuit, &mut allocator)?;
+        let mut arguments = place_arguments(executable, arguments, &mut allocator);
+        let storages = place_storages(executable, &mut allocator)?;
 
         let mut pages = Pages::new(allocator.end).map_err(host_is_full)?;
         let mut write = |address, bytes: &[u8]| pages.write_bytes(address, bytes);
@@ -79,11 +82,27 @@ impl MemoryLayout {
                 write(argument.address, &bytes).map_err(host_is_full)?;
             }
         }
-        for (storage, data) in &circuit.graph.storages {
-            write(storages.ranges[storage].start, &data.contents).map_err(host_is_full)?;
+        for (phase, storage, data) in all_storages(executable) {
+            if !data.scratchpad || phase == Phase::FIRST {
+                let start = storages.ranges[phase][storage].start;
+                write(start, &data.contents).map_err(host_is_full)?;
+            }
         }
-        let memory = Memory::new(&circuit.fabric, pages, storages.memory_end, storages.ranges);
-        Ok((MemoryLayout { arguments }, memory))
+        let memory = Memory::new(
+            &circuit.fabric,
+            pages,
+            storages.memory_end,
+            storages.ranges[Phase::FIRST].clone(),
+            executable.most_storages(),
+        );
+        let storages = storages.ranges;
+        Ok((
+            MemoryLayout {
+                arguments,
+                storages,
+            },
+            memory,
+        ))
     }
 
     /// Returns the arguments, with the elements that the arrays have in `memory` now.
@@ -101,6 +120,7 @@ impl MemoryLayout {
 
 /// Hands out ranges of addresses in ascending order. Its arithmetic saturates, so a total that is
 /// too large cannot wrap round and seem to fit.
+#[derive(Clone, Copy)]
 struct BumpAllocator {
     /// The end of the last range.
     end: u64,
@@ -122,17 +142,18 @@ impl BumpAllocator {
 }
 
 fn place_arguments(
-    circuit: &Circuit,
+    executable: &Executable,
     arguments: Vec<Data>,
     allocator: &mut BumpAllocator,
 ) -> Vec<PlacedArgument> {
+    let circuit = executable.first();
     let bank_bytes = u64::from(circuit.fabric.memory.bank_bytes);
     // Two addresses that differ by a multiple of `period` are in the same bank.
     let period = bank_bytes * u64::from(circuit.fabric.memory.banks);
     // The next staggered argument starts at this address, modulo `period`.
     let mut stagger = 0;
     // Cluster operators identify an argument by its address, so even an empty one needs its own.
-    let min_bytes = if circuit.calls_cluster() { 1 } else { 0 };
+    let min_bytes = if executable.calls_cluster() { 1 } else { 0 };
 
     let mut placed = Vec::new();
     for data in arguments {
@@ -153,26 +174,27 @@ fn place_arguments(
 }
 
 struct PlacedStorages {
-    ranges: PrimaryMap<Storage, Range<u64>>,
+    ranges: Phases<StorageRanges>,
     /// The size of the context's memory. The scratchpads come after it.
     memory_end: u64,
 }
 
-/// Places the circuit's storages after the arguments, which `allocator` has placed already.
+/// Places the program's storages after the arguments, which `allocator` has placed already.
 fn place_storages(
-    circuit: &Circuit,
+    executable: &Executable,
     allocator: &mut BumpAllocator,
 ) -> Result<PlacedStorages, Diagnostic> {
-    let storages = &circuit.graph.storages;
+    let circuit = executable.first();
     let available = circuit.fabric.memory_for(circuit.is_privileged);
     let argument_bytes = allocator.end;
-    let mut ranges: PrimaryMap<Storage, Range<u64>> = storages.values().map(|_| 0..0).collect();
+    let unplaced = |circuit: &Circuit| vec![0..0; circuit.graph.storages.len()].into();
+    let mut ranges: Phases<StorageRanges> = executable.circuits().map(unplaced).collect();
 
-    for (storage, data) in storages {
+    for (phase, storage, data) in all_storages(executable) {
         if !data.scratchpad
-            && let Some(bytes) = capacity_in_bytes(data)
+            && let Some(bytes) = data.capacity_bytes()
         {
-            ranges[storage] = allocator.allocate(bytes);
+            ranges[phase][storage] = allocator.allocate(bytes);
         }
     }
     let needed = allocator.end;
@@ -180,21 +202,25 @@ fn place_storages(
         return Err(does_not_fit(circuit, needed, argument_bytes, available));
     }
 
-    let without_capacity: Vec<Storage> = storages
-        .keys()
-        .filter(|&storage| storages[storage].capacity.is_none())
+    let without_capacity: Vec<_> = all_storages(executable)
+        .filter(|(_, _, data)| data.capacity.is_none())
         .collect();
     let lines_left = available.saturating_sub(allocator.next_line()) / allocator.line_bytes;
-    for &storage in &without_capacity {
+    for &(phase, storage, _) in &without_capacity {
         let lines = lines_left / without_capacity.len() as u64;
-        ranges[storage] = allocator.allocate(lines * allocator.line_bytes);
+        ranges[phase][storage] = allocator.allocate(lines * allocator.line_bytes);
     }
     let memory_end = allocator.end.min(available);
 
-    for (storage, data) in storages {
-        if data.scratchpad {
-            ranges[storage] = allocator.allocate(capacity_in_bytes(data).unwrap_or(0));
+    let after_memory = *allocator;
+    for (phase, circuit) in &executable.phases {
+        let mut scratchpads = after_memory;
+        for (storage, data) in &circuit.graph.storages {
+            if data.scratchpad {
+                ranges[phase][storage] = scratchpads.allocate(data.capacity_bytes().unwrap_or(0));
+            }
         }
+        allocator.end = allocator.end.max(scratchpads.end);
     }
     // Only a graph that was not placed can ask for so much.
     if allocator.end - memory_end > u64::from(u32::MAX) {
@@ -205,9 +231,26 @@ fn place_storages(
     Ok(PlacedStorages { ranges, memory_end })
 }
 
-fn capacity_in_bytes(storage: &StorageData) -> Option<u64> {
-    let elements = storage.capacity?;
-    Some(elements.saturating_mul(storage.element.bytes() as u64))
+fn all_storages(executable: &Executable) -> impl Iterator<Item = (Phase, Storage, &StorageData)> {
+    executable.phases.iter().flat_map(|(phase, circuit)| {
+        let storages = circuit.graph.storages.iter();
+        storages.map(move |(storage, data)| (phase, storage, data))
+    })
+}
+
+/// Returns whether `ranges`, which come from a file, have a place for each storage of each phase,
+/// and give each scratchpad its size.
+pub fn are_valid_storages(executable: &Executable, ranges: &Phases<StorageRanges>) -> bool {
+    let mut phases = executable.circuits().zip(ranges.values());
+    let is_in_place = |(phase, storage, data): (Phase, Storage, &StorageData)| {
+        let Range { start, end } = ranges[phase][storage];
+        start <= end
+            && start.is_multiple_of(8)
+            && (!data.scratchpad || data.capacity_bytes() == Some(end - start))
+    };
+    ranges.len() == executable.phases.len()
+        && phases.all(|(circuit, ranges)| circuit.graph.storages.len() == ranges.len())
+        && all_storages(executable).all(is_in_place)
 }
 
 fn does_not_fit(circuit: &Circuit, needed: u64, for_arguments: u64, available: u64) -> Diagnostic {

@@ -1,6 +1,6 @@
-//! The host: the processor beside the fabric. It launches a circuit, runs it and reads the results.
+//! The host: the processor beside the fabric. It launches a program, runs it and reads the results.
 //!
-//! The host lays out memory and patches arguments into the circuit, but computes no part of the
+//! The host lays out memory and patches arguments into each circuit, but computes no part of the
 //! program. Its runtime services (`docs/runtime.md`) read and change the machine's state between
 //! two cycles. So the engines know nothing about them, and a run that uses none pays nothing.
 //!
@@ -10,12 +10,13 @@
 //! | --- | --- |
 //! | `launch` | builds the state before the first cycle |
 //! | `run` | runs the engine, and pauses it whenever a service has work to do |
+//! | `phases` | loads the next phase when one has drained |
 //! | `snapshot` | saves a context in a `.csas` file, and resumes it |
 //! | `extraction_cost` | says how many cycles the hardware would need to save a context |
 //! | `supply` | services an exception with a value |
 //! | `soft_error` | flips a bit, detects it by parity, and rolls back to a checkpoint |
 //! | `privilege` | runs a privileged context beside a user's |
-//! | `cluster` | runs one circuit on several accelerators |
+//! | `cluster` | runs one program on several accelerators |
 //!
 //! The tests in this folder run small hand-built graphs. `tests/runtime/` tests the services.
 
@@ -30,6 +31,9 @@ mod lead_up;
 mod memory_layout;
 mod observation;
 mod observer;
+mod patching;
+mod phase_state;
+mod phases;
 mod privilege;
 mod run;
 mod service_state;

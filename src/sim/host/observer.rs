@@ -93,6 +93,11 @@ impl Observer {
         }
     }
 
+    /// Starts afresh with the circuit that is on the fabric from `cycle` on.
+    pub fn enter_phase(&mut self, circuit: &Circuit, cycle: u64) {
+        *self = Observer::new(circuit, cycle.max(self.next_cycle), self.window.clone());
+    }
+
     /// Runs and counts the cycles before `until`. Like [`Emulator::run`], it returns whether the
     /// run is over.
     pub fn run(&mut self, engine: &mut Emulator, graph: &Graph, until: u64) -> bool {

@@ -1,7 +1,7 @@
 //! The host's run loop: runs the engine, and pauses it whenever a service has work to do.
 //!
-//! With no soft error planned and no supplied value pending, the loop calls the engine once for the
-//! whole run. While the host follows a token through a channel, it runs one cycle at a time.
+//! With no soft error planned and no supplied value pending, the loop calls the engine once for each
+//! turn of a phase. While the host follows a token through a channel, it runs one cycle at a time.
 //!
 //! Invariant: pausing changes no result and no cycle count. `tests/runtime/extraction.rs` checks
 //! that by comparing interrupted runs with unbroken ones.
@@ -11,6 +11,7 @@ use super::deadlock::Deadlock;
 use super::exception::Exception;
 use super::service_state::TokenPosition;
 use super::stop::Stop;
+use crate::machine::graph::Phase;
 use crate::sim::emulator::Engine;
 
 /// A token that the host follows through one cycle.
@@ -41,6 +42,9 @@ impl Context {
 
     /// Runs this node alone, with its services. Returns whether it can go no further.
     pub(super) fn run_node(&mut self, until_cycle: u64) -> bool {
+        if self.phases.late_fault.is_some() {
+            return true;
+        }
         loop {
             self.handle_soft_errors();
             self.force_supplied_loads_to_fault();
@@ -61,6 +65,9 @@ impl Context {
             }
             // A load that halted only to get its supplied value lets the fabric go on.
             if self.resume_supplied_load() {
+                continue;
+            }
+            if self.go_to_next_phase() {
                 continue;
             }
             return true;
@@ -112,14 +119,35 @@ impl Context {
     /// Returns why this node can go no further. [`Context::run_node`] must have said that it
     /// cannot.
     pub(super) fn final_stop(&mut self) -> Stop {
-        if let Some(exception) = Exception::from_faults(&self.circuit, self.engine.faults()) {
+        if let Some(exception) = self.exception() {
             return Stop::Exception(exception);
         }
         self.soft_errors.cancel();
         let operators = self.engine.operators(&self.circuit);
-        match Deadlock::find(&self.circuit.graph, &operators, || self.engine.waits()) {
-            Some(deadlock) => Stop::Deadlock(deadlock),
-            None => Stop::Finished,
+        let stuck = Deadlock::find(&self.circuit.graph, &operators, || self.engine.waits());
+        let Some(mut deadlock) = stuck.or_else(|| Deadlock::of_result(&self.result_words())) else {
+            return Stop::Finished;
+        };
+        if let Some(phase) = self.number_to_show(self.phases.current) {
+            deadlock.reason = format!("in phase {phase}, {}", deadlock.reason);
         }
+        Stop::Deadlock(deadlock)
+    }
+
+    /// Returns the exception to report for this node's faults, if it has any.
+    pub(super) fn exception(&self) -> Option<Exception> {
+        let (phase, faults) = match (self.engine.faults(), &self.phases.late_fault) {
+            ([], Some(late)) => (late.phase, std::slice::from_ref(&late.fault)),
+            (faults, _) => (self.phases.current, faults),
+        };
+        Some(Exception {
+            phase: self.number_to_show(phase),
+            ..Exception::from_faults(&self.executable.phases[phase], faults)?
+        })
+    }
+
+    /// Messages name a phase only if the program has several.
+    fn number_to_show(&self, phase: Phase) -> Option<u32> {
+        (self.executable.phases.len() > 1).then(|| phase.as_u32())
     }
 }

@@ -7,6 +7,7 @@ use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
+use super::phase_state::PhaseState;
 use crate::machine::graph::{Node, Sink};
 use crate::sim::emulator::State;
 
@@ -48,6 +49,7 @@ pub struct SoftErrorPlan {
 /// All that a roll-back restores.
 pub struct Checkpoint {
     pub state: State,
+    pub phases: PhaseState,
     pub supplied_loads: Vec<SuppliedLoad>,
 }
 

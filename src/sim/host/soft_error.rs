@@ -91,6 +91,7 @@ impl Context {
         if lacks_checkpoint || self.is_checkpoint_cycle() {
             self.soft_errors.checkpoint = Some(Checkpoint {
                 state: self.engine.state(&self.circuit),
+                phases: self.phases.clone(),
                 supplied_loads: self.supplied_loads.clone(),
             });
         }
@@ -125,7 +126,13 @@ impl Context {
         };
         self.soft_errors.recovery.rollbacks += 1;
         self.soft_errors.recovery.replayed_cycles += self.cycle() - checkpoint.state.cycle;
-        self.engine.reload(&self.circuit, checkpoint.state);
+        let is_of_earlier_turn = checkpoint.phases.turn_began != self.phases.turn_began;
+        self.phases = checkpoint.phases;
+        let circuit = &self.executable.phases[self.phases.current];
+        self.engine.reload(circuit, checkpoint.state);
+        if is_of_earlier_turn {
+            self.enter_current_phase();
+        }
         self.supplied_loads = checkpoint.supplied_loads;
         self.flipped_token = None;
         true
@@ -173,7 +180,7 @@ fn flip_bit(circuit: &Circuit, state: &mut State) -> Option<TokenPosition> {
 fn live_tokens(circuit: &Circuit, state: &State) -> Vec<TokenPosition> {
     let mut live = Vec::new();
     for sink in circuit.channels() {
-        if circuit.elements[sink.node].configured_at <= state.cycle {
+        if state.loaded_at + circuit.elements[sink.node].configured_at <= state.cycle {
             for ahead in 0..state.input(sink).tokens().len() as u64 {
                 live.push(TokenPosition { sink, ahead });
             }

@@ -49,7 +49,7 @@ pub fn example() -> Configuration {
         span: Some(span),
     };
     Configuration {
-        fabric: Fabric::built_in("small").unwrap(),
+        fabric: Fabric::built_in("small").unwrap().into(),
         signature: signature(),
         storages: PrimaryMap::from_iter([table]),
         operators: vec![load(), result()],

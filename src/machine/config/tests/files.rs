@@ -3,15 +3,15 @@
 use pretty_assertions::assert_eq;
 
 use super::example::example;
-use crate::machine::config::file::ENVELOPE;
-use crate::machine::config::{Configuration, Envelope, trace};
+use crate::machine::config::file::{ENVELOPE, decode_phases, encode_phases};
+use crate::machine::config::{Envelope, Executable};
 use crate::machine::graph::verify;
 
 #[test]
 fn a_file_of_version_1_still_reads() {
     let stored = include_bytes!("../version-1.csab");
-    assert_eq!(Configuration::decode(stored), Ok(example()));
-    assert_eq!(Configuration::decode(&example().encode()), Ok(example()));
+    assert_eq!(decode_phases(stored), Ok(vec![example()]));
+    assert_eq!(decode_phases(&example().encode()), Ok(vec![example()]));
 }
 
 #[test]
@@ -19,7 +19,7 @@ fn every_truncation_and_changed_byte_is_refused() {
     let bytes = example().encode();
     for at in 0..bytes.len() {
         assert!(
-            Configuration::decode(&bytes[..at])
+            decode_phases(&bytes[..at])
                 .unwrap_err()
                 .message
                 .contains("cut short")
@@ -27,32 +27,42 @@ fn every_truncation_and_changed_byte_is_refused() {
         let mut changed = bytes.clone();
         changed[at] ^= 1 << (at % 8);
         assert_eq!(
-            Configuration::decode(&changed).unwrap_err().code,
+            decode_phases(&changed).unwrap_err().code,
             "bad-configuration"
         );
     }
-    let version_3 = Envelope {
-        version: 3,
+    let version_4 = Envelope {
+        version: 4,
         ..ENVELOPE
     };
-    let newer = version_3.seal(|body| body.extend(ENVELOPE.unseal(&bytes).unwrap()));
+    let newer = version_4.seal(|body| body.extend(ENVELOPE.unseal(&bytes).unwrap()));
     assert!(
-        Configuration::decode(&newer)
+        decode_phases(&newer)
             .unwrap_err()
             .message
-            .contains("has version 3")
+            .contains("has version 4")
     );
 }
 
 #[test]
 fn a_changed_byte_under_a_right_checksum_is_refused_or_makes_a_sound_circuit() {
-    let body = ENVELOPE.unseal(&example().encode()).unwrap().to_vec();
+    check_changed_bytes(&example().encode());
+    check_changed_bytes(&encode_phases(&[&example(), &example()]));
+}
+
+fn check_changed_bytes(file: &[u8]) {
+    let envelope = Envelope {
+        version: Envelope::version_of(file),
+        ..ENVELOPE
+    };
+    let body = envelope.unseal(file).unwrap().to_vec();
     for at in 0..body.len() {
         for value in [0, 1, 2, b'9', 0x7f, 0xff] {
             let mut changed = body.clone();
             changed[at] = value;
-            let file = ENVELOPE.seal(|body| body.extend(&changed));
-            if let Ok(circuit) = Configuration::decode(&file).and_then(|it| trace(&it)) {
+            let file = envelope.seal(|body| body.extend(&changed));
+            if let Ok(executable) = Executable::decode(&file) {
+                let circuit = executable.first();
                 assert_eq!(verify(&circuit.graph), Ok(()));
                 assert_eq!(circuit.fabric.validate(), Ok(()));
             }

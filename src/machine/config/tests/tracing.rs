@@ -14,7 +14,8 @@ use crate::machine::graph::{Node, Output, Sink, Word};
 #[test]
 fn a_channel_is_found_through_the_switches() {
     let mut configuration = example();
-    configuration.fabric.configuration.bits_per_cycle = 1;
+    let fabric = std::sync::Arc::make_mut(&mut configuration.fabric);
+    fabric.configuration.bits_per_cycle = 1;
     let circuit = trace(&configuration).unwrap();
     let load = Node::new(0);
     let result = Node::new(1);

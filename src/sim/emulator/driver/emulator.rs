@@ -3,6 +3,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::engine::{Engine, Schedule};
+use super::phases::Parked;
 use super::trial::Trial;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Node, Sink};
@@ -20,12 +21,16 @@ use crate::sim::emulator::token::Token;
 pub struct Emulator {
     pub(super) live: LiveCircuit,
     pub(super) jit: Option<Box<Jit>>,
+    /// The user's choice.
     engine: Engine,
+    /// The engine that says when to compile a phase that is loaded for the first time.
+    pub(super) policy: Engine,
     /// The count of firings from which the JIT is used.
     pub(super) compile_at: u64,
     /// The schedule of the next span.
     pub(super) schedule: Schedule,
     pub(super) trial: Trial,
+    pub(super) parked: Parked,
 }
 
 // SAFETY: every pointer in an emulator leads to its own slots, units, ports or generated code, and
@@ -50,6 +55,8 @@ impl Emulator {
         Emulator {
             jit: None,
             engine: Engine::Auto,
+            policy: Engine::Auto,
+            parked: Parked::default(),
             compile_at: compile_at(Engine::Auto, &live),
             schedule: Schedule::Sparse,
             trial: Trial::default(),
@@ -57,7 +64,7 @@ impl Emulator {
         }
     }
 
-    /// Takes another state of the same circuit.
+    /// Takes another state of the same program.
     ///
     /// Generated code is dropped. Even under [`Engine::Jit`] it is made again only once that pays,
     /// so a host that changes the state often does not wait for the compiler each time.
@@ -66,6 +73,7 @@ impl Emulator {
         reloaded.live.shared.calls = std::mem::take(&mut self.live.shared.calls);
         reloaded.engine = self.engine;
         if self.engine == Engine::Interpreter {
+            reloaded.policy = Engine::Interpreter;
             reloaded.compile_at = u64::MAX;
         }
         *self = reloaded;
@@ -87,6 +95,8 @@ impl Emulator {
             return;
         }
         self.engine = engine;
+        self.policy = engine;
+        self.parked = Parked::default();
         if let Some(jit) = self.jit.take() {
             // Only the JIT knows of the last firings of a loop that it has run ahead.
             let shared = &mut self.live.shared;

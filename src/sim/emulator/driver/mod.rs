@@ -5,6 +5,7 @@
 //! | `engine` | the user's choice of engine, and when compiling pays |
 //! | `trial` | times the two schedules against each other |
 //! | `emulator` | loads a state, and reads it back |
+//! | `phases` | changes the circuit, and keeps the old one for its next turn |
 //! | `run` | runs span after span, and finds the end of the run |
 //! | `observe` | runs one cycle, and reports what each operator did |
 //! | `calls` | what the interconnect of a cluster does between cycles |
@@ -13,6 +14,7 @@ mod calls;
 mod emulator;
 mod engine;
 mod observe;
+mod phases;
 mod run;
 mod trial;
 

@@ -25,6 +25,8 @@ pub struct LiveCircuit {
     pub cycle: u64,
     pub firings: u64,
     pub jitter: Option<Jitter>,
+    /// As [`State::loaded_at`].
+    pub loaded_at: u64,
     /// The cycle from which the whole fabric is configured.
     pub configured_at: u64,
     /// `None` unless the circuit is tiled.
@@ -45,8 +47,7 @@ pub struct Group {
 /// In other channels, the stamps of the free slots hold the producer back until then. This one has
 /// no free slot yet, so its first slot must be stamped once the consumer has freed it.
 pub(super) struct UnopenedChannel {
-    /// A consumer's end that stays at the first slot.
-    pub first_slot: End<Unit>,
+    pub first_slot: SlotId,
     pub opens: u64,
 }
 
@@ -67,6 +68,10 @@ impl LiveCircuit {
         &slots[(id - slots.as_ptr().addr()) / size_of::<Slot>()]
     }
 
+    pub fn slot_count(&self) -> usize {
+        self.slots.entries().len()
+    }
+
     /// While this is true, [`LiveCircuit::close_unopened_channels`] must run before every cycle.
     pub fn has_unopened_channels(&self) -> bool {
         !self.unopened.is_empty()
@@ -75,7 +80,7 @@ impl LiveCircuit {
     pub fn close_unopened_channels(&mut self) {
         self.unopened.retain(|channel| channel.opens > self.cycle);
         for channel in &self.unopened {
-            channel.first_slot.slot().close_until(channel.opens);
+            self.slot(channel.first_slot).close_until(channel.opens);
         }
     }
 
@@ -99,6 +104,7 @@ impl LiveCircuit {
     pub fn state(&self, circuit: &Circuit, memory: Memory) -> State {
         State {
             cycle: self.cycle,
+            loaded_at: self.loaded_at,
             firings: self.firings,
             operators: self.operator_states(circuit),
             faults: self.shared.faults.clone(),

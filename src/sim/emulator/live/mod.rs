@@ -11,6 +11,7 @@
 //! | `interfaces` | the tiles' interfaces to the packet network |
 //! | `circuit` | the owner of all of these, and the way back to a `State` |
 //! | `wiring` | the way from a `State` to all of these |
+//! | `restart` | the way from a circuit that has drained to its next load |
 //!
 //! The data is cyclic: a unit holds the ends of its channels, and each end points to the unit at
 //! the other end. The modules before `unit` therefore take the type of a unit as a parameter `U`.
@@ -25,6 +26,7 @@ mod packer;
 mod pointers;
 mod port;
 mod ports;
+mod restart;
 pub mod ring;
 mod shared;
 mod unit;

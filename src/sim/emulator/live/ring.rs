@@ -131,6 +131,11 @@ impl SlotContents {
         self.stamp.set(arrives << 1);
     }
 
+    /// Empties the slot, and lets the producer use it from `cycle` on.
+    pub fn free_from(&self, cycle: u64) {
+        self.stamp.set(EMPTY | cycle << 1);
+    }
+
     /// If the slot is empty, keeps the producer from using it before `cycle`.
     pub fn close_until(&self, cycle: u64) {
         if self.stamp().is_empty() {
@@ -311,6 +316,12 @@ impl<U: Scheduled> End<U> {
     #[inline]
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
         self.cursor.entries()
+    }
+
+    /// Counts the tokens ahead of a consumer's end.
+    pub fn token_count(&self) -> usize {
+        let slots = self.slots();
+        slots.take_while(|slot| !slot.stamp().is_empty()).count()
     }
 
     /// Returns the tokens ahead of a consumer's end. Those that have arrived are dated `cycle`.

@@ -62,6 +62,9 @@ pub struct Unit {
     /// It has a port, or a channel to or from another tile. Its timing then depends on more than
     /// its own loop, so that loop gets no traces.
     pub is_external: bool,
+    /// Whether each input is an immediate that may differ from one load of the circuit to the next.
+    /// Generated code reads such a word from its slot, and builds any other immediate in.
+    pub has_kept_word: [bool; MAX_INPUTS],
 }
 
 impl Scheduled for Unit {
@@ -74,7 +77,7 @@ impl Scheduled for Unit {
 /// The words of an [`Activity`], under the same names.
 #[derive(Default)]
 pub struct Registers {
-    /// Also the accumulator of a `reduce` and the word of a `result`.
+    /// Also the accumulator of a `reduce` and the word of a latch.
     pub next: Cell<u64>,
     pub step: Cell<u64>,
     pub left: Cell<u64>,

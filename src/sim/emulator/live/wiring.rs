@@ -23,7 +23,7 @@ use super::ring::{End, Ring, RingsBuilder, Role, SlotContents};
 use super::shared::Shared;
 use super::unit::{Kernel, Registers, Unit};
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Input, Loop, Node, NodeData, Sink};
+use crate::machine::graph::{Input, Loop, Node, NodeData, Sink, Word};
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS, Width};
 use crate::sim::emulator::state::{Activity, InputState, State};
 use crate::sim::emulator::tiles::{Crossing, CrossingState, Plan, TileState};
@@ -85,7 +85,8 @@ impl LiveCircuit {
             cycle: state.cycle,
             firings: state.firings,
             jitter: state.jitter,
-            configured_at: circuit.configured_at,
+            loaded_at: state.loaded_at,
+            configured_at: state.loaded_at + circuit.configured_at,
             interfaces,
             unopened: wiring.unopened_channels(state.cycle),
             slots: wiring.slots,
@@ -139,6 +140,7 @@ enum Sender {
 /// The finished rings, and the tables for putting ends on them.
 struct Wiring<'a> {
     circuit: &'a Circuit,
+    loaded_at: u64,
     slots: Rings<SlotContents>,
     inputs: PrimaryMap<Node, [Ring; MAX_INPUTS]>,
     /// The ring from the producer of each crossing to its tile's interface, by the first sink of
@@ -184,6 +186,7 @@ impl<'a> Wiring<'a> {
         let discard = rings.add(1, &[], 0, 0);
         Wiring {
             circuit,
+            loaded_at: state.loaded_at,
             slots: rings.finish(),
             inputs,
             outboxes,
@@ -233,6 +236,9 @@ impl<'a> Wiring<'a> {
             inside: data.debug.inside,
             is_outer: self.is_outer(node),
             is_external: self.is_external(node),
+            has_kept_word: std::array::from_fn(|port| {
+                matches!(data.inputs.get(port), Some(Input::Immediate(Word::Kept(_))))
+            }),
         }
     }
 
@@ -303,6 +309,7 @@ impl<'a> Wiring<'a> {
             let ring = self.ring_into(sink);
             let role = Role::Send { delay: 1 };
             receivers.push(Receiver {
+                sink,
                 fill: self.end(ring, ring.tokens, role, sink.node, sink.port),
                 follower: self.consumer_end(sink),
                 held: ring.tokens as u32,
@@ -311,16 +318,16 @@ impl<'a> Wiring<'a> {
         }
         let outbox = self.outboxes[&crossing.consumers[0].sink];
         let outbox = self.end(outbox, 0, Role::Take, crossing.from.node, 0);
-        LiveCrossing::new(crossing, state, outbox, receivers)
+        LiveCrossing::new(crossing, state, self.loaded_at, outbox, receivers)
     }
 
     fn unopened_channels(&self, cycle: u64) -> Vec<UnopenedChannel> {
         let mut unopened = Vec::new();
         for (_, sink) in self.circuit.graph.channels() {
             let is_full = self.ring_into(sink).tokens >= self.circuit.capacity(sink) as usize;
-            let opens = self.circuit.link(sink).open_at;
+            let opens = self.loaded_at + self.circuit.link(sink).open_at;
             if is_full && opens > cycle {
-                let first_slot = self.consumer_end(sink);
+                let first_slot = self.consumer_end(sink).slot_id();
                 unopened.push(UnopenedChannel { first_slot, opens });
             }
         }
@@ -384,7 +391,7 @@ fn add_input_rings(
     state: &State,
     node: Node,
 ) -> [Ring; MAX_INPUTS] {
-    let configured_at = circuit.elements[node].configured_at;
+    let configured_at = state.loaded_at + circuit.elements[node].configured_at;
     // One ring serves all the inputs that a node lacks, which keeps the others close together.
     let absent = add_immediate(rings, 0, configured_at);
     std::array::from_fn(|port| match state.operators[node].inputs.get(port) {
@@ -395,7 +402,7 @@ fn add_input_rings(
             let sink = Sink { node, port };
             let capacity = circuit.capacity(sink) as usize;
             let reserved = state.reserved_in(circuit, sink);
-            let opens = circuit.link(sink).open_at.max(configured_at);
+            let opens = configured_at.max(state.loaded_at + circuit.link(sink).open_at);
             rings.add(capacity, tokens, reserved, opens)
         }
     })

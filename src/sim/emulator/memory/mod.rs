@@ -14,7 +14,10 @@ pub use cache::{Cache, CacheAddresses, Tags};
 pub use pages::{HostIsFull, PAGE_BYTES, Pages};
 
 use crate::machine::fabric::{Fabric, MemoryModel};
-use crate::machine::graph::Storage;
+use crate::machine::graph::{Graph, Storage};
+
+/// Where each storage of one phase lies in the pages.
+pub type StorageRanges = PrimaryMap<Storage, Range<u64>>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
@@ -22,8 +25,8 @@ pub struct Memory {
     pub pages: Pages,
     /// The size of the context's memory.
     pub bytes: u64,
-    /// Where each storage lies in `pages`.
-    pub storages: PrimaryMap<Storage, Range<u64>>,
+    /// Where each storage of the current phase lies in `pages`.
+    pub storages: StorageRanges,
     /// `None` in the fixed model.
     pub cache: Option<Cache>,
     /// The port that round-robin prefers next: at each bank, and then at each storage, which counts
@@ -36,15 +39,17 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// `most_storages` is the number of storages in the phase that has the most.
     pub fn new(
         fabric: &Fabric,
         pages: Pages,
         bytes: u64,
-        storages: PrimaryMap<Storage, Range<u64>>,
+        storages: StorageRanges,
+        most_storages: usize,
     ) -> Memory {
         let cache = (fabric.memory.model == MemoryModel::Cache).then(|| Cache::new(fabric.cache));
-        let turns = vec![0; fabric.memory.banks as usize + storages.len()];
-        let adders = Adders::new(fabric, storages.len());
+        let turns = vec![0; fabric.memory.banks as usize + most_storages];
+        let adders = Adders::new(fabric, most_storages);
         Memory {
             pages,
             bytes,
@@ -55,6 +60,25 @@ impl Memory {
             accesses: 0,
             conflicts: 0,
         }
+    }
+
+    /// Readies the memory for a phase with this graph. Its scratchpads get their first contents,
+    /// and every bank's turn goes back to the first port. The cache stays as it is.
+    pub fn start_phase(
+        &mut self,
+        graph: &Graph,
+        storages: &StorageRanges,
+    ) -> Result<(), HostIsFull> {
+        for (storage, data) in &graph.storages {
+            if data.scratchpad {
+                let range = &storages[storage];
+                self.pages.clear(range.clone());
+                self.pages.write_bytes(range.start, &data.contents)?;
+            }
+        }
+        self.storages.clone_from(storages);
+        self.turns.fill(0);
+        Ok(())
     }
 
     /// Returns the part of the pages that an operator can reach: its scratchpad if it has one, and

@@ -4,6 +4,8 @@
 //! its own only when something other than zero is first written to it. Until then it shares frame
 //! 0, so a read needs no test, and a large memory costs only what is used of it.
 
+use std::ops::Range;
+
 use crate::base::value::ScalarType;
 
 pub const PAGE_BYTES: usize = 1 << 16;
@@ -110,6 +112,19 @@ impl Pages {
             bytes = rest;
         }
         Ok(())
+    }
+
+    /// Sets a range of bytes to zero.
+    pub fn clear(&mut self, mut range: Range<u64>) {
+        while !range.is_empty() {
+            let (page, offset) = split(range.start);
+            let length = (range.end - range.start).min((PAGE_BYTES - offset) as u64);
+            let frame = self.table[page] as usize;
+            if frame != 0 {
+                self.frames[frame][offset..][..length as usize].fill(0);
+            }
+            range.start += length;
+        }
     }
 
     /// Returns all that is not zero, as at most one run of bytes from each page, with its address.

@@ -15,7 +15,8 @@ use crate::machine::graph::{
     self, Graph, Input, Node, NodeData, Output, Sink, Storage, StorageData, Word,
 };
 use crate::machine::operator::{self, MemoryKind, Operator, Width, memory_port, seq_port};
-use crate::sim::emulator::{InputState, Jitter, Memory, OperatorState, Pages, State, Token};
+use crate::sim::emulator::token::Token;
+use crate::sim::emulator::{InputState, Jitter, Memory, OperatorState, Pages, State};
 
 /// It is odd, so that an aligned element can reach past the end.
 const MEMORY_BYTES: u64 = 2045;
@@ -300,6 +301,7 @@ pub fn machine(dice: &mut Dice, max_nodes: u64) -> (Circuit, State) {
         seed: dice.below(100),
     });
     let state = State {
+        loaded_at: 0,
         cycle: 0,
         firings: 0,
         operators: operators.collect(),
@@ -347,7 +349,7 @@ fn memory(dice: &mut Dice, fabric: &Fabric) -> Memory {
     let scratchpads = starts
         .into_iter()
         .map(|start| start..start + SCRATCHPAD_BYTES);
-    Memory::new(fabric, pages, MEMORY_BYTES, scratchpads.collect())
+    Memory::new(fabric, pages, MEMORY_BYTES, scratchpads.collect(), 2)
 }
 
 /// The first tokens arrive in the cycle `arrives`.

@@ -22,7 +22,7 @@ pub struct Crossing {
     pub consumers: Vec<Consumer>,
     /// The capacity of the *outbox*: the channel from the producer to its own tile's interface.
     pub outbox_capacity: u32,
-    /// The cycle from which every consumer is configured.
+    /// The cycle from which every consumer is configured, counted from the start of the load.
     pub opens: u64,
     pub credits: u32,
 }
@@ -103,10 +103,10 @@ pub struct EarlyToken {
 }
 
 impl CrossingState {
-    pub(super) fn new(crossing: &Crossing) -> CrossingState {
+    pub fn new(credits: u32) -> CrossingState {
         CrossingState {
             outbox: Vec::new(),
-            credits: crossing.credits,
+            credits,
             sent: 0,
             delivered: 0,
             early: Vec::new(),

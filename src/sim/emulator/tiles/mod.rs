@@ -133,11 +133,15 @@ impl Plan {
         crossings.position(|crossing| crossing.feeds(sink))
     }
 
-    /// Returns the state in which a run starts.
+    /// Returns the state in which a load starts, with a new network.
     pub fn first_state(&self) -> TileState {
         let network = Network::new(&self.settings).expect("the fabric is valid");
         TileState {
-            crossings: self.crossings.iter().map(CrossingState::new).collect(),
+            crossings: self
+                .crossings
+                .iter()
+                .map(|it| CrossingState::new(it.credits))
+                .collect(),
             ports: vec![Window::default(); self.ports.len()],
             tickets: 0,
             network: network.save(),

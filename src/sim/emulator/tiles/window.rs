@@ -30,8 +30,8 @@ pub struct RemoteAccess {
     pub progress: Progress,
 }
 
-/// Covers the oldest of an operator's waiting accesses. Accesses are numbered from the start of the
-/// run.
+/// Covers the oldest of an operator's waiting accesses. Accesses are numbered from the load of the
+/// circuit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// The number of the oldest access.

@@ -47,6 +47,7 @@ fn check_counters(state: &State) -> Verdict {
     let memory = &state.memory;
     let counts = [
         state.cycle,
+        state.loaded_at,
         state.firings,
         memory.accesses,
         memory.conflicts,
@@ -76,7 +77,7 @@ fn check_shape(state: &State, circuit: &Circuit) -> Verdict {
     }
     let arbiters = circuit.fabric.memory.banks as usize + graph.storages.len();
     require(
-        memory.turns.len() == arbiters,
+        memory.turns.len() >= arbiters,
         "its memory has another number of banks",
     )
 }

@@ -3,14 +3,18 @@
 //! Calls of cluster operators go from a node to the interconnect, and are checked on the way. The
 //! interconnect acts on a node through the trait [`Nodes`]. Each such action first runs the node up
 //! to the action's cycle, so that the node sees it neither early nor late.
+//!
+//! Each node is in a phase of its own, so a call names its operator by `Executable::number_of`.
 
 use crate::base::value::{Data, Exchange, Mistake, Misuse, ParameterType};
-use crate::machine::graph::{Graph, Node};
+use crate::machine::config::Executable;
+use crate::machine::graph::{Node, Phase};
 use crate::machine::operator::{Operator, cluster_port};
 use crate::sim::cluster::{Call, Interconnect, Nodes};
 use crate::sim::emulator::Fault;
 use crate::sim::host::context::Context;
 use crate::sim::host::memory_layout::{array_bytes, is_inside};
+use crate::sim::host::phase_state::LateFault;
 
 /// The position of `remote_base` among the operands of a `put` or a `get`. The operands are the
 /// operator's inputs without the first, `after`.
@@ -67,7 +71,7 @@ impl ClusterNodes<'_> {
         calls.sort_by_key(|call| (call.cycle, call.node));
         for made in calls {
             let call = Call {
-                operator: made.node.as_u32(),
+                operator: context.executable.number_of(context.phase(), made.node),
                 request: made.request,
             };
             let verdict = check_call(context, &call, node_count);
@@ -93,57 +97,58 @@ impl Nodes for ClusterNodes<'_> {
     }
 
     fn reply(&mut self, rank: u32, time: u64, operator: u32, word: u64) {
-        let Some(operator) = cluster_operator(&self.first.circuit.graph, operator) else {
+        let Some((phase, node)) = cluster_operator(&self.first.executable, operator) else {
             return;
         };
         self.advance(rank as usize, time);
         let context = self.wake(rank as usize, time);
-        context.engine.answer(operator, word, time);
+        // A phase does not drain while a call waits, so only a damaged snapshot fails this test.
+        if phase == context.phase() {
+            context.engine.answer(node, word, time);
+        }
     }
 
     fn raise(&mut self, rank: u32, time: u64, operator: u32, misuse: Misuse) {
-        let Some(operator) = cluster_operator(&self.first.circuit.graph, operator) else {
+        let Some((phase, node)) = cluster_operator(&self.first.executable, operator) else {
             return;
         };
         self.advance(rank as usize, time);
         let context = self.wake(rank as usize, time);
-        context.engine.amend(&context.circuit, |state| {
-            let has_halted = state.faults.iter().any(|fault| fault.node == operator);
-            if !has_halted {
-                state.faults.push(Fault {
-                    node: operator,
-                    cycle: state.cycle,
-                    kind: misuse.kind(),
-                    operands: misuse.words().into(),
-                });
-            }
-        });
+        let operands = misuse.words().into();
+        if phase == context.phase() {
+            context.halt(node, misuse.kind(), operands);
+        } else if context.phases.late_fault.is_none() {
+            let fault = Fault {
+                node,
+                cycle: context.engine.cycle(),
+                kind: misuse.kind(),
+                operands,
+            };
+            context.phases.late_fault = Some(LateFault { phase, fault });
+        }
     }
 }
 
 /// Returns the rank of the node whose fault came first. The lower rank wins a tie.
 pub fn first_faulted_rank<'a>(nodes: impl Iterator<Item = &'a Context>) -> Option<usize> {
-    let faults = nodes.enumerate().filter_map(|(rank, node)| {
-        let first_fault = node.engine.faults().first()?;
-        Some((first_fault.cycle, rank))
-    });
+    let faults = nodes
+        .enumerate()
+        .filter_map(|(rank, node)| Some((node.faulted_in()?, rank)));
     faults.min().map(|(_, rank)| rank)
 }
 
 /// Returns the cluster operator with this number. It is `None` only if the interconnect was read
 /// from a damaged snapshot.
-fn cluster_operator(graph: &Graph, number: u32) -> Option<Node> {
-    if number as usize >= graph.nodes.len() {
-        return None;
-    }
-    let node = Node::from_u32(number);
-    matches!(graph.nodes[node].operator, Operator::Cluster(_)).then_some(node)
+fn cluster_operator(executable: &Executable, number: u32) -> Option<(Phase, Node)> {
+    let (phase, node) = executable.node_numbered(number)?;
+    let operator = executable.phases[phase].graph.nodes[node].operator;
+    matches!(operator, Operator::Cluster(_)).then_some((phase, node))
 }
 
 /// Moves a node's clock forward to `cycle`, over cycles in which it could do nothing. A node that
 /// has a fault keeps its clock.
 fn skip_idle_cycles(context: &mut Context, cycle: u64) {
-    if !context.engine.faults().is_empty() {
+    if context.faulted_in().is_some() {
         return;
     }
     if let Some(observer) = &mut context.observer {

@@ -16,11 +16,9 @@
 //!
 //! In every method, `first` is node 0, from which `Context::with_cluster` has taken the cluster.
 
-use cranelift_entity::EntityRef;
-
 use super::nodes::{ClusterNodes, first_faulted_rank};
 use crate::base::value::describe_absence;
-use crate::machine::graph::{Graph, Node};
+use crate::machine::config::Executable;
 use crate::sim::cluster::{END_OF_TIME, Interconnect};
 use crate::sim::host::context::{Cluster, Context};
 use crate::sim::host::deadlock::{Deadlock, Waiter};
@@ -46,7 +44,7 @@ impl Cluster {
     pub fn run(&mut self, first: &mut Context, until: u64) -> Stop {
         let until = until.min(END_OF_TIME);
         let lookahead = self.interconnect.lookahead();
-        let operators = first.circuit.graph.nodes.len().max(1) * self.is_idle.len();
+        let operators = first.most_visits_per_cycle() * self.is_idle.len();
         let cycles_between_polls = VISITS_BETWEEN_POLLS.div_ceil(operators) as u64;
         // An empty window finds out which nodes are idle.
         self.run_window(first, self.now);
@@ -178,7 +176,7 @@ impl Cluster {
     /// Returns how the run has ended, when nothing can happen any more and no node has faulted.
     fn final_stop(&mut self, first: &mut Context) -> Stop {
         self.set_clock_to_last_activity(first);
-        if let Some(deadlock) = self.find_collective_deadlock(&first.circuit.graph) {
+        if let Some(deadlock) = self.find_collective_deadlock(&first.executable) {
             return Stop::Deadlock(deadlock);
         }
         let (mut nodes, _) = self.split(first);
@@ -193,7 +191,7 @@ impl Cluster {
 
     /// Returns a deadlock if one node waits at a collective, such as a barrier, and another does
     /// not wait at the same kind.
-    fn find_collective_deadlock(&self, graph: &Graph) -> Option<Deadlock> {
+    fn find_collective_deadlock(&self, executable: &Executable) -> Option<Deadlock> {
         let collective_of = |rank: usize| self.interconnect.collective_of(rank as u32);
         let collectives: Vec<_> = (0..self.is_idle.len())
             .map(|rank| Some(collective_of(rank)?.request.op))
@@ -203,9 +201,9 @@ impl Cluster {
         for rank in [waiting_rank, absent_rank] {
             // A call that was read from a snapshot may name an operator that does not exist.
             if let Some(call) = collective_of(rank)
-                && (call.operator as usize) < graph.nodes.len()
+                && let Some((phase, operator)) = executable.node_numbered(call.operator)
             {
-                let operator = Node::new(call.operator as usize);
+                let graph = &executable.phases[phase].graph;
                 let message = format!("node {rank} waits here");
                 chain.push(Waiter::new(graph, operator, message));
             }

@@ -3,32 +3,41 @@
 //! The structs here are written with postcard, which stores no names. So the order and the types of
 //! their fields must never change. New data goes into a new section.
 
-use std::ops::Range;
-
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
 use super::sections::Tag;
 use crate::machine::config::Envelope;
-use crate::machine::graph::{Node, Storage};
+use crate::machine::graph::{Node, Phases};
 use crate::sim::cluster::Stored;
-use crate::sim::emulator::{Fault, OperatorState, Tags};
+use crate::sim::emulator::{Fault, OperatorState, StorageRanges, Tags};
+use crate::sim::host::phase_state::PhaseState;
 use crate::sim::host::service_state::{SuppliedLoad, TokenPosition};
 
 /// The header and the checksum round the sections.
 pub const ENVELOPE: Envelope = Envelope {
     magic: "CSAS",
-    version: 1,
+    version: 2,
     noun: "snapshot",
     code: "bad-snapshot",
     remedy: "use another copy of it, or run the program again",
 };
 
-/// A whole `.csab` file. A snapshot has either this or [`GRAPH`].
+/// Version 2 adds [`GRAPHS`] and [`PHASES`]. A file that needs neither keeps version 1.
+pub const FIRST_ENVELOPE: Envelope = Envelope {
+    version: 1,
+    ..ENVELOPE
+};
+
+/// A whole `.csab` file. A snapshot has this, [`GRAPH`] or [`GRAPHS`].
 pub const CONFIGURATION: Tag = "CONF";
-/// A circuit that was not placed.
+/// A program of one phase that was not placed.
 pub const GRAPH: Tag = "GRPH";
-/// The `SourceMap` of a circuit that was not placed, if it has one.
+/// A program of several phases that was not placed, with its source maps.
+pub const GRAPHS: Tag = "GRPS";
+/// A [`PhasesSection`], if the program can change phase.
+pub const PHASES: Tag = "PHAS";
+/// The `SourceMap` of the program in [`GRAPH`], if it has one.
 pub const SOURCE_MAP: Tag = "smap";
 /// A [`FabricSection`].
 pub const FABRIC: Tag = "FABR";
@@ -51,9 +60,11 @@ pub const CLUSTER: Tag = "CLUS";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 13] = [
+pub const KNOWN_TAGS: [Tag; 15] = [
     CONFIGURATION,
     GRAPH,
+    GRAPHS,
+    PHASES,
     SOURCE_MAP,
     FABRIC,
     MEMORY,
@@ -77,11 +88,19 @@ pub struct FabricSection {
     pub faults: Vec<Fault>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct PhasesSection {
+    pub state: PhaseState,
+    /// As in the emulator's `State`.
+    pub loaded_at: u64,
+    pub storages: Phases<StorageRanges>,
+}
+
 /// The emulator's `Memory`, without its contents and its adders.
 #[derive(Serialize, Deserialize)]
 pub struct MemorySection {
     pub bytes: u64,
-    pub storages: PrimaryMap<Storage, Range<u64>>,
+    pub storages: StorageRanges,
     pub turns: Vec<u32>,
     pub accesses: u64,
     pub conflicts: u64,

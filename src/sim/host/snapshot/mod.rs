@@ -2,7 +2,8 @@
 //!
 //! A snapshot needs no other file. It holds:
 //!
-//! - the circuit: a whole configuration, or the graph of a circuit that was not placed;
+//! - the program: the configurations of all phases, or their graphs if it was not placed;
+//! - which phase is on the fabric, and the words that earlier phases have latched;
 //! - the fabric's state: the clock, each operator's registers and fault, the tokens in each
 //!   channel, and the packets between tiles;
 //! - the memory: its contents, the cache's tags, the arbiters' turns and the adders' work;

@@ -9,22 +9,27 @@ use std::sync::Arc;
 
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
-    FabricSection, GRAPH, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE, PACKED_WORDS,
-    SOURCE_MAP, StoredArgument, TILES,
+    FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE,
+    PACKED_WORDS, PHASES, PhasesSection, SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar};
-use crate::machine::config::{self, Circuit, Configuration};
+use crate::machine::config::{Circuit, Executable};
 use crate::machine::fabric::MemoryModel;
-use crate::machine::graph::{Node, SourceMap};
+use crate::machine::graph::{Node, Phases};
 use crate::sim::cluster::Interconnect;
 use crate::sim::emulator::{
-    Adders, Addition, Cache, Emulator, Jitter, Memory, PackedWord, Pages, State,
+    Adders, Addition, Cache, Emulator, Jitter, MAX_COUNT, Memory, PackedWord, Pages, State,
+    can_be_due,
 };
 use crate::sim::host::allocation_check::{check_memory_for_engine, host_is_full};
 use crate::sim::host::context::{Cluster, Context};
-use crate::sim::host::memory_layout::{MemoryLayout, PlacedArgument, is_valid_array};
+use crate::sim::host::memory_layout::{
+    MemoryLayout, PlacedArgument, are_valid_storages, is_valid_array,
+};
+use crate::sim::host::patching::Membership;
+use crate::sim::host::phase_state::PhaseState;
 use crate::sim::host::service_state::TokenPosition;
 use crate::sim::host::supply::is_valid_supplied_load;
 
@@ -60,10 +65,11 @@ fn split(body: &[u8]) -> Result<Sections<'_>, Diagnostic> {
 
 /// Reads a context with the rest of its cluster, but not the privileged context beside it.
 fn read_context(sections: &mut Sections) -> Result<Context, Diagnostic> {
-    let circuit = Arc::new(read_circuit(sections).map_err(invalid)?);
-    let mut context = read_node(sections, Arc::clone(&circuit))?;
-    if sections.has(CLUSTER) || circuit.calls_cluster() {
-        let mut cluster = read_cluster(sections, &circuit)?;
+    let executable = Arc::new(read_program(sections).map_err(invalid)?);
+    let mut context = read_node(sections, Arc::clone(&executable), Membership::ALONE)?;
+    if sections.has(CLUSTER) || executable.calls_cluster() {
+        let mut cluster = read_cluster(sections, &executable)?;
+        context.membership.ranks = cluster.interconnect.shape().nodes;
         if !cluster.clocks_are_consistent(&mut context) {
             return Err(invalid("a node is behind its cluster"));
         }
@@ -72,47 +78,65 @@ fn read_context(sections: &mut Sections) -> Result<Context, Diagnostic> {
     Ok(context)
 }
 
-fn read_circuit(sections: &mut Sections) -> Result<Circuit, String> {
-    match (sections.take(CONFIGURATION)?, sections.take(GRAPH)?) {
-        (Some(bytes), None) => Configuration::decode(bytes)
-            .and_then(|configuration| config::trace(&configuration))
-            .map_err(|error| error.message),
-        (None, Some(bytes)) => {
-            let mut circuit = Circuit::decode_unplaced(bytes)?;
-            if sections.has(SOURCE_MAP) {
-                let source_map: SourceMap = sections.take_value(SOURCE_MAP)?;
-                source_map.verify(&circuit.graph)?;
-                circuit.source_map = Some(source_map);
-            }
-            Ok(circuit)
+fn read_program(sections: &mut Sections) -> Result<Executable, String> {
+    let configuration = sections.take(CONFIGURATION)?;
+    match (configuration, sections.take(GRAPH)?, sections.take(GRAPHS)?) {
+        (Some(bytes), None, None) => Executable::decode(bytes).map_err(|error| error.message),
+        (None, Some(bytes), None) => {
+            let has_map = sections.has(SOURCE_MAP);
+            let source_map = has_map.then(|| sections.take_value(SOURCE_MAP));
+            Executable::decode_graph(bytes, source_map.transpose()?)
         }
+        (None, None, Some(bytes)) => Executable::decode_graphs(bytes),
         _ => Err("it must hold either a configuration or a graph".to_owned()),
     }
 }
 
-fn read_cluster(sections: &mut Sections, circuit: &Arc<Circuit>) -> Result<Cluster, Diagnostic> {
+fn read_cluster(
+    sections: &mut Sections,
+    executable: &Arc<Executable>,
+) -> Result<Cluster, Diagnostic> {
     let ClusterSection { now, interconnect } = sections.take_value(CLUSTER).map_err(invalid)?;
-    let interconnect =
-        Interconnect::restore(&circuit.fabric, interconnect, now).map_err(invalid)?;
+    let fabric = &executable.first().fabric;
+    let interconnect = Interconnect::restore(fabric, interconnect, now).map_err(invalid)?;
     let bodies = sections.take_all(NODE);
-    if bodies.len() + 1 != interconnect.shape().nodes as usize {
+    let ranks = interconnect.shape().nodes;
+    if bodies.len() + 1 != ranks as usize {
         return Err(invalid("it has another number of nodes than its cluster"));
     }
     let mut peers = Vec::new();
-    for body in bodies {
-        peers.push(read_node(&mut split(body)?, Arc::clone(circuit))?);
+    for (body, rank) in bodies.into_iter().zip(1..) {
+        let membership = Membership { rank, ranks };
+        peers.push(read_node(
+            &mut split(body)?,
+            Arc::clone(executable),
+            membership,
+        )?);
     }
     Ok(Cluster::new(peers, interconnect, now))
 }
 
 /// Reads the context of one accelerator.
-fn read_node(sections: &mut Sections, circuit: Arc<Circuit>) -> Result<Context, Diagnostic> {
-    check_memory_for_engine(&circuit)?;
-    let state = read_state(sections, &circuit)?;
+fn read_node(
+    sections: &mut Sections,
+    executable: Arc<Executable>,
+    membership: Membership,
+) -> Result<Context, Diagnostic> {
+    check_memory_for_engine(&executable)?;
+    let fabric: FabricSection = sections.take_value(FABRIC).map_err(invalid)?;
+    let memory: MemorySection = sections.take_value(MEMORY).map_err(invalid)?;
+    let phases = read_phases(sections, &executable, &fabric, &memory).map_err(invalid)?;
+    let circuit = Arc::clone(&executable.phases[phases.state.current]);
+    let memory = read_memory(sections, &executable, memory, &phases, fabric.cycle)?;
+    let state = read_state(sections, &circuit, fabric, memory, phases.loaded_at)?;
 
     let host: HostSection = sections.take_value(HOST).map_err(invalid)?;
-    let Some(layout) = restore_layout(&circuit, host.arguments, &state.memory) else {
+    let Some(arguments) = restore_arguments(&circuit, host.arguments, &state.memory) else {
         return Err(invalid("its arguments do not suit its program"));
+    };
+    let layout = MemoryLayout {
+        arguments,
+        storages: phases.storages,
     };
     let flip_is_valid = host
         .flipped_token
@@ -130,14 +154,49 @@ fn read_node(sections: &mut Sections, circuit: Arc<Circuit>) -> Result<Context, 
         flipped_token: host.flipped_token,
         supplied_loads: host.supplied_loads,
         supplied: host.supplied,
-        ..Context::new(circuit, layout, engine)
+        ..Context::new(executable, phases.state, layout, membership, engine)
     })
 }
 
-/// Reads and validates the machine's state.
-fn read_state(sections: &mut Sections, circuit: &Circuit) -> Result<State, Diagnostic> {
-    let stored: FabricSection = sections.take_value(FABRIC).map_err(invalid)?;
-    let memory = read_memory(sections, circuit, stored.cycle)?;
+/// Reads and validates what the host knows of the phases. For a program that never changes phase,
+/// the other sections say it all.
+fn read_phases(
+    sections: &mut Sections,
+    executable: &Executable,
+    fabric: &FabricSection,
+    memory: &MemorySection,
+) -> Result<PhasesSection, String> {
+    if !executable.is_phased() {
+        return Ok(PhasesSection {
+            state: PhaseState::new(executable),
+            loaded_at: 0,
+            storages: Phases::from_iter([memory.storages.clone()]),
+        });
+    }
+    let phases: PhasesSection = sections.take_value(PHASES)?;
+    let state = &phases.state;
+    let is_possible = fabric.cycle <= MAX_COUNT
+        && state.is_possible(executable, fabric.cycle)
+        && can_be_due(phases.loaded_at, state.turn_began);
+    if !is_possible {
+        return Err("its phases do not suit its program".to_owned());
+    }
+    if !are_valid_storages(executable, &phases.storages)
+        || phases.storages[state.current] != memory.storages
+    {
+        return Err("a storage lies where none can".to_owned());
+    }
+    Ok(phases)
+}
+
+/// Completes and validates the machine's state.
+fn read_state(
+    sections: &mut Sections,
+    circuit: &Circuit,
+    stored: FabricSection,
+    memory: Memory,
+    loaded_at: u64,
+) -> Result<State, Diagnostic> {
     let tiles = if circuit.is_tiled() {
         Some(sections.take_value(TILES).map_err(invalid)?)
     } else {
@@ -145,6 +204,7 @@ fn read_state(sections: &mut Sections, circuit: &Circuit) -> Result<State, Diagn
     };
     let mut state = State {
         cycle: stored.cycle,
+        loaded_at,
         firings: stored.firings,
         operators: stored.operators,
         faults: stored.faults,
@@ -171,13 +231,19 @@ fn read_packed_words(sections: &mut Sections, state: &mut State) -> Result<(), S
 
 fn read_memory(
     sections: &mut Sections,
-    circuit: &Circuit,
+    executable: &Executable,
+    stored: MemorySection,
+    phases: &PhasesSection,
     cycle: u64,
 ) -> Result<Memory, Diagnostic> {
+    let circuit = executable.first();
     let fabric = &circuit.fabric;
-    let stored: MemorySection = sections.take_value(MEMORY).map_err(invalid)?;
+    if stored.turns.len() != fabric.memory.banks as usize + executable.most_storages() {
+        return Err(invalid("its memory has another number of banks"));
+    }
     // The pages hold the context's memory, and after it the scratchpads.
-    let storage_ends = stored.storages.values().map(|range| range.end);
+    let ranges = phases.storages.values().flat_map(|ranges| ranges.values());
+    let storage_ends = ranges.map(|range| range.end);
     let end = storage_ends.fold(stored.bytes, u64::max);
     if stored.bytes > fabric.memory_for(circuit.is_privileged)
         || end - stored.bytes > MAX_SCRATCHPAD_BYTES
@@ -199,7 +265,7 @@ fn read_memory(
         storages: stored.storages,
         cache,
         turns: stored.turns,
-        adders: read_adders(sections, circuit, cycle)?,
+        adders: read_adders(sections, executable, cycle)?,
         accesses: stored.accesses,
         conflicts: stored.conflicts,
     })
@@ -207,10 +273,10 @@ fn read_memory(
 
 fn read_adders(
     sections: &mut Sections,
-    circuit: &Circuit,
+    executable: &Executable,
     cycle: u64,
 ) -> Result<Adders, Diagnostic> {
-    let idle = Adders::new(&circuit.fabric, circuit.graph.storages.len());
+    let idle = Adders::new(&executable.first().fabric, executable.most_storages());
     if !sections.has(ADDITIONS) {
         return Ok(idle);
     }
@@ -235,11 +301,11 @@ fn read_pages(sections: &mut Sections, end: u64) -> Result<Pages, Diagnostic> {
 }
 
 /// Returns `None` unless there is one valid argument for each of the circuit's parameters.
-fn restore_layout(
+fn restore_arguments(
     circuit: &Circuit,
     stored: Vec<StoredArgument>,
     memory: &Memory,
-) -> Option<MemoryLayout> {
+) -> Option<Vec<PlacedArgument>> {
     let parameters = &circuit.graph.signature.parameters;
     if stored.len() != parameters.len() {
         return None;
@@ -248,7 +314,7 @@ fn restore_layout(
     for (parameter, stored) in parameters.iter().zip(stored) {
         arguments.push(restore_argument(parameter, stored, memory)?);
     }
-    Some(MemoryLayout { arguments })
+    Some(arguments)
 }
 
 /// Returns `None` for an array that has the wrong rank, or does not lie inside the memory.

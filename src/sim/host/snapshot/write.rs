@@ -2,11 +2,12 @@
 
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
-    FabricSection, GRAPH, HOST, HostSection, MEMORY, MemorySection, NODE, PACKED_WORDS, SOURCE_MAP,
-    StoredArgument, TILES,
+    FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY, MemorySection, NODE,
+    PACKED_WORDS, PHASES, PhasesSection, SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
 use crate::base::value::Data;
+use crate::machine::config::Executable;
 use crate::sim::emulator::{Cache, PackedWord};
 use crate::sim::host::context::Context;
 use crate::sim::host::memory_layout::PlacedArgument;
@@ -14,21 +15,32 @@ use crate::sim::host::memory_layout::PlacedArgument;
 impl Context {
     /// Returns the bytes of a `.csas` file that holds this context. The context can go on running.
     pub fn extract(&self) -> Vec<u8> {
-        ENVELOPE.seal(|body| append_context(body, self))
+        let mut contexts = std::iter::once(self).chain(self.beside.as_deref());
+        let envelope = if contexts.any(|context| context.executable.is_phased()) {
+            ENVELOPE
+        } else {
+            FIRST_ENVELOPE
+        };
+        envelope.seal(|body| append_context(body, self))
     }
 }
 
-/// Appends a context's circuit and state, the context beside it, and the rest of its cluster.
-fn append_context(body: &mut Vec<u8>, context: &Context) {
-    match &context.circuit.configuration {
-        Some(configuration) => append(body, CONFIGURATION, &[&configuration.encode()]),
-        None => {
-            append(body, GRAPH, &[&context.circuit.encode_unplaced()]);
-            if let Some(source_map) = &context.circuit.source_map {
-                append_value(body, SOURCE_MAP, source_map);
-            }
+fn append_program(body: &mut Vec<u8>, executable: &Executable) {
+    if let Some(file) = executable.encode() {
+        append(body, CONFIGURATION, &[&file]);
+    } else if executable.phases.len() > 1 {
+        append(body, GRAPHS, &[&executable.encode_graphs()]);
+    } else {
+        append(body, GRAPH, &[&executable.encode_graph()]);
+        if let Some(source_map) = &executable.first().source_map {
+            append_value(body, SOURCE_MAP, source_map);
         }
     }
+}
+
+/// Appends a context's program and state, the context beside it, and the rest of its cluster.
+fn append_context(body: &mut Vec<u8>, context: &Context) {
+    append_program(body, &context.executable);
     append_node(body, context);
     if let Some(beside) = &context.beside {
         let mut nested = Vec::new();
@@ -36,7 +48,7 @@ fn append_context(body: &mut Vec<u8>, context: &Context) {
         append(body, BESIDE, &[&nested]);
     }
     if let Some(cluster) = &context.cluster {
-        // All nodes run the same circuit, so it is not written again.
+        // All nodes run the same program, so it is not written again.
         for peer in &cluster.peers {
             let mut nested = Vec::new();
             append_node(&mut nested, peer);
@@ -53,6 +65,15 @@ fn append_context(body: &mut Vec<u8>, context: &Context) {
 /// Appends the state of one accelerator.
 fn append_node(body: &mut Vec<u8>, context: &Context) {
     let engine = &context.engine;
+    if context.executable.is_phased() {
+        let section = PhasesSection {
+            state: context.phases.clone(),
+            loaded_at: engine.loaded_at(),
+            storages: context.layout.storages.clone(),
+        };
+        append_value(body, PHASES, &section);
+    }
+
     let fabric_section = FabricSection {
         cycle: engine.cycle(),
         firings: engine.firings(),

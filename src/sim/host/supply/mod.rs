@@ -124,13 +124,14 @@ impl Context {
 
     /// Returns where a value for this node's exception would go, or why it cannot take one.
     fn find_target(&self) -> Result<Target, Diagnostic> {
-        let Some(exception) = Exception::from_faults(&self.circuit, self.engine.faults()) else {
+        let Some(exception) = self.exception() else {
             return Err(cannot_supply("the run has not stopped at an exception"));
         };
-        if matches!(
+        let is_beyond_repair = matches!(
             exception.kind,
             ExceptionKind::SoftError | ExceptionKind::OutOfMemory
-        ) {
+        );
+        if is_beyond_repair || self.phases.late_fault.is_some() {
             return Err(takes_no_value(&exception));
         }
         let graph = &self.circuit.graph;

@@ -235,6 +235,9 @@ impl Emitter<'_, '_> {
             Source::Register(register) => self.load_cell(register.of(unit)),
             Source::Input(input) => match slots[input] {
                 Some(slot) => self.load(slot, ring::VALUE_OFFSET),
+                None if unit.has_kept_word[input] => {
+                    self.load_cell(&unit.inputs[input].slot().value)
+                }
                 None => self.constant(unit.inputs[input].slot().value.get()),
             },
         }

@@ -61,7 +61,7 @@ impl<T: Copy> Values<T> {
             Source::Input(input) => match subgraph.members[member].inputs[input] {
                 Feed::Immediate(word) => constant(word),
                 Feed::Inner(channel) => self.channels[channel][0],
-                Feed::Outer => outer_token(input),
+                Feed::KeptWord | Feed::Outer => outer_token(input),
             },
         }
     }

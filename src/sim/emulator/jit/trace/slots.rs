@@ -18,7 +18,8 @@ pub struct TraceSlots {
     token_count: usize,
     /// The registers that the period reads or sets, sorted.
     pub registers: Vec<MemberRegister>,
-    /// The outer inputs whose tokens the period looks at, sorted. The trace never changes these.
+    /// The outer inputs and the kept words that the period looks at, sorted. The trace never
+    /// changes these.
     pub outer_inputs: Vec<MemberInput>,
 }
 
@@ -59,7 +60,9 @@ impl TraceSlots {
                     Source::Register(register) => {
                         registers.push(MemberRegister { member, register });
                     }
-                    Source::Input(input) if feeds[input] == Feed::Outer => {
+                    Source::Input(input)
+                        if matches!(feeds[input], Feed::Outer | Feed::KeptWord) =>
+                    {
                         outer_inputs.push(MemberInput { member, input });
                     }
                     Source::Input(_) | Source::Number(_) => {}

@@ -28,6 +28,8 @@ pub struct Member {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feed {
     Immediate(u64),
+    /// An immediate that may differ at the next load. A trace reads it as it does an outer token.
+    KeptWord,
     /// The inner channel with this number.
     Inner(usize),
     Outer,
@@ -67,8 +69,11 @@ impl Channel {
 impl Member {
     /// Makes a member that has no inner channels yet.
     fn new(unit: &Unit) -> Member {
-        let feed = |end: &End| {
-            if end.is_immediate() {
+        let feed = |input: usize| {
+            let end = &unit.inputs[input];
+            if unit.has_kept_word[input] {
+                Feed::KeptWord
+            } else if end.is_immediate() {
                 Feed::Immediate(end.slot().value.get())
             } else {
                 Feed::Outer
@@ -78,7 +83,7 @@ impl Member {
             unit: UnitRef::to(unit),
             rule_at_rest: cases::rule(unit.operator, Activation::AtRest),
             rule_when_active: cases::rule(unit.operator, Activation::Active),
-            inputs: unit.inputs.each_ref().map(feed),
+            inputs: std::array::from_fn(feed),
             outputs: Default::default(),
         }
     }
@@ -94,7 +99,7 @@ impl Member {
     pub fn inner_channel(&self, input: usize) -> Option<usize> {
         match self.inputs[input] {
             Feed::Inner(channel) => Some(channel),
-            Feed::Immediate(_) | Feed::Outer => None,
+            Feed::Immediate(_) | Feed::KeptWord | Feed::Outer => None,
         }
     }
 

@@ -9,14 +9,17 @@
 //! of each consumer's ring. Those rings have a slot for every credit, so a token that arrives
 //! always finds a free slot.
 
+use crate::machine::graph::Sink;
 use crate::machine::network::Network;
 use crate::sim::emulator::live::ring::{Clock, End};
 use crate::sim::emulator::live::unit::Unit;
 use crate::sim::emulator::live::wheel::Wheel;
+use crate::sim::emulator::state::Load;
 use crate::sim::emulator::tiles::{Crossing, CrossingState, Message};
 
 /// The receiving interface's side of the ring into one consumer.
 pub struct Receiver {
+    pub sink: Sink,
     /// The producer's end.
     pub fill: End<Unit>,
     /// An end that trails the consumer's own, to count the tokens that the consumer has taken.
@@ -37,6 +40,14 @@ impl Receiver {
         }
         self.held.saturating_sub(self.own_slots)
     }
+
+    /// Sets the ends as they must be once the drained ring holds its first tokens again.
+    fn restart(&mut self, first_tokens: u32) {
+        // This brings the follower up to the consumer.
+        self.backlog();
+        (self.held..first_tokens).for_each(|_| self.fill.skip());
+        self.held = first_tokens;
+    }
 }
 
 pub struct LiveCrossing {
@@ -47,7 +58,10 @@ pub struct LiveCrossing {
     state: CrossingState,
     sending_tile: u32,
     receiving_tile: u32,
+    /// The cycles from the start of a load until the crossing opens.
+    opens_after: u64,
     opens: u64,
+    credits: u32,
     credit_batch: u32,
 }
 
@@ -55,6 +69,7 @@ impl LiveCrossing {
     pub fn new(
         crossing: &Crossing,
         state: &CrossingState,
+        loaded_at: u64,
         outbox: End<Unit>,
         receivers: Vec<Receiver>,
     ) -> LiveCrossing {
@@ -67,9 +82,21 @@ impl LiveCrossing {
             },
             sending_tile: crossing.sending_tile,
             receiving_tile: crossing.receiving_tile,
-            opens: crossing.opens,
+            opens_after: crossing.opens,
+            opens: loaded_at + crossing.opens,
+            credits: crossing.credits,
             credit_batch: crossing.credit_batch(),
         }
+    }
+
+    /// Readies a crossing that has drained for another load.
+    pub fn restart(&mut self, load: Load) {
+        for receiver in &mut self.receivers {
+            let input = load.circuit.graph.input(receiver.sink);
+            receiver.restart(input.first_tokens().len() as u32);
+        }
+        self.state = CrossingState::new(self.credits);
+        self.opens = load.at + self.opens_after;
     }
 
     pub fn state(&self, cycle: u64) -> CrossingState {

@@ -105,6 +105,14 @@ impl Homes {
         }
     }
 
+    /// Starts to number accesses and tickets afresh. No access may be under way.
+    pub fn restart(&mut self) {
+        for requester in &mut self.requesters {
+            requester.window.first = 0;
+        }
+        self.tickets = 0;
+    }
+
     pub fn windows(&self) -> Vec<Window> {
         let windows = self.requesters.iter().map(|requester| &requester.window);
         windows.cloned().collect()

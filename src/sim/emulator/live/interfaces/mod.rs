@@ -18,6 +18,7 @@ use crate::machine::fabric::Fabric;
 use crate::machine::graph::Node;
 use crate::machine::network::{Network, Usage};
 use crate::sim::emulator::jitter::Jitter;
+use crate::sim::emulator::state::Load;
 use crate::sim::emulator::tiles::{Message, Plan, TileState};
 
 pub struct Interfaces {
@@ -53,6 +54,20 @@ impl Interfaces {
             tickets: self.homes.tickets(),
             network: self.network.save(),
         }
+    }
+
+    /// Readies the interfaces of a circuit that has drained for another load.
+    pub fn restart(&mut self, load: Load) {
+        for crossing in &mut self.crossings {
+            crossing.restart(load);
+        }
+        self.homes.restart();
+    }
+
+    /// Exchanges two idle networks. No configuration sets a router, so the network passes from
+    /// phase to phase with its arbiters and its counts.
+    pub fn swap_networks(&mut self, other: &mut Interfaces) {
+        std::mem::swap(&mut self.network, &mut other.network);
     }
 
     pub fn usage(&self) -> Usage {
