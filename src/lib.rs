@@ -43,7 +43,7 @@ pub use testing::fuzzing;
 pub use api::network;
 pub use api::{
     Action, Compiler, Configuration, Element, Engine, Error, Exception, LoopProfile, OptLevel,
-    Parameter, PassDump, PhaseTotals, Profile, Program, Remark, Results, Run, Signature, Snapshot,
+    Parameter, PassDump, PhaseTotals, Phasing, Profile, Program, Remark, Results, Run, Signature, Snapshot,
     Stop, Switches, Value, Warning, share,
 };
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::configuration::Configuration;
 use super::error::{Error, Warning};
 use super::passes::{find_pass, find_pass_to_skip};
-use super::pipeline::compile::CompileOptions;
 use super::pipeline::front::{self, FrontOptions, RootFile};
 use super::pipeline::with_large_stack;
+use super::pipeline::{CompileOptions, Phasing};
 use super::program::Program;
 use crate::base::source::Sources;
 use crate::ir::Level;
@@ -50,6 +50,7 @@ pub struct Compiler {
     is_privileged: bool,
     opt_level: OptLevel,
     fast_math: bool,
+    phasing: Phasing,
     seed: u64,
     /// The names of passes, which have not been checked yet.
     skip_passes: Vec<String>,
@@ -103,6 +104,12 @@ impl Compiler {
     /// Sets whether float sums may be reordered, and multiplications fused with additions.
     pub fn fast_math(mut self, allowed: bool) -> Compiler {
         self.fast_math = allowed;
+        self
+    }
+
+    /// Sets whether the program may be split into phases.
+    pub fn phases(mut self, phasing: Phasing) -> Compiler {
+        self.phasing = phasing;
         self
     }
 
@@ -182,6 +189,7 @@ impl Compiler {
             fabric: self.load_fabric()?,
             level,
             fast_math: self.fast_math,
+            phasing: self.phasing,
             seed: self.seed,
             skip_passes: skip_passes.collect::<Result<_, _>>().map_err(Error::of)?,
             print_after: print_after.collect::<Result<_, _>>().map_err(Error::of)?,

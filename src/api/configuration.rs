@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::error::Error;
+use super::error::{Error, Warning};
 use super::passes::PassDump;
 use super::remark::Remark;
 use super::run::Run;
@@ -23,6 +23,7 @@ pub struct Configuration {
     executable: Arc<Executable>,
     pass_dumps: Arc<[PassDump]>,
     remarks: Arc<[Remark]>,
+    warnings: Arc<[Warning]>,
 }
 
 impl Configuration {
@@ -30,18 +31,24 @@ impl Configuration {
         executable: Executable,
         pass_dumps: Vec<PassDump>,
         remarks: Vec<Remark>,
+        warnings: Vec<Warning>,
     ) -> Configuration {
         Configuration {
             executable: Arc::new(executable),
             pass_dumps: pass_dumps.into(),
             remarks: remarks.into(),
+            warnings: warnings.into(),
         }
+    }
+
+    fn of_file(executable: Executable) -> Configuration {
+        Configuration::new(executable, Vec::new(), Vec::new(), Vec::new())
     }
 
     /// Checks and decodes the contents of a `.csab` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Configuration, Error> {
         let executable = Executable::decode(bytes).map_err(Error::of)?;
-        Ok(Configuration::new(executable, Vec::new(), Vec::new()))
+        Ok(Configuration::of_file(executable))
     }
 
     /// The contents of a `.csab` file.
@@ -54,7 +61,7 @@ impl Configuration {
     pub fn load(path: impl AsRef<Path>) -> Result<Configuration, Error> {
         let decode = |bytes: Vec<u8>| Executable::decode(&bytes);
         let executable = read_binary(path.as_ref(), decode).map_err(Error::of)?;
-        Ok(Configuration::new(executable, Vec::new(), Vec::new()))
+        Ok(Configuration::of_file(executable))
     }
 
     /// Writes a `.csab` file, or replaces one atomically.
@@ -83,6 +90,13 @@ impl Configuration {
     /// A `.csab` file does not keep them.
     pub fn remarks(&self) -> &[Remark] {
         &self.remarks
+    }
+
+    /// What fitting it to the fabric has warned of, such as a `par` count that was lowered. The
+    /// warnings about its source are in [`Program::warnings`](crate::Program::warnings). A `.csab`
+    /// file does not keep them.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 
     /// Starts a run at cycle 0, with one argument for each parameter, in order.

@@ -34,6 +34,7 @@ pub use error::{Error, Warning};
 pub use exception::Exception;
 pub use passes::PassDump;
 pub use phases::PhaseTotals;
+pub use pipeline::Phasing;
 pub use profile::{LoopProfile, Profile};
 pub use program::Program;
 pub use remark::Remark;

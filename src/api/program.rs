@@ -7,9 +7,9 @@ use super::configuration::Configuration;
 use super::error::{Error, Warning};
 use super::exception::SourceException;
 use super::passes::PassDump;
-use super::pipeline::compile::{CompileOptions, Compiled, Design, Mapping, compile};
 use super::pipeline::front::{self, FrontOptions, RootFile};
 use super::pipeline::with_large_stack;
+use super::pipeline::{CompileOptions, Compiled, Design, Mapping, compile};
 use super::remark::Remark;
 use super::signature::{Arguments, Signature};
 use super::value::{Results, Value};
@@ -164,9 +164,15 @@ impl Program {
         with_large_stack(|| {
             let compiled = self.run_stages(mapping, dumps)?;
             let remarks = Remark::all(&compiled.remarks, &self.sources);
+            let warnings = self.warnings_of(&compiled);
             let executable = compiled.executable(self.options.fabric.clone(), &self.sources);
             let executable = executable.map_err(|problem| self.error(problem))?;
-            Ok(Configuration::new(executable, dumps.clone(), remarks))
+            Ok(Configuration::new(
+                executable,
+                dumps.clone(),
+                remarks,
+                warnings,
+            ))
         })
     }
 
@@ -181,6 +187,10 @@ impl Program {
         let compiled = compile(design, &self.options, &self.sources, mapping, &mut ir_dumps);
         *dumps = ir_dumps.into_iter().map(PassDump::new).collect();
         compiled.map_err(|problem| self.error(problem))
+    }
+
+    pub(super) fn warnings_of(&self, compiled: &Compiled) -> Vec<Warning> {
+        Warning::all(compiled.warnings.clone(), &self.sources)
     }
 
     /// Returns the IR, or an error that says that `feature` needs it.

@@ -60,6 +60,7 @@ impl Build {
 
         let _progress = Progress::spinner("mapping");
         let emitted = program.emit(self.artifact(), &mut outcome.pass_dumps)?;
+        outcome.add_warnings(&emitted.warnings);
         self.compiling.report_remarks(&emitted.remarks, outcome);
         let operators = emitted.operators;
         outcome.set_key("operators", operators);

@@ -9,7 +9,7 @@ use super::files::Files;
 use super::flags::{SourceFlags, pair, warn_of_repeats};
 use super::outcome::{Failure, Outcome};
 use crate::api::internal::{Mapping, describe_passes};
-use crate::api::{Compiler, OptLevel, Program, Remark};
+use crate::api::{Compiler, OptLevel, Phasing, Program, Remark};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum LevelFlag {
@@ -22,6 +22,14 @@ enum LevelFlag {
     /// As fast as will fit (the default)
     #[value(name = "2", aliases = ["1", "3"])]
     Speed,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PhasesFlag {
+    /// Split the program where it must be, and where that makes it faster (the default)
+    Auto,
+    /// Keep it in one configuration, or say what is short
+    One,
 }
 
 /// The flags of `build` and `run`.
@@ -59,6 +67,9 @@ pub struct OptimiseFlags {
     /// Allow float sums to be reordered, and multiplications to be fused with additions
     #[arg(long)]
     fast_math: bool,
+    /// Whether the program may be split into configurations that take the fabric in turn
+    #[arg(long, value_name = "HOW")]
+    phases: Option<PhasesFlag>,
     /// Print the IR to standard error after each run of this pass; may be repeated
     #[arg(long, value_name = "PASS")]
     print_after: Vec<String>,
@@ -82,6 +93,12 @@ impl OptimiseFlags {
                 LevelFlag::None => OptLevel::None,
                 LevelFlag::Size => OptLevel::Size,
                 LevelFlag::Speed => OptLevel::Speed,
+            });
+        }
+        if let Some(phases) = self.phases {
+            compiler = compiler.phases(match phases {
+                PhasesFlag::Auto => Phasing::Auto,
+                PhasesFlag::One => Phasing::One,
             });
         }
         for pass in &self.print_after {
@@ -142,6 +159,7 @@ impl CompileFlags {
             ("--seed", self.optimising.seed.is_some()),
             ("-O", self.optimising.level.is_some()),
             ("--fast-math", self.optimising.fast_math),
+            ("--phases", self.optimising.phases.is_some()),
             ("--print-after", !self.optimising.print_after.is_empty()),
             ("--skip-pass", !self.optimising.skip_pass.is_empty()),
             ("--privileged", self.privileged),

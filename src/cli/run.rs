@@ -126,6 +126,7 @@ impl Run {
         let _progress = Progress::spinner("mapping");
         let configuration = program.compile_as(mapping(self.unmapped), &mut outcome.pass_dumps)?;
         outcome.record_time(Phase::Compile, time_in_front_end + started.elapsed());
+        outcome.add_warnings(configuration.warnings());
         self.compiling
             .report_remarks(configuration.remarks(), outcome);
         let reference = self.verify.then(|| Reference {

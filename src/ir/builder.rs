@@ -5,9 +5,10 @@
 use cranelift_entity::PrimaryMap;
 
 use super::function::{Function, FusedLoop, Inst, Origin, Region, Type, Values};
-use super::ids::{IdSource, Value};
+use super::ids::{IdSource, InstId, Value};
 use super::op::{Access, AccessKind, LoopInfo, Op, Storage};
 use super::operands::{Address, LoopRange, StorageValues};
+use super::phase::{ForeignBases, Label, Slot};
 use crate::base::source::SourceLoop;
 use crate::base::value::{Check, Operation, ScalarType};
 
@@ -45,6 +46,7 @@ impl Builder {
             body,
             dissolved_loops: self.dissolved_loops,
             fused_loops: self.fused_loops,
+            foreign_bases: ForeignBases::default(),
         }
     }
 
@@ -152,6 +154,12 @@ impl Builder {
     pub fn push(&mut self, inst: Inst) {
         let region = self.open_regions.last_mut().expect("a region is open");
         region.insts.push(inst);
+    }
+
+    /// Returns the id of the instruction that was added last to the open region.
+    pub fn latest_inst(&self) -> InstId {
+        let region = self.open_regions.last().expect("a region is open");
+        region.insts.last().expect("an instruction was added").id
     }
 
     /// Adds an instruction, and returns its new results.
@@ -278,5 +286,27 @@ impl Builder {
         let args = [&range.values(), first_state].concat();
         let types = self.types_of(first_state);
         self.add(Op::For(info), &args, &types, vec![body]).to_vec()
+    }
+}
+
+/// Phases.
+impl Builder {
+    pub fn label(&mut self, label: Label) -> Value {
+        self.simple(Op::Label(label), &[], Type::Scalar(ScalarType::U64))
+    }
+
+    pub fn keep(&mut self, slot: Slot, value: Value) {
+        self.add(Op::Keep(slot), &[value], &[], Vec::new());
+    }
+
+    /// Ends a phase. `target` is the label of the next one.
+    pub fn next(&mut self, target: Value) {
+        self.add(Op::Next, &[target], &[], Vec::new());
+    }
+
+    /// Ends a phase that is always followed by the same one.
+    pub fn jump(&mut self, label: Label) {
+        let target = self.label(label);
+        self.next(target);
     }
 }

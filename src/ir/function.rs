@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::ids::{Func, IdSource, InstId, Note, RegionId, Table, Value};
 use super::op::Op;
+use super::phase::ForeignBases;
 use crate::base::source::{SourceLoop, SourceLoops, Span};
 use crate::base::value::{Array, ScalarType, Signature};
 
@@ -32,7 +33,8 @@ pub struct Kernel {
     pub span: Span,
 }
 
-/// A whole kernel as one function with no calls. The optimiser and lowering work on this form.
+/// A whole kernel, or one of its phases, as one function with no calls. The optimiser and lowering
+/// work on this form.
 #[derive(Clone, Debug)]
 pub struct Flat {
     pub function: Function,
@@ -54,6 +56,16 @@ pub struct Function {
     /// The loops of the source of which a pass has removed a copy that may have had iterations.
     pub dissolved_loops: Vec<SourceLoop>,
     pub fused_loops: Vec<FusedLoop>,
+    /// It is empty unless the function is one of several phases.
+    pub foreign_bases: ForeignBases,
+}
+
+impl Function {
+    /// Returns whether `inst` loads a base, as the return from a recursive call may.
+    pub fn loads_base(&self, inst: &Inst) -> bool {
+        let is_base = |&result: &Value| self.types[result] == Type::Base;
+        matches!(inst.op, Op::Access(_) | Op::Fused(_)) && inst.results.first().is_some_and(is_base)
+    }
 }
 
 /// A loop of the source whose body a pass has moved into another loop.
@@ -110,7 +122,7 @@ pub struct Inst {
 }
 
 /// Where an instruction's exception is reported. It is never inside the standard library.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub span: Span,
     pub note: Option<Note>,

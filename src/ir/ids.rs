@@ -55,6 +55,17 @@ entity_impl!(Table, "table");
 pub struct Note(u32);
 entity_impl!(Note, "note");
 
+/// An allocation. Two different roots never use the same memory at the same time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Root {
+    Parameter(u32),
+    Table(Table),
+    /// An instruction that makes an array, named by the base that it gives.
+    Fresh(Value),
+    /// An instruction of another phase that makes an array. Each phase has its own numbering.
+    Foreign(u32),
+}
+
 /// Gives out the ids of one function's instructions and regions.
 #[derive(Clone, Debug, Default)]
 pub struct IdSource {

@@ -32,6 +32,7 @@ mod ids;
 mod op;
 mod operands;
 mod passes;
+mod phase;
 mod print;
 mod rewrite;
 #[cfg(test)]
@@ -52,5 +53,6 @@ pub use operands::{
 pub use passes::Transformation;
 pub use passes::{
     Accumulation, Copies, Costs, FreshMemory, Level, Optimised, PassDump, PassName, PassOptions,
-    Remark, flatten, optimise,
+    Remark, Stage, flatten, optimise, phases,
 };
+pub use phase::{Label, Slot};

@@ -1,6 +1,7 @@
 //! The operations of the IR. Each comment gives the arguments and results as `(args) -> results`.
 
 use super::ids::{Func, Table, Value};
+use super::phase::{Inequality, Label, Slot};
 use crate::base::value::{Argument, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
 
 /// What an instruction does.
@@ -54,6 +55,8 @@ pub enum Op {
     /// `(dimensions: i64…) -> (base, count)`: memory for a new array that no live array overlaps.
     /// No dimension is negative. It raises as `Check::CAPACITY` if the array is too large.
     Reserve(ScalarType),
+    /// `() -> (address: i64, bytes: i64)`: the memory from which the `Place`s take their addresses.
+    Heap,
     /// `(address: i64) -> base`. A new array starts at this address of the heap.
     Place,
     /// `(base) -> address: i64`
@@ -82,12 +85,37 @@ pub enum Op {
     Push,
     /// `(queue, guard, otherwise) -> value`. It removes the oldest value if the guard holds.
     Pop,
+
+    // The operations below are in programs of several phases only, and never in a branch or a loop.
+    /// The word that the slot held when this phase was loaded.
+    Kept(Slot),
+    /// The `u64` number of a phase.
+    Label(Label),
+    /// `(value)`. The slot holds the value from the end of this phase on.
+    Keep(Slot),
+    /// `(value)`. The value is this word of the program's result.
+    Give(u32),
+    /// `(label)`, as the last instruction. It names the phase that runs next.
+    Next,
+    /// `(leaves…)`. The inequality is known to hold.
+    Assume(Inequality),
+    /// `(base, count: i64)`. The allocation is known to have this many elements. Unlike the others,
+    /// this may stand anywhere.
+    Length,
+    /// `(top: i64, limit: i64)`. The arrays that this phase reserves lie between these addresses.
+    FreeMemory,
 }
 
 impl Op {
-    /// Returns whether the value is known at launch, and so is an immediate on the fabric.
+    /// Returns whether the value is known when the fabric is configured, and so is an immediate.
     pub fn is_leaf(self) -> bool {
-        matches!(self, Op::Const(_) | Op::Argument(_) | Op::Table(_))
+        let is_of_phases = matches!(self, Op::Kept(_) | Op::Label(_));
+        is_of_phases || matches!(self, Op::Const(_) | Op::Argument(_) | Op::Table(_))
+    }
+
+    /// Returns whether it only tells the passes something, and becomes no operator.
+    pub fn is_annotation(self) -> bool {
+        matches!(self, Op::Assume(_) | Op::Length | Op::FreeMemory)
     }
 
     /// Returns whether the result is a function of the arguments alone. It may still raise.
@@ -238,12 +266,4 @@ pub struct Storage {
     pub capacity: Option<u64>,
     /// It is part of a call stack. All such storages share one chain of dependency tokens.
     pub stack: bool,
-}
-
-impl Storage {
-    pub const HEAP: Storage = Storage {
-        element: ScalarType::U8,
-        capacity: None,
-        stack: false,
-    };
 }

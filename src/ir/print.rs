@@ -5,6 +5,7 @@ use std::fmt::{Display, Formatter, Result};
 use super::function::{Function, Inst, Region, Type};
 use super::ids::Value;
 use super::op::{Access, AccessKind, Op};
+use super::phase::{Inequality, Label};
 use crate::base::value::{Argument, Scalar};
 
 impl Display for Type {
@@ -129,6 +130,21 @@ impl Function {
             Op::Push => "push".to_owned(),
             Op::Pop => "pop".to_owned(),
             Op::Stride => "stride".to_owned(),
+            Op::Heap => "heap".to_owned(),
+            Op::Kept(slot) => format!("kept {slot}"),
+            Op::Label(Label::END) => "end".to_owned(),
+            Op::Label(label) => label.to_string(),
+            Op::Keep(slot) => format!("keep {slot},"),
+            Op::Give(word) => format!("give word {word},"),
+            Op::Next => "next".to_owned(),
+            Op::Assume(Inequality { constant, factors }) => {
+                format!(
+                    "assume 0 <= {constant} + {:?} ×",
+                    &factors[..inst.args.len()]
+                )
+            }
+            Op::Length => "length".to_owned(),
+            Op::FreeMemory => "free_memory".to_owned(),
         }
     }
 }

@@ -152,6 +152,11 @@ impl Verifier<'_> {
             Op::Push => matches!(args[..], [Type::Token, Type::BOOL, _]) && results.is_empty(),
             Op::Pop => matches!(results[..], [ty] if args == [Type::Token, Type::BOOL, ty]),
             Op::Cluster(op) => op.is_valid() && args.len() >= op.exchange.operands(),
+            Op::Heap => results == [Type::I64; 2],
+            Op::Keep(_) | Op::Give(_) | Op::Next => args.len() == 1 && results.is_empty(),
+            Op::Length => args == [Type::Base, Type::I64],
+            Op::FreeMemory => args == [Type::I64; 2],
+            Op::Kept(_) | Op::Label(_) | Op::Assume(_) => true,
             Op::Argument(_) | Op::Table(_) | Op::Fence | Op::Call { .. } | Op::Claim => true,
         }
     }

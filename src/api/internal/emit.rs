@@ -1,9 +1,9 @@
 //! Compiles a program as far as one stage, and returns what that stage makes.
 
-use crate::api::error::Error;
+use crate::api::error::{Error, Warning};
 use crate::api::passes::PassDump;
-use crate::api::pipeline::compile::{Compiled, CompiledPhase, Mapping};
 use crate::api::pipeline::with_large_stack;
+use crate::api::pipeline::{Compiled, CompiledPhase, Mapping};
 use crate::api::program::{Program, needs_source};
 use crate::api::remark::Remark;
 use crate::back::map;
@@ -30,6 +30,7 @@ pub struct Emitted {
     /// The number of operators in all phases.
     pub operators: usize,
     pub remarks: Vec<Remark>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Program {
@@ -51,6 +52,7 @@ impl Program {
                 bytes: bytes.map_err(|problem| self.error(problem))?,
                 operators: compiled.operator_count(),
                 remarks: Remark::all(&compiled.remarks, self.sources()),
+                warnings: self.warnings_of(&compiled),
             })
         })
     }

@@ -29,7 +29,7 @@ pub use status::Status;
 
 pub use super::exception::SourceException;
 pub use super::passes::describe_passes;
-pub use super::pipeline::compile::Mapping;
+pub use super::pipeline::Mapping;
 pub use super::pipeline::front::is_graph;
 pub use super::pipeline::with_large_stack;
 pub use super::program::{EvalFailure, needs_source};

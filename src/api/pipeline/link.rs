@@ -1,6 +1,6 @@
 //! Joins the compiled phases into one program: a `.csab` file, or the circuits to emulate.
 
-use super::compile::{Compiled, CompiledPhase};
+use super::options::{Compiled, CompiledPhase};
 use crate::back::map;
 use crate::base::source::{Diagnostic, Sources};
 use crate::machine::config::{Circuit, Executable, MAX_UNPLACED_SLOTS, encode_phases};

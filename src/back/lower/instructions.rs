@@ -3,9 +3,16 @@
 use super::lowering::{BufferChain, Lowering};
 use super::scope::{Scope, ScopeKind, Signal};
 use crate::base::value::ScalarType;
-use crate::ir::{self, Inst, Op, Region, Table, Type, Value};
-use crate::machine::graph::{Storage, StorageData, Word};
+use crate::ir::{Inst, Label, Op, Region, Table, Type, Value};
+use crate::machine::graph::{Phase, Storage, StorageData, Word};
 use crate::machine::operator::Operator;
+
+pub fn word_of_label(label: Label) -> Word {
+    match label {
+        Label::END => Word::Phase(Phase::END),
+        _ => Word::Phase(Phase::from_u32(label.as_u32())),
+    }
+}
 
 impl Lowering<'_> {
     /// Lowers the whole function, with a `result` operator for each word that it returns.
@@ -14,10 +21,15 @@ impl Lowering<'_> {
         let root = self.new_scope(ScopeKind::Root, None);
         self.region(body, root);
         for (word, &value) in body.yields.iter().enumerate() {
-            let signal = self.signal(value, root);
-            let node = self.add_firing(Operator::Result(word as u32), &[signal], root);
-            self.needed.push(node);
+            self.latch(Operator::Result(word as u32), value, root);
         }
+    }
+
+    /// Adds an operator that holds `value` for the host.
+    fn latch(&mut self, operator: Operator, value: Value, scope: Scope) {
+        let signal = self.signal(value, scope);
+        let node = self.add_firing(operator, &[signal], scope);
+        self.needed.push(node);
     }
 
     pub fn region(&mut self, region: &Region, scope: Scope) {
@@ -40,7 +52,14 @@ impl Lowering<'_> {
                 let storage = self.table(table);
                 self.immediate(inst.result(), Word::Address(storage), scope);
             }
-            Op::Storage(storage) => self.storage(inst, storage, scope),
+            Op::Storage(storage) => self.storage(inst, storage.element, storage.capacity, scope),
+            Op::Heap => self.storage(inst, ScalarType::U8, None, scope),
+            Op::Kept(slot) => self.immediate(inst.result(), Word::Kept(slot.as_u32()), scope),
+            Op::Label(label) => self.immediate(inst.result(), word_of_label(label), scope),
+            Op::Keep(slot) => self.latch(Operator::Keep(slot.as_u32()), inst.args[0], scope),
+            Op::Give(word) => self.latch(Operator::Result(word), inst.args[0], scope),
+            Op::Next => self.latch(Operator::Next, inst.args[0], scope),
+            Op::Assume(_) | Op::Length | Op::FreeMemory => {}
             Op::Scalar(op) if op.keeps_the_word() => self.define_as(inst.result(), inst.args[0]),
             Op::Scalar(op) => self.expression(inst, Operator::Arithmetic(op), &inst.args, scope),
             Op::Check(check) => {
@@ -133,17 +152,18 @@ impl Lowering<'_> {
     }
 
     /// The host chooses a storage's address and capacity at launch, so both are immediates.
-    fn storage(&mut self, inst: &Inst, wanted: ir::Storage, scope: Scope) {
+    fn storage(&mut self, inst: &Inst, element: ScalarType, capacity: Option<u64>, scope: Scope) {
         let storage = self.graph.storages.push(StorageData {
-            element: wanted.element,
-            capacity: wanted.capacity,
+            element,
+            capacity,
             contents: Vec::new(),
             scratchpad: false,
             span: Some(inst.origin.span),
         });
-        let results = inst.as_storage().expect("the instruction is a storage");
-        self.immediate(results.base, Word::Address(storage), scope);
-        self.immediate(results.capacity, Word::Capacity(storage), scope);
+        let words = [Word::Address(storage), Word::Capacity(storage)];
+        for (&result, word) in inst.results.iter().zip(words) {
+            self.immediate(result, word, scope);
+        }
     }
 
     /// Returns the one storage that holds a table.

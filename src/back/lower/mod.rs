@@ -31,6 +31,7 @@ mod scope;
 mod scratchpads;
 mod steering;
 
+pub use self::instructions::word_of_label;
 use self::lowering::Lowering;
 use crate::ir::{Flat, Level};
 use crate::machine::fabric::Fabric;

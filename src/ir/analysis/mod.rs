@@ -17,4 +17,6 @@ pub use definitions::Definitions;
 pub use interval::Interval;
 pub use linear::Linear;
 pub use ranges::{Intervals, Ranges};
-pub use roots::{Root, Roots, flows};
+pub use roots::{Roots, flows};
+
+pub use super::ids::Root;

@@ -9,17 +9,9 @@ use smallvec::SmallVec;
 
 use crate::base::value::Argument;
 use crate::ir::function::{Function, Inst, Type};
-use crate::ir::ids::{Table, Value};
+use crate::ir::ids::{Root, Value};
 use crate::ir::op::Op;
-
-/// An allocation. Two different roots never use the same memory at the same time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Root {
-    Parameter(u32),
-    Table(Table),
-    /// An instruction that makes an array, named by the base that it gives.
-    Fresh(Value),
-}
+use crate::ir::phase::Pointees;
 
 pub struct Roots {
     of: SecondaryMap<Value, SmallVec<[Root; 2]>>,
@@ -28,12 +20,7 @@ pub struct Roots {
 impl Roots {
     pub fn new(function: &Function) -> Roots {
         let successors = flows_of_bases(function);
-        let mut worklist: Vec<(Value, Root)> = Vec::new();
-        function.body.visit(&mut |inst| {
-            if let Some(root) = root_defined_by(inst) {
-                worklist.push((inst.result(), root));
-            }
-        });
+        let mut worklist = sources_of_roots(function);
         let mut of: SecondaryMap<Value, SmallVec<[Root; 2]>> = SecondaryMap::new();
         while let Some((value, root)) = worklist.pop() {
             if let Err(position) = of[value].binary_search(&root) {
@@ -51,6 +38,39 @@ impl Roots {
 
     pub fn may_alias(&self, a: Value, b: Value) -> bool {
         self.of(a).iter().any(|root| self.of(b).contains(root))
+    }
+}
+
+/// Returns each base that starts a flow, with a root that it has.
+fn sources_of_roots(function: &Function) -> Vec<(Value, Root)> {
+    let mut sources = Vec::new();
+    let mut foreign: Vec<(Value, &Pointees)> = Vec::new();
+    let mut own_arrays = Vec::new();
+    function.body.visit(&mut |inst| {
+        if let Some(root) = root_defined_by(inst) {
+            sources.push((inst.result(), root));
+        } else if let Some(pointees) = foreign_pointees(function, inst) {
+            foreign.push((inst.result(), pointees));
+        }
+        if matches!(inst.op, Op::Storage(_) | Op::Place) {
+            own_arrays.push(Root::Fresh(inst.result()));
+        }
+    });
+    for (base, pointees) in foreign {
+        sources.extend(pointees.roots.iter().map(|&root| (base, root)));
+        if pointees.may_be_own {
+            sources.extend(own_arrays.iter().map(|&root| (base, root)));
+        }
+    }
+    sources
+}
+
+/// Returns where the result of `inst` points, if it is a base that another phase may have given.
+fn foreign_pointees<'a>(function: &'a Function, inst: &Inst) -> Option<&'a Pointees> {
+    match inst.op {
+        Op::Kept(slot) => function.foreign_bases.in_slots.get(&slot),
+        _ if function.loads_base(inst) => Some(&function.foreign_bases.on_call_stack),
+        _ => None,
     }
 }
 

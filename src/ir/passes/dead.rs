@@ -46,7 +46,7 @@ impl Liveness {
             Op::Access(access) => access.writes(),
             Op::Fused(fused) => (fused.checked && !fused.quiet) || fused.access.writes(),
             Op::If | Op::For(_) | Op::Lanes | Op::After | Op::Stride => false,
-            Op::Storage(_) | Op::Place | Op::Release { .. } => false,
+            Op::Storage(_) | Op::Heap | Op::Place | Op::Release { .. } => false,
             _ => !self.definitions.is_pure(inst),
         }
     }

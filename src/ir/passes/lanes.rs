@@ -15,6 +15,7 @@
 //! body.
 
 use super::accumulation::{FloatOrder, Reduction};
+use super::heap::may_be_copied;
 use super::iterations::{NUMBERS, Numbered, step_with_headroom};
 use super::limits::{GrowthBudget, TooLarge};
 use crate::base::value::ScalarType::{I64, U64};
@@ -62,7 +63,8 @@ pub fn make_lanes(
 }
 
 fn lanes_asked_of(inst: &Inst) -> Option<u32> {
-    inst.as_for()?.info().lanes()
+    let lanes = inst.as_for()?.info().lanes()?;
+    may_be_copied(inst).then_some(lanes)
 }
 
 struct Split<'a> {

@@ -1,9 +1,11 @@
 //! The pass manager: runs the steps of the pipeline, and skips, prints and verifies passes.
 
+use std::ops::RangeInclusive;
+
 use super::catalogue::{Action, Context, Pass};
 use super::fold::Frozen;
 use super::limits::{self, GrowthBudget, TooLarge};
-use super::options::{Copies, Level, PassName, PassOptions};
+use super::options::{Copies, PassName, PassOptions, Stage};
 use super::pipeline::{self, Step};
 use super::remarks::{Remark, Remarks};
 use super::resources::Resources;
@@ -29,19 +31,15 @@ pub struct PassDump {
     pub text: String,
 }
 
-/// Takes a flat program to the form that lowering needs: it has no `Alloc` or `Claim`, and tokens
-/// make all memory order explicit.
+/// Takes a flat program from the first of `stages` to the last.
 ///
 /// Each run of a pass in `PassOptions::print_after` adds to `dumps`, even if a later pass fails.
 pub fn optimise(
     mut flat: Flat,
+    stages: RangeInclusive<Stage>,
     options: PassOptions,
     dumps: &mut Vec<PassDump>,
 ) -> Result<Optimised, Diagnostic> {
-    let steps = match options.level {
-        Level::Plain => pipeline::PLAIN,
-        Level::Size | Level::Speed => pipeline::OPTIMISING,
-    };
     let context = Context {
         signature: &flat.signature,
         tables: &flat.tables,
@@ -57,9 +55,12 @@ pub fn optimise(
         context,
         dumps,
     };
-    manager
-        .run_steps(steps)
-        .map_err(|error| error.diagnostic(flat.span))?;
+    for stage in [Stage::Allocated, Stage::Prepared, Stage::Finished] {
+        if stage > *stages.start() && stage <= *stages.end() {
+            let outcome = manager.run_steps(pipeline::steps_to(stage, options.level));
+            outcome.map_err(|error| error.diagnostic(flat.span))?;
+        }
+    }
     let context = manager.context;
     let remarks = context.remarks.finish();
     let copies_added = if remarks.iter().any(|it| it.transformation.is_some()) {
@@ -114,7 +115,8 @@ impl Manager<'_> {
             Step::CheckSize => limits::check_size(self.function)?,
             Step::NoteShare => self.context.share_planned = self.share_of_fabric(),
             Step::IfRoom(steps) => {
-                if self.share_of_fabric() <= MOST_SHARE_BEFORE_GROWTH {
+                let expects_phases = self.context.options.expects_phases;
+                if expects_phases || self.share_of_fabric() <= MOST_SHARE_BEFORE_GROWTH {
                     self.run_steps(steps)?;
                 }
             }
@@ -127,8 +129,7 @@ impl Manager<'_> {
     fn share_of_fabric(&self) -> f64 {
         let body = &self.function.body;
         let taken = Resources::of_region(body, &Definitions::of(body));
-        let (_, share) = taken.greatest_share(self.context.options.costs.resources());
-        share
+        taken.share_of(self.context.options.costs.resources())
     }
 
     /// Runs a pass unless it is skipped. Returns whether it was a search that found work to do.

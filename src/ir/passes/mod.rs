@@ -1,9 +1,10 @@
 //! The passes between the front end's IR and lowering.
 //!
 //! `flatten` makes one function of a kernel, and `optimise` runs the passes on it. `catalogue`
-//! names the passes, and `pipeline` puts them in order. The other files are one pass each, but for
-//! these helpers: `accumulation`, `arena`, `iterations`, `limits`, `options`, `remarks` and
-//! `sizes`; and the cost model, which is `costs`, `initiation`, `resources` and `weights`.
+//! names the passes, and `pipeline` puts them in order. `phases` splits a function between two
+//! stages of that pipeline. The other files are one pass each, but for these helpers:
+//! `accumulation`, `arena`, `iterations`, `lengths`, `limits`, `options`, `remarks` and `sizes`;
+//! and the cost model, which is `costs`, `initiation`, `resources` and `weights`.
 
 mod accumulate;
 mod accumulation;
@@ -27,12 +28,14 @@ mod initiation;
 mod inline;
 mod iterations;
 mod lanes;
+mod lengths;
 mod limits;
 mod manager;
 mod nests;
 mod options;
 mod order;
 mod overlap;
+pub mod phases;
 mod pipeline;
 mod reassociate;
 mod recursion;
@@ -53,7 +56,7 @@ pub use accumulation::Accumulation;
 pub use costs::Costs;
 pub use flatten::flatten;
 pub use manager::{Optimised, PassDump, optimise};
-pub use options::{Copies, FreshMemory, Level, PassName, PassOptions};
+pub use options::{Copies, FreshMemory, Level, PassName, PassOptions, Stage};
 pub use remarks::Remark;
 #[cfg(test)]
 pub use remarks::Transformation;

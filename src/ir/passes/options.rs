@@ -14,6 +14,19 @@ pub enum Level {
     Speed,
 }
 
+/// How far a function has come through the pipeline. It may be split into phases between stages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// No pass has run.
+    Inlined,
+    /// It is simplified, and has no `Alloc`. No loop has been copied yet.
+    Allocated,
+    /// Its loop nests have the shapes in which they will be scheduled.
+    Prepared,
+    /// It can be lowered: it has no `Reserve` or `Claim`, and tokens make all memory order explicit.
+    Finished,
+}
+
 /// How the fresh arrays whose size is not a small constant get their memory.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FreshMemory {
@@ -41,6 +54,8 @@ pub struct PassOptions<'a> {
     pub fast_math: bool,
     pub copies: Copies,
     pub fresh_memory: FreshMemory,
+    /// The nests will not have to share the fabric, so each may grow as if it were alone.
+    pub expects_phases: bool,
     pub costs: Costs<'a>,
     /// The passes to leave out. A required pass runs in any case.
     pub skip: &'a [PassName],

@@ -3,7 +3,7 @@
 use self::Condition::{FastMath, Fills, ForSpeed, HasHeap, MayAddCopies};
 use self::Step::{CheckSize, FreezeDependences, Group, IfRoom, NoteShare, Repeat, Run, When};
 use super::catalogue::*;
-use super::options::{Copies, FreshMemory, Level, PassName, PassOptions};
+use super::options::{Copies, FreshMemory, Level, PassName, PassOptions, Stage};
 
 pub enum Step {
     Run(&'static Pass),
@@ -63,7 +63,7 @@ const DISTRIBUTE_NESTS: Step = Repeat {
     most_rounds: 6,
 };
 
-const OPTIMISE_NESTS: &[Step] = &[
+const PREPARE_NESTS: &[Step] = &[
     IfRoom(&[Run(&SMALL_ARRAYS), SIMPLIFY]),
     Run(&REUSE),
     Run(&IF_CONVERT),
@@ -75,22 +75,31 @@ const OPTIMISE_NESTS: &[Step] = &[
     },
     IfRoom(&[Run(&SPLIT), Run(&TRIANGLES), SIMPLIFY, DISTRIBUTE_NESTS]),
     Run(&FIND_PARALLEL),
-    Run(&SCHEDULE),
-    Run(&CARRY_DISTANT),
 ];
 
-/// The pipeline of `-O0`.
-pub const PLAIN: &[Step] = &[
-    Run(&INLINE),
-    Run(&ALLOCATE),
+/// Returns the steps that bring a function to `stage` from the stage before it.
+pub fn steps_to(stage: Stage, level: Level) -> &'static [Step] {
+    match (stage, level) {
+        (Stage::Inlined, _) | (Stage::Prepared, Level::Plain) => &[],
+        (Stage::Allocated, Level::Plain) => ALLOCATE_PLAINLY,
+        (Stage::Finished, Level::Plain) => FINISH_PLAINLY,
+        (Stage::Allocated, _) => SIMPLIFY_AND_ALLOCATE,
+        (Stage::Prepared, _) => PREPARE,
+        (Stage::Finished, _) => FINISH,
+    }
+}
+
+// The pipeline of `-O0`.
+const ALLOCATE_PLAINLY: &[Step] = &[Run(&INLINE), Run(&ALLOCATE), CheckSize];
+const FINISH_PLAINLY: &[Step] = &[
     When(HasHeap, &[Run(&HEAP)]),
     CheckSize,
     Run(&ORDER),
     Run(&DEAD_CODE),
 ];
 
-/// The pipeline of every other level.
-pub const OPTIMISING: &[Step] = &[
+// The pipeline of every other level.
+const SIMPLIFY_AND_ALLOCATE: &[Step] = &[
     Run(&INLINE),
     SIMPLIFY_AFTER_GROWTH,
     Run(&IF_CONVERT),
@@ -104,6 +113,9 @@ pub const OPTIMISING: &[Step] = &[
     },
     Run(&ALLOCATE),
     SIMPLIFY,
+];
+
+const PREPARE: &[Step] = &[
     When(Fills, &[IfRoom(&[Run(&VERSION), SIMPLIFY])]),
     // Unrolling. Once a short loop is gone, the loop around it may be a short innermost loop.
     Run(&UNROLL_WHOLE),
@@ -116,7 +128,11 @@ pub const OPTIMISING: &[Step] = &[
             most_rounds: usize::MAX,
         }],
     ),
-    When(Fills, OPTIMISE_NESTS),
+    When(Fills, PREPARE_NESTS),
+];
+
+const FINISH: &[Step] = &[
+    When(Fills, &[Run(&SCHEDULE), Run(&CARRY_DISTANT)]),
     Run(&UNROLL),
     SIMPLIFY_AFTER_GROWTH,
     // Take recurrences out of memory, and make them short.
@@ -162,7 +178,9 @@ impl PassName {
     /// Returns every pass, in the order in which the passes first run.
     pub fn all() -> Vec<PassName> {
         let mut names = Vec::new();
-        collect_names(OPTIMISING, &mut names);
+        for steps in [SIMPLIFY_AND_ALLOCATE, PREPARE, FINISH] {
+            collect_names(steps, &mut names);
+        }
         names
     }
 

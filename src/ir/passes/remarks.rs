@@ -1,5 +1,7 @@
 //! Remarks: what the optimiser did to each loop nest, and what held it back, in the user's names.
 
+use rustc_hash::FxHashSet;
+
 use super::resources::{Grant, Limit};
 use crate::base::source::{Sources, Span};
 
@@ -68,6 +70,17 @@ pub struct Remark {
     pub message: String,
 }
 
+impl Remark {
+    /// Returns the remarks in the order of the source, each once. Those on one loop keep their
+    /// order. A function that is called twice has two copies of each of its loops.
+    pub fn merged(mut remarks: Vec<Remark>) -> Vec<Remark> {
+        let mut seen = FxHashSet::default();
+        remarks.retain(|it| seen.insert((it.span, it.message.clone())));
+        remarks.sort_by_key(|it| (it.span.file, it.span.start));
+        remarks
+    }
+}
+
 pub struct Remarks<'a> {
     sources: &'a Sources,
     list: Vec<Remark>,
@@ -101,21 +114,15 @@ impl<'a> Remarks<'a> {
     }
 
     fn add(&mut self, span: Span, transformation: Option<Transformation>, message: String) {
-        let remark = Remark {
+        self.list.push(Remark {
             span,
             transformation,
             message,
-        };
-        // A function that is called twice has two copies of each of its loops.
-        if !self.list.contains(&remark) {
-            self.list.push(remark);
-        }
+        });
     }
 
-    /// Returns the remarks in the order of the source. Those on one loop keep their order.
-    pub fn finish(mut self) -> Vec<Remark> {
-        self.list.sort_by_key(|it| (it.span.file, it.span.start));
-        self.list
+    pub fn finish(self) -> Vec<Remark> {
+        Remark::merged(self.list)
     }
 
     pub fn line(&self, span: Span) -> usize {

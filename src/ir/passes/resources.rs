@@ -104,7 +104,7 @@ impl Resources {
             Op::Queue { buffers } => return Resources::sites(Class::Storage, buffers.into()),
             Op::Access(_) | Op::Fused(_) | Op::Fence | Op::Cluster(_) => Class::Port,
             Op::For(_) | Op::Check(_) => Class::Integer,
-            op if op.is_leaf() => return Resources::default(),
+            op if op.is_leaf() || op.is_annotation() => return Resources::default(),
             _ => Class::Control,
         };
         Resources::sites(class, 1.0)
@@ -128,6 +128,11 @@ impl Resources {
         insts.fold(Resources::default(), |total, inst| {
             total + Resources::of_inst(inst, definitions)
         })
+    }
+
+    /// Returns the greatest share that this takes of any of a fabric's resources.
+    pub fn share_of(self, whole: Resources) -> f64 {
+        self.greatest_share(whole).1
     }
 
     /// Returns the number of operators.

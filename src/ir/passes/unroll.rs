@@ -9,6 +9,7 @@
 //!
 //! Always legal, since the iterations keep their order. The care goes into avoiding overflow.
 
+use super::heap::may_be_copied;
 use super::iterations::{NUMBERS, Numbered, known_trips, step_with_headroom};
 use super::limits::{GrowthBudget, TooLarge};
 use crate::base::value::Operation::{Add, Max, Rem, Sub};
@@ -64,7 +65,7 @@ impl Unrolling<'_> {
     fn asked_of(inst: &Inst) -> Option<Unrolling<'_>> {
         let for_loop = inst.as_for()?;
         let copies = for_loop.info().unroll_factor()?;
-        Some(Unrolling { for_loop, copies })
+        may_be_copied(inst).then_some(Unrolling { for_loop, copies })
     }
 
     fn trips_if_whole(self, intervals: &Intervals) -> Option<u64> {

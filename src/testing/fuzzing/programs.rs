@@ -2,9 +2,9 @@
 
 use super::common::{Random, check_rendering};
 use super::machine::{launch_and_check, suitable_arguments};
-use crate::api::pipeline::compile::{CompileOptions, Design, Mapping, compile};
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::api::pipeline::with_large_stack;
+use crate::api::pipeline::{CompileOptions, Design, Mapping, compile};
 use crate::base::source::{Diagnostic, Sources};
 use crate::ir::{Level, eval};
 use crate::machine::fabric::Fabric;

@@ -6,8 +6,8 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crate::api::pipeline::compile::{CompileOptions, Compiled, Design, Mapping, compile};
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
+use crate::api::pipeline::{CompileOptions, Compiled, Design, Mapping, compile};
 use crate::base::source::{Diagnostic, Sources, render};
 use crate::base::value::{Data, ExceptionKind};
 use crate::ir::Kernel;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::campaign::InjectFault;
 use super::case::{Case, Failure, Source, catching_panics, with_smallest_queues};
 use super::program::GeneratedProgram;
-use crate::api::pipeline::compile::{CompileOptions, Mapping, configure};
+use crate::api::pipeline::{CompileOptions, Mapping, configure};
 use crate::back::map::{self, Effort};
 use crate::base::source::Diagnostic;
 use crate::ir::{Level, PassName};

@@ -12,7 +12,7 @@ use crate::api::error::Error;
 use crate::api::exception::Exception;
 use crate::api::internal::status::Status;
 use crate::api::passes::PassDump;
-use crate::api::pipeline::compile::Mapping;
+use crate::api::pipeline::Mapping;
 use crate::api::pipeline::spawn_with_large_stack;
 use crate::api::program::Program;
 use crate::api::run::{Run, Stop};
@@ -149,6 +149,11 @@ impl Sweep<'_> {
             self.read_arguments(&program, &mut Vec::new())?
         };
         let configuration = program.compile_as(self.mapping, &mut row.pass_dumps)?;
+        // A row whose count was lowered does not measure the count that it names.
+        if let Some(warning) = configuration.warnings().first() {
+            row.code = warning.code().to_owned();
+            row.message = warning.message().to_owned();
+        }
         // The run may be long, and needs nothing of the IR.
         drop(program);
 

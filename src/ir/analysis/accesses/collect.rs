@@ -8,9 +8,9 @@ use super::subscript::{self, Counter};
 use crate::base::value::{Atomic, Signature};
 use crate::ir::analysis::loop_nest::LoopNest;
 use crate::ir::analysis::ranges::Ranges;
-use crate::ir::analysis::roots::{Root, Roots};
+use crate::ir::analysis::roots::Roots;
 use crate::ir::function::{Function, Inst, Region};
-use crate::ir::ids::{RegionId, Value};
+use crate::ir::ids::{RegionId, Root, Value};
 use crate::ir::op::{AccessKind, Op};
 use crate::ir::operands::AccessInst;
 

@@ -9,8 +9,8 @@ use super::subscript::{Footprint, Subscript};
 use crate::base::value::Atomic;
 use crate::ir::analysis::linear::Linear;
 use crate::ir::analysis::loop_nest::LoopNest;
-use crate::ir::analysis::roots::{Root, Roots};
-use crate::ir::ids::{InstId, LoopId, RegionId, Value};
+use crate::ir::analysis::roots::Roots;
+use crate::ir::ids::{InstId, LoopId, RegionId, Root, Value};
 use crate::ir::op::AliasSet;
 use crate::ir::operands::ForLoop;
 

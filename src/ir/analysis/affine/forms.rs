@@ -137,15 +137,18 @@ impl Forms {
 fn compared_values(body: &Region) -> SecondaryMap<Value, bool> {
     let mut is_compared = SecondaryMap::new();
     body.visit(&mut |inst| {
-        let compares = match inst.op {
-            Op::Scalar(op) => matches!(op.operation, Eq | Ne | Lt | Le | Gt | Ge | Min | Max),
-            op => matches!(op, Op::For(_)),
-        };
         for &operand in &inst.args {
-            is_compared[operand] |= compares;
+            is_compared[operand] |= compares(inst);
         }
     });
     is_compared
+}
+
+pub fn compares(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Scalar(op) => matches!(op.operation, Eq | Ne | Lt | Le | Gt | Ge | Min | Max),
+        op => matches!(op, Op::For(_) | Op::Assume(_)),
+    }
 }
 
 struct Reader<'a> {

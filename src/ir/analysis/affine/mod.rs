@@ -26,7 +26,7 @@ mod tests;
 
 pub use bounds::{has_small_factors, loop_bounds, outermost_bounds, remove_redundant};
 pub use dependence::{Dependence, distance, later};
-pub use forms::{Forms, MODERATE};
+pub use forms::{Forms, MODERATE, compares};
 pub use nest::{Nest, Reference};
 pub use polynomial::{Monomial, Polynomial};
 pub use system::{System, eliminate};

@@ -13,6 +13,7 @@ use crate::ir::function::{Function, Inst, Region};
 use crate::ir::ids::Value;
 use crate::ir::op::Op;
 use crate::ir::operands::{Binary, ForLoop, LoopRange};
+use crate::ir::phase::Inequality;
 
 /// How many levels of `!`, `&&` and `||` are looked through in a condition.
 const MOST_CONDITION_LEVELS: u32 = 8;
@@ -152,6 +153,9 @@ impl Ranges<'_> {
         for &result in &inst.results {
             self.introduce(result);
         }
+        if let Op::Assume(inequality) = inst.op {
+            self.pass_assumption(inequality, &inst.args);
+        }
         if !inst.op.is_expression() && !inst.op.is_leaf() {
             return;
         }
@@ -190,6 +194,22 @@ impl Ranges<'_> {
                 self.pass_arithmetic(op.operation, &inst.args, result, ty);
             }
             _ => {}
+        }
+    }
+
+    /// A bound on one leaf holds everywhere, and so narrows its interval.
+    fn pass_assumption(&mut self, inequality: Inequality, leaves: &[Value]) {
+        let constant = i128::from(inequality.constant);
+        match (leaves, inequality.factors[0]) {
+            (&[leaf], 1) => self.narrow(leaf, Interval::new(-constant, i128::MAX)),
+            (&[leaf], -1) => self.narrow(leaf, Interval::new(i128::MIN, constant)),
+            _ => {
+                let mut sum = Linear::number(constant);
+                for (&leaf, factor) in leaves.iter().zip(inequality.factors) {
+                    sum = sum.plus_scaled(factor.into(), &self.exact(leaf));
+                }
+                self.assume_not_negative(sum);
+            }
         }
     }
 

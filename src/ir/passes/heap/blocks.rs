@@ -5,6 +5,8 @@ use crate::base::value::Operation::{Add, And, Div, Eq, Gt, Max, Min, Mul, Or, Sh
 use crate::ir::passes::sizes::checked_count;
 use crate::ir::{Builder, Op, Storage, Type, Value};
 
+const LARGEST_ELEMENT_BYTES: u64 = 8;
+
 /// The addresses from `top` up to `limit`.
 #[derive(Clone, Copy)]
 pub struct FreeMemory {
@@ -32,16 +34,28 @@ pub struct Block {
 impl FreeMemory {
     /// Adds the heap's storage, all of which is free.
     pub fn of_new_heap(builder: &mut Builder, sites: &[Site]) -> FreeMemory {
-        let heap = builder.storage(Storage::HEAP);
-        let top = address_of(builder, heap.base);
-        let limit = builder.compute(Add, &[top, heap.capacity]);
+        let heap = builder.add(Op::Heap, &[], &[Type::I64; 2], Vec::new());
+        let limit = builder.compute(Add, &heap);
         let in_heap = sites.iter().filter(|site| site.uses_heap());
         let alignment = in_heap.map(element_bytes).max().unwrap_or(1);
         FreeMemory {
-            top,
+            top: heap[0],
             limit,
             alignment,
         }
+    }
+
+    /// Returns the upper half of the free memory, and keeps the lower.
+    pub fn give_up_half(&mut self, builder: &mut Builder) -> FreeMemory {
+        let half = self.count_fitting(builder, 2);
+        let half = builder.compute_with(And, half, !(LARGEST_ELEMENT_BYTES - 1));
+        let middle = builder.compute(Add, &[self.top, half]);
+        let upper = FreeMemory {
+            top: middle,
+            ..*self
+        };
+        self.limit = middle;
+        upper
     }
 
     /// Divides the free memory equally, for lanes that allocate at the same time.

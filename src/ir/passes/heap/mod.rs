@@ -27,24 +27,100 @@
 //! `sites` finds each array's lifetime, `blocks` builds the code for one allocation, and `thread`
 //! takes `top` and `limit` through the function. No later pass may copy code, because a release
 //! names its array directly.
+//!
+//! A program of several phases is threaded twice. Before it is split, `place_across_phases` places
+//! the arrays that may outlive a phase. The *private* arrays, which live and die inside one loop of
+//! one phase, are placed with the rest of that phase, so that each lane still gets its own. If there
+//! are both kinds, each has half of the heap.
 
 mod blocks;
 mod sites;
 mod thread;
 
+use rustc_hash::FxHashSet;
+
 use self::sites::Sites;
+pub use self::sites::is_site;
+use self::thread::{Sharing, thread_heap};
 use super::dead::remove_dead_code;
-use crate::ir::Function;
-use crate::ir::rewrite::edit;
+use crate::ir::rewrite::{Rewrite, edit, rewrite};
+use crate::ir::{Function, Inst, InstId, Op, Type, Value};
 
 pub fn place_in_heap(function: &mut Function) {
-    if !function.body.any(&sites::is_site) {
+    if function.body.any(&is_site) {
+        let sites = Sites::of(function, &FxHashSet::default());
+        thread(function, &sites, Sharing::None);
+    }
+    // Nothing reads the annotations from here on, and they would keep their operands alive.
+    let is_heap_annotation = |inst: &Inst| matches!(inst.op, Op::Length | Op::FreeMemory);
+    if !function.body.any(&is_heap_annotation) {
         return;
     }
-    let sites = Sites::of(function);
-    edit(function, |builder, body| {
-        thread::thread_heap(builder, body, &sites)
+    rewrite(function, |_, inst| match is_heap_annotation(&inst) {
+        true => Rewrite::Replace(Vec::new()),
+        false => Rewrite::Keep(inst),
     });
     // A release that no allocation follows would still cost tokens.
     remove_dead_code(function);
+}
+
+/// Places all arrays but the private ones. The `opened` loops will be spread over several phases.
+pub fn place_across_phases(function: &mut Function, opened: &FxHashSet<InstId>) {
+    if !function.body.any(&is_site) {
+        return;
+    }
+    let mut private_loops = FxHashSet::default();
+    function.body.visit(&mut |inst| {
+        if !opened.contains(&inst.id) && holds_only_private_arrays(function, inst) {
+            private_loops.insert(inst.id);
+        }
+    });
+    let sites = Sites::of(function, &private_loops);
+    let sharing = if private_loops.is_empty() {
+        Sharing::None
+    } else {
+        Sharing::WithSkippedSites
+    };
+    thread(function, &sites, sharing);
+    remove_dead_code(function);
+    replace_releases_with_fences(function);
+}
+
+/// Returns false for code with an array that has its address already. Two copies of that array
+/// would share bytes, with no token between their accesses.
+pub fn may_be_copied(inst: &Inst) -> bool {
+    !inst.any(&|inner| inner.op == Op::Place)
+}
+
+fn thread(function: &mut Function, sites: &Sites, sharing: Sharing) {
+    edit(function, |builder, body| {
+        thread_heap(builder, body, sites, sharing)
+    });
+}
+
+/// Returns whether `inst` is a loop that makes arrays, and hands no base to the code after it.
+fn holds_only_private_arrays(function: &Function, inst: &Inst) -> bool {
+    let is_base = |&value: &Value| function.types[value] == Type::Base;
+    let stores_base = |inner: &Inst| {
+        let store = inner.as_plain_store();
+        store.is_some_and(|store| is_base(&store.value()))
+    };
+    inst.op.is_loop()
+        && inst.any(&is_site)
+        && !inst.results.iter().any(is_base)
+        && !inst.any(&stores_base)
+}
+
+/// A fence names no array, so it may end up in any phase, and later passes may copy it. One fence
+/// serves all the releases that stand together.
+fn replace_releases_with_fences(function: &mut Function) {
+    let mut fence_before: Option<Value> = None;
+    rewrite(function, |builder, inst| {
+        if !matches!(inst.op, Op::Release { .. }) {
+            fence_before = None;
+            return Rewrite::Keep(inst);
+        }
+        let add_fence = || builder.simple(Op::Fence, &[], Type::Token);
+        Rewrite::Replace(vec![*fence_before.get_or_insert_with(add_fence)])
+    });
 }

@@ -83,12 +83,14 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn of(function: &Function) -> Sites {
+    /// Finds the sites, but for those in the `skipped` loops.
+    pub fn of(function: &Function, skipped: &FxHashSet<InstId>) -> Sites {
         let mut positions = Positions::default();
         positions.number(&function.body);
         let roots = Roots::new(function);
         let mut finder = Finder {
             function,
+            skipped,
             positions: &positions,
             roots: &roots,
             definitions: Definitions::of(&function.body),
@@ -230,6 +232,7 @@ impl Positions {
 /// Collects the sites, and the last use of every base, in one walk.
 struct Finder<'a> {
     function: &'a Function,
+    skipped: &'a FxHashSet<InstId>,
     positions: &'a Positions,
     roots: &'a Roots,
     definitions: Definitions,
@@ -244,7 +247,8 @@ impl<'a> Finder<'a> {
         for inst in &region.insts {
             let position = self.positions.of_inst[inst.id].start;
             self.record_uses(&inst.args, position);
-            if let Some(element) = element_of_site(inst) {
+            let is_skipped = || self.owners.iter().any(|it| self.skipped.contains(&it.id));
+            if let Some(element) = element_of_site(inst).filter(|_| !is_skipped()) {
                 self.sites.push(Site {
                     base: inst.results[0],
                     element,

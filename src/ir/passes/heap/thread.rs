@@ -98,9 +98,34 @@ struct Threader<'a> {
     has_fixed_addresses: bool,
 }
 
-pub fn thread_heap(builder: &mut Builder, body: &mut Region, sites: &Sites) {
-    let mut prologue = Vec::new();
-    let mut heap = builder.append_to(&mut prologue, |builder| empty_heap(builder, sites.all()));
+/// Which arrays the free memory is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    /// Only for those of the `Sites`.
+    None,
+    /// Also for the sites that were skipped. An `Op::FreeMemory` names their part.
+    WithSkippedSites,
+}
+
+pub fn thread_heap(builder: &mut Builder, body: &mut Region, sites: &Sites, sharing: Sharing) {
+    // The free memory is known at the function's start, or where an annotation gives it.
+    let annotation = body.insts.iter().position(|it| it.op == Op::FreeMemory);
+    let bounds = annotation.map(|position| body.insts.remove(position).args);
+    let mut heap = builder.insert_at(&mut body.insts, annotation.unwrap_or(0), |builder| {
+        let mut heap = empty_heap(builder, sites.all());
+        if let Some(bounds) = bounds {
+            heap.free.top = bounds[0];
+            heap.free.limit = bounds[1];
+        }
+        if sharing == Sharing::WithSkippedSites {
+            let mut rest = heap.free;
+            if sites.all().iter().any(Site::uses_heap) {
+                rest = heap.free.give_up_half(builder);
+            }
+            builder.add(Op::FreeMemory, &[rest.top, rest.limit], &[], Vec::new());
+        }
+        heap
+    });
     let mut threader = Threader {
         builder,
         sites,
@@ -109,7 +134,6 @@ pub fn thread_heap(builder: &mut Builder, body: &mut Region, sites: &Sites) {
     };
     threader.thread_region(body, &mut heap, &mut Vec::new());
     threader.renaming.apply_in(body);
-    body.insts.splice(0..0, prologue);
 }
 
 fn empty_heap(builder: &mut Builder, sites: &[Site]) -> Heap {
@@ -197,6 +221,7 @@ impl<'a> Threader<'a> {
         };
         let place = builder.new_inst(Op::Place, &[address], &[site.base]);
         builder.push(place);
+        builder.add(Op::Length, &[site.base, length], &[], Vec::new());
         self.renaming.insert_all(&inst.results[1..], &[length]);
     }
 

@@ -17,7 +17,7 @@ pub use distant::carry_distant_elements;
 pub use distribute::distribute;
 pub use fuse::fuse_neighbours;
 pub use parallel::mark_parallel_loops;
-pub use schedule::schedule_nests;
+pub use schedule::{choices_of_nests, schedule_nests};
 pub use split::split_at_branches;
 pub use triangle::block_triangles;
 pub use version::make_versions;

@@ -12,7 +12,7 @@ use super::super::case::{Case, Failure, Source, Supply, catching_panics, with_sm
 use super::nest::{GeneratedNest, MAX_EVAL_STEPS};
 use super::signature::SUPPLIED;
 use super::tally::Tally;
-use crate::api::pipeline::compile::{CompileOptions, Compiled, Mapping};
+use crate::api::pipeline::{CompileOptions, Compiled, Mapping};
 use crate::base::source::Diagnostic;
 use crate::io::data::Json;
 use crate::machine::config::Executable;

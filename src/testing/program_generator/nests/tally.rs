@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::api::pipeline::compile::Compiled;
+use crate::api::pipeline::Compiled;
 use crate::ir::Transformation;
 
 #[derive(Debug, Default)]

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use super::band::Band;
 use super::kernel::Kernel;
 use super::layout::Layout;
-use super::lengths::Lengths;
 use super::model::{Model, Schedule};
 use super::outer::{Wrapped, blocks, parts, wavefront};
 use super::reuse::Families;
 use super::search::Search;
 use crate::ir::analysis::affine::Forms;
 use crate::ir::passes::costs::Costs;
+use crate::ir::passes::lengths::Lengths;
+use crate::ir::passes::options::PassOptions;
 use crate::ir::passes::resources::{Choice, Resources};
 use crate::ir::passes::weights::Chain;
 use crate::ir::{Builder, Inst, InstId};
@@ -47,7 +48,16 @@ pub struct Planner<'a> {
     pub budget: Resources,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    pub fn new(forms: &'a Forms, lengths: &'a Lengths, options: PassOptions<'a>) -> Planner<'a> {
+        Planner {
+            forms,
+            lengths,
+            costs: options.costs,
+            budget: options.budget(),
+        }
+    }
+
     /// Tries a band from each loop of the chain inward. `as_written` estimates the chain as it is.
     pub fn options(&self, chain: &Chain, as_written: Choice, builder: &mut Builder) -> Options {
         let mut options = Options {

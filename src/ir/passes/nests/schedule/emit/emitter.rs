@@ -3,11 +3,11 @@
 use crate::base::value::Counting;
 use crate::ir::analysis::Linear;
 use crate::ir::analysis::affine::{Forms, Polynomial};
+use crate::ir::passes::lengths::Lengths;
 use crate::ir::passes::nests::calculator::{Calculator, Extent};
 use crate::ir::passes::nests::schedule::band::Dimension;
 use crate::ir::passes::nests::schedule::kernel::Kernel;
 use crate::ir::passes::nests::schedule::layout::Layout;
-use crate::ir::passes::nests::schedule::lengths::Lengths;
 use crate::ir::passes::nests::schedule::model::Schedule;
 use crate::ir::passes::nests::schedule::reuse::{Families, Sharing};
 use crate::ir::{LoopInfo, Value};

@@ -32,6 +32,10 @@ impl Lengths {
                 }
                 Op::Table(table) => Length::Constant(tables[table].count() as u64),
                 Op::Storage(_) | Op::Reserve(_) => Length::Value(inst.results[1]),
+                Op::Length => {
+                    lengths.insert(inst.args[0], Length::Value(inst.args[1]));
+                    return;
+                }
                 _ => return,
             };
             lengths.insert(inst.result(), length);
@@ -41,6 +45,14 @@ impl Lengths {
 
     pub fn knows(&self, base: Value) -> bool {
         self.0.contains_key(&base)
+    }
+
+    /// Returns the length, if a value holds it. That of a parameter or a table is known anywhere.
+    pub fn value(&self, base: Value) -> Option<Value> {
+        match self.0.get(&base)? {
+            Length::Value(count) => Some(*count),
+            Length::Parameter { .. } | Length::Constant(_) => None,
+        }
     }
 
     /// Adds the length of a base that it `knows`.
