@@ -5,19 +5,21 @@
 
 use std::sync::Arc;
 
-use super::campaign::InjectFault;
+use super::campaign::{InjectFault, Shrunk};
 use super::case::{Case, Failure, Source, catching_panics, with_smallest_queues};
-use super::program::GeneratedProgram;
-use crate::api::pipeline::{CompileOptions, Mapping, configure};
+use super::choices::Choices;
+use super::program::{GeneratedProgram, generate};
+use crate::api::pipeline::{CompileOptions, Mapping, Phasing, configure};
 use crate::back::map::{self, Effort};
 use crate::base::source::Diagnostic;
+use crate::io::data::Json;
 use crate::ir::{Level, PassName};
 use crate::machine::config::{Configuration, Executable};
 use crate::machine::fabric::{Fabric, Tiles};
 use crate::machine::graph::{Graph, Phase};
 use crate::sim::emulator::Engine;
 
-const MAX_EVAL_STEPS: u64 = 30_000;
+pub const MAX_EVAL_STEPS: u64 = 30_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -45,6 +47,19 @@ pub fn compare_with_eval(
         };
         comparison.run_every_way(inject_fault)
     })
+}
+
+/// Returns the failure, the program and its arguments.
+pub fn describe(shrunk: &Shrunk) -> String {
+    let smallest = generate(Choices::replay(&shrunk.recording));
+    let as_json = |argument| serde_json::to_string(&Json(argument)).unwrap();
+    let arguments: Vec<String> = smallest.arguments.iter().map(as_json).collect();
+    format!(
+        "{}\n{}\narguments: {}",
+        shrunk.failure,
+        smallest.text,
+        arguments.join(" ")
+    )
 }
 
 /// A program that has passed the front end, with its reference outcome.
@@ -108,7 +123,7 @@ impl Comparison<'_> {
             level,
             ..CompileOptions::default()
         };
-        self.graph(&format!("{level:?}"), &options)
+        self.graph(&format!("{level:?}"), options)
     }
 
     fn graph_without(&self, pass: PassName) -> Result<Graph, Failure> {
@@ -116,11 +131,15 @@ impl Comparison<'_> {
             skip_passes: vec![pass],
             ..CompileOptions::default()
         };
-        self.graph(&format!("without {}", pass.as_str()), &options)
+        self.graph(&format!("without {}", pass.as_str()), options)
     }
 
-    fn graph(&self, way: &str, options: &CompileOptions) -> Result<Graph, Failure> {
-        match self.source.compile(options, Mapping::Unmapped) {
+    fn graph(&self, way: &str, options: CompileOptions) -> Result<Graph, Failure> {
+        let options = CompileOptions {
+            phasing: Phasing::One,
+            ..options
+        };
+        match self.source.compile(&options, Mapping::Unmapped) {
             Ok(compiled) => Ok(compiled.phases[Phase::FIRST].graph.clone()),
             Err(error) => Err(Failure::new(way, error.message)),
         }

@@ -12,6 +12,7 @@
 //!
 //! `CSA_PROGRAMS` sets how many programs are tried, and `CSA_SEED` the seed of the first.
 //!
+//! `in_phases` runs the same programs on a fabric that is too small for most of them.
 //! `nests` generates regular loop nests instead. It shares `choices`, `case` and `campaign`.
 
 mod accesses;
@@ -23,6 +24,7 @@ mod differential;
 mod expressions;
 mod functions;
 mod generator;
+mod in_phases;
 mod loops;
 mod nests;
 mod program;
@@ -34,10 +36,8 @@ mod statements;
 use campaign::{Campaign, drop_a_token, seeds_from_environment};
 use case::Failure;
 use choices::Choices;
-use differential::{Verdict, compare_with_eval};
+use differential::{Verdict, compare_with_eval, describe};
 use program::{GeneratedProgram, generate};
-
-use crate::io::data::Json;
 
 /// How many programs had each verdict.
 #[derive(Debug, Default)]
@@ -71,16 +71,7 @@ fn shrink_and_describe(
     failure: &Failure,
 ) -> String {
     let check = |choices| compare_with_eval(&generate(choices), campaign.inject_fault).err();
-    let shrunk = campaign.shrink(program.recording, failure, check);
-    let smallest = generate(Choices::replay(&shrunk.recording));
-    let as_json = |argument| serde_json::to_string(&Json(argument)).unwrap();
-    let arguments: Vec<String> = smallest.arguments.iter().map(as_json).collect();
-    format!(
-        "{}\n{}\narguments: {}",
-        shrunk.failure,
-        smallest.text,
-        arguments.join(" ")
-    )
+    describe(&campaign.shrink(program.recording, failure, check))
 }
 
 #[test]

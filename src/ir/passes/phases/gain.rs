@@ -74,6 +74,8 @@ struct Item {
     regions: Vec<Vec<Item>>,
     trips: f64,
     may_open: bool,
+    /// It only gives a fresh array its first value, and so belongs with the nest that follows.
+    is_fill: bool,
 }
 
 /// Turns instructions into items.
@@ -134,13 +136,16 @@ impl Reader<'_> {
             }
             None => inst.regions.iter().map(|it| self.items(it)).collect(),
         };
-        let has_written_count = inst.as_for().is_some_and(|it| it.info().copies.is_some());
+        let info = inst.as_for().map(|for_loop| for_loop.info());
+        let has_written_count = info.is_some_and(|info| info.copies.is_some());
+        let is_helper = info.is_some_and(|info| info.weight == Some(0));
         Item {
             id: inst.id,
             resources: Resources::of_inst(inst, self.definitions),
             waits_for: Vec::new(),
             nests: first_nest..self.nests.len(),
             may_open: !regions.is_empty() && !has_written_count,
+            is_fill: is_helper && !inst.holds_loop(),
             regions,
             trips: self.weights.trips(inst),
         }
@@ -204,8 +209,8 @@ impl Time {
 impl Planner<'_> {
     /// Returns the best plan for a region that runs so many times.
     fn best_plan(&self, items: &[Item], runs: f64) -> Outcome {
-        let with_nests = |&position: &usize| !items[position].nests.is_empty();
-        let leaders: Vec<usize> = (0..items.len()).filter(with_nests).collect();
+        let leads = |&at: &usize| !items[at].nests.is_empty() && !items[at].is_fill;
+        let leaders: Vec<usize> = (0..items.len()).filter(leads).collect();
         if leaders.is_empty() {
             return Outcome {
                 cycles: self.cycles_of_phase(items, 0..items.len(), runs),
