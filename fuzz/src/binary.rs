@@ -75,7 +75,7 @@ fn split_sections(mut body: &[u8]) -> Option<Vec<Section>> {
 fn mutate_contents(Section { tag, contents }: &Section, random: &mut Random) -> Option<Vec<u8>> {
     match tag {
         b"CONF" => mutate(contents, random),
-        b"GRPH" => mutate_circuit(contents, random),
+        b"GRPH" | b"GRPS" => mutate_circuit(contents, random),
         b"NODE" | b"PRIV" => mutate_sections(contents, random),
         _ => Some(mutate_values(contents, random)),
     }

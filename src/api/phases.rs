@@ -37,14 +37,13 @@ impl Run {
     pub fn phases(&self) -> Vec<PhaseTotals> {
         let all_turns = self.context.turns();
         let circuits = self.context.executable().circuits();
-        let totals = circuits.zip(all_turns.values()).map(|(circuit, turns)| {
-            let span = circuit.graph.main_span();
-            PhaseTotals {
-                line: span.map(|span| circuit.sources.position(span).line),
-                operators: circuit.graph.operator_count(),
-                runs: turns.count,
-                cycles: turns.cycles,
-            }
+        let line_of = self.sources().line_finder();
+        let phases = circuits.zip(all_turns.values());
+        let totals = phases.map(|(circuit, turns)| PhaseTotals {
+            line: circuit.graph.main_span().map(&line_of),
+            operators: circuit.graph.operator_count(),
+            runs: turns.count,
+            cycles: turns.cycles,
         });
         totals.collect()
     }

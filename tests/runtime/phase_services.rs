@@ -119,17 +119,14 @@ total = all_sum.i64(value: got)
 first = result.0(got)
 second = result.1(total)";
 
-fn ring(settings: &[(&str, &str)]) -> Run {
-    let arrays = [vec![0i64].into(), vec![0i64].into()];
-    let quick = small().set("clock_mhz", "20");
-    compile_graph(&quick, RING)
-        .launch_cluster(arrays, 3, settings)
-        .unwrap()
-}
-
 #[test]
 fn each_node_of_a_cluster_is_in_its_own_phase() {
-    let mut unbroken = ring(&[]);
+    let configuration = compile_graph(&small().set("clock_mhz", "20"), RING);
+    let ring = || {
+        let arrays = [vec![0i64].into(), vec![0i64].into()];
+        configuration.launch_cluster(arrays, 3, &[]).unwrap()
+    };
+    let mut unbroken = ring();
     let results = unbroken.finish_nodes().unwrap();
     let results: Vec<String> = results
         .iter()
@@ -139,7 +136,7 @@ fn each_node_of_a_cluster_is_in_its_own_phase() {
     let cycles = unbroken.phases().into_iter().map(|phase| phase.cycles);
     assert_eq!(cycles.sum::<u64>(), unbroken.cycles());
 
-    let mut stepped = ring(&[]);
+    let mut stepped = ring();
     while stepped.step(1) == Stop::Paused {
         let mut resumed = stepped.extract().resume().unwrap();
         resumed.finish().unwrap();

@@ -94,7 +94,7 @@ pub fn small() -> Compiler {
         .set("cache.miss_latency", "9")
 }
 
-/// Sixteen tiles of 2 × 2 PEs, so that most channels cross between tiles.
+/// Sixteen tiles of 3 × 3 PEs, so that many channels cross between tiles.
 pub fn tiny_tiles() -> Compiler {
     let settings = [
         ("grid.rows", "12"),

@@ -27,6 +27,10 @@ fn stored_files_give_what_they_always_did() {
         (format!("run 2-placed.csab {INPUT}"), Some(198)),
         ("resume 1-tiled.csas".to_owned(), Some(319)),
         ("resume 1-unmapped.csas".to_owned(), Some(162)),
+        (format!("run 3-phases.csab {INPUT}"), Some(319)),
+        ("resume 2-placed.csas".to_owned(), Some(319)),
+        ("resume 2-unmapped.csas".to_owned(), Some(259)),
+        (format!("run 2-phases.dfg {INPUT}"), None),
         (format!("run 1-graph.dfg {INPUT}"), None),
         (
             format!("run 1-program.csa {INPUT} --fabric 1-fabric.toml"),

@@ -105,6 +105,20 @@ impl Sources {
         &self.text(span.file)[self.range(span)]
     }
 
+    /// Returns a function that gives the line on which a span starts. Unlike
+    /// [`Sources::position`], it does not read the text again for each span.
+    pub fn line_finder(&self) -> impl Fn(Span) -> usize {
+        let line_ends = |file: &SourceFile| {
+            let newlines = file.text.match_indices('\n');
+            newlines.map(|(offset, _)| offset).collect()
+        };
+        let line_ends: PrimaryMap<File, Vec<usize>> = self.files.values().map(line_ends).collect();
+        move |span| {
+            let ends = line_ends.get(span.file).map_or(&[][..], Vec::as_slice);
+            ends.partition_point(|&end| end < span.start as usize) + 1
+        }
+    }
+
     /// Returns the position at which `span` starts.
     pub fn position(&self, span: Span) -> Position {
         let before = &self.text(span.file)[..self.range(span).start];

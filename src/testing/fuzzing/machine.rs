@@ -96,6 +96,7 @@ fn compute_report(context: &Context, stop: Stop) {
         }
     }
     _ = context.counters();
+    _ = context.turns();
     _ = context.extraction_cycles();
     _ = context.circuit().graph.signature.to_string();
 }

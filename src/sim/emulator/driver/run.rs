@@ -114,10 +114,15 @@ impl Emulator {
         let end = self.live.shared.stop_at;
         while self.live.cycle < end.min(self.live.shared.deadline) {
             let now = self.live.cycle;
+            let firings_before = self.live.firings;
             self.live.shared.stop_at = now + 1;
             self.run_operators(until);
             if let Some(interfaces) = &mut self.live.interfaces {
                 interfaces.exchange(&mut self.live.shared, now, self.live.jitter);
+            }
+            // A turn of a phase may be much shorter than a span.
+            if self.live.firings == firings_before && self.is_asleep() {
+                return;
             }
         }
     }
