@@ -9,7 +9,13 @@ use super::flat_signature::FlatSignature;
 use crate::base::source::Sources;
 use crate::base::value::Signature;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Loop, LoopRole, SourceMap};
+use crate::machine::graph::{Loop, LoopRole, SourceMap, check_phase_count};
+
+/// Each phase has its own copy of the signature and of the constants. Without a limit on those
+/// copies, a small file could ask for any amount of memory.
+const MAX_COPIED_BYTES: usize = 1 << 30;
+/// A signature takes at most about so many bytes of memory for each byte of its encoding.
+const GROWTH_OF_SIGNATURE: usize = 32;
 
 /// The part of a source map that belongs to one phase.
 pub type Roles = PrimaryMap<Loop, LoopRole>;
@@ -50,8 +56,13 @@ impl Common {
 }
 
 impl StoredCommon {
-    /// An error is a clause that says what is wrong with the file.
-    pub fn restore(self) -> Result<Common, String> {
+    /// Returns what so many phases have in common, or a clause that says what is wrong with the
+    /// file.
+    pub fn restore(self, phase_count: usize) -> Result<Common, String> {
+        check_phase_count(phase_count)?;
+        if self.bytes_in_each_phase().saturating_mul(phase_count) > MAX_COPIED_BYTES {
+            return Err("its signature and constants are too large for so many phases".to_owned());
+        }
         let fabric = Fabric::from_stored(&self.fabric)
             .map_err(|error| format!("in its fabric, {}", error.message))?;
         let signature = self.signature.rebuild();
@@ -61,6 +72,15 @@ impl StoredCommon {
             sources: self.sources,
             source_map: self.source_map,
         })
+    }
+
+    /// Estimates the memory that one copy of the signature and the constants takes.
+    fn bytes_in_each_phase(&self) -> usize {
+        let signature = postcard::to_stdvec(&self.signature).expect("plain data has an encoding");
+        let constants = self.source_map.iter().flat_map(|map| &map.constants);
+        let bytes =
+            |(name, text): &(String, String)| 2 * size_of::<String>() + name.len() + text.len();
+        GROWTH_OF_SIGNATURE * signature.len() + constants.map(bytes).sum::<usize>()
     }
 }
 

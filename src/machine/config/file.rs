@@ -14,7 +14,7 @@ use super::flat_signature::FlatSignature;
 use super::settings::{Configuration, DebugSection, OperatorSetting, Origin, TrackSetting};
 use crate::base::source::Diagnostic;
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Loop, LoopData, Storage, StorageData, check_phase_count};
+use crate::machine::graph::{Loop, LoopData, Storage, StorageData};
 
 pub(super) const ENVELOPE: Envelope = Envelope {
     magic: "CSAB",
@@ -84,8 +84,10 @@ pub fn decode_phases(bytes: &[u8]) -> Result<Vec<Configuration>, Diagnostic> {
     let Ok((body, [])) = postcard::take_from_bytes::<PhasedBody>(encoded) else {
         return Err(unreadable());
     };
-    check_phase_count(body.phases.len()).map_err(cannot_load)?;
-    let common = body.common.restore().map_err(cannot_load)?;
+    let common = body
+        .common
+        .restore(body.phases.len())
+        .map_err(cannot_load)?;
     let phases = body.phases.into_iter();
     Ok(phases.map(|phase| phase.complete(&common)).collect())
 }

@@ -18,7 +18,6 @@ use crate::base::source::Sources;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{
     self, Graph, Loop, LoopData, Node, NodeData, Sink, SourceMap, Storage, StorageData,
-    check_phase_count,
 };
 
 /// The most slots that the channels of an unplaced circuit may have together. No fabric limits
@@ -168,8 +167,7 @@ impl Executable {
         let Ok((stored, [])) = postcard::take_from_bytes::<StoredGraphs>(bytes) else {
             return Err("its graphs cannot be read".to_owned());
         };
-        check_phase_count(stored.phases.len())?;
-        let common = stored.common.restore()?;
+        let common = stored.common.restore(stored.phases.len())?;
         let phases = stored.phases.into_iter();
         let circuits = phases.map(|graph| graph.restore(&common, stored.is_privileged));
         Executable::checked(circuits.collect::<Result<_, _>>()?)

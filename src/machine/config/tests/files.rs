@@ -15,6 +15,15 @@ fn a_file_of_version_1_still_reads() {
 }
 
 #[test]
+fn a_small_file_cannot_ask_for_many_copies_of_a_large_signature() {
+    let mut phase = example();
+    phase.signature.name = "f".repeat(100_000);
+    assert!(decode_phases(&encode_phases(&[&phase; 10])).is_ok());
+    let error = decode_phases(&encode_phases(&[&phase; 1000])).unwrap_err();
+    assert!(error.message.contains("too large for so many phases"));
+}
+
+#[test]
 fn every_truncation_and_changed_byte_is_refused() {
     let bytes = example().encode();
     for at in 0..bytes.len() {
