@@ -1,6 +1,8 @@
 //! `--profile` and `--vcd`, through the binary.
 
 mod common;
+#[path = "profile/phases.rs"]
+mod phases;
 
 use std::collections::BTreeMap;
 

@@ -35,7 +35,7 @@ pub use exception::Exception;
 pub use passes::PassDump;
 pub use phases::PhaseTotals;
 pub use pipeline::Phasing;
-pub use profile::{LoopProfile, Profile};
+pub use profile::{LoopProfile, PhaseProfile, Profile};
 pub use program::Program;
 pub use remark::Remark;
 pub use run::{Action, Run, Stop};

@@ -1,11 +1,11 @@
 //! Profiles: where the cycles of a run went.
 
 use std::fmt;
-use std::ops::Range;
 
 use super::iterations::first_arguments;
 use super::run::Run;
 use crate::io::report;
+use crate::sim::host::WindowPlan;
 
 /// Where the cycles of a run went. It displays as `csa run --profile` prints it.
 ///
@@ -23,6 +23,7 @@ use crate::io::report;
 pub struct Profile {
     cycles: u64,
     loops: Vec<LoopProfile>,
+    phases: Vec<PhaseProfile>,
     lines: Vec<String>,
     json: serde_json::Value,
 }
@@ -46,8 +47,26 @@ pub struct LoopProfile {
     pub runs: Option<u64>,
     /// The cycles in which it was working, those of its inner loops included.
     pub cycles: u64,
+    /// The phases in which it spent those cycles, as positions in [`Profile::phases`].
+    pub phases: Vec<usize>,
     /// What keeps it from running faster. This is for people, and its wording may change.
     pub limit: String,
+}
+
+/// The figures of one phase. Unlike those of [`Run::phases`], they cover only the profile's cycles.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PhaseProfile {
+    /// The line of its outermost loop that has the most operators, or else of its first operator.
+    pub line: Option<usize>,
+    /// How many operators it has, buffers aside.
+    pub operators: usize,
+    /// How often it had the fabric.
+    pub runs: u64,
+    /// The cycles in which it had the fabric.
+    pub cycles: u64,
+    /// Those of the cycles that went into the change of phase, until it was wholly configured.
+    pub configuring: u64,
 }
 
 impl Profile {
@@ -59,6 +78,11 @@ impl Profile {
     /// The loops, in the order of the source.
     pub fn loops(&self) -> &[LoopProfile] {
         &self.loops
+    }
+
+    /// The phases, in the order of their numbers. A program that is not split has one.
+    pub fn phases(&self) -> &[PhaseProfile] {
+        &self.phases
     }
 
     /// All its figures, those for PEs, memory and energy too, as the JSON object that
@@ -86,19 +110,19 @@ impl Run {
     /// so that the loops can be counted by an evaluation once the run has finished.
     pub fn start_profile(&mut self) {
         // Only the report page needs the single firings of a range of cycles.
-        self.observe(0..0);
+        self.observe(WindowPlan::default());
     }
 
-    /// Starts a profile that keeps the firings of the cycles in `window`.
-    pub(crate) fn observe(&mut self, window: Range<u64>) {
-        self.context.observe(window);
+    /// Starts a profile that keeps the firings that `plan` asks for.
+    pub(crate) fn observe(&mut self, plan: WindowPlan) {
+        self.context.observe(plan);
         self.first_arguments = first_arguments(&self.context);
     }
 
     /// The profile since [`Run::start_profile`], or `None` if that was not called.
     pub fn profile(&self) -> Option<Profile> {
-        self.context.observation()?;
-        let profile = report::profile(&self.context, self.evaluate_loops());
+        let observation = self.context.observation()?;
+        let profile = report::profile(&self.context, observation, self.evaluate_loops());
         let loops = profile.loops.iter().map(|row| LoopProfile {
             file: row.position.file.clone(),
             line: row.position.line,
@@ -107,11 +131,20 @@ impl Run {
             is_counted: row.count.iterations.is_some(),
             runs: row.count.runs,
             cycles: row.cycles,
+            phases: row.phases.iter().map(|it| it.as_u32() as usize).collect(),
             limit: row.limit.clone(),
+        });
+        let phases = profile.phases.values().map(|row| PhaseProfile {
+            line: row.position.as_ref().map(|it| it.line),
+            operators: row.operators,
+            runs: row.runs,
+            cycles: row.time.cycles,
+            configuring: row.time.configuring,
         });
         Some(Profile {
             cycles: profile.cycles,
             loops: loops.collect(),
+            phases: phases.collect(),
             lines: profile.lines(),
             json: profile.to_json(),
         })

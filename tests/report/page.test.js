@@ -7,6 +7,7 @@ import choosing from "./choosing.js";
 import figures from "./figures.js";
 import keyboard from "./keyboard.js";
 import layout from "./layout.js";
+import phases from "./phases.js";
 import replay from "./replay.js";
 
 describe(`the report page in ${process.env.BROWSER}`, () => {
@@ -14,5 +15,5 @@ describe(`the report page in ${process.env.BROWSER}`, () => {
   after(stopBrowser);
   beforeEach(startTest);
   afterEach(endTest);
-  for (const addTests of [choosing, figures, keyboard, layout, replay]) addTests();
+  for (const addTests of [choosing, figures, keyboard, layout, phases, replay]) addTests();
 });

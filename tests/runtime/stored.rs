@@ -32,6 +32,7 @@ fn stored_files_give_what_they_always_did() {
         ("resume 2-unmapped.csas".to_owned(), Some(259)),
         (format!("run 2-phases.dfg {INPUT}"), None),
         (format!("run 1-graph.dfg {INPUT}"), None),
+        (format!("run 2-phases.dfg {INPUT}"), None),
         (
             format!("run 1-program.csa {INPUT} --fabric 1-fabric.toml"),
             None,

@@ -15,14 +15,10 @@ use crate::sim::host::{self, Context};
 const WAVEFORM_STEP_CYCLES: u64 = 256;
 
 impl Run {
-    /// Starts a profile that also keeps the firings that a report page replays. The replay starts
-    /// at `first_cycle`, or else at the end of configuration, and never in the past. Without a
-    /// `first_cycle`, the replay of a run that fails leads up to the failure.
+    /// Starts a profile that also keeps the firings that a report page replays, from `first_cycle`
+    /// on. Without a `first_cycle`, the replay of a run that fails leads up to the failure.
     pub(crate) fn start_report(&mut self, first_cycle: Option<u64>) {
-        let wanted = first_cycle.unwrap_or(self.context.circuit().configured_at);
-        let start = wanted.max(self.cycles());
-        let end = start.saturating_add(html::REPLAY_CYCLES);
-        self.observe(start..end);
+        self.observe(html::replay_plan(self.context.executable(), first_cycle));
         if first_cycle.is_none() {
             self.context.keep_lead_ups(html::REPLAY_CYCLES);
         }
@@ -40,7 +36,7 @@ impl Run {
             input,
             context: &self.context,
             observation,
-            profile: &profile(&self.context, self.evaluate_loops()),
+            profile: &profile(&self.context, observation, self.evaluate_loops()),
             stop: &self.last_stop,
             arguments: &self.reported_arguments,
             results: &results,
@@ -60,7 +56,7 @@ impl Run {
     ) -> Result<(), Diagnostic> {
         self.context.start_trace();
         let written = replace_file(path, |out| {
-            let mut waveform = Waveform::begin(out, self.context.circuit(), self.cycles())?;
+            let mut waveform = Waveform::begin(out, self.context.executable(), self.cycles())?;
             loop {
                 let stop = advance(self, WAVEFORM_STEP_CYCLES);
                 waveform.write(&self.context.take_trace())?;

@@ -105,7 +105,7 @@ impl Executable {
         &self.phases[Phase::FIRST]
     }
 
-    pub fn circuits(&self) -> impl Iterator<Item = &Circuit> {
+    pub fn circuits(&self) -> impl Iterator<Item = &Circuit> + Clone {
         self.phases.values().map(Arc::as_ref)
     }
 

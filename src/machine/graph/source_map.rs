@@ -7,6 +7,7 @@
 //! `.csab` and `.csas` files hold these types, so their fields must keep their order.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::iter::successors;
 use std::sync::Arc;
 
@@ -38,33 +39,18 @@ pub struct LoopRole {
 }
 
 impl SourceMap {
-    /// Returns a map for a graph that has none: it was written by hand, or is from a file of
-    /// version 1. Such a graph nests its loops as the source does.
-    pub fn infer(graph: &Graph) -> SourceMap {
-        let mut map = SourceMap::default();
-        let loops = Arc::make_mut(&mut map.loops);
-        let mut depths_in_call: SecondaryMap<Loop, u32> = SecondaryMap::new();
-        let mut sources = FxHashMap::default();
-        let operations = count_operations(graph);
-        for (id, data) in &graph.loops {
-            // All loops of a library function have the span of its call, so depth tells them apart.
-            if let Some(parent) = data.parent
-                && graph.loops[parent].span == data.span
-            {
-                depths_in_call[id] = depths_in_call[parent] + 1;
-            }
-            let entry = sources.entry((data.span, depths_in_call[id]));
-            let source = *entry.or_insert_with(|| loops.push(SourceLoopData::new(data.span)));
-            loops[source].add_parent(data.parent.and_then(|it| map.roles[it].source));
-
-            let counts = &operations[id];
-            let may_be_unrolled = !counts.is_empty() && counts.values().all(|&count| count > 1);
-            map.roles.push(LoopRole {
-                source: Some(source),
-                weight: (!may_be_unrolled).then_some(1),
-            });
-        }
-        map
+    /// Returns a map for each phase of a program that has none: it was written by hand, or is from
+    /// a file of version 1. Such graphs nest their loops as the source does.
+    pub fn infer<'a>(graphs: impl Iterator<Item = &'a Graph>) -> Vec<SourceMap> {
+        let mut loops = SourceLoops::new();
+        let roles: Vec<_> = graphs.map(|it| infer_roles(it, &mut loops)).collect();
+        let loops = Arc::new(loops);
+        let with_loops = |roles| SourceMap {
+            loops: Arc::clone(&loops),
+            roles,
+            constants: Vec::new(),
+        };
+        roles.into_iter().map(with_loops).collect()
     }
 
     /// Checks that a map from a file describes the loops of `graph`, and names no other loops.
@@ -83,6 +69,14 @@ impl SourceMap {
     pub fn copies(&self, source: SourceLoop) -> Vec<Loop> {
         let is_copy = |&id: &Loop| self.roles[id].source == Some(source);
         self.roles.keys().filter(is_copy).collect()
+    }
+
+    /// Returns the loops of the source that have a copy in the graph, and those around them. No
+    /// other loop has hosts here.
+    pub fn touched(&self) -> BTreeSet<SourceLoop> {
+        let copied: BTreeSet<_> = self.roles.values().filter_map(|it| it.source).collect();
+        let around = copied.iter().flat_map(|&source| self.loops_around(source));
+        around.chain(copied.iter().copied()).collect()
     }
 
     /// Returns whether `inner` runs inside `outer` in the source, at any depth.
@@ -155,6 +149,33 @@ impl Graph {
             None => self.nodes.values().filter_map(|data| data.debug.span).min(),
         }
     }
+}
+
+/// Adds the loops of the source that `graph` shows to `loops`, and says which is a copy of which.
+fn infer_roles(graph: &Graph, loops: &mut SourceLoops) -> PrimaryMap<Loop, LoopRole> {
+    let mut roles: PrimaryMap<Loop, LoopRole> = PrimaryMap::new();
+    let mut depths_in_call: SecondaryMap<Loop, u32> = SecondaryMap::new();
+    let mut sources = FxHashMap::default();
+    let operations = count_operations(graph);
+    for (id, data) in &graph.loops {
+        // All loops of a library function have the span of its call, so depth tells them apart.
+        if let Some(parent) = data.parent
+            && graph.loops[parent].span == data.span
+        {
+            depths_in_call[id] = depths_in_call[parent] + 1;
+        }
+        let entry = sources.entry((data.span, depths_in_call[id]));
+        let source = *entry.or_insert_with(|| loops.push(SourceLoopData::new(data.span)));
+        loops[source].add_parent(data.parent.and_then(|it| roles[it].source));
+
+        let counts = &operations[id];
+        let may_be_unrolled = !counts.is_empty() && counts.values().all(|&count| count > 1);
+        roles.push(LoopRole {
+            source: Some(source),
+            weight: (!may_be_unrolled).then_some(1),
+        });
+    }
+    roles
 }
 
 /// Counts, in each loop's body, the operators for each operation of the source.

@@ -3,13 +3,12 @@
 //! This file holds the data and the methods that read it. The host's other modules add the methods
 //! that launch, run and service a context.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::lead_up::LeadUps;
 use super::memory_layout::{MemoryLayout, read_array};
-use super::observation::{Observation, TracedFiring, Window};
-use super::observer::Observer;
+use super::observation::{Observation, TracedCycle, Window};
+use super::observer::{Observer, Turn, WindowPlan};
 use super::patching::Membership;
 use super::phase_state::PhaseState;
 use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
@@ -217,10 +216,19 @@ impl Context {
     }
 
     /// Observes the run from now on, which makes it use the interpreter. The observation also keeps
-    /// each firing of the cycles in `window`. In a cluster, only node 0 is observed.
-    pub fn observe(&mut self, window: Range<u64>) {
-        let observer = Observer::new(&self.circuit, self.cycle(), window);
+    /// the firings that `plan` asks for. In a cluster, only node 0 is observed.
+    pub fn observe(&mut self, plan: WindowPlan) {
+        let executable = Arc::clone(&self.executable);
+        let observer = Observer::new(executable, self.turn(), self.cycle(), plan);
         self.observer = Some(Box::new(observer));
+    }
+
+    pub(super) fn turn(&self) -> Turn {
+        Turn {
+            phase: self.phases.current,
+            start: self.phases.turn_began,
+            configured_at: self.engine.loaded_at() + self.circuit.configured_at,
+        }
     }
 
     /// Returns what was observed so far, or `None` if [`Context::observe`] was not called.
@@ -256,8 +264,8 @@ impl Context {
         }
     }
 
-    /// Returns the firings since the last call, ordered by cycle and then by node.
-    pub fn take_trace(&mut self) -> Vec<TracedFiring> {
+    /// Returns the cycles since the last call, in order.
+    pub fn take_trace(&mut self) -> Vec<TracedCycle> {
         if let Some(observer) = &mut self.observer
             && let Some(trace) = &mut observer.trace
         {

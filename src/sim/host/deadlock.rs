@@ -13,7 +13,7 @@ use std::fmt;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::base::source::Span;
-use crate::machine::graph::{Graph, Node, Sink};
+use crate::machine::graph::{Graph, Node, Phase, Sink};
 use crate::machine::operator::Operator;
 use crate::sim::emulator::{Activity, OperatorState, Wait};
 
@@ -30,6 +30,7 @@ pub struct Deadlock {
 /// One operator in the chain of a deadlock.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Waiter {
+    pub phase: Phase,
     pub node: Node,
     pub operator: Operator,
     pub span: Option<Span>,
@@ -38,9 +39,10 @@ pub struct Waiter {
 }
 
 impl Waiter {
-    pub(super) fn new(graph: &Graph, node: Node, message: String) -> Waiter {
+    pub(super) fn new(graph: &Graph, phase: Phase, node: Node, message: String) -> Waiter {
         let data = &graph.nodes[node];
         Waiter {
+            phase,
             node,
             operator: data.operator,
             span: data.debug.span,
@@ -55,6 +57,7 @@ impl Deadlock {
     /// `find_waits` returns what each operator waits for. It is called only for a deadlock.
     pub(super) fn find(
         graph: &Graph,
+        phase: Phase,
         operators: &PrimaryMap<Node, OperatorState>,
         find_waits: impl FnOnce() -> SecondaryMap<Node, Option<Wait>>,
     ) -> Option<Deadlock> {
@@ -68,7 +71,7 @@ impl Deadlock {
         {
             index_in_chain[node] = Some(chain.len());
             let message = describe_wait(graph, node, waits[node]);
-            chain.push(Waiter::new(graph, node, message));
+            chain.push(Waiter::new(graph, phase, node, message));
             next = waits[node].and_then(|wait| awaited_operator(graph, wait));
         }
         Some(Deadlock {

@@ -3,7 +3,7 @@
 //!
 //! The last few cycles are kept in a ring buffer. That alone is not enough, because the other
 //! operators may run on for any time after one has halted. So the ring is copied at each fault, and
-//! the copy is dropped if the host services that fault.
+//! the copy is dropped if the host services that fault. A lead-up lies within one turn of a phase.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -31,6 +31,13 @@ impl LeadUps {
             end: first_cycle,
             to_faults: BTreeMap::new(),
         }
+    }
+
+    /// Drops all that was kept, because a new turn begins in `cycle`.
+    pub fn restart(&mut self, cycle: u64) {
+        self.recent.clear();
+        self.to_faults.clear();
+        self.end = cycle;
     }
 
     /// Adds `cycles`, each of which had these firings. They follow those that were added before.

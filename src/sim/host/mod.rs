@@ -44,6 +44,8 @@ mod stop;
 mod supply;
 #[cfg(test)]
 mod tests;
+mod timeline;
+mod usage_counter;
 
 pub use allocation_check::copy_arguments;
 pub use cluster::bad_cluster;
@@ -51,6 +53,8 @@ pub use context::{Context, Counters};
 pub use deadlock::{Deadlock, awaited_operator};
 pub use exception::Exception;
 pub use launch::RunOptions;
-pub use observation::{Firing, Observation, Stall, TracedFiring, Usage, Window};
+pub use observation::{Firing, Observation, PhaseObservation, Stall, TracedCycle, Usage, Window};
+pub use observer::WindowPlan;
 pub use share::{Sharing, Switches};
 pub use stop::{Stop, StopFlag};
+pub use timeline::PhaseTime;

@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 
+use super::timeline::{PhaseTime, Timeline};
 use crate::base::source::SourceLoop;
-use crate::machine::graph::{Loop, Node, SourceMap};
+use crate::machine::config::Executable;
+use crate::machine::graph::{Loop, Node, Phase, Phases, SourceMap};
 use crate::machine::operator::MAX_OUTPUTS;
 use crate::sim::emulator::Wait;
 use crate::sim::emulator::tiles::Flow;
@@ -19,11 +21,13 @@ pub struct Observation {
     /// The cycle in which observation began.
     pub first_cycle: u64,
     pub cycles: u64,
-    pub nodes: SecondaryMap<Node, Usage>,
-    pub loops: SecondaryMap<Loop, LoopUsage>,
-    /// The circuit's map, or one that was inferred if it has none.
-    pub source_map: SourceMap,
-    /// For each loop of the source, the cycles in which any of its hosts in the graph was working.
+    /// The cycles that went into changes of phase: from a drain until the next phase is configured.
+    pub reconfiguring: u64,
+    pub phases: Phases<PhaseObservation>,
+    /// As `WindowPlan::from`.
+    pub windows_from: Option<u64>,
+    pub timeline: Timeline,
+    /// For each loop of the source, the cycles in which any of its hosts in any phase was working.
     pub source_working: SecondaryMap<SourceLoop, u64>,
     pub accesses: u64,
     pub misses: u64,
@@ -32,10 +36,45 @@ pub struct Observation {
     pub conflicts: u64,
     /// One for each link between tiles that a flit crossed.
     pub flit_hops: u64,
+}
+
+/// The measurements of one phase, summed over its turns.
+#[derive(Default)]
+pub struct PhaseObservation {
+    /// Its turns, with one that was under way when observation began.
+    pub runs: u64,
+    pub time: PhaseTime,
+    pub nodes: SecondaryMap<Node, Usage>,
+    pub loops: SecondaryMap<Loop, LoopUsage>,
+    /// The circuit's map, or one that was inferred if it has none.
+    pub source_map: SourceMap,
     /// For the number of each link between tiles, the flows that have used it.
     pub flows: BTreeMap<u32, BTreeSet<Flow>>,
-    /// The cycles that have run of those that were given to `Context::observe`.
+    /// The cycles that have run of those that the `WindowPlan` asks for.
     pub window: Window,
+}
+
+impl Observation {
+    /// Returns an observation of no cycles.
+    pub fn new(executable: &Executable, first_cycle: u64) -> Observation {
+        let circuits = || executable.circuits();
+        let stored: Option<Vec<_>> = circuits().map(|it| it.source_map.clone()).collect();
+        let maps = stored.unwrap_or_else(|| SourceMap::infer(circuits().map(|it| &it.graph)));
+        let unobserved = |source_map| PhaseObservation {
+            source_map,
+            ..PhaseObservation::default()
+        };
+        Observation {
+            first_cycle,
+            phases: maps.into_iter().map(unobserved).collect(),
+            ..Observation::default()
+        }
+    }
+
+    /// Returns the cycles of the first configuration and of all changes of phase.
+    pub fn configuring(&self) -> u64 {
+        self.phases.values().map(|it| it.time.configuring).sum()
+    }
 }
 
 /// The firings of some consecutive cycles.
@@ -108,6 +147,8 @@ pub struct LoopUsage {
     pub working: u64,
     /// The cycles in which any loop inside it was working.
     pub inner_working: u64,
+    /// Those of its working cycles in which its phase was not yet wholly configured.
+    pub while_configuring: u64,
 }
 
 /// What one operator did in a cycle in which it fired or sent a token.
@@ -121,9 +162,12 @@ pub struct Firing {
     pub is_late: bool,
 }
 
-/// A firing with its cycle.
-#[derive(Clone, Copy, Debug)]
-pub struct TracedFiring {
+/// One cycle of a trace. A trace may leave out a cycle that is as idle as the one before.
+#[derive(Clone, Debug)]
+pub struct TracedCycle {
     pub cycle: u64,
-    pub firing: Firing,
+    pub phase: Phase,
+    pub is_configuring: bool,
+    /// In the order of their nodes.
+    pub firings: Arc<[Firing]>,
 }

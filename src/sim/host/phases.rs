@@ -108,13 +108,9 @@ impl Context {
         Ok(())
     }
 
-    /// Follows a change of `PhaseState::current`, be it by a load or by a roll-back. This is the one
-    /// place where the observer learns that another turn has begun.
+    /// Follows a change of `PhaseState::current`, be it by a load or by a roll-back.
     pub(super) fn enter_current_phase(&mut self) {
         self.circuit = Arc::clone(&self.executable.phases[self.phases.current]);
-        if let Some(observer) = &mut self.observer {
-            observer.enter_phase(&self.circuit, self.engine.cycle());
-        }
     }
 
     /// Halts an operator of the current phase with a fault, unless it has one already.

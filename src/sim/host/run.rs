@@ -85,6 +85,7 @@ impl Context {
             self.engine.set_engine(Engine::Interpreter);
         }
         let start = self.cycle();
+        let turn = self.turn();
         let engine = &mut self.engine;
         let loads = self.supplied_loads.iter_mut();
         let indices = loads.filter_map(|supplied| supplied.index.as_mut());
@@ -100,7 +101,7 @@ impl Context {
         }
 
         let is_over = match &mut self.observer {
-            Some(observer) => observer.run(engine, &self.circuit.graph, until_cycle),
+            Some(observer) => observer.run(engine, turn, until_cycle),
             None => engine.run(until_cycle),
         };
 
@@ -124,7 +125,10 @@ impl Context {
         }
         self.soft_errors.cancel();
         let operators = self.engine.operators(&self.circuit);
-        let stuck = Deadlock::find(&self.circuit.graph, &operators, || self.engine.waits());
+        let graph = &self.circuit.graph;
+        let stuck = Deadlock::find(graph, self.phases.current, &operators, || {
+            self.engine.waits()
+        });
         let Some(mut deadlock) = stuck.or_else(|| Deadlock::of_result(&self.result_words())) else {
             return Stop::Finished;
         };

@@ -1,25 +1,26 @@
-//! Builds the page's lists of operators, channels and loops. The page refers to each of them by its
+//! Builds one phase's lists of operators, channels and loops. The page refers to each of them by its
 //! position in its list.
 
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
+use super::columns::by_columns;
 use super::files::ShownFiles;
 use super::grid::PlacedGrid;
 use crate::machine::config::Circuit;
 use crate::machine::graph::throughput::{Channel, Model};
 use crate::machine::graph::{LoopData, Node, NodeData, WordTypes, constants};
 use crate::machine::operator::Width;
-use crate::sim::host::Observation;
+use crate::sim::host::PhaseObservation;
 
 /// `grid` is `None` for a circuit that was not placed.
 pub fn operators(
     circuit: &Circuit,
-    observation: &Observation,
+    observation: &PhaseObservation,
     types: &WordTypes,
     grid: Option<&PlacedGrid>,
     files: &mut ShownFiles,
-) -> Vec<Value> {
+) -> Value {
     let describe = |(node, data): (Node, &NodeData)| {
         let usage = &observation.nodes[node];
         let class = match grid {
@@ -39,12 +40,12 @@ pub fn operators(
             "blocked": usage.blocked,
         })
     };
-    circuit.graph.nodes.iter().map(describe).collect()
+    by_columns(circuit.graph.nodes.iter().map(describe))
 }
 
 /// A channel's `delay` is the cycles for which the replay draws a token on its way. A token between
 /// tiles is drawn as travelling for `packet_cycles`.
-pub fn channels(circuit: &Circuit, grid: Option<&PlacedGrid>, packet_cycles: u32) -> Vec<Value> {
+pub fn channels(circuit: &Circuit, grid: Option<&PlacedGrid>, packet_cycles: u32) -> Value {
     let describe = |channel: &Channel| {
         let Channel { from, sink, .. } = *channel;
         let producer = circuit.graph.nodes[from.node].operator;
@@ -74,7 +75,7 @@ pub fn channels(circuit: &Circuit, grid: Option<&PlacedGrid>, packet_cycles: u32
     };
     // The throughput model knows which channels go back to a later iteration.
     let model = Model::new(&circuit.graph, &circuit.fabric);
-    model.channels().map(describe).collect()
+    by_columns(model.channels().map(describe))
 }
 
 pub fn loops(circuit: &Circuit, files: &mut ShownFiles) -> Vec<Value> {

@@ -7,6 +7,7 @@
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
+use super::columns::by_columns;
 use crate::machine::config::{Client, Configuration, Feed, Source, Track, TrackSetting};
 use crate::machine::fabric::{Cell, Direction, PortPosition};
 use crate::machine::graph::{Node, Sink};
@@ -91,7 +92,7 @@ impl<'a> PlacedGrid<'a> {
             "tile": {"columns": tile.columns, "rows": tile.rows, "across": fabric.tiles.columns},
             "classes": self.rows_of_classes(),
             "ports": ports.collect::<Value>(),
-            "tracks": tracks.collect::<Value>(),
+            "tracks": by_columns(tracks),
         })
     }
 

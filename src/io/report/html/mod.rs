@@ -6,33 +6,34 @@
 //!
 //! Invariant: the JSON holds no `<`, so no text of the user's can end the element that it is in.
 
+mod columns;
 mod ending;
 mod files;
 mod graph;
 mod grid;
 mod network;
 mod replay;
+mod timeline;
 
 use std::path::Path;
 
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
-use super::profile::{LoopPlace, Profile};
+use super::profile::{LoopPlace, PhaseLoop, Profile};
 use crate::machine::graph::{Phase, WordTypes};
 use crate::sim::host::{Context, Observation, Stop};
 use ending::Ending;
 use files::ShownFiles;
 use grid::PlacedGrid;
-
-/// How many cycles a report replays.
-pub const REPLAY_CYCLES: u64 = 1000;
+pub use replay::{REPLAY_CYCLES, replay_plan};
 
 const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = concat!(
     include_str!("page/style.css"),
     include_str!("page/drawings.css"),
     include_str!("page/tables.css"),
+    include_str!("page/phases.css"),
 );
 /// The scripts share one scope, and each uses only those before it.
 const SCRIPT: &str = concat!(
@@ -54,6 +55,7 @@ const SCRIPT: &str = concat!(
     include_str!("page/network.js"),
     include_str!("page/ranking.js"),
     include_str!("page/details.js"),
+    include_str!("page/phases.js"),
     include_str!("page/main.js"),
 );
 
@@ -92,41 +94,71 @@ fn page_data(subject: &Subject) -> Value {
         arguments,
         results,
     } = *subject;
-    let circuit = context.circuit();
-    let types = WordTypes::infer([&circuit.graph].into_iter());
-    let types = &types[Phase::FIRST];
+    let executable = context.executable();
+    // The phases and the loops add the files that they point into.
+    let mut files = ShownFiles::new(&executable.first().sources);
+    let types = WordTypes::infer(executable.circuits().map(|it| &it.graph));
+    let phases: Value = types
+        .iter()
+        .map(|(phase, types)| phase_data(subject, phase, types, &mut files))
+        .collect();
+    let places = profile.outline.iter();
+    let rows: Value = places
+        .map(|place| loop_row(subject, place, &mut files))
+        .collect();
+    let ending = Ending::of(context, stop);
+    let first_shown = match &ending {
+        Some(ending) if *stop != Stop::Paused => ending.phase,
+        _ => timeline::phase_to_show(observation).as_u32(),
+    };
+    json!({
+        "title": input.file_name().unwrap_or_default().to_string_lossy(),
+        "facts": facts(context, observation),
+        "ending": ending,
+        "arguments": arguments,
+        "results": results,
+        "firstObserved": observation.first_cycle,
+        "observed": observation.cycles,
+        "phases": phases,
+        "firstShown": first_shown,
+        "timeline": executable.is_phased().then(|| timeline::timeline(observation)),
+        "limit": profile.limit,
+        "files": files.to_json(),
+        "profile": rows,
+        "uncounted": profile.why_uncounted,
+        "network": profile.network.as_ref().map(|network| network.to_json()),
+    })
+}
+
+/// Returns all that the page draws anew for each phase.
+fn phase_data(subject: &Subject, phase: Phase, types: &WordTypes, files: &mut ShownFiles) -> Value {
+    let Subject {
+        context,
+        observation,
+        profile,
+        stop,
+        ..
+    } = *subject;
+    let circuit = &context.executable().phases[phase];
+    let observed = &observation.phases[phase];
     let grid = circuit.configuration.as_ref().map(PlacedGrid::new);
     // The replay draws every packet as taking a little more than the mean latency.
     let packet_cycles = match &profile.network {
         Some(network) => network.latency as u32 + 1,
         None => 0,
     };
-    // The operators and the loops add the files that they point into.
-    let mut files = ShownFiles::new(&circuit.sources);
-    let operators = graph::operators(circuit, observation, types, grid.as_ref(), &mut files);
-    let loops = graph::loops(circuit, &mut files);
-    let places = profile.outline.iter();
-    let rows: Value = places
-        .map(|place| loop_row(profile, place, &mut files))
-        .collect();
     json!({
-        "title": input.file_name().unwrap_or_default().to_string_lossy(),
-        "facts": facts(context, observation),
-        "ending": Ending::of(context, stop),
-        "arguments": arguments,
-        "results": results,
-        "firstObserved": observation.first_cycle,
-        "observed": observation.cycles,
-        "operators": operators,
+        "operators": graph::operators(circuit, observed, types, grid.as_ref(), files),
         "channels": graph::channels(circuit, grid.as_ref(), packet_cycles),
-        "loops": loops,
-        "files": files.to_json(),
+        "loops": graph::loops(circuit, files),
+        "at": circuit.graph.main_span().map(|span| files.locate(span)),
+        "operatorCount": circuit.graph.operator_count(),
+        "runs": observed.runs,
+        "cycles": observed.time.cycles,
+        "configuring": observed.time.configuring,
         "grid": grid.as_ref().map(PlacedGrid::to_json),
-        "replay": replay::replay(context, observation, stop, types),
-        "profile": rows,
-        "uncounted": profile.why_uncounted,
-        "network": profile.network.as_ref().map(|network| network.to_json()),
-        "links": network::links(context, observation),
+        "replay": replay::replay(context, observation, phase, stop, types),
+        "links": network::links(context, circuit, observed),
     })
 }
 
@@ -151,7 +183,14 @@ fn facts(context: &Context, observation: &Observation) -> Vec<Value> {
         json!(["Fabric", fabric]),
         json!(["Cycles", counters.cycles]),
         json!(["To configure", counters.configure_cycles]),
-        json!(["Operators", circuit.graph.operator_count()]),
+    ]);
+    let executable = context.executable();
+    if executable.is_phased() {
+        facts.push(json!(["Phases", executable.phases.len()]));
+        facts.push(json!(["To change phase", observation.reconfiguring]));
+    }
+    facts.extend([
+        json!(["Operators", executable.operator_count()]),
         json!([format!("Firings{scope}"), counters.firings]),
         json!([format!("Accesses{scope}"), counters.accesses]),
         json!([format!("Misses{scope}"), counters.misses]),
@@ -162,13 +201,18 @@ fn facts(context: &Context, observation: &Observation) -> Vec<Value> {
     facts
 }
 
-fn loop_row(profile: &Profile, place: &LoopPlace, files: &mut ShownFiles) -> Value {
+fn loop_row(subject: &Subject, place: &LoopPlace, files: &mut ShownFiles) -> Value {
+    let profile = subject.profile;
+    let working = |host: &&PhaseLoop| subject.observation.phases[host.phase].loops[host.id].working;
+    let host_json =
+        |host: &PhaseLoop| json!({"phase": host.phase.index(), "loop": host.id.index()});
     let row = &profile.loops[place.row];
     let places = profile.outline.iter().filter(|it| it.row == place.row);
     json!({
         "at": files.locate(row.span),
         "depth": place.depth,
-        "hosts": place.hosts.iter().map(|host| host.index()).collect::<Value>(),
+        "hosts": place.hosts.iter().map(host_json).collect::<Value>(),
+        "busiestPhase": place.hosts.iter().max_by_key(working).map(|host| host.phase.index()),
         "shared": places.count() > 1,
         "iterations": row.count.iterations,
         "interval": row.cycles_per_iteration(),

@@ -6,13 +6,15 @@ use std::collections::BTreeSet;
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
+use crate::machine::config::Circuit;
 use crate::machine::graph::Sink;
 use crate::sim::emulator::tiles::{Flow, FlowOwner, Plan};
-use crate::sim::host::{Context, Observation};
+use crate::sim::host::{Context, PhaseObservation};
 
-/// Returns the links that have carried a flit, the busiest first.
-pub fn links(context: &Context, observation: &Observation) -> Vec<Value> {
-    let (Some(usage), Some(plan)) = (context.network_usage(), Plan::of(context.circuit())) else {
+/// Returns the links that have carried a flit in any phase, the busiest first. Each comes with the
+/// traffic of the phase whose circuit this is.
+pub fn links(context: &Context, circuit: &Circuit, observation: &PhaseObservation) -> Vec<Value> {
+    let (Some(usage), Some(plan)) = (context.network_usage(), Plan::of(circuit)) else {
         return Vec::new();
     };
     let mut used = usage.links;

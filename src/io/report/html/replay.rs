@@ -8,30 +8,54 @@ use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
 
 use crate::base::value::Scalar;
-use crate::machine::graph::{Graph, Output, WordTypes};
-use crate::sim::host::{Context, Firing, Observation, Stop, Window};
+use crate::machine::config::Executable;
+use crate::machine::graph::{Graph, Output, Phase, WordTypes};
+use crate::sim::host::{Context, Firing, Observation, Stop, Window, WindowPlan};
 
-/// A replay is cut short once it holds so many firings, which keeps a page to a few megabytes.
+/// How many cycles a report replays of each phase.
+pub const REPLAY_CYCLES: u64 = 1000;
+/// A replay is cut short once it holds so many firings, which keeps a page to a few megabytes. The
+/// phases of a program share them equally.
 const MAX_FIRINGS: usize = 150_000;
+/// A phase gets at least so many, however many phases there are.
+const MIN_FIRINGS: usize = 3000;
 
-/// Returns the replay's first cycle, a list of firings for each of its cycles, and whether it leads
-/// up to a failure.
+/// Returns the firings that a run must keep for its page, if the replay starts at `from`.
+pub fn replay_plan(executable: &Executable, from: Option<u64>) -> WindowPlan {
+    // A short phase does most of its work while it is configured, so its replay must show that.
+    let lead = if executable.is_phased() {
+        REPLAY_CYCLES / 2
+    } else {
+        0
+    };
+    WindowPlan {
+        from,
+        lead,
+        cycles: REPLAY_CYCLES,
+        firings: (MAX_FIRINGS / executable.phases.len()).max(MIN_FIRINGS),
+    }
+}
+
+/// Returns the first cycle of a phase's replay, a list of firings for each of its cycles, and
+/// whether it leads up to a failure.
 pub fn replay(
     context: &Context,
     observation: &Observation,
+    phase: Phase,
     stop: &Stop,
     types: &WordTypes,
 ) -> Value {
     let lead_up = match stop {
+        _ if phase != context.phase() => None,
         Stop::Exception(raised) => context.lead_up_to(raised.cycle),
         Stop::Deadlock(_) => context.lead_up_to(context.cycle()),
         Stop::Finished | Stop::Paused => None,
     };
-    let window = match &lead_up {
-        Some(lead_up) => last_part(lead_up),
-        None => first_part(&observation.window),
-    };
-    let graph = &context.circuit().graph;
+    let lead_up = lead_up.as_ref().map(last_part);
+    let window = lead_up
+        .as_ref()
+        .unwrap_or(&observation.phases[phase].window);
+    let graph = &context.executable().phases[phase].graph;
     let describe_cycle = |firings: &Arc<[Firing]>| -> Value {
         let describe = |firing| firing_json(graph, types, firing);
         firings.iter().map(describe).collect()
@@ -41,14 +65,6 @@ pub fn replay(
         "cycles": window.cycles.iter().map(describe_cycle).collect::<Value>(),
         "leadsUp": lead_up.is_some(),
     })
-}
-
-fn first_part(window: &Window) -> Window {
-    let length = count_cycles_that_fit(window.cycles.iter());
-    Window {
-        start: window.start,
-        cycles: window.cycles[..length].to_vec(),
-    }
 }
 
 fn last_part(window: &Window) -> Window {

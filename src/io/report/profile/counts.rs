@@ -85,15 +85,14 @@ fn disagree(measured: &SecondaryMap<SourceLoop, Count>, evaluation: &Evaluation)
 }
 
 fn count_on_fabric(measurements: &Measurements, source: SourceLoop) -> Option<u64> {
-    let map = measurements.map();
-    let copies = map.copies(source);
-    if map.loops[source].is_dissolved || copies.is_empty() {
+    let copies: Vec<_> = measurements.copies(source).collect();
+    if measurements.map().loops[source].is_dissolved || copies.is_empty() {
         return None;
     }
     let mut iterations: u64 = 0;
     for copy in copies {
-        let weight = u64::from(map.roles[copy].weight?);
-        let counted = measurements.of(copy).iterations();
+        let weight = u64::from(copy.weight()?);
+        let counted = copy.iterations();
         iterations = iterations.checked_add(weight.checked_mul(counted)?)?;
     }
     Some(iterations)

@@ -5,7 +5,8 @@
 //!
 //! 1. Nothing, if few cycles are lost.
 //! 2. An inner loop, if the inner loops work for half of this loop's time.
-//! 3. The cluster, if calls wait for half of the lost cycles.
+//! 3. Configuration, if its phase is still streaming in for half of this loop's time; or the
+//!    cluster, if calls wait for half of the lost cycles.
 //!
 //! Otherwise `waits` finds the ring or the path of operators that sets the pace. Then the limit is:
 //!
@@ -133,11 +134,20 @@ impl Analysis<'_> {
         self.measured.lost_cycles() * FULL_SPEED_CYCLES <= self.measured.working_cycles()
     }
 
+    fn is_limited_by_configuration(&self) -> bool {
+        let cycles = self.measured.cycles_while_configuring();
+        cycles > 0 && is_at_least_half(cycles, self.measured.working_cycles())
+    }
+
     fn own_limit(&self) -> Limit {
         if let Some(inner) = self.busiest_inner_loop() {
             let name = self.inner_name.clone();
             let name = name.unwrap_or_else(|| self.measured.loop_name(inner));
             return Limit::new(name, Rest::OutsideOf(inner));
+        }
+        if self.is_limited_by_configuration() {
+            let words = "configuration: it does most of its work while its phase still streams in";
+            return Limit::new(words.to_owned(), Rest::Unexplained);
         }
         if let Some(words) = self.cluster_limit() {
             return Limit::new(words, Rest::Named("for the cluster"));
@@ -166,10 +176,13 @@ impl Analysis<'_> {
             return account;
         }
         let recurrence = self.own_recurrence();
+        let recurrence = recurrence.filter(|_| !self.is_limited_by_configuration());
         match recurrence {
             Some(ring) => account.charge_ring(measured, ring),
             None => account.charge_issue(),
         }
+        let configuring = measured.cycles_while_configuring();
+        account.charge(configuring, "while its phase is configured");
         if self.other_loop_limit().is_none() {
             let critical = self.walk.critical_nodes(measured);
             account.charge_memory(measured, &critical);

@@ -1,4 +1,4 @@
-//! Makes one row for each loop of the source, with the figures of all its copies in the graph.
+//! Makes one row for each loop of the source, with the figures of all its copies in all phases.
 //!
 //! A schedule may nest the copies in another order than the source does. The rows keep the source's
 //! order. So a row names "the inner loop" only for a loop that is inside it in the source, and the
@@ -9,7 +9,7 @@ use super::limit::{busiest_inner_loop, find_limit};
 use super::measured::{MeasuredLoop, Measurements};
 use super::wording::{loop_and_place, loop_noun};
 use crate::base::source::{Position, SourceLoop, Span};
-use crate::machine::graph::Loop;
+use crate::machine::graph::Phase;
 
 /// One loop of the source.
 pub struct LoopRow {
@@ -25,6 +25,8 @@ pub struct LoopRow {
     pub merged_into: Option<SourceLoop>,
     /// The cycles in which any of its hosts, or else the loop that it is merged into, was working.
     pub cycles: u64,
+    /// The phases in which it spent those cycles.
+    pub phases: Vec<Phase>,
     /// What keeps it from running faster, in words.
     pub limit: String,
 }
@@ -50,11 +52,12 @@ pub fn loop_rows(measurements: &Measurements, counts: &Counts) -> Vec<LoopRow> {
             source,
             parents: data.parents.clone(),
             span: data.span,
-            position: measurements.circuit.sources.position(data.span),
+            position: measurements.executable.first().sources.position(data.span),
             count: counts.loops[source],
             noun: loop_noun(data),
             merged_into,
             cycles: measurements.observation.source_working[merged_into.unwrap_or(source)],
+            phases: working_phases(measurements, merged_into.unwrap_or(source)),
             limit: String::new(),
         };
         row.limit = limit_of(measurements, &row);
@@ -68,29 +71,40 @@ fn limit_of(measurements: &Measurements, row: &LoopRow) -> String {
     if row.count.iterations == Some(0) {
         return "nothing: it had no iteration".to_owned();
     }
-    let copies = measurements.map().copies(row.source);
-    let Some(own) = busiest(measurements, &copies) else {
+    if !measurements.is_cut(row.source) {
+        limit_within_phases(measurements, row)
+    } else if row.cycles == 0 {
+        "configuration: it is cut into phases, which are loaded again for each iteration".to_owned()
+    } else {
+        let limit = limit_within_phases(measurements, row);
+        format!("{limit}; it is cut into phases, and its cycles leave out the changes of phase")
+    }
+}
+
+fn limit_within_phases(measurements: &Measurements, row: &LoopRow) -> String {
+    let Some(own) = busiest(measurements.copies(row.source)) else {
         return limit_without_copy(measurements, row);
     };
-    let graph = &measurements.circuit.graph;
-    let mut around = graph.nest_of(own.id);
-    if let Some(inner) = around.find_map(|id| child_towards(measurements, row.source, id)) {
-        return inner_name(measurements, inner);
+    let nest = own.circuit.graph.nest_of(own.id);
+    let mut around = nest.map(|id| measurements.beside(own, id));
+    if let Some(inner) = around.find_map(|it| child_towards(row.source, it)) {
+        return inner_name(own, inner);
     }
 
     // Pass over the loops that are inside this one only on the fabric.
+    let busiest_inside = |outer| Some(measurements.beside(outer, busiest_inner_loop(outer)?));
     let mut measured = own;
-    while let Some(inner) = busiest_inner_loop(measured)
-        && !is_inner_in_source(measurements, row.source, inner)
+    while let Some(inner) = busiest_inside(measured)
+        && !is_inner_in_source(row.source, inner)
     {
-        measured = measurements.of(inner);
+        measured = inner;
     }
-    let inner = busiest_inner_loop(measured);
-    let child = inner.and_then(|inner| child_towards(measurements, row.source, inner));
-    let child_name = child.map(|child| inner_name(measurements, child));
+    let inner = busiest_inside(measured);
+    let child = inner.and_then(|inner| child_towards(row.source, inner));
+    let child_name = child.map(|child| inner_name(measured, child));
     // The iterations of a reshaped outer loop are not the source's, so their account says nothing.
     if let Some(name) = &child_name
-        && measurements.map().roles[measured.id].weight.is_none()
+        && measured.weight().is_none()
     {
         return name.clone();
     }
@@ -103,9 +117,8 @@ fn limit_of(measurements: &Measurements, row: &LoopRow) -> String {
 }
 
 /// Returns the loop that worked longest, of those that worked at all.
-fn busiest<'a>(measurements: &'a Measurements, loops: &[Loop]) -> Option<MeasuredLoop<'a>> {
-    let measured = loops.iter().map(|&id| measurements.of(id));
-    let working = measured.filter(|it| it.working_cycles() > 0);
+fn busiest<'a>(loops: impl Iterator<Item = MeasuredLoop<'a>>) -> Option<MeasuredLoop<'a>> {
+    let working = loops.filter(|it| it.working_cycles() > 0);
     working.max_by_key(|it| it.working_cycles())
 }
 
@@ -113,7 +126,7 @@ fn busiest<'a>(measurements: &'a Measurements, loops: &[Loop]) -> Option<Measure
 fn merged_into(measurements: &Measurements, source: SourceLoop) -> Option<SourceLoop> {
     let map = measurements.map();
     let has_worked = |&id: &SourceLoop| measurements.observation.source_working[id] > 0;
-    if !map.loops[source].is_dissolved || has_worked(&source) {
+    if !map.loops[source].is_dissolved || has_worked(&source) || measurements.is_cut(source) {
         return None;
     }
     // A function's loops may be fused one way at one call and the other way at another.
@@ -126,13 +139,12 @@ fn merged_into(measurements: &Measurements, source: SourceLoop) -> Option<Source
 fn limit_without_copy(measurements: &Measurements, row: &LoopRow) -> String {
     let map = measurements.map();
     if let Some(other) = row.merged_into {
-        let name = loop_and_place(measurements.circuit, map, other);
+        let name = loop_and_place(measurements.executable.first(), map, other);
         return format!("the {name}: this loop is merged into that one on the fabric");
     }
-    let hosts = map.hosts(&measurements.circuit.graph, row.source);
-    let host = busiest(measurements, &hosts);
-    match host.and_then(|host| child_towards(measurements, row.source, host.id)) {
-        Some(inner) => inner_name(measurements, inner),
+    let host = busiest(measurements.hosts(row.source));
+    match host.and_then(|host| Some(inner_name(host, child_towards(row.source, host)?))) {
+        Some(name) => name,
         None if map.loops[row.source].is_dissolved => {
             "nothing of its own: it is unrolled or removed".to_owned()
         }
@@ -142,22 +154,32 @@ fn limit_without_copy(measurements: &Measurements, row: &LoopRow) -> String {
 
 /// Returns whether a loop of the graph is more than a helper, a tile of `source`, or a loop that
 /// the source has around `source`.
-fn is_inner_in_source(measurements: &Measurements, source: SourceLoop, id: Loop) -> bool {
-    let map = measurements.map();
-    let other = map.roles[id].source;
+fn is_inner_in_source(source: SourceLoop, measured: MeasuredLoop) -> bool {
+    let map = &measured.observation.source_map;
+    let other = measured.source();
     other.is_some_and(|other| other != source && !map.is_inside(source, other))
 }
 
-/// If `id` is a copy of a loop that the source has inside `outer`, returns the loop directly inside
-/// `outer` that is or holds that loop.
-fn child_towards(measurements: &Measurements, outer: SourceLoop, id: Loop) -> Option<SourceLoop> {
-    let map = measurements.map();
-    let inner = map.roles[id].source.filter(|&inner| inner != outer)?;
+/// If `copy` is a copy of a loop that the source has inside `outer`, returns the loop directly
+/// inside `outer` that is or holds that loop.
+fn child_towards(outer: SourceLoop, copy: MeasuredLoop) -> Option<SourceLoop> {
+    let map = &copy.observation.source_map;
+    let inner = copy.source().filter(|&inner| inner != outer)?;
     let mut nest = std::iter::once(inner).chain(map.loops_around(inner));
     nest.find(|&it| it != outer && map.loops[it].parents.contains(&Some(outer)))
 }
 
-fn inner_name(measurements: &Measurements, source: SourceLoop) -> String {
-    let words = loop_and_place(measurements.circuit, measurements.map(), source);
+/// Names `source` for a sentence about `measured`.
+fn inner_name(measured: MeasuredLoop, source: SourceLoop) -> String {
+    let words = loop_and_place(measured.circuit, &measured.observation.source_map, source);
     format!("the inner {words}")
+}
+
+/// Returns the phases in which a host of `source` has worked, in ascending order.
+fn working_phases(measurements: &Measurements, source: SourceLoop) -> Vec<Phase> {
+    let hosts = measurements.hosts(source);
+    let working = hosts.filter(|host| host.working_cycles() > 0);
+    let mut phases: Vec<Phase> = working.map(|host| host.phase).collect();
+    phases.dedup();
+    phases
 }

@@ -1,54 +1,109 @@
 //! The loops of the graph, with what was measured of them.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::wording::{at_line, loop_and_place, operator_name};
-use crate::base::source::SourceLoop;
-use crate::machine::config::Circuit;
-use crate::machine::graph::{Input, Loop, Node, NodeData, SourceMap};
+use crate::base::source::{SourceLoop, Span};
+use crate::machine::config::{Circuit, Executable};
+use crate::machine::graph::{Input, Loop, Node, NodeData, Phase, Phases, SourceMap};
 use crate::machine::operator::{Branching, Operator, pick_port};
-use crate::sim::host::{Observation, Usage};
+use crate::sim::host::{Observation, PhaseObservation, Usage};
+
+/// A loop of one phase's graph.
+#[derive(Clone, Copy, PartialEq)]
+pub struct PhaseLoop {
+    pub phase: Phase,
+    pub id: Loop,
+}
 
 pub struct Measurements<'a> {
-    pub circuit: &'a Circuit,
+    pub executable: &'a Executable,
     pub observation: &'a Observation,
-    /// For each loop of the graph, the operators that are directly in it.
-    members: SecondaryMap<Loop, Vec<Node>>,
+    /// For each loop of each phase, the operators that are directly in it.
+    members: Phases<SecondaryMap<Loop, Vec<Node>>>,
+    /// For each loop of the source, its `SourceMap::hosts` in all phases.
+    hosts: SecondaryMap<SourceLoop, Vec<PhaseLoop>>,
+    /// The places in the source of all `next` operators.
+    exits: FxHashSet<Span>,
 }
 
 impl<'a> Measurements<'a> {
-    pub fn new(circuit: &'a Circuit, observation: &'a Observation) -> Measurements<'a> {
-        let mut members: SecondaryMap<Loop, Vec<Node>> = SecondaryMap::new();
-        for (node, data) in &circuit.graph.nodes {
-            if let Some(inside) = data.debug.inside {
-                members[inside].push(node);
+    pub fn new(executable: &'a Executable, observation: &'a Observation) -> Measurements<'a> {
+        let mut hosts: SecondaryMap<SourceLoop, Vec<PhaseLoop>> = SecondaryMap::new();
+        for (phase, circuit) in &executable.phases {
+            let map = &observation.phases[phase].source_map;
+            for source in map.touched() {
+                let own = map.hosts(&circuit.graph, source).into_iter();
+                hosts[source].extend(own.map(|id| PhaseLoop { phase, id }));
             }
         }
+        let nodes = executable.circuits().flat_map(|it| it.graph.nodes.values());
+        let exits = nodes.filter(|data| data.operator == Operator::Next);
         Measurements {
-            circuit,
+            executable,
             observation,
-            members,
+            members: executable.circuits().map(members_of_loops).collect(),
+            hosts,
+            exits: exits.filter_map(|data| data.debug.span).collect(),
         }
     }
 
+    /// Returns a map for questions about the loops of the source, which all phases share.
     pub fn map(&self) -> &'a SourceMap {
-        &self.observation.source_map
+        &self.observation.phases[Phase::FIRST].source_map
     }
 
-    pub fn of(&self, id: Loop) -> MeasuredLoop<'_> {
+    /// Returns whether a loop is cut into phases. Its test then chooses the next phase, so a `next`
+    /// has its place in the source.
+    pub fn is_cut(&self, source: SourceLoop) -> bool {
+        let data = &self.map().loops[source];
+        data.is_dissolved && self.exits.contains(&data.span)
+    }
+
+    pub fn hosts(&self, source: SourceLoop) -> impl Iterator<Item = MeasuredLoop<'_>> {
+        self.hosts[source].iter().map(|&host| self.of(host))
+    }
+
+    pub fn copies(&self, source: SourceLoop) -> impl Iterator<Item = MeasuredLoop<'_>> {
+        let hosts = self.hosts(source);
+        hosts.filter(move |host| host.source() == Some(source))
+    }
+
+    pub fn of(&self, PhaseLoop { phase, id }: PhaseLoop) -> MeasuredLoop<'_> {
         MeasuredLoop {
-            circuit: self.circuit,
-            observation: self.observation,
+            circuit: &self.executable.phases[phase],
+            observation: &self.observation.phases[phase],
+            is_phased: self.executable.is_phased(),
+            phase,
             id,
-            members: &self.members[id],
+            members: &self.members[phase][id],
         }
     }
+
+    /// Returns another loop of the same phase.
+    pub fn beside(&self, measured: MeasuredLoop, id: Loop) -> MeasuredLoop<'_> {
+        let phase = measured.phase;
+        self.of(PhaseLoop { phase, id })
+    }
+}
+
+fn members_of_loops(circuit: &Circuit) -> SecondaryMap<Loop, Vec<Node>> {
+    let mut members: SecondaryMap<Loop, Vec<Node>> = SecondaryMap::new();
+    for (node, data) in &circuit.graph.nodes {
+        if let Some(inside) = data.debug.inside {
+            members[inside].push(node);
+        }
+    }
+    members
 }
 
 #[derive(Clone, Copy)]
 pub struct MeasuredLoop<'a> {
     pub circuit: &'a Circuit,
-    pub observation: &'a Observation,
+    pub observation: &'a PhaseObservation,
+    is_phased: bool,
+    pub phase: Phase,
     pub id: Loop,
     /// The operators that are directly in the loop.
     pub members: &'a [Node],
@@ -57,6 +112,20 @@ pub struct MeasuredLoop<'a> {
 impl<'a> MeasuredLoop<'a> {
     pub fn working_cycles(self) -> u64 {
         self.observation.loops[self.id].working
+    }
+
+    /// Returns its working cycles in which its phase was not yet wholly configured. That matters
+    /// only to a program of phases, so it is 0 for any other.
+    pub fn cycles_while_configuring(self) -> u64 {
+        if self.is_phased {
+            self.observation.loops[self.id].while_configuring
+        } else {
+            0
+        }
+    }
+
+    pub fn weight(self) -> Option<u32> {
+        self.observation.source_map.roles[self.id].weight
     }
 
     /// Returns the firings of the busiest member.

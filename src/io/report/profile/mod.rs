@@ -12,6 +12,7 @@
 //! | `waits` | follows which operator waited for which |
 //! | `limit` | finds what keeps a loop from running faster |
 //! | `account` | says where the rest of a loop's cycles went |
+//! | `phases` | makes one row for each phase |
 //! | `resources` | counts the PEs in use, and says where each array is |
 //! | `network` | sums up the traffic between tiles |
 //! | `summary` | gathers those in a `Profile` |
@@ -25,6 +26,7 @@ mod loops;
 mod measured;
 mod network;
 mod outline;
+mod phases;
 mod print;
 mod resources;
 mod summary;
@@ -32,5 +34,6 @@ mod waits;
 mod wording;
 
 pub use counts::{Evaluation, NoEvaluation};
+pub use measured::PhaseLoop;
 pub use outline::LoopPlace;
 pub use summary::{Profile, profile};

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
+use crate::machine::config::Circuit;
 use crate::machine::network::Usage;
 use crate::sim::host::Context;
 
@@ -14,9 +15,10 @@ const LINKS_SHOWN: usize = 5;
 pub struct NetworkUse {
     /// The network's topology and kind of switching.
     pub name: String,
+    /// The most tiles that one phase uses.
     pub tiles_used: usize,
     pub tiles: u32,
-    /// The number of channels whose ends are in different tiles.
+    /// The number of channels whose ends are in different tiles, over all phases.
     pub channels: usize,
     pub packets: u64,
     pub flits: u64,
@@ -38,14 +40,15 @@ impl NetworkUse {
     /// Returns `None` for a run that has no network.
     pub fn of(context: &Context) -> Option<NetworkUse> {
         let usage = context.network_usage()?;
+        let circuits = || context.executable().circuits();
         let circuit = context.circuit();
         let settings = circuit.fabric.network_settings().ok()?;
         let per_packet = |sum: u64| sum as f64 / usage.packets.max(1) as f64;
         Some(NetworkUse {
             name: format!("{}, {}", settings.topology, settings.switching),
-            tiles_used: circuit.tiles_in_use(),
+            tiles_used: circuits().map(Circuit::tiles_in_use).max()?,
             tiles: circuit.fabric.tile_count(),
-            channels: circuit.crossing_channels(),
+            channels: circuits().map(Circuit::crossing_channels).sum(),
             packets: usage.packets,
             flits: usage.flits,
             latency: per_packet(usage.latency_sum),

@@ -1,8 +1,9 @@
 //! Lists the rows of a profile as the source nests them, each loop under the loop that runs it.
 
 use super::loops::LoopRow;
+use super::measured::{MeasuredLoop, Measurements, PhaseLoop};
 use crate::base::source::SourceLoop;
-use crate::machine::graph::{Graph, Loop, SourceMap};
+use crate::machine::graph::Loop;
 
 /// Functions that call each other from several loops can have very many places. After so many, a
 /// loop is listed only once.
@@ -15,8 +16,8 @@ pub struct LoopPlace {
     pub depth: usize,
     /// A loop around it here had no iteration.
     pub is_skipped: bool,
-    /// The loops of the graph that do its work at this place.
-    pub hosts: Vec<Loop>,
+    /// The loops of the graphs that do its work at this place.
+    pub hosts: Vec<PhaseLoop>,
 }
 
 /// A row that is still to be listed.
@@ -26,7 +27,8 @@ struct Pending {
     path: Vec<usize>,
 }
 
-pub fn outline(graph: &Graph, map: &SourceMap, rows: &[LoopRow]) -> Vec<LoopPlace> {
+pub fn outline(measurements: &Measurements, rows: &[LoopRow]) -> Vec<LoopPlace> {
+    let map = measurements.map();
     let mut places: Vec<LoopPlace> = Vec::new();
     let mut pending: Vec<Pending> = Vec::new();
     let children = |parent: Option<SourceLoop>| {
@@ -45,7 +47,7 @@ pub fn outline(graph: &Graph, map: &SourceMap, rows: &[LoopRow]) -> Vec<LoopPlac
         }
         let source = rows[row].source;
         let parent = path.last().map(|&place| &places[place]);
-        let hosts = hosts_under(graph, map, &rows[row], parent);
+        let hosts = hosts_under(measurements, &rows[row], parent);
         let depth = path.len();
         let has_none = |place: &LoopPlace| rows[place.row].count.iterations == Some(0);
         let is_skipped = parent.is_some_and(|parent| parent.is_skipped || has_none(parent));
@@ -66,21 +68,25 @@ pub fn outline(graph: &Graph, map: &SourceMap, rows: &[LoopRow]) -> Vec<LoopPlac
 
 /// Returns those hosts of a row that run for `parent`, or outside all loops if that is `None`.
 fn hosts_under(
-    graph: &Graph,
-    map: &SourceMap,
+    measurements: &Measurements,
     row: &LoopRow,
     parent: Option<&LoopPlace>,
-) -> Vec<Loop> {
+) -> Vec<PhaseLoop> {
     let source = row.source;
-    let mut hosts = map.hosts(graph, row.merged_into.unwrap_or(source));
-    let is_in = |inner: Loop, outer: Loop| graph.nest_of(inner).any(|id| id == outer);
-    let is_of_outer_loop = |id: Loop| {
-        let other = map.roles[id].source;
-        other.is_some_and(|other| map.is_inside(source, other))
+    let runs_there = |host: &MeasuredLoop| {
+        let map = &host.observation.source_map;
+        let is_of_outer_loop = |id: Loop| {
+            let other = map.roles[id].source;
+            other.is_some_and(|other| map.is_inside(source, other))
+        };
+        let phase = host.phase;
+        let mut nest = host.circuit.graph.nest_of(host.id);
+        match parent {
+            Some(parent) => nest.any(|id| parent.hosts.contains(&PhaseLoop { phase, id })),
+            None => !nest.any(is_of_outer_loop),
+        }
     };
-    match parent {
-        Some(parent) => hosts.retain(|&host| parent.hosts.iter().any(|&it| is_in(host, it))),
-        None => hosts.retain(|&host| !graph.nest_of(host).any(is_of_outer_loop)),
-    }
-    hosts
+    let hosts = measurements.hosts(row.merged_into.unwrap_or(source));
+    let place = |MeasuredLoop { phase, id, .. }| PhaseLoop { phase, id };
+    hosts.filter(runs_there).map(place).collect()
 }

@@ -4,18 +4,15 @@ use serde_json::{Map, Value, json};
 
 use super::loops::LoopRow;
 use super::network::NetworkUse;
+use super::phases::PhaseRow;
 use super::resources::{ArrayHome, PeUse};
 use super::summary::Profile;
+use super::wording::{percent, phase_list};
 use crate::io::report::energy::EnergyPart;
 use crate::machine::operator::Class;
 
 impl Profile {
     pub fn to_json(&self) -> Value {
-        let mut pes = Map::new();
-        for pe_use in &self.pes {
-            let counts = json!({"used": pe_use.used, "present": pe_use.present});
-            pes.insert(class_key(pe_use.class).to_owned(), counts);
-        }
         let mut energy_parts = Map::new();
         for part in &self.energy {
             energy_parts.insert(part.name.to_owned(), part.picojoules.into());
@@ -24,7 +21,10 @@ impl Profile {
             "cycles": self.cycles,
             "loops": (0..self.loops.len()).map(|row| self.loop_json(row)).collect::<Value>(),
             "uncounted": self.why_uncounted,
-            "pes": pes,
+            "phases": self.phases.values().map(phase_json).collect::<Value>(),
+            "configuring": self.configuring,
+            "limit": self.limit,
+            "pes": pes_json(&self.pes),
             "arrays": self.arrays.iter().map(array_json).collect::<Value>(),
             "memory": {
                 "accesses": self.accesses,
@@ -39,6 +39,9 @@ impl Profile {
 
     pub fn lines(&self) -> Vec<String> {
         let mut lines = vec![format!("profile of {} cycles", self.cycles)];
+        if self.is_phased {
+            lines.extend(self.phase_lines());
+        }
         // A loop that has several places is shown at the first that it may have run at.
         for (position, place) in self.outline.iter().enumerate() {
             let all = self.outline.iter().enumerate();
@@ -46,7 +49,7 @@ impl Profile {
             let first = own.min_by_key(|(_, other)| other.is_skipped);
             if first.is_some_and(|(first, _)| first == position) {
                 let indent = "  ".repeat(place.depth + 1);
-                let own_lines = loop_lines(&self.loops[place.row]).into_iter();
+                let own_lines = loop_lines(&self.loops[place.row], self.is_phased).into_iter();
                 lines.extend(own_lines.map(|line| format!("{indent}{line}")));
             }
         }
@@ -83,15 +86,58 @@ impl Profile {
             "iterations": row.count.iterations,
             "cycles": row.cycles,
             "cycles_per_iteration": row.cycles_per_iteration(),
+            "phases": row.phases.iter().map(|phase| phase.as_u32()).collect::<Value>(),
             "limit": row.limit,
         })
+    }
+
+    /// Returns a line on configuring, the run's limit, and a line for each phase that has run.
+    fn phase_lines(&self) -> Vec<String> {
+        let mut lines = vec![format!(
+            "  {} phase(s): {} cycles ({}) went into configuring them",
+            self.phases.len(),
+            self.configuring,
+            percent(self.configuring, self.cycles)
+        )];
+        if let Some(limit) = &self.limit {
+            let limit = format!("the run is limited by {limit}");
+            lines.extend(limit.split("; ").map(|clause| format!("    {clause}")));
+        }
+        let mut unused = Vec::new();
+        for (phase, row) in &self.phases {
+            if row.runs == 0 {
+                unused.push(phase);
+                continue;
+            }
+            let place = row.position.as_ref();
+            let place = place.map(|it| format!(" at {}:{}", it.file, it.line));
+            lines.push(format!(
+                "    phase {}{}: {} operator(s), {} run(s), {} cycles ({}), {} configuring",
+                phase.as_u32(),
+                place.unwrap_or_default(),
+                row.operators,
+                row.runs,
+                row.time.cycles,
+                percent(row.time.cycles, self.cycles),
+                row.time.configuring
+            ));
+        }
+        if !unused.is_empty() {
+            lines.push(format!("    {} did not run", phase_list(&unused)));
+        }
+        lines
     }
 
     fn pes_line(&self) -> String {
         let describe =
             |pes: &PeUse| format!("{} {}/{}", class_key(pes.class), pes.used, pes.present);
         let classes: Vec<String> = self.pes.iter().map(describe).collect();
-        format!("  PEs used: {}", classes.join(", "))
+        let scope = if self.is_phased {
+            ", at most in one phase"
+        } else {
+            ""
+        };
+        format!("  PEs used{scope}: {}", classes.join(", "))
     }
 
     fn energy_line(&self) -> String {
@@ -106,7 +152,7 @@ impl Profile {
     }
 }
 
-fn loop_lines(row: &LoopRow) -> Vec<String> {
+fn loop_lines(row: &LoopRow, is_phased: bool) -> Vec<String> {
     let heading = format!(
         "{} at {}:{}",
         row.noun, row.position.file, row.position.line
@@ -122,10 +168,34 @@ fn loop_lines(row: &LoopRow) -> Vec<String> {
     if let Some(runs) = row.count.runs.filter(|&runs| runs > 1) {
         figures += &format!(", in {runs} runs");
     }
+    if is_phased && !row.phases.is_empty() {
+        figures += &format!(", in {}", phase_list(&row.phases));
+    }
     let mut lines = vec![format!("{heading}: {figures}")];
     let limit = format!("limited by {}", row.limit);
     lines.extend(limit.split("; ").map(|clause| format!("  {clause}")));
     lines
+}
+
+fn phase_json(row: &PhaseRow) -> Value {
+    let position = row.position.as_ref();
+    json!({
+        "file": position.map(|it| &it.file),
+        "line": position.map(|it| it.line),
+        "operators": row.operators,
+        "runs": row.runs,
+        "cycles": row.time.cycles,
+        "configuring": row.time.configuring,
+        "pes": pes_json(&row.pes),
+    })
+}
+
+fn pes_json(pes: &[PeUse]) -> Map<String, Value> {
+    let entry = |pe_use: &PeUse| {
+        let counts = json!({"used": pe_use.used, "present": pe_use.present});
+        (class_key(pe_use.class).to_owned(), counts)
+    };
+    pes.iter().map(entry).collect()
 }
 
 fn array_json(array: &ArrayHome) -> Value {

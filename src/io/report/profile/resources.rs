@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::wording::at_line;
 use crate::base::value::ParameterType;
-use crate::machine::config::Circuit;
+use crate::machine::config::{Circuit, Executable};
 use crate::machine::graph::Storage;
 use crate::machine::operator::Class;
 
 /// How many sites of one class the circuit uses, and how many the fabric has.
+#[derive(Clone)]
 pub struct PeUse {
     pub class: Class,
     pub used: usize,
@@ -53,29 +54,46 @@ pub fn pe_use(circuit: &Circuit) -> Vec<PeUse> {
     Class::ALL.into_iter().map(use_of).collect()
 }
 
-/// Lists the array arguments, which are always in memory, and then the circuit's own arrays.
-pub fn array_homes(circuit: &Circuit) -> Vec<ArrayHome> {
+/// Returns, for each class, the most sites that any one phase uses.
+pub fn most_pes<'a>(mut phases: impl Iterator<Item = &'a [PeUse]>) -> Vec<PeUse> {
+    let mut most = phases.next().unwrap_or_default().to_vec();
+    for phase in phases {
+        for (most, own) in most.iter_mut().zip(phase) {
+            most.used = most.used.max(own.used);
+        }
+    }
+    most
+}
+
+/// Lists the array arguments, which are always in memory, and then each phase's own arrays.
+pub fn array_homes(executable: &Executable) -> Vec<ArrayHome> {
     let in_memory = |name: String| ArrayHome {
         name,
         is_in_scratchpad: false,
         place: "memory".to_owned(),
     };
     let mut homes = Vec::new();
-    for parameter in &circuit.graph.signature.parameters {
+    for parameter in &executable.first().graph.signature.parameters {
         if matches!(parameter.ty, ParameterType::Array { .. }) {
             homes.push(in_memory(parameter.name.clone()));
         }
     }
-    for (storage, data) in &circuit.graph.storages {
-        let name = storage_name(circuit, storage);
-        if data.scratchpad {
+    for (number, circuit) in executable.circuits().enumerate() {
+        for (storage, data) in &circuit.graph.storages {
+            let name = storage_name(circuit, storage);
+            if !data.scratchpad {
+                homes.push(in_memory(name));
+                continue;
+            }
+            let mut place = scratchpad_place(circuit, storage);
+            if executable.is_phased() {
+                place += &format!(", in phase {number}");
+            }
             homes.push(ArrayHome {
                 name,
                 is_in_scratchpad: true,
-                place: scratchpad_place(circuit, storage),
+                place,
             });
-        } else {
-            homes.push(in_memory(name));
         }
     }
     homes

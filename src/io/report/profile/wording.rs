@@ -3,7 +3,7 @@
 use crate::base::source::{Position, SourceLoop, SourceLoopData, Span};
 use crate::base::value::Operation;
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Node, SourceMap};
+use crate::machine::graph::{Node, Phase, SourceMap};
 use crate::machine::operator::{MemoryKind, Operator};
 
 /// The most names in one list.
@@ -47,15 +47,36 @@ pub fn loop_noun(data: &SourceLoopData) -> &'static str {
 pub fn loop_and_place(circuit: &Circuit, map: &SourceMap, source: SourceLoop) -> String {
     let data = &map.loops[source];
     let own = circuit.sources.position(data.span);
+    let text = circuit.sources.text(data.span.file);
+    let start = circuit.sources.range(data.span).start;
     let shares_line = |other: &SourceLoopData| {
         let is_apart = other.span.file == data.span.file && other.span.start != data.span.start;
-        is_apart && circuit.sources.position(other.span).line == own.line
+        let other_start = circuit.sources.range(other.span).start;
+        is_apart && !text[start.min(other_start)..start.max(other_start)].contains('\n')
     };
     let mut words = format!("{}{}", loop_noun(data), at_line(circuit, Some(data.span)));
     if map.loops.values().any(shares_line) {
         words += &format!(", column {}", own.column);
     }
     words
+}
+
+/// Returns a share such as "42%".
+pub fn percent(part: u64, whole: u64) -> String {
+    format!("{:.0}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// Returns words such as "phase 2" or "phases 1 to 4 and 7". `phases` are in ascending order.
+pub fn phase_list(phases: &[Phase]) -> String {
+    let mut items = Vec::new();
+    for series in phases.chunk_by(|a, b| a.as_u32() + 1 == b.as_u32()) {
+        match series {
+            [first, _, .., last] => items.push(format!("{} to {}", first.as_u32(), last.as_u32())),
+            _ => items.extend(series.iter().map(|phase| phase.as_u32().to_string())),
+        }
+    }
+    let noun = if phases.len() == 1 { "phase" } else { "phases" };
+    format!("{noun} {}", and_list(items))
 }
 
 /// Joins the first few different names as "a, b and c".

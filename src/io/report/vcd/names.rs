@@ -5,20 +5,28 @@
 
 use crate::base::source::{Sources, Span};
 use crate::machine::config::Circuit;
-use crate::machine::graph::{Loop, Node};
+use crate::machine::graph::{Loop, Node, Phase};
 
 /// The most characters that one piece of text adds to a name.
 const MAX_TEXT_LENGTH: usize = 32;
 
-/// Returns a name such as `loop0_line3` for a loop, or `fn_main` for the outermost scope.
-pub fn scope_name(circuit: &Circuit, scope: Option<Loop>) -> String {
-    match scope {
-        Some(id) => {
-            let line = circuit.sources.position(circuit.graph.loops[id].span).line;
-            format!("{id}_line{line}")
-        }
-        None => format!("fn_{}", to_identifier(&circuit.graph.signature.name)),
+/// Returns a name such as `fn_main`, for the outermost scope.
+pub fn program_name(circuit: &Circuit) -> String {
+    format!("fn_{}", to_identifier(&circuit.graph.signature.name))
+}
+
+/// Returns a name such as `phase2_line7`.
+pub fn phase_name(circuit: &Circuit, phase: Phase) -> String {
+    match circuit.graph.main_span() {
+        Some(span) => format!("{phase}_line{}", circuit.sources.position(span).line),
+        None => phase.to_string(),
     }
+}
+
+/// Returns a name such as `loop0_line3`.
+pub fn loop_name(circuit: &Circuit, id: Loop) -> String {
+    let line = circuit.sources.position(circuit.graph.loops[id].span).line;
+    format!("{id}_line{line}")
 }
 
 /// Returns a name such as `line4_mul_f64_a_i_b_i_n3`: the operator's line, its mnemonic, the source

@@ -10,6 +10,8 @@ use crate::machine::operator::{Operator, Width};
 pub enum Format {
     Bit,
     Word,
+    /// A number of 32 bits, which viewers show in decimal.
+    Integer,
     F32,
     F64,
 }
@@ -51,6 +53,7 @@ impl Signal {
         let kind = match format {
             Format::Bit => "wire 1",
             Format::Word => "wire 64",
+            Format::Integer => "integer 32",
             Format::F32 | Format::F64 => "real 64",
         };
         writeln!(out, "$var {kind} {code} {name} $end")?;
@@ -65,7 +68,7 @@ impl Signal {
     pub fn write_unknown(&self, out: &mut impl Write) -> io::Result<()> {
         match self.format {
             Format::Bit => writeln!(out, "x{}", self.code),
-            Format::Word => writeln!(out, "bx {}", self.code),
+            Format::Word | Format::Integer => writeln!(out, "bx {}", self.code),
             Format::F32 | Format::F64 => Ok(()),
         }
     }
@@ -78,7 +81,7 @@ impl Signal {
         self.value = Some(value);
         match self.format {
             Format::Bit => writeln!(out, "{}{}", value & 1, self.code),
-            Format::Word => writeln!(out, "b{value:b} {}", self.code),
+            Format::Word | Format::Integer => writeln!(out, "b{value:b} {}", self.code),
             Format::F32 => writeln!(out, "r{:?} {}", f32::from_bits(value as u32), self.code),
             Format::F64 => writeln!(out, "r{:?} {}", f64::from_bits(value), self.code),
         }

@@ -151,8 +151,9 @@ fn skip_idle_cycles(context: &mut Context, cycle: u64) {
     if context.faulted_in().is_some() {
         return;
     }
+    let turn = context.turn();
     if let Some(observer) = &mut context.observer {
-        observer.count_idle_cycles(&mut context.engine, &context.circuit.graph, cycle);
+        observer.count_idle_cycles(&mut context.engine, turn, cycle);
     }
     let skipped = context.engine.skip_to(cycle);
     if let Some(beside) = &mut context.beside {

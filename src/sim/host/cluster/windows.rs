@@ -205,7 +205,7 @@ impl Cluster {
             {
                 let graph = &executable.phases[phase].graph;
                 let message = format!("node {rank} waits here");
-                chain.push(Waiter::new(graph, operator, message));
+                chain.push(Waiter::new(graph, phase, operator, message));
             }
         }
         Some(Deadlock {

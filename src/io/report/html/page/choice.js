@@ -5,10 +5,10 @@ let choice = { title: "", members: [] };
 /** @type {Set<Operator>} */
 let chosenOperators = new Set();
 /** @type {(() => void)[]} */
-const choiceListeners = [];
+let choiceListeners = [];
 
 /**
- * Has `listener` called after each new choice.
+ * Has `listener` called after each new choice in this phase.
  * @param {() => void} listener
  */
 function onChoice(listener) {
@@ -20,6 +20,12 @@ function choose(newChoice) {
   choice = newChoice;
   chosenOperators = new Set(choice.members);
   for (const listener of choiceListeners) listener();
+}
+
+/** Forgets the choice and its listeners, since they belong to one phase. */
+function resetChoice() {
+  choiceListeners = [];
+  clearChoice();
 }
 
 function clearChoice() {

@@ -4,7 +4,17 @@
 
 /** @type {ReportData} */
 const data = JSON.parse(byId("data").textContent);
-const { operators, channels, loops } = data;
+
+// The panes show one phase at a time. `loadPhase` sets these for it.
+let phaseNumber = 0;
+let phase = data.phases[phaseNumber];
+/** @type {Operator[]} */
+let operators = [];
+/** @type {Channel[]} */
+let channels = [];
+let loops = phase.loops;
+/** It is aborted when another phase is shown, which ends all that was set up for this one. */
+let whileShown = new AbortController();
 
 /** The classes of site, in the order of `Class::ALL`. */
 const CLASSES = [
@@ -16,14 +26,46 @@ const CLASSES = [
   { name: "port", colour: "#f8bf9c" },
 ];
 
-// Each operator and channel gets its number as `id`, and each operator its lists of channels.
-for (const [id, operator] of operators.entries()) {
-  Object.assign(operator, { id, inputs: [], outputs: [] });
+/** @param {number} number */
+function loadPhase(number) {
+  whileShown.abort();
+  whileShown = new AbortController();
+  phaseNumber = number;
+  phase = data.phases[number];
+  operators = toRecords(phase.operators);
+  channels = toRecords(phase.channels);
+  loops = phase.loops;
+  // Each operator and channel gets its number as `id`, and each operator its lists of channels.
+  for (const [id, operator] of operators.entries()) {
+    Object.assign(operator, { id, inputs: [], outputs: [] });
+  }
+  for (const [id, channel] of channels.entries()) {
+    channel.id = id;
+    operators[channel.from].outputs.push(channel);
+    operators[channel.to].inputs.push(channel);
+  }
 }
-for (const [id, channel] of channels.entries()) {
-  channel.id = id;
-  operators[channel.from].outputs.push(channel);
-  operators[channel.to].inputs.push(channel);
+
+/**
+ * Has `action` called when another phase is shown.
+ * @param {() => void} action
+ */
+function onLeavingPhase(action) {
+  whileShown.signal.addEventListener("abort", action);
+}
+
+/**
+ * @template T
+ * @param {Columns<T>} columns
+ * @returns {T[]}
+ */
+function toRecords(columns) {
+  const fields = /** @type {[string, unknown[]][]} */ (Object.entries(columns));
+  const length = fields[0]?.[1].length ?? 0;
+  return Array.from({ length }, (_, index) => {
+    const entries = fields.map(([key, values]) => [key, values[index]]);
+    return /** @type {T} */ (Object.fromEntries(entries));
+  });
 }
 
 /**
@@ -66,11 +108,11 @@ function formatPercent(fraction) {
 }
 
 /**
- * Formats some cycles as a share of all that were observed.
+ * Formats some cycles as a share of all that were observed of the phase.
  * @param {number} cycles
  */
 function formatShare(cycles) {
-  return formatPercent(Math.min(1, cycles / Math.max(1, data.observed)));
+  return formatPercent(Math.min(1, cycles / Math.max(1, phase.cycles)));
 }
 
 /**

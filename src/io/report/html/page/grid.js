@@ -20,9 +20,9 @@ const DIRECTIONS = [
   { east: -1, south: 0 },
 ];
 
-/** A run with no grid draws none, so its tile may have any size. */
-const tile = data.grid?.tile ?? { columns: 1, rows: 1, across: 1 };
-const TILE_GAP = data.grid ? gapBetweenTiles(data.grid) : 0;
+/** A run with no grid draws none, so its tile may have any size. All phases have the same. */
+const tile = phase.grid?.tile ?? { columns: 1, rows: 1, across: 1 };
+const TILE_GAP = phase.grid ? gapBetweenTiles(phase.grid) : 0;
 
 /**
  * Returns the space between two tiles that lie side by side, which holds the ports of both.
@@ -59,7 +59,8 @@ function switchCentre(row, column) {
 /** @param {Grid} grid */
 function drawGrid(grid) {
   const ports = portBoxes(grid.ports);
-  const segments = trackSegments(grid.tracks);
+  const tracks = toRecords(grid.tracks);
+  const segments = trackSegments(tracks);
   /** @param {Seat} seat */
   const siteBox = ({ row, column, port }) => (port === null ? peBox(row, column) : ports[port]);
   /** @param {Operator} operator */
@@ -68,7 +69,7 @@ function drawGrid(grid) {
   const wires = channels.map((channel) => {
     const points = [
       ...toSwitch(operators[channel.from]),
-      ...routeOf(channel, grid.tracks).flatMap((track) => segments[track]),
+      ...routeOf(channel, tracks).flatMap((track) => segments[track]),
       ...toSwitch(operators[channel.to]).reverse(),
     ];
     const classes = wireClasses(channel, ["bit", "packets"]);
@@ -82,7 +83,7 @@ function drawGrid(grid) {
   const backdrop = [
     ...allSites(grid.classes, ports),
     ...tiles,
-    stageDots(grid.tracks, segments),
+    stageDots(tracks, segments),
     ...rulers(grid.classes),
   ];
   const whole = areaInUse(marks, segments);

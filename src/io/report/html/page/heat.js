@@ -10,7 +10,7 @@ const MODES = [
 
 let mode = MODES[0];
 /** @type {(() => void)[]} */
-const modeListeners = [];
+let modeListeners = [];
 
 /**
  * Has `listener` called after each change of the mode.
@@ -18,6 +18,11 @@ const modeListeners = [];
  */
 function onMode(listener) {
   modeListeners.push(listener);
+}
+
+/** Forgets the listeners, since they belong to one phase. The mode stays. */
+function resetModeListeners() {
+  modeListeners = [];
 }
 
 /** @param {Mode} newMode */
@@ -34,6 +39,7 @@ function setMode(newMode) {
 function setUpColourModes(views, lineMarks) {
   const buttons = MODES.map((each) => onClick(html("button", {}, each.name), () => setMode(each)));
   byId("modes").append(...buttons);
+  onLeavingPhase(() => buttons.forEach((button) => button.remove()));
 
   onMode(() => {
     for (const [index, button] of buttons.entries()) {

@@ -1,7 +1,8 @@
 // Fills the Loops pane: the profile's table, with each loop under the loop that runs it.
 //
 // The rows are the loops of the source, nested as they are there. A function's loop runs inside its
-// callers' loops, wherever it is written, so it is listed under each.
+// callers' loops, wherever it is written, so it is listed under each. A loop that has no operators
+// in the phase that is shown leads to the phase in which it works most.
 
 function showLoops() {
   const pane = byId("loops");
@@ -24,9 +25,16 @@ function showLoops() {
     lightInPane(pane, rowElements, (index) => {
       const { members } = rows[index].choice;
       const isWholeChosen = members.length > 0 && members.every(isChosen);
-      return isWholeChosen || data.profile[index].hosts.some((host) => innermostLoops.has(host));
+      return (
+        isWholeChosen || hostsHere(data.profile[index]).some((host) => innermostLoops.has(host))
+      );
     });
   });
+}
+
+/** @param {LoopFigures} figures */
+function hostsHere(figures) {
+  return figures.hosts.filter((host) => host.phase === phaseNumber).map((host) => host.loop);
 }
 
 /**
@@ -41,8 +49,10 @@ function loopRow(figures) {
   if (figures.shared) {
     limit.push(html("span", { class: "note" }, " (the figures cover all calls of this loop)"));
   }
+  const hosts = hostsHere(figures);
   return {
+    elsewhere: hosts.length === 0 ? (figures.busiestPhase ?? undefined) : undefined,
     cells: [name, iterations, figures.interval?.toFixed(2) ?? "", limit],
-    choice: { title: `Loop at ${place}`, members: operatorsIn(figures.hosts) },
+    choice: { title: `Loop at ${place}`, members: operatorsIn(hosts) },
   };
 }

@@ -6,7 +6,7 @@ function showNetwork({ name, tiles, packets, latency, queueing }) {
   const summary =
     `${name}. ${tiles.used} of ${tiles.present} tiles. ${formatCount(packets)} packets took ` +
     `${latency.toFixed(1)} cycles each, ${queueing.toFixed(1)} at the source.`;
-  const rows = data.links.map((link) => {
+  const rows = phase.links.map((link) => {
     const members = link.operators.map((id) => operators[id]);
     return {
       cells: [link.name, formatPercent(link.busy)],

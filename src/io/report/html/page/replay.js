@@ -8,19 +8,38 @@ const CYCLES_PER_SECOND = 5;
 /** A still picture shows the middle of its cycle, when even the fastest tokens are on their way. */
 const MID_CYCLE = 0.5;
 
-/** For each cycle, its firings. `sent` has the text of the token, or null, for each output. */
-const recording = data.replay.cycles.map((firings) =>
-  firings.map(([id, fires, ...sent]) => ({ id, fires, sent })),
-);
-/** For each cycle, the operators that fired. One that only sent a late reply is left out. */
-const firedIn = recording.map((firings) =>
-  firings.filter(({ fires }) => fires).map(({ id }) => id),
-);
-const longestDelay = largest(
-  channels.map((channel) => channel.delay),
-  1,
-);
-const slider = /** @type {HTMLInputElement} */ (byId("cycle"));
+/**
+ * For each cycle, its firings. `sent` has the text of the token, or null, for each output.
+ * @type {{ id: number, fires: number, sent: (string | null)[] }[][]}
+ */
+let recording = [];
+/**
+ * For each cycle, the operators that fired. One that only sent a late reply is left out.
+ * @type {number[][]}
+ */
+let firedIn = [];
+let longestDelay = 1;
+/** @type {HTMLInputElement} */
+let slider;
+
+/** Reads the recording of the phase that is shown. */
+function loadRecording() {
+  recording = phase.replay.cycles.map((firings) =>
+    firings.map(([id, fires, ...sent]) => ({ id, fires, sent })),
+  );
+  firedIn = recording.map((firings) => firings.filter(({ fires }) => fires).map(({ id }) => id));
+  const delays = channels.map((channel) => channel.delay);
+  longestDelay = largest(delays, 1);
+  slider = /** @type {HTMLInputElement} */ (byId("cycle"));
+}
+
+/** Says why the recording is empty. */
+function whyNoReplay() {
+  if (phase.runs === 0) return "this phase did not run";
+  const start = formatCount(phase.replay.start);
+  if (data.timeline) return `this phase did not run from cycle ${start} on`;
+  return `the run stopped before cycle ${start}`;
+}
 
 /**
  * Says what an operator did in the slider's cycle.
@@ -28,8 +47,9 @@ const slider = /** @type {HTMLInputElement} */ (byId("cycle"));
  */
 function describeFiring(operator) {
   const cycle = Number(slider.value);
-  const isCulprit = data.ending?.culprits.includes(operator.id);
-  if (isCulprit && data.ending?.haltCycle === data.replay.start + cycle) return "halts";
+  const isCulprit =
+    data.ending?.phase === phaseNumber && data.ending.culprits.includes(operator.id);
+  if (isCulprit && data.ending?.haltCycle === phase.replay.start + cycle) return "halts";
   const firing = recording[cycle]?.find(({ id }) => id === operator.id);
   if (!firing) return "";
   const tokens = firing.sent.filter((token) => token !== null);
@@ -42,12 +62,12 @@ function describeFiring(operator) {
  * @param {() => void} onNewCycle
  */
 function setUpReplay(views, onNewCycle) {
+  loadRecording();
   const button = /** @type {HTMLButtonElement} */ (byId("play"));
   if (recording.length === 0) {
     button.disabled = true;
     slider.disabled = true;
-    const start = formatCount(data.replay.start);
-    byId("now").textContent = `Nothing to replay: the run stopped before cycle ${start}`;
+    byId("now").textContent = `Nothing to replay: ${whyNoReplay()}`;
     return;
   }
   let shownTime = 0;
@@ -63,7 +83,7 @@ function setUpReplay(views, onNewCycle) {
     if (isPlayingWithinCycle) return;
     slider.value = String(cycle);
     const firings = formatCount(firedIn[cycle].length);
-    const caption = `cycle ${formatCount(data.replay.start + cycle)}: ${firings} firing`;
+    const caption = `cycle ${formatCount(phase.replay.start + cycle)}: ${firings} firing`;
     byId("now").textContent = caption;
     slider.ariaValueText = caption;
     onNewCycle();
@@ -94,6 +114,7 @@ function setUpReplay(views, onNewCycle) {
     });
   }
 
+  onLeavingPhase(pause);
   drawActivityBars();
   slider.max = String(recording.length - 1);
   // The replay must not move the slider while the user holds it.
@@ -103,7 +124,7 @@ function setUpReplay(views, onNewCycle) {
     show(Number(slider.value) + MID_CYCLE);
   });
   onClick(button, () => (nextFrame === null ? play() : pause()));
-  const firstShown = data.replay.leadsUp ? recording.length - 1 : 0;
+  const firstShown = phase.replay.leadsUp ? recording.length - 1 : 0;
   show(firstShown + MID_CYCLE);
 }
 

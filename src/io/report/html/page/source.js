@@ -1,4 +1,5 @@
-// Shows the program's files. An operator belongs to the line on which its expression starts.
+// Shows the program's files. An operator belongs to the line on which its expression starts. A line
+// whose operators are all in other phases leads to the one of those that has the most cycles.
 
 const KEYWORDS = "as|const|else|fn|for|if|in|let|loop|mut|par|pub|type|unroll|use|while";
 const COMMENT_OR_KEYWORD = new RegExp(String.raw`(//.*|\b(?:${KEYWORDS})\b)`);
@@ -8,8 +9,13 @@ function drawSource() {
   const pane = byId("source");
   /** @type {Mark[]} */
   const marks = [];
+  /** @type {HTMLElement[]} The lines that can be chosen. */
+  const lines = [];
+  /** @type {Operator[][]} */
+  const membersOfLine = [];
   for (const [file, { name, text }] of data.files.entries()) {
     const operatorsOfLine = operatorsByLine(file);
+    const phaseOfLine = phasesByLine(file);
     const elements = [];
     for (const [index, code] of text.trimEnd().split("\n").entries()) {
       const line = index + 1;
@@ -24,13 +30,24 @@ function drawSource() {
         element.role = "button";
         onActivate(element, () => choose({ title, members, origin: pane }));
         marks.push({ element, shape: number, members });
+        lines.push(element);
+        membersOfLine.push(members);
+      } else if (phaseOfLine[line] !== undefined) {
+        element.role = "button";
+        leadToPhase(
+          element,
+          phaseOfLine[line],
+          pane,
+          `[data-file="${file}"] [data-line="${line}"]`,
+        );
+        lines.push(element);
+        membersOfLine.push([]);
       }
     }
-    pane.append(html("h3", {}, name), html("div", {}, elements));
+    pane.append(html("h3", {}, name), html("div", { "data-file": file }, elements));
   }
-  const lines = marks.map((mark) => mark.element);
   addListKeys(pane, lines);
-  onChoice(() => lightInPane(pane, lines, (index) => marks[index].members.some(isChosen)));
+  onChoice(() => lightInPane(pane, lines, (index) => membersOfLine[index].some(isChosen)));
   return marks;
 }
 
@@ -45,6 +62,24 @@ function operatorsByLine(file) {
     if (operator.at?.file !== file) continue;
     byLine[operator.at.line] ??= [];
     byLine[operator.at.line].push(operator);
+  }
+  return byLine;
+}
+
+/**
+ * Returns a sparse list that has, at the number of each line with operators in any phase, the
+ * number of such a phase with the most cycles.
+ * @param {number} file
+ */
+function phasesByLine(file) {
+  /** @type {number[]} */
+  const byLine = [];
+  for (const [number, { operators, cycles }] of data.phases.entries()) {
+    for (const at of operators.at ?? []) {
+      if (at?.file !== file) continue;
+      const other = data.phases[byLine[at.line]];
+      if (!other || other.cycles < cycles) byLine[at.line] = number;
+    }
   }
   return byLine;
 }

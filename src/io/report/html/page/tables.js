@@ -11,10 +11,14 @@ function makeTable(pane, headings, rows) {
   const headCells = headings.map((heading, column) =>
     html("th", attributes[column], heading.replace("#", "")),
   );
-  const rowElements = rows.map((row) => {
+  const rowElements = rows.map((row, index) => {
     const cells = row.cells.map((cell, column) => html("td", attributes[column], cell));
     const element = html("tr", {}, cells);
-    onActivate(element, () => choose({ ...row.choice, origin: pane }));
+    if (row.elsewhere === undefined) {
+      onActivate(element, () => choose({ ...row.choice, origin: pane }));
+    } else {
+      leadToPhase(element, row.elsewhere, pane, `tbody tr:nth-child(${index + 1})`);
+    }
     return element;
   });
   const head = html("thead", {}, html("tr", {}, headCells));

@@ -12,22 +12,47 @@ interface ReportData {
   /** The first cycle that the counts cover, and the number of cycles that they cover. */
   firstObserved: number;
   observed: number;
-  operators: Operator[];
-  channels: Channel[];
-  loops: { parent: number | null; at: Place }[];
+  phases: Phase[];
+  /** The number of the phase that the page opens on. */
+  firstShown: number;
+  /** It is null for a program without phases. */
+  timeline: Timeline | null;
+  /** Words on the changes of phase, if they limit the run. */
+  limit: string | null;
   files: { name: string; text: string }[];
-  grid: Grid | null;
-  replay: { start: number; cycles: PackedFiring[][]; leadsUp: boolean };
   profile: LoopFigures[];
   /** Why the iterations of some loops are unknown. */
   uncounted: string | null;
   network: Network | null;
+}
+
+/** A list of records, as one list for each field. An empty list has no fields. */
+type Columns<T> = { [Key in keyof T]?: T[Key][] };
+
+interface Phase {
+  at: Place | null;
+  operatorCount: number;
+  runs: number;
+  cycles: number;
+  configuring: number;
+  operators: Columns<Operator>;
+  channels: Columns<Channel>;
+  loops: { parent: number | null; at: Place }[];
+  grid: Grid | null;
+  replay: { start: number; cycles: PackedFiring[][]; leadsUp: boolean };
   links: Link[];
+}
+
+/** The observed cycles in slices of equal length, each with the phases that ran in it. */
+interface Timeline {
+  sliceCycles: number;
+  slices: [phase: number, cycles: number, configuring: number][][];
 }
 
 interface Ending {
   title: string;
   message: string;
+  phase: number;
   culprits: number[];
   haltCycle: number | null;
 }
@@ -94,7 +119,7 @@ interface Grid {
   tile: { columns: number; rows: number; across: number };
   classes: string[];
   ports: (Cell & { west: boolean })[];
-  tracks: Track[];
+  tracks: Columns<Track>;
 }
 
 type PackedFiring = [id: number, fires: number, ...sent: (string | null)[]];
@@ -102,8 +127,9 @@ type PackedFiring = [id: number, fires: number, ...sent: (string | null)[]];
 interface LoopFigures {
   at: Place;
   depth: number;
-  /** The loops of the graph that do its work at this place. */
-  hosts: number[];
+  /** The loops of the graphs that do its work at this place. */
+  hosts: { phase: number; loop: number }[];
+  busiestPhase: number | null;
   /** Whether the loop has other places, which the figures cover too. */
   shared: boolean;
   iterations: number | null;
@@ -217,6 +243,8 @@ interface Row {
   cells: (Child | Child[])[];
   /** What a click on the row chooses. */
   choice: Choice;
+  /** The phase to go to first, if the row's operators are in another than the one shown. */
+  elsewhere?: number;
 }
 
 /** An operator, a loop or the whole graph, while it is laid out. */

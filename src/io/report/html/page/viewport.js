@@ -44,7 +44,9 @@ class Viewport {
     this.listenToKeys();
     onClick(drawing, clearChoice);
     this.addButtons();
-    new ResizeObserver(() => this.followResize()).observe(this.section);
+    const observer = new ResizeObserver(() => this.followResize());
+    observer.observe(this.section);
+    onLeavingPhase(() => observer.disconnect());
     this.fit(whole);
   }
 
@@ -172,10 +174,10 @@ class Viewport {
       lastEvent = event;
       isDrag = false;
     });
-    addEventListener("pointerup", () => {
-      lastEvent = null;
-    });
-    addEventListener("pointermove", (event) => {
+    const { signal } = whileShown;
+    addEventListener("pointerup", () => (lastEvent = null), { signal });
+    /** @param {PointerEvent} event */
+    const followPointer = (event) => {
       if (!lastEvent) return;
       const across = event.clientX - lastEvent.clientX;
       const down = event.clientY - lastEvent.clientY;
@@ -183,7 +185,8 @@ class Viewport {
       lastEvent = event;
       isDrag = true;
       this.pan(across, down);
-    });
+    };
+    addEventListener("pointermove", followPointer, { signal });
     // The browser ends a drag with a click, which must not change the choice.
     /** @param {Event} event */
     const ignoreAfterDrag = (event) => {
