@@ -195,3 +195,38 @@ fn the_library_gives_the_phases_of_a_profile() {
     assert_eq!(runs, [1, 3, 3, 0, 1]);
     assert_eq!(profile.loops()[0].phases, [1]);
 }
+
+/// Returns a program whose loop at line 3 has more multiplications than `small` has multipliers.
+/// The loop's body ends with `last`.
+fn too_large_for_small(last: &str) -> Program {
+    let steps = "let x = x * x + t;".repeat(12);
+    Program::new(&format!(
+        "fn main(a: mut [i64], b: mut [i64], n: i64) -> i64 {{
+            bump(a);
+            loop x = 3 for t in 0..n {{ {steps} {last} x }}
+        }}
+        fn bump(a: mut [i64; n]) {{ for i in 0..n {{ a[i] += 1; }} }}"
+    ))
+}
+
+#[test]
+fn a_loop_that_is_cut_into_phases_says_so() {
+    let profile = too_large_for_small("").profile("a=zeros:9 b=[] n=7 --fabric small");
+    let row = &profile["loops"][0];
+    assert_row(row, 7, "the changes of phase: it is cut into phases");
+    // Its cycles are those of the phases that run once in each iteration.
+    let mut phases = profile["phases"].as_array().unwrap().clone();
+    phases.retain(|phase| phase["runs"] == 7);
+    assert_eq!(row["cycles"], total(&phases.into(), "cycles"));
+}
+
+#[test]
+fn a_cut_loop_has_the_time_of_its_own_calls_only() {
+    let program = too_large_for_small("bump(b);");
+    let profile = program.profile("a=zeros:20000 b=zeros:5 n=2 --fabric small");
+    let [cut, callee] = [0, 1].map(|row| &profile["loops"][row]);
+    assert_eq!(cut["iterations"], 2);
+    assert_eq!(callee["iterations"], 20_000 + 2 * 5);
+    let cycles = |row: &Value| row["cycles"].as_u64().unwrap();
+    assert!(cycles(cut) * 10 < cycles(callee), "{profile}");
+}

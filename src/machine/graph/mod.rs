@@ -8,10 +8,11 @@
 //! - `source_map` ties its loops to those of the source.
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
-//! - `successors` finds which phases may follow which.
+//! - `successors` finds which phases may follow which, and `cut_loops` the loops they form.
 //! - `throughput` estimates how fast each loop runs, and how many slots each channel needs.
 //! - `word_types` infers the types of tokens and constants, so that they can be shown as numbers.
 
+mod cut_loops;
 mod dot;
 mod phases;
 mod source_map;
@@ -22,6 +23,7 @@ mod types;
 mod verify;
 mod word_types;
 
+pub use cut_loops::{CutLoops, cut_loops};
 pub use dot::{constants, dot};
 pub use phases::{Phase, Phases, check_phase_count};
 pub use source_map::{LoopRole, SourceMap};

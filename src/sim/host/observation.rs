@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 use super::timeline::{PhaseTime, Timeline};
 use crate::base::source::SourceLoop;
 use crate::machine::config::Executable;
-use crate::machine::graph::{Loop, Node, Phase, Phases, SourceMap};
+use crate::machine::graph::{CutLoops, Graph, Loop, Node, Phase, Phases, SourceMap, cut_loops};
 use crate::machine::operator::MAX_OUTPUTS;
 use crate::sim::emulator::Wait;
 use crate::sim::emulator::tiles::Flow;
@@ -26,6 +26,7 @@ pub struct Observation {
     pub phases: Phases<PhaseObservation>,
     /// As `WindowPlan::from`.
     pub windows_from: Option<u64>,
+    pub cut_loops: CutLoops,
     pub timeline: Timeline,
     /// For each loop of the source, the cycles in which any of its hosts in any phase was working.
     pub source_working: SecondaryMap<SourceLoop, u64>,
@@ -48,6 +49,8 @@ pub struct PhaseObservation {
     pub loops: SecondaryMap<Loop, LoopUsage>,
     /// The circuit's map, or one that was inferred if it has none.
     pub source_map: SourceMap,
+    /// The `SourceMap::hosts` of each loop of the source that may work in this phase.
+    pub hosts: BTreeMap<SourceLoop, Vec<Loop>>,
     /// For the number of each link between tiles, the flows that have used it.
     pub flows: BTreeMap<u32, BTreeSet<Flow>>,
     /// The cycles that have run of those that the `WindowPlan` asks for.
@@ -60,13 +63,30 @@ impl Observation {
         let circuits = || executable.circuits();
         let stored: Option<Vec<_>> = circuits().map(|it| it.source_map.clone()).collect();
         let maps = stored.unwrap_or_else(|| SourceMap::infer(circuits().map(|it| &it.graph)));
-        let unobserved = |source_map| PhaseObservation {
-            source_map,
-            ..PhaseObservation::default()
-        };
+        let graphs: Phases<&Graph> = circuits().map(|it| &it.graph).collect();
+        let cut_loops = cut_loops(&graphs, &maps[0].loops);
+        let mut phases = Phases::new();
+        for ((phase, graph), source_map) in graphs.iter().zip(maps) {
+            let mut hosts = BTreeMap::new();
+            for source in source_map.touched() {
+                // A function may be called inside a cut loop and outside it too.
+                let is_outside = cut_loops
+                    .get(&source)
+                    .is_some_and(|it| !it.contains(&phase));
+                if !is_outside || !source_map.copies(source).is_empty() {
+                    hosts.insert(source, source_map.hosts(graph, source));
+                }
+            }
+            phases.push(PhaseObservation {
+                source_map,
+                hosts,
+                ..PhaseObservation::default()
+            });
+        }
         Observation {
             first_cycle,
-            phases: maps.into_iter().map(unobserved).collect(),
+            phases,
+            cut_loops,
             ..Observation::default()
         }
     }

@@ -16,7 +16,7 @@ use super::observation::{Firing, Observation, PhaseObservation, TracedCycle};
 use super::timeline::PhaseTime;
 use super::usage_counter::{Stretch, UsageCounter};
 use crate::machine::config::Executable;
-use crate::machine::graph::{Node, Phase};
+use crate::machine::graph::{Loop, Node, Phase};
 use crate::sim::emulator::{Emulator, OperatorCycle, Status};
 
 /// Which phase is on the fabric, and since when.
@@ -51,8 +51,7 @@ pub struct Observer {
     executable: Arc<Executable>,
     /// The latest turn that has begun.
     turn: Turn,
-    /// The counter of each phase that has had a turn.
-    counters: SecondaryMap<Phase, Option<UsageCounter>>,
+    counter: UsageCounter,
     plan: WindowPlan,
     /// The cycles of this turn whose firings are kept in its phase's window.
     window: Range<u64>,
@@ -102,7 +101,7 @@ impl Observer {
             lead_ups: None,
             executable,
             turn,
-            counters: SecondaryMap::new(),
+            counter: UsageCounter::default(),
             plan,
             window: 0..0,
             window_firings: 0,
@@ -177,12 +176,8 @@ impl Observer {
         if let Some(lead_ups) = &mut self.lead_ups {
             lead_ups.restart(self.next_cycle);
         }
-        let graph = &self.executable.phases[turn.phase].graph;
-        let observed = &mut self.observation.phases[turn.phase];
-        observed.runs += 1;
-        let counter = &mut self.counters[turn.phase];
-        let counter = counter.get_or_insert_with(|| UsageCounter::new(graph, &observed.source_map));
-        counter.begin_turn();
+        self.observed().runs += 1;
+        self.counter = UsageCounter::default();
         self.open_window();
     }
 
@@ -215,15 +210,13 @@ impl Observer {
         };
         let graph = &self.executable.phases[phase].graph;
         let observation = &mut self.observation;
-        let counter = self.counters[phase].as_mut().expect("its turn has begun");
-        counter.count(
-            graph,
-            &self.samples,
-            stretch,
-            &mut observation.phases[phase],
-        );
-        for source in counter.working_sources(stretch.start) {
-            observation.source_working[source] += stretch.length;
+        let observed = &mut observation.phases[phase];
+        self.counter.count(graph, &self.samples, stretch, observed);
+        let is_working = |&host: &Loop| self.counter.is_working(host, stretch.start);
+        for (&source, hosts) in &observed.hosts {
+            if hosts.iter().any(is_working) {
+                observation.source_working[source] += stretch.length;
+            }
         }
 
         let time = PhaseTime::of(stretch.length, stretch.is_configuring);

@@ -3,8 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::observation::{PhaseObservation, Stall, Usage};
-use crate::base::source::SourceLoop;
-use crate::machine::graph::{Graph, Loop, Node, SourceMap};
+use crate::machine::graph::{Graph, Loop, Node};
 use crate::sim::emulator::{OperatorCycle, Status, Wait};
 
 /// What each operator did in each cycle of a stretch.
@@ -18,13 +17,14 @@ pub struct Stretch {
     pub is_configuring: bool,
 }
 
-#[derive(Clone, Default)]
+/// A counter serves one turn of a phase, since its operators start afresh in each.
+#[derive(Default)]
 pub struct UsageCounter {
     /// Each operator's stall since its last firing. Its cause is settled only at the next firing.
     open_stalls: SecondaryMap<Node, Stall>,
     /// Each operator's starved cycles since its last firing. They count only if it fires again.
     open_starvation: SecondaryMap<Node, u64>,
-    /// Whether each operator has fired in this turn.
+    /// Whether each operator has fired yet.
     has_fired: SecondaryMap<Node, bool>,
     /// For each loop, the cycle in which all the work that it has started so far is done.
     working_until: SecondaryMap<Loop, u64>,
@@ -32,38 +32,9 @@ pub struct UsageCounter {
     inner_working_until: SecondaryMap<Loop, u64>,
     /// Whether each operator's last firing belonged to an iteration.
     is_in_run: SecondaryMap<Node, bool>,
-    hosted: Vec<Hosted>,
-}
-
-/// A loop of the source that has `SourceMap::hosts` in the phase.
-#[derive(Clone)]
-struct Hosted {
-    source: SourceLoop,
-    hosts: Vec<Loop>,
 }
 
 impl UsageCounter {
-    pub fn new(graph: &Graph, source_map: &SourceMap) -> UsageCounter {
-        let with_hosts = |source| Hosted {
-            source,
-            hosts: source_map.hosts(graph, source),
-        };
-        UsageCounter {
-            hosted: source_map.touched().into_iter().map(with_hosts).collect(),
-            ..UsageCounter::default()
-        }
-    }
-
-    /// Forgets what was open when the phase last drained, since its operators start afresh.
-    pub fn begin_turn(&mut self) {
-        self.open_stalls.clear();
-        self.open_starvation.clear();
-        self.has_fired.clear();
-        self.working_until.clear();
-        self.inner_working_until.clear();
-        self.is_in_run.clear();
-    }
-
     pub fn count(
         &mut self,
         graph: &Graph,
@@ -76,12 +47,9 @@ impl UsageCounter {
         self.count_operators(graph, samples, stretch, observed);
     }
 
-    /// Returns the loops of the source that work in `cycle`, which must be the last one counted.
-    pub fn working_sources(&self, cycle: u64) -> impl Iterator<Item = SourceLoop> {
-        let is_working = move |&host: &Loop| self.working_until[host] > cycle;
-        let hosted = self.hosted.iter();
-        let working = hosted.filter(move |it| it.hosts.iter().any(is_working));
-        working.map(|it| it.source)
+    /// Returns whether a loop works in `cycle`, which must be the last one counted.
+    pub fn is_working(&self, id: Loop, cycle: u64) -> bool {
+        self.working_until[id] > cycle
     }
 
     fn count_loops(

@@ -6,8 +6,8 @@
 
 use super::counts::{Count, Counts};
 use super::limit::{busiest_inner_loop, find_limit};
-use super::measured::{MeasuredLoop, Measurements};
-use super::wording::{loop_and_place, loop_noun};
+use super::measured::{MeasuredLoop, Measurements, is_at_least_half};
+use super::wording::{loop_and_place, loop_noun, phase_list};
 use crate::base::source::{Position, SourceLoop, Span};
 use crate::machine::graph::Phase;
 
@@ -24,6 +24,7 @@ pub struct LoopRow {
     /// The loop that has its operators, if it has no loop of its own on the fabric.
     pub merged_into: Option<SourceLoop>,
     /// The cycles in which any of its hosts, or else the loop that it is merged into, was working.
+    /// A loop that is cut into phases and has no host has the cycles of those phases.
     pub cycles: u64,
     /// The phases in which it spent those cycles.
     pub phases: Vec<Phase>,
@@ -60,6 +61,10 @@ pub fn loop_rows(measurements: &Measurements, counts: &Counts) -> Vec<LoopRow> {
             phases: working_phases(measurements, merged_into.unwrap_or(source)),
             limit: String::new(),
         };
+        if let Some(cut) = measurements.cut(source).filter(|_| row.cycles == 0) {
+            row.cycles = cut.time.cycles;
+            row.phases = cut.phases;
+        }
         row.limit = limit_of(measurements, &row);
         rows.push(row);
     }
@@ -71,13 +76,20 @@ fn limit_of(measurements: &Measurements, row: &LoopRow) -> String {
     if row.count.iterations == Some(0) {
         return "nothing: it had no iteration".to_owned();
     }
-    if !measurements.is_cut(row.source) {
-        limit_within_phases(measurements, row)
-    } else if row.cycles == 0 {
-        "configuration: it is cut into phases, which are loaded again for each iteration".to_owned()
+    let Some(cut) = measurements.cut(row.source) else {
+        return limit_within_phases(measurements, row);
+    };
+    let words = format!(
+        "it is cut into {}, with {} cycles in all and {} of them for configuring",
+        phase_list(&cut.phases),
+        cut.time.cycles,
+        cut.time.configuring
+    );
+    let in_loops = measurements.observation.source_working[row.source];
+    if is_at_least_half(in_loops, cut.time.cycles) {
+        format!("{}; {words}", limit_within_phases(measurements, row))
     } else {
-        let limit = limit_within_phases(measurements, row);
-        format!("{limit}; it is cut into phases, and its cycles leave out the changes of phase")
+        format!("the changes of phase: {words}")
     }
 }
 
@@ -126,7 +138,8 @@ fn busiest<'a>(loops: impl Iterator<Item = MeasuredLoop<'a>>) -> Option<Measured
 fn merged_into(measurements: &Measurements, source: SourceLoop) -> Option<SourceLoop> {
     let map = measurements.map();
     let has_worked = |&id: &SourceLoop| measurements.observation.source_working[id] > 0;
-    if !map.loops[source].is_dissolved || has_worked(&source) || measurements.is_cut(source) {
+    let is_cut = measurements.cut(source).is_some();
+    if !map.loops[source].is_dissolved || has_worked(&source) || is_cut {
         return None;
     }
     // A function's loops may be fused one way at one call and the other way at another.

@@ -1,20 +1,26 @@
 //! The loops of the graph, with what was measured of them.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
 
 use super::wording::{at_line, loop_and_place, operator_name};
-use crate::base::source::{SourceLoop, Span};
+use crate::base::source::SourceLoop;
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::graph::{Input, Loop, Node, NodeData, Phase, Phases, SourceMap};
 use crate::machine::operator::{Branching, Operator, pick_port};
-use crate::sim::host::{Observation, PhaseObservation, Usage};
+use crate::sim::host::{Observation, PhaseObservation, PhaseTime, Usage};
 
 /// A loop of one phase's graph.
 #[derive(Clone, Copy, PartialEq)]
 pub struct PhaseLoop {
     pub phase: Phase,
     pub id: Loop,
+}
+
+/// The phases that a loop of the source is cut into, and the time of them all.
+#[derive(Default)]
+pub struct Cut {
+    pub phases: Vec<Phase>,
+    pub time: PhaseTime,
 }
 
 pub struct Measurements<'a> {
@@ -24,28 +30,21 @@ pub struct Measurements<'a> {
     members: Phases<SecondaryMap<Loop, Vec<Node>>>,
     /// For each loop of the source, its `SourceMap::hosts` in all phases.
     hosts: SecondaryMap<SourceLoop, Vec<PhaseLoop>>,
-    /// The places in the source of all `next` operators.
-    exits: FxHashSet<Span>,
 }
 
 impl<'a> Measurements<'a> {
     pub fn new(executable: &'a Executable, observation: &'a Observation) -> Measurements<'a> {
         let mut hosts: SecondaryMap<SourceLoop, Vec<PhaseLoop>> = SecondaryMap::new();
-        for (phase, circuit) in &executable.phases {
-            let map = &observation.phases[phase].source_map;
-            for source in map.touched() {
-                let own = map.hosts(&circuit.graph, source).into_iter();
-                hosts[source].extend(own.map(|id| PhaseLoop { phase, id }));
+        for (phase, observed) in &observation.phases {
+            for (&source, own) in &observed.hosts {
+                hosts[source].extend(own.iter().map(|&id| PhaseLoop { phase, id }));
             }
         }
-        let nodes = executable.circuits().flat_map(|it| it.graph.nodes.values());
-        let exits = nodes.filter(|data| data.operator == Operator::Next);
         Measurements {
             executable,
             observation,
             members: executable.circuits().map(members_of_loops).collect(),
             hosts,
-            exits: exits.filter_map(|data| data.debug.span).collect(),
         }
     }
 
@@ -54,11 +53,17 @@ impl<'a> Measurements<'a> {
         &self.observation.phases[Phase::FIRST].source_map
     }
 
-    /// Returns whether a loop is cut into phases. Its test then chooses the next phase, so a `next`
-    /// has its place in the source.
-    pub fn is_cut(&self, source: SourceLoop) -> bool {
-        let data = &self.map().loops[source];
-        data.is_dissolved && self.exits.contains(&data.span)
+    /// Returns `None` unless the loop is cut into phases, of which some have run.
+    pub fn cut(&self, source: SourceLoop) -> Option<Cut> {
+        let mut cut = Cut::default();
+        for &phase in self.observation.cut_loops.get(&source)? {
+            let observed = &self.observation.phases[phase];
+            if observed.runs > 0 {
+                cut.phases.push(phase);
+                cut.time.add(observed.time);
+            }
+        }
+        (!cut.phases.is_empty()).then_some(cut)
     }
 
     pub fn hosts(&self, source: SourceLoop) -> impl Iterator<Item = MeasuredLoop<'_>> {

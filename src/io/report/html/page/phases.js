@@ -70,7 +70,7 @@ function drawTimeline({ sliceCycles, slices }) {
   }
   byId("turns").setAttribute("viewBox", `0 0 ${Math.max(1, data.observed) / sliceCycles} 1`);
 
-  const key = "The phase that is shown is blue. Pale parts went into configuring.";
+  const key = "The phase that is shown is bright blue. Pale parts went into configuring.";
   byId("turns-axis").append(
     html("span", {}, `cycle ${formatCount(data.firstObserved)}`),
     html("span", {}, withCode(data.limit ? `The run is limited by ${data.limit}.` : key)),

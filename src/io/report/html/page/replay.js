@@ -124,7 +124,9 @@ function setUpReplay(views, onNewCycle) {
     show(Number(slider.value) + MID_CYCLE);
   });
   onClick(button, () => (nextFrame === null ? play() : pause()));
-  const firstShown = phase.replay.leadsUp ? recording.length - 1 : 0;
+  // A phase's recording may start well before its first operator is configured.
+  const firstBusy = data.timeline ? firedIn.findIndex((ids) => ids.length > 0) : 0;
+  const firstShown = phase.replay.leadsUp ? recording.length - 1 : Math.max(0, firstBusy);
   show(firstShown + MID_CYCLE);
 }
 
