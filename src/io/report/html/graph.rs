@@ -1,5 +1,5 @@
-//! Builds one phase's lists of operators, channels and loops. The page refers to each of them by its
-//! position in its list.
+//! Builds one phase's lists of operators, channels and loops. The page refers to each of them by
+//! its position in its list.
 
 use cranelift_entity::EntityRef;
 use serde_json::{Value, json};
