@@ -63,26 +63,34 @@ fn nonsense_under_a_right_checksum_is_refused_or_runs_safely() {
         "run p.csa m=random:4x4 --unmapped --on-exception extract",
         "exception",
     );
-    let mut refused = 0;
-    let mut ran = 0;
-    for whole in [
+    let files = [
         VERSION_1.to_vec(),
         std::fs::read(folder.path("p.csas")).unwrap(),
-    ] {
-        for (at, change) in
-            (16..whole.len() - 4).flat_map(|at| [1, 6, 0x40, 0x80].map(|change| (at, change)))
-        {
-            let mut changed = whole.clone();
-            changed[at] ^= change;
-            match resume(&reseal(changed)) {
-                Ok(mut run) => {
-                    let _ = run.supply(1);
-                    run.step(60);
-                    ran += 1;
-                }
-                Err(error) => {
-                    assert_eq!(error.code(), "bad-snapshot", "{error}");
-                    refused += 1;
+    ];
+    check_nonsense(&files, &[1, 6, 0x40, 0x80], 60);
+}
+
+/// Flips each set of bits in each byte of each snapshot, and mends the checksum. Whatever is not
+/// refused runs for `cycles`.
+pub fn check_nonsense(files: &[Vec<u8>], changes: &[u8], cycles: u64) {
+    let mut refused = 0;
+    let mut ran = 0;
+    for whole in files {
+        for at in 16..whole.len() - 4 {
+            for change in changes {
+                let mut changed = whole.clone();
+                changed[at] ^= change;
+                match resume(&reseal(changed)) {
+                    Ok(mut run) => {
+                        let _ = run.supply(1);
+                        run.step(cycles);
+                        run.phases();
+                        ran += 1;
+                    }
+                    Err(error) => {
+                        assert_eq!(error.code(), "bad-snapshot", "{error}");
+                        refused += 1;
+                    }
                 }
             }
         }

@@ -1,9 +1,9 @@
 //! The runtime services, on programs of several phases.
 
-use csa::{Action, Snapshot, Stop};
+use csa::{Action, Stop};
 use serde_json::json;
 
-use super::files::reseal;
+use super::files::check_nonsense;
 use super::phases::*;
 use super::*;
 
@@ -165,35 +165,16 @@ fn a_put_may_fail_after_its_phase_has_left() {
 #[test]
 fn nonsense_under_a_right_checksum_is_refused_or_runs_safely() {
     let folder = graph_folder(ROUNDS);
-    let mut refused = 0;
-    let mut ran = 0;
-    for way in [
+    let ways = [
         "--fabric small --extract-at 300",
         "--unmapped --extract-at 200",
-    ] {
+    ];
+    let files = ways.map(|way| {
         folder.csa(
             &format!("run p.dfg {SHORT_WORDS} {way} --snapshot p.csas"),
             "extracted",
         );
-        let whole = std::fs::read(folder.path("p.csas")).unwrap();
-        for (at, change) in (16..whole.len() - 4).flat_map(|at| [(at, 1), (at, 0x46)]) {
-            let mut changed = whole.clone();
-            changed[at] ^= change;
-            match Snapshot::from_bytes(reseal(changed)).resume() {
-                Ok(mut run) => {
-                    run.step(600);
-                    run.phases();
-                    ran += 1;
-                }
-                Err(error) => {
-                    assert_eq!(error.code(), "bad-snapshot", "{error}");
-                    refused += 1;
-                }
-            }
-        }
-    }
-    assert!(
-        refused > 1000 && ran > 1000,
-        "{refused} were refused and {ran} ran"
-    );
+        std::fs::read(folder.path("p.csas")).unwrap()
+    });
+    check_nonsense(&files, &[1, 0x46], 600);
 }
