@@ -28,6 +28,21 @@ fn an_exception_in_a_later_turn_takes_a_value() {
 }
 
 #[test]
+fn a_check_that_a_later_phase_repeats_takes_the_value_there() {
+    let text = "version 2
+fn main(a: [i64; n], i: i64) -> i64
+phase early
+index = check.below.out_of_bounds([$i], $a.0)
+go = next([@late])
+phase late
+index = check.below.out_of_bounds([$i], $a.0)
+x = load.i64(base: $a, index: index)
+answer = result.0(x)";
+    let answer = graph_folder(text).csa("run p.dfg a=[1,2] i=2 --on-exception supply=7", "ok");
+    assert_eq!([&answer["result"], &answer["supplied"]], [7, 2]);
+}
+
+#[test]
 fn a_roll_back_may_go_to_an_earlier_phase() {
     for compiler in [small(), tiny_tiles()] {
         let configuration = compile_graph(&compiler, ROUNDS);

@@ -72,3 +72,15 @@ fn a_cluster_of_version_1_gives_what_it_always_did() {
         );
     }
 }
+
+/// Five queens can be placed in ten ways. The profile needs the file's source map.
+#[test]
+fn a_compiled_program_of_version_3_gives_what_it_always_did() {
+    let answer = folder().csa("run 3-queens.csab n=5 --profile", "ok");
+    assert_eq!(
+        [&answer["result"], &answer["cycles"]["total"]],
+        [10, 12_637]
+    );
+    assert_eq!(answer["phases"].as_array().unwrap().len(), 9);
+    assert_eq!(answer["profile"]["loops"][1]["kind"], "recursion");
+}

@@ -57,9 +57,6 @@ pub fn find_guarded_loads(graph: &Graph, check: Node) -> Result<Vec<GuardedLoad>
             }
         }
     }
-    if loads.is_empty() {
-        return Err("no load uses this index".to_owned());
-    }
     Ok(loads)
 }
 

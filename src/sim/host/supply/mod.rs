@@ -146,6 +146,10 @@ impl Context {
             }
             Operator::Check(Check::INDEX, _) => {
                 let loads = find_guarded_loads(graph, node).map_err(cannot_supply)?;
+                // A later phase that needs the index checks it again, and takes the value then.
+                if loads.is_empty() && self.executable.phases.len() == 1 {
+                    return Err(cannot_supply("no load uses this index"));
+                }
                 Ok(Target::Check { node, loads })
             }
             _ => Err(takes_no_value(&exception)),
