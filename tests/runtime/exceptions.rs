@@ -199,7 +199,7 @@ fn out_of_memory_says_when_the_heap_did_not_fit_the_fabric() {
     );
     let run = "run p.csa sizes=[3,900,2] --set memory.bytes=8192";
     assert_eq!(folder.csa(run, "ok")["result"], 21);
-    let answer = folder.csa(&format!("{run} --fabric small"), "exception");
+    let answer = folder.csa(&format!("{run} --fabric small --phases one"), "exception");
     let message = answer["exception"]["message"].to_string();
     assert!(
         message.contains("an equal share of the memory"),
