@@ -230,3 +230,21 @@ fn a_cut_loop_has_the_time_of_its_own_calls_only() {
     let cycles = |row: &Value| row["cycles"].as_u64().unwrap();
     assert!(cycles(cut) * 10 < cycles(callee), "{profile}");
 }
+
+#[test]
+fn a_cut_loop_includes_a_cut_loop_inside_it() {
+    let steps = "let x = x * x + t;".repeat(12);
+    let source = format!(
+        "fn main(n: i64) -> i64 {{
+            loop y = 1 for _ in 0..n {{
+                loop x = y for t in 0..n {{ {steps} x }}
+            }}
+        }}"
+    );
+    let profile = Program::new(&source).profile("n=6 --fabric small");
+    let [outer, inner] = [0, 1].map(|row| &profile["loops"][row]);
+    assert_row(outer, 6, "the inner loop at line 3");
+    assert_row(inner, 36, "the changes of phase");
+    let cycles = [inner, outer, &profile].map(|it| it["cycles"].as_u64().unwrap());
+    assert!(cycles.is_sorted(), "{profile}");
+}

@@ -35,7 +35,7 @@ pub fn dot(phases: &Phases<Graph>, sources: &Sources) -> String {
     let name = &phases[Phase::FIRST].signature.name;
     let mut text = format!("digraph {} {{\n{STYLES}", quoted(name));
     let types = WordTypes::infer(phases.values());
-    let successors = successors(&phases.values().collect());
+    let successors = successors(phases);
     let is_phased = phases.len() > 1 || successors[Phase::FIRST] != [Successor::End].into();
     for (phase, graph) in phases {
         let drawing = Drawing {

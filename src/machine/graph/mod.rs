@@ -8,7 +8,7 @@
 //! - `source_map` ties its loops to those of the source.
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
-//! - `successors` finds which phases may follow which, and `cut_loops` the loops they form.
+//! - `successors` finds which phases may follow which, and `cut_loops` which form a loop.
 //! - `throughput` estimates how fast each loop runs, and how many slots each channel needs.
 //! - `word_types` infers the types of tokens and constants, so that they can be shown as numbers.
 

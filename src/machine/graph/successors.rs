@@ -1,4 +1,4 @@
-//! Finds which phases may follow which, for drawings and profiles. A run never depends on it.
+//! Finds which phases may follow which, for drawings. A run never depends on it.
 //!
 //! The search goes backwards from a phase's `next`, through the operators that only pass words on,
 //! to the phase numbers that may arrive there. At a kept word it goes on from each `keep` of that
@@ -29,7 +29,7 @@ struct PhaseNode {
     node: Node,
 }
 
-pub fn successors(phases: &Phases<&Graph>) -> Phases<BTreeSet<Successor>> {
+pub fn successors(phases: &Phases<Graph>) -> Phases<BTreeSet<Successor>> {
     let mut keepers: FxHashMap<u32, Vec<PhaseNode>> = FxHashMap::default();
     for (phase, graph) in phases {
         for (node, data) in &graph.nodes {
@@ -41,7 +41,7 @@ pub fn successors(phases: &Phases<&Graph>) -> Phases<BTreeSet<Successor>> {
             }
         }
     }
-    let successors_of = |(phase, graph): (Phase, &&Graph)| {
+    let successors_of = |(phase, graph): (Phase, &Graph)| {
         let mut nodes = graph.nodes.keys();
         match nodes.find(|&node| graph.nodes[node].operator == Operator::Next) {
             Some(node) => search(phases, &keepers, PhaseNode { phase, node }),
@@ -53,7 +53,7 @@ pub fn successors(phases: &Phases<&Graph>) -> Phases<BTreeSet<Successor>> {
 
 /// Returns what the words that may reach the operator `next` stand for.
 fn search(
-    phases: &Phases<&Graph>,
+    phases: &Phases<Graph>,
     keepers: &FxHashMap<u32, Vec<PhaseNode>>,
     next: PhaseNode,
 ) -> BTreeSet<Successor> {
@@ -64,7 +64,7 @@ fn search(
         if !visited.insert(PhaseNode { phase, node }) {
             continue;
         }
-        let inputs = passed_inputs(phases[phase], node);
+        let inputs = passed_inputs(&phases[phase], node);
         if inputs.is_empty() {
             found.insert(Successor::Computed);
         }
@@ -91,7 +91,7 @@ fn passed_inputs(graph: &Graph, node: Node) -> Vec<&Input> {
 }
 
 /// Returns `None` for a constant that is no phase's number.
-fn named_by(word: Word, phases: &Phases<&Graph>) -> Option<Successor> {
+fn named_by(word: Word, phases: &Phases<Graph>) -> Option<Successor> {
     let phase = match word {
         Word::Phase(phase) => phase,
         Word::Const(number) if number <= Phase::END.as_u32().into() => {

@@ -7,7 +7,7 @@
 use super::counts::{Count, Counts};
 use super::limit::{busiest_inner_loop, find_limit};
 use super::measured::{MeasuredLoop, Measurements, is_at_least_half};
-use super::wording::{loop_and_place, loop_noun, phase_list};
+use super::wording::{loop_and_place, loop_noun, percent};
 use crate::base::source::{Position, SourceLoop, Span};
 use crate::machine::graph::Phase;
 
@@ -24,7 +24,7 @@ pub struct LoopRow {
     /// The loop that has its operators, if it has no loop of its own on the fabric.
     pub merged_into: Option<SourceLoop>,
     /// The cycles in which any of its hosts, or else the loop that it is merged into, was working.
-    /// A loop that is cut into phases and has no host has the cycles of those phases.
+    /// A loop that is cut into phases has all the cycles of those phases.
     pub cycles: u64,
     /// The phases in which it spent those cycles.
     pub phases: Vec<Phase>,
@@ -57,14 +57,10 @@ pub fn loop_rows(measurements: &Measurements, counts: &Counts) -> Vec<LoopRow> {
             count: counts.loops[source],
             noun: loop_noun(data),
             merged_into,
-            cycles: measurements.observation.source_working[merged_into.unwrap_or(source)],
+            cycles: measurements.cycles_of(merged_into.unwrap_or(source)),
             phases: working_phases(measurements, merged_into.unwrap_or(source)),
             limit: String::new(),
         };
-        if let Some(cut) = measurements.cut(source).filter(|_| row.cycles == 0) {
-            row.cycles = cut.time.cycles;
-            row.phases = cut.phases;
-        }
         row.limit = limit_of(measurements, &row);
         rows.push(row);
     }
@@ -80,17 +76,32 @@ fn limit_of(measurements: &Measurements, row: &LoopRow) -> String {
         return limit_within_phases(measurements, row);
     };
     let words = format!(
-        "it is cut into {}, with {} cycles in all and {} of them for configuring",
-        phase_list(&cut.phases),
-        cut.time.cycles,
-        cut.time.configuring
+        "it is cut into phases, and {} of their cycles go into configuring them",
+        percent(cut.time.configuring, cut.time.cycles)
     );
+    if let Some(inner) = longest_cut_child(measurements, row) {
+        let name = loop_and_place(measurements.executable.first(), measurements.map(), inner);
+        return format!("the inner {name}; {words}");
+    }
     let in_loops = measurements.observation.source_working[row.source];
     if is_at_least_half(in_loops, cut.time.cycles) {
         format!("{}; {words}", limit_within_phases(measurements, row))
     } else {
         format!("the changes of phase: {words}")
     }
+}
+
+/// Returns a loop directly inside this one that is cut into phases too, and has half of its cycles.
+fn longest_cut_child(measurements: &Measurements, row: &LoopRow) -> Option<SourceLoop> {
+    let loops = &measurements.map().loops;
+    let is_child =
+        |&id: &SourceLoop| id != row.source && loops[id].parents.contains(&Some(row.source));
+    let cut_children = loops
+        .keys()
+        .filter(is_child)
+        .filter(|&id| measurements.cut(id).is_some());
+    let longest = cut_children.max_by_key(|&id| measurements.cycles_of(id))?;
+    is_at_least_half(measurements.cycles_of(longest), row.cycles).then_some(longest)
 }
 
 fn limit_within_phases(measurements: &Measurements, row: &LoopRow) -> String {
@@ -137,9 +148,8 @@ fn busiest<'a>(loops: impl Iterator<Item = MeasuredLoop<'a>>) -> Option<Measured
 /// Returns the loop that `source` is merged into, if it is dissolved and none of its hosts worked.
 fn merged_into(measurements: &Measurements, source: SourceLoop) -> Option<SourceLoop> {
     let map = measurements.map();
-    let has_worked = |&id: &SourceLoop| measurements.observation.source_working[id] > 0;
-    let is_cut = measurements.cut(source).is_some();
-    if !map.loops[source].is_dissolved || has_worked(&source) || is_cut {
+    let has_worked = |&id: &SourceLoop| measurements.cycles_of(id) > 0;
+    if !map.loops[source].is_dissolved || has_worked(&source) {
         return None;
     }
     // A function's loops may be fused one way at one call and the other way at another.
@@ -188,11 +198,14 @@ fn inner_name(measured: MeasuredLoop, source: SourceLoop) -> String {
     format!("the inner {words}")
 }
 
-/// Returns the phases in which a host of `source` has worked, in ascending order.
+/// Returns the phases in which a host of `source` has worked or into which it is cut, in
+/// ascending order.
 fn working_phases(measurements: &Measurements, source: SourceLoop) -> Vec<Phase> {
     let hosts = measurements.hosts(source);
     let working = hosts.filter(|host| host.working_cycles() > 0);
     let mut phases: Vec<Phase> = working.map(|host| host.phase).collect();
+    phases.extend(measurements.cut(source).unwrap_or_default().phases);
+    phases.sort_unstable();
     phases.dedup();
     phases
 }

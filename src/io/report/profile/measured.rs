@@ -66,6 +66,13 @@ impl<'a> Measurements<'a> {
         (!cut.phases.is_empty()).then_some(cut)
     }
 
+    /// Returns the cycles in which a loop's hosts worked, or those of its phases if it is cut. A
+    /// loop that is cut at one call and not at another has the greater.
+    pub fn cycles_of(&self, source: SourceLoop) -> u64 {
+        let in_phases = self.cut(source).map_or(0, |cut| cut.time.cycles);
+        self.observation.source_working[source].max(in_phases)
+    }
+
     pub fn hosts(&self, source: SourceLoop) -> impl Iterator<Item = MeasuredLoop<'_>> {
         self.hosts[source].iter().map(|&host| self.of(host))
     }
