@@ -30,7 +30,6 @@ fn stored_files_give_what_they_always_did() {
         (format!("run 3-phases.csab {INPUT}"), Some(319)),
         ("resume 2-placed.csas".to_owned(), Some(319)),
         ("resume 2-unmapped.csas".to_owned(), Some(259)),
-        (format!("run 2-phases.dfg {INPUT}"), None),
         (format!("run 1-graph.dfg {INPUT}"), None),
         (format!("run 2-phases.dfg {INPUT}"), None),
         (
