@@ -2,7 +2,7 @@
 //!
 //! Each expected value is computed here, in Rust. `tests/programs/phases/` has further programs.
 
-use csa::{Compiler, Configuration, OptLevel, PhaseTotals, Phasing, Value};
+use csa::{Action, Compiler, Configuration, OptLevel, PhaseTotals, Phasing, Value};
 
 fn small() -> Compiler {
     Compiler::new().fabric("small")
@@ -110,6 +110,61 @@ fn a_large_arm_in_a_descending_loop_is_distributed_too() {
 }
 
 #[test]
+fn a_dependence_that_runs_forward_allows_strips() {
+    let body = scramble_text();
+    let source = format!(
+        "fn main(a: mut [u64]) {{ for i in 1..len(a) {{ let x = a[i]; {body} a[i - 1] = x; }} }}"
+    );
+    let mut expected = numbers(1500);
+    for i in 1..expected.len() {
+        expected[i - 1] = scramble(expected[i]);
+    }
+    let finished = run(&small(), &source, vec![numbers(1500).into()]);
+    assert_eq!(finished.arguments[0].elements(), Some(expected));
+    assert_eq!(finished.most_runs_of_a_phase(), 2);
+}
+
+#[test]
+fn the_test_of_a_while_runs_a_strip_ahead_of_its_large_body() {
+    let source = format!(
+        "fn main(a: [u64], limit: u64) -> (i64, u64) {{
+            loop (i, all) = (0, 0) while a[i] < limit {{ let x = a[i]; {} (i + 1, all ^ x) }}
+        }}",
+        scramble_text()
+    );
+    let configuration = small().compile(&source).unwrap();
+    let elements = numbers(2100);
+    for count in [0, 1, 1023, 1024, 1025, 2048] {
+        let arguments = vec![elements.clone().into(), elements[count].into()];
+        let finished = Finished::of(&configuration, arguments);
+        let all = elements[..count]
+            .iter()
+            .fold(0, |all, &x| all ^ scramble(x));
+        let expected = vec![Value::from(count as i64), all.into()];
+        assert_eq!(finished.result.parts(), Some(expected));
+        assert!(finished.most_runs_of_a_phase() <= 2);
+    }
+}
+
+#[test]
+fn a_value_is_supplied_for_each_load_of_a_distributed_body() {
+    let source = format!(
+        "fn main(a: [u64], at: [i64]) -> u64 {{
+            loop all = 0 for i in 0..len(at) {{ let x = a[at[i]]; {} all ^ (x + a[at[i]]) }}
+        }}",
+        scramble_text()
+    );
+    let configuration = small().compile(&source).unwrap();
+    let arguments = [vec![3u64, 4].into(), vec![1i64, 9, 0].into()];
+    let mut run = configuration.launch(arguments).unwrap();
+    run.step_with(u64::MAX, |_| Action::Supply(8u64.into()))
+        .unwrap();
+    let expected = [4, 8, 3].map(|x| scramble(x).wrapping_add(x));
+    let all = expected[0] ^ expected[1] ^ expected[2];
+    assert_eq!(run.finish().unwrap().scalar(), Some(all));
+}
+
+#[test]
 fn a_recurrence_through_the_whole_body_is_configured_in_each_iteration() {
     let body = scramble_text();
     let through_state = format!("loop x = a[0] for _ in 1..len(a) {{ {body} x }}");
@@ -211,7 +266,7 @@ fn the_cost_of_configuring_decides() {
 #[test]
 fn a_count_that_cannot_fit_alone_is_lowered_and_others_stay() {
     let source = "fn main(a: mut [i64]) {
-        par(3) for i in 0..len(a) { a[i] *= a[i]; }
+        par(2) for i in 0..len(a) { a[i] *= a[i]; }
         par(40) for i in 0..len(a) { a[i] *= a[i] + 1; }
     }";
     let configuration = small().compile(source).unwrap();

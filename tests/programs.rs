@@ -222,6 +222,11 @@ fn passes() {
     check_folder("passes");
 }
 
+#[test]
+fn phases() {
+    check_folder("phases");
+}
+
 /// With one track each way, these programs are close to the limit of what routes. The sides go up
 /// to that of `large`.
 #[test]
@@ -235,6 +240,7 @@ fn a_larger_grid_routes_what_a_smaller_one_routes() {
                 "build",
                 &path,
                 "-Os",
+                "--phases=one",
                 "--set=tracks.word=1",
                 "--set=tracks.bit=1",
                 &format!("--set=grid.rows={side}"),

@@ -87,8 +87,14 @@ fn a_program_that_does_not_fit_is_advised_only_what_would_help() {
         (&lanes, "--set pes.multiplier=0", &[]),
         (&lanes, "--set memory.latency=9", &["lanes", "grid.rows"]),
     ] {
-        let notes = notes(source, &format!("build p.csa --fabric small {flags}"));
+        let notes = notes(
+            source,
+            &format!("build p.csa --fabric small --phases one {flags}"),
+        );
         let given: Vec<&str> = advice.into_iter().filter(|it| notes.contains(it)).collect();
         assert_eq!(given, expected, "{source} {flags}: {notes}");
+        let is_hopeless = flags.contains("multiplier=0") || flags.contains("ports=1");
+        assert!(is_hopeless || notes.contains("--phases one"), "{notes}");
+        assert!(!flags.contains("multiplier=0") || !notes.contains("--phases one"));
     }
 }

@@ -66,7 +66,7 @@ fn the_ir_is_printed_even_if_a_later_pass_fails() {
             }
         }",
     );
-    let output = project.csa("build p.csa --print-after inline --json");
+    let output = project.csa("build p.csa --phases one --print-after inline --json");
     assert!(text(&output.stdout).contains("too-large"));
     assert_eq!(headings(&output.stderr), ["// after inline"]);
 }

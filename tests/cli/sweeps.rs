@@ -4,7 +4,7 @@ use pretty_assertions::assert_eq;
 
 use crate::{Project, text};
 
-/// With three lanes this program divides by zero, and with eight it does not fit `small`.
+/// With three lanes this program divides by zero, and eight do not fit `small`.
 const SQUARES: &str = "
 const LANES: i64 = 1;
 fn main(a: mut [i64]) -> i64 {
@@ -42,7 +42,7 @@ fn a_row_has_the_figures_of_a_run_at_its_point() {
     );
     assert_eq!(
         [&points[6]["status"], &points[6]["code"]],
-        ["error", "does-not-fit"]
+        ["ok", "count-lowered"]
     );
     assert_eq!(points.as_array().unwrap().len(), POINTS);
 }

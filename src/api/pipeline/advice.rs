@@ -4,6 +4,8 @@
 //! to its flags is suggested here, and only after a trial has shown that it would be enough.
 
 use super::fit::Job;
+use super::options::Mapping;
+use super::phases::compile_in_phases;
 use crate::base::source::Diagnostic;
 use crate::ir::Level;
 use crate::ir::phases::{self, Piece};
@@ -35,4 +37,17 @@ pub fn advise(mut error: Diagnostic, job: Job, program: &Piece) -> Diagnostic {
         error = error.label(only.span, "this loop asks for several copies of its body");
     }
     error.help(format!("or ask for {less}"))
+}
+
+/// Adds a help if the program, which has come as far as `Stage::Allocated`, would fit in phases.
+pub fn advise_phases(error: Diagnostic, job: Job, program: Piece) -> Diagnostic {
+    let trial = Job {
+        mapping: Mapping::Unmapped,
+        must_fit: true,
+        ..job
+    };
+    match compile_in_phases(trial, program, &mut Vec::new()) {
+        Ok(_) => error.help("or leave out `--phases one`, so that the compiler makes it fit"),
+        Err(_) => error,
+    }
 }

@@ -1,7 +1,7 @@
 //! The back half of the compiler: from a kernel to the graphs of its phases, and from those to
 //! configurations.
 
-use super::advice::advise;
+use super::advice::{advise, advise_phases};
 use super::fit::{Fitted, Job, optimise};
 use super::options::{CompileOptions, Compiled, Mapping, Phasing};
 use super::phases::compile_in_phases;
@@ -60,9 +60,8 @@ pub fn compile(
         dumps.append(&mut later_dumps);
         return match fitted {
             Ok(fitted) => Ok(one_phase(fitted)),
-            Err(_) => last_resort(job, &program, dumps).map_err(|error| {
-                error.help("or leave out `--phases one`, so that the program may be split")
-            }),
+            Err(_) => last_resort(job, &program, dumps)
+                .map_err(|error| advise_phases(error, job, allocated)),
         };
     }
     let must_fit = true;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::campaign::{InjectFault, Shrunk};
 use super::case::{Case, Failure, Source, catching_panics, with_smallest_queues};
 use super::choices::Choices;
-use super::program::{GeneratedProgram, generate};
+use super::program::GeneratedProgram;
 use crate::api::pipeline::{CompileOptions, Mapping, Phasing, configure};
 use crate::back::map::{self, Effort};
 use crate::base::source::Diagnostic;
@@ -50,7 +50,7 @@ pub fn compare_with_eval(
 }
 
 /// Returns the failure, the program and its arguments.
-pub fn describe(shrunk: &Shrunk) -> String {
+pub fn describe(shrunk: &Shrunk, generate: fn(Choices) -> GeneratedProgram) -> String {
     let smallest = generate(Choices::replay(&shrunk.recording));
     let as_json = |argument| serde_json::to_string(&Json(argument)).unwrap();
     let arguments: Vec<String> = smallest.arguments.iter().map(as_json).collect();

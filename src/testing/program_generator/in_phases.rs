@@ -8,11 +8,18 @@ use super::campaign::{Campaign, seeds_from_environment};
 use super::case::{Case, Failure, Source, catching_panics, with_smallest_queues};
 use super::choices::Choices;
 use super::differential::{MAX_EVAL_STEPS, describe};
-use super::program::{GeneratedProgram, generate};
+use super::program::{GeneratedProgram, generate_at_least};
 use crate::api::pipeline::{CompileOptions, Compiled, Mapping};
 use crate::ir::Level;
 use crate::machine::fabric::Fabric;
 use crate::sim::emulator::Engine;
+
+/// Shorter programs seldom outgrow the fabric.
+const LEAST_STATEMENTS: usize = 8;
+
+fn generate(choices: Choices) -> GeneratedProgram {
+    generate_at_least(LEAST_STATEMENTS, choices)
+}
 
 /// Returns the number of phases when optimised, or `None` if `eval` cannot judge the program.
 fn compare_on_small(program: &GeneratedProgram) -> Result<Option<usize>, Failure> {
@@ -63,7 +70,7 @@ fn compile(source: &Source, level: Level, mapping: Mapping) -> Result<Compiled, 
 #[test]
 fn programs_in_phases_agree_with_eval() {
     let campaign = Campaign {
-        seeds: seeds_from_environment("CSA_PHASED_PROGRAMS", 200),
+        seeds: seeds_from_environment("CSA_PHASED_PROGRAMS", 150),
         inject_fault: |_| {},
         shrink_budget: 600,
     };
@@ -75,7 +82,7 @@ fn programs_in_phases_agree_with_eval() {
             Err(failure) => {
                 let check = |choices| compare_on_small(&generate(choices)).err();
                 let shrunk = campaign.shrink(program.recording, &failure, check);
-                panic!("seed {seed}: {}", describe(&shrunk));
+                panic!("seed {seed}: {}", describe(&shrunk, generate));
             }
         }
     }

@@ -71,7 +71,10 @@ fn shrink_and_describe(
     failure: &Failure,
 ) -> String {
     let check = |choices| compare_with_eval(&generate(choices), campaign.inject_fault).err();
-    describe(&campaign.shrink(program.recording, failure, check))
+    describe(
+        &campaign.shrink(program.recording, failure, check),
+        generate,
+    )
 }
 
 #[test]

@@ -52,11 +52,16 @@ struct Returned {
 }
 
 pub fn generate(choices: Choices) -> GeneratedProgram {
+    generate_at_least(0, choices)
+}
+
+/// Generates a program whose `main` has at least so many statements.
+pub fn generate_at_least(statements: usize, choices: Choices) -> GeneratedProgram {
     let mut generator = Generator::new(choices);
     let parameters = generator.declare_parameters();
     generator.declare_constants();
     let first_local = generator.scope.scalars.len();
-    let mut body = String::new();
+    let mut body: String = (0..statements).map(|_| generator.statement()).collect();
     while generator.fuel > 0 && generator.choices.all_but_one_in(12) {
         body += &generator.statement();
     }

@@ -19,7 +19,7 @@
 //! | --- | --- |
 //! | `gain` | plans the splits that make a program faster |
 //! | `shrink` | plans a split of a piece that does not fit |
-//! | `strips`, `branches` | turn a loop whose body is too large into several loops |
+//! | `strips`, `whiles`, `branches` | turn a loop whose body is too large into several loops |
 //! | `counts` | finds and lowers the counts of `par` and `unroll` |
 //! | `split` | carries a plan out, with `blocks`, `extract`, `facts` and `recompute` |
 //! | `share` | makes one phase of pieces that differ only in their inputs |
@@ -37,6 +37,7 @@ mod share;
 mod shrink;
 mod split;
 mod strips;
+mod whiles;
 
 pub use counts::{WrittenCount, alone, limit_counts, written_counts};
 pub use gain::{may_gain, plan_for_speed};

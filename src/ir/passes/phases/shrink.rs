@@ -4,7 +4,8 @@
 //! | --- | --- |
 //! | several instructions | cut between them, in the middle of an expression if need be |
 //! | one `For` | distributed over strips of iterations by `strips`, if its dependences allow |
-//! | one branch or loop | opened |
+//! | one `While` | made into its test and a `For` by `whiles`, if the test may run ahead |
+//! | any other branch or loop | opened |
 //!
 //! The estimates only say where to cut. The caller tries to map each new piece, and shrinks again
 //! what still does not fit. So a loop is never opened unless it has failed to map by itself.
@@ -16,6 +17,7 @@ use super::branches::{cut_large_branches, leads_to_access, share_for_each_part};
 use super::piece::{Names, Piece, Plan};
 use super::split::{make_ready, split, split_ready};
 use super::strips::distribute_over_strips;
+use super::whiles::run_test_ahead;
 use crate::ir::analysis::Definitions;
 use crate::ir::passes::dead::remove_dead_code;
 use crate::ir::passes::options::{Level, PassOptions, Stage};
@@ -106,17 +108,21 @@ fn plan_inside(
 
 /// Returns the piece with its loop distributed, and the plan that gives each new loop a phase.
 fn distributed(piece: &Piece, only: &Inst, options: PassOptions) -> Option<(Piece, Plan)> {
-    only.as_for()?;
+    only.loop_id()?;
     let mut piece = piece.clone();
-    let function = &mut piece.flat.function;
+    let (function, signature) = (&mut piece.flat.function, &piece.flat.signature);
+    let budget = options.costs.resources();
+    if only.op == Op::While {
+        let plan = run_test_ahead(function, signature, only.id, budget)?;
+        return Some((piece, plan));
+    }
     // No cut can go through a recurrence, so those are made short first.
     if options.level != Level::Plain {
         reassociate(function, options);
         remove_dead_code(function);
     }
-    let budget = options.costs.resources();
     cut_large_branches(function, budget);
-    let plan = distribute_over_strips(function, &piece.flat.signature, only.id, budget)?;
+    let plan = distribute_over_strips(function, signature, only.id, budget)?;
     Some((piece, plan))
 }
 

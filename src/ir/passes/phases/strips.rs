@@ -23,6 +23,7 @@ use super::piece::Plan;
 use crate::base::value::Operation::{Add, Min, Mul, Sub};
 use crate::base::value::ScalarType::{I64, U64};
 use crate::base::value::{Check, Counting, Signature};
+use crate::ir::analysis::affine::{Forms, Nest};
 use crate::ir::analysis::{Accesses, Definitions};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::iterations::{NUMBERS, Numbered};
@@ -35,11 +36,11 @@ use crate::ir::{
 use crate::machine::operator::Class;
 
 /// The iterations in a strip. That is many for each configuration, and still few for the cache.
-const STRIP: u64 = 1024;
+pub const STRIP: u64 = 1024;
 /// The most operations that a part repeats to get one value.
 const MOST_REPEATED: usize = 10;
 /// Distribution has failed unless the largest part is at most this much of the whole body.
-const LARGEST_PART: f64 = 0.9;
+pub const LARGEST_PART: f64 = 0.9;
 
 /// Distributes the loop `id`, which stands in the function's body. Returns the plan that gives each
 /// new loop a phase, or `None` if the loop stays as it is.
@@ -50,7 +51,11 @@ pub fn distribute_over_strips(
     budget: Resources,
 ) -> Option<Plan> {
     let original = function.body.insts.iter().find(|it| it.id == id)?.clone();
-    let body = Body::new(function, signature, original.as_for()?);
+    let for_loop = original.as_for()?;
+    if for_loop.body().insts.is_empty() {
+        return None;
+    }
+    let body = Body::new(function, signature, &original, for_loop);
     let parts = body.parts(budget)?;
     let mut plan = Plan::default();
     rewrite(function, |builder, inst| {
@@ -96,7 +101,12 @@ struct Body<'a> {
 
 /// The analysis.
 impl<'a> Body<'a> {
-    fn new(function: &Function, signature: &Signature, for_loop: ForLoop<'a>) -> Body<'a> {
+    fn new(
+        function: &Function,
+        signature: &Signature,
+        root: &Inst,
+        for_loop: ForLoop<'a>,
+    ) -> Body<'a> {
         let insts = &for_loop.body().insts[..];
         let is_bad_place = leads_to_access(&insts.iter().collect::<Vec<_>>());
         let mut body = Body {
@@ -109,13 +119,15 @@ impl<'a> Body<'a> {
             repeatable: FxHashSet::default(),
             may_end: is_bad_place.iter().map(|is_bad| !is_bad).collect(),
         };
-        if insts.is_empty() {
-            return body;
-        }
-        let accesses = Accesses::new(function, signature);
+        let forms = Forms::new(function, signature);
         body.find_uses();
-        body.find_repeatable(&accesses);
-        body.keep_conflicts_together(&accesses);
+        body.find_repeatable(&forms.accesses);
+        let is_exact =
+            |nest: &Nest| nest.checks.is_empty() && nest.loops.iter().all(|it| it.is_affine());
+        match Nest::of(root, &forms).filter(is_exact) {
+            Some(nest) => body.keep_backward_dependences_together(&nest, &forms),
+            None => body.keep_conflicts_together(&forms.accesses),
+        }
         body.keep_faults_before_endless_loops();
         for (value, last_use) in body.last_uses.clone() {
             let is_scalar = matches!(function.types[value], Type::Scalar(_));
@@ -197,6 +209,18 @@ impl<'a> Body<'a> {
         self.repeatable = operations.into_keys().collect();
     }
 
+    fn keep_backward_dependences_together(&mut self, nest: &Nest, forms: &Forms) {
+        let mut holders: FxHashMap<InstId, usize> = FxHashMap::default();
+        for (position, inst) in self.insts.iter().enumerate() {
+            inst.visit(&mut |inner| holders.extend([(inner.id, position)]));
+        }
+        let position = |reference: usize| holders[&nest.references[reference].inst];
+        for dependence in nest.outer_dependences(forms) {
+            self.keep_together(position(dependence.sink), position(dependence.source));
+        }
+    }
+
+    /// Without exact subscripts, a dependence may run either way.
     fn keep_conflicts_together(&mut self, accesses: &Accesses) {
         let (insts, id) = (self.insts, self.for_loop.id());
         for (first, inst) in insts.iter().enumerate() {
@@ -343,14 +367,9 @@ impl Emitter<'_> {
         let loops_origin = builder.origin;
         builder.origin = loops_origin.span.into();
         for &value in parts.iter().flat_map(|part| &part.fetched) {
-            self.arrays.entry(value).or_insert_with(|| {
-                let storage = Storage {
-                    element: builder.scalar_type(value),
-                    capacity: Some(STRIP),
-                    stack: false,
-                };
-                builder.storage(storage).base
-            });
+            self.arrays
+                .entry(value)
+                .or_insert_with(|| add_temporary_array(builder, value));
         }
 
         let numbered = Numbered::new(builder, for_loop);
@@ -466,4 +485,14 @@ fn strip_from(builder: &mut Builder, numbered: &Numbered, first: Value) -> Strip
         first_counter: numbered.counter(builder, first),
         length: builder.offset(last_index, 1),
     }
+}
+
+/// Adds an array that holds `value` for each iteration of a strip, and returns its base.
+pub fn add_temporary_array(builder: &mut Builder, value: Value) -> Value {
+    let storage = Storage {
+        element: builder.scalar_type(value),
+        capacity: Some(STRIP),
+        stack: false,
+    };
+    builder.storage(storage).base
 }
