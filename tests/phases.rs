@@ -110,6 +110,77 @@ fn a_large_arm_in_a_descending_loop_is_distributed_too() {
 }
 
 #[test]
+fn a_long_chain_of_branches_is_distributed() {
+    let arm = |number| {
+        format!(
+            "if x % 40 == {number} {{ x * {} / (x + 1) }} else ",
+            number + 3
+        )
+    };
+    let arms: String = (0..30).map(arm).collect();
+    let source = format!(
+        "fn main(a: mut [u64]) {{ for i in 0..len(a) {{ let x = a[i]; a[i] = {arms} {{ 0 }}; }} }}"
+    );
+    let chosen = |x: u64| {
+        if x % 40 < 30 {
+            x * (x % 40 + 3) / (x + 1)
+        } else {
+            0
+        }
+    };
+    let finished = run(&small(), &source, vec![numbers(200).into()]);
+    let expected = numbers(200).into_iter().map(chosen).collect();
+    assert_eq!(finished.arguments[0].elements(), Some(expected));
+    assert_eq!(finished.most_runs_of_a_phase(), 1);
+}
+
+#[test]
+fn state_that_is_stepped_last_and_short_inner_loops_allow_strips() {
+    let source = format!(
+        "fn main(a: mut [u64]) {{
+            loop seed = 1 for i in 0..len(a) {{
+                a[i] = loop x = a[i] ^ seed for _ in 0..2 {{ {} x }};
+                seed * 5 + 1
+            }};
+        }}",
+        scramble_text()
+    );
+    let mut expected = numbers(100);
+    let mut seed: u64 = 1;
+    for element in &mut expected {
+        *element = scramble(scramble(*element ^ seed));
+        seed = seed.wrapping_mul(5).wrapping_add(1);
+    }
+    let finished = run(&small(), &source, vec![numbers(100).into()]);
+    assert_eq!(finished.arguments[0].elements(), Some(expected));
+    assert_eq!(finished.most_runs_of_a_phase(), 1);
+}
+
+#[test]
+fn the_arrays_of_one_loop_and_those_of_all_phases_share_the_whole_heap() {
+    let source = format!(
+        "fn main(a: mut [u64], m: i64) -> u64 {{
+            let outer = array(3, 100 + len(a));
+            for i in 0..len(a) {{ let own = array(a[i], m); a[i] = own[0] + own[m - 1]; }}
+            let later = array(a[0], m);
+            let x = later[m - 1] + outer[len(a)];
+            {} x
+        }}",
+        scramble_text()
+    );
+    let compiler = small()
+        .opt_level(OptLevel::Size)
+        .set("memory.bytes", "65536");
+    let finished = run(
+        &compiler,
+        &source,
+        vec![vec![5u64, 6].into(), 7900i64.into()],
+    );
+    assert_eq!(finished.result.scalar(), Some(scramble(13)));
+    assert_eq!(finished.arguments[0].elements(), Some(vec![10u64, 12]));
+}
+
+#[test]
 fn a_dependence_that_runs_forward_allows_strips() {
     let body = scramble_text();
     let source = format!(
@@ -248,6 +319,23 @@ fn nests_in_a_row_take_the_fabric_in_turn_and_share_a_configuration() {
 }
 
 #[test]
+fn a_loop_is_split_only_when_its_nests_turn_out_large() {
+    let calls = "product(a, b, c); product(b, c, a);";
+    let (functions, _) = PRODUCTS.split_once("product(a, b, c);").unwrap();
+    let source = format!("{functions} for _ in 0..10 {{ {calls} }} }}");
+    let configuration = Compiler::new().compile(&source).unwrap();
+    for (side, is_split) in [(4, false), (48, true)] {
+        let start: Vec<i32> = (0..side * side).map(|it| it as i32 % 5 - 2).collect();
+        let arguments = vec![Value::array(&[side, side], &start).unwrap(); 3];
+        let finished = Finished::of(&configuration, arguments);
+        let step = |a: Vec<i32>, _| product(&start, &product(&a, &start, side), side);
+        let expected = (0..10).fold(start.clone(), step);
+        assert_eq!(finished.arguments[0].elements(), Some(expected));
+        assert_eq!(finished.most_runs_of_a_phase() >= 10, is_split);
+    }
+}
+
+#[test]
 fn the_cost_of_configuring_decides() {
     let phases_with = |size: &str, bits_per_cycle: &str| {
         let source = PRODUCTS.replace("n, n]", "N, N]").replace("..n", "..N");
@@ -282,6 +370,21 @@ fn a_count_that_cannot_fit_alone_is_lowered_and_others_stay() {
 
     let refusal = small().phases(Phasing::One).compile(source).unwrap_err();
     assert_eq!(refusal.code(), "does-not-fit");
+}
+
+#[test]
+fn an_outer_count_stays_if_lowering_the_inner_one_is_enough() {
+    let source = "fn main(a: mut [i64; h, w]) {
+        par(8) for r in 0..h {
+            unroll(256) for c in 0..w { a[r, c] += 1; }
+        }
+    }";
+    let configuration = Compiler::new().compile(source).unwrap();
+    let lines = configuration
+        .warnings()
+        .iter()
+        .map(|it| it.place().unwrap().1);
+    assert_eq!(lines.collect::<Vec<_>>(), [3]);
 }
 
 #[test]

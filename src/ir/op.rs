@@ -86,7 +86,8 @@ pub enum Op {
     /// `(queue, guard, otherwise) -> value`. It removes the oldest value if the guard holds.
     Pop,
 
-    // The operations below are in programs of several phases only, and never in a branch or a loop.
+    // The operations below are in programs of several phases only. All but the last two stand
+    // directly in a function's body.
     /// The word that the slot held when this phase was loaded.
     Kept(Slot),
     /// The `u64` number of a phase.
@@ -99,10 +100,9 @@ pub enum Op {
     Next,
     /// `(leaves…)`. The inequality is known to hold.
     Assume(Inequality),
-    /// `(base, count: i64)`. The allocation is known to have this many elements. Unlike the others,
-    /// this may stand anywhere.
+    /// `(base, count: i64)`. The allocation is known to have this many elements.
     Length,
-    /// `(top: i64, limit: i64)`. The arrays that this phase reserves lie between these addresses.
+    /// `(top: i64, limit: i64)`. The arrays of the loop that follows lie between these addresses.
     FreeMemory,
 }
 

@@ -1,6 +1,7 @@
 //! Traversals of a region and of everything nested in it.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::function::{Inst, Region};
 use super::ids::Value;
@@ -58,6 +59,16 @@ impl Inst {
 
     pub fn any(&self, test: &impl Fn(&Inst) -> bool) -> bool {
         test(self) || self.regions.iter().any(|region| region.any(test))
+    }
+
+    /// Returns its results, and all the values that its regions define.
+    pub fn defined_values(&self) -> FxHashSet<Value> {
+        let mut defined = FxHashSet::default();
+        self.visit(&mut |inst| {
+            defined.extend(&inst.results);
+            defined.extend(inst.regions.iter().flat_map(|region| &region.params));
+        });
+        defined
     }
 
     /// Returns whether there is a loop in one of its regions, at any depth.

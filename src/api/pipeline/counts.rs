@@ -34,8 +34,18 @@ pub fn lower_counts(job: Job, piece: &Piece) -> Option<(Piece, Vec<LoweredCount>
     let only_work = phases::only_work(piece);
     let mut loops = phases::written_counts(piece);
     loops.retain(|&count| only_work == Some(count.inst) || !fits(&phases::alone(piece, count)));
-    let greatest = loops.iter().map(|count| count.copies).max()?;
+    if loops.is_empty() {
+        return None;
+    }
 
+    // An outer loop may fail only because of an inner one, so the inner counts fall first.
+    let mut innermost = loops.clone();
+    innermost.retain(|outer| !loops.iter().any(|&inner| outer.holds(inner)));
+    if fits(&phases::limit_counts(piece, &innermost, 1)) {
+        loops = innermost;
+    }
+
+    let greatest = loops.iter().map(|count| count.copies).max()?;
     let fits_with = |most: u32| fits(&phases::limit_counts(piece, &loops, most));
     let most = match greatest_passing(greatest, fits_with) {
         0 if only_work.is_none() => return None,

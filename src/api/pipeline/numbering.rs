@@ -4,7 +4,7 @@
 //! held a label. The value of an immediate changes neither a placement nor a route.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::options::CompiledPhase;
 use crate::back::lower::word_of_label;
@@ -48,7 +48,19 @@ pub fn number_phases(
         }
         phases.push(phase);
     }
+    debug_assert!(reads_only_kept_slots(&phases));
     phases
+}
+
+/// Checks the splitter: some phase must write each slot that one reads.
+fn reads_only_kept_slots(phases: &Phases<CompiledPhase>) -> bool {
+    let functions = phases.values().filter_map(|phase| phase.ir.as_ref());
+    let insts = functions.flat_map(|ir| &ir.function.body.insts);
+    let ops: FxHashSet<Op> = insts.map(|inst| inst.op).collect();
+    ops.iter().all(|op| match op {
+        Op::Kept(slot) => ops.contains(&Op::Keep(*slot)),
+        _ => true,
+    })
 }
 
 /// Returns the immediates and the first tokens, of the graph and of the configuration.

@@ -40,25 +40,12 @@ pub fn optimise(
     options: PassOptions,
     dumps: &mut Vec<PassDump>,
 ) -> Result<Optimised, Diagnostic> {
-    let context = Context {
-        signature: &flat.signature,
-        tables: &flat.tables,
-        options,
-        budget: GrowthBudget::full(),
-        frozen: Frozen::NOTHING,
-        has_unrolled_short_loops: false,
-        share_planned: 0.0,
-        remarks: Remarks::new(options.sources),
-    };
-    let mut manager = Manager {
-        function: &mut flat.function,
-        context,
-        dumps,
-    };
+    let span = flat.span;
+    let mut manager = Manager::new(&mut flat, options, dumps);
     for stage in [Stage::Allocated, Stage::Prepared, Stage::Finished] {
         if stage > *stages.start() && stage <= *stages.end() {
             let outcome = manager.run_steps(pipeline::steps_to(stage, options.level));
-            outcome.map_err(|error| error.diagnostic(flat.span))?;
+            outcome.map_err(|error| error.diagnostic(span))?;
         }
     }
     let context = manager.context;
@@ -77,13 +64,36 @@ pub fn optimise(
     })
 }
 
+/// Runs some steps outside the pipeline. Their remarks and dumps are dropped.
+pub fn run_steps(flat: &mut Flat, steps: &[Step], options: PassOptions) -> Result<(), TooLarge> {
+    Manager::new(flat, options, &mut Vec::new()).run_steps(steps)
+}
+
 struct Manager<'a> {
     function: &'a mut Function,
     context: Context<'a>,
     dumps: &'a mut Vec<PassDump>,
 }
 
-impl Manager<'_> {
+impl<'a> Manager<'a> {
+    fn new(flat: &'a mut Flat, options: PassOptions<'a>, dumps: &'a mut Vec<PassDump>) -> Self {
+        let context = Context {
+            signature: &flat.signature,
+            tables: &flat.tables,
+            options,
+            budget: GrowthBudget::full(),
+            frozen: Frozen::NOTHING,
+            has_unrolled_short_loops: false,
+            share_planned: 0.0,
+            remarks: Remarks::new(options.sources),
+        };
+        Manager {
+            function: &mut flat.function,
+            context,
+            dumps,
+        }
+    }
+
     fn run_steps(&mut self, steps: &[Step]) -> Result<(), TooLarge> {
         steps.iter().try_for_each(|step| self.run_step(step))
     }

@@ -56,6 +56,29 @@ const SIMPLIFY_AFTER_GROWTH: Step = Group(&[FOLD_AND_PRUNE, CheckSize, REMOVE_PR
 /// Dead code goes first, because only a value with a single use can be a link in a chain.
 const REASSOCIATE_AND_FOLD: Step = Group(&[Run(&DEAD_CODE), Run(&REASSOCIATE), FOLD_AND_PRUNE]);
 
+/// Once a short loop is gone, the loop around it may be a short innermost loop.
+const UNROLL_SHORT_LOOPS: Step = Repeat {
+    search: &SHORT_LOOPS,
+    then: &[Run(&UNROLL_WHOLE), SIMPLIFY_AFTER_GROWTH],
+    most_rounds: usize::MAX,
+};
+
+/// What `phases` does to a loop whose body is too large for the fabric. No cut can go through an
+/// inner loop, a fresh array or a recurrence, so these steps remove them or make them short.
+pub const BEFORE_DISTRIBUTING: &[Step] = &[
+    When(
+        MayAddCopies,
+        &[
+            Run(&UNROLL_WHOLE),
+            SIMPLIFY_AFTER_GROWTH,
+            UNROLL_SHORT_LOOPS,
+            Run(&SMALL_ARRAYS),
+            SIMPLIFY,
+        ],
+    ),
+    REASSOCIATE_AND_FOLD,
+];
+
 /// Each round of distribution goes one loop further out.
 const DISTRIBUTE_NESTS: Step = Repeat {
     search: &DISTRIBUTE,
@@ -117,17 +140,9 @@ const SIMPLIFY_AND_ALLOCATE: &[Step] = &[
 
 const PREPARE: &[Step] = &[
     When(Fills, &[IfRoom(&[Run(&VERSION), SIMPLIFY])]),
-    // Unrolling. Once a short loop is gone, the loop around it may be a short innermost loop.
     Run(&UNROLL_WHOLE),
     SIMPLIFY_AFTER_GROWTH,
-    When(
-        MayAddCopies,
-        &[Repeat {
-            search: &SHORT_LOOPS,
-            then: &[Run(&UNROLL_WHOLE), SIMPLIFY_AFTER_GROWTH],
-            most_rounds: usize::MAX,
-        }],
-    ),
+    When(MayAddCopies, &[UNROLL_SHORT_LOOPS]),
     When(Fills, PREPARE_NESTS),
 ];
 

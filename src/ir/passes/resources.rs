@@ -200,13 +200,7 @@ fn values_from_outside(inst: &Inst, definitions: &Definitions) -> usize {
     for region in &inst.regions {
         region.each_use(&mut |value| used.extend((!definitions.is_leaf(value)).then_some(value)));
     }
-    inst.visit(&mut |inner| {
-        let params = inner.regions.iter().flat_map(|region| &region.params);
-        for defined in params.chain(&inner.results) {
-            used.remove(defined);
-        }
-    });
-    used.len()
+    used.difference(&inst.defined_values()).count()
 }
 
 /// The estimate for one way to lay a nest out.

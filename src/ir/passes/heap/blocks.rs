@@ -5,8 +5,6 @@ use crate::base::value::Operation::{Add, And, Div, Eq, Gt, Max, Min, Mul, Or, Sh
 use crate::ir::passes::sizes::checked_count;
 use crate::ir::{Builder, Op, Storage, Type, Value};
 
-const LARGEST_ELEMENT_BYTES: u64 = 8;
-
 /// The addresses from `top` up to `limit`.
 #[derive(Clone, Copy)]
 pub struct FreeMemory {
@@ -43,19 +41,6 @@ impl FreeMemory {
             limit,
             alignment,
         }
-    }
-
-    /// Returns the upper half of the free memory, and keeps the lower.
-    pub fn give_up_half(&mut self, builder: &mut Builder) -> FreeMemory {
-        let half = self.count_fitting(builder, 2);
-        let half = builder.compute_with(And, half, !(LARGEST_ELEMENT_BYTES - 1));
-        let middle = builder.compute(Add, &[self.top, half]);
-        let upper = FreeMemory {
-            top: middle,
-            ..*self
-        };
-        self.limit = middle;
-        upper
     }
 
     /// Divides the free memory equally, for lanes that allocate at the same time.

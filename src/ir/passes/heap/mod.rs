@@ -30,8 +30,8 @@
 //!
 //! A program of several phases is threaded twice. Before it is split, `place_across_phases` places
 //! the arrays that may outlive a phase. The *private* arrays, which live and die inside one loop of
-//! one phase, are placed with the rest of that phase, so that each lane still gets its own. If there
-//! are both kinds, each has half of the heap.
+//! one phase, are placed with the rest of that phase, so that each lane still gets its own. Such a
+//! loop borrows all the free memory, and has given it back before anything else is allocated.
 
 mod blocks;
 mod sites;
@@ -39,17 +39,15 @@ mod thread;
 
 use rustc_hash::FxHashSet;
 
-use self::sites::Sites;
-pub use self::sites::is_site;
-use self::thread::{Sharing, thread_heap};
+use self::sites::{Sites, is_site};
+use self::thread::thread_heap;
 use super::dead::remove_dead_code;
 use crate::ir::rewrite::{Rewrite, edit, rewrite};
 use crate::ir::{Function, Inst, InstId, Op, Type, Value};
 
 pub fn place_in_heap(function: &mut Function) {
     if function.body.any(&is_site) {
-        let sites = Sites::of(function, &FxHashSet::default());
-        thread(function, &sites, Sharing::None);
+        thread(function, &FxHashSet::default());
     }
     // Nothing reads the annotations from here on, and they would keep their operands alive.
     let is_heap_annotation = |inst: &Inst| matches!(inst.op, Op::Length | Op::FreeMemory);
@@ -75,13 +73,7 @@ pub fn place_across_phases(function: &mut Function, opened: &FxHashSet<InstId>) 
             private_loops.insert(inst.id);
         }
     });
-    let sites = Sites::of(function, &private_loops);
-    let sharing = if private_loops.is_empty() {
-        Sharing::None
-    } else {
-        Sharing::WithSkippedSites
-    };
-    thread(function, &sites, sharing);
+    thread(function, &private_loops);
     remove_dead_code(function);
     replace_releases_with_fences(function);
 }
@@ -92,9 +84,10 @@ pub fn may_be_copied(inst: &Inst) -> bool {
     !inst.any(&|inner| inner.op == Op::Place)
 }
 
-fn thread(function: &mut Function, sites: &Sites, sharing: Sharing) {
+fn thread(function: &mut Function, private_loops: &FxHashSet<InstId>) {
+    let sites = Sites::of(function, private_loops);
     edit(function, |builder, body| {
-        thread_heap(builder, body, sites, sharing)
+        thread_heap(builder, body, &sites, private_loops)
     });
 }
 

@@ -28,6 +28,7 @@ pub struct Site {
     last_use: Position,
     region: RegionId,
     is_in_lanes: bool,
+    is_private: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,11 +50,11 @@ impl Site {
     }
 
     /// Whether its memory goes back to the heap. A pool lasts for the whole run, unless it lies in
-    /// a lane's part of the heap.
+    /// a lane's part of the heap, or in the part that a private loop borrows.
     pub fn is_temporary(&self) -> bool {
         match self.kind {
             Kind::Stacked | Kind::Arena => true,
-            Kind::Pooled => self.is_in_lanes,
+            Kind::Pooled => self.is_in_lanes || self.is_private,
             Kind::Constant(_) => false,
         }
     }
@@ -83,14 +84,14 @@ pub struct Sites {
 }
 
 impl Sites {
-    /// Finds the sites, but for those in the `skipped` loops.
-    pub fn of(function: &Function, skipped: &FxHashSet<InstId>) -> Sites {
+    /// The sites in the `private_loops` are not to be placed yet.
+    pub fn of(function: &Function, private_loops: &FxHashSet<InstId>) -> Sites {
         let mut positions = Positions::default();
         positions.number(&function.body);
         let roots = Roots::new(function);
         let mut finder = Finder {
             function,
-            skipped,
+            private_loops,
             positions: &positions,
             roots: &roots,
             definitions: Definitions::of(&function.body),
@@ -161,7 +162,7 @@ impl Sites {
             let is_result = |&result: &Value| may_point_to(&self.roots, result, site.base);
             site.kind == Kind::Pooled || loop_inst.results.iter().any(is_result)
         };
-        if sites.iter().any(outlives_the_loop) {
+        if sites.iter().any(outlives_the_loop) || sites.iter().any(|site| site.is_private) {
             return false;
         }
         let varying = varying_values(loop_inst);
@@ -232,7 +233,7 @@ impl Positions {
 /// Collects the sites, and the last use of every base, in one walk.
 struct Finder<'a> {
     function: &'a Function,
-    skipped: &'a FxHashSet<InstId>,
+    private_loops: &'a FxHashSet<InstId>,
     positions: &'a Positions,
     roots: &'a Roots,
     definitions: Definitions,
@@ -247,8 +248,7 @@ impl<'a> Finder<'a> {
         for inst in &region.insts {
             let position = self.positions.of_inst[inst.id].start;
             self.record_uses(&inst.args, position);
-            let is_skipped = || self.owners.iter().any(|it| self.skipped.contains(&it.id));
-            if let Some(element) = element_of_site(inst).filter(|_| !is_skipped()) {
+            if let Some(element) = element_of_site(inst) {
                 self.sites.push(Site {
                     base: inst.results[0],
                     element,
@@ -259,6 +259,7 @@ impl<'a> Finder<'a> {
                     last_use: position,
                     region: region.id,
                     is_in_lanes: self.owners.iter().any(|owner| owner.op == Op::Lanes),
+                    is_private: (self.owners.iter()).any(|it| self.private_loops.contains(&it.id)),
                 });
             }
             self.owners.push(inst);

@@ -3,12 +3,12 @@
 //! The stack's contents are known when compiling, and only its addresses are values. Each region
 //! has a list of the frames that it has pushed, and pops the dead ones before it allocates again.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::{Block, FreeMemory, Pool, take_constant_slot};
 use super::sites::{Kind, Position, Site, Sites};
 use crate::ir::copy::Renaming;
-use crate::ir::{Builder, Inst, Op, Region, State, Type, Value};
+use crate::ir::{Builder, Inst, InstId, Op, Region, State, Type, Value};
 
 /// The values that describe the heap at one point of the program.
 #[derive(Clone)]
@@ -92,43 +92,25 @@ fn pop_frames(builder: &mut Builder, heap: &mut Heap, frames: Vec<Frame>) {
 struct Threader<'a> {
     builder: &'a mut Builder,
     sites: &'a Sites,
+    private_loops: &'a FxHashSet<InstId>,
     /// Replaces the length that each site gave.
     renaming: Renaming,
     /// The current point is in a loop whose sites have fixed addresses, so nothing is popped.
     has_fixed_addresses: bool,
 }
 
-/// Which arrays the free memory is for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sharing {
-    /// Only for those of the `Sites`.
-    None,
-    /// Also for the sites that were skipped. An `Op::FreeMemory` names their part.
-    WithSkippedSites,
-}
-
-pub fn thread_heap(builder: &mut Builder, body: &mut Region, sites: &Sites, sharing: Sharing) {
-    // The free memory is known at the function's start, or where an annotation gives it.
-    let annotation = body.insts.iter().position(|it| it.op == Op::FreeMemory);
-    let bounds = annotation.map(|position| body.insts.remove(position).args);
-    let mut heap = builder.insert_at(&mut body.insts, annotation.unwrap_or(0), |builder| {
-        let mut heap = empty_heap(builder, sites.all());
-        if let Some(bounds) = bounds {
-            heap.free.top = bounds[0];
-            heap.free.limit = bounds[1];
-        }
-        if sharing == Sharing::WithSkippedSites {
-            let mut rest = heap.free;
-            if sites.all().iter().any(Site::uses_heap) {
-                rest = heap.free.give_up_half(builder);
-            }
-            builder.add(Op::FreeMemory, &[rest.top, rest.limit], &[], Vec::new());
-        }
-        heap
-    });
+/// The `private_loops` only get an `Op::FreeMemory`, from which a later run places their arrays.
+pub fn thread_heap(
+    builder: &mut Builder,
+    body: &mut Region,
+    sites: &Sites,
+    private_loops: &FxHashSet<InstId>,
+) {
+    let mut heap = builder.insert_at(&mut body.insts, 0, |it| empty_heap(it, sites.all()));
     let mut threader = Threader {
         builder,
         sites,
+        private_loops,
         renaming: Renaming::default(),
         has_fixed_addresses: false,
     };
@@ -137,15 +119,19 @@ pub fn thread_heap(builder: &mut Builder, body: &mut Region, sites: &Sites, shar
 }
 
 fn empty_heap(builder: &mut Builder, sites: &[Site]) -> Heap {
-    let zero = builder.index(0);
-    let empty_pool = Pool {
-        start: zero,
-        slot_length: zero,
-    };
+    let pool = empty_pool(builder);
     let pooled = sites.iter().filter(|site| site.kind == Kind::Pooled);
     Heap {
         free: FreeMemory::of_new_heap(builder, sites),
-        pools: pooled.map(|site| (site.base, empty_pool)).collect(),
+        pools: pooled.map(|site| (site.base, pool)).collect(),
+    }
+}
+
+fn empty_pool(builder: &mut Builder) -> Pool {
+    let zero = builder.index(0);
+    Pool {
+        start: zero,
+        slot_length: zero,
     }
 }
 
@@ -153,6 +139,15 @@ fn empty_heap(builder: &mut Builder, sites: &[Site]) -> Heap {
 impl<'a> Threader<'a> {
     fn thread_region(&mut self, region: &mut Region, heap: &mut Heap, stack: &mut Vec<Frame<'a>>) {
         for inst in self.builder.reopen(region) {
+            if inst.op == Op::FreeMemory {
+                // The earlier run has made these bounds wait for the release of all that was here.
+                heap.free.top = inst.args[0];
+                heap.free.limit = inst.args[1];
+                let pool = empty_pool(self.builder);
+                heap.pools.values_mut().for_each(|it| *it = pool);
+                stack.clear();
+                continue;
+            }
             let sites = self.sites.within(&inst);
             if sites.is_empty() {
                 self.builder.push(inst);
@@ -192,6 +187,11 @@ impl<'a> Threader<'a> {
     fn thread_inst(&mut self, mut inst: Inst, sites: &[Site], heap: &mut Heap) {
         let variables = variables_of(sites);
         match inst.op {
+            // As after lanes, the heap stays as it was, and the caller's frame is dead at once.
+            _ if self.private_loops.contains(&inst.id) => {
+                let bounds = [heap.free.top, heap.free.limit];
+                self.builder.add(Op::FreeMemory, &bounds, &[], Vec::new());
+            }
             Op::If => self.thread_branch(&mut inst, heap, &variables),
             Op::Lanes => self.thread_lanes(&mut inst, heap),
             Op::For(_) | Op::While

@@ -1,131 +1,140 @@
-//! Makes several small branches of a large one, so that a loop's body can be cut between them.
+//! Flattens the large branches in a loop's body, so that the body can be cut inside them. This is
+//! if-conversion, in which only the code that has an effect stays under a condition.
 //!
 //! ```text
-//! y = if c { x = f(); g(x) } else { 0 }    =>    x = if c { f() } else { 0 }
-//!                                                z = if c { g(x) } else { 0 }
-//!                                                y = if c { z } else { 0 }
+//! y = if c {                      x = f(p)
+//!     x = f(p);                   w = if c { a[x] } else { 0 }
+//!     g(a[x])               =>    z = g(w)
+//! } else { 0 }                    y = select c, z, 0
 //! ```
 //!
-//! Always legal: each instruction runs under the same condition, and in the same order.
-//!
-//! This file also has the two rules that all forced cuts follow: how large a part may be, and where
-//! one should not end.
+//! Always legal: what may raise or uses memory runs under the same conditions, in the same order.
+//! The pure code now runs in any case, but its results are only selected where it ran before.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
 
-use crate::base::value::Check;
+use super::cutting::leads_to_access;
+use crate::base::value::Operation::{And, Not};
 use crate::ir::analysis::Definitions;
 use crate::ir::copy::Renaming;
 use crate::ir::passes::resources::Resources;
-use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::rewrite::edit;
 use crate::ir::{Builder, Function, Inst, Op, Region, Value};
 
-/// A larger branch is cut into branches of this share of the fabric.
-const SHARE_OF_A_BRANCH: f64 = 0.4;
+/// A branch is large if it takes more than this share of the fabric.
+const LARGE_SHARE: f64 = 0.4;
 
-/// Returns the share of the fabric that each part of some code is planned for. The code has failed
-/// to map, so its parts are clearly smaller than itself, whatever the estimate says.
-pub fn share_for_each_part(whole: Resources, budget: Resources) -> f64 {
-    const OF_THE_FABRIC: f64 = 0.9;
-    const OF_THE_WHOLE: f64 = 0.65;
-    OF_THE_FABRIC.min(OF_THE_WHOLE * whole.share_of(budget))
-}
-
-/// Returns, for each instruction, whether it checks an index or goes on to compute with one. A cut
-/// there would part the check from its access, and the host could supply no value for that.
-pub fn leads_to_access(insts: &[&Inst]) -> Vec<bool> {
-    let mut indices: FxHashSet<Value> = FxHashSet::default();
-    let mut flags = Vec::new();
-    for inst in insts {
-        let takes_index = inst.args.iter().any(|arg| indices.contains(arg));
-        let is_index = inst.op == Op::Check(Check::INDEX) || inst.op.is_expression() && takes_index;
-        if is_index {
-            indices.insert(inst.result());
-        }
-        flags.push(is_index);
-    }
-    flags
-}
-
-pub fn cut_large_branches(function: &mut Function, budget: Resources) {
+/// Flattens the branches that stand directly in the loops of a function's body.
+pub fn flatten_large_branches(function: &mut Function, budget: Resources) {
     let definitions = Definitions::of(&function.body);
-    rewrite(function, |builder, mut inst| {
-        let is_large =
-            || Resources::of_inst(&inst, &definitions).share_of(budget) > SHARE_OF_A_BRANCH;
-        let Some(branch) = inst.as_branch().filter(|_| is_large()) else {
-            return Rewrite::Keep(inst);
+    let uses = function.body.use_counts();
+    edit(function, |builder, body| {
+        let mut flattener = Flattener {
+            builder,
+            definitions,
+            uses,
+            budget,
         };
-        let condition = branch.condition();
-        for (arm, side) in inst.arms_mut().into_iter().zip([Side::Then, Side::Else]) {
-            let parts = parts_of(std::mem::take(&mut arm.insts), &definitions, budget);
-            add_branches(builder, condition, side, parts, &mut arm.yields);
+        for inst in body.insts.iter_mut().filter(|inst| inst.op.is_loop()) {
+            flattener.loop_body(inst.body_mut());
         }
-        Rewrite::Keep(inst)
     });
 }
 
-#[derive(Clone, Copy)]
-enum Side {
-    Then,
-    Else,
+struct Flattener<'a> {
+    builder: &'a mut Builder,
+    definitions: Definitions,
+    /// The uses of each value, but for those in the small branches so far.
+    uses: SecondaryMap<Value, u32>,
+    budget: Resources,
 }
 
-fn parts_of(insts: Vec<Inst>, definitions: &Definitions, budget: Resources) -> Vec<Vec<Inst>> {
-    let is_bad_place = leads_to_access(&insts.iter().collect::<Vec<_>>());
-    let mut parts: Vec<Vec<Inst>> = Vec::new();
-    let mut taken = Resources::default();
-    for (position, inst) in insts.into_iter().enumerate() {
-        let more = Resources::of_inst(&inst, definitions);
-        let is_full = (taken + more).share_of(budget) > SHARE_OF_A_BRANCH;
-        match parts.last_mut() {
-            Some(part) if !is_full || is_bad_place[position - 1] => {
-                part.push(inst);
-                taken += more;
-            }
-            _ => {
-                parts.push(vec![inst]);
-                taken = more;
+impl Flattener<'_> {
+    fn loop_body(&mut self, body: &mut Region) {
+        for inst in self.builder.reopen(body) {
+            if self.is_large_branch(&inst) {
+                self.branch(inst, None);
+            } else {
+                self.builder.push(inst);
             }
         }
+        self.builder.close_into(body);
     }
-    parts
-}
 
-/// Adds a branch for each part of an arm, and renames the arm's `yields` to their results.
-fn add_branches(
-    builder: &mut Builder,
-    condition: Value,
-    side: Side,
-    parts: Vec<Vec<Inst>>,
-    yields: &mut [Value],
-) {
-    let mut last_users: SecondaryMap<Value, usize> = SecondaryMap::new();
-    for (number, part) in parts.iter().enumerate() {
-        for inst in part {
-            inst.each_use(&mut |value| last_users[value] = number);
+    fn share(&self, inst: &Inst) -> f64 {
+        Resources::of_inst(inst, &self.definitions).share_of(self.budget)
+    }
+
+    fn is_large_branch(&self, inst: &Inst) -> bool {
+        inst.op == Op::If && self.share(inst) > LARGE_SHARE
+    }
+
+    /// Adds the code of a branch that is reached if `guard` holds, or always if there is none.
+    fn branch(&mut self, mut inst: Inst, guard: Option<Value>) {
+        let condition = inst.as_branch().expect("it is a branch").condition();
+        let [then_arm, else_arm] = inst.arms_mut().map(std::mem::take);
+        self.builder.origin = inst.origin;
+        let opposite = self.builder.compute(Not, &[condition]);
+        for (insts, holds) in [(then_arm.insts, condition), (else_arm.insts, opposite)] {
+            self.builder.origin = inst.origin;
+            let guard = guard.map_or(holds, |outer| self.builder.compute(And, &[outer, holds]));
+            self.arm(insts, guard);
+        }
+
+        self.builder.origin = inst.origin;
+        let choices = then_arm.yields.iter().zip(&else_arm.yields);
+        for (&result, (&if_true, &if_false)) in inst.results.iter().zip(choices) {
+            let args = [condition, if_true, if_false];
+            let select = self.builder.new_inst(Op::Select, &args, &[result]);
+            self.builder.push(select);
         }
     }
-    for &value in &*yields {
-        last_users[value] = parts.len();
+
+    fn arm(&mut self, insts: Vec<Inst>, guard: Value) {
+        let stays_with_next = leads_to_access(&insts);
+        // The instructions that are to share one small branch.
+        let mut guarded: Vec<Inst> = Vec::new();
+        for (inst, stays_with_next) in insts.into_iter().zip(stays_with_next) {
+            if self.is_large_branch(&inst) {
+                self.add_guarded(std::mem::take(&mut guarded), guard);
+                self.branch(inst, Some(guard));
+            } else if guarded.is_empty() && self.definitions.is_pure(&inst) {
+                self.builder.push(inst);
+            } else {
+                guarded.push(inst);
+                if !stays_with_next {
+                    self.add_guarded(std::mem::take(&mut guarded), guard);
+                }
+            }
+        }
+        self.add_guarded(guarded, guard);
     }
 
-    let mut renaming = Renaming::default();
-    for (number, insts) in parts.into_iter().enumerate() {
-        let results = insts.iter().flat_map(|inst| inst.results.iter().copied());
-        let used_later: Vec<Value> = results.filter(|&it| last_users[it] > number).collect();
-        let mut taken = Region {
-            insts,
-            ..builder.region(|_| used_later.clone())
+    /// Adds a branch that runs `insts` if `guard` holds, and else gives zeros for their results.
+    fn add_guarded(&mut self, insts: Vec<Inst>, guard: Value) {
+        let Some(first) = insts.first() else {
+            return;
         };
-        renaming.apply_in(&mut taken);
-        let types = builder.types_of(&used_later);
+        let builder = &mut *self.builder;
+        builder.origin = first.origin.span.into();
+        let mut renaming = Renaming::default();
+        let mut used_outside: Vec<Value> = Vec::new();
+        for inst in &insts {
+            inst.each_use(&mut |value| self.uses[value] -= 1);
+            used_outside.extend(&inst.results);
+        }
+        used_outside.retain(|&value| self.uses[value] > 0);
+
+        let taken = builder.region(|builder| {
+            for inst in &insts {
+                builder.add_copy(inst, &mut renaming);
+            }
+            renaming.get_all(&used_outside)
+        });
+        let types = builder.types_of(&used_outside);
         let skipped = builder.region(|builder| types.iter().map(|&ty| builder.zero(ty)).collect());
-        let results = match side {
-            Side::Then => builder.branch(condition, taken, skipped),
-            Side::Else => builder.branch(condition, skipped, taken),
-        };
-        renaming.insert_all(&used_later, &results);
+        let branch = builder.new_inst(Op::If, &[guard], &used_outside);
+        let regions = vec![taken, skipped];
+        builder.push(Inst { regions, ..branch });
     }
-    renaming.apply(yields);
 }

@@ -6,7 +6,7 @@ use super::facts::Facts;
 use super::piece::{Names, Piece};
 use crate::base::source::Span;
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{Inst, InstId, LoopInfo, Op};
+use crate::ir::{Inst, InstId, LoopInfo, Op, Region};
 
 /// A loop that asks for several copies of its body.
 #[derive(Clone, Copy)]
@@ -18,28 +18,42 @@ pub struct WrittenCount {
     pub is_lanes: bool,
     /// The user wrote the count, and not the standard library.
     pub is_users: bool,
+    /// Its place in the list of all such loops, and how many of the next ones it holds.
+    position: usize,
+    inner_loops: usize,
 }
 
 impl WrittenCount {
-    fn of(inst: &Inst) -> Option<WrittenCount> {
-        let info = inst.as_for()?.info();
+    pub fn holds(self, other: WrittenCount) -> bool {
+        (self.position + 1..=self.position + self.inner_loops).contains(&other.position)
+    }
+
+    fn of(inst: &Inst, position: usize) -> Option<WrittenCount> {
+        let copies = several_copies(inst)?;
+        let count_in = |region: &Region| region.count(|inner| several_copies(inner).is_some());
         // All of a library function's instructions have one origin, which is the user's call.
         let is_users = inst.any(&|inner| inner.origin.span != inst.origin.span);
         Some(WrittenCount {
             inst: inst.id,
             span: inst.origin.span,
-            copies: info.copies.filter(|&copies| copies > 1)?,
-            is_lanes: info.parallel,
+            copies,
+            is_lanes: inst.as_for()?.info().parallel,
             is_users,
+            position,
+            inner_loops: inst.regions.iter().map(count_in).sum(),
         })
     }
+}
+
+fn several_copies(inst: &Inst) -> Option<u32> {
+    inst.as_for()?.info().copies.filter(|&copies| copies > 1)
 }
 
 /// The passes must not have chosen any copies of their own yet.
 pub fn written_counts(piece: &Piece) -> Vec<WrittenCount> {
     let mut counts = Vec::new();
     let body = &piece.flat.function.body;
-    body.visit(&mut |inst| counts.extend(WrittenCount::of(inst)));
+    body.visit(&mut |inst| counts.extend(WrittenCount::of(inst, counts.len())));
     counts
 }
 

@@ -11,9 +11,8 @@ use super::piece::{Names, has_loop};
 use super::recompute::Recipes;
 use crate::ir::analysis::{Definitions, Root};
 use crate::ir::copy::Renaming;
-use crate::ir::passes::heap::is_site;
 use crate::ir::phase::{ForeignBases, Pointees};
-use crate::ir::{Builder, Function, Inst, Op, Slot, Type, Value, Values};
+use crate::ir::{Builder, Function, Inst, Op, Slot, Type, Value};
 
 /// What the extraction of all blocks shares. It must be given the blocks from the last to the first.
 pub struct Extractor<'a> {
@@ -31,8 +30,6 @@ pub struct Extractor<'a> {
     writers: FxHashMap<Slot, usize>,
     /// For a block that overwrites a slot, the old words that later blocks still use.
     saved: FxHashMap<usize, Vec<Value>>,
-    /// The operands of the `Op::FreeMemory`, which each block with private arrays needs.
-    free_memory: Option<Values>,
 }
 
 impl<'a> Extractor<'a> {
@@ -47,7 +44,6 @@ impl<'a> Extractor<'a> {
             exported: FxHashSet::default(),
             writers: FxHashMap::default(),
             saved: FxHashMap::default(),
-            free_memory: None,
         };
         if may_recompute {
             extractor.recipes = Recipes::of(&blocks.list, &extractor.facts);
@@ -68,7 +64,6 @@ impl<'a> Extractor<'a> {
                 computed_here.extend(&inst.results);
             }
             match inst.op {
-                Op::FreeMemory => self.free_memory = Some(inst.args.clone()),
                 Op::Keep(slot) if !changing.contains(&slot) => {
                     self.writers.insert(slot, position);
                     // The later blocks can take the value from this slot too.
@@ -96,13 +91,7 @@ impl<'a> Extractor<'a> {
     pub fn extract(&mut self, position: usize, insts: Vec<Inst>, names: &mut Names) -> Function {
         let mut builder = Builder::new(insts[0].origin.span.into());
         let insts = self.with_keeps(&mut builder, position, insts);
-        let mut insts = self.without_needless(insts);
-        if let Some(bounds) = &self.free_memory
-            && let Some(first_site) = insts.iter().position(|inst| inst.any(&is_site))
-        {
-            insts.insert(first_site, builder.new_inst(Op::FreeMemory, bounds, &[]));
-        }
-
+        let insts = self.without_needless(insts);
         let mut importer = Importer {
             recomputed: self.recipes.chosen_for(&insts, &self.facts),
             extractor: self,
@@ -149,7 +138,7 @@ impl<'a> Extractor<'a> {
             let is_used = inst.results.iter().any(|result| used.contains(result));
             let follows_access = first_access.is_some_and(|first| first < position);
             let is_needed = match inst.op {
-                Op::Assume(_) | Op::FreeMemory => false,
+                Op::Assume(_) => false,
                 Op::Length => has_nest && defined.contains(&inst.args[0]),
                 // The start and the end of a phase wait for all accesses too.
                 Op::Fence if !inst.results.is_empty() => is_used && follows_access,
@@ -339,12 +328,5 @@ impl RootNumbering {
 }
 
 fn defined_values(insts: &[Inst]) -> FxHashSet<Value> {
-    let mut defined = FxHashSet::default();
-    for outer in insts {
-        outer.visit(&mut |inst| {
-            defined.extend(&inst.results);
-            defined.extend(inst.regions.iter().flat_map(|region| &region.params));
-        });
-    }
-    defined
+    insts.iter().flat_map(Inst::defined_values).collect()
 }

@@ -17,9 +17,10 @@
 //!
 //! | file | job |
 //! | --- | --- |
-//! | `gain` | plans the splits that make a program faster |
-//! | `shrink` | plans a split of a piece that does not fit |
-//! | `strips`, `whiles`, `branches` | turn a loop whose body is too large into several loops |
+//! | `gain`, `items`, `size_tests` | plan the splits that make a program faster |
+//! | `shrink`, `cutting` | plan a split of a piece that does not fit |
+//! | `strips`, `whiles` | turn a loop whose body is too large into several loops |
+//! | `branches`, `recurrences` | give such a body more places to be cut |
 //! | `counts` | finds and lowers the counts of `par` and `unroll` |
 //! | `split` | carries a plan out, with `blocks`, `extract`, `facts` and `recompute` |
 //! | `share` | makes one phase of pieces that differ only in their inputs |
@@ -28,13 +29,17 @@
 mod blocks;
 mod branches;
 mod counts;
+mod cutting;
 mod extract;
 mod facts;
 mod gain;
+mod items;
 mod piece;
 mod recompute;
+mod recurrences;
 mod share;
 mod shrink;
+mod size_tests;
 mod split;
 mod strips;
 mod whiles;

@@ -18,6 +18,8 @@ pub struct Piece {
     pub stage: Stage,
     /// How many cuts in a row have made this piece, each because a larger one did not fit.
     pub(super) forced_cuts: u32,
+    /// How often loops were distributed on the way to this piece.
+    pub(super) distributions: u32,
 }
 
 impl Piece {
@@ -27,6 +29,7 @@ impl Piece {
             flat,
             stage: Stage::Inlined,
             forced_cuts: 0,
+            distributions: 0,
         }
     }
 

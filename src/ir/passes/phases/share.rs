@@ -172,7 +172,8 @@ fn may_be_shared(function: &Function) -> bool {
     let is_particular =
         |inst: &Inst| matches!(inst.op, Op::Give(_) | Op::Cluster(_)) || function.loads_base(inst);
     let mut pointees = function.foreign_bases.in_slots.values();
-    !(has_storage && keeps) && !body.any(&is_particular) && !pointees.any(|it| it.may_be_own)
+    let may_hand_on_storage = has_storage && keeps;
+    !may_hand_on_storage && !body.any(&is_particular) && !pointees.any(|it| it.may_be_own)
 }
 
 fn iterations(piece: &Piece, definitions: &Definitions) -> f64 {

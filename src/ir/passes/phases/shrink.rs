@@ -13,19 +13,28 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::branches::{cut_large_branches, leads_to_access, share_for_each_part};
+use super::branches::flatten_large_branches;
+use super::cutting::{leads_to_access, share_for_each_part};
 use super::piece::{Names, Piece, Plan};
+use super::recurrences::hoist_next_states;
 use super::split::{make_ready, split, split_ready};
 use super::strips::distribute_over_strips;
 use super::whiles::run_test_ahead;
 use crate::ir::analysis::Definitions;
-use crate::ir::passes::dead::remove_dead_code;
-use crate::ir::passes::options::{Level, PassOptions, Stage};
-use crate::ir::passes::reassociate::reassociate;
+use crate::ir::passes::manager::run_steps;
+use crate::ir::passes::options::{Copies, Level, PassOptions, Stage};
+use crate::ir::passes::pipeline::BEFORE_DISTRIBUTING;
 use crate::ir::passes::remarks::{Remark, Remarks};
 use crate::ir::passes::resources::Resources;
-use crate::ir::{Inst, InstId, Op, Region, Value};
+use crate::ir::{Function, Inst, InstId, LoopInfo, Op, Region, Value};
 use crate::machine::operator::Class;
+
+/// A part of a loop may fail to map, and be distributed again. This bounds how often.
+const MOST_DISTRIBUTIONS: u32 = 5;
+/// A loop in a body that is too large is unrolled whole, if it has at most so many iterations and
+/// then at most so many instructions.
+const MOST_UNROLLED_TRIPS: u64 = 16;
+const MOST_UNROLLED_INSTRUCTIONS: u64 = 2000;
 
 pub struct Shrunk {
     pub pieces: Vec<Piece>,
@@ -108,22 +117,58 @@ fn plan_inside(
 
 /// Returns the piece with its loop distributed, and the plan that gives each new loop a phase.
 fn distributed(piece: &Piece, only: &Inst, options: PassOptions) -> Option<(Piece, Plan)> {
-    only.loop_id()?;
+    if !only.op.is_loop() || piece.distributions == MOST_DISTRIBUTIONS {
+        return None;
+    }
     let mut piece = piece.clone();
-    let (function, signature) = (&mut piece.flat.function, &piece.flat.signature);
+    piece.distributions += 1;
     let budget = options.costs.resources();
+    let flat = &mut piece.flat;
     if only.op == Op::While {
-        let plan = run_test_ahead(function, signature, only.id, budget)?;
+        let plan = run_test_ahead(&mut flat.function, &flat.signature, only.id, budget)?;
         return Some((piece, plan));
     }
-    // No cut can go through a recurrence, so those are made short first.
-    if options.level != Level::Plain {
-        reassociate(function, options);
-        remove_dead_code(function);
+
+    let mut copies = Copies::None;
+    if options.level == Level::Speed {
+        mark_short_inner_loops(&mut flat.function, budget);
+        copies = Copies::ShortLoops;
     }
-    cut_large_branches(function, budget);
-    let plan = distribute_over_strips(function, signature, only.id, budget)?;
+    if options.level != Level::Plain {
+        run_steps(flat, BEFORE_DISTRIBUTING, PassOptions { copies, ..options }).ok()?;
+    }
+    let body = &flat.function.body;
+    let size = Resources::of_region(body, &Definitions::of(body));
+    flatten_large_branches(&mut flat.function, budget);
+    hoist_next_states(&mut flat.function, &flat.signature);
+    let plan = distribute_over_strips(&mut flat.function, &flat.signature, only.id, size, budget)?;
     Some((piece, plan))
+}
+
+/// Marks for unrolling the short loops that are too large themselves, in the body of the function's
+/// loop. Their strips would have too few iterations to be worth a configuration.
+fn mark_short_inner_loops(function: &mut Function, budget: Resources) {
+    let definitions = Definitions::of(&function.body);
+    let bodies = function
+        .body
+        .insts
+        .iter_mut()
+        .flat_map(|it| &mut it.regions);
+    for inst in bodies.flat_map(|body| &mut body.insts) {
+        let Some(for_loop) = inst.as_for().filter(|it| it.info().copies.is_none()) else {
+            continue;
+        };
+        if let Some(trips @ 2..=MOST_UNROLLED_TRIPS) = definitions.constant_trips(for_loop)
+            && trips * for_loop.body().size() as u64 <= MOST_UNROLLED_INSTRUCTIONS
+            && !Resources::of_inst(inst, &definitions).fits(budget)
+        {
+            inst.op = Op::For(LoopInfo {
+                parallel: false,
+                copies: Some(trips as u32),
+                ..for_loop.info()
+            });
+        }
+    }
 }
 
 /// Fills one phase after another, and returns the last instruction of each but the final one.
@@ -133,7 +178,7 @@ fn cuts_between(work: &[&Inst], body: &Region, budget: Resources) -> FxHashSet<I
     for (position, inst) in work.iter().enumerate() {
         inst.each_use(&mut |value| last_uses[value] = position);
     }
-    let is_bad_place = leads_to_access(work);
+    let is_bad_place = leads_to_access(work.iter().copied());
     let target = share_for_each_part(Resources::of_region(body, &definitions), budget);
 
     let mut cuts = FxHashSet::default();

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::branches::{leads_to_access, share_for_each_part};
+use super::cutting::{leads_to_access, share_for_each_part};
 use super::piece::Plan;
 use crate::base::value::Operation::{Add, Min, Mul, Sub};
 use crate::base::value::ScalarType::{I64, U64};
@@ -43,11 +43,13 @@ const MOST_REPEATED: usize = 10;
 pub const LARGEST_PART: f64 = 0.9;
 
 /// Distributes the loop `id`, which stands in the function's body. Returns the plan that gives each
-/// new loop a phase, or `None` if the loop stays as it is.
+/// new loop a phase, or `None` if the loop stays as it is. `size` is what the loop took before its
+/// branches were flattened, and each new loop must be clearly smaller.
 pub fn distribute_over_strips(
     function: &mut Function,
     signature: &Signature,
     id: InstId,
+    size: Resources,
     budget: Resources,
 ) -> Option<Plan> {
     let original = function.body.insts.iter().find(|it| it.id == id)?.clone();
@@ -56,7 +58,7 @@ pub fn distribute_over_strips(
         return None;
     }
     let body = Body::new(function, signature, &original, for_loop);
-    let parts = body.parts(budget)?;
+    let parts = body.parts(size, budget)?;
     let mut plan = Plan::default();
     rewrite(function, |builder, inst| {
         if inst.id != id {
@@ -108,7 +110,7 @@ impl<'a> Body<'a> {
         for_loop: ForLoop<'a>,
     ) -> Body<'a> {
         let insts = &for_loop.body().insts[..];
-        let is_bad_place = leads_to_access(&insts.iter().collect::<Vec<_>>());
+        let is_bad_place = leads_to_access(insts);
         let mut body = Body {
             for_loop,
             insts,
@@ -256,10 +258,9 @@ impl<'a> Body<'a> {
 /// Choosing the cuts.
 impl Body<'_> {
     /// Fills one part after another. A part is too large only where no cut is legal.
-    fn parts(&self, budget: Resources) -> Option<Vec<Part>> {
+    fn parts(&self, size: Resources, budget: Resources) -> Option<Vec<Part>> {
         let count = self.insts.len();
-        let whole = self.resources(&self.part(0..count));
-        let target = share_for_each_part(whole, budget);
+        let target = share_for_each_part(size, budget);
         let share = |part: &Part| self.resources(part).share_of(budget);
 
         let mut parts: Vec<Part> = Vec::new();
@@ -274,7 +275,7 @@ impl Body<'_> {
             parts.push(part);
         }
         let largest = parts.iter().map(share).fold(0.0, f64::max);
-        (parts.len() > 1 && largest <= LARGEST_PART * whole.share_of(budget)).then_some(parts)
+        (parts.len() > 1 && largest <= LARGEST_PART * size.share_of(budget)).then_some(parts)
     }
 
     fn part(&self, own: Range<usize>) -> Part {
