@@ -1,10 +1,10 @@
-//! Limits on a program's size, so that a program that no fabric could run is refused promptly.
+//! Limits on a program's size, so that one that would take too long to compile is refused promptly.
 
 use crate::base::source::{Diagnostic, Span};
 use crate::ir::Function;
 
-/// How many instructions inlining and unrolling may add. No fabric runs a tenth as many operators.
-/// The limit is lower for a fuzzer, which would otherwise spend its time on programs that large.
+/// How many instructions inlining and unrolling may add. The limit is lower for a fuzzer,
+/// which would otherwise spend its time on programs that large.
 const MOST_GROWTH: usize = if cfg!(fuzzing) { 4_000 } else { 400_000 };
 
 /// How large a simplified program may be: four times the PEs of the `large` fabric, and 32 times

@@ -141,7 +141,9 @@ pub fn plot(grid: &Grid, rows: &[Row], title: String) -> Plot {
         let positions = grid.positions(row.point);
         let tick = x_axis.map_or(0, |index| positions[index]);
         let line = find_or_add_line(&mut plot, line_name(grid, &positions, x_axis));
-        line.values[tick] = row.counters.map(|counters| counters.cycles as f64);
+        // A row with a warning has not measured the count at which it would be drawn.
+        let counters = row.counters.filter(|_| row.code.is_empty());
+        line.values[tick] = counters.map(|counters| counters.cycles as f64);
     }
     plot
 }
