@@ -48,8 +48,11 @@ pub fn lower_counts(job: Job, piece: &Piece) -> Option<(Piece, Vec<LoweredCount>
     let greatest = loops.iter().map(|count| count.copies).max()?;
     let fits_with = |most: u32| fits(&phases::limit_counts(piece, &loops, most));
     let most = match greatest_passing(greatest, fits_with) {
-        0 if only_work.is_none() => return None,
-        0 => 1,
+        // The piece has to be split in any case. A loop gives up its count to be split itself.
+        0 => {
+            loops = vec![*loops.iter().find(|it| only_work == Some(it.inst))?];
+            1
+        }
         most if most == greatest => ((f64::from(most) * AFTER_FAILED_ROUTING) as u32).max(1),
         most => most,
     };
