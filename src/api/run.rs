@@ -1,7 +1,7 @@
 //! A run on the fabric: stepping it, servicing its exceptions and reading its results.
 //!
-//! Other modules add the methods for snapshots (`snapshot`), phases (`phases`), profiles (`profile`)
-//! and the command line (`internal::supervision` and `internal::recording`).
+//! Other modules add the methods for snapshots (`snapshot`), phases (`phases`), profiles
+//! (`profile`) and the command line (`internal::supervision` and `internal::recording`).
 
 use std::fmt;
 use std::num::NonZeroU64;

@@ -29,8 +29,8 @@ impl Design {
     }
 }
 
-/// `dumps` gets the IR after the passes of `CompileOptions::print_after`: from the attempts that are
-/// kept, or else from the last one.
+/// `dumps` gets the IR after the passes of `CompileOptions::print_after`: from the attempts that
+/// are kept, or else from the last one.
 pub fn compile(
     design: Design,
     options: &CompileOptions,

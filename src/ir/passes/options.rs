@@ -23,7 +23,8 @@ pub enum Stage {
     Allocated,
     /// Its loop nests have the shapes in which they will be scheduled.
     Prepared,
-    /// It can be lowered: it has no `Reserve` or `Claim`, and tokens make all memory order explicit.
+    /// It can be lowered: it has no `Reserve` or `Claim`, and tokens make all memory order
+    /// explicit.
     Finished,
 }
 

@@ -118,7 +118,8 @@ struct Unfinished {
     reason: String,
 }
 
-/// Finds a latch without its word, or else a token that is left over, or else an operator that is active.
+/// Finds a latch without its word, or else a token that is left over, or else an operator that is
+/// active.
 fn find_unfinished(
     graph: &Graph,
     operators: &PrimaryMap<Node, OperatorState>,

@@ -1,7 +1,8 @@
 //! The host's run loop: runs the engine, and pauses it whenever a service has work to do.
 //!
-//! With no soft error planned and no supplied value pending, the loop calls the engine once for each
-//! turn of a phase. While the host follows a token through a channel, it runs one cycle at a time.
+//! With no soft error planned and no supplied value pending, the loop calls the engine once for
+//! each turn of a phase. While the host follows a token through a channel, it runs one cycle at a
+//! time.
 //!
 //! Invariant: pausing changes no result and no cycle count. `tests/runtime/extraction.rs` checks
 //! that by comparing interrupted runs with unbroken ones.

@@ -1,7 +1,8 @@
 //! Makes a function of each block.
 //!
 //! A value that a block takes from an earlier one is kept in a slot there, and is an immediate
-//! here. Constants and arguments need no slot, and `recompute` chooses values that need none either.
+//! here. Constants and arguments need no slot, and `recompute` chooses values that need none
+//! either.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +15,8 @@ use crate::ir::copy::Renaming;
 use crate::ir::phase::{ForeignBases, Pointees};
 use crate::ir::{Builder, Function, Inst, Op, Slot, Type, Value};
 
-/// What the extraction of all blocks shares. It must be given the blocks from the last to the first.
+/// What the extraction of all blocks shares. It must be given the blocks from the last to the
+/// first.
 pub struct Extractor<'a> {
     whole: &'a Function,
     facts: Facts,

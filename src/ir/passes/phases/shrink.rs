@@ -117,7 +117,9 @@ fn plan_inside(
 
 /// Returns the piece with its loop distributed, and the plan that gives each new loop a phase.
 fn distributed(piece: &Piece, only: &Inst, options: PassOptions) -> Option<(Piece, Plan)> {
-    if !only.op.is_loop() || piece.distributions == MOST_DISTRIBUTIONS {
+    // No cut may part a loop from the note of the memory that it borrows.
+    let lends_memory = only.any(&|inst| inst.op == Op::FreeMemory);
+    if !only.op.is_loop() || lends_memory || piece.distributions == MOST_DISTRIBUTIONS {
         return None;
     }
     let mut piece = piece.clone();
