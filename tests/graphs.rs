@@ -37,6 +37,13 @@ fn the_textbook_graph_multiplies() {
 }
 
 #[test]
+fn an_invisible_character_is_named() {
+    let answer = run("fn main() -> i64\nresult.0([\u{a0}1])", "");
+    let message = answer["diagnostics"][0]["message"].as_str().unwrap();
+    assert!(message.ends_with("invisible character U+00A0"), "{message}");
+}
+
+#[test]
 fn a_graph_prints_back_to_itself() {
     let textbook = std::fs::read_to_string("examples/textbook.dfg").unwrap();
     let mut texts = vec![textbook[textbook.find("version").unwrap()..].to_owned()];

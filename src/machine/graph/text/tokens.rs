@@ -110,10 +110,12 @@ impl<'a> Line<'a> {
 
     pub fn unexpected(&self, wanted: &str) -> Diagnostic {
         let token = self.peek();
-        let found = if token.kind == Kind::Newline {
-            "the end of the line".to_owned()
-        } else {
-            format!("`{}`", token.text)
+        let found = match token.text.chars().next() {
+            _ if token.kind == Kind::Newline => "the end of the line".to_owned(),
+            Some(first) if first.is_whitespace() || first.is_control() => {
+                format!("the invisible character U+{:04X}", u32::from(first))
+            }
+            _ => format!("`{}`", token.text),
         };
         let message = format!("expected {wanted}, found {found}");
         let error = syntax_error(message, token.span, format!("{wanted} belongs here"));
