@@ -319,6 +319,32 @@ fn nests_in_a_row_take_the_fabric_in_turn_and_share_a_configuration() {
 }
 
 #[test]
+fn calls_that_return_fresh_arrays_share_a_configuration_too() {
+    const N: usize = 20;
+    let source = "
+        fn product(a: [i32; n, n], b: [i32; n, n]) -> [i32; n, n] {
+            let c = array(0, n, n);
+            for i in 0..n {
+                for j in 0..n { c[i, j] = loop sum = 0 for k in 0..n { sum + a[i, k] * b[k, j] }; }
+            }
+            c
+        }
+        fn main(a: [i32; n, n], b: [i32; 2, n, n]) -> [i32; n, n] {
+            product(product(product(a, b[1]), a), a)
+        }";
+    let numbers: Vec<i32> = (0..(2 * N * N) as i32).map(|it| it % 7 - 3).collect();
+    let (a, second) = numbers.split_at(N * N);
+    let arguments = vec![
+        Value::array(&[N, N], a).unwrap(),
+        Value::array(&[2, N, N], &numbers).unwrap(),
+    ];
+    let finished = run(&Compiler::new(), source, arguments);
+    let expected = product(&product(&product(a, second, N), a, N), a, N);
+    assert_eq!(finished.result.elements(), Some(expected));
+    assert_eq!(finished.most_runs_of_a_phase(), 2);
+}
+
+#[test]
 fn a_loop_is_split_only_when_its_nests_turn_out_large() {
     let calls = "product(a, b, c); product(b, c, a);";
     let (functions, _) = PRODUCTS.split_once("product(a, b, c);").unwrap();

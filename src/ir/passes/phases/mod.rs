@@ -23,7 +23,7 @@
 //! | `branches`, `recurrences` | give such a body more places to be cut |
 //! | `counts` | finds and lowers the counts of `par` and `unroll` |
 //! | `split` | carries a plan out, with `blocks`, `extract`, `facts` and `recompute` |
-//! | `share` | makes one phase of pieces that differ only in their inputs |
+//! | `share`, `shape` | make one phase of pieces that differ only in their inputs |
 //! | `piece` | defines what they all work on |
 
 mod blocks;
@@ -37,6 +37,7 @@ mod items;
 mod piece;
 mod recompute;
 mod recurrences;
+mod shape;
 mod share;
 mod shrink;
 mod size_tests;
