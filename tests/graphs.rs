@@ -38,7 +38,7 @@ fn the_textbook_graph_multiplies() {
 
 #[test]
 fn an_invisible_character_is_named() {
-    let answer = run("fn main() -> i64\nresult.0([\u{a0}1])", "");
+    let answer = run("fn main() -> i64\nout = result.0([\u{a0}1])", "");
     let message = answer["diagnostics"][0]["message"].as_str().unwrap();
     assert!(message.ends_with("invisible character U+00A0"), "{message}");
 }
