@@ -65,6 +65,15 @@ impl Builder {
         self.push(copy);
     }
 
+    /// Returns a region that runs a copy of `inst`, and yields its results.
+    pub fn region_with_copy(&mut self, inst: &Inst) -> Region {
+        self.region(|builder| {
+            let mut renaming = Renaming::default();
+            builder.add_copy(inst, &mut renaming);
+            renaming.get_all(&inst.results)
+        })
+    }
+
     /// Returns a copy of an instruction of another function, without adding it.
     pub fn copy_from(&mut self, source: &Function, inst: &Inst, renaming: &mut Renaming) -> Inst {
         Copier {

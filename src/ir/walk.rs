@@ -1,10 +1,10 @@
 //! Traversals of a region and of everything nested in it.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::{Inst, Region};
-use super::ids::Value;
+use super::ids::{InstId, Value};
 
 impl Region {
     /// Visits every instruction in program order, each before the instructions in its regions.
@@ -41,6 +41,16 @@ impl Region {
         }
     }
 
+    /// Returns, for each instruction at any depth, the position in this region of the one that
+    /// holds it.
+    pub fn holders(&self) -> FxHashMap<InstId, usize> {
+        let mut holders = FxHashMap::default();
+        for (position, inst) in self.insts.iter().enumerate() {
+            inst.visit(&mut |inner| holders.extend([(inner.id, position)]));
+        }
+        holders
+    }
+
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut counts = SecondaryMap::new();
         self.each_use(&mut |value| counts[value] += 1);
@@ -69,6 +79,10 @@ impl Inst {
             defined.extend(inst.regions.iter().flat_map(|region| &region.params));
         });
         defined
+    }
+
+    pub fn is_or_holds_loop(&self) -> bool {
+        self.any(&|inner| inner.op.is_loop())
     }
 
     /// Returns whether there is a loop in one of its regions, at any depth.

@@ -26,13 +26,16 @@ pub fn lower_counts(job: Job, piece: &Piece) -> Option<(Piece, Vec<LoweredCount>
     if !makes_copies || piece.stage != Stage::Allocated || piece.nest_count() != 1 {
         return None;
     }
+    let mut loops = phases::written_counts(piece);
+    if loops.is_empty() {
+        return None;
+    }
     // `-O2` takes more integer PEs to spare multipliers, so either level may be the one that fits.
     let fits = |piece: &Piece| {
         job.has_sites_for(piece, Level::Size)
             || job.options.level == Level::Speed && job.has_sites_for(piece, Level::Speed)
     };
     let only_work = phases::only_work(piece);
-    let mut loops = phases::written_counts(piece);
     loops.retain(|&count| only_work == Some(count.inst) || !fits(&phases::alone(piece, count)));
     if loops.is_empty() {
         return None;

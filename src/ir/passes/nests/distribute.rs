@@ -170,10 +170,7 @@ struct Body<'a, 'b> {
 impl<'a, 'b> Body<'a, 'b> {
     fn new(for_loop: ForLoop<'a>, nest: &'b Nest, forms: &'b Forms) -> Self {
         let insts = &for_loop.body().insts[..];
-        let mut holders = FxHashMap::default();
-        for (position, inst) in insts.iter().enumerate() {
-            inst.visit(&mut |inner| holders.extend([(inner.id, position)]));
-        }
+        let holders = for_loop.body().holders();
         Body {
             for_loop,
             insts,
@@ -204,7 +201,7 @@ impl<'a, 'b> Body<'a, 'b> {
         let mut cuts = Vec::new();
         let mut has_seen_loop = false;
         for (position, inst) in self.insts.iter().enumerate() {
-            if !inst.any(&|inner| inner.op.is_loop()) {
+            if !inst.is_or_holds_loop() {
                 continue;
             }
             let Some(inner) = inst.as_for() else {

@@ -74,7 +74,7 @@ fn has_written_count(inst: &Inst) -> bool {
 }
 
 fn add_versions(builder: &mut Builder, passes: Value, nest: Inst) {
-    let mut fast = copy_of(builder, &nest);
+    let mut fast = builder.region_with_copy(&nest);
     let mut unchecked = Renaming::default();
     remove_checks(&mut fast, &mut unchecked);
     unchecked.apply_in(&mut fast);
@@ -83,15 +83,6 @@ fn add_versions(builder: &mut Builder, passes: Value, nest: Inst) {
     let branch = builder.new_inst(Op::If, &[passes], &nest.results);
     let regions = vec![fast, plain];
     builder.push(Inst { regions, ..branch });
-}
-
-/// Returns a region that runs a copy of `nest`, and yields its results.
-fn copy_of(builder: &mut Builder, nest: &Inst) -> Region {
-    builder.region(|builder| {
-        let mut renaming = Renaming::default();
-        builder.add_copy(nest, &mut renaming);
-        renaming.get_all(&nest.results)
-    })
 }
 
 /// Returns a region with a copy of `nest` that is to be laid out as it is, once.
@@ -105,7 +96,7 @@ pub fn plain_copy(builder: &mut Builder, nest: &Inst) -> Region {
             inst.regions.iter_mut().for_each(ask_for_one_copy);
         }
     }
-    let mut plain = copy_of(builder, nest);
+    let mut plain = builder.region_with_copy(nest);
     ask_for_one_copy(&mut plain);
     plain
 }

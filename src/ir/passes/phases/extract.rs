@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::Blocks;
 use super::facts::{Facts, Input};
-use super::piece::{Names, has_loop};
+use super::piece::Names;
 use super::recompute::Recipes;
 use crate::ir::analysis::{Definitions, Root};
 use crate::ir::copy::Renaming;
@@ -131,7 +131,7 @@ impl<'a> Extractor<'a> {
 
     /// Leaves out the annotations that `Importer` adds anew, and what the block has no use for.
     fn without_needless(&self, insts: Vec<Inst>) -> Vec<Inst> {
-        let has_nest = insts.iter().any(has_loop);
+        let has_nest = insts.iter().any(Inst::is_or_holds_loop);
         let first_access = insts.iter().position(|inst| inst.any(&is_real_access));
         let defined: FxHashSet<Value> = insts.iter().flat_map(|it| it.results.clone()).collect();
         let mut used: FxHashSet<Value> = FxHashSet::default();
@@ -246,7 +246,7 @@ impl Importer<'_, '_> {
     }
 
     fn finish(mut self, insts: &[Inst]) -> Function {
-        if let Some(first_nest) = insts.iter().find(|inst| has_loop(inst)) {
+        if let Some(first_nest) = insts.iter().find(|inst| inst.is_or_holds_loop()) {
             self.add_lengths();
             let facts = &self.extractor.facts;
             facts.add_assumptions(&mut self.builder, &self.inputs, first_nest.id);

@@ -3,7 +3,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::piece::has_loop;
 use crate::ir::analysis::{Interval, Intervals, Linear, Ranges, Roots};
 use crate::ir::passes::lengths::Lengths;
 use crate::ir::phase::Inequality;
@@ -36,7 +35,7 @@ impl Facts {
 
     fn collect_inequalities(&mut self, region: &Region, ranges: &mut Ranges) {
         for inst in &region.insts {
-            if has_loop(inst) {
+            if inst.is_or_holds_loop() {
                 let holding = ranges.inequalities(MOST_INEQUALITIES);
                 self.inequalities.insert(inst.id, holding);
             }

@@ -7,7 +7,7 @@ use crate::ir::analysis::Definitions;
 use crate::ir::passes::costs::Costs;
 use crate::ir::passes::options::Stage;
 use crate::ir::passes::resources::Resources;
-use crate::ir::{Flat, Function, Inst, InstId, Label, Op, Slot};
+use crate::ir::{Flat, Function, InstId, Label, Op, Slot};
 
 /// A function that is to become one phase, or several.
 #[derive(Clone)]
@@ -68,12 +68,8 @@ impl Piece {
     /// Counts the instructions of its body that are loops or hold one.
     pub fn nest_count(&self) -> usize {
         let insts = self.flat.function.body.insts.iter();
-        insts.filter(|inst| has_loop(inst)).count()
+        insts.filter(|inst| inst.is_or_holds_loop()).count()
     }
-}
-
-pub fn has_loop(inst: &Inst) -> bool {
-    inst.any(&|inner| inner.op.is_loop())
 }
 
 /// Where to split a function. Every instruction around one that it names is opened.

@@ -12,7 +12,6 @@ use rustc_hash::FxHashSet;
 
 use super::blocks::Block;
 use super::facts::Facts;
-use super::piece::has_loop;
 use crate::base::value::Check;
 use crate::ir::analysis::affine::compares;
 use crate::ir::analysis::{Definitions, Interval, Root};
@@ -91,7 +90,7 @@ impl Recipes {
         }
         let mut chosen = self.operands_behind(indices);
         chosen.retain(|&value| self.of[value].has_check);
-        if insts.iter().any(has_loop) {
+        if insts.iter().any(Inst::is_or_holds_loop) {
             chosen.extend(self.operands_behind(analysed_values(insts, facts)));
         }
         chosen.retain(|&value| self.of[value].operations > 0);
@@ -116,7 +115,7 @@ fn analysed_values(insts: &[Inst], facts: &Facts) -> Vec<Value> {
     let mut values: Vec<Value> = Vec::new();
     let mut written: FxHashSet<Root> = FxHashSet::default();
     let mut accesses = Vec::new();
-    for outer in insts.iter().filter(|inst| has_loop(inst)) {
+    for outer in insts.iter().filter(|inst| inst.is_or_holds_loop()) {
         outer.visit(&mut |inst| {
             if compares(inst) || inst.as_check().is_some() {
                 values.extend(&inst.args);

@@ -15,7 +15,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::piece::{Names, Piece, Plan, has_loop};
+use super::piece::{Names, Piece, Plan};
 use super::shape::{Call, InputShape, Shape, lengths_in};
 use super::split::split;
 use crate::ir::analysis::{Definitions, Ranges, Root};
@@ -75,8 +75,8 @@ impl Candidate {
             return None;
         }
         let insts = &piece.flat.function.body.insts;
-        let first_nest = insts.iter().position(has_loop)?;
-        let last_nest = insts.iter().rfind(|inst| has_loop(inst))?;
+        let first_nest = insts.iter().position(Inst::is_or_holds_loop)?;
+        let last_nest = insts.iter().rfind(|inst| inst.is_or_holds_loop())?;
         let mut plan = Plan::default();
         plan.cuts.insert(last_nest.id);
         // A storage that came from another phase could not be a scratchpad.

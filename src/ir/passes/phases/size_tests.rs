@@ -17,7 +17,6 @@ use super::piece::Plan;
 use crate::base::value::Operation::{Ge, Max, Min, Mul, Sub};
 use crate::base::value::ScalarType::I64;
 use crate::ir::analysis::Definitions;
-use crate::ir::copy::Renaming;
 use crate::ir::passes::heap::may_be_copied;
 use crate::ir::passes::weights::Weights;
 use crate::ir::rewrite::edit;
@@ -118,13 +117,8 @@ fn add_in_region(
 ) {
     for mut inst in builder.reopen(region) {
         // The copy is made first, so that it has none of the tests of the loops inside.
-        let closed = tests.contains_key(&inst.id).then(|| {
-            builder.region(|builder| {
-                let mut renaming = Renaming::default();
-                builder.add_copy(&inst, &mut renaming);
-                renaming.get_all(&inst.results)
-            })
-        });
+        let has_test = tests.contains_key(&inst.id);
+        let closed = has_test.then(|| builder.region_with_copy(&inst));
         for inner in &mut inst.regions {
             add_in_region(builder, inner, tests, plan);
         }

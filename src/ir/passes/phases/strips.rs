@@ -212,10 +212,7 @@ impl<'a> Body<'a> {
     }
 
     fn keep_backward_dependences_together(&mut self, nest: &Nest, forms: &Forms) {
-        let mut holders: FxHashMap<InstId, usize> = FxHashMap::default();
-        for (position, inst) in self.insts.iter().enumerate() {
-            inst.visit(&mut |inner| holders.extend([(inner.id, position)]));
-        }
+        let holders = self.for_loop.body().holders();
         let position = |reference: usize| holders[&nest.references[reference].inst];
         for dependence in nest.outer_dependences(forms) {
             self.keep_together(position(dependence.sink), position(dependence.source));
