@@ -21,6 +21,7 @@ pub struct Fabric {
     pub tracks: Tracks,
     pub memory: Memory,
     pub cache: Cache,
+    pub load_store_queues: LoadStoreQueues,
     pub configuration: Configuration,
     pub exception: Exception,
     pub privileged: Privileged,
@@ -120,6 +121,24 @@ pub struct Cache {
     pub miss_latency: u32,
     /// The bandwidth between the cache and the memory.
     pub bytes_per_cycle: u32,
+}
+
+/// The queues that order accesses by their addresses, in place of dependency tokens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LoadStoreQueues {
+    /// The queues of each tile.
+    pub count: u32,
+    /// The accesses that one queue holds.
+    pub entries: u32,
+}
+
+impl Default for LoadStoreQueues {
+    fn default() -> LoadStoreQueues {
+        LoadStoreQueues {
+            count: 4,
+            entries: 32,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -275,6 +294,7 @@ impl Default for Fabric {
                 miss_latency: 60,
                 bytes_per_cycle: 64,
             },
+            load_store_queues: LoadStoreQueues::default(),
             configuration: Configuration {
                 bits_per_cycle: 256,
             },

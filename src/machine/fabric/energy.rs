@@ -17,6 +17,7 @@ pub struct Energy {
     pub hop_fj: u64,
     pub scratchpad_fj: u64,
     pub cache_fj: u64,
+    pub queue_fj: u64,
     pub memory_byte_fj: u64,
 }
 
@@ -37,6 +38,7 @@ impl Energy {
             }
             EnergyKind::Divide => self.divide_fj * square,
             EnergyKind::IntegerAtomic => self.basic_fj + self.basic_fj * linear,
+            EnergyKind::QueuedAccess => self.basic_fj + self.queue_fj,
             EnergyKind::FloatAtomic => self.basic_fj + self.float_add_fj * linear,
         }
     }
@@ -54,6 +56,7 @@ impl Default for Energy {
             hop_fj: 200,
             scratchpad_fj: 10_000,
             cache_fj: 20_000,
+            queue_fj: 2000,
             memory_byte_fj: 162_500,
         }
     }

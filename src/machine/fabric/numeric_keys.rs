@@ -109,6 +109,9 @@ pub static NUMERIC_KEYS: &[NumericKey] = &[
     key!(cache.miss_latency, 0..=10_000, "cycles that a miss adds"),
     key!(cache.bytes_per_cycle, 1..=1 << 16, "bandwidth between the cache and the memory"),
 
+    key!(load_store_queues.count, 0..=256, "load-store queues of each tile"),
+    key!(load_store_queues.entries, 2..=1024, "accesses that a load-store queue holds"),
+
     key!(configuration.bits_per_cycle, 1..=1 << 30, "rate at which a configuration streams in"),
 
     key!(exception.drain_cycles, 0..=1_000_000_000, "cycles that the fabric runs on after a fault"),
@@ -146,6 +149,8 @@ pub static NUMERIC_KEYS: &[NumericKey] = &[
     key!(energy.hop_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a token over one track"),
     key!(energy.scratchpad_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a scratchpad access"),
     key!(energy.cache_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a cache access"),
+    key!(energy.queue_fj, 0..=MAX_FEMTOJOULES,
+        "femtojoules of an access or an announced address in a load-store queue"),
     key!(energy.memory_byte_fj, 0..=MAX_FEMTOJOULES,
         "femtojoules of each byte that a miss fetches"),
 ];

@@ -46,6 +46,7 @@ impl Fabric {
             LatencyKind::Sqrt => self.latency.sqrt,
             LatencyKind::Scratchpad => self.latency.scratchpad,
             LatencyKind::Memory => self.memory.latency,
+            LatencyKind::QueuedMemory => self.memory.latency + 1,
             LatencyKind::ScratchpadFloatAtomic => self.latency.scratchpad + self.latency.float_add,
             LatencyKind::MemoryFloatAtomic => self.memory.latency + self.latency.float_add,
         }

@@ -46,6 +46,8 @@ impl Fabric {
             "tiles" => self.is_tiled(),
             "network" => self.is_tiled() || self.network != default.network,
             "cluster" => self.cluster != default.cluster,
+            "load_store_queues" => self.load_store_queues != default.load_store_queues,
+            "energy" if key.name == "energy.queue_fj" => (key.get)(self) != (key.get)(&default),
             "energy" => self.energy != default.energy,
             _ => true,
         };

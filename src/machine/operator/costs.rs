@@ -69,6 +69,8 @@ pub enum LatencyKind {
     ScratchpadFloatAtomic,
     /// A hit in the cache, and a float addition at the bank.
     MemoryFloatAtomic,
+    /// A cycle in a load-store queue, and a hit in the cache.
+    QueuedMemory,
 }
 
 impl LatencyKind {
@@ -102,6 +104,8 @@ pub enum EnergyKind {
     IntegerAtomic,
     /// The issue of an access, and a float addition at the bank or scratchpad.
     FloatAtomic,
+    /// The issue of an access or an address, and its entry in a load-store queue.
+    QueuedAccess,
 }
 
 impl EnergyKind {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ports::memory_port;
 use crate::base::value::{Atomic, ScalarOp, ScalarType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,6 +58,21 @@ pub enum MemoryKind {
     PackedLoadStream,
     /// A `StoreStream` that writes the consecutive elements of one word in a single access.
     PackedStoreStream,
+    /// A `Load` under a guard, which a load-store queue orders after the earlier stores.
+    QueuedLoad(QueuePlace),
+    /// A `Store` under a guard, which a load-store queue orders after all earlier accesses.
+    QueuedStore(QueuePlace),
+    /// Tells a load-store queue the address of the store at the same place, ahead of its value.
+    Announce(QueuePlace),
+}
+
+/// Where an operator stands in a load-store queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct QueuePlace {
+    /// The queue's number within its phase.
+    pub queue: u8,
+    /// The access's rank in the program order of one iteration, from 0.
+    pub position: u8,
 }
 
 impl MemoryKind {
@@ -79,11 +95,36 @@ impl MemoryKind {
     }
 
     pub fn reads(self) -> bool {
-        use MemoryKind::{PackedStoreStream, Store, StoreStream};
-        !matches!(self, Store | StoreStream | PackedStoreStream)
+        !self.is_store() && !matches!(self, MemoryKind::Announce(_))
     }
 
     pub fn writes(self) -> bool {
-        !self.reads() || matches!(self, MemoryKind::Atomic(_))
+        self.is_store() || matches!(self, MemoryKind::Atomic(_))
+    }
+
+    fn is_store(self) -> bool {
+        use MemoryKind::{PackedStoreStream, QueuedStore, Store, StoreStream};
+        matches!(
+            self,
+            Store | StoreStream | PackedStoreStream | QueuedStore(_)
+        )
+    }
+
+    /// Returns the place of a queued load, a queued store or an announce.
+    pub fn queue_place(self) -> Option<QueuePlace> {
+        use MemoryKind::{Announce, QueuedLoad, QueuedStore};
+        match self {
+            QueuedLoad(place) | QueuedStore(place) | Announce(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// Returns the position of the input `guard`, if the operator has one.
+    pub fn guard_input(self) -> Option<usize> {
+        match self {
+            MemoryKind::QueuedLoad(_) => Some(memory_port::LOAD_GUARD),
+            MemoryKind::QueuedStore(_) => Some(memory_port::STORE_GUARD),
+            _ => None,
+        }
     }
 }

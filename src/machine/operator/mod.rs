@@ -23,6 +23,6 @@ mod tests;
 
 pub use costs::{Class, EnergyKind, LatencyKind};
 pub use description::*;
-pub use memory::{Memory, MemoryKind};
+pub use memory::{Memory, MemoryKind, QueuePlace};
 pub use ports::*;
 pub use table::Operator;

@@ -151,6 +151,10 @@ pub mod memory_port {
     pub const COUNT: usize = 5;
     /// The input `value` of `store_stream`.
     pub const STREAM_STORED: usize = 6;
+    /// The input `guard` of `queued_load`.
+    pub const LOAD_GUARD: usize = 4;
+    /// The input `guard` of `queued_store`.
+    pub const STORE_GUARD: usize = 5;
 
     /// A store never sends on this output.
     pub const VALUE: u8 = 0;

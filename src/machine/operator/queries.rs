@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::costs::Class;
 use super::description::{InputPort, State, Width};
-use super::memory::{Memory, MemoryKind};
+use super::memory::{Memory, MemoryKind, QueuePlace};
 use super::table::Operator;
 use crate::base::value::Exchange;
 
@@ -72,6 +72,14 @@ impl Operator {
     /// Returns whether this is `result`, `keep` or `next`, which hold one word for the host.
     pub fn is_latch(self) -> bool {
         self.describe().state == Some(State::Latched)
+    }
+
+    /// Returns this operator's place in a load-store queue, if it has one.
+    pub fn queue_place(self) -> Option<QueuePlace> {
+        match self {
+            Operator::Memory(memory) => memory.kind.queue_place(),
+            _ => None,
+        }
     }
 
     pub fn accesses_scratchpad(self) -> bool {

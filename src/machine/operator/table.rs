@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::costs::{Class, EnergyKind, LatencyKind};
 use super::description::{Branching, Description, LoopRole, Mnemonic, Part, State, Width};
-use super::memory::{Memory, MemoryKind};
+use super::memory::{Memory, MemoryKind, QueuePlace};
 use super::ports::{
     MAX_INPUTS, arithmetic_port, carry_port, cluster_port, memory_port, reduce_port, repeat_port,
     seq_port,
@@ -151,6 +151,7 @@ impl Operator {
                 op.is_valid() && accumulates && !op.can_raise()
             }
             Operator::Memory(memory) if memory.kind.is_packed() => memory.is_narrow(),
+            Operator::Memory(memory) if memory.kind.queue_place().is_some() => !memory.scratchpad,
             Operator::Memory(memory) => memory.arithmetic().is_none_or(ScalarOp::is_valid),
             Operator::Cluster(op) => op.is_valid(),
             Operator::Buffer(_, slots) => slots >= 2,
@@ -218,9 +219,29 @@ impl Operator {
             ["keep", slot] => Some(Operator::Keep(slot.parse().ok()?)),
             ["buffer", slots] => Some(Operator::Buffer(Width::Word, slots.parse().ok()?)),
             ["buffer", slots, "bit"] => Some(Operator::Buffer(Width::Bit, slots.parse().ok()?)),
+            [name, element, queue, position] => parse_queued(name, element, queue, position),
             _ => None,
         }
     }
+}
+
+fn parse_queued(name: &str, element: &str, queue: &str, position: &str) -> Option<Operator> {
+    let place = QueuePlace {
+        queue: queue.parse().ok()?,
+        position: position.parse().ok()?,
+    };
+    let kind = match name {
+        "queued_load" => MemoryKind::QueuedLoad(place),
+        "queued_store" => MemoryKind::QueuedStore(place),
+        "announce" => MemoryKind::Announce(place),
+        _ => return None,
+    };
+    let mut types = ScalarType::ALL.into_iter();
+    Some(Operator::Memory(Memory {
+        kind,
+        element: types.find(|ty| ty.to_string() == element)?,
+        scratchpad: false,
+    }))
 }
 
 const RAISED_BY_CHECKS: [ExceptionKind; 9] = [
@@ -366,6 +387,11 @@ fn reduce(op: ScalarOp) -> Description {
 #[inline(always)]
 fn memory(access: Memory) -> Description {
     let element = Part::Type(access.element);
+    let queued = |name, place: QueuePlace| {
+        let queue = Part::Number(u32::from(place.queue));
+        let position = Part::Number(u32::from(place.position));
+        Mnemonic::of([Part::Name(name), element, queue, position])
+    };
     let mnemonic = match access.kind {
         MemoryKind::Load => Mnemonic::of([Part::Name("load"), element]),
         MemoryKind::Store => Mnemonic::of([Part::Name("store"), element]),
@@ -378,9 +404,16 @@ fn memory(access: Memory) -> Description {
         MemoryKind::QuietLoadStream => Mnemonic::of([Part::Name("quiet_load_stream"), element]),
         MemoryKind::PackedLoadStream => Mnemonic::of([Part::Name("packed_load_stream"), element]),
         MemoryKind::PackedStoreStream => Mnemonic::of([Part::Name("packed_store_stream"), element]),
+        MemoryKind::QueuedLoad(place) => queued("queued_load", place),
+        MemoryKind::QueuedStore(place) => queued("queued_store", place),
+        MemoryKind::Announce(place) => queued("announce", place),
     };
     let inputs: &[&str] = match access.kind {
-        MemoryKind::Load | MemoryKind::QuietLoad => &["base", "length?", "after?", "index"],
+        MemoryKind::Load | MemoryKind::QuietLoad | MemoryKind::Announce(_) => {
+            &["base", "length?", "after?", "index"]
+        }
+        MemoryKind::QueuedLoad(_) => &["base", "length?", "after?", "index", "guard"],
+        MemoryKind::QueuedStore(_) => &["base", "length?", "after?", "index", "value", "guard"],
         MemoryKind::Atomic(Atomic::Cas) => {
             &["base", "length?", "after?", "index", "value", "expected"]
         }
@@ -410,6 +443,13 @@ fn memory(access: Memory) -> Description {
     } else {
         entry.input_types[memory_port::STORED] = Some(access.element);
         entry.input_types[memory_port::EXPECTED] = Some(access.element);
+    }
+    if let Some(guard) = access.kind.guard_input() {
+        entry.input_types[guard] = None;
+    }
+    if access.kind.queue_place().is_some() {
+        entry.latency = LatencyKind::QueuedMemory;
+        entry.energy = EnergyKind::QueuedAccess;
     }
     if access.scratchpad {
         entry.classes = &[Class::Storage];

@@ -14,9 +14,15 @@ macro_rules! assert_ports {
     };
 }
 
+const PLACE: QueuePlace = QueuePlace {
+    queue: 3,
+    position: 200,
+};
+
 fn port_name(constant: &str) -> String {
     match constant {
         "OUT" | "STORED" | "STREAM_STORED" | "SUMMAND" => "value".to_owned(),
+        "LOAD_GUARD" | "STORE_GUARD" => "guard".to_owned(),
         _ => constant.to_lowercase(),
     }
 }
@@ -69,6 +75,10 @@ fn memory_and_cluster_port_constants_match_the_table() {
     assert_ports!(cas, memory_port, [STORED, EXPECTED], [VALUE, DONE]);
     let stream = memory(MemoryKind::StoreStream);
     assert_ports!(stream, memory_port, [STEP, COUNT, STREAM_STORED], []);
+    let load = memory(MemoryKind::QueuedLoad(PLACE));
+    assert_ports!(load, memory_port, [INDEX, LOAD_GUARD], []);
+    let store = memory(MemoryKind::QueuedStore(PLACE));
+    assert_ports!(store, memory_port, [STORED, STORE_GUARD], []);
 
     let cluster = |exchange| {
         Operator::Cluster(ClusterOp {
@@ -103,6 +113,11 @@ fn numbered_mnemonics_read_back() {
     for operator in [
         Operator::Result(3),
         Operator::Keep(70),
+        Operator::Memory(Memory {
+            kind: MemoryKind::Announce(PLACE),
+            element: F64,
+            scratchpad: false,
+        }),
         Operator::Buffer(Width::Word, 16),
         Operator::Buffer(Width::Bit, 2),
     ] {

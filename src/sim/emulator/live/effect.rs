@@ -29,11 +29,15 @@ impl Effect {
             MemoryKind::Load
             | MemoryKind::LoadStream
             | MemoryKind::QuietLoad
-            | MemoryKind::QuietLoadStream => Effect::Read {
+            | MemoryKind::QuietLoadStream
+            | MemoryKind::QueuedLoad(_)
+            | MemoryKind::Announce(_) => Effect::Read {
                 bits: u64::MAX >> (64 - element.bits()),
                 sign: u64::from(element.is_signed()) << (element.bits() - 1),
             },
-            MemoryKind::Store | MemoryKind::StoreStream => Effect::Write(element),
+            MemoryKind::Store | MemoryKind::StoreStream | MemoryKind::QueuedStore(_) => {
+                Effect::Write(element)
+            }
             MemoryKind::Atomic(atomic) => Effect::Atomic(atomic, element),
             MemoryKind::PackedLoadStream => Effect::ReadPacked(element),
             MemoryKind::PackedStoreStream => Effect::WritePacked(element),
