@@ -188,7 +188,7 @@ fn count_operations(graph: &Graph) -> SecondaryMap<Loop, FxHashMap<Option<Span>,
         let is_operation = match data.operator {
             Operator::Memory(_) => true,
             // Arithmetic with the span of the loop itself belongs to the loop's control.
-            Operator::Arithmetic(_) | Operator::Reduce(_) => {
+            Operator::Arithmetic(_) | Operator::Reduce(_) | Operator::Scan(_) => {
                 data.debug.span != Some(graph.loops[inside].span)
             }
             _ => false,

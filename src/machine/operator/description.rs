@@ -114,6 +114,12 @@ pub enum State {
     Streaming,
     /// A word for the host: of the program's result, a kept word, or the next phase.
     Latched,
+    /// How far its loop has gone, and how many iterations it may start without a test.
+    Leading,
+    /// The current value of a stream, or how many values it has yet to fetch or to drop.
+    Reading,
+    /// The number of threads in its loop, and whether more may come.
+    Dispatching,
 }
 
 /// How an operator joins a loop to the code around it. Such an operator fires in each iteration,

@@ -95,6 +95,43 @@ pub mod reduce_port {
     pub const OUT: u8 = 0;
 }
 
+/// The ports of `scan`. Those that `reduce` has too are in the same positions.
+pub mod scan_port {
+    pub const GO: usize = super::reduce_port::GO;
+    pub const FIRST: usize = super::reduce_port::FIRST;
+    pub const VALUE: usize = super::reduce_port::VALUE;
+
+    pub const OUT: u8 = super::reduce_port::OUT;
+    pub const RUNNING: u8 = 1;
+}
+
+/// The ports of `ahead`.
+pub mod ahead_port {
+    pub const START: usize = 0;
+    pub const TEST: usize = 1;
+
+    pub const GO: u8 = 0;
+}
+
+/// The ports of `cursor`.
+pub mod cursor_port {
+    pub const GO: usize = 0;
+    pub const ADVANCE: usize = 1;
+    pub const VALUE: usize = 2;
+
+    pub const OUT: u8 = 0;
+    pub const FETCH: u8 = 1;
+}
+
+/// The ports of `dispatch`.
+pub mod dispatch_port {
+    pub const TASK: usize = 0;
+    pub const TEST: usize = 1;
+
+    pub const AGAIN: u8 = 0;
+    pub const GO: u8 = 1;
+}
+
 /// The ports of an arithmetic operator, which has as many inputs as its operation has operands.
 pub mod arithmetic_port {
     pub const A: usize = 0;

@@ -9,8 +9,8 @@ use super::costs::{Class, EnergyKind, LatencyKind};
 use super::description::{Branching, Description, LoopRole, Mnemonic, Part, State, Width};
 use super::memory::{Memory, MemoryKind, QueuePlace};
 use super::ports::{
-    MAX_INPUTS, arithmetic_port, carry_port, cluster_port, memory_port, reduce_port, repeat_port,
-    seq_port,
+    MAX_INPUTS, arithmetic_port, carry_port, cluster_port, cursor_port, memory_port, reduce_port,
+    repeat_port, seq_port,
 };
 use crate::base::value::{
     Atomic, Check, ClusterOp, Counting, ExceptionKind, Exchange, Operation, ScalarOp, ScalarType,
@@ -58,6 +58,18 @@ pub enum Operator {
     Keep(u32),
     /// Latches the number of the phase that the host is to load when this one has drained.
     Next,
+    /// A `Reduce` that also sends, in each iteration, the accumulator as it was before it.
+    Scan(ScalarOp),
+    /// Makes the `go` stream of a loop that runs ahead of its exit test. Its lead starts at `least`
+    /// iterations, and grows to `most` while the loop goes on.
+    Ahead {
+        least: u8,
+        most: u8,
+    },
+    /// Reads a stream that advances under a condition, and fetches the given number of values ahead.
+    Cursor(Width, u8),
+    /// Interleaves up to the given number of outer iterations, or *threads*, in one inner loop.
+    Dispatch(u8),
 }
 
 /// The input types of an operator that reads every input as a 64-bit integer.
@@ -136,6 +148,14 @@ impl Operator {
             Operator::Keep(slot) => latch("keep", Part::Number(slot)),
             Operator::Next => latch("next", Part::Absent),
             Operator::Cluster(op) => cluster(op),
+            Operator::Scan(op) => Description {
+                mnemonic: Mnemonic::of([Part::Name("scan"), Part::Operation(op)]),
+                outputs: &["value", "running"],
+                ..reduce(op)
+            },
+            Operator::Ahead { least, most } => ahead(least, most),
+            Operator::Cursor(width, depth) => cursor(width, depth),
+            Operator::Dispatch(threads) => dispatch(threads),
         }
     }
 
@@ -146,7 +166,7 @@ impl Operator {
             Operator::Seq(counting) => counting.ty.is_integer() && counting.step_ty.is_integer(),
             Operator::Stride(ty) => ty.is_integer(),
             Operator::Arithmetic(op) => op.is_valid(),
-            Operator::Reduce(op) => {
+            Operator::Reduce(op) | Operator::Scan(op) => {
                 let accumulates = op.operation.arity() == 2 && op.result_type() == op.ty;
                 op.is_valid() && accumulates && !op.can_raise()
             }
@@ -155,6 +175,8 @@ impl Operator {
             Operator::Memory(memory) => memory.arithmetic().is_none_or(ScalarOp::is_valid),
             Operator::Cluster(op) => op.is_valid(),
             Operator::Buffer(_, slots) => slots >= 2,
+            Operator::Ahead { least, most } => 1 <= least && least <= most,
+            Operator::Cursor(_, count) | Operator::Dispatch(count) => count >= 1,
             _ => true,
         }
     }
@@ -181,6 +203,7 @@ impl Operator {
             for operation in Operation::named().chain(ScalarType::ALL.map(Operation::Convert)) {
                 all.push(Operator::Arithmetic(operation.on(ty)));
                 all.push(Operator::Reduce(operation.on(ty)));
+                all.push(Operator::Scan(operation.on(ty)));
             }
             let atomics = Atomic::ALL.map(MemoryKind::Atomic);
             for kind in LOADS_AND_STORES.into_iter().chain(atomics) {
@@ -220,6 +243,13 @@ impl Operator {
             ["buffer", slots] => Some(Operator::Buffer(Width::Word, slots.parse().ok()?)),
             ["buffer", slots, "bit"] => Some(Operator::Buffer(Width::Bit, slots.parse().ok()?)),
             [name, element, queue, position] => parse_queued(name, element, queue, position),
+            ["ahead", least, most] => Some(Operator::Ahead {
+                least: least.parse().ok()?,
+                most: most.parse().ok()?,
+            }),
+            ["cursor", depth] => Some(Operator::Cursor(Width::Word, depth.parse().ok()?)),
+            ["cursor", depth, "bit"] => Some(Operator::Cursor(Width::Bit, depth.parse().ok()?)),
+            ["dispatch", threads] => Some(Operator::Dispatch(threads.parse().ok()?)),
             _ => None,
         }
     }
@@ -381,6 +411,46 @@ fn reduce(op: ScalarOp) -> Description {
         state: Some(State::Reducing),
         loop_role: Some(LoopRole::Variable),
         ..arithmetic(op)
+    }
+}
+
+#[inline(always)]
+fn ahead(least: u8, most: u8) -> Description {
+    let [least, most] = [least, most].map(|lead| Part::Number(u32::from(lead)));
+    let mnemonic = Mnemonic::of([Part::Name("ahead"), least, most]);
+    Description {
+        outputs: &["go"],
+        classes: &[Class::Integer],
+        state: Some(State::Leading),
+        loop_role: Some(LoopRole::Generator),
+        ..Description::basic(mnemonic, &["start", "test"], Width::Bit)
+    }
+}
+
+#[inline(always)]
+fn cursor(width: Width, depth: u8) -> Description {
+    let depth = Part::Number(u32::from(depth));
+    let mnemonic = Mnemonic::of([Part::Name("cursor"), depth, Part::width(width)]);
+    Description {
+        outputs: &["value", "fetch"],
+        output_widths: [width, Width::Bit],
+        classes: &[Class::Integer],
+        state: Some(State::Reading),
+        loop_role: Some(LoopRole::Variable),
+        back_edge_input: Some(cursor_port::ADVANCE),
+        ..Description::basic(mnemonic, &["go", "advance", "value"], width)
+    }
+}
+
+#[inline(always)]
+fn dispatch(threads: u8) -> Description {
+    let mnemonic = Mnemonic::of([Part::Name("dispatch"), Part::Number(u32::from(threads))]);
+    Description {
+        outputs: &["again", "go"],
+        classes: &[Class::Integer],
+        state: Some(State::Dispatching),
+        loop_role: Some(LoopRole::Generator),
+        ..Description::basic(mnemonic, &["task", "test"], Width::Bit)
     }
 }
 

@@ -47,6 +47,14 @@ fn port_constants_match_the_table() {
     assert_ports!(stride, stride_port, [GO, FIRST, STEP], [VALUE]);
     let reduce = Operator::Reduce(Operation::Add.on(I32));
     assert_ports!(reduce, reduce_port, [GO, FIRST, VALUE], [OUT]);
+    let scan = Operator::Scan(Operation::Add.on(I32));
+    assert_ports!(scan, scan_port, [GO, FIRST, VALUE], [OUT, RUNNING]);
+    let ahead = Operator::Ahead { least: 1, most: 4 };
+    assert_ports!(ahead, ahead_port, [START, TEST], [GO]);
+    let cursor = Operator::Cursor(Width::Word, 4);
+    assert_ports!(cursor, cursor_port, [GO, ADVANCE, VALUE], [OUT, FETCH]);
+    let dispatch = Operator::Dispatch(4);
+    assert_ports!(dispatch, dispatch_port, [TASK, TEST], [AGAIN, GO]);
     let arithmetic = Operator::Arithmetic(Operation::Fma.on(F64));
     assert_ports!(arithmetic, arithmetic_port, [A, B, C], [VALUE]);
     let check = Operator::Check(Check::INDEX, Width::Word);
@@ -120,6 +128,13 @@ fn numbered_mnemonics_read_back() {
         }),
         Operator::Buffer(Width::Word, 16),
         Operator::Buffer(Width::Bit, 2),
+        Operator::Ahead {
+            least: 2,
+            most: 255,
+        },
+        Operator::Cursor(Width::Word, 8),
+        Operator::Cursor(Width::Bit, 1),
+        Operator::Dispatch(16),
     ] {
         assert_eq!(
             Operator::parse_numbered(&operator.to_string()),

@@ -158,7 +158,7 @@ impl State {
 pub struct OperatorState {
     pub inputs: Vec<InputState>,
     pub activity: Activity,
-    /// The cycles until a `reduce` may fire again.
+    /// The cycles until a `reduce` or a `scan` may fire again.
     pub busy_for: u64,
     /// The accesses that are issued and not yet granted, oldest first. Each has reserved the slots
     /// for what it will send.
@@ -209,7 +209,7 @@ pub enum Activity {
     Counting { next: u64, step: u64, left: u64 },
     /// A `stride` inside its loop.
     Striding { next: u64, step: u64 },
-    /// A `reduce` inside its loop.
+    /// A `reduce` or a `scan` inside its loop.
     Reducing { accumulator: u64 },
     /// A stream with `left` more elements to access, of which the first has the index `next`.
     Streaming {
@@ -221,6 +221,17 @@ pub enum Activity {
     },
     /// A `result`, a `keep` or a `next` that has its word.
     Given(u64),
+    /// An `ahead` that will send `owed` trues before it next needs a test. `tests` counts the true
+    /// tests, up to the number that brings the lead to its most.
+    Leading { owed: u64, tests: u64 },
+    /// A `cursor` that will ask for `left` more values before it takes its first `go`.
+    Fetching { left: u64 },
+    /// A `cursor` inside its loop.
+    Reading { value: u64 },
+    /// A `cursor` whose loop has ended, with `left` more values to drop.
+    Dropping { left: u64 },
+    /// A `dispatch` with `live` threads in its loop. It is closed once the last task has come.
+    Dispatching { live: u64, is_closed: bool },
 }
 
 /// A memory access that waits for its grant.

@@ -12,6 +12,8 @@ use crate::machine::operator::Width;
 use crate::sim::emulator::{Activity, OperatorState, PackedWord};
 
 const WORD_BITS: u64 = 64;
+/// The size of a count in `ahead`, `cursor` and `dispatch`.
+const COUNT_BITS: u64 = 8;
 /// An access that is not yet granted is saved as an address and a value.
 const ACCESS_BITS: u64 = 2 * WORD_BITS;
 
@@ -87,5 +89,9 @@ fn register_bits(activity: Activity) -> u64 {
         Activity::Striding { .. } => 2 * WORD_BITS,
         Activity::Counting { .. } => 3 * WORD_BITS,
         Activity::Streaming { .. } => 5 * WORD_BITS,
+        Activity::Leading { .. } => 2 * COUNT_BITS + 1,
+        Activity::Fetching { .. } | Activity::Dropping { .. } => COUNT_BITS + 2,
+        Activity::Reading { .. } => WORD_BITS + 2,
+        Activity::Dispatching { .. } => COUNT_BITS + 1,
     }
 }

@@ -10,7 +10,14 @@ use crate::base::source::{Diagnostic, nearest};
 use crate::machine::operator::Operator;
 
 /// What a suggestion offers for the operators that have a number in their mnemonic.
-const NUMBERED_EXAMPLES: [&str; 3] = ["result.0", "keep.0", "buffer.16"];
+const NUMBERED_EXAMPLES: [&str; 6] = [
+    "result.0",
+    "keep.0",
+    "buffer.16",
+    "ahead.2.16",
+    "cursor.8",
+    "dispatch.16",
+];
 
 /// An index of the operators that have no number in their mnemonic.
 pub struct Mnemonics {

@@ -82,6 +82,7 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
             Operator::Seq(counting) => visit.seq(counting),
             _ => None,
         }),
+        Operator::Scan(op) if op == And.on(Bool) => kernel!(0, |visit| visit.scan(And.on(Bool))),
         Operator::Check(Check::INDEX, _) => {
             best_kernel!(immediates, [0b10, 0], |visit| visit.check(Check::INDEX))
         }
@@ -99,6 +100,10 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
         Operator::Reduce(op) => reduction(representative(op)),
         Operator::Arithmetic(op) => arithmetic(representative(op), immediates),
         Operator::Stride(_)
+        | Operator::Scan(_)
+        | Operator::Ahead { .. }
+        | Operator::Cursor(..)
+        | Operator::Dispatch(_)
         | Operator::Check(..)
         | Operator::Result(_)
         | Operator::Keep(_)
@@ -178,6 +183,10 @@ macro_rules! any_rule {
             Operator::Seq(counting) => $visit.seq(counting),
             Operator::Stride(ty) => $visit.stride(ty),
             Operator::Reduce(op) => $visit.reduce(op),
+            Operator::Scan(op) => $visit.scan(op),
+            Operator::Ahead { least, most } => $visit.ahead(least, most),
+            Operator::Cursor(_, depth) => $visit.cursor(depth),
+            Operator::Dispatch(threads) => $visit.dispatch(threads),
             Operator::Arithmetic(op) => $visit.arithmetic(op),
             Operator::Check(check, _) => $visit.check(check),
             Operator::Memory(memory) if memory.kind.is_stream() => $visit.stream(memory.kind),

@@ -16,6 +16,7 @@
 mod kernels;
 mod port_rules;
 mod rules;
+mod run_ahead_rules;
 mod spans;
 mod visit;
 

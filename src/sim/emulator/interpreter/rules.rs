@@ -11,7 +11,7 @@ use super::visit::{Fired, Mode, Visit};
 use crate::base::value::{Check, Counting, Operation, ScalarOp, ScalarType};
 use crate::machine::operator::{
     all_port, arithmetic_port, carry_port, check_port, pick_port, reduce_port, repeat_port,
-    result_port, select_port, seq_port, stride_port, switch_port,
+    result_port, scan_port, select_port, seq_port, stride_port, switch_port,
 };
 
 /// The argument of `next_needs` for a unit whose next firing may need no input at all.
@@ -235,6 +235,17 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
 
     #[inline(always)]
     pub fn reduce(&mut self, op: ScalarOp) -> Fired {
+        self.accumulate(op, None)
+    }
+
+    #[inline(always)]
+    pub fn scan(&mut self, op: ScalarOp) -> Fired {
+        self.accumulate(op, Some(scan_port::RUNNING))
+    }
+
+    /// `running` is the output, if any, that gets the accumulator before each step.
+    #[inline(always)]
+    fn accumulate(&mut self, op: ScalarOp, running: Option<u8>) -> Fired {
         use reduce_port::{FIRST, GO, OUT, VALUE};
         let registers = &self.unit.registers;
         let go = self.need(GO)?;
@@ -247,8 +258,15 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         let accumulator = first.map_or(registers.next.get(), |first| first.value);
         if go.value != 0 {
             let value = self.need(VALUE)?;
+            let running = match running {
+                Some(port) => Some(self.need_output(port)?),
+                None => None,
+            };
             self.commit()?;
             self.take(value);
+            if let Some(output) = running {
+                self.send(output, accumulator);
+            }
             registers.next.set(combine(op, accumulator, value.value));
         } else {
             let output = self.need_output(OUT)?;

@@ -37,9 +37,9 @@ pub fn emit_case(
         continue_if(builder, holds, raises);
     }
     let mut words = Vec::new();
-    for formula in case.formulas() {
+    for (position, formula) in case.formulas().enumerate() {
         let mut word = emit_formula(builder, formula, read, raises);
-        if cases::keeps_lowest_bit(operator) {
+        if position < case.sends.len() && cases::keeps_lowest_bit(operator) {
             word = builder.ins().band_imm_s(word, 1);
         }
         words.push(word);
@@ -64,6 +64,11 @@ fn emit_formula(
 ) -> Value {
     match formula {
         Formula::Copy(source) => read(source),
+        Formula::CountUp(count, limit) => {
+            let one_more = builder.ins().iadd_imm_s(read(count), 1);
+            let limit = builder.ins().iconst(I64, limit as i64);
+            builder.ins().umin(one_more, limit)
+        }
         Formula::Choose(sources) => {
             let [control, if_true, if_false] = sources.map(read);
             builder.ins().select(control, if_true, if_false)

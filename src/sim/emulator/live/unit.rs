@@ -74,7 +74,16 @@ impl Scheduled for Unit {
     }
 }
 
-/// The words of an [`Activity`], under the same names.
+/// The words of an [`Activity`], under the same names where it has them. Generated code chooses a
+/// case by whether a register is zero, so the other activities are laid out as follows.
+///
+/// | activity | `next` | `step` | `left` |
+/// | --- | --- | --- | --- |
+/// | `Leading` | `tests` | | `owed` |
+/// | `Fetching` | 0 | 0 | `left` |
+/// | `Reading` | `value` | 1 | |
+/// | `Dropping` | 1 | 0 | `left` - 1 |
+/// | `Dispatching` | `live` - 1 | `is_closed` | the threads that it still has space for |
 #[derive(Default)]
 pub struct Registers {
     /// Also the accumulator of a `reduce` and the word of a latch.
@@ -88,7 +97,7 @@ pub struct Registers {
 }
 
 impl Registers {
-    pub fn new(activity: Activity, free_at: u64) -> Registers {
+    pub fn new(operator: Operator, activity: Activity, free_at: u64) -> Registers {
         let words = match activity {
             Activity::AtRest | Activity::Looping => [0; 5],
             Activity::Counting { next, step, left } => [next, step, left, 0, 0],
@@ -101,6 +110,17 @@ impl Registers {
                 base,
                 length,
             } => [next, step, left, base, length],
+            Activity::Leading { owed, tests } => [tests, 0, owed, 0, 0],
+            Activity::Fetching { left } => [0, 0, left, 0, 0],
+            Activity::Reading { value } => [value, 1, 0, 0, 0],
+            Activity::Dropping { left } => [1, 0, left - 1, 0, 0],
+            Activity::Dispatching { live, is_closed } => {
+                let free = match operator {
+                    Operator::Dispatch(threads) if !is_closed => u64::from(threads) - live,
+                    _ => 0,
+                };
+                [live - 1, u64::from(is_closed), free, 0, 0]
+            }
         };
         let [next, step, left, base, length] = words.map(Cell::new);
         Registers {
@@ -126,7 +146,18 @@ impl Unit {
         match self.operator {
             Operator::Seq(_) => Activity::Counting { next, step, left },
             Operator::Stride(_) => Activity::Striding { next, step },
-            Operator::Reduce(_) => Activity::Reducing { accumulator: next },
+            Operator::Reduce(_) | Operator::Scan(_) => Activity::Reducing { accumulator: next },
+            Operator::Ahead { .. } => Activity::Leading {
+                owed: left,
+                tests: next,
+            },
+            Operator::Cursor(..) if step != 0 => Activity::Reading { value: next },
+            Operator::Cursor(..) if next != 0 => Activity::Dropping { left: left + 1 },
+            Operator::Cursor(..) => Activity::Fetching { left },
+            Operator::Dispatch(_) => Activity::Dispatching {
+                live: next + 1,
+                is_closed: step != 0,
+            },
             Operator::Memory(_) => Activity::Streaming {
                 next,
                 step,

@@ -227,7 +227,7 @@ impl<'a> Wiring<'a> {
             },
             outputs: std::array::from_fn(output),
             inputs: std::array::from_fn(input),
-            registers: Registers::new(operator_state.activity, free_at),
+            registers: Registers::new(operator, operator_state.activity, free_at),
             latency,
             port: self.port_numbers[node],
             operator,

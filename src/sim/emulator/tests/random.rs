@@ -76,7 +76,7 @@ impl Dice {
         let width = self.choose(&[Width::Word, Width::Word, Width::Bit]);
         // These are the integer types.
         let ty = self.choose(&ScalarType::ALL[1..9]);
-        match self.below(24) {
+        match self.below(28) {
             0 => Operator::Pick(width),
             1 => Operator::Switch(width),
             2 => Operator::Select(width),
@@ -94,9 +94,15 @@ impl Dice {
                 inclusive: self.one_in(2),
             }),
             9 => Operator::Stride(ty),
-            10 => Operator::Reduce(self.scalar_op(|op| {
-                op.operation.arity() == 2 && !op.can_raise() && op.result_type() == op.ty
-            })),
+            10 => Operator::Reduce(self.scalar_op(|op| Operator::Reduce(op).is_valid())),
+            24 => Operator::Scan(self.scalar_op(|op| Operator::Scan(op).is_valid())),
+            25 => {
+                let least = self.choose(&[1, 2, 5]);
+                let most = least + self.choose(&[0, 1, 6]);
+                Operator::Ahead { least, most }
+            }
+            26 => Operator::Cursor(width, self.choose(&[1, 2, 5])),
+            27 => Operator::Dispatch(self.choose(&[1, 2, 5])),
             11 => Operator::Check(
                 self.choose(&[Check::INDEX, Check::ASSERT, Check::STEP]),
                 width,

@@ -208,7 +208,23 @@ fn can_have(operator: Operator, activity: Activity) -> bool {
         Activity::Looping => matches!(operator, Operator::Carry(_) | Operator::Hold(_)),
         Activity::Counting { .. } => matches!(operator, Operator::Seq(_)),
         Activity::Striding { .. } => matches!(operator, Operator::Stride(_)),
-        Activity::Reducing { .. } => matches!(operator, Operator::Reduce(_)),
+        Activity::Reducing { .. } => matches!(operator, Operator::Reduce(_) | Operator::Scan(_)),
+        Activity::Leading { owed, tests } => match operator {
+            Operator::Ahead { least, most } => {
+                owed <= u64::from(least) && tests <= 2 * u64::from(most - least)
+            }
+            _ => false,
+        },
+        Activity::Fetching { left } => {
+            matches!(operator, Operator::Cursor(_, depth) if left < u64::from(depth))
+        }
+        Activity::Reading { .. } => matches!(operator, Operator::Cursor(..)),
+        Activity::Dropping { left } => {
+            matches!(operator, Operator::Cursor(_, depth) if (1..=u64::from(depth)).contains(&left))
+        }
+        Activity::Dispatching { live, .. } => {
+            matches!(operator, Operator::Dispatch(most) if (1..=u64::from(most)).contains(&live))
+        }
         Activity::Streaming { left, .. } => {
             left > 0 && matches!(operator, Operator::Memory(memory) if memory.kind.is_stream())
         }

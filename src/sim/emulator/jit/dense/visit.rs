@@ -18,9 +18,9 @@ extern "C" fn interpret(unit: &Unit, shared: &mut Shared, clock: u64) -> u64 {
     (unit.visit_dense)(std::slice::from_ref(unit), shared, Clock::from_word(clock))
 }
 
-/// Whether the unit is a `reduce` that cannot fire in consecutive cycles.
+/// Whether the unit is a `reduce` or a `scan` that cannot fire in consecutive cycles.
 fn is_slow_reduce(unit: &Unit) -> bool {
-    matches!(unit.operator, Operator::Reduce(_)) && unit.latency > 1
+    !unit.operator.describe().is_pipelined && unit.latency > 1
 }
 
 impl Emitter<'_, '_> {
@@ -67,23 +67,35 @@ impl Emitter<'_, '_> {
         {
             return self.issue(unit, memory.kind, exits);
         }
-        let mut slots = InputSlots::default();
-        match cases::rule(unit.operator, activation) {
-            Rule::Always(case) => self.case(unit, &case, activation, slots, exits),
+        let rule = cases::rule(unit.operator, activation);
+        self.choose_case(unit, &rule, activation, InputSlots::default(), exits);
+    }
+
+    /// `slots` has the inputs whose tokens the choices so far have found.
+    fn choose_case(
+        &mut self,
+        unit: &Unit,
+        rule: &Rule,
+        activation: Activation,
+        mut slots: InputSlots,
+        exits: Exits,
+    ) {
+        match rule {
+            Rule::Always(case) => self.case(unit, case, activation, slots, exits),
             Rule::Branch {
                 control,
                 if_false,
                 if_true,
             } => {
-                if let Source::Input(input) = control {
+                if let Source::Input(input) = *control {
                     self.need(unit, input, &mut slots, exits);
                 }
-                let control = self.read(unit, control, &slots);
+                let control = self.read(unit, *control, &slots);
                 let otherwise = self.builder.create_block();
                 self.continue_if(control, otherwise);
-                self.case(unit, &if_true, activation, slots, exits);
+                self.choose_case(unit, if_true, activation, slots, exits);
                 self.builder.switch_to_block(otherwise);
-                self.case(unit, &if_false, activation, slots, exits);
+                self.choose_case(unit, if_false, activation, slots, exits);
             }
             Rule::Interpreted => {
                 if activation == Activation::AtRest {

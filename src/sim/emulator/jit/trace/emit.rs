@@ -133,8 +133,8 @@ impl PeriodEmitter<'_, '_> {
     fn emit(mut self, period: &Period) {
         self.copy_tokens_that_stay();
         for event in period.events() {
-            if let Some((control, choice)) = event.control(self.subgraph).zip(event.choice) {
-                self.guard(self.read(event.member, control), choice);
+            for choice in event.choices(self.subgraph) {
+                self.guard(self.read(event.member, choice.control), choice.is_true);
             }
             if event.fires {
                 self.fire(event);

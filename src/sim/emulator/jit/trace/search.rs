@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::contents::{ControlState, MemberState, Values};
 use super::subgraph::{Feed, Member, Subgraph};
-use crate::machine::operator::{Operator, check_port, seq_port};
-use crate::sim::emulator::jit::cases::{self, Activation, Case, REGISTERS, Rule, Source};
+use crate::machine::operator::check_port;
+use crate::sim::emulator::jit::cases::{self, Activation, Case, Formula, REGISTERS, Rule, Source};
 
 /// A loop in which nothing fires for more cycles than this has stopped.
 const MAX_IDLE_CYCLES: usize = 64;
@@ -25,30 +25,58 @@ const MAX_IDLE_CYCLES: usize = 64;
 pub struct Event {
     pub member: usize,
     pub activation: Activation,
-    /// The value of the control, if the rule is a [`Rule::Branch`].
-    pub choice: Option<bool>,
+    /// How many [`Rule::Branch`]es the visit passed.
+    depth: u8,
+    /// The value of the control at each of those, the first in the lowest bit.
+    path: u8,
     pub fires: bool,
 }
 
+/// A word that steered a member, and whether it was true.
+pub struct Choice {
+    pub control: Source,
+    pub is_true: bool,
+}
+
 impl Event {
-    fn rule(self, subgraph: &Subgraph) -> &Rule {
-        subgraph.members[self.member].rule(self.activation)
-    }
-
-    /// Returns the word that made the choice, if there was one.
-    pub fn control(self, subgraph: &Subgraph) -> Option<Source> {
-        match *self.rule(subgraph) {
-            Rule::Branch { control, .. } => Some(control),
-            Rule::Always(_) | Rule::Interpreted => None,
+    /// Returns the rule that the first `depth` choices lead to.
+    fn rule_at(self, subgraph: &Subgraph, depth: u8) -> &Rule {
+        let mut rule = subgraph.members[self.member].rule(self.activation);
+        for level in 0..depth {
+            let Rule::Branch {
+                if_false, if_true, ..
+            } = rule
+            else {
+                unreachable!("each choice is made at a branch");
+            };
+            rule = if self.chose_true(level) {
+                if_true
+            } else {
+                if_false
+            };
         }
+        rule
     }
 
+    fn chose_true(self, level: u8) -> bool {
+        self.path >> level & 1 != 0
+    }
+
+    pub fn choices(self, subgraph: &Subgraph) -> impl Iterator<Item = Choice> {
+        (0..self.depth).filter_map(move |level| match *self.rule_at(subgraph, level) {
+            Rule::Branch { control, .. } => Some(Choice {
+                control,
+                is_true: self.chose_true(level),
+            }),
+            Rule::Always(_) | Rule::Interpreted => None,
+        })
+    }
+
+    /// The event must be a firing.
     pub fn case(self, subgraph: &Subgraph) -> &Case {
-        match self.rule(subgraph) {
+        match self.rule_at(subgraph, self.depth) {
             Rule::Always(case) => case,
-            Rule::Branch { if_true, .. } if self.choice == Some(true) => if_true,
-            Rule::Branch { if_false, .. } => if_false,
-            Rule::Interpreted => unreachable!("an interpreted rule makes no event"),
+            _ => unreachable!("a firing has a case"),
         }
     }
 }
@@ -186,39 +214,43 @@ impl<'a> Simulation<'a> {
             return Ok(None);
         }
         let lacks_token = |input: usize| self.lacks_token(member, input);
-        let choice = match *member.rule(state.activation) {
-            Rule::Always(_) => None,
-            Rule::Branch { control, .. } => {
-                if matches!(control, Source::Input(input) if lacks_token(input)) {
-                    return Ok(None);
-                }
-                if !is_paced_by_loop(member, control) {
-                    return Err(Untraceable);
-                }
-                Some(self.read(index, control) != 0)
-            }
-            Rule::Interpreted => {
-                let is_held_up = state.activation == Activation::AtRest
-                    && (0..cases::INTERPRETED_RULE_NEEDS).any(lacks_token);
-                return if is_held_up {
-                    Ok(None)
-                } else {
-                    Err(Untraceable)
-                };
-            }
-        };
         let mut event = Event {
             member: index,
             activation: state.activation,
-            choice,
-            fires: true,
+            depth: 0,
+            path: 0,
+            fires: false,
         };
-        let case = event.case(self.subgraph);
+        let held_up = |event: Event| Ok((event.depth > 0).then_some(event));
+        let case = loop {
+            match event.rule_at(self.subgraph, event.depth) {
+                Rule::Always(case) => break case,
+                rule @ &Rule::Branch { control, .. } => {
+                    if matches!(control, Source::Input(input) if lacks_token(input)) {
+                        return held_up(event);
+                    }
+                    if !is_paced_by_loop(member, rule) {
+                        return Err(Untraceable);
+                    }
+                    event.path |= u8::from(self.read(index, control) != 0) << event.depth;
+                    event.depth += 1;
+                }
+                Rule::Interpreted => {
+                    let is_held_up = state.activation == Activation::AtRest
+                        && (0..cases::INTERPRETED_RULE_NEEDS).any(lacks_token);
+                    return if is_held_up {
+                        Ok(None)
+                    } else {
+                        Err(Untraceable)
+                    };
+                }
+            }
+        };
         let mut outputs = member.sends_into(case);
         if case.needs().any(lacks_token) || outputs.any(|(channel, _)| self.is_full(channel)) {
-            event.fires = false;
-            return Ok(choice.is_some().then_some(event));
+            return held_up(event);
         }
+        event.fires = true;
         if self.is_self_contained(member, case) {
             Ok(Some(event))
         } else {
@@ -235,13 +267,7 @@ impl<'a> Simulation<'a> {
         let awaits_outer = case.looks_at.is_some_and(|input| {
             is_outer(input) && !member.unit.inputs[input].has_token(self.copied_at)
         });
-        // After a replay, only the stamps of inner channels keep a member from firing again in the
-        // cycles that were replayed. So each firing must use an inner channel.
-        let uses_inner = member.sends_into(case).next().is_some()
-            || case
-                .needs()
-                .any(|input| member.inner_channel(input).is_some());
-        uses_inner && !takes_outer && !sends_outer && !awaits_outer
+        uses_inner_channel(member, case) && !takes_outer && !sends_outer && !awaits_outer
     }
 
     fn fire(&mut self, event: Event) -> Result<(), Untraceable> {
@@ -259,11 +285,13 @@ impl<'a> Simulation<'a> {
             let delay = u16::try_from(delay).map_err(|_| Untraceable)?;
             self.control.arrivals[channel].push_back(delay);
         }
+        let is_pipelined = member.unit.operator.describe().is_pipelined;
         self.control.members[event.member] = MemberState {
             activation: case.becomes,
-            busy_for: match member.unit.operator {
-                Operator::Reduce(_) => member.unit.latency as u16,
-                _ => 0,
+            busy_for: if is_pipelined {
+                0
+            } else {
+                member.unit.latency as u16
             },
         };
         Ok(())
@@ -280,24 +308,36 @@ impl<'a> Simulation<'a> {
             }
         }
         let operator = self.subgraph.members[member].unit.operator;
-        let mask = if cases::keeps_lowest_bit(operator) {
-            1
-        } else {
-            u64::MAX
-        };
-        case.formulas()
-            .map(|formula| Some(formula.evaluate(read)? & mask))
-            .collect()
+        let evaluate = |formula: Formula| formula.evaluate(read);
+        let mut words: Vec<u64> = case.formulas().map(evaluate).collect::<Option<_>>()?;
+        if cases::keeps_lowest_bit(operator) {
+            for word in &mut words[..case.sends.len()] {
+                *word &= 1;
+            }
+        }
+        Some(words)
     }
 }
 
-/// Whether an inner channel holds a member back whichever way its `control` goes. After a replay,
-/// the stamps of that channel make the member sleep until the rest of the circuit catches up.
-fn is_paced_by_loop(member: &Member, control: Source) -> bool {
-    match control {
-        Source::Input(input) => member.inner_channel(input).is_some(),
-        // This is a `seq`. Its last firing needs nothing but a free slot for its `go`.
-        Source::Register(_) => !member.outputs[usize::from(seq_port::GO)].inner.is_empty(),
-        Source::Number(_) => true,
+/// After a replay, only the stamps of inner channels keep a member from firing again in the cycles
+/// that were replayed. So each firing must use an inner channel.
+fn uses_inner_channel(member: &Member, case: &Case) -> bool {
+    let is_inner = |input| member.inner_channel(input).is_some();
+    member.sends_into(case).next().is_some() || case.needs().any(is_inner)
+}
+
+/// Whether an inner channel holds a member back whichever way the controls of `rule` go. After a
+/// replay, the stamps of that channel make the member sleep until the rest of the circuit catches up.
+fn is_paced_by_loop(member: &Member, rule: &Rule) -> bool {
+    match rule {
+        Rule::Always(case) => uses_inner_channel(member, case),
+        Rule::Branch {
+            control: Source::Input(input),
+            ..
+        } => member.inner_channel(*input).is_some(),
+        Rule::Branch {
+            if_false, if_true, ..
+        } => is_paced_by_loop(member, if_false) && is_paced_by_loop(member, if_true),
+        Rule::Interpreted => false,
     }
 }

@@ -48,7 +48,7 @@ impl TraceSlots {
         let mut outer_inputs = Vec::new();
         for event in period.events() {
             let member = event.member;
-            let mut used = Vec::from_iter(event.control(subgraph));
+            let mut used = Vec::from_iter(event.choices(subgraph).map(|choice| choice.control));
             if event.fires {
                 let case = event.case(subgraph);
                 used.extend(case.sources());

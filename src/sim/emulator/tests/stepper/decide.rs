@@ -8,8 +8,8 @@ use crate::machine::config::Circuit;
 use crate::machine::graph::{Node, Sink};
 use crate::machine::operator::{
     self, MemoryKind, Operator, Width, all_port, arithmetic_port, carry_port, check_port,
-    memory_port, pick_port, reduce_port, repeat_port, result_port, select_port, seq_port,
-    stride_port, switch_port,
+    memory_port, pick_port, reduce_port, repeat_port, result_port, scan_port, select_port,
+    seq_port, stride_port, switch_port,
 };
 use crate::sim::emulator::state::{Access, Activity, InputState, OperatorState, PackedWord, State};
 
@@ -62,7 +62,7 @@ impl Decision<'_> {
         self.circuit.graph.nodes[self.node].operator
     }
 
-    fn own_state(&self) -> &OperatorState {
+    pub(super) fn own_state(&self) -> &OperatorState {
         &self.state.operators[self.node]
     }
 
@@ -80,7 +80,7 @@ impl Decision<'_> {
     }
 
     /// Returns the token at an input. One that is not connected, or does not exist, reads as 0.
-    fn look(&self, input: usize) -> Option<u64> {
+    pub(super) fn look(&self, input: usize) -> Option<u64> {
         match self.own_state().inputs.get(input) {
             None | Some(InputState::Unused) => Some(0),
             Some(InputState::Immediate(value)) => Some(*value),
@@ -91,7 +91,7 @@ impl Decision<'_> {
         }
     }
 
-    fn take(&self, firing: &mut Firing, input: usize) -> Option<u64> {
+    pub(super) fn take(&self, firing: &mut Firing, input: usize) -> Option<u64> {
         if input < self.own_state().inputs.len() {
             firing.takes.push(input);
         }
@@ -108,7 +108,7 @@ impl Decision<'_> {
     }
 
     /// Sends a word that came from an input, cut to the width of the output.
-    fn forward(&self, firing: &mut Firing, output: u8, word: u64) {
+    pub(super) fn forward(&self, firing: &mut Firing, output: u8, word: u64) {
         let word = match self.operator().output_width(0) {
             Width::Bit => word % 2,
             Width::Word => word,
@@ -153,6 +153,10 @@ impl Decision<'_> {
             Operator::Seq(counting) => self.seq(firing, counting)?,
             Operator::Stride(ty) => self.stride(firing, ty)?,
             Operator::Reduce(op) => self.reduce(firing, op)?,
+            Operator::Scan(op) => self.scan(firing, op)?,
+            Operator::Ahead { least, most } => self.ahead(firing, least.into(), most.into())?,
+            Operator::Cursor(_, depth) => self.cursor(firing, depth.into())?,
+            Operator::Dispatch(threads) => self.dispatch(firing, threads.into())?,
             Operator::Arithmetic(op) => {
                 let [a, b, c] = self.take_first(firing)?;
                 let result = op.apply(a, b, c);
@@ -246,6 +250,18 @@ impl Decision<'_> {
             let value = self.take(firing, reduce_port::VALUE)?;
             let accumulator = op.apply(so_far, value, 0).unwrap();
             firing.activity = Activity::Reducing { accumulator };
+        }
+        Some(())
+    }
+
+    fn scan(&self, firing: &mut Firing, op: ScalarOp) -> Option<()> {
+        self.reduce(firing, op)?;
+        if self.look(scan_port::GO)? != 0 {
+            let before = match self.own_state().activity {
+                Activity::Reducing { accumulator } => accumulator,
+                _ => self.look(scan_port::FIRST)?,
+            };
+            firing.sends = vec![(scan_port::RUNNING, before)];
         }
         Some(())
     }

@@ -9,6 +9,7 @@
 
 mod decide;
 mod grant;
+mod run_ahead;
 mod send;
 
 use decide::{Decision, Firing};
@@ -112,7 +113,7 @@ fn carry_out(
     }
     // Operators are pipelined, but a `reduce` needs its own last result before it fires again.
     operator_state.busy_for = match operator {
-        Operator::Reduce(_) => latency,
+        Operator::Reduce(_) | Operator::Scan(_) => latency,
         _ => 0,
     };
     state.firings += 1;

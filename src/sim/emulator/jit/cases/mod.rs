@@ -1,16 +1,18 @@
 //! The firing rules as data, from which both dense cycles and traces are generated.
 //!
-//! A [`Rule`] has one or two [`Case`]s, and a case lists what one firing takes, sends and sets.
+//! A [`Rule`] is a decision tree with [`Case`]s at its leaves, and a case lists what one firing takes, sends and sets.
 //! They must agree with `interpreter::rules`. What is rare has no case and is left to the
 //! interpreter: the start of a `seq`, a `result`, a cluster call, and raising an exception. Memory
 //! operators have no case either, because `dense::issue` generates their firings.
+
+mod run_ahead;
 
 use std::cell::Cell;
 
 use crate::base::value::{Operation, ScalarOp, ScalarType, Test};
 use crate::machine::operator::{
     Operator, Width, all_port, arithmetic_port, carry_port, check_port, pick_port, reduce_port,
-    repeat_port, select_port, seq_port, stride_port, switch_port,
+    repeat_port, scan_port, select_port, seq_port, stride_port, switch_port,
 };
 use crate::sim::emulator::live::Unit;
 
@@ -72,6 +74,8 @@ pub enum Formula {
     Apply(ScalarOp, [Source; 3]),
     /// The second source if the first is not zero, and otherwise the third.
     Choose([Source; 3]),
+    /// One more than the source, but at most the limit.
+    CountUp(Source, u64),
 }
 
 impl Formula {
@@ -82,6 +86,7 @@ impl Formula {
             Formula::Apply(op, [a, b, c]) => op.apply(read(a), read(b), read(c)).ok(),
             Formula::Choose([control, _, if_false]) if read(control) == 0 => Some(read(if_false)),
             Formula::Choose([_, if_true, _]) => Some(read(if_true)),
+            Formula::CountUp(count, limit) => Some((read(count) + 1).min(limit)),
         }
     }
 }
@@ -117,13 +122,19 @@ pub struct Case {
 #[derive(Clone)]
 pub enum Rule {
     Always(Case),
-    /// The word `control` chooses the case. It is true if it is not zero.
+    /// The word `control` chooses the rule. It is true if it is not zero.
     Branch {
         control: Source,
-        if_false: Case,
-        if_true: Case,
+        if_false: Box<Rule>,
+        if_true: Box<Rule>,
     },
     Interpreted,
+}
+
+impl From<Case> for Box<Rule> {
+    fn from(case: Case) -> Box<Rule> {
+        Box::new(Rule::Always(case))
+    }
 }
 
 impl Case {
@@ -168,7 +179,7 @@ impl Case {
         }
         for formula in self.formulas() {
             match formula {
-                Formula::Copy(source) => sources.push(source),
+                Formula::Copy(source) | Formula::CountUp(source, _) => sources.push(source),
                 Formula::Apply(_, operands) | Formula::Choose(operands) => sources.extend(operands),
             }
         }
@@ -192,13 +203,20 @@ pub fn has_state(operator: Operator) -> bool {
             | Operator::Seq(_)
             | Operator::Stride(_)
             | Operator::Reduce(_)
+            | Operator::Scan(_)
+            | Operator::Ahead { .. }
+            | Operator::Cursor(..)
+            | Operator::Dispatch(_)
     )
 }
 
 /// Whether the operator passes on only the lowest bit of the token that it steers.
 pub fn keeps_lowest_bit(operator: Operator) -> bool {
     operator.output_width(0) == Width::Bit
-        && !matches!(operator, Operator::Arithmetic(_) | Operator::Reduce(_))
+        && !matches!(
+            operator,
+            Operator::Arithmetic(_) | Operator::Reduce(_) | Operator::Scan(_)
+        )
 }
 
 pub fn rule(operator: Operator, activation: Activation) -> Rule {
@@ -215,7 +233,14 @@ pub fn rule(operator: Operator, activation: Activation) -> Rule {
         (Operator::All(_) | Operator::Fence | Operator::Buffer(..), _) => all(operator),
         (Operator::Seq(_), Active) => seq_under_way(),
         (Operator::Stride(ty), _) => stride(ty, activation),
-        (Operator::Reduce(op), _) => reduce(op, activation),
+        (Operator::Reduce(op), _) => accumulate(op, None, activation),
+        (Operator::Scan(op), _) => accumulate(op, Some(scan_port::RUNNING), activation),
+        (Operator::Ahead { least, .. }, AtRest) => run_ahead::ahead_at_rest(least),
+        (Operator::Ahead { least, most }, Active) => run_ahead::ahead_under_way(most - least),
+        (Operator::Cursor(_, depth), AtRest) => run_ahead::cursor_at_rest(depth),
+        (Operator::Cursor(_, depth), Active) => run_ahead::cursor_under_way(depth),
+        (Operator::Dispatch(threads), AtRest) => run_ahead::dispatch_at_rest(threads),
+        (Operator::Dispatch(_), Active) => run_ahead::dispatch_under_way(),
         (Operator::Arithmetic(op), _) => arithmetic(op),
         (Operator::Check(check, _), _) => self::check(check.test),
         (Operator::Seq(_), AtRest)
@@ -243,8 +268,8 @@ fn pick() -> Rule {
     let from = |chosen| Case::taking(&[CONTROL, chosen]).send(VALUE, input(chosen));
     Rule::Branch {
         control: Source::Input(CONTROL),
-        if_false: from(IF_FALSE),
-        if_true: from(IF_TRUE),
+        if_false: from(IF_FALSE).into(),
+        if_true: from(IF_TRUE).into(),
     }
 }
 
@@ -253,8 +278,8 @@ fn switch() -> Rule {
     let to = |chosen| Case::taking(&[CONTROL, VALUE]).send(chosen, input(VALUE));
     Rule::Branch {
         control: Source::Input(CONTROL),
-        if_false: to(IF_FALSE),
-        if_true: to(IF_TRUE),
+        if_false: to(IF_FALSE).into(),
+        if_true: to(IF_TRUE).into(),
     }
 }
 
@@ -270,8 +295,8 @@ fn carry(value: usize) -> Rule {
     let to = |output| Case::taking(&[GO, value]).send(output, input(value));
     Rule::Branch {
         control: Source::Input(GO),
-        if_false: to(EXIT),
-        if_true: to(BODY).becoming(Activation::Active),
+        if_false: to(EXIT).into(),
+        if_true: to(BODY).becoming(Activation::Active).into(),
     }
 }
 
@@ -281,8 +306,8 @@ fn repeat(while_looping: Activation) -> Rule {
     let copy = Case::taking(&[GO]).look_at(VALUE).send(OUT, input(VALUE));
     Rule::Branch {
         control: Source::Input(GO),
-        if_false: Case::taking(&[GO, VALUE]),
-        if_true: copy.becoming(while_looping),
+        if_false: Case::taking(&[GO, VALUE]).into(),
+        if_true: copy.becoming(while_looping).into(),
     }
 }
 
@@ -310,8 +335,10 @@ fn seq_under_way() -> Rule {
         .set(Register::Left, binary(add, left, minus_one));
     Rule::Branch {
         control: left,
-        if_false: Case::default().send(GO, Formula::Copy(Source::Number(0))),
-        if_true: count.becoming(Activation::Active),
+        if_false: Case::default()
+            .send(GO, Formula::Copy(Source::Number(0)))
+            .into(),
+        if_true: count.becoming(Activation::Active).into(),
     }
 }
 
@@ -340,23 +367,29 @@ fn stride(ty: ScalarType, activation: Activation) -> Rule {
     };
     Rule::Branch {
         control: Source::Input(GO),
-        if_false: Case::taking(&if_true.takes),
-        if_true,
+        if_false: Case::taking(&if_true.takes).into(),
+        if_true: if_true.into(),
     }
 }
 
-fn reduce(op: ScalarOp, activation: Activation) -> Rule {
+/// `running` is the output, if any, that gets the accumulator before each step.
+fn accumulate(op: ScalarOp, running: Option<u8>, activation: Activation) -> Rule {
     use reduce_port::{FIRST, GO, OUT, VALUE};
     let (takes, accumulator) = match activation {
         Activation::AtRest => (&[GO, FIRST][..], Source::Input(FIRST)),
         Activation::Active => (&[GO][..], Source::Register(Register::Next)),
     };
     let combined = binary(op, accumulator, Source::Input(VALUE));
-    let accumulate = Case::taking(&[takes, &[VALUE]].concat()).set(Register::Next, combined);
+    let mut step = Case::taking(&[takes, &[VALUE]].concat()).set(Register::Next, combined);
+    if let Some(output) = running {
+        step = step.send(output, Formula::Copy(accumulator));
+    }
     Rule::Branch {
         control: Source::Input(GO),
-        if_false: Case::taking(takes).send(OUT, Formula::Copy(accumulator)),
-        if_true: accumulate.becoming(Activation::Active),
+        if_false: Case::taking(takes)
+            .send(OUT, Formula::Copy(accumulator))
+            .into(),
+        if_true: step.becoming(Activation::Active).into(),
     }
 }
 
