@@ -6,6 +6,7 @@
 //!
 //! - `types` defines the graph, and `phases` a program of several.
 //! - `source_map` ties its loops to those of the source.
+//! - `load_store_queues` finds the operators that share each queue.
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
 //! - `successors` finds which phases may follow which, and `cut_loops` which form a loop.
@@ -14,6 +15,7 @@
 
 mod cut_loops;
 mod dot;
+mod load_store_queues;
 mod phases;
 mod source_map;
 mod successors;
@@ -25,6 +27,7 @@ mod word_types;
 
 pub use cut_loops::{CutLoops, cut_loops};
 pub use dot::{constants, dot};
+pub use load_store_queues::LoadStoreQueue;
 pub use phases::{Phase, Phases, check_phase_count};
 pub use source_map::{LoopRole, SourceMap};
 pub use types::*;

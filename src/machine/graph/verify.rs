@@ -4,7 +4,9 @@
 //!
 //! - every node, port, storage, loop and argument that it names exists, so indexing cannot panic;
 //! - every operator has its required inputs, and at least one of its inputs is a channel;
-//! - no two operators latch the same thing: a word of the result, a kept word or the next phase.
+//! - no two operators latch the same thing: a word of the result, a kept word or the next phase;
+//! - each load-store queue has one element type, one access at each position, and one `announce`
+//!   for each store.
 //!
 //! [`verify_phases`] also checks what only the whole program can show.
 //!
@@ -12,6 +14,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::load_store_queues::find_queues;
 use super::phases::{Phase, check_phase_count};
 use super::types::{Graph, Input, Node, NodeData, Output, Word};
 use crate::base::value::{Argument, MAX_RANK, ParameterType, ResultType, Signature};
@@ -38,6 +41,7 @@ pub fn verify(graph: &Graph) -> Result<(), Malformed> {
         verify_node(graph, data).map_err(in_node)?;
         verify_latch(graph, data.operator, &mut latches).map_err(in_node)?;
     }
+    find_queues(graph).map_err(|it| Malformed::in_node(it.node, it.problem))?;
     Ok(())
 }
 

@@ -168,6 +168,10 @@ pub struct OperatorState {
     /// A snapshot stores this in a section of its own.
     #[serde(skip)]
     pub packed: PackedWord,
+    /// How many accesses of this operator have left its load-store queue since the circuit was
+    /// loaded. A snapshot stores this in a section of its own.
+    #[serde(skip)]
+    pub left_queue: u64,
 }
 
 /// The elements that a packed stream keeps at its port. Other operators have the default.
@@ -252,7 +256,8 @@ impl Access {
     pub const NOT_IN_MEMORY: u64 = 1 << 63;
 
     /// Stands for the address of a quiet load's element that is out of bounds. The access only
-    /// waits its turn to send 0.
+    /// waits its turn to send 0. In a load-store queue, it marks an access that is given up, which
+    /// sends its `value`, and an announce that does not know its address.
     pub const SKIPPED: u64 = u64::MAX - 1;
 
     /// Stands for the address of a packed load's element that an earlier access reads. This access

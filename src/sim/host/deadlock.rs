@@ -1,12 +1,14 @@
 //! Tells a finished run from a deadlocked one, and says which operators wait for each other.
 //!
 //! Both look the same to an engine: nothing can fire. A phase has drained if every `result`, `keep`
-//! and `next` has its word, no token is left over, and every operator is at rest.
+//! and `next` has its word, no token is left over, no load-store queue holds an access, and every
+//! operator is at rest.
 //!
 //! Otherwise the report starts at an operator that breaks one of those rules, and follows the
 //! wait-for graph. An operator that lacks a token waits for that input's producer, and one that
-//! lacks a free slot waits for that channel's consumer. Each waits for at most one other, so the
-//! chain either ends or runs into a cycle.
+//! lacks a free slot waits for that channel's consumer. One whose access is held in a load-store
+//! queue waits for a member of that queue. Each waits for at most one other, so the chain
+//! either ends or runs into a cycle.
 
 use std::fmt;
 
@@ -15,7 +17,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use crate::base::source::Span;
 use crate::machine::graph::{Graph, Node, Phase, Sink};
 use crate::machine::operator::Operator;
-use crate::sim::emulator::{Activity, OperatorState, Wait};
+use crate::sim::emulator::{Activity, Emulator, Hold, HoldReason, OperatorState, Wait};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deadlock {
@@ -53,16 +55,15 @@ impl Waiter {
 
 impl Deadlock {
     /// Examines a fabric in which nothing can fire. Returns `None` if the run has finished.
-    ///
-    /// `find_waits` returns what each operator waits for. It is called only for a deadlock.
     pub(super) fn find(
         graph: &Graph,
         phase: Phase,
         operators: &PrimaryMap<Node, OperatorState>,
-        find_waits: impl FnOnce() -> SecondaryMap<Node, Option<Wait>>,
+        engine: &mut Emulator,
     ) -> Option<Deadlock> {
         let unfinished = find_unfinished(graph, operators)?;
-        let waits = find_waits();
+        let waits = engine.waits();
+        let holds = engine.holds();
         let mut chain = Vec::new();
         let mut index_in_chain: SecondaryMap<Node, Option<usize>> = SecondaryMap::new();
         let mut next = Some(unfinished.node);
@@ -70,9 +71,14 @@ impl Deadlock {
             && index_in_chain[node].is_none()
         {
             index_in_chain[node] = Some(chain.len());
-            let message = describe_wait(graph, node, waits[node]);
+            let message = if let Some(hold) = holds[node] {
+                next = Some(hold.member);
+                describe_hold(graph, node, hold)
+            } else {
+                next = waits[node].and_then(|wait| awaited_operator(graph, wait));
+                describe_wait(graph, node, waits[node])
+            };
             chain.push(Waiter::new(graph, phase, node, message));
-            next = waits[node].and_then(|wait| awaited_operator(graph, wait));
         }
         Some(Deadlock {
             reason: unfinished.reason,
@@ -118,8 +124,8 @@ struct Unfinished {
     reason: String,
 }
 
-/// Finds a latch without its word, or else a token that is left over, or else an operator that is
-/// active.
+/// Finds a latch without its word, or else a token that is left over, or else an access that is
+/// left in a load-store queue, or else an operator that is active.
 fn find_unfinished(
     graph: &Graph,
     operators: &PrimaryMap<Node, OperatorState>,
@@ -135,6 +141,15 @@ fn find_unfinished(
         if let Some(sink) = find_leftover_token(graph, node, state) {
             let input = input_name(graph, sink);
             let reason = format!("a token is left at `{input}` of {}", name(graph, node));
+            return Some(Unfinished { node, reason });
+        }
+    }
+    for (node, state) in operators {
+        if let Some(place) = graph.nodes[node].operator.queue_place()
+            && !state.waiting.is_empty()
+        {
+            let operator = name(graph, node);
+            let reason = format!("{operator} has an entry left in queue {}", place.queue);
             return Some(Unfinished { node, reason });
         }
     }
@@ -177,6 +192,19 @@ fn describe_wait(graph: &Graph, node: Node, wait: Option<Wait>) -> String {
         // No operator is halted in a deadlock, so this is a latch that has fired.
         None => format!("{waiter} has its word already, and takes no other"),
     }
+}
+
+fn describe_hold(graph: &Graph, node: Node, hold: Hold) -> String {
+    let awaited = match hold.reason {
+        HoldReason::Full => "a free entry, behind an access of",
+        HoldReason::StoreAddress => "the address of an earlier store of",
+        HoldReason::StoreValue => "the value of an earlier store of",
+        HoldReason::EarlierAccess => "an earlier access of",
+        HoldReason::OwnStore => "the announced store of",
+    };
+    let waiter = name(graph, node);
+    let member = name(graph, hold.member);
+    format!("{waiter} waits in its load-store queue for {awaited} {member}")
 }
 
 fn name(graph: &Graph, node: Node) -> String {

@@ -70,6 +70,10 @@ fn operator_bits(graph: &Graph, node: Node, state: &OperatorState) -> u64 {
     if state.packed != PackedWord::default() {
         bits += WORD_BITS;
     }
+    if graph.nodes[node].operator.queue_place().is_some() {
+        // The count of the entries that have left.
+        bits += WORD_BITS;
+    }
     for (input, input_state) in graph.nodes[node].inputs.iter().zip(&state.inputs) {
         let token_bits = match input.producer() {
             Some(from) if graph.width(from) == Width::Bit => 1,

@@ -127,9 +127,7 @@ impl Context {
         self.soft_errors.cancel();
         let operators = self.engine.operators(&self.circuit);
         let graph = &self.circuit.graph;
-        let stuck = Deadlock::find(graph, self.phases.current, &operators, || {
-            self.engine.waits()
-        });
+        let stuck = Deadlock::find(graph, self.phases.current, &operators, &mut self.engine);
         let Some(mut deadlock) = stuck.or_else(|| Deadlock::of_result(&self.result_words())) else {
             return Stop::Finished;
         };

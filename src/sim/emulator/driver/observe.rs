@@ -14,7 +14,9 @@ use crate::machine::operator::{
     stride_port,
 };
 use crate::sim::emulator::interpreter::probe;
-use crate::sim::emulator::live::{Clock, Fanout, LiveCircuit, Readiness, Shared, SlotId, Unit};
+use crate::sim::emulator::live::{
+    Clock, Fanout, Hold, LiveCircuit, Readiness, Shared, SlotId, Unit, Verdict,
+};
 use crate::sim::emulator::tiles::{Flow, Message};
 
 /// The channel that keeps an operator from firing.
@@ -114,6 +116,20 @@ impl Emulator {
             };
         }
         waits
+    }
+
+    /// Returns why each operator's load-store queue holds its oldest access back, once the run is
+    /// over.
+    pub fn holds(&self) -> SecondaryMap<Node, Option<Hold>> {
+        let ports = &self.live.shared.ports;
+        ports.decide_queues(|_| 0);
+        let mut holds = SecondaryMap::new();
+        for port in ports.all() {
+            if let Verdict::Held(hold) = port.verdict.get() {
+                holds[port.node] = Some(hold);
+            }
+        }
+        holds
     }
 
     /// `cycles` is 0 or 1.

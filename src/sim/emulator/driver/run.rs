@@ -60,7 +60,11 @@ impl Emulator {
         choose: impl Fn(&mut Emulator, SpanCounts) -> Schedule,
     ) -> bool {
         let until = until.min(LAST_CYCLE).max(self.live.cycle);
-        while self.live.cycle < until.min(self.live.shared.deadline) && !self.is_asleep() {
+        let mut is_stuck = false;
+        while self.live.cycle < until.min(self.live.shared.deadline)
+            && !is_stuck
+            && !self.is_asleep()
+        {
             let span = self.run_next_span(until);
             // Only the sparse interpreter implements the stalls of jitter.
             let schedule = match self.live.jitter {
@@ -76,13 +80,25 @@ impl Emulator {
             if let Some(jit) = &mut self.jit {
                 self.live.firings += jit.loops.take_firings();
             }
+            is_stuck = span.firings == 0 && self.is_stuck_behind_queue();
         }
         // Idle cycles change nothing, so the count can move over them: back to the end of the run
         // if a span ran past it, or forward to `until` if no unit is due before then.
         let still_from = self.still_from().unwrap_or(u64::MAX);
         let end = still_from.min(self.live.shared.deadline);
         self.live.cycle = end.min(until);
+        if is_stuck {
+            // The units that poll are due in a cycle that the count has just moved away from.
+            interpreter::wake_all(&mut self.live);
+        }
         end <= until
+    }
+
+    /// Whether nothing will fire again, though a load-store queue holds accesses. Units poll for
+    /// the grants of those, so the emulator would never fall asleep.
+    fn is_stuck_behind_queue(&mut self) -> bool {
+        let mut ports = self.live.shared.ports.all().iter();
+        ports.any(|port| port.is_queued && port.is_waiting()) && self.still_from().is_some()
     }
 
     fn run_next_span(&mut self, until: u64) -> SpanCounts {

@@ -15,11 +15,17 @@ use crate::base::value::ScalarType::{Bool, F32, F64, I32, I64, U32, U64};
 use crate::base::value::{Check, ScalarOp};
 use crate::machine::graph::NodeData;
 use crate::machine::operator::MemoryKind::{
-    Load, LoadStream, PackedLoadStream, PackedStoreStream, QuietLoad, QuietLoadStream, Store,
-    StoreStream,
+    Announce, Load, LoadStream, PackedLoadStream, PackedStoreStream, QueuedLoad, QueuedStore,
+    QuietLoad, QuietLoadStream, Store, StoreStream,
 };
-use crate::machine::operator::Operator;
+use crate::machine::operator::{Operator, QueuePlace};
 use crate::sim::emulator::live::{Clock, Kernel, Readiness, Shared, Unit};
+
+/// A firing only issues an access, so it is the same at every place in a load-store queue.
+const ANY_PLACE: QueuePlace = QueuePlace {
+    queue: 0,
+    position: 0,
+};
 
 /// Makes the kernel that runs `$rule`, for units whose inputs in `$immediates` are immediates.
 macro_rules! kernel {
@@ -95,6 +101,9 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
             QuietLoadStream => kernel!(0, |visit| visit.stream(QuietLoadStream)),
             PackedLoadStream => kernel!(0, |visit| visit.stream(PackedLoadStream)),
             PackedStoreStream => kernel!(0, |visit| visit.stream(PackedStoreStream)),
+            QueuedLoad(_) => kernel!(0, |visit| visit.access(QueuedLoad(ANY_PLACE))),
+            QueuedStore(_) => kernel!(0, |visit| visit.access(QueuedStore(ANY_PLACE))),
+            Announce(_) => kernel!(0, |visit| visit.access(Announce(ANY_PLACE))),
             _ => general(),
         },
         Operator::Reduce(op) => reduction(representative(op)),

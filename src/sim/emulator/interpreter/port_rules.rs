@@ -19,6 +19,8 @@ struct Element {
     consecutive: u64,
     /// Whether the operator's last firing was for the element before it in the array.
     follows_neighbour: bool,
+    /// Whether the operator's guard is false.
+    is_given_up: bool,
 }
 
 impl Element {
@@ -29,12 +31,13 @@ impl Element {
             index,
             consecutive: 1,
             follows_neighbour: false,
+            is_given_up: false,
         }
     }
 }
 
 impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
-    /// The rule of a load, a store or an atomic.
+    /// The rule of a load, a store, an atomic or an announce.
     #[inline(always)]
     pub fn access(&mut self, kind: MemoryKind) -> Fired {
         use memory_port::{AFTER, BASE, EXPECTED, INDEX, LENGTH, STORED};
@@ -52,7 +55,14 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         } else {
             None
         };
-        let element = Element::alone(base.value, length.value, index.value);
+        let guard = match kind.guard_input() {
+            Some(input) => Some(self.need(input)?),
+            None => None,
+        };
+        let element = Element {
+            is_given_up: guard.is_some_and(|guard| guard.value == 0),
+            ..Element::alone(base.value, length.value, index.value)
+        };
         let access = Access {
             address: None,
             value: stored.map_or(0, |stored| stored.value),
@@ -69,6 +79,9 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         }
         if let Some(expected) = expected {
             self.take(expected);
+        }
+        if let Some(guard) = guard {
+            self.take(guard);
         }
         self.next_needs(1 << INDEX | 1 << AFTER | u8::from(kind.writes()) << STORED)
     }
@@ -256,14 +269,21 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     #[inline(always)]
     fn locate(&mut self, kind: MemoryKind, element: Element) -> Option<u64> {
         let port = self.shared.ports.get(self.unit.port);
+        if element.is_given_up {
+            return Some(Access::SKIPPED);
+        }
+        let is_announce = matches!(kind, MemoryKind::Announce(_));
         if !Check::INDEX.test.holds(element.index, element.length) && port.checks_index {
-            if kind.is_quiet() {
+            if kind.is_quiet() || is_announce {
                 return Some(Access::SKIPPED);
             }
             self.raise(Check::INDEX.raises, &[element.index, element.length]);
             return None;
         }
         let located = port.locate(element.base, element.index);
+        if is_announce {
+            return Some(located.unwrap_or(Access::SKIPPED));
+        }
         if let Err(address) = located {
             self.raise(ExceptionKind::MemoryFault, &[address]);
         }

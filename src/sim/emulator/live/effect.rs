@@ -53,6 +53,16 @@ impl Effect {
         }
     }
 
+    /// Returns what a read gives for the element in the low bytes of `word`.
+    #[inline(always)]
+    pub fn read_back(&self, word: u64) -> u64 {
+        match *self {
+            // Flipping the sign bit and then subtracting it extends the sign.
+            Effect::Read { bits, sign } => ((word & bits) ^ sign).wrapping_sub(sign),
+            _ => word,
+        }
+    }
+
     /// Returns the word of the reply, which is 0 for a store.
     #[inline(always)]
     pub fn apply(
@@ -62,11 +72,7 @@ impl Effect {
         access: &LiveAccess,
     ) -> Result<u64, HostIsFull> {
         match *self {
-            Effect::Read { bits, sign } => {
-                let element = pages.read_word(address) & bits;
-                // Flipping the sign bit and then subtracting it extends the sign.
-                Ok((element ^ sign).wrapping_sub(sign))
-            }
+            Effect::Read { .. } => Ok(self.read_back(pages.read_word(address))),
             Effect::Write(element) => {
                 pages.write(element, address, access.value.get())?;
                 Ok(0)

@@ -5,7 +5,8 @@
 //! | `pointers` | the raw pointers that link everything here, behind safe types |
 //! | `wheel` | the timing wheel, which lists the operators to visit in each coming cycle |
 //! | `ring`, `fanout` | channels, as rings of slots with time stamps |
-//! | `access`, `packer`, `effect`, `port`, `ports` | memory accesses, from issue to reply |
+//! | `access`, `packer`, `effect`, `verdict`, `port` | memory accesses, from issue to reply |
+//! | `load_store_queue`, `ports` | which of the waiting accesses go in a cycle |
 //! | `shared` | what any firing may change: the wheel, the ports, memory and the faults |
 //! | `unit` | one operator, with its registers and its ends of channels |
 //! | `interfaces` | the tiles' interfaces to the packet network |
@@ -22,6 +23,7 @@ mod circuit;
 mod effect;
 mod fanout;
 mod interfaces;
+mod load_store_queue;
 mod packer;
 mod pointers;
 mod port;
@@ -30,6 +32,7 @@ mod restart;
 pub mod ring;
 mod shared;
 mod unit;
+mod verdict;
 mod wheel;
 mod wiring;
 
@@ -41,6 +44,7 @@ pub use port::AdderUse;
 pub use ring::{Clock, Slot, SlotId, Stamp};
 pub use shared::{ClusterCall, Readiness};
 pub use unit::{Kernel, Unit};
+pub use verdict::{Hold, HoldReason, Verdict};
 
 pub type End = ring::End<Unit>;
 pub type Fanout = fanout::Fanout<Unit>;

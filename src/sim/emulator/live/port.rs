@@ -18,6 +18,7 @@ use super::fanout::Fanout;
 use super::packer::Packer;
 use super::pointers::RingBuffer;
 use super::ring::Clock;
+use super::verdict::Verdict;
 use super::wheel::{Scheduled, Wheel};
 use crate::base::value::ScalarType;
 use crate::machine::config::Circuit;
@@ -50,6 +51,12 @@ pub struct Port<U> {
     /// Whether the operator is a packed stream. Only then is `packer` used.
     pub is_packed: bool,
     pub packer: Packer,
+    /// Whether the operator has a place in a load-store queue.
+    pub is_queued: bool,
+    /// What its queue last decided about its next access.
+    pub verdict: Cell<Verdict>,
+    /// As `OperatorState::left_queue`. It means nothing unless the port is queued.
+    pub answered: Cell<u64>,
     /// Where the port's address 0 lies in the pages. A scratchpad starts at its own address 0.
     pub origin: u64,
     /// The size of the port's address space in bytes, rounded down to whole elements.
@@ -175,6 +182,13 @@ impl<U: Scheduled> Port<U> {
         let banks = Banks::of(circuit, memory, node);
         let bank_shift = settings.bank_bytes.trailing_zeros();
 
+        let is_queued = request.kind.queue_place().is_some();
+        let verdict = if is_queued {
+            Verdict::Idle
+        } else {
+            Verdict::ToMemory
+        };
+
         let capacity = replies.len().max(settings.in_flight as usize);
         let accesses = vec![LiveAccess::default(); capacity];
         for (access, &reply) in accesses.iter().zip(replies) {
@@ -193,6 +207,9 @@ impl<U: Scheduled> Port<U> {
             skips: checks_index && request.kind.is_quiet(),
             is_packed: request.kind.is_packed(),
             packer: Packer::new(request.element),
+            is_queued,
+            verdict: Cell::new(verdict),
+            answered: Cell::new(0),
             origin: space.start,
             size: (space.end - space.start) / element_bytes * element_bytes,
             is_cached: !request.scratchpad && memory.cache.is_some(),
@@ -227,6 +244,13 @@ impl<U: Scheduled> Port<U> {
     pub fn waiting(&self, older: usize) -> Option<&LiveAccess> {
         let access = self.accesses.ahead_of_reader(older)?;
         access.is_waiting().then_some(access)
+    }
+
+    /// Returns the access of a queued port that has this number in the order of issue, if it waits.
+    #[inline]
+    pub fn waiting_numbered(&self, number: u64) -> Option<&LiveAccess> {
+        let older = number.checked_sub(self.answered.get())?;
+        self.waiting(usize::try_from(older).ok()?)
     }
 
     /// Returns the first cycle in which one more access may be issued, or [`NOT_GRANTED`] if that
@@ -269,10 +293,13 @@ impl<U: Scheduled> Port<U> {
         entry.set_waiting(access);
     }
 
-    /// Writes the accesses that are in flight in `cycle` into `state`, oldest first, and the word
-    /// of a packed stream.
+    /// Writes the accesses that are in flight in `cycle` into `state`, oldest first, with the word
+    /// of a packed stream and the count of a queued port.
     pub fn read_out(&self, cycle: u64, state: &mut OperatorState) {
         state.packed = self.packer.word();
+        if self.is_queued {
+            state.left_queue = self.answered.get();
+        }
         for access in self.accesses.writer().entries() {
             match access.reply.get() {
                 NOT_GRANTED => state.waiting.push(access.to_access()),
@@ -388,6 +415,7 @@ impl<U: Scheduled> Port<U> {
         }
         access.reply.set(reply);
         self.last_reply.set(reply);
+        self.answered.set(self.answered.get() + 1);
         reader.move_past(access);
     }
 

@@ -5,12 +5,18 @@
 //!
 //! A one-word mask says which ports have a request, so idle ports cost nothing. With more than 64
 //! ports, neighbours share a bit. The parameter `SHARED_BITS` selects the slower code that allows
-//! for that, and must be true if [`Ports::share_bits`] is.
+//! for that, and must be true if [`Ports::need_general_grant`] is.
+//!
+//! A port of a load-store queue requests only what its queue lets go to memory, which also takes
+//! the slower code. A queue that holds all its accesses back clears its bits, and sleeps until the
+//! next issue at one of its ports.
 
 use std::cell::Cell;
 use std::mem::offset_of;
 
+use super::load_store_queue::LoadStoreQueue;
 use super::port::Port;
+use super::verdict::Verdict;
 use super::wheel::{Scheduled, Wheel};
 use crate::machine::graph::Node;
 use crate::sim::emulator::jitter::Jitter;
@@ -46,7 +52,10 @@ pub struct Ports<U> {
     /// In port order.
     all: Vec<Port<U>>,
     ports_per_bit: usize,
-    /// The bits of the ports that have a waiting access.
+    queues: Vec<LoadStoreQueue>,
+    /// The bits of the ports whose requests take the slower code.
+    general: u64,
+    /// The bits of the ports that have a waiting access, and of the queues that are awake.
     requesting: u64,
     /// The bits of the ports that have banks to compete for.
     competing: u64,
@@ -58,7 +67,11 @@ impl<U: Scheduled> Ports<U> {
     /// Where generated code finds the mask of the ports that have a waiting access.
     pub const REQUESTING_OFFSET: usize = offset_of!(Ports<U>, requesting);
 
-    pub fn new(mut all: Vec<Port<U>>, memory: &Memory) -> Ports<U> {
+    pub fn new(
+        mut all: Vec<Port<U>>,
+        mut queues: Vec<LoadStoreQueue>,
+        memory: &Memory,
+    ) -> Ports<U> {
         let ports_per_bit = all.len().div_ceil(64).max(1);
         let mut competing = 0;
         for (number, port) in all.iter_mut().enumerate() {
@@ -68,6 +81,13 @@ impl<U: Scheduled> Ports<U> {
                 competing |= port.bit;
             }
         }
+        let mut general = if ports_per_bit > 1 { u64::MAX } else { 0 };
+        for queue in &mut queues {
+            for &number in &queue.port_numbers {
+                queue.bits |= all[number].bit;
+            }
+            general |= queue.bits;
+        }
         let unclaimed = Claim {
             cycle: u64::MAX,
             port: 0,
@@ -76,6 +96,8 @@ impl<U: Scheduled> Ports<U> {
         Ports {
             all,
             ports_per_bit,
+            queues,
+            general,
             requesting: 0,
             competing,
             claims: vec![Cell::new(unclaimed); memory.turns.len()],
@@ -92,7 +114,7 @@ impl<U: Scheduled> Ports<U> {
         &self.all[number]
     }
 
-    /// Whether an access waits at any port that is not remote.
+    /// Whether an access waits at any port that is not remote, other than in a queue that sleeps.
     #[inline(always)]
     pub fn any_waiting(&self) -> bool {
         self.requesting != 0
@@ -101,6 +123,67 @@ impl<U: Scheduled> Ports<U> {
     #[inline(always)]
     pub fn share_bits(&self) -> bool {
         self.ports_per_bit > 1
+    }
+
+    /// Returns the bits of the ports whose requests only the code for shared bits can grant.
+    pub fn general_bits(&self) -> u64 {
+        self.general
+    }
+
+    #[inline(always)]
+    pub fn need_general_grant(&self) -> bool {
+        self.requesting & self.general != 0
+    }
+
+    pub fn has_queues(&self) -> bool {
+        !self.queues.is_empty()
+    }
+
+    /// Sets the verdict of every queued port. `under_way` counts the accesses that a port has sent
+    /// to their homes.
+    pub fn decide_queues(&self, under_way: impl Fn(usize) -> usize) {
+        for queue in &self.queues {
+            queue.decide(&self.all, &under_way);
+        }
+    }
+
+    /// Whether any queue would let an access go, if none is under way. It changes no verdict.
+    pub fn can_queues_go(&self) -> bool {
+        self.queues.iter().any(|queue| queue.can_go(&self.all))
+    }
+
+    /// Puts the queues of a circuit that was just loaded to sleep, if none of their accesses may go.
+    pub fn settle_queues(&mut self) {
+        self.decide_queues(|_| 0);
+        if !self.can_queues_go() {
+            let requesters = self
+                .all
+                .iter()
+                .filter(|it| it.is_waiting() && !it.is_queued);
+            self.requesting = requesters.fold(0, |bits, port| bits | port.bit);
+        }
+    }
+
+    /// Lets each queue that is awake decide, and answers the accesses that need no memory. Returns
+    /// the bits of the queues that stay awake.
+    fn run_queues(&mut self, wheel: &mut Wheel<U>, cycle: u64, jitter: Option<Jitter>) -> u64 {
+        let mut awake = 0;
+        for queue in &self.queues {
+            if self.requesting & queue.bits == 0 || !queue.decide(&self.all, |_| 0) {
+                continue;
+            }
+            awake |= queue.bits;
+            for &number in &queue.port_numbers {
+                let port = &self.all[number];
+                if let Some(word) = port.verdict.get().reply()
+                    && !jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle))
+                {
+                    port.answer(word, cycle + port.latency, wheel);
+                }
+            }
+        }
+        self.requesting |= awake;
+        awake
     }
 
     /// Returns the cycle of the latest reply of any port.
@@ -125,8 +208,13 @@ impl<U: Scheduled> Ports<U> {
         cycle: u64,
         jitter: Option<Jitter>,
     ) -> Result<(), FailedAccess> {
+        let awake_queues = if SHARED_BITS {
+            self.run_queues(wheel, cycle, jitter)
+        } else {
+            0
+        };
         let granted = self.arbitrate::<SHARED_BITS>(memory, cycle, jitter);
-        let mut still_requesting = self.requesting & !granted;
+        let mut still_requesting = awake_queues | self.requesting & !granted;
         for bit in set_bits(granted) {
             for port in self.requesters::<SHARED_BITS>(bit) {
                 if !SHARED_BITS || port.refused_in.get() != cycle {
@@ -175,7 +263,7 @@ impl<U: Scheduled> Ports<U> {
         granted
     }
 
-    /// Returns the ports behind a set bit of `requesting` that have a waiting access.
+    /// Returns the ports behind a set bit of `requesting` that ask for a grant.
     #[inline(always)]
     fn requesters<const SHARED_BITS: bool>(&self, bit: usize) -> impl Iterator<Item = &Port<U>> {
         let sharing = if SHARED_BITS {
@@ -184,9 +272,12 @@ impl<U: Scheduled> Ports<U> {
         } else {
             std::slice::from_ref(&self.all[bit])
         };
+        let requests = |port: &Port<U>| {
+            port.is_waiting() && !port.is_remote && matches!(port.verdict.get(), Verdict::ToMemory)
+        };
         sharing
             .iter()
-            .filter(|port| !SHARED_BITS || (port.is_waiting() && !port.is_remote))
+            .filter(move |port| !SHARED_BITS || requests(port))
     }
 
     /// Enters `port` in the contest for its bank, and returns the loser if there is a conflict.

@@ -49,6 +49,7 @@ impl LiveCircuit {
         }
         for port in self.shared.ports.all() {
             port.packer.set_word(PackedWord::default());
+            port.answered.set(0);
         }
         self.loaded_at = load.at;
         self.configured_at = load.at + load.circuit.configured_at;

@@ -105,7 +105,7 @@ impl<U: Scheduled> Shared<U> {
     /// Grants this cycle's accesses. It comes after all the visits of the cycle.
     #[inline(always)]
     pub fn grant(&mut self, cycle: u64, jitter: Option<Jitter>) {
-        if jitter.is_some() || self.ports.share_bits() {
+        if jitter.is_some() || self.ports.need_general_grant() {
             self.grant_as::<GENERAL_CASE>(cycle, jitter);
         } else {
             self.grant_as::<COMMON_CASE>(cycle, None);
@@ -154,6 +154,7 @@ impl<U: Scheduled> Shared<U> {
     }
 }
 
-/// The code for granting is compiled twice. The common case has no jitter, and a bit for each port.
+/// The code for granting is compiled twice. The common case has no jitter, a bit for each port, and
+/// no load-store queue that is awake.
 const COMMON_CASE: bool = false;
 const GENERAL_CASE: bool = true;

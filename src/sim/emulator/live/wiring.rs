@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::circuit::{Group, LiveCircuit, UnopenedChannel};
 use super::fanout::Fanout;
 use super::interfaces::{Interfaces, LiveCrossing, Receiver};
+use super::load_store_queue::LoadStoreQueue;
 use super::pointers::{Frozen, Pinned, Pointer, Rings};
 use super::port::{AdderUse, Port};
 use super::ports::Ports;
@@ -283,14 +284,21 @@ impl<'a> Wiring<'a> {
                 ends,
             );
             port.packer.set_word(state.operators[node].packed);
+            port.answered.set(state.operators[node].left_queue);
             all.push(port);
         }
-        let mut ports = Ports::new(all, &state.memory);
+        let entries = self.circuit.fabric.load_store_queues.entries;
+        let mut queues = Vec::new();
+        for queue in self.circuit.graph.load_store_queues() {
+            queues.push(LoadStoreQueue::new(&queue, &self.port_numbers, entries));
+        }
+        let mut ports = Ports::new(all, queues, &state.memory);
         for (node, operator_state) in &state.operators {
             for &access in &operator_state.waiting {
                 ports.issue(self.port_numbers[node], access);
             }
         }
+        ports.settle_queues();
         ports
     }
 

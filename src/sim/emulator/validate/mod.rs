@@ -25,6 +25,7 @@ impl State {
         for (node, data) in &circuit.graph.nodes {
             check_operator(self, circuit, node)
                 .and_then(|()| check_accesses(self, circuit, node))
+                .and_then(|()| check_queue_count(data.operator, &self.operators[node]))
                 .and_then(|()| check_packed_word(data.operator, &self.operators[node]))
                 .map_err(|problem| format!("`{}` ({node}) {problem}", data.operator))?;
         }
@@ -147,7 +148,7 @@ fn check_accesses(state: &State, circuit: &Circuit, node: Node) -> Verdict {
     let bytes = request.element.bytes() as u64;
     let is_inside = |access: &Access| match access.address {
         _ if matches!(data.operator, Operator::Cluster(_)) => *access == Access::CALL,
-        Some(Access::SKIPPED) => request.kind.is_quiet(),
+        Some(Access::SKIPPED) => request.kind.is_quiet() || request.kind.queue_place().is_some(),
         Some(Access::READ_AHEAD) => request.kind == MemoryKind::PackedLoadStream,
         Some(address) => {
             let elements = if request.kind.is_packed() {
@@ -165,6 +166,18 @@ fn check_accesses(state: &State, circuit: &Circuit, node: Node) -> Verdict {
     require(
         waiting.iter().all(is_inside),
         "has an access outside its memory",
+    )
+}
+
+/// The number of an entry is this count times the members of its queue, which must fit a word.
+fn check_queue_count(operator: Operator, state: &OperatorState) -> Verdict {
+    let most = match operator.queue_place() {
+        Some(_) => MAX_COUNT >> u8::BITS,
+        None => 0,
+    };
+    require(
+        state.left_queue <= most,
+        "counts more entries of a load-store queue than it can have had",
     )
 }
 

@@ -9,9 +9,10 @@ use crate::machine::config::Circuit;
 use crate::machine::fabric::Fabric;
 use crate::machine::network::Network;
 use crate::sim::emulator::limits::{MAX_COUNT, can_be_due};
-use crate::sim::emulator::state::{OperatorState, State};
+use crate::sim::emulator::state::State;
 use crate::sim::emulator::tiles::{
-    Consumer, Crossing, CrossingState, Message, Plan, Progress, RemoteAccess, TileState, Window,
+    Consumer, Crossing, CrossingState, Message, Plan, Progress, RemoteAccess, RemotePort,
+    TileState, Window,
 };
 
 /// A numbered packet, without its value.
@@ -61,9 +62,8 @@ pub fn check(
             state,
         )?;
     }
-    let tile_count = circuit.fabric.tile_count();
     for (window, port) in tiles.ports.iter().zip(&plan.ports) {
-        check_window(window, &state.operators[port.node], tile_count, state.cycle)?;
+        check_window(window, port, circuit, state)?;
     }
     require(
         awaited_packets(tiles, plan) == present_packets(tiles, plan),
@@ -174,7 +174,14 @@ fn check_crossing(
     )
 }
 
-fn check_window(window: &Window, operator: &OperatorState, tile_count: u32, now: u64) -> Verdict {
+fn check_window(window: &Window, port: &RemotePort, circuit: &Circuit, state: &State) -> Verdict {
+    let operator = &state.operators[port.node];
+    let is_queued = circuit.graph.nodes[port.node]
+        .operator
+        .queue_place()
+        .is_some();
+    let tile_count = circuit.fabric.tile_count();
+    let now = state.cycle;
     require(
         window.first <= MAX_COUNT && window.accesses.len() <= operator.waiting.len(),
         "a port has sent accesses that were not issued",
@@ -185,6 +192,10 @@ fn check_window(window: &Window, operator: &OperatorState, tile_count: u32, now:
         let is_possible = match progress {
             // An access that does not go to memory is back from the start.
             Progress::Back { .. } => true,
+            // A load-store queue serves some accesses in its own tile.
+            Progress::Served { leaves, .. } if is_queued && home == port.tile => {
+                can_be_due(leaves, now)
+            }
             _ if true_home != Some(home) => false,
             Progress::Early => {
                 let mut older = window.accesses.range(..position);

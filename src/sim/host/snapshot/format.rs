@@ -47,6 +47,8 @@ pub const MEMORY: Tag = "MEMY";
 pub const ADDITIONS: Tag = "ADDS";
 /// Each packed stream that keeps elements, with its `PackedWord`, if there are any.
 pub const PACKED_WORDS: Tag = "PACK";
+/// Each operator that has had accesses leave a load-store queue, with their count, if there are any.
+pub const QUEUE_COUNTS: Tag = "LSQS";
 /// A little-endian address of 8 bytes, and the memory's contents from there on. It may repeat.
 pub const DATA: Tag = "DATA";
 /// A [`HostSection`].
@@ -60,7 +62,7 @@ pub const CLUSTER: Tag = "CLUS";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 15] = [
+pub const KNOWN_TAGS: [Tag; 16] = [
     CONFIGURATION,
     GRAPH,
     GRAPHS,
@@ -70,6 +72,7 @@ pub const KNOWN_TAGS: [Tag; 15] = [
     MEMORY,
     ADDITIONS,
     PACKED_WORDS,
+    QUEUE_COUNTS,
     DATA,
     HOST,
     BESIDE,

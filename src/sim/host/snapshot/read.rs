@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
     FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE,
-    PACKED_WORDS, PHASES, PhasesSection, SOURCE_MAP, StoredArgument, TILES,
+    PACKED_WORDS, PHASES, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
@@ -213,6 +213,7 @@ fn read_state(
         tiles,
     };
     read_packed_words(sections, &mut state).map_err(invalid)?;
+    read_queue_counts(sections, &mut state).map_err(invalid)?;
     state.validate(circuit).map_err(invalid)?;
     Ok(state)
 }
@@ -225,6 +226,20 @@ fn read_packed_words(sections: &mut Sections, state: &mut State) -> Result<(), S
     for (node, word) in words {
         let operator = state.operators.get_mut(node);
         operator.ok_or("a packed word has no operator")?.packed = word;
+    }
+    Ok(())
+}
+
+fn read_queue_counts(sections: &mut Sections, state: &mut State) -> Result<(), String> {
+    if !sections.has(QUEUE_COUNTS) {
+        return Ok(());
+    }
+    let counts: Vec<(Node, u64)> = sections.take_value(QUEUE_COUNTS)?;
+    for (node, count) in counts {
+        let operator = state.operators.get_mut(node);
+        operator
+            .ok_or("a count of entries has no operator")?
+            .left_queue = count;
     }
     Ok(())
 }

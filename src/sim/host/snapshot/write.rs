@@ -3,7 +3,7 @@
 use super::format::{
     ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
     FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY, MemorySection, NODE,
-    PACKED_WORDS, PHASES, PhasesSection, SOURCE_MAP, StoredArgument, TILES,
+    PACKED_WORDS, PHASES, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
 use crate::base::value::Data;
@@ -90,6 +90,15 @@ fn append_node(body: &mut Vec<u8>, context: &Context) {
     packed_words.retain(|&(_, word)| word != PackedWord::default());
     if !packed_words.is_empty() {
         append_value(body, PACKED_WORDS, &packed_words);
+    }
+
+    let operators = fabric_section.operators.iter();
+    let mut queue_counts: Vec<_> = operators
+        .map(|(node, state)| (node, state.left_queue))
+        .collect();
+    queue_counts.retain(|&(_, count)| count != 0);
+    if !queue_counts.is_empty() {
+        append_value(body, QUEUE_COUNTS, &queue_counts);
     }
 
     if let Some(tiles) = engine.tiles() {

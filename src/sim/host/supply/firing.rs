@@ -6,7 +6,7 @@
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Node, Output};
 use crate::machine::operator::{MAX_INPUTS, arithmetic_port, check_port, memory_port};
-use crate::sim::emulator::{Activity, InputState, State};
+use crate::sim::emulator::{Access, Activity, InputState, State};
 
 /// Fires an arithmetic operator with `value` as its result, and clears its fault.
 pub fn fire_arithmetic(circuit: &Circuit, state: &mut State, node: Node, value: u64) {
@@ -57,6 +57,18 @@ pub fn fire_load(circuit: &Circuit, state: &mut State, load: Node, value: u64) {
     if is_last {
         state.send(circuit, output(memory_port::DONE), 0, leaves);
     }
+    state.firings += 1;
+}
+
+/// Fires a queued load. Its entry is given up, and replies with `value` in its turn.
+pub fn fire_queued_load(state: &mut State, load: Node, value: u64) {
+    take_inputs(state, load);
+    state.operators[load].waiting.push(Access {
+        address: Some(Access::SKIPPED),
+        value,
+        expected: 0,
+        sends_done: true,
+    });
     state.firings += 1;
 }
 

@@ -8,7 +8,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::base::value::ScalarType;
 use crate::machine::graph::{Graph, Input, Node, Sink};
-use crate::machine::operator::{MemoryKind, Operator, memory_port};
+use crate::machine::operator::MemoryKind::{Load, QueuedLoad};
+use crate::machine::operator::{Operator, memory_port};
 
 /// A load whose index comes from the check.
 pub struct GuardedLoad {
@@ -66,10 +67,10 @@ fn classify(graph: &Graph, sink: Sink) -> Result<IndexUse, String> {
     let operator = graph.nodes[sink.node].operator;
     let is_index = usize::from(sink.port) == memory_port::INDEX;
     match operator {
-        Operator::Memory(access) if access.kind.writes() => Err(format!(
+        Operator::Memory(access) if access.kind.writes() || !access.kind.reads() => Err(format!(
             "this index is also for `{operator}`, and a write cannot be made up"
         )),
-        Operator::Memory(access) if access.kind == MemoryKind::Load && is_index => {
+        Operator::Memory(access) if is_index && matches!(access.kind, Load | QueuedLoad(_)) => {
             Ok(IndexUse::Loads(access.element))
         }
         Operator::Arithmetic(op) if !op.can_raise() => Ok(IndexUse::Forwards),

@@ -7,6 +7,7 @@
 //! - A division or a conversion: the host takes its inputs, and sends the value as its result.
 //! - A load: the host sends the value as the reply, and memory is not accessed. Replies leave in
 //!   order, so the value is kept as a [`SuppliedLoad`] until the earlier accesses are granted.
+//!   A queued load keeps its entry, which is given up and carries the value.
 //! - The `check` of an index: the value stands for the element, which a load further on would read.
 //!   The host lets the bad index pass, and follows it to the front of that load's queue. The index
 //!   might name a valid address there, as a column past the end of a row does, so the host replaces
@@ -189,13 +190,21 @@ impl Context {
     }
 
     /// Replaces each followed index that is at the front of its queue with one that must fault.
+    /// If the load's guard turns out to be false, it reads nothing, and the value is dropped.
     pub(super) fn force_supplied_loads_to_fault(&mut self) {
-        for supplied in &mut self.supplied_loads {
+        self.supplied_loads.retain_mut(|supplied| {
             let Some(TokenPosition { sink, ahead: 0 }) = supplied.index else {
-                continue;
+                return true;
             };
             if self.engine.front(sink).token.is_none() {
-                continue;
+                return true;
+            }
+            if let Some(guard) = guard_input(&self.circuit.graph, supplied.load) {
+                match self.engine.front(guard).token {
+                    None => return true,
+                    Some(token) if token.value == 0 => return false,
+                    Some(_) => {}
+                }
             }
             supplied.index = None;
             let element = loaded_type(&self.circuit.graph, supplied.load)
@@ -204,7 +213,8 @@ impl Context {
                 let tokens = state.channel_mut(sink).expect("it has a token");
                 tokens[0].value = FAULTING_OFFSET / element.bytes() as u64;
             });
-        }
+            true
+        });
     }
 
     /// Restarts one halted load that has a supplied value. Returns whether there was such a load.
@@ -220,12 +230,16 @@ impl Context {
         let circuit = &*self.circuit;
         self.engine.amend(circuit, |state| {
             state.faults.retain(|fault| fault.node != load);
-            // Replies leave in order. If the drain was too short for the earlier accesses to be
-            // granted, the load is only restarted. It will fault again, and the host will retry.
-            if !state.operators[load].waiting.is_empty() {
+            if circuit.graph.nodes[load].operator.queue_place().is_some() {
+                firing::fire_queued_load(state, load, value);
+            } else if state.operators[load].waiting.is_empty() {
+                firing::fire_load(circuit, state, load, value);
+            } else {
+                // Replies leave in order. The drain was too short for the earlier accesses to be
+                // granted, so the load is only restarted. It will fault again, and the host will
+                // retry.
                 return;
             }
-            firing::fire_load(circuit, state, load, value);
             self.supplied_loads.remove(due);
             // That firing has taken a token from in front of the other indices for this load.
             for other in &mut self.supplied_loads {
@@ -265,10 +279,17 @@ fn index_input(load: Node) -> Sink {
     }
 }
 
+fn guard_input(graph: &Graph, load: Node) -> Option<Sink> {
+    let port = graph.nodes[load].operator.request()?.kind.guard_input()? as u8;
+    Some(Sink { node: load, port })
+}
+
 /// Returns the type of the elements, if `node` is a load or a stream of loads.
 fn loaded_type(graph: &Graph, node: Node) -> Option<ScalarType> {
     match graph.nodes[node].operator {
-        Operator::Memory(access) if !access.kind.writes() => Some(access.element),
+        Operator::Memory(access) if access.kind.reads() && !access.kind.writes() => {
+            Some(access.element)
+        }
         _ => None,
     }
 }

@@ -8,7 +8,8 @@
 //! - arbitration, when two ports may have asked for one bank;
 //! - an atomic, an empty access, a write to a new page, an access whose cache line is not where it
 //!   was last found, and one that may have to wait for a float atomic;
-//! - all grants, if the circuit has so many ports that they share bits.
+//! - all grants, if the circuit has so many ports that they share bits, or while a load-store
+//!   queue is awake.
 
 use std::mem::offset_of;
 
@@ -90,12 +91,30 @@ impl Emitter<'_, '_> {
             let arguments = [self.shared, self.cycle];
             self.call(interpret_all_grants as *const (), &arguments);
         } else {
+            if ports.has_queues() {
+                self.interpret_grants_if_queue_is_awake(requesting, end);
+            }
             let granted = self.arbitrate(requesting);
-            for port in ports.all().iter().filter(|port| !port.is_remote) {
+            for port in ports
+                .all()
+                .iter()
+                .filter(|it| !it.is_remote && !it.is_queued)
+            {
                 self.serve_if_granted(port, granted, memory, end);
             }
         }
         self.continue_in(end);
+    }
+
+    /// Jumps to `end` if the interpreter has made this cycle's grants.
+    fn interpret_grants_if_queue_is_awake(&mut self, requesting: Value, end: Block) {
+        let is_awake = self.mask(requesting, self.ports.general_bits());
+        let otherwise = self.builder.create_block();
+        self.continue_if(is_awake, otherwise);
+        let arguments = [self.shared, self.cycle];
+        self.call(interpret_all_grants as *const (), &arguments);
+        self.builder.ins().jump(end, &[]);
+        self.builder.switch_to_block(otherwise);
     }
 
     /// Goes on if the port's bit is set in `mask`. Returns the block that it jumps to otherwise.
@@ -188,13 +207,14 @@ impl Emitter<'_, '_> {
     }
 }
 
-/// Returns the ports that share their banks with another port.
+/// Returns the ports that share their banks with another port, leaving out those of queues.
 fn rivals(ports: &[Port]) -> Vec<&Port> {
+    let unqueued = || ports.iter().filter(|port| !port.is_queued);
     let has_rival = |port: &&Port| {
-        let mut others = ports.iter().filter(|other| other.number != port.number);
+        let mut others = unqueued().filter(|other| other.number != port.number);
         port.has_banks() && others.any(|other| other.first_bank == port.first_bank)
     };
-    ports.iter().filter(has_rival).collect()
+    unqueued().filter(has_rival).collect()
 }
 
 /// As the interpreter's `Outcome`, except that the value of a packed load is already its element.

@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::emitter::{
     ADDRESS_OFFSET, EXPECTED_OFFSET, Emitter, Exits, FreeSlot, InputSlots, REPLY_OFFSET,
@@ -68,6 +68,9 @@ impl Emitter<'_, '_> {
         for data in &data_inputs {
             self.need(unit, data.input, &mut slots, exits);
         }
+        if let Some(guard) = kind.guard_input() {
+            self.need(unit, guard, &mut slots, exits);
+        }
         let mut reply_slots = Vec::new();
         if kind.reads() {
             reply_slots.extend(self.need_output(unit, VALUE.into(), exits));
@@ -95,6 +98,11 @@ impl Emitter<'_, '_> {
                     self.store(access, data.offset, word);
                 }
             }
+        }
+        if let MemoryKind::QueuedLoad(_) = kind {
+            // The entry may still hold a value that the host supplied.
+            let zero = self.constant(0);
+            self.store(access, STORED_OFFSET, zero);
         }
         self.enqueue(port, access, kind);
         self.continue_in(issued);
@@ -156,14 +164,14 @@ impl Emitter<'_, '_> {
             .then(|| operand(LENGTH, &registers.length));
         let located = self.builder.create_block();
         let address = self.builder.append_block_param(located, I64);
+        if let Some(input) = kind.guard_input() {
+            let guard = self.read(unit, Source::Input(input), slots);
+            self.skip_unless(guard, located);
+        }
         if let Some(length) = length {
             let is_in_bounds = self.compare(IntCC::UnsignedLessThan, index, length);
-            if port.skips {
-                let skipped = self.constant(Access::SKIPPED);
-                let in_bounds = self.builder.create_block();
-                let instructions = self.builder.ins();
-                instructions.brif(is_in_bounds, in_bounds, &[], located, &[skipped.into()]);
-                self.builder.switch_to_block(in_bounds);
+            if port.skips || matches!(kind, MemoryKind::Announce(_)) {
+                self.skip_unless(is_in_bounds, located);
             } else {
                 self.continue_if(is_in_bounds, exits.interpreted);
             }
@@ -172,6 +180,16 @@ impl Emitter<'_, '_> {
         self.builder.ins().jump(located, &[in_pages.into()]);
         self.builder.switch_to_block(located);
         Target { index, address }
+    }
+
+    /// Goes on if `condition` is not zero, and otherwise gives `located` the address that stands
+    /// for a skipped element.
+    fn skip_unless(&mut self, condition: Value, located: Block) {
+        let skipped = self.constant(Access::SKIPPED);
+        let wanted = self.builder.create_block();
+        let instructions = self.builder.ins();
+        instructions.brif(condition, wanted, &[], located, &[skipped.into()]);
+        self.builder.switch_to_block(wanted);
     }
 
     /// As `Port::locate`.

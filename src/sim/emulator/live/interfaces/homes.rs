@@ -123,12 +123,24 @@ impl Homes {
     }
 
     pub fn is_busy(&self, shared: &Shared<Unit>) -> bool {
-        self.requesters
-            .iter()
-            .any(|requester| shared.ports.get(requester.port_number).is_waiting())
+        let has_work = |requester: &Requester| {
+            let port = shared.ports.get(requester.port_number);
+            let is_under_way = !requester.window.accesses.is_empty();
+            is_under_way || (port.is_waiting() && !port.is_queued)
+        };
+        self.requesters.iter().any(has_work) || shared.ports.can_queues_go()
     }
 
-    /// Each port sends the oldest of its accesses that it has not sent yet.
+    /// Counts the accesses that a port has sent and not yet answered.
+    fn under_way(&self, port_number: usize) -> usize {
+        let found = self
+            .requesters
+            .binary_search_by_key(&port_number, |it| it.port_number);
+        found.map_or(0, |index| self.requesters[index].window.accesses.len())
+    }
+
+    /// Each port sends the oldest of its accesses that it has not sent yet, unless its load-store
+    /// queue holds that back.
     pub fn send_requests(
         &mut self,
         network: &mut Network<Message>,
@@ -136,6 +148,9 @@ impl Homes {
         cycle: u64,
         jitter: Option<Jitter>,
     ) {
+        shared
+            .ports
+            .decide_queues(|port_number| self.under_way(port_number));
         for index in 0..self.requesters.len() {
             let requester = &mut self.requesters[index];
             let port = shared.ports.get(requester.port_number);
@@ -143,7 +158,19 @@ impl Homes {
             let Some(access) = port.waiting(window.accesses.len()) else {
                 continue;
             };
-            if jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle)) {
+            let verdict = port.verdict.get();
+            let is_stalled = jitter.is_some_and(|jitter| jitter.stalls_access(port.node, cycle));
+            if is_stalled || !verdict.goes() {
+                continue;
+            }
+            if let Some(value) = verdict.reply() {
+                // The queue serves this access in its own tile, and takes as long as for a hit.
+                let leaves = cycle + port.latency - 1;
+                let access = AccessId {
+                    port: index as u32,
+                    number: window.push(requester.tile, Progress::Served { leaves, value }),
+                };
+                self.served.push(Reverse(Served { leaves, access }));
                 continue;
             }
             let Some(address) = access.address_in_memory() else {
