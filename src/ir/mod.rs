@@ -40,11 +40,11 @@ mod tests;
 mod verify;
 mod walk;
 
-pub use analysis::Definitions;
+pub use analysis::{Definitions, Slice};
 pub use builder::Builder;
 pub use function::{Flat, Function, Inst, Kernel, Origin, Program, Region, Type, Values};
 pub use ids::{Func, InstId, LoopId, Note, RegionId, Table, Value};
-pub use op::{Access, AccessKind, AliasSet, LoopInfo, Membership, Op, Storage};
+pub use op::{Access, AccessKind, AliasSet, LoopInfo, Membership, Op, Pace, QueueSlot, Storage};
 pub use operands::{
     AccessInst, Address, AllocInst, Binary, Branch, CheckOperands, ForLoop, LoopRange,
     QueueOperands, State, WhileLoop,
@@ -52,7 +52,7 @@ pub use operands::{
 #[cfg(test)]
 pub use passes::Transformation;
 pub use passes::{
-    Accumulation, Copies, Costs, FreshMemory, Level, Optimised, PassDump, PassName, PassOptions,
-    Remark, Stage, flatten, optimise, phases,
+    Accumulation, CURSOR_LEAD, Copies, Costs, FloatOrder, FreshMemory, Level, Optimised, PassDump,
+    PassName, PassOptions, Reduction, Remark, Stage, flatten, optimise, phases,
 };
 pub use phase::{Label, Slot};

@@ -47,7 +47,7 @@ pub enum Op {
     For(LoopInfo),
     /// `(state…) -> exits…`, with the header `(state…) -> (condition, exits…)` and the body
     /// `() -> state…`. The header runs once more than the body.
-    While,
+    While(Pace),
 
     // Only passes make the operations below.
     /// `() -> (base, capacity: i64)`. The instruction owns one piece of memory for the whole run.
@@ -85,6 +85,19 @@ pub enum Op {
     Push,
     /// `(queue, guard, otherwise) -> value`. It removes the oldest value if the guard holds.
     Pop,
+    /// `(base, index: i64)`. It tells a load-store queue the element that the store with this slot
+    /// will write, if that runs. A negative index says that the element is not known yet.
+    Announce {
+        element: ScalarType,
+        slot: QueueSlot,
+    },
+    /// `(value, cursor) -> value`. The value depends on nothing in the loop but the *cursor*: a
+    /// state variable that either stays or moves by `step`. So it can be computed ahead.
+    Prefetch {
+        step: i64,
+    },
+    /// `(cursor, moves: bool)`. It says whether the cursor moves at the end of this iteration.
+    Advance,
 
     // The operations below are in programs of several phases only. All but the last two stand
     // directly in a function's body.
@@ -107,6 +120,13 @@ pub enum Op {
 }
 
 impl Op {
+    /// A `While` as the source has it.
+    pub const WHILE: Op = Op::While(Pace::InTurn);
+
+    pub fn is_while(self) -> bool {
+        matches!(self, Op::While(_))
+    }
+
     /// Returns whether the value is known when the fabric is configured, and so is an immediate.
     pub fn is_leaf(self) -> bool {
         let is_of_phases = matches!(self, Op::Kept(_) | Op::Label(_));
@@ -124,7 +144,7 @@ impl Op {
     }
 
     pub fn is_loop(self) -> bool {
-        matches!(self, Op::For(_) | Op::While)
+        matches!(self, Op::For(_) | Op::While(_))
     }
 
     /// Returns whether its place among the memory accesses matters.
@@ -132,6 +152,37 @@ impl Op {
         let is_access = matches!(self, Op::Access(_) | Op::Fused(_) | Op::Cluster(_));
         is_access || matches!(self, Op::Claim | Op::Release { .. } | Op::Fence)
     }
+}
+
+/// When the iterations of a `While` may start. That changes no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pace {
+    /// Each waits for the test of the one before.
+    InTurn,
+    /// The same, in a copy that runs only after a fault, and so is kept small.
+    Fallback,
+    /// The header runs ahead of its own test, at first by `least` iterations and later by `most`.
+    /// It has no effect, cannot raise, and computes the next value of all the state that it reads.
+    Ahead {
+        least: u8,
+        most: u8,
+        /// As `LoopInfo::parallel`, which is lost when a `For` becomes a `While`.
+        parallel: bool,
+    },
+    /// Up to `threads` iterations of the parallel `For` around the loop are inside it at once.
+    Interleaved {
+        threads: u8,
+        /// The header does the work of the source's body, so the loop's count is not the source's.
+        is_rotated: bool,
+    },
+}
+
+/// The place of an access in a load-store queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct QueueSlot {
+    pub queue: u8,
+    /// How many of the queue's accesses come before it in an iteration.
+    pub position: u8,
 }
 
 /// How a `For` counts, and how its iterations may be laid out.
@@ -179,6 +230,8 @@ pub struct Access {
     pub guarded: bool,
     /// What the scheduler of a loop nest knows of its conflicts within an iteration.
     pub alias_set: Option<AliasSet>,
+    /// A load-store queue keeps it in order with that queue's other accesses, in place of tokens.
+    pub queued: Option<QueueSlot>,
 }
 
 /// Within one iteration of a scheduled nest's loops, two of its accesses must keep their order if
@@ -217,6 +270,7 @@ impl Access {
             shared: false,
             guarded: false,
             alias_set: None,
+            queued: None,
         }
     }
 

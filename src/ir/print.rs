@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::function::{Function, Inst, Region, Type};
 use super::ids::Value;
-use super::op::{Access, AccessKind, Op};
+use super::op::{Access, AccessKind, Op, Pace, QueueSlot};
 use super::phase::{Inequality, Label};
 use crate::base::value::{Argument, Scalar};
 
@@ -28,7 +28,16 @@ impl Display for Access {
         if self.guarded {
             f.write_str(".guarded")?;
         }
+        if let Some(slot) = self.queued {
+            write!(f, ".{slot}")?;
+        }
         Ok(())
+    }
+}
+
+impl Display for QueueSlot {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "queue{}.{}", self.queue, self.position)
     }
 }
 
@@ -114,7 +123,12 @@ impl Function {
                     flag(info.counting.inclusive, ".inclusive")
                 )
             }
-            Op::While => "while".to_owned(),
+            Op::While(Pace::InTurn | Pace::Fallback) => "while".to_owned(),
+            Op::While(Pace::Ahead { least, most, .. }) => format!("while.ahead.{least}.{most}"),
+            Op::While(Pace::Interleaved { threads, .. }) => format!("while.interleaved.{threads}"),
+            Op::Announce { element, slot } => format!("announce.{element}.{slot}"),
+            Op::Prefetch { step } => format!("prefetch {step},"),
+            Op::Advance => "advance".to_owned(),
             Op::Storage(storage) => match storage.capacity {
                 Some(capacity) => format!("storage.{} {capacity}", storage.element),
                 None => format!("storage.{}", storage.element),

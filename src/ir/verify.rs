@@ -64,7 +64,7 @@ impl Verifier<'_> {
         for region in &inst.regions {
             self.region(region)?;
             // The values of a while loop's header stay visible in its body.
-            if inst.op != Op::While {
+            if !inst.op.is_while() {
                 self.end_scope(visible_before);
             }
         }
@@ -139,7 +139,7 @@ impl Verifier<'_> {
                 let range_and_state = inst.as_for().is_some_and(|it| self.for_is_well_typed(it));
                 range_and_state && yields.all(|body| body == results)
             }
-            Op::While => inst
+            Op::While(_) => inst
                 .as_while()
                 .is_some_and(|it| self.while_is_well_typed(it)),
             Op::Lanes => yields.flatten().eq(results),
@@ -151,6 +151,9 @@ impl Verifier<'_> {
             Op::Release { .. } | Op::Queue { .. } => results == [Type::Token],
             Op::Push => matches!(args[..], [Type::Token, Type::BOOL, _]) && results.is_empty(),
             Op::Pop => matches!(results[..], [ty] if args == [Type::Token, Type::BOOL, ty]),
+            Op::Announce { .. } => args == [Type::Base, Type::I64] && results.is_empty(),
+            Op::Prefetch { .. } => matches!(args[..], [ty, _] if results == [ty]),
+            Op::Advance => matches!(args[..], [_, Type::BOOL]) && results.is_empty(),
             Op::Cluster(op) => op.is_valid() && args.len() >= op.exchange.operands(),
             Op::Heap => results == [Type::I64; 2],
             Op::Keep(_) | Op::Give(_) | Op::Next => args.len() == 1 && results.is_empty(),

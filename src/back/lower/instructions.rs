@@ -3,7 +3,7 @@
 use super::lowering::{BufferChain, Lowering};
 use super::scope::{Scope, ScopeKind, Signal};
 use crate::base::value::ScalarType;
-use crate::ir::{Inst, Label, Op, Region, Table, Type, Value};
+use crate::ir::{Inst, Label, Op, Pace, Region, Table, Type, Value};
 use crate::machine::graph::{Phase, Storage, StorageData, Word};
 use crate::machine::operator::Operator;
 
@@ -33,8 +33,12 @@ impl Lowering<'_> {
     }
 
     pub fn region(&mut self, region: &Region, scope: Scope) {
+        self.code(region.insts.iter(), scope);
+    }
+
+    pub fn code<'i>(&mut self, insts: impl Iterator<Item = &'i Inst>, scope: Scope) {
         let owners_origin = self.origin;
-        for inst in &region.insts {
+        for inst in insts {
             self.origin = inst.origin;
             self.inst(inst, scope);
         }
@@ -90,6 +94,16 @@ impl Lowering<'_> {
                 let signal = self.stride(ScalarType::I64, stride.first, stride.step, scope);
                 self.define(inst.result(), scope, signal);
             }
+            Op::Announce { element, slot } => self.announce(element, slot, &inst.args, scope),
+            Op::Access(_) | Op::Fused(_) if inst.queue_slot().is_some() => {
+                self.queued_access(inst.as_access().expect(MATCHED), scope)
+            }
+            Op::Prefetch { .. } => match self.prefetched.get(&inst.result()) {
+                Some(&signal) => self.define(inst.result(), scope, signal),
+                None => self.define_as(inst.result(), inst.args[0]),
+            },
+            // The loop that holds it has dealt with it.
+            Op::Advance => {}
             Op::Access(_) | Op::Fused(_) => self.access(inst.as_access().expect(MATCHED), scope),
             Op::Queue { buffers } => {
                 let first = None;
@@ -101,8 +115,17 @@ impl Lowering<'_> {
             Op::Fence => self.fence(inst, scope),
             Op::Cluster(op) => self.cluster_operation(op, inst, scope),
             Op::If => self.branch(inst.as_branch().expect(MATCHED), scope),
-            Op::For(_) => self.for_loop(inst.as_for().expect(MATCHED), scope),
-            Op::While => self.while_loop(inst.as_while().expect(MATCHED), scope),
+            Op::For(_) => {
+                let for_loop = inst.as_for().expect(MATCHED);
+                match self.interleaving(for_loop) {
+                    Some(interleaving) => self.interleaved_loop(for_loop, &interleaving, scope),
+                    None => self.for_loop(for_loop, scope),
+                }
+            }
+            Op::While(Pace::Ahead { least, most, .. }) => {
+                self.ahead_loop(inst.as_while().expect(MATCHED), least, most, scope)
+            }
+            Op::While(_) => self.while_loop(inst.as_while().expect(MATCHED), scope),
             Op::Lanes => self.lanes(inst, scope),
             Op::Alloc { .. }
             | Op::Reserve(_)

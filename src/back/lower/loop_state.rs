@@ -3,17 +3,23 @@
 //! In general a `carry` operator holds the variable: it sends the first value into the body, takes
 //! each next value back, and sends the last one out. That recurrence passes through the `carry` and
 //! through the body's operators. An accumulation, such as `sum + x`, can do better: a `reduce`
-//! operator keeps the sum inside one PE.
+//! operator keeps the sum inside one PE. So does a `scan`, which also shows the sum to the body.
 //!
 //! Either operator has an input from the body, which is lowered after the operator is added. So a
 //! state variable is *opened* before the body, and *closed* after it.
 
 use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};
-use crate::base::value::{Operation, ScalarType};
-use crate::ir::{Accumulation, Level, Region, State, Value};
+use crate::base::value::{Operation, ScalarOp, ScalarType};
+use crate::ir::{Accumulation, Inst, Level, Op, Region, State, Type, Value};
 use crate::machine::graph::Node;
-use crate::machine::operator::{Operator, carry_port};
+use crate::machine::operator::{Operator, carry_port, scan_port};
+
+/// The operation of a `reduce` that only waits for dependency tokens.
+pub const COLLECT_TOKENS: ScalarOp = ScalarOp {
+    operation: Operation::Or,
+    ty: ScalarType::Bool,
+};
 
 /// A state variable whose operator still lacks its input from the body.
 pub struct OpenState {
@@ -43,44 +49,82 @@ impl Lowering<'_> {
         Signal::result_of(self.add_firing(Operator::Stride(ty), &inputs, body))
     }
 
-    /// Defines a state variable in the loop's `body`, which is the scope of `region`. `exit_uses`
-    /// is how often a `While` gives the variable as a result.
-    pub fn open_state(
+    /// Defines state variables in the loop's `body`, which is the scope of `region`. `exits` are the
+    /// results of a `While`.
+    pub fn open_states(
         &mut self,
-        state: State,
-        exit_uses: u32,
+        states: &[State],
+        exits: &[Value],
         region: &Region,
         body: Scope,
-    ) -> OpenState {
-        let EnclosingLoop { parent, go } = self.loop_around(body);
-        let inputs = [Some(go), Some(self.signal(state.first, parent))];
-
-        let update = region
-            .insts
-            .iter()
-            .find(|inst| inst.results.first() == Some(&state.next));
-        if self.level != Level::Plain
-            && let Some(update) = update
-            && let Some(binary) = update.as_binary()
-            && let Some(accumulation) = Accumulation::matching(binary, state.param)
-            && let Some(in_body) = self.value_beside_reduce(state, accumulation, exit_uses, body)
-        {
-            self.define(state.param, body, in_body);
-            let node = self.add_operator(Operator::Reduce(accumulation.op), &inputs, body);
-            // A profile should point at the operation, and not at its loop.
-            self.graph.nodes[node].debug.span = Some(update.origin.span);
-            return OpenState {
-                node,
-                from_body: accumulation.operand,
-            };
+    ) -> Vec<OpenState> {
+        let mut open_states = Vec::new();
+        for &state in states {
+            let exit_uses = exits.iter().filter(|&&exit| exit == state.param).count();
+            let accumulator = self.open_accumulator(state, exit_uses as u32, region, body);
+            open_states.push(accumulator.unwrap_or_else(|| self.open_carry(state, body)));
         }
+        open_states
+    }
 
-        let node = self.add_operator(Operator::Carry(self.width(state.param)), &inputs, body);
+    fn open_carry(&mut self, state: State, body: Scope) -> OpenState {
+        let node = self.add_state_operator(Operator::Carry(self.width(state.param)), state, body);
         self.define(state.param, body, Signal::port(node, carry_port::BODY));
         OpenState {
             node,
             from_body: state.next,
         }
+    }
+
+    /// Opens a variable with a `reduce` or a `scan`, if one of them can hold it.
+    fn open_accumulator(
+        &mut self,
+        state: State,
+        exit_uses: u32,
+        region: &Region,
+        body: Scope,
+    ) -> Option<OpenState> {
+        let mut insts = region.insts.iter();
+        let update = insts.find(|inst| inst.results.first() == Some(&state.next))?;
+        let accumulation = self.accumulation(update, state)?;
+        let node =
+            if let Some(in_body) = self.value_beside_reduce(state, accumulation, exit_uses, body) {
+                self.define(state.param, body, in_body);
+                self.add_state_operator(Operator::Reduce(accumulation.op), state, body)
+            } else if update.op != Op::After && self.may_scan(accumulation, region, body) {
+                let node = self.add_state_operator(Operator::Scan(accumulation.op), state, body);
+                self.define(state.param, body, Signal::port(node, scan_port::RUNNING));
+                node
+            } else {
+                return None;
+            };
+        // A profile should point at the operation, and not at its loop.
+        self.graph.nodes[node].debug.span = Some(update.origin.span);
+        Some(OpenState {
+            node,
+            from_body: accumulation.operand,
+        })
+    }
+
+    /// Matches the instruction that gives a variable its next value. Joining a token counts too.
+    fn accumulation(&self, update: &Inst, state: State) -> Option<Accumulation> {
+        if self.level == Level::Plain {
+            return None;
+        }
+        let is_token = self.flat.function.types[state.param] == Type::Token;
+        match (update.op, &update.args[..]) {
+            (Op::After, &[collected, operand]) if is_token && collected == state.param => {
+                let op = COLLECT_TOKENS;
+                Some(Accumulation { op, operand })
+            }
+            _ => Accumulation::matching(update.as_binary()?, state.param),
+        }
+    }
+
+    fn add_state_operator(&mut self, operator: Operator, state: State, body: Scope) -> Node {
+        let EnclosingLoop { parent, go } = self.loop_around(body);
+        let inputs = [Some(go), Some(self.signal(state.first, parent))];
+        self.add_operator(operator, &inputs, body)
     }
 
     /// A `reduce` gives only the final value. Returns what can stand for the variable within the
@@ -108,7 +152,7 @@ impl Lowering<'_> {
     }
 
     /// Returns whether a value comes from outside the loop whose `body` is about to be lowered.
-    fn is_invariant(&self, value: Value, body: Scope) -> bool {
+    pub fn is_invariant(&self, value: Value, body: Scope) -> bool {
         self.homes[value].is_some_and(|home| {
             home.signal.is_immediate() || self.scopes[home.scope].inside != self.scopes[body].inside
         })

@@ -5,16 +5,22 @@
 //! stream from the range alone, so iterations can start ahead of each other. In a `while` loop, the
 //! stream is the header's condition.
 
-use super::loop_state::OpenState;
+use super::loop_state::{COLLECT_TOKENS, EnclosingLoop, OpenState};
 use super::lowering::Lowering;
-use super::scope::{Scope, ScopeKind, Signal};
-use crate::base::value::{Operation, ScalarType};
+use super::scope::{Gate, Scope, ScopeKind, Signal};
 use crate::ir::{ForLoop, Level, State, Value, WhileLoop};
 use crate::machine::graph::{Input, Loop, LoopData, LoopRole, Output, Word};
 use crate::machine::operator::{Operator, Width, pick_port, repeat_port, seq_port, switch_port};
 
+/// The switches that let the values of a `While`'s last test out of its header.
+#[derive(Clone, Copy)]
+pub struct Ending {
+    pub control: Signal,
+    pub output: u8,
+}
+
 impl Lowering<'_> {
-    fn new_loop(&mut self, parent: Scope, trips: Option<u64>, weight: Option<u32>) -> Loop {
+    pub fn new_loop(&mut self, parent: Scope, trips: Option<u64>, weight: Option<u32>) -> Loop {
         let source = self.origin.source_loop;
         self.loop_roles.push(LoopRole { source, weight });
         self.graph.loops.push(LoopData {
@@ -29,10 +35,8 @@ impl Lowering<'_> {
 impl Lowering<'_> {
     pub fn for_loop(&mut self, for_loop: ForLoop, parent: Scope) {
         let body = self.start_for_loop(for_loop, parent);
-        let mut open_states = Vec::new();
-        for state in for_loop.states() {
-            open_states.push(self.open_state(state, 0, for_loop.body(), body));
-        }
+        let states: Vec<State> = for_loop.states().collect();
+        let open_states = self.open_states(&states, &[], for_loop.body(), body);
         self.region(for_loop.body(), body);
         for (open, &result) in open_states.into_iter().zip(for_loop.final_state()) {
             let final_value = self.close_state(open, body);
@@ -42,7 +46,7 @@ impl Lowering<'_> {
     }
 
     /// Adds the `seq` that drives the loop, and returns the scope of the body.
-    fn start_for_loop(&mut self, for_loop: ForLoop, parent: Scope) -> Scope {
+    pub fn start_for_loop(&mut self, for_loop: ForLoop, parent: Scope) -> Scope {
         let range = self.signals(&for_loop.range().values(), parent);
         let waits = self.signals(for_loop.waits(), parent);
         let loop_start = self.join(&waits, parent);
@@ -89,18 +93,18 @@ impl Lowering<'_> {
                 self.define_as(result, token);
             }
         }
-        if tokens.is_empty() {
-            return;
-        }
-
-        // One `reduce` consumes the tokens of all iterations, and gives one when the loop ends.
-        let enclosing = self.loop_around(body);
-        let token = self.join(&tokens, body).unwrap_or(Signal::ZERO);
-        let operator = Operator::Reduce(Operation::Or.on(ScalarType::Bool));
-        let collector = self.add_firing(operator, &[enclosing.go, Signal::ZERO, token], body);
+        let EnclosingLoop { parent, go } = self.loop_around(body);
+        let collected = self.collector(go, &tokens, body);
         for result in results {
-            self.define(result, enclosing.parent, Signal::result_of(collector));
+            self.define(result, parent, collected);
         }
+    }
+
+    /// Adds a `reduce` that consumes the `tokens` of all iterations, and gives one when `go` ends.
+    pub fn collector(&mut self, go: Signal, tokens: &[Signal], scope: Scope) -> Signal {
+        let token = self.join(tokens, scope).unwrap_or(Signal::ZERO);
+        let operator = Operator::Reduce(COLLECT_TOKENS);
+        Signal::result_of(self.add_firing(operator, &[go, Signal::ZERO, token], scope))
     }
 }
 
@@ -114,10 +118,10 @@ impl Lowering<'_> {
     pub fn while_loop(&mut self, while_loop: WhileLoop, parent: Scope) {
         let id = self.new_loop(parent, None, Some(1));
         let header = self.new_scope(ScopeKind::Header { parent }, Some(id));
-        let read_by_header = values_read_by_header(while_loop);
-        let (header_states, body_states): (Vec<State>, Vec<State>) = while_loop
-            .states()
-            .partition(|state| self.level == Level::Plain || read_by_header.contains(&state.param));
+        let mut header_states = while_loop.tested_states();
+        if self.level == Level::Plain {
+            header_states = while_loop.states().collect();
+        }
 
         let mut picks = Vec::new();
         for &state in &header_states {
@@ -125,40 +129,51 @@ impl Lowering<'_> {
         }
         let condition = self.while_header(while_loop, header);
         let go = Signal::Output(condition);
-        let body = self.new_scope(
-            ScopeKind::Body {
-                parent,
-                go,
-                header: Some(header),
-            },
-            Some(id),
-        );
-
-        let mut open_states = Vec::new();
-        for &state in &body_states {
-            let exit_uses = while_loop
-                .exits()
-                .iter()
-                .filter(|&&exit| exit == state.param)
-                .count();
-            open_states.push(self.open_state(state, exit_uses as u32, while_loop.body(), body));
+        let gate = Gate { header, opens: go };
+        let ending = Ending {
+            control: go,
+            output: switch_port::IF_FALSE,
+        };
+        let body = self.while_body(while_loop, &header_states, go, gate, ending, parent);
+        for pick in picks {
+            self.close_header_state(pick, condition, body);
         }
+    }
+
+    /// Lowers the body with the state that is not among `header_states`, and defines the loop's
+    /// results. Returns the body's scope.
+    pub fn while_body(
+        &mut self,
+        while_loop: WhileLoop,
+        header_states: &[State],
+        go: Signal,
+        gate: Gate,
+        ending: Ending,
+        parent: Scope,
+    ) -> Scope {
+        let kind = ScopeKind::Body {
+            parent,
+            go,
+            header: Some(gate),
+        };
+        let body = self.new_scope(kind, self.scopes[gate.header].inside);
+        let is_in_header = |state: &State| header_states.iter().any(|it| it.param == state.param);
+        let states: Vec<State> = while_loop.states().filter(|it| !is_in_header(it)).collect();
+        let open_states = self.open_states(&states, while_loop.exits(), while_loop.body(), body);
         self.region(while_loop.body(), body);
         let mut final_values = Vec::new();
         for open in open_states {
             final_values.push(self.close_state(open, body));
         }
-        for pick in picks {
-            self.close_header_state(pick, condition, body);
-        }
 
         for (&result, &exit) in while_loop.results().iter().zip(while_loop.exits()) {
-            let signal = match body_states.iter().position(|state| state.param == exit) {
+            let signal = match states.iter().position(|state| state.param == exit) {
                 Some(position) => final_values[position],
-                None => self.leave_header(exit, go, header, parent),
+                None => self.leave_header(exit, ending, gate.header, parent),
             };
             self.define(result, parent, signal);
         }
+        body
     }
 
     fn open_header_state(&mut self, state: State, parent: Scope, header: Scope) -> OpenState {
@@ -188,7 +203,7 @@ impl Lowering<'_> {
 
     /// Lowers the header, and returns the output that has its condition.
     fn while_header(&mut self, while_loop: WhileLoop, header: Scope) -> Output {
-        self.region(while_loop.header(), header);
+        self.header_code(while_loop, header);
         let condition = self.signal(while_loop.condition(), header);
         let go = self.as_token(condition, Width::Bit, header);
         let Signal::Output(output) = go else {
@@ -202,21 +217,28 @@ impl Lowering<'_> {
         output
     }
 
+    /// Lowers the instructions of the header.
+    pub fn header_code(&mut self, while_loop: WhileLoop, header: Scope) {
+        let queues = &mut self.scopes[header].load_store_queues;
+        while_loop.header().visit(&mut |inst| {
+            queues.extend(inst.queue_slot().map(|slot| slot.queue));
+        });
+        self.region(while_loop.header(), header);
+    }
+
     /// Returns the signal, after the loop, of a value that the header sees in its last run.
-    fn leave_header(&mut self, value: Value, go: Signal, header: Scope, parent: Scope) -> Signal {
+    fn leave_header(
+        &mut self,
+        value: Value,
+        ending: Ending,
+        header: Scope,
+        parent: Scope,
+    ) -> Signal {
         let home = self.home(value);
         if home.scope == header && !home.signal.is_immediate() {
-            let switch = self.switch(go, home.signal, self.width(value), header);
-            return Signal::port(switch, switch_port::IF_FALSE);
+            let switch = self.switch(ending.control, home.signal, self.width(value), header);
+            return Signal::port(switch, ending.output);
         }
         self.signal(value, parent)
     }
-}
-
-fn values_read_by_header(while_loop: WhileLoop) -> Vec<Value> {
-    let mut values = vec![while_loop.condition()];
-    for inst in &while_loop.header().insts {
-        inst.each_use(&mut |value| values.push(value));
-    }
-    values
 }

@@ -33,6 +33,8 @@ pub struct Lowering<'a> {
     pub switches: FxHashMap<[Signal; 2], Node>,
     pub tables: FxHashMap<Table, Storage>,
     pub queues: FxHashMap<Value, BufferChain>,
+    /// The signal of each `Prefetch` that a cursor operator serves.
+    pub prefetched: FxHashMap<Value, Signal>,
     /// The slots of a storage PE's buffer.
     pub buffer_slots: u16,
     /// The operators that have an effect, and so stay even if nothing uses their outputs.
@@ -60,6 +62,7 @@ impl<'a> Lowering<'a> {
             switches: FxHashMap::default(),
             tables: FxHashMap::default(),
             queues: FxHashMap::default(),
+            prefetched: FxHashMap::default(),
             buffer_slots: fabric.storage.buffer_tokens as u16,
             needed: Vec::new(),
             origin: flat.span.into(),
@@ -89,6 +92,11 @@ impl<'a> Lowering<'a> {
     /// Defines `value` as another name for `original`, which needs no operator.
     pub fn define_as(&mut self, value: Value, original: Value) {
         self.homes[value] = self.homes[original];
+    }
+
+    /// Connects an input that was left open when its operator was added.
+    pub fn connect(&mut self, node: Node, port: usize, signal: Signal) {
+        self.graph.nodes[node].inputs[port] = signal.input();
     }
 
     pub fn home(&self, value: Value) -> Home {

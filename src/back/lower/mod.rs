@@ -14,11 +14,14 @@
 //! than two slots in a channel, ends with only the tokens that it began with, and gives results
 //! that no timing can change.
 //!
-//! `instructions` walks the IR, and calls on `branches`, `loops`, `memory` and `queues`. All of
-//! them use `steering` to bring values to where they are used. `prune` and `scratchpads` then
-//! improve the finished graph.
+//! `instructions` walks the IR, and calls on `branches`, `loops`, `memory` and `queues`. Irregular
+//! loops also need `queued`, `ahead`, `cursors` and `threads`, which add buffers wherever more than
+//! two tokens must wait. All of them use `steering` to bring values to where they are used. `prune`
+//! and `scratchpads` then improve the finished graph.
 
+mod ahead;
 mod branches;
+mod cursors;
 mod instructions;
 mod loop_state;
 mod loops;
@@ -26,10 +29,13 @@ mod lowering;
 mod memory;
 mod narrow_streams;
 mod prune;
+mod queued;
 mod queues;
+mod scans;
 mod scope;
 mod scratchpads;
 mod steering;
+mod threads;
 
 pub use self::instructions::word_of_label;
 use self::lowering::Lowering;

@@ -18,6 +18,10 @@ pub struct ScopeData {
     pub trigger: Option<Signal>,
     /// In a `While`'s header, the `hold` operators that still lack the loop's go stream.
     pub awaiting_go: Vec<Node>,
+    /// In an interleaved loop's header, the `pick` operators that still lack a thread's context.
+    pub awaiting_context: Vec<Node>,
+    /// In a `While`'s header, the load-store queues that take entries in each of its runs.
+    pub load_store_queues: Vec<u8>,
     /// In a `For`'s body, the token that the whole loop waits for.
     pub loop_start: Option<Signal>,
 }
@@ -41,8 +45,23 @@ pub enum ScopeKind {
     Body {
         parent: Scope,
         go: Signal,
-        header: Option<Scope>,
+        header: Option<Gate>,
     },
+    /// The header of an interleaved loop. It runs once for each *visit*: one thread's way round.
+    /// `tasks` is the body of the outer loop, and `parent` holds that loop.
+    Visit {
+        parent: Scope,
+        tasks: Scope,
+        dispatch: Node,
+    },
+}
+
+/// The way from a `While`'s header into its body.
+#[derive(Clone, Copy)]
+pub struct Gate {
+    pub header: Scope,
+    /// It has a token for each run of the header, which says whether the body runs too.
+    pub opens: Signal,
 }
 
 /// What an operator's input can be connected to.
@@ -58,6 +77,8 @@ pub enum Signal {
 impl Signal {
     /// An immediate for an input whose value does not matter, or a token that waits for nothing.
     pub const ZERO: Signal = Signal::Immediate(Word::Const(0));
+
+    pub const TRUE: Signal = Signal::Immediate(Word::Const(1));
 
     pub fn port(node: Node, port: u8) -> Signal {
         Signal::Output(Output { node, port })

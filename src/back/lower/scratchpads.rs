@@ -11,7 +11,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{Graph, Input, Node, NodeData, Storage, Word};
-use crate::machine::operator::{Class, Operator, memory_port};
+use crate::machine::operator::{Class, MemoryKind, Operator, memory_port};
 
 /// A storage that may move, with all the operators that access it.
 struct Candidate {
@@ -59,6 +59,15 @@ fn fits_a_scratchpad(graph: &Graph, storage: Storage, fabric: &Fabric) -> bool {
     (1..=u64::from(fabric.storage.scratchpad_bytes)).contains(&bytes)
 }
 
+/// Load-store queues are in the interface to the main memory.
+fn can_use_a_scratchpad(operator: Operator) -> bool {
+    use MemoryKind::{Announce, QueuedLoad, QueuedStore};
+    let Operator::Memory(memory) = operator else {
+        return false;
+    };
+    !matches!(memory.kind, QueuedLoad(_) | QueuedStore(_) | Announce(_))
+}
+
 fn writes(node: &NodeData) -> bool {
     matches!(node.operator, Operator::Memory(memory) if memory.kind.writes())
 }
@@ -69,7 +78,7 @@ fn candidates(graph: &Graph) -> Vec<Candidate> {
     let mut escapes: SecondaryMap<Storage, bool> = SecondaryMap::new();
     for (node, data) in &graph.nodes {
         for (port, input) in data.inputs.iter().enumerate() {
-            let is_base = port == memory_port::BASE && matches!(data.operator, Operator::Memory(_));
+            let is_base = port == memory_port::BASE && can_use_a_scratchpad(data.operator);
             match input {
                 Input::Immediate(Word::Address(storage)) if is_base => users[*storage].push(node),
                 Input::Immediate(Word::Address(storage)) => escapes[*storage] = true,

@@ -6,9 +6,10 @@
 
 use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};
+use crate::base::value::{Operation, ScalarType};
 use crate::ir::Value;
 use crate::machine::graph::{Node, Word};
-use crate::machine::operator::{Operator, Width, switch_port};
+use crate::machine::operator::{Operator, Width, dispatch_port, switch_port};
 
 /// The number of inputs of an `all` operator.
 const JOIN_INPUTS: usize = 4;
@@ -73,6 +74,18 @@ impl Lowering<'_> {
         self.add_operator(operator, &connected, scope)
     }
 
+    /// Adds an arithmetic operator, and returns its result.
+    pub fn compute(
+        &mut self,
+        operation: Operation,
+        ty: ScalarType,
+        operands: [Signal; 2],
+        scope: Scope,
+    ) -> Signal {
+        let operator = Operator::Arithmetic(operation.on(ty));
+        Signal::result_of(self.add_firing(operator, &operands, scope))
+    }
+
     /// Returns the signal that carries, in `scope`, the tokens that `signal` has in its `home`. An
     /// immediate has no home, and is steered only to make tokens of it.
     fn steer(&mut self, signal: Signal, width: Width, home: Option<Scope>, scope: Scope) -> Signal {
@@ -105,8 +118,30 @@ impl Lowering<'_> {
                 Signal::port(self.switch(condition, outside, width, scope), switch_output)
             }
             // A value of the header has one token too many: that of the test that ends the loop.
-            ScopeKind::Body { go, header, .. } if header.is_some() && header == home => {
-                Signal::port(self.switch(go, signal, width, scope), switch_port::IF_TRUE)
+            ScopeKind::Body {
+                header: Some(gate), ..
+            } if home == Some(gate.header) => {
+                let switch = self.switch(gate.opens, signal, width, scope);
+                Signal::port(switch, switch_port::IF_TRUE)
+            }
+            // A thread's own value goes round with it. The way back is connected later.
+            ScopeKind::Visit {
+                tasks, dispatch, ..
+            } if home == Some(tasks) => {
+                let inputs = [
+                    Some(Signal::port(dispatch, dispatch_port::AGAIN)),
+                    Some(signal),
+                ];
+                let pick = self.add_operator(Operator::Pick(width), &inputs, scope);
+                self.scopes[scope].awaiting_context.push(pick);
+                Signal::result_of(pick)
+            }
+            ScopeKind::Visit {
+                parent, dispatch, ..
+            } => {
+                let go = Signal::port(dispatch, dispatch_port::GO);
+                let inputs = [Some(go), Some(in_parent(self, parent))];
+                Signal::result_of(self.add_operator(Operator::Repeat(width), &inputs, scope))
             }
             ScopeKind::Body { parent, go, .. } => {
                 let inputs = [Some(go), Some(in_parent(self, parent))];
@@ -136,6 +171,21 @@ impl Lowering<'_> {
         );
         self.switches.insert([control, value], node);
         node
+    }
+
+    /// Returns `signal` after enough buffers to hold `tokens`, whatever the depth of the channels.
+    pub fn buffered(
+        &mut self,
+        mut signal: Signal,
+        width: Width,
+        tokens: u32,
+        scope: Scope,
+    ) -> Signal {
+        let buffer = Operator::Buffer(width, self.buffer_slots);
+        for _ in 0..tokens.div_ceil(self.buffer_slots.into()) {
+            signal = Signal::result_of(self.add_operator(buffer, &[Some(signal)], scope));
+        }
+        signal
     }
 
     /// Returns a token that comes after all of `tokens`, unless there is nothing to wait for. Many

@@ -202,7 +202,7 @@ impl BodyBuilder<'_, '_> {
         self.set_origin(parts.keyword);
         let args = &parts.first_state.values;
         let regions = vec![header, body];
-        Ok(self.add_loop(parts, Op::While, args, regions))
+        Ok(self.add_loop(parts, Op::WHILE, args, regions))
     }
 
     fn for_while_loop(
@@ -242,7 +242,7 @@ impl BodyBuilder<'_, '_> {
 
         let args = [&first_control[..], &parts.first_state.values].concat();
         let regions = vec![header, body];
-        Ok(self.add_loop(parts, Op::While, &args, regions))
+        Ok(self.add_loop(parts, Op::WHILE, &args, regions))
     }
 
     /// Builds `if in_range { condition } else { false }`, and reads the loop's variable inside the

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::ir::function::Region;
 use crate::ir::ids::LoopId;
+use crate::ir::op::{LoopInfo, Op, Pace};
 
 #[derive(Clone, Default)]
 struct LoopFacts {
@@ -38,9 +39,11 @@ impl LoopNest {
                 self.loops[id] = LoopFacts {
                     depth,
                     is_innermost: !holds_loops,
-                    is_parallel: inst
-                        .as_for()
-                        .is_some_and(|for_loop| for_loop.info().parallel),
+                    is_parallel: matches!(
+                        inst.op,
+                        Op::For(LoopInfo { parallel: true, .. })
+                            | Op::While(Pace::Ahead { parallel: true, .. })
+                    ),
                 };
             }
             has_loops |= holds_loops || inst.op.is_loop();

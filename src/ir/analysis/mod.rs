@@ -11,6 +11,7 @@ mod linear;
 mod loop_nest;
 mod ranges;
 mod roots;
+mod slice;
 
 pub use accesses::{Accesses, MemoryAccess};
 pub use definitions::Definitions;
@@ -18,5 +19,6 @@ pub use interval::Interval;
 pub use linear::Linear;
 pub use ranges::{Intervals, Ranges};
 pub use roots::{Roots, flows};
+pub use slice::Slice;
 
 pub use super::ids::Root;

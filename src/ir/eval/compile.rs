@@ -273,7 +273,7 @@ impl RoutineCompiler<'_, '_> {
             Op::For(_) => self.in_loop(inst, |this| {
                 this.compile_for(inst, inst.as_for().expect(VIEW))
             }),
-            Op::While => self.in_loop(inst, |this| {
+            Op::While(_) => self.in_loop(inst, |this| {
                 this.compile_while(inst, inst.as_while().expect(VIEW))
             }),
             _ => unreachable!("only passes make {:?}", inst.op),

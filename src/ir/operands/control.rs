@@ -1,9 +1,11 @@
 //! The operands and regions of branches and loops.
 
+use rustc_hash::FxHashSet;
+
 use crate::base::value::Counting;
 use crate::ir::function::{Inst, Region};
 use crate::ir::ids::{LoopId, Value};
-use crate::ir::op::{LoopInfo, Op};
+use crate::ir::op::{LoopInfo, Op, Pace};
 
 /// A `For`'s arguments begin with the start, the end and the step.
 const RANGE_ARGS: usize = 3;
@@ -183,6 +185,26 @@ impl<'a> WhileLoop<'a> {
     pub fn next_state(self) -> &'a [Value] {
         &self.body().yields
     }
+
+    /// Returns the state variables that the header reads, and those that are handed on unchanged to
+    /// one of them. Their values must exist before the test.
+    pub fn tested_states(self) -> Vec<State> {
+        let mut read = FxHashSet::from_iter([self.condition()]);
+        for inst in &self.header().insts {
+            inst.each_use(&mut |value| read.extend([value]));
+        }
+        loop {
+            let tested: Vec<State> = self
+                .states()
+                .filter(|it| read.contains(&it.param))
+                .collect();
+            let count = read.len();
+            read.extend(tested.iter().map(|state| state.next));
+            if read.len() == count {
+                return tested;
+            }
+        }
+    }
 }
 
 impl Inst {
@@ -198,7 +220,11 @@ impl Inst {
     }
 
     pub fn as_while(&self) -> Option<WhileLoop<'_>> {
-        (self.op == Op::While).then_some(WhileLoop { inst: self })
+        self.op.is_while().then_some(WhileLoop { inst: self })
+    }
+
+    pub fn is_interleaved(&self) -> bool {
+        matches!(self.op, Op::While(Pace::Interleaved { .. }))
     }
 
     pub fn loop_id(&self) -> Option<LoopId> {
@@ -263,7 +289,7 @@ impl Inst {
     pub fn remove_yielded_result(&mut self, mut position: usize) {
         self.results.remove(position);
         match self.op {
-            Op::While => {
+            Op::While(_) => {
                 let [header, _] = self.header_and_body_mut();
                 header.yields.remove(1 + position);
             }
@@ -291,13 +317,13 @@ impl Inst {
 
     /// Makes the state variable at `position` start from another value.
     pub fn set_first_state(&mut self, position: usize, first: Value) {
-        let range_args = if self.op == Op::While { 0 } else { RANGE_ARGS };
+        let range_args = if self.op.is_while() { 0 } else { RANGE_ARGS };
         self.args[range_args + position] = first;
     }
 
     /// Removes the state variable at `position` from a loop, and its result from a `For`.
     pub fn remove_state(&mut self, position: usize) {
-        if self.op == Op::While {
+        if self.op.is_while() {
             self.args.remove(position);
             let [header, body] = self.header_and_body_mut();
             header.params.remove(position);

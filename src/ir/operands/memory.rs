@@ -1,9 +1,9 @@
 //! The operands of the instructions that allocate and access memory.
 
 use crate::base::value::{Atomic, Exchange, ScalarType};
-use crate::ir::function::Inst;
+use crate::ir::function::{Inst, Origin};
 use crate::ir::ids::{InstId, Value};
-use crate::ir::op::{Access, AccessKind, Fused, Op};
+use crate::ir::op::{Access, AccessKind, Fused, Op, QueueSlot};
 
 /// The positions of an access's first arguments.
 const BASE: usize = 0;
@@ -27,6 +27,10 @@ pub struct AccessInst<'a> {
 impl<'a> AccessInst<'a> {
     pub fn id(self) -> InstId {
         self.inst.id
+    }
+
+    pub fn origin(self) -> Origin {
+        self.inst.origin
     }
 
     pub fn access(self) -> Access {
@@ -78,6 +82,10 @@ impl<'a> AccessInst<'a> {
     pub fn guard(self) -> Option<Value> {
         let access = self.access();
         access.guarded.then(|| self.inst.args[access.arity() - 1])
+    }
+
+    pub fn queue_slot(self) -> Option<QueueSlot> {
+        self.access().queued
     }
 
     pub fn is_quiet(self) -> bool {
@@ -195,6 +203,14 @@ impl Inst {
             .is_some_and(|access| access.access().alias_set.is_some())
     }
 
+    /// Returns the slot of a queued access, or of an `Announce`.
+    pub fn queue_slot(&self) -> Option<QueueSlot> {
+        match self.op {
+            Op::Announce { slot, .. } => Some(slot),
+            _ => self.as_access()?.queue_slot(),
+        }
+    }
+
     pub fn as_access(&self) -> Option<AccessInst<'_>> {
         let form = match self.op {
             Op::Access(access) => Fused {
@@ -288,6 +304,14 @@ impl Inst {
         });
         self.args[VALUE] = operand;
         self.results.push(old);
+    }
+
+    /// Makes a load or a store a member of a load-store queue.
+    pub fn make_queued(&mut self, slot: QueueSlot) {
+        let (Op::Access(access) | Op::Fused(Fused { access, .. })) = &mut self.op else {
+            unreachable!("only an access has a place in a queue");
+        };
+        access.queued = Some(slot);
     }
 
     /// Makes an access take an unchecked `index`, and check it against `length` itself.

@@ -3,9 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::accumulation::{Accumulation, FloatOrder, Reduction, identity};
+use super::accumulation::{ConditionalStep, FloatOrder, Reduction};
 use super::options::PassOptions;
-use crate::base::value::ScalarOp;
 use crate::ir::analysis::Definitions;
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Builder, Function, Inst, Op, State, Value};
@@ -16,12 +15,21 @@ use crate::ir::{Builder, Function, Inst, Op, State, Value};
 /// next = select(c, sum + x, sum)    =>    next = sum + select(c, x, 0)
 /// ```
 ///
-/// Legal because the operation's identity leaves the state as it is. For floats that is not quite
-/// so: even adding -0.0 makes a NaN canonical. So a float state must start from a constant that is
-/// no NaN, and this selection must be its next value. Any NaN in it is then canonical already.
+/// A branch that gives such a result is changed in the same way. Legal because the operation's
+/// identity leaves the state as it is. `ConditionalStep` says when that holds for floats.
 pub fn make_unconditional(function: &mut Function) {
     let mut matcher = Matcher::new(function);
     rewrite(function, |builder, mut inst| {
+        if inst.op == Op::If {
+            let results = inst.results.to_vec();
+            let steps = matcher.take_steps_out(builder, &mut inst);
+            builder.push(inst);
+            for step in steps {
+                matcher.definitions.record(&step);
+                builder.push(step);
+            }
+            return Rewrite::Replace(results);
+        }
         let Some(select) = inst.as_select() else {
             return Rewrite::Keep(inst);
         };
@@ -103,29 +111,35 @@ fn combine_after(
     builder.new_inst(Op::Scalar(reduction.op), &[state.first, partial], &[whole])
 }
 
-struct ConditionalStep {
-    op: ScalarOp,
-    operand: Value,
-    identity: u64,
-}
-
 struct Matcher {
     definitions: Definitions,
     uses: SecondaryMap<Value, u32>,
     /// The state variables of all loops, by their parameters.
     states: FxHashMap<Value, State>,
+    /// The two values between which a selection or a branch chooses, by its result.
+    choices: FxHashMap<Value, [Value; 2]>,
 }
 
 impl Matcher {
     fn new(function: &Function) -> Matcher {
         let mut states = FxHashMap::default();
+        let mut choices = FxHashMap::default();
         function.body.visit(&mut |inst| {
+            if let Some(select) = inst.as_select() {
+                choices.insert(inst.result(), [select.if_true, select.if_false]);
+            } else if let Some(branch) = inst.as_branch() {
+                for (position, &result) in branch.results().iter().enumerate() {
+                    let arms = [branch.then_arm(), branch.else_arm()];
+                    choices.insert(result, arms.map(|arm| arm.yields[position]));
+                }
+            }
             states.extend(inst.states().map(|state| (state.param, state)));
         });
         Matcher {
             definitions: Definitions::of(&function.body),
             uses: function.body.use_counts(),
             states,
+            choices,
         }
     }
 
@@ -136,22 +150,46 @@ impl Matcher {
         param: Value,
         selected: Value,
     ) -> Option<ConditionalStep> {
-        let state = self.states.get(&param)?;
-        let Accumulation { op, operand } = Accumulation::of(updated, param, &self.definitions)?;
-        if self.uses[updated] > 1 {
-            return None;
+        let state = *self.states.get(&param)?;
+        let step = ConditionalStep::of(updated, state, &self.definitions)?;
+        let only_accumulates = self.becomes_next(selected, state);
+        (self.uses[updated] <= 1 && (only_accumulates || !step.op.ty.is_float())).then_some(step)
+    }
+
+    /// Returns whether `value` is a variable's next value, unless a choice keeps the variable as it is.
+    fn becomes_next(&self, value: Value, state: State) -> bool {
+        let mut next = state.next;
+        while next != value {
+            next = match self.choices.get(&next) {
+                Some(&[kept, other] | &[other, kept]) if kept == state.param => other,
+                _ => return false,
+            };
         }
-        if op.ty.is_float() {
-            let first = op.ty.float(self.definitions.constant(state.first)?);
-            if first.is_nan() || state.next != selected {
-                return None;
-            }
+        true
+    }
+
+    /// Does for the results of a branch what `make_unconditional` does for a selection. Returns the
+    /// steps that must follow the branch.
+    fn take_steps_out(&self, builder: &mut Builder, inst: &mut Inst) -> Vec<Inst> {
+        let mut steps = Vec::new();
+        for position in 0..inst.results.len() {
+            let result = inst.results[position];
+            let yields = inst.arms_mut().map(|arm| arm.yields[position]);
+            let step_in = |arm: usize| {
+                let step = self.conditional_step(yields[arm], yields[1 - arm], result)?;
+                Some((arm, step))
+            };
+            let Some((arm, step)) = step_in(0).or(step_in(1)) else {
+                continue;
+            };
+            inst.regions[arm].yields[position] = step.operand;
+            inst.regions[1 - arm].yields[position] = builder.constant(step.op.ty, step.identity);
+            let operand = builder.value_like(result);
+            inst.results[position] = operand;
+            let args = [yields[1 - arm], operand];
+            steps.push(builder.new_inst(Op::Scalar(step.op), &args, &[result]));
         }
-        Some(ConditionalStep {
-            op,
-            operand,
-            identity: identity(op)?,
-        })
+        steps
     }
 
     /// Matches a reduction that starts from the state of an outer loop.
@@ -159,7 +197,7 @@ impl Matcher {
         if !self.states.contains_key(&state.first) {
             return None;
         }
-        let exit_uses = u32::from(inst.op == Op::While);
+        let exit_uses = u32::from(inst.op.is_while());
         Reduction::of(
             state,
             exit_uses,

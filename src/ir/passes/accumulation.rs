@@ -95,7 +95,7 @@ impl Accumulation {
 #[derive(Clone, Copy)]
 pub struct Reduction {
     pub op: ScalarOp,
-    identity: u64,
+    pub identity: u64,
 }
 
 impl Reduction {
@@ -123,5 +123,32 @@ impl Reduction {
     /// Adds the constant from which a partial result starts.
     pub fn start(self, builder: &mut Builder) -> Value {
         builder.constant(self.op.ty, self.identity)
+    }
+}
+
+/// A step of an accumulation that may be left out, by taking `identity` in the place of `operand`.
+#[derive(Clone, Copy)]
+pub struct ConditionalStep {
+    pub op: ScalarOp,
+    pub operand: Value,
+    pub identity: u64,
+}
+
+impl ConditionalStep {
+    /// Matches `updated` as a step from `state`.
+    ///
+    /// Even adding -0.0 makes a NaN canonical. So a float state must start from a constant that is
+    /// no NaN, and the caller must see that it only ever accumulates. Any NaN in it is then
+    /// canonical already.
+    pub fn of(updated: Value, state: State, definitions: &Definitions) -> Option<ConditionalStep> {
+        let Accumulation { op, operand } = Accumulation::of(updated, state.param, definitions)?;
+        if op.ty.is_float() && op.ty.float(definitions.constant(state.first)?).is_nan() {
+            return None;
+        }
+        Some(ConditionalStep {
+            op,
+            operand,
+            identity: identity(op)?,
+        })
     }
 }

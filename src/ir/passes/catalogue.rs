@@ -8,8 +8,8 @@ use super::options::{Level, PassName, PassOptions};
 use super::remarks::Remarks;
 use super::{
     accumulate, allocate, bounds, carry, dead, fold, fuse_checks, fuse_multiply_add, fusion, heap,
-    hoist, if_convert, lanes, nests, order, overlap, reassociate, reuse, short_loops, small_arrays,
-    speculate, strength, strides, unroll, updates,
+    hoist, if_convert, irregular, lanes, nests, order, overlap, reassociate, reuse, short_loops,
+    small_arrays, speculate, strength, strides, unroll, updates,
 };
 use crate::base::value::{Array, Signature};
 use crate::ir::{Function, Table};
@@ -254,10 +254,36 @@ pub const RESTART_SUMS: Pass = Pass {
 pub const OVERLAP: Pass = Pass {
     name: PassName::optional(
         "overlap",
-        "choose lanes and unrolling for the loops with no schedule",
+        "choose lanes, threads and unrolling for loops with no schedule",
     ),
     action: Action::Transform(|function, cx| {
         overlap::plan_overlap(function, cx.signature, cx.options, &mut cx.remarks);
+    }),
+};
+
+pub const COALESCE: Pass = Pass {
+    name: PassName::optional(
+        "coalesce",
+        "make one loop of two parallel ones around an irregular loop",
+    ),
+    action: Action::Search(|function, cx| {
+        irregular::coalesce_nests(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
+pub const RUN_AHEAD: Pass = Pass {
+    name: PassName::optional("run-ahead", "start iterations ahead of a loop's exit test"),
+    action: Action::Transform(|function, cx| {
+        let costs = cx.options.costs;
+        irregular::run_ahead(function, cx.signature, cx.tables, costs, &mut cx.remarks);
+    }),
+};
+
+pub const QUEUE: Pass = Pass {
+    name: PassName::optional("queue", "order a loop's accesses with a load-store queue"),
+    action: Action::Transform(|function, cx| {
+        let costs = cx.options.costs;
+        irregular::use_queues(function, cx.signature, cx.tables, costs, &mut cx.remarks);
     }),
 };
 

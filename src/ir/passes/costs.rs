@@ -40,6 +40,22 @@ impl<'a> Costs<'a> {
         self.fabric.storage.buffer_tokens
     }
 
+    /// Returns what a miss in the cache adds to an access.
+    pub fn miss_latency(self) -> u32 {
+        match self.fabric.memory.model {
+            MemoryModel::Cache => self.fabric.cache.miss_latency,
+            MemoryModel::Fixed => 0,
+        }
+    }
+
+    pub fn load_store_queues(self) -> u32 {
+        self.fabric.load_store_queues.count.min(u8::MAX.into())
+    }
+
+    pub fn queue_entries(self) -> u32 {
+        self.fabric.load_store_queues.entries
+    }
+
     pub fn cache_lines(self) -> u32 {
         self.fabric.cache.bytes / self.fabric.cache.line_bytes
     }
@@ -116,7 +132,7 @@ impl<'a> Costs<'a> {
             Op::Scalar(op) => self.fabric.latency(Operator::Arithmetic(op)),
             Op::Access(access) => self.access_latency(access),
             Op::Fused(fused) => self.access_latency(fused.access),
-            Op::If | Op::For(_) | Op::While => STEERING_OPERATORS * self.steering_latency(),
+            Op::If | Op::For(_) | Op::While(_) => STEERING_OPERATORS * self.steering_latency(),
             op if op.is_leaf() => 0,
             _ => self.fabric.latency_of(LatencyKind::Basic),
         }

@@ -43,6 +43,9 @@ struct Liveness {
 impl Liveness {
     fn has_effect(&self, inst: &Inst) -> bool {
         match inst.op {
+            // A load-store queue waits for each of its members in every iteration.
+            _ if inst.queue_slot().is_some() => true,
+            Op::Prefetch { .. } => false,
             Op::Access(access) => access.writes(),
             Op::Fused(fused) => (fused.checked && !fused.quiet) || fused.access.writes(),
             Op::If | Op::For(_) | Op::Lanes | Op::After | Op::Stride => false,
@@ -97,7 +100,7 @@ impl Liveness {
             if let Some(for_loop) = inst.as_for() {
                 self.mark_values(&for_loop.range().values());
                 self.mark_values(for_loop.waits());
-            } else if inst.op != Op::While {
+            } else if !inst.op.is_while() {
                 self.mark_values(&inst.args);
             }
         }

@@ -193,7 +193,7 @@ impl Finder {
         // An exception in the producer must not come to wait for a loop that never ends.
         if passed
             .iter()
-            .any(|inst| inst.any(&|inner| inner.op == Op::While))
+            .any(|inst| inst.any(&|inner| inner.op.is_while()))
         {
             return false;
         }

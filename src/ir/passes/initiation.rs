@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use super::accumulation::Accumulation;
 use super::costs::Costs;
 use crate::ir::analysis::{Accesses, Definitions};
-use crate::ir::{Inst, LoopId, Op, Region, State, Value};
+use crate::ir::{Inst, LoopId, Region, State, Value};
 
 /// The initiation interval of a loop that has no recurrence.
 const FULL_RATE: u32 = 1;
@@ -17,6 +17,11 @@ const TOKEN_OPERATORS: u32 = 6;
 /// The cycles from the start of an iteration until a value is ready. Values that do not depend on
 /// the loop's state have `None`, since they can be computed ahead.
 type ReadyTimes = SecondaryMap<Value, Option<u32>>;
+
+/// Returns the interval of a loop in which a token goes from one access to another, and back.
+pub fn token_interval(costs: Costs) -> u32 {
+    2 * costs.memory_latency() + TOKEN_OPERATORS * costs.steering_latency()
+}
 
 pub struct Recurrences<'a> {
     pub accesses: &'a Accesses,
@@ -28,6 +33,16 @@ pub struct Recurrences<'a> {
 impl Recurrences<'_> {
     /// Returns the initiation interval of an innermost loop.
     pub fn initiation_interval(&self, inst: &Inst, id: LoopId) -> u32 {
+        let through_memory = if self.accesses.need_tokens_across(id) {
+            token_interval(self.costs)
+        } else {
+            FULL_RATE
+        };
+        self.interval_of_state(inst).max(through_memory)
+    }
+
+    /// Returns the interval that it would have if memory order did not slow it.
+    pub fn interval_of_state(&self, inst: &Inst) -> u32 {
         let mut ready = ReadyTimes::new();
         for state in inst.states() {
             ready[state.param] = Some(0);
@@ -46,13 +61,7 @@ impl Recurrences<'_> {
             through_state += ready[while_loop.condition()].unwrap_or(0) + steering;
         }
 
-        // A token goes from one access to another, and back.
-        let through_memory = if self.accesses.need_tokens_across(id) {
-            2 * self.costs.memory_latency() + TOKEN_OPERATORS * steering
-        } else {
-            FULL_RATE
-        };
-        through_state.max(through_memory)
+        through_state
     }
 
     /// Returns whether a `reduce` or a `stride` will hold this state, so that it passes through no
@@ -63,7 +72,7 @@ impl Recurrences<'_> {
         };
         let only_accumulates = self.uses[state.param] == 1 && self.uses[state.next] == 1;
         let has_fixed_step = self.definitions.is_leaf(accumulation.operand);
-        inst.op != Op::While && (only_accumulates || has_fixed_step)
+        !inst.op.is_while() && (only_accumulates || has_fixed_step)
     }
 
     /// Schedules each instruction as soon as its operands are ready.

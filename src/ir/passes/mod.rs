@@ -2,7 +2,8 @@
 //!
 //! `flatten` makes one function of a kernel, and `optimise` runs the passes on it. `catalogue`
 //! names the passes, and `pipeline` puts them in order. `phases` splits a function between two
-//! stages of that pipeline. The other files are one pass each, but for these helpers:
+//! stages of that pipeline. `nests` has the passes for affine loop nests, and `irregular` those for
+//! loops that depend on data. The other files are one pass each, but for these helpers:
 //! `accumulation`, `arena`, `iterations`, `lengths`, `limits`, `options`, `remarks` and `sizes`;
 //! and the cost model, which is `costs`, `initiation`, `resources` and `weights`.
 
@@ -26,6 +27,7 @@ mod hoist;
 mod if_convert;
 mod initiation;
 mod inline;
+mod irregular;
 mod iterations;
 mod lanes;
 mod lengths;
@@ -52,9 +54,10 @@ mod unroll;
 mod updates;
 mod weights;
 
-pub use accumulation::Accumulation;
+pub use accumulation::{Accumulation, FloatOrder, Reduction};
 pub use costs::Costs;
 pub use flatten::flatten;
+pub use irregular::CURSOR_LEAD;
 pub use manager::{Optimised, PassDump, optimise};
 pub use options::{Copies, FreshMemory, Level, PassName, PassOptions, Stage};
 pub use remarks::Remark;

@@ -11,7 +11,7 @@
 //! The lanes go to the nearest loop around an innermost one whose iterations are independent, since
 //! they then overlap that loop's recurrences. If there is none, the innermost loop gets them
 //! itself, or is unrolled if it computes a sum that may be reordered. The cost model chooses their
-//! number.
+//! number, and whether each lane interleaves several iterations as `irregular::threads`.
 //!
 //! Legal when dependence analysis proves the iterations independent, or the source promises it, and
 //! every state variable is a reduction.
@@ -20,9 +20,10 @@ use rustc_hash::FxHashMap;
 
 use super::accumulation::{FloatOrder, Reduction};
 use super::initiation::Recurrences;
+use super::irregular::{QueueDemand, Threads};
 use super::options::PassOptions;
 use super::remarks::{Remarks, Transformation};
-use super::resources::{Choice, Limit, Resources, share_out};
+use super::resources::{Choice, Grant, Limit, Resources, share_out};
 use super::weights::{Chain, Weights};
 use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions, Intervals, Ranges};
@@ -50,46 +51,61 @@ pub fn plan_overlap(
     let offers = overlap.offers(&function.body, &[]);
     let choices: Vec<Vec<Choice>> = offers.iter().map(|offer| offer.choices.clone()).collect();
     let spare = options.budget() - Resources::of_region(&function.body, &definitions);
-    let ids = offers.iter().map(|offer| offer.inst);
-    let grants: FxHashMap<InstId, _> = ids.zip(share_out(&choices, spare)).collect();
+    let mut decisions: FxHashMap<InstId, (Plan, Grant)> = FxHashMap::default();
+    for (offer, grant) in offers.iter().zip(share_out(&choices, spare)) {
+        decisions.insert(offer.inst, (offer.plans[grant.choice], grant));
+    }
 
-    rewrite(function, |_, mut inst| {
-        let (Some(grant), Some(for_loop)) = (grants.get(&inst.id), inst.as_for()) else {
+    rewrite(function, |builder, mut inst| {
+        let (Some(&(plan, grant)), Some(for_loop)) = (decisions.get(&inst.id), inst.as_for())
+        else {
             return Rewrite::Keep(inst);
         };
         let span = inst.origin.span;
-        let copies = COUNTS[grant.choice];
-        if copies > 1 {
-            let is_innermost = accesses.loops.is_innermost(for_loop.id());
-            let unrolls = is_innermost && !for_loop.final_state().is_empty();
-            let name = remarks.loop_name(span);
-            if unrolls {
-                remarks.did(
-                    span,
-                    Transformation::Unroll,
-                    format!("unrolled {name} by {copies}"),
-                );
-            } else {
-                remarks.did(
-                    span,
-                    Transformation::Lanes,
-                    format!("gave {copies} lanes to {name}"),
-                );
-            }
+        let name = remarks.loop_name(span);
+        let copies = plan.copies;
+        let is_innermost = accesses.loops.is_innermost(for_loop.id());
+        let unrolls = is_innermost && !for_loop.final_state().is_empty();
+        if copies > 1 && unrolls {
+            let message = format!("unrolled {name} by {copies}");
+            remarks.did(span, Transformation::Unroll, message);
+        } else if copies > 1 {
+            let message = format!("gave {copies} lanes to {name}");
+            remarks.did(span, Transformation::Lanes, message);
+        }
+        if copies > 1 || plan.threads.is_some() {
             inst.op = Op::For(LoopInfo {
                 parallel: !unrolls,
                 copies: Some(copies),
                 ..for_loop.info()
             });
         }
-        remarks.ran_out(span, *grant);
+        if let Some(threads) = plan.threads {
+            let inner = threads.apply(builder, &mut inst, &definitions);
+            let message = format!(
+                "interleaved {} iterations of {name} in each copy of {}",
+                threads.count,
+                remarks.loop_name(inner.origin.span)
+            );
+            remarks.did(span, Transformation::Threads, message);
+        }
+        remarks.ran_out(span, grant);
         Rewrite::Keep(inst)
     });
 }
 
-/// A loop that may have copies, with a choice for each of the first few `COUNTS`.
+/// One way to lay a loop out.
+#[derive(Clone, Copy)]
+struct Plan {
+    copies: u32,
+    threads: Option<Threads>,
+}
+
+/// A loop that may have copies. Its first plan leaves it as it is.
 pub struct Offer {
     pub inst: InstId,
+    plans: Vec<Plan>,
+    /// The estimate for each plan.
     pub choices: Vec<Choice>,
 }
 
@@ -100,6 +116,9 @@ struct Work {
     /// The part of `cycles` that no schedule and no lanes on a loop in this code will shorten.
     uncovered_cycles: f64,
     bank_cycles: f64,
+    /// The load-store queues that one copy of the code could use.
+    queues: u32,
+    cycles_saved_by_queues: f64,
     longest_interval: u32,
     /// Some loop has its copies already, so the loops around it get none.
     has_copies: bool,
@@ -110,6 +129,8 @@ impl Work {
         self.cycles += other.cycles;
         self.uncovered_cycles += other.uncovered_cycles;
         self.bank_cycles += other.bank_cycles;
+        self.queues += other.queues;
+        self.cycles_saved_by_queues += other.cycles_saved_by_queues;
         self.longest_interval = self.longest_interval.max(other.longest_interval);
         self.has_copies |= other.has_copies;
     }
@@ -221,8 +242,15 @@ impl<'a> Overlap<'a> {
         let interval = self.recurrences.initiation_interval(inst, id);
         let cycles = iterations * f64::from(interval);
         let accesses = self.recurrences.accesses.within(inst.id).len();
+        let demand = QueueDemand::of(inst, self.recurrences.accesses);
+        let with_queues = demand.as_ref().map_or(interval, |demand| {
+            let through_state = self.recurrences.interval_of_state(inst);
+            through_state.max(demand.interval(self.options.costs))
+        });
         Work {
             cycles,
+            queues: demand.map_or(0, |demand| demand.queues.len() as u32),
+            cycles_saved_by_queues: iterations * f64::from(interval.saturating_sub(with_queues)),
             uncovered_cycles: cycles,
             bank_cycles: iterations * accesses as f64 * self.options.costs.scattered_bank_cycles(),
             longest_interval: interval,
@@ -240,15 +268,49 @@ impl<'a> Overlap<'a> {
             most = most.min(work.longest_interval).min(MOST_LANES_WITH_HEAP);
         }
         let most = f64::from(most).min(trips).max(1.0);
-        let counts = COUNTS.into_iter().map(f64::from);
-        let choices = counts.take_while(|&count| count <= most).map(|count| {
-            let speedup = count * trips / (trips + count - 1.0);
-            self.choice(work, speedup, resources * count)
-        });
+        let counts = COUNTS.into_iter().take_while(|&it| f64::from(it) <= most);
+
+        let mut plans: Vec<Plan> = Vec::new();
+        for threads in [None].into_iter().chain(self.threads(inst).map(Some)) {
+            plans.extend(counts.clone().map(|copies| Plan { copies, threads }));
+        }
+        let choices = plans
+            .iter()
+            .map(|&plan| self.estimate(plan, work, trips, resources));
         Offer {
             inst: inst.id,
             choices: choices.collect(),
+            plans,
         }
+    }
+
+    /// Returns how the iterations of a loop that `may_split` could be interleaved.
+    fn threads(&self, inst: &Inst) -> Option<Threads> {
+        let for_loop = inst.as_for()?;
+        if !self.only_reduces(for_loop, FloatOrder::Fixed) {
+            return None;
+        }
+        Threads::of(for_loop, self.recurrences.definitions, self.options.costs)
+    }
+
+    /// Estimates a plan for a loop with this many `trips`, one copy of which takes `resources`.
+    fn estimate(&self, plan: Plan, mut work: Work, trips: f64, resources: Resources) -> Choice {
+        let copies = f64::from(plan.copies);
+        let Some(threads) = plan.threads else {
+            if work.queues * plan.copies <= self.options.costs.load_store_queues() {
+                work.cycles -= work.cycles_saved_by_queues;
+            }
+            let speedup = copies * trips / (trips + copies - 1.0);
+            return self.choice(work, speedup, resources * copies);
+        };
+        // A copy sends a thread round in each cycle, if it has enough of them. A thread's last
+        // group of iterations is seldom full.
+        let interval = f64::from(work.longest_interval);
+        let round_trip = f64::from(threads.round_trip).max(interval);
+        let under_way = f64::from(threads.count).min(trips / copies);
+        let usual_group = f64::from(threads.group + 1) / 2.0;
+        let speedup = copies * usual_group * interval * (under_way / round_trip).min(1.0);
+        self.choice(work, speedup, (resources + threads.extra) * copies)
     }
 
     fn choice(&self, work: Work, speedup: f64, resources: Resources) -> Choice {
@@ -263,15 +325,16 @@ impl<'a> Overlap<'a> {
     }
 
     fn may_split(&self, for_loop: ForLoop) -> bool {
+        let accesses = self.recurrences.accesses;
+        self.only_reduces(for_loop, FloatOrder::of(self.options))
+            && (for_loop.info().parallel || accesses.has_independent_iterations(for_loop.id()))
+    }
+
+    fn only_reduces(&self, for_loop: ForLoop, floats: FloatOrder) -> bool {
         let Recurrences {
-            accesses,
-            definitions,
-            uses,
-            ..
+            definitions, uses, ..
         } = &self.recurrences;
-        let floats = FloatOrder::of(self.options);
         let is_reduction = |state| Reduction::of(state, 0, definitions, uses, floats).is_some();
         for_loop.states().all(is_reduction)
-            && (for_loop.info().parallel || accesses.has_independent_iterations(for_loop.id()))
     }
 }

@@ -86,6 +86,13 @@ const DISTRIBUTE_NESTS: Step = Repeat {
     most_rounds: 6,
 };
 
+/// Each round takes in one more outer loop.
+const COALESCE_NESTS: Step = Repeat {
+    search: &COALESCE,
+    then: &[HOIST_AND_FOLD],
+    most_rounds: 4,
+};
+
 const PREPARE_NESTS: &[Step] = &[
     IfRoom(&[Run(&SMALL_ARRAYS), SIMPLIFY]),
     Run(&REUSE),
@@ -157,6 +164,7 @@ const FINISH: &[Step] = &[
     Run(&CARRY_STORES),
     REASSOCIATE_AND_FOLD,
     Run(&MERGE_UPDATES),
+    When(Fills, &[COALESCE_NESTS]),
     Run(&ACCUMULATE),
     REASSOCIATE_AND_FOLD,
     Run(&RESTART_SUMS),
@@ -176,8 +184,10 @@ const FINISH: &[Step] = &[
     REASSOCIATE_AND_FOLD,
     When(FastMath, &[Run(&FUSE_MULTIPLY_ADD)]),
     SIMPLIFY,
+    When(Fills, &[Run(&RUN_AHEAD), HOIST_AND_FOLD]),
     When(ForSpeed, &[Run(&SPECULATE)]),
     // Make memory order explicit, and then use the memory ports' own checks and counters.
+    When(Fills, &[Run(&QUEUE)]),
     Run(&ORDER),
     Run(&DEAD_CODE),
     Run(&FUSE_CHECKS),

@@ -29,11 +29,16 @@ pub enum Transformation {
     Gather,
     Carry,
     Unroll,
+    Coalesce,
+    Threads,
+    RunAhead,
+    Queue,
 }
 
 impl Transformation {
+    /// Those that apply to affine nests.
     #[cfg(test)]
-    pub const ALL: [Transformation; 21] = {
+    pub const AFFINE: [Transformation; 21] = {
         use Transformation::*;
         [
             Version,
@@ -110,6 +115,10 @@ impl<'a> Remarks<'a> {
             (None, Limit::Bandwidth) => "bandwidth between the cache and memory",
             (None, Limit::Copies) => return,
         };
+        self.would_need(span, lacking);
+    }
+
+    pub fn would_need(&mut self, span: Span, lacking: &str) {
         self.held_back(span, format!("to be faster, it would need more {lacking}"));
     }
 

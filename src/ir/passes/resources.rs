@@ -10,7 +10,7 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 use rustc_hash::FxHashSet;
 
 use crate::ir::analysis::Definitions;
-use crate::ir::{Inst, Op, Region, Value};
+use crate::ir::{Inst, Op, Pace, Region, Value};
 use crate::machine::fabric::Fabric;
 use crate::machine::operator::{Class, Operator};
 
@@ -84,6 +84,12 @@ impl Resources {
         resources
     }
 
+    /// Returns what `count` integer operators take, with a buffer in front of each.
+    fn buffered_operators(count: u32) -> Resources {
+        let one = Resources::sites(Class::Integer, 1.0) + Resources::sites(Class::Storage, 1.0);
+        one * f64::from(count)
+    }
+
     /// Returns all that may be planned for on a fabric.
     pub fn of_fabric(fabric: &Fabric) -> Resources {
         Resources(Resource::ALL.map(|resource| resource.supply(fabric)))
@@ -103,6 +109,9 @@ impl Resources {
             },
             Op::Queue { buffers } => return Resources::sites(Class::Storage, buffers.into()),
             Op::Access(_) | Op::Fused(_) | Op::Fence | Op::Cluster(_) => Class::Port,
+            Op::Announce { .. } => Class::Port,
+            Op::Prefetch { .. } => return Resources::buffered_operators(1),
+            Op::While(Pace::Ahead { .. }) => return Resources::buffered_operators(2),
             Op::For(_) | Op::Check(_) => Class::Integer,
             op if op.is_leaf() || op.is_annotation() => return Resources::default(),
             _ => Class::Control,

@@ -201,7 +201,7 @@ impl Replacer {
         for region in &mut inst.regions {
             let starts = ends
                 .last()
-                .filter(|_| inst.op == Op::While)
+                .filter(|_| inst.op.is_while())
                 .unwrap_or(&params);
             let mut inside = contents.clone();
             inside.extend(written.iter().copied().zip(starts.iter().copied()));
@@ -216,7 +216,7 @@ impl Replacer {
             };
             match inst.op {
                 Op::For(_) => inst.add_for_state(state, result),
-                Op::While => inst.add_while_state(state, ends[0][position], result),
+                Op::While(_) => inst.add_while_state(state, ends[0][position], result),
                 _ => {
                     inst.results.push(result);
                     for (arm, values) in inst.regions.iter_mut().zip(&ends) {

@@ -12,12 +12,12 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::analysis::Definitions;
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{Function, Op, Region, Value};
+use crate::ir::{Function, Op, Pace, Region, Value};
 
 pub fn speculate(function: &mut Function) {
     let definitions = Definitions::of(&function.body);
     rewrite(function, |_, mut inst| {
-        if inst.op == Op::While {
+        if inst.op.is_while() && inst.op != Op::While(Pace::Fallback) {
             let [header, body] = inst.header_and_body_mut();
             move_into_header(header, body, &definitions);
         }

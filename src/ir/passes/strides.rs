@@ -57,7 +57,9 @@ pub fn make_strides(function: &mut Function, signature: &Signature) {
     rewrite(function, |builder, mut inst| {
         if let Some(for_loop) = inst.as_for() {
             let mut strider = Strider::new(builder, &analyses, for_loop);
-            for inner in &mut inst.body_mut().insts {
+            // The iterations leave an interleaved loop out of order.
+            let insts = inst.body_mut().insts.iter_mut();
+            for inner in insts.take_while(|inner| !inner.is_interleaved()) {
                 strider.convert(inner);
             }
         }
@@ -249,7 +251,8 @@ impl<'a> Strider<'a> {
             || access
                 .length()
                 .is_some_and(|length| self.varying.contains(&length));
-        !is_update && access.waits().is_empty() && !gives_token_within && !array_varies
+        let is_ordered = !access.waits().is_empty() || access.queue_slot().is_some();
+        !is_update && !is_ordered && !gives_token_within && !array_varies
     }
 
     /// Returns the affine form of an induction variable, or of an invariant, whose step is 0.

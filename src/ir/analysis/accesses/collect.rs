@@ -97,7 +97,7 @@ impl Collector<'_> {
                 value: for_loop.counter(),
                 spacing,
             }));
-        } else if owner.op == Op::While {
+        } else if owner.op.is_while() {
             self.counters.push(None);
         }
         self.region(region);
@@ -117,6 +117,7 @@ impl Collector<'_> {
             subscript: None,
             commuting_update: None,
             alias_set: None,
+            queue: None,
             time: self.time,
         };
         if let Some(access) = inst.as_access() {
@@ -130,6 +131,7 @@ impl Collector<'_> {
                 )),
                 commuting_update: self.commuting_update(access),
                 alias_set: access.access().alias_set,
+                queue: access.queue_slot().map(|slot| slot.queue),
                 ..fence
             }
         } else if let Some(put) = inst.as_put() {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::subscript::{Footprint, Subscript};
@@ -10,6 +11,7 @@ use crate::base::value::Atomic;
 use crate::ir::analysis::linear::Linear;
 use crate::ir::analysis::loop_nest::LoopNest;
 use crate::ir::analysis::roots::Roots;
+use crate::ir::function::Inst;
 use crate::ir::ids::{InstId, LoopId, RegionId, Root, Value};
 use crate::ir::op::AliasSet;
 use crate::ir::operands::ForLoop;
@@ -33,6 +35,8 @@ pub struct MemoryAccess {
     /// The kind of an update that may be swapped with others of that kind.
     pub(super) commuting_update: Option<Atomic>,
     pub(super) alias_set: Option<AliasSet>,
+    /// The load-store queue that it is a member of.
+    pub(super) queue: Option<u8>,
     /// The number of instructions before it, in program order.
     pub(super) time: usize,
 }
@@ -82,6 +86,43 @@ impl Accesses {
         &self.all[self.positions[earlier].end..self.positions[later].start]
     }
 
+    /// Partitions `list`, but for its fences. Two accesses are in one group if they may use roots
+    /// for which `array_of` gives the same.
+    pub fn group_by_array<'a>(
+        &self,
+        list: &'a [MemoryAccess],
+        array_of: impl Fn(Root) -> Root,
+    ) -> Vec<Vec<&'a MemoryAccess>> {
+        let mut sets: UnionFind<usize> = UnionFind::new(list.len());
+        let mut first_user: FxHashMap<Root, usize> = FxHashMap::default();
+        for (position, access) in list.iter().enumerate() {
+            for base in [access.put_target, access.base].into_iter().flatten() {
+                for &root in self.roots.of(base) {
+                    let first = *first_user.entry(array_of(root)).or_insert(position);
+                    sets.union(position, first);
+                }
+            }
+        }
+
+        let mut groups: Vec<Vec<&MemoryAccess>> = vec![Vec::new(); list.len()];
+        for (position, access) in list.iter().enumerate() {
+            if access.base.is_some() {
+                groups[sets.find(position)].push(access);
+            }
+        }
+        groups.retain(|group| !group.is_empty());
+        groups
+    }
+
+    /// Returns whether an access of `list` may write the array at `base`.
+    pub fn any_writes(&self, list: &[MemoryAccess], base: Value) -> bool {
+        let reaches = |array: Value| self.roots.may_alias(array, base);
+        list.iter().any(|access| {
+            (access.writes && access.base.is_none_or(reaches))
+                || access.put_target.is_some_and(reaches)
+        })
+    }
+
     fn precedes(&self, a: &MemoryAccess, b: &MemoryAccess) -> bool {
         self.positions[a.inst].start < self.positions[b.inst].start
     }
@@ -110,10 +151,11 @@ impl Accesses {
         access.put_target.is_none() && self.roots.may_alias(base, target)
     }
 
-    /// Returns whether two accesses would conflict if they used the same element.
+    /// Returns whether two accesses would need a token if they used the same element.
     fn order_matters(&self, a: &MemoryAccess, b: &MemoryAccess) -> bool {
         let commute = a.commuting_update.is_some() && a.commuting_update == b.commuting_update;
-        self.arrays_conflict(a, b) && !commute
+        let share_a_queue = a.queue.is_some() && a.queue == b.queue;
+        self.arrays_conflict(a, b) && !commute && !share_a_queue
     }
 
     /// Returns whether two accesses use different elements, for as long as the values that pass
@@ -199,6 +241,17 @@ impl Accesses {
         inside.iter().enumerate().any(|(position, a)| {
             let later = &inside[position + 1..];
             later.iter().any(|b| self.conflict_across(a, b, id))
+        })
+    }
+
+    /// Returns whether an access in a `While`'s header may conflict with another iteration.
+    pub fn header_needs_tokens(&self, while_loop: &Inst) -> bool {
+        let id = LoopId::of(while_loop.id);
+        let header = while_loop.as_while().expect("a while loop").header();
+        let mut in_header = header.insts.iter().flat_map(|inst| self.within(inst.id));
+        in_header.any(|a| {
+            let mut inside = self.within(while_loop.id).iter();
+            inside.any(|b| self.conflict_across(a, b, id))
         })
     }
 

@@ -131,8 +131,8 @@ impl Folder<'_> {
         let may_change_control = self.frozen == Frozen::NOTHING;
         match inst.op {
             Op::If if may_change_control => self.branch(inst),
-            Op::For(_) | Op::While if may_change_control => self.simplify_loop(inst),
-            Op::For(_) | Op::While => {
+            Op::For(_) | Op::While(_) if may_change_control => self.simplify_loop(inst),
+            Op::For(_) | Op::While(_) => {
                 self.loop_regions(&mut inst);
                 self.expressions.push(inst);
             }

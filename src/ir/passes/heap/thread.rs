@@ -194,12 +194,12 @@ impl<'a> Threader<'a> {
             }
             Op::If => self.thread_branch(&mut inst, heap, &variables),
             Op::Lanes => self.thread_lanes(&mut inst, heap),
-            Op::For(_) | Op::While
+            Op::For(_) | Op::While(_)
                 if self.has_fixed_addresses || self.sites.have_fixed_addresses(&inst) =>
             {
                 self.thread_fixed_loop(&mut inst, heap)
             }
-            Op::For(_) | Op::While => self.thread_loop(&mut inst, heap, &variables),
+            Op::For(_) | Op::While(_) => self.thread_loop(&mut inst, heap, &variables),
             _ => return self.allocate(&inst, &sites[0], heap),
         }
         self.builder.push(inst);
@@ -263,7 +263,7 @@ impl<'a> Threader<'a> {
         // The arrays of a while loop's header live on in its body, so the two share a stack.
         let mut stack = Vec::new();
         let mut exits = None;
-        if inst.op == Op::While {
+        if inst.op.is_while() {
             let [header, _] = inst.header_and_body_mut();
             self.thread_region(header, heap, &mut stack);
             exits = Some(heap.values(variables));

@@ -2,8 +2,8 @@
 
 use super::classes::AliasClass;
 use super::items::{ItemSet, Items};
-use crate::ir::analysis::{Accesses, MemoryAccess};
-use crate::ir::{Builder, Inst, InstId, LoopId, Op, Region, State, Type, Value};
+use crate::ir::analysis::{Accesses, MemoryAccess, Slice};
+use crate::ir::{AccessInst, Builder, Inst, InstId, LoopId, Op, Pace, Region, State, Type, Value};
 
 /// How hard to try to leave accesses unordered.
 #[derive(Clone, Copy, PartialEq)]
@@ -114,9 +114,11 @@ impl Chain<'_> {
             Op::If => vec![self.thread_branch(inst, before)],
             Op::Lanes => self.thread_lanes(inst, before),
             Op::For(_) if is_serial => vec![self.thread_serial_for(inst, before)],
+            Op::For(_) if self.has_only_gathers(inst) => self.thread_gathering_for(inst, before),
             Op::For(_) => self.thread_overlapping_for(inst, before),
-            Op::While if is_serial => vec![self.thread_serial_while(inst, before)],
-            Op::While => vec![self.thread_overlapping_while(inst, before)],
+            Op::While(Pace::Ahead { .. }) => vec![self.thread_ahead_while(inst, before)],
+            Op::While(_) if is_serial => vec![self.thread_serial_while(inst, before)],
+            Op::While(_) => vec![self.thread_overlapping_while(inst, before)],
             _ => vec![self.thread_access(inst, before)],
         }
     }
@@ -181,6 +183,31 @@ impl Chain<'_> {
         after.iter().map(|_| self.add_token_result(inst)).collect()
     }
 
+    /// Returns whether a `For` takes the index of each of the class's accesses from memory. None of
+    /// them will then be a stream, which could wait only with the whole loop.
+    fn has_only_gathers(&self, for_loop: &Inst) -> bool {
+        if self.precision == Precision::Arrays || for_loop.holds_loop() {
+            return false;
+        }
+        let body = &for_loop.regions[0];
+        let is_gather = |access: AccessInst| {
+            let slice = Slice::of(body.insts.iter(), &[access.index()]);
+            body.any(&|inst| slice.contains(inst) && inst.as_access().is_some())
+        };
+        !body.any(&|inst| self.class.contains(&inst.id) && !inst.as_access().is_some_and(is_gather))
+    }
+
+    /// Only the class's own accesses wait, so the loop can load their indices in the meantime.
+    fn thread_gathering_for(&mut self, inst: &mut Inst, before: &[Value]) -> Vec<Value> {
+        let entry = self.join_if_any(before);
+        let after = self.thread_region(inst.body_mut(), entry.as_slice());
+        inst.body_mut().yields.extend(&after);
+        let mut tokens: Vec<Value> = after.iter().map(|_| self.add_token_result(inst)).collect();
+        // A loop with no iterations has waited for nothing.
+        tokens.extend(entry);
+        tokens
+    }
+
     /// The token goes from the state through the header and the body, and back to the state.
     fn thread_serial_while(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
         let first = self.join(before);
@@ -208,6 +235,30 @@ impl Chain<'_> {
 
         let result = self.builder.value(Type::Token);
         inst.add_while_state(State { first, param, next }, exit, result);
+        result
+    }
+
+    /// The header's loads conflict with nothing in the loop, and `run-ahead` has made the test wait
+    /// for them. So only the body's accesses pass the token on.
+    fn thread_ahead_while(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
+        let is_serial = self.iterations_conflict(inst.loop_id().expect("it is a loop"));
+        let first = self.join(before);
+        let param = self.builder.value(Type::Token);
+        let entry = (!before.is_empty()).then_some(first);
+        let [header, body] = inst.header_and_body_mut();
+        self.thread_region(header, entry.as_slice());
+        let next = if is_serial {
+            let after = self.thread_region(body, &[param]);
+            self.join_at_end(body, &after)
+        } else {
+            // In this shape, one `reduce` can collect the tokens.
+            let after = self.thread_region(body, entry.as_slice());
+            let of_iteration = self.join_at_end(body, &after);
+            self.join_at_end(body, &[param, of_iteration])
+        };
+
+        let result = self.builder.value(Type::Token);
+        inst.add_while_state(State { first, param, next }, param, result);
         result
     }
 
@@ -263,7 +314,7 @@ fn awaited_values(inst: &Inst) -> &[Value] {
     match inst.op {
         // A loop's streams need only its number of iterations, which may be known before its
         // bounds.
-        Op::For(_) | Op::While => &[],
+        Op::For(_) | Op::While(_) => &[],
         // A `Pop` takes either its queue or its other value.
         Op::Pop => &[],
         // A claim does not use its base.

@@ -14,7 +14,7 @@
 //! groups the accesses whose arrays may alias, and `chain` threads the tokens of one class.
 //!
 //! Invariant: two accesses that may conflict are joined by a path of tokens and data, unless they
-//! are the same instruction, whose accesses the fabric keeps in order. An instruction's token comes
+//! are the same instruction, whose accesses the fabric keeps in order, or share a load-store queue. An instruction's token comes
 //! only after the tokens that it waited for. Data dependences stand in for tokens here, so later
 //! passes must keep every one of them.
 
@@ -28,12 +28,13 @@ use self::chain::Chain;
 use crate::base::value::Signature;
 use crate::ir::analysis::Accesses;
 use crate::ir::rewrite::edit;
-use crate::ir::{Function, Op, Region};
+use crate::ir::{Function, Op, Pace, Region};
 
 pub fn order_memory(function: &mut Function, signature: &Signature, precision: Precision) {
     let accesses = Accesses::new(function, signature);
     let classes = classes::alias_classes(function, &accesses);
     edit(function, |builder, body| {
+        hold_back_conflicting_headers(body, &accesses);
         for class in &classes {
             let mut chain = Chain {
                 builder,
@@ -45,6 +46,20 @@ pub fn order_memory(function: &mut Function, signature: &Signature, precision: P
         }
     });
     resolve_claims_and_releases(&mut function.body);
+}
+
+/// A header cannot run ahead if it needs a token from an earlier iteration. That happens when its
+/// loop has not been given the load-store queue that `run-ahead` counted on.
+fn hold_back_conflicting_headers(region: &mut Region, accesses: &Accesses) {
+    for inst in &mut region.insts {
+        for inner in &mut inst.regions {
+            hold_back_conflicting_headers(inner, accesses);
+        }
+        let runs_ahead = matches!(inst.op, Op::While(Pace::Ahead { .. }));
+        if runs_ahead && accesses.header_needs_tokens(inst) {
+            inst.op = Op::WHILE;
+        }
+    }
 }
 
 /// A claim only gives a token once its size is known, which is what an `After` does. A claim that

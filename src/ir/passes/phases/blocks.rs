@@ -157,7 +157,7 @@ impl Opener<'_> {
         let exit = self.names.label();
         match inst.op {
             Op::If => self.open_branch(inst, exit),
-            Op::While => self.open_while(inst, exit),
+            Op::While(_) => self.open_while(inst, exit),
             _ => self.open_for(inst, exit),
         }
         self.start_block(exit);

@@ -126,7 +126,7 @@ fn distributed(piece: &Piece, only: &Inst, options: PassOptions) -> Option<(Piec
     piece.distributions += 1;
     let budget = options.costs.resources();
     let flat = &mut piece.flat;
-    if only.op == Op::While {
+    if only.op.is_while() {
         let plan = run_test_ahead(&mut flat.function, &flat.signature, only.id, budget)?;
         return Some((piece, plan));
     }

@@ -243,7 +243,7 @@ impl<'a> Body<'a> {
     /// iteration raises after it.
     fn keep_faults_before_endless_loops(&mut self) {
         let may_raise = |inst: &Inst| inst.op.is_expression() && !self.definitions.is_pure(inst);
-        let is_while = |inst: &Inst| inst.op == Op::While;
+        let is_while = |inst: &Inst| inst.op.is_while();
         let first_while = self.insts.iter().position(|inst| inst.any(&is_while));
         let last_fault = self.insts.iter().rposition(|inst| inst.any(&may_raise));
         if let Some((first, last)) = first_while.zip(last_fault) {

@@ -181,7 +181,7 @@ impl Control<'_> {
         let body = builder.region(|_| found.values.get_all(while_loop.state_params()));
         let types = builder.types_of(&exits);
         let first_state = while_loop.first_state();
-        let results = builder.add(Op::While, first_state, &types, vec![header, body]);
+        let results = builder.add(Op::WHILE, first_state, &types, vec![header, body]);
         plan.opened.insert(builder.latest_inst());
         results.to_vec()
     }
@@ -221,7 +221,7 @@ impl Control<'_> {
         });
         let first_state = [vec![builder.index(0)], before.get_all(&old_params)].concat();
         let types = builder.types_of(&exits);
-        let results = builder.add(Op::While, &first_state, &types, vec![header, body]);
+        let results = builder.add(Op::WHILE, &first_state, &types, vec![header, body]);
 
         let mut values = Renaming::default();
         values.insert_all(&wanted, &results[2..]);

@@ -186,7 +186,7 @@ impl Cutter {
                 };
             }
             Op::If => self.cut_branch(inst, block, Some(continuation)),
-            Op::While => self.cut_while(inst, block, continuation),
+            Op::While(_) => self.cut_while(inst, block, continuation),
             Op::For(_) => self.cut_for(inst, block, continuation),
             _ => unreachable!("only calls, branches and loops hold calls"),
         }

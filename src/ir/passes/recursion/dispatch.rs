@@ -92,7 +92,7 @@ pub fn build_loop(mut builder: Builder, graph: &BlockGraph, stack_calls: u32) ->
 
     builder.origin = origin;
     let results = builder.add(
-        Op::While,
+        Op::WHILE,
         &first_state,
         &graph.result_types,
         vec![header, body],

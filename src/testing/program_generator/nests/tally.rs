@@ -40,7 +40,7 @@ fn transformations(compiled: &Compiled) -> Vec<(String, bool)> {
         let has_fired = remarks.any(|it| it.transformation == Some(transformation));
         (format!("{transformation:?}"), has_fired)
     };
-    Transformation::ALL.map(outcome).into()
+    Transformation::AFFINE.map(outcome).into()
 }
 
 impl fmt::Display for Tally {

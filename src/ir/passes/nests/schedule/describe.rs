@@ -188,7 +188,7 @@ pub fn describe_obstacle(chain: &Chain, width: usize, remarks: &mut Remarks) {
 fn obstacle(inst: &Inst, remarks: &Remarks) -> Option<String> {
     let line = remarks.line(inst.origin.span);
     Some(match inst.op {
-        Op::While => format!("the loop at line {line} ends on a test"),
+        Op::While(_) => format!("the loop at line {line} ends on a test"),
         Op::Check(_) => format!("a check at line {line} must be made in every iteration"),
         Op::Access(access) if access.shared => format!("line {line} has an atomic access"),
         Op::Fence | Op::Cluster(_) => format!("line {line} waits for all earlier accesses"),

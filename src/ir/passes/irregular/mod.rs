@@ -1,0 +1,27 @@
+//! The passes for loops whose addresses or exits depend on data. `docs/irregular.md` shows each.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `speculation` | copies code so that it cannot raise |
+//! | `counted`, `latency` | turn a `For` into a `While`, and measure a loop's recurrences |
+//! | `members`, `announce`, `queues` | the pass `queue`: load-store queues |
+//! | `cursors`, `run_ahead` | the pass `run-ahead`: iterations that start before the exit test |
+//! | `threads`, `coalesce` | interleave outer iterations in an inner loop, for the pass `overlap` |
+
+mod announce;
+mod coalesce;
+mod counted;
+mod cursors;
+mod latency;
+mod members;
+mod queues;
+mod run_ahead;
+mod speculation;
+mod threads;
+
+pub use coalesce::coalesce_nests;
+pub use cursors::CURSOR_LEAD;
+pub use members::QueueDemand;
+pub use queues::use_queues;
+pub use run_ahead::run_ahead;
+pub use threads::Threads;
