@@ -106,6 +106,15 @@ pub fn with_smallest_queues(
 ) -> Executable {
     fabric.queues = Queues { word: 2, bit: 2 };
     fabric.memory.in_flight = 1;
+    without_slack(graphs, &fabric, source)
+}
+
+/// Makes circuits whose channels have no slots but those of the fabric's queues.
+pub fn without_slack(
+    graphs: impl IntoIterator<Item = Graph>,
+    fabric: &Fabric,
+    source: &Source,
+) -> Executable {
     let circuit = |graph| Circuit::unplaced(graph, fabric.clone(), source.sources.clone(), |_| 0);
     Executable::new(graphs.into_iter().map(circuit))
 }

@@ -13,7 +13,8 @@
 //! `CSA_PROGRAMS` sets how many programs are tried, and `CSA_SEED` the seed of the first.
 //!
 //! `in_phases` runs the same programs on a fabric that is too small for most of them.
-//! `nests` generates regular loop nests instead. It shares `choices`, `case` and `campaign`.
+//! `nests` generates regular loop nests instead, and `irregular` loops whose addresses or exits
+//! depend on data. Both use `choices`, `case`, `way` and `campaign`.
 
 mod accesses;
 mod arrays;
@@ -25,6 +26,7 @@ mod expressions;
 mod functions;
 mod generator;
 mod in_phases;
+mod irregular;
 mod loops;
 mod nests;
 mod program;
@@ -32,6 +34,7 @@ mod ranges;
 mod scope;
 mod shrink;
 mod statements;
+mod way;
 
 use campaign::{Campaign, drop_a_token, seeds_from_environment};
 use case::Failure;

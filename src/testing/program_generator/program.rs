@@ -78,7 +78,7 @@ pub fn generate_at_least(statements: usize, choices: Choices) -> GeneratedProgra
     }
 }
 
-fn comma_separated<T>(items: &[T], text: impl Fn(&T) -> &str) -> String {
+pub fn comma_separated<T>(items: &[T], text: impl Fn(&T) -> &str) -> String {
     items.iter().map(text).collect::<Vec<_>>().join(", ")
 }
 

@@ -9,25 +9,15 @@ use std::sync::Arc;
 
 use super::super::campaign::InjectFault;
 use super::super::case::{Case, Failure, Source, Supply, catching_panics, with_smallest_queues};
+use super::super::way::{Way, compile_for, is_too_large};
 use super::nest::{GeneratedNest, MAX_EVAL_STEPS};
 use super::signature::SUPPLIED;
 use super::tally::Tally;
-use crate::api::pipeline::{CompileOptions, Compiled, Mapping};
+use crate::api::pipeline::Mapping;
 use crate::base::source::Diagnostic;
-use crate::io::data::Json;
-use crate::machine::config::Executable;
 use crate::machine::fabric::Fabric;
 use crate::sim::emulator::Engine;
 use crate::sim::host::Stop;
-
-/// One way of running a nest.
-struct Way {
-    name: &'static str,
-    executable: Arc<Executable>,
-    jitter: Option<u64>,
-    /// The flags that come nearest to it in `csa run`.
-    flags: String,
-}
 
 pub fn compare_with_eval(
     nest: &GeneratedNest,
@@ -158,27 +148,7 @@ fn ways(
     Ok(ways)
 }
 
-fn compile_for(source: &Source, fabric: &Fabric, mapping: Mapping) -> Result<Compiled, Diagnostic> {
-    let options = CompileOptions {
-        fabric: fabric.clone(),
-        ..CompileOptions::default()
-    };
-    source.compile(&options, mapping)
-}
-
-fn is_too_large(error: &Diagnostic) -> bool {
-    matches!(error.code, "does-not-fit" | "does-not-route")
-}
-
-/// Returns a command that repeats a run, except for the payloads of its NaNs.
 fn command_line(nest: &GeneratedNest, way: &Way, case: &Case) -> String {
-    let mut command = format!("csa run nest.csa {}", way.flags);
-    if let Some(supply) = &case.supply {
-        command += &format!(" --on-exception supply={}", supply.value);
-    }
-    for (parameter, argument) in nest.program.parameters.iter().zip(&case.arguments) {
-        let json = serde_json::to_string(&Json(argument)).unwrap();
-        command += &format!(" '{}={json}'", parameter.name);
-    }
-    command
+    let names = nest.program.parameters.iter().map(|it| it.name.as_str());
+    way.command_line("nest.csa", names, case)
 }

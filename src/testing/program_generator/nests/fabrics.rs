@@ -1,7 +1,7 @@
 //! Picks the fabric for a nest. Its resources decide how many copies the optimiser makes.
 
 use super::super::choices::Choices;
-use crate::machine::fabric::Fabric;
+use super::super::way::Settings;
 
 /// The keys that one nest in five changes, each with its values.
 const VARIATIONS: [(&str, &[u32]); 9] = [
@@ -16,41 +16,23 @@ const VARIATIONS: [(&str, &[u32]); 9] = [
     ("cache.miss_latency", &[0, 10]),
 ];
 
-/// The keys in which a fabric differs from `default`.
-#[derive(Clone)]
-pub struct Settings(Vec<(&'static str, u32)>);
-
-impl Settings {
-    /// Most grids are small, because placing and routing takes most of the test's time.
-    pub fn pick(choices: &mut Choices) -> Settings {
-        let side = choices.weighted(&[(10, 16), (3, 12), (2, 14), (3, 20), (1, 24), (1, 32)]);
-        let mut settings = vec![
-            ("grid.columns", side),
-            ("grid.rows", side),
-            ("memory.ports", side * choices.pick(&[2, 2, 2, 1, 3])),
-            ("exception.drain_cycles", choices.pick(&[300, 300, 0, 3000])),
-        ];
-        for (key, values) in VARIATIONS {
-            let value = choices.pick(values);
-            if choices.one_in(5) {
-                settings.push((key, value));
-            }
+/// Most grids are small, because placing and routing takes most of the test's time.
+pub fn pick_settings(choices: &mut Choices) -> Settings {
+    let side = choices.weighted(&[(10, 16), (3, 12), (2, 14), (3, 20), (1, 24), (1, 32)]);
+    let mut settings = vec![
+        ("grid.columns", side),
+        ("grid.rows", side),
+        ("memory.ports", side * choices.pick(&[2, 2, 2, 1, 3])),
+        ("exception.drain_cycles", choices.pick(&[300, 300, 0, 3000])),
+    ];
+    for (key, values) in VARIATIONS {
+        let value = choices.pick(values);
+        if choices.one_in(5) {
+            settings.push((key, value));
         }
-        Settings(settings)
     }
-
-    pub fn fabric(&self) -> Fabric {
-        let mut fabric = Fabric::default();
-        for (key, value) in &self.0 {
-            let outcome = fabric.set(key, &value.to_string());
-            outcome.expect("the value is allowed");
-        }
-        fabric
-    }
-
-    /// Returns the flags that give `csa run` this fabric.
-    pub fn flags(&self) -> String {
-        let flag = |(key, value): &(&str, u32)| format!("--set {key}={value}");
-        self.0.iter().map(flag).collect::<Vec<_>>().join(" ")
+    Settings {
+        built_in: "default",
+        keys: settings,
     }
 }

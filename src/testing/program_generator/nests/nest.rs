@@ -1,8 +1,9 @@
 //! Generates a whole test: a program of one or two nests, a fabric, and several runs.
 
 use super::super::choices::Choices;
+use super::super::way::Settings;
 use super::arguments::{Plan, arguments};
-use super::fabrics::Settings;
+use super::fabrics::pick_settings;
 use super::generator::Generator;
 use super::promises::{false_promises, without_promises};
 use super::signature::Program;
@@ -21,7 +22,7 @@ pub struct GeneratedNest {
 }
 
 pub fn generate(mut choices: Choices) -> GeneratedNest {
-    let settings = Settings::pick(&mut choices);
+    let settings = pick_settings(&mut choices);
     let plans = Plan::for_each_run(&mut choices);
     let mut generator = Generator::new(choices);
     let mut nests = generator.nest();
