@@ -3,6 +3,8 @@
 mod common;
 #[path = "profile/phases.rs"]
 mod phases;
+#[path = "profile/run_ahead.rs"]
+mod run_ahead;
 
 use std::collections::BTreeMap;
 

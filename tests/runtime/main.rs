@@ -9,6 +9,7 @@ mod narrow_streams;
 mod phase_services;
 mod phases;
 mod privilege;
+mod run_ahead;
 mod sharing;
 mod soft_errors;
 mod stored;

@@ -83,3 +83,17 @@ fn a_compiled_program_of_version_3_gives_what_it_always_did() {
     assert_eq!(answer["phases"].as_array().unwrap().len(), 9);
     assert_eq!(answer["profile"]["loops"][1]["kind"], "recursion");
 }
+
+/// Seven elements come before the zero, the first five sum to 24, and all have 25 bits together.
+#[test]
+fn loops_that_run_ahead_give_what_they_always_did() {
+    let folder = folder();
+    for command in [
+        "run 3-irregular.csab a=[5,9,2,7,1,8,3,0,6,4]",
+        "resume 3-irregular.csas",
+    ] {
+        let answer = folder.csa(command, "ok");
+        assert_eq!(answer["result"], json!([7, 2 * 24, 25]), "{command}");
+        assert_eq!(answer["cycles"]["total"], 121, "{command}");
+    }
+}

@@ -84,7 +84,8 @@ fn operator_bits(graph: &Graph, node: Node, state: &OperatorState) -> u64 {
     bits
 }
 
-/// Returns a word for each field of the activity. `Looping` has no field, and is one flag.
+/// Returns the size of the activity's fields, with the flags that tell a `cursor`'s three apart.
+/// `Looping` has no field, and is one flag.
 fn register_bits(activity: Activity) -> u64 {
     match activity {
         Activity::AtRest => 0,

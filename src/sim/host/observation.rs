@@ -115,8 +115,12 @@ pub struct Usage {
     /// The cycles in which it lacked a free slot in a channel that it sends to.
     pub blocked: u64,
     /// The firings that belong to an iteration of its loop: those that sent or took a true `go`,
-    /// took a true `control`, or issued an element of a stream.
+    /// took a true `control` or `test`, or issued an element of a stream. Of an `ahead` and a
+    /// `dispatch`, only the tests count.
     pub iterations: u64,
+    /// The iterations that an `ahead` started beyond its loop's exit, or the values that a `cursor`
+    /// dropped.
+    pub in_vain: u64,
     /// The number of tokens that it sent on each connected output.
     pub sent: [u64; MAX_OUTPUTS],
     /// Its accesses that took effect in memory or in its scratchpad. A quiet load or a packed

@@ -123,6 +123,7 @@ impl UsageCounter {
                     usage.firings += 1;
                     self.has_fired[node] = true;
                     usage.iterations += u64::from(sample.iterates);
+                    usage.in_vain += sample.in_vain;
                     if std::mem::replace(&mut self.is_in_run[node], sample.iterates) {
                         usage.cycles_in_runs += stall.cycles + 1;
                     }

@@ -217,5 +217,6 @@ fn loop_row(subject: &Subject, place: &LoopPlace, files: &mut ShownFiles) -> Val
         "iterations": row.count.iterations,
         "interval": row.cycles_per_iteration(),
         "limit": row.limit,
+        "inVain": row.in_vain.words(),
     })
 }

@@ -6,15 +6,16 @@
 //! 1. Nothing, if few cycles are lost.
 //! 2. An inner loop, if the inner loops work for half of this loop's time.
 //! 3. Configuration, if its phase is still streaming in for half of this loop's time; or the
-//!    cluster, if calls wait for half of the lost cycles.
+//!    cluster or work in vain, if that takes half of the lost cycles.
 //!
 //! Otherwise `waits` finds the ring or the path of operators that sets the pace. Then the limit is:
 //!
 //! 4. Another loop, if the walk leads there and does not come back.
 //! 5. Float atomics, conflicts or cache misses, if those on the ring or the path make up half of
 //!    the lost cycles.
-//! 6. The ring itself: a full queue, a port's accesses in flight, too few iterations for a buffer
-//!    that feeds the next run, the loop around this one, memory order, or a recurrence.
+//! 6. The ring itself: a full queue, a port's accesses in flight, a limit of `run_ahead`, too few
+//!    iterations for a buffer that feeds the next run, the loop around this one, memory order, or
+//!    a recurrence.
 //! 7. Latency, if there is no ring: the loop ends before its pipeline is full.
 //!
 //! The answer is a heuristic, and names only the main limit. `tests/profile.rs` has examples.
@@ -23,6 +24,7 @@ use std::cmp::Reverse;
 
 use super::account::Account;
 use super::measured::{MeasuredLoop, is_at_least_half};
+use super::run_ahead;
 use super::waits::{Step, Walk};
 use super::wording::short_list;
 use crate::machine::graph::throughput::Model;
@@ -152,6 +154,11 @@ impl Analysis<'_> {
         if let Some(words) = self.cluster_limit() {
             return Limit::new(words, Rest::Named("for the cluster"));
         }
+        let in_vain = self.measured.cycles_in_vain();
+        if in_vain > 0 && is_at_least_half(in_vain, self.measured.lost_cycles()) {
+            let words = "work in vain: its runs are short, and each starts work that it then drops";
+            return Limit::new(words.to_owned(), Rest::Unexplained);
+        }
         if let Some(words) = self.memory_limit() {
             return Limit::new(words, Rest::Unexplained);
         }
@@ -181,6 +188,7 @@ impl Analysis<'_> {
             Some(ring) => account.charge_ring(measured, ring),
             None => account.charge_issue(),
         }
+        account.charge(measured.cycles_in_vain(), "for work in vain");
         let configuring = measured.cycles_while_configuring();
         account.charge(configuring, "while its phase is configured");
         if self.other_loop_limit().is_none() {
@@ -282,7 +290,14 @@ impl Analysis<'_> {
             );
             return Limit::new(words, Rest::Named("for replies"));
         }
-        if self.passes_a_queue(ring) {
+        let passes_a_queue = self.passes_a_queue(ring);
+        if let Some(words) = run_ahead::ring_limit(self.measured, ring, passes_a_queue) {
+            return Limit::new(
+                words + &self.describe_ring(ring),
+                Rest::Named("for that ring"),
+            );
+        }
+        if passes_a_queue {
             let mut words = "latency: a run has too few iterations to cover the time until its \
                              values come back for the next run"
                 .to_owned();
@@ -447,7 +462,10 @@ impl Analysis<'_> {
         let is_in_source = |&node: &Node| {
             matches!(
                 self.measured.operator(node),
-                Operator::Arithmetic(_) | Operator::Reduce(_) | Operator::Memory(_)
+                Operator::Arithmetic(_)
+                    | Operator::Reduce(_)
+                    | Operator::Scan(_)
+                    | Operator::Memory(_)
             )
         };
         let mut nodes: Vec<Node> = ring.iter().map(|step| step.node).collect();

@@ -5,6 +5,7 @@
 //! innermost row of a nest has the limit of whichever loop is innermost on the fabric.
 
 use super::counts::{Count, Counts};
+use super::in_vain::InVain;
 use super::limit::{busiest_inner_loop, find_limit};
 use super::measured::{MeasuredLoop, Measurements, is_at_least_half};
 use super::wording::{loop_and_place, loop_noun, percent};
@@ -19,6 +20,8 @@ pub struct LoopRow {
     pub span: Span,
     pub position: Position,
     pub count: Count,
+    /// What its own copies did in vain, without the loops inside them.
+    pub in_vain: InVain,
     /// The word for it: "loop" or "recursion".
     pub noun: &'static str,
     /// The loop that has its operators, if it has no loop of its own on the fabric.
@@ -55,6 +58,7 @@ pub fn loop_rows(measurements: &Measurements, counts: &Counts) -> Vec<LoopRow> {
             span: data.span,
             position: measurements.executable.first().sources.position(data.span),
             count: counts.loops[source],
+            in_vain: InVain::of(measurements.copies(source).flat_map(MeasuredLoop::usages)),
             noun: loop_noun(data),
             merged_into,
             cycles: measurements.cycles_of(merged_into.unwrap_or(source)),

@@ -6,7 +6,7 @@ use super::wording::{at_line, loop_and_place, operator_name};
 use crate::base::source::SourceLoop;
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::graph::{Input, Loop, Node, NodeData, Phase, Phases, SourceMap};
-use crate::machine::operator::{Branching, Operator, pick_port};
+use crate::machine::operator::{Branching, Operator, dispatch_port, pick_port};
 use crate::sim::host::{Observation, PhaseObservation, PhaseTime, Usage};
 
 /// A loop of one phase's graph.
@@ -71,6 +71,18 @@ impl<'a> Measurements<'a> {
     pub fn cycles_of(&self, source: SourceLoop) -> u64 {
         let in_phases = self.cut(source).map_or(0, |cut| cut.time.cycles);
         self.observation.source_working[source].max(in_phases)
+    }
+
+    /// Returns every operator of every phase, with what it did.
+    pub fn usages(&self) -> impl Iterator<Item = (Operator, &Usage)> {
+        let phases = self
+            .executable
+            .circuits()
+            .zip(self.observation.phases.values());
+        phases.flat_map(|(circuit, observed)| {
+            let nodes = circuit.graph.nodes.iter();
+            nodes.map(|(node, data)| (data.operator, &observed.nodes[node]))
+        })
     }
 
     pub fn hosts(&self, source: SourceLoop) -> impl Iterator<Item = MeasuredLoop<'_>> {
@@ -146,9 +158,21 @@ impl<'a> MeasuredLoop<'a> {
         firings.max().unwrap_or(0)
     }
 
-    /// Returns the cycles in which the loop was working and its busiest member did not fire.
+    /// Returns the cycles in which the loop was working and its busiest member did not fire, or
+    /// fired in vain.
     pub fn lost_cycles(self) -> u64 {
-        self.working_cycles().saturating_sub(self.most_firings())
+        let useful = self.most_firings().saturating_sub(self.cycles_in_vain());
+        self.working_cycles().saturating_sub(useful)
+    }
+
+    /// Returns the most firings that a member spent on work in vain. A `cursor` spends one to ask
+    /// for such a value, and one to drop it.
+    pub fn cycles_in_vain(self) -> u64 {
+        let firings = |&node: &Node| match self.operator(node) {
+            Operator::Cursor(..) => 2 * self.usage(node).in_vain,
+            _ => self.usage(node).in_vain,
+        };
+        self.members.iter().map(firings).max().unwrap_or(0)
     }
 
     pub fn source(self) -> Option<SourceLoop> {
@@ -159,6 +183,9 @@ impl<'a> MeasuredLoop<'a> {
     /// skip iterations, but only in a loop that has other members to count them. If no member can
     /// count iterations, the firings of the busiest stand in for them.
     pub fn iterations(self) -> u64 {
+        if let Some(counted) = self.counters().filter_map(|node| self.paced_by(node)).min() {
+            return counted;
+        }
         let count = |node| self.usage(node).iterations;
         let steering = self.counters().filter(|&node| !self.is_stream(node));
         let counted = steering.map(count).min();
@@ -166,7 +193,23 @@ impl<'a> MeasuredLoop<'a> {
         counted.unwrap_or_else(|| self.most_firings())
     }
 
-    /// Returns the members whose `Usage::iterations` goes up once in each iteration.
+    /// Returns the loop's iterations, if `node` makes other members run at another rate than the
+    /// loop does: ahead of its test, for each value that is fetched, or for each visit of a thread.
+    fn paced_by(self, node: Node) -> Option<u64> {
+        let usage = self.usage(node);
+        match self.operator(node) {
+            // Such a loop tests after its body, so each visit stands for an iteration.
+            Operator::Dispatch(_) if self.weight().is_none() => {
+                Some(usage.sent[usize::from(dispatch_port::AGAIN)])
+            }
+            Operator::Ahead { .. } | Operator::Cursor(..) | Operator::Dispatch(_) => {
+                Some(usage.iterations)
+            }
+            _ => None,
+        }
+    }
+
+    /// Returns the members whose `Usage::iterations` goes up once for each true of a go stream.
     pub fn counters(self) -> impl Iterator<Item = Node> + 'a {
         let members = self.members.iter().copied();
         members.filter(move |&node| counts_iterations(&self.circuit.graph.nodes[node]))
@@ -225,6 +268,12 @@ impl<'a> MeasuredLoop<'a> {
 
     pub fn usage(self, node: Node) -> &'a Usage {
         &self.observation.nodes[node]
+    }
+
+    pub fn usages(self) -> impl Iterator<Item = (Operator, &'a Usage)> {
+        self.members
+            .iter()
+            .map(move |&node| (self.operator(node), self.usage(node)))
     }
 
     pub fn name(self, node: Node) -> String {

@@ -11,6 +11,8 @@
 //! | `measured` | holds what was measured of each loop of the graph |
 //! | `waits` | follows which operator waited for which |
 //! | `limit` | finds what keeps a loop from running faster |
+//! | `run_ahead` | words the limits of loops that run ahead or are interleaved |
+//! | `in_vain` | counts the work that such loops did in vain |
 //! | `account` | says where the rest of a loop's cycles went |
 //! | `phases` | makes one row for each phase |
 //! | `resources` | counts the PEs in use, and says where each array is |
@@ -21,6 +23,7 @@
 
 mod account;
 mod counts;
+mod in_vain;
 mod limit;
 mod loops;
 mod measured;
@@ -29,6 +32,7 @@ mod outline;
 mod phases;
 mod print;
 mod resources;
+mod run_ahead;
 mod summary;
 mod waits;
 mod wording;

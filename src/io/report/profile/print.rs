@@ -21,6 +21,7 @@ impl Profile {
             "cycles": self.cycles,
             "loops": (0..self.loops.len()).map(|row| self.loop_json(row)).collect::<Value>(),
             "uncounted": self.why_uncounted,
+            "in_vain": self.in_vain.to_json(),
             "phases": self.phases.values().map(phase_json).collect::<Value>(),
             "configuring": self.configuring,
             "limit": self.limit,
@@ -58,6 +59,11 @@ impl Profile {
                 "  the loops that the compiler has reshaped are not counted: {reason}"
             ));
         }
+        lines.extend(
+            self.in_vain
+                .words()
+                .map(|words| format!("  in all, {words}")),
+        );
         lines.push(self.pes_line());
         for array in &self.arrays {
             lines.push(format!("  {} lives in {}", array.name, array.place));
@@ -84,6 +90,7 @@ impl Profile {
             "inside": (0..self.loops.len()).filter(is_parent).collect::<Value>(),
             "runs": row.count.runs,
             "iterations": row.count.iterations,
+            "in_vain": row.in_vain.to_json(),
             "cycles": row.cycles,
             "cycles_per_iteration": row.cycles_per_iteration(),
             "phases": row.phases.iter().map(|phase| phase.as_u32()).collect::<Value>(),
@@ -157,8 +164,14 @@ fn loop_lines(row: &LoopRow, is_phased: bool) -> Vec<String> {
         "{} at {}:{}",
         row.noun, row.position.file, row.position.line
     );
+    let in_vain = row.in_vain.words().map(|words| format!("  {words}"));
     let mut figures = match row.count.iterations {
-        Some(0) => return vec![format!("{heading}: no iteration")],
+        Some(0) => {
+            return [format!("{heading}: no iteration")]
+                .into_iter()
+                .chain(in_vain)
+                .collect();
+        }
         Some(iterations) => format!("{iterations} iteration(s)"),
         None => format!("iterations not counted, {} cycles in all", row.cycles),
     };
@@ -174,6 +187,7 @@ fn loop_lines(row: &LoopRow, is_phased: bool) -> Vec<String> {
     let mut lines = vec![format!("{heading}: {figures}")];
     let limit = format!("limited by {}", row.limit);
     lines.extend(limit.split("; ").map(|clause| format!("  {clause}")));
+    lines.extend(in_vain);
     lines
 }
 

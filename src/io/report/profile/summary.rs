@@ -1,6 +1,7 @@
 //! Gathers all the figures of a profile.
 
 use super::counts::{Evaluation, NoEvaluation, count};
+use super::in_vain::InVain;
 use super::loops::{LoopRow, loop_rows};
 use super::measured::Measurements;
 use super::network::NetworkUse;
@@ -26,6 +27,7 @@ pub struct Profile {
     pub outline: Vec<LoopPlace>,
     /// Why the iterations of some loops are unknown, if any are.
     pub why_uncounted: Option<&'static str>,
+    pub in_vain: InVain,
     /// One entry for each class of site, with the most that any phase uses.
     pub pes: Vec<PeUse>,
     pub arrays: Vec<ArrayHome>,
@@ -58,6 +60,7 @@ pub fn profile(
         outline: outline(&measurements, &loops),
         loops,
         why_uncounted: why_uncounted.map(NoEvaluation::words),
+        in_vain: InVain::of(measurements.usages()),
         pes: most_pes(phases.values().map(|row| row.pes.as_slice())),
         phases,
         arrays: array_homes(executable),

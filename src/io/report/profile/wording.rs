@@ -104,19 +104,21 @@ pub fn and_list(mut items: Vec<String>) -> String {
 fn noun(operator: Operator) -> Option<&'static str> {
     use Operation::*;
     Some(match operator {
-        Operator::Arithmetic(op) | Operator::Reduce(op) => match op.operation {
-            Add => "addition",
-            Sub => "subtraction",
-            Mul => "multiplication",
-            Div => "division",
-            Rem => "remainder",
-            Fma => "fused multiplication and addition",
-            Sqrt => "square root",
-            Shl | Shr => "shift",
-            Eq | Ne | Lt | Le | Gt | Ge => "comparison",
-            Convert(_) => "conversion",
-            _ => return None,
-        },
+        Operator::Arithmetic(op) | Operator::Reduce(op) | Operator::Scan(op) => {
+            match op.operation {
+                Add => "addition",
+                Sub => "subtraction",
+                Mul => "multiplication",
+                Div => "division",
+                Rem => "remainder",
+                Fma => "fused multiplication and addition",
+                Sqrt => "square root",
+                Shl | Shr => "shift",
+                Eq | Ne | Lt | Le | Gt | Ge => "comparison",
+                Convert(_) => "conversion",
+                _ => return None,
+            }
+        }
         Operator::Memory(access) => match access.kind {
             MemoryKind::Atomic(_) => "atomic update",
             kind if kind.writes() => "store",

@@ -20,10 +20,10 @@ impl Format {
     /// Returns the format for an output. Floats are shown as numbers only where the operator knows
     /// their type, so an operator that just passes words on shows their bits.
     pub fn of_output(operator: Operator, port: u8) -> Format {
-        let is_first_output = port == 0;
+        let is_number = operator.output_width(port) == Width::Word;
         match operator.describe().value_type {
-            Some(ScalarType::F32) if is_first_output => Format::F32,
-            Some(ScalarType::F64) if is_first_output => Format::F64,
+            Some(ScalarType::F32) if is_number => Format::F32,
+            Some(ScalarType::F64) if is_number => Format::F64,
             _ => match operator.output_width(port) {
                 Width::Bit => Format::Bit,
                 Width::Word => Format::Word,

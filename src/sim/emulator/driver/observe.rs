@@ -10,13 +10,14 @@ use super::engine::Engine;
 use crate::machine::graph::{Node, Sink};
 use crate::machine::network::Network;
 use crate::machine::operator::{
-    MAX_OUTPUTS, Operator, carry_port, memory_port, pick_port, reduce_port, repeat_port,
-    stride_port,
+    MAX_OUTPUTS, Operator, ahead_port, carry_port, cursor_port, dispatch_port, memory_port,
+    pick_port, reduce_port, repeat_port, stride_port,
 };
 use crate::sim::emulator::interpreter::probe;
 use crate::sim::emulator::live::{
     Clock, Fanout, Hold, LiveCircuit, Readiness, Shared, SlotId, Unit, Verdict,
 };
+use crate::sim::emulator::state::Activity;
 use crate::sim::emulator::tiles::{Flow, Message};
 
 /// The channel that keeps an operator from firing.
@@ -44,8 +45,12 @@ pub enum Status {
 #[derive(Clone, Copy, Default)]
 pub struct OperatorCycle {
     pub status: Status,
-    /// Whether it sent or took a true go, took a true control, or issued an element of a stream.
+    /// Whether it sent or took a true go, took a true control or test, or issued an element of a
+    /// stream.
     pub iterates: bool,
+    /// The iterations that an `ahead` found to lie beyond its loop's exit, or the value that a
+    /// `cursor` dropped.
+    pub in_vain: u64,
     /// The token on each connected output. A memory operator sends when its access is granted.
     pub sent: [Option<u64>; MAX_OUTPUTS],
     /// The cycle by which all that it started in this cycle has arrived, or 0.
@@ -147,6 +152,11 @@ impl Emulator {
             samples[unit.node] = OperatorCycle {
                 status,
                 iterates: status == Status::Fires && will_iterate(unit),
+                in_vain: if status == Status::Fires {
+                    will_discard(unit)
+                } else {
+                    0
+                },
                 ..OperatorCycle::default()
             };
             befores.push(Before::of(unit, &live.shared));
@@ -184,12 +194,45 @@ fn will_iterate(unit: &Unit) -> bool {
         Operator::Carry(_) => input(carry_port::GO) != 0,
         Operator::Repeat(_) => input(repeat_port::GO) != 0,
         Operator::Stride(_) => input(stride_port::GO) != 0,
-        Operator::Reduce(_) => input(reduce_port::GO) != 0,
+        Operator::Reduce(_) | Operator::Scan(_) => input(reduce_port::GO) != 0,
+        Operator::Ahead { .. } => {
+            let takes_test = matches!(unit.activity(), Activity::Leading { owed: 0, .. });
+            takes_test && input(ahead_port::TEST) != 0
+        }
+        Operator::Cursor(..) => {
+            let takes_go = matches!(
+                unit.activity(),
+                Activity::Fetching { left: 0 } | Activity::Reading { .. }
+            );
+            takes_go && input(cursor_port::GO) != 0
+        }
+        Operator::Dispatch(threads) => match unit.activity() {
+            Activity::Dispatching { live, is_closed }
+                if is_closed || live == u64::from(threads) =>
+            {
+                input(dispatch_port::TEST) != 0
+            }
+            _ => false,
+        },
         Operator::Hold(_) => unit.active.get() && input(repeat_port::GO) != 0,
         Operator::Memory(memory) if memory.kind.is_stream() => {
             unit.active.get() || input(memory_port::COUNT) as i64 > 0
         }
         _ => false,
+    }
+}
+
+/// Returns how much work the firing that a unit is about to make shows to have been in vain.
+fn will_discard(unit: &Unit) -> u64 {
+    match (unit.operator, unit.activity()) {
+        (Operator::Ahead { least, .. }, Activity::Leading { owed: 0, tests })
+            if !will_iterate(unit) =>
+        {
+            let lead = u64::from(least) + tests / 2;
+            lead - 1
+        }
+        (_, Activity::Dropping { .. }) => 1,
+        _ => 0,
     }
 }
 

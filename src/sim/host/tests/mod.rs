@@ -3,6 +3,7 @@
 mod memory;
 mod operators;
 mod packed_streams;
+mod run_ahead;
 mod stops;
 mod timing;
 

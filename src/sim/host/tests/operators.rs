@@ -4,13 +4,13 @@ use super::*;
 use crate::base::value::{Check, ScalarType::*};
 
 /// The tokens on each output, of which there must be exactly so many.
-fn sent<const N: usize>(
+pub fn sent<const N: usize>(
     operator: Operator,
     inputs: impl Into<Vec<Input>>,
     counts: [usize; N],
 ) -> Vec<Vec<i64>> {
     let mut sketch = Sketch::new();
-    sketch.fabric.queues.word = 8;
+    sketch.fabric.queues.word = 16;
     let node = sketch.add(operator, inputs);
     for (port, count) in (0..).zip(counts) {
         sketch.collect(output(node, port), count);

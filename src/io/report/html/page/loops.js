@@ -46,6 +46,9 @@ function loopRow(figures) {
   const name = html("span", { class: "place", style: `--depth: ${figures.depth}` }, place);
   const iterations = figures.iterations === null ? "not counted" : formatCount(figures.iterations);
   const limit = withCode(figures.limit);
+  if (figures.inVain !== null) {
+    limit.push(html("span", { class: "note" }, ` (${figures.inVain})`));
+  }
   if (figures.shared) {
     limit.push(html("span", { class: "note" }, " (the figures cover all calls of this loop)"));
   }

@@ -135,6 +135,8 @@ interface LoopFigures {
   iterations: number | null;
   interval: number | null;
   limit: string;
+  /** Words on the work that it did in vain, if it did any. */
+  inVain: string | null;
 }
 
 interface Network {
