@@ -5,6 +5,7 @@ mod cluster;
 mod exceptions;
 mod extraction;
 mod files;
+mod load_store_queues;
 mod narrow_streams;
 mod phase_services;
 mod phases;

@@ -72,7 +72,7 @@ impl<'a> Job<'a> {
                 };
                 if let Some(shortage) = map::shortage(&lowered.graph, fabric) {
                     excess = shortage.needed as f64 / shortage.present.max(1) as f64;
-                    let lacking = shortage.classes[0].description();
+                    let lacking = shortage.pool.description();
                     setback.get_or_insert(format!("needed more {lacking}"));
                 } else if let Ok(mut fitted) = self.finish_kernel(lowered, optimised, effort) {
                     let remark = setback.map(|why| stepped_back(&piece.flat, &why));

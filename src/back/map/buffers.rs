@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::PrimaryMap;
 
-use super::resources::confined_to;
+use super::resources::{Pool, confined_to};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::throughput::{Accesses, Model};
 use crate::machine::graph::{DebugInfo, Graph, Input, Loop, Node, NodeData, Output, Sink};
@@ -115,7 +115,7 @@ pub fn insert(
 fn spare_storage_pes(graph: &Graph, fabric: &Fabric, tiles: &PrimaryMap<Node, u32>) -> Vec<usize> {
     let tile_count = fabric.tile_count() as usize;
     let mut spare = vec![fabric.count(Class::Storage) / tile_count; tile_count];
-    for node in confined_to(graph, &[Class::Storage]) {
+    for node in confined_to(graph, Pool::Storage) {
         spare[tiles[node] as usize] -= 1;
     }
     spare

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::SecondaryMap;
 
 use super::design::Design;
+use super::queue_tiles::pack_queues;
 use super::resources::{Shortage, confined_to, shortage, shortages};
 use crate::base::source::{Diagnostic, Sources, Span};
 use crate::machine::fabric::Fabric;
@@ -56,7 +57,28 @@ pub fn check_fit(graph: &Graph, fabric: &Fabric, sources: &Sources) -> Result<()
             return Err(site_too_small(fabric, unmet, data.debug.span));
         }
     }
-    Ok(())
+    check_queues_fit_tiles(graph, fabric)
+}
+
+/// Refuses a graph whose load-store queues cannot each have all their ports in one tile.
+fn check_queues_fit_tiles(graph: &Graph, fabric: &Fabric) -> Result<(), Diagnostic> {
+    let queues = graph.load_store_queues();
+    let Err(queue) = pack_queues(&queues, fabric) else {
+        return Ok(());
+    };
+    let message = format!(
+        "this program does not fit the fabric `{}`: load-store queue {} needs {} memory ports in \
+         one tile, and no tile has so many left of its {}",
+        fabric.name,
+        queue.number,
+        queue.operators().count(),
+        fabric.ports_per_tile()
+    );
+    let mut error = Diagnostic::error("does-not-fit", message);
+    if let Some(span) = graph.nodes[queue.members[0].node].debug.span {
+        error = error.label(span, "the first access of that queue");
+    }
+    Err(error.help("raise `memory.ports`, or use fewer tiles"))
 }
 
 /// Returns what a scratchpad with this many operators needs of its storage PE.
@@ -133,16 +155,16 @@ fn too_few_sites(
     worst: &Shortage,
     others: &[Shortage],
 ) -> Diagnostic {
-    let what = describe_pool(worst.classes);
+    let what = worst.pool.description();
     let mut error = does_not_fit(fabric, what, worst.needed as u64, worst.present as u64);
-    let users = confined_to(graph, worst.classes).into_iter();
+    let users = confined_to(graph, worst.pool).into_iter();
     let spans = users.filter_map(|node| graph.nodes[node].debug.span);
     for SourceLine { first_span, count } in busiest_lines(spans, sources) {
         let text = format!("this line uses {count} of the {} {what}", worst.needed);
         error = error.label(first_span, text);
     }
     for other in others {
-        let what = describe_pool(other.classes);
+        let what = other.pool.description();
         let help = format!(
             "it also needs {} {what}, of {}",
             other.needed, other.present
@@ -152,17 +174,13 @@ fn too_few_sites(
     error.help(suggest_larger_fabric(graph, fabric, worst))
 }
 
-fn describe_pool(classes: &[Class]) -> &'static str {
-    match classes {
-        [class] => class.description(),
-        _ => "control or integer PEs",
-    }
-}
-
 fn suggest_larger_fabric(graph: &Graph, fabric: &Fabric, worst: &Shortage) -> String {
     let enlarge = suggest_keys(fabric, worst);
-    let is_large_enough =
-        |name: &&str| Fabric::built_in(name).is_some_and(|it| shortage(graph, &it).is_none());
+    let is_large_enough = |name: &&str| {
+        Fabric::built_in(name).is_some_and(|it| {
+            shortage(graph, &it).is_none() && check_queues_fit_tiles(graph, &it).is_ok()
+        })
+    };
     // Another `--fabric` would still be changed by the same `--set`, or lack the privileged rows.
     let is_built_in = Fabric::built_in(&fabric.name).as_ref() == Some(fabric);
     match Fabric::names().find(is_large_enough) {
@@ -173,7 +191,9 @@ fn suggest_larger_fabric(graph: &Graph, fabric: &Fabric, worst: &Shortage) -> St
 
 /// Names the keys that give the fabric more of the sites that are short.
 fn suggest_keys(fabric: &Fabric, worst: &Shortage) -> String {
-    let class = *worst.classes.last().expect("a pool has a class");
+    let Some(&class) = worst.pool.classes().last() else {
+        return "raise `load_store_queues.count`".to_owned();
+    };
     let (key, share) = match class {
         Class::Control => ("pes.control", fabric.pes.control),
         Class::Integer => ("pes.integer", fabric.pes.integer),

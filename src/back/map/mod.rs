@@ -2,7 +2,7 @@
 //!
 //! | step | module | method |
 //! | --- | --- | --- |
-//! | refuse a graph that cannot fit | `resources`, `errors` | counting sites |
+//! | refuse a graph that cannot fit | `resources`, `queue_tiles`, `errors` | counting sites |
 //! | give each operator a tile | `partition` | greedy clustering, then local moves |
 //! | add the large buffers | `buffers` | slack matching, from estimated delays |
 //! | give each operator a site | `place` | analytical placement, then simulated annealing |
@@ -28,6 +28,7 @@ mod errors;
 mod partition;
 mod picture;
 mod place;
+mod queue_tiles;
 mod resources;
 mod route;
 mod search;

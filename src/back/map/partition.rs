@@ -11,16 +11,21 @@
 //!    connected to those already assigned. It takes the cheapest tile that has space for it.
 //! 3. **Refinement.** Single units move to a neighbour's tile for as long as that lowers the cost.
 //!
-//! The graph must have no `shortage` on the whole fabric. No tile then has a shortage either,
-//! because no phase fills a tile past its capacity.
+//! The operators of a load-store queue start as one cluster, and never move alone. Clusters with
+//! queues are assigned first, so that each finds a tile. If there are more of them than tiles, the
+//! queues are taken out of their clusters and packed by `queue_tiles`.
+//!
+//! The graph must pass `check_fit` on the whole fabric. No tile then has a shortage, because no
+//! phase fills a tile past its capacity.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use petgraph::unionfind::UnionFind;
 
 use super::distances::Distances;
+use super::queue_tiles::pack_queues;
 use super::resources::{Pool, SiteCounts};
 use super::units::{Unit, Units};
 use crate::machine::fabric::Fabric;
@@ -56,11 +61,14 @@ struct UnitData {
     demand: SiteCounts,
     connections: Vec<Connection>,
     tile: Option<u32>,
+    /// The index of its load-store queue, if it is in one.
+    queue: Option<usize>,
 }
 
 /// A cluster that waits for a tile. The greatest goes next, and the fields are compared in order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
+    has_queue: bool,
     /// The total weight of its edges to the clusters that have been assigned.
     attraction: i64,
     size: usize,
@@ -94,7 +102,14 @@ pub fn partition(
         capacity: tile_capacity(graph, fabric, spacing),
         distances,
     };
-    let clusters = partition.cluster(edges);
+    let mut clusters = partition.cluster(edges);
+    let with_queues = clusters
+        .iter()
+        .filter(|members| partition.has_queue(members));
+    if with_queues.count() > partition.used.len() {
+        let tiles = pack_queues(&graph.load_store_queues(), fabric).ok();
+        partition.assign_queues(&tiles.expect("the graph fits"), &mut clusters);
+    }
     partition.assign_clusters(&clusters);
     partition.refine();
 
@@ -132,7 +147,13 @@ fn unit_data(graph: &Graph, units: &Units, edges: &[Edge]) -> PrimaryMap<Unit, U
             demand: SiteCounts::needed_by_operator(graph.nodes[node].operator),
             connections: Vec::new(),
             tile: None,
+            queue: None,
         });
+    }
+    for (index, queue) in graph.load_store_queues().iter().enumerate() {
+        for node in queue.operators() {
+            data[units.of_node[node]].queue = Some(index);
+        }
     }
     for edge in edges {
         let Reverse(weight) = edge.weight;
@@ -161,9 +182,10 @@ impl Partition<'_> {
         let mut sets = UnionFind::<usize>::new(self.units.len());
         // The demand of a whole cluster is kept at the index of its representative.
         let mut demands: Vec<SiteCounts> = self.units.values().map(|unit| unit.demand).collect();
-        for edge in edges {
-            let a = edge.later.index();
-            let b = edge.earlier.index();
+        let mut pairs = self.pairs_in_queues();
+        pairs.extend(edges.iter().map(|edge| [edge.later, edge.earlier]));
+        for pair in pairs {
+            let [a, b] = pair.map(Unit::index);
             let together = demands[sets.find_mut(a)] + demands[sets.find_mut(b)];
             if together.is_within(self.capacity) && sets.union(a, b) {
                 demands[sets.find_mut(a)] = together;
@@ -177,15 +199,46 @@ impl Partition<'_> {
         clusters
     }
 
-    /// Phase 2. A cluster that no longer fits any tile is broken up.
-    fn assign_clusters(&mut self, clusters: &[Vec<Unit>]) {
-        let mut cluster_of = vec![0; self.units.len()];
-        for (cluster, members) in clusters.iter().enumerate() {
-            for unit in members {
-                cluster_of[unit.index()] = cluster;
+    /// Pairs each unit of a load-store queue with the first unit of that queue.
+    fn pairs_in_queues(&self) -> Vec<[Unit; 2]> {
+        let mut first_of_queue = BTreeMap::new();
+        let mut pairs = Vec::new();
+        for (unit, data) in &self.units {
+            if let Some(queue) = data.queue {
+                pairs.push([*first_of_queue.entry(queue).or_insert(unit), unit]);
             }
         }
+        pairs
+    }
+
+    fn has_queue(&self, members: &[Unit]) -> bool {
+        members.iter().any(|&unit| self.units[unit].queue.is_some())
+    }
+
+    /// Assigns the units of each load-store queue to its tile, and takes them out of the clusters.
+    fn assign_queues(&mut self, tiles: &[u32], clusters: &mut Vec<Vec<Unit>>) {
+        for unit in self.units.keys() {
+            if let Some(queue) = self.units[unit].queue {
+                self.assign(unit, tiles[queue]);
+            }
+        }
+        for members in clusters.iter_mut() {
+            members.retain(|&unit| self.units[unit].queue.is_none());
+        }
+        clusters.retain(|members| !members.is_empty());
+    }
+
+    /// Phase 2. A cluster that no longer fits any tile is broken up.
+    fn assign_clusters(&mut self, clusters: &[Vec<Unit>]) {
+        let mut cluster_of = vec![None; self.units.len()];
+        for (cluster, members) in clusters.iter().enumerate() {
+            for unit in members {
+                cluster_of[unit.index()] = Some(cluster);
+            }
+        }
+        let has_queue: Vec<bool> = clusters.iter().map(|it| self.has_queue(it)).collect();
         let candidate = |cluster: usize, attraction: i64| Candidate {
+            has_queue: has_queue[cluster],
             attraction,
             size: clusters[cluster].len(),
             cluster: Reverse(cluster),
@@ -210,7 +263,9 @@ impl Partition<'_> {
             }
             for &unit in members {
                 for connection in &self.units[unit].connections {
-                    let neighbour = cluster_of[connection.other.index()];
+                    let Some(neighbour) = cluster_of[connection.other.index()] else {
+                        continue;
+                    };
                     attractions[neighbour] += connection.weight;
                     queue.push(candidate(neighbour, attractions[neighbour]));
                 }
@@ -247,6 +302,9 @@ impl Partition<'_> {
         for _ in 0..MAX_REFINEMENT_SWEEPS {
             let mut any_moved = false;
             for unit in self.units.keys() {
+                if self.units[unit].queue.is_some() {
+                    continue;
+                }
                 let old_tile = self.unassign(unit);
                 let data = &self.units[unit];
                 let neighbours = data.connections.iter().map(|it| &self.units[it.other]);

@@ -5,16 +5,18 @@
 //! of classes that an operator may be confined to. Any two pools are disjoint or nested. By Hall's
 //! marriage theorem, a graph can therefore be placed exactly when no pool is short. Whether it can
 //! also be routed is found only by trying.
+//!
+//! The load-store queues are counted as one more pool, which has no class of site.
 
 use std::ops::{Add, Index, IndexMut, Sub};
 
 use super::units::Units;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{Graph, Node};
-use crate::machine::operator::{Class, Operator};
+use crate::machine::operator::{Class, MemoryKind, Operator};
 
 /// A set of classes of site that some operator is confined to.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pool {
     Integer,
     /// This pool contains `Integer`, so an integer operator counts towards both.
@@ -23,16 +25,19 @@ pub enum Pool {
     Float,
     Storage,
     Port,
+    /// The first member of each queue takes one, besides its port.
+    LoadStoreQueue,
 }
 
 impl Pool {
-    pub const ALL: [Pool; 6] = [
+    pub const ALL: [Pool; 7] = [
         Pool::Integer,
         Pool::ControlOrInteger,
         Pool::Multiplier,
         Pool::Float,
         Pool::Storage,
         Pool::Port,
+        Pool::LoadStoreQueue,
     ];
 
     pub fn classes(self) -> &'static [Class] {
@@ -43,7 +48,34 @@ impl Pool {
             Pool::Float => &[Class::Float],
             Pool::Storage => &[Class::Storage],
             Pool::Port => &[Class::Port],
+            Pool::LoadStoreQueue => &[],
         }
+    }
+
+    /// Returns the name in the plural, for messages.
+    pub fn description(self) -> &'static str {
+        match self {
+            Pool::ControlOrInteger => "control or integer PEs",
+            Pool::LoadStoreQueue => "load-store queues",
+            _ => self.classes()[0].description(),
+        }
+    }
+
+    fn present_in(self, fabric: &Fabric) -> usize {
+        match self {
+            Pool::LoadStoreQueue => (fabric.load_store_queues.count * fabric.tile_count()) as usize,
+            _ => self.classes().iter().map(|&it| fabric.count(it)).sum(),
+        }
+    }
+
+    /// Whether an operator must take one of this pool, because it can run on no site outside it.
+    fn is_needed_by(self, operator: Operator) -> bool {
+        use MemoryKind::{QueuedLoad, QueuedStore};
+        if self == Pool::LoadStoreQueue {
+            let kind = operator.request().map(|access| access.kind);
+            return matches!(kind, Some(QueuedLoad(place) | QueuedStore(place)) if place.position == 0);
+        }
+        operator.classes().iter().all(|&class| self.contains(class))
     }
 
     pub fn contains(self, class: Class) -> bool {
@@ -51,18 +83,12 @@ impl Pool {
     }
 }
 
-/// Whether an operator can run on no site outside these classes.
-fn is_confined(operator: Operator, classes: &[Class]) -> bool {
-    let possible = operator.classes();
-    possible.iter().all(|class| classes.contains(class))
-}
-
-/// Returns the first node of each unit that can run on no site outside these classes.
-pub fn confined_to(graph: &Graph, classes: &[Class]) -> Vec<Node> {
+/// Returns the first node of each unit that must take one of this pool.
+pub fn confined_to(graph: &Graph, pool: Pool) -> Vec<Node> {
     let units = Units::new(graph);
     let nodes = units.first_node.values().copied();
     nodes
-        .filter(|&node| is_confined(graph.nodes[node].operator, classes))
+        .filter(|&node| pool.is_needed_by(graph.nodes[node].operator))
         .collect()
 }
 
@@ -76,11 +102,11 @@ impl SiteCounts {
     }
 
     pub fn present_in(fabric: &Fabric) -> SiteCounts {
-        SiteCounts::from_fn(|pool| pool.classes().iter().map(|&it| fabric.count(it)).sum())
+        SiteCounts::from_fn(|pool| pool.present_in(fabric))
     }
 
     pub fn needed_by_operator(operator: Operator) -> SiteCounts {
-        SiteCounts::from_fn(|pool| usize::from(is_confined(operator, pool.classes())))
+        SiteCounts::from_fn(|pool| usize::from(pool.is_needed_by(operator)))
     }
 
     pub fn needed_by_graph(graph: &Graph) -> SiteCounts {
@@ -129,8 +155,7 @@ impl Sub for SiteCounts {
 /// A pool of which a graph needs more sites than the fabric has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shortage {
-    /// The classes of the pool.
-    pub classes: &'static [Class],
+    pub pool: Pool,
     pub needed: usize,
     pub present: usize,
 }
@@ -143,7 +168,7 @@ pub fn shortages(graph: &Graph, fabric: &Fabric) -> Vec<Shortage> {
     for pool in Pool::ALL {
         if needed[pool] > present[pool] {
             shortages.push(Shortage {
-                classes: pool.classes(),
+                pool,
                 needed: needed[pool],
                 present: present[pool],
             });

@@ -1,11 +1,12 @@
-//! Checks that the fabric has every PE, port and track that a configuration sets, and that none is
-//! set twice.
+//! Checks that the fabric has every PE, port, queue and track that a configuration sets, and that
+//! none is set twice.
 //!
 //! Operators and tracks must be strictly sorted. That makes a duplicate the neighbour of its twin,
 //! and lets later steps find a track by binary search.
 
 use rustc_hash::FxHashMap;
 
+use super::circuit::Circuit;
 use super::settings::{Client, Configuration, OperatorSetting, Track};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::StorageData;
@@ -107,6 +108,28 @@ fn check_scratchpads_are_whole(operators: &[OperatorSetting]) -> Result<(), Stri
         let first_cell = *cell_of.entry(storage).or_insert(setting.place.cell);
         if first_cell != setting.place.cell {
             return Err(format!("the scratchpad {storage} is in two PEs"));
+        }
+    }
+    Ok(())
+}
+
+/// On success each load-store queue lies in one tile, which has a queue for it. The circuit's graph
+/// must be verified.
+pub fn check_load_store_queues(circuit: &Circuit) -> Result<(), String> {
+    let present = circuit.fabric.load_store_queues_for(circuit.is_privileged);
+    let mut used_in_tile: FxHashMap<u32, u32> = FxHashMap::default();
+    for queue in circuit.graph.load_store_queues() {
+        let number = queue.number;
+        let tile = circuit.tile(queue.members[0].node);
+        if queue.operators().any(|node| circuit.tile(node) != tile) {
+            return Err(format!("load-store queue {number} has ports in two tiles"));
+        }
+        let used = used_in_tile.entry(tile).or_default();
+        *used += 1;
+        if *used > present {
+            return Err(format!(
+                "it uses more load-store queues than the {present} that it may"
+            ));
         }
     }
     Ok(())

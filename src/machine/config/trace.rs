@@ -8,7 +8,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::circuit::{Circuit, Element};
 use super::file::cannot_load;
-use super::resources::{check_operators, check_tracks};
+use super::resources::{check_load_store_queues, check_operators, check_tracks};
 use super::routes::Tracer;
 use super::settings::Configuration;
 use super::stream::{self, Arrivals};
@@ -53,6 +53,7 @@ fn build_circuit(configuration: &Configuration, is_privileged: bool) -> Result<C
         Some(node) => format!("in {}, {}", place_of(node), malformed.problem),
         None => malformed.problem,
     })?;
+    check_load_store_queues(&circuit)?;
     if let Some(source_map) = &circuit.source_map {
         source_map.verify(&circuit.graph)?;
     }

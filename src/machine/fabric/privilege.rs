@@ -32,6 +32,18 @@ impl Fabric {
         }
     }
 
+    /// Returns the load-store queues that each tile has for a context on the given side. The
+    /// privileged rows get their share, rounded down.
+    pub fn load_store_queues_for(&self, is_privileged: bool) -> u32 {
+        let count = self.load_store_queues.count;
+        let set_aside = count * self.privileged.rows / self.grid.rows;
+        if is_privileged {
+            set_aside
+        } else {
+            count - set_aside
+        }
+    }
+
     /// Returns the side of a valid fabric that a program is to be compiled for.
     pub fn side(self, is_privileged: bool) -> Result<Fabric, Diagnostic> {
         if is_privileged {
@@ -70,13 +82,15 @@ impl Fabric {
             .map(|(_, class)| class)
             .collect();
 
+        let is_privileged = rows == self.privileged_rows();
         let mut band = self.clone();
         band.name += name_suffix;
         band.grid.rows = rows.end - rows.start;
         band.memory.ports = ports.len() as u32;
+        band.load_store_queues.count = self.load_store_queues_for(is_privileged);
         band.privileged = Privileged::default();
         band.part = Some(Box::new(Part {
-            is_privileged: rows == self.privileged_rows(),
+            is_privileged,
             first_row: rows.start as u16,
             ports,
             classes,

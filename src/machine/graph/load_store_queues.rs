@@ -111,7 +111,7 @@ impl Places {
                     access.element
                 ));
             }
-            if matches!(access.kind, MemoryKind::Announce(_)) {
+            if access.is_announce() {
                 if places.announces.insert(place, node).is_some() {
                     return misplaced(format!(
                         "queue {queue} has two announces at position {position}"

@@ -153,6 +153,11 @@ fn verify_loops(graph: &Graph) -> Result<(), String> {
 
 fn verify_node(graph: &Graph, data: &NodeData) -> Result<(), String> {
     let operator = data.operator;
+    if operator.queue_place().is_some() && operator.accesses_scratchpad() {
+        return Err(format!(
+            "`{operator}` cannot work on a scratchpad, which has no load-store queue"
+        ));
+    }
     if !operator.is_valid() {
         return Err(format!("there is no operator `{operator}`"));
     }
@@ -220,8 +225,10 @@ fn verify_input(graph: &Graph, input: &Input, port: InputPort) -> Result<(), Str
         if !output_exists(graph, from) {
             return wrong("comes from an output that does not exist");
         }
-        if is_value_of_store(graph, from) {
-            return wrong("takes the value of a store, which gives only `done`");
+        if let Some(producer) = lacks_value(graph, from) {
+            return wrong(&format!(
+                "takes the value of {producer}, which gives only `done`"
+            ));
         }
     }
     Ok(())
@@ -232,10 +239,16 @@ fn output_exists(graph: &Graph, output: Output) -> bool {
     producer.is_some_and(|data| usize::from(output.port) < data.operator.outputs().len())
 }
 
-/// Every memory operator has `value` as its output 0, but a store never sends a token there.
-fn is_value_of_store(graph: &Graph, output: Output) -> bool {
-    let request = graph.nodes[output.node].operator.request();
-    output.port == 0 && request.is_some_and(|memory| !memory.kind.reads())
+/// Every memory operator has `value` as its output 0, but a store or an announce never sends a token
+/// there. Returns the words for such an operator, if `output` is its `value`.
+fn lacks_value(graph: &Graph, output: Output) -> Option<&'static str> {
+    let kind = graph.nodes[output.node].operator.request()?.kind;
+    let noun = if kind.writes() {
+        "a store"
+    } else {
+        "an announce"
+    };
+    (output.port == 0 && !kind.reads()).then_some(noun)
 }
 
 fn word_exists(graph: &Graph, word: Word) -> bool {

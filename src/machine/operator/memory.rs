@@ -24,6 +24,10 @@ impl Memory {
         (self.element.bytes() as u64) < Memory::WORD_BYTES
     }
 
+    pub fn is_announce(self) -> bool {
+        matches!(self.kind, MemoryKind::Announce(_))
+    }
+
     /// Returns the arithmetic that an atomic does at its bank or scratchpad, if it does any.
     #[inline(always)]
     pub fn arithmetic(self) -> Option<ScalarOp> {

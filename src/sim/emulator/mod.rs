@@ -35,6 +35,6 @@ mod validate;
 pub use driver::{Emulator, Engine, OperatorCycle, Status, Wait};
 pub use jitter::{Jitter, scramble};
 pub use limits::{MAX_COUNT, can_be_due};
-pub use live::{Hold, HoldReason};
+pub use live::{Hold, HoldReason, Verdict};
 pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, StorageRanges, Tags};
 pub use state::{Access, Activity, Fault, InputState, Load, OperatorState, PackedWord, State};

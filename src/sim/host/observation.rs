@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 
+use super::queue_usage::QueueUsage;
 use super::timeline::{PhaseTime, Timeline};
 use crate::base::source::SourceLoop;
 use crate::machine::config::Executable;
@@ -132,6 +133,8 @@ pub struct Usage {
     pub miss_delay: u64,
     /// The cycles by which the adders of float atomics delayed its replies.
     pub adder_delay: u64,
+    /// What its load-store queue did with its accesses, if it is a member of one.
+    pub queued: QueueUsage,
     /// The cycles in which its loop was working, from each of its `iterations` to its next firing.
     /// The loop's other working cycles went into starting and ending its runs.
     pub cycles_in_runs: u64,

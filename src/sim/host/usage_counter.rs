@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::observation::{PhaseObservation, Stall, Usage};
+use super::queue_usage::CountedReasons;
 use crate::machine::graph::{Graph, Loop, Node};
 use crate::sim::emulator::{OperatorCycle, Status, Wait};
 
@@ -32,6 +33,7 @@ pub struct UsageCounter {
     inner_working_until: SecondaryMap<Loop, u64>,
     /// Whether each operator's last firing belonged to an iteration.
     is_in_run: SecondaryMap<Node, bool>,
+    counted_reasons: SecondaryMap<Node, CountedReasons>,
 }
 
 impl UsageCounter {
@@ -105,6 +107,11 @@ impl UsageCounter {
             usage.accesses += sample.accesses;
             usage.miss_delay += sample.miss_delay;
             usage.adder_delay += sample.adder_delay;
+            if let Some(verdict) = sample.queued {
+                usage
+                    .queued
+                    .count(verdict, length, &mut self.counted_reasons[node]);
+            }
             for (count, token) in usage.sent.iter_mut().zip(sample.sent) {
                 *count += u64::from(token.is_some());
             }

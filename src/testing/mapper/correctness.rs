@@ -149,7 +149,7 @@ fn a_graph_that_does_not_fit_is_told_what_is_short_and_where() {
     let small = fabric("small", &[]);
 
     let short = shortage(&graph, &small).unwrap();
-    assert_eq!(short.classes, [Class::Multiplier]);
+    assert_eq!(short.pool.classes(), [Class::Multiplier]);
     assert_eq!((short.needed, short.present), (7, 4));
 
     let error = map(&graph, &small, &sources, 0, Effort::Full).unwrap_err();

@@ -43,7 +43,9 @@ pub struct Window {
 impl Window {
     pub fn new(graph: &Graph, fabric: &Fabric, spacing: usize, random: &mut ChaCha8Rng) -> Window {
         let classes = fabric.classes();
-        let needed = SiteCounts::needed_by_graph(graph);
+        let mut needed = SiteCounts::needed_by_graph(graph);
+        // Every port of a tile reaches all its queues, so they need no place in the window.
+        needed[Pool::LoadStoreQueue] = 0;
         let wanted = SiteCounts::from_fn(|pool| match pool {
             Pool::Port => needed[pool],
             _ => spacing * needed[pool] * 9 / 8,

@@ -218,5 +218,6 @@ fn loop_row(subject: &Subject, place: &LoopPlace, files: &mut ShownFiles) -> Val
         "interval": row.cycles_per_iteration(),
         "limit": row.limit,
         "inVain": row.in_vain.words(),
+        "queues": row.queues.as_ref().map(|queues| queues.lines()),
     })
 }

@@ -11,8 +11,8 @@
 //! Otherwise `waits` finds the ring or the path of operators that sets the pace. Then the limit is:
 //!
 //! 4. Another loop, if the walk leads there and does not come back.
-//! 5. Float atomics, conflicts or cache misses, if those on the ring or the path make up half of
-//!    the lost cycles.
+//! 5. A load-store queue, float atomics, conflicts or cache misses, if the waits for those on the
+//!    ring or the path make up half of the lost cycles.
 //! 6. The ring itself: a full queue, a port's accesses in flight, a limit of `run_ahead`, too few
 //!    iterations for a buffer that feeds the next run, the loop around this one, memory order, or
 //!    a recurrence.
@@ -24,6 +24,7 @@ use std::cmp::Reverse;
 
 use super::account::Account;
 use super::measured::{MeasuredLoop, is_at_least_half};
+use super::queues::{self, cycles_waiting_for_entry, cycles_waiting_for_stores};
 use super::run_ahead;
 use super::waits::{Step, Walk};
 use super::wording::short_list;
@@ -159,6 +160,9 @@ impl Analysis<'_> {
             let words = "work in vain: its runs are short, and each starts work that it then drops";
             return Limit::new(words.to_owned(), Rest::Unexplained);
         }
+        if let Some(words) = queues::store_rate_limit(self.measured) {
+            return Limit::new(words, Rest::Named("for those stores"));
+        }
         if let Some(words) = self.memory_limit() {
             return Limit::new(words, Rest::Unexplained);
         }
@@ -193,7 +197,17 @@ impl Analysis<'_> {
         account.charge(configuring, "while its phase is configured");
         if self.other_loop_limit().is_none() {
             let critical = self.walk.critical_nodes(measured);
+            let total = |cycles: fn(&Usage) -> u64| -> u64 {
+                critical
+                    .iter()
+                    .map(|&node| cycles(measured.usage(node)))
+                    .sum()
+            };
+            account.charge(total(cycles_waiting_for_stores), "for earlier stores");
             account.charge_memory(measured, &critical);
+            if queues::store_rate_limit(measured).is_none() {
+                account.charge(total(cycles_waiting_for_entry), "for entries of the queue");
+            }
             account.charge_run_ends(measured);
             // Other accesses hold the loop up now and then. But a stream runs ahead of a
             // recurrence, which hides its waits.
@@ -349,9 +363,16 @@ impl Analysis<'_> {
         culprits.into_iter().max()
     }
 
-    /// Blames the adders, refused accesses or cache misses, if those lost enough cycles.
+    /// Blames earlier stores, the adders, refused accesses, cache misses or a full load-store
+    /// queue, if those lost enough cycles. A queue also fills behind any of the others.
     fn memory_limit(&self) -> Option<String> {
         let nodes = self.walk.critical_nodes(self.measured).into_iter();
+        if let Some(culprit) = self.find_culprit(nodes.clone(), cycles_waiting_for_stores) {
+            return Some(queues::describe_wait_for_stores(
+                self.measured,
+                culprit.node,
+            ));
+        }
         if let Some(culprit) = self.find_culprit(nodes.clone(), |usage| usage.adder_delay) {
             let access = self.measured.name(culprit.node);
             let latency = self.measured.circuit.fabric.latency.float_add;
@@ -363,11 +384,16 @@ impl Analysis<'_> {
         if let Some(culprit) = self.find_culprit(nodes.clone(), |usage| usage.refused) {
             return Some(self.describe_refusals(culprit));
         }
-        let Culprit { cycles, node } = self.find_culprit(nodes, |usage| usage.miss_delay)?;
-        let access = self.measured.name(node);
-        Some(format!(
-            "cache misses: {access} waited {cycles} cycles for lines from memory"
-        ))
+        if let Some(Culprit { cycles, node }) =
+            self.find_culprit(nodes.clone(), |usage| usage.miss_delay)
+        {
+            let access = self.measured.name(node);
+            return Some(format!(
+                "cache misses: {access} waited {cycles} cycles for lines from memory"
+            ));
+        }
+        let culprit = self.find_culprit(nodes, cycles_waiting_for_entry)?;
+        Some(queues::describe_wait_for_entry(self.measured, culprit.node))
     }
 
     fn describe_refusals(&self, Culprit { cycles, node }: Culprit) -> String {

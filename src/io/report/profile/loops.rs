@@ -8,6 +8,7 @@ use super::counts::{Count, Counts};
 use super::in_vain::InVain;
 use super::limit::{busiest_inner_loop, find_limit};
 use super::measured::{MeasuredLoop, Measurements, is_at_least_half};
+use super::queues::QueueFigures;
 use super::wording::{loop_and_place, loop_noun, percent};
 use crate::base::source::{Position, SourceLoop, Span};
 use crate::machine::graph::Phase;
@@ -33,6 +34,7 @@ pub struct LoopRow {
     pub phases: Vec<Phase>,
     /// What keeps it from running faster, in words.
     pub limit: String,
+    pub queues: Option<QueueFigures>,
 }
 
 impl LoopRow {
@@ -64,6 +66,7 @@ pub fn loop_rows(measurements: &Measurements, counts: &Counts) -> Vec<LoopRow> {
             cycles: measurements.cycles_of(merged_into.unwrap_or(source)),
             phases: working_phases(measurements, merged_into.unwrap_or(source)),
             limit: String::new(),
+            queues: QueueFigures::of(measurements.copies(source)),
         };
         row.limit = limit_of(measurements, &row);
         rows.push(row);

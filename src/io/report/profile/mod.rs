@@ -10,6 +10,7 @@
 //! | `outline` | nests the rows as the source does |
 //! | `measured` | holds what was measured of each loop of the graph |
 //! | `waits` | follows which operator waited for which |
+//! | `queues` | sums up what the load-store queues of a loop did |
 //! | `limit` | finds what keeps a loop from running faster |
 //! | `run_ahead` | words the limits of loops that run ahead or are interleaved |
 //! | `in_vain` | counts the work that such loops did in vain |
@@ -31,6 +32,7 @@ mod network;
 mod outline;
 mod phases;
 mod print;
+mod queues;
 mod resources;
 mod run_ahead;
 mod summary;

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::loops::LoopRow;
 use super::network::NetworkUse;
 use super::phases::PhaseRow;
+use super::queues::QueueFigures;
 use super::resources::{ArrayHome, PeUse};
 use super::summary::Profile;
 use super::wording::{percent, phase_list};
@@ -95,6 +96,7 @@ impl Profile {
             "cycles_per_iteration": row.cycles_per_iteration(),
             "phases": row.phases.iter().map(|phase| phase.as_u32()).collect::<Value>(),
             "limit": row.limit,
+            "load_store_queues": row.queues.as_ref().map(QueueFigures::to_json),
         })
     }
 
@@ -188,6 +190,8 @@ fn loop_lines(row: &LoopRow, is_phased: bool) -> Vec<String> {
     let limit = format!("limited by {}", row.limit);
     lines.extend(limit.split("; ").map(|clause| format!("  {clause}")));
     lines.extend(in_vain);
+    let queue_lines = row.queues.iter().flat_map(QueueFigures::lines);
+    lines.extend(queue_lines.map(|line| format!("  {line}")));
     lines
 }
 

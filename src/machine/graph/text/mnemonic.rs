@@ -10,13 +10,16 @@ use crate::base::source::{Diagnostic, nearest};
 use crate::machine::operator::Operator;
 
 /// What a suggestion offers for the operators that have a number in their mnemonic.
-const NUMBERED_EXAMPLES: [&str; 6] = [
+const NUMBERED_EXAMPLES: [&str; 9] = [
     "result.0",
     "keep.0",
     "buffer.16",
     "ahead.2.16",
     "cursor.8",
     "dispatch.16",
+    "queued_load.i64.0.0",
+    "queued_store.i64.0.1",
+    "announce.i64.0.1",
 ];
 
 /// An index of the operators that have no number in their mnemonic.

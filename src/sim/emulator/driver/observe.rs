@@ -63,6 +63,9 @@ pub struct OperatorCycle {
     pub miss_delay: u64,
     /// The cycles by which waiting for a bank's or scratchpad's adder put off its replies.
     pub adder_delay: u64,
+    /// What its load-store queue did with its next access: held it, or let it go. It is `None` if
+    /// the access lost its bank or was stalled by jitter.
+    pub queued: Option<Verdict>,
 }
 
 /// What must be remembered from before a cycle to tell what a unit did in it.
@@ -72,6 +75,7 @@ struct Before {
     last_reply: u64,
     adder_wait: u64,
     carried_out: u64,
+    answered: u64,
 }
 
 impl Emulator {
@@ -169,6 +173,9 @@ impl Emulator {
             if unit.has_port() {
                 record_grant(sample, unit, &self.live.shared, before, cycle);
             }
+            if unit.operator.queue_place().is_some() {
+                record_verdict(sample, unit, &self.live, before, cycle);
+            }
         }
         is_over
     }
@@ -255,6 +262,7 @@ impl Before {
             last_reply: port.map_or(0, |port| port.last_reply.get()),
             adder_wait: port.map_or(0, |port| port.adder_wait.get()),
             carried_out: port.map_or(0, |port| port.carried_out.get()),
+            answered: port.map_or(0, |port| port.answered.get()),
         }
     }
 }
@@ -312,4 +320,28 @@ fn record_grant(
     if sample.is_refused {
         sample.works_until = sample.works_until.max(cycle + 1);
     }
+}
+
+fn record_verdict(
+    sample: &mut OperatorCycle,
+    unit: &Unit,
+    live: &LiveCircuit,
+    before: &Before,
+    cycle: u64,
+) {
+    let port = live.shared.ports.get(unit.port);
+    let verdict = port.verdict.get();
+    let is_held = matches!(verdict, Verdict::Held(_));
+    let has_gone = if port.is_remote {
+        let is_stalled = live
+            .jitter
+            .is_some_and(|it| it.stalls_access(unit.node, cycle));
+        verdict.goes() && !is_stalled
+    } else {
+        port.answered.get() != before.answered
+    };
+    sample.queued = (is_held || has_gone).then_some(verdict);
+    // An access that is held asks for no bank, and an announce never does.
+    let is_announce = matches!(unit.operator, Operator::Memory(memory) if memory.is_announce());
+    sample.is_refused &= !is_held && !is_announce;
 }

@@ -4,6 +4,7 @@
 //! equal. Each test also counts the firings, so that it cannot pass on circuits that do nothing.
 
 mod random;
+mod random_queues;
 mod stepper;
 
 use pretty_assertions::assert_eq;

@@ -7,6 +7,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
+use super::random_queues::add_queue;
 use crate::base::value::Operation::{self, *};
 use crate::base::value::{Atomic, Check, Counting, ResultType, ScalarOp, ScalarType};
 use crate::machine::config::Circuit;
@@ -166,6 +167,7 @@ impl Dice {
             miss_latency: self.choose(&[3, 60]),
             bytes_per_cycle: self.choose(&[5, 64]),
         };
+        fabric.load_store_queues.entries = self.choose(&[2, 3, 7, 32]);
         fabric.exception.drain_cycles = self.choose(&[0, 30, 10_000, 10_000, 10_000]);
         fabric
     }
@@ -270,12 +272,15 @@ impl Dice {
             span: None,
         };
         graph.storages = [scratchpad.clone(), scratchpad].into_iter().collect();
+        for queue in 0..self.choose(&[0, 0, 0, 1, 2]) {
+            add_queue(self, &mut graph, queue);
+        }
         graph::verify(&graph).unwrap();
         graph
     }
 }
 
-fn immediate(value: u64) -> Input {
+pub fn immediate(value: u64) -> Input {
     Input::Immediate(Word::Const(value))
 }
 

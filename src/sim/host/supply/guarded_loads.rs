@@ -67,7 +67,7 @@ fn classify(graph: &Graph, sink: Sink) -> Result<IndexUse, String> {
     let operator = graph.nodes[sink.node].operator;
     let is_index = usize::from(sink.port) == memory_port::INDEX;
     match operator {
-        Operator::Memory(access) if access.kind.writes() || !access.kind.reads() => Err(format!(
+        Operator::Memory(access) if access.kind.writes() || access.is_announce() => Err(format!(
             "this index is also for `{operator}`, and a write cannot be made up"
         )),
         Operator::Memory(access) if is_index && matches!(access.kind, Load | QueuedLoad(_)) => {

@@ -1,5 +1,6 @@
 //! Small graphs built by hand, whose results and cycles are worked out from `docs/fabric.md`.
 
+mod load_store_queues;
 mod memory;
 mod operators;
 mod packed_streams;

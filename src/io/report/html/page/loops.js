@@ -52,6 +52,9 @@ function loopRow(figures) {
   if (figures.shared) {
     limit.push(html("span", { class: "note" }, " (the figures cover all calls of this loop)"));
   }
+  for (const sentence of figures.queues ?? []) {
+    limit.push(html("div", { class: "note" }, sentence));
+  }
   const hosts = hostsHere(figures);
   return {
     elsewhere: hosts.length === 0 ? (figures.busiestPhase ?? undefined) : undefined,

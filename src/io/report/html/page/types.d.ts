@@ -137,6 +137,8 @@ interface LoopFigures {
   limit: string;
   /** Words on the work that it did in vain, if it did any. */
   inVain: string | null;
+  /** Sentences on what its load-store queues did, if it has any. */
+  queues: string[] | null;
 }
 
 interface Network {

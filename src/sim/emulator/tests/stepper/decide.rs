@@ -267,11 +267,22 @@ impl Decision<'_> {
     }
 
     fn single_access(&self, firing: &mut Firing, memory: operator::Memory) -> Option<()> {
-        let [base, length, _after, index, value, expected] = self.take_first(firing)?;
+        let inputs = self.take_first(firing)?;
+        let [base, length, _after, index, value, expected] = inputs;
+        let address = match memory.kind {
+            MemoryKind::QueuedLoad(_) if inputs[memory_port::LOAD_GUARD] == 0 => Access::SKIPPED,
+            MemoryKind::QueuedStore(_) if inputs[memory_port::STORE_GUARD] == 0 => Access::SKIPPED,
+            MemoryKind::Announce(_) => {
+                let mut trial = Firing::default();
+                let address = self.locate(&mut trial, memory, base, length, index);
+                trial.raises.map_or(address, |_| Access::SKIPPED)
+            }
+            _ => self.locate(firing, memory, base, length, index),
+        };
         let is_cas = memory.kind == MemoryKind::Atomic(Atomic::Cas);
         firing.access = Some(Access {
-            address: Some(self.locate(firing, memory, base, length, index)),
-            value,
+            address: Some(address),
+            value: if memory.kind.writes() { value } else { 0 },
             expected: if is_cas { expected } else { 0 },
             sends_done: true,
         });

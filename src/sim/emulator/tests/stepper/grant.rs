@@ -1,5 +1,6 @@
 //! Grants and serves the memory accesses of one cycle.
 
+use super::queues::{Permission, permission};
 use super::send::{Consumers, send};
 use crate::machine::config::Circuit;
 use crate::machine::graph::Node;
@@ -15,6 +16,8 @@ struct Request {
     operator: operator::Memory,
     /// `None` if the access is granted without a contest.
     bank: Option<usize>,
+    /// The word of the reply, if a load-store queue answers the access itself.
+    from_queue: Option<u64>,
 }
 
 pub fn grant(circuit: &Circuit, state: &mut State, consumers: &Consumers) {
@@ -51,12 +54,19 @@ fn requests(circuit: &Circuit, state: &State) -> Vec<Request> {
         if jitter.is_some_and(|jitter| jitter.stalls_access(node, state.cycle)) {
             continue;
         }
+        let from_queue = match permission(circuit, state, node) {
+            Permission::Wait => continue,
+            Permission::GoToMemory => None,
+            Permission::Reply(word) => Some(word),
+        };
+        let address = access.address_in_memory().filter(|_| from_queue.is_none());
         let bank_of = |address| bank(circuit, state, node, address);
         requests.push(Request {
             port,
             node,
             operator,
-            bank: access.address_in_memory().and_then(bank_of),
+            bank: address.and_then(bank_of),
+            from_queue,
         });
     }
     requests
@@ -77,7 +87,12 @@ fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, request: &
     let access = state.operators[node].waiting.remove(0);
     let mut start = state.cycle;
     let mut found = access.address.map(|_| 0);
-    if let Some(address) = access.address_in_memory() {
+    if operator.kind.queue_place().is_some() {
+        state.operators[node].left_queue += 1;
+    }
+    if request.from_queue.is_some() {
+        found = request.from_queue;
+    } else if let Some(address) = access.address_in_memory() {
         let memory = &mut state.memory;
         let element = operator.element;
         let old = memory.pages.read(element, address);

@@ -9,16 +9,18 @@
 
 mod decide;
 mod grant;
+mod queues;
 mod run_ahead;
 mod send;
 
 use decide::{Decision, Firing};
+use queues::{Permission, permission};
 use send::{Consumers, send};
 
 use crate::machine::config::Circuit;
 use crate::machine::graph::Node;
 use crate::machine::operator::Operator;
-use crate::sim::emulator::state::{Fault, InputState, OperatorState, State};
+use crate::sim::emulator::state::{Fault, InputState, State};
 
 /// Runs the cycles before `until`, and returns whether the run is over.
 pub fn run(circuit: &Circuit, state: &mut State, until: u64) -> bool {
@@ -31,7 +33,10 @@ pub fn run(circuit: &Circuit, state: &mut State, until: u64) -> bool {
             return true;
         }
         let mut firings = decide_all(circuit, state, &consumers);
-        if firings.is_empty() && !is_anything_in_flight(state) && now >= circuit.configured_at {
+        if firings.is_empty()
+            && !is_anything_in_flight(circuit, state)
+            && now >= circuit.configured_at
+        {
             return true;
         }
         if now >= until {
@@ -71,10 +76,11 @@ fn is_delayed(state: &State, node: Node) -> bool {
     is_stalled || state.operators[node].busy_for > 0
 }
 
-fn is_anything_in_flight(state: &State) -> bool {
-    state.operators.values().any(|operator: &OperatorState| {
+/// An access that its load-store queue holds back does not count.
+fn is_anything_in_flight(circuit: &Circuit, state: &State) -> bool {
+    state.operators.iter().any(|(node, operator)| {
         let mut tokens = operator.inputs.iter().flat_map(InputState::tokens);
-        !operator.waiting.is_empty()
+        (!operator.waiting.is_empty() && permission(circuit, state, node) != Permission::Wait)
             || !operator.replies.is_empty()
             || tokens.any(|token| token.arrives > state.cycle)
     })
