@@ -97,3 +97,23 @@ fn loops_that_run_ahead_give_what_they_always_did() {
         assert_eq!(answer["cycles"]["total"], 121, "{command}");
     }
 }
+
+/// The snapshot is of a tiled fabric, and was taken with accesses in the queue.
+#[test]
+fn files_with_a_load_store_queue_give_what_they_always_did() {
+    let folder = folder();
+    let input = "from=[0,1,1,2,0,3,3,1] to=[1,1,2,0,3,3,1,2] v=[1,2,3,4]";
+    for (command, cycles) in [
+        (format!("run 1-queues.csab {input}"), 315),
+        ("resume 2-queues.csas".to_owned(), 580),
+    ] {
+        let answer = folder.csa(&command, "ok");
+        assert_eq!(answer["result"], 1054, "{command}");
+        assert_eq!(
+            answer["arrays"]["v"],
+            json!([121, 121, 121, 40]),
+            "{command}"
+        );
+        assert_eq!(answer["cycles"]["total"], cycles, "{command}");
+    }
+}

@@ -52,6 +52,11 @@ impl<'a> Costs<'a> {
         self.fabric.load_store_queues.count.min(u8::MAX.into())
     }
 
+    /// All the ports of one load-store queue lie in one tile.
+    pub fn ports_for_one_queue(self) -> u32 {
+        self.fabric.ports_per_tile()
+    }
+
     pub fn queue_entries(self) -> u32 {
         self.fabric.load_store_queues.entries
     }

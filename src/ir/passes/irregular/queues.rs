@@ -164,6 +164,12 @@ fn share_out(
         let all_members = || request.loops.iter().flat_map(|(_, demand)| &demand.queues);
         let extra = all_members().fold(Resources::default(), |sum, it| sum + resources_of(it));
         let lacks_queues = queues_taken + all_members().count() as u32 > costs.load_store_queues();
+        let (first_loop, _) = request.loops[0];
+        // Each store has a second port, for its announcement.
+        if all_members().any(|it| it.loads + 2 * it.stores > costs.ports_for_one_queue()) {
+            remarks.would_need(first_loop.origin.span, "memory ports in one tile");
+            continue;
+        }
         if lacks_queues || !extra.fits(spare.at_least(Resources::default())) {
             let (scarcest, _) = extra.greatest_share(spare);
             let lacking = if lacks_queues {
@@ -171,7 +177,6 @@ fn share_out(
             } else {
                 scarcest.description()
             };
-            let (first_loop, _) = request.loops[0];
             remarks.would_need(first_loop.origin.span, lacking);
             continue;
         }
