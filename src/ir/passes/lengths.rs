@@ -59,10 +59,9 @@ impl Lengths {
     pub fn add(&self, builder: &mut Builder, base: Value) -> Value {
         match self.0[&base] {
             Length::Parameter { parameter, rank } => {
-                let mut count = builder.index(1);
-                for axis in 0..rank {
-                    let argument = Argument::Dimension { parameter, axis };
-                    let dimension = builder.simple(Op::Argument(argument), &[], Type::I64);
+                let mut count = add_dimension(builder, parameter, 0);
+                for axis in 1..rank {
+                    let dimension = add_dimension(builder, parameter, axis);
                     count = builder.compute(Operation::Mul, &[count, dimension]);
                 }
                 count
@@ -71,4 +70,9 @@ impl Lengths {
             Length::Value(count) => count,
         }
     }
+}
+
+fn add_dimension(builder: &mut Builder, parameter: u32, axis: u8) -> Value {
+    let argument = Argument::Dimension { parameter, axis };
+    builder.simple(Op::Argument(argument), &[], Type::I64)
 }

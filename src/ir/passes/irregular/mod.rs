@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | `speculation` | copies code so that it cannot raise |
 //! | `counted`, `latency` | turn a `For` into a `While`, and measure a loop's recurrences |
-//! | `members`, `announce`, `queues` | the pass `queue`: load-store queues |
+//! | `members`, `early_loads`, `announce`, `queues` | the pass `queue`: load-store queues |
 //! | `cursors`, `run_ahead` | the pass `run-ahead`: iterations that start before the exit test |
 //! | `threads`, `coalesce` | interleave outer iterations in an inner loop, for the pass `overlap` |
 
@@ -12,6 +12,7 @@ mod announce;
 mod coalesce;
 mod counted;
 mod cursors;
+mod early_loads;
 mod latency;
 mod members;
 mod queues;

@@ -19,6 +19,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::announce::Announcer;
+use super::early_loads::move_loads_out_of_branches;
 use super::latency::Latencies;
 use super::members::{Members, QueueDemand};
 use crate::base::value::{Array, Signature};
@@ -70,15 +71,17 @@ pub fn use_queues(
     let spare = costs.resources() - Resources::of_region(&function.body, &definitions);
     let grants = share_out(requests, spare, costs, remarks);
 
+    let lengths = Lengths::of(&function.body, signature, tables);
     let announcer = Announcer {
         accesses: &accesses,
         definitions: &definitions,
-        lengths: &Lengths::of(&function.body, signature, tables),
+        lengths: &lengths,
     };
     rewrite(function, |builder, mut inst| {
         let Some(grant) = grants.get(&inst.id) else {
             return Rewrite::Keep(inst);
         };
+        let mut stores = Vec::new();
         for (members, queue) in grant.demand.queues.iter().zip(grant.first_queue..) {
             describe(&inst, members, remarks);
             let mut numbering = Numbering {
@@ -89,9 +92,11 @@ pub fn use_queues(
             for region in &mut inst.regions {
                 numbering.number(builder, region);
             }
-            for slot in numbering.stores {
-                announcer.announce(builder, &mut inst, slot);
-            }
+            stores.extend(numbering.stores);
+        }
+        move_loads_out_of_branches(builder, &mut inst, &accesses, &lengths);
+        for slot in stores {
+            announcer.announce(builder, &mut inst, slot);
         }
         Rewrite::Keep(inst)
     });

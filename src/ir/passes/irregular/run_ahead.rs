@@ -30,6 +30,7 @@ use super::speculation::Speculator;
 use crate::base::value::Operation::{And, Not};
 use crate::base::value::{Array, Signature};
 use crate::ir::analysis::{Accesses, Definitions, Slice};
+use crate::ir::copy::Renaming;
 use crate::ir::passes::costs::Costs;
 use crate::ir::passes::heap::may_be_copied;
 use crate::ir::passes::initiation::token_interval;
@@ -85,7 +86,11 @@ pub fn run_ahead(
         }
         describe(&inst, &ahead, remarks);
         builder.origin = inst.origin;
-        Rewrite::Replace(ahead.add_with_fallback(builder, plain))
+        Rewrite::Replace(if pass.peels(&inst) {
+            ahead.add_after_first_iteration(builder, plain)
+        } else {
+            ahead.add_with_fallback(builder, plain)
+        })
     });
 }
 
@@ -237,8 +242,7 @@ impl RunAhead<'_> {
         let before = Latencies::of(original, self.costs).interval();
         let latencies = Latencies::of(&ahead.inst, self.costs);
         let interval = latencies.interval_without_test().max(through_memory);
-        let id = original.loop_id().expect("it is a loop");
-        if !is_worth_it(before, interval, self.accesses.loops.depth(id) > 0) {
+        if !is_worth_it(before, interval, self.is_inner_loop(original)) {
             return false;
         }
 
@@ -248,7 +252,8 @@ impl RunAhead<'_> {
             test_cycles += 2 * self.costs.miss_latency();
         }
         let capacity = (MOST_TEST_BUFFERS * self.costs.buffer_tokens()).min(u8::MAX.into());
-        let most = test_cycles.div_ceil(interval).min(capacity);
+        // A `cursor` operator takes the place of a `carry`, so the interval may be a cycle less.
+        let most = test_cycles.div_ceil((interval - 1).max(1)).min(capacity);
         let least = FIRST_LEAD_CYCLES.div_ceil(interval).min(most);
         ahead.inst.op = Op::While(Pace::Ahead {
             least: least as u8,
@@ -258,16 +263,27 @@ impl RunAhead<'_> {
         true
     }
 
+    fn is_inner_loop(&self, inst: &Inst) -> bool {
+        inst.loop_id()
+            .is_some_and(|id| self.accesses.loops.depth(id) > 0)
+    }
+
+    /// Returns whether the first iteration is to stand before the loop. Many runs of an inner
+    /// `While` have no iteration at all, and those then lose nothing.
+    fn peels(&self, inst: &Inst) -> bool {
+        inst.op.is_while() && self.is_inner_loop(inst)
+    }
+
     fn is_parallel(&self, for_loop: ForLoop) -> bool {
         for_loop.info().parallel || self.accesses.has_independent_iterations(for_loop.id())
     }
 
     /// Takes what the new loop needs from the spare resources, or else returns what is lacking.
     fn take_resources(&mut self, original: &Inst, ahead: &AheadLoop) -> Option<&'static str> {
-        let mut extra = Resources::of_inst(&ahead.inst, &self.definitions);
-        if !ahead.can_fault {
-            extra = extra - Resources::of_inst(original, &self.definitions);
-        }
+        let plain_copies = u32::from(ahead.can_fault) + u32::from(self.peels(original));
+        let plain = Resources::of_inst(original, &self.definitions);
+        let new = Resources::of_inst(&ahead.inst, &self.definitions);
+        let extra = new + plain * f64::from(plain_copies) - plain;
         if !extra.fits(self.spare.at_least(Resources::default())) {
             let (scarcest, _) = extra.greatest_share(self.spare);
             return Some(scarcest.description());
@@ -295,6 +311,27 @@ fn waits_for_load(header: &Region) -> bool {
 }
 
 impl AheadLoop {
+    /// Adds the first iteration of the `plain` loop, and then this loop for the others.
+    fn add_after_first_iteration(mut self, builder: &mut Builder, plain: Inst) -> Vec<Value> {
+        let while_loop = plain.as_while().expect("a while loop");
+        builder.dissolved_loops.extend(plain.origin.source_loop);
+        let mut renaming = Renaming::default();
+        renaming.insert_all(while_loop.state_params(), while_loop.first_state());
+        for inst in &while_loop.header().insts {
+            builder.add_copy(inst, &mut renaming);
+        }
+        let runs = renaming.get(while_loop.condition());
+        let no_iteration = builder.region(|_| renaming.get_all(while_loop.exits()));
+        let iterations = builder.region(|builder| {
+            for inst in &while_loop.body().insts {
+                builder.add_copy(inst, &mut renaming);
+            }
+            self.inst.args = renaming.get_all(while_loop.next_state()).into();
+            self.add_with_fallback(builder, plain.clone())
+        });
+        builder.branch(runs, iterations, no_iteration).to_vec()
+    }
+
     /// Adds the loop, and the `plain` one behind it if it can fault. Returns their results.
     fn add_with_fallback(self, builder: &mut Builder, mut plain: Inst) -> Vec<Value> {
         let results = self.inst.results.to_vec();
