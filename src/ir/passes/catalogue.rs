@@ -261,6 +261,11 @@ pub const OVERLAP: Pass = Pass {
     }),
 };
 
+pub const UNGUARD: Pass = Pass {
+    name: PassName::optional("unguard", "take an irregular inner loop out of its branch"),
+    action: Action::Search(|function, cx| irregular::unguard_loops(function, cx.signature)),
+};
+
 pub const COALESCE: Pass = Pass {
     name: PassName::optional(
         "coalesce",

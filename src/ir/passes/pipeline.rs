@@ -86,12 +86,19 @@ const DISTRIBUTE_NESTS: Step = Repeat {
     most_rounds: 6,
 };
 
-/// Each round takes in one more outer loop.
-const COALESCE_NESTS: Step = Repeat {
-    search: &COALESCE,
-    then: &[HOIST_AND_FOLD],
-    most_rounds: 4,
-};
+const PREPARE_THREADS: &[Step] = &[
+    Repeat {
+        search: &UNGUARD,
+        then: &[FOLD_AND_PRUNE],
+        most_rounds: 1,
+    },
+    // Each round takes in one more outer loop.
+    Repeat {
+        search: &COALESCE,
+        then: &[HOIST_AND_FOLD],
+        most_rounds: 4,
+    },
+];
 
 const PREPARE_NESTS: &[Step] = &[
     IfRoom(&[Run(&SMALL_ARRAYS), SIMPLIFY]),
@@ -164,9 +171,9 @@ const FINISH: &[Step] = &[
     Run(&CARRY_STORES),
     REASSOCIATE_AND_FOLD,
     Run(&MERGE_UPDATES),
-    When(Fills, &[COALESCE_NESTS]),
     Run(&ACCUMULATE),
     REASSOCIATE_AND_FOLD,
+    When(Fills, PREPARE_THREADS),
     Run(&RESTART_SUMS),
     REASSOCIATE_AND_FOLD,
     // Fill the waits that the remaining recurrences leave, with copies of loop bodies.

@@ -6,7 +6,8 @@
 //! | `counted`, `latency` | turn a `For` into a `While`, and measure a loop's recurrences |
 //! | `members`, `early_loads`, `announce`, `queues` | the pass `queue`: load-store queues |
 //! | `cursors`, `run_ahead` | the pass `run-ahead`: iterations that start before the exit test |
-//! | `threads`, `coalesce` | interleave outer iterations in an inner loop, for the pass `overlap` |
+//! | `threads` | interleaves outer iterations in an inner loop, for the pass `overlap` |
+//! | `unguard`, `coalesce` | two passes that give a nest the shape that threads need |
 
 mod announce;
 mod coalesce;
@@ -19,6 +20,7 @@ mod queues;
 mod run_ahead;
 mod speculation;
 mod threads;
+mod unguard;
 
 pub use coalesce::coalesce_nests;
 pub use cursors::CURSOR_LEAD;
@@ -26,3 +28,4 @@ pub use members::QueueDemand;
 pub use queues::use_queues;
 pub use run_ahead::run_ahead;
 pub use threads::Threads;
+pub use unguard::unguard_loops;

@@ -60,7 +60,7 @@ pub fn use_queues(
 ) {
     let accesses = Accesses::new(function, signature);
     let intervals = Ranges::intervals(function, signature);
-    let definitions = Definitions::of(&function.body);
+    let mut definitions = Definitions::of(&function.body);
     let planner = Planner {
         accesses: &accesses,
         weights: Weights::new(&function.body, &intervals, &definitions),
@@ -72,11 +72,6 @@ pub fn use_queues(
     let grants = share_out(requests, spare, costs, remarks);
 
     let lengths = Lengths::of(&function.body, signature, tables);
-    let announcer = Announcer {
-        accesses: &accesses,
-        definitions: &definitions,
-        lengths: &lengths,
-    };
     rewrite(function, |builder, mut inst| {
         let Some(grant) = grants.get(&inst.id) else {
             return Rewrite::Keep(inst);
@@ -95,6 +90,12 @@ pub fn use_queues(
             stores.extend(numbering.stores);
         }
         move_loads_out_of_branches(builder, &mut inst, &accesses, &lengths);
+        inst.visit(&mut |inner| definitions.record(inner));
+        let announcer = Announcer {
+            accesses: &accesses,
+            definitions: &definitions,
+            lengths: &lengths,
+        };
         for slot in stores {
             announcer.announce(builder, &mut inst, slot);
         }

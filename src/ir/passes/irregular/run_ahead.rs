@@ -43,9 +43,9 @@ use crate::ir::{
 };
 
 const LEAST_SPEEDUP: f64 = 1.4;
-const LEAST_INNER_SPEEDUP: f64 = 3.0;
-/// About what running ahead adds to the time from the last test to the loop's results.
-const CYCLES_TO_END: u32 = 6;
+/// Each run of the loop takes a few more cycles to end. That matters in an inner loop that hops
+/// about, as a hash table's probe does, for it often ends after an iteration or two.
+const LEAST_SPEEDUP_OF_PROBE: f64 = 4.0;
 /// The operators between a test and the start of another iteration, with a few stages on routes.
 const TEST_OPERATORS: u32 = 8;
 /// A run starts ahead by no more than this many cycles' worth of iterations, since it may be short.
@@ -73,6 +73,8 @@ pub fn run_ahead(
         let Some(plain) = pass.as_candidate(builder, &inst) else {
             return Rewrite::Keep(inst);
         };
+        // The loop may use the results of an earlier one, which have new names by now.
+        plain.visit(&mut |inner| pass.definitions.record(inner));
         let Some(mut ahead) = pass.speculate(builder, &plain) else {
             return Rewrite::Keep(inst);
         };
@@ -242,7 +244,13 @@ impl RunAhead<'_> {
         let before = Latencies::of(original, self.costs).interval();
         let latencies = Latencies::of(&ahead.inst, self.costs);
         let interval = latencies.interval_without_test().max(through_memory);
-        if !is_worth_it(before, interval, self.is_inner_loop(original)) {
+        let hops_about = interval > 1 && !ahead.has_cursors();
+        let least_speedup = if hops_about && self.is_inner_loop(original) {
+            LEAST_SPEEDUP_OF_PROBE
+        } else {
+            LEAST_SPEEDUP
+        };
+        if f64::from(before) < least_speedup * f64::from(interval) {
             return false;
         }
 
@@ -294,14 +302,6 @@ impl RunAhead<'_> {
     }
 }
 
-/// Compares a loop's interval `before` and `after`. Each run takes a few more cycles to end. That
-/// matters in an inner loop, which may end after an iteration or two, as a hash table's probe does.
-fn is_worth_it(before: u32, after: u32, is_inner_loop: bool) -> bool {
-    let speedup = f64::from(before) / f64::from(after);
-    let pays_at_once = speedup >= LEAST_INNER_SPEEDUP || before >= after + CYCLES_TO_END;
-    speedup >= LEAST_SPEEDUP && (pays_at_once || !is_inner_loop)
-}
-
 /// Returns whether a header has a load that is not prefetched.
 fn waits_for_load(header: &Region) -> bool {
     let prefetches = |value: Value| {
@@ -311,6 +311,11 @@ fn waits_for_load(header: &Region) -> bool {
 }
 
 impl AheadLoop {
+    fn has_cursors(&self) -> bool {
+        self.inst
+            .any(&|inst| matches!(inst.op, Op::Prefetch { .. }))
+    }
+
     /// Adds the first iteration of the `plain` loop, and then this loop for the others.
     fn add_after_first_iteration(mut self, builder: &mut Builder, plain: Inst) -> Vec<Value> {
         let while_loop = plain.as_while().expect("a while loop");
@@ -351,8 +356,7 @@ impl AheadLoop {
 fn describe(original: &Inst, ahead: &AheadLoop, remarks: &mut Remarks) {
     let span = original.origin.span;
     let name = remarks.loop_name(span);
-    let has_cursors = ahead.inst.any(&|it| matches!(it.op, Op::Prefetch { .. }));
-    let message = if has_cursors {
+    let message = if ahead.has_cursors() {
         format!("loaded ahead of the indices that {name} advances under a condition")
     } else {
         format!("let {name} run ahead of its test")
