@@ -104,7 +104,12 @@ fn one_loop_of_streams_meets_the_limit_that_its_fabric_sets() {
 #[test]
 fn accesses_that_may_meet_wait_for_their_order() {
     let source = "fn main(at: [i64], h: mut [i64]) {\n for i in at {\n h[i] = h[i] * 3 + 1;\n }\n}";
-    let profile = Program::new(source).profile("at=random:1000 h=zeros:100");
+    let program = Program::new(source);
+    let queued = &program.profile("at=zeros:1000 h=zeros:100")["loops"][0];
+    assert_row(queued, 1000, "the load-store queue: the load at line 3");
+    assert_eq!(queued["load_store_queues"]["forwarded"], 999);
+
+    let profile = program.profile("at=random:1000 h=zeros:100 --set load_store_queues.count=0");
     assert_row(&profile["loops"][0], 1000, "memory order");
     assert!(
         profile["loops"][0]["limit"]

@@ -38,7 +38,10 @@ fn a_thousand_flips_are_rolled_back_or_raised() {
 #[test]
 fn a_flip_is_noticed_across_an_extraction() {
     let fresh = tally().extract();
-    for cycle in (100..400).step_by(3) {
+    let mut unbroken = tally();
+    unbroken.finish().unwrap();
+    // No token is live in the last few cycles.
+    for cycle in (100..unbroken.cycles() - 20).step_by(3) {
         let [mut whole, mut broken] = [(); 2].map(|()| fresh.resume().unwrap());
         whole.plan_soft_error(cycle);
         broken.plan_soft_error(cycle);
