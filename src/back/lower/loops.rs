@@ -138,6 +138,10 @@ impl Lowering<'_> {
         for pick in picks {
             self.close_header_state(pick, condition, body);
         }
+        // The body adds to these too, if it lifts a queued access into the header.
+        for hold in std::mem::take(&mut self.scopes[header].awaiting_go) {
+            self.connect(hold, repeat_port::GO, go);
+        }
     }
 
     /// Lowers the body with the state that is not among `header_states`, and defines the loop's
@@ -211,9 +215,7 @@ impl Lowering<'_> {
         };
         // The loop may never end, so it runs even if nothing uses its results.
         self.needed.push(output.node);
-        for hold in std::mem::take(&mut self.scopes[header].awaiting_go) {
-            self.graph.nodes[hold].inputs[repeat_port::GO] = go.input();
-        }
+
         output
     }
 
