@@ -14,14 +14,14 @@ pub struct Carried {
 
 impl Generator {
     pub fn nest(&mut self) -> String {
-        match self.choices.below(20) {
+        match self.choices.below(22) {
             0..4 => self.over_items(Generator::updates),
             4..6 => self.while_over_items("0", "n", Generator::updates),
             6 | 7 => self.while_over_items("0", "n", Generator::extras),
             8 => self.for_with_exit("0..n", Generator::statements),
             9..12 => self.over_rows(),
-            12..15 => self.independent_searches(),
-            15..18 => self.cursor_loop(),
+            12..17 => self.independent_searches(),
+            17..20 => self.cursor_loop(),
             _ => self.rearranging(),
         }
     }
@@ -211,10 +211,10 @@ impl Generator {
             text += &generator.extras();
             let low = format!("starts[{row}]");
             let high = format!("starts[{row} + 1]");
-            let body = if is_independent {
-                Generator::extras
-            } else {
-                Generator::updates
+            let body = match (is_independent, generator.choices.one_in(3)) {
+                (true, _) => Generator::extras,
+                (false, true) => Generator::statements,
+                (false, false) => Generator::updates,
             };
             text += &match generator.choices.below(6) {
                 4 => generator.for_with_exit(&format!("{low}..{high}"), body),

@@ -101,5 +101,5 @@ fn scarce_settings(choices: &mut Choices) -> Option<Settings> {
 fn placed_settings(choices: &mut Choices) -> Option<Settings> {
     let built_in = choices.pick(&["default", "default", "small", "tiled"]);
     let keys = vec![("load_store_queues.entries", choices.pick(&[32, 32, 2]))];
-    choices.one_in(25).then_some(Settings { built_in, keys })
+    choices.one_in(15).then_some(Settings { built_in, keys })
 }

@@ -2,7 +2,7 @@
 
 use super::generator::Generator;
 use super::loops::Carried;
-use crate::base::value::ScalarType::I64;
+use crate::base::value::ScalarType::{Bool, I64};
 
 /// A `while` loop, before any statements and sums are added to it.
 struct Search {
@@ -28,14 +28,15 @@ impl Generator {
             _ => self.input(int),
         };
         let binding = format!("let {key} = {source};\n");
-        let search = match self.choices.below(10) {
+        let search = match self.choices.below(11) {
             0 | 1 => self.binary_search(&key),
             2 => self.escape_time(&key),
             3 => self.hash_probe(&key),
             4 => self.pointer_chase(&key),
             5 => self.collatz(&key),
             6 => self.euclid(&key),
-            7 => {
+            7 => self.until_found(&key),
+            8 => {
                 self.is_quadratic = true;
                 let first = format!("({key} & 3) as i64");
                 return binding + &self.while_over_items(&first, "n", Generator::extras);
@@ -180,6 +181,22 @@ impl Generator {
             body: String::new(),
             next: vec![format!("{a} % {b}"), b],
             slot: None,
+        }
+    }
+
+    /// Ends by a flag in its state, and not by a test at its head.
+    fn until_found(&mut self, key: &str) -> Search {
+        let state = vec![
+            self.carried("found", Bool, "false"),
+            self.carried("p", I64, "0"),
+        ];
+        let [found, slot] = [0, 1].map(|part| state[part].variable.name.clone());
+        Search {
+            state,
+            test: format!("!{found} && {slot} < min(m, 12)"),
+            body: String::new(),
+            next: vec![format!("v[{slot}] & 3 == {key} & 3"), format!("{slot} + 1")],
+            slot: Some(slot),
         }
     }
 

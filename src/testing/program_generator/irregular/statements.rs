@@ -42,7 +42,8 @@ impl Generator {
             17 => format!("assert({} || {});\n", self.likely(), self.likely()),
             18 | 19 if !self.scope.items.is_empty() => {
                 let item = self.scope.items[self.scope.items.len() - 1].clone();
-                format!("out[{item}] = {};\n", self.value(self.types.int))
+                let operator = self.choices.pick(&["=", "=", "+="]);
+                format!("out[{item}] {operator} {};\n", self.value(self.types.int))
             }
             20 if has_fuel && self.scope.loops == 1 => self.search(),
             _ => {
