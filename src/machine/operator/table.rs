@@ -66,7 +66,7 @@ pub enum Operator {
         least: u8,
         most: u8,
     },
-    /// Reads a stream that advances under a condition, and fetches the given number of values ahead.
+    /// Reads a stream that advances under a condition, and fetches so many values ahead.
     Cursor(Width, u8),
     /// Interleaves up to the given number of outer iterations, or *threads*, in one inner loop.
     Dispatch(u8),

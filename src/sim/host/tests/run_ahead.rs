@@ -102,8 +102,8 @@ fn dispatch_starts_a_thread_in_the_place_of_each_that_ends() {
 
 #[test]
 fn dispatch_makes_as_many_visits_in_one_round_as_it_has_threads() {
-    // Each thread ends at its first visit, whose test is back after two cycles. With one thread, the
-    // last visit starts in cycle 199. With two it starts in cycle 100, and cycle 102 ends the run.
+    // Each thread ends at its first visit, whose test is back after two cycles. The last visit
+    // starts in cycle 199 with one thread, and in cycle 100 with two.
     for (threads, cycles) in [(1, 202), (2, 103)] {
         let mut sketch = Sketch::new();
         let range = sketch.range(100);

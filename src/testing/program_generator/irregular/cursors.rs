@@ -28,7 +28,7 @@ impl Generator {
             2 | 3 => self.intersection(),
             4 => self.compaction(),
             5 => self.expansion(),
-            _ => self.from_both_ends(),
+            _ => self.two_pointers(),
         }
     }
 
@@ -159,7 +159,7 @@ impl Generator {
     }
 
     /// Moves two cursors towards each other, to look for a pair or to partition in place.
-    fn from_both_ends(&mut self) -> String {
+    fn two_pointers(&mut self) -> String {
         let state = [self.carried("i", I64, "0"), self.carried("j", I64, "n - 1")];
         let [i, j] = state.each_ref().map(|it| &it.variable.name);
         let extras = self.extras_at(Some(i), None);

@@ -154,8 +154,8 @@ impl Generator {
         self.loop_statement([&count].into_iter().chain(&sums), &rest)
     }
 
-    /// Writes a `while` that steps through the items from `low` to `high`, both of type `i64`, until
-    /// a test fails. Some have no bound, and may run off the end of an array.
+    /// Writes a `while` that steps through the items from `low` to `high`, both of type `i64`,
+    /// until a test fails. Some have no bound, and may run off the end of an array.
     pub fn while_over_items(
         &mut self,
         low: &str,

@@ -41,7 +41,8 @@ impl Generator {
             let extras = generator.in_loop(Generator::extras);
             format!(
                 "let moved = items[{item}];\n\
-                 let hole = loop j = {item} while j >= {gap} && items[j - {gap}] {relation} moved {{\n\
+                 let hole = loop j = {item}\n\
+                 while j >= {gap} && items[j - {gap}] {relation} moved {{\n\
                  items[j] = items[j - {gap}];\n{extras}j - {gap}\n}};\nitems[hole] = moved;\n"
             )
         })
@@ -106,7 +107,8 @@ impl Generator {
             let mut text = String::new();
             for root in ["one", "other"] {
                 let start = generator.slot();
-                text += &format!("let {root} = loop p = {start} as {int} while next[p] < p {{ {halving}next[p] }};\n");
+                let climb = format!("while next[p] < p {{ {halving}next[p] }}");
+                text += &format!("let {root} = loop p = {start} as {int} {climb};\n");
             }
             text + "if one != other { next[max(one, other)] = min(one, other); }\n"
         })

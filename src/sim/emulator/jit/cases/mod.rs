@@ -1,9 +1,9 @@
 //! The firing rules as data, from which both dense cycles and traces are generated.
 //!
-//! A [`Rule`] is a decision tree with [`Case`]s at its leaves, and a case lists what one firing takes, sends and sets.
-//! They must agree with `interpreter::rules`. What is rare has no case and is left to the
-//! interpreter: the start of a `seq`, a `result`, a cluster call, and raising an exception. Memory
-//! operators have no case either, because `dense::issue` generates their firings.
+//! A [`Rule`] is a decision tree with [`Case`]s at its leaves, and a case lists what one firing
+//! takes, sends and sets. They must agree with `interpreter::rules`. What is rare has no case and
+//! is left to the interpreter: the start of a `seq`, a `result`, a cluster call, and raising an
+//! exception. Memory operators have no case either, because `dense::issue` generates their firings.
 
 mod run_ahead;
 

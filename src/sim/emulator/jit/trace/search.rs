@@ -327,7 +327,7 @@ fn uses_inner_channel(member: &Member, case: &Case) -> bool {
 }
 
 /// Whether an inner channel holds a member back whichever way the controls of `rule` go. After a
-/// replay, the stamps of that channel make the member sleep until the rest of the circuit catches up.
+/// replay, that channel's stamps make the member sleep until the rest of the circuit catches up.
 fn is_paced_by_loop(member: &Member, rule: &Rule) -> bool {
     match rule {
         Rule::Always(case) => uses_inner_channel(member, case),
