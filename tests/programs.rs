@@ -198,6 +198,11 @@ fn check_folder(name: &str) {
 }
 
 #[test]
+fn irregular() {
+    check_folder("irregular");
+}
+
+#[test]
 fn kernels() {
     check_folder("kernels");
 }

@@ -35,6 +35,7 @@ impl Lowering<'_> {
 impl Lowering<'_> {
     pub fn for_loop(&mut self, for_loop: ForLoop, parent: Scope) {
         let body = self.start_for_loop(for_loop, parent);
+        self.enter_nest_queues(for_loop, body);
         let states: Vec<State> = for_loop.states().collect();
         let open_states = self.open_states(&states, &[], for_loop.body(), body);
         self.region(for_loop.body(), body);

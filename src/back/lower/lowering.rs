@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::scope::{Home, Scope, ScopeData, ScopeKind, Signal};
+use super::scope::{Home, NestQueue, Scope, ScopeData, ScopeKind, Signal};
 use crate::ir::{Definitions, Flat, Level, Origin, Table, Type, Value};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{DebugInfo, Graph, Input, Loop, LoopRole, Node, NodeData, Storage};
@@ -33,6 +33,8 @@ pub struct Lowering<'a> {
     pub switches: FxHashMap<[Signal; 2], Node>,
     pub tables: FxHashMap<Table, Storage>,
     pub queues: FxHashMap<Value, BufferChain>,
+    /// The load-store queues that serve two loops of a nest, by their numbers.
+    pub nest_queues: FxHashMap<u8, NestQueue>,
     /// The signal of each `Prefetch` that a cursor operator serves.
     pub prefetched: FxHashMap<Value, Signal>,
     /// The slots of a storage PE's buffer.
@@ -62,6 +64,7 @@ impl<'a> Lowering<'a> {
             switches: FxHashMap::default(),
             tables: FxHashMap::default(),
             queues: FxHashMap::default(),
+            nest_queues: FxHashMap::default(),
             prefetched: FxHashMap::default(),
             buffer_slots: fabric.storage.buffer_tokens as u16,
             needed: Vec::new(),

@@ -15,7 +15,7 @@
 //! that no timing can change.
 //!
 //! `instructions` walks the IR, and calls on `branches`, `loops`, `memory` and `queues`. Irregular
-//! loops also need `queued`, `ahead`, `cursors` and `threads`, which add buffers wherever more than
+//! loops also need `queued`, `nest_queues`, `ahead`, `cursors` and `threads`, which add buffers wherever more than
 //! two tokens must wait. All of them use `steering` to bring values to where they are used. `prune`
 //! and `scratchpads` then improve the finished graph.
 
@@ -28,6 +28,7 @@ mod loops;
 mod lowering;
 mod memory;
 mod narrow_streams;
+mod nest_queues;
 mod prune;
 mod queued;
 mod queues;

@@ -31,11 +31,12 @@ struct Arm {
 
 /// The way out from a member's scope.
 struct Lift {
+    queue: u8,
     /// The scope that the member stands in.
     from: Scope,
     /// From the innermost.
     arms: Vec<Arm>,
-    /// The scope in each run of which the queue takes entries.
+    /// The body or the header of its loop.
     to: Scope,
 }
 
@@ -48,7 +49,8 @@ impl Lowering<'_> {
         let mut length = access.length().map(|length| self.lifted(length, &lift));
         let waits = access.waits().iter();
         let waits: Vec<Signal> = waits.map(|&token| self.lifted(token, &lift)).collect();
-        let mut guard = self.lift_signal(Signal::TRUE, Width::Bit, &lift.arms);
+        let guard = self.lift_signal(Signal::TRUE, Width::Bit, &lift.arms);
+        let mut guard = self.in_rounds(lift.queue, guard, Width::Bit, lift.to);
         // A queue has no quiet load, but an entry that is given up reads nothing either.
         if let Some(length) = length.take_if(|_| access.is_quiet()) {
             let within = self.compute(Operation::Lt, ScalarType::U64, [index, length], lift.to);
@@ -74,14 +76,19 @@ impl Lowering<'_> {
             length,
             after,
         };
-        let node = self.add_member(member, &operands, lift.to);
+        let node = self.add_member(member, &operands, &lift);
         if access.reads() {
-            let loaded = Signal::port(node, memory_port::VALUE);
-            self.define(access.loaded(), lift.to, loaded);
+            self.define_reply(access.loaded(), node, memory_port::VALUE, &lift);
         }
         if let Some(token) = access.token() {
-            self.define(token, lift.to, Signal::port(node, memory_port::DONE));
+            self.define_reply(token, node, memory_port::DONE, &lift);
         }
+    }
+
+    fn define_reply(&mut self, value: Value, member: Node, output: u8, lift: &Lift) {
+        let replies = Signal::port(member, output);
+        let signal = self.out_of_rounds(lift.queue, replies, self.width(value), lift.to);
+        self.define(value, lift.to, signal);
     }
 
     pub fn announce(&mut self, element: ScalarType, slot: QueueSlot, args: &[Value], scope: Scope) {
@@ -94,20 +101,25 @@ impl Lowering<'_> {
             length: Some(ANY_LENGTH),
             after: None,
         };
-        self.add_member(member, &[index], lift.to);
+        self.add_member(member, &[index], &lift);
     }
 
-    fn add_member(&mut self, member: Member, operands: &[Signal], scope: Scope) -> Node {
+    fn add_member(&mut self, member: Member, operands: &[Signal], lift: &Lift) -> Node {
         let operator = Operator::Memory(Memory {
             kind: member.kind,
             element: member.element,
             scratchpad: false,
         });
         let others = [&[member.base], operands].concat();
-        let after = self.after_or_trigger(member.after, &others, scope);
+        let mut after = member.after;
+        if after.is_none() && others.iter().all(|input| input.is_immediate()) {
+            let trigger = self.as_token(Signal::ZERO, Width::Bit, lift.to);
+            after = Some(self.in_rounds(lift.queue, trigger, Width::Bit, lift.to));
+        }
         let mut inputs = vec![Some(member.base), member.length, after];
         inputs.extend(operands.iter().copied().map(Some));
-        let node = self.add_operator(operator, &inputs, scope);
+        let node = self.add_operator(operator, &inputs, lift.to);
+        self.note_in_rounds(lift.queue, node);
         self.needed.push(node);
         node
     }
@@ -119,7 +131,12 @@ impl Lowering<'_> {
             arms.push(arm);
             to = arm.around;
         }
-        Lift { from, arms, to }
+        Lift {
+            queue: slot.queue,
+            from,
+            arms,
+            to,
+        }
     }
 
     /// A `While`'s body counts as an arm if the queue has members in the header too.
@@ -154,12 +171,17 @@ impl Lowering<'_> {
         let mut scopes = [lift.from]
             .into_iter()
             .chain(lift.arms.iter().map(|arm| arm.around));
-        match scopes.position(|scope| scope == home.scope) {
+        let width = self.width(value);
+        let signal = match scopes.position(|scope| scope == home.scope) {
             Some(depth) if !home.signal.is_immediate() => {
-                self.lift_signal(home.signal, self.width(value), &lift.arms[depth..])
+                self.lift_signal(home.signal, width, &lift.arms[depth..])
             }
             _ => self.signal(value, lift.to),
+        };
+        if signal.is_immediate() {
+            return signal;
         }
+        self.in_rounds(lift.queue, signal, width, lift.to)
     }
 
     /// Takes a signal out through `arms`, with a 0 wherever one of them is not taken.

@@ -64,6 +64,17 @@ pub struct Gate {
     pub opens: Signal,
 }
 
+/// A load-store queue with members in both loops of a nest.
+pub struct NestQueue {
+    pub outer_body: Scope,
+    /// It is known once lowering has reached the inner loop.
+    pub inner_body: Option<Scope>,
+    /// The operators from before that, which still lack their loop.
+    pub early_operators: Vec<Node>,
+    /// Those of them that also lack their control input.
+    pub awaiting_go: Vec<Node>,
+}
+
 /// What an operator's input can be connected to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Signal {

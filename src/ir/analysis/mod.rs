@@ -19,6 +19,6 @@ pub use interval::Interval;
 pub use linear::Linear;
 pub use ranges::{Intervals, Ranges};
 pub use roots::{Roots, flows};
-pub use slice::Slice;
+pub use slice::{Slice, is_gather};
 
 pub use super::ids::Root;

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::function::Inst;
+use crate::ir::function::{Inst, Region};
 use crate::ir::ids::{InstId, Value};
+use crate::ir::operands::AccessInst;
 
 #[derive(Default)]
 pub struct Slice {
@@ -66,4 +67,10 @@ impl Slice {
     pub fn needs(&self, value: Value) -> bool {
         self.values.contains(&value)
     }
+}
+
+/// Returns whether an access of a loop's `body` takes its index from a load in that body.
+pub fn is_gather(access: AccessInst, body: &Region) -> bool {
+    let slice = Slice::of(body.insts.iter(), &[access.index()]);
+    body.any(&|inst| slice.contains(inst) && inst.as_access().is_some())
 }

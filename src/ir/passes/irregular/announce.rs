@@ -25,6 +25,15 @@ pub struct Announcer<'a> {
 impl Announcer<'_> {
     /// Adds the announcement of the store that has `slot` in a loop.
     pub fn announce(&self, builder: &mut Builder, of_loop: &mut Inst, slot: QueueSlot) {
+        let holds_store = |inst: &&mut Inst| inst.any(&|it| it.queue_slot() == Some(slot));
+        let mut inner_loops = of_loop
+            .body_mut()
+            .insts
+            .iter_mut()
+            .filter(|it| it.op.is_loop());
+        if let Some(inner) = inner_loops.find(holds_store) {
+            return self.announce(builder, inner, slot);
+        }
         let shares_queue = |inst: &Inst| inst.queue_slot().is_some_and(|it| it.queue == slot.queue);
         let body = of_loop.regions.last().expect("a loop has a body");
         let mut earlier = Vec::new();

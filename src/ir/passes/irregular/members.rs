@@ -1,6 +1,6 @@
 //! Finds the accesses of a loop that could share a load-store queue, and how fast they would be.
 
-use crate::ir::analysis::{Accesses, MemoryAccess};
+use crate::ir::analysis::{Accesses, MemoryAccess, is_gather};
 use crate::ir::passes::costs::Costs;
 use crate::ir::{AccessInst, Inst, InstId, Op, Region};
 
@@ -17,7 +17,7 @@ pub struct Members {
     pub stores: u32,
 }
 
-/// The queues that would free a loop of all its tokens between iterations.
+/// The queues that would free a loop, and its `inner_loop_of`, of all tokens between iterations.
 pub struct QueueDemand {
     pub queues: Vec<Members>,
 }
@@ -25,7 +25,6 @@ pub struct QueueDemand {
 impl QueueDemand {
     /// Returns `None` if some array of the loop would need tokens even so.
     pub fn of(inst: &Inst, accesses: &Accesses) -> Option<QueueDemand> {
-        let id = inst.loop_id()?;
         let inside = accesses.within(inst.id);
         if inside
             .iter()
@@ -33,24 +32,31 @@ impl QueueDemand {
         {
             return None;
         }
+        let inner_loop = inner_loop_of(inst);
         let mut own_accesses = Vec::new();
-        for region in &inst.regions {
-            add_own_accesses(region, &mut own_accesses);
+        for of_loop in [inst].into_iter().chain(inner_loop) {
+            for region in &of_loop.regions {
+                add_own_accesses(region, &mut own_accesses);
+            }
         }
 
         let mut queues = Vec::new();
         for group in accesses.group_by_array(inside, |root| root) {
-            let conflicts = group.iter().enumerate().any(|(position, a)| {
-                let mut later = group[position + 1..].iter();
-                later.any(|b| accesses.conflict_across(a, b, id))
-            });
-            if conflicts {
+            let conflicts_in = |of_loop: &Inst| conflicts_across(&group, of_loop, accesses);
+            if conflicts_in(inst) || inner_loop.is_some_and(conflicts_in) {
                 let view = |it: &&MemoryAccess| own_accesses.iter().find(|own| own.id() == it.inst);
                 let views: Option<Vec<&AccessInst>> = group.iter().map(view).collect();
                 queues.push(Members::of(&views?)?);
             }
         }
         Some(QueueDemand { queues })
+    }
+
+    /// Returns whether a tile has the ports for each queue. A store needs a second one, for its
+    /// announcement.
+    pub fn fits_a_tile(&self, costs: Costs) -> bool {
+        let mut ports = self.queues.iter().map(|it| it.loads + 2 * it.stores);
+        ports.all(|ports| ports <= costs.ports_for_one_queue())
     }
 
     /// Estimates the interval that the queues allow, where few indices meet.
@@ -83,6 +89,33 @@ impl Members {
             stores: stores as u32,
         })
     }
+}
+
+/// Returns the loop that could share a `For`'s queues: the only one in its body, if that is a `For`
+/// whose addresses depend on data, and stands in no branch.
+pub fn inner_loop_of(inst: &Inst) -> Option<&Inst> {
+    let body = inst.as_for()?.body();
+    let inner = body.insts.iter().find(|inst| inst.op.is_loop())?;
+    let inner_body = inner
+        .as_for()
+        .filter(|it| it.info().copies.is_none())?
+        .body();
+    let has_gather =
+        inner_body.any(&|inst| inst.as_access().is_some_and(|it| is_gather(it, inner_body)));
+    (has_gather && body.count(|inst| inst.op.is_loop()) == 1).then_some(inner)
+}
+
+/// Returns whether two of `group` are in a loop, and may conflict in different iterations of it.
+fn conflicts_across(group: &[&MemoryAccess], of_loop: &Inst, accesses: &Accesses) -> bool {
+    let id = of_loop.loop_id().expect("it is a loop");
+    let inside = accesses.within(of_loop.id).iter();
+    let inside: Vec<&MemoryAccess> = inside
+        .filter(|a| group.iter().any(|b| a.inst == b.inst))
+        .collect();
+    inside.iter().enumerate().any(|(position, a)| {
+        let mut later = inside[position + 1..].iter();
+        later.any(|b| accesses.conflict_across(a, b, id))
+    })
 }
 
 /// Adds the accesses that stand in no inner loop.

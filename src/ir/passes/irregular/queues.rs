@@ -12,8 +12,8 @@
 //! The queue compares addresses while the loop runs, so a load waits only for a store to its own
 //! element. `order` must run next, and adds no token between two members of a queue.
 //!
-//! Legal when the queue has all the loop's accesses to the array, and none of them is in an inner
-//! loop. The fabric has few queues, so they go to the loops that are estimated to gain most.
+//! Legal when the queue has all the loop's accesses to the array, and they stand in the loop
+//! itself or in its one inner loop. The fabric has few queues, so they go to the loops that are estimated to gain most.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use super::announce::Announcer;
 use super::early_loads::move_loads_out_of_branches;
 use super::latency::Latencies;
-use super::members::{Members, QueueDemand};
+use super::members::{Members, QueueDemand, inner_loop_of};
 use crate::base::value::{Array, Signature};
 use crate::ir::analysis::{Accesses, Definitions, Ranges};
 use crate::ir::passes::costs::Costs;
@@ -90,6 +90,14 @@ pub fn use_queues(
             stores.extend(numbering.stores);
         }
         move_loads_out_of_branches(builder, &mut inst, &accesses, &lengths);
+        for inner in inst
+            .body_mut()
+            .insts
+            .iter_mut()
+            .filter(|it| it.op.is_loop())
+        {
+            move_loads_out_of_branches(builder, inner, &accesses, &lengths);
+        }
         inst.visit(&mut |inner| definitions.record(inner));
         let announcer = Announcer {
             accesses: &accesses,
@@ -126,8 +134,34 @@ impl Planner<'_> {
                 });
                 requests.extend(together);
             }
-            requests.extend(self.request(inst, iterations));
+            if let Some(inner) = inner_loop_of(inst) {
+                // The nest's queues serve the inner loop too, and save the waits between its runs.
+                if let Some(mut request) = self.request_of_nest(inst, inner, iterations) {
+                    let replaced = requests.drain(first_inside..);
+                    request.cycles_saved += replaced.map(|it| it.cycles_saved).sum::<f64>();
+                    requests.push(request);
+                }
+            } else {
+                requests.extend(self.request(inst, iterations));
+            }
         }
+    }
+
+    /// Returns `None` unless a queue would have members outside the `inner` loop.
+    fn request_of_nest<'f>(
+        &self,
+        outer: &'f Inst,
+        inner: &Inst,
+        iterations: f64,
+    ) -> Option<Request<'f>> {
+        let demand = QueueDemand::of(outer, self.accesses).filter(|_| !is_kept_small(outer))?;
+        let in_inner = self.accesses.within(inner.id);
+        let mut members = demand.queues.iter().flat_map(|members| &members.insts);
+        let has_outer_member = members.any(|&id| in_inner.iter().all(|it| it.inst != id));
+        (has_outer_member && demand.fits_a_tile(self.costs)).then(|| Request {
+            loops: vec![(outer, demand)],
+            cycles_saved: iterations * f64::from(token_interval(self.costs)),
+        })
     }
 
     fn request<'f>(&self, inst: &'f Inst, iterations: f64) -> Option<Request<'f>> {
@@ -171,8 +205,7 @@ fn share_out(
         let extra = all_members().fold(Resources::default(), |sum, it| sum + resources_of(it));
         let lacks_queues = queues_taken + all_members().count() as u32 > costs.load_store_queues();
         let (first_loop, _) = request.loops[0];
-        // Each store has a second port, for its announcement.
-        if all_members().any(|it| it.loads + 2 * it.stores > costs.ports_for_one_queue()) {
+        if !request.loops.iter().all(|(_, it)| it.fits_a_tile(costs)) {
             remarks.would_need(first_loop.origin.span, "memory ports in one tile");
             continue;
         }

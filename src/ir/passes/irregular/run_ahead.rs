@@ -231,6 +231,7 @@ impl RunAhead<'_> {
     fn choose_pace(&self, original: &Inst, ahead: &mut AheadLoop) -> bool {
         let demand = QueueDemand::of(original, &self.accesses);
         let demand = demand.filter(|it| it.queues.len() <= self.spare_queues);
+        let demand = demand.filter(|it| it.fits_a_tile(self.costs));
         let through_memory = match &demand {
             Some(demand) => demand.interval(self.costs),
             None => token_interval(self.costs),

@@ -2,8 +2,8 @@
 
 use super::classes::AliasClass;
 use super::items::{ItemSet, Items};
-use crate::ir::analysis::{Accesses, MemoryAccess, Slice};
-use crate::ir::{AccessInst, Builder, Inst, InstId, LoopId, Op, Pace, Region, State, Type, Value};
+use crate::ir::analysis::{Accesses, MemoryAccess, is_gather};
+use crate::ir::{Builder, Inst, InstId, LoopId, Op, Pace, Region, State, Type, Value};
 
 /// How hard to try to leave accesses unordered.
 #[derive(Clone, Copy, PartialEq)]
@@ -190,11 +190,8 @@ impl Chain<'_> {
             return false;
         }
         let body = &for_loop.regions[0];
-        let is_gather = |access: AccessInst| {
-            let slice = Slice::of(body.insts.iter(), &[access.index()]);
-            body.any(&|inst| slice.contains(inst) && inst.as_access().is_some())
-        };
-        !body.any(&|inst| self.class.contains(&inst.id) && !inst.as_access().is_some_and(is_gather))
+        let gathers = |inst: &Inst| inst.as_access().is_some_and(|it| is_gather(it, body));
+        !body.any(&|inst| self.class.contains(&inst.id) && !gathers(inst))
     }
 
     /// Only the class's own accesses wait, so the loop can load their indices in the meantime.
