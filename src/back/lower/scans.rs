@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::lowering::Lowering;
 use super::scope::Scope;
+use crate::base::value::ExceptionKind;
 use crate::ir::{Accumulation, Op, Region, Value};
 use crate::machine::operator::{LatencyKind, Operator};
 
@@ -35,8 +36,8 @@ impl Lowering<'_> {
         }
         waiting.retain(|&value| !self.is_counted(value, body));
 
-        let has_waiting_member = find_waiting(region, false, &mut waiting);
-        !waiting.contains(&operand) && !has_waiting_member
+        let is_harmful = find_waiting(region, false, &mut waiting);
+        !waiting.contains(&operand) && !is_harmful
     }
 
     /// Returns whether a value from outside the region is an invariant or a counter. A state
@@ -50,16 +51,20 @@ impl Lowering<'_> {
 }
 
 /// Adds to `waiting` the values of a region that need loop state. `is_waiting` says that the region
-/// itself does. Returns whether a member of a load-store queue does, for then that queue's loads may
-/// wait for the state too.
+/// itself does. Returns whether something needs state that must not wait for the amount:
+///
+/// - a member of a load-store queue, since the amount may come from a later load of that queue;
+/// - an `assert`, which must fail even if computing the amount raises.
 fn find_waiting(region: &Region, is_waiting: bool, waiting: &mut FxHashSet<Value>) -> bool {
-    let mut has_waiting_member = false;
+    let mut is_harmful = false;
     for inst in &region.insts {
         let mut waits = is_waiting || inst.args.iter().any(|arg| waiting.contains(arg));
         waits |= matches!(inst.op, Op::Pop | Op::Prefetch { .. });
-        has_waiting_member |= waits && inst.queue_slot().is_some();
+        let is_assert =
+            matches!(inst.op, Op::Check(check) if check.raises == ExceptionKind::AssertionFailed);
+        is_harmful |= waits && (inst.queue_slot().is_some() || is_assert);
         for arm in &inst.regions {
-            has_waiting_member |= find_waiting(arm, waits, waiting);
+            is_harmful |= find_waiting(arm, waits, waiting);
         }
         for (position, &result) in inst.results.iter().enumerate() {
             let mut yields = inst.regions.iter().map(|arm| arm.yields[position]);
@@ -68,5 +73,5 @@ fn find_waiting(region: &Region, is_waiting: bool, waiting: &mut FxHashSet<Value
             }
         }
     }
-    has_waiting_member
+    is_harmful
 }

@@ -1,6 +1,7 @@
 //! Finds the operation that defines a value, so that a pass can match patterns such as `a * b + c`.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use crate::base::value::{Operation, ScalarOp};
 use crate::ir::function::{Inst, Region, Values};
@@ -93,6 +94,20 @@ impl Definitions {
             value = checked;
         }
         value
+    }
+
+    /// Returns whether `value` is the result of a check, or is arithmetic on one.
+    pub fn follows_check(&self, value: Value) -> bool {
+        let mut seen: FxHashSet<Value> = FxHashSet::default();
+        let mut worklist = vec![value];
+        while let Some(value) = worklist.pop() {
+            match self.op(value) {
+                Some(Op::Check(_)) => return true,
+                Some(Op::Scalar(_)) if seen.insert(value) => worklist.extend(self.args(value)),
+                _ => {}
+            }
+        }
+        false
     }
 
     /// Returns the number of iterations of a loop whose start, end and step are constants.

@@ -21,6 +21,7 @@ use crate::base::value::ScalarType::I64;
 use crate::base::value::{Counting, Signature};
 use crate::ir::analysis::{Accesses, Definitions, Intervals, Ranges};
 use crate::ir::copy::Renaming;
+use crate::ir::passes::accumulation::{FloatOrder, Reduction};
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Value};
@@ -94,6 +95,12 @@ impl<'a> Nest<'a> {
         let passes_state_on = inner.first_state() == outer.state_params()
             && outer.next_state() == inner.final_state()
             && outer.state_params().iter().all(|&param| uses[param] == 1);
+        // Threads can do nothing with the state but sum it up.
+        let is_reduction =
+            |state| Reduction::of(state, 0, definitions, &uses, FloatOrder::Fixed).is_some();
+        if !inner.states().all(is_reduction) {
+            return None;
+        }
         let is_pure = prologue.iter().all(|inst| definitions.is_pure(inst));
         (is_rectangle && both_count && passes_state_on && is_pure).then_some(Nest {
             outer,

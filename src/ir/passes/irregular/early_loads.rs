@@ -15,7 +15,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::analysis::Accesses;
+use crate::ir::analysis::{Accesses, Definitions};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::lengths::Lengths;
 use crate::ir::{Address, Builder, Inst, InstId, Op, Region, Value};
@@ -24,11 +24,13 @@ pub fn move_loads_out_of_branches(
     builder: &mut Builder,
     of_loop: &mut Inst,
     accesses: &Accesses,
+    definitions: &Definitions,
     lengths: &Lengths,
 ) {
     let mut mover = Mover {
         of_loop: of_loop.id,
         accesses,
+        definitions,
         lengths,
         moved: FxHashMap::default(),
         renaming: Renaming::default(),
@@ -50,6 +52,7 @@ pub fn move_loads_out_of_branches(
 struct Mover<'a> {
     of_loop: InstId,
     accesses: &'a Accesses,
+    definitions: &'a Definitions,
     lengths: &'a Lengths,
     /// The loads that have moved. Loads of the same element from several arms become one.
     moved: FxHashMap<Address, Value>,
@@ -86,6 +89,10 @@ impl Mover<'_> {
     }
 
     fn may_move(&self, address: Address, late_values: &FxHashSet<Value>) -> bool {
+        // The host may supply a value for the element of a checked index. A quiet load takes none.
+        if self.definitions.follows_check(address.index) {
+            return false;
+        }
         let inside = self.accesses.within(self.of_loop);
         let is_early =
             !late_values.contains(&address.base) && !late_values.contains(&address.index);

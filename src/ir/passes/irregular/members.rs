@@ -1,8 +1,8 @@
 //! Finds the accesses of a loop that could share a load-store queue, and how fast they would be.
 
-use crate::ir::analysis::{Accesses, MemoryAccess, is_gather};
+use crate::ir::analysis::{Accesses, MemoryAccess, Slice, is_gather};
 use crate::ir::passes::costs::Costs;
-use crate::ir::{AccessInst, Inst, InstId, Op, Region};
+use crate::ir::{AccessInst, Inst, InstId, Op, Region, Value};
 
 /// A queue with more members would hold too few iterations to pay for their steering.
 const MOST_MEMBERS: usize = 16;
@@ -46,7 +46,11 @@ impl QueueDemand {
             if conflicts_in(inst) || inner_loop.is_some_and(conflicts_in) {
                 let view = |it: &&MemoryAccess| own_accesses.iter().find(|own| own.id() == it.inst);
                 let views: Option<Vec<&AccessInst>> = group.iter().map(view).collect();
-                queues.push(Members::of(&views?)?);
+                let views = views?;
+                if has_late_address(inst, &views) || are_quicker_with_tokens(&views) {
+                    return None;
+                }
+                queues.push(Members::of(&views)?);
             }
         }
         Some(QueueDemand { queues })
@@ -89,6 +93,28 @@ impl Members {
             stores: stores as u32,
         })
     }
+}
+
+/// Returns whether a store in a branch takes its index from a member in that branch. Its address is
+/// then unknown until the branch is decided, so the next iteration would wait as it does for a token.
+fn has_late_address(of_loop: &Inst, members: &[&AccessInst]) -> bool {
+    let is_member = |inst: &Inst| members.iter().any(|member| member.id() == inst.id);
+    let is_late_in = |arm: &Region| {
+        let stores = members.iter().filter(|member| member.writes());
+        let indices: Vec<Value> = stores.map(|store| store.index()).collect();
+        let slice = Slice::of(arm.insts.iter(), &indices);
+        arm.any(&|inst| is_member(inst) && slice.contains(inst))
+    };
+    of_loop.any(&|inst| inst.op == Op::If && inst.regions.iter().any(is_late_in))
+}
+
+/// An update of an integer is one access with tokens, but a load, an operation and a store in a
+/// queue. So a loop that mostly has such updates would lose too much where its indices meet.
+fn are_quicker_with_tokens(members: &[&AccessInst]) -> bool {
+    let is_update =
+        |it: &&&AccessInst| it.reads() && it.writes() && it.access().element.is_integer();
+    let updates = members.iter().filter(is_update).count();
+    5 * updates > 4 * members.len()
 }
 
 /// Returns the loop that could share a `For`'s queues: the only one in its body, if that is a `For`

@@ -89,14 +89,14 @@ pub fn use_queues(
             }
             stores.extend(numbering.stores);
         }
-        move_loads_out_of_branches(builder, &mut inst, &accesses, &lengths);
+        move_loads_out_of_branches(builder, &mut inst, &accesses, &definitions, &lengths);
         for inner in inst
             .body_mut()
             .insts
             .iter_mut()
             .filter(|it| it.op.is_loop())
         {
-            move_loads_out_of_branches(builder, inner, &accesses, &lengths);
+            move_loads_out_of_branches(builder, inner, &accesses, &definitions, &lengths);
         }
         inst.visit(&mut |inner| definitions.record(inner));
         let announcer = Announcer {

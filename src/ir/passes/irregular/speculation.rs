@@ -83,9 +83,12 @@ impl<'a> Speculator<'a> {
             if let Some(branch) = inst.as_branch() {
                 self.branch(builder, branch, slice, path);
             } else if let Some(check) = inst.as_check() {
-                self.check(builder, check, inst.result(), path);
+                let fails = self.add_failure(builder, check, path);
+                self.failures.insert(inst.result(), fails);
+                self.renaming
+                    .insert(inst.result(), self.renaming.get(check.value));
             } else if let Some(load) = inst.as_access() {
-                self.load(builder, load);
+                self.load(builder, load, path);
             } else if self.definitions.is_pure(inst) {
                 builder.add_copy(inst, &mut self.renaming);
                 self.pass_failures_on(builder, inst);
@@ -128,13 +131,13 @@ impl<'a> Speculator<'a> {
         }
     }
 
-    fn check(
+    /// Adds the value that says that a check fails, and holds that fault back.
+    fn add_failure(
         &mut self,
         builder: &mut Builder,
         check: CheckOperands,
-        result: Value,
         path: Option<Value>,
-    ) {
+    ) -> Value {
         let value = self.renaming.get(check.value);
         let limit = self.renaming.get(check.limit);
         let failing = match check.check.test {
@@ -146,8 +149,7 @@ impl<'a> Speculator<'a> {
         let words = [value, limit].map(|operand| builder.convert(operand, U64));
         let fails = builder.compute(failing, &words);
         self.hold_back(builder, fails, path);
-        self.failures.insert(result, fails);
-        self.renaming.insert(result, value);
+        fails
     }
 
     fn pass_failures_on(&mut self, builder: &mut Builder, inst: &Inst) {
@@ -162,15 +164,25 @@ impl<'a> Speculator<'a> {
         }
     }
 
-    fn load(&mut self, builder: &mut Builder, load: AccessInst) {
-        let mut index = self.renaming.get(load.index());
+    fn load(&mut self, builder: &mut Builder, load: AccessInst, path: Option<Value>) {
+        let check = self.check_of(load.index());
+        let mut index = self
+            .renaming
+            .get(check.map_or(load.index(), |check| check.value));
+        let mut failure = self.failures.get(&load.index()).copied();
+        // A check from before the copied code has run already. But the host may have let a bad
+        // index pass there, and the original load must then take the value that was supplied.
+        if let Some(check) = check.filter(|_| failure.is_none()) {
+            failure = Some(self.add_failure(builder, check, path));
+        }
+
         let mut length = self.lengths.add(builder, load.base());
-        if let Some(limit) = self.invariant_limit(load.index()) {
+        if let Some(check) = check.filter(|check| !self.varying.contains(&check.limit)) {
             // The load can make this check itself.
-            let words = [length, limit].map(|bound| builder.convert(bound, U64));
+            let words = [length, check.limit].map(|bound| builder.convert(bound, U64));
             let least = builder.compute(Min, &words);
             length = builder.convert(least, I64);
-        } else if let Some(&failure) = self.failures.get(&load.index()) {
+        } else if let Some(failure) = failure {
             let nowhere = builder.index(NO_INDEX);
             index = builder.select(failure, nowhere, index);
         }
@@ -186,15 +198,16 @@ impl<'a> Speculator<'a> {
         });
     }
 
-    /// Returns the limit, if `index` has just been checked against a dimension that the loop does
-    /// not change.
-    fn invariant_limit(&self, index: Value) -> Option<Value> {
-        let (Some(Op::Check(Check::INDEX)), &[_, limit]) =
-            (self.definitions.op(index), self.definitions.args(index))
-        else {
-            return None;
-        };
-        (!self.varying.contains(&limit)).then_some(limit)
+    /// Returns the check whose result `index` is, if there is one.
+    fn check_of(&self, index: Value) -> Option<CheckOperands> {
+        match (self.definitions.op(index), self.definitions.args(index)) {
+            (Some(Op::Check(check @ Check::INDEX)), &[value, limit]) => Some(CheckOperands {
+                check,
+                value,
+                limit,
+            }),
+            _ => None,
+        }
     }
 
     /// Copies a division, with the divisor 1 in the place of one that would raise.

@@ -87,9 +87,34 @@ fn has_guarded_loop(outer: ForLoop, definitions: &Definitions) -> bool {
             .iter()
             .find(holds_it)
             .expect("it holds the loop");
+        if hands_on_a_check(region, definitions) {
+            return false;
+        }
         is_guarded = true;
     }
     is_guarded && irregular_inner_loop(region, definitions).is_some()
+}
+
+/// Returns whether a checked index would have to leave one of the new branches. The host could then
+/// no longer supply a value for its element.
+fn hands_on_a_check(arm: &Region, definitions: &Definitions) -> bool {
+    let position = arm.insts.iter().position(Inst::is_or_holds_loop);
+    let (before, rest) = arm.insts.split_at(position.expect("it holds the loop"));
+    let mut found = uses_check_of(rest, before, definitions);
+    if let Some(inner) = rest[0].as_while() {
+        found |= uses_check_of(&inner.body().insts, &inner.header().insts, definitions);
+    }
+    found
+}
+
+/// Returns whether the `later` code uses an index that the `earlier` code has checked.
+fn uses_check_of(later: &[Inst], earlier: &[Inst], definitions: &Definitions) -> bool {
+    let results = earlier.iter().flat_map(|inst| &inst.results).copied();
+    let checked: Vec<Value> = results
+        .filter(|&it| definitions.follows_check(it))
+        .collect();
+    let uses_one = |inst: &Inst| inst.args.iter().any(|arg| checked.contains(arg));
+    later.iter().any(|inst| inst.any(&uses_one))
 }
 
 /// Adds the code of an arm up to and including its loop. The `branch` keeps the rest.

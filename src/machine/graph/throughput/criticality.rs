@@ -33,6 +33,8 @@ const FULLY_WEIGHTED_PATHS: f32 = 3.0;
 /// The greatest weight of a cycle through a queue, and the tokens that it is taken to hold.
 const QUEUE_CYCLE_WEIGHT: f32 = 0.15;
 const USUAL_QUEUE_TOKENS: i64 = 48;
+/// The weight of a cycle round which threads go. It is a recurrence whenever few of them are left.
+const THREAD_RING_WEIGHT: f32 = 0.4;
 
 /// The consumer of a back edge, with that edge's loop.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +83,11 @@ impl Schedule<'_> {
             if let Some(cycle) = channel.queue_cycle {
                 let run = USUAL_QUEUE_TOKENS * self.intervals[channel.region];
                 let tightness = (latencies[&cycle] as f32 / run as f32).min(1.0);
-                let for_queue = QUEUE_CYCLE_WEIGHT * tightness * tightness * tightness;
+                let for_queue = if self.model.regions[channel.region].has_threads {
+                    THREAD_RING_WEIGHT
+                } else {
+                    QUEUE_CYCLE_WEIGHT * tightness * tightness * tightness
+                };
                 *weight = weight.max(channel.heat * for_queue);
             }
         }

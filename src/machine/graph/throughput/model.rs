@@ -8,14 +8,14 @@ use petgraph::Outgoing;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::channel::Channel;
 use super::queues::cut_queues;
 use super::region::{Region, Regions};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::types::{Graph, Node, Output};
-use crate::machine::operator::Branching;
+use crate::machine::operator::{Branching, Operator};
 
 /// The input at which a steering operator takes its control token.
 const CONTROL_PORT: u8 = 0;
@@ -28,6 +28,9 @@ pub struct Model {
     /// The strongly connected component of each node.
     component: Vec<usize>,
     pub(super) regions: Vec<Region>,
+    /// For a `dispatch` or an `ahead`, the channels into its loop from outside. It is taken to wait
+    /// for them all. Otherwise it would seem to have slack, and be given stages that slow the loop.
+    pub(super) entries: Vec<Vec<usize>>,
 }
 
 impl Model {
@@ -57,6 +60,7 @@ impl Model {
             channel.locate(graph, &regions);
         }
         let mut model = Model {
+            entries: entries_of_loops(graph, &digraph, &regions.of_node),
             digraph,
             order,
             component,
@@ -123,6 +127,34 @@ impl Model {
             }
         }
     }
+}
+
+fn entries_of_loops(
+    graph: &Graph,
+    digraph: &DiGraph<(), Channel>,
+    region_of_node: &[usize],
+) -> Vec<Vec<usize>> {
+    let mut starter_of_region: FxHashMap<usize, usize> = FxHashMap::default();
+    for (node, data) in &graph.nodes {
+        if matches!(
+            data.operator,
+            Operator::Dispatch(_) | Operator::Ahead { .. }
+        ) {
+            starter_of_region.insert(region_of_node[node.index()], node.index());
+        }
+    }
+    let mut entries = vec![Vec::new(); graph.nodes.len()];
+    for edge in digraph.edge_references() {
+        let region = region_of_node[edge.target().index()];
+        let comes_from_outside = edge.weight().region != region;
+        if let Some(&starter) = starter_of_region
+            .get(&region)
+            .filter(|_| comes_from_outside)
+        {
+            entries[starter].push(edge.id().index());
+        }
+    }
+    entries
 }
 
 /// Orders the nodes by a depth-first search that does not follow the known back edges.

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::types::{Graph, Loop, NodeData};
-use crate::machine::operator::LoopRole;
+use crate::machine::operator::{LoopRole, Operator};
 
 /// The number of the region round all loops. It is its own parent.
 pub const TOP: usize = 0;
@@ -19,6 +19,8 @@ pub const NEVER: i64 = 1 << 32;
 /// loop can fill one.
 const ASSUMED_TRIPS: u64 = 4;
 const MAX_TRIPS: u64 = 64;
+/// Threads overlap, so the loop around theirs may have to start one every few cycles.
+const TRIPS_OF_A_THREAD: i64 = 1;
 
 /// A loop is at most this many times as hot as its parent, and no loop's heat is below `MIN_HEAT`.
 /// Trip counts are often guesses, so no loop may outweigh the others entirely.
@@ -35,6 +37,8 @@ pub struct Region {
     pub trips: i64,
     /// Whether the loop is in an arm of an `if`, so that iterations of its parent may skip it.
     pub is_optional: bool,
+    /// Whether a `dispatch` interleaves iterations of its parent in it.
+    pub has_threads: bool,
     /// The interval that the region would have without any recurrence.
     pub min_interval: i64,
     /// How much a cycle lost in each iteration matters, from 0 to 1 for the hottest loop.
@@ -47,6 +51,7 @@ impl Region {
             parent: TOP,
             trips: 1,
             is_optional: false,
+            has_threads: false,
             min_interval,
             heat: 1.0,
         }
@@ -77,6 +82,7 @@ impl Regions {
                 parent,
                 trips: trips as i64,
                 is_optional: false,
+                has_threads: false,
                 min_interval: 1,
                 heat: heat.min(MAX_UNSCALED_HEAT),
             });
@@ -89,6 +95,10 @@ impl Regions {
             of_node.push(number);
             let region = &mut all[number];
             hottest = hottest.max(region.heat);
+            if matches!(node.operator, Operator::Dispatch(_)) {
+                region.has_threads = true;
+                region.trips = TRIPS_OF_A_THREAD;
+            }
             // An operator that is not pipelined cannot fire again until its latency has passed.
             if !node.operator.describe().is_pipelined {
                 let latency = i64::from(fabric.latency(node.operator));
@@ -121,6 +131,7 @@ impl Regions {
                     // end.
                     trips: 0,
                     is_optional: false,
+                    has_threads: false,
                     min_interval: 1,
                     heat: 1.0,
                 });

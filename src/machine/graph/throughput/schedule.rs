@@ -156,9 +156,12 @@ impl Schedule<'_> {
         for _ in 0..MAX_PASSES {
             let mut has_moved = false;
             for &node in &self.model.order {
-                for edge in digraph.edges_directed(node, Incoming) {
-                    let channel = edge.id().index();
-                    let ready = self.times[edge.source().index()] + self.lengths[channel];
+                let inputs = digraph
+                    .edges_directed(node, Incoming)
+                    .map(|edge| edge.id().index());
+                for channel in inputs.chain(self.model.entries[node.index()].iter().copied()) {
+                    let producer = self.model.channel(channel).from.node;
+                    let ready = self.times[producer.index()] + self.lengths[channel];
                     if ready > self.times[node.index()] {
                         self.times[node.index()] = ready;
                         latest_input[node.index()] = Some(channel);
