@@ -52,7 +52,7 @@ pub use operands::{
 #[cfg(test)]
 pub use passes::Transformation;
 pub use passes::{
-    Accumulation, CURSOR_LEAD, Copies, Costs, FloatOrder, FreshMemory, Level, Optimised, PassDump,
-    PassName, PassOptions, Reduction, Remark, Stage, flatten, optimise, phases,
+    Accumulation, Copies, Costs, FloatOrder, FreshMemory, Level, Optimised, PREFETCH_DISTANCE,
+    PassDump, PassName, PassOptions, Reduction, Remark, Stage, flatten, optimise, phases,
 };
 pub use phase::{Label, Slot};

@@ -2,7 +2,9 @@
 
 use super::ids::{Func, Table, Value};
 use super::phase::{Inequality, Label, Slot};
-use crate::base::value::{Argument, Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
+use crate::base::value::{
+    Argument, Atomic, Check, ClusterOp, Counting, ExceptionKind, ScalarOp, ScalarType,
+};
 
 /// What an instruction does.
 ///
@@ -141,6 +143,10 @@ impl Op {
     /// Returns whether the result is a function of the arguments alone. It may still raise.
     pub fn is_expression(self) -> bool {
         matches!(self, Op::Scalar(_) | Op::Select | Op::Check(_))
+    }
+
+    pub fn is_assert(self) -> bool {
+        matches!(self, Op::Check(check) if check.raises == ExceptionKind::AssertionFailed)
     }
 
     pub fn is_loop(self) -> bool {

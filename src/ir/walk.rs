@@ -51,6 +51,16 @@ impl Region {
         holders
     }
 
+    /// Returns the values that it uses and that none of its instructions defines.
+    pub fn values_from_outside(&self) -> FxHashSet<Value> {
+        let mut values = FxHashSet::default();
+        self.each_use(&mut |value| values.extend([value]));
+        for value in self.insts.iter().flat_map(Inst::defined_values) {
+            values.remove(&value);
+        }
+        values
+    }
+
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut counts = SecondaryMap::new();
         self.each_use(&mut |value| counts[value] += 1);

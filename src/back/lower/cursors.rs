@@ -13,7 +13,7 @@
 use super::loop_state::EnclosingLoop;
 use super::lowering::Lowering;
 use super::scope::{Scope, ScopeKind, Signal};
-use crate::ir::{CURSOR_LEAD, Inst, Op, Region, Slice, State, Value, WhileLoop};
+use crate::ir::{Inst, Op, PREFETCH_DISTANCE, Region, Slice, State, Value, WhileLoop};
 use crate::machine::graph::{Node, Word};
 use crate::machine::operator::{Operator, cursor_port};
 
@@ -57,7 +57,7 @@ impl Lowering<'_> {
         let EnclosingLoop { parent, go } = self.loop_around(scope);
         let mut nodes = Vec::new();
         for prefetch in &prefetches {
-            let operator = Operator::Cursor(self.width(prefetch.result()), CURSOR_LEAD as u8);
+            let operator = Operator::Cursor(self.width(prefetch.result()), PREFETCH_DISTANCE as u8);
             let node = self.add_operator(operator, &[Some(go)], scope);
             let signal = Signal::port(node, cursor_port::OUT);
             self.prefetched.insert(prefetch.result(), signal);
@@ -88,7 +88,7 @@ impl Lowering<'_> {
             let width = self.width(value);
             let signal = self.signal(value, producer);
             let signal = self.as_token(signal, width, producer);
-            let waiting = self.buffered(signal, width, CURSOR_LEAD, producer);
+            let waiting = self.buffered(signal, width, PREFETCH_DISTANCE, producer);
             self.connect(node, cursor_port::VALUE, waiting);
         }
         self.homes[cursor.param] = None;

@@ -12,7 +12,6 @@ use rustc_hash::FxHashSet;
 
 use super::lowering::Lowering;
 use super::scope::Scope;
-use crate::base::value::ExceptionKind;
 use crate::ir::{Accumulation, Op, Region, Value};
 use crate::machine::operator::{LatencyKind, Operator};
 
@@ -27,17 +26,14 @@ impl Lowering<'_> {
         {
             return false;
         }
-        let mut waiting: FxHashSet<Value> = FxHashSet::default();
-        region.each_use(&mut |value| waiting.extend([value]));
-        for inst in &region.insts {
-            for value in inst.defined_values() {
-                waiting.remove(&value);
-            }
-        }
-        waiting.retain(|&value| !self.is_counted(value, body));
-
-        let is_harmful = find_waiting(region, false, &mut waiting);
-        !waiting.contains(&operand) && !is_harmful
+        let mut late: FxHashSet<Value> = region.values_from_outside();
+        late.retain(|&value| !self.is_counted(value, body));
+        let mut readers = StateReaders {
+            late,
+            has_urgent: false,
+        };
+        readers.add(region, false);
+        !readers.late.contains(&operand) && !readers.has_urgent
     }
 
     /// Returns whether a value from outside the region is an invariant or a counter. A state
@@ -50,28 +46,31 @@ impl Lowering<'_> {
     }
 }
 
-/// Adds to `waiting` the values of a region that need loop state. `is_waiting` says that the region
-/// itself does. Returns whether something needs state that must not wait for the amount:
-///
-/// - a member of a load-store queue, since the amount may come from a later load of that queue;
-/// - an `assert`, which must fail even if computing the amount raises.
-fn find_waiting(region: &Region, is_waiting: bool, waiting: &mut FxHashSet<Value>) -> bool {
-    let mut is_harmful = false;
-    for inst in &region.insts {
-        let mut waits = is_waiting || inst.args.iter().any(|arg| waiting.contains(arg));
-        waits |= matches!(inst.op, Op::Pop | Op::Prefetch { .. });
-        let is_assert =
-            matches!(inst.op, Op::Check(check) if check.raises == ExceptionKind::AssertionFailed);
-        is_harmful |= waits && (inst.queue_slot().is_some() || is_assert);
-        for arm in &inst.regions {
-            is_harmful |= find_waiting(arm, waits, waiting);
-        }
-        for (position, &result) in inst.results.iter().enumerate() {
-            let mut yields = inst.regions.iter().map(|arm| arm.yields[position]);
-            if waits || yields.any(|value| waiting.contains(&value)) {
-                waiting.insert(result);
+/// The code of a loop that depends on its state.
+struct StateReaders {
+    /// The state variables, and the values that are computed from them.
+    late: FxHashSet<Value>,
+    /// Some of that code must not wait for the amount. An `assert` must fail even if computing the
+    /// amount raises, and a member of a load-store queue may hold up the load of the amount.
+    has_urgent: bool,
+}
+
+impl StateReaders {
+    fn add(&mut self, region: &Region, is_late_arm: bool) {
+        for inst in &region.insts {
+            let is_late = is_late_arm
+                || inst.args.iter().any(|arg| self.late.contains(arg))
+                || matches!(inst.op, Op::Pop | Op::Prefetch { .. });
+            self.has_urgent |= is_late && (inst.op.is_assert() || inst.queue_slot().is_some());
+            for arm in &inst.regions {
+                self.add(arm, is_late);
+            }
+            for (position, &result) in inst.results.iter().enumerate() {
+                let mut yields = inst.regions.iter().map(|arm| arm.yields[position]);
+                if is_late || yields.any(|value| self.late.contains(&value)) {
+                    self.late.insert(result);
+                }
             }
         }
     }
-    is_harmful
 }

@@ -263,7 +263,9 @@ pub const OVERLAP: Pass = Pass {
 
 pub const UNGUARD: Pass = Pass {
     name: PassName::optional("unguard", "take an irregular inner loop out of its branch"),
-    action: Action::Search(|function, cx| irregular::unguard_loops(function, cx.signature)),
+    action: Action::Search(|function, cx| {
+        irregular::unguard_loops(function, cx.signature, cx.options.costs)
+    }),
 };
 
 pub const COALESCE: Pass = Pass {
@@ -272,7 +274,7 @@ pub const COALESCE: Pass = Pass {
         "make one loop of two parallel ones around an irregular loop",
     ),
     action: Action::Search(|function, cx| {
-        irregular::coalesce_nests(function, cx.signature, &mut cx.remarks)
+        irregular::coalesce_nests(function, cx.signature, cx.options.costs, &mut cx.remarks)
     }),
 };
 

@@ -5,7 +5,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::base::value::{Argument, Array, Operation, ParameterType, Signature};
-use crate::ir::{Builder, Op, Region, Table, Type, Value};
+use crate::ir::{Builder, Inst, Op, Region, Table, Type, Value};
 
 #[derive(Clone, Copy)]
 enum Length {
@@ -19,7 +19,7 @@ pub struct Lengths(FxHashMap<Value, Length>);
 
 impl Lengths {
     pub fn of(body: &Region, signature: &Signature, tables: &PrimaryMap<Table, Array>) -> Lengths {
-        let mut lengths = FxHashMap::default();
+        let mut lengths = Lengths(FxHashMap::default());
         body.visit(&mut |inst| {
             let length = match inst.op {
                 Op::Argument(Argument::Address(parameter)) => {
@@ -32,15 +32,18 @@ impl Lengths {
                 }
                 Op::Table(table) => Length::Constant(tables[table].count() as u64),
                 Op::Storage(_) | Op::Reserve(_) => Length::Value(inst.results[1]),
-                Op::Length => {
-                    lengths.insert(inst.args[0], Length::Value(inst.args[1]));
-                    return;
-                }
-                _ => return,
+                _ => return lengths.record(inst),
             };
-            lengths.insert(inst.result(), length);
+            lengths.0.insert(inst.result(), length);
         });
-        Lengths(lengths)
+        lengths
+    }
+
+    /// Enters the length that an `Op::Length` states.
+    pub fn record(&mut self, inst: &Inst) {
+        if inst.op == Op::Length {
+            self.0.insert(inst.args[0], Length::Value(inst.args[1]));
+        }
     }
 
     pub fn knows(&self, base: Value) -> bool {

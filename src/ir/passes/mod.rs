@@ -57,7 +57,7 @@ mod weights;
 pub use accumulation::{Accumulation, FloatOrder, Reduction};
 pub use costs::Costs;
 pub use flatten::flatten;
-pub use irregular::CURSOR_LEAD;
+pub use irregular::PREFETCH_DISTANCE;
 pub use manager::{Optimised, PassDump, optimise};
 pub use options::{Copies, FreshMemory, Level, PassName, PassOptions, Stage};
 pub use remarks::Remark;

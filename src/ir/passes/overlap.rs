@@ -242,7 +242,11 @@ impl<'a> Overlap<'a> {
         let interval = self.recurrences.initiation_interval(inst, id);
         let cycles = iterations * f64::from(interval);
         let accesses = self.recurrences.accesses.within(inst.id).len();
-        let demand = QueueDemand::of(inst, self.recurrences.accesses);
+        let demand = QueueDemand::of(
+            inst,
+            self.recurrences.accesses,
+            self.recurrences.definitions,
+        );
         let with_queues = demand.as_ref().map_or(interval, |demand| {
             let through_state = self.recurrences.interval_of_state(inst);
             through_state.max(demand.interval(self.options.costs))

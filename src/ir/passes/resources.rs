@@ -156,6 +156,13 @@ impl Resources {
             .all(|(&used, most)| used <= most)
     }
 
+    /// Returns a resource of which `spare` has too little for this, if there is one.
+    pub fn lacking_in(self, spare: Resources) -> Option<Resource> {
+        let spare = spare.at_least(Resources::default());
+        let is_lacking = |&it: &Resource| self.0[it as usize] > spare.0[it as usize];
+        Resource::ALL.into_iter().find(is_lacking)
+    }
+
     /// Returns the resource of which this takes the greatest share of `whole`, and that share.
     pub fn greatest_share(self, whole: Resources) -> (Resource, f64) {
         let shares = Resource::ALL.map(|it| (it, self.share(it, whole)));

@@ -15,13 +15,14 @@
 //! in each outer iteration, and the outer body has nothing else but pure code before the inner loop.
 
 use super::counted::counts_by_one;
-use super::threads::irregular_inner_loop;
+use super::threads::{Threads, has_room_for_threads};
 use crate::base::value::Operation::{Add, Div, Max, Min, Mul, Sub};
 use crate::base::value::ScalarType::I64;
 use crate::base::value::{Counting, Signature};
 use crate::ir::analysis::{Accesses, Definitions, Intervals, Ranges};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::accumulation::{FloatOrder, Reduction};
+use crate::ir::passes::costs::Costs;
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Value};
@@ -30,10 +31,11 @@ use crate::ir::{Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Value};
 pub fn coalesce_nests(
     function: &mut Function,
     signature: &Signature,
+    costs: Costs,
     remarks: &mut Remarks,
 ) -> bool {
     let definitions = Definitions::of(&function.body);
-    let has_shape = |inst: &Inst| Nest::of(inst, &definitions).is_some();
+    let has_shape = |inst: &Inst| Nest::of(inst, &definitions, costs).is_some();
     if !function.body.any(&has_shape) {
         return false;
     }
@@ -48,14 +50,14 @@ pub fn coalesce_nests(
     rewrite(function, |builder, inst| {
         // The analyses do not know a loop that has just been made, so its range is not countable
         // yet. It is joined to a third loop in the next round.
-        let nest = Nest::of(&inst, &definitions);
+        let nest = Nest::of(&inst, &definitions, costs);
         let Some(nest) = nest.filter(|it| may_join(it.inner) && may_join(it.outer)) else {
             return Rewrite::Keep(inst);
         };
         has_found = true;
         let inner_origin = inst.regions[0].insts[nest.prologue.len()].origin;
         let message = format!(
-            "made one loop of {} and {}",
+            "joined {} with {}",
             remarks.loop_name(inst.origin.span),
             remarks.loop_name(inner_origin.span)
         );
@@ -81,11 +83,14 @@ struct Nest<'a> {
 }
 
 impl<'a> Nest<'a> {
-    fn of(inst: &'a Inst, definitions: &Definitions) -> Option<Nest<'a>> {
+    fn of(inst: &'a Inst, definitions: &Definitions, costs: Costs) -> Option<Nest<'a>> {
         let outer = inst.as_for()?;
         let (last, prologue) = outer.body().insts.split_last()?;
         let inner = last.as_for()?;
-        irregular_inner_loop(inner.body(), definitions)?;
+        Threads::of(inner, definitions, costs)?;
+        if !has_room_for_threads(inst, definitions, costs) {
+            return None;
+        }
 
         let varying = inst.defined_values();
         let is_rectangle = !inner.range().values().iter().any(|it| varying.contains(it));

@@ -1,6 +1,6 @@
 //! Finds the accesses of a loop that could share a load-store queue, and how fast they would be.
 
-use crate::ir::analysis::{Accesses, MemoryAccess, Slice, is_gather};
+use crate::ir::analysis::{Accesses, Definitions, MemoryAccess, Slice, is_gather};
 use crate::ir::passes::costs::Costs;
 use crate::ir::{AccessInst, Inst, InstId, Op, Region, Value};
 
@@ -24,7 +24,7 @@ pub struct QueueDemand {
 
 impl QueueDemand {
     /// Returns `None` if some array of the loop would need tokens even so.
-    pub fn of(inst: &Inst, accesses: &Accesses) -> Option<QueueDemand> {
+    pub fn of(inst: &Inst, accesses: &Accesses, definitions: &Definitions) -> Option<QueueDemand> {
         let inside = accesses.within(inst.id);
         if inside
             .iter()
@@ -47,7 +47,8 @@ impl QueueDemand {
                 let view = |it: &&MemoryAccess| own_accesses.iter().find(|own| own.id() == it.inst);
                 let views: Option<Vec<&AccessInst>> = group.iter().map(view).collect();
                 let views = views?;
-                if has_late_address(inst, &views) || are_quicker_with_tokens(&views) {
+                let is_slower = has_late_address(inst, &views) || are_quicker_with_tokens(&views);
+                if is_slower || hinders_supply(inst, &views, definitions) {
                     return None;
                 }
                 queues.push(Members::of(&views)?);
@@ -115,6 +116,23 @@ fn are_quicker_with_tokens(members: &[&AccessInst]) -> bool {
         |it: &&&AccessInst| it.reads() && it.writes() && it.access().element.is_integer();
     let updates = members.iter().filter(is_update).count();
     5 * updates > 4 * members.len()
+}
+
+/// Returns whether a queue would keep the host from supplying a value for some load. A member that
+/// does not run in every round takes its index through a `pick`, and the host cannot follow a bad
+/// subscript through that. A load that makes its own check, or shares it with a store, loses nothing.
+fn hinders_supply(of_loop: &Inst, members: &[&AccessInst], definitions: &Definitions) -> bool {
+    let every_round = &of_loop.regions[0].insts;
+    let takes_a_pick = |load: &AccessInst| {
+        of_loop.holds_loop() || every_round.iter().all(|inst| inst.id != load.id())
+    };
+    let follows_other_check = |index: Value| {
+        let is_stored = members.iter().any(|it| it.writes() && it.index() == index);
+        definitions.follows_check(definitions.unchecked(index)) && !is_stored
+    };
+    members
+        .iter()
+        .any(|it| takes_a_pick(it) && follows_other_check(it.index()))
 }
 
 /// Returns the loop that could share a `For`'s queues: the only one in its body, if that is a `For`

@@ -5,10 +5,12 @@
 //! | `speculation` | copies code so that it cannot raise |
 //! | `counted`, `latency` | turn a `For` into a `While`, and measure a loop's recurrences |
 //! | `members`, `early_loads`, `announce`, `queues` | the pass `queue`: load-store queues |
-//! | `cursors`, `run_ahead` | the pass `run-ahead`: iterations that start before the exit test |
+//! | `cursors`, `prefetch` | load ahead of an index that moves under a condition |
+//! | `ahead_loop`, `run_ahead` | the pass `run-ahead`: iterations that start before the exit test |
 //! | `threads` | interleaves outer iterations in an inner loop, for the pass `overlap` |
 //! | `unguard`, `coalesce` | two passes that give a nest the shape that threads need |
 
+mod ahead_loop;
 mod announce;
 mod coalesce;
 mod counted;
@@ -16,6 +18,7 @@ mod cursors;
 mod early_loads;
 mod latency;
 mod members;
+mod prefetch;
 mod queues;
 mod run_ahead;
 mod speculation;
@@ -23,8 +26,8 @@ mod threads;
 mod unguard;
 
 pub use coalesce::coalesce_nests;
-pub use cursors::CURSOR_LEAD;
 pub use members::QueueDemand;
+pub use prefetch::PREFETCH_DISTANCE;
 pub use queues::use_queues;
 pub use run_ahead::run_ahead;
 pub use threads::Threads;

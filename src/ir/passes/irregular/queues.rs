@@ -28,7 +28,7 @@ use crate::ir::passes::costs::Costs;
 use crate::ir::passes::initiation::token_interval;
 use crate::ir::passes::lengths::Lengths;
 use crate::ir::passes::remarks::{Remarks, Transformation};
-use crate::ir::passes::resources::Resources;
+use crate::ir::passes::resources::{Resource, Resources};
 use crate::ir::passes::weights::Weights;
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{AccessKind, Builder, Function, Inst, InstId, Op, Pace, QueueSlot, Region, Table};
@@ -63,6 +63,7 @@ pub fn use_queues(
     let mut definitions = Definitions::of(&function.body);
     let planner = Planner {
         accesses: &accesses,
+        definitions: &definitions,
         weights: Weights::new(&function.body, &intervals, &definitions),
         costs,
     };
@@ -113,6 +114,7 @@ pub fn use_queues(
 
 struct Planner<'a> {
     accesses: &'a Accesses,
+    definitions: &'a Definitions,
     weights: Weights<'a>,
     costs: Costs<'a>,
 }
@@ -154,7 +156,8 @@ impl Planner<'_> {
         inner: &Inst,
         iterations: f64,
     ) -> Option<Request<'f>> {
-        let demand = QueueDemand::of(outer, self.accesses).filter(|_| !is_kept_small(outer))?;
+        let demand = QueueDemand::of(outer, self.accesses, self.definitions)
+            .filter(|_| !is_kept_small(outer))?;
         let in_inner = self.accesses.within(inner.id);
         let mut members = demand.queues.iter().flat_map(|members| &members.insts);
         let has_outer_member = members.any(|&id| in_inner.iter().all(|it| it.inst != id));
@@ -172,11 +175,12 @@ impl Planner<'_> {
         if inst.is_interleaved() {
             return None;
         }
-        let demand = QueueDemand::of(inst, self.accesses).filter(|it| !it.queues.is_empty())?;
+        let demand = QueueDemand::of(inst, self.accesses, self.definitions)
+            .filter(|it| !it.queues.is_empty())?;
         let through_state = Latencies::of(inst, self.costs).interval();
         let with_queues = through_state.max(demand.interval(self.costs));
-        let saved = token_interval(self.costs).checked_sub(with_queues + 1)? + 1;
-        Some(Request {
+        let saved = token_interval(self.costs).saturating_sub(with_queues);
+        (saved > 0).then(|| Request {
             loops: vec![(inst, demand)],
             cycles_saved: iterations * f64::from(saved),
         })
@@ -203,19 +207,16 @@ fn share_out(
     for request in requests {
         let all_members = || request.loops.iter().flat_map(|(_, demand)| &demand.queues);
         let extra = all_members().fold(Resources::default(), |sum, it| sum + resources_of(it));
-        let lacks_queues = queues_taken + all_members().count() as u32 > costs.load_store_queues();
-        let (first_loop, _) = request.loops[0];
-        if !request.loops.iter().all(|(_, it)| it.fits_a_tile(costs)) {
-            remarks.would_need(first_loop.origin.span, "memory ports in one tile");
-            continue;
-        }
-        if lacks_queues || !extra.fits(spare.at_least(Resources::default())) {
-            let (scarcest, _) = extra.greatest_share(spare);
-            let lacking = if lacks_queues {
-                "load-store queues"
-            } else {
-                scarcest.description()
-            };
+        let queues = all_members().count() as u32;
+        let lacking = if !request.loops.iter().all(|(_, it)| it.fits_a_tile(costs)) {
+            Some("memory ports in one tile")
+        } else if queues_taken + queues > costs.load_store_queues() {
+            Some("load-store queues")
+        } else {
+            extra.lacking_in(spare).map(Resource::description)
+        };
+        if let Some(lacking) = lacking {
+            let (first_loop, _) = request.loops[0];
             remarks.would_need(first_loop.origin.span, lacking);
             continue;
         }

@@ -32,6 +32,8 @@ const RING_CYCLES: u32 = 4;
 /// A thread does this many iterations of a `For` at a time. A long row that is left alone in its ring
 /// then loses little to `RING_CYCLES`.
 const GROUP: u32 = 4;
+/// A larger nest would have too few copies with threads to beat those without.
+const MOST_SHARE_OF_NEST: f64 = 0.2;
 /// Of the storage PEs, the planner leaves most to slack matching. A thread's buffers do much of that
 /// work too, so each counts for less.
 const BUFFER_WEIGHT: f64 = 0.6;
@@ -128,6 +130,9 @@ pub fn irregular_inner_loop(body: &Region, definitions: &Definitions) -> Option<
     if body.count(|inst| inst.op.is_loop()) > 1 || body.any(&is_unfit) {
         return None;
     }
+    if may_hide_an_assert(body, position, definitions) {
+        return None;
+    }
     let Some(inner) = body.insts[position].as_for() else {
         return Some(position);
     };
@@ -137,6 +142,23 @@ pub fn irregular_inner_loop(body: &Region, definitions: &Definitions) -> Option<
     let is_irregular = earlier.iter().any(|inst| inst.any(&loads_a_bound));
     let is_plain = inner.info().copies.is_none() && counts_by_one(inner, definitions);
     (is_irregular && is_plain).then_some(position)
+}
+
+/// An operator that raises halts, and holds up all the threads. An earlier thread would then never
+/// come to its `assert`, whose failure must be reported first.
+fn may_hide_an_assert(body: &Region, position: usize, definitions: &Definitions) -> bool {
+    let is_assert = |inst: &Inst| inst.op.is_assert();
+    let raises_otherwise =
+        |inst: &Inst| inst.op.is_expression() && !definitions.is_pure(inst) && !is_assert(inst);
+    body.insts[position..]
+        .iter()
+        .any(|inst| inst.any(&is_assert))
+        && body.any(&raises_otherwise)
+}
+
+/// Returns whether the fabric is large enough for threads to pay for reshaping a `nest`.
+pub fn has_room_for_threads(nest: &Inst, definitions: &Definitions, costs: Costs) -> bool {
+    Resources::of_inst(nest, definitions).share_of(costs.resources()) <= MOST_SHARE_OF_NEST
 }
 
 /// Returns the values after a loop that pure code computes without it. `code` starts with the loop.

@@ -16,29 +16,31 @@
 
 use rustc_hash::FxHashSet;
 
-use super::threads::irregular_inner_loop;
+use super::threads::{has_room_for_threads, irregular_inner_loop};
 use crate::base::value::Operation::Not;
 use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::accumulation::{FloatOrder, Reduction};
+use crate::ir::passes::costs::Costs;
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{
-    Builder, ForLoop, Function, Inst, InstId, LoopInfo, LoopRange, Op, Region, Type, Value,
-};
+use crate::ir::{Builder, ForLoop, Function, Inst, InstId, LoopRange, Op, Region, Type, Value};
 
 /// Returns whether it has found such a loop.
-pub fn unguard_loops(function: &mut Function, signature: &Signature) -> bool {
+pub fn unguard_loops(function: &mut Function, signature: &Signature, costs: Costs) -> bool {
     let definitions = Definitions::of(&function.body);
     let uses = function.body.use_counts();
+    let is_reduction =
+        |state| Reduction::of(state, 0, &definitions, &uses, FloatOrder::Fixed).is_some();
     let mut candidates: Vec<ForLoop> = Vec::new();
     function.body.visit(&mut |inst| {
-        let is_reduction =
-            |state| Reduction::of(state, 0, &definitions, &uses, FloatOrder::Fixed).is_some();
-        let outer = inst
-            .as_for()
-            .filter(|&it| has_guarded_loop(it, &definitions));
-        candidates.extend(outer.filter(|it| it.states().all(is_reduction)));
+        if let Some(outer) = inst.as_for()
+            && has_guarded_loop(outer, &definitions)
+            && has_room_for_threads(inst, &definitions, costs)
+            && outer.states().all(is_reduction)
+        {
+            candidates.push(outer);
+        }
     });
     if candidates.is_empty() {
         return false;
@@ -46,27 +48,26 @@ pub fn unguard_loops(function: &mut Function, signature: &Signature) -> bool {
 
     let accesses = Accesses::new(function, signature);
     candidates.retain(|it| it.info().parallel || accesses.has_independent_iterations(it.id()));
-    let mut chosen: FxHashSet<InstId> = FxHashSet::default();
+    let outer_loops: FxHashSet<InstId> = candidates.iter().map(|it| it.id().inst()).collect();
+    let mut branches: FxHashSet<InstId> = FxHashSet::default();
     for outer in candidates {
-        chosen.insert(outer.id().inst());
-        let holds_the_loop = |inst: &Inst| inst.op == Op::If && inst.holds_loop();
-        outer
-            .body()
-            .visit(&mut |it| chosen.extend(holds_the_loop(it).then_some(it.id)));
+        outer.body().visit(&mut |inst| {
+            if inst.op == Op::If && inst.holds_loop() {
+                branches.insert(inst.id);
+            }
+        });
     }
     rewrite(function, |builder, mut inst| {
-        match inst.op {
-            _ if !chosen.contains(&inst.id) => {}
-            // The subscripts that pass through the new branches can no longer be analysed.
-            Op::For(info) => {
-                let parallel = true;
-                inst.op = Op::For(LoopInfo { parallel, ..info });
-            }
-            _ => take_loop_out(builder, &mut inst, &definitions),
+        if branches.contains(&inst.id) {
+            take_loop_out(builder, &mut inst, &definitions);
+        }
+        // The subscripts that pass through the new branches can no longer be analysed.
+        if let Op::For(info) = &mut inst.op {
+            info.parallel |= outer_loops.contains(&inst.id);
         }
         Rewrite::Keep(inst)
     });
-    !chosen.is_empty()
+    !outer_loops.is_empty()
 }
 
 /// Returns whether the one loop in the body is irregular, and stands in a branch.

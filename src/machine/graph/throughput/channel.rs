@@ -5,10 +5,14 @@ use cranelift_entity::EntityRef;
 use super::region::{Regions, TOP};
 use crate::machine::fabric::{Fabric, MemoryModel, SLOTS_PER_STAGE};
 use crate::machine::graph::types::{Graph, NodeData, Output, Sink, Word};
-use crate::machine::operator::{Branching, LoopRole, Width, pick_port};
+use crate::machine::operator::{
+    Branching, LoopRole, Memory, MemoryKind, Operator, Width, pick_port,
+};
 
 /// The distance of a queue. It is so great that no cycle through the queue sets an interval.
 const QUEUE_DISTANCE: i64 = 1 << 16;
+/// The entries of a load-store queue that one iteration is taken to hold.
+const USUAL_MEMBERS: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Channel {
@@ -43,11 +47,22 @@ impl Channel {
         let producer = graph.nodes[from.node].operator;
         let consumer = &graph.nodes[sink.node];
         let can_miss = fabric.memory.model == MemoryModel::Cache && producer.accesses_main_memory();
-        let miss_latency = if can_miss {
+        let mut miss_latency = if can_miss {
             fabric.cache.miss_latency
         } else {
             0
         };
+        // A load-store queue lets only a few iterations past a miss. Slots for more would only
+        // lengthen the way from a load to its store.
+        if matches!(
+            producer,
+            Operator::Memory(Memory {
+                kind: MemoryKind::QueuedLoad(_),
+                ..
+            })
+        ) {
+            miss_latency = miss_latency.min(fabric.load_store_queues.entries / USUAL_MEMBERS);
+        }
         let stages = 0;
         let capacity = fabric.channel_capacity(producer, from.port, consumer.operator, stages);
         Channel {

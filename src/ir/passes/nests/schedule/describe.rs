@@ -181,7 +181,7 @@ pub fn describe_obstacle(chain: &Chain, width: usize, remarks: &mut Remarks) {
     let name = remarks.loop_name(left_out.origin.span);
     remarks.held_back(
         left_out.origin.span,
-        format!("{name} keeps its order, because {reason}"),
+        format!("{name} has no schedule, because {reason}"),
     );
 }
 
