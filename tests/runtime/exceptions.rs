@@ -120,6 +120,37 @@ fn loads_and_streams_take_values() {
     );
 }
 
+#[test]
+fn a_fault_that_was_held_back_takes_a_value() {
+    let search = "fn main(s: [u8]) -> i64 { loop i = 0 while s[i] != 0 { i + 1 } }";
+    supplies(
+        search,
+        "s=[5,6,7] --on-exception supply=0",
+        "/result",
+        json!(3),
+    );
+    // `w[k]` and `u[k]` share a check, which has run before the loop starts.
+    let shared_check = "fn main(k: i64, w: [i32; n], u: [i32; n], a: [i32]) -> i64 {
+        loop i = w[k] as i64 while a[i] != u[k] { i + 1 }
+    }";
+    let words = "k=9 w=[2,1,0] u=[3,2,3] a=[5,5,5,0,5,5,1,5] --on-exception supply=1";
+    supplies(shared_check, words, "/result", json!(6));
+}
+
+#[test]
+fn loads_in_the_branches_of_a_loop_with_indirect_stores_take_values() {
+    let shared_check = "fn main(at: [i32], w: [i32; n], u: [i32; n], v: mut [i32]) {
+        for k in at { let x = w[k]; if v[x] > 0 { v[x + 1] = v[x] + u[k]; } }
+    }";
+    let words = "at=[0,1,9,2] w=[2,1,0] u=[5,6,7] v=[1,2,3,4] --on-exception supply=1";
+    supplies(shared_check, words, "/arrays/v", json!([1, 8, 3, 8]));
+    let matrix = "fn main(at: [i32], v: mut [i32; n, 2]) {
+        for k in at { if k > 0 { v[k & 1, 0] = v[k, 0] + v[k, 1]; } }
+    }";
+    let words = "at=[0,8,1] v=[[1,2],[3,4]] --on-exception supply=5";
+    supplies(matrix, words, "/arrays/v", json!([[10, 2], [7, 4]]));
+}
+
 const PICKS: &str = "fn main(m: [i64; _, _], rows: [i64; n], columns: [i64; n], y: mut [i64; n]) {
     for k in 0..n { y[k] = m[rows[k], columns[k]]; }
 }";

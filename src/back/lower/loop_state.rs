@@ -49,8 +49,8 @@ impl Lowering<'_> {
         Signal::result_of(self.add_firing(Operator::Stride(ty), &inputs, body))
     }
 
-    /// Defines state variables in the loop's `body`, which is the scope of `region`. `exits` are the
-    /// results of a `While`.
+    /// Defines state variables in the loop's `body`, which is the scope of `region`. `exits` are
+    /// the results of a `While`.
     pub fn open_states(
         &mut self,
         states: &[State],

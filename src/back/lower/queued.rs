@@ -5,7 +5,8 @@
 //! taken, and where they are not, it gets a 0 for each operand.
 //!
 //! ```text
-//! if c { store v, i, x + 1 }    =>    queued_store v, i, pick(c, 0, add(switch(c, x), 1)), guard: c
+//! if c { store v, i, x + 1 }    =>    queued_store v, i, pick(c, 0, add(switch(c, x), 1)), guard:
+//! c
 //! ```
 
 use super::lowering::Lowering;

@@ -72,8 +72,10 @@ impl Pool {
     fn is_needed_by(self, operator: Operator) -> bool {
         use MemoryKind::{QueuedLoad, QueuedStore};
         if self == Pool::LoadStoreQueue {
-            let kind = operator.request().map(|access| access.kind);
-            return matches!(kind, Some(QueuedLoad(place) | QueuedStore(place)) if place.position == 0);
+            return match operator.request().map(|access| access.kind) {
+                Some(QueuedLoad(place) | QueuedStore(place)) => place.position == 0,
+                _ => false,
+            };
         }
         operator.classes().iter().all(|&class| self.contains(class))
     }

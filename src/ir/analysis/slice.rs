@@ -15,7 +15,8 @@ pub struct Slice {
 }
 
 impl Slice {
-    /// Returns the part of `code` that `wanted` need. The code is in program order.
+    /// Returns the part of `code` that `wanted` need. The code is in program order. A wanted value
+    /// may be defined inside one of its branches, whose condition it then does not need.
     pub fn of<'a>(code: impl DoubleEndedIterator<Item = &'a Inst>, wanted: &[Value]) -> Slice {
         let mut slice = Slice::default();
         slice.values.extend(wanted);
@@ -37,12 +38,7 @@ impl Slice {
     }
 
     fn add_if_needed(&mut self, inst: &Inst) {
-        if !inst.results.iter().any(|&result| self.needs(result)) {
-            return;
-        }
-        self.insts.insert(inst.id);
-        self.values.extend(&inst.args);
-        for region in &inst.regions {
+        for region in inst.regions.iter().rev() {
             for (&result, &yielded) in inst.results.iter().zip(&region.yields) {
                 if self.needs(result) {
                     self.values.insert(yielded);
@@ -51,6 +47,10 @@ impl Slice {
             for inner in region.insts.iter().rev() {
                 self.add_if_needed(inner);
             }
+        }
+        if inst.results.iter().any(|&result| self.needs(result)) {
+            self.insts.insert(inst.id);
+            self.values.extend(&inst.args);
         }
     }
 

@@ -156,7 +156,8 @@ impl Matcher {
         (self.uses[updated] <= 1 && (only_accumulates || !step.op.ty.is_float())).then_some(step)
     }
 
-    /// Returns whether `value` is a variable's next value, unless a choice keeps the variable as it is.
+    /// Returns whether `value` is a variable's next value, unless a choice keeps the variable as it
+    /// is.
     fn becomes_next(&self, value: Value, state: State) -> bool {
         let mut next = state.next;
         while next != value {

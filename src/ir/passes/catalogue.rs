@@ -332,6 +332,7 @@ pub const ORDER: Pass = Pass {
             Level::Plain => order::Precision::Arrays,
             Level::Size | Level::Speed => order::Precision::Elements,
         };
+        heap::remove_annotations(function, |_| false);
         order::order_memory(function, cx.signature, precision);
     }),
 };

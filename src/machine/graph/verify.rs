@@ -239,8 +239,8 @@ fn output_exists(graph: &Graph, output: Output) -> bool {
     producer.is_some_and(|data| usize::from(output.port) < data.operator.outputs().len())
 }
 
-/// Every memory operator has `value` as its output 0, but a store or an announce never sends a token
-/// there. Returns the words for such an operator, if `output` is its `value`.
+/// Every memory operator has `value` as its output 0, but a store or an announce never sends a
+/// token there. Returns the words for such an operator, if `output` is its `value`.
 fn lacks_value(graph: &Graph, output: Output) -> Option<&'static str> {
     let kind = graph.nodes[output.node].operator.request()?.kind;
     let noun = if kind.writes() {

@@ -49,14 +49,27 @@ pub fn place_in_heap(function: &mut Function) {
     if function.body.any(&is_site) {
         thread(function, &FxHashSet::default());
     }
-    // Nothing reads the annotations from here on, and they would keep their operands alive.
-    let is_heap_annotation = |inst: &Inst| matches!(inst.op, Op::Length | Op::FreeMemory);
-    if !function.body.any(&is_heap_annotation) {
+    // A load that is to run in vain needs its array's length, so those annotations stay for now.
+    let mut loaded_bases: FxHashSet<Value> = FxHashSet::default();
+    function
+        .body
+        .visit(&mut |inst| loaded_bases.extend(inst.as_plain_load().map(|it| it.base())));
+    remove_annotations(function, |base| loaded_bases.contains(&base));
+}
+
+/// Removes the heap's annotations, which keep their operands alive. The length of a base stays if
+/// it `is_wanted`.
+pub fn remove_annotations(function: &mut Function, is_wanted: impl Fn(Value) -> bool) {
+    if !function
+        .body
+        .any(&|inst| matches!(inst.op, Op::Length | Op::FreeMemory))
+    {
         return;
     }
-    rewrite(function, |_, inst| match is_heap_annotation(&inst) {
-        true => Rewrite::Replace(Vec::new()),
-        false => Rewrite::Keep(inst),
+    rewrite(function, |_, inst| match inst.op {
+        Op::Length if is_wanted(inst.args[0]) => Rewrite::Keep(inst),
+        Op::Length | Op::FreeMemory => Rewrite::Replace(Vec::new()),
+        _ => Rewrite::Keep(inst),
     });
     // A release that no allocation follows would still cost tokens.
     remove_dead_code(function);

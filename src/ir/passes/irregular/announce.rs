@@ -25,7 +25,7 @@ pub struct Announcer<'a> {
 impl Announcer<'_> {
     /// Adds the announcement of the store that has `slot` in a loop.
     pub fn announce(&self, builder: &mut Builder, of_loop: &mut Inst, slot: QueueSlot) {
-        let holds_store = |inst: &&mut Inst| inst.any(&|it| it.queue_slot() == Some(slot));
+        let holds_store = |inst: &&mut Inst| holds_slot(inst, slot);
         let mut inner_loops = of_loop
             .body_mut()
             .insts
@@ -34,41 +34,36 @@ impl Announcer<'_> {
         if let Some(inner) = inner_loops.find(holds_store) {
             return self.announce(builder, inner, slot);
         }
-        let shares_queue = |inst: &Inst| inst.queue_slot().is_some_and(|it| it.queue == slot.queue);
         let body = of_loop.regions.last().expect("a loop has a body");
-        let mut earlier = Vec::new();
-        let store = find_store(body, slot, &mut earlier);
-        let Some(store) = store else {
+        let Some(holder) = body.insts.iter().position(|inst| holds_slot(inst, slot)) else {
             // A store in a `While`'s header is announced where it stands.
             return self.announce_in_place(builder, &mut of_loop.regions[0], slot);
         };
-        let holder = body.holders()[&store.id()];
 
         // If the header has members too, the queue takes entries in each run of the header. The
         // whole body is then an arm, which the test chooses.
+        let shares_queue = |inst: &Inst| inst.queue_slot().is_some_and(|it| it.queue == slot.queue);
         let header = of_loop.as_while().map(|it| it.header());
-        let goes_in_header = header.is_some_and(|header| header.any(&shares_queue));
-        if !goes_in_header {
-            earlier.drain(..holder);
+        if header.is_some_and(|header| header.any(&shares_queue)) {
+            let path = Path::to(slot, &body.insts);
+            if !path.reads_untested_state(of_loop)
+                && let Some(code) = self.early_code(builder, of_loop, &path)
+            {
+                return of_loop.regions[0].insts.extend(code);
+            }
+        } else if let Some(code) =
+            self.early_code(builder, of_loop, &Path::to(slot, &body.insts[holder..]))
+        {
+            of_loop.body_mut().insts.splice(holder..holder, code);
+            return;
         }
-        let early_code = self.early_code(builder, of_loop, store, &earlier, goes_in_header);
-        match early_code {
-            Some(code) if goes_in_header => of_loop.regions[0].insts.extend(code),
-            Some(code) => drop(of_loop.body_mut().insts.splice(holder..holder, code)),
-            None => self.announce_in_place(builder, of_loop.body_mut(), slot),
-        }
+        self.announce_in_place(builder, of_loop.body_mut(), slot);
     }
 
-    /// Returns code that announces `store` without waiting for the branches around it. `skipped`
-    /// is the code that the new code will stand in front of.
-    fn early_code(
-        &self,
-        builder: &mut Builder,
-        of_loop: &Inst,
-        store: AccessInst,
-        skipped: &[&Inst],
-        goes_in_header: bool,
-    ) -> Option<Vec<Inst>> {
+    /// Returns code that announces a store from the start of the `path` to it.
+    fn early_code(&self, builder: &mut Builder, of_loop: &Inst, path: &Path) -> Option<Vec<Inst>> {
+        let Path { store, skipped } = path;
+        let store = *store;
         let index = self.definitions.unchecked(store.index());
         let slice = Slice::of(skipped.iter().copied(), &[store.base(), index]);
         let mut speculator = Speculator::new(of_loop, self.definitions, self.lengths);
@@ -76,9 +71,6 @@ impl Announcer<'_> {
             slice.contains(inst) && (!speculator.can_copy(inst) || self.may_change(inst, of_loop))
         };
         if skipped.iter().any(|inst| inst.any(&must_wait)) {
-            return None;
-        }
-        if goes_in_header && reads_untested_state(of_loop, &slice) {
             return None;
         }
 
@@ -131,34 +123,42 @@ fn add_announcement(builder: &mut Builder, store: AccessInst, base: Value, index
     builder.add(op, &[base, index], &[], Vec::new());
 }
 
-/// Finds the store with `slot`. Adds to `earlier` the instructions that run before it, other than
-/// the branches around it.
-fn find_store<'a>(
-    region: &'a Region,
-    slot: QueueSlot,
-    earlier: &mut Vec<&'a Inst>,
-) -> Option<AccessInst<'a>> {
-    let length_outside = earlier.len();
-    for inst in &region.insts {
-        if let Some(store) = inst.as_access().filter(|it| it.queue_slot() == Some(slot)) {
-            return Some(store);
-        }
-        for arm in &inst.regions {
-            if let Some(store) = find_store(arm, slot, earlier) {
-                return Some(store);
-            }
-        }
-        earlier.push(inst);
-    }
-    earlier.truncate(length_outside);
-    None
+fn holds_slot(inst: &Inst, slot: QueueSlot) -> bool {
+    inst.any(&|inner| inner.queue_slot() == Some(slot))
 }
 
-/// Returns whether a slice needs state that a `While`'s header does not read yet. A header that
-/// runs ahead could not wait for such state.
-fn reads_untested_state(of_loop: &Inst, slice: &Slice) -> bool {
-    let tested = of_loop.as_while().expect("a while loop").tested_states();
-    let is_tested = |param: Value| tested.iter().any(|state| state.param == param);
-    let mut params = of_loop.states().map(|state| state.param);
-    params.any(|param| slice.needs(param) && !is_tested(param))
+/// The way through some code and its branches to a store.
+struct Path<'a> {
+    store: AccessInst<'a>,
+    /// The instructions that run before the store, other than the branches around it.
+    skipped: Vec<&'a Inst>,
+}
+
+impl<'a> Path<'a> {
+    /// `code` must hold the store that has `slot`.
+    fn to(slot: QueueSlot, mut code: &'a [Inst]) -> Path<'a> {
+        let mut skipped = Vec::new();
+        loop {
+            let position = code.iter().position(|inst| holds_slot(inst, slot));
+            let (before, rest) = code.split_at(position.expect("the code holds the store"));
+            skipped.extend(before);
+            if let Some(store) = rest[0].as_access() {
+                return Path { store, skipped };
+            }
+            let mut arms = rest[0].regions.iter().map(|arm| &arm.insts);
+            let arm = arms.find(|arm| arm.iter().any(|inst| holds_slot(inst, slot)));
+            code = arm.expect("the branch holds the store");
+        }
+    }
+
+    /// Returns whether the store's address needs state that a `While`'s header does not read yet. A
+    /// header that runs ahead could not wait for such state.
+    fn reads_untested_state(&self, of_loop: &Inst) -> bool {
+        let address = [self.store.base(), self.store.index()];
+        let slice = Slice::of(self.skipped.iter().copied(), &address);
+        let tested = of_loop.as_while().expect("a while loop").tested_states();
+        let is_tested = |param: Value| tested.iter().any(|state| state.param == param);
+        let mut params = of_loop.states().map(|state| state.param);
+        params.any(|param| slice.needs(param) && !is_tested(param))
+    }
 }

@@ -12,7 +12,8 @@
 //! the whole nest, no row waits for the slowest thread of the row before it.
 //!
 //! Legal when the outer iterations and the inner ones are independent, the inner range is the same
-//! in each outer iteration, and the outer body has nothing else but pure code before the inner loop.
+//! in each outer iteration, and the outer body has nothing else but pure code before the inner
+//! loop.
 
 use super::counted::counts_by_one;
 use super::threads::{Threads, has_room_for_threads};

@@ -13,8 +13,8 @@ pub fn counts_by_one(for_loop: ForLoop, definitions: &Definitions) -> bool {
     !for_loop.counting().inclusive && definitions.constant(for_loop.step()) == Some(1)
 }
 
-/// Returns the loop with its test at the top. It has the `For`'s own instructions, so an analysis of
-/// those holds for it too.
+/// Returns the loop with its test at the top. It has the `For`'s own instructions, so an analysis
+/// of those holds for it too.
 pub fn as_while(builder: &mut Builder, inst: &Inst) -> Inst {
     let for_loop = inst.as_for().expect("a for loop");
     let counter = for_loop.counter();
@@ -29,8 +29,8 @@ pub fn as_while(builder: &mut Builder, inst: &Inst) -> Inst {
     with_regions(inst, header, body)
 }
 
-/// Returns the loop *rotated*: its header does up to `group` iterations, and then tests for another.
-/// No run of the header is spent on the test alone, unless the loop is empty.
+/// Returns the loop *rotated*: its header does up to `group` iterations, and then tests for
+/// another. No run of the header is spent on the test alone, unless the loop is empty.
 pub fn as_rotated_while(
     builder: &mut Builder,
     inst: &Inst,

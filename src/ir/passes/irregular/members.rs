@@ -6,6 +6,7 @@ use crate::ir::{AccessInst, Inst, InstId, Op, Region, Value};
 
 /// A queue with more members would hold too few iterations to pay for their steering.
 const MOST_MEMBERS: usize = 16;
+const MOST_SHARE_OF_UPDATES: f64 = 0.8;
 /// The cycles of arithmetic that are taken to lie between a load and its store.
 const USUAL_ARITHMETIC: u32 = 4;
 
@@ -96,17 +97,18 @@ impl Members {
     }
 }
 
-/// Returns whether a store in a branch takes its index from a member in that branch. Its address is
-/// then unknown until the branch is decided, so the next iteration would wait as it does for a token.
+/// Returns whether a store in a branch takes its index from a member. The next iteration must then
+/// wait for that member even if the store does not run, and so for longer than for a token.
 fn has_late_address(of_loop: &Inst, members: &[&AccessInst]) -> bool {
     let is_member = |inst: &Inst| members.iter().any(|member| member.id() == inst.id);
-    let is_late_in = |arm: &Region| {
-        let stores = members.iter().filter(|member| member.writes());
-        let indices: Vec<Value> = stores.map(|store| store.index()).collect();
-        let slice = Slice::of(arm.insts.iter(), &indices);
-        arm.any(&|inst| is_member(inst) && slice.contains(inst))
+    let is_in_branch = |store: &AccessInst| {
+        of_loop.any(&|inst| inst.op == Op::If && inst.any(&|inner| inner.id == store.id()))
     };
-    of_loop.any(&|inst| inst.op == Op::If && inst.regions.iter().any(is_late_in))
+    let stores = members.iter().filter(|it| it.writes() && is_in_branch(it));
+    let indices: Vec<Value> = stores.map(|store| store.index()).collect();
+    let code = of_loop.regions.iter().flat_map(|region| &region.insts);
+    let slice = Slice::of(code, &indices);
+    of_loop.any(&|inst| is_member(inst) && slice.contains(inst))
 }
 
 /// An update of an integer is one access with tokens, but a load, an operation and a store in a
@@ -115,12 +117,13 @@ fn are_quicker_with_tokens(members: &[&AccessInst]) -> bool {
     let is_update =
         |it: &&&AccessInst| it.reads() && it.writes() && it.access().element.is_integer();
     let updates = members.iter().filter(is_update).count();
-    5 * updates > 4 * members.len()
+    updates as f64 > MOST_SHARE_OF_UPDATES * members.len() as f64
 }
 
 /// Returns whether a queue would keep the host from supplying a value for some load. A member that
 /// does not run in every round takes its index through a `pick`, and the host cannot follow a bad
-/// subscript through that. A load that makes its own check, or shares it with a store, loses nothing.
+/// subscript through that. A load that makes its own check, or shares it with a store, loses
+/// nothing.
 fn hinders_supply(of_loop: &Inst, members: &[&AccessInst], definitions: &Definitions) -> bool {
     let every_round = &of_loop.regions[0].insts;
     let takes_a_pick = |load: &AccessInst| {

@@ -13,7 +13,8 @@
 //! element. `order` must run next, and adds no token between two members of a queue.
 //!
 //! Legal when the queue has all the loop's accesses to the array, and they stand in the loop
-//! itself or in its one inner loop. The fabric has few queues, so they go to the loops that are estimated to gain most.
+//! itself or in its one inner loop. The fabric has few queues, so they go to the loops that are
+//! estimated to gain most.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;

@@ -1,8 +1,8 @@
 //! Chooses the loops that run ahead of their tests, and by how many iterations: their *lead*.
 //! `ahead_loop` shows what becomes of them.
 //!
-//! A `While` gains if its state goes round faster than its test does. A `For` has no test, but gains
-//! from the same shape if it has cursors.
+//! A `While` gains if its state goes round faster than its test does. A `For` has no test, but
+//! gains from the same shape if it has cursors.
 
 use cranelift_entity::PrimaryMap;
 

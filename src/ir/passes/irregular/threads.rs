@@ -29,13 +29,13 @@ use crate::machine::operator::Class;
 
 /// The cycles that a buffer, the dispatcher and their routes add to a thread's way round.
 const RING_CYCLES: u32 = 4;
-/// A thread does this many iterations of a `For` at a time. A long row that is left alone in its ring
-/// then loses little to `RING_CYCLES`.
+/// A thread does this many iterations of a `For` at a time. A long row that is left alone in its
+/// ring then loses little to `RING_CYCLES`.
 const GROUP: u32 = 4;
 /// A larger nest would have too few copies with threads to beat those without.
 const MOST_SHARE_OF_NEST: f64 = 0.2;
-/// Of the storage PEs, the planner leaves most to slack matching. A thread's buffers do much of that
-/// work too, so each counts for less.
+/// Of the storage PEs, the planner leaves most to slack matching. A thread's buffers do much of
+/// that work too, so each counts for less.
 const BUFFER_WEIGHT: f64 = 0.6;
 
 /// How a loop's iterations could be interleaved.

@@ -152,8 +152,8 @@ fn take_loop_out(builder: &mut Builder, branch: &mut Inst, definitions: &Definit
     builder.push(inner);
 }
 
-/// Adds `code` so that it has effects only if `is_taken`. Returns the new names of its values, which
-/// are 0 otherwise. Pure code needs no branch unless its operands do.
+/// Adds `code` so that it has effects only if `is_taken`. Returns the new names of its values,
+/// which are 0 otherwise. Pure code needs no branch unless its operands do.
 fn add_guarded(
     builder: &mut Builder,
     is_taken: Value,

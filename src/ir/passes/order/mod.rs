@@ -14,9 +14,9 @@
 //! groups the accesses whose arrays may alias, and `chain` threads the tokens of one class.
 //!
 //! Invariant: two accesses that may conflict are joined by a path of tokens and data, unless they
-//! are the same instruction, whose accesses the fabric keeps in order, or share a load-store queue. An instruction's token comes
-//! only after the tokens that it waited for. Data dependences stand in for tokens here, so later
-//! passes must keep every one of them.
+//! are the same instruction, whose accesses the fabric keeps in order, or share a load-store queue.
+//! An instruction's token comes only after the tokens that it waited for. Data dependences stand in
+//! for tokens here, so later passes must keep every one of them.
 
 mod chain;
 mod classes;

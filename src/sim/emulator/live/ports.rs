@@ -152,7 +152,8 @@ impl<U: Scheduled> Ports<U> {
         self.queues.iter().any(|queue| queue.can_go(&self.all))
     }
 
-    /// Puts the queues of a circuit that was just loaded to sleep, if none of their accesses may go.
+    /// Puts the queues of a circuit that was just loaded to sleep, if none of their accesses may
+    /// go.
     pub fn settle_queues(&mut self) {
         self.decide_queues(|_| 0);
         if !self.can_queues_go() {

@@ -47,7 +47,8 @@ pub const MEMORY: Tag = "MEMY";
 pub const ADDITIONS: Tag = "ADDS";
 /// Each packed stream that keeps elements, with its `PackedWord`, if there are any.
 pub const PACKED_WORDS: Tag = "PACK";
-/// Each operator that has had accesses leave a load-store queue, with their count, if there are any.
+/// Each operator that has had accesses leave a load-store queue, with their count, if there are
+/// any.
 pub const QUEUE_COUNTS: Tag = "LSQS";
 /// A little-endian address of 8 bytes, and the memory's contents from there on. It may repeat.
 pub const DATA: Tag = "DATA";
