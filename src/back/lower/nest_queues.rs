@@ -28,9 +28,7 @@ impl Lowering<'_> {
             .partition(|inst| inst.op.is_loop());
         let in_inner_loops = queues_in(&loops);
         for queue in queues_in(&others) {
-            if self.nest_queues.contains_key(&queue) {
-                self.reach_inner_loop(queue, body);
-            } else if in_inner_loops.contains(&queue) {
+            if in_inner_loops.contains(&queue) {
                 let nest = NestQueue {
                     outer_body: body,
                     inner_body: None,
@@ -38,6 +36,8 @@ impl Lowering<'_> {
                     awaiting_go: Vec::new(),
                 };
                 self.nest_queues.insert(queue, nest);
+            } else if self.nest_queues.contains_key(&queue) {
+                self.reach_inner_loop(queue, body);
             }
         }
     }
