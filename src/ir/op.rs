@@ -238,6 +238,8 @@ pub struct Access {
     pub alias_set: Option<AliasSet>,
     /// A load-store queue keeps it in order with that queue's other accesses, in place of tokens.
     pub queued: Option<QueueSlot>,
+    /// It is a load of an element that no store writes during the run of the loop around it.
+    pub settled: bool,
 }
 
 /// Within one iteration of a scheduled nest's loops, two of its accesses must keep their order if
@@ -277,6 +279,7 @@ impl Access {
             guarded: false,
             alias_set: None,
             queued: None,
+            settled: false,
         }
     }
 

@@ -28,6 +28,9 @@ impl Display for Access {
         if self.guarded {
             f.write_str(".guarded")?;
         }
+        if self.settled {
+            f.write_str(".settled")?;
+        }
         if let Some(slot) = self.queued {
             write!(f, ".{slot}")?;
         }

@@ -306,6 +306,14 @@ impl Inst {
         self.results.push(old);
     }
 
+    /// Notes that nothing in the loop around a plain load writes its element.
+    pub fn make_settled(&mut self) {
+        self.op = Op::Access(Access {
+            settled: true,
+            ..self.access_form().access
+        });
+    }
+
     /// Makes a load or a store a member of a load-store queue.
     pub fn make_queued(&mut self, slot: QueueSlot) {
         let (Op::Access(access) | Op::Fused(Fused { access, .. })) = &mut self.op else {

@@ -278,6 +278,13 @@ pub const COALESCE: Pass = Pass {
     }),
 };
 
+pub const WORKLIST: Pass = Pass {
+    name: PassName::optional("worklist", "take the items of a growing list in batches"),
+    action: Action::Transform(|function, cx| {
+        irregular::batch_worklists(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
 pub const RUN_AHEAD: Pass = Pass {
     name: PassName::optional("run-ahead", "start iterations ahead of a loop's exit test"),
     action: Action::Transform(|function, cx| {

@@ -191,7 +191,7 @@ const FINISH: &[Step] = &[
     REASSOCIATE_AND_FOLD,
     When(FastMath, &[Run(&FUSE_MULTIPLY_ADD)]),
     SIMPLIFY,
-    When(Fills, &[Run(&RUN_AHEAD), HOIST_AND_FOLD]),
+    When(Fills, &[Run(&WORKLIST), Run(&RUN_AHEAD), HOIST_AND_FOLD]),
     When(ForSpeed, &[Run(&SPECULATE)]),
     // Make memory order explicit, and then use the memory ports' own checks and counters.
     When(Fills, &[Run(&QUEUE)]),

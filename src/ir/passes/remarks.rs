@@ -31,6 +31,7 @@ pub enum Transformation {
     Unroll,
     Coalesce,
     Threads,
+    Batch,
     RunAhead,
     Queue,
 }

@@ -10,7 +10,7 @@ use crate::ir::analysis::loop_nest::LoopNest;
 use crate::ir::analysis::ranges::Ranges;
 use crate::ir::analysis::roots::Roots;
 use crate::ir::function::{Function, Inst, Region};
-use crate::ir::ids::{RegionId, Root, Value};
+use crate::ir::ids::{LoopId, RegionId, Root, Value};
 use crate::ir::op::{AccessKind, Op};
 use crate::ir::operands::AccessInst;
 
@@ -30,6 +30,7 @@ impl Accesses {
             ranges: Ranges::new(&function.types, signature),
             uses: function.body.use_counts(),
             counters: Vec::new(),
+            innermost_loop: None,
             time: 0,
             table,
         };
@@ -43,6 +44,7 @@ struct Collector<'a> {
     uses: SecondaryMap<Value, u32>,
     /// An entry for each loop around the current point, from the outermost. A `While` has `None`.
     counters: Vec<Option<Counter>>,
+    innermost_loop: Option<LoopId>,
     /// The number of instructions that the walk has passed.
     time: usize,
     table: Accesses,
@@ -100,7 +102,10 @@ impl Collector<'_> {
         } else if owner.op.is_while() {
             self.counters.push(None);
         }
+        let outer_loop = self.innermost_loop;
+        self.innermost_loop = owner.loop_id().or(outer_loop);
         self.region(region);
+        self.innermost_loop = outer_loop;
         self.counters.truncate(depth);
         self.ranges.leave(checkpoint);
     }
@@ -118,6 +123,7 @@ impl Collector<'_> {
             commuting_update: None,
             alias_set: None,
             queue: None,
+            settled_in: None,
             time: self.time,
         };
         if let Some(access) = inst.as_access() {
@@ -132,6 +138,7 @@ impl Collector<'_> {
                 commuting_update: self.commuting_update(access),
                 alias_set: access.access().alias_set,
                 queue: access.queue_slot().map(|slot| slot.queue),
+                settled_in: self.innermost_loop.filter(|_| access.access().settled),
                 ..fence
             }
         } else if let Some(put) = inst.as_put() {

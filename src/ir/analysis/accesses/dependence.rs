@@ -37,6 +37,8 @@ pub struct MemoryAccess {
     pub(super) alias_set: Option<AliasSet>,
     /// The load-store queue that it is a member of.
     pub(super) queue: Option<u8>,
+    /// The loop during whose runs nothing writes the element of this load.
+    pub settled_in: Option<LoopId>,
     /// The number of instructions before it, in program order.
     pub(super) time: usize,
 }
@@ -195,12 +197,22 @@ impl Accesses {
         if earlier.put_target.is_some() {
             return self.one_writes_the_others_array(earlier, later);
         }
+        if self.is_settled_beside(earlier, later) || self.is_settled_beside(later, earlier) {
+            return false;
+        }
         let sets = earlier.alias_set.zip(later.alias_set);
         let may_meet = match sets.and_then(|(a, b)| a.meets(b)) {
             Some(meets) => meets,
             None => !self.are_apart(earlier, later, |_| true),
         };
         self.order_matters(earlier, later) && may_meet
+    }
+
+    /// Returns whether `load` is settled in a loop that holds the `other` access too.
+    fn is_settled_beside(&self, load: &MemoryAccess, other: &MemoryAccess) -> bool {
+        let position = self.positions[other.inst].start;
+        load.settled_in
+            .is_some_and(|id| self.positions[id.inst()].contains(&position))
     }
 
     /// Returns whether one of the `later` accesses may write the element of `earlier`, in the same
@@ -216,6 +228,9 @@ impl Accesses {
 impl Accesses {
     /// Returns whether two accesses in a loop may conflict in different iterations of it.
     pub fn conflict_across(&self, a: &MemoryAccess, b: &MemoryAccess, id: LoopId) -> bool {
+        if a.settled_in == Some(id) || b.settled_in == Some(id) {
+            return false;
+        }
         if !self.loops.is_parallel(id) {
             return self.may_meet_across(a, b, id);
         }

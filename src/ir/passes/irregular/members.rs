@@ -42,7 +42,8 @@ impl QueueDemand {
         }
 
         let mut queues = Vec::new();
-        for group in accesses.group_by_array(inside, |root| root) {
+        for mut group in accesses.group_by_array(inside, |root| root) {
+            group.retain(|access| access.settled_in != inst.loop_id());
             let conflicts_in = |of_loop: &Inst| conflicts_across(&group, of_loop, accesses);
             if conflicts_in(inst) || inner_loop.is_some_and(conflicts_in) {
                 let view = |it: &&MemoryAccess| own_accesses.iter().find(|own| own.id() == it.inst);

@@ -7,6 +7,7 @@
 //! | `members`, `early_loads`, `announce`, `queues` | the pass `queue`: load-store queues |
 //! | `cursors`, `prefetch` | load ahead of an index that moves under a condition |
 //! | `ahead_loop`, `run_ahead` | the pass `run-ahead`: iterations that start before the exit test |
+//! | `worklists` | the pass `worklist`: a loop over a growing list takes its items in batches |
 //! | `threads` | interleaves outer iterations in an inner loop, for the pass `overlap` |
 //! | `unguard`, `coalesce` | two passes that give a nest the shape that threads need |
 
@@ -24,6 +25,7 @@ mod run_ahead;
 mod speculation;
 mod threads;
 mod unguard;
+mod worklists;
 
 pub use coalesce::coalesce_nests;
 pub use members::QueueDemand;
@@ -32,3 +34,4 @@ pub use queues::use_queues;
 pub use run_ahead::run_ahead;
 pub use threads::Threads;
 pub use unguard::unguard_loops;
+pub use worklists::batch_worklists;

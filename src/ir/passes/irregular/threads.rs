@@ -73,6 +73,11 @@ impl Threads {
         let buffers = (variables + 1) as f64;
         let storage = Resources::sites(Class::Storage, buffers * BUFFER_WEIGHT);
         let further_copies = Resources::of_inst(inner, definitions) * f64::from(group - 1);
+        // The iterations of a group are one chain, which is slow if it goes from tile to tile.
+        let whole = further_copies + Resources::of_region(body, definitions);
+        if group > 1 && costs.interval_across_tiles(whole) > 1.0 {
+            return None;
+        }
         Some(Threads {
             position,
             group,
