@@ -98,11 +98,25 @@ impl Definitions {
 
     /// Returns whether `value` is the result of a check, or is arithmetic on one.
     pub fn follows_check(&self, value: Value) -> bool {
+        self.follows(value, |op| matches!(op, Op::Check(_)))
+    }
+
+    /// Returns whether a `For`'s range comes from memory, as that of a sparse matrix's row does.
+    pub fn has_loaded_range(&self, for_loop: ForLoop) -> bool {
+        let bounds = [for_loop.start(), for_loop.end()];
+        bounds
+            .iter()
+            .any(|&bound| self.follows(bound, |op| matches!(op, Op::Access(_))))
+    }
+
+    /// Returns whether `value` is the result of an operation that `is_wanted`, or arithmetic on
+    /// one.
+    fn follows(&self, value: Value, is_wanted: impl Fn(Op) -> bool) -> bool {
         let mut seen: FxHashSet<Value> = FxHashSet::default();
         let mut worklist = vec![value];
         while let Some(value) = worklist.pop() {
             match self.op(value) {
-                Some(Op::Check(_)) => return true,
+                Some(op) if is_wanted(op) => return true,
                 Some(Op::Scalar(_)) if seen.insert(value) => worklist.extend(self.args(value)),
                 _ => {}
             }

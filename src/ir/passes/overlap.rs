@@ -223,6 +223,11 @@ impl<'a> Overlap<'a> {
                     work.uncovered_cycles = 0.0;
                 }
             }
+            // Copies of a short row would gain less than a queue that spans the rows, and rule it
+            // out.
+            if self.may_get_queues_for_nest(inst) {
+                offers.truncate(offers_before);
+            }
             let is_wanted = work.uncovered_cycles > LEAST_UNSCHEDULED_SHARE * work.cycles;
             if is_wanted && !work.has_copies && inst.as_for().is_some_and(|it| self.may_split(it)) {
                 offers.truncate(offers_before);
@@ -234,6 +239,18 @@ impl<'a> Overlap<'a> {
             total.add(work);
         }
         total
+    }
+
+    fn may_get_queues_for_nest(&self, inst: &Inst) -> bool {
+        let Recurrences {
+            accesses,
+            definitions,
+            costs,
+            ..
+        } = self.recurrences;
+        QueueDemand::of_nest(inst, accesses, definitions).is_some_and(|demand| {
+            demand.queues.len() as u32 <= costs.load_store_queues() && demand.fits_a_tile(costs)
+        })
     }
 
     fn work_of_innermost(&self, inst: &Inst, runs: f64) -> Work {

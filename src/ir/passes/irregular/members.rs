@@ -59,6 +59,19 @@ impl QueueDemand {
         Some(QueueDemand { queues })
     }
 
+    /// Returns the demand of a nest, if a queue would have members outside its inner loop too.
+    pub fn of_nest(
+        outer: &Inst,
+        accesses: &Accesses,
+        definitions: &Definitions,
+    ) -> Option<QueueDemand> {
+        let in_inner = accesses.within(inner_loop_of(outer)?.id);
+        let demand = QueueDemand::of(outer, accesses, definitions)?;
+        let mut members = demand.queues.iter().flat_map(|members| &members.insts);
+        let has_outer_member = members.any(|&id| in_inner.iter().all(|it| it.inst != id));
+        has_outer_member.then_some(demand)
+    }
+
     /// Returns whether a tile has the ports for each queue. A store needs a second one, for its
     /// announcement.
     pub fn fits_a_tile(&self, costs: Costs) -> bool {

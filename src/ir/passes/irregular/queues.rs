@@ -137,9 +137,9 @@ impl Planner<'_> {
                 });
                 requests.extend(together);
             }
-            if let Some(inner) = inner_loop_of(inst) {
+            if inner_loop_of(inst).is_some() {
                 // The nest's queues serve the inner loop too, and save the waits between its runs.
-                if let Some(mut request) = self.request_of_nest(inst, inner, iterations) {
+                if let Some(mut request) = self.request_of_nest(inst, iterations) {
                     let replaced = requests.drain(first_inside..);
                     request.cycles_saved += replaced.map(|it| it.cycles_saved).sum::<f64>();
                     requests.push(request);
@@ -150,19 +150,9 @@ impl Planner<'_> {
         }
     }
 
-    /// Returns `None` unless a queue would have members outside the `inner` loop.
-    fn request_of_nest<'f>(
-        &self,
-        outer: &'f Inst,
-        inner: &Inst,
-        iterations: f64,
-    ) -> Option<Request<'f>> {
-        let demand = QueueDemand::of(outer, self.accesses, self.definitions)
-            .filter(|_| !is_kept_small(outer))?;
-        let in_inner = self.accesses.within(inner.id);
-        let mut members = demand.queues.iter().flat_map(|members| &members.insts);
-        let has_outer_member = members.any(|&id| in_inner.iter().all(|it| it.inst != id));
-        (has_outer_member && demand.fits_a_tile(self.costs)).then(|| Request {
+    fn request_of_nest<'f>(&self, outer: &'f Inst, iterations: f64) -> Option<Request<'f>> {
+        let demand = QueueDemand::of_nest(outer, self.accesses, self.definitions)?;
+        (!is_kept_small(outer) && demand.fits_a_tile(self.costs)).then(|| Request {
             loops: vec![(outer, demand)],
             cycles_saved: iterations * f64::from(token_interval(self.costs)),
         })

@@ -14,8 +14,8 @@
 //! load of an item is *settled*: it need not wait for the test or for the item before it. The cache
 //! misses of many items then overlap.
 //!
-//! Legal when the tail never falls, and each store to the list is at the tail or beyond. The tail is
-//! an `i64` that grows in small steps, so it does not wrap in any run that could be emulated.
+//! Legal when the tail never falls, and each store to the list is at the tail or beyond. The tail
+//! is an `i64` that grows in small steps, so it does not wrap in any run that could be emulated.
 
 use rustc_hash::FxHashSet;
 

@@ -127,6 +127,12 @@ impl NestTest {
     /// Returns the test for a nest that has checks, if it can stand for all of them.
     fn of(root: &Inst, forms: &Forms, builder: &Builder) -> Option<NestTest> {
         let id = root.as_for()?.id();
+        // A sum along a row of a sparse matrix has no schedule to gain, and a second copy of its
+        // loop would keep the rows from having threads.
+        let is_row = !root.holds_loop() && forms.definitions.has_loaded_range(root.as_for()?);
+        if is_row && root.states().next().is_some() {
+            return None;
+        }
         let nest = Nest::of(root, forms)?;
         let is_regular = nest.loops.iter().all(|it| it.is_affine());
         // The plain copy has no copies of its loops, and so would make a written count inexact.
