@@ -25,7 +25,7 @@ use crate::ir::analysis::{Interval, Linear};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::edit;
-use crate::ir::{Builder, Function, Inst, InstId, LoopInfo, Op, Region, Value};
+use crate::ir::{Builder, Function, Inst, InstId, LoopInfo, Op, Region, State, Value};
 
 /// The bits of an `i64` that a tested polynomial may take.
 const SAFE_BITS: u32 = 62;
@@ -127,10 +127,11 @@ impl NestTest {
     /// Returns the test for a nest that has checks, if it can stand for all of them.
     fn of(root: &Inst, forms: &Forms, builder: &Builder) -> Option<NestTest> {
         let id = root.as_for()?.id();
-        // A sum along a row of a sparse matrix has no schedule to gain, and a second copy of its
-        // loop would keep the rows from having threads.
+        // A float sum along a row of a sparse matrix has no schedule to gain, and a second copy of
+        // its loop would keep the rows from having threads.
         let is_row = !root.holds_loop() && forms.definitions.has_loaded_range(root.as_for()?);
-        if is_row && root.states().next().is_some() {
+        let is_float = |state: State| builder.scalar_type(state.param).is_float();
+        if is_row && root.states().any(is_float) {
             return None;
         }
         let nest = Nest::of(root, forms)?;
