@@ -1,4 +1,4 @@
-//! What the tests of programs and of nests share: their seeds, shrinking, and a fault to inject.
+//! What the three generators share: their seeds, shrinking, and a fault to inject.
 
 use std::ops::Range;
 
@@ -23,7 +23,38 @@ pub struct Shrunk {
     pub failure: Failure,
 }
 
+/// A generated test: the choices that made it, and its source.
+pub struct Written {
+    pub recording: Vec<u32>,
+    pub text: String,
+}
+
 impl Campaign {
+    /// Tries each seed, and returns what `compare` has counted. At the first failure it stops, and
+    /// returns a report with the shrunk test.
+    pub fn run<Test: Into<Written>, Tally: Default>(
+        &self,
+        generate: fn(Choices) -> Test,
+        compare: fn(&Test, InjectFault, &mut Tally) -> Result<(), Failure>,
+    ) -> Result<Tally, String> {
+        let mut tally = Tally::default();
+        for seed in self.seeds.clone() {
+            let test = generate(Choices::random(seed));
+            if let Err(failure) = compare(&test, self.inject_fault, &mut tally) {
+                let check = |choices| {
+                    compare(&generate(choices), self.inject_fault, &mut Tally::default()).err()
+                };
+                let shrunk = self.shrink(test.into().recording, &failure, check);
+                let smallest: Written = generate(Choices::replay(&shrunk.recording)).into();
+                return Err(format!(
+                    "seed {seed}: {}\n{}",
+                    shrunk.failure, smallest.text
+                ));
+            }
+        }
+        Ok(tally)
+    }
+
     /// `check` generates a test from some choices, runs it, and returns its failure.
     pub fn shrink(
         &self,

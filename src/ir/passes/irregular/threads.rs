@@ -1,5 +1,5 @@
 //! Interleaves the iterations of a parallel loop in its one inner loop, as the *threads* of
-//! Pipestitch (Serafin and others, MICRO 2023) do.
+//! Pipestitch (MICRO 2023) do.
 //!
 //! ```text
 //! par for q in 0..m {                 par for q in 0..m {

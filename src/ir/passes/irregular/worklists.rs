@@ -3,7 +3,7 @@
 //! ```text
 //! while head < tail {                    while head < tail {
 //!     u = list[head]                         for h in head..tail {
-//!     … list[tail] = v; tail += 1 …   =>         u = list[h]
+//!     … list[tail] = v; tail += 1 …  =>          u = list[h]
 //!     head += 1                                  … list[tail] = v; tail += 1 …
 //! }                                          }
 //!                                            head = the tail from before the batch

@@ -23,31 +23,16 @@ mod values;
 
 use comparison::compare_with_eval;
 use program::generate;
-use tally::Tally;
 
-use super::campaign::{Campaign, drop_a_token, seeds_from_environment};
-use super::choices::Choices;
+use super::campaign::{Campaign, Written, drop_a_token, seeds_from_environment};
 
-/// Stops at the first failure, and returns a report with the shrunk program.
-fn run(campaign: &Campaign) -> Result<Tally, String> {
-    let mut tally = Tally::default();
-    let check = |choices, tally: &mut Tally| {
-        compare_with_eval(&generate(choices), campaign.inject_fault, tally).err()
-    };
-    for seed in campaign.seeds.clone() {
-        let Some(failure) = check(Choices::random(seed), &mut tally) else {
-            continue;
-        };
-        let recording = generate(Choices::random(seed)).recording;
-        let check_again = |choices| check(choices, &mut Tally::default());
-        let shrunk = campaign.shrink(recording, &failure, check_again);
-        let smallest = generate(Choices::replay(&shrunk.recording));
-        return Err(format!(
-            "seed {seed}: {}\n{}",
-            shrunk.failure, smallest.text
-        ));
+impl From<program::Program> for Written {
+    fn from(test: program::Program) -> Written {
+        Written {
+            recording: test.recording,
+            text: test.text,
+        }
     }
-    Ok(tally)
 }
 
 #[test]
@@ -57,7 +42,9 @@ fn irregular_loops_agree_with_eval() {
         inject_fault: |_| {},
         shrink_budget: 400,
     };
-    let tally = run(&campaign).unwrap_or_else(|report| panic!("{report}"));
+    let tally = campaign
+        .run(generate, compare_with_eval)
+        .unwrap_or_else(|report| panic!("{report}"));
     print!("{tally}");
 
     let count = campaign.seeds.end - campaign.seeds.start;
@@ -79,7 +66,9 @@ fn one_dropped_dependency_token_is_caught() {
         inject_fault: drop_a_token,
         shrink_budget: 0,
     };
-    let report = run(&campaign).expect_err("the fault goes unnoticed");
+    let report = campaign
+        .run(generate, compare_with_eval)
+        .expect_err("the fault goes unnoticed");
     assert!(
         report.contains("is left different") || report.contains("the result is"),
         "{report}"

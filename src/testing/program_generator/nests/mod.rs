@@ -32,27 +32,16 @@ mod values;
 
 use comparison::compare_with_eval;
 use nest::generate;
-use tally::Tally;
 
-use super::campaign::{Campaign, drop_a_token, seeds_from_environment};
-use super::choices::Choices;
+use super::campaign::{Campaign, Written, drop_a_token, seeds_from_environment};
 
-/// Stops at the first failure, and returns a report with the shrunk nest.
-fn run(campaign: &Campaign) -> Result<Tally, String> {
-    let mut tally = Tally::default();
-    for seed in campaign.seeds.clone() {
-        let nest = generate(Choices::random(seed));
-        if let Err(failure) = compare_with_eval(&nest, campaign.inject_fault, &mut tally) {
-            let check = |choices| {
-                let nest = generate(choices);
-                compare_with_eval(&nest, campaign.inject_fault, &mut Tally::default()).err()
-            };
-            let shrunk = campaign.shrink(nest.recording, &failure, check);
-            let text = generate(Choices::replay(&shrunk.recording)).program.text;
-            return Err(format!("seed {seed}: {}\n{text}", shrunk.failure));
+impl From<nest::GeneratedNest> for Written {
+    fn from(test: nest::GeneratedNest) -> Written {
+        Written {
+            recording: test.recording,
+            text: test.program.text,
         }
     }
-    Ok(tally)
 }
 
 #[test]
@@ -62,7 +51,9 @@ fn every_nest_agrees_with_eval() {
         inject_fault: |_| {},
         shrink_budget: 400,
     };
-    let tally = run(&campaign).unwrap_or_else(|report| panic!("{report}"));
+    let tally = campaign
+        .run(generate, compare_with_eval)
+        .unwrap_or_else(|report| panic!("{report}"));
     print!("{tally}");
 
     let count = campaign.seeds.end - campaign.seeds.start;
@@ -89,6 +80,8 @@ fn one_dropped_dependency_token_is_caught() {
         inject_fault: drop_a_token,
         shrink_budget: 5,
     };
-    let report = run(&campaign).expect_err("the fault goes unnoticed");
+    let report = campaign
+        .run(generate, compare_with_eval)
+        .expect_err("the fault goes unnoticed");
     assert!(report.contains("is left different"), "{report}");
 }
