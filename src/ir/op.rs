@@ -206,6 +206,14 @@ pub struct LoopInfo {
 }
 
 impl LoopInfo {
+    /// A sequential loop over `i64` indices, each of whose iterations is one of the source's.
+    pub const SEQUENTIAL: LoopInfo = LoopInfo {
+        counting: Counting::INDICES,
+        parallel: false,
+        copies: None,
+        weight: Some(1),
+    };
+
     /// Returns the number of lanes, if the loop is to be split into several.
     pub fn lanes(self) -> Option<u32> {
         self.copies.filter(|&copies| self.parallel && copies >= 2)

@@ -162,7 +162,7 @@ impl Lowering<'_> {
     /// a `reduce` and a `pick` all have that input in the same place.
     pub fn close_state(&mut self, open: OpenState, body: Scope) -> Signal {
         let from_body = self.signal(open.from_body, body);
-        self.graph.nodes[open.node].inputs[carry_port::NEXT] = from_body.input();
+        self.connect(open.node, carry_port::NEXT, from_body);
         Signal::port(open.node, carry_port::EXIT)
     }
 }

@@ -9,8 +9,8 @@ use super::loop_state::{COLLECT_TOKENS, EnclosingLoop, OpenState};
 use super::lowering::Lowering;
 use super::scope::{Gate, Scope, ScopeKind, Signal};
 use crate::ir::{ForLoop, Level, State, Value, WhileLoop};
-use crate::machine::graph::{Input, Loop, LoopData, LoopRole, Output, Word};
-use crate::machine::operator::{Operator, Width, pick_port, repeat_port, seq_port, switch_port};
+use crate::machine::graph::{Loop, LoopData, LoopRole, Output};
+use crate::machine::operator::{Operator, Width, repeat_port, seq_port, switch_port};
 
 /// The switches that let the values of a `While`'s last test out of its header.
 #[derive(Clone, Copy)]
@@ -137,7 +137,8 @@ impl Lowering<'_> {
         };
         let body = self.while_body(while_loop, &header_states, go, gate, ending, parent);
         for pick in picks {
-            self.close_header_state(pick, condition, body);
+            self.control_by_previous(pick.node, go);
+            self.close_state(pick, body);
         }
         // The body adds to these too, if it lifts a queued access into the header.
         for hold in std::mem::take(&mut self.scopes[header].awaiting_go) {
@@ -193,17 +194,6 @@ impl Lowering<'_> {
             node,
             from_body: state.next,
         }
-    }
-
-    fn close_header_state(&mut self, pick: OpenState, condition: Output, body: Scope) {
-        // An initial false lets the first value in. The false that ends a run of the loop is left
-        // in the channel, and does the same for the next run.
-        let control = Input::Channel {
-            from: Some(condition),
-            first: vec![Word::Const(0)],
-        };
-        self.graph.nodes[pick.node].inputs[pick_port::CONTROL] = control;
-        self.close_state(pick, body);
     }
 
     /// Lowers the header, and returns the output that has its condition.

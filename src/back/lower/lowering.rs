@@ -6,8 +6,10 @@ use rustc_hash::FxHashMap;
 use super::scope::{Home, NestQueue, Scope, ScopeData, ScopeKind, Signal};
 use crate::ir::{Definitions, Flat, Level, Origin, Table, Type, Value};
 use crate::machine::fabric::Fabric;
-use crate::machine::graph::{DebugInfo, Graph, Input, Loop, LoopRole, Node, NodeData, Storage};
-use crate::machine::operator::{Operator, Width};
+use crate::machine::graph::{
+    DebugInfo, Graph, Input, Loop, LoopRole, Node, NodeData, Storage, Word,
+};
+use crate::machine::operator::{Operator, Width, pick_port};
 
 /// The buffers of a delay channel.
 pub struct BufferChain {
@@ -100,6 +102,17 @@ impl<'a> Lowering<'a> {
     /// Connects an input that was left open when its operator was added.
     pub fn connect(&mut self, node: Node, port: usize, signal: Signal) {
         self.graph.nodes[node].inputs[port] = signal.input();
+    }
+
+    /// Makes the token before the current one of `go` control a `pick` or a `switch`.
+    ///
+    /// The channel starts with a false, which stands for the start of a run. The false that ends a
+    /// run of the loop is left in the channel, and does the same for the next run.
+    pub fn control_by_previous(&mut self, node: Node, go: Signal) {
+        self.graph.nodes[node].inputs[pick_port::CONTROL] = Input::Channel {
+            from: go.input().producer(),
+            first: vec![Word::Const(0)],
+        };
     }
 
     pub fn home(&self, value: Value) -> Home {

@@ -15,8 +15,8 @@
 use super::lowering::Lowering;
 use super::scope::{NestQueue, Scope, Signal};
 use crate::ir::{ForLoop, Inst};
-use crate::machine::graph::{Input, Node, Word};
-use crate::machine::operator::{Operator, Width, pick_port, switch_port};
+use crate::machine::graph::Node;
+use crate::machine::operator::{Operator, Width, switch_port};
 
 impl Lowering<'_> {
     /// Must be called as the `body` of a `for` loop is about to be lowered.
@@ -52,12 +52,8 @@ impl Lowering<'_> {
         for node in nest.early_operators.drain(..) {
             self.graph.nodes[node].debug.inside = self.scopes[inner_body].inside;
         }
-        // The false that ends a run stays in the channel, and chooses the next run's first round.
-        for node in nest.awaiting_go.drain(..) {
-            self.graph.nodes[node].inputs[pick_port::CONTROL] = Input::Channel {
-                from: go.input().producer(),
-                first: vec![Word::Const(0)],
-            };
+        for node in std::mem::take(&mut nest.awaiting_go) {
+            self.control_by_previous(node, go);
         }
     }
 

@@ -6,7 +6,7 @@
 use super::lowering::{BufferChain, Lowering};
 use super::scope::{Scope, Signal};
 use crate::ir::{QueueOperands, Value};
-use crate::machine::operator::Operator;
+use crate::machine::operator::{Operator, buffer_port};
 
 impl Lowering<'_> {
     /// Lowers the `Pop` of a queue, which comes before its `Push`, and adds the queue's buffers.
@@ -32,7 +32,7 @@ impl Lowering<'_> {
         let value = self.signal(push.value, arms.if_true);
         let value = self.as_token(value, self.width(push.value), arms.if_true);
         let first = self.queue(push.queue).first.expect("the `Pop` is lowered");
-        self.graph.nodes[first].inputs[0] = value.input();
+        self.connect(first, buffer_port::VALUE, value);
     }
 
     fn queue(&mut self, queue: Value) -> &mut BufferChain {

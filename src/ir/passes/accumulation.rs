@@ -9,7 +9,7 @@ use super::options::PassOptions;
 use crate::base::value::Operation::*;
 use crate::base::value::ScalarOp;
 use crate::ir::analysis::Definitions;
-use crate::ir::{Binary, Builder, State, Value};
+use crate::ir::{Binary, Builder, ForLoop, State, Value};
 
 /// Whether float additions and multiplications may be reordered, which changes their rounding.
 #[derive(Clone, Copy, PartialEq)]
@@ -124,6 +124,17 @@ impl Reduction {
     pub fn start(self, builder: &mut Builder) -> Value {
         builder.constant(self.op.ty, self.identity)
     }
+}
+
+/// Returns whether each state variable of a loop is a `Reduction`.
+pub fn only_reduces(
+    for_loop: ForLoop,
+    definitions: &Definitions,
+    uses: &SecondaryMap<Value, u32>,
+    floats: FloatOrder,
+) -> bool {
+    let is_reduction = |state| Reduction::of(state, 0, definitions, uses, floats).is_some();
+    for_loop.states().all(is_reduction)
 }
 
 /// A step of an accumulation that may be left out, by taking `identity` in the place of `operand`.

@@ -18,7 +18,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::accumulation::{FloatOrder, Reduction};
+use super::accumulation::{FloatOrder, only_reduces};
 use super::initiation::Recurrences;
 use super::irregular::{QueueDemand, Threads};
 use super::options::PassOptions;
@@ -347,15 +347,13 @@ impl<'a> Overlap<'a> {
 
     fn may_split(&self, for_loop: ForLoop) -> bool {
         let accesses = self.recurrences.accesses;
-        self.only_reduces(for_loop, FloatOrder::of(self.options))
-            && (for_loop.info().parallel || accesses.has_independent_iterations(for_loop.id()))
+        self.only_reduces(for_loop, FloatOrder::of(self.options)) && accesses.is_parallel(for_loop)
     }
 
     fn only_reduces(&self, for_loop: ForLoop, floats: FloatOrder) -> bool {
         let Recurrences {
             definitions, uses, ..
         } = &self.recurrences;
-        let is_reduction = |state| Reduction::of(state, 0, definitions, uses, floats).is_some();
-        for_loop.states().all(is_reduction)
+        only_reduces(for_loop, definitions, uses, floats)
     }
 }

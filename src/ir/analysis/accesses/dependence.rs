@@ -252,7 +252,20 @@ impl Accesses {
     /// Returns whether two different accesses of a loop may conflict across its iterations. One
     /// access needs no token against itself, because the fabric keeps its instances in order.
     pub fn need_tokens_across(&self, id: LoopId) -> bool {
-        let inside = self.within(id.inst());
+        self.some_need_tokens_across(id, |_| true)
+    }
+
+    /// The same test, among the loop's accesses that are `chosen`.
+    pub fn some_need_tokens_across(
+        &self,
+        id: LoopId,
+        chosen: impl Fn(&MemoryAccess) -> bool,
+    ) -> bool {
+        let inside: Vec<&MemoryAccess> = self
+            .within(id.inst())
+            .iter()
+            .filter(|it| chosen(it))
+            .collect();
         inside.iter().enumerate().any(|(position, a)| {
             let later = &inside[position + 1..];
             later.iter().any(|b| self.conflict_across(a, b, id))
@@ -287,6 +300,11 @@ impl Accesses {
                 .iter()
                 .all(|b| !self.may_meet_across(a, b, id))
         })
+    }
+
+    /// Returns whether a loop is marked as parallel, or can be proved to be.
+    pub fn is_parallel(&self, for_loop: ForLoop) -> bool {
+        for_loop.info().parallel || self.has_independent_iterations(for_loop.id())
     }
 
     /// Returns the accesses of a loop that may write the element of `load`, in any iteration.

@@ -22,7 +22,7 @@ use crate::base::value::ScalarType::I64;
 use crate::base::value::{Counting, Signature};
 use crate::ir::analysis::{Accesses, Definitions, Intervals, Ranges};
 use crate::ir::copy::Renaming;
-use crate::ir::passes::accumulation::{FloatOrder, Reduction};
+use crate::ir::passes::accumulation::{FloatOrder, only_reduces};
 use crate::ir::passes::costs::Costs;
 use crate::ir::passes::remarks::{Remarks, Transformation};
 use crate::ir::rewrite::{Rewrite, rewrite};
@@ -44,9 +44,9 @@ pub fn coalesce_nests(
     let intervals = Ranges::intervals(function, signature);
     let mut has_found = false;
     let may_join = |for_loop: ForLoop| {
-        let info = for_loop.info();
-        let is_parallel = info.parallel || accesses.has_independent_iterations(for_loop.id());
-        is_parallel && info.copies.is_none() && has_countable_range(for_loop, &intervals)
+        accesses.is_parallel(for_loop)
+            && for_loop.info().copies.is_none()
+            && has_countable_range(for_loop, &intervals)
     };
     rewrite(function, |builder, inst| {
         // The analyses do not know a loop that has just been made, so its range is not countable
@@ -102,9 +102,7 @@ impl<'a> Nest<'a> {
             && outer.next_state() == inner.final_state()
             && outer.state_params().iter().all(|&param| uses[param] == 1);
         // Threads can do nothing with the state but sum it up.
-        let is_reduction =
-            |state| Reduction::of(state, 0, definitions, &uses, FloatOrder::Fixed).is_some();
-        if !inner.states().all(is_reduction) {
+        if !only_reduces(inner, definitions, &uses, FloatOrder::Fixed) {
             return None;
         }
         let is_pure = prologue.iter().all(|inst| definitions.is_pure(inst));

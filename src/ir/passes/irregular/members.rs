@@ -44,7 +44,11 @@ impl QueueDemand {
         let mut queues = Vec::new();
         for mut group in accesses.group_by_array(inside, |root| root) {
             group.retain(|access| access.settled_in != inst.loop_id());
-            let conflicts_in = |of_loop: &Inst| conflicts_across(&group, of_loop, accesses);
+            let is_in_group = |access: &MemoryAccess| group.iter().any(|it| it.inst == access.inst);
+            let conflicts_in = |of_loop: &Inst| {
+                let id = of_loop.loop_id().expect("it is a loop");
+                accesses.some_need_tokens_across(id, is_in_group)
+            };
             if conflicts_in(inst) || inner_loop.is_some_and(conflicts_in) {
                 let view = |it: &&MemoryAccess| own_accesses.iter().find(|own| own.id() == it.inst);
                 let views: Option<Vec<&AccessInst>> = group.iter().map(view).collect();
@@ -164,19 +168,6 @@ pub fn inner_loop_of(inst: &Inst) -> Option<&Inst> {
     let has_gather =
         inner_body.any(&|inst| inst.as_access().is_some_and(|it| is_gather(it, inner_body)));
     (has_gather && body.count(|inst| inst.op.is_loop()) == 1).then_some(inner)
-}
-
-/// Returns whether two of `group` are in a loop, and may conflict in different iterations of it.
-fn conflicts_across(group: &[&MemoryAccess], of_loop: &Inst, accesses: &Accesses) -> bool {
-    let id = of_loop.loop_id().expect("it is a loop");
-    let inside = accesses.within(of_loop.id).iter();
-    let inside: Vec<&MemoryAccess> = inside
-        .filter(|a| group.iter().any(|b| a.inst == b.inst))
-        .collect();
-    inside.iter().enumerate().any(|(position, a)| {
-        let mut later = inside[position + 1..].iter();
-        later.any(|b| accesses.conflict_across(a, b, id))
-    })
 }
 
 /// Adds the accesses that stand in no inner loop.

@@ -149,7 +149,7 @@ impl Planner<'_> {
         let least = FIRST_LEAD_CYCLES.div_ceil(interval).min(most);
         let parallel = original
             .as_for()
-            .is_some_and(|it| it.info().parallel || self.accesses.has_independent_iterations(id));
+            .is_some_and(|it| self.accesses.is_parallel(it));
         let peels = is_inner_loop && original.op.is_while();
         let plain_copies = u32::from(ahead.can_fault()) + u32::from(peels);
         let plain = Resources::of_inst(original, &self.definitions);

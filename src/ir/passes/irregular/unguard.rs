@@ -21,7 +21,7 @@ use crate::base::value::Operation::Not;
 use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions};
 use crate::ir::copy::Renaming;
-use crate::ir::passes::accumulation::{FloatOrder, Reduction};
+use crate::ir::passes::accumulation::{FloatOrder, only_reduces};
 use crate::ir::passes::costs::Costs;
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Builder, ForLoop, Function, Inst, InstId, LoopRange, Op, Region, Type, Value};
@@ -30,14 +30,12 @@ use crate::ir::{Builder, ForLoop, Function, Inst, InstId, LoopRange, Op, Region,
 pub fn unguard_loops(function: &mut Function, signature: &Signature, costs: Costs) -> bool {
     let definitions = Definitions::of(&function.body);
     let uses = function.body.use_counts();
-    let is_reduction =
-        |state| Reduction::of(state, 0, &definitions, &uses, FloatOrder::Fixed).is_some();
     let mut candidates: Vec<ForLoop> = Vec::new();
     function.body.visit(&mut |inst| {
         if let Some(outer) = inst.as_for()
             && has_guarded_loop(outer, &definitions)
             && has_room_for_threads(inst, &definitions, costs)
-            && outer.states().all(is_reduction)
+            && only_reduces(outer, &definitions, &uses, FloatOrder::Fixed)
         {
             candidates.push(outer);
         }
@@ -47,7 +45,7 @@ pub fn unguard_loops(function: &mut Function, signature: &Signature, costs: Cost
     }
 
     let accesses = Accesses::new(function, signature);
-    candidates.retain(|it| it.info().parallel || accesses.has_independent_iterations(it.id()));
+    candidates.retain(|&it| accesses.is_parallel(it));
     let outer_loops: FxHashSet<InstId> = candidates.iter().map(|it| it.id().inst()).collect();
     let mut branches: FxHashSet<InstId> = FxHashSet::default();
     for outer in candidates {

@@ -20,7 +20,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::base::value::Operation::{Add, Gt, Lt};
-use crate::base::value::{Counting, Signature};
+use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions, Intervals, Ranges};
 use crate::ir::passes::heap::may_be_copied;
 use crate::ir::passes::remarks::{Remarks, Transformation};
@@ -145,12 +145,7 @@ impl Worklist {
         let mut old_body = std::mem::take(of_loop.body_mut());
         old_body.params = [&[self.head.param], &others[..]].concat();
         old_body.yields.remove(head_position);
-        let info = LoopInfo {
-            counting: Counting::INDICES,
-            parallel: false,
-            copies: None,
-            weight: Some(1),
-        };
+        let info = LoopInfo::SEQUENTIAL;
         *of_loop.body_mut() = builder.region(|builder| {
             let range = LoopRange {
                 start: self.head.param,

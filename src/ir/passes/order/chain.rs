@@ -116,7 +116,7 @@ impl Chain<'_> {
             Op::For(_) if is_serial => vec![self.thread_serial_for(inst, before)],
             Op::For(_) if self.has_only_gathers(inst) => self.thread_gathering_for(inst, before),
             Op::For(_) => self.thread_overlapping_for(inst, before),
-            Op::While(Pace::Ahead { .. }) => vec![self.thread_ahead_while(inst, before)],
+            Op::While(Pace::Ahead { .. }) => vec![self.thread_ahead_while(inst, before, is_serial)],
             Op::While(_) if is_serial => vec![self.thread_serial_while(inst, before)],
             Op::While(_) => vec![self.thread_overlapping_while(inst, before)],
             _ => vec![self.thread_access(inst, before)],
@@ -237,8 +237,7 @@ impl Chain<'_> {
 
     /// The header's loads conflict with nothing in the loop, and `run-ahead` has made the test wait
     /// for them. So only the body's accesses pass the token on.
-    fn thread_ahead_while(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
-        let is_serial = self.iterations_conflict(inst.loop_id().expect("it is a loop"));
+    fn thread_ahead_while(&mut self, inst: &mut Inst, before: &[Value], is_serial: bool) -> Value {
         let first = self.join(before);
         let param = self.builder.value(Type::Token);
         let entry = (!before.is_empty()).then_some(first);

@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 use super::piece::Plan;
 use super::strips::{LARGEST_PART, STRIP, add_temporary_array};
 use crate::base::value::Operation::{And, Lt};
-use crate::base::value::{Counting, Signature};
+use crate::base::value::Signature;
 use crate::ir::analysis::{Accesses, Definitions};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::resources::Resources;
@@ -240,12 +240,7 @@ impl Control<'_> {
         iterations: Value,
         arrays: &[Value],
     ) -> Vec<Value> {
-        let info = LoopInfo {
-            counting: Counting::INDICES,
-            parallel: false,
-            copies: None,
-            weight: Some(1),
-        };
+        let info = LoopInfo::SEQUENTIAL;
         let range = LoopRange {
             start: builder.index(0),
             end: iterations,
