@@ -206,6 +206,20 @@ impl ScalarOp {
         }
     }
 
+    /// Returns an operation that gives the same word as this one for all operands, so that the two
+    /// can share their code.
+    pub(crate) fn representative(self) -> ScalarOp {
+        use ScalarType::{I64, U64};
+        let wide = if self.ty.is_signed() { I64 } else { U64 };
+        match self.operation {
+            _ if self.ty.is_float() => self,
+            And | Or | Xor | Eq | Ne => self.operation.on(I64),
+            Add | Sub | Mul | Shl if self.ty == U64 => self.operation.on(I64),
+            Lt | Le | Gt | Ge | Min | Max => self.operation.on(wide),
+            _ => self,
+        }
+    }
+
     /// Returns the message for the exception `kind`, which this operation raised on `a` and `b`.
     pub fn describe(self, kind: ExceptionKind, a: u64, b: u64) -> String {
         let ty = self.ty;

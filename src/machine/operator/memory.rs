@@ -79,6 +79,15 @@ pub struct QueuePlace {
     pub position: u8,
 }
 
+impl QueuePlace {
+    /// Stands for any place where it does not matter. An operator's firing only issues an access,
+    /// and so is the same at every place.
+    pub const ANY: QueuePlace = QueuePlace {
+        queue: 0,
+        position: 0,
+    };
+}
+
 impl MemoryKind {
     pub fn is_stream(self) -> bool {
         use MemoryKind::{LoadStream, QuietLoadStream, StoreStream};

@@ -18,6 +18,8 @@
 //! All the crate's `unsafe` code is in `live::pointers`, `live::wiring`, `jit::code`, and the one
 //! `impl Send` of `driver::emulator`.
 
+mod bits;
+mod cases;
 mod driver;
 mod interpreter;
 mod jit;
@@ -25,16 +27,18 @@ mod jitter;
 mod limits;
 mod live;
 mod memory;
+mod ports;
 mod state;
 #[cfg(test)]
 mod tests;
 pub mod tiles;
 mod token;
 mod validate;
+mod vector;
 
 pub use driver::{Emulator, Engine, OperatorCycle, Status, Wait};
 pub use jitter::{Jitter, scramble};
 pub use limits::{MAX_COUNT, can_be_due};
-pub use live::{Hold, HoldReason, Verdict};
 pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, StorageRanges, Tags};
+pub use ports::{Hold, HoldReason, Verdict};
 pub use state::{Access, Activity, Fault, InputState, Load, OperatorState, PackedWord, State};

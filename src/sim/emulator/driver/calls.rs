@@ -23,9 +23,9 @@ impl Emulator {
     /// If no call waits, the interconnect came from a damaged snapshot, and the reply is dropped.
     pub fn answer(&mut self, node: Node, word: u64, cycle: u64) {
         let live = &mut self.live;
-        let port = live.shared.ports.get(live.unit(node).port);
-        if port.is_waiting() {
-            port.answer(word, cycle.max(live.cycle), &mut live.shared.wheel);
+        let port_number = live.unit(node).port;
+        if live.shared.ports.get(port_number).is_waiting() {
+            live.shared.answer(port_number, word, cycle.max(live.cycle));
         }
     }
 

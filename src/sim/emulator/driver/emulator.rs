@@ -1,15 +1,14 @@
-//! The owner of a running circuit and of its generated code: loading a state, and reading it back.
+//! The owner of a running circuit and of its engines: loading a state, and reading it back.
 
 use cranelift_entity::PrimaryMap;
 
 use super::engine::{Engine, Schedule};
 use super::phases::Parked;
-use super::trial::Trial;
+use super::specialised::Specialised;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Node, Sink};
 use crate::machine::network::Usage;
 use crate::sim::emulator::interpreter;
-use crate::sim::emulator::jit::Jit;
 use crate::sim::emulator::jitter::Jitter;
 use crate::sim::emulator::live::{LiveCircuit, SlotId};
 use crate::sim::emulator::memory::Memory;
@@ -17,23 +16,20 @@ use crate::sim::emulator::state::{Fault, OperatorState, State};
 use crate::sim::emulator::tiles::TileState;
 use crate::sim::emulator::token::Token;
 
-/// Invariant: `jit` points into `live`, so `live` is replaced only together with it.
+/// Invariant: `specialised` points into `live`, so `live` is replaced only together with it.
 pub struct Emulator {
     pub(super) live: LiveCircuit,
-    pub(super) jit: Option<Box<Jit>>,
+    pub(super) specialised: Specialised,
     /// The user's choice.
     engine: Engine,
-    /// The engine that says when to compile a phase that is loaded for the first time.
+    /// The choice that is in force, which may be a more cautious one.
     pub(super) policy: Engine,
-    /// The count of firings from which the JIT is used.
-    pub(super) compile_at: u64,
     /// The schedule of the next span.
     pub(super) schedule: Schedule,
-    pub(super) trial: Trial,
     pub(super) parked: Parked,
 }
 
-// SAFETY: every pointer in an emulator leads to its own slots, units, ports or generated code, and
+// SAFETY: every pointer in an emulator leads to its own slots, units or generated code, and
 // no method lets one out. So they all move to another thread together.
 #[allow(unsafe_code)]
 unsafe impl Send for Emulator {}
@@ -53,36 +49,31 @@ impl Emulator {
         let mut live = LiveCircuit::load(circuit, state, interpreter::select_kernel);
         interpreter::wake_all(&mut live);
         Emulator {
-            jit: None,
+            specialised: Specialised::default(),
             engine: Engine::Auto,
             policy: Engine::Auto,
             parked: Parked::default(),
-            compile_at: compile_at(Engine::Auto, &live),
             schedule: Schedule::Sparse,
-            trial: Trial::default(),
             live,
         }
     }
 
     /// Takes another state of the same program.
     ///
-    /// Generated code is dropped. Even under [`Engine::Jit`] it is made again only once that pays,
-    /// so a host that changes the state often does not wait for the compiler each time.
+    /// The engines' tables and code are dropped. Even under [`Engine::Jit`] they are made again
+    /// only once that pays, so a host that changes the state often does not wait each time.
     pub fn reload(&mut self, circuit: &Circuit, state: State) {
         let mut reloaded = Emulator::load(circuit, state);
         reloaded.live.shared.calls = std::mem::take(&mut self.live.shared.calls);
         reloaded.engine = self.engine;
         if self.engine == Engine::Interpreter {
             reloaded.policy = Engine::Interpreter;
-            reloaded.compile_at = u64::MAX;
         }
         *self = reloaded;
     }
 
     /// Lets the host change the machine's state between two cycles. The memory is not copied.
     pub fn amend<T>(&mut self, circuit: &Circuit, change: impl FnOnce(&mut State) -> T) -> T {
-        // Generated code holds addresses in the memory, so it must go before the memory does.
-        self.jit = None;
         let memory = std::mem::take(&mut self.live.shared.memory);
         let mut state = self.live.state(circuit, memory);
         let outcome = change(&mut state);
@@ -96,13 +87,6 @@ impl Emulator {
         }
         self.engine = engine;
         self.policy = engine;
-        self.parked = Parked::default();
-        if let Some(jit) = self.jit.take() {
-            // Only the JIT knows of the last firings of a loop that it has run ahead.
-            let shared = &mut self.live.shared;
-            shared.busy_until = shared.busy_until.max(jit.loops.replayed_to());
-        }
-        self.compile_at = compile_at(engine, &self.live);
     }
 
     /// Returns a copy of the machine's state.
@@ -159,9 +143,4 @@ impl Emulator {
             token,
         }
     }
-}
-
-fn compile_at(engine: Engine, live: &LiveCircuit) -> u64 {
-    let more_firings = engine.firings_before_compiling(live.units.len());
-    live.firings.saturating_add(more_firings)
 }

@@ -2,8 +2,8 @@
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `engine` | the user's choice of engine, and when compiling pays |
-//! | `trial` | times the two schedules against each other |
+//! | `engine` | the user's choice of engine |
+//! | `specialised` | the engines that are made for one circuit, and when each pays |
 //! | `emulator` | loads a state, and reads it back |
 //! | `phases` | changes the circuit, and keeps the old one for its next turn |
 //! | `run` | runs span after span, and finds the end of the run |
@@ -16,10 +16,10 @@ mod engine;
 mod observe;
 mod phases;
 mod run;
-mod trial;
+mod specialised;
 
 pub use emulator::Emulator;
 pub use engine::Engine;
-#[cfg(test)]
-pub use engine::Schedule;
 pub use observe::{OperatorCycle, Status, Wait};
+#[cfg(test)]
+pub use {engine::Schedule, run::Way};

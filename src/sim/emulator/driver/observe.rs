@@ -14,9 +14,8 @@ use crate::machine::operator::{
     pick_port, reduce_port, repeat_port, stride_port,
 };
 use crate::sim::emulator::interpreter::probe;
-use crate::sim::emulator::live::{
-    Clock, Fanout, Hold, LiveCircuit, Readiness, Shared, SlotId, Unit, Verdict,
-};
+use crate::sim::emulator::live::{Clock, Fanout, LiveCircuit, Readiness, Shared, SlotId, Unit};
+use crate::sim::emulator::ports::{Hold, Verdict};
 use crate::sim::emulator::state::Activity;
 use crate::sim::emulator::tiles::{Flow, Message};
 
@@ -246,9 +245,7 @@ fn will_discard(unit: &Unit) -> u64 {
 /// Returns the ends that put an output's tokens into their slots, if it is connected.
 fn sending_ends<'a>(unit: &'a Unit, shared: &'a Shared, output: usize) -> Option<&'a Fanout> {
     match unit.operator {
-        Operator::Memory(_) | Operator::Cluster(_) => {
-            shared.ports.get(unit.port).reply_ends[output].as_ref()
-        }
+        Operator::Memory(_) | Operator::Cluster(_) => shared.reply_ends[unit.port][output].as_ref(),
         _ => unit.is_connected[output].then(|| &unit.outputs[output]),
     }
 }
@@ -262,7 +259,7 @@ impl Before {
             last_reply: port.map_or(0, |port| port.last_reply.get()),
             adder_wait: port.map_or(0, |port| port.adder_wait.get()),
             carried_out: port.map_or(0, |port| port.carried_out.get()),
-            answered: port.map_or(0, |port| port.answered.get()),
+            answered: port.map_or(0, |port| port.answered()),
         }
     }
 }
@@ -338,7 +335,7 @@ fn record_verdict(
             .is_some_and(|it| it.stalls_access(unit.node, cycle));
         verdict.goes() && !is_stalled
     } else {
-        port.answered.get() != before.answered
+        port.answered() != before.answered
     };
     sample.queued = (is_held || has_gone).then_some(verdict);
     // An access that is held asks for no bank, and an announce never does.

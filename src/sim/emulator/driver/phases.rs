@@ -1,25 +1,20 @@
 //! Changes the circuit of an emulator, and keeps the old one for its next turn.
 //!
 //! The memory, the network between the tiles, the clock and the counters pass from one phase to the
-//! next. All else of a phase is *parked*: its live circuit, its generated code, and how near it has
-//! come to being compiled. A change back to it then only has to restart it.
-//!
-//! Generated code holds the addresses of the memory's arrays. Those stay where they are when the
-//! `Memory` moves between circuits, and `Emulator::reload`, which replaces them, drops all that is
-//! parked.
+//! next. All else of a phase is *parked*: its live circuit, and the engines that were made for
+//! it. A change back to it then only has to restart it.
 
-use std::mem::{replace, swap};
+use std::mem::swap;
 
 use rustc_hash::FxHashMap;
 
 use super::emulator::Emulator;
 use super::engine::Schedule;
-use super::trial::Trial;
+use super::specialised::Specialised;
 use crate::machine::config::Circuit;
 use crate::machine::graph::Phase;
 use crate::machine::operator::Operator;
 use crate::sim::emulator::interpreter;
-use crate::sim::emulator::jit::Jit;
 use crate::sim::emulator::live::{LiveCircuit, Slot};
 use crate::sim::emulator::memory::{HostIsFull, Memory, StorageRanges};
 use crate::sim::emulator::state::{Load, State};
@@ -27,7 +22,7 @@ use crate::sim::emulator::state::{Load, State};
 /// When the parked phases take more of the host's memory than this, all are dropped. Those that are
 /// still in use come back, at the cost of one load each.
 const MAX_PARKED_BYTES: usize = 128 << 20;
-/// Roughly what a unit takes with its port and its generated code.
+/// Roughly what a unit takes with its port and its part of the engines.
 const BYTES_PER_UNIT: usize = 2048;
 /// Roughly what a tile's router takes.
 const BYTES_PER_TILE: usize = 4096;
@@ -42,9 +37,7 @@ pub(super) struct Parked {
 /// The fields of an [`Emulator`] that belong to one phase.
 struct ParkedPhase {
     live: LiveCircuit,
-    jit: Option<Box<Jit>>,
-    trial: Trial,
-    firings_before_compiling: u64,
+    specialised: Specialised,
 }
 
 impl Parked {
@@ -116,6 +109,7 @@ impl Emulator {
             self.swap_with(&mut other);
             self.parked.add(from, other, load.circuit);
         }
+        self.specialised.start_turn();
         self.schedule = Schedule::Sparse;
         interpreter::wake_all(&mut self.live);
         Ok(())
@@ -133,10 +127,8 @@ impl Emulator {
         swap(&mut self.live.shared.memory, &mut live.shared.memory);
         self.hand_over_to(&mut live);
         Box::new(ParkedPhase {
-            firings_before_compiling: self.policy.firings_before_compiling(live.units.len()),
             live,
-            jit: None,
-            trial: Trial::default(),
+            specialised: Specialised::default(),
         })
     }
 
@@ -156,12 +148,6 @@ impl Emulator {
     /// Puts a parked phase on the fabric, and leaves the current one in its place.
     fn swap_with(&mut self, other: &mut ParkedPhase) {
         swap(&mut self.live, &mut other.live);
-        swap(&mut self.jit, &mut other.jit);
-        swap(&mut self.trial, &mut other.trial);
-        // Only a phase's own firings count towards compiling it.
-        let firings = self.live.firings;
-        let still_needed = self.compile_at.saturating_sub(firings);
-        let needed = replace(&mut other.firings_before_compiling, still_needed);
-        self.compile_at = firings.saturating_add(needed);
+        swap(&mut self.specialised, &mut other.specialised);
     }
 }

@@ -1,12 +1,12 @@
 //! Runs a circuit span by span, and finds the cycle in which the run is over.
 //!
-//! A *span* is a few hundred cycles under one schedule. A *unit* is an operator while it runs. The
-//! *dense* schedule visits every unit in each cycle. The *sparse* one visits only those that the
-//! timing wheel lists as due. The schedule is chosen again after each span, from the number of
-//! firings in it. The JIT takes over from the interpreter once enough has fired in the whole run.
+//! A *span* is some cycles under one engine, and a *unit* is an operator while it runs. The
+//! interpreter's spans have a few hundred cycles under one schedule. The *dense* schedule visits
+//! every unit in each cycle, and the *sparse* one only those that the timing wheel lists as due.
+//! The schedule is chosen again after each span, from the number of firings in it. The vector
+//! engine's spans are as long as they can be.
 //!
-//! Neither choice changes a result or a cycle count, because every engine and schedule follows the
-//! same firing rules on the same data.
+//! No choice changes a result or a cycle count, because every engine follows the same firing rules.
 //!
 //! After a fault, the rest of the circuit runs on for a fixed number of cycles, the *drain*, which
 //! ends at the *deadline*. `docs/emulator.md` describes the JIT's traces.
@@ -16,6 +16,9 @@ use super::engine::Schedule;
 use crate::sim::emulator::interpreter;
 use crate::sim::emulator::jit::Jit;
 use crate::sim::emulator::live::{Clock, LiveCircuit, Readiness, Shared};
+#[cfg(test)]
+use crate::sim::emulator::vector::Host;
+use crate::sim::emulator::vector::VectorEngine;
 
 const SPAN_CYCLES: u64 = 256;
 
@@ -27,8 +30,6 @@ const LAST_CYCLE: u64 = 1 << 60;
 const WAKING_COST: u64 = 5;
 /// What the dense schedule spends on each call that visits a group of like units.
 const GROUP_COST: usize = 3;
-/// Generated code makes no such calls, and at best makes this many visits for the cost of one.
-const BEST_JIT_SPEEDUP: usize = 3;
 
 /// How busy a span was.
 #[derive(Clone, Copy)]
@@ -37,27 +38,52 @@ struct SpanCounts {
     firings: u64,
 }
 
+/// A way to run that a test can insist on.
+#[cfg(test)]
+#[derive(Clone, Copy)]
+pub enum Way {
+    /// The interpreter, with traces if the engine allows them.
+    Schedule(Schedule),
+    Vectors(Host),
+}
+
 impl Emulator {
     /// Runs the cycles before `until`, and returns whether the run is over: nothing more can
     /// happen, or the drain after a fault has ended. [`Emulator::cycle`] is then the first cycle in
     /// which that was so.
     pub fn run(&mut self, until: u64) -> bool {
-        self.run_choosing(until, Emulator::faster_schedule)
-    }
-
-    /// As [`Emulator::run`], with the given schedule after each span in which anything fired.
-    #[cfg(test)]
-    pub fn run_forced(&mut self, until: u64, schedule: Schedule) -> bool {
-        self.run_choosing(until, |_, span| match span.firings {
-            0 => Schedule::Sparse,
-            _ => schedule,
+        self.run_spans(until, |emulator, until| {
+            let span = emulator.try_vectors(until);
+            span.unwrap_or_else(|| emulator.interpret_span(until, Emulator::faster_schedule))
         })
     }
 
-    fn run_choosing(
+    /// As [`Emulator::run`], in one way wherever that is possible.
+    #[cfg(test)]
+    pub fn run_forced(&mut self, until: u64, way: Way) -> bool {
+        self.run_spans(until, |emulator, until| {
+            let mut schedule = Schedule::Sparse;
+            match way {
+                Way::Schedule(chosen) => schedule = chosen,
+                Way::Vectors(host) => {
+                    if let Some(vectors) = emulator.specialised.vectors_on(|| host, &emulator.live)
+                    {
+                        run_vectors(vectors, &mut emulator.live, &mut emulator.schedule, until);
+                    }
+                }
+            }
+            emulator.interpret_span(until, |_, span| match span.firings {
+                0 => Schedule::Sparse,
+                _ => schedule,
+            })
+        })
+    }
+
+    /// Calls `run_span` until the run is over or has come to `until`.
+    fn run_spans(
         &mut self,
         until: u64,
-        choose: impl Fn(&mut Emulator, SpanCounts) -> Schedule,
+        mut run_span: impl FnMut(&mut Emulator, u64) -> SpanCounts,
     ) -> bool {
         let until = until.min(LAST_CYCLE).max(self.live.cycle);
         let mut is_stuck = false;
@@ -65,21 +91,7 @@ impl Emulator {
             && !is_stuck
             && !self.is_asleep()
         {
-            let span = self.run_next_span(until);
-            // Only the sparse interpreter implements the stalls of jitter.
-            let schedule = match self.live.jitter {
-                Some(_) => Schedule::Sparse,
-                None => choose(self, span),
-            };
-            if self.schedule == Schedule::Dense && schedule == Schedule::Sparse {
-                // A dense span does not record which units are due, so all must be visited once.
-                interpreter::wake_all(&mut self.live);
-            }
-            self.schedule = schedule;
-            // Replayed firings take no visits, so they are counted only after the choice.
-            if let Some(jit) = &mut self.jit {
-                self.live.firings += jit.loops.take_firings();
-            }
+            let span = run_span(self, until);
             is_stuck = span.firings == 0 && self.is_stuck_behind_queue();
         }
         // Idle cycles change nothing, so the count can move over them: back to the end of the run
@@ -101,7 +113,57 @@ impl Emulator {
         ports.any(|port| port.is_queued && port.is_waiting()) && self.still_from().is_some()
     }
 
-    fn run_next_span(&mut self, until: u64) -> SpanCounts {
+    /// Lets the vector engine run for as long as it can, if that pays. Returns `None` unless it has
+    /// come to the end of its span, since the interpreter must then find out why.
+    fn try_vectors(&mut self, until: u64) -> Option<SpanCounts> {
+        let live = &mut self.live;
+        if self.specialised.jit_for(self.policy, live).is_some() {
+            return None;
+        }
+        let start = live.cycle;
+        let end = until.min(self.specialised.next_trial(live)).max(start);
+        let vectors = self.specialised.vectors_for(self.policy, live, end)?;
+        let firings = run_vectors(vectors, live, &mut self.schedule, end);
+        self.specialised.count(firings);
+        let cycles = end - start;
+        (live.cycle == end).then_some(SpanCounts { cycles, firings })
+    }
+
+    /// Interprets one span, unless the run has come to `until`. `choose` gives the next schedule.
+    fn interpret_span(
+        &mut self,
+        until: u64,
+        choose: impl Fn(&Emulator, SpanCounts) -> Schedule,
+    ) -> SpanCounts {
+        let start = self.live.cycle;
+        let uses_jit = self.specialised.jit_for(self.policy, &self.live).is_some();
+        let span = self.run_next_span(until, uses_jit);
+        // Only the sparse interpreter implements the stalls of jitter.
+        let schedule = match self.live.jitter {
+            Some(_) => Schedule::Sparse,
+            None => choose(self, span),
+        };
+        if self.schedule == Schedule::Dense && schedule == Schedule::Sparse {
+            // A dense span does not record which units are due, so all must be visited once.
+            interpreter::wake_all(&mut self.live);
+        }
+        self.schedule = schedule;
+
+        // Replayed firings take no visits, so they are counted only after the choice.
+        let replayed = self
+            .specialised
+            .jit()
+            .map_or(0, |it| it.loops.take_firings());
+        self.live.firings += replayed;
+        self.specialised.count(span.firings + replayed);
+        if uses_jit {
+            self.specialised
+                .rate_traces(replayed, span.firings, start..self.live.cycle);
+        }
+        span
+    }
+
+    fn run_next_span(&mut self, until: u64, uses_jit: bool) -> SpanCounts {
         let live = &mut self.live;
         let start = live.cycle;
         let firings_before = live.firings;
@@ -115,9 +177,9 @@ impl Emulator {
         };
         live.shared.stop_at = until.min(live.shared.deadline).min(start + length);
         if live.interfaces.is_some() {
-            self.run_tiles(until);
+            self.run_tiles(until, uses_jit);
         } else {
-            self.run_operators(until);
+            self.run_operators(until, uses_jit);
         }
         SpanCounts {
             cycles: self.live.cycle - start,
@@ -126,13 +188,13 @@ impl Emulator {
     }
 
     /// Runs to `Shared::stop_at` one cycle at a time, with the network's turn after each.
-    fn run_tiles(&mut self, until: u64) {
+    fn run_tiles(&mut self, until: u64, uses_jit: bool) {
         let end = self.live.shared.stop_at;
         while self.live.cycle < end.min(self.live.shared.deadline) {
             let now = self.live.cycle;
             let firings_before = self.live.firings;
             self.live.shared.stop_at = now + 1;
-            self.run_operators(until);
+            self.run_operators(until, uses_jit);
             if let Some(interfaces) = &mut self.live.interfaces {
                 interfaces.exchange(&mut self.live.shared, now, self.live.jitter);
             }
@@ -144,13 +206,17 @@ impl Emulator {
     }
 
     /// Runs to `Shared::stop_at`. A loop that replays a trace may run ahead as far as `until`.
-    fn run_operators(&mut self, until: u64) {
+    fn run_operators(&mut self, until: u64, uses_jit: bool) {
         if self.live.jitter.is_some() {
             return interpreter::run_jittered(&mut self.live);
         }
-        let uses_jit = self.start_jit_if_due();
         let live = &mut self.live;
-        match (self.jit.as_deref_mut().filter(|_| uses_jit), self.schedule) {
+        match (
+            self.specialised
+                .jit()
+                .filter(|_| uses_jit && live.shared.faults.is_empty()),
+            self.schedule,
+        ) {
             (None, Schedule::Dense) => interpreter::run_dense(live),
             (None, Schedule::Sparse) => interpreter::run_sparse(live, |_, _| {}),
             (Some(jit), Schedule::Dense) => run_dense_with_jit(live, jit, until),
@@ -158,37 +224,13 @@ impl Emulator {
         }
     }
 
-    /// Returns whether the JIT is to run now. Generated code knows nothing of configuration or of
-    /// halted units.
-    fn start_jit_if_due(&mut self) -> bool {
-        let live = &self.live;
-        if live.firings < self.compile_at
-            || live.cycle <= live.configured_at
-            || !live.shared.faults.is_empty()
-        {
-            return false;
-        }
-        if self.jit.is_none() {
-            self.jit = Jit::new(&live.units).map(Box::new);
-        }
-        // A host that Cranelift does not support is not asked again.
-        self.compile_at = if self.jit.is_some() { 0 } else { u64::MAX };
-        self.jit.is_some()
-    }
-
-    /// Returns the schedule that would have run `span` faster. Where the counts cannot tell, it
-    /// leaves the choice to `trial`, which times both.
-    fn faster_schedule(&mut self, span: SpanCounts) -> Schedule {
-        let sparse_cost = WAKING_COST * span.firings;
-        let dense_wins = |cycle_cost: usize| span.cycles * (cycle_cost as u64) < sparse_cost;
-        let units = self.live.units.len();
-        match self.jit {
-            None if dense_wins(units + GROUP_COST * self.live.groups.len()) => Schedule::Dense,
-            Some(_) if dense_wins(units) => Schedule::Dense,
-            Some(_) if dense_wins(units.div_ceil(BEST_JIT_SPEEDUP)) => {
-                self.trial.choose(self.live.firings)
-            }
-            _ => Schedule::Sparse,
+    /// Returns the schedule that would have run `span` faster.
+    fn faster_schedule(&self, span: SpanCounts) -> Schedule {
+        let cycle_cost = self.live.units.len() + GROUP_COST * self.live.groups.len();
+        if span.cycles * (cycle_cost as u64) < WAKING_COST * span.firings {
+            Schedule::Dense
+        } else {
+            Schedule::Sparse
         }
     }
 
@@ -217,10 +259,28 @@ impl Emulator {
             live.shared.busy_until,
             live.shared.ports.last_reply(),
             live.last_arrival(),
-            self.jit.as_ref().map_or(0, |jit| jit.loops.replayed_to()),
+            self.specialised
+                .jit()
+                .map_or(0, |jit| jit.loops.replayed_to()),
         ];
         ends.into_iter().max()
     }
+}
+
+/// Runs at most to `until`, readies the circuit for the interpreter, and returns the firings.
+fn run_vectors(
+    vectors: &mut VectorEngine,
+    live: &mut LiveCircuit,
+    schedule: &mut Schedule,
+    until: u64,
+) -> u64 {
+    let firings_before = live.firings;
+    live.shared.stop_at = until;
+    if vectors.run(live).is_ok() {
+        *schedule = Schedule::Sparse;
+        interpreter::wake_all(live);
+    }
+    live.firings - firings_before
 }
 
 /// Interprets the units that are due, and replays traces where it can.
@@ -235,13 +295,9 @@ fn run_sparse_with_jit(live: &mut LiveCircuit, jit: &mut Jit, until: u64) {
     });
 }
 
-/// Runs generated cycles, and stops them whenever a trace might be replayed.
+/// Interprets dense cycles, and stops them whenever a trace might be replayed.
 fn run_dense_with_jit(live: &mut LiveCircuit, jit: &mut Jit, until: u64) {
     jit.search_for_traces(live.cycle);
-    jit.compile_dense_cycles(live);
-    let Some(dense_cycles) = &jit.dense_cycles else {
-        return interpreter::run_dense(live);
-    };
     let loops = &mut jit.loops;
     let end = live.shared.stop_at;
     while live.cycle < end.min(live.shared.deadline) {
@@ -251,7 +307,7 @@ fn run_dense_with_jit(live: &mut LiveCircuit, jit: &mut Jit, until: u64) {
         }
         let next_attempt = loops.next_attempt().max(now + 1);
         live.shared.stop_at = end.min(live.shared.deadline).min(next_attempt);
-        dense_cycles.run(live, loops.replayed_to());
+        interpreter::run_dense(live);
     }
 }
 

@@ -21,12 +21,6 @@ use crate::machine::operator::MemoryKind::{
 use crate::machine::operator::{Operator, QueuePlace};
 use crate::sim::emulator::live::{Clock, Kernel, Readiness, Shared, Unit};
 
-/// A firing only issues an access, so it is the same at every place in a load-store queue.
-const ANY_PLACE: QueuePlace = QueuePlace {
-    queue: 0,
-    position: 0,
-};
-
 /// Makes the kernel that runs `$rule`, for units whose inputs in `$immediates` are immediates.
 macro_rules! kernel {
     ($immediates:expr, |$visit:ident| $rule:expr) => {
@@ -101,13 +95,13 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
             QuietLoadStream => kernel!(0, |visit| visit.stream(QuietLoadStream)),
             PackedLoadStream => kernel!(0, |visit| visit.stream(PackedLoadStream)),
             PackedStoreStream => kernel!(0, |visit| visit.stream(PackedStoreStream)),
-            QueuedLoad(_) => kernel!(0, |visit| visit.access(QueuedLoad(ANY_PLACE))),
-            QueuedStore(_) => kernel!(0, |visit| visit.access(QueuedStore(ANY_PLACE))),
-            Announce(_) => kernel!(0, |visit| visit.access(Announce(ANY_PLACE))),
+            QueuedLoad(_) => kernel!(0, |visit| visit.access(QueuedLoad(QueuePlace::ANY))),
+            QueuedStore(_) => kernel!(0, |visit| visit.access(QueuedStore(QueuePlace::ANY))),
+            Announce(_) => kernel!(0, |visit| visit.access(Announce(QueuePlace::ANY))),
             _ => general(),
         },
-        Operator::Reduce(op) => reduction(representative(op)),
-        Operator::Arithmetic(op) => arithmetic(representative(op), immediates),
+        Operator::Reduce(op) => reduction(op.representative()),
+        Operator::Arithmetic(op) => arithmetic(op.representative(), immediates),
         Operator::Stride(_)
         | Operator::Scan(_)
         | Operator::Ahead { .. }
@@ -118,18 +112,6 @@ pub fn select_kernel(node: &NodeData) -> Kernel {
         | Operator::Keep(_)
         | Operator::Next
         | Operator::Cluster(_) => general(),
-    }
-}
-
-/// Returns an operation that gives the same word as `op` for all operands, so that the two can
-/// share a kernel.
-fn representative(op: ScalarOp) -> ScalarOp {
-    match op.operation {
-        _ if op.ty.is_float() => op,
-        And | Or | Xor | Eq | Ne => op.operation.on(I64),
-        Add | Sub | Mul | Shl if op.ty == U64 => op.operation.on(I64),
-        Lt | Le | Gt | Ge | Min | Max => op.operation.on(if op.ty.is_signed() { I64 } else { U64 }),
-        _ => op,
     }
 }
 

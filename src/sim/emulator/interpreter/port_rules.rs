@@ -4,37 +4,11 @@
 
 use super::rules::NO_INPUT;
 use super::visit::{Fired, FreeOutput, Mode, Visit};
-use crate::base::value::{Atomic, Check, ClusterOp, ExceptionKind, Request};
+use crate::base::value::{Atomic, ClusterOp, Request};
 use crate::machine::operator::{MemoryKind, cluster_port, memory_port};
-use crate::sim::emulator::live::{ClusterCall, NOT_GRANTED, StreamPosition};
+use crate::sim::emulator::live::ClusterCall;
+use crate::sim::emulator::ports::Element;
 use crate::sim::emulator::state::Access;
-
-/// The element `index` of the array at `base`, which has `length` elements.
-#[derive(Clone, Copy)]
-struct Element {
-    base: u64,
-    length: u64,
-    index: u64,
-    /// How many consecutive elements the operator is to access from here on, this one included.
-    consecutive: u64,
-    /// Whether the operator's last firing was for the element before it in the array.
-    follows_neighbour: bool,
-    /// Whether the operator's guard is false.
-    is_given_up: bool,
-}
-
-impl Element {
-    fn alone(base: u64, length: u64, index: u64) -> Element {
-        Element {
-            base,
-            length,
-            index,
-            consecutive: 1,
-            follows_neighbour: false,
-            is_given_up: false,
-        }
-    }
-}
 
 impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     /// The rule of a load, a store, an atomic or an announce.
@@ -129,13 +103,7 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
 
     /// Commits one firing of a stream that has `left` elements to go, this one included.
     #[inline(always)]
-    fn stream_one(
-        &mut self,
-        kind: MemoryKind,
-        mut element: Element,
-        step: u64,
-        left: u64,
-    ) -> Fired {
+    fn stream_one(&mut self, kind: MemoryKind, element: Element, step: u64, left: u64) -> Fired {
         let stored = if kind.writes() {
             Some(self.need(memory_port::STREAM_STORED)?)
         } else {
@@ -146,10 +114,7 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
             sends_done: left == 1,
             ..Access::default()
         };
-        if step == 1 {
-            element.consecutive = left;
-            element.follows_neighbour = self.unit.active.get();
-        }
+        let element = element.in_stream(step, left, self.unit.active.get());
         self.issue(kind, Some(element), access)?;
         if let Some(stored) = stored {
             self.take(stored);
@@ -195,12 +160,9 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
     /// Asks that the unit's port can take one more access.
     #[inline(always)]
     fn need_free_port(&mut self) -> Option<()> {
-        let free_at = match self.shared.ports.get(self.unit.port).free_at() {
-            // Nothing wakes a unit for a grant, so it polls.
-            NOT_GRANTED => self.clock.cycle() + 1,
-            reply => reply,
-        };
-        self.not_before(free_at)
+        // Nothing wakes a unit for a grant, so it polls while all its accesses wait.
+        let free_at = self.shared.ports.get(self.unit.port).free_at();
+        self.not_before(free_at.unwrap_or(self.clock.cycle() + 1))
     }
 
     /// Asks for a free port and for slots for the replies, and commits. It then checks `element`,
@@ -225,18 +187,11 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
         self.need_free_port()?;
         self.commit()?;
         if let Some(element) = element {
-            let address = self.locate(kind, element)?;
-            access.address = Some(address);
-            if kind.is_packed() && address != Access::SKIPPED {
-                let position = self.stream_position(element, address);
-                let packer = &self.shared.ports.get(self.unit.port).packer;
-                if kind.reads() {
-                    access = packer.pack_load(position, access);
-                } else if let Some(group) = packer.pack_store(position, access) {
-                    access = group;
-                } else {
-                    return Some(());
-                }
+            let port = self.shared.ports.get(self.unit.port);
+            match port.prepare(kind, element, access) {
+                Ok(Some(prepared)) => access = prepared,
+                Ok(None) => return Some(()),
+                Err(fault) => return self.raise(fault.kind(), fault.operands()),
             }
         }
         self.shared.ports.issue(self.unit.port, access);
@@ -247,46 +202,5 @@ impl<M: Mode, const IMMEDIATES: u8> Visit<'_, M, IMMEDIATES> {
             done.reserve();
         }
         Some(())
-    }
-
-    /// Cuts the consecutive elements around `element` down to those that are in bounds.
-    #[inline(always)]
-    fn stream_position(&self, element: Element, address: u64) -> StreamPosition {
-        let port = self.shared.ports.get(self.unit.port);
-        let mut position = StreamPosition {
-            address,
-            follows_neighbour: element.follows_neighbour,
-            consecutive: element.consecutive.min(port.elements_from(address)),
-        };
-        if port.checks_index {
-            position.follows_neighbour &= element.index != 0;
-            position.consecutive = position.consecutive.min(element.length - element.index);
-        }
-        position
-    }
-
-    /// Returns an element's address in the pages, or [`Access::SKIPPED`], or raises.
-    #[inline(always)]
-    fn locate(&mut self, kind: MemoryKind, element: Element) -> Option<u64> {
-        let port = self.shared.ports.get(self.unit.port);
-        if element.is_given_up {
-            return Some(Access::SKIPPED);
-        }
-        let is_announce = matches!(kind, MemoryKind::Announce(_));
-        if !Check::INDEX.test.holds(element.index, element.length) && port.checks_index {
-            if kind.is_quiet() || is_announce {
-                return Some(Access::SKIPPED);
-            }
-            self.raise(Check::INDEX.raises, &[element.index, element.length]);
-            return None;
-        }
-        let located = port.locate(element.base, element.index);
-        if is_announce {
-            return Some(located.unwrap_or(Access::SKIPPED));
-        }
-        if let Err(address) = located {
-            self.raise(ExceptionKind::MemoryFault, &[address]);
-        }
-        located.ok()
     }
 }

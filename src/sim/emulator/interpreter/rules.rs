@@ -4,7 +4,7 @@
 //! of its requests decides which cause a profile or a deadlock report names. An input that is not
 //! connected is the immediate 0, so a rule may ask for it like any other.
 //!
-//! Every rule is inlined into its kernels, where constant arguments fold away. `jit::cases` holds
+//! Every rule is inlined into its kernels, where constant arguments fold away. `cases` holds
 //! the same rules as data, and the tests compare both with a plain stepper.
 
 use super::visit::{Fired, Mode, Visit};

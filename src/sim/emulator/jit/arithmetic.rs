@@ -12,9 +12,9 @@ use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::FunctionBuilder;
 
 use super::builder::{call, continue_if};
-use super::cases::{self, Case, Formula, Source};
 use crate::base::value::{Operation, ScalarOp, ScalarType, Test};
 use crate::machine::operator::{Operator, check_port};
+use crate::sim::emulator::cases::{self, Case, Formula, Source};
 
 /// Computes the words of `case.formulas()`, or jumps to `raises` if the firing raises. `operands`
 /// must have a value for each of `case.sources()`.

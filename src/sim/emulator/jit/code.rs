@@ -1,9 +1,8 @@
 //! Compiles Cranelift functions for this computer, owns their code, and runs it.
 //!
-//! Each kind of code has a type of its own, whose `run` checks that it is given the data that the
-//! code was made for. No check can show that the code then stays within that data. The generators
-//! in `dense` and `trace` are trusted for that, as any compiler is. They never use a token's value
-//! as a pointer, and use one as an index only after a bounds check.
+//! `TraceCode::run` checks that it is given the length of buffer that the code was made for. No
+//! check can show that the code then stays within that buffer. The generator in `trace` is trusted
+//! for that, as any compiler is. It never uses a token's value as a pointer or as an index.
 
 #![allow(unsafe_code)]
 
@@ -15,7 +14,6 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
 use super::builder::word_signature;
-use crate::sim::emulator::live::{Clock, LiveCircuit};
 
 pub struct Compiler(OwnedTargetIsa);
 
@@ -51,7 +49,7 @@ impl Compiler {
         flags.set("enable_verifier", &verifies).ok()?;
         flags.set("is_pic", "false").ok()?;
         flags.set("unwind_info", "false").ok()?;
-        // A large circuit makes a frame of many pages, which could reach past the guard page at the
+        // A long trace makes a frame of many pages, which could reach past the guard page at the
         // end of the stack. Probes touch the pages in order, and inline ones need no library.
         flags.set("enable_probestack", "true").ok()?;
         flags.set("probestack_strategy", "inline").ok()?;
@@ -93,19 +91,6 @@ impl Compiler {
         })
     }
 
-    /// Compiles a function of the address of `live.shared` and a clock. It may hold the address of
-    /// anything that `live` keeps on the heap and never moves.
-    pub fn compile_cycles(
-        &self,
-        live: &LiveCircuit,
-        build: impl FnOnce(&mut FunctionBuilder, [Value; 2]),
-    ) -> Option<CycleCode> {
-        Some(CycleCode {
-            code: self.compile(build)?,
-            circuit_id: live.id(),
-        })
-    }
-
     /// Compiles a function of the address of `buffer_words` words, and a count. It may use no other
     /// memory.
     pub fn compile_trace(
@@ -126,26 +111,6 @@ impl Compiler {
         build: impl FnOnce(&mut FunctionBuilder, [Value; 2]),
     ) -> Option<PureCode> {
         self.compile(build).map(PureCode)
-    }
-}
-
-/// Code that works on the data of one running circuit.
-pub struct CycleCode {
-    code: Code,
-    circuit_id: u64,
-}
-
-impl CycleCode {
-    /// Runs the code from the circuit's current cycle. Panics if it was made for another circuit.
-    #[inline(always)]
-    pub fn run(&self, live: &mut LiveCircuit) -> u64 {
-        assert!(live.id() == self.circuit_id);
-        live.shared.refresh_frames_address();
-        let shared = std::ptr::from_mut(&mut live.shared).expose_provenance();
-        // SAFETY: the addresses in the code are this circuit's, which is alive and is borrowed
-        // exclusively. The one array that moves is that of the frames. Its address was just set,
-        // and the code has it set again after each call that may add a page.
-        unsafe { (self.code.entry)(shared as u64, Clock::at(live.cycle).word()) }
     }
 }
 

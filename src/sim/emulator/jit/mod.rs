@@ -1,56 +1,38 @@
-//! The JIT, which makes machine code for one circuit with Cranelift.
+//! The JIT, which makes machine code for the steady states of a circuit's loops, with Cranelift.
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `cases` | the firing rules as data |
 //! | `arithmetic`, `builder` | Cranelift instructions for values, branches and calls |
 //! | `code` | compiles a function, owns its code and runs it |
-//! | `dense` | code for whole cycles of any circuit, with the circuit's shape built in |
-//! | `trace` | code for the steady state of one loop, with its control flow built in too |
+//! | `trace` | finds a steady state, compiles it and replays it |
 //!
-//! Generated code works on the interpreter's own data, and leaves exactly the state that the
-//! interpreter would. The interpreter can therefore take over in any cycle. It does so during
-//! configuration, under jitter and after a fault.
+//! A replay leaves exactly the state that the interpreter would, and the interpreter runs all that
+//! is not replayed.
 
 mod arithmetic;
 mod builder;
-mod cases;
 mod code;
-mod dense;
 mod trace;
 
 use code::Compiler;
-use dense::DenseCycles;
 use trace::TracedLoops;
 
-use super::live::{LiveCircuit, Unit};
+use super::live::Unit;
 
 /// It points to the units that it was made for, and must be dropped with them.
 pub struct Jit {
     compiler: Compiler,
-    /// `None` until a dense span needs the code, and afterwards if it could not be made.
-    pub dense_cycles: Option<DenseCycles>,
-    has_tried_dense_cycles: bool,
     pub loops: TracedLoops,
 }
 
 impl Jit {
-    /// Compiles nothing yet. Returns `None` if Cranelift does not support the host.
+    /// Compiles nothing yet. Returns `None` if no innermost loop could have a trace, or if
+    /// Cranelift does not support the host.
     pub fn new(units: &[Unit]) -> Option<Jit> {
         Some(Jit {
+            loops: TracedLoops::new(units)?,
             compiler: Compiler::new()?,
-            dense_cycles: None,
-            has_tried_dense_cycles: false,
-            loops: TracedLoops::new(units),
         })
-    }
-
-    /// Does nothing after the first call.
-    pub fn compile_dense_cycles(&mut self, live: &mut LiveCircuit) {
-        if !self.has_tried_dense_cycles {
-            self.has_tried_dense_cycles = true;
-            self.dense_cycles = DenseCycles::compile(&self.compiler, live);
-        }
     }
 
     /// Looks for new traces, and compiles them. It must be called between two cycles.

@@ -33,7 +33,6 @@ pub struct LiveCircuit {
     pub interfaces: Option<Box<Interfaces>>,
     pub(super) unopened: Vec<UnopenedChannel>,
     pub(super) slots: Rings<SlotContents>,
-    pub(super) id: u64,
 }
 
 /// Consecutive units that share a kernel, so that a dense cycle visits them all with one call.
@@ -52,12 +51,6 @@ pub(super) struct UnopenedChannel {
 }
 
 impl LiveCircuit {
-    /// Returns a number that no other live circuit of this process has, or has had.
-    #[inline(always)]
-    pub fn id(&self) -> u64 {
-        self.id
-    }
-
     pub fn unit(&self, node: Node) -> &Unit {
         let unit = self.units.iter().find(|unit| unit.node == node);
         unit.expect("every node has a unit")

@@ -4,14 +4,12 @@
 //! link would be much of its cost. The links are pointers instead, and only this module follows
 //! them.
 //!
-//! Invariant: every pointer leads into a [`Frozen`] array that outlives it. A [`RingBuffer`] owns
-//! its array, and so keeps the invariant by itself. For the other pointers, `wiring` promises it
+//! Invariant: every pointer leads into a [`Frozen`] array that outlives it. `wiring` promises that
 //! when it builds a circuit. The arrays are only ever borrowed shared, and change through `Cell`s.
 
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::mem::offset_of;
 use std::ops::{Deref, Range};
 use std::ptr::{self, NonNull};
 
@@ -82,11 +80,6 @@ impl<T> Deref for Pointer<T> {
 pub struct Entry<T> {
     item: T,
     next: Cell<*const Entry<T>>,
-}
-
-impl<T> Entry<T> {
-    /// Where generated code finds the link.
-    pub const NEXT_OFFSET: i32 = offset_of!(Entry<T>, next) as i32;
 }
 
 impl<T> Deref for Entry<T> {
@@ -161,74 +154,5 @@ impl<T> Cursor<T> {
             // SAFETY: a link leads to an entry of the same `Rings`, which outlive the cursor.
             (next != self.0.get()).then(|| unsafe { &*next })
         })
-    }
-
-    /// Where generated code reads and moves the cursor.
-    pub fn address(&self) -> usize {
-        self.0.as_ptr().expose_provenance()
-    }
-}
-
-/// One ring that owns its entries, with a cursor for writing and one for reading.
-pub struct RingBuffer<T> {
-    ring: Rings<T>,
-    writer: Cursor<T>,
-    reader: Cursor<T>,
-}
-
-impl<T> RingBuffer<T> {
-    /// Both cursors start `position` steps into `items`, which must not be empty.
-    pub fn new(items: Vec<T>, position: usize) -> RingBuffer<T> {
-        let length = items.len();
-        let ring = Rings::new(items, &[length]);
-        // SAFETY: the cursors are private fields beside the ring, and are only lent out.
-        let cursor = || unsafe { ring.cursor(0..length, position) };
-        RingBuffer {
-            writer: cursor(),
-            reader: cursor(),
-            ring,
-        }
-    }
-
-    #[inline(always)]
-    pub fn writer(&self) -> &Cursor<T> {
-        &self.writer
-    }
-
-    #[inline(always)]
-    pub fn reader(&self) -> &Cursor<T> {
-        &self.reader
-    }
-
-    /// Returns the item `steps` ahead of the reader, unless that is a whole turn or more.
-    #[inline]
-    pub fn ahead_of_reader(&self, steps: usize) -> Option<&T> {
-        let entries = self.ring.entries();
-        if steps >= entries.len() {
-            return None;
-        }
-        let reader_offset = self.reader.0.get().addr() - entries.as_ptr().addr();
-        let mut position = reader_offset / size_of::<Entry<T>>() + steps;
-        if position >= entries.len() {
-            position -= entries.len();
-        }
-        Some(&entries[position])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_ring_buffer_wraps_round_after_its_owner_has_moved() {
-        let buffer = Box::new(RingBuffer::new(vec![10, 11, 12], 1));
-        let reader = buffer.reader();
-        reader.move_past(reader.entry());
-        let items: Vec<i32> = reader.entries().map(|entry| **entry).collect();
-        assert_eq!(items, [12, 10, 11]);
-        assert_eq!(**buffer.writer().entry(), 11);
-        assert_eq!(buffer.ahead_of_reader(2), Some(&11));
-        assert_eq!(buffer.ahead_of_reader(3), None);
     }
 }

@@ -1,7 +1,7 @@
 //! Readies a circuit that has drained for another load, without building it again.
 //!
-//! Generated code holds the addresses of a circuit's slots, units and ports, so reusing them keeps
-//! that code valid. A ring has no preferred slot, so its ends stay wherever the last run left them.
+//! The engines hold the addresses of a circuit's units, so reusing those keeps their tables and
+//! their code valid. A ring has no preferred slot, so its ends stay wherever the last run left them.
 //!
 //! Invariant: a restarted circuit goes on exactly as one that is loaded from `State::at_start_of`.
 //! `tests/runtime/phases.rs` checks that, because a resumed run has no old circuits to reuse.
@@ -12,7 +12,7 @@ use super::ring::End;
 use super::unit::Unit;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Input, Sink};
-use crate::sim::emulator::state::{Load, PackedWord};
+use crate::sim::emulator::state::Load;
 
 impl LiveCircuit {
     /// Returns whether every latch has its word, every other operator is at rest with no call left
@@ -48,8 +48,7 @@ impl LiveCircuit {
             refill_inputs(unit, load, &mut self.unopened);
         }
         for port in self.shared.ports.all() {
-            port.packer.set_word(PackedWord::default());
-            port.answered.set(0);
+            port.restart();
         }
         self.loaded_at = load.at;
         self.configured_at = load.at + load.circuit.configured_at;
@@ -73,7 +72,7 @@ impl LiveCircuit {
             unit.connected_ends(output).for_each(move_past_first_tokens);
         }
         if unit.has_port() {
-            let reply_ends = self.shared.ports.get(unit.port).reply_ends.iter().flatten();
+            let reply_ends = self.shared.reply_ends[unit.port].iter().flatten();
             let reply_ends = reply_ends.flat_map(Fanout::ends);
             reply_ends.for_each(move_past_first_tokens);
         }

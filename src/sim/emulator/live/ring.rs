@@ -12,10 +12,9 @@
 //!
 //! | bit 63 | bits 62 to 1 | bit 0 |
 //! | --- | --- | --- |
-//! | [`EMPTY`] | the cycle | `AWAITED` |
+//! | `EMPTY` | the cycle | `AWAITED` |
 
 use std::cell::Cell;
-use std::mem::offset_of;
 use std::ops::Range;
 
 use super::pointers::{Cursor, Entry, Pointer, Rings};
@@ -23,14 +22,14 @@ use super::wheel::{Scheduled, Wheel};
 use crate::sim::emulator::token::Token;
 
 /// The slot holds no token.
-pub const EMPTY: u64 = 1 << 63;
+const EMPTY: u64 = 1 << 63;
 /// The operator at the other end sleeps until this slot is filled or freed.
 const AWAITED: u64 = 1;
 /// The stamp of a slot that is held for the reply to an access that is not yet granted. It reads
 /// as empty, and as free only after the end of time.
-pub const RESERVED: u64 = !AWAITED;
+const RESERVED: u64 = !AWAITED;
 /// The difference between the stamps, or the clocks, of consecutive cycles.
-pub const ONE_CYCLE: u64 = 2;
+const ONE_CYCLE: u64 = 2;
 
 /// A cycle, encoded as the greatest stamp of a token that can be used in it.
 #[derive(Clone, Copy)]
@@ -48,15 +47,6 @@ impl Clock {
     #[inline(always)]
     pub fn cycle(self) -> u64 {
         self.0 >> 1
-    }
-
-    /// Returns the clock as generated code holds it.
-    pub fn word(self) -> u64 {
-        self.0
-    }
-
-    pub fn from_word(word: u64) -> Clock {
-        Clock(word)
     }
 }
 
@@ -108,11 +98,6 @@ pub struct SlotContents {
     pub value: Cell<u64>,
 }
 
-// Where generated code finds the fields of a slot.
-pub const STAMP_OFFSET: i32 = offset_of!(SlotContents, stamp) as i32;
-pub const VALUE_OFFSET: i32 = offset_of!(SlotContents, value) as i32;
-pub const NEXT_OFFSET: i32 = Slot::NEXT_OFFSET;
-
 impl SlotContents {
     fn new(stamp: u64, value: u64) -> SlotContents {
         SlotContents {
@@ -134,6 +119,10 @@ impl SlotContents {
     /// Empties the slot, and lets the producer use it from `cycle` on.
     pub fn free_from(&self, cycle: u64) {
         self.stamp.set(EMPTY | cycle << 1);
+    }
+
+    pub fn hold_for_reply(&self) {
+        self.stamp.set(RESERVED);
     }
 
     /// If the slot is empty, keeps the producer from using it before `cycle`.
@@ -282,21 +271,19 @@ impl<U: Scheduled> End<U> {
         self.cursor.move_past(self.slot());
     }
 
+    /// Moves on until it stands at `slot`, which must be in its ring.
+    pub fn move_to(&self, slot: &Slot) {
+        while !std::ptr::eq(self.slot(), slot) {
+            self.skip();
+        }
+    }
+
     /// Moves on, and leaves the slot for a port to fill. A consumer that sleeps on it sleeps on.
     #[inline(always)]
     pub fn reserve(&self) {
         let slot = self.slot();
         self.cursor.move_past(slot);
         slot.stamp.set(slot.stamp.get() | RESERVED);
-    }
-
-    /// Where generated code finds the pointer to the current slot.
-    pub fn cursor_address(&self) -> usize {
-        self.cursor.address()
-    }
-
-    pub fn stamp_delta(&self) -> u64 {
-        self.stamp_delta
     }
 
     pub fn is_immediate(&self) -> bool {

@@ -51,20 +51,21 @@ pub struct Unit {
     pub port: usize,
     pub operator: Operator,
     pub node: Node,
-    /// Generated code calls this for the visits that it leaves to the interpreter.
-    pub visit_dense: VisitDense,
-    /// The loop that it belongs to. This only groups units for the JIT, so a wrong loop costs only
-    /// time.
+    /// The loop that it belongs to. To the engines this is only a way to group units, so a wrong
+    /// loop changes no run.
     pub inside: Option<Loop>,
-    /// It is outside the innermost loops, has no port, and reads no reply from a port. Such a unit
-    /// is mostly idle, and generated code skips it when it can.
-    pub is_outer: bool,
+    /// Its loop has no other loop inside it. Other units are idle in most cycles.
+    pub is_innermost: bool,
     /// It has a port, or a channel to or from another tile. Its timing then depends on more than
     /// its own loop, so that loop gets no traces.
     pub is_external: bool,
     /// Whether each input is an immediate that may differ from one load of the circuit to the next.
     /// Generated code reads such a word from its slot, and builds any other immediate in.
     pub has_kept_word: [bool; MAX_INPUTS],
+    /// Whether each input is a channel with only its first tokens, which no operator feeds.
+    pub is_unfed: [bool; MAX_INPUTS],
+    /// The cycles from the start of a load until it is configured.
+    pub configured_after: u64,
 }
 
 impl Scheduled for Unit {
@@ -74,7 +75,7 @@ impl Scheduled for Unit {
     }
 }
 
-/// The words of an [`Activity`], under the same names where it has them. Generated code chooses a
+/// The words of an [`Activity`], under the same names where it has them. The rules in `cases` choose a
 /// case by whether a register is zero, so the other activities are laid out as follows.
 ///
 /// | activity | `next` | `step` | `left` |

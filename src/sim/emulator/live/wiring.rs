@@ -8,30 +8,28 @@
 
 use std::cell::Cell;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::circuit::{Group, LiveCircuit, UnopenedChannel};
 use super::fanout::Fanout;
-use super::interfaces::{Interfaces, LiveCrossing, Receiver};
-use super::load_store_queue::LoadStoreQueue;
+use super::interfaces::{CrossingRings, Interfaces, Receiver};
 use super::pointers::{Frozen, Pinned, Pointer, Rings};
-use super::port::{AdderUse, Port};
-use super::ports::Ports;
+use super::reply_rings::ReplyEnds;
 use super::ring::{End, Ring, RingsBuilder, Role, SlotContents};
 use super::shared::Shared;
 use super::unit::{Kernel, Registers, Unit};
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Input, Loop, Node, NodeData, Sink, Word};
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS, Width};
+use crate::sim::emulator::ports::{AdderUse, LoadStoreQueue, Port, Ports};
 use crate::sim::emulator::state::{Activity, InputState, State};
-use crate::sim::emulator::tiles::{Crossing, CrossingState, Plan, TileState};
+use crate::sim::emulator::tiles::{Crossing, Plan, TileState};
 use crate::sim::emulator::token::Token;
 
 // SAFETY: `LiveCircuit::load` puts every unit straight into the frozen array of a circuit. Pointers
-// to units are kept only in that circuit, and in the JIT that is made for it and dropped with it.
+// to units are kept only in that circuit, and in the engines that are made for it and dropped with it.
 unsafe impl Pinned for Unit {}
 
 /// The kernel of a halted unit. A soft error can halt an operator whose rule would let it fire.
@@ -39,8 +37,6 @@ const HALTED: Kernel = Kernel {
     dense: |_, _, _| 0,
     sparse: |_, _, _| false,
 };
-
-static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
 impl LiveCircuit {
     /// `state` must belong to `circuit`: it was read from an emulator, or `State::validate` accepts
@@ -74,7 +70,13 @@ impl LiveCircuit {
             .zip(state.tiles)
             .map(|(plan, tiles)| Box::new(wiring.interfaces(&plan, tiles)));
         let drain_cycles = circuit.fabric.exception.drain_cycles.into();
-        let mut shared = Shared::new(ports, state.memory, drain_cycles, state.cycle);
+        let mut shared = Shared::new(
+            ports,
+            wiring.reply_ends(),
+            state.memory,
+            drain_cycles,
+            state.cycle,
+        );
         for fault in state.faults {
             wiring.pointer(fault.node).halted.set(true);
             shared.raise(fault.node, fault.cycle, fault.kind, &fault.operands);
@@ -91,7 +93,6 @@ impl LiveCircuit {
             interfaces,
             unopened: wiring.unopened_channels(state.cycle),
             slots: wiring.slots,
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
         }
     }
 }
@@ -233,26 +234,24 @@ impl<'a> Wiring<'a> {
             port: self.port_numbers[node],
             operator,
             node,
-            visit_dense: kernel.dense,
             inside: data.debug.inside,
-            is_outer: self.is_outer(node),
+            is_innermost: !self.outer_loops.contains(&data.debug.inside),
             is_external: self.is_external(node),
             has_kept_word: std::array::from_fn(|port| {
                 matches!(data.inputs.get(port), Some(Input::Immediate(Word::Kept(_))))
             }),
+            is_unfed: std::array::from_fn(|port| {
+                matches!(
+                    data.inputs.get(port),
+                    Some(Input::Channel { from: None, .. })
+                )
+            }),
+            configured_after: self.circuit.elements[node].configured_at,
         }
     }
 
     fn has_port(&self, node: Node) -> bool {
         self.circuit.graph.nodes[node].operator.request().is_some()
-    }
-
-    fn is_outer(&self, node: Node) -> bool {
-        let data = &self.circuit.graph.nodes[node];
-        let mut producers = data.inputs.iter().filter_map(Input::producer);
-        self.outer_loops.contains(&data.debug.inside)
-            && !self.has_port(node)
-            && !producers.any(|from| self.has_port(from.node))
     }
 
     fn is_external(&self, node: Node) -> bool {
@@ -264,7 +263,7 @@ impl<'a> Wiring<'a> {
     }
 
     /// Makes the ports, with the accesses that are in flight in `state`.
-    fn ports(&self, state: &State) -> Ports<Unit> {
+    fn ports(&self, state: &State) -> Ports {
         let adder_uses = AdderUse::of_each_node(&self.circuit.graph);
         let mut all = Vec::new();
         for (node, data) in &self.circuit.graph.nodes {
@@ -272,19 +271,15 @@ impl<'a> Wiring<'a> {
                 continue;
             };
             let memory = &state.memory;
-            let replies = &state.operators[node].replies;
-            let ends = std::array::from_fn(|output| self.producer_ends(node, output, Sender::Port));
+            let own_state = &state.operators[node];
             let port = Port::new(
                 self.circuit,
                 memory,
                 node,
                 request,
                 adder_uses[node],
-                replies,
-                ends,
+                own_state,
             );
-            port.packer.set_word(state.operators[node].packed);
-            port.answered.set(state.operators[node].left_queue);
             all.push(port);
         }
         let entries = self.circuit.fabric.load_store_queues.entries;
@@ -302,15 +297,30 @@ impl<'a> Wiring<'a> {
         ports
     }
 
-    fn interfaces(&self, plan: &Plan, tiles: TileState) -> Interfaces {
-        let crossings = std::iter::zip(&plan.crossings, &tiles.crossings)
-            .map(|(crossing, state)| self.crossing(crossing, state))
-            .collect();
-        let fabric = &self.circuit.fabric;
-        Interfaces::new(fabric, plan, tiles, crossings, &self.port_numbers)
+    /// Returns the ends by which each port sends its replies, in port order.
+    fn reply_ends(&self) -> Vec<ReplyEnds<Unit>> {
+        let nodes = self.circuit.graph.nodes.keys();
+        let ends_of = |node| std::array::from_fn(|it| self.producer_ends(node, it, Sender::Port));
+        nodes
+            .filter(|&node| self.has_port(node))
+            .map(ends_of)
+            .collect()
     }
 
-    fn crossing(&self, crossing: &Crossing, state: &CrossingState) -> LiveCrossing {
+    fn interfaces(&self, plan: &Plan, tiles: TileState) -> Interfaces {
+        let rings = plan.crossings.iter().map(|it| self.crossing(it)).collect();
+        let fabric = &self.circuit.fabric;
+        Interfaces::new(
+            fabric,
+            plan,
+            tiles,
+            self.loaded_at,
+            rings,
+            &self.port_numbers,
+        )
+    }
+
+    fn crossing(&self, crossing: &Crossing) -> CrossingRings {
         let mut receivers = Vec::new();
         for consumer in &crossing.consumers {
             let sink = consumer.sink;
@@ -326,7 +336,7 @@ impl<'a> Wiring<'a> {
         }
         let outbox = self.outboxes[&crossing.consumers[0].sink];
         let outbox = self.end(outbox, 0, Role::Take, crossing.from.node, 0);
-        LiveCrossing::new(crossing, state, self.loaded_at, outbox, receivers)
+        CrossingRings { outbox, receivers }
     }
 
     fn unopened_channels(&self, cycle: u64) -> Vec<UnopenedChannel> {

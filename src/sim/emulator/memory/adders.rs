@@ -45,9 +45,9 @@ pub struct Element {
 
 impl Adders {
     /// An address has the entry `(address >> QUIET_SHIFT) % QUIET_ENTRIES` of `quiet_from`.
-    pub const QUIET_ENTRIES: usize = 1024;
+    const QUIET_ENTRIES: usize = 1024;
     /// The smallest float has four bytes.
-    pub const QUIET_SHIFT: u32 = 2;
+    const QUIET_SHIFT: u32 = 2;
 
     pub fn new(fabric: &Fabric, storage_count: usize) -> Adders {
         let banking = fabric.banking();
@@ -57,11 +57,6 @@ impl Adders {
             queues: vec![VecDeque::new(); banking.bank_count() + storage_count],
             quiet_from: vec![0; Adders::QUIET_ENTRIES],
         }
-    }
-
-    /// Returns where generated code finds `quiet_from`.
-    pub fn quiet_from_address(&self) -> usize {
-        self.quiet_from.as_ptr().expose_provenance()
     }
 
     /// Returns the first cycle, from `earliest` on, in which all additions to `element` have ended.

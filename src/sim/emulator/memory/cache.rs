@@ -4,16 +4,21 @@
 //! with the cycle in which the fill will end. A later access to that line then counts as a hit, and
 //! waits for the same fill.
 
-use std::mem::offset_of;
+use std::hint::select_unpredictable;
 
 use serde::{Deserialize, Serialize};
 
+use super::pages::Pages;
 use crate::machine::fabric;
 use crate::sim::emulator::limits::{MAX_COUNT, MAX_DELAY};
 
 /// The size of the table of guesses: twice the lines of the default cache. Being a constant, it
 /// spares each access the loading of a mask and a bounds check.
 const GUESSES: usize = 8192;
+
+/// A stream that misses will soon come to the line so far ahead, which the host is unlikely to have
+/// in its own cache either.
+const PREFETCH_BYTES: u64 = 192;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cache {
@@ -66,27 +71,6 @@ pub struct Tags {
     path_bytes: u64,
     misses: u64,
 }
-
-/// Where generated code finds what a hit reads and changes.
-#[derive(Clone, Copy)]
-pub struct CacheAddresses {
-    pub line_shift: u32,
-    pub lines: usize,
-    pub guesses: usize,
-    /// Unlike the two arrays, this counter moves when the cache does.
-    pub uses: usize,
-}
-
-impl CacheAddresses {
-    pub const GUESSES: usize = GUESSES;
-    pub const LINE_SIZE: usize = size_of::<Line>();
-    pub const NUMBER_OFFSET: i32 = offset_of!(Line, number) as i32;
-    pub const FILLED_OFFSET: i32 = offset_of!(Line, filled) as i32;
-    pub const LAST_USE_OFFSET: i32 = offset_of!(Line, last_use) as i32;
-    pub const DIRTY_OFFSET: i32 = offset_of!(Line, dirty) as i32;
-}
-
-const _: () = assert!(CacheAddresses::LINE_SIZE.is_power_of_two());
 
 impl Cache {
     pub fn new(shape: fabric::Cache) -> Cache {
@@ -143,15 +127,6 @@ impl Cache {
         })
     }
 
-    pub fn addresses(&mut self) -> CacheAddresses {
-        CacheAddresses {
-            line_shift: self.line_shift,
-            lines: self.lines.as_mut_ptr().expose_provenance(),
-            guesses: self.guesses.as_ptr().expose_provenance(),
-            uses: (&raw const self.uses).addr(),
-        }
-    }
-
     pub fn misses(&self) -> u64 {
         self.misses
     }
@@ -161,13 +136,14 @@ impl Cache {
     }
 
     /// Records an access that is granted in `cycle`, and returns the cycle from which the latency
-    /// of a hit counts.
+    /// of a hit counts. It reads nothing from `pages`, but a miss tells the host what to fetch.
     #[inline(always)]
-    pub fn access(&mut self, address: u64, writes: bool, cycle: u64) -> u64 {
+    pub fn access(&mut self, address: u64, writes: bool, cycle: u64, pages: &Pages) -> u64 {
         let number = address >> self.line_shift;
         let guess = number as usize % GUESSES;
         let mut line = &mut self.lines[self.guesses[guess] as usize];
         if line.number != number {
+            pages.prefetch(address + PREFETCH_BYTES);
             let position = self.find_or_fill(number, cycle);
             self.guesses[guess] = position as u32;
             line = &mut self.lines[position];
@@ -179,16 +155,23 @@ impl Cache {
     }
 
     /// Returns the position of a line. On a miss, it replaces the least recently used of its set.
-    #[cold]
     #[inline(never)]
     fn find_or_fill(&mut self, number: u64, cycle: u64) -> usize {
         let set_start = (number as usize & self.set_mask) * self.shape.ways as usize;
         let set = &self.lines[set_start..][..self.shape.ways as usize];
-        if let Some(way) = set.iter().position(|line| line.number == number) {
-            return set_start + way;
+        // The ways are searched without a branch, because nothing predicts which one it will be.
+        let mut found_way = usize::MAX;
+        let mut oldest_way = 0;
+        let mut oldest_use = u64::MAX;
+        for (way, line) in set.iter().enumerate() {
+            found_way = select_unpredictable(line.number == number, way, found_way);
+            oldest_way = select_unpredictable(line.last_use < oldest_use, way, oldest_way);
+            oldest_use = oldest_use.min(line.last_use);
         }
-        let oldest_way = (0..set.len()).min_by_key(|&way| set[way].last_use);
-        let victim = set_start + oldest_way.unwrap_or(0);
+        if found_way < set.len() {
+            return set_start + found_way;
+        }
+        let victim = set_start + oldest_way;
         self.misses += 1;
         let filled = self.move_line(cycle) + u64::from(self.shape.miss_latency);
         if self.lines[victim].dirty {
@@ -205,10 +188,8 @@ impl Cache {
 
     /// Queues one line on the path to memory, and returns the cycle of its last byte.
     fn move_line(&mut self, cycle: u64) -> u64 {
-        if self.path_cycle < cycle {
-            self.path_cycle = cycle;
-            self.path_bytes = 0;
-        }
+        self.path_bytes = select_unpredictable(self.path_cycle < cycle, 0, self.path_bytes);
+        self.path_cycle = self.path_cycle.max(cycle);
         let bytes = self.path_bytes + u64::from(self.shape.line_bytes);
         let bytes_per_cycle = u64::from(self.shape.bytes_per_cycle);
         self.path_cycle += bytes / bytes_per_cycle;
@@ -240,7 +221,12 @@ mod tests {
     fn misses_to_one_line_merge() {
         let mut cache = cache(64);
         assert_eq!(
-            [(0, 5), (8, 6), (56, 70)].map(|(address, cycle)| cache.access(address, READ, cycle)),
+            [(0, 5), (8, 6), (56, 70)].map(|(address, cycle)| cache.access(
+                address,
+                READ,
+                cycle,
+                &Pages::default()
+            )),
             [65, 65, 70]
         );
         assert_eq!(cache.misses(), 1);
@@ -258,7 +244,8 @@ mod tests {
             (0, 600),
             (128, 700),
         ];
-        let waits = accesses.map(|(address, cycle)| cache.access(address, READ, cycle) - cycle);
+        let waits = accesses
+            .map(|(address, cycle)| cache.access(address, READ, cycle, &Pages::default()) - cycle);
         assert_eq!(waits, [60, 60, 0, 60, 60, 0, 60]);
     }
 
@@ -269,7 +256,7 @@ mod tests {
         {
             let mut cache = cache(bytes_per_cycle);
             assert_eq!(
-                [0, 64, 128].map(|address| cache.access(address, READ, 0)),
+                [0, 64, 128].map(|address| cache.access(address, READ, 0, &Pages::default())),
                 filled
             );
         }
@@ -279,10 +266,10 @@ mod tests {
     fn a_dirty_line_is_written_back_after_the_fill_that_evicts_it() {
         for (writes, next) in [(READ, 167), (WRITE, 171)] {
             let mut cache = cache(16);
-            cache.access(0, writes, 0);
-            cache.access(128, READ, 1);
+            cache.access(0, writes, 0, &Pages::default());
+            cache.access(128, READ, 1, &Pages::default());
             assert_eq!(
-                [256, 64].map(|address| cache.access(address, READ, 100)),
+                [256, 64].map(|address| cache.access(address, READ, 100, &Pages::default())),
                 [163, next]
             );
             assert_eq!(cache.write_backs(), u64::from(writes));

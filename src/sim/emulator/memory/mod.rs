@@ -4,14 +4,15 @@
 mod adders;
 mod cache;
 mod pages;
+mod prefetch;
 
 use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
 pub use adders::{Adders, Addition, Element};
-pub use cache::{Cache, CacheAddresses, Tags};
-pub use pages::{HostIsFull, PAGE_BYTES, Pages};
+pub use cache::{Cache, Tags};
+pub use pages::{HostIsFull, Pages};
 
 use crate::machine::fabric::{Fabric, MemoryModel};
 use crate::machine::graph::{Graph, Storage};

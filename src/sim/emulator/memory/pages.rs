@@ -1,14 +1,15 @@
 //! The bytes of the emulated memory, which start as zeros.
 //!
 //! A table maps each page of addresses to a *frame* of the host's memory. A page gets a frame of
-//! its own only when something other than zero is first written to it. Until then it shares frame
-//! 0, so a read needs no test, and a large memory costs only what is used of it.
+//! its own only when something other than zero is first written to it, so a large memory costs only
+//! what is used of it.
 
 use std::ops::Range;
 
+use super::prefetch::prefetch;
 use crate::base::value::ScalarType;
 
-pub const PAGE_BYTES: usize = 1 << 16;
+const PAGE_BYTES: usize = 1 << 16;
 
 /// The bytes of a page, with zeros after them so that a whole word can be read from any byte.
 type Frame = [u8; PAGE_BYTES + 7];
@@ -20,9 +21,8 @@ const RESERVE_BYTES: usize = 1 << 20;
 /// The default has no addresses.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pages {
-    /// The number of each page's frame. Frame 0 stays zero.
-    table: Vec<u32>,
-    frames: Vec<Box<Frame>>,
+    /// The frame of each page. A page without one is all zeros.
+    frames: Vec<Option<Box<Frame>>>,
     reserve: Vec<u8>,
 }
 
@@ -39,6 +39,7 @@ fn split(address: u64) -> (usize, usize) {
 }
 
 /// Returns `None` if the host is out of memory, where `Box::new` would abort.
+#[cold]
 fn zero_frame() -> Option<Box<Frame>> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size_of::<Frame>()).ok()?;
@@ -51,27 +52,26 @@ impl Pages {
     pub fn new(bytes: u64) -> Result<Pages, HostIsFull> {
         let (last_page, _) = split(bytes);
         Ok(Pages {
-            table: vec![0; last_page + 1],
-            frames: vec![zero_frame().ok_or(HostIsFull)?],
+            frames: vec![None; last_page + 1],
             reserve: Vec::with_capacity(RESERVE_BYTES),
         })
-    }
-
-    /// Returns the number of each page's frame, for generated code. The table never moves.
-    pub fn table(&self) -> &[u32] {
-        &self.table
-    }
-
-    /// Returns where generated code finds the pointers to the frames, until a frame is added.
-    pub fn frames_address(&mut self) -> usize {
-        self.frames.as_mut_ptr().expose_provenance()
     }
 
     /// Returns a word whose low bytes are the element at `address`, which must be aligned for it.
     #[inline(always)]
     pub fn read_word(&self, address: u64) -> u64 {
         let (page, offset) = split(address);
-        ScalarType::U64.read(&self.frames[self.table[page] as usize][offset..])
+        let frame = self.frames[page].as_deref();
+        frame.map_or(0, |frame| ScalarType::U64.read(&frame[offset..]))
+    }
+
+    /// Asks the host to bring the byte at `address` into its own cache, if there is such a byte.
+    #[inline(always)]
+    pub fn prefetch(&self, address: u64) {
+        let (page, offset) = split(address);
+        if let Some(Some(frame)) = self.frames.get(page) {
+            prefetch(&frame[offset]);
+        }
     }
 
     /// The address must be aligned for `ty`, so that the element lies in one page.
@@ -83,7 +83,7 @@ impl Pages {
     #[inline(always)]
     pub fn write(&mut self, ty: ScalarType, address: u64, word: u64) -> Result<(), HostIsFull> {
         let (page, offset) = split(address);
-        if word != 0 || self.table[page] != 0 {
+        if self.frames[page].is_some() || word != 0 {
             ty.write(&mut self.own_frame(page)?[offset..], word);
         }
         Ok(())
@@ -95,8 +95,11 @@ impl Pages {
         bytes.try_reserve_exact(count).map_err(|_| HostIsFull)?;
         while bytes.len() < count {
             let (page, offset) = split(address + bytes.len() as u64);
-            let rest = &self.frames[self.table[page] as usize][offset..PAGE_BYTES];
-            bytes.extend_from_slice(&rest[..rest.len().min(count - bytes.len())]);
+            let length = (PAGE_BYTES - offset).min(count - bytes.len());
+            match &self.frames[page] {
+                Some(frame) => bytes.extend_from_slice(&frame[offset..][..length]),
+                None => bytes.resize(bytes.len() + length, 0),
+            }
         }
         Ok(bytes)
     }
@@ -105,11 +108,28 @@ impl Pages {
         while !bytes.is_empty() {
             let (page, offset) = split(address);
             let (part, rest) = bytes.split_at(bytes.len().min(PAGE_BYTES - offset));
-            if self.table[page] != 0 || part.iter().any(|&byte| byte != 0) {
+            if self.frames[page].is_some() || part.iter().any(|&byte| byte != 0) {
                 self.own_frame(page)?[offset..][..part.len()].copy_from_slice(part);
             }
             address += part.len() as u64;
             bytes = rest;
+        }
+        Ok(())
+    }
+
+    /// Replaces the bits of `mask` in the word at `address`. They must lie in one page.
+    #[inline(always)]
+    pub fn write_masked(&mut self, address: u64, mask: u64, word: u64) -> Result<(), HostIsFull> {
+        let (page, offset) = split(address);
+        if self.frames[page].is_some() || word & mask != 0 {
+            let bytes = &mut self.own_frame(page)?[offset..];
+            // A whole word is written without waiting for the old one.
+            let others = if mask == u64::MAX {
+                0
+            } else {
+                ScalarType::U64.read(bytes) & !mask
+            };
+            ScalarType::U64.write(bytes, others | word & mask);
         }
         Ok(())
     }
@@ -119,9 +139,8 @@ impl Pages {
         while !range.is_empty() {
             let (page, offset) = split(range.start);
             let length = (range.end - range.start).min((PAGE_BYTES - offset) as u64);
-            let frame = self.table[page] as usize;
-            if frame != 0 {
-                self.frames[frame][offset..][..length as usize].fill(0);
+            if let Some(frame) = &mut self.frames[page] {
+                frame[offset..][..length as usize].fill(0);
             }
             range.start += length;
         }
@@ -129,10 +148,8 @@ impl Pages {
 
     /// Returns all that is not zero, as at most one run of bytes from each page, with its address.
     pub fn contents(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        let pages = self.table.iter().enumerate();
-        let written = pages.filter(|&(_, &frame)| frame != 0);
-        written.filter_map(|(page, &frame)| {
-            let bytes = self.frames[frame as usize].as_slice();
+        self.frames.iter().enumerate().filter_map(|(page, frame)| {
+            let bytes = frame.as_deref()?;
             let first = bytes.iter().position(|&byte| byte != 0)?;
             let last = bytes.iter().rposition(|&byte| byte != 0)?;
             let address = page as u64 * PAGE_BYTES as u64 + first as u64;
@@ -143,21 +160,16 @@ impl Pages {
     /// Returns a page's frame for writing, and gives the page one of its own first if need be.
     #[inline(always)]
     fn own_frame(&mut self, page: usize) -> Result<&mut Frame, HostIsFull> {
-        if self.table[page] == 0 {
-            self.add_frame(page)?;
+        match &mut self.frames[page] {
+            Some(frame) => Ok(frame),
+            absent => {
+                let Some(frame) = zero_frame() else {
+                    self.reserve = Vec::new();
+                    return Err(HostIsFull);
+                };
+                Ok(absent.insert(frame))
+            }
         }
-        Ok(&mut self.frames[self.table[page] as usize])
-    }
-
-    #[cold]
-    fn add_frame(&mut self, page: usize) -> Result<(), HostIsFull> {
-        let Some(frame) = self.frames.try_reserve(1).ok().and_then(|()| zero_frame()) else {
-            self.reserve = Vec::new();
-            return Err(HostIsFull);
-        };
-        self.table[page] = self.frames.len() as u32;
-        self.frames.push(frame);
-        Ok(())
     }
 }
 
@@ -175,7 +187,7 @@ mod tests {
             .unwrap();
         assert_eq!(pages.read(ScalarType::U32, (4 << 30) - 4), 0xfffe_0000);
         assert_eq!(pages.read(ScalarType::U32, (3 << 30) - 4), 0);
-        assert_eq!(pages.frames.len(), 2);
+        assert_eq!(pages.frames.iter().flatten().count(), 1);
     }
 
     #[test]

@@ -9,7 +9,8 @@ mod stepper;
 
 use pretty_assertions::assert_eq;
 
-use super::driver::Schedule;
+use super::driver::{Schedule, Way};
+use super::vector::Host;
 use super::{Emulator, Engine, State};
 use crate::base::source::{File, Span};
 use crate::machine::config::Circuit;
@@ -41,7 +42,7 @@ fn invent_a_loop(circuit: &mut Circuit, dice: &mut Dice) {
 #[derive(Clone, Copy)]
 enum Scheduling {
     ByEmulator,
-    Always(Schedule),
+    Always(Way),
     /// It is drawn again after each pause.
     Random,
 }
@@ -65,21 +66,27 @@ fn compare_under(
         emulator
     };
     let mut emulator = load(plain.clone());
+    let mut ways = vec![
+        Way::Schedule(Schedule::Dense),
+        Way::Schedule(Schedule::Sparse),
+    ];
+    if engine == Engine::Jit {
+        let hosts = Host::all();
+        ways.extend([Way::Vectors(dice.choose(&hosts)); 2]);
+    }
+    let way = dice.choose(&ways);
     let scheduling = dice.choose(&[
         Scheduling::ByEmulator,
-        Scheduling::Always(Schedule::Dense),
-        Scheduling::Always(Schedule::Sparse),
+        Scheduling::Always(way),
+        Scheduling::Always(way),
         Scheduling::Random,
     ]);
     loop {
         let until = plain.cycle + pause_after(dice);
         let is_over = match scheduling {
             Scheduling::ByEmulator => emulator.run(until),
-            Scheduling::Always(schedule) => emulator.run_forced(until, schedule),
-            Scheduling::Random => {
-                let schedule = dice.choose(&[Schedule::Dense, Schedule::Sparse]);
-                emulator.run_forced(until, schedule)
-            }
+            Scheduling::Always(way) => emulator.run_forced(until, way),
+            Scheduling::Random => emulator.run_forced(until, dice.choose(&ways)),
         };
         let should_be_over = stepper::run(&circuit, &mut plain, until);
         let state = emulator.state(&circuit);
@@ -136,7 +143,7 @@ fn circuits_with_hundreds_of_ports_agree() {
 }
 
 #[test]
-fn generated_code_agrees() {
+fn vectors_and_traces_agree() {
     let mixed: u64 = (3000..3400)
         .map(|seed| compare_under(Engine::Jit, seed, 24, |dice| dice.below(300)))
         .sum();
@@ -147,5 +154,17 @@ fn generated_code_agrees() {
     assert!(
         mixed.min(tiny) > 100_000,
         "{mixed} and {tiny} firings test too little"
+    );
+}
+
+#[test]
+fn vectors_agree_in_every_cycle_and_on_large_circuits() {
+    let stepped = (6000..6300).map(|seed| compare_under(Engine::Jit, seed, 14, |_| 1));
+    let medium = (7000..7300).map(|seed| compare_under(Engine::Jit, seed, 150, |it| it.below(600)));
+    let large = (8000..8012).map(|seed| compare_under(Engine::Jit, seed, 1500, |_| 400));
+    let firings: [u64; 3] = [stepped.sum(), medium.sum(), large.sum()];
+    assert!(
+        firings.iter().all(|&it| it > 20_000),
+        "{firings:?} firings test too little"
     );
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::subgraph::{Feed, Subgraph};
-use crate::sim::emulator::jit::cases::{Activation, Case, REGISTERS, Source};
+use crate::sim::emulator::cases::{Activation, Case, REGISTERS, Source};
 
 /// All that decides which members may fire, except for the values of tokens.
 ///

@@ -24,9 +24,9 @@ use super::contents::Values;
 use super::search::{Event, Period};
 use super::slots::{MemberInput, MemberRegister, TraceSlots};
 use super::subgraph::Subgraph;
+use crate::sim::emulator::cases::{REGISTERS, Source};
 use crate::sim::emulator::jit::arithmetic::emit_case;
 use crate::sim::emulator::jit::builder::continue_if;
-use crate::sim::emulator::jit::cases::{REGISTERS, Source};
 use crate::sim::emulator::jit::code::{Compiler, TraceCode};
 
 const WORD_BYTES: usize = size_of::<u64>();

@@ -36,7 +36,7 @@ use traced_loop::TracedLoop;
 use super::code::Compiler;
 use crate::sim::emulator::live::{Unit, Wheel};
 
-/// All the loops of a circuit that could have traces.
+/// The loops of a circuit that could have traces: the innermost ones that have no port.
 pub struct TracedLoops {
     loops: Vec<TracedLoop>,
     next_attempt: u64,
@@ -46,25 +46,29 @@ pub struct TracedLoops {
 }
 
 impl TracedLoops {
-    pub fn new(units: &[Unit]) -> TracedLoops {
+    /// Returns `None` if there are none.
+    pub fn new(units: &[Unit]) -> Option<TracedLoops> {
         let mut by_loop: BTreeMap<_, Vec<&Unit>> = BTreeMap::new();
         for unit in units {
             by_loop.entry(unit.inside).or_default().push(unit);
         }
         let mut loops = Vec::new();
         for mut members in by_loop.into_values() {
-            if !members.iter().any(|unit| unit.is_external) {
+            if members
+                .iter()
+                .all(|unit| unit.is_innermost && !unit.is_external)
+            {
                 // The graph's order makes the code the same on every run.
                 members.sort_by_key(|unit| unit.node);
                 loops.push(TracedLoop::new(&members));
             }
         }
-        TracedLoops {
+        (!loops.is_empty()).then_some(TracedLoops {
             loops,
             next_attempt: u64::MAX,
             firings: 0,
             replayed_to: 0,
-        }
+        })
     }
 
     /// Returns the first cycle in which [`TracedLoops::replay`] is worth calling.

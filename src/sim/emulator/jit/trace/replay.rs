@@ -11,7 +11,7 @@ use super::emit;
 use super::search::Period;
 use super::slots::{MemberInput, MemberRegister, TraceSlots};
 use super::subgraph::{Channel, Member, Subgraph};
-use crate::sim::emulator::jit::cases::Activation;
+use crate::sim::emulator::cases::Activation;
 use crate::sim::emulator::jit::code::{Compiler, TraceCode};
 use crate::sim::emulator::live::Wheel;
 

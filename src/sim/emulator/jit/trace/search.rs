@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::contents::{ControlState, MemberState, Values};
 use super::subgraph::{Feed, Member, Subgraph};
 use crate::machine::operator::check_port;
-use crate::sim::emulator::jit::cases::{self, Activation, Case, Formula, REGISTERS, Rule, Source};
+use crate::sim::emulator::cases::{self, Activation, Case, Formula, REGISTERS, Rule, Source};
 
 /// A loop in which nothing fires for more cycles than this has stopped.
 const MAX_IDLE_CYCLES: usize = 64;

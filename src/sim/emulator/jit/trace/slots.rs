@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::search::Period;
 use super::subgraph::{Feed, Subgraph};
-use crate::sim::emulator::jit::cases::{Register, Source};
+use crate::sim::emulator::cases::{Register, Source};
 
 pub struct TraceSlots {
     /// The positions of each inner channel's tokens.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::machine::graph::Node;
 use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS};
-use crate::sim::emulator::jit::cases::{self, Activation, Case, Rule};
+use crate::sim::emulator::cases::{self, Activation, Case, Rule};
 use crate::sim::emulator::live::{End, Unit, UnitRef};
 
 pub struct Subgraph {

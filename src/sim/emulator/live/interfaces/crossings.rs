@@ -4,57 +4,19 @@
 //! producer -> outbox ring -> sending interface -> packets -> receiving interface -> rings
 //!                                   ^------------- credits -----------'
 //! ```
-//!
-//! The sending interface is the consumer of the outbox, and the receiving interface is the producer
-//! of each consumer's ring. Those rings have a slot for every credit, so a token that arrives
-//! always finds a free slot.
 
-use crate::machine::graph::Sink;
+use super::rings::TileChannels;
 use crate::machine::network::Network;
-use crate::sim::emulator::live::ring::{Clock, End};
+use crate::sim::emulator::live::shared::Shared;
 use crate::sim::emulator::live::unit::Unit;
-use crate::sim::emulator::live::wheel::Wheel;
 use crate::sim::emulator::state::Load;
 use crate::sim::emulator::tiles::{Crossing, CrossingState, Message};
-
-/// The receiving interface's side of the ring into one consumer.
-pub struct Receiver {
-    pub sink: Sink,
-    /// The producer's end.
-    pub fill: End<Unit>,
-    /// An end that trails the consumer's own, to count the tokens that the consumer has taken.
-    pub follower: End<Unit>,
-    /// The number of slots from `follower` up to `fill`.
-    pub held: u32,
-    /// How many tokens the consumer holds at no cost in credits.
-    pub own_slots: u32,
-}
-
-impl Receiver {
-    /// Returns how many tokens do not fit the consumer's own queue yet.
-    #[inline]
-    fn backlog(&mut self) -> u32 {
-        while self.held > 0 && self.follower.slot().stamp().is_empty() {
-            self.follower.skip();
-            self.held -= 1;
-        }
-        self.held.saturating_sub(self.own_slots)
-    }
-
-    /// Sets the ends as they must be once the drained ring holds its first tokens again.
-    fn restart(&mut self, first_tokens: u32) {
-        // This brings the follower up to the consumer.
-        self.backlog();
-        (self.held..first_tokens).for_each(|_| self.fill.skip());
-        self.held = first_tokens;
-    }
-}
+use crate::sim::emulator::token::Token;
 
 pub struct LiveCrossing {
-    /// The consumer's end of the outbox.
-    outbox: End<Unit>,
-    receivers: Vec<Receiver>,
-    /// Its `outbox` is empty, because those tokens are in the ring.
+    /// Its position in `Plan::crossings`.
+    number: usize,
+    /// Its `outbox` is empty, because those tokens are in a channel.
     state: CrossingState,
     sending_tile: u32,
     receiving_tile: u32,
@@ -67,15 +29,13 @@ pub struct LiveCrossing {
 
 impl LiveCrossing {
     pub fn new(
+        number: usize,
         crossing: &Crossing,
         state: &CrossingState,
         loaded_at: u64,
-        outbox: End<Unit>,
-        receivers: Vec<Receiver>,
     ) -> LiveCrossing {
         LiveCrossing {
-            outbox,
-            receivers,
+            number,
             state: CrossingState {
                 outbox: Vec::new(),
                 ..state.clone()
@@ -91,48 +51,46 @@ impl LiveCrossing {
 
     /// Readies a crossing that has drained for another load.
     pub fn restart(&mut self, load: Load) {
-        for receiver in &mut self.receivers {
-            let input = load.circuit.graph.input(receiver.sink);
-            receiver.restart(input.first_tokens().len() as u32);
-        }
         self.state = CrossingState::new(self.credits);
         self.opens = load.at + self.opens_after;
     }
 
-    pub fn state(&self, cycle: u64) -> CrossingState {
+    pub fn state(&self, outbox: Vec<Token>) -> CrossingState {
         CrossingState {
-            outbox: self.outbox.tokens(cycle),
+            outbox,
             ..self.state.clone()
         }
     }
 
     /// Whether it has a token or credits to send.
-    pub fn is_busy(&mut self) -> bool {
-        let has_token = !self.outbox.slot().stamp().is_empty();
-        (has_token && self.state.credits > 0) || self.credits_to_return().is_some()
+    pub fn is_busy(&self, has_token: bool, channels: &mut impl TileChannels) -> bool {
+        (has_token && self.state.credits > 0) || self.credits_to_return(channels).is_some()
     }
 
-    /// Sends a token one way and credits the other, if it can. `crossing` is its own number.
+    /// Sends a token one way and credits the other, if it can.
     #[inline]
     pub fn send(
         &mut self,
-        crossing: u32,
         network: &mut Network<Message>,
-        wheel: &mut Wheel<Unit>,
+        channels: &mut impl TileChannels,
+        shared: &mut Shared<Unit>,
         cycle: u64,
     ) {
-        if self.outbox.has_token(cycle) && self.state.credits > 0 && cycle >= self.opens {
+        let crossing = self.number as u32;
+        if self.state.credits > 0
+            && cycle >= self.opens
+            && let Some(value) = channels.take_outgoing(self.number, shared, cycle)
+        {
             let token = Message::Token {
                 crossing,
                 number: self.state.sent,
-                value: self.outbox.slot().value.get(),
+                value,
             };
-            self.outbox.pass_and_wake(Clock::at(cycle), wheel);
             network.send(self.sending_tile, self.receiving_tile, 1, token);
             self.state.sent += 1;
             self.state.credits -= 1;
         }
-        if let Some(count) = self.credits_to_return() {
+        if let Some(count) = self.credits_to_return(channels) {
             self.state.unreturned -= count;
             let credits = Message::Credits { crossing, count };
             network.send(self.receiving_tile, self.sending_tile, 1, credits);
@@ -142,23 +100,15 @@ impl LiveCrossing {
     /// Returns the number of free credits, if they make a batch. A credit is free once its token
     /// has moved on into every consumer's own queue.
     #[inline]
-    fn credits_to_return(&mut self) -> Option<u32> {
+    fn credits_to_return(&self, channels: &mut impl TileChannels) -> Option<u32> {
         let beyond_batch = self.state.unreturned.checked_sub(self.credit_batch)?;
-        let mut backlog = 0;
-        for receiver in &mut self.receivers {
-            backlog = backlog.max(receiver.backlog());
-        }
+        let backlog = channels.backlog(self.number);
         (backlog <= beyond_batch).then(|| self.state.unreturned - backlog)
     }
 
-    pub fn receive_token(&mut self, number: u64, value: u64, wheel: &mut Wheel<Unit>, cycle: u64) {
-        self.state.receive(number, value, |value| {
-            for receiver in &mut self.receivers {
-                receiver.fill.slot().value.set(value);
-                receiver.fill.pass_and_wake(Clock::at(cycle), wheel);
-                receiver.held += 1;
-            }
-        });
+    /// Calls `deliver` with the value of each token that is now in order.
+    pub fn receive_token(&mut self, number: u64, value: u64, deliver: impl FnMut(u64)) {
+        self.state.receive(number, value, deliver);
     }
 
     pub fn receive_credits(&mut self, count: u32) {

@@ -11,13 +11,14 @@ use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
 use cranelift_entity::SecondaryMap;
 
+use super::rings::TileChannels;
 use crate::machine::fabric::{Fabric, MemoryModel};
 use crate::machine::graph::Node;
 use crate::machine::network::Network;
 use crate::sim::emulator::jitter::Jitter;
-use crate::sim::emulator::live::ports::FailedAccess;
 use crate::sim::emulator::live::shared::Shared;
 use crate::sim::emulator::live::unit::Unit;
+use crate::sim::emulator::ports::FailedAccess;
 use crate::sim::emulator::tiles::{Message, Plan, Progress, RemoteAccess, Window};
 
 /// A port whose accesses go to their homes.
@@ -268,11 +269,15 @@ impl Homes {
     }
 
     /// Each port answers its oldest access, if the reply to that one is back.
-    pub fn answer(&mut self, shared: &mut Shared<Unit>, cycle: u64) {
+    pub fn answer(
+        &mut self,
+        channels: &mut impl TileChannels,
+        shared: &mut Shared<Unit>,
+        cycle: u64,
+    ) {
         for requester in &mut self.requesters {
             if let Some(value) = requester.window.retire() {
-                let port = shared.ports.get(requester.port_number);
-                port.answer(value, cycle + 1, &mut shared.wheel);
+                channels.answer(requester.port_number, value, shared, cycle);
             }
         }
     }

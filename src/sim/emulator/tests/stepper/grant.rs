@@ -7,6 +7,7 @@ use crate::machine::graph::Node;
 use crate::machine::operator::memory_port::{DONE, VALUE};
 use crate::machine::operator::{self, MemoryKind, Operator};
 use crate::sim::emulator::memory::Element;
+use crate::sim::emulator::memory::Pages;
 use crate::sim::emulator::state::{Access, State};
 
 /// A port's request for its oldest waiting access.
@@ -122,7 +123,7 @@ fn serve(circuit: &Circuit, state: &mut State, consumers: &Consumers, request: &
             _ => {}
         }
         if let Some(cache) = memory.cache.as_mut().filter(|_| !operator.scratchpad) {
-            start = cache.access(address, operator.kind.writes(), start);
+            start = cache.access(address, operator.kind.writes(), start, &Pages::default());
         }
         for number in 0..count {
             let place = Element {

@@ -1,23 +1,15 @@
-//! A memory access as its port holds it, from the issue until the reply.
+//! A memory access as its port holds it, from the issue until the grant.
 
 use std::cell::Cell;
 
-use super::pointers::Entry;
 use crate::sim::emulator::state::Access;
 
-/// Stands for the cycle of the reply to an access that is not yet granted.
-pub const NOT_GRANTED: u64 = u64::MAX;
 /// Stands for the address of an empty stream's access, which only sends `done`.
 pub const NO_ADDRESS: u64 = u64::MAX;
 
-/// Where generated code finds the link from an access to the next in its port's ring.
-pub const NEXT_ACCESS_OFFSET: i32 = Entry::<LiveAccess>::NEXT_OFFSET;
-
-/// An [`Access`] in plain words, which generated code reads and writes too.
+/// An [`Access`] in plain words.
 #[derive(Clone, Default)]
 pub struct LiveAccess {
-    /// The cycle of the reply, from which this entry of the ring can be used again.
-    pub reply: Cell<u64>,
     pub address: Cell<u64>,
     pub value: Cell<u64>,
     pub expected: Cell<u64>,
@@ -28,16 +20,10 @@ impl LiveAccess {
     /// Makes this entry hold an access that waits for its grant.
     #[inline(always)]
     pub fn set_waiting(&self, access: Access) {
-        self.reply.set(NOT_GRANTED);
         self.address.set(access.address.unwrap_or(NO_ADDRESS));
         self.value.set(access.value);
         self.expected.set(access.expected);
         self.sends_done.set(access.sends_done);
-    }
-
-    #[inline(always)]
-    pub fn is_waiting(&self) -> bool {
-        self.reply.get() == NOT_GRANTED
     }
 
     /// As [`Access::address_in_memory`].

@@ -14,6 +14,7 @@
 //! changes as the operator fires, and is empty whenever the stream is at rest or about to raise.
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 
 use crate::base::value::ScalarType;
 use crate::machine::operator::Memory;
@@ -80,11 +81,11 @@ impl Packer {
     /// Returns what a packed load issues in place of `access`, which is for one element.
     #[inline(always)]
     pub fn pack_load(&self, position: StreamPosition, mut access: Access) -> Access {
-        if position.follows_neighbour && !position.address.is_multiple_of(Memory::WORD_BYTES) {
-            access.address = Some(Access::READ_AHEAD);
-        } else {
-            access.expected = self.rest_of_group(position);
-        }
+        let is_read_ahead =
+            position.follows_neighbour & !position.address.is_multiple_of(Memory::WORD_BYTES);
+        let address = select_unpredictable(is_read_ahead, Access::READ_AHEAD, position.address);
+        access.address = Some(address);
+        access.expected = select_unpredictable(is_read_ahead, 0, self.rest_of_group(position));
         access
     }
 

@@ -12,10 +12,8 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::access::LiveAccess;
 use super::port::Port;
 use super::verdict::{Hold, HoldReason, Verdict};
-use super::wheel::Scheduled;
 use crate::machine::graph::{self, Node};
 
 pub struct LoadStoreQueue {
@@ -23,8 +21,6 @@ pub struct LoadStoreQueue {
     members: Vec<Member>,
     /// The numbers of the members' ports and of their announces' ports.
     pub port_numbers: Vec<usize>,
-    /// The bits of those ports together.
-    pub bits: u64,
     entries: u64,
 }
 
@@ -37,7 +33,6 @@ struct Member {
 }
 
 impl LoadStoreQueue {
-    /// `Ports::new` gives it its bits.
     pub fn new(
         queue: &graph::LoadStoreQueue,
         port_numbers: &SecondaryMap<Node, usize>,
@@ -55,17 +50,12 @@ impl LoadStoreQueue {
         LoadStoreQueue {
             members: members.collect(),
             port_numbers: queue.operators().map(|node| port_numbers[node]).collect(),
-            bits: 0,
             entries: entries.into(),
         }
     }
 
     /// Sets the verdict of each of the queue's ports, and returns whether any access may go.
-    pub fn decide<U: Scheduled>(
-        &self,
-        ports: &[Port<U>],
-        under_way: impl Fn(usize) -> usize,
-    ) -> bool {
+    pub fn decide(&self, ports: &[Port], under_way: impl Fn(usize) -> usize) -> bool {
         let mut any_goes = false;
         self.judge(ports, under_way, |port_number, verdict| {
             ports[port_number].verdict.set(verdict);
@@ -75,16 +65,16 @@ impl LoadStoreQueue {
     }
 
     /// Whether any access may go, if none is under way.
-    pub fn can_go<U: Scheduled>(&self, ports: &[Port<U>]) -> bool {
+    pub fn can_go(&self, ports: &[Port]) -> bool {
         let mut any_goes = false;
         self.judge(ports, |_| 0, |_, verdict| any_goes |= verdict.goes());
         any_goes
     }
 
     /// Calls `pronounce` with the number and the verdict of each port.
-    fn judge<U: Scheduled>(
+    fn judge(
         &self,
-        ports: &[Port<U>],
+        ports: &[Port],
         under_way: impl Fn(usize) -> usize,
         mut pronounce: impl FnMut(usize, Verdict),
     ) {
@@ -107,26 +97,31 @@ impl LoadStoreQueue {
 #[derive(Clone, Copy)]
 struct Entry {
     number: u64,
+    iteration: u64,
     member: Member,
 }
 
 /// A queue with the ports that hold its accesses.
-struct Contents<'a, U, F> {
+struct Contents<'a, F> {
     queue: &'a LoadStoreQueue,
-    ports: &'a [Port<U>],
+    ports: &'a [Port],
     under_way: F,
 }
 
-impl<'a, U: Scheduled, F: Fn(usize) -> usize> Contents<'a, U, F> {
-    fn port(&self, member: Member) -> &'a Port<U> {
+impl<'a, F: Fn(usize) -> usize> Contents<'a, F> {
+    fn port(&self, member: Member) -> &'a Port {
         &self.ports[member.port_number]
     }
 
     /// Returns a member's entry that has `older` of its entries before it in the queue.
     fn entry(&self, member: Member, older: usize) -> Entry {
-        let iteration = self.port(member).answered.get() + older as u64;
+        let iteration = self.port(member).answered() + older as u64;
         let number = iteration * self.queue.members.len() as u64 + member.position;
-        Entry { number, member }
+        Entry {
+            number,
+            iteration,
+            member,
+        }
     }
 
     fn oldest(&self) -> Entry {
@@ -146,10 +141,8 @@ impl<'a, U: Scheduled, F: Fn(usize) -> usize> Contents<'a, U, F> {
         if port.waiting(under_way).is_none() {
             return Verdict::Idle;
         }
-        let iteration = port.answered.get() + under_way as u64;
-        let store_port = self.port(store);
-        let has_left = iteration < store_port.answered.get();
-        if has_left || store_port.waiting_numbered(iteration).is_some() {
+        let iteration = port.answered() + under_way as u64;
+        if iteration < self.port(store).issued() {
             Verdict::Done(0)
         } else {
             self.hold(HoldReason::OwnStore, store)
@@ -194,47 +187,63 @@ impl<'a, U: Scheduled, F: Fn(usize) -> usize> Contents<'a, U, F> {
     }
 
     fn judge_load(&self, load: Entry, address: u64) -> Verdict {
-        // The latest earlier store to the address, with its access if that has been issued.
-        let mut latest: Option<(Entry, Option<&LiveAccess>)> = None;
+        // The latest earlier store to the address.
+        let mut latest: Option<Entry> = None;
         for &store in &self.queue.members {
             let Some(announce) = store.announce else {
                 continue;
             };
-            let port = self.port(store);
-            let iterations = port.answered.get()..;
-            for (older, iteration) in iterations.enumerate() {
-                let entry = self.entry(store, older);
-                if entry.number > load.number {
-                    break;
-                }
-                let issued = port.waiting(older);
-                let known_address = match issued {
-                    // The address of a store that is given up equals that of no load.
-                    Some(access) => Some(access.address.get()),
-                    None => self.announced_address(announce, iteration),
-                };
-                let Some(known_address) = known_address else {
-                    return self.hold(HoldReason::StoreAddress, store);
-                };
-                if known_address == address
-                    && latest.is_none_or(|(other, _)| other.number < entry.number)
-                {
-                    latest = Some((entry, issued));
-                }
+            let Ok(found) = self.latest_store_to(address, load, store, &self.ports[announce])
+            else {
+                return self.hold(HoldReason::StoreAddress, store);
+            };
+            if let Some(found) = found
+                && latest.is_none_or(|other| other.number < found.number)
+            {
+                latest = Some(found);
             }
         }
-        match latest {
-            None => Verdict::ToMemory,
-            Some((store, None)) => self.hold(HoldReason::StoreValue, store.member),
-            Some((_, Some(access))) => {
-                let effect = self.port(load.member).effect;
-                Verdict::Forwarded(effect.read_back(access.value.get()))
-            }
+        let Some(store) = latest else {
+            return Verdict::ToMemory;
+        };
+        let port = self.port(store.member);
+        if store.iteration >= port.issued() {
+            return self.hold(HoldReason::StoreValue, store.member);
         }
+        let stored = port.entry(store.iteration).value.get();
+        Verdict::Forwarded(self.port(load.member).effect.read_back(stored))
     }
 
-    fn announced_address(&self, port_number: usize, iteration: u64) -> Option<u64> {
-        let announce = self.ports[port_number].waiting_numbered(iteration)?;
-        announce.address_in_memory()
+    /// Searches the entries of one store that are in the queue and come before `load`.
+    fn latest_store_to(
+        &self,
+        address: u64,
+        load: Entry,
+        store: Member,
+        announce: &Port,
+    ) -> Result<Option<Entry>, UnknownAddress> {
+        let port = self.port(store);
+        let end = load.iteration + u64::from(store.position < load.member.position);
+        let has_unissued = port.issued() < end;
+        if has_unissued && (announce.issued() < end || announce.answered() > port.issued()) {
+            return Err(UnknownAddress);
+        }
+        let mut latest = None;
+        for iteration in port.answered()..end.min(port.issued()) {
+            // The address of a store that is given up equals that of no load.
+            if port.entry(iteration).address.get() == address {
+                latest = Some(iteration);
+            }
+        }
+        for iteration in port.issued()..end {
+            let announced = announce.entry(iteration).address_in_memory();
+            if announced.ok_or(UnknownAddress)? == address {
+                latest = Some(iteration);
+            }
+        }
+        Ok(latest.map(|iteration| self.entry(store, (iteration - port.answered()) as usize)))
     }
 }
+
+/// A store has neither been issued nor been announced with an address.
+struct UnknownAddress;

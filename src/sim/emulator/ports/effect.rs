@@ -31,10 +31,10 @@ impl Effect {
             | MemoryKind::QuietLoad
             | MemoryKind::QuietLoadStream
             | MemoryKind::QueuedLoad(_)
-            | MemoryKind::Announce(_) => Effect::Read {
-                bits: u64::MAX >> (64 - element.bits()),
-                sign: u64::from(element.is_signed()) << (element.bits() - 1),
-            },
+            | MemoryKind::Announce(_) => {
+                let (bits, sign) = Effect::masks_of(element);
+                Effect::Read { bits, sign }
+            }
             MemoryKind::Store | MemoryKind::StoreStream | MemoryKind::QueuedStore(_) => {
                 Effect::Write(element)
             }
@@ -42,6 +42,12 @@ impl Effect {
             MemoryKind::PackedLoadStream => Effect::ReadPacked(element),
             MemoryKind::PackedStoreStream => Effect::WritePacked(element),
         }
+    }
+
+    /// Returns the `bits` and the `sign` with which an element of this type is read.
+    pub fn masks_of(element: ScalarType) -> (u64, u64) {
+        let bits = u64::MAX >> (64 - element.bits());
+        (bits, u64::from(element.is_signed()) << (element.bits() - 1))
     }
 
     /// Returns how many words a request between tiles carries besides its address.
@@ -83,8 +89,8 @@ impl Effect {
                 Ok(pages.read_word(address) & low_bytes(bytes))
             }
             Effect::WritePacked(element) => {
-                let bytes = access.packed_elements() as usize * element.bytes();
-                pages.write_bytes(address, &access.value.get().to_le_bytes()[..bytes])?;
+                let bytes = access.packed_elements() * element.bytes() as u64;
+                pages.write_masked(address, low_bytes(bytes), access.value.get())?;
                 Ok(0)
             }
         }

@@ -1,9 +1,9 @@
-//! The firing rules as data, from which both dense cycles and traces are generated.
+//! The firing rules as data, from which the vector engine makes its tables and the JIT its traces.
 //!
 //! A [`Rule`] is a decision tree with [`Case`]s at its leaves, and a case lists what one firing
-//! takes, sends and sets. They must agree with `interpreter::rules`. What is rare has no case and
-//! is left to the interpreter: the start of a `seq`, a `result`, a cluster call, and raising an
-//! exception. Memory operators have no case either, because `dense::issue` generates their firings.
+//! takes, sends and sets. They must agree with `interpreter::rules`. The start of a `seq`, a
+//! `result`, a cluster call, a memory access and raising an exception have no case. A trace leaves
+//! them to the interpreter, and the vector engine has code of its own for them.
 
 mod run_ahead;
 
@@ -11,13 +11,14 @@ use std::cell::Cell;
 
 use crate::base::value::{Operation, ScalarOp, ScalarType, Test};
 use crate::machine::operator::{
-    Operator, Width, all_port, arithmetic_port, carry_port, check_port, pick_port, reduce_port,
-    repeat_port, scan_port, select_port, seq_port, stride_port, switch_port,
+    Operator, Width, ahead_port, all_port, arithmetic_port, carry_port, check_port, cursor_port,
+    dispatch_port, pick_port, reduce_port, repeat_port, scan_port, select_port, seq_port,
+    stride_port, switch_port,
 };
 use crate::sim::emulator::live::Unit;
 
 /// An operator with no case needs at least this many of its first inputs, if it has them, to fire
-/// from rest. Testing those spares most calls of the interpreter.
+/// from rest. A trace may go on while it lacks one of those.
 pub const INTERPRETED_RULE_NEEDS: usize = 4;
 
 /// The value of `Unit::active`.
@@ -208,6 +209,22 @@ pub fn has_state(operator: Operator) -> bool {
             | Operator::Cursor(..)
             | Operator::Dispatch(_)
     )
+}
+
+/// Returns the inputs whose tokens choose between an operator's cases.
+pub fn controlling_inputs(operator: Operator) -> &'static [usize] {
+    match operator {
+        Operator::Pick(_) => &[pick_port::CONTROL],
+        Operator::Switch(_) => &[switch_port::CONTROL],
+        Operator::Carry(_) => &[carry_port::GO],
+        Operator::Repeat(_) | Operator::Hold(_) => &[repeat_port::GO],
+        Operator::Stride(_) => &[stride_port::GO],
+        Operator::Reduce(_) | Operator::Scan(_) => &[reduce_port::GO],
+        Operator::Ahead { .. } => &[ahead_port::TEST],
+        Operator::Cursor(..) => &[cursor_port::GO, cursor_port::ADVANCE],
+        Operator::Dispatch(_) => &[dispatch_port::TEST, dispatch_port::TASK],
+        _ => &[],
+    }
 }
 
 /// Whether the operator passes on only the lowest bit of the token that it steers.
