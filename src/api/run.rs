@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::num::NonZeroU64;
+use std::num::NonZeroUsize;
 
 use super::error::Error;
 use super::exception::Exception;
@@ -69,6 +70,12 @@ impl Run {
     /// Chooses the engine for the cycles to come. That changes only the time that they take here.
     pub fn set_engine(&mut self, engine: Engine) {
         self.context.set_engine(engine);
+    }
+
+    /// Limits the threads of this computer on which the nodes of a cluster run. There is one for
+    /// each processor at first. That too changes only the time that the cycles take here.
+    pub fn set_host_threads(&mut self, threads: NonZeroUsize) {
+        self.context.set_host_threads(threads);
     }
 
     /// Runs this many cycles, or fewer if it stops. A series of steps has the same effect as one

@@ -1,5 +1,6 @@
 //! The flags for the runtime services that `run`, `resume` and `share` all have.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -21,6 +22,9 @@ pub struct ServiceFlags {
     /// Which engine steps the fabric; `auto` starts in the interpreter, and compiles once that pays
     #[arg(long, default_value = "auto", value_parser = engine_names())]
     pub engine: Engine,
+    /// Run the nodes of a cluster on at most this many threads [default: one for each processor]
+    #[arg(long, value_name = "N")]
+    host_threads: Option<NonZeroUsize>,
     /// At an exception: stop, stop and save a snapshot, or give a division, conversion or load this
     /// result
     #[arg(
@@ -77,6 +81,14 @@ impl ServiceFlags {
         match &self.beside {
             Some(path) => Ok(Some(Snapshot::resume_file(path)?)),
             None => Ok(None),
+        }
+    }
+
+    /// Passes on the flags that change only how fast this computer runs the cycles.
+    pub fn choose_engine(&self, run: &mut Run) {
+        run.set_engine(self.engine);
+        if let Some(threads) = self.host_threads {
+            run.set_host_threads(threads);
         }
     }
 

@@ -107,7 +107,7 @@ impl Share {
             runs[0].attach_beside(privileged)?;
         }
         for run in &mut runs {
-            run.set_engine(self.services.engine);
+            self.services.choose_engine(run);
         }
         Ok(runs)
     }

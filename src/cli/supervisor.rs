@@ -169,7 +169,7 @@ impl Supervisor<'_> {
         if let Some(Revocation { node, cycle }) = flags.revoke {
             run.revoke_buffer_at(node, cycle)?;
         }
-        run.set_engine(flags.services.engine);
+        flags.services.choose_engine(run);
         Ok(())
     }
 

@@ -28,6 +28,7 @@ mod limits;
 mod live;
 mod memory;
 mod ports;
+mod profile;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -36,9 +37,12 @@ mod token;
 mod validate;
 mod vector;
 
-pub use driver::{Emulator, Engine, OperatorCycle, Status, Wait};
+pub use driver::{Emulator, Engine};
 pub use jitter::{Jitter, scramble};
 pub use limits::{MAX_COUNT, can_be_due};
 pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, StorageRanges, Tags};
-pub use ports::{Hold, HoldReason, Verdict};
+pub use ports::{Hold, HoldReason};
+pub use profile::{
+    Firing, Ledger, LoopUsage, OpenCounts, OperatorCycle, Stall, Stretch, Usage, Wait, Waits,
+};
 pub use state::{Access, Activity, Fault, InputState, Load, OperatorState, PackedWord, State};

@@ -3,6 +3,7 @@
 //! This file holds the data and the methods that read it. The host's other modules add the methods
 //! that launch, run and service a context.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::lead_up::LeadUps;
@@ -56,6 +57,10 @@ pub(super) struct Cluster {
     /// For each rank, whether that node can do nothing until the interconnect or the host acts.
     pub is_idle: Vec<bool>,
     pub on_revoke: Option<RevokeCallback>,
+    /// The most threads of the host on which the nodes run.
+    pub host_threads: NonZeroUsize,
+    /// The firings of all nodes in the last window.
+    pub recent_firings: u64,
 }
 
 /// A function that is called with the node's rank and the cycle when a buffer is revoked.
@@ -215,7 +220,7 @@ impl Context {
         }
     }
 
-    /// Observes the run from now on, which makes it use the interpreter. The observation also keeps
+    /// Observes the run from now on. The observation also keeps
     /// the firings that `plan` asks for. In a cluster, only node 0 is observed.
     pub fn observe(&mut self, plan: WindowPlan) {
         let executable = Arc::clone(&self.executable);

@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::observation::{Firing, Window};
-use crate::sim::emulator::Fault;
+use super::observation::Window;
+use crate::sim::emulator::{Fault, Firing};
 
 pub struct LeadUps {
     /// The most cycles in one lead-up.
-    length: u64,
+    pub length: u64,
     /// The firings of the latest cycles, oldest first.
     recent: VecDeque<Arc<[Firing]>>,
     /// The cycle after the last one in `recent`.

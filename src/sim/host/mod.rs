@@ -35,7 +35,6 @@ mod patching;
 mod phase_state;
 mod phases;
 mod privilege;
-mod queue_usage;
 mod run;
 mod service_state;
 mod share;
@@ -46,17 +45,16 @@ mod supply;
 #[cfg(test)]
 mod tests;
 mod timeline;
-mod usage_counter;
 
+pub use super::emulator::{Firing, Stall, Usage, Waits};
 pub use allocation_check::copy_arguments;
 pub use cluster::bad_cluster;
 pub use context::{Context, Counters};
 pub use deadlock::{Deadlock, awaited_operator};
 pub use exception::Exception;
 pub use launch::RunOptions;
-pub use observation::{Firing, Observation, PhaseObservation, Stall, TracedCycle, Usage, Window};
+pub use observation::{Observation, PhaseObservation, TracedCycle, Window};
 pub use observer::WindowPlan;
-pub use queue_usage::Waits;
 pub use share::{Sharing, Switches};
 pub use stop::{Stop, StopFlag};
 pub use timeline::PhaseTime;

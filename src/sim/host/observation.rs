@@ -7,14 +7,12 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 
-use super::queue_usage::QueueUsage;
 use super::timeline::{PhaseTime, Timeline};
 use crate::base::source::SourceLoop;
 use crate::machine::config::Executable;
 use crate::machine::graph::{CutLoops, Graph, Loop, Node, Phase, Phases, SourceMap, cut_loops};
-use crate::machine::operator::MAX_OUTPUTS;
-use crate::sim::emulator::Wait;
 use crate::sim::emulator::tiles::Flow;
+use crate::sim::emulator::{Firing, LoopUsage, Usage};
 
 /// The measurements of a run. All counts cover only the cycles that were observed.
 #[derive(Default)]
@@ -104,89 +102,6 @@ pub struct Window {
     /// The cycle that the first entry of `cycles` describes.
     pub start: u64,
     pub cycles: Vec<Arc<[Firing]>>,
-}
-
-/// How one operator spent its cycles.
-#[derive(Clone, Default)]
-pub struct Usage {
-    pub firings: u64,
-    /// The cycles in which the operator lacked a token while it had work to do. Its work starts
-    /// when it first fires or its loop first works, and ends with its last firing.
-    pub starved: u64,
-    /// The cycles in which it lacked a free slot in a channel that it sends to.
-    pub blocked: u64,
-    /// The firings that belong to an iteration of its loop: those that sent or took a true `go`,
-    /// took a true `control` or `test`, or issued an element of a stream. Of an `ahead` and a
-    /// `dispatch`, only the tests count.
-    pub iterations: u64,
-    /// The iterations that an `ahead` started beyond its loop's exit, or the values that a `cursor`
-    /// dropped.
-    pub in_vain: u64,
-    /// The number of tokens that it sent on each connected output.
-    pub sent: [u64; MAX_OUTPUTS],
-    /// Its accesses that took effect in memory or in its scratchpad. A quiet load or a packed
-    /// stream may have fewer of those than firings.
-    pub accesses: u64,
-    /// The cycles in which it requested an access and was not granted one.
-    pub refused: u64,
-    /// The cycles by which cache misses delayed its replies.
-    pub miss_delay: u64,
-    /// The cycles by which the adders of float atomics delayed its replies.
-    pub adder_delay: u64,
-    /// What its load-store queue did with its accesses, if it is a member of one.
-    pub queued: QueueUsage,
-    /// The cycles in which its loop was working, from each of its `iterations` to its next firing.
-    /// The loop's other working cycles went into starting and ending its runs.
-    pub cycles_in_runs: u64,
-    /// The cycles between its firings, with one entry for each cause.
-    pub stalls: Vec<Stall>,
-}
-
-impl Usage {
-    /// Returns the cycles of all stalls together in which its loop was working.
-    pub fn stall_cycles(&self) -> u64 {
-        self.stalls.iter().map(|stall| stall.cycles).sum()
-    }
-}
-
-/// Cycles in which an operator did not fire.
-///
-/// The whole gap between two firings is charged to what the operator waited for last, since that is
-/// what decided when it could fire.
-#[derive(Clone, Copy, Default)]
-pub struct Stall {
-    /// `None` means that the operator waited for itself: a `reduce` for its last operation, or a
-    /// memory operator for its accesses in flight.
-    pub cause: Option<Wait>,
-    /// The cycles in which the operator's loop was working.
-    pub cycles: u64,
-    /// The cycles in which it was not.
-    pub idle_cycles: u64,
-}
-
-/// How one loop of the graph spent its cycles.
-///
-/// A loop is *working* in a cycle if an operator in it, at any depth, fires or has a token or an
-/// access on its way.
-#[derive(Clone, Default)]
-pub struct LoopUsage {
-    /// The cycles in which this loop was working.
-    pub working: u64,
-    /// The cycles in which any loop inside it was working.
-    pub inner_working: u64,
-    /// Those of its working cycles in which its phase was not yet wholly configured.
-    pub while_configuring: u64,
-}
-
-/// What one operator did in a cycle in which it fired or sent a token.
-#[derive(Clone, Copy, Debug)]
-pub struct Firing {
-    pub node: Node,
-    /// The token on each connected output. A memory operator sends when its access is granted.
-    pub sent: [Option<u64>; MAX_OUTPUTS],
-    /// Whether the operator did not fire in this cycle, but only sent the reply to an access that
-    /// it had issued earlier.
-    pub is_late: bool,
 }
 
 /// One cycle of a trace. A trace may leave out a cycle that is as idle as the one before.

@@ -1,4 +1,7 @@
-//! Steps the interpreter one cycle at a time, and adds what it did to an [`Observation`].
+//! Runs an engine, and adds what it did to an [`Observation`].
+//!
+//! The engine counts whole spans of cycles where it can, and takes single steps elsewhere. It lists
+//! the firings of a cycle only if a window, a lead-up or a trace may want them.
 //!
 //! A *turn* is one run of a phase, from the drain of the phase before to its own.
 //!
@@ -12,12 +15,16 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 
 use super::lead_up::LeadUps;
-use super::observation::{Firing, Observation, PhaseObservation, TracedCycle};
+use super::observation::{Observation, PhaseObservation, TracedCycle};
 use super::timeline::PhaseTime;
-use super::usage_counter::{Stretch, UsageCounter};
 use crate::machine::config::Executable;
-use crate::machine::graph::{Loop, Node, Phase};
-use crate::sim::emulator::{Emulator, OperatorCycle, Status};
+use crate::machine::graph::{Node, Phase};
+use crate::sim::emulator::{Emulator, Firing, Ledger, OpenCounts, OperatorCycle, Stretch};
+
+/// A span has at most so many cycles if all its firings are kept.
+const KEPT_SPAN_CYCLES: u64 = 256;
+/// After a span that has ended early, the engine takes so many single steps.
+const STEPS_AFTER_EARLY_END: u64 = 8;
 
 /// Which phase is on the fabric, and since when.
 #[derive(Clone, Copy)]
@@ -51,7 +58,7 @@ pub struct Observer {
     executable: Arc<Executable>,
     /// The latest turn that has begun.
     turn: Turn,
-    counter: UsageCounter,
+    open: OpenCounts,
     plan: WindowPlan,
     /// The cycles of this turn whose firings are kept in its phase's window.
     window: Range<u64>,
@@ -61,8 +68,6 @@ pub struct Observer {
     next_cycle: u64,
     /// What each operator did in the cycle that is being counted.
     samples: SecondaryMap<Node, OperatorCycle>,
-    /// The firings of that cycle. It is a field only so that its allocation is reused.
-    firings: Vec<Firing>,
 }
 
 /// Events that the engine counts by itself, from the launch on.
@@ -101,13 +106,12 @@ impl Observer {
             lead_ups: None,
             executable,
             turn,
-            counter: UsageCounter::default(),
+            open: OpenCounts::default(),
             plan,
             window: 0..0,
             window_firings: 0,
             next_cycle: first_cycle,
             samples: SecondaryMap::new(),
-            firings: Vec::new(),
         };
         observer.observation.windows_from = plan.from;
         observer.begin(turn);
@@ -121,16 +125,15 @@ impl Observer {
         // After a roll-back, the cycles that were counted already run again unobserved.
         let mut is_over = engine.run(until.min(self.next_cycle));
         let before = EngineCounts::of(engine);
+        let mut steps_until = 0;
         while !is_over && engine.cycle() < until {
-            let cycle = engine.cycle();
-            let flows = &mut self.observation.phases[turn.phase].flows;
-            is_over = engine.step(&mut self.samples, |link, flow| {
-                flows.entry(link).or_default().insert(flow);
-            });
-            // The clock stays where it is if the run was over before this cycle.
-            if engine.cycle() > cycle {
-                self.count(cycle..cycle + 1);
-                self.keep_firings(cycle);
+            if engine.cycle() < steps_until {
+                is_over = self.step(engine);
+            } else {
+                if !self.run_span(engine, until) {
+                    steps_until = engine.cycle() + STEPS_AFTER_EARLY_END;
+                }
+                is_over = engine.run(engine.cycle());
             }
             if let Some(lead_ups) = &mut self.lead_ups {
                 lead_ups.keep_for(engine.faults());
@@ -145,6 +148,65 @@ impl Observer {
         is_over
     }
 
+    /// Lets the engine run and count some cycles before `until`. Returns whether it has run all
+    /// that it was asked to.
+    fn run_span(&mut self, engine: &mut Emulator, until: u64) -> bool {
+        let start = engine.cycle();
+        let is_in_window = self.window.contains(&start) && self.window_firings < self.plan.firings;
+        let keeps_all = is_in_window || self.trace.is_some();
+        let mut end = if keeps_all {
+            until.min(start + KEPT_SPAN_CYCLES)
+        } else {
+            until
+        };
+        for boundary in [self.turn.configured_at, self.window.start, self.window.end] {
+            if boundary > start {
+                end = end.min(boundary);
+            }
+        }
+        let lead_up = self.lead_ups.as_ref().map_or(0, |it| it.length);
+        let kept_cycles = if keeps_all { end - start } else { lead_up };
+
+        let kept = engine.run_counting(end, self.ledger(start), kept_cycles as usize);
+        let reached = engine.cycle();
+        if reached > start {
+            self.count_time(start..reached);
+        }
+        for (cycle, firings) in (reached - kept.len() as u64..).zip(kept) {
+            self.keep_cycles(cycle..cycle + 1, firings.into());
+        }
+        reached == end
+    }
+
+    /// Runs and counts one cycle, and returns whether the engine can go no further.
+    fn step(&mut self, engine: &mut Emulator) -> bool {
+        let cycle = engine.cycle();
+        let mut samples = std::mem::take(&mut self.samples);
+        let is_over = engine.step(&mut samples, self.ledger(cycle));
+        self.samples = samples;
+        // The clock stays where it is if the run was over before this cycle.
+        if engine.cycle() > cycle {
+            self.count_time(cycle..cycle + 1);
+            self.keep_firings(cycle);
+        }
+        is_over
+    }
+
+    /// Returns the ledger for the cycles from `start` on.
+    fn ledger(&mut self, start: u64) -> Ledger<'_> {
+        let observed = &mut self.observation.phases[self.turn.phase];
+        Ledger {
+            graph: &self.executable.phases[self.turn.phase].graph,
+            is_configuring: start < self.turn.configured_at,
+            open: &mut self.open,
+            nodes: &mut observed.nodes,
+            loops: &mut observed.loops,
+            hosts: &observed.hosts,
+            source_working: &mut self.observation.source_working,
+            flows: &mut observed.flows,
+        }
+    }
+
     /// Counts the cycles before `until` that a node of a cluster is about to skip, because it has
     /// nothing to do but wait for the interconnect.
     pub fn count_idle_cycles(&mut self, engine: &mut Emulator, turn: Turn, until: u64) {
@@ -153,11 +215,15 @@ impl Observer {
             return;
         }
         self.follow(turn);
-        engine.observe_without_running(&mut self.samples);
+        let mut samples = SecondaryMap::new();
+        engine.observe_without_running(&mut samples);
         let configured_at = self.turn.configured_at.clamp(start, until);
         for cycles in [start..configured_at, configured_at..until] {
             if !cycles.is_empty() {
-                self.count(cycles.clone());
+                let (start, length) = (cycles.start, cycles.end - cycles.start);
+                self.ledger(start)
+                    .count(&samples, Stretch { start, length });
+                self.count_time(cycles.clone());
                 self.keep_cycles(cycles, Arc::default());
             }
         }
@@ -177,7 +243,7 @@ impl Observer {
             lead_ups.restart(self.next_cycle);
         }
         self.observed().runs += 1;
-        self.counter = UsageCounter::default();
+        self.open = OpenCounts::default();
         self.open_window();
     }
 
@@ -199,32 +265,16 @@ impl Observer {
         &mut self.observation.phases[self.turn.phase]
     }
 
-    /// Counts `cycles`, in each of which the operators did what `self.samples` says. They lie on
-    /// one side of the end of configuration.
-    fn count(&mut self, cycles: Range<u64>) {
+    /// Adds `cycles` to the time of the phase. They lie on one side of the end of configuration.
+    fn count_time(&mut self, cycles: Range<u64>) {
         let phase = self.turn.phase;
-        let stretch = Stretch {
-            start: cycles.start,
-            length: cycles.end - cycles.start,
-            is_configuring: cycles.start < self.turn.configured_at,
-        };
-        let graph = &self.executable.phases[phase].graph;
+        let length = cycles.end - cycles.start;
+        let is_configuring = cycles.start < self.turn.configured_at;
+        let time = PhaseTime::of(length, is_configuring);
         let observation = &mut self.observation;
-        let observed = &mut observation.phases[phase];
-        self.counter.count(graph, &self.samples, stretch, observed);
-        let is_working = |&host: &Loop| self.counter.is_working(host, stretch.start);
-        for (&source, hosts) in &observed.hosts {
-            if hosts.iter().any(is_working) {
-                observation.source_working[source] += stretch.length;
-            }
-        }
-
-        let time = PhaseTime::of(stretch.length, stretch.is_configuring);
         observation.phases[phase].time.add(time);
-        observation
-            .timeline
-            .add(phase, stretch.length, stretch.is_configuring);
-        observation.cycles += stretch.length;
+        observation.timeline.add(phase, length, is_configuring);
+        observation.cycles += length;
         if self.turn.start > 0 {
             observation.reconfiguring += time.configuring;
         }
@@ -236,20 +286,8 @@ impl Observer {
         if !self.window.contains(&cycle) && self.trace.is_none() && self.lead_ups.is_none() {
             return;
         }
-        let firings = &mut self.firings;
-        firings.clear();
-        for (node, sample) in self.samples.iter() {
-            let fires = sample.status == Status::Fires;
-            if fires || sample.sent.iter().any(Option::is_some) {
-                firings.push(Firing {
-                    node,
-                    sent: sample.sent,
-                    is_late: !fires,
-                });
-            }
-        }
-        let shared = Arc::from(firings.as_slice());
-        self.keep_cycles(cycle..cycle + 1, shared);
+        let firings = self.samples.iter().filter_map(|(node, it)| it.firing(node));
+        self.keep_cycles(cycle..cycle + 1, firings.collect());
     }
 
     /// Adds `cycles`, each of which had these firings, to the trace, the window and the lead-ups.

@@ -20,6 +20,5 @@ mod specialised;
 
 pub use emulator::Emulator;
 pub use engine::Engine;
-pub use observe::{OperatorCycle, Status, Wait};
 #[cfg(test)]
 pub use {engine::Schedule, run::Way};

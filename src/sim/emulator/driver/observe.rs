@@ -1,111 +1,84 @@
 //! Reports what each operator does in one cycle, for profiles, waveforms and deadlock reports.
 //!
-//! It probes every unit before the cycle, and reads the rings after it. The cycle loop therefore
-//! knows nothing of observation, and observing changes no cycle and no value.
+//! The vector engine counts for a profile as it runs. Where that engine cannot run, the interpreter
+//! takes single steps: this module probes every unit before the cycle, and reads the rings after it.
+//! Neither way changes a cycle or a value.
 
 use cranelift_entity::SecondaryMap;
 
 use super::emulator::Emulator;
-use super::engine::Engine;
-use crate::machine::graph::{Node, Sink};
-use crate::machine::network::Network;
+use super::engine::{Engine, Schedule};
+use super::run::LAST_CYCLE;
+use crate::machine::graph::Node;
 use crate::machine::operator::{
     MAX_OUTPUTS, Operator, ahead_port, carry_port, cursor_port, dispatch_port, memory_port,
     pick_port, reduce_port, repeat_port, stride_port,
 };
-use crate::sim::emulator::interpreter::probe;
+use crate::sim::emulator::interpreter::{self, probe};
 use crate::sim::emulator::live::{Clock, Fanout, LiveCircuit, Readiness, Shared, SlotId, Unit};
 use crate::sim::emulator::ports::{Hold, Verdict};
+use crate::sim::emulator::profile::{
+    Firing, Ledger, OperatorCycle, PortReading, Status, Stretch, Wait,
+};
 use crate::sim::emulator::state::Activity;
-use crate::sim::emulator::tiles::{Flow, Message};
+use crate::sim::emulator::vector::Host;
 
-/// The channel that keeps an operator from firing.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Wait {
-    /// This input of the operator has no token.
-    Token(Sink),
-    /// The channel into this input of a consumer is full.
-    FreeSlot(Sink),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Status {
-    Fires,
-    Waits(Wait),
-    /// It waits for its own work: a `reduce` for its last operation, or a memory operator for its
-    /// accesses in flight.
-    Busy,
-    /// It is halted, has given its result, or is stalled by jitter.
-    #[default]
-    Idle,
-}
-
-/// What one operator did in one cycle.
-#[derive(Clone, Copy, Default)]
-pub struct OperatorCycle {
-    pub status: Status,
-    /// Whether it sent or took a true go, took a true control or test, or issued an element of a
-    /// stream.
-    pub iterates: bool,
-    /// The iterations that an `ahead` found to lie beyond its loop's exit, or the value that a
-    /// `cursor` dropped.
-    pub in_vain: u64,
-    /// The token on each connected output. A memory operator sends when its access is granted.
-    pub sent: [Option<u64>; MAX_OUTPUTS],
-    /// The cycle by which all that it started in this cycle has arrived, or 0.
-    pub works_until: u64,
-    /// How many of its accesses took effect in memory or in its scratchpad.
-    pub accesses: u64,
-    /// Whether it had an access that was not granted.
-    pub is_refused: bool,
-    /// The cycles by which a cache miss put off the reply to the access that was granted.
-    pub miss_delay: u64,
-    /// The cycles by which waiting for a bank's or scratchpad's adder put off its replies.
-    pub adder_delay: u64,
-    /// What its load-store queue did with its next access: held it, or let it go. It is `None` if
-    /// the access lost its bank or was stalled by jitter.
-    pub queued: Option<Verdict>,
-}
+/// Fewer cycles are stepped, since the transfer to the vector engine would take longer.
+const LEAST_COUNTED_CYCLES: u64 = 4;
 
 /// What must be remembered from before a cycle to tell what a unit did in it.
 struct Before {
     /// The slot that each connected output was to fill next, in its first channel.
     next_slots: [Option<SlotId>; MAX_OUTPUTS],
-    last_reply: u64,
-    adder_wait: u64,
-    carried_out: u64,
-    answered: u64,
+    port: Option<PortReading>,
 }
 
 impl Emulator {
-    /// As [`Emulator::run`] for one cycle. If the run was already over, the cycle count stays, and
-    /// the samples mean nothing. `on_flit` is called with the link and the flow of each flit that
-    /// the network between the tiles moves.
+    /// Runs some cycles before `until` in the vector engine, which counts them in `ledger`. Returns
+    /// the firings of the last `kept_cycles` of them.
+    ///
+    /// It runs no cycle that the run might not come to, and none at all if it cannot or would not
+    /// pay. [`Emulator::step`] can run any cycle.
+    pub fn run_counting(
+        &mut self,
+        until: u64,
+        ledger: Ledger,
+        kept_cycles: usize,
+    ) -> Vec<Vec<Firing>> {
+        let is_short = until < self.live.cycle + LEAST_COUNTED_CYCLES;
+        if self.policy == Engine::Interpreter || is_short {
+            return Vec::new();
+        }
+        let Some(vectors) = self
+            .specialised
+            .vectors_on(Host::fastest, self.policy, &self.live)
+        else {
+            return Vec::new();
+        };
+        self.live.shared.stop_at = until.min(LAST_CYCLE).min(self.live.shared.deadline);
+        let outcome = vectors.run_counting(&mut self.live, ledger, kept_cycles);
+        self.schedule = Schedule::Sparse;
+        interpreter::wake_all(&mut self.live);
+        outcome.unwrap_or_default()
+    }
+
+    /// As [`Emulator::run`] for one cycle, which it counts in `ledger`. If the run was already
+    /// over, the cycle count stays, and the samples mean nothing.
     pub fn step(
         &mut self,
         samples: &mut SecondaryMap<Node, OperatorCycle>,
-        mut on_flit: impl FnMut(u32, Flow),
+        mut ledger: Ledger,
     ) -> bool {
-        let steps_before = self.network().map(Network::now);
+        let start = self.live.cycle;
+        let steps_before = self.live.interfaces.as_ref().map(|it| it.network().now());
         let is_over = self.observe(samples, 1);
-        // An idle network takes no step.
-        if let Some(network) = self.network()
-            && Some(network.now()) != steps_before
-        {
-            for flit in network.flits_just_sent() {
-                let flow = Flow {
-                    owner: flit.payload.owner(),
-                    source_tile: flit.source,
-                    destination_tile: flit.destination,
-                };
-                on_flit(flit.link, flow);
-            }
+        if let Some((interfaces, steps)) = self.live.interfaces.as_ref().zip(steps_before) {
+            ledger.note_flits(interfaces.network(), steps);
+        }
+        if self.live.cycle > start {
+            ledger.count(samples, Stretch { start, length: 1 });
         }
         is_over
-    }
-
-    fn network(&self) -> Option<&Network<Message>> {
-        Some(self.live.interfaces.as_ref()?.network())
     }
 
     /// Samples what the operators are waiting for, in an emulator that stands still.
@@ -142,7 +115,6 @@ impl Emulator {
 
     /// `cycles` is 0 or 1.
     fn observe(&mut self, samples: &mut SecondaryMap<Node, OperatorCycle>, cycles: u64) -> bool {
-        self.set_engine(Engine::Interpreter);
         let live = &mut self.live;
         let cycle = live.cycle;
         live.close_unopened_channels();
@@ -164,16 +136,20 @@ impl Emulator {
             };
             befores.push(Before::of(unit, &live.shared));
         }
-        let is_over = self.run(cycle + cycles);
+        let is_over = self.interpret(cycle + cycles);
         for (unit, before) in self.live.units.iter().zip(&befores) {
             let sample = &mut samples[unit.node];
             record_firing(sample, unit, cycle);
             record_tokens(sample, unit, &self.live, before);
-            if unit.has_port() {
-                record_grant(sample, unit, &self.live.shared, before, cycle);
-            }
-            if unit.operator.queue_place().is_some() {
-                record_verdict(sample, unit, &self.live, before, cycle);
+            if let Some(before) = &before.port {
+                let port = self.live.shared.ports.get(unit.port);
+                sample.record_port(
+                    port,
+                    before,
+                    &PortReading::of(port),
+                    cycle,
+                    self.live.jitter,
+                );
             }
         }
         is_over
@@ -256,10 +232,7 @@ impl Before {
         let port = unit.has_port().then(|| shared.ports.get(unit.port));
         Before {
             next_slots: std::array::from_fn(next_slot),
-            last_reply: port.map_or(0, |port| port.last_reply.get()),
-            adder_wait: port.map_or(0, |port| port.adder_wait.get()),
-            carried_out: port.map_or(0, |port| port.carried_out.get()),
-            answered: port.map_or(0, |port| port.answered()),
+            port: port.map(PortReading::of),
         }
     }
 }
@@ -291,54 +264,4 @@ fn record_tokens(sample: &mut OperatorCycle, unit: &Unit, live: &LiveCircuit, be
         let last_arrival = slot.stamp().cycle() + (longest_delay - fanout.first.delay());
         sample.works_until = sample.works_until.max(last_arrival);
     }
-}
-
-fn record_grant(
-    sample: &mut OperatorCycle,
-    unit: &Unit,
-    shared: &Shared,
-    before: &Before,
-    cycle: u64,
-) {
-    let port = shared.ports.get(unit.port);
-    sample.accesses = port.carried_out.get() - before.carried_out;
-    let reply = port.last_reply.get();
-    let reply_after_a_hit = (cycle + unit.latency).max(before.last_reply + 1);
-    let delay = reply.saturating_sub(reply_after_a_hit);
-    // An access shares much of its wait with the accesses before it, so only its own delay counts.
-    // A remote access waits at its home, where that delay is not known yet, and counts at most its
-    // latency.
-    let own_delay = if port.is_remote { unit.latency } else { delay };
-    let adder_wait = port.adder_wait.get().wrapping_sub(before.adder_wait);
-    sample.adder_delay = adder_wait.min(own_delay);
-    sample.miss_delay = delay.saturating_sub(sample.adder_delay);
-    sample.works_until = sample.works_until.max(reply);
-    sample.is_refused = reply == before.last_reply && port.is_waiting();
-    if sample.is_refused {
-        sample.works_until = sample.works_until.max(cycle + 1);
-    }
-}
-
-fn record_verdict(
-    sample: &mut OperatorCycle,
-    unit: &Unit,
-    live: &LiveCircuit,
-    before: &Before,
-    cycle: u64,
-) {
-    let port = live.shared.ports.get(unit.port);
-    let verdict = port.verdict.get();
-    let is_held = matches!(verdict, Verdict::Held(_));
-    let has_gone = if port.is_remote {
-        let is_stalled = live
-            .jitter
-            .is_some_and(|it| it.stalls_access(unit.node, cycle));
-        verdict.goes() && !is_stalled
-    } else {
-        port.answered() != before.answered
-    };
-    sample.queued = (is_held || has_gone).then_some(verdict);
-    // An access that is held asks for no bank, and an announce never does.
-    let is_announce = matches!(unit.operator, Operator::Memory(memory) if memory.is_announce());
-    sample.is_refused &= !is_held && !is_announce;
 }

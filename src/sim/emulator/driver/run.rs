@@ -12,7 +12,7 @@
 //! ends at the *deadline*. `docs/emulator.md` describes the JIT's traces.
 
 use super::emulator::Emulator;
-use super::engine::Schedule;
+use super::engine::{Engine, Schedule};
 use crate::sim::emulator::interpreter;
 use crate::sim::emulator::jit::Jit;
 use crate::sim::emulator::live::{Clock, LiveCircuit, Readiness, Shared};
@@ -23,7 +23,7 @@ use crate::sim::emulator::vector::VectorEngine;
 const SPAN_CYCLES: u64 = 256;
 
 /// Later cycles would not fit in a slot's time stamp. No real run gets that far.
-const LAST_CYCLE: u64 = 1 << 60;
+pub(super) const LAST_CYCLE: u64 = 1 << 60;
 
 // These costs count in visits of the interpreter to a unit that cannot fire.
 /// What the sparse schedule spends on waking units, for each firing.
@@ -58,6 +58,14 @@ impl Emulator {
         })
     }
 
+    /// As [`Emulator::run`], in the interpreter alone.
+    pub(super) fn interpret(&mut self, until: u64) -> bool {
+        let policy = std::mem::replace(&mut self.policy, Engine::Interpreter);
+        let is_over = self.run(until);
+        self.policy = policy;
+        is_over
+    }
+
     /// As [`Emulator::run`], in one way wherever that is possible.
     #[cfg(test)]
     pub fn run_forced(&mut self, until: u64, way: Way) -> bool {
@@ -66,7 +74,10 @@ impl Emulator {
             match way {
                 Way::Schedule(chosen) => schedule = chosen,
                 Way::Vectors(host) => {
-                    if let Some(vectors) = emulator.specialised.vectors_on(|| host, &emulator.live)
+                    if let Some(vectors) =
+                        emulator
+                            .specialised
+                            .vectors_on(|| host, emulator.policy, &emulator.live)
                     {
                         run_vectors(vectors, &mut emulator.live, &mut emulator.schedule, until);
                     }
@@ -275,7 +286,7 @@ fn run_vectors(
     until: u64,
 ) -> u64 {
     let firings_before = live.firings;
-    live.shared.stop_at = until;
+    live.shared.stop_at = until.min(live.shared.deadline);
     if vectors.run(live).is_ok() {
         *schedule = Schedule::Sparse;
         interpreter::wake_all(live);

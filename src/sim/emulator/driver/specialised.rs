@@ -130,19 +130,24 @@ impl Specialised {
         if !is_long || !self.pays(policy, TABLES_COST.for_circuit(live)) {
             return None;
         }
-        self.vectors_on(Host::fastest, live)
+        self.vectors_on(Host::fastest, policy, live)
     }
 
     /// Returns the vector engine, if it can run the next cycle. `host` chooses its instructions.
     pub fn vectors_on(
         &mut self,
         host: impl FnOnce() -> Host,
+        policy: Engine,
         live: &LiveCircuit,
     ) -> Option<&mut VectorEngine> {
-        if live.jitter.is_some() || !live.shared.faults.is_empty() || live.has_unopened_channels() {
+        if live.jitter.is_some() || live.has_unopened_channels() {
             return None;
         }
-        self.vectors.get_or_make(|| VectorEngine::new(live, host()))
+        let vectors = self
+            .vectors
+            .get_or_make(|| VectorEngine::new(live, host()))?;
+        vectors.set_compiles_at_once(policy == Engine::Jit);
+        Some(vectors)
     }
 
     fn pays(&self, policy: Engine, cost: u64) -> bool {

@@ -74,14 +74,46 @@ fn emit_formula(
             builder.ins().select(control, if_true, if_false)
         }
         Formula::Apply(op, sources) => {
-            let operands = sources.map(read);
-            let inline = if op.ty.is_float() {
-                on_floats(builder, op, operands)
-            } else {
-                on_integers(builder, op, operands, raises)
-            };
-            inline.unwrap_or_else(|| by_call(builder, op, operands, raises))
+            let value = emit_operation(builder, op, sources.map(read), Some(raises));
+            as_word(builder, value)
         }
+    }
+}
+
+/// Computes an operation that cannot raise. An operand or the result may be an `F64` in place of
+/// its word.
+pub fn emit_total_operation(
+    builder: &mut FunctionBuilder,
+    op: ScalarOp,
+    operands: [Value; 3],
+) -> Value {
+    emit_operation(builder, op, operands, None)
+}
+
+/// `raises` must be given if the operation can raise.
+fn emit_operation(
+    builder: &mut FunctionBuilder,
+    op: ScalarOp,
+    operands: [Value; 3],
+    raises: Option<Block>,
+) -> Value {
+    let raises = raises.filter(|_| op.can_raise());
+    let inline = if op.ty.is_float() {
+        on_floats(builder, op, operands)
+    } else {
+        on_integers(builder, op, operands, raises)
+    };
+    inline.unwrap_or_else(|| {
+        let words = operands.map(|operand| as_word(builder, operand));
+        by_call(builder, op, words, raises)
+    })
+}
+
+/// Returns the word of a value that is a word or an `F64`.
+pub fn as_word(builder: &mut FunctionBuilder, value: Value) -> Value {
+    match builder.func.dfg.value_type(value) {
+        F64 => builder.ins().bitcast(I64, MemFlagsData::new(), value),
+        _ => value,
     }
 }
 
@@ -100,7 +132,7 @@ fn by_call(
     builder: &mut FunctionBuilder,
     op: ScalarOp,
     [a, b, c]: [Value; 3],
-    raises: Block,
+    raises: Option<Block>,
 ) -> Value {
     extern "C" fn apply(op: &ScalarOp, a: u64, b: u64, c: u64) -> u64 {
         op.apply(a, b, c).unwrap_or(0)
@@ -114,7 +146,7 @@ fn by_call(
         .expect("a verified graph has only valid operations");
     let address = std::ptr::from_ref(static_op).expose_provenance();
     let address = builder.ins().iconst(I64, address as i64);
-    if op.can_raise() {
+    if let Some(raises) = raises {
         let succeeds = call(builder, succeeds as *const (), &[address, a, b]);
         continue_if(builder, succeeds, raises);
     }
@@ -143,7 +175,7 @@ fn on_integers(
     builder: &mut FunctionBuilder,
     op: ScalarOp,
     [a, b, _]: [Value; 3],
-    raises: Block,
+    raises: Option<Block>,
 ) -> Option<Value> {
     use Operation::*;
     if let Some(condition) = integer_comparison(op) {
@@ -177,11 +209,11 @@ fn on_integers(
             builder.ins().select(is_negative, opposite, a)
         }
         Div if !is_signed => {
-            continue_if(builder, b, raises);
+            continue_if(builder, b, raises?);
             builder.ins().udiv(a, b)
         }
         Rem if !is_signed => {
-            continue_if(builder, b, raises);
+            continue_if(builder, b, raises?);
             builder.ins().urem(a, b)
         }
         Convert(to) if to.is_integer() => wrap(builder, to, a),
@@ -246,16 +278,26 @@ fn shift_count(builder: &mut FunctionBuilder, ty: ScalarType, count: Value) -> V
     }
 }
 
-/// Returns the word of a float, with every NaN made the canonical one.
+/// Makes every NaN the canonical one. It returns the word of an `F32`, and leaves an `F64` one.
 fn float_word(builder: &mut FunctionBuilder, ty: ScalarType, number: Value) -> Value {
-    let word = if ty == ScalarType::F32 {
-        let bits = builder.ins().bitcast(I32, MemFlagsData::new(), number);
-        builder.ins().uextend(I64, bits)
-    } else {
-        builder.ins().bitcast(I64, MemFlagsData::new(), number)
-    };
     let is_nan = builder.ins().fcmp(FloatCC::Unordered, number, number);
-    let nan = builder.ins().iconst(I64, ty.float_word(f64::NAN) as i64);
+    let nan_word = ty.float_word(f64::NAN);
+    if ty == ScalarType::F64 {
+        // A `select` of floats would be a branch that is nearly always taken.
+        let [replace, done] = [builder.create_block(), builder.create_block()];
+        builder.set_cold_block(replace);
+        builder
+            .ins()
+            .brif(is_nan, replace, &[], done, &[number.into()]);
+        builder.switch_to_block(replace);
+        let nan = builder.ins().f64const(f64::from_bits(nan_word));
+        builder.ins().jump(done, &[nan.into()]);
+        builder.switch_to_block(done);
+        return builder.append_block_param(done, F64);
+    }
+    let bits = builder.ins().bitcast(I32, MemFlagsData::new(), number);
+    let word = builder.ins().uextend(I64, bits);
+    let nan = builder.ins().iconst(I64, nan_word as i64);
     builder.ins().select(is_nan, nan, word)
 }
 
@@ -264,6 +306,8 @@ fn word_float(builder: &mut FunctionBuilder, ty: ScalarType, word: Value) -> Val
     if ty == ScalarType::F32 {
         let low = builder.ins().ireduce(I32, word);
         builder.ins().bitcast(F32, MemFlagsData::new(), low)
+    } else if builder.func.dfg.value_type(word) == F64 {
+        word
     } else {
         builder.ins().bitcast(F64, MemFlagsData::new(), word)
     }
@@ -286,8 +330,13 @@ fn on_floats(builder: &mut FunctionBuilder, op: ScalarOp, operands: [Value; 3]) 
         Sqrt => builder.ins().sqrt(x),
         Fma if has_fma() => builder.ins().fma(x, y, z),
         // These two change only the sign bit, even of a NaN.
-        Neg => return Some(builder.ins().bxor_imm_s(operands[0], sign_bit)),
-        Abs => return Some(builder.ins().band_imm_s(operands[0], !sign_bit)),
+        Neg | Abs => {
+            let word = as_word(builder, operands[0]);
+            return Some(match op.operation {
+                Neg => builder.ins().bxor_imm_s(word, sign_bit),
+                _ => builder.ins().band_imm_s(word, !sign_bit),
+            });
+        }
         _ => return None,
     };
     Some(float_word(builder, op.ty, number))

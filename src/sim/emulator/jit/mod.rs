@@ -1,19 +1,24 @@
-//! The JIT, which makes machine code for the steady states of a circuit's loops, with Cranelift.
+//! The JIT, which makes machine code with Cranelift: for the arithmetic of the vector engine, and
+//! for the steady states of loops.
 //!
 //! | module | job |
 //! | --- | --- |
 //! | `arithmetic`, `builder` | Cranelift instructions for values, branches and calls |
 //! | `code` | compiles a function, owns its code and runs it |
+//! | `blocks` | the arithmetic of one block of the vector engine |
 //! | `trace` | finds a steady state, compiles it and replays it |
 //!
 //! A replay leaves exactly the state that the interpreter would, and the interpreter runs all that
 //! is not replayed.
 
 mod arithmetic;
+mod blocks;
 mod builder;
 mod code;
 mod trace;
 
+pub use blocks::{Computation, MOST_RING_WORDS, Place, Report, Statement, compile_blocks};
+pub use code::BlockCode;
 use code::Compiler;
 use trace::TracedLoops;
 

@@ -103,6 +103,11 @@ impl Ports {
         self.awake != 0
     }
 
+    /// Whether an access that is not remote will go in this cycle, if there is no jitter.
+    pub fn is_sure_to_grant(&self) -> bool {
+        self.awake & PLAIN_PORTS != 0 || (self.any_waiting() && self.can_queues_go())
+    }
+
     /// Sets the verdict of every queued port. `under_way` counts the accesses that a port has sent
     /// to their homes.
     pub fn decide_queues(&self, under_way: impl Fn(usize) -> usize) {

@@ -87,6 +87,7 @@ pub struct Port {
     is_packed: bool,
     /// Whether the operator has a place in a load-store queue.
     pub is_queued: bool,
+    pub is_announce: bool,
     /// How many accesses may be in flight.
     pub capacity: u64,
     scratchpad: Option<Storage>,
@@ -192,6 +193,7 @@ impl Port {
             is_remote,
             is_packed: request.kind.is_packed(),
             is_queued,
+            is_announce: request.is_announce(),
             capacity: capacity as u64,
             scratchpad: data.scratchpad,
             adder_wait: Cell::new(0),

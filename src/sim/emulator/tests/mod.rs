@@ -3,6 +3,7 @@
 //! Both run the same circuit and pause at the same cycles, and their whole states must then be
 //! equal. Each test also counts the firings, so that it cannot pass on circuits that do nothing.
 
+mod counting;
 mod random;
 mod random_queues;
 mod stepper;
@@ -29,12 +30,14 @@ fn compare(seed: u64, max_nodes: u64, pause_after: impl FnMut(&mut Dice) -> u64)
 /// they claim to be in, and that must change nothing.
 fn invent_a_loop(circuit: &mut Circuit, dice: &mut Dice) {
     let inner = circuit.graph.loops.push(LoopData {
-        parent: None,
+        parent: circuit.graph.loops.keys().next().filter(|_| dice.one_in(2)),
         span: Span::new(File::from_u32(0), 0, 0),
         trips: None,
     });
     for node in circuit.graph.nodes.values_mut() {
-        node.debug.inside = dice.one_in(2).then_some(inner);
+        if dice.one_in(2) {
+            node.debug.inside = Some(inner);
+        }
     }
 }
 

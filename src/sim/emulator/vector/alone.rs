@@ -1,13 +1,10 @@
-//! Carries out the firings that no steady plan covers, one at a time, and attends to the actions
-//! that a kernel has flagged.
+//! Carries out the firings that no steady plan covers, one at a time.
 
 use smallvec::SmallVec;
 
 use super::choosing::Chosen;
-use super::kernels::Job;
 use super::layout::UnitLayout;
 use super::plans::{Firing, Plans};
-use super::rows::Row;
 use super::workspace::Workspace;
 use crate::base::value::{Check, Request};
 use crate::machine::operator::{Operator, memory_port, result_port, seq_port};
@@ -41,7 +38,9 @@ pub fn fire_alone(workspace: &mut Workspace, plans: &Plans, chosen: &mut Chosen,
             layout.unit.registers.next.set(word);
             layout.unit.active.set(true);
         }
-        Firing::Steady(_) | Firing::Never => unreachable!("such a plan does not fire alone"),
+        Firing::Steady | Firing::Once { .. } | Firing::Never => {
+            unreachable!("such a plan does not fire alone")
+        }
     }
     chosen.outdated.push(unit as u32);
 }
@@ -123,29 +122,4 @@ fn call(workspace: &mut Workspace, layout: &UnitLayout) {
         node: layout.unit.node,
         request: Request { op, operands },
     });
-}
-
-/// Deals with an action that has raised, has changed the truth of its ring, or has ended a count.
-#[inline(never)]
-pub fn attend_to(row: &Row, position: usize, workspace: &mut Workspace, chosen: &mut Chosen) {
-    let job = row.actions.jobs[position];
-    let unit = row.actions.units[position];
-    let operand_count = match job {
-        Job::CountDown | Job::Issue(_) => return chosen.outdated.push(unit),
-        Job::Apply(op) if op.can_raise() => op.operation.arity(),
-        Job::Check(_) => 2,
-        Job::Copy | Job::Choose | Job::Apply(_) => 0,
-    };
-    let layout = &workspace.layout.units[unit as usize];
-    let read = |operand| workspace.values.read(operand);
-    if operand_count > 0
-        && let Err(kind) = row.actions.compute(position, job, read)
-    {
-        let operands = row.actions.places[position].operands.map(read);
-        return workspace.raise(layout, kind, &operands[..operand_count]);
-    }
-    let ring = layout.outputs[usize::from(row.outputs[position])].ring;
-    workspace
-        .channels()
-        .announce_change(ring.expect("it steers"));
 }

@@ -1,4 +1,4 @@
-//! Chooses the plan of each unit, and makes the net and the rows follow it.
+//! Chooses the plan of each unit, and makes the net follow it.
 //!
 //! A unit that is steered by a token which has not been sent yet assumes that this token will have
 //! the truth of the last one. It cannot fire before the token arrives. By then the producer has
@@ -8,35 +8,37 @@
 //! that input's counter is armed, and its stop is the position of the first token that differs.
 
 use super::layout::UnitLayout;
-use super::net::{Counter, set_bits_to};
-use super::plans::{Choice, ChoiceId, Firing, NEVER, Plan, PlanId, Plans};
+use super::net::{Block, Counter, set_bits_to};
+use super::plans::{Choice, ChoiceId, Firing, NEVER, Opposite, Plan, PlanId, Plans};
 use super::values::Ring;
 use super::workspace::Workspace;
 
 pub struct Chosen {
     /// The plan of each unit.
     plans: Vec<PlanId>,
-    /// For each row, the actions of those plans.
-    pub actions: Vec<u64>,
-    /// For each block, the fields that have got a plan since this was last cleared.
-    pub changed: Vec<u64>,
     /// The units that must choose again when this cycle has ended.
     pub outdated: Vec<u32>,
+    /// The units that know their next plans, which they get then.
+    pub followed: Vec<(u32, PlanId)>,
 }
 
 impl Chosen {
-    pub fn new(plans: &Plans, block_count: usize) -> Chosen {
+    pub fn new(plans: &Plans) -> Chosen {
         Chosen {
             plans: vec![NEVER; plans.roots.len()],
-            actions: vec![0; plans.rows.len()],
-            changed: vec![0; block_count],
             outdated: Vec::new(),
+            followed: Vec::new(),
         }
     }
 
     #[inline(always)]
     pub fn plan_of<'a>(&self, plans: &'a Plans, unit: usize) -> &'a Plan {
         &plans.plans[self.plans[unit] as usize]
+    }
+
+    #[inline(always)]
+    pub fn plan_id(&self, unit: usize) -> usize {
+        self.plans[unit] as usize
     }
 
     /// Gives a unit the plan for its next firing.
@@ -82,32 +84,68 @@ impl Chosen {
         self.set_plan(plan, plans, workspace, unit);
     }
 
+    /// Gives their next plans to the units that know them.
     #[inline(always)]
-    pub fn set_plan(&mut self, id: PlanId, plans: &Plans, workspace: &mut Workspace, unit: usize) {
-        self.enable_actions(self.plan_of(plans, unit), false);
-        self.plans[unit] = id;
-        let plan = self.plan_of(plans, unit);
-        self.enable_actions(plan, true);
-
-        let UnitLayout { field, last, .. } = workspace.layout.units[unit];
-        let block = &mut workspace.net.blocks[last.block()];
-        block.needs = block.needs & !field | plan.needs;
-        block.takes = block.takes & !field | plan.takes;
-        let is_steady = matches!(plan.firing, Firing::Steady(_));
-        set_bits_to(&mut block.alone, last.bit(), !is_steady);
-        set_bits_to(&mut block.able, last.bit(), id != NEVER);
-        self.changed[last.block()] |= last.bit();
-    }
-
-    #[inline(always)]
-    fn enable_actions(&mut self, plan: &Plan, are_enabled: bool) {
-        if let Firing::Steady(actions) = &plan.firing {
-            for &action in actions {
-                let row = &mut self.actions[action as usize / 64];
-                set_bits_to(row, 1 << (action % 64), are_enabled);
-            }
+    pub fn follow_on(&mut self, plans: &Plans, workspace: &mut Workspace) {
+        while let Some((unit, id)) = self.followed.pop() {
+            self.plans[unit as usize] = id;
+            let plan = &plans.plans[id as usize];
+            follow(plan, &mut workspace.net.blocks[plan.block as usize]);
+            workspace.layout.units[unit as usize]
+                .unit
+                .active
+                .set(plan.is_for_active);
         }
     }
+
+    /// Changes the plan of a unit whose counter has come to its stop.
+    #[inline(always)]
+    pub fn pass_stop(&mut self, counter: Counter, plans: &Plans, workspace: &mut Workspace) {
+        let unit = workspace.layout.owner(counter);
+        let Some(Opposite {
+            plan: opposite,
+            ring,
+        }) = self.plan_of(plans, unit).opposite
+        else {
+            return self.outdated.push(unit as u32);
+        };
+        self.plans[unit] = opposite;
+        let block = &mut workspace.net.blocks[counter.block()];
+        follow(&plans.plans[opposite as usize], block);
+        block.armed &= !counter.bit();
+        let stop = block.bytes.stops.0[counter.index()];
+        let ring = workspace.layout.rings[ring as usize].ring;
+        if *workspace.values.last_change(ring) != u64::from(stop) {
+            next_truth(workspace, counter, ring);
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_plan(&mut self, id: PlanId, plans: &Plans, workspace: &mut Workspace, unit: usize) {
+        self.plans[unit] = id;
+        let last = workspace.layout.units[unit].last;
+        let block = &mut workspace.net.blocks[last.block()];
+        set_bits_to(&mut block.able, last.bit(), id != NEVER);
+        if id == NEVER {
+            block.needs &= !workspace.layout.units[unit].field;
+        }
+        follow(&plans.plans[id as usize], block);
+    }
+}
+
+/// Makes a unit's field follow a plan.
+#[inline(always)]
+fn follow(plan: &Plan, block: &mut Block) {
+    let others = !plan.field;
+    block.replanned |= plan.field;
+    block.needs = block.needs & others | plan.needs;
+    block.takes = block.takes & others | plan.takes;
+    block.actions = block.actions & others | plan.actions;
+    set_bits_to(
+        &mut block.alone,
+        plan.field,
+        !matches!(plan.firing, Firing::Steady),
+    );
 }
 
 /// Returns the truth of the next token of an input, and arms its counter if a later token differs.

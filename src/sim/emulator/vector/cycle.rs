@@ -3,94 +3,126 @@
 //! ```text
 //! signal the replies and the events that are due
 //! decide which units fire                           a few instructions for 64 counters
-//! compute their values, and issue their accesses    one loop for each kernel
+//! compute their values, and issue their accesses    generated code for each block
 //! grant the accesses, and step the packet network
 //! move the tokens on                                a few instructions for 64 counters
 //! choose new plans where the old ones have ended
 //! ```
 
-use super::alone::{attend_to, fire_alone};
+use super::actions::Actions;
 use super::choosing::Chosen;
+use super::firings::carry_out_firings;
 use super::grants::Grants;
 use super::layout::Role;
 use super::net::{Counter, Net, set_bits_to};
 use super::plans::{NEVER, Plans};
 use super::replies::{Inlets, Outlet};
 use super::simd::{Simd, SimdWork};
+use super::tally::Tally;
 use super::timetable::{Event, Timetable};
 use super::workspace::{Channels, Workspace};
 use crate::sim::emulator::bits::set_bits;
 use crate::sim::emulator::live::Interfaces;
 
 /// A circuit that the engine has taken in.
-pub struct Running<'a> {
+pub struct Running<'a, 'b> {
     pub workspace: Workspace<'a>,
     pub plans: &'a Plans,
+    pub actions: &'a mut Actions,
     pub chosen: &'a mut Chosen,
     pub timetable: &'a mut Timetable,
     pub outlets: &'a [Outlet],
     /// `None` if the ports grant their own accesses, or there are none.
     pub grants: Option<&'a mut Grants>,
     pub interfaces: Option<&'a mut Interfaces>,
+    /// `None` unless the cycles are counted for a profile.
+    pub tally: Option<Tally<'b>>,
     /// As `LiveCircuit::loaded_at` and `LiveCircuit::configured_at`.
     pub loaded_at: u64,
     pub configured_at: u64,
-    /// The rows that have an action in a block that is awake.
-    pub awake_rows: Vec<usize>,
 }
 
-/// What a span of cycles has come to.
-pub struct Outcome {
-    /// The next cycle to run.
-    pub cycle: u64,
-    pub firings: u64,
-}
+impl SimdWork for &mut Running<'_, '_> {
+    type Output = u64;
 
-impl SimdWork for Running<'_> {
-    type Output = Outcome;
-
-    /// Runs to `Shared::stop_at`, or until nothing is left that could make a unit fire.
+    /// Runs to `Shared::stop_at`, or until the run might be over. Returns the number of firings.
     #[inline(always)]
-    fn run<S: Simd>(mut self, simd: S) -> Outcome {
+    fn run<S: Simd>(self, simd: S) -> u64 {
         self.choose_first_plans();
+        self.review_blocks();
         let mut firings = 0;
         let mut cycles_to_review = Net::REVIEW_CYCLES;
+        // The run is known not to be over before this cycle.
+        let mut lasts_until = 0;
         while self.workspace.now < self.workspace.shared.stop_at {
             self.start_cycle();
             let any_fires = self.fire(simd);
+            if self.workspace.firings == 0 && self.workspace.now >= lasts_until {
+                lasts_until = self.earliest_end();
+                if lasts_until <= self.workspace.now {
+                    break;
+                }
+            }
             self.move_accesses_and_packets(simd);
+            if let Some(tally) = &mut self.tally {
+                let grants = self.grants.as_deref();
+                simd.apart(
+                    #[inline(always)]
+                    || tally.count_cycle(&self.workspace, self.plans, self.chosen, grants),
+                );
+                self.workspace.net.forget_new_plans();
+            }
             self.end_cycle(simd);
             firings += self.workspace.firings;
 
             cycles_to_review -= 1;
             if cycles_to_review == 0 {
-                self.workspace.net.review_blocks();
+                self.review_blocks();
                 cycles_to_review = Net::REVIEW_CYCLES;
             }
-            if !any_fires && self.is_idle() && !self.skip_idle_cycles() {
-                break;
+            if !any_fires && self.is_idle() {
+                let limit = lasts_until.min(self.workspace.shared.stop_at);
+                self.workspace.now = self.timetable.next_due(self.workspace.now, limit);
             }
         }
-        Outcome {
-            cycle: self.workspace.now,
-            firings,
-        }
+        firings
     }
 }
 
-impl Running<'_> {
+impl Running<'_, '_> {
     fn choose_first_plans(&mut self) {
         for unit in 0..self.workspace.layout.units.len() {
+            self.chosen
+                .set_plan(NEVER, self.plans, &mut self.workspace, unit);
             let configured_at = self.configured_at(unit);
             if configured_at > self.workspace.now {
-                self.chosen
-                    .set_plan(NEVER, self.plans, &mut self.workspace, unit);
                 self.timetable
                     .add(configured_at, Event::Configuration(unit));
-            } else {
-                self.chosen.choose(self.plans, &mut self.workspace, unit);
             }
+            self.choose(unit);
         }
+    }
+
+    /// Gives a unit the plan for its next firing, unless it is halted or not yet configured.
+    #[inline(always)]
+    fn choose(&mut self, unit: usize) {
+        let is_halted = self.workspace.layout.units[unit].unit.halted.get();
+        if !is_halted && self.configured_at(unit) <= self.workspace.now {
+            self.chosen.choose(self.plans, &mut self.workspace, unit);
+        }
+    }
+
+    #[inline(never)]
+    fn review_blocks(&mut self) {
+        let Workspace {
+            layout,
+            net,
+            values,
+            ..
+        } = &mut self.workspace;
+        self.actions
+            .compile_busy_blocks(net.awake(), layout, values);
+        net.review_blocks();
     }
 
     fn configured_at(&self, unit: usize) -> u64 {
@@ -107,44 +139,18 @@ impl Running<'_> {
         while let Some(event) = self.timetable.take_due(now) {
             self.apply(event);
         }
-        if self.workspace.net.has_awake_changed {
-            self.list_awake_rows();
-        }
     }
 
     #[inline(never)]
     fn apply(&mut self, event: Event) {
-        let Workspace {
-            net,
-            shared,
-            layout,
-            now,
-            ..
-        } = &mut self.workspace;
+        let Workspace { net, layout, .. } = &mut self.workspace;
         match event {
-            Event::Arrival(counter) => {
-                net.add_tokens(counter, 1);
-                if !matches!(layout.role(counter), Role::Timer) {
-                    shared.busy_until = shared.busy_until.max(*now);
-                }
-            }
+            Event::Arrival(counter) => net.add_tokens(counter, 1),
             Event::Opening(counter) => net.set_closed(counter, false),
             Event::Reply(port) => net.add_reply(port),
             Event::Configuration(unit) => {
                 net.wake(layout.units[unit].last.block());
-                self.chosen.choose(self.plans, &mut self.workspace, unit);
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn list_awake_rows(&mut self) {
-        let net = &mut *self.workspace.net;
-        net.has_awake_changed = false;
-        self.awake_rows.clear();
-        for (number, row) in self.plans.rows.iter().enumerate() {
-            if row.blocks.iter().any(|&block| net.is_awake(block)) {
-                self.awake_rows.push(number);
+                self.choose(unit);
             }
         }
     }
@@ -156,10 +162,13 @@ impl Running<'_> {
         let decision = self.workspace.net.decide(simd);
         self.workspace.firings = decision.operator_firings;
         if decision.any_fires {
-            if decision.any_fires_alone {
-                self.fire_units_alone();
-            }
-            self.run_actions(simd);
+            carry_out_firings(
+                simd,
+                &mut self.workspace,
+                self.plans,
+                self.actions,
+                self.chosen,
+            );
             self.use_gated_slots();
         }
         decision.any_fires
@@ -184,36 +193,6 @@ impl Running<'_> {
             let is_used = net.used(gate.counter.block()) & gate.counter.bit() != 0;
             for &(block, bits) in &gate.parts {
                 net.add_use(block, if is_used { bits } else { 0 });
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn fire_units_alone(&mut self) {
-        for position in 0..self.workspace.net.awake().len() {
-            let net = &self.workspace.net;
-            let block = net.awake()[position] as usize;
-            for index in set_bits(net.fired[block] & net.blocks[block].alone) {
-                let unit = self.workspace.layout.owner(Counter::at(block, index));
-                fire_alone(&mut self.workspace, self.plans, self.chosen, unit);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn run_actions(&mut self, simd: impl Simd) {
-        for &number in &self.awake_rows {
-            let row = &self.plans.rows[number];
-            let fired = row.firings.collect(simd, &self.workspace.net.fired);
-            let mut due = fired & self.chosen.actions[number];
-            let mut flagged = 0;
-            while due != 0 {
-                let batch = &row.batches[due.trailing_zeros() as usize];
-                flagged |= (batch.kernel)(&mut self.workspace, &row.actions, due & batch.bits);
-                due &= !batch.bits;
-            }
-            for position in set_bits(flagged) {
-                attend_to(row, position, &mut self.workspace, self.chosen);
             }
         }
     }
@@ -248,94 +227,83 @@ impl Running<'_> {
             shared.run_out_of_memory(access, *now);
         }
         if let Some(interfaces) = &mut self.interfaces {
+            let steps_before = interfaces.network().now();
             inlets.exchange(interfaces, shared);
+            if let Some(tally) = &mut self.tally {
+                tally
+                    .ledger()
+                    .note_flits(interfaces.network(), steps_before);
+            }
         }
     }
 
     #[inline(always)]
     fn end_cycle(&mut self, simd: impl Simd) {
         let workspace = &mut self.workspace;
-        let any_stopped = workspace.net.advance(simd, &mut workspace.values.positions);
+        workspace.net.advance(simd, &mut workspace.values.positions);
         workspace.now += 1;
-        if workspace.firings != 0 {
-            workspace.shared.busy_until = workspace.shared.busy_until.max(workspace.now);
-        } else {
-            self.note_arrivals(simd);
-        }
-        if any_stopped || !self.chosen.outdated.is_empty() {
-            self.choose_new_plans();
+        let any_stopped = !workspace.net.with_stops.is_empty();
+        if any_stopped || !self.chosen.outdated.is_empty() || !self.chosen.followed.is_empty() {
+            simd.apart(
+                #[inline(always)]
+                || self.choose_new_plans(),
+            );
         }
     }
 
-    /// If nothing fires again, the end of the run depends on when the last token arrived, and the
-    /// state at that end on when each `reduce` became free.
     #[inline(always)]
-    fn note_arrivals(&mut self, simd: impl Simd) {
-        let Workspace {
-            layout,
-            net,
-            shared,
-            now,
-            ..
-        } = &mut self.workspace;
-        for &number in net.awake() {
-            let block = &net.blocks[number as usize];
-            let arrived = simd.top_bits(&block.bytes.pipes);
-            let relays = block.able & !block.operators;
-            if arrived & !block.timers & !relays != 0 {
-                shared.busy_until = shared.busy_until.max(*now);
-            }
-            for index in set_bits(arrived & block.timers) {
-                let unit = &layout.units[layout.owner(Counter::at(number as usize, index))];
-                unit.unit.registers.free_at.set(*now);
-            }
-        }
-    }
-
-    #[inline(never)]
     fn choose_new_plans(&mut self) {
-        let Workspace { layout, net, .. } = &self.workspace;
-        for &block in net.awake() {
-            for index in set_bits(net.blocks[block as usize].stopped) {
-                let unit = layout.owner(Counter::at(block as usize, index));
-                self.chosen.outdated.push(unit as u32);
+        self.chosen.follow_on(self.plans, &mut self.workspace);
+        while let Some(block) = self.workspace.net.with_stops.pop() {
+            for index in set_bits(self.workspace.net.blocks[block].stopped) {
+                self.chosen
+                    .pass_stop(Counter::at(block, index), self.plans, &mut self.workspace);
             }
         }
         while let Some(unit) = self.chosen.outdated.pop() {
-            let now = self.workspace.now;
-            if now >= self.configured_at || now >= self.configured_at(unit as usize) {
-                self.chosen
-                    .choose(self.plans, &mut self.workspace, unit as usize);
-            }
+            self.choose(unit as usize);
         }
     }
 
-    /// Whether nothing can happen before the next entry of the timetable. No field may have fired
-    /// in the last cycle.
+    /// Returns a cycle before which the run cannot be over. No operator may fire in this one.
+    #[inline(never)]
+    fn earliest_end(&self) -> u64 {
+        let Workspace {
+            layout,
+            net,
+            streams,
+            shared,
+            now,
+            ..
+        } = &self.workspace;
+        let last_reply = shared.ports.last_reply().max(streams.last_reply());
+        let known_end = last_reply.max(self.configured_at).max(shared.busy_until);
+        if known_end > *now {
+            return known_end;
+        }
+        let brings_token = |(_, event): (u64, Event)| matches!(event, Event::Arrival(counter) if !matches!(layout.role(counter), Role::Timer));
+        let goes_on = net.is_sure_to_move()
+            || self.timetable.events().any(brings_token)
+            || set_bits(streams.ports).any(|port| streams.waiting_at(port) > 0)
+            || shared.ports.is_sure_to_grant()
+            || self
+                .interfaces
+                .as_ref()
+                .is_some_and(|it| it.has_traffic(shared));
+        now + u64::from(goes_on)
+    }
+
+    /// Whether the cycles before the next entry of the timetable can be skipped. No field may have
+    /// fired in the last cycle. Interfaces and tallies need their turn in every cycle.
     #[inline(always)]
     fn is_idle(&self) -> bool {
-        let Workspace { net, shared, .. } = &self.workspace;
-        !shared.ports.any_waiting()
+        !self.workspace.net.has_moving_tokens()
+            && !self.workspace.shared.ports.any_waiting()
             && self
                 .grants
                 .as_ref()
                 .is_none_or(|grants| grants.requesting == 0)
-            && !net.has_moving_tokens()
-            && !self
-                .interfaces
-                .as_ref()
-                .is_some_and(|it| it.has_traffic(shared))
-    }
-
-    /// Moves on to the next entry of the timetable, and returns false if there is none.
-    fn skip_idle_cycles(&mut self) -> bool {
-        let Some(due) = self.timetable.next_due(self.workspace.now) else {
-            return false;
-        };
-        // An interface has times of its own, such as that at which its crossing opens.
-        if self.interfaces.is_none() {
-            self.workspace.now = due.min(self.workspace.shared.stop_at);
-        }
-        true
+            && self.interfaces.is_none()
+            && self.tally.is_none()
     }
 }

@@ -16,7 +16,9 @@ use super::net::{Block, Counter, Net, Signal};
 use super::simd::PIPE_CYCLES;
 use super::values::{Operand, Ring, Values};
 use crate::machine::graph::{Node, Sink};
-use crate::machine::operator::{MAX_INPUTS, MAX_OUTPUTS, Operator, memory_port, seq_port};
+use crate::machine::operator::{
+    MAX_INPUTS, MAX_OUTPUTS, Operator, dispatch_port, memory_port, seq_port,
+};
 use crate::sim::emulator::cases::{self, REGISTERS};
 use crate::sim::emulator::live::{Consumer, LiveChannel, LiveCircuit, Producer, Unit, UnitRef};
 use crate::sim::emulator::ports::{AdderUse, Effect, Port};
@@ -66,6 +68,7 @@ fn inputs_in_order(operator: Operator) -> [usize; MAX_INPUTS] {
     use memory_port::{AFTER, BASE, INDEX, LENGTH};
     match operator {
         Operator::Memory(_) => [INDEX, AFTER, BASE, LENGTH, 4, 5, 6],
+        Operator::Dispatch(_) => [dispatch_port::TEST, dispatch_port::TASK, 2, 3, 4, 5, 6],
         _ => std::array::from_fn(|input| input),
     }
 }
@@ -193,6 +196,9 @@ impl<'a> Builder<'a> {
             block.needs |= relay.bit();
             block.takes |= relay.bit();
             block.able |= relay.bit();
+            if self.blocks[counter.block()].timers & counter.bit() != 0 {
+                self.blocks[relay.block()].timers |= relay.bit();
+            }
             self.listen(counter, Signal::Use(relay), PIPE_CYCLES);
             counter = relay;
             delay -= PIPE_CYCLES;
@@ -223,7 +229,14 @@ impl Builder<'_> {
         let length = inputs.iter().flatten().count()
             + slot_counters.sum::<usize>()
             + usize::from(has_timer || unit.has_port());
-        let (field, last) = self.start_field(length.max(1));
+        // Each action of a unit needs a bit of its field, and a `seq` has four.
+        let least_length: usize = if matches!(unit.operator, Operator::Seq(_)) {
+            4
+        } else {
+            1
+        };
+        let padding = least_length.saturating_sub(length);
+        let (field, last) = self.start_field(length + padding);
         self.blocks[last.block()].operators |= last.bit();
 
         let controls = cases::controlling_inputs(unit.operator);
@@ -252,7 +265,7 @@ impl Builder<'_> {
             self.layout.port_units[unit.port] = self.layout.units.len();
             own = Some(entries);
         }
-        if length == 0 {
+        for _ in 0..padding {
             self.add_counter(Role::Other);
         }
         self.layout.units.push(UnitLayout {
@@ -304,8 +317,12 @@ impl Builder<'_> {
                 bits |= slots.bit();
             }
         }
+        let delays = self.layout.channels[channels.clone()]
+            .iter()
+            .map(|it| it.delay);
         OutputLayout {
             bits,
+            longest_delay: delays.max().unwrap_or(0),
             channels,
             ring: None,
         }
@@ -380,7 +397,9 @@ impl Builder<'_> {
 impl Builder<'_> {
     fn allocate_values(&mut self) -> Values {
         let mut values = Values::new(self.blocks.len());
+        let zero = values.add_constant(0);
         for unit in 0..self.layout.units.len() {
+            add_own_words(&mut self.layout.units[unit], &mut values, zero);
             for output in 0..MAX_OUTPUTS {
                 let layout = &self.layout.units[unit];
                 let OutputLayout { bits, channels, .. } = layout.outputs[output].clone();
@@ -400,9 +419,8 @@ impl Builder<'_> {
                 self.add_ring(&mut values, channel..channel + 1, None);
             }
         }
-        let zero = values.add_word(0);
         for unit in 0..self.layout.units.len() {
-            self.add_operands(&mut values, unit, zero);
+            self.point_at_input_rings(&values, unit);
         }
         values
     }
@@ -423,10 +441,8 @@ impl Builder<'_> {
         let channels = &mut self.layout.channels[channels];
         let capacity = channels.iter().map(|it| it.capacity).max().unwrap_or(0);
         let tail = writer.map_or_else(|| values.add_position(), |counter| counter.0);
-        // Where two positions must tell how many tokens lie between them, a full channel must not
-        // look empty.
-        let is_counted = !steers.is_empty() || writer.is_none();
-        let length = usize::from(capacity) + usize::from(is_counted);
+        // The word at the tail never holds a token, even if a channel is full.
+        let length = usize::from(capacity) + 1;
         let ring = values.add_ring(length, tail, !steers.is_empty());
         for counter in channels.iter().map(|it| it.tokens).chain(writer) {
             self.blocks[counter.block()].bytes.wraps.0[counter.index()] = ring.wrap;
@@ -454,7 +470,7 @@ impl Builder<'_> {
         }
         let entries = unit.last;
         let length = SEGMENT_RING_WORDS
-            .max(port.capacity as usize)
+            .max(port.capacity as usize + 1)
             .next_power_of_two();
         self.blocks[entries.block()].bytes.wraps.0[entries.index()] = (length - 1) as u8;
         unit.stored = port
@@ -462,25 +478,35 @@ impl Builder<'_> {
             .then(|| values.add_ring(length, entries.0, false));
     }
 
-    /// `zero` stands for the inputs that the operator does not have.
-    fn add_operands(&mut self, values: &mut Values, unit: usize, zero: Operand) {
+    fn point_at_input_rings(&mut self, values: &Values, unit: usize) {
         let layout = &mut self.layout.units[unit];
-        let operator = layout.unit.operator;
-        for input in 0..MAX_INPUTS {
-            let Some(channel) = layout.inputs[input] else {
-                let exists = input < operator.inputs().len();
-                layout.operands[input] = if exists { values.add_word(0) } else { zero };
+        for (input, channel) in layout.inputs.into_iter().enumerate() {
+            let Some(channel) = channel else {
                 continue;
             };
             let ChannelLayout { tokens, ring, .. } = self.layout.channels[channel];
             let Ring { next, wrap } = self.layout.rings[ring].ring;
+            layout.operands[input] = values.with_position(next, tokens.0);
             if input == memory_port::INDEX {
                 layout.index_wrap = wrap;
             }
-            layout.operands[input] = values.with_position(next, tokens.0);
         }
-        if cases::has_state(operator) {
-            layout.registers = REGISTERS.map(|_| values.add_word(0));
+    }
+}
+
+/// Adds the immediates and the registers of a unit. They lie next to its rings, so that the words of
+/// like lanes lie alike. `zero` stands for the inputs that the operator does not have.
+fn add_own_words(layout: &mut UnitLayout, values: &mut Values, zero: Operand) {
+    let operator = layout.unit.operator;
+    layout.operands = std::array::from_fn(|input| {
+        let is_immediate = input < operator.inputs().len() && layout.inputs[input].is_none();
+        if is_immediate {
+            values.add_word(0)
+        } else {
+            zero
         }
+    });
+    if cases::has_state(operator) {
+        layout.registers = REGISTERS.map(|_| values.add_word(0));
     }
 }

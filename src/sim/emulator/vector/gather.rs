@@ -1,12 +1,16 @@
 //! Collects 64 bits from anywhere in an array of words, with a few shuffles.
 
-use super::simd::{Shuffle, Simd};
+use smallvec::SmallVec;
+
+use super::simd::{Shuffle, Simd, Windows};
 
 #[derive(Default)]
 pub struct Gather {
     /// Most gathers need only this one.
     first: Shuffle,
+    first_windows: Windows,
     others: Box<[Shuffle]>,
+    other_windows: SmallVec<[Windows; 3]>,
 }
 
 impl Gather {
@@ -19,6 +23,7 @@ impl Gather {
         wanted.sort_unstable();
 
         let mut shuffles: Vec<Shuffle> = Vec::new();
+        let mut windows: SmallVec<[Windows; 3]> = SmallVec::new();
         let mut window = 0..0;
         // Which window of the last shuffle that is.
         let mut half = 1;
@@ -29,23 +34,32 @@ impl Gather {
                 half = 1 - half;
                 if half == 0 {
                     shuffles.push(Shuffle::default());
+                    windows.push(Windows::default());
                 }
+                windows[shuffles.len() - 1].0[half] = word as u32;
             }
             let shuffle = shuffles.last_mut().expect("it has a window");
             let byte_in_window = source / 8 - 8 * window.start;
-            shuffle.starts[half] = window.start as u32;
             shuffle.bytes.0[target] = (8 * window_words * half + byte_in_window) as u8;
             shuffle.bits.0[target] = 1 << (source % 8);
         }
         Gather {
             first: shuffles.pop().unwrap_or_default(),
+            first_windows: windows.pop().unwrap_or_default(),
             others: shuffles.into(),
+            other_windows: windows,
         }
     }
 
     /// `simd` must have the windows that this was made for.
     #[inline(always)]
     pub fn collect(&self, simd: impl Simd, words: &[u64]) -> u64 {
-        simd.gather(words, &self.first, &self.others)
+        let mut bytes = simd.shuffle(words, self.first_windows, &self.first);
+        if !self.others.is_empty() {
+            for (shuffle, &windows) in self.others.iter().zip(&self.other_windows) {
+                bytes = simd.or(bytes, simd.shuffle(words, windows, shuffle));
+            }
+        }
+        simd.nonzero(bytes)
     }
 }

@@ -110,6 +110,8 @@ pub struct OutputLayout {
     pub bits: u64,
     /// Its part of `Layout::channels`.
     pub channels: Range<usize>,
+    /// The greatest `ChannelLayout::delay` among those.
+    pub longest_delay: u64,
     /// Its position in `Layout::rings`, if it is connected.
     pub ring: Option<usize>,
 }

@@ -20,26 +20,31 @@
 //! | `cycle` | the loop over cycles |
 //! | `transfer` | the way from a live circuit, and back |
 
+mod actions;
 mod alone;
 mod choosing;
 mod cycle;
 mod fields;
+mod firings;
 mod gather;
 mod grants;
 mod issue;
-mod kernels;
 mod layout;
+mod loop_tally;
 mod net;
 mod plans;
+mod port_tally;
 mod replies;
-mod rows;
+mod shortlist;
 mod simd;
 mod streams;
+mod tally;
 mod timetable;
 mod transfer;
 mod values;
 mod workspace;
 
+use actions::Actions;
 use choosing::Chosen;
 use cycle::Running;
 use grants::Grants;
@@ -49,6 +54,7 @@ use plans::Plans;
 use replies::Outlet;
 pub use simd::Host;
 use streams::Streams;
+use tally::Tally;
 use timetable::Timetable;
 pub use transfer::ChannelsDiffer;
 use transfer::Transfer;
@@ -56,12 +62,14 @@ use values::Values;
 use workspace::Workspace;
 
 use super::live::LiveCircuit;
+use super::profile::{Firing, Ledger};
 
 /// It points to the units that it was made for, and must be dropped with them.
 pub struct VectorEngine {
     host: Host,
     layout: Layout,
     plans: Plans,
+    actions: Actions,
     outlets: Vec<Outlet>,
     streams: Streams,
     grants: Option<Grants>,
@@ -75,7 +83,8 @@ impl VectorEngine {
     /// Returns `None` if a channel or a port holds more than 255 entries, or a delay is very long.
     pub fn new(live: &LiveCircuit, host: Host) -> Option<VectorEngine> {
         let (layout, net, mut values) = fields::lay_out(live, host.window_words())?;
-        let plans = Plans::new(&layout, &mut values, host.window_words());
+        let mut actions = Actions::new(&layout);
+        let plans = Plans::new(&layout, &mut values, &mut actions);
         let has_grants = layout.has_few_ports && !layout.port_units.is_empty();
         Some(VectorEngine {
             streams: Streams::new(&layout, &live.shared.ports, &mut values),
@@ -84,33 +93,63 @@ impl VectorEngine {
             host,
             outlets: Outlet::of_each_port(&layout, &mut values),
             timetable: Timetable::new(layout.port_units.len()),
-            chosen: Chosen::new(&plans, net.blocks.len()),
+            chosen: Chosen::new(&plans),
             layout,
             plans,
+            actions,
             net,
             values,
         })
     }
 
-    /// Runs to `Shared::stop_at`. It stops sooner after a fault, or when nothing is left that could
-    /// make a unit fire. No unit is scheduled afterwards. If it fails, it has run no cycle.
+    /// Chooses whether a block's actions are compiled at once, or only when that has paid.
+    pub fn set_compiles_at_once(&mut self, at_once: bool) {
+        self.actions.are_compiled_at_once = at_once;
+    }
+
+    /// Runs to `Shared::stop_at`. It stops sooner after a fault, and before any cycle that the run
+    /// might not come to. No unit is scheduled afterwards. If it fails, it has run no cycle.
     ///
-    /// The circuit must have no jitter, no fault and no unopened channel.
+    /// The circuit must have no jitter and no unopened channel.
     pub fn run(&mut self, live: &mut LiveCircuit) -> Result<(), ChannelsDiffer> {
+        self.run_with(live, None, 0).map(drop)
+    }
+
+    /// As [`VectorEngine::run`], and counts the cycles in `ledger`. Returns the firings of the last
+    /// `kept_cycles` of them.
+    pub fn run_counting(
+        &mut self,
+        live: &mut LiveCircuit,
+        ledger: Ledger,
+        kept_cycles: usize,
+    ) -> Result<Vec<Vec<Firing>>, ChannelsDiffer> {
+        self.run_with(live, Some(ledger), kept_cycles)
+    }
+
+    fn run_with(
+        &mut self,
+        live: &mut LiveCircuit,
+        ledger: Option<Ledger>,
+        kept_cycles: usize,
+    ) -> Result<Vec<Vec<Firing>>, ChannelsDiffer> {
         self.transfer(live.cycle).take_in(live)?;
         if let Some(grants) = &mut self.grants {
             grants.take_in(&live.shared.memory);
         }
-        let outcome = self.host.run(Running {
-            workspace: Workspace {
-                layout: &self.layout,
-                net: &mut self.net,
-                values: &mut self.values,
-                streams: &mut self.streams,
-                shared: &mut live.shared,
-                now: live.cycle,
-                firings: 0,
-            },
+        let workspace = Workspace {
+            layout: &self.layout,
+            net: &mut self.net,
+            values: &mut self.values,
+            streams: &mut self.streams,
+            shared: &mut live.shared,
+            now: live.cycle,
+            firings: 0,
+        };
+        let tally =
+            ledger.map(|it| Tally::new(it, &workspace, &self.plans, live.loaded_at, kept_cycles));
+        let mut running = Running {
+            workspace,
+            tally,
             plans: &self.plans,
             chosen: &mut self.chosen,
             timetable: &mut self.timetable,
@@ -119,15 +158,23 @@ impl VectorEngine {
             interfaces: live.interfaces.as_deref_mut(),
             loaded_at: live.loaded_at,
             configured_at: live.configured_at,
-            awake_rows: Vec::new(),
-        });
+            actions: &mut self.actions,
+        };
+        live.firings += self.host.run(&mut running);
+        let Running {
+            workspace, tally, ..
+        } = running;
+        let kept = tally.map(|tally| tally.finish(&workspace, &self.plans));
+        if workspace.now > live.cycle {
+            live.cycle = workspace.now;
+            // The engine forgets when each token arrived, but the run has come this far.
+            live.shared.busy_until = live.shared.busy_until.max(live.cycle);
+        }
         if let Some(grants) = &self.grants {
             grants.give_back(&mut live.shared.memory);
         }
-        live.cycle = outcome.cycle;
-        live.firings += outcome.firings;
         self.transfer(live.cycle).give_back(live);
-        Ok(())
+        Ok(kept.unwrap_or_default())
     }
 
     fn transfer(&mut self, now: u64) -> Transfer<'_> {

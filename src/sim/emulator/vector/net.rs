@@ -16,6 +16,7 @@
 //! a while *sleeps* and costs nothing, until it hears one of its signals.
 
 use super::gather::Gather;
+use super::shortlist::Shortlist;
 use super::simd::{Bytes, CounterBytes, MOST_WINDOW_WORDS, PIPE_CYCLES, Simd};
 use super::values::Positions;
 
@@ -72,6 +73,11 @@ pub struct Block {
     pub operators: u64,
     /// The fields whose next firing must be carried out alone.
     pub alone: u64,
+    /// The bits of the actions that the fields carry out when they fire, and those of this cycle.
+    pub actions: u64,
+    pub due: u64,
+    /// The fields that fire in this cycle.
+    pub fired: u64,
     /// It is not zero if a field has fired since the last review of the blocks, or might.
     activity: u64,
     /// The counters whose tokens cannot be used yet, because their route is not configured.
@@ -80,7 +86,9 @@ pub struct Block {
     pub armed: u64,
     /// The armed counters that are at their stops.
     pub stopped: u64,
-    /// The counters that say whether a `reduce` is busy.
+    /// The fields that have got a plan since the last cycle was counted for a profile.
+    pub replanned: u64,
+    /// The counters that say whether a `reduce` is busy, and their relays.
     pub timers: u64,
     /// The words of `Net::signals` that it listens to.
     signal_words: Vec<u32>,
@@ -100,7 +108,6 @@ struct Listener {
 pub struct Decision {
     pub operator_firings: u64,
     pub any_fires: bool,
-    pub any_fires_alone: bool,
 }
 
 #[derive(Default)]
@@ -108,10 +115,8 @@ pub struct Net {
     pub blocks: Vec<Block>,
     /// The numbers of the blocks that do not sleep.
     awake: Vec<u32>,
-    /// Whether `awake` has changed since this was last cleared.
-    pub has_awake_changed: bool,
-    /// The fields of each block that fire in this cycle.
-    pub fired: Vec<u64>,
+    /// The blocks that have a counter at its stop.
+    pub with_stops: Shortlist,
     /// The signals of this cycle: the used counters of each block, and then the ports' replies.
     signals: Vec<u64>,
     /// For each word of signals, the bits that a sleeping block listens to.
@@ -159,9 +164,9 @@ impl Net {
             block.signals = Gather::new(&sources, window_words);
         }
         Net {
-            fired: vec![0; block_count + MOST_WINDOW_WORDS],
             signals: vec![0; word_count + MOST_WINDOW_WORDS],
             alarms: vec![0; word_count],
+            with_stops: Shortlist::new(block_count),
             listeners,
             blocks,
             ..Net::default()
@@ -180,7 +185,6 @@ impl Net {
             block.is_awake = true;
         }
         self.awake = (0..self.blocks.len() as u32).collect();
-        self.has_awake_changed = true;
         self.signals.fill(0);
         self.alarms.fill(0);
     }
@@ -206,28 +210,27 @@ impl Net {
     pub fn decide(&mut self, simd: impl Simd) -> Decision {
         let blocks = &mut self.blocks[..];
         let count = blocks.len();
-        let all_fired = &mut self.fired[..count];
         let all_used = &mut self.signals[..count];
         let alarms = &self.alarms[..count];
-        let [mut operator_firings, mut any, mut any_alone, mut alarm] = [0; 4];
+        let [mut operator_firings, mut any, mut alarm] = [0; 3];
         for &number in &self.awake {
             let number = number as usize;
             let block = &mut blocks[number];
             let fired = block.able & !fields_with(block.needs & block.empty, block.lasts);
-            let used = simd.spread(fired, block.firsts, block.lasts) & block.takes;
-            all_fired[number] = fired;
+            let fields = simd.spread(fired, block.firsts, block.lasts);
+            let used = fields & block.takes;
+            block.fired = fired;
+            block.due = fields & block.actions;
             all_used[number] = used;
             operator_firings += u64::from((fired & block.operators).count_ones());
             block.activity |= fired;
             any |= fired;
-            any_alone |= fired & block.alone;
             alarm |= used & alarms[number];
         }
         self.alarm |= alarm;
         Decision {
             operator_firings,
             any_fires: any != 0,
-            any_fires_alone: any_alone != 0,
         }
     }
 
@@ -265,16 +268,15 @@ impl Net {
         self.add_use(self.blocks.len() + port / 64, 1 << (port % 64));
     }
 
-    /// Ends a cycle: takes the used tokens away, and moves the others on. Returns whether an armed
-    /// counter has come to its stop.
+    /// Ends a cycle: takes the used tokens away, and moves the others on.
     #[inline(always)]
-    pub fn advance(&mut self, simd: impl Simd, positions: &mut Positions) -> bool {
+    pub fn advance(&mut self, simd: impl Simd, positions: &mut Positions) {
         if self.alarm != 0 {
             self.wake_listeners();
         }
         let signals = &self.signals[..];
         let blocks = &mut self.blocks[..];
-        let mut any_stopped = 0;
+        let mut offer = self.with_stops.refill();
         for &number in &self.awake {
             let number = number as usize;
             let block = &mut blocks[number];
@@ -283,9 +285,29 @@ impl Net {
             let advanced = positions.advance(simd, number, &mut block.bytes, used, incoming);
             block.empty = advanced.empty | block.closed;
             block.stopped = advanced.at_stop & block.armed;
-            any_stopped |= block.stopped;
+            offer(number, block.stopped != 0);
         }
-        any_stopped != 0
+    }
+
+    #[inline(always)]
+    pub fn forget_new_plans(&mut self) {
+        for &number in &self.awake {
+            self.blocks[number as usize].replanned = 0;
+        }
+    }
+
+    /// Whether a token is still to arrive at a counter other than a timer, or a unit waits only for
+    /// its timer.
+    pub fn is_sure_to_move(&self) -> bool {
+        let is_sure_in = |block: &Block| {
+            let lacks_more = fields_with(block.needs & block.empty & !block.timers, block.lasts);
+            let mut pipes = block.bytes.pipes.0.iter().enumerate();
+            block.able & !lacks_more & (block.operators | !block.timers) != 0
+                || pipes.any(|(index, &pipe)| pipe << 1 != 0 && block.timers >> index & 1 == 0)
+        };
+        self.awake
+            .iter()
+            .any(|&it| is_sure_in(&self.blocks[it as usize]))
     }
 
     /// Whether any token is in a pipe, or has just left one.
@@ -340,10 +362,6 @@ impl Net {
         &self.awake
     }
 
-    pub fn is_awake(&self, block: usize) -> bool {
-        self.blocks[block].is_awake
-    }
-
     pub fn wake(&mut self, number: usize) {
         let block = &mut self.blocks[number];
         block.activity = 1;
@@ -390,7 +408,6 @@ impl Net {
 
     /// Brings the alarms up to date after a block has woken or fallen asleep.
     fn refresh_alarms(&mut self, number: usize) {
-        self.has_awake_changed = true;
         for &word in &self.blocks[number].signal_words {
             let listeners = self.listeners[word as usize].iter();
             let sleepers = listeners.filter(|it| !self.blocks[it.block as usize].is_awake);

@@ -4,22 +4,23 @@
 //! has one plan at a time, which the engine chooses by walking a tree of [`Choice`]s.
 //!
 //! Most plans are *steady*: they hold for any number of firings, until a token that steers changes
-//! its truth or a count runs out. The values of such a plan come from its actions, in batches with
-//! those of other units. Any other firing is carried out *alone*, and the unit then chooses again.
+//! its truth or a count runs out. The values of such a plan come from its actions. An operator with
+//! one steering input also has actions for the firings that start and end its loop, and each of its
+//! plans knows the next. Any other firing is carried out *alone*, and the unit then chooses again.
 
 use smallvec::SmallVec;
 
-use super::kernels::{Action, Job, Places};
+use super::actions::{Action, Actions, Job};
 use super::layout::{Layout, UnitLayout};
 use super::net::Counter;
-use super::rows::{Row, sort_into_rows};
 use super::values::{Operand, Ring, Values};
-use crate::base::value::Operation;
 use crate::machine::operator::memory_port::{DONE, STREAM_STORED, VALUE};
 use crate::machine::operator::{
     MAX_INPUTS, MAX_OUTPUTS, MemoryKind, Operator, check_port, cursor_port,
 };
-use crate::sim::emulator::cases::{self, Activation, Case, Formula, Register, Rule, Source};
+use crate::sim::emulator::cases::{
+    self, Activation, Assignment, Case, Formula, Register, Rule, Source,
+};
 
 /// A position in `Plans::choices`.
 pub type ChoiceId = u32;
@@ -64,8 +65,12 @@ pub struct Roots {
 
 #[derive(Default)]
 pub enum Firing {
-    /// The actions with these numbers carry it out.
-    Steady(SmallVec<[u32; 4]>),
+    /// The actions of the plan carry it out.
+    Steady,
+    /// They do, and the unit then changes its activation and has the plan `then`.
+    Once {
+        then: PlanId,
+    },
     Case(Box<Case>),
     /// A `seq` or a stream at rest. What else it needs depends on the values of its inputs.
     Start,
@@ -79,11 +84,29 @@ pub enum Firing {
     Never,
 }
 
+/// The plan for the other truth of a unit's steering input.
+#[derive(Clone, Copy)]
+pub struct Opposite {
+    pub plan: PlanId,
+    /// The position of that input's ring in `Layout::rings`.
+    pub ring: u32,
+}
+
+/// The fields that a change of plan reads come first.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub struct Plan {
+    /// The bits of its unit's field: all, those that it needs and takes, and those of its actions.
+    pub field: u64,
     pub needs: u64,
     pub takes: u64,
+    pub actions: u64,
     pub firing: Firing,
+    pub block: u32,
+    /// Whether it is a plan for a unit that is active.
+    pub is_for_active: bool,
+    /// It is `None` unless one input alone steers the unit.
+    pub opposite: Option<Opposite>,
     /// The connected outputs on which the firing itself sends a token. A port's replies are not
     /// among those.
     pub sends: [bool; MAX_OUTPUTS],
@@ -91,6 +114,13 @@ pub struct Plan {
     pub iterates: bool,
     /// Whether it drops a value that a `cursor` has fetched in vain.
     pub drops_value: bool,
+    /// Whether an `ahead` takes its false test, so that its lead was in vain.
+    pub ends_lead: bool,
+    /// The cycles from the firing until its work is done and its tokens have arrived.
+    pub works_for: u64,
+    /// Its unit's position in `Layout::units`, and that unit's port.
+    pub unit: usize,
+    pub port: Option<u32>,
 }
 
 pub struct Plans {
@@ -98,38 +128,27 @@ pub struct Plans {
     pub roots: Vec<Roots>,
     pub choices: Vec<Choice>,
     pub plans: Vec<Plan>,
-    pub rows: Vec<Row>,
 }
 
 impl Plans {
-    pub fn new(layout: &Layout, values: &mut Values, window_words: usize) -> Plans {
+    pub fn new(layout: &Layout, values: &mut Values, actions: &mut Actions) -> Plans {
         let mut planner = Planner {
             layout,
-            unread: values.add_word(0),
             values,
             unit: 0,
             choices: Vec::new(),
             plans: vec![Plan::default()],
-            actions: Vec::new(),
+            actions,
         };
         let mut roots = Vec::new();
         for unit in 0..layout.units.len() {
             planner.unit = unit;
             roots.push(planner.plan_unit());
         }
-        let (rows, numbers) = sort_into_rows(&planner.actions, layout, window_words);
-        for plan in &mut planner.plans {
-            if let Firing::Steady(actions) = &mut plan.firing {
-                actions
-                    .iter_mut()
-                    .for_each(|it| *it = numbers[*it as usize]);
-            }
-        }
         Plans {
             roots,
             choices: planner.choices,
             plans: planner.plans,
-            rows,
         }
     }
 }
@@ -147,13 +166,11 @@ struct Path {
 struct Planner<'a> {
     layout: &'a Layout,
     values: &'a mut Values,
-    /// Takes the results that nothing reads.
-    unread: Operand,
     /// The unit whose plans are being made.
     unit: usize,
     choices: Vec<Choice>,
     plans: Vec<Plan>,
-    actions: Vec<Action>,
+    actions: &'a mut Actions,
 }
 
 impl<'a> Planner<'a> {
@@ -167,7 +184,17 @@ impl<'a> Planner<'a> {
     }
 
     fn add_plan(&mut self, plan: Plan) -> ChoiceId {
-        self.plans.push(plan);
+        let unit = self.unit();
+        let outputs = unit.outputs.iter().zip(plan.sends);
+        let delays = outputs.filter_map(|(output, sends)| sends.then_some(output.longest_delay));
+        self.plans.push(Plan {
+            works_for: delays.fold(unit.unit.latency, u64::max),
+            unit: self.unit,
+            field: unit.field,
+            block: unit.last.block() as u32,
+            port: unit.unit.has_port().then_some(unit.port as u32),
+            ..plan
+        });
         self.add_choice(Choice::Made(self.plans.len() as PlanId - 1))
     }
 
@@ -203,9 +230,9 @@ impl<'a> Planner<'a> {
                 return self.plan_stream(memory.kind);
             }
             Operator::Seq(_) => return self.plan_seq(operator),
+            _ if cases::has_state(operator) => return self.plan_both_activations(operator),
             Operator::Memory(memory) => {
-                let firing = self.issuing(memory.kind);
-                self.add_plan_taking(self.unit().field, firing, false)
+                self.add_steady_plan(self.unit().field, Some(issuing(memory.kind)), false)
             }
             Operator::Cluster(_) => self.add_plan_taking(self.unit().field, Firing::Call, false),
             _ if operator.is_latch() => {
@@ -213,11 +240,26 @@ impl<'a> Planner<'a> {
             }
             _ => self.plan_activation(operator, Activation::AtRest),
         };
-        let active = if cases::has_state(operator) {
-            self.plan_activation(operator, Activation::Active)
-        } else {
-            self.add_choice(Choice::Made(NEVER))
-        };
+        Roots {
+            at_rest,
+            active: self.add_choice(Choice::Made(NEVER)),
+            ..Roots::default()
+        }
+    }
+
+    /// The active cases go first, because they have the best claim to the bits of the field.
+    fn plan_both_activations(&mut self, operator: Operator) -> Roots {
+        let first_plan = self.plans.len();
+        let active = self.plan_activation(operator, Activation::Active);
+        let at_rest = self.plan_activation(operator, Activation::AtRest);
+        if changes_plan_by_itself(operator) {
+            // The plans are those for false and for true, first when active and then at rest.
+            for (position, plan) in self.plans[first_plan..].iter_mut().enumerate() {
+                if let Firing::Once { then } = &mut plan.firing {
+                    *then = (first_plan + (position + 2) % 4) as PlanId;
+                }
+            }
+        }
         Roots {
             at_rest,
             active,
@@ -257,12 +299,18 @@ impl<'a> Planner<'a> {
         let only = self.add_plan_taking(inputs | element | done, alone(), true);
         let first = self.add_plan_taking(inputs | element, alone(), true);
         let middle = if self.unit().has_segments {
-            let in_segment = self.copying_stored_value();
-            let next = [alone(), in_segment].map(|it| self.add_plan_taking(element, it, true));
-            self.add_choice(Choice::BySegment { next })
+            // All that is left to do for an access in a segment is to keep its value.
+            let keep_value = self.unit().stored.map(|stored| Action {
+                result: Some(stored.next),
+                ..self.action_of(Formula::Copy(Source::Input(STREAM_STORED)))
+            });
+            let checked = self.add_plan_taking(element, alone(), true);
+            let in_segment = self.add_steady_plan(element, keep_value, true);
+            self.add_choice(Choice::BySegment {
+                next: [checked, in_segment],
+            })
         } else {
-            let steady = self.issuing(kind);
-            self.add_plan_taking(element, steady, true)
+            self.add_steady_plan(element, Some(issuing(kind)), true)
         };
         let last = self.add_plan_taking(element | done, alone(), true);
         Roots {
@@ -276,29 +324,39 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Returns all that is left to do for a firing whose access is in a segment.
-    fn copying_stored_value(&mut self) -> Firing {
-        let copy = self.unit().stored.map(|stored| {
-            let mut action = self.action_of(Formula::Copy(Source::Input(STREAM_STORED)));
-            action.places.result = stored.next;
-            self.add_action(action)
-        });
-        Firing::Steady(copy.into_iter().collect())
+    /// Adds the only steady plan of a memory operator.
+    fn add_steady_plan(&mut self, bits: u64, action: Option<Action>, iterates: bool) -> ChoiceId {
+        let actions = self
+            .add_actions(action.as_slice())
+            .expect("a field has a bit");
+        self.add_plan(Plan {
+            needs: bits,
+            takes: bits,
+            actions,
+            firing: Firing::Steady,
+            iterates,
+            ..Plan::default()
+        })
     }
 
-    fn issuing(&mut self, kind: MemoryKind) -> Firing {
-        let action = self.add_action(Action {
-            job: Job::Issue(kind),
-            ..Action::default()
-        });
-        Firing::Steady([action].into_iter().collect())
+    /// Returns their bits, or `None` if the unit's field has too few left.
+    fn add_actions(&mut self, actions: &[Action]) -> Option<u64> {
+        let UnitLayout { last, field, .. } = *self.unit();
+        self.actions.add(last.block(), field, actions)
     }
+}
 
-    fn add_action(&mut self, action: Action) -> u32 {
-        let unit = self.unit as u32;
-        self.actions.push(Action { unit, ..action });
-        self.actions.len() as u32 - 1
+fn issuing(kind: MemoryKind) -> Action {
+    Action {
+        job: Job::Issue(kind),
+        ..Action::default()
     }
+}
+
+/// Whether an operator has state, and its case depends only on that and on one steering input.
+fn changes_plan_by_itself(operator: Operator) -> bool {
+    use Operator::{Carry, Reduce, Scan, Stride};
+    matches!(operator, Carry(_) | Stride(_) | Reduce(_) | Scan(_))
 }
 
 /// The rules that `cases` has as data.
@@ -330,6 +388,22 @@ impl Planner<'_> {
             Source::Input(input) => self.unit().inputs[input].map(|it| self.layout.channels[it]),
             Source::Register(_) | Source::Number(_) => None,
         };
+        let [if_false, if_true] = next.map(|it| self.choices[it as usize]);
+        if let (Some(channel), Choice::Made(if_false), Choice::Made(if_true)) =
+            (channel, if_false, if_true)
+            && path.controls.is_empty()
+            && cases::controlling_inputs(self.unit().unit.operator).len() == 1
+        {
+            let ring = channel.ring as u32;
+            self.plans[if_false as usize].opposite = Some(Opposite {
+                plan: if_true,
+                ring,
+            });
+            self.plans[if_true as usize].opposite = Some(Opposite {
+                plan: if_false,
+                ring,
+            });
+        }
         let choice = match channel {
             Some(channel) => Choice::ByToken {
                 counter: channel.tokens,
@@ -361,19 +435,32 @@ impl Planner<'_> {
                 first_control.is_some_and(|&it| path.controls.contains(&(Source::Input(it), true)))
             }
         };
-        let firing = if is_steady(operator, case, path) {
-            Firing::Steady(self.actions_of(case, path))
-        } else {
-            Firing::Case(Box::new(case.clone()))
+        let is_usual = is_steady(operator, case, path);
+        let mut actions = None;
+        if is_usual || changes_plan_by_itself(operator) {
+            let mut list = self.actions_of(case, path);
+            list.iter_mut()
+                .for_each(|action| action.is_rare = !is_usual);
+            actions = self.add_actions(&list);
+        }
+        let firing = match actions {
+            None => Firing::Case(Box::new(case.clone())),
+            Some(_) if case.becomes == path.activation => Firing::Steady,
+            Some(_) => Firing::Once { then: NEVER },
         };
         self.add_plan(Plan {
             needs: takes | self.input_bits(case.looks_at),
             takes,
+            actions: actions.unwrap_or(0),
+            is_for_active: path.activation == Activation::Active,
             firing,
             sends,
             iterates,
             drops_value: matches!(operator, Operator::Cursor(..))
                 && case.takes == [cursor_port::VALUE],
+            ends_lead: matches!(operator, Operator::Ahead { .. })
+                && case.becomes == Activation::AtRest,
+            ..Plan::default()
         })
     }
 
@@ -381,37 +468,38 @@ impl Planner<'_> {
         match source {
             Source::Input(input) => self.unit().operands[input],
             Source::Register(register) => self.unit().registers[register as usize],
-            Source::Number(word) => self.values.add_word(word),
+            Source::Number(word) => self.values.add_constant(word),
         }
     }
 
-    fn actions_of(&mut self, case: &Case, path: &Path) -> SmallVec<[u32; 4]> {
+    /// The sends come first, so that they read each register before it changes.
+    fn actions_of(&mut self, case: &Case, path: &Path) -> Vec<Action> {
         let operator = self.unit().unit.operator;
-        let mut actions = SmallVec::new();
+        let mut actions = Vec::new();
         for send in &case.sends {
             let mut action = self.action_of(send.formula);
             if let Operator::Check(check, _) = operator {
                 action.job = Job::Check(check);
-                action.places.operands[1] = self.unit().operands[check_port::LIMIT];
+                action.operands[1] = self.unit().operands[check_port::LIMIT];
             }
             action.keeps_lowest_bit = cases::keeps_lowest_bit(operator);
-            if let Some(ring) = self.unit().outputs[send.output].ring {
-                action.places.result = self.layout.rings[ring].ring.next;
-                action.output = send.output as u8;
-                action.steers = !self.layout.rings[ring].steers.is_empty();
+            if let Some(number) = self.unit().outputs[send.output].ring {
+                let shared = &self.layout.rings[number];
+                action.result = Some(shared.ring.next);
+                action.steering_ring = (!shared.steers.is_empty()).then_some(number as u32);
             } else if matches!(action.job, Job::Copy | Job::Choose) {
                 // Nothing takes its result, and it cannot raise.
                 continue;
             }
-            actions.push(self.add_action(action));
+            actions.push(action);
         }
         for set in &case.sets {
             let mut action = self.action_of(set.formula);
             if path.is_steered_by(set.register) {
                 action.job = Job::CountDown;
             }
-            action.places.result = self.unit().registers[set.register as usize];
-            actions.push(self.add_action(action));
+            action.result = Some(self.unit().registers[set.register as usize]);
+            actions.push(action);
         }
         actions
     }
@@ -422,14 +510,11 @@ impl Planner<'_> {
             Formula::Copy(source) => (Job::Copy, [self.operand(source); 3]),
             Formula::Apply(op, sources) => (Job::Apply(op), sources.map(|it| self.operand(it))),
             Formula::Choose(sources) => (Job::Choose, sources.map(|it| self.operand(it))),
-            Formula::CountUp(..) => unreachable!("`is_steady` refuses it"),
+            Formula::CountUp(..) => unreachable!("no steady case counts up"),
         };
         Action {
             job,
-            places: Places {
-                operands,
-                result: self.unread,
-            },
+            operands,
             ..Action::default()
         }
     }
@@ -443,31 +528,18 @@ impl Path {
 }
 
 /// Whether a case leads back to itself, for as long as no token steers otherwise and no count runs
-/// out. The cases of an operator with state that is at rest are too rare to be worth actions.
+/// out, and is common. The cases of an operator with state that is at rest are not.
 fn is_steady(operator: Operator, case: &Case, path: &Path) -> bool {
     let usual_activation = if cases::has_state(operator) {
         Activation::Active
     } else {
         Activation::AtRest
     };
-    let keeps_choice = |register: Register, formula: Formula| {
-        let own = Source::Register(register);
-        let counts_down = match formula {
-            Formula::Apply(op, [from, Source::Number(number), _]) if from == own => {
-                matches!(
-                    (op.operation, number),
-                    (Operation::Sub, 1) | (Operation::Add, u64::MAX)
-                )
-            }
-            Formula::CountUp(..) => return false,
-            _ => false,
-        };
-        !path.is_steered_by(register) || (counts_down && path.controls.contains(&(own, true)))
+    // The only register that steers a `seq` is its count.
+    let keeps_choice = |set: &Assignment| {
+        matches!(operator, Operator::Seq(_)) || !path.is_steered_by(set.register)
     };
     path.activation == usual_activation
         && case.becomes == usual_activation
-        && case
-            .sets
-            .iter()
-            .all(|it| keeps_choice(it.register, it.formula))
+        && case.sets.iter().all(keeps_choice)
 }

@@ -19,6 +19,7 @@ use super::simd::{Bytes, CounterBytes};
 use super::values::{Ring, Values};
 use crate::machine::operator::Memory;
 use crate::machine::operator::memory_port::VALUE;
+use crate::sim::emulator::bits::set_bits;
 use crate::sim::emulator::live::Unit;
 use crate::sim::emulator::ports::{Banks, Effect, NO_ADDRESS, Port, Ports};
 use crate::sim::emulator::state::Access;
@@ -198,6 +199,18 @@ impl Streams {
         streams
     }
 
+    /// Counts the accesses that wait at a stream's port, once the cycle's grants have been made.
+    #[inline(always)]
+    pub fn waiting_at(&self, port: usize) -> u8 {
+        self.waiting.counts.0[port] - (self.granted >> port & 1) as u8
+    }
+
+    /// Returns the cycle of the latest reply of any stream.
+    pub fn last_reply(&self) -> u64 {
+        let replies = set_bits(self.ports).map(|port| self.all[port].last_reply);
+        replies.max().unwrap_or(0)
+    }
+
     fn add_segment(&mut self, port: usize, segment: Segment) {
         self.later[port].push_back(segment);
         if self.all[port].segment.count == 0 {
@@ -320,13 +333,12 @@ impl Streams {
         ports: &mut Ports,
         values: &mut Values,
     ) {
+        let mut waiting = self.waiting_at(unit.port);
         let stream = &mut self.all[unit.port];
         let port = ports.get(unit.port);
         port.set_replies(replies, stream.last_reply);
         port.packer.bits.set(stream.packed_bits);
 
-        let was_granted = self.granted >> unit.port & 1;
-        let mut waiting = u64::from(self.waiting.counts.0[unit.port]) - was_granted;
         let mut oldest = std::mem::take(&mut stream.segment);
         oldest.starts_in_memory = self.banks.0[unit.port] != NO_MEMORY;
         let mut unissued = 0;

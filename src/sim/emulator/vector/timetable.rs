@@ -90,14 +90,17 @@ impl Timetable {
         std::mem::take(self.word(now, port_word))
     }
 
-    /// Returns the first cycle from `now` on in which anything is due.
-    pub fn next_due(&mut self, now: u64) -> Option<u64> {
-        for cycle in now..self.next_event.min(now + WHEEL_CYCLES) {
-            if (0..self.port_words).any(|word| *self.word(cycle, word) != 0) {
-                return Some(cycle);
-            }
-        }
-        (self.next_event != u64::MAX).then_some(self.next_event)
+    /// Returns the events that are to come.
+    pub fn events(&self) -> impl Iterator<Item = (u64, Event)> {
+        self.events.iter().map(|&Reverse(it)| it)
+    }
+
+    /// Returns the first cycle from `now` on in which anything is due, or a sooner one. It is at most `limit`, unless that is past.
+    pub fn next_due(&mut self, now: u64, limit: u64) -> u64 {
+        let limit = limit.min(self.next_event).min(now + WHEEL_CYCLES).max(now);
+        let has_reply =
+            |&cycle: &u64| (0..self.port_words).any(|word| *self.word(cycle, word) != 0);
+        (now..limit).find(has_reply).unwrap_or(limit)
     }
 
     /// Removes everything, and returns it as events with their cycles. No port signals in the cycle

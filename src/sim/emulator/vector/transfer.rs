@@ -72,6 +72,8 @@ impl Transfer<'_> {
                 *word = value;
                 if !self.layout.rings[layout.ring].steers.is_empty() {
                     *self.values.last_truth(ring) = u64::from(value != 0);
+                    // No token is at the tail, so this rules no change out.
+                    *self.values.last_change(ring) = tail.into();
                 }
             }
             written[layout.ring] = count.max(written[layout.ring]);
@@ -109,7 +111,12 @@ impl Transfer<'_> {
 
     fn take_unit(&mut self, layout: &UnitLayout, live: &LiveCircuit) {
         let unit = &*layout.unit;
-        for (input, end) in unit.inputs.iter().enumerate() {
+        for (input, end) in unit
+            .inputs
+            .iter()
+            .enumerate()
+            .take(unit.operator.inputs().len())
+        {
             if layout.inputs[input].is_none() {
                 self.values
                     .write(layout.operands[input], end.slot().value.get());
@@ -199,8 +206,11 @@ impl Transfer<'_> {
     fn take_future(&mut self, live: &LiveCircuit) -> Future {
         let mut arrivals = self.tokens_in_pipes();
         let mut openings = Vec::new();
-        let of_streams = self.streams.all.iter().map(|stream| stream.last_reply);
-        let last_reply = of_streams.fold(live.shared.ports.last_reply(), u64::max);
+        let last_reply = live
+            .shared
+            .ports
+            .last_reply()
+            .max(self.streams.last_reply());
         for (cycle, event) in self.timetable.take_all(self.now, last_reply) {
             match event {
                 Event::Arrival(counter) => arrivals.push((counter, cycle)),

@@ -12,9 +12,7 @@
 #![allow(unsafe_code)]
 
 use super::simd::{Advanced, Bytes, CounterBytes, Simd};
-
-/// The most words in a ring.
-pub const MOST_RING_WORDS: usize = 256;
+use crate::sim::emulator::jit::{BlockCode, MOST_RING_WORDS, Place};
 
 /// The position of each counter in its ring, and after them those that belong to no counter.
 #[derive(Default)]
@@ -70,6 +68,8 @@ pub struct Values {
     position_count: u32,
     /// The number of a position that stays 0.
     fixed_position: u32,
+    /// The number of a position that stays 0 too, and marks the words that never change.
+    constant_position: u32,
 }
 
 /// Allocation.
@@ -80,7 +80,8 @@ impl Values {
             words: vec![0; 1 + MOST_RING_WORDS],
             positions: Positions(vec![Bytes::default(); block_count + 1]),
             word_count: 1,
-            position_count: fixed_position + 1,
+            position_count: fixed_position + 2,
+            constant_position: fixed_position + 1,
             fixed_position,
         }
     }
@@ -101,6 +102,12 @@ impl Values {
         }
     }
 
+    /// Adds a word that is never written.
+    pub fn add_constant(&mut self, value: u64) -> Operand {
+        let word = self.add_word(value);
+        self.with_position(word, self.constant_position)
+    }
+
     /// Returns the number of a new position, which no counter moves.
     pub fn add_position(&mut self) -> u32 {
         let number = self.position_count;
@@ -110,12 +117,12 @@ impl Values {
         number
     }
 
-    /// Adds a ring of at least `length` words, whose tail is the position number `tail`. The word
-    /// before the ring is its [last truth](Values::last_truth), if it steers.
+    /// Adds a ring of at least `length` words, whose tail is the position number `tail`. If it
+    /// steers, the two words before it are its last change and its last truth.
     pub fn add_ring(&mut self, length: usize, tail: u32, steers: bool) -> Ring {
         let length = length.next_power_of_two();
         assert!(length <= MOST_RING_WORDS);
-        self.add_words(usize::from(steers));
+        self.add_words(if steers { 2 } else { 0 });
         let start = self.add_words(length);
         let in_ring = Operand { start, position: 0 };
         Ring {
@@ -174,6 +181,21 @@ impl Values {
         self.operands().write(operand, value);
     }
 
+    /// Describes an operand to the JIT. If it is in a ring, its position must be a counter's.
+    pub fn place(&self, operand: Operand) -> Place {
+        if operand.position == self.constant_position {
+            Place::Constant(self.read(operand))
+        } else if operand.position == self.fixed_position {
+            Place::Fixed(operand.start)
+        } else {
+            let position = (operand.position % 64) as u8;
+            Place::InRing {
+                start: operand.start,
+                position,
+            }
+        }
+    }
+
     /// Returns the word that lies `distance` beyond an operand, in a ring with this `wrap`.
     #[inline(always)]
     pub fn read_ahead(&self, operand: Operand, wrap: u8, distance: u8) -> u64 {
@@ -182,6 +204,11 @@ impl Values {
     }
 
     /// Returns the word at any position of a ring.
+    #[inline(always)]
+    pub fn word(&self, ring: Ring, position: u8) -> u64 {
+        self.words[ring.next.start as usize + usize::from(position & ring.wrap)]
+    }
+
     #[inline(always)]
     pub fn word_at(&mut self, ring: Ring, position: u8) -> &mut u64 {
         &mut self.words[ring.next.start as usize + usize::from(position & ring.wrap)]
@@ -206,6 +233,12 @@ impl Values {
     #[inline(always)]
     pub fn last_truth(&mut self, ring: Ring) -> &mut u64 {
         &mut self.words[ring.next.start as usize - 1]
+    }
+
+    /// Returns the position of the last token in a ring that steers whose truth was a change.
+    #[inline(always)]
+    pub fn last_change(&mut self, ring: Ring) -> &mut u64 {
+        &mut self.words[ring.next.start as usize - 2]
     }
 }
 
@@ -265,6 +298,12 @@ impl Operands<'_> {
             *position = position.wrapping_add(1) & ring.wrap;
             self.words.get_unchecked_mut(index)
         }
+    }
+
+    /// Runs the code of a block on the words from `first_word` on.
+    #[inline(always)]
+    pub fn run(&mut self, code: &BlockCode, first_word: usize, block: usize, due: u64) -> u64 {
+        code.run(&mut self.words[first_word..], &self.positions[block].0, due)
     }
 
     /// Whether `value`, as the next token of the ring of `operand`, differs in its truth from the

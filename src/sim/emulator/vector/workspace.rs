@@ -22,12 +22,12 @@ pub struct Workspace<'a> {
 impl Workspace<'_> {
     /// Takes back the net's decision that a unit fires in this cycle.
     pub fn cancel_firing(&mut self, unit: &UnitLayout) {
-        self.net.fired[unit.last.block()] &= !unit.last.bit();
+        self.net.blocks[unit.last.block()].fired &= !unit.last.bit();
         self.net.remove_use(unit.last.block(), unit.field);
         self.firings -= 1;
     }
 
-    /// Halts a unit in place of its firing. The interpreter takes over after this cycle.
+    /// Halts a unit in place of its firing. The span ends with this cycle.
     #[cold]
     pub fn raise(&mut self, layout: &UnitLayout, kind: ExceptionKind, operands: &[u64]) {
         self.cancel_firing(layout);
@@ -62,6 +62,7 @@ impl Channels<'_> {
         let shared = &self.layout.rings[ring];
         *self.values.last_truth(shared.ring) ^= 1;
         let position = self.values.tail(shared.ring);
+        *self.values.last_change(shared.ring) = position.into();
         for &counter in &shared.steers {
             let block = &mut self.net.blocks[counter.block()];
             // A counter that is armed stops at an earlier change, and finds this one from there.

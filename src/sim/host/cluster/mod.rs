@@ -10,6 +10,8 @@
 mod nodes;
 mod windows;
 
+use std::num::NonZeroUsize;
+
 use super::context::{Cluster, Context, RevokeCallback};
 use crate::base::source::Diagnostic;
 use crate::sim::cluster::{Shape, Traffic};
@@ -38,6 +40,13 @@ impl Context {
         }
         cluster.interconnect.revoke(rank, cycle.max(cluster.now));
         Ok(())
+    }
+
+    /// Limits the threads of the host on which the nodes of this context's cluster run.
+    pub fn set_host_threads(&mut self, threads: NonZeroUsize) {
+        if let Some(cluster) = &mut self.cluster {
+            cluster.host_threads = threads;
+        }
     }
 
     /// Registers the owner of the host buffers. `on_revoke` is called as the run passes the cycle

@@ -6,6 +6,9 @@
 //!
 //! Each node is in a phase of its own, so a call names its operator by `Executable::number_of`.
 
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use crate::base::value::{Data, Exchange, Mistake, Misuse, ParameterType};
 use crate::machine::config::Executable;
 use crate::machine::graph::{Node, Phase};
@@ -49,6 +52,36 @@ impl ClusterNodes<'_> {
             self.is_idle[rank] = self.get(rank).run_node(until);
         }
         self.get(rank)
+    }
+
+    /// As [`ClusterNodes::advance`] for every node, on at most `threads` threads, of which this is
+    /// one. Returns the number of firings.
+    pub fn advance_all(&mut self, until: u64, threads: usize) -> u64 {
+        let threads = threads.min(self.is_idle.iter().filter(|&&is_idle| !is_idle).count());
+        let nodes = std::iter::once(&mut *self.first).chain(self.peers.iter_mut());
+        let busy = nodes
+            .zip(self.is_idle.iter_mut())
+            .filter(|(_, is_idle)| !**is_idle);
+        let busy = Mutex::new(busy);
+        let next_node = || busy.lock().expect("taking a node cannot panic").next();
+        let firings = AtomicU64::new(0);
+        let work = || {
+            while let Some((node, is_idle)) = next_node() {
+                let before = node.engine.firings();
+                *is_idle = node.run_node(until);
+                // A roll-back may have taken firings back.
+                let fired = node.engine.firings().saturating_sub(before);
+                firings.fetch_add(fired, Ordering::Relaxed);
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..threads {
+                // If the host has no thread to give, the others do the work.
+                _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            }
+            work();
+        });
+        firings.into_inner()
     }
 
     /// Marks a node as no longer idle, skips its idle cycles before `cycle`, and returns the node.

@@ -8,6 +8,9 @@
 //! 2. each node runs to the end of the window, and submits the calls that it made;
 //! 3. the interconnect runs to the end of the window.
 //!
+//! So the nodes can take step 2 side by side, on several threads of the host. Their calls are
+//! submitted afterwards, in the order of their ranks, and the number of threads changes nothing.
+//!
 //! An idle node is not run at all. When all are idle, time jumps to the interconnect's next event.
 //!
 //! Invariant: where a run is paused changes nothing. For that, windows end at multiples of the
@@ -15,6 +18,8 @@
 //! multiple. `tests/runtime/cluster.rs` checks this.
 //!
 //! In every method, `first` is node 0, from which `Context::with_cluster` has taken the cluster.
+
+use std::num::NonZeroUsize;
 
 use super::nodes::{ClusterNodes, first_faulted_rank};
 use crate::base::value::describe_absence;
@@ -28,6 +33,9 @@ use crate::sim::host::stop::Stop;
 /// the stop flag is read between them.
 const VISITS_BETWEEN_POLLS: usize = 1 << 26;
 
+/// Starting a thread takes about as long as this many firings.
+const FIRINGS_PER_THREAD: u64 = 20_000;
+
 impl Cluster {
     /// Returns a cluster whose clock reads `now`. No node counts as idle until it has been run.
     pub fn new(peers: Vec<Context>, interconnect: Interconnect, now: u64) -> Cluster {
@@ -37,6 +45,8 @@ impl Cluster {
             interconnect,
             now,
             on_revoke: None,
+            host_threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            recent_firings: 0,
         }
     }
 
@@ -123,14 +133,19 @@ impl Cluster {
     /// Runs the cycles from `self.now` up to `end`.
     fn run_window(&mut self, first: &mut Context, end: u64) {
         let start = self.now;
+        let worthwhile_threads = (self.recent_firings / FIRINGS_PER_THREAD) as usize;
+        let threads = self.host_threads.get().min(worthwhile_threads);
         let (mut nodes, interconnect) = self.split(first);
         interconnect.affect(end, &mut nodes);
+        let firings = nodes.advance_all(end, threads);
         for rank in 0..nodes.count() {
-            nodes.advance(rank, end);
             nodes.submit_calls(rank, start, interconnect);
         }
         interconnect.advance(end);
         self.now = end;
+        if end > start {
+            self.recent_firings = firings;
+        }
 
         if let Some(on_revoke) = &mut self.on_revoke {
             for rank in 0..self.interconnect.shape().nodes {

@@ -34,9 +34,11 @@ use std::collections::BTreeMap;
 use traced_loop::TracedLoop;
 
 use super::code::Compiler;
+use crate::machine::operator::Operator;
 use crate::sim::emulator::live::{Unit, Wheel};
 
-/// The loops of a circuit that could have traces: the innermost ones that have no port.
+/// The loops of a circuit that could have traces: the innermost ones that have no port and no
+/// threads.
 pub struct TracedLoops {
     loops: Vec<TracedLoop>,
     next_attempt: u64,
@@ -54,10 +56,13 @@ impl TracedLoops {
         }
         let mut loops = Vec::new();
         for mut members in by_loop.into_values() {
-            if members
-                .iter()
-                .all(|unit| unit.is_innermost && !unit.is_external)
-            {
+            // Threads start and end so often that no replay would last.
+            let can_be_traced = |unit: &&Unit| {
+                unit.is_innermost
+                    && !unit.is_external
+                    && !matches!(unit.operator, Operator::Dispatch(_))
+            };
+            if members.iter().all(can_be_traced) {
                 // The graph's order makes the code the same on every run.
                 members.sort_by_key(|unit| unit.node);
                 loops.push(TracedLoop::new(&members));

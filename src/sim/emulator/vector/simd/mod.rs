@@ -11,6 +11,7 @@ mod x86;
 use portable::Portable;
 pub use steps::{
     Advanced, Bytes, CounterBytes, MOST_WINDOW_WORDS, PIPE_CYCLES, Shuffle, Simd, SimdWork, Turns,
+    Windows,
 };
 
 /// One of the implementations that this host can run.

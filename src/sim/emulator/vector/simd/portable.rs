@@ -1,6 +1,6 @@
 //! The steps in plain Rust, for any host. They define what the other implementations must do.
 
-use super::steps::{Advanced, Bytes, CounterBytes, MOST_WINDOW_WORDS, Shuffle, Simd};
+use super::steps::{Advanced, Bytes, CounterBytes, MOST_WINDOW_WORDS, Shuffle, Simd, Windows};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
@@ -34,11 +34,6 @@ impl Simd for Portable {
     const WINDOW_WORDS: usize = MOST_WINDOW_WORDS;
 
     #[inline(always)]
-    fn top_bits(self, bytes: &Bytes) -> u64 {
-        Portable::mask(bytes.0.map(|byte| byte >> 7))
-    }
-
-    #[inline(always)]
     fn below(self, bytes: &Bytes, limit: u8) -> u64 {
         Portable::mask(bytes.0.map(|byte| u8::from(byte < limit)))
     }
@@ -48,24 +43,32 @@ impl Simd for Portable {
         work()
     }
 
+    type Vector = [u8; 64];
+
     #[inline(always)]
-    fn gather(self, words: &[u64], first: &Shuffle, others: &[Shuffle]) -> u64 {
-        let mut bits = [0; 64];
-        for shuffle in std::iter::once(first).chain(others) {
-            let mut bytes = [[0; 8]; 2 * MOST_WINDOW_WORDS];
-            let windows = shuffle.windows(words, MOST_WINDOW_WORDS);
-            for (half, window) in bytes.chunks_exact_mut(MOST_WINDOW_WORDS).zip(windows) {
-                for (eight, word) in half.iter_mut().zip(window) {
-                    *eight = word.to_le_bytes();
-                }
+    fn shuffle(self, words: &[u64], windows: Windows, shuffle: &Shuffle) -> [u8; 64] {
+        let mut bytes = [[0; 8]; 2 * MOST_WINDOW_WORDS];
+        let windows = windows.of(words, MOST_WINDOW_WORDS);
+        for (half, window) in bytes.chunks_exact_mut(MOST_WINDOW_WORDS).zip(windows) {
+            for (eight, word) in half.iter_mut().zip(window) {
+                *eight = word.to_le_bytes();
             }
-            let chosen = shuffle
-                .bytes
-                .0
-                .map(|it| bytes.as_flattened()[usize::from(it)]);
-            bits = std::array::from_fn(|it| bits[it] | chosen[it] & shuffle.bits.0[it]);
         }
-        Portable::mask(bits.map(|bit| u8::from(bit != 0)))
+        let chosen = shuffle
+            .bytes
+            .0
+            .map(|it| bytes.as_flattened()[usize::from(it)]);
+        std::array::from_fn(|it| chosen[it] & shuffle.bits.0[it])
+    }
+
+    #[inline(always)]
+    fn or(self, a: [u8; 64], b: [u8; 64]) -> [u8; 64] {
+        std::array::from_fn(|it| a[it] | b[it])
+    }
+
+    #[inline(always)]
+    fn nonzero(self, vector: [u8; 64]) -> u64 {
+        Portable::mask(vector.map(|byte| u8::from(byte != 0)))
     }
 
     #[inline(always)]

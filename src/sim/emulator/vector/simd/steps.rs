@@ -42,14 +42,16 @@ pub struct Shuffle {
     pub bytes: Bytes,
     /// That bit within its byte, or 0 if this shuffle does not give it.
     pub bits: Bytes,
-    /// The first word of each window.
-    pub starts: [u32; 2],
 }
 
-impl Shuffle {
+/// The first word of each window of a shuffle.
+#[derive(Clone, Copy, Default)]
+pub struct Windows(pub [u32; 2]);
+
+impl Windows {
     #[inline(always)]
-    pub fn windows<'a>(&self, words: &'a [u64], length: usize) -> [&'a [u64]; 2] {
-        let [first, second] = self.starts.map(|start| start as usize);
+    pub fn of(self, words: &[u64], length: usize) -> [&[u64]; 2] {
+        let [first, second] = self.0.map(|start| start as usize);
         [
             &words[first..first + length],
             &words[second..second + length],
@@ -72,9 +74,6 @@ pub const MOST_WINDOW_WORDS: usize = 16;
 pub trait Simd: Copy {
     /// The length of a window.
     const WINDOW_WORDS: usize;
-
-    /// Returns the top bit of each byte.
-    fn top_bits(self, bytes: &Bytes) -> u64;
 
     /// Returns a bit for each byte that is less than `limit`.
     fn below(self, bytes: &Bytes, limit: u8) -> u64;
@@ -103,8 +102,16 @@ pub trait Simd: Copy {
     /// Calls `work` in a function of its own, which has all the host's registers to itself.
     fn apart<T>(self, work: impl FnOnce() -> T) -> T;
 
-    /// Returns the bits that any of the shuffles gives.
-    fn gather(self, words: &[u64], first: &Shuffle, others: &[Shuffle]) -> u64;
+    /// Sixty-four bytes, in the host's registers.
+    type Vector: Copy;
+
+    /// Returns bytes that are not zero where the shuffle gives a one.
+    fn shuffle(self, words: &[u64], windows: Windows, shuffle: &Shuffle) -> Self::Vector;
+
+    fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+
+    /// Returns a bit for each byte that is not zero.
+    fn nonzero(self, vector: Self::Vector) -> u64;
 
     /// Ends a cycle. Each counter in `used` loses a token and moves its position on, each in
     /// `incoming` gets a token into its pipe, and all pipes shift.

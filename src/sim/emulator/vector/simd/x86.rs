@@ -7,7 +7,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::steps::{Advanced, Bytes, CounterBytes, Shuffle, Simd, Turns};
+use super::steps::{Advanced, Bytes, CounterBytes, Shuffle, Simd, Turns, Windows};
 
 /// Defines a type whose values prove that the host has the features.
 macro_rules! proof_of_features {
@@ -37,23 +37,6 @@ macro_rules! proof_of_features {
 
 proof_of_features!(Avx2: "avx2", "bmi1", "bmi2", "popcnt");
 proof_of_features!(Avx512: "avx512f", "avx512bw", "avx512vbmi", "bmi1", "bmi2", "popcnt");
-
-impl Avx512 {
-    /// Returns bytes that are not zero where the shuffle gives a one.
-    #[inline(always)]
-    fn shuffle(self, words: &[u64], shuffle: &Shuffle) -> __m512i {
-        let [first, second] = shuffle.windows(words, Self::WINDOW_WORDS);
-        // SAFETY: `self` proves that the host has the instructions. Each window has 64 bytes, and
-        // any 64 bytes are a vector.
-        unsafe {
-            let vector = transmute::<Bytes, __m512i>;
-            let first = _mm512_loadu_si512(first.as_ptr().cast());
-            let second = _mm512_loadu_si512(second.as_ptr().cast());
-            let chosen = _mm512_permutex2var_epi8(first, vector(shuffle.bytes), second);
-            _mm512_and_si512(chosen, vector(shuffle.bits))
-        }
-    }
-}
 
 impl Simd for Avx512 {
     const WINDOW_WORDS: usize = 8;
@@ -109,22 +92,32 @@ impl Simd for Avx512 {
         }
     }
 
+    type Vector = __m512i;
+
     #[inline(always)]
-    fn top_bits(self, bytes: &Bytes) -> u64 {
-        // SAFETY: `self` proves that the host has the instruction, and any 64 bytes are a vector.
-        unsafe { _mm512_movepi8_mask(transmute::<Bytes, __m512i>(*bytes)) }
+    fn shuffle(self, words: &[u64], windows: Windows, shuffle: &Shuffle) -> __m512i {
+        let [first, second] = windows.of(words, Self::WINDOW_WORDS);
+        // SAFETY: `self` proves that the host has the instructions. Each window has 64 bytes, and
+        // any 64 bytes are a vector.
+        unsafe {
+            let vector = transmute::<Bytes, __m512i>;
+            let first = _mm512_loadu_si512(first.as_ptr().cast());
+            let second = _mm512_loadu_si512(second.as_ptr().cast());
+            let chosen = _mm512_permutex2var_epi8(first, vector(shuffle.bytes), second);
+            _mm512_and_si512(chosen, vector(shuffle.bits))
+        }
     }
 
     #[inline(always)]
-    fn gather(self, words: &[u64], first: &Shuffle, others: &[Shuffle]) -> u64 {
-        let mut bits = self.shuffle(words, first);
-        // SAFETY: `self` proves that the host has the instructions.
-        unsafe {
-            for shuffle in others {
-                bits = _mm512_or_si512(bits, self.shuffle(words, shuffle));
-            }
-            _mm512_test_epi8_mask(bits, bits)
-        }
+    fn or(self, a: __m512i, b: __m512i) -> __m512i {
+        // SAFETY: `self` proves that the host has the instruction.
+        unsafe { _mm512_or_si512(a, b) }
+    }
+
+    #[inline(always)]
+    fn nonzero(self, vector: __m512i) -> u64 {
+        // SAFETY: `self` proves that the host has the instruction.
+        unsafe { _mm512_test_epi8_mask(vector, vector) }
     }
 
     #[inline(always)]
@@ -145,7 +138,7 @@ impl Simd for Avx512 {
             let pipes = _mm512_add_epi8(vector(bytes.pipes), vector(bytes.pipes));
             let pipes = _mm512_mask_add_epi8(pipes, incoming, pipes, vector(bytes.entries));
             bytes.pipes = to_bytes(pipes);
-            let arrived = _mm512_min_epu8(_mm512_subs_epu8(pipes, _mm512_set1_epi8(127)), one);
+            let arrived = _mm512_and_si512(_mm512_srli_epi16::<7>(pipes), one);
 
             let counts = vector(bytes.counts);
             let counts = _mm512_mask_sub_epi8(counts, used, counts, one);
@@ -181,27 +174,6 @@ impl Avx2 {
             let own_bit = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
             let bytes = _mm256_shuffle_epi8(_mm256_set1_epi32(mask as i32), own_byte);
             _mm256_cmpeq_epi8(_mm256_and_si256(bytes, own_bit), own_bit)
-        }
-    }
-
-    /// Makes the bytes of `bits` not zero where the shuffle gives a one.
-    #[inline(always)]
-    fn add_shuffle(self, words: &[u64], shuffle: &Shuffle, bits: &mut [__m256i; 2]) {
-        let [first, second] = shuffle.windows(words, Self::WINDOW_WORDS);
-        // SAFETY: `self` proves that the host has the instructions, and each window has 16 bytes.
-        unsafe {
-            let first = _mm256_broadcastsi128_si256(_mm_loadu_si128(first.as_ptr().cast()));
-            let second = _mm256_broadcastsi128_si256(_mm_loadu_si128(second.as_ptr().cast()));
-            for (half, bits) in bits.iter_mut().enumerate() {
-                let bytes = halves(&shuffle.bytes)[half];
-                let from_first = _mm256_shuffle_epi8(first, bytes);
-                let from_second = _mm256_shuffle_epi8(second, bytes);
-                // The shift moves the bit that names the window to the top of its byte.
-                let is_in_second = _mm256_slli_epi16::<3>(bytes);
-                let chosen = _mm256_blendv_epi8(from_first, from_second, is_in_second);
-                let own_bits = _mm256_and_si256(chosen, halves(&shuffle.bits)[half]);
-                *bits = _mm256_or_si256(*bits, own_bits);
-            }
         }
     }
 
@@ -245,24 +217,41 @@ impl Simd for Avx2 {
         }
     }
 
+    type Vector = [__m256i; 2];
+
     #[inline(always)]
-    fn top_bits(self, bytes: &Bytes) -> u64 {
-        let [low, high] = *halves(bytes);
-        self.signs(low) | self.signs(high) << 32
+    fn shuffle(self, words: &[u64], windows: Windows, shuffle: &Shuffle) -> [__m256i; 2] {
+        let [first, second] = windows.of(words, Self::WINDOW_WORDS);
+        let mut bits = *halves(&shuffle.bits);
+        // SAFETY: `self` proves that the host has the instructions, and each window has 16 bytes.
+        unsafe {
+            let first = _mm256_broadcastsi128_si256(_mm_loadu_si128(first.as_ptr().cast()));
+            let second = _mm256_broadcastsi128_si256(_mm_loadu_si128(second.as_ptr().cast()));
+            for (bits, &bytes) in bits.iter_mut().zip(halves(&shuffle.bytes)) {
+                let from_first = _mm256_shuffle_epi8(first, bytes);
+                let from_second = _mm256_shuffle_epi8(second, bytes);
+                // The shift moves the bit that names the window to the top of its byte.
+                let is_in_second = _mm256_slli_epi16::<3>(bytes);
+                let chosen = _mm256_blendv_epi8(from_first, from_second, is_in_second);
+                *bits = _mm256_and_si256(chosen, *bits);
+            }
+        }
+        bits
     }
 
     #[inline(always)]
-    fn gather(self, words: &[u64], first: &Shuffle, others: &[Shuffle]) -> u64 {
+    fn or(self, a: [__m256i; 2], b: [__m256i; 2]) -> [__m256i; 2] {
+        // SAFETY: `self` proves that the host has the instruction.
+        unsafe { [_mm256_or_si256(a[0], b[0]), _mm256_or_si256(a[1], b[1])] }
+    }
+
+    #[inline(always)]
+    fn nonzero(self, [low, high]: [__m256i; 2]) -> u64 {
         // SAFETY: `self` proves that the host has the instructions.
         unsafe {
             let zero = _mm256_setzero_si256();
-            let mut bits = [zero; 2];
-            self.add_shuffle(words, first, &mut bits);
-            for shuffle in others {
-                self.add_shuffle(words, shuffle, &mut bits);
-            }
-            let low = self.signs(_mm256_cmpeq_epi8(bits[0], zero));
-            let high = self.signs(_mm256_cmpeq_epi8(bits[1], zero));
+            let low = self.signs(_mm256_cmpeq_epi8(low, zero));
+            let high = self.signs(_mm256_cmpeq_epi8(high, zero));
             !(low | high << 32)
         }
     }

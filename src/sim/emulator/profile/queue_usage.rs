@@ -1,8 +1,8 @@
 //! Counts what a load-store queue does with the accesses of one operator.
 
-use crate::sim::emulator::{HoldReason, Verdict};
+use crate::sim::emulator::ports::{HoldReason, Verdict};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct QueueUsage {
     /// The accesses that have gone, without those that were given up.
     pub accesses: u64,
@@ -18,7 +18,7 @@ pub struct QueueUsage {
 }
 
 /// How many accesses waited for one reason, and for how many cycles in all.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Waits {
     pub accesses: u64,
     pub cycles: u64,
