@@ -326,6 +326,43 @@ fn observing_changes_nothing() {
     }
 }
 
+/// The interpreter probes every operator in every cycle, and the vector engine counts as it runs.
+#[test]
+fn every_engine_gives_the_same_profile_and_waveform() {
+    let product = "fn main(a: [f64; n, p], b: [f64; p, m], c: mut [f64; n, m]) {
+        for i in 0..n { for j in 0..m {
+            c[i, j] = loop sum = 0.0 for k in 0..p { sum + a[i, k] * b[k, j] };
+        } }
+    }";
+    let histogram = "fn main(at: [i32], bins: mut [i32]) {
+        for i in at { if bins[i] < 9 { bins[i] += 1; } }
+    }";
+    for (source, words) in [
+        (product, "a=random:20x30 b=random:30x25"),
+        (product, "a=random:9x10 b=random:10x11 --fabric tiled"),
+        (histogram, "at=random:900 bins=zeros:100"),
+        (GATHER, "a=random:100 at=random:400 --on-exception supply=1"),
+    ] {
+        let program = Program::new(source);
+        let waveform = program.path("w.vcd");
+        let observe =
+            |flags: &str| program.run(&format!("{words} --profile {flags}"))["profile"].take();
+        let probed = observe(&format!("--engine interpreter --vcd {waveform}"));
+        let probed_waveform = std::fs::read(&waveform).unwrap();
+        assert!(probed["cycles"].as_u64().unwrap() > 300, "{words}");
+        assert_eq!(observe("--engine auto"), probed, "{words}");
+        assert_eq!(
+            observe(&format!("--engine jit --vcd {waveform}")),
+            probed,
+            "{words}"
+        );
+        assert!(
+            std::fs::read(&waveform).unwrap() == probed_waveform,
+            "{words}"
+        );
+    }
+}
+
 #[test]
 fn a_resumed_run_is_profiled_from_its_snapshot() {
     let program = Program::new(DOT);

@@ -214,6 +214,31 @@ fn a_whole_cluster_resumes_from_any_cycle() {
 }
 
 #[test]
+fn the_number_of_host_threads_changes_nothing() {
+    let folder = example("halo");
+    let run = |flags: &str| {
+        let mut run = folder.csa(
+            &format!("run p.csab steps=2 a=random:130x200 --nodes 4 {flags}"),
+            "ok",
+        );
+        run.as_object_mut().unwrap().remove("seconds");
+        run
+    };
+    let alone = run("--host-threads 1 --engine interpreter");
+    assert!(
+        alone["firings"].as_u64().unwrap() > 500_000,
+        "too little work to start a thread"
+    );
+    for flags in [
+        "--host-threads 1",
+        "--host-threads 2 --engine jit",
+        "--host-threads 7",
+    ] {
+        assert_eq!(run(flags), alone, "{flags}");
+    }
+}
+
+#[test]
 fn a_transfer_takes_its_stages_added_up() {
     let folder = Folder::with("");
     for bytes in [8.0, 65_536.0, 1_048_576.0] {

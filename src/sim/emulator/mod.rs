@@ -8,15 +8,18 @@
 //!
 //! | module | holds |
 //! | --- | --- |
-//! | `token`, `jitter`, `limits`, `memory`, `tiles` | the parts of a state |
+//! | `bits`, `token`, `jitter`, `limits`, `memory`, `tiles` | the parts of a state |
 //! | `state` | the machine between two cycles, as plain data |
 //! | `validate` | the checks on a state that came from a file |
-//! | `live` | the same machine as linked rings and units, which are fast to step |
-//! | `interpreter`, `jit` | the two engines, which both work on the live circuit |
+//! | `ports` | memory accesses, from their issue to their replies |
+//! | `live` | the whole machine as linked rings and units, which are fast to step |
+//! | `profile` | what a profile counts |
+//! | `interpreter` | the engine that defines the timing |
+//! | `cases`, `jit` | the firing rules as data, and the machine code that is made from them |
+//! | `vector` | the engine that steps all operators side by side |
 //! | `driver` | the `Emulator`, which chooses an engine for each span of cycles |
 //!
-//! All the crate's `unsafe` code is in `live::pointers`, `live::wiring`, `jit::code`, and the one
-//! `impl Send` of `driver::emulator`.
+//! All the crate's `unsafe` code is in this module. `docs/emulator.md` lists it.
 
 mod bits;
 mod cases;

@@ -10,8 +10,8 @@ pub enum Engine {
     Auto,
     /// Only interprets.
     Interpreter,
-    /// Specialises for the circuit at once. Tables for the host's vector instructions step most
-    /// circuits, and a loop without memory accesses may be compiled to machine code.
+    /// Specialises for the circuit at once. The host's vector instructions then step the timing, and
+    /// generated code computes the values.
     Jit,
 }
 

@@ -7,7 +7,7 @@
 //! | `emulator` | loads a state, and reads it back |
 //! | `phases` | changes the circuit, and keeps the old one for its next turn |
 //! | `run` | runs span after span, and finds the end of the run |
-//! | `observe` | runs one cycle, and reports what each operator did |
+//! | `observe` | counts what each operator does, for profiles and waveforms |
 //! | `calls` | what the interconnect of a cluster does between cycles |
 
 mod calls;

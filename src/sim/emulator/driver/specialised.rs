@@ -146,7 +146,7 @@ impl Specialised {
         let vectors = self
             .vectors
             .get_or_make(|| VectorEngine::new(live, host()))?;
-        vectors.set_compiles_at_once(policy == Engine::Jit);
+        vectors.set_eager(policy == Engine::Jit);
         Some(vectors)
     }
 

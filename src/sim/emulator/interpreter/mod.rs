@@ -9,7 +9,7 @@
 //! | module | holds |
 //! | --- | --- |
 //! | `visit` | the steps in which firing rules are written |
-//! | `rules`, `port_rules` | the firing rule of each operator, written once |
+//! | `rules`, `port_rules`, `run_ahead_rules` | the firing rule of each operator, written once |
 //! | `kernels` | copies of the rules, specialised for a schedule and for common operands |
 //! | `spans` | the cycle loop of each schedule |
 

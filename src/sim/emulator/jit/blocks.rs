@@ -10,8 +10,8 @@
 //! An operator that does not fire computes from stale words, and writes a word of its ring that
 //! holds no token. That costs less than a branch that the host cannot predict.
 //!
-//! The code holds no address and no value of a run. So equal blocks share it: those of like lanes,
-//! of a cluster's nodes, and of the runs of a sweep.
+//! The code holds no address, and no value but integer immediates. So equal blocks share it: those
+//! of like lanes, of a cluster's nodes, and of the runs of a sweep.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -283,5 +283,50 @@ impl Emitter<'_, '_> {
             }
         };
         self.reported = self.builder.ins().bor(self.reported, bits);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns `ring_8[position_2] = ring_4[position_1] + addend`, and a count of its firings.
+    fn block(addend: u64) -> Vec<Statement> {
+        let add = Computation::Apply(Operation::Add.on(ScalarType::I64));
+        let ring = |start, position| Place::InRing { start, position };
+        let statement = |bit, operand, addend, result| Statement {
+            bit,
+            computation: add,
+            operands: [operand, Place::Constant(addend), Place::Constant(0)],
+            result,
+            keeps_lowest_bit: false,
+            report: Report::Never,
+        };
+        vec![
+            statement(0, ring(4, 1), addend, ring(8, 2)),
+            statement(1, Place::Fixed(0), 1, Place::Fixed(0)),
+        ]
+    }
+
+    #[test]
+    fn a_register_changes_only_when_its_statement_is_due() {
+        let code = compile_blocks(&[block(7)]).unwrap().remove(0);
+        let mut words = vec![0; 300];
+        words[4 + 3] = 35;
+        let mut positions = [0; 64];
+        positions[1..3].copy_from_slice(&[3, 1]);
+        for due in [0b11, 0b00, 0b11] {
+            code.run(&mut words, &positions, due);
+        }
+        assert_eq!((words[0], words[8 + 1]), (2, 42));
+    }
+
+    #[test]
+    fn equal_blocks_share_their_code() {
+        let lanes = compile_blocks(&[block(100), block(200), block(100)]).unwrap();
+        let other_node = compile_blocks(&[block(200)]).unwrap();
+        assert!(lanes[0].is_same_as(&lanes[2]));
+        assert!(lanes[1].is_same_as(&other_node[0]));
+        assert!(!lanes[0].is_same_as(&lanes[1]));
     }
 }

@@ -182,6 +182,11 @@ impl BlockCode {
         unsafe { (self.code.entry)(words as u64, bytes as u64, word) }
     }
 
+    #[cfg(test)]
+    pub fn is_same_as(&self, other: &BlockCode) -> bool {
+        std::ptr::fn_addr_eq(self.code.entry, other.code.entry)
+    }
+
     pub fn downgrade(&self) -> WeakBlockCode {
         WeakBlockCode {
             entry: self.code.entry,

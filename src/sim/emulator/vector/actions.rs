@@ -17,8 +17,8 @@ use crate::sim::emulator::jit::{BlockCode, Computation, Place, Report, Statement
 
 /// Compiling a block takes about as long as interpreting so many actions.
 const COMPILING_COST: u64 = 40_000;
-/// When some block has paid for its code, those that have come this far get theirs too.
-const NEARLY_PAID: u64 = COMPILING_COST / 8;
+/// When some block has paid for its code, those that have paid one part in so many get theirs too.
+const NEARLY_PAID_SHARE: u64 = 8;
 /// Generated code reaches a word by an offset of 31 bits.
 const MOST_WORDS_APART: u32 = 1 << 27;
 
@@ -70,6 +70,10 @@ impl Action {
     /// Returns `None` if it is rare, may raise or issues an access.
     fn as_statement(&self, bit: usize, values: &Values) -> Option<Statement> {
         let mut operands = self.operands.map(|it| values.place(it));
+        // A float has to come from memory anyway.
+        if matches!(self.job, Job::Apply(op) if op.ty.is_float()) {
+            operands = self.operands.map(|it| values.place_in_memory(it));
+        }
         let mut report = match self.steering_ring {
             Some(_) => Report::IfTruthChanges,
             None => Report::Never,
@@ -119,8 +123,8 @@ pub struct Actions {
     pub blocks: Vec<BlockActions>,
     /// The blocks that have more to do in this cycle than their code has done.
     pub unfinished: Shortlist,
-    /// Whether a block is compiled as soon as it has an action to carry out.
-    pub are_compiled_at_once: bool,
+    /// Whether a block is compiled long before it has paid for that.
+    pub is_eager: bool,
     host_can_compile: bool,
 }
 
@@ -131,7 +135,7 @@ impl Actions {
             all: vec![None; layout.roles.len()],
             blocks: blocks.collect(),
             unfinished: Shortlist::new(layout.roles.len() / 64),
-            are_compiled_at_once: false,
+            is_eager: false,
             host_can_compile: true,
         }
     }
@@ -160,10 +164,15 @@ impl Actions {
 
     /// Compiles the blocks among `awake` that have paid for it.
     pub fn compile_busy_blocks(&mut self, awake: &[u32], layout: &Layout, values: &Values) {
-        let (paid, nearly_paid) = match self.are_compiled_at_once {
-            true => (1, 1),
-            false => (COMPILING_COST, NEARLY_PAID),
+        // Even an eager engine waits a little in a large circuit, so that the code of its busy
+        // blocks is made together and lies together.
+        let eager_cost = (self.blocks.len() as u64).pow(2);
+        let paid = if self.is_eager {
+            eager_cost.min(COMPILING_COST)
+        } else {
+            COMPILING_COST
         };
+        let nearly_paid = paid.div_ceil(NEARLY_PAID_SHARE);
         let has_come_to = |block: &BlockActions, count: u64| {
             block.code.is_none() && block.interpreted_count >= count
         };

@@ -13,9 +13,16 @@ use super::plans::{Choice, ChoiceId, Firing, NEVER, Opposite, Plan, PlanId, Plan
 use super::values::Ring;
 use super::workspace::Workspace;
 
+/// A unit's plan, with a copy of `Plan::opposite` that saves a look at the plan itself.
+#[derive(Clone, Copy)]
+struct Current {
+    id: PlanId,
+    opposite: Option<Opposite>,
+}
+
 pub struct Chosen {
     /// The plan of each unit.
-    plans: Vec<PlanId>,
+    plans: Vec<Current>,
     /// The units that must choose again when this cycle has ended.
     pub outdated: Vec<u32>,
     /// The units that know their next plans, which they get then.
@@ -25,7 +32,13 @@ pub struct Chosen {
 impl Chosen {
     pub fn new(plans: &Plans) -> Chosen {
         Chosen {
-            plans: vec![NEVER; plans.roots.len()],
+            plans: vec![
+                Current {
+                    id: NEVER,
+                    opposite: None
+                };
+                plans.roots.len()
+            ],
             outdated: Vec::new(),
             followed: Vec::new(),
         }
@@ -33,12 +46,20 @@ impl Chosen {
 
     #[inline(always)]
     pub fn plan_of<'a>(&self, plans: &'a Plans, unit: usize) -> &'a Plan {
-        &plans.plans[self.plans[unit] as usize]
+        &plans.plans[self.plans[unit].id as usize]
     }
 
     #[inline(always)]
     pub fn plan_id(&self, unit: usize) -> usize {
-        self.plans[unit] as usize
+        self.plans[unit].id as usize
+    }
+
+    #[inline(always)]
+    fn make_current<'a>(&mut self, plans: &'a Plans, unit: usize, id: PlanId) -> &'a Plan {
+        let plan = &plans.plans[id as usize];
+        let opposite = plan.opposite;
+        self.plans[unit] = Current { id, opposite };
+        plan
     }
 
     /// Gives a unit the plan for its next firing.
@@ -88,8 +109,7 @@ impl Chosen {
     #[inline(always)]
     pub fn follow_on(&mut self, plans: &Plans, workspace: &mut Workspace) {
         while let Some((unit, id)) = self.followed.pop() {
-            self.plans[unit as usize] = id;
-            let plan = &plans.plans[id as usize];
+            let plan = self.make_current(plans, unit as usize, id);
             follow(plan, &mut workspace.net.blocks[plan.block as usize]);
             workspace.layout.units[unit as usize]
                 .unit
@@ -105,13 +125,12 @@ impl Chosen {
         let Some(Opposite {
             plan: opposite,
             ring,
-        }) = self.plan_of(plans, unit).opposite
+        }) = self.plans[unit].opposite
         else {
             return self.outdated.push(unit as u32);
         };
-        self.plans[unit] = opposite;
         let block = &mut workspace.net.blocks[counter.block()];
-        follow(&plans.plans[opposite as usize], block);
+        follow(self.make_current(plans, unit, opposite), block);
         block.armed &= !counter.bit();
         let stop = block.bytes.stops.0[counter.index()];
         let ring = workspace.layout.rings[ring as usize].ring;
@@ -122,14 +141,13 @@ impl Chosen {
 
     #[inline(always)]
     pub fn set_plan(&mut self, id: PlanId, plans: &Plans, workspace: &mut Workspace, unit: usize) {
-        self.plans[unit] = id;
         let last = workspace.layout.units[unit].last;
         let block = &mut workspace.net.blocks[last.block()];
         set_bits_to(&mut block.able, last.bit(), id != NEVER);
         if id == NEVER {
             block.needs &= !workspace.layout.units[unit].field;
         }
-        follow(&plans.plans[id as usize], block);
+        follow(self.make_current(plans, unit, id), block);
     }
 }
 

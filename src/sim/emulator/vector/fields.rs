@@ -499,11 +499,12 @@ impl Builder<'_> {
 fn add_own_words(layout: &mut UnitLayout, values: &mut Values, zero: Operand) {
     let operator = layout.unit.operator;
     layout.operands = std::array::from_fn(|input| {
-        let is_immediate = input < operator.inputs().len() && layout.inputs[input].is_none();
-        if is_immediate {
+        if input >= operator.inputs().len() || layout.inputs[input].is_some() {
+            zero
+        } else if layout.unit.has_kept_word[input] {
             values.add_word(0)
         } else {
-            zero
+            values.add_constant(layout.unit.inputs[input].slot().value.get())
         }
     });
     if cases::has_state(operator) {

@@ -2,21 +2,22 @@
 //!
 //! The interpreter spends most of its time on asking whether one operator can fire, and the host
 //! cannot predict the answers. This engine keeps the timing apart from the values. Tokens and free
-//! slots are bytes, so a few vector instructions decide for 64 of them. Only the operators that do
-//! fire then compute, in tight loops that are sorted by operation. It compiles nothing, and all
-//! circuits share its code.
+//! slots are bytes, so a few vector instructions decide for 64 of them. The values come from
+//! generated code that has no branch on which operators fire.
 //!
 //! It steps every cycle by the same rules, and leaves exactly the state that the interpreter would.
 //! Each module uses only those above it:
 //!
 //! | module | holds |
 //! | --- | --- |
-//! | `simd`, `gather` | the host's vector instructions |
+//! | `simd`, `gather`, `shortlist` | the host's vector instructions, and work without branches |
 //! | `values`, `net`, `timetable` | the words of the tokens, their counts, and what is due later |
 //! | `layout`, `fields` | where each unit and channel lies in those |
-//! | `workspace`, `issue`, `kernels`, `rows` | the work of the firings |
-//! | `plans`, `choosing`, `alone` | which case of its rule each unit follows |
-//! | `replies` | the way from the ports and the tiles' interfaces into the channels |
+//! | `streams`, `workspace`, `issue` | all that a firing changes, and the firings that use a port |
+//! | `actions`, `plans`, `choosing` | the cases of each unit's rule, and which one it follows |
+//! | `alone`, `firings` | the values of a cycle's firings |
+//! | `replies`, `grants` | the way from the ports and the tiles' interfaces into the channels |
+//! | `loop_tally`, `port_tally`, `tally` | the counts for a profile |
 //! | `cycle` | the loop over cycles |
 //! | `transfer` | the way from a live circuit, and back |
 
@@ -102,9 +103,9 @@ impl VectorEngine {
         })
     }
 
-    /// Chooses whether a block's actions are compiled at once, or only when that has paid.
-    pub fn set_compiles_at_once(&mut self, at_once: bool) {
-        self.actions.are_compiled_at_once = at_once;
+    /// Chooses whether a block's actions are compiled almost at once, or only when that has paid.
+    pub fn set_eager(&mut self, is_eager: bool) {
+        self.actions.is_eager = is_eager;
     }
 
     /// Runs to `Shared::stop_at`. It stops sooner after a fault, and before any cycle that the run

@@ -111,13 +111,8 @@ impl Transfer<'_> {
 
     fn take_unit(&mut self, layout: &UnitLayout, live: &LiveCircuit) {
         let unit = &*layout.unit;
-        for (input, end) in unit
-            .inputs
-            .iter()
-            .enumerate()
-            .take(unit.operator.inputs().len())
-        {
-            if layout.inputs[input].is_none() {
+        for (input, end) in unit.inputs.iter().enumerate() {
+            if unit.has_kept_word[input] {
                 self.values
                     .write(layout.operands[input], end.slot().value.get());
             }

@@ -185,7 +185,14 @@ impl Values {
     pub fn place(&self, operand: Operand) -> Place {
         if operand.position == self.constant_position {
             Place::Constant(self.read(operand))
-        } else if operand.position == self.fixed_position {
+        } else {
+            self.place_in_memory(operand)
+        }
+    }
+
+    /// As [`Values::place`], but a constant is a fixed word.
+    pub fn place_in_memory(&self, operand: Operand) -> Place {
+        if [self.fixed_position, self.constant_position].contains(&operand.position) {
             Place::Fixed(operand.start)
         } else {
             let position = (operand.position % 64) as u8;
@@ -259,12 +266,6 @@ fn index_of(operand: Operand, positions: &[Bytes]) -> usize {
 }
 
 impl Operands<'_> {
-    #[inline(always)]
-    pub fn read(&self, operand: Operand) -> u64 {
-        // SAFETY: by the invariant of this module.
-        unsafe { *self.words.get_unchecked(index_of(operand, self.positions)) }
-    }
-
     #[inline(always)]
     pub fn write(&mut self, operand: Operand, value: u64) {
         // SAFETY: by the invariant of this module.

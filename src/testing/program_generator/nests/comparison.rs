@@ -38,9 +38,7 @@ pub fn compare_with_eval(
             }
             tally.refused_runs += u64::from(is_refused);
         }
-        // Generating code is slow, so one nest in eight runs under the JIT.
-        if nest.program.text.len().is_multiple_of(8)
-            && let Some(way) = ways.last()
+        if let Some(way) = ways.last()
             && let Some(case) = cases.get(1)
         {
             let outcome = case.check_both_engines(way.name, &way.executable);
