@@ -335,3 +335,28 @@ fn mistakes_about_phases_are_explained() {
     let answer = on_graph("check", &PHASED.replace("version 2", "version 1"), "");
     assert!(answer.to_string().contains("write `version 2`"), "{answer}");
 }
+
+/// The picks have long been idle when the stream's `done`, which is false, comes to steer them.
+#[test]
+fn operators_that_have_long_waited_follow_a_late_token() {
+    let mut graph = "fn main(n: i64) -> i64
+        storage m: [i64; 4096] = [0]
+        v = load_stream.i64(base: &m, index: 0, step: 1, count: [$n])
+        s0 = add.i64([0], 0)\n"
+        .to_owned();
+    for n in 1..=60 {
+        graph += &format!(
+            "p{n} = pick(control: [true] v.done, if_false: 1000, if_true: 1)
+            q{n} = reduce.add.i64(go: [true, true, false], first: 0, value: p{n})
+            s{n} = add.i64(s{}, q{n})\n",
+            n - 1
+        );
+    }
+    graph += "r = result.0(s60)";
+    for flags in ["--unmapped", "--fabric tiled"] {
+        for engine in ["interpreter", "jit", "auto --profile"] {
+            let answer = run(&graph, &format!("n=500 {flags} --engine {engine}"));
+            assert_eq!(answer["result"], 60 * 1001, "{flags} {engine}");
+        }
+    }
+}

@@ -56,7 +56,8 @@ impl LeadUps {
         let has_fault = |cycle: u64| faults.iter().any(|fault| fault.cycle == cycle);
         self.to_faults.retain(|&cycle, _| has_fault(cycle));
         for fault in faults {
-            if !self.to_faults.contains_key(&fault.cycle) {
+            // A soft error is raised before its cycle has run.
+            if fault.cycle < self.end && !self.to_faults.contains_key(&fault.cycle) {
                 self.to_faults.insert(fault.cycle, self.to(fault.cycle));
             }
         }

@@ -4,7 +4,7 @@
 //! interpreter's spans have a few hundred cycles under one schedule. The *dense* schedule visits
 //! every unit in each cycle, and the *sparse* one only those that the timing wheel lists as due.
 //! The schedule is chosen again after each span, from the number of firings in it. The vector
-//! engine's spans are as long as they can be.
+//! engine's spans are much longer.
 //!
 //! No choice changes a result or a cycle count, because every engine follows the same firing rules.
 //!
@@ -13,6 +13,7 @@
 
 use super::emulator::Emulator;
 use super::engine::{Engine, Schedule};
+use super::specialised::VectorSpan;
 use crate::sim::emulator::interpreter;
 use crate::sim::emulator::jit::Jit;
 use crate::sim::emulator::live::{Clock, LiveCircuit, Readiness, Shared};
@@ -124,7 +125,7 @@ impl Emulator {
         ports.any(|port| port.is_queued && port.is_waiting()) && self.still_from().is_some()
     }
 
-    /// Lets the vector engine run for as long as it can, if that pays. Returns `None` unless it has
+    /// Lets the vector engine run a span, if that pays. Returns `None` unless it has
     /// come to the end of its span, since the interpreter must then find out why.
     fn try_vectors(&mut self, until: u64) -> Option<SpanCounts> {
         let live = &mut self.live;
@@ -132,9 +133,19 @@ impl Emulator {
             return None;
         }
         let start = live.cycle;
-        let end = until.min(self.specialised.next_trial(live)).max(start);
+        let end = until.min(self.specialised.end_of_vector_span(start));
         let vectors = self.specialised.vectors_for(self.policy, live, end)?;
+        let accesses_before = live.shared.memory.accesses;
         let firings = run_vectors(vectors, live, &mut self.schedule, end);
+        let span = VectorSpan {
+            firings,
+            accesses: live.shared.memory.accesses - accesses_before,
+            block_steps: vectors.block_steps(),
+        };
+        // Few units fire while a circuit is being configured, which says nothing of later cycles.
+        if live.cycle > live.configured_at + SPAN_CYCLES {
+            self.specialised.rate_vectors(span, live.cycle);
+        }
         self.specialised.count(firings);
         let cycles = end - start;
         (live.cycle == end).then_some(SpanCounts { cycles, firings })

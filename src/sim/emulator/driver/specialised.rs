@@ -1,9 +1,12 @@
 //! The engines that are made for one circuit, and when each of them pays.
 //!
-//! The vector engine is the faster for nearly every circuit. But a trace beats it on a loop without
-//! memory accesses that stays in a steady state, and only the interpreter can run beside traces. So
-//! a circuit with such a loop gives the interpreter and its traces a *trial* now and then. It stays
-//! with them for as long as nearly all its firings are replayed.
+//! The vector engine is the fastest for most circuits, with two exceptions.
+//!
+//! - It steps whole blocks, so the interpreter beats it where very few units fire in a cycle. A span
+//!   of the vector engine that shows this is followed by a pause.
+//! - A trace beats it on a loop without memory accesses that stays in a steady state, and only the
+//!   interpreter can run beside traces. So a circuit with such a loop gives them a *trial* now and
+//!   then. It stays with them for as long as nearly all its firings are replayed.
 //!
 //! The costs here count in interpreted firings. No choice depends on a clock.
 
@@ -44,9 +47,16 @@ const TRACES_COST: Cost = Cost {
 
 /// A shorter span is interpreted, since the transfer would take longer than the cycles.
 const LEAST_VECTOR_CYCLES: u64 = 32;
+/// The length of a trial, and of the vector engine's first span. Each later span of that engine is
+/// four times as long.
 const TRIAL_CYCLES: u64 = 1024;
-/// The cycles from the first trial that fails to the next. Each later pause is four times as long.
-const FIRST_PAUSE_CYCLES: u64 = 1 << 14;
+const MOST_VECTOR_CYCLES: u64 = 1 << 18;
+/// An engine's first pause. Each later one is four times as long.
+const FIRST_PAUSE_CYCLES: u64 = 1 << 12;
+const MOST_PAUSE_CYCLES: u64 = 1 << 24;
+/// The vector engine pays if it steps at most so many blocks for each firing, and for each access.
+const BLOCK_STEPS_PER_FIRING: u64 = 1;
+const BLOCK_STEPS_PER_ACCESS: u64 = 5;
 /// Traces pay if so many firings are replayed for each that is interpreted.
 const REPLAYS_PER_VISIT: i64 = 4;
 /// Limits the credit of past replays, so that a trial ends soon after they have ceased.
@@ -86,9 +96,31 @@ pub struct Specialised {
     firings: u64,
     firings_in_turn: u64,
     trial: Option<Trial>,
-    /// No trial starts before this cycle.
-    next_trial: u64,
-    failed_trials: u32,
+    traces_pause: Pause,
+    vectors_pause: Pause,
+    /// The length of the vector engine's last span, if that has paid.
+    vector_cycles: u64,
+}
+
+/// The cycles in which an engine is not used, because it has not paid.
+#[derive(Default)]
+struct Pause {
+    end: u64,
+    length: u64,
+}
+
+impl Pause {
+    fn start(&mut self, now: u64) {
+        self.length = (4 * self.length).clamp(FIRST_PAUSE_CYCLES, MOST_PAUSE_CYCLES);
+        self.end = now + self.length;
+    }
+}
+
+/// What the vector engine has done in a span.
+pub struct VectorSpan {
+    pub firings: u64,
+    pub accesses: u64,
+    pub block_steps: u64,
 }
 
 struct Trial {
@@ -112,7 +144,8 @@ impl Specialised {
     pub fn jit_for(&mut self, policy: Engine, live: &LiveCircuit) -> Option<&mut Jit> {
         let pays = self.pays(policy, TRACES_COST.for_circuit(live));
         let is_possible = live.cycle > live.configured_at && live.shared.faults.is_empty();
-        if !pays || !is_possible || live.cycle < self.next_trial {
+        let gives_way = live.cycle < self.traces_pause.end && !self.are_vectors_out(live.cycle);
+        if !pays || !is_possible || gives_way {
             return None;
         }
         self.jit.get_or_make(|| Jit::new(&live.units))
@@ -127,7 +160,8 @@ impl Specialised {
     ) -> Option<&mut VectorEngine> {
         let is_long = until - live.cycle >= LEAST_VECTOR_CYCLES
             && (policy == Engine::Jit || self.firings_in_turn >= TRANSFER_COST.for_circuit(live));
-        if !is_long || !self.pays(policy, TABLES_COST.for_circuit(live)) {
+        let pays = self.pays(policy, TABLES_COST.for_circuit(live));
+        if !is_long || !pays || self.are_vectors_out(live.cycle) {
             return None;
         }
         self.vectors_on(Host::fastest, policy, live)
@@ -158,12 +192,32 @@ impl Specialised {
         }
     }
 
-    /// Returns the cycle at which the vector engine should stop, so that traces get their trial.
-    pub fn next_trial(&self, live: &LiveCircuit) -> u64 {
-        match self.jit {
-            Made::Never => u64::MAX,
-            Made::NotYet => live.cycle.max(live.configured_at) + TRIAL_CYCLES * 4,
-            Made::Ready(_) => self.next_trial.max(live.configured_at + 1),
+    fn are_vectors_out(&self, now: u64) -> bool {
+        matches!(self.vectors, Made::Never) || now < self.vectors_pause.end
+    }
+
+    /// Returns the cycle at which a span of the vector engine should end, if it starts in `now`.
+    pub fn end_of_vector_span(&self, now: u64) -> u64 {
+        let end = now + self.next_vector_cycles();
+        match self.traces_pause.end {
+            next_trial if next_trial > now => end.min(next_trial),
+            _ => end,
+        }
+    }
+
+    fn next_vector_cycles(&self) -> u64 {
+        (4 * self.vector_cycles).clamp(TRIAL_CYCLES, MOST_VECTOR_CYCLES)
+    }
+
+    /// Rates a span of the vector engine that has ended in the cycle `now`.
+    pub fn rate_vectors(&mut self, span: VectorSpan, now: u64) {
+        let worth = BLOCK_STEPS_PER_FIRING * span.firings + BLOCK_STEPS_PER_ACCESS * span.accesses;
+        if span.block_steps <= worth {
+            self.vector_cycles = self.next_vector_cycles();
+            self.vectors_pause = Pause::default();
+        } else {
+            self.vector_cycles = 0;
+            self.vectors_pause.start(now);
         }
     }
 
@@ -183,9 +237,8 @@ impl Specialised {
         let gain = replayed as i64 - REPLAYS_PER_VISIT * interpreted as i64;
         trial.credit = (trial.credit + gain).min(MOST_CREDIT);
         let has_failed = trial.credit < 0 && cycles.end >= trial.start + TRIAL_CYCLES;
-        if has_failed && !matches!(self.vectors, Made::Never) {
-            self.next_trial = cycles.end + (FIRST_PAUSE_CYCLES << (2 * self.failed_trials.min(8)));
-            self.failed_trials += 1;
+        if has_failed && !self.are_vectors_out(cycles.end) {
+            self.traces_pause.start(cycles.end);
             self.trial = None;
         }
     }

@@ -19,7 +19,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::FunctionBuilder;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arithmetic::{as_word, emit_total_operation};
 use super::code::{BlockCode, Compiler, WeakBlockCode};
@@ -88,14 +88,15 @@ static SHARED: LazyLock<Mutex<FxHashMap<Vec<Statement>, WeakBlockCode>>> =
 /// Returns the code of each block, or `None` if the host cannot run generated code. The code that
 /// is new lies close together.
 pub fn compile_blocks(blocks: &[Vec<Statement>]) -> Option<Vec<BlockCode>> {
+    // A node that waits here for another is likely to need the same code.
     let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut known: FxHashMap<&[Statement], BlockCode> = FxHashMap::default();
     let mut new: Vec<&[Statement]> = Vec::new();
-    for block in blocks {
+    let mut seen = FxHashSet::default();
+    for block in blocks.iter().filter(|&block| seen.insert(block)) {
         match shared.get(block).and_then(WeakBlockCode::upgrade) {
             Some(code) => _ = known.insert(block, code),
-            None if !new.contains(&&block[..]) => new.push(block),
-            None => {}
+            None => new.push(block),
         }
     }
     if !new.is_empty() {

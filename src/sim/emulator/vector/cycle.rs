@@ -24,6 +24,9 @@ use super::workspace::{Channels, Workspace};
 use crate::sim::emulator::bits::set_bits;
 use crate::sim::emulator::live::Interfaces;
 
+/// A cycle costs about as much as stepping so many more blocks.
+const CYCLE_COST: u64 = 2;
+
 /// A circuit that the engine has taken in.
 pub struct Running<'a, 'b> {
     pub workspace: Workspace<'a>,
@@ -40,6 +43,8 @@ pub struct Running<'a, 'b> {
     /// As `LiveCircuit::loaded_at` and `LiveCircuit::configured_at`.
     pub loaded_at: u64,
     pub configured_at: u64,
+    /// An estimate of the work so far, in steps of one block.
+    pub block_steps: u64,
 }
 
 impl SimdWork for &mut Running<'_, '_> {
@@ -49,7 +54,6 @@ impl SimdWork for &mut Running<'_, '_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> u64 {
         self.choose_first_plans();
-        self.review_blocks();
         let mut firings = 0;
         let mut cycles_to_review = Net::REVIEW_CYCLES;
         // The run is known not to be over before this cycle.
@@ -123,6 +127,7 @@ impl Running<'_, '_> {
         self.actions
             .compile_busy_blocks(net.awake(), layout, values);
         net.review_blocks();
+        self.block_steps += Net::REVIEW_CYCLES * (CYCLE_COST + net.awake().len() as u64);
     }
 
     fn configured_at(&self, unit: usize) -> u64 {
@@ -218,13 +223,10 @@ impl Running<'_, '_> {
             timetable: self.timetable,
             now: *now,
         };
-        let granted = match &mut self.grants {
+        match &mut self.grants {
             Some(grants) => grants.grant(simd, streams, &mut inlets, shared),
             None if shared.ports.any_waiting() => inlets.let_ports_grant(shared),
-            None => Ok(()),
-        };
-        if let Err(access) = granted {
-            shared.run_out_of_memory(access, *now);
+            None => {}
         }
         if let Some(interfaces) = &mut self.interfaces {
             let steps_before = interfaces.network().now();

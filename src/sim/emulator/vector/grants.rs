@@ -67,7 +67,8 @@ impl Grants {
         }
     }
 
-    /// Grants and serves at most one access at each bank.
+    /// Grants and serves at most one access at each bank. If the host has no page for one, the run
+    /// ends with this cycle.
     #[inline(always)]
     pub fn grant(
         &mut self,
@@ -75,7 +76,7 @@ impl Grants {
         streams: &mut Streams,
         inlets: &mut Inlets,
         shared: &mut Shared,
-    ) -> Result<(), FailedAccess> {
+    ) {
         let issued = self.issues.collect(simd, inlets.channels.net.signals());
         let counted = simd.advance(
             &mut streams.waiting,
@@ -92,7 +93,7 @@ impl Grants {
         self.in_memory = 0;
         streams.granted = 0;
         if self.requesting == 0 {
-            return Ok(());
+            return;
         }
 
         let competing = self.requesting & simd.below(&streams.banks, ANY_BANK);
@@ -108,12 +109,13 @@ impl Grants {
         for port in set_bits(self.granted & at_ports) {
             let earlier = unserved & ((1 << port) - 1);
             unserved &= !earlier;
-            ended |= serve_in_memory(simd, earlier, streams, inlets, shared)?;
-            shared
-                .ports
-                .serve(port, &mut shared.memory, inlets, inlets.now)?;
+            ended |= serve_in_memory(simd, earlier, streams, inlets, shared);
+            let now = inlets.now;
+            if let Err(access) = shared.ports.serve(port, &mut shared.memory, inlets, now) {
+                shared.run_out_of_memory(access, now);
+            }
         }
-        ended |= serve_in_memory(simd, unserved, streams, inlets, shared)?;
+        ended |= serve_in_memory(simd, unserved, streams, inlets, shared);
         ended |= serve_without_memory(streams.granted & !self.in_memory, streams, inlets);
         for port in set_bits(ended) {
             end_segment(port, streams, inlets);
@@ -121,7 +123,6 @@ impl Grants {
         if at_ports != 0 {
             shared.ports.end_grants();
         }
-        Ok(())
     }
 }
 
@@ -148,20 +149,22 @@ fn serve_in_memory(
     streams: &mut Streams,
     inlets: &mut Inlets,
     shared: &mut Shared,
-) -> Result<u64, FailedAccess> {
+) -> u64 {
     if ports == 0 {
-        return Ok(0);
+        return 0;
     }
     let memory = &mut shared.memory;
     memory.accesses += u64::from(ports.count_ones());
-    let served = simd.apart(
+    let mut failed = None;
+    let ended = simd.apart(
         #[inline(always)]
         || {
             let words = inlets.channels.values.operands();
-            let place = Place {
+            let target = Target {
                 cache: memory.cache.as_mut(),
                 pages: &mut memory.pages,
                 now: inlets.now,
+                failed: &mut failed,
             };
             serve_streams(
                 ports,
@@ -169,24 +172,26 @@ fn serve_in_memory(
                 &mut streams.banks,
                 words,
                 inlets.timetable,
-                place,
+                target,
             )
         },
     );
-    served.map_err(|port| FailedAccess {
-        node: shared.ports.get(port).node,
-        address: streams.all[port].segment.address,
-    })
+    if let Some((port, address)) = failed {
+        let node = shared.ports.get(port).node;
+        shared.run_out_of_memory(FailedAccess { node, address }, inlets.now);
+    }
+    ended
 }
 
 /// Where and when an access takes effect.
-struct Place<'a> {
+struct Target<'a> {
     cache: Option<&'a mut Cache>,
     pages: &'a mut Pages,
     now: u64,
+    /// Gets the port and the address of the first store for which the host has no page.
+    failed: &'a mut Option<(usize, u64)>,
 }
 
-/// Fails with the port for which the host could not allocate a page.
 #[inline(always)]
 fn serve_streams(
     ports: u64,
@@ -194,12 +199,13 @@ fn serve_streams(
     banks: &mut Bytes,
     mut words: Operands,
     timetable: &mut Timetable,
-    Place {
+    Target {
         mut cache,
         pages,
         now,
-    }: Place,
-) -> Result<u64, usize> {
+        failed,
+    }: Target,
+) -> u64 {
     let mut ended = 0;
     for port in set_bits(ports) {
         let stream = &mut streams[port];
@@ -207,9 +213,9 @@ fn serve_streams(
         let writes = stream.direction == Direction::Write;
         if writes {
             let word = words.pop(stream.ring);
-            pages
-                .write_masked(address, stream.bits, word)
-                .map_err(|_| port)?;
+            if pages.write_masked(address, stream.bits, word).is_err() {
+                failed.get_or_insert((port, address));
+            }
         } else {
             let mut word = pages.read_word(address);
             if stream.direction == Direction::ReadPacked {
@@ -232,7 +238,7 @@ fn serve_streams(
             ended |= 1 << port;
         }
     }
-    Ok(ended)
+    ended
 }
 
 /// Answers the oldest access of some streams, which is read ahead, is skipped or has no element.

@@ -78,6 +78,7 @@ pub struct VectorEngine {
     values: Values,
     timetable: Timetable,
     chosen: Chosen,
+    block_steps: u64,
 }
 
 impl VectorEngine {
@@ -92,6 +93,7 @@ impl VectorEngine {
             grants: has_grants
                 .then(|| Grants::new(&layout, &live.shared.memory, host.window_words())),
             host,
+            block_steps: 0,
             outlets: Outlet::of_each_port(&layout, &mut values),
             timetable: Timetable::new(layout.port_units.len()),
             chosen: Chosen::new(&plans),
@@ -101,6 +103,11 @@ impl VectorEngine {
             net,
             values,
         })
+    }
+
+    /// Returns an estimate of what its last span has cost, in steps of one block for one cycle.
+    pub fn block_steps(&self) -> u64 {
+        self.block_steps
     }
 
     /// Chooses whether a block's actions are compiled almost at once, or only when that has paid.
@@ -160,8 +167,10 @@ impl VectorEngine {
             loaded_at: live.loaded_at,
             configured_at: live.configured_at,
             actions: &mut self.actions,
+            block_steps: 0,
         };
         live.firings += self.host.run(&mut running);
+        self.block_steps = running.block_steps;
         let Running {
             workspace, tally, ..
         } = running;

@@ -13,7 +13,8 @@
 //!
 //! Sixty-four counters form a *block*, whose flags are the bits of words. A few instructions on
 //! those words decide for all the units of a block, with no branch. A block that has been idle for
-//! a while *sleeps* and costs nothing, until it hears one of its signals.
+//! a while *sleeps* and costs nothing, until it hears one of its signals, or the engine changes
+//! one of its counters.
 
 use super::gather::Gather;
 use super::shortlist::Shortlist;
@@ -362,6 +363,7 @@ impl Net {
         &self.awake
     }
 
+    #[inline(always)]
     pub fn wake(&mut self, number: usize) {
         let block = &mut self.blocks[number];
         block.activity = 1;
@@ -407,6 +409,7 @@ impl Net {
     }
 
     /// Brings the alarms up to date after a block has woken or fallen asleep.
+    #[inline(never)]
     fn refresh_alarms(&mut self, number: usize) {
         for &word in &self.blocks[number].signal_words {
             let listeners = self.listeners[word as usize].iter();

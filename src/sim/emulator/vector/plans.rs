@@ -254,6 +254,7 @@ impl<'a> Planner<'a> {
         let at_rest = self.plan_activation(operator, Activation::AtRest);
         if changes_plan_by_itself(operator) {
             // The plans are those for false and for true, first when active and then at rest.
+            assert_eq!(self.plans.len(), first_plan + 4);
             for (position, plan) in self.plans[first_plan..].iter_mut().enumerate() {
                 if let Firing::Once { then } = &mut plan.firing {
                     *then = (first_plan + (position + 2) % 4) as PlanId;

@@ -7,7 +7,7 @@ use super::values::{Ring, Values};
 use super::workspace::Channels;
 use crate::machine::operator::memory_port::{DONE, VALUE};
 use crate::sim::emulator::live::{Interfaces, Shared, TileChannels};
-use crate::sim::emulator::ports::{FailedAccess, Port, Replies, Reply};
+use crate::sim::emulator::ports::{Port, Replies, Reply};
 
 /// Where every reply of one port goes.
 #[derive(Clone, Copy)]
@@ -81,9 +81,11 @@ impl Replies for Inlets<'_> {
 impl<'a> Inlets<'a> {
     /// Grants the accesses of a circuit that has too many ports for `Grants`.
     #[inline(never)]
-    pub fn let_ports_grant(&mut self, shared: &mut Shared) -> Result<(), FailedAccess> {
+    pub fn let_ports_grant(&mut self, shared: &mut Shared) {
         let now = self.now;
-        shared.ports.grant(&mut shared.memory, self, now, None)
+        if let Err(access) = shared.ports.grant(&mut shared.memory, self, now, None) {
+            shared.run_out_of_memory(access, now);
+        }
     }
 
     /// Gives the tiles' interfaces their turn.

@@ -6,7 +6,7 @@
 //! address. While the engine runs, such a stream's `Port` holds no access.
 //!
 //! ```text
-//! elements     | first | the steady plan, in segments of at most 127 | last |
+//! elements  | first | the steady plan, in segments of a hundred or so | last |
 //! ```
 //!
 //! The first and the last element, and one that might raise, go through the port's own checks, and

@@ -4,6 +4,11 @@
 //! *position* in that ring, which moves on whenever its counter is used. An [`Operand`] names the
 //! word at one such position. A register or an immediate is a ring whose position is always 0.
 //!
+//! ```text
+//! a ring that steers:    | last change | last truth | word 0 | word 1 | ... |
+//! any other ring:                                   | word 0 | word 1 | ... |
+//! ```
+//!
 //! A firing does little but read and write operands, so bounds checks would be much of its cost.
 //!
 //! Invariant: a position is a byte, and the array has 256 words after the start of every ring. So

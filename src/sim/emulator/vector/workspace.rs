@@ -64,6 +64,8 @@ impl Channels<'_> {
         let position = self.values.tail(shared.ring);
         *self.values.last_change(shared.ring) = position.into();
         for &counter in &shared.steers {
+            // Only a block that is awake finds its stops, and not every token brings a signal.
+            self.net.wake(counter.block());
             let block = &mut self.net.blocks[counter.block()];
             // A counter that is armed stops at an earlier change, and finds this one from there.
             if block.armed & counter.bit() == 0 {
