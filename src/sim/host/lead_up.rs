@@ -77,3 +77,28 @@ impl LeadUps {
         Window { start, cycles }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::value::ExceptionKind;
+    use crate::machine::graph::Node;
+
+    #[test]
+    fn a_lead_up_ends_with_the_cycle_of_a_fault_that_was_raised_before_it_ran() {
+        let faults = [Fault {
+            node: Node::from_u32(0),
+            cycle: 10,
+            kind: ExceptionKind::SoftError,
+            operands: Vec::new(),
+        }];
+        let no_firings = Arc::from([]);
+        let mut lead_ups = LeadUps::new(0, 4);
+        for cycles in [0..10, 10..11, 11..30] {
+            lead_ups.add(cycles, &no_firings);
+            lead_ups.keep_for(&faults);
+        }
+        let window = lead_ups.to(10);
+        assert_eq!((window.start, window.cycles.len()), (7, 4));
+    }
+}

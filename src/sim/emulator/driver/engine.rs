@@ -10,8 +10,8 @@ pub enum Engine {
     Auto,
     /// Only interprets.
     Interpreter,
-    /// Specialises for the circuit at once. The host's vector instructions then step the timing, and
-    /// generated code computes the values.
+    /// Specialises for the circuit at once. The host's vector instructions then step the timing,
+    /// and generated code computes the values.
     Jit,
 }
 

@@ -1,8 +1,8 @@
 //! Reports what each operator does in one cycle, for profiles, waveforms and deadlock reports.
 //!
 //! The vector engine counts for a profile as it runs. Where that engine cannot run, the interpreter
-//! takes single steps: this module probes every unit before the cycle, and reads the rings after it.
-//! Neither way changes a cycle or a value.
+//! takes single steps: this module probes every unit before the cycle, and reads the rings after
+//! it. Neither way changes a cycle or a value.
 
 use cranelift_entity::SecondaryMap;
 

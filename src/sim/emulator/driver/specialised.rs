@@ -2,8 +2,8 @@
 //!
 //! The vector engine is the fastest for most circuits, with two exceptions.
 //!
-//! - It steps whole blocks, so the interpreter beats it where very few units fire in a cycle. A span
-//!   of the vector engine that shows this is followed by a pause.
+//! - It steps whole blocks, so the interpreter beats it where very few units fire in a cycle. A
+//!   span of the vector engine that shows this is followed by a pause.
 //! - A trace beats it on a loop without memory accesses that stays in a steady state, and only the
 //!   interpreter can run beside traces. So a circuit with such a loop gives them a *trial* now and
 //!   then. It stays with them for as long as nearly all its firings are replayed.

@@ -1,9 +1,9 @@
 //! Compiles Cranelift functions for this computer, owns their code, and runs it.
 //!
-//! Each kind of code has a type of its own, whose `run` checks that it is given as many words as the
-//! code was made for. No check can show that the code then stays within those. The generators in
-//! `blocks` and `trace` are trusted for that, as any compiler is. They never use a token's value as
-//! a pointer or as an index.
+//! Each kind of code has a type of its own, whose `run` checks that it is given as many words as
+//! the code was made for. No check can show that the code then stays within those. The generators
+//! in `blocks` and `trace` are trusted for that, as any compiler is. They never use a token's value
+//! as a pointer or as an index.
 
 #![allow(unsafe_code)]
 

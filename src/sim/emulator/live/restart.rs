@@ -1,7 +1,8 @@
 //! Readies a circuit that has drained for another load, without building it again.
 //!
 //! The engines hold the addresses of a circuit's units, so reusing those keeps their tables and
-//! their code valid. A ring has no preferred slot, so its ends stay wherever the last run left them.
+//! their code valid. A ring has no preferred slot, so its ends stay wherever the last run left
+//! them.
 //!
 //! Invariant: a restarted circuit goes on exactly as one that is loaded from `State::at_start_of`.
 //! `tests/runtime/phases.rs` checks that, because a resumed run has no old circuits to reuse.

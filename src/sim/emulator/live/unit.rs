@@ -75,8 +75,8 @@ impl Scheduled for Unit {
     }
 }
 
-/// The words of an [`Activity`], under the same names where it has them. The rules in `cases` choose a
-/// case by whether a register is zero, so the other activities are laid out as follows.
+/// The words of an [`Activity`], under the same names where it has them. The rules in `cases`
+/// choose a case by whether a register is zero, so the other activities are laid out as follows.
 ///
 /// | activity | `next` | `step` | `left` |
 /// | --- | --- | --- | --- |

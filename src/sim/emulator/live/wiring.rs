@@ -29,7 +29,8 @@ use crate::sim::emulator::tiles::{Crossing, Plan, TileState};
 use crate::sim::emulator::token::Token;
 
 // SAFETY: `LiveCircuit::load` puts every unit straight into the frozen array of a circuit. Pointers
-// to units are kept only in that circuit, and in the engines that are made for it and dropped with it.
+// to units are kept only in that circuit, and in the engines that are made for it and dropped with
+// it.
 unsafe impl Pinned for Unit {}
 
 /// The kernel of a halted unit. A soft error can halt an operator whose rule would let it fire.

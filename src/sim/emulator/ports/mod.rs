@@ -3,7 +3,7 @@
 //!
 //! | module | holds |
 //! | --- | --- |
-//! | `numbered`, `access`, `verdict` | a ring of accesses, one access, and what a load-store queue lets it do |
+//! | `numbered`, `access`, `verdict` | a ring of accesses, one access, and what a queue allows |
 //! | `banks` | which bank an address is in |
 //! | `packer`, `effect` | what an access does to a packed stream's register, and to memory |
 //! | `port` | the accesses of one operator |

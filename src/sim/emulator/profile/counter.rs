@@ -31,7 +31,8 @@ pub struct OpenGap {
     counted_reasons: CountedReasons,
 }
 
-/// What is not settled yet. It serves one turn of a phase, since the operators start afresh in each.
+/// What is not settled yet. It serves one turn of a phase, since the operators start afresh in
+/// each.
 #[derive(Default)]
 pub struct OpenCounts {
     pub operators: SecondaryMap<Node, OpenGap>,
@@ -162,7 +163,8 @@ impl Ledger<'_> {
         }
     }
 
-    /// Notes the flits of the network's last step, unless it has taken no step since `steps_before`.
+    /// Notes the flits of the network's last step, unless it has taken no step since
+    /// `steps_before`.
     pub fn note_flits(&mut self, network: &Network<Message>, steps_before: u64) {
         if network.now() == steps_before {
             return;

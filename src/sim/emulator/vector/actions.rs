@@ -140,8 +140,8 @@ impl Actions {
         }
     }
 
-    /// Gives each action a free bit of a field, in their order, and returns those bits. It adds none
-    /// if the field has too few.
+    /// Gives each action a free bit of a field, in their order, and returns those bits. It adds
+    /// none if the field has too few.
     pub fn add(&mut self, block: usize, field: u64, actions: &[Action]) -> Option<u64> {
         let entries = &mut self.all[64 * block..][..64];
         let free: Vec<usize> = set_bits(field)
@@ -208,8 +208,8 @@ impl Actions {
         let mut statements: Vec<Statement> = actions
             .filter_map(|(bit, action)| action.as_ref()?.as_statement(bit, values))
             .collect();
-        // Consumers mostly follow their producers. In the reverse order, the host seldom has to find
-        // out whether a load is for a word that it has just stored.
+        // Consumers mostly follow their producers. In the reverse order, the host seldom has to
+        // find out whether a load is for a word that it has just stored.
         statements.sort_by_key(|it| Reverse(layout.owner(Counter::at(number, it.bit.into()))));
         let places = statements
             .iter_mut()

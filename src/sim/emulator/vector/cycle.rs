@@ -283,7 +283,10 @@ impl Running<'_, '_> {
         if known_end > *now {
             return known_end;
         }
-        let brings_token = |(_, event): (u64, Event)| matches!(event, Event::Arrival(counter) if !matches!(layout.role(counter), Role::Timer));
+        let brings_token = |(_, event): (u64, Event)| match event {
+            Event::Arrival(counter) => !matches!(layout.role(counter), Role::Timer),
+            _ => false,
+        };
         let goes_on = net.is_sure_to_move()
             || self.timetable.events().any(brings_token)
             || set_bits(streams.ports).any(|port| streams.waiting_at(port) > 0)

@@ -494,8 +494,8 @@ impl Builder<'_> {
     }
 }
 
-/// Adds the immediates and the registers of a unit. They lie next to its rings, so that the words of
-/// like lanes lie alike. `zero` stands for the inputs that the operator does not have.
+/// Adds the immediates and the registers of a unit. They lie next to its rings, so that the words
+/// of like lanes lie alike. `zero` stands for the inputs that the operator does not have.
 fn add_own_words(layout: &mut UnitLayout, values: &mut Values, zero: Operand) {
     let operator = layout.unit.operator;
     layout.operands = std::array::from_fn(|input| {

@@ -390,7 +390,8 @@ impl Net {
         }
     }
 
-    /// Sends the blocks to sleep in which nothing has fired since the last call, and no token moves.
+    /// Sends the blocks to sleep in which nothing has fired since the last call, and no token
+    /// moves.
     #[inline(never)]
     pub fn review_blocks(&mut self) {
         let mut awake = std::mem::take(&mut self.awake);

@@ -1,4 +1,5 @@
-//! The few blocks that need more work in a cycle, found with no branch that the host could get wrong.
+//! The few blocks that need more work in a cycle, found with no branch that the host could get
+//! wrong.
 
 #[derive(Default)]
 pub struct Shortlist {

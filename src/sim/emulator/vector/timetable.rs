@@ -95,7 +95,8 @@ impl Timetable {
         self.events.iter().map(|&Reverse(it)| it)
     }
 
-    /// Returns the first cycle from `now` on in which anything is due, or a sooner one. It is at most `limit`, unless that is past.
+    /// Returns the first cycle from `now` on in which anything is due, or a sooner one. It is at
+    /// most `limit`, unless that is past.
     pub fn next_due(&mut self, now: u64, limit: u64) -> u64 {
         let limit = limit.min(self.next_event).min(now + WHEEL_CYCLES).max(now);
         let has_reply =

@@ -1,8 +1,8 @@
 //! The tiles' interfaces to the packet network, by the rules of `docs/tiles.md`.
 //!
 //! They take one turn in each cycle, after the operators, and work on the same channels and ports
-//! as the operators do. So the firing rules and the generated code know nothing of tiles. An interface
-//! polls its rings: it never sleeps on a slot, and is never woken.
+//! as the operators do. So the firing rules and the generated code know nothing of tiles. An
+//! interface polls its rings: it never sleeps on a slot, and is never woken.
 
 mod crossings;
 mod homes;

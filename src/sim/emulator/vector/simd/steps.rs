@@ -78,8 +78,8 @@ pub trait Simd: Copy {
     /// Returns a bit for each byte that is less than `limit`.
     fn below(self, bytes: &Bytes, limit: u8) -> u64;
 
-    /// Each port in `requesting` asks for its bank in `banks`. Returns the ports that win, and moves
-    /// the turns of their banks on.
+    /// Each port in `requesting` asks for its bank in `banks`. Returns the ports that win, and
+    /// moves the turns of their banks on.
     #[inline(always)]
     fn arbitrate(self, banks: &Bytes, requesting: u64, turns: &mut [Turns]) -> u64 {
         let mut winners = 0;
