@@ -5,9 +5,7 @@
 //! until the interconnect answers it. Slots are reserved for the reply, so the answer always fits.
 
 use super::emulator::Emulator;
-use super::engine::Schedule;
 use crate::machine::graph::Node;
-use crate::sim::emulator::interpreter;
 use crate::sim::emulator::live::ClusterCall;
 use crate::sim::emulator::memory::HostIsFull;
 
@@ -39,8 +37,7 @@ impl Emulator {
             self.live.shared.busy_until = cycle;
             // The timing wheel is out of date, so it is filled again. The node is idle, and the
             // sparse schedule is the one that visits no idle operators.
-            self.schedule = Schedule::Sparse;
-            interpreter::wake_all(&mut self.live);
+            self.visit_all_next();
         }
         skipped
     }

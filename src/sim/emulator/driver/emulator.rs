@@ -89,6 +89,12 @@ impl Emulator {
         self.policy = engine;
     }
 
+    /// Readies the interpreter after something else has changed the live circuit.
+    pub(super) fn visit_all_next(&mut self) {
+        self.schedule = Schedule::Sparse;
+        interpreter::wake_all(&mut self.live);
+    }
+
     /// Returns a copy of the machine's state.
     pub fn state(&self, circuit: &Circuit) -> State {
         self.live.state(circuit, self.memory().clone())

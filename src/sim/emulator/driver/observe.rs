@@ -7,14 +7,14 @@
 use cranelift_entity::SecondaryMap;
 
 use super::emulator::Emulator;
-use super::engine::{Engine, Schedule};
+use super::engine::Engine;
 use super::run::LAST_CYCLE;
 use crate::machine::graph::Node;
 use crate::machine::operator::{
     MAX_OUTPUTS, Operator, ahead_port, carry_port, cursor_port, dispatch_port, memory_port,
     pick_port, reduce_port, repeat_port, stride_port,
 };
-use crate::sim::emulator::interpreter::{self, probe};
+use crate::sim::emulator::interpreter::probe;
 use crate::sim::emulator::live::{Clock, Fanout, LiveCircuit, Readiness, Shared, SlotId, Unit};
 use crate::sim::emulator::ports::{Hold, Verdict};
 use crate::sim::emulator::profile::{
@@ -55,10 +55,9 @@ impl Emulator {
         else {
             return Vec::new();
         };
-        self.live.shared.stop_at = until.min(LAST_CYCLE).min(self.live.shared.deadline);
-        let outcome = vectors.run_counting(&mut self.live, ledger, kept_cycles);
-        self.schedule = Schedule::Sparse;
-        interpreter::wake_all(&mut self.live);
+        let until = until.min(LAST_CYCLE);
+        let outcome = vectors.run_counting(&mut self.live, until, ledger, kept_cycles);
+        self.visit_all_next();
         outcome.unwrap_or_default()
     }
 

@@ -109,9 +109,7 @@ impl Emulator {
             self.swap_with(&mut other);
             self.parked.add(from, other, load.circuit);
         }
-        self.specialised.start_turn();
-        self.schedule = Schedule::Sparse;
-        interpreter::wake_all(&mut self.live);
+        self.visit_all_next();
         Ok(())
     }
 

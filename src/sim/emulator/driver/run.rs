@@ -13,13 +13,11 @@
 
 use super::emulator::Emulator;
 use super::engine::{Engine, Schedule};
-use super::specialised::VectorSpan;
 use crate::sim::emulator::interpreter;
 use crate::sim::emulator::jit::Jit;
 use crate::sim::emulator::live::{Clock, LiveCircuit, Readiness, Shared};
 #[cfg(test)]
 use crate::sim::emulator::vector::Host;
-use crate::sim::emulator::vector::VectorEngine;
 
 const SPAN_CYCLES: u64 = 256;
 
@@ -75,12 +73,12 @@ impl Emulator {
             match way {
                 Way::Schedule(chosen) => schedule = chosen,
                 Way::Vectors(host) => {
-                    if let Some(vectors) =
-                        emulator
-                            .specialised
-                            .vectors_on(|| host, emulator.policy, &emulator.live)
-                    {
-                        run_vectors(vectors, &mut emulator.live, &mut emulator.schedule, until);
+                    let live = &mut emulator.live;
+                    let vectors = emulator
+                        .specialised
+                        .vectors_on(|| host, emulator.policy, live);
+                    if vectors.is_some_and(|vectors| vectors.run(live, until).is_ok()) {
+                        emulator.visit_all_next();
                     }
                 }
             }
@@ -115,7 +113,12 @@ impl Emulator {
             // The units that poll are due in a cycle that the count has just moved away from.
             interpreter::wake_all(&mut self.live);
         }
-        end <= until
+        let is_over = end <= until;
+        if is_over {
+            // A cluster's reply or a phase's next turn may bring only a few firings.
+            self.specialised.postpone_vectors();
+        }
+        is_over
     }
 
     /// Whether nothing will fire again, though a load-store queue holds accesses. Units poll for
@@ -134,21 +137,21 @@ impl Emulator {
         }
         let start = live.cycle;
         let end = until.min(self.specialised.end_of_vector_span(start));
-        let vectors = self.specialised.vectors_for(self.policy, live, end)?;
-        let accesses_before = live.shared.memory.accesses;
-        let firings = run_vectors(vectors, live, &mut self.schedule, end);
-        let span = VectorSpan {
-            firings,
-            accesses: live.shared.memory.accesses - accesses_before,
-            block_steps: vectors.block_steps(),
+        let vectors = self.specialised.vectors_for(self.policy, live, until)?;
+        let Ok(span) = vectors.run(live, end) else {
+            self.specialised.postpone_vectors();
+            return None;
         };
         // Few units fire while a circuit is being configured, which says nothing of later cycles.
         if live.cycle > live.configured_at + SPAN_CYCLES {
             self.specialised.rate_vectors(span, live.cycle);
         }
-        self.specialised.count(firings);
-        let cycles = end - start;
-        (live.cycle == end).then_some(SpanCounts { cycles, firings })
+        self.specialised.count(span.firings, live.cycle - start);
+        self.visit_all_next();
+        (self.live.cycle == end).then_some(SpanCounts {
+            cycles: end - start,
+            firings: span.firings,
+        })
     }
 
     /// Interprets one span, unless the run has come to `until`. `choose` gives the next schedule.
@@ -177,7 +180,7 @@ impl Emulator {
             .jit()
             .map_or(0, |it| it.loops.take_firings());
         self.live.firings += replayed;
-        self.specialised.count(span.firings + replayed);
+        self.specialised.count(span.firings + replayed, span.cycles);
         if uses_jit {
             self.specialised
                 .rate_traces(replayed, span.firings, start..self.live.cycle);
@@ -287,22 +290,6 @@ impl Emulator {
         ];
         ends.into_iter().max()
     }
-}
-
-/// Runs at most to `until`, readies the circuit for the interpreter, and returns the firings.
-fn run_vectors(
-    vectors: &mut VectorEngine,
-    live: &mut LiveCircuit,
-    schedule: &mut Schedule,
-    until: u64,
-) -> u64 {
-    let firings_before = live.firings;
-    live.shared.stop_at = until.min(live.shared.deadline);
-    if vectors.run(live).is_ok() {
-        *schedule = Schedule::Sparse;
-        interpreter::wake_all(live);
-    }
-    live.firings - firings_before
 }
 
 /// Interprets the units that are due, and replays traces where it can.

@@ -1,7 +1,9 @@
 //! The engines that are made for one circuit, and when each of them pays.
 //!
-//! The vector engine is the fastest for most circuits, with two exceptions.
+//! The vector engine is the fastest for most circuits, with three exceptions.
 //!
+//! - The tokens must move into it and back. That does not pay if the host soon needs them again, as
+//!   it does after each window of a cluster, unless many units fire until then.
 //! - It steps whole blocks, so the interpreter beats it where very few units fire in a cycle. A
 //!   span of the vector engine that shows this is followed by a pause.
 //! - A trace beats it on a loop without memory accesses that stays in a steady state, and only the
@@ -15,7 +17,7 @@ use std::ops::Range;
 use super::engine::Engine;
 use crate::sim::emulator::jit::Jit;
 use crate::sim::emulator::live::LiveCircuit;
-use crate::sim::emulator::vector::{Host, VectorEngine};
+use crate::sim::emulator::vector::{Host, VectorEngine, VectorSpan};
 
 /// A cost that grows with the size of the circuit.
 struct Cost {
@@ -57,6 +59,8 @@ const MOST_PAUSE_CYCLES: u64 = 1 << 24;
 /// The vector engine pays if it steps at most so many blocks for each firing, and for each access.
 const BLOCK_STEPS_PER_FIRING: u64 = 1;
 const BLOCK_STEPS_PER_ACCESS: u64 = 5;
+/// Of so many firings' cost, the vector engine saves at least about one.
+const FIRINGS_PER_FIRING_SAVED: u64 = 4;
 /// Traces pay if so many firings are replayed for each that is interpreted.
 const REPLAYS_PER_VISIT: i64 = 4;
 /// Limits the credit of past replays, so that a trial ends soon after they have ceased.
@@ -92,9 +96,12 @@ impl<T> Made<T> {
 pub struct Specialised {
     vectors: Made<VectorEngine>,
     jit: Made<Jit>,
-    /// The circuit's firings, over all its turns and in this one.
+    /// The circuit's firings over all its turns.
     firings: u64,
-    firings_in_turn: u64,
+    /// Those since the vector engine was last postponed.
+    recent_firings: u64,
+    /// The rate of the last span, rounded up.
+    firings_per_cycle: u64,
     trial: Option<Trial>,
     traces_pause: Pause,
     vectors_pause: Pause,
@@ -116,13 +123,6 @@ impl Pause {
     }
 }
 
-/// What the vector engine has done in a span.
-pub struct VectorSpan {
-    pub firings: u64,
-    pub accesses: u64,
-    pub block_steps: u64,
-}
-
 struct Trial {
     start: u64,
     /// The firings that were replayed, less the weight of those that were not.
@@ -135,8 +135,9 @@ impl Specialised {
         self.jit.get()
     }
 
-    pub fn start_turn(&mut self) {
-        self.firings_in_turn = 0;
+    /// Leaves the circuit to the interpreter, until that has done as much as a transfer costs.
+    pub fn postpone_vectors(&mut self) {
+        self.recent_firings = 0;
     }
 
     /// Returns the JIT, if the next span is to run with traces. Generated code knows nothing of
@@ -151,15 +152,16 @@ impl Specialised {
         self.jit.get_or_make(|| Jit::new(&live.units))
     }
 
-    /// Returns the vector engine, if it is to run the cycles before `until`.
+    /// Returns the vector engine, if it is to run some of the cycles before `until`.
     pub fn vectors_for(
         &mut self,
         policy: Engine,
         live: &LiveCircuit,
         until: u64,
     ) -> Option<&mut VectorEngine> {
-        let is_long = until - live.cycle >= LEAST_VECTOR_CYCLES
-            && (policy == Engine::Jit || self.firings_in_turn >= TRANSFER_COST.for_circuit(live));
+        let cycles = until - live.cycle;
+        let is_long = cycles >= LEAST_VECTOR_CYCLES
+            && (policy == Engine::Jit || self.transfer_pays(live, cycles));
         let pays = self.pays(policy, TABLES_COST.for_circuit(live));
         if !is_long || !pays || self.are_vectors_out(live.cycle) {
             return None;
@@ -182,6 +184,13 @@ impl Specialised {
             .get_or_make(|| VectorEngine::new(live, host()))?;
         vectors.set_eager(policy == Engine::Jit);
         Some(vectors)
+    }
+
+    /// Whether the circuit is busy enough for a transfer, if the host wants it back in `cycles`.
+    fn transfer_pays(&self, live: &LiveCircuit, cycles: u64) -> bool {
+        let cost = TRANSFER_COST.for_circuit(live);
+        let expected_firings = cycles.saturating_mul(self.firings_per_cycle);
+        self.recent_firings >= cost && expected_firings >= cost * FIRINGS_PER_FIRING_SAVED
     }
 
     fn pays(&self, policy: Engine, cost: u64) -> bool {
@@ -222,9 +231,10 @@ impl Specialised {
     }
 
     /// Counts the firings of a span.
-    pub fn count(&mut self, firings: u64) {
+    pub fn count(&mut self, firings: u64, cycles: u64) {
+        self.firings_per_cycle = firings.div_ceil(cycles.max(1));
         self.firings += firings;
-        self.firings_in_turn += firings;
+        self.recent_firings += firings;
     }
 
     /// Rates some `cycles` that have run with traces, and ends a trial that has failed. Without the

@@ -54,7 +54,12 @@ impl LiveChannel<'_> {
             end.move_to(slots.peek().unwrap_or(&first_slot));
         }
         for slot in slots {
+            let was_free = !slot.stamp().is_occupied();
             slot.free_from(opens);
+            // The later slots are free too, and a deep channel has many of them.
+            if was_free && opens == 0 {
+                break;
+            }
         }
     }
 }
@@ -63,7 +68,7 @@ impl LiveCircuit {
     /// Returns all the channels, always in the same order. Those of one output are consecutive, and
     /// in the order of its ends.
     pub fn channels(&self) -> Vec<LiveChannel<'_>> {
-        let mut channels = Vec::new();
+        let mut channels = Vec::with_capacity(2 * self.units.len());
         let mut outboxes = FxHashMap::default();
         let crossings = self.interfaces.iter().flat_map(|it| it.rings());
         for (crossing, rings) in crossings.enumerate() {

@@ -128,13 +128,13 @@ impl<T> Rings<T> {
     }
 }
 
-/// A position in one of some [`Rings`], which only moves forward.
+/// A position in one of some [`Rings`].
 pub struct Cursor<T>(Cell<*const Entry<T>>);
 
 impl<T> Cursor<T> {
     #[inline(always)]
     pub fn entry(&self) -> &Entry<T> {
-        // SAFETY: a cursor starts at an entry of `Rings` that outlive it, and only follows links.
+        // SAFETY: a cursor starts at an entry of `Rings` that outlive it, and stays in its ring.
         unsafe { &*self.0.get() }
     }
 
@@ -144,6 +144,12 @@ impl<T> Cursor<T> {
     pub fn move_past(&self, entry: &Entry<T>) {
         debug_assert!(ptr::eq(entry, self.0.get()));
         self.0.set(entry.next.get());
+    }
+
+    /// `entry` must be in the cursor's ring.
+    pub fn move_to(&self, entry: &Entry<T>) {
+        debug_assert!(self.entries().any(|it| ptr::eq(it, entry)));
+        self.0.set(entry);
     }
 
     /// Goes once round the ring, starting at the cursor, which stays where it is.

@@ -77,6 +77,11 @@ impl Stamp {
         self.0 >= RESERVED
     }
 
+    /// Whether the slot has a token, or is reserved for one.
+    pub fn is_occupied(self) -> bool {
+        !self.is_empty() || self.is_reserved()
+    }
+
     #[inline(always)]
     pub fn is_awaited(self) -> bool {
         self.0 & AWAITED != 0
@@ -273,9 +278,7 @@ impl<U: Scheduled> End<U> {
 
     /// Moves on until it stands at `slot`, which must be in its ring.
     pub fn move_to(&self, slot: &Slot) {
-        while !std::ptr::eq(self.slot(), slot) {
-            self.skip();
-        }
+        self.cursor.move_to(slot);
     }
 
     /// Moves on, and leaves the slot for a port to fill. A consumer that sleeps on it sleeps on.

@@ -78,7 +78,15 @@ pub struct VectorEngine {
     values: Values,
     timetable: Timetable,
     chosen: Chosen,
-    block_steps: u64,
+}
+
+/// What the engine has done in a span.
+#[derive(Clone, Copy)]
+pub struct VectorSpan {
+    pub firings: u64,
+    pub accesses: u64,
+    /// An estimate of its cost, in steps of one block for one cycle.
+    pub block_steps: u64,
 }
 
 impl VectorEngine {
@@ -93,7 +101,6 @@ impl VectorEngine {
             grants: has_grants
                 .then(|| Grants::new(&layout, &live.shared.memory, host.window_words())),
             host,
-            block_steps: 0,
             outlets: Outlet::of_each_port(&layout, &mut values),
             timetable: Timetable::new(layout.port_units.len()),
             chosen: Chosen::new(&plans),
@@ -105,22 +112,22 @@ impl VectorEngine {
         })
     }
 
-    /// Returns an estimate of what its last span has cost, in steps of one block for one cycle.
-    pub fn block_steps(&self) -> u64 {
-        self.block_steps
-    }
-
     /// Chooses whether a block's actions are compiled almost at once, or only when that has paid.
     pub fn set_eager(&mut self, is_eager: bool) {
         self.actions.is_eager = is_eager;
     }
 
-    /// Runs to `Shared::stop_at`. It stops sooner after a fault, and before any cycle that the run
-    /// might not come to. No unit is scheduled afterwards. If it fails, it has run no cycle.
+    /// Runs the cycles before `until`. It stops sooner after a fault, and before any cycle that the
+    /// run might not come to. No unit is scheduled afterwards. If it fails, it has run no cycle.
     ///
     /// The circuit must have no jitter and no unopened channel.
-    pub fn run(&mut self, live: &mut LiveCircuit) -> Result<(), ChannelsDiffer> {
-        self.run_with(live, None, 0).map(drop)
+    pub fn run(
+        &mut self,
+        live: &mut LiveCircuit,
+        until: u64,
+    ) -> Result<VectorSpan, ChannelsDiffer> {
+        let (span, _) = self.run_with(live, until, None, 0)?;
+        Ok(span)
     }
 
     /// As [`VectorEngine::run`], and counts the cycles in `ledger`. Returns the firings of the last
@@ -128,18 +135,23 @@ impl VectorEngine {
     pub fn run_counting(
         &mut self,
         live: &mut LiveCircuit,
+        until: u64,
         ledger: Ledger,
         kept_cycles: usize,
     ) -> Result<Vec<Vec<Firing>>, ChannelsDiffer> {
-        self.run_with(live, Some(ledger), kept_cycles)
+        let (_, kept) = self.run_with(live, until, Some(ledger), kept_cycles)?;
+        Ok(kept)
     }
 
     fn run_with(
         &mut self,
         live: &mut LiveCircuit,
+        until: u64,
         ledger: Option<Ledger>,
         kept_cycles: usize,
-    ) -> Result<Vec<Vec<Firing>>, ChannelsDiffer> {
+    ) -> Result<(VectorSpan, Vec<Vec<Firing>>), ChannelsDiffer> {
+        live.shared.stop_at = until.min(live.shared.deadline);
+        let accesses_before = live.shared.memory.accesses;
         self.transfer(live.cycle).take_in(live)?;
         if let Some(grants) = &mut self.grants {
             grants.take_in(&live.shared.memory);
@@ -169,8 +181,12 @@ impl VectorEngine {
             actions: &mut self.actions,
             block_steps: 0,
         };
-        live.firings += self.host.run(&mut running);
-        self.block_steps = running.block_steps;
+        let span = VectorSpan {
+            firings: self.host.run(&mut running),
+            accesses: running.workspace.shared.memory.accesses - accesses_before,
+            block_steps: running.block_steps,
+        };
+        live.firings += span.firings;
         let Running {
             workspace, tally, ..
         } = running;
@@ -184,7 +200,7 @@ impl VectorEngine {
             grants.give_back(&mut live.shared.memory);
         }
         self.transfer(live.cycle).give_back(live);
-        Ok(kept.unwrap_or_default())
+        Ok((span, kept.unwrap_or_default()))
     }
 
     fn transfer(&mut self, now: u64) -> Transfer<'_> {

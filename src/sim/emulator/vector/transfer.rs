@@ -35,8 +35,9 @@ impl Transfer<'_> {
         let channels = live.channels();
         self.take_values(&channels)?;
         self.net.clear();
+        let mut last_arrival = 0;
         for (channel, layout) in channels.iter().zip(&self.layout.channels) {
-            self.take_counts(channel, layout);
+            last_arrival = last_arrival.max(self.take_counts(channel, layout));
         }
         for gate in &self.layout.gates {
             self.net.add_tokens(gate.counter, 1);
@@ -49,7 +50,7 @@ impl Transfer<'_> {
                 .take_in(unit, &mut live.shared.ports, self.values);
         }
         // The engine forgets when a token arrived, and the run cannot end before that.
-        live.shared.busy_until = live.shared.busy_until.max(live.last_arrival());
+        live.shared.busy_until = live.shared.busy_until.max(last_arrival);
         Ok(())
     }
 
@@ -81,24 +82,27 @@ impl Transfer<'_> {
         Ok(())
     }
 
-    fn take_counts(&mut self, channel: &LiveChannel, layout: &ChannelLayout) {
-        let mut free_slots = 0;
-        for stamp in channel.taking_end.slots().map(|slot| slot.stamp()) {
-            if !stamp.is_empty() {
+    /// Returns the cycle in which the channel's last token arrives, or 0 if it has none.
+    fn take_counts(&mut self, channel: &LiveChannel, layout: &ChannelLayout) -> u64 {
+        let mut free_slots = layout.capacity;
+        let mut last_arrival = 0;
+        let stamps = channel.taking_end.slots().map(|slot| slot.stamp());
+        for stamp in stamps.take_while(|stamp| stamp.is_occupied()) {
+            free_slots -= 1;
+            if !stamp.is_reserved() {
                 self.add_token(layout.tokens, stamp.cycle());
-            } else if !stamp.is_reserved() {
-                free_slots += 1;
+                last_arrival = last_arrival.max(stamp.cycle());
             }
         }
-        let Some((slots, end)) = layout.slots.zip(channel.sending_end) else {
-            return;
-        };
-        self.net.add_tokens(slots, free_slots);
-        let opens = end.slot().stamp().cycle();
-        if free_slots > 0 && opens > self.now {
-            self.net.set_closed(slots, true);
-            self.timetable.add(opens, Event::Opening(slots));
+        if let Some((slots, end)) = layout.slots.zip(channel.sending_end) {
+            self.net.add_tokens(slots, free_slots);
+            let opens = end.slot().stamp().cycle();
+            if free_slots > 0 && opens > self.now {
+                self.net.set_closed(slots, true);
+                self.timetable.add(opens, Event::Opening(slots));
+            }
         }
+        last_arrival
     }
 
     fn add_token(&mut self, counter: Counter, arrives: u64) {
