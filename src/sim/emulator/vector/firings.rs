@@ -39,13 +39,14 @@ pub fn carry_out_firings(
     }
 }
 
-#[inline(always)]
+/// Outside the functions that use vector registers, a call need not clear those.
+#[inline(never)]
 fn run_generated_code(workspace: &mut Workspace, actions: &mut Actions) {
     let net = &*workspace.net;
     let blocks = &net.blocks[..];
     let all_actions = &mut actions.blocks[..blocks.len()];
     let mut words = workspace.values.operands();
-    let mut offer = actions.unfinished.refill();
+    let unfinished = &mut actions.unfinished;
     for &number in net.awake() {
         let number = number as usize;
         let block = &blocks[number];
@@ -55,7 +56,7 @@ fn run_generated_code(workspace: &mut Workspace, actions: &mut Actions) {
             _ => 0,
         };
         let rest = actions.reported | block.due & !actions.compiled | block.fired & block.alone;
-        offer(number, rest != 0);
+        unfinished.offer(number, rest != 0);
     }
 }
 

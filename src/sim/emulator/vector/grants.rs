@@ -96,11 +96,11 @@ impl Grants {
             return;
         }
 
-        let competing = self.requesting & simd.below(&streams.banks, ANY_BANK);
-        let refused = competing & !simd.arbitrate(&streams.banks, competing, &mut self.turns);
-        shared.memory.conflicts += u64::from(refused.count_ones());
-        self.granted = self.requesting & !refused;
-        self.in_memory = self.granted & simd.below(&streams.banks, NO_MEMORY);
+        if self.requesting.is_power_of_two() {
+            self.grant_only_request(&streams.banks);
+        } else {
+            self.arbitrate(simd, &streams.banks, &mut shared.memory);
+        }
         streams.granted = self.granted & !at_ports;
 
         // The accesses take effect in port order, so those at ports come between those of streams.
@@ -122,6 +122,26 @@ impl Grants {
         }
         if at_ports != 0 {
             shared.ports.end_grants();
+        }
+    }
+
+    #[inline(always)]
+    fn arbitrate(&mut self, simd: impl Simd, banks: &Bytes, memory: &mut Memory) {
+        let competing = self.requesting & simd.below(banks, ANY_BANK);
+        let refused = competing & !simd.arbitrate(banks, competing, &mut self.turns);
+        memory.conflicts += u64::from(refused.count_ones());
+        self.granted = self.requesting & !refused;
+        self.in_memory = self.granted & simd.below(banks, NO_MEMORY);
+    }
+
+    /// As [`Grants::arbitrate`] for a single request, which is common in a small circuit.
+    #[inline(always)]
+    fn grant_only_request(&mut self, banks: &Bytes) {
+        let bank = banks.0[self.requesting.trailing_zeros() as usize];
+        self.granted = self.requesting;
+        self.in_memory = if bank == NO_MEMORY { 0 } else { self.granted };
+        if bank < ANY_BANK {
+            *Turns::of_bank(&mut self.turns, bank) = Turns::after(self.granted);
         }
     }
 }

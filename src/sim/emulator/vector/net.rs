@@ -277,7 +277,6 @@ impl Net {
         }
         let signals = &self.signals[..];
         let blocks = &mut self.blocks[..];
-        let mut offer = self.with_stops.refill();
         for &number in &self.awake {
             let number = number as usize;
             let block = &mut blocks[number];
@@ -286,7 +285,7 @@ impl Net {
             let advanced = positions.advance(simd, number, &mut block.bytes, used, incoming);
             block.empty = advanced.empty | block.closed;
             block.stopped = advanced.at_stop & block.armed;
-            offer(number, block.stopped != 0);
+            self.with_stops.offer(number, block.stopped != 0);
         }
     }
 

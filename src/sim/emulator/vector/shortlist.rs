@@ -16,18 +16,11 @@ impl Shortlist {
         }
     }
 
-    /// Empties the list. The function that it returns may be called once for each block.
+    /// Each block may be offered once, until the list has been emptied.
     #[inline(always)]
-    pub fn refill(&mut self) -> impl FnMut(usize, bool) {
-        let Shortlist { blocks, length } = self;
-        let blocks = &mut blocks[..];
-        let mut count = 0;
-        *length = 0;
-        move |block, is_wanted| {
-            blocks[count] = block as u32;
-            count += usize::from(is_wanted);
-            *length = count;
-        }
+    pub fn offer(&mut self, block: usize, is_wanted: bool) {
+        self.blocks[self.length] = block as u32;
+        self.length += usize::from(is_wanted);
     }
 
     #[inline(always)]

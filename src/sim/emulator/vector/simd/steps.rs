@@ -66,6 +66,18 @@ pub struct Turns(pub [u64; Turns::BANKS]);
 
 impl Turns {
     pub const BANKS: usize = 8;
+
+    #[inline(always)]
+    pub fn of_bank(all: &mut [Turns], bank: u8) -> &mut u64 {
+        let bank = usize::from(bank);
+        &mut all[bank / Turns::BANKS].0[bank % Turns::BANKS]
+    }
+
+    /// Returns the ports after the one whose bit is `winner`.
+    #[inline(always)]
+    pub fn after(winner: u64) -> u64 {
+        (winner << 1).wrapping_neg()
+    }
 }
 
 /// An array of words must have this many more after the last one that a shuffle chooses from.
@@ -87,12 +99,11 @@ pub trait Simd: Copy {
         while undecided != 0 {
             let bank = banks.0[undecided.trailing_zeros() as usize];
             let rivals = undecided & self.below(banks, bank + 1) & !self.below(banks, bank);
-            let bank = usize::from(bank);
-            let turn = &mut turns[bank / Turns::BANKS].0[bank % Turns::BANKS];
+            let turn = Turns::of_bank(turns, bank);
             let preferred = rivals & *turn;
             let candidates = if preferred != 0 { preferred } else { rivals };
             let winner = candidates & candidates.wrapping_neg();
-            *turn = (winner << 1).wrapping_neg();
+            *turn = Turns::after(winner);
             winners |= winner;
             undecided &= !rivals;
         }
