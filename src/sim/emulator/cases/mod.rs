@@ -276,7 +276,7 @@ fn input(port: usize) -> Formula {
     Formula::Copy(Source::Input(port))
 }
 
-fn binary(op: ScalarOp, a: Source, b: Source) -> Formula {
+pub fn binary(op: ScalarOp, a: Source, b: Source) -> Formula {
     Formula::Apply(op, [a, b, Source::Number(0)])
 }
 

@@ -53,7 +53,8 @@ pub enum Computation {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Report {
     Never,
-    IfZero,
+    /// If a fixed result has this truth.
+    IfTruthIs(bool),
     /// If the result's truth differs from the word before its ring, which is 1 or 0.
     IfTruthChanges,
 }
@@ -267,10 +268,11 @@ impl Emitter<'_, '_> {
         let old = self.load(statement.result, I64);
         let new = self.if_due(statement, old);
         self.store(statement.result, new);
-        if statement.report == Report::IfZero {
-            let is_zero = self.builder.ins().icmp_imm_s(IntCC::Equal, new, 0);
-            let is_zero = self.builder.ins().uextend(I64, is_zero);
-            self.report(&[statement], is_zero);
+        if let Report::IfTruthIs(truth) = statement.report {
+            let comparison = if truth { IntCC::NotEqual } else { IntCC::Equal };
+            let has_truth = self.builder.ins().icmp_imm_s(comparison, new, 0);
+            let has_truth = self.builder.ins().uextend(I64, has_truth);
+            self.report(&[statement], has_truth);
         }
     }
 

@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::net::Counter;
 use super::shortlist::Shortlist;
 use super::values::{Operand, Values};
-use crate::base::value::{Check, ExceptionKind, Operation, ScalarOp, ScalarType};
+use crate::base::value::{Check, ExceptionKind, ScalarOp};
 use crate::machine::operator::MemoryKind;
 use crate::sim::emulator::bits::set_bits;
 use crate::sim::emulator::jit::{BlockCode, Computation, Place, Report, Statement, compile_blocks};
@@ -31,8 +31,6 @@ pub enum Job {
     Apply(ScalarOp),
     /// Gives the first operand, if it passes the check against the second.
     Check(Check),
-    /// Subtracts 1 from a register. The plan ends when that reaches 0.
-    CountDown,
     /// Issues an access. A stream's plan ends when one element is left.
     Issue(MemoryKind),
 }
@@ -47,6 +45,8 @@ pub struct Action {
     pub keeps_lowest_bit: bool,
     /// The position in `Layout::rings` of the result's ring, if that steers.
     pub steering_ring: Option<u32>,
+    /// If the result is a register that steers, the truth at which it ends the plan.
+    pub ends_plan_at: Option<bool>,
     /// Whether it is due only where a loop starts or ends, and so is not worth compiling.
     pub is_rare: bool,
 }
@@ -62,7 +62,6 @@ impl Action {
             Job::Apply(op) => op.apply(operand(0), operand(1), operand(2)),
             Job::Check(check) if check.test.holds(operand(0), operand(1)) => Ok(operand(0) & mask),
             Job::Check(check) => Err(check.raises),
-            Job::CountDown => Ok(operand(0).wrapping_sub(1)),
             Job::Issue(_) => unreachable!("an issue computes no word"),
         }
     }
@@ -74,20 +73,16 @@ impl Action {
         if matches!(self.job, Job::Apply(op) if op.ty.is_float()) {
             operands = self.operands.map(|it| values.place_in_memory(it));
         }
-        let mut report = match self.steering_ring {
-            Some(_) => Report::IfTruthChanges,
-            None => Report::Never,
+        let report = match (self.steering_ring, self.ends_plan_at) {
+            (Some(_), _) => Report::IfTruthChanges,
+            (None, Some(truth)) => Report::IfTruthIs(truth),
+            (None, None) => Report::Never,
         };
         let computation = match self.job {
             _ if self.is_rare => return None,
             Job::Copy => Computation::Copy,
             Job::Choose => Computation::Choose,
             Job::Apply(op) if !op.can_raise() => Computation::Apply(op),
-            Job::CountDown => {
-                operands[1] = Place::Constant(1);
-                report = Report::IfZero;
-                Computation::Apply(Operation::Sub.on(ScalarType::U64))
-            }
             Job::Apply(_) | Job::Check(_) | Job::Issue(_) => return None,
         };
         Some(Statement {

@@ -229,11 +229,10 @@ impl Builder<'_> {
         let length = inputs.iter().flatten().count()
             + slot_counters.sum::<usize>()
             + usize::from(has_timer || unit.has_port());
-        // Each action of a unit needs a bit of its field, and a `seq` has four.
-        let least_length: usize = if matches!(unit.operator, Operator::Seq(_)) {
-            4
-        } else {
-            1
+        // Each action of a unit needs a bit of its field, and these two have four.
+        let least_length: usize = match unit.operator {
+            Operator::Seq(_) | Operator::Ahead { .. } => 4,
+            _ => 1,
         };
         let padding = least_length.saturating_sub(length);
         let (field, last) = self.start_field(length + padding);

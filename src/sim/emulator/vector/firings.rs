@@ -127,7 +127,7 @@ fn interpret(workspace: &mut Workspace, layout: &UnitLayout, action: &Action) ->
     if let Some(result) = action.result {
         workspace.values.write(result, value);
     }
-    action.job == Job::CountDown && value == 0
+    action.ends_plan_at == Some(value != 0)
 }
 
 /// Returns whether the unit's plan has ended. The common kinds have copies of the code in which

@@ -14,9 +14,10 @@ use super::actions::{Action, Actions, Job};
 use super::layout::{Layout, UnitLayout};
 use super::net::Counter;
 use super::values::{Operand, Ring, Values};
+use crate::base::value::{Operation, ScalarType};
 use crate::machine::operator::memory_port::{DONE, STREAM_STORED, VALUE};
 use crate::machine::operator::{
-    MAX_INPUTS, MAX_OUTPUTS, MemoryKind, Operator, check_port, cursor_port,
+    MAX_INPUTS, MAX_OUTPUTS, MemoryKind, Operator, ahead_port, check_port, cursor_port,
 };
 use crate::sim::emulator::cases::{
     self, Activation, Assignment, Case, Formula, Register, Rule, Source,
@@ -495,12 +496,13 @@ impl Planner<'_> {
             actions.push(action);
         }
         for set in &case.sets {
-            let mut action = self.action_of(set.formula);
-            if path.is_steered_by(set.register) {
-                action.job = Job::CountDown;
+            for formula in steps_of(set) {
+                actions.push(Action {
+                    result: Some(self.unit().registers[set.register as usize]),
+                    ends_plan_at: path.truth_of(set.register).map(|truth| !truth),
+                    ..self.action_of(formula)
+                });
             }
-            action.result = Some(self.unit().registers[set.register as usize]);
-            actions.push(action);
         }
         actions
     }
@@ -511,7 +513,7 @@ impl Planner<'_> {
             Formula::Copy(source) => (Job::Copy, [self.operand(source); 3]),
             Formula::Apply(op, sources) => (Job::Apply(op), sources.map(|it| self.operand(it))),
             Formula::Choose(sources) => (Job::Choose, sources.map(|it| self.operand(it))),
-            Formula::CountUp(..) => unreachable!("no steady case counts up"),
+            Formula::CountUp(..) => unreachable!("`steps_of` has split it"),
         };
         Action {
             job,
@@ -522,10 +524,24 @@ impl Planner<'_> {
 }
 
 impl Path {
-    fn is_steered_by(&self, register: Register) -> bool {
+    /// Returns `None` unless the register has steered.
+    fn truth_of(&self, register: Register) -> Option<bool> {
         let mut controls = self.controls.iter();
-        controls.any(|&(control, _)| control == Source::Register(register))
+        let (_, truth) = controls.find(|(control, _)| *control == Source::Register(register))?;
+        Some(*truth)
     }
+}
+
+/// Returns formulas for actions that carry out an assignment, if they set its register in turn.
+fn steps_of(set: &Assignment) -> Vec<Formula> {
+    let Formula::CountUp(count, limit) = set.formula else {
+        return vec![set.formula];
+    };
+    let [add, min] = [Operation::Add, Operation::Min].map(|it| it.on(ScalarType::U64));
+    vec![
+        cases::binary(add, count, Source::Number(1)),
+        cases::binary(min, Source::Register(set.register), Source::Number(limit)),
+    ]
 }
 
 /// Whether a case leads back to itself, for as long as no token steers otherwise and no count runs
@@ -536,11 +552,14 @@ fn is_steady(operator: Operator, case: &Case, path: &Path) -> bool {
     } else {
         Activation::AtRest
     };
-    // The only register that steers a `seq` is its count.
-    let keeps_choice = |set: &Assignment| {
-        matches!(operator, Operator::Seq(_)) || !path.is_steered_by(set.register)
+    // A `seq` seldom comes to the end of its count, and an `ahead` soon has its full lead.
+    let seldom_changes_choice = match operator {
+        Operator::Seq(_) => true,
+        Operator::Ahead { .. } => case.takes.contains(&ahead_port::TEST),
+        _ => false,
     };
+    let keeps_choice = |set: &Assignment| path.truth_of(set.register).is_none();
     path.activation == usual_activation
         && case.becomes == usual_activation
-        && case.sets.iter().all(keeps_choice)
+        && (seldom_changes_choice || case.sets.iter().all(keeps_choice))
 }
