@@ -9,7 +9,6 @@ use std::mem::swap;
 use rustc_hash::FxHashMap;
 
 use super::emulator::Emulator;
-use super::engine::Schedule;
 use super::specialised::Specialised;
 use crate::machine::config::Circuit;
 use crate::machine::graph::Phase;

@@ -59,7 +59,7 @@ const MOST_PAUSE_CYCLES: u64 = 1 << 24;
 /// The vector engine pays if it steps at most so many blocks for each firing, and for each access.
 const BLOCK_STEPS_PER_FIRING: u64 = 1;
 const BLOCK_STEPS_PER_ACCESS: u64 = 5;
-/// Of so many firings' cost, the vector engine saves at least about one.
+/// Where the vector engine gains little, it saves the cost of one firing in so many.
 const FIRINGS_PER_FIRING_SAVED: u64 = 4;
 /// Traces pay if so many firings are replayed for each that is interpreted.
 const REPLAYS_PER_VISIT: i64 = 4;
@@ -161,7 +161,8 @@ impl Specialised {
     ) -> Option<&mut VectorEngine> {
         let cycles = until - live.cycle;
         let is_long = cycles >= LEAST_VECTOR_CYCLES
-            && (policy == Engine::Jit || self.transfer_pays(live, cycles));
+            && (policy == Engine::Jit
+                || self.transfer_pays(TRANSFER_COST.for_circuit(live), cycles));
         let pays = self.pays(policy, TABLES_COST.for_circuit(live));
         if !is_long || !pays || self.are_vectors_out(live.cycle) {
             return None;
@@ -187,8 +188,7 @@ impl Specialised {
     }
 
     /// Whether the circuit is busy enough for a transfer, if the host wants it back in `cycles`.
-    fn transfer_pays(&self, live: &LiveCircuit, cycles: u64) -> bool {
-        let cost = TRANSFER_COST.for_circuit(live);
+    fn transfer_pays(&self, cost: u64, cycles: u64) -> bool {
         let expected_firings = cycles.saturating_mul(self.firings_per_cycle);
         self.recent_firings >= cost && expected_firings >= cost * FIRINGS_PER_FIRING_SAVED
     }
@@ -251,5 +251,34 @@ impl Specialised {
             self.traces_pause.start(cycles.end);
             self.trial = None;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COST: u64 = 8000;
+    const WINDOW_CYCLES: u64 = 1000;
+
+    fn after_a_window_with(firings: u64) -> Specialised {
+        let mut specialised = Specialised::default();
+        specialised.count(firings, WINDOW_CYCLES);
+        specialised
+    }
+
+    #[test]
+    fn a_short_window_pays_only_in_a_busy_circuit() {
+        assert!(after_a_window_with(300_000).transfer_pays(COST, WINDOW_CYCLES));
+        let quiet = after_a_window_with(20_000);
+        assert!(!quiet.transfer_pays(COST, WINDOW_CYCLES));
+        assert!(quiet.transfer_pays(COST, u64::MAX));
+    }
+
+    #[test]
+    fn no_transfer_pays_straight_after_a_standstill() {
+        let mut specialised = after_a_window_with(300_000);
+        specialised.postpone_vectors();
+        assert!(!specialised.transfer_pays(COST, u64::MAX));
     }
 }
