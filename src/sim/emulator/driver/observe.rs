@@ -18,7 +18,7 @@ use crate::sim::emulator::interpreter::probe;
 use crate::sim::emulator::live::{Clock, Fanout, LiveCircuit, Readiness, Shared, SlotId, Unit};
 use crate::sim::emulator::ports::{Hold, Verdict};
 use crate::sim::emulator::profile::{
-    Firing, Ledger, OperatorCycle, PortReading, Status, Stretch, Wait,
+    Firing, Ledger, OperatorCycle, PortReading, Status, Stretch, Wait, iterations_in_vain,
 };
 use crate::sim::emulator::state::Activity;
 use crate::sim::emulator::vector::Host;
@@ -209,8 +209,7 @@ fn will_discard(unit: &Unit) -> u64 {
         (Operator::Ahead { least, .. }, Activity::Leading { owed: 0, tests })
             if !will_iterate(unit) =>
         {
-            let lead = u64::from(least) + tests / 2;
-            lead - 1
+            iterations_in_vain(least, tests)
         }
         (_, Activity::Dropping { .. }) => 1,
         _ => 0,

@@ -276,7 +276,7 @@ impl<U: Scheduled> End<U> {
         self.cursor.move_past(self.slot());
     }
 
-    /// Moves on until it stands at `slot`, which must be in its ring.
+    /// Puts it at `slot`, which must be in its ring.
     pub fn move_to(&self, slot: &Slot) {
         self.cursor.move_to(slot);
     }

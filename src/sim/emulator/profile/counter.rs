@@ -31,6 +31,19 @@ pub struct OpenGap {
     counted_reasons: CountedReasons,
 }
 
+impl OpenGap {
+    /// Moves its counts into `usage`, because the operator fires. `was_in_run` says whether the
+    /// firing before the gap belonged to an iteration.
+    pub fn settle(&mut self, usage: &mut Usage, was_in_run: bool) {
+        usage.starved += std::mem::take(&mut self.starved);
+        if was_in_run {
+            usage.cycles_in_runs += self.stall.cycles;
+        }
+        usage.add_stall(std::mem::take(&mut self.stall));
+        self.has_fired = true;
+    }
+}
+
 /// What is not settled yet. It serves one turn of a phase, since the operators start afresh in
 /// each.
 #[derive(Default)]
@@ -180,13 +193,10 @@ impl Ledger<'_> {
 }
 
 fn count_firing(sample: &OperatorCycle, usage: &mut Usage, gap: &mut OpenGap) {
-    usage.starved += std::mem::take(&mut gap.starved);
     usage.firings += 1;
     usage.iterations += u64::from(sample.iterates);
     usage.in_vain += sample.in_vain;
-    if std::mem::replace(&mut gap.is_in_run, sample.iterates) {
-        usage.cycles_in_runs += gap.stall.cycles + 1;
-    }
-    usage.add_stall(std::mem::take(&mut gap.stall));
-    gap.has_fired = true;
+    let was_in_run = std::mem::replace(&mut gap.is_in_run, sample.iterates);
+    usage.cycles_in_runs += u64::from(was_in_run);
+    gap.settle(usage, was_in_run);
 }

@@ -14,5 +14,5 @@ mod usage;
 
 pub use counter::{Ledger, OpenCounts, Stretch};
 pub use queue_usage::Waits;
-pub use sample::{Firing, OperatorCycle, PortReading, Status, Wait};
+pub use sample::{Firing, OperatorCycle, PortReading, Status, Wait, iterations_in_vain};
 pub use usage::{LoopUsage, Stall, Usage};

@@ -53,6 +53,13 @@ pub struct OperatorCycle {
     pub queued: Option<Verdict>,
 }
 
+/// Returns how many iterations an `ahead` has started beyond its loop's exit, if it takes a false
+/// test after so many true `tests`.
+pub fn iterations_in_vain(least_lead: u8, tests: u64) -> u64 {
+    let lead = u64::from(least_lead) + tests / 2;
+    lead - 1
+}
+
 /// What one operator did in a cycle in which it fired or sent a token.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Firing {

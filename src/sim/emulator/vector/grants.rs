@@ -50,7 +50,7 @@ impl Grants {
             .flat_map(|it| &mut it.0)
             .zip(&memory.turns)
         {
-            *ports = u64::MAX.checked_shl(turn).unwrap_or(0);
+            *ports = ports_from(turn);
         }
     }
 
@@ -61,7 +61,7 @@ impl Grants {
             .flat_map(|it| &it.0)
             .zip(&mut memory.turns)
         {
-            if *ports != u64::MAX.checked_shl(*turn).unwrap_or(0) {
+            if *ports != ports_from(*turn) {
                 *turn = ports.trailing_zeros();
             }
         }
@@ -144,6 +144,11 @@ impl Grants {
             *Turns::of_bank(&mut self.turns, bank) = Turns::after(self.granted);
         }
     }
+}
+
+/// Returns a bit for each port from a bank's turn on.
+fn ports_from(turn: u32) -> u64 {
+    u64::MAX.checked_shl(turn).unwrap_or(0)
 }
 
 /// Returns the ports whose own accesses request a grant, and notes their banks.

@@ -21,7 +21,7 @@ use crate::machine::operator::Memory;
 use crate::machine::operator::memory_port::VALUE;
 use crate::sim::emulator::bits::set_bits;
 use crate::sim::emulator::live::Unit;
-use crate::sim::emulator::ports::{Banks, Effect, NO_ADDRESS, Port, Ports};
+use crate::sim::emulator::ports::{Banks, Effect, NO_ADDRESS, Port, Ports, low_bytes};
 use crate::sim::emulator::state::Access;
 
 /// Stands for the bank of an access that goes to memory, and competes with no other.
@@ -125,7 +125,7 @@ impl Stream {
         Stream {
             latency: port.latency,
             bits: if direction == Direction::Write {
-                u64::MAX >> (64 - 8 * element.bytes())
+                low_bytes(element.bytes() as u64)
             } else {
                 bits
             },

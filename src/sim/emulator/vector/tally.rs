@@ -24,7 +24,7 @@ use crate::machine::graph::Sink;
 use crate::machine::operator::{MAX_OUTPUTS, Operator, memory_port, repeat_port};
 use crate::sim::emulator::bits::set_bits;
 use crate::sim::emulator::cases::Register;
-use crate::sim::emulator::profile::{Firing, Ledger, Stall, Wait};
+use crate::sim::emulator::profile::{Firing, Ledger, Stall, Wait, iterations_in_vain};
 
 /// Each word has a bit for each counter of a block.
 #[derive(Clone, Default)]
@@ -294,12 +294,7 @@ impl<'a> Tally<'a> {
         });
         let open = &mut self.ledger.open.operators[node];
         let usage = &mut self.ledger.nodes[node];
-        usage.starved += std::mem::take(&mut open.starved);
-        if self.units[number].is_in_run {
-            usage.cycles_in_runs += open.stall.cycles;
-        }
-        usage.add_stall(std::mem::take(&mut open.stall));
-        open.has_fired = true;
+        open.settle(usage, self.units[number].is_in_run);
         self.units[number].has_work_from = Some(0);
         self.blocks[layout.last.block()].unfired &= !layout.last.bit();
 
@@ -307,7 +302,7 @@ impl<'a> Tally<'a> {
             let tests = workspace
                 .values
                 .read(layout.registers[Register::Next as usize]);
-            usage.in_vain += u64::from(least) + tests / 2 - 1;
+            usage.in_vain += iterations_in_vain(least, tests);
         }
     }
 
