@@ -31,6 +31,7 @@ pub mod cli;
 mod front;
 mod io;
 mod ir;
+mod lsp;
 mod machine;
 mod sim;
 #[cfg(any(test, fuzzing))]

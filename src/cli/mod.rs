@@ -28,8 +28,10 @@ mod explain;
 mod fabric;
 mod files;
 mod flags;
+mod fmt;
 mod interrupt;
 mod json;
+mod lsp;
 mod net;
 mod observing;
 mod outcome;
@@ -59,6 +61,7 @@ Examples:
   csa run dot.csa a=random:1000 b=random:1000
   csa build dot.csa --emit placement
   csa net load mesh:8x8 --load 0.1,0.3,0.5
+  csa fmt --check examples
   csa explain type-mismatch
 
 Exit status:
@@ -90,6 +93,8 @@ enum Command {
     Sweep(sweep::Sweep),
     Fabric(fabric::Fabric),
     Net(net::Net),
+    Fmt(fmt::Fmt),
+    Lsp(lsp::Lsp),
     Explain(explain::Explain),
     Completions(completions::Completions),
 }
@@ -110,6 +115,8 @@ impl Command {
             }
             Command::Fabric(fabric) => fabric.execute(outcome),
             Command::Net(net) => net.execute(outcome),
+            Command::Fmt(fmt) => fmt.execute(outcome),
+            Command::Lsp(lsp) => lsp.execute(outcome),
             Command::Explain(explain) => explain.execute(outcome),
         }
     }

@@ -2,8 +2,10 @@
 //!
 //! | module | job |
 //! | --- | --- |
+//! | `editor` | answers an editor's questions about source text |
 //! | `emit` | writes what a stage of the compiler makes |
 //! | `fabrics` | describes fabrics |
+//! | `format` | lays source text out in the one style |
 //! | `outputs` | sends results to files |
 //! | `readable` | writes values for people |
 //! | `recording` | records a run as a waveform or a report page |
@@ -15,8 +17,10 @@
 //! The command line imports only from `api`, which `tests/library.rs` checks. So the last group of
 //! re-exports below is all that it sees of the layers underneath.
 
+pub mod editor;
 pub mod emit;
 pub mod fabrics;
+pub mod format;
 pub mod outputs;
 pub mod readable;
 mod recording;

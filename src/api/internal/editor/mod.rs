@@ -1,0 +1,1 @@
+//! Answers an editor's questions about source text.

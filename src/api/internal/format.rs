@@ -1,0 +1,1 @@
+//! Lays source text out in the one style.
