@@ -1,8 +1,9 @@
 //! The front end, from source text to IR.
 //!
 //! `syntax` parses each file, `check` resolves names and infers types, and `elaborate` turns the
-//! checked program into IR.
+//! checked program into IR. `format` lays a parsed file out in the one style.
 
 pub mod check;
 pub mod elaborate;
+pub mod format;
 pub mod syntax;

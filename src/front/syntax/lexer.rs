@@ -1,4 +1,4 @@
-//! Splits a file into tokens, and drops its comments.
+//! Splits a file into tokens, and sets its comments aside.
 //!
 //! The scanner that `logos` generates from `TokenKind` finds where each token starts. This module
 //! finds the ends of those that need context or a message of their own: numbers, quoted literals
@@ -16,6 +16,8 @@ pub const MAX_ERRORS: usize = 100;
 
 pub struct Lexed {
     pub tokens: Vec<Token>,
+    /// The comments, in order. A line comment's span ends before its line break.
+    pub comments: Vec<Span>,
     pub errors: Vec<Diagnostic>,
 }
 
@@ -24,6 +26,7 @@ pub fn lex(file: File, text: &str) -> Lexed {
         scanner: TokenKind::lexer(text),
         file,
         tokens: Vec::new(),
+        comments: Vec::new(),
         errors: Vec::new(),
     };
     while lexer.errors.len() < MAX_ERRORS
@@ -39,6 +42,7 @@ pub fn lex(file: File, text: &str) -> Lexed {
     }
     Lexed {
         tokens: lexer.tokens,
+        comments: lexer.comments,
         errors: lexer.errors,
     }
 }
@@ -47,6 +51,7 @@ struct Lexer<'a> {
     scanner: logos::Lexer<'a, TokenKind>,
     file: File,
     tokens: Vec<Token>,
+    comments: Vec<Span>,
     errors: Vec<Diagnostic>,
 }
 
@@ -90,6 +95,7 @@ impl<'a> Lexer<'a> {
         match begun {
             TokenKind::LineComment => {
                 self.take_rest_of_line();
+                self.comments.push(self.span());
                 None
             }
             TokenKind::BlockComment => self.finish_block_comment(),
@@ -152,6 +158,7 @@ impl<'a> Lexer<'a> {
         }
         self.scanner.bump(length);
         if depth == 0 {
+            self.comments.push(self.span());
             return None;
         }
         let error = Diagnostic::error("unclosed-comment", "this comment is never closed")

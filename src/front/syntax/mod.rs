@@ -27,4 +27,6 @@ lalrpop_util::lalrpop_mod!(
     "/language.rs"
 );
 
+pub use lexer::lex;
 pub use parse::{Parsed, parse};
+pub use token::TokenKind;

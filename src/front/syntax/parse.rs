@@ -40,7 +40,7 @@ pub fn parse(
     ast: &mut Ast,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Parsed> {
-    let lexer::Lexed { tokens, errors } = lexer::lex(file, text);
+    let lexer::Lexed { tokens, errors, .. } = lexer::lex(file, text);
     let mut parser = Parser {
         text,
         ast,
