@@ -27,7 +27,8 @@ use tempfile::TempDir;
 
 /// The codes whose pages need no example, because no command can be made to give them on purpose,
 /// or not without a file from SciPy.
-const WITHOUT_EXAMPLE: [&str; 6] = [
+const WITHOUT_EXAMPLE: [&str; 7] = [
+    "formatter-fault",
     "host-out-of-memory",
     "matrix-converted",
     "result-outside-memory",
