@@ -43,9 +43,9 @@ pub use testing::fuzzing;
 
 pub use api::network;
 pub use api::{
-    Action, Compiler, Configuration, Element, Engine, Error, Exception, LoopProfile, OptLevel,
-    Parameter, PassDump, PhaseProfile, PhaseTotals, Phasing, Profile, Program, Remark, Results,
-    Run, Signature, Snapshot, Stop, Switches, Value, Warning, share,
+    Action, Call, Compiler, Configuration, Element, Engine, Error, Exception, LoopProfile,
+    OptLevel, Parameter, PassDump, PhaseProfile, PhaseTotals, Phasing, Profile, Program, Remark,
+    Results, Run, Signature, Snapshot, Stop, Switches, Value, Warning, share,
 };
 
 /// Makes `cargo test` run the example in the manual.

@@ -2,16 +2,60 @@
 
 use std::fmt;
 
-use crate::base::source::{Diagnostic, Position, Span};
+use crate::base::source::{CallSite, Diagnostic, Position, Sources, Span};
 use crate::base::value::ExceptionKind;
 use crate::ir::eval;
 use crate::sim::host;
+
+/// A message lists at most so many calls.
+const MOST_SHOWN_CALLS: usize = 20;
+
+/// One of the calls that led to an exception.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Call {
+    /// The function that was called, or `closure`.
+    pub function: String,
+    /// The file that has the call.
+    pub file: String,
+    /// The line of the call, counted from 1.
+    pub line: usize,
+    /// Its column, counted from 1.
+    pub column: usize,
+}
+
+impl Call {
+    fn all(sites: &[CallSite], sources: &Sources) -> Vec<Call> {
+        let call_at = |site: &CallSite| {
+            let Position { file, line, column } = sources.position(site.span);
+            Call {
+                function: site.function.clone(),
+                file,
+                line,
+                column,
+            }
+        };
+        sites.iter().map(call_at).collect()
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (file, line, column) = (&self.file, self.line, self.column);
+        write!(
+            f,
+            "in `{}`, called at {file}:{line}:{column}",
+            self.function
+        )
+    }
+}
 
 /// The report of an operator that has halted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Exception {
     raised: Box<host::Exception>,
     position: Option<Position>,
+    calls: Vec<Call>,
     /// The operator's site in words, if it was placed.
     site: Option<String>,
     can_supply: bool,
@@ -23,6 +67,7 @@ impl Exception {
         Exception {
             raised: Box::new(raised.clone()),
             position: raised.span.map(|span| circuit.sources.position(span)),
+            calls: Call::all(&raised.calls, &circuit.sources),
             site: raised.site.map(|site| site.describe(&circuit.fabric)),
             can_supply: context.can_supply(),
         }
@@ -75,6 +120,12 @@ impl Exception {
         Some((&position.file, position.line, position.column))
     }
 
+    /// The calls that led to the operation, innermost first. Those within a recursion, and those
+    /// within the standard library, are left out.
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
     /// Whether a value of the right type would let the run go on.
     pub fn can_supply(&self) -> bool {
         self.can_supply
@@ -85,6 +136,7 @@ impl Exception {
             kind: self.raised.kind,
             message: self.raised.message.clone(),
             span: self.raised.span,
+            calls: self.calls.clone(),
             other_access: None,
             node: self.raised.rank,
         }
@@ -125,6 +177,7 @@ pub struct SourceException {
     pub kind: ExceptionKind,
     pub message: String,
     pub span: Option<Span>,
+    pub calls: Vec<Call>,
     /// The earlier access of a data race.
     pub other_access: Option<Span>,
     /// Its node, in a cluster of several.
@@ -144,16 +197,20 @@ impl SourceException {
         if let Some(span) = self.other_access {
             diagnostic = diagnostic.label(span, "the other access");
         }
+        let shown = self.calls.iter().take(MOST_SHOWN_CALLS);
+        diagnostic.trace.extend(shown.map(Call::to_string));
+        if let hidden @ 1.. = self.calls.len().saturating_sub(MOST_SHOWN_CALLS) {
+            diagnostic.trace.push(format!("and in {hidden} more"));
+        }
         diagnostic
     }
-}
 
-impl From<eval::Exception> for SourceException {
-    fn from(exception: eval::Exception) -> SourceException {
+    pub(super) fn of_eval(exception: eval::Exception, sources: &Sources) -> SourceException {
         SourceException {
             kind: exception.kind,
             message: exception.message,
             span: Some(exception.span),
+            calls: Call::all(&exception.calls, sources),
             other_access: exception.other,
             node: exception.node,
         }

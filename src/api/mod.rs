@@ -11,6 +11,7 @@
 
 mod compiler;
 mod configuration;
+mod digest;
 mod error;
 mod exception;
 pub(crate) mod internal;
@@ -19,6 +20,7 @@ pub mod network;
 mod passes;
 mod phases;
 pub(crate) mod pipeline;
+mod printed;
 mod profile;
 mod program;
 mod remark;
@@ -31,7 +33,7 @@ mod value;
 pub use compiler::{Compiler, OptLevel};
 pub use configuration::Configuration;
 pub use error::{Error, Warning};
-pub use exception::Exception;
+pub use exception::{Call, Exception};
 pub use passes::PassDump;
 pub use phases::PhaseTotals;
 pub use pipeline::Phasing;

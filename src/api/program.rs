@@ -1,6 +1,7 @@
 //! A checked program, which can be evaluated or compiled.
 
 use std::fmt;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::configuration::Configuration;
@@ -15,7 +16,7 @@ use super::signature::{Arguments, Signature};
 use super::value::{Results, Value};
 use crate::base::source::{Diagnostic, Sources};
 use crate::ir::Kernel;
-use crate::ir::eval::{self, Limits};
+use crate::ir::eval::{self, Limits, Watcher};
 use crate::machine::graph::Phases;
 use crate::machine::graph::text::{self, Names};
 use crate::sim::cluster::MOST_NODES;
@@ -49,6 +50,8 @@ pub enum EvalFailure {
     Deadlock(Diagnostic),
     /// The program is a dataflow graph, and `eval` runs only the IR.
     NotSource(Diagnostic),
+    /// The watcher has ended it.
+    Interrupted,
 }
 
 impl Program {
@@ -120,30 +123,44 @@ impl Program {
         }
         let arguments = self.signature().check(arguments);
         let arguments = arguments.map_err(|errors| Error::new(errors, &self.sources))?;
-        self.evaluate(arguments, nodes)
-            .map_err(|failure| match failure {
-                EvalFailure::Exception(exception) => self.error(exception.diagnostic()),
-                EvalFailure::Deadlock(problem) | EvalFailure::NotSource(problem) => {
-                    self.error(problem)
-                }
-            })
+        let mut printed = vec![String::new(); nodes as usize];
+        let evaluated = self.evaluate(arguments, nodes, &mut |rank, lines| {
+            printed[rank as usize] += lines;
+            ControlFlow::Continue(())
+        });
+        let mut results = evaluated.map_err(|failure| match failure {
+            EvalFailure::Interrupted => unreachable!("the watcher always goes on"),
+            EvalFailure::Exception(exception) => self.error(exception.diagnostic()),
+            EvalFailure::Deadlock(problem) | EvalFailure::NotSource(problem) => self.error(problem),
+        })?;
+        for (of_node, lines) in results.iter_mut().zip(printed) {
+            of_node.printed = lines;
+        }
+        Ok(results)
     }
 
-    /// Does the work of [`Program::eval_cluster`], and keeps the kinds of failure apart.
+    /// Does the work of [`Program::eval_cluster`], and keeps the kinds of failure apart. The
+    /// printed lines go to `watcher`, and not into the results.
     pub(crate) fn evaluate(
         &self,
         arguments: Arguments,
         nodes: u32,
+        watcher: Watcher,
     ) -> Result<Vec<Results>, EvalFailure> {
         let kernel = self
             .require_source("eval")
             .map_err(EvalFailure::NotSource)?;
-        match with_large_stack(|| eval::run(kernel, arguments.0, &Limits::default(), nodes)) {
+        let limits = Limits::default();
+        match with_large_stack(|| eval::run(kernel, arguments.0, &limits, nodes, watcher)) {
             Ok(finished) => {
                 let results = |node: eval::Finished| Results::new(node.result, node.arguments);
                 Ok(finished.into_iter().map(results).collect())
             }
-            Err(eval::Stop::Exception(exception)) => Err(EvalFailure::Exception(exception.into())),
+            Err(eval::Stop::Exception(exception)) => {
+                let exception = SourceException::of_eval(exception, &self.sources);
+                Err(EvalFailure::Exception(exception))
+            }
+            Err(eval::Stop::Interrupted) => Err(EvalFailure::Interrupted),
             Err(eval::Stop::Deadlock(deadlock)) => {
                 let error = Diagnostic::error("deadlock", deadlock.message);
                 let error = error.label(deadlock.span, "it waits here");

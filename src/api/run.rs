@@ -1,12 +1,14 @@
 //! A run on the fabric: stepping it, servicing its exceptions and reading its results.
 //!
 //! Other modules add the methods for snapshots (`snapshot`), phases (`phases`), profiles
-//! (`profile`) and the command line (`internal::supervision` and `internal::recording`).
+//! (`profile`), printed lines (`printed`) and the command line (`internal::supervision` and
+//! `internal::recording`).
 
 use std::fmt;
 use std::num::NonZeroU64;
 use std::num::NonZeroUsize;
 
+use super::digest::Digest;
 use super::error::Error;
 use super::exception::Exception;
 use super::signature::Signature;
@@ -50,6 +52,8 @@ pub struct Run {
     pub(super) reported_arguments: Vec<String>,
     /// A copy of the arguments, if a profile was started before anything had fired.
     pub(super) first_arguments: Result<Vec<Data>, NoEvaluation>,
+    /// Of the lines that have been taken.
+    pub(super) printed_digest: Digest,
 }
 
 impl Run {
@@ -59,6 +63,7 @@ impl Run {
             last_stop: host::Stop::Paused,
             reported_arguments: Vec::new(),
             first_arguments: Err(NoEvaluation::PartOfRun),
+            printed_digest: Digest::default(),
         }
     }
 

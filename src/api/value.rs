@@ -30,6 +30,8 @@ pub struct Results {
     pub result: Value,
     /// The arguments in order, with the changes to `mut` arrays.
     pub arguments: Vec<Value>,
+    /// The lines that it printed.
+    pub printed: String,
 }
 
 impl Results {
@@ -37,6 +39,7 @@ impl Results {
         Results {
             result: Value(result),
             arguments: arguments.into_iter().map(Value).collect(),
+            printed: String::new(),
         }
     }
 }

@@ -18,6 +18,8 @@ pub fn conclude(run: &Run, outputs: &Outputs, outcome: &mut Outcome) -> Result<(
             report_results(run, outputs, outcome)?;
             outcome.remark(closing_line(run, outcome));
         }
+        // Nobody reads the output any more.
+        Stop::Paused if outcome.printed.failure.is_some() => {}
         Stop::Paused if outcome.status == Status::Ok || outcome.status == Status::CycleLimit => {
             outcome.status = Status::CycleLimit;
             let message = format!("the run has not finished after {} cycles", run.cycles());
@@ -39,11 +41,12 @@ pub fn conclude(run: &Run, outputs: &Outputs, outcome: &mut Outcome) -> Result<(
 }
 
 /// Returns a separate outcome for one of a command's several runs.
-pub fn outcome_of(run: &Run, status_if_paused: Status) -> Outcome {
+pub fn outcome_of(run: &mut Run, status_if_paused: Status) -> Outcome {
     let mut outcome = Outcome {
         sources: run.sources().clone(),
         ..Outcome::default()
     };
+    outcome.printed.take_from(run, None);
     if run.stop() == Stop::Paused {
         outcome.status = status_if_paused;
     }

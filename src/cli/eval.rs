@@ -1,5 +1,6 @@
 //! `csa eval`: runs a program on the reference evaluator, with no fabric.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -10,6 +11,8 @@ use super::files::{Files, Input, require_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags};
 use super::interrupt::clean_up_on_signal;
 use super::outcome::{ExceptionReport, Failure, Outcome, Phase};
+use super::print::Format;
+use super::printed::Printed;
 use crate::api::internal::{EvalFailure, Status};
 
 const EXAMPLES: &str = "\
@@ -34,7 +37,8 @@ pub struct Eval {
 }
 
 impl Eval {
-    pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+    pub fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
+        outcome.printed = Printed::new(format);
         let started = Instant::now();
         require_source(&self.file)?;
         let program = self.source.compiler(outcome).analyse_file(&self.file)?;
@@ -48,7 +52,18 @@ impl Eval {
         let data = self.data.prepare(&signature, outcome)?;
 
         let started = Instant::now();
-        let evaluated = program.evaluate(data.arguments, self.nodes.unwrap_or(1));
+        let nodes = self.nodes.unwrap_or(1);
+        let printed = &mut outcome.printed;
+        printed.waiting.resize(nodes as usize, String::new());
+        let watcher = &mut |rank, lines: &str| {
+            printed.add(rank as usize, lines);
+            if printed.is_in_vain(&files) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let evaluated = program.evaluate(data.arguments, nodes, watcher);
         outcome.record_time(Phase::Emulate, started.elapsed());
         match evaluated {
             Ok(mut nodes) => {
@@ -66,6 +81,7 @@ impl Eval {
                 outcome.status = Status::Deadlock;
                 outcome.diagnostics.push(error);
             }
+            Err(EvalFailure::Interrupted) => {}
             Err(EvalFailure::NotSource(error)) => return Err(error.into()),
         }
         Ok(())

@@ -69,6 +69,10 @@ pub struct Files {
 }
 
 impl Files {
+    pub fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+
     /// Lists inputs. `paths` is often an `Option`.
     pub fn read(&mut self, purpose: Input, paths: impl IntoIterator<Item = impl Into<PathBuf>>) {
         for path in paths {

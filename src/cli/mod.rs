@@ -1,8 +1,8 @@
 //! The command line: the only code that prints or chooses an exit status.
 //!
 //! A command fills in an `Outcome` and prints nothing itself, so every command has both text and
-//! JSON output. Only `sweep` prints as it goes, through a `Stream`. The work is done by `api`, and
-//! this folder imports nothing else of the crate.
+//! JSON output. Only a sweep's rows and a program's lines are printed as they come. The work is
+//! done by `api`, and this folder imports nothing else of the crate.
 //!
 //! Each command has a file or a folder of its name. The other files are shared:
 //!
@@ -12,7 +12,7 @@
 //! | `supervisor`, `conclude` | drive one run under those flags, and report how it ended |
 //! | `snapshots`, `files` | name and write snapshots, and keep outputs from replacing files |
 //! | `outcome`, `print`, `json` | what a command has to say, and its two printed forms |
-//! | `stream` | text that is printed before the command ends |
+//! | `stream`, `printed` | text that is printed before the command ends: its own, and a program's |
 //! | `progress`, `interrupt` | the progress bar, and Ctrl-C and the other signals |
 //!
 //! The doc comments on commands and flags are the text of `--help`.
@@ -36,6 +36,7 @@ mod net;
 mod observing;
 mod outcome;
 mod print;
+mod printed;
 mod progress;
 mod resume;
 mod run;
@@ -103,10 +104,10 @@ impl Command {
     fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
         match self {
             Command::Check(check) => check.execute(outcome),
-            Command::Eval(eval) => eval.execute(outcome),
+            Command::Eval(eval) => eval.execute(format, outcome),
             Command::Build(build) => build.execute(outcome),
-            Command::Run(run) => run.execute(outcome),
-            Command::Resume(resume) => resume.execute(outcome),
+            Command::Run(run) => run.execute(format, outcome),
+            Command::Resume(resume) => resume.execute(format, outcome),
             Command::Share(share) => share.execute(outcome),
             Command::Sweep(sweep) => sweep.execute(format, outcome),
             Command::Completions(completions) => {

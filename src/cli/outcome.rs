@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value as JsonValue};
 
+use super::printed::Printed;
 use crate::api::internal::outputs::Outputs;
 use crate::api::internal::{Diagnostic, SourceException, Sources, Status};
 use crate::api::{Error, Exception, PassDump, Program, Results, Signature, Value, Warning};
@@ -18,6 +19,7 @@ pub struct Outcome {
     pub values: Option<NodeValues>,
     /// What the other nodes of a cluster gave.
     pub peers: Option<Vec<NodeValues>>,
+    pub printed: Printed,
     pub exception: Option<ExceptionReport>,
     /// More keys for the JSON object, in the order in which they are printed.
     pub keys: Map<String, JsonValue>,

@@ -9,14 +9,9 @@ use std::process::ExitCode;
 
 use super::json;
 use super::outcome::{ExceptionReport, NodeValues, Outcome, exit_code};
+pub use super::printed::Format;
 use crate::api::internal::readable::describe;
 use crate::api::internal::{Diagnostic, Sources, Status, render};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Text,
-    Json,
-}
 
 pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
     for dump in &outcome.pass_dumps {
@@ -27,7 +22,11 @@ pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
         Format::Text => write_text(outcome, &mut out),
         Format::Json => json::write(outcome, &mut out),
     };
-    let status = match check_printed(printed.and_then(|()| out.flush())) {
+    let printed = match &outcome.printed.failure {
+        Some(failure) => Err(io::Error::new(failure.kind(), failure.to_string())),
+        None => printed.and_then(|()| out.flush()),
+    };
+    let status = match check_printed(printed) {
         Ok(()) => outcome.status,
         Err(error) => {
             show_diagnostic(&error, &outcome.sources);
@@ -53,6 +52,7 @@ pub fn print_pass_dump(dump: &str) {
 }
 
 fn write_text(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    let lines_written = outcome.printed.write_waiting(out);
     let exception = outcome.exception.as_ref().map(exception_diagnostic);
     let diagnostics: Vec<&Diagnostic> = outcome.diagnostics.iter().chain(&exception).collect();
     for diagnostic in &diagnostics {
@@ -66,7 +66,7 @@ fn write_text(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     if let Some(error) = diagnostics.iter().find(|found| found.is_error()) {
         write_to_stderr(&format!("for more, run `csa explain {}`\n", error.code));
     }
-    written?;
+    lines_written.and(written)?;
 
     for context in &outcome.contexts {
         write_named(&context.name, &context.outcome, out)?;

@@ -10,6 +10,8 @@ use super::files::{Files, Input};
 use super::flags::OutputFlags;
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
+use super::print::Format;
+use super::printed::Printed;
 use super::snapshots::report_extraction_cost;
 use super::supervisor::RunFlags;
 use crate::api::Snapshot;
@@ -44,7 +46,8 @@ pub struct Resume {
 }
 
 impl Resume {
-    pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+    pub fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
+        outcome.printed = Printed::new(format);
         let mut files = Files::default();
         files.read(Input::Snapshot, [&self.file]);
         self.output.list_files(&mut files);

@@ -12,6 +12,8 @@ use super::files::{Files, Input};
 use super::flags::{ARGUMENT_FORMS, DataFlags, RunData};
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
+use super::print::Format;
+use super::printed::Printed;
 use super::progress::Progress;
 use super::supervisor::RunFlags;
 use crate::api::internal::verify::{Reference, Verdict};
@@ -62,7 +64,8 @@ struct Launch {
 }
 
 impl Run {
-    pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
+    pub fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
+        outcome.printed = Printed::new(format);
         let output = &self.data.output;
         let supervisor = self.running.prepare(&self.file, output, self.files())?;
         let options = RunOptions {

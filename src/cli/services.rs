@@ -100,14 +100,15 @@ impl ServiceFlags {
     }
 
     /// Detaches the privileged run beside `run`, if there is one. Reports it, and saves it if
-    /// `--beside-snapshot` is given.
-    pub fn report_beside(&self, run: &mut Run, outcome: &mut Outcome) {
+    /// `--beside-snapshot` is given. `lines` are those that have been taken from it.
+    pub fn report_beside(&self, run: &mut Run, lines: String, outcome: &mut Outcome) {
         let Some(mut privileged) = run.take_beside() else {
             return;
         };
         // This runs no cycle, but finds out whether the privileged run has ended.
         privileged.step(0);
-        let mut own = outcome_of(&privileged, Status::Running);
+        let mut own = outcome_of(&mut privileged, Status::Running);
+        own.printed.waiting[0].insert_str(0, &lines);
         if let Some(path) = &self.beside_snapshot
             && let Err(error) = snapshots::save(&privileged, path, &mut own)
         {

@@ -78,7 +78,8 @@ impl Share {
                 }
                 saved_paths.push(quote_path(&path));
             }
-            self.services.report_beside(run, outcome);
+            let lines = std::mem::take(&mut own.printed.of_beside);
+            self.services.report_beside(run, lines, outcome);
             // The command's status is that of the first run that failed.
             if exit_code(outcome.status) == 0 && own.status != Status::Ok {
                 outcome.status = own.status;

@@ -147,7 +147,8 @@ impl Supervisor<'_> {
             }
             _ => {}
         }
-        flags.services.report_beside(run, outcome);
+        let lines = std::mem::take(&mut outcome.printed.of_beside);
+        flags.services.report_beside(run, lines, outcome);
         Ok(())
     }
 
@@ -185,7 +186,9 @@ impl Supervisor<'_> {
             let cycles = max_cycles.min(run.cycles_between_polls());
             let until_cycle = end.min(run.cycles() + cycles);
             let stop = run.run_until(until_cycle, supply, &mut outcome.diagnostics);
-            let goes_on = stop == Stop::Paused && run.cycles() < end && !interrupt.has_come();
+            outcome.printed.take_from(run, Some(&progress));
+            let is_unwanted = interrupt.has_come() || outcome.printed.is_in_vain(&self.files);
+            let goes_on = stop == Stop::Paused && run.cycles() < end && !is_unwanted;
             if goes_on { None } else { Some(stop) }
         };
         flags.observing.run(run, outcome, step)

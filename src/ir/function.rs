@@ -1,9 +1,12 @@
 //! The structure of a program: functions hold regions, which hold instructions, which may hold
 //! further regions.
 
+use std::sync::Arc;
+
 use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
+use super::call_chains::{CallChain, CallChains};
 use super::ids::{Func, IdSource, InstId, Note, RegionId, Table, Value};
 use super::op::Op;
 use super::phase::ForeignBases;
@@ -40,6 +43,7 @@ pub struct Flat {
     pub function: Function,
     pub tables: PrimaryMap<Table, Array>,
     pub notes: PrimaryMap<Note, String>,
+    pub call_chains: Arc<CallChains>,
     pub loops: SourceLoops,
     pub signature: Signature,
     /// The entry function's name in the source.
@@ -128,6 +132,8 @@ pub struct Origin {
     pub note: Option<Note>,
     /// For a loop, the loop of the source that it is a copy of.
     pub source_loop: Option<SourceLoop>,
+    /// The calls through which it has been inlined.
+    pub calls: Option<CallChain>,
 }
 
 impl From<Span> for Origin {
@@ -136,6 +142,7 @@ impl From<Span> for Origin {
             span,
             note: None,
             source_loop: None,
+            calls: None,
         }
     }
 }

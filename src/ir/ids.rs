@@ -50,7 +50,7 @@ entity_impl!(Func, "f");
 pub struct Table(u32);
 entity_impl!(Table, "table");
 
-/// Text for the message of an exception that a check raises.
+/// Some text for the host: a part of a check's message, a format string, or a function's name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Note(u32);
 entity_impl!(Note, "note");

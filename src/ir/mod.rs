@@ -25,6 +25,7 @@
 
 mod analysis;
 mod builder;
+mod call_chains;
 mod copy;
 pub mod eval;
 mod function;
@@ -42,9 +43,12 @@ mod walk;
 
 pub use analysis::{Definitions, Slice};
 pub use builder::Builder;
+pub use call_chains::CallChain;
 pub use function::{Flat, Function, Inst, Kernel, Origin, Program, Region, Type, Values};
 pub use ids::{Func, InstId, LoopId, Note, RegionId, Table, Value};
-pub use op::{Access, AccessKind, AliasSet, LoopInfo, Membership, Op, Pace, QueueSlot, Storage};
+pub use op::{
+    Access, AccessKind, AliasSet, LoopInfo, Membership, Op, Pace, Piece, QueueSlot, Storage,
+};
 pub use operands::{
     AccessInst, Address, AllocInst, Binary, Branch, CheckOperands, ForLoop, LoopRange,
     QueueOperands, State, WhileLoop,

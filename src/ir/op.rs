@@ -1,9 +1,9 @@
 //! The operations of the IR. Each comment gives the arguments and results as `(args) -> results`.
 
-use super::ids::{Func, Table, Value};
+use super::ids::{Func, Note, Table, Value};
 use super::phase::{Inequality, Label, Slot};
 use crate::base::value::{
-    Argument, Atomic, Check, ClusterOp, Counting, ExceptionKind, ScalarOp, ScalarType,
+    Argument, Atomic, Check, ClusterOp, Counting, Destination, ExceptionKind, ScalarOp, ScalarType,
 };
 
 /// What an instruction does.
@@ -37,10 +37,17 @@ pub enum Op {
     Fence,
     /// `(operands…) -> sum?`, with the operands of its operator. All but a `put` are fences too.
     Cluster(ClusterOp),
+    /// `(value)`. It appends one piece of text to the log. No pass moves an access, or anything that
+    /// may raise, past it.
+    Print(Piece),
+    /// `(value, waits…) -> value`. The result arrives once all the arguments have.
+    After,
     /// A `tail` call is the value of the caller's body, so it takes no stack.
     Call {
         callee: Func,
         tail: bool,
+        /// What an exception calls the callee. It is `None` for a call that users do not see.
+        name: Option<Note>,
     },
     /// `(condition) -> yields`, with the regions `[then, else]`.
     If,
@@ -70,8 +77,6 @@ pub enum Op {
     },
     /// `(base, size)`. No later access to the array may start before its size has been checked.
     Claim,
-    /// `(value, waits…) -> value`. The result arrives once all the arguments have.
-    After,
     /// `() -> yields of all regions`. The regions run side by side, in no order.
     Lanes,
     /// `(first, step) -> first + step × iterations so far` of the `For` whose body it is in.
@@ -149,6 +154,10 @@ impl Op {
         matches!(self, Op::Check(check) if check.raises == ExceptionKind::AssertionFailed)
     }
 
+    pub fn is_print(self) -> bool {
+        matches!(self, Op::Print(_))
+    }
+
     pub fn is_loop(self) -> bool {
         matches!(self, Op::For(_) | Op::While(_))
     }
@@ -156,8 +165,20 @@ impl Op {
     /// Returns whether its place among the memory accesses matters.
     pub fn uses_memory(self) -> bool {
         let is_access = matches!(self, Op::Access(_) | Op::Fused(_) | Op::Cluster(_));
-        is_access || matches!(self, Op::Claim | Op::Release { .. } | Op::Fence)
+        is_access
+            || matches!(
+                self,
+                Op::Claim | Op::Release { .. } | Op::Fence | Op::Print(_)
+            )
     }
+}
+
+/// A part of the text of a `print`, or of an `assert`'s message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Piece {
+    pub to: Destination,
+    /// A format string with at most one placeholder.
+    pub format: Note,
 }
 
 /// When the iterations of a `While` may start. That changes no result.

@@ -117,7 +117,8 @@ impl Function {
             Op::Argument(Argument::Ranks) => "ranks".to_owned(),
             Op::Cluster(op) => op.to_string(),
             Op::Fence => "fence".to_owned(),
-            Op::Call { callee, tail } => format!("{}call {callee}", flag(tail, "tail ")),
+            Op::Print(piece) => format!("{} {}", piece.to.mnemonic(), piece.format),
+            Op::Call { callee, tail, .. } => format!("{}call {callee}", flag(tail, "tail ")),
             Op::If => "if".to_owned(),
             Op::For(info) => {
                 format!(

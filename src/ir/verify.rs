@@ -155,6 +155,7 @@ impl Verifier<'_> {
             Op::Prefetch { .. } => matches!(args[..], [ty, _] if results == [ty]),
             Op::Advance => matches!(args[..], [_, Type::BOOL]) && results.is_empty(),
             Op::Cluster(op) => op.is_valid() && args.len() >= op.exchange.operands(),
+            Op::Print(_) => matches!(args[..], [Type::Scalar(_), ..]),
             Op::Heap => results == [Type::I64; 2],
             Op::Keep(_) | Op::Give(_) | Op::Next => args.len() == 1 && results.is_empty(),
             Op::Length => args == [Type::Base, Type::I64],

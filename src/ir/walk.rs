@@ -14,6 +14,16 @@ impl Region {
         }
     }
 
+    /// Visits the instructions in the same order as `visit`, and lets `visitor` change them.
+    pub fn visit_mut(&mut self, visitor: &mut impl FnMut(&mut Inst)) {
+        for inst in &mut self.insts {
+            visitor(inst);
+            for inner in &mut inst.regions {
+                inner.visit_mut(visitor);
+            }
+        }
+    }
+
     /// Returns whether any instruction passes `test`, at any depth.
     pub fn any(&self, test: &impl Fn(&Inst) -> bool) -> bool {
         self.insts.iter().any(|inst| inst.any(test))

@@ -6,6 +6,7 @@
 //! | `emit` | writes what a stage of the compiler makes |
 //! | `fabrics` | describes fabrics |
 //! | `format` | lays source text out in the one style |
+//! | `json` | gives an exception or a diagnostic as a JSON object |
 //! | `outputs` | sends results to files |
 //! | `readable` | writes values for people |
 //! | `recording` | records a run as a waveform or a report page |
@@ -21,6 +22,7 @@ pub mod editor;
 pub mod emit;
 pub mod fabrics;
 pub mod format;
+pub mod json;
 pub mod outputs;
 pub mod readable;
 mod recording;
@@ -40,7 +42,7 @@ pub use super::program::{EvalFailure, needs_source};
 pub use super::share::Shared;
 pub use super::signature::{ArgumentTexts, Arguments};
 
-pub use crate::base::source::{Diagnostic, Page, Sources, Span, render};
+pub use crate::base::source::{Diagnostic, Page, Sources, render};
 pub use crate::io::data::{abandon_writes, check_writable, replace_file, would_replace};
 pub use crate::io::report::plot::{Plot, Series};
 pub use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};

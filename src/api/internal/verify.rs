@@ -8,6 +8,9 @@
 //! - `--fast-math` has reordered float operations;
 //! - one of the two reaches its limit on memory or on recursion, and those limits differ.
 
+use std::ops::ControlFlow;
+
+use crate::api::digest::Digest;
 use crate::api::error::Error;
 use crate::api::pipeline::with_large_stack;
 use crate::api::program::Program;
@@ -53,6 +56,7 @@ enum Precision {
 
 impl Reference {
     /// Evaluates the program on the arguments that `run` was launched with, and compares the two.
+    /// The run's lines must have been taken.
     pub fn compare(&self, run: &Run, arguments: Arguments) -> Result<Verdict, Error> {
         if run.counters().supplied > 0 {
             return Ok(Verdict::HasSuppliedValues);
@@ -72,11 +76,39 @@ impl Reference {
         };
         let nodes = run.context.nodes().count() as u32;
         let kernel = self.program.require_source("--verify").map_err(Error::of)?;
-        let evaluated = with_large_stack(|| eval::run(kernel, arguments.0, &limits, nodes));
-        Ok(match evaluated {
+        let mut printed = Digest::default();
+        let watcher = &mut |rank, lines: &str| {
+            printed.add(rank, lines);
+            ControlFlow::Continue(())
+        };
+        let evaluated =
+            with_large_stack(|| eval::run(kernel, arguments.0, &limits, nodes, watcher));
+        let must_print_alike = self.must_print_alike(&evaluated);
+        let verdict = match evaluated {
             Ok(expected) => self.compare_with_results(&expected, &ending),
             Err(stop) => self.compare_with_failure(stop, &ending),
+        };
+        Ok(match verdict {
+            Verdict::Agrees if printed != run.printed_digest => {
+                let difference = "the fabric prints other text than `eval`".to_owned();
+                if must_print_alike {
+                    forbidden(difference)
+                } else {
+                    allowed(difference)
+                }
+            }
+            verdict => verdict,
         })
+    }
+
+    /// An exception stops a cluster's other nodes wherever they are. `eval` does not say whether
+    /// atomics met before an exception, so their order may have been free there too.
+    fn must_print_alike(&self, evaluated: &Result<Vec<Finished>, eval::Stop>) -> bool {
+        let has_one_order = |node: &Finished| !node.has_unordered_atomics;
+        let is_determined = evaluated
+            .as_ref()
+            .is_ok_and(|it| it.iter().all(has_one_order));
+        is_determined && !self.program.options.fast_math
     }
 
     fn is_caused_by_host(&self, kind: ExceptionKind) -> bool {
@@ -86,7 +118,9 @@ impl Reference {
 
     fn compare_with_failure(&self, stop: eval::Stop, ending: &Ending) -> Verdict {
         match (stop, ending) {
-            (eval::Stop::StepLimit, _) => unreachable!("the limit of 2^64 steps is out of reach"),
+            (eval::Stop::StepLimit | eval::Stop::Interrupted, _) => {
+                unreachable!("2^64 steps are out of reach, and the watcher always goes on")
+            }
             // Only `eval` finds data races, and a program with one is wrong however its run ended.
             (eval::Stop::Exception(race), _) if race.kind == ExceptionKind::DataRace => {
                 Verdict::Differs(data_race_error(race))

@@ -112,6 +112,7 @@ impl Lowering<'_> {
             }
             Op::Pop => self.pop(inst.as_queue_access().expect(MATCHED), inst.result(), scope),
             Op::Push => self.push(inst.as_queue_access().expect(MATCHED), scope),
+            Op::Print(piece) => self.print(piece, inst, scope),
             Op::Fence => self.fence(inst, scope),
             Op::Cluster(op) => self.cluster_operation(op, inst, scope),
             Op::If => self.branch(inst.as_branch().expect(MATCHED), scope),

@@ -4,12 +4,13 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::scope::{Home, NestQueue, Scope, ScopeData, ScopeKind, Signal};
-use crate::ir::{Definitions, Flat, Level, Origin, Table, Type, Value};
+use crate::base::source::Calls;
+use crate::ir::{CallChain, Definitions, Flat, Level, Origin, Table, Type, Value};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{
     DebugInfo, Graph, Input, Loop, LoopRole, Node, NodeData, Storage, Word,
 };
-use crate::machine::operator::{Operator, Width, pick_port};
+use crate::machine::operator::{Operator, Width, memory_port, pick_port};
 
 /// The buffers of a delay channel.
 pub struct BufferChain {
@@ -34,6 +35,9 @@ pub struct Lowering<'a> {
     /// The switches, by their control and their value. Both arms of a branch share one.
     pub switches: FxHashMap<[Signal; 2], Node>,
     pub tables: FxHashMap<Table, Storage>,
+    pub log: Option<Storage>,
+    /// The operators of one chain share its calls.
+    calls: FxHashMap<CallChain, Calls>,
     pub queues: FxHashMap<Value, BufferChain>,
     /// The load-store queues that serve two loops of a nest, by their numbers.
     pub nest_queues: FxHashMap<u8, NestQueue>,
@@ -65,6 +69,8 @@ impl<'a> Lowering<'a> {
             steered: FxHashMap::default(),
             switches: FxHashMap::default(),
             tables: FxHashMap::default(),
+            log: None,
+            calls: FxHashMap::default(),
             queues: FxHashMap::default(),
             nest_queues: FxHashMap::default(),
             prefetched: FxHashMap::default(),
@@ -134,7 +140,12 @@ impl<'a> Lowering<'a> {
         }
         let makes_checks = matches!(operator, Operator::Check(..) | Operator::Memory(_));
         let note = self.origin.note.filter(|_| makes_checks);
+        let chain = self
+            .origin
+            .calls
+            .filter(|_| can_raise(operator, &connections));
         let debug = DebugInfo {
+            calls: chain.map(|it| self.calls_of(it)).unwrap_or_default(),
             span: Some(self.origin.span),
             note: note.map(|note| self.flat.notes[note].clone()),
             inside: self.scopes[scope].inside,
@@ -145,5 +156,20 @@ impl<'a> Lowering<'a> {
             scratchpad: None,
             debug,
         })
+    }
+
+    fn calls_of(&mut self, chain: CallChain) -> Calls {
+        let calls = || self.flat.call_chains.calls(chain, &self.flat.notes);
+        self.calls.entry(chain).or_insert_with(calls).clone()
+    }
+}
+
+/// Returns whether the program itself can make the operator raise.
+fn can_raise(operator: Operator, inputs: &[Input]) -> bool {
+    match operator {
+        Operator::Arithmetic(op) => op.can_raise(),
+        Operator::Memory(_) => inputs[memory_port::LENGTH] != Input::Unused,
+        Operator::Check(..) | Operator::Cluster(_) => true,
+        _ => false,
     }
 }

@@ -1,9 +1,10 @@
-//! Lowers accesses, fences and cluster operations to the operators of memory ports.
+//! Lowers accesses, prints, fences and cluster operations to the operators of memory ports.
 
 use super::lowering::Lowering;
 use super::scope::{Scope, Signal};
-use crate::base::value::ClusterOp;
-use crate::ir::{AccessInst, AccessKind, Inst, Type};
+use crate::base::value::{ClusterOp, ScalarType};
+use crate::ir::{AccessInst, AccessKind, Inst, Piece, Type};
+use crate::machine::graph::{Storage, StorageData, Word};
 use crate::machine::operator::{Memory, MemoryKind, Operator, memory_port};
 
 /// A `fence` has four inputs. The tokens beyond the first three are joined into the fourth.
@@ -77,6 +78,41 @@ impl Lowering<'_> {
         if let Some(token) = access.token() {
             self.define(token, start_scope, Signal::port(node, memory_port::DONE));
         }
+    }
+
+    pub fn print(&mut self, piece: Piece, inst: &Inst, scope: Scope) {
+        let (&value, waits) = inst.args.split_first().expect("a print has a value");
+        let element = self.flat.function.types[value].representation();
+        let value = self.signal(value, scope);
+        let waits = self.signals(waits, scope);
+        let after = self.join(&waits, scope);
+        let after = self.after_or_trigger(after, &[value], scope);
+        let log = Signal::Immediate(Word::Address(self.log()));
+        let inputs = [Some(log), None, after, Some(Signal::ZERO), Some(value)];
+        let memory = Memory {
+            kind: MemoryKind::Print(piece.to),
+            element,
+            scratchpad: false,
+        };
+        let node = self.add_operator(Operator::Memory(memory), &inputs, scope);
+        self.graph.nodes[node].debug.note = Some(self.flat.notes[piece.format].clone());
+        self.needed.push(node);
+        if let Some(&token) = inst.results.first() {
+            self.define(token, scope, Signal::port(node, memory_port::DONE));
+        }
+    }
+
+    /// Returns the word of memory through which all prints reach the log.
+    fn log(&mut self) -> Storage {
+        *self.log.get_or_insert_with(|| {
+            self.graph.storages.push(StorageData {
+                element: ScalarType::U64,
+                capacity: Some(1),
+                contents: Vec::new(),
+                scratchpad: false,
+                span: Some(self.origin.span),
+            })
+        })
     }
 
     pub fn cluster_operation(&mut self, op: ClusterOp, inst: &Inst, scope: Scope) {

@@ -59,13 +59,16 @@ fn fits_a_scratchpad(graph: &Graph, storage: Storage, fabric: &Fabric) -> bool {
     (1..=u64::from(fabric.storage.scratchpad_bytes)).contains(&bytes)
 }
 
-/// Load-store queues are in the interface to the main memory.
+/// Load-store queues and the log are in the interface to the main memory.
 fn can_use_a_scratchpad(operator: Operator) -> bool {
-    use MemoryKind::{Announce, QueuedLoad, QueuedStore};
+    use MemoryKind::{Announce, Print, QueuedLoad, QueuedStore};
     let Operator::Memory(memory) = operator else {
         return false;
     };
-    !matches!(memory.kind, QueuedLoad(_) | QueuedStore(_) | Announce(_))
+    !matches!(
+        memory.kind,
+        QueuedLoad(_) | QueuedStore(_) | Announce(_) | Print(_)
+    )
 }
 
 fn writes(node: &NodeData) -> bool {

@@ -23,6 +23,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::PrimaryMap;
 
 use super::resources::{Pool, confined_to};
+use crate::base::source::Calls;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::throughput::{Accesses, Model};
 use crate::machine::graph::{DebugInfo, Graph, Input, Loop, Node, NodeData, Output, Sink};
@@ -237,6 +238,7 @@ impl Request {
         DebugInfo {
             span: producer.span,
             note: None,
+            calls: Calls::default(),
             inside: innermost_common_loop(graph, producer.inside, consumer.inside),
         }
     }

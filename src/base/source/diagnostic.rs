@@ -36,6 +36,8 @@ pub struct Diagnostic {
     pub message: String,
     /// The first label is the primary one. A diagnostic that is not about source has no labels.
     pub labels: Vec<Label>,
+    /// Lines that say how the program came to this place.
+    pub trace: Vec<String>,
     /// What the user could do next.
     pub helps: Vec<String>,
 }
@@ -47,6 +49,7 @@ impl Diagnostic {
             code,
             message: message.into(),
             labels: Vec::new(),
+            trace: Vec::new(),
             helps: Vec::new(),
         }
     }

@@ -3,6 +3,7 @@
 //! A stage of the compiler returns [`Diagnostic`] values and prints nothing. [`render()`] turns one
 //! into text, and [`Page`] holds the longer explanation of its code.
 
+mod calls;
 mod decode;
 mod diagnostic;
 mod explain;
@@ -13,6 +14,7 @@ mod render;
 pub mod shared;
 mod suggest;
 
+pub use calls::{CallSite, Calls};
 pub use decode::{DecodedText, EncodingError, decode_text};
 pub use diagnostic::{Diagnostic, Severity};
 pub use explain::Page;

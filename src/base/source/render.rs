@@ -26,6 +26,9 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> Strin
         let excerpt = draw_excerpt(diagnostic, primary, sources, accent);
         text += &excerpt.unwrap_or_else(|| list_labels(diagnostic, sources));
     }
+    for line in &diagnostic.trace {
+        let _ = writeln!(text, "  {line}");
+    }
     for help in &diagnostic.helps {
         let _ = writeln!(text, "  help: {}", help.replace('\n', "\n        "));
     }

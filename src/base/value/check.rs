@@ -66,6 +66,11 @@ impl Check {
         test: Test::Equal,
         raises: ExceptionKind::ShapeMismatch,
     };
+    /// Checks that a size for `reshape` is neither negative nor larger than a dimension may be.
+    pub const NEW_SHAPE: Check = Check {
+        test: Test::AtMost,
+        raises: ExceptionKind::ShapeMismatch,
+    };
     /// Checks that a condition is not `false`. The note is the user's message.
     pub const ASSERT: Check = Check {
         test: Test::Differs,
@@ -108,7 +113,7 @@ impl Check {
             ),
             Check::ASSERT => note.unwrap_or("the assertion does not hold").to_owned(),
             Check::STEP => "the step of this loop is zero".to_owned(),
-            Check::SIZE => format!("an array cannot have the size {value}"),
+            Check::SIZE | Check::NEW_SHAPE => format!("an array cannot have the size {value}"),
             Check::CAPACITY => format!(
                 "there is no room for this array: it needs {value} elements, and {limit} fit"
             ),

@@ -99,6 +99,8 @@ pub enum ProjectionKind {
     View,
     /// `len(a)`
     Length,
+    /// `reshape(a, n, m)`
+    Reshape { rank: usize },
     /// `for x in a`
     Elements,
 }

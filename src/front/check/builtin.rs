@@ -7,7 +7,9 @@ pub enum Builtin {
     Len,
     Zero,
     Assert,
+    Print,
     Array,
+    Reshape,
     Fence,
     Scalar(Operation),
     /// A bit cast from this type.
@@ -22,11 +24,13 @@ pub enum Builtin {
     Cluster(Exchange),
 }
 
-const BUILTINS: [(&str, Builtin); 34] = [
+const BUILTINS: [(&str, Builtin); 36] = [
     ("len", Builtin::Len),
     ("zero", Builtin::Zero),
     ("assert", Builtin::Assert),
+    ("print", Builtin::Print),
     ("array", Builtin::Array),
+    ("reshape", Builtin::Reshape),
     ("fence", Builtin::Fence),
     ("min", Builtin::Scalar(Operation::Min)),
     ("max", Builtin::Scalar(Operation::Max)),

@@ -129,9 +129,7 @@ fn other_value_help(name: &str) -> Option<&'static str> {
         }
         "range" => "a range is written `0..n`, or `0..n step 2`",
         "enumerate" | "zip" => "loop over the indices: `for i in 0..len(a) { … a[i] … }`",
-        "print" | "println" | "printf" | "puts" => {
-            "a program shows values by returning them from `main`"
-        }
+        "println" | "printf" | "puts" => "write a line with `print(\"x is {}\", x)`",
         "input" | "scanf" | "open" | "fopen" => "a program's inputs are the parameters of `main`",
         "int" | "float" | "double" | "long" | "short" | "char" => {
             "convert a number with `x as i64` or `x as f64`"

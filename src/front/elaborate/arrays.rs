@@ -80,7 +80,7 @@ impl<'a> BodyBuilder<'a, '_> {
 
     /// Returns the offset that is `rows` rows past `offset`, where a row has these lengths. With no
     /// lengths, a row is one element.
-    fn skip_rows(&mut self, offset: Value, rows: Value, row_lengths: &[Value]) -> Value {
+    pub fn skip_rows(&mut self, offset: Value, rows: Value, row_lengths: &[Value]) -> Value {
         let mut multiply = |a: Value, b: Value| self.builder.compute(Operation::Mul, &[a, b]);
         let distance = match row_lengths.iter().copied().reduce(&mut multiply) {
             Some(row_size) => multiply(rows, row_size),
@@ -90,7 +90,7 @@ impl<'a> BodyBuilder<'a, '_> {
     }
 
     /// Names an array for a message, as in "`a`" or "a row of `m`".
-    fn describe_array(&self, array: Expr) -> Option<String> {
+    pub fn describe_array(&self, array: Expr) -> Option<String> {
         let (prefix, named) = match self.ast[array].kind {
             ExprKind::Index { array, .. } => ("a row of ", array),
             ExprKind::View { array, .. } => ("a view of ", array),

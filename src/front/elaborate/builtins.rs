@@ -3,16 +3,17 @@
 use super::body::BodyBuilder;
 use super::bundle::Bundle;
 use super::elaborator::Built;
-use crate::base::value::{Argument, Check, ClusterOp, Exchange, Operation, ScalarType};
+use crate::base::value::{Argument, ClusterOp, Exchange, Operation, ScalarType};
 use crate::front::check::Builtin;
-use crate::front::syntax::ast::{Expr, ExprKind};
+use crate::front::syntax::ast::Expr;
 use crate::ir::{Access, AccessKind, Op, Type, Value};
 
 impl BodyBuilder<'_, '_> {
     pub fn builtin(&mut self, builtin: Builtin, call: Expr, exprs: &[Expr]) -> Built<Bundle> {
         let arguments = match builtin {
-            // The message of an `assert` is a string, which has no value.
-            Builtin::Assert => self.exprs(&exprs[..1])?,
+            // These take a string, which has no value.
+            Builtin::Assert => return self.assertion(call, exprs),
+            Builtin::Print => return self.print(call, exprs),
             _ => self.exprs(exprs)?,
         };
         self.set_origin(self.ast[call].place);
@@ -25,8 +26,12 @@ impl BodyBuilder<'_, '_> {
             }
             Builtin::Scalar(operation) => self.arithmetic(operation, &arguments),
             Builtin::Bits(_) => self.arithmetic(Operation::Bitcast, &arguments),
-            Builtin::Assert => self.assertion(arguments[0].scalar(), exprs.get(1).copied()),
+            Builtin::Assert | Builtin::Print => unreachable!("they are built above"),
             Builtin::Array => self.filled_array(arguments[0].scalar(), &arguments[1..]),
+            Builtin::Reshape => {
+                let sizes = self.sizes(&arguments[1..]);
+                self.reshape(&arguments[0], &sizes, exprs[0])
+            }
             Builtin::Fence => self.add_effect(Op::Fence, &[], None),
             Builtin::AtomicLoad => self.atomic(AccessKind::Load, &arguments, exprs[0]),
             Builtin::AtomicStore => self.atomic(AccessKind::Store, &arguments, exprs[0]),
@@ -55,20 +60,14 @@ impl BodyBuilder<'_, '_> {
         self.scalar_bundle(value)
     }
 
-    fn assertion(&mut self, condition: Value, message: Option<Expr>) -> Bundle {
-        let note = match message.map(|message| &self.ast[message].kind) {
-            Some(ExprKind::String(text)) => Some(text.clone()),
-            _ => None,
-        };
-        let falsehood = self.builder.constant(ScalarType::Bool, 0);
-        self.check(Check::ASSERT, condition, falsehood, note);
-        Bundle::unit()
+    fn filled_array(&mut self, fill: Value, lengths: &[Bundle]) -> Bundle {
+        let lengths = self.sizes(lengths);
+        self.allocate(self.builder.scalar_type(fill), &lengths, Some(fill))
     }
 
-    fn filled_array(&mut self, fill: Value, lengths: &[Bundle]) -> Bundle {
-        let to_i64 = |length: &Bundle| self.saturate_to_i64(length.scalar());
-        let lengths: Vec<Value> = lengths.iter().map(to_i64).collect();
-        self.allocate(self.builder.scalar_type(fill), &lengths, Some(fill))
+    fn sizes(&mut self, arguments: &[Bundle]) -> Vec<Value> {
+        let to_i64 = |size: &Bundle| self.saturate_to_i64(size.scalar());
+        arguments.iter().map(to_i64).collect()
     }
 
     /// A huge `u64` length must raise `out-of-memory`, and not wrap to a negative length.

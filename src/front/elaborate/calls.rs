@@ -16,7 +16,7 @@ use super::elaborator::{Built, DeclaredFunction, Instance, InstanceState};
 use super::mono_types::MonoType;
 use crate::front::check::{Target, Ty};
 use crate::front::syntax::ast::{Expr, Local};
-use crate::ir::{Op, Value};
+use crate::ir::{Note, Op, Value};
 
 impl BodyBuilder<'_, '_> {
     pub fn call(
@@ -38,7 +38,21 @@ impl BodyBuilder<'_, '_> {
             None => self.check_arguments(callee.def, &mut arguments)?,
         };
         let result = self.checked.expr_types[call];
-        self.add_call(function.ty, &arguments, &implicit, result, position)
+        let name = self.name_for_exceptions(function.ty);
+        self.add_call(function.ty, &arguments, &implicit, result, position, name)
+    }
+
+    /// Returns what an exception calls `function`. It leaves out the library's calls of itself.
+    fn name_for_exceptions(&mut self, function: MonoType) -> Option<Note> {
+        let callee = self.shared.types.callee(function);
+        if self.call_site.is_some() && self.checked.in_library(callee.def) {
+            return None;
+        }
+        let name = match callee.closure {
+            Some(_) => "closure".to_owned(),
+            None => self.checked.definitions[callee.def].name.to_string(),
+        };
+        Some(self.shared.intern_note(name))
     }
 
     /// Adds a call whose arguments are known to have the right lengths. The `implicit` arguments
@@ -50,12 +64,13 @@ impl BodyBuilder<'_, '_> {
         implicit: &[Value],
         result: Ty,
         position: Position,
+        name: Option<Note>,
     ) -> Built<Bundle> {
         let all = self.tuple_bundle(arguments)?;
         let names = self.lone_names(function, all.ty);
         let mut args = Vec::new();
-        for (&value, name) in all.values.iter().zip(names) {
-            if name.is_none() {
+        for (&value, lone_name) in all.values.iter().zip(names) {
+            if lone_name.is_none() {
                 args.push(value);
             }
         }
@@ -72,6 +87,7 @@ impl BodyBuilder<'_, '_> {
         let op = Op::Call {
             callee: declared.func,
             tail: position == Position::Tail,
+            name,
         };
         let result_types = self.shared.types.ir_types(declared.result);
         Ok(Bundle {

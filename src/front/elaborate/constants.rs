@@ -112,6 +112,9 @@ impl ConstantEvaluator<'_> {
         if let Some(call) = elaborator.cluster_call {
             return Err(uses_cluster(definition, call).into());
         }
+        if let Some(call) = elaborator.print_call {
+            return Err(prints(definition, call).into());
+        }
 
         let result_type = elaborator.types.result_type(root.result);
         let outcome = eval::constant(&elaborator.program, root.func, &result_type, MAX_STEPS);
@@ -122,7 +125,9 @@ impl ConstantEvaluator<'_> {
                 self.exceptions += 1;
                 return Err(raised(definition, &exception).into());
             }
-            Err(Stop::Deadlock(_)) => unreachable!("a constant waits for no node"),
+            Err(Stop::Deadlock(_) | Stop::Interrupted) => {
+                unreachable!("a constant waits for no node, and has no watcher")
+            }
         };
         self.total_steps += evaluated.steps;
         self.total_bytes += evaluated.value.bytes();
@@ -149,10 +154,11 @@ impl ConstantEvaluator<'_> {
     }
 
     /// A limit may leave functions half built, and reaching it again would take as long again. A
-    /// call of `std::cluster` stays recorded, so every later constant would be blamed for it.
+    /// call of `std::cluster` or `print` stays recorded, so later constants would be blamed for it.
     fn must_stop_after(&self, problem: &Diagnostic) -> bool {
         problem.code.ends_with("-limit")
             || self.elaborator.cluster_call.is_some()
+            || self.elaborator.print_call.is_some()
             || self.exceptions >= MAX_EXCEPTIONS
     }
 }
@@ -183,6 +189,14 @@ fn uses_cluster(definition: &Definition, call: Span) -> Diagnostic {
     let message = format!("{} uses `std::cluster`", describe(definition));
     Diagnostic::error("cluster-in-constant", message)
         .label(call, "there are nodes only at run time")
+        .label(definition.name.span, "evaluated at compile time")
+        .help("compute it in a function, with `let`")
+}
+
+fn prints(definition: &Definition, call: Span) -> Diagnostic {
+    let message = format!("{} uses `print`", describe(definition));
+    Diagnostic::error("print-in-constant", message)
+        .label(call, "lines are written only at run time")
         .label(definition.name.span, "evaluated at compile time")
         .help("compute it in a function, with `let`")
 }

@@ -27,6 +27,8 @@ pub struct Elaborator<'a> {
     pub constant_recipes: FxHashMap<Def, Rc<ConstantRecipe>>,
     /// The place of a call of `std::cluster`, once there has been one.
     pub cluster_call: Option<Span>,
+    /// The place of a `print`, once there has been one.
+    pub print_call: Option<Span>,
     /// A rough count of the values and types made so far, which bounds time and memory.
     pub work: usize,
     /// The depth of the elaborator's own recursion.
@@ -77,6 +79,7 @@ impl<'a> Elaborator<'a> {
             pending: Vec::new(),
             constant_recipes: FxHashMap::default(),
             cluster_call: None,
+            print_call: None,
             work: 0,
             depth: 0,
             tables: FxHashMap::default(),

@@ -117,7 +117,14 @@ impl BodyBuilder<'_, '_> {
         let value_of = |&size| named[&*self.checked.locals[size].text];
         let sizes: Vec<Value> = signature.sizes.iter().map(value_of).collect();
         let entry = self.item_bundle(self.def, Rc::default())?.ty;
-        self.add_call(entry, &arguments, &sizes, signature.result, Position::Tail)
+        self.add_call(
+            entry,
+            &arguments,
+            &sizes,
+            signature.result,
+            Position::Tail,
+            None,
+        )
     }
 
     /// Lengths that have the same name become one IR value, and a fixed length becomes a constant.

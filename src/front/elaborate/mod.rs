@@ -38,7 +38,9 @@ mod instances;
 mod known_values;
 mod loops;
 mod mono_types;
+mod reshape;
 mod sizes;
+mod text;
 mod types;
 
 pub use constants::evaluate_constants;

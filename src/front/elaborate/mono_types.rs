@@ -113,7 +113,7 @@ impl MonoTypes {
         self.intern(MonoKind::Array { element, rank })
     }
 
-    fn kind(&self, ty: MonoType) -> &MonoKind {
+    pub fn kind(&self, ty: MonoType) -> &MonoKind {
         &self.entries[ty].kind
     }
 

@@ -132,6 +132,11 @@ impl Definitions {
         (step != 0).then(|| for_loop.counting().trips(start, end, step))
     }
 
+    /// Returns whether `inst` is arithmetic or a check that may raise.
+    pub fn may_raise(&self, inst: &Inst) -> bool {
+        inst.op.is_expression() && !self.is_pure(inst)
+    }
+
     /// Returns whether `inst` has no effect and cannot raise. A pass may then move it, drop it, or
     /// run it when its result is not needed.
     pub fn is_pure(&self, inst: &Inst) -> bool {

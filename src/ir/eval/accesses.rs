@@ -95,7 +95,7 @@ impl Interpreter<'_> {
     fn data_race(&self, message: String, pc: Pc, earlier: Pc) -> Stop {
         Stop::Exception(Exception {
             other: Some(self.origin(earlier).span),
-            ..Exception::new(ExceptionKind::DataRace, message, self.origin(pc).span)
+            ..self.exception(ExceptionKind::DataRace, message, pc)
         })
     }
 

@@ -4,8 +4,10 @@
 //! branches and loops are jumps. Large instructions are boxed, to keep the common ones small.
 
 use crate::base::source::SourceLoop;
-use crate::base::value::{Atomic, Check, ClusterOp, Counting, ScalarOp, ScalarType};
-use crate::ir::Origin;
+use crate::base::value::{
+    Atomic, Check, ClusterOp, Counting, Destination, FormatString, ScalarOp, ScalarType,
+};
+use crate::ir::{Note, Origin};
 
 /// A position in the running routine's frame. The parameters come first.
 pub type Register = u32;
@@ -112,6 +114,7 @@ pub enum Instr {
         value: Register,
     },
     Update(Box<Update>),
+    Print(Box<Print>),
     Alloc(Box<Alloc>),
 
     Jump(Pc),
@@ -171,6 +174,13 @@ pub struct Update {
     pub old: Register,
 }
 
+pub struct Print {
+    pub to: Destination,
+    pub format: FormatString,
+    pub ty: ScalarType,
+    pub value: Register,
+}
+
 pub struct Alloc {
     pub element: ScalarType,
     pub dimensions: Vec<Register>,
@@ -197,6 +207,8 @@ pub struct Call {
     pub caller: usize,
     pub callee: usize,
     pub tail: bool,
+    /// As in `Op::Call`.
+    pub name: Option<Note>,
     pub args: Vec<Register>,
     pub results: Vec<Register>,
     /// The caller's roots while it waits.

@@ -8,23 +8,28 @@ use super::bytecode::Pc;
 use super::heap::Slice;
 use super::interpreter::{Interpreter, Pause, PendingCall};
 use super::node_races::{NodeAccess, NodeAccessKind};
-use super::outcome::{Deadlock, Stop};
+use super::outcome::{Deadlock, Stop, Watcher};
 use super::par_races::ParAccess;
 use crate::base::value::{Data, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
 
 /// Runs all the nodes to their ends, and returns the result of each.
-pub fn run(nodes: &mut [Interpreter], result: &ResultType) -> Result<Vec<Data>, Stop> {
+pub fn run(
+    nodes: &mut [Interpreter],
+    result: &ResultType,
+    watcher: Watcher,
+) -> Result<Vec<Data>, Stop> {
     loop {
         let mut results = Vec::new();
         // For each node, the collective at which it waits, if it has not ended.
         let mut waits = Vec::new();
         for rank in 0..nodes.len() {
-            match run_to_collective(nodes, rank, result) {
+            match run_to_collective(nodes, rank, result, watcher) {
                 Ok(Pause::Ended(value)) => {
                     results.push(value);
                     waits.push(None);
                 }
                 Ok(Pause::Cluster(call)) => waits.push(Some(call)),
+                Ok(Pause::Poll) => unreachable!("`run_to_collective` handles it"),
                 Err(stop) => return Err(with_rank(stop, rank, nodes.len())),
             }
         }
@@ -49,11 +54,18 @@ fn run_to_collective(
     nodes: &mut [Interpreter],
     rank: usize,
     result: &ResultType,
+    watcher: Watcher,
 ) -> Result<Pause, Stop> {
     loop {
-        let pause = nodes[rank].run(result)?;
-        let Pause::Cluster(call) = pause else {
-            return Ok(pause);
+        let stopped = nodes[rank].run(result);
+        let lines = nodes[rank].text.take_lines();
+        let is_interrupted = watcher(rank as u32, &lines).is_break();
+        let pause = stopped?;
+        let call = match pause {
+            Pause::Ended(_) => return Ok(pause),
+            _ if is_interrupted => return Err(Stop::Interrupted),
+            Pause::Poll => continue,
+            Pause::Cluster(call) => call,
         };
         if let Err(misuse) = call.request.check_peer(nodes.len()) {
             return Err(raise_misuse(&nodes[rank], misuse, call.pc));

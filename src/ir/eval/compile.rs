@@ -11,15 +11,15 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bytecode::{
-    Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Register, Roots, Routine,
+    Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Print, Register, Roots, Routine,
     StartFor, Update,
 };
 use super::heap::Heap;
 use crate::base::source::SourceLoop;
-use crate::base::value::{Argument, ClusterOp, Operation, ScalarOp, ScalarType};
+use crate::base::value::{Argument, ClusterOp, FormatString, Operation, ScalarOp, ScalarType};
 use crate::ir::{
-    AccessInst, AccessKind, AllocInst, Branch, ForLoop, Func, Function, Inst, Op, Program, Region,
-    Table, Type, Value, WhileLoop,
+    AccessInst, AccessKind, AllocInst, Branch, ForLoop, Func, Function, Inst, Note, Op, Piece,
+    Program, Region, Table, Type, Value, WhileLoop,
 };
 
 /// The target of a forward jump, until `patch_jump` sets it.
@@ -268,7 +268,9 @@ impl RoutineCompiler<'_, '_> {
             // Accesses run in program order here, so a fence has nothing to wait for.
             Op::Fence => {}
             Op::Cluster(op) => self.compile_cluster_call(inst, op),
-            Op::Call { callee, tail } => self.compile_call(inst, callee, tail),
+            Op::Print(piece) => self.compile_print(inst, piece),
+            Op::After => self.bind(inst.result(), self.registers[inst.args[0]]),
+            Op::Call { callee, tail, name } => self.compile_call(inst, callee, tail, name),
             Op::If => self.compile_branch(inst.as_branch().expect(VIEW)),
             Op::For(_) => self.in_loop(inst, |this| {
                 this.compile_for(inst, inst.as_for().expect(VIEW))
@@ -386,6 +388,17 @@ impl RoutineCompiler<'_, '_> {
         self.emit_for(inst, instr);
     }
 
+    fn compile_print(&mut self, inst: &Inst, piece: Piece) {
+        let format = &self.shared.program.notes[piece.format];
+        let print = Print {
+            to: piece.to,
+            format: FormatString::parse(format).expect("elaboration writes valid pieces"),
+            ty: self.function.types[inst.args[0]].representation(),
+            value: self.registers[inst.args[0]],
+        };
+        self.emit_for(inst, Instr::Print(Box::new(print)));
+    }
+
     fn compile_cluster_call(&mut self, inst: &Inst, op: ClusterOp) {
         let call = ClusterCall {
             op,
@@ -395,7 +408,7 @@ impl RoutineCompiler<'_, '_> {
         self.emit_for(inst, Instr::Cluster(Box::new(call)));
     }
 
-    fn compile_call(&mut self, inst: &Inst, callee: Func, tail: bool) {
+    fn compile_call(&mut self, inst: &Inst, callee: Func, tail: bool, name: Option<Note>) {
         let caller = self.shared.current_routine();
         let callee = self.shared.routine_of(callee);
         self.shared.call_graph.add_edge(caller, callee, ());
@@ -405,6 +418,7 @@ impl RoutineCompiler<'_, '_> {
             caller: caller.index(),
             callee: callee.index(),
             tail,
+            name,
             args: self.registers_of(&inst.args),
             results: self.define_all(&inst.results),
             roots,

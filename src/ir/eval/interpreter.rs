@@ -8,21 +8,27 @@ use std::convert::Infallible;
 
 use cranelift_entity::PrimaryMap;
 
-use super::bytecode::{Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Register};
+use super::bytecode::{
+    Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Print, Register,
+};
 use super::heap::Heap;
 use super::node_races::NodeRaces;
 use super::outcome::{Exception, Limits, Stop};
 use super::par_races::{ParAccess, ParRaces};
-use crate::base::source::{LoopCount, SourceLoop};
+use crate::base::source::{CallSite, Calls, LoopCount, SourceLoop};
 use crate::base::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::base::value::ScalarType::{F64, I64};
 use crate::base::value::{
-    Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, ScalarOp,
+    Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, Scalar, ScalarOp,
+    WrittenText,
 };
 use crate::ir::{Origin, Program};
 
 /// Filling this much of a new array counts as one step.
 const BYTES_PER_STEP: u64 = 32;
+
+/// `run` pauses after about so many steps, so that lines are shown as the run proceeds.
+const STEPS_BETWEEN_POLLS: u64 = 1 << 20;
 
 /// A node's place in its cluster.
 #[derive(Clone, Copy)]
@@ -36,6 +42,8 @@ pub enum Pause {
     Ended(Data),
     /// The caller must carry out this cluster operation, and may then call `run` again.
     Cluster(PendingCall),
+    /// The caller may take the printed lines, and then call `run` again.
+    Poll,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +58,9 @@ enum FrameExit<'a> {
     Call(&'a Call),
     Return(&'a [Register]),
     Cluster(&'a ClusterCall),
+    Print(&'a Print),
+    /// The steps until the next poll are used up.
+    OutOfSteps,
 }
 
 #[derive(Clone, Copy)]
@@ -79,6 +90,9 @@ pub struct Interpreter<'a> {
     recursion_depth: u64,
     max_recursion_depth: u64,
     pub steps_left: u64,
+    /// The value of `steps_left` at which the next poll is due.
+    next_poll: u64,
+    pub text: WrittenText,
     pub rank: u32,
     pub heap: Heap,
     pub par_races: ParRaces,
@@ -105,6 +119,8 @@ impl<'a> Interpreter<'a> {
             recursion_depth: 0,
             max_recursion_depth: limits.stack_calls,
             steps_left: limits.steps,
+            next_poll: limits.steps.saturating_sub(STEPS_BETWEEN_POLLS),
+            text: WrittenText::default(),
             rank: node.rank,
             heap,
             par_races: ParRaces::new(code.instrs.len()),
@@ -113,7 +129,8 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// Runs until the program ends with a value of the type `result`, or calls a cluster operation.
+    /// Runs until the program ends with a value of the type `result`, calls a cluster operation, or
+    /// is due for a poll.
     pub fn run(&mut self, result: &ResultType) -> Result<Pause, Stop> {
         // The words that pass from one frame to another. The buffer is reused for every call.
         let mut words = Vec::new();
@@ -125,6 +142,12 @@ impl<'a> Interpreter<'a> {
             match exit {
                 FrameExit::Alloc(alloc) => self.allocate(alloc)?,
                 FrameExit::Cluster(call) => return Ok(Pause::Cluster(self.pending_call(call))),
+                FrameExit::Print(print) => self.print(print),
+                FrameExit::OutOfSteps if self.steps_left == 0 => return Err(Stop::StepLimit),
+                FrameExit::OutOfSteps => {
+                    self.next_poll = self.steps_left.saturating_sub(STEPS_BETWEEN_POLLS);
+                    return Ok(Pause::Poll);
+                }
                 FrameExit::Call(call) => {
                     self.read_registers(&call.args, &mut words);
                     self.call(call, &words)?;
@@ -144,16 +167,20 @@ impl<'a> Interpreter<'a> {
         // These are copied into locals, so that they can stay in the processor's registers.
         let instrs = &self.code.instrs[..];
         let mut next_pc = self.next_pc;
-        let mut steps_left = self.steps_left;
+        let allowance = self.steps_left.saturating_sub(self.next_poll);
+        let mut steps_left = allowance;
         macro_rules! reg {
             ($register:expr) => {
                 frame[$register as usize]
             };
         }
         let exit = loop {
+            if steps_left == 0 {
+                break FrameExit::OutOfSteps;
+            }
+            steps_left -= 1;
             let pc = next_pc;
             next_pc += 1;
-            steps_left = steps_left.checked_sub(1).ok_or(Stop::StepLimit)?;
             match instrs[pc as usize] {
                 Instr::Set { to, word } => reg!(to) = word,
                 Instr::Move { to, from } => reg!(to) = reg!(from),
@@ -236,13 +263,14 @@ impl<'a> Interpreter<'a> {
                 Instr::CountIteration(id) => self.loop_counts[id].iterations += 1,
 
                 Instr::Alloc(ref alloc) => break FrameExit::Alloc(alloc),
+                Instr::Print(ref print) => break FrameExit::Print(print),
                 Instr::Call(ref call) => break FrameExit::Call(call),
                 Instr::Return(ref registers) => break FrameExit::Return(registers),
                 Instr::Cluster(ref call) => break FrameExit::Cluster(call),
             }
         };
         self.next_pc = next_pc;
-        self.steps_left = steps_left;
+        self.steps_left -= allowance - steps_left;
         Ok(exit)
     }
 
@@ -305,12 +333,22 @@ impl<'a> Interpreter<'a> {
         words.extend(registers.iter().map(|&register| self.read(register)));
     }
 
-    /// A tail call reuses the caller's frame. Any other call puts a new frame after it.
+    fn print(&mut self, print: &Print) {
+        let value = Scalar {
+            ty: print.ty,
+            word: print.ty.wrap(self.read(print.value)),
+        };
+        self.text.write(print.to, &print.format, value);
+    }
+
+    /// A tail call within a recursion reuses the caller's frame. Any other call puts a new frame
+    /// after it, so that an exception can name the call.
     fn call(&mut self, call: &'a Call, args: &[u64]) -> Result<(), Stop> {
         let caller = self.code.routines[call.caller];
         let callee = self.code.routines[call.callee];
         let pc = self.current_pc();
-        if !call.tail {
+        let is_recursive = self.is_recursive(call);
+        if !(call.tail && is_recursive) {
             self.callers.push(Caller {
                 call,
                 frame_start: self.frame_start,
@@ -318,7 +356,7 @@ impl<'a> Interpreter<'a> {
                 recursion_depth: self.recursion_depth,
             });
             self.frame_start += caller.frame_size as usize;
-            if caller.component == callee.component {
+            if is_recursive {
                 let limit = self.max_recursion_depth;
                 self.check(Check::STACK, self.recursion_depth, limit, pc)?;
                 self.recursion_depth += 1;
@@ -338,6 +376,10 @@ impl<'a> Interpreter<'a> {
         self.stack[self.frame_start..][..args.len()].copy_from_slice(args);
         self.next_pc = callee.start;
         Ok(())
+    }
+
+    fn is_recursive(&self, call: &Call) -> bool {
+        self.code.routines[call.caller].component == self.code.routines[call.callee].component
     }
 
     fn return_to(&mut self, caller: Caller, results: &[u64]) {
@@ -391,7 +433,8 @@ impl<'a> Interpreter<'a> {
             let registers = self.code.root_registers(roots);
             registers.map(move |register| frame[register as usize])
         };
-        let callers = self.callers.iter();
+        // The caller of a tail call has no more use for its arrays.
+        let callers = self.callers.iter().filter(|caller| !caller.call.tail);
         let roots = callers
             .flat_map(|caller| roots_in(caller.frame_start, caller.call.roots))
             .chain(roots_in(self.frame_start, alloc.roots));
@@ -446,13 +489,34 @@ impl<'a> Interpreter<'a> {
     #[cold]
     fn check_failed(&self, check: Check, value: u64, limit: u64, pc: Pc) -> Stop {
         let note = self.origin(pc).note;
-        let note = note.map(|note| self.program.notes[note].as_str());
+        let note = note.map(|note| self.text.resolve(&self.program.notes[note]));
         self.raise(check.raises, check.describe(value, limit, note), pc)
     }
 
     #[cold]
     pub fn raise(&self, kind: ExceptionKind, message: String, pc: Pc) -> Stop {
-        Stop::Exception(Exception::new(kind, message, self.origin(pc).span))
+        Stop::Exception(self.exception(kind, message, pc))
+    }
+
+    pub fn exception(&self, kind: ExceptionKind, message: String, pc: Pc) -> Exception {
+        Exception {
+            calls: self.calls_under_way(),
+            ..Exception::new(kind, message, self.origin(pc).span)
+        }
+    }
+
+    fn calls_under_way(&self) -> Calls {
+        let call_site = |caller: &Caller| {
+            let name = caller
+                .call
+                .name
+                .filter(|_| !self.is_recursive(caller.call))?;
+            Some(CallSite {
+                function: self.program.notes[name].clone(),
+                span: self.origin(caller.next_pc - 1).span,
+            })
+        };
+        self.callers.iter().rev().filter_map(call_site).collect()
     }
 
     pub fn origin(&self, pc: Pc) -> Origin {

@@ -28,12 +28,14 @@ mod par_races;
 #[cfg(test)]
 mod tests;
 
-pub use outcome::{Evaluated, Exception, Finished, Limits, Stop};
+pub use outcome::{Evaluated, Exception, Finished, Limits, Stop, Watcher};
+
+use std::ops::ControlFlow;
 
 use self::bytecode::Code;
 use self::compile::{Loops, compile};
 use self::heap::Heap;
-use self::interpreter::{Interpreter, Node, Pause};
+use self::interpreter::{Interpreter, Node};
 use crate::base::value::{Argument, Data, ExceptionKind, ParameterType, ResultType, try_copy};
 use crate::ir::{Func, Kernel, Program};
 
@@ -44,8 +46,9 @@ pub fn run(
     arguments: Vec<Data>,
     limits: &Limits,
     nodes: u32,
+    watcher: Watcher,
 ) -> Result<Vec<Finished>, Stop> {
-    run_nodes(kernel, arguments, limits, nodes, Loops::Uncounted)
+    run_nodes(kernel, arguments, limits, nodes, Loops::Uncounted, watcher)
 }
 
 /// Runs a kernel as [`run`] does, and counts the runs and the iterations of each of its loops.
@@ -55,7 +58,19 @@ pub fn count_loops(
     limits: &Limits,
     nodes: u32,
 ) -> Result<Vec<Finished>, Stop> {
-    run_nodes(kernel, arguments, limits, nodes, Loops::Counted)
+    run_nodes(
+        kernel,
+        arguments,
+        limits,
+        nodes,
+        Loops::Counted,
+        &mut unwatched,
+    )
+}
+
+/// The watcher that drops all lines, and never interrupts.
+pub fn unwatched(_rank: u32, _lines: &str) -> ControlFlow<()> {
+    ControlFlow::Continue(())
 }
 
 fn run_nodes(
@@ -64,6 +79,7 @@ fn run_nodes(
     limits: &Limits,
     nodes: u32,
     loops: Loops,
+    watcher: Watcher,
 ) -> Result<Vec<Finished>, Stop> {
     let mut codes = Vec::new();
     let mut heaps = Vec::new();
@@ -82,7 +98,7 @@ fn run_nodes(
         let node = Node { rank, count: nodes };
         interpreters.push(Interpreter::new(&kernel.program, code, heap, limits, node));
     }
-    let results = cluster::run(&mut interpreters, &kernel.signature.result)?;
+    let results = cluster::run(&mut interpreters, &kernel.signature.result, watcher)?;
 
     let mut finished = Vec::new();
     for ((interpreter, arguments), result) in interpreters.iter_mut().zip(loaded).zip(results) {
@@ -117,11 +133,10 @@ pub fn constant(
         Loops::Uncounted,
     );
     let node = Node { rank: 0, count: 1 };
-    let mut interpreter = Interpreter::new(program, &code, heap, &limits, node);
-    let Pause::Ended(value) = interpreter.run(result)? else {
-        unreachable!("a constant calls no other node")
-    };
-    let steps = max_steps - interpreter.steps_left;
+    let interpreter = Interpreter::new(program, &code, heap, &limits, node);
+    let mut nodes = [interpreter];
+    let value = cluster::run(&mut nodes, result, &mut unwatched)?.remove(0);
+    let steps = max_steps - nodes[0].steps_left;
     Ok(Evaluated { value, steps })
 }
 

@@ -1,8 +1,10 @@
 //! The limits of an evaluation, and the ways in which it can end.
 
+use std::ops::ControlFlow;
+
 use cranelift_entity::PrimaryMap;
 
-use crate::base::source::{LoopCount, SourceLoop, Span};
+use crate::base::source::{Calls, LoopCount, SourceLoop, Span};
 use crate::base::value::{Data, ExceptionKind};
 
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +53,13 @@ pub enum Stop {
     Exception(Exception),
     Deadlock(Deadlock),
     StepLimit,
+    /// The watcher has ended it.
+    Interrupted,
 }
+
+/// A function that is called now and then while a node runs, with the node's rank and the lines
+/// that it has printed since the last call. It may end the evaluation.
+pub type Watcher<'a> = &'a mut (dyn FnMut(u32, &str) -> ControlFlow<()> + Send);
 
 /// Some nodes wait for ever at the collective at `span`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +73,7 @@ pub struct Exception {
     pub kind: ExceptionKind,
     pub message: String,
     pub span: Span,
+    pub calls: Calls,
     /// For a data race, the earlier of the two accesses.
     pub other: Option<Span>,
     /// The node that raised it, if there are several nodes.
@@ -77,6 +86,7 @@ impl Exception {
             kind,
             message,
             span,
+            calls: Calls::default(),
             other: None,
             node: None,
         }

@@ -31,12 +31,17 @@ fn plain_call() -> Op {
     Op::Call {
         callee,
         tail: false,
+        name: None,
     }
 }
 
 fn tail_call() -> Op {
     let callee = Func::new(1);
-    Op::Call { callee, tail: true }
+    Op::Call {
+        callee,
+        tail: true,
+        name: None,
+    }
 }
 
 fn span() -> Span {
@@ -67,7 +72,7 @@ fn evaluate(functions: Vec<Function>, limits: Limits) -> Result<Finished, Stop> 
         },
         span: span(),
     };
-    let mut nodes = run(&kernel, Vec::new(), &limits, 1)?;
+    let mut nodes = run(&kernel, Vec::new(), &limits, 1, &mut super::unwatched)?;
     Ok(nodes.remove(0))
 }
 

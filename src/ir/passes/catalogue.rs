@@ -349,6 +349,11 @@ pub const FUSE_CHECKS: Pass = Pass {
     action: Action::Transform(|function, _| fuse_checks::fuse_checks(function)),
 };
 
+pub const ORDER_PRINTS: Pass = Pass {
+    name: PassName::required("order-prints", "order prints with dependency tokens"),
+    action: Action::Transform(|function, _| order::order_prints(function)),
+};
+
 pub const STRIDES: Pass = Pass {
     name: PassName::optional(
         "strides",

@@ -2,8 +2,9 @@
 //! turns recursion into loops.
 
 use super::limits::{GrowthBudget, TooLarge};
-use super::{collectives, inline, recursion};
+use super::{inline, recursion, serialise};
 use crate::base::source::{Diagnostic, SourceLoop, SourceLoops};
+use crate::ir::call_chains::CallChains;
 use crate::ir::{Flat, Func, Kernel, Program, Region};
 
 /// Flattens a kernel. Each recursion gets a stack with space for `stack_calls` calls.
@@ -14,15 +15,17 @@ pub fn flatten(kernel: Kernel, stack_calls: u32) -> Result<Flat, Diagnostic> {
         signature,
         span,
     } = kernel;
-    remove_calls(&mut program, entry, stack_calls).map_err(|error| error.diagnostic(span))?;
+    let call_chains =
+        remove_calls(&mut program, entry, stack_calls).map_err(|error| error.diagnostic(span))?;
     let mut function = std::mem::take(&mut program.functions[entry]);
-    collectives::keep_collectives_in_order(&mut function);
+    serialise::keep_prints_and_collectives_in_order(&mut function);
     function.name.clone_from(&signature.name);
     note_parents(&function.body, None, &mut program.loops);
     Ok(Flat {
         function,
         tables: program.tables,
         notes: program.notes,
+        call_chains: call_chains.into(),
         loops: program.loops,
         signature,
         span,
@@ -44,11 +47,22 @@ fn note_parents(region: &Region, parent: Option<SourceLoop>, loops: &mut SourceL
 
 /// Works from the leaves of the call graph up, so that a function is free of calls by the time that
 /// it is inlined.
-fn remove_calls(program: &mut Program, entry: Func, stack_calls: u32) -> Result<(), TooLarge> {
+fn remove_calls(
+    program: &mut Program,
+    entry: Func,
+    stack_calls: u32,
+) -> Result<CallChains, TooLarge> {
+    let mut chains = CallChains::default();
     let mut budget = GrowthBudget::full();
     for group in inline::call_groups(&program.functions, entry) {
         for &member in &group {
-            inline::inline_calls(&mut program.functions, member, &group, &mut budget)?;
+            inline::inline_calls(
+                &mut program.functions,
+                member,
+                &group,
+                &mut budget,
+                &mut chains,
+            )?;
         }
         // Only calls within the group are left. If one member has any, all have.
         let is_recursive = !inline::callees(&program.functions[group[0]]).is_empty();
@@ -56,5 +70,5 @@ fn remove_calls(program: &mut Program, entry: Func, stack_calls: u32) -> Result<
             recursion::remove(program, &group, stack_calls, &mut budget)?;
         }
     }
-    Ok(())
+    Ok(chains)
 }

@@ -6,7 +6,8 @@
 //! ```
 //!
 //! Legal when the check's result is used only as an index, and one of those accesses is sure to run
-//! whenever the check would have: it is in the same region, with no branch or loop between them.
+//! whenever the check would have: it is in the same region, with no branch, loop or print
+//! between them.
 
 use cranelift_entity::SecondaryMap;
 
@@ -78,7 +79,7 @@ impl Fuser {
                     length: operands.limit,
                     origin: inst.origin,
                 });
-            } else if !inst.regions.is_empty() {
+            } else if !inst.regions.is_empty() || inst.op.is_print() {
                 coming_indices.clear();
             }
         }

@@ -186,7 +186,7 @@ impl Finder {
 
     /// Returns whether the producer's work may move down past the `passed` instructions.
     fn may_delay(&self, producer: &Inst, passed: &[Inst], array: Array) -> bool {
-        let is_fence = |inst: &Inst| matches!(inst.op, Op::Fence | Op::Cluster(_));
+        let is_fence = |inst: &Inst| matches!(inst.op, Op::Fence | Op::Cluster(_) | Op::Print(_));
         if producer.any(&is_fence) || passed.iter().any(|inst| inst.any(&is_fence)) {
             return false;
         }

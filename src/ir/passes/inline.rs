@@ -12,8 +12,10 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::limits::{GrowthBudget, TooLarge};
+use crate::base::source::Span;
+use crate::ir::call_chains::{CallChains, OutermostCall};
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{Func, Function, Op};
+use crate::ir::{Func, Function, Note, Op, Region};
 
 /// Returns the callee of every call in a function, with repeats.
 pub fn callees(function: &Function) -> Vec<Func> {
@@ -58,6 +60,7 @@ pub fn inline_calls(
     caller: Func,
     group: &[Func],
     budget: &mut GrowthBudget,
+    chains: &mut CallChains,
 ) -> Result<(), TooLarge> {
     for callee in callees(&functions[caller]) {
         if !group.contains(&callee) {
@@ -66,11 +69,27 @@ pub fn inline_calls(
     }
     let mut function = std::mem::take(&mut functions[caller]);
     rewrite(&mut function, |builder, inst| match inst.op {
-        Op::Call { callee, .. } if !group.contains(&callee) => {
-            Rewrite::Replace(builder.add_inlined(&functions[callee], &inst.args))
+        Op::Call { callee, name, .. } if !group.contains(&callee) => {
+            let mut copy = builder.region(|it| it.add_inlined(&functions[callee], &inst.args));
+            if let Some(function) = name {
+                note_call(&mut copy, function, inst.origin.span, chains);
+            }
+            copy.insts.into_iter().for_each(|inner| builder.push(inner));
+            Rewrite::Replace(copy.yields)
         }
         _ => Rewrite::Keep(inst),
     });
     functions[caller] = function;
     Ok(())
+}
+
+/// Records in every instruction of `region` that a call of `function` at `span` leads to it.
+fn note_call(region: &mut Region, function: Note, span: Span, chains: &mut CallChains) {
+    region.visit_mut(&mut |inst| {
+        inst.origin.calls = Some(chains.intern(OutermostCall {
+            function,
+            span,
+            inner: inst.origin.calls,
+        }));
+    });
 }

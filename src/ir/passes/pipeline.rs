@@ -133,6 +133,7 @@ const FINISH_PLAINLY: &[Step] = &[
     CheckSize,
     Run(&ORDER),
     Run(&DEAD_CODE),
+    Run(&ORDER_PRINTS),
 ];
 
 // The pipeline of every other level.
@@ -198,6 +199,7 @@ const FINISH: &[Step] = &[
     Run(&ORDER),
     Run(&DEAD_CODE),
     Run(&FUSE_CHECKS),
+    Run(&ORDER_PRINTS),
     FreezeDependences,
     Run(&STRIDES),
     HOIST_AND_FOLD,

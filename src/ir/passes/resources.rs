@@ -108,7 +108,7 @@ impl Resources {
                 class => class,
             },
             Op::Queue { buffers } => return Resources::sites(Class::Storage, buffers.into()),
-            Op::Access(_) | Op::Fused(_) | Op::Fence | Op::Cluster(_) => Class::Port,
+            Op::Access(_) | Op::Fused(_) | Op::Fence | Op::Cluster(_) | Op::Print(_) => Class::Port,
             Op::Announce { .. } => Class::Port,
             Op::Prefetch { .. } => return Resources::buffered_operators(1),
             Op::While(Pace::Ahead { .. }) => return Resources::buffered_operators(2),

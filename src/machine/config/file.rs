@@ -12,29 +12,44 @@ use super::common::{Common, Roles, StoredCommon, merge_source_maps, roles_of};
 use super::envelope::Envelope;
 use super::flat_signature::FlatSignature;
 use super::settings::{Configuration, DebugSection, OperatorSetting, Origin, TrackSetting};
+use super::stored_calls::StoredCalls;
 use crate::base::source::Diagnostic;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{Loop, LoopData, Storage, StorageData};
 
 pub(super) const ENVELOPE: Envelope = Envelope {
     magic: "CSAB",
-    version: 3,
+    version: 4,
     noun: "configuration",
     code: "bad-configuration",
     remedy: "make it again with `csa build`",
 };
 
-/// Version 3 is for several phases. A program of one keeps version 2.
-const SECOND_ENVELOPE: Envelope = Envelope {
-    version: 2,
-    ..ENVELOPE
-};
+// A file has the first version that can hold its program.
+const PLAIN_VERSION: u32 = 1;
+const VERSION_WITH_SOURCE_MAP: u32 = 2;
+const VERSION_WITH_PHASES: u32 = 3;
+/// Its body is a [`Preface`], and then the body of an earlier version.
+const VERSION_WITH_CALLS: u32 = 4;
 
-/// Version 2 adds the source map after the body. A file without one keeps version 1.
-const FIRST_ENVELOPE: Envelope = Envelope {
-    version: 1,
-    ..ENVELOPE
-};
+#[derive(Serialize, Deserialize)]
+struct Preface {
+    version_of_rest: u32,
+    calls: StoredCalls,
+}
+
+/// The body of a file, and the version that says how to read it.
+struct Encoded {
+    version: u32,
+    bytes: Vec<u8>,
+}
+
+impl Encoded {
+    fn of(version: u32, body: &impl Serialize) -> Encoded {
+        let bytes = postcard::to_stdvec(body).expect("plain data has an encoding");
+        Encoded { version, bytes }
+    }
+}
 
 /// The parts of a file of version 3, in their order.
 #[derive(Serialize, Deserialize)]
@@ -56,10 +71,29 @@ struct PhaseSettings<'a> {
 /// Returns a `.csab` file that holds these phases, of which there must be at least one. They must
 /// have the same fabric, signature and sources.
 pub fn encode_phases(phases: &[&Configuration]) -> Vec<u8> {
-    let first = phases[0];
-    if phases.len() == 1 {
-        return first.encode();
+    let mut body = match phases {
+        [only] => only.encode_body(),
+        _ => encode_several_phases(phases),
+    };
+    let origins = phases.iter().flat_map(|phase| &phase.debug.operators);
+    if let Some(calls) = StoredCalls::of(origins.map(|origin| &origin.info)) {
+        let preface = Preface {
+            version_of_rest: body.version,
+            calls,
+        };
+        let rest = body.bytes;
+        body = Encoded::of(VERSION_WITH_CALLS, &preface);
+        body.bytes.extend(rest);
     }
+    let envelope = Envelope {
+        version: body.version,
+        ..ENVELOPE
+    };
+    envelope.seal(|bytes| bytes.extend(body.bytes))
+}
+
+fn encode_several_phases(phases: &[&Configuration]) -> Encoded {
+    let first = phases[0];
     let source_maps = phases.iter().flat_map(|it| &it.debug.source_map);
     let common = Common {
         fabric: Arc::clone(&first.fabric),
@@ -71,14 +105,29 @@ pub fn encode_phases(phases: &[&Configuration]) -> Vec<u8> {
         common: common.store(),
         phases: phases.iter().map(|it| PhaseSettings::of(it)).collect(),
     };
-    let encoded = postcard::to_stdvec(&body).expect("plain data has an encoding");
-    ENVELOPE.seal(|bytes| bytes.extend(encoded))
+    Encoded::of(VERSION_WITH_PHASES, &body)
 }
 
 /// Returns the phases of a `.csab` file of any version.
 pub fn decode_phases(bytes: &[u8]) -> Result<Vec<Configuration>, Diagnostic> {
     let encoded = ENVELOPE.unseal(bytes)?;
-    if Envelope::version_of(bytes) < ENVELOPE.version {
+    let version = Envelope::version_of(bytes);
+    if version != VERSION_WITH_CALLS {
+        return decode_without_calls(version, encoded);
+    }
+    let (preface, rest) =
+        postcard::take_from_bytes::<Preface>(encoded).map_err(|_| unreadable())?;
+    let mut phases = decode_without_calls(preface.version_of_rest, rest)?;
+    let origins = phases.iter_mut().flat_map(|it| &mut it.debug.operators);
+    let restored = preface
+        .calls
+        .restore(origins.map(|origin| &mut origin.info));
+    restored.map_err(cannot_load)?;
+    Ok(phases)
+}
+
+fn decode_without_calls(version: u32, encoded: &[u8]) -> Result<Vec<Configuration>, Diagnostic> {
+    if version < VERSION_WITH_PHASES {
         return Ok(vec![Configuration::decode_body(encoded)?]);
     }
     let Ok((body, [])) = postcard::take_from_bytes::<PhasedBody>(encoded) else {
@@ -146,6 +195,10 @@ struct Body<'a> {
 impl Configuration {
     /// Returns a `.csab` file that holds this as its only phase.
     pub fn encode(&self) -> Vec<u8> {
+        encode_phases(&[self])
+    }
+
+    fn encode_body(&self) -> Encoded {
         let body = Body {
             fabric: self.fabric.to_bare_toml(),
             signature: FlatSignature::of(&self.signature),
@@ -154,11 +207,10 @@ impl Configuration {
             tracks: Cow::Borrowed(&self.tracks),
             debug: Cow::Borrowed(&self.debug),
         };
-        let (envelope, encoded) = match &self.debug.source_map {
-            Some(source_map) => (SECOND_ENVELOPE, postcard::to_stdvec(&(body, source_map))),
-            None => (FIRST_ENVELOPE, postcard::to_stdvec(&body)),
-        };
-        envelope.seal(|bytes| bytes.extend(encoded.expect("plain data has an encoding")))
+        match &self.debug.source_map {
+            Some(source_map) => Encoded::of(VERSION_WITH_SOURCE_MAP, &(body, source_map)),
+            None => Encoded::of(PLAIN_VERSION, &body),
+        }
     }
 
     fn decode_body(encoded: &[u8]) -> Result<Configuration, Diagnostic> {

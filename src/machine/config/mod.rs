@@ -33,6 +33,7 @@ mod resources;
 mod routes;
 mod settings;
 mod site;
+mod stored_calls;
 mod stream;
 #[cfg(test)]
 mod tests;

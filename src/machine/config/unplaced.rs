@@ -14,6 +14,7 @@ use super::circuit::Circuit;
 use super::common::{Common, Roles, StoredCommon, merge_source_maps, roles_of};
 use super::executable::Executable;
 use super::flat_signature::FlatSignature;
+use super::stored_calls::StoredCalls;
 use crate::base::source::Sources;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{
@@ -107,6 +108,19 @@ impl StoredGraph<'_> {
 }
 
 impl Executable {
+    /// Returns the calls that lead to its operators, which `encode_graph` and `encode_graphs` leave
+    /// out.
+    pub fn stored_calls(&self) -> Option<StoredCalls> {
+        let nodes = self.circuits().flat_map(|it| it.graph.nodes.values());
+        StoredCalls::of(nodes.map(|data| &data.debug))
+    }
+
+    pub fn restore_calls(&mut self, calls: StoredCalls) -> Result<(), String> {
+        let circuits = self.phases.values_mut().map(Arc::make_mut);
+        let nodes = circuits.flat_map(|it| it.graph.nodes.values_mut());
+        calls.restore(nodes.map(|data| &mut data.debug))
+    }
+
     /// Encodes the first phase alone, without its source map.
     pub fn encode_graph(&self) -> Vec<u8> {
         let circuit = self.first();

@@ -6,8 +6,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
 use super::phases::Phase;
-use crate::base::source::Span;
-use crate::base::value::{Argument, ScalarType, Signature};
+use crate::base::source::{Calls, Span};
+use crate::base::value::{Argument, FormatError, FormatString, ScalarType, Signature};
 use crate::machine::operator::{MAX_OUTPUTS, Operator, Width};
 
 /// One operator of a graph.
@@ -45,15 +45,25 @@ pub struct NodeData {
     pub debug: DebugInfo,
 }
 
+impl NodeData {
+    /// Returns the format string of a `print` operator. One that has no note writes a line.
+    pub fn format_string(&self) -> Result<FormatString, FormatError> {
+        FormatString::parse(self.debug.note.as_deref().unwrap_or("{}\n"))
+    }
+}
+
 /// Where an operator comes from in the source.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DebugInfo {
     pub span: Option<Span>,
-    /// Text for the message of a failed check; see `value::Check`.
+    /// Text for the message of a failed check; see `value::Check`. For a `print`, its format string.
     pub note: Option<String>,
     /// The innermost loop in whose iterations the operator fires. The operators that steer a loop,
     /// such as its `seq`, `carry` and `repeat`, are inside that loop.
     pub inside: Option<Loop>,
+    /// The calls that lead to an operator that can raise. Files hold them apart, as `StoredCalls`.
+    #[serde(skip)]
+    pub calls: Calls,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ports::memory_port;
-use crate::base::value::{Atomic, ScalarOp, ScalarType};
+use crate::base::value::{Atomic, Destination, ScalarOp, ScalarType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Memory {
@@ -68,6 +68,8 @@ pub enum MemoryKind {
     QueuedStore(QueuePlace),
     /// Tells a load-store queue the address of the store at the same place, ahead of its value.
     Announce(QueuePlace),
+    /// A `Store` whose value is appended to the log, which the host turns into text.
+    Print(Destination),
 }
 
 /// Where an operator stands in a load-store queue.
@@ -116,11 +118,15 @@ impl MemoryKind {
     }
 
     fn is_store(self) -> bool {
-        use MemoryKind::{PackedStoreStream, QueuedStore, Store, StoreStream};
+        use MemoryKind::{PackedStoreStream, Print, QueuedStore, Store, StoreStream};
         matches!(
             self,
-            Store | StoreStream | PackedStoreStream | QueuedStore(_)
+            Store | StoreStream | PackedStoreStream | QueuedStore(_) | Print(_)
         )
+    }
+
+    pub fn is_print(self) -> bool {
+        matches!(self, MemoryKind::Print(_))
     }
 
     /// Returns the place of a queued load, a queued store or an announce.

@@ -13,8 +13,8 @@ use super::ports::{
     repeat_port, seq_port,
 };
 use crate::base::value::{
-    Atomic, Check, ClusterOp, Counting, ExceptionKind, Exchange, Operation, ScalarOp, ScalarType,
-    Test,
+    Atomic, Check, ClusterOp, Counting, Destination, ExceptionKind, Exchange, Operation, ScalarOp,
+    ScalarType, Test,
 };
 
 /// What one PE does. Files store a variant by its position, so a new variant goes at the end.
@@ -172,6 +172,7 @@ impl Operator {
             }
             Operator::Memory(memory) if memory.kind.is_packed() => memory.is_narrow(),
             Operator::Memory(memory) if memory.kind.queue_place().is_some() => !memory.scratchpad,
+            Operator::Memory(memory) if memory.kind.is_print() => !memory.scratchpad,
             Operator::Memory(memory) => memory.arithmetic().is_none_or(ScalarOp::is_valid),
             Operator::Cluster(op) => op.is_valid(),
             Operator::Buffer(_, slots) => slots >= 2,
@@ -206,7 +207,8 @@ impl Operator {
                 all.push(Operator::Scan(operation.on(ty)));
             }
             let atomics = Atomic::ALL.map(MemoryKind::Atomic);
-            for kind in LOADS_AND_STORES.into_iter().chain(atomics) {
+            let prints = [Destination::Output, Destination::Message].map(MemoryKind::Print);
+            for kind in LOADS_AND_STORES.into_iter().chain(atomics).chain(prints) {
                 all.push(Operator::Memory(Memory {
                     kind,
                     element: ty,
@@ -477,6 +479,7 @@ fn memory(access: Memory) -> Description {
         MemoryKind::QueuedLoad(place) => queued("queued_load", place),
         MemoryKind::QueuedStore(place) => queued("queued_store", place),
         MemoryKind::Announce(place) => queued("announce", place),
+        MemoryKind::Print(to) => Mnemonic::of([Part::Name(to.mnemonic()), element]),
     };
     let inputs: &[&str] = match access.kind {
         MemoryKind::Load | MemoryKind::QuietLoad | MemoryKind::Announce(_) => {
@@ -487,7 +490,7 @@ fn memory(access: Memory) -> Description {
         MemoryKind::Atomic(Atomic::Cas) => {
             &["base", "length?", "after?", "index", "value", "expected"]
         }
-        MemoryKind::Store | MemoryKind::Atomic(_) => {
+        MemoryKind::Store | MemoryKind::Atomic(_) | MemoryKind::Print(_) => {
             &["base", "length?", "after?", "index", "value"]
         }
         MemoryKind::LoadStream | MemoryKind::QuietLoadStream | MemoryKind::PackedLoadStream => {

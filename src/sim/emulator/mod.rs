@@ -43,7 +43,9 @@ mod vector;
 pub use driver::{Emulator, Engine};
 pub use jitter::{Jitter, scramble};
 pub use limits::{MAX_COUNT, can_be_due};
-pub use memory::{Adders, Addition, Cache, HostIsFull, Memory, Pages, StorageRanges, Tags};
+pub use memory::{
+    Adders, Addition, Cache, HostIsFull, LogEntry, Memory, Pages, StorageRanges, Tags,
+};
 pub use ports::{Hold, HoldReason};
 pub use profile::{
     Firing, Ledger, LoopUsage, OpenCounts, OperatorCycle, Stall, Stretch, Usage, Wait, Waits,

@@ -12,10 +12,11 @@ use super::observation::{Observation, TracedCycle, Window};
 use super::observer::{Observer, Turn, WindowPlan};
 use super::patching::Membership;
 use super::phase_state::PhaseState;
+use super::printing::Printer;
 use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
 use super::stop::StopFlag;
 use crate::base::source::Diagnostic;
-use crate::base::value::Data;
+use crate::base::value::{Data, WrittenText};
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::network;
 use crate::machine::operator::Operator;
@@ -38,6 +39,7 @@ pub struct Context {
     pub(super) supplied_loads: Vec<SuppliedLoad>,
     /// How many exceptions were serviced with a value.
     pub(super) supplied: u64,
+    pub(super) printer: Printer,
     pub(super) soft_errors: SoftErrorPlan,
     /// A privileged context that runs in the same cycles as this one.
     pub(super) beside: Option<Box<Context>>,
@@ -102,6 +104,7 @@ impl Context {
             flipped_token: None,
             supplied_loads: Vec::new(),
             supplied: 0,
+            printer: Printer::default(),
             soft_errors: SoftErrorPlan::default(),
             beside: None,
             observer: None,
@@ -158,6 +161,20 @@ impl Context {
                 peer.set_stop_flag(flag);
             }
         }
+    }
+
+    /// Returns the text that the node with this rank has written. There must be such a node.
+    pub fn written_text(&mut self, rank: usize) -> &mut WrittenText {
+        match &mut self.cluster {
+            Some(cluster) if rank > 0 => &mut cluster.peers[rank - 1].printer.text,
+            _ => &mut self.printer.text,
+        }
+    }
+
+    /// Takes the lines that the context beside this one has printed, if there is one.
+    pub fn take_lines_beside(&mut self) -> String {
+        let beside = self.beside.as_mut();
+        beside.map_or_else(String::new, |it| it.printer.text.take_lines())
     }
 
     /// Returns the result of a finished run, and its arguments as the run left them.

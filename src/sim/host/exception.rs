@@ -3,8 +3,8 @@
 //! A [`Fault`] is what the hardware reports: an operator, a kind and some raw words. An
 //! [`Exception`] adds a message in the terms of the program, and the place in the source.
 
-use crate::base::source::Span;
-use crate::base::value::{Check, ExceptionKind, Misuse};
+use crate::base::source::{Calls, Span};
+use crate::base::value::{Check, ExceptionKind, Misuse, WrittenText};
 use crate::machine::config::{Circuit, Site};
 use crate::machine::graph::{Graph, Node, NodeData};
 use crate::machine::operator::{Memory, Operator};
@@ -15,6 +15,7 @@ pub struct Exception {
     pub kind: ExceptionKind,
     pub message: String,
     pub span: Option<Span>,
+    pub calls: Calls,
     /// The graph's node that halted.
     pub node: Node,
     pub operator: Operator,
@@ -35,14 +36,19 @@ impl Exception {
     ///
     /// That is the first failed `assert`, or else the first fault. Operators do not wait for an
     /// `assert`, so an earlier fault may be only a result of what the `assert` was meant to catch.
-    pub(super) fn from_faults(circuit: &Circuit, faults: &[Fault]) -> Option<Exception> {
+    pub(super) fn from_faults(
+        circuit: &Circuit,
+        faults: &[Fault],
+        text: &WrittenText,
+    ) -> Option<Exception> {
         let is_assertion = |fault: &&Fault| fault.kind == ExceptionKind::AssertionFailed;
         let fault = faults.iter().find(is_assertion).or(faults.first())?;
         let data = &circuit.graph.nodes[fault.node];
         let mut exception = Exception {
             kind: fault.kind,
-            message: describe(data, fault),
+            message: describe(data, fault, text),
             span: data.debug.span,
+            calls: data.debug.calls.clone(),
             node: fault.node,
             operator: data.operator,
             site: circuit.elements[fault.node].site,
@@ -94,11 +100,11 @@ fn describe_privilege_violation(circuit: &Circuit, fault: &Fault) -> Option<Stri
     ))
 }
 
-fn describe(data: &NodeData, fault: &Fault) -> String {
+fn describe(data: &NodeData, fault: &Fault, text: &WrittenText) -> String {
     // A fault from a snapshot may have any number of operands.
     let first = fault.operands.first().copied().unwrap_or(0);
     let second = fault.operands.get(1).copied().unwrap_or(0);
-    let note = data.debug.note.as_deref();
+    let note = data.debug.note.as_deref().map(|note| text.resolve(note));
     if fault.kind == ExceptionKind::SoftError {
         return describe_soft_error(data.operator, first, second);
     }

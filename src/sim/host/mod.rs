@@ -34,6 +34,7 @@ mod observer;
 mod patching;
 mod phase_state;
 mod phases;
+mod printing;
 mod privilege;
 mod run;
 mod service_state;

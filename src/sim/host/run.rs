@@ -106,6 +106,8 @@ impl Context {
             None => engine.run(until_cycle),
         };
 
+        self.printer.write(&engine.take_log(), &self.circuit.graph);
+
         for token in followed {
             let one_was_taken = engine.front(token.position.sink).slot_id != token.front_slot;
             if one_was_taken {
@@ -145,7 +147,7 @@ impl Context {
         };
         Some(Exception {
             phase: self.number_to_show(phase),
-            ..Exception::from_faults(&self.executable.phases[phase], faults)?
+            ..Exception::from_faults(&self.executable.phases[phase], faults, &self.printer.text)?
         })
     }
 

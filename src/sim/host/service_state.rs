@@ -51,6 +51,8 @@ pub struct Checkpoint {
     pub state: State,
     pub phases: PhaseState,
     pub supplied_loads: Vec<SuppliedLoad>,
+    /// As `Printer::appended`.
+    pub log_entries: u64,
 }
 
 /// Counts of the soft errors in a run, and of the work that recovering from them took.

@@ -93,6 +93,7 @@ impl Context {
                 state: self.engine.state(&self.circuit),
                 phases: self.phases.clone(),
                 supplied_loads: self.supplied_loads.clone(),
+                log_entries: self.printer.appended,
             });
         }
     }
@@ -134,6 +135,7 @@ impl Context {
             self.enter_current_phase();
         }
         self.supplied_loads = checkpoint.supplied_loads;
+        self.printer.appended = checkpoint.log_entries;
         self.flipped_token = None;
         true
     }

@@ -38,7 +38,13 @@ pub fn fuzz_source(input: &[u8]) {
         let Some(kernel) = kernel else { return };
         if let Some(arguments) = suitable_arguments(&kernel.signature) {
             let nodes = 1;
-            _ = eval::run(&kernel, arguments, &EVAL_LIMITS, nodes);
+            _ = eval::run(
+                &kernel,
+                arguments,
+                &EVAL_LIMITS,
+                nodes,
+                &mut eval::unwatched,
+            );
         }
         build_and_run(
             Design::Kernel(kernel),

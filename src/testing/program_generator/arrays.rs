@@ -9,6 +9,7 @@ use crate::base::value::ScalarType::{self, *};
 #[derive(Clone, Copy)]
 enum ArrayForm {
     View,
+    Reshaped,
     Choice,
     Literal,
     Mapped,
@@ -31,6 +32,7 @@ impl Generator {
         let element = self.pick_scalar_type();
         let forms = [
             (2, View),
+            (1, Reshaped),
             (1, Choice),
             (1, Literal),
             (1, Mapped),
@@ -39,6 +41,7 @@ impl Generator {
         let Binding { variable, value } = match self.choices.weighted(&forms) {
             View if source.is_vector() => self.slice_of(name, source),
             View => self.row_of(name, source),
+            Reshaped => self.reshaped(name, source),
             Choice if source.is_vector() => self.choice_with(name, source),
             Literal => self.array_literal(name, element),
             Mapped if source.is_vector() => self.mapped_array(name, element, source),
@@ -47,6 +50,20 @@ impl Generator {
         let statement = format!("let {} = {value};", variable.name);
         self.scope.arrays.push(variable);
         statement
+    }
+
+    /// A vector goes through a matrix of one row, and a matrix through a vector.
+    fn reshaped(&mut self, name: String, source: ArrayVariable) -> Binding {
+        let spare = usize::from(self.omits_guard());
+        let count = format!("({}) + {spare}", source.sizes.join(") * ("));
+        let between = if source.is_vector() { "1, " } else { "" };
+        let sizes = source.sizes.join(", ");
+        let value = format!(
+            "reshape(reshape({}, {between}{count}), {sizes})",
+            source.name
+        );
+        let variable = ArrayVariable { name, ..source };
+        Binding { variable, value }
     }
 
     fn row_of(&mut self, name: String, matrix: ArrayVariable) -> Binding {

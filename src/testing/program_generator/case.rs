@@ -3,6 +3,7 @@
 //! `eval` runs the IR from before any pass, so it is the reference.
 
 use std::fmt;
+use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -90,12 +91,25 @@ impl Source {
 }
 
 pub fn evaluate(kernel: &Kernel, arguments: &[Data], steps: u64) -> Result<Finished, eval::Stop> {
+    evaluate_printing(kernel, arguments, steps, &mut String::new())
+}
+
+fn evaluate_printing(
+    kernel: &Kernel,
+    arguments: &[Data],
+    steps: u64,
+    printed: &mut String,
+) -> Result<Finished, eval::Stop> {
+    let watcher = &mut |_, lines: &str| {
+        *printed += lines;
+        ControlFlow::Continue(())
+    };
     let limits = Limits {
         steps,
         ..Limits::default()
     };
     let nodes = 1;
-    Ok(eval::run(kernel, arguments.to_vec(), &limits, nodes)?.remove(0))
+    Ok(eval::run(kernel, arguments.to_vec(), &limits, nodes, watcher)?.remove(0))
 }
 
 /// Makes the circuits that are likeliest to deadlock if a graph depends on its queues' depth.
@@ -124,6 +138,10 @@ pub struct Case {
     pub arguments: Vec<Data>,
     /// `None` if the run must end in an exception.
     pub expected: Option<Finished>,
+    /// The text that it must print, unless it is given values.
+    printed: String,
+    /// The exception at which `eval` stops.
+    raised: Option<eval::Exception>,
     /// If there is one, the run must raise, and reach `expected` with the supplied values.
     pub supply: Option<Supply>,
 }
@@ -143,14 +161,20 @@ pub struct Run {
 impl Case {
     /// Returns `None` if `eval` finds a data race, or takes more than `max_steps`.
     pub fn new(source: &Source, arguments: &[Data], max_steps: u64) -> Option<Case> {
-        let expected = match evaluate(&source.kernel, arguments, max_steps) {
-            Ok(finished) => Some(finished),
-            Err(eval::Stop::Exception(raised)) if raised.kind != ExceptionKind::DataRace => None,
+        let mut printed = String::new();
+        let evaluated = evaluate_printing(&source.kernel, arguments, max_steps, &mut printed);
+        let (expected, raised) = match evaluated {
+            Ok(finished) => (Some(finished), None),
+            Err(eval::Stop::Exception(raised)) if raised.kind != ExceptionKind::DataRace => {
+                (None, Some(raised))
+            }
             Err(_) => return None,
         };
         Some(Case {
             arguments: arguments.to_vec(),
             expected,
+            printed,
+            raised,
             supply: None,
         })
     }
@@ -203,10 +227,34 @@ impl Case {
             }
             Err(refusal) => return Err(failure(refusal)),
         };
+        let printed = context.written_text(0).take_all();
         let run = Run { context, stop };
         self.compare_outcome(&run)
+            .and_then(|()| self.compare_text(&printed, &run.stop))
             .map_err(|difference| Failure::new(way, difference))?;
         Ok(run)
+    }
+
+    /// Compares the lines, and the message of an `assert` that failed for the same values.
+    fn compare_text(&self, printed: &str, stop: &Stop) -> Result<(), String> {
+        if self.supply.is_some() {
+            return Ok(());
+        }
+        if printed != self.printed {
+            return Err(format!("it prints {printed:?}, not {:?}", self.printed));
+        }
+        if let (Stop::Exception(got), Some(wanted)) = (stop, &self.raised)
+            && got.kind == ExceptionKind::AssertionFailed
+            && got.span == Some(wanted.span)
+            && got.calls == wanted.calls
+            && got.message != wanted.message
+        {
+            return Err(format!(
+                "it says {:?}, not {:?}",
+                got.message, wanted.message
+            ));
+        }
+        Ok(())
     }
 
     fn value_for(&self, circuit: &Circuit, raised: &Exception) -> Option<String> {

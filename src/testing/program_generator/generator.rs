@@ -16,6 +16,8 @@ pub struct Generator {
     pub fuel: usize,
     /// Whether this program may leave out a guard, and so raise an exception.
     may_raise: bool,
+    /// Whether this program has calls of `print`, which keep many passes from changing it.
+    pub prints: bool,
     names_used: usize,
 }
 
@@ -23,8 +25,10 @@ impl Generator {
     pub fn new(mut choices: Choices) -> Generator {
         let fuel = 10 + choices.below(45);
         let may_raise = choices.one_in(6);
+        let prints = choices.one_in(3);
         Generator {
             choices,
+            prints,
             scope: Scope::default(),
             functions: String::new(),
             fuel,

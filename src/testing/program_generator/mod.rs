@@ -34,6 +34,7 @@ mod ranges;
 mod scope;
 mod shrink;
 mod statements;
+mod text;
 mod way;
 
 use campaign::{Campaign, drop_a_token, seeds_from_environment};

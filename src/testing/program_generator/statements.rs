@@ -25,6 +25,7 @@ impl Generator {
             (4 * has_fuel, Generator::let_array),
             (has_fuel, Generator::let_closure),
             (has_fuel, Generator::assert_or_fence),
+            (5 * usize::from(self.prints), Generator::print),
             (may_loop_long, Generator::long_loop),
         ]);
         rule(self) + "\n"
@@ -72,7 +73,11 @@ impl Generator {
 
     fn assert_or_fence(&mut self) -> String {
         if self.omits_guard() {
-            return format!("assert({});", self.expression(Bool));
+            let condition = self.expression(Bool);
+            if self.choices.one_in(2) {
+                return format!("assert({condition}, {});", self.formatted_text());
+            }
+            return format!("assert({condition});");
         }
         let never_raising = ["fence();", "assert(WAYS > 0);"];
         self.choices.pick(&never_raising).to_owned()

@@ -125,6 +125,8 @@ impl Sweep<'_> {
                 loop {
                     let cycles_left = self.max_cycles.saturating_sub(run.cycles());
                     let ending = run.step(cycles_left.min(run.cycles_between_polls()));
+                    // A sweep does not show what its runs print.
+                    run.take_printed_by_nodes();
                     if ending != Stop::Paused || run.cycles() >= self.max_cycles {
                         break;
                     }

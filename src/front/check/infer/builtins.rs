@@ -4,7 +4,7 @@
 //! are then checked like those of any other call.
 
 use super::operators::operand_class;
-use crate::base::source::{Diagnostic, Span};
+use crate::base::source::Span;
 use crate::base::value::{Atomic, Exchange, MAX_RANK, Operation};
 use crate::front::check::body::ProjectionKind;
 use crate::front::check::builtin::Builtin;
@@ -12,7 +12,7 @@ use crate::front::check::cause::Reason;
 use crate::front::check::checker::Checker;
 use crate::front::check::types::{Class, Mutability, Ty, Types};
 use crate::front::check::wording::too_many_dimensions;
-use crate::front::syntax::ast::{Expr, ExprKind};
+use crate::front::syntax::ast::Expr;
 
 impl Checker<'_> {
     pub fn infer_builtin_call(
@@ -28,16 +28,16 @@ impl Checker<'_> {
             (Builtin::Len, &[array]) => {
                 self.infer_projection(ProjectionKind::Length, call, array, &[])
             }
-            (Builtin::Assert, &[condition, message]) => self.infer_assertion(condition, message),
-            (Builtin::Assert, [] | [_, _, _, ..]) => {
-                self.fail(assertion_argument_count(
-                    arguments.len(),
-                    self.ast[call].place,
-                ));
-                self.infer_arguments_alone(arguments);
-                Ty::UNIT
+            (Builtin::Assert, &[condition, message, ref values @ ..]) => {
+                self.infer_assertion(condition, message, values)
             }
-            (Builtin::Array, [_, lengths @ ..]) if lengths.len() > MAX_RANK => {
+            (Builtin::Print, _) => self.infer_print(call, arguments),
+            (Builtin::Reshape, &[array, ref sizes @ ..])
+                if (1..=MAX_RANK).contains(&sizes.len()) =>
+            {
+                self.infer_reshape(call, array, sizes)
+            }
+            (Builtin::Array | Builtin::Reshape, [_, lengths @ ..]) if lengths.len() > MAX_RANK => {
                 self.fail(too_many_dimensions(lengths.len(), span))
             }
             _ => {
@@ -52,35 +52,14 @@ impl Checker<'_> {
         }
     }
 
-    fn infer_assertion(&mut self, condition: Expr, message: Expr) -> Ty {
-        self.expect(condition, Ty::BOOL, Reason::Condition);
-        match self.ast[message].kind {
-            ExprKind::String(_) => {}
-            ExprKind::Error => self.body.broken = true,
-            _ => {
-                self.fail(
-                    Diagnostic::error("misplaced-string", "the message of an `assert` is a string")
-                        .label(self.ast[message].span, "not a string")
-                        .help("write `assert(x > 0, \"x must be positive\")`"),
-                );
-            }
+    fn infer_reshape(&mut self, call: Expr, array: Expr, sizes: &[Expr]) -> Ty {
+        let kind = ProjectionKind::Reshape { rank: sizes.len() };
+        let ty = self.infer_projection(kind, call, array, &[]);
+        for &size in sizes {
+            self.expect_class(size, Class::INT, Reason::Integer("a size"));
         }
-        Ty::UNIT
+        ty
     }
-}
-
-fn assertion_argument_count(given: usize, place: Span) -> Diagnostic {
-    let message = format!(
-        "`assert` takes a condition and an optional message, but is given {given} arguments"
-    );
-    let problem = Diagnostic::error("argument-count", message);
-    if given == 0 {
-        return problem.label(place, "too few");
-    }
-    problem.label(place, "too many").help(
-        "the message is one fixed string, and cannot show a value: `assert(x > 0, \"x must be \
-         positive\")`",
-    )
 }
 
 /// Returns the types of the parameters and of the result, for the call at `span`.
@@ -93,6 +72,8 @@ fn instantiate(
     match builtin {
         // Only a call with the wrong number of arguments gets here, so only the count matters.
         Builtin::Len => (vec![Ty::ERROR], Ty::I64),
+        Builtin::Reshape => (vec![Ty::ERROR; 2], Ty::ERROR),
+        Builtin::Print => unreachable!("its format string gives its parameters"),
         Builtin::Zero => (Vec::new(), types.unknown(Class::SCALAR, span)),
         Builtin::Assert => (vec![Ty::BOOL], Ty::UNIT),
         Builtin::Array => {

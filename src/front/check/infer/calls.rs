@@ -161,6 +161,12 @@ impl Checker<'_> {
             Some(Target::Builtin(Builtin::Array)) => {
                 problem.help("write `array(value, n)`, or `array(value, n, m)`")
             }
+            Some(Target::Builtin(Builtin::Reshape)) => {
+                problem.help("write `reshape(a, n)`, or `reshape(a, n, m)`")
+            }
+            Some(Target::Builtin(Builtin::Assert)) => {
+                problem.help("write `assert(x > 0)`, or `assert(x > 0, \"x is {}\", x)`")
+            }
             Some(Target::Builtin(Builtin::Zero)) => {
                 problem.help("`zero()` is one number; an array of zeros is `array(0, n)`")
             }

@@ -146,7 +146,7 @@ impl Checker<'_> {
     }
 
     fn fail_misplaced_string(&mut self, string: Expr) -> Ty {
-        let message = "a string can only be the message of an `assert`";
+        let message = "a string can only be the text of a `print` or an `assert`";
         let help =
             "text is an array of `u8`, such as `['h', 'i']`, or an argument given as `text:hi`";
         self.fail(

@@ -33,3 +33,4 @@ mod names;
 mod operators;
 mod projections;
 mod read_only;
+mod text;

@@ -1,4 +1,5 @@
-//! The types of projections: indexing, views, `len`, `for x in a` and the parts of tuples.
+//! The types of projections: indexing, views, `len`, `reshape`, `for x in a` and the parts of
+//! tuples.
 //!
 //! Unification alone cannot type these, because `a[0]` does not say what the rank of `a` is, and
 //! `t.0` does not say how many parts `t` has. So if the subject's type is still unknown, as in
@@ -90,6 +91,10 @@ impl Checker<'_> {
         match projection.kind {
             ProjectionKind::View => Some(projection.subject_type),
             ProjectionKind::Length => Some(Ty::I64),
+            ProjectionKind::Reshape { rank } => {
+                let types = &mut self.checked.types;
+                Some(types.array(array.element, rank, array.mutability))
+            }
             ProjectionKind::Index { indices } => self.indexed_type(array, indices),
             ProjectionKind::Elements => self.indexed_type(array, 1),
             ProjectionKind::Store { indices } if indices == array.rank => {

@@ -121,6 +121,7 @@ fn noun(operator: Operator) -> Option<&'static str> {
         }
         Operator::Memory(access) => match access.kind {
             MemoryKind::Atomic(_) => "atomic update",
+            MemoryKind::Print(_) => "print",
             MemoryKind::Announce(_) => "address of the store",
             kind if kind.writes() => "store",
             _ => "load",

@@ -119,6 +119,7 @@ impl Collector<'_> {
             writes: true,
             put_target: None,
             is_blocking: false,
+            is_print: inst.op.is_print(),
             subscript: None,
             commuting_update: None,
             alias_set: None,

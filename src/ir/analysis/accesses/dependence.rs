@@ -16,8 +16,8 @@ use crate::ir::ids::{InstId, LoopId, RegionId, Root, Value};
 use crate::ir::op::AliasSet;
 use crate::ir::operands::ForLoop;
 
-/// An instruction that uses memory: a load, a store, an update, a claim, a release, a fence or a
-/// cluster operation.
+/// An instruction that uses memory: a load, a store, an update, a claim, a release, a fence, a
+/// print or a cluster operation.
 pub struct MemoryAccess {
     pub inst: InstId,
     /// The region that holds the instruction directly.
@@ -30,6 +30,9 @@ pub struct MemoryAccess {
     pub put_target: Option<Value>,
     /// It waits for other nodes, so it must keep its place even in a program without arrays.
     pub is_blocking: bool,
+    /// A print counts as a fence, so that the passes leave it in its place. But it uses no array,
+    /// and so needs no token from an access.
+    pub is_print: bool,
     /// `None` if it may use the whole array.
     pub(super) subscript: Option<Subscript>,
     /// The kind of an update that may be swapped with others of that kind.

@@ -153,8 +153,7 @@ pub fn irregular_inner_loop(body: &Region, definitions: &Definitions) -> Option<
 /// come to its `assert`, whose failure must be reported first.
 fn may_hide_an_assert(body: &Region, position: usize, definitions: &Definitions) -> bool {
     let is_assert = |inst: &Inst| inst.op.is_assert();
-    let raises_otherwise =
-        |inst: &Inst| inst.op.is_expression() && !definitions.is_pure(inst) && !is_assert(inst);
+    let raises_otherwise = |inst: &Inst| definitions.may_raise(inst) && !is_assert(inst);
     body.insts[position..]
         .iter()
         .any(|inst| inst.any(&is_assert))

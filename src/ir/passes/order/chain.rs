@@ -125,40 +125,28 @@ impl Chain<'_> {
 
     fn thread_access(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
         if inst.op == Op::Claim {
-            inst.replace_claimed_base(self.join(&[]));
+            inst.replace_claimed_base(self.builder.join_tokens(&[]));
         }
         inst.args.extend(before.iter().copied());
-        match inst.results.last() {
-            // A fence is in several classes, and has one token for them all. A release has its
-            // token from the start.
-            Some(&token) if self.builder.types[token] == Type::Token => token,
-            _ => self.add_token_result(inst),
-        }
+        self.builder.token_of(inst)
     }
 
     fn thread_branch(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
         let entry = self.join_if_any(before);
         for arm in inst.arms_mut() {
             let after = self.thread_region(arm, entry.as_slice());
-            let token = self.join_at_end(arm, &after);
+            let token = self.builder.join_tokens_at_end(arm, &after);
             arm.yields.push(token);
         }
-        self.add_token_result(inst)
+        self.builder.add_token_result(inst)
     }
 
     fn thread_lanes(&mut self, inst: &mut Inst, before: &[Value]) -> Vec<Value> {
         let entry = self.join_if_any(before);
         let mut results = Vec::new();
-        // The results stand lane after lane. This is the position after those of the current lane.
-        let mut position = 0;
-        for lane in &mut inst.regions {
-            position += lane.yields.len();
-            for token in self.thread_region(lane, entry.as_slice()) {
-                let result = self.builder.value(Type::Token);
-                lane.yields.push(token);
-                inst.results.insert(position, result);
-                results.push(result);
-                position += 1;
+        for lane in 0..inst.regions.len() {
+            for token in self.thread_region(&mut inst.regions[lane], entry.as_slice()) {
+                results.push(self.builder.yield_from_lane(inst, lane, token));
             }
         }
         results
@@ -166,11 +154,11 @@ impl Chain<'_> {
 
     /// The token becomes loop state, so each iteration waits for the one before.
     fn thread_serial_for(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
-        let first = self.join(before);
+        let first = self.builder.join_tokens(before);
         let param = self.builder.value(Type::Token);
         let result = self.builder.value(Type::Token);
         let after = self.thread_region(inst.body_mut(), &[param]);
-        let next = self.join_at_end(inst.body_mut(), &after);
+        let next = self.builder.join_tokens_at_end(inst.body_mut(), &after);
         inst.add_for_state(State { first, param, next }, result);
         result
     }
@@ -180,7 +168,10 @@ impl Chain<'_> {
         inst.args.extend(before.iter().copied());
         let after = self.thread_region(inst.body_mut(), &[]);
         inst.body_mut().yields.extend(&after);
-        after.iter().map(|_| self.add_token_result(inst)).collect()
+        after
+            .iter()
+            .map(|_| self.builder.add_token_result(inst))
+            .collect()
     }
 
     /// Returns whether a `For` takes the index of each of the class's accesses from memory. None of
@@ -199,7 +190,10 @@ impl Chain<'_> {
         let entry = self.join_if_any(before);
         let after = self.thread_region(inst.body_mut(), entry.as_slice());
         inst.body_mut().yields.extend(&after);
-        let mut tokens: Vec<Value> = after.iter().map(|_| self.add_token_result(inst)).collect();
+        let mut tokens: Vec<Value> = after
+            .iter()
+            .map(|_| self.builder.add_token_result(inst))
+            .collect();
         // A loop with no iterations has waited for nothing.
         tokens.extend(entry);
         tokens
@@ -207,13 +201,13 @@ impl Chain<'_> {
 
     /// The token goes from the state through the header and the body, and back to the state.
     fn thread_serial_while(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
-        let first = self.join(before);
+        let first = self.builder.join_tokens(before);
         let param = self.builder.value(Type::Token);
         let [header, body] = inst.header_and_body_mut();
         let after_header = self.thread_region(header, &[param]);
-        let exit = self.join_at_end(header, &after_header);
+        let exit = self.builder.join_tokens_at_end(header, &after_header);
         let after_body = self.thread_region(body, &[exit]);
-        let next = self.join_at_end(body, &after_body);
+        let next = self.builder.join_tokens_at_end(body, &after_body);
 
         let result = self.builder.value(Type::Token);
         inst.add_while_state(State { first, param, next }, exit, result);
@@ -223,7 +217,7 @@ impl Chain<'_> {
     /// The accesses wait only for what came before the loop. The state merely collects their
     /// tokens.
     fn thread_overlapping_while(&mut self, inst: &mut Inst, before: &[Value]) -> Value {
-        let first = self.join(before);
+        let first = self.builder.join_tokens(before);
         let param = self.builder.value(Type::Token);
         let entry = (!before.is_empty()).then_some(first);
         let [header, body] = inst.header_and_body_mut();
@@ -238,19 +232,20 @@ impl Chain<'_> {
     /// The header's loads conflict with nothing in the loop, and `run-ahead` has made the test wait
     /// for them. So only the body's accesses pass the token on.
     fn thread_ahead_while(&mut self, inst: &mut Inst, before: &[Value], is_serial: bool) -> Value {
-        let first = self.join(before);
+        let first = self.builder.join_tokens(before);
         let param = self.builder.value(Type::Token);
         let entry = (!before.is_empty()).then_some(first);
         let [header, body] = inst.header_and_body_mut();
         self.thread_region(header, entry.as_slice());
         let next = if is_serial {
             let after = self.thread_region(body, &[param]);
-            self.join_at_end(body, &after)
+            self.builder.join_tokens_at_end(body, &after)
         } else {
             // In this shape, one `reduce` can collect the tokens.
             let after = self.thread_region(body, entry.as_slice());
-            let of_iteration = self.join_at_end(body, &after);
-            self.join_at_end(body, &[param, of_iteration])
+            let of_iteration = self.builder.join_tokens_at_end(body, &after);
+            self.builder
+                .join_tokens_at_end(body, &[param, of_iteration])
         };
 
         let result = self.builder.value(Type::Token);
@@ -268,40 +263,12 @@ impl Chain<'_> {
         let mut after = self.thread_region(region, entry.as_slice());
         after.retain(|&token| Some(token) != entry);
         after.push(collected);
-        self.join_at_end(region, &after)
-    }
-}
-
-/// Making tokens.
-impl Chain<'_> {
-    /// Returns one token that comes after all of `tokens`.
-    fn join(&mut self, tokens: &[Value]) -> Value {
-        join(self.builder, tokens)
-    }
-
-    /// Does the same at the end of `region`.
-    fn join_at_end(&mut self, region: &mut Region, tokens: &[Value]) -> Value {
-        self.builder
-            .append_to(&mut region.insts, |builder| join(builder, tokens))
+        self.builder.join_tokens_at_end(region, &after)
     }
 
     /// Joins the tokens that are to enter a region, since each would cost operators to steer.
     fn join_if_any(&mut self, tokens: &[Value]) -> Option<Value> {
-        (!tokens.is_empty()).then(|| self.join(tokens))
-    }
-
-    fn add_token_result(&mut self, inst: &mut Inst) -> Value {
-        let token = self.builder.value(Type::Token);
-        inst.results.push(token);
-        token
-    }
-}
-
-fn join(builder: &mut Builder, tokens: &[Value]) -> Value {
-    match tokens {
-        [] => builder.zero(Type::Token),
-        [token] => *token,
-        _ => builder.simple(Op::After, tokens, Type::Token),
+        (!tokens.is_empty()).then(|| self.builder.join_tokens(tokens))
     }
 }
 

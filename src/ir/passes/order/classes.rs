@@ -11,7 +11,8 @@ pub type AliasClass = FxHashSet<InstId>;
 /// Returns the classes that need tokens. A fence is in every class.
 pub fn alias_classes(function: &Function, accesses: &Accesses) -> Vec<AliasClass> {
     let all = accesses.all().iter();
-    let fences: Vec<&MemoryAccess> = all.filter(|access| access.base.is_none()).collect();
+    let is_fence = |access: &&MemoryAccess| access.base.is_none() && !access.is_print;
+    let fences: Vec<&MemoryAccess> = all.filter(is_fence).collect();
     let changes_memory = |access: &&MemoryAccess| access.writes || access.put_target.is_some();
 
     // The parts of a call stack are used together, so one chain is cheaper than several.

@@ -12,6 +12,7 @@
 //!
 //! Tokens are ordinary SSA values, so they pass through branches and loops as data does. `classes`
 //! groups the accesses whose arrays may alias, and `chain` threads the tokens of one class.
+//! `prints` is a later pass, which orders prints by the same means.
 //!
 //! Invariant: two accesses that may conflict are joined by a path of tokens and data, unless they
 //! are the same instruction, whose accesses the fabric keeps in order, or share a load-store queue.
@@ -21,8 +22,11 @@
 mod chain;
 mod classes;
 mod items;
+mod prints;
+mod tokens;
 
 pub use chain::Precision;
+pub use prints::order_prints;
 
 use self::chain::Chain;
 use crate::base::value::Signature;

@@ -48,6 +48,7 @@ impl Piece {
             function,
             tables: self.flat.tables.clone(),
             notes: self.flat.notes.clone(),
+            call_chains: self.flat.call_chains.clone(),
             loops: self.flat.loops.clone(),
             signature: self.flat.signature.clone(),
             span: self.flat.span,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::piece::Piece;
 use crate::ir::analysis::{Definitions, Root, Roots};
 use crate::ir::passes::lengths::Lengths;
-use crate::ir::{Function, Inst, Label, Op, Origin, Slot, Type, Value};
+use crate::ir::{CallChain, Function, Inst, InstId, Label, Op, Origin, Slot, Type, Value};
 
 /// A function, with numbers for the names of its values, its inputs and its arrays.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -43,6 +43,8 @@ pub struct Call {
     pub inputs: Vec<Value>,
     pub outputs: Vec<(Slot, Type)>,
     pub next: Label,
+    /// The calls that lead to each operation of the shape.
+    pub chains: Vec<(InstId, Option<CallChain>)>,
 }
 
 impl Call {
@@ -65,6 +67,7 @@ impl Call {
                 inputs: Vec::new(),
                 outputs: Vec::new(),
                 next,
+                chains: Vec::new(),
             },
         };
         let is_code = |inst: &&Inst| !matches!(inst.op, Op::Assume(_) | Op::Length);
@@ -147,7 +150,13 @@ impl ShapeReader<'_> {
             self.call.outputs.push((slot, ty));
             self.add(Symbol::Keep);
         } else {
-            self.add(Symbol::Operation(inst.op, inst.origin));
+            // The pieces come from different calls, which must not tell them apart.
+            let origin = Origin {
+                calls: None,
+                ..inst.origin
+            };
+            self.add(Symbol::Operation(inst.op, origin));
+            self.call.chains.push((inst.id, inst.origin.calls));
         }
         self.uses(&inst.args);
         for region in &inst.regions {

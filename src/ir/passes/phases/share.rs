@@ -32,15 +32,18 @@ const LEAST_ITERATIONS: f64 = 4096.0;
 pub fn share_configurations(pieces: Vec<Piece>, names: &mut Names) -> Vec<Piece> {
     let candidates = pieces.iter().map(|piece| Candidate::of(piece, names));
     let candidates: Vec<Option<Candidate>> = candidates.collect();
-    let mut counts: FxHashMap<&Shape, usize> = FxHashMap::default();
-    for candidate in candidates.iter().flatten() {
-        *counts.entry(&candidate.call.shape).or_default() += 1;
+    let mut calls: FxHashMap<&Shape, Vec<&Call>> = FxHashMap::default();
+    for Candidate { call, .. } in candidates.iter().flatten() {
+        calls.entry(&call.shape).or_default().push(call);
     }
 
     let mut subroutines: FxHashMap<&Shape, Subroutine> = FxHashMap::default();
     let mut shared = Vec::new();
     for (piece, candidate) in pieces.into_iter().zip(&candidates) {
-        let Some(candidate) = candidate.as_ref().filter(|it| counts[&it.call.shape] > 1) else {
+        let Some(candidate) = candidate
+            .as_ref()
+            .filter(|it| calls[&it.call.shape].len() > 1)
+        else {
             shared.push(piece);
             continue;
         };
@@ -52,12 +55,28 @@ pub fn share_configurations(pieces: Vec<Piece>, names: &mut Names) -> Vec<Piece>
         shared.extend_from_slice(&candidate.before);
         shared.push(subroutine.caller(nests, call, resumption.unwrap_or(call.next)));
         if is_first {
-            shared.push(subroutine.body(nests, call));
+            let mut body = subroutine.body(nests, call);
+            keep_common_calls(&mut body, &calls[&call.shape]);
+            shared.push(body);
         }
         shared.extend(resumption.map(|label| subroutine.resumption(nests, call, label)));
         shared.extend_from_slice(&candidate.after);
     }
     shared
+}
+
+/// Makes an exception in a subroutine name only the calls that lead to it from all its callers. Its
+/// code is that of the first of them.
+fn keep_common_calls(body: &mut Piece, callers: &[&Call]) {
+    let call_chains = &body.flat.call_chains;
+    let mut common = FxHashMap::default();
+    for (position, &(inst, own)) in callers[0].chains.iter().enumerate() {
+        let chains = callers.iter().map(|caller| caller.chains[position].1);
+        common.insert(inst, chains.fold(own, |a, b| call_chains.common_part(a, b)));
+    }
+    body.flat.function.body.visit_mut(&mut |inst| {
+        inst.origin.calls = common.get(&inst.id).copied().flatten();
+    });
 }
 
 /// A piece that might be shared, cut around its nests. The code before and after them, such as that

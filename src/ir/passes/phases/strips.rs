@@ -131,6 +131,7 @@ impl<'a> Body<'a> {
             None => body.keep_conflicts_together(&forms.accesses),
         }
         body.keep_faults_before_endless_loops();
+        body.keep_prints_in_order();
         for (value, last_use) in body.last_uses.clone() {
             let is_scalar = matches!(function.types[value], Type::Scalar(_));
             if !is_scalar && !body.repeatable.contains(&value) {
@@ -242,11 +243,26 @@ impl<'a> Body<'a> {
     /// A `While` may never end in an iteration that the program does not reach, because an earlier
     /// iteration raises after it.
     fn keep_faults_before_endless_loops(&mut self) {
-        let may_raise = |inst: &Inst| inst.op.is_expression() && !self.definitions.is_pure(inst);
+        let may_raise = |inst: &Inst| self.definitions.may_raise(inst);
         let is_while = |inst: &Inst| inst.op.is_while();
         let first_while = self.insts.iter().position(|inst| inst.any(&is_while));
         let last_fault = self.insts.iter().rposition(|inst| inst.any(&may_raise));
         if let Some((first, last)) = first_while.zip(last_fault) {
+            self.keep_together(first, last);
+        }
+    }
+
+    /// A print keeps its order with the prints, the faults and the `While`s of other iterations.
+    fn keep_prints_in_order(&mut self) {
+        if !self.for_loop.body().any(&|inst| inst.op.is_print()) {
+            return;
+        }
+        let is_ordered = |inst: &Inst| {
+            inst.op.is_print() || inst.op.is_while() || self.definitions.may_raise(inst)
+        };
+        let first = self.insts.iter().position(|inst| inst.any(&is_ordered));
+        let last = self.insts.iter().rposition(|inst| inst.any(&is_ordered));
+        if let Some((first, last)) = first.zip(last) {
             self.keep_together(first, last);
         }
     }

@@ -129,7 +129,9 @@ impl<'a> Control<'a> {
             Some(_) => !accesses.writers_of(accesses.of(inst.id), id).is_empty(),
             None => !(inst.op.is_leaf() || inst.op.is_expression() || inst.op == Op::If),
         };
-        !self.all_insts().any(|inst| inst.any(&must_wait))
+        // A fault or a test that ran ahead would overtake the lines of earlier iterations.
+        let prints = original.any(&|inst| inst.op.is_print());
+        !prints && !self.all_insts().any(|inst| inst.any(&must_wait))
     }
 
     fn resources(&self, definitions: &Definitions) -> Resources {

@@ -154,7 +154,9 @@ impl Cutter {
             match inst.op {
                 // Nothing is left to do after a tail call, whatever folding has made of its
                 // results.
-                Op::Call { callee, tail: true } => {
+                Op::Call {
+                    callee, tail: true, ..
+                } => {
                     self.blocks[block].exit = Exit::Jump(self.call_edge(callee, &inst.args));
                     return;
                 }

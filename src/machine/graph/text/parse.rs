@@ -222,6 +222,7 @@ impl<'a> Parser<'a> {
             span: Some(name.span.to(mnemonic.span)),
             note: has_note.then(|| unquote(line.take().text)),
             inside,
+            ..DebugInfo::default()
         };
         Ok(NodeData {
             operator,

@@ -11,7 +11,7 @@ use crate::machine::network::Usage;
 use crate::sim::emulator::interpreter;
 use crate::sim::emulator::jitter::Jitter;
 use crate::sim::emulator::live::{LiveCircuit, SlotId};
-use crate::sim::emulator::memory::Memory;
+use crate::sim::emulator::memory::{LogEntry, Memory};
 use crate::sim::emulator::state::{Fault, OperatorState, State};
 use crate::sim::emulator::tiles::TileState;
 use crate::sim::emulator::token::Token;
@@ -121,6 +121,11 @@ impl Emulator {
 
     pub fn memory(&self) -> &Memory {
         &self.live.shared.memory
+    }
+
+    /// Empties the log. The host must do so before it saves the state or changes the phase.
+    pub fn take_log(&mut self) -> Vec<LogEntry> {
+        std::mem::take(&mut self.live.shared.memory.log)
     }
 
     pub fn jitter(&self) -> Option<Jitter> {

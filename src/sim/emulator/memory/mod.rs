@@ -15,10 +15,17 @@ pub use cache::{Cache, Tags};
 pub use pages::{HostIsFull, Pages};
 
 use crate::machine::fabric::{Fabric, MemoryModel};
-use crate::machine::graph::{Graph, Storage};
+use crate::machine::graph::{Graph, Node, Storage};
 
 /// Where each storage of one phase lies in the pages.
 pub type StorageRanges = PrimaryMap<Storage, Range<u64>>;
+
+/// A word that a `print` operator has appended to the log.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LogEntry {
+    pub node: Node,
+    pub word: u64,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
@@ -34,6 +41,8 @@ pub struct Memory {
     /// as one more bank if it is a scratchpad. Ports are numbered in the order of their nodes.
     pub turns: Vec<u32>,
     pub adders: Adders,
+    /// The entries that the host has yet to take. A snapshot does not hold them.
+    pub log: Vec<LogEntry>,
     pub accesses: u64,
     /// One for each cycle in which a port's request lost to that of another.
     pub conflicts: u64,
@@ -58,6 +67,7 @@ impl Memory {
             cache,
             turns,
             adders,
+            log: Vec::new(),
             accesses: 0,
             conflicts: 0,
         }
@@ -89,6 +99,13 @@ impl Memory {
             Some(storage) => self.storages[storage].clone(),
             None => 0..self.bytes,
         }
+    }
+
+    #[inline(never)]
+    pub fn append_to_log(&mut self, entry: LogEntry) -> Result<(), HostIsFull> {
+        self.log.try_reserve(1).map_err(|_| HostIsFull)?;
+        self.log.push(entry);
+        Ok(())
     }
 
     pub fn misses(&self) -> u64 {

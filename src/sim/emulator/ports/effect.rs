@@ -3,8 +3,9 @@
 use super::access::LiveAccess;
 use super::packer::low_bytes;
 use crate::base::value::{Atomic, ScalarType};
+use crate::machine::graph::Node;
 use crate::machine::operator::{self, MemoryKind};
-use crate::sim::emulator::memory::{HostIsFull, Pages};
+use crate::sim::emulator::memory::{HostIsFull, LogEntry, Memory, Pages};
 
 #[derive(Clone, Copy)]
 #[repr(u8)]
@@ -21,10 +22,12 @@ pub enum Effect {
     /// Reads the bytes of several elements, as they are.
     ReadPacked(ScalarType),
     WritePacked(ScalarType),
+    /// Appends the value to the log, in the name of this operator.
+    Append(Node),
 }
 
 impl Effect {
-    pub fn of(operator::Memory { kind, element, .. }: operator::Memory) -> Effect {
+    pub fn of(operator::Memory { kind, element, .. }: operator::Memory, node: Node) -> Effect {
         match kind {
             MemoryKind::Load
             | MemoryKind::LoadStream
@@ -41,6 +44,7 @@ impl Effect {
             MemoryKind::Atomic(atomic) => Effect::Atomic(atomic, element),
             MemoryKind::PackedLoadStream => Effect::ReadPacked(element),
             MemoryKind::PackedStoreStream => Effect::WritePacked(element),
+            MemoryKind::Print(_) => Effect::Append(node),
         }
     }
 
@@ -55,7 +59,7 @@ impl Effect {
         match self {
             Effect::Read { .. } | Effect::ReadPacked(_) => 0,
             Effect::Atomic(Atomic::Cas, _) => 2,
-            Effect::Write(_) | Effect::WritePacked(_) | Effect::Atomic(..) => 1,
+            Effect::Write(_) | Effect::WritePacked(_) | Effect::Atomic(..) | Effect::Append(_) => 1,
         }
     }
 
@@ -73,10 +77,11 @@ impl Effect {
     #[inline(always)]
     pub fn apply(
         &self,
-        pages: &mut Pages,
+        memory: &mut Memory,
         address: u64,
         access: &LiveAccess,
     ) -> Result<u64, HostIsFull> {
+        let pages = &mut memory.pages;
         match *self {
             Effect::Read { .. } => Ok(self.read_back(pages.read_word(address))),
             Effect::Write(element) => {
@@ -91,6 +96,11 @@ impl Effect {
             Effect::WritePacked(element) => {
                 let bytes = access.packed_elements() * element.bytes() as u64;
                 pages.write_masked(address, low_bytes(bytes), access.value.get())?;
+                Ok(0)
+            }
+            Effect::Append(node) => {
+                let word = access.value.get();
+                memory.append_to_log(LogEntry { node, word })?;
                 Ok(0)
             }
         }

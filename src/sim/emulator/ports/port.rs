@@ -186,7 +186,7 @@ impl Port {
             latency: circuit.fabric.latency(data.operator).into(),
             last_reply: Cell::new(0),
             carried_out: Cell::new(0),
-            effect: Effect::of(request),
+            effect: Effect::of(request, node),
             packer: Packer::new(request.element),
             verdict: Cell::new(verdict),
             node,
@@ -312,7 +312,7 @@ impl Port {
         cycle: u64,
     ) -> Result<Outcome, HostIsFull> {
         let address = access.address.get();
-        let value = self.effect.apply(&mut memory.pages, address, access)?;
+        let value = self.effect.apply(memory, address, access)?;
         memory.accesses += 1;
         self.carried_out.set(self.carried_out.get() + 1);
         let mut start = match &mut memory.cache {

@@ -39,6 +39,10 @@ pub const GRAPHS: Tag = "GRPS";
 pub const PHASES: Tag = "PHAS";
 /// The `SourceMap` of the program in [`GRAPH`], if it has one.
 pub const SOURCE_MAP: Tag = "smap";
+/// The `StoredCalls` of the program in [`GRAPH`] or [`GRAPHS`], if it has any.
+pub const CALLS: Tag = "call";
+/// The `Printer`, if anything has been printed.
+pub const PRINTER: Tag = "TEXT";
 /// A [`FabricSection`].
 pub const FABRIC: Tag = "FABR";
 /// A [`MemorySection`].
@@ -63,12 +67,14 @@ pub const CLUSTER: Tag = "CLUS";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 16] = [
+pub const KNOWN_TAGS: [Tag; 18] = [
     CONFIGURATION,
     GRAPH,
     GRAPHS,
     PHASES,
     SOURCE_MAP,
+    CALLS,
+    PRINTER,
     FABRIC,
     MEMORY,
     ADDITIONS,

@@ -8,9 +8,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::format::{
-    ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
     FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE,
-    PACKED_WORDS, PHASES, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
+    PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
@@ -80,7 +80,7 @@ fn read_context(sections: &mut Sections) -> Result<Context, Diagnostic> {
 
 fn read_program(sections: &mut Sections) -> Result<Executable, String> {
     let configuration = sections.take(CONFIGURATION)?;
-    match (configuration, sections.take(GRAPH)?, sections.take(GRAPHS)?) {
+    let mut executable = match (configuration, sections.take(GRAPH)?, sections.take(GRAPHS)?) {
         (Some(bytes), None, None) => Executable::decode(bytes).map_err(|error| error.message),
         (None, Some(bytes), None) => {
             let has_map = sections.has(SOURCE_MAP);
@@ -89,7 +89,11 @@ fn read_program(sections: &mut Sections) -> Result<Executable, String> {
         }
         (None, None, Some(bytes)) => Executable::decode_graphs(bytes),
         _ => Err("it must hold either a configuration or a graph".to_owned()),
+    }?;
+    if sections.has(CALLS) {
+        executable.restore_calls(sections.take_value(CALLS)?)?;
     }
+    Ok(executable)
 }
 
 fn read_cluster(
@@ -149,8 +153,11 @@ fn read_node(
         return Err(invalid("the host follows a token that is not there"));
     }
 
+    let has_printed = sections.has(PRINTER);
+    let printer = has_printed.then(|| sections.take_value(PRINTER));
     let engine = Emulator::load(&circuit, state);
     Ok(Context {
+        printer: printer.transpose().map_err(invalid)?.unwrap_or_default(),
         flipped_token: host.flipped_token,
         supplied_loads: host.supplied_loads,
         supplied: host.supplied,
@@ -281,6 +288,7 @@ fn read_memory(
         cache,
         turns: stored.turns,
         adders: read_adders(sections, executable, cycle)?,
+        log: Vec::new(),
         accesses: stored.accesses,
         conflicts: stored.conflicts,
     })

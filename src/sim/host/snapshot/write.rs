@@ -1,9 +1,9 @@
 //! Writes a context as a snapshot.
 
 use super::format::{
-    ADDITIONS, BESIDE, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
     FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY, MemorySection, NODE,
-    PACKED_WORDS, PHASES, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
+    PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
 use crate::base::value::Data;
@@ -11,6 +11,7 @@ use crate::machine::config::Executable;
 use crate::sim::emulator::{Cache, PackedWord};
 use crate::sim::host::context::Context;
 use crate::sim::host::memory_layout::PlacedArgument;
+use crate::sim::host::printing::Printer;
 
 impl Context {
     /// Returns the bytes of a `.csas` file that holds this context. The context can go on running.
@@ -27,8 +28,12 @@ impl Context {
 
 fn append_program(body: &mut Vec<u8>, executable: &Executable) {
     if let Some(file) = executable.encode() {
-        append(body, CONFIGURATION, &[&file]);
-    } else if executable.phases.len() > 1 {
+        return append(body, CONFIGURATION, &[&file]);
+    }
+    if let Some(calls) = executable.stored_calls() {
+        append_value(body, CALLS, &calls);
+    }
+    if executable.phases.len() > 1 {
         append(body, GRAPHS, &[&executable.encode_graphs()]);
     } else {
         append(body, GRAPH, &[&executable.encode_graph()]);
@@ -129,6 +134,10 @@ fn append_node(body: &mut Vec<u8>, context: &Context) {
         supplied: context.supplied,
     };
     append_value(body, HOST, &host_section);
+
+    if context.printer != Printer::default() {
+        append_value(body, PRINTER, &context.printer);
+    }
 
     for (address, bytes) in memory.pages.contents() {
         append(body, DATA, &[&address.to_le_bytes(), bytes]);

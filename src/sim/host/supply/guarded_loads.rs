@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 use crate::base::value::ScalarType;
 use crate::machine::graph::{Graph, Input, Node, Sink};
 use crate::machine::operator::MemoryKind::{Load, QueuedLoad};
-use crate::machine::operator::{Operator, memory_port};
+use crate::machine::operator::{Operator, Width, memory_port};
 
 /// A load whose index comes from the check.
 pub struct GuardedLoad {
@@ -25,6 +25,8 @@ enum IndexUse {
     Loads(ScalarType),
     /// It sends one token on for it.
     Forwards,
+    /// It waits for the token, and ignores its value.
+    Waits,
 }
 
 /// Returns the loads that `check` guards, or a clause that says why its index cannot be let pass.
@@ -41,11 +43,12 @@ pub fn find_guarded_loads(graph: &Graph, check: Node) -> Result<Vec<GuardedLoad>
             if matches!(graph.input(sink), Input::Channel { first, .. } if !first.is_empty()) {
                 return Err("this index is carried on to another iteration".to_owned());
             }
-            if reached_at[sink.node].is_some() {
+            if reached_at[sink.node].is_some() || matches!(index_use, IndexUse::Waits) {
                 continue;
             }
             reached_at[sink.node] = Some(sink);
             match index_use {
+                IndexUse::Waits => {}
                 IndexUse::Forwards => stack.push(sink.node),
                 IndexUse::Loads(element) => {
                     let previous = |&sink: &Sink| reached_at[graph.input(sink).producer()?.node];
@@ -74,6 +77,7 @@ fn classify(graph: &Graph, sink: Sink) -> Result<IndexUse, String> {
             Ok(IndexUse::Loads(access.element))
         }
         Operator::Arithmetic(op) if !op.can_raise() => Ok(IndexUse::Forwards),
+        Operator::All(Width::Bit) if sink.port > 0 => Ok(IndexUse::Waits),
         Operator::Buffer(..) | Operator::All(_) => Ok(IndexUse::Forwards),
         _ => Err(format!(
             "this index goes on to `{operator}` ({}), and not just to loads",

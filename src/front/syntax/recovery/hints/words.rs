@@ -116,6 +116,7 @@ pub fn macro_call(site: &ErrorSite) -> Option<Hint> {
     let name = site.spelling(previous);
     let help = match name {
         "assert" | "assert_eq" => "call the built-in: `assert(x == y, \"why\")`",
+        "print" | "println" | "eprintln" | "dbg" => "call the built-in: `print(\"x is {}\", x)`",
         "vec" => "make an array with `array(value, n)` or `[1, 2, 3]`",
         "panic" | "unreachable" => "stop the program with `assert(false, \"why\")`",
         _ => {

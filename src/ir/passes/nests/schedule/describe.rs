@@ -191,6 +191,7 @@ fn obstacle(inst: &Inst, remarks: &Remarks) -> Option<String> {
         Op::While(_) => format!("the loop at line {line} ends on a test"),
         Op::Check(_) => format!("a check at line {line} must be made in every iteration"),
         Op::Access(access) if access.shared => format!("line {line} has an atomic access"),
+        Op::Print(_) => format!("line {line} writes text, which keeps its order"),
         Op::Fence | Op::Cluster(_) => format!("line {line} waits for all earlier accesses"),
         _ if inst.fresh_base().is_some() => format!("line {line} makes an array"),
         _ => return None,
