@@ -29,4 +29,4 @@ lalrpop_util::lalrpop_mod!(
 
 pub use lexer::lex;
 pub use parse::{Parsed, parse};
-pub use token::TokenKind;
+pub use token::{Token, TokenKind};
