@@ -387,7 +387,9 @@ fn the_command_line_imports_only_from_the_api() {
         let text = fs::read_to_string(&file).unwrap();
         for after_crate in text.split("crate::").skip(1) {
             assert!(
-                after_crate.starts_with("api::") || after_crate.starts_with("cli::"),
+                ["api::", "cli::", "lsp::"]
+                    .iter()
+                    .any(|layer| after_crate.starts_with(layer)),
                 "{} uses crate::{after_crate:.30}",
                 file.display()
             );
