@@ -77,6 +77,17 @@ pub fn check(
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
+    check_with_imports(root, root.imports(), options, sources, diagnostics);
+}
+
+/// Like [`check()`], but `imports` says where the imported files are.
+pub fn check_with_imports(
+    root: &RootFile,
+    imports: Imports,
+    options: &FrontOptions,
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     if root.is_graph() {
         let file = sources.add(&root.name, &root.text);
         diagnostics.extend(text::parse(file, sources).err().unwrap_or_default());
@@ -87,7 +98,7 @@ pub fn check(
         None => Entry::Optional,
     };
     let mut found = Vec::new();
-    translate(root, root.imports(), options, entry, sources, &mut found);
+    translate(root, imports, options, entry, sources, &mut found);
     report(found, diagnostics);
 }
 

@@ -23,6 +23,8 @@ pub struct Checked<'a> {
     pub definitions: PrimaryMap<Def, Definition<'a>>,
     /// The locals of the syntax tree, followed by those that the checker adds, such as sizes.
     pub locals: PrimaryMap<Local, Name>,
+    /// The type of each local that a checked body binds.
+    pub local_types: SecondaryMap<Local, Option<Ty>>,
     pub expr_types: SecondaryMap<Expr, Ty>,
     /// What each name in an expression stands for.
     pub targets: FxHashMap<Expr, Target>,
@@ -108,6 +110,7 @@ impl<'a> Checked<'a> {
             types: Types::new(),
             definitions: PrimaryMap::new(),
             locals: ast.locals.clone(),
+            local_types: SecondaryMap::new(),
             expr_types: SecondaryMap::new(),
             targets: FxHashMap::default(),
             captures: FxHashMap::default(),

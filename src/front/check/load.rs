@@ -10,7 +10,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::library;
-use crate::base::source::{Diagnostic, Sources, nearest};
+use crate::base::source::{self, Diagnostic, Sources, nearest};
 use crate::front::syntax::ast::{Ast, Declaration, Item, Name, Use};
 use crate::front::syntax::{self, Parsed};
 
@@ -31,6 +31,8 @@ pub type Modules = PrimaryMap<Module, LoadedModule>;
 
 #[derive(Default)]
 pub struct LoadedModule {
+    /// It is `None` only while the module is being loaded.
+    pub file: Option<source::File>,
     pub parsed: Parsed,
     /// The module of each `use`, in order. It is `None` if an error about it has been reported.
     pub imports: Vec<Option<Module>>,
@@ -81,11 +83,17 @@ fn too_large(name: &str) -> Diagnostic {
     Diagnostic::error("source-limit", message).help("pass large tables to the program as arguments")
 }
 
+/// Gives the text that an editor holds for a file, if it holds any. It is asked about every file
+/// that is imported, whether or not that file exists.
+pub type EditedText<'a> = &'a dyn Fn(&Path) -> Option<String>;
+
 /// Where the modules are that a program imports from files.
 #[derive(Clone, Copy)]
 pub enum Imports<'a> {
     /// On disk, starting from this folder. With `None`, only the library can be imported.
     Folder(Option<&'a Path>),
+    /// Like `Folder`, but an editor's text takes the place of what is on disk.
+    Edited(Option<&'a Path>, EditedText<'a>),
     /// Among the sources of an earlier compilation, under the names that they had then.
     Stored(&'a Sources),
 }
@@ -100,11 +108,11 @@ pub fn load(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Ast, Modules)> {
     let (folder, stored) = match imports {
-        Imports::Folder(folder) => (folder, None),
+        Imports::Folder(folder) | Imports::Edited(folder, _) => (folder, None),
         Imports::Stored(stored) => (Path::new(name).parent(), Some(stored)),
     };
     let mut loader = Loader {
-        stored,
+        imports,
         sources,
         diagnostics,
         ast: Ast::default(),
@@ -151,8 +159,7 @@ struct Location {
 }
 
 struct Loader<'a> {
-    /// If there are these, no file is read.
-    stored: Option<&'a Sources>,
+    imports: Imports<'a>,
     sources: &'a mut Sources,
     diagnostics: &'a mut Vec<Diagnostic>,
     ast: Ast,
@@ -176,6 +183,7 @@ impl Loader<'_> {
         let file = self.sources.add(&location.name, text);
         let text = self.sources.text(file);
         let mut loaded = LoadedModule {
+            file: Some(file),
             parsed: syntax::parse(file, text, &mut self.ast, self.diagnostics)?,
             imports: Vec::new(),
             in_library: matches!(location.identity, Identity::Library(_)),
@@ -227,7 +235,7 @@ impl Loader<'_> {
         let path = folder.join(relative).with_extension("csa");
         let name = path.display().to_string();
         let folder = path.parent().map(Path::to_owned);
-        if let Some(stored) = self.stored {
+        if let Imports::Stored(stored) = self.imports {
             let file = stored.find(&name).ok_or_else(|| missing_module(import))?;
             let location = Location {
                 identity: Identity::File(path),
@@ -236,7 +244,11 @@ impl Loader<'_> {
             };
             return self.load_once(&location, || Ok(stored.text(file).to_owned()));
         }
-        if !path.is_file() {
+        let edited = match self.imports {
+            Imports::Edited(_, text_of) => text_of(&path),
+            _ => None,
+        };
+        if edited.is_none() && !path.is_file() {
             let mut problem = missing_module(import).help(format!("it would be the file `{name}`"));
             let first = segments[0];
             if library::text(first).is_some() {
@@ -249,7 +261,7 @@ impl Loader<'_> {
             name,
             folder,
         };
-        self.load_once(&location, || read_source(&path))
+        self.load_once(&location, || edited.map_or_else(|| read_source(&path), Ok))
     }
 
     /// Returns the module at `location`, and calls `read` only if it has not been loaded before.

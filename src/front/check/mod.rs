@@ -16,6 +16,7 @@
 //! | the steps of [`check`] | `scopes`, `signatures`, `infer`, `recursion`, `unused` |
 //! | types as the source writes them | `written_types`, `sizes` |
 //! | messages | `wording`, `foreign` |
+//! | the names of a program, for an editor | `index` |
 
 mod body;
 mod builtin;
@@ -24,8 +25,9 @@ mod checked;
 mod checker;
 mod entry;
 mod foreign;
+pub mod index;
 mod infer;
-mod library;
+pub mod library;
 mod load;
 mod recursion;
 mod scopes;

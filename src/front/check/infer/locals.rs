@@ -29,6 +29,7 @@ impl Checker<'_> {
             closure_depth: self.body.captures.len(),
             in_while: self.body.innermost_loop.is_while,
         };
+        self.checked.local_types[local] = Some(ty);
         self.body.scope_stack.push(local);
         self.body.all_locals.push(local);
     }

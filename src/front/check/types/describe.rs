@@ -14,9 +14,14 @@ impl Types {
         if let TyKind::Unknown(unknown) = self.kind(ty) {
             return unknown.class.describe().to_owned();
         }
+        format!("`{}`", self.text(ty))
+    }
+
+    /// Writes a type as the source would.
+    pub fn text(&self, ty: Ty) -> String {
         let mut text = String::new();
         self.write(ty, &mut text);
-        format!("`{text}`")
+        text
     }
 
     fn write(&self, ty: Ty, text: &mut String) {
