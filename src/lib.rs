@@ -41,6 +41,8 @@ mod testing;
 #[doc(hidden)]
 pub use testing::fuzzing;
 
+#[doc(hidden)]
+pub use api::bindings;
 pub use api::network;
 pub use api::{
     Action, Call, Compiler, Configuration, Element, Engine, Error, Exception, LoopProfile,

@@ -8,7 +8,9 @@
 //! Whatever is `pub` here must keep working in every later release. So each type is opaque or
 //! `#[non_exhaustive]`, and none comes from another crate. What only the command line needs so far
 //! is `pub(crate)`, and is mostly in `internal`. `pipeline` chains the compiler's stages for both.
+//! The exception is `bindings`, which is hidden, and is `pub` only for the Python package.
 
+pub mod bindings;
 mod compiler;
 mod configuration;
 mod digest;

@@ -47,6 +47,7 @@ mod stream;
 mod supervisor;
 mod sweep;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -125,7 +126,12 @@ impl Command {
 
 /// Runs `csa` on the process's own arguments.
 pub fn main() -> ExitCode {
-    let line = CommandLine::parse();
+    main_with(std::env::args_os())
+}
+
+/// Runs `csa` on these words, of which the first is the command's own name.
+pub fn main_with(words: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let line = CommandLine::parse_from(words);
     let format = if line.json {
         Format::Json
     } else {

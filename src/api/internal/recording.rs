@@ -25,14 +25,20 @@ impl Run {
         self.reported_arguments = describe_arguments(&self.context).unwrap_or_else(as_only_text);
     }
 
-    /// Writes the page for the cycles since [`Run::start_report`]. `input` names the run.
+    /// Writes [`Run::report_page`] to a file.
     pub(crate) fn write_report(&self, path: &Path, input: &Path) -> Result<(), Diagnostic> {
+        let page = self.report_page(input);
+        replace_file(path, |out| out.write_all(page.as_bytes()))
+    }
+
+    /// Returns the page for the cycles since [`Run::start_report`]. `input` names the run.
+    pub(crate) fn report_page(&self, input: &Path) -> String {
         let observation = self.context.observation().expect("the report was started");
         let results = match self.last_stop {
             host::Stop::Finished => describe_results(&self.context).unwrap_or_else(as_only_text),
             _ => Vec::new(),
         };
-        let page = html::page(&html::Subject {
+        html::page(&html::Subject {
             input,
             context: &self.context,
             observation,
@@ -40,8 +46,7 @@ impl Run {
             stop: &self.last_stop,
             arguments: &self.reported_arguments,
             results: &results,
-        });
-        replace_file(path, |out| out.write_all(page.as_bytes()))
+        })
     }
 
     /// Calls `advance` until it returns a stop, and writes the firings to a waveform meanwhile.

@@ -3,6 +3,8 @@
 //! Such a shape may be absurd, so it is checked against the limits here and against the memory that
 //! is free. The result is then an error, where a plain allocation would abort the process.
 
+use std::fmt::Display;
+
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, MAX_DIMENSION, ScalarType, host_can_allocate};
 
@@ -30,15 +32,22 @@ pub fn array_bytes(element_bytes: usize, shape: &[u64]) -> u64 {
     })
 }
 
+/// Returns the error for an array of more than [`MAX_BYTES`].
+pub fn too_many_bytes(element: impl Display, shape: &[u64]) -> Diagnostic {
+    let help = format!("an argument may take up to {MAX_GIB} GiB");
+    array_too_large(element, shape, "is too large").help(help)
+}
+
+fn array_too_large(element: impl Display, shape: &[u64], why: &str) -> Diagnostic {
+    let message = format!("an array of {} `{element}` {why}", describe_shape(shape));
+    Diagnostic::error("array-too-large", message)
+}
+
 pub fn zeros(element: ScalarType, shape: Vec<u64>) -> Result<Array, Diagnostic> {
     let size = array_bytes(element.bytes(), &shape);
-    let refuse = |why: &str| {
-        let message = format!("an array of {} `{element}` {why}", describe_shape(&shape));
-        Diagnostic::error("array-too-large", message)
-    };
+    let refuse = |why: &str| array_too_large(element, &shape, why);
     if size > MAX_BYTES {
-        let help = format!("an argument may take up to {MAX_GIB} GiB");
-        return Err(refuse("is too large").help(help));
+        return Err(too_many_bytes(element, &shape));
     }
     if shape.iter().any(|&length| length > MAX_DIMENSION) {
         let help = format!("a dimension may be up to {MAX_DIMENSION}");

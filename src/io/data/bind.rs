@@ -1,4 +1,5 @@
-//! Gives each parameter of an entry function its argument, from `NAME=VALUE` pairs and `--args`.
+//! Gives each parameter of an entry function its argument, from `NAME=VALUE` pairs and `--args`,
+//! or from the values of a call in another language.
 //!
 //! Invariant: on success the arguments agree with the signature in type, rank and every dimension,
 //! so the evaluator and the host need not check them again. Each reader here produces the right
@@ -13,7 +14,8 @@ use super::expected::{Expected, byte_array, scalar_array};
 use super::files::{FileReader, FileReference};
 use super::format::Format;
 use super::message::{in_argument, in_file, suggest_names, unsupported};
-use super::{generate, literal};
+use super::validate::wrong_argument_count;
+use super::{generate, literal, npy};
 use crate::base::source::{DecodedText, Diagnostic, decode_text, quote};
 use crate::base::value::parse::parse_scalar;
 use crate::base::value::{Array, Data, Signature};
@@ -39,19 +41,48 @@ pub fn bind(
     {
         binder.diagnostics.push(in_file(path, problem));
     }
+    binder.finish(diagnostics)
+}
 
-    let failed = binder.diagnostics.iter().any(Diagnostic::is_error);
-    diagnostics.append(&mut binder.diagnostics);
-    if failed {
+/// An argument as a caller in another language has it.
+pub enum Foreign<'a> {
+    /// What would follow `NAME=` on the command line.
+    Written(&'a str),
+    /// A string. `[u8]` takes its bytes, and any other type reads it as [`Foreign::Written`].
+    Text(&'a str),
+    /// Raw bytes, which only `[u8]` takes.
+    Bytes(&'a [u8]),
+    /// An array or a scalar of NumPy's, which is converted as that of a `.npy` file is.
+    NumPy {
+        /// The type of the elements, such as `<f8`.
+        dtype: &'a str,
+        /// The length of each dimension.
+        shape: &'a [u64],
+        /// The elements in row-major order. They are not read if the array is too large.
+        elements: &'a [u8],
+    },
+    /// A value that no parameter takes, described as in "a `dict`".
+    Unusable(&'a str),
+}
+
+/// Does the work of [`bind`] for a call, whose first arguments may be given by position.
+pub fn bind_foreign(
+    signature: &Signature,
+    positional: &[Foreign],
+    named: &[(&str, Foreign)],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Vec<Data>> {
+    if positional.len() > signature.parameters.len() {
+        diagnostics.push(wrong_argument_count(signature, positional.len()));
         return None;
     }
-    match complete(signature, binder.given) {
-        Ok(arguments) => Some(arguments),
-        Err(problems) => {
-            diagnostics.extend(problems);
-            None
-        }
+    let names = signature.parameters.iter().map(|it| it.name.as_str());
+    let by_name = named.iter().map(|(name, value)| (*name, value));
+    let mut binder = Binder::new(signature);
+    for (name, value) in names.zip(positional).chain(by_name) {
+        binder.bind_one(name, None, |reader| reader.read_foreign(value));
     }
+    binder.finish(diagnostics)
 }
 
 /// Collects the arguments by name. It carries on after an error, so that all are reported.
@@ -74,6 +105,22 @@ impl<'a> Binder<'a> {
             given: vec![None; count],
             is_named: vec![false; count],
             diagnostics: Vec::new(),
+        }
+    }
+
+    /// Supplies the arguments that were left out, and moves all that was found to `diagnostics`.
+    fn finish(mut self, diagnostics: &mut Vec<Diagnostic>) -> Option<Vec<Data>> {
+        let failed = self.diagnostics.iter().any(Diagnostic::is_error);
+        diagnostics.append(&mut self.diagnostics);
+        if failed {
+            return None;
+        }
+        match complete(self.signature, self.given) {
+            Ok(arguments) => Some(arguments),
+            Err(problems) => {
+                diagnostics.extend(problems);
+                None
+            }
         }
     }
 
@@ -199,6 +246,24 @@ struct ValueReader<'a> {
 }
 
 impl ValueReader<'_> {
+    fn read_foreign(&mut self, value: &Foreign) -> Result<Array, Diagnostic> {
+        let expected = self.expected;
+        match *value {
+            Foreign::Text(text) if expected.is_bytes() => Ok(byte_array(text.into())),
+            Foreign::Text(text) | Foreign::Written(text) => self.read_value(text, Path::new("")),
+            Foreign::Bytes(bytes) => {
+                expected.check_is_bytes("a string of bytes")?;
+                Ok(byte_array(bytes.into()))
+            }
+            Foreign::NumPy {
+                dtype,
+                shape,
+                elements,
+            } => npy::convert(dtype, shape, elements, expected, self.warnings),
+            Foreign::Unusable(found) => Err(expected.wrong_type(found)),
+        }
+    }
+
     /// Reads the `VALUE` of a `NAME=VALUE` pair. A relative path starts in `folder`.
     fn read_value(&mut self, value: &str, folder: &Path) -> Result<Array, Diagnostic> {
         let expected = self.expected;

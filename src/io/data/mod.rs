@@ -50,8 +50,8 @@ mod table;
 mod validate;
 mod write_text;
 
-pub use allocate::describe_shape;
-pub use bind::bind;
+pub use allocate::{MAX_BYTES, describe_shape};
+pub use bind::{Foreign, bind, bind_foreign};
 pub use destination::{Destination, Part, destinations};
 pub use json::Json;
 pub use output::write_outputs;

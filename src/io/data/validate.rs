@@ -14,13 +14,7 @@ use crate::base::value::{Array, Data, MAX_DIMENSION, Scalar, ScalarType, Signatu
 pub fn check_arguments(signature: &Signature, arguments: &[Data]) -> Result<(), Vec<Diagnostic>> {
     let parameters = &signature.parameters;
     if arguments.len() != parameters.len() {
-        let message = format!(
-            "`{}` takes {} argument(s), but is given {}",
-            signature.name,
-            parameters.len(),
-            arguments.len()
-        );
-        return Err(vec![Diagnostic::error("wrong-argument-count", message)]);
+        return Err(vec![wrong_argument_count(signature, arguments.len())]);
     }
     let stand_ins = collect_all(
         parameters
@@ -33,6 +27,13 @@ pub fn check_arguments(signature: &Signature, arguments: &[Data]) -> Result<(), 
             }),
     )?;
     complete(signature, stand_ins).map(drop)
+}
+
+pub fn wrong_argument_count(signature: &Signature, given: usize) -> Diagnostic {
+    let name = &signature.name;
+    let count = signature.parameters.len();
+    let message = format!("`{name}` takes {count} argument(s), but is given {given}");
+    Diagnostic::error("wrong-argument-count", message)
 }
 
 /// Checks one value, and returns a stand-in with all that `complete` looks at: a scalar's value, or

@@ -116,11 +116,11 @@ fn type_code(ty: ScalarType) -> String {
 
 fn unsupported_dtype(descr: &str, code: &str) -> Diagnostic {
     let (contents, help) = match code.chars().next() {
-        Some('c') => ("complex numbers", "save `.real` and `.imag` as two arrays"),
-        Some('O') => ("Python objects", "save a rectangular array of numbers"),
+        Some('c') => ("complex numbers", "give `.real` and `.imag` as two arrays"),
+        Some('O') => ("Python objects", "give a rectangular array of numbers"),
         Some('S' | 'U') => (
             "strings",
-            "save text with `numpy.frombuffer(text, \"uint8\")`",
+            "convert text with `numpy.frombuffer(text, \"uint8\")`",
         ),
         _ => (
             "elements of another type",

@@ -8,6 +8,7 @@ mod header;
 
 use std::io::{self, Read, Write};
 
+use self::dtype::Dtype;
 use self::header::{Header, Order};
 pub use self::header::{damaged, read_string};
 use super::allocate::{self, array_bytes, describe_shape};
@@ -26,7 +27,34 @@ pub fn read(
     let mut input = input.take(length);
     let header = Header::read(&mut input)?;
     check_data_length(&header, input.limit())?;
+    read_elements(&header, input, expected, warnings)
+}
 
+/// Converts row-major elements that have no header, by the rules for those of a file.
+pub fn convert(
+    dtype: &str,
+    shape: &[u64],
+    elements: &[u8],
+    expected: Expected,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Array, Diagnostic> {
+    let header = Header {
+        dtype: Dtype::parse(dtype)?,
+        order: Order::RowMajor,
+        shape: shape.to_vec(),
+    };
+    if array_bytes(header.dtype.bytes(), shape) > allocate::MAX_BYTES {
+        return Err(allocate::too_many_bytes(dtype, shape));
+    }
+    read_elements(&header, elements, expected, warnings)
+}
+
+fn read_elements(
+    header: &Header,
+    mut input: impl Read,
+    expected: Expected,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Array, Diagnostic> {
     // Like `[]`, an empty vector is accepted for an array of any rank.
     let is_empty_vector = header.shape == [0] && expected.rank > 0;
     if header.shape.len() != expected.rank && !is_empty_vector {
@@ -37,7 +65,7 @@ pub fn read(
     if header.order == Order::RowMajor && header.dtype.is_stored_as(expected.element) {
         input.read_exact(&mut array.bytes).map_err(damaged)?;
     } else {
-        let rounded = convert_elements(&header, &mut io::BufReader::new(input), &mut array)?;
+        let rounded = convert_elements(header, &mut io::BufReader::new(input), &mut array)?;
         if rounded > 0 {
             warnings.push(numbers_rounded(rounded, expected.element));
         }
@@ -125,7 +153,7 @@ fn at_indices(indices: &[u64], problem: Diagnostic) -> Diagnostic {
 fn numbers_rounded(count: u64, element: ScalarType) -> Diagnostic {
     let message = format!("`{element}` holds {count} of its numbers only after rounding");
     let help = format!(
-        "save it with `.astype(\"float{}\")`, or give the parameter the file's type",
+        "convert it with `.astype(\"float{}\")`, or give the parameter the array's type",
         element.bits()
     );
     Diagnostic::warning("numbers-rounded", message).help(help)
