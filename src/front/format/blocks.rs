@@ -1,8 +1,8 @@
 //! Prints blocks and their statements, `if` and loops.
 //!
 //! A block may stay on one line if it holds only a value that is used, as in
-//! `if x < y { x } else { y }`. All the blocks of an `if` break together. When the head of an `if` or
-//! a loop takes several lines, the `{` gets a line of its own, so that the body stands apart.
+//! `if x < y { x } else { y }`. All the blocks of an `if` break together. When the head of an `if`
+//! or a loop takes several lines, the `{` gets a line of its own, so that the body stands apart.
 
 use super::document::Doc;
 use super::printer::Printer;

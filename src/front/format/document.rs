@@ -161,13 +161,18 @@ impl<'a> Doc<'a> {
             return self;
         };
         let width = head.width.saturating_add(tail_width);
+        (head.on_one_line() + tail).if_room_for(width, self)
+    }
+
+    /// Returns `self` if the line has `width` more columns, and `otherwise` if not. The two must be
+    /// the same on one line.
+    pub fn if_room_for(self, width: usize, otherwise: Doc<'a>) -> Doc<'a> {
         if width > COLUMNS {
-            return self;
+            return otherwise;
         }
-        let hugged = (head.on_one_line() + tail).broken;
-        let otherwise = self.broken;
-        let fits = move |column| column + width <= COLUMNS;
-        self.choose(move |column, _| if fits(column) { hugged } else { otherwise })
+        let (roomy, cramped) = (self.broken, otherwise.broken);
+        let fits_at = move |column| column + width <= COLUMNS;
+        otherwise.choose(move |column, _| if fits_at(column) { roomy } else { cramped })
     }
 
     /// Puts a space before this document, or a line break if only that keeps it on one line.

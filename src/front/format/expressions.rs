@@ -222,13 +222,13 @@ impl<'a> Printer<'a> {
         }
         let last = self.expr(outermost.right);
         let rest = (before_last + last).indent();
-        if ends_in_bracket && !first.fits_a_line() {
-            // The bracket starts a line, and the rest can follow it there: `} / 2.0`.
-            return first + rest.group();
-        }
-        let chain = first + rest;
+        let mut chain = first + rest;
         if self.is_blocky(outermost.right) && !last.fits_a_line() {
-            return chain.or_hug(first + before_last, last);
+            chain = chain.or_hug(first + before_last, last);
+        }
+        if ends_in_bracket {
+            // If the first operand is broken, the rest can follow its last bracket: `} / 2.0`.
+            chain = chain.if_room_for(first.width(), first + rest.group());
         }
         chain.group()
     }

@@ -3,13 +3,13 @@
 //! | step | where |
 //! | --- | --- |
 //! | list the tokens, each with the comments before it | `tokens` |
-//! | walk the syntax tree, and take the tokens in order | `items`, `blocks`, `expressions`, `lists` |
+//! | walk the tree, and take the tokens in order | `items`, `blocks`, `expressions`, `lists` |
 //! | fill the gap between two tokens, comments included | `printer` |
 //! | choose the line breaks | `document` |
 //!
 //! Invariant: only white space and the comma after a list's last element change. [`format()`] reads
-//! its own output again, and returns it only if the tokens and the comments are the same. The parser
-//! sees nothing but tokens, so the syntax tree is then the same too.
+//! its own output again, and returns it only if the tokens and the comments are the same. The
+//! parser sees nothing but tokens, so the syntax tree is then the same too.
 //!
 //! Of the old layout, only two things count: blank lines, and whether a comment shares a line with
 //! its neighbours. The output keeps both, so a second run changes nothing. `testing::formatter`
