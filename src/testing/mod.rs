@@ -2,8 +2,13 @@
 //!
 //! - `program_generator` compares the compiler with `eval`, on random programs and loop nests.
 //! - `mapper` maps graphs that are built by hand, and runs them.
+//! - `formatter` formats programs in random layouts, and `format_promises` judges the results.
 //! - `fuzzing` has the targets that `fuzz/` drives.
 
+#[cfg(any(test, fuzzing))]
+mod format_promises;
+#[cfg(test)]
+mod formatter;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 #[cfg(test)]

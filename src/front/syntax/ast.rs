@@ -29,7 +29,7 @@ pub struct Local(u32);
 entity_impl!(Local, "local");
 
 /// The arenas. They may also hold nodes that no item refers to, left by a parse that failed.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Ast {
     pub exprs: PrimaryMap<Expr, ExprNode>,
     pub types: PrimaryMap<TypeExpr, TypeNode>,
@@ -66,12 +66,14 @@ impl fmt::Display for Name {
 }
 
 /// What stands at the top level of a file.
+#[derive(Debug)]
 pub enum Item {
     Use(Use),
     Declaration(Declaration),
 }
 
 /// `use std::array::{map, sum};`
+#[derive(Debug)]
 pub struct Use {
     /// The module, such as `std::array`. Never empty.
     pub path: Vec<Name>,
@@ -88,6 +90,7 @@ impl Use {
     }
 }
 
+#[derive(Debug)]
 pub struct Declaration {
     pub public: bool,
     pub name: Name,
@@ -104,6 +107,7 @@ impl Declaration {
     }
 }
 
+#[derive(Debug)]
 pub enum DeclarationKind {
     Constant {
         ty: TypeExpr,
@@ -116,6 +120,7 @@ pub enum DeclarationKind {
     Broken,
 }
 
+#[derive(Debug)]
 pub struct Function {
     pub generics: Vec<Generic>,
     pub parameters: Vec<Parameter>,
@@ -133,28 +138,33 @@ impl Function {
 }
 
 /// A type parameter: `T`, or `T: Num`.
+#[derive(Debug)]
 pub struct Generic {
     pub name: Name,
     pub bound: Option<Name>,
 }
 
 /// A parameter of a `fn` item.
+#[derive(Debug)]
 pub struct Parameter {
     /// A name or `_`, never a tuple.
     pub pattern: Pattern,
     pub ty: TypeExpr,
 }
 
+#[derive(Debug)]
 pub struct ClosureParameter {
     pub pattern: Pattern,
     pub annotation: Option<TypeExpr>,
 }
 
+#[derive(Debug)]
 pub struct TypeNode {
     pub span: Span,
     pub kind: TypeKind,
 }
 
+#[derive(Debug)]
 pub enum TypeKind {
     Named(Name),
     Tuple(Vec<TypeExpr>),
@@ -173,6 +183,7 @@ pub enum TypeKind {
 }
 
 /// Patterns are in no arena, because the parser's limit on nested brackets bounds their depth.
+#[derive(Debug)]
 pub enum Pattern {
     Bind(Local),
     /// `_`
@@ -191,6 +202,7 @@ impl Pattern {
     }
 }
 
+#[derive(Debug)]
 pub struct ExprNode {
     /// The whole expression, with any parentheses around it.
     pub span: Span,
@@ -200,6 +212,7 @@ pub struct ExprNode {
     pub kind: ExprKind,
 }
 
+#[derive(Debug)]
 pub enum ExprKind {
     /// A number, or a character such as `'a'`.
     Number(Number),
@@ -262,6 +275,7 @@ pub enum ExprKind {
     Error,
 }
 
+#[derive(Debug)]
 pub enum Statement {
     Let(Binding),
     /// An expression and a `;`, which discards its value.
@@ -271,6 +285,7 @@ pub enum Statement {
 }
 
 /// `pattern: annotation = value`, after `let` or `loop`.
+#[derive(Debug)]
 pub struct Binding {
     pub pattern: Pattern,
     pub annotation: Option<TypeExpr>,
@@ -279,6 +294,7 @@ pub struct Binding {
 
 /// Every kind of loop. The fullest form is `loop state = first for i in lo..hi while condition {}`.
 /// A loop has a `for` clause, a condition, or both.
+#[derive(Debug)]
 pub struct Loop {
     pub state: Option<Binding>,
     pub for_clause: Option<ForClause>,
@@ -287,6 +303,7 @@ pub struct Loop {
 }
 
 /// `par(lanes) unroll(count) for variable in iterable`
+#[derive(Debug)]
 pub struct ForClause {
     /// The `unroll` if there is one, and otherwise the `for`.
     pub keyword: Span,
@@ -297,6 +314,7 @@ pub struct ForClause {
     pub unroll: Option<Expr>,
 }
 
+#[derive(Debug)]
 pub enum Iterable {
     Range(Range),
     /// The elements, or the rows, of an array.
@@ -304,6 +322,7 @@ pub enum Iterable {
 }
 
 /// `lo..hi`, or if it is inclusive `lo..=hi`.
+#[derive(Debug)]
 pub struct Range {
     pub lo: Expr,
     pub hi: Expr,
@@ -312,7 +331,7 @@ pub struct Range {
 }
 
 /// `step value`
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub keyword: Span,
     pub value: Expr,

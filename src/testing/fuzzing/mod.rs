@@ -13,8 +13,9 @@ mod programs;
 pub type Target = fn(&[u8]);
 
 /// Each target, with the name that `fuzz/run` takes.
-pub const TARGETS: [(&str, Target); 8] = [
+pub const TARGETS: [(&str, Target); 9] = [
     ("csa", programs::fuzz_source),
+    ("fmt", programs::fuzz_formatter),
     ("dfg", programs::fuzz_graph),
     ("csab", machine::fuzz_configuration),
     ("csas", machine::fuzz_snapshot),

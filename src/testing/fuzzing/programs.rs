@@ -1,7 +1,9 @@
-//! Targets for `.csa` and `.dfg` text. Whatever is accepted is also compiled and run.
+//! Targets for `.csa` and `.dfg` text. Whatever is accepted is also compiled and run, or formatted.
 
+use super::super::format_promises::{check_promises, parses};
 use super::common::{Random, check_rendering};
 use super::machine::{launch_and_check, suitable_arguments};
+use crate::api::internal::format::format_source;
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::api::pipeline::with_large_stack;
 use crate::api::pipeline::{CompileOptions, Design, Mapping, compile};
@@ -51,6 +53,16 @@ pub fn fuzz_source(input: &[u8]) {
             &sources,
             &mut Random::seeded_by(input),
         );
+    });
+}
+
+pub fn fuzz_formatter(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    with_large_stack(|| match format_source("main.csa", &text) {
+        Ok(_) => check_promises(&text),
+        // Deep indentation can take even a small input past the limit on a file's size.
+        Err(error) if error.code() == "source-limit" => {}
+        Err(error) => assert!(!parses(&text), "{error}"),
     });
 }
 

@@ -18,18 +18,18 @@
 
 mod accesses;
 mod arrays;
-mod campaign;
+pub mod campaign;
 mod case;
-mod choices;
+pub mod choices;
 mod differential;
 mod expressions;
 mod functions;
 mod generator;
 mod in_phases;
-mod irregular;
+pub mod irregular;
 mod loops;
-mod nests;
-mod program;
+pub mod nests;
+pub mod program;
 mod ranges;
 mod scope;
 mod shrink;

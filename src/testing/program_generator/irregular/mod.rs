@@ -14,7 +14,7 @@ mod cursors;
 mod generator;
 mod loops;
 mod parameters;
-mod program;
+pub mod program;
 mod rearranging;
 mod searches;
 mod statements;

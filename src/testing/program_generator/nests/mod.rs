@@ -22,7 +22,7 @@ mod generator;
 mod imperfect;
 mod kernels;
 mod loops;
-mod nest;
+pub mod nest;
 mod promises;
 mod signature;
 mod statements;
