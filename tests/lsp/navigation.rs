@@ -33,7 +33,7 @@ fn hover_gives_types_and_documentation() {
             "pub fn f(x: u8) -> u8\n\nOne.\n\nTwo.",
         ),
         (
-            "/// Größe.\nconst N: i64 = 4;\nfn f(a: [u8; ‸N]) {}",
+            "/// Größe. \nconst N: i64 = 4;\nfn f(a: [u8; ‸N]) {}",
             "const N: i64 = 4\n\nGröße.",
         ),
         (
@@ -51,6 +51,11 @@ fn hover_gives_types_and_documentation() {
         (
             "const ‸A: [u8; 1] = [1];\nuse std::",
             "const A: [u8; 1] = [1]",
+        ),
+        ("fn f(k: u8) { print(\"{}\", ‸k) }", "k: u8"),
+        (
+            "fn f(a: [u8]) { let ‸m = reshape(a, 2, 2); }",
+            "m: [u8; _, _]",
         ),
         ("fn f(sqrt: u8) { ‸sqrt; }", "sqrt: u8"),
         ("fn f(k: u8) { if ‸k > ", "k: u8"),

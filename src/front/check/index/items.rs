@@ -111,6 +111,6 @@ impl ItemText<'_> {
 /// A line of four slashes or more is a rule, and documents nothing.
 fn documentation_line(line: &str) -> Option<&str> {
     let rest = line.strip_prefix("///")?;
-    let text = rest.strip_prefix(' ').unwrap_or(rest);
+    let text = rest.strip_prefix(' ').unwrap_or(rest).trim_end();
     (!rest.starts_with('/')).then_some(text)
 }
