@@ -17,7 +17,6 @@ use crate::front::format::{MAX_BYTES, format, too_large};
 pub use crate::front::check::read_source;
 
 /// Returns `text` in the one style, or its syntax errors. `name` is the file's name in those.
-#[allow(dead_code)] // Its caller is the language server.
 pub fn format_source(name: &str, text: &str) -> Result<String, Error> {
     let mut sources = Sources::default();
     format_among(&mut sources, name, text).map_err(|errors| Error::new(errors, &sources))
