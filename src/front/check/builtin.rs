@@ -22,6 +22,8 @@ pub enum Builtin {
     /// The number of nodes in the cluster.
     Ranks,
     Cluster(Exchange),
+    /// Whether a float is an `f32`. An `if` on it compiles only the arm that it chooses.
+    IsF32,
 }
 
 const BUILTINS: [(&str, Builtin); 36] = [
@@ -71,8 +73,11 @@ impl Builtin {
             .map(|&(_, builtin)| builtin)
     }
 
-    /// Finds a built-in behind `std::cluster`. Only the standard library can name these.
+    /// Finds a built-in behind `std::cluster` or `std::math`. Only the standard library can name these.
     pub(super) fn from_library_name(name: &str) -> Option<Builtin> {
+        if name == "is_f32" {
+            return Some(Builtin::IsF32);
+        }
         match name.strip_prefix("cluster_")? {
             "rank" => Some(Builtin::Rank),
             "ranks" => Some(Builtin::Ranks),

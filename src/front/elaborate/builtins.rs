@@ -41,6 +41,11 @@ impl BodyBuilder<'_, '_> {
             Builtin::Rank => self.cluster_argument(Argument::Rank),
             Builtin::Ranks => self.cluster_argument(Argument::Ranks),
             Builtin::Cluster(exchange) => self.exchange(exchange, &arguments),
+            Builtin::IsF32 => {
+                let is_f32 = self.is_f32(exprs[0]);
+                let truth = self.builder.constant(ScalarType::Bool, is_f32.into());
+                self.scalar_bundle(truth)
+            }
         })
     }
 

@@ -181,7 +181,12 @@ impl BodyBuilder<'_, '_> {
         otherwise: Option<Expr>,
         position: Position,
     ) -> Built<Bundle> {
+        let known = self.known_type_test(condition);
         let condition = self.scalar(condition)?;
+        if let Some(holds) = known {
+            let chosen = if holds { Some(then) } else { otherwise };
+            return self.expr_or_unit(chosen, position);
+        }
         // The result holds no function, so both arms have the same monomorphic type.
         let (then_arm, ty) = self.arm(Some(then), position)?;
         let (else_arm, _) = self.arm(otherwise, position)?;

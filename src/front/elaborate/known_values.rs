@@ -7,7 +7,7 @@ use super::bundle::Bundle;
 use super::elaborator::{Built, ConstantRecipe};
 use super::mono_types::{MonoKind, MonoType};
 use crate::base::value::{Data, Scalar, ScalarType};
-use crate::front::check::{Def, Target};
+use crate::front::check::{Builtin, Def, Target};
 use crate::front::syntax::ast::{Expr, ExprKind, ForClause};
 use crate::ir::{Op, Type};
 
@@ -30,6 +30,19 @@ impl BodyBuilder<'_, '_> {
             (_, Some(&Target::Constant(def))) => self.scalar_constant(def),
             _ => None,
         }
+    }
+
+    /// Returns the value of a condition of the form `is_f32(x)`, which its instance's types decide.
+    pub fn known_type_test(&self, condition: Expr) -> Option<bool> {
+        let ExprKind::Call { callee, arguments } = &self.ast[condition].kind else {
+            return None;
+        };
+        let target = self.checked.targets.get(callee)?;
+        matches!(target, Target::Builtin(Builtin::IsF32)).then(|| self.is_f32(arguments[0]))
+    }
+
+    pub fn is_f32(&self, expr: Expr) -> bool {
+        self.scalar_type(self.checked.expr_types[expr]) == ScalarType::F32
     }
 
     /// Returns the value of a number or a constant in a dimension.

@@ -123,6 +123,7 @@ fn instantiate(
         }
         Builtin::Fence | Builtin::Cluster(Exchange::Barrier) => (Vec::new(), Ty::UNIT),
         Builtin::Rank | Builtin::Ranks => (Vec::new(), Ty::I64),
+        Builtin::IsF32 => (vec![types.unknown(Class::FLOAT, span)], Ty::BOOL),
         Builtin::Cluster(Exchange::AllSum) => {
             let ty = types.unknown(Class::NUM, span);
             (vec![ty], ty)
