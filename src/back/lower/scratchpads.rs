@@ -34,12 +34,14 @@ pub fn move_into_scratchpads(graph: &mut Graph, fabric: &Fabric) {
         let can_share = users.len() <= fabric.storage.scratchpad_operators as usize
             && !would_compete(graph, &users);
         let is_read_only = !users.iter().any(|&user| writes(&graph.nodes[user]));
-        if can_share && free_pes >= 1 {
+        let can_copy = is_read_only && free_pes >= users.len();
+        let prefers_copies = can_copy && spans_lanes(graph, &users);
+        if can_share && !prefers_copies && free_pes >= 1 {
             free_pes -= 1;
             for &user in &users {
                 attach(graph, user, storage);
             }
-        } else if is_read_only && free_pes >= users.len() {
+        } else if can_copy {
             free_pes -= users.len();
             attach(graph, users[0], storage);
             for &user in &users[1..] {
@@ -118,6 +120,19 @@ fn would_compete(graph: &Graph, users: &[Node]) -> bool {
     nodes().filter_map(|node| node.debug.inside).any(|inside| {
         let in_this_loop = || nodes().filter(|node| node.debug.inside == Some(inside));
         in_this_loop().count() > 1 && !in_this_loop().any(waits_for_token)
+    })
+}
+
+/// Returns whether the `users` are in several copies of one source loop. Those are usually lanes,
+/// which run side by side.
+fn spans_lanes(graph: &Graph, users: &[Node]) -> bool {
+    let loops = || {
+        users
+            .iter()
+            .filter_map(|&user| graph.nodes[user].debug.inside)
+    };
+    loops().any(|first| {
+        loops().any(|second| first != second && graph.loops[first].span == graph.loops[second].span)
     })
 }
 

@@ -11,12 +11,12 @@ use super::kernel::{Freedom, Kernel, Role};
 use super::layout::{Form, Layout};
 use super::reuse::{Families, SHORTEST_RUN, Sharing, ports_of_run};
 use crate::base::value::ScalarType;
-use crate::ir::Value;
 use crate::ir::analysis::Definitions;
 use crate::ir::analysis::affine::Polynomial;
 use crate::ir::passes::accumulation::Accumulation;
 use crate::ir::passes::costs::Costs;
 use crate::ir::passes::resources::{Choice, Limit, Resources};
+use crate::ir::{Op, Value};
 use crate::machine::operator::Class;
 
 /// The cycles that routing adds to each operator on a long path.
@@ -129,6 +129,9 @@ impl<'a> Model<'a> {
             let Some(access) = step.inst.as_access() else {
                 continue;
             };
+            if self.looks_up_table(step) {
+                continue;
+            }
             let dimensions = self.kernel.band.dimensions.iter().enumerate();
             let moving = dimensions.filter(|(at, dimension)| match &step.index {
                 Some(index) => index.mentions(dimension.variable),
@@ -148,6 +151,14 @@ impl<'a> Model<'a> {
             }
         }
         arrays.iter().map(|(_, bytes)| bytes).sum()
+    }
+
+    /// Returns whether a step reads a constant table at an index that depends on data. Such a table
+    /// is usually small enough for scratchpads, so the model charges the memory nothing for it.
+    fn looks_up_table(&self, step: &Step) -> bool {
+        let base = step.inst.as_access().map(|access| access.base());
+        let source = base.and_then(|base| self.definitions.op(base));
+        step.index.is_none() && matches!(source, Some(Op::Table(_)))
     }
 
     fn inner(&self) -> &Dimension {
@@ -257,6 +268,9 @@ impl Model<'_> {
             control(1.0)
         };
         lane.resources += (port() + guard) * copies;
+        if self.looks_up_table(step) {
+            return;
+        }
         let stride = step
             .index
             .as_ref()
