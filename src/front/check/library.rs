@@ -9,8 +9,42 @@ pub const MODULES: &[(&str, &str)] = &[
     ("signal", include_str!("../../../std/signal.csa")),
 ];
 
+/// Modules that only the library itself can import.
+const INTERNAL_MODULES: &[(&str, &str)] = &[
+    (
+        "math::circular",
+        include_str!("../../../std/math/circular.csa"),
+    ),
+    (
+        "math::exponential",
+        include_str!("../../../std/math/exponential.csa"),
+    ),
+    ("math::float", include_str!("../../../std/math/float.csa")),
+    (
+        "math::logarithm",
+        include_str!("../../../std/math/logarithm.csa"),
+    ),
+    (
+        "math::quadrant",
+        include_str!("../../../std/math/quadrant.csa"),
+    ),
+    (
+        "math::remainder",
+        include_str!("../../../std/math/remainder.csa"),
+    ),
+    ("math::series", include_str!("../../../std/math/series.csa")),
+];
+
 pub fn text(module: &str) -> Option<&'static str> {
-    MODULES
+    find_text(MODULES, module)
+}
+
+pub fn internal_text(module: &str) -> Option<&'static str> {
+    find_text(INTERNAL_MODULES, module)
+}
+
+fn find_text(modules: &[(&str, &'static str)], module: &str) -> Option<&'static str> {
+    modules
         .iter()
         .find(|(name, _)| *name == module)
         .map(|&(_, text)| text)

@@ -214,12 +214,15 @@ impl Loader<'_> {
     }
 
     fn import_from_library(&mut self, import: &Use, module: &str) -> Imported {
-        let Some(text) = library::text(module) else {
+        let importer = self.in_progress.last().map(|location| &location.identity);
+        let in_library = matches!(importer, Some(Identity::Library(_)));
+        let internal = library::internal_text(module).filter(|_| in_library);
+        let Some(text) = library::text(module).or(internal) else {
             return Err(missing_module(import).help(library_help(module, &import.names)));
         };
         let location = Location {
             identity: Identity::Library(module.to_owned()),
-            name: format!("std/{module}.csa"),
+            name: format!("std/{}.csa", module.replace("::", "/")),
             folder: None,
         };
         self.load_once(&location, || Ok(text.to_owned()))
