@@ -44,7 +44,9 @@ fn a_function_that_does_not_exist_is_not_taken_for_a_typo() {
 #[test]
 fn a_name_gets_the_help_that_fits_its_use() {
     for (expression, help) in [
-        ("tan(x)", "`sin(x) / cos(x)`"),
+        ("tan(x)", "use std::math::tan;"),
+        ("arctan(x)", "use std::math::atan;"),
+        ("sinc(x)", "`sin(x) / x`"),
         ("powf(x, x)", "use std::math::pow;"),
         ("sqrtt(x)", "did you mean `sqrt`?"),
         ("twise(x)", "did you mean `twice`?"),
@@ -62,7 +64,7 @@ fn a_name_gets_the_help_that_fits_its_use() {
         let notes = notes_on(expression);
         assert!(notes.contains(help), "{expression}: {notes}");
     }
-    for (item, help) in [("tan", "`sin(x) / cos(x)`"), ("sqrt", "needs no `use`")] {
+    for (item, help) in [("sinc", "`sin(x) / x`"), ("sqrt", "needs no `use`")] {
         let notes = notes(&format!("use std::math::{item};"), "check p.csa");
         assert!(notes.contains(help), "{item}: {notes}");
     }

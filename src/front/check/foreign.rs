@@ -1,7 +1,7 @@
 //! Helps for names from C, Rust, Python and NumPy that this language spells otherwise, or lacks.
 //!
 //! These are looked up before any guess at a typo, because many are one letter away from a name
-//! with another meaning: `f16` from `i16`, `asin` from `sin`, and `rand` from `rank`.
+//! with another meaning: `f16` from `i16`, `sinc` from `sin`, and `rand` from `rank`.
 
 use crate::base::value::ScalarType;
 
@@ -29,36 +29,21 @@ pub fn value_help(name: &str) -> Option<String> {
 /// Returns how to compute a mathematical function that the library lacks.
 fn formula(name: &str) -> Option<String> {
     let of_builtins = match name {
-        "hypot" => Some("sqrt(x * x + y * y)"),
         "rsqrt" => Some("1.0 / sqrt(x)"),
         "square" | "sqr" => Some("x * x"),
         "clamp" | "clip" => Some("min(max(x, low), high)"),
         "sign" | "signum" | "sgn" => Some("if x > 0 { 1 } else if x < 0 { -1 } else { 0 }"),
-        "fmod" => Some("x - y * trunc(x / y)"),
         "fract" | "modf" => Some("x - trunc(x)"),
-        "isnan" | "is_nan" => Some("x != x"),
         "isinf" | "is_infinite" => Some("abs(x) == 1.0 / 0.0"),
         "isfinite" | "is_finite" => Some("abs(x) < 1.0 / 0.0"),
         _ => None,
     };
     let of_library = match name {
-        "tan" | "tanf" => Some("sin(x) / cos(x)"),
-        "atan" | "atanf" | "arctan" => Some("atan2(x, 1.0)"),
-        "asin" | "arcsin" => Some("atan2(x, sqrt(1.0 - x * x))"),
-        "acos" | "arccos" => Some("atan2(sqrt(1.0 - x * x), x)"),
-        "sinh" => Some("(exp(x) - exp(-x)) / 2.0"),
-        "cosh" => Some("(exp(x) + exp(-x)) / 2.0"),
         "asinh" | "arcsinh" => Some("log(x + sqrt(x * x + 1.0))"),
         "acosh" | "arccosh" => Some("log(x + sqrt(x * x - 1.0))"),
         "atanh" | "arctanh" => Some("log((1.0 + x) / (1.0 - x)) / 2.0"),
         "sinc" => Some("sin(x) / x"),
-        "log2" => Some("log(x) / log(2.0)"),
-        "log10" => Some("log(x) / log(10.0)"),
-        "log1p" => Some("log(1.0 + x)"),
-        "exp2" => Some("pow(2.0, x)"),
         "exp10" => Some("pow(10.0, x)"),
-        "expm1" => Some("exp(x) - 1.0"),
-        "cbrt" => Some("copysign(pow(abs(x), 1.0 / 3.0), x)"),
         "sigmoid" | "expit" => Some("1.0 / (1.0 + exp(-x))"),
         "radians" | "deg2rad" => Some("x * PI / 180.0"),
         "degrees" | "rad2deg" => Some("x * 180.0 / PI"),
@@ -75,13 +60,21 @@ fn library_equivalent(name: &str) -> Option<&'static str> {
         "expf" => "math::exp",
         "sinf" => "math::sin",
         "cosf" => "math::cos",
+        "tanf" => "math::tan",
+        "arcsin" | "asinf" => "math::asin",
+        "arccos" | "acosf" => "math::acos",
+        "arctan" | "atanf" => "math::atan",
         "tanhf" => "math::tanh",
+        "exp_m1" => "math::expm1",
+        "ln_1p" => "math::log1p",
+        "roundf" => "math::round",
+        "fmodf" => "math::fmod",
+        "isnan" => "math::is_nan",
         "arctan2" | "atan2f" => "math::atan2",
         "powf" | "powi" | "power" => "math::pow",
         "M_PI" => "math::PI",
         "M_E" => "math::E",
         "INFINITY" | "Infinity" | "HUGE_VAL" => "math::INF",
-        "reduce" => "array::fold",
         "cumsum" | "accumulate" => "array::scan",
         "memcpy" | "memmove" | "copyto" => "array::copy",
         "memset" => "array::fill",
@@ -142,9 +135,7 @@ fn other_value_help(name: &str) -> Option<&'static str> {
         "ones" | "full" => "make an array with `array(value, n)`",
         "arange" | "linspace" => "`tabulate(n, |i| …)` of `std::array` makes such an array",
         "free" | "drop" => "an array is never freed by hand; leave this out",
-        "round" | "roundf" | "rint" => {
-            "`nearest(x)` rounds to the nearest whole number, with ties to even"
-        }
+        "rint" => "`nearest(x)` rounds to the nearest whole number, with ties to even",
         "mean" | "average" | "prod" | "any" | "all" | "amin" | "amax" | "argmin" | "argmax" => {
             "the library has no such reduction; write it as a `loop`, or with `std::array::fold`"
         }

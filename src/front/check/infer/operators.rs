@@ -104,7 +104,7 @@ impl Checker<'_> {
             }
             TyKind::Function { .. } => "call the function to get its value",
             _ if types.class(ty) == Class::FLOAT => match operation {
-                Operation::Rem => "for floats, write `x - trunc(x / y) * y`",
+                Operation::Rem => "for floats, write `fmod(x, y)`, with `use std::math::fmod;`",
                 Operation::Xor => "`^` is exclusive or; for a power, write `x * x`",
                 _ => "`f64_bits(x)` and `f32_bits(x)` give a float's bits as an integer",
             },
