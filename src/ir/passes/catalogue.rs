@@ -63,7 +63,7 @@ pub const BOUNDS: Pass = Pass {
 
 pub const HOIST: Pass = Pass {
     name: PassName::optional("hoist", "move invariant arithmetic out of loops"),
-    action: Action::Transform(|function, _| hoist::hoist_invariants(function)),
+    action: Action::Transform(|function, cx| hoist::hoist_invariants(function, cx.tables)),
 };
 
 pub const IF_CONVERT: Pass = Pass {
