@@ -330,7 +330,10 @@ fn public_signature(line: &str) -> Option<&str> {
 #[test]
 fn the_library_reference_has_the_signature_of_every_public_item() {
     let reference = read(&in_checkout("docs/std.md"));
-    for file in files_under(&in_checkout("std"), "csa") {
+    let library = in_checkout("std");
+    // Only the library itself can import the files in its folders.
+    let files = files_under(&library, "csa").into_iter();
+    for file in files.filter(|file| file.parent() == Some(&library)) {
         let heading = format!("`std::{}`", file.file_stem().unwrap().display());
         let section = reference
             .split("\n## ")
