@@ -22,7 +22,8 @@ pub enum Op {
     Scalar(ScalarOp),
     /// `(condition, if_true, if_false) -> value`
     Select,
-    /// `(value, limit) -> value`, all of one type. It raises if the test fails.
+    /// `(value, limit) -> value`, all of one type. It raises if the test fails. An `assert` may
+    /// have further arguments: the scalars that its message shows.
     Check(Check),
     /// `(dimensions: i64…, fill?) -> (base, offset)`. It raises as `Check::SIZE` for a negative
     /// dimension, and as `Check::CAPACITY` if the array is too large. Without a fill, the program

@@ -129,6 +129,9 @@ impl Verifier<'_> {
             },
             Op::Scalar(op) => arithmetic_is_well_typed(op, &args, &results),
             Op::Select => matches!(results[..], [ty] if args == [Type::BOOL, ty, ty]),
+            Op::Check(_) if inst.op.is_assert() => {
+                args.starts_with(&[Type::BOOL; 2]) && results == [Type::BOOL]
+            }
             Op::Check(_) | Op::Stride => matches!(results[..], [ty] if args == [ty, ty]),
             Op::After => matches!(results[..], [ty] if args.first() == Some(&ty)),
             Op::Access(_) | Op::Fused(_) => inst

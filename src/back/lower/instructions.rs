@@ -66,6 +66,7 @@ impl Lowering<'_> {
             Op::Assume(_) | Op::Length | Op::FreeMemory => {}
             Op::Scalar(op) if op.keeps_the_word() => self.define_as(inst.result(), inst.args[0]),
             Op::Scalar(op) => self.expression(inst, Operator::Arithmetic(op), &inst.args, scope),
+            Op::Check(_) if !inst.shown_values().is_empty() => self.showing_assertion(inst, scope),
             Op::Check(check) => {
                 let operator = Operator::Check(check, self.width(inst.result()));
                 self.expression(inst, operator, &inst.args, scope);

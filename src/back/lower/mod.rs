@@ -14,12 +14,13 @@
 //! than two slots in a channel, ends with only the tokens that it began with, and gives results
 //! that no timing can change.
 //!
-//! `instructions` walks the IR, and calls on `branches`, `loops`, `memory` and `queues`. Irregular
-//! loops also need `queued`, `nest_queues`, `ahead`, `cursors` and `threads`, which add buffers
+//! `instructions` walks the IR, and calls on `assertions`, `branches`, `loops`, `memory` and
+//! `queues`. Irregular loops also need `queued`, `nest_queues`, `ahead`, `cursors` and `threads`, which add buffers
 //! wherever more than two tokens must wait. All of them use `steering` to bring values to where
 //! they are used. `prune` and `scratchpads` then improve the finished graph.
 
 mod ahead;
+mod assertions;
 mod branches;
 mod cursors;
 mod instructions;

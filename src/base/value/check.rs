@@ -71,9 +71,20 @@ impl Check {
         test: Test::AtMost,
         raises: ExceptionKind::ShapeMismatch,
     };
-    /// Checks that a condition is not `false`. The note is the user's message.
+    /// Checks that a condition is not `false`. The note is the user's message. In the IR, further
+    /// arguments are the scalars that the message shows, and the note is then a format string.
     pub const ASSERT: Check = Check {
         test: Test::Differs,
+        raises: ExceptionKind::AssertionFailed,
+    };
+    /// What the graph has in the place of an `ASSERT` that shows scalars. The limit is `true`.
+    pub const SHOWING_ASSERT: Check = Check {
+        test: Test::Equal,
+        raises: ExceptionKind::AssertionFailed,
+    };
+    /// Halts on one of those scalars, so that the host can read it. The limit is 0.
+    pub const SHOWN_VALUE: Check = Check {
+        test: Test::Below,
         raises: ExceptionKind::AssertionFailed,
     };
     /// Checks that a loop's step is not zero.

@@ -107,9 +107,18 @@ impl FormatString {
 
     /// Appends the text to `out`, with `value` in every placeholder.
     pub fn write(&self, value: Scalar, out: &mut String) {
-        for placeholder in &self.placeholders {
+        self.write_each(|_| Some(value), out);
+    }
+
+    /// Appends the text to `out`. `value_at` gives the value for each placeholder's position, and
+    /// one that it does not know is shown as `?`.
+    pub fn write_each(&self, value_at: impl Fn(usize) -> Option<Scalar>, out: &mut String) {
+        for (position, placeholder) in self.placeholders.iter().enumerate() {
             *out += &placeholder.text_before;
-            placeholder.style.write(value, out);
+            match value_at(position) {
+                Some(value) => placeholder.style.write(value, out),
+                None => out.push('?'),
+            }
         }
         *out += &self.ending;
     }

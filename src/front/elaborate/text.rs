@@ -1,8 +1,7 @@
 //! `print`, and the message of an `assert`: turns a format string and its values into pieces.
 //!
 //! ```text
-//! print("{} has {:.1}", i, a)    =>    print i, "{}"
-//!                                      print " has ["
+//! print("{} has {:.1}", i, a)    =>    print i, "{} has ["
 //!                                      for k in 0..len(a) {
 //!                                          if k > 0 { print ", " }
 //!                                          print a[k], "{:.1}"
@@ -10,8 +9,10 @@
 //!                                      print "]\n"
 //! ```
 //!
-//! Each piece takes a memory port. So literal text goes into the piece of the next scalar where it
-//! can, and the text at the end goes into that of the last.
+//! Each piece takes a memory port, so literal text joins the piece of a scalar where it can.
+//!
+//! An `assert` that shows an array writes its message in the same way, just before it fails. One
+//! that shows only scalars gives them to its check, which leaves the optimiser free.
 
 use super::body::BodyBuilder;
 use super::bundle::Bundle;
@@ -22,77 +23,92 @@ use crate::base::value::{
     Check, Destination, FormatString, Operation, Placeholder, ScalarType, WRITTEN_MESSAGE,
 };
 use crate::front::syntax::ast::{Expr, ExprKind};
-use crate::ir::{Address, LoopInfo, LoopRange, Op, Piece, Type, Value};
+use crate::ir::{Address, LoopInfo, LoopRange, Op, Piece, Region, Type, Value};
 
-/// A piece that has not been added yet, because more literal text may follow.
-struct OpenPiece {
-    to: Destination,
-    format: String,
-    value: Option<Value>,
+/// A part of a text, once its tuples have been taken apart. A value has its placeholder's spelling.
+enum Part {
+    Literal(String),
+    Scalar(Value, String),
+    Array(Bundle, String),
 }
 
-impl OpenPiece {
-    fn new(to: Destination) -> OpenPiece {
-        OpenPiece {
-            to,
-            format: String::new(),
-            value: None,
+impl Part {
+    fn literal(text: &str) -> Part {
+        Part::Literal(text.to_owned())
+    }
+}
+
+/// Scalars, and the format string that shows them.
+#[derive(Default)]
+struct Formatted {
+    format: String,
+    values: Vec<Value>,
+}
+
+impl Formatted {
+    /// Returns `None` if there is an array among the parts.
+    fn of(parts: &[Part]) -> Option<Formatted> {
+        let mut whole = Formatted::default();
+        for part in parts {
+            match part {
+                Part::Literal(text) => whole.add_literal(text),
+                Part::Scalar(value, placeholder) => whole.add_scalar(*value, placeholder),
+                Part::Array(..) => return None,
+            }
         }
+        Some(whole)
     }
 
-    fn add_text(&mut self, text: &str) {
+    fn add_literal(&mut self, text: &str) {
         self.format += &FormatString::escape(text);
     }
+
+    fn add_scalar(&mut self, value: Value, placeholder: &str) {
+        self.format += placeholder;
+        self.values.push(value);
+    }
 }
 
-/// A value that is to be shown, or a part of one, with the argument that it comes from.
-#[derive(Clone, Copy)]
-struct Argument<'a> {
-    placeholder: &'a Placeholder,
-    span: Span,
-}
-
+/// The calls.
 impl<'a> BodyBuilder<'a, '_> {
     /// `exprs` are the format string and the values.
     pub fn print(&mut self, call: Expr, exprs: &[Expr]) -> Built<Bundle> {
-        let values = self.exprs(&exprs[1..])?;
+        let mut parts = self.parts_of_text(exprs)?;
+        parts.push(Part::literal("\n"));
         self.set_origin(self.ast[call].place);
         self.shared.print_call = Some(self.builder.origin.span);
-        let mut piece = self.write_formatted(Destination::Output, exprs, &values)?;
-        piece.add_text("\n");
-        self.close_piece(&mut piece);
+        self.write(Destination::Output, &parts);
         Ok(Bundle::unit())
     }
 
     /// `exprs` are the condition, and then perhaps a message and its values.
     pub fn assertion(&mut self, call: Expr, exprs: &[Expr]) -> Built<Bundle> {
         let condition = self.scalar(exprs[0])?;
-        let values = self.exprs(exprs.get(2..).unwrap_or_default())?;
+        if exprs.len() <= 2 {
+            self.set_origin(self.ast[call].place);
+            let message = exprs.get(1).map(|&message| self.string(message));
+            self.add_assertion(condition, message, &[]);
+            return Ok(Bundle::unit());
+        }
+
+        let parts = self.parts_of_text(&exprs[1..])?;
         self.set_origin(self.ast[call].place);
-        let note = if values.is_empty() {
-            exprs.get(1).map(|&message| self.string(message))
+        if let Some(message) = Formatted::of(&parts).filter(|it| !it.values.is_empty()) {
+            self.add_assertion(condition, Some(&message.format), &message.values);
         } else {
-            self.write_message_unless(condition, &exprs[1..], &values)?;
-            Some(WRITTEN_MESSAGE)
-        };
-        let falsehood = self.builder.constant(ScalarType::Bool, 0);
-        self.check(Check::ASSERT, condition, falsehood, note.map(str::to_owned));
+            self.write_unless(condition, Destination::Message, &parts);
+            self.add_assertion(condition, Some(WRITTEN_MESSAGE), &[]);
+        }
         Ok(Bundle::unit())
     }
 
-    fn write_message_unless(
-        &mut self,
-        condition: Value,
-        exprs: &[Expr],
-        values: &[Bundle],
-    ) -> Built<()> {
-        let holds = self.builder.region(|_| Vec::new());
-        self.builder.open(Vec::new());
-        let mut piece = self.write_formatted(Destination::Message, exprs, values)?;
-        self.close_piece(&mut piece);
-        let fails = self.builder.close(Vec::new());
-        self.builder.branch(condition, holds, fails);
-        Ok(())
+    fn add_assertion(&mut self, condition: Value, note: Option<&str>, shown: &[Value]) {
+        let falsehood = self.builder.constant(ScalarType::Bool, 0);
+        let args = [&[condition, falsehood], shown].concat();
+        self.builder.origin.note = note.map(|note| self.shared.intern_note(note.to_owned()));
+        self.builder
+            .simple(Op::Check(Check::ASSERT), &args, Type::BOOL);
+        self.builder.origin.note = None;
     }
 
     fn string(&self, expr: Expr) -> &'a str {
@@ -101,139 +117,159 @@ impl<'a> BodyBuilder<'a, '_> {
             _ => unreachable!("the checker has asked for a string"),
         }
     }
+}
 
-    /// Adds all the pieces but the last, which it returns.
-    fn write_formatted(
-        &mut self,
-        to: Destination,
-        exprs: &[Expr],
-        values: &[Bundle],
-    ) -> Built<OpenPiece> {
+/// Taking the values apart.
+impl BodyBuilder<'_, '_> {
+    /// Evaluates the values that follow the format string in `exprs`.
+    fn parts_of_text(&mut self, exprs: &[Expr]) -> Built<Vec<Part>> {
         let format = FormatString::parse(self.string(exprs[0])).expect("the checker has read it");
-        let mut piece = OpenPiece::new(to);
-        for (position, placeholder) in format.placeholders.iter().enumerate() {
-            let argument = Argument {
-                placeholder,
-                span: self.ast[exprs[1 + position]].span,
-            };
-            piece.add_text(&placeholder.text_before);
-            self.write_value(&values[position], argument, &mut piece)?;
+        let mut parts = Vec::new();
+        for (placeholder, &expr) in format.placeholders.iter().zip(&exprs[1..]) {
+            let value = self.expr(expr)?;
+            parts.push(Part::literal(&placeholder.text_before));
+            self.add_parts(value, placeholder, self.ast[expr].span, &mut parts)?;
         }
-        piece.add_text(&format.ending);
-        Ok(piece)
+        parts.push(Part::Literal(format.ending));
+        Ok(parts)
     }
 
-    fn write_value(
+    /// `span` is that of the argument which `value` is, or is a part of.
+    fn add_parts(
         &mut self,
-        value: &Bundle,
-        argument: Argument,
-        piece: &mut OpenPiece,
+        value: Bundle,
+        placeholder: &Placeholder,
+        span: Span,
+        parts: &mut Vec<Part>,
     ) -> Built<()> {
-        match self.shared.types.kind(value.ty).clone() {
+        let spelling = placeholder.spelling.clone();
+        match *self.shared.types.kind(value.ty) {
             MonoKind::Scalar(ty) => {
-                argument.check_suits(ty)?;
-                self.write_scalar(value.scalar(), argument, piece);
+                check_suits(placeholder, ty, span)?;
+                parts.push(Part::Scalar(value.scalar(), spelling));
             }
             MonoKind::Array { element, .. } => {
-                argument.check_suits(element)?;
-                self.write_array(value, argument, piece);
+                check_suits(placeholder, element, span)?;
+                parts.push(Part::Array(value, spelling));
             }
             MonoKind::Tuple(_) => {
-                piece.add_text("(");
-                for (position, part) in value.split(&self.shared.types).iter().enumerate() {
-                    piece.add_text(if position > 0 { ", " } else { "" });
-                    self.nested(|this| this.write_value(part, argument, piece))?;
+                parts.push(Part::literal("("));
+                for (position, inner) in value.split(&self.shared.types).into_iter().enumerate() {
+                    if position > 0 {
+                        parts.push(Part::literal(", "));
+                    }
+                    self.nested(|this| this.add_parts(inner, placeholder, span, parts))?;
                 }
-                piece.add_text(")");
+                parts.push(Part::literal(")"));
             }
             MonoKind::Function(_) => {
                 let problem = Diagnostic::error("bad-format", "a function cannot be shown")
-                    .label(argument.span, "this is a function, or holds one")
+                    .label(span, "this is a function, or holds one")
                     .help("call it, and show its result");
                 return Err(Box::new(problem));
             }
         }
         Ok(())
     }
+}
 
-    fn write_scalar(&mut self, value: Value, argument: Argument, piece: &mut OpenPiece) {
-        if piece.value.is_some() {
-            self.close_piece(piece);
+/// Adding the pieces.
+impl BodyBuilder<'_, '_> {
+    fn write(&mut self, to: Destination, parts: &[Part]) {
+        // It waits for more literal text, until the next value comes.
+        let mut piece = Formatted::default();
+        for part in parts {
+            match part {
+                Part::Literal(text) => piece.add_literal(text),
+                Part::Scalar(value, placeholder) => {
+                    if !piece.values.is_empty() {
+                        self.add_piece(to, std::mem::take(&mut piece));
+                    }
+                    piece.add_scalar(*value, placeholder);
+                }
+                Part::Array(array, placeholder) => {
+                    piece.add_literal("[");
+                    self.add_piece(to, std::mem::take(&mut piece));
+                    self.write_elements(to, array, placeholder);
+                    piece.add_literal("]");
+                }
+            }
         }
-        piece.format += &argument.placeholder.spelling;
-        piece.value = Some(value);
+        self.add_piece(to, piece);
     }
 
-    /// The indices come from the array's own lengths, so they need no checks.
-    fn write_array(&mut self, array: &Bundle, argument: Argument, piece: &mut OpenPiece) {
-        let element = self.element_type(array);
-        let (&length, row_lengths) = array.lengths().split_first().expect("it has a rank");
-        piece.add_text("[");
-        self.close_piece(piece);
+    fn write_unless(&mut self, condition: Value, to: Destination, parts: &[Part]) {
+        let nothing = self.builder.region(|_| Vec::new());
+        let writing = self.region_of(Vec::new(), |this| this.write(to, parts));
+        self.builder.branch(condition, nothing, writing);
+    }
 
+    /// Writes the elements or the rows of an array, with commas between them. The indices come from
+    /// the array's own length, so they need no checks.
+    fn write_elements(&mut self, to: Destination, array: &Bundle, placeholder: &str) {
         let range = LoopRange {
             start: self.builder.index(0),
-            end: length,
+            end: array.lengths()[0],
             step: self.builder.index(1),
         };
         let counter = self.builder.value(Type::I64);
-        self.builder.open(vec![counter]);
-        self.write_separator(counter, piece.to);
-        let address = Address {
-            base: array.base(),
-            index: self.skip_rows(array.offset(), counter, row_lengths),
-        };
-        if row_lengths.is_empty() {
-            let value = self.builder.load(address, Type::Scalar(element));
-            self.write_scalar(value, argument, piece);
-        } else {
-            let row = self.array_bundle(element, address.base, address.index, row_lengths);
-            self.write_array(&row, argument, piece);
-        }
-        self.close_piece(piece);
-        let body = self.builder.close(Vec::new());
-        let helper = LoopInfo {
+        let body = self.region_of(vec![counter], |this| {
+            let is_first = this.builder.compute_with(Operation::Eq, counter, 0);
+            this.write_unless(is_first, to, &[Part::literal(", ")]);
+            let part = this.element_to_write(array, counter, placeholder.to_owned());
+            this.write(to, &[part]);
+        });
+        let info = LoopInfo {
             copies: Some(1),
             weight: Some(0),
             ..LoopInfo::SEQUENTIAL
         };
         self.builder
-            .add(Op::For(helper), &range.values(), &[], vec![body]);
-        piece.add_text("]");
+            .add(Op::For(info), &range.values(), &[], vec![body]);
     }
 
-    /// Writes a comma in front of every element but the first.
-    fn write_separator(&mut self, counter: Value, to: Destination) {
-        let is_first = self.builder.compute_with(Operation::Eq, counter, 0);
-        let nothing = self.builder.region(|_| Vec::new());
-        self.builder.open(Vec::new());
-        let mut separator = OpenPiece::new(to);
-        separator.add_text(", ");
-        self.close_piece(&mut separator);
-        let comma = self.builder.close(Vec::new());
-        self.builder.branch(is_first, nothing, comma);
+    fn element_to_write(&mut self, array: &Bundle, index: Value, placeholder: String) -> Part {
+        let element = self.element_type(array);
+        let row_lengths = &array.lengths()[1..];
+        let address = Address {
+            base: array.base(),
+            index: self.skip_rows(array.offset(), index, row_lengths),
+        };
+        if row_lengths.is_empty() {
+            let value = self.builder.load(address, Type::Scalar(element));
+            Part::Scalar(value, placeholder)
+        } else {
+            let row = self.array_bundle(element, address.base, address.index, row_lengths);
+            Part::Array(row, placeholder)
+        }
     }
 
-    /// Adds the piece's instruction, and leaves an empty piece in its place.
-    fn close_piece(&mut self, piece: &mut OpenPiece) {
-        let OpenPiece { to, format, value } = std::mem::replace(piece, OpenPiece::new(piece.to));
+    /// Returns a region that yields nothing, and whose instructions `build` adds.
+    fn region_of(&mut self, params: Vec<Value>, build: impl FnOnce(&mut Self)) -> Region {
+        self.builder.open(params);
+        build(self);
+        self.builder.close(Vec::new())
+    }
+
+    fn add_piece(&mut self, to: Destination, piece: Formatted) {
         // A piece of literal text alone does not show its value.
+        let value = piece.values.first().copied();
         let value = value.unwrap_or_else(|| self.builder.constant(ScalarType::Bool, 0));
-        let format = self.shared.intern_note(format);
+        let format = self.shared.intern_note(piece.format);
         self.builder
             .add(Op::Print(Piece { to, format }), &[value], &[], Vec::new());
+        // A piece may define no value, so the elaborator's limit would not count it.
+        self.shared.work += 1;
     }
 }
 
-impl Argument<'_> {
-    fn check_suits(self, ty: ScalarType) -> Built<()> {
-        let Some(kinds) = self.placeholder.style.only_for(ty) else {
-            return Ok(());
-        };
-        let message = format!("`{}` is only for {kinds}", self.placeholder.spelling);
-        let problem = Diagnostic::error("bad-format", message)
-            .label(self.span, format!("this has a value of the type `{ty}`"))
-            .help("use `{}`, or convert the value with `as`");
-        Err(Box::new(problem))
-    }
+fn check_suits(placeholder: &Placeholder, ty: ScalarType, span: Span) -> Built<()> {
+    let Some(kinds) = placeholder.style.only_for(ty) else {
+        return Ok(());
+    };
+    let message = format!("`{}` is only for {kinds}", placeholder.spelling);
+    let problem = Diagnostic::error("bad-format", message)
+        .label(span, format!("this has a value of the type `{ty}`"))
+        .help("use `{}`, or convert the value with `as`");
+    Err(Box::new(problem))
 }

@@ -5,7 +5,7 @@
 
 use crate::base::source::SourceLoop;
 use crate::base::value::{
-    Atomic, Check, ClusterOp, Counting, Destination, FormatString, ScalarOp, ScalarType,
+    Atomic, Check, ClusterOp, Counting, Destination, FormatString, Scalar, ScalarOp, ScalarType,
 };
 use crate::ir::{Note, Origin};
 
@@ -104,6 +104,11 @@ pub enum Instr {
         value: Register,
         limit: Register,
     },
+    /// An `assert` whose message shows scalars.
+    Assert {
+        condition: Register,
+        shown: Box<[Shown]>,
+    },
 
     Load {
         element: Element,
@@ -174,11 +179,26 @@ pub struct Update {
     pub old: Register,
 }
 
+/// A register whose value is shown as text.
+#[derive(Clone, Copy)]
+pub struct Shown {
+    pub register: Register,
+    pub ty: ScalarType,
+}
+
+impl Shown {
+    pub fn value_in(self, frame: &[u64]) -> Scalar {
+        Scalar {
+            ty: self.ty,
+            word: self.ty.wrap(frame[self.register as usize]),
+        }
+    }
+}
+
 pub struct Print {
     pub to: Destination,
     pub format: FormatString,
-    pub ty: ScalarType,
-    pub value: Register,
+    pub value: Shown,
 }
 
 pub struct Alloc {

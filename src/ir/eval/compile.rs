@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bytecode::{
     Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Print, Register, Roots, Routine,
-    StartFor, Update,
+    Shown, StartFor, Update,
 };
 use super::heap::Heap;
 use crate::base::source::SourceLoop;
@@ -333,10 +333,16 @@ impl RoutineCompiler<'_, '_> {
     fn compile_check(&mut self, inst: &Inst) {
         let operands = inst.as_check().expect("it is a check");
         let value = self.registers[operands.value];
-        let instr = Instr::Check {
-            check: operands.check,
-            value,
-            limit: self.registers[operands.limit],
+        let instr = match inst.shown_values() {
+            [] => Instr::Check {
+                check: operands.check,
+                value,
+                limit: self.registers[operands.limit],
+            },
+            values => Instr::Assert {
+                condition: value,
+                shown: values.iter().map(|&value| self.shown(value)).collect(),
+            },
         };
         self.emit_for(inst, instr);
         self.bind(inst.result(), value);
@@ -388,13 +394,19 @@ impl RoutineCompiler<'_, '_> {
         self.emit_for(inst, instr);
     }
 
+    fn shown(&self, value: Value) -> Shown {
+        Shown {
+            register: self.registers[value],
+            ty: self.function.types[value].representation(),
+        }
+    }
+
     fn compile_print(&mut self, inst: &Inst, piece: Piece) {
         let format = &self.shared.program.notes[piece.format];
         let print = Print {
             to: piece.to,
             format: FormatString::parse(format).expect("elaboration writes valid pieces"),
-            ty: self.function.types[inst.args[0]].representation(),
-            value: self.registers[inst.args[0]],
+            value: self.shown(inst.args[0]),
         };
         self.emit_for(inst, Instr::Print(Box::new(print)));
     }

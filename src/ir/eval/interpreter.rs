@@ -9,7 +9,7 @@ use std::convert::Infallible;
 use cranelift_entity::PrimaryMap;
 
 use super::bytecode::{
-    Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Print, Register,
+    Alloc, Call, ClusterCall, Code, Element, Instr, Operands, Pc, Print, Register, Shown,
 };
 use super::heap::Heap;
 use super::node_races::NodeRaces;
@@ -19,8 +19,8 @@ use crate::base::source::{CallSite, Calls, LoopCount, SourceLoop};
 use crate::base::value::Operation::{Add, Eq, Lt, Mul, Sub};
 use crate::base::value::ScalarType::{F64, I64};
 use crate::base::value::{
-    Check, ClusterOp, Data, ExceptionKind, MAX_DIMENSION, Request, ResultType, Scalar, ScalarOp,
-    WrittenText,
+    Check, ClusterOp, Data, ExceptionKind, FormatString, MAX_DIMENSION, Request, ResultType,
+    ScalarOp, WrittenText,
 };
 use crate::ir::{Origin, Program};
 
@@ -206,6 +206,14 @@ impl<'a> Interpreter<'a> {
                     value,
                     limit,
                 } => self.check(check, reg!(value), reg!(limit), pc)?,
+                Instr::Assert {
+                    condition,
+                    ref shown,
+                } => {
+                    if reg!(condition) == 0 {
+                        return Err(self.assertion_failed(shown, frame, pc));
+                    }
+                }
 
                 Instr::Load { element, to } => {
                     let bytes = self.access(element, Direction::Read, frame, pc)?;
@@ -334,10 +342,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn print(&mut self, print: &Print) {
-        let value = Scalar {
-            ty: print.ty,
-            word: print.ty.wrap(self.read(print.value)),
-        };
+        let value = print.value.value_in(&self.stack[self.frame_start..]);
         self.text.write(print.to, &print.format, value);
     }
 
@@ -491,6 +496,15 @@ impl<'a> Interpreter<'a> {
         let note = self.origin(pc).note;
         let note = note.map(|note| self.text.resolve(&self.program.notes[note]));
         self.raise(check.raises, check.describe(value, limit, note), pc)
+    }
+
+    #[cold]
+    fn assertion_failed(&self, shown: &[Shown], frame: &[u64], pc: Pc) -> Stop {
+        let note = self.origin(pc).note.expect("it has a message");
+        let format = FormatString::parse(&self.program.notes[note]).expect("it has been checked");
+        let mut message = String::new();
+        format.write_each(|at| Some(shown[at].value_in(frame)), &mut message);
+        self.raise(ExceptionKind::AssertionFailed, message, pc)
     }
 
     #[cold]

@@ -64,7 +64,7 @@ impl Inst {
     }
 
     pub fn as_check(&self) -> Option<CheckOperands> {
-        let (Op::Check(check), &[value, limit]) = (self.op, &self.args[..]) else {
+        let (Op::Check(check), &[value, limit, ..]) = (self.op, &self.args[..]) else {
             return None;
         };
         Some(CheckOperands {
@@ -72,6 +72,15 @@ impl Inst {
             value,
             limit,
         })
+    }
+
+    /// Returns the scalars that the message of an `assert` shows. Other instructions have none.
+    pub fn shown_values(&self) -> &[Value] {
+        if self.op.is_assert() {
+            &self.args[2..]
+        } else {
+            &[]
+        }
     }
 
     pub fn as_stride(&self) -> Option<Stride> {

@@ -112,6 +112,12 @@ impl Resources {
             Op::Announce { .. } => Class::Port,
             Op::Prefetch { .. } => return Resources::buffered_operators(1),
             Op::While(Pace::Ahead { .. }) => return Resources::buffered_operators(2),
+            Op::Check(_) if !inst.shown_values().is_empty() => {
+                // The condition and each value have a check, and a steering operator before it.
+                let count = 1.0 + inst.shown_values().len() as f64;
+                let checks = Resources::sites(Class::Integer, count);
+                return checks + Resources::sites(Class::Control, count);
+            }
             Op::For(_) | Op::Check(_) => Class::Integer,
             op if op.is_leaf() || op.is_annotation() => return Resources::default(),
             _ => Class::Control,

@@ -13,6 +13,7 @@
 //! - `throughput` estimates how fast each loop runs, and how many slots each channel needs.
 //! - `word_types` infers the types of tokens and constants, so that they can be shown as numbers.
 
+mod assertions;
 mod cut_loops;
 mod dot;
 mod load_store_queues;
@@ -25,6 +26,7 @@ mod types;
 mod verify;
 mod word_types;
 
+pub use assertions::{AssertionNote, ShownValue};
 pub use cut_loops::{CutLoops, cut_loops};
 pub use dot::{constants, dot};
 pub use load_store_queues::LoadStoreQueue;

@@ -3,10 +3,12 @@
 //! A [`Fault`] is what the hardware reports: an operator, a kind and some raw words. An
 //! [`Exception`] adds a message in the terms of the program, and the place in the source.
 
+use rustc_hash::FxHashMap;
+
 use crate::base::source::{Calls, Span};
-use crate::base::value::{Check, ExceptionKind, Misuse, WrittenText};
+use crate::base::value::{Check, ExceptionKind, FormatString, Misuse, Scalar, WrittenText};
 use crate::machine::config::{Circuit, Site};
-use crate::machine::graph::{Graph, Node, NodeData};
+use crate::machine::graph::{AssertionNote, Graph, Node, NodeData};
 use crate::machine::operator::{Memory, Operator};
 use crate::sim::emulator::Fault;
 
@@ -57,6 +59,11 @@ impl Exception {
             rank: None,
             phase: None,
         };
+        if is_assertion(&fault)
+            && let Some(message) = describe_with_values(&circuit.graph, data, faults)
+        {
+            exception.message = message;
+        }
         if has_outgrown_its_share(&circuit.graph, data) {
             exception.message += ". This configuration has no heap, which takes more PEs, so each \
                                   `array` has an equal share of the memory";
@@ -67,6 +74,26 @@ impl Exception {
         }
         Some(exception)
     }
+}
+
+/// Returns the message of an `assert` that shows scalars, if the halted operator is part of one.
+/// The values are in the faults of its other checks, unless the drain has ended before those.
+fn describe_with_values(graph: &Graph, halted: &NodeData, faults: &[Fault]) -> Option<String> {
+    let note = AssertionNote::of(halted)?;
+    let mut values = FxHashMap::default();
+    for fault in faults {
+        if let Some(other) = AssertionNote::of(&graph.nodes[fault.node])
+            && other.copy == note.copy
+            && let Some((shown, &word)) = other.value.zip(fault.operands.first())
+        {
+            let (ty, word) = (shown.ty, shown.ty.wrap(word));
+            values.insert(shown.position, Scalar { ty, word });
+        }
+    }
+    let mut message = String::new();
+    let format = FormatString::parse(note.format).ok()?;
+    format.write_each(|position| values.get(&position).copied(), &mut message);
+    Some(message)
 }
 
 /// Returns whether the halted operator checks an array's size against a share of the free memory,

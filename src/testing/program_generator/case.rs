@@ -15,7 +15,8 @@ use crate::ir::Kernel;
 use crate::ir::eval::{self, Finished, Limits};
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::fabric::{Fabric, Queues};
-use crate::machine::graph::Graph;
+use crate::machine::graph::{Graph, NodeData};
+use crate::machine::operator::{Operator, Width};
 use crate::sim::emulator::Engine;
 use crate::sim::host::{Context, Exception, RunOptions, Stop};
 
@@ -138,8 +139,7 @@ pub struct Case {
     pub arguments: Vec<Data>,
     /// `None` if the run must end in an exception.
     pub expected: Option<Finished>,
-    /// The text that it must print, unless it is given values.
-    printed: String,
+    pub printed: String,
     /// The exception at which `eval` stops.
     raised: Option<eval::Exception>,
     /// If there is one, the run must raise, and reach `expected` with the supplied values.
@@ -230,29 +230,33 @@ impl Case {
         let printed = context.written_text(0).take_all();
         let run = Run { context, stop };
         self.compare_outcome(&run)
-            .and_then(|()| self.compare_text(&printed, &run.stop))
+            .and_then(|()| self.compare_text(&printed, &run))
             .map_err(|difference| Failure::new(way, difference))?;
         Ok(run)
     }
 
-    /// Compares the lines, and the message of an `assert` that failed for the same values.
-    fn compare_text(&self, printed: &str, stop: &Stop) -> Result<(), String> {
-        if self.supply.is_some() {
-            return Ok(());
-        }
+    /// Compares the lines, and the message and the calls of a failed `assert`.
+    fn compare_text(&self, printed: &str, run: &Run) -> Result<(), String> {
         if printed != self.printed {
             return Err(format!("it prints {printed:?}, not {:?}", self.printed));
         }
-        if let (Stop::Exception(got), Some(wanted)) = (stop, &self.raised)
-            && got.kind == ExceptionKind::AssertionFailed
-            && got.span == Some(wanted.span)
-            && got.calls == wanted.calls
-            && got.message != wanted.message
-        {
-            return Err(format!(
-                "it says {:?}, not {:?}",
-                got.message, wanted.message
-            ));
+        let (Stop::Exception(got), Some(wanted)) = (&run.stop, &self.raised) else {
+            return Ok(());
+        };
+        if got.kind != ExceptionKind::AssertionFailed || got.span != Some(wanted.span) {
+            return Ok(());
+        }
+        // Another copy of the `assert` may fail first, and then it shows other values.
+        let phases = run.context.executable().circuits();
+        let nodes = phases.flat_map(|circuit| circuit.graph.nodes.values());
+        let is_copy = |data: &&NodeData| {
+            let is_condition = matches!(data.operator, Operator::Check(_, Width::Bit));
+            is_condition && data.debug.span == got.span
+        };
+        let has_one_copy = nodes.filter(is_copy).count() == 1;
+        let is_alike = got.message == wanted.message && got.calls == wanted.calls;
+        if got.message.contains('?') || (has_one_copy && !is_alike) {
+            return Err(format!("it raises {got:?}, not {wanted:?}"));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@
 //! | on a failure, edit the recording until the program is small | `campaign`, `shrink` |
 //!
 //! The grammar's rules are methods of `generator::Generator`. They are in `statements`, `loops`,
-//! `ranges`, `arrays`, `accesses`, `expressions` and `functions`.
+//! `ranges`, `arrays`, `accesses`, `expressions`, `functions` and `text`.
 //!
 //! `CSA_PROGRAMS` sets how many programs are tried, and `CSA_SEED` the seed of the first.
 //!

@@ -1,6 +1,35 @@
 //! Generates calls of `print`, and messages with values for `assert`.
 
+use super::choices::Choices;
 use super::generator::Generator;
+
+/// Chooses the lines of a generated loop nest after which [`with_prints`] puts a `print`. Most
+/// programs get none, since a `print` keeps the optimiser away from the loops around it.
+pub fn lines_to_print_after(text: &str, choices: &mut Choices) -> Vec<usize> {
+    if !choices.one_in(8) {
+        return Vec::new();
+    }
+    let is_in_body = |line: &str| !line.starts_with("use ") && !line.starts_with("const ");
+    let mut chosen = Vec::new();
+    for (number, line) in text.lines().enumerate() {
+        if is_in_body(line) && line.ends_with(['{', ';']) && choices.one_in(4) {
+            chosen.push(number);
+        }
+    }
+    chosen
+}
+
+pub fn with_prints(text: &str, chosen: &[usize]) -> String {
+    let mut changed = String::new();
+    for (number, line) in text.lines().enumerate() {
+        changed += line;
+        if chosen.contains(&number) {
+            changed += &format!(" print(\"line {number}\");");
+        }
+        changed.push('\n');
+    }
+    changed
+}
 
 impl Generator {
     pub fn print(&mut self) -> String {

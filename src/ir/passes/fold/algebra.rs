@@ -16,7 +16,7 @@ impl Expressions<'_> {
             (Op::Select, &[condition, if_true, if_false]) => {
                 self.simplify_select(condition, if_true, if_false)
             }
-            (Op::Check(check), &[value, limit]) => {
+            (Op::Check(check), &[value, limit, ..]) => {
                 self.check_passes(check.test, value, limit).then_some(value)
             }
             _ => None,

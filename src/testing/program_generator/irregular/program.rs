@@ -6,6 +6,7 @@ use super::super::way::Settings;
 use super::generator::Generator;
 use super::parameters::{Plan, parameters_of};
 use crate::base::value::Data;
+use crate::testing::program_generator::text::{lines_to_print_after, with_prints};
 
 /// The keys that a fabric with few resources may change, each with its values.
 const SCARCITIES: [(&str, &[u32]); 7] = [
@@ -54,11 +55,11 @@ pub fn generate(mut choices: Choices) -> Program {
     let parameters = parameters_of(&body, generator.types);
     let declarations = comma_separated(&parameters, |it| &it.declaration);
     let arguments = |plan: &Plan| plan.arguments(&parameters, generator.is_quadratic);
+    let types = types.join(", ");
+    let text = format!("fn main({declarations}) -> ({types}) {{\n{body}}}\n");
+    let printing = lines_to_print_after(&text, &mut generator.choices);
     Program {
-        text: format!(
-            "fn main({declarations}) -> ({}) {{\n{body}}}\n",
-            types.join(", ")
-        ),
+        text: with_prints(&text, &printing),
         runs: plans.iter().map(arguments).collect(),
         parameters: parameters.iter().map(|it| it.name).collect(),
         jitter,

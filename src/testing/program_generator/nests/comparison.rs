@@ -70,6 +70,7 @@ fn cases(nest: &GeneratedNest, source: &Source, tally: &mut Tally) -> Result<Vec
             && serviced.expected.is_some()
         {
             case.expected = serviced.expected;
+            case.printed = serviced.printed;
             case.supply = Some(Supply {
                 value: SUPPLIED,
                 lines: lines.clone(),

@@ -8,6 +8,7 @@ use super::generator::Generator;
 use super::promises::{false_promises, without_promises};
 use super::signature::Program;
 use crate::base::value::Data;
+use crate::testing::program_generator::text::{lines_to_print_after, with_prints};
 
 /// Far more steps than a planned run takes. Only an extreme bound reaches it.
 pub const MAX_EVAL_STEPS: u64 = 1_000_000;
@@ -39,6 +40,9 @@ pub fn generate(mut choices: Choices) -> GeneratedNest {
     let racing = false_promises(&program.equivalent, &runs, MAX_EVAL_STEPS);
     program.text = without_promises(&program.text, &racing);
     program.equivalent = without_promises(&program.equivalent, &racing);
+    let printing = lines_to_print_after(&program.text, &mut generator.choices);
+    program.text = with_prints(&program.text, &printing);
+    program.equivalent = with_prints(&program.equivalent, &printing);
     GeneratedNest {
         program,
         settings,
