@@ -1,6 +1,7 @@
 //! The runtime services, through the library's public interface and through the binary.
 
 mod atomics;
+mod calls;
 mod cluster;
 mod exceptions;
 mod extraction;
@@ -9,6 +10,7 @@ mod load_store_queues;
 mod narrow_streams;
 mod phase_services;
 mod phases;
+mod printing;
 mod privilege;
 mod run_ahead;
 mod sharing;

@@ -15,9 +15,9 @@
 //! that no timing can change.
 //!
 //! `instructions` walks the IR, and calls on `assertions`, `branches`, `loops`, `memory` and
-//! `queues`. Irregular loops also need `queued`, `nest_queues`, `ahead`, `cursors` and `threads`, which add buffers
-//! wherever more than two tokens must wait. All of them use `steering` to bring values to where
-//! they are used. `prune` and `scratchpads` then improve the finished graph.
+//! `queues`. Irregular loops also need `queued`, `nest_queues`, `ahead`, `cursors` and `threads`,
+//! which add buffers wherever more than two tokens must wait. All of them use `steering` to bring
+//! values to where they are used. `prune` and `scratchpads` then improve the finished graph.
 
 mod ahead;
 mod assertions;
