@@ -24,7 +24,6 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
-    use std::process::ExitCode;
 
     use csa::bindings;
     use pyo3::prelude::*;
@@ -43,8 +42,7 @@ mod _native {
 
     /// Runs the `csa` command, and returns its exit status.
     #[pyfunction]
-    fn main(py: Python<'_>, words: Vec<OsString>) -> Option<u8> {
-        let status = py.detach(|| csa::cli::main_with(words));
-        (0..=u8::MAX).find(|&number| ExitCode::from(number) == status)
+    fn main(py: Python<'_>, words: Vec<OsString>) -> u8 {
+        py.detach(|| csa::cli::main_with(words))
     }
 }

@@ -40,10 +40,7 @@ impl Message {
         halted: Option<&Exception>,
         sources: &Sources,
     ) -> Message {
-        let mut diagnostic = exception.diagnostic();
-        diagnostic
-            .helps
-            .extend(halted.map(Exception::describe_halt));
+        let diagnostic = exception.diagnostic_with(halted);
         Message {
             rendered: Error::new(vec![diagnostic], sources).to_string(),
             json: json!(json::exception(exception, halted, sources)).to_string(),

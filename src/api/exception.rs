@@ -143,7 +143,7 @@ impl Exception {
     }
 
     /// Says which operator halted, where and when.
-    pub(crate) fn describe_halt(&self) -> String {
+    fn describe_halt(&self) -> String {
         let raised = &self.raised;
         let place = match &self.site {
             Some(site) => format!(" at {site}"),
@@ -202,6 +202,15 @@ impl SourceException {
         if let hidden @ 1.. = self.calls.len().saturating_sub(MOST_SHOWN_CALLS) {
             diagnostic.trace.push(format!("and in {hidden} more"));
         }
+        diagnostic
+    }
+
+    /// Adds what `halted`, the operator's report, says. That is `None` for `eval`.
+    pub fn diagnostic_with(&self, halted: Option<&Exception>) -> Diagnostic {
+        let mut diagnostic = self.diagnostic();
+        diagnostic
+            .helps
+            .extend(halted.map(Exception::describe_halt));
         diagnostic
     }
 

@@ -11,8 +11,7 @@ use super::files::{Files, Input, require_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags};
 use super::interrupt::clean_up_on_signal;
 use super::outcome::{ExceptionReport, Failure, Outcome, Phase};
-use super::print::Format;
-use super::printed::Printed;
+use super::printed::{Format, Printed};
 use crate::api::internal::{EvalFailure, Status};
 
 const EXAMPLES: &str = "\

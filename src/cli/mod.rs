@@ -54,7 +54,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::api::internal::with_large_stack;
 use outcome::{Failure, Outcome};
-use print::Format;
+use printed::Format;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -126,11 +126,12 @@ impl Command {
 
 /// Runs `csa` on the process's own arguments.
 pub fn main() -> ExitCode {
-    main_with(std::env::args_os())
+    main_with(std::env::args_os()).into()
 }
 
-/// Runs `csa` on these words, of which the first is the command's own name.
-pub fn main_with(words: impl IntoIterator<Item = OsString>) -> ExitCode {
+/// Runs `csa` on these words, of which the first is the command's own name. Returns the exit
+/// status.
+pub fn main_with(words: impl IntoIterator<Item = OsString>) -> u8 {
     let line = CommandLine::parse_from(words);
     let format = if line.json {
         Format::Json

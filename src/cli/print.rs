@@ -5,15 +5,14 @@
 //! in `csa … | head`.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::process::ExitCode;
 
 use super::json;
 use super::outcome::{ExceptionReport, NodeValues, Outcome, exit_code};
-pub use super::printed::Format;
+use super::printed::Format;
 use crate::api::internal::readable::describe;
 use crate::api::internal::{Diagnostic, Sources, Status, render};
 
-pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
+pub fn print(outcome: &Outcome, format: Format) -> u8 {
     for dump in &outcome.pass_dumps {
         print_pass_dump(&dump.to_string());
     }
@@ -33,7 +32,7 @@ pub fn print(outcome: &Outcome, format: Format) -> ExitCode {
             Status::Error
         }
     };
-    exit_code(status).into()
+    exit_code(status)
 }
 
 /// Turns a failure to write to standard output into an error, unless the pipe was closed.
@@ -113,11 +112,7 @@ fn write_values(first: &NodeValues, peers: &[NodeValues], out: &mut impl Write) 
 }
 
 fn exception_diagnostic(report: &ExceptionReport) -> Diagnostic {
-    let diagnostic = report.exception.diagnostic();
-    match &report.on_fabric {
-        Some(halted) => diagnostic.help(halted.describe_halt()),
-        None => diagnostic,
-    }
+    report.exception.diagnostic_with(report.on_fabric.as_ref())
 }
 
 pub fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {

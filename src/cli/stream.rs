@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::outcome::Outcome;
-use super::print::{Format, check_printed, show_diagnostic};
+use super::print::{check_printed, show_diagnostic};
+use super::printed::Format;
 use crate::api::internal::{Diagnostic, StopFlag};
 
 /// Standard output, for a command that prints as it goes.

@@ -15,7 +15,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::failure::Failure;
-use crate::api::internal::editor::{Document, LIBRARY_MODULES};
+use crate::api::internal::editor::{Document, library_modules};
 
 /// The bytes of a path that are escaped: all but `/` and the unreserved characters of RFC 3986.
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
@@ -89,7 +89,7 @@ impl Uris {
         };
         let document = Document::file(&path);
         if let Some(folder) = self.library.get() {
-            for (module, _) in LIBRARY_MODULES {
+            for (module, _) in library_modules() {
                 if document == Document::file(&module_path(folder, module)) {
                     return Document::Library(module.to_string());
                 }
@@ -119,9 +119,9 @@ impl Uris {
             return Ok(folder);
         }
         let folder = TempDir::with_prefix("csa-")?;
-        fs::create_dir(folder.path().join("std"))?;
-        for (module, text) in LIBRARY_MODULES {
+        for (module, text) in library_modules() {
             let path = module_path(&folder, module);
+            fs::create_dir_all(path.parent().expect("it is under `std`"))?;
             fs::write(&path, text)?;
             let mut permissions = fs::metadata(&path)?.permissions();
             permissions.set_readonly(true);
@@ -132,5 +132,6 @@ impl Uris {
 }
 
 fn module_path(library: &TempDir, module: &str) -> PathBuf {
-    library.path().join("std").join(format!("{module}.csa"))
+    let document = Document::Library(module.to_owned());
+    library.path().join(document.name())
 }

@@ -54,7 +54,7 @@ fn a_name_gets_the_help_that_fits_its_use() {
         ("pi", "use std::math::PI;"),
         ("nan", "did you mean `NAN`?"),
         ("sum", "did you mean `sums`?"),
-        ("assert(x > 0.0, \"x is\", x)", "cannot show a value"),
+        ("assert(x > 0.0, \"x is\", x)", "one `{}` for each value"),
         ("x as f16", "`f32` and `f64`"),
         ("x as i128", "`i32` and `i64`"),
         ("x as float32", "write `f32`"),

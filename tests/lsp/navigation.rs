@@ -123,6 +123,22 @@ fn a_definition_in_the_library_is_in_a_file_that_can_be_opened() {
 }
 
 #[test]
+fn a_definition_may_be_in_an_internal_module_of_the_library() {
+    let mut client = Client::new();
+    let definition = client.ask_in("use std::math::‸tan;", "definition");
+    let math = client.name_of(&definition["uri"]);
+    let text = fs::read_to_string(client.path(&math)).unwrap();
+    client.write(&math, &text.replacen(" by_type(", " ‸by_type(", 1));
+
+    let definition = client.ask("definition", Value::Null).unwrap();
+    let inner = client.name_of(&definition["uri"]);
+    let text = fs::read_to_string(client.path(&inner)).unwrap();
+    assert_eq!(text, include_str!("../../std/math/float.csa"));
+    client.write(&inner, &text);
+    assert_eq!(client.problems(&inner), [""; 0]);
+}
+
+#[test]
 fn references_respect_shadowing() {
     let mut client = Client::new();
     let lines = [

@@ -39,7 +39,10 @@ fn every_way_names_the_same_calls() {
     let cases = [
         ("a=[1] b=0 c=1", json!([["ratio", 3, 40], ["twice", 6, 22]])),
         ("a=[1] b=1 c=1", json!([["ratio", 3, 54], ["twice", 6, 22]])),
-        ("a=[1,0] b=2 c=1", json!([["ratio", 7, 34], ["closure", 7, 21], ["map", 7, 21]])),
+        (
+            "a=[1,0] b=2 c=1",
+            json!([["ratio", 7, 34], ["closure", 7, 21], ["map", 7, 21]]),
+        ),
         ("a=[1] b=2 c=0", json!([["ratio", 4, 51], ["down", 8, 9]])),
         ("a=[] b=2 c=1", json!([])),
     ];
@@ -57,7 +60,10 @@ fn configurations_and_snapshots_keep_the_calls() {
     let expected = json!([["ratio", 3, 54], ["twice", 6, 22]]);
     for fabric in ["default", "small"] {
         folder.csa(&format!("build p.csa --fabric {fabric}"), "ok");
-        for program in ["p.csab".to_owned(), format!("p.csa --unmapped --fabric {fabric}")] {
+        for program in [
+            "p.csab".to_owned(),
+            format!("p.csa --unmapped --fabric {fabric}"),
+        ] {
             let command = format!("run {program} a=[1] b=1 c=1 --extract-at 0 --snapshot s.csas");
             folder.csa(&command, "extracted");
             let answer = folder.csa("resume s.csas", "exception");

@@ -103,7 +103,11 @@ fn a_later_fault_prevents_no_line_and_an_earlier_one_lets_none_through() {
         }"#,
     );
     for way in WAYS {
-        let no_drain = if way == "eval" { "" } else { "--set exception.drain_cycles=0" };
+        let no_drain = if way == "eval" {
+            ""
+        } else {
+            "--set exception.drain_cycles=0"
+        };
         let command = format!("{way} p.csa {no_drain} n=300");
         let answer = folder.csa(&format!("{command} early=-1 late=0"), "exception");
         assert_eq!(printed(&answer), "300\ntrue\n", "{way}");
@@ -150,7 +154,10 @@ fn a_resumed_run_and_a_shared_one_print_the_rest() {
     let first = folder.csa(&command, "extracted");
     let second = folder.csa("resume s.csas", "ok");
     assert!(!printed(&first).is_empty() && !printed(&second).is_empty());
-    assert_eq!([printed(&first), printed(&second)].concat(), printed(&whole));
+    assert_eq!(
+        [printed(&first), printed(&second)].concat(),
+        printed(&whole)
+    );
 
     let shared = folder.csa("share s.csas s.csas --time-slice 50", "ok");
     assert_eq!(printed(&shared["contexts"][1]), printed(&second));

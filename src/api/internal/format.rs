@@ -12,7 +12,8 @@ use similar::TextDiff;
 use crate::api::Error;
 use crate::api::pipeline::with_large_stack;
 use crate::base::source::{Diagnostic, Sources};
-use crate::front::format::{MAX_BYTES, format, too_large};
+use crate::front::format::format;
+use crate::front::syntax::{MAX_SOURCE_BYTES, too_large};
 
 pub use crate::front::check::read_source;
 
@@ -48,12 +49,12 @@ pub fn unified_diff(name: &str, old: &str, new: &str) -> String {
 /// Reads a program from standard input, under the limits that hold for a file.
 pub fn read_standard_input() -> Result<String, Diagnostic> {
     let mut bytes = Vec::new();
-    let mut limited = io::stdin().take(MAX_BYTES as u64 + 1);
+    let mut limited = io::stdin().take(MAX_SOURCE_BYTES as u64 + 1);
     limited.read_to_end(&mut bytes).map_err(|why| {
         let message = format!("standard input cannot be read: {why}");
         Diagnostic::error("cannot-read", message)
     })?;
-    if bytes.len() > MAX_BYTES {
+    if bytes.len() > MAX_SOURCE_BYTES {
         return Err(too_large("standard input"));
     }
     String::from_utf8(bytes).map_err(|_| {

@@ -73,7 +73,7 @@ impl Builtin {
             .map(|&(_, builtin)| builtin)
     }
 
-    /// Finds a built-in behind `std::cluster` or `std::math`. Only the standard library can name these.
+    /// Finds a built-in behind `std::cluster` or `std::math`. Only the library can name these.
     pub(super) fn from_library_name(name: &str) -> Option<Builtin> {
         if name == "is_f32" {
             return Some(Builtin::IsF32);

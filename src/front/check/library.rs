@@ -39,6 +39,16 @@ pub fn text(module: &str) -> Option<&'static str> {
     find_text(MODULES, module)
 }
 
+/// Returns the name and the text of every module, the internal ones too.
+pub fn all_modules() -> impl Iterator<Item = (&'static str, &'static str)> {
+    MODULES.iter().chain(INTERNAL_MODULES).copied()
+}
+
+/// Returns what messages call a module's file, such as `std/math/float.csa`.
+pub fn file_name(module: &str) -> String {
+    format!("std/{}.csa", module.replace("::", "/"))
+}
+
 pub fn internal_text(module: &str) -> Option<&'static str> {
     find_text(INTERNAL_MODULES, module)
 }

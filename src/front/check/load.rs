@@ -12,10 +12,8 @@ use rustc_hash::FxHashMap;
 use super::library;
 use crate::base::source::{self, Diagnostic, Sources, nearest};
 use crate::front::syntax::ast::{Ast, Declaration, Item, Name, Use};
-use crate::front::syntax::{self, Parsed};
+use crate::front::syntax::{self, MAX_SOURCE_BYTES, Parsed, too_large};
 
-const MAX_SOURCE_MIB: usize = 8;
-const MAX_SOURCE_BYTES: usize = MAX_SOURCE_MIB << 20;
 const MAX_IMPORT_DEPTH: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -66,7 +64,7 @@ pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
     let mut bytes = Vec::new();
     limited.read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() > MAX_SOURCE_BYTES {
-        return Err(too_large(&name));
+        return Err(too_large(&format!("`{name}`")));
     }
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
@@ -76,11 +74,6 @@ pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
         Diagnostic::error("not-utf8", message)
             .help("if it is a program, save it with the encoding UTF-8")
     })
-}
-
-fn too_large(name: &str) -> Diagnostic {
-    let message = format!("`{name}` is larger than the limit of {MAX_SOURCE_MIB} MiB");
-    Diagnostic::error("source-limit", message).help("pass large tables to the program as arguments")
 }
 
 /// Gives the text that an editor holds for a file, if it holds any. It is asked about every file
@@ -177,7 +170,8 @@ impl Loader<'_> {
     fn load_module(&mut self, location: &Location, text: &str) -> Option<Module> {
         self.visited.insert(location.identity.clone(), None);
         if text.len() > MAX_SOURCE_BYTES {
-            self.diagnostics.push(too_large(&location.name));
+            let subject = format!("`{}`", location.name);
+            self.diagnostics.push(too_large(&subject));
             return None;
         }
         let file = self.sources.add(&location.name, text);
@@ -222,7 +216,7 @@ impl Loader<'_> {
         };
         let location = Location {
             identity: Identity::Library(module.to_owned()),
-            name: format!("std/{}.csa", module.replace("::", "/")),
+            name: library::file_name(module),
             folder: None,
         };
         self.load_once(&location, || Ok(text.to_owned()))

@@ -26,13 +26,10 @@ mod tokens;
 use pretty::Arena;
 
 use super::syntax::ast::{Ast, Item};
-use super::syntax::parse;
+use super::syntax::{MAX_SOURCE_BYTES, parse, too_large};
 use crate::base::source::{Diagnostic, File};
 use printer::Printer;
 use tokens::Tokens;
-
-/// The size of the largest file that the compiler reads.
-pub const MAX_BYTES: usize = 8 << 20;
 
 /// Returns the formatted text, or the errors in source order. `text` has LF line ends, as
 /// `Sources` gives it. This recurses as deep as the program nests, so it needs a large stack.
@@ -48,19 +45,12 @@ pub fn format(file: File, text: &str) -> Result<String, Vec<Diagnostic>> {
     Ok(formatted)
 }
 
-/// Returns the error for a text of more than [`MAX_BYTES`]. `subject` says which text it is.
-pub fn too_large(subject: &str) -> Diagnostic {
-    let limit = MAX_BYTES >> 20;
-    let message = format!("{subject} is larger than the limit of {limit} MiB");
-    Diagnostic::error("source-limit", message).help("pass large tables to the program as arguments")
-}
-
 fn lay_out(syntax: &Syntax) -> Result<String, Diagnostic> {
     let arena = Arena::new();
     let mut printer = Printer::new(&arena, &syntax.ast, &syntax.tokens);
     let document = printer.file(&syntax.items);
     printer.finish()?;
-    let rendered = document.render(MAX_BYTES);
+    let rendered = document.render(MAX_SOURCE_BYTES);
     rendered.ok_or_else(|| too_large("the formatted text"))
 }
 
@@ -73,7 +63,7 @@ struct Syntax<'a> {
 
 impl<'a> Syntax<'a> {
     fn read(file: File, text: &'a str) -> Result<Syntax<'a>, Vec<Diagnostic>> {
-        if text.len() > MAX_BYTES {
+        if text.len() > MAX_SOURCE_BYTES {
             return Err(vec![too_large("the text")]);
         }
         let mut ast = Ast::default();

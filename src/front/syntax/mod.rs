@@ -17,6 +17,7 @@ mod lexer;
 mod literal;
 mod parse;
 mod recovery;
+mod size_limit;
 mod split;
 mod stray;
 mod token;
@@ -29,4 +30,5 @@ lalrpop_util::lalrpop_mod!(
 
 pub use lexer::lex;
 pub use parse::{Parsed, parse};
+pub use size_limit::{MAX_SOURCE_BYTES, too_large};
 pub use token::{Token, TokenKind};

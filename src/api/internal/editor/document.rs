@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::lines::{Position, Range};
+use crate::front::check::library;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Document {
@@ -33,7 +34,7 @@ impl Document {
         match self {
             Document::File(path) => path.written.display().to_string(),
             Document::Untitled(name) => name.clone(),
-            Document::Library(module) => format!("std/{module}.csa"),
+            Document::Library(module) => library::file_name(module),
         }
     }
 }

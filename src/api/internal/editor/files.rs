@@ -48,7 +48,7 @@ impl Files {
         let result = front_end(&root, imports, &mut sources);
         let imported = imported.into_inner();
 
-        let modules = library::MODULES.iter();
+        let modules = library::all_modules();
         let mut known: Vec<_> = modules.map(|it| Document::Library(it.0.into())).collect();
         known.push(document.clone());
         known.extend(imported.iter().cloned());
@@ -110,9 +110,11 @@ impl LoadedFile {
 }
 
 fn root_file(workspace: &Workspace, document: &Document) -> Result<RootFile, Refusal> {
-    // A module of the library has rules of its own, which hold only when it is imported.
+    // A module of the library has rules of its own, which hold only when it is imported. An
+    // internal one comes with the module whose folder it is in.
     if let Document::Library(module) = document {
-        return Ok(RootFile::in_memory(&format!("use std::{module}::{{}};")));
+        let public = module.split("::").next().unwrap_or(module);
+        return Ok(RootFile::in_memory(&format!("use std::{public}::{{}};")));
     }
     Ok(RootFile {
         name: document.name(),

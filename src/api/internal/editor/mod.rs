@@ -35,4 +35,4 @@ pub use rename::{name_to_rename, rename};
 pub use workspace::Workspace;
 
 pub use crate::front::check::index::SymbolKind;
-pub use crate::front::check::library::MODULES as LIBRARY_MODULES;
+pub use crate::front::check::library::all_modules as library_modules;

@@ -46,7 +46,7 @@ impl Workspace {
     /// Returns the text as an editor shows it. An editor hides a file's byte-order mark.
     pub(super) fn text(&self, document: &Document) -> Result<String, Refusal> {
         let held = match document {
-            Document::Library(module) => library::text(module),
+            Document::Library(module) => library::text(module).or(library::internal_text(module)),
             _ => self.open_text(document),
         };
         if let Some(text) = held {

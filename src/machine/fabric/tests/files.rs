@@ -5,12 +5,12 @@ use crate::machine::fabric::numeric_keys::NUMERIC_KEYS;
 use crate::machine::fabric::{Fabric, MemoryModel};
 
 /// Reads a file. An error comes with the number of its line.
-fn read(text: &str) -> Result<Fabric, (Diagnostic, usize)> {
+fn read(text: &str) -> Result<Fabric, (Box<Diagnostic>, usize)> {
     let mut sources = Sources::default();
     let file = sources.add("dir/mine.toml", text);
     Fabric::from_toml(file, &sources, None).map_err(|error| {
         let line = sources.position(error.span().expect("a place")).line;
-        (error, line)
+        (Box::new(error), line)
     })
 }
 
