@@ -446,3 +446,18 @@ fn a_program_cannot_reach_the_inner_parts_of_the_library() {
         assert_eq!(error.code(), code, "{source}");
     }
 }
+
+#[test]
+fn fast_math_changes_no_result() {
+    for (function, ty) in FUNCTIONS.iter().flat_map(|&it| TYPES.map(|ty| (it, ty))) {
+        let mut arguments: Vec<(f64, f64)> = edges(ty).into_iter().map(|x| (x, 1.0)).collect();
+        arguments.extend([(1e-20, 0.3), (1.37, 20.5), (9.1, -30.25)]);
+        let compiler = Compiler::new().fast_math(true);
+        let configuration = compiler.compile(&function.looped(ty)).unwrap();
+        let mut run = configuration.launch(ty.arrays(&arguments)).unwrap();
+        let got = ty.elements(&run.finish().unwrap());
+        for (got, wanted) in got.into_iter().zip(function.eval(ty, &arguments)) {
+            assert_eq!(ty.ulps(got, wanted), 0, "{} of {ty:?}", function.name);
+        }
+    }
+}

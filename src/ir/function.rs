@@ -134,6 +134,9 @@ pub struct Origin {
     pub source_loop: Option<SourceLoop>,
     /// The calls through which it has been inlined.
     pub calls: Option<CallChain>,
+    /// It is part of `std::math`, whose accuracy rests on each rounding. `--fast-math` leaves it
+    /// alone.
+    pub rounds_as_written: bool,
 }
 
 impl From<Span> for Origin {
@@ -143,6 +146,7 @@ impl From<Span> for Origin {
             note: None,
             source_loop: None,
             calls: None,
+            rounds_as_written: false,
         }
     }
 }

@@ -137,6 +137,10 @@ impl<'a> Checked<'a> {
         self.modules[self.definitions[def].module].in_library
     }
 
+    pub fn in_math_library(&self, def: Def) -> bool {
+        self.modules[self.definitions[def].module].is_math
+    }
+
     /// Returns the parameter or size that is the whole of this dimension: `n`, but not `n + 1`.
     pub fn lone_name(&self, dimension: &Dimension) -> Option<Local> {
         match self.targets.get(&dimension.size) {

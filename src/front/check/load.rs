@@ -35,6 +35,8 @@ pub struct LoadedModule {
     /// The module of each `use`, in order. It is `None` if an error about it has been reported.
     pub imports: Vec<Option<Module>>,
     pub in_library: bool,
+    /// It is `std::math`, or one of its internal modules.
+    pub is_math: bool,
 }
 
 impl LoadedModule {
@@ -181,6 +183,7 @@ impl Loader<'_> {
             parsed: syntax::parse(file, text, &mut self.ast, self.diagnostics)?,
             imports: Vec::new(),
             in_library: matches!(location.identity, Identity::Library(_)),
+            is_math: matches!(&location.identity, Identity::Library(it) if it.starts_with("math")),
         };
 
         // A module takes its index before its imports do, which makes the root module number 0.

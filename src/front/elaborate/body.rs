@@ -78,6 +78,7 @@ impl<'a, 'b> BodyBuilder<'a, 'b> {
     /// operand changes it, so an expression sets it again before it adds its own instruction.
     pub fn set_origin(&mut self, span: Span) {
         self.builder.origin = self.call_site.unwrap_or(span).into();
+        self.builder.origin.rounds_as_written = self.checked.in_math_library(self.def);
     }
 
     pub fn bind(&mut self, pattern: &Pattern, value: Bundle) {

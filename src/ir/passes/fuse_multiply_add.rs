@@ -4,7 +4,8 @@
 //! a * b + c    =>    fma(a, b, c)
 //! ```
 //!
-//! Legal only under `--fast-math`, because `fma` rounds once and not twice.
+//! Legal only under `--fast-math`, because `fma` rounds once and not twice. The additions of
+//! `std::math` stay as they are even then.
 
 use rustc_hash::FxHashSet;
 
@@ -26,6 +27,7 @@ pub fn fuse_multiply_adds(function: &mut Function) {
         if let Some(Binary { op, left, right }) = inst.as_binary()
             && op.operation == Add
             && op.ty.is_float()
+            && !inst.origin.rounds_as_written
         {
             for (product, addend) in [(left, right), (right, left)] {
                 if let Some((a, b)) = definitions.operands_of(product, Mul)

@@ -9,7 +9,8 @@
 //! last, so that its recurrence passes through one operation. The rest make a balanced tree. As in
 //! Huffman coding, we keep the operands in a heap, and combine the two earliest until one is left.
 //!
-//! Legal for integers, whose arithmetic wraps. Float sums and products need `--fast-math`.
+//! Legal for integers, whose arithmetic wraps. Float sums and products need `--fast-math`, and
+//! those of `std::math` keep their order even then.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -76,7 +77,12 @@ pub fn reassociate(function: &mut Function, options: PassOptions) {
 impl Reassociator<'_> {
     /// Returns the operation of the chain that an instruction can be a link of.
     fn chain_of(&self, inst: &Inst) -> Option<ScalarOp> {
-        associative_form(inst.as_binary()?.op, FloatOrder::of(self.options))
+        let floats = if inst.origin.rounds_as_written {
+            FloatOrder::Fixed
+        } else {
+            FloatOrder::of(self.options)
+        };
+        associative_form(inst.as_binary()?.op, floats)
     }
 
     /// Returns the inner links of a region's chains: the values whose only use is in a later link
