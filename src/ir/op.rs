@@ -38,8 +38,8 @@ pub enum Op {
     Fence,
     /// `(operands…) -> sum?`, with the operands of its operator. All but a `put` are fences too.
     Cluster(ClusterOp),
-    /// `(value)`. It appends one piece of text to the log. No pass moves an access, or anything that
-    /// may raise, past it.
+    /// `(value)`. It appends one piece of a line, or of an `assert`'s message, to the log. No pass
+    /// moves anything that may raise past it.
     Print(Piece),
     /// `(value, waits…) -> value`. The result arrives once all the arguments have.
     After,

@@ -252,6 +252,7 @@ fn an_assert_shows_its_values() {
             assert(which != 0, "braces {} and {{all}}");
             assert(which != 1, "{} is {:.1}", (n, m > 2), a);
             assert(which != 2, "{{{}}}", ());
+            assert(which != 3, "{} {}", (n, n, n, n, n), (m, m, m, m, m));
             par for row in 0..n {
                 let sum = loop s = 0.0 for x in a[row] { s + x };
                 assert(sum < 10.0, "row {} has sum {:.2} {}", row, sum, (7u8, sum > 0.0));
@@ -262,6 +263,7 @@ fn an_assert_shows_its_values() {
         "braces {} and {{all}}",
         "(3, false) is [[1.0, 2.0], [30.0, 0.5], [3.0, 4.0]]",
         "{()}",
+        "(3, 3, 3, 3, 3) (2, 2, 2, 2, 2)",
         "row 1 has sum 30.50 (7, true)",
     ];
     for way in WAYS {
@@ -286,4 +288,14 @@ fn scalars_in_an_assert_hardly_slow_its_loop() {
         answer["cycles"]["total"].as_u64().unwrap()
     };
     assert!(cycles(r#""{} gives {}", i, x"#) * 4 < cycles(r#""too large""#) * 5);
+}
+
+#[test]
+fn an_array_is_printed_at_an_element_a_cycle() {
+    let folder = Folder::with(r#"fn main(a: [u8]) { print("{}", a) }"#);
+    for length in [0, 1, 2, 3000] {
+        let answer = folder.csa(&format!("run p.csa a=zeros:{length}"), "ok");
+        assert_eq!(printed(&answer), format!("{:?}\n", vec![0; length]));
+        assert!(answer["cycles"]["total"].as_u64().unwrap() < 3500);
+    }
 }

@@ -20,6 +20,7 @@ use crate::api::value::Results;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Array, Data, ExceptionKind, Scalar};
 use crate::ir::eval::{self, Finished, Limits};
+use crate::ir::{Inst, Kernel};
 use crate::sim::host;
 
 /// What a run is compared with.
@@ -83,7 +84,7 @@ impl Reference {
         };
         let evaluated =
             with_large_stack(|| eval::run(kernel, arguments.0, &limits, nodes, watcher));
-        let must_print_alike = self.must_print_alike(&evaluated);
+        let must_print_alike = self.must_print_alike(&evaluated, kernel, nodes);
         let verdict = match evaluated {
             Ok(expected) => self.compare_with_results(&expected, &ending),
             Err(stop) => self.compare_with_failure(stop, &ending),
@@ -101,13 +102,21 @@ impl Reference {
         })
     }
 
-    /// An exception stops a cluster's other nodes wherever they are. `eval` does not say whether
-    /// atomics met before an exception, so their order may have been free there too.
-    fn must_print_alike(&self, evaluated: &Result<Vec<Finished>, eval::Stop>) -> bool {
-        let has_one_order = |node: &Finished| !node.has_unordered_atomics;
-        let is_determined = evaluated
-            .as_ref()
-            .is_ok_and(|it| it.iter().all(has_one_order));
+    fn must_print_alike(
+        &self,
+        evaluated: &Result<Vec<Finished>, eval::Stop>,
+        kernel: &Kernel,
+        nodes: u32,
+    ) -> bool {
+        let is_determined = match evaluated {
+            Ok(finished) => !finished.iter().any(|node| node.has_unordered_atomics),
+            // An exception stops a cluster's other nodes wherever they are. And `eval` does not say
+            // whether atomics have met before it.
+            Err(eval::Stop::Exception(raised)) => {
+                nodes == 1 && !is_a_limit(raised.kind) && !has_atomics(kernel)
+            }
+            Err(_) => false,
+        };
         is_determined && !self.program.options.fast_math
     }
 
@@ -203,6 +212,12 @@ impl Reference {
         in_arguments
             .or_else(|| first_difference("result", &got.result.0, &wanted.result, precision))
     }
+}
+
+fn has_atomics(kernel: &Kernel) -> bool {
+    let is_atomic = |inst: &Inst| inst.as_access().is_some_and(|it| it.access().shared);
+    let mut functions = kernel.program.functions.values();
+    functions.any(|function| function.body.any(&is_atomic))
 }
 
 /// Two exceptions are the same if they have the same kind, place, node and message.

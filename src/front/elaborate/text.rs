@@ -2,17 +2,15 @@
 //!
 //! ```text
 //! print("{} has {:.1}", i, a)    =>    print i, "{} has ["
-//!                                      for k in 0..len(a) {
-//!                                          if k > 0 { print ", " }
-//!                                          print a[k], "{:.1}"
-//!                                      }
+//!                                      if len(a) > 0 { print a[0], "{:.1}" }
+//!                                      for k in 1..len(a) { print a[k], ", {:.1}" }
 //!                                      print "]\n"
 //! ```
 //!
 //! Each piece takes a memory port, so literal text joins the piece of a scalar where it can.
 //!
-//! An `assert` that shows an array writes its message in the same way, just before it fails. One
-//! that shows only scalars gives them to its check, which leaves the optimiser free.
+//! An `assert` that shows a few scalars gives them to its check, which leaves the optimiser free.
+//! Any other writes its message as a `print` does, just before it fails.
 
 use super::body::BodyBuilder;
 use super::bundle::Bundle;
@@ -24,6 +22,9 @@ use crate::base::value::{
 };
 use crate::front::syntax::ast::{Expr, ExprKind};
 use crate::ir::{Address, LoopInfo, LoopRange, Op, Piece, Region, Type, Value};
+
+/// The most scalars that an `assert` gives to its check. That check cannot be split into phases.
+const MOST_CHECKED_SCALARS: usize = 8;
 
 /// A part of a text, once its tuples have been taken apart. A value has its placeholder's spelling.
 enum Part {
@@ -93,7 +94,8 @@ impl<'a> BodyBuilder<'a, '_> {
 
         let parts = self.parts_of_text(&exprs[1..])?;
         self.set_origin(self.ast[call].place);
-        if let Some(message) = Formatted::of(&parts).filter(|it| !it.values.is_empty()) {
+        let suits_check = |it: &Formatted| (1..=MOST_CHECKED_SCALARS).contains(&it.values.len());
+        if let Some(message) = Formatted::of(&parts).filter(suits_check) {
             self.add_assertion(condition, Some(&message.format), &message.values);
         } else {
             self.write_unless(condition, Destination::Message, &parts);
@@ -199,26 +201,51 @@ impl BodyBuilder<'_, '_> {
     }
 
     fn write_unless(&mut self, condition: Value, to: Destination, parts: &[Part]) {
+        self.unless(condition, |this| this.write(to, parts));
+    }
+
+    fn unless(&mut self, condition: Value, build: impl FnOnce(&mut Self)) {
         let nothing = self.builder.region(|_| Vec::new());
-        let writing = self.region_of(Vec::new(), |this| this.write(to, parts));
-        self.builder.branch(condition, nothing, writing);
+        let otherwise = self.region_of(Vec::new(), build);
+        self.builder.branch(condition, nothing, otherwise);
     }
 
     /// Writes the elements or the rows of an array, with commas between them. The indices come from
     /// the array's own length, so they need no checks.
     fn write_elements(&mut self, to: Destination, array: &Bundle, placeholder: &str) {
+        let length = array.lengths()[0];
+        let comma = || Part::literal(", ");
+        if array.lengths().len() > 1 {
+            return self.count_up(0, length, |this, index| {
+                let is_first = this.builder.compute_with(Operation::Eq, index, 0);
+                this.write_unless(is_first, to, &[comma()]);
+                let row = this.element_to_write(array, index, placeholder);
+                this.write(to, &[row]);
+            });
+        }
+
+        // The first element stands apart. The loop then has one piece, and can print in each cycle.
+        let is_empty = self.builder.compute_with(Operation::Eq, length, 0);
+        self.unless(is_empty, |this| {
+            let index = this.builder.index(0);
+            let first = this.element_to_write(array, index, placeholder);
+            this.write(to, &[first]);
+        });
+        self.count_up(1, length, |this, index| {
+            let element = this.element_to_write(array, index, placeholder);
+            this.write(to, &[comma(), element]);
+        });
+    }
+
+    /// Adds a loop over `start..end`, whose body `build` adds.
+    fn count_up(&mut self, start: i64, end: Value, build: impl FnOnce(&mut Self, Value)) {
         let range = LoopRange {
-            start: self.builder.index(0),
-            end: array.lengths()[0],
+            start: self.builder.index(start),
+            end,
             step: self.builder.index(1),
         };
         let counter = self.builder.value(Type::I64);
-        let body = self.region_of(vec![counter], |this| {
-            let is_first = this.builder.compute_with(Operation::Eq, counter, 0);
-            this.write_unless(is_first, to, &[Part::literal(", ")]);
-            let part = this.element_to_write(array, counter, placeholder.to_owned());
-            this.write(to, &[part]);
-        });
+        let body = self.region_of(vec![counter], |this| build(this, counter));
         let info = LoopInfo {
             copies: Some(1),
             weight: Some(0),
@@ -228,7 +255,8 @@ impl BodyBuilder<'_, '_> {
             .add(Op::For(info), &range.values(), &[], vec![body]);
     }
 
-    fn element_to_write(&mut self, array: &Bundle, index: Value, placeholder: String) -> Part {
+    fn element_to_write(&mut self, array: &Bundle, index: Value, placeholder: &str) -> Part {
+        let placeholder = placeholder.to_owned();
         let element = self.element_type(array);
         let row_lengths = &array.lengths()[1..];
         let address = Address {

@@ -133,8 +133,18 @@ impl Definitions {
     }
 
     /// Returns whether `inst` is arithmetic or a check that may raise.
-    pub fn may_raise(&self, inst: &Inst) -> bool {
+    pub fn is_raising_expression(&self, inst: &Inst) -> bool {
         inst.op.is_expression() && !self.is_pure(inst)
+    }
+
+    /// Returns whether `inst` may keep the program from going on: it may raise, or it is a `While`,
+    /// which may never end. A print must keep its order with such a *hazard*.
+    pub fn is_hazard(&self, inst: &Inst) -> bool {
+        match inst.op {
+            Op::Fused(fused) => fused.checked && !fused.quiet,
+            Op::Cluster(_) | Op::While(_) => true,
+            _ => self.is_raising_expression(inst),
+        }
     }
 
     /// Returns whether `inst` has no effect and cannot raise. A pass may then move it, drop it, or

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::phases::Phase;
 use crate::base::source::{Calls, Span};
 use crate::base::value::{Argument, FormatError, FormatString, ScalarType, Signature};
-use crate::machine::operator::{MAX_OUTPUTS, Operator, Width};
+use crate::machine::operator::{MAX_OUTPUTS, Operator, Width, memory_port};
 
 /// One operator of a graph.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,7 +52,8 @@ impl NodeData {
     }
 }
 
-/// Where an operator comes from in the source.
+/// Where an operator comes from in the source, and the text that the host needs for it. None of it
+/// changes what the fabric does.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DebugInfo {
     pub span: Option<Span>,
@@ -189,6 +190,13 @@ impl Graph {
         let mut shares = self.storages.iter().filter(|(_, it)| it.capacity.is_none());
         let (storage, data) = shares.next()?;
         (data.element == ScalarType::U8 && shares.next().is_none()).then_some(storage)
+    }
+
+    /// Returns whether `print` operators reach the log through this storage.
+    pub fn is_log(&self, storage: Storage) -> bool {
+        let base = Input::Immediate(Word::Address(storage));
+        let mut prints = self.nodes.values().filter(|it| it.operator.is_print());
+        prints.any(|print| print.inputs[memory_port::BASE] == base)
     }
 
     /// Returns both ends of every channel that has a producer, in the order of the sinks. The

@@ -158,11 +158,12 @@ fn verify_node(graph: &Graph, data: &NodeData) -> Result<(), String> {
             "`{operator}` cannot work on a scratchpad, which has no load-store queue"
         ));
     }
-    let prints = operator.request().is_some_and(|it| it.kind.is_print());
-    if prints && operator.accesses_scratchpad() {
+    if operator.is_print() && operator.accesses_scratchpad() {
         return Err(format!("`{operator}` cannot work on a scratchpad"));
     }
-    if prints && let Err(error) = data.format_string() {
+    if operator.is_print()
+        && let Err(error) = data.format_string()
+    {
         return Err(error.message);
     }
     if !operator.is_valid() {

@@ -69,6 +69,11 @@ impl Operator {
         }
     }
 
+    /// Returns whether this is `print` or `message`, which append to the log.
+    pub fn is_print(self) -> bool {
+        matches!(self, Operator::Memory(memory) if memory.kind.is_print())
+    }
+
     /// Returns whether this is `result`, `keep` or `next`, which hold one word for the host.
     pub fn is_latch(self) -> bool {
         self.describe().state == Some(State::Latched)

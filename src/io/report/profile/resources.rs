@@ -104,6 +104,9 @@ fn storage_name(circuit: &Circuit, storage: Storage) -> String {
     if circuit.graph.heap() == Some(storage) {
         return "the heap of fresh arrays".to_owned();
     }
+    if circuit.graph.is_log(storage) {
+        return "the log of printed values".to_owned();
+    }
     let data = &circuit.graph.storages[storage];
     let kind = if data.contents.is_empty() {
         "array"

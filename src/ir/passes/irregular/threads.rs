@@ -153,7 +153,8 @@ pub fn irregular_inner_loop(body: &Region, definitions: &Definitions) -> Option<
 /// come to its `assert`, whose failure must be reported first.
 fn may_hide_an_assert(body: &Region, position: usize, definitions: &Definitions) -> bool {
     let is_assert = |inst: &Inst| inst.op.is_assert();
-    let raises_otherwise = |inst: &Inst| definitions.may_raise(inst) && !is_assert(inst);
+    let raises_otherwise =
+        |inst: &Inst| definitions.is_raising_expression(inst) && !is_assert(inst);
     body.insts[position..]
         .iter()
         .any(|inst| inst.any(&is_assert))

@@ -6,6 +6,8 @@
 //! y = div c, d            y = div (after c, t), d
 //! ```
 //!
+//! A *print* here is any `Op::Print`, so a piece of an `assert`'s message is one too.
+//!
 //! A *hazard* is an instruction that may raise, or a `While`, which may never end. A print waits
 //! for every earlier print and hazard. An instruction that may raise waits for every earlier print,
 //! because its fault would stop the fabric. So the text is that of step-by-step evaluation, up to
@@ -45,34 +47,34 @@ struct Earlier {
     /// It comes after every earlier print.
     printed: Option<Value>,
     /// With `printed`, these come after every earlier hazard.
-    passed: Vec<Value>,
+    hazards: Vec<Value>,
 }
 
 impl Earlier {
     fn after_print(token: Value) -> Earlier {
         Earlier {
             printed: Some(token),
-            passed: Vec::new(),
+            hazards: Vec::new(),
         }
     }
 
     fn all_tokens(&self) -> Vec<Value> {
-        self.printed.iter().chain(&self.passed).copied().collect()
+        self.printed.iter().chain(&self.hazards).copied().collect()
     }
 }
 
 /// The two tokens of an [`Earlier`], as they pass into or out of a region.
 #[derive(Clone, Copy)]
-struct Pair {
+struct Tokens {
     printed: Value,
-    passed: Value,
+    hazards: Value,
 }
 
-impl From<Pair> for Earlier {
-    fn from(pair: Pair) -> Earlier {
+impl From<Tokens> for Earlier {
+    fn from(tokens: Tokens) -> Earlier {
         Earlier {
-            printed: Some(pair.printed),
-            passed: vec![pair.passed],
+            printed: Some(tokens.printed),
+            hazards: vec![tokens.hazards],
         }
     }
 }
@@ -84,34 +86,22 @@ struct Threader<'a> {
 
 /// Any instruction.
 impl Threader<'_> {
-    fn may_raise(&self, inst: &Inst) -> bool {
-        match inst.op {
-            Op::Fused(fused) => fused.checked && !fused.quiet,
-            Op::Cluster(_) => true,
-            _ => self.definitions.may_raise(inst),
-        }
-    }
-
-    fn is_hazard(&self, inst: &Inst) -> bool {
-        inst.op.is_while() || self.may_raise(inst)
-    }
-
     fn thread_region(&mut self, region: &mut Region, mut earlier: Earlier) -> Earlier {
         for mut inst in self.builder.reopen(region) {
             self.builder.origin = inst.origin;
             let mut checked_value = None;
             if inst.any(&is_print) {
                 earlier = self.thread_printing(&mut inst, &earlier);
-            } else if self.definitions.may_raise(&inst) {
+            } else if self.definitions.is_raising_expression(&inst) {
                 inst.args[0] = self.value_after(inst.args[0], earlier.printed);
                 checked_value = Some(inst.result());
-            } else if inst.any(&|inner| self.is_hazard(inner)) {
+            } else if inst.any(&|inner| self.definitions.is_hazard(inner)) {
                 let tokens = self.thread_hazards(&mut inst, earlier.printed);
-                earlier.passed.extend(tokens);
+                earlier.hazards.extend(tokens);
             }
             self.builder.push(inst);
             if let Some(value) = checked_value {
-                earlier.passed.push(self.token_after(value));
+                earlier.hazards.push(self.token_after(value));
             }
         }
         self.builder.close_into(region);
@@ -119,7 +109,8 @@ impl Threader<'_> {
     }
 
     /// An expression has no token, but its result shows that it has not raised. A word is first
-    /// turned into a bit, so that the host can see that a supplied index goes no further this way.
+    /// turned into a bit, because `sim/host/supply` refuses a value for an index that may reach
+    /// anything but loads.
     fn token_after(&mut self, mut result: Value) -> Value {
         if self.builder.types[result] != Type::BOOL {
             let bit = self.builder.zero(Type::BOOL);
@@ -205,10 +196,10 @@ impl Threader<'_> {
     ) -> Value {
         let earlier = Earlier {
             printed,
-            passed: collected.to_vec(),
+            hazards: collected.to_vec(),
         };
         let after = self.thread_region(region, earlier);
-        self.builder.join_tokens_at_end(region, &after.passed)
+        self.builder.join_tokens_at_end(region, &after.hazards)
     }
 }
 
@@ -236,77 +227,77 @@ impl Threader<'_> {
     fn has_one_print_and_no_hazard(&self, for_loop: &Inst) -> bool {
         let body = &for_loop.regions[0];
         body.insts.iter().any(is_print)
-            && body.count(|inst| is_print(inst) || self.is_hazard(inst)) == 1
+            && body.count(|inst| is_print(inst) || self.definitions.is_hazard(inst)) == 1
     }
 
-    fn thread_printing_branch(&mut self, inst: &mut Inst, earlier: &Earlier) -> Pair {
-        let entry = join_pair(self.builder, earlier);
+    fn thread_printing_branch(&mut self, inst: &mut Inst, earlier: &Earlier) -> Tokens {
+        let entry = join_each(self.builder, earlier);
         for arm in inst.arms_mut() {
-            let exit = self.thread_pair(arm, entry);
-            arm.yields.extend([exit.printed, exit.passed]);
+            let exit = self.thread_tokens(arm, entry);
+            arm.yields.extend([exit.printed, exit.hazards]);
         }
-        Pair {
+        Tokens {
             printed: self.builder.add_token_result(inst),
-            passed: self.builder.add_token_result(inst),
+            hazards: self.builder.add_token_result(inst),
         }
     }
 
-    fn thread_printing_for(&mut self, inst: &mut Inst, earlier: &Earlier) -> Pair {
-        let first = join_pair(self.builder, earlier);
-        let param = self.new_pair();
-        let next = self.thread_pair(inst.body_mut(), param);
-        let result = self.new_pair();
-        let [printed, passed] = states(first, param, next);
+    fn thread_printing_for(&mut self, inst: &mut Inst, earlier: &Earlier) -> Tokens {
+        let first = join_each(self.builder, earlier);
+        let param = self.new_tokens();
+        let next = self.thread_tokens(inst.body_mut(), param);
+        let result = self.new_tokens();
+        let [printed, hazards] = states(first, param, next);
         inst.add_for_state(printed, result.printed);
-        inst.add_for_state(passed, result.passed);
+        inst.add_for_state(hazards, result.hazards);
         result
     }
 
-    fn thread_printing_while(&mut self, inst: &mut Inst, earlier: &Earlier) -> Pair {
-        let first = join_pair(self.builder, earlier);
-        let param = self.new_pair();
+    fn thread_printing_while(&mut self, inst: &mut Inst, earlier: &Earlier) -> Tokens {
+        let first = join_each(self.builder, earlier);
+        let param = self.new_tokens();
         let [header, body] = inst.header_and_body_mut();
-        let exit = self.thread_pair(header, param);
-        let next = self.thread_pair(body, exit);
-        let result = self.new_pair();
-        let [printed, passed] = states(first, param, next);
+        let exit = self.thread_tokens(header, param);
+        let next = self.thread_tokens(body, exit);
+        let result = self.new_tokens();
+        let [printed, hazards] = states(first, param, next);
         inst.add_while_state(printed, exit.printed, result.printed);
-        inst.add_while_state(passed, exit.passed, result.passed);
+        inst.add_while_state(hazards, exit.hazards, result.hazards);
         result
     }
 
-    fn thread_pair(&mut self, region: &mut Region, entry: Pair) -> Pair {
+    fn thread_tokens(&mut self, region: &mut Region, entry: Tokens) -> Tokens {
         let after = self.thread_region(region, entry.into());
         self.builder
-            .append_to(&mut region.insts, |builder| join_pair(builder, &after))
+            .append_to(&mut region.insts, |builder| join_each(builder, &after))
     }
 
-    fn new_pair(&mut self) -> Pair {
-        Pair {
+    fn new_tokens(&mut self) -> Tokens {
+        Tokens {
             printed: self.builder.value(Type::Token),
-            passed: self.builder.value(Type::Token),
+            hazards: self.builder.value(Type::Token),
         }
     }
 }
 
-fn join_pair(builder: &mut Builder, earlier: &Earlier) -> Pair {
-    Pair {
+fn join_each(builder: &mut Builder, earlier: &Earlier) -> Tokens {
+    Tokens {
         printed: builder.join_tokens(earlier.printed.as_slice()),
-        passed: builder.join_tokens(&earlier.passed),
+        hazards: builder.join_tokens(&earlier.hazards),
     }
 }
 
-/// Returns the loop state for `printed`, and that for `passed`.
-fn states(first: Pair, param: Pair, next: Pair) -> [State; 2] {
+/// Returns the loop state for `printed`, and that for `hazards`.
+fn states(first: Tokens, param: Tokens, next: Tokens) -> [State; 2] {
     let printed = State {
         first: first.printed,
         param: param.printed,
         next: next.printed,
     };
-    let passed = State {
-        first: first.passed,
-        param: param.passed,
-        next: next.passed,
+    let hazards = State {
+        first: first.hazards,
+        param: param.hazards,
+        next: next.hazards,
     };
-    [printed, passed]
+    [printed, hazards]
 }

@@ -243,7 +243,7 @@ impl<'a> Body<'a> {
     /// A `While` may never end in an iteration that the program does not reach, because an earlier
     /// iteration raises after it.
     fn keep_faults_before_endless_loops(&mut self) {
-        let may_raise = |inst: &Inst| self.definitions.may_raise(inst);
+        let may_raise = |inst: &Inst| self.definitions.is_raising_expression(inst);
         let is_while = |inst: &Inst| inst.op.is_while();
         let first_while = self.insts.iter().position(|inst| inst.any(&is_while));
         let last_fault = self.insts.iter().rposition(|inst| inst.any(&may_raise));
@@ -257,9 +257,7 @@ impl<'a> Body<'a> {
         if !self.for_loop.body().any(&|inst| inst.op.is_print()) {
             return;
         }
-        let is_ordered = |inst: &Inst| {
-            inst.op.is_print() || inst.op.is_while() || self.definitions.may_raise(inst)
-        };
+        let is_ordered = |inst: &Inst| inst.op.is_print() || self.definitions.is_hazard(inst);
         let first = self.insts.iter().position(|inst| inst.any(&is_ordered));
         let last = self.insts.iter().rposition(|inst| inst.any(&is_ordered));
         if let Some((first, last)) = first.zip(last) {
