@@ -79,6 +79,7 @@ fn an_exception_has_its_place() {
             "message": "7 is divided by zero",
             "file": "p.csa",
             "line": 2,
+            "calls": [],
             "column": 7,
         })
     );

@@ -35,7 +35,10 @@ fn binaries_of(manifest: &Path) -> Vec<Value> {
         .unwrap();
     assert!(output.status.success(), "{}", text(&output.stderr));
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let targets = metadata["packages"][0]["targets"].as_array().unwrap();
+    // Cargo describes the whole workspace.
+    let mut packages = metadata["packages"].as_array().unwrap().iter();
+    let package = packages.find(|it| it["manifest_path"] == json!(manifest));
+    let targets = package.unwrap()["targets"].as_array().unwrap();
     let binaries = targets.iter().filter(|it| it["kind"] == json!(["bin"]));
     binaries.map(|binary| binary["name"].clone()).collect()
 }

@@ -1,10 +1,12 @@
 //! The state of lowering, and how it adds an operator to the graph.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::scope::{Home, NestQueue, Scope, ScopeData, ScopeKind, Signal};
-use crate::base::source::Calls;
+use crate::base::source::CallPath;
 use crate::ir::{CallChain, Definitions, Flat, Level, Origin, Table, Type, Value};
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::{
@@ -36,8 +38,8 @@ pub struct Lowering<'a> {
     pub switches: FxHashMap<[Signal; 2], Node>,
     pub tables: FxHashMap<Table, Storage>,
     pub log: Option<Storage>,
-    /// The operators of one chain share its calls.
-    calls: FxHashMap<CallChain, Calls>,
+    /// The operators of one chain share its paths.
+    call_paths: FxHashMap<CallChain, Arc<[CallPath]>>,
     pub queues: FxHashMap<Value, BufferChain>,
     /// The load-store queues that serve two loops of a nest, by their numbers.
     pub nest_queues: FxHashMap<u8, NestQueue>,
@@ -70,7 +72,7 @@ impl<'a> Lowering<'a> {
             switches: FxHashMap::default(),
             tables: FxHashMap::default(),
             log: None,
-            calls: FxHashMap::default(),
+            call_paths: FxHashMap::default(),
             queues: FxHashMap::default(),
             nest_queues: FxHashMap::default(),
             prefetched: FxHashMap::default(),
@@ -145,7 +147,7 @@ impl<'a> Lowering<'a> {
             .calls
             .filter(|_| can_raise(operator, &connections));
         let debug = DebugInfo {
-            calls: chain.map(|it| self.calls_of(it)).unwrap_or_default(),
+            call_paths: chain.map(|it| self.paths_of(it)).unwrap_or_default(),
             span: Some(self.origin.span),
             note: note.map(|note| self.flat.notes[note].clone()),
             inside: self.scopes[scope].inside,
@@ -158,9 +160,9 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn calls_of(&mut self, chain: CallChain) -> Calls {
-        let calls = || self.flat.call_chains.calls(chain, &self.flat.notes);
-        self.calls.entry(chain).or_insert_with(calls).clone()
+    fn paths_of(&mut self, chain: CallChain) -> Arc<[CallPath]> {
+        let paths = || self.flat.call_chains.paths(chain, &self.flat.notes).into();
+        self.call_paths.entry(chain).or_insert_with(paths).clone()
     }
 }
 

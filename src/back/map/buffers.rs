@@ -23,7 +23,6 @@ use std::collections::BTreeMap;
 use cranelift_entity::PrimaryMap;
 
 use super::resources::{Pool, confined_to};
-use crate::base::source::Calls;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::throughput::{Accesses, Model};
 use crate::machine::graph::{DebugInfo, Graph, Input, Loop, Node, NodeData, Output, Sink};
@@ -237,9 +236,8 @@ impl Request {
         let consumer = &graph.nodes[self.needs[0].sink.node].debug;
         DebugInfo {
             span: producer.span,
-            note: None,
-            calls: Calls::default(),
             inside: innermost_common_loop(graph, producer.inside, consumer.inside),
+            ..DebugInfo::default()
         }
     }
 }

@@ -14,7 +14,7 @@ mod render;
 pub mod shared;
 mod suggest;
 
-pub use calls::{CallSite, Calls};
+pub use calls::{CallPath, CallSite, Calls, KeptCaller};
 pub use decode::{DecodedText, EncodingError, decode_text};
 pub use diagnostic::{Diagnostic, Severity};
 pub use explain::Page;

@@ -13,7 +13,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::limits::{GrowthBudget, TooLarge};
 use crate::base::source::Span;
-use crate::ir::call_chains::{CallChains, OutermostCall};
+use crate::ir::call_chains::{CallChains, Link};
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Func, Function, Note, Op, Region};
 
@@ -86,7 +86,7 @@ pub fn inline_calls(
 /// Records in every instruction of `region` that a call of `function` at `span` leads to it.
 fn note_call(region: &mut Region, function: Note, span: Span, chains: &mut CallChains) {
     region.visit_mut(&mut |inst| {
-        inst.origin.calls = Some(chains.intern(OutermostCall {
+        inst.origin.calls = Some(chains.intern(Link::Call {
             function,
             span,
             inner: inst.origin.calls,

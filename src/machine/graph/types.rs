@@ -2,11 +2,13 @@
 //!
 //! `.csab` and `.csas` files hold these types, so their fields and variants must keep their order.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
 use super::phases::Phase;
-use crate::base::source::{Calls, Span};
+use crate::base::source::{CallPath, Span};
 use crate::base::value::{Argument, FormatError, FormatString, ScalarType, Signature};
 use crate::machine::operator::{MAX_OUTPUTS, Operator, Width, memory_port};
 
@@ -62,9 +64,10 @@ pub struct DebugInfo {
     /// The innermost loop in whose iterations the operator fires. The operators that steer a loop,
     /// such as its `seq`, `carry` and `repeat`, are inside that loop.
     pub inside: Option<Loop>,
-    /// The calls that lead to an operator that can raise. Files hold them apart, as `StoredCalls`.
+    /// The ways in which calls lead to an operator that can raise. Files hold them apart, as
+    /// `StoredCalls`.
     #[serde(skip)]
-    pub calls: Calls,
+    pub call_paths: Arc<[CallPath]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

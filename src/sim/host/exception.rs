@@ -3,9 +3,11 @@
 //! A [`Fault`] is what the hardware reports: an operator, a kind and some raw words. An
 //! [`Exception`] adds a message in the terms of the program, and the place in the source.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
-use crate::base::source::{Calls, Span};
+use crate::base::source::{Calls, KeptCaller, Span};
 use crate::base::value::{Check, ExceptionKind, FormatString, Misuse, Scalar, WrittenText};
 use crate::machine::config::{Circuit, Site};
 use crate::machine::graph::{AssertionNote, Graph, Node, NodeData};
@@ -42,6 +44,7 @@ impl Exception {
         circuit: &Circuit,
         faults: &[Fault],
         text: &WrittenText,
+        kept: &BTreeMap<u32, u64>,
     ) -> Option<Exception> {
         let is_assertion = |fault: &&Fault| fault.kind == ExceptionKind::AssertionFailed;
         let fault = faults.iter().find(is_assertion).or(faults.first())?;
@@ -50,7 +53,7 @@ impl Exception {
             kind: fault.kind,
             message: describe(data, fault, text),
             span: data.debug.span,
-            calls: data.debug.calls.clone(),
+            calls: calls_under_way(data, kept),
             node: fault.node,
             operator: data.operator,
             site: circuit.elements[fault.node].site,
@@ -74,6 +77,14 @@ impl Exception {
         }
         Some(exception)
     }
+}
+
+/// Returns the calls that have led to an operator. In a shared phase, the `kept` words tell.
+fn calls_under_way(halted: &NodeData, kept: &BTreeMap<u32, u64>) -> Calls {
+    let holds = |it: &KeptCaller| kept.get(&it.slot) == Some(&it.caller);
+    let mut paths = halted.debug.call_paths.iter();
+    let taken = paths.find(|path| path.when.iter().all(holds));
+    taken.map(|path| path.calls.clone()).unwrap_or_default()
 }
 
 /// Returns the message of an `assert` that shows scalars, if the halted operator is part of one.

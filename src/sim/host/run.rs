@@ -145,9 +145,11 @@ impl Context {
             ([], Some(late)) => (late.phase, std::slice::from_ref(&late.fault)),
             (faults, _) => (self.phases.current, faults),
         };
+        let circuit = &self.executable.phases[phase];
+        let (text, kept) = (&self.printer.text, &self.phases.kept);
         Some(Exception {
             phase: self.number_to_show(phase),
-            ..Exception::from_faults(&self.executable.phases[phase], faults, &self.printer.text)?
+            ..Exception::from_faults(circuit, faults, text, kept)?
         })
     }
 

@@ -69,7 +69,7 @@ impl Builder {
             inputs: inputs.iter().map(|&input| input.clone()).collect(),
             scratchpad: None,
             debug: DebugInfo {
-                calls: Default::default(),
+                call_paths: Default::default(),
                 span: Some(self.span),
                 note: None,
                 inside: self.inside,

@@ -13,12 +13,15 @@
 //! Legal when the pieces have the same code, and the same is known of their inputs. A piece must
 //! not hand on a storage of its own, since all calls would then get the same one.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::piece::{Names, Piece, Plan};
 use super::shape::{Call, InputShape, Shape, lengths_in};
 use super::split::split;
 use crate::ir::analysis::{Definitions, Ranges, Root};
+use crate::ir::call_chains::Link;
 use crate::ir::passes::dead::remove_dead_code;
 use crate::ir::passes::weights::Weights;
 use crate::ir::phase::{ForeignBases, Pointees};
@@ -56,7 +59,7 @@ pub fn share_configurations(pieces: Vec<Piece>, names: &mut Names) -> Vec<Piece>
         shared.push(subroutine.caller(nests, call, resumption.unwrap_or(call.next)));
         if is_first {
             let mut body = subroutine.body(nests, call);
-            keep_common_calls(&mut body, &calls[&call.shape]);
+            choose_calls_by_caller(&mut body, &calls[&call.shape], subroutine.which_caller);
             shared.push(body);
         }
         shared.extend(resumption.map(|label| subroutine.resumption(nests, call, label)));
@@ -65,18 +68,17 @@ pub fn share_configurations(pieces: Vec<Piece>, names: &mut Names) -> Vec<Piece>
     shared
 }
 
-/// Makes an exception in a subroutine name only the calls that lead to it from all its callers. Its
-/// code is that of the first of them.
-fn keep_common_calls(body: &mut Piece, callers: &[&Call]) {
-    let call_chains = &body.flat.call_chains;
-    let mut common = FxHashMap::default();
-    for (position, &(inst, own)) in callers[0].chains.iter().enumerate() {
-        let chains = callers.iter().map(|caller| caller.chains[position].1);
-        common.insert(inst, chains.fold(own, |a, b| call_chains.common_part(a, b)));
+/// Lets an exception in a subroutine name the calls of whichever caller's number is in `slot`. The
+/// subroutine's code is that of the first of its `callers`.
+fn choose_calls_by_caller(body: &mut Piece, callers: &[&Call], slot: Slot) {
+    let call_chains = Arc::make_mut(&mut body.flat.call_chains);
+    let mut choices = FxHashMap::default();
+    for (position, &(inst, _)) in callers[0].chains.iter().enumerate() {
+        let chains = callers.iter().map(|it| it.chains[position].1).collect();
+        choices.insert(inst, call_chains.intern(Link::OfCaller { slot, chains }));
     }
-    body.flat.function.body.visit_mut(&mut |inst| {
-        inst.origin.calls = common.get(&inst.id).copied().flatten();
-    });
+    let code = &mut body.flat.function.body;
+    code.visit_mut(&mut |inst| inst.origin.calls = choices.get(&inst.id).copied());
 }
 
 /// A piece that might be shared, cut around its nests. The code before and after them, such as that
@@ -136,6 +138,9 @@ struct Subroutine {
     outputs: Vec<Slot>,
     /// It holds the label of the phase to go back to.
     way_back: Slot,
+    /// It holds the number of the caller, which only the host reads, at an exception.
+    which_caller: Slot,
+    callers_so_far: i64,
 }
 
 struct Parameter {
@@ -155,11 +160,15 @@ impl Subroutine {
             outputs: call.outputs.iter().map(|_| names.slot()).collect(),
             label: names.label(),
             way_back: names.slot(),
+            which_caller: names.slot(),
+            callers_so_far: 0,
         }
     }
 
     /// Returns the piece that takes the place of `piece`, and hands its inputs to the subroutine.
-    fn caller(&self, piece: &Piece, call: &Call, way_back: Label) -> Piece {
+    fn caller(&mut self, piece: &Piece, call: &Call, way_back: Label) -> Piece {
+        let number = self.callers_so_far;
+        self.callers_so_far += 1;
         let lengths = lengths_in(piece);
         rebuilt(piece, piece.label, |builder, old| {
             for leaf in old.into_iter().filter(|inst| inst.op.is_leaf()) {
@@ -174,6 +183,8 @@ impl Subroutine {
             }
             let way_back = builder.label(way_back);
             builder.keep(self.way_back, way_back);
+            let number = builder.index(number);
+            builder.keep(self.which_caller, number);
             builder.jump(self.label);
         })
     }

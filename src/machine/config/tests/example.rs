@@ -35,7 +35,7 @@ pub fn example() -> Configuration {
     let origin_of_load = Origin {
         node: Some(Node::new(1)),
         info: DebugInfo {
-            calls: Default::default(),
+            call_paths: Default::default(),
             span: Some(span),
             note: Some("`a`".to_owned()),
             inside: Some(only_loop),

@@ -40,16 +40,16 @@ fn every_truncation_and_changed_byte_is_refused() {
             "bad-configuration"
         );
     }
-    let version_4 = Envelope {
-        version: 4,
+    let version_5 = Envelope {
+        version: 5,
         ..ENVELOPE
     };
-    let newer = version_4.seal(|body| body.extend(ENVELOPE.unseal(&bytes).unwrap()));
+    let newer = version_5.seal(|body| body.extend(ENVELOPE.unseal(&bytes).unwrap()));
     assert!(
         decode_phases(&newer)
             .unwrap_err()
             .message
-            .contains("has version 4")
+            .contains("has version 5")
     );
 }
 
