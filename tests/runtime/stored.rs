@@ -117,3 +117,20 @@ fn files_with_a_load_store_queue_give_what_they_always_did() {
         assert_eq!(answer["cycles"]["total"], cycles, "{command}");
     }
 }
+
+/// The snapshot was taken in the middle of the first line. A graph has no calls.
+#[test]
+fn files_that_print_give_what_they_always_did() {
+    let folder = folder();
+    let call = json!({"function": "ratio", "file": "ratios.csa", "line": 8, "column": 37});
+    for (command, calls) in [
+        ("run 4-printing.csab a=[1,20,0]", json!([call])),
+        ("resume 1-printing.csas", json!([call])),
+        ("run 1-printing.dfg a=[1,20,0]", json!([])),
+    ] {
+        let answer = folder.csa(command, "exception");
+        assert_eq!(answer["printed"], "a = [1, 20, 0]\n 60\n  3\n", "{command}");
+        assert_eq!(answer["exception"]["message"], "60 over 0", "{command}");
+        assert_eq!(answer["exception"]["calls"], calls, "{command}");
+    }
+}
