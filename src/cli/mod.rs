@@ -1,8 +1,8 @@
-//! The command line: the only code that prints or chooses an exit status.
+//! The command line: with `lsp`, the only code that prints. It also chooses the exit status.
 //!
 //! A command fills in an `Outcome` and prints nothing itself, so every command has both text and
 //! JSON output. Only a sweep's rows and a program's lines are printed as they come. The work is
-//! done by `api`, and this folder imports nothing else of the crate.
+//! done by `api`, and this folder imports nothing else of the crate but `lsp`.
 //!
 //! Each command has a file or a folder of its name. The other files are shared:
 //!

@@ -92,8 +92,8 @@ fn the_library_and_the_message_name_them_too() {
 fn a_phase_that_several_calls_share_names_the_one_that_has_raised() {
     let folder = Folder::with(
         "fn ratios(a: [i64; n, n], b: mut [i64; n, n]) {
-    for i in 0..n { for j in 0..n { b[i, j] = loop s = 0 for k in 0..n { s + a[i, k] / a[k, j] }; } }
-}
+    for i in 0..n { for j in 0..n {
+        b[i, j] = loop s = 0 for k in 0..n { s + a[i, k] / a[k, j] }; } } }
 fn main(a: [i64; n, n], b: mut [i64; n, n], c: mut [i64; n, n], d: mut [i64; n, n]) {
     ratios(a, b);
     ratios(b, c);
@@ -103,7 +103,7 @@ fn main(a: [i64; n, n], b: mut [i64; n, n], c: mut [i64; n, n], d: mut [i64; n, 
     let whole = folder.csa("run p.csa a=[[5]]", "ok");
     let phases = whole["phases"].as_array().unwrap();
     assert!(phases.iter().any(|phase| phase["runs"] == 3), "{whole}");
-    // The second input's first row of `b` is 1 + 2 / 3 and 1 / 2 + 2 / 4, so it has a zero.
+    // The second input gives `b` a zero: 1 / 2 + 2 / 4.
     for (input, line) in [("[[0]]", 5), ("[[1,2],[3,4]]", 6)] {
         for way in ["eval", "run", "run --unmapped"] {
             let answer = folder.csa(&format!("{way} p.csa a={input}"), "exception");

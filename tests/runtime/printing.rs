@@ -21,7 +21,7 @@ pub const WAYS: [&str; 9] = [
     "run -Os --set queues.word=2 --set queues.bit=2",
 ];
 
-/// A parallel loop, a branch, a `while`, a recursion and arrays. It needs several phases on `small`.
+/// A parallel loop, a branch, a `while`, a recursion and arrays: several phases on `small`.
 const REPORT: &str = r#"
 fn countdown(n: i64) { if n > 0 { print("down {}", n); countdown(n - 1); print("up {}", n); } }
 fn main(a: [i64; n], m: mut [f64; 2, 2]) -> i64 {
@@ -119,7 +119,11 @@ fn a_later_fault_prevents_no_line_and_an_earlier_one_lets_none_through() {
 #[test]
 fn a_line_waits_for_a_loop_that_may_never_end() {
     let folder = Folder::with(
-        r#"fn main(x: i64) { print("in"); let _ = loop y = x while y != 1 { y * 2 }; print("out") }"#,
+        r#"fn main(x: i64) {
+            print("in");
+            let _ = loop y = x while y != 1 { y * 2 };
+            print("out");
+        }"#,
     );
     let answer = folder.csa("run p.csa x=0 --max-cycles 2000", "cycle-limit");
     assert_eq!(printed(&answer), "in\n");

@@ -11,7 +11,8 @@
 //! argument types that it is called with. Those types say which function each argument is, so every
 //! call is direct, and only a closure's captures are left to pass at run time.
 //!
-//! It assumes that no definition which it reaches is broken, so only a limit can make it fail.
+//! It assumes that no definition which it reaches is broken, so only a limit, or a value that
+//! does not suit its placeholder, can make it fail.
 //!
 //! Invariant: no instruction's origin is in the standard library. A library function is
 //! instantiated for each place in the user's code that leads to it, and all its instructions get
@@ -23,6 +24,7 @@
 //! | types and values | `mono_types`, `bundle`, `types` |
 //! | state | `elaborator` (one program), `body` (one function) |
 //! | expressions | `expr`, `arrays`, `loops`, `builtins`, `calls`, `known_values` |
+//! | the larger built-ins | `text` for `print` and `assert`, and `reshape` |
 //! | functions | `instances`, `sizes` |
 
 mod arrays;

@@ -17,7 +17,7 @@
 //! | `privilege` | finds or changes the side of the fabric that a configuration lies on |
 //! | `resources` | checks that the fabric has the PEs, ports and tracks that are set |
 //! | `stream` | works out the cycle in which each setting arrives |
-//! | `envelope`, `flat_signature`, `common`, `file` | encode and decode configurations |
+//! | `envelope`, `flat_signature`, `common`, `stored_calls`, `file` | encode and decode configurations |
 //! | `routes`, `trace` | follow the switch settings, and build the circuit |
 //! | `executable` | joins the circuits of all phases into a program |
 //! | `unplaced` | encodes and decodes a program that has no configurations |

@@ -7,6 +7,7 @@
 //! - `types` defines the graph, and `phases` a program of several.
 //! - `source_map` ties its loops to those of the source.
 //! - `load_store_queues` finds the operators that share each queue.
+//! - `assertions` ties together the checks of an `assert` that shows values.
 //! - `verify` checks all that the mapper and the emulator rely on.
 //! - `text` prints and parses `.dfg` files, and `dot` draws a graph for Graphviz.
 //! - `successors` finds which phases may follow which, and `cut_loops` which form a loop.

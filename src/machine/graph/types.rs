@@ -59,7 +59,8 @@ impl NodeData {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DebugInfo {
     pub span: Option<Span>,
-    /// Text for the message of a failed check; see `value::Check`. For a `print`, its format string.
+    /// Text for the message of a failed check; see `value::Check`. For a `print`, it is the format
+    /// string.
     pub note: Option<String>,
     /// The innermost loop in whose iterations the operator fires. The operators that steer a loop,
     /// such as its `seq`, `carry` and `repeat`, are inside that loop.

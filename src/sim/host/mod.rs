@@ -11,6 +11,7 @@
 //! | `launch` | builds the state before the first cycle |
 //! | `run` | runs the engine, and pauses it whenever a service has work to do |
 //! | `phases` | loads the next phase when one has drained |
+//! | `printing` | turns the words in the log into text |
 //! | `snapshot` | saves a context in a `.csas` file, and resumes it |
 //! | `extraction_cost` | says how many cycles the hardware would need to save a context |
 //! | `supply` | services an exception with a value |

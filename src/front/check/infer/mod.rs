@@ -11,7 +11,7 @@
 //! | the walk, literals and tuples | `expr` |
 //! | operators and casts | `operators` |
 //! | names and patterns | `names`, `locals` |
-//! | calls and closures | `calls`, `builtins` |
+//! | calls and closures | `calls`, `builtins`, `text` |
 //! | blocks, `if` and loops | `control` |
 //! | indexing, views and parts of tuples | `projections` |
 //! | array literals and stores | `arrays`, `assignments` |
