@@ -22,6 +22,8 @@ pub struct Program {
     pub notes: PrimaryMap<Note, String>,
     /// Their parents are known only once the program is flat.
     pub loops: SourceLoops,
+    /// The loops that the front end could not lay out as their source asks, each with the reason.
+    pub plain_loops: Vec<(Span, String)>,
 }
 
 /// A program, with the function that the host calls.
@@ -137,6 +139,11 @@ pub struct Origin {
     /// It is part of `std::math`, whose accuracy rests on each rounding. `--fast-math` leaves it
     /// alone.
     pub rounds_as_written: bool,
+    /// It is the step of an OpenMP `reduction`, whose floats may be combined in any order.
+    pub may_reorder: bool,
+    /// It is a check whose limit is the length of an array that exists. If that limit is a product
+    /// of dimensions, none of them is negative, and the product has not wrapped.
+    pub limit_is_length: bool,
 }
 
 impl From<Span> for Origin {
@@ -147,6 +154,8 @@ impl From<Span> for Origin {
             source_loop: None,
             calls: None,
             rounds_as_written: false,
+            may_reorder: false,
+            limit_is_length: false,
         }
     }
 }

@@ -92,6 +92,12 @@ impl Check {
         test: Test::Differs,
         raises: ExceptionKind::InvalidArgument,
     };
+    /// Checks that the counter of a C loop will not wrap: the margin by which its last value stays
+    /// within its type is not negative, which a comparison with `i64::MAX` tells.
+    pub const COUNTER: Check = Check {
+        test: Test::AtMost,
+        raises: ExceptionKind::Overflow,
+    };
     /// Checks that a new array's dimension is not negative, by comparing it with `i64::MAX`.
     pub const SIZE: Check = Check {
         test: Test::AtMost,
@@ -124,6 +130,9 @@ impl Check {
             ),
             Check::ASSERT => note.unwrap_or("the assertion does not hold").to_owned(),
             Check::STEP => "the step of this loop is zero".to_owned(),
+            Check::COUNTER => {
+                "the counter of this loop would overflow before its test ends the loop".to_owned()
+            }
             Check::SIZE | Check::NEW_SHAPE => format!("an array cannot have the size {value}"),
             Check::CAPACITY => format!(
                 "there is no room for this array: it needs {value} elements, and {limit} fit"

@@ -1,0 +1,58 @@
+//! The pragmas that say something about the statement after them.
+
+use crate::base::source::Span;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pragma {
+    pub span: Span,
+    pub kind: PragmaKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PragmaKind {
+    /// The count is at least 1.
+    Unroll(u32),
+    OpenMp(Directive),
+    /// It could change a result, and is refused by this name.
+    Unsupported(String),
+}
+
+/// An OpenMP directive, with its clauses.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Directive {
+    /// A combined directive, such as `parallel for simd`, has several.
+    pub constructs: Vec<Construct>,
+    /// The number of nested loops that it is about, if a clause gives that.
+    pub collapse: Option<u32>,
+    pub private: Vec<String>,
+    pub firstprivate: Vec<String>,
+    pub reductions: Vec<(ReductionOperator, String)>,
+    /// The first clause that makes the loop a plain one, such as `lastprivate`.
+    pub other_clause: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Construct {
+    /// `parallel` or `teams`.
+    Team,
+    /// `for`, `distribute` or `loop`.
+    Loop,
+    Simd,
+    Atomic,
+    /// `critical` or `ordered`.
+    Critical,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ReductionOperator {
+    /// `+` or `-`.
+    Sum,
+    Product,
+    BitAnd,
+    BitOr,
+    BitXor,
+    And,
+    Or,
+    Min,
+    Max,
+}
