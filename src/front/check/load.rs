@@ -55,8 +55,8 @@ impl LoadedModule {
     }
 }
 
-/// Reads a source file, which must be UTF-8.
-pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
+/// Reads a source file, unless it is too large.
+pub fn read_source_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let name = path.display().to_string();
     let unreadable =
         |error| Diagnostic::error("cannot-read", format!("`{name}` cannot be read: {error}"));
@@ -68,7 +68,13 @@ pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
     if bytes.len() > MAX_SOURCE_BYTES {
         return Err(too_large(&format!("`{name}`")));
     }
-    String::from_utf8(bytes).map_err(|error| {
+    Ok(bytes)
+}
+
+/// Reads a source file, which must be UTF-8.
+pub fn read_source(path: &Path) -> Result<String, Diagnostic> {
+    let name = path.display();
+    String::from_utf8(read_source_bytes(path)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
         let message =

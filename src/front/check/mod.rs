@@ -40,7 +40,7 @@ mod written_types;
 
 pub use builtin::Builtin;
 pub use checked::{Checked, Def, DefKind, Definition, Dimension, Target};
-pub use load::{Imports, load, read_source};
+pub use load::{Imports, load, read_source, read_source_bytes};
 pub use types::{Mutability, Ty, TyKind};
 
 use self::checker::Checker;
