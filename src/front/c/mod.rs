@@ -1,7 +1,8 @@
 //! The front end for C.
 #![allow(dead_code, unused)]
 
-mod read;
+mod library;
+pub mod read;
 
 pub use read::{Options, Unit, read};
 

@@ -1,0 +1,2 @@
+#pragma once
+/* Every header declares all that it has, whichever features are asked for. */

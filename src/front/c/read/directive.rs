@@ -1,0 +1,150 @@
+//! Reads the text of a pragma, after its macros have been expanded.
+
+use super::align::depth_change;
+use super::count::evaluate_count;
+use super::pragma::{Construct, Directive, PragmaKind, ReductionOperator};
+
+/// The clauses that mean nothing to a team of one thread whose data is all on the fabric.
+const IGNORED_CLAUSES: &str = "shared schedule dist_schedule nowait num_threads map device \
+    num_teams thread_limit proc_bind simdlen aligned read write update capture seq_cst acq_rel \
+    acquire release relaxed hint";
+
+/// Reads the words after `#pragma`. It returns `None` for a pragma that can be ignored.
+pub fn parse(words: &[&str]) -> Option<PragmaKind> {
+    let unsupported = |name: &str| Some(PragmaKind::Unsupported(format!("#pragma {name}")));
+    match words {
+        ["omp", rest @ ..] => parse_openmp(rest),
+        ["unroll", count @ ..] | ["GCC", "unroll", count @ ..] => {
+            Some(PragmaKind::Unroll(evaluate_count(count)?.max(1)))
+        }
+        ["nounroll"] => Some(PragmaKind::Unroll(1)),
+        [name @ ("scalar_storage_order" | "redefine_extname"), ..] => unsupported(name),
+        ["weak", _, "=", ..] => unsupported("weak"),
+        _ => None,
+    }
+}
+
+fn parse_openmp(words: &[&str]) -> Option<PragmaKind> {
+    let unsupported = |name: &str| Some(PragmaKind::Unsupported(format!("#pragma omp {name}")));
+    match words {
+        ["declare" | "begin", ..] if words.contains(&"variant") => {
+            return unsupported("declare variant");
+        }
+        ["metadirective", ..] | ["begin", "metadirective", ..] => {
+            return unsupported("metadirective");
+        }
+        _ if words.contains(&"masked") && words.contains(&"filter") => {
+            return unsupported("masked filter");
+        }
+        ["target", "update" | "enter" | "exit", ..] | ["ordered", "depend" | "doacross", ..] => {
+            return None;
+        }
+        _ => {}
+    }
+
+    let mut directive = Directive::default();
+    let mut rest = words;
+    while let [word, after @ ..] = rest {
+        let construct = match *word {
+            "parallel" | "teams" => Some(Construct::Team),
+            "for" | "distribute" | "loop" => Some(Construct::Loop),
+            "simd" => Some(Construct::Simd),
+            "atomic" => Some(Construct::Atomic),
+            "critical" => Some(Construct::Critical),
+            // After the name of another construct, `ordered` is a clause.
+            "ordered" if rest.len() == words.len() => Some(Construct::Critical),
+            "target" | "data" | "single" | "master" | "masked" | "sections" | "section"
+            | "task" | "taskloop" | "taskgroup" | "scope" => None,
+            _ => break,
+        };
+        if construct.is_some_and(|it| !directive.constructs.contains(&it)) {
+            directive.constructs.extend(construct);
+        }
+        rest = after;
+    }
+    if rest.len() == words.len() {
+        // It stands alone, as `barrier` does, or is unknown.
+        return None;
+    }
+    if words[0] == "ordered" {
+        directive.constructs = vec![Construct::Critical];
+        return Some(PragmaKind::OpenMp(directive));
+    }
+    match add_clauses(&mut directive, rest) {
+        Some(()) => Some(PragmaKind::OpenMp(directive)),
+        None => unsupported(&words.join(" ")),
+    }
+}
+
+/// Returns `None` if the brackets of the clauses are not paired.
+fn add_clauses(directive: &mut Directive, words: &[&str]) -> Option<()> {
+    // The name of a `critical` is in brackets too.
+    let (_, mut rest) = split_operands(words)?;
+    while let [name, after @ ..] = rest {
+        if *name == "," {
+            rest = after;
+            continue;
+        }
+        let (operands, after) = split_operands(after)?;
+        if add_clause(directive, name, operands).is_none() {
+            directive.other_clause.get_or_insert((*name).to_owned());
+        }
+        rest = after;
+    }
+    Some(())
+}
+
+/// Returns what is between the brackets that `words` may start with, and what follows them.
+fn split_operands<'a, 'b>(words: &'b [&'a str]) -> Option<(&'b [&'a str], &'b [&'a str])> {
+    if words.first() != Some(&"(") {
+        return Some((&[], words));
+    }
+    let mut depth = 0;
+    let close = words.iter().position(|word| {
+        depth += depth_change(word);
+        depth == 0
+    })?;
+    Some((&words[1..close], &words[close + 1..]))
+}
+
+/// Returns `None` for a clause that the directive has no place for.
+fn add_clause(directive: &mut Directive, name: &str, operands: &[&str]) -> Option<()> {
+    match (name, operands) {
+        ("collapse", _) => directive.collapse = Some(evaluate_count(operands).filter(|&n| n > 0)?),
+        ("private", _) => directive.private.extend(names(operands)?),
+        ("firstprivate", _) => directive.firstprivate.extend(names(operands)?),
+        ("reduction", [operator, ":", list @ ..]) => {
+            let operator = reduction_operator(operator)?;
+            let reductions = names(list)?.into_iter().map(|name| (operator, name));
+            directive.reductions.extend(reductions);
+        }
+        ("default", ["shared" | "none"]) => {}
+        _ if IGNORED_CLAUSES.split(' ').any(|ignored| ignored == name) => {}
+        _ => return None,
+    }
+    Some(())
+}
+
+/// Reads a list of plain names, with commas between them.
+fn names(list: &[&str]) -> Option<Vec<String>> {
+    let name_of = |item: &[&str]| match item {
+        [name] => Some((*name).to_owned()),
+        _ => None,
+    };
+    list.split(|&word| word == ",").map(name_of).collect()
+}
+
+fn reduction_operator(word: &str) -> Option<ReductionOperator> {
+    Some(match word {
+        "+" | "-" => ReductionOperator::Sum,
+        "*" => ReductionOperator::Product,
+        "&" => ReductionOperator::BitAnd,
+        "|" => ReductionOperator::BitOr,
+        "^" => ReductionOperator::BitXor,
+        "&&" => ReductionOperator::And,
+        "||" => ReductionOperator::Or,
+        "min" => ReductionOperator::Min,
+        "max" => ReductionOperator::Max,
+        _ => return None,
+    })
+}
