@@ -76,6 +76,27 @@ impl Compiler {
         self
     }
 
+    /// Defines a macro of a C program, as `-D NAME=VALUE` does.
+    pub fn define(mut self, name: &str, value: &str) -> Compiler {
+        self.front.c.macros.push(format!("{name}={value}"));
+        self
+    }
+
+    /// Adds a folder in which a C program's headers are looked for, as `-I` does.
+    pub fn include_folder(mut self, folder: impl AsRef<Path>) -> Compiler {
+        self.front
+            .c
+            .include_folders
+            .push(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Adds another C file to a C program, as `--with` does.
+    pub fn with_file(mut self, path: impl AsRef<Path>) -> Compiler {
+        self.front.c.other_files.push(path.as_ref().to_owned());
+        self
+    }
+
     /// Compiles for a built-in fabric, or for the one in a TOML file.
     pub fn fabric(mut self, name_or_path: &str) -> Compiler {
         self.fabric = Some(name_or_path.to_owned());
@@ -142,7 +163,7 @@ impl Compiler {
         with_large_stack(|| self.analyse(source)?.compile())
     }
 
-    /// Compiles a `.csa` file with its imports, or maps a `.dfg` file.
+    /// Compiles a `.csa` file with its imports or a `.c` file, or maps a `.dfg` file.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Configuration, Error> {
         let path = path.as_ref();
         with_large_stack(|| self.analyse_file(path)?.compile())
@@ -156,14 +177,14 @@ impl Compiler {
         Program::new(&RootFile::in_memory(source), &self.front, options)
     }
 
-    /// Parses and checks a `.csa` file with its imports, or a `.dfg` file.
+    /// Parses and checks a `.csa` file with its imports, a `.c` file or a `.dfg` file.
     pub fn analyse_file(&self, path: impl AsRef<Path>) -> Result<Program, Error> {
         let options = self.options()?;
         let root = RootFile::read(path).map_err(Error::of)?;
         Program::new(&root, &self.front, options)
     }
 
-    /// Checks a `.csa` or `.dfg` file, and returns its warnings. Unlike [`Compiler::analyse_file`],
+    /// Checks a program or a graph, and returns its warnings. Unlike [`Compiler::analyse_file`],
     /// this accepts a module with no `main`.
     pub(crate) fn check_file(&self, path: &Path) -> Result<Vec<Warning>, Error> {
         let root = RootFile::read(path).map_err(Error::of)?;

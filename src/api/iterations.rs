@@ -74,6 +74,7 @@ fn kernel_of(circuit: &Circuit) -> Option<Kernel> {
     let options = FrontOptions {
         entry: Some(signature.name.clone()),
         constants: map.constants.clone(),
+        ..FrontOptions::default()
     };
     let kernel = front::stored_kernel(&circuit.sources, &options)?;
     // The map has the recursions too, after the loops.

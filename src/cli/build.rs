@@ -36,7 +36,7 @@ enum Stage {
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Build {
-    /// A program (.csa) or a graph (.dfg)
+    /// A program (.csa or .c) or a graph (.dfg)
     file: PathBuf,
     /// Where to write [default: FILE.csab, or standard output with --emit]
     #[arg(short, long, value_name = "OUT", help_heading = "Output")]

@@ -16,7 +16,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
-    /// A program (.csa) or a graph (.dfg)
+    /// A program (.csa or .c) or a graph (.dfg)
     file: PathBuf,
     #[command(flatten)]
     source: SourceFlags,

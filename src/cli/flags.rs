@@ -69,18 +69,58 @@ pub struct SourceFlags {
     /// Override a scalar constant of the file
     #[arg(long = "const", value_name = "NAME=VALUE", value_parser = pair)]
     pub constants: Vec<(String, String)>,
+    /// Define a macro of a C program
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = definition)]
+    pub macros: Vec<(String, String)>,
+    #[command(flatten)]
+    pub c_files: CFileFlags,
+}
+
+/// Parses `NAME` or `NAME=VALUE` for clap. As for any C compiler, a name alone has the value 1.
+pub fn definition(word: &str) -> Result<(String, String), String> {
+    match word.split_once('=').unwrap_or((word, "1")) {
+        ("", _) => Err("write the name of a macro, as in `-D N=100`".to_owned()),
+        (name, value) => Ok((name.to_owned(), value.to_owned())),
+    }
+}
+
+/// The flags that say where the rest of a C program is.
+#[derive(Args, Clone)]
+pub struct CFileFlags {
+    /// Look for a C program's headers in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// Add another C file to the program
+    #[arg(long = "with", value_name = "FILE.c")]
+    other_files: Vec<PathBuf>,
+}
+
+impl CFileFlags {
+    pub fn apply(&self, mut compiler: Compiler) -> Compiler {
+        for folder in &self.include_folders {
+            compiler = compiler.include_folder(folder);
+        }
+        for file in &self.other_files {
+            compiler = compiler.with_file(file);
+        }
+        compiler
+    }
 }
 
 impl SourceFlags {
     /// Returns a compiler with these settings and no others, and warns of any that has no effect.
     pub fn compiler(&self, outcome: &mut Outcome) -> Compiler {
         warn_of_repeats("--const", &self.constants, outcome);
-        let mut compiler = Compiler::new();
+        warn_of_repeats("-D", &self.macros, outcome);
+        let mut compiler = self.c_files.apply(Compiler::new());
         if let Some(entry) = &self.entry {
             compiler = compiler.entry(entry);
         }
         for (name, value) in &self.constants {
             compiler = compiler.constant(name, value);
+        }
+        for (name, value) in &self.macros {
+            compiler = compiler.define(name, value);
         }
         compiler
     }
@@ -91,6 +131,12 @@ impl SourceFlags {
             Some("--entry")
         } else if !self.constants.is_empty() {
             Some("--const")
+        } else if !self.macros.is_empty() {
+            Some("-D")
+        } else if !self.c_files.include_folders.is_empty() {
+            Some("-I")
+        } else if !self.c_files.other_files.is_empty() {
+            Some("--with")
         } else {
             None
         }

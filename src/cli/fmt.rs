@@ -17,7 +17,7 @@ use super::outcome::{Failure, Outcome};
 use crate::api::internal::format::{
     format_among, read_source, read_standard_input, source_files_under, unified_diff,
 };
-use crate::api::internal::{Diagnostic, replace_file};
+use crate::api::internal::{Diagnostic, is_c, replace_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -128,6 +128,14 @@ impl Fmt {
             return read_standard_input();
         };
         require_source(path)?;
+        if is_c(path) {
+            let message = format!(
+                "`csa fmt` is for `.csa` programs, and `{}` is C",
+                path.display()
+            );
+            let error = Diagnostic::error("wrong-language", message);
+            return Err(error.help("use a formatter for C, such as `clang-format`"));
+        }
         if !self.check {
             check_is_replaceable(path)?;
         }

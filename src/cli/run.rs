@@ -32,7 +32,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = format!("{ARGUMENT_FORMS}\n\n{EXAMPLES}"))]
 pub struct Run {
-    /// A program (.csa), a graph (.dfg) or a configuration (.csab)
+    /// A program (.csa or .c), a graph (.dfg) or a configuration (.csab)
     file: PathBuf,
     #[command(flatten)]
     data: DataFlags,

@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::compiling::{OptimiseFlags, mapping};
 use super::files::{Files, Input};
-use super::flags::{ARGUMENT_FORMS, InputFlags, SourceFlags, pair};
+use super::flags::{ARGUMENT_FORMS, CFileFlags, InputFlags, SourceFlags, definition, pair};
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome};
 use super::print::print_pass_dump;
@@ -30,13 +30,15 @@ Examples:
 #[derive(Args)]
 #[command(after_help = format!("{ARGUMENT_FORMS}\n\n{EXAMPLES}"))]
 pub struct Sweep {
-    /// A program (.csa) or a graph (.dfg)
+    /// A program (.csa or .c) or a graph (.dfg)
     file: PathBuf,
     #[command(flatten)]
     input: InputFlags,
     /// The entry function [default: main]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    #[command(flatten)]
+    c_files: CFileFlags,
     #[command(flatten)]
     grid: GridFlags,
     /// How many points to run at once [default: one for each processor]
@@ -64,6 +66,9 @@ struct GridFlags {
     /// Values for a scalar constant of the file
     #[arg(long = "const", value_name = "NAME=VALUE,…", value_parser = pair)]
     constants: Vec<(String, String)>,
+    /// Values for a macro of a C program
+    #[arg(short = 'D', value_name = "NAME[=VALUE,…]", value_parser = definition)]
+    macros: Vec<(String, String)>,
     /// Values for a key of the fabric
     #[arg(long = "set", value_name = "KEY=VALUE,…", value_parser = pair)]
     settings: Vec<(String, String)>,
@@ -112,6 +117,8 @@ impl Sweep {
         let source = SourceFlags {
             entry: self.entry.clone(),
             constants: self.grid.constants.clone(),
+            macros: self.grid.macros.clone(),
+            c_files: self.c_files.clone(),
         };
         source.check_applies_to(&self.file)?;
         let sweep = sweep::Sweep {
@@ -176,7 +183,7 @@ impl Sweep {
 
     /// Returns a compiler with the settings that all points share.
     fn compiler(&self) -> Compiler {
-        let compiler = self.optimising.apply(Compiler::new());
+        let compiler = self.optimising.apply(self.c_files.apply(Compiler::new()));
         match &self.entry {
             Some(entry) => compiler.entry(entry),
             None => compiler,
@@ -234,6 +241,9 @@ impl GridFlags {
         for (name, list) in &self.constants {
             add(Setting::Constant, name, &split_list(list));
         }
+        for (name, list) in &self.macros {
+            add(Setting::Macro, name, &split_macro_values(list));
+        }
         for (key, list) in &self.settings {
             add(Setting::Key, key, &split_list(list));
         }
@@ -247,6 +257,24 @@ impl GridFlags {
 
 fn split_list(list: &str) -> Vec<String> {
     list.split(',').map(|item| item.trim().to_owned()).collect()
+}
+
+/// A comma within brackets or double quotes is part of a value, as in `MAX(1,2)`.
+fn split_macro_values(list: &str) -> Vec<String> {
+    let mut depth = 0;
+    let mut is_quoted = false;
+    let is_separator = |c: char| {
+        match c {
+            '"' => is_quoted = !is_quoted,
+            '(' | '[' | '{' if !is_quoted => depth += 1,
+            ')' | ']' | '}' if !is_quoted => depth -= 1,
+            _ => {}
+        }
+        c == ',' && depth == 0 && !is_quoted
+    };
+    list.split(is_separator)
+        .map(|it| it.trim().to_owned())
+        .collect()
 }
 
 fn check_plot_path(path: &Path) -> Result<(), Diagnostic> {

@@ -36,7 +36,7 @@ pub use status::Status;
 pub use super::exception::SourceException;
 pub use super::passes::describe_passes;
 pub use super::pipeline::Mapping;
-pub use super::pipeline::front::is_graph;
+pub use super::pipeline::front::{is_c, is_graph};
 pub use super::pipeline::with_large_stack;
 pub use super::program::{EvalFailure, needs_source};
 pub use super::share::Shared;

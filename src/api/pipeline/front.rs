@@ -1,4 +1,5 @@
 //! Runs the front end: loads a program's modules, checks them, and elaborates the entry to IR.
+//! A file whose name ends in `.c` goes to the front end for C instead.
 //!
 //! [`check()`] and [`kernel`] recurse as deep as the program nests, so they need a large stack.
 //! Both add their diagnostics in source order.
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::source::{Diagnostic, Sources, nearest};
 use crate::base::value::{Data, Parameter, ParameterType, ScalarType, Signature};
+use crate::front::c;
 use crate::front::check::{self, Checked, Def, DefKind, Imports};
 use crate::front::elaborate::{self, Constants};
 use crate::io::data;
@@ -26,6 +28,37 @@ pub struct FrontOptions {
     /// Names of scalar constants, each with the text of the value that replaces its own. If a
     /// name is given twice, the last value counts.
     pub constants: Vec<(String, String)>,
+    pub c: c::Options,
+}
+
+impl FrontOptions {
+    fn entry_name(&self) -> &str {
+        self.entry.as_deref().unwrap_or("main")
+    }
+
+    /// Refuses an option that is for the other language.
+    fn check_applies_to(&self, root: &RootFile) -> Result<(), Diagnostic> {
+        let name = &root.name;
+        if root.is_c() {
+            let Some((constant, value)) = self.constants.first() else {
+                return Ok(());
+            };
+            let message = format!("`--const` is for `.csa` programs, and `{name}` is C");
+            return Err(Diagnostic::error("wrong-language", message)
+                .help(format!("define a macro, with `-D {constant}={value}`")));
+        }
+        let (flag, help) = if !self.c.macros.is_empty() {
+            ("-D", "override a constant with `--const NAME=VALUE`")
+        } else if !self.c.include_folders.is_empty() {
+            ("-I", "`use` finds a module in the folder of the program")
+        } else if !self.c.other_files.is_empty() {
+            ("--with", "import a module with `use`")
+        } else {
+            return Ok(());
+        };
+        let message = format!("`{flag}` is for C, and the name `{name}` does not end in `.c`");
+        Err(Diagnostic::error("wrong-language", message).help(help))
+    }
 }
 
 /// The file that the user names, as opposed to those that it imports.
@@ -40,9 +73,14 @@ pub struct RootFile {
 impl RootFile {
     pub fn read(path: impl AsRef<Path>) -> Result<RootFile, Diagnostic> {
         let path = path.as_ref();
+        let text = if is_c(path) {
+            c::read::read_text(path)?
+        } else {
+            check::read_source(path)?
+        };
         Ok(RootFile {
             name: path.display().to_string(),
-            text: check::read_source(path)?,
+            text,
             folder: path.parent().map(Path::to_owned),
         })
     }
@@ -62,6 +100,16 @@ impl RootFile {
     pub fn is_graph(&self) -> bool {
         is_graph(Path::new(&self.name))
     }
+
+    fn is_c(&self) -> bool {
+        is_c(Path::new(&self.name))
+    }
+}
+
+/// Returns whether a file's name says that it holds C.
+pub fn is_c(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("c"))
 }
 
 /// Returns whether a file's name says that it holds a dataflow graph, and not source.
@@ -132,6 +180,10 @@ pub fn stored_kernel(stored: &Sources, options: &FrontOptions) -> Option<ir::Ker
         text: stored.text(stored.find(name)?).to_owned(),
         folder: None,
     };
+    if root.is_c() {
+        let units = c::read::read_stored(stored)?;
+        return c::kernel(&units, options.entry_name(), stored, &mut Vec::new());
+    }
     let imports = Imports::Stored(stored);
     let mut sources = Sources::default();
     let mut found = Vec::new();
@@ -162,12 +214,19 @@ fn translate(
     sources: &mut Sources,
     found: &mut Vec<Diagnostic>,
 ) -> Option<ir::Kernel> {
+    if let Err(error) = options.check_applies_to(root) {
+        found.push(error);
+        return None;
+    }
+    if root.is_c() {
+        return translate_c(root, options, entry, sources, found);
+    }
     let (ast, modules) = check::load(&root.name, &root.text, imports, sources, found)?;
     // After a syntax error, a name that seems to be missing may be in the text that did not parse.
     // So a missing entry or constant is reported only if all the text has parsed. Loading adds
     // no warnings, so anything found so far is an error.
     let has_parsed = found.is_empty();
-    let entry_name = options.entry.as_deref().unwrap_or("main");
+    let entry_name = options.entry_name();
     let mut checked = check::check(&ast, &modules, sources, entry_name, found);
 
     let mut entry_function = None;
@@ -196,6 +255,24 @@ fn translate(
         Ok(kernel) => Some(kernel),
         Err(error) => {
             found.push(error);
+            None
+        }
+    }
+}
+
+fn translate_c(
+    root: &RootFile,
+    options: &FrontOptions,
+    entry: Entry,
+    sources: &mut Sources,
+    found: &mut Vec<Diagnostic>,
+) -> Option<ir::Kernel> {
+    let folder = root.folder.as_deref();
+    let units = c::read(&root.name, &root.text, folder, &options.c, sources, found)?;
+    match entry {
+        Entry::Required => c::kernel(&units, options.entry_name(), sources, found),
+        Entry::Optional => {
+            c::check(&units, sources, found);
             None
         }
     }

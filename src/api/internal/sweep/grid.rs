@@ -13,6 +13,8 @@ pub enum Setting {
     Fabric,
     /// A scalar constant of the program.
     Constant,
+    /// A macro of a C program.
+    Macro,
     /// A key of the fabric.
     Key,
     /// The nodes, link, topology or transfer of a cluster.
@@ -82,10 +84,10 @@ impl Grid {
             .collect()
     }
 
-    /// Returns the grid of only those axes that vary a constant.
+    /// Returns the grid of only those axes that vary a constant or a macro.
     pub(super) fn constants_only(&self) -> Grid {
         let mut axes = self.axes.clone();
-        axes.retain(|axis| axis.setting == Setting::Constant);
+        axes.retain(|axis| matches!(axis.setting, Setting::Constant | Setting::Macro));
         Grid { axes }
     }
 }
@@ -105,8 +107,8 @@ impl Axis {
             Setting::Cluster => {
                 cluster_options(1, &[(&self.name, value)])?;
             }
-            // Only the program can tell whether a constant is right.
-            Setting::Constant => {}
+            // Only the program can tell whether a constant or a macro is right.
+            Setting::Constant | Setting::Macro => {}
         }
         Ok(())
     }

@@ -179,6 +179,9 @@ impl Sweep<'_> {
         for (name, value) in grid.settings(point, Setting::Constant) {
             compiler = compiler.constant(name, value);
         }
+        for (name, value) in grid.settings(point, Setting::Macro) {
+            compiler = compiler.define(name, value);
+        }
         compiler
     }
 

@@ -47,15 +47,15 @@ fn header(grid: &Grid) -> Vec<String> {
     axes.chain(figures).collect()
 }
 
-/// A constant may have any name, so it gives way to another column with the same one.
+/// A constant or a macro may have any name, so it gives way to another column with the same one.
 fn column_name(grid: &Grid, axis: &Axis) -> String {
     let name = &axis.name;
     let axes_of_that_name = grid.axes.iter().filter(|other| other.name == *name);
     let is_taken = axes_of_that_name.count() > 1 || COLUMNS.iter().any(|it| it.name == name);
-    if axis.setting == Setting::Constant && is_taken {
-        format!("const.{name}")
-    } else {
-        name.clone()
+    match axis.setting {
+        Setting::Constant if is_taken => format!("const.{name}"),
+        Setting::Macro if is_taken => format!("macro.{name}"),
+        _ => name.clone(),
     }
 }
 
