@@ -1,0 +1,5 @@
+// expect: error 4 float
+int main(void) {
+    float real = 1.0f;
+    return *(int *)&real >> 24;
+}
