@@ -1,6 +1,9 @@
 //! The `csa` binary, used from outside as a person or a script would.
 
 mod arguments;
+mod c_files;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
+mod c_library;
 #[cfg(unix)]
 mod clashes;
 mod commands;

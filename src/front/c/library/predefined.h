@@ -71,3 +71,5 @@
 #define __extension__
 #define __thread _Thread_local
 #define __const__ const
+#define typeof __typeof
+#define __typeof__ __typeof

@@ -23,10 +23,18 @@ pub struct PragmaText<'a> {
     pub span: Span,
 }
 
+/// Where some lines start, among the tokens and in the source.
+struct Start {
+    token: usize,
+    line: usize,
+}
+
 pub fn locate<'a>(lines: &[Line<'a>], sources: &Sources) -> (Vec<Token<'a>>, Vec<PragmaText<'a>>) {
     let mut files = FxHashMap::default();
     let mut tokens = Vec::new();
     let mut pragmas = Vec::new();
+    // Lines are aligned together if the arguments of a macro go on from one to the next.
+    let mut unfinished: Option<Start> = None;
     // A `_Pragma` splits one line of the source into several.
     let is_same_line = |a: &Line, b: &Line| (a.file, a.number) == (b.file, b.number);
     let mut groups = lines.chunk_by(is_same_line).peekable();
@@ -54,8 +62,22 @@ pub fn locate<'a>(lines: &[Line<'a>], sources: &Sources) -> (Vec<Token<'a>>, Vec
         }
         let next = groups.peek().map(|group| group[0]);
         let next = next.filter(|next| next.file == file && next.number > number);
-        let written = source.code_from(number, next.map(|next| next.number));
-        align(&mut tokens[first_token..], written, file);
+        let next = next.map(|next| next.number);
+
+        let start = unfinished.take().unwrap_or(Start {
+            token: first_token,
+            line: number,
+        });
+        let written = source.code_from(number, next);
+        if next.is_some() && ends_in_arguments(&tokens[first_token..], written) {
+            unfinished = Some(start);
+        } else {
+            align(
+                &mut tokens[start.token..],
+                source.code_from(start.line, next),
+                file,
+            );
+        }
     }
     (tokens, pragmas)
 }
@@ -169,6 +191,24 @@ fn macro_uses(tokens: &[Token], written: &[Lexeme]) -> Vec<Range<usize>> {
         index = end;
     }
     uses
+}
+
+/// Returns whether `written` ends before the arguments of a macro do.
+fn ends_in_arguments(tokens: &[Token], written: &[Lexeme]) -> bool {
+    let mut open_brackets = Vec::new();
+    for (index, lexeme) in written.iter().enumerate() {
+        match lexeme.text {
+            "(" => open_brackets.push(index),
+            ")" => _ = open_brackets.pop(),
+            _ => {}
+        }
+    }
+    let is_macro =
+        |it: &Lexeme| it.kind == Kind::Word && tokens.iter().all(|token| token.text != it.text);
+    let mut callees = open_brackets
+        .iter()
+        .filter_map(|&open| written[..open].last());
+    callees.any(is_macro)
 }
 
 fn length_of_arguments(rest: &[Lexeme]) -> usize {

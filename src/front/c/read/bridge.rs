@@ -7,9 +7,10 @@
 //! | `(struct point){}` | `(struct point){0}` |
 //! | `struct __attribute__((packed)) s {…}` | `struct s {…} __attribute__((packed))` |
 //! | `_Alignas(16)` on a member | `__attribute__((aligned(16)))` |
-//! | `__alignof__(x)` | `__alignof__(__typeof__(x))` |
+//! | `__alignof__(x)` | `__alignof__(__typeof(x))` |
 //! | `__attribute__((fallthrough));` | `;` |
 //! | `"\e"`, `"\%"`, `"\u00e9"` | `"\033"`, `"%"`, `"é"` |
+//! | `(n)`, where a parameter hides the type `n` | `((n))`, which is no cast |
 //! | a `;` that starts a file or a structure | nothing |
 
 use std::borrow::Cow;
@@ -18,6 +19,10 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::lexer::{Kind, Lexeme, Token, lex};
+use crate::base::source::Diagnostic;
+
+/// `lang-c` parses a type in brackets several times, so its time is exponential in their nesting.
+const MAX_NESTED_TYPES: usize = 6;
 
 const TYPE_KEYWORDS: &str = "void char short int long float double signed unsigned _Bool _Complex \
     _Atomic struct union enum typeof __typeof __typeof__ __signed__ __builtin_va_list";
@@ -67,7 +72,7 @@ struct Bridge<'a, 'b> {
 }
 
 /// `partners` pairs the brackets of `tokens`.
-pub fn bridge<'a>(tokens: &[Token<'a>], partners: &[usize]) -> Vec<Token<'a>> {
+pub fn bridge<'a>(tokens: &[Token<'a>], partners: &[usize]) -> Result<Vec<Token<'a>>, Diagnostic> {
     let mut bridge = Bridge {
         tokens,
         partners,
@@ -75,6 +80,7 @@ pub fn bridge<'a>(tokens: &[Token<'a>], partners: &[usize]) -> Vec<Token<'a>> {
         edits: Vec::new(),
     };
     bridge.find_edits();
+    bridge.check_nesting_of_types()?;
     let mut edits = bridge.edits;
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
 
@@ -88,7 +94,7 @@ pub fn bridge<'a>(tokens: &[Token<'a>], partners: &[usize]) -> Vec<Token<'a>> {
         }
     }
     bridged.extend(&tokens[copied..]);
-    bridged
+    Ok(bridged)
 }
 
 /// Returns the text of a token, with only those escapes that `lang-c` knows.
@@ -158,11 +164,15 @@ impl<'a> Bridge<'a, '_> {
                         "{" => Contents::Block,
                         _ => Contents::Operands,
                     };
+                    if (scope.contents, contents) == (Contents::File, Contents::Block) {
+                        self.unhide_parameters(index);
+                    }
                     enclosing.push(std::mem::replace(&mut scope, scope_of(contents)));
                     self.fill_empty_literal(index);
                 }
                 ")" | "]" | "}" => {
-                    starts_item = scope.contents == Contents::Block;
+                    let starts_old_parameter = self.text(index + 1) == "register";
+                    starts_item = scope.contents == Contents::Block || starts_old_parameter;
                     scope = enclosing.pop().expect("the brackets are paired");
                 }
                 "?" => scope.open_conditionals += 1,
@@ -180,12 +190,34 @@ impl<'a> Bridge<'a, '_> {
         }
     }
 
+    fn check_nesting_of_types(&self) -> Result<(), Diagnostic> {
+        let mut ends = Vec::new();
+        for (index, token) in self.tokens.iter().enumerate() {
+            ends.pop_if(|end| *end == index);
+            // A variable may hide the name of a type, as in `(size + 1)`.
+            let is_type = token.text == "("
+                && self.starts_type(index + 1)
+                && (self.is_word(index + 2)
+                    || matches!(self.text(index + 2), "[" | "(" | "*" | "{"));
+            if is_type && self.text(index.wrapping_sub(1)) != "for" {
+                ends.push(self.partners[index]);
+            }
+            if ends.len() > MAX_NESTED_TYPES {
+                let message = format!("types in brackets nest more than {MAX_NESTED_TYPES} deep");
+                return Err(Diagnostic::error("nesting-limit", message)
+                    .label(token.span, "the limit is reached here")
+                    .help("name the inner types with `typedef`"));
+            }
+        }
+        Ok(())
+    }
+
     /// Puts the tokens of `text` in the place of `range`. They point at the token `place`.
     fn replace(&mut self, range: Range<usize>, text: &'static str, place: usize) {
         let as_token = |lexeme: &Lexeme<'static>| Token {
             kind: lexeme.kind,
             text: lexeme.text,
-            follows_space: lexeme.follows_space,
+            follows_space: lexeme.follows_space && lexeme.kind == Kind::Word,
             ..self.tokens[place]
         };
         let replacement = lex(text).iter().map(as_token).collect();
@@ -262,6 +294,33 @@ impl<'a> Bridge<'a, '_> {
         }
     }
 
+    /// `lang-c` forgets a function's parameters before it parses the body that starts at `open`.
+    fn unhide_parameters(&mut self, open: usize) {
+        if self.text(open.wrapping_sub(1)) != ")" {
+            return;
+        }
+        let mut hidden_types = Vec::new();
+        let mut index = self.partners[open - 1] + 1;
+        while index < open - 1 {
+            let previous = self.text(index - 1);
+            let follows_type = previous == "*"
+                || self.starts_type(index - 1)
+                    && !is_among(MODIFIERS, previous)
+                    && !matches!(previous, "struct" | "union" | "enum");
+            if follows_type && self.type_names.contains(self.text(index)) {
+                hidden_types.push(self.text(index));
+            }
+            index = self.partners[index] + 1;
+        }
+        for name in open + 1..self.partners[open] {
+            let is_bracketed = self.text(name - 1) == "(" && self.text(name + 1) == ")";
+            if is_bracketed && hidden_types.contains(&self.text(name)) {
+                self.insert_before(name, "(");
+                self.insert_after(name, ")");
+            }
+        }
+    }
+
     fn end_label(&mut self, colon: usize) {
         let next = colon + 1;
         let is_declaration = if self.type_names.contains(self.text(next)) {
@@ -324,7 +383,7 @@ impl<'a> Bridge<'a, '_> {
 
     fn align_of_value(&mut self, keyword: usize) {
         if self.text(keyword + 1) == "(" && !self.starts_type(keyword + 2) {
-            self.insert_after(keyword, "(__typeof__");
+            self.insert_after(keyword, "(__typeof");
             self.insert_after(self.partners[keyword + 1], ")");
         }
     }

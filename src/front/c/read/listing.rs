@@ -55,7 +55,7 @@ pub fn all(sources: &Sources) -> impl Iterator<Item = &str> {
     listings.map(|(index, _)| sources.text(File::new(index)))
 }
 
-/// Returns the listing for the preprocessor's output, and adds the files that it names to `sources`.
+/// Returns the listing for the preprocessor's output, and adds its files to `sources`.
 pub fn make(output: &str, stage: &Stage, sources: &mut Sources) -> Result<String, Vec<Diagnostic>> {
     let mut reader = OutputReader::default();
     for text in output.lines() {

@@ -59,7 +59,7 @@ pub fn preprocess(
     command.arg("-dD").arg("-include").arg(prelude);
     // An empty path is the current folder, and with `.` in front no path looks like a flag.
     let as_argument = |folder: &Path| Path::new(".").join(folder);
-    if let Some(folder) = &file.folder {
+    for folder in &stage.quote_folders {
         command.arg("-iquote").arg(as_argument(folder));
     }
     for folder in stage.include_folders {

@@ -44,6 +44,8 @@ pub struct Staged(usize);
 pub struct Stage<'a> {
     folder: TempDir,
     pub include_folders: &'a [PathBuf],
+    /// The folders of the files that leave it to the preprocessor to look for a header.
+    pub quote_folders: Vec<PathBuf>,
     files: Vec<UserFile>,
     by_canonical_path: FxHashMap<PathBuf, Staged>,
 }
@@ -53,6 +55,7 @@ impl<'a> Stage<'a> {
         let stage = Stage {
             folder: tempfile::tempdir().map_err(cannot_write)?,
             include_folders,
+            quote_folders: Vec::new(),
             files: Vec::new(),
             by_canonical_path: FxHashMap::default(),
         };
@@ -119,7 +122,7 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    /// Returns the file that the preprocessor knows as `path`, and adds it to `sources` if it is new.
+    /// Returns the file that the preprocessor knows as `path`. A new one is added to `sources`.
     pub fn source(&self, path: &str, sources: &mut Sources) -> Result<File, Diagnostic> {
         let mut add_once = |name: &str, text: &str| {
             let known = sources.find(name);
@@ -133,7 +136,7 @@ impl<'a> Stage<'a> {
         let text = read_text(Path::new(path))?;
         Ok(match Path::new(path).strip_prefix(self.headers()) {
             Ok(header) => add_once(&format!("<{}>", header.display()), &text),
-            Err(_) => add_once(path, &text),
+            Err(_) => add_once(path.trim_start_matches("./"), &text),
         })
     }
 
@@ -148,6 +151,11 @@ impl<'a> Stage<'a> {
             };
             if hash.text != "#" {
                 continue;
+            }
+            let is_computed = directive.text == "include"
+                && operands.first().is_some_and(|it| it.kind == Kind::Word);
+            if is_computed || operands.iter().any(|it| it.text == "__has_include") {
+                self.quote_folders.extend(self.file(file).folder.clone());
             }
             let start = hash.range.start;
             let end = line[line.len() - 1].range.end;

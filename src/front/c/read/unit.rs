@@ -72,7 +72,7 @@ impl Unit {
         tokens.iter().try_for_each(check_token)?;
         let partners = partners(&tokens, sources)?;
         check_depth(&tokens)?;
-        Unit::parse(&bridge(&tokens, &partners), &pragmas, sources)
+        Unit::parse(&bridge(&tokens, &partners)?, &pragmas, sources)
     }
 
     /// The library has no directives, and nothing to bridge.
