@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from csa._arguments import Arguments
 
+_Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
@@ -121,9 +123,20 @@ def compile_file(
     seed: int = 0,
     fast_math: bool = False,
     opt: int | str = 2,
+    define: Mapping[str, object] | None = None,
+    include: _Paths = (),
+    with_files: _Paths = (),
 ) -> Kernel:
-    """Compiles a `.csa` file with its imports, or maps a `.dfg` file, as `compile` does text."""
-    return Kernel(_compiler(entry, fabric, set, const, seed, fast_math, opt).compile_file(path))
+    """Compiles a `.csa` or `.c` file, or maps a `.dfg` file, as `compile` does text.
+
+    Args:
+        define: macros of a C program, as in `{"N": 100}`. `True` and `None` stand for 1.
+        include: a folder of a C program's headers, or several.
+        with_files: another C file of the program, or several.
+    """
+    compiler = _compiler(entry, fabric, set, const, seed, fast_math, opt)
+    macros = [(name, _as_macro(value)) for name, value in (define or {}).items()]
+    return Kernel(compiler.compile_file(path, macros, _listed(include), _listed(with_files)))
 
 
 def load(path: str | os.PathLike[str]) -> Kernel:
@@ -153,6 +166,18 @@ def _compiler(
 
 def _as_in_flag(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _as_macro(value: object) -> str:
+    if value is None:
+        return "1"
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def _listed(paths: _Paths) -> list[str]:
+    if isinstance(paths, str | os.PathLike):
+        return [os.fspath(paths)]
+    return [os.fspath(path) for path in paths]
 
 
 def _as_constant(value: object) -> str:

@@ -46,7 +46,13 @@ class Compiler:
         opt: str,
     ) -> Compiler: ...
     def compile(self, source: str) -> Kernel: ...
-    def compile_file(self, path: str | os.PathLike[str]) -> Kernel: ...
+    def compile_file(
+        self,
+        path: str | os.PathLike[str],
+        macros: list[tuple[str, str]],
+        include_folders: list[str],
+        other_files: list[str],
+    ) -> Kernel: ...
 
 @final
 class Kernel:

@@ -67,9 +67,30 @@ impl Compiler {
         Kernel::compile(py, analysed.map_err(raise::<CompileError>)?)
     }
 
-    fn compile_file(&self, py: Python<'_>, path: PathBuf) -> PyResult<Kernel> {
-        bindings::check_compiles(&path, self.source_setting).map_err(raise::<CompileError>)?;
-        let analysed = py.detach(|| self.compiler.analyse_file(path));
+    fn compile_file(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        macros: Vec<(String, String)>,
+        include_folders: Vec<PathBuf>,
+        other_files: Vec<PathBuf>,
+    ) -> PyResult<Kernel> {
+        let mut compiler = self.compiler.clone();
+        let mut source_setting = self.source_setting;
+        for (name, value) in &macros {
+            compiler = compiler.define(name, value);
+            source_setting = Some("define");
+        }
+        for folder in &include_folders {
+            compiler = compiler.include_folder(folder);
+            source_setting = Some("include");
+        }
+        for file in &other_files {
+            compiler = compiler.with_file(file);
+            source_setting = Some("with_files");
+        }
+        bindings::check_compiles(&path, source_setting).map_err(raise::<CompileError>)?;
+        let analysed = py.detach(|| compiler.analyse_file(path));
         Kernel::compile(py, analysed.map_err(raise::<CompileError>)?)
     }
 }

@@ -73,6 +73,16 @@ def test_each_setting_builds_what_its_flag_does(settings, flags):
     assert Path("file.csab").read_bytes() == Path("text.csab").read_bytes() == expected
 
 
+def test_c_takes_macros_folders_and_other_files():
+    Path("headers").mkdir()
+    Path("headers/g.h").write_text("int g(int);")
+    Path("g.c").write_text("int g(int x) { return x * K + ON; }")
+    Path("f.c").write_text("#include <g.h>\nint f(int x) { return g(x); }")
+    define = {"K": 10, "ON": True}
+    kernel = csa.compile_file("f.c", entry="f", define=define, include="headers", with_files="g.c")
+    assert kernel(4).result == 41
+
+
 @pytest.mark.parametrize(
     ("settings", "code"),
     [
