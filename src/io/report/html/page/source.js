@@ -3,10 +3,17 @@
 
 const KEYWORDS = "as|const|else|fn|for|if|in|let|loop|mut|par|pub|type|unroll|use|while";
 const COMMENT_OR_KEYWORD = new RegExp(String.raw`(//.*|\b(?:${KEYWORDS})\b)`);
+const C_KEYWORDS =
+  "break|case|const|continue|default|do|else|enum|extern|for|goto|if|inline|restrict|return|" +
+  "sizeof|static|struct|switch|typedef|while";
+const C_COMMENT_OR_KEYWORD = new RegExp(
+  String.raw`(//.*|/\*.*?(?:\*/|$)|^\s*#\s*\w+|\b(?:${C_KEYWORDS})\b)`,
+);
 
 /** Fills the pane, and has it follow the choice. Returns a mark for each line with operators. */
 function drawSource() {
   const pane = byId("source");
+  const pattern = /\.c$/i.test(data.files[0]?.name) ? C_COMMENT_OR_KEYWORD : COMMENT_OR_KEYWORD;
   /** @type {Mark[]} */
   const marks = [];
   /** @type {HTMLElement[]} The lines that can be chosen. */
@@ -20,7 +27,7 @@ function drawSource() {
     for (const [index, code] of text.trimEnd().split("\n").entries()) {
       const line = index + 1;
       const number = html("span", { class: "number" }, line);
-      const codeElement = html("code", {}, highlight(code));
+      const codeElement = html("code", {}, highlight(code, pattern));
       const element = html("div", { class: "line", "data-line": line }, number, codeElement);
       elements.push(element);
       const members = operatorsOfLine[line];
@@ -87,11 +94,12 @@ function phasesByLine(file) {
 /**
  * Returns the pieces of a line, with its comment and its keywords in elements of their own.
  * @param {string} code
+ * @param {RegExp} pattern
  */
-function highlight(code) {
+function highlight(code, pattern) {
   // The pattern has one group, so `split` puts the matches at the odd positions.
-  return code.split(COMMENT_OR_KEYWORD).map((piece, position) => {
+  return code.split(pattern).map((piece, position) => {
     if (position % 2 === 0) return piece;
-    return html("span", { class: piece.startsWith("//") ? "comment" : "keyword" }, piece);
+    return html("span", { class: piece.startsWith("/") ? "comment" : "keyword" }, piece);
   });
 }
