@@ -9,7 +9,7 @@ use crate::back::map::Effort;
 use crate::base::source::{Diagnostic, Sources};
 use crate::base::value::Signature;
 use crate::ir::phases::Piece;
-use crate::ir::{self, Copies, FreshMemory, Kernel, PassDump, Stage};
+use crate::ir::{self, Copies, FreshMemory, Kernel, PassDump, Remark, Stage};
 use crate::machine::graph::{Graph, Phase, Phases};
 
 /// What there is to compile.
@@ -45,29 +45,52 @@ pub fn compile(
         fresh_memory: FreshMemory::Heap,
         must_fit: false,
     };
-    let flat = match design {
-        Design::Kernel(kernel) => ir::flatten(kernel, options.fabric.memory.stack_calls)?,
+    let mut kernel = match design {
+        Design::Kernel(kernel) => kernel,
         Design::Graph(graphs) => return map_as_written(job, graphs),
     };
+    let plain_loops = std::mem::take(&mut kernel.program.plain_loops).into_iter();
+    let mut remarks: Vec<Remark> = plain_loops
+        .map(|(span, message)| Remark {
+            span,
+            transformation: None,
+            message,
+        })
+        .collect();
+    let flat = ir::flatten(kernel, options.fabric.memory.stack_calls)?;
     let program = Piece::whole_program(flat);
     let pass_options = job.pass_options(options.level, Copies::None);
     let allocated = optimise(&program, Stage::Allocated, pass_options, dumps)?;
+    remarks.extend(allocated.remarks);
     let allocated = program.advanced(allocated.flat, Stage::Allocated);
 
-    if options.phasing == Phasing::One {
+    let mut compiled = compile_allocated(job, &program, allocated, dumps)?;
+    remarks.append(&mut compiled.remarks);
+    compiled.remarks = Remark::merged(remarks);
+    Ok(compiled)
+}
+
+/// Takes the `program` on from its `allocated` form.
+fn compile_allocated(
+    job: Job,
+    program: &Piece,
+    allocated: Piece,
+    dumps: &mut Vec<PassDump>,
+) -> Result<Compiled, Diagnostic> {
+    if job.options.phasing == Phasing::One {
         let mut later_dumps = Vec::new();
         let fitted = job.fit(&allocated, &mut later_dumps);
         dumps.append(&mut later_dumps);
         return match fitted {
             Ok(fitted) => Ok(one_phase(fitted)),
-            Err(_) => last_resort(job, &program, dumps)
+            Err(_) => last_resort(job, program, dumps)
                 .map_err(|error| advise_phases(error, job, allocated)),
         };
     }
     let must_fit = true;
     let in_phases = compile_in_phases(Job { must_fit, ..job }, allocated, dumps);
     // Some operation fits in no phase. An unmapped graph can do without the sites that it lacks.
-    in_phases.or_else(|error| last_resort(job, &program, dumps).map_err(|_| error))
+    in_phases.or_else(|error| last_resort(job, program, dumps).map_err(|_| error))
 }
 
 /// Compiles the smallest form of a program into one configuration. That form has no heap.

@@ -13,6 +13,7 @@ use crate::ir::operands::{Binary, ForLoop};
 struct Definition {
     op: Op,
     args: Values,
+    may_reorder: bool,
 }
 
 /// A copy of the operation and the arguments behind each value. Only the first result of an
@@ -37,6 +38,7 @@ impl Definitions {
             self.of[result] = Some(Definition {
                 op: inst.op,
                 args: inst.args.clone(),
+                may_reorder: inst.origin.may_reorder,
             });
         }
     }
@@ -47,6 +49,11 @@ impl Definitions {
 
     pub fn args(&self, value: Value) -> &[Value] {
         self.of[value].as_ref().map_or(&[], |it| &it.args)
+    }
+
+    /// See `Origin::may_reorder`.
+    pub fn may_reorder(&self, value: Value) -> bool {
+        self.of[value].as_ref().is_some_and(|it| it.may_reorder)
     }
 
     pub fn constant(&self, value: Value) -> Option<u64> {

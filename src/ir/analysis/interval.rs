@@ -30,8 +30,11 @@ impl Interval {
 
     /// Returns whether the integer type `ty` can hold every number in the interval.
     pub fn fits(self, ty: ScalarType) -> bool {
-        let limits = Interval::of_type(ty);
-        limits.min <= self.min && self.max <= limits.max
+        self.is_within(Interval::of_type(ty))
+    }
+
+    pub fn is_within(self, other: Interval) -> bool {
+        other.min <= self.min && self.max <= other.max
     }
 
     /// Returns the least interval that holds both.
@@ -53,6 +56,10 @@ impl Interval {
 
     pub fn minus(self, other: Interval) -> Interval {
         self.plus(other.times(-1))
+    }
+
+    pub fn product(self, other: Interval) -> Interval {
+        self.times(other.min).hull(self.times(other.max))
     }
 
     pub fn times(self, factor: i128) -> Interval {

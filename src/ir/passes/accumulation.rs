@@ -15,6 +15,8 @@ use crate::ir::{Binary, Builder, ForLoop, State, Value};
 #[derive(Clone, Copy, PartialEq)]
 pub enum FloatOrder {
     Fixed,
+    /// Only the steps of OpenMP's reductions may be.
+    WhereMarked,
     Free,
 }
 
@@ -23,7 +25,16 @@ impl FloatOrder {
         if options.fast_math {
             FloatOrder::Free
         } else {
-            FloatOrder::Fixed
+            FloatOrder::WhereMarked
+        }
+    }
+
+    /// Returns the order for one operation, which may have `Origin::may_reorder`.
+    pub fn of_step(self, is_marked: bool) -> FloatOrder {
+        match self {
+            FloatOrder::WhereMarked if is_marked => FloatOrder::Free,
+            FloatOrder::WhereMarked => FloatOrder::Fixed,
+            order => order,
         }
     }
 }
@@ -54,7 +65,7 @@ pub fn identity(op: ScalarOp) -> Option<u64> {
 /// combined in any order. A subtraction is a link in a chain of additions.
 pub fn associative_form(op: ScalarOp, floats: FloatOrder) -> Option<ScalarOp> {
     match op.operation {
-        Add | Sub | Mul if op.ty.is_float() && floats == FloatOrder::Fixed => None,
+        Add | Sub | Mul if op.ty.is_float() && floats != FloatOrder::Free => None,
         Sub => Some(Add.on(op.ty)),
         Add | Mul | Min | Max | And | Or | Xor => Some(op),
         _ => None,
@@ -113,11 +124,16 @@ impl Reduction {
         if !only_accumulates {
             return None;
         }
+        let is_marked = definitions.may_reorder(state.next);
+        let floats = floats.of_step(is_marked);
         let op = associative_form(accumulation.op, floats)?;
-        Some(Reduction {
-            op,
-            identity: identity(op)?,
-        })
+        let is_free_float = op.ty.is_float() && is_marked && floats == FloatOrder::Free;
+        let identity = match op.operation {
+            Min if is_free_float => op.ty.float_word(f64::INFINITY),
+            Max if is_free_float => op.ty.float_word(f64::NEG_INFINITY),
+            _ => identity(op)?,
+        };
+        Some(Reduction { op, identity })
     }
 
     /// Adds the constant from which a partial result starts.

@@ -9,8 +9,9 @@
 //! Legal wherever range analysis has a proof. A proof that rests on another check holds only of
 //! that check's result, so the access still waits for whichever check protects it.
 
-use crate::base::value::{Operation, Signature, Test};
+use crate::base::value::{Check, Operation, Signature, Test};
 use crate::ir::analysis::Ranges;
+use crate::ir::analysis::affine::is_in_bounds;
 use crate::ir::copy::Renaming;
 use crate::ir::{Binary, CheckOperands, Function, Inst, Op, Region, Value};
 
@@ -54,7 +55,8 @@ fn passed_check(inst: &Inst, ranges: &Ranges) -> Option<Value> {
         Test::Equal => ranges.exact(value) == ranges.exact(limit),
         Test::Differs => must_differ(value, limit, ranges),
     };
-    passes.then_some(value)
+    let is_flat_index = check == Check::INDEX && inst.origin.limit_is_length;
+    (passes || is_flat_index && is_in_bounds(inst, ranges)).then_some(value)
 }
 
 /// Returns the operand that an integer minimum or maximum must give.

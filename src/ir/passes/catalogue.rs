@@ -7,9 +7,10 @@ use super::limits::{GrowthBudget, TooLarge};
 use super::options::{Level, PassName, PassOptions};
 use super::remarks::Remarks;
 use super::{
-    accumulate, allocate, bounds, carry, dead, fold, fuse_checks, fuse_multiply_add, fusion, heap,
-    hoist, if_convert, irregular, lanes, nests, order, overlap, reassociate, reuse, short_loops,
-    small_arrays, speculate, strength, strides, unroll, updates,
+    accumulate, allocate, bounds, carry, dead, double_buffers, fills, fold, fuse_checks,
+    fuse_multiply_add, fusion, heap, hoist, if_convert, induction, irregular, lanes, nests, order,
+    overlap, reassociate, reuse, serialise, short_loops, small_arrays, speculate, strength,
+    strides, unroll, updates, widen,
 };
 use crate::base::value::{Array, Signature};
 use crate::ir::{Function, Table};
@@ -56,6 +57,33 @@ pub const DEAD_CODE: Pass = Pass {
     action: Action::Transform(|function, _| dead::remove_dead_code(function)),
 };
 
+pub const SERIALISE: Pass = Pass {
+    name: PassName::required(
+        "serialise",
+        "make the parallel loops that share a variable sequential",
+    ),
+    action: Action::Transform(|function, cx| {
+        serialise::keep_shared_variables_in_order(function, &mut cx.remarks)
+    }),
+};
+
+pub const WIDEN: Pass = Pass {
+    name: PassName::optional("widen", "compute narrow indices and bounds in i64"),
+    action: Action::Transform(|function, cx| {
+        let memory_bytes = cx.options.costs.memory_bytes();
+        irregular::widen_worklists(function, cx.signature, memory_bytes);
+        widen::widen(function, cx.signature);
+    }),
+};
+
+pub const INDUCTION: Pass = Pass {
+    name: PassName::optional(
+        "induction",
+        "compute moving indices from the loop's counter",
+    ),
+    action: Action::Search(|function, cx| induction::substitute_inductions(function, cx.signature)),
+};
+
 pub const BOUNDS: Pass = Pass {
     name: PassName::optional("bounds", "remove the checks that are proven to pass"),
     action: Action::Transform(|function, cx| bounds::remove_proven_checks(function, cx.signature)),
@@ -79,6 +107,19 @@ pub const FUSE_LOOPS: Pass = Pass {
         "join a loop that fills an array to its reader",
     ),
     action: Action::Search(|function, _| fusion::fuse_loops(function)),
+};
+
+pub const FILLS: Pass = Pass {
+    name: PassName::optional("fills", "do not fill an array that is written whole"),
+    action: Action::Transform(|function, cx| fills::drop_needless_fills(function, cx.signature)),
+};
+
+pub const DOUBLE_BUFFERS: Pass = Pass {
+    name: PassName::optional(
+        "double-buffers",
+        "unroll by two a loop that swaps two arrays",
+    ),
+    action: Action::Search(|function, _| double_buffers::unroll_swapping_loops(function)),
 };
 
 pub const ALLOCATE: Pass = Pass {

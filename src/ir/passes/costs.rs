@@ -65,6 +65,10 @@ impl<'a> Costs<'a> {
         self.fabric.cache.bytes / self.fabric.cache.line_bytes
     }
 
+    pub fn memory_bytes(self) -> u64 {
+        self.fabric.memory.bytes
+    }
+
     pub fn banks(self) -> u32 {
         self.fabric.memory.banks
     }

@@ -86,6 +86,12 @@ const DISTRIBUTE_NESTS: Step = Repeat {
     most_rounds: 6,
 };
 
+const UNROLL_DOUBLE_BUFFERS: Step = Repeat {
+    search: &DOUBLE_BUFFERS,
+    then: &[SIMPLIFY_AFTER_GROWTH],
+    most_rounds: 1,
+};
+
 const PREPARE_THREADS: &[Step] = &[
     Repeat {
         search: &UNGUARD,
@@ -127,7 +133,7 @@ pub fn steps_to(stage: Stage, level: Level) -> &'static [Step] {
 }
 
 // The pipeline of `-O0`.
-const ALLOCATE_PLAINLY: &[Step] = &[Run(&INLINE), Run(&ALLOCATE), CheckSize];
+const ALLOCATE_PLAINLY: &[Step] = &[Run(&INLINE), Run(&SERIALISE), Run(&ALLOCATE), CheckSize];
 const FINISH_PLAINLY: &[Step] = &[
     When(HasHeap, &[Run(&HEAP)]),
     CheckSize,
@@ -139,8 +145,20 @@ const FINISH_PLAINLY: &[Step] = &[
 // The pipeline of every other level.
 const SIMPLIFY_AND_ALLOCATE: &[Step] = &[
     Run(&INLINE),
-    SIMPLIFY_AFTER_GROWTH,
+    FOLD_AND_PRUNE,
+    CheckSize,
+    // Before any code is hoisted out of the loops and branches that show that it does not wrap.
+    Run(&WIDEN),
+    SIMPLIFY,
+    // Each round goes one loop further out.
+    Repeat {
+        search: &INDUCTION,
+        then: &[FOLD_AND_PRUNE, Run(&WIDEN), SIMPLIFY],
+        most_rounds: 8,
+    },
+    Run(&SERIALISE),
     Run(&IF_CONVERT),
+    Run(&WIDEN),
     SIMPLIFY,
     // Fusion removes whole arrays, so it comes before they are given memory. Each fusion takes a
     // round over the whole function, which is why their number is limited.
@@ -149,12 +167,19 @@ const SIMPLIFY_AND_ALLOCATE: &[Step] = &[
         then: &[FOLD_AND_PRUNE],
         most_rounds: 64,
     },
+    Run(&FILLS),
     Run(&ALLOCATE),
     SIMPLIFY,
 ];
 
 const PREPARE: &[Step] = &[
-    When(Fills, &[IfRoom(&[Run(&VERSION), SIMPLIFY])]),
+    When(
+        Fills,
+        &[
+            IfRoom(&[UNROLL_DOUBLE_BUFFERS]),
+            IfRoom(&[Run(&VERSION), SIMPLIFY]),
+        ],
+    ),
     Run(&UNROLL_WHOLE),
     SIMPLIFY_AFTER_GROWTH,
     When(MayAddCopies, &[UNROLL_SHORT_LOOPS]),

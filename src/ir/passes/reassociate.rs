@@ -9,8 +9,8 @@
 //! last, so that its recurrence passes through one operation. The rest make a balanced tree. As in
 //! Huffman coding, we keep the operands in a heap, and combine the two earliest until one is left.
 //!
-//! Legal for integers, whose arithmetic wraps. Float sums and products need `--fast-math`, and
-//! those of `std::math` keep their order even then.
+//! Legal for integers, whose arithmetic wraps. Float sums and products need `--fast-math`, unless
+//! they are the steps of an OpenMP reduction. Those of `std::math` keep their order in any case.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -80,7 +80,7 @@ impl Reassociator<'_> {
         let floats = if inst.origin.rounds_as_written {
             FloatOrder::Fixed
         } else {
-            FloatOrder::of(self.options)
+            FloatOrder::of(self.options).of_step(inst.origin.may_reorder)
         };
         associative_form(inst.as_binary()?.op, floats)
     }

@@ -151,6 +151,12 @@ impl<'a> Remarks<'a> {
     /// its call, and so has none.
     fn counter_name(&self, span: Span) -> Option<&str> {
         let rest = &self.sources.text(span.file)[self.sources.range(span).start..];
+        if let Some(clauses) = rest.strip_prefix("for")
+            && let Some(clauses) = clauses.trim_start().strip_prefix('(')
+            && let Some(name) = assigned_name(clauses)
+        {
+            return Some(name);
+        }
         let heading = rest.split('{').next()?;
         let words: Vec<&str> = heading
             .split(is_separator)
@@ -172,9 +178,32 @@ impl<'a> Remarks<'a> {
             return format!("an array of line {}", self.line(span));
         }
         let before = &self.sources.text(span.file)[..self.sources.range(span).start];
-        let array = before.rsplit(is_separator).next().unwrap_or_default();
+        let array = array_at_end(before);
         format!("`{array}{}`", subscripts.join(" "))
     }
+}
+
+/// Returns the `i` of `int i = 0; …`, which are the clauses of a `for` in C.
+fn assigned_name(clauses: &str) -> Option<&str> {
+    let (declared, _) = clauses.split([';', ')']).next()?.split_once('=')?;
+    let name = declared.trim_end().rsplit(is_separator).next()?;
+    Some(name).filter(|name| !name.is_empty())
+}
+
+/// Returns the name at the end of `text`, with any subscripts after it, as in `a[i]`.
+fn array_at_end(text: &str) -> &str {
+    let mut open_brackets = 0;
+    for (position, letter) in text.char_indices().rev() {
+        match letter {
+            ']' => open_brackets += 1,
+            '[' if open_brackets > 0 => open_brackets -= 1,
+            _ if letter == '\n' || open_brackets == 0 && is_separator(letter) => {
+                return &text[position + letter.len_utf8()..];
+            }
+            _ => {}
+        }
+    }
+    text
 }
 
 fn is_separator(letter: char) -> bool {

@@ -1,4 +1,5 @@
-//! Makes a parallel loop sequential if it prints, or holds a collective operation of a cluster.
+//! Makes a parallel loop sequential if it prints, or holds a collective operation of a cluster. So
+//! it does if the iterations of an OpenMP loop share a variable, other than in a reduction.
 //!
 //! ```text
 //! par for i in 0..n { barrier() }    =>    for i in 0..n { barrier() }
@@ -8,7 +9,12 @@
 //! same order. Lanes would guarantee neither. The change is always legal, since running in order is
 //! one way to run a parallel loop.
 
-use crate::ir::{Function, Op, Region};
+use rustc_hash::FxHashSet;
+
+use super::accumulation::{FloatOrder, only_reduces};
+use super::remarks::Remarks;
+use crate::ir::analysis::{Definitions, Root, Roots};
+use crate::ir::{Function, Inst, Op, Region};
 
 pub fn keep_prints_and_collectives_in_order(function: &mut Function) {
     serialise_loops(&mut function.body);
@@ -22,15 +28,62 @@ fn serialise_loops(region: &mut Region) -> bool {
         for inner in &mut inst.regions {
             found_inside |= serialise_loops(inner);
         }
-        if let Op::For(info) = &mut inst.op
-            && info.parallel
-            && found_inside
-        {
-            info.parallel = false;
-            info.copies = None;
+        if found_inside {
+            make_sequential(inst);
         }
         let is_collective = matches!(inst.op, Op::Cluster(op) if op.exchange.is_collective());
         found |= found_inside || is_collective || inst.op.is_print();
     }
     found
+}
+
+/// Dead code should have gone, because most of the state that C gives a loop is never read.
+pub fn keep_shared_variables_in_order(function: &mut Function, remarks: &mut Remarks) {
+    let is_parallel = |inst: &Inst| inst.as_for().is_some_and(|it| it.info().parallel);
+    if !function.body.any(&is_parallel) {
+        return;
+    }
+    let definitions = Definitions::of(&function.body);
+    let uses = function.body.use_counts();
+    let roots = Roots::new(function);
+    // A variable whose address is taken is an array of one element.
+    let mut variables: FxHashSet<Root> = FxHashSet::default();
+    function.body.visit(&mut |inst| {
+        let is_one = |&dimension| definitions.constant(dimension) == Some(1);
+        let alloc = inst.as_alloc();
+        let variable = alloc.filter(|it| it.dimensions().iter().all(is_one));
+        variables.extend(variable.map(|it| Root::Fresh(it.base())));
+    });
+    let stores_to_variable = |of_loop: &Inst| {
+        let is_shared = |root: &Root| {
+            let makes_it = |inst: &Inst| inst.fresh_base().map(Root::Fresh) == Some(*root);
+            variables.contains(root) && !of_loop.any(&makes_it)
+        };
+        of_loop.any(&|inst| {
+            let store = inst.as_plain_store();
+            store.is_some_and(|store| roots.of(store.base()).iter().any(is_shared))
+        })
+    };
+    function.body.visit_mut(&mut |inst| {
+        let Some(for_loop) = inst.as_for().filter(|it| it.info().parallel) else {
+            return;
+        };
+        let has_other_state = !only_reduces(for_loop, &definitions, &uses, FloatOrder::WhereMarked);
+        if has_other_state || stores_to_variable(inst) {
+            let span = inst.origin.span;
+            let name = remarks.loop_name(span);
+            let message = format!("{name} is sequential: it assigns to a variable that it shares");
+            remarks.held_back(span, message);
+            make_sequential(inst);
+        }
+    });
+}
+
+fn make_sequential(inst: &mut Inst) {
+    if let Op::For(info) = &mut inst.op
+        && info.parallel
+    {
+        info.parallel = false;
+        info.copies = None;
+    }
 }

@@ -57,6 +57,8 @@ pub struct Forms {
     /// The index of each access, and the value of each check.
     pub(super) indices: FxHashMap<InstId, Polynomial>,
     comparisons: FxHashMap<Value, Operands>,
+    /// The sum that each row length such as `m + 1` equals.
+    row_lengths: FxHashMap<Value, Linear>,
     /// The number of loops around each value's definition.
     depths: SecondaryMap<Value, usize>,
 }
@@ -75,6 +77,7 @@ impl Forms {
                 facts: FxHashMap::default(),
                 indices: FxHashMap::default(),
                 comparisons: FxHashMap::default(),
+                row_lengths: FxHashMap::default(),
                 depths: SecondaryMap::new(),
             },
         };
@@ -111,7 +114,8 @@ impl Forms {
         System::of(facts)
     }
 
-    /// Returns the bounds of a value's interval where they are near, and those of a quotient.
+    /// Returns the bounds of a value's interval where they are near, and what a row length or a
+    /// quotient equals.
     fn facts_of_definition(&self, value: Value) -> Vec<Linear> {
         let mut facts = Vec::new();
         let interval = self.intervals[value];
@@ -120,6 +124,11 @@ impl Forms {
         }
         if interval.max.abs() < SMALL_FACTOR {
             facts.push(Linear::of(value).times(-1).offset(interval.max));
+        }
+        if let Some(sum) = self.row_lengths.get(&value) {
+            let excess = Linear::of(value).minus(sum);
+            facts.push(excess.times(-1));
+            facts.push(excess);
         }
         if let Some((dividend, divisor)) = self.definitions.operands_of(value, Div)
             && let Some(divisor @ 1..) = self.intervals[divisor].as_constant()
@@ -149,6 +158,10 @@ pub fn compares(inst: &Inst) -> bool {
         Op::Scalar(op) => matches!(op.operation, Eq | Ne | Lt | Le | Gt | Ge | Min | Max),
         op => matches!(op, Op::For(_) | Op::Assume(_)),
     }
+}
+
+fn has_small_numbers(sum: &Linear) -> bool {
+    sum.constant.abs() <= MODERATE && sum.terms.iter().all(|it| it.factor.abs() <= SMALL_FACTOR)
 }
 
 struct Reader<'a> {
@@ -188,6 +201,12 @@ impl Reader<'_> {
         let index = inst.as_access().map(|access| access.index());
         if let Some(index) = index.or(inst.as_check().map(|check| check.value)) {
             let polynomial = self.polynomial(index, &mut { MOST_OPERATIONS });
+            for symbol in polynomial.values() {
+                let sum = self.ranges.exact(symbol);
+                if sum != Linear::of(symbol) && has_small_numbers(&sum) {
+                    self.forms.row_lengths.insert(symbol, sum);
+                }
+            }
             self.forms.indices.insert(inst.id, polynomial);
         }
         if let Some(Binary { op, left, right }) = inst.as_binary()
@@ -231,8 +250,7 @@ impl Reader<'_> {
             is_within(1) && is_within(-1)
         };
         let cannot_wrap = self.scalar_type(value) == ScalarType::I64
-            && sum.constant.abs() <= MODERATE
-            && sum.terms.iter().all(|it| it.factor.abs() <= SMALL_FACTOR)
+            && has_small_numbers(sum)
             && sum.all_values(is_moderate);
         if cannot_wrap {
             sum.clone()
@@ -290,8 +308,13 @@ impl Reader<'_> {
         if let Some(word) = definitions.constant(value) {
             return Polynomial::number(i128::from(word as i64));
         }
+        // A conversion that loses nothing is looked through, as it is in the loops' bounds.
+        let sum = self.ranges.exact(value);
+        let same = sum.values().find(|&it| sum == Linear::of(it));
+        let value = same.unwrap_or(value);
+        let is_wide = self.scalar_type(value).bits() == 64;
         match definitions.operands_of(value, Mul) {
-            Some((left, right)) if *operations_left > 0 => {
+            Some((left, right)) if is_wide && *operations_left > 0 => {
                 *operations_left -= 1;
                 let left = self.product(left, operations_left);
                 left.product(&self.product(right, operations_left))

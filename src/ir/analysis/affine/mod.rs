@@ -6,6 +6,7 @@
 //! | file | job |
 //! | --- | --- |
 //! | `polynomial` | indices such as `i × n + j` |
+//! | `products` | proves that such an index is in bounds |
 //! | `system` | linear constraints, and Fourier-Motzkin elimination |
 //! | `bounds` | the bounds of loops, from such constraints |
 //! | `forms` | reads each bound and index of a function into those forms |
@@ -20,6 +21,7 @@ mod dependence;
 mod forms;
 mod nest;
 mod polynomial;
+mod products;
 mod system;
 #[cfg(test)]
 mod tests;
@@ -29,4 +31,5 @@ pub use dependence::{Dependence, distance, later};
 pub use forms::{Forms, MODERATE, compares};
 pub use nest::{Nest, Reference};
 pub use polynomial::{Monomial, Polynomial};
+pub use products::{is_in_bounds, multiplied_out};
 pub use system::{System, eliminate};

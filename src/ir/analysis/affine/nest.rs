@@ -5,7 +5,7 @@
 //! number of the iteration. This is known as loop normalisation.
 
 use super::forms::{Forms, MODERATE, SMALL_FACTOR};
-use super::polynomial::Polynomial;
+use super::polynomial::{Monomial, Polynomial};
 use super::system::System;
 use crate::ir::analysis::linear::Linear;
 use crate::ir::function::Inst;
@@ -238,8 +238,13 @@ impl Collector<'_> {
                 rewritten = rewritten.substitute(variable, &Polynomial::from(&nest_loop.counter));
             }
         }
-        let is_small =
-            |(_, factor): (_, i128)| factor.unsigned_abs() <= LARGEST_INDEX_FACTOR as u128;
+        let is_small = |(monomial, factor): (&Monomial, i128)| {
+            let largest = match monomial[..] {
+                [] => MODERATE,
+                _ => LARGEST_INDEX_FACTOR,
+            };
+            factor.unsigned_abs() <= largest as u128
+        };
         let has_small_factors = rewritten.terms().all(is_small);
         has_small_factors.then_some(rewritten)
     }

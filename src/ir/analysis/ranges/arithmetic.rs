@@ -89,6 +89,7 @@ impl Ranges<'_> {
             Neg => left.times(-1),
             Mul => left.times(arithmetic.constant?),
             Shl => left.times(1 << arithmetic.shift_count()?),
+            Convert(_) if self.types[arithmetic.left].representation().bits() == 64 => left.clone(),
             // A form that holds only modulo a narrow type's width is false in a wider type.
             Convert(_) => self.exact(arithmetic.left),
             _ => return None,
@@ -96,9 +97,18 @@ impl Ranges<'_> {
         Some(form.wrapped()).filter(|form| form.terms.len() <= MOST_TERMS)
     }
 
-    fn set_form(&mut self, result: Value, form: Linear, arithmetic: &Arithmetic) {
+    fn set_form(&mut self, result: Value, mut form: Linear, arithmetic: &Arithmetic) {
+        // A value that may have wrapped can still be known to fit the type that it is converted to.
+        if matches!(arithmetic.operation, Convert(_)) && !self.bounds(&form).fits(arithmetic.ty) {
+            let operand = self.exact(arithmetic.left);
+            if self.bounds(&operand).fits(arithmetic.ty) {
+                form = operand;
+            }
+        }
         let mut bounds = self.bounds(&form);
-        let is_exact = bounds.fits(arithmetic.ty);
+        let is_narrow = arithmetic.ty.bits() < 64;
+        let is_exact = bounds.fits(arithmetic.ty)
+            || is_narrow && self.is_within(&form, Interval::of_type(arithmetic.ty));
         if is_exact {
             // Intervals alone cannot show that `n - i` is not negative, but the inequalities may.
             if bounds.min < 0 && arithmetic.operation == Sub && self.is_not_negative(&form) {
@@ -117,10 +127,7 @@ impl Ranges<'_> {
         let both_natural = left.min >= 0 && right.min >= 0;
         Some(match arithmetic.operation {
             Convert(_) => left,
-            Mul if both_natural => {
-                let min = left.min.saturating_mul(right.min);
-                Interval::new(min, left.max.saturating_mul(right.max))
-            }
+            Mul => left.product(right),
             Div => {
                 let divisor = arithmetic.constant.filter(|&divisor| divisor > 0)?;
                 Interval::new(left.min / divisor, left.max / divisor)

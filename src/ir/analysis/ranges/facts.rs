@@ -43,6 +43,10 @@ pub struct Ranges<'a> {
     values_defined: u32,
     /// The arguments so far that are valid dimensions.
     pub(super) sizes: Vec<(Argument, Value)>,
+    /// The first value that has read each scalar argument. Later ones may have other types.
+    pub(super) scalars: Vec<(Argument, Value)>,
+    /// Sums that are not negative because the loops around the current point have an iteration.
+    pub(super) loop_spans: Vec<Linear>,
     /// The number of loops around the current point.
     pub(super) current_depth: usize,
     /// The number of regions around the current point, but for the function's body.
@@ -62,6 +66,8 @@ impl<'a> Ranges<'a> {
             known: SecondaryMap::new(),
             values_defined: 0,
             sizes: Vec::new(),
+            scalars: Vec::new(),
+            loop_spans: Vec::new(),
             current_depth: 0,
             region_depth: 0,
             inequality_owners: Vec::new(),
@@ -125,6 +131,18 @@ impl<'a> Ranges<'a> {
         self.prove(sum, &mut steps_left)
     }
 
+    /// Also tries to prove `sum >= 0` from the fact that the loops around this point do run.
+    pub fn is_not_negative_in_loops(&self, sum: &Linear) -> bool {
+        let follows_from = |span: &Linear| self.is_not_negative(&sum.minus(span));
+        self.is_not_negative(sum) || self.loop_spans.iter().any(follows_from)
+    }
+
+    /// Returns whether a sum provably lies in `interval`.
+    pub fn is_within(&self, sum: &Linear, interval: Interval) -> bool {
+        self.is_not_negative(&sum.clone().offset(-interval.min))
+            && self.is_not_negative(&sum.times(-1).offset(interval.max))
+    }
+
     /// Returns whether `value >= 0` is provable.
     pub fn is_natural(&self, value: Value) -> bool {
         self.interval(value).min >= 0 || self.is_not_negative(&self.exact(value))
@@ -147,7 +165,7 @@ impl<'a> Ranges<'a> {
     }
 
     /// Returns `b - a - gap`, which is not negative just when `a + gap <= b`.
-    fn margin(&self, a: Value, gap: i128, b: Value) -> Linear {
+    pub(super) fn margin(&self, a: Value, gap: i128, b: Value) -> Linear {
         self.exact(b).minus(&self.exact(a)).offset(-gap)
     }
 
@@ -173,26 +191,35 @@ impl<'a> Ranges<'a> {
         let Some(Term { value, factor }) = self.latest_term(goal) else {
             return false;
         };
+        for fact in self.facts_that_bound(value, factor.signum()) {
+            if *steps_left == 0 {
+                return false;
+            }
+            *steps_left -= 1;
+            if self.prove(&goal.plus_scaled(-factor.abs(), &fact), steps_left) {
+                return true;
+            }
+        }
+        false
+    }
 
-        // The value's interval always gives one fact, which is tried last.
+    /// Returns sums that are not negative, in which `value` is the latest value and has the factor
+    /// `sign`. The value's interval always gives one, which comes last.
+    pub fn facts_that_bound(&self, value: Value, sign: i128) -> impl Iterator<Item = Linear> {
         let interval = self.interval(value);
-        let from_interval = if factor > 0 {
+        let from_interval = if sign > 0 {
             Linear::of(value).offset(-interval.min)
         } else {
             Linear::of(value).times(-1).offset(interval.max)
         };
         let newest_first = self.known[value].inequalities.iter().rev();
-        let cancelling = newest_first.filter(|fact| fact.factor(value) == factor.signum());
-        for fact in cancelling.chain([&from_interval]) {
-            if *steps_left == 0 {
-                return false;
-            }
-            *steps_left -= 1;
-            if self.prove(&goal.plus_scaled(-factor.abs(), fact), steps_left) {
-                return true;
-            }
-        }
-        false
+        let bounding = newest_first.filter(move |fact| fact.factor(value) == sign);
+        bounding.cloned().chain([from_interval])
+    }
+
+    /// Returns the one of `values` that was defined last.
+    pub fn latest(&self, values: impl Iterator<Item = Value>) -> Option<Value> {
+        values.max_by_key(|&value| self.known[value].rank)
     }
 
     /// Returns the term whose value was defined last.

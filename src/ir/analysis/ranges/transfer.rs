@@ -4,9 +4,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::facts::{Intervals, Ranges};
-use crate::base::value::{
-    Argument, MAX_DIMENSION, Operation, ParameterType, Signature, Size, Test,
-};
+use crate::base::value::{Operation, Signature, Test};
 use crate::ir::analysis::interval::Interval;
 use crate::ir::analysis::linear::Linear;
 use crate::ir::function::{Function, Inst, Region};
@@ -21,6 +19,7 @@ const MOST_CONDITION_LEVELS: u32 = 8;
 /// The state before a region was entered, which `Ranges::leave` goes back to.
 pub struct Checkpoint {
     inequalities: usize,
+    loop_spans: usize,
     depth: usize,
 }
 
@@ -35,7 +34,7 @@ impl Ranges<'_> {
     /// Walks a whole function, for a pass that needs only the intervals.
     pub fn intervals(function: &Function, signature: &Signature) -> Intervals {
         let mut ranges = Ranges::new(&function.types, signature);
-        ranges.walk(&function.body);
+        ranges.walk(&function.body, &mut |_, _| {});
         let any_integer = Interval::new(i64::MIN.into(), u64::MAX.into());
         let mut intervals = SecondaryMap::with_default(any_integer);
         for (value, known) in ranges.known.iter() {
@@ -47,14 +46,16 @@ impl Ranges<'_> {
         intervals
     }
 
-    fn walk(&mut self, region: &Region) {
+    /// Goes through a region, and calls `visitor` as soon as it has passed each instruction.
+    pub fn walk(&mut self, region: &Region, visitor: &mut impl FnMut(&Ranges, &Inst)) {
         for inst in &region.insts {
             for inner in &inst.regions {
                 let checkpoint = self.enter(inst, inner);
-                self.walk(inner);
+                self.walk(inner, visitor);
                 self.leave(checkpoint);
             }
             self.pass(inst);
+            visitor(self, inst);
         }
     }
 
@@ -62,6 +63,7 @@ impl Ranges<'_> {
     pub fn enter(&mut self, inst: &Inst, region: &Region) -> Checkpoint {
         let checkpoint = Checkpoint {
             inequalities: self.inequality_owners.len(),
+            loop_spans: self.loop_spans.len(),
             depth: self.current_depth,
         };
         self.region_depth += 1;
@@ -92,6 +94,7 @@ impl Ranges<'_> {
         for owner in self.inequality_owners.drain(checkpoint.inequalities..) {
             self.known[owner].inequalities.pop();
         }
+        self.loop_spans.truncate(checkpoint.loop_spans);
         self.current_depth = checkpoint.depth;
         self.region_depth -= 1;
     }
@@ -107,11 +110,13 @@ impl Ranges<'_> {
             self.narrow(counter, Interval::new(self.interval(start).min, highest));
             self.assume_ordered(start, 0, counter);
             self.assume_ordered(counter, end_gap, end);
+            self.loop_spans.push(self.margin(start, end_gap, end));
         } else if step.max <= 0 {
             let lowest = self.interval(end).min + end_gap;
             self.narrow(counter, Interval::new(lowest, self.interval(start).max));
             self.assume_ordered(end, end_gap, counter);
             self.assume_ordered(counter, 0, start);
+            self.loop_spans.push(self.margin(end, end_gap, start));
         }
     }
 
@@ -182,14 +187,7 @@ impl Ranges<'_> {
                 self.narrow(result, Interval::exactly(number));
                 self.known[result].form = Linear::number(number);
             }
-            Op::Argument(argument) if self.is_size(argument) => {
-                self.narrow(result, Interval::new(0, MAX_DIMENSION.into()));
-                // Folding puts the arguments at the top, where they are visible to all that
-                // follows.
-                if self.region_depth == 0 {
-                    self.pass_size(argument, result);
-                }
-            }
+            Op::Argument(argument) => self.pass_argument(argument, result),
             Op::Scalar(op) if !op.ty.is_float() && self.definitions.is_pure(inst) => {
                 self.pass_arithmetic(op.operation, &inst.args, result, ty);
             }
@@ -211,22 +209,6 @@ impl Ranges<'_> {
                 self.assume_not_negative(sum);
             }
         }
-    }
-
-    /// Returns whether the host guarantees that an integer argument is a valid dimension.
-    fn is_size(&self, argument: Argument) -> bool {
-        // The other integer arguments are arrays' dimensions, and the numbers of a cluster's nodes.
-        let Argument::Scalar(position) = argument else {
-            return true;
-        };
-        // A scalar is checked as a dimension if some array's type names it, as in `a: [i32; n]`.
-        let parameters = &self.signature.parameters;
-        let name = &parameters[position as usize].name;
-        let is_named = |size: &Option<Size>| matches!(size, Some(Size::Name(it)) if it == name);
-        parameters.iter().any(|parameter| match &parameter.ty {
-            ParameterType::Array { dimensions, .. } => dimensions.iter().any(is_named),
-            ParameterType::Scalar(_) => false,
-        })
     }
 
     fn pass_check(&mut self, test: Test, result: Value, value: Value, limit: Value) {

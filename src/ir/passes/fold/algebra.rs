@@ -153,12 +153,34 @@ impl Expressions<'_> {
             return Some(self.compute(mirror, &[right, left]));
         }
         if op.ty.is_float() {
-            return None;
+            return self.skip_neutral_step(binary);
         }
         match self.definitions.constant(right) {
             Some(word) => self.simplify_with_constant(op, left, word),
             None => self.simplify_without_constant(binary),
         }
+    }
+
+    /// Simplifies `a + (x + -0.0)` to `a + x`, and products, minima and maxima likewise. The inner
+    /// operation only makes a NaN canonical, which the outer one does too.
+    fn skip_neutral_step(&mut self, binary: Binary) -> Option<Value> {
+        let Binary { op, left, right } = binary;
+        let neutral = op.ty.float_word(match op.operation {
+            Add => -0.0,
+            Mul => 1.0,
+            Min => f64::INFINITY,
+            Max => f64::NEG_INFINITY,
+            _ => return None,
+        });
+        let before_step = |value: Value| {
+            let (x, constant) = self.definitions.operands_of(value, op.operation)?;
+            (self.definitions.constant(constant) == Some(neutral)).then_some(x)
+        };
+        let operands = match (before_step(left), before_step(right)) {
+            (None, None) => return None,
+            (new_left, new_right) => [new_left.unwrap_or(left), new_right.unwrap_or(right)],
+        };
+        Some(self.compute(op.operation, &operands))
     }
 
     /// Simplifies `x OP word`, for integers and booleans.

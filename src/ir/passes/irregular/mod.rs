@@ -19,6 +19,7 @@ mod cursors;
 mod early_loads;
 mod latency;
 mod members;
+mod narrow_lists;
 mod prefetch;
 mod queues;
 mod run_ahead;
@@ -29,6 +30,7 @@ mod worklists;
 
 pub use coalesce::coalesce_nests;
 pub use members::QueueDemand;
+pub use narrow_lists::widen_worklists;
 pub use prefetch::PREFETCH_DISTANCE;
 pub use queues::use_queues;
 pub use run_ahead::run_ahead;

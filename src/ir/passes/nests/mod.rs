@@ -1,12 +1,14 @@
 //! The passes that optimise loop nests.
 //!
 //! `version`, `fuse`, `split`, `triangle`, `distribute` and `parallel` prepare a nest, and
-//! `schedule` lays it out. `distant` serves recurrences that it leaves. `calculator` is a helper.
+//! `schedule` lays it out. `distant` serves recurrences that it leaves. `calculator` and `guesses`
+//! are helpers.
 
 mod calculator;
 mod distant;
 mod distribute;
 mod fuse;
+mod guesses;
 mod parallel;
 mod schedule;
 mod split;

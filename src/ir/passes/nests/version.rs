@@ -13,18 +13,20 @@
 //!
 //! Legal when each checked value is affine, because it is then least and greatest where each
 //! counter is at one of its bounds. The test also keeps the symbols small enough that neither it
-//! nor an index can overflow.
+//! nor an index can overflow. An index in a narrower type is read as its [guess](super::guesses), and
+//! the test shows that this is right too.
 
 use rustc_hash::FxHashMap;
 
 use super::calculator::{Calculator, all_of};
-use crate::base::value::Operation::{Ge, Le};
+use super::guesses::{Guesses, Obligations};
+use crate::base::value::Operation::{Eq, Ge, Le};
 use crate::base::value::{ScalarType, Signature, Test};
 use crate::ir::analysis::affine::{Forms, MODERATE, Nest, Polynomial, Reference, loop_bounds};
 use crate::ir::analysis::{Interval, Linear};
 use crate::ir::copy::Renaming;
 use crate::ir::passes::remarks::{Remarks, Transformation};
-use crate::ir::rewrite::edit;
+use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Builder, Function, Inst, InstId, LoopInfo, Op, Region, State, Value};
 
 /// The bits of an `i64` that a tested polynomial may take.
@@ -32,57 +34,108 @@ const SAFE_BITS: u32 = 62;
 /// A test that allows its symbols fewer bits than this would fail on ordinary sizes.
 const LEAST_SYMBOL_BITS: u32 = 11;
 
+/// Versions the outermost nests that allow it. Each round tries the loops inside those that did not.
 pub fn make_versions(function: &mut Function, signature: &Signature, remarks: &mut Remarks) {
-    let has_check = |inst: &Inst| inst.op.is_loop() && inst.any(&|it| it.as_check().is_some());
-    if !function.body.any(&has_check) {
+    let mut attempts = Attempts::default();
+    add_outermost_loops(&function.body, &mut attempts);
+    if attempts.is_empty() {
         return;
     }
-    let forms = Forms::new(function, signature);
-    edit(function, |builder, body| {
-        version_region(builder, body, &forms, remarks)
-    });
-}
-
-/// Versions the outermost nests that allow it.
-fn version_region(
-    builder: &mut Builder,
-    region: &mut Region,
-    forms: &Forms,
-    remarks: &mut Remarks,
-) {
-    for mut inst in builder.reopen(region) {
-        builder.origin = inst.origin;
-        if let Some(test) = NestTest::of(&inst, forms, builder) {
+    let guesses = Guesses::add(function);
+    while !attempts.is_empty() {
+        let Hopeful { copy, mut nests } = Hopeful::of(function, &attempts, &guesses);
+        let forms = Forms::new(&copy, signature);
+        attempts.clear();
+        rewrite(function, |builder, inst| {
+            let Some((nest, obligations)) = nests.remove(&inst.id) else {
+                return Rewrite::Keep(inst);
+            };
+            let Some(test) = NestTest::of(&nest, &obligations, &forms, builder) else {
+                if obligations.is_empty() {
+                    add_outermost_loops(&inst.regions[0], &mut attempts);
+                } else {
+                    attempts.insert(inst.id, Attempt::AsWritten);
+                }
+                return Rewrite::Keep(inst);
+            };
             let message = "tested the extreme indices once, and took the bounds checks out";
             remarks.did(inst.origin.span, Transformation::Version, message.into());
-            let passes = test.add(builder, forms);
-            add_versions(builder, passes, inst);
-            continue;
-        }
-        if !has_written_count(&inst) {
-            for inner in &mut inst.regions {
-                version_region(builder, inner, forms, remarks);
-            }
-        }
-        builder.push(inst);
+            let passes = test.add(builder, &forms);
+            let fast = unchecked_copy(builder, nest);
+            let plain = plain_copy(builder, &inst);
+            let branch = builder.new_inst(Op::If, &[passes], &inst.results);
+            let regions = vec![fast, plain];
+            Rewrite::Keep(Inst { regions, ..branch })
+        });
     }
-    builder.close_into(region);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Attempt {
+    WithGuesses,
+    AsWritten,
+}
+
+/// The nests to try in one round. None holds another.
+type Attempts = FxHashMap<InstId, Attempt>;
+
+/// Adds the outermost `For`s of a region that have checks.
+fn add_outermost_loops(region: &Region, attempts: &mut Attempts) {
+    for inst in region.insts.iter().filter(|it| !has_written_count(it)) {
+        if inst.as_for().is_none() {
+            for inner in &inst.regions {
+                add_outermost_loops(inner, attempts);
+            }
+        } else if inst.any(&|it| it.as_check().is_some()) {
+            attempts.insert(inst.id, Attempt::WithGuesses);
+        }
+    }
+}
+
+/// A copy of the function in which some nests do what they would if all went well: they use their
+/// guesses, and no value waits for its check. If the copy's checks pass, the two do the same.
+struct Hopeful {
+    copy: Function,
+    nests: FxHashMap<InstId, (Inst, Obligations)>,
+}
+
+impl Hopeful {
+    fn of(function: &Function, attempts: &Attempts, guesses: &Guesses) -> Hopeful {
+        let mut copy = function.clone();
+        let mut nests = FxHashMap::default();
+        copy.body.visit_mut(&mut |inst| {
+            let obligations = match attempts.get(&inst.id) {
+                Some(Attempt::WithGuesses) => guesses.apply(inst),
+                Some(Attempt::AsWritten) => Obligations::default(),
+                None => return,
+            };
+            let mut unchecked = Renaming::default();
+            inst.visit(&mut |inner| {
+                if let Some(check) = inner.as_check() {
+                    unchecked.insert(inner.result(), unchecked.get(check.value));
+                }
+            });
+            unchecked.apply_in(inst.body_mut());
+            nests.insert(inst.id, (inst.clone(), obligations));
+        });
+        Hopeful { copy, nests }
+    }
 }
 
 fn has_written_count(inst: &Inst) -> bool {
     inst.as_for().is_some_and(|it| it.info().copies.is_some())
 }
 
-fn add_versions(builder: &mut Builder, passes: Value, nest: Inst) {
-    let mut fast = builder.region_with_copy(&nest);
-    let mut unchecked = Renaming::default();
-    remove_checks(&mut fast, &mut unchecked);
-    unchecked.apply_in(&mut fast);
-
-    let plain = plain_copy(builder, &nest);
-    let branch = builder.new_inst(Op::If, &[passes], &nest.results);
-    let regions = vec![fast, plain];
-    builder.push(Inst { regions, ..branch });
+/// Returns a region with a copy of a hopeful nest, but for its checks.
+fn unchecked_copy(builder: &mut Builder, mut nest: Inst) -> Region {
+    fn remove_checks(region: &mut Region) {
+        region.insts.retain(|inst| inst.as_check().is_none());
+        for inst in &mut region.insts {
+            inst.regions.iter_mut().for_each(remove_checks);
+        }
+    }
+    remove_checks(nest.body_mut());
+    builder.region_with_copy(&nest)
 }
 
 /// Returns a region with a copy of `nest` that is to be laid out as it is, once.
@@ -101,19 +154,6 @@ pub fn plain_copy(builder: &mut Builder, nest: &Inst) -> Region {
     plain
 }
 
-fn remove_checks(region: &mut Region, unchecked: &mut Renaming) {
-    region.insts.retain_mut(|inst| {
-        for inner in &mut inst.regions {
-            remove_checks(inner, unchecked);
-        }
-        let check = inst.as_check();
-        if let Some(check) = check {
-            unchecked.insert(inst.result(), unchecked.get(check.value));
-        }
-        check.is_none()
-    });
-}
-
 /// What must hold before a nest, for all its checks to pass.
 #[derive(Default)]
 struct NestTest {
@@ -121,11 +161,18 @@ struct NestTest {
     symbols: Vec<(Value, Interval)>,
     /// Pairs of which the first must be at most the second.
     orders: Vec<[Polynomial; 2]>,
+    /// Pairs that must be equal.
+    equal: Vec<[Value; 2]>,
 }
 
 impl NestTest {
     /// Returns the test for a nest that has checks, if it can stand for all of them.
-    fn of(root: &Inst, forms: &Forms, builder: &Builder) -> Option<NestTest> {
+    fn of(
+        root: &Inst,
+        obligations: &Obligations,
+        forms: &Forms,
+        builder: &Builder,
+    ) -> Option<NestTest> {
         let id = root.as_for()?.id();
         // A float sum along a row of a sparse matrix has no schedule to gain, and a second copy of
         // its loop would keep the rows from having threads.
@@ -148,7 +195,10 @@ impl NestTest {
         });
 
         let mut test = NestTest::default();
-        for reference in &nest.checks {
+        test.equal.clone_from(&obligations.equal);
+        let is_mock = |it: &&Reference| obligations.limits.contains_key(&it.inst);
+        let (mock_checks, real_checks): (Vec<_>, Vec<_>) = nest.checks.iter().partition(is_mock);
+        for reference in real_checks {
             let check = checks[&reference.inst].as_check()?;
             let gap = match check.check.test {
                 Test::Below => 1,
@@ -167,15 +217,46 @@ impl NestTest {
             test.keep_small(&[value, &least, &greatest], &nest)?;
             let beyond = greatest.plus(&Polynomial::number(gap));
             test.orders.push([Polynomial::default(), least]);
-            test.orders.push([beyond, Polynomial::of(check.limit)]);
-            if store_indices.contains(&checks[&reference.inst].result()) {
+            if forms.definitions.constant(check.limit) != Some(i64::MAX as u64) {
+                test.orders.push([beyond, Polynomial::of(check.limit)]);
+            }
+            if store_indices.contains(&check.value) {
                 test.keep_rows_apart(value, &domain, &nest);
             }
+        }
+        for reference in mock_checks {
+            test.keep_within(reference, obligations.limits[&reference.inst], &nest)?;
         }
         let moderate = Interval::new(-MODERATE, MODERATE);
         let bound_symbols = nest.bound_symbols().into_iter();
         test.symbols.extend(bound_symbols.map(|it| (it, moderate)));
         test.may_pass(&nest).then_some(test)
+    }
+
+    /// Tests that a guess stays within `limits`. Most guesses are indices, whose extremes are tested
+    /// already. It is then enough that their array is not too long.
+    fn keep_within(&mut self, guess: &Reference, limits: Interval, nest: &Nest) -> Option<()> {
+        let value = guess.index.as_ref()?;
+        let domain = Domain::of(guess, nest)?;
+        let least = domain.extreme(value, -1)?;
+        let greatest = domain.extreme(value, 1)?;
+        self.keep_small(&[value, &least, &greatest], nest)?;
+        if !self
+            .orders
+            .contains(&[Polynomial::default(), least.clone()])
+        {
+            self.orders.push([Polynomial::number(limits.min), least]);
+        }
+        let mut beyond = greatest.plus(&Polynomial::number(1));
+        // An array may well be longer than a type of fewer bits can count.
+        if limits.max >= i32::MAX.into()
+            && let Some([_, length]) = self.orders.iter().find(|[it, _]| *it == beyond)
+        {
+            beyond = length.clone();
+        }
+        self.orders
+            .push([beyond, Polynomial::number(limits.max + 1)]);
+        Some(())
     }
 
     /// For an index such as `i × stride + j`, also tests that the columns are fewer than `stride`.
@@ -250,8 +331,14 @@ impl NestTest {
                 .fold(i128::MAX, i128::min);
             conditions.extend(within(builder, symbol, Interval::new(least, most), forms));
         }
+        for pair in &self.equal {
+            conditions.push(builder.compute(Eq, pair));
+        }
         let mut calculator = Calculator::default();
-        for [lesser, greater] in &self.orders {
+        for (position, order @ [lesser, greater]) in self.orders.iter().enumerate() {
+            if self.orders[..position].contains(order) {
+                continue;
+            }
             let lesser = calculator.polynomial(builder, lesser);
             let greater = calculator.polynomial(builder, greater);
             conditions.push(builder.compute(Le, &[lesser, greater]));

@@ -1,0 +1,180 @@
+//! Induction-variable substitution: computes an index from its loop's counter, where the source
+//! moves it along in each iteration, as with a pointer that walks through an array.
+//!
+//! ```text
+//! let k = loop k = first for i in 0..n {       for i in 0..n { a[first + 2 × i] = 0; }
+//!     a[k] = 0;                           =>   let k = first + 2 × max(n, 0);
+//!     k + 2
+//! };
+//! ```
+//!
+//! The index is then affine. So may be that of the loop further out, in the next round.
+//!
+//! Legal for integer state to which each iteration adds the same amount, because addition and
+//! multiplication commute with wrapping.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::base::value::Operation::{Add, Div, Ge, Max, Mul, Sub};
+use crate::base::value::ScalarType::I64;
+use crate::base::value::{ScalarType, Signature};
+use crate::ir::analysis::{Definitions, Linear, Ranges, flows};
+use crate::ir::rewrite::{Rewrite, rewrite};
+use crate::ir::{Builder, ForLoop, Function, Inst, Op, Region, State, Type, Value};
+
+/// Returns whether it found any such variable.
+pub fn substitute_inductions(function: &mut Function, signature: &Signature) -> bool {
+    let has_state = |inst: &Inst| inst.as_for().is_some() && !inst.results.is_empty();
+    if !function.body.any(&has_state) {
+        return false;
+    }
+    let is_index = values_behind_indices(&function.body);
+    // How far each variable moves when its loop's counter moves by 1, by its parameter.
+    let mut slopes: FxHashMap<Value, Linear> = FxHashMap::default();
+    let mut ranges = Ranges::new(&function.types, signature);
+    ranges.walk(&function.body, &mut |ranges, inst| {
+        for state in inst.states().filter(|state| is_index[state.param]) {
+            let is_integer =
+                matches!(function.types[state.param], Type::Scalar(ty) if ty.is_integer());
+            if is_integer && let Some(slope) = slope(inst, state, ranges) {
+                slopes.insert(state.param, slope);
+            }
+        }
+    });
+    if slopes.is_empty() {
+        return false;
+    }
+    let definitions = Definitions::of(&function.body);
+    rewrite(function, |builder, mut inst| {
+        let states: Vec<State> = inst.states().collect();
+        for (position, state) in states.into_iter().enumerate().rev() {
+            if let Some(slope) = slopes.get(&state.param) {
+                substitute(builder, &mut inst, position, slope, &definitions);
+            }
+        }
+        Rewrite::Keep(inst)
+    });
+    true
+}
+
+/// Marks the values from which an access's index is computed, other than by loading.
+fn values_behind_indices(body: &Region) -> SecondaryMap<Value, bool> {
+    let mut sources: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
+    let mut worklist = Vec::new();
+    body.visit(&mut |inst| {
+        worklist.extend(inst.as_access().map(|access| access.index()));
+        if matches!(inst.op, Op::Scalar(_) | Op::Check(_)) {
+            sources[inst.result()].extend(&inst.args);
+        }
+        if let Some(for_loop) = inst.as_for() {
+            sources[for_loop.counter()].extend(for_loop.range().values());
+        }
+        for flow in flows(inst) {
+            sources[flow.to].push(flow.from);
+        }
+    });
+    let mut is_marked: SecondaryMap<Value, bool> = SecondaryMap::new();
+    while let Some(value) = worklist.pop() {
+        if !std::mem::replace(&mut is_marked[value], true) {
+            worklist.extend(&sources[value]);
+        }
+    }
+    is_marked
+}
+
+/// Returns what a variable gains for each unit of the counter, if that is the same throughout.
+fn slope(inst: &Inst, state: State, ranges: &Ranges) -> Option<Linear> {
+    let for_loop = inst.as_for()?;
+    let step = i128::from(ranges.definitions.constant(for_loop.step())? as i64);
+    let mut gain = ranges.modular(state.next).minus(&Linear::of(state.param));
+    let varying = inst.defined_values();
+    let counts_in_i64 = for_loop.counting().ty == I64 && for_loop.counting().step_ty == I64;
+    let is_modest = step != 0 && step.abs() < 1 << 31;
+    if !counts_in_i64 || !is_modest || !gain.all_values(|value| !varying.contains(&value)) {
+        return None;
+    }
+    // With a longer step, the number of iterations takes a division, whose operand must not wrap.
+    let bounds = [for_loop.start(), for_loop.end()].map(|bound| ranges.interval(bound));
+    let spans = bounds[0].minus(bounds[1]).times(2);
+    if step.abs() > 1 && !spans.fits(I64) {
+        return None;
+    }
+    let factors = gain.terms.iter_mut().map(|term| &mut term.factor);
+    for number in factors.chain([&mut gain.constant]) {
+        if *number % step != 0 {
+            return None;
+        }
+        *number /= step;
+    }
+    Some(gain)
+}
+
+/// Takes the state variable at `position` out of a loop. Its result is defined before the loop.
+fn substitute(
+    builder: &mut Builder,
+    inst: &mut Inst,
+    position: usize,
+    slope: &Linear,
+    definitions: &Definitions,
+) {
+    let for_loop = inst.as_for().expect("a for loop");
+    let first = for_loop.first_state()[position];
+    let param = for_loop.state_params()[position];
+    let result = for_loop.final_state()[position];
+    let (counter, start) = (for_loop.counter(), for_loop.start());
+    let ty = builder.scalar_type(first);
+    let slope = add_sum(builder, slope, ty);
+    let define = |builder: &mut Builder, value: Value, distance: Value| {
+        let distance = builder.convert(distance, ty);
+        let gain = builder.compute(Mul, &[distance, slope]);
+        let sum = builder.new_inst(Op::Scalar(Add.on(ty)), &[first, gain], &[value]);
+        builder.push(sum);
+    };
+
+    let whole_distance = add_whole_distance(builder, for_loop, definitions);
+    define(builder, result, whole_distance);
+    inst.remove_state(position);
+    builder.insert_at(&mut inst.body_mut().insts, 0, |builder| {
+        let distance = builder.compute(Sub, &[counter, start]);
+        define(builder, param, distance);
+    });
+}
+
+fn add_sum(builder: &mut Builder, sum: &Linear, ty: ScalarType) -> Value {
+    let mut total = builder.constant(ty, sum.constant as u64);
+    for term in &sum.terms {
+        let value = builder.convert(term.value, ty);
+        let multiple = builder.compute_with(Mul, value, term.factor as u64);
+        total = builder.compute(Add, &[total, multiple]);
+    }
+    total
+}
+
+/// Adds the step times the number of iterations.
+fn add_whole_distance(
+    builder: &mut Builder,
+    for_loop: ForLoop,
+    definitions: &Definitions,
+) -> Value {
+    let step = definitions.constant(for_loop.step());
+    let step = step.expect("the step is a constant") as i64;
+    let (start, end) = (for_loop.start(), for_loop.end());
+    let [lower, upper] = if step > 0 { [start, end] } else { [end, start] };
+    let mut span = if for_loop.counting().inclusive {
+        let runs = builder.compute(Ge, &[upper, lower]);
+        let difference = builder.compute(Sub, &[upper, lower]);
+        let count = builder.offset(difference, 1);
+        let zero = builder.index(0);
+        builder.select(runs, count, zero)
+    } else {
+        let upper = builder.compute(Max, &[upper, lower]);
+        builder.compute(Sub, &[upper, lower])
+    };
+    let spacing = step.unsigned_abs();
+    if spacing > 1 {
+        let rounded = builder.offset(span, i128::from(spacing - 1));
+        span = builder.compute_with(Div, rounded, spacing);
+    }
+    builder.compute_with(Mul, span, step as u64)
+}
