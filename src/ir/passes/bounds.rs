@@ -55,8 +55,7 @@ fn passed_check(inst: &Inst, ranges: &Ranges) -> Option<Value> {
         Test::Equal => ranges.exact(value) == ranges.exact(limit),
         Test::Differs => must_differ(value, limit, ranges),
     };
-    let is_flat_index = check == Check::INDEX && inst.origin.limit_is_length;
-    (passes || is_flat_index && is_in_bounds(inst, ranges)).then_some(value)
+    (passes || check == Check::INDEX && is_in_bounds(inst, ranges)).then_some(value)
 }
 
 /// Returns the operand that an integer minimum or maximum must give.

@@ -8,7 +8,8 @@
 //! };
 //! ```
 //!
-//! The index is then affine. So may be that of the loop further out, in the next round.
+//! The index is then affine. So may be that of the loop further out, in the next round. A variable
+//! that only keeps the last value of a counter, as C's own counters do, is computed outright too.
 //!
 //! Legal for integer state to which each iteration adds the same amount, because addition and
 //! multiplication commute with wrapping.
@@ -16,6 +17,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::iterations::has_iterations;
 use crate::base::value::Operation::{Add, Div, Ge, Max, Mul, Sub};
 use crate::base::value::ScalarType::I64;
 use crate::base::value::{ScalarType, Signature};
@@ -30,32 +32,47 @@ pub fn substitute_inductions(function: &mut Function, signature: &Signature) -> 
         return false;
     }
     let is_index = values_behind_indices(&function.body);
-    // How far each variable moves when its loop's counter moves by 1, by its parameter.
-    let mut slopes: FxHashMap<Value, Linear> = FxHashMap::default();
+    let uses = function.body.use_counts();
+    let mut inductions: FxHashMap<Value, Induction> = FxHashMap::default();
     let mut ranges = Ranges::new(&function.types, signature);
     ranges.walk(&function.body, &mut |ranges, inst| {
-        for state in inst.states().filter(|state| is_index[state.param]) {
-            let is_integer =
-                matches!(function.types[state.param], Type::Scalar(ty) if ty.is_integer());
-            if is_integer && let Some(slope) = slope(inst, state, ranges) {
-                slopes.insert(state.param, slope);
-            }
+        for state in inst.states() {
+            let induction = match function.types[state.param] {
+                Type::Scalar(ty) if !ty.is_integer() => None,
+                Type::Scalar(_) if uses[state.param] == 0 => last_value(inst, state, ranges),
+                Type::Scalar(_) if is_index[state.param] => slope(inst, state, ranges),
+                _ => None,
+            };
+            inductions.extend(induction.map(|it| (state.param, it)));
         }
     });
-    if slopes.is_empty() {
+    if inductions.is_empty() {
         return false;
     }
     let definitions = Definitions::of(&function.body);
     rewrite(function, |builder, mut inst| {
         let states: Vec<State> = inst.states().collect();
         for (position, state) in states.into_iter().enumerate().rev() {
-            if let Some(slope) = slopes.get(&state.param) {
-                substitute(builder, &mut inst, position, slope, &definitions);
+            match inductions.get(&state.param) {
+                Some(Induction::Slope(slope)) => {
+                    substitute(builder, &mut inst, position, slope, &definitions)
+                }
+                Some(Induction::LastValue(next)) => {
+                    compute_last_value(builder, &mut inst, position, next, &definitions)
+                }
+                None => {}
             }
         }
         Rewrite::Keep(inst)
     });
     true
+}
+
+enum Induction {
+    /// The variable gains this much for each unit of the counter.
+    Slope(Linear),
+    /// Only the code after the loop reads the variable. Each iteration sets it to this sum.
+    LastValue(Linear),
 }
 
 /// Marks the values from which an access's index is computed, other than by loading.
@@ -83,21 +100,32 @@ fn values_behind_indices(body: &Region) -> SecondaryMap<Value, bool> {
     is_marked
 }
 
-/// Returns what a variable gains for each unit of the counter, if that is the same throughout.
-fn slope(inst: &Inst, state: State, ranges: &Ranges) -> Option<Linear> {
-    let for_loop = inst.as_for()?;
+/// Returns the constant step of a `For` whose number of iterations is easily computed.
+fn plain_step(for_loop: ForLoop, ranges: &Ranges) -> Option<i128> {
     let step = i128::from(ranges.definitions.constant(for_loop.step())? as i64);
+    let counting = for_loop.counting();
+    let is_wide = counting.ty.bits() == 64 && counting.step_ty == I64;
+    // A longer step takes a division, whose operand must not have wrapped.
+    let [start, end] = [for_loop.start(), for_loop.end()].map(|bound| ranges.interval(bound));
+    let may_divide = step != 0 && step.abs() < 1 << 31 && start.minus(end).times(2).fits(I64);
+    (is_wide && (step.abs() == 1 || may_divide)).then_some(step)
+}
+
+fn last_value(inst: &Inst, state: State, ranges: &Ranges) -> Option<Induction> {
+    let for_loop = inst.as_for()?;
+    plain_step(for_loop, ranges)?;
+    let next = ranges.modular(state.next);
+    let mut varying = inst.defined_values();
+    varying.remove(&for_loop.counter());
+    let follows_counter = next.all_values(|value| !varying.contains(&value));
+    follows_counter.then(|| Induction::LastValue(next.clone()))
+}
+
+fn slope(inst: &Inst, state: State, ranges: &Ranges) -> Option<Induction> {
+    let step = plain_step(inst.as_for()?, ranges)?;
     let mut gain = ranges.modular(state.next).minus(&Linear::of(state.param));
     let varying = inst.defined_values();
-    let counts_in_i64 = for_loop.counting().ty == I64 && for_loop.counting().step_ty == I64;
-    let is_modest = step != 0 && step.abs() < 1 << 31;
-    if !counts_in_i64 || !is_modest || !gain.all_values(|value| !varying.contains(&value)) {
-        return None;
-    }
-    // With a longer step, the number of iterations takes a division, whose operand must not wrap.
-    let bounds = [for_loop.start(), for_loop.end()].map(|bound| ranges.interval(bound));
-    let spans = bounds[0].minus(bounds[1]).times(2);
-    if step.abs() > 1 && !spans.fits(I64) {
+    if !gain.all_values(|value| !varying.contains(&value)) {
         return None;
     }
     let factors = gain.terms.iter_mut().map(|term| &mut term.factor);
@@ -107,7 +135,7 @@ fn slope(inst: &Inst, state: State, ranges: &Ranges) -> Option<Linear> {
         }
         *number /= step;
     }
-    Some(gain)
+    Some(Induction::Slope(gain))
 }
 
 /// Takes the state variable at `position` out of a loop. Its result is defined before the loop.
@@ -141,6 +169,28 @@ fn substitute(
     });
 }
 
+/// Takes the state variable at `position` out of a loop, and defines its result from `next`.
+fn compute_last_value(
+    builder: &mut Builder,
+    inst: &mut Inst,
+    position: usize,
+    next: &Linear,
+    definitions: &Definitions,
+) {
+    let for_loop = inst.as_for().expect("a for loop");
+    let first = for_loop.first_state()[position];
+    let whole_distance = add_whole_distance(builder, for_loop, definitions);
+    let beyond = builder.compute(Add, &[for_loop.start(), whole_distance]);
+    let step = builder.convert(for_loop.step(), for_loop.counting().ty);
+    let last_counter = builder.compute(Sub, &[beyond, step]);
+    let last = next.substitute(for_loop.counter(), &Linear::of(last_counter));
+    let last = add_sum(builder, &last, builder.scalar_type(first));
+    let args = [has_iterations(builder, for_loop), last, first];
+    let select = builder.new_inst(Op::Select, &args, &[for_loop.final_state()[position]]);
+    builder.push(select);
+    inst.remove_state(position);
+}
+
 fn add_sum(builder: &mut Builder, sum: &Linear, ty: ScalarType) -> Value {
     let mut total = builder.constant(ty, sum.constant as u64);
     for term in &sum.terms {
@@ -165,7 +215,7 @@ fn add_whole_distance(
         let runs = builder.compute(Ge, &[upper, lower]);
         let difference = builder.compute(Sub, &[upper, lower]);
         let count = builder.offset(difference, 1);
-        let zero = builder.index(0);
+        let zero = builder.constant(for_loop.counting().ty, 0);
         builder.select(runs, count, zero)
     } else {
         let upper = builder.compute(Max, &[upper, lower]);

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::accumulation::{FloatOrder, only_reduces};
 use super::remarks::Remarks;
+use crate::base::source::Sources;
 use crate::ir::analysis::{Definitions, Root, Roots};
 use crate::ir::{Function, Inst, Op, Region};
 
@@ -38,7 +39,11 @@ fn serialise_loops(region: &mut Region) -> bool {
 }
 
 /// Dead code should have gone, because most of the state that C gives a loop is never read.
-pub fn keep_shared_variables_in_order(function: &mut Function, remarks: &mut Remarks) {
+pub fn keep_shared_variables_in_order(
+    function: &mut Function,
+    sources: &Sources,
+    remarks: &mut Remarks,
+) {
     let is_parallel = |inst: &Inst| inst.as_for().is_some_and(|it| it.info().parallel);
     if !function.body.any(&is_parallel) {
         return;
@@ -46,7 +51,7 @@ pub fn keep_shared_variables_in_order(function: &mut Function, remarks: &mut Rem
     let definitions = Definitions::of(&function.body);
     let uses = function.body.use_counts();
     let roots = Roots::new(function);
-    // A variable whose address is taken is an array of one element.
+    // A variable of C that a parallel loop shares is an array of one element.
     let mut variables: FxHashSet<Root> = FxHashSet::default();
     function.body.visit(&mut |inst| {
         let is_one = |&dimension| definitions.constant(dimension) == Some(1);
@@ -69,7 +74,9 @@ pub fn keep_shared_variables_in_order(function: &mut Function, remarks: &mut Rem
             return;
         };
         let has_other_state = !only_reduces(for_loop, &definitions, &uses, FloatOrder::WhereMarked);
-        if has_other_state || stores_to_variable(inst) {
+        let file = sources.name(inst.origin.span.file).to_ascii_lowercase();
+        let is_openmp = file.ends_with(".c") || file.ends_with(".h");
+        if has_other_state || is_openmp && stores_to_variable(inst) {
             let span = inst.origin.span;
             let name = remarks.loop_name(span);
             let message = format!("{name} is sequential: it assigns to a variable that it shares");

@@ -189,6 +189,12 @@ impl Widener {
         };
         let twins = operands.iter().filter_map(|&operand| self.twins[operand]);
         let is_narrowed = twins.map(|twin| twin.is_narrowed).max()?;
+        // `hoist` reads the range of such a shift from its type.
+        if !is_narrowed
+            && matches!(inst.op, Op::Scalar(op) if op.operation == Shr && !op.ty.is_signed())
+        {
+            return None;
+        }
         let operands = self.wide_values(builder, operands);
         let value = match inst.op {
             Op::Scalar(op) => builder.compute(op.operation, &operands),

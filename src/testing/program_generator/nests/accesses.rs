@@ -242,6 +242,9 @@ impl Generator {
             }
             texts = vec![flat];
         }
+        if self.style.narrows && self.style.index == I64 && !self.style.is_tangled {
+            texts = texts.iter().map(|text| in_i32(text)).collect();
+        }
         if array.role == Role::Short {
             return format!("read_{}({})", array.name, texts.join(", "));
         }
@@ -274,6 +277,16 @@ impl Generator {
         let value = cast(value, self.style.element, self.element_of(array));
         format!("{} {operator} {value};\n", self.element(array, subscripts))
     }
+}
+
+/// Returns a subscript that is computed in `i32`, as one in C is.
+fn in_i32(subscript: &str) -> String {
+    let spaced = subscript.replace('(', "( ").replace(')', " )");
+    let narrow = spaced.split(' ').map(|word| match word {
+        "(" | ")" | "+" | "-" | "*" => word.to_owned(),
+        _ => format!("({word} as i32)"),
+    });
+    format!("({}) as i64", narrow.collect::<Vec<_>>().join(" "))
 }
 
 fn cast(value: String, from: ScalarType, to: ScalarType) -> String {

@@ -45,6 +45,8 @@ pub struct Style {
     /// Whether loops may be marked `par` or `unroll`.
     pub has_marks: bool,
     pub flattens: bool,
+    /// Subscripts are computed in `i32`.
+    pub narrows: bool,
     /// Whether most shapes are written in the signature, so that checks can be proved.
     pub declares_shapes: bool,
 }
@@ -62,6 +64,7 @@ impl Generator {
             has_faults: choices.one_in(5),
             has_marks: choices.one_in(4),
             flattens: choices.one_in(5),
+            narrows: choices.one_in(4),
             declares_shapes: choices.one_in(2),
         };
         Generator {
