@@ -1,0 +1,376 @@
+//! Recognises counted loops, and adds them as a `For`. It looks at the lowered loop and not at its
+//! syntax, so `for (i = 0; i < n; i++)`, `while (n--)` and `while (p != end) *p++ = 0` all count.
+//!
+//! ```text
+//! while i = first {                       for k in first..n, counting in i64 {
+//!     header: i < n                 =>        i = k as int
+//!     body:   work(i); i + 1 }                work(i) }
+//! ```
+//!
+//! Legal when the header has no effect, its test compares a *counter* with a bound that the loop
+//! does not change, and each iteration adds the same step to that counter. The counter must also not
+//! wrap before the test fails. Where that depends on a bound that is not known yet:
+//!
+//! | the counter | what is done |
+//! | --- | --- |
+//! | is narrower than `int`, or is unsigned and falls | it may well be meant to wrap, so the loop stays a `While` |
+//! | has 32 bits | a check before the loop raises `overflow` in the place of a wrap |
+//! | has 64 bits, and a constant step | nothing, since no run is long enough |
+
+use rustc_hash::FxHashSet;
+
+use super::loops::{LoweredLoop, State};
+use super::lowerer::{Event, Lowerer};
+use super::words::Word;
+use crate::base::value::Operation::{self, *};
+use crate::base::value::{Check, Counting, ScalarType};
+use crate::front::c::tree::Loop;
+use crate::ir::{Inst, LoopInfo, Op, Region, Type, Value};
+
+/// A 64-bit counter with a larger step could wrap within a run.
+const LARGEST_SAFE_STEP: i128 = 1 << 20;
+
+/// A loop that goes on while `counter + lead OP bound`.
+pub struct Counted {
+    counter: State,
+    /// The counter's type.
+    ty: ScalarType,
+    /// What the test adds to the counter, as `++i < n` does.
+    lead: i128,
+    comparison: Operation,
+    /// Its type is that of the comparison.
+    bound: Word,
+    step: Word,
+    needs_check: bool,
+    /// The values that may differ from one iteration to the next.
+    variant: FxHashSet<Value>,
+}
+
+impl Counted {
+    fn rises(&self) -> bool {
+        self.step.as_integer().is_none_or(|step| step > 0)
+    }
+
+    fn is_inclusive(&self) -> bool {
+        matches!(self.comparison, Le | Ge)
+    }
+}
+
+/// Recognising.
+impl Lowerer<'_> {
+    pub fn as_counted(&self, lowered: &LoweredLoop) -> Option<Counted> {
+        let (comparison, &[left, right]) = self.definition(lowered.goes_on)? else {
+            return None;
+        };
+        if !self.scalar_type(left).is_integer() || !self.has_steady_header(lowered) {
+            return None;
+        }
+        let variant = variant_values(lowered)?;
+        let is_variant = |word: Word| word.computed().is_some_and(|it| variant.contains(&it));
+        let (tested, comparison, bound) = match (is_variant(left), is_variant(right)) {
+            (true, false) => (left, comparison, right),
+            (false, true) => (right, mirrored(comparison), left),
+            _ => return None,
+        };
+        let tested = self.without_widening(tested);
+        let ty = self.scalar_type(tested);
+        let (counter, lead) = lowered.state.iter().find_map(|&it| {
+            let is_of_type = ty.is_integer() && self.scalar_type(it.first) == ty;
+            Some((it, self.distance(it.param, tested, ty).filter(|_| is_of_type)?))
+        })?;
+        let step = self.step_of(counter, ty).filter(|&it| !is_variant(it))?;
+        let mut counted = Counted {
+            counter,
+            ty,
+            lead,
+            comparison,
+            bound,
+            step,
+            needs_check: false,
+            variant,
+        };
+        counted.needs_check = self.needs_check(&counted)?;
+        Some(counted)
+    }
+
+    /// Returns whether the header has no effect, and reads no memory that the loop may write.
+    fn has_steady_header(&self, lowered: &LoweredLoop) -> bool {
+        let all = &self.round.events[lowered.header_events..];
+        let header = &self.round.events[lowered.header_events..lowered.body_events];
+        header.iter().all(|event| match *event {
+            Event::Load(cell) => !all.contains(&Event::Store(cell)) && !all.contains(&Event::Recursion),
+            Event::Start(_) | Event::ThreadNumber => true,
+            Event::Store(_) | Event::Effect | Event::Recursion | Event::InOrder(_) => false,
+        })
+    }
+
+    /// Looks through the one conversion that brings an integer to the type of a comparison.
+    fn without_widening(&self, word: Word) -> Word {
+        match self.definition(word) {
+            Some((Convert(to), &[original]))
+                if let from = self.scalar_type(original)
+                    && from.is_integer()
+                    && (from.bits() < to.bits() || (from.bits() == to.bits() && from.is_signed())) =>
+            {
+                original
+            }
+            _ => word,
+        }
+    }
+
+    /// Returns the constant `c` for which `word` is `param + c`, modulo the width of `ty`.
+    fn distance(&self, param: Value, word: Word, ty: ScalarType) -> Option<i128> {
+        let own = self.scalar_type(word);
+        if !own.is_integer() || own.bits() < ty.bits() {
+            return None;
+        }
+        if word == Word::Computed(param) {
+            return Some(0);
+        }
+        let sum = match self.definition(word)? {
+            (Convert(_), &[original]) => self.distance(param, original, ty)?,
+            (Add, &[a, b]) if let Some(constant) = a.as_integer() => self.distance(param, b, ty)? + constant,
+            (Add, &[a, b]) => self.distance(param, a, ty)? + b.as_integer()?,
+            (Sub, &[a, b]) => self.distance(param, a, ty)? - b.as_integer()?,
+            _ => return None,
+        };
+        let unused_bits = 128 - ty.bits();
+        Some(sum << unused_bits >> unused_bits)
+    }
+
+    /// A constant step is an `i64`. Any other has the counter's type, which must be signed.
+    fn step_of(&self, counter: State, ty: ScalarType) -> Option<Word> {
+        if let Some(step) = self.distance(counter.param, counter.next, ty) {
+            return (step != 0).then(|| Word::index(step as i64));
+        }
+        match self.definition(counter.next).filter(|_| ty.is_signed())? {
+            (Add, &[a, step] | &[step, a]) if a == Word::Computed(counter.param) => Some(step),
+            _ => None,
+        }
+    }
+
+    /// Returns whether a wrap must be ruled out at run time, or `None` if the loop cannot be a `For`.
+    fn needs_check(&self, counted: &Counted) -> Option<bool> {
+        let &Counted { ty, comparison, .. } = counted;
+        let bound_type = self.scalar_type(counted.bound);
+        let suits_direction = match comparison {
+            Lt | Le => counted.rises(),
+            Gt | Ge => !counted.rises(),
+            Ne => counted.step.as_integer().is_some(),
+            _ => false,
+        };
+        // A negative counter would be compared as a huge one. If it rises, the loop is then empty.
+        let changes_sign = ty.is_signed() && !bound_type.is_signed();
+        if !suits_direction || (changes_sign && !matches!(comparison, Lt | Le)) {
+            return None;
+        }
+        let Some(step) = counted.step.as_integer() else {
+            return (bound_type == ty).then_some(true);
+        };
+        let (least, greatest) = ty.limits();
+        let (least_bound, greatest_bound) = self.interval(counted.bound);
+        let start = counted.counter.first.as_integer();
+        let start = start.map(|it| ty.integer(ty.wrap((it + counted.lead) as u64)));
+        let (least_start, greatest_start) = start.map_or((least, greatest), |it| (it, it));
+        // The test fails at the latest when the counter is this far past the bound.
+        let overshoot = step.abs() - i128::from(!counted.is_inclusive());
+
+        let cannot_wrap = match comparison {
+            Ne if step.abs() > 1 => {
+                let distance = counted.bound.as_integer()? - start?;
+                let is_met = distance % step == 0 && distance / step >= 0;
+                return (is_met && (least..=greatest).contains(&least_bound)).then_some(false);
+            }
+            Ne if step > 0 => greatest_start <= least_bound && greatest_bound <= greatest,
+            Ne => greatest_bound <= least_start && least <= least_bound,
+            _ if step > 0 => greatest_bound + overshoot <= greatest,
+            _ => least <= least_bound - overshoot,
+        };
+        if cannot_wrap {
+            return Some(false);
+        }
+        let is_known = counted.bound.as_integer().is_some() && (comparison != Ne || start.is_some());
+        let may_be_meant = ty.bits() < 32 || (!ty.is_signed() && (step < 0 || comparison == Ne));
+        if is_known || may_be_meant {
+            return None;
+        }
+        match comparison {
+            Ne => (bound_type == ty).then_some(true),
+            _ if ty.bits() == 64 => (step.abs() <= LARGEST_SAFE_STEP).then_some(false),
+            _ => Some(true),
+        }
+    }
+
+    /// Returns the least and the greatest value that an integer may have, by its type.
+    fn interval(&self, word: Word) -> (i128, i128) {
+        if let Some(number) = word.as_integer() {
+            return (number, number);
+        }
+        let (least, greatest) = self.scalar_type(word).limits();
+        let narrow = self.scalar_type(self.without_widening(word)).limits();
+        if least <= narrow.0 && narrow.1 <= greatest {
+            narrow
+        } else {
+            (least, greatest)
+        }
+    }
+}
+
+/// Adding the `For`.
+impl Lowerer<'_> {
+    /// Returns the words of the loop's exits.
+    pub fn add_for(&mut self, looping: &Loop, mut lowered: LoweredLoop, counted: Counted) -> Vec<Word> {
+        let parallel = looping.is_parallel && self.stays_parallel(&lowered);
+        let is_invariant = |inst: &Inst| !uses_any(inst, &counted.variant);
+        let of_header = lowered.header.insts.extract_if(.., |it| is_invariant(it));
+        let of_body = lowered.body.insts.extract_if(.., |it| is_pure(it) && is_invariant(it));
+        for inst in of_header.chain(of_body) {
+            self.builder().push(inst);
+        }
+        let (counting, range) = self.range(&counted);
+        let info = LoopInfo {
+            counting,
+            parallel,
+            copies: looping.unroll.filter(|_| !parallel),
+            ..LoopInfo::SEQUENTIAL
+        };
+
+        let body = self.for_body(&lowered, &counted, counting.ty);
+        let first: Vec<Word> = lowered.state.iter().map(|it| it.first).collect();
+        let first = self.values(&first);
+        let results = self.builder().values_like(&first);
+        let args = [self.values(&range), first].concat();
+        self.push_loop(looping, Op::For(info), &args, &results, vec![body]);
+        self.run_last_header(lowered, &results)
+    }
+
+    /// Returns how the loop counts, and its start, end and step. Adds the checks that it needs.
+    fn range(&mut self, counted: &Counted) -> (Counting, [Word; 3]) {
+        use ScalarType::{I64, U64};
+        let ty = if counted.ty == U64 { U64 } else { I64 };
+        let bound_type = self.scalar_type(counted.bound);
+        let start = self.add(counted.counter.first, Word::constant(counted.ty, counted.lead as u64));
+        let start = self.convert(start, bound_type);
+        let [start, end] = [start, counted.bound].map(|word| {
+            // Only a loop that never ends comes near such a bound.
+            let largest = Word::constant(U64, 1 << 62);
+            let is_huge = bound_type == U64 && ty == I64 && self.interval(word).1 > 1 << 62;
+            let word = if is_huge { self.compute(Min, &[word, largest]) } else { word };
+            self.convert(word, ty)
+        });
+        let mut step = self.convert(counted.step, I64);
+        if counted.needs_check {
+            self.check_counter(counted, [start, end, step]);
+        }
+        if step.as_integer().is_none() {
+            step = self.compute(Max, &[step, Word::ONE]);
+        }
+        let counting = Counting {
+            ty,
+            step_ty: I64,
+            inclusive: counted.is_inclusive(),
+        };
+        (counting, [start, end, step])
+    }
+
+    /// Each margin must not be negative.
+    fn check_counter(&mut self, counted: &Counted, [start, end, step]: [Word; 3]) {
+        let mut margins = Vec::new();
+        if counted.step.as_integer().is_none() {
+            let runs = self.compute(counted.comparison, &[start, end]);
+            let margin = self.subtract(step, Word::ONE);
+            margins.push(self.select(runs, margin, Word::ZERO));
+        }
+        let (least, greatest) = counted.ty.limits();
+        let spare = i64::from(!counted.is_inclusive());
+        match (counted.comparison, counted.rises()) {
+            (Ne, true) => margins.push(self.subtract(end, start)),
+            (Ne, false) => margins.push(self.subtract(start, end)),
+            _ if counted.ty.bits() == 64 => {}
+            (_, true) => {
+                let last_bound = self.subtract(Word::index(greatest as i64 + spare), step);
+                margins.push(self.subtract(last_bound, end));
+            }
+            (_, false) => {
+                let last_bound = self.subtract(Word::index(least as i64 - spare), step);
+                margins.push(self.subtract(end, last_bound));
+            }
+        }
+        for margin in margins {
+            self.check(Check::COUNTER, margin, Word::index(i64::MAX), "");
+        }
+    }
+
+    /// The C counter stays in the state too, but only for its value after the loop.
+    fn for_body(&mut self, lowered: &LoweredLoop, counted: &Counted, ty: ScalarType) -> Region {
+        let own = counted.counter.param;
+        let counter = self.builder().value(Type::Scalar(ty));
+        let mut params = vec![counter];
+        for state in &lowered.state {
+            let is_counter = state.param == own;
+            params.push(if is_counter { self.builder().value_like(own) } else { state.param });
+        }
+        self.builder().open(params);
+        let untested = self.subtract(Word::Computed(counter), Word::constant(ty, counted.lead as u64));
+        let untested = self.value(untested);
+        self.push(Op::Scalar(Convert(counted.ty).on(ty)), &[untested], &[own], Vec::new());
+        for inst in lowered.header.insts.iter().chain(&lowered.body.insts) {
+            self.builder().push(inst.clone());
+        }
+        let yields = lowered.state.iter().map(|it| self.value(it.next)).collect();
+        self.builder().close(yields)
+    }
+
+    /// The header runs once more than the body. Returns the exits that it gives for the last state.
+    fn run_last_header(&mut self, lowered: LoweredLoop, last_state: &[Value]) -> Vec<Word> {
+        let unused_counter = self.value(Word::ZERO);
+        let mut header = lowered.header;
+        header.params = vec![unused_counter];
+        header.params.extend(lowered.state.iter().map(|it| it.param));
+        header.yields = lowered.exits.iter().map(|&(_, word)| self.value(word)).collect();
+        let values = self.builder().add_iteration(&header, unused_counter, last_state);
+        let exit = |(&(_, word), value): (&(_, Word), Value)| match word {
+            Word::Computed(_) => Word::Computed(value),
+            Word::Tag(_, targets) => Word::Tag(value, targets),
+            known => known,
+        };
+        lowered.exits.iter().zip(values).map(exit).collect()
+    }
+}
+
+fn mirrored(comparison: Operation) -> Operation {
+    match comparison {
+        Lt => Gt,
+        Gt => Lt,
+        Le => Ge,
+        Ge => Le,
+        other => other,
+    }
+}
+
+fn is_pure(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Select) || matches!(inst.op, Op::Scalar(op) if !op.can_raise())
+}
+
+/// Finds the values that must stay in the loop. The rest of the header runs at least once, so it
+/// can run once before the loop. Fails unless what stays in the header is plain arithmetic.
+fn variant_values(lowered: &LoweredLoop) -> Option<FxHashSet<Value>> {
+    let mut variant: FxHashSet<Value> = lowered.state.iter().map(|it| it.param).collect();
+    for inst in &lowered.header.insts {
+        if uses_any(inst, &variant) {
+            variant.insert(*inst.results.first().filter(|_| is_pure(inst))?);
+        }
+    }
+    for inst in &lowered.body.insts {
+        if !is_pure(inst) || uses_any(inst, &variant) {
+            variant.extend(&inst.results);
+        }
+    }
+    Some(variant)
+}
+
+fn uses_any(inst: &Inst, values: &FxHashSet<Value>) -> bool {
+    let mut uses = false;
+    inst.each_use(&mut |value| uses |= values.contains(&value));
+    uses
+}
