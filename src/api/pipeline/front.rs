@@ -74,7 +74,7 @@ impl RootFile {
     pub fn read(path: impl AsRef<Path>) -> Result<RootFile, Diagnostic> {
         let path = path.as_ref();
         let text = if is_c(path) {
-            c::read::read_text(path)?
+            c::read_text(path)?
         } else {
             check::read_source(path)?
         };
@@ -181,7 +181,7 @@ pub fn stored_kernel(stored: &Sources, options: &FrontOptions) -> Option<ir::Ker
         folder: None,
     };
     if root.is_c() {
-        let units = c::read::read_stored(stored)?;
+        let units = c::read_stored(stored)?;
         return c::kernel(&units, options.entry_name(), stored, &mut Vec::new());
     }
     let imports = Imports::Stored(stored);

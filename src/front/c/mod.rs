@@ -24,7 +24,7 @@ mod read;
 mod tree;
 mod types;
 
-pub use read::{Options, Unit, read};
+pub use read::{Options, Unit, read, read_stored, read_text};
 
 use crate::base::source::{Diagnostic, Severity, Sources, nearest};
 use crate::ir::Kernel;
