@@ -6,7 +6,7 @@
 //! | --- | --- |
 //! | `csa` | it is saved, and `csa check` must give no diagnostic |
 //! | `csa wrong` | it is saved, and `csa check` must give the page's code and no other |
-//! | `toml`, `dfg` | it is saved |
+//! | `toml`, `dfg`, `c` | it is saved |
 //! | `console` | each line that starts with `$ ` runs in `sh` |
 //! | `text` | nothing |
 //!
@@ -306,7 +306,10 @@ fn the_readme_commands_work() {
 fn each_example_runs_as_its_first_comment_says() {
     let mut terminal = Terminal::new();
     let examples = in_checkout("examples");
-    for file in [files_under(&examples, "csa"), files_under(&examples, "dfg")].concat() {
+    for file in ["csa", "c", "dfg"]
+        .map(|it| files_under(&examples, it))
+        .concat()
+    {
         let text = read(&file);
         let first_line = text.lines().next().unwrap_or_default();
         let command = first_line.strip_prefix("// ").unwrap_or_default();

@@ -22,7 +22,7 @@ int main(void) {
     printf("%ld %lu %lld\n", (long)(unsigned)c, (unsigned long)c, LLONG_MIN);
     printf("%zu %zu %zu %zu\n", sizeof 'a', sizeof(c + c), sizeof 2147483648, sizeof(int *));
     enum colour colour = BLUE;
-    printf("%d %d %d\n", colour, BELOW, _Generic(c + 1L, long: 1, default: 0));
+    printf("%d %d %d\n", colour, BELOW, _Generic(c + 1u, unsigned: 1, default: 0));
     int8_t small = INT8_MIN;
     uint64_t hash = UINT64_C(0xcbf29ce484222325) * 0x100000001b3;
     small--;

@@ -12,6 +12,7 @@ const AREAS: &[&str] = &[
     include_str!("../../../docs/diagnostics/syntax.md"),
     include_str!("../../../docs/diagnostics/names.md"),
     include_str!("../../../docs/diagnostics/types.md"),
+    include_str!("../../../docs/diagnostics/c.md"),
     include_str!("../../../docs/diagnostics/limits.md"),
     include_str!("../../../docs/diagnostics/data.md"),
     include_str!("../../../docs/diagnostics/fabric.md"),

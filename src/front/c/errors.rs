@@ -20,10 +20,7 @@ pub const UNION: Feature = feature(
     "`union`",
     "use a `struct`; to read the bits of a float, `memcpy` it to an integer of the same size",
 );
-pub const BIT_FIELD: Feature = feature(
-    "a bit-field",
-    "use a whole integer, with masks and shifts",
-);
+pub const BIT_FIELD: Feature = feature("a bit-field", "use a whole integer, with masks and shifts");
 pub const LONG_DOUBLE: Feature = feature("`long double`", "use `double`");
 pub const OTHER_FLOAT: Feature = feature("this kind of float", "use `float` or `double`");
 pub const COMPLEX: Feature = feature("`_Complex`", "use a `struct` of two floats");
@@ -103,6 +100,9 @@ pub fn undefined(span: Span, name: &str, what_is_missing: &str) -> Box<Diagnosti
         }
         _ => "define it, or add the file that does with `--with`",
     };
-    let error = Diagnostic::error("no-definition", format!("`{name}` has no {what_is_missing}"));
+    let error = Diagnostic::error(
+        "no-definition",
+        format!("`{name}` has no {what_is_missing}"),
+    );
     Box::new(error.label(span, "used here").help(help))
 }

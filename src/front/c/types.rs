@@ -205,7 +205,10 @@ impl Structs {
         match self.fixed_layout(ty) {
             Some(layout) if layout.bytes <= MOST_BYTES => Ok(layout),
             Some(_) => Err(invalid(span, format!("`{}` is too large", name()))),
-            None => Err(invalid(span, format!("the size of `{}` is not known", name()))),
+            None => Err(invalid(
+                span,
+                format!("the size of `{}` is not known", name()),
+            )),
         }
     }
 

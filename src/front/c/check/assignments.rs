@@ -44,9 +44,15 @@ impl Checker<'_> {
         self.require_assignable(&place, span)?;
         self.program.structs.layout(&place.ty, span)?;
         let operand = self.read(operand)?;
-        let stand_in = |kind: ExprKind, ty: &Type| Operand::value(Expr::new(kind, span), ty.clone());
+        let stand_in =
+            |kind: ExprKind, ty: &Type| Operand::value(Expr::new(kind, span), ty.clone());
         let old = stand_in(ExprKind::Old, &place.ty);
-        let new = self.binary(operation, old, stand_in(ExprKind::Operand, &operand.ty), span)?;
+        let new = self.binary(
+            operation,
+            old,
+            stand_in(ExprKind::Operand, &operand.ty),
+            span,
+        )?;
         let span = place.span();
         let update = Update {
             new: self.convert(new, &place.ty)?.expr,
@@ -55,7 +61,10 @@ impl Checker<'_> {
             operand: operand.expr,
             gives_old: gives == Gives::Old,
         };
-        Ok(Operand::value(Expr::new(ExprKind::Update(update), span), place.ty))
+        Ok(Operand::value(
+            Expr::new(ExprKind::Update(update), span),
+            place.ty,
+        ))
     }
 
     /// Returns `++` or `--`, whose operation is `Add` or `Sub`.
@@ -73,10 +82,15 @@ impl Checker<'_> {
     fn require_assignable(&self, place: &Operand, span: Span) -> Checked<()> {
         if place.ty.is_array() {
             let error = invalid(span, "an array cannot be assigned to");
-            return Err(Box::new(error.help("copy its elements with `memcpy` or a loop")));
+            return Err(Box::new(
+                error.help("copy its elements with `memcpy` or a loop"),
+            ));
         }
         if !place.is_place {
-            return Err(invalid(span, "only a variable or an element can be assigned to"));
+            return Err(invalid(
+                span,
+                "only a variable or an element can be assigned to",
+            ));
         }
         let mut address = &place.expr;
         loop {

@@ -58,7 +58,10 @@ impl Checker<'_> {
             arguments,
             result,
         };
-        Ok(Operand::value(Expr::new(ExprKind::Call(call), span), ty.result.clone()))
+        Ok(Operand::value(
+            Expr::new(ExprKind::Call(call), span),
+            ty.result.clone(),
+        ))
     }
 
     fn argument(&mut self, argument: Operand, parameter: Option<&Type>) -> Checked<Expr> {

@@ -160,7 +160,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Returns the block that `build` fills, in a scope of its own.
-    pub fn scoped(&mut self, build: impl FnOnce(&mut Self, &mut Vec<Stmt>) -> Checked<()>) -> Block {
+    pub fn scoped(
+        &mut self,
+        build: impl FnOnce(&mut Self, &mut Vec<Stmt>) -> Checked<()>,
+    ) -> Block {
         self.scopes.enter();
         let mut statements = Vec::new();
         if let Err(error) = build(self, &mut statements) {

@@ -24,7 +24,11 @@ pub fn convert_scalar(expr: Expr, from: ScalarType, to: ScalarType) -> Expr {
     if from == to {
         expr
     } else if to == ScalarType::Bool {
-        Expr::compute(Operation::Ne, vec![expr, Expr::constant(from, 0, span)], span)
+        Expr::compute(
+            Operation::Ne,
+            vec![expr, Expr::constant(from, 0, span)],
+            span,
+        )
     } else {
         Expr::compute(Operation::Convert(to), vec![expr], span)
     }
@@ -111,7 +115,10 @@ impl Checker<'_> {
             (_, &Type::Unsupported(feature, _)) => return Err(unsupported(span, feature)),
             _ => {
                 let (from, to) = (self.describe(&from), self.describe(to));
-                return Err(invalid(span, format!("`{from}` cannot be converted to `{to}`")));
+                return Err(invalid(
+                    span,
+                    format!("`{from}` cannot be converted to `{to}`"),
+                ));
             }
         };
         Ok(Operand::value(converted, to.clone()))
@@ -142,12 +149,7 @@ impl Checker<'_> {
         }
     }
 
-    pub fn wrong_type(
-        &self,
-        operand: &Operand,
-        wanted: &str,
-        span: Span,
-    ) -> Box<Diagnostic> {
+    pub fn wrong_type(&self, operand: &Operand, wanted: &str, span: Span) -> Box<Diagnostic> {
         let found = self.describe(&operand.ty);
         invalid(span, format!("{wanted} is needed here, and not `{found}`"))
     }

@@ -46,7 +46,8 @@ impl Checker<'_> {
             };
             if let Err(error) = outcome {
                 if let Some(name) = declared_name(&written.node.declarator) {
-                    self.scopes.define(&name.node.name, Symbol::Broken(error.clone()));
+                    self.scopes
+                        .define(&name.node.name, Symbol::Broken(error.clone()));
                 }
                 out.push(self.refused(error));
             }
@@ -95,7 +96,10 @@ impl Checker<'_> {
     /// Returns what an earlier declaration of a function or a global has made of the name.
     fn linked(&self, name: &str, storage: Storage) -> Option<Symbol> {
         let in_file = self.scopes.find_in_file(name);
-        let elsewhere = self.externals.get(name).filter(|_| storage != Storage::Static);
+        let elsewhere = self
+            .externals
+            .get(name)
+            .filter(|_| storage != Storage::Static);
         let is_external = |symbol: &&Symbol| match (symbol, self.externals.get(name)) {
             (Symbol::Function(own), Some(Symbol::Function(shared))) => own == shared,
             _ => false,
@@ -155,7 +159,8 @@ impl Checker<'_> {
                 variable
             }
         };
-        self.scopes.define(declared.name, Symbol::Variable(variable));
+        self.scopes
+            .define(declared.name, Symbol::Variable(variable));
         // The type may be known better now, or be this file's own copy of a structure.
         if declared.ty.count().is_some() {
             let data = &mut self.program.variables[variable];
@@ -196,7 +201,10 @@ impl Checker<'_> {
     fn initialise_static(&mut self, variable: Variable, declared: &Declared) -> Checked<()> {
         if let Some(initialiser) = declared.initialiser {
             if let Some(first) = self.initialised.insert(variable, declared.span) {
-                let error = invalid(declared.span, format!("`{}` is defined twice", declared.name));
+                let error = invalid(
+                    declared.span,
+                    format!("`{}` is defined twice", declared.name),
+                );
                 return Err(Box::new(error.label(first, "it is first defined here")));
             }
             let initial = self.static_initialiser(variable, initialiser)?;
@@ -218,16 +226,21 @@ impl Checker<'_> {
             let message = format!("`{}` is declared twice in one block", declared.name);
             return Err(invalid(declared.span, message));
         }
-        self.program.structs.layout(declared.ty.element(), declared.span)?;
+        self.program
+            .structs
+            .layout(declared.ty.element(), declared.span)?;
         let variable = self.new_named(declared);
-        self.scopes.define(declared.name, Symbol::Variable(variable));
+        self.scopes
+            .define(declared.name, Symbol::Variable(variable));
         if declared.storage == Storage::Static {
             self.define_static(variable, declared);
             return Ok(());
         }
         self.scopes.add_variable(variable);
         match declared.initialiser {
-            Some(initialiser) => self.local_initialiser(variable, initialiser, declared.span, out)?,
+            Some(initialiser) => {
+                self.local_initialiser(variable, initialiser, declared.span, out)?
+            }
             None => out.extend(self.start(variable, declared.span)),
         }
         let ty = &self.program.variables[variable].ty;
@@ -257,6 +270,9 @@ impl Checker<'_> {
             return Ok(());
         }
         let message = assertion.node.message.node.concat();
-        Err(invalid(self.span(assertion), format!("a static assertion fails: {message}")))
+        Err(invalid(
+            self.span(assertion),
+            format!("a static assertion fails: {message}"),
+        ))
     }
 }

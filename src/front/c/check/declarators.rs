@@ -32,9 +32,13 @@ pub fn declared_name(declarator: &Node<Declarator>) -> Option<&Node<Identifier>>
 /// an array and a pointer.
 pub fn derivations(declarator: &Node<Declarator>) -> Vec<&Node<DerivedDeclarator>> {
     let is_pointer = |it: &&Node<DerivedDeclarator>| {
-        matches!(it.node, DerivedDeclarator::Pointer(_) | DerivedDeclarator::Block(_))
+        matches!(
+            it.node,
+            DerivedDeclarator::Pointer(_) | DerivedDeclarator::Block(_)
+        )
     };
-    let (mut all, suffixes): (Vec<_>, Vec<_>) = declarator.node.derived.iter().partition(is_pointer);
+    let (mut all, suffixes): (Vec<_>, Vec<_>) =
+        declarator.node.derived.iter().partition(is_pointer);
     all.extend(suffixes.into_iter().rev());
     if let DeclaratorKind::Declarator(inner) = &declarator.node.kind.node {
         all.extend(derivations(inner));
@@ -80,10 +84,12 @@ impl Checker<'_> {
                 })),
             };
         }
-        Ok(match self.behaviour_attribute(&declarator.node.extensions) {
-            Some(span) => Type::Unsupported(errors::ATTRIBUTE, span),
-            None => ty,
-        })
+        Ok(
+            match self.behaviour_attribute(&declarator.node.extensions) {
+                Some(span) => Type::Unsupported(errors::ATTRIBUTE, span),
+                None => ty,
+            },
+        )
     }
 
     fn length(&mut self, size: &ArraySize) -> Checked<Length> {
@@ -108,8 +114,13 @@ impl Checker<'_> {
             return length.map(Length::Fixed).map_err(negative);
         }
         if self.scopes.is_at_file_level() {
-            let error = invalid(span, "outside a function, an array's length must be a constant");
-            return Err(Box::new(error.help("use a macro or an `enum`, and not a variable")));
+            let error = invalid(
+                span,
+                "outside a function, an array's length must be a constant",
+            );
+            return Err(Box::new(
+                error.help("use a macro or an `enum`, and not a variable"),
+            ));
         }
         let variable = self.new_temporary(Type::LONG);
         self.program.variables[variable].dimension = Some(length.clone());
@@ -140,7 +151,8 @@ impl Checker<'_> {
         let ty = adjusted(&self.parameter_type(&parameter.node)?.ty);
         if let Some(name) = parameter.node.declarator.as_ref().and_then(declared_name) {
             let variable = self.new_temporary(ty.clone());
-            self.scopes.define(&name.node.name, Symbol::Variable(variable));
+            self.scopes
+                .define(&name.node.name, Symbol::Variable(variable));
         }
         Ok(ty)
     }

@@ -33,7 +33,10 @@ impl Checker<'_> {
     pub fn integer_constant(&mut self, expression: &Node<Expression>) -> Checked<i128> {
         match self.value(expression)?.expr.as_constant() {
             Some(constant) if !constant.ty.is_float() => Ok(constant.ty.integer(constant.word)),
-            _ => Err(invalid(self.span(expression), "an integer constant is needed here")),
+            _ => Err(invalid(
+                self.span(expression),
+                "an integer constant is needed here",
+            )),
         }
     }
 
@@ -77,7 +80,9 @@ impl Checker<'_> {
         match &expression.node {
             Expression::Identifier(name) => self.name(name),
             Expression::Constant(constant) => self.constant(constant),
-            Expression::StringLiteral(literal) => Ok(self.string(self.string_bytes(literal)?, span)),
+            Expression::StringLiteral(literal) => {
+                Ok(self.string(self.string_bytes(literal)?, span))
+            }
             Expression::GenericSelection(selection) => self.generic(&selection.node, span),
             Expression::Member(member) => self.member(&member.node),
             Expression::Call(call) => self.call(call),
@@ -95,7 +100,10 @@ impl Checker<'_> {
             }
             Expression::AlignOf(operand) => {
                 let ty = self.type_name(&operand.node.0)?;
-                Ok(size(self.program.structs.layout(ty.element(), span)?.alignment, span))
+                Ok(size(
+                    self.program.structs.layout(ty.element(), span)?.alignment,
+                    span,
+                ))
             }
             Expression::UnaryOperator(unary) => self.unary_expression(&unary.node),
             Expression::Cast(cast) => self.cast(&cast.node, span),
@@ -108,9 +116,13 @@ impl Checker<'_> {
             }
             Expression::Comma(parts) => {
                 let (last, earlier) = parts.split_last().expect("a comma has operands");
-                let effects: Checked<Vec<Stmt>> = earlier.iter().map(|it| self.effect(it)).collect();
+                let effects: Checked<Vec<Stmt>> =
+                    earlier.iter().map(|it| self.effect(it)).collect();
                 let last = self.value(last)?;
-                Ok(Operand::value(Expr::after(effects?, Some(last.expr), span), last.ty))
+                Ok(Operand::value(
+                    Expr::after(effects?, Some(last.expr), span),
+                    last.ty,
+                ))
             }
             Expression::OffsetOf(offset) => self.offset_of(&offset.node, span),
             Expression::VaArg(_) => Err(unsupported(span, errors::VARIADIC)),
@@ -123,7 +135,9 @@ impl Checker<'_> {
         let text = name.node.name.as_str();
         match self.scopes.find(text) {
             Some(&Symbol::Variable(variable)) => Ok(self.variable(variable, span)),
-            Some(&Symbol::Indirect(variable)) => self.dereference(self.variable(variable, span), span),
+            Some(&Symbol::Indirect(variable)) => {
+                self.dereference(self.variable(variable, span), span)
+            }
             Some(&Symbol::Function(function)) => Ok(self.function_operand(function, span)),
             Some(&Symbol::Enumerator(value)) => {
                 let constant = Expr::new(ExprKind::Constant(value), span);
@@ -138,7 +152,8 @@ impl Checker<'_> {
                 Ok(self.string(own_name.into_bytes(), span))
             }
             None => {
-                let mut error = Diagnostic::error("unknown-name", format!("`{text}` is not declared"));
+                let mut error =
+                    Diagnostic::error("unknown-name", format!("`{text}` is not declared"));
                 if let Some(meant) = nearest(text, self.scopes.names()) {
                     error = error.help(format!("did you mean `{meant}`?"));
                 }
@@ -203,15 +218,25 @@ impl Checker<'_> {
         }
         let operand = self.expression(&cast.expression)?;
         let converted = self.convert(operand, &ty)?.expr;
-        Ok(Operand::value(Expr::after(dimensions, Some(converted), span), ty))
+        Ok(Operand::value(
+            Expr::after(dimensions, Some(converted), span),
+            ty,
+        ))
     }
 
     fn size_of(&mut self, ty: &Type, span: Span) -> Checked<Operand> {
         let element = self.program.structs.layout(ty.element(), span)?.bytes;
-        let count = convert_scalar(self.element_count(ty, span)?, ScalarType::I64, ScalarType::U64);
+        let count = convert_scalar(
+            self.element_count(ty, span)?,
+            ScalarType::I64,
+            ScalarType::U64,
+        );
         let bytes = Expr::compute(Operation::Mul, vec![count, size(element, span).expr], span);
         let dimensions = std::mem::take(&mut self.dimension_statements);
-        Ok(Operand::value(Expr::after(dimensions, Some(bytes), span), Type::SIZE))
+        Ok(Operand::value(
+            Expr::after(dimensions, Some(bytes), span),
+            Type::SIZE,
+        ))
     }
 
     fn offset_of(&mut self, written: &OffsetOfExpression, span: Span) -> Checked<Operand> {
@@ -223,7 +248,8 @@ impl Checker<'_> {
             match (step, ty.clone()) {
                 (OffsetMember::Index(index), Type::Array(row, _)) => {
                     let index = self.integer_constant(index)? as u64;
-                    bytes = bytes.wrapping_add(index.wrapping_mul(self.program.structs.bytes(&row)));
+                    bytes =
+                        bytes.wrapping_add(index.wrapping_mul(self.program.structs.bytes(&row)));
                     ty = Type::clone(&row);
                 }
                 (OffsetMember::Member(name), outer) => {
@@ -255,14 +281,22 @@ impl Checker<'_> {
                 GenericAssociation::Default(expression) => chosen = Some(expression),
             }
         }
-        let missing = || invalid(span, format!("there is no choice for `{}`", self.describe(&ty)));
+        let missing = || {
+            invalid(
+                span,
+                format!("there is no choice for `{}`", self.describe(&ty)),
+            )
+        };
         self.expression(chosen.ok_or_else(missing)?)
     }
 
     /// GNU's `({ statements; value; })`.
     fn statement_expression(&mut self, written: &Node<Statement>, span: Span) -> Checked<Operand> {
         let (Statement::Compound(items), Some(_)) = (&written.node, &self.function) else {
-            return Err(invalid(span, "outside a function, there can be no statements"));
+            return Err(invalid(
+                span,
+                "outside a function, there can be no statements",
+            ));
         };
         let (value, items) = match items.split_last() {
             Some((last, earlier))
@@ -286,12 +320,22 @@ impl Checker<'_> {
             .map_err(|_| unsupported(span, errors::JUMP_IN_EXPRESSION))?;
         let (value, ty) = value?.map_or((None, Type::Void), |it| (Some(it.expr), it.ty));
         let expr = Expr::new(ExprKind::Block(block, value), span);
-        Ok(Operand::value(if ty == Type::Void { without_value(expr) } else { expr }, ty))
+        Ok(Operand::value(
+            if ty == Type::Void {
+                without_value(expr)
+            } else {
+                expr
+            },
+            ty,
+        ))
     }
 }
 
 fn is_logical(operator: &BinaryOperator) -> bool {
-    matches!(operator, BinaryOperator::LogicalAnd | BinaryOperator::LogicalOr)
+    matches!(
+        operator,
+        BinaryOperator::LogicalAnd | BinaryOperator::LogicalOr
+    )
 }
 
 fn size(bytes: u64, span: Span) -> Operand {

@@ -37,7 +37,8 @@ impl Checker<'_> {
                 if error.message.starts_with(errors::ATTRIBUTE.name) {
                     self.program.fatal_problems.push(*error.clone());
                 }
-                self.scopes.define(&name.node.name, Symbol::Broken(error.clone()));
+                self.scopes
+                    .define(&name.node.name, Symbol::Broken(error.clone()));
                 self.refused(error);
             }
         }
@@ -54,7 +55,12 @@ impl Checker<'_> {
         let ty = match self.declared_type(specifiers.base.ty, &definition.declarator)? {
             Type::Function(ty) => ty,
             Type::Unsupported(feature, span) => return Err(unsupported(span, feature)),
-            _ => return Err(invalid(span, format!("`{name}` has a body, but is no function"))),
+            _ => {
+                return Err(invalid(
+                    span,
+                    format!("`{name}` has a body, but is no function"),
+                ));
+            }
         };
         if let Type::Unsupported(errors::ATTRIBUTE, span) = ty.result {
             return Err(unsupported(span, errors::ATTRIBUTE));
@@ -131,7 +137,10 @@ impl Checker<'_> {
         parameters: &mut Vec<Parameter>,
         out: &mut Vec<Stmt>,
     ) -> Checked<()> {
-        match derivations(&definition.declarator).last().map(|it| &it.node) {
+        match derivations(&definition.declarator)
+            .last()
+            .map(|it| &it.node)
+        {
             Some(DerivedDeclarator::Function(prototype)) => {
                 for written in parameter_list(&prototype.node) {
                     let ty = self.parameter_type(&written.node)?;
@@ -166,7 +175,9 @@ impl Checker<'_> {
             for written in &declaration.node.declarators {
                 let declarator = &written.node.declarator;
                 if declared_name(declarator).is_some_and(|it| it.node.name == name) {
-                    let base = self.declaration_specifiers(&declaration.node.specifiers)?.base;
+                    let base = self
+                        .declaration_specifiers(&declaration.node.specifiers)?
+                        .base;
                     let ty = self.declared_type(base.ty, declarator)?;
                     return Ok(QualifiedType { ty, ..base });
                 }
@@ -208,7 +219,10 @@ impl Checker<'_> {
 
         let returns_struct = matches!(self.state().result_type, Type::Struct(_));
         let position = usize::from(returns_struct) + parameters.len();
-        out.push(self.set(variable, Expr::new(ExprKind::Argument(position, passed), span)));
+        out.push(self.set(
+            variable,
+            Expr::new(ExprKind::Argument(position, passed), span),
+        ));
         parameters.push(Parameter {
             name,
             span,

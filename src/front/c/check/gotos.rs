@@ -90,7 +90,8 @@ impl Checker<'_> {
         // What is left has its label in an expression, or in a statement that has an error.
         visit(&mut body.statements, &mut |statement| {
             if let Stmt::Goto(_, span) = *statement {
-                *statement = Stmt::Refused(invalid(span, "the label of this jump cannot be reached"));
+                *statement =
+                    Stmt::Refused(invalid(span, "the label of this jump cannot be reached"));
             }
         });
         Ok(())
@@ -110,11 +111,18 @@ impl Checker<'_> {
 
     fn structure(&mut self, block: &mut Block) -> Checked<()> {
         let mut starts = Vec::new();
-        if let Some(first_jump) = jumps_among(&mut block.statements).iter().map(|it| it.from).min() {
+        if let Some(first_jump) = jumps_among(&mut block.statements)
+            .iter()
+            .map(|it| it.from)
+            .min()
+        {
             starts = self.starts_of_arrays(&Block::of(block.statements[first_jump..].to_vec()));
         }
         let (statements, flags) = (&mut block.statements, &mut block.variables);
-        while let Some(jump) = jumps_among(statements).into_iter().find(|it| it.to < it.from) {
+        while let Some(jump) = jumps_among(statements)
+            .into_iter()
+            .find(|it| it.to < it.from)
+        {
             self.make_loop(statements, jump, flags)?;
         }
         while let Some(jump) = jumps_among(statements).into_iter().min_by_key(|it| it.to) {
@@ -170,8 +178,15 @@ impl Checker<'_> {
             if inner.to != first {
                 let flag = self.new_flag(flags);
                 replacement.insert(0, self.set_flag(flag, true, inner.span));
-                let onwards = vec![self.set_flag(flag, false, inner.span), Stmt::Goto(inner.label, inner.span)];
-                body.push(Stmt::If(self.get(flag, inner.span), Block::of(onwards), Block::default()));
+                let onwards = vec![
+                    self.set_flag(flag, false, inner.span),
+                    Stmt::Goto(inner.label, inner.span),
+                ];
+                body.push(Stmt::If(
+                    self.get(flag, inner.span),
+                    Block::of(onwards),
+                    Block::default(),
+                ));
             }
             replace_gotos(&mut repeated[inner.to - first..], inner.label, &replacement);
         }
@@ -196,7 +211,10 @@ impl Checker<'_> {
     fn jump_into(&mut self, statements: &mut Vec<Stmt>, jump: Jump, flags: &mut Vec<Variable>) {
         let flag = self.new_flag(flags);
         let start = self.new_label();
-        let replacement = [self.set_flag(flag, true, jump.span), Stmt::Goto(start, jump.span)];
+        let replacement = [
+            self.set_flag(flag, true, jump.span),
+            Stmt::Goto(start, jump.span),
+        ];
         replace_gotos(&mut statements[..jump.to], jump.label, &replacement);
         self.lead_to_label(&mut statements[jump.to], jump, flag);
         statements.insert(jump.to, Stmt::Target(start));
@@ -205,7 +223,8 @@ impl Checker<'_> {
     /// Makes a statement go straight to the label inside it, if `flag` is set.
     fn lead_to_label(&mut self, statement: &mut Stmt, jump: Jump, flag: Variable) {
         let span = jump.span;
-        let holds_label = |block: &mut Block| targets_in(&mut block.statements).contains(&jump.label);
+        let holds_label =
+            |block: &mut Block| targets_in(&mut block.statements).contains(&jump.label);
         if let Stmt::If(condition, then, _) = statement {
             let seeks = self.get(flag, span);
             *condition = if holds_label(then) {
@@ -216,7 +235,10 @@ impl Checker<'_> {
         }
         for block in statement.blocks_mut() {
             if holds_label(block) {
-                let onwards = vec![self.set_flag(flag, false, span), Stmt::Goto(jump.label, span)];
+                let onwards = vec![
+                    self.set_flag(flag, false, span),
+                    Stmt::Goto(jump.label, span),
+                ];
                 let test = Stmt::If(self.get(flag, span), Block::of(onwards), Block::default());
                 block.statements.insert(0, test);
             }

@@ -185,7 +185,10 @@ impl Checker<'_> {
             self.program.variables[variable].ty = contents.ty.clone();
         }
         if contents.ty.count().is_none() && !contents.values.is_empty() {
-            return Err(invalid(span, "an array of variable length cannot have an initialiser"));
+            return Err(invalid(
+                span,
+                "an array of variable length cannot have an initialiser",
+            ));
         }
         Ok(contents)
     }
@@ -369,7 +372,10 @@ impl Checker<'_> {
 
     fn fill_with_bytes(&self, contents: &mut Contents, array: &[u64], bytes: &[u8], span: Span) {
         let ty = self.type_at(&contents.ty, array).clone();
-        let character = ty.element().as_scalar().expect("its elements are characters");
+        let character = ty
+            .element()
+            .as_scalar()
+            .expect("its elements are characters");
         contents.clear(array);
         for (index, &byte) in (0..self.part_count(&ty)).zip(bytes) {
             let value = Expr::constant(character, byte.into(), span);

@@ -78,7 +78,9 @@ pub fn nested_for(statement: &Node<Statement>) -> Option<&Node<Statement>> {
         Statement::For(_) => Some(statement),
         Statement::Labeled(labelled) => nested_for(&labelled.node.statement),
         Statement::Compound(items) => match &items[..] {
-            [only] if let lang_c::ast::BlockItem::Statement(inner) = &only.node => nested_for(inner),
+            [only] if let lang_c::ast::BlockItem::Statement(inner) = &only.node => {
+                nested_for(inner)
+            }
             _ => None,
         },
         _ => None,
@@ -89,7 +91,9 @@ impl Checker<'_> {
     pub fn loop_statement(&mut self, statement: &Node<Statement>, hints: LoopHints) -> Stmt {
         let parts = Parts::of(&statement.node);
         let start = statement.span.start;
-        let keyword = self.unit.span(WrittenSpan::span(start, start + parts.keyword.len()));
+        let keyword = self
+            .unit
+            .span(WrittenSpan::span(start, start + parts.keyword.len()));
         let done = self.new_label();
         Stmt::Block(self.scoped(|this, out| {
             match parts.start {
@@ -120,14 +124,15 @@ impl Checker<'_> {
         out.extend(hints.in_order.clone().map(Stmt::InOrder));
         // The statements join the loop's own, so that lowering can find the last exit among them.
         let body = self.loop_body(parts.body, done, hints);
-        body.variables.iter().for_each(|&it| self.scopes.add_variable(it));
+        body.variables
+            .iter()
+            .for_each(|&it| self.scopes.add_variable(it));
         out.extend(body.statements);
         if let Some(step) = parts.step {
             out.push(self.effect(step)?);
         }
         self.test(parts.test_after, done, out)
     }
-
 
     fn test(
         &mut self,
@@ -137,7 +142,11 @@ impl Checker<'_> {
     ) -> Checked<()> {
         if let Some(test) = test {
             let leave = Block::of(vec![Stmt::Leave(done)]);
-            out.push(Stmt::If(not(self.condition(test)?), leave, Block::default()));
+            out.push(Stmt::If(
+                not(self.condition(test)?),
+                leave,
+                Block::default(),
+            ));
         }
         Ok(())
     }
@@ -161,7 +170,10 @@ impl Checker<'_> {
             if this.state().left.contains(&next) {
                 out.push(Stmt::Labelled(next, block));
             } else {
-                block.variables.iter().for_each(|&it| this.scopes.add_variable(it));
+                block
+                    .variables
+                    .iter()
+                    .for_each(|&it| this.scopes.add_variable(it));
                 out.extend(block.statements);
             }
             out.extend(combining);

@@ -106,8 +106,12 @@ impl Checker<'_> {
 
         hints.reductions = std::mem::take(&mut self.state().team_reductions);
         let is_own = |name: &String| directive.reductions.iter().any(|(_, own)| own == name);
-        hints.reductions.retain(|(_, name)| !is_own(name) && !hints.private.contains(name));
-        hints.reductions.extend(directive.reductions.iter().cloned());
+        hints
+            .reductions
+            .retain(|(_, name)| !is_own(name) && !hints.private.contains(name));
+        hints
+            .reductions
+            .extend(directive.reductions.iter().cloned());
         let mut afterwards = Vec::new();
         for (_, name) in &hints.reductions {
             if self.named_place(name, span)?.ty.as_scalar().is_none() {
@@ -140,7 +144,10 @@ impl Checker<'_> {
             let (total, own) = self.shadow(name, span, out)?;
             let (operation, computed_in) = combination(*operator, ty);
             if !operation.on(computed_in).is_valid() {
-                return Err(invalid(span, format!("this reduction does not work on `{name}`")));
+                return Err(invalid(
+                    span,
+                    format!("this reduction does not work on `{name}`"),
+                ));
             }
             let start = Expr::constant(computed_in, identity(operation, computed_in), span);
             out.push(self.set(own, convert_scalar(start, computed_in, ty)));
@@ -167,7 +174,12 @@ impl Checker<'_> {
     }
 
     /// Gives a name to a new variable of zeros. Returns what the name stood for, and the new one.
-    fn shadow(&mut self, name: &str, span: Span, out: &mut Vec<Stmt>) -> Checked<(Operand, Variable)> {
+    fn shadow(
+        &mut self,
+        name: &str,
+        span: Span,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<(Operand, Variable)> {
         let original = self.named_place(name, span)?;
         self.program.structs.layout(original.ty.element(), span)?;
         let variable = self.new_local(format!("`{name}`"), original.ty.clone());
@@ -234,7 +246,10 @@ impl Checker<'_> {
             converted = Expr::compute(Operation::Neg, vec![converted], span);
         }
         let span = place.span();
-        Ok(Some(Expr::new(ExprKind::Atomic(atomic, place.expr, converted, ty), span)))
+        Ok(Some(Expr::new(
+            ExprKind::Atomic(atomic, place.expr, converted, ty),
+            span,
+        )))
     }
 
     /// Matches `x++`, `x OP= y`, `x = x OP y` and `x = y OP x`. The first has no operand.
@@ -275,7 +290,11 @@ impl Checker<'_> {
 }
 
 /// What is updated, how, and by what.
-type WrittenUpdate<'e> = (&'e Node<Expression>, Operation, Option<&'e Node<Expression>>);
+type WrittenUpdate<'e> = (
+    &'e Node<Expression>,
+    Operation,
+    Option<&'e Node<Expression>>,
+);
 
 /// Returns the counters of `depth` nested loops, but for those that the loops declare themselves.
 fn counters(statement: &Node<Statement>, depth: u32) -> Vec<String> {

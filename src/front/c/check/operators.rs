@@ -152,12 +152,18 @@ impl Checker<'_> {
         };
         let then = self.convert(then, &ty)?.expr;
         let otherwise = self.convert(otherwise, &ty)?.expr;
-        Ok(Operand::value(Expr::conditional(condition, then, otherwise, span), ty))
+        Ok(Operand::value(
+            Expr::conditional(condition, then, otherwise, span),
+            ty,
+        ))
     }
 
     fn wrong_operands(&self, operands: &[&Operand], span: Span) -> Box<Diagnostic> {
         let types: Vec<String> = operands.iter().map(|it| self.describe(&it.ty)).collect();
-        invalid(span, format!("this operator does not work on `{}`", types.join("` and `")))
+        invalid(
+            span,
+            format!("this operator does not work on `{}`", types.join("` and `")),
+        )
     }
 }
 

@@ -29,12 +29,18 @@ impl Checker<'_> {
     pub fn set(&self, variable: Variable, value: Expr) -> Stmt {
         let span = value.span;
         let place = self.variable(variable, span);
-        Stmt::Expr(Expr::new(ExprKind::Store(place.expr, value, place.ty), span))
+        Stmt::Expr(Expr::new(
+            ExprKind::Store(place.expr, value, place.ty),
+            span,
+        ))
     }
 
     pub fn address_of(&mut self, mut place: Operand, span: Span) -> Checked<Operand> {
         if !place.is_place {
-            return Err(invalid(span, "only a variable or an element has an address"));
+            return Err(invalid(
+                span,
+                "only a variable or an element has an address",
+            ));
         }
         self.note_pointer_to(&place.expr);
         allow_end(&mut place.expr);
@@ -158,8 +164,14 @@ impl Checker<'_> {
         let (span, name) = (self.span(name), &name.node.name);
         structs.layout(ty, span)?;
         structs.find_member(ty, name).ok_or_else(|| {
-            let error = invalid(span, format!("`{}` has no member `{name}`", self.describe(ty)));
-            let names = structs.members(ty).iter().filter_map(|it| it.name.as_deref());
+            let error = invalid(
+                span,
+                format!("`{}` has no member `{name}`", self.describe(ty)),
+            );
+            let names = structs
+                .members(ty)
+                .iter()
+                .filter_map(|it| it.name.as_deref());
             match nearest(name, names) {
                 Some(meant) => Box::new(error.help(format!("did you mean `{meant}`?"))),
                 None if ty.pointee().is_some() => Box::new(error.help("use `->` on a pointer")),

@@ -147,7 +147,11 @@ impl Checker<'_> {
             Type::Unsupported(feature, span)
         };
         let signed_or = |signed: ScalarType, unsigned: ScalarType| {
-            Type::Scalar(if has(TypeSpecifier::Unsigned) { unsigned } else { signed })
+            Type::Scalar(if has(TypeSpecifier::Unsigned) {
+                unsigned
+            } else {
+                signed
+            })
         };
         match words.first().map(|word| &word.node) {
             _ if has(TypeSpecifier::Complex) => refuse(errors::COMPLEX),

@@ -59,7 +59,10 @@ impl Checker<'_> {
                 let jump = Block::of(vec![Stmt::Goto(entry.label, span)]);
                 Stmt::If(entry.condition, jump, Block::default())
             });
-            jumps.chain([Stmt::Leave(done)]).chain(body.statements).collect()
+            jumps
+                .chain([Stmt::Leave(done)])
+                .chain(body.statements)
+                .collect()
         };
         let statements = vec![self.set(chosen, value.expr), Stmt::Labelled(done, body)];
         Ok(Stmt::Block(Block::of(statements)))
@@ -129,7 +132,11 @@ fn any_of(conditions: &[&Expr], span: Span) -> Expr {
         [only] => only.clone(),
         _ => {
             let (left, right) = conditions.split_at(conditions.len() / 2);
-            Expr::compute(Operation::Or, vec![any_of(left, span), any_of(right, span)], span)
+            Expr::compute(
+                Operation::Or,
+                vec![any_of(left, span), any_of(right, span)],
+                span,
+            )
         }
     }
 }

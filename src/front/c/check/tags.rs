@@ -96,7 +96,10 @@ impl Checker<'_> {
         }
         for written in &field.declarators {
             let span = self.span(written);
-            members.refuse(errors::BIT_FIELD, written.node.bit_width.as_ref().and(Some(span)));
+            members.refuse(
+                errors::BIT_FIELD,
+                written.node.bit_width.as_ref().and(Some(span)),
+            );
             let Some(declarator) = &written.node.declarator else {
                 continue;
             };
@@ -105,7 +108,10 @@ impl Checker<'_> {
             members.refuse(errors::PACKING, packing);
             let is_flexible = matches!(ty, Type::Array(_, Length::Unknown | Length::Fixed(0)));
             members.refuse(errors::FLEXIBLE_MEMBER, is_flexible.then_some(span));
-            members.refuse(errors::VARIABLE_MEMBER, ty.count().is_none().then_some(span));
+            members.refuse(
+                errors::VARIABLE_MEMBER,
+                ty.count().is_none().then_some(span),
+            );
             let name = declared_name(declarator).map(|name| name.node.name.clone());
             self.add_member(name, ty, members);
         }
@@ -138,7 +144,8 @@ impl Checker<'_> {
             let ty = first_that_holds(&[I32, U32, I64, U64], &[value]);
             let word = ty.wrap(value as u64);
             let name = &enumerator.node.identifier.node.name;
-            self.scopes.define(name, Symbol::Enumerator(Scalar { ty, word }));
+            self.scopes
+                .define(name, Symbol::Enumerator(Scalar { ty, word }));
         }
         let ty = Type::Scalar(first_that_holds(&[U32, I32, U64, I64], &values));
         if let Some(tag) = tag {

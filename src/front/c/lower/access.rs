@@ -62,7 +62,10 @@ impl Lowerer<'_> {
         let name = self.describe_pointee(tag);
         let mut limits = Vec::new();
         if !pointer.is_in_object {
-            limits = cells.iter().map(|&it| (it, self.limit(it, pointer))).collect();
+            limits = cells
+                .iter()
+                .map(|&it| (it, self.limit(it, pointer)))
+                .collect();
             limits.retain(|&(_, limit)| limit != Word::ZERO);
             cells = limits.iter().map(|&(cell, _)| cell).collect();
         }
@@ -72,7 +75,11 @@ impl Lowerer<'_> {
         } else {
             // A member is found in two steps: its structure in the object, and its own element.
             let mut outer = self.choose_by(tag, &cells, |this, it| {
-                if this.is_member(it) { pointer.parent } else { pointer.index }
+                if this.is_member(it) {
+                    pointer.parent
+                } else {
+                    pointer.index
+                }
             });
             if !pointer.is_in_object {
                 outer = self.check_in_object(outer, tag, limits, &name);
@@ -105,7 +112,9 @@ impl Lowerer<'_> {
         name: &str,
     ) -> Word {
         // The length of an allocation is a product of any numbers, which may have wrapped.
-        let is_length = limits.iter().all(|it| !self.objects.is_allocation(self.owner(it.0)));
+        let is_length = limits
+            .iter()
+            .all(|it| !self.objects.is_allocation(self.owner(it.0)));
         if limits.len() < self.targets(tag).len() {
             limits.push((Target::NULL, Word::ZERO));
         }
@@ -124,10 +133,19 @@ impl Lowerer<'_> {
 
         let length = self.choose_by(tag, cells, |this, it| Word::count(this.member_length(it)));
         let mut inner = self.choose_by(tag, cells, |this, it| {
-            if this.is_member(it) { pointer.index } else { Word::ZERO }
+            if this.is_member(it) {
+                pointer.index
+            } else {
+                Word::ZERO
+            }
         });
         if !pointer.is_in_member {
-            inner = self.check(Check::INDEX, inner, length, "the member that it points into");
+            inner = self.check(
+                Check::INDEX,
+                inner,
+                length,
+                "the member that it points into",
+            );
         }
         let first = self.multiply(outer, length);
         self.add(first, inner)
@@ -136,7 +154,10 @@ impl Lowerer<'_> {
     /// Names what a pointer points to, for the message of its check.
     fn describe_pointee(&self, tag: Word) -> String {
         let targets = self.targets(tag);
-        let objects: BTreeSet<Object> = targets.iter().filter_map(|&it| self.objects.object_of(it)).collect();
+        let objects: BTreeSet<Object> = targets
+            .iter()
+            .filter_map(|&it| self.objects.object_of(it))
+            .collect();
         let may_be_gone = objects.iter().any(|&it| self.objects.is_allocation(it));
         match (objects.first(), objects.len()) {
             (None, _) if targets == [Target::NULL] => "what `NULL` points to".to_owned(),
@@ -195,7 +216,11 @@ impl Lowerer<'_> {
             return access(self, &group);
         }
         let is_in_group = self.is_among(tag, &group);
-        self.branch(is_in_group, |it| access(it, &group), |it| it.by_group(tag, &others, access))
+        self.branch(
+            is_in_group,
+            |it| access(it, &group),
+            |it| it.by_group(tag, &others, access),
+        )
     }
 
     fn address(&mut self, location: &Location, cells: &[Target], part: Part) -> Address {
@@ -247,14 +272,19 @@ impl Lowerer<'_> {
         if cells.iter().all(|&it| self.is_left_out(it, part)) {
             return Word::ZERO;
         }
-        self.round.events.extend(cells.iter().map(|&it| Event::Load(it)));
+        self.round
+            .events
+            .extend(cells.iter().map(|&it| Event::Load(it)));
         let address = self.address(location, cells, part);
         let ty = ir::Type::Scalar(part.ty(self.type_of(cells[0])));
         let value = self.builder().load(address, ty);
         if part != Part::Tag {
             return self.convert(Word::Computed(value), part.ty(&location.ty));
         }
-        let stored = cells.iter().filter_map(|it| self.facts.pointees.get(it)).flatten();
+        let stored = cells
+            .iter()
+            .filter_map(|it| self.facts.pointees.get(it))
+            .flatten();
         let targets = stored.copied().chain([Target::NULL]).collect();
         let shape = Shape::Tag(self.objects.sets.id(targets));
         self.word_of(value, shape)
@@ -339,7 +369,13 @@ impl Lowerer<'_> {
         });
     }
 
-    fn update_in_memory(&mut self, atomic: Atomic, location: &Location, cells: &[Target], operand: Word) {
+    fn update_in_memory(
+        &mut self,
+        atomic: Atomic,
+        location: &Location,
+        cells: &[Target],
+        operand: Word,
+    ) {
         for &cell in cells {
             self.facts.add_written(cell);
             self.round.events.push(Event::Store(cell));
@@ -352,6 +388,7 @@ impl Lowerer<'_> {
             shared: true,
             ..Access::plain(AccessKind::Update(atomic), element)
         };
-        self.builder().simple(Op::Access(access), &args, ir::Type::Scalar(element));
+        self.builder()
+            .simple(Op::Access(access), &args, ir::Type::Scalar(element));
     }
 }

@@ -30,7 +30,11 @@ impl Lowerer<'_> {
                 are_equal = self.both(are_equal, agree);
             }
         }
-        if comparison == Eq { are_equal } else { self.not(are_equal) }
+        if comparison == Eq {
+            are_equal
+        } else {
+            self.not(are_equal)
+        }
     }
 
     pub fn difference(&mut self, left: Pointer, right: Pointer, element: &Type) -> Word {
@@ -43,7 +47,10 @@ impl Lowerer<'_> {
         }
         let [left, right] = [left, right].map(|it| self.byte_offset(it));
         let bytes = self.subtract(left, right);
-        self.compute(Div, &[bytes, Word::count(self.program.structs.bytes(element))])
+        self.compute(
+            Div,
+            &[bytes, Word::count(self.program.structs.bytes(element))],
+        )
     }
 
     fn have_same_object(&mut self, left: Pointer, right: Pointer) -> Word {
@@ -57,7 +64,9 @@ impl Lowerer<'_> {
             })
         });
         match (left, right) {
-            (Word::Target(known), other) | (other, Word::Target(known)) => self.is_among(other, &[known]),
+            (Word::Target(known), other) | (other, Word::Target(known)) => {
+                self.is_among(other, &[known])
+            }
             _ => self.compute(Eq, &[left, right]),
         }
     }
@@ -110,7 +119,11 @@ impl Lowerer<'_> {
 
     /// Makes a pointer that has left its member point to the member that it has come to, if that
     /// has the same type. Returns it with its new `targets`, which all have that type.
-    pub fn settle(&mut self, mut pointer: Pointer, mut targets: Vec<Target>) -> (Pointer, Vec<Target>) {
+    pub fn settle(
+        &mut self,
+        mut pointer: Pointer,
+        mut targets: Vec<Target>,
+    ) -> (Pointer, Vec<Target>) {
         if pointer.is_in_member {
             return (pointer, targets);
         }
@@ -124,8 +137,11 @@ impl Lowerer<'_> {
             let is_outside = self.not(is_inside);
             let is_this = self.is_among(original.tag, &[target]);
             let has_left = self.both(is_this, is_outside);
-            let moved = |this: &mut Self| Datum::Pointer(this.relocate(original, target, &neighbours));
-            pointer = self.branch(has_left, moved, |_| Datum::Pointer(pointer)).pointer();
+            let moved =
+                |this: &mut Self| Datum::Pointer(this.relocate(original, target, &neighbours));
+            pointer = self
+                .branch(has_left, moved, |_| Datum::Pointer(pointer))
+                .pointer();
             targets.extend(neighbours);
         }
         let possible = self.targets(pointer.tag);
@@ -137,7 +153,11 @@ impl Lowerer<'_> {
 
     /// Returns the members that a pointer may come to when it leaves `target`.
     fn neighbours(&mut self, target: Target) -> Vec<Target> {
-        let Some(object) = self.objects.object_of(target).filter(|_| self.is_member(target)) else {
+        let Some(object) = self
+            .objects
+            .object_of(target)
+            .filter(|_| self.is_member(target))
+        else {
             return Vec::new();
         };
         let root = self.objects.target(object, &[]);
@@ -147,7 +167,10 @@ impl Lowerer<'_> {
         if paths.len() == 1 && occurs_once && self.has_one_element(object) {
             return Vec::new();
         }
-        paths.iter().map(|path| self.objects.target(object, path)).collect()
+        paths
+            .iter()
+            .map(|path| self.objects.target(object, path))
+            .collect()
     }
 
     /// Returns the same address as a pointer to one of the `neighbours`. If it is in none of them,

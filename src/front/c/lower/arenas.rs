@@ -34,7 +34,10 @@ impl Lowerer<'_> {
                     stack: false,
                 });
                 self.write(Slot::Of(object, field), Word::Computed(storage.base));
-                let operands = [Word::Computed(storage.capacity), Word::count(count_per_element)];
+                let operands = [
+                    Word::Computed(storage.capacity),
+                    Word::count(count_per_element),
+                ];
                 let elements = self.compute(Operation::Div, &operands);
                 capacity = self.compute(Operation::Min, &[capacity, elements]);
             }
@@ -50,7 +53,9 @@ impl Lowerer<'_> {
     /// Takes a block from the top of an arena, and returns its start.
     pub fn take_block(&mut self, object: Object, length: Word) -> Word {
         self.facts.add_block_length(object, length.bits());
-        self.round.events.push(Event::InOrder("an allocation that outlives its code".to_owned()));
+        self.round.events.push(Event::InOrder(
+            "an allocation that outlives its code".to_owned(),
+        ));
         let length = self.check(Check::SIZE, length, Word::index(i64::MAX), "");
         let start = self.read(Slot::Of(object, Field::Top));
         let capacity = self.read(Slot::Of(object, Field::Capacity));
@@ -110,7 +115,10 @@ impl Lowerer<'_> {
         }
         // The start of `NULL` is 0, but that of a block of another arena may be too large here.
         let is_in_arena = |it: &Object| self.facts.in_arena.contains(it);
-        let objects = self.targets(pointer.tag).into_iter().filter_map(|it| self.objects.object_of(it));
+        let objects = self
+            .targets(pointer.tag)
+            .into_iter()
+            .filter_map(|it| self.objects.object_of(it));
         let mut start = pointer.start;
         if objects.filter(is_in_arena).any(|other| other != object) {
             let is_own = self.points_into(pointer, object);

@@ -24,7 +24,9 @@ impl Lowerer<'_> {
         let values = self.values(operands);
         let frame = self.frame();
         let result = frame.builder.compute(operation, &values);
-        frame.definitions.insert(result, (operation, operands.to_vec()));
+        frame
+            .definitions
+            .insert(result, (operation, operands.to_vec()));
         Word::Computed(result)
     }
 
@@ -53,7 +55,9 @@ impl Lowerer<'_> {
             (Eq, ..) if operands[0] == operands[1] => Some(Word::TRUE),
             // C's comparisons give an `int`, which a condition then compares with 0.
             (Ne, _, Some(0)) => match self.definition(operands[0])? {
-                (Convert(_), &[truth]) if self.scalar_type(truth) == ScalarType::Bool => Some(truth),
+                (Convert(_), &[truth]) if self.scalar_type(truth) == ScalarType::Bool => {
+                    Some(truth)
+                }
                 _ => None,
             },
             (Not, ..) => match self.definition(operands[0])? {
@@ -132,7 +136,12 @@ impl Lowerer<'_> {
     }
 
     /// Returns a selection that needs no `select`.
-    pub fn select_simply(&mut self, condition: Word, if_true: Word, if_false: Word) -> Option<Word> {
+    pub fn select_simply(
+        &mut self,
+        condition: Word,
+        if_true: Word,
+        if_false: Word,
+    ) -> Option<Word> {
         match (condition, if_true, if_false) {
             (Word::TRUE, ..) => Some(if_true),
             (Word::FALSE, ..) => Some(if_false),
@@ -152,7 +161,9 @@ impl Lowerer<'_> {
         }
         let ty = ir::Type::Scalar(self.scalar_type(value));
         let args = self.values(&[value, limit]);
-        let note = Some(note).filter(|it| !it.is_empty()).map(|it| self.note(it));
+        let note = Some(note)
+            .filter(|it| !it.is_empty())
+            .map(|it| self.note(it));
         let builder = self.builder();
         builder.origin.note = note;
         let result = builder.simple(Op::Check(check), &args, ty);

@@ -60,7 +60,9 @@ impl Lowerer<'_> {
     /// Returns whether some jump is under way.
     pub fn is_leaving(&mut self) -> Word {
         let jumps = self.current().slots.jumps();
-        jumps.into_iter().fold(Word::FALSE, |any, (_, word)| self.either(any, word))
+        jumps
+            .into_iter()
+            .fold(Word::FALSE, |any, (_, word)| self.either(any, word))
     }
 
     /// Lowers code that runs only if no jump is under way.
@@ -92,14 +94,23 @@ impl Lowerer<'_> {
         }
         let then_words = self.value_words(&then, &otherwise);
         let other_words = self.value_words(&otherwise, &then);
-        pairs.extend(then_words.into_iter().zip(other_words).map(<[Word; 2]>::from));
+        pairs.extend(
+            then_words
+                .into_iter()
+                .zip(other_words)
+                .map(<[Word; 2]>::from),
+        );
 
         let words = self.merge_words(condition, &pairs, [then.region, otherwise.region]);
         self.frame().slots = then.slots;
         for (&slot, &word) in slots.iter().zip(&words) {
             self.write(slot, word);
         }
-        match (Datum::from_words(&words[slots.len()..]), then.value, otherwise.value) {
+        match (
+            Datum::from_words(&words[slots.len()..]),
+            then.value,
+            otherwise.value,
+        ) {
             (Datum::Pointer(merged), Datum::Pointer(a), Datum::Pointer(b)) => {
                 Datum::Pointer(Pointer {
                     is_in_object: a.is_in_object && b.is_in_object,
@@ -132,7 +143,10 @@ impl Lowerer<'_> {
         [mut then, mut otherwise]: [Region; 2],
     ) -> Vec<Word> {
         if then.insts.is_empty() && otherwise.insts.is_empty() {
-            return pairs.iter().map(|&[a, b]| self.select(condition, a, b)).collect();
+            return pairs
+                .iter()
+                .map(|&[a, b]| self.select(condition, a, b))
+                .collect();
         }
         let mut words = Vec::new();
         let mut results = Vec::new();

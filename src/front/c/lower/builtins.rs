@@ -58,7 +58,11 @@ impl Lowerer<'_> {
                 Pointer(to)
             }
             ("memcpy" | "memmove", &[Pointer(to), Pointer(from), Scalar(bytes)]) => {
-                let overlap = if name == "memmove" { Overlap::Allowed } else { Overlap::Forbidden };
+                let overlap = if name == "memmove" {
+                    Overlap::Allowed
+                } else {
+                    Overlap::Forbidden
+                };
                 let bytes = self.convert(bytes, U64);
                 self.copy_bytes(to, from, bytes, overlap);
                 Pointer(to)
@@ -71,7 +75,11 @@ impl Lowerer<'_> {
             }
             ("printf" | "fprintf", _) if *result != Type::Void => {
                 let feature = format!("using the result of `{name}`");
-                return Err(refusal(self.span(), &feature, "call it as a statement of its own"));
+                return Err(refusal(
+                    self.span(),
+                    &feature,
+                    "call it as a statement of its own",
+                ));
             }
             ("printf", &[Pointer(format), ref values @ ..]) => {
                 self.print(None, format, values, site)?;
@@ -85,7 +93,12 @@ impl Lowerer<'_> {
             ("__csa_assert", &[Scalar(holds), Pointer(message)]) => {
                 let holds = self.convert(holds, Bool);
                 let message = self.literal_text(message).unwrap_or_default();
-                self.check(Check::ASSERT, holds, Word::FALSE, &String::from_utf8_lossy(&message));
+                self.check(
+                    Check::ASSERT,
+                    holds,
+                    Word::FALSE,
+                    &String::from_utf8_lossy(&message),
+                );
                 Nothing
             }
             ("__csa_in_order", &[Pointer(name)]) => {
@@ -105,7 +118,12 @@ impl Lowerer<'_> {
         })
     }
 
-    fn numeric_builtin(&mut self, name: &str, full_name: &str, arguments: &[Datum]) -> Option<Word> {
+    fn numeric_builtin(
+        &mut self,
+        name: &str,
+        full_name: &str,
+        arguments: &[Datum],
+    ) -> Option<Word> {
         for (stem, operation) in BIT_OPERATIONS.into_iter().filter(|_| name != full_name) {
             let ty = match name.strip_prefix(stem) {
                 Some("") => U32,
@@ -118,13 +136,17 @@ impl Lowerer<'_> {
         }
         // `erf` itself ends in `f`, so the name as it stands is tried first.
         let for_float = name.strip_suffix('f').map(|stem| (stem, F32));
-        std::iter::once((name, F64)).chain(for_float).find_map(|(stem, ty)| {
-            let Some(&(_, operation)) = FLOAT_OPERATIONS.iter().find(|it| it.0 == stem) else {
-                return self.call_math(stem, name, arguments, ty);
-            };
-            let operands = self.scalars(arguments, ty).filter(|it| it.len() == operation.arity())?;
-            Some(self.compute(operation, &operands))
-        })
+        std::iter::once((name, F64))
+            .chain(for_float)
+            .find_map(|(stem, ty)| {
+                let Some(&(_, operation)) = FLOAT_OPERATIONS.iter().find(|it| it.0 == stem) else {
+                    return self.call_math(stem, name, arguments, ty);
+                };
+                let operands = self
+                    .scalars(arguments, ty)
+                    .filter(|it| it.len() == operation.arity())?;
+                Some(self.compute(operation, &operands))
+            })
     }
 
     /// Returns the arguments converted to one type, if all are scalars.

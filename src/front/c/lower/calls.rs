@@ -21,12 +21,22 @@ use crate::ir::{self, Func, Note, Op, Value};
 
 impl Lowerer<'_> {
     /// Calls whichever function `callee` points to. The caller takes the result to be a `result`.
-    pub fn call(&mut self, callee: Pointer, site: Site, arguments: &[Datum], result: &Type) -> Datum {
+    pub fn call(
+        &mut self,
+        callee: Pointer,
+        site: Site,
+        arguments: &[Datum],
+        result: &Type,
+    ) -> Datum {
         let as_function = |target: Target| match self.objects.targets.data[target] {
             TargetData::Function(function) => Some((target, function)),
             _ => None,
         };
-        let mut functions: Vec<_> = self.targets(callee.tag).into_iter().filter_map(as_function).collect();
+        let mut functions: Vec<_> = self
+            .targets(callee.tag)
+            .into_iter()
+            .filter_map(as_function)
+            .collect();
         // A pointer in memory may seem to have the targets of other pointers too.
         let suits = |&(_, it): &(Target, Function)| self.suits(it, arguments);
         if functions.iter().any(suits) {
@@ -35,7 +45,12 @@ impl Lowerer<'_> {
         let targets: Vec<Target> = functions.iter().map(|it| it.0).collect();
         let is_function = self.is_among(callee.tag, &targets);
         let count = self.convert(is_function, ScalarType::I64);
-        self.check(Check::INDEX, Word::ZERO, count, "the functions that this pointer points to");
+        self.check(
+            Check::INDEX,
+            Word::ZERO,
+            count,
+            "the functions that this pointer points to",
+        );
         self.call_one_of(callee.tag, &functions, site, arguments, result)
     }
 
@@ -60,7 +75,9 @@ impl Lowerer<'_> {
 
     fn suits(&self, function: Function, arguments: &[Datum]) -> bool {
         let parameters = self.passed_types(function);
-        let suits = |(ty, argument): (&Type, &Datum)| ty.as_scalar().is_some() == matches!(argument, Datum::Scalar(_));
+        let suits = |(ty, argument): (&Type, &Datum)| {
+            ty.as_scalar().is_some() == matches!(argument, Datum::Scalar(_))
+        };
         parameters.len() <= arguments.len() && parameters.iter().zip(arguments).all(suits)
     }
 
@@ -68,7 +85,11 @@ impl Lowerer<'_> {
     fn passed_types(&self, function: Function) -> Vec<Type> {
         let ty = &self.program.functions[function].ty;
         let for_result = Some(&ty.result).filter(|it| matches!(it, Type::Struct(_)));
-        for_result.into_iter().chain(&ty.parameters).map(Type::as_passed).collect()
+        for_result
+            .into_iter()
+            .chain(&ty.parameters)
+            .map(Type::as_passed)
+            .collect()
     }
 
     pub fn call_function(
@@ -78,13 +99,15 @@ impl Lowerer<'_> {
         arguments: &[Datum],
         result: &Type,
     ) -> Datum {
-        let outcome = self.converted_arguments(function, arguments).and_then(|arguments| {
-            let value = match self.program.functions[function].body {
-                Some(_) => self.call_body(function, site, &arguments),
-                None => self.builtin(function, site, &arguments, result)?,
-            };
-            self.converted_result(function, value, result)
-        });
+        let outcome = self
+            .converted_arguments(function, arguments)
+            .and_then(|arguments| {
+                let value = match self.program.functions[function].body {
+                    Some(_) => self.call_body(function, site, &arguments),
+                    None => self.builtin(function, site, &arguments, result)?,
+                };
+                self.converted_result(function, value, result)
+            });
         outcome.unwrap_or_else(|error| {
             self.report(error);
             Datum::zero(result)
@@ -92,12 +115,20 @@ impl Lowerer<'_> {
     }
 
     /// With no prototype in sight, the caller has not converted the arguments.
-    fn converted_arguments(&mut self, function: Function, arguments: &[Datum]) -> Checked<Vec<Datum>> {
+    fn converted_arguments(
+        &mut self,
+        function: Function,
+        arguments: &[Datum],
+    ) -> Checked<Vec<Datum>> {
         let mut converted = arguments.to_vec();
         for (argument, ty) in converted.iter_mut().zip(self.passed_types(function)) {
             match (*argument, ty) {
-                (Datum::Scalar(word), Type::Scalar(ty)) => *argument = Datum::Scalar(self.convert(word, ty)),
-                (Datum::Scalar(word), _) if word.bits() == Some(0) => *argument = Datum::Pointer(Pointer::NULL),
+                (Datum::Scalar(word), Type::Scalar(ty)) => {
+                    *argument = Datum::Scalar(self.convert(word, ty))
+                }
+                (Datum::Scalar(word), _) if word.bits() == Some(0) => {
+                    *argument = Datum::Pointer(Pointer::NULL)
+                }
                 _ => {}
             }
         }
@@ -105,10 +136,18 @@ impl Lowerer<'_> {
             return Ok(converted);
         }
         let name = &self.program.functions[function].name;
-        Err(invalid(self.span(), format!("these are not the arguments that `{name}` takes")))
+        Err(invalid(
+            self.span(),
+            format!("these are not the arguments that `{name}` takes"),
+        ))
     }
 
-    fn converted_result(&mut self, function: Function, value: Datum, wanted: &Type) -> Checked<Datum> {
+    fn converted_result(
+        &mut self,
+        function: Function,
+        value: Datum,
+        wanted: &Type,
+    ) -> Checked<Datum> {
         match (value, wanted) {
             (_, Type::Void) => Ok(Datum::Nothing),
             (Datum::Nothing, _) => Ok(Datum::zero(wanted)),
@@ -123,7 +162,9 @@ impl Lowerer<'_> {
                 let name = &self.program.functions[function].name;
                 let wanted = self.program.structs.describe(wanted);
                 let error = invalid(self.span(), format!("`{name}` does not give `{wanted}`"));
-                Err(Box::new(error.help("declare it before this call, or include its header")))
+                Err(Box::new(
+                    error.help("declare it before this call, or include its header"),
+                ))
             }
         }
     }
@@ -151,7 +192,9 @@ impl Lowerer<'_> {
         }
         let ty = self.program.functions[function].ty.result.as_passed();
         let slots = &mut self.frame().slots;
-        Datum::from_parts(&ty, |part| slots.take(Slot::Result(part)).unwrap_or(part.zero(&ty)))
+        Datum::from_parts(&ty, |part| {
+            slots.take(Slot::Result(part)).unwrap_or(part.zero(&ty))
+        })
     }
 
     fn call_own_copy(&mut self, function: Function, context: Context) {
@@ -164,7 +207,10 @@ impl Lowerer<'_> {
         for (slot, word) in changed {
             if word.computed().is_none() {
                 constants.push((slot, word));
-            } else if let Some(position) = parameters.iter().position(|it| Some(it.1) == word.computed()) {
+            } else if let Some(position) = parameters
+                .iter()
+                .position(|it| Some(it.1) == word.computed())
+            {
                 passed_back.push((slot, position));
             } else {
                 results.push((slot, self.shape(word)));
@@ -174,9 +220,14 @@ impl Lowerer<'_> {
         let built = self.leave_function(function, &yields);
         let func = self.round.output.functions.push(built);
 
-        let args: Vec<Word> = parameters.iter().map(|&(slot, _)| self.read(slot)).collect();
+        let args: Vec<Word> = parameters
+            .iter()
+            .map(|&(slot, _)| self.read(slot))
+            .collect();
         self.add_call(func, function, &args, &results);
-        let passed_back = passed_back.into_iter().map(|(slot, position)| (slot, args[position]));
+        let passed_back = passed_back
+            .into_iter()
+            .map(|(slot, position)| (slot, args[position]));
         for (slot, word) in passed_back.chain(constants) {
             self.write(slot, word);
         }
@@ -197,12 +248,19 @@ impl Lowerer<'_> {
             self.write(Slot::Result(part), word);
         }
         let frame = self.current();
-        let changed = frame.slots.iter().filter(|(slot, word)| frame.inputs.get(slot) != Some(word));
+        let changed = frame
+            .slots
+            .iter()
+            .filter(|(slot, word)| frame.inputs.get(slot) != Some(word));
         changed.collect()
     }
 
     pub fn leave_function(&mut self, function: Function, results: &[Word]) -> ir::Function {
-        let frame = self.round.frames.pop().expect("a function has been entered");
+        let frame = self
+            .round
+            .frames
+            .pop()
+            .expect("a function has been entered");
         frame.finish(self.program.functions[function].name.clone(), results)
     }
 
@@ -216,7 +274,10 @@ impl Lowerer<'_> {
     ) {
         let name = self.name_of_call(&self.program.functions[function].name);
         let args = self.values(args);
-        let values: Vec<Value> = results.iter().map(|it| self.builder().value(it.1.ty())).collect();
+        let values: Vec<Value> = results
+            .iter()
+            .map(|it| self.builder().value(it.1.ty()))
+            .collect();
         let tail = false;
         self.push(Op::Call { callee, tail, name }, &args, &values, Vec::new());
         for (&(slot, shape), value) in results.iter().zip(values) {

@@ -34,7 +34,11 @@ impl Lowerer<'_> {
     ) {
         match ty {
             Type::Array(..) => {
-                let lengths: Vec<Word> = ty.dimensions().into_iter().map(|it| self.dimension(it)).collect();
+                let lengths: Vec<Word> = ty
+                    .dimensions()
+                    .into_iter()
+                    .map(|it| self.dimension(it))
+                    .collect();
                 let count = self.product(&lengths);
                 self.for_each_element(count, |this, index| {
                     let element = |&it: &Pointer| this.offset(it, index, ty.element());
@@ -44,7 +48,10 @@ impl Lowerer<'_> {
             }
             Type::Struct(_) => {
                 for (position, member) in self.program.structs.members(ty).iter().enumerate() {
-                    let members: Vec<Pointer> = pointers.iter().map(|&it| self.member(it, ty, position)).collect();
+                    let members: Vec<Pointer> = pointers
+                        .iter()
+                        .map(|&it| self.member(it, ty, position))
+                        .collect();
                     self.for_each_leaf(&members, &member.ty, visit);
                 }
             }
@@ -54,7 +61,9 @@ impl Lowerer<'_> {
 
     fn for_each_element(&mut self, count: Word, body: impl Fn(&mut Self, Word)) {
         match count.as_integer() {
-            Some(count @ ..=MOST_WITHOUT_LOOP) => (0..count).for_each(|it| body(self, Word::index(it as i64))),
+            Some(count @ ..=MOST_WITHOUT_LOOP) => {
+                (0..count).for_each(|it| body(self, Word::index(it as i64)))
+            }
             _ => self.for_each_index(count, body),
         }
     }
@@ -95,7 +104,9 @@ impl Lowerer<'_> {
                 copy_element(this, index);
             });
         };
-        self.branch_statements(goes_backwards, backwards, |it| it.for_each_element(count, copy_element));
+        self.branch_statements(goes_backwards, backwards, |it| {
+            it.for_each_element(count, copy_element)
+        });
     }
 
     /// Returns the types as which two sides of a copy are taken. They are the same, unless both are
@@ -173,7 +184,11 @@ impl Lowerer<'_> {
         let ty = self.type_of(*targets.first()?).clone();
         if !targets.iter().all(|&it| self.is_like(it, &ty)) {
             let name = "copying or filling through a pointer that may have several types";
-            self.report(refusal(self.span(), name, "call the function once for each type"));
+            self.report(refusal(
+                self.span(),
+                name,
+                "call the function once for each type",
+            ));
         }
         Some(ty)
     }
@@ -185,14 +200,26 @@ impl Lowerer<'_> {
             self.check(Check::SIZE, count, Word::index(i64::MAX), "");
             return count;
         }
-        let name = format!("copying or filling a part of a `{}`", self.program.structs.describe(ty));
+        let name = format!(
+            "copying or filling a part of a `{}`",
+            self.program.structs.describe(ty)
+        );
         if bytes.bits().is_some() {
-            self.report(refusal(self.span(), &name, "give the size of a whole number of elements"));
+            self.report(refusal(
+                self.span(),
+                &name,
+                "give the size of a whole number of elements",
+            ));
         }
         let operands = [bytes, Word::constant(ScalarType::U64, size)];
         let rest = self.compute(Operation::Rem, &operands);
         let is_whole = self.compute(Operation::Eq, &[rest, Word::constant(ScalarType::U64, 0)]);
-        self.check(Check::ASSERT, is_whole, Word::FALSE, &format!("{name} is not supported"));
+        self.check(
+            Check::ASSERT,
+            is_whole,
+            Word::FALSE,
+            &format!("{name} is not supported"),
+        );
         let count = self.compute(Operation::Div, &operands);
         self.convert(count, ScalarType::I64)
     }

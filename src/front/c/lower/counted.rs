@@ -76,7 +76,10 @@ impl Lowerer<'_> {
         let ty = self.scalar_type(tested);
         let (counter, lead) = lowered.state.iter().find_map(|&it| {
             let is_of_type = ty.is_integer() && self.scalar_type(it.first) == ty;
-            Some((it, self.distance(it.param, tested, ty).filter(|_| is_of_type)?))
+            Some((
+                it,
+                self.distance(it.param, tested, ty).filter(|_| is_of_type)?,
+            ))
         })?;
         let step = self.step_of(counter, ty).filter(|&it| !is_variant(it))?;
         let mut counted = Counted {
@@ -98,7 +101,9 @@ impl Lowerer<'_> {
         let all = &self.round.events[lowered.header_events..];
         let header = &self.round.events[lowered.header_events..lowered.body_events];
         header.iter().all(|event| match *event {
-            Event::Load(cell) => !all.contains(&Event::Store(cell)) && !all.contains(&Event::Recursion),
+            Event::Load(cell) => {
+                !all.contains(&Event::Store(cell)) && !all.contains(&Event::Recursion)
+            }
             Event::Start(_) | Event::ThreadNumber => true,
             Event::Store(_) | Event::Effect | Event::Recursion | Event::InOrder(_) => false,
         })
@@ -110,7 +115,8 @@ impl Lowerer<'_> {
             Some((Convert(to), &[original]))
                 if let from = self.scalar_type(original)
                     && from.is_integer()
-                    && (from.bits() < to.bits() || (from.bits() == to.bits() && from.is_signed())) =>
+                    && (from.bits() < to.bits()
+                        || (from.bits() == to.bits() && from.is_signed())) =>
             {
                 original
             }
@@ -129,7 +135,9 @@ impl Lowerer<'_> {
         }
         let sum = match self.definition(word)? {
             (Convert(_), &[original]) => self.distance(param, original, ty)?,
-            (Add, &[a, b]) if let Some(constant) = a.as_integer() => self.distance(param, b, ty)? + constant,
+            (Add, &[a, b]) if let Some(constant) = a.as_integer() => {
+                self.distance(param, b, ty)? + constant
+            }
             (Add, &[a, b]) => self.distance(param, a, ty)? + b.as_integer()?,
             (Sub, &[a, b]) => self.distance(param, a, ty)? - b.as_integer()?,
             _ => return None,
@@ -189,7 +197,8 @@ impl Lowerer<'_> {
         if cannot_wrap {
             return Some(false);
         }
-        let is_known = counted.bound.as_integer().is_some() && (comparison != Ne || start.is_some());
+        let is_known =
+            counted.bound.as_integer().is_some() && (comparison != Ne || start.is_some());
         let may_be_meant = ty.bits() < 32 || (!ty.is_signed() && (step < 0 || comparison == Ne));
         if is_known || may_be_meant {
             return None;
@@ -219,11 +228,19 @@ impl Lowerer<'_> {
 /// Adding the `For`.
 impl Lowerer<'_> {
     /// Returns the words of the loop's exits.
-    pub fn add_for(&mut self, looping: &Loop, mut lowered: LoweredLoop, counted: Counted) -> Vec<Word> {
+    pub fn add_for(
+        &mut self,
+        looping: &Loop,
+        mut lowered: LoweredLoop,
+        counted: Counted,
+    ) -> Vec<Word> {
         let parallel = looping.is_parallel && self.stays_parallel(&lowered);
         let is_invariant = |inst: &Inst| !uses_any(inst, &counted.variant);
         let of_header = lowered.header.insts.extract_if(.., |it| is_invariant(it));
-        let of_body = lowered.body.insts.extract_if(.., |it| is_pure(it) && is_invariant(it));
+        let of_body = lowered
+            .body
+            .insts
+            .extract_if(.., |it| is_pure(it) && is_invariant(it));
         for inst in of_header.chain(of_body) {
             self.builder().push(inst);
         }
@@ -249,13 +266,20 @@ impl Lowerer<'_> {
         use ScalarType::{I64, U64};
         let ty = if counted.ty == U64 { U64 } else { I64 };
         let bound_type = self.scalar_type(counted.bound);
-        let start = self.add(counted.counter.first, Word::constant(counted.ty, counted.lead as u64));
+        let start = self.add(
+            counted.counter.first,
+            Word::constant(counted.ty, counted.lead as u64),
+        );
         let start = self.convert(start, bound_type);
         let [start, end] = [start, counted.bound].map(|word| {
             // Only a loop that never ends comes near such a bound.
             let largest = Word::constant(U64, 1 << 62);
             let is_huge = bound_type == U64 && ty == I64 && self.interval(word).1 > 1 << 62;
-            let word = if is_huge { self.compute(Min, &[word, largest]) } else { word };
+            let word = if is_huge {
+                self.compute(Min, &[word, largest])
+            } else {
+                word
+            };
             self.convert(word, ty)
         });
         let mut step = self.convert(counted.step, I64);
@@ -308,12 +332,24 @@ impl Lowerer<'_> {
         let mut params = vec![counter];
         for state in &lowered.state {
             let is_counter = state.param == own;
-            params.push(if is_counter { self.builder().value_like(own) } else { state.param });
+            params.push(if is_counter {
+                self.builder().value_like(own)
+            } else {
+                state.param
+            });
         }
         self.builder().open(params);
-        let untested = self.subtract(Word::Computed(counter), Word::constant(ty, counted.lead as u64));
+        let untested = self.subtract(
+            Word::Computed(counter),
+            Word::constant(ty, counted.lead as u64),
+        );
         let untested = self.value(untested);
-        self.push(Op::Scalar(Convert(counted.ty).on(ty)), &[untested], &[own], Vec::new());
+        self.push(
+            Op::Scalar(Convert(counted.ty).on(ty)),
+            &[untested],
+            &[own],
+            Vec::new(),
+        );
         for inst in lowered.header.insts.iter().chain(&lowered.body.insts) {
             self.builder().push(inst.clone());
         }
@@ -326,9 +362,17 @@ impl Lowerer<'_> {
         let unused_counter = self.value(Word::ZERO);
         let mut header = lowered.header;
         header.params = vec![unused_counter];
-        header.params.extend(lowered.state.iter().map(|it| it.param));
-        header.yields = lowered.exits.iter().map(|&(_, word)| self.value(word)).collect();
-        let values = self.builder().add_iteration(&header, unused_counter, last_state);
+        header
+            .params
+            .extend(lowered.state.iter().map(|it| it.param));
+        header.yields = lowered
+            .exits
+            .iter()
+            .map(|&(_, word)| self.value(word))
+            .collect();
+        let values = self
+            .builder()
+            .add_iteration(&header, unused_counter, last_state);
         let exit = |(&(_, word), value): (&(_, Word), Value)| match word {
             Word::Computed(_) => Word::Computed(value),
             Word::Tag(_, targets) => Word::Tag(value, targets),

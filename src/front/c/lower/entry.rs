@@ -20,7 +20,9 @@ type NamedWords = FxHashMap<String, Word>;
 impl Lowerer<'_> {
     pub fn entry_function(&mut self, entry: &Entry) -> Func {
         let data = &self.program.functions[entry.function];
-        self.round.frames.push(Frame::new(Context::PROGRAM, data.span));
+        self.round
+            .frames
+            .push(Frame::new(Context::PROGRAM, data.span));
         self.start_arenas();
         self.start_globals();
 
@@ -30,7 +32,12 @@ impl Lowerer<'_> {
             let result = self.new_value(ObjectKind::Result, result_type, "the result");
             arguments.insert(0, Datum::Pointer(result));
         }
-        let result = self.call_function(entry.function, Site::ENTRY, &arguments, &result_type.as_passed());
+        let result = self.call_function(
+            entry.function,
+            Site::ENTRY,
+            &arguments,
+            &result_type.as_passed(),
+        );
         let words = match (result, arguments.first()) {
             (Datum::Scalar(word), _) => vec![self.or_exit_status(word)],
             (Datum::Pointer(_), Some(address)) => self.scalars_at(address.pointer(), result_type),
@@ -72,12 +79,23 @@ impl Lowerer<'_> {
     }
 
     fn arguments(&mut self, entry: &Entry) -> Vec<Datum> {
-        if let Some(argv) = self.program.argv.filter(|_| takes_argv(self.program, entry.function)) {
+        if let Some(argv) = self
+            .program
+            .argv
+            .filter(|_| takes_argv(self.program, entry.function))
+        {
             let argc = Word::constant(ScalarType::I32, 1);
             let argv = self.address_of(argv).unchecked();
             // The environment is empty, as the end of `argv` is.
-            let environment = Pointer { index: Word::ONE, ..argv };
-            return vec![Datum::Scalar(argc), Datum::Pointer(argv), Datum::Pointer(environment)];
+            let environment = Pointer {
+                index: Word::ONE,
+                ..argv
+            };
+            return vec![
+                Datum::Scalar(argc),
+                Datum::Pointer(argv),
+                Datum::Pointer(environment),
+            ];
         }
         let mut named = NamedWords::default();
         for (position, parameter) in (0..).zip(&entry.signature.parameters) {
@@ -108,9 +126,18 @@ impl Lowerer<'_> {
         self.objects.object(kind, Context::PROGRAM, describe)
     }
 
-    fn array_argument(&mut self, position: usize, parameter: &EntryParameter, named: &NamedWords) -> Pointer {
+    fn array_argument(
+        &mut self,
+        position: usize,
+        parameter: &EntryParameter,
+        named: &NamedWords,
+    ) -> Pointer {
         let description = format!("`{}`", parameter.declared.name);
-        let object = self.entry_object(ObjectKind::Argument(position), parameter.element, &description);
+        let object = self.entry_object(
+            ObjectKind::Argument(position),
+            parameter.element,
+            &description,
+        );
         self.objects.all[object].is_read_only = parameter.declared.is_const;
         for (path, host_position) in &parameter.fields {
             let cell = self.objects.target(object, path);
@@ -124,7 +151,9 @@ impl Lowerer<'_> {
             let written = dimension.as_ref().and_then(|it| self.size(it, named));
             let dimension = match (written, parameter.fields.first()) {
                 (Some(word), _) => word,
-                (None, Some(&(_, parameter))) => self.argument(Argument::Dimension { parameter, axis }, ir::Type::I64),
+                (None, Some(&(_, parameter))) => {
+                    self.argument(Argument::Dimension { parameter, axis }, ir::Type::I64)
+                }
                 (None, None) => Word::ZERO,
             };
             length = self.multiply(length, dimension);

@@ -30,11 +30,15 @@ impl Lowerer<'_> {
                 then,
                 otherwise,
             } => self.operation(&[condition], span, |this, it| {
-                this.branch(it[0].scalar(), |this| this.expr(then), |this| this.expr(otherwise))
+                this.branch(
+                    it[0].scalar(),
+                    |this| this.expr(then),
+                    |this| this.expr(otherwise),
+                )
             }),
-            ExprKind::Block(block, value) => {
-                self.operation(&[], span, |this, _| this.block_with_value(block, value.as_ref()))
-            }
+            ExprKind::Block(block, value) => self.operation(&[], span, |this, _| {
+                this.block_with_value(block, value.as_ref())
+            }),
             ExprKind::Call(call) => {
                 let operands = std::iter::once(&call.callee).chain(&call.arguments);
                 self.operation(&Vec::from_iter(operands), span, |this, it| {
@@ -47,27 +51,44 @@ impl Lowerer<'_> {
 
             ExprKind::Null => Datum::Pointer(Pointer::NULL),
             &ExprKind::AddressOf(variable) => Datum::Pointer(self.address_of(variable)),
-            &ExprKind::Function(function) => {
-                Datum::Pointer(Pointer::to(self.objects.targets.id(TargetData::Function(function))))
-            }
+            &ExprKind::Function(function) => Datum::Pointer(Pointer::to(
+                self.objects.targets.id(TargetData::Function(function)),
+            )),
             ExprKind::Member(outer, ty, position) => self.operation(&[outer], span, |this, it| {
                 Datum::Pointer(this.member(it[0].pointer(), ty, *position))
             }),
             ExprKind::Subscript(subscript) => {
-                let operands = [&subscript.array, &subscript.index, &subscript.length, &subscript.stride];
+                let operands = [
+                    &subscript.array,
+                    &subscript.index,
+                    &subscript.length,
+                    &subscript.stride,
+                ];
                 self.operation(&operands, span, |this, it| {
                     let [index, length, stride] = [it[1], it[2], it[3]].map(Datum::scalar);
-                    Datum::Pointer(this.subscript(it[0].pointer(), index, length, stride, subscript))
+                    Datum::Pointer(this.subscript(
+                        it[0].pointer(),
+                        index,
+                        length,
+                        stride,
+                        subscript,
+                    ))
                 })
             }
             ExprKind::Offset(pointer, count, element) => {
                 self.operation(&[pointer, count], span, |this, it| {
-                    Datum::Pointer(this.offset(it[0].pointer().unchecked(), it[1].scalar(), element))
+                    Datum::Pointer(this.offset(
+                        it[0].pointer().unchecked(),
+                        it[1].scalar(),
+                        element,
+                    ))
                 })
             }
-            ExprKind::CastPointer(pointer, element) => self.operation(&[pointer], span, |this, it| {
-                Datum::Pointer(this.cast(it[0].pointer(), element))
-            }),
+            ExprKind::CastPointer(pointer, element) => {
+                self.operation(&[pointer], span, |this, it| {
+                    Datum::Pointer(this.cast(it[0].pointer(), element))
+                })
+            }
             ExprKind::ComparePointers(operation, left, right) => {
                 self.operation(&[left, right], span, |this, it| {
                     Datum::Scalar(this.compare(*operation, it[0].pointer(), it[1].pointer()))
@@ -79,13 +100,15 @@ impl Lowerer<'_> {
                 })
             }
 
-            ExprKind::Load(address, ty) => {
-                self.operation(&[address], span, |this, it| this.load_at(it[0].pointer(), ty))
-            }
-            ExprKind::Store(address, value, ty) => self.operation(&[address, value], span, |this, it| {
-                this.store_at(it[0].pointer(), ty, it[1]);
-                forget_checks(it[1])
+            ExprKind::Load(address, ty) => self.operation(&[address], span, |this, it| {
+                this.load_at(it[0].pointer(), ty)
             }),
+            ExprKind::Store(address, value, ty) => {
+                self.operation(&[address, value], span, |this, it| {
+                    this.store_at(it[0].pointer(), ty, it[1]);
+                    forget_checks(it[1])
+                })
+            }
             ExprKind::Update(update) => {
                 self.operation(&[&update.address, &update.operand], span, |this, it| {
                     this.update(update, it[0].pointer(), it[1], span)

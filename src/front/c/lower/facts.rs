@@ -66,11 +66,18 @@ impl Facts {
     }
 
     pub fn has_plane(&self, object: Object, plane: Plane) -> bool {
-        self.planes.get(&object).is_some_and(|it| it.contains(&plane))
+        self.planes
+            .get(&object)
+            .is_some_and(|it| it.contains(&plane))
     }
 
     pub fn planes_of(&self, object: Object) -> Vec<Plane> {
-        self.planes.get(&object).into_iter().flatten().copied().collect()
+        self.planes
+            .get(&object)
+            .into_iter()
+            .flatten()
+            .copied()
+            .collect()
     }
 
     pub fn add_written(&mut self, cell: Target) {

@@ -17,7 +17,9 @@ impl Lowerer<'_> {
     /// `bytes` is a `u64`.
     pub fn malloc(&mut self, site: Site, bytes: Word) -> Pointer {
         let (kind, context) = (ObjectKind::Allocation(site), self.current().context);
-        let object = self.objects.object(kind, context, || (None, "an allocation".to_owned()));
+        let object = self
+            .objects
+            .object(kind, context, || (None, "an allocation".to_owned()));
         let whole = self.objects.target(object, &[]);
         self.round.events.push(Event::Effect);
         if self.round.loop_depth > 0 || self.is_in_recursion() {
@@ -26,7 +28,10 @@ impl Lowerer<'_> {
 
         let size = self.program.structs.bytes(self.type_of(whole));
         let length = self.exact_quotient(bytes, size).unwrap_or_else(|| {
-            let quotient = self.compute(Operation::Div, &[bytes, Word::constant(ScalarType::U64, size)]);
+            let quotient = self.compute(
+                Operation::Div,
+                &[bytes, Word::constant(ScalarType::U64, size)],
+            );
             self.convert(quotient, ScalarType::I64)
         });
         if self.objects.all[object].element.is_some() && length != Word::ONE {
@@ -52,14 +57,16 @@ impl Lowerer<'_> {
         let offset = self.either(pointer.parent, pointer.index);
         let is_at_start = self.compute(Operation::Eq, &[offset, Word::ZERO]);
         let is_valid = self.both(is_allocated, is_at_start);
-        let message = "`free` is given a pointer that `malloc` has not given, or that is freed already";
+        let message =
+            "`free` is given a pointer that `malloc` has not given, or that is freed already";
         self.check(Check::ASSERT, is_valid, Word::FALSE, message);
 
         for object in allocations {
             let is_this = self.points_into(pointer, object);
             if self.facts.in_arena.contains(&object) {
                 self.facts.add_block_length(object, None);
-                let end = |this: &mut Self| this.set_block_length(object, pointer.start, Word::ZERO);
+                let end =
+                    |this: &mut Self| this.set_block_length(object, pointer.start, Word::ZERO);
                 self.branch_statements(is_this, end, |_| {});
             } else {
                 let slot = Slot::Of(object, Field::Length);
@@ -78,13 +85,18 @@ impl Lowerer<'_> {
             };
             let whole = this.objects.target(object, &[]);
             let length = this.length(object, pointer);
-            this.multiply(length, Word::count(this.program.structs.bytes(this.type_of(whole))))
+            this.multiply(
+                length,
+                Word::count(this.program.structs.bytes(this.type_of(whole))),
+            )
         });
         self.convert(bytes, ScalarType::U64)
     }
 
     pub fn objects_of(&self, pointer: Pointer) -> BTreeSet<Object> {
         let targets = self.targets(pointer.tag).into_iter();
-        targets.filter_map(|it| self.objects.object_of(it)).collect()
+        targets
+            .filter_map(|it| self.objects.object_of(it))
+            .collect()
     }
 }

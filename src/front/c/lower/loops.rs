@@ -51,12 +51,22 @@ impl Lowerer<'_> {
         self.at(looping.keyword);
         if lowered.goes_on == Word::FALSE && lowered.state.is_empty() {
             // It never repeats, as `do { … } while (0)` does not.
-            lowered.header.insts.into_iter().for_each(|inst| self.builder().push(inst));
-            lowered.exits.into_iter().for_each(|(slot, word)| self.write(slot, word));
+            lowered
+                .header
+                .insts
+                .into_iter()
+                .for_each(|inst| self.builder().push(inst));
+            lowered
+                .exits
+                .into_iter()
+                .for_each(|(slot, word)| self.write(slot, word));
             return;
         }
         // If only one jump can end the loop, that jump is under way after it.
-        let mut jumps = lowered.exits.iter_mut().filter(|(it, _)| matches!(it, Slot::Leaving(_)));
+        let mut jumps = lowered
+            .exits
+            .iter_mut()
+            .filter(|(it, _)| matches!(it, Slot::Leaving(_)));
         if let (Some((_, only)), None) = (jumps.next(), jumps.next()) {
             *only = Word::TRUE;
         }
@@ -92,7 +102,12 @@ impl Lowerer<'_> {
     }
 
     /// Lowers a loop as `facts` say, and adds to them what it finds.
-    fn lower_regions(&mut self, looping: &Loop, before: &Slots, facts: &mut LoopFacts) -> LoweredLoop {
+    fn lower_regions(
+        &mut self,
+        looping: &Loop,
+        before: &Slots,
+        facts: &mut LoopFacts,
+    ) -> LoweredLoop {
         let mut state = self.start_state(facts);
         let at_start = self.current().slots.clone();
         let (header, body) = looping.body.statements.split_at(facts.header_length);
@@ -125,7 +140,9 @@ impl Lowerer<'_> {
             header,
             goes_on,
             body: self.builder().close(Vec::new()),
-            exits: changed.map(|it| (it, self.read_from(&at_exit, it))).collect(),
+            exits: changed
+                .map(|it| (it, self.read_from(&at_exit, it)))
+                .collect(),
             header_events,
             body_events,
         }
@@ -188,7 +205,11 @@ impl Lowerer<'_> {
     fn outliving_pointer(&mut self, word: Word, fresh: &FxHashSet<Object>) -> Word {
         let mut freed = Vec::new();
         for target in self.targets(word) {
-            let Some(object) = self.objects.object_of(target).filter(|it| fresh.contains(it)) else {
+            let Some(object) = self
+                .objects
+                .object_of(target)
+                .filter(|it| fresh.contains(it))
+            else {
                 continue;
             };
             if self.read(Slot::Of(object, Field::Length)) == Word::ZERO {
@@ -200,7 +221,13 @@ impl Lowerer<'_> {
         if freed.is_empty() {
             return word;
         }
-        self.retag(word, |it| if freed.contains(&it) { Target::DANGLING } else { it })
+        self.retag(word, |it| {
+            if freed.contains(&it) {
+                Target::DANGLING
+            } else {
+                it
+            }
+        })
     }
 
     pub fn objects_started(&self, events: Range<usize>) -> FxHashSet<Object> {
@@ -208,7 +235,10 @@ impl Lowerer<'_> {
             Event::Start(object) => Some(object),
             _ => None,
         };
-        self.round.events[events].iter().filter_map(started).collect()
+        self.round.events[events]
+            .iter()
+            .filter_map(started)
+            .collect()
     }
 
     /// Adds the loop as a `While`, and returns the words of its exits.

@@ -150,7 +150,10 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn frame(&mut self) -> &mut Frame {
-        self.round.frames.last_mut().expect("a call is being lowered")
+        self.round
+            .frames
+            .last_mut()
+            .expect("a call is being lowered")
     }
 
     pub fn current(&self) -> &Frame {

@@ -38,10 +38,17 @@ fn compile(name: &str, arity: usize, ty: ScalarType) -> Option<Flat> {
     let names = &["x", "y"][..arity];
     let parameters: Vec<String> = names.iter().map(|it| format!("{it}: {ty}")).collect();
     let (parameters, arguments) = (parameters.join(", "), names.join(", "));
-    let text = format!("use std::math::{name}; fn main({parameters}) -> {ty} {{ {name}({arguments}) }}");
+    let text =
+        format!("use std::math::{name}; fn main({parameters}) -> {ty} {{ {name}({arguments}) }}");
 
     let (mut sources, mut found) = (Sources::default(), Vec::new());
-    let (ast, modules) = check::load("main.csa", &text, Imports::Folder(None), &mut sources, &mut found)?;
+    let (ast, modules) = check::load(
+        "main.csa",
+        &text,
+        Imports::Folder(None),
+        &mut sources,
+        &mut found,
+    )?;
     let checked = check::check(&ast, &modules, &sources, "main", &mut found);
     let mut constants = Constants::default();
     elaborate::evaluate_constants(&checked, &mut constants, &mut found);
@@ -51,7 +58,13 @@ fn compile(name: &str, arity: usize, ty: ScalarType) -> Option<Flat> {
 
 impl Lowerer<'_> {
     /// Calls the function `name` of `std::math`, if there is one. C knows it as `c_name`.
-    pub fn call_math(&mut self, name: &str, c_name: &str, arguments: &[Datum], ty: ScalarType) -> Option<Word> {
+    pub fn call_math(
+        &mut self,
+        name: &str,
+        c_name: &str,
+        arguments: &[Datum],
+        ty: ScalarType,
+    ) -> Option<Word> {
         let exists = match arguments.len() {
             1 => WITH_ONE_ARGUMENT.contains(&name),
             2 => WITH_TWO_ARGUMENTS.contains(&name),
@@ -66,7 +79,11 @@ impl Lowerer<'_> {
             name: self.name_of_call(c_name),
         };
         let args = self.values(&arguments);
-        Some(Word::Computed(self.builder().simple(op, &args, ir::Type::Scalar(ty))))
+        Some(Word::Computed(self.builder().simple(
+            op,
+            &args,
+            ir::Type::Scalar(ty),
+        )))
     }
 
     /// Returns a compiled entry as a function of this program, at the place of the current call.
@@ -74,7 +91,9 @@ impl Lowerer<'_> {
         let mut function = flat.function.clone();
         self.work += function.body.size() / 4;
         let body = &mut function.body;
-        let arguments = body.insts.extract_if(.., |it| matches!(it.op, Op::Argument(_)));
+        let arguments = body
+            .insts
+            .extract_if(.., |it| matches!(it.op, Op::Argument(_)));
         body.params = arguments.map(|it| it.results[0]).collect();
         body.visit_mut(&mut |inst| {
             if let Op::Table(table) = &mut inst.op {
@@ -82,7 +101,10 @@ impl Lowerer<'_> {
             }
             inst.origin = Origin {
                 note: inst.origin.note.map(|it| self.note(&flat.notes[it])),
-                source_loop: inst.origin.source_loop.map(|_| self.source_loop(self.span())),
+                source_loop: inst
+                    .origin
+                    .source_loop
+                    .map(|_| self.source_loop(self.span())),
                 rounds_as_written: true,
                 ..self.span().into()
             };

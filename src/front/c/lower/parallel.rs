@@ -35,16 +35,23 @@ impl Lowerer<'_> {
             return Some("its team asks for the number of the thread".to_owned());
         }
         let private = self.objects_started(team_start..lowered.header_events);
-        events[lowered.header_events..].iter().find_map(|event| match event {
-            Event::InOrder(name) => Some(format!("it has {name}")),
-            Event::Recursion => Some("it is part of a recursion".to_owned()),
-            &Event::Store(cell) => {
-                let object = self.objects.object_of(cell).filter(|it| private.contains(it))?;
-                let name = &self.objects.all[object].description;
-                Some(format!("all its iterations use the thread's own copy of {name}"))
-            }
-            _ => None,
-        })
+        events[lowered.header_events..]
+            .iter()
+            .find_map(|event| match event {
+                Event::InOrder(name) => Some(format!("it has {name}")),
+                Event::Recursion => Some("it is part of a recursion".to_owned()),
+                &Event::Store(cell) => {
+                    let object = self
+                        .objects
+                        .object_of(cell)
+                        .filter(|it| private.contains(it))?;
+                    let name = &self.objects.all[object].description;
+                    Some(format!(
+                        "all its iterations use the thread's own copy of {name}"
+                    ))
+                }
+                _ => None,
+            })
     }
 
     /// Moves the shared variables that the loop changes into memory, where an `atomic` can update

@@ -23,7 +23,9 @@ impl<'a> Lowerer<'a> {
     /// Returns the members that lead from an element of the object to a target.
     pub fn members_to(&self, target: Target) -> Vec<&'a Member> {
         match &self.objects.targets.data[target] {
-            TargetData::Data(object, path) if let Some(root) = &self.objects.all[*object].element => {
+            TargetData::Data(object, path)
+                if let Some(root) = &self.objects.all[*object].element =>
+            {
                 self.program.structs.along(root, path)
             }
             _ => Vec::new(),
@@ -41,7 +43,10 @@ impl<'a> Lowerer<'a> {
 
     /// Returns how many of a target's elements there are in one element of the object.
     pub fn count_per_element(&self, target: Target) -> u64 {
-        self.members_to(target).iter().map(|it| it.count()).product()
+        self.members_to(target)
+            .iter()
+            .map(|it| it.count())
+            .product()
     }
 
     fn member_target(&mut self, outer: Target, position: usize) -> Target {
@@ -61,8 +66,10 @@ impl<'a> Lowerer<'a> {
 impl Lowerer<'_> {
     /// Returns whether a tag is one of `targets`.
     pub fn is_among(&mut self, tag: Word, targets: &[Target]) -> Word {
-        let (among, others): (Vec<Target>, Vec<Target>) =
-            self.targets(tag).into_iter().partition(|it| targets.contains(it));
+        let (among, others): (Vec<Target>, Vec<Target>) = self
+            .targets(tag)
+            .into_iter()
+            .partition(|it| targets.contains(it));
         let is_negated = others.len() < among.len();
         let mut is_any = Word::FALSE;
         for target in if is_negated { others } else { among } {
@@ -99,7 +106,9 @@ impl Lowerer<'_> {
     }
 
     pub fn retag(&mut self, tag: Word, new_target: impl Fn(Target) -> Target) -> Word {
-        self.choose_by(tag, &self.targets(tag), |_, it| Word::Target(new_target(it)))
+        self.choose_by(tag, &self.targets(tag), |_, it| {
+            Word::Target(new_target(it))
+        })
     }
 
     /// Returns the pointer that `change` makes for whichever target this one has.
@@ -154,7 +163,9 @@ impl Lowerer<'_> {
     }
 
     pub fn is_like(&self, target: Target, element: &Type) -> bool {
-        self.program.structs.are_alike(self.type_of(target), element)
+        self.program
+            .structs
+            .are_alike(self.type_of(target), element)
     }
 
     /// A structure has the address of its first member. So a pointer to either may be used as a
@@ -188,7 +199,10 @@ impl Lowerer<'_> {
             if self.program.structs.members(self.type_of(inner)).is_empty() {
                 let (mut outer, mut count) = (target, 0);
                 while !self.is_like(outer, element) {
-                    self.objects.path(outer).last().filter(|&&position| position == 0)?;
+                    self.objects
+                        .path(outer)
+                        .last()
+                        .filter(|&&position| position == 0)?;
                     (outer, count) = (self.outer_target(outer)?, count - 1);
                 }
                 return Some(count);
@@ -206,8 +220,9 @@ impl Lowerer<'_> {
         let mut targets = self.targets(pointer.tag);
         targets.retain(|&it| it != Target::NULL && it != Target::DANGLING);
         targets.retain(|&it| self.is_usable(it));
-        let (like, unlike): (Vec<Target>, Vec<Target>) =
-            targets.into_iter().partition(|&it| self.is_like(it, element));
+        let (like, unlike): (Vec<Target>, Vec<Target>) = targets
+            .into_iter()
+            .partition(|&it| self.is_like(it, element));
         if let ([], [other, ..]) = (&like[..], &unlike[..]) {
             let structs = &self.program.structs;
             let name = format!(
@@ -251,7 +266,11 @@ impl Lowerer<'_> {
             _ if targets.contains(&target) => this.member_of_known(pointer, position),
             // Only the tag matters, so the other words are those that need no selection.
             _ => Pointer {
-                tag: Word::Target(if target == Target::NULL { target } else { Target::DANGLING }),
+                tag: Word::Target(if target == Target::NULL {
+                    target
+                } else {
+                    Target::DANGLING
+                }),
                 parent: pointer.index,
                 index: Word::ZERO,
                 is_in_member: true,
@@ -285,7 +304,9 @@ impl Lowerer<'_> {
 
     /// The reverse of `member_of_known`, for a first member.
     fn outer_of_known(&mut self, member: Pointer) -> Pointer {
-        let target = self.outer_target(self.targets(member.tag)[0]).expect("it is a member");
+        let target = self
+            .outer_target(self.targets(member.tag)[0])
+            .expect("it is a member");
         let is_first = self.compute(Operation::Eq, &[member.index, Word::ZERO]);
         let number = self.select(is_first, member.parent, Word::index(-1));
         let mut outer = Pointer {
@@ -326,7 +347,10 @@ impl Lowerer<'_> {
         // The index of any other target would be counted in the wrong unit.
         let stays = |it: Target| like.contains(&it) || it == Target::NULL || it == Target::DANGLING;
         if !self.targets(pointer.tag).into_iter().all(stays) {
-            pointer.tag = self.retag(pointer.tag, |it| if stays(it) { it } else { Target::DANGLING });
+            pointer.tag = self.retag(
+                pointer.tag,
+                |it| if stays(it) { it } else { Target::DANGLING },
+            );
         }
         pointer.index = self.add(pointer.index, count);
         pointer

@@ -42,7 +42,9 @@ impl Lowerer<'_> {
         let Word::Target(target) = pointer.tag else {
             return None;
         };
-        let text = self.program.variables[self.variable_of(target)?].text.as_ref()?;
+        let text = self.program.variables[self.variable_of(target)?]
+            .text
+            .as_ref()?;
         let rest = text.get(usize::try_from(pointer.index.as_integer()?).ok()?..)?;
         let is_unchanged = !self.facts.written.contains(&target);
         let until_zero = rest.iter().copied().take_while(|&byte| byte != 0);
@@ -67,7 +69,12 @@ impl Lowerer<'_> {
     }
 
     fn next_value(&self, values: &mut impl Iterator<Item = Datum>) -> Checked<Datum> {
-        let missing = || invalid(self.span(), "the format asks for more values than are given");
+        let missing = || {
+            invalid(
+                self.span(),
+                "the format asks for more values than are given",
+            )
+        };
         values.next().ok_or_else(missing)
     }
 
@@ -82,7 +89,9 @@ impl Lowerer<'_> {
         let mut precision = None;
         if let Some(after) = rest.strip_prefix('.') {
             *rest = after;
-            precision = self.count(rest, values)?.or(Some(Word::constant(ScalarType::I32, 0)));
+            precision = self
+                .count(rest, values)?
+                .or(Some(Word::constant(ScalarType::I32, 0)));
         }
         let length = take_any(rest, "hljztLq").to_owned();
         let mut letters = rest.chars();
@@ -99,11 +108,17 @@ impl Lowerer<'_> {
     }
 
     /// Reads a width or a precision, as an `int`. For `*` it is the next value.
-    fn count(&mut self, rest: &mut &str, values: &mut impl Iterator<Item = Datum>) -> Checked<Option<Word>> {
+    fn count(
+        &mut self,
+        rest: &mut &str,
+        values: &mut impl Iterator<Item = Datum>,
+    ) -> Checked<Option<Word>> {
         let Some(after) = rest.strip_prefix('*') else {
             let digits = take_any(rest, "0123456789");
             let count = digits.parse().unwrap_or(i32::MAX);
-            return Ok((!digits.is_empty()).then_some(Word::constant(ScalarType::I32, count as u64)));
+            return Ok(
+                (!digits.is_empty()).then_some(Word::constant(ScalarType::I32, count as u64))
+            );
         };
         *rest = after;
         match self.next_value(values)? {
@@ -122,7 +137,9 @@ impl Lowerer<'_> {
             _ => types[3],
         };
         let ty = match conversion {
-            's' if let Datum::Pointer(text) = value => return Ok(self.string_item(&specification, text)),
+            's' if let Datum::Pointer(text) = value => {
+                return Ok(self.string_item(&specification, text));
+            }
             'd' | 'i' => by_length([I8, I16, I32, I64]),
             'u' | 'o' | 'x' | 'X' => by_length([U8, U16, U32, U64]),
             'c' => U8,
@@ -134,12 +151,19 @@ impl Lowerer<'_> {
             }
         };
         match value {
-            Datum::Scalar(word) if self.scalar_type(word).is_float() == ty.is_float() => {
-                Ok(Item::Scalar(self.convert(word, ty), self.placeholder(&specification)?))
-            }
+            Datum::Scalar(word) if self.scalar_type(word).is_float() == ty.is_float() => Ok(
+                Item::Scalar(self.convert(word, ty), self.placeholder(&specification)?),
+            ),
             _ => {
-                let wanted = if ty.is_float() { "a `double`" } else { "an integer" };
-                Err(invalid(self.span(), format!("`%{conversion}` needs {wanted}")))
+                let wanted = if ty.is_float() {
+                    "a `double`"
+                } else {
+                    "an integer"
+                };
+                Err(invalid(
+                    self.span(),
+                    format!("`%{conversion}` needs {wanted}"),
+                ))
             }
         }
     }
@@ -161,12 +185,20 @@ impl Lowerer<'_> {
         text.push(specification.conversion);
         match Conversion::parse(&text) {
             Some(_) => Ok(format!("{{{text}}}")),
-            None => Err(refusal(self.span(), &format!("`{text}`"), "use a smaller width or precision")),
+            None => Err(refusal(
+                self.span(),
+                &format!("`{text}`"),
+                "use a smaller width or precision",
+            )),
         }
     }
 
     fn string_item(&mut self, specification: &Specification, text: Pointer) -> Item {
-        if let (None, None, Some(bytes)) = (specification.width, specification.precision, self.literal_text(text)) {
+        if let (None, None, Some(bytes)) = (
+            specification.width,
+            specification.precision,
+            self.literal_text(text),
+        ) {
             return Item::Text(String::from_utf8_lossy(&bytes).into_owned());
         }
         let int = |number: i32| Word::constant(ScalarType::I32, number as u64);
@@ -187,11 +219,21 @@ impl Lowerer<'_> {
 /// Adding the pieces.
 impl Lowerer<'_> {
     /// With no `file`, it prints to `stdout`.
-    pub fn print(&mut self, file: Option<Pointer>, format: Pointer, values: &[Datum], site: Site) -> Checked<()> {
+    pub fn print(
+        &mut self,
+        file: Option<Pointer>,
+        format: Pointer,
+        values: &[Datum],
+        site: Site,
+    ) -> Checked<()> {
         self.round.events.push(Event::Effect);
         let Some(format) = self.literal_text(format) else {
             let instead = "write the format in the call, and print other text with `%s`";
-            return Err(refusal(self.span(), "a format that is no string literal", instead));
+            return Err(refusal(
+                self.span(),
+                "a format that is no string literal",
+                instead,
+            ));
         };
         let items = self.items(&String::from_utf8_lossy(&format), values)?;
         let file = file.unwrap_or_else(|| self.standard_output());

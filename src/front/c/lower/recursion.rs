@@ -70,7 +70,10 @@ impl Lowerer<'_> {
             }
             _ => call,
         };
-        let context = self.objects.contexts.id(ContextData::Recursive(recursion, function));
+        let context = self
+            .objects
+            .contexts
+            .id(ContextData::Recursive(recursion, function));
         let func = match self.round.recursive_funcs.get(&context) {
             Some(&func) => func,
             None => self.lower_recursive(function, context, recursion),
@@ -90,13 +93,25 @@ impl Lowerer<'_> {
         self.add_call(func, function, &args, &Vec::from_iter(interface.outputs));
     }
 
-    fn lower_recursive(&mut self, function: Function, context: Context, recursion: Context) -> Func {
+    fn lower_recursive(
+        &mut self,
+        function: Function,
+        context: Context,
+        recursion: Context,
+    ) -> Func {
         let func = self.round.output.functions.push(ir::Function::default());
         self.round.recursive_funcs.insert(context, func);
         self.enter_function(function, context);
         self.frame().recursion = Some(recursion);
         let depth = self.round.frames.len() - 1;
-        for (slot, input) in self.facts.interfaces.entry(context).or_default().inputs.clone() {
+        for (slot, input) in self
+            .facts
+            .interfaces
+            .entry(context)
+            .or_default()
+            .inputs
+            .clone()
+        {
             match input {
                 Input::Fixed(word) => _ = self.frame().inputs.insert(slot, word),
                 Input::Varying(shape) => _ = self.add_parameter(depth, slot, shape),
@@ -139,7 +154,14 @@ impl Lowerer<'_> {
 
     /// Notes that a call has `word` in one of the slots that its function reads.
     pub fn learn_input(&mut self, context: Context, slot: Slot, word: Word, shape: Shape) {
-        let known = self.facts.interfaces.entry(context).or_default().inputs.get(&slot).copied();
+        let known = self
+            .facts
+            .interfaces
+            .entry(context)
+            .or_default()
+            .inputs
+            .get(&slot)
+            .copied();
         let input = match known {
             None if word.computed().is_none() => Input::Fixed(word),
             None => Input::Varying(shape),
@@ -150,7 +172,12 @@ impl Lowerer<'_> {
             }
             Some(Input::Varying(earlier)) => Input::Varying(self.join(earlier, shape)),
         };
-        self.facts.interfaces.entry(context).or_default().inputs.insert(slot, input);
+        self.facts
+            .interfaces
+            .entry(context)
+            .or_default()
+            .inputs
+            .insert(slot, input);
         self.facts.note(known != Some(input));
     }
 
@@ -158,7 +185,12 @@ impl Lowerer<'_> {
         let known = self.facts.interfaces[&context].outputs.get(&slot).copied();
         let shape = self.shape(word);
         let shape = self.join(known.unwrap_or(shape), shape);
-        self.facts.interfaces.entry(context).or_default().outputs.insert(slot, shape);
+        self.facts
+            .interfaces
+            .entry(context)
+            .or_default()
+            .outputs
+            .insert(slot, shape);
         self.facts.note(known != Some(shape));
     }
 
@@ -176,15 +208,22 @@ impl Lowerer<'_> {
 }
 
 /// Marks the calls that end a region and give its `results`, so that they take no stack.
-fn mark_tail_calls(region: &mut Region, results: &[Value], is_of_recursion: &impl Fn(Func) -> bool) {
+fn mark_tail_calls(
+    region: &mut Region,
+    results: &[Value],
+    is_of_recursion: &impl Fn(Func) -> bool,
+) {
     let Some(last) = region.insts.last_mut() else {
         return;
     };
     match &mut last.op {
-        Op::Call { callee, tail, .. } => *tail = is_of_recursion(*callee) && last.results[..] == *results,
+        Op::Call { callee, tail, .. } => {
+            *tail = is_of_recursion(*callee) && last.results[..] == *results
+        }
         Op::If => {
             let position = |result: &Value| last.results.iter().position(|it| it == result);
-            let Some(positions) = results.iter().map(position).collect::<Option<Vec<usize>>>() else {
+            let Some(positions) = results.iter().map(position).collect::<Option<Vec<usize>>>()
+            else {
                 return;
             };
             for arm in &mut last.regions {

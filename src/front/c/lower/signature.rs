@@ -53,7 +53,12 @@ impl<'a> Entry<'a> {
         Ok(entry)
     }
 
-    fn add(&mut self, program: &'a Program, declared: &'a Parameter, all: &[Parameter]) -> Checked<()> {
+    fn add(
+        &mut self,
+        program: &'a Program,
+        declared: &'a Parameter,
+        all: &[Parameter],
+    ) -> Checked<()> {
         let Parameter { name, span, ty, .. } = declared;
         let pointee = ty.pointee();
         let element = pointee.unwrap_or(ty).element();
@@ -69,7 +74,11 @@ impl<'a> Entry<'a> {
         let mut dimensions = Vec::new();
         for (axis, length) in lengths.into_iter().enumerate() {
             // The fields of a structure must agree in a dimension, so it needs a name.
-            let suffix = if axis == 0 { String::new() } else { axis.to_string() };
+            let suffix = if axis == 0 {
+                String::new()
+            } else {
+                axis.to_string()
+            };
             let agreed = Size::Name(format!("{name}.length{suffix}"));
             let agreed = Some(agreed).filter(|_| element.as_scalar().is_none());
             dimensions.push(size_of_length(program, length, all).or(agreed));
@@ -82,7 +91,9 @@ impl<'a> Entry<'a> {
         };
         for path in program.structs.leaves(element) {
             let position = self.signature.parameters.len() as u32;
-            self.signature.parameters.push(host_parameter(program, &parameter, &path)?);
+            self.signature
+                .parameters
+                .push(host_parameter(program, &parameter, &path)?);
             parameter.fields.push((path, position));
         }
         self.parameters.push(parameter);
@@ -97,7 +108,11 @@ pub fn takes_argv(program: &Program, function: Function) -> bool {
     data.name == "main" && data.ty.parameters.get(1).is_some_and(is_argv)
 }
 
-fn host_parameter(program: &Program, parameter: &EntryParameter, path: &[usize]) -> Checked<value::Parameter> {
+fn host_parameter(
+    program: &Program,
+    parameter: &EntryParameter,
+    path: &[usize],
+) -> Checked<value::Parameter> {
     let declared = parameter.declared;
     let mut name = declared.name.clone();
     let mut dimensions = parameter.dimensions.clone();
@@ -108,10 +123,16 @@ fn host_parameter(program: &Program, parameter: &EntryParameter, path: &[usize])
         dimensions.extend(lengths.map(|it| size_of_length(program, it, &[])));
         leaf = member.ty.element();
     }
-    let element = leaf.as_scalar().ok_or_else(|| no_array_of_numbers(&name, declared.span))?;
+    let element = leaf
+        .as_scalar()
+        .ok_or_else(|| no_array_of_numbers(&name, declared.span))?;
     if dimensions.len() > MAX_RANK {
         let problem = format!("`{name}` has more than {MAX_RANK} dimensions");
-        return Err(invalid_entry(declared.span, &problem, "pass a plain pointer, and cast it"));
+        return Err(invalid_entry(
+            declared.span,
+            &problem,
+            "pass a plain pointer, and cast it",
+        ));
     }
     let ty = if dimensions.is_empty() {
         ParameterType::Scalar(element)
@@ -146,7 +167,10 @@ fn size(expr: &Expr, parameters: &[Parameter]) -> Option<Size> {
             size(&operands[0], parameters)
         }
         &ExprKind::Compute(operation @ (Add | Sub | Mul | Div), ref operands) => {
-            let (left, right) = (size(&operands[0], parameters)?, size(&operands[1], parameters)?);
+            let (left, right) = (
+                size(&operands[0], parameters)?,
+                size(&operands[1], parameters)?,
+            );
             Some(Size::Binary(operation, Box::new(left), Box::new(right)))
         }
         _ => None,
@@ -160,12 +184,18 @@ fn result_type(program: &Program, ty: &Type, span: Span) -> Checked<ResultType> 
         &Type::Scalar(ty) => Ok(ResultType::Scalar(ty)),
         Type::Pointer(_) | Type::Array(..) => {
             let problem = "the host cannot be given a pointer or an array as a result";
-            Err(invalid_entry(span, problem, "let the function fill an array parameter"))
+            Err(invalid_entry(
+                span,
+                problem,
+                "let the function fill an array parameter",
+            ))
         }
         _ => {
             program.structs.layout(ty, span)?;
             let members = program.structs.members(ty).iter();
-            let parts: Checked<_> = members.map(|it| result_type(program, &it.ty, span)).collect();
+            let parts: Checked<_> = members
+                .map(|it| result_type(program, &it.ty, span))
+                .collect();
             parts.map(ResultType::Tuple)
         }
     }

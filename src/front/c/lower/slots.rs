@@ -78,7 +78,9 @@ impl Slots {
 
     /// Returns the jumps that may be under way, each with the word that says whether it is.
     pub fn jumps(&self) -> Vec<(Slot, Word)> {
-        let jumps = self.iter().take_while(|(slot, _)| matches!(slot, Slot::Leaving(_)));
+        let jumps = self
+            .iter()
+            .take_while(|(slot, _)| matches!(slot, Slot::Leaving(_)));
         jumps.collect()
     }
 
@@ -97,7 +99,9 @@ impl Slots {
 
     /// Returns the slots that only one of the two has, or in which they differ.
     pub fn differing(&self, other: &Slots) -> Vec<Slot> {
-        let changed = self.iter().filter(|&(slot, word)| other.get(slot) != Some(word));
+        let changed = self
+            .iter()
+            .filter(|&(slot, word)| other.get(slot) != Some(word));
         let added = other.iter().filter(|&(slot, _)| self.get(slot).is_none());
         let mut slots: Vec<Slot> = changed.chain(added).map(|(slot, _)| slot).collect();
         slots.sort_unstable();

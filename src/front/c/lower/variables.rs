@@ -47,9 +47,14 @@ impl Lowerer<'_> {
     pub fn object_for(&mut self, variable: Variable) -> Object {
         let data = &self.program.variables[variable];
         let is_static = data.initial.is_some() || data.problem.is_some();
-        let context = if is_static { Context::PROGRAM } else { self.current().context };
+        let context = if is_static {
+            Context::PROGRAM
+        } else {
+            self.current().context
+        };
         let describe = || (Some(data.ty.element().clone()), data.description.clone());
-        self.objects.object(ObjectKind::Variable(variable), context, describe)
+        self.objects
+            .object(ObjectKind::Variable(variable), context, describe)
     }
 
     pub fn variable_of(&self, target: Target) -> Option<Variable> {
@@ -76,7 +81,11 @@ impl Lowerer<'_> {
             if self.facts.in_arena.contains(&object) {
                 tops.push((object, self.read(Slot::Of(object, Field::Top))));
             }
-            if !self.program.structs.holds_array(&self.program.variables[variable].ty) {
+            if !self
+                .program
+                .structs
+                .holds_array(&self.program.variables[variable].ty)
+            {
                 self.declare(variable, &[]);
             }
         }
@@ -86,7 +95,9 @@ impl Lowerer<'_> {
     pub fn leave_scope(&mut self, scope: &Scope) {
         for &object in &scope.objects {
             let has_arena = self.facts.in_arena.contains(&object);
-            self.frame().slots.forget(object, |field| has_arena && field != Field::Start);
+            self.frame()
+                .slots
+                .forget(object, |field| has_arena && field != Field::Start);
         }
         for &(object, top) in &scope.tops {
             self.write(Slot::Of(object, Field::Top), top);
@@ -121,11 +132,18 @@ impl Lowerer<'_> {
     }
 
     pub fn product(&mut self, words: &[Word]) -> Word {
-        words.iter().fold(Word::ONE, |product, &it| self.multiply(product, it))
+        words
+            .iter()
+            .fold(Word::ONE, |product, &it| self.multiply(product, it))
     }
 
     /// Starts an object, or a new block of its arena. Returns the `start` of a pointer to it.
-    pub fn start_object(&mut self, object: Object, dimensions: &[Word], initials: &[Initial]) -> Word {
+    pub fn start_object(
+        &mut self,
+        object: Object,
+        dimensions: &[Word],
+        initials: &[Initial],
+    ) -> Word {
         self.round.events.push(Event::Start(object));
         let length = self.product(dimensions);
         if self.facts.in_arena.contains(&object) {
@@ -147,9 +165,14 @@ impl Lowerer<'_> {
     }
 
     /// Sets the cells that are in slots, and returns the contents of the planes that need memory.
-    fn first_contents(&mut self, object: Object, initials: &[Initial]) -> BTreeMap<Plane, Contents> {
+    fn first_contents(
+        &mut self,
+        object: Object,
+        initials: &[Initial],
+    ) -> BTreeMap<Plane, Contents> {
         let planes = self.facts.planes_of(object).into_iter();
-        let mut planes: BTreeMap<Plane, Contents> = planes.map(|it| (it, Contents::new())).collect();
+        let mut planes: BTreeMap<Plane, Contents> =
+            planes.map(|it| (it, Contents::new())).collect();
         if planes.is_empty() && !self.has_one_element(object) {
             return planes;
         }
@@ -193,8 +216,15 @@ impl Lowerer<'_> {
         elements
     }
 
-    fn new_array(&mut self, element: ScalarType, mut dimensions: Vec<Word>, is_zeroed: bool) -> Elements {
-        while dimensions.len() > MAX_RANK || (dimensions.len() > 1 && dimensions.ends_with(&[Word::ONE])) {
+    fn new_array(
+        &mut self,
+        element: ScalarType,
+        mut dimensions: Vec<Word>,
+        is_zeroed: bool,
+    ) -> Elements {
+        while dimensions.len() > MAX_RANK
+            || (dimensions.len() > 1 && dimensions.ends_with(&[Word::ONE]))
+        {
             let last_two = dimensions.split_off(dimensions.len() - 2);
             dimensions.push(self.product(&last_two));
         }
@@ -202,7 +232,9 @@ impl Lowerer<'_> {
         dimensions.extend(is_zeroed.then_some(Word::constant(element, 0)));
         let args = self.values(&dimensions);
         let types = [ir::Type::Base, ir::Type::I64];
-        let results = self.builder().add(Op::Alloc { element, rank }, &args, &types, Vec::new());
+        let results = self
+            .builder()
+            .add(Op::Alloc { element, rank }, &args, &types, Vec::new());
         Elements {
             base: Word::Computed(results[0]),
             offset: Word::Computed(results[1]),
@@ -250,7 +282,10 @@ impl Lowerer<'_> {
 
     pub fn copy_elements(&mut self, to: Elements, from: Elements, count: Word, ty: ScalarType) {
         self.for_each_index(count, |this, index| {
-            let (from, to) = (this.element_address(from, index), this.element_address(to, index));
+            let (from, to) = (
+                this.element_address(from, index),
+                this.element_address(to, index),
+            );
             let value = this.builder().load(from, ir::Type::Scalar(ty));
             this.builder().store(to, value);
         });
@@ -278,7 +313,9 @@ impl Lowerer<'_> {
         self.frame().slots = before;
 
         // The source has no such loop, so a short one is not worth the room for copies.
-        let is_short = count.as_integer().is_some_and(|it| it <= LONGEST_SHORT_LOOP);
+        let is_short = count
+            .as_integer()
+            .is_some_and(|it| it <= LONGEST_SHORT_LOOP);
         let info = LoopInfo {
             copies: is_short.then_some(1),
             weight: Some(0),

@@ -174,7 +174,10 @@ pub enum Datum {
 impl Datum {
     /// Returns a value of a type, from the word for each of its parts.
     pub fn from_parts(ty: &Type, mut word_for: impl FnMut(Part) -> Word) -> Datum {
-        let words: Vec<Word> = Part::all_of(ty).iter().map(|&part| word_for(part)).collect();
+        let words: Vec<Word> = Part::all_of(ty)
+            .iter()
+            .map(|&part| word_for(part))
+            .collect();
         Datum::from_words(&words)
     }
 
