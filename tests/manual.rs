@@ -230,7 +230,7 @@ impl Terminal {
             match (kind, code) {
                 ("csa", _) => self.check_right_program(text),
                 ("csa wrong", Some(code)) => self.check_wrong_program(text, code),
-                ("toml" | "dfg", _) => _ = self.save(text, &format!(".{kind}")),
+                ("toml" | "dfg" | "c", _) => _ = self.save(text, &format!(".{kind}")),
                 ("console", _) => self.run_transcript(text),
                 ("text", _) => {}
                 _ => self.complaints.push(format!(
