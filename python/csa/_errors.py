@@ -68,6 +68,8 @@ class FabricException(Error):
 
     printed: str
     """The lines that the program had printed."""
+    printed_to_stderr: str
+    """The lines that a C program had printed to `stderr`."""
     calls: list[dict[str, Any]]
     """The calls that led to it, innermost first: each `function`, `file`, `line` and `column`."""
     other: dict[str, Any] | None = None
@@ -81,8 +83,15 @@ class FabricException(Error):
     profile: Profile | None = None
     """The profile up to the exception, if `Kernel.profile` raised it."""
 
-    def __init__(self, rendered: str, fields_as_json: str = "{}", printed: str = "") -> None:
+    def __init__(
+        self,
+        rendered: str,
+        fields_as_json: str = "{}",
+        printed: str = "",
+        printed_to_stderr: str = "",
+    ) -> None:
         self.printed = printed
+        self.printed_to_stderr = printed_to_stderr
         self.calls = []
         self.notes = []
         self.diagnostics = []

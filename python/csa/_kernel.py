@@ -26,13 +26,14 @@ class Evaluation:
     result: Any
     arrays: dict[str, NDArray[Any]]
     printed: str
+    printed_to_stderr: str = ""
 
 
 class Kernel:
     """A program that is placed and routed on a fabric. `compile` and `load` make one.
 
     Its methods take the entry function's arguments by position or by name, and change none of them.
-    A `mut` array or an `i64` size that the other arguments fix may be left out.
+    A `mut` array or an integer size that the other arguments fix may be left out.
     """
 
     def __init__(self, native: _native.Kernel) -> None:
@@ -53,8 +54,8 @@ class Kernel:
 
     def evaluate(self, /, *positional: object, **named: object) -> Evaluation:
         """Evaluates it with no fabric, as `csa eval` does: the reference for what it means."""
-        outputs, printed = self._native.evaluate(_arguments(positional, named))
-        return Evaluation(**outputs, printed=printed)
+        outputs, printed, errors = self._native.evaluate(_arguments(positional, named))
+        return Evaluation(**outputs, printed=printed, printed_to_stderr=errors)
 
     def profile(self, /, *positional: object, **named: object) -> Run:
         """Runs it to the end, more slowly, and returns a run that has a `profile`."""

@@ -72,6 +72,11 @@ class Run:
         """The lines that `print` has written since the run was launched or resumed."""
         return self._native.printed()
 
+    @property
+    def printed_to_stderr(self) -> str:
+        """The lines that a C program has written to `stderr` in that time."""
+        return self._native.printed_to_stderr()
+
     @cached_property
     def profile(self) -> Profile | None:
         """Where the cycles went, if `Kernel.profile` made this run."""

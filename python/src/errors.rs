@@ -1,6 +1,6 @@
 //! Raises the exceptions and gives the warnings that `csa/_errors.py` defines.
 
-use csa::bindings::Message;
+use csa::bindings::{Message, Printed};
 use pyo3::prelude::*;
 use pyo3::{PyTypeInfo, import_exception};
 
@@ -16,8 +16,8 @@ pub fn raise<T: PyTypeInfo>(error: csa::Error) -> PyErr {
 }
 
 /// Makes the exception for a program that has halted after it printed `printed`.
-pub fn halted(halt: Message, printed: String) -> PyErr {
-    FabricException::new_err((halt.rendered, halt.json, printed))
+pub fn halted(halt: Message, printed: Printed) -> PyErr {
+    FabricException::new_err((halt.rendered, halt.json, printed.stdout, printed.stderr))
 }
 
 /// Gives warnings of the class with this name. It fails if a filter turns one into an exception.

@@ -166,12 +166,12 @@ impl Kernel {
         launched.map(Run::new).map_err(raise::<Error>)
     }
 
-    /// Returns the outputs and the printed text.
+    /// Returns the outputs, and the text for standard output and for standard error.
     fn evaluate<'py>(
         &self,
         py: Python<'py>,
         arguments: Arguments,
-    ) -> PyResult<(Outputs<'py>, String)> {
+    ) -> PyResult<(Outputs<'py>, String, String)> {
         let Some(program) = &self.program else {
             return Err(raise::<Error>(bindings::no_source_to_evaluate()));
         };
@@ -180,7 +180,10 @@ impl Kernel {
         let evaluated = until_interrupted(py, |stop| invocation.evaluate(program, stop))?;
         let Evaluation { ending, printed } = evaluated.map_err(raise::<Error>)?;
         match ending {
-            Ending::Finished(results) => Ok((Outputs::new(py, &signature, results)?, printed)),
+            Ending::Finished(results) => {
+                let outputs = Outputs::new(py, &signature, results)?;
+                Ok((outputs, printed.stdout, printed.stderr))
+            }
             Ending::Halted(halt) => Err(halted(halt, printed)),
             Ending::Stopped => unreachable!("an interruption has been raised already"),
         }

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use csa::Stop;
-use csa::bindings;
+use csa::bindings::{self, Printed};
 use parking_lot::FairMutex;
 use pyo3::prelude::*;
 
@@ -20,7 +20,7 @@ pub struct Run(FairMutex<State>);
 struct State {
     run: csa::Run,
     /// All the lines that it has printed since it was launched or resumed.
-    printed: String,
+    printed: Printed,
 }
 
 /// What one short step has done.
@@ -34,7 +34,7 @@ impl State {
     fn short_step(&mut self, cycles: u64) -> PyResult<Step> {
         let cycles = cycles.min(bindings::cycles_between_polls(&self.run));
         let is_finished = self.run.step(cycles) == Stop::Finished;
-        self.printed += &self.run.take_printed();
+        self.printed.take_from(&mut self.run);
         match bindings::describe_halt(&self.run) {
             Some(halt) => Err(halted(halt, self.printed.clone())),
             None => Ok(Step {
@@ -55,7 +55,7 @@ struct Profile {
 
 impl Run {
     pub fn new(run: csa::Run) -> Run {
-        let printed = String::new();
+        let printed = Printed::default();
         Run(FairMutex::new(State { run, printed }))
     }
 
@@ -94,7 +94,11 @@ impl Run {
     }
 
     fn printed(&self, py: Python<'_>) -> String {
-        self.with(py, |state| state.printed.clone())
+        self.with(py, |state| state.printed.stdout.clone())
+    }
+
+    fn printed_to_stderr(&self, py: Python<'_>) -> String {
+        self.with(py, |state| state.printed.stderr.clone())
     }
 
     fn outputs<'py>(&self, py: Python<'py>) -> PyResult<Outputs<'py>> {

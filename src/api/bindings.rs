@@ -14,6 +14,7 @@ use super::internal::{EvalFailure, is_graph, json, needs_source};
 use super::signature::Arguments;
 use super::{Configuration, Error, Exception, Program, Results, Run, Signature, Stop, Warning};
 use crate::base::source::{Diagnostic, Sources};
+use crate::base::value::{Destination, Passage};
 use crate::io::data::{self, bind_foreign};
 use crate::sim::host::RunOptions;
 
@@ -130,10 +131,10 @@ impl Invocation {
 
     /// Evaluates the program whose signature this was bound to, until `stop` is set.
     pub fn evaluate(self, program: &Program, stop: &AtomicBool) -> Result<Evaluation, Error> {
-        let mut printed = String::new();
+        let mut printed = Printed::default();
         let nodes = 1;
         let evaluated = program.evaluate(self.arguments, nodes, &mut |_, lines| {
-            printed += lines;
+            printed.add(lines);
             if stop.load(Ordering::Relaxed) {
                 ControlFlow::Break(())
             } else {
@@ -158,7 +159,28 @@ pub struct Evaluation {
     /// How it ended.
     pub ending: Ending,
     /// The lines that it printed until then.
-    pub printed: String,
+    pub printed: Printed,
+}
+
+/// The text that a program has printed to each stream.
+#[derive(Clone, Default)]
+pub struct Printed {
+    /// That for standard output.
+    pub stdout: String,
+    /// That for standard error.
+    pub stderr: String,
+}
+
+impl Printed {
+    /// Adds the lines that `run` has printed since they were last taken.
+    pub fn take_from(&mut self, run: &mut Run) {
+        self.add(&run.take_passages()[0]);
+    }
+
+    fn add(&mut self, passages: &[Passage]) {
+        self.stdout += &Passage::join(passages, Destination::Output);
+        self.stderr += &Passage::join(passages, Destination::Errors);
+    }
 }
 
 /// How an evaluation ended.

@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 
-/// The CRC-32 of the text of each node that has printed some.
+use crate::base::value::{Destination, Passage};
+
+/// The CRC-32 of the text of each node and stream that has some.
 #[derive(Default, PartialEq)]
-pub struct Digest(BTreeMap<u32, u32>);
+pub struct Digest(BTreeMap<(u32, Destination), u32>);
 
 impl Digest {
-    pub fn add(&mut self, rank: u32, lines: &str) {
-        if lines.is_empty() {
-            return;
+    pub fn add(&mut self, rank: u32, passages: &[Passage]) {
+        for passage in passages {
+            let checksum = self.0.entry((rank, passage.to)).or_default();
+            let mut hasher = crc32fast::Hasher::new_with_initial(*checksum);
+            hasher.update(passage.text.as_bytes());
+            *checksum = hasher.finalize();
         }
-        let checksum = self.0.entry(rank).or_default();
-        let mut hasher = crc32fast::Hasher::new_with_initial(*checksum);
-        hasher.update(lines.as_bytes());
-        *checksum = hasher.finalize();
     }
 }

@@ -15,6 +15,7 @@ use super::remark::Remark;
 use super::signature::{Arguments, Signature};
 use super::value::{Results, Value};
 use crate::base::source::{Diagnostic, Sources};
+use crate::base::value::{Destination, Passage};
 use crate::ir::Kernel;
 use crate::ir::eval::{self, Limits, Watcher};
 use crate::machine::graph::Phases;
@@ -123,9 +124,9 @@ impl Program {
         }
         let arguments = self.signature().check(arguments);
         let arguments = arguments.map_err(|errors| Error::new(errors, &self.sources))?;
-        let mut printed = vec![String::new(); nodes as usize];
+        let mut printed = vec![Vec::new(); nodes as usize];
         let evaluated = self.evaluate(arguments, nodes, &mut |rank, lines| {
-            printed[rank as usize] += lines;
+            printed[rank as usize].extend_from_slice(lines);
             ControlFlow::Continue(())
         });
         let mut results = evaluated.map_err(|failure| match failure {
@@ -134,7 +135,8 @@ impl Program {
             EvalFailure::Deadlock(problem) | EvalFailure::NotSource(problem) => self.error(problem),
         })?;
         for (of_node, lines) in results.iter_mut().zip(printed) {
-            of_node.printed = lines;
+            of_node.printed = Passage::join(&lines, Destination::Output);
+            of_node.printed_to_stderr = Passage::join(&lines, Destination::Errors);
         }
         Ok(results)
     }

@@ -52,8 +52,8 @@ pub struct Run {
     pub(super) reported_arguments: Vec<String>,
     /// A copy of the arguments, if a profile was started before anything had fired.
     pub(super) first_arguments: Result<Vec<Data>, NoEvaluation>,
-    /// Of the lines that have been taken.
-    pub(super) printed_digest: Digest,
+    /// Of the passages that have been taken, if `--verify` has asked for it.
+    pub(super) printed_digest: Option<Digest>,
 }
 
 impl Run {
@@ -63,7 +63,7 @@ impl Run {
             last_stop: host::Stop::Paused,
             reported_arguments: Vec::new(),
             first_arguments: Err(NoEvaluation::PartOfRun),
-            printed_digest: Digest::default(),
+            printed_digest: None,
         }
     }
 

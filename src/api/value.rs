@@ -32,6 +32,8 @@ pub struct Results {
     pub arguments: Vec<Value>,
     /// The lines that it printed.
     pub printed: String,
+    /// The lines that a C program printed to `stderr`.
+    pub printed_to_stderr: String,
 }
 
 impl Results {
@@ -40,6 +42,7 @@ impl Results {
             result: Value(result),
             arguments: arguments.into_iter().map(Value).collect(),
             printed: String::new(),
+            printed_to_stderr: String::new(),
         }
     }
 }

@@ -19,7 +19,7 @@ pub fn conclude(run: &Run, outputs: &Outputs, outcome: &mut Outcome) -> Result<(
             outcome.remark(closing_line(run, outcome));
         }
         // Nobody reads the output any more.
-        Stop::Paused if outcome.printed.failure.is_some() => {}
+        Stop::Paused if outcome.printed.is_abandoned => {}
         Stop::Paused if outcome.status == Status::Ok || outcome.status == Status::CycleLimit => {
             outcome.status = Status::CycleLimit;
             let message = format!("the run has not finished after {} cycles", run.cycles());

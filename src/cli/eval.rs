@@ -9,10 +9,11 @@ use clap::Args;
 use super::cluster::node_count;
 use super::files::{Files, Input, require_source};
 use super::flags::{ARGUMENT_FORMS, DataFlags, SourceFlags};
+use super::format::Format;
 use super::interrupt::clean_up_on_signal;
 use super::outcome::{ExceptionReport, Failure, Outcome, Phase};
-use super::printed::{Format, Printed};
-use crate::api::internal::{EvalFailure, Status};
+use super::printed::Printed;
+use crate::api::internal::{EvalFailure, Passage, Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,8 +54,8 @@ impl Eval {
         let started = Instant::now();
         let nodes = self.nodes.unwrap_or(1);
         let printed = &mut outcome.printed;
-        printed.waiting.resize(nodes as usize, String::new());
-        let watcher = &mut |rank, lines: &str| {
+        printed.waiting.resize(nodes as usize, Vec::new());
+        let watcher = &mut |rank, lines: &[Passage]| {
             printed.add(rank as usize, lines);
             if printed.is_in_vain(&files) {
                 ControlFlow::Break(())

@@ -8,8 +8,8 @@ use std::io::{self, Write};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::outcome::{NamedValue, NodeValues, Outcome};
-use crate::api::internal::Diagnostic;
 use crate::api::internal::json::{Object, diagnostic, exception};
+use crate::api::internal::{Destination, Diagnostic, Passage};
 
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     serde_json::to_writer(&mut *out, outcome)?;
@@ -24,7 +24,7 @@ impl Serialize for Outcome {
             serialize_values(values, &mut object)?;
         }
         if let Some(lines) = self.printed.waiting.first() {
-            object.serialize_entry("printed", lines)?;
+            serialize_printed(lines, &mut object)?;
         }
         if let Some(nodes) = nodes(self) {
             object.serialize_entry("nodes", &nodes)?;
@@ -52,7 +52,7 @@ impl Serialize for Outcome {
 /// What one node of a cluster has to say. It has no values unless the run has finished.
 struct Node<'a> {
     values: Option<&'a NodeValues>,
-    printed: &'a str,
+    printed: &'a [Passage],
 }
 
 /// Returns the nodes of a cluster that has finished, or that has stopped after printing something.
@@ -76,9 +76,15 @@ impl Serialize for Node<'_> {
         if let Some(values) = self.values {
             serialize_values(values, &mut object)?;
         }
-        object.serialize_entry("printed", self.printed)?;
+        serialize_printed(self.printed, &mut object)?;
         object.end()
     }
+}
+
+fn serialize_printed<M: SerializeMap>(lines: &[Passage], object: &mut M) -> Result<(), M::Error> {
+    let text = |to| Passage::join(lines, to);
+    object.serialize_entry("printed", &text(Destination::Output))?;
+    object.serialize_entry("printed_to_stderr", &text(Destination::Errors))
 }
 
 fn serialize_values<M: SerializeMap>(values: &NodeValues, object: &mut M) -> Result<(), M::Error> {

@@ -23,12 +23,14 @@ mod cluster;
 mod compiling;
 mod completions;
 mod conclude;
+mod console;
 mod eval;
 mod explain;
 mod fabric;
 mod files;
 mod flags;
 mod fmt;
+mod format;
 mod interrupt;
 mod json;
 mod lsp;
@@ -53,8 +55,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::api::internal::with_large_stack;
+use format::Format;
 use outcome::{Failure, Outcome};
-use printed::Format;
 
 const EXAMPLES: &str = "\
 Examples:

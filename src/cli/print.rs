@@ -6,9 +6,10 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
+use super::console::write_to_stderr;
+use super::format::Format;
 use super::json;
 use super::outcome::{ExceptionReport, NodeValues, Outcome, exit_code};
-use super::printed::Format;
 use crate::api::internal::readable::describe;
 use crate::api::internal::{Diagnostic, Sources, Status, render};
 
@@ -21,10 +22,8 @@ pub fn print(outcome: &Outcome, format: Format) -> u8 {
         Format::Text => write_text(outcome, &mut out),
         Format::Json => json::write(outcome, &mut out),
     };
-    let printed = match &outcome.printed.failure {
-        Some(failure) => Err(io::Error::new(failure.kind(), failure.to_string())),
-        None => printed.and_then(|()| out.flush()),
-    };
+    let printed = outcome.printed.stdout.result().and(printed);
+    let printed = printed.and_then(|()| out.flush());
     let status = match check_printed(printed) {
         Ok(()) => outcome.status,
         Err(error) => {
@@ -51,7 +50,9 @@ pub fn print_pass_dump(dump: &str) {
 }
 
 fn write_text(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-    let lines_written = outcome.printed.write_waiting(out);
+    let output_goes_on = outcome.values.is_some() || io::stdout().is_terminal();
+    let lines_ended = outcome.printed.end_open_lines(output_goes_on, out);
+    let lines_written = lines_ended.and(outcome.printed.write_waiting(out));
     let exception = outcome.exception.as_ref().map(exception_diagnostic);
     let diagnostics: Vec<&Diagnostic> = outcome.diagnostics.iter().chain(&exception).collect();
     for diagnostic in &diagnostics {
@@ -117,11 +118,6 @@ fn exception_diagnostic(report: &ExceptionReport) -> Diagnostic {
 
 pub fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
     write_to_stderr(&render(diagnostic, sources, wants_colour()));
-}
-
-/// A failure is ignored, because there is nowhere left to report it.
-fn write_to_stderr(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 fn wants_colour() -> bool {

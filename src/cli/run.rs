@@ -10,9 +10,10 @@ use super::compiling::{CompileFlags, mapping};
 use super::conclude::conclude;
 use super::files::{Files, Input};
 use super::flags::{ARGUMENT_FORMS, DataFlags, RunData};
+use super::format::Format;
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
-use super::printed::{Format, Printed};
+use super::printed::Printed;
 use super::progress::Progress;
 use super::supervisor::RunFlags;
 use crate::api::internal::verify::{Reference, Verdict};
@@ -88,6 +89,9 @@ impl Run {
 
         let started = Instant::now();
         let mut run = configuration.launch_with(data.arguments, options)?;
+        if self.verify {
+            run.start_digest();
+        }
         // Signals stay caught until the snapshot or the results are written.
         let interrupt = Interrupt::catch();
         supervisor.drive(&mut run, started, &interrupt, outcome)?;

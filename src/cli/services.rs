@@ -10,7 +10,7 @@ use super::conclude::outcome_of;
 use super::files::{Files, Input};
 use super::outcome::{Failure, Outcome};
 use super::snapshots::{self, quote, quote_path};
-use crate::api::internal::{Status, check_writable};
+use crate::api::internal::{Passage, Status, check_writable};
 use crate::api::{Engine, Run, Snapshot};
 
 #[derive(Args)]
@@ -101,14 +101,14 @@ impl ServiceFlags {
 
     /// Detaches the privileged run beside `run`, if there is one. Reports it, and saves it if
     /// `--beside-snapshot` is given. `lines` are those that have been taken from it.
-    pub fn report_beside(&self, run: &mut Run, lines: String, outcome: &mut Outcome) {
+    pub fn report_beside(&self, run: &mut Run, lines: Vec<Passage>, outcome: &mut Outcome) {
         let Some(mut privileged) = run.take_beside() else {
             return;
         };
         // This runs no cycle, but finds out whether the privileged run has ended.
         privileged.step(0);
         let mut own = outcome_of(&mut privileged, Status::Running);
-        own.printed.waiting[0].insert_str(0, &lines);
+        own.printed.waiting[0].splice(..0, lines);
         if let Some(path) = &self.beside_snapshot
             && let Err(error) = snapshots::save(&privileged, path, &mut own)
         {

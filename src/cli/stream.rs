@@ -1,18 +1,16 @@
 //! Prints a command's text while the command goes on, and stops the command once nobody reads it.
 
-use std::io::{self, Write};
-
+use super::console::EagerStdout;
+use super::format::Format;
 use super::outcome::Outcome;
 use super::print::{check_printed, show_diagnostic};
-use super::printed::Format;
 use crate::api::internal::{Diagnostic, StopFlag};
 
 /// Standard output, for a command that prints as it goes.
 pub struct Stream {
     format: Format,
     stop: StopFlag,
-    /// The first failure, after which nothing more is printed.
-    printed: io::Result<()>,
+    stdout: EagerStdout,
 }
 
 impl Stream {
@@ -29,25 +27,24 @@ impl Stream {
         Stream {
             format,
             stop: stop.clone(),
-            printed: Ok(()),
+            stdout: EagerStdout::default(),
         }
     }
 
     /// Prints text at once. It prints nothing under `--json`, whose one object comes at the end.
     pub fn print(&mut self, text: &str) {
-        if self.format == Format::Json || self.printed.is_err() {
+        if self.format == Format::Json {
             return;
         }
-        let mut out = io::stdout().lock();
-        self.printed = out.write_all(text.as_bytes()).and_then(|()| out.flush());
-        if self.printed.is_err() {
+        self.stdout.write(text);
+        if self.stdout.has_failed() {
             self.stop.set();
         }
     }
 
     /// Returns an error if some text could not be written. A closed pipe is no error.
     pub fn finish(self) -> Result<(), Diagnostic> {
-        check_printed(self.printed)
+        check_printed(self.stdout.result())
     }
 }
 
@@ -59,7 +56,7 @@ fn stop_when_closed(stop: StopFlag) {
     use rustix::io::retry_on_intr;
 
     let wait = move || {
-        let stdout = io::stdout();
+        let stdout = std::io::stdout();
         // `poll` reports a closed pipe even if no event is asked for.
         let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
         let polled = retry_on_intr(|| poll(&mut watched, None));

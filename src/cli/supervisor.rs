@@ -187,8 +187,9 @@ impl Supervisor<'_> {
             let until_cycle = end.min(run.cycles() + cycles);
             let stop = run.run_until(until_cycle, supply, &mut outcome.diagnostics);
             outcome.printed.take_from(run, Some(&progress));
-            let is_unwanted = interrupt.has_come() || outcome.printed.is_in_vain(&self.files);
-            let goes_on = stop == Stop::Paused && run.cycles() < end && !is_unwanted;
+            let can_go_on = stop == Stop::Paused && run.cycles() < end;
+            outcome.printed.is_abandoned = can_go_on && outcome.printed.is_in_vain(&self.files);
+            let goes_on = can_go_on && !interrupt.has_come() && !outcome.printed.is_abandoned;
             if goes_on { None } else { Some(stop) }
         };
         flags.observing.run(run, outcome, step)

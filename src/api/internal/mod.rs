@@ -43,6 +43,7 @@ pub use super::share::Shared;
 pub use super::signature::{ArgumentTexts, Arguments};
 
 pub use crate::base::source::{Diagnostic, Page, Sources, render};
+pub use crate::base::value::{Destination, Passage};
 pub use crate::io::data::{abandon_writes, check_writable, replace_file, would_replace};
 pub use crate::io::report::plot::{Plot, Series};
 pub use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};

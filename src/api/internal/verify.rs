@@ -18,7 +18,7 @@ use crate::api::run::Run;
 use crate::api::signature::Arguments;
 use crate::api::value::Results;
 use crate::base::source::Diagnostic;
-use crate::base::value::{Array, Data, ExceptionKind, Scalar};
+use crate::base::value::{Array, Data, ExceptionKind, Passage, Scalar};
 use crate::ir::eval::{self, Finished, Limits};
 use crate::ir::{Inst, Kernel};
 use crate::sim::host;
@@ -57,7 +57,7 @@ enum Precision {
 
 impl Reference {
     /// Evaluates the program on the arguments that `run` was launched with, and compares the two.
-    /// The run's lines must have been taken.
+    /// The run must have a digest, and its lines must have been taken.
     pub fn compare(&self, run: &Run, arguments: Arguments) -> Result<Verdict, Error> {
         if run.counters().supplied > 0 {
             return Ok(Verdict::HasSuppliedValues);
@@ -78,7 +78,7 @@ impl Reference {
         let nodes = run.context.nodes().count() as u32;
         let kernel = self.program.require_source("--verify").map_err(Error::of)?;
         let mut printed = Digest::default();
-        let watcher = &mut |rank, lines: &str| {
+        let watcher = &mut |rank, lines: &[Passage]| {
             printed.add(rank, lines);
             ControlFlow::Continue(())
         };
@@ -90,7 +90,7 @@ impl Reference {
             Err(stop) => self.compare_with_failure(stop, &ending),
         };
         Ok(match verdict {
-            Verdict::Agrees if printed != run.printed_digest => {
+            Verdict::Agrees if Some(printed) != run.printed_digest => {
                 let difference = "the fabric prints other text than `eval`".to_owned();
                 if must_print_alike {
                     forbidden(difference)

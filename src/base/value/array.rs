@@ -36,6 +36,17 @@ impl Array {
         }
     }
 
+    /// Returns it as an argument or a result, in which an array of rank 0 is a scalar.
+    pub fn into_data(self) -> Data {
+        if !self.shape.is_empty() {
+            return Data::Array(self);
+        }
+        Data::Scalar(Scalar {
+            ty: self.element,
+            word: self.word(0),
+        })
+    }
+
     /// Returns the number of elements, over all dimensions.
     pub fn count(&self) -> usize {
         self.bytes.len() / self.element.bytes()

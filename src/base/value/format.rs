@@ -2,9 +2,13 @@
 //!
 //! The syntax and the meaning are Rust's, without named or numbered arguments. The tests below
 //! compare the text with that of Rust's own `format!`.
+//!
+//! The format string of a piece may also have a conversion of C's `printf` as a placeholder, as in
+//! `"{%-8.3f}"`. The language's own `print` and `assert` may not.
 
 use std::ops::Range;
 
+use super::conversion::Conversion;
 use super::scalar::{Scalar, ScalarType};
 
 /// The largest width or precision. Every digit of any float fits in it.
@@ -27,9 +31,16 @@ pub struct Placeholder {
     pub style: Style,
 }
 
+/// How a placeholder shows its value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Style {
+    Rust(RustStyle),
+    C(Conversion),
+}
+
 /// What follows the colon in a placeholder.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Style {
+pub struct RustStyle {
     fill: char,
     alignment: Option<Alignment>,
     shows_plus: bool,
@@ -73,7 +84,21 @@ const ABOUT_STYLES: &str =
     "a placeholder is like one of `{}`, `{:8}`, `{:<8}`, `{:.3}`, `{:.3e}`, `{:+}` and `{:08x}`";
 
 impl FormatString {
+    /// Reads a format string of the language.
     pub fn parse(text: &str) -> Result<FormatString, FormatError> {
+        FormatString::parse_with(text, Style::of_language)
+    }
+
+    /// Reads a format string of the IR or of a graph, which may have C's conversions too.
+    pub fn parse_compiled(text: &str) -> Result<FormatString, FormatError> {
+        FormatString::parse_with(text, Style::of_either_language)
+    }
+
+    /// `read_style` is given what is inside the braces of each placeholder.
+    fn parse_with(
+        text: &str,
+        read_style: fn(&str) -> Result<Style, FormatError>,
+    ) -> Result<FormatString, FormatError> {
         let mut placeholders = Vec::new();
         let mut literal = String::new();
         let mut rest = text;
@@ -90,7 +115,7 @@ impl FormatString {
             placeholders.push(Placeholder {
                 text_before: std::mem::take(&mut literal),
                 spelling: spelling.to_owned(),
-                style: Style::of_placeholder(&rest[inside])?,
+                style: read_style(&rest[inside])?,
             });
             rest = after;
         }
@@ -106,21 +131,27 @@ impl FormatString {
     }
 
     /// Appends the text to `out`, with `value` in every placeholder.
-    pub fn write(&self, value: Scalar, out: &mut String) {
+    pub fn write(&self, value: Scalar, out: &mut Vec<u8>) {
         self.write_each(|_| Some(value), out);
     }
 
-    /// Appends the text to `out`. `value_at` gives the value for each placeholder's position, and
-    /// one that it does not know is shown as `?`.
-    pub fn write_each(&self, value_at: impl Fn(usize) -> Option<Scalar>, out: &mut String) {
+    /// Returns the text. `value_at` gives the value for each placeholder's position, and one that
+    /// it does not know is shown as `?`.
+    pub fn show(&self, value_at: impl Fn(usize) -> Option<Scalar>) -> String {
+        let mut bytes = Vec::new();
+        self.write_each(value_at, &mut bytes);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    fn write_each(&self, value_at: impl Fn(usize) -> Option<Scalar>, out: &mut Vec<u8>) {
         for (position, placeholder) in self.placeholders.iter().enumerate() {
-            *out += &placeholder.text_before;
+            out.extend(placeholder.text_before.bytes());
             match value_at(position) {
                 Some(value) => placeholder.style.write(value, out),
-                None => out.push('?'),
+                None => out.push(b'?'),
             }
         }
-        *out += &self.ending;
+        out.extend(self.ending.bytes());
     }
 }
 
@@ -137,9 +168,42 @@ fn find_inside_of_braces(text: &str) -> Result<Range<usize>, FormatError> {
     })
 }
 
-/// Reading a style.
 impl Style {
-    fn of_placeholder(inside: &str) -> Result<Style, FormatError> {
+    fn of_language(inside: &str) -> Result<Style, FormatError> {
+        RustStyle::of_placeholder(inside).map(Style::Rust)
+    }
+
+    fn of_either_language(inside: &str) -> Result<Style, FormatError> {
+        if !inside.starts_with('%') {
+            return Style::of_language(inside);
+        }
+        let conversion = Conversion::parse(inside).ok_or_else(|| FormatError {
+            message: format!("`{{{inside}}}` is not a known conversion"),
+            help: "a conversion is like `{%d}` or `{%-8.3f}`, with no length modifier",
+        })?;
+        Ok(Style::C(conversion))
+    }
+
+    /// Returns what the style is for, if it does not suit the type. It then shows a value as if it
+    /// had no notation.
+    pub fn only_for(self, ty: ScalarType) -> Option<&'static str> {
+        match self {
+            Style::Rust(style) => style.only_for(ty),
+            Style::C(_) => None,
+        }
+    }
+
+    fn write(self, value: Scalar, out: &mut Vec<u8>) {
+        match self {
+            Style::Rust(style) => out.extend(style.show(value).bytes()),
+            Style::C(conversion) => conversion.write(value, out),
+        }
+    }
+}
+
+/// Reading a style.
+impl RustStyle {
+    fn of_placeholder(inside: &str) -> Result<RustStyle, FormatError> {
         let (argument, style) = inside.split_once(':').unwrap_or((inside, ""));
         if !argument.is_empty() {
             return Err(FormatError {
@@ -147,7 +211,7 @@ impl Style {
                 help: "write `{}`, and give the value as a further argument",
             });
         }
-        let style = Style::parse(style).ok_or_else(|| FormatError {
+        let style = RustStyle::parse(style).ok_or_else(|| FormatError {
             message: format!("`{{{inside}}}` is not a known placeholder"),
             help: ABOUT_STYLES,
         })?;
@@ -161,7 +225,7 @@ impl Style {
     }
 
     /// Reads `[[fill]alignment][+][#][0][width][.precision][notation]`.
-    fn parse(mut text: &str) -> Option<Style> {
+    fn parse(mut text: &str) -> Option<RustStyle> {
         let (fill, alignment) = take_alignment(&mut text);
         let shows_plus = take(&mut text, '+');
         let shows_radix = take(&mut text, '#');
@@ -183,7 +247,7 @@ impl Style {
             "b" => Notation::Binary,
             _ => return None,
         };
-        Some(Style {
+        Some(RustStyle {
             fill,
             alignment,
             shows_plus,
@@ -235,10 +299,8 @@ fn take_alignment(text: &mut &str) -> (char, Option<Alignment>) {
 }
 
 /// Showing a value.
-impl Style {
-    /// Returns what the style is for, if it does not suit the type. It then shows a value as if it
-    /// had no notation.
-    pub fn only_for(self, ty: ScalarType) -> Option<&'static str> {
+impl RustStyle {
+    fn only_for(self, ty: ScalarType) -> Option<&'static str> {
         match self.notation {
             Notation::Plain | Notation::Debug => None,
             Notation::LowerExponent | Notation::UpperExponent => {
@@ -248,11 +310,11 @@ impl Style {
         }
     }
 
-    pub fn write(self, value: Scalar, out: &mut String) {
+    fn show(self, value: Scalar) -> String {
         if value.ty == ScalarType::Bool {
             let word = if value.word == 0 { "false" } else { "true" };
             let shown = &word[..word.len().min(self.precision.unwrap_or(usize::MAX))];
-            return self.pad(shown, Alignment::Left, out);
+            return self.pad(shown, Alignment::Left);
         }
 
         let (radix, number) = self.digits(value);
@@ -264,9 +326,9 @@ impl Style {
         let prefix = format!("{sign}{}", if self.shows_radix { radix } else { "" });
         if self.pads_with_zeros {
             let zeros = self.width.saturating_sub(prefix.len() + digits.len());
-            *out += &format!("{prefix}{}{digits}", "0".repeat(zeros));
+            format!("{prefix}{}{digits}", "0".repeat(zeros))
         } else {
-            self.pad(&(prefix + digits), Alignment::Right, out);
+            self.pad(&(prefix + digits), Alignment::Right)
         }
     }
 
@@ -299,16 +361,16 @@ impl Style {
         }
     }
 
-    fn pad(self, text: &str, usual: Alignment, out: &mut String) {
+    fn pad(self, text: &str, usual: Alignment) -> String {
         let padding = self.width.saturating_sub(text.len());
         let before = match self.alignment.unwrap_or(usual) {
             Alignment::Left => 0,
             Alignment::Centre => padding / 2,
             Alignment::Right => padding,
         };
-        out.extend(std::iter::repeat_n(self.fill, before));
-        *out += text;
-        out.extend(std::iter::repeat_n(self.fill, padding - before));
+        let fill = |count| std::iter::repeat_n(self.fill, count);
+        let after = fill(padding - before);
+        fill(before).chain(text.chars()).chain(after).collect()
     }
 }
 
@@ -317,11 +379,9 @@ mod tests {
     use super::*;
 
     fn shown(format: &str, ty: ScalarType, word: u64) -> String {
-        let mut text = String::new();
         let word = ty.wrap(word);
         let format = FormatString::parse(format).unwrap();
-        format.write(Scalar { ty, word }, &mut text);
-        text
+        format.show(|_| Some(Scalar { ty, word }))
     }
 
     /// Checks each format string against Rust's own, on one value.
@@ -367,6 +427,7 @@ mod tests {
             ("a } b", "closes nothing"),
             ("{x}", "names its value"),
             ("{0:3}", "names its value"),
+            ("{%d}", "names its value"),
             ("{:.3f}", "not a known placeholder"),
             ("{:.}", "not a known placeholder"),
             ("{:é}", "not a known placeholder"),

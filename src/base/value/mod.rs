@@ -9,6 +9,7 @@ mod array;
 mod atomic;
 mod check;
 mod cluster;
+mod conversion;
 mod exception;
 mod format;
 mod misuse;
@@ -23,10 +24,13 @@ pub use array::{Array, Data, MAX_DIMENSION, MAX_RANK, host_can_allocate, try_cop
 pub use atomic::Atomic;
 pub use check::{Check, Test};
 pub use cluster::{ClusterOp, Exchange, Request, describe_absence};
+pub use conversion::Conversion;
 pub use exception::ExceptionKind;
 pub use format::{FormatError, FormatString, Placeholder};
 pub use misuse::{Mistake, Misuse};
 pub use range::Counting;
 pub use scalar::{Scalar, ScalarType};
-pub use signature::{Argument, Dimension, Parameter, ParameterType, ResultType, Signature, Size};
-pub use text::{Destination, WRITTEN_MESSAGE, WrittenText};
+pub use signature::{
+    Argument, Dimension, MAX_NARROW_SIZE, Parameter, ParameterType, ResultType, Signature, Size,
+};
+pub use text::{Destination, Extent, Passage, WRITTEN_MESSAGE, WrittenErrors, WrittenText};

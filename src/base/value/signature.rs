@@ -11,6 +11,10 @@ use super::arithmetic::Operation;
 use super::array::{Array, Data};
 use super::scalar::{Scalar, ScalarType};
 
+/// A parameter of fewer than 64 bits that is named in a dimension is no further from 0 than this.
+/// The host checks it, and the optimiser relies on it.
+pub const MAX_NARROW_SIZE: i64 = 1 << 30;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
     pub name: String,
@@ -34,6 +38,48 @@ pub enum ParameterType {
     },
 }
 
+impl Signature {
+    /// Returns whether `parameter` is a field of the structures behind a C pointer. Its first
+    /// dimension is then a size variable such as `nodes.length`, and its argument may lack that
+    /// dimension if there is one structure.
+    pub fn is_field_behind_pointer(&self, parameter: &Parameter) -> bool {
+        let Some(Some(Size::Name(count))) = parameter.dimensions().first() else {
+            return false;
+        };
+        let defines_count = |it: &Parameter| it.name == *count && it.dimensions().is_empty();
+        count.contains('.') && !self.parameters.iter().any(defines_count)
+    }
+}
+
+impl Parameter {
+    /// A scalar has none.
+    pub fn dimensions(&self) -> &[Dimension] {
+        match &self.ty {
+            ParameterType::Scalar(_) => &[],
+            ParameterType::Array { dimensions, .. } => dimensions,
+        }
+    }
+
+    /// Returns an argument as a run holds it. A scalar that is given for an array becomes an array
+    /// of rank 0, and [`Array::into_data`] turns it back.
+    pub fn hold(&self, argument: Data) -> Data {
+        match (argument, &self.ty) {
+            (Data::Scalar(Scalar { ty, word }), ParameterType::Array { .. }) => {
+                Data::Array(Array::from_words(ty, Vec::new(), [word]))
+            }
+            (argument, _) => argument,
+        }
+    }
+
+    /// Returns the length of `array` along one of this parameter's axes. The first is 1 if the
+    /// array lacks it.
+    pub fn length_of(&self, array: &Array, axis: u8) -> u64 {
+        let lacking = self.dimensions().len() - array.shape.len();
+        let own_axis = usize::from(axis).checked_sub(lacking);
+        own_axis.map_or(1, |axis| array.shape[axis])
+    }
+}
+
 /// One dimension of an array parameter. `None` stands for `_`, which allows any length.
 pub type Dimension = Option<Size>;
 
@@ -41,7 +87,7 @@ pub type Dimension = Option<Size>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Size {
     Number(i64),
-    /// An `i64` parameter, or a size variable such as the `n` of `[f64; n]`.
+    /// An integer parameter, or a size variable such as the `n` of `[f64; n]`.
     Name(String),
     /// `Add`, `Sub`, `Mul` or `Div`, in `i64`.
     Binary(Operation, Box<Size>, Box<Size>),
@@ -170,6 +216,15 @@ enum Precedence {
 }
 
 impl Size {
+    /// Returns the names in it, from left to right.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Size::Number(_) => Vec::new(),
+            Size::Name(name) => vec![name],
+            Size::Binary(_, left, right) => [left.names(), right.names()].concat(),
+        }
+    }
+
     fn precedence(&self) -> Precedence {
         match self {
             Size::Binary(Operation::Add | Operation::Sub, ..) => Precedence::Sum,

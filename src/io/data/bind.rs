@@ -7,18 +7,18 @@
 
 use std::path::Path;
 
-use super::complete::complete;
 use super::compression::{format_of_contents, read_unpacked};
 use super::encoding::not_utf8;
 use super::expected::{Expected, byte_array, scalar_array};
 use super::files::{FileReader, FileReference};
 use super::format::Format;
 use super::message::{in_argument, in_file, suggest_names, unsupported};
+use super::structures::{Given, complete_with_lone};
 use super::validate::wrong_argument_count;
-use super::{generate, literal, npy};
+use super::{allocate, generate, literal, npy};
 use crate::base::source::{DecodedText, Diagnostic, decode_text, quote};
 use crate::base::value::parse::parse_scalar;
-use crate::base::value::{Array, Data, Signature};
+use crate::base::value::{Array, Data, Parameter, Signature, Size};
 
 const ARRAY_FORMS: &str = "give an array as `[1,2,3]`, `zeros:100`, `random:100` or `@FILE`";
 
@@ -50,7 +50,7 @@ pub enum Foreign<'a> {
     Written(&'a str),
     /// A string. `[u8]` takes its bytes, and any other type reads it as [`Foreign::Written`].
     Text(&'a str),
-    /// Raw bytes, which only `[u8]` takes.
+    /// Raw bytes, which only `[u8]` and `[i8]` take.
     Bytes(&'a [u8]),
     /// An array or a scalar of NumPy's, which is converted as that of a `.npy` file is.
     NumPy {
@@ -90,7 +90,7 @@ struct Binder<'a> {
     signature: &'a Signature,
     files: FileReader,
     /// For each parameter, its argument, if one has been read.
-    given: Vec<Option<Array>>,
+    given: Vec<Option<Given>>,
     /// For each parameter, whether its name has been seen, even with a bad value.
     is_named: Vec<bool>,
     diagnostics: Vec<Diagnostic>,
@@ -115,7 +115,7 @@ impl<'a> Binder<'a> {
         if failed {
             return None;
         }
-        match complete(self.signature, self.given) {
+        match complete_with_lone(self.signature, self.given) {
             Ok(arguments) => Some(arguments),
             Err(problems) => {
                 diagnostics.extend(problems);
@@ -137,7 +137,7 @@ impl<'a> Binder<'a> {
         &mut self,
         name: &str,
         origin: Option<&Path>,
-        read: impl FnOnce(&mut ValueReader) -> Result<Array, Diagnostic>,
+        read: impl Fn(&mut ValueReader) -> Result<Array, Diagnostic>,
     ) {
         let in_origin = |diagnostic| match origin {
             Some(path) => in_file(path, diagnostic),
@@ -153,16 +153,23 @@ impl<'a> Binder<'a> {
         let outcome = if self.is_named[position] {
             Err(Diagnostic::error("duplicate-argument", "it is given twice").help("leave one out"))
         } else {
-            read(&mut ValueReader {
+            let parameter = &self.signature.parameters[position];
+            let mut reader = ValueReader {
                 position,
-                expected: Expected::of(&self.signature.parameters[position]),
+                parameter,
+                expected: Expected::of(parameter),
                 files: &mut self.files,
                 warnings: &mut found,
-            })
+            };
+            if self.signature.is_field_behind_pointer(parameter) {
+                reader.read_field(read)
+            } else {
+                read(&mut reader).map(Given::in_full)
+            }
         };
         self.is_named[position] = true;
         match outcome {
-            Ok(array) => self.given[position] = Some(array),
+            Ok(given) => self.given[position] = Some(given),
             Err(problem) => found.push(problem),
         }
         for diagnostic in found {
@@ -215,7 +222,7 @@ impl<'a> Binder<'a> {
                 Some(path),
                 |reader| match literal::parse_string(&text[member.value.clone()]) {
                     Some(value) => reader.read_value(&value, folder),
-                    None => literal::parse_array(&text, member.value, reader.expected),
+                    None => literal::parse_array(&text, member.value.clone(), reader.expected),
                 },
             );
         }
@@ -240,21 +247,59 @@ fn unknown_argument(signature: &Signature, name: &str) -> Diagnostic {
 struct ValueReader<'a> {
     /// The position of the parameter, which is the default seed of `random:`.
     position: usize,
+    parameter: &'a Parameter,
     expected: Expected,
     files: &'a mut FileReader,
     warnings: &'a mut Vec<Diagnostic>,
 }
 
 impl ValueReader<'_> {
+    /// Reads a field of the structures behind a pointer: in full, or else as that of a lone one.
+    fn read_field(
+        &mut self,
+        read: impl Fn(&mut ValueReader) -> Result<Array, Diagnostic>,
+    ) -> Result<Given, Diagnostic> {
+        let has_other_rank = |it: &Diagnostic| matches!(it.code, "wrong-rank" | "wrong-type");
+        let streams_read = self.files.streams_read;
+        let problem = match read(self) {
+            Ok(array) => return Ok(Given::of_field(array, self.parameter)),
+            Err(problem) => problem,
+        };
+        if !has_other_rank(&problem) || self.files.streams_read > streams_read {
+            return Err(problem);
+        }
+        self.warnings.clear();
+        self.expected = self.expected.of_lone();
+        match read(self) {
+            Ok(array) => Ok(Given::lone(array)),
+            Err(second) if has_other_rank(&second) => Err(problem),
+            Err(second) => Err(second),
+        }
+    }
+
+    /// `[i8]` takes text as a C string: a plain pointer gets a NUL after it, and an array of a fixed
+    /// length is filled up with them.
+    fn read_text(&self, text: &str) -> Result<Array, Diagnostic> {
+        let text = self.expected.take_bytes(text.into(), "text")?;
+        if !self.expected.is_chars() {
+            return Ok(text);
+        }
+        let length = match self.parameter.dimensions().last() {
+            Some(None) => text.shape[0] + 1,
+            Some(&Some(Size::Number(length))) => text.shape[0].max(length.max(0) as u64),
+            _ => text.shape[0],
+        };
+        let mut string = allocate::zeros(text.element, vec![length])?;
+        string.bytes[..text.bytes.len()].copy_from_slice(&text.bytes);
+        Ok(string)
+    }
+
     fn read_foreign(&mut self, value: &Foreign) -> Result<Array, Diagnostic> {
         let expected = self.expected;
         match *value {
             Foreign::Text(text) if expected.is_bytes() => Ok(byte_array(text.into())),
             Foreign::Text(text) | Foreign::Written(text) => self.read_value(text, Path::new("")),
-            Foreign::Bytes(bytes) => {
-                expected.check_is_bytes("a string of bytes")?;
-                Ok(byte_array(bytes.into()))
-            }
+            Foreign::Bytes(bytes) => expected.take_bytes(bytes.into(), "a string of bytes"),
             Foreign::NumPy {
                 dtype,
                 shape,
@@ -272,10 +317,7 @@ impl ValueReader<'_> {
             return self.files.read(&reference, expected, self.warnings);
         }
         match value.split_once(':') {
-            Some(("text", text)) => {
-                expected.check_is_bytes("text")?;
-                Ok(byte_array(text.into()))
-            }
+            Some(("text", text)) => self.read_text(text),
             Some(("zeros", shape)) => generate::zeros(shape, expected),
             Some(("random", shape)) => generate::random(shape, self.position as u64, expected),
             _ if value.trim_start().starts_with('[') => {
@@ -308,7 +350,7 @@ fn missing_at_sign(value: &str, folder: &Path) -> Option<String> {
 }
 
 fn array_forms(expected: Expected) -> String {
-    if expected.is_bytes() {
+    if expected.is_bytes() || expected.is_chars() {
         format!("{ARRAY_FORMS}, and text as `text:hello`")
     } else {
         ARRAY_FORMS.to_owned()

@@ -1,6 +1,6 @@
 //! Checks the dimensions of the given arguments, and supplies those that may be left out.
 //!
-//! Two kinds of argument may be left out: an `i64` whose value follows from the dimensions of other
+//! Two kinds of argument may be left out: an integer whose value follows from the dimensions of other
 //! arguments, and a `mut` array whose dimensions are all known, which starts as zeros.
 
 use super::allocate;
@@ -42,6 +42,7 @@ pub fn complete(
 fn check_given(parameter: &Parameter, array: Array, sizes: &Sizes) -> Result<Data, Diagnostic> {
     if let ParameterType::Scalar(ty) = parameter.ty {
         let word = array.word(0);
+        sizes.check_range(parameter)?;
         return Ok(Data::Scalar(Scalar { ty, word }));
     }
     let lengths = sizes.check_shape(parameter, &array.shape)?;
@@ -55,7 +56,8 @@ fn check_given(parameter: &Parameter, array: Array, sizes: &Sizes) -> Result<Dat
 /// Returns the argument for a parameter that was left out, or `None` if it must be given.
 fn default_argument(parameter: &Parameter, sizes: &Sizes) -> Result<Option<Data>, Diagnostic> {
     match parameter.ty {
-        ParameterType::Scalar(ty @ ScalarType::I64) => {
+        ParameterType::Scalar(ty) if !ty.is_float() => {
+            sizes.check_range(parameter)?;
             let word = sizes.get(&parameter.name).map(|size| size as u64);
             Ok(word.map(|word| Data::Scalar(Scalar { ty, word })))
         }

@@ -1,7 +1,7 @@
 //! The type that a reader must produce, and the errors for a value of another type.
 
 use crate::base::source::Diagnostic;
-use crate::base::value::{Array, Dimension, Parameter, ParameterType, ScalarType};
+use crate::base::value::{Array, Parameter, ParameterType, ScalarType};
 
 /// The element type and the rank of a parameter. Every reader returns an [`Array`], so a scalar is
 /// read as an array of rank 0. Lengths are checked later, by `complete`.
@@ -16,22 +16,38 @@ impl Expected {
         let (ParameterType::Scalar(element) | ParameterType::Array { element, .. }) = parameter.ty;
         Expected {
             element,
-            rank: dimensions(parameter).len(),
+            rank: parameter.dimensions().len(),
         }
     }
 
-    /// Returns whether this is `[u8]`, the only type that takes text or a file's raw bytes.
+    /// Returns the type without its first dimension, which it must have.
+    pub fn of_lone(self) -> Expected {
+        Expected {
+            rank: self.rank - 1,
+            ..self
+        }
+    }
+
+    /// Returns whether this is `[u8]`, the only type that takes text or a file's raw bytes unasked.
     pub fn is_bytes(self) -> bool {
         self.element == ScalarType::U8 && self.rank == 1
     }
 
-    /// Refuses raw bytes unless this is `[u8]`. `found` says where the bytes are from.
-    pub fn check_is_bytes(self, found: &str) -> Result<(), Diagnostic> {
-        if self.is_bytes() {
-            Ok(())
-        } else {
-            Err(self.wrong_type(&format!("{found}, which only `[u8]` takes")))
+    /// Returns whether this is `[i8]`, as C's `char *` is.
+    pub fn is_chars(self) -> bool {
+        self.element == ScalarType::I8 && self.rank == 1
+    }
+
+    /// Returns raw bytes as an array of this type, if it is `[u8]` or `[i8]`. `found` says where
+    /// the bytes are from.
+    pub fn take_bytes(self, bytes: Vec<u8>, found: &str) -> Result<Array, Diagnostic> {
+        if !self.is_bytes() && !self.is_chars() {
+            return Err(self.wrong_type(&format!("{found}, which only `[u8]` and `[i8]` take")));
         }
+        Ok(Array {
+            element: self.element,
+            ..byte_array(bytes)
+        })
     }
 
     /// `found` describes the value that was given, as in "a list".
@@ -49,14 +65,6 @@ impl Expected {
             rank => format!("an array of `{}` of rank {rank}", self.element),
         };
         format!("{expected} is needed, but this is {found}")
-    }
-}
-
-/// Returns the dimensions of a parameter. A scalar has none.
-pub fn dimensions(parameter: &Parameter) -> &[Dimension] {
-    match &parameter.ty {
-        ParameterType::Scalar(_) => &[],
-        ParameterType::Array { dimensions, .. } => dimensions,
     }
 }
 

@@ -12,6 +12,7 @@ use super::matrix_market::Matrix;
 use super::message::{in_file, no_such_part, suggest_names};
 use super::npz::Archive;
 use super::read_file::{parse_text, read_bytes};
+use super::replace::is_stream;
 use super::scipy::SparseMatrix;
 use super::{edge_list, literal, npy, pgm, png, table};
 use crate::base::source::{DecodedText, Diagnostic, EncodingError, decode_text};
@@ -63,6 +64,8 @@ impl<'a> FileReference<'a> {
 pub struct FileReader {
     matrices: BTreeMap<PathBuf, Matrix>,
     archives: BTreeMap<PathBuf, NpzFile>,
+    /// How many arguments have come from a pipe or a device, which cannot be read again.
+    pub streams_read: usize,
 }
 
 /// An archive, and the sparse matrix that it holds, if it is one of SciPy's.
@@ -94,6 +97,7 @@ impl FileReader {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Array, Diagnostic> {
         let FileReference { path, part } = reference;
+        self.streams_read += usize::from(is_stream(path));
         let mut new_warnings = Vec::new();
         let outcome = self.read_by_format(path, *part, expected, &mut new_warnings);
         let name_file = |diagnostic| in_file(path, diagnostic);
@@ -138,8 +142,7 @@ impl FileReader {
         if part == Some(BYTES) {
             let bytes = read_bytes(path)?;
             if !has_part_called_bytes(bytes.clone(), format) {
-                expected.check_is_bytes("the bytes of a file")?;
-                return Ok(byte_array(bytes));
+                return expected.take_bytes(bytes, "the bytes of a file");
             }
             raw = Some(bytes);
         }

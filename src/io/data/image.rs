@@ -127,8 +127,9 @@ impl Image {
     /// `array` must have rank 2 or 3, and hold integers or `bool`. The picture has 16-bit samples
     /// if the type is `u16` or if a value needs them.
     pub fn from_array(array: &Array) -> Result<Image, Diagnostic> {
-        let height = array.shape[0];
-        let width = array.shape[1];
+        // A field of one structure may lack a dimension that its parameter has.
+        let height = array.shape.first().copied().unwrap_or(0);
+        let width = array.shape.get(1).copied().unwrap_or(0);
         let channels = array.shape.get(2).copied().unwrap_or(1);
         let is_side = |length| (1..=MAX_SIDE).contains(&length);
         if !is_side(height) || !is_side(width) || !(1..=MAX_CHANNELS).contains(&channels) {

@@ -11,7 +11,8 @@
 //!
 //! | job | modules |
 //! | --- | --- |
-//! | all arguments | `bind` (from text), `validate` (already built), `complete`, `sizes` |
+//! | all arguments | `bind` (from text), `validate` (already built), `structures` |
+//! | their shapes | `complete`, `sizes` |
 //! | one argument | `literal` (`[1,2]`), `generate` (`zeros:`, `random:`), `files` (`@FILE`) |
 //! | results | `destination` (before the run), `output` (after it), `json`, `write_text` |
 //! | formats | `table`, `edge_list`, `npy`, `npz`, `pgm`, `png`, `image` |
@@ -46,6 +47,7 @@ mod same_file;
 mod scipy;
 mod sizes;
 mod sparse;
+mod structures;
 mod table;
 mod validate;
 mod write_text;

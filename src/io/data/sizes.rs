@@ -3,20 +3,24 @@
 //! Each dimension of a given array is an equation. For `fn main(starts: [i32; n + 1])`, an array of
 //! 4 elements gives `n + 1 = 4`. An equation with one unknown name, reached through `+` and `-`
 //! only, is solved by inverting those operations. Each solved name may make other equations
-//! solvable, so the solver repeats until nothing changes.
+//! solvable, so the solver repeats until nothing changes. If that leaves an equation such as
+//! `n * n = 16`, a bisection looks for its solution.
 //!
 //! The solver never fails, and the first value of a name stands. [`Sizes::check_shape`] evaluates
 //! every dimension afterwards, so it finds any contradiction.
 
 use std::collections::BTreeMap;
 
-use super::expected::dimensions;
 use super::message::quote_all;
 use crate::base::source::Diagnostic;
-use crate::base::value::{Array, Operation, Parameter, ParameterType, ScalarType, Signature, Size};
+use crate::base::value::{
+    Array, MAX_DIMENSION, MAX_NARROW_SIZE, Operation, Parameter, ParameterType, ScalarType,
+    Signature, Size,
+};
 
-/// The known values of size variables and of `i64` parameters, by name.
+/// The known values of size variables and of integer parameters, by name.
 pub struct Sizes<'a> {
+    signature: &'a Signature,
     known: BTreeMap<&'a str, Known<'a>>,
 }
 
@@ -53,11 +57,11 @@ impl<'a> Sizes<'a> {
         for (parameter, array) in signature.parameters.iter().zip(given) {
             let Some(array) = array else { continue };
             let source = parameter.name.as_str();
-            if parameter.ty == ParameterType::Scalar(ScalarType::I64) {
+            if matches!(parameter.ty, ParameterType::Scalar(ty) if !ty.is_float()) {
                 let value = array.word(0) as i64;
                 known.insert(source, Known { value, source });
             }
-            for (axis, size) in dimensions(parameter).iter().enumerate() {
+            for (axis, size) in parameter.dimensions().iter().enumerate() {
                 let Some(size) = size else { continue };
                 let equation = |value| Equation {
                     size,
@@ -75,11 +79,13 @@ impl<'a> Sizes<'a> {
         let is_compound = |equation: &Equation| !matches!(equation.size, Size::Name(_));
         equations.sort_by_key(is_compound);
         fallbacks.sort_by_key(is_compound);
-        equations.append(&mut fallbacks);
 
         // After each success the search starts again, so that the earlier equations keep priority.
-        let mut sizes = Sizes { known };
-        while equations.iter().any(|&equation| sizes.try_solve(equation)) {}
+        let mut sizes = Sizes { signature, known };
+        while equations.iter().any(|&it| sizes.try_solve(it))
+            || equations.iter().any(|&it| sizes.try_bisect(it))
+            || fallbacks.iter().any(|&it| sizes.try_solve(it))
+        {}
         sizes
     }
 
@@ -113,6 +119,54 @@ impl<'a> Sizes<'a> {
         }
     }
 
+    /// Solves an equation whose one unknown name is in a product or occurs twice, as in `n * n`. It
+    /// succeeds if the size grows with the name, and just one value of the name fits.
+    fn try_bisect(&mut self, equation: Equation<'a>) -> bool {
+        let mut unknown = equation.size.names();
+        unknown.retain(|name| self.get(name).is_none());
+        unknown.dedup();
+        let [name] = unknown[..] else {
+            return false;
+        };
+        let wanted = Some(i128::from(equation.value));
+        let size_at = |value| self.evaluate_with(equation.size, value);
+        let mut low = 0;
+        let mut high = MAX_DIMENSION as i64;
+        while low < high {
+            let middle = low.midpoint(high);
+            if size_at(middle) < wanted {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        let is_solved = size_at(low) == wanted && size_at(low + 1) != wanted;
+        if is_solved {
+            let source = equation.source;
+            self.known.insert(name, Known { value: low, source });
+        }
+        is_solved
+    }
+
+    /// Returns the value of `size` if its unsolved name is `guess`. The arithmetic saturates, and a
+    /// division by zero gives `None`.
+    fn evaluate_with(&self, size: &Size, guess: i64) -> Option<i128> {
+        match size {
+            Size::Number(number) => Some((*number).into()),
+            Size::Name(name) => Some(self.get(name).unwrap_or(guess).into()),
+            Size::Binary(operation, left, right) => {
+                let left = self.evaluate_with(left, guess)?;
+                let right = self.evaluate_with(right, guess)?;
+                match operation {
+                    Operation::Add => Some(left.saturating_add(right)),
+                    Operation::Sub => Some(left.saturating_sub(right)),
+                    Operation::Mul => Some(left.saturating_mul(right)),
+                    _ => left.checked_div(right),
+                }
+            }
+        }
+    }
+
     pub fn get(&self, name: &str) -> Option<i64> {
         self.known.get(name).map(|known| known.value)
     }
@@ -133,6 +187,41 @@ impl<'a> Sizes<'a> {
         }
     }
 
+    /// Checks a scalar parameter that is named in a dimension. Its value must fit its type, and be
+    /// within [`MAX_NARROW_SIZE`] if that has fewer than 64 bits.
+    pub fn check_range(&self, parameter: &Parameter) -> Result<(), Diagnostic> {
+        let name = parameter.name.as_str();
+        let (ParameterType::Scalar(ty), Some(known)) = (&parameter.ty, self.known.get(name)) else {
+            return Ok(());
+        };
+        let is_given = known.source == name;
+        let mut sizes = self
+            .signature
+            .parameters
+            .iter()
+            .flat_map(Parameter::dimensions)
+            .flatten();
+        if (is_given && ty.bits() == 64) || !sizes.any(|size| size.names().contains(&name)) {
+            return Ok(());
+        }
+        let (mut least, mut most) = ty.limits();
+        if ty.bits() < 64 {
+            least = least.max((-MAX_NARROW_SIZE).into());
+            most = most.min(MAX_NARROW_SIZE.into());
+        }
+        let value = known.value;
+        if (least..=most).contains(&value.into()) {
+            return Ok(());
+        }
+        let message = if is_given {
+            format!("`{name}` is {value}")
+        } else {
+            format!("`{name}` would be {value}, given `{}`", known.source)
+        };
+        let message = format!("{message}, but a size of the type `{ty}` is from {least} to {most}");
+        Err(Diagnostic::error("size-mismatch", message).help("declare it with a wider type"))
+    }
+
     /// Checks `shape`, which may stop short of the rank, against the parameter's dimensions.
     /// Returns the length of each dimension, or `None` where neither `shape` nor a size gives it.
     pub fn check_shape(
@@ -140,7 +229,7 @@ impl<'a> Sizes<'a> {
         parameter: &Parameter,
         shape: &[u64],
     ) -> Result<Vec<Option<u64>>, Diagnostic> {
-        (0..dimensions(parameter).len())
+        (0..parameter.dimensions().len())
             .map(|axis| self.check_length(parameter, axis, shape.get(axis).copied()))
             .collect()
     }
@@ -151,7 +240,7 @@ impl<'a> Sizes<'a> {
         axis: usize,
         found: Option<u64>,
     ) -> Result<Option<u64>, Diagnostic> {
-        let Some(size) = &dimensions(parameter)[axis] else {
+        let Some(size) = &parameter.dimensions()[axis] else {
             return Ok(found);
         };
         let show = |value: i64| match size {
@@ -170,12 +259,11 @@ impl<'a> Sizes<'a> {
             (Ok(value), _) => return Ok(Some(value as u64)),
         };
 
-        let mut message = match dimensions(parameter).len() {
+        let mut message = match parameter.dimensions().len() {
             1 => format!("the length of `{}` {complaint}", parameter.name),
             _ => format!("dimension {} of `{}` {complaint}", axis + 1, parameter.name),
         };
-        let mut sources = Vec::new();
-        self.collect_sources(size, &mut sources);
+        let sources = self.sources_of(size);
         if !sources.is_empty() {
             message += &format!(", given {}", quote_all(sources));
         }
@@ -183,22 +271,17 @@ impl<'a> Sizes<'a> {
         Err(Diagnostic::error("size-mismatch", message).help(help))
     }
 
-    /// Adds the parameters that gave the names in `size` their values, each of them once.
-    fn collect_sources(&self, size: &Size, sources: &mut Vec<&'a str>) {
-        match size {
-            Size::Number(_) => {}
-            Size::Name(name) => {
-                if let Some(known) = self.known.get(name.as_str())
-                    && !sources.contains(&known.source)
-                {
-                    sources.push(known.source);
-                }
-            }
-            Size::Binary(_, left, right) => {
-                self.collect_sources(left, sources);
-                self.collect_sources(right, sources);
+    /// Returns the parameters that gave the names in `size` their values, each of them once.
+    fn sources_of(&self, size: &Size) -> Vec<&'a str> {
+        let mut sources = Vec::new();
+        for name in size.names() {
+            if let Some(known) = self.known.get(name)
+                && !sources.contains(&known.source)
+            {
+                sources.push(known.source);
             }
         }
+        sources
     }
 }
 

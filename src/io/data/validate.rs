@@ -4,11 +4,11 @@
 //! that each value is well formed.
 
 use super::allocate::{array_bytes, describe_shape};
-use super::complete::complete;
 use super::expected::{Expected, scalar_array};
 use super::message::{collect_all, in_argument};
+use super::structures::{Given, complete_with_lone};
 use crate::base::source::Diagnostic;
-use crate::base::value::{Array, Data, MAX_DIMENSION, Scalar, ScalarType, Signature};
+use crate::base::value::{Array, Data, MAX_DIMENSION, Parameter, Scalar, ScalarType, Signature};
 
 /// `arguments` must have one value for each parameter, in order.
 pub fn check_arguments(signature: &Signature, arguments: &[Data]) -> Result<(), Vec<Diagnostic>> {
@@ -21,12 +21,12 @@ pub fn check_arguments(signature: &Signature, arguments: &[Data]) -> Result<(), 
             .iter()
             .zip(arguments)
             .map(|(parameter, argument)| {
-                check_value(argument, Expected::of(parameter))
+                check_argument(signature, parameter, argument)
                     .map(Some)
                     .map_err(|problem| in_argument(&parameter.name, problem))
             }),
     )?;
-    complete(signature, stand_ins).map(drop)
+    complete_with_lone(signature, stand_ins).map(drop)
 }
 
 pub fn wrong_argument_count(signature: &Signature, given: usize) -> Diagnostic {
@@ -34,6 +34,20 @@ pub fn wrong_argument_count(signature: &Signature, given: usize) -> Diagnostic {
     let count = signature.parameters.len();
     let message = format!("`{name}` takes {count} argument(s), but is given {given}");
     Diagnostic::error("wrong-argument-count", message)
+}
+
+fn check_argument(
+    signature: &Signature,
+    parameter: &Parameter,
+    argument: &Data,
+) -> Result<Given, Diagnostic> {
+    let expected = Expected::of(parameter);
+    if signature.is_field_behind_pointer(parameter)
+        && let Ok(stand_in) = check_value(argument, expected.of_lone())
+    {
+        return Ok(Given::lone(stand_in));
+    }
+    check_value(argument, expected).map(Given::in_full)
 }
 
 /// Checks one value, and returns a stand-in with all that `complete` looks at: a scalar's value, or
@@ -91,7 +105,7 @@ fn bad_value(message: impl Into<String>) -> Diagnostic {
 mod tests {
     use super::*;
     use crate::base::value::ScalarType::{I32, I64, U32};
-    use crate::base::value::{Parameter, ParameterType, Size};
+    use crate::base::value::{ParameterType, Size};
 
     /// Checks arguments for `fn(n: i64, a: mut [i32; n])`, and returns the first error's code.
     fn check(arguments: &[Data]) -> Result<(), &'static str> {

@@ -10,7 +10,9 @@ use super::interpreter::{Interpreter, Pause, PendingCall};
 use super::node_races::{NodeAccess, NodeAccessKind};
 use super::outcome::{Deadlock, Stop, Watcher};
 use super::par_races::ParAccess;
-use crate::base::value::{Data, Exchange, Mistake, Misuse, Request, ResultType, describe_absence};
+use crate::base::value::{
+    Data, Exchange, Extent, Mistake, Misuse, Request, ResultType, describe_absence,
+};
 
 /// Runs all the nodes to their ends, and returns the result of each.
 pub fn run(
@@ -58,7 +60,12 @@ fn run_to_collective(
 ) -> Result<Pause, Stop> {
     loop {
         let stopped = nodes[rank].run(result);
-        let lines = nodes[rank].text.take_lines();
+        let extent = match stopped {
+            Ok(Pause::Ended(_)) => Extent::Everything,
+            Err(Stop::Exception(_)) => Extent::Characters,
+            _ => Extent::Lines,
+        };
+        let lines = nodes[rank].text.take(extent);
         let is_interrupted = watcher(rank as u32, &lines).is_break();
         let pause = stopped?;
         let call = match pause {

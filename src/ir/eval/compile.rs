@@ -19,7 +19,7 @@ use crate::base::source::SourceLoop;
 use crate::base::value::{Argument, ClusterOp, FormatString, Operation, ScalarOp, ScalarType};
 use crate::ir::{
     AccessInst, AccessKind, AllocInst, Branch, ForLoop, Func, Function, Inst, Note, Op, Piece,
-    Program, Region, Table, Type, Value, WhileLoop,
+    Program, Region, Storage, Table, Type, Value, WhileLoop,
 };
 
 /// The target of a forward jump, until `patch_jump` sets it.
@@ -264,6 +264,7 @@ impl RoutineCompiler<'_, '_> {
             Op::Select => self.compile_select(inst),
             Op::Check(_) => self.compile_check(inst),
             Op::Alloc { .. } => self.compile_alloc(inst, inst.as_alloc().expect(VIEW)),
+            Op::Storage(storage) if storage.capacity.is_none() => self.compile_arena(inst, storage),
             Op::Access(_) => self.compile_access(inst, inst.as_access().expect(VIEW)),
             // Accesses run in program order here, so a fence has nothing to wait for.
             Op::Fence => {}
@@ -364,6 +365,19 @@ impl RoutineCompiler<'_, '_> {
         self.emit(Instr::Set { to, word: 0 });
     }
 
+    /// An arena is one piece of memory for the whole run, so its base and capacity are constants.
+    fn compile_arena(&mut self, inst: &Inst, storage: Storage) {
+        let is_arena = |inst: &Inst| matches!(inst.op, Op::Storage(_));
+        let functions = self.shared.program.functions.values();
+        let sharers: usize = functions.map(|it| it.body.count(is_arena)).sum();
+        let arena = self.shared.heap.add_arena(storage.element, sharers as u64);
+        let results = inst.as_storage().expect("it is a storage");
+        for (value, word) in [(results.base, arena.base), (results.capacity, arena.count)] {
+            let to = self.define(value);
+            self.emit(Instr::Set { to, word });
+        }
+    }
+
     fn compile_access(&mut self, inst: &Inst, access: AccessInst) {
         let element = Element {
             base: self.registers[access.base()],
@@ -405,7 +419,7 @@ impl RoutineCompiler<'_, '_> {
         let format = &self.shared.program.notes[piece.format];
         let print = Print {
             to: piece.to,
-            format: FormatString::parse(format).expect("elaboration writes valid pieces"),
+            format: FormatString::parse_compiled(format).expect("a front end writes valid pieces"),
             value: self.shown(inst.args[0]),
         };
         self.emit_for(inst, Instr::Print(Box::new(print)));

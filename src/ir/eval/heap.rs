@@ -4,7 +4,7 @@
 //! Arrays hold only scalars, so no array leads to another, and marking visits only the roots.
 
 use super::history::{History, Time};
-use crate::base::value::{Array, Parameter, ParameterType, ScalarType};
+use crate::base::value::{Array, Parameter, ParameterType, ScalarType, host_can_allocate};
 
 /// What an allocation costs beyond its elements. Counting it makes empty arrays get collected too.
 const OVERHEAD: u64 = size_of::<Allocation>() as u64;
@@ -26,7 +26,8 @@ pub struct Allocation {
     pub node_history: Option<Box<History>>,
     /// The name of the parameter, if this is an argument.
     pub parameter: Option<Box<str>>,
-    /// Arguments and tables live for the whole run, and are not collectable. Nor is a free slot.
+    /// Arguments, tables and arenas live for the whole run. Neither they nor a free slot are
+    /// collectable.
     collectable: bool,
 }
 
@@ -100,6 +101,26 @@ impl Heap {
             created: NEVER_SHARED,
             ..Allocation::default()
         })
+    }
+
+    /// Adds an *arena*: zeroed memory that the program divides up by itself. The `sharers`, of which
+    /// this is one, together get as many bytes as the limit allows the other arrays.
+    pub fn add_arena(&mut self, element: ScalarType, sharers: u64) -> Slice {
+        let mut size = self.limit / sharers;
+        // If this computer is short of memory, half of what it has is left for the rest.
+        while size > 0 && !host_can_allocate(size.saturating_mul(2)) {
+            size /= 2;
+        }
+        let base = self.insert(Allocation {
+            // The operating system provides a page of zeros only when it is first used.
+            bytes: vec![0; size as usize],
+            ..Allocation::default()
+        });
+        Slice {
+            base,
+            offset: 0,
+            count: size / element.bytes() as u64,
+        }
     }
 
     fn insert(&mut self, allocation: Allocation) -> u64 {

@@ -495,15 +495,19 @@ impl<'a> Interpreter<'a> {
     fn check_failed(&self, check: Check, value: u64, limit: u64, pc: Pc) -> Stop {
         let note = self.origin(pc).note;
         let note = note.map(|note| self.text.resolve(&self.program.notes[note]));
-        self.raise(check.raises, check.describe(value, limit, note), pc)
+        self.raise(
+            check.raises,
+            check.describe(value, limit, note.as_deref()),
+            pc,
+        )
     }
 
     #[cold]
     fn assertion_failed(&self, shown: &[Shown], frame: &[u64], pc: Pc) -> Stop {
         let note = self.origin(pc).note.expect("it has a message");
-        let format = FormatString::parse(&self.program.notes[note]).expect("it has been checked");
-        let mut message = String::new();
-        format.write_each(|at| Some(shown[at].value_in(frame)), &mut message);
+        let format = FormatString::parse_compiled(&self.program.notes[note]);
+        let format = format.expect("it has been checked");
+        let message = format.show(|at| Some(shown[at].value_in(frame)));
         self.raise(ExceptionKind::AssertionFailed, message, pc)
     }
 

@@ -36,7 +36,9 @@ use self::bytecode::Code;
 use self::compile::{Loops, compile};
 use self::heap::Heap;
 use self::interpreter::{Interpreter, Node};
-use crate::base::value::{Argument, Data, ExceptionKind, ParameterType, ResultType, try_copy};
+use crate::base::value::{
+    Argument, Data, ExceptionKind, ParameterType, Passage, ResultType, Signature, try_copy,
+};
 use crate::ir::{Func, Kernel, Program};
 
 /// Runs a kernel on each of `nodes` nodes, and returns how each one ends. The `arguments` must
@@ -69,7 +71,7 @@ pub fn count_loops(
 }
 
 /// The watcher that drops all lines, and never interrupts.
-pub fn unwatched(_rank: u32, _lines: &str) -> ControlFlow<()> {
+pub fn unwatched(_rank: u32, _lines: &[Passage]) -> ControlFlow<()> {
     ControlFlow::Continue(())
 }
 
@@ -167,10 +169,13 @@ struct LoadedArguments {
 }
 
 impl LoadedArguments {
-    fn new(kernel: &Kernel, mut arguments: Vec<Data>, heap: &mut Heap) -> LoadedArguments {
+    fn new(kernel: &Kernel, arguments: Vec<Data>, heap: &mut Heap) -> LoadedArguments {
+        let parameters = &kernel.signature.parameters;
+        let pairs = parameters.iter().zip(arguments);
+        let mut arguments: Vec<Data> = pairs.map(|(it, argument)| it.hold(argument)).collect();
         let mut words = Vec::new();
         let mut mutable_bases = Vec::new();
-        for (argument, parameter) in arguments.iter_mut().zip(&kernel.signature.parameters) {
+        for (argument, parameter) in arguments.iter_mut().zip(parameters) {
             let word = match argument {
                 Data::Scalar(scalar) => scalar.word,
                 Data::Array(array) => {
@@ -192,7 +197,7 @@ impl LoadedArguments {
 
     /// Compiles the kernel for one node. The arguments and the node's rank become constants.
     fn compile(&self, kernel: &Kernel, node: Node, heap: &mut Heap, loops: Loops) -> Code {
-        let word_of = |argument| self.word_of(argument, node);
+        let word_of = |argument| self.word_of(argument, &kernel.signature, node);
         let code = compile(&kernel.program, kernel.entry, &word_of, heap, loops);
         if code.has_put_or_get() {
             for &base in &self.mutable_bases {
@@ -202,13 +207,15 @@ impl LoadedArguments {
         code
     }
 
-    fn word_of(&self, argument: Argument, node: Node) -> u64 {
+    fn word_of(&self, argument: Argument, signature: &Signature, node: Node) -> u64 {
         match argument {
             Argument::Scalar(parameter) | Argument::Address(parameter) => {
                 self.words[parameter as usize]
             }
             Argument::Dimension { parameter, axis } => match &self.arguments[parameter as usize] {
-                Data::Array(array) => array.shape[usize::from(axis)],
+                Data::Array(array) => {
+                    signature.parameters[parameter as usize].length_of(array, axis)
+                }
                 _ => unreachable!("only an array has dimensions"),
             },
             Argument::Rank => node.rank.into(),
@@ -217,12 +224,18 @@ impl LoadedArguments {
     }
 
     /// Returns the arguments, with the elements that the run has left in them.
-    fn unload(mut self, heap: &mut Heap) -> Vec<Data> {
-        for (argument, &base) in self.arguments.iter_mut().zip(&self.words) {
-            if let Data::Array(array) = argument {
+    fn unload(self, heap: &mut Heap) -> Vec<Data> {
+        let unload = |(argument, base)| match argument {
+            Data::Array(mut array) => {
                 array.bytes = std::mem::take(&mut heap.get(base).bytes);
+                array.into_data()
             }
-        }
+            other => other,
+        };
         self.arguments
+            .into_iter()
+            .zip(self.words)
+            .map(unload)
+            .collect()
     }
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use cranelift_entity::PrimaryMap;
 
 use crate::base::source::{Calls, LoopCount, SourceLoop, Span};
-use crate::base::value::{Data, ExceptionKind};
+use crate::base::value::{Data, ExceptionKind, Passage};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -59,7 +59,7 @@ pub enum Stop {
 
 /// A function that is called now and then while a node runs, with the node's rank and the lines
 /// that it has printed since the last call. It may end the evaluation.
-pub type Watcher<'a> = &'a mut (dyn FnMut(u32, &str) -> ControlFlow<()> + Send);
+pub type Watcher<'a> = &'a mut (dyn FnMut(u32, &[Passage]) -> ControlFlow<()> + Send);
 
 /// Some nodes wait for ever at the collective at `span`.
 #[derive(Clone, Debug, PartialEq, Eq)]

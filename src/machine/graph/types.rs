@@ -50,7 +50,7 @@ pub struct NodeData {
 impl NodeData {
     /// Returns the format string of a `print` operator. One that has no note writes a line.
     pub fn format_string(&self) -> Result<FormatString, FormatError> {
-        FormatString::parse(self.debug.note.as_deref().unwrap_or("{}\n"))
+        FormatString::parse_compiled(self.debug.note.as_deref().unwrap_or("{}\n"))
     }
 }
 

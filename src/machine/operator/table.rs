@@ -207,7 +207,7 @@ impl Operator {
                 all.push(Operator::Scan(operation.on(ty)));
             }
             let atomics = Atomic::ALL.map(MemoryKind::Atomic);
-            let prints = [Destination::Output, Destination::Message].map(MemoryKind::Print);
+            let prints = Destination::ALL.map(MemoryKind::Print);
             for kind in LOADS_AND_STORES.into_iter().chain(atomics).chain(prints) {
                 all.push(Operator::Memory(Memory {
                     kind,

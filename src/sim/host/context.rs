@@ -16,7 +16,7 @@ use super::printing::Printer;
 use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
 use super::stop::StopFlag;
 use crate::base::source::Diagnostic;
-use crate::base::value::{Data, WrittenText};
+use crate::base::value::{Data, Extent, Passage, WrittenText};
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::network;
 use crate::machine::operator::Operator;
@@ -172,9 +172,9 @@ impl Context {
     }
 
     /// Takes the lines that the context beside this one has printed, if there is one.
-    pub fn take_lines_beside(&mut self) -> String {
+    pub fn take_lines_beside(&mut self) -> Vec<Passage> {
         let beside = self.beside.as_mut();
-        beside.map_or_else(String::new, |it| it.printer.text.take_lines())
+        beside.map_or_else(Vec::new, |it| it.printer.text.take(Extent::Lines))
     }
 
     /// Returns the result of a finished run, and its arguments as the run left them.

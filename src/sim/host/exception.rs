@@ -101,10 +101,8 @@ fn describe_with_values(graph: &Graph, halted: &NodeData, faults: &[Fault]) -> O
             values.insert(shown.position, Scalar { ty, word });
         }
     }
-    let mut message = String::new();
-    let format = FormatString::parse(note.format).ok()?;
-    format.write_each(|position| values.get(&position).copied(), &mut message);
-    Some(message)
+    let format = FormatString::parse_compiled(note.format).ok()?;
+    Some(format.show(|position| values.get(&position).copied()))
 }
 
 /// Returns whether the halted operator checks an array's size against a share of the free memory,
@@ -143,6 +141,7 @@ fn describe(data: &NodeData, fault: &Fault, text: &WrittenText) -> String {
     let first = fault.operands.first().copied().unwrap_or(0);
     let second = fault.operands.get(1).copied().unwrap_or(0);
     let note = data.debug.note.as_deref().map(|note| text.resolve(note));
+    let note = note.as_deref();
     if fault.kind == ExceptionKind::SoftError {
         return describe_soft_error(data.operator, first, second);
     }

@@ -110,7 +110,7 @@ impl MemoryLayout {
         let read = |argument: &PlacedArgument| match &argument.data {
             Data::Array(array) => {
                 read_array(memory, array.element, argument.address, 0, &array.shape)
-                    .map(Data::Array)
+                    .map(Array::into_data)
             }
             other => Ok(other.clone()),
         };
@@ -156,7 +156,11 @@ fn place_arguments(
     let min_bytes = if executable.calls_cluster() { 1 } else { 0 };
 
     let mut placed = Vec::new();
-    for data in arguments {
+    for (data, parameter) in arguments
+        .into_iter()
+        .zip(&circuit.graph.signature.parameters)
+    {
+        let data = parameter.hold(data);
         let mut address = 0;
         if let Data::Array(array) = &data {
             let bytes = array.bytes.len() as u64;

@@ -56,8 +56,9 @@ impl Patcher<'_> {
             }
             Argument::Dimension { parameter, axis } => {
                 let argument = &self.layout.arguments[parameter as usize];
+                let parameters = &self.graph.signature.parameters;
                 match &argument.data {
-                    Data::Array(array) => array.shape[usize::from(axis)],
+                    Data::Array(array) => parameters[parameter as usize].length_of(array, axis),
                     _ => argument.word(),
                 }
             }

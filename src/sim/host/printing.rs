@@ -10,24 +10,30 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::value::{FormatString, Scalar, WrittenText};
-use crate::machine::graph::{Graph, Node, NodeData};
+use crate::machine::graph::{Graph, Node, NodeData, Phase};
 use crate::machine::operator::{Memory, MemoryKind, Operator};
 use crate::sim::emulator::LogEntry;
 
 /// What the host knows of one node's log. Snapshots hold these fields in this order.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Printer {
     pub text: WrittenText,
     /// How many entries the fabric has appended. A roll-back restores it.
     pub appended: u64,
     /// How many entries have been turned into text.
     written: u64,
+    /// The format string of each operator that has printed.
+    #[serde(skip)]
+    formats: FxHashMap<(Phase, Node), FormatString>,
 }
 
 impl Printer {
-    /// Takes the next entries, which operators of `graph` have appended.
-    pub fn write(&mut self, entries: &[LogEntry], graph: &Graph) {
-        let mut formats: FxHashMap<Node, FormatString> = FxHashMap::default();
+    pub fn has_printed(&self) -> bool {
+        self.written > 0
+    }
+
+    /// Takes the next entries, which operators of `phase` have appended. `graph` is that phase's.
+    pub fn write(&mut self, entries: &[LogEntry], phase: Phase, graph: &Graph) {
         for entry in entries {
             self.appended = self.appended.saturating_add(1);
             if self.appended <= self.written {
@@ -43,7 +49,8 @@ impl Printer {
             else {
                 unreachable!("no other operator appends to the log")
             };
-            let format = formats.entry(entry.node).or_insert_with(|| format_of(data));
+            let known = self.formats.entry((phase, entry.node));
+            let format = known.or_insert_with(|| format_of(data));
             let value = Scalar {
                 ty: element,
                 word: element.wrap(entry.word),

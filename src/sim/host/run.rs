@@ -106,7 +106,9 @@ impl Context {
             None => engine.run(until_cycle),
         };
 
-        self.printer.write(&engine.take_log(), &self.circuit.graph);
+        let entries = engine.take_log();
+        self.printer
+            .write(&entries, self.phases.current, &self.circuit.graph);
 
         for token in followed {
             let one_was_taken = engine.front(token.position.sink).slot_id != token.front_slot;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::api::pipeline::{CompileOptions, Compiled, Design, Mapping, compile};
 use crate::base::source::{Diagnostic, Sources, render};
-use crate::base::value::{Data, ExceptionKind};
+use crate::base::value::{Data, Destination, ExceptionKind, Extent, Passage};
 use crate::ir::Kernel;
 use crate::ir::eval::{self, Finished, Limits};
 use crate::machine::config::{Circuit, Executable};
@@ -101,8 +101,8 @@ fn evaluate_printing(
     steps: u64,
     printed: &mut String,
 ) -> Result<Finished, eval::Stop> {
-    let watcher = &mut |_, lines: &str| {
-        *printed += lines;
+    let watcher = &mut |_, lines: &[Passage]| {
+        *printed += &Passage::join(lines, Destination::Output);
         ControlFlow::Continue(())
     };
     let limits = Limits {
@@ -227,7 +227,8 @@ impl Case {
             }
             Err(refusal) => return Err(failure(refusal)),
         };
-        let printed = context.written_text(0).take_all();
+        let text = context.written_text(0);
+        let printed = text.take_stream(Destination::Output, Extent::Everything);
         let run = Run { context, stop };
         self.compare_outcome(&run)
             .and_then(|()| self.compare_text(&printed, &run))

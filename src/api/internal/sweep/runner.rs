@@ -126,7 +126,7 @@ impl Sweep<'_> {
                     let cycles_left = self.max_cycles.saturating_sub(run.cycles());
                     let ending = run.step(cycles_left.min(run.cycles_between_polls()));
                     // A sweep does not show what its runs print.
-                    run.take_printed_by_nodes();
+                    run.take_passages();
                     if ending != Stop::Paused || run.cycles() >= self.max_cycles {
                         break;
                     }

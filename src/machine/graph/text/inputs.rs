@@ -14,7 +14,7 @@ use super::sections::Sections;
 use super::symbols::Symbols;
 use super::tokens::{Kind, Line, Token};
 use crate::base::source::{Diagnostic, Span};
-use crate::base::value::{Argument, Parameter, ParameterType, ScalarType};
+use crate::base::value::{Argument, Parameter, ScalarType};
 use crate::machine::graph::types::{Input, Node, Output, Word};
 use crate::machine::operator::Operator;
 
@@ -141,7 +141,7 @@ impl Scope<'_> {
         let (name, _) = split_at_dot(token.text);
         let storage = self.symbols.storages.find("storage", name, token.span)?;
         let rank = 1;
-        Ok(match axis_of(token, rank)? {
+        Ok(match axis_of(token, name, rank)? {
             Some(_) => Word::Capacity(storage),
             None => Word::Address(storage),
         })
@@ -149,23 +149,22 @@ impl Scope<'_> {
 
     /// Resolves what follows `$`.
     fn argument(&self, token: Token) -> Result<Argument, Diagnostic> {
-        match token.text {
-            "node.rank" => return Ok(Argument::Rank),
-            "node.ranks" => return Ok(Argument::Ranks),
-            _ => {}
-        }
-        let (name, _) = split_at_dot(token.text);
-        let Some(position) = self.parameters.iter().position(|it| it.name == name) else {
+        let position_of = |name: &str| self.parameters.iter().position(|it| it.name == name);
+        let name = match (token.text, token.text.rsplit_once('.')) {
+            (whole, _) if position_of(whole).is_some() => whole,
+            ("node.rank", _) => return Ok(Argument::Rank),
+            ("node.ranks", _) => return Ok(Argument::Ranks),
+            (_, Some((before_axis, _))) => before_axis,
+            (whole, None) => whole,
+        };
+        let Some(position) = position_of(name) else {
             let known: Vec<&str> = self.parameters.iter().map(|it| it.name.as_str()).collect();
             return Err(unknown_name("parameter", name, token.span, &known)
                 .help("a size is written as a dimension of its array, such as `$a.0`"));
         };
         let parameter = position as u32;
-        let rank = match &self.parameters[position].ty {
-            ParameterType::Scalar(_) => 0,
-            ParameterType::Array { dimensions, .. } => dimensions.len(),
-        };
-        Ok(match axis_of(token, rank)? {
+        let rank = self.parameters[position].dimensions().len();
+        Ok(match axis_of(token, name, rank)? {
             Some(axis) => Argument::Dimension { parameter, axis },
             None if rank == 0 => Argument::Scalar(parameter),
             None => Argument::Address(parameter),
@@ -191,9 +190,9 @@ fn split_at_dot(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// Returns the axis in a token such as `a.1`, if there is one. It must be below `rank`.
-fn axis_of(token: Token, rank: usize) -> Result<Option<u8>, Diagnostic> {
-    let Some((name, digits)) = token.text.split_once('.') else {
+/// Returns the axis after `name` in a token such as `a.1`, if there is one. It must be below `rank`.
+fn axis_of(token: Token, name: &str, rank: usize) -> Result<Option<u8>, Diagnostic> {
+    let Some(digits) = token.text[name.len()..].strip_prefix('.') else {
         return Ok(None);
     };
     match digits.parse::<u8>() {

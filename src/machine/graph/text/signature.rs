@@ -27,7 +27,10 @@ pub fn read_signature(line: &mut Line) -> Result<Signature, Diagnostic> {
     let mut names_in_sizes = Vec::new();
     let parameters = line.list(")", |line| {
         let name = line.expect_name_or_number("a parameter")?;
-        if !parameter_names.insert(name.text) || name.text.contains('.') {
+        // A field of a C structure has a name such as `body.at.x`. A number there would be an axis.
+        let mut fields = name.text.split('.').skip(1);
+        let has_axis = fields.any(|field| field.starts_with(|it: char| it.is_ascii_digit()));
+        if !parameter_names.insert(name.text) || has_axis {
             let message = format!("`{}` cannot name this parameter", name.text);
             return Err(malformed(
                 message,
@@ -45,8 +48,11 @@ pub fn read_signature(line: &mut Line) -> Result<Signature, Diagnostic> {
     let defined = defined_sizes(&parameters, &parameter_names);
     if let Some(name) = names_in_sizes.iter().find(|it| !defined.contains(it.text)) {
         let message = format!("`{}` is not a size", name.text);
-        return Err(malformed(message, name.span, "nothing gives this a value")
-            .help("a size is an `i64` parameter, or a name that stands alone as some dimension"));
+        return Err(
+            malformed(message, name.span, "nothing gives this a value").help(
+                "a size is an integer parameter, or a name that stands alone as some dimension",
+            ),
+        );
     }
     let result = line.optional("->", |line| result_type(line, 0))?;
     Ok(Signature {
@@ -56,7 +62,7 @@ pub fn read_signature(line: &mut Line) -> Result<Signature, Diagnostic> {
     })
 }
 
-/// Returns the names that get a value at launch: the `i64` parameters, and the new names that stand
+/// Returns the names that get a value at launch: the integer parameters, and the new names that stand
 /// alone as a dimension, like `n` in `[i64; n]`.
 fn defined_sizes<'a>(
     parameters: &'a [Parameter],
@@ -65,14 +71,14 @@ fn defined_sizes<'a>(
     let mut defined = FxHashSet::default();
     for parameter in parameters {
         match &parameter.ty {
-            ParameterType::Scalar(ScalarType::I64) => {
+            ParameterType::Scalar(ty) if !ty.is_float() => {
                 defined.insert(parameter.name.as_str());
             }
             ParameterType::Scalar(_) => {}
             ParameterType::Array { dimensions, .. } => {
                 for dimension in dimensions {
                     if let Some(Size::Name(name)) = dimension
-                        && !parameter_names.contains(name.as_str())
+                        && (!parameter_names.contains(name.as_str()) || name.contains('.'))
                     {
                         defined.insert(name.as_str());
                     }

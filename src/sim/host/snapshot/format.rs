@@ -43,6 +43,8 @@ pub const SOURCE_MAP: Tag = "smap";
 pub const CALLS: Tag = "call";
 /// The `Printer`, if anything has been printed.
 pub const PRINTER: Tag = "TEXT";
+/// The `WrittenErrors`, if there is text for standard error that has not been taken.
+pub const ERRORS: Tag = "ERRS";
 /// A [`FabricSection`].
 pub const FABRIC: Tag = "FABR";
 /// A [`MemorySection`].
@@ -67,7 +69,7 @@ pub const CLUSTER: Tag = "CLUS";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 18] = [
+pub const KNOWN_TAGS: [Tag; 19] = [
     CONFIGURATION,
     GRAPH,
     GRAPHS,
@@ -75,6 +77,7 @@ pub const KNOWN_TAGS: [Tag; 18] = [
     SOURCE_MAP,
     CALLS,
     PRINTER,
+    ERRORS,
     FABRIC,
     MEMORY,
     ADDITIONS,

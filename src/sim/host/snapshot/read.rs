@@ -8,13 +8,14 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::format::{
-    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
-    FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection, NODE,
-    PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, ERRORS,
+    FABRIC, FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection,
+    NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument,
+    TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
-use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar};
+use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar, Signature};
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::fabric::MemoryModel;
 use crate::machine::graph::{Node, Phases};
@@ -30,6 +31,7 @@ use crate::sim::host::memory_layout::{
 };
 use crate::sim::host::patching::Membership;
 use crate::sim::host::phase_state::PhaseState;
+use crate::sim::host::printing::Printer;
 use crate::sim::host::service_state::TokenPosition;
 use crate::sim::host::supply::is_valid_supplied_load;
 
@@ -153,16 +155,26 @@ fn read_node(
         return Err(invalid("the host follows a token that is not there"));
     }
 
-    let has_printed = sections.has(PRINTER);
-    let printer = has_printed.then(|| sections.take_value(PRINTER));
+    let printer = read_printer(sections)?;
     let engine = Emulator::load(&circuit, state);
     Ok(Context {
-        printer: printer.transpose().map_err(invalid)?.unwrap_or_default(),
+        printer,
         flipped_token: host.flipped_token,
         supplied_loads: host.supplied_loads,
         supplied: host.supplied,
         ..Context::new(executable, phases.state, layout, membership, engine)
     })
+}
+
+fn read_printer(sections: &mut Sections) -> Result<Printer, Diagnostic> {
+    let mut printer = Printer::default();
+    if sections.has(PRINTER) {
+        printer = sections.take_value(PRINTER).map_err(invalid)?;
+    }
+    if sections.has(ERRORS) {
+        printer.text.errors = sections.take_value(ERRORS).map_err(invalid)?;
+    }
+    Ok(printer)
 }
 
 /// Reads and validates what the host knows of the phases. For a program that never changes phase,
@@ -329,19 +341,21 @@ fn restore_arguments(
     stored: Vec<StoredArgument>,
     memory: &Memory,
 ) -> Option<Vec<PlacedArgument>> {
-    let parameters = &circuit.graph.signature.parameters;
+    let signature = &circuit.graph.signature;
+    let parameters = &signature.parameters;
     if stored.len() != parameters.len() {
         return None;
     }
     let mut arguments = Vec::new();
     for (parameter, stored) in parameters.iter().zip(stored) {
-        arguments.push(restore_argument(parameter, stored, memory)?);
+        arguments.push(restore_argument(signature, parameter, stored, memory)?);
     }
     Some(arguments)
 }
 
 /// Returns `None` for an array that has the wrong rank, or does not lie inside the memory.
 fn restore_argument(
+    signature: &Signature,
     parameter: &Parameter,
     stored: StoredArgument,
     memory: &Memory,
@@ -361,8 +375,10 @@ fn restore_argument(
         } => {
             let address = stored.word;
             let shape = stored.shape;
-            if shape.len() != dimensions.len() || !is_valid_array(memory, element, address, &shape)
-            {
+            let is_lone =
+                signature.is_field_behind_pointer(parameter) && shape.len() + 1 == dimensions.len();
+            let has_rank = is_lone || shape.len() == dimensions.len();
+            if !has_rank || !is_valid_array(memory, element, address, &shape) {
                 return None;
             }
             let data = Data::Array(Array {

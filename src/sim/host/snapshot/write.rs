@@ -1,17 +1,17 @@
 //! Writes a context as a snapshot.
 
 use super::format::{
-    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, FABRIC,
-    FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY, MemorySection, NODE,
-    PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, ERRORS,
+    FABRIC, FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY, MemorySection,
+    NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument,
+    TILES,
 };
 use super::sections::{append, append_value};
-use crate::base::value::Data;
+use crate::base::value::{Data, WrittenErrors};
 use crate::machine::config::Executable;
 use crate::sim::emulator::{Cache, PackedWord};
 use crate::sim::host::context::Context;
 use crate::sim::host::memory_layout::PlacedArgument;
-use crate::sim::host::printing::Printer;
 
 impl Context {
     /// Returns the bytes of a `.csas` file that holds this context. The context can go on running.
@@ -135,8 +135,12 @@ fn append_node(body: &mut Vec<u8>, context: &Context) {
     };
     append_value(body, HOST, &host_section);
 
-    if context.printer != Printer::default() {
+    if context.printer.has_printed() {
         append_value(body, PRINTER, &context.printer);
+    }
+    let errors = &context.printer.text.errors;
+    if *errors != WrittenErrors::default() {
+        append_value(body, ERRORS, errors);
     }
 
     for (address, bytes) in memory.pages.contents() {

@@ -1,0 +1,7 @@
+//! The form of a command's output, which `--json` chooses.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Text,
+    Json,
+}
