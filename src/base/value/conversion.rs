@@ -254,7 +254,10 @@ impl Float {
         if (-4..digits as i32).contains(&power) {
             return Float::fixed(value, (digits as i32 - 1 - power) as usize);
         }
-        Float::scientific(value, digits - 1)
+        // If only the rounding makes the number too long for the fixed notation, glibc shows no
+        // fraction even under `#`. So 999999.5 is `1.e+06`.
+        let fitted_unrounded = value >= 1.0 && format!("{:.0}", value.trunc()).len() == digits;
+        Float::scientific(value, if fitted_unrounded { 0 } else { digits - 1 })
     }
 
     /// A subnormal number has the whole part 0, and rounding may make the whole part 2.

@@ -190,7 +190,8 @@ fn split_at_dot(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// Returns the axis after `name` in a token such as `a.1`, if there is one. It must be below `rank`.
+/// Returns the axis in a token such as `a.1`, if there is one. It must be below `rank`.
+/// The token starts with `name`.
 fn axis_of(token: Token, name: &str, rank: usize) -> Result<Option<u8>, Diagnostic> {
     let Some(digits) = token.text[name.len()..].strip_prefix('.') else {
         return Ok(None);
