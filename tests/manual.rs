@@ -181,7 +181,7 @@ impl Terminal {
                 "`{command}` should print {stated:?}, but prints:\n{printed:.1500}"
             ));
         }
-        if command.starts_with("csa ") {
+        if command.starts_with("csa ") || command.starts_with("CC=") {
             self.history.push(codes);
         }
     }
