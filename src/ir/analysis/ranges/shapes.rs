@@ -3,14 +3,15 @@
 //! In `fn f(s: [u8; n], d: [i32; n + 1])`, the length of `d` is that of `s` plus 1.
 
 use super::facts::Ranges;
-use crate::base::value::{Argument, MAX_DIMENSION, Operation, ParameterType, Size};
+use crate::base::value::{
+    Argument, MAX_DIMENSION, MAX_NARROW_SIZE, Operation, ParameterType, Size,
+};
 use crate::ir::analysis::interval::Interval;
 use crate::ir::analysis::linear::Linear;
 use crate::ir::ids::Value;
 
 /// With larger numbers, the host's arithmetic might have wrapped.
 const LARGEST_NUMBER: i128 = 1 << 16;
-const MAX_NARROW_SIZE: i64 = 1 << 30;
 
 impl Ranges<'_> {
     /// Learns of an integer argument. `value` may have a wider type than its parameter.
