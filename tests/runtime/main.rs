@@ -1,6 +1,8 @@
 //! The runtime services, through the library's public interface and through the binary.
 
 mod atomics;
+mod c_arguments;
+mod c_streams;
 mod calls;
 mod cluster;
 mod exceptions;

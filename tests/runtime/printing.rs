@@ -71,7 +71,7 @@ fn launch_report(compiler: Compiler) -> Run {
 }
 
 /// Runs a command without `--json`.
-fn text_command(folder: &Folder, words: &str) -> Command {
+pub fn text_command(folder: &Folder, words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_csa"));
     command.current_dir(folder.0.path());
     command.args(words.split_whitespace());
@@ -235,6 +235,17 @@ fn a_run_ends_once_nobody_reads_its_lines() {
         assert_eq!(first, ["0", "1", "0"]);
         assert!(child.wait().unwrap().success());
     }
+}
+
+#[test]
+fn a_closed_pipe_does_not_hide_the_cycle_limit() {
+    let folder = Folder::with(r#"fn main() -> i64 { for i in 0..100000 { print("{}", i) } 1 }"#);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = text_command(&folder, "run p.csa --max-cycles 5000 --out result=o.json");
+    let output = command.stdout(writer).output().unwrap();
+    assert_eq!(output.status.code(), Some(4));
+    assert!(!folder.path("o.json").exists());
 }
 
 #[test]

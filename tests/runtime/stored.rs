@@ -134,3 +134,14 @@ fn files_that_print_give_what_they_always_did() {
         assert_eq!(answer["exception"]["calls"], calls, "{command}");
     }
 }
+
+/// They are from a C program. The snapshot was taken in the middle of a line of standard error.
+#[test]
+fn files_that_print_to_both_streams_give_what_they_always_did() {
+    let folder = folder();
+    for command in ["run 2-streams.csab n=2", "resume 1-streams.csas"] {
+        let answer = folder.csa(command, "ok");
+        assert_eq!(answer["printed"], "0.500 0x1p-1\n", "{command}");
+        assert_eq!(answer["printed_to_stderr"], "  0  1|2\n", "{command}");
+    }
+}
