@@ -277,8 +277,8 @@ impl ValueReader<'_> {
         }
     }
 
-    /// `[i8]` takes text as a C string: a plain pointer gets a NUL after it, and an array of a fixed
-    /// length is filled up with them.
+    /// `[i8]` takes text as a C string: a plain pointer gets a NUL after it, and an array of a
+    /// fixed length is filled up with them.
     fn read_text(&self, text: &str) -> Result<Array, Diagnostic> {
         let text = self.expected.take_bytes(text.into(), "text")?;
         if !self.expected.is_chars() {

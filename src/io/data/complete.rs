@@ -1,7 +1,7 @@
 //! Checks the dimensions of the given arguments, and supplies those that may be left out.
 //!
-//! Two kinds of argument may be left out: an integer whose value follows from the dimensions of other
-//! arguments, and a `mut` array whose dimensions are all known, which starts as zeros.
+//! Two kinds of argument may be left out: an integer whose value follows from the dimensions of
+//! other arguments, and a `mut` array whose dimensions are all known, which starts as zeros.
 
 use super::allocate;
 use super::expected::Expected;

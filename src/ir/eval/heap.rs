@@ -103,8 +103,8 @@ impl Heap {
         })
     }
 
-    /// Adds an *arena*: zeroed memory that the program divides up by itself. The `sharers`, of which
-    /// this is one, together get as many bytes as the limit allows the other arrays.
+    /// Adds an *arena*: zeroed memory that the program divides up by itself. The `sharers`, of
+    /// which this is one, together get as many bytes as the limit allows the other arrays.
     pub fn add_arena(&mut self, element: ScalarType, sharers: u64) -> Slice {
         let mut size = self.limit / sharers;
         // If this computer is short of memory, half of what it has is left for the rest.

@@ -62,8 +62,8 @@ pub fn read_signature(line: &mut Line) -> Result<Signature, Diagnostic> {
     })
 }
 
-/// Returns the names that get a value at launch: the integer parameters, and the new names that stand
-/// alone as a dimension, like `n` in `[i64; n]`.
+/// Returns the names that get a value at launch: the integer parameters, and the new names that
+/// stand alone as a dimension, like `n` in `[i64; n]`.
 fn defined_sizes<'a>(
     parameters: &'a [Parameter],
     parameter_names: &FxHashSet<&str>,
