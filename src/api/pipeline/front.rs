@@ -182,7 +182,7 @@ pub fn stored_kernel(stored: &Sources, options: &FrontOptions) -> Option<ir::Ker
     };
     if root.is_c() {
         let units = c::read_stored(stored)?;
-        return c::kernel(&units, options.entry_name(), stored, &mut Vec::new());
+        return c::kernel(&units, options.entry_name(), &mut Vec::new());
     }
     let imports = Imports::Stored(stored);
     let mut sources = Sources::default();
@@ -270,9 +270,9 @@ fn translate_c(
     let folder = root.folder.as_deref();
     let units = c::read(&root.name, &root.text, folder, &options.c, sources, found)?;
     match entry {
-        Entry::Required => c::kernel(&units, options.entry_name(), sources, found),
+        Entry::Required => c::kernel(&units, options.entry_name(), found),
         Entry::Optional => {
-            c::check(&units, sources, found);
+            c::check(&units, found);
             None
         }
     }

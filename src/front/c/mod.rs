@@ -8,7 +8,7 @@
 //! | --- | --- |
 //! | `read` | runs the preprocessor, parses, and maps places back to the user's files |
 //! | `library` | the headers, and the part of the C library that is written in C |
-//! | `types`, `tree` | C's types, and the typed tree |
+//! | `types`, `structs`, `tree` | C's types, and the typed tree |
 //! | `check` | resolves names and types, and makes conversions and jumps explicit |
 //! | `lower` | works out where pointers point, and turns variables into values |
 //! | `errors` | the wording of errors |
@@ -21,28 +21,24 @@ mod errors;
 mod library;
 mod lower;
 mod read;
+mod structs;
 mod tree;
 mod types;
 
 pub use read::{Options, Unit, read, read_stored, read_text};
 
-use crate::base::source::{Diagnostic, Severity, Sources, nearest};
+use crate::base::source::{Diagnostic, Severity, nearest};
 use crate::ir::Kernel;
 use tree::Program;
 
 /// Returns the IR of the program that starts at the function `entry`.
-pub fn kernel(
-    units: &[Unit],
-    entry: &str,
-    _sources: &Sources,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Kernel> {
+pub fn kernel(units: &[Unit], entry: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Kernel> {
     lower_from(&check::check(units), entry, diagnostics)
 }
 
 /// Finds the errors of a program that need have no entry function. If it has a `main`, a mistake
 /// in code that `main` does not reach is only a warning.
-pub fn check(units: &[Unit], _sources: &Sources, diagnostics: &mut Vec<Diagnostic>) {
+pub fn check(units: &[Unit], diagnostics: &mut Vec<Diagnostic>) {
     let program = check::check(units);
     if program.find_entry("main").is_none() {
         diagnostics.extend(program.fatal_problems);

@@ -16,7 +16,8 @@ use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::types::{FunctionType, MemberPath, Structs, Type, Variable};
+use super::structs::{MemberPath, Structs};
+use super::types::{FunctionType, Type, Variable};
 use crate::base::source::{Diagnostic, Span};
 use crate::base::value::{Atomic, Operation, Scalar, ScalarType};
 
@@ -61,6 +62,8 @@ pub struct Program {
     pub structs: Structs,
     /// The array that `main` is given as `argv`.
     pub argv: Option<Variable>,
+    /// It is `_Atomic`, `_Thread_local` or `threadprivate`, if the program has one of those.
+    pub word_about_threads: Option<&'static str>,
     /// All the errors in the user's functions, whether or not an entry reaches them.
     pub problems: Vec<Diagnostic>,
     /// The errors that count whatever the entry is.

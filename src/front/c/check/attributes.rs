@@ -5,6 +5,8 @@ use lang_c::span::Node;
 
 use super::checker::Checker;
 use crate::base::source::Span;
+use crate::front::c::errors::{ATTRIBUTE, unsupported};
+use crate::front::c::types::Type;
 
 const CHANGE_BEHAVIOUR: [&str; 9] = [
     "alias",
@@ -24,6 +26,20 @@ const CHANGE_LAYOUT: [&str; 2] = ["aligned", "packed"];
 impl Checker<'_> {
     pub fn behaviour_attribute(&self, extensions: &[Node<Extension>]) -> Option<Span> {
         self.find_attribute(extensions, &CHANGE_BEHAVIOUR)
+    }
+
+    /// A function with such an attribute is refused even if nothing calls it, since a constructor
+    /// would run all the same.
+    pub fn refuse_attribute(&mut self, function: &Type) {
+        let marked = match function {
+            Type::Function(ty) => &ty.result,
+            other => other,
+        };
+        if let Type::Unsupported(ATTRIBUTE, span) = *marked {
+            self.program
+                .fatal_problems
+                .push(*unsupported(span, ATTRIBUTE));
+        }
     }
 
     pub fn layout_attribute(&self, extensions: &[Node<Extension>]) -> Option<Span> {

@@ -6,11 +6,12 @@ use lang_c::ast::{Declaration, InitDeclarator, Initializer, StaticAssert};
 use lang_c::span::Node;
 
 use super::checker::Checker;
-use super::declarators::declared_name;
+use super::declarators::{declared_name, is_function};
 use super::scopes::{QualifiedType, Symbol};
 use super::specifiers::{Specifiers, Storage};
 use crate::base::source::Span;
 use crate::front::c::errors::{self, Checked, invalid};
+use crate::front::c::read::PragmaKind;
 use crate::front::c::tree::{Function, FunctionData, Stmt, VariableProblem};
 use crate::front::c::types::{FunctionType, Length, Type, Variable};
 
@@ -72,6 +73,9 @@ impl Checker<'_> {
             initialiser: written.initializer.as_ref(),
         };
         out.append(&mut self.dimension_statements);
+        if is_function(&written.declarator) {
+            self.refuse_attribute(&declared.ty);
+        }
         match (declared.storage, &declared.ty) {
             (Storage::Typedef, _) => {
                 let mut ty = declared.ty;
@@ -255,6 +259,16 @@ impl Checker<'_> {
         let ty = &self.program.variables[variable].ty;
         let needs_memory = self.program.structs.holds_array(ty);
         needs_memory.then(|| Stmt::Declare(variable, Vec::new(), span))
+    }
+
+    /// A pragma outside the functions may change any of them.
+    pub fn global_pragmas<T>(&mut self, item: &Node<T>) {
+        for pragma in self.unit.pragmas_before(item.span.start) {
+            if let PragmaKind::Unsupported(name) = &pragma.kind {
+                let error = errors::refusal(pragma.span, name, "remove the pragma");
+                self.program.fatal_problems.push(*error);
+            }
+        }
     }
 
     pub fn global_assertion(&mut self, assertion: &Node<StaticAssert>) {

@@ -46,6 +46,14 @@ pub fn derivations(declarator: &Node<Declarator>) -> Vec<&Node<DerivedDeclarator
     all
 }
 
+pub fn is_function(declarator: &Node<Declarator>) -> bool {
+    let last = derivations(declarator).pop().map(|it| &it.node);
+    matches!(
+        last,
+        Some(DerivedDeclarator::Function(_) | DerivedDeclarator::KRFunction(_))
+    )
+}
+
 /// Returns the type that a parameter has, if it is declared with `ty`.
 pub fn adjusted(ty: &Type) -> Type {
     match ty {

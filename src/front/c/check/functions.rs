@@ -21,7 +21,7 @@ use super::checker::{Checker, FunctionState, Operand};
 use super::declarators::{adjusted, declared_name, derivations, parameter_list};
 use super::scopes::{QualifiedType, Symbol};
 use crate::base::source::Span;
-use crate::front::c::errors::{self, Checked, invalid, unsupported};
+use crate::front::c::errors::{Checked, invalid, unsupported};
 use crate::front::c::tree::{Block, Body, Expr, ExprKind, Function, Initial, Parameter, Stmt};
 use crate::front::c::types::{FunctionType, Length, Type};
 
@@ -33,10 +33,6 @@ impl Checker<'_> {
         match self.declare_defined_function(&definition.node, name) {
             Ok(function) => self.function_body(function, &definition.node),
             Err(error) => {
-                // A constructor would run without being called.
-                if error.message.starts_with(errors::ATTRIBUTE.name) {
-                    self.program.fatal_problems.push(*error.clone());
-                }
                 self.scopes
                     .define(&name.node.name, Symbol::Broken(error.clone()));
                 self.refused(error);
@@ -52,7 +48,9 @@ impl Checker<'_> {
         let span = self.span(name);
         let name = &name.node.name;
         let specifiers = self.declaration_specifiers(&definition.specifiers)?;
-        let ty = match self.declared_type(specifiers.base.ty, &definition.declarator)? {
+        let ty = self.declared_type(specifiers.base.ty, &definition.declarator)?;
+        self.refuse_attribute(&ty);
+        let ty = match ty {
             Type::Function(ty) => ty,
             Type::Unsupported(feature, span) => return Err(unsupported(span, feature)),
             _ => {
@@ -62,9 +60,6 @@ impl Checker<'_> {
                 ));
             }
         };
-        if let Type::Unsupported(errors::ATTRIBUTE, span) = ty.result {
-            return Err(unsupported(span, errors::ATTRIBUTE));
-        }
         let function = self.declare_function(name, span, ty.clone(), specifiers.storage);
         let data = &mut self.program.functions[function];
         // Several files may include one `inline` definition.

@@ -165,7 +165,7 @@ impl Checker<'_> {
         let outer_break = self.state().break_label.replace(done);
         let outer_continue = self.state().continue_label.replace(next);
         let block = self.scoped(|this, out| {
-            let combining = this.privatise_iteration(hints, this.span(body), out)?;
+            let combining = this.privatise(hints, this.span(body), out)?;
             let block = this.block_of(body);
             if this.state().left.contains(&next) {
                 out.push(Stmt::Labelled(next, block));

@@ -8,17 +8,20 @@
 //! | --- | --- |
 //! | state | `checker`, `scopes` |
 //! | types as they are written | `specifiers`, `declarators`, `tags`, `attributes` |
-//! | declarations | `declarations`, `functions`, `initialisers` |
-//! | expressions | `expressions`, `literals`, `conversions`, `operators`, `places`, `assignments`, `calls` |
-//! | statements | `statements`, `loops`, `switch`, `gotos`, `openmp` |
+//! | declarations | `declarations`, `functions`, `initialisers`, `designators` |
+//! | expressions | `expressions`, `literals`, `conversions`, `operators` |
+//! | objects and effects | `places`, `assignments`, `calls` |
+//! | statements | `statements`, `loops`, `switch`, `gotos`, `openmp`, `atomics` |
 
 mod assignments;
+mod atomics;
 mod attributes;
 mod calls;
 mod checker;
 mod conversions;
 mod declarations;
 mod declarators;
+mod designators;
 mod expressions;
 mod functions;
 mod gotos;
@@ -47,7 +50,10 @@ pub fn check(units: &[Unit]) -> Program {
     let (library, user): (Vec<&Unit>, Vec<&Unit>) = units.iter().partition(|it| it.is_library);
     for unit in library.into_iter().chain(user) {
         checker.start_unit(unit);
+        let word = &mut checker.program.word_about_threads;
+        *word = word.or(unit.word_about_threads);
         for item in &unit.syntax.0 {
+            checker.global_pragmas(item);
             match &item.node {
                 ExternalDeclaration::Declaration(it) => checker.global_declaration(it),
                 ExternalDeclaration::FunctionDefinition(it) => checker.function_definition(it),

@@ -9,8 +9,9 @@ use super::conversions::allow_end;
 use crate::base::source::{Span, nearest};
 use crate::base::value::{Operation, ScalarType};
 use crate::front::c::errors::{self, Checked, invalid, unsupported};
+use crate::front::c::structs::MemberPath;
 use crate::front::c::tree::{Expr, ExprKind, Stmt, Subscript};
-use crate::front::c::types::{Length, MemberPath, Type, Variable};
+use crate::front::c::types::{Length, Type, Variable};
 
 /// Variables.
 impl Checker<'_> {

@@ -9,7 +9,8 @@ use super::scopes::Symbol;
 use crate::base::source::Span;
 use crate::base::value::{Scalar, ScalarType};
 use crate::front::c::errors::{self, Checked, Feature, invalid};
-use crate::front::c::types::{Length, Member, Struct, StructData, StructState, Type};
+use crate::front::c::structs::{Member, StructData, StructState};
+use crate::front::c::types::{Length, Struct, Type};
 
 /// The members of a structure that have been read, and the first reason to refuse it.
 #[derive(Default)]

@@ -6,10 +6,10 @@
 //! local's block is given back at the end of its scope. A freed block is never used again, so a
 //! pointer to it always fails its check.
 
+use super::elements::Elements;
 use super::lowerer::{Event, Lowerer};
 use super::objects::Object;
 use super::slots::{Field, Plane, Slot};
-use super::variables::Elements;
 use super::words::{Pointer, Word};
 use crate::base::value::{Check, Operation, ScalarType};
 use crate::ir::{self, Storage};

@@ -9,7 +9,8 @@
 //!
 //! The function's parameters are the slots that it reads, and its results those that it changes.
 
-use super::lowerer::{Frame, Lowerer};
+use super::frames::Frame;
+use super::lowerer::Lowerer;
 use super::objects::{Context, ContextData, Target, TargetData};
 use super::slots::Slot;
 use super::words::{Datum, Pointer, Shape, Word};

@@ -3,11 +3,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lowerer::{Frame, Lowerer};
+use super::elements::Elements;
+use super::frames::Frame;
+use super::lowerer::Lowerer;
 use super::objects::{Context, Object, ObjectKind};
 use super::signature::{Entry, EntryParameter, takes_argv};
 use super::slots::{Field, Plane, Slot};
-use super::variables::Elements;
 use super::words::{Datum, Part, Pointer, Word};
 use crate::base::value::{Argument, Operation, ParameterType, ScalarType, Size};
 use crate::front::c::tree::{Label, Site};

@@ -57,8 +57,7 @@ impl Lowerer<'_> {
         let offset = self.either(pointer.parent, pointer.index);
         let is_at_start = self.compute(Operation::Eq, &[offset, Word::ZERO]);
         let is_valid = self.both(is_allocated, is_at_start);
-        let message =
-            "`free` is given a pointer that `malloc` has not given, or that is freed already";
+        let message = "`free` is given a pointer that `malloc` has not given";
         self.check(Check::ASSERT, is_valid, Word::FALSE, message);
 
         for object in allocations {

@@ -1,20 +1,20 @@
 //! The state of lowering. Each kind of code adds its methods to [`Lowerer`] in a file of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::call_graph::Recursions;
 use super::facts::Facts;
-use super::math::MathLibrary;
+use super::frames::Frame;
+use super::math_library::MathLibrary;
 use super::objects::{Context, Object, Objects, Target};
-use super::recursion::Recursions;
-use super::slots::{Field, Slot, Slots};
 use super::words::{Datum, Shape, TAG_TYPE, Word};
 use crate::base::source::{Diagnostic, SourceLoop, SourceLoopData, Span};
-use crate::base::value::{Array, Operation, ScalarType};
+use crate::base::value::{Array, ScalarType};
 use crate::front::c::tree::Program;
-use crate::ir::{self, Builder, Func, Inst, Note, Op, Table, Value};
+use crate::ir::{self, Builder, Func, Note, Table, Value};
 
 /// Bounds `Lowerer::work`, and so the time that lowering takes.
 const MOST_WORK: usize = if cfg!(fuzzing) { 200_000 } else { 40_000_000 };
@@ -70,67 +70,6 @@ pub enum Event {
     /// It keeps the parallel loops around it in order. The text names it.
     InOrder(String),
     ThreadNumber,
-}
-
-/// One call, whose IR function is being built.
-pub struct Frame {
-    pub context: Context,
-    /// For a function of a recursion, the context of the call that has entered that recursion.
-    pub recursion: Option<Context>,
-    /// In the library, the call in the user's code that is every instruction's origin.
-    pub call_site: Option<Span>,
-    pub builder: Builder,
-    pub slots: Slots,
-    /// The words of the caller's slots that the function has read.
-    pub inputs: BTreeMap<Slot, Word>,
-    /// Those of them that are no constants.
-    pub parameters: Vec<(Slot, Value)>,
-    pub definitions: FxHashMap<Value, (Operation, Vec<Word>)>,
-    /// The constants, which go at the top of the function.
-    prologue: Vec<Inst>,
-    leaves: FxHashMap<(Op, ir::Type), Value>,
-}
-
-impl Frame {
-    pub fn new(context: Context, span: Span) -> Frame {
-        let mut builder = Builder::new(span.into());
-        builder.open(Vec::new());
-        Frame {
-            context,
-            recursion: None,
-            call_site: None,
-            builder,
-            slots: Slots::default(),
-            inputs: BTreeMap::new(),
-            parameters: Vec::new(),
-            definitions: FxHashMap::default(),
-            prologue: Vec::new(),
-            leaves: FxHashMap::default(),
-        }
-    }
-
-    pub fn value(&mut self, word: Word) -> Value {
-        let (op, ty) = match word {
-            Word::Computed(value) | Word::Tag(value, _) => return value,
-            Word::Constant(it) => (Op::Const(it.word), ir::Type::Scalar(it.ty)),
-            Word::Target(it) => (Op::Const(it.as_u32().into()), ir::Type::Scalar(TAG_TYPE)),
-            Word::Table(table) => (Op::Table(table), ir::Type::Base),
-            Word::NoBase => (Op::Const(0), ir::Type::Base),
-        };
-        *self.leaves.entry((op, ty)).or_insert_with(|| {
-            let value = self.builder.value(ty);
-            self.prologue.push(self.builder.new_inst(op, &[], &[value]));
-            value
-        })
-    }
-
-    pub fn finish(mut self, name: String, results: &[Word]) -> ir::Function {
-        let yields = results.iter().map(|&word| self.value(word)).collect();
-        let mut body = self.builder.close(yields);
-        body.params = self.parameters.iter().map(|&(_, value)| value).collect();
-        body.insts.splice(0..0, self.prologue);
-        self.builder.finish(name, body)
-    }
 }
 
 /// The state as a whole.
@@ -244,7 +183,7 @@ impl Lowerer<'_> {
         self.shape_in(self.round.frames.len() - 1, word)
     }
 
-    fn shape_in(&mut self, depth: usize, word: Word) -> Shape {
+    pub fn shape_in(&mut self, depth: usize, word: Word) -> Shape {
         match word {
             Word::Constant(scalar) => Shape::Plain(ir::Type::Scalar(scalar.ty)),
             Word::Computed(value) => Shape::Plain(self.round.frames[depth].builder.types[value]),
@@ -274,82 +213,6 @@ impl Lowerer<'_> {
         match targets.first() {
             Some(&only) if targets.len() == 1 => Word::Target(only),
             _ => Word::Tag(value, set),
-        }
-    }
-}
-
-/// Slots.
-impl Lowerer<'_> {
-    pub fn write(&mut self, slot: Slot, word: Word) {
-        self.frame().slots.set(slot, word);
-    }
-
-    pub fn read(&mut self, slot: Slot) -> Word {
-        self.read_in(self.round.frames.len() - 1, slot)
-    }
-
-    /// Returns the word of a slot at another point of the current function.
-    pub fn read_from(&mut self, slots: &Slots, slot: Slot) -> Word {
-        let depth = self.round.frames.len() - 1;
-        slots.get(slot).unwrap_or_else(|| self.input(depth, slot))
-    }
-
-    fn read_in(&mut self, depth: usize, slot: Slot) -> Word {
-        let own = self.round.frames[depth].slots.get(slot);
-        own.unwrap_or_else(|| self.input(depth, slot))
-    }
-
-    /// Returns the word that a slot has at the start of a call. If that comes from the caller and
-    /// is no constant, the function gets a parameter for it.
-    fn input(&mut self, depth: usize, slot: Slot) -> Word {
-        let frame = &self.round.frames[depth];
-        if let Some(&known) = frame.inputs.get(&slot) {
-            return known;
-        }
-        if depth == 0 || self.starts_afresh(frame, slot) {
-            return self.zero_of(slot);
-        }
-        let outer = self.read_in(depth - 1, slot);
-        let shape = self.shape_in(depth - 1, outer);
-        let frame = &self.round.frames[depth];
-        if frame.recursion.is_some() {
-            self.learn_input(frame.context, slot, outer, shape);
-        }
-        match outer.computed() {
-            Some(_) => self.add_parameter(depth, slot, shape),
-            None => *self.round.frames[depth].inputs.entry(slot).or_insert(outer),
-        }
-    }
-
-    pub fn add_parameter(&mut self, depth: usize, slot: Slot, shape: Shape) -> Word {
-        let value = self.round.frames[depth].builder.value(shape.ty());
-        let word = self.word_of(value, shape);
-        let frame = &mut self.round.frames[depth];
-        frame.parameters.push((slot, value));
-        frame.inputs.insert(slot, word);
-        word
-    }
-
-    /// Returns whether each call has the slot anew, so that it takes no word from the caller.
-    pub fn starts_afresh(&self, frame: &Frame, slot: Slot) -> bool {
-        match slot {
-            Slot::Leaving(_) | Slot::ExitStatus | Slot::Result(_) => true,
-            Slot::Argument(..) => false,
-            Slot::Of(_, Field::Start) => true,
-            Slot::Of(object, _) => {
-                let own = frame.recursion.unwrap_or(frame.context);
-                !self.facts.in_arena.contains(&object) && self.objects.is_within(object, own)
-            }
-        }
-    }
-
-    fn zero_of(&self, slot: Slot) -> Word {
-        match slot {
-            Slot::Leaving(_) => Word::FALSE,
-            Slot::ExitStatus => Word::constant(ScalarType::I32, 0),
-            Slot::Of(_, Field::Value(plane)) => plane.part.zero(self.type_of(plane.cell)),
-            Slot::Of(_, Field::Base(_) | Field::Lengths) => Word::NoBase,
-            _ => Word::ZERO,
         }
     }
 }

@@ -21,12 +21,13 @@
 //!
 //! | job | modules |
 //! | --- | --- |
-//! | data | `words`, `slots`, `objects`, `facts`, `lowerer` |
-//! | values | `arithmetic`, `expressions` |
-//! | control | `branches`, `statements`, `loops`, `counted`, `parallel` |
-//! | pointers | `pointers`, `addresses`, `access` |
-//! | storage | `variables`, `heap`, `arenas`, `copies` |
-//! | functions | `calls`, `recursion`, `builtins`, `math`, `printing` |
+//! | data | `words`, `slots`, `objects`, `facts`, `frames`, `lowerer` |
+//! | values | `lookup`, `arithmetic`, `expressions` |
+//! | control | `branches`, `statements`, `loops`, `counted`, `for_loops`, `parallel` |
+//! | pointers | `tags`, `views`, `pointers`, `addresses`, `locations`, `access` |
+//! | storage | `scopes`, `variables`, `elements`, `heap`, `arenas`, `copies` |
+//! | functions | `calls`, `call_graph`, `recursion` |
+//! | the library | `builtins`, `math`, `math_library`, `printing` |
 //! | the way in | `signature`, `entry` |
 
 mod access;
@@ -35,25 +36,35 @@ mod arenas;
 mod arithmetic;
 mod branches;
 mod builtins;
+mod call_graph;
 mod calls;
 mod copies;
 mod counted;
+mod elements;
 mod entry;
 mod expressions;
 mod facts;
+mod for_loops;
+mod frames;
 mod heap;
+mod locations;
+mod lookup;
 mod loops;
 mod lowerer;
 mod math;
+mod math_library;
 mod objects;
 mod parallel;
 mod pointers;
 mod printing;
 mod recursion;
+mod scopes;
 mod signature;
 mod slots;
 mod statements;
+mod tags;
 mod variables;
+mod views;
 mod words;
 
 use self::lowerer::{Lowerer, Round};

@@ -13,8 +13,9 @@ use std::hash::Hash;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::front::c::structs::MemberPath;
 use crate::front::c::tree::{Function, Site};
-use crate::front::c::types::{MemberPath, Type, Variable};
+use crate::front::c::types::{Type, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Context(u32);

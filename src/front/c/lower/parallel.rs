@@ -30,6 +30,9 @@ impl Lowerer<'_> {
     }
 
     fn reason_for_order(&self, lowered: &LoweredLoop, team_start: usize) -> Option<String> {
+        if let Some(word) = self.program.word_about_threads {
+            return Some(format!("the program has a variable that is `{word}`"));
+        }
         let events = &self.round.events;
         if events[team_start..].contains(&Event::ThreadNumber) {
             return Some("its team asks for the number of the thread".to_owned());

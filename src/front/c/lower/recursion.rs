@@ -4,55 +4,13 @@
 //! each way into the recursion, and all its calls there agree on one *interface*: the slots that are
 //! its parameters and its results. The interface is a fact, which grows from round to round.
 
-use cranelift_entity::SecondaryMap;
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::facts::Input;
 use super::lowerer::{Event, Lowerer};
 use super::objects::{Context, ContextData};
 use super::slots::Slot;
 use super::words::{Shape, Word};
-use crate::front::c::tree::{Function, Program};
+use crate::front::c::tree::Function;
 use crate::ir::{self, Func, Op, Region, Value};
-
-/// The cycles of the call graph. A call through a pointer may go to any function that is pointed to.
-pub struct Recursions {
-    /// Functions that may call each other have the same number.
-    numbers: SecondaryMap<Function, Option<usize>>,
-}
-
-impl Recursions {
-    pub fn of(program: &Program) -> Recursions {
-        let node = |function: Function| NodeIndex::from(function.as_u32());
-        let mut graph: DiGraph<Option<Function>, ()> = DiGraph::new();
-        for function in program.functions.keys() {
-            graph.add_node(Some(function));
-        }
-        let any_pointer = graph.add_node(None);
-        for (function, data) in &program.functions {
-            let callees = data.callees.iter().map(|&it| node(it));
-            for callee in callees.chain(data.calls_pointer.then_some(any_pointer)) {
-                graph.add_edge(node(function), callee, ());
-            }
-            if data.is_pointed_to {
-                graph.add_edge(any_pointer, node(function), ());
-            }
-        }
-        let mut numbers = SecondaryMap::new();
-        for (number, nodes) in petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate() {
-            if nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]) {
-                for function in nodes.into_iter().filter_map(|it| graph[it]) {
-                    numbers[function] = Some(number);
-                }
-            }
-        }
-        Recursions { numbers }
-    }
-
-    pub fn is_recursive(&self, function: Function) -> bool {
-        self.numbers[function].is_some()
-    }
-}
 
 impl Lowerer<'_> {
     pub fn is_in_recursion(&self) -> bool {
@@ -63,7 +21,7 @@ impl Lowerer<'_> {
     pub fn call_recursive(&mut self, function: Function, call: Context) {
         let recursion = match self.objects.contexts.data[self.current().context] {
             ContextData::Recursive(own, caller)
-                if self.recursions.numbers[caller] == self.recursions.numbers[function] =>
+                if self.recursions.are_together(caller, function) =>
             {
                 self.round.events.push(Event::Recursion);
                 own

@@ -11,8 +11,9 @@ use crate::base::value::{
     self, Dimension, MAX_RANK, Operation, ParameterType, ResultType, Signature, Size,
 };
 use crate::front::c::errors::Checked;
+use crate::front::c::structs::MemberPath;
 use crate::front::c::tree::{Expr, ExprKind, Function, Parameter, Program};
-use crate::front::c::types::{Length, MemberPath, Type};
+use crate::front::c::types::{Length, Type};
 
 pub struct Entry<'a> {
     pub function: Function,

@@ -1,4 +1,4 @@
-//! The start and the end of variables, and their first contents.
+//! Starts variables and allocations, with their first contents.
 //!
 //! | a plane | starts as |
 //! | --- | --- |
@@ -10,102 +10,24 @@
 
 use std::collections::BTreeMap;
 
+use super::elements::Elements;
 use super::lowerer::{Event, Lowerer};
-use super::objects::{Context, Object, ObjectKind, Target};
+use super::objects::Object;
 use super::slots::{Field, Plane, Slot};
-use super::words::{Pointer, Word};
+use super::words::Word;
 use crate::base::value::{Array, MAX_RANK, ScalarType};
 use crate::front::c::tree::Initial;
 use crate::front::c::types::{Length, Type, Variable};
-use crate::ir::{self, Address, LoopInfo, Op};
+use crate::ir::{self, Op};
 
 /// With more constants than this, a loop that copies them takes fewer ports than their stores.
 const MOST_STORED_CONSTANTS: usize = 3;
 /// A table may hold this many zeros, which it would be cheaper to leave out.
 const MOST_TABLE_ZEROS: u64 = 1 << 16;
-const LONGEST_SHORT_LOOP: i128 = 256;
 
 /// The words of a plane that are not zero, by their indices.
 type Contents = BTreeMap<u64, Word>;
 
-/// The variables of a block that has been entered.
-pub struct Scope {
-    objects: Vec<Object>,
-    /// The top that each arena among them had before.
-    tops: Vec<(Object, Word)>,
-}
-
-/// The elements of a plane, from some element on.
-#[derive(Clone, Copy)]
-pub struct Elements {
-    pub base: Word,
-    pub offset: Word,
-}
-
-/// Scopes.
-impl Lowerer<'_> {
-    pub fn object_for(&mut self, variable: Variable) -> Object {
-        let data = &self.program.variables[variable];
-        let is_static = data.initial.is_some() || data.problem.is_some();
-        let context = if is_static {
-            Context::PROGRAM
-        } else {
-            self.current().context
-        };
-        let describe = || (Some(data.ty.element().clone()), data.description.clone());
-        self.objects
-            .object(ObjectKind::Variable(variable), context, describe)
-    }
-
-    pub fn variable_of(&self, target: Target) -> Option<Variable> {
-        match self.objects.all[self.objects.object_of(target)?].kind {
-            ObjectKind::Variable(variable) => Some(variable),
-            _ => None,
-        }
-    }
-
-    pub fn address_of(&mut self, variable: Variable) -> Pointer {
-        let object = self.object_for(variable);
-        Pointer {
-            start: self.read(Slot::Of(object, Field::Start)),
-            is_in_object: true,
-            is_in_member: true,
-            ..Pointer::to(self.objects.target(object, &[]))
-        }
-    }
-
-    pub fn enter_scope(&mut self, variables: &[Variable]) -> Scope {
-        let objects: Vec<Object> = variables.iter().map(|&it| self.object_for(it)).collect();
-        let mut tops = Vec::new();
-        for (&variable, &object) in variables.iter().zip(&objects) {
-            if self.facts.in_arena.contains(&object) {
-                tops.push((object, self.read(Slot::Of(object, Field::Top))));
-            }
-            if !self
-                .program
-                .structs
-                .holds_array(&self.program.variables[variable].ty)
-            {
-                self.declare(variable, &[]);
-            }
-        }
-        Scope { objects, tops }
-    }
-
-    pub fn leave_scope(&mut self, scope: &Scope) {
-        for &object in &scope.objects {
-            let has_arena = self.facts.in_arena.contains(&object);
-            self.frame()
-                .slots
-                .forget(object, |field| has_arena && field != Field::Start);
-        }
-        for &(object, top) in &scope.tops {
-            self.write(Slot::Of(object, Field::Top), top);
-        }
-    }
-}
-
-/// Starting an object.
 impl Lowerer<'_> {
     pub fn declare(&mut self, variable: Variable, initials: &[Initial]) {
         let object = self.object_for(variable);
@@ -267,60 +189,5 @@ impl Lowerer<'_> {
             let value = self.value(word);
             self.builder().store(address, value);
         }
-    }
-}
-
-/// Unchecked accesses, to elements that are known to exist.
-impl Lowerer<'_> {
-    pub fn element_address(&mut self, elements: Elements, index: Word) -> Address {
-        let index = self.add(elements.offset, index);
-        Address {
-            base: self.value(elements.base),
-            index: self.value(index),
-        }
-    }
-
-    pub fn copy_elements(&mut self, to: Elements, from: Elements, count: Word, ty: ScalarType) {
-        self.for_each_index(count, |this, index| {
-            let (from, to) = (
-                this.element_address(from, index),
-                this.element_address(to, index),
-            );
-            let value = this.builder().load(from, ir::Type::Scalar(ty));
-            this.builder().store(to, value);
-        });
-    }
-
-    /// Runs `body` for each index below `count`. That loop has no state, so a cell that `body`
-    /// changes in its slots is moved to memory for the next round.
-    pub fn for_each_index(&mut self, count: Word, body: impl FnOnce(&mut Self, Word)) {
-        match count {
-            Word::ZERO => return,
-            Word::ONE => return body(self, Word::ZERO),
-            _ => {}
-        }
-        let range = self.values(&[Word::ZERO, count, Word::ONE]);
-        let before = self.current().slots.clone();
-        let counter = self.builder().value(ir::Type::I64);
-        self.builder().open(vec![counter]);
-        body(self, Word::Computed(counter));
-        let region = self.builder().close(Vec::new());
-        for slot in before.differing(&self.current().slots) {
-            if let Slot::Of(_, Field::Value(plane)) = slot {
-                self.facts.add_shared(plane.cell);
-            }
-        }
-        self.frame().slots = before;
-
-        // The source has no such loop, so a short one is not worth the room for copies.
-        let is_short = count
-            .as_integer()
-            .is_some_and(|it| it <= LONGEST_SHORT_LOOP);
-        let info = LoopInfo {
-            copies: is_short.then_some(1),
-            weight: Some(0),
-            ..LoopInfo::SEQUENTIAL
-        };
-        self.push(Op::For(info), &range, &[], vec![region]);
     }
 }

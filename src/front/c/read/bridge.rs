@@ -287,7 +287,7 @@ impl<'a> Bridge<'a, '_> {
             let is_tag = matches!(self.text(index - 1), "struct" | "union" | "enum");
             if is_nested {
                 index = self.partners[index];
-            } else if self.is_word(index) && !is_tag {
+            } else if self.is_word(index) && !is_tag && !self.starts_type(index) {
                 self.type_names.insert(self.text(index));
             }
             index += 1;

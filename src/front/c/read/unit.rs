@@ -20,6 +20,8 @@ pub struct Unit {
     pub syntax: lang_c::ast::TranslationUnit,
     /// It is our own C library.
     pub is_library: bool,
+    /// A word in it that gives some variable a meaning of its own among threads.
+    pub word_about_threads: Option<&'static str>,
     text: String,
     /// One for each token of `text`, in order. It is never empty.
     places: Vec<Place>,
@@ -108,6 +110,7 @@ impl Unit {
         let mut unit = Unit {
             syntax: parsed.unit,
             is_library: false,
+            word_about_threads: word_about_threads(tokens, pragmas),
             text: parsed.source,
             places,
             pragmas: Vec::new(),
@@ -133,6 +136,15 @@ impl Unit {
             self.pragma_offsets.push(offset);
         }
     }
+}
+
+fn word_about_threads(tokens: &[Token], pragmas: &[PragmaText]) -> Option<&'static str> {
+    let is_used = |word: &&str| {
+        tokens.iter().any(|it| it.text == *word) || pragmas.iter().any(|it| it.text.contains(word))
+    };
+    ["_Atomic", "_Thread_local", "threadprivate"]
+        .into_iter()
+        .find(is_used)
 }
 
 /// Writes tokens on one line. `lang-c` takes no space within the `((` and `))` of an attribute.
