@@ -106,7 +106,11 @@ fn sizes_are_solved_and_checked() {
         &["`y`", "negative", "`starts`"],
     );
     project.refuses("", "missing-argument", &["for `n` and `starts`\""]);
-    project.refuses("y=zeros:4x1", "missing-argument", &["`n` and `starts`"]);
+    project.refuses(
+        "y=zeros:4x1",
+        "missing-argument",
+        &["a value for `starts`\""],
+    );
     Project::new("fn main(k: i64, _y: mut [u8; 8 / k]) {}").refuses(
         "k=0",
         "size-mismatch",
