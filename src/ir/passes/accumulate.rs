@@ -108,7 +108,9 @@ fn combine_after(
 ) -> Inst {
     let partial = builder.value_like(*result);
     let whole = std::mem::replace(result, partial);
-    builder.new_inst(Op::Scalar(reduction.op), &[state.first, partial], &[whole])
+    let mut combine = builder.new_inst(Op::Scalar(reduction.op), &[state.first, partial], &[whole]);
+    combine.origin.may_reorder = reduction.is_marked;
+    combine
 }
 
 struct Matcher {

@@ -107,6 +107,8 @@ impl Accumulation {
 pub struct Reduction {
     pub op: ScalarOp,
     pub identity: u64,
+    /// Its step has `Origin::may_reorder`.
+    pub is_marked: bool,
 }
 
 impl Reduction {
@@ -133,7 +135,11 @@ impl Reduction {
             Max if is_free_float => op.ty.float_word(f64::NEG_INFINITY),
             _ => identity(op)?,
         };
-        Some(Reduction { op, identity })
+        Some(Reduction {
+            op,
+            identity,
+            is_marked,
+        })
     }
 
     /// Adds the constant from which a partial result starts.

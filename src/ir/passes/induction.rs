@@ -20,10 +20,12 @@ use rustc_hash::FxHashMap;
 use super::iterations::has_iterations;
 use crate::base::value::Operation::{Add, Div, Ge, Max, Mul, Sub};
 use crate::base::value::ScalarType::I64;
-use crate::base::value::{ScalarType, Signature};
+use crate::base::value::{Counting, ScalarType, Signature};
 use crate::ir::analysis::{Definitions, Linear, Ranges, flows};
 use crate::ir::rewrite::{Rewrite, rewrite};
-use crate::ir::{Builder, ForLoop, Function, Inst, Op, Region, State, Type, Value};
+use crate::ir::{
+    Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Op, Region, State, Type, Value,
+};
 
 /// Returns whether it found any such variable.
 pub fn substitute_inductions(function: &mut Function, signature: &Signature) -> bool {
@@ -52,6 +54,12 @@ pub fn substitute_inductions(function: &mut Function, signature: &Signature) -> 
     let definitions = Definitions::of(&function.body);
     rewrite(function, |builder, mut inst| {
         let states: Vec<State> = inst.states().collect();
+        let needs_numbers =
+            |state: &State| matches!(inductions.get(&state.param), Some(Induction::ByNumber));
+        if states.iter().any(needs_numbers) {
+            count_iterations(builder, &mut inst, &definitions);
+            return Rewrite::Keep(inst);
+        }
         for (position, state) in states.into_iter().enumerate().rev() {
             match inductions.get(&state.param) {
                 Some(Induction::Slope(slope)) => {
@@ -60,7 +68,7 @@ pub fn substitute_inductions(function: &mut Function, signature: &Signature) -> 
                 Some(Induction::LastValue(next)) => {
                     compute_last_value(builder, &mut inst, position, next, &definitions)
                 }
-                None => {}
+                Some(Induction::ByNumber) | None => {}
             }
         }
         Rewrite::Keep(inst)
@@ -73,6 +81,8 @@ enum Induction {
     Slope(Linear),
     /// Only the code after the loop reads the variable. Each iteration sets it to this sum.
     LastValue(Linear),
+    /// Its gain is no multiple of the loop's step, so the loop must first count its iterations.
+    ByNumber,
 }
 
 /// Marks the values from which an access's index is computed, other than by loading.
@@ -131,7 +141,7 @@ fn slope(inst: &Inst, state: State, ranges: &Ranges) -> Option<Induction> {
     let factors = gain.terms.iter_mut().map(|term| &mut term.factor);
     for number in factors.chain([&mut gain.constant]) {
         if *number % step != 0 {
-            return None;
+            return Some(Induction::ByNumber);
         }
         *number /= step;
     }
@@ -191,6 +201,32 @@ fn compute_last_value(
     inst.remove_state(position);
 }
 
+/// Makes a loop count from 0 by 1, and computes its old counter from that.
+fn count_iterations(builder: &mut Builder, inst: &mut Inst, definitions: &Definitions) {
+    let for_loop = inst.as_for().expect("a for loop");
+    let (old_counter, old) = (for_loop.counter(), for_loop.range());
+    let ty = for_loop.counting().ty;
+    let range = LoopRange {
+        start: builder.index(0),
+        end: add_trips(builder, for_loop, definitions),
+        step: builder.index(1),
+    };
+    inst.op = Op::For(LoopInfo {
+        counting: Counting::INDICES,
+        ..for_loop.info()
+    });
+    inst.set_range(range);
+    let body = inst.body_mut();
+    let number = builder.value(Type::I64);
+    body.params[0] = number;
+    builder.insert_at(&mut body.insts, 0, |builder| {
+        let distance = builder.compute(Mul, &[number, old.step]);
+        let args = [old.start, builder.convert(distance, ty)];
+        let sum = builder.new_inst(Op::Scalar(Add.on(ty)), &args, &[old_counter]);
+        builder.push(sum);
+    });
+}
+
 fn add_sum(builder: &mut Builder, sum: &Linear, ty: ScalarType) -> Value {
     let mut total = builder.constant(ty, sum.constant as u64);
     for term in &sum.terms {
@@ -201,12 +237,19 @@ fn add_sum(builder: &mut Builder, sum: &Linear, ty: ScalarType) -> Value {
     total
 }
 
-/// Adds the step times the number of iterations.
+/// Adds the step times the number of iterations, in the counter's type.
 fn add_whole_distance(
     builder: &mut Builder,
     for_loop: ForLoop,
     definitions: &Definitions,
 ) -> Value {
+    let trips = add_trips(builder, for_loop, definitions);
+    let distance = builder.compute(Mul, &[trips, for_loop.step()]);
+    builder.convert(distance, for_loop.counting().ty)
+}
+
+/// Adds the number of iterations, as an `i64` that may have wrapped.
+fn add_trips(builder: &mut Builder, for_loop: ForLoop, definitions: &Definitions) -> Value {
     let step = definitions.constant(for_loop.step());
     let step = step.expect("the step is a constant") as i64;
     let (start, end) = (for_loop.start(), for_loop.end());
@@ -226,5 +269,5 @@ fn add_whole_distance(
         let rounded = builder.offset(span, i128::from(spacing - 1));
         span = builder.compute_with(Div, rounded, spacing);
     }
-    builder.compute_with(Mul, span, step as u64)
+    builder.convert(span, I64)
 }

@@ -9,13 +9,14 @@
 //! same order. Lanes would guarantee neither. The change is always legal, since running in order is
 //! one way to run a parallel loop.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::accumulation::{FloatOrder, only_reduces};
+use super::accumulation::{FloatOrder, Reduction};
 use super::remarks::Remarks;
 use crate::base::source::Sources;
 use crate::ir::analysis::{Definitions, Root, Roots};
-use crate::ir::{Function, Inst, Op, Region};
+use crate::ir::{ForLoop, Function, Inst, Op, Region, State, Value};
 
 pub fn keep_prints_and_collectives_in_order(function: &mut Function) {
     serialise_loops(&mut function.body);
@@ -73,7 +74,9 @@ pub fn keep_shared_variables_in_order(
         let Some(for_loop) = inst.as_for().filter(|it| it.info().parallel) else {
             return;
         };
-        let has_other_state = !only_reduces(for_loop, &definitions, &uses, FloatOrder::WhereMarked);
+        let has_other_state = !for_loop
+            .states()
+            .all(|it| is_reduction(it, for_loop, &definitions, &uses));
         let file = sources.name(inst.origin.span.file).to_ascii_lowercase();
         let is_openmp = file.ends_with(".c") || file.ends_with(".h");
         if has_other_state || is_openmp && stores_to_variable(inst) {
@@ -84,6 +87,26 @@ pub fn keep_shared_variables_in_order(
             make_sequential(inst);
         }
     });
+}
+
+/// With `collapse`, a loop only hands its state to the loop inside it, which has the steps.
+fn is_reduction(
+    state: State,
+    for_loop: ForLoop,
+    definitions: &Definitions,
+    uses: &SecondaryMap<Value, u32>,
+) -> bool {
+    let is_reduced_by = |inner: ForLoop| {
+        let mut inner_states = inner.states().zip(inner.final_state());
+        inner_states.any(|(it, &result)| {
+            let is_handed_on = it.first == state.param && result == state.next;
+            is_handed_on && is_reduction(it, inner, definitions, uses)
+        })
+    };
+    let mut inner_loops = for_loop.body().insts.iter().filter_map(Inst::as_for);
+    let has_no_other_use = uses[state.param] == 1 && uses[state.next] == 1;
+    Reduction::of(state, 0, definitions, uses, FloatOrder::WhereMarked).is_some()
+        || has_no_other_use && inner_loops.any(is_reduced_by)
 }
 
 fn make_sequential(inst: &mut Inst) {

@@ -7,6 +7,7 @@
 use super::forms::{Forms, MODERATE, SMALL_FACTOR};
 use super::polynomial::{Monomial, Polynomial};
 use super::system::System;
+use crate::base::value::Operation::{And, Gt, Le, Lt, Or};
 use crate::ir::analysis::linear::Linear;
 use crate::ir::function::Inst;
 use crate::ir::ids::{InstId, LoopId, Value};
@@ -45,8 +46,16 @@ pub struct Reference {
     pub loops: Vec<usize>,
     /// The index in terms of the variables, if it is affine.
     pub index: Option<Polynomial>,
-    /// It stands in an arm of a branch that may test a counter.
-    pub is_conditional: bool,
+    pub conditions: Conditions,
+}
+
+/// What the branches around a reference say of the counters.
+#[derive(Clone, Default)]
+pub struct Conditions {
+    /// Sums in the variables that are not negative where the reference runs.
+    pub constraints: Vec<Linear>,
+    /// Some branch may test a counter in another way.
+    pub has_others: bool,
 }
 
 #[derive(Clone)]
@@ -84,7 +93,7 @@ impl Nest {
                 facts: System::default(),
             },
         };
-        collector.inst(root, false)?;
+        collector.inst(root, &Conditions::default())?;
         let mut nest = collector.nest;
         nest.facts = forms.facts_about(nest.symbols(), id);
         Some(nest)
@@ -134,13 +143,13 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    fn inst(&mut self, inst: &Inst, is_conditional: bool) -> Option<()> {
+    fn inst(&mut self, inst: &Inst, conditions: &Conditions) -> Option<()> {
         if let Some(index) = self.forms.indices.get(&inst.id) {
             let reference = Reference {
                 inst: inst.id,
                 loops: self.around.clone(),
                 index: self.in_variables(index),
-                is_conditional,
+                conditions: conditions.clone(),
             };
             if inst.as_check().is_some() {
                 self.nest.checks.push(reference);
@@ -162,15 +171,46 @@ impl Collector<'_> {
         if self.around.len() > MOST_DEPTH {
             return None;
         }
-        let tests_counter = inst
-            .as_branch()
-            .is_some_and(|it| self.may_follow_counter(it.condition(), MOST_DEPTH));
-        let is_conditional = is_conditional || tests_counter;
-        for inner in inst.regions.iter().flat_map(|region| &region.insts) {
-            self.inst(inner, is_conditional)?;
+        for (position, region) in inst.regions.iter().enumerate() {
+            let mut conditions = conditions.clone();
+            if let Some(branch) = inst.as_branch() {
+                let holds = position == 0;
+                self.add_condition(branch.condition(), holds, &mut conditions, MOST_DEPTH);
+            }
+            for inner in &region.insts {
+                self.inst(inner, &conditions)?;
+            }
         }
         self.around.truncate(depth);
         Some(())
+    }
+
+    /// Notes whether `condition` holds. It is taken apart through `levels` operations.
+    fn add_condition(&self, condition: Value, holds: bool, known: &mut Conditions, levels: usize) {
+        let of_both = if holds { And } else { Or };
+        if let Some((left, right)) = self.forms.definitions.operands_of(condition, of_both)
+            && levels > 0
+        {
+            self.add_condition(left, holds, known, levels - 1);
+            self.add_condition(right, holds, known, levels - 1);
+        } else if let Some(constraint) = self.as_constraint(condition, holds) {
+            known.constraints.push(constraint);
+        } else {
+            known.has_others |= self.may_follow_counter(condition, MOST_DEPTH);
+        }
+    }
+
+    fn as_constraint(&self, condition: Value, holds: bool) -> Option<Linear> {
+        let operands = self.forms.comparison(condition)?;
+        let excess = operands.left.minus(&operands.right);
+        let if_true = match self.forms.definitions.binary(condition)?.op.operation {
+            Lt => excess.times(-1).offset(-1),
+            Le => excess.times(-1),
+            Gt => excess.offset(-1),
+            _ => excess,
+        };
+        let if_false = if_true.times(-1).offset(-1);
+        self.bound_in_variables(if holds { &if_true } else { &if_false })
     }
 
     /// Returns whether a value may be computed from a counter, other than by loading. The search

@@ -148,6 +148,12 @@ impl Ranges<'_> {
                 self.assume_ordered(left, 0, right);
                 self.assume_ordered(right, 0, left);
             }
+            (Ne, Holds) | (Eq, Fails) if self.is_at_most(left, right) => {
+                self.assume_ordered(left, 1, right)
+            }
+            (Ne, Holds) | (Eq, Fails) if self.is_at_most(right, left) => {
+                self.assume_ordered(right, 1, left)
+            }
             _ => {}
         }
     }

@@ -68,11 +68,27 @@ impl Expressions<'_> {
             (ScalarType::Bool, Some(1), _) => Some(self.compute(Or, &[condition, if_false])),
             _ if !ty.is_integer() => None,
             (_, Some(1), Some(0)) => Some(self.compute(Convert(ty), &[condition])),
+            _ if let Some(x) = self.as_absolute(condition, if_true, if_false) => {
+                Some(self.compute(Abs, &[x]))
+            }
             _ => {
                 let extreme = self.as_min_or_max(condition, if_true, if_false)?;
                 Some(self.compute(extreme, &[if_true, if_false]))
             }
         }
+    }
+
+    /// Returns `x`, if a selection of signed integers is `x < 0 ? -x : x` or the like.
+    fn as_absolute(&self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        let Binary { op, left, right } = self.definitions.binary(condition)?;
+        let (if_negative, if_positive) = match op.operation {
+            Lt | Le => (if_true, if_false),
+            Gt | Ge => (if_false, if_true),
+            _ => return None,
+        };
+        let negates = self.definitions.unary(if_negative) == Some((Neg.on(op.ty), left));
+        let tests_sign = op.ty.is_signed() && self.definitions.constant(right) == Some(0);
+        (negates && tests_sign && if_positive == left).then_some(left)
     }
 
     /// Recognises a selection between the two integers that its condition compares.

@@ -7,7 +7,7 @@
 //! }
 //! ```
 //!
-//! Legal when no step can wrap. Range analysis shows that of the head. The tail takes each step
+//! Legal when no step can wrap. The head stays below the tail. The tail takes each step
 //! beside a store at its old value, and the check of that store raises long before.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::base::value::Operation::{Add, Convert, Gt, Lt};
 use crate::base::value::ScalarType::{I32, I64};
 use crate::base::value::{Check, Signature};
-use crate::ir::analysis::{Definitions, Interval, Ranges, flows};
+use crate::ir::analysis::{Definitions, Ranges, flows};
 use crate::ir::copy::Renaming;
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{Builder, Function, Inst, InstId, Op, Region, Type, Value};
@@ -35,14 +35,10 @@ pub fn widen_worklists(function: &mut Function, signature: &Signature, memory_by
     let mut cursors: FxHashMap<InstId, Vec<Value>> = FxHashMap::default();
     let mut ranges = Ranges::new(&function.types, signature);
     ranges.walk(&function.body, &mut |ranges, inst| {
-        if let Some(sum) = inst.as_binary().filter(|it| it.op == Add.on(I32)) {
-            let total = ranges.exact(sum.left).plus(&ranges.exact(sum.right));
-            let fits = ranges.is_within(&total, Interval::of_type(I32));
-            safe_steps.extend(fits.then(|| inst.result()));
-        }
         for region in &inst.regions {
             safe_steps.extend(steps_beside_stores(region, ranges, memory_bytes));
         }
+        safe_steps.extend(step_of_head(inst, &definitions));
         let holds_another = inst.regions.iter().any(|inner| inner.any(&is_candidate));
         if !holds_another && let Some(values) = cursor_values(inst, &definitions, &safe_steps) {
             cursors.insert(inst.id, values);
@@ -67,15 +63,28 @@ pub fn widen_worklists(function: &mut Function, signature: &Signature, memory_by
     });
 }
 
-/// Returns the two `i32` variables of a `While` that it compares.
+/// Returns the two `i32` variables of a `While` that runs while the first is below the second.
 fn head_and_tail(inst: &Inst, definitions: &Definitions) -> Option<[Value; 2]> {
     let while_loop = inst.as_while()?;
     let test = definitions.binary(while_loop.condition())?;
-    let operands = [test.left, test.right];
-    let are_state = operands
-        .iter()
-        .all(|it| while_loop.state_params().contains(it));
-    (are_state && [Lt.on(I32), Gt.on(I32)].contains(&test.op)).then_some(operands)
+    let operands = match test.op.operation {
+        Lt => [test.left, test.right],
+        Gt => [test.right, test.left],
+        _ => return None,
+    };
+    let is_state = |value: &Value| while_loop.state_params().contains(value);
+    (test.op.ty == I32 && operands.iter().all(is_state)).then_some(operands)
+}
+
+/// Returns the body's sum `head + 1`, which is at most the tail.
+fn step_of_head(inst: &Inst, definitions: &Definitions) -> Option<Value> {
+    let [head, _] = head_and_tail(inst, definitions)?;
+    let adds_one = |inner: &&Inst| {
+        let sum = inner.as_binary().filter(|it| it.op.operation == Add);
+        sum.is_some_and(|it| it.left == head && definitions.constant(it.right) == Some(1))
+    };
+    let mut body = inst.as_while()?.body().insts.iter();
+    body.find(adds_one).map(Inst::result)
 }
 
 /// Returns the sums `x + step` of a region that also stores at the index `x`.

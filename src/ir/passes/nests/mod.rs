@@ -1,12 +1,13 @@
 //! The passes that optimise loop nests.
 //!
 //! `version`, `fuse`, `split`, `triangle`, `distribute` and `parallel` prepare a nest, and
-//! `schedule` lays it out. `distant` serves recurrences that it leaves. `calculator` and `guesses`
-//! are helpers.
+//! `schedule` lays it out. `distant` serves recurrences that it leaves. `calculator`, `extremes`
+//! and `guesses` are helpers.
 
 mod calculator;
 mod distant;
 mod distribute;
+mod extremes;
 mod fuse;
 mod guesses;
 mod parallel;

@@ -13,9 +13,10 @@ use crate::base::value::Operation::{Abs, Add, Eq, Ge, Max, Min, Sub};
 use crate::ir::analysis::affine::MODERATE;
 use crate::ir::analysis::{Interval, Linear};
 use crate::ir::passes::nests::calculator::{Extent, all_of, floor_divide};
+use crate::ir::passes::nests::extremes::within;
 use crate::ir::passes::nests::schedule::layout::Form;
 use crate::ir::passes::nests::schedule::outer::OuterKind;
-use crate::ir::passes::nests::version::{plain_copy, within};
+use crate::ir::passes::nests::version::plain_copy;
 use crate::ir::{Builder, Inst, LoopRange, Op, Value};
 
 /// With a shorter distance, the loop as it was is quicker than blocks.
