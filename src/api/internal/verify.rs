@@ -5,7 +5,7 @@
 //!
 //! - the program has several faults, and the fabric reaches another one first;
 //! - atomics of different `par` iterations meet on one element, so their order is free;
-//! - `--fast-math` has reordered float operations;
+//! - `--fast-math` or an OpenMP `reduction` has reordered float operations;
 //! - one of the two reaches its limit on memory or on recursion, and those limits differ.
 
 use std::ops::ControlFlow;
@@ -117,7 +117,12 @@ impl Reference {
             }
             Err(_) => false,
         };
-        is_determined && !self.program.options.fast_math
+        is_determined && !self.may_reorder_floats()
+    }
+
+    fn may_reorder_floats(&self) -> bool {
+        let source = self.program.require_source("--verify");
+        self.program.options.fast_math || source.is_ok_and(has_float_reductions)
     }
 
     fn is_caused_by_host(&self, kind: ExceptionKind) -> bool {
@@ -149,7 +154,7 @@ impl Reference {
             (eval::Stop::Exception(raised), Ending::Finished(_)) => {
                 let kind = raised.kind.name();
                 let difference = format!("`eval` raises `{kind}`, but the fabric finishes");
-                if is_a_limit(raised.kind) || self.program.options.fast_math {
+                if is_a_limit(raised.kind) || self.may_reorder_floats() {
                     allowed(difference)
                 } else {
                     forbidden(difference)
@@ -159,8 +164,8 @@ impl Reference {
     }
 
     fn compare_with_results(&self, expected: &[Finished], ending: &Ending) -> Verdict {
-        let may_be_reordered = self.program.options.fast_math
-            || expected.iter().any(|node| node.has_unordered_atomics);
+        let may_be_reordered =
+            self.may_reorder_floats() || expected.iter().any(|node| node.has_unordered_atomics);
         match ending {
             Ending::Raised(raised) => {
                 let name = raised.kind.name();
@@ -212,6 +217,14 @@ impl Reference {
         in_arguments
             .or_else(|| first_difference("result", &got.result.0, &wanted.result, precision))
     }
+}
+
+fn has_float_reductions(kernel: &Kernel) -> bool {
+    let is_step = |inst: &Inst| {
+        inst.origin.may_reorder && inst.as_binary().is_some_and(|it| it.op.ty.is_float())
+    };
+    let mut functions = kernel.program.functions.values();
+    functions.any(|function| function.body.any(&is_step))
 }
 
 fn has_atomics(kernel: &Kernel) -> bool {
