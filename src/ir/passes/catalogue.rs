@@ -153,6 +153,14 @@ pub const UNROLL_WHOLE: Pass = Pass {
     }),
 };
 
+pub const ROW_POINTERS: Pass = Pass {
+    name: PassName::optional(
+        "row-pointers",
+        "load a row's pointer before the loop along it",
+    ),
+    action: Action::Search(|function, cx| nests::hoist_row_pointers(function, cx.signature)),
+};
+
 pub const VERSION: Pass = Pass {
     name: PassName::optional("version", "replace a nest's checks with one test before it"),
     action: Action::Transform(|function, cx| {

@@ -86,11 +86,19 @@ const DISTRIBUTE_NESTS: Step = Repeat {
     most_rounds: 6,
 };
 
-const UNROLL_DOUBLE_BUFFERS: Step = Repeat {
-    search: &DOUBLE_BUFFERS,
-    then: &[SIMPLIFY_AFTER_GROWTH],
-    most_rounds: 1,
-};
+const MAKE_AFFINE: &[Step] = &[
+    IfRoom(&[Repeat {
+        search: &DOUBLE_BUFFERS,
+        then: &[SIMPLIFY_AFTER_GROWTH],
+        most_rounds: 1,
+    }]),
+    Repeat {
+        search: &ROW_POINTERS,
+        then: &[SIMPLIFY],
+        most_rounds: 1,
+    },
+    IfRoom(&[Run(&VERSION), SIMPLIFY]),
+];
 
 const PREPARE_THREADS: &[Step] = &[
     Repeat {
@@ -173,13 +181,7 @@ const SIMPLIFY_AND_ALLOCATE: &[Step] = &[
 ];
 
 const PREPARE: &[Step] = &[
-    When(
-        Fills,
-        &[
-            IfRoom(&[UNROLL_DOUBLE_BUFFERS]),
-            IfRoom(&[Run(&VERSION), SIMPLIFY]),
-        ],
-    ),
+    When(Fills, MAKE_AFFINE),
     Run(&UNROLL_WHOLE),
     SIMPLIFY_AFTER_GROWTH,
     When(MayAddCopies, &[UNROLL_SHORT_LOOPS]),

@@ -1,6 +1,6 @@
 //! The passes that optimise loop nests.
 //!
-//! `version`, `fuse`, `split`, `triangle`, `distribute` and `parallel` prepare a nest, and
+//! `row_pointers`, `version`, `fuse`, `split`, `triangle`, `distribute` and `parallel` prepare a nest, and
 //! `schedule` lays it out. `distant` serves recurrences that it leaves. `calculator`, `extremes`
 //! and `guesses` are helpers.
 
@@ -11,6 +11,7 @@ mod extremes;
 mod fuse;
 mod guesses;
 mod parallel;
+mod row_pointers;
 mod schedule;
 mod split;
 mod triangle;
@@ -20,6 +21,7 @@ pub use distant::carry_distant_elements;
 pub use distribute::distribute;
 pub use fuse::fuse_neighbours;
 pub use parallel::mark_parallel_loops;
+pub use row_pointers::hoist_row_pointers;
 pub use schedule::{choices_of_nests, schedule_nests};
 pub use split::split_at_branches;
 pub use triangle::block_triangles;
