@@ -10,7 +10,7 @@ use super::{
     accumulate, allocate, bounds, carry, dead, double_buffers, fills, fold, fuse_checks,
     fuse_multiply_add, fusion, heap, hoist, if_convert, induction, irregular, lanes, nests, order,
     overlap, reassociate, reuse, serialise, short_loops, small_arrays, speculate, strength,
-    strides, unroll, updates, widen,
+    strides, unroll, updates, widen, work_arrays,
 };
 use crate::base::value::{Array, Signature};
 use crate::ir::{Function, Table};
@@ -112,6 +112,11 @@ pub const FUSE_LOOPS: Pass = Pass {
 pub const FILLS: Pass = Pass {
     name: PassName::optional("fills", "do not fill an array that is written whole"),
     action: Action::Transform(|function, cx| fills::drop_needless_fills(function, cx.signature)),
+};
+
+pub const WORK_ARRAYS: Pass = Pass {
+    name: PassName::optional("work-arrays", "fill a loop's large array only once"),
+    action: Action::Transform(|function, _| work_arrays::hoist_work_arrays(function)),
 };
 
 pub const DOUBLE_BUFFERS: Pass = Pass {

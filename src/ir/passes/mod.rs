@@ -57,6 +57,7 @@ mod unroll;
 mod updates;
 mod weights;
 mod widen;
+mod work_arrays;
 
 pub use accumulation::{Accumulation, FloatOrder, Reduction};
 pub use costs::Costs;

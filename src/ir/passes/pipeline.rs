@@ -176,6 +176,7 @@ const SIMPLIFY_AND_ALLOCATE: &[Step] = &[
         most_rounds: 64,
     },
     Run(&FILLS),
+    Run(&WORK_ARRAYS),
     Run(&ALLOCATE),
     SIMPLIFY,
 ];

@@ -21,6 +21,9 @@ use crate::ir::ids::Value;
 /// The sink's variables are numbered from here, above every real value.
 const FIRST_LATER_VARIABLE: usize = 1 << 31;
 
+/// A smaller factor of an index is more likely a stride than the length of a row.
+const SHORTEST_ROW: i128 = 3;
+
 /// Returns the name that a loop's variable has in the sink's iteration.
 pub fn later(variable: Value) -> Value {
     Value::new(FIRST_LATER_VARIABLE + variable.index())
@@ -190,14 +193,17 @@ impl Pair<'_> {
 /// This is delinearisation. Write the difference as `rows × length + columns`. If `columns` is less
 /// than two rows' lengths from zero, the difference is zero only where `rows` is -1, 0 or 1, and
 /// `columns` makes up for that. Nearly always, only the case of 0 is feasible.
-fn solve(difference: &Polynomial, domain: System) -> Vec<System> {
-    if let Some(sum) = difference.as_linear() {
-        return vec![domain.and_zero(sum)];
-    }
-    let mut readings = difference
-        .values()
-        .filter_map(|it| Rows::of(difference, it));
-    let Some(reading) = readings.find(|reading| reading.has_near_columns(&domain)) else {
+fn solve(difference: &Polynomial, mut domain: System) -> Vec<System> {
+    let linear = difference.as_linear();
+    let readings: Vec<Rows> = match &linear {
+        Some(sum) => Rows::of_constant_lengths(sum),
+        None => difference
+            .values()
+            .filter_map(|it| Rows::of(difference, it))
+            .collect(),
+    };
+    let Some(reading) = readings.iter().find(|it| it.has_near_columns(&domain)) else {
+        domain.equalities.extend(linear);
         return vec![domain];
     };
     let mut systems = Vec::new();
@@ -233,6 +239,29 @@ impl Rows {
             length,
             columns: columns.as_linear()?,
         })
+    }
+
+    /// Takes each large factor of a sum as the length, the largest first. Elimination alone would
+    /// find fractions that solve `28 i + j = 28 j' + i'`.
+    fn of_constant_lengths(sum: &Linear) -> Vec<Rows> {
+        let mut lengths: Vec<i128> = sum.terms.iter().map(|it| it.factor.abs()).collect();
+        lengths.retain(|&it| it >= SHORTEST_ROW);
+        lengths.sort_unstable();
+        lengths.dedup();
+        let with_length = |length: i128| {
+            let whole_rows = (sum.constant + length / 2).div_euclid(length);
+            let mut rows = Linear::number(whole_rows);
+            for term in sum.terms.iter().filter(|it| it.factor % length == 0) {
+                rows = rows.plus_scaled(term.factor / length, &Linear::of(term.value));
+            }
+            let columns = sum.plus_scaled(-length, &rows);
+            columns.as_constant().is_none().then(|| Rows {
+                rows: Polynomial::from(&rows),
+                length: Linear::number(length),
+                columns,
+            })
+        };
+        lengths.into_iter().rev().filter_map(with_length).collect()
     }
 
     fn has_near_columns(&self, domain: &System) -> bool {
