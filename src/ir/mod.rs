@@ -56,7 +56,8 @@ pub use operands::{
 #[cfg(test)]
 pub use passes::Transformation;
 pub use passes::{
-    Accumulation, Copies, Costs, FloatOrder, FreshMemory, Level, Optimised, PREFETCH_DISTANCE,
-    PassDump, PassName, PassOptions, Reduction, Remark, Stage, flatten, optimise, phases,
+    Accumulation, Copies, Costs, FloatOrder, FreshMemory, Level, MOST_SHARE_BEFORE_GROWTH,
+    Optimised, PREFETCH_DISTANCE, PassDump, PassName, PassOptions, Reduction, Remark, Stage,
+    flatten, optimise, phases,
 };
 pub use phase::{Label, Slot};

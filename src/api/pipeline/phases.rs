@@ -19,7 +19,9 @@ use super::options::{Compiled, CompiledPhase};
 use super::stack::spawn_with_large_stack;
 use crate::base::source::Diagnostic;
 use crate::ir::phases::{self, Names, Piece, Plan};
-use crate::ir::{Copies, Costs, Label, Level, PassDump, PassOptions, Remark, Stage};
+use crate::ir::{
+    Copies, Costs, Label, Level, MOST_SHARE_BEFORE_GROWTH, PassDump, PassOptions, Remark, Stage,
+};
 
 /// A piece that is estimated at so many times the fabric is split without an attempt to map it.
 const FAR_TOO_LARGE: f64 = 4.0;
@@ -82,10 +84,7 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     fn place_all(&mut self, pieces: Vec<Piece>) -> Result<Placed, Diagnostic> {
         let job = self.job;
-        let attempts = map_in_parallel(&pieces, |piece| match plan_for_speed(job, piece) {
-            Some(gain) => Attempt::GainsFromPhases(Box::new(gain)),
-            None => Attempt::InOnePhase(in_one_phase(job, piece)),
-        });
+        let attempts = map_in_parallel(&pieces, |piece| first_attempt(job, piece));
         let mut placed = Placed::default();
         for (piece, attempt) in pieces.into_iter().zip(attempts) {
             let outcome = match attempt {
@@ -128,25 +127,41 @@ impl Splitter<'_> {
     }
 }
 
-/// Prepares the nests of a piece, and returns a plan if they would be faster in several phases.
-fn plan_for_speed(job: Job, piece: &Piece) -> Option<Gain> {
-    let is_planned_already = piece.stage == Stage::Prepared;
-    if job.options.level != Level::Speed || is_planned_already || !phases::may_gain(piece) {
-        return None;
-    }
+/// Plans phases if the piece's nests would be faster in several, and else tries to fit it in one.
+fn first_attempt(job: Job, piece: &Piece) -> Attempt {
     let options = PassOptions {
         expects_phases: true,
         ..job.pass_options(Level::Speed, Copies::Fill(1.0))
     };
+    let Some((mut prepared, mut so_far)) = prepare(job, piece, options) else {
+        return Attempt::InOnePhase(in_one_phase(job, piece));
+    };
+    if let Some(plan) = phases::plan_for_speed(&mut prepared, options) {
+        return Attempt::GainsFromPhases(Box::new(Gain {
+            prepared,
+            plan,
+            so_far,
+        }));
+    }
+    // The plan has found room for the prepared nests, which so large a piece would not get unasked.
+    let is_large = piece.share_of_fabric(options.costs) > MOST_SHARE_BEFORE_GROWTH;
+    if is_large && let Ok(placed) = in_one_phase(job, &prepared) {
+        so_far.append(placed);
+        return Attempt::InOnePhase(Ok(so_far));
+    }
+    Attempt::InOnePhase(in_one_phase(job, piece))
+}
+
+/// Prepares the nests of a piece that may gain from phases. Also returns the remarks and the dumps.
+fn prepare(job: Job, piece: &Piece, options: PassOptions) -> Option<(Piece, Placed)> {
+    let is_planned_already = piece.stage == Stage::Prepared;
+    if job.options.level != Level::Speed || is_planned_already || !phases::may_gain(piece) {
+        return None;
+    }
     let mut so_far = Placed::default();
     let optimised = optimise(piece, Stage::Prepared, options, &mut so_far.dumps).ok()?;
     so_far.remarks = optimised.remarks;
-    let mut prepared = piece.advanced(optimised.flat, Stage::Prepared);
-    Some(Gain {
-        plan: phases::plan_for_speed(&mut prepared, options)?,
-        prepared,
-        so_far,
-    })
+    Some((piece.advanced(optimised.flat, Stage::Prepared), so_far))
 }
 
 fn in_one_phase(job: Job, piece: &Piece) -> Result<Placed, Diagnostic> {

@@ -15,7 +15,7 @@ use crate::ir::verify::verify;
 use crate::ir::{Flat, Function};
 
 /// A larger program has no room for both a second version of its nests and their copies.
-const MOST_SHARE_BEFORE_GROWTH: f64 = 0.45;
+pub const MOST_SHARE_BEFORE_GROWTH: f64 = 0.45;
 
 pub struct Optimised {
     pub flat: Flat,

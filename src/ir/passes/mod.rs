@@ -63,7 +63,7 @@ pub use accumulation::{Accumulation, FloatOrder, Reduction};
 pub use costs::Costs;
 pub use flatten::flatten;
 pub use irregular::PREFETCH_DISTANCE;
-pub use manager::{Optimised, PassDump, optimise};
+pub use manager::{MOST_SHARE_BEFORE_GROWTH, Optimised, PassDump, optimise};
 pub use options::{Copies, FreshMemory, Level, PassName, PassOptions, Stage};
 pub use remarks::Remark;
 #[cfg(test)]
