@@ -65,6 +65,14 @@ impl Builder {
         self.push(copy);
     }
 
+    /// Adds a copy of each instruction of `region`, and returns what the copies yield.
+    pub fn add_copies(&mut self, region: &Region, renaming: &mut Renaming) -> Vec<Value> {
+        for inst in &region.insts {
+            self.add_copy(inst, renaming);
+        }
+        renaming.get_all(&region.yields)
+    }
+
     /// Returns a region that runs a copy of `inst`, and yields its results.
     pub fn region_with_copy(&mut self, inst: &Inst) -> Region {
         self.region(|builder| {

@@ -10,7 +10,7 @@ use super::{
     accumulate, allocate, bounds, carry, dead, double_buffers, fills, fold, fuse_checks,
     fuse_multiply_add, fusion, heap, hoist, if_convert, induction, irregular, lanes, nests, order,
     overlap, reassociate, reuse, serialise, short_loops, small_arrays, speculate, strength,
-    strides, unroll, updates, widen, work_arrays,
+    strides, two_bounds, unroll, updates, widen, work_arrays,
 };
 use crate::base::value::{Array, Signature};
 use crate::ir::{Function, Table};
@@ -99,6 +99,11 @@ pub const IF_CONVERT: Pass = Pass {
     action: Action::Transform(|function, cx| {
         if_convert::convert_branches(function, cx.options.costs)
     }),
+};
+
+pub const TWO_BOUNDS: Pass = Pass {
+    name: PassName::optional("two-bounds", "count a loop up to the least of its bounds"),
+    action: Action::Search(|function, _| two_bounds::count_to_least_bound(function)),
 };
 
 pub const FUSE_LOOPS: Pass = Pass {

@@ -18,8 +18,7 @@ use crate::ir::analysis::Definitions;
 use crate::ir::copy::Renaming;
 use crate::ir::rewrite::{Rewrite, rewrite};
 use crate::ir::{
-    Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Op, Region, State, Type, Value,
-    WhileLoop,
+    Builder, ForLoop, Function, Inst, LoopInfo, LoopRange, Op, State, Type, Value, WhileLoop,
 };
 
 /// Returns whether it found such a loop.
@@ -147,9 +146,9 @@ fn add_iterations(
 ) -> Vec<Value> {
     let mut renaming = Renaming::default();
     renaming.insert_all(while_loop.state_params(), state);
-    let tested = add_copy(builder, while_loop.header(), &mut renaming);
+    let tested = builder.add_copies(while_loop.header(), &mut renaming);
     let goes_on = builder.region(|builder| {
-        let next_state = add_copy(builder, while_loop.body(), &mut renaming);
+        let next_state = builder.add_copies(while_loop.body(), &mut renaming);
         match count {
             1 => [&tested[..], &next_state].concat(),
             _ => add_iterations(builder, while_loop, &next_state, count - 1),
@@ -157,11 +156,4 @@ fn add_iterations(
     });
     let ends = builder.region(|_| [&tested[..], state].concat());
     builder.branch(tested[0], goes_on, ends).to_vec()
-}
-
-fn add_copy(builder: &mut Builder, region: &Region, renaming: &mut Renaming) -> Vec<Value> {
-    for inst in &region.insts {
-        builder.add_copy(inst, renaming);
-    }
-    renaming.get_all(&region.yields)
 }

@@ -53,6 +53,7 @@ mod small_arrays;
 mod speculate;
 mod strength;
 mod strides;
+mod two_bounds;
 mod unroll;
 mod updates;
 mod weights;

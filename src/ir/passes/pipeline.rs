@@ -56,6 +56,15 @@ const SIMPLIFY_AFTER_GROWTH: Step = Group(&[FOLD_AND_PRUNE, CheckSize, REMOVE_PR
 /// Dead code goes first, because only a value with a single use can be a link in a chain.
 const REASSOCIATE_AND_FOLD: Step = Group(&[Run(&DEAD_CODE), Run(&REASSOCIATE), FOLD_AND_PRUNE]);
 
+const WIDEN_NEW_CODE: Step = Group(&[FOLD_AND_PRUNE, Run(&WIDEN), SIMPLIFY]);
+
+/// Each round goes one loop further out.
+const SUBSTITUTE_INDUCTIONS: Step = Repeat {
+    search: &INDUCTION,
+    then: &[WIDEN_NEW_CODE],
+    most_rounds: 8,
+};
+
 /// Once a short loop is gone, the loop around it may be a short innermost loop.
 const UNROLL_SHORT_LOOPS: Step = Repeat {
     search: &SHORT_LOOPS,
@@ -158,16 +167,18 @@ const SIMPLIFY_AND_ALLOCATE: &[Step] = &[
     // Before any code is hoisted out of the loops and branches that show that it does not wrap.
     Run(&WIDEN),
     SIMPLIFY,
-    // Each round goes one loop further out.
-    Repeat {
-        search: &INDUCTION,
-        then: &[FOLD_AND_PRUNE, Run(&WIDEN), SIMPLIFY],
-        most_rounds: 8,
-    },
+    SUBSTITUTE_INDUCTIONS,
     Run(&SERIALISE),
     Run(&IF_CONVERT),
     Run(&WIDEN),
     SIMPLIFY,
+    Repeat {
+        search: &TWO_BOUNDS,
+        then: &[WIDEN_NEW_CODE],
+        most_rounds: 1,
+    },
+    // An index may have moved alike in both arms of a branch.
+    SUBSTITUTE_INDUCTIONS,
     // Fusion removes whole arrays, so it comes before they are given memory. Each fusion takes a
     // round over the whole function, which is why their number is limited.
     Repeat {

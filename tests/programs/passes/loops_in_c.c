@@ -110,3 +110,13 @@ double total(int n, int m, const double a[n][m]) {
         for (int j = 0; j < m; j++) sum += a[i][j];
     return sum;
 }
+
+// remark: --entry two_bounds => took the bounds checks out
+// run: --entry two_bounds first=1 n=3 m=9 a=[0,0,0,0] => 3 a=[0,1,2,0]
+// run: --entry two_bounds first=1 n=9 m=2 a=[0,0,0,0] => 2 a=[0,1,0,0]
+// run: --entry two_bounds first=5 n=9 m=2 a=[0] => 5 a=[0]
+int two_bounds(int first, int n, int m, int *a) {
+    int i = first;
+    for (; i < n && i < m; i++) a[i] = i;
+    return i;
+}
