@@ -198,6 +198,13 @@ pub const FUSE_NEIGHBOURS: Pass = Pass {
     }),
 };
 
+pub const COLUMNS: Pass = Pass {
+    name: PassName::optional("columns", "go through a factorisation by columns"),
+    action: Action::Transform(|function, cx| {
+        nests::go_by_columns(function, cx.signature, &mut cx.remarks)
+    }),
+};
+
 pub const TRIANGLES: Pass = Pass {
     name: PassName::optional("triangles", "run forward substitutions in blocks"),
     action: Action::Transform(|function, cx| {

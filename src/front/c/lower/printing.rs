@@ -32,7 +32,7 @@ enum Item {
     Scalar(Word, String),
     /// A string that is not known when compiling. It has the arguments of the library's function
     /// that prints it, but for the file.
-    String([Datum; 4]),
+    String(Vec<Datum>),
 }
 
 /// Reading the format.
@@ -212,7 +212,7 @@ impl Lowerer<'_> {
         let width = self.compute(Operation::Abs, &[width]);
         let precision = self.compute(Operation::Max, &[precision, int(-1)]);
         let [width, precision, is_left] = [width, precision, is_left].map(Datum::Scalar);
-        Item::String([Datum::Pointer(text), width, precision, is_left])
+        Item::String(vec![Datum::Pointer(text), width, precision, is_left])
     }
 }
 

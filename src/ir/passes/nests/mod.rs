@@ -1,10 +1,11 @@
 //! The passes that optimise loop nests.
 //!
-//! `row_pointers`, `version`, `fuse`, `split`, `triangle`, `distribute` and `parallel` prepare a nest, and
-//! `schedule` lays it out. `distant` serves recurrences that it leaves. `calculator`, `extremes`
-//! and `guesses` are helpers.
+//! `row_pointers`, `version`, `fuse`, `split`, `columns`, `triangle`, `distribute` and `parallel`
+//! prepare a nest, and `schedule` lays it out. `distant` serves recurrences that it leaves.
+//! `calculator`, `extremes` and `guesses` are helpers.
 
 mod calculator;
+mod columns;
 mod distant;
 mod distribute;
 mod extremes;
@@ -17,6 +18,7 @@ mod split;
 mod triangle;
 mod version;
 
+pub use columns::go_by_columns;
 pub use distant::carry_distant_elements;
 pub use distribute::distribute;
 pub use fuse::fuse_neighbours;
