@@ -133,7 +133,13 @@ const PREPARE_NESTS: &[Step] = &[
         then: &[FOLD_AND_PRUNE, Run(&REUSE)],
         most_rounds: 4,
     },
-    IfRoom(&[Run(&SPLIT), Run(&COLUMNS), Run(&TRIANGLES), SIMPLIFY, DISTRIBUTE_NESTS]),
+    IfRoom(&[
+        Run(&SPLIT),
+        Run(&COLUMNS),
+        Run(&TRIANGLES),
+        SIMPLIFY,
+        DISTRIBUTE_NESTS,
+    ]),
     Run(&FIND_PARALLEL),
 ];
 

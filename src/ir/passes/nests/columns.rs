@@ -27,9 +27,15 @@ pub fn go_by_columns(function: &mut Function, signature: &Signature, remarks: &m
         return;
     }
     let forms = Forms::new(function, signature);
+    // The forms know nothing of a changed nest, so the triangles are chosen first.
+    let mut chosen = Vec::new();
+    function.body.visit(&mut |inst| {
+        if Triangle::of(inst).is_some_and(|it| it.has_independent_columns(&forms)) {
+            chosen.push(inst.id);
+        }
+    });
     rewrite(function, |builder, inst| {
-        let triangle = Triangle::of(&inst).filter(|it| it.has_independent_columns(&forms));
-        let Some(triangle) = triangle else {
+        let Some(triangle) = Triangle::of(&inst).filter(|_| chosen.contains(&inst.id)) else {
             return Rewrite::Keep(inst);
         };
         let name = remarks.loop_name(triangle.inner_inst.origin.span);
@@ -86,12 +92,15 @@ impl<'a> Triangle<'a> {
         let stays_in_order = |it: &Dependence| match (is_element(it.source), is_element(it.sink)) {
             (_, false) => true,
             (false, true) => it.system.implies(&sinks_column.minus(&row)),
-            (true, true) => it.system.implies(&sinks_column.minus(&Linear::of(column)).offset(-1)),
+            (true, true) => it
+                .system
+                .implies(&sinks_column.minus(&Linear::of(column)).offset(-1)),
         };
         let dependences = nest.dependences(forms);
-        let rows_are_sequential = dependences.iter().any(|it| it.carrier == Some(1));
+        let is_sequential =
+            |position: usize| dependences.iter().any(|it| it.carrier == Some(position));
         let mut across_rows = dependences.iter().filter(|it| it.carrier == Some(0));
-        rows_are_sequential && across_rows.all(stays_in_order)
+        is_sequential(0) && is_sequential(1) && across_rows.all(stays_in_order)
     }
 
     /// Each new loop has as many iterations as the one whose origin it takes.
@@ -109,15 +118,20 @@ impl<'a> Triangle<'a> {
             }
             builder.origin = self.inner_inst.origin;
             let start = builder.offset(column, 1);
-            builder.for_loop(sequential, LoopRange { start, ..range }, &[], |builder, row, _| {
-                let mut renaming = Renaming::default();
-                renaming.insert(self.outer.counter(), row);
-                renaming.insert(self.inner.counter(), column);
-                for inst in self.before.iter().chain(&self.inner.body().insts) {
-                    builder.add_copy(inst, &mut renaming);
-                }
-                Vec::new()
-            });
+            builder.for_loop(
+                sequential,
+                LoopRange { start, ..range },
+                &[],
+                |builder, row, _| {
+                    let mut renaming = Renaming::default();
+                    renaming.insert(self.outer.counter(), row);
+                    renaming.insert(self.inner.counter(), column);
+                    for inst in self.before.iter().chain(&self.inner.body().insts) {
+                        builder.add_copy(inst, &mut renaming);
+                    }
+                    Vec::new()
+                },
+            );
             Vec::new()
         });
     }

@@ -2,7 +2,7 @@
 //!
 //! `row_pointers`, `version`, `fuse`, `split`, `columns`, `triangle`, `distribute` and `parallel`
 //! prepare a nest, and `schedule` lays it out. `distant` serves recurrences that it leaves.
-//! `calculator`, `extremes` and `guesses` are helpers.
+//! `calculator`, `extremes`, `guesses` and `wide_tests` are helpers.
 
 mod calculator;
 mod columns;
@@ -17,6 +17,7 @@ mod schedule;
 mod split;
 mod triangle;
 mod version;
+mod wide_tests;
 
 pub use columns::go_by_columns;
 pub use distant::carry_distant_elements;

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use super::extremes::{Goal, HopefulNest, NestTest, has_written_count};
 use super::guesses::{Guesses, Obligations};
+use super::wide_tests::widen_tests_of_counters;
 use crate::base::value::Signature;
 use crate::ir::analysis::affine::Forms;
 use crate::ir::copy::Renaming;
@@ -32,6 +33,7 @@ pub fn make_versions(function: &mut Function, signature: &Signature, remarks: &m
     if !function.body.any(&has_check) {
         return;
     }
+    widen_tests_of_counters(function);
     let guesses = Guesses::add(function);
     for goal in [Goal::NoChecks, Goal::PlainStores] {
         version_for(goal, function, &guesses, signature, remarks);
