@@ -96,6 +96,10 @@ const DISTRIBUTE_NESTS: Step = Repeat {
 };
 
 const MAKE_AFFINE: &[Step] = &[
+    // A macro such as C's `MAX` repeats its loads, which would seem to leave no room.
+    Run(&REUSE),
+    Run(&IF_CONVERT),
+    FOLD_AND_PRUNE,
     IfRoom(&[Repeat {
         search: &DOUBLE_BUFFERS,
         then: &[SIMPLIFY_AFTER_GROWTH],

@@ -269,3 +269,47 @@ impl Rows {
         domain.implies(&limit.minus(&self.columns)) && domain.implies(&limit.plus(&self.columns))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Solves `length × (a - c) + (b - d) + shift = 0` for `a, b, c, d` in `0..=most`.
+    fn systems(length: i128, shift: i128, most: i128, extra: &[Linear]) -> Vec<System> {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|it| Linear::of(Value::new(it)));
+        let bounds = [&a, &b, &c, &d].map(|it| [it.clone(), it.times(-1).offset(most)]);
+        let domain = System::of([bounds.concat(), extra.to_vec()].concat());
+        let difference = a.minus(&c).times(length).plus(&b.minus(&d)).offset(shift);
+        solve(&Polynomial::from(&difference), domain)
+    }
+
+    #[test]
+    fn rows_of_a_constant_length_cover_exactly_the_solutions() {
+        for (length, shift, most) in [(4, 0, 3), (4, 5, 3), (4, -7, 3), (3, 1, 4), (5, 2, 3)] {
+            let systems = systems(length, shift, most, &[]);
+            for number in 0..(most + 1).pow(4) {
+                let point = [0, 1, 2, 3].map(|digit| number / (most + 1).pow(digit) % (most + 1));
+                let value_of = |sum: &Linear| {
+                    let terms = sum
+                        .terms
+                        .iter()
+                        .map(|it| it.factor * point[it.value.index()]);
+                    sum.constant + terms.sum::<i128>()
+                };
+                let holds = |it: &System| it.equalities.iter().all(|sum| value_of(sum) == 0);
+                let [a, b, c, d] = point;
+                assert_eq!(
+                    systems.iter().any(holds),
+                    length * (a - c) + b - d + shift == 0
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn an_element_above_the_diagonal_is_never_one_below_it() {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|it| Linear::of(Value::new(it)));
+        let sides = [b.minus(&a), c.minus(&d).offset(-1)];
+        assert!(!systems(28, 0, 27, &sides).iter().any(System::is_feasible));
+    }
+}
