@@ -8,9 +8,9 @@
 //! }
 //! ```
 //!
-//! A value's *twin* is an `i64` that is the same number. The pass adds a twin beside each value that
-//! follows from an `i64` or an argument, and lets conversions and comparisons use it. Whichever of
-//! the two is left unused goes as dead code.
+//! A value's *twin* is an `i64` that is the same number. The pass adds a twin beside each value
+//! that follows from an `i64` or an argument, and lets conversions and comparisons use it.
+//! Whichever of the two is left unused goes as dead code.
 //!
 //! Legal where range analysis proves that the narrow operation does not wrap. `nests::version`
 //! tests at run time what cannot be proved.

@@ -39,7 +39,8 @@ impl Ranges<'_> {
         }
     }
 
-    /// The host keeps a narrow parameter well inside its type if some dimension is computed from it.
+    /// The host keeps a narrow parameter well inside its type if some dimension is computed from
+    /// it.
     fn narrow_to_parameter(&mut self, value: Value, position: u32) {
         let parameter = &self.signature.parameters[position as usize];
         let ParameterType::Scalar(ty) = parameter.ty else {

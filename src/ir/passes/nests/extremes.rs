@@ -152,8 +152,8 @@ impl NestTest {
         Some(domain)
     }
 
-    /// Tests that a guess stays within `limits`. Most guesses are indices, whose extremes are tested
-    /// already. It is then enough that their array is not too long.
+    /// Tests that a guess stays within `limits`. Most guesses are indices, whose extremes are
+    /// tested already. It is then enough that their array is not too long.
     fn keep_within(&mut self, guess: &Reference, limits: Interval, nest: &Nest) -> Option<()> {
         let value = guess.index.as_ref()?;
         let domain = Domain::of(guess, nest)?;

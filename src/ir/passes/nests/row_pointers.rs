@@ -1,10 +1,10 @@
-//! Moves the loads of a row's place and length out of the loop along that row. In C, `t[i][j]` reads
-//! them from a table if `t` is a `double **`.
+//! Moves the loads of a row's place and length out of the loop along that row. In C, `t[i][j]`
+//! reads them from a table if `t` is a `double **`.
 //!
 //! ```text
 //! for j in 0..m {                               if 0 < m {
 //!     let (start, length) = t[i];         =>        let (start, length) = t[i];
-//!     x[start + check(j < length)] = 0;             for j in 0..m { x[start + check(j < length)] = 0; }
+//!     x[start + check(j < length)] = 0;             for j in 0..m { x[start + check(…)] = 0; }
 //! }                                             }
 //! ```
 //!

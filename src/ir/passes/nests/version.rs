@@ -13,8 +13,8 @@
 //!
 //! Legal when each checked value is affine, because it is then least and greatest where each
 //! counter is at one of its bounds. The test also keeps the symbols small enough that neither it
-//! nor an index can overflow. An index in a narrower type is read as its [guess](super::guesses), and
-//! the test shows that this is right too.
+//! nor an index can overflow. An index in a narrower type is read as its [guess](super::guesses),
+//! and the test shows that this is right too.
 
 use rustc_hash::FxHashMap;
 
@@ -51,7 +51,8 @@ impl Goal {
     }
 }
 
-/// Versions the outermost nests that allow it. Each round tries the loops inside those that did not.
+/// Versions the outermost nests that allow it. Each round tries the loops inside those that did
+/// not.
 fn version_for(
     goal: Goal,
     function: &mut Function,
