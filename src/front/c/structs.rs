@@ -8,6 +8,8 @@ use cranelift_entity::PrimaryMap;
 
 /// No object is larger, so no size or offset can overflow.
 const MOST_BYTES: u64 = 1 << 47;
+/// Nesting can double the members at each level, and many functions go through all of them.
+const MOST_PARTS: usize = 10_000;
 const POINTER_BYTES: u64 = 8;
 
 #[derive(Clone)]
@@ -34,6 +36,8 @@ pub struct Layout {
 pub struct StructData {
     pub tag: Option<String>,
     pub members: Vec<Member>,
+    /// The number of members, with those of the structures among them.
+    pub part_count: usize,
     pub state: StructState,
 }
 
@@ -65,10 +69,25 @@ impl Structs {
             bytes = (member.offset + layout.bytes).min(2 * MOST_BYTES);
             alignment = alignment.max(layout.alignment);
         }
+        let parts = members.iter().map(|it| 1 + self.part_count(&it.ty)).sum();
+        if parts > MOST_PARTS {
+            return Err(invalid(
+                span,
+                format!("this has more than {MOST_PARTS} members, counting nested ones"),
+            ));
+        }
+        self.all[id].part_count = parts;
         let bytes = bytes.next_multiple_of(alignment);
         self.all[id].members = members;
         self.all[id].state = StructState::Complete(Layout { bytes, alignment });
         Ok(())
+    }
+
+    fn part_count(&self, ty: &Type) -> usize {
+        match *ty.element() {
+            Type::Struct(id) => self.all[id].part_count,
+            _ => 0,
+        }
     }
 
     /// Returns the layout of a type of fixed size, or says why the code at `span` cannot use it.

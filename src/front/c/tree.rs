@@ -336,8 +336,8 @@ pub enum Stmt {
     Leave(Label),
     /// An OpenMP `parallel` region. Its variables are private to its one thread.
     Team(Block),
-    /// It keeps the parallel loops around it from running their iterations side by side. The text
-    /// names what does so.
+    /// It keeps the parallel loops around it, and the later ones of its team, from running their
+    /// iterations side by side. The text names what does so.
     InOrder(String),
     /// It stands for a statement that has an error.
     Refused(Box<Diagnostic>),

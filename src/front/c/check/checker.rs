@@ -42,7 +42,15 @@ pub struct FunctionState {
     pub goto_labels: FxHashMap<String, Label>,
     pub switch: Option<Switch>,
     /// The reductions of the OpenMP `parallel` region around this point.
-    pub team_reductions: Vec<(ReductionOperator, String)>,
+    pub team_reductions: Vec<TeamReduction>,
+}
+
+#[derive(Clone)]
+pub struct TeamReduction {
+    pub operator: ReductionOperator,
+    pub name: String,
+    /// The thread's part of it.
+    pub part: Variable,
 }
 
 /// The cases of a `switch` that have been read so far.

@@ -169,11 +169,13 @@ impl Checker<'_> {
         if declared.ty.count().is_some() {
             let data = &mut self.program.variables[variable];
             let is_like = self.program.structs.are_alike(&data.ty, &declared.ty);
-            if data.ty.count().is_none() || data.initial.is_none() || is_like {
+            if self.program.structs.fixed_layout(&data.ty).is_none() || is_like {
                 data.ty = declared.ty.clone();
             } else if self.program.structs.fixed_layout(&declared.ty).is_some() {
                 let message = format!("`{}` is declared with two types", declared.name);
-                data.problem = Some(VariableProblem::Refused(invalid(declared.span, message)));
+                self.program
+                    .fatal_problems
+                    .push(*invalid(declared.span, message));
                 return;
             }
         }

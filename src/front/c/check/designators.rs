@@ -32,13 +32,13 @@ pub struct Contents {
 }
 
 impl Contents {
-    fn note(&mut self, position: &[u64]) {
+    fn extend_to(&mut self, position: &[u64]) {
         self.length = self.length.max(position.first().map_or(0, |it| it + 1));
     }
 
     /// Forgets what earlier designators have given to the part at `position`.
     fn clear(&mut self, position: &[u64]) {
-        self.note(position);
+        self.extend_to(position);
         let later = self.values.range(position.to_vec()..).map(|(key, _)| key);
         let inside = later.take_while(|key| key.starts_with(position));
         for key in inside.cloned().collect::<Vec<_>>() {
@@ -46,7 +46,11 @@ impl Contents {
         }
     }
 
+    /// As in GCC, a value for a part of a structure cancels an earlier one for the whole.
     fn set(&mut self, position: Position, value: Operand) {
+        for length in 0..position.len() {
+            self.values.remove(&position[..length]);
+        }
         self.clear(&position);
         self.values.insert(position, value);
     }

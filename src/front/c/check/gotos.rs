@@ -2,7 +2,7 @@
 //! Flow* (1994).
 //!
 //! ```text
-//! forward:     a; if c goto L; b; L: d       =>  L: { a; if c { leave L }; b }; d
+//! forward:     a; if c goto L; b; L: d       =>  a; L: { if c { leave L }; b }; d
 //! backward:    L: a; if c goto L; b          =>  end: loop { again: { a; if c { leave again }
 //!                                                                     leave end } }; b
 //! into a       goto L; a;                    =>  seeks = true; goto M; a;
@@ -97,28 +97,34 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Returns the statements that start a block's arrays, for a jump may pass their declarations.
-    pub fn starts_of_arrays(&self, block: &Block) -> Vec<Stmt> {
-        let start = |statement: &Stmt| match *statement {
-            Stmt::Declare(variable, _, span) => {
-                self.program.variables[variable].ty.count()?;
-                self.start(variable, span)
+    /// Returns the statements that start the arrays whose declarations a jump may pass.
+    pub fn starts_of_arrays(&self, passed: &[Stmt]) -> Checked<Vec<Stmt>> {
+        let mut starts = Vec::new();
+        for statement in passed {
+            if let Stmt::Declare(variable, _, span) = *statement {
+                if self.program.variables[variable].ty.count().is_none() {
+                    return Err(invalid(
+                        span,
+                        "a jump cannot pass an array of variable length",
+                    ));
+                }
+                starts.extend(self.start(variable, span));
             }
-            _ => None,
-        };
-        block.statements.iter().filter_map(start).collect()
+        }
+        Ok(starts)
     }
 
     fn structure(&mut self, block: &mut Block) -> Checked<()> {
-        let mut starts = Vec::new();
-        if let Some(first_jump) = jumps_among(&mut block.statements)
-            .iter()
-            .map(|it| it.from)
-            .min()
-        {
-            starts = self.starts_of_arrays(&Block::of(block.statements[first_jump..].to_vec()));
-        }
         let (statements, flags) = (&mut block.statements, &mut block.variables);
+        let mut forward = jumps_among(statements);
+        forward.retain(|it| it.from < it.to);
+        let mut starts = Vec::new();
+        for jump in &forward {
+            starts.extend(self.starts_of_arrays(&statements[jump.from..jump.to])?);
+        }
+        if let Some(first) = forward.first() {
+            statements.splice(first.from..first.from, starts);
+        }
         while let Some(jump) = jumps_among(statements)
             .into_iter()
             .find(|it| it.to < it.from)
@@ -127,17 +133,16 @@ impl Checker<'_> {
         }
         while let Some(jump) = jumps_among(statements).into_iter().min_by_key(|it| it.to) {
             if matches!(statements[jump.to], Stmt::Target(_)) {
-                let mut skipped: Vec<Stmt> = statements.drain(..=jump.to).collect();
+                let mut skipped: Vec<Stmt> = statements.drain(jump.from..=jump.to).collect();
                 skipped.pop();
                 let label = self.new_label();
                 replace_gotos(&mut skipped, jump.label, &[Stmt::Leave(label)]);
-                statements.insert(0, Stmt::Labelled(label, Block::of(skipped)));
+                statements.insert(jump.from, Stmt::Labelled(label, Block::of(skipped)));
             } else {
                 self.jump_into(statements, jump, flags);
             }
         }
         statements.retain(|it| !matches!(it, Stmt::Target(_)));
-        statements.splice(0..0, starts);
         for inner in statements.iter_mut().flat_map(Stmt::blocks_mut) {
             self.structure(inner)?;
         }

@@ -25,8 +25,8 @@ pub struct LoopHints {
     pub parallel_depth: u32,
     /// How many nested loops, from this one inwards, one OpenMP directive is about.
     pub depth: u32,
-    /// The variables of which each iteration of the innermost of those has its own copy.
-    pub private: Vec<String>,
+    /// The arrays of which each iteration of the innermost of those has its own copy.
+    pub private_arrays: Vec<String>,
     pub reductions: Vec<(ReductionOperator, String)>,
     /// What keeps the iterations in order after all.
     pub in_order: Option<String>,
@@ -121,7 +121,6 @@ impl Checker<'_> {
         out: &mut Vec<Stmt>,
     ) -> Checked<()> {
         self.test(parts.test_before, done, out)?;
-        out.extend(hints.in_order.clone().map(Stmt::InOrder));
         // The statements join the loop's own, so that lowering can find the last exit among them.
         let body = self.loop_body(parts.body, done, hints);
         body.variables
@@ -165,7 +164,11 @@ impl Checker<'_> {
         let outer_break = self.state().break_label.replace(done);
         let outer_continue = self.state().continue_label.replace(next);
         let block = self.scoped(|this, out| {
-            let combining = this.privatise(hints, this.span(body), out)?;
+            let span = this.span(body);
+            for name in &hints.private_arrays {
+                this.shadow(name, span, out)?;
+            }
+            let combining = this.start_parts(&hints.reductions, span, out)?;
             let block = this.block_of(body);
             if this.state().left.contains(&next) {
                 out.push(Stmt::Labelled(next, block));

@@ -11,7 +11,8 @@
 //! | declarations | `declarations`, `functions`, `initialisers`, `designators` |
 //! | expressions | `expressions`, `literals`, `conversions`, `operators` |
 //! | objects and effects | `places`, `assignments`, `calls` |
-//! | statements | `statements`, `loops`, `switch`, `gotos`, `openmp`, `atomics` |
+//! | statements | `statements`, `loops`, `switch`, `gotos` |
+//! | OpenMP | `openmp`, `private`, `reductions`, `atomics` |
 
 mod assignments;
 mod atomics;
@@ -31,6 +32,8 @@ mod loops;
 mod openmp;
 mod operators;
 mod places;
+mod private;
+mod reductions;
 mod scopes;
 mod specifiers;
 mod statements;

@@ -3,29 +3,26 @@
 //! ```text
 //! #pragma omp parallel for reduction(+: s)        team { long total = s; int i;
 //! for (i = 0; i < n; i++) s += a[i];        =>        parallel for (i = 0; i < n; i++) {
-//!                                                         long own = 0; own += a[i];
-//!                                                         total = reduce(+, total, own) }
+//!                                                         long part = 0; part += a[i];
+//!                                                         total = reduce(+, total, part) }
 //!                                                     s = total }
 //! ```
 //!
-//! A private variable is a new variable of the same name. `lower::parallel` decides whether a loop
-//! really stays parallel, since that depends on the functions that it calls.
+//! `lower::parallel` decides whether a loop really stays parallel, since that depends on the
+//! functions that it calls.
 
 use lang_c::ast::{Expression, ForInitializer, Statement};
 use lang_c::span::Node;
 
-use super::checker::{Checker, Operand};
-use super::conversions::convert_scalar;
+use super::checker::{Checker, TeamReduction};
 use super::loops::{LoopHints, nested_for};
+use super::reductions::only_updates;
 use super::scopes::Symbol;
 use crate::base::source::Span;
-use crate::base::value::{Operation, ScalarType};
 use crate::front::c::errors::{Checked, invalid};
 use crate::front::c::read::{Construct, Directive, Pragma, ReductionOperator};
-use crate::front::c::tree::{Expr, ExprKind, Stmt};
-use crate::front::c::types::{Type, Variable};
+use crate::front::c::tree::Stmt;
 
-/// Directives.
 impl Checker<'_> {
     /// Checks a statement under a directive, and under the `inner` pragmas that follow it.
     pub fn directive(
@@ -39,31 +36,28 @@ impl Checker<'_> {
         let has = |construct: Construct| directive.constructs.contains(&construct);
         let outer_reductions = self.state().team_reductions.clone();
         let block = self.scoped(|this, out| {
-            if has(Construct::Atomic) {
-                if let Some(update) = this.atomic(statement)? {
-                    out.push(Stmt::Expr(update));
-                    return Ok(());
-                }
-                out.push(Stmt::InOrder("this form of `atomic`".to_owned()));
+            if has(Construct::Atomic)
+                && let Some(update) = this.atomic(statement)?
+            {
+                out.push(Stmt::Expr(update));
+                return Ok(());
             }
-            if has(Construct::Critical) {
-                out.push(Stmt::InOrder("`critical`".to_owned()));
-            }
-            for name in &directive.firstprivate {
+            let reason = this.reason_for_order(directive, span)?;
+            out.extend(reason.clone().map(Stmt::InOrder));
+            for name in directive
+                .firstprivate
+                .iter()
+                .filter(|it| !directive.outlives(it))
+            {
                 this.copy_variable(name, span, out)?;
             }
-            let afterwards;
-            if has(Construct::Loop) || has(Construct::Simd) {
-                afterwards = this.prepare_loop(directive, span, statement, &mut hints, out)?;
+            let afterwards = if has(Construct::Loop) || has(Construct::Simd) {
+                hints.in_order = reason;
+                this.prepare_loop(directive, span, statement, &mut hints, out)?;
+                this.prepare_reductions(directive, span, statement, &mut hints, out)?
             } else {
-                let own = LoopHints {
-                    private: directive.private.clone(),
-                    reductions: directive.reductions.clone(),
-                    ..LoopHints::default()
-                };
-                afterwards = this.privatise(&own, span, out)?;
-                this.state().team_reductions = directive.reductions.clone();
-            }
+                this.prepare_region(directive, span, out)?
+            };
             this.under_pragmas(inner, statement, hints, out)?;
             out.extend(afterwards);
             Ok(())
@@ -76,7 +70,50 @@ impl Checker<'_> {
         }
     }
 
-    /// Adds what comes before the loops of a directive, and returns what comes after them.
+    /// Returns what in a directive keeps the loops of its team in order.
+    fn reason_for_order(&mut self, directive: &Directive, span: Span) -> Checked<Option<String>> {
+        for (_, name) in &directive.reductions {
+            if self.named_place(name, span)?.ty.as_scalar().is_none() {
+                return Ok(Some("a reduction over an array".to_owned()));
+            }
+        }
+        Ok(if directive.constructs.contains(&Construct::Atomic) {
+            Some("this form of `atomic`".to_owned())
+        } else if directive.constructs.contains(&Construct::Critical) {
+            Some("`critical`".to_owned())
+        } else {
+            directive
+                .other_clause
+                .as_ref()
+                .map(|it| format!("the clause `{it}`"))
+        })
+    }
+
+    /// Adds what comes before a statement that is no loop, and returns what comes after it.
+    fn prepare_region(
+        &mut self,
+        directive: &Directive,
+        span: Span,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<Vec<Stmt>> {
+        for name in &directive.private {
+            self.shadow(name, span, out)?;
+        }
+        let combining = self.start_parts(&directive.reductions, span, out)?;
+        for (operator, name) in directive.reductions.iter().cloned() {
+            if let Some(&Symbol::Variable(part)) = self.scopes.find(&name) {
+                let reduction = TeamReduction {
+                    operator,
+                    name,
+                    part,
+                };
+                self.state().team_reductions.push(reduction);
+            }
+        }
+        Ok(combining)
+    }
+
+    /// Says which loops are parallel, and adds their private variables.
     fn prepare_loop(
         &mut self,
         directive: &Directive,
@@ -84,128 +121,72 @@ impl Checker<'_> {
         statement: &Node<Statement>,
         hints: &mut LoopHints,
         out: &mut Vec<Stmt>,
-    ) -> Checked<Vec<Stmt>> {
+    ) -> Checked<()> {
         if nested_for(statement).is_none() || matches!(statement.node, Statement::Compound(_)) {
             return Err(invalid(span, "a `for` loop must follow this directive"));
         }
         hints.depth = directive.collapse.unwrap_or(1);
+        // `simd` alone promises no independence, and leaves the counter with its last value.
         if directive.constructs.contains(&Construct::Loop) {
             hints.parallel_depth = hints.depth;
-        }
-        let counters = counters(statement, hints.depth);
-        let private = directive.private.iter().filter(|it| !counters.contains(it));
-        hints.private = private.cloned().collect();
-        if let Some(clause) = &directive.other_clause {
-            hints.in_order = Some(format!("the clause `{clause}`"));
-            return Ok(Vec::new());
-        }
-        // `simd` alone leaves the counter with its last value.
-        if hints.parallel_depth > 0 {
-            for name in &counters {
+            let counters = counters(statement, hints.depth);
+            for name in counters.iter().filter(|it| !directive.outlives(it)) {
                 self.copy_variable(name, span, out)?;
             }
         }
-
-        hints.reductions = std::mem::take(&mut self.state().team_reductions);
-        let is_own = |name: &String| directive.reductions.iter().any(|(_, own)| own == name);
-        hints
-            .reductions
-            .retain(|(_, name)| !is_own(name) && !hints.private.contains(name));
-        hints
-            .reductions
-            .extend(directive.reductions.iter().cloned());
-        let mut afterwards = Vec::new();
-        for (_, name) in &hints.reductions {
-            if self.named_place(name, span)?.ty.as_scalar().is_none() {
-                hints.in_order = Some("a reduction over an array".to_owned());
-                continue;
+        // Lanes would share one copy of an array, so each iteration gets its own.
+        for name in &directive.private {
+            let ty = self.named_place(name, span)?.ty;
+            if self.program.structs.holds_array(&ty) && hints.in_order.is_none() {
+                hints.private_arrays.push(name.clone());
+            } else {
+                self.shadow(name, span, out)?;
             }
-            let (shared, total) = self.copy_variable(name, span, out)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the thread a total for each reduction, those of its team too. Returns the statements
+    /// that hand the totals back.
+    fn prepare_reductions(
+        &mut self,
+        directive: &Directive,
+        span: Span,
+        statement: &Node<Statement>,
+        hints: &mut LoopHints,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<Vec<Stmt>> {
+        let mut afterwards = Vec::new();
+        if hints.in_order.is_some() {
+            return Ok(afterwards);
+        }
+        for (operator, name) in self.reductions_of(directive) {
+            let (shared, total) = self.copy_variable(&name, span, out)?;
             let total = self.variable(total, span);
             afterwards.push(Stmt::Expr(self.store(shared, total, span)?.expr));
+            if only_updates(statement, &name) {
+                hints.reductions.push((operator, name));
+            }
         }
         Ok(afterwards)
     }
 
-    /// Starts the private variables of one iteration, or of a team's thread. Returns the statements
-    /// that add its part to each reduction.
-    pub fn privatise(
-        &mut self,
-        hints: &LoopHints,
-        span: Span,
-        out: &mut Vec<Stmt>,
-    ) -> Checked<Vec<Stmt>> {
-        for name in &hints.private {
-            self.shadow(name, span, out)?;
-        }
-        let mut combining = Vec::new();
-        for (operator, name) in &hints.reductions {
-            let Some(ty) = self.named_place(name, span)?.ty.as_scalar() else {
-                continue;
-            };
-            let (total, own) = self.shadow(name, span, out)?;
-            let (operation, computed_in) = combination(*operator, ty);
-            if !operation.on(computed_in).is_valid() {
-                return Err(invalid(
-                    span,
-                    format!("this reduction does not work on `{name}`"),
-                ));
+    fn reductions_of(&mut self, directive: &Directive) -> Vec<(ReductionOperator, String)> {
+        let mut reductions = directive.reductions.clone();
+        for TeamReduction {
+            operator,
+            name,
+            part,
+        } in std::mem::take(&mut self.state().team_reductions)
+        {
+            let is_visible =
+                matches!(self.scopes.find(&name), Some(&Symbol::Variable(it)) if it == part);
+            let is_scalar = self.program.variables[part].ty.as_scalar().is_some();
+            if is_visible && is_scalar && reductions.iter().all(|(_, own)| *own != name) {
+                reductions.push((operator, name));
             }
-            let start = Expr::constant(computed_in, identity(operation, computed_in), span);
-            out.push(self.set(own, convert_scalar(start, computed_in, ty)));
-
-            let so_far = convert_scalar(self.read(total.clone())?.expr, ty, computed_in);
-            let part = convert_scalar(self.get(own, span), ty, computed_in);
-            let sum = Expr::new(ExprKind::Reduce(operation, so_far, part), span);
-            let sum = Operand::value(sum, Type::Scalar(computed_in));
-            combining.push(Stmt::Expr(self.store(total, sum, span)?.expr));
         }
-        Ok(combining)
-    }
-}
-
-/// Private variables.
-impl Checker<'_> {
-    fn named_place(&mut self, name: &str, span: Span) -> Checked<Operand> {
-        match self.scopes.find(name) {
-            Some(&Symbol::Variable(variable)) => Ok(self.variable(variable, span)),
-            Some(&Symbol::Indirect(it)) => self.dereference(self.variable(it, span), span),
-            Some(Symbol::Broken(error)) => Err(error.clone()),
-            _ => Err(invalid(span, format!("there is no variable `{name}`"))),
-        }
-    }
-
-    /// Gives a name to a new variable of zeros. Returns what the name stood for, and the new one.
-    fn shadow(
-        &mut self,
-        name: &str,
-        span: Span,
-        out: &mut Vec<Stmt>,
-    ) -> Checked<(Operand, Variable)> {
-        let original = self.named_place(name, span)?;
-        self.program.structs.layout(original.ty.element(), span)?;
-        let variable = self.new_local(format!("`{name}`"), original.ty.clone());
-        self.scopes.define(name, Symbol::Variable(variable));
-        out.extend(self.start(variable, span));
-        Ok((original, variable))
-    }
-
-    /// Like `shadow`, but the new variable starts as a copy.
-    fn copy_variable(
-        &mut self,
-        name: &str,
-        span: Span,
-        out: &mut Vec<Stmt>,
-    ) -> Checked<(Operand, Variable)> {
-        let (original, variable) = self.shadow(name, span, out)?;
-        let copy = self.variable(variable, span);
-        out.push(Stmt::Expr(if original.ty.is_array() {
-            let kind = ExprKind::Copy(copy.expr, original.expr.clone(), copy.ty);
-            Expr::new(kind, span)
-        } else {
-            self.store(copy, original.clone(), span)?.expr
-        }));
-        Ok((original, variable))
+        reductions
     }
 }
 
@@ -225,42 +206,4 @@ fn counters(statement: &Node<Statement>, depth: u32) -> Vec<String> {
         names.extend(counters(&written.node.statement, depth - 1));
     }
     names
-}
-
-/// Returns the operation that combines two parts of a reduction, and the type that it works in.
-fn combination(operator: ReductionOperator, ty: ScalarType) -> (Operation, ScalarType) {
-    use ReductionOperator::*;
-    let is_bool = ty == ScalarType::Bool;
-    match operator {
-        And => (Operation::And, ScalarType::Bool),
-        Or => (Operation::Or, ScalarType::Bool),
-        Product | Min if is_bool => (Operation::And, ty),
-        Sum | Max if is_bool => (Operation::Or, ty),
-        Sum => (Operation::Add, ty),
-        Product => (Operation::Mul, ty),
-        BitAnd => (Operation::And, ty),
-        BitOr => (Operation::Or, ty),
-        BitXor => (Operation::Xor, ty),
-        Min => (Operation::Min, ty),
-        Max => (Operation::Max, ty),
-    }
-}
-
-/// Returns the word `e` for which `x OP e` is `x`.
-fn identity(operation: Operation, ty: ScalarType) -> u64 {
-    if ty.is_float() {
-        return ty.float_word(match operation {
-            Operation::Mul => 1.0,
-            Operation::Min => f64::INFINITY,
-            Operation::Max => f64::NEG_INFINITY,
-            _ => -0.0,
-        });
-    }
-    match operation {
-        Operation::Mul => 1,
-        Operation::And => u64::MAX,
-        Operation::Min => ty.limits().1 as u64,
-        Operation::Max => ty.limits().0 as u64,
-        _ => 0,
-    }
 }

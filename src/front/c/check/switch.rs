@@ -49,7 +49,11 @@ impl Checker<'_> {
 
         let cases = switch.expect("it was set above").cases;
         let entries = self.entries(cases, Operand::value(self.get(chosen, span), ty))?;
-        let starts = self.starts_of_arrays(&body);
+        let last_label = body
+            .statements
+            .iter()
+            .rposition(|it| matches!(it, Stmt::Target(_)));
+        let starts = self.starts_of_arrays(&body.statements[..last_label.unwrap_or(0)])?;
         let is_direct = |entry: &Entry| body.statements.iter().any(|it| is_target(it, entry.label));
         let are_direct = entries.iter().all(is_direct);
         body.statements = if are_direct && targets_in(&mut body.statements).len() == entries.len() {

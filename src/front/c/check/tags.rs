@@ -66,6 +66,7 @@ impl Checker<'_> {
         let id = self.program.structs.all.push(StructData {
             tag: tag.map(str::to_owned),
             members: Vec::new(),
+            part_count: 0,
             state: StructState::Incomplete,
         });
         if let Some(tag) = tag {

@@ -50,13 +50,28 @@ impl Lowerer<'_> {
         self.facts.block_lengths.get(&object).copied().flatten()
     }
 
+    /// Returns the product of some dimensions. It raises if one is negative, or if that would wrap.
+    pub fn checked_product(&mut self, dimensions: &[Word]) -> Word {
+        let largest = Word::index(i64::MAX);
+        let mut product = Word::ONE;
+        for &dimension in dimensions {
+            let mut dimension = self.check(Check::SIZE, dimension, largest, "");
+            if product != Word::ONE {
+                let divisor = self.compute(Operation::Max, &[product, Word::ONE]);
+                let limit = self.compute(Operation::Div, &[largest, divisor]);
+                dimension = self.check(Check::CAPACITY, dimension, limit, "");
+            }
+            product = self.multiply(product, dimension);
+        }
+        product
+    }
+
     /// Takes a block from the top of an arena, and returns its start.
     pub fn take_block(&mut self, object: Object, length: Word) -> Word {
         self.facts.add_block_length(object, length.bits());
         self.round.events.push(Event::InOrder(
             "an allocation that outlives its code".to_owned(),
         ));
-        let length = self.check(Check::SIZE, length, Word::index(i64::MAX), "");
         let start = self.read(Slot::Of(object, Field::Top));
         let capacity = self.read(Slot::Of(object, Field::Capacity));
         let free = self.subtract(capacity, start);

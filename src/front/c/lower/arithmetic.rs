@@ -174,20 +174,32 @@ impl Lowerer<'_> {
     /// Returns `bytes / size` as an `i64`, if the form of `bytes` shows that `size` divides it. So
     /// the length of `malloc(n * sizeof *p)` is `n`, which the optimiser can relate to a loop.
     pub fn exact_quotient(&mut self, bytes: Word, size: u64) -> Option<Word> {
-        if let Some(constant) = bytes.bits() {
-            return (constant % size == 0).then(|| Word::count(constant / size));
+        const MOST_LEVELS: u32 = 6;
+        self.quotient_within(bytes, size as i64, MOST_LEVELS)
+    }
+
+    /// It looks through this many `levels` of operations.
+    fn quotient_within(&mut self, bytes: Word, size: i64, levels: u32) -> Option<Word> {
+        // A term of a sum may be negative, though its type is unsigned.
+        if let Some(constant) = bytes.bits().map(|it| it as i64) {
+            return (constant % size == 0).then(|| Word::index(constant / size));
         }
-        match self.definition(bytes) {
+        let definition = self.definition(bytes).filter(|_| levels > 0);
+        let definition = definition.map(|(operation, operands)| (operation, operands.to_vec()));
+        let mut divide = |word: Word, size: i64| self.quotient_within(word, size, levels - 1);
+        match definition
+            .as_ref()
+            .map(|(operation, operands)| (*operation, &operands[..]))
+        {
             Some((Mul, &[a, b])) => {
-                let (divided, other) = match self.exact_quotient(b, size) {
-                    Some(divided) => (divided, a),
-                    None => (self.exact_quotient(a, size)?, b),
+                let factors = match divide(b, size) {
+                    Some(quotient) => [divide(a, 1)?, quotient],
+                    None => [divide(b, 1)?, divide(a, size)?],
                 };
-                let other = self.exact_quotient(other, 1)?;
-                Some(self.multiply(other, divided))
+                Some(self.compute(Mul, &factors))
             }
             Some((operation @ (Add | Sub), &[a, b])) => {
-                let quotients = [self.exact_quotient(a, size)?, self.exact_quotient(b, size)?];
+                let quotients = [divide(a, size)?, divide(b, size)?];
                 Some(self.compute(operation, &quotients))
             }
             _ => (size == 1).then(|| self.convert(bytes, ScalarType::I64)),

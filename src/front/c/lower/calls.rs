@@ -39,7 +39,11 @@ impl Lowerer<'_> {
             .filter_map(as_function)
             .collect();
         // A pointer in memory may seem to have the targets of other pointers too.
-        let suits = |&(_, it): &(Target, Function)| self.suits(it, arguments);
+        let gives_result = |function: Function| {
+            let own = self.program.functions[function].ty.result.as_passed();
+            *result == Type::Void || self.program.structs.are_alike(&own, result)
+        };
+        let suits = |&(_, it): &(Target, Function)| self.suits(it, arguments) && gives_result(it);
         if functions.iter().any(suits) {
             functions.retain(suits);
         }

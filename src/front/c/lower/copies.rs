@@ -2,6 +2,7 @@
 //! Each becomes ordinary loads and stores, with their checks.
 
 use super::lowerer::Lowerer;
+use super::objects::Target;
 use super::words::{Datum, Pointer, Word};
 use crate::base::value::{Check, Operation, ScalarType};
 use crate::front::c::errors::refusal;
@@ -41,7 +42,7 @@ impl Lowerer<'_> {
                     .collect();
                 let count = self.product(&lengths);
                 self.for_each_element(count, |this, index| {
-                    let element = |&it: &Pointer| this.offset(it, index, ty.element());
+                    let element = |&it: &Pointer| this.element_of(it, index, ty.element());
                     let elements: Vec<Pointer> = pointers.iter().map(element).collect();
                     this.for_each_leaf(&elements, ty.element(), visit);
                 });
@@ -71,19 +72,20 @@ impl Lowerer<'_> {
     pub fn copy_bytes(&mut self, to: Pointer, from: Pointer, bytes: Word, overlap: Overlap) {
         // A new allocation takes the type of what is copied into it.
         for [pointer, other] in [[to, from], [from, to]] {
-            if let Some(ty) = self.element_type(other) {
+            if let Some(ty) = self.element_type(other, bytes) {
                 self.give_type(pointer, &ty);
             }
         }
-        let (to_type, from_type) = match (self.element_type(to), self.element_type(from)) {
-            (Some(to_type), Some(from_type)) => self.common_types(to_type, from_type, bytes),
-            (Some(ty), None) | (None, Some(ty)) => (ty.clone(), ty),
-            (None, None) => return,
-        };
+        let (to_type, from_type) =
+            match (self.element_type(to, bytes), self.element_type(from, bytes)) {
+                (Some(to_type), Some(from_type)) => self.common_types(to_type, from_type, bytes),
+                (Some(ty), None) | (None, Some(ty)) => (ty.clone(), ty),
+                (None, None) => return,
+            };
         let count = self.whole_elements(bytes, &to_type);
         let copy_element = |this: &mut Self, index: Word| {
-            let to = this.offset(to.unchecked(), index, &to_type);
-            let from = this.offset(from.unchecked(), index, &from_type);
+            let to = this.offset(to, index, &to_type);
+            let from = this.offset(from, index, &from_type);
             match (&to_type, &from_type) {
                 (&Type::Scalar(new), Type::Scalar(_)) => {
                     let word = this.load_at(from, &from_type).scalar();
@@ -135,14 +137,17 @@ impl Lowerer<'_> {
 
     /// `byte` is a `u8`.
     pub fn fill_bytes(&mut self, to: Pointer, byte: Word, bytes: Word) {
-        let Some(ty) = self.element_type(to).map(|it| self.unit_of(it, bytes)) else {
+        let Some(ty) = self
+            .element_type(to, bytes)
+            .map(|it| self.unit_of(it, bytes))
+        else {
             return;
         };
         let count = self.whole_elements(bytes, &ty);
         let wide = self.convert(byte, ScalarType::U64);
         let pattern = self.multiply(wide, Word::constant(ScalarType::U64, u64::MAX / 255));
         self.for_each_element(count, |this, index| {
-            let element = this.offset(to.unchecked(), index, &ty);
+            let element = this.offset(to, index, &ty);
             this.for_each_leaf(&[element], &ty, &|this, pointers, leaf| {
                 let value = this.filled(pattern, leaf);
                 this.store_at(pointers[0], leaf, value);
@@ -178,8 +183,14 @@ impl Lowerer<'_> {
     }
 
     /// Returns the type of the things that a `void *` points to. It must have only one.
-    fn element_type(&mut self, pointer: Pointer) -> Option<Type> {
+    fn element_type(&mut self, pointer: Pointer, bytes: Word) -> Option<Type> {
         let mut targets = self.targets(pointer.tag);
+        if let (Word::ZERO, Some(bytes)) = (pointer.index, bytes.bits()) {
+            targets = targets
+                .into_iter()
+                .map(|it| self.covered_target(it, bytes))
+                .collect();
+        }
         targets.retain(|&it| *self.type_of(it) != Type::Void);
         let ty = self.type_of(*targets.first()?).clone();
         if !targets.iter().all(|&it| self.is_like(it, &ty)) {
@@ -191,6 +202,19 @@ impl Lowerer<'_> {
             ));
         }
         Some(ty)
+    }
+
+    /// A pointer to a first member stands for its structure, if the bytes are whole structures.
+    fn covered_target(&mut self, target: Target, bytes: u64) -> Target {
+        let is_first = self.objects.path(target).last() == Some(&0);
+        let Some(outer) = self.outer_target(target).filter(|_| is_first) else {
+            return target;
+        };
+        if bytes.is_multiple_of(self.program.structs.bytes(self.type_of(outer))) {
+            self.covered_target(outer, bytes)
+        } else {
+            target
+        }
     }
 
     /// Returns how many elements there are in some bytes. There must be none left over.

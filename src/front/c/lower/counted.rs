@@ -40,9 +40,17 @@ pub struct Counted {
     /// Its type is that of the comparison.
     pub bound: Word,
     pub step: Word,
-    pub needs_check: bool,
+    pub wrap: Wrap,
     /// The values that may differ from one iteration to the next.
     pub variant: FxHashSet<Value>,
+}
+
+/// Whether a counter can wrap before its test fails.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wrap {
+    Impossible,
+    /// A check before the loop must rule it out.
+    Checked,
 }
 
 impl Counted {
@@ -87,10 +95,10 @@ impl Lowerer<'_> {
             comparison,
             bound,
             step,
-            needs_check: false,
+            wrap: Wrap::Impossible,
             variant,
         };
-        counted.needs_check = self.needs_check(&counted)?;
+        counted.wrap = self.wrap(&counted)?;
         Some(counted)
     }
 
@@ -102,7 +110,9 @@ impl Lowerer<'_> {
             Event::Load(cell) => {
                 !all.contains(&Event::Store(cell)) && !all.contains(&Event::Recursion)
             }
-            Event::Start(_) | Event::ThreadNumber => true,
+            // An array must start anew in each iteration.
+            Event::Start(object) => self.facts.planes_of(object).is_empty(),
+            Event::ThreadNumber => true,
             Event::Store(_) | Event::Effect | Event::Recursion | Event::InOrder(_) => false,
         })
     }
@@ -155,8 +165,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Returns whether a wrap must be ruled out at run time, or `None` if the loop cannot be a `For`.
-    fn needs_check(&self, counted: &Counted) -> Option<bool> {
+    /// Returns `None` if the loop cannot be a `For`.
+    fn wrap(&self, counted: &Counted) -> Option<Wrap> {
         let &Counted { ty, comparison, .. } = counted;
         let bound_type = self.scalar_type(counted.bound);
         let suits_direction = match comparison {
@@ -171,7 +181,7 @@ impl Lowerer<'_> {
             return None;
         }
         let Some(step) = counted.step.as_integer() else {
-            return (bound_type == ty).then_some(true);
+            return (bound_type == ty).then_some(Wrap::Checked);
         };
         let (least, greatest) = ty.limits();
         let (least_bound, greatest_bound) = self.interval(counted.bound);
@@ -185,7 +195,8 @@ impl Lowerer<'_> {
             Ne if step.abs() > 1 => {
                 let distance = counted.bound.as_integer()? - start?;
                 let is_met = distance % step == 0 && distance / step >= 0;
-                return (is_met && (least..=greatest).contains(&least_bound)).then_some(false);
+                return (is_met && (least..=greatest).contains(&least_bound))
+                    .then_some(Wrap::Impossible);
             }
             Ne if step > 0 => greatest_start <= least_bound && greatest_bound <= greatest,
             Ne => greatest_bound <= least_start && least <= least_bound,
@@ -193,7 +204,7 @@ impl Lowerer<'_> {
             _ => least <= least_bound - overshoot,
         };
         if cannot_wrap {
-            return Some(false);
+            return Some(Wrap::Impossible);
         }
         let is_known =
             counted.bound.as_integer().is_some() && (comparison != Ne || start.is_some());
@@ -202,9 +213,9 @@ impl Lowerer<'_> {
             return None;
         }
         match comparison {
-            Ne => (bound_type == ty).then_some(true),
-            _ if ty.bits() == 64 => (step.abs() <= LARGEST_SAFE_STEP).then_some(false),
-            _ => Some(true),
+            Ne => (bound_type == ty).then_some(Wrap::Checked),
+            _ if ty.bits() == 64 => (step.abs() <= LARGEST_SAFE_STEP).then_some(Wrap::Impossible),
+            _ => Some(Wrap::Checked),
         }
     }
 

@@ -77,11 +77,7 @@ impl Lowerer<'_> {
             }
             ExprKind::Offset(pointer, count, element) => {
                 self.operation(&[pointer, count], span, |this, it| {
-                    Datum::Pointer(this.offset(
-                        it[0].pointer().unchecked(),
-                        it[1].scalar(),
-                        element,
-                    ))
+                    Datum::Pointer(this.offset(it[0].pointer(), it[1].scalar(), element))
                 })
             }
             ExprKind::CastPointer(pointer, element) => {
@@ -106,7 +102,7 @@ impl Lowerer<'_> {
             ExprKind::Store(address, value, ty) => {
                 self.operation(&[address, value], span, |this, it| {
                     this.store_at(it[0].pointer(), ty, it[1]);
-                    forget_checks(it[1])
+                    it[1]
                 })
             }
             ExprKind::Update(update) => {
@@ -154,8 +150,4 @@ impl Lowerer<'_> {
         self.store(&location, new);
         if update.gives_old { old } else { new }
     }
-}
-
-fn forget_checks(value: Datum) -> Datum {
-    Datum::from_words(&value.words())
 }

@@ -57,7 +57,7 @@ pub enum Input {
 
 impl Facts {
     /// Notes whether a table has just been given something new.
-    pub fn note(&mut self, is_new: bool) {
+    pub fn mark_grown(&mut self, is_new: bool) {
         self.has_grown |= is_new;
     }
 

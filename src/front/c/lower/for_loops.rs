@@ -3,7 +3,7 @@
 //! What the header computes from outside the loop moves in front of it. The rest of the header runs
 //! in each iteration, and once more after the last, as it would have in the `While`.
 
-use super::counted::{Counted, is_pure, uses_any};
+use super::counted::{Counted, Wrap, is_pure, uses_any};
 use super::loops::LoweredLoop;
 use super::lowerer::Lowerer;
 use super::words::Word;
@@ -62,8 +62,8 @@ impl Lowerer<'_> {
         let start = self.convert(start, bound_type);
         let [start, end] = [start, counted.bound].map(|word| {
             // Only a loop that never ends comes near such a bound.
-            let largest = Word::constant(U64, 1 << 62);
-            let is_huge = bound_type == U64 && ty == I64 && self.interval(word).1 > 1 << 62;
+            let largest = Word::constant(U64, i64::MAX as u64);
+            let is_huge = bound_type == U64 && ty == I64 && self.interval(word).1 > i64::MAX.into();
             let word = if is_huge {
                 self.compute(Min, &[word, largest])
             } else {
@@ -72,7 +72,7 @@ impl Lowerer<'_> {
             self.convert(word, ty)
         });
         let mut step = self.convert(counted.step, I64);
-        if counted.needs_check {
+        if counted.wrap == Wrap::Checked {
             self.check_counter(counted, [start, end, step]);
         }
         if step.as_integer().is_none() {
@@ -86,16 +86,25 @@ impl Lowerer<'_> {
         (counting, [start, end, step])
     }
 
-    /// Each margin must not be negative.
-    fn check_counter(&mut self, counted: &Counted, [start, end, step]: [Word; 3]) {
+    /// Checks the *margins* by which the counter stays clear of a wrap. None may be negative.
+    fn check_counter(&mut self, counted: &Counted, [start, mut end, step]: [Word; 3]) {
         let mut margins = Vec::new();
+        let spare = i64::from(!counted.is_inclusive());
         if counted.step.as_integer().is_none() {
             let runs = self.compute(counted.comparison, &[start, end]);
             let margin = self.subtract(step, Word::ONE);
             margins.push(self.select(runs, margin, Word::ZERO));
+            if counted.ty.bits() < 64 {
+                // The step may be huge, so the bound is lowered to just hold the last counter.
+                let highest = self.subtract(end, Word::index(spare));
+                let distance = self.subtract(highest, start);
+                let divisor = self.compute(Max, &[step, Word::ONE]);
+                let unused = self.compute(Rem, &[distance, divisor]);
+                let lowered = self.subtract(end, unused);
+                end = self.select(runs, lowered, Word::index(i32::MIN.into()));
+            }
         }
         let (least, greatest) = counted.ty.limits();
-        let spare = i64::from(!counted.is_inclusive());
         match (counted.comparison, counted.rises()) {
             (Ne, true) => margins.push(self.subtract(end, start)),
             (Ne, false) => margins.push(self.subtract(start, end)),
@@ -114,7 +123,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The C counter stays in the state too, but only for its value after the loop.
+    /// Returns the body of the `For`. It computes the C counter from its own, which has the type
+    /// `ty`. The C counter also stays in the state, but only for its value after the loop.
     fn for_body(&mut self, lowered: &LoweredLoop, counted: &Counted, ty: ScalarType) -> Region {
         let own = counted.counter.param;
         let counter = self.builder().value(Type::Scalar(ty));

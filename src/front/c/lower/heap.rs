@@ -34,6 +34,10 @@ impl Lowerer<'_> {
             );
             self.convert(quotient, ScalarType::I64)
         });
+        // Outside an arena, a length of 0 would look as if the block had been freed.
+        if length == Word::ZERO && self.round.repeated.contains(&object) {
+            self.facts.add_arena(object);
+        }
         if self.objects.all[object].element.is_some() && length != Word::ONE {
             self.facts.add_array(object);
         }

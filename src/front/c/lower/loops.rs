@@ -95,7 +95,7 @@ impl Lowerer<'_> {
                 return lowered;
             }
             self.facts.loops.insert(key, found);
-            self.facts.note(true);
+            self.facts.mark_grown(true);
             self.round.events.truncate(event_count);
             self.frame().slots = before.clone();
         }

@@ -37,11 +37,18 @@ impl Lowerer<'_> {
         if events[team_start..].contains(&Event::ThreadNumber) {
             return Some("its team asks for the number of the thread".to_owned());
         }
+        // What the thread has got in order before the loop may stand for its number.
+        let in_order = events[team_start..].iter().find_map(|event| match event {
+            Event::InOrder(name) => Some(name),
+            _ => None,
+        });
+        if let Some(name) = in_order {
+            return Some(format!("it or its team has {name}"));
+        }
         let private = self.objects_started(team_start..lowered.header_events);
         events[lowered.header_events..]
             .iter()
             .find_map(|event| match event {
-                Event::InOrder(name) => Some(format!("it has {name}")),
                 Event::Recursion => Some("it is part of a recursion".to_owned()),
                 &Event::Store(cell) => {
                     let object = self

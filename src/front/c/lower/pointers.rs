@@ -81,18 +81,29 @@ impl Lowerer<'_> {
         stride: Word,
         subscript: &Subscript,
     ) -> Pointer {
-        let (check, array) = if subscript.may_be_end {
-            (Check::VIEW, array.unchecked())
+        let check = if subscript.may_be_end {
+            Check::VIEW
         } else {
-            (Check::INDEX, array)
+            Check::INDEX
         };
         let index = self.check(check, index, length, &subscript.description);
         let count = self.multiply(index, stride);
-        self.offset(array, count, &subscript.element)
+        if subscript.may_be_end {
+            self.offset(array, count, &subscript.element)
+        } else {
+            self.element_of(array, count, &subscript.element)
+        }
     }
 
-    /// What is known of the pointer stays true, so the caller must forget it unless it has checked
-    /// the count.
+    /// Returns the address of an element that is known to be in its array.
+    pub fn element_of(&mut self, array: Pointer, number: Word, element: &Type) -> Pointer {
+        Pointer {
+            is_in_object: array.is_in_object,
+            is_in_member: array.is_in_member,
+            ..self.offset(array, number, element)
+        }
+    }
+
     pub fn offset(&mut self, pointer: Pointer, count: Word, element: &Type) -> Pointer {
         let (mut pointer, like) = self.typed(pointer, element);
         // The index of any other target would be counted in the wrong unit.
@@ -104,6 +115,6 @@ impl Lowerer<'_> {
             );
         }
         pointer.index = self.add(pointer.index, count);
-        pointer
+        pointer.unchecked()
     }
 }

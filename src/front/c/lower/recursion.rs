@@ -136,7 +136,7 @@ impl Lowerer<'_> {
             .or_default()
             .inputs
             .insert(slot, input);
-        self.facts.note(known != Some(input));
+        self.facts.mark_grown(known != Some(input));
     }
 
     fn learn_output(&mut self, context: Context, slot: Slot, word: Word) {
@@ -149,7 +149,7 @@ impl Lowerer<'_> {
             .or_default()
             .outputs
             .insert(slot, shape);
-        self.facts.note(known != Some(shape));
+        self.facts.mark_grown(known != Some(shape));
     }
 
     /// If a pointer goes from one call of a recursion to another, and the recursion has made what it

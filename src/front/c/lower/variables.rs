@@ -67,8 +67,8 @@ impl Lowerer<'_> {
         initials: &[Initial],
     ) -> Word {
         self.round.events.push(Event::Start(object));
-        let length = self.product(dimensions);
         if self.facts.in_arena.contains(&object) {
+            let length = self.checked_product(dimensions);
             let start = self.take_block(object, length);
             for (plane, contents) in self.first_contents(object, initials) {
                 let elements = self.clear_block(plane, start, length);
@@ -77,6 +77,7 @@ impl Lowerer<'_> {
             return start;
         }
         self.frame().slots.forget(object, |_| false);
+        let length = self.product(dimensions);
         self.write(Slot::Of(object, Field::Length), length);
         for (plane, contents) in self.first_contents(object, initials) {
             let elements = self.start_plane(plane, dimensions, &contents);

@@ -26,7 +26,7 @@ impl Lowerer<'_> {
                 && self.objects.all[object].element.is_none()
             {
                 self.objects.all[object].element = Some(element.clone());
-                self.facts.note(true);
+                self.facts.mark_grown(true);
             }
         }
     }
@@ -39,46 +39,61 @@ impl Lowerer<'_> {
 
     /// A structure has the address of its first member. So a pointer to either may be used as a
     /// pointer to the other.
-    pub fn view(&mut self, pointer: Pointer, element: &Type) -> Pointer {
-        let mut steps = Vec::new();
-        for target in self.targets(pointer.tag) {
-            steps.extend(self.steps_inwards(target, element).map(|it| (target, it)));
+    pub fn view(&mut self, mut pointer: Pointer, element: &Type) -> Pointer {
+        // Only a pointer that is still in its member can be traced back to a structure.
+        let mut members = self.targets(pointer.tag);
+        members.retain(|&it| {
+            self.steps_outwards(it, element)
+                .is_some_and(|steps| steps > 0)
+        });
+        if !members.is_empty() {
+            pointer = self.settle(pointer, members).0;
         }
-        steps.retain(|&(_, count)| count != 0);
-        if steps.is_empty() {
+        let mut targets = self.targets(pointer.tag).into_iter();
+        let stays = |it: Target| self.is_like(it, element) || !self.has_view(it, element);
+        if targets.all(stays) {
             return pointer;
         }
         self.map_targets(pointer, |this, target, mut pointer| {
-            let count = steps.iter().find(|it| it.0 == target).map_or(0, |it| it.1);
-            for _ in 0..count {
-                pointer = this.member_of_known(pointer, 0);
-            }
-            for _ in count..0 {
-                pointer = this.outer_of_known(pointer);
+            if let Some(steps) = this.steps_inwards(target, element) {
+                (0..steps).for_each(|_| pointer = this.member_of_known(pointer, 0));
+            } else if let Some(steps) = this.steps_outwards(target, element) {
+                (0..steps).for_each(|_| pointer = this.outer_of_known(pointer));
             }
             pointer
         })
     }
 
-    /// Returns how many first members lead from a target to one of the type `element`. The number
-    /// is negative if that one is further out.
-    fn steps_inwards(&mut self, target: Target, element: &Type) -> Option<i32> {
-        let (mut inner, mut count) = (target, 0);
-        while !self.is_like(inner, element) {
-            if self.program.structs.members(self.type_of(inner)).is_empty() {
-                let (mut outer, mut count) = (target, 0);
-                while !self.is_like(outer, element) {
-                    self.objects
-                        .path(outer)
-                        .last()
-                        .filter(|&&position| position == 0)?;
-                    (outer, count) = (self.outer_target(outer)?, count - 1);
-                }
-                return Some(count);
-            }
-            (inner, count) = (self.member_target(inner, 0), count + 1);
-        }
-        Some(count)
+    fn has_view(&self, target: Target, element: &Type) -> bool {
+        self.steps_inwards(target, element)
+            .or(self.steps_outwards(target, element))
+            .is_some()
+    }
+
+    /// Returns how many first members lead from a target to one of the type `element`.
+    fn steps_inwards(&self, target: Target, element: &Type) -> Option<usize> {
+        let structs = &self.program.structs;
+        let mut inwards = std::iter::successors(Some(self.type_of(target)), |outer| {
+            Some(structs.members(outer).first()?.ty.element())
+        });
+        inwards.position(|it| structs.are_alike(it, element))
+    }
+
+    /// Returns how many first members lead to a target from a structure of the type `element`.
+    fn steps_outwards(&self, target: Target, element: &Type) -> Option<usize> {
+        let root = self.objects.all[self.objects.object_of(target)?]
+            .element
+            .as_ref()?;
+        let members = self.members_to(target).into_iter().rev();
+        let outwards = members.map(|it| it.ty.element()).chain([root]);
+        let first_members = self
+            .objects
+            .path(target)
+            .iter()
+            .rev()
+            .take_while(|&&it| it == 0);
+        let mut reached = outwards.take(first_members.count() + 1);
+        reached.position(|it| self.program.structs.are_alike(it, element))
     }
 
     /// Returns a pointer that is about to be used as one to `element`, and those of its targets

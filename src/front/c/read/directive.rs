@@ -113,6 +113,12 @@ fn add_clause(directive: &mut Directive, name: &str, operands: &[&str]) -> Optio
         ("collapse", _) => directive.collapse = Some(evaluate_count(operands).filter(|&n| n > 0)?),
         ("private", _) => directive.private.extend(names(operands)?),
         ("firstprivate", _) => directive.firstprivate.extend(names(operands)?),
+        ("lastprivate" | "linear", _) => {
+            directive
+                .lastprivate
+                .extend(operands.iter().map(|&word| word.to_owned()));
+            return None;
+        }
         ("reduction", [operator, ":", list @ ..]) => {
             let operator = reduction_operator(operator)?;
             let reductions = names(list)?.into_iter().map(|name| (operator, name));

@@ -26,9 +26,18 @@ pub struct Directive {
     pub collapse: Option<u32>,
     pub private: Vec<String>,
     pub firstprivate: Vec<String>,
+    /// The variables of `lastprivate` and `linear`, which keep their last values.
+    pub lastprivate: Vec<String>,
     pub reductions: Vec<(ReductionOperator, String)>,
     /// The first clause that makes the loop a plain one, such as `lastprivate`.
     pub other_clause: Option<String>,
+}
+
+impl Directive {
+    /// Returns whether the code after the directive sees what it does to a variable.
+    pub fn outlives(&self, name: &String) -> bool {
+        self.lastprivate.contains(name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
