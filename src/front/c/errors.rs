@@ -98,7 +98,7 @@ pub fn undefined(span: Span, name: &str, what_is_missing: &str) -> Box<Diagnosti
         "time" | "clock" | "gettimeofday" | "clock_gettime" | "omp_get_wtime" => {
             "the fabric has no clock to read: remove the timing, since a run reports its cycles"
         }
-        _ => "define it, or add the file that does with `--with`",
+        _ => "the built-in library lacks it too: define it, or add its file with `--with`",
     };
     let error = Diagnostic::error(
         "no-definition",

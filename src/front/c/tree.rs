@@ -130,6 +130,8 @@ pub struct VariableData {
     pub description: String,
     pub ty: Type,
     pub is_const: bool,
+    /// Where the user has declared it, if it is a global or `static`.
+    pub span: Option<Span>,
     /// The contents at the start of the program, if it is a global or `static`.
     pub initial: Option<Vec<Initial>>,
     /// The bytes of a string literal, without the final zero.

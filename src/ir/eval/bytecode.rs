@@ -3,6 +3,8 @@
 //! Each IR function becomes a *routine*. A routine has a frame of untyped 64-bit registers, and its
 //! branches and loops are jumps. Large instructions are boxed, to keep the common ones small.
 
+use std::sync::Arc;
+
 use crate::base::source::SourceLoop;
 use crate::base::value::{
     Atomic, Check, ClusterOp, Counting, Destination, FormatString, Scalar, ScalarOp, ScalarType,
@@ -202,6 +204,8 @@ pub struct Print {
 }
 
 pub struct Alloc {
+    /// What a message calls the array, if its source has named it.
+    pub description: Option<Arc<str>>,
     pub element: ScalarType,
     pub dimensions: Vec<Register>,
     pub fill: Option<Register>,

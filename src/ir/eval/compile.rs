@@ -353,6 +353,10 @@ impl RoutineCompiler<'_, '_> {
         // The new base is not yet a root while the allocation runs.
         let roots = self.roots;
         let instr = Instr::Alloc(Box::new(Alloc {
+            description: inst
+                .origin
+                .note
+                .map(|it| self.shared.program.notes[it].as_str().into()),
             element: alloc.element(),
             dimensions: self.registers_of(alloc.dimensions()),
             fill: alloc.fill().map(|fill| self.registers[fill]),

@@ -3,6 +3,8 @@
 //!
 //! Arrays hold only scalars, so no array leads to another, and marking visits only the roots.
 
+use std::sync::Arc;
+
 use super::history::{History, Time};
 use crate::base::value::{Array, Parameter, ParameterType, ScalarType, host_can_allocate};
 
@@ -36,7 +38,7 @@ impl Allocation {
     pub fn describe(&self) -> String {
         match &self.parameter {
             Some(name) => format!("`{name}`"),
-            None => "an array".to_owned(),
+            None => self.description.as_deref().unwrap_or("an array").to_owned(),
         }
     }
 }

@@ -448,6 +448,7 @@ impl<'a> Interpreter<'a> {
         let Some(base) = self.heap.allocate(alloc.element, count, fill, now, roots) else {
             return Err(self.allocation_failed(alloc, count));
         };
+        self.heap.get(base).description = alloc.description.clone();
         self.write(alloc.base, base);
         let steps = count * alloc.element.bytes() as u64 / BYTES_PER_STEP;
         self.steps_left = self.steps_left.saturating_sub(steps);

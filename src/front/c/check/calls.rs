@@ -92,7 +92,8 @@ impl Checker<'_> {
         if text.starts_with("__builtin_va_") {
             return Err(unsupported(span, errors::VARIADIC));
         }
-        let function = match self.externals.get(text.trim_start_matches("__builtin_")) {
+        let plain = self.externals.get(text.trim_start_matches("__builtin_"));
+        let function = match self.externals.get(text).or(plain) {
             Some(&Symbol::Function(function)) => function,
             _ => {
                 let ty = FunctionType {

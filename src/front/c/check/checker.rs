@@ -41,6 +41,8 @@ pub struct FunctionState {
     /// The labels that a `goto` names.
     pub goto_labels: FxHashMap<String, Label>,
     pub switch: Option<Switch>,
+    /// How many variables there were at the start of the OpenMP team around this point, or 0.
+    pub variables_before_team: usize,
     /// The reductions of the OpenMP `parallel` region around this point.
     pub team_reductions: Vec<TeamReduction>,
 }
@@ -149,6 +151,7 @@ impl<'a> Checker<'a> {
             description,
             ty,
             is_const: false,
+            span: None,
             initial: None,
             text: None,
             dimension: None,

@@ -195,6 +195,7 @@ impl Checker<'_> {
     fn define_static(&mut self, variable: Variable, declared: &Declared) {
         let data = &mut self.program.variables[variable];
         if data.initial.is_none() {
+            data.span = Some(declared.span).filter(|_| !self.unit.is_library);
             data.initial = Some(Vec::new());
             data.problem = None;
         }

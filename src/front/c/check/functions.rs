@@ -87,6 +87,7 @@ impl Checker<'_> {
             left: FxHashSet::default(),
             goto_labels: FxHashMap::default(),
             switch: None,
+            variables_before_team: 0,
             team_reductions: Vec::new(),
         });
         let mut parameters = Vec::new();

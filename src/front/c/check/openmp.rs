@@ -35,6 +35,10 @@ impl Checker<'_> {
     ) -> Stmt {
         let has = |construct: Construct| directive.constructs.contains(&construct);
         let outer_reductions = self.state().team_reductions.clone();
+        let outer_variables = self.state().variables_before_team;
+        if has(Construct::Team) {
+            self.state().variables_before_team = self.program.variables.len();
+        }
         let block = self.scoped(|this, out| {
             if has(Construct::Atomic)
                 && let Some(update) = this.atomic(statement)?
@@ -51,6 +55,9 @@ impl Checker<'_> {
             {
                 this.copy_variable(name, span, out)?;
             }
+            if has(Construct::Task) && !directive.shares_by_default {
+                this.copy_for_task(directive, span, statement, out)?;
+            }
             let afterwards = if has(Construct::Loop) || has(Construct::Simd) {
                 hints.in_order = reason;
                 this.prepare_loop(directive, span, statement, &mut hints, out)?;
@@ -63,6 +70,7 @@ impl Checker<'_> {
             Ok(())
         });
         self.state().team_reductions = outer_reductions;
+        self.state().variables_before_team = outer_variables;
         if has(Construct::Team) {
             Stmt::Team(block)
         } else {
@@ -99,6 +107,7 @@ impl Checker<'_> {
         for name in &directive.private {
             self.shadow(name, span, out)?;
         }
+        self.normalise_totals(&directive.reductions, span, out)?;
         let combining = self.start_parts(&directive.reductions, span, out)?;
         for (operator, name) in directive.reductions.iter().cloned() {
             if let Some(&Symbol::Variable(part)) = self.scopes.find(&name) {
@@ -168,6 +177,7 @@ impl Checker<'_> {
                 hints.reductions.push((operator, name));
             }
         }
+        self.normalise_totals(&hints.reductions, span, out)?;
         Ok(afterwards)
     }
 

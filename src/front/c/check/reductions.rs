@@ -34,24 +34,53 @@ impl Checker<'_> {
                 continue;
             };
             let (total, own) = self.shadow(name, span, out)?;
-            let (operation, computed_in) = combination(*operator, ty);
-            if !operation.on(computed_in).is_valid() {
+            let operation = combination(*operator, ty);
+            if !operation.on(ty).is_valid() {
                 return Err(invalid(
                     span,
                     format!("this reduction does not work on `{name}`"),
                 ));
             }
-            let start = Expr::constant(computed_in, identity(operation, computed_in), span);
-            out.push(self.set(own, convert_scalar(start, computed_in, ty)));
+            out.push(self.set(own, Expr::constant(ty, identity(*operator, ty), span)));
 
-            let so_far = convert_scalar(self.read(total.clone())?.expr, ty, computed_in);
-            let part = convert_scalar(self.get(own, span), ty, computed_in);
+            let so_far = self.read(total.clone())?.expr;
+            let part = normalised(*operator, self.get(own, span), ty);
             let sum = Expr::new(ExprKind::Reduce(operation, so_far, part), span);
-            let sum = Operand::value(sum, Type::Scalar(computed_in));
+            let sum = Operand::value(sum, Type::Scalar(ty));
             combining.push(Stmt::Expr(self.store(total, sum, span)?.expr));
         }
         Ok(combining)
     }
+
+    /// Adds the statements that make the totals of `&&` and `||` 0 or 1, as `start_parts` needs.
+    pub fn normalise_totals(
+        &mut self,
+        reductions: &[(ReductionOperator, String)],
+        span: Span,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<()> {
+        for (operator, name) in reductions {
+            let total = self.named_place(name, span)?;
+            if let Some(ty) = total.ty.as_scalar().filter(|_| is_logical(*operator)) {
+                let value = normalised(*operator, self.read(total.clone())?.expr, ty);
+                let value = Operand::value(value, Type::Scalar(ty));
+                out.push(Stmt::Expr(self.store(total, value, span)?.expr));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_logical(operator: ReductionOperator) -> bool {
+    matches!(operator, ReductionOperator::And | ReductionOperator::Or)
+}
+
+fn normalised(operator: ReductionOperator, value: Expr, ty: ScalarType) -> Expr {
+    if !is_logical(operator) {
+        return value;
+    }
+    let truth = convert_scalar(value, ty, ScalarType::Bool);
+    convert_scalar(truth, ScalarType::Bool, ty)
 }
 
 /// Returns whether a loop uses a variable only to update it. If it reads the variable for anything
@@ -123,40 +152,39 @@ impl<'ast> Visit<'ast> for ReadFinder<'_> {
     }
 }
 
-/// Returns the operation that combines two parts of a reduction, and the type that it works in.
-fn combination(operator: ReductionOperator, ty: ScalarType) -> (Operation, ScalarType) {
+/// Returns the operation that combines two parts. On 0 and 1, `&&` is the minimum.
+fn combination(operator: ReductionOperator, ty: ScalarType) -> Operation {
     use ReductionOperator::*;
-    let is_bool = ty == ScalarType::Bool;
     match operator {
-        And => (Operation::And, ScalarType::Bool),
-        Or => (Operation::Or, ScalarType::Bool),
-        Product | Min if is_bool => (Operation::And, ty),
-        Sum | Max if is_bool => (Operation::Or, ty),
-        Sum => (Operation::Add, ty),
-        Product => (Operation::Mul, ty),
-        BitAnd => (Operation::And, ty),
-        BitOr => (Operation::Or, ty),
-        BitXor => (Operation::Xor, ty),
-        Min => (Operation::Min, ty),
-        Max => (Operation::Max, ty),
+        Product | Min | And if ty == ScalarType::Bool => Operation::And,
+        Sum | Max | Or if ty == ScalarType::Bool => Operation::Or,
+        Sum => Operation::Add,
+        Product => Operation::Mul,
+        BitAnd => Operation::And,
+        BitOr => Operation::Or,
+        BitXor => Operation::Xor,
+        Min | And => Operation::Min,
+        Max | Or => Operation::Max,
     }
 }
 
 /// Returns the word `e` for which `x OP e` is `x`.
-fn identity(operation: Operation, ty: ScalarType) -> u64 {
+fn identity(operator: ReductionOperator, ty: ScalarType) -> u64 {
+    use ReductionOperator::*;
     if ty.is_float() {
-        return ty.float_word(match operation {
-            Operation::Mul => 1.0,
-            Operation::Min => f64::INFINITY,
-            Operation::Max => f64::NEG_INFINITY,
-            _ => -0.0,
+        return ty.float_word(match operator {
+            Product | And => 1.0,
+            Min => f64::INFINITY,
+            Max => f64::NEG_INFINITY,
+            Sum => -0.0,
+            _ => 0.0,
         });
     }
-    match operation {
-        Operation::Mul => 1,
-        Operation::And => u64::MAX,
-        Operation::Min => ty.limits().1 as u64,
-        Operation::Max => ty.limits().0 as u64,
+    match operator {
+        Product | And => 1,
+        BitAnd => u64::MAX,
+        Min => ty.limits().1 as u64,
+        Max => ty.limits().0 as u64,
         _ => 0,
     }
 }

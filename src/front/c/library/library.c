@@ -7,11 +7,13 @@ typedef struct __csa_file { int descriptor; } FILE;
 void *malloc(size_t), free(void *), exit(int);
 void *memcpy(void *, const void *, size_t), *memset(void *, int, size_t);
 int fprintf(FILE *, const char *, ...);
-double fabs(double), copysign(double, double), round(double), rint(double);
+double fabs(double), copysign(double, double), round(double), rint(double), trunc(double);
 float roundf(float), rintf(float);
 void __csa_assert(_Bool holds, const char *literal_message);
 void __csa_in_order(const char *literal_name), __csa_thread_number_is_used(void);
 size_t __csa_size_of_block(const void *);
+unsigned char __csa_byte(const void *scalars, size_t number);
+void *__csa_advance(const void *pointer, size_t bytes);
 
 int errno;
 
@@ -190,6 +192,43 @@ char *strrchr(const char *text, int c) {
     return i >= 0 ? (char *)text + i : 0;
 }
 
+char *strstr(const char *text, const char *wanted) {
+    size_t length = length_of(wanted);
+    while (strncmp(text, wanted, length) != 0)
+        if (!*text++) return 0;
+    return (char *)text;
+}
+
+int memcmp(const void *a, const void *b, size_t bytes) {
+    int difference = 0;
+    for (size_t i = 0; i < bytes && difference == 0; i++)
+        difference = __csa_byte(a, i) - __csa_byte(b, i);
+    return difference;
+}
+
+/* A merge sort, so equal items keep their order, as they do with glibc. */
+void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *)) {
+    void *old = malloc(count * size);
+    for (size_t run = 1; run < count; run *= 2) {
+        memcpy(old, items, count * size);
+        for (size_t start = 0; start < count; start += 2 * run) {
+            size_t middle = start + run < count ? start + run : count;
+            size_t end = middle + run < count ? middle + run : count;
+            for (size_t left = start, right = middle, to = start; to < end; to++) {
+                _Bool takes_left = right == end || (left < middle &&
+                    compare(__csa_advance(old, left * size), __csa_advance(old, right * size)) <= 0);
+                size_t from = takes_left ? left++ : right++;
+                memcpy(__csa_advance(items, to * size), __csa_advance(old, from * size), size);
+            }
+        }
+    }
+    free(old);
+}
+
+unsigned __builtin_bswap32(unsigned x) {
+    return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24;
+}
+
 /* stdio.h */
 
 static FILE input_file = {0}, output_file = {1}, error_file = {2};
@@ -259,6 +298,40 @@ int __csa_signbit(double x) { return copysign(1, x) < 0; }
 
 int __csa_classify(double x, double least_normal) {
     return x != x ? 0 : __csa_isinf(x) ? 1 : x == 0 ? 2 : fabs(x) < least_normal ? 3 : 4;
+}
+
+double modf(double x, double *whole) {
+    *whole = trunc(x);
+    return copysign(__csa_isinf(x) ? 0 : x - *whole, x);
+}
+
+static double power_of_two(long exponent) {
+    unsigned long bits = (exponent + 1023) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+double frexp(double x, int *exponent) {
+    *exponent = 0;
+    if (x == 0 || !__csa_isfinite(x)) return x;
+    int boost = fabs(x) < 0x1p-1022 ? 64 : 0;
+    x *= power_of_two(boost);
+    unsigned long bits;
+    memcpy(&bits, &x, sizeof bits);
+    *exponent = (int)(bits >> 52 & 0x7ff) - 1022 - boost;
+    bits = (bits & ~(0x7fful << 52)) | 1022ul << 52;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+/* The first product is exact, so a result that is too small to be normal is rounded once. */
+double ldexp(double x, int exponent) {
+    int own;
+    double fraction = frexp(x, &own);
+    long total = (long)own + exponent;
+    total = total > 2000 ? 2000 : total < -2000 ? -2000 : total;
+    return fraction * power_of_two(total / 2) * power_of_two(total - total / 2);
 }
 
 /* omp.h, for one team of one thread */

@@ -52,6 +52,12 @@ impl Lowerer<'_> {
                 Nothing
             }
             ("__csa_size_of_block", &[Pointer(pointer)]) => Scalar(self.size_of_block(pointer)),
+            ("__csa_byte", &[Pointer(pointer), Scalar(number)]) => {
+                Scalar(self.byte(pointer, number))
+            }
+            ("__csa_advance", &[Pointer(pointer), Scalar(bytes)]) => {
+                Pointer(self.advance(pointer, bytes))
+            }
             ("memset", &[Pointer(to), Scalar(byte), Scalar(bytes)]) => {
                 let (byte, bytes) = (self.convert(byte, U8), self.convert(bytes, U64));
                 self.fill_bytes(to, byte, bytes);
@@ -116,6 +122,26 @@ impl Lowerer<'_> {
                 Scalar(value.ok_or_else(|| undefined(self.span(), full_name, "body"))?)
             }
         })
+    }
+
+    /// Works out a call of the library's string functions on literals. Programs choose among many
+    /// branches in that way, and only the chosen one should take room on the fabric.
+    pub fn known_result(&self, function: Function, arguments: &[Datum]) -> Option<Datum> {
+        let data = &self.program.functions[function];
+        let text = |position: usize| match arguments.get(position) {
+            Some(&Datum::Pointer(pointer)) if data.is_library => self.literal_text(pointer),
+            _ => None,
+        };
+        let most = match data.name.as_str() {
+            "strlen" => return Some(Datum::Scalar(Word::constant(U64, text(0)?.len() as u64))),
+            "strcmp" => usize::MAX,
+            "strncmp" => arguments.get(2)?.words()[0].bits()? as usize,
+            _ => return None,
+        };
+        let [left, right] = [text(0)?, text(1)?].map(|it| it.into_iter().chain([0]).take(most));
+        let mut differences = left.zip(right).map(|(a, b)| i64::from(a) - i64::from(b));
+        let difference = differences.find(|&it| it != 0).unwrap_or(0);
+        Some(Datum::Scalar(Word::constant(I32, difference as u64)))
     }
 
     fn numeric_builtin(

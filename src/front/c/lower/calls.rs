@@ -108,6 +108,7 @@ impl Lowerer<'_> {
             .converted_arguments(function, arguments)
             .and_then(|arguments| {
                 let value = match self.program.functions[function].body {
+                    Some(_) if let Some(known) = self.known_result(function, &arguments) => known,
                     Some(_) => self.call_body(function, site, &arguments),
                     None => self.builtin(function, site, &arguments, result)?,
                 };

@@ -155,6 +155,46 @@ impl Lowerer<'_> {
         });
     }
 
+    /// Returns one byte of an array of scalars, as a `u8`. Its `number` is a `u64`.
+    pub fn byte(&mut self, pointer: Pointer, number: Word) -> Word {
+        let ty = self.element_type(pointer, Word::ZERO).unwrap_or(Type::CHAR);
+        if ty.as_scalar().is_none() {
+            let name = "comparing the bytes of structures or pointers";
+            self.report(refusal(self.span(), name, "compare them member by member"));
+            return Word::constant(ScalarType::U8, 0);
+        }
+        let operands = [
+            number,
+            Word::constant(ScalarType::U64, self.program.structs.bytes(&ty)),
+        ];
+        let [index, within] =
+            [Operation::Div, Operation::Rem].map(|it| self.compute(it, &operands));
+        let index = self.convert(index, ScalarType::I64);
+        let element = self.offset(pointer, index, &ty);
+        let word = self.load_at(element, &ty).scalar();
+        let is_single = self.scalar_type(word) == ScalarType::F32;
+        let bits = self.reinterpret(
+            word,
+            if is_single {
+                ScalarType::U32
+            } else {
+                ScalarType::U64
+            },
+        );
+        let shift = self.multiply(within, Word::constant(ScalarType::U64, 8));
+        let shifted = self.compute(Operation::Shr, &[bits, shift]);
+        self.convert(shifted, ScalarType::U8)
+    }
+
+    /// Moves a `void *` by some `bytes`, which must be whole elements.
+    pub fn advance(&mut self, pointer: Pointer, bytes: Word) -> Pointer {
+        let Some(ty) = self.element_type(pointer, bytes) else {
+            return pointer;
+        };
+        let count = self.whole_elements(bytes, &ty);
+        self.offset(pointer, count, &ty)
+    }
+
     fn filled(&mut self, pattern: Word, leaf: &Type) -> Datum {
         if let Type::Scalar(ty) = *leaf {
             return Datum::Scalar(self.reinterpret(pattern, ty));
@@ -210,7 +250,7 @@ impl Lowerer<'_> {
         let Some(outer) = self.outer_target(target).filter(|_| is_first) else {
             return target;
         };
-        if bytes.is_multiple_of(self.program.structs.bytes(self.type_of(outer))) {
+        if bytes > 0 && bytes.is_multiple_of(self.program.structs.bytes(self.type_of(outer))) {
             self.covered_target(outer, bytes)
         } else {
             target

@@ -51,13 +51,16 @@ impl Lowerer<'_> {
     }
 
     fn start_globals(&mut self) {
+        let entry = self.span();
         for (variable, data) in &self.program.variables {
             if let Some(initials) = &data.initial
                 && self.program.structs.layout(&data.ty, self.span()).is_ok()
             {
+                self.at(data.span.unwrap_or(entry));
                 self.declare(variable, initials);
             }
         }
+        self.at(entry);
     }
 
     fn or_exit_status(&mut self, result: Word) -> Word {

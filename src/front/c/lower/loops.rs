@@ -178,6 +178,9 @@ impl Lowerer<'_> {
             if !jumps.is_empty() {
                 facts.header_length = count;
             }
+            if jumps.iter().any(|&(_, is_taken)| is_taken == Word::TRUE) {
+                break;
+            }
         }
     }
 

@@ -134,7 +134,10 @@ impl Lowerer<'_> {
             return table;
         }
         let is_full = count == Some(contents.len() as u64);
+        let name = self.objects.all[self.owner(plane.cell)].description.clone();
+        self.builder().origin.note = Some(self.note(&name));
         let elements = self.new_array(ty, dimensions, !is_full);
+        self.builder().origin.note = None;
         self.write_contents(plane, elements, contents);
         elements
     }

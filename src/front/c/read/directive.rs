@@ -5,7 +5,7 @@ use super::count::evaluate_count;
 use super::pragma::{Construct, Directive, PragmaKind, ReductionOperator};
 
 /// The clauses that mean nothing to a team of one thread whose data is all on the fabric.
-const IGNORED_CLAUSES: &str = "shared schedule dist_schedule nowait num_threads map device \
+const IGNORED_CLAUSES: &str = "schedule dist_schedule nowait num_threads map device \
     num_teams thread_limit proc_bind simdlen aligned read write update capture seq_cst acq_rel \
     acquire release relaxed hint";
 
@@ -49,12 +49,13 @@ fn parse_openmp(words: &[&str]) -> Option<PragmaKind> {
             "parallel" | "teams" => Some(Construct::Team),
             "for" | "distribute" | "loop" => Some(Construct::Loop),
             "simd" => Some(Construct::Simd),
+            "task" | "taskloop" => Some(Construct::Task),
             "atomic" => Some(Construct::Atomic),
             "critical" => Some(Construct::Critical),
             // After the name of another construct, `ordered` is a clause.
             "ordered" if rest.len() == words.len() => Some(Construct::Critical),
             "target" | "data" | "single" | "master" | "masked" | "sections" | "section"
-            | "task" | "taskloop" | "taskgroup" | "scope" => None,
+            | "taskgroup" | "scope" => None,
             _ => break,
         };
         if construct.is_some_and(|it| !directive.constructs.contains(&it)) {
@@ -124,7 +125,9 @@ fn add_clause(directive: &mut Directive, name: &str, operands: &[&str]) -> Optio
             let reductions = names(list)?.into_iter().map(|name| (operator, name));
             directive.reductions.extend(reductions);
         }
-        ("default", ["shared" | "none"]) => {}
+        ("shared", _) => directive.shared.extend(names(operands)?),
+        ("default", ["shared"]) => directive.shares_by_default = true,
+        ("default", ["none"]) => {}
         _ if IGNORED_CLAUSES.split(' ').any(|ignored| ignored == name) => {}
         _ => return None,
     }

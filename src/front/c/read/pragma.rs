@@ -25,6 +25,9 @@ pub struct Directive {
     /// The number of nested loops that it is about, if a clause gives that.
     pub collapse: Option<u32>,
     pub private: Vec<String>,
+    pub shared: Vec<String>,
+    /// It has `default(shared)`.
+    pub shares_by_default: bool,
     pub firstprivate: Vec<String>,
     /// The variables of `lastprivate` and `linear`, which keep their last values.
     pub lastprivate: Vec<String>,
@@ -47,6 +50,8 @@ pub enum Construct {
     /// `for`, `distribute` or `loop`.
     Loop,
     Simd,
+    /// `task` or `taskloop`.
+    Task,
     Atomic,
     /// `critical` or `ordered`.
     Critical,
