@@ -28,6 +28,8 @@ pub struct Allocation {
     pub node_history: Option<Box<History>>,
     /// The name of the parameter, if this is an argument.
     pub parameter: Option<Box<str>>,
+    /// See `Alloc::description`.
+    pub description: Option<Arc<str>>,
     /// Arguments, tables and arenas live for the whole run. Neither they nor a free slot are
     /// collectable.
     collectable: bool,
