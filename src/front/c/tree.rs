@@ -1,10 +1,10 @@
 //! The typed tree: a C program in which nothing is implicit any more.
 //!
 //! ```text
-//!                                       done: loop {
-//! while (*p) total += *p++;     =>          if !(load(load(&p)) != 0) { leave done }
-//!                                           update(&total, old + convert(load(update(&p, old + 1))))
-//!                                       }
+//!                                  done: loop {
+//! while (*p) total += *p++;   =>       if !(load(load(&p)) != 0) { leave done }
+//!                                      update(&total, old + convert(load(update(&p, old + 1))))
+//!                                  }
 //! ```
 //!
 //! - A value is a scalar or a pointer. A structure or an array is handled through its address.

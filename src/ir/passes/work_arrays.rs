@@ -1,5 +1,5 @@
 //! Fills a large *work array* once, in front of the loop that makes it, and then restores only the
-//! elements that each iteration has written. C programs often size such an array for the worst case.
+//! elements that each iteration has written. C often sizes such an array for the worst case.
 //!
 //! ```text
 //! for r in runs {                           let t = array(0, 2048);

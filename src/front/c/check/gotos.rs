@@ -7,7 +7,8 @@
 //!                                                                     leave end } }; b
 //! into a       goto L; a;                    =>  seeks = true; goto M; a;
 //! statement:   if c { b; L: d }                  M: if seeks || c {
-//!                                                       if seeks { seeks = false; goto L }; b; L: d }
+//!                                                       if seeks { seeks = false; goto L }
+//!                                                       b; L: d }
 //! ```
 //!
 //! Blocks are taken from the outermost inwards, so the last case is done when all its new `goto`s
@@ -21,7 +22,7 @@ use crate::front::c::errors::{self, Checked, invalid, unsupported};
 use crate::front::c::tree::{Block, Expr, Label, Loop, Stmt};
 use crate::front::c::types::{Type, Variable};
 
-/// Calls `visitor` on each statement at any depth. It does not go into what `visitor` has put there.
+/// Calls `visitor` on each statement at any depth. It skips what `visitor` has put there.
 fn visit(statements: &mut [Stmt], visitor: &mut impl FnMut(&mut Stmt)) {
     for statement in statements {
         for block in statement.blocks_mut() {

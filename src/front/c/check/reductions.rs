@@ -1,5 +1,5 @@
-//! OpenMP's reductions. The code inside works on a *part*, which starts as the operation's identity,
-//! and is combined with the total at the end.
+//! OpenMP's reductions. The code inside works on a *part*, which starts as the operation's
+//! identity, and is combined with the total at the end.
 //!
 //! ```text
 //! s += a[i];    =>    long part = 0;  part += a[i];  s = reduce(+, s, part)
@@ -84,7 +84,7 @@ fn normalised(operator: ReductionOperator, value: Expr, ty: ScalarType) -> Expr 
 }
 
 /// Returns whether a loop uses a variable only to update it. If it reads the variable for anything
-/// else, it expects its thread's running total there, so an iteration cannot have a part of its own.
+/// else, it expects its thread's running total there, so an iteration cannot have its own part.
 pub fn only_updates(statement: &Node<Statement>, name: &str) -> bool {
     let mut finder = ReadFinder {
         name,

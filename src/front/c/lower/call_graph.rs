@@ -4,7 +4,8 @@ use crate::front::c::tree::{Function, Program};
 use cranelift_entity::SecondaryMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-/// The cycles of the call graph. A call through a pointer may go to any function that is pointed to.
+/// The cycles of the call graph. A call through a pointer may reach any function whose address is
+/// taken.
 pub struct Recursions {
     /// Functions that may call each other have the same number.
     numbers: SecondaryMap<Function, Option<usize>>,

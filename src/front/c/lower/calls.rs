@@ -1,4 +1,4 @@
-//! Calls. Each call has an IR function of its own, since the fabric would make a copy for it anyway.
+//! Calls. Each call has an IR function of its own, since the fabric needs a copy for it anyway.
 //! So the callee is lowered with all that is known at the call, such as where its pointers point.
 //!
 //! ```text

@@ -1,4 +1,4 @@
-//! Copies and fills whole elements: the assignment of a structure, `memcpy`, `memmove` and `memset`.
+//! Copies and fills whole elements: assigning a structure, `memcpy`, `memmove` and `memset`.
 //! Each becomes ordinary loads and stores, with their checks.
 
 use super::lowerer::Lowerer;

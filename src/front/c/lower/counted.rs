@@ -8,12 +8,12 @@
 //! ```
 //!
 //! Legal when the header has no effect, its test compares a *counter* with a bound that the loop
-//! does not change, and each iteration adds the same step to that counter. The counter must also not
-//! wrap before the test fails. Where that depends on a bound that is not known yet:
+//! does not change, and each iteration adds the same step to that counter. The counter must also
+//! not wrap before the test fails. Where that depends on a bound that is not known yet:
 //!
 //! | the counter | what is done |
 //! | --- | --- |
-//! | is narrower than `int`, or is unsigned and falls | it may well be meant to wrap, so the loop stays a `While` |
+//! | is narrow, or unsigned and falling | it may be meant to wrap: the loop stays a `While` |
 //! | has 32 bits | a check before the loop raises `overflow` in the place of a wrap |
 //! | has 64 bits, and a constant step | nothing, since no run is long enough |
 

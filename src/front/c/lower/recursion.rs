@@ -1,8 +1,8 @@
 //! Calls of functions that may call themselves.
 //!
 //! The functions of one recursion cannot have a copy for each call. So each is lowered once for
-//! each way into the recursion, and all its calls there agree on one *interface*: the slots that are
-//! its parameters and its results. The interface is a fact, which grows from round to round.
+//! each way into the recursion, and all its calls there agree on one *interface*: the slots that
+//! are its parameters and its results. The interface is a fact, which grows from round to round.
 
 use super::facts::Input;
 use super::lowerer::{Event, Lowerer};
@@ -152,8 +152,8 @@ impl Lowerer<'_> {
         self.facts.mark_grown(known != Some(shape));
     }
 
-    /// If a pointer goes from one call of a recursion to another, and the recursion has made what it
-    /// points to, then several of those may be alive.
+    /// If a pointer goes from one call of a recursion to another, and the recursion has made what
+    /// it points to, then several of those may be alive.
     fn note_crossing(&mut self, word: Word, recursion: Context) {
         for target in self.targets(word) {
             if let Some(object) = self.objects.object_of(target)

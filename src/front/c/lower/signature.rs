@@ -161,8 +161,11 @@ fn size(expr: &Expr, parameters: &[Parameter]) -> Option<Size> {
     match &*expr.kind {
         ExprKind::Constant(it) if it.ty.is_integer() => Some(Size::Number(it.word as i64)),
         ExprKind::Load(address, Type::Scalar(ty)) if ty.is_integer() => {
-            let is_read = |it: &&Parameter| matches!(*address.kind, ExprKind::AddressOf(own) if own == it.variable);
-            Some(Size::Name(parameters.iter().find(is_read)?.name.clone()))
+            let ExprKind::AddressOf(variable) = *address.kind else {
+                return None;
+            };
+            let parameter = parameters.iter().find(|it| it.variable == variable)?;
+            Some(Size::Name(parameter.name.clone()))
         }
         ExprKind::Compute(Convert(to), operands) if to.is_integer() && to.bits() >= 32 => {
             size(&operands[0], parameters)

@@ -114,8 +114,8 @@ impl Lowerer<'_> {
                 structs.describe(self.type_of(*other)),
                 structs.describe(element),
             );
-            let instead = "keep to the object's own type; `memcpy` can copy the bits of a scalar to \
-                another of the same size";
+            let instead = "keep to the object's own type; `memcpy` can copy the bits of a scalar \
+                to another of the same size";
             self.report(refusal(self.span(), &name, instead));
         }
         (pointer, like)

@@ -118,7 +118,7 @@ fn clauses_are_read_after_their_macros_are_expanded() {
         private: vec!["i".into(), "j".into()],
         firstprivate: vec!["k".into()],
         reductions: reductions.map(|(it, name)| (it, name.into())).into(),
-        other_clause: None,
+        ..Directive::default()
     };
     assert_eq!(pragmas(lines), [PragmaKind::OpenMp(expected)]);
 }

@@ -1,4 +1,4 @@
-//! Interchange for factorisations: goes through a triangle by columns, where the source goes by rows.
+//! Interchange for factorisations: goes through a triangle by columns, and not by rows.
 //!
 //! ```text
 //! for i in 0..n {                              for j in 0..n {
@@ -10,8 +10,8 @@
 //! In a Cholesky or an LU factorisation, each element of a row needs those to its left, but the
 //! elements of a column are independent. So the inner loop becomes a parallel one.
 //!
-//! Legal when nothing in the nest can raise, and whatever an element depends on in an earlier row is
-//! not in a later column. `rest(i)` counts as being in the column `i`.
+//! Legal when nothing in the nest can raise, and whatever an element depends on in an earlier row
+//! is not in a later column. `rest(i)` counts as being in the column `i`.
 
 use crate::base::value::Signature;
 use crate::ir::analysis::Linear;
