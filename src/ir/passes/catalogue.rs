@@ -63,7 +63,7 @@ pub const SERIALISE: Pass = Pass {
         "make the parallel loops that share a variable sequential",
     ),
     action: Action::Transform(|function, cx| {
-        serialise::keep_shared_variables_in_order(function, cx.options.sources, &mut cx.remarks)
+        serialise::keep_shared_variables_in_order(function, &mut cx.remarks)
     }),
 };
 

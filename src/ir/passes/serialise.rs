@@ -14,7 +14,6 @@ use rustc_hash::FxHashSet;
 
 use super::accumulation::{FloatOrder, Reduction};
 use super::remarks::Remarks;
-use crate::base::source::Sources;
 use crate::ir::analysis::{Definitions, Root, Roots};
 use crate::ir::{ForLoop, Function, Inst, Op, Region, State, Value};
 
@@ -40,11 +39,7 @@ fn serialise_loops(region: &mut Region) -> bool {
 }
 
 /// Dead code should have gone, because most of the state that C gives a loop is never read.
-pub fn keep_shared_variables_in_order(
-    function: &mut Function,
-    sources: &Sources,
-    remarks: &mut Remarks,
-) {
+pub fn keep_shared_variables_in_order(function: &mut Function, remarks: &mut Remarks) {
     let is_parallel = |inst: &Inst| inst.as_for().is_some_and(|it| it.info().parallel);
     if !function.body.any(&is_parallel) {
         return;
@@ -52,11 +47,12 @@ pub fn keep_shared_variables_in_order(
     let definitions = Definitions::of(&function.body);
     let uses = function.body.use_counts();
     let roots = Roots::new(function);
-    // A variable of C that a parallel loop shares is an array of one element.
+    // A variable of C that a parallel loop shares is an array of one element, with a note that
+    // names it.
     let mut variables: FxHashSet<Root> = FxHashSet::default();
     function.body.visit(&mut |inst| {
         let is_one = |&dimension| definitions.constant(dimension) == Some(1);
-        let alloc = inst.as_alloc();
+        let alloc = inst.as_alloc().filter(|_| inst.origin.note.is_some());
         let variable = alloc.filter(|it| it.dimensions().iter().all(is_one));
         variables.extend(variable.map(|it| Root::Fresh(it.base())));
     });
@@ -77,12 +73,10 @@ pub fn keep_shared_variables_in_order(
         let has_other_state = !for_loop
             .states()
             .all(|it| is_reduction(it, for_loop, &definitions, &uses));
-        let file = sources.name(inst.origin.span.file).to_ascii_lowercase();
-        let is_openmp = file.ends_with(".c") || file.ends_with(".h");
-        if has_other_state || is_openmp && stores_to_variable(inst) {
+        if has_other_state || stores_to_variable(inst) {
             let span = inst.origin.span;
             let name = remarks.loop_name(span);
-            let message = format!("{name} is sequential: it assigns to a variable that it shares");
+            let message = format!("{name} is sequential: its iterations have a variable in common");
             remarks.held_back(span, message);
             make_sequential(inst);
         }
