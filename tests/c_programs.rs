@@ -14,7 +14,7 @@ use std::process::Command;
 use common::csa_json;
 use serde_json::{Value, json};
 
-const WAYS: [&str; 3] = ["eval", "run", "run -O0 --unmapped"];
+const WAYS: [&str; 4] = ["eval", "run", "run -O0 --unmapped", "run --fabric small"];
 
 struct Case {
     file: String,

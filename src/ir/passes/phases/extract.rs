@@ -24,6 +24,8 @@ pub struct Extractor<'a> {
     /// The leaf or the expression behind each value that has one, outside all branches and loops.
     expressions: FxHashMap<Value, Inst>,
     definitions: Definitions,
+    /// The position of the block that computes each value, outside all branches and loops.
+    computed_in: FxHashMap<Value, usize>,
     /// The slot of each value that has one so far.
     homes: FxHashMap<Value, Slot>,
     /// The values that a later block uses, and that their own block does not keep yet.
@@ -42,6 +44,7 @@ impl<'a> Extractor<'a> {
             facts,
             expressions: FxHashMap::default(),
             definitions: Definitions::default(),
+            computed_in: FxHashMap::default(),
             homes: blocks.homes.clone(),
             exported: FxHashSet::default(),
             writers: FxHashMap::default(),
@@ -59,17 +62,17 @@ impl<'a> Extractor<'a> {
 
     /// The `changing` slots are those of opened instructions, which several blocks write.
     fn record(&mut self, position: usize, insts: &[Inst], changing: &FxHashSet<Slot>) {
-        let mut computed_here: FxHashSet<Value> = FxHashSet::default();
         for inst in insts {
             self.definitions.record(inst);
             if !inst.op.is_leaf() {
-                computed_here.extend(&inst.results);
+                let results = inst.results.iter();
+                self.computed_in.extend(results.map(|&it| (it, position)));
             }
             match inst.op {
                 Op::Keep(slot) if !changing.contains(&slot) => {
                     self.writers.insert(slot, position);
                     // The later blocks can take the value from this slot too.
-                    if computed_here.contains(&inst.args[0]) {
+                    if self.computed_in.get(&inst.args[0]) == Some(&position) {
                         self.homes.entry(inst.args[0]).or_insert(slot);
                     }
                 }
@@ -79,6 +82,11 @@ impl<'a> Extractor<'a> {
                 _ => {}
             }
         }
+    }
+
+    fn is_known_before(&self, value: Value, position: usize) -> bool {
+        let block = self.computed_in.get(&value);
+        block.is_none_or(|&block| block < position)
     }
 
     /// Returns the slot from which later blocks take `value`.
@@ -141,7 +149,11 @@ impl<'a> Extractor<'a> {
             let follows_access = first_access.is_some_and(|first| first < position);
             let is_needed = match inst.op {
                 Op::Assume(_) => false,
-                Op::Length => has_nest && defined.contains(&inst.args[0]),
+                Op::Length => {
+                    let (base, count) = (inst.args[0], inst.args[1]);
+                    let has_own_count = used.contains(&base) && defined.contains(&count);
+                    has_nest && (defined.contains(&base) || has_own_count)
+                }
                 // The start and the end of a phase wait for all accesses too.
                 Op::Fence if !inst.results.is_empty() => is_used && follows_access,
                 _ => is_used || !self.definitions.is_pure(&inst),
@@ -210,6 +222,7 @@ impl Importer<'_, '_> {
                 self.prologue.push(copy);
             }
             _ => {
+                debug_assert!(self.extractor.is_known_before(value, self.position));
                 let slot = self.extractor.export(value, self.names);
                 self.add_leaf(Op::Kept(slot), value);
             }
@@ -268,12 +281,15 @@ impl Importer<'_, '_> {
         function
     }
 
-    /// Tells the piece how long the arrays are whose bases it takes from slots.
+    /// Tells the piece how long the arrays are whose bases it takes from slots. A length may be
+    /// computed later than its base, where an earlier split has chosen to compute it again.
     fn add_lengths(&mut self) {
         // A length is no reason to compute anything.
         self.recomputed.clear();
         for (_, base) in self.base_slots.clone() {
-            if let Some(count) = self.extractor.facts.lengths.value(base) {
+            if let Some(count) = self.extractor.facts.lengths.value(base)
+                && self.extractor.is_known_before(count, self.position)
+            {
                 self.import(count);
                 let args = self.renaming.get_all(&[base, count]);
                 let length = self.builder.new_inst(Op::Length, &args, &[]);
