@@ -172,14 +172,14 @@ impl Generator {
         };
         let value = match &function.result {
             None => return Some("return".to_string()),
-            Some(Type::Pointer(target, extent)) => self.returned_address(target, *extent)?,
+            Some(Type::Pointer(target, extent)) => self.lasting_address(target, *extent)?,
             Some(ty) => self.value(ty, 2)?,
         };
         Some(format!("return {}", bare(&value)))
     }
 
     /// An address that outlives the call: in a global, or where a parameter points.
-    fn returned_address(&mut self, target: &Type, extent: usize) -> Option<String> {
+    pub fn lasting_address(&mut self, target: &Type, extent: usize) -> Option<String> {
         let variables = self.scope.variables.clone();
         self.scope
             .variables

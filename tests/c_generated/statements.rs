@@ -206,7 +206,11 @@ impl Generator {
     fn move_pointer(&mut self) -> Option<()> {
         let place = self.writable_place(|it| it.ty.is_pointer() && !it.is_indirect())?;
         let (element, extent) = place.elements()?;
-        let value = self.address(element, extent, place.root.depth)?;
+        let value = match place.root.depth {
+            // The function may return a parameter, which must then not point to another.
+            1 => self.lasting_address(element, extent)?,
+            depth => self.address(element, extent, depth)?,
+        };
         let target = self.spell(&place);
         self.line(format!("{target} = {};", bare(&value)));
         Some(())
