@@ -57,6 +57,10 @@ pub const POINTER_AS_INTEGER: Feature = feature(
     "converting between a pointer and an integer",
     "a pointer has no numeric address here, so use an index, or a difference of two pointers",
 );
+pub const REDUCTION_THROUGH_POINTER: Feature = feature(
+    "any use but an update of what is reduced through a pointer",
+    "use the elements only as in `a[i] += x;`, or name an array in the clause",
+);
 pub const VOID_ARITHMETIC: Feature = feature(
     "arithmetic on `void *`",
     "convert the pointer to the type of what it points to first",

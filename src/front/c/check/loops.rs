@@ -13,9 +13,11 @@ use lang_c::span::{Node, Span as WrittenSpan};
 
 use super::checker::Checker;
 use super::operators::not;
+use crate::base::value::{Operation, ScalarType};
 use crate::front::c::errors::Checked;
 use crate::front::c::read::ReductionOperator;
-use crate::front::c::tree::{Block, Label, Loop, Stmt};
+use crate::front::c::tree::{Block, Expr, Label, Loop, Stmt};
+use crate::front::c::types::Type;
 
 /// What pragmas say of a loop.
 #[derive(Clone, Default)]
@@ -107,6 +109,37 @@ impl Checker<'_> {
                 body: this.scoped(|this, out| this.iteration(&parts, done, &hints, out)),
                 is_parallel: hints.parallel_depth > 0,
                 unroll: hints.unroll,
+            };
+            out.push(Stmt::Labelled(done, Block::of(vec![Stmt::Loop(looping)])));
+            Ok(())
+        }))
+    }
+
+    /// Returns a loop that the source does not have. `build` is given its counter, an `i64` that
+    /// goes from 0 to below `count`.
+    pub fn counted_loop(
+        &mut self,
+        count: Expr,
+        build: impl FnOnce(&mut Self, &Expr, &mut Vec<Stmt>) -> Checked<()>,
+    ) -> Stmt {
+        let span = count.span;
+        let done = self.new_label();
+        Stmt::Block(self.scoped(|this, out| {
+            let counter = this.new_temporary(Type::LONG);
+            let index = this.get(counter, span);
+            let is_done = Expr::compute(Operation::Ge, vec![index.clone(), count], span);
+            let leave = Block::of(vec![Stmt::Leave(done)]);
+            let mut body = vec![Stmt::If(is_done, leave, Block::default())];
+            build(this, &index, &mut body)?;
+            let one = Expr::constant(ScalarType::I64, 1, span);
+            let next = Expr::compute(Operation::Add, vec![index, one], span);
+            body.push(this.set(counter, next));
+            let looping = Loop {
+                site: this.new_site(),
+                keyword: span,
+                body: Block::of(body),
+                is_parallel: false,
+                unroll: None,
             };
             out.push(Stmt::Labelled(done, Block::of(vec![Stmt::Loop(looping)])));
             Ok(())

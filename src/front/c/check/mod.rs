@@ -12,7 +12,7 @@
 //! | expressions | `expressions`, `literals`, `conversions`, `operators` |
 //! | objects and effects | `places`, `assignments`, `calls` |
 //! | statements | `statements`, `loops`, `switch`, `gotos` |
-//! | OpenMP | `openmp`, `private`, `reductions`, `atomics` |
+//! | OpenMP | `openmp`, `private`, `reductions`, `atomics`, `uses` |
 
 mod assignments;
 mod atomics;
@@ -39,6 +39,7 @@ mod specifiers;
 mod statements;
 mod switch;
 mod tags;
+mod uses;
 
 use lang_c::ast::ExternalDeclaration;
 

@@ -16,8 +16,8 @@ use lang_c::span::Node;
 
 use super::checker::{Checker, TeamReduction};
 use super::loops::{LoopHints, nested_for};
-use super::reductions::only_updates;
 use super::scopes::Symbol;
+use super::uses::only_updates;
 use crate::base::source::Span;
 use crate::front::c::errors::{Checked, invalid};
 use crate::front::c::read::{Construct, Directive, Pragma, ReductionOperator};
@@ -46,6 +46,9 @@ impl Checker<'_> {
                 out.push(Stmt::Expr(update));
                 return Ok(());
             }
+            if has(Construct::Target) {
+                this.copy_for_target(directive, span, statement, out)?;
+            }
             let reason = this.reason_for_order(directive, span)?;
             out.extend(reason.clone().map(Stmt::InOrder));
             for name in directive
@@ -63,7 +66,7 @@ impl Checker<'_> {
                 this.prepare_loop(directive, span, statement, &mut hints, out)?;
                 this.prepare_reductions(directive, span, statement, &mut hints, out)?
             } else {
-                this.prepare_region(directive, span, out)?
+                this.prepare_region(directive, span, statement, out)?
             };
             this.under_pragmas(inner, statement, hints, out)?;
             out.extend(afterwards);
@@ -102,13 +105,13 @@ impl Checker<'_> {
         &mut self,
         directive: &Directive,
         span: Span,
+        statement: &Node<Statement>,
         out: &mut Vec<Stmt>,
     ) -> Checked<Vec<Stmt>> {
         for name in &directive.private {
             self.shadow(name, span, out)?;
         }
-        self.normalise_totals(&directive.reductions, span, out)?;
-        let combining = self.start_parts(&directive.reductions, span, out)?;
+        let combining = self.start_threads_parts(&directive.reductions, span, statement, out)?;
         for (operator, name) in directive.reductions.iter().cloned() {
             if let Some(&Symbol::Variable(part)) = self.scopes.find(&name) {
                 let reduction = TeamReduction {
@@ -120,6 +123,26 @@ impl Checker<'_> {
             }
         }
         Ok(combining)
+    }
+
+    /// Gives the thread its own part of each reduction, and returns what combines those with their
+    /// totals. An array that the statement only updates needs none, and is updated in place.
+    fn start_threads_parts(
+        &mut self,
+        reductions: &[(ReductionOperator, String)],
+        span: Span,
+        statement: &Node<Statement>,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<Vec<Stmt>> {
+        let mut with_parts = Vec::new();
+        for (operator, name) in reductions {
+            let is_scalar = self.named_place(name, span)?.ty.as_scalar().is_some();
+            if is_scalar || !only_updates(statement, *operator, name) {
+                with_parts.push((*operator, name.clone()));
+            }
+        }
+        self.normalise_totals(&with_parts, span, out)?;
+        self.start_parts(&with_parts, span, out)
     }
 
     /// Says which loops are parallel, and adds their private variables.
@@ -135,18 +158,24 @@ impl Checker<'_> {
             return Err(invalid(span, "a `for` loop must follow this directive"));
         }
         hints.depth = directive.collapse.unwrap_or(1);
+        let counters = counters(statement, hints.depth);
         // `simd` alone promises no independence, and leaves the counter with its last value.
         if directive.constructs.contains(&Construct::Loop) {
             hints.parallel_depth = hints.depth;
-            let counters = counters(statement, hints.depth);
             for name in counters.iter().filter(|it| !directive.outlives(it)) {
                 self.copy_variable(name, span, out)?;
             }
         }
-        // Lanes would share one copy of an array, so each iteration gets its own.
+        // Lanes would share one copy of an array, so each iteration gets its own. That is only
+        // right if the loop cannot know that an earlier iteration has filled the array.
+        let mut stateless = [counters, directive.private.clone()].concat();
+        let team_reductions = self.state().team_reductions.iter();
+        stateless.extend(team_reductions.map(|it| it.name.clone()));
+        stateless.extend(directive.reductions.iter().map(|(_, name)| name.clone()));
+        let is_fresh = hints.in_order.is_none() && !self.may_keep_state(statement, &stateless);
         for name in &directive.private {
             let ty = self.named_place(name, span)?.ty;
-            if self.program.structs.holds_array(&ty) && hints.in_order.is_none() {
+            if self.program.structs.holds_array(&ty) && is_fresh {
                 hints.private_arrays.push(name.clone());
             } else {
                 self.shadow(name, span, out)?;
@@ -165,15 +194,21 @@ impl Checker<'_> {
         hints: &mut LoopHints,
         out: &mut Vec<Stmt>,
     ) -> Checked<Vec<Stmt>> {
-        let mut afterwards = Vec::new();
         if hints.in_order.is_some() {
-            return Ok(afterwards);
+            return self.start_threads_parts(&directive.reductions, span, statement, out);
         }
+        let mut afterwards = Vec::new();
         for (operator, name) in self.reductions_of(directive) {
+            let is_only_updated = only_updates(statement, operator, &name);
+            if directive.reduces(&name) && !is_only_updated {
+                let reduction = [(operator, name)];
+                afterwards.extend(self.start_threads_parts(&reduction, span, statement, out)?);
+                continue;
+            }
             let (shared, total) = self.copy_variable(&name, span, out)?;
             let total = self.variable(total, span);
             afterwards.push(Stmt::Expr(self.store(shared, total, span)?.expr));
-            if only_updates(statement, &name) {
+            if is_only_updated {
                 hints.reductions.push((operator, name));
             }
         }
@@ -192,7 +227,7 @@ impl Checker<'_> {
             let is_visible =
                 matches!(self.scopes.find(&name), Some(&Symbol::Variable(it)) if it == part);
             let is_scalar = self.program.variables[part].ty.as_scalar().is_some();
-            if is_visible && is_scalar && reductions.iter().all(|(_, own)| *own != name) {
+            if is_visible && is_scalar && !directive.reduces(&name) {
                 reductions.push((operator, name));
             }
         }

@@ -1,19 +1,17 @@
 //! OpenMP's private variables. Each is a new variable that takes the name of a shared one.
 
-use std::collections::BTreeSet;
-
 use cranelift_entity::EntityRef;
-use lang_c::ast::{Expression, Statement};
-use lang_c::span::{Node, Span as WrittenSpan};
-use lang_c::visit::{self, Visit};
+use lang_c::ast::Statement;
+use lang_c::span::Node;
 
 use super::checker::{Checker, Operand};
 use super::scopes::Symbol;
+use super::uses::Names;
 use crate::base::source::Span;
 use crate::front::c::errors::{Checked, invalid};
 use crate::front::c::read::Directive;
 use crate::front::c::tree::{Expr, ExprKind, Stmt};
-use crate::front::c::types::Variable;
+use crate::front::c::types::{Type, Variable};
 
 impl Checker<'_> {
     pub fn named_place(&mut self, name: &str, span: Span) -> Checked<Operand> {
@@ -59,7 +57,7 @@ impl Checker<'_> {
     }
 }
 
-/// Tasks.
+/// The copies that no clause asks for.
 impl Checker<'_> {
     /// A task works on a copy of each local that its team does not share, unless a clause says so.
     pub fn copy_for_task(
@@ -69,38 +67,73 @@ impl Checker<'_> {
         statement: &Node<Statement>,
         out: &mut Vec<Stmt>,
     ) -> Checked<()> {
-        let mut used = UsedNames::default();
-        used.visit_statement(&statement.node, &statement.span);
-        let first_own = self.state().variables_before_team;
-        for name in used.0 {
-            let is_own = match self.scopes.find(name) {
-                Some(&(Symbol::Variable(it) | Symbol::Indirect(it))) => {
-                    let data = &self.program.variables[it];
-                    it.index() >= first_own && data.initial.is_none() && data.problem.is_none()
-                }
-                _ => false,
-            };
-            let is_reduced = directive.reductions.iter().any(|(_, it)| it == name);
-            if is_own
-                && !is_reduced
-                && !directive.shared.contains(name)
-                && !directive.outlives(name)
-            {
+        for name in Names::in_statement(statement).used {
+            let is_shared = directive.shared.contains(name)
+                || directive.reduces(name)
+                || directive.outlives(name);
+            if !is_shared && self.threads_own_variable(name).is_some() {
                 self.copy_variable(name, span, out)?;
             }
         }
         Ok(())
     }
-}
 
-#[derive(Default)]
-struct UsedNames<'a>(BTreeSet<&'a String>);
-
-impl<'a> Visit<'a> for UsedNames<'a> {
-    fn visit_expression(&mut self, expression: &'a Expression, span: &'a WrittenSpan) {
-        if let Expression::Identifier(name) = expression {
-            self.0.insert(&name.node.name);
+    /// A `target` region works on a copy of each scalar and pointer that is not mapped.
+    pub fn copy_for_target(
+        &mut self,
+        directive: &Directive,
+        span: Span,
+        statement: &Node<Statement>,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<()> {
+        for name in Names::in_statement(statement).changed {
+            let Some(&Symbol::Variable(variable)) = self.scopes.find(name) else {
+                continue;
+            };
+            let is_copied_by_default = match self.program.variables[variable].ty {
+                Type::Scalar(_) => !directive.maps_scalars,
+                Type::Pointer(_) => true,
+                _ => false,
+            };
+            let is_on_device = !self.is_local(variable) && self.unit.names_on_device.contains(name);
+            let is_mapped = directive.mapped.contains(name)
+                || directive.reduces(name)
+                || directive.outlives(name);
+            if is_copied_by_default && !is_on_device && !is_mapped {
+                self.copy_variable(name, span, out)?;
+            }
         }
-        visit::visit_expression(self, expression, span);
+        Ok(())
+    }
+
+    /// Returns whether a loop may hand something from one iteration to the next in a variable of
+    /// its thread, such as a flag that says that a table has been filled. The `unfit` variables
+    /// cannot serve for that.
+    pub fn may_keep_state(&self, statement: &Node<Statement>, unfit: &[String]) -> bool {
+        let names = Names::in_statement(statement);
+        let may_hold_state = |name: &&String| {
+            let Some(variable) = self.threads_own_variable(name) else {
+                return false;
+            };
+            let ty = &self.program.variables[variable].ty;
+            let may_change = names.changed.contains(name) || self.program.structs.holds_array(ty);
+            may_change && !unfit.contains(name)
+        };
+        self.unit.word_about_threads.is_some() || names.used.iter().any(may_hold_state)
+    }
+
+    /// Returns the variable that has a name, if it is a local that the team does not share.
+    fn threads_own_variable(&self, name: &str) -> Option<Variable> {
+        let &(Symbol::Variable(variable) | Symbol::Indirect(variable)) = self.scopes.find(name)?
+        else {
+            return None;
+        };
+        let first_own = self.function.as_ref()?.variables_before_team;
+        (variable.index() >= first_own && self.is_local(variable)).then_some(variable)
+    }
+
+    fn is_local(&self, variable: Variable) -> bool {
+        let data = &self.program.variables[variable];
+        data.initial.is_none() && data.problem.is_none()
     }
 }

@@ -5,23 +5,17 @@
 //! s += a[i];    =>    long part = 0;  part += a[i];  s = reduce(+, s, part)
 //! ```
 
-use lang_c::ast::{BinaryOperator, BlockItem, Expression, Statement, UnaryOperator};
-use lang_c::span::{Node, Span as WrittenSpan};
-use lang_c::visit::{self, Visit};
-
 use super::checker::{Checker, Operand};
 use super::conversions::convert_scalar;
-use super::operators::is_compound_assignment;
 use crate::base::source::Span;
 use crate::base::value::{Operation, ScalarType};
-use crate::front::c::errors::{Checked, invalid};
+use crate::front::c::errors::{self, Checked, invalid, unsupported};
 use crate::front::c::read::ReductionOperator;
 use crate::front::c::tree::{Expr, ExprKind, Stmt};
 use crate::front::c::types::Type;
 
 impl Checker<'_> {
-    /// Starts a part of each reduction of a scalar. Returns the statements that add the parts to
-    /// their totals.
+    /// Starts a part of each reduction. Returns the statements that add the parts to their totals.
     pub fn start_parts(
         &mut self,
         reductions: &[(ReductionOperator, String)],
@@ -29,27 +23,82 @@ impl Checker<'_> {
         out: &mut Vec<Stmt>,
     ) -> Checked<Vec<Stmt>> {
         let mut combining = Vec::new();
-        for (operator, name) in reductions {
-            let Some(ty) = self.named_place(name, span)?.ty.as_scalar() else {
-                continue;
+        for &(operator, ref name) in reductions {
+            let (total, part) = self.shadow(name, span, out)?;
+            let part = self.variable(part, span);
+            let Some(ty) = total.ty.element().as_scalar() else {
+                return Err(unsupported(span, errors::REDUCTION_THROUGH_POINTER));
             };
-            let (total, own) = self.shadow(name, span, out)?;
-            let operation = combination(*operator, ty);
-            if !operation.on(ty).is_valid() {
-                return Err(invalid(
-                    span,
-                    format!("this reduction does not work on `{name}`"),
-                ));
+            if !combination(operator, ty).on(ty).is_valid() {
+                let message = format!("this reduction does not work on `{name}`");
+                return Err(invalid(span, message));
             }
-            out.push(self.set(own, Expr::constant(ty, identity(*operator, ty), span)));
-
-            let so_far = self.read(total.clone())?.expr;
-            let part = normalised(*operator, self.get(own, span), ty);
-            let sum = Expr::new(ExprKind::Reduce(operation, so_far, part), span);
-            let sum = Operand::value(sum, Type::Scalar(ty));
-            combining.push(Stmt::Expr(self.store(total, sum, span)?.expr));
+            if total.ty.is_array() {
+                combining.push(self.start_array_part(operator, total, part, ty, out)?);
+            } else {
+                out.push(self.set_to_identity(operator, part.clone(), ty)?);
+                combining.push(self.add_to_total(operator, total, part, ty)?);
+            }
         }
         Ok(combining)
+    }
+
+    /// Does the same for each element of an array, whose elements have the type `ty`.
+    fn start_array_part(
+        &mut self,
+        operator: ReductionOperator,
+        total: Operand,
+        part: Operand,
+        ty: ScalarType,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<Stmt> {
+        let span = part.span();
+        let count = self.element_count(&total.ty, span)?;
+        let element = |array: &Operand, index: &Expr| {
+            let kind = ExprKind::Offset(array.expr.clone(), index.clone(), Type::Scalar(ty));
+            Operand::place(Expr::new(kind, span), Type::Scalar(ty))
+        };
+        out.push(self.counted_loop(count.clone(), |this, index, body| {
+            body.push(this.set_to_identity(operator, element(&part, index), ty)?);
+            Ok(())
+        }));
+        Ok(self.counted_loop(count, |this, index, body| {
+            let total = element(&total, index);
+            this.normalise_total(operator, total.clone(), body)?;
+            body.push(this.add_to_total(operator, total, element(&part, index), ty)?);
+            Ok(())
+        }))
+    }
+
+    fn set_to_identity(
+        &mut self,
+        operator: ReductionOperator,
+        part: Operand,
+        ty: ScalarType,
+    ) -> Checked<Stmt> {
+        let identity = Expr::constant(ty, identity(operator, ty), part.span());
+        self.store_scalar(part, identity)
+    }
+
+    fn add_to_total(
+        &mut self,
+        operator: ReductionOperator,
+        total: Operand,
+        part: Operand,
+        ty: ScalarType,
+    ) -> Checked<Stmt> {
+        let span = total.span();
+        let so_far = self.read(total.clone())?.expr;
+        let part = normalised(operator, self.read(part)?.expr, ty);
+        let sum = ExprKind::Reduce(combination(operator, ty), so_far, part);
+        self.store_scalar(total, Expr::new(sum, span))
+    }
+
+    /// `value` has the type of `place`.
+    fn store_scalar(&mut self, place: Operand, value: Expr) -> Checked<Stmt> {
+        let span = value.span;
+        let value = Operand::value(value, place.ty.clone());
+        Ok(Stmt::Expr(self.store(place, value, span)?.expr))
     }
 
     /// Adds the statements that make the totals of `&&` and `||` 0 or 1, as `start_parts` needs.
@@ -61,11 +110,20 @@ impl Checker<'_> {
     ) -> Checked<()> {
         for (operator, name) in reductions {
             let total = self.named_place(name, span)?;
-            if let Some(ty) = total.ty.as_scalar().filter(|_| is_logical(*operator)) {
-                let value = normalised(*operator, self.read(total.clone())?.expr, ty);
-                let value = Operand::value(value, Type::Scalar(ty));
-                out.push(Stmt::Expr(self.store(total, value, span)?.expr));
-            }
+            self.normalise_total(*operator, total, out)?;
+        }
+        Ok(())
+    }
+
+    fn normalise_total(
+        &mut self,
+        operator: ReductionOperator,
+        total: Operand,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<()> {
+        if let Some(ty) = total.ty.as_scalar().filter(|_| is_logical(operator)) {
+            let value = normalised(operator, self.read(total.clone())?.expr, ty);
+            out.push(self.store_scalar(total, value)?);
         }
         Ok(())
     }
@@ -81,75 +139,6 @@ fn normalised(operator: ReductionOperator, value: Expr, ty: ScalarType) -> Expr 
     }
     let truth = convert_scalar(value, ty, ScalarType::Bool);
     convert_scalar(truth, ScalarType::Bool, ty)
-}
-
-/// Returns whether a loop uses a variable only to update it. If it reads the variable for anything
-/// else, it expects its thread's running total there, so an iteration cannot have its own part.
-pub fn only_updates(statement: &Node<Statement>, name: &str) -> bool {
-    let mut finder = ReadFinder {
-        name,
-        is_read: false,
-    };
-    finder.visit_statement(&statement.node, &statement.span);
-    !finder.is_read
-}
-
-struct ReadFinder<'a> {
-    name: &'a str,
-    is_read: bool,
-}
-
-impl ReadFinder<'_> {
-    fn is_variable(&self, expression: &Expression) -> bool {
-        matches!(expression, Expression::Identifier(it) if it.node.name == self.name)
-    }
-
-    /// Matches `x++;`, `x = …;` and `x OP= …;`, perhaps in braces or alone under an `if`.
-    fn is_update(&self, statement: &Statement) -> bool {
-        use UnaryOperator::{PostDecrement, PostIncrement, PreDecrement, PreIncrement};
-        match statement {
-            Statement::Expression(Some(expression)) => match &expression.node {
-                Expression::UnaryOperator(it) => {
-                    let operator = &it.node.operator.node;
-                    let is_step = matches!(
-                        operator,
-                        PostIncrement | PreIncrement | PostDecrement | PreDecrement
-                    );
-                    is_step && self.is_variable(&it.node.operand.node)
-                }
-                Expression::BinaryOperator(it) => {
-                    let operator = &it.node.operator.node;
-                    let assigns =
-                        *operator == BinaryOperator::Assign || is_compound_assignment(operator);
-                    assigns && self.is_variable(&it.node.lhs.node)
-                }
-                _ => false,
-            },
-            Statement::If(it) => {
-                it.node.else_statement.is_none() && self.is_update(&it.node.then_statement.node)
-            }
-            Statement::Compound(items) => match &items[..] {
-                [only] if let BlockItem::Statement(inner) = &only.node => {
-                    self.is_update(&inner.node)
-                }
-                _ => false,
-            },
-            _ => false,
-        }
-    }
-}
-
-impl<'ast> Visit<'ast> for ReadFinder<'_> {
-    fn visit_statement(&mut self, statement: &'ast Statement, span: &'ast WrittenSpan) {
-        if !self.is_update(statement) {
-            visit::visit_statement(self, statement, span);
-        }
-    }
-
-    fn visit_expression(&mut self, expression: &'ast Expression, span: &'ast WrittenSpan) {
-        self.is_read |= self.is_variable(expression);
-        visit::visit_expression(self, expression, span);
-    }
 }
 
 /// Returns the operation that combines two parts. On 0 and 1, `&&` is the minimum.

@@ -5,8 +5,8 @@ use super::count::evaluate_count;
 use super::pragma::{Construct, Directive, PragmaKind, ReductionOperator};
 
 /// The clauses that mean nothing to a team of one thread whose data is all on the fabric.
-const IGNORED_CLAUSES: &str = "schedule dist_schedule nowait num_threads map device \
-    num_teams thread_limit proc_bind simdlen aligned read write update capture seq_cst acq_rel \
+const IGNORED_CLAUSES: &str = "schedule dist_schedule nowait num_threads device num_teams \
+    thread_limit proc_bind simdlen aligned read write update capture seq_cst acq_rel \
     acquire release relaxed hint";
 
 /// Reads the words after `#pragma`. It returns `None` for a pragma that can be ignored.
@@ -36,6 +36,7 @@ fn parse_openmp(words: &[&str]) -> Option<PragmaKind> {
         _ if words.contains(&"masked") && words.contains(&"filter") => {
             return unsupported("masked filter");
         }
+        _ if let Some(clause) = private_default(words) => return unsupported(&clause),
         ["target", "update" | "enter" | "exit", ..] | ["ordered", "depend" | "doacross", ..] => {
             return None;
         }
@@ -50,6 +51,7 @@ fn parse_openmp(words: &[&str]) -> Option<PragmaKind> {
             "for" | "distribute" | "loop" => Some(Construct::Loop),
             "simd" => Some(Construct::Simd),
             "task" | "taskloop" => Some(Construct::Task),
+            "target" if after.first() != Some(&"data") => Some(Construct::Target),
             "atomic" => Some(Construct::Atomic),
             "critical" => Some(Construct::Critical),
             // After the name of another construct, `ordered` is a clause.
@@ -75,6 +77,18 @@ fn parse_openmp(words: &[&str]) -> Option<PragmaKind> {
         Some(()) => Some(PragmaKind::OpenMp(directive)),
         None => unsupported(&words.join(" ")),
     }
+}
+
+/// Finds a clause that makes variables private without naming them.
+fn private_default(words: &[&str]) -> Option<String> {
+    words.windows(3).find_map(|window| match window {
+        [
+            clause @ ("default" | "defaultmap"),
+            "(",
+            kind @ ("private" | "firstprivate"),
+        ] => Some(format!("{clause}({kind})")),
+        _ => None,
+    })
 }
 
 /// Returns `None` if the brackets of the clauses are not paired.
@@ -114,17 +128,25 @@ fn add_clause(directive: &mut Directive, name: &str, operands: &[&str]) -> Optio
         ("collapse", _) => directive.collapse = Some(evaluate_count(operands).filter(|&n| n > 0)?),
         ("private", _) => directive.private.extend(names(operands)?),
         ("firstprivate", _) => directive.firstprivate.extend(names(operands)?),
-        ("lastprivate" | "linear", _) => {
-            directive
-                .lastprivate
-                .extend(operands.iter().map(|&word| word.to_owned()));
+        ("reduction", [word, ":", list @ ..]) if let Some(operator) = reduction_operator(word) => {
+            for item in split_at_depth_0(list, ",") {
+                let variable = (*item.first()?).to_owned();
+                directive.reductions.push((operator, variable));
+            }
+        }
+        ("lastprivate" | "linear" | "reduction" | "in_reduction", _) => {
+            let words = operands.iter().map(|&word| word.to_owned());
+            directive.lastprivate.extend(words);
             return None;
         }
-        ("reduction", [operator, ":", list @ ..]) => {
-            let operator = reduction_operator(operator)?;
-            let reductions = names(list)?.into_iter().map(|name| (operator, name));
-            directive.reductions.extend(reductions);
+        ("map" | "has_device_addr", _) => {
+            let list = split_at_depth_0(operands, ":").pop()?;
+            let items = split_at_depth_0(list, ",");
+            let variables = items.into_iter().filter_map(plain_name);
+            directive.mapped.extend(variables);
         }
+        ("defaultmap", ["none" | "default", ..] | [_, ":", "aggregate" | "pointer"]) => {}
+        ("defaultmap", _) => directive.maps_scalars = true,
         ("shared", _) => directive.shared.extend(names(operands)?),
         ("default", ["shared"]) => directive.shares_by_default = true,
         ("default", ["none"]) => {}
@@ -136,11 +158,24 @@ fn add_clause(directive: &mut Directive, name: &str, operands: &[&str]) -> Optio
 
 /// Reads a list of plain names, with commas between them.
 fn names(list: &[&str]) -> Option<Vec<String>> {
-    let name_of = |item: &[&str]| match item {
+    list.split(|&word| word == ",").map(plain_name).collect()
+}
+
+fn plain_name(item: &[&str]) -> Option<String> {
+    match item {
         [name] => Some((*name).to_owned()),
         _ => None,
-    };
-    list.split(|&word| word == ",").map(name_of).collect()
+    }
+}
+
+/// Splits words at each `separator` that is in no brackets.
+fn split_at_depth_0<'a, 'b>(words: &'b [&'a str], separator: &str) -> Vec<&'b [&'a str]> {
+    let mut depth = 0;
+    let parts = words.split(|word| {
+        depth += depth_change(word);
+        depth == 0 && *word == separator
+    });
+    parts.collect()
 }
 
 fn reduction_operator(word: &str) -> Option<ReductionOperator> {

@@ -7,7 +7,7 @@
 //! | `preprocessor` | runs the machine's preprocessor on them |
 //! | `listing` | turns its output into a listing, which is the same on every machine |
 //! | `lexer`, `align` | split the listing into tokens, and find each one in the source |
-//! | `pragma`, `directive`, `count`, `packing` | read the pragmas |
+//! | `pragma`, `directive`, `count`, `packing`, `device` | read the pragmas |
 //! | `brackets`, `bridge` | limit the nesting, and rewrite what `lang-c` cannot parse |
 //! | `unit`, `syntax_error` | parse the tokens, or say what is wrong with them |
 //!
@@ -17,6 +17,7 @@ mod align;
 mod brackets;
 mod bridge;
 mod count;
+mod device;
 mod directive;
 mod lexer;
 mod listing;

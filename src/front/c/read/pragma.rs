@@ -29,8 +29,14 @@ pub struct Directive {
     /// It has `default(shared)`.
     pub shares_by_default: bool,
     pub firstprivate: Vec<String>,
-    /// The variables of `lastprivate` and `linear`, which keep their last values.
+    /// The variables that need no copy on one thread, and keep their last values: those of
+    /// `lastprivate`, `linear` and of reductions that the program defines.
     pub lastprivate: Vec<String>,
+    /// The variables that `map` names as a whole.
+    pub mapped: Vec<String>,
+    /// It has `defaultmap`, for scalars too.
+    pub maps_scalars: bool,
+    /// A part of an array, such as `a[0:n]`, has the name of the array.
     pub reductions: Vec<(ReductionOperator, String)>,
     /// The first clause that makes the loop a plain one, such as `lastprivate`.
     pub other_clause: Option<String>,
@@ -40,6 +46,10 @@ impl Directive {
     /// Returns whether the code after the directive sees what it does to a variable.
     pub fn outlives(&self, name: &String) -> bool {
         self.lastprivate.contains(name)
+    }
+
+    pub fn reduces(&self, name: &String) -> bool {
+        self.reductions.iter().any(|(_, reduced)| reduced == name)
     }
 }
 
@@ -52,6 +62,8 @@ pub enum Construct {
     Simd,
     /// `task` or `taskloop`.
     Task,
+    /// `target`, but not `target data`.
+    Target,
     Atomic,
     /// `critical` or `ordered`.
     Critical,

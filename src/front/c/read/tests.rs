@@ -113,7 +113,12 @@ fn clauses_are_read_after_their_macros_are_expanded() {
     let sum = ReductionOperator::Sum;
     let reductions = [(sum, "s"), (sum, "t"), (ReductionOperator::Max, "m")];
     let expected = Directive {
-        constructs: vec![Construct::Team, Construct::Loop, Construct::Simd],
+        constructs: vec![
+            Construct::Target,
+            Construct::Team,
+            Construct::Loop,
+            Construct::Simd,
+        ],
         collapse: Some(2),
         private: vec!["i".into(), "j".into()],
         firstprivate: vec!["k".into()],
@@ -128,9 +133,7 @@ fn a_clause_that_is_not_known_to_be_harmless_is_named() {
     for (clause, name) in [
         ("lastprivate(i) linear(k)", "lastprivate"),
         ("ordered", "ordered"),
-        ("reduction(+: a[0:4])", "reduction"),
         ("reduction(mine: a)", "reduction"),
-        ("default(firstprivate)", "default"),
     ] {
         let other = directive(&format!("for {clause}")).other_clause;
         assert_eq!(other.as_deref(), Some(name));
@@ -148,6 +151,7 @@ fn a_pragma_is_dropped_only_if_it_cannot_change_a_result() {
     for harmful in [
         "omp metadirective",
         "omp for private(i",
+        "omp parallel default(firstprivate)",
         "scalar_storage_order big-endian",
     ] {
         let found = pragmas(&format!("#pragma {harmful}"));

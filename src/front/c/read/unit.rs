@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use lang_c::driver::{Config, parse_preprocessed};
+use rustc_hash::FxHashSet;
 
 use super::align::{PragmaText, locate};
 use super::brackets::{check_depth, partners};
 use super::bridge::{bridge, spelling};
+use super::device::names_on_device;
 use super::directive;
 use super::lexer::{Kind, Token, lex, words};
 use super::listing;
@@ -22,6 +24,8 @@ pub struct Unit {
     pub is_library: bool,
     /// A word in it that gives some variable a meaning of its own among threads.
     pub word_about_threads: Option<&'static str>,
+    /// The names that are under `declare target`.
+    pub names_on_device: FxHashSet<String>,
     text: String,
     /// One for each token of `text`, in order. It is never empty.
     places: Vec<Place>,
@@ -111,6 +115,7 @@ impl Unit {
             syntax: parsed.unit,
             is_library: false,
             word_about_threads: word_about_threads(tokens, pragmas),
+            names_on_device: names_on_device(tokens, pragmas),
             text: parsed.source,
             places,
             pragmas: Vec::new(),
