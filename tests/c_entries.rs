@@ -212,3 +212,22 @@ fn a_built_program_runs_with_no_c_compiler() {
     let built = without_compiler("run p.csab a=2 x=[1,2] y=[1,1]");
     assert_eq!(built["arrays"]["y"], json!([3.0, 5.0]), "{built}");
 }
+
+#[test]
+fn a_loop_that_only_sets_a_flag_keeps_its_lanes() {
+    const COUNT: u64 = 4000;
+    for operator in ["|", "||", "+", "max"] {
+        let source = format!(
+            "int any_odd(int n, const int a[n]) {{
+                int found = 0;
+            #pragma omp parallel for reduction({operator} : found)
+                for (int i = 0; i < n; i++) if (a[i] & 1) found = 1;
+                return found;
+            }}"
+        );
+        let project = Project::new(&[("p.c", &source)]);
+        let answer = project.answer(&format!("run p.c --entry any_odd a=random:{COUNT}"));
+        assert_eq!(answer["result"], 1);
+        assert!(answer["cycles"]["total"].as_u64().unwrap() < COUNT / 2);
+    }
+}

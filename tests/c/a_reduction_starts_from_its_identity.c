@@ -46,6 +46,21 @@ int main(void) {
     }
     printf("%d %d %d %d %d\n", flag, capped, running, sums[5], found);
 
+    int changed = 6, same = 7, unset = 8;
+    double product = 2.5;
+#pragma omp parallel reduction(| : changed) reduction(& : same) reduction(max : unset)
+    {
+        changed = 8;
+#pragma omp for reduction(* : product)
+        for (int i = 0; i < 6; i++) {
+            if (sums[i] > 5) changed = 1;
+            if (sums[i] == 3) same = 0;
+            if (sums[i] < 0) unset = 1;
+            if (sums[i] < 0) product = 0;
+        }
+    }
+    printf("%d %d %d %g\n", changed, same, unset, product);
+
 #pragma omp parallel for reduction(+ : running)
     for (int i = 0; i < 6; i++) {
 #pragma omp critical

@@ -17,7 +17,7 @@ use lang_c::span::Node;
 use super::checker::{Checker, TeamReduction};
 use super::loops::{LoopHints, nested_for};
 use super::scopes::Symbol;
-use super::uses::only_updates;
+use super::uses::Use;
 use crate::base::source::Span;
 use crate::front::c::errors::{Checked, invalid};
 use crate::front::c::read::{Construct, Directive, Pragma, ReductionOperator};
@@ -137,7 +137,7 @@ impl Checker<'_> {
         let mut with_parts = Vec::new();
         for (operator, name) in reductions {
             let is_scalar = self.named_place(name, span)?.ty.as_scalar().is_some();
-            if is_scalar || !only_updates(statement, *operator, name) {
+            if is_scalar || Use::of(statement, *operator, name) != Use::Updates {
                 with_parts.push((*operator, name.clone()));
             }
         }
@@ -199,18 +199,25 @@ impl Checker<'_> {
         }
         let mut afterwards = Vec::new();
         for (operator, name) in self.reductions_of(directive) {
-            let is_only_updated = only_updates(statement, operator, &name);
-            if directive.reduces(&name) && !is_only_updated {
-                let reduction = [(operator, name)];
-                afterwards.extend(self.start_threads_parts(&reduction, span, statement, out)?);
-                continue;
+            let found = Use::of(statement, operator, &name);
+            let mut combining = Vec::new();
+            if directive.reduces(&name) && found != Use::Updates {
+                let reduction = [(operator, name.clone())];
+                combining = self.start_threads_parts(&reduction, span, statement, out)?;
             }
-            let (shared, total) = self.copy_variable(&name, span, out)?;
-            let total = self.variable(total, span);
-            afterwards.push(Stmt::Expr(self.store(shared, total, span)?.expr));
-            if is_only_updated {
+            if let Use::SetsFlag(value) = found {
+                let (operator, setting) = self.start_flag(&name, value, span, out)?;
+                afterwards.push(setting);
                 hints.reductions.push((operator, name));
+            } else {
+                let (shared, total) = self.copy_variable(&name, span, out)?;
+                let total = self.variable(total, span);
+                afterwards.push(Stmt::Expr(self.store(shared, total, span)?.expr));
+                if found == Use::Updates {
+                    hints.reductions.push((operator, name));
+                }
             }
+            afterwards.extend(combining);
         }
         self.normalise_totals(&hints.reductions, span, out)?;
         Ok(afterwards)

@@ -7,11 +7,12 @@
 
 use super::checker::{Checker, Operand};
 use super::conversions::convert_scalar;
+use super::operators::not;
 use crate::base::source::Span;
 use crate::base::value::{Operation, ScalarType};
 use crate::front::c::errors::{self, Checked, invalid, unsupported};
 use crate::front::c::read::ReductionOperator;
-use crate::front::c::tree::{Expr, ExprKind, Stmt};
+use crate::front::c::tree::{Block, Expr, ExprKind, Stmt};
 use crate::front::c::types::Type;
 
 impl Checker<'_> {
@@ -68,6 +69,32 @@ impl Checker<'_> {
             body.push(this.add_to_total(operator, total, element(&part, index), ty)?);
             Ok(())
         }))
+    }
+
+    /// Gives the name of a scalar to a flag, which tells whether any iteration has written `value`.
+    /// Returns how the iterations' flags combine, and what then writes `value` to the scalar.
+    pub fn start_flag(
+        &mut self,
+        name: &str,
+        value: bool,
+        span: Span,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<(ReductionOperator, Stmt)> {
+        let operator = if value {
+            ReductionOperator::Or
+        } else {
+            ReductionOperator::And
+        };
+        let (scalar, flag) = self.shadow(name, span, out)?;
+        let flag = self.variable(flag, span);
+        let ty = flag.ty.as_scalar().expect("it is a scalar");
+        out.push(self.set_to_identity(operator, flag.clone(), ty)?);
+
+        let flag = self.read(flag)?;
+        let truth = self.as_truth(flag.clone())?;
+        let is_written = if value { truth } else { not(truth) };
+        let setting = Block::of(vec![self.store_scalar(scalar, flag.expr)?]);
+        Ok((operator, Stmt::If(is_written, setting, Block::default())))
     }
 
     fn set_to_identity(

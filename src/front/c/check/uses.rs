@@ -80,22 +80,33 @@ fn written_place(expression: &Expression) -> Option<&Expression> {
     }
 }
 
-/// Returns whether a region uses the variable of a reduction only to update it, or its elements.
-/// Such a region cannot tell what total it adds to. Any other expects its thread's own.
-pub fn only_updates(region: &Node<Statement>, operator: ReductionOperator, name: &String) -> bool {
-    let mut finder = UseFinder {
-        operator,
-        name,
-        has_other_use: false,
-    };
-    finder.visit_statement(&region.node, &region.span);
-    !finder.has_other_use
+/// What a region does with the variable of a reduction, or with its elements.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    /// It only updates the total, and so cannot tell what that is.
+    Updates,
+    /// It only writes `x = 1;`, or only `x = 0;`.
+    SetsFlag(bool),
+    /// It reads or overwrites the total, and expects that to be its thread's own.
+    Other,
+}
+
+impl Use {
+    pub fn of(region: &Node<Statement>, operator: ReductionOperator, name: &String) -> Use {
+        let mut finder = UseFinder {
+            operator,
+            name,
+            found: None,
+        };
+        finder.visit_statement(&region.node, &region.span);
+        finder.found.unwrap_or(Use::Updates)
+    }
 }
 
 struct UseFinder<'a> {
     operator: ReductionOperator,
     name: &'a String,
-    has_other_use: bool,
+    found: Option<Use>,
 }
 
 impl UseFinder<'_> {
@@ -131,49 +142,68 @@ impl UseFinder<'_> {
         }
     }
 
-    /// Matches `x++;`, `x += y;`, `x = x + y;`, `found = 1;` and `if (y > x) x = y;`.
-    fn is_update(&self, statement: &Statement) -> bool {
+    /// Matches `x++;`, `x += y;`, `x = x + y;`, `if (y > x) x = y;` and `x = 1;`.
+    fn use_in(&self, statement: &Statement) -> Option<Use> {
         use ReductionOperator::{And, Max, Min, Or};
         if let Statement::If(it) = statement {
-            return matches!(self.operator, Min | Max | And | Or)
+            let is_guarded_update = matches!(self.operator, Min | Max | And | Or)
                 && it.node.else_statement.is_none()
                 && self.is_mentioned_in(&it.node.condition)
                 && self.as_write(&it.node.then_statement.node).is_some();
+            return is_guarded_update.then_some(Use::Updates);
         }
-        match self.as_write(statement) {
-            Some(Expression::BinaryOperator(it))
-                if it.node.operator.node == BinaryOperator::Assign =>
-            {
-                self.is_mentioned_in(&it.node.rhs) || self.decides(&it.node.rhs.node)
-            }
-            write => write.is_some(),
-        }
+        let Some(value) = assigned_value(self.as_write(statement)?) else {
+            return Some(Use::Updates);
+        };
+        Some(match (self.operator, as_flag(&value.node)) {
+            // These are the same as `x = x || 1` and `x = x && 0`.
+            (Or, Some(true)) | (And, Some(false)) => Use::Updates,
+            (_, Some(flag)) => Use::SetsFlag(flag),
+            _ if self.is_mentioned_in(value) => Use::Updates,
+            _ => Use::Other,
+        })
     }
 
-    /// Matches the 1 that decides an `||`, and the 0 that decides an `&&`.
-    fn decides(&self, value: &Expression) -> bool {
-        let Expression::Constant(constant) = value else {
-            return false;
-        };
-        let Constant::Integer(integer) = &constant.node else {
-            return false;
-        };
-        matches!(
-            (self.operator, &*integer.number),
-            (ReductionOperator::Or, "1") | (ReductionOperator::And, "0")
-        )
+    fn note(&mut self, new: Use) {
+        let is_like_the_others = self.found.is_none_or(|old| old == new);
+        self.found = Some(if is_like_the_others { new } else { Use::Other });
     }
 }
 
 impl<'ast> Visit<'ast> for UseFinder<'_> {
     fn visit_statement(&mut self, statement: &'ast Statement, span: &'ast WrittenSpan) {
-        if !self.is_update(statement) {
-            visit::visit_statement(self, statement, span);
+        match self.use_in(statement) {
+            Some(found) => self.note(found),
+            None => visit::visit_statement(self, statement, span),
         }
     }
 
     fn visit_expression(&mut self, expression: &'ast Expression, span: &'ast WrittenSpan) {
-        self.has_other_use |= self.is_total(expression);
+        if self.is_total(expression) {
+            self.note(Use::Other);
+        }
         visit::visit_expression(self, expression, span);
+    }
+}
+
+/// Returns the `y` of `x = y`.
+fn assigned_value(write: &Expression) -> Option<&Node<Expression>> {
+    match write {
+        Expression::BinaryOperator(it) if it.node.operator.node == BinaryOperator::Assign => {
+            Some(&it.node.rhs)
+        }
+        _ => None,
+    }
+}
+
+/// Matches the literals 0 and 1.
+fn as_flag(value: &Expression) -> Option<bool> {
+    let Expression::Constant(constant) = value else {
+        return None;
+    };
+    match &constant.node {
+        Constant::Integer(it) if &*it.number == "0" => Some(false),
+        Constant::Integer(it) if &*it.number == "1" => Some(true),
+        _ => None,
     }
 }
