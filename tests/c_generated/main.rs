@@ -121,7 +121,8 @@ fn csa_agrees_with_the_c_compiler() {
 #[test]
 #[ignore = "checks the generator itself, and needs the C compiler's sanitisers"]
 fn the_programs_are_well_defined() {
-    let builds = [native::SANITISED, "-O2 -fopenmp"];
+    // At `-O2`, GCC 12's built-in `memmove` may copy a byte where the size is 0.
+    let builds = [native::SANITISED, "-O2 -fopenmp -fno-builtin"];
     let agree = |programs: &[Program]| -> Result<(), String> {
         let wanted = native::run(programs, native::REFERENCE)?;
         for flags in builds {

@@ -168,11 +168,8 @@ impl Checker<'_> {
         }
         // Lanes would share one copy of an array, so each iteration gets its own. That is only
         // right if the loop cannot know that an earlier iteration has filled the array.
-        let mut stateless = [counters, directive.private.clone()].concat();
-        let team_reductions = self.state().team_reductions.iter();
-        stateless.extend(team_reductions.map(|it| it.name.clone()));
-        stateless.extend(directive.reductions.iter().map(|(_, name)| name.clone()));
-        let is_fresh = hints.in_order.is_none() && !self.may_keep_state(statement, &stateless);
+        let is_fresh =
+            hints.in_order.is_none() && !self.may_keep_state(directive, statement, &counters);
         for name in &directive.private {
             let ty = self.named_place(name, span)?.ty;
             if self.program.structs.holds_array(&ty) && is_fresh {
@@ -200,6 +197,7 @@ impl Checker<'_> {
         let mut afterwards = Vec::new();
         for (operator, name) in self.reductions_of(directive) {
             let found = Use::of(statement, operator, &name);
+            // A loop that can tell must start from the identity. A team's part has done so already.
             let mut combining = Vec::new();
             if directive.reduces(&name) && found != Use::Updates {
                 let reduction = [(operator, name.clone())];

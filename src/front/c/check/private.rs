@@ -107,9 +107,21 @@ impl Checker<'_> {
     }
 
     /// Returns whether a loop may hand something from one iteration to the next in a variable of
-    /// its thread, such as a flag that says that a table has been filled. The `unfit` variables
-    /// cannot serve for that.
-    pub fn may_keep_state(&self, statement: &Node<Statement>, unfit: &[String]) -> bool {
+    /// its thread, such as a flag that says that a table has been filled. Its `counters`, its
+    /// reductions and its `private` variables do not count.
+    pub fn may_keep_state(
+        &mut self,
+        directive: &Directive,
+        statement: &Node<Statement>,
+        counters: &[String],
+    ) -> bool {
+        let team_reductions = self.state().team_reductions.clone();
+        let does_not_count = |name: &String| {
+            counters.contains(name)
+                || directive.private.contains(name)
+                || directive.reduces(name)
+                || team_reductions.iter().any(|it| it.name == *name)
+        };
         let names = Names::in_statement(statement);
         let may_hold_state = |name: &&String| {
             let Some(variable) = self.threads_own_variable(name) else {
@@ -117,7 +129,7 @@ impl Checker<'_> {
             };
             let ty = &self.program.variables[variable].ty;
             let may_change = names.changed.contains(name) || self.program.structs.holds_array(ty);
-            may_change && !unfit.contains(name)
+            may_change && !does_not_count(name)
         };
         self.unit.word_about_threads.is_some() || names.used.iter().any(may_hold_state)
     }

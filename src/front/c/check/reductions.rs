@@ -44,7 +44,8 @@ impl Checker<'_> {
         Ok(combining)
     }
 
-    /// Does the same for each element of an array, whose elements have the type `ty`.
+    /// Fills the part of an array, whose elements have the type `ty`. Returns the loop that adds it
+    /// to the total.
     fn start_array_part(
         &mut self,
         operator: ReductionOperator,

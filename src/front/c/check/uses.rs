@@ -14,7 +14,7 @@ use crate::front::c::read::ReductionOperator;
 #[derive(Default)]
 pub struct Names<'a> {
     pub used: BTreeSet<&'a String>,
-    /// Those that are assigned, or whose address is taken. So may their members be.
+    /// Those that are assigned or have their address taken, as a whole or in a member.
     pub changed: BTreeSet<&'a String>,
 }
 

@@ -36,7 +36,7 @@ pub struct Directive {
     pub mapped: Vec<String>,
     /// It has `defaultmap`, for scalars too.
     pub maps_scalars: bool,
-    /// A part of an array, such as `a[0:n]`, has the name of the array.
+    /// A section of an array, such as `a[0:n]`, has the name of the array.
     pub reductions: Vec<(ReductionOperator, String)>,
     /// The first clause that makes the loop a plain one, such as `lastprivate`.
     pub other_clause: Option<String>,
