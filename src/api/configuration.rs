@@ -135,6 +135,10 @@ impl Configuration {
             .map_err(Error::of)
     }
 
+    pub(super) fn executable(&self) -> &Executable {
+        &self.executable
+    }
+
     pub(crate) fn sources(&self) -> &Sources {
         &self.executable.first().sources
     }

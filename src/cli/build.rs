@@ -11,14 +11,16 @@ use super::files::{Files, Input};
 use super::interrupt::clean_up_on_signal;
 use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
+use crate::api::Program;
 use crate::api::internal::emit::Artifact;
-use crate::api::internal::replace_file;
+use crate::api::internal::{Mapping, replace_file};
 
 const EXAMPLES: &str = "\
 Examples:
   csa build sobel.csa
   csa build sobel.csa --fabric small -Os -o tiny.csab
-  csa build sobel.csa --emit dot | dot -Tsvg > sobel.svg";
+  csa build sobel.csa --emit dot | dot -Tsvg > sobel.svg
+  csa build sobel.csa --emit verilog -o sobel-verilog";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Stage {
@@ -30,6 +32,8 @@ enum Stage {
     Dot,
     /// Where each operator sits in the grid
     Placement,
+    /// The configured circuit, as a folder of SystemVerilog
+    Verilog,
 }
 
 /// Compile, place and route a program to a configuration
@@ -38,7 +42,7 @@ enum Stage {
 pub struct Build {
     /// A program (.csa or .c) or a graph (.dfg)
     file: PathBuf,
-    /// Where to write [default: FILE.csab, or standard output with --emit]
+    /// Where to write [default: FILE.csab; with --emit, standard output or the folder FILE-verilog]
     #[arg(short, long, value_name = "OUT", help_heading = "Output")]
     output: Option<PathBuf>,
     /// Print a stage of the compiler, and make no configuration
@@ -52,6 +56,9 @@ impl Build {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Failure> {
         let started = Instant::now();
         let program = self.compiling.analyse(&self.file, outcome)?;
+        let Some(artifact) = self.artifact() else {
+            return self.export_verilog(&program, started, outcome);
+        };
         let mut files = Files::default();
         files.read(Input::Program, program.sources().names());
         self.compiling.list_files(&mut files);
@@ -59,7 +66,7 @@ impl Build {
         files.check()?;
 
         let _progress = Progress::spinner("mapping");
-        let emitted = program.emit(self.artifact(), &mut outcome.pass_dumps)?;
+        let emitted = program.emit(artifact, &mut outcome.pass_dumps)?;
         outcome.add_warnings(&emitted.warnings);
         self.compiling.report_remarks(&emitted.remarks, outcome);
         let operators = emitted.operators;
@@ -77,13 +84,43 @@ impl Build {
         Ok(())
     }
 
-    fn artifact(&self) -> Artifact {
+    fn export_verilog(
+        &self,
+        program: &Program,
+        started: Instant,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        let _progress = Progress::spinner("mapping");
+        let configuration = program.compile_as(Mapping::Mapped, &mut outcome.pass_dumps)?;
+        outcome.add_warnings(configuration.warnings());
+        self.compiling
+            .report_remarks(configuration.remarks(), outcome);
+
+        let folder = self.output.clone().unwrap_or_else(|| {
+            let mut name = self.file.with_extension("").into_os_string();
+            name.push("-verilog");
+            name.into()
+        });
+        clean_up_on_signal();
+        let operators = configuration.write_verilog(&folder)?;
+        outcome.set_key("operators", operators);
+        outcome.record_time(Phase::Compile, started.elapsed());
+        outcome.remark(format!(
+            "wrote {} ({operators} operators)",
+            folder.display()
+        ));
+        Ok(())
+    }
+
+    /// Returns `None` for Verilog, which is a folder of files.
+    fn artifact(&self) -> Option<Artifact> {
         match self.emit {
-            Some(Stage::Ir) => Artifact::Ir,
-            Some(Stage::Graph) => Artifact::Graph,
-            Some(Stage::Dot) => Artifact::Dot,
-            Some(Stage::Placement) => Artifact::Placement,
-            None => Artifact::Configuration,
+            Some(Stage::Ir) => Some(Artifact::Ir),
+            Some(Stage::Graph) => Some(Artifact::Graph),
+            Some(Stage::Dot) => Some(Artifact::Dot),
+            Some(Stage::Placement) => Some(Artifact::Placement),
+            Some(Stage::Verilog) => None,
+            None => Some(Artifact::Configuration),
         }
     }
 

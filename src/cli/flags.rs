@@ -234,3 +234,9 @@ impl DataFlags {
         })
     }
 }
+
+/// Takes the name of each flag with whether it was given, and returns the first that was.
+pub fn first_given<const N: usize>(flags: [(&'static str, bool); N]) -> Option<&'static str> {
+    let given = flags.into_iter().find(|&(_, is_given)| is_given);
+    given.map(|(name, _)| name)
+}

@@ -48,6 +48,7 @@ mod snapshots;
 mod stream;
 mod supervisor;
 mod sweep;
+mod verilator;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::files::Files;
+use super::flags::first_given;
 use super::outcome::Outcome;
 use crate::api::internal::{Diagnostic, check_writable};
 use crate::api::{Run, Stop};
@@ -33,6 +34,15 @@ impl ObserveFlags {
     pub fn list_files(&self, files: &mut Files) {
         files.write("--vcd", &self.vcd);
         files.write("--report", &self.report);
+    }
+
+    /// Returns the name of a flag that was given.
+    pub fn first_given(&self) -> Option<&'static str> {
+        first_given([
+            ("--profile", self.profile),
+            ("--vcd", self.vcd.is_some()),
+            ("--report", self.report.is_some()),
+        ])
     }
 
     /// Finds out before a long run whether its files can be written.

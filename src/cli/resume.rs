@@ -14,6 +14,7 @@ use super::outcome::{Failure, Outcome, Phase};
 use super::printed::Printed;
 use super::snapshots::report_extraction_cost;
 use super::supervisor::RunFlags;
+use super::verilator::needs_emulator;
 use crate::api::Snapshot;
 use crate::api::internal::outputs::Outputs;
 
@@ -48,6 +49,9 @@ pub struct Resume {
 impl Resume {
     pub fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
         outcome.printed = Printed::new(format);
+        if self.running.uses_verilator() {
+            return Err(needs_emulator("csa resume").into());
+        }
         let mut files = Files::default();
         files.read(Input::Snapshot, [&self.file]);
         self.output.list_files(&mut files);

@@ -9,14 +9,16 @@ use super::cluster::ClusterFlags;
 use super::compiling::{CompileFlags, mapping};
 use super::conclude::conclude;
 use super::files::{Files, Input};
-use super::flags::{ARGUMENT_FORMS, DataFlags, RunData};
+use super::flags::{ARGUMENT_FORMS, DataFlags, RunData, first_given};
 use super::format::Format;
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome, Phase};
 use super::printed::Printed;
 use super::progress::Progress;
 use super::supervisor::RunFlags;
+use super::verilator::needs_emulator;
 use crate::api::internal::verify::{Reference, Verdict};
+use crate::api::internal::verilog::check_installed;
 use crate::api::internal::{Diagnostic, RunOptions};
 use crate::api::{Configuration, Stop};
 
@@ -49,6 +51,9 @@ pub struct Run {
     /// Evaluate the program too, and make a difference an error
     #[arg(long, help_heading = "Running")]
     verify: bool,
+    /// With `--engine verilator`, save the input of the test bench
+    #[arg(long, value_name = "FILE", help_heading = "Running")]
+    stimulus: Option<PathBuf>,
     #[command(flatten)]
     cluster: ClusterFlags,
     #[command(flatten)]
@@ -67,10 +72,14 @@ impl Run {
     pub fn execute(&self, format: Format, outcome: &mut Outcome) -> Result<(), Failure> {
         outcome.printed = Printed::new(format);
         let output = &self.data.output;
+        self.check_engine()?;
         let supervisor = self.running.prepare(&self.file, output, self.files())?;
         let options = RunOptions {
             jitter: self.jitter,
-            cluster: self.cluster.shape()?,
+            cluster: self
+                .cluster
+                .shape()?
+                .filter(|_| !self.running.uses_verilator()),
         };
         let Launch {
             configuration,
@@ -94,7 +103,12 @@ impl Run {
         }
         // Signals stay caught until the snapshot or the results are written.
         let interrupt = Interrupt::catch();
-        supervisor.drive(&mut run, started, &interrupt, outcome)?;
+        if self.running.uses_verilator() {
+            supervisor.simulate(&mut run, self.stimulus.as_deref(), &interrupt, outcome)?;
+            outcome.record_time(Phase::Emulate, started.elapsed());
+        } else {
+            supervisor.drive(&mut run, started, &interrupt, outcome)?;
+        }
         if let Some((reference, arguments)) = reference.zip(arguments_for_eval)
             && run.stop() != Stop::Paused
         {
@@ -104,9 +118,28 @@ impl Run {
         conclude(&run, &data.outputs, outcome)
     }
 
+    /// Finds out before compiling whether the flags go with the engine.
+    fn check_engine(&self) -> Result<(), Failure> {
+        if !self.running.uses_verilator() {
+            let message = "`--stimulus` needs `--engine verilator`";
+            return match self.stimulus {
+                Some(_) => Err(Diagnostic::error("no-verilog", message).into()),
+                None => Ok(()),
+            };
+        }
+        let has_peers = self.cluster.shape()?.is_some_and(|shape| shape.nodes > 1);
+        let own = first_given([("--jitter", self.jitter.is_some()), ("--nodes", has_peers)]);
+        if let Some(flag) = own.or(self.running.first_for_emulator()) {
+            return Err(needs_emulator(flag).into());
+        }
+        check_installed()?;
+        Ok(())
+    }
+
     fn files(&self) -> Files {
         let mut files = Files::default();
         files.read(Input::Program, [&self.file]);
+        files.write("--stimulus", &self.stimulus);
         self.data.list_files(&mut files);
         self.cluster.list_files(&mut files);
         self.compiling.list_files(&mut files);

@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::conclude::outcome_of;
 use super::files::{Files, Input};
+use super::flags::first_given;
 use super::outcome::{Failure, Outcome};
 use super::snapshots::{self, quote, quote_path};
 use crate::api::internal::{Passage, Status, check_writable};
@@ -19,9 +20,10 @@ pub struct ServiceFlags {
     /// Stop when this many cycles have run in all
     #[arg(long, value_name = "N")]
     pub max_cycles: Option<u64>,
-    /// Which engine steps the fabric; `auto` starts in the interpreter, and compiles once that pays
+    /// Which engine steps the fabric; `auto` starts in the interpreter, and compiles once that pays,
+    /// and `verilator` simulates the exported Verilog
     #[arg(long, default_value = "auto", value_parser = engine_names())]
-    pub engine: Engine,
+    engine: EngineChoice,
     /// Run the nodes of a cluster on at most this many threads [default: one for each processor]
     #[arg(long, value_name = "N")]
     host_threads: Option<NonZeroUsize>,
@@ -42,11 +44,19 @@ pub struct ServiceFlags {
     beside_snapshot: Option<PathBuf>,
 }
 
-fn engine_names() -> impl TypedValueParser<Value = Engine> {
-    PossibleValuesParser::new(["auto", "interpreter", "jit"]).map(|name| match name.as_str() {
-        "interpreter" => Engine::Interpreter,
-        "jit" => Engine::Jit,
-        _ => Engine::Auto,
+#[derive(Clone, Copy, PartialEq)]
+enum EngineChoice {
+    Emulator(Engine),
+    Verilator,
+}
+
+fn engine_names() -> impl TypedValueParser<Value = EngineChoice> {
+    let names = PossibleValuesParser::new(["auto", "interpreter", "jit", "verilator"]);
+    names.map(|name| match name.as_str() {
+        "interpreter" => EngineChoice::Emulator(Engine::Interpreter),
+        "jit" => EngineChoice::Emulator(Engine::Jit),
+        "verilator" => EngineChoice::Verilator,
+        _ => EngineChoice::Emulator(Engine::Auto),
     })
 }
 
@@ -86,10 +96,25 @@ impl ServiceFlags {
 
     /// Passes on the flags that change only how fast this computer runs the cycles.
     pub fn choose_engine(&self, run: &mut Run) {
-        run.set_engine(self.engine);
+        if let EngineChoice::Emulator(engine) = self.engine {
+            run.set_engine(engine);
+        }
         if let Some(threads) = self.host_threads {
             run.set_host_threads(threads);
         }
+    }
+
+    pub fn uses_verilator(&self) -> bool {
+        self.engine == EngineChoice::Verilator
+    }
+
+    /// Returns the name of a flag that was given, and that asks for a service.
+    pub fn first_given(&self) -> Option<&'static str> {
+        first_given([
+            ("--on-exception", self.on_exception != OnException::Abort),
+            ("--beside", self.beside.is_some()),
+            ("--beside-snapshot", self.beside_snapshot.is_some()),
+        ])
     }
 
     pub fn value_to_supply(&self) -> Option<&str> {

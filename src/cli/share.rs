@@ -13,6 +13,7 @@ use super::interrupt::Interrupt;
 use super::outcome::{Failure, NamedOutcome, Outcome, Phase, exit_code};
 use super::services::{OnException, ServiceFlags};
 use super::snapshots::{self, offer_command, quote_path};
+use super::verilator::needs_emulator;
 use crate::api::internal::supervision::Turns;
 use crate::api::internal::{Shared, Status};
 use crate::api::{Run, Snapshot, Stop};
@@ -99,6 +100,9 @@ impl Share {
     }
 
     fn resume_all(&self) -> Result<Vec<Run>, Failure> {
+        if self.services.uses_verilator() {
+            return Err(needs_emulator("csa share").into());
+        }
         let mut runs = Vec::new();
         for file in &self.files {
             runs.push(Snapshot::resume_file(file)?);

@@ -12,13 +12,14 @@ use clap::Args;
 use serde_json::json;
 
 use super::files::Files;
-use super::flags::OutputFlags;
+use super::flags::{OutputFlags, first_given};
 use super::interrupt::Interrupt;
 use super::observing::ObserveFlags;
 use super::outcome::{Failure, Outcome, Phase};
 use super::progress::Progress;
 use super::services::{OnException, ServiceFlags};
 use super::snapshots::{self, offer_command, quote, quote_path, unused_name};
+use super::verilator::{self, VerilatorOptions};
 use crate::api::internal::{Status, bad_cluster, check_writable};
 use crate::api::{Error, Run, Stop};
 
@@ -93,6 +94,23 @@ impl RunFlags {
         })
     }
 
+    pub fn uses_verilator(&self) -> bool {
+        self.services.uses_verilator()
+    }
+
+    /// Returns the name of a flag that was given, and that needs the emulator.
+    pub fn first_for_emulator(&self) -> Option<&'static str> {
+        let own = first_given([
+            ("--extract-at", self.extract_at.is_some()),
+            ("--snapshot", self.snapshot.is_some()),
+            ("--soft-error", self.soft_error.is_some()),
+            ("--checkpoint-every", self.checkpoint_every.is_some()),
+            ("--revoke", self.revoke.is_some()),
+        ]);
+        own.or(self.services.first_given())
+            .or(self.observing.first_given())
+    }
+
     pub fn revokes_buffer(&self) -> bool {
         self.revoke.is_some()
     }
@@ -150,6 +168,24 @@ impl Supervisor<'_> {
         let lines = std::mem::take(&mut outcome.printed.of_beside);
         flags.services.report_beside(run, lines, outcome);
         Ok(())
+    }
+
+    /// Simulates the run's design in place of [`Supervisor::drive`], and saves the test bench's
+    /// input at `stimulus`.
+    pub fn simulate(
+        self,
+        run: &mut Run,
+        stimulus: Option<&Path>,
+        interrupt: &Interrupt,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        self.files.check_keeps_sources(run.sources())?;
+        let options = VerilatorOptions {
+            max_cycles: self.flags.services.max_cycles,
+            stimulus,
+            files: &self.files,
+        };
+        verilator::simulate(run, options, interrupt, outcome)
     }
 
     fn start_services(&mut self, run: &mut Run) -> Result<(), Failure> {

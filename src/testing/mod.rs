@@ -3,6 +3,7 @@
 //! - `program_generator` compares the compiler with `eval`, on random programs and loop nests.
 //! - `mapper` maps graphs that are built by hand, and runs them.
 //! - `formatter` formats programs in random layouts, and `format_promises` judges the results.
+//! - `verilog` compares the SystemVerilog modules with the emulator.
 //! - `fuzzing` has the targets that `fuzz/` drives.
 
 #[cfg(any(test, fuzzing))]
@@ -15,3 +16,5 @@ pub mod fuzzing;
 mod mapper;
 #[cfg(test)]
 mod program_generator;
+#[cfg(test)]
+mod verilog;

@@ -14,6 +14,7 @@
 //! | `supervision` | runs in short steps, and reads what the runtime services have done |
 //! | `sweep` | runs a program at every point of a grid of settings |
 //! | `verify` | compares a run with `eval` |
+//! | `verilog` | exports a design, and runs it under Verilator |
 //!
 //! The command line imports only from `api`, which `tests/library.rs` checks. So the last group of
 //! re-exports below is all that it sees of the layers underneath.
@@ -30,6 +31,7 @@ mod status;
 pub mod supervision;
 pub mod sweep;
 pub mod verify;
+pub mod verilog;
 
 pub use status::Status;
 

@@ -34,7 +34,7 @@ mod ports;
 mod profile;
 mod state;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 pub mod tiles;
 mod token;
 mod validate;

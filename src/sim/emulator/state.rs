@@ -285,8 +285,8 @@ pub struct Fault {
     pub node: Node,
     pub cycle: u64,
     pub kind: ExceptionKind,
-    /// The operator's inputs, with two exceptions. A memory operator gives its index and length for
-    /// `out-of-bounds`, and otherwise the address. A soft error gives the token and the number of
-    /// its input.
+    /// The operator's inputs, with three exceptions. A `seq` leaves out `after`. A memory operator
+    /// gives its index and length for `out-of-bounds`, and otherwise the address. A soft error
+    /// gives the token and the number of its input.
     pub operands: Vec<u64>,
 }

@@ -87,6 +87,22 @@ impl Deadlock {
         })
     }
 
+    /// Names the operators that keep a simulated design from draining. Its test bench cannot tell
+    /// what they wait for.
+    pub(super) fn of_unfinished(graph: &Graph, phase: Phase, nodes: &[Node]) -> Deadlock {
+        const MOST_NAMED: usize = 8;
+        let waiter = |&node: &Node| {
+            let message = format!("{} has not finished", name(graph, node));
+            Waiter::new(graph, phase, node, message)
+        };
+        let count = nodes.len();
+        Deadlock {
+            reason: format!("{count} operator(s) have not finished; the emulator can say why"),
+            chain: nodes.iter().take(MOST_NAMED).map(waiter).collect(),
+            cycle_from: None,
+        }
+    }
+
     /// Examines the result of a run whose last phase has drained. A word is missing if none of the
     /// phases that give it has had a turn.
     pub(super) fn of_result(words: &[Option<u64>]) -> Option<Deadlock> {

@@ -18,6 +18,7 @@
 //! | `soft_error` | flips a bit, detects it by parity, and rolls back to a checkpoint |
 //! | `privilege` | runs a privileged context beside a user's |
 //! | `cluster` | runs one program on several accelerators |
+//! | `simulated` | follows a run of the exported design under Verilator |
 //!
 //! The tests in this folder run small hand-built graphs. `tests/runtime/` tests the services.
 
@@ -40,6 +41,7 @@ mod privilege;
 mod run;
 mod service_state;
 mod share;
+mod simulated;
 mod snapshot;
 mod soft_error;
 mod stop;
@@ -58,5 +60,6 @@ pub use launch::RunOptions;
 pub use observation::{Observation, PhaseObservation, TracedCycle, Window};
 pub use observer::WindowPlan;
 pub use share::{Sharing, Switches};
+pub use simulated::SimulatedRun;
 pub use stop::{Stop, StopFlag};
 pub use timeline::PhaseTime;

@@ -4,7 +4,7 @@
 //! equal. Each test also counts the firings, so that it cannot pass on circuits that do nothing.
 
 mod counting;
-mod random;
+pub mod random;
 mod random_queues;
 mod stepper;
 

@@ -1,0 +1,9 @@
+#!/bin/sh
+# Usage: sh build.sh [-O1]
+# Builds the test bench as build/simulation. It needs Verilator 5, make and a C++ compiler.
+set -eu
+cd "$(dirname "$0")"
+
+level=${1:--O0}
+verilator -f bench/options.f
+make -s -j 3 -C build -f ../bench/simulation.mk OPT_FAST="$level" OPT_GLOBAL="$level" simulation
