@@ -1,6 +1,8 @@
 //! `--profile` and `--vcd`, through the binary.
 
 mod common;
+#[path = "profile/cost.rs"]
+mod cost;
 #[path = "profile/phases.rs"]
 mod phases;
 #[path = "profile/run_ahead.rs"]
@@ -272,7 +274,8 @@ fn energy_is_events_times_the_fabrics_costs() {
     ];
     let free = keys.map(|key| format!("--set energy.{key}_fj=0")).join(" ");
     let profile = Program::new(DOT).profile(&format!(
-        "a=random:80 b=random:80 {free} --set energy.memory_byte_fj=1000"
+        "a=random:80 b=random:80 {free} --set energy.memory_byte_fj=1000 \
+         --set energy.leakage_nw=0 --unmapped"
     ));
     // 80 multiplications of 64 bits, 160 accesses, and 20 lines of 64 bytes.
     assert_eq!(profile["energy_pj"], 1184.0 + 160.0 * 20.0 + 20.0 * 64.0);
@@ -285,6 +288,7 @@ fn a_line_that_is_written_back_costs_energy() {
     let profile = Program::new(source).profile(words);
     // All 100 lines are filled, and all but the 8 that the cache holds are written back.
     assert_eq!(profile["energy_parts_pj"]["memory"], (100.0 + 92.0) * 64.0);
+    assert_eq!(profile["energy_parts_pj"]["flush"], 8.0 * 64.0);
 }
 
 #[test]

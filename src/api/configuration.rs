@@ -154,8 +154,8 @@ pub(super) fn cluster_options(nodes: u32, settings: &[(&str, &str)]) -> Result<R
         set.map_err(|why| Error::of(bad_cluster(why)))?;
     }
     Ok(RunOptions {
-        jitter: None,
         cluster: Some(shape),
+        ..RunOptions::default()
     })
 }
 

@@ -85,7 +85,7 @@ impl Profile {
         &self.phases
     }
 
-    /// All its figures, those for PEs, memory and energy too, as the JSON object that
+    /// All its figures, those for PEs, memory, area and energy too, as the JSON object that
     /// `csa run --profile --json` gives under the key `profile`.
     pub fn to_json(&self) -> String {
         self.json.to_string()

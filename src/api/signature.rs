@@ -108,6 +108,7 @@ impl fmt::Debug for Signature {
 }
 
 /// Arguments as the command line gives them.
+#[derive(Clone, PartialEq)]
 pub struct ArgumentTexts {
     /// Parameter names, each with the text of its value. These win over the members of `file`.
     pub named: Vec<(String, String)>,

@@ -12,7 +12,7 @@ use crate::api::internal::{Mapping, describe_passes};
 use crate::api::{Compiler, OptLevel, Phasing, Program, Remark};
 
 #[derive(Clone, Copy, ValueEnum)]
-enum LevelFlag {
+pub enum LevelFlag {
     /// Plain lowering, with no optimisation
     #[value(name = "0")]
     None,
@@ -42,6 +42,12 @@ pub struct CompileFlags {
     /// Override a key of the fabric, such as memory.model=fixed
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
     settings: Vec<(String, String)>,
+    /// The seed for placement [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How much to optimise
+    #[arg(short = 'O', value_name = "LEVEL")]
+    level: Option<LevelFlag>,
     #[command(flatten)]
     optimising: OptimiseFlags,
     /// Map into the fabric's privileged region
@@ -58,12 +64,6 @@ pub struct CompileFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
 pub struct OptimiseFlags {
-    /// The seed for placement [default: 0]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// How much to optimise
-    #[arg(short = 'O', value_name = "LEVEL")]
-    level: Option<LevelFlag>,
     /// Allow float sums to be reordered, and multiplications to be fused with additions
     #[arg(long)]
     fast_math: bool,
@@ -85,16 +85,6 @@ fn skip_pass_long_help() -> String {
 
 impl OptimiseFlags {
     pub fn apply(&self, mut compiler: Compiler) -> Compiler {
-        if let Some(seed) = self.seed {
-            compiler = compiler.seed(seed);
-        }
-        if let Some(level) = self.level {
-            compiler = compiler.opt_level(match level {
-                LevelFlag::None => OptLevel::None,
-                LevelFlag::Size => OptLevel::Size,
-                LevelFlag::Speed => OptLevel::Speed,
-            });
-        }
         if let Some(phases) = self.phases {
             compiler = compiler.phases(match phases {
                 PhasesFlag::Auto => Phasing::Auto,
@@ -148,6 +138,7 @@ impl CompileFlags {
         for (key, value) in &self.settings {
             compiler = compiler.set(key, value);
         }
+        let compiler = apply_seed_and_level(compiler, self.seed, self.level);
         self.optimising.apply(compiler)
     }
 
@@ -156,8 +147,8 @@ impl CompileFlags {
         let flags = [
             ("--fabric", self.fabric.is_some()),
             ("--set", !self.settings.is_empty()),
-            ("--seed", self.optimising.seed.is_some()),
-            ("-O", self.optimising.level.is_some()),
+            ("--seed", self.seed.is_some()),
+            ("-O", self.level.is_some()),
             ("--fast-math", self.optimising.fast_math),
             ("--phases", self.optimising.phases.is_some()),
             ("--print-after", !self.optimising.print_after.is_empty()),
@@ -169,6 +160,24 @@ impl CompileFlags {
         let first = given.next().map(|(name, _)| name);
         self.source.first_given().or(first)
     }
+}
+
+pub fn apply_seed_and_level(
+    mut compiler: Compiler,
+    seed: Option<u64>,
+    level: Option<LevelFlag>,
+) -> Compiler {
+    if let Some(seed) = seed {
+        compiler = compiler.seed(seed);
+    }
+    if let Some(level) = level {
+        compiler = compiler.opt_level(match level {
+            LevelFlag::None => OptLevel::None,
+            LevelFlag::Size => OptLevel::Size,
+            LevelFlag::Speed => OptLevel::Speed,
+        });
+    }
+    compiler
 }
 
 /// Returns what the flag `--unmapped` means.

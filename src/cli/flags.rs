@@ -168,12 +168,7 @@ impl InputFlags {
     pub fn list_files(&self, files: &mut Files) {
         files.read(Input::Arguments, &self.args);
         for (_, value) in &self.arguments {
-            if let Some(reference) = value.strip_prefix('@') {
-                // The reference is a file's name, perhaps followed by `:` and a part of the file.
-                let colons = reference.match_indices(':');
-                let prefixes = colons.map(|(colon, _)| &reference[..colon]);
-                files.read(Input::Arguments, prefixes.chain([reference]));
-            }
+            list_argument_file(value, files);
         }
     }
 
@@ -182,6 +177,16 @@ impl InputFlags {
             named: self.arguments.clone(),
             file: self.args.clone(),
         }
+    }
+}
+
+/// Notes the file that an argument's value names, if it names one.
+pub fn list_argument_file(value: &str, files: &mut Files) {
+    if let Some(reference) = value.strip_prefix('@') {
+        // The reference is a file's name, perhaps followed by `:` and a part of the file.
+        let colons = reference.match_indices(':');
+        let prefixes = colons.map(|(colon, _)| &reference[..colon]);
+        files.read(Input::Arguments, prefixes.chain([reference]));
     }
 }
 

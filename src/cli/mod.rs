@@ -94,7 +94,7 @@ enum Command {
     Run(Box<run::Run>),
     Resume(resume::Resume),
     Share(share::Share),
-    Sweep(sweep::Sweep),
+    Sweep(Box<sweep::Sweep>),
     Fabric(fabric::Fabric),
     Net(net::Net),
     Fmt(fmt::Fmt),

@@ -14,7 +14,7 @@ use crate::api::{Run, Stop};
 #[derive(Args)]
 #[command(next_help_heading = "Observing")]
 pub struct ObserveFlags {
-    /// Say what limits each loop, which PEs are used, where arrays live, and estimate the energy
+    /// Say what limits each loop, which PEs are used, where arrays live, and the area and energy
     #[arg(long)]
     profile: bool,
     /// Write every operator's firings and values as a waveform, for GTKWave or Surfer

@@ -46,6 +46,9 @@ pub struct Run {
     /// Stall operators and memory at random, which must not change any result
     #[arg(long, value_name = "SEED", help_heading = "Running")]
     jitter: Option<u64>,
+    /// Start with the arguments in the cache, as far as they fit
+    #[arg(long, help_heading = "Running")]
+    warm: bool,
     /// Evaluate the program too, and make a difference an error
     #[arg(long, help_heading = "Running")]
     verify: bool,
@@ -71,6 +74,7 @@ impl Run {
         let options = RunOptions {
             jitter: self.jitter,
             cluster: self.cluster.shape()?,
+            is_warm: self.warm,
         };
         let Launch {
             configuration,

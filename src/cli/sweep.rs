@@ -4,19 +4,24 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use super::compiling::{OptimiseFlags, mapping};
+use super::compiling::{LevelFlag, OptimiseFlags, apply_seed_and_level, mapping};
 use super::files::{Files, Input};
-use super::flags::{ARGUMENT_FORMS, CFileFlags, InputFlags, SourceFlags, definition, pair};
+use super::flags::{
+    ARGUMENT_FORMS, CFileFlags, InputFlags, SourceFlags, definition, list_argument_file, pair,
+};
 use super::format::Format;
 use super::interrupt::Interrupt;
 use super::outcome::{Failure, Outcome};
 use super::print::print_pass_dump;
 use super::progress::Progress;
 use super::stream::Stream;
-use crate::api::internal::sweep::{self, Axis, Grid, Row, Setting, bad_sweep, table};
-use crate::api::internal::{Diagnostic, Plot, check_writable, replace_file};
+use crate::api::internal::plot::Plot;
+use crate::api::internal::sweep::{
+    self, Axis, Figure, FigureRequest, Grid, Row, Setting, bad_sweep, table,
+};
+use crate::api::internal::{Diagnostic, check_writable, replace_file};
 use crate::api::network::read_topology;
 use crate::api::{Compiler, Program};
 
@@ -24,7 +29,9 @@ const EXAMPLES: &str = "\
 Examples:
   csa sweep saxpy.csa a=2 x=random:4096 --const LANES=1,2,4 --set memory.banks=4,16
   csa sweep gemm.csa a=random:32x32 b=random:32x32 --fabric small,default --plot gemm.svg
-  csa sweep gemm.csa --args inputs.json --set cache.ways=1,2,4,8 --shard 2/4";
+  csa sweep gemm.csa --args inputs.json --set cache.ways=1,2,4,8 --shard 2/4
+  csa sweep collatz.csa --vary limit=100,1000 -O0,s,2 --seed 0,1,2
+  csa sweep gemm.csa --args inputs.json --set grid.rows=8,16,32 --plot gemm.svg --pareto";
 
 /// Run a program at every point of a grid of settings, and print a row of CSV for each
 #[derive(Args)]
@@ -50,9 +57,34 @@ pub struct Sweep {
     /// Skip placement, as `csa run --unmapped` does
     #[arg(long, help_heading = "Running")]
     unmapped: bool,
-    /// Draw the cycles against the setting with the most values
+    /// Start each run with its arguments in the cache, as far as they fit
+    #[arg(long, help_heading = "Running")]
+    warm: bool,
+    /// Leave the column energy_pj empty, which makes the runs faster
+    #[arg(long, help_heading = "Running")]
+    no_energy: bool,
+    /// Draw one column against another
     #[arg(long, value_name = "FILE.svg", help_heading = "Output")]
     plot: Option<PathBuf>,
+    /// The plot's x axis [default: the setting with the most values, or area_kge with --pareto]
+    #[arg(
+        long,
+        value_name = "COLUMN",
+        requires = "plot",
+        help_heading = "Output"
+    )]
+    x: Option<String>,
+    /// The plot's y axis [default: cycles]
+    #[arg(
+        long,
+        value_name = "COLUMN",
+        requires = "plot",
+        help_heading = "Output"
+    )]
+    y: Option<String>,
+    /// Mark the Pareto front: the points that no other beats on both axes
+    #[arg(long, requires = "plot", help_heading = "Output")]
+    pareto: bool,
     #[command(flatten)]
     optimising: OptimiseFlags,
 }
@@ -69,6 +101,9 @@ struct GridFlags {
     /// Values for a macro of a C program
     #[arg(short = 'D', value_name = "NAME[=VALUE,…]", value_parser = definition)]
     macros: Vec<(String, String)>,
+    /// Values for an argument, such as n=100,200 or a=random:64,random:128
+    #[arg(long = "vary", value_name = "NAME=VALUE,…", value_parser = pair)]
+    varied: Vec<(String, String)>,
     /// Values for a key of the fabric
     #[arg(long = "set", value_name = "KEY=VALUE,…", value_parser = pair)]
     settings: Vec<(String, String)>,
@@ -84,6 +119,12 @@ struct GridFlags {
     /// Ways between an accelerator's memory and the wire
     #[arg(long, value_name = "staged,shared,direct", value_delimiter = ',')]
     transfer: Vec<String>,
+    /// Levels of optimisation
+    #[arg(short = 'O', value_name = "LEVEL,…", value_delimiter = ',')]
+    levels: Vec<LevelFlag>,
+    /// Seeds for placement [default: 0]
+    #[arg(long = "seed", value_name = "N,…", value_delimiter = ',')]
+    seeds: Vec<u64>,
     /// Run only every Nth point, starting with point I (from 1)
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
     shard: Shard,
@@ -114,6 +155,7 @@ impl Sweep {
         if let Some(path) = &self.plot {
             check_plot_path(path)?;
         }
+        let figure = Figure::new(&grid, &self.figure_request())?;
         let source = SourceFlags {
             entry: self.entry.clone(),
             constants: self.grid.constants.clone(),
@@ -128,6 +170,8 @@ impl Sweep {
             arguments: self.input.texts(),
             mapping: mapping(self.unmapped),
             max_cycles: self.max_cycles.unwrap_or(u64::MAX),
+            is_warm: self.warm,
+            counts_energy: !self.no_energy,
         };
         let sample = sweep.find_sample()?;
         outcome.add_program(&sample.program);
@@ -154,7 +198,7 @@ impl Sweep {
             outcome.set_key("points", table::json(&grid, &rows));
         }
         if let Some(path) = &self.plot {
-            self.write_plot(path, &grid, &rows, outcome)?;
+            self.write_plot(path, &figure, &rows, outcome)?;
             if rows.len() < points.len() {
                 let (done, all) = (rows.len(), points.len());
                 outcome.remark(format!("the plot has {done} of the {all} points"));
@@ -171,6 +215,11 @@ impl Sweep {
         let mut files = Files::default();
         files.read(Input::Program, program.sources().names());
         self.input.list_files(&mut files);
+        for (_, list) in &self.grid.varied {
+            for value in split_outside_brackets(list) {
+                list_argument_file(&value, &mut files);
+            }
+        }
         for fabric in &self.grid.fabric {
             files.read_fabric(fabric);
         }
@@ -184,9 +233,22 @@ impl Sweep {
     /// Returns a compiler with the settings that all points share.
     fn compiler(&self) -> Compiler {
         let compiler = self.optimising.apply(self.c_files.apply(Compiler::new()));
+        // Where these have several values, each point overrides the first.
+        let seed = self.grid.seeds.first().copied();
+        let level = self.grid.levels.first().copied();
+        let compiler = apply_seed_and_level(compiler, seed, level);
         match &self.entry {
             Some(entry) => compiler.entry(entry),
             None => compiler,
+        }
+    }
+
+    fn figure_request(&self) -> FigureRequest<'_> {
+        FigureRequest {
+            x: self.x.as_deref(),
+            y: self.y.as_deref(),
+            marks_pareto_front: self.pareto,
+            has_energy: !self.no_energy,
         }
     }
 
@@ -198,11 +260,15 @@ impl Sweep {
     fn write_plot(
         &self,
         path: &Path,
-        grid: &Grid,
+        figure: &Figure,
         rows: &[Row],
         outcome: &mut Outcome,
     ) -> Result<(), Diagnostic> {
-        let svg = table::plot(grid, rows, self.file.display().to_string()).svg();
+        let plot = figure.plot(rows, self.file.display().to_string());
+        if plot.is_empty() {
+            outcome.remark("the plot is empty, because no point has a figure for both axes");
+        }
+        let svg = plot.svg();
         replace_file(path, |out| out.write_all(svg.as_bytes()))?;
         outcome.remark(format!("wrote {}", path.display()));
         Ok(())
@@ -242,7 +308,10 @@ impl GridFlags {
             add(Setting::Constant, name, &split_list(list));
         }
         for (name, list) in &self.macros {
-            add(Setting::Macro, name, &split_macro_values(list));
+            add(Setting::Macro, name, &split_outside_brackets(list));
+        }
+        for (name, list) in &self.varied {
+            add(Setting::Argument, name, &split_outside_brackets(list));
         }
         for (key, list) in &self.settings {
             add(Setting::Key, key, &split_list(list));
@@ -251,6 +320,16 @@ impl GridFlags {
         add(Setting::Cluster, "link", &self.link);
         add(Setting::Cluster, "topology", &topologies);
         add(Setting::Cluster, "transfer", &self.transfer);
+        // A single level or seed applies to every point, and gets no column.
+        if self.levels.len() > 1 {
+            let flags = self.levels.iter().filter_map(LevelFlag::to_possible_value);
+            let names: Vec<String> = flags.map(|it| it.get_name().to_owned()).collect();
+            add(Setting::Level, "opt_level", &names);
+        }
+        if self.seeds.len() > 1 {
+            let seeds: Vec<String> = self.seeds.iter().map(u64::to_string).collect();
+            add(Setting::Seed, "seed", &seeds);
+        }
         Ok(axes)
     }
 }
@@ -259,8 +338,8 @@ fn split_list(list: &str) -> Vec<String> {
     list.split(',').map(|item| item.trim().to_owned()).collect()
 }
 
-/// A comma within brackets or double quotes is part of a value, as in `MAX(1,2)`.
-fn split_macro_values(list: &str) -> Vec<String> {
+/// A comma within brackets or double quotes is part of a value, as in `MAX(1,2)` and `[1,2]`.
+fn split_outside_brackets(list: &str) -> Vec<String> {
     let mut depth = 0;
     let mut is_quoted = false;
     let is_separator = |c: char| {

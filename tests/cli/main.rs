@@ -21,6 +21,7 @@ mod numpy;
 mod other_tools;
 mod outputs;
 mod passes;
+mod plots;
 #[cfg(target_os = "linux")]
 mod signals;
 mod sweeps;

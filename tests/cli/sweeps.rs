@@ -26,7 +26,7 @@ fn a_row_has_the_figures_of_a_run_at_its_point() {
     let project = Project::new(SQUARES);
     let points = project.json(GRID)["points"].take();
     let point = "--const LANES=2 --set memory.banks=16 --fabric small";
-    let run = project.json(&format!("run p.csa a=random:300 {point}"));
+    let run = project.json(&format!("run p.csa a=random:300 {point} --profile"));
     let row = &points[3];
     assert_eq!(
         [&row["fabric"], &row["LANES"], &row["memory.banks"]],
@@ -35,6 +35,15 @@ fn a_row_has_the_figures_of_a_run_at_its_point() {
     assert_eq!(
         [&row["cycles"], &row["operators"], &row["result"]],
         [&run["cycles"]["total"], &run["operators"], &run["result"]]
+    );
+    let profile = &run["profile"];
+    assert_eq!(
+        [&row["energy_pj"], &row["area_kge"], &row["used_kge"]],
+        [
+            &profile["energy_pj"],
+            &profile["area"]["present_kge"],
+            &profile["area"]["used_kge"]
+        ]
     );
     assert_eq!(
         [&points[12]["status"], &points[12]["code"]],
@@ -45,6 +54,32 @@ fn a_row_has_the_figures_of_a_run_at_its_point() {
         ["ok", "count-lowered"]
     );
     assert_eq!(points.as_array().unwrap().len(), POINTS);
+}
+
+#[test]
+fn arguments_levels_and_seeds_are_axes() {
+    let project = Project::new("fn main(a: [i64], seed: i64) -> i64 { a[1] * seed }");
+    let words = "sweep p.csa --vary a=[1,2],[3,4,5],[6] --vary seed=10 -O0,s --seed 1,2";
+    assert!(lines(&project, words)[0].starts_with("a,arg.seed,opt_level,seed,status,"));
+    let points = project.json(words)["points"].take();
+    assert_eq!([&points[0]["result"], &points[4]["result"]], [20, 40]);
+    assert_eq!(points[8]["code"], "out-of-bounds");
+    for (point, flags) in [(5, "-O0 --seed 2"), (6, "-Os --seed 1")] {
+        let run = project.json(&format!("run p.csa a=[3,4,5] seed=10 {flags} --profile"));
+        assert_eq!(points[point]["energy_pj"], run["profile"]["energy_pj"]);
+    }
+    let single = lines(&project, "sweep p.csa a=[1,2] seed=1 -Os --seed 1");
+    assert!(single[0].starts_with("status,"));
+}
+
+#[test]
+fn a_cluster_costs_what_all_its_nodes_do() {
+    let project = Project::new(SQUARES);
+    let points = project.json("sweep p.csa a=random:300 --nodes 1,2 --warm")["points"].take();
+    for column in ["energy_pj", "area_kge"] {
+        assert_eq!(points[1][column], 2.0 * points[0][column].as_f64().unwrap());
+    }
+    assert_eq!(points[1]["misses"], 0);
 }
 
 #[test]
@@ -73,6 +108,18 @@ fn a_mistake_is_an_error_and_not_a_row() {
         ("b=[1,2] --const LANES=1,2", 1, "`b`"),
         ("a=[1,2] --set cache.ways=1 --set cache.ways=2", 1, "twice"),
         ("a=[1,2] --plot p.csa", 1, ".svg"),
+        ("a=[1,2] --plot p.svg --x area", 1, "`area_kge`"),
+        ("a=[1,2] --plot p.svg --y status", 1, "holds text"),
+        ("a=[1,2] --plot p.svg --y energy_pj --no-energy", 1, "empty"),
+        (
+            "a=[1,2] -O0,2 --plot p.svg --x opt_level --pareto",
+            1,
+            "quantities",
+        ),
+        ("a=[1,2] --pareto", 2, "--plot"),
+        ("a=[1,2] --vary b=1,2", 1, "`b`"),
+        ("a=[1,2] --vary a=[1,2],[3,4]", 1, "twice"),
+        ("a=[1,2] --seed 1,x", 2, "--seed"),
         ("a=[1,2] --shard 0/2", 2, "from 1"),
     ] {
         let output = project.csa(&format!("sweep p.csa {words}"));
@@ -103,7 +150,7 @@ fn users_text_stays_text_in_the_table_and_the_plot() {
         table[1]
     );
     assert!(
-        table[1].ends_with(",\"'=SUM(1,2) \"\"</script>\"\"\",1"),
+        table[1].contains(",\"'=SUM(1,2) \"\"</script>\"\"\",1,"),
         "{}",
         table[1]
     );
@@ -159,7 +206,7 @@ fn the_manual_merges_shards_whose_messages_have_line_breaks() {
 
     let whole = lines(&project, sweep);
     assert_eq!(whole.len(), 7);
-    assert!(whole[1].ends_with(r",two\nlines,1"), "{}", whole[1]);
+    assert!(whole[1].contains(r",two\nlines,1,"), "{}", whole[1]);
     assert_eq!(text(&project.read("whole.csv")), whole.join("\n") + "\n");
     assert_eq!(project.json(sweep)["points"][0]["message"], "two\nlines");
 }

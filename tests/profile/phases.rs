@@ -76,20 +76,18 @@ fn configuring_is_named_when_it_limits_a_run() {
 }
 
 #[test]
-fn changes_of_phase_cost_energy() {
-    let costs = "--set energy.cache_fj=1000 --set energy.token_fj=0 --set energy.hop_fj=0";
-    let words =
-        format!("rounds=4 n=5 d=1 --profile --set configuration.bits_per_cycle=128 {costs}");
+fn each_turn_of_each_phase_costs_the_energy_of_its_configuration() {
+    let costs = "--set energy.cache_fj=64000 --set energy.token_fj=0 --set energy.hop_fj=0";
+    let words = format!("rounds=4 n=5 d=1 --profile --set configuration.bits_per_cycle=1 {costs}");
     let answer = run_rounds(&words);
     let profile = &answer["profile"];
     let cycles = |value: &Value| value.as_f64().unwrap();
-    let changing = cycles(&profile["configuring"]) - cycles(&answer["cycles"]["configure"]);
+    let first = cycles(&answer["cycles"]["configure"]);
+    let changing = cycles(&profile["configuring"]) - first;
     assert!(changing > 0.0);
-    // Two words of 64 bits pass in each cycle, for a picojoule each.
-    assert_eq!(
-        profile["energy_parts_pj"]["reconfiguration"],
-        2.0 * changing
-    );
+    // One bit passes in each cycle, for a picojoule.
+    assert_eq!(profile["energy_parts_pj"]["configuration"], first);
+    assert_eq!(profile["energy_parts_pj"]["reconfiguration"], changing);
 }
 
 #[test]

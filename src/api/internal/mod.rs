@@ -2,6 +2,7 @@
 //!
 //! | module | job |
 //! | --- | --- |
+//! | `cost` | sums area and energy over the nodes of a run |
 //! | `editor` | answers an editor's questions about source text |
 //! | `emit` | writes what a stage of the compiler makes |
 //! | `fabrics` | describes fabrics |
@@ -18,6 +19,7 @@
 //! The command line imports only from `api`, which `tests/library.rs` checks. So the last group of
 //! re-exports below is all that it sees of the layers underneath.
 
+mod cost;
 pub mod editor;
 pub mod emit;
 pub mod fabrics;
@@ -45,6 +47,6 @@ pub use super::signature::{ArgumentTexts, Arguments};
 pub use crate::base::source::{Diagnostic, Page, Sources, render};
 pub use crate::base::value::{Destination, Passage};
 pub use crate::io::data::{abandon_writes, check_writable, replace_file, would_replace};
-pub use crate::io::report::plot::{Plot, Series};
+pub use crate::io::report::plot;
 pub use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 pub use crate::sim::host::{RunOptions, StopFlag, bad_cluster};

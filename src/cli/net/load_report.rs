@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::api::internal::{Plot, Series};
+use crate::api::internal::plot::{Axis, Factor, Plot, Point};
 use crate::api::network::{LoadPoint, Utilisation};
 
 const BUSIEST_LINKS_SHOWN: usize = 4;
@@ -87,30 +87,35 @@ fn describe_busiest_links(point: &LoadPoint) -> Option<String> {
     ))
 }
 
-/// Plots latency against load. A saturated network has no steady latency, so such a load gets a
-/// mark on the axis and no point.
+/// Plots latency against load. A saturated network has no steady latency, so such a load gets no
+/// point, and the title of the axis names it.
 pub fn plot(points: &[LoadPoint], title: String) -> Plot {
-    let mut points: Vec<&LoadPoint> = points.iter().collect();
-    points.sort_by(|a, b| a.offered.total_cmp(&b.offered));
-    let series = |name: &str, value: fn(&LoadPoint) -> Option<f64>| {
-        let steady_value = |point: &&LoadPoint| value(point).filter(|_| !point.is_saturated());
-        Series {
-            name: name.to_owned(),
-            values: points.iter().map(steady_value).collect(),
+    let mut x_title = "offered load (share of a node's bandwidth)".to_owned();
+    let saturated = points.iter().filter(|point| point.is_saturated());
+    if let Some(load) = saturated.map(|point| point.offered).reduce(f64::min) {
+        x_title += &format!("; saturated at {load}");
+    }
+    let mut plotted = Vec::new();
+    for point in points {
+        let latencies = [point.latency, point.network_latency()];
+        for (level, latency) in latencies.into_iter().enumerate() {
+            plotted.push(Point {
+                x: Some(point.offered),
+                y: latency.filter(|_| !point.is_saturated()),
+                levels: vec![level],
+            });
         }
-    };
-    let tick = |point: &&LoadPoint| {
-        let mark = if point.is_saturated() { "*" } else { "" };
-        format!("{}{mark}", point.offered)
-    };
+    }
     Plot {
         title,
-        x_label: "offered load (* saturated)".to_owned(),
-        y_label: "cycles".to_owned(),
-        ticks: points.iter().map(tick).collect(),
-        series: vec![
-            series("latency", |point| point.latency),
-            series("in the network", LoadPoint::network_latency),
-        ],
+        x: Axis::numeric(x_title),
+        y: Axis::numeric("latency (cycles)".to_owned()),
+        factors: vec![Factor {
+            name: "latency".to_owned(),
+            levels: vec!["in all".to_owned(), "in the network".to_owned()],
+        }],
+        points: plotted,
+        has_lines: true,
+        marks_pareto_front: false,
     }
 }

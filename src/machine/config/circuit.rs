@@ -25,6 +25,8 @@ pub struct Circuit {
     /// The cycle in which the last PE or switch is configured. Like all cycles in a circuit, it
     /// counts from the one in which the configuration starts to stream in.
     pub configured_at: u64,
+    /// The bits that have streamed in by then.
+    pub configuration_bits: u64,
     pub sources: Sources,
     /// If there is one, it has passed `SourceMap::verify`.
     pub source_map: Option<SourceMap>,
@@ -87,6 +89,7 @@ impl Circuit {
             graph,
             elements,
             configured_at: 0,
+            configuration_bits: 0,
             sources,
             source_map: None,
             configuration: None,

@@ -11,7 +11,7 @@ use cranelift_entity::EntityRef;
 use super::circuit::Circuit;
 use super::common::merge_source_maps;
 use super::file::{cannot_load, decode_phases, encode_phases};
-use super::stream::read_out_cycles;
+use super::stream::read_out_bits;
 use super::trace::trace;
 use crate::base::source::Diagnostic;
 use crate::machine::graph::{Node, Phase, Phases, verify_phases};
@@ -34,6 +34,8 @@ pub struct Exit {
     /// The cycles from the phase's drain until the next configuration can start to stream in. A
     /// circuit that was not placed takes none, just as it takes none to configure.
     pub read_out_cycles: u64,
+    /// The bits that leave the fabric in those cycles.
+    pub read_out_bits: u64,
 }
 
 impl Exit {
@@ -41,13 +43,15 @@ impl Exit {
         let nodes = &circuit.graph.nodes;
         let (next, _) = nodes.iter().find(|(_, it)| it.operator == Operator::Next)?;
         let latches = nodes.values().filter(|it| it.operator.is_latch());
-        let read_out_cycles = match circuit.configuration {
-            Some(_) => read_out_cycles(&circuit.fabric, latches.count()),
+        let read_out_bits = match circuit.configuration {
+            Some(_) => read_out_bits(&circuit.fabric, latches.count()),
             None => 0,
         };
+        let bits_per_cycle = circuit.fabric.configuration.bits_per_cycle;
         Some(Exit {
             next,
-            read_out_cycles,
+            read_out_cycles: read_out_bits.div_ceil(bits_per_cycle.into()),
+            read_out_bits,
         })
     }
 }

@@ -26,6 +26,8 @@ pub struct Arrivals {
     pub tracks: Vec<u64>,
     /// The cycle by which all have arrived.
     pub last: u64,
+    /// The length of the whole stream.
+    pub bits: u64,
 }
 
 /// The configuration must have passed the checks of `resources`.
@@ -38,7 +40,6 @@ pub fn arrivals(configuration: &Configuration) -> Arrivals {
     };
     let mut stream = Stream {
         configuration,
-        bits_sent: 0,
         arrivals: Arrivals::default(),
     };
     // Both lists are sorted by row, so this merges them.
@@ -56,16 +57,14 @@ pub fn arrivals(configuration: &Configuration) -> Arrivals {
     stream.arrivals
 }
 
-/// Returns the cycles that it takes to read so many latched words out of the fabric. Each leaves
-/// with the address of its PE, over the path by which settings arrive.
-pub fn read_out_cycles(fabric: &Fabric, words: usize) -> u64 {
-    let bits = words as u64 * (address_bits(fabric) + WORD_BITS);
-    bits.div_ceil(fabric.configuration.bits_per_cycle.into())
+/// Returns the bits that it takes to read so many latched words out of the fabric. Each leaves with
+/// the address of its PE, over the path by which settings arrive.
+pub fn read_out_bits(fabric: &Fabric, words: usize) -> u64 {
+    words as u64 * (address_bits(fabric) + WORD_BITS)
 }
 
 struct Stream<'a> {
     configuration: &'a Configuration,
-    bits_sent: u64,
     arrivals: Arrivals,
 }
 
@@ -73,9 +72,9 @@ impl Stream<'_> {
     /// Sends an address and `bits` more. Returns the cycle by which they have arrived.
     fn send(&mut self, bits: u64) -> u64 {
         let fabric = &self.configuration.fabric;
-        self.bits_sent += address_bits(fabric) + bits;
+        self.arrivals.bits += address_bits(fabric) + bits;
         let bits_per_cycle = u64::from(fabric.configuration.bits_per_cycle);
-        self.arrivals.last = self.bits_sent.div_ceil(bits_per_cycle);
+        self.arrivals.last = self.arrivals.bits.div_ceil(bits_per_cycle);
         self.arrivals.last
     }
 

@@ -41,6 +41,7 @@ fn build_circuit(configuration: &Configuration, is_privileged: bool) -> Result<C
         },
         elements: PrimaryMap::new(),
         configured_at: arrivals.last,
+        configuration_bits: arrivals.bits,
         sources: debug.sources.clone(),
         source_map: debug.source_map.clone(),
         configuration: Some(configuration.clone()),

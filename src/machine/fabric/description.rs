@@ -3,6 +3,7 @@
 //! The structs mirror the tables of a fabric file: the key `memory.banks` is the field
 //! `fabric.memory.banks`. `numeric_keys` and `word_keys` give each key's meaning and limits.
 
+use super::area::Area;
 use super::energy::Energy;
 use super::grid::Grid;
 use crate::machine::network::{Router, Routing, Switching, Topology};
@@ -11,7 +12,7 @@ use crate::machine::operator::Class;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fabric {
     pub name: String,
-    /// The clock rate, which only converts between a cluster's nanoseconds and cycles.
+    /// The clock rate, which converts cycles to time for a cluster's links and for leakage.
     pub clock_mhz: u32,
     pub grid: Grid,
     pub pes: Mix,
@@ -28,6 +29,7 @@ pub struct Fabric {
     pub tiles: Tiles,
     pub network: Network,
     pub cluster: Cluster,
+    pub area: Area,
     pub energy: Energy,
     /// Is set if this is only one side of a fabric that has privileged rows. It is not a key.
     pub part: Option<Box<Part>>,
@@ -305,6 +307,7 @@ impl Default for Fabric {
             tiles: Tiles::default(),
             network: Network::default(),
             cluster: Cluster::default(),
+            area: Area::default(),
             energy: Energy::default(),
             part: None,
         }

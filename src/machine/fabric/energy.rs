@@ -1,11 +1,10 @@
 //! The energy that a fabric spends on each kind of event.
 //!
-//! The figures feed only a profile's estimate, and change no run. `docs/profiling.md` gives their
-//! sources.
+//! The figures feed only estimates, and change no run. `docs/cost.md` gives their sources.
 
 use crate::machine::operator::{EnergyKind, Operator};
 
-/// Femtojoules for each event.
+/// Femtojoules for each event, at the sizes of the fabric `default`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Energy {
     pub basic_fj: u64,
@@ -19,6 +18,8 @@ pub struct Energy {
     pub cache_fj: u64,
     pub queue_fj: u64,
     pub memory_byte_fj: u64,
+    /// The nanowatts that each thousand gate equivalents leak.
+    pub leakage_nw: u64,
 }
 
 impl Energy {
@@ -58,6 +59,7 @@ impl Default for Energy {
             cache_fj: 20_000,
             queue_fj: 2000,
             memory_byte_fj: 162_500,
+            leakage_nw: 4000,
         }
     }
 }

@@ -71,3 +71,29 @@ fn first_part(key: &str) -> &str {
 fn last_part(key: &str) -> &str {
     key.rsplit('.').next().unwrap_or_default()
 }
+
+/// Returns the unit of a key's value. A plain count, such as that of the banks, has none.
+pub fn unit_of_key(name: &str) -> Option<&'static str> {
+    /// The first of these that a key's name holds gives its unit.
+    const UNITS: [(&str, &str); 17] = [
+        ("bytes_per_cycle", "bytes/cycle"),
+        ("bits_per_cycle", "bits/cycle"),
+        ("bytes", "bytes"),
+        ("latency", "cycles"),
+        ("_cycles", "cycles"),
+        ("_ge", "GE"),
+        ("_fj", "fJ"),
+        ("_nw", "nW/kGE"),
+        ("_mhz", "MHz"),
+        ("_ns", "ns"),
+        ("_mb_per_s", "MB/s"),
+        ("grid.", "PEs"),
+        ("queues.word", "slots"),
+        ("queues.bit", "slots"),
+        ("in_flight", "accesses"),
+        ("network.buffer", "flits"),
+        ("network.credits", "tokens"),
+    ];
+    let found = UNITS.iter().find(|(part, _)| name.contains(part));
+    found.map(|&(_, unit)| unit)
+}

@@ -4,7 +4,7 @@
 //!
 //! | files, each row built on those above | what they do |
 //! | --- | --- |
-//! | `grid`, `energy`, `description` | define [`Fabric`] as plain data, with its defaults |
+//! | `grid`, `area`, `energy`, `description` | define [`Fabric`] as plain data, with its defaults |
 //! | `tiles`, `floorplan`, `privilege` | say where the tiles, PEs, ports and privileged rows lie |
 //! | `timing` | gives the latency of an operator and the capacity of a channel |
 //! | `built_in` | makes the fabrics that have names |
@@ -18,6 +18,7 @@
 //! To add a key, give it a field and a default in `description`, and a row in `numeric_keys` or
 //! `word_keys`. Every `.csab` file holds its fabric's keys, so see `Fabric::to_bare_toml` too.
 
+mod area;
 mod built_in;
 mod description;
 mod energy;
@@ -40,6 +41,7 @@ mod write;
 pub use description::*;
 pub use floorplan::PortPosition;
 pub use grid::{Cell, Direction, Grid};
-pub use settings::Difference;
+pub use keys::unit_of_key;
+pub use settings::{Difference, parse_whole_number};
 pub use tiles::Banking;
 pub use timing::SLOTS_PER_STAGE;

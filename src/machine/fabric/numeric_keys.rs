@@ -57,12 +57,14 @@ macro_rules! key {
 }
 
 const MAX_SHARES: u64 = 1_000_000;
+const MAX_GATES: u64 = 1_000_000_000;
+const MAX_NANOWATTS: u64 = 1_000_000_000;
 const MAX_FEMTOJOULES: u64 = 1_000_000_000;
 
 /// The keys in the order in which files list them. The keys of one table must stand together.
 #[rustfmt::skip]
 pub static NUMERIC_KEYS: &[NumericKey] = &[
-    key!(clock_mhz, 1..=100_000, "rate of the clock, which turns a cluster's times into cycles"),
+    key!(clock_mhz, 1..=100_000, "rate of the clock, for a cluster's times and for leakage"),
 
     key!(grid.columns, 1..=512, "PEs from west to east"),
     key!(grid.rows, 1..=512, "PEs from north to south"),
@@ -136,6 +138,25 @@ pub static NUMERIC_KEYS: &[NumericKey] = &[
     key!(cluster.network_ns, 1..=1_000_000_000,
         "nanoseconds from interface to interface, through one switch"),
 
+    key!(area.control_pe_ge, 0..=MAX_GATES, "gate equivalents of a control PE's logic"),
+    key!(area.integer_pe_ge, 0..=MAX_GATES, "gate equivalents of an integer PE's logic"),
+    key!(area.multiplier_pe_ge, 0..=MAX_GATES, "gate equivalents of a multiplier PE's logic"),
+    key!(area.float_pe_ge, 0..=MAX_GATES, "gate equivalents of a float PE's logic"),
+    key!(area.port_ge, 0..=MAX_GATES, "gate equivalents of a memory operator's logic"),
+    key!(area.atomics_ge, 0..=MAX_GATES,
+        "gate equivalents of the atomics of a bank or a storage PE"),
+    key!(area.word_slot_ge, 0..=MAX_GATES, "gate equivalents of a queue's slot for a word"),
+    key!(area.bit_slot_ge, 0..=MAX_GATES, "gate equivalents of a queue's slot for a bit"),
+    key!(area.word_stage_ge, 0..=MAX_GATES, "gate equivalents of a stage for words"),
+    key!(area.bit_stage_ge, 0..=MAX_GATES, "gate equivalents of a stage for bits"),
+    key!(area.word_crosspoint_ge, 0..=MAX_GATES,
+        "gate equivalents of a switch's crosspoint for words"),
+    key!(area.bit_crosspoint_ge, 0..=MAX_GATES,
+        "gate equivalents of a switch's crosspoint for bits"),
+    key!(area.queue_entry_ge, 0..=MAX_GATES, "gate equivalents of an entry of a load-store queue"),
+    key!(area.sram_kib_ge, 0..=MAX_GATES, "gate equivalents of 1,024 bytes of SRAM"),
+    key!(area.sram_array_ge, 0..=MAX_GATES, "gate equivalents of an SRAM array, besides its bytes"),
+
     key!(energy.basic_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a firing that no other key names"),
     key!(energy.integer_multiply_fj, 0..=MAX_FEMTOJOULES,
         "femtojoules of a 32-bit integer multiplication"),
@@ -145,12 +166,14 @@ pub static NUMERIC_KEYS: &[NumericKey] = &[
         "femtojoules of a 32-bit float multiplication"),
     key!(energy.divide_fj, 0..=MAX_FEMTOJOULES,
         "femtojoules of a 32-bit division, remainder or square root"),
-    key!(energy.token_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a token through an input queue"),
-    key!(energy.hop_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a token over one track"),
-    key!(energy.scratchpad_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a scratchpad access"),
-    key!(energy.cache_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a cache access"),
+    key!(energy.token_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a word through a queue of 4 slots"),
+    key!(energy.hop_fj, 0..=MAX_FEMTOJOULES, "femtojoules of a word over one of 4 tracks"),
+    key!(energy.scratchpad_fj, 0..=MAX_FEMTOJOULES,
+        "femtojoules of an access to a scratchpad of 4 KiB"),
+    key!(energy.cache_fj, 0..=MAX_FEMTOJOULES, "femtojoules of an access to the default cache"),
     key!(energy.queue_fj, 0..=MAX_FEMTOJOULES,
         "femtojoules of an access or an announced address in a load-store queue"),
     key!(energy.memory_byte_fj, 0..=MAX_FEMTOJOULES,
-        "femtojoules of each byte that a miss fetches"),
+        "femtojoules of each byte that is fetched or written back"),
+    key!(energy.leakage_nw, 0..=MAX_NANOWATTS, "nanowatts that 1,000 gate equivalents leak"),
 ];

@@ -51,12 +51,12 @@ impl Fabric {
         Ok(())
     }
 
-    /// Returns the first key in which two fabrics differ. The name and the energy costs do not
-    /// count, because they change no run.
+    /// Returns the first key in which two fabrics differ. The name and the costs in area and
+    /// energy do not count, because they change no run.
     pub fn difference(&self, other: &Fabric) -> Option<Difference> {
         let numeric_keys = NUMERIC_KEYS
             .iter()
-            .filter(|key| !key.name.starts_with("energy."));
+            .filter(|key| !key.name.starts_with("area.") && !key.name.starts_with("energy."));
         let numbers = numeric_keys.map(|key| Difference {
             key: key.name,
             ours: (key.get)(self).to_string(),
@@ -72,7 +72,7 @@ impl Fabric {
 }
 
 /// Reads an integer as TOML writes it, such as `65_536` or `0x10`.
-fn parse_whole_number(text: &str) -> Option<u64> {
+pub fn parse_whole_number(text: &str) -> Option<u64> {
     let text = text.replace('_', "");
     for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2)] {
         if let Some(digits) = text.strip_prefix(prefix) {

@@ -3,7 +3,7 @@
 //! The mapper and the emulator both ask here, so they cannot disagree.
 
 use super::description::{Fabric, Tracks};
-use crate::machine::operator::{LatencyKind, Operator, Width};
+use crate::machine::operator::{LatencyKind, MAX_OUTPUTS, Operator, Width};
 
 /// A *stage* is a pipeline register on a route. It has a second slot, so that it can stall without
 /// losing a token.
@@ -16,6 +16,12 @@ impl Tracks {
             Width::Bit => self.bit,
             Width::Word => self.word,
         }
+    }
+
+    /// Returns the inputs of this width that a switch has: the tracks from its four neighbours, and
+    /// the outputs of its PE.
+    pub fn switch_inputs(self, width: Width) -> u32 {
+        4 * self.count(width) + MAX_OUTPUTS as u32
     }
 
     /// Returns the fewest stages that a route of this many hops needs.

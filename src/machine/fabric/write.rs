@@ -8,6 +8,9 @@ use super::word_keys::WORD_KEYS;
 const HEADING: &str =
     "# A fabric for `csa --fabric FILE`. A key that is left out takes its default value.\n";
 
+/// The keys that the table `energy` did not have at first.
+const LATER_ENERGY_KEYS: [&str; 2] = ["energy.queue_fj", "energy.leakage_nw"];
+
 struct Line {
     text: String,
     comment: Option<&'static str>,
@@ -40,6 +43,7 @@ impl Fabric {
     /// files of fabrics that do not use it keep their bytes.
     pub fn to_bare_toml(&self) -> String {
         let default = Fabric::default();
+        let is_changed = |key: &NumericKey| (key.get)(self) != (key.get)(&default);
         let is_needed = |key: &&NumericKey| match table_and_field(key.name).0 {
             "" => self.clock_mhz != default.clock_mhz,
             "privileged" => self.privileged != default.privileged,
@@ -47,7 +51,8 @@ impl Fabric {
             "network" => self.is_tiled() || self.network != default.network,
             "cluster" => self.cluster != default.cluster,
             "load_store_queues" => self.load_store_queues != default.load_store_queues,
-            "energy" if key.name == "energy.queue_fj" => (key.get)(self) != (key.get)(&default),
+            "area" => is_changed(key),
+            "energy" if LATER_ENERGY_KEYS.contains(&key.name) => is_changed(key),
             "energy" => self.energy != default.energy,
             _ => true,
         };

@@ -31,6 +31,7 @@ mod masks;
 mod measures;
 mod message;
 mod names;
+mod ports;
 mod random;
 mod routes;
 mod settings;

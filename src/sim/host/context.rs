@@ -245,6 +245,22 @@ impl Context {
         self.observer = Some(Box::new(observer));
     }
 
+    /// Observes all nodes of a cluster from now on, and keeps no single firings.
+    pub fn observe_every_node(&mut self) {
+        self.observe(WindowPlan::default());
+        if let Some(cluster) = &mut self.cluster {
+            for peer in &mut cluster.peers {
+                peer.observe(WindowPlan::default());
+            }
+        }
+    }
+
+    /// Returns the lines of this node's cache that have yet to be written back.
+    pub fn dirty_lines(&self) -> usize {
+        let cache = self.engine.memory().cache.as_ref();
+        cache.map_or(0, |cache| cache.dirty_lines())
+    }
+
     pub(super) fn turn(&self) -> Turn {
         Turn {
             phase: self.phases.current,

@@ -23,6 +23,8 @@ pub struct RunOptions {
     /// The cluster to run on. If this is `None`, a program that has cluster operators runs on a
     /// cluster of one node.
     pub cluster: Option<Shape>,
+    /// Whether the run starts with its arguments in the cache, as far as they fit.
+    pub is_warm: bool,
 }
 
 impl Context {
@@ -70,7 +72,10 @@ fn launch_node(
     membership: Membership,
 ) -> Result<Context, Diagnostic> {
     check_memory_for_engine(&executable)?;
-    let (layout, memory) = MemoryLayout::new(&executable, arguments)?;
+    let (layout, mut memory) = MemoryLayout::new(&executable, arguments)?;
+    if options.is_warm {
+        layout.warm_cache(&mut memory);
+    }
     let circuit = executable.first();
     let patcher = Patcher {
         graph: &circuit.graph,

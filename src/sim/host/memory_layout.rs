@@ -105,6 +105,19 @@ impl MemoryLayout {
         ))
     }
 
+    /// Puts the array arguments into an empty cache, in their order and as far as they fit.
+    pub fn warm_cache(&self, memory: &mut Memory) {
+        let Some(cache) = &mut memory.cache else {
+            return;
+        };
+        for argument in &self.arguments {
+            if let Data::Array(array) = &argument.data {
+                let bytes = array_bytes(array.element, &array.shape);
+                cache.preload(argument.address..argument.address + bytes);
+            }
+        }
+    }
+
     /// Returns the arguments, with the elements that the arrays have in `memory` now.
     pub fn read_arguments(&self, memory: &Memory) -> Result<Vec<Data>, Diagnostic> {
         let read = |argument: &PlacedArgument| match &argument.data {

@@ -22,6 +22,10 @@ pub struct Observation {
     pub cycles: u64,
     /// The cycles that went into changes of phase: from a drain until the next phase is configured.
     pub reconfiguring: u64,
+    /// The bits of the first configuration, if it was observed from its start.
+    pub first_configuration_bits: u64,
+    /// The bits that were read out and streamed in at the changes of phase that began.
+    pub reconfiguration_bits: u64,
     pub phases: Phases<PhaseObservation>,
     /// As `WindowPlan::from`.
     pub windows_from: Option<u64>,

@@ -114,6 +114,10 @@ impl Observer {
             samples: SecondaryMap::new(),
         };
         observer.observation.windows_from = plan.from;
+        if first_cycle == 0 {
+            let bits = observer.executable.first().configuration_bits;
+            observer.observation.first_configuration_bits = bits;
+        }
         observer.begin(turn);
         observer
     }
@@ -232,6 +236,10 @@ impl Observer {
     /// Begins `turn`, unless it has begun already. A roll-back may go through earlier turns again.
     fn follow(&mut self, turn: Turn) {
         if turn.start > self.turn.start {
+            let exit = self.executable.exit(self.turn.phase);
+            let bits_out = exit.map_or(0, |exit| exit.read_out_bits);
+            let bits_in = self.executable.phases[turn.phase].configuration_bits;
+            self.observation.reconfiguration_bits += bits_out + bits_in;
             self.begin(turn);
         }
     }

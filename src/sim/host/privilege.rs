@@ -31,8 +31,8 @@ impl Context {
         self.beside.take().map(|context| *context)
     }
 
-    /// Checks that two contexts were compiled for the same hardware. The fabrics' names and energy
-    /// costs may differ.
+    /// Checks that two contexts were compiled for the same hardware. The fabrics' names, and their
+    /// costs in area and energy, may differ.
     pub(super) fn check_same_fabric(&self, other: &Context) -> Result<(), Diagnostic> {
         let difference = self.circuit.fabric.difference(&other.circuit.fabric);
         let Some(Difference { key, ours, theirs }) = difference else {

@@ -50,6 +50,7 @@ pub fn launch_and_check(executable: Executable, random: &mut Random) {
     let options = RunOptions {
         jitter: random.one_in(8).then_some(1),
         cluster: executable.calls_cluster().then(|| Shape::new(2)),
+        is_warm: false,
     };
     let executable = Arc::new(executable);
     let launch = || Context::launch(Arc::clone(&executable), arguments.clone(), options.clone());

@@ -211,7 +211,7 @@ impl Case {
     ) -> Result<Run, Failure> {
         let options = RunOptions {
             jitter,
-            cluster: None,
+            ..RunOptions::default()
         };
         let failure = |error: Diagnostic| Failure::new(way, error.message);
         let mut context = Context::launch(executable.clone(), self.arguments.clone(), options)

@@ -15,10 +15,16 @@ pub enum Setting {
     Constant,
     /// A macro of a C program.
     Macro,
+    /// An argument of the entry function.
+    Argument,
     /// A key of the fabric.
     Key,
     /// The nodes, link, topology or transfer of a cluster.
     Cluster,
+    /// The level of optimisation: `0`, `s` or `2`.
+    Level,
+    /// The seed for placement.
+    Seed,
 }
 
 #[derive(Clone)]
@@ -84,10 +90,15 @@ impl Grid {
             .collect()
     }
 
-    /// Returns the grid of only those axes that vary a constant or a macro.
-    pub(super) fn constants_only(&self) -> Grid {
+    /// Returns the grid of only those axes that vary a constant, a macro or an argument.
+    pub(super) fn program_only(&self) -> Grid {
         let mut axes = self.axes.clone();
-        axes.retain(|axis| matches!(axis.setting, Setting::Constant | Setting::Macro));
+        axes.retain(|axis| {
+            matches!(
+                axis.setting,
+                Setting::Constant | Setting::Macro | Setting::Argument
+            )
+        });
         Grid { axes }
     }
 }
@@ -107,8 +118,10 @@ impl Axis {
             Setting::Cluster => {
                 cluster_options(1, &[(&self.name, value)])?;
             }
-            // Only the program can tell whether a constant or a macro is right.
-            Setting::Constant | Setting::Macro => {}
+            // Only the program can tell whether these are right.
+            Setting::Constant | Setting::Macro | Setting::Argument => {}
+            // The command line has parsed these.
+            Setting::Level | Setting::Seed => {}
         }
         Ok(())
     }

@@ -6,10 +6,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::grid::{Grid, Setting};
+use crate::api::OptLevel;
 use crate::api::compiler::Compiler;
 use crate::api::configuration::cluster_options;
 use crate::api::error::Error;
 use crate::api::exception::Exception;
+use crate::api::internal::cost::TotalArea;
 use crate::api::internal::status::Status;
 use crate::api::passes::PassDump;
 use crate::api::pipeline::Mapping;
@@ -28,15 +30,21 @@ pub struct Sweep<'a> {
     pub file: &'a Path,
     /// Holds the settings that are no axis of the grid.
     pub compiler: Compiler,
+    /// The arguments that are no axis of the grid.
     pub arguments: ArgumentTexts,
     pub mapping: Mapping,
     pub max_cycles: u64,
+    /// Whether each run starts with its arguments in the cache.
+    pub is_warm: bool,
+    /// Whether the runs count the events that cost energy, which slows them.
+    pub counts_energy: bool,
 }
 
 /// The program under one choice of constants, with arguments that suit it. Every point with the
-/// same signature copies these arguments, so their files are read only once.
+/// same signature and texts copies these arguments, so their files are read only once.
 pub struct Sample {
     pub program: Program,
+    texts: ArgumentTexts,
     arguments: Arguments,
     /// The warnings from reading the arguments.
     pub warnings: Vec<Diagnostic>,
@@ -51,6 +59,10 @@ pub struct Row {
     pub operators: Option<usize>,
     /// It is `None` unless the run finished.
     pub counters: Option<Counters>,
+    /// It is `None` unless the run finished and counted its energy.
+    pub energy_pj: Option<f64>,
+    /// It is `None` if the run did not start.
+    pub area: Option<TotalArea>,
     /// An array would not fit in a cell, so a result that holds one is left out.
     pub result: Option<Value>,
     /// The code of the error, or the kind of the exception.
@@ -60,14 +72,14 @@ pub struct Row {
 }
 
 impl Sweep<'_> {
-    /// Finds the first choice of constants that suits the program and its arguments.
+    /// Finds the first choice of constants and arguments that suit the program and each other.
     ///
     /// If there is none, every row would fail. So this returns the errors of the first choice.
     pub fn find_sample(&self) -> Result<Sample, Error> {
-        let constants = self.grid.constants_only();
-        let sample_at = |choice| self.sample(self.compiler_at(&constants, choice));
+        let choices = self.grid.program_only();
+        let sample_at = |choice| self.sample(&choices, choice);
         sample_at(0).or_else(|first_error| {
-            let mut others = 1..constants.point_count();
+            let mut others = 1..choices.point_count();
             others
                 .find_map(|choice| sample_at(choice).ok())
                 .ok_or(first_error)
@@ -122,6 +134,9 @@ impl Sweep<'_> {
         match self.launch(sample, &mut row) {
             Ok(mut run) => {
                 run.set_stop_flag(stop);
+                if self.counts_energy {
+                    run.count_energy();
+                }
                 loop {
                     let cycles_left = self.max_cycles.saturating_sub(run.cycles());
                     let ending = run.step(cycles_left.min(run.cycles_between_polls()));
@@ -145,10 +160,13 @@ impl Sweep<'_> {
     fn launch(&self, sample: &Sample, row: &mut Row) -> Result<Run, Error> {
         let point = row.point;
         let program = self.compiler_at(self.grid, point).analyse_file(self.file)?;
-        let arguments = if program.signature() == sample.program.signature() {
+        let texts = self.texts_at(self.grid, point);
+        let is_like_sample =
+            texts == sample.texts && program.signature() == sample.program.signature();
+        let arguments = if is_like_sample {
             sample.arguments.try_clone().map_err(Error::of)?
         } else {
-            self.read_arguments(&program, &mut Vec::new())?
+            read_arguments(&program, &texts, &mut Vec::new())?
         };
         let configuration = program.compile_as(self.mapping, &mut row.pass_dumps)?;
         // A row whose count was lowered does not measure the count that it names.
@@ -160,11 +178,12 @@ impl Sweep<'_> {
         drop(program);
 
         let cluster = self.grid.settings(point, Setting::Cluster);
-        let options = if cluster.is_empty() {
+        let mut options = if cluster.is_empty() {
             RunOptions::default()
         } else {
             cluster_options(1, &cluster)?
         };
+        options.is_warm = self.is_warm;
         configuration.launch_with(arguments, options)
     }
 
@@ -182,35 +201,52 @@ impl Sweep<'_> {
         for (name, value) in grid.settings(point, Setting::Macro) {
             compiler = compiler.define(name, value);
         }
+        for (_, level) in grid.settings(point, Setting::Level) {
+            compiler = compiler.opt_level(match level {
+                "0" => OptLevel::None,
+                "s" => OptLevel::Size,
+                _ => OptLevel::Speed,
+            });
+        }
+        for (_, seed) in grid.settings(point, Setting::Seed) {
+            compiler = compiler.seed(seed.parse().expect("it was written from a number"));
+        }
         compiler
     }
 
-    fn sample(&self, compiler: Compiler) -> Result<Sample, Error> {
-        let program = compiler.analyse_file(self.file)?;
+    fn texts_at(&self, grid: &Grid, point: usize) -> ArgumentTexts {
+        let mut texts = self.arguments.clone();
+        for (name, value) in grid.settings(point, Setting::Argument) {
+            texts.named.push((name.to_owned(), value.to_owned()));
+        }
+        texts
+    }
+
+    fn sample(&self, grid: &Grid, point: usize) -> Result<Sample, Error> {
+        let program = self.compiler_at(grid, point).analyse_file(self.file)?;
+        let texts = self.texts_at(grid, point);
         let mut warnings = Vec::new();
-        let arguments = self.read_arguments(&program, &mut warnings)?;
+        let arguments = read_arguments(&program, &texts, &mut warnings)?;
         Ok(Sample {
             program,
+            texts,
             arguments,
             warnings,
         })
     }
+}
 
-    /// The error also holds the program's warnings, as an error from the front end would.
-    fn read_arguments(
-        &self,
-        program: &Program,
-        found: &mut Vec<Diagnostic>,
-    ) -> Result<Arguments, Error> {
-        program
-            .signature()
-            .bind(&self.arguments, found)
-            .ok_or_else(|| {
-                let warnings = program.warnings().iter().map(|it| it.diagnostic());
-                let diagnostics = warnings.chain(found.iter()).cloned().collect();
-                Error::new(diagnostics, program.sources())
-            })
-    }
+/// The error also holds the program's warnings, as an error from the front end would.
+fn read_arguments(
+    program: &Program,
+    texts: &ArgumentTexts,
+    found: &mut Vec<Diagnostic>,
+) -> Result<Arguments, Error> {
+    program.signature().bind(texts, found).ok_or_else(|| {
+        let warnings = program.warnings().iter().map(|it| it.diagnostic());
+        let diagnostics = warnings.chain(found.iter()).cloned().collect();
+        Error::new(diagnostics, program.sources())
+    })
 }
 
 /// Takes rows in the order in which they are done, and passes them on in the order of the points.
@@ -240,11 +276,13 @@ impl<F: FnMut(Row)> ReorderBuffer<F> {
 impl Row {
     fn record_end(&mut self, run: &Run) {
         self.operators = Some(run.operator_count());
+        self.area = Some(run.total_area());
         match &run.last_stop {
             host::Stop::Finished => match first_result(run) {
                 Ok(result) => {
                     self.status = Status::Ok;
                     self.counters = Some(run.counters());
+                    self.energy_pj = run.total_picojoules();
                     self.result = Some(result).filter(|result| !holds_an_array(&result.0));
                 }
                 Err(error) => self.record_error(&error),

@@ -1,39 +1,71 @@
-//! Presents the rows of a sweep as CSV, as JSON and as a plot.
+//! Presents the rows of a sweep as CSV and as JSON.
 
 use serde_json::{Map, Value, json};
 
 use super::grid::{Axis, Grid, Setting};
 use super::runner::Row;
-use crate::io::report::plot::{Plot, Series};
 
 /// A column that follows those of the axes.
-struct Column {
-    name: &'static str,
-    cell: fn(&Row) -> Value,
+pub(super) struct Column {
+    pub name: &'static str,
+    /// Its title in a plot, with the unit. A column of text has none.
+    pub title: Option<&'static str>,
+    pub cell: fn(&Row) -> Value,
 }
 
-const fn column(name: &'static str, cell: fn(&Row) -> Value) -> Column {
-    Column { name, cell }
+const fn text(name: &'static str, cell: fn(&Row) -> Value) -> Column {
+    Column {
+        name,
+        title: None,
+        cell,
+    }
 }
 
-const COLUMNS: [Column; 12] = [
-    column("status", |row| json!(row.status.name())),
-    column("cycles", |row| json!(row.counters.map(|it| it.cycles))),
-    column("operators", |row| json!(row.operators)),
-    column("configure_cycles", |row| {
+const fn number(name: &'static str, title: &'static str, cell: fn(&Row) -> Value) -> Column {
+    Column {
+        name,
+        title: Some(title),
+        cell,
+    }
+}
+
+pub(super) const ENERGY: &str = "energy_pj";
+pub(super) const AREA: &str = "area_kge";
+
+/// A new column goes at the end, because scripts may pick columns by their position.
+pub(super) static COLUMNS: [Column; 15] = [
+    text("status", |row| json!(row.status.name())),
+    number("cycles", "time (cycles)", |row| {
+        json!(row.counters.map(|it| it.cycles))
+    }),
+    number("operators", "operators", |row| json!(row.operators)),
+    number("configure_cycles", "time to configure (cycles)", |row| {
         json!(row.counters.map(|it| it.configure_cycles))
     }),
-    column("firings", |row| json!(row.counters.map(|it| it.firings))),
-    column("accesses", |row| json!(row.counters.map(|it| it.accesses))),
-    column("misses", |row| json!(row.counters.map(|it| it.misses))),
-    column("conflicts", |row| {
+    number("firings", "firings", |row| {
+        json!(row.counters.map(|it| it.firings))
+    }),
+    number("accesses", "memory accesses", |row| {
+        json!(row.counters.map(|it| it.accesses))
+    }),
+    number("misses", "cache misses", |row| {
+        json!(row.counters.map(|it| it.misses))
+    }),
+    number("conflicts", "bank conflicts (cycles)", |row| {
         json!(row.counters.map(|it| it.conflicts))
     }),
-    column("result", result_cell),
-    column("code", |row| json!(row.code)),
-    column("message", |row| json!(row.message)),
+    number("result", "result", result_cell),
+    text("code", |row| json!(row.code)),
+    text("message", |row| json!(row.message)),
     // Users count points from 1.
-    column("point", |row| json!(row.point + 1)),
+    number("point", "point", |row| json!(row.point + 1)),
+    number(ENERGY, "energy (pJ)", |row| json!(row.energy_pj)),
+    number(AREA, "area (kGE)", |row| {
+        json!(row.area.map(|it| it.present_kge))
+    }),
+    number("used_kge", "area in use (kGE)", |row| {
+        json!(row.area.map(|it| it.used_kge))
+    }),
 ];
 
 fn result_cell(row: &Row) -> Value {
@@ -41,20 +73,21 @@ fn result_cell(row: &Row) -> Value {
 }
 
 /// Returns the names of the columns, which all differ.
-fn header(grid: &Grid) -> Vec<String> {
+pub(super) fn header(grid: &Grid) -> Vec<String> {
     let axes = grid.axes.iter().map(|axis| column_name(grid, axis));
     let figures = COLUMNS.iter().map(|column| column.name.to_owned());
     axes.chain(figures).collect()
 }
 
-/// A constant or a macro may have any name, so it gives way to another column with the same one.
-fn column_name(grid: &Grid, axis: &Axis) -> String {
+/// The program's own names may be any, so they give way to another column with the same one.
+pub(super) fn column_name(grid: &Grid, axis: &Axis) -> String {
     let name = &axis.name;
     let axes_of_that_name = grid.axes.iter().filter(|other| other.name == *name);
     let is_taken = axes_of_that_name.count() > 1 || COLUMNS.iter().any(|it| it.name == name);
     match axis.setting {
         Setting::Constant if is_taken => format!("const.{name}"),
         Setting::Macro if is_taken => format!("macro.{name}"),
+        Setting::Argument if is_taken => format!("arg.{name}"),
         _ => name.clone(),
     }
 }
@@ -120,52 +153,4 @@ fn on_one_line(text: &str) -> String {
 
 fn looks_like_a_formula(text: &str) -> bool {
     text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
-}
-
-/// Plots cycles against the axis with the most values, with one line for each combination of the
-/// other axes. A grid with no axis gives one point with no label.
-pub fn plot(grid: &Grid, rows: &[Row], title: String) -> Plot {
-    let x_axis = (0..grid.axes.len()).max_by_key(|&index| grid.axes[index].values.len());
-    let mut plot = Plot {
-        title,
-        x_label: String::new(),
-        y_label: "cycles".to_owned(),
-        ticks: vec![String::new()],
-        series: Vec::new(),
-    };
-    if let Some(index) = x_axis {
-        plot.x_label = column_name(grid, &grid.axes[index]);
-        plot.ticks = grid.axes[index].values.clone();
-    }
-    for row in rows {
-        let positions = grid.positions(row.point);
-        let tick = x_axis.map_or(0, |index| positions[index]);
-        let line = find_or_add_line(&mut plot, line_name(grid, &positions, x_axis));
-        // A row with a warning has not measured the count at which it would be drawn.
-        let counters = row.counters.filter(|_| row.code.is_empty());
-        line.values[tick] = counters.map(|counters| counters.cycles as f64);
-    }
-    plot
-}
-
-/// Names a line after the settings that tell it from the other lines.
-fn line_name(grid: &Grid, positions: &[usize], x_axis: Option<usize>) -> String {
-    let mut settings = Vec::new();
-    for (index, axis) in grid.axes.iter().enumerate() {
-        if Some(index) != x_axis && axis.values.len() > 1 {
-            let value = &axis.values[positions[index]];
-            settings.push(format!("{}={value}", column_name(grid, axis)));
-        }
-    }
-    settings.join(" ")
-}
-
-fn find_or_add_line(plot: &mut Plot, name: String) -> &mut Series {
-    let found = plot.series.iter().position(|line| line.name == name);
-    let index = found.unwrap_or(plot.series.len());
-    if found.is_none() {
-        let values = vec![None; plot.ticks.len()];
-        plot.series.push(Series { name, values });
-    }
-    &mut plot.series[index]
 }

@@ -9,14 +9,14 @@ use super::queues::QueueFigures;
 use super::resources::{ArrayHome, PeUse};
 use super::summary::Profile;
 use super::wording::{percent, phase_list};
-use crate::io::report::energy::EnergyPart;
+use crate::io::report::cost::{AreaEstimate, AreaPart, EnergyPart};
 use crate::machine::operator::Class;
 
 impl Profile {
     pub fn to_json(&self) -> Value {
         let mut energy_parts = Map::new();
-        for part in &self.energy {
-            energy_parts.insert(part.name.to_owned(), part.picojoules.into());
+        for part in &self.energy.parts {
+            energy_parts.insert(part.name.to_owned(), part.picojoules().into());
         }
         json!({
             "cycles": self.cycles,
@@ -34,7 +34,8 @@ impl Profile {
                 "conflicts": self.conflicts,
             },
             "network": self.network.as_ref().map(NetworkUse::to_json),
-            "energy_pj": self.total_picojoules(),
+            "area": area_json(&self.area),
+            "energy_pj": self.energy.picojoules(),
             "energy_parts_pj": energy_parts,
         })
     }
@@ -76,6 +77,7 @@ impl Profile {
         if let Some(network) = &self.network {
             lines.extend(network.lines());
         }
+        lines.extend(area_lines(&self.area));
         lines.push(self.energy_line());
         lines
     }
@@ -150,15 +152,39 @@ impl Profile {
     }
 
     fn energy_line(&self) -> String {
-        let describe = |part: &EnergyPart| format!("{} {}", part.name, with_unit(part.picojoules));
-        let parts: Vec<String> = self.energy.iter().map(describe).collect();
-        let total = with_unit(self.total_picojoules());
+        let describe =
+            |part: &EnergyPart| format!("{} {}", part.name, with_unit(part.picojoules()));
+        let parts: Vec<String> = self.energy.parts.iter().map(describe).collect();
+        let total = with_unit(self.energy.picojoules());
         format!("  energy, a rough estimate: {total} ({})", parts.join(", "))
     }
+}
 
-    fn total_picojoules(&self) -> f64 {
-        self.energy.iter().map(|part| part.picojoules).sum()
-    }
+fn area_lines(area: &AreaEstimate) -> [String; 2] {
+    let describe = |part: &AreaPart| {
+        let name = part.name.replace("load_store_", "load-store ");
+        format!("{name} {:.0}/{:.0}", part.used_kge, part.present_kge)
+    };
+    let present = area.parts.iter().filter(|part| part.present_kge > 0.0);
+    let parts: Vec<String> = present.map(describe).collect();
+    let summary = format!(
+        "  area, a rough estimate: {:.0} kGE used, of {:.0}",
+        area.used_kge, area.present_kge
+    );
+    [summary, format!("    {}", parts.join(", "))]
+}
+
+fn area_json(area: &AreaEstimate) -> Value {
+    let by_name = |figure: fn(&AreaPart) -> f64| -> Map<String, Value> {
+        let entry = |part: &AreaPart| (part.name.to_owned(), figure(part).into());
+        area.parts.iter().map(entry).collect()
+    };
+    json!({
+        "used_kge": area.used_kge,
+        "present_kge": area.present_kge,
+        "parts": by_name(|part| part.present_kge),
+        "used_parts": by_name(|part| part.used_kge),
+    })
 }
 
 fn loop_lines(row: &LoopRow, is_phased: bool) -> Vec<String> {

@@ -1,9 +1,8 @@
 //! Counts the PEs that a circuit uses, and says where its arrays are. Neither depends on the run.
 
-use std::collections::BTreeSet;
-
 use super::wording::at_line;
 use crate::base::value::ParameterType;
+use crate::io::report::cost::sites_in_use;
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::graph::Storage;
 use crate::machine::operator::Class;
@@ -24,32 +23,12 @@ pub struct ArrayHome {
     pub place: String,
 }
 
-/// Counts each operator for the class of its site, or for its preferred class if it was not placed.
 pub fn pe_use(circuit: &Circuit) -> Vec<PeUse> {
-    let fabric = &circuit.fabric;
-    let class_of_cell = fabric.classes();
-    let mut used = [0; Class::ALL.len()];
-    let mut counted_scratchpads = BTreeSet::new();
-    for (node, data) in &circuit.graph.nodes {
-        // All operators of one scratchpad share a PE.
-        if let Some(storage) = data.scratchpad {
-            let is_first_user = counted_scratchpads.insert(storage);
-            if !is_first_user {
-                continue;
-            }
-        }
-        let preferred = data.operator.classes()[0];
-        let class = match circuit.elements[node].site {
-            // A port has a cell too, but it is not that cell's PE.
-            Some(site) if preferred != Class::Port => class_of_cell[fabric.grid.index(site.cell())],
-            _ => preferred,
-        };
-        used[class as usize] += 1;
-    }
+    let used = sites_in_use(circuit);
     let use_of = |class: Class| PeUse {
         class,
         used: used[class as usize],
-        present: fabric.count(class),
+        present: circuit.fabric.count(class),
     };
     Class::ALL.into_iter().map(use_of).collect()
 }

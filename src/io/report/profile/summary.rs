@@ -8,7 +8,7 @@ use super::network::NetworkUse;
 use super::outline::{LoopPlace, outline};
 use super::phases::{PhaseRow, configuration_limit, phase_rows};
 use super::resources::{ArrayHome, PeUse, array_homes, most_pes};
-use crate::io::report::energy::{self, EnergyPart};
+use crate::io::report::cost::{AreaEstimate, EnergyEstimate};
 use crate::machine::graph::Phases;
 use crate::sim::host::{Context, Observation};
 
@@ -36,7 +36,8 @@ pub struct Profile {
     pub conflicts: u64,
     /// It is `None` unless the circuit is placed on a fabric of several tiles.
     pub network: Option<NetworkUse>,
-    pub energy: Vec<EnergyPart>,
+    pub area: AreaEstimate,
+    pub energy: EnergyEstimate,
 }
 
 /// Returns the profile of a run so far, from its observation.
@@ -68,6 +69,7 @@ pub fn profile(
         misses: observation.misses,
         conflicts: observation.conflicts,
         network: NetworkUse::of(context),
-        energy: energy::estimate(executable, observation),
+        area: AreaEstimate::of(executable),
+        energy: EnergyEstimate::of(context, observation, observation.cycles),
     }
 }

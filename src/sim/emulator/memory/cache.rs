@@ -5,6 +5,7 @@
 //! waits for the same fill.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -133,6 +134,30 @@ impl Cache {
 
     pub fn write_backs(&self) -> u64 {
         self.write_backs
+    }
+
+    pub fn dirty_lines(&self) -> usize {
+        self.lines.iter().filter(|line| line.dirty).count()
+    }
+
+    /// Installs the lines of these addresses, clean and at no cost, where their sets have a free
+    /// way. The cache must hold none of them yet.
+    pub fn preload(&mut self, addresses: Range<u64>) {
+        if addresses.is_empty() {
+            return;
+        }
+        let ways = self.shape.ways as usize;
+        let numbers = addresses.start >> self.line_shift..=(addresses.end - 1) >> self.line_shift;
+        // Consecutive lines go round the sets, so this many of them fill the cache.
+        for number in numbers.take(self.lines.len()) {
+            let set_start = (number as usize & self.set_mask) * ways;
+            let set = &mut self.lines[set_start..][..ways];
+            if let Some(free) = set.iter_mut().find(|line| **line == Line::UNUSED) {
+                self.uses += 1;
+                free.number = number;
+                free.last_use = self.uses;
+            }
+        }
     }
 
     /// Records an access that is granted in `cycle`, and returns the cycle from which the latency
