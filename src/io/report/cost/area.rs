@@ -58,19 +58,26 @@ impl AreaEstimate {
         let fabric = &executable.first().fabric;
         let used = Inventory::used(executable);
         let present = Inventory::present(fabric);
-        let in_kge = |gates: Gates| gates as f64 / 1e3;
-        let total = |inventory| PARTS.iter().map(|it| (it.area)(fabric, inventory)).sum();
         let parts = PARTS.iter().map(|part| AreaPart {
             name: part.name,
             used_kge: in_kge((part.area)(fabric, &used)),
             present_kge: in_kge((part.area)(fabric, &present)),
         });
         AreaEstimate {
-            used_kge: in_kge(total(&used)),
-            present_kge: in_kge(total(&present)),
+            used_kge: total_kge(fabric, &used),
+            present_kge: total_kge(fabric, &present),
             parts: parts.collect(),
         }
     }
+}
+
+pub fn total_kge(fabric: &Fabric, inventory: &Inventory) -> f64 {
+    let areas = PARTS.iter().map(|part| (part.area)(fabric, inventory));
+    in_kge(areas.sum())
+}
+
+fn in_kge(gates: Gates) -> f64 {
+    gates as f64 / 1e3
 }
 
 /// The logic of the PEs, and the registers of their pipelines.

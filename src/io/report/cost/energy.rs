@@ -3,7 +3,8 @@
 //! The fabric's table `energy` has the costs at the sizes of the fabric `default`. [`Costs`] scales
 //! them to the fabric at hand. All sums are in femtojoules (`_fj`).
 
-use super::area::AreaEstimate;
+use super::area::total_kge;
+use super::inventory::Inventory;
 use crate::machine::config::Circuit;
 use crate::machine::fabric::{Fabric, SLOTS_PER_STAGE};
 use crate::machine::operator::Width;
@@ -76,7 +77,7 @@ impl EnergyEstimate {
             let femtojoules = costs.configuration_fj(observation.reconfiguration_bits);
             parts.push(part("reconfiguration", femtojoules));
         }
-        let present_kge = AreaEstimate::of(executable).present_kge;
+        let present_kge = total_kge(fabric, &Inventory::present(fabric));
         parts.push(part("leakage", costs.leakage_fj(present_kge, cycles)));
         EnergyEstimate { parts }
     }

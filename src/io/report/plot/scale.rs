@@ -1,12 +1,12 @@
 //! Chooses the range and the ticks of an axis, and whether it is logarithmic.
 //!
-//! Invariant: a scale has at least one tick, and its ticks span all the values that it was made for.
+//! Invariant: a scale has at least one tick, and its ticks span all of its values.
 
 /// A linear axis has about so many steps at most.
 const MAX_LINEAR_STEPS: f64 = 7.0;
 const MAX_LOGARITHMIC_TICKS: usize = 11;
 /// Values whose largest is less than so many times the smallest never get a logarithmic axis.
-const LEAST_LOGARITHMIC_RATIO: f64 = 8.0;
+const LEAST_LOGARITHMIC_RATIO: f64 = 4.0;
 /// Beyond this ratio they always do.
 const MOST_LINEAR_RATIO: f64 = 100.0;
 
@@ -84,7 +84,7 @@ fn calls_for_logarithm(values: &[f64]) -> bool {
     if least <= 0.0 || most < least * LEAST_LOGARITHMIC_RATIO {
         return false;
     }
-    let median = values[(values.len() - 1) / 2];
+    let median = values[(values.len() - 1) / 2].midpoint(values[values.len() / 2]);
     let linear = (median - least) / (most - least);
     let logarithmic = libm::log10(median / least) / libm::log10(most / least);
     most > least * MOST_LINEAR_RATIO || (logarithmic - 0.5).abs() < (linear - 0.5).abs()
