@@ -26,14 +26,16 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// The codes whose pages need no example, because no command can be made to give them on purpose,
-/// or not without a file from SciPy.
-const WITHOUT_EXAMPLE: [&str; 7] = [
+/// or not without a file from SciPy or an optional program.
+const WITHOUT_EXAMPLE: [&str; 9] = [
     "formatter-fault",
     "host-out-of-memory",
     "matrix-converted",
+    "no-verilator",
     "result-outside-memory",
     "results-differ",
     "run-not-finished",
+    "verilator-failed",
     "wrong-argument-count",
 ];
 

@@ -29,7 +29,7 @@ Examples:
   csa run sobel.csab image=@photo.png --json
   csa run gemm.csa a=random:64x64 b=random:64x64 --set memory.banks=4
   csa run collatz.csa limit=1000 --extract-at 5000 --snapshot half.csas
-  csa run halo.csa steps=10 grid=random:64x64 --nodes 8 --transfer direct";
+  csa run halo.csa steps=10 a=random:64x64 --nodes 8 --transfer direct";
 
 /// Run a program or a configuration on the emulator
 #[derive(Args)]
@@ -48,6 +48,9 @@ pub struct Run {
     /// Stall operators and memory at random, which must not change any result
     #[arg(long, value_name = "SEED", help_heading = "Running")]
     jitter: Option<u64>,
+    /// Start with the arguments in the cache, as far as they fit
+    #[arg(long, help_heading = "Running")]
+    warm: bool,
     /// Evaluate the program too, and make a difference an error
     #[arg(long, help_heading = "Running")]
     verify: bool,
@@ -74,12 +77,12 @@ impl Run {
         let output = &self.data.output;
         self.check_engine()?;
         let supervisor = self.running.prepare(&self.file, output, self.files())?;
+        // The design is one node by itself, so it needs no cluster of one.
+        let cluster = self.cluster.shape()?;
         let options = RunOptions {
             jitter: self.jitter,
-            cluster: self
-                .cluster
-                .shape()?
-                .filter(|_| !self.running.uses_verilator()),
+            cluster: cluster.filter(|_| !self.running.uses_verilator()),
+            is_warm: self.warm,
         };
         let Launch {
             configuration,

@@ -52,7 +52,7 @@ module csa_scratchpad #(
   end
   always_ff @(posedge clock) last_winner <= reset ? PORT_BITS'(PORTS - 1) : winner;
 
-  (* ram_style = "block" *) logic [63:0] words[2**INDEX_BITS];
+  logic [63:0] words[2**INDEX_BITS];
   logic [INDEX_BITS-1:0] index;
   logic [7:0] write_bytes;
   logic [63:0] write_data, write_mask;
