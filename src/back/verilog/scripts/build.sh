@@ -5,5 +5,6 @@ set -eu
 cd "$(dirname "$0")"
 
 level=${1:--O0}
-verilator -f bench/options.f
+# Huge pages make Verilator a fifth faster on a large design. Only glibc reads this setting.
+GLIBC_TUNABLES=glibc.malloc.hugetlb=1 verilator -f bench/options.f
 make -s -j 3 -C build -f ../bench/simulation.mk OPT_FAST="$level" OPT_GLOBAL="$level" simulation

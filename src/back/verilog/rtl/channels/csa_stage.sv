@@ -17,16 +17,14 @@ module csa_stage #(
 );
   logic [1:0] count;
   logic [WIDTH-1:0] second;
-  logic takes, passes;
 
   assign in_ready = enable && (count != 2 || out_ready);
   assign out_valid = count != 0;
-  assign takes = in_valid && in_ready;
-  assign passes = out_valid && out_ready;
 
   always_ff @(posedge clock) begin
-    count <= reset ? 2'd0 : count + 2'(takes) - 2'(passes);
-    if (passes || !out_valid) out_data <= count == 2 ? second : in_data;
-    if (takes) second <= in_data;
+    if (reset) count <= 2'd0;
+    else count <= count + 2'(in_valid && in_ready) - 2'(out_valid && out_ready);
+    if (out_ready || !out_valid) out_data <= count == 2 ? second : in_data;
+    if (in_ready) second <= in_data;
   end
 endmodule
