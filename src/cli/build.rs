@@ -109,6 +109,12 @@ impl Build {
             "wrote {} ({operators} operators)",
             folder.display()
         ));
+        if !configuration.has_fixed_memory() {
+            outcome.remark(
+                "this circuit is laid out for a cache; to get the one that `--engine verilator` \
+                 runs, add `--set memory.model=fixed`",
+            );
+        }
         Ok(())
     }
 

@@ -43,7 +43,8 @@ fn build_and_follow(
     outcome: &mut Outcome,
 ) -> Result<(), Failure> {
     let building = Progress::spinner("building with Verilator");
-    let mut simulation = run.start_verilator(options.max_cycles, options.stimulus)?;
+    let stop = interrupt.stop_flag();
+    let mut simulation = run.start_verilator(options.max_cycles, options.stimulus, stop)?;
     drop(building);
 
     let progress = Progress::counting("simulating", "cycles", options.max_cycles);

@@ -180,3 +180,48 @@ fn without_verilator_the_message_says_what_to_install() {
     assert_eq!(output.status.code(), Some(1));
     assert!(message.contains("apt install verilator"), "{message}");
 }
+
+/// Returns a command that simulates a small program, with all its files under `scratch`.
+fn simulation_in(scratch: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_csa"));
+    command.args(["run", "examples/dot.csa", "x=[1,2]", "y=[3,4]"]);
+    command.args(["--engine=verilator", "--set=memory.model=fixed"]);
+    command
+        .env("XDG_CACHE_HOME", scratch)
+        .env("TMPDIR", scratch);
+    command
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "it builds a design twice"]
+fn a_damaged_simulator_in_the_cache_is_built_again() {
+    let scratch = tempfile::tempdir().unwrap();
+    let run = || simulation_in(scratch.path()).output().unwrap().stdout;
+    assert_eq!(run(), b"result = 11.0\n");
+    let mut entries = fs::read_dir(scratch.path().join("csa/verilator")).unwrap();
+    let entry = entries.next().unwrap().unwrap().path();
+    fs::write(entry.join("simulation"), "").unwrap();
+    assert_eq!(run(), b"result = 11.0\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_signal_ends_the_build() {
+    use std::os::unix::process::ExitStatusExt;
+    if !is_installed("verilator") {
+        return;
+    }
+    let scratch = tempfile::tempdir().unwrap();
+    let cache = scratch.path().join("csa/verilator");
+    let mut process = simulation_in(scratch.path()).spawn().unwrap();
+    while !cache.exists() && process.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    let kill = format!("kill -TERM {}", process.id());
+    Command::new("sh").args(["-c", &kill]).status().unwrap();
+    assert_eq!(process.wait().unwrap().signal(), Some(15));
+
+    let entry = fs::read_dir(cache).unwrap().next().unwrap().unwrap();
+    assert!(!entry.path().join("simulation").exists());
+}

@@ -12,7 +12,7 @@ use crate::{PROGRAMS, is_installed};
 const NAMES: &str = "tests/verilog/names.csa";
 
 fn export(program: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = TempDir::with_prefix("with a space").unwrap();
     let report = csa_json(&export_command(program, folder.path()));
     assert_eq!(report["status"], "ok", "{report:#}");
     folder
@@ -56,6 +56,17 @@ fn designs_and_their_test_benches_pass_the_linter() {
 }
 
 #[test]
+fn the_largest_load_store_queue_passes_the_linter() {
+    let folder = tempfile::tempdir().unwrap();
+    let command = export_command(PROGRAMS[0], folder.path());
+    let largest = "--set=load_store_queues.entries=1024";
+    assert!(csa(&[&command[..], &[largest]].concat()).status.success());
+    if is_installed("verilator") {
+        lint(&folder);
+    }
+}
+
+#[test]
 fn a_program_with_no_operators_has_a_design() {
     let scratch = tempfile::tempdir().unwrap();
     let program = scratch.path().join("empty.csa");
@@ -79,12 +90,20 @@ fn users_text_stays_inside_names_and_comments() {
 
 #[test]
 fn an_export_replaces_only_an_earlier_export() {
-    let earlier = export(NAMES);
+    let earlier = export(PROGRAMS[2]);
     assert!(
         csa(&export_command(PROGRAMS[0], earlier.path()))
             .status
             .success()
     );
+
+    for stale in [
+        "rtl/csa_top_0.sv",
+        "bench/csa_top_0.hex",
+        "rtl/csa_fence.sv",
+    ] {
+        assert!(!earlier.path().join(stale).exists(), "{stale}");
+    }
 
     let own = tempfile::tempdir().unwrap();
     fs::write(own.path().join("README.md"), "mine").unwrap();
@@ -107,6 +126,17 @@ fn the_script_runs_a_saved_stimulus() {
     let report = run_in(&folder, &["sh", "verilator.sh", "in.txt"]);
     let (cycles, firings) = (&run["cycles"]["total"], &run["firings"]);
     assert!(report.contains(&format!("end finished {cycles} {firings}\n")));
+
+    for (text, complaint) in [("design 0 1\n", "another design"), ("word 1", "malformed")] {
+        fs::write(folder.path().join("bad.txt"), text).unwrap();
+        let mut command = Command::new(folder.path().join("build/simulation"));
+        let output = command
+            .arg("+stimulus=bad.txt")
+            .current_dir(&folder)
+            .output();
+        let printed = String::from_utf8(output.unwrap().stdout).unwrap();
+        assert!(printed.contains(complaint), "{printed}");
+    }
 }
 
 #[test]

@@ -12,8 +12,8 @@ use crate::base::source::Diagnostic;
 use crate::io::data::replace_file;
 use crate::machine::config::Executable;
 use crate::machine::fabric::MemoryModel;
-use crate::sim::host::SimulatedRun;
-use crate::sim::verilator::{Simulation, Simulator, write_stimulus};
+use crate::sim::host::{SimulatedRun, StopFlag};
+use crate::sim::verilator::{Simulation, Simulator, Stimulus};
 
 pub use crate::sim::verilator::check_installed;
 
@@ -22,12 +22,24 @@ fn export(executable: &Executable) -> Result<Design, Error> {
     design.map_err(|problem| Error::new(vec![problem], &executable.first().sources))
 }
 
+fn has_fixed_memory(executable: &Executable) -> bool {
+    executable.first().fabric.memory.model == MemoryModel::Fixed
+}
+
 impl Configuration {
     /// Writes the design into `folder`, and returns its number of operators. It replaces no file,
     /// unless the folder holds an earlier export.
     pub(crate) fn write_verilog(&self, folder: &Path) -> Result<usize, Error> {
         let design = export(self.executable())?;
-        check_keeps_files(&design, folder).map_err(Error::of)?;
+        let list = fs::read_to_string(folder.join(FILE_LIST)).unwrap_or_default();
+        let earlier_files = verilog::files_listed_in(&list);
+        if earlier_files.is_empty() {
+            check_keeps_files(&design, folder).map_err(Error::of)?;
+        }
+        for path in earlier_files {
+            // Not every module has tables, and a file that stays does no harm.
+            _ = fs::remove_file(folder.join(path));
+        }
         // The list marks the folder, so an export that was cut short can be written again.
         let mut files: Vec<&verilog::File> = design.files.iter().collect();
         files.sort_by_key(|file| file.path != FILE_LIST);
@@ -36,19 +48,22 @@ impl Configuration {
         }
         Ok(self.executable().operator_count())
     }
+
+    /// Returns whether it is compiled for the memory model that `--engine verilator` needs.
+    pub(crate) fn has_fixed_memory(&self) -> bool {
+        has_fixed_memory(self.executable())
+    }
 }
 
 fn check_keeps_files(design: &Design, folder: &Path) -> Result<(), Diagnostic> {
-    let list = fs::read_to_string(folder.join(FILE_LIST)).unwrap_or_default();
-    let is_export = list.contains("rtl/csa_pkg.sv");
     let mut paths = design.files.iter().map(|file| folder.join(&file.path));
     match paths.find(|path| path.exists()) {
-        Some(path) if !is_export => {
+        Some(path) => {
             let message = format!("the export would replace `{}`", path.display());
             let error = Diagnostic::error("cannot-write", message);
             Err(error.help("give `-o` a new folder, or that of an earlier export"))
         }
-        _ => Ok(()),
+        None => Ok(()),
     }
 }
 
@@ -57,7 +72,7 @@ fn write_into(folder: &Path, file: &verilog::File) -> Result<(), Diagnostic> {
     let parent = path.parent().expect("it is inside the folder");
     fs::create_dir_all(parent).map_err(|why| {
         let message = format!("cannot make the folder `{}`: {why}", parent.display());
-        Diagnostic::error("cannot-write", message)
+        Diagnostic::error("cannot-write", message).help("give `-o` the name of a folder")
     })?;
     replace_file(&path, |out| out.write_all(file.text.as_bytes()))
 }
@@ -77,11 +92,13 @@ impl VerilatorRun {
 
 impl Run {
     /// Builds the design and starts its simulation. The run must not have had a cycle, and must use
-    /// no runtime service. The test bench's input is also saved at `stimulus`, if that is given.
+    /// no runtime service. The test bench's input is also saved at `stimulus_path`, if that is
+    /// given. The build fails as soon as `stop` is set.
     pub(crate) fn start_verilator(
         &self,
         max_cycles: Option<u64>,
-        stimulus: Option<&Path>,
+        stimulus_path: Option<&Path>,
+        stop: &StopFlag,
     ) -> Result<VerilatorRun, Error> {
         let design = export(self.context.executable())?;
         self.check_memory_model().map_err(Error::of)?;
@@ -91,14 +108,18 @@ impl Run {
             HostWord::Patched(phase, word) => self.context.value_of(phase, word),
             HostWord::MemoryBytes => memory.bytes,
         };
-        let words: Vec<u64> = design.words.iter().map(value_of).collect();
-        if let Some(path) = stimulus {
-            replace_file(path, |out| write_stimulus(&words, memory, out)).map_err(Error::of)?;
+        let stimulus = Stimulus {
+            design: design.checksum,
+            words: design.words.iter().map(value_of).collect(),
+            memory,
+        };
+        if let Some(path) = stimulus_path {
+            replace_file(path, |out| stimulus.write(out)).map_err(Error::of)?;
         }
 
         let files = design.files.iter().map(|it| (&*it.path, &*it.text));
-        let simulator = Simulator::build(&Vec::from_iter(files)).map_err(Error::of)?;
-        let simulation = Simulation::start(simulator, &words, memory, max_cycles);
+        let simulator = Simulator::build(&Vec::from_iter(files), &|| stop.is_set());
+        let simulation = Simulation::start(simulator.map_err(Error::of)?, &stimulus, max_cycles);
         Ok(VerilatorRun {
             simulation: simulation.map_err(Error::of)?,
             so_far,
@@ -118,7 +139,7 @@ impl Run {
     }
 
     fn check_memory_model(&self) -> Result<(), Diagnostic> {
-        if self.context.circuit().fabric.memory.model == MemoryModel::Fixed {
+        if has_fixed_memory(self.context.executable()) {
             return Ok(());
         }
         let message = "`--engine verilator` needs the `fixed` memory model, since the test bench \

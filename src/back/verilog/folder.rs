@@ -3,7 +3,7 @@
 use super::interface::{HostWord, Interface};
 use super::library;
 use super::test_bench::{Top, WordTable, tables, test_bench};
-use super::text::comment_part;
+use super::text::{comment_part, identifier_part};
 use super::top::top_module;
 use crate::base::source::Diagnostic;
 use crate::machine::config::Executable;
@@ -23,6 +23,8 @@ pub struct Design {
     pub files: Vec<File>,
     /// The words that a stimulus gives, by their numbers.
     pub words: Vec<HostWord>,
+    /// Tells this design from others, so that the test bench takes only its own stimuli.
+    pub checksum: u32,
 }
 
 /// Fails if the program uses the packet network, which has no modules.
@@ -39,6 +41,7 @@ pub fn export(executable: &Executable) -> Result<Design, Diagnostic> {
         design.push(file(&format!("rtl/{}.sv", top.module), text));
         others.push(file(&top.tables_path, tables(&top.interface, &words)));
     }
+    let checksum = checksum_of(&design);
     let modules = library::used_by(design.iter().map(|top| top.text.as_str()));
     let modules = modules.map(|it| file(&format!("rtl/{}.sv", it.name), it.text));
     design.splice(..0, modules);
@@ -46,7 +49,7 @@ pub fn export(executable: &Executable) -> Result<Design, Diagnostic> {
     for module in library::TEST_BENCH {
         others.push(file(&format!("bench/{}.sv", module.name), module.text));
     }
-    let bench = test_bench(executable, &tops, &words);
+    let bench = test_bench(executable, &tops, &words, checksum);
     others.push(file("bench/csa_test_bench.sv", bench));
     others.extend(scripts(&design, &tops));
     others.push(file("README.md", readme(executable, &tops, &words)));
@@ -55,7 +58,38 @@ pub fn export(executable: &Executable) -> Result<Design, Diagnostic> {
     Ok(Design {
         files: design,
         words: words.0,
+        checksum,
     })
+}
+
+/// Comments are left out, because they hold the paths by which the sources were named.
+fn checksum_of(tops: &[File]) -> u32 {
+    let mut checksum = crc32fast::Hasher::new();
+    for top in tops {
+        for line in library::code_lines(&top.text) {
+            checksum.update(line.as_bytes());
+        }
+    }
+    checksum.finalize()
+}
+
+/// Returns the files that an export has written for the sources in its [`FILE_LIST`].
+pub fn files_listed_in(list: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    for line in list.lines() {
+        let module = line
+            .strip_prefix("rtl/")
+            .and_then(|it| it.strip_suffix(".sv"));
+        let is_ours = |name: &&str| name.starts_with("csa_") && identifier_part(name) == *name;
+        if let Some(module) = module.filter(is_ours) {
+            paths.extend([line.to_owned(), tables_path(module)]);
+        }
+    }
+    paths
+}
+
+fn tables_path(top_module: &str) -> String {
+    format!("bench/{top_module}.hex")
 }
 
 fn check_exportable(executable: &Executable) -> Result<(), Diagnostic> {
@@ -86,7 +120,7 @@ fn tops_of(executable: &Executable) -> Phases<Top<'_>> {
             _ => format!("csa_top_{}", phase.as_u32()),
         };
         tops.push(Top {
-            tables_path: format!("bench/{module}.hex"),
+            tables_path: tables_path(&module),
             interface: Interface::of(phase, circuit),
             module,
         });

@@ -93,8 +93,7 @@ pub fn used_by<'a>(
     let mut used = BTreeSet::new();
     let mut unread: Vec<&str> = tops.collect();
     while let Some(text) = unread.pop() {
-        let code = text.lines().filter(|it| !it.trim_start().starts_with("//"));
-        let words = code.flat_map(|line| line.split([' ', ':']));
+        let words = code_lines(text).flat_map(|line| line.split([' ', ':']));
         for word in words.filter(|word| word.starts_with("csa_")) {
             if let Some(module) = DESIGN.iter().find(|module| module.name == word)
                 && used.insert(module.name)
@@ -104,4 +103,9 @@ pub fn used_by<'a>(
         }
     }
     DESIGN.iter().filter(move |it| used.contains(it.name))
+}
+
+/// Returns the lines that are not comments.
+pub fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|it| !it.trim_start().starts_with("//"))
 }

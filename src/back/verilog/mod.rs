@@ -33,5 +33,5 @@ mod test_bench;
 mod text;
 mod top;
 
-pub use folder::{Design, FILE_LIST, File, export};
+pub use folder::{Design, FILE_LIST, File, export, files_listed_in};
 pub use interface::HostWord;

@@ -91,7 +91,13 @@ fn table(title: &str, rows: impl Iterator<Item = u64>) -> String {
     format!("// {title}\n{}", rows.concat())
 }
 
-pub fn test_bench(executable: &Executable, tops: &Phases<Top>, words: &WordTable) -> String {
+/// The test bench refuses a stimulus that names another `checksum`.
+pub fn test_bench(
+    executable: &Executable,
+    tops: &Phases<Top>,
+    words: &WordTable,
+    checksum: u32,
+) -> String {
     let mut body = Body::default();
     for (phase, top) in tops {
         body.heading(&format!("Phase {}.", phase.as_u32()));
@@ -100,7 +106,8 @@ pub fn test_bench(executable: &Executable, tops: &Phases<Top>, words: &WordTable
     }
     body.heading("The host.");
     body.line("initial begin");
-    body.line("  csa_host_pkg::read_stimulus();");
+    let checksum = syntax::word(checksum.into());
+    body.line(&format!("  csa_host_pkg::read_stimulus({checksum});"));
     body.line("  while (csa_host_pkg::is_running) begin");
     body.line("    case (csa_host_pkg::phase)");
     for (phase, top) in tops {
@@ -219,9 +226,9 @@ fn add_turn(
     }
     steps.push(match executable.exit(phase) {
         Some(exit) => {
-            let (next, phases) = (latched(exit.next), executable.phases.len());
-            let read_out = exit.read_out_cycles;
-            format!("csa_host_pkg::go_to({next}, {phases}, {read_out});")
+            let (next, word) = (exit.next.as_u32(), latched(exit.next));
+            let (phases, read_out) = (executable.phases.len(), exit.read_out_cycles);
+            format!("csa_host_pkg::go_to({next}, {word}, {phases}, {read_out});")
         }
         None => "csa_host_pkg::end_run(\"finished\");".to_owned(),
     });

@@ -28,7 +28,7 @@ pub fn top_module(name: &str, interface: &Interface, line_of: &dyn Fn(Span) -> u
     }
     add_shared_parts(&mut wiring);
     wiring.body.heading("What the host reads.");
-    wiring.body.assign("still", "fired == '0 && busy == '0");
+    wiring.body.assign("still", "fired == 0 && busy == 0");
     add_fault_selector(&mut wiring);
 
     let entry = comment_part(&circuit.graph.signature.name);

@@ -96,27 +96,11 @@ impl Context {
                 firings,
             } => {
                 run.cycle = cycle;
-                if ending == Ending::NoSuchPhase {
-                    run.faults.push(self.fault_of_next(run));
-                }
                 self.load_last_state(run, firings);
                 return Ok(Some(self.stop_for(ending, &run.unfinished)));
             }
         }
         Ok(None)
-    }
-
-    /// Returns the fault that the host raises for a `next` which names no phase.
-    fn fault_of_next(&self, run: &SimulatedRun) -> Fault {
-        let is_next = |node: Node| self.circuit.graph.nodes[node].operator == Operator::Next;
-        let latch = run.latched.iter().find(|(node, _)| is_next(*node));
-        let &(node, number) = latch.expect("the test bench has read it");
-        Fault {
-            node,
-            cycle: run.cycle,
-            kind: ExceptionKind::InvalidArgument,
-            operands: vec![number, self.executable.phases.len() as u64],
-        }
     }
 
     /// Gives the emulator all that the host reads of a stopped run. It lacks the live tokens, so
@@ -143,7 +127,7 @@ impl Context {
     fn stop_for(&self, ending: Ending, unfinished: &[Node]) -> Stop {
         match ending {
             Ending::Paused => Stop::Paused,
-            Ending::Halted | Ending::NoSuchPhase => {
+            Ending::Halted => {
                 Stop::Exception(self.exception().expect("the report has had a fault"))
             }
             Ending::Deadlock => {
@@ -163,6 +147,7 @@ fn operand_count(operator: Operator, kind: ExceptionKind) -> usize {
         Operator::Memory(_) if kind == ExceptionKind::OutOfBounds => 2,
         Operator::Memory(_) => 1,
         Operator::Seq(_) => 3,
+        Operator::Next => 2,
         _ => operator.inputs().len(),
     }
 }

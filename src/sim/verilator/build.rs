@@ -1,17 +1,14 @@
-//! Builds the simulator of an exported design with Verilator.
-//!
-//! A build takes far longer than most runs, and a design does not depend on its arguments. So the
-//! latest simulators are kept in the user's cache folder, each under a hash of its sources.
+//! Builds the simulator of an exported design with Verilator, unless it is in the cache.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::SystemTime;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use tempfile::TempDir;
 
+use super::cache::CacheEntry;
 use crate::base::source::Diagnostic;
 
 /// The script of an export that calls Verilator, and the program that it makes.
@@ -20,7 +17,8 @@ const PROGRAM: &str = "build/simulation";
 
 /// The test bench needs the delays that came with this version.
 const OLDEST_VERSION: u32 = 5;
-const CACHED_SIMULATORS: usize = 64;
+/// How often a wait for a build looks whether it is to be given up.
+const POLL: Duration = Duration::from_millis(20);
 /// An error quotes this many of the lines that a failed build has printed.
 const QUOTED_LINES: usize = 12;
 
@@ -33,21 +31,28 @@ pub struct Simulator {
 }
 
 impl Simulator {
-    /// `files` gives the path and the text of each file of an export.
-    pub fn build(files: &[(&str, &str)]) -> Result<Simulator, Diagnostic> {
+    /// `files` gives the path and the text of each file of an export. The build is given up, with an
+    /// error, as soon as `is_stopped` says so.
+    pub fn build(
+        files: &[(&str, &str)],
+        is_stopped: &dyn Fn() -> bool,
+    ) -> Result<Simulator, Diagnostic> {
         let version = check_installed()?;
         let folder = write_files(files).map_err(cannot_use_files)?;
         let simulator = Simulator { folder };
-
-        let mut hasher = DefaultHasher::new();
-        (version, files).hash(&mut hasher);
-        // The cache only saves time, so a run goes on without it if it cannot be used.
-        let entry = CacheEntry::lock(hasher.finish()).ok();
         let program = simulator.program();
-        if entry.as_ref().is_some_and(|it| it.read(&program).is_ok()) {
-            return Ok(simulator);
+
+        // The cache only saves time, so a run goes on without it if it cannot be used.
+        let entry = CacheEntry::of((version, files)).ok();
+        if let Some(entry) = &entry {
+            while entry.is_locked_by_another() && !is_stopped() {
+                std::thread::sleep(POLL);
+            }
+            if create_folder_of(&program).is_ok() && entry.read(&program).is_ok() {
+                return Ok(simulator);
+            }
         }
-        run_verilator(simulator.folder())?;
+        run_script(simulator.folder(), is_stopped)?;
         if let Some(entry) = entry {
             _ = entry.write(&program);
         }
@@ -103,67 +108,44 @@ pub(super) fn cannot_use_files(why: io::Error) -> Diagnostic {
     Diagnostic::error("verilator-failed", message).help("set `TMPDIR` to another folder")
 }
 
-fn run_verilator(folder: &Path) -> Result<(), Diagnostic> {
-    let mut command = Command::new("sh");
-    command.arg(SCRIPT).current_dir(folder);
-    let output = command.stdin(Stdio::null()).output();
-    let output = output.map_err(cannot_use_files)?;
-    if output.status.success() {
+fn run_script(folder: &Path, is_stopped: &dyn Fn() -> bool) -> Result<(), Diagnostic> {
+    let log = folder.join("build.log");
+    let run = || {
+        let mut command = Command::new("sh");
+        command.arg(SCRIPT).current_dir(folder);
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        command.stderr(File::create(&log)?);
+        // The compiler's temporary files then go with the folder, even if it is killed.
+        command.env("TMPDIR", folder);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        wait_unless_stopped(command.spawn()?, is_stopped)
+    };
+    let status = run().map_err(cannot_use_files)?;
+    if status.success() {
         return Ok(());
     }
-    let printed = String::from_utf8_lossy(&output.stderr);
+    let printed = fs::read(&log).unwrap_or_default();
+    let printed = String::from_utf8_lossy(&printed);
     let lines: Vec<&str> = printed.lines().take(QUOTED_LINES).collect();
-    let message = format!("Verilator has not built the design ({})", output.status);
+    let message = format!("Verilator has not built the design ({status})");
     let error = Diagnostic::error("verilator-failed", message).help(lines.join("\n"));
     Err(error.help(format!("if a program is missing, {HOW_TO_INSTALL}")))
 }
 
-/// The place of one simulator in the cache. It is locked while this lives, so that runs of one
-/// design which start together build it only once.
-struct CacheEntry {
-    folder: PathBuf,
-    _lock: File,
-}
-
-impl CacheEntry {
-    fn lock(hash: u64) -> io::Result<CacheEntry> {
-        let cache = dirs::cache_dir().ok_or(io::ErrorKind::NotFound)?;
-        let folder = cache.join(format!("csa/verilator/{hash:016x}"));
-        fs::create_dir_all(&folder)?;
-        // This also dates the entry's last use.
-        let lock = File::create(folder.join("lock"))?;
-        lock.lock()?;
-        Ok(CacheEntry {
-            folder,
-            _lock: lock,
-        })
-    }
-
-    fn read(&self, program: &Path) -> io::Result<()> {
-        create_folder_of(program)?;
-        fs::copy(self.folder.join("simulation"), program).map(drop)
-    }
-
-    fn write(&self, program: &Path) -> io::Result<()> {
-        let partial = self.folder.join("partial");
-        fs::copy(program, &partial)?;
-        fs::rename(partial, self.folder.join("simulation"))?;
-        remove_oldest(self.folder.parent().expect("it is inside the cache"))
-    }
-}
-
-fn remove_oldest(cache: &Path) -> io::Result<()> {
-    let mut entries: Vec<(SystemTime, PathBuf)> = Vec::new();
-    for entry in fs::read_dir(cache)? {
-        let folder = entry?.path();
-        if let Ok(lock) = fs::metadata(folder.join("lock")) {
-            entries.push((lock.modified()?, folder));
+fn wait_unless_stopped(mut script: Child, is_stopped: &dyn Fn() -> bool) -> io::Result<ExitStatus> {
+    while !is_stopped() {
+        if let Some(status) = script.try_wait()? {
+            return Ok(status);
         }
+        std::thread::sleep(POLL);
     }
-    entries.sort();
-    let excess = entries.len().saturating_sub(CACHED_SIMULATORS);
-    for (_, folder) in &entries[..excess] {
-        fs::remove_dir_all(folder)?;
+    // The script leads a process group, which has Verilator, make and the compilers in it.
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        kill_process_group(Pid::from_child(&script), Signal::KILL)?;
     }
-    Ok(())
+    script.kill()?;
+    script.wait()
 }

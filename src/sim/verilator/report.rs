@@ -59,8 +59,6 @@ pub enum Ending {
     Paused,
     Halted,
     Deadlock,
-    /// A `next` has named a phase that the program does not have.
-    NoSuchPhase,
 }
 
 impl Event {
@@ -121,7 +119,6 @@ fn ending(name: &str) -> Option<Ending> {
         "paused" => Some(Ending::Paused),
         "halted" => Some(Ending::Halted),
         "deadlock" => Some(Ending::Deadlock),
-        "no-such-phase" => Some(Ending::NoSuchPhase),
         _ => None,
     }
 }

@@ -12,23 +12,34 @@ use crate::sim::emulator::Memory;
 
 const STIMULUS: &str = "stimulus.txt";
 
-/// Writes what a run starts from: the words that the host patches in, and the context's memory.
-pub fn write_stimulus(words: &[u64], memory: &Memory, out: &mut impl Write) -> io::Result<()> {
-    for (number, word) in words.iter().enumerate() {
-        writeln!(out, "word {number} {word:x}")?;
-    }
-    for (start, bytes) in memory.pages.contents() {
-        let first = start - start % Access::WORD_BYTES;
-        // The scratchpads lie after the memory, and are filled by the configuration.
-        let end = memory.bytes.min(start + bytes.len() as u64);
-        for address in (first..end).step_by(Access::WORD_BYTES as usize) {
-            let word = memory.pages.read_word(address);
-            if word != 0 {
-                writeln!(out, "memory {address} {word:x}")?;
+/// What a run starts from.
+pub struct Stimulus<'a> {
+    /// The checksum of the design.
+    pub design: u32,
+    /// The words that the host patches in, by their numbers.
+    pub words: Vec<u64>,
+    pub memory: &'a Memory,
+}
+
+impl Stimulus<'_> {
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "design 0 {:x}", self.design)?;
+        for (number, word) in self.words.iter().enumerate() {
+            writeln!(out, "word {number} {word:x}")?;
+        }
+        for (start, bytes) in self.memory.pages.contents() {
+            let first = start - start % Access::WORD_BYTES;
+            // The scratchpads lie after the memory, and are filled by the configuration.
+            let end = self.memory.bytes.min(start + bytes.len() as u64);
+            for address in (first..end).step_by(Access::WORD_BYTES as usize) {
+                let word = self.memory.pages.read_word(address);
+                if word != 0 {
+                    writeln!(out, "memory {address} {word:x}")?;
+                }
             }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 /// A simulator while it runs. Dropping this stops it.
@@ -43,14 +54,13 @@ impl Simulation {
     /// The run pauses for good after `max_cycles`.
     pub fn start(
         simulator: Simulator,
-        words: &[u64],
-        memory: &Memory,
+        stimulus: &Stimulus,
         max_cycles: Option<u64>,
     ) -> Result<Simulation, Diagnostic> {
         let spawn = || {
-            let mut stimulus = BufWriter::new(File::create(simulator.folder().join(STIMULUS))?);
-            write_stimulus(words, memory, &mut stimulus)?;
-            stimulus.flush()?;
+            let mut file = BufWriter::new(File::create(simulator.folder().join(STIMULUS))?);
+            stimulus.write(&mut file)?;
+            file.flush()?;
 
             let mut command = Command::new(simulator.program());
             command.current_dir(simulator.folder());

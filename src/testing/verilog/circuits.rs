@@ -13,7 +13,7 @@ use crate::machine::graph::{Input, Word};
 use crate::machine::operator::{self, MemoryKind, Operator, Width};
 use crate::sim::emulator::tests::random::{self, Dice};
 use crate::sim::emulator::{Emulator, Engine, Fault, Load, Memory, State};
-use crate::sim::verilator::{Event, Simulation, Simulator};
+use crate::sim::verilator::{Event, Simulation, Simulator, Stimulus};
 
 const MAX_NODES: u64 = 80;
 /// A comparison ends after this many cycles, because some circuits never stop.
@@ -145,10 +145,14 @@ fn emulate(circuit: &Circuit, memory: Memory) -> Outcome {
 fn simulate(circuit: Circuit, mut memory: Memory) -> Outcome {
     let design = export(&Executable::from(circuit)).unwrap();
     let files = design.files.iter().map(|it| (&*it.path, &*it.text));
-    let simulator = Simulator::build(&Vec::from_iter(files)).unwrap();
-    // The size of the memory is the only word that is not a constant.
-    let words = vec![memory.bytes; design.words.len()];
-    let mut simulation = Simulation::start(simulator, &words, &memory, Some(CYCLES)).unwrap();
+    let simulator = Simulator::build(&Vec::from_iter(files), &|| false).unwrap();
+    let stimulus = Stimulus {
+        design: design.checksum,
+        // The size of the memory is the only word that is not a constant.
+        words: vec![memory.bytes; design.words.len()],
+        memory: &memory,
+    };
+    let mut simulation = Simulation::start(simulator, &stimulus, Some(CYCLES)).unwrap();
     let mut faults = Vec::new();
     loop {
         match simulation.next_event().unwrap() {

@@ -100,7 +100,7 @@ module csa_driver #(
     strobe = 0;
     next_reset = 1;
     next_fill = 0;
-    next_enable = '0;
+    next_enable = 0;
     for (int i = 0; i < WORDS; i++) begin
       next_words[64*i+:64] = csa_host_pkg::read_word(32'(tables[WORD_NUMBERS+i]));
     end
@@ -154,7 +154,7 @@ module csa_driver #(
 
   // Runs the phase until it drains. If it does not, that ends the run.
   task automatic run_turn();
-    reported = '0;
+    reported = 0;
     deadline = '1;
     configure();
     while (!is_over() && csa_host_pkg::cycle < csa_host_pkg::max_cycles) begin
@@ -171,7 +171,7 @@ module csa_driver #(
       csa_host_pkg::end_run("paused");
     end else if (reported != 0) begin
       csa_host_pkg::end_run("halted");
-    end else if (at_rest != '1) begin
+    end else if (!(&at_rest)) begin
       for (int i = 0; i < OPERATORS; i++) begin
         if (!at_rest[i]) $display("unfinished %0d", i);
       end

@@ -34,19 +34,22 @@ package csa_host_pkg;
     return words.exists(number) != 0 ? words[number] : 64'd0;
   endfunction
 
-  function automatic void read_stimulus();
+  function automatic void read_stimulus(input logic [63:0] own_checksum);
     string path, kind;
     logic [63:0] place, value;
-    int file;
+    int file, fields;
     if ($value$plusargs("stimulus=%s", path) == 0) $fatal(1, "give +stimulus=FILE");
     file = $fopen(path, "r");
     if (file == 0) $fatal(1, "cannot open %s", path);
-    while ($fscanf(file, "%s %d %h", kind, place, value) == 3) begin
+    fields = $fscanf(file, "%s %d %h", kind, place, value);
+    while (fields == 3) begin
       if (kind == "memory") memory[place] = value;
       else if (kind == "word") words[32'(place)] = value;
-      else $fatal(1, "a line of the stimulus starts with %s", kind);
+      else if (kind != "design") $fatal(1, "a line of the stimulus starts with %s", kind);
+      else if (value != own_checksum) $fatal(1, "the stimulus is for another design");
+      fields = $fscanf(file, "%s %d %h", kind, place, value);
     end
-    if ($feof(file) == 0) $fatal(1, "a line of the stimulus is malformed");
+    if (fields > 0) $fatal(1, "a line of the stimulus is malformed");
     $fclose(file);
     if ($value$plusargs("max_cycles=%d", value) != 0) max_cycles = value;
   endfunction
@@ -69,20 +72,27 @@ package csa_host_pkg;
     is_running = 0;
   endfunction
 
-  // Follows the `next` of a phase that has drained.
-  function automatic void go_to(input logic [63:0] next, phases, read_out_cycles);
-    if (next == END_OF_RUN) begin
+  // Lets cycles go by in which the fabric does nothing.
+  function automatic void wait_for(input logic [63:0] cycles);
+    cycle += cycles;
+    if (cycle > max_cycles) begin
+      cycle = max_cycles;
+      end_run("paused");
+    end
+  endfunction
+
+  // Follows the word that the operator `next` has latched, in a phase that has drained.
+  function automatic void go_to(input int next, input logic [63:0] word, phases, read_out_cycles);
+    if (word == END_OF_RUN) begin
       end_run("finished");
-    end else if (next >= phases) begin
-      end_run("no-such-phase");
+    end else if (word >= phases) begin
+      $display("fault %0d %0d %0d %0h %0h 0", next, cycle, csa_pkg::INVALID_ARGUMENT, word, phases);
+      wait_for(1);
+      if (is_running) end_run("halted");
     end else begin
-      phase = next;
+      phase = word;
       $display("phase %0d %0d", phase, cycle);
-      cycle += read_out_cycles;
-      if (cycle > max_cycles) begin
-        cycle = max_cycles;
-        end_run("paused");
-      end
+      wait_for(read_out_cycles);
     end
   endfunction
 endpackage

@@ -4,6 +4,17 @@
 set -eu
 cd "$(dirname "$0")"
 
+# Make cannot work in a folder whose path has a space, so such a folder is built as a copy.
+if pwd -P | grep -q '[[:space:]]'; then
+  copy=$(mktemp -d /tmp/csa-build.XXXXXX)
+  trap 'rm -rf "$copy"' EXIT
+  cp -R build.sh design.f rtl bench "$copy"
+  sh "$copy/build.sh" "$@"
+  mkdir -p build
+  cp "$copy/build/simulation" build
+  exit
+fi
+
 level=${1:--O0}
 # Huge pages make Verilator a fifth faster on a large design. Only glibc reads this setting.
 GLIBC_TUNABLES=glibc.malloc.hugetlb=1 verilator -f bench/options.f

@@ -1,6 +1,6 @@
 //! Chooses the range and the ticks of an axis, and whether it is logarithmic.
 //!
-//! Invariant: a scale has at least one tick, and its ticks span all of its values.
+//! Invariant: a scale has at least one tick, and its ticks span all of its values, up to rounding.
 
 /// A linear axis has about so many steps at most.
 const MAX_LINEAR_STEPS: f64 = 7.0;
@@ -9,6 +9,8 @@ const MAX_LOGARITHMIC_TICKS: usize = 11;
 const LEAST_LOGARITHMIC_RATIO: f64 = 4.0;
 /// Beyond this ratio they always do.
 const MOST_LINEAR_RATIO: f64 = 100.0;
+/// Values that differ by less than this fraction count as one, since no ticks fit between them.
+const ROUNDING_ERROR: f64 = 1e-13;
 
 pub struct Scale {
     pub is_logarithmic: bool,
@@ -93,7 +95,7 @@ fn calls_for_logarithm(values: &[f64]) -> bool {
 /// Returns multiples of 1, 2 or 5 times a power of ten. They start at 0 if the values come near it.
 fn linear_ticks(values: &[f64]) -> Vec<f64> {
     let (mut least, most) = extremes(values);
-    if least == most {
+    if most - least <= most.abs() * ROUNDING_ERROR {
         return vec![least];
     }
     if least > 0.0 && least < most / 4.0 {
@@ -176,7 +178,7 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_logarithmic_where_the_values_call_for_it() {
-        let cases: [(&[f64], bool, &str); 9] = [
+        let cases: [(&[f64], bool, &str); 10] = [
             (
                 &[1.0, 2.0, 4.0, 1000.0],
                 true,
@@ -193,6 +195,7 @@ mod tests {
             (&[1.0, 2.0], false, "1 2"),
             (&[-0.1, 0.35], false, "−0.1 0 0.1 0.2 0.3 0.4"),
             (&[7.0, 7.0], false, "7"),
+            (&[0.1, 0.100_000_000_000_000_02], false, "0.1"),
             (&[], false, "0 1"),
         ];
         for (values, is_logarithmic, labels) in cases {

@@ -72,7 +72,7 @@ module csa_adder_scoreboard #(
         end
       end
     end else begin : no_additions
-      assign waits[32*PORTS*i+:32*PORTS] = '0;
+      assign waits[32*PORTS*i+:32*PORTS] = 0;
     end
   end
 
@@ -80,7 +80,7 @@ module csa_adder_scoreboard #(
   logic [31:0] longest, spacing;
   logic is_earlier_addition;
   always_comb begin
-    delay = '0;
+    delay = 0;
     for (int j = 0; j < PORTS; j++) begin
       longest = 0;
       for (int i = 0; i < PORTS; i++) begin

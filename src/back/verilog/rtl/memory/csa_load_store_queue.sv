@@ -96,8 +96,8 @@ module csa_load_store_queue #(
       assign is_issued[WINDOW*i+:WINDOW] = '0;
       assign is_given_up[WINDOW*i+:WINDOW] = {WINDOW{1'b1}};
       assign has_address[WINDOW*i+:WINDOW] = '0;
-      assign addresses[WINDOW*ADDRESS_BITS*i+:WINDOW*ADDRESS_BITS] = '0;
-      assign values[WINDOW*64*i+:WINDOW*64] = '0;
+      assign addresses[WINDOW*ADDRESS_BITS*i+:WINDOW*ADDRESS_BITS] = 0;
+      assign values[WINDOW*64*i+:WINDOW*64] = 0;
 
       // Search the earlier stores for the latest one with this load's address.
       logic all_are_known, has_match, match_is_issued, is_earlier, is_match;
