@@ -116,7 +116,8 @@ def measure(rtl: Path, measured: Unit) -> float:
     for name, value in measured.parameters:
         hierarchy += f" -chparam {name} {constants[value] if isinstance(value, str) else value}"
     command = ["yosys"]
-    for step in [f"read_verilog -sv -defer {PACKAGE} {' '.join(modules)}", hierarchy, *FLOW]:
+    read = f"read_verilog -sv -noautowire -defer {PACKAGE} {' '.join(modules)}"
+    for step in [read, hierarchy, *FLOW]:
         command += ["-p", step]
     yosys = subprocess.run(command, cwd=rtl, capture_output=True, text=True, check=False)
     # Yosys writes a `+` after the number if there are cells whose size it does not know.

@@ -31,19 +31,19 @@ pub struct Area {
 impl Default for Area {
     fn default() -> Area {
         Area {
-            control_pe_ge: 3328,
-            integer_pe_ge: 24_014,
-            multiplier_pe_ge: 56_683,
-            float_pe_ge: 149_652,
-            port_ge: 11_963,
-            atomics_ge: 8950,
+            control_pe_ge: 3329,
+            integer_pe_ge: 24_069,
+            multiplier_pe_ge: 56_685,
+            float_pe_ge: 149_210,
+            port_ge: 12_126,
+            atomics_ge: 8944,
             word_slot_ge: 612,
             bit_slot_ge: 15,
             word_stage_ge: 1118,
             bit_stage_ge: 49,
             word_crosspoint_ge: 146,
             bit_crosspoint_ge: 10,
-            queue_entry_ge: 1907,
+            queue_entry_ge: 10_820,
             sram_kib_ge: 3900,
             sram_array_ge: 1000,
         }

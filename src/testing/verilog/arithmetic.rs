@@ -83,6 +83,8 @@ fn every_operation_gives_the_emulators_results() {
         "-MAKEFLAGS",
         "OPT_FAST=-O0",
     ]);
+    // Verilator 5.006 would otherwise move the uses of what `$fscanf` reads in front of it.
+    build.args(["-fno-split", "-fno-reorder"]);
     build.args(["--top-module", "top", "-y"]);
     build.arg(source.join("back/verilog/rtl/arithmetic"));
     build.arg(source.join("back/verilog/rtl/csa_pkg.sv"));

@@ -22,6 +22,7 @@ module csa_checker #(
   always @(posedge clock) begin
     logic [63:0] next_a, next_b, next_c, next_result;
     string name;
+    int fields;
     if (has_vector) begin
       if (fault != expected_fault || (fault == csa_pkg::NO_FAULT && result != expected)) begin
         $fatal(1, "%s of %h, %h, %h gives %h and fault %0d", VECTORS, a, b, c, result, fault);
@@ -29,7 +30,9 @@ module csa_checker #(
       passed <= passed + 1;
     end
 
-    has_vector <= $fscanf(file, "%h %h %h %h %s", next_a, next_b, next_c, next_result, name) == 5;
+    if (file == 0) $fatal(1, "cannot open %s", VECTORS);
+    fields = $fscanf(file, "%h %h %h %h %s", next_a, next_b, next_c, next_result, name);
+    has_vector <= fields == 5;
     {a, b, c, expected} <= {next_a, next_b, next_c, next_result};
     if (name == "divide-by-zero") expected_fault <= csa_pkg::DIVIDE_BY_ZERO;
     else if (name == "overflow") expected_fault <= csa_pkg::OVERFLOW;

@@ -86,7 +86,8 @@ package csa_pkg;
   localparam int ACCESS_BITS = 4 + 8 + ADDRESS_BITS + 2 * 64;
   /* verilator lint_on UNUSEDPARAM */
 
-  // An access, from its issue to its grant.
+  // An access, from its issue to its grant. Yosys 0.23 cannot read the fields of one that is
+  // declared inside a generate block.
   typedef struct packed {
     // An access that does not use memory only waits its turn, and replies with `data`.
     logic uses_memory;

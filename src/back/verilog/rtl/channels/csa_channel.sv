@@ -1,8 +1,9 @@
 // A channel: the stages of a route, and the input queue at its end.
 //
-// The producer fires only while `in_ready` is set, and then raises `reserve`. Its token follows with
-// `in_valid`, at once or after its latency. A token that follows later needs its slot kept meanwhile,
-// so such a channel counts its credits. The slots for those tokens are part of QUEUE_SLOTS.
+// The producer fires only while `in_ready` is set, and then raises `reserve`. Its token follows
+// with `in_valid`, at once or after its latency. A token that follows later needs its slot kept
+// meanwhile, so such a channel counts its credits. The slots for those tokens are part of
+// QUEUE_SLOTS.
 module csa_channel #(
     parameter int WIDTH = 64,
     parameter int STAGES = 0,

@@ -59,6 +59,8 @@ module csa_adder_scoreboard #(
       logic [ADDRESS_BITS-1:0] address;
       logic [31:0] cycles;
       logic [63:0] earliest, candidate;
+      logic [PORTS*32-1:0] own_waits;
+      assign waits[32*PORTS*i+:32*PORTS] = own_waits;
       always_comb begin
         for (int j = 0; j < PORTS; j++) begin
           address = request_address[ADDRESS_BITS*j+:ADDRESS_BITS];
@@ -68,7 +70,7 @@ module csa_adder_scoreboard #(
             candidate = starts[k] + 64'(cycles);
             if (is_used[k] && cycles != 0 && candidate > earliest) earliest = candidate;
           end
-          waits[32*(PORTS*i+j)+:32] = 32'(earliest - now);
+          own_waits[32*j+:32] = 32'(earliest - now);
         end
       end
     end else begin : no_additions

@@ -39,21 +39,27 @@ module csa_load_store_queue #(
     end
   end
 
-  // Bit or field WINDOW * i + j describes the access of member i that is j after its oldest. To the
-  // other loads, a load's accesses are as if given up.
-  logic [MEMBERS*WINDOW-1:0] is_issued, is_given_up, has_address;
-  logic [MEMBERS*WINDOW*ADDRESS_BITS-1:0] addresses;
-  logic [MEMBERS*WINDOW*64-1:0] values;
+  // Bit or field WINDOW * i + j describes the access of store i that is j after its oldest. A queue
+  // of loads alone has one such place, for a store that is given up.
+  localparam int PLACES = STORES > 0 ? STORES * WINDOW : 1;
+  logic [PLACES-1:0] is_issued, is_given_up, has_address;
+  logic [PLACES*32-1:0] store_ages;
+  logic [PLACES*ADDRESS_BITS-1:0] addresses;
+  logic [PLACES*64-1:0] values;
   logic unused;
-  assign unused = ^{is_issued, is_given_up, has_address, addresses, values};
+  assign unused = ^{is_issued, is_given_up, has_address, store_ages, addresses, values};
+
+  if (STORES == 0) begin : no_stores
+    assign is_given_up = 1'b1;
+    assign {is_issued, has_address, store_ages, addresses, values} = 0;
+  end
 
   for (genvar i = 0; i < MEMBERS; i++) begin : member
-    csa_pkg::access_t access;
     logic [31:0] age;
     logic is_waiting, may_go;
 
     assign age = entry[32*i+:32] - oldest_entry;
-    assign grant[i] = is_waiting && age < ENTRIES && (may_go || !access.uses_memory);
+    assign grant[i] = is_waiting && age < ENTRIES && may_go;
     always_ff @(posedge clock) begin
       if (reset) entry[32*i+:32] <= i;
       else if (grant[i]) entry[32*i+:32] <= entry[32*i+:32] + MEMBERS;
@@ -62,77 +68,37 @@ module csa_load_store_queue #(
     if (IS_STORE[i]) begin : store
       localparam logic [MEMBERS-1:0] EARLIER_STORES = IS_STORE << (MEMBERS - i);
       localparam int ANNOUNCE = MEMBERS + $countones(EARLIER_STORES);
+      localparam int FIRST = WINDOW * $countones(EARLIER_STORES);
 
       csa_queued_store #(.WINDOW(WINDOW), .IN_FLIGHT(IN_FLIGHT)) waiting (
           .clock, .reset,
           .issue(issue[i]), .issued(issued[ACCESS_BITS*i+:ACCESS_BITS]),
-          .grant(grant[i]), .oldest(access),
+          .grant(grant[i]), .granted(granted[ACCESS_BITS*i+:ACCESS_BITS]),
           .announce_issue(issue[ANNOUNCE]), .announced(issued[ACCESS_BITS*ANNOUNCE+:ACCESS_BITS]),
           .announce_grant(grant[ANNOUNCE]),
-          .is_issued(is_issued[WINDOW*i+:WINDOW]),
-          .is_given_up(is_given_up[WINDOW*i+:WINDOW]),
-          .has_address(has_address[WINDOW*i+:WINDOW]),
-          .address(addresses[WINDOW*ADDRESS_BITS*i+:WINDOW*ADDRESS_BITS]),
-          .data(values[WINDOW*64*i+:WINDOW*64])
+          .announce_granted(granted[ACCESS_BITS*ANNOUNCE+:ACCESS_BITS]),
+          .is_issued(is_issued[FIRST+:WINDOW]),
+          .is_given_up(is_given_up[FIRST+:WINDOW]),
+          .has_address(has_address[FIRST+:WINDOW]),
+          .address(addresses[ADDRESS_BITS*FIRST+:ADDRESS_BITS*WINDOW]),
+          .data(values[64*FIRST+:64*WINDOW])
       );
-      assign is_waiting = is_issued[WINDOW*i];
-      assign may_go = age == 0;
-      assign granted[ACCESS_BITS*i+:ACCESS_BITS] = access;
 
-      // An announce only sends `done`.
-      csa_pkg::access_t announce;
+      logic [32*WINDOW-1:0] ages;
       always_comb begin
-        announce = '0;
-        announce.sends_done = 1'b1;
+        for (int j = 0; j < WINDOW; j++) ages[32*j+:32] = age + MEMBERS * j;
       end
-      assign granted[ACCESS_BITS*ANNOUNCE+:ACCESS_BITS] = announce;
+      assign store_ages[32*FIRST+:32*WINDOW] = ages;
+      assign is_waiting = is_issued[FIRST];
+      assign may_go = age == 0 || is_given_up[FIRST];
     end else begin : load
-      logic [$clog2(IN_FLIGHT+1)-1:0] count;
-      csa_waiting_queue #(.WIDTH(ACCESS_BITS), .DEPTH(IN_FLIGHT)) waiting (
-          .clock, .reset, .push(issue[i]), .pushed(issued[ACCESS_BITS*i+:ACCESS_BITS]),
-          .pop(grant[i]), .count, .oldest(access)
+      csa_queued_load #(.STORES(PLACES), .IN_FLIGHT(IN_FLIGHT)) waiting (
+          .clock, .reset,
+          .issue(issue[i]), .issued(issued[ACCESS_BITS*i+:ACCESS_BITS]),
+          .grant(grant[i]), .granted(granted[ACCESS_BITS*i+:ACCESS_BITS]),
+          .is_waiting, .may_go, .age,
+          .store_ages, .is_issued, .is_given_up, .has_address, .addresses, .values
       );
-      assign is_waiting = count != 0;
-      assign is_issued[WINDOW*i+:WINDOW] = '0;
-      assign is_given_up[WINDOW*i+:WINDOW] = {WINDOW{1'b1}};
-      assign has_address[WINDOW*i+:WINDOW] = '0;
-      assign addresses[WINDOW*ADDRESS_BITS*i+:WINDOW*ADDRESS_BITS] = 0;
-      assign values[WINDOW*64*i+:WINDOW*64] = 0;
-
-      // Search the earlier stores for the latest one with this load's address.
-      logic all_are_known, has_match, match_is_issued, is_earlier, is_match;
-      logic [31:0] store_age, match_age;
-      logic [63:0] match_value;
-      always_comb begin
-        all_are_known = 1'b1;
-        has_match = 1'b0;
-        match_is_issued = 1'b0;
-        match_age = 0;
-        match_value = 0;
-        for (int k = 0; k < MEMBERS * WINDOW; k++) begin
-          store_age = entry[32*(k/WINDOW)+:32] - oldest_entry + MEMBERS * (k % WINDOW);
-          is_earlier = store_age < age && !is_given_up[k];
-          is_match = is_earlier && addresses[ADDRESS_BITS*k+:ADDRESS_BITS] == access.address;
-          if (is_earlier && !has_address[k]) all_are_known = 1'b0;
-          if (is_match && store_age >= match_age) begin
-            has_match = 1'b1;
-            match_is_issued = is_issued[k];
-            match_age = store_age;
-            match_value = values[64*k+:64];
-          end
-        end
-      end
-      assign may_go = all_are_known && (match_is_issued || !has_match);
-
-      csa_pkg::access_t forwarded;
-      always_comb begin
-        forwarded = access;
-        if (access.uses_memory && has_match) begin
-          forwarded.uses_memory = 1'b0;
-          forwarded.data = match_value;
-        end
-      end
-      assign granted[ACCESS_BITS*i+:ACCESS_BITS] = forwarded;
     end
   end
 endmodule

@@ -1,8 +1,8 @@
 // Carries out an operator's granted accesses on the storage, and sends their replies.
 //
-// An access takes effect in the cycle of its grant. The storage answers a request in that cycle, with
-// the aligned word that holds the address, and then writes the bytes of `request_write_bytes`. The
-// port holds the reply back for the rest of LATENCY.
+// An access takes effect in the cycle of its grant. The storage answers a request in that cycle,
+// with the aligned word that holds the address, and then writes the bytes of `request_write_bytes`.
+// The port holds the reply back for the rest of LATENCY.
 module csa_port #(
     parameter csa_pkg::type_t TYPE = csa_pkg::I64,
     parameter bit WRITES = 0,

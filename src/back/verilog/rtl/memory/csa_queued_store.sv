@@ -11,10 +11,11 @@ module csa_queued_store #(
     input  logic                                    issue,
     input  logic [        csa_pkg::ACCESS_BITS-1:0] issued,
     input  logic                                    grant,
-    output logic [        csa_pkg::ACCESS_BITS-1:0] oldest,
+    output logic [        csa_pkg::ACCESS_BITS-1:0] granted,
     input  logic                                    announce_issue,
     input  csa_pkg::access_t                        announced,
     output logic                                    announce_grant,
+    output csa_pkg::access_t                        announce_granted,
     // Access i, counted from the oldest, has bit or field i.
     output logic [                      WINDOW-1:0] is_issued,
     output logic [                      WINDOW-1:0] is_given_up,
@@ -33,7 +34,7 @@ module csa_queued_store #(
   logic unused;
 
   assign unused = ^announced;
-  assign oldest = stores[ACCESS_BITS-1:0];
+  assign granted = stores[ACCESS_BITS-1:0];
 
   csa_waiting_queue #(.WIDTH(ACCESS_BITS), .DEPTH(IN_FLIGHT), .VISIBLE(WINDOW)) waiting_stores (
       .clock, .reset, .push(issue), .pushed(issued),
@@ -45,6 +46,12 @@ module csa_queued_store #(
       .clock, .reset, .push(announce_issue), .pushed({announced.uses_memory, announced.address}),
       .pop(announce_grant), .count(announcement_count), .oldest(announcements)
   );
+
+  // An announce only sends `done`.
+  always_comb begin
+    announce_granted = '0;
+    announce_granted.sends_done = 1'b1;
+  end
 
   // How many more announces than stores have left. The oldest announce is for that store.
   logic signed [31:0] lead;

@@ -29,15 +29,13 @@ module csa_scratchpad #(
   logic [PORT_BITS-1:0] last_winner, winner;
 
   for (genvar i = 0; i < PORTS; i++) begin : port
-    logic [$clog2(IN_FLIGHT+1)-1:0] count;
-    csa_pkg::access_t oldest;
-    csa_waiting_queue #(.WIDTH(ACCESS_BITS), .DEPTH(IN_FLIGHT)) waiting (
-        .clock, .reset, .push(issue[i]), .pushed(issued[ACCESS_BITS*i+:ACCESS_BITS]),
-        .pop(grant[i]), .count, .oldest
+    logic is_waiting, uses_memory;
+    csa_waiting_accesses #(.IN_FLIGHT(IN_FLIGHT)) waiting (
+        .clock, .reset, .issue(issue[i]), .issued(issued[ACCESS_BITS*i+:ACCESS_BITS]),
+        .grant(grant[i]), .oldest(granted[ACCESS_BITS*i+:ACCESS_BITS]), .is_waiting, .uses_memory
     );
-    assign requests[i] = count != 0 && oldest.uses_memory;
-    assign grant[i] = count != 0 && (!oldest.uses_memory || winner == PORT_BITS'(i));
-    assign granted[ACCESS_BITS*i+:ACCESS_BITS] = oldest;
+    assign requests[i] = is_waiting && uses_memory;
+    assign grant[i] = is_waiting && (!uses_memory || winner == PORT_BITS'(i));
   end
 
   // The first request after the last winner wins, or else the first of all.

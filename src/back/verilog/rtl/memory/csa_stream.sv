@@ -1,8 +1,8 @@
 // The firing rule of the streams: accesses `count` elements, from `index` and `step` apart, one in
 // each firing. A stream of loads has `value` tied to a valid zero.
 //
-// A packed stream takes one access for each group of consecutive elements in an aligned word. A load
-// reads the word with the group's first element, and a store writes it with the last.
+// A packed stream takes one access for each group of consecutive elements in an aligned word. A
+// load reads the word with the group's first element, and a store writes it with the last.
 module csa_stream #(
     parameter csa_pkg::type_t TYPE = csa_pkg::I64,
     parameter bit CHECKS_LENGTH = 0,
