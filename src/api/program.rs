@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::configuration::Configuration;
 use super::error::{Error, Warning};
 use super::exception::SourceException;
+use super::network::warnings_about;
 use super::passes::PassDump;
 use super::pipeline::front::{self, FrontOptions, RootFile};
 use super::pipeline::with_large_stack;
@@ -209,7 +210,14 @@ impl Program {
     }
 
     pub(super) fn warnings_of(&self, compiled: &Compiled) -> Vec<Warning> {
-        Warning::all(compiled.warnings.clone(), &self.sources)
+        let mut warnings = compiled.warnings.clone();
+        let fabric = &self.options.fabric;
+        if fabric.is_tiled()
+            && let Ok(settings) = fabric.network_settings()
+        {
+            warnings.extend(warnings_about(&settings));
+        }
+        Warning::all(warnings, &self.sources)
     }
 
     /// Returns the IR, or an error that says that `feature` needs it.

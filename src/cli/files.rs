@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::api::internal::fabrics::is_built_in;
 use crate::api::internal::{Diagnostic, Sources, would_replace};
+use crate::api::network::Topology;
 
 /// Refuses a file whose extension says that it is compiled.
 pub fn require_source(path: &Path) -> Result<(), Diagnostic> {
@@ -83,7 +84,7 @@ impl Files {
 
     /// Lists the edge list of a topology, if its name has the form `file:PATH`.
     pub fn read_topology(&mut self, name: &str) {
-        self.read(Input::Topology, name.strip_prefix("file:"));
+        self.read(Input::Topology, Topology::file_in(name));
     }
 
     /// Lists a fabric's file, unless it is a built-in fabric.

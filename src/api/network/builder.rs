@@ -6,7 +6,7 @@ use super::description::Description;
 use super::load::{LoadTest, Workload};
 use super::message::Delivery;
 use super::topology::{find_machine, machine_topology, read_topology};
-use crate::api::error::Error;
+use crate::api::error::{Error, Warning};
 use crate::machine::network::{Edge, LoadPoint, Measures, Route, Router, Routing, Switching};
 
 /// A packet network: a topology, and the options of `csa net` for its routers and links.
@@ -33,7 +33,7 @@ pub struct Network {
 
 impl Network {
     /// Describes a network of standard routers. The topology is any that `csa net` takes, such as
-    /// `mesh:8x8`, `fat-tree:4^3`, `edges:0-1,1-2` or `file:PATH`.
+    /// `mesh:8x8`, `fat-tree:4^3`, `mesh:2x2/bus:4`, `edges:0-1,1-2` or `file:PATH`.
     pub fn new(topology: &str) -> Result<Network, Error> {
         let topology = read_topology(topology).map_err(Error::of)?;
         let description = Description::new(topology);
@@ -65,6 +65,12 @@ impl Network {
     /// Sets how a packet chooses among equally short routes. The default is oblivious routing.
     pub fn routing(mut self, routing: Routing) -> Network {
         self.description.routers.routing = Some(routing);
+        self
+    }
+
+    /// Lets switches mark the packets at congested ports, and senders slow those flows.
+    pub fn congestion_control(mut self, is_on: bool) -> Network {
+        self.description.routers.congestion_control = is_on;
         self
     }
 
@@ -108,7 +114,7 @@ impl Network {
     }
 
     /// Removes the link between two routers, which have the numbers that [`Route`] gives them. The
-    /// whole network then takes up\*/down\* routes.
+    /// routes that used it take a detour.
     pub fn fail_link(mut self, a: u32, b: u32) -> Network {
         self.description.failed_links.push(Edge::new(a, b));
         self
@@ -128,6 +134,11 @@ impl Network {
     /// Returns the topology's name, in a form that [`Network::new`] takes and that needs no file.
     pub fn topology(&self) -> String {
         self.description.topology.to_string()
+    }
+
+    /// Says where the network does less than its options ask, such as for lack of virtual channels.
+    pub fn warnings(&self) -> Vec<Warning> {
+        Warning::all(self.description.warnings(), &Default::default())
     }
 
     /// Returns the network's size, distances and bisection.

@@ -7,8 +7,8 @@
 use super::topology::bad_network;
 use crate::base::source::Diagnostic;
 use crate::machine::network::{
-    Clock, Edge, LinkStandard, Machine, Measures, Route, Router, Routing, Settings, Switching,
-    Topology,
+    Clock, Edge, Fallback, LinkStandard, Machine, Measures, Route, Router, Routing, Settings,
+    Switching, Topology,
 };
 
 /// By default a flit is one byte, and takes one nanosecond on a link.
@@ -31,6 +31,7 @@ pub struct RouterOptions {
     pub switching: Option<Switching>,
     pub router: Option<Router>,
     pub routing: Option<Routing>,
+    pub congestion_control: bool,
     pub vcs: Option<u32>,
     pub buffer_flits: Option<u32>,
     pub central_queue_flits: Option<u32>,
@@ -76,6 +77,17 @@ impl Description {
         self.check_node(from)?;
         self.check_node(to)?;
         Route::between(&self.default_settings(), from, to).map_err(bad_network)
+    }
+
+    /// Says where the network does less than its options ask. Wrong options give no warnings,
+    /// because whatever uses them reports the error.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let Ok(mut resolved) = self.resolve() else {
+            return Vec::new();
+        };
+        // The length of packets changes no route, and every buffer holds one flit.
+        resolved.set_longest_packet(1);
+        warnings_about(&resolved.settings)
     }
 
     pub(super) fn check_node(&self, node: u32) -> Result<(), Diagnostic> {
@@ -141,6 +153,13 @@ impl Description {
     }
 }
 
+/// Returns a warning for each way in which a network does less than its settings ask.
+pub fn warnings_about(settings: &Settings) -> Vec<Diagnostic> {
+    let fallbacks = settings.fallbacks().unwrap_or_default();
+    let warning = |fallback: Fallback| Diagnostic::warning(fallback.code(), fallback.to_string());
+    fallbacks.into_iter().map(warning).collect()
+}
+
 impl RouterOptions {
     /// Refuses a rate or a time with which the arithmetic on nanoseconds would make no sense.
     fn check_units(&self) -> Result<(), Diagnostic> {
@@ -166,6 +185,7 @@ impl RouterOptions {
         settings.switching = self.switching.unwrap_or(settings.switching);
         settings.router = self.router.unwrap_or(settings.router);
         settings.routing = self.routing.unwrap_or(settings.routing);
+        settings.congestion_control = self.congestion_control;
         settings.vcs = self.vcs.unwrap_or(settings.vcs);
         settings.buffer = self.buffer_flits.unwrap_or(settings.buffer);
         // Circuits cannot use a central queue, so a machine that has one loses it.

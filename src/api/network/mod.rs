@@ -42,9 +42,9 @@ pub use crate::machine::network::{
     LoadPoint, Measures, Route, Router, Routing, Switching, Traffic, Utilisation,
 };
 
-pub(crate) use description::{Description, RouterOptions};
+pub(crate) use description::{Description, RouterOptions, warnings_about};
 pub(crate) use load::LoadTest;
 pub(crate) use topology::{bad_network, find_machine, machine_topology, read_topology};
 pub(crate) use transfer::{MAX_TRANSFER_NODES, TransferTest};
 
-pub(crate) use crate::machine::network::Edge;
+pub(crate) use crate::machine::network::{Edge, Topology};

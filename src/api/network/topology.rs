@@ -10,17 +10,16 @@ pub fn bad_network(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("bad-network", message)
 }
 
-/// Reads a name such as `mesh:8x8`, or the edge list that `file:PATH` names.
+/// Reads a name such as `mesh:8x8`, and the edge list that a `file:PATH` in it names.
 pub fn read_topology(name: &str) -> Result<Topology, Diagnostic> {
-    let Some(path) = name.strip_prefix("file:") else {
+    let Some(path) = Topology::file_in(name) else {
         return name.parse::<Topology>().map_err(bad_network);
     };
-    let in_file = |problem: &str| format!("`{path}`: {problem}");
     let text = read_text(Path::new(path)).map_err(|mut problem| {
-        problem.message = in_file(&problem.message);
+        problem.message = format!("`{path}`: {}", problem.message);
         problem
     })?;
-    Topology::from_edge_list(&text).map_err(|problem| bad_network(in_file(&problem)))
+    Topology::with_file(name, &text).map_err(bad_network)
 }
 
 pub fn find_machine(name: &str) -> Result<Machine, Diagnostic> {

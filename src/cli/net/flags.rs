@@ -150,9 +150,12 @@ pub struct RouterFlags {
     /// [default: standard]
     #[arg(long, value_name = "KIND", conflicts_with_all = ["machine", "hop_delay"])]
     router: Option<Router>,
-    /// oblivious, or adaptive for the least busy way up a fat tree
+    /// oblivious, or adaptive for the least busy of the shortest ways
     #[arg(long, value_name = "KIND", default_value = "oblivious")]
     routing: Routing,
+    /// Let switches mark packets at congested ports, and senders slow those flows
+    #[arg(long)]
+    congestion_control: bool,
     /// Virtual channels on each link [default: 4]
     #[arg(long, value_name = "N")]
     vcs: Option<u32>,
@@ -180,6 +183,7 @@ impl RouterFlags {
             switching: self.switching,
             router: self.router,
             routing: Some(self.routing),
+            congestion_control: self.congestion_control,
             vcs: self.vcs,
             buffer_flits: self.buffer,
             central_queue_flits: self.central_queue,

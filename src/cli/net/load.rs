@@ -23,6 +23,7 @@ const EXAMPLES: &str = "\
 Examples:
   csa net load mesh:8x8 --load 0.1,0.2,0.3,0.4,0.5 --plot mesh.svg
   csa net load fat-tree:4^3 --traffic bitcomp --routing adaptive --fail-link 0-16
+  csa net load fat-tree:4^3 --traffic hotspot --load 0.5 --congestion-control
   csa net load crossbar:64 --router fast --vcs 1 --packet 1 --load 0.55,0.65
   csa net load --machine sp2 --nodes 64 --packet 16 --load 0.5";
 
@@ -70,6 +71,7 @@ impl Load {
         let mut network = self.shape.network(self.topology.as_deref())?;
         network.description.routers = self.routers.options();
         let test = LoadTest::new(&network.description, &self.workload())?;
+        outcome.diagnostics.extend(network.description.warnings());
         // The simulation can be long, so a plot that cannot be written is refused before it.
         if let Some(path) = &self.plot {
             check_plot_path(path)?;

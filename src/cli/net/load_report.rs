@@ -10,7 +10,7 @@ const BUSIEST_LINKS_SHOWN: usize = 4;
 pub fn to_json(point: &LoadPoint) -> Value {
     let link_to_json = |link: &Utilisation| json!({"link": link.link, "busy": link.busy});
     let links: Vec<Value> = point.links.iter().map(link_to_json).collect();
-    json!({
+    let mut object = json!({
         "offered": point.offered,
         "accepted": point.accepted,
         "latency": point.latency,
@@ -20,7 +20,11 @@ pub fn to_json(point: &LoadPoint) -> Value {
         "packets": point.packets,
         "saturated": point.is_saturated(),
         "links": links,
-    })
+    });
+    if let Some(load) = point.accepted_others {
+        object["accepted_others"] = load.into();
+    }
+    object
 }
 
 /// Returns a heading, and a line for each point.
@@ -64,6 +68,12 @@ pub fn findings(points: &[LoadPoint], nodes: u32) -> Vec<String> {
         lines.push(format!(
             "This is not a deadlock: packets keep arriving, at a load of {:.3}.",
             point.accepted
+        ));
+    }
+    if let Some(load) = point.accepted_others {
+        lines.push(format!(
+            "At {}, the traffic that is not bound for the hot node is accepted at {load:.3}.",
+            point.offered
         ));
     }
     lines.extend(describe_busiest_links(point));

@@ -20,6 +20,7 @@ const HELP: &str = "\
 Topologies:
   line:16  ring:16  mesh:8x8  torus:4x4x4  hypercube:6  bristled-cube:5  tree:2^3  fat-tree:4^3
   omega:2^3  butterfly:2^6  crossbar:64  bus:16  edges:0-1,1-2  file:PATH (a link to a line)
+  mesh:2x2/crossbar:4 (nested, from the outside in)
 
 Examples:
   csa net info torus:4x4x4

@@ -35,6 +35,7 @@ impl Route {
             return Err(problem.help("`csa net send` times a broadcast"));
         }
         let route = network.description.route(from, to.start)?;
+        outcome.diagnostics.extend(network.description.warnings());
         outcome.summary.extend([
             format!("routers  {}", joined(&route.routers, " → ")),
             format!("ports    {}", joined(&route.ports, ", ")),

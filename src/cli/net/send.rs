@@ -43,6 +43,7 @@ impl Send {
         let mut description = journey.network.description;
         description.routers = self.routers.options();
         let delivery = description.send(journey.from, journey.to.clone(), self.bytes)?;
+        outcome.diagnostics.extend(description.warnings());
 
         outcome.summary.push(format!(
             "{} for {} from node {} to {}",

@@ -126,6 +126,7 @@ impl Fabric {
             vcs: network.vcs,
             buffer: network.buffer,
             longest_packet: LONGEST_PACKET_FLITS,
+            separates_replies: true,
             ..Settings::new(topology)
         };
         settings.validate()?;

@@ -49,7 +49,7 @@ pub static WORD_KEYS: &[WordKey] = &[
     },
     key!(network.switching, r#""wormhole", "cut-through", "store-and-forward" or "circuit""#),
     key!(network.router, r#""standard", or "fast" to route and allocate in one cycle"#),
-    key!(network.routing, r#""oblivious", or "adaptive" on a fat tree"#),
+    key!(network.routing, r#""oblivious", or "adaptive" to take the least busy way"#),
 ];
 
 /// The word for the topology that joins each tile to its neighbours, however many tiles there are.
@@ -65,12 +65,12 @@ fn get_topology(fabric: &Fabric) -> String {
 fn set_topology(fabric: &mut Fabric, text: &str, folder: Option<&Path>) -> Result<(), String> {
     fabric.network.topology = if text == MESH_OF_TILES {
         None
-    } else if let Some(path) = text.strip_prefix("file:")
+    } else if let Some(path) = Topology::file_in(text)
         && let Some(folder) = folder
     {
         let edges = read_text(&folder.join(path))
             .map_err(|error| format!("cannot read `{path}`: {error}"))?;
-        Some(Topology::from_edge_list(&edges)?)
+        Some(Topology::with_file(text, &edges)?)
     } else {
         Some(text.parse()?)
     };

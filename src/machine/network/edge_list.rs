@@ -9,8 +9,8 @@
 
 use petgraph::unionfind::UnionFind;
 
+use super::routing::MAX_UP_DOWN_NODES;
 use super::shape::Edge;
-use super::up_down::MAX_UP_DOWN_NODES;
 
 /// A spreadsheet's error values start with `#`. Reading one as a comment would drop a link.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"];

@@ -10,7 +10,7 @@
 use super::random::Random;
 use super::settings::Settings;
 use super::simulator::{Network, Usage};
-use super::traffic::Traffic;
+use super::traffic::{HOT_NODE, Traffic};
 
 /// An overloaded run ends early when the network holds this many packets, which bounds its memory.
 const MAX_PACKETS: usize = 1 << 22;
@@ -32,6 +32,8 @@ pub struct LoadPoint {
     pub offered: f64,
     /// The load that was delivered, as a mean over the nodes. A broadcast counts once.
     pub accepted: f64,
+    /// Under hotspot traffic, the part of `accepted` that was not bound for the hot node.
+    pub accepted_others: Option<f64>,
     /// How many measured packets arrived. The means are over these, and `None` if there were none.
     pub packets: u64,
     /// The mean cycles from a packet's creation to its tail's arrival.
@@ -76,10 +78,12 @@ impl Experiment {
         let warmup_cycles = trial.run(self.warmup_cycles, Sample::Ignored);
 
         let mut before = trial.network.usage();
+        let mut hot_flits_before = trial.hot_flits;
         let queues_before = trial.queue_lengths();
         let window_cycles = if trial.is_overfull() {
             // The queues filled before the window opened, so the warm-up must serve as the window.
             before.flits = 0;
+            hot_flits_before = 0;
             for link in &mut before.links {
                 link.flits = 0;
             }
@@ -90,6 +94,7 @@ impl Experiment {
         let window = Window {
             before,
             after: trial.network.usage(),
+            hot_flits: trial.hot_flits - hot_flits_before,
             cycles: window_cycles,
             growing_queues: trial.count_growing_queues(&queues_before),
         };
@@ -112,6 +117,8 @@ enum Sample {
 struct Window {
     before: Usage,
     after: Usage,
+    /// The flits that the hot node received.
+    hot_flits: u64,
     cycles: u32,
     growing_queues: u32,
 }
@@ -139,6 +146,8 @@ struct Trial<'a> {
     /// How many deliveries the measured packets will make.
     expected: u64,
     arrived: Arrived,
+    /// The flits that the hot node has received so far.
+    hot_flits: u64,
 }
 
 impl<'a> Trial<'a> {
@@ -159,6 +168,7 @@ impl<'a> Trial<'a> {
             created: vec![0; nodes as usize],
             expected: 0,
             arrived: Arrived::default(),
+            hot_flits: 0,
         })
     }
 
@@ -213,6 +223,9 @@ impl<'a> Trial<'a> {
     fn step(&mut self) {
         let now = self.network.now();
         self.network.step_with_headers(|header, sample| {
+            if header.address.to.start == HOT_NODE {
+                self.hot_flits += u64::from(self.settings.longest_packet);
+            }
             if sample == Sample::Measured {
                 self.arrived.packets += 1;
                 self.arrived.latency += now - header.created;
@@ -265,6 +278,8 @@ impl<'a> Trial<'a> {
         let window_cycles = f64::from(window.cycles.max(1));
         let busy_fraction = |flits: u64| flits as f64 * flit_cycles / window_cycles;
         let delivered = busy_fraction(window.after.flits - window.before.flits);
+        let delivered_to_others = delivered - busy_fraction(window.hot_flits);
+        let is_hotspot = self.traffic == Traffic::Hotspot;
 
         let mut links = Vec::new();
         for (after, before) in window.after.links.into_iter().zip(window.before.links) {
@@ -279,6 +294,7 @@ impl<'a> Trial<'a> {
         LoadPoint {
             offered,
             accepted: delivered / f64::from(self.nodes) / f64::from(self.fan_out()),
+            accepted_others: is_hotspot.then(|| delivered_to_others / f64::from(self.nodes)),
             packets,
             latency: mean(self.arrived.latency),
             source_latency: mean(self.arrived.queueing),

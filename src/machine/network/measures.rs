@@ -6,7 +6,7 @@
 
 use super::masks::set_bits;
 use super::random::Random;
-use super::routes::Address;
+use super::routing::{Address, Routes};
 use super::settings::Settings;
 use super::shape::{Grid, Shape, Tree};
 use super::wiring::Wiring;
@@ -30,7 +30,7 @@ pub struct Measures {
     /// The mean distance over all pairs of distinct nodes.
     pub mean_distance: f64,
     /// The fewest links whose removal splits the nodes into halves. It is not known for a large
-    /// irregular network, nor for a tree or a bristled cube with failed links.
+    /// irregular network, for a nested one, or for a tree or a bristled cube with failed links.
     pub bisection: Option<u32>,
 }
 
@@ -44,15 +44,16 @@ pub(super) struct Distances {
 impl Measures {
     pub(crate) fn of(settings: &Settings) -> Result<Measures, String> {
         let shape = &settings.topology.shape;
-        let wiring = settings.routes()?.wiring;
+        let routes = Routes::new(settings)?;
+        let wiring = routes.survivors();
         let mut distances = None;
         let mut bisection = None;
         if settings.failed_links.is_empty() {
             distances = closed_form_distances(shape);
             bisection = closed_form_bisection(shape);
         }
-        let distances = distances.unwrap_or_else(|| searched_distances(shape, &wiring));
-        let bisection = bisection.or_else(|| searched_bisection(shape, &wiring));
+        let distances = distances.unwrap_or_else(|| searched_distances(shape, wiring));
+        let bisection = bisection.or_else(|| searched_bisection(shape, wiring));
         let pairs = u64::from(wiring.nodes) * u64::from(wiring.nodes - 1);
         Ok(Measures {
             nodes: wiring.nodes,
@@ -80,7 +81,7 @@ fn closed_form_distances(shape: &Shape) -> Option<Distances> {
         Shape::Tree(tree) => Some(tree_distances(*tree, nodes)),
         Shape::Multistage(network) => Some(all_equal_to(network.stages + 1)),
         Shape::Crossbar { .. } => Some(all_equal_to(2)),
-        Shape::Edges { .. } => None,
+        Shape::Edges { .. } | Shape::Nested(_) => None,
     }
 }
 
@@ -127,7 +128,7 @@ fn closed_form_bisection(shape: &Shape) -> Option<u32> {
         Shape::Tree(tree) => Some(tree.arity / 2 * tree.levels),
         Shape::Crossbar { is_bus: true, .. } => Some(half.min(1)),
         Shape::Crossbar { .. } | Shape::Multistage(_) => Some(half),
-        Shape::Edges { .. } => None,
+        Shape::Edges { .. } | Shape::Nested(_) => None,
     }
 }
 
@@ -207,18 +208,21 @@ pub struct Route {
 impl Route {
     /// Both nodes must exist.
     pub(crate) fn between(settings: &Settings, from: u32, to: u32) -> Result<Route, String> {
-        let routes = settings.routes()?;
+        let routes = Routes::new(settings)?;
         // The simulator draws the same number for its first packet.
         let route_seed = Random(settings.seed).next();
         let mut route = Route {
             routers: Vec::new(),
             ports: Vec::new(),
         };
-        for link in routes.path(Address::unicast(from, to, route_seed)) {
-            if let Some(router) = routes.wiring.router_before(link) {
-                route.routers.push(router);
-                route.ports.push(routes.wiring.links[link as usize].port);
-            }
+        let injection_link = from;
+        for hop in routes.hops_after(injection_link, &Address::unicast(from, to, route_seed)) {
+            route
+                .routers
+                .push(routes.wiring.router_with_output(hop.link));
+            route
+                .ports
+                .push(routes.wiring.links[hop.link as usize].port);
         }
         Ok(route)
     }

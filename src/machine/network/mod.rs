@@ -10,13 +10,13 @@
 //! | files, each row built on those above | what they do |
 //! | --- | --- |
 //! | `shape`, `wiring` | say which routers and links exist |
-//! | `up_down`, `routes` | choose the links and virtual channels that a packet takes |
 //! | `edge_list`, `topology` | read a shape from its name or from a list of links |
 //! | `settings`, `links`, `machines` | hold all other choices, and those of real hardware |
+//! | `routing`, `validation` | choose the links and virtual channels that a packet takes |
 //! | `simulator` | moves the flits, and saves and restores its state |
 //! | `measures`, `message`, `traffic`, `load` | measure distances, one message, or a steady load |
 //!
-//! Invariant: under [`Settings`] that are accepted, every packet arrives, once and whole. `routes`
+//! Invariant: under [`Settings`] that are accepted, every packet arrives, once and whole. `routing`
 //! and `simulator` give the reasons, and the tests overload every topology under every switching
 //! method. The same settings and the same calls give the same cycles on every machine.
 //!
@@ -33,7 +33,7 @@ mod message;
 mod names;
 mod ports;
 mod random;
-mod routes;
+mod routing;
 mod settings;
 mod shape;
 mod simulator;
@@ -41,7 +41,7 @@ mod simulator;
 mod tests;
 mod topology;
 mod traffic;
-mod up_down;
+mod validation;
 mod wiring;
 
 pub use links::LinkStandard;
@@ -49,8 +49,9 @@ pub use load::{Experiment, LoadPoint, Utilisation};
 pub use machines::Machine;
 pub use measures::{Measures, Route};
 pub use message::Message;
+pub use routing::Fallback;
 pub use settings::{Clock, MAX_CYCLES, MAX_FLITS, Router, Routing, Settings, Switching};
 pub use shape::Edge;
-pub use simulator::{Network, Saved, Usage};
+pub use simulator::{LevelUse, Network, Saved, SavedExtension, Usage};
 pub use topology::Topology;
 pub use traffic::Traffic;

@@ -12,7 +12,7 @@ pub struct RouterPorts {
 
 impl Topology {
     pub(crate) fn router_ports(&self) -> Vec<RouterPorts> {
-        let wiring = Wiring::new(&self.shape, &[]).expect("only a failed link can be wrong");
+        let wiring = Wiring::new(&self.shape);
         let mut routers = vec![RouterPorts::default(); wiring.routers as usize];
         for link in &wiring.links {
             if let End::Router(router) = link.from {

@@ -4,7 +4,6 @@
 use std::ops::RangeInclusive;
 
 use super::names::named_choice;
-use super::routes::Routes;
 use super::shape::{Edge, Shape};
 use super::topology::Topology;
 
@@ -56,8 +55,8 @@ named_choice! {
     Routing, called "routing" {
         /// The route is fixed at the source.
         Oblivious = "oblivious",
-        /// Each router takes the least congested link. Only fat trees and up\*/down\* routes offer
-        /// a choice.
+        /// Each router takes the least busy link that is on a shortest route. Fat trees, edge
+        /// lists, and grids and cubes of several dimensions offer a choice.
         Adaptive = "adaptive",
     }
 }
@@ -77,6 +76,10 @@ pub struct Settings {
     /// The capacity of the queue that each switch's inputs share, in flits, or 0 if there is none.
     pub central_queue: u32,
     pub failed_links: Vec<Edge>,
+    /// Whether requests and replies are to have virtual channels of their own.
+    pub separates_replies: bool,
+    /// Whether senders slow down the flows that switches find congested.
+    pub congestion_control: bool,
     /// If this is given, it replaces `router`: a hop is a pipeline of this many cycles, whose
     /// stages hold flits in addition to the buffer.
     pub hop_cycles: Option<u32>,
@@ -127,26 +130,15 @@ impl Settings {
             longest_packet: 4,
             central_queue: 0,
             failed_links: Vec::new(),
+            separates_replies: false,
+            congestion_control: false,
             hop_cycles: None,
             flit_cycles: 1,
             seed: 0,
         }
     }
 
-    /// Refuses a network that is too large, has a node that is cut off, or could deadlock.
-    pub fn validate(&self) -> Result<(), String> {
-        self.check_all_but_routes()?;
-        // Only failed links can make the routes fail, and routes are costly to build.
-        if !self.failed_links.is_empty() {
-            self.routes()?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn routes(&self) -> Result<Routes, String> {
-        Routes::new(&self.topology.shape, &self.failed_links, self.vcs)
-    }
-
+    /// Refuses what is wrong whatever the routes are. [`Settings::validate`] checks those too.
     pub(super) fn check_all_but_routes(&self) -> Result<(), String> {
         self.check_ranges()?;
         self.check_buffer_count()?;
@@ -185,8 +177,9 @@ impl Settings {
     }
 
     fn check_deadlock_freedom(&self) -> Result<(), String> {
-        // With failed links, the routes are up*/down* and need no dateline.
-        if self.vcs < 2 && self.topology.shape.needs_dateline() && self.failed_links.is_empty() {
+        // With failed links, the routes fall back to up*/down*, which needs no dateline.
+        let needs_dateline = self.topology.shape.has_level(Shape::needs_dateline);
+        if self.vcs < 2 && needs_dateline && self.failed_links.is_empty() {
             return Err(format!(
                 "`{}` could deadlock with one virtual channel: packets all round a ring can each \
                  wait for the next one's buffer, and the dateline that prevents it needs two",

@@ -3,6 +3,8 @@
 //! Only [`Shape::nodes`] is safe on a shape of any size. The other counts assume a shape that
 //! `topology` has checked against its limits.
 
+use std::ops::Range;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     Grid(Grid),
@@ -19,6 +21,96 @@ pub enum Shape {
         nodes: u32,
         edges: Vec<Edge>,
     },
+    Nested(Nest),
+}
+
+/// Networks within networks. Each level is a number of *groups* that have one shape. The nodes of
+/// that shape are the group's *children*: groups of the next level in, or in the end real nodes.
+///
+/// A group meets the level outside it at its *gateway*, which is a link each way beside those of
+/// its child 0. A group's nodes have consecutive numbers, and so have its routers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nest {
+    /// From the outside in. A level's index here is its *depth*.
+    pub levels: Vec<Level>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Level {
+    /// It is not nested.
+    pub shape: Shape,
+    pub children_per_group: u32,
+    pub nodes_per_child: u32,
+    routers_per_group: u32,
+    /// The routers are numbered from the innermost level outwards.
+    routers: Range<u32>,
+    /// The port after all those of the shape.
+    pub gateway_port: u32,
+}
+
+/// The position of a router in a nest.
+#[derive(Clone, Copy)]
+pub struct NestedRouter {
+    pub depth: usize,
+    pub group: u32,
+    /// Its number within the group.
+    pub router: u32,
+}
+
+impl Nest {
+    /// The shapes are from the outside in. The product of their nodes must be within the limits.
+    pub fn new(shapes: Vec<Shape>) -> Nest {
+        let nodes: u32 = shapes.iter().map(Shape::nodes).product();
+        let mut levels = Vec::new();
+        let mut nodes_per_child = 1;
+        let mut first_router = 0;
+        for shape in shapes.into_iter().rev() {
+            let nodes_per_group = nodes_per_child * shape.nodes();
+            let routers = nodes / nodes_per_group * shape.routers();
+            levels.push(Level {
+                children_per_group: shape.nodes(),
+                nodes_per_child,
+                routers_per_group: shape.routers(),
+                routers: first_router..first_router + routers,
+                gateway_port: shape.radix(),
+                shape,
+            });
+            nodes_per_child = nodes_per_group;
+            first_router += routers;
+        }
+        levels.reverse();
+        Nest { levels }
+    }
+
+    pub fn locate(&self, router: u32) -> NestedRouter {
+        let has_router = |level: &Level| level.routers.contains(&router);
+        let depth = self.levels.iter().position(has_router);
+        let depth = depth.expect("the router exists");
+        let level = &self.levels[depth];
+        let index_in_level = router - level.routers.start;
+        NestedRouter {
+            depth,
+            group: index_in_level / level.routers_per_group,
+            router: index_in_level % level.routers_per_group,
+        }
+    }
+
+    pub fn innermost(&self) -> &Level {
+        self.levels.last().expect("a nest has levels")
+    }
+}
+
+impl Level {
+    /// Returns the number, in the whole network, of one of a group's routers.
+    pub fn router(&self, group: u32, router: u32) -> u32 {
+        self.routers.start + group * self.routers_per_group + router
+    }
+
+    /// Returns the child of the group that holds this node, if one does.
+    pub fn child_with(&self, group: u32, node: u32) -> Option<u32> {
+        let child = node / self.nodes_per_child;
+        (child / self.children_per_group == group).then_some(child % self.children_per_group)
+    }
 }
 
 /// A line, a ring, a mesh or a torus. The first dimension varies fastest in a node's number.
@@ -103,6 +195,10 @@ impl Shape {
             Shape::Tree(tree) => tree.arity.saturating_pow(tree.levels),
             Shape::Multistage(network) => network.radix.saturating_pow(network.stages),
             Shape::Crossbar { nodes, .. } | Shape::Edges { nodes, .. } => *nodes,
+            Shape::Nested(nest) => {
+                let outermost = &nest.levels[0];
+                outermost.children_per_group * outermost.nodes_per_child
+            }
         }
     }
 
@@ -115,6 +211,7 @@ impl Shape {
             Shape::Tree(tree) => (nodes - 1) / (tree.arity - 1),
             Shape::Multistage(network) => network.stages * network.switches_per_stage(),
             Shape::Crossbar { .. } => 1,
+            Shape::Nested(nest) => nest.levels[0].routers.end,
         }
     }
 
@@ -135,6 +232,10 @@ impl Shape {
                 }
                 degrees.into_iter().max().unwrap_or(0) + 1
             }
+            Shape::Nested(nest) => {
+                let ports = nest.levels.iter().map(|level| level.gateway_port + 1);
+                ports.max().unwrap_or(0)
+            }
         }
     }
 
@@ -144,10 +245,53 @@ impl Shape {
         match self {
             Shape::Grid(_) | Shape::Hypercube(_) | Shape::Edges { .. } => true,
             Shape::Tree(_) | Shape::Multistage(_) | Shape::Crossbar { .. } => false,
+            Shape::Nested(nest) => nest.innermost().shape.is_direct(),
         }
     }
 
-    /// Whether packets could wait for each other all round a ring, which the dateline of `routes`
+    /// Returns the shape of each level, from the outside in. Only a nest has more than one.
+    pub fn levels(&self) -> Vec<&Shape> {
+        match self {
+            Shape::Nested(nest) => nest.levels.iter().map(|level| &level.shape).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// Returns the depth of the level that a router belongs to.
+    pub fn depth_of(&self, router: u32) -> usize {
+        match self {
+            Shape::Nested(nest) => nest.locate(router).depth,
+            _ => 0,
+        }
+    }
+
+    pub fn is_bus(&self) -> bool {
+        matches!(self, Shape::Crossbar { is_bus: true, .. })
+    }
+
+    pub fn has_level(&self, is_wanted: impl Fn(&Shape) -> bool) -> bool {
+        self.levels().into_iter().any(is_wanted)
+    }
+
+    /// Whether this is a fat tree or an edge list, where a source chooses among a packet's routes.
+    pub fn is_source_routed(&self) -> bool {
+        match self {
+            Shape::Tree(tree) => tree.is_fat && tree.levels > 1,
+            Shape::Edges { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Whether this is a grid or a cube in which a packet could take the dimensions in any order.
+    pub fn has_several_dimensions(&self) -> bool {
+        match self {
+            Shape::Grid(grid) => grid.sizes.iter().filter(|&&size| size > 1).count() > 1,
+            Shape::Hypercube(cube) => cube.dimensions > 1,
+            _ => false,
+        }
+    }
+
+    /// Whether packets could wait for each other all round a ring, which the dateline of `routing`
     /// prevents. A ring of three is safe without one, because no route takes two of its links.
     pub fn needs_dateline(&self) -> bool {
         match self {

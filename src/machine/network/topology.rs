@@ -1,4 +1,5 @@
-//! Reads a network's shape from its name, such as `mesh:8x8`, or from a list of its links.
+//! Reads a network's shape from its name, such as `mesh:8x8` or `mesh:2x2/crossbar:4`, or from a
+//! list of its links.
 //!
 //! Invariant: a [`Topology`] is connected and within the limits on size. It prints as a name that
 //! parses to the same topology.
@@ -8,9 +9,12 @@ use std::str::FromStr;
 
 use super::edge_list::{self, Entry};
 use super::names::named_choice;
-use super::shape::{Edge, Grid, Hypercube, Multistage, Shape, Tree};
+use super::shape::{Edge, Grid, Hypercube, Multistage, Nest, Shape, Tree};
 
 pub const MAX_NODES: u32 = 65_536;
+/// The distances of a nested network are found by search, so it has a lower limit.
+const MAX_NESTED_NODES: u32 = 4096;
+const MAX_LEVELS: usize = 8;
 const MAX_DIMENSIONS: usize = 16;
 const MAX_PORTS_PER_SWITCH: u32 = 4096;
 const MAX_PORTS_IN_ALL: u64 = 1 << 21;
@@ -24,6 +28,35 @@ pub struct Topology {
 impl Topology {
     pub fn nodes(&self) -> u32 {
         self.shape.nodes()
+    }
+
+    /// Returns the nodes in one group of each inner level, from the outside in. A group's nodes
+    /// have consecutive numbers. A topology that is not nested has no groups.
+    pub fn group_sizes(&self) -> Vec<u32> {
+        let Shape::Nested(nest) = &self.shape else {
+            return Vec::new();
+        };
+        let mut sizes: Vec<u32> = nest.levels.iter().map(|it| it.nodes_per_child).collect();
+        sizes.pop();
+        sizes
+    }
+
+    /// Returns the name of each level, from the outside in.
+    pub fn level_names(&self) -> impl Iterator<Item = &str> {
+        self.name.split('/')
+    }
+
+    /// If the name ends in `file:PATH`, returns that path. It takes all the rest of the name.
+    pub fn file_in(name: &str) -> Option<&str> {
+        split_at_file(name).map(|(_, path)| path)
+    }
+
+    /// Reads a name that ends in `file:PATH`, given the text of that file.
+    pub fn with_file(name: &str, text: &str) -> Result<Topology, String> {
+        let (outer_levels, path) = split_at_file(name).expect("the name has a file");
+        let edges = Topology::from_edge_list(text);
+        let edges = edges.map_err(|problem| format!("`{path}`: {problem}"))?;
+        format!("{outer_levels}{edges}").parse()
     }
 
     /// Reads text that has one link on each line, as two node numbers. The topology prints in the
@@ -42,12 +75,45 @@ impl Topology {
         Topology::checked(name, Shape::Edges { nodes, edges })
     }
 
+    /// Reads the names of the levels, from the outside in.
+    fn nested(names: &[&str]) -> Result<Topology, String> {
+        if names.len() > MAX_LEVELS {
+            return Err(too_large(&format!("{MAX_LEVELS} levels")));
+        }
+        let mut level_names = Vec::new();
+        let mut shapes = Vec::new();
+        for name in names {
+            if name.trim().is_empty() {
+                return Err("a `/` needs a topology on each side, as in `mesh:2x2/bus:4`".into());
+            }
+            let level: Topology = name.parse()?;
+            level_names.push(level.name);
+            shapes.push(level.shape);
+        }
+        let nodes = shapes.iter().map(Shape::nodes).fold(1, u32::saturating_mul);
+        if nodes > MAX_NESTED_NODES {
+            return Err(too_large(&format!("{MAX_NESTED_NODES} nodes if nested")));
+        }
+        Topology::checked(level_names.join("/"), Shape::Nested(Nest::new(shapes)))
+    }
+
     fn checked(name: String, shape: Shape) -> Result<Topology, String> {
         match exceeded_limit(&shape) {
-            Some(limit) => Err(format!("this network is too large: the limit is {limit}")),
+            Some(limit) => Err(too_large(&limit)),
             None => Ok(Topology { name, shape }),
         }
     }
+}
+
+/// Returns what comes before `file:`, with its last `/`, and the path after it.
+fn split_at_file(name: &str) -> Option<(&str, &str)> {
+    let (outer_levels, path) = name.split_once("file:")?;
+    let starts_a_level = outer_levels.is_empty() || outer_levels.trim_end().ends_with('/');
+    starts_a_level.then_some((outer_levels, path))
+}
+
+fn too_large(limit: &str) -> String {
+    format!("this network is too large: the limit is {limit}")
 }
 
 /// Describes the first limit that the shape exceeds. The nodes are checked first, because the other
@@ -70,6 +136,9 @@ impl FromStr for Topology {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Topology, String> {
+        if text.contains('/') {
+            return Topology::nested(&text.split('/').collect::<Vec<_>>());
+        }
         let (family_name, size) = text.trim().split_once(':').unwrap_or((text, ""));
         if family_name == "edges" {
             return Topology::from_edges(edge_list::read(size.split(','), Entry::Edge)?);

@@ -7,7 +7,7 @@ use super::random::Random;
 use super::shape::Shape;
 use super::topology::Topology;
 
-const HOT_NODE: u32 = 0;
+pub const HOT_NODE: u32 = 0;
 /// Hotspot traffic sends one packet in this many straight to the hot node.
 const HOTSPOT_PERIOD: u32 = 10;
 

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use super::shape::{Edge, Grid, Hypercube, Multistage, Shape, Tree};
+use super::shape::{Edge, Grid, Hypercube, Level, Multistage, Nest, Shape, Tree};
 
 /// The links out of a router that are equally good for a packet.
 pub type Candidates = SmallVec<[u32; 4]>;
@@ -28,6 +28,7 @@ pub struct Link {
     pub port: u32,
 }
 
+#[derive(Clone)]
 pub struct Wiring {
     pub links: Vec<Link>,
     pub nodes: u32,
@@ -38,8 +39,7 @@ pub struct Wiring {
 }
 
 impl Wiring {
-    /// Leaves out both directions of each `failed` edge. An edge that the shape lacks is an error.
-    pub fn new(shape: &Shape, failed: &[Edge]) -> Result<Wiring, String> {
+    pub fn new(shape: &Shape) -> Wiring {
         let injection_link = |node| Link {
             from: End::Node(node),
             to: End::Router(first_router(shape, node)),
@@ -52,27 +52,52 @@ impl Wiring {
             radix: shape.radix(),
             outputs: Vec::new(),
         };
-        let mut not_found = failed.to_vec();
         for router in 0..wiring.routers {
             let ends = far_ends(shape, router);
             for port in 0..wiring.radix {
-                let mut end = ends.get(port as usize).copied().flatten();
-                if let Some(End::Router(neighbour)) = end {
-                    let is_this_link = |edge: &Edge| edge.opposite(router) == Some(neighbour);
-                    if failed.iter().any(is_this_link) {
-                        not_found.retain(|edge| !is_this_link(edge));
-                        end = None;
-                    }
-                }
+                let end = ends.get(port as usize).copied().flatten();
                 wiring.add_port(router, port, end);
             }
         }
-        match not_found.first() {
-            Some(Edge { a, b }) => Err(format!(
-                "there is no link between routers {a} and {b} that could fail"
-            )),
-            None => Ok(wiring),
+        wiring
+    }
+
+    /// Returns a copy in which both directions of each `failed` edge leave no port. They keep their
+    /// numbers. An edge that the network lacks is an error.
+    pub fn without(&self, failed: &[Edge]) -> Result<Wiring, String> {
+        let mut survivors = self.clone();
+        for &Edge { a, b } in failed {
+            let (Some(forwards), Some(backwards)) = (self.link_from(a, b), self.link_from(b, a))
+            else {
+                return Err(format!(
+                    "there is no link between routers {a} and {b} that could fail"
+                ));
+            };
+            survivors.outputs[self.port_index(forwards)] = None;
+            survivors.outputs[self.port_index(backwards)] = None;
         }
+        Ok(survivors)
+    }
+
+    fn link_from(&self, from: u32, to: u32) -> Option<u32> {
+        if from >= self.routers {
+            return None;
+        }
+        let mut links = self.outputs(from);
+        links.find(|&link| self.router_after(link) == Some(to))
+    }
+
+    /// Returns the position in `outputs` of the port that the link leaves.
+    fn port_index(&self, link: u32) -> usize {
+        (self.router_with_output(link) * self.radix + self.links[link as usize].port) as usize
+    }
+
+    pub fn has_failed(&self, link: u32) -> bool {
+        !self.is_injection_link(link) && self.outputs[self.port_index(link)].is_none()
+    }
+
+    pub fn failed_links(&self) -> impl Iterator<Item = u32> {
+        (0..self.links.len() as u32).filter(|&link| self.has_failed(link))
     }
 
     /// Adds the next port, with a link if it has a far end.
@@ -134,6 +159,10 @@ impl Wiring {
         self.router_after(link).is_none()
     }
 
+    pub fn joins_routers(&self, link: u32) -> bool {
+        !self.is_injection_link(link) && !self.is_ejection_link(link)
+    }
+
     /// Returns the router that a node sends into.
     pub fn first_router(&self, node: u32) -> u32 {
         self.router_after(node).expect("a node sends into a router")
@@ -175,13 +204,50 @@ fn first_router(shape: &Shape, node: u32) -> u32 {
         Shape::Tree(tree) => node / tree.arity,
         Shape::Multistage(network) => switch_entered(*network, 0, node),
         Shape::Crossbar { .. } => 0,
+        Shape::Nested(nest) => router_entered(nest.innermost(), node),
     }
+}
+
+/// Returns the router that a child sends into. The children are numbered across the whole level.
+fn router_entered(level: &Level, child: u32) -> u32 {
+    let group = child / level.children_per_group;
+    let child_in_group = child % level.children_per_group;
+    level.router(group, first_router(&level.shape, child_in_group))
+}
+
+/// A router has the ports of its level's shape. If it leads to child 0, it also has the gateway.
+fn nested_ends(nest: &Nest, router: u32) -> Vec<Option<End>> {
+    let place = nest.locate(router);
+    let level = &nest.levels[place.depth];
+    let in_whole_network = |end| match (end, nest.levels.get(place.depth + 1)) {
+        (End::Router(neighbour), _) => End::Router(level.router(place.group, neighbour)),
+        (End::Node(child), None) => End::Node(place.group * level.children_per_group + child),
+        (End::Node(child), Some(inner)) => {
+            let inner_group = place.group * level.children_per_group + child;
+            End::Router(router_entered(
+                inner,
+                inner_group * inner.children_per_group,
+            ))
+        }
+    };
+    let own_ends = far_ends(&level.shape, place.router);
+    let mut ends: Vec<_> = own_ends
+        .iter()
+        .map(|end| end.map(in_whole_network))
+        .collect();
+    if place.depth > 0 && own_ends.contains(&Some(End::Node(0))) {
+        let outer = &nest.levels[place.depth - 1];
+        ends.resize(level.gateway_port as usize, None);
+        ends.push(Some(End::Router(router_entered(outer, place.group))));
+    }
+    ends
 }
 
 /// Returns where each output port of a router leads. `None` is a port at the border of a mesh.
 fn far_ends(shape: &Shape, router: u32) -> Vec<Option<End>> {
     let ends = match shape {
         Shape::Grid(grid) => return grid_ends(grid, router),
+        Shape::Nested(nest) => return nested_ends(nest, router),
         Shape::Hypercube(cube) => hypercube_ends(*cube, router),
         Shape::Tree(tree) => tree_ends(*tree, router),
         Shape::Multistage(network) => multistage_ends(*network, router),

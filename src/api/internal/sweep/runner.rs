@@ -170,7 +170,8 @@ impl Sweep<'_> {
         };
         let configuration = program.compile_as(self.mapping, &mut row.pass_dumps)?;
         // A row whose count was lowered does not measure the count that it names.
-        if let Some(warning) = configuration.warnings().first() {
+        let mut warnings = configuration.warnings().iter();
+        if let Some(warning) = warnings.find(|warning| warning.code() == "count-lowered") {
             row.code = warning.code().to_owned();
             row.message = warning.message().to_owned();
         }

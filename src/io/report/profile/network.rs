@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use crate::machine::config::Circuit;
-use crate::machine::network::Usage;
+use crate::machine::network::{LevelUse, Usage};
 use crate::sim::host::Context;
 
 const LINKS_SHOWN: usize = 5;
@@ -28,6 +28,8 @@ pub struct NetworkUse {
     pub queueing: f64,
     /// The busiest links, in descending order.
     pub links: Vec<LinkLoad>,
+    /// The levels of a nested network, from the outside in.
+    pub levels: Vec<LevelUse>,
 }
 
 pub struct LinkLoad {
@@ -54,6 +56,7 @@ impl NetworkUse {
             latency: per_packet(usage.latency_sum),
             queueing: per_packet(usage.queueing_sum),
             links: busiest_links(&usage, context.cycle()),
+            levels: usage.levels,
         })
     }
 
@@ -64,6 +67,7 @@ impl NetworkUse {
 
     pub fn to_json(&self) -> Value {
         let link = |link: &LinkLoad| json!({"link": link.name, "busy": link.busy});
+        let level = |level: &LevelUse| json!({"name": level.name, "flits": level.flits, "flit_hops": level.flit_hops});
         json!({
             "name": self.name,
             "tiles": {"used": self.tiles_used, "present": self.tiles},
@@ -73,6 +77,7 @@ impl NetworkUse {
             "latency": self.latency,
             "queueing": self.queueing,
             "busiest_links": self.links.iter().map(link).collect::<Value>(),
+            "levels": self.levels.iter().map(level).collect::<Value>(),
         })
     }
 
@@ -87,6 +92,12 @@ impl NetworkUse {
                 self.packets, self.flits, self.latency, self.queueing
             ),
         ];
+        for level in &self.levels {
+            lines.push(format!(
+                "    level {}: {} flits, which made {} hops in it",
+                level.name, level.flits, level.flit_hops
+            ));
+        }
         if !self.links.is_empty() {
             let link = |link: &LinkLoad| format!("{} {:.0}%", link.name, 100.0 * link.busy);
             let links: Vec<String> = self.links.iter().map(link).collect();

@@ -1,5 +1,5 @@
 //! Checks a restored network, and works out what the saved form leaves out: the credits, the held
-//! virtual channels and the work lists.
+//! virtual channels, the source routes and the work lists.
 //!
 //! A state passes if each packet lies in one unbroken chain of lanes, on a route that it may take,
 //! and every flit is accounted for. From such a state every packet arrives, as it does from any
@@ -12,6 +12,7 @@ use super::packets::Header;
 use super::saved::ensure;
 use super::state::{Lane, Stage};
 use super::vectors::Table;
+use crate::machine::network::routing::Address;
 use crate::machine::network::settings::Switching;
 
 /// What is on its way to a lane, or back from it.
@@ -41,6 +42,8 @@ impl<P: Clone> Network<P> {
             self.account_for_flits(lane, &pending[lane])?;
             self.resume(lane);
         }
+        let nodes = 0..self.routes.wiring.nodes;
+        self.work.sources = nodes.filter(|&node| self.queued(node) > 0).collect();
         Ok(())
     }
 
@@ -93,16 +96,19 @@ impl<P: Clone> Network<P> {
             let address = &self.packets.headers[packet].address;
             let allowed_vcs = |link| {
                 if self.routes.may_carry(link, address) {
-                    self.routes.allowed_vcs(link, address)
+                    self.routes.possible_vcs(link, address)
                 } else {
                     0
                 }
             };
             match place {
-                Place::Source { node } => address.from == node,
+                Place::Source { node } | Place::ReplySource { node } => address.from == node,
                 Place::Link { link, vc } => allowed_vcs(link) & (1 << vc) != 0,
                 // A central queue's list has the number of the lowest virtual channel of its class.
-                Place::Central { link, vc } => allowed_vcs(link).trailing_zeros() == vc,
+                Place::Central { link, vc } => {
+                    allowed_vcs(link) != 0
+                        && self.oblivious_vcs(lane, link, address).trailing_zeros() == vc
+                }
             }
         };
         ensure(
@@ -143,9 +149,13 @@ impl<P: Clone> Network<P> {
                 let owes_answer = is_circuit && has_begun && header.acknowledged.is_none();
                 output.is_none() && state.flits == 0 && !owes_answer
             }
-            (Place::Source { .. } | Place::Link { .. }, None) => !has_begun,
+            (Place::Source { .. } | Place::ReplySource { .. } | Place::Link { .. }, None) => {
+                !has_begun
+            }
             // A source sends the head in the cycle in which it takes a virtual channel.
-            (Place::Source { node }, Some(output)) => output == node && is_holding && has_begun,
+            (Place::Source { node } | Place::ReplySource { node }, Some(output)) => {
+                output == node && is_holding && has_begun
+            }
             // A packet enters a central queue already routed.
             (Place::Central { link, .. }, _) => output == Some(link) && (is_holding || !has_begun),
             // A router routes a head that has arrived, after it has made any copies.
@@ -158,7 +168,7 @@ impl<P: Clone> Network<P> {
                 };
                 has_had_head
                     && self.routes.split_broadcast(link, &address.to).is_none()
-                    && self.routes.candidates(link, address).contains(&output)
+                    && self.routes.offered_links(link, address).contains(&output)
             }
         }
     }
@@ -186,6 +196,11 @@ impl<P: Clone> Network<P> {
                 heads[packet] += 1;
             }
         }
+        for flow in self.flows.of_source.iter().flat_map(|flows| flows.values()) {
+            for &packet in &flow.held {
+                heads[packet] += 1;
+            }
+        }
         ensure(
             heads.0.iter().all(|&count| count == 1),
             "a packet has no head, or two",
@@ -197,7 +212,7 @@ impl<P: Clone> Network<P> {
     fn account_for_flits(&mut self, lane: u32, pending: &Pending) -> Result<(), String> {
         let state = &self.lanes[lane];
         match self.numbering.place(lane) {
-            Place::Source { .. } => ensure(
+            Place::Source { .. } | Place::ReplySource { .. } => ensure(
                 state.flits == 0 && state.copied == 0,
                 "a source has a buffer",
             ),
@@ -254,28 +269,59 @@ impl<P: Clone> Network<P> {
         Ok(())
     }
 
-    /// Puts the lane on the work list for its stage, and fills in what that stage needs.
+    /// Puts a router's lane on the work list for its stage, and fills in what that stage needs.
     fn resume(&mut self, lane: u32) {
-        let state = &self.lanes[lane];
-        if state.packets.is_empty() {
+        if self.lanes[lane].packets.is_empty() {
             return;
         }
-        let target = state.target;
         let place = self.numbering.place(lane);
-        if let Place::Source { node } = place {
-            self.work.sources.push(node);
+        if self.routes.is_source_routed {
+            self.restore_tags(lane, place);
         }
+        let state = &self.lanes[lane];
+        let target = state.target;
         match state.stage {
             Stage::Unrouted if state.flits > 0 => self.work.routing.push(lane),
             Stage::Unrouted => {}
-            Stage::Routed => self.wait_for_output(lane, target),
+            Stage::Routed => {
+                let vcs = self.oblivious_vcs(lane, target, &self.first_header(lane).address);
+                self.wait_for_output(lane, target, vcs);
+            }
             Stage::Holding => {
                 self.lanes[lane].length = self.first_header(lane).flits;
                 self.mark_held(target);
-                if !matches!(place, Place::Source { .. }) {
+                if let Place::Central { link, .. } = place {
+                    let address = &self.first_header(lane).address;
+                    self.lanes[lane].allowed_vcs = self.oblivious_vcs(lane, link, address);
+                }
+                if matches!(place, Place::Link { .. } | Place::Central { .. }) {
                     self.work.sending.push(lane);
                 }
             }
         }
+    }
+
+    /// Gives each packet whose head is in this lane the tags that no switch has stripped yet.
+    fn restore_tags(&mut self, lane: u32, place: Place) {
+        let (Place::Link { link, .. } | Place::Central { link, .. }) = place else {
+            return;
+        };
+        let state = &self.lanes[lane];
+        for (position, &packet) in state.packets.iter().enumerate() {
+            let last_link_chosen = match state.stage {
+                Stage::Holding if position == 0 => continue,
+                Stage::Routed if position == 0 => state.target,
+                _ => link,
+            };
+            let address = &self.packets.headers[packet].address;
+            self.packets.tags[packet] = self.routes.tags_after(last_link_chosen, address);
+        }
+    }
+
+    /// Returns the virtual channels of `output` for an oblivious route that leaves this lane.
+    fn oblivious_vcs(&self, lane: u32, output: u32, address: &Address) -> u32 {
+        let class = self.routes.class_on(output, address);
+        let direction = self.numbering.direction(lane);
+        self.routes.oblivious_vcs(output, class, direction)
     }
 }

@@ -20,7 +20,10 @@ impl<P: Clone> Network<P> {
             let router = self.routes.wiring.router_with_output(state.target);
             let fits = self.central_flits[router] + state.length <= self.settings.central_queue;
             let is_whole = state.flits >= state.length;
-            if fits && is_whole && !self.numbering.is_central(lane) {
+            // A packet in a central queue cannot change its mind, so it must wait for a channel
+            // that is sure to drain.
+            let may_go = !self.numbering.is_central(lane) && !self.asks_for_adaptive_vc(lane);
+            if fits && is_whole && may_go {
                 self.divert(lane, router);
             } else {
                 self.work.allocating.push(lane);
@@ -37,7 +40,8 @@ impl<P: Clone> Network<P> {
         let length = state.length;
         // An output has a list for each class of virtual channels. With one list, a packet on one
         // side of a dateline could wait behind one on the other, which would close the ring.
-        let class = state.allowed_vcs.trailing_zeros();
+        let allowed_vcs = state.allowed_vcs;
+        let class = allowed_vcs.trailing_zeros();
         for _ in 0..length {
             state.release_flit(lane, credits);
         }
@@ -48,7 +52,7 @@ impl<P: Clone> Network<P> {
         self.lanes[list].flits += length;
         self.lanes[list].packets.push_back(packet);
         if self.lanes[list].stage == Stage::Unrouted {
-            self.wait_for_output(list, output);
+            self.wait_for_output(list, output, allowed_vcs);
         }
     }
 }

@@ -13,12 +13,13 @@
 //! | link traversal | the flit reaches the next buffer, or its destination | `arrival` |
 //!
 //! `step` runs them in order, `injection` feeds the network, and `central_queue` takes blocked
-//! packets aside. `network` holds the state, whose parts are in `state`. `save` writes that state
-//! in the form of `saved`, `restore` reads it back, and `audit` checks what was read.
+//! packets aside. `adaptive` lets a waiting packet try another link, and `congestion_control` slows
+//! the `flows` that crowd one. `network` holds the state, whose parts are in `state`. `save` writes
+//! that state in the form of `saved`, `restore` reads it back, and `audit` checks what was read.
 //!
 //! # Why it cannot deadlock
 //!
-//! A packet holds virtual channels while it waits for the next one. `routes` puts all virtual
+//! A packet holds virtual channels while it waits for the next one. `routing` puts all virtual
 //! channels in an order that every route follows, so take the last one in that order in which a
 //! packet waits. Those after it drain, because a destination takes every flit at once. The packet
 //! then gets a virtual channel and its credits, and moves. That argument needs four more facts:
@@ -34,10 +35,13 @@
 //! A cycle costs in proportion to the buffers that have work, whatever the network's size, because
 //! each step visits only its work list. Flits are counted, and are not stored one by one.
 
+mod adaptive;
 mod arrival;
 mod audit;
 mod central_queue;
+mod congestion_control;
 mod delay_line;
+mod flows;
 mod injection;
 mod network;
 mod numbering;
@@ -54,5 +58,5 @@ mod vc_allocation;
 mod vectors;
 
 pub use network::Network;
-pub use saved::Saved;
-pub use usage::Usage;
+pub use saved::{Saved, SavedExtension};
+pub use usage::{LevelUse, Usage};

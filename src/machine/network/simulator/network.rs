@@ -4,12 +4,14 @@
 //! what the lanes of one link share. `state` describes both, and `numbering` numbers them.
 
 use super::delay_line::DelayLine;
+use super::flows::Flows;
 use super::numbering::Numbering;
 use super::packets::{Header, Packets};
 use super::state::{Channel, Lane, Scratch, Totals, WorkLists};
 use super::vectors::Table;
+use crate::machine::network::masks::set_bits;
 use crate::machine::network::random::Random;
-use crate::machine::network::routes::{Address, Routes};
+use crate::machine::network::routing::{Address, Direction, Routes};
 use crate::machine::network::settings::{Settings, Switching, Timing};
 use crate::machine::network::shape::Shape;
 use crate::machine::network::wiring::Wiring;
@@ -20,8 +22,9 @@ pub struct Network<P> {
     pub(super) timing: Timing,
     pub(super) routes: Routes,
     pub(super) numbering: Numbering,
-    /// On a bus, the one link whose arbiter all outputs share.
-    pub(super) bus_arbiter: Option<u32>,
+    /// For each link, the link whose arbiter it uses, because all outputs of a bus share one. It is
+    /// empty if the network has no bus.
+    pub(super) bus_arbiters: Vec<u32>,
     /// The cycle that the next step simulates.
     pub(super) now: u64,
     pub(super) random: Random,
@@ -35,6 +38,8 @@ pub struct Network<P> {
     pub(super) flits_from_sources: DelayLine,
     pub(super) flits_from_routers: DelayLine,
     pub(super) returning_credits: DelayLine,
+    /// The flows that congestion control has slowed.
+    pub(super) flows: Flows,
     pub(super) work: WorkLists,
     pub(super) scratch: Scratch,
     pub(super) totals: Totals,
@@ -43,8 +48,7 @@ pub struct Network<P> {
 impl<P> Network<P> {
     /// Builds an idle network. It refuses the settings that [`Settings::validate`] refuses.
     pub fn new(settings: &Settings) -> Result<Self, String> {
-        settings.check_all_but_routes()?;
-        let routes = settings.routes()?;
+        let routes = settings.checked_routes()?;
         let wiring = &routes.wiring;
         let timing = settings.timing();
 
@@ -62,16 +66,12 @@ impl<P> Network<P> {
                 lanes[numbering.lane(link, vc)].is_ejection = true;
             }
         }
-        let is_bus = matches!(
-            settings.topology.shape,
-            Shape::Crossbar { is_bus: true, .. }
-        );
 
         Ok(Network {
             settings: settings.clone(),
             timing,
             numbering,
-            bus_arbiter: is_bus.then(|| wiring.output(0, 0)),
+            bus_arbiters: bus_arbiters(&settings.topology.shape, wiring),
             now: 0,
             random: Random(settings.seed),
             packets: Packets::new(),
@@ -82,6 +82,7 @@ impl<P> Network<P> {
             flits_from_sources: DelayLine::default(),
             flits_from_routers: DelayLine::default(),
             returning_credits: DelayLine::default(),
+            flows: Flows::new(settings),
             work: WorkLists::default(),
             scratch: Scratch::default(),
             totals: Totals::default(),
@@ -109,7 +110,11 @@ impl<P> Network<P> {
 
     /// Returns how many packets have a tail that has not left this source.
     pub fn queued(&self, from: u32) -> usize {
-        self.lanes[self.numbering.source_lane(from)].packets.len()
+        let queued = |direction| {
+            let source = self.numbering.source_lane(from, direction);
+            self.lanes[source].packets.len()
+        };
+        queued(Direction::Request) + queued(Direction::Reply) + self.flows.held_at(from)
     }
 
     /// Whether every packet has arrived and every credit has returned.
@@ -117,13 +122,19 @@ impl<P> Network<P> {
         self.packets.count() == 0 && self.returning_credits.is_empty()
     }
 
+    /// Lets cycles pass on an idle network. Only the recovery of slowed flows notices them.
+    pub fn skip_idle_cycles(&mut self, cycles: u64) {
+        assert!(self.is_idle(), "only an idle network has nothing to do");
+        self.flows.pass_time(cycles);
+    }
+
     /// Returns how many routers a packet visits.
     pub fn routers_between(&self, from: u32, to: u32) -> u32 {
         // An address's seed only chooses among routes of equal length, so any seed will do.
         let any_seed = 0;
         let address = Address::unicast(from, to, any_seed);
-        let links = self.routes.path(address).count();
-        links as u32 - 1
+        let injection_link = from;
+        self.routes.hops_after(injection_link, &address).len() as u32
     }
 
     /// Returns the cycles from a packet's creation to its tail's arrival, if it meets no other
@@ -149,6 +160,12 @@ impl<P> Network<P> {
         &self.packets.headers[self.lanes[lane].packets[0]]
     }
 
+    /// Returns those of the virtual channels `vcs` of a link that have the `needed` credits.
+    pub(super) fn with_credits(&self, link: u32, vcs: u32, needed: u32) -> u32 {
+        let has_credits = |&vc: &u32| self.credits[self.numbering.lane(link, vc)] >= needed;
+        set_bits(vcs).filter(has_credits).map(|vc| 1 << vc).sum()
+    }
+
     /// Returns the cycle in which a credit that is sent now can be spent.
     pub(super) fn credit_due(&self) -> u64 {
         self.now + u64::from(self.timing.credit_delay)
@@ -162,4 +179,16 @@ impl<P> Network<P> {
             && self.lanes.0.iter().all(|lane| lane.flits == 0)
             && self.central_flits.0.iter().all(|&flits| flits == 0)
     }
+}
+
+fn bus_arbiters(shape: &Shape, wiring: &Wiring) -> Vec<u32> {
+    if !shape.has_level(Shape::is_bus) {
+        return Vec::new();
+    }
+    let levels = shape.levels();
+    let arbiter = |link: u32| match wiring.router_before(link) {
+        Some(router) if levels[shape.depth_of(router)].is_bus() => wiring.output(router, 0),
+        _ => link,
+    };
+    (0..wiring.links.len() as u32).map(arbiter).collect()
 }

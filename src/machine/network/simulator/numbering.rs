@@ -5,11 +5,12 @@
 //! | --- | --- | --- |
 //! | the virtual channels of each link | `link` | `channel << vc_bits \| vc` |
 //! | the lists of the central queues, if any | `links + link` | the same |
-//! | each node's source queue | none | `(channels << vc_bits) + node` |
+//! | each node's two source queues | none | `(channels << vc_bits) + 2 * node`, and the next |
 
 use serde::{Deserialize, Serialize};
 
 use crate::machine::network::masks::set_bits;
+use crate::machine::network::routing::Direction;
 
 #[derive(Clone, Copy)]
 pub struct Numbering {
@@ -24,12 +25,14 @@ pub struct Numbering {
 /// this order.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Place {
-    /// The queue of the packets that a node has yet to send.
+    /// The queue of the requests that a node has yet to send. Most packets count as requests.
     Source { node: u32 },
     /// A buffer at the far end of a link.
     Link { link: u32, vc: u32 },
     /// A list in a central queue, whose packets wait for this link.
     Central { link: u32, vc: u32 },
+    /// The queue of the replies that a node has yet to send.
+    ReplySource { node: u32 },
 }
 
 impl Numbering {
@@ -41,13 +44,13 @@ impl Numbering {
         self.lane(self.links + output, vc)
     }
 
-    pub fn source_lane(self, node: u32) -> u32 {
-        (self.channels << self.vc_bits) + node
+    pub fn source_lane(self, node: u32, direction: Direction) -> u32 {
+        (self.channels << self.vc_bits) + 2 * node + u32::from(direction == Direction::Reply)
     }
 
     /// Returns how many lane numbers a network of this many nodes uses. The sources come last.
     pub fn lane_count(self, nodes: u32) -> u32 {
-        self.source_lane(nodes)
+        self.source_lane(nodes, Direction::Request)
     }
 
     /// The lane must not be a source's.
@@ -57,6 +60,11 @@ impl Numbering {
 
     pub fn vc(self, lane: u32) -> u32 {
         lane & ((1 << self.vc_bits) - 1)
+    }
+
+    /// Returns the direction of the packets in a lane. The lane must not be a source's.
+    pub fn direction(self, lane: u32) -> Direction {
+        Direction::of_vc(self.vc(lane))
     }
 
     /// If the lane is in a central queue, returns the link that its packets wait for. The lane must
@@ -71,8 +79,13 @@ impl Numbering {
 
     pub fn place(self, lane: u32) -> Place {
         let vc = self.vc(lane);
-        if let Some(node) = lane.checked_sub(self.source_lane(0)) {
-            Place::Source { node }
+        if let Some(queue) = lane.checked_sub(self.source_lane(0, Direction::Request)) {
+            let node = queue / 2;
+            if queue.is_multiple_of(2) {
+                Place::Source { node }
+            } else {
+                Place::ReplySource { node }
+            }
         } else if let Some(link) = self.central_output(lane) {
             Place::Central { link, vc }
         } else {

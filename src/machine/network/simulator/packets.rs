@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::vectors::Table;
-use crate::machine::network::routes::Address;
+use crate::machine::network::routing::{Address, Tags};
 
 /// Snapshots hold these fields in this order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,10 +22,25 @@ pub struct Header {
     pub acknowledged: Option<u64>,
 }
 
+/// What congestion control has to do with a packet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Mark {
+    #[default]
+    None,
+    /// It has left a switch by a congested port.
+    Congested,
+    /// It tells a sender that one of its packets was marked. The payload is only a copy of that
+    /// packet's, and is not delivered.
+    Notification,
+}
+
 /// A slab of packets. The number of a packet that has arrived is used again, so numbers mean
 /// nothing outside one simulator.
 pub struct Packets<P> {
     pub headers: Table<Header>,
+    /// What is left of each packet's source route. A packet with no tags is routed by its address.
+    pub tags: Table<Tags>,
+    pub marks: Table<Mark>,
     payloads: Table<Option<P>>,
     free_numbers: Vec<u32>,
 }
@@ -34,19 +49,24 @@ impl<P> Packets<P> {
     pub fn new() -> Packets<P> {
         Packets {
             headers: Table(Vec::new()),
+            tags: Table(Vec::new()),
+            marks: Table(Vec::new()),
             payloads: Table(Vec::new()),
             free_numbers: Vec::new(),
         }
     }
 
-    /// Returns the new packet's number.
+    /// Returns the new packet's number. It has no tags, because a packet uses up all of its own.
     pub fn add(&mut self, header: Header, payload: P) -> u32 {
         let Some(packet) = self.free_numbers.pop() else {
             self.headers.0.push(header);
+            self.tags.0.push(Tags::default());
+            self.marks.0.push(Mark::None);
             self.payloads.0.push(Some(payload));
             return self.headers.len() - 1;
         };
         self.headers[packet] = header;
+        self.marks[packet] = Mark::None;
         self.payloads[packet] = Some(payload);
         packet
     }
@@ -56,7 +76,7 @@ impl<P> Packets<P> {
         payload.expect("the packet is in the network")
     }
 
-    /// The packet's header can still be read until the next `add`.
+    /// The packet's header and mark can still be read until the next `add`.
     pub fn remove(&mut self, packet: u32) -> P {
         self.free_numbers.push(packet);
         self.payloads[packet].take().expect("a packet arrives once")

@@ -6,11 +6,16 @@
 //! Guarantee: a restored network goes on exactly as the one that was saved. The tests restore at
 //! every cycle of a run, and compare.
 
+use super::flows::MAX_TIME;
 use super::network::Network;
 use super::numbering::Place;
-use super::saved::{Saved, SavedChannel, SavedInFlight, SavedLane, SavedStage, damaged, ensure};
+use super::saved::{
+    Saved, SavedChannel, SavedExtension, SavedFlow, SavedInFlight, SavedLane, SavedStage, damaged,
+    ensure,
+};
 use super::state::Stage;
 use crate::machine::network::random::Random;
+use crate::machine::network::routing::Direction;
 use crate::machine::network::settings::Settings;
 
 /// No run comes near this count, and one that starts below it cannot overflow.
@@ -18,7 +23,11 @@ const MAX_COUNT: u64 = 1 << 60;
 
 impl<P: Clone> Network<P> {
     /// Refuses a state from which the network would not deliver every packet.
+    ///
+    /// The saved form has no source routes, because on an intact network they follow from each
+    /// packet's address and position. So the settings must have no failed links.
     pub fn restore(settings: &Settings, saved: &Saved<P>) -> Result<Self, String> {
+        assert!(settings.failed_links.is_empty(), "no snapshot has failures");
         let mut network = Network::new(settings)?;
         check_counts(saved)?;
         network.now = saved.cycle;
@@ -36,8 +45,45 @@ impl<P: Clone> Network<P> {
         }
         network.restore_flits_in_flight(&saved.flits_in_flight)?;
         network.restore_credits_in_flight(&saved.credits_in_flight)?;
+        if let Some(extension) = &saved.extension {
+            network.restore_extension(extension)?;
+        }
         network.audit()?;
         Ok(network)
+    }
+
+    fn restore_extension(&mut self, saved: &SavedExtension) -> Result<(), String> {
+        ensure(
+            self.settings.congestion_control && saved.marks.len() == self.packets.count(),
+            "its congestion control is that of another network",
+        )?;
+        ensure(saved.skipped_cycles <= MAX_TIME, "a count is too large")?;
+        self.packets.marks.0.clone_from(&saved.marks);
+        self.flows.skipped_cycles = saved.skipped_cycles;
+        for flow in &saved.flows {
+            self.restore_flow(flow)?;
+        }
+        Ok(())
+    }
+
+    fn restore_flow(&mut self, saved: &SavedFlow) -> Result<(), String> {
+        let SavedFlow { from, to, flow } = saved.clone();
+        let nodes = self.routes.wiring.nodes;
+        ensure(from < nodes && to < nodes, "a node does not exist")?;
+        let belongs = |&packet: &u32| {
+            let header = self.packets.headers.0.get(packet as usize);
+            header.is_some_and(|it| it.address.from == from && it.address.to == (to..to + 1))
+        };
+        ensure(
+            flow.held.iter().all(belongs),
+            "a packet is in another's flow",
+        )?;
+        ensure(
+            self.flows.is_possible(&flow, self.now),
+            "a flow is slowed too far",
+        )?;
+        let earlier = self.flows.of_source[from as usize].insert(to, flow);
+        ensure(earlier.is_none(), "a flow is listed twice")
     }
 
     fn restore_lane(&mut self, saved: &SavedLane) -> Result<(), String> {
@@ -117,7 +163,12 @@ impl<P: Clone> Network<P> {
         let has_central_lane =
             |link: u32| self.settings.has_central_queue() && !wiring.is_injection_link(link);
         match place {
-            Place::Source { node } if node < wiring.nodes => Ok(numbering.source_lane(node)),
+            Place::Source { node } if node < wiring.nodes => {
+                Ok(numbering.source_lane(node, Direction::Request))
+            }
+            Place::ReplySource { node } if node < wiring.nodes => {
+                Ok(numbering.source_lane(node, Direction::Reply))
+            }
             Place::Link { link, vc } if exists(link, vc) => Ok(numbering.lane(link, vc)),
             Place::Central { link, vc } if exists(link, vc) && has_central_lane(link) => {
                 Ok(numbering.central_lane(link, vc))

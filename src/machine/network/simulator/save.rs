@@ -7,24 +7,43 @@ use rustc_hash::FxHashMap;
 
 use super::delay_line::InFlight;
 use super::network::Network;
-use super::saved::{Saved, SavedChannel, SavedInFlight, SavedLane, SavedPacket, SavedStage};
+use super::saved::{
+    Saved, SavedChannel, SavedExtension, SavedFlow, SavedInFlight, SavedLane, SavedPacket,
+    SavedStage,
+};
 use super::state::Stage;
 
 impl<P: Clone> Network<P> {
     pub fn save(&self) -> Saved<P> {
         let mut lanes = self.save_lanes();
-        let packets = self.save_and_renumber_packets(&mut lanes);
+        let mut flows = self.save_flows();
+        let in_lanes = lanes.iter_mut().flat_map(|lane| &mut lane.packets);
+        let held = flows.iter_mut().flat_map(|saved| &mut saved.flow.held);
+        let old_numbers = renumber(in_lanes.chain(held));
+        let save_packet = |&packet: &u32| SavedPacket {
+            header: self.packets.headers[packet].clone(),
+            payload: self.packets.payload(packet).clone(),
+        };
+        let extension = self.settings.congestion_control.then(|| SavedExtension {
+            marks: old_numbers
+                .iter()
+                .map(|&it| self.packets.marks[it])
+                .collect(),
+            flows,
+            skipped_cycles: self.flows.skipped_cycles,
+        });
         let from_sources = self.flits_from_sources.iter();
         let flits = from_sources.chain(self.flits_from_routers.iter());
         Saved {
             cycle: self.now,
             random: self.random.0,
             totals: self.totals.clone(),
-            packets,
+            packets: old_numbers.iter().map(save_packet).collect(),
             lanes,
             channels: self.save_channels(),
             flits_in_flight: self.save_in_flight(flits),
             credits_in_flight: self.save_in_flight(self.returning_credits.iter()),
+            extension,
         }
     }
 
@@ -55,19 +74,14 @@ impl<P: Clone> Network<P> {
         saved
     }
 
-    /// Lists each packet once, though it may lie in several lanes, and makes the lanes refer to
-    /// that list.
-    fn save_and_renumber_packets(&self, lanes: &mut [SavedLane]) -> Vec<SavedPacket<P>> {
+    /// The packets keep the slab's numbers for now.
+    fn save_flows(&self) -> Vec<SavedFlow> {
         let mut saved = Vec::new();
-        let mut new_numbers = FxHashMap::default();
-        for packet in lanes.iter_mut().flat_map(|lane| &mut lane.packets) {
-            *packet = *new_numbers.entry(*packet).or_insert_with(|| {
-                saved.push(SavedPacket {
-                    header: self.packets.headers[*packet].clone(),
-                    payload: self.packets.payload(*packet).clone(),
-                });
-                saved.len() as u32 - 1
-            });
+        for (from, flows) in (0..).zip(&self.flows.of_source) {
+            for (&to, flow) in flows {
+                let flow = flow.clone();
+                saved.push(SavedFlow { from, to, flow });
+            }
         }
         saved
     }
@@ -98,4 +112,17 @@ impl<P: Clone> Network<P> {
         };
         sorted.into_iter().map(save).collect()
     }
+}
+
+/// Numbers the packets afresh, in the order of their first mention. Returns their old numbers.
+fn renumber<'a>(mentions: impl Iterator<Item = &'a mut u32>) -> Vec<u32> {
+    let mut old_numbers = Vec::new();
+    let mut new_numbers = FxHashMap::default();
+    for packet in mentions {
+        *packet = *new_numbers.entry(*packet).or_insert_with(|| {
+            old_numbers.push(*packet);
+            old_numbers.len() as u32 - 1
+        });
+    }
+    old_numbers
 }

@@ -7,8 +7,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::flows::Flow;
 use super::numbering::Place;
-use super::packets::Header;
+use super::packets::{Header, Mark};
 use super::state::Totals;
 use crate::machine::network::topology::MAX_NODES;
 
@@ -17,7 +18,7 @@ pub struct Saved<P> {
     pub(super) cycle: u64,
     pub(super) random: u64,
     pub(super) totals: Totals,
-    /// In the order in which `lanes` first mention them.
+    /// In the order in which `lanes`, and then the extension's flows, first mention them.
     pub(super) packets: Vec<SavedPacket<P>>,
     /// Only the lanes that have ever been used.
     pub(super) lanes: Vec<SavedLane>,
@@ -27,6 +28,26 @@ pub struct Saved<P> {
     pub(super) flits_in_flight: Vec<SavedInFlight>,
     /// The soonest first.
     pub(super) credits_in_flight: Vec<SavedInFlight>,
+    /// A file holds this apart from the rest.
+    #[serde(skip)]
+    pub(super) extension: Option<SavedExtension>,
+}
+
+/// The state of congestion control. A network without it has none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedExtension {
+    /// In the order of `Saved::packets`.
+    pub(super) marks: Vec<Mark>,
+    pub(super) flows: Vec<SavedFlow>,
+    pub(super) skipped_cycles: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedFlow {
+    pub from: u32,
+    pub to: u32,
+    /// Its packets are indices into `Saved::packets`.
+    pub flow: Flow,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,9 +103,21 @@ pub struct SavedInFlight {
 }
 
 impl<P> Saved<P> {
+    pub fn extension(&self) -> Option<&SavedExtension> {
+        self.extension.as_ref()
+    }
+
+    pub fn set_extension(&mut self, extension: SavedExtension) {
+        self.extension = Some(extension);
+    }
+
     /// Returns each delivery that is still to come, as the node and the payload.
     pub fn packets(&self) -> impl Iterator<Item = (u32, &P)> {
-        self.packets.iter().flat_map(|packet| {
+        let marks = self.extension.as_ref().map_or(&[][..], |it| &it.marks);
+        let numbered = self.packets.iter().enumerate();
+        let delivered =
+            numbered.filter(|&(index, _)| marks.get(index) != Some(&Mark::Notification));
+        delivered.flat_map(|(_, packet)| {
             // `restore` would refuse a damaged range. The bound keeps one from taking long here.
             let nodes = packet.header.address.to.clone().take(MAX_NODES as usize);
             nodes.map(move |node| (node, &packet.payload))

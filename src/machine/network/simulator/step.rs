@@ -1,7 +1,9 @@
 //! One cycle of the network: the order of its steps, and the delivery of the packets that arrive.
 
+use std::mem::take;
+
 use super::network::Network;
-use super::packets::Header;
+use super::packets::{Header, Mark};
 
 impl<P: Clone> Network<P> {
     /// Simulates one cycle. For each packet whose tail arrives, it calls `deliver` with the node
@@ -36,26 +38,47 @@ impl<P: Clone> Network<P> {
         if self.work.allocating.is_empty() {
             return;
         }
+        if self.routes.has_adaptive_vcs {
+            self.adapt_routes();
+        }
         self.allocate_vcs();
+        if self.settings.congestion_control {
+            self.mark_congested_packets();
+        }
         if self.settings.has_central_queue() {
             self.divert_to_central_queues();
         }
     }
 
     fn deliver_packets(&mut self, mut deliver: impl FnMut(&Header, P)) {
+        let mut arrived = take(&mut self.scratch.arrived);
         // The order of the work lists must not show, and a node gets at most one tail in a cycle.
-        self.scratch.arrived.sort_unstable();
-        for arrival in self.scratch.arrived.drain(..) {
-            let payload = self.packets.remove(arrival.packet);
-            let header = &self.packets.headers[arrival.packet];
-            let latency = self.now - header.created;
-            let queueing = header.departed - header.created;
-            let totals = &mut self.totals;
-            totals.packets += 1;
-            totals.flits += u64::from(header.flits - self.settings.probe_flits());
-            totals.latency = totals.latency.saturating_add(latency);
-            totals.queueing = totals.queueing.saturating_add(queueing);
-            deliver(header, payload);
+        arrived.sort_unstable();
+        for arrival in arrived.drain(..) {
+            let packet = arrival.packet;
+            match self.packets.marks[packet] {
+                Mark::None => {}
+                Mark::Congested => self.notify_sender(packet),
+                Mark::Notification => {
+                    self.receive_notification(packet);
+                    continue;
+                }
+            }
+            self.count_arrival(packet);
+            let payload = self.packets.remove(packet);
+            deliver(&self.packets.headers[packet], payload);
         }
+        self.scratch.arrived = arrived;
+    }
+
+    fn count_arrival(&mut self, packet: u32) {
+        let header = &self.packets.headers[packet];
+        let latency = self.now - header.created;
+        let queueing = header.departed - header.created;
+        let totals = &mut self.totals;
+        totals.packets += 1;
+        totals.flits += u64::from(header.flits - self.settings.probe_flits());
+        totals.latency = totals.latency.saturating_add(latency);
+        totals.queueing = totals.queueing.saturating_add(queueing);
     }
 }

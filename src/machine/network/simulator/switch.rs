@@ -46,7 +46,7 @@ impl<P: Clone> Network<P> {
     /// cannot send gets the turn `NEVER`.
     fn collect_bids(&mut self, bids: &mut Vec<Bid>) {
         let numbering = self.numbering;
-        let bus_arbiter = self.bus_arbiter;
+        let bus_arbiters = &self.bus_arbiters[..];
         let now = self.now;
         let links_are_always_free = self.settings.flit_cycles <= 1;
         let lanes = &self.lanes.0[..];
@@ -57,7 +57,7 @@ impl<P: Clone> Network<P> {
             let state = &lanes[lane as usize];
             let target = state.target;
             let output = numbering.channel(target);
-            let arbiter = bus_arbiter.unwrap_or(output);
+            let arbiter = arbiter_for(bus_arbiters, output);
             let is_free = links_are_always_free || channels[arbiter as usize].free_at <= now;
             let has_flit_and_credit = state.flits.min(credits[target as usize]) > 0;
 
@@ -78,10 +78,10 @@ impl<P: Clone> Network<P> {
     /// Keeps the bids that win first at their input and then at their output.
     fn arbitrate(&mut self, bids: &mut Vec<Bid>) {
         let numbering = self.numbering;
-        let bus_arbiter = self.bus_arbiter;
+        let bus_arbiters = &self.bus_arbiters[..];
         let channels = &mut self.channels.0[..];
         let input_of = move |bid: Bid| numbering.channel(bid.lane);
-        let arbiter_of = move |bid: Bid| bus_arbiter.unwrap_or(numbering.channel(bid.target));
+        let arbiter_of = move |bid: Bid| arbiter_for(bus_arbiters, numbering.channel(bid.target));
 
         retain_branchless(bids, |bid| {
             let best_turn = channels[input_of(bid) as usize].best_lane_turn;
@@ -107,7 +107,7 @@ impl<P: Clone> Network<P> {
         self.flits_from_routers.due_at(arrival).extend(targets);
 
         let numbering = self.numbering;
-        let bus_arbiter = self.bus_arbiter;
+        let bus_arbiters = &self.bus_arbiters[..];
         let free_at = self.now + u64::from(self.settings.flit_cycles);
         let returning_credits = self.returning_credits.due_at(self.credit_due());
         let lanes = &mut self.lanes.0[..];
@@ -120,7 +120,7 @@ impl<P: Clone> Network<P> {
             let input_channel = &mut channels[input as usize];
             input_channel.vc_pointer = numbering.vc(lane) + 1;
             input_channel.output_pointer = output + 1;
-            let arbiter = &mut channels[bus_arbiter.unwrap_or(output) as usize];
+            let arbiter = &mut channels[arbiter_for(bus_arbiters, output) as usize];
             arbiter.input_pointer = input + 1;
             arbiter.best_input_turn = NEVER;
             arbiter.free_at = free_at;
@@ -139,6 +139,12 @@ impl<P: Clone> Network<P> {
             state.sent == state.length
         });
     }
+}
+
+/// Returns the link whose arbiter decides for this output.
+#[inline]
+fn arbiter_for(bus_arbiters: &[u32], output: u32) -> u32 {
+    bus_arbiters.get(output as usize).copied().unwrap_or(output)
 }
 
 /// Returns a lane's turn at its input. The input goes round the outputs, and within one output it

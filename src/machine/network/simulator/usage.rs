@@ -18,6 +18,19 @@ pub struct Usage {
     pub flit_hops: u64,
     /// Each direction of each link. The links of nodes are listed only on an indirect network.
     pub links: Vec<LinkUse>,
+    /// From the outside in. A network that is not nested has none.
+    pub levels: Vec<LevelUse>,
+}
+
+/// What one level of a nested network has carried.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LevelUse {
+    /// The topology of its groups.
+    pub name: String,
+    /// How many flits have come into it from the level inside it, or from the nodes.
+    pub flits: u64,
+    /// How many times a flit has gone through one of its routers.
+    pub flit_hops: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,8 +66,8 @@ impl<P> Network<P> {
             if leaves_router {
                 flit_hops = flit_hops.saturating_add(flits);
             }
-            let joins_routers = leaves_router && !wiring.is_ejection_link(link);
-            if joins_routers || !is_direct {
+            let is_listed = wiring.joins_routers(link) || !is_direct;
+            if is_listed && !self.routes.has_failed(link) {
                 links.push(LinkUse {
                     number: link,
                     name: wiring.name(link),
@@ -70,7 +83,36 @@ impl<P> Network<P> {
             queueing_sum: self.totals.queueing,
             flit_hops,
             links,
+            levels: self.use_of_levels(),
         }
+    }
+
+    fn use_of_levels(&self) -> Vec<LevelUse> {
+        let topology = &self.settings.topology;
+        if topology.group_sizes().is_empty() {
+            return Vec::new();
+        }
+        let unused = |name: &str| LevelUse {
+            name: name.to_owned(),
+            flits: 0,
+            flit_hops: 0,
+        };
+        let mut levels: Vec<LevelUse> = topology.level_names().map(unused).collect();
+        let wiring = &self.routes.wiring;
+        let depth = |router| topology.shape.depth_of(router);
+        for link in 0..self.numbering.links {
+            let flits = self.flits_carried(link);
+            let depth_left = wiring.router_before(link).map(depth);
+            if let Some(left) = depth_left {
+                levels[left].flit_hops = levels[left].flit_hops.saturating_add(flits);
+            }
+            if let Some(entered) = wiring.router_after(link).map(depth)
+                && depth_left.is_none_or(|left| left > entered)
+            {
+                levels[entered].flits = levels[entered].flits.saturating_add(flits);
+            }
+        }
+        levels
     }
 
     fn nodes_joined_by(&self, link: u32) -> Option<[u32; 2]> {

@@ -15,7 +15,6 @@ use super::network::Network;
 use super::numbering::turn;
 use super::state::{Lane, NO_LANE, Stage};
 use super::vectors::retain_branchless;
-use crate::machine::network::masks::set_bits;
 
 impl<P> Network<P> {
     /// The winners go to `scratch.granted`, and the others stay in `work.allocating`.
@@ -55,15 +54,12 @@ impl<P> Network<P> {
     #[inline]
     fn free_vcs(&self, waiting: &Lane) -> u32 {
         let output = waiting.target;
-        let mut free = waiting.allowed_vcs & !self.channels[output].held_vcs;
+        let free = waiting.allowed_vcs & !self.channels[output].held_vcs;
         if self.settings.buffers_whole_packets() {
-            for vc in set_bits(free) {
-                if self.credits[self.numbering.lane(output, vc)] < waiting.length {
-                    free &= !(1 << vc);
-                }
-            }
+            self.with_credits(output, free, waiting.length)
+        } else {
+            free
         }
-        free
     }
 
     fn grant_requested_vcs(&mut self) {

@@ -25,7 +25,7 @@ fn closed_forms_agree_with_a_search_of_the_wiring() {
         let settings = standard(&name);
         let shape = &settings.topology.shape;
         let measures = Measures::of(&settings).unwrap();
-        let wiring = Wiring::new(shape, &[]).unwrap();
+        let wiring = Wiring::new(shape);
         let searched = searched_distances(shape, &wiring);
         let pairs = f64::from(wiring.nodes * (wiring.nodes - 1)).max(1.0);
         assert_eq!(measures.diameter, searched.longest, "{name}");

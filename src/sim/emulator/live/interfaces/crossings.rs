@@ -93,7 +93,7 @@ impl LiveCrossing {
         if let Some(count) = self.credits_to_return(channels) {
             self.state.unreturned -= count;
             let credits = Message::Credits { crossing, count };
-            network.send(self.receiving_tile, self.sending_tile, 1, credits);
+            network.send_reply(self.receiving_tile, self.sending_tile, 1, credits);
         }
     }
 

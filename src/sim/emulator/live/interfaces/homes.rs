@@ -258,7 +258,7 @@ impl Homes {
                     number,
                     value,
                 };
-                network.send(home, *tile, 1, reply);
+                network.send_reply(home, *tile, 1, reply);
             }
         }
     }

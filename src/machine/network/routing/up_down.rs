@@ -1,5 +1,5 @@
-//! Up*/down* routing, for networks with no regular shape: edge lists, and any network that has lost
-//! a link.
+//! Up*/down* routing, for networks with no regular shape: edge lists, and networks whose failed
+//! links have no detours.
 //!
 //! The routers are put in an order, and a link goes *up* if it leads to an earlier router. No route
 //! goes up after it has gone down. Every cycle of links has such a turn from down to up, so no
@@ -12,8 +12,7 @@
 //! A *node* sends and receives packets, and is attached to a router. Some routers have no node,
 //! such as the upper ones of a tree. If failures cut one of those off, no packet ever comes to it.
 
-use super::shape::Shape;
-use super::wiring::{Candidates, End, Wiring};
+use crate::machine::network::wiring::{Candidates, End, Wiring};
 
 /// The table of distances grows with the square of the network, so the network's size is limited.
 pub const MAX_UP_DOWN_NODES: u32 = 4096;
@@ -45,41 +44,23 @@ struct Neighbours {
 }
 
 impl UpDown {
-    pub fn new(shape: &Shape, wiring: &Wiring) -> Result<UpDown, String> {
-        if matches!(shape, Shape::Multistage(_)) {
-            return Err(
-                "an omega or butterfly network has one path between two nodes, so no link may fail"
-                    .to_owned(),
-            );
-        }
-        let work = u64::from(routers_with_nodes(wiring)) * wiring.links.len() as u64;
-        if wiring.nodes > MAX_UP_DOWN_NODES || work > MAX_WORK {
-            return Err(format!(
-                "this network is too large for up*/down* routes: the limits are \
-                 {MAX_UP_DOWN_NODES} nodes, and {MAX_WORK} for the routers with nodes times the \
-                 links"
-            ));
-        }
+    /// Orders the routers by their distance from router 0, which must reach every node.
+    pub fn by_depth(wiring: &Wiring) -> Result<UpDown, String> {
+        check_size(wiring)?;
         let depths = wiring.distances(0);
-        let is_cut_off = |&node: &u32| depths[wiring.first_router(node) as usize].is_none();
-        if let Some(node) = (0..wiring.nodes).find(is_cut_off) {
-            return Err(format!(
-                "without the failed links, no path joins nodes 0 and {node}"
-            ));
-        }
-        // A fat tree has many roots, and ordering it by level keeps them all in use. That order is
-        // no good if the failures leave two nodes with no ancestor in common.
-        if matches!(shape, Shape::Tree(_)) {
-            // A tree's routers are numbered from the leaves up.
-            let roots_first: Vec<u32> = (0..wiring.routers).rev().collect();
-            let by_level = UpDown::with_order(&roots_first, wiring);
-            if by_level.joins_all_nodes() {
-                return Ok(by_level);
-            }
-        }
-        let mut by_depth: Vec<u32> = (0..wiring.routers).collect();
-        by_depth.sort_by_key(|&router| (depths[router as usize], router));
-        Ok(UpDown::with_order(&by_depth, wiring))
+        let mut order: Vec<u32> = (0..wiring.routers).collect();
+        order.sort_by_key(|&router| (depths[router as usize], router));
+        Ok(UpDown::with_order(&order, wiring))
+    }
+
+    /// Orders the switches of a tree by level, which keeps all of a fat tree's roots in use.
+    /// Returns `None` if failures have left two nodes with no ancestor in common.
+    pub fn by_level(wiring: &Wiring) -> Result<Option<UpDown>, String> {
+        check_size(wiring)?;
+        // A tree's routers are numbered from the leaves up.
+        let roots_first: Vec<u32> = (0..wiring.routers).rev().collect();
+        let routes = UpDown::with_order(&roots_first, wiring);
+        Ok(routes.joins_all_nodes().then_some(routes))
     }
 
     fn with_order(order: &[u32], wiring: &Wiring) -> UpDown {
@@ -118,7 +99,7 @@ impl UpDown {
 
     /// Returns how many links between routers a packet for node `to` must still cross after `link`.
     /// It is `None` if `link` enters a node, or if no legal route goes on from there.
-    pub fn remaining_hops(&self, wiring: &Wiring, link: u32, to: u32) -> Option<u16> {
+    fn remaining_hops(&self, wiring: &Wiring, link: u32, to: u32) -> Option<u16> {
         let router = wiring.router_after(link)?;
         let distance = self.distances[wiring.first_router(to) as usize][router as usize];
         let hops = if self.goes_down(wiring, link) {
@@ -130,8 +111,9 @@ impl UpDown {
     }
 
     /// Returns the links that start a shortest legal route to node `to`, for a packet that `link`
-    /// has brought into `router`.
-    pub fn candidates(&self, wiring: &Wiring, link: u32, router: u32, to: u32) -> Candidates {
+    /// has brought into a router.
+    pub fn candidates(&self, wiring: &Wiring, link: u32, to: u32) -> Candidates {
+        let router = wiring.router_after(link).expect("only routers route");
         let hops_now = self.remaining_hops(wiring, link, to);
         let may_go_up = !self.goes_down(wiring, link);
         let is_legal = |next: u32| may_go_up || self.goes_down(wiring, next);
@@ -147,7 +129,18 @@ impl UpDown {
     }
 }
 
-/// The routers that have nodes are numbered before all others.
+fn check_size(wiring: &Wiring) -> Result<(), String> {
+    let work = u64::from(routers_with_nodes(wiring)) * wiring.links.len() as u64;
+    if wiring.nodes > MAX_UP_DOWN_NODES || work > MAX_WORK {
+        return Err(format!(
+            "this network is too large for up*/down* routes: the limits are {MAX_UP_DOWN_NODES} \
+             nodes, and {MAX_WORK} for the routers with nodes times the links"
+        ));
+    }
+    Ok(())
+}
+
+/// Counts the routers up to the last one that has a node. Those with nodes are numbered early.
 fn routers_with_nodes(wiring: &Wiring) -> u32 {
     wiring.first_router(wiring.nodes - 1) + 1
 }
