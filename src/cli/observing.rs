@@ -1,4 +1,4 @@
-//! The flags with which `run` and `resume` make a profile, a waveform or a report page.
+//! The flags with which `run` and `resume` make a profile, a waveform, a report page or a trace.
 //!
 //! A file that cannot be written is an error, but the run goes on, so that its results are kept.
 
@@ -9,7 +9,7 @@ use clap::Args;
 use super::files::Files;
 use super::flags::first_given;
 use super::outcome::Outcome;
-use crate::api::internal::{Diagnostic, check_writable};
+use crate::api::internal::{Diagnostic, NetworkTrace, check_writable};
 use crate::api::{Run, Stop};
 
 #[derive(Args)]
@@ -28,12 +28,17 @@ pub struct ObserveFlags {
     /// The first cycle that the report replays [default: the end of configuration]
     #[arg(long, value_name = "CYCLE", requires = "report")]
     report_from: Option<u64>,
+    /// Write a row for each packet between tiles, or between nodes with `--nodes`, for `csa net
+    /// replay`
+    #[arg(long, value_name = "FILE.csv")]
+    trace_network: Option<PathBuf>,
 }
 
 impl ObserveFlags {
     pub fn list_files(&self, files: &mut Files) {
         files.write("--vcd", &self.vcd);
         files.write("--report", &self.report);
+        files.write("--trace-network", &self.trace_network);
     }
 
     /// Returns the name of a flag that was given.
@@ -42,15 +47,25 @@ impl ObserveFlags {
             ("--profile", self.profile),
             ("--vcd", self.vcd.is_some()),
             ("--report", self.report.is_some()),
+            ("--trace-network", self.trace_network.is_some()),
         ])
     }
 
     /// Finds out before a long run whether its files can be written.
     pub fn prepare(&self) -> Result<(), Diagnostic> {
-        for path in self.vcd.iter().chain(&self.report) {
+        let paths = [&self.vcd, &self.report, &self.trace_network];
+        for path in paths.into_iter().flatten() {
             check_writable(path)?;
         }
         Ok(())
+    }
+
+    /// Finds out whether the run has what the flags would observe.
+    pub fn check(&self, run: &Run) -> Result<(), Diagnostic> {
+        match self.trace_network {
+            Some(_) => run.require_network(),
+            None => Ok(()),
+        }
     }
 
     /// Observes the run, and calls `advance` until that returns a stop. Each call may run at most
@@ -66,6 +81,32 @@ impl ObserveFlags {
         } else if self.profile || self.vcd.is_some() {
             run.start_profile();
         }
+        let mut stop = None;
+        if let Some(path) = &self.trace_network {
+            let written = NetworkTrace::write(path, |trace| {
+                let traced = |run: &mut Run, max_cycles, outcome: &mut Outcome| {
+                    trace.step(run, max_cycles, |run, cycles| advance(run, cycles, outcome))
+                };
+                stop = Some(self.run_with_waveform(run, outcome, traced));
+            });
+            match written {
+                Ok(count) => {
+                    outcome.remark(format!("wrote {count} packet(s) to {}", path.display()));
+                }
+                Err(problem) => outcome.fail(problem),
+            }
+        }
+        // The run has not begun if there is no trace, or if its file could not be created.
+        stop.unwrap_or_else(|| self.run_with_waveform(run, outcome, advance))
+    }
+
+    /// Calls `advance` until that returns a stop, and writes the waveform if one is wanted.
+    fn run_with_waveform(
+        &self,
+        run: &mut Run,
+        outcome: &mut Outcome,
+        mut advance: impl FnMut(&mut Run, u64, &mut Outcome) -> Option<Stop>,
+    ) -> Stop {
         let mut stop = None;
         if let Some(path) = &self.vcd {
             let written = run.write_waveform(path, |run, max_cycles| {

@@ -138,6 +138,7 @@ impl Supervisor<'_> {
     ) -> Result<(), Failure> {
         let flags = self.flags;
         self.files.check_keeps_sources(run.sources())?;
+        flags.observing.check(run)?;
         let revocations = listen_for_revocations(run);
         self.start_services(run)?;
 

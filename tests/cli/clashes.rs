@@ -10,12 +10,13 @@ const PROGRAM: &str = "use twice::double;\nfn main(s: mut [u8]) { s[0] = double(
 const MODULE: &str = "pub fn double(x: u8) -> u8 { 2 * x }";
 
 /// Each is followed at once by a file's name.
-const RUN_FLAGS: [&str; 5] = [
+const RUN_FLAGS: [&str; 6] = [
     "--out s=",
     "--snapshot ",
     "--beside-snapshot ",
     "--vcd ",
     "--report ",
+    "--trace-network ",
 ];
 
 /// Returns a project with a program, its module, its configuration and a snapshot of its run.

@@ -22,10 +22,12 @@ mod other_tools;
 mod outputs;
 mod passes;
 mod plots;
+mod replay;
 #[cfg(target_os = "linux")]
 mod signals;
 mod sweeps;
 mod tables;
+mod traces;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

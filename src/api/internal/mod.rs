@@ -8,6 +8,7 @@
 //! | `fabrics` | describes fabrics |
 //! | `format` | lays source text out in the one style |
 //! | `json` | gives an exception or a diagnostic as a JSON object |
+//! | `network_trace` | records the packets of a run in a file |
 //! | `outputs` | sends results to files |
 //! | `readable` | writes values for people |
 //! | `recording` | records a run as a waveform or a report page |
@@ -26,6 +27,7 @@ pub mod emit;
 pub mod fabrics;
 pub mod format;
 pub mod json;
+mod network_trace;
 pub mod outputs;
 pub mod readable;
 mod recording;
@@ -35,6 +37,7 @@ pub mod sweep;
 pub mod verify;
 pub mod verilog;
 
+pub use network_trace::NetworkTrace;
 pub use status::Status;
 
 pub use super::exception::SourceException;

@@ -1,13 +1,16 @@
 //! The library's handle on a network: it collects the options, and turns diagnostics into errors.
 
 use std::ops::Range;
+use std::path::Path;
 
 use super::description::Description;
 use super::load::{LoadTest, Workload};
 use super::message::Delivery;
+use super::replay::ReplayTest;
 use super::topology::{find_machine, machine_topology, read_topology};
 use crate::api::error::{Error, Warning};
 use crate::machine::network::{Edge, LoadPoint, Measures, Route, Router, Routing, Switching};
+use crate::machine::network::{Replay, TracedPacket};
 
 /// A packet network: a topology, and the options of `csa net` for its routers and links.
 ///
@@ -168,5 +171,29 @@ impl Network {
     pub fn load(&self, workload: &Workload, offered: f64) -> Result<LoadPoint, Error> {
         let test = LoadTest::new(&self.description, workload).map_err(Error::of)?;
         test.measure(offered).map_err(Error::of)
+    }
+
+    /// Creates each packet in its cycle, and simulates until all have arrived. The packets may be
+    /// in any order.
+    ///
+    /// ```
+    /// use csa::network::{Network, TracedPacket};
+    ///
+    /// // In cycle 100, node 0 sends four flits to node 3. They pass four routers.
+    /// let replay = Network::new("line:4")?.replay(&[TracedPacket::new(100, 0, 3, 4)])?;
+    /// assert_eq!(replay.latency, Some(25.0));
+    /// assert_eq!(replay.cycles, 125);
+    /// # Ok::<(), csa::Error>(())
+    /// ```
+    pub fn replay(&self, packets: &[TracedPacket]) -> Result<Replay, Error> {
+        let test = ReplayTest::of_packets(&self.description, packets);
+        test.and_then(ReplayTest::run).map_err(Error::of)
+    }
+
+    /// Replays a CSV file with the columns `cycle`, `source`, `destination` and `flits`, such as
+    /// `csa run --trace-network` writes.
+    pub fn replay_file(&self, path: impl AsRef<Path>) -> Result<Replay, Error> {
+        let test = ReplayTest::of_file(&self.description, path.as_ref());
+        test.and_then(ReplayTest::run).map_err(Error::of)
     }
 }

@@ -1,7 +1,7 @@
 //! The packet network simulator behind `csa net`. It moves packets flit by flit, with buffers,
 //! credits and arbitration, and needs no program or fabric.
 //!
-//! A [`Network`] describes a topology, its routers and its links, and answers four questions:
+//! A [`Network`] describes a topology, its routers and its links, and answers five questions:
 //!
 //! | method | question | command |
 //! | --- | --- | --- |
@@ -9,6 +9,7 @@
 //! | [`Network::route`] | Which way does a packet go? | `csa net route` |
 //! | [`Network::send`] | How long does one message take? | `csa net send` |
 //! | [`Network::load`] | How much traffic does it carry? | `csa net load` |
+//! | [`Network::replay`] | How long do the packets of a trace take? | `csa net replay` |
 //!
 //! ```
 //! use csa::network::{Network, Workload};
@@ -31,6 +32,7 @@ mod builder;
 mod description;
 mod load;
 mod message;
+mod replay;
 mod topology;
 mod transfer;
 
@@ -39,11 +41,13 @@ pub use load::Workload;
 pub use message::Delivery;
 
 pub use crate::machine::network::{
-    LoadPoint, Measures, Route, Router, Routing, Switching, Traffic, Utilisation,
+    LoadPoint, Measures, Replay, Route, Router, Routing, Switching, TracedPacket, Traffic,
+    Utilisation,
 };
 
 pub(crate) use description::{Description, RouterOptions, warnings_about};
 pub(crate) use load::LoadTest;
+pub(crate) use replay::ReplayTest;
 pub(crate) use topology::{bad_network, find_machine, machine_topology, read_topology};
 pub(crate) use transfer::{MAX_TRANSFER_NODES, TransferTest};
 

@@ -2,14 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::links;
 use crate::api::internal::plot::{Axis, Factor, Plot, Point};
-use crate::api::network::{LoadPoint, Utilisation};
-
-const BUSIEST_LINKS_SHOWN: usize = 4;
+use crate::api::network::LoadPoint;
 
 pub fn to_json(point: &LoadPoint) -> Value {
-    let link_to_json = |link: &Utilisation| json!({"link": link.link, "busy": link.busy});
-    let links: Vec<Value> = point.links.iter().map(link_to_json).collect();
     let mut object = json!({
         "offered": point.offered,
         "accepted": point.accepted,
@@ -19,7 +16,7 @@ pub fn to_json(point: &LoadPoint) -> Value {
         "hops": point.hops,
         "packets": point.packets,
         "saturated": point.is_saturated(),
-        "links": links,
+        "links": links::to_json(&point.links),
     });
     if let Some(load) = point.accepted_others {
         object["accepted_others"] = load.into();
@@ -82,19 +79,8 @@ pub fn findings(points: &[LoadPoint], nodes: u32) -> Vec<String> {
 
 /// Returns `None` if no link carried a flit.
 fn describe_busiest_links(point: &LoadPoint) -> Option<String> {
-    let mut used: Vec<&Utilisation> = point.links.iter().filter(|link| link.busy > 0.0).collect();
-    if used.is_empty() {
-        return None;
-    }
-    used.sort_by(|a, b| b.busy.total_cmp(&a.busy));
-    used.truncate(BUSIEST_LINKS_SHOWN);
-    let describe = |link: &Utilisation| format!("{} ({:.0}%)", link.link, 100.0 * link.busy);
-    let busiest: Vec<String> = used.into_iter().map(describe).collect();
-    Some(format!(
-        "The busiest links at {}: {}",
-        point.offered,
-        busiest.join(", ")
-    ))
+    let busiest = links::list_busiest(&point.links)?;
+    Some(format!("The busiest links at {}: {busiest}", point.offered))
 }
 
 /// Plots latency against load. A saturated network has no steady latency, so such a load gets no

@@ -5,8 +5,10 @@
 mod answer;
 mod flags;
 mod info;
+mod links;
 mod load;
 mod load_report;
+mod replay;
 mod route;
 mod send;
 mod transfer;
@@ -26,7 +28,8 @@ Examples:
   csa net info torus:4x4x4
   csa net route hypercube:3 0 7 --fail-link 1-3
   csa net send line:8 0 7 --bytes 20 --link-rate 20MB/s --hop-delay 250ns
-  csa net load mesh:8x8 --traffic transpose --load 0.05,0.1,0.15 --plot mesh.svg";
+  csa net load mesh:8x8 --traffic transpose --load 0.05,0.1,0.15 --plot mesh.svg
+  csa net replay torus:4x4 trace.csv";
 
 /// Describe a packet network, or simulate it flit by flit
 #[derive(Args)]
@@ -42,6 +45,7 @@ enum Action {
     Route(route::Route),
     Send(send::Send),
     Load(load::Load),
+    Replay(replay::Replay),
     Transfer(transfer::Transfer),
 }
 
@@ -52,6 +56,7 @@ impl Net {
             Action::Route(route) => route.execute(outcome),
             Action::Send(send) => send.execute(outcome),
             Action::Load(load) => load.execute(outcome),
+            Action::Replay(replay) => replay.execute(outcome),
             Action::Transfer(transfer) => transfer.execute(outcome),
         };
         result.map_err(Failure::from)

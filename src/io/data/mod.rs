@@ -17,6 +17,7 @@
 //! | results | `destination` (before the run), `output` (after it), `json`, `write_text` |
 //! | formats | `table`, `edge_list`, `npy`, `npz`, `pgm`, `png`, `image` |
 //! | sparse matrices | `matrix_market` and `scipy` (the formats), `sparse` (their parts) |
+//! | the packets of a network | `network_trace` |
 //! | whole files | `compression`, `encoding`, `format`, `read_file`, `replace`, `same_file` |
 //! | shared | `allocate`, `expected`, `message` |
 
@@ -36,6 +37,7 @@ mod json;
 mod literal;
 mod matrix_market;
 mod message;
+mod network_trace;
 mod npy;
 mod npz;
 mod output;
@@ -56,6 +58,7 @@ pub use allocate::{MAX_BYTES, describe_shape};
 pub use bind::{Foreign, bind, bind_foreign};
 pub use destination::{Destination, Part, destinations};
 pub use json::Json;
+pub use network_trace::{TraceWriter, read_trace};
 pub use output::write_outputs;
 pub use read_file::{read_binary, read_text};
 pub use replace::{abandon_writes, check_writable, replace_file};

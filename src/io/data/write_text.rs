@@ -32,7 +32,7 @@ pub fn write_table(array: &Array, format: TableFormat, out: &mut impl Write) -> 
 }
 
 /// Unwraps an I/O error, since `replace_file` needs its kind and `csv`'s own conversion hides that.
-fn into_io_error(error: csv::Error) -> io::Error {
+pub fn into_io_error(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => unreachable!("all rows have the same length, so only I/O can fail: {other:?}"),

@@ -15,6 +15,7 @@
 //! | `routing`, `validation` | choose the links and virtual channels that a packet takes |
 //! | `simulator` | moves the flits, and saves and restores its state |
 //! | `measures`, `message`, `traffic`, `load` | measure distances, one message, or a steady load |
+//! | `trace`, `replay_limits`, `replay` | record the packets that are sent, and send them again |
 //!
 //! Invariant: under [`Settings`] that are accepted, every packet arrives, once and whole. `routing`
 //! and `simulator` give the reasons, and the tests overload every topology under every switching
@@ -33,6 +34,8 @@ mod message;
 mod names;
 mod ports;
 mod random;
+mod replay;
+mod replay_limits;
 mod routing;
 mod settings;
 mod shape;
@@ -40,6 +43,7 @@ mod simulator;
 #[cfg(test)]
 mod tests;
 mod topology;
+mod trace;
 mod traffic;
 mod validation;
 mod wiring;
@@ -49,9 +53,12 @@ pub use load::{Experiment, LoadPoint, Utilisation};
 pub use machines::Machine;
 pub use measures::{Measures, Route};
 pub use message::Message;
+pub use replay::Replay;
+pub use replay_limits::{MAX_TRACE_PACKETS, check_packet};
 pub use routing::Fallback;
 pub use settings::{Clock, MAX_CYCLES, MAX_FLITS, Router, Routing, Settings, Switching};
 pub use shape::Edge;
 pub use simulator::{LevelUse, Network, Saved, SavedExtension, Usage};
 pub use topology::Topology;
+pub use trace::{Recorder, Sender, TracedPacket};
 pub use traffic::Traffic;

@@ -10,7 +10,7 @@ use super::shape::Shape;
 use super::transport::{StoredTransport, Transport};
 use crate::base::value::Misuse;
 use crate::machine::fabric::Fabric;
-use crate::machine::network::Usage;
+use crate::machine::network::{Recorder, Usage};
 
 pub struct Interconnect {
     pub(super) model: Model,
@@ -117,6 +117,11 @@ impl Interconnect {
             bytes: self.state.bytes,
             network: self.transport.usage(),
         }
+    }
+
+    /// Returns the recorder of the packets between nodes. Its cycles are the network's own.
+    pub fn recorder(&mut self) -> &mut Recorder {
+        &mut self.transport.recorder
     }
 
     /// Returns the next cycle in which anything happens, or `None` if the interconnect is idle.

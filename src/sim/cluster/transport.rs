@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::messages::{Control, Destination, Message, Packet, Part};
 use super::model::{MAX_PAYLOAD_BYTES, MAX_TICK, Model};
-use crate::machine::network::{Network, Saved, Usage};
+use crate::machine::network::{Network, Recorder, Saved, Sender, Usage};
 
 /// An interface cuts another packet only while fewer than this many wait for its link. So a short
 /// message does not wait behind the whole of a long one.
@@ -21,6 +21,7 @@ const MAX_QUEUED_PACKETS: usize = 2;
 
 pub struct Transport {
     network: Network<Packet>,
+    pub recorder: Recorder,
     queues: Queues,
 }
 
@@ -76,6 +77,7 @@ impl Transport {
     pub fn new(model: &Model) -> Result<Transport, String> {
         Ok(Transport {
             network: Network::new(&model.settings)?,
+            recorder: Recorder::default(),
             queues: Queues::default(),
         })
     }
@@ -90,6 +92,7 @@ impl Transport {
     pub fn restore(model: &Model, stored: StoredTransport, now: u64) -> Result<Transport, String> {
         let transport = Transport {
             network: Network::restore(&model.settings, &stored.network)?,
+            recorder: Recorder::default(),
             queues: stored.queues,
         };
         let queues = &transport.queues;
@@ -133,7 +136,8 @@ impl Transport {
         control: Control,
     ) {
         self.skip_idle_ticks(model, time);
-        inject(&mut self.network, model, from, to, Packet::Control(control));
+        let network = self.recorder.sender(&mut self.network, self.queues.tick);
+        inject(network, model, from, to, Packet::Control(control));
     }
 
     pub fn send(&mut self, model: &Model, time: u64, from: u32, message: Message, bytes: Vec<u8>) {
@@ -176,6 +180,7 @@ impl Transport {
                 };
                 let to = outgoing.message.destination();
                 let packet = Packet::Data(outgoing.message, part);
+                let network = self.recorder.sender(network, self.queues.tick);
                 inject(network, model, sender, to, packet);
                 if outgoing.sent_bytes < outgoing.len() {
                     messages.push_back(outgoing);
@@ -219,13 +224,7 @@ impl Queues {
     }
 }
 
-fn inject(
-    network: &mut Network<Packet>,
-    model: &Model,
-    from: u32,
-    to: Destination,
-    packet: Packet,
-) {
+fn inject(mut network: Sender<Packet>, model: &Model, from: u32, to: Destination, packet: Packet) {
     let payload_bytes = match &packet {
         Packet::Control(_) => 0,
         Packet::Data(_, part) => part.bytes.len() as u64,

@@ -15,6 +15,7 @@ use super::phase_state::PhaseState;
 use super::printing::Printer;
 use super::service_state::{SoftErrorPlan, SuppliedLoad, TokenPosition};
 use super::stop::StopFlag;
+use super::tile_trace::TileTrace;
 use crate::base::source::Diagnostic;
 use crate::base::value::{Data, Extent, Passage, WrittenText};
 use crate::machine::config::{Circuit, Executable};
@@ -44,6 +45,7 @@ pub struct Context {
     /// A privileged context that runs in the same cycles as this one.
     pub(super) beside: Option<Box<Context>>,
     pub(super) observer: Option<Box<Observer>>,
+    pub(super) tile_trace: TileTrace,
     /// The rest of the cluster, if this context is its node 0. The other nodes have `None`.
     pub(super) cluster: Option<Box<Cluster>>,
     pub(super) stop_flag: StopFlag,
@@ -108,6 +110,7 @@ impl Context {
             soft_errors: SoftErrorPlan::default(),
             beside: None,
             observer: None,
+            tile_trace: TileTrace::default(),
             cluster: None,
             stop_flag: StopFlag::default(),
         }

@@ -18,6 +18,7 @@
 //! | `soft_error` | flips a bit, detects it by parity, and rolls back to a checkpoint |
 //! | `privilege` | runs a privileged context beside a user's |
 //! | `cluster` | runs one program on several accelerators |
+//! | `network_trace` | collects the packets between tiles or between nodes |
 //! | `simulated` | follows a run of the exported design under Verilator |
 //!
 //! The tests in this folder run small hand-built graphs. `tests/runtime/` tests the services.
@@ -31,6 +32,7 @@ mod extraction_cost;
 mod launch;
 mod lead_up;
 mod memory_layout;
+mod network_trace;
 mod observation;
 mod observer;
 mod patching;
@@ -48,6 +50,7 @@ mod stop;
 mod supply;
 #[cfg(test)]
 mod tests;
+mod tile_trace;
 mod timeline;
 
 pub use super::emulator::{Firing, Stall, Usage, Waits};

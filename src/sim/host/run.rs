@@ -13,7 +13,7 @@ use super::exception::Exception;
 use super::service_state::TokenPosition;
 use super::stop::Stop;
 use crate::machine::graph::Phase;
-use crate::sim::emulator::Engine;
+use crate::sim::emulator::{Emulator, Engine};
 
 /// A token that the host follows through one cycle.
 struct FollowedToken<'a> {
@@ -101,10 +101,11 @@ impl Context {
             until_cycle = until_cycle.min(start + 1);
         }
 
-        let is_over = match &mut self.observer {
+        let run = |engine: &mut Emulator| match &mut self.observer {
             Some(observer) => observer.run(engine, turn, until_cycle),
             None => engine.run(until_cycle),
         };
+        let is_over = self.tile_trace.record(engine, run);
 
         let entries = engine.take_log();
         self.printer

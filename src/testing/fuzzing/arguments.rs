@@ -1,19 +1,23 @@
-//! The target for what a command line gives or names: values, `--out`, fabrics and topologies.
+//! The target for what a command line gives or names: values, `--out`, fabrics, topologies
+//! and traces.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use super::common::{Random, check_rendering};
 use super::files::{ELEMENTS, bind_and_check, bind_value, write_file};
+use crate::api::network::{Description, ReplayTest};
 use crate::api::pipeline::front::{self, FrontOptions, RootFile};
 use crate::base::source::Sources;
 use crate::base::value::Signature;
-use crate::io::data::destinations;
+use crate::io::data::{destinations, read_trace};
 use crate::machine::fabric::Fabric;
 use crate::machine::network::{Measures, Network, Settings, Topology};
 
 /// Larger networks are allowed, but they take seconds to build.
 const MAX_NODES_BUILT: u32 = 64;
+/// Longer traces are allowed, but they take seconds to replay.
+const MAX_FLITS_REPLAYED: u64 = 10_000;
 
 /// A signature whose sizes depend on each other, so that binding has to solve for them.
 static SIGNATURE: LazyLock<Signature> = LazyLock::new(|| {
@@ -58,6 +62,7 @@ pub fn fuzz_arguments(input: &[u8]) {
         b's' => check_fabric(random.pick(&["default", "tiled"]), &name_value_pairs(&text)),
         b't' => check_network(text.parse()),
         b'e' => check_network(Topology::from_edge_list(&text)),
+        b'r' => check_trace(rest),
         _ => {}
     }
 }
@@ -98,6 +103,28 @@ fn check_fabric(name: &str, settings: &[(String, String)]) {
     assert_eq!(stored.difference(&fabric), None);
     _ = fabric.clone().privileged_side();
     _ = fabric.user_side();
+}
+
+/// A trace that is accepted must deliver a packet for each of its rows.
+fn check_trace(contents: &[u8]) {
+    write_file("trace.csv", contents);
+    let path = Path::new("trace.csv");
+    let mesh = Description::new("mesh:4x4".parse().expect("the name is right"));
+    let test = match ReplayTest::of_file(&mesh, path) {
+        Ok(test) => test,
+        Err(error) => return check_rendering(&[error], &Sources::default()),
+    };
+    let mut rows = 0;
+    let mut flits = 0;
+    let counted = read_trace(path, |packet| {
+        rows += 1;
+        flits += u64::from(packet.flits);
+        Ok(())
+    });
+    assert_eq!(counted, Ok(()));
+    if flits <= MAX_FLITS_REPLAYED {
+        assert_eq!(test.run().map(|replay| replay.packets), Ok(rows));
+    }
 }
 
 /// A topology that is accepted must print as itself, and carry a packet from end to end.

@@ -11,15 +11,20 @@
 //! Below the headings, only empty rows and comments are skipped. Text that could be read in two
 //! ways is refused with its line, and a likely but unsure choice gives the warning
 //! `doubtful-table`. `tests/cli/tables.rs` has a case for each rule.
+//!
+//! `records` reads a table whose columns are known beforehand, from the same rows and notation.
 
 mod body;
 mod cell;
 mod doubts;
 mod notation;
+mod records;
 mod region;
 mod row_names;
 mod rows;
 mod separator;
+
+pub use self::records::{Field, read_records};
 
 use self::body::Table;
 use self::rows::{Row, Rows};

@@ -171,6 +171,12 @@ impl<P> Network<P> {
         self.now + u64::from(self.timing.credit_delay)
     }
 
+    /// Overwrites the source route of the first packet that was sent.
+    #[cfg(test)]
+    pub fn replace_tags(&mut self, tags: [crate::machine::network::routing::Tag; 3]) {
+        self.packets.tags[0] = tags.into_iter().collect();
+    }
+
     /// Whether every buffer and central queue is empty, and every sender has all of its credits.
     #[cfg(test)]
     pub fn has_all_slots_free(&self) -> bool {

@@ -1,6 +1,10 @@
 //! The network's promises, checked from outside: through sending, stepping, saving and restoring.
 
+mod congestion;
 mod draining;
+mod failures;
+mod nesting;
+mod routing;
 mod saving;
 mod shapes;
 mod timing;
@@ -8,7 +12,10 @@ mod timing;
 use serde::{Deserialize, Serialize};
 
 use super::random::Random;
-use super::{Network, Router, Routing, Settings, Switching};
+use super::wiring::End;
+use super::{
+    Edge, Experiment, LoadPoint, Network, Route, Router, Routing, Settings, Switching, Traffic,
+};
 
 const SWITCHING: [Switching; 4] = [
     Switching::Wormhole,
@@ -23,28 +30,38 @@ fn standard(topology: &str) -> Settings {
 
 /// Returns the fewest and smallest buffers that are accepted, since those would deadlock soonest.
 fn minimal(topology: &str, switching: Switching) -> Settings {
-    let settings = Settings {
+    let mut settings = Settings {
         switching,
+        vcs: 1,
         ..standard(topology)
     };
-    let vcs = if settings.topology.shape.needs_dateline() {
-        2
+    settings.buffer = if settings.buffers_whole_packets() {
+        4
     } else {
         1
     };
-    Settings {
-        vcs,
-        buffer: if settings.buffers_whole_packets() {
-            4
-        } else {
-            1
-        },
-        ..settings
+    while settings.validate().is_err() {
+        settings.vcs += 1;
+        assert!(settings.vcs <= 4, "{topology} is refused");
     }
+    settings
+}
+
+fn edges(pairs: &[(u32, u32)]) -> Vec<Edge> {
+    pairs.iter().map(|&(a, b)| Edge::new(a, b)).collect()
+}
+
+fn measure(settings: &Settings, traffic: Traffic, offered: f64) -> LoadPoint {
+    let experiment = Experiment {
+        traffic,
+        warmup_cycles: 2500,
+        window_cycles: 2500,
+    };
+    experiment.run(settings, offered).unwrap()
 }
 
 /// Settings that between them use every part of the router.
-fn variations(topology: &str, switching: Switching) -> [Settings; 4] {
+fn variations(topology: &str, switching: Switching) -> [Settings; 7] {
     let minimal = minimal(topology, switching);
     let central_queue = if switching == Switching::Circuit {
         0
@@ -55,8 +72,27 @@ fn variations(topology: &str, switching: Switching) -> [Settings; 4] {
         Settings {
             switching,
             routing: Routing::Adaptive,
-            vcs: 3,
+            vcs: minimal.vcs.max(3),
             ..standard(topology)
+        },
+        // There is just one adaptive channel, and it is shorter than a packet where it may be.
+        Settings {
+            routing: Routing::Adaptive,
+            vcs: minimal.vcs + 1,
+            buffer: minimal.buffer.max(2),
+            ..minimal.clone()
+        },
+        Settings {
+            routing: Routing::Adaptive,
+            separates_replies: true,
+            vcs: 2 * (minimal.vcs + 1),
+            central_queue,
+            buffer: 4,
+            ..minimal.clone()
+        },
+        Settings {
+            congestion_control: true,
+            ..minimal.clone()
         },
         Settings {
             central_queue,
@@ -96,8 +132,8 @@ struct Delivery {
     label: Label,
 }
 
-/// Has every node send `each` packets at once, some of them broadcasts. Returns the deliveries that
-/// must follow, sorted.
+/// Has every node send `each` packets at once, some of them broadcasts or replies. Returns the
+/// deliveries that must follow, sorted.
 fn flood(network: &mut Network<Label>, each: u32, random: &mut Random) -> Vec<Delivery> {
     let nodes = network.settings().topology.nodes();
     let mut expected = Vec::new();
@@ -112,7 +148,11 @@ fn flood(network: &mut Network<Label>, each: u32, random: &mut Random) -> Vec<De
             network.broadcast(from, range, flits, label);
         } else {
             expected.push(Delivery { node: to, label });
-            network.send(from, to, flits, label);
+            if random.below(3) == 0 {
+                network.send_reply(from, to, flits, label);
+            } else {
+                network.send(from, to, flits, label);
+            }
         }
     }
     expected.sort_unstable();
@@ -138,4 +178,34 @@ fn drain_with<P: Clone>(network: &mut Network<P>, mut deliver: impl FnMut(u32, P
 /// Steps the network until it is idle, and returns the cycle of each delivery.
 fn drain<P: Clone>(network: &mut Network<P>) -> Vec<u64> {
     drain_with(network, |_, _| {})
+}
+
+/// Floods a network, and checks that it drains and delivers each packet once and whole.
+fn overload(settings: &Settings) {
+    let mut network =
+        Network::new(settings).unwrap_or_else(|problem| panic!("{problem}: {settings:?}"));
+    let expected = flood(&mut network, 30, &mut Random(7));
+    let mut delivered = Vec::new();
+    drain_with(&mut network, |node, label| {
+        delivered.push(Delivery { node, label });
+    });
+    delivered.sort_unstable();
+    assert!(delivered == expected, "{settings:?}");
+
+    // The packets came whole if the link into each node carried exactly their flits.
+    for (link, ends) in (0..).zip(&network.wiring().links) {
+        if let End::Node(node) = ends.to {
+            let flits: u32 = expected
+                .iter()
+                .filter(|delivery| delivery.node == node)
+                .map(|delivery| delivery.label.flits + settings.probe_flits())
+                .sum();
+            let carried = network.flits_carried(link);
+            // The notifications of congestion control come on top.
+            let is_right = carried == u64::from(flits)
+                || (settings.congestion_control && carried > u64::from(flits));
+            assert!(is_right, "{settings:?}");
+        }
+    }
+    assert!(network.has_all_slots_free(), "{settings:?}");
 }

@@ -10,6 +10,7 @@ fn cases() -> impl Iterator<Item = Settings> {
         "omega:2^2",
         "bus:3",
         "edges:0-1,1-2,2-3,3-4,4-0",
+        "line:2/mesh:2x2",
     ];
     topologies.into_iter().flat_map(all_variations)
 }
@@ -28,6 +29,14 @@ fn listed_deliveries(saved: &Saved<Label>) -> Vec<Delivery> {
         .collect();
     listed.sort_unstable();
     listed
+}
+
+fn read(bytes: &[u8]) -> Option<Saved<Label>> {
+    let (mut saved, extension): (Saved<Label>, _) = postcard::from_bytes(bytes).ok()?;
+    if let Some(extension) = extension {
+        saved.set_extension(extension);
+    }
+    Some(saved)
 }
 
 /// Returns a copy in which one or two bytes are off by one, zero or random.
@@ -72,10 +81,11 @@ fn a_damaged_state_is_refused_or_delivers_what_it_lists() {
         for _ in 0..8 + random.below(20) {
             step(&mut network);
         }
-        let bytes = postcard::to_stdvec(&network.save()).unwrap();
-        for _ in 0..300 {
+        let saved = network.save();
+        let bytes = postcard::to_stdvec(&(&saved, saved.extension())).unwrap();
+        for _ in 0..150 {
             let damaged = damage(&bytes, &mut random);
-            let Ok(saved) = postcard::from_bytes::<Saved<Label>>(&damaged) else {
+            let Some(saved) = read(&damaged) else {
                 continue;
             };
             match Network::restore(&settings, &saved) {

@@ -7,7 +7,7 @@ use super::phases::Parked;
 use super::specialised::Specialised;
 use crate::machine::config::Circuit;
 use crate::machine::graph::{Node, Sink};
-use crate::machine::network::Usage;
+use crate::machine::network::{Recorder, Usage};
 use crate::sim::emulator::interpreter;
 use crate::sim::emulator::jitter::Jitter;
 use crate::sim::emulator::live::{LiveCircuit, SlotId};
@@ -139,6 +139,11 @@ impl Emulator {
 
     pub fn network_usage(&self) -> Option<Usage> {
         Some(self.live.interfaces.as_ref()?.usage())
+    }
+
+    /// Returns the recorder of the packets between tiles. A new state or phase has another.
+    pub fn packet_recorder(&mut self) -> Option<&mut Recorder> {
+        Some(&mut self.live.interfaces.as_mut()?.recorder)
     }
 
     /// `sink` must be a channel.

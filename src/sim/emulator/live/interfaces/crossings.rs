@@ -6,7 +6,7 @@
 //! ```
 
 use super::rings::TileChannels;
-use crate::machine::network::Network;
+use crate::machine::network::Sender;
 use crate::sim::emulator::live::shared::Shared;
 use crate::sim::emulator::live::unit::Unit;
 use crate::sim::emulator::state::Load;
@@ -71,7 +71,7 @@ impl LiveCrossing {
     #[inline]
     pub fn send(
         &mut self,
-        network: &mut Network<Message>,
+        network: &mut Sender<Message>,
         channels: &mut impl TileChannels,
         shared: &mut Shared<Unit>,
         cycle: u64,

@@ -14,7 +14,7 @@ use cranelift_entity::SecondaryMap;
 use super::rings::TileChannels;
 use crate::machine::fabric::{Fabric, MemoryModel};
 use crate::machine::graph::Node;
-use crate::machine::network::Network;
+use crate::machine::network::Sender;
 use crate::sim::emulator::jitter::Jitter;
 use crate::sim::emulator::live::shared::Shared;
 use crate::sim::emulator::live::unit::Unit;
@@ -144,7 +144,7 @@ impl Homes {
     /// queue holds that back.
     pub fn send_requests(
         &mut self,
-        network: &mut Network<Message>,
+        network: &mut Sender<Message>,
         shared: &Shared<Unit>,
         cycle: u64,
         jitter: Option<Jitter>,
@@ -238,7 +238,7 @@ impl Homes {
     }
 
     /// Sends the replies whose latency has passed.
-    pub fn send_replies(&mut self, network: &mut Network<Message>, cycle: u64) {
+    pub fn send_replies(&mut self, network: &mut Sender<Message>, cycle: u64) {
         while let Some(&Reverse(served)) = self.served.peek()
             && served.leaves <= cycle
         {

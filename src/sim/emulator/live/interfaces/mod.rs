@@ -18,13 +18,14 @@ use super::shared::Shared;
 use super::unit::Unit;
 use crate::machine::fabric::Fabric;
 use crate::machine::graph::Node;
-use crate::machine::network::{Network, Usage};
+use crate::machine::network::{Network, Recorder, Usage};
 use crate::sim::emulator::jitter::Jitter;
 use crate::sim::emulator::state::Load;
 use crate::sim::emulator::tiles::{Message, Plan, TileState};
 
 pub struct Interfaces {
     network: Network<Message>,
+    pub recorder: Recorder,
     /// In the order of `Plan::crossings`.
     crossings: Vec<LiveCrossing>,
     rings: Vec<CrossingRings>,
@@ -48,6 +49,7 @@ impl Interfaces {
             .collect();
         Interfaces {
             network: Network::restore(&plan.settings, &state.network).expect("the state is valid"),
+            recorder: Recorder::default(),
             homes: Homes::new(fabric, plan, port_numbers, state.ports, state.tickets),
             crossings,
             rings,
@@ -129,16 +131,16 @@ impl Interfaces {
         cycle: u64,
         jitter: Option<Jitter>,
     ) {
-        let network = &mut self.network;
+        let sender = &mut self.recorder.sender(&mut self.network, cycle);
         for crossing in &mut self.crossings {
-            crossing.send(network, channels, shared, cycle);
+            crossing.send(sender, channels, shared, cycle);
         }
-        self.homes.send_requests(network, shared, cycle, jitter);
+        self.homes.send_requests(sender, shared, cycle, jitter);
         self.homes.grant(shared, cycle);
-        self.homes.send_replies(network, cycle);
-        if !network.is_idle() {
+        self.homes.send_replies(sender, cycle);
+        if !self.network.is_idle() {
             shared.busy_until = cycle + 1;
-            network.step(|_, message| self.arrived.push(message));
+            self.network.step(|_, message| self.arrived.push(message));
         }
         self.deliver(channels, shared, cycle);
         self.homes.answer(channels, shared, cycle);

@@ -1,0 +1,55 @@
+//! Congestion control frees the traffic that a hot node blocks, and a slowed flow recovers.
+
+use super::*;
+
+fn controlled(topology: &str) -> Settings {
+    Settings {
+        congestion_control: true,
+        ..standard(topology)
+    }
+}
+
+#[test]
+fn the_other_traffic_gets_past_a_hot_node() {
+    let others = |settings| {
+        measure(&settings, Traffic::Hotspot, 0.5)
+            .accepted_others
+            .unwrap()
+    };
+    // The hot node takes one flit a cycle, and is sent 0.114 of all traffic. If the rest waits
+    // behind that, each of the 64 nodes gets (1 - 0.114) / 0.114 / 64 = 0.121 through.
+    assert!((others(standard("fat-tree:4^3")) - 0.121).abs() < 0.01);
+    // It offers 0.5 * (1 - 0.114) = 0.443.
+    assert!(others(controlled("fat-tree:4^3")) > 0.4);
+}
+
+#[test]
+fn light_traffic_is_not_slowed() {
+    let latency = |settings| measure(&settings, Traffic::Uniform, 0.2).latency;
+    assert_eq!(
+        latency(controlled("mesh:4x4")),
+        latency(standard("mesh:4x4"))
+    );
+}
+
+#[test]
+fn a_slowed_flow_recovers_over_time() {
+    let cycles_after_a_rest = |rest| {
+        let mut network = Network::new(&controlled("crossbar:8")).unwrap();
+        for number in 0..800 {
+            network.send(number % 8, 0, 4, ());
+        }
+        assert_eq!(drain(&mut network).len(), 800);
+        assert_eq!(network.usage().packets, 800);
+        network.skip_idle_cycles(rest);
+        let start = network.now();
+        for _ in 0..10 {
+            network.send(1, 0, 4, ());
+        }
+        drain(&mut network).pop().unwrap() - start
+    };
+    // Forty flits, one after another, through one router.
+    let at_full_rate = 5 + 2 + 39;
+    assert!(cycles_after_a_rest(0) > 2 * at_full_rate);
+    assert_eq!(cycles_after_a_rest(10_000), at_full_rate);
+}
