@@ -43,14 +43,18 @@ fn type_out(client: &mut Client, text: &str) {
 #[test]
 fn every_prefix_of_every_example_is_answered() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
-    let mut client = Client::new();
-    let mut count = 0;
+    let mut texts = Vec::new();
     for entry in fs::read_dir(examples).unwrap() {
         let path = entry.unwrap().path();
         if path.extension().is_some_and(|found| found == "csa") {
-            type_out(&mut client, &fs::read_to_string(path).unwrap());
-            count += 1;
+            texts.push(fs::read_to_string(path).unwrap());
         }
     }
-    assert!(count > 10);
+    assert!(texts.len() > 10);
+    // Each example has a server of its own, so that all cores share the work.
+    std::thread::scope(|scope| {
+        for text in &texts {
+            scope.spawn(move || type_out(&mut Client::new(), text));
+        }
+    });
 }

@@ -35,9 +35,9 @@ fn light_traffic_is_not_slowed() {
 #[test]
 fn a_slowed_flow_recovers_over_time() {
     let cycles_after_a_rest = |rest| {
-        let mut network = Network::new(&controlled("crossbar:8")).unwrap();
+        let mut network = Network::new(&controlled("crossbar:16")).unwrap();
         for number in 0..800 {
-            network.send(number % 8, 0, 4, ());
+            network.send(number % 16, 0, 4, ());
         }
         assert_eq!(drain(&mut network).len(), 800);
         assert_eq!(network.usage().packets, 800);
