@@ -105,7 +105,8 @@ impl Configuration {
     }
 
     /// Starts a run on a cluster of `nodes` accelerators, each with a copy of the arguments.
-    /// `settings` may give `link`, `topology` and `transfer`, with the values of those flags.
+    /// `settings` may give `link`, `topology`, `transfer` and `collectives`, with the values of
+    /// those flags.
     ///
     /// ```
     /// let source = "use std::cluster::{all_sum, rank};

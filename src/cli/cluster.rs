@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::files::Files;
-use crate::api::internal::{DEFAULT_LINK, Diagnostic, MOST_NODES, Shape, Transfer};
+use crate::api::internal::{Collectives, DEFAULT_LINK, Diagnostic, MOST_NODES, Shape, Transfer};
 use crate::api::network::read_topology;
 
 /// Parses the value of `--nodes` for clap.
@@ -38,10 +38,10 @@ impl LinkFlags {
         // A topology may name a file. The shape holds its text, so that a snapshot needs no file.
         let topology = self.topology.as_deref().map(read_topology).transpose()?;
         Ok(Shape {
-            nodes,
             link: self.link.as_deref().unwrap_or(DEFAULT_LINK).to_owned(),
             topology: topology.map(|topology| topology.to_string()),
             transfer: self.transfer.unwrap_or_default(),
+            ..Shape::new(nodes)
         })
     }
 }
@@ -54,6 +54,9 @@ pub struct ClusterFlags {
     nodes: Option<u32>,
     #[command(flatten)]
     links: LinkFlags,
+    /// What runs each step of a barrier, a broadcast or a sum on a node [default: interface]
+    #[arg(long, value_name = "interface|host")]
+    collectives: Option<Collectives>,
 }
 
 impl ClusterFlags {
@@ -65,9 +68,12 @@ impl ClusterFlags {
 
     /// Returns `None` if none of these flags is given.
     pub fn shape(&self) -> Result<Option<Shape>, Diagnostic> {
-        if self.nodes.is_none() && !self.links.are_given() {
+        if self.nodes.is_none() && !self.links.are_given() && self.collectives.is_none() {
             return Ok(None);
         }
-        self.links.shape(self.nodes.unwrap_or(1)).map(Some)
+        Ok(Some(Shape {
+            collectives: self.collectives.unwrap_or_default(),
+            ..self.links.shape(self.nodes.unwrap_or(1))?
+        }))
     }
 }

@@ -119,6 +119,9 @@ struct GridFlags {
     /// Ways between an accelerator's memory and the wire
     #[arg(long, value_name = "staged,shared,direct", value_delimiter = ',')]
     transfer: Vec<String>,
+    /// What runs each step of a collective
+    #[arg(long, value_name = "interface,host", value_delimiter = ',')]
+    collectives: Vec<String>,
     /// Levels of optimisation
     #[arg(short = 'O', value_name = "LEVEL,…", value_delimiter = ',')]
     levels: Vec<LevelFlag>,
@@ -320,6 +323,7 @@ impl GridFlags {
         add(Setting::Cluster, "link", &self.link);
         add(Setting::Cluster, "topology", &topologies);
         add(Setting::Cluster, "transfer", &self.transfer);
+        add(Setting::Cluster, "collectives", &self.collectives);
         // A single level or seed applies to every point, and gets no column.
         if self.levels.len() > 1 {
             let flags = self.levels.iter().filter_map(LevelFlag::to_possible_value);

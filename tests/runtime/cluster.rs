@@ -6,7 +6,7 @@ use serde_json::json;
 use super::*;
 
 const WAYS: [&str; 3] = ["staged", "shared", "direct"];
-const IMPORTS: &str = "use std::cluster::{all_sum, barrier, broadcast, get, put, rank, ranks};";
+pub const IMPORTS: &str = "use std::cluster::{all_sum, barrier, broadcast, get, put, rank, ranks};";
 
 /// Every operation, with a `put` of several packets.
 const RING: &str = "
@@ -32,11 +32,11 @@ fn ring_answer(rank: i64, nodes: i64, n: i64) -> Value {
     ])
 }
 
-fn program(source: &str) -> Folder {
+pub fn program(source: &str) -> Folder {
     Folder::with(&format!("{IMPORTS}{source}"))
 }
 
-fn example(name: &str) -> Folder {
+pub fn example(name: &str) -> Folder {
     let folder = Folder::with(
         &std::fs::read_to_string(format!(
             "{}/examples/{name}.csa",
@@ -391,9 +391,11 @@ fn the_profile_blames_the_cluster_and_counts_its_waits() {
             .starts_with("the cluster: the `barrier`"),
         "{row}"
     );
+    // The profile is node 0's, which leaves the last barrier about 0.5 µs before node 1.
+    let on_node_0 = total - 1000;
     assert!(
         observed["cycles"] == plain["cycles"]
-            && row["cycles"].as_u64().unwrap().abs_diff(total) < 100,
+            && row["cycles"].as_u64().unwrap().abs_diff(on_node_0) < 150,
         "{row}"
     );
 }

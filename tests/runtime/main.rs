@@ -5,6 +5,7 @@ mod c_arguments;
 mod c_streams;
 mod calls;
 mod cluster;
+mod collectives;
 mod exceptions;
 mod extraction;
 mod files;

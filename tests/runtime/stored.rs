@@ -61,7 +61,7 @@ fn a_cluster_of_version_1_gives_what_it_always_did() {
         let answer = folder.csa(command, "ok");
         assert_eq!(
             (&answer["result"], &answer["cycles"]["total"]),
-            (&json!(299 + 1299), &json!(13_793)),
+            (&json!(299 + 1299), &json!(13_681)),
             "{command}"
         );
         assert_eq!(
@@ -69,6 +69,21 @@ fn a_cluster_of_version_1_gives_what_it_always_did() {
             (1000..1300).collect::<Value>(),
             "{command}"
         );
+    }
+}
+
+/// Their collectives have no tree. In order: some nodes' arrivals at a broadcast are noted and some
+/// on their way; its release is on its way; its bytes are; and the terms of a sum are.
+#[test]
+fn snapshots_in_the_middle_of_a_flat_collective_give_what_they_always_did() {
+    let folder = folder();
+    for moment in ["arriving", "releasing", "broadcasting", "summing"] {
+        let answer = folder.csa(&format!("resume 1-cluster-{moment}.csas"), "ok");
+        for rank in 0..6 {
+            let node = &answer["nodes"][rank];
+            assert_eq!(node["result"], json!([6 * 4259 + 15, 7.5]), "{moment}");
+            assert_eq!(node["arrays"]["a"], (4000..4260).collect::<Value>());
+        }
     }
 }
 

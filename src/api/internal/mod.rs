@@ -53,5 +53,5 @@ pub use crate::base::source::{Diagnostic, Page, Sources, render};
 pub use crate::base::value::{Destination, Passage};
 pub use crate::io::data::{abandon_writes, check_writable, replace_file, would_replace};
 pub use crate::io::report::plot;
-pub use crate::sim::cluster::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
+pub use crate::sim::cluster::{Collectives, DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 pub use crate::sim::host::{RunOptions, StopFlag, bad_cluster};

@@ -128,6 +128,12 @@ impl Request {
         self.operands[Request::PEER]
     }
 
+    /// Returns this `all_sum` with another term.
+    pub fn with_term(mut self, term: u64) -> Request {
+        self.operands[Request::VALUE] = term;
+        self
+    }
+
     /// Checks that the peer exists in a cluster of `nodes` nodes.
     pub fn check_peer(&self, nodes: usize) -> Result<(), Misuse> {
         if self.peer() < nodes as u64 {

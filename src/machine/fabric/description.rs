@@ -229,6 +229,7 @@ pub struct Cluster {
     pub dma_mb_per_s: u32,
     pub copy_mb_per_s: u32,
     pub network_ns: u32,
+    pub host_step_ns: u32,
 }
 
 impl Default for Cluster {
@@ -238,6 +239,7 @@ impl Default for Cluster {
             dma_mb_per_s: 6000,
             copy_mb_per_s: 6000,
             network_ns: 1000,
+            host_step_ns: 1000,
         }
     }
 }

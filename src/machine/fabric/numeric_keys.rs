@@ -137,6 +137,8 @@ pub static NUMERIC_KEYS: &[NumericKey] = &[
         "megabytes a second of a copy between the host's buffers"),
     key!(cluster.network_ns, 1..=1_000_000_000,
         "nanoseconds from interface to interface, through one switch"),
+    key!(cluster.host_step_ns, 0..=1_000_000_000,
+        "nanoseconds that a host adds to a step of a collective, if hosts run them"),
 
     key!(area.control_pe_ge, 0..=MAX_GATES, "gate equivalents of a control PE's logic"),
     key!(area.integer_pe_ge, 0..=MAX_GATES, "gate equivalents of an integer PE's logic"),

@@ -49,6 +49,7 @@ impl Fabric {
             "privileged" => self.privileged != default.privileged,
             "tiles" => self.is_tiled(),
             "network" => self.is_tiled() || self.network != default.network,
+            "cluster" if key.name == "cluster.host_step_ns" => is_changed(key),
             "cluster" => self.cluster != default.cluster,
             "load_store_queues" => self.load_store_queues != default.load_store_queues,
             "area" => is_changed(key),

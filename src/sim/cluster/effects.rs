@@ -28,20 +28,50 @@ impl Interconnect {
             match entry {
                 Effect::Reply { operator, word } => nodes.reply(node, time, operator, word),
                 Effect::Raise { operator, misuse } => nodes.raise(node, time, operator, misuse),
-                Effect::Read { message, leaves } => match read(node, time, &message, nodes) {
-                    Ok(bytes) => {
-                        let send = Event::Send(message, bytes);
-                        let events = &mut self.state.events;
-                        events.schedule(leaves.max(time), node, Origin::Memory, send);
+                Effect::Read { message, leaves } => {
+                    if let Some(bytes) = self.read(node, time, &message, nodes) {
+                        self.depart(node, leaves.max(time), Event::Send(message, bytes));
                     }
-                    Err(misuse) => self.raise_at_caller(time, &message, misuse),
-                },
+                }
+                Effect::ReadBroadcast { message, leaves } => {
+                    if let Some(bytes) = self.read(node, time, &message, nodes) {
+                        self.depart(node, leaves.max(time), Event::Spread(message, bytes));
+                    }
+                }
                 Effect::Write(received) => match self.write(node, time, &received, nodes) {
                     Ok(()) => self.confirm_write(node, time, &received, nodes),
                     Err(misuse) => self.raise_at_caller(time, &received.message, misuse),
                 },
             }
         }
+    }
+
+    /// Reads a message's bytes from its sender, `node`. If that fails, its call raises.
+    fn read(
+        &mut self,
+        node: u32,
+        time: u64,
+        message: &Message,
+        nodes: &mut impl Nodes,
+    ) -> Option<Vec<u8>> {
+        let call = message.call;
+        // The sender of a `get` is the remote node, from the point of view of the call.
+        let address = if call.exchange() == Exchange::Get {
+            call.remote_address()
+        } else {
+            call.local_address()
+        };
+        let read = nodes.read(node, time, address, call.bytes());
+        if let Err(misuse) = read {
+            self.raise_at_caller(time, message, misuse);
+        }
+        read.ok()
+    }
+
+    /// Hands bytes that have been read to the interface, which sends them at the time `leaves`.
+    fn depart(&mut self, node: u32, leaves: u64, send: Event) {
+        let events = &mut self.state.events;
+        events.schedule(leaves, node, Origin::Memory, send);
     }
 
     fn write(
@@ -94,23 +124,6 @@ impl Interconnect {
         let raise = Effect::Raise { operator, misuse };
         let raised_at = time + self.model.interface_delay;
         let effects = &mut self.state.effects;
-        effects.schedule(raised_at, message.caller, Origin::Memory, raise);
+        effects.schedule(raised_at, message.owner(), Origin::Memory, raise);
     }
-}
-
-/// Reads a message's bytes from its sender, `node`.
-fn read(
-    node: u32,
-    time: u64,
-    message: &Message,
-    nodes: &mut impl Nodes,
-) -> Result<Vec<u8>, Misuse> {
-    let call = message.call;
-    // The sender of a `get` is the remote node, from the point of view of the call.
-    let address = if call.exchange() == Exchange::Get {
-        call.remote_address()
-    } else {
-        call.local_address()
-    };
-    nodes.read(node, time, address, call.bytes())
 }

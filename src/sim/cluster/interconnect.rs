@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::collectives::Inboxes;
 use super::event_queue::{EventQueue, Origin};
 use super::interface::Interface;
 use super::messages::{Call, Effect, Event};
 use super::model::{END_OF_TIME, Model};
-use super::shape::Shape;
+use super::shape::{Collectives, Shape};
 use super::transport::{StoredTransport, Transport};
 use crate::base::value::Misuse;
 use crate::machine::fabric::Fabric;
@@ -16,9 +17,11 @@ pub struct Interconnect {
     pub(super) model: Model,
     pub(super) transport: Transport,
     pub(super) state: State,
+    pub(super) inboxes: Inboxes,
 }
 
-/// All that changes, apart from the transport. Snapshots hold these fields in this order.
+/// All that changes, apart from the transport and the inboxes. Snapshots hold these fields in this
+/// order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct State {
     pub interfaces: Vec<Interface>,
@@ -38,6 +41,14 @@ pub struct Stored {
     shape: Shape,
     state: State,
     transport: StoredTransport,
+}
+
+/// What a snapshot holds of the collectives, with its fields in this order. The default stands in
+/// for it in a snapshot of `flat_collectives`.
+#[derive(Default, Serialize, Deserialize)]
+pub struct StoredCollectives {
+    run_by: Collectives,
+    inboxes: Inboxes,
 }
 
 /// What the interconnect has carried.
@@ -68,6 +79,7 @@ impl Interconnect {
             transport: Transport::new(&model)?,
             model,
             state,
+            inboxes: Inboxes::default(),
         })
     }
 
@@ -79,9 +91,25 @@ impl Interconnect {
         }
     }
 
+    pub fn store_collectives(&self) -> StoredCollectives {
+        StoredCollectives {
+            run_by: self.model.shape.collectives,
+            inboxes: self.inboxes.clone(),
+        }
+    }
+
     /// Rebuilds an interconnect that was stored at the time `now`.
-    pub fn restore(fabric: &Fabric, stored: Stored, now: u64) -> Result<Interconnect, String> {
-        let model = Model::new(fabric, stored.shape)?;
+    pub fn restore(
+        fabric: &Fabric,
+        stored: Stored,
+        collectives: StoredCollectives,
+        now: u64,
+    ) -> Result<Interconnect, String> {
+        let shape = Shape {
+            collectives: collectives.run_by,
+            ..stored.shape
+        };
+        let model = Model::new(fabric, shape)?;
         let state = stored.state;
         let suits_the_time = now <= END_OF_TIME
             && state.busy_until <= now
@@ -90,11 +118,14 @@ impl Interconnect {
         if !suits_the_time || state.interfaces.len() != model.shape.nodes as usize {
             return Err("its interconnect does not suit its cluster".to_owned());
         }
-        Ok(Interconnect {
+        let mut interconnect = Interconnect {
             transport: Transport::restore(&model, stored.transport, now)?,
             model,
             state,
-        })
+            inboxes: collectives.inboxes,
+        };
+        interconnect.migrate_noted_arrivals(now);
+        Ok(interconnect)
     }
 
     pub fn shape(&self) -> &Shape {

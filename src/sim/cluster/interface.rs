@@ -18,7 +18,7 @@ pub struct Interface {
     /// Whether the oldest of those is being served.
     pub has_started: bool,
     pub unacknowledged_puts: u64,
-    /// The node's call of the present collective, once the coordinator has heard of it.
+    /// Only a snapshot has a call here: see `flat_collectives`.
     pub arrived_call: Option<Call>,
     outward: FreeAt,
     inward: FreeAt,

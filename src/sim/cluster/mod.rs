@@ -26,22 +26,28 @@
 //! | `interface`, `interconnect` | the state of one interface, and of the whole |
 //! | `transport` | cutting messages into packets, and putting them together again |
 //! | `protocol`, `effects` | what events and arrivals do, and what effects do |
+//! | `collectives`, `tree`, `report` | the steps of a collective, their way, and what goes up it |
+//! | `flat_collectives` | finishing a collective from a snapshot that has no tree |
 //! | `stopwatch` | timing `put`s without a program |
 
+mod collectives;
 mod effects;
 mod event_queue;
+mod flat_collectives;
 mod interconnect;
 mod interface;
 mod messages;
 mod model;
 mod protocol;
+mod report;
 mod shape;
 mod stopwatch;
 mod transport;
+mod tree;
 
 pub use effects::Nodes;
-pub use interconnect::{Interconnect, Stored, Traffic};
+pub use interconnect::{Interconnect, Stored, StoredCollectives, Traffic};
 pub use messages::Call;
 pub use model::END_OF_TIME;
-pub use shape::{DEFAULT_LINK, MOST_NODES, Shape, Transfer};
+pub use shape::{Collectives, DEFAULT_LINK, MOST_NODES, Shape, Transfer};
 pub use stopwatch::{Flow, time_puts};

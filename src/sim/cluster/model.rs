@@ -3,8 +3,8 @@
 //! The packet network has a clock of its own, whose cycle is one flit's time on a link. Its cycles
 //! are called *ticks* here, to tell them from the fabric's.
 
-use super::shape::Shape;
-use crate::base::value::{ClusterOp, Exchange};
+use super::shape::{Collectives, Shape};
+use crate::base::value::ScalarType;
 use crate::machine::fabric::Fabric;
 use crate::machine::network::{LinkStandard, Network, Settings, Topology};
 
@@ -51,7 +51,9 @@ pub struct Model {
     pub host_copy: Stage,
     /// An interface's own reading of an accelerator's memory, at the link's rate.
     pub direct_read: Stage,
-    /// The latencies of the coordinator's additions, which are those of the fabric's PEs.
+    /// What a step of a collective spends in the node's host. It is 0 if the interfaces run them.
+    pub host_step: u64,
+    /// The latencies of an `all_sum`'s additions, which are those of the fabric's PEs.
     integer_add: u64,
     float_add: u64,
     flit_bytes: u64,
@@ -79,8 +81,13 @@ impl Model {
         let left_over = end_to_end - f64::from(switch_ticks) * cycles_per_tick;
         let interface_delay = (left_over / 2.0).max(end_to_end / 4.0).max(1.0) as u64;
 
+        let cycles_in = |ns: u32| (f64::from(ns) * cycles_per_ns).round() as u64;
+        let host_step = match shape.collectives {
+            Collectives::Interface => 0,
+            Collectives::Host => cycles_in(times.host_step_ns),
+        };
         let stage = |latency_ns: u32, bytes_per_ns: f64| Stage {
-            latency: (f64::from(latency_ns) * cycles_per_ns).round() as u64,
+            latency: cycles_in(latency_ns),
             cycles_per_byte: cycles_per_ns / bytes_per_ns,
         };
         Ok(Model {
@@ -90,6 +97,7 @@ impl Model {
             dma: stage(times.dma_ns, f64::from(times.dma_mb_per_s) / 1e3),
             host_copy: stage(0, f64::from(times.copy_mb_per_s) / 1e3),
             direct_read: stage(0, link_bytes_per_ns),
+            host_step,
             integer_add: fabric.latency.basic.into(),
             float_add: fabric.latency.float_add.into(),
             flit_bytes,
@@ -97,14 +105,12 @@ impl Model {
         })
     }
 
-    /// Returns the cycles in which the coordinator works out the result of a collective. It adds
-    /// the terms of an `all_sum` one after another.
-    pub fn combining_cycles(&self, op: ClusterOp) -> u64 {
-        let additions = u64::from(self.shape.nodes - 1);
-        match op.exchange {
-            Exchange::AllSum if op.element.is_float() => additions * self.float_add,
-            Exchange::AllSum => additions * self.integer_add,
-            _ => 0,
+    /// Returns the cycles of one addition of an `all_sum`.
+    pub fn add_latency(&self, element: ScalarType) -> u64 {
+        if element.is_float() {
+            self.float_add
+        } else {
+            self.integer_add
         }
     }
 

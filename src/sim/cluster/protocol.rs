@@ -4,21 +4,19 @@
 //! | --- | --- | --- |
 //! | `put` | data, then `Acknowledge` | its bytes have been read |
 //! | `get` | `Fetch`, then data | its bytes have been written |
-//! | `barrier`, `all_sum` | `Arrive`, then `Release` | the `Release` comes |
-//! | `broadcast` | `Arrive`, `Release`, then data | its bytes have been read or written |
+//! | `barrier`, `all_sum` | see `collectives` | the `Release` comes |
+//! | `broadcast` | see `collectives` | its bytes have been read or written |
 //!
 //! A node's `put`s overlap. Its other calls are *blocking*: they are served one at a time, in
-//! order. A node arrives at a `barrier` only when all of its `put`s are acknowledged, so every
-//! `put` has been written by the time of the `Release`. The interface of node 0 is the
-//! *coordinator*, which collects the arrivals.
+//! order. A node enters a `barrier` only when all of its `put`s are acknowledged, so every `put`
+//! has been written by the time of the `Release`.
 
 use super::event_queue::{Due, Origin};
 use super::interconnect::Interconnect;
+use super::interface::Departure;
 use super::messages::{Call, Control, Destination, Effect, Event, Message, Part, ReceivedMessage};
 use super::transport::{Arrival, Content};
-use crate::base::value::{Exchange, Request};
-
-const COORDINATOR: u32 = 0;
+use crate::base::value::Exchange;
 
 impl Interconnect {
     /// Runs the interfaces and the network through the cycles before `end`.
@@ -65,6 +63,8 @@ impl Interconnect {
                 interface.blocking_calls.push_back(call);
                 self.try_to_start_blocking_call(node, time);
             }
+            Event::Gather(report) => self.gather(node, time, report),
+            Event::Spread(message, bytes) => self.spread(node, time, message, &bytes),
             Event::Finish => {
                 interface.blocking_calls.pop_front();
                 interface.has_started = false;
@@ -98,8 +98,7 @@ impl Interconnect {
         interface.has_started = true;
 
         if call.exchange() != Exchange::Get {
-            let arrive = Control::Arrive { caller: node, call };
-            self.signal(node, time, Destination::Node(COORDINATOR), arrive);
+            self.enter_collective(node, time, call);
         } else if call.is_onto_itself(node) {
             self.finish_blocking_call(node, time + self.model.interface_delay, call, 0);
         } else {
@@ -109,7 +108,21 @@ impl Interconnect {
     }
 
     /// Starts a message out of the memory of `sender`. Returns when that node may change the bytes.
-    fn start_message(&mut self, sender: u32, time: u64, caller: u32, call: Call) -> u64 {
+    pub(super) fn start_message(&mut self, sender: u32, time: u64, caller: u32, call: Call) -> u64 {
+        let (message, departure) = self.new_message(sender, time, caller, call);
+        let leaves = departure.leaves;
+        self.schedule_effect(sender, departure.read, Effect::Read { message, leaves });
+        departure.reusable
+    }
+
+    /// Numbers and counts a message, and books its way out of the memory of `sender`.
+    pub(super) fn new_message(
+        &mut self,
+        sender: u32,
+        time: u64,
+        caller: u32,
+        call: Call,
+    ) -> (Message, Departure) {
         let state = &mut self.state;
         let message = Message {
             number: state.messages,
@@ -122,9 +135,7 @@ impl Interconnect {
 
         let interface = &mut state.interfaces[sender as usize];
         let departure = interface.pass_outward(&self.model, time, call.bytes());
-        let leaves = departure.leaves;
-        self.schedule_effect(sender, departure.read, Effect::Read { message, leaves });
-        departure.reusable
+        (message, departure)
     }
 
     /// Acts on what has come from the wire, and is through the node's interface at `time`.
@@ -141,18 +152,26 @@ impl Interconnect {
             Content::Control(Control::Fetch { caller, call }) => {
                 self.start_message(node, time, caller, call);
             }
+            Content::Control(Control::Tree(signal)) => self.receive_tree_signal(node, time, signal),
             Content::Control(Control::Arrive { caller, call }) => {
-                self.coordinate(time, caller, call);
+                self.receive_flat_arrival(time, caller, call);
             }
-            Content::Control(Control::Release { word }) => self.release(node, time, word),
+            Content::Control(Control::Release { word }) => {
+                self.receive_flat_release(node, time, word);
+            }
         }
     }
 
     fn receive_message(&mut self, node: u32, time: u64, message: Message, parts: Vec<Part>) {
+        let time = if message.is_copy_in_tree() {
+            self.forward_broadcast(node, time, message, &parts)
+        } else {
+            time
+        };
         let interface = &mut self.state.interfaces[node as usize];
         let waiting = match message.call.exchange() {
             Exchange::Put => None,
-            // A broadcast goes to every node, but its root has the bytes already.
+            // A flat broadcast goes to every node, but its root has the bytes already.
             Exchange::Broadcast if message.sender == node => return,
             _ => interface.oldest_blocking_call(),
         };
@@ -165,57 +184,13 @@ impl Interconnect {
         self.schedule_effect(node, written_at, Effect::Write(received));
     }
 
-    /// Records at the coordinator that a node has come to a collective. If it is the last, this
-    /// releases all of them.
-    fn coordinate(&mut self, time: u64, caller: u32, call: Call) {
-        let interfaces = &mut self.state.interfaces;
-        if let Some(interface) = interfaces.get_mut(caller as usize) {
-            interface.arrived_call = Some(call);
-        }
-        let arrived = interfaces.iter().map(|interface| interface.arrived_call);
-        let Some(calls) = arrived.collect::<Option<Vec<Call>>>() else {
-            return;
-        };
-        for interface in interfaces {
-            interface.arrived_call = None;
-        }
-        let requests: Vec<Request> = calls.iter().map(|call| call.request).collect();
-        match Request::meet(&requests) {
-            Some(Ok(word)) => {
-                let release = Control::Release { word };
-                let combined_at = time + self.model.combining_cycles(call.request.op);
-                self.signal(COORDINATOR, combined_at, Destination::All, release);
-            }
-            Some(Err((node, misuse))) => {
-                let operator = calls[node].operator;
-                self.schedule_effect(node as u32, time, Effect::Raise { operator, misuse });
-            }
-            // The nodes are at different collectives. They wait for ever, which is a deadlock.
-            None => {}
-        }
-    }
-
-    /// Lets a node go on from its collective, whose result is `word`.
-    fn release(&mut self, node: u32, time: u64, word: u64) {
-        let Some(call) = self.state.interfaces[node as usize].oldest_blocking_call() else {
-            return;
-        };
-        if call.exchange() != Exchange::Broadcast {
-            self.finish_blocking_call(node, time, call, word);
-        } else if call.request.peer() == u64::from(node) {
-            // This is the root. The other nodes finish when its bytes have been written to them.
-            let reusable = self.start_message(node, time, node, call);
-            self.finish_blocking_call(node, reusable, call, word);
-        }
-    }
-
     /// Sends a control packet, which reaches the wire when it is through the node's interface.
-    fn signal(&mut self, node: u32, time: u64, to: Destination, control: Control) {
+    pub(super) fn signal(&mut self, node: u32, time: u64, to: Destination, control: Control) {
         let leaves = time + self.model.interface_delay;
         self.schedule_event(node, leaves, Event::Signal(to, control));
     }
 
-    fn finish_blocking_call(&mut self, node: u32, time: u64, call: Call, word: u64) {
+    pub(super) fn finish_blocking_call(&mut self, node: u32, time: u64, call: Call, word: u64) {
         self.reply(node, time, call, word);
         self.schedule_event(node, time, Event::Finish);
     }
@@ -225,12 +200,12 @@ impl Interconnect {
         self.schedule_effect(node, time, Effect::Reply { operator, word });
     }
 
-    fn schedule_event(&mut self, node: u32, time: u64, event: Event) {
+    pub(super) fn schedule_event(&mut self, node: u32, time: u64, event: Event) {
         let events = &mut self.state.events;
         events.schedule(time, node, Origin::Interface, event);
     }
 
-    fn schedule_effect(&mut self, node: u32, time: u64, effect: Effect) {
+    pub(super) fn schedule_effect(&mut self, node: u32, time: u64, effect: Effect) {
         let effects = &mut self.state.effects;
         effects.schedule(time, node, Origin::Interface, effect);
     }

@@ -35,6 +35,31 @@ impl std::str::FromStr for Transfer {
     }
 }
 
+/// What runs each step of a collective.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Collectives {
+    /// The node's network interface runs it alone, as in CORE-Direct.
+    #[default]
+    Interface,
+    /// It passes through the node's host.
+    Host,
+}
+
+impl std::str::FromStr for Collectives {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Collectives, String> {
+        match name {
+            "interface" => Ok(Collectives::Interface),
+            "host" => Ok(Collectives::Host),
+            _ => Err(format!(
+                "`{name}` cannot run collectives: write `interface` or `host`"
+            )),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
     pub nodes: u32,
@@ -43,6 +68,9 @@ pub struct Shape {
     /// The name of a [`Topology`]. `None` is the smallest quaternary fat tree that has the nodes.
     pub topology: Option<String>,
     pub transfer: Transfer,
+    /// A snapshot holds this in `StoredCollectives`.
+    #[serde(skip)]
+    pub collectives: Collectives,
 }
 
 impl Shape {
@@ -52,6 +80,7 @@ impl Shape {
             link: DEFAULT_LINK.to_owned(),
             topology: None,
             transfer: Transfer::default(),
+            collectives: Collectives::default(),
         }
     }
 
@@ -68,9 +97,11 @@ impl Shape {
             }
             "topology" => self.topology = Some(value.parse::<Topology>()?.to_string()),
             "transfer" => self.transfer = value.parse()?,
+            "collectives" => self.collectives = value.parse()?,
             _ => {
                 return Err(format!(
-                    "a cluster has `nodes`, `link`, `topology` and `transfer`, and no `{name}`"
+                    "a cluster has `nodes`, `link`, `topology`, `transfer` and `collectives`, and \
+                     no `{name}`"
                 ));
             }
         }

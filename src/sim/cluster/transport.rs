@@ -173,10 +173,12 @@ impl Transport {
             if network.queued(sender) < MAX_QUEUED_PACKETS
                 && let Some(mut outgoing) = messages.pop_front()
             {
+                // A node that forwards a broadcast takes the bytes from its interface's own memory.
+                let is_from_buffer = outgoing.message.sender == sender;
                 let part = Part {
                     offset: outgoing.sent_bytes,
                     bytes: outgoing.take_payload(),
-                    is_from_revoked_buffer: is_revoked(sender),
+                    is_from_revoked_buffer: is_from_buffer && is_revoked(sender),
                 };
                 let to = outgoing.message.destination();
                 let packet = Packet::Data(outgoing.message, part);
@@ -226,7 +228,7 @@ impl Queues {
 
 fn inject(mut network: Sender<Packet>, model: &Model, from: u32, to: Destination, packet: Packet) {
     let payload_bytes = match &packet {
-        Packet::Control(_) => 0,
+        Packet::Control(control) => control.payload_bytes(),
         Packet::Data(_, part) => part.bytes.len() as u64,
     };
     let flits = model.flits(payload_bytes);

@@ -19,7 +19,7 @@ pub enum Setting {
     Argument,
     /// A key of the fabric.
     Key,
-    /// The nodes, link, topology or transfer of a cluster.
+    /// A choice that makes a cluster, such as its nodes or its link.
     Cluster,
     /// The level of optimisation: `0`, `s` or `2`.
     Level,

@@ -66,10 +66,12 @@ pub const BESIDE: Tag = "PRIV";
 pub const TILES: Tag = "TILE";
 /// A [`ClusterSection`].
 pub const CLUSTER: Tag = "CLUS";
+/// A cluster's `StoredCollectives`. A file without it is from before collectives used a tree.
+pub const COLLECTIVES: Tag = "COLL";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 19] = [
+pub const KNOWN_TAGS: [Tag; 20] = [
     CONFIGURATION,
     GRAPH,
     GRAPHS,
@@ -88,6 +90,7 @@ pub const KNOWN_TAGS: [Tag; 19] = [
     BESIDE,
     TILES,
     CLUSTER,
+    COLLECTIVES,
     NODE,
 ];
 

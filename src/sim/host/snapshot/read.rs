@@ -8,10 +8,10 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::format::{
-    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, ERRORS,
-    FABRIC, FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY, MemorySection,
-    NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument,
-    TILES,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, COLLECTIVES, CONFIGURATION, ClusterSection, DATA, ENVELOPE,
+    ERRORS, FABRIC, FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY,
+    MemorySection, NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP,
+    StoredArgument, TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
@@ -19,7 +19,7 @@ use crate::base::value::{Array, Data, Parameter, ParameterType, Scalar, Signatur
 use crate::machine::config::{Circuit, Executable};
 use crate::machine::fabric::MemoryModel;
 use crate::machine::graph::{Node, Phases};
-use crate::sim::cluster::Interconnect;
+use crate::sim::cluster::{Interconnect, StoredCollectives};
 use crate::sim::emulator::{
     Adders, Addition, Cache, Emulator, Jitter, MAX_COUNT, Memory, PackedWord, Pages, State,
     can_be_due,
@@ -103,8 +103,13 @@ fn read_cluster(
     executable: &Arc<Executable>,
 ) -> Result<Cluster, Diagnostic> {
     let ClusterSection { now, interconnect } = sections.take_value(CLUSTER).map_err(invalid)?;
+    let mut collectives = StoredCollectives::default();
+    if sections.has(COLLECTIVES) {
+        collectives = sections.take_value(COLLECTIVES).map_err(invalid)?;
+    }
     let fabric = &executable.first().fabric;
-    let interconnect = Interconnect::restore(fabric, interconnect, now).map_err(invalid)?;
+    let restored = Interconnect::restore(fabric, interconnect, collectives, now);
+    let interconnect = restored.map_err(invalid)?;
     let bodies = sections.take_all(NODE);
     let ranks = interconnect.shape().nodes;
     if bodies.len() + 1 != ranks as usize {

@@ -1,10 +1,10 @@
 //! Writes a context as a snapshot.
 
 use super::format::{
-    ADDITIONS, BESIDE, CALLS, CLUSTER, CONFIGURATION, ClusterSection, DATA, ENVELOPE, ERRORS,
-    FABRIC, FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY, MemorySection,
-    NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP, StoredArgument,
-    TILES,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, COLLECTIVES, CONFIGURATION, ClusterSection, DATA, ENVELOPE,
+    ERRORS, FABRIC, FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY,
+    MemorySection, NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP,
+    StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
 use crate::base::value::{Data, WrittenErrors};
@@ -64,6 +64,7 @@ fn append_context(body: &mut Vec<u8>, context: &Context) {
             interconnect: cluster.interconnect.store(),
         };
         append_value(body, CLUSTER, &section);
+        append_value(body, COLLECTIVES, &cluster.interconnect.store_collectives());
     }
 }
 
