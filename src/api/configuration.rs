@@ -106,7 +106,7 @@ impl Configuration {
 
     /// Starts a run on a cluster of `nodes` accelerators, each with a copy of the arguments.
     /// `settings` may give `link`, `topology`, `transfer` and `collectives`, with the values of
-    /// those flags.
+    /// those flags, and `congestion_control`, which is `on` or `off`.
     ///
     /// ```
     /// let source = "use std::cluster::{all_sum, rank};

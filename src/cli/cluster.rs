@@ -27,11 +27,17 @@ pub struct LinkFlags {
     /// The way between an accelerator's memory and the wire [default: shared]
     #[arg(long, value_name = "staged|shared|direct")]
     transfer: Option<Transfer>,
+    /// Let switches mark packets at congested ports, and senders slow those flows
+    #[arg(long)]
+    congestion_control: bool,
 }
 
 impl LinkFlags {
     pub fn are_given(&self) -> bool {
-        self.link.is_some() || self.topology.is_some() || self.transfer.is_some()
+        self.link.is_some()
+            || self.topology.is_some()
+            || self.transfer.is_some()
+            || self.congestion_control
     }
 
     pub fn shape(&self, nodes: u32) -> Result<Shape, Diagnostic> {
@@ -41,6 +47,7 @@ impl LinkFlags {
             link: self.link.as_deref().unwrap_or(DEFAULT_LINK).to_owned(),
             topology: topology.map(|topology| topology.to_string()),
             transfer: self.transfer.unwrap_or_default(),
+            congestion_control: self.congestion_control,
             ..Shape::new(nodes)
         })
     }

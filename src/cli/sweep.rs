@@ -122,6 +122,10 @@ struct GridFlags {
     /// What runs each step of a collective
     #[arg(long, value_name = "interface,host", value_delimiter = ',')]
     collectives: Vec<String>,
+    /// Congestion control between the nodes; the flag alone means `on`
+    #[arg(long, value_name = "off,on", value_delimiter = ',')]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    congestion_control: Vec<String>,
     /// Levels of optimisation
     #[arg(short = 'O', value_name = "LEVEL,…", value_delimiter = ',')]
     levels: Vec<LevelFlag>,
@@ -324,6 +328,11 @@ impl GridFlags {
         add(Setting::Cluster, "topology", &topologies);
         add(Setting::Cluster, "transfer", &self.transfer);
         add(Setting::Cluster, "collectives", &self.collectives);
+        add(
+            Setting::Cluster,
+            "congestion_control",
+            &self.congestion_control,
+        );
         // A single level or seed applies to every point, and gets no column.
         if self.levels.len() > 1 {
             let flags = self.levels.iter().filter_map(LevelFlag::to_possible_value);

@@ -542,3 +542,52 @@ fn an_exception_names_its_node() {
     };
     assert!(exception.to_string().ends_with(expected), "{exception}");
 }
+
+/// Seven nodes send to node 0 at once, twice, so that the second round meets slowed flows.
+const HOT_SPOT: &str = "
+fn main(to: mut [u8; 8, n], from: [u8; n]) -> u8 {
+    for _ in 0..2 {
+        put(to[rank()], from, 0);
+        barrier();
+    }
+    to[7, n - 1]
+}";
+
+#[test]
+fn congestion_control_resumes_with_its_slowed_flows() {
+    let source = format!("{IMPORTS}{HOT_SPOT}");
+    let configuration = Compiler::new().compile(&source).unwrap();
+    let launch = |control: &str| {
+        let to = csa::Value::array(&[8, 40_000], &vec![0u8; 8 * 40_000]).unwrap();
+        let arguments = [to, vec![9u8; 40_000].into()];
+        let settings = [("transfer", "direct"), ("congestion_control", control)];
+        configuration
+            .launch_cluster(arguments, 8, &settings)
+            .unwrap()
+    };
+    let [mut without, mut unbroken, mut stepped] = ["off", "on", "on"].map(launch);
+    while stepped.step(4999) == Stop::Paused {
+        stepped = stepped.extract().resume().unwrap();
+    }
+    for run in [&mut without, &mut unbroken, &mut stepped] {
+        assert_eq!(run.finish().unwrap().scalar(), Some(9u8));
+    }
+    assert_ne!(without.cycles(), unbroken.cycles(), "no flow was slowed");
+    assert_eq!(stepped.cycles(), unbroken.cycles());
+    assert!(stepped.extract() == unbroken.extract());
+}
+
+#[test]
+fn run_resume_and_sweep_agree_under_congestion_control() {
+    let folder = program(HOT_SPOT);
+    let words = "p.csa from=zeros:40000 --nodes 8 --transfer direct --congestion-control";
+    let cycles = &folder.csa(&format!("run {words}"), "ok")["cycles"]["total"];
+    folder.csa(&format!("run {words} --extract-at 90000"), "extracted");
+    assert_eq!(
+        &folder.csa("resume p.csas", "ok")["cycles"]["total"],
+        cycles
+    );
+    let points = &folder.csa(&format!("sweep {words}=off,on"), "ok")["points"];
+    assert_ne!(&points[0]["cycles"], cycles);
+    assert_eq!(&points[1]["cycles"], cycles);
+}

@@ -11,7 +11,7 @@ use super::shape::{Collectives, Shape};
 use super::transport::{StoredTransport, Transport};
 use crate::base::value::Misuse;
 use crate::machine::fabric::Fabric;
-use crate::machine::network::{Recorder, Usage};
+use crate::machine::network::{Recorder, SavedExtension, Usage};
 
 pub struct Interconnect {
     pub(super) model: Model,
@@ -41,6 +41,19 @@ pub struct Stored {
     shape: Shape,
     state: State,
     transport: StoredTransport,
+}
+
+impl Stored {
+    /// Returns the state of congestion control, if the cluster has it. It is not serialised with
+    /// the rest, so a snapshot holds it in a section of its own.
+    pub fn congestion_state(&self) -> Option<&SavedExtension> {
+        self.transport.congestion_state()
+    }
+
+    pub fn set_congestion_state(&mut self, state: SavedExtension) {
+        self.shape.congestion_control = true;
+        self.transport.set_congestion_state(state);
+    }
 }
 
 /// What a snapshot holds of the collectives, with its fields in this order. The default stands in

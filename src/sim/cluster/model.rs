@@ -71,7 +71,8 @@ impl Model {
         let bytes_in_flit_time = (link_bytes_per_ns * FLIT_NS) as u64;
         let flit_bytes = 1 << bytes_in_flit_time.clamp(1, MAX_FLIT_BYTES).ilog2();
         let cycles_per_tick = flit_bytes as f64 / link_bytes_per_ns * cycles_per_ns;
-        let settings = network_settings(topology, link, flit_bytes);
+        let mut settings = network_settings(topology, link, flit_bytes);
+        settings.congestion_control = shape.congestion_control;
 
         // `network_ns` is for a bare header through one switch. The two interfaces share what the
         // simulated switch leaves of it, but on a slow link they still take half of it together.

@@ -71,6 +71,9 @@ pub struct Shape {
     /// A snapshot holds this in `StoredCollectives`.
     #[serde(skip)]
     pub collectives: Collectives,
+    /// A snapshot shows this by holding the state of congestion control.
+    #[serde(skip)]
+    pub congestion_control: bool,
 }
 
 impl Shape {
@@ -81,6 +84,7 @@ impl Shape {
             topology: None,
             transfer: Transfer::default(),
             collectives: Collectives::default(),
+            congestion_control: false,
         }
     }
 
@@ -98,10 +102,21 @@ impl Shape {
             "topology" => self.topology = Some(value.parse::<Topology>()?.to_string()),
             "transfer" => self.transfer = value.parse()?,
             "collectives" => self.collectives = value.parse()?,
+            "congestion_control" => {
+                self.congestion_control = match value {
+                    "on" => true,
+                    "off" => false,
+                    _ => {
+                        return Err(format!(
+                            "congestion control is `on` or `off`, not `{value}`"
+                        ));
+                    }
+                };
+            }
             _ => {
                 return Err(format!(
-                    "a cluster has `nodes`, `link`, `topology`, `transfer` and `collectives`, and \
-                     no `{name}`"
+                    "a cluster has `nodes`, `link`, `topology`, `transfer`, `collectives` and \
+                     `congestion_control`, and no `{name}`"
                 ));
             }
         }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::messages::{Control, Destination, Message, Packet, Part};
 use super::model::{MAX_PAYLOAD_BYTES, MAX_TICK, Model};
-use crate::machine::network::{Network, Recorder, Saved, Sender, Usage};
+use crate::machine::network::{Network, Recorder, Saved, SavedExtension, Sender, Usage};
 
 /// An interface cuts another packet only while fewer than this many wait for its link. So a short
 /// message does not wait behind the whole of a long one.
@@ -29,6 +29,16 @@ pub struct Transport {
 pub struct StoredTransport {
     network: Saved<Packet>,
     queues: Queues,
+}
+
+impl StoredTransport {
+    pub fn congestion_state(&self) -> Option<&SavedExtension> {
+        self.network.extension()
+    }
+
+    pub fn set_congestion_state(&mut self, state: SavedExtension) {
+        self.network.set_extension(state);
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -123,7 +133,9 @@ impl Transport {
 
     fn skip_idle_ticks(&mut self, model: &Model, time: u64) {
         if self.is_idle() {
-            self.queues.tick = self.queues.tick.max(model.first_tick_from(time));
+            let skipped = model.first_tick_from(time).saturating_sub(self.queues.tick);
+            self.network.skip_idle_cycles(skipped);
+            self.queues.tick += skipped;
         }
     }
 

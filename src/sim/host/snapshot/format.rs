@@ -68,10 +68,12 @@ pub const TILES: Tag = "TILE";
 pub const CLUSTER: Tag = "CLUS";
 /// A cluster's `StoredCollectives`. A file without it is from before collectives used a tree.
 pub const COLLECTIVES: Tag = "COLL";
+/// The `SavedExtension` of a cluster's network, if that has congestion control.
+pub const CONGESTION: Tag = "CONG";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
 
-pub const KNOWN_TAGS: [Tag; 20] = [
+pub const KNOWN_TAGS: [Tag; 21] = [
     CONFIGURATION,
     GRAPH,
     GRAPHS,
@@ -91,6 +93,7 @@ pub const KNOWN_TAGS: [Tag; 20] = [
     TILES,
     CLUSTER,
     COLLECTIVES,
+    CONGESTION,
     NODE,
 ];
 

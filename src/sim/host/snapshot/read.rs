@@ -8,10 +8,10 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::format::{
-    ADDITIONS, BESIDE, CALLS, CLUSTER, COLLECTIVES, CONFIGURATION, ClusterSection, DATA, ENVELOPE,
-    ERRORS, FABRIC, FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS, MEMORY,
-    MemorySection, NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP,
-    StoredArgument, TILES,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, COLLECTIVES, CONFIGURATION, CONGESTION, ClusterSection,
+    DATA, ENVELOPE, ERRORS, FABRIC, FabricSection, GRAPH, GRAPHS, HOST, HostSection, KNOWN_TAGS,
+    MEMORY, MemorySection, NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS,
+    SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::Sections;
 use crate::base::source::Diagnostic;
@@ -102,7 +102,13 @@ fn read_cluster(
     sections: &mut Sections,
     executable: &Arc<Executable>,
 ) -> Result<Cluster, Diagnostic> {
-    let ClusterSection { now, interconnect } = sections.take_value(CLUSTER).map_err(invalid)?;
+    let ClusterSection {
+        now,
+        mut interconnect,
+    } = sections.take_value(CLUSTER).map_err(invalid)?;
+    if sections.has(CONGESTION) {
+        interconnect.set_congestion_state(sections.take_value(CONGESTION).map_err(invalid)?);
+    }
     let mut collectives = StoredCollectives::default();
     if sections.has(COLLECTIVES) {
         collectives = sections.take_value(COLLECTIVES).map_err(invalid)?;

@@ -1,10 +1,10 @@
 //! Writes a context as a snapshot.
 
 use super::format::{
-    ADDITIONS, BESIDE, CALLS, CLUSTER, COLLECTIVES, CONFIGURATION, ClusterSection, DATA, ENVELOPE,
-    ERRORS, FABRIC, FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST, HostSection, MEMORY,
-    MemorySection, NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection, QUEUE_COUNTS, SOURCE_MAP,
-    StoredArgument, TILES,
+    ADDITIONS, BESIDE, CALLS, CLUSTER, COLLECTIVES, CONFIGURATION, CONGESTION, ClusterSection,
+    DATA, ENVELOPE, ERRORS, FABRIC, FIRST_ENVELOPE, FabricSection, GRAPH, GRAPHS, HOST,
+    HostSection, MEMORY, MemorySection, NODE, PACKED_WORDS, PHASES, PRINTER, PhasesSection,
+    QUEUE_COUNTS, SOURCE_MAP, StoredArgument, TILES,
 };
 use super::sections::{append, append_value};
 use crate::base::value::{Data, WrittenErrors};
@@ -65,6 +65,9 @@ fn append_context(body: &mut Vec<u8>, context: &Context) {
         };
         append_value(body, CLUSTER, &section);
         append_value(body, COLLECTIVES, &cluster.interconnect.store_collectives());
+        if let Some(state) = section.interconnect.congestion_state() {
+            append_value(body, CONGESTION, state);
+        }
     }
 }
 
