@@ -186,3 +186,66 @@ fn what_cannot_be_simulated_is_refused_with_the_reason() {
         );
     }
 }
+
+#[test]
+fn what_a_network_cannot_do_is_a_warning() {
+    let project = Project::new("fn main(a: [i64]) -> i64 { a[0] + a[9] }");
+    let code = |words: &str| {
+        let output = project.csa(&format!("{words} --json"));
+        let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(answer["status"], "ok", "{words}");
+        answer["diagnostics"][0]["code"].clone()
+    };
+    let load = "net load --load 0.1 --warmup 0 --cycles 10";
+    let run = "run main.csa a=zeros:10 --fabric tiled";
+    for words in [
+        format!("{load} mesh:4x4 --routing adaptive --vcs 1"),
+        format!("{load} torus:4x4 --fail-link 0-1 --vcs 2"),
+        "net send hypercube:3 0 7 --bytes 8 --fail-link 0-1 --vcs 1".to_owned(),
+        format!("{run} --set network.vcs=1"),
+    ] {
+        assert_eq!(code(&words), "too-few-virtual-channels", "{words}");
+    }
+    let no_choice = format!("{load} omega:2^3 --routing adaptive");
+    assert_eq!(code(&no_choice), "no-choice-of-way");
+    for words in [
+        format!("{load} mesh:4x4 --routing adaptive"),
+        run.to_owned(),
+    ] {
+        assert_eq!(code(&words), Value::Null, "{words}");
+    }
+}
+
+#[test]
+fn only_hotspot_traffic_has_others() {
+    let project = Project::new("");
+    let load = "load crossbar:16 --load 0.2 --congestion-control --traffic";
+    let hotspot = net(&project, &format!("{load} hotspot"));
+    // Nine packets in ten go to any node, and one in 16 of those to the hot one.
+    let others = 0.2 * 0.9 * 15.0 / 16.0;
+    assert_near(&hotspot["points"][0]["accepted_others"], others, 0.05);
+    let uniform = net(&project, &format!("{load} uniform"));
+    assert!(uniform["points"][0].get("accepted_others").is_none());
+}
+
+#[test]
+fn nested_tiles_count_the_traffic_of_each_level() {
+    let project = Project::new("fn main(a: [i64]) -> i64 { loop sum = 0 for x in a { sum + x } }");
+    let numbers: Vec<u32> = (0..256).collect();
+    project.write("a.json", json!(numbers).to_string());
+    project.write("group.txt", "0 1\n1 2\n2 3\n");
+    let output = project.csa(
+        "run main.csa a=@a.json --fabric tiled --profile --json \
+         --set network.topology=bus:4/file:./group.txt",
+    );
+    let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(answer["result"], 255 * 256 / 2, "{answer}");
+    let network = &answer["profile"]["network"];
+    let [outer, inner] = [&network["levels"][0], &network["levels"][1]];
+    assert_eq!(outer["name"], "bus:4");
+    assert_eq!(inner["name"], "edges:0-1,1-2,2-3");
+    // Every flit starts in the inner level, and the bus is one router.
+    assert_eq!(inner["flits"], network["flits"]);
+    assert_eq!(outer["flit_hops"], outer["flits"]);
+    assert!((1..network["flits"].as_u64().unwrap()).contains(&outer["flits"].as_u64().unwrap()));
+}

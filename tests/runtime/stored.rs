@@ -87,6 +87,20 @@ fn snapshots_in_the_middle_of_a_flat_collective_give_what_they_always_did() {
     }
 }
 
+/// The snapshot's requests and replies share the virtual channels of a torus, and some are in
+/// channels that are adaptive ones today. The product is of 1 to 16, row by row, with itself.
+#[test]
+fn packets_that_shared_their_virtual_channels_still_arrive() {
+    let answer = folder().csa("resume 1-torus.csas", "ok");
+    let product = json!([
+        [90.0, 100.0, 110.0, 120.0],
+        [202.0, 228.0, 254.0, 280.0],
+        [314.0, 356.0, 398.0, 440.0],
+        [426.0, 484.0, 542.0, 600.0]
+    ]);
+    assert_eq!(answer["result"], product);
+}
+
 /// Five queens can be placed in ten ways. The profile needs the file's source map.
 #[test]
 fn a_compiled_program_of_version_3_gives_what_it_always_did() {

@@ -178,12 +178,18 @@ impl Transport {
         arrivals
     }
 
-    /// Lets each sender cut one packet from its first message, which then goes to the back.
+    /// Lets each sender cut one packet from its first message, which then goes to the back. It
+    /// passes over the messages that congestion control holds back.
     fn cut_packets(&mut self, model: &Model, is_revoked: impl Fn(u32) -> bool) {
         let network = &mut self.network;
         self.queues.outgoing.retain(|&sender, messages| {
-            if network.queued(sender) < MAX_QUEUED_PACKETS
-                && let Some(mut outgoing) = messages.pop_front()
+            let may_go = |outgoing: &Outgoing| match outgoing.message.destination() {
+                Destination::Node(to) => !network.is_held_back(sender, to),
+                Destination::All => true,
+            };
+            if network.waiting_for_link(sender) < MAX_QUEUED_PACKETS
+                && let Some(position) = messages.iter().position(may_go)
+                && let Some(mut outgoing) = messages.remove(position)
             {
                 // A node that forwards a broadcast takes the bytes from its interface's own memory.
                 let is_from_buffer = outgoing.message.sender == sender;

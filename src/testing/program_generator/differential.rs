@@ -17,6 +17,7 @@ use crate::ir::{Level, PassName};
 use crate::machine::config::{Configuration, Executable};
 use crate::machine::fabric::{Fabric, Tiles};
 use crate::machine::graph::{Graph, Phase};
+use crate::machine::network::Routing;
 use crate::sim::emulator::Engine;
 
 pub const MAX_EVAL_STEPS: u64 = 30_000;
@@ -176,7 +177,7 @@ impl Comparison<'_> {
     }
 }
 
-/// Returns 64 tiles of 4 × 4 PEs, on one of nine networks.
+/// Returns 64 tiles of 4 × 4 PEs, on one of fifteen networks.
 fn small_tiles(variant: usize) -> Fabric {
     let mut fabric = Fabric {
         tiles: Tiles {
@@ -187,7 +188,14 @@ fn small_tiles(variant: usize) -> Fabric {
     };
     fabric.memory.ports = 128;
     fabric.network.credits = [1, 3, 64][variant % 3];
-    let topology = ["torus:8x8", "fat-tree:4^3", "hypercube:6"][variant / 3 % 3];
+    let (topology, routing) = [
+        ("torus:8x8", Routing::Oblivious),
+        ("fat-tree:4^3", Routing::Oblivious),
+        ("hypercube:6", Routing::Oblivious),
+        ("mesh:8x8", Routing::Adaptive),
+        ("mesh:2x2/mesh:2x2/crossbar:4", Routing::Oblivious),
+    ][variant / 3 % 5];
+    fabric.network.routing = routing;
     fabric.network.topology = topology.parse().ok();
     fabric
 }

@@ -7,9 +7,9 @@
 //! 2. The receiver of a marked packet sends a *notification* back, as a packet of one flit.
 //! 3. The sender slows that flow, and recovers over time. `flows` keeps that state.
 //!
-//! A port is congested if more flits wait for it than one input can hold, although the buffers
-//! beyond it are at least half empty. A port that lacks credits is only a victim of congestion
-//! further on, and marks nothing.
+//! A port is congested if the flits that wait for it would more than half fill one input, although
+//! the buffers beyond it are at least half empty. A port that lacks credits is only a victim of
+//! congestion further on, and marks nothing.
 
 use rustc_hash::FxHashMap;
 
@@ -61,7 +61,7 @@ impl<P: Clone> Network<P> {
         let free_slots: u64 = (0..self.settings.vcs).map(credits).sum();
         let slots = u64::from(self.settings.vcs) * u64::from(self.timing.max_credits);
         let flits_of_one_input = u64::from(self.settings.vcs) * u64::from(self.settings.buffer);
-        waiting_flits > flits_of_one_input && 2 * free_slots >= slots
+        2 * waiting_flits > flits_of_one_input && 2 * free_slots >= slots
     }
 
     /// Answers a marked packet that has arrived.

@@ -110,11 +110,23 @@ impl<P> Network<P> {
 
     /// Returns how many packets have a tail that has not left this source.
     pub fn queued(&self, from: u32) -> usize {
+        self.waiting_for_link(from) + self.flows.held_at(from)
+    }
+
+    /// Returns how many of the `queued` packets no slowed flow holds back.
+    pub fn waiting_for_link(&self, from: u32) -> usize {
         let queued = |direction| {
             let source = self.numbering.source_lane(from, direction);
             self.lanes[source].packets.len()
         };
-        queued(Direction::Request) + queued(Direction::Reply) + self.flows.held_at(from)
+        queued(Direction::Request) + queued(Direction::Reply)
+    }
+
+    /// Whether congestion control holds back packets between these nodes.
+    pub fn is_held_back(&self, from: u32, to: u32) -> bool {
+        let flows = self.flows.of_source.get(from as usize);
+        let flow = flows.and_then(|flows| flows.get(&to));
+        flow.is_some_and(|flow| !flow.held.is_empty())
     }
 
     /// Whether every packet has arrived and every credit has returned.

@@ -23,6 +23,17 @@ fn the_other_traffic_gets_past_a_hot_node() {
     assert!(others(controlled("fat-tree:4^3")) > 0.4);
 }
 
+/// Nearly all of the hot node's packets come over one link, so only one input of its router fills.
+#[test]
+fn a_hot_node_in_the_corner_of_a_mesh_is_found_too() {
+    let point = measure(&controlled("mesh:8x8"), Traffic::Hotspot, 0.25);
+    assert!(
+        point.accepted_others.unwrap() > 1.5 * 0.121,
+        "{:?}",
+        point.accepted_others
+    );
+}
+
 #[test]
 fn light_traffic_is_not_slowed() {
     let latency = |settings| measure(&settings, Traffic::Uniform, 0.2).latency;
