@@ -98,7 +98,7 @@ fn packets_that_shared_their_virtual_channels_still_arrive() {
         [314.0, 356.0, 398.0, 440.0],
         [426.0, 484.0, 542.0, 600.0]
     ]);
-    assert_eq!(answer["result"], product);
+    assert_eq!(answer["arrays"]["c"], product);
 }
 
 /// Five queens can be placed in ten ways. The profile needs the file's source map.
