@@ -27,7 +27,7 @@ pub struct LinkFlags {
     /// The way between an accelerator's memory and the wire [default: shared]
     #[arg(long, value_name = "staged|shared|direct")]
     transfer: Option<Transfer>,
-    /// Let switches mark packets at congested ports, and senders slow those flows
+    /// Between nodes, let switches mark packets at congested ports, and senders slow those flows
     #[arg(long)]
     congestion_control: bool,
 }

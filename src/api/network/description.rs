@@ -7,8 +7,8 @@
 use super::topology::bad_network;
 use crate::base::source::Diagnostic;
 use crate::machine::network::{
-    Clock, Edge, Fallback, LinkStandard, Machine, Measures, Route, Router, Routing, Settings,
-    Switching, Topology,
+    Clock, Edge, Fallback, LinkStandard, MAX_VCS, Machine, Measures, Route, Router, Routing,
+    Settings, Switching, Topology,
 };
 
 /// By default a flit is one byte, and takes one nanosecond on a link.
@@ -76,7 +76,12 @@ impl Description {
     pub fn route(&self, from: u32, to: u32) -> Result<Route, Diagnostic> {
         self.check_node(from)?;
         self.check_node(to)?;
-        Route::between(&self.default_settings(), from, to).map_err(bad_network)
+        let mut settings = self.default_settings();
+        // The virtual channels decide whether a failed link gets a detour.
+        if let Some(vcs) = self.routers.vcs {
+            settings.vcs = vcs.clamp(1, MAX_VCS);
+        }
+        Route::between(&settings, from, to).map_err(bad_network)
     }
 
     /// Says where the network does less than its options ask. Wrong options give no warnings,
@@ -100,7 +105,7 @@ impl Description {
         )))
     }
 
-    /// Returns the settings without the router options, which change no distance and no route.
+    /// Returns the settings without the router options.
     fn default_settings(&self) -> Settings {
         let topology = self.topology.clone();
         let mut settings = match self.machine {

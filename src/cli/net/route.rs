@@ -23,13 +23,21 @@ pub struct Route {
     /// A topology, unless a machine gives it, and two nodes
     #[arg(value_name = "TOPOLOGY FROM TO", required = true)]
     words: Vec<String>,
+    /// Virtual channels on each link, which a detour round a failed link needs [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=32))]
+    vcs: Option<u32>,
     #[command(flatten)]
     shape: ShapeFlags,
 }
 
 impl Route {
     pub fn execute(&self, outcome: &mut Outcome) -> Result<(), Diagnostic> {
-        let Journey { network, from, to } = self.shape.journey(&self.words)?;
+        let Journey {
+            mut network,
+            from,
+            to,
+        } = self.shape.journey(&self.words)?;
+        network.description.routers.vcs = self.vcs;
         if to.len() > 1 {
             let problem = bad_network("a route leads to one node");
             return Err(problem.help("`csa net send` times a broadcast"));

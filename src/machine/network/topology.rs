@@ -126,7 +126,9 @@ fn exceeded_limit(shape: &Shape) -> Option<String> {
     } else if shape.radix() > MAX_PORTS_PER_SWITCH {
         Some(format!("{MAX_PORTS_PER_SWITCH} ports on a switch"))
     } else if u64::from(shape.routers()) * u64::from(shape.radix()) > MAX_PORTS_IN_ALL {
-        Some(format!("{MAX_PORTS_IN_ALL} ports in all"))
+        Some(format!(
+            "{MAX_PORTS_IN_ALL} ports in all, if each router counts as the widest"
+        ))
     } else {
         None
     }
@@ -136,7 +138,7 @@ impl FromStr for Topology {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Topology, String> {
-        if text.contains('/') {
+        if text.contains('/') && text.contains(':') {
             return Topology::nested(&text.split('/').collect::<Vec<_>>());
         }
         let (family_name, size) = text.trim().split_once(':').unwrap_or((text, ""));

@@ -96,6 +96,14 @@ impl Wiring {
         !self.is_injection_link(link) && self.outputs[self.port_index(link)].is_none()
     }
 
+    /// Whether links that go both ways join the routers with none to spare, so that two routers
+    /// have only one way between them.
+    pub fn is_loop_free(&self) -> bool {
+        let neighbours = |router| self.neighbours(router).count();
+        let one_way_links: usize = (0..self.routers).map(neighbours).sum();
+        one_way_links / 2 < self.routers as usize
+    }
+
     pub fn failed_links(&self) -> impl Iterator<Item = u32> {
         (0..self.links.len() as u32).filter(|&link| self.has_failed(link))
     }

@@ -11,7 +11,7 @@ use super::shape::{Collectives, Shape};
 use super::transport::{StoredTransport, Transport};
 use crate::base::value::Misuse;
 use crate::machine::fabric::Fabric;
-use crate::machine::network::{Recorder, SavedExtension, Usage};
+use crate::machine::network::{Recorder, SavedCongestion, Usage};
 
 pub struct Interconnect {
     pub(super) model: Model,
@@ -46,11 +46,11 @@ pub struct Stored {
 impl Stored {
     /// Returns the state of congestion control, if the cluster has it. It is not serialised with
     /// the rest, so a snapshot holds it in a section of its own.
-    pub fn congestion_state(&self) -> Option<&SavedExtension> {
+    pub fn congestion_state(&self) -> Option<&SavedCongestion> {
         self.transport.congestion_state()
     }
 
-    pub fn set_congestion_state(&mut self, state: SavedExtension) {
+    pub fn set_congestion_state(&mut self, state: SavedCongestion) {
         self.shape.congestion_control = true;
         self.transport.set_congestion_state(state);
     }

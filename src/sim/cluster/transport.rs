@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::messages::{Control, Destination, Message, Packet, Part};
 use super::model::{MAX_PAYLOAD_BYTES, MAX_TICK, Model};
-use crate::machine::network::{Network, Recorder, Saved, SavedExtension, Sender, Usage};
+use crate::machine::network::{Network, Recorder, Saved, SavedCongestion, Sender, Usage};
 
 /// An interface cuts another packet only while fewer than this many wait for its link. So a short
 /// message does not wait behind the whole of a long one.
@@ -32,12 +32,12 @@ pub struct StoredTransport {
 }
 
 impl StoredTransport {
-    pub fn congestion_state(&self) -> Option<&SavedExtension> {
-        self.network.extension()
+    pub fn congestion_state(&self) -> Option<&SavedCongestion> {
+        self.network.congestion()
     }
 
-    pub fn set_congestion_state(&mut self, state: SavedExtension) {
-        self.network.set_extension(state);
+    pub fn set_congestion_state(&mut self, state: SavedCongestion) {
+        self.network.set_congestion(state);
     }
 }
 

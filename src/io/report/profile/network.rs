@@ -92,9 +92,9 @@ impl NetworkUse {
                 self.packets, self.flits, self.latency, self.queueing
             ),
         ];
-        for level in &self.levels {
+        for (number, level) in (1..).zip(&self.levels) {
             lines.push(format!(
-                "    level {}: {} flits, which made {} hops in it",
+                "    level {number}, {}: {} flits, which made {} hops in it",
                 level.name, level.flits, level.flit_hops
             ));
         }

@@ -15,6 +15,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use rustc_hash::FxHashMap;
+
 use super::address::Address;
 use super::virtual_channels::Needs;
 use crate::machine::network::random::Random;
@@ -61,49 +63,111 @@ impl Detours {
     }
 
     /// Replaces each failed link of a route with the detour that leaves the route shortest.
-    pub fn repair(&self, wiring: &Wiring, mut route: Vec<Hop>, address: &Address) -> Vec<Hop> {
-        let mut random = Random(address.route_seed);
-        let has_failed = |hop: &Hop| self.of_link.contains_key(&hop.link);
-        while let Some(position) = route.iter().position(has_failed) {
-            let detours = &self.of_link[&route[position].link];
-            let repair = |detour| without_loops(wiring, &spliced(&route, position, detour));
-            let mut repairs: Vec<Vec<Hop>> = detours.iter().map(repair).collect();
-            let shortest = repairs.iter().map(Vec::len).min();
-            repairs.retain(|repair| Some(repair.len()) == shortest);
-            let chosen = random.below(repairs.len() as u32);
-            route = repairs.swap_remove(chosen as usize);
+    pub fn repair(&self, wiring: &Wiring, route: Vec<Hop>, address: &Address) -> Vec<Hop> {
+        if route
+            .iter()
+            .all(|hop| !self.of_link.contains_key(&hop.link))
+        {
+            return route;
         }
-        route
+        let mut random = Random(address.route_seed);
+        let original = Walk::of(wiring, &route);
+        let mut repaired = Walk::of(wiring, &[]);
+        let mut position = 0;
+        while let Some(&hop) = route.get(position) {
+            let Some(detours) = self.of_link.get(&hop.link) else {
+                repaired.push(hop);
+                position += 1;
+                continue;
+            };
+            let splice_of = |detour| Splice::new(detour, &repaired, &original);
+            let mut splices: Vec<Splice> = detours.iter().map(splice_of).collect();
+            let length = |it: &Splice| it.kept + it.hops.len() + route.len() - it.resumes_at;
+            let shortest = splices.iter().map(length).min();
+            splices.retain(|splice| Some(length(splice)) == shortest);
+            let splice = &splices[random.below(splices.len() as u32) as usize];
+
+            repaired.truncate(splice.kept);
+            for &Hop { link, class } in splice.hops {
+                let class = class + hop.class;
+                repaired.push(Hop { link, class });
+            }
+            position = splice.resumes_at;
+        }
+        repaired.hops
     }
 }
 
-/// Returns the route with the detour in the place of the hop at `position`.
-fn spliced(route: &[Hop], position: usize, detour: &Detour) -> Vec<Hop> {
-    let in_own_class = |hop: &Hop| Hop {
-        link: hop.link,
-        class: hop.class + route[position].class,
-    };
-    let mut hops = route[..position].to_vec();
-    hops.extend(detour.iter().map(in_own_class));
-    hops.extend(&route[position + 1..]);
-    hops
+/// A route that leaves no router twice.
+struct Walk<'a> {
+    wiring: &'a Wiring,
+    hops: Vec<Hop>,
+    /// For each router, the position of the hop that leaves it.
+    exits: FxHashMap<u32, usize>,
 }
 
-/// Wherever the route leaves a router twice, drops the hops up to the second time.
-fn without_loops(wiring: &Wiring, route: &[Hop]) -> Vec<Hop> {
-    let router_left = |hop: &Hop| wiring.router_with_output(hop.link);
-    let mut last_exits = BTreeMap::new();
-    for (position, hop) in route.iter().enumerate() {
-        last_exits.insert(router_left(hop), position);
+impl<'a> Walk<'a> {
+    fn of(wiring: &'a Wiring, hops: &[Hop]) -> Walk<'a> {
+        let mut walk = Walk {
+            wiring,
+            hops: Vec::new(),
+            exits: FxHashMap::default(),
+        };
+        for &hop in hops {
+            walk.push(hop);
+        }
+        walk
     }
-    let mut kept = Vec::new();
-    let mut position = 0;
-    while let Some(hop) = route.get(position) {
-        position = last_exits[&router_left(hop)];
-        kept.push(route[position]);
-        position += 1;
+
+    fn push(&mut self, hop: Hop) {
+        let router = self.wiring.router_with_output(hop.link);
+        self.exits.insert(router, self.hops.len());
+        self.hops.push(hop);
     }
-    kept
+
+    fn truncate(&mut self, length: usize) {
+        for hop in self.hops.drain(length..) {
+            self.exits.remove(&self.wiring.router_with_output(hop.link));
+        }
+    }
+}
+
+/// The part of a detour that a route needs. The route joins the detour at the first router that
+/// they share, and leaves it at the last, so no loop is left.
+struct Splice<'a> {
+    /// How many hops of the route so far come before it.
+    kept: usize,
+    hops: &'a [Hop],
+    /// The position in the original route of the hop after it.
+    resumes_at: usize,
+}
+
+impl<'a> Splice<'a> {
+    fn new(detour: &'a Detour, so_far: &Walk, original: &Walk) -> Splice<'a> {
+        let wiring = original.wiring;
+        let leaving_after = |(index, hop): (usize, &Hop)| {
+            let position = original.exits.get(&wiring.router_after(hop.link)?)?;
+            Some((*position, index))
+        };
+        let latest = detour.iter().enumerate().filter_map(leaving_after).max();
+        let (resumes_at, last) = latest.expect("a detour ends on the route");
+
+        let joining_at = |(index, hop): (usize, &Hop)| {
+            let position = so_far.exits.get(&wiring.router_with_output(hop.link))?;
+            Some((*position, index))
+        };
+        let earliest = detour[..=last]
+            .iter()
+            .enumerate()
+            .filter_map(joining_at)
+            .min();
+        let (kept, first) = earliest.unwrap_or((so_far.hops.len(), 0));
+        Splice {
+            kept,
+            hops: &detour[first..=last],
+            resumes_at,
+        }
+    }
 }
 
 struct Planner<'a> {

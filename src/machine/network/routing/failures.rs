@@ -21,7 +21,8 @@ pub enum Remedy {
     /// follow the tree's own order of links, so they need no virtual channels of their own.
     OtherAncestor(UpDown),
     Detours(Detours),
-    /// Every route changes, and all of them use one class of virtual channels.
+    /// Any route may change, and all of them use one class of virtual channels. If there is only
+    /// one way between any two routers, as on a broken ring, nothing is lost by that.
     UpDown(UpDown),
 }
 
@@ -80,7 +81,10 @@ fn choose_remedy(
         return Ok(Remedy::OtherAncestor(by_level));
     }
     let suits_intact_routes = needs.iter().all(|it| u32::from(it.classes) <= settings.vcs);
-    if suits_intact_routes && let Some(detours) = Detours::plan(survivors, needs, settings.vcs) {
+    if suits_intact_routes
+        && !survivors.is_loop_free()
+        && let Some(detours) = Detours::plan(survivors, needs, settings.vcs)
+    {
         return Ok(Remedy::Detours(detours));
     }
     needs.fill(Needs::ONE_CLASS);

@@ -77,8 +77,8 @@ impl Routes {
             return Ok(());
         }
         Err(format!(
-            "`{}` could deadlock with fewer than {classes} virtual channels: inside a group, \
-             packets that leave it need other channels than packets that stay",
+            "`{}` could deadlock with fewer than {classes} virtual channels: a ring needs two \
+             for its dateline, and a group twice its own, for packets that leave it and that stay",
             settings.topology
         ))
     }
@@ -95,16 +95,18 @@ impl Routes {
     fn choose_routing(&mut self, settings: &Settings, escape_classes: Option<u32>) {
         let shape = &settings.topology.shape;
         let is_up_down = matches!(self.remedy(), Some(Remedy::UpDown(_)));
-        if is_up_down {
+        let has_loops = || !self.survivors().is_loop_free();
+        let has_tables = is_up_down || shape.has_level(Shape::is_source_routed);
+        let has_candidates = has_tables && has_loops();
+        if is_up_down && has_candidates {
             self.fallbacks.push(Fallback::UpDownRoutes);
         }
-        let has_candidates = is_up_down || shape.has_level(Shape::is_source_routed);
         if settings.routing == Routing::Adaptive {
             self.picks_least_busy = has_candidates;
             match escape_classes {
                 Some(classes) if !is_up_down => self.try_adaptive_vcs(classes),
-                None if !has_candidates => self.fallbacks.push(Fallback::NoChoiceOfWay),
-                _ => {}
+                _ if has_candidates => {}
+                _ => self.fallbacks.push(Fallback::NoChoiceOfWay),
             }
         }
         if !self.has_adaptive_vcs {
@@ -116,7 +118,7 @@ impl Routes {
             // Only a whole fat tree has a tag that leaves the choice to the switch.
             matches!(shape, Shape::Tree(_)) && self.failures.is_none()
         } else {
-            has_candidates || self.failures.is_some()
+            has_tables || self.failures.is_some()
         };
     }
 

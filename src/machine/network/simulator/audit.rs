@@ -196,7 +196,7 @@ impl<P: Clone> Network<P> {
                 heads[packet] += 1;
             }
         }
-        for flow in self.flows.of_source.iter().flat_map(|flows| flows.values()) {
+        for (_, _, flow) in self.flows.iter() {
             for &packet in &flow.held {
                 heads[packet] += 1;
             }

@@ -58,5 +58,5 @@ mod vc_allocation;
 mod vectors;
 
 pub use network::Network;
-pub use saved::{Saved, SavedExtension};
+pub use saved::{Saved, SavedCongestion};
 pub use usage::{LevelUse, Usage};

@@ -40,6 +40,8 @@ pub struct Network<P> {
     pub(super) returning_credits: DelayLine,
     /// The flows that congestion control has slowed.
     pub(super) flows: Flows,
+    /// For each link, how long it has been crowded. It is empty without congestion control.
+    pub(super) pressures: Table<u8>,
     pub(super) work: WorkLists,
     pub(super) scratch: Scratch,
     pub(super) totals: Totals,
@@ -83,6 +85,14 @@ impl<P> Network<P> {
             flits_from_routers: DelayLine::default(),
             returning_credits: DelayLine::default(),
             flows: Flows::new(settings),
+            pressures: Table::filled(
+                0,
+                if settings.congestion_control {
+                    links
+                } else {
+                    0
+                },
+            ),
             work: WorkLists::default(),
             scratch: Scratch::default(),
             totals: Totals::default(),
@@ -124,8 +134,7 @@ impl<P> Network<P> {
 
     /// Whether congestion control holds back packets between these nodes.
     pub fn is_held_back(&self, from: u32, to: u32) -> bool {
-        let flows = self.flows.of_source.get(from as usize);
-        let flow = flows.and_then(|flows| flows.get(&to));
+        let flow = self.flows.get(from, to);
         flow.is_some_and(|flow| !flow.held.is_empty())
     }
 
@@ -142,7 +151,7 @@ impl<P> Network<P> {
 
     /// Returns how many routers a packet visits.
     pub fn routers_between(&self, from: u32, to: u32) -> u32 {
-        // An address's seed only chooses among routes of equal length, so any seed will do.
+        // But for detours, an address's seed only chooses among routes of equal length.
         let any_seed = 0;
         let address = Address::unicast(from, to, any_seed);
         let injection_link = from;

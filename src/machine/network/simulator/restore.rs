@@ -6,11 +6,12 @@
 //! Guarantee: a restored network goes on exactly as the one that was saved. The tests restore at
 //! every cycle of a run, and compare.
 
+use super::congestion_control::MAX_PRESSURE;
 use super::flows::MAX_TIME;
 use super::network::Network;
 use super::numbering::Place;
 use super::saved::{
-    Saved, SavedChannel, SavedExtension, SavedFlow, SavedInFlight, SavedLane, SavedStage, damaged,
+    Saved, SavedChannel, SavedCongestion, SavedFlow, SavedInFlight, SavedLane, SavedStage, damaged,
     ensure,
 };
 use super::state::Stage;
@@ -45,19 +46,26 @@ impl<P: Clone> Network<P> {
         }
         network.restore_flits_in_flight(&saved.flits_in_flight)?;
         network.restore_credits_in_flight(&saved.credits_in_flight)?;
-        if let Some(extension) = &saved.extension {
-            network.restore_extension(extension)?;
+        if let Some(congestion) = &saved.congestion {
+            network.restore_congestion(congestion)?;
         }
         network.audit()?;
         Ok(network)
     }
 
-    fn restore_extension(&mut self, saved: &SavedExtension) -> Result<(), String> {
+    fn restore_congestion(&mut self, saved: &SavedCongestion) -> Result<(), String> {
         ensure(
-            self.settings.congestion_control && saved.marks.len() == self.packets.count(),
+            self.settings.congestion_control
+                && saved.marks.len() == self.packets.count()
+                && saved.pressures.len() == self.pressures.0.len(),
             "its congestion control is that of another network",
         )?;
-        ensure(saved.skipped_cycles <= MAX_TIME, "a count is too large")?;
+        let is_possible = |&pressure: &u8| pressure <= MAX_PRESSURE;
+        ensure(
+            saved.skipped_cycles <= MAX_TIME && saved.pressures.iter().all(is_possible),
+            "a count is too large",
+        )?;
+        self.pressures.0.clone_from(&saved.pressures);
         self.packets.marks.0.clone_from(&saved.marks);
         self.flows.skipped_cycles = saved.skipped_cycles;
         for flow in &saved.flows {
@@ -82,8 +90,9 @@ impl<P: Clone> Network<P> {
             self.flows.is_possible(&flow, self.now),
             "a flow is slowed too far",
         )?;
-        let earlier = self.flows.of_source[from as usize].insert(to, flow);
-        ensure(earlier.is_none(), "a flow is listed twice")
+        ensure(self.flows.get(from, to).is_none(), "a flow is listed twice")?;
+        self.flows.put(from, to, flow);
+        Ok(())
     }
 
     fn restore_lane(&mut self, saved: &SavedLane) -> Result<(), String> {

@@ -6,9 +6,10 @@
 use rustc_hash::FxHashMap;
 
 use super::delay_line::InFlight;
+use super::flows::Flow;
 use super::network::Network;
 use super::saved::{
-    Saved, SavedChannel, SavedExtension, SavedFlow, SavedInFlight, SavedLane, SavedPacket,
+    Saved, SavedChannel, SavedCongestion, SavedFlow, SavedInFlight, SavedLane, SavedPacket,
     SavedStage,
 };
 use super::state::Stage;
@@ -24,11 +25,12 @@ impl<P: Clone> Network<P> {
             header: self.packets.headers[packet].clone(),
             payload: self.packets.payload(packet).clone(),
         };
-        let extension = self.settings.congestion_control.then(|| SavedExtension {
+        let congestion = self.settings.congestion_control.then(|| SavedCongestion {
             marks: old_numbers
                 .iter()
                 .map(|&it| self.packets.marks[it])
                 .collect(),
+            pressures: self.pressures.0.clone(),
             flows,
             skipped_cycles: self.flows.skipped_cycles,
         });
@@ -43,7 +45,7 @@ impl<P: Clone> Network<P> {
             channels: self.save_channels(),
             flits_in_flight: self.save_in_flight(flits),
             credits_in_flight: self.save_in_flight(self.returning_credits.iter()),
-            extension,
+            congestion,
         }
     }
 
@@ -76,14 +78,12 @@ impl<P: Clone> Network<P> {
 
     /// The packets keep the slab's numbers for now.
     fn save_flows(&self) -> Vec<SavedFlow> {
-        let mut saved = Vec::new();
-        for (from, flows) in (0..).zip(&self.flows.of_source) {
-            for (&to, flow) in flows {
-                let flow = flow.clone();
-                saved.push(SavedFlow { from, to, flow });
-            }
-        }
-        saved
+        let save = |(from, to, flow): (u32, u32, &Flow)| SavedFlow {
+            from,
+            to,
+            flow: flow.clone(),
+        };
+        self.flows.iter().map(save).collect()
     }
 
     fn save_channels(&self) -> Vec<SavedChannel> {

@@ -18,7 +18,7 @@ pub struct Saved<P> {
     pub(super) cycle: u64,
     pub(super) random: u64,
     pub(super) totals: Totals,
-    /// In the order in which `lanes`, and then the extension's flows, first mention them.
+    /// In the order in which `lanes`, and then the flows of `congestion`, first mention them.
     pub(super) packets: Vec<SavedPacket<P>>,
     /// Only the lanes that have ever been used.
     pub(super) lanes: Vec<SavedLane>,
@@ -30,14 +30,16 @@ pub struct Saved<P> {
     pub(super) credits_in_flight: Vec<SavedInFlight>,
     /// A file holds this apart from the rest.
     #[serde(skip)]
-    pub(super) extension: Option<SavedExtension>,
+    pub(super) congestion: Option<SavedCongestion>,
 }
 
 /// The state of congestion control. A network without it has none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SavedExtension {
+pub struct SavedCongestion {
     /// In the order of `Saved::packets`.
     pub(super) marks: Vec<Mark>,
+    /// For each link.
+    pub(super) pressures: Vec<u8>,
     pub(super) flows: Vec<SavedFlow>,
     pub(super) skipped_cycles: u64,
 }
@@ -103,17 +105,17 @@ pub struct SavedInFlight {
 }
 
 impl<P> Saved<P> {
-    pub fn extension(&self) -> Option<&SavedExtension> {
-        self.extension.as_ref()
+    pub fn congestion(&self) -> Option<&SavedCongestion> {
+        self.congestion.as_ref()
     }
 
-    pub fn set_extension(&mut self, extension: SavedExtension) {
-        self.extension = Some(extension);
+    pub fn set_congestion(&mut self, congestion: SavedCongestion) {
+        self.congestion = Some(congestion);
     }
 
     /// Returns each delivery that is still to come, as the node and the payload.
     pub fn packets(&self) -> impl Iterator<Item = (u32, &P)> {
-        let marks = self.extension.as_ref().map_or(&[][..], |it| &it.marks);
+        let marks = self.congestion.as_ref().map_or(&[][..], |it| &it.marks);
         let numbered = self.packets.iter().enumerate();
         let delivered =
             numbered.filter(|&(index, _)| marks.get(index) != Some(&Mark::Notification));

@@ -35,12 +35,45 @@ fn a_hot_node_in_the_corner_of_a_mesh_is_found_too() {
 }
 
 #[test]
-fn light_traffic_is_not_slowed() {
-    let latency = |settings| measure(&settings, Traffic::Uniform, 0.2).latency;
-    assert_eq!(
-        latency(controlled("mesh:4x4")),
-        latency(standard("mesh:4x4"))
-    );
+fn traffic_that_the_network_can_carry_is_not_slowed() {
+    for (topology, load) in [
+        ("mesh:4x4", 0.4),
+        ("fat-tree:4^3", 0.5),
+        ("crossbar:64", 0.5),
+    ] {
+        let latency = |settings| measure(&settings, Traffic::Uniform, load).latency.unwrap();
+        let ratio = latency(controlled(topology)) / latency(standard(topology));
+        assert!(ratio < 1.02, "{topology}: {ratio}");
+    }
+}
+
+/// Returns the cycle by which each of the `sources` has sent 500 packets to node 0.
+fn cycles_of_flows(settings: &Settings, sources: &[u32]) -> u64 {
+    let mut network = Network::new(settings).unwrap();
+    for &from in sources.iter().cycle().take(500 * sources.len()) {
+        network.send(from, 0, 4, ());
+    }
+    drain(&mut network).pop().unwrap()
+}
+
+#[test]
+fn a_lone_flow_is_not_slowed() {
+    for mut settings in all_variations("line:3") {
+        let cycles = [false, true].map(|congestion_control| {
+            settings.congestion_control = congestion_control;
+            cycles_of_flows(&settings, &[2])
+        });
+        assert_eq!(cycles[0], cycles[1], "{settings:?}");
+    }
+}
+
+#[test]
+fn two_flows_keep_their_link_busy_however_large_the_network_is() {
+    for topology in ["crossbar:4", "crossbar:256"] {
+        // The link into node 0 needs 4,000 cycles for their flits.
+        let cycles = cycles_of_flows(&controlled(topology), &[1, 2]);
+        assert!(cycles < 5000, "{topology}: {cycles}");
+    }
 }
 
 #[test]

@@ -154,3 +154,11 @@ fn too_few_virtual_channels_for_a_detour_are_reported() {
     assert_eq!(fallbacks(3), [Fallback::UpDownRoutes]);
     assert_eq!(fallbacks(4), []);
 }
+
+#[test]
+fn a_broken_ring_is_a_line() {
+    let broken = without("ring:16", &edges(&[(15, 0)]));
+    assert_eq!(broken.fallbacks().unwrap(), []);
+    let accepted = |settings| measure(&settings, Traffic::Uniform, 1.0).accepted;
+    assert_eq!(accepted(broken), accepted(standard("line:16")));
+}

@@ -149,7 +149,13 @@ fn what_the_virtual_channels_do_not_allow_is_reported() {
     assert_eq!(fallbacks("torus:4x4", 4, true), [oblivious(6)]);
     assert_eq!(fallbacks("torus:4x4", 3, true), [shared(4)]);
     assert_eq!(fallbacks("fat-tree:4^2", 1, false), []);
-    for topology in ["ring:8", "omega:2^3", "tree:2^3", "crossbar:8"] {
+    for topology in [
+        "ring:8",
+        "omega:2^3",
+        "tree:2^3",
+        "crossbar:8",
+        "edges:0-1,1-2",
+    ] {
         assert_eq!(fallbacks(topology, 4, false), [Fallback::NoChoiceOfWay]);
     }
 }

@@ -32,9 +32,9 @@ fn listed_deliveries(saved: &Saved<Label>) -> Vec<Delivery> {
 }
 
 fn read(bytes: &[u8]) -> Option<Saved<Label>> {
-    let (mut saved, extension): (Saved<Label>, _) = postcard::from_bytes(bytes).ok()?;
-    if let Some(extension) = extension {
-        saved.set_extension(extension);
+    let (mut saved, congestion): (Saved<Label>, _) = postcard::from_bytes(bytes).ok()?;
+    if let Some(congestion) = congestion {
+        saved.set_congestion(congestion);
     }
     Some(saved)
 }
@@ -82,7 +82,7 @@ fn a_damaged_state_is_refused_or_delivers_what_it_lists() {
             step(&mut network);
         }
         let saved = network.save();
-        let bytes = postcard::to_stdvec(&(&saved, saved.extension())).unwrap();
+        let bytes = postcard::to_stdvec(&(&saved, saved.congestion())).unwrap();
         for _ in 0..150 {
             let damaged = damage(&bytes, &mut random);
             let Some(saved) = read(&damaged) else {

@@ -68,7 +68,7 @@ pub const TILES: Tag = "TILE";
 pub const CLUSTER: Tag = "CLUS";
 /// A cluster's `StoredCollectives`. A file without it is from before collectives used a tree.
 pub const COLLECTIVES: Tag = "COLL";
-/// The `SavedExtension` of a cluster's network, if that has congestion control.
+/// The `SavedCongestion` of a cluster's network, if that has congestion control.
 pub const CONGESTION: Tag = "CONG";
 /// The sections of one further node of a cluster. There is one for each rank from 1 on, in order.
 pub const NODE: Tag = "NODE";
