@@ -7,9 +7,10 @@
 
 use std::ops::Range;
 
+use super::far_ends::End;
 use super::settings::Settings;
 use super::simulator::Network;
-use super::wiring::{End, Link, Wiring};
+use super::wiring::{Link, Wiring};
 
 /// The limit on cycles times routers. A simulation of this size takes some seconds.
 const MAX_WORK: u64 = 1 << 29;

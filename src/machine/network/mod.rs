@@ -9,7 +9,7 @@
 //!
 //! | files, each row built on those above | what they do |
 //! | --- | --- |
-//! | `shape`, `wiring` | say which routers and links exist |
+//! | `shape`, `far_ends`, `wiring` | say which routers and links exist |
 //! | `edge_list`, `topology` | read a shape from its name or from a list of links |
 //! | `settings`, `links`, `machines` | hold all other choices, and those of real hardware |
 //! | `routing`, `validation` | choose the links and virtual channels that a packet takes |
@@ -25,6 +25,7 @@
 //! methods must keep working in every later release.
 
 mod edge_list;
+mod far_ends;
 mod links;
 mod load;
 mod machines;

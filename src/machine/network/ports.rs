@@ -1,7 +1,8 @@
 //! Counts the ports of a network's routers, on which their area depends.
 
+use super::far_ends::End;
 use super::topology::Topology;
-use super::wiring::{End, Wiring};
+use super::wiring::Wiring;
 
 /// The links that enter and leave one router, those of its nodes included.
 #[derive(Clone, Copy, Default)]

@@ -67,7 +67,13 @@ impl NetworkUse {
 
     pub fn to_json(&self) -> Value {
         let link = |link: &LinkLoad| json!({"link": link.name, "busy": link.busy});
-        let level = |level: &LevelUse| json!({"name": level.name, "flits": level.flits, "flit_hops": level.flit_hops});
+        let level = |level: &LevelUse| {
+            json!({
+                "name": level.name,
+                "flits": level.flits,
+                "flit_hops": level.flit_hops,
+            })
+        };
         json!({
             "name": self.name,
             "tiles": {"used": self.tiles_used, "present": self.tiles},

@@ -19,9 +19,10 @@ use smallvec::smallvec;
 
 use super::address::Address;
 use super::up_down::UpDown;
+use crate::machine::network::far_ends::TreeSwitch;
 use crate::machine::network::masks::set_bits;
 use crate::machine::network::shape::{Grid, Hypercube, Multistage, Shape};
-use crate::machine::network::wiring::{Candidates, TreeSwitch, Wiring};
+use crate::machine::network::wiring::{Candidates, Wiring};
 
 /// Each method takes the wiring from which the routes were built.
 pub struct FlatRoutes {

@@ -7,7 +7,8 @@
 //! | `virtual_channels` | shares out the virtual channels of each link |
 //! | `intact` | hides the difference between one level and several |
 //! | `detours`, `failures` | lead routes round failed links |
-//! | `fallback`, `routes` | put those together, and say what the settings did not allow |
+//! | `fallback`, `routes`, `setup` | put those together, and say what the settings did not allow |
+//! | `paths`, `legality` | work out a whole route, and say where a packet could be |
 //!
 //! # Why no routes can deadlock
 //!
@@ -22,8 +23,11 @@ mod failures;
 mod fallback;
 mod flat;
 mod intact;
+mod legality;
 mod nested;
+mod paths;
 mod routes;
+mod setup;
 mod tags;
 mod up_down;
 mod virtual_channels;

@@ -10,8 +10,9 @@
 
 use super::address::Address;
 use super::flat::FlatRoutes;
+use crate::machine::network::far_ends::End;
 use crate::machine::network::shape::{Level, Nest};
-use crate::machine::network::wiring::{Candidates, End, Wiring};
+use crate::machine::network::wiring::{Candidates, Wiring};
 
 /// Each method takes the wiring of the whole network.
 pub struct NestedRoutes {

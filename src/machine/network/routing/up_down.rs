@@ -12,7 +12,8 @@
 //! A *node* sends and receives packets, and is attached to a router. Some routers have no node,
 //! such as the upper ones of a tree. If failures cut one of those off, no packet ever comes to it.
 
-use crate::machine::network::wiring::{Candidates, End, Wiring};
+use crate::machine::network::far_ends::End;
+use crate::machine::network::wiring::{Candidates, Wiring};
 
 /// The table of distances grows with the square of the network, so the network's size is limited.
 pub const MAX_UP_DOWN_NODES: u32 = 4096;

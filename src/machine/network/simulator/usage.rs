@@ -1,7 +1,8 @@
 //! Reports what a network has carried.
 
 use super::network::Network;
-use crate::machine::network::wiring::{End, Link};
+use crate::machine::network::far_ends::End;
+use crate::machine::network::wiring::Link;
 
 /// What a network has done so far. A broadcast counts once for each node that it has reached.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -11,8 +11,8 @@ mod timing;
 
 use serde::{Deserialize, Serialize};
 
+use super::far_ends::End;
 use super::random::Random;
-use super::wiring::End;
 use super::{
     Edge, Experiment, LoadPoint, Network, Route, Router, Routing, Settings, Switching, Traffic,
 };
