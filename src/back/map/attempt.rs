@@ -7,13 +7,12 @@ use cranelift_entity::PrimaryMap;
 use rand_chacha::ChaCha8Rng;
 
 use super::design::Design;
-use super::distances::Distances;
-use super::partition::partition;
+use super::partition::{Partition, partition};
 use super::place::{PlaceOptions, Placement, Placer, place_in_tiles};
 use super::route::route;
 use super::wiring::{FEW_HOPS, Wiring};
 use super::{buffers, slack};
-use crate::machine::fabric::Fabric;
+use crate::machine::fabric::{Distances, Fabric};
 use crate::machine::graph::throughput::{Accesses, Model};
 use crate::machine::graph::{Graph, Node};
 
@@ -36,6 +35,8 @@ pub struct Attempt {
     pub slowdown_from_stages: f32,
     /// Slack matching could not give some channel all the slots that it needs.
     pub slowdown_from_slots: f32,
+    /// The tiles' interfaces cannot carry the flits of an iteration in one interval.
+    pub slowdown_from_traffic: f32,
 }
 
 /// What all attempts at one graph share.
@@ -59,20 +60,23 @@ impl<'a> Mapper<'a> {
     pub fn attempt(&self, strategy: Strategy, random: &mut ChaCha8Rng) -> Attempt {
         let (original, fabric) = (self.original, &self.fabric);
         let options = strategy.placement;
-        let mut tiles: PrimaryMap<Node, u32> = if fabric.is_tiled() {
-            partition(original, fabric, &self.distances, options.spacing)
+        let Partition {
+            mut tiles,
+            slowdown: slowdown_from_traffic,
+        } = if fabric.is_tiled() {
+            partition(original, fabric, &self.distances, options.spacing, random)
         } else {
-            original.nodes.keys().map(|_| 0).collect()
+            Partition::of_one_tile(original)
         };
         let graph = if strategy.adds_buffers {
-            let network_delays = self.distances.of_channels(original, &tiles);
+            let network_delays = self.network_delays(original, &tiles);
             buffers::insert(original, fabric, &network_delays, &mut tiles)
         } else {
             original.clone()
         };
 
         let model = Model::new(&graph, fabric);
-        let delays = self.distances.of_channels(&graph, &tiles);
+        let delays = self.network_delays(&graph, &tiles);
         let (placement, mut wiring) = if fabric.is_tiled() {
             let place_tile = |part: &Graph, tile: &Fabric, model: &Model| {
                 place_and_route(part, tile, model, options, random).0
@@ -88,12 +92,15 @@ impl<'a> Mapper<'a> {
         let mut slowdown_from_slots = 0.0;
         if !wiring.is_congested() {
             slowdown_from_stages = slowdown_of_recurrences(&model, &wiring);
-            slowdown_from_slots = slack::match_slack(&model, &mut wiring);
+            // A loop that the network slows needs fewer slots.
+            let at_full_rate = slack::match_slack(&model, &mut wiring);
+            slowdown_from_slots = (at_full_rate - slowdown_from_traffic).max(0.0);
         }
         Attempt {
             overuse: wiring.usage.overuse(),
             slowdown_from_stages,
             slowdown_from_slots,
+            slowdown_from_traffic,
             design: Design {
                 graph,
                 original_nodes: original.nodes.len(),
@@ -101,6 +108,14 @@ impl<'a> Mapper<'a> {
                 wiring,
             },
         }
+    }
+
+    /// Returns the cycles that each channel spends in the network, given each node's tile.
+    fn network_delays(&self, graph: &Graph, tiles: &PrimaryMap<Node, u32>) -> Vec<u32> {
+        graph
+            .channels()
+            .map(|(from, sink)| self.distances.between(tiles[from.node], tiles[sink.node]))
+            .collect()
     }
 }
 

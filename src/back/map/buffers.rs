@@ -243,7 +243,11 @@ impl Request {
 }
 
 /// Returns the innermost loop that contains both, where `None` stands for outside all loops.
-fn innermost_common_loop(graph: &Graph, mut a: Option<Loop>, mut b: Option<Loop>) -> Option<Loop> {
+pub fn innermost_common_loop(
+    graph: &Graph,
+    mut a: Option<Loop>,
+    mut b: Option<Loop>,
+) -> Option<Loop> {
     // A loop is numbered after its parent, so the greater of the two cannot contain the other.
     while a != b {
         let greater = if a > b { &mut a } else { &mut b };

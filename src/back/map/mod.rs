@@ -3,7 +3,7 @@
 //! | step | module | method |
 //! | --- | --- | --- |
 //! | refuse a graph that cannot fit | `resources`, `queue_tiles`, `errors` | counting sites |
-//! | give each operator a tile | `partition` | greedy clustering, then local moves |
+//! | give each operator a tile | `partition` | multilevel simulated annealing |
 //! | add the large buffers | `buffers` | slack matching, from estimated delays |
 //! | give each operator a site | `place` | analytical placement, then simulated annealing |
 //! | give each channel a path | `route` | negotiated congestion (PathFinder) |
@@ -23,12 +23,12 @@ mod attempt;
 mod buffers;
 mod check;
 mod design;
-mod distances;
 mod errors;
 mod partition;
 mod picture;
 mod place;
 mod queue_tiles;
+mod random_bits;
 mod resources;
 mod route;
 mod search;

@@ -146,7 +146,10 @@ impl Search<'_> {
     }
 
     fn keep_if_best(&mut self, attempt: Attempt) {
-        let rank = |it: &Attempt| (it.overuse, it.slowdown_from_stages + it.slowdown_from_slots);
+        let rank = |it: &Attempt| {
+            let within_tiles = it.slowdown_from_stages + it.slowdown_from_slots;
+            (it.overuse, within_tiles + it.slowdown_from_traffic)
+        };
         let best_rank = self.best.as_ref().map(rank);
         if best_rank.is_none_or(|best| rank(&attempt) < best) {
             self.best = Some(attempt);

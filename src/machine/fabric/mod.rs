@@ -21,6 +21,7 @@
 mod area;
 mod built_in;
 mod description;
+mod distances;
 mod energy;
 mod floorplan;
 mod grid;
@@ -39,6 +40,7 @@ mod word_keys;
 mod write;
 
 pub use description::*;
+pub use distances::Distances;
 pub use floorplan::PortPosition;
 pub use grid::{Cell, Direction, Grid};
 pub use keys::unit_of_key;

@@ -16,10 +16,10 @@
 use std::iter::successors;
 
 use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::RngCore;
 
 use super::state::PlacerState;
 use super::window::Window;
+use crate::back::map::random_bits::RandomBits;
 use crate::back::map::units::Unit;
 use crate::machine::fabric::Cell;
 use crate::machine::operator::Class;
@@ -87,7 +87,7 @@ pub fn anneal(state: &mut PlacerState, goal: Goal, random: &mut ChaCha8Rng) {
         let range = MIN_RANGE + temperature as usize;
         for _ in 0..sweeps {
             for (&unit, &unit_temperature) in movable.iter().zip(&unit_temperatures) {
-                let mut bits = RandomBits(random.next_u64());
+                let mut bits = RandomBits::draw(random);
                 if let Some(site) = propose_site(state, unit, range, &mut bits) {
                     // This exceeds `d` with the probability that the Metropolis rule asks for.
                     let max_rise = (unit_temperature * bits.exponential()) as i64;
@@ -202,34 +202,4 @@ fn cost_change(
         }
     }
     change
-}
-
-/// One random word, from which all the small random numbers of a move are drawn.
-struct RandomBits(u64);
-
-impl RandomBits {
-    /// Reads the word as a fraction below 1 and multiplies it by `bound`. The whole part of the
-    /// product is the result, and its fractional part serves for the next draw.
-    fn below(&mut self, bound: usize) -> usize {
-        let product = u128::from(self.0) * bound as u128;
-        self.0 = product as u64;
-        (product >> 64) as usize
-    }
-
-    /// Returns a number within `range` of `centre`, and below `end`.
-    fn near(&mut self, centre: usize, range: usize, end: usize) -> usize {
-        let first = centre.saturating_sub(range);
-        let last = (centre + range).min(end - 1);
-        first + self.below(last - first + 1)
-    }
-
-    /// Returns about `-ln(u)` for a uniform `u`, which is exponentially distributed with mean 1.
-    ///
-    /// `f32::ln` may round differently on different machines. So this uses the fact that a float's
-    /// bits, read as an integer, grow by 2^23 each time that the float doubles.
-    fn exponential(&mut self) -> f32 {
-        const LOG_PER_BIT: f32 = std::f32::consts::LN_2 / (1 << 23) as f32;
-        let uniform = (self.below(1 << 16) + 1) as f32 / 65536.0;
-        (1.0f32.to_bits() - uniform.to_bits()) as f32 * LOG_PER_BIT
-    }
 }

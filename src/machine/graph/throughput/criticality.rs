@@ -20,6 +20,7 @@ use petgraph::{Direction, Incoming, Outgoing};
 use rustc_hash::FxHashMap;
 
 use super::schedule::Schedule;
+use crate::machine::graph::types::Node;
 
 /// A search does not follow a path that has more slack than this.
 const AMPLE_SLACK: i64 = 24;
@@ -44,12 +45,13 @@ struct Head {
 }
 
 /// A channel on the tightest recurrence that passes through both it and some head.
-struct OnRecurrence {
-    channel: usize,
+pub struct OnRecurrence {
+    pub channel: usize,
+    pub head: Node,
     /// The recurrence's loop.
     region: usize,
     /// The slack of the whole recurrence.
-    slack: i64,
+    pub slack: i64,
 }
 
 impl Schedule<'_> {
@@ -147,7 +149,7 @@ impl Schedule<'_> {
     }
 
     /// Calls `visit` for each channel of each tight recurrence, once for each head that finds it.
-    fn visit_recurrences(&self, mut visit: impl FnMut(OnRecurrence)) {
+    pub fn visit_recurrences(&self, mut visit: impl FnMut(OnRecurrence)) {
         let model = self.model;
         let heads = self.heads();
         let max_visits = (TOTAL_VISITS / heads.len().max(1)).max(MIN_VISITS_PER_HEAD);
@@ -165,6 +167,7 @@ impl Schedule<'_> {
                         let channel = edge.id().index();
                         visit(OnRecurrence {
                             channel,
+                            head: Node::new(head.node.index()),
                             region: head.region,
                             slack: before + self.slack(channel) + after,
                         });

@@ -50,7 +50,8 @@ impl Schedule<'_> {
         slots.min(u16::MAX.into()) as u32
     }
 
-    fn interval_of(&self, channel: usize) -> i64 {
+    /// Returns the cycles from one of a channel's tokens to the next.
+    pub fn interval_of(&self, channel: usize) -> i64 {
         self.intervals[self.model.channel(channel).region]
     }
 

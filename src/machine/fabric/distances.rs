@@ -3,10 +3,9 @@
 //! The estimates assume an idle network and packets of one flit. They are all zero on a fabric of
 //! one tile. An address's home is the tile that holds it, and addresses are spread over all tiles.
 
-use cranelift_entity::PrimaryMap;
+use std::cell::OnceCell;
 
-use crate::machine::fabric::Fabric;
-use crate::machine::graph::{Graph, Node};
+use super::description::Fabric;
 use crate::machine::network::Network;
 
 /// The mean distance to memory is taken over at most this many homes, evenly spaced.
@@ -17,6 +16,8 @@ pub struct Distances {
     network: Option<Network<()>>,
     /// For each tile, the mean cycles of a round trip to a home.
     to_memory: Vec<u32>,
+    /// For each tile, the cycles to every tile. A row is worked out when it is first needed.
+    rows: Vec<OnceCell<Vec<u32>>>,
 }
 
 impl Distances {
@@ -28,12 +29,13 @@ impl Distances {
         let mut distances = Distances {
             network,
             to_memory: Vec::new(),
+            rows: vec![OnceCell::new(); fabric.tile_count() as usize],
         };
         let tiles = fabric.tile_count();
         let samples = tiles.min(MAX_SAMPLED_HOMES);
         for tile in 0..tiles {
             let homes = (0..samples).map(|sample| sample * tiles / samples);
-            let total: u32 = homes.map(|home| distances.between(tile, home)).sum();
+            let total: u32 = homes.map(|home| distances.along_route(tile, home)).sum();
             let one_way = total / samples;
             distances.to_memory.push(2 * one_way);
         }
@@ -42,6 +44,12 @@ impl Distances {
 
     /// Returns the cycles that a token takes between two tiles. It is zero only within one tile.
     pub fn between(&self, from: u32, to: u32) -> u32 {
+        let tiles = 0..self.rows.len() as u32;
+        let row = || tiles.map(|tile| self.along_route(from, tile)).collect();
+        self.rows[from as usize].get_or_init(row)[to as usize]
+    }
+
+    fn along_route(&self, from: u32, to: u32) -> u32 {
         let flits = 1;
         match &self.network {
             // The consumer can fire in the cycle after the packet arrives.
@@ -50,25 +58,21 @@ impl Distances {
         }
     }
 
-    /// Returns the cycles that each channel spends in the network, given each node's tile.
-    pub fn of_channels(&self, graph: &Graph, tiles: &PrimaryMap<Node, u32>) -> Vec<u32> {
-        graph
-            .channels()
-            .map(|(from, sink)| self.between(tiles[from.node], tiles[sink.node]))
-            .collect()
-    }
-
     /// Returns the mean cycles of a round trip from a tile to a home.
     pub fn to_memory(&self, tile: u32) -> u32 {
         self.to_memory[tile as usize]
     }
 
+    /// Returns the mean of that over all tiles.
+    pub fn mean_round_trip(&self) -> u32 {
+        self.to_memory.iter().sum::<u32>() / self.to_memory.len() as u32
+    }
+
     /// Returns the fabric as throughput analysis should see it, with the mean round trip to a home
     /// added to the latency of every access.
     pub fn with_remote_memory(&self, fabric: &Fabric) -> Fabric {
-        let total: u32 = self.to_memory.iter().sum();
         let mut fabric = fabric.clone();
-        fabric.memory.latency += total / self.to_memory.len() as u32;
+        fabric.memory.latency += self.mean_round_trip();
         fabric
     }
 }
