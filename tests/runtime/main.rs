@@ -19,6 +19,7 @@ mod run_ahead;
 mod sharing;
 mod soft_errors;
 mod stored;
+mod tile_traffic;
 mod tiles;
 
 use std::path::PathBuf;

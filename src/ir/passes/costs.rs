@@ -1,11 +1,12 @@
-//! What the optimiser reads from the fabric: latencies, banks, bandwidth and PEs. An instruction's
-//! latency is that of the operator that it will become.
+//! What the optimiser reads from the fabric: latencies, banks, bandwidth, the network and PEs. An
+//! instruction's latency is that of the operator that it will become.
 
+use super::network::{Flits, NetworkCosts};
 use super::resources::Resources;
 use crate::base::value::ScalarType;
 use crate::ir::{Access, AccessKind, Inst, Op};
 use crate::machine::fabric::{Fabric, MemoryModel};
-use crate::machine::operator::{LatencyKind, Memory, MemoryKind, Operator};
+use crate::machine::operator::{Class, LatencyKind, Memory, MemoryKind, Operator};
 
 /// A value passes one operator on its way into a branch or a loop, and one on its way out.
 const STEERING_OPERATORS: u32 = 2;
@@ -13,16 +14,25 @@ const STEERING_OPERATORS: u32 = 2;
 #[derive(Clone, Copy)]
 pub struct Costs<'a> {
     fabric: &'a Fabric,
+    network: Option<NetworkCosts>,
 }
 
 impl<'a> Costs<'a> {
     pub fn of(fabric: &'a Fabric) -> Costs<'a> {
-        Costs { fabric }
+        Costs {
+            fabric,
+            network: NetworkCosts::of(fabric),
+        }
     }
 
     /// Returns the cycles that a load or a store takes when it hits in the cache.
     pub fn memory_latency(self) -> u32 {
-        self.fabric.latency_of(LatencyKind::Memory)
+        self.fabric.latency_of(LatencyKind::Memory) + self.round_trip()
+    }
+
+    /// Returns the cycles that the network between tiles adds to an access, or 0 if there is none.
+    pub fn round_trip(self) -> u32 {
+        self.network.map_or(0, |network| network.round_trip)
     }
 
     /// Returns the latency of one steering operator.
@@ -77,17 +87,15 @@ impl<'a> Costs<'a> {
         Resources::of_fabric(self.fabric)
     }
 
-    /// Returns the least interval of a loop body that takes `resources`. That is one cycle, unless
-    /// the body is spread over several tiles, each of which sends only one token a cycle.
-    pub fn interval_across_tiles(self, resources: Resources) -> f64 {
-        const TOKENS_PER_TILE: f64 = 3.0;
-        let (_, share) = resources.greatest_share(self.resources());
-        let tiles = (share * f64::from(self.fabric.tile_count())).ceil();
-        if self.fabric.is_tiled() && tiles > 1.0 {
-            tiles * TOKENS_PER_TILE
-        } else {
-            1.0
-        }
+    /// Returns the number of tiles that `resources` fill, which need not be whole. It is always 1
+    /// on a fabric that is not tiled.
+    pub fn tiles_filled(self, resources: Resources) -> f64 {
+        let Some(network) = self.network else {
+            return 1.0;
+        };
+        // A loop may take all the storage PEs of its own tile.
+        let storage = Resources::sites(Class::Storage, self.fabric.count(Class::Storage) as f64);
+        (resources * network.tiles).share_of(self.resources().at_least(storage))
     }
 
     /// Returns the cycles of a bank that one element takes, if its index moves by `stride` in each
@@ -108,16 +116,23 @@ impl<'a> Costs<'a> {
     /// Returns the cycles in which all the banks together give this many `bank_cycles`.
     pub fn access_cycles(self, bank_cycles: f64) -> f64 {
         const USABLE: f64 = 0.9;
-        /// A request and its reply, at a tile's interface that other packets use too.
-        const NETWORK_CYCLES: f64 = 3.0;
-        let at_banks = match self.fabric.memory.model {
+        match self.fabric.memory.model {
             MemoryModel::Cache => bank_cycles / (USABLE * f64::from(self.banks())),
             MemoryModel::Fixed => 0.0,
-        };
-        if !self.fabric.is_tiled() {
-            return at_banks;
         }
-        at_banks.max(bank_cycles * NETWORK_CYCLES / f64::from(self.fabric.tile_count()))
+    }
+
+    /// Returns the least interval of a port on a tiled fabric. Each access keeps one of the port's
+    /// slots for its whole round trip, which is about twice as long when the network is busy.
+    pub fn port_interval(self) -> f64 {
+        let busy_round_trip = 2.0 * f64::from(self.round_trip());
+        busy_round_trip / f64::from(self.fabric.memory.in_flight)
+    }
+
+    /// As [`NetworkCosts::cycles`], or 0 if there is no network.
+    pub fn network_cycles(self, flits: Flits, lanes: f64, tiles_per_lane: f64) -> f64 {
+        self.network
+            .map_or(0.0, |it| it.cycles(flits, lanes, tiles_per_lane))
     }
 
     /// Returns the cycles that the path between the cache and memory takes for `bytes`.
@@ -153,11 +168,12 @@ impl<'a> Costs<'a> {
             AccessKind::Store => MemoryKind::Store,
             AccessKind::Update(atomic) => MemoryKind::Atomic(atomic),
         };
-        self.fabric.latency(Operator::Memory(Memory {
+        let at_home = self.fabric.latency(Operator::Memory(Memory {
             kind,
             element: access.element,
             scratchpad: false,
-        }))
+        }));
+        at_home + self.round_trip()
     }
 }
 

@@ -36,6 +36,7 @@ mod lengths;
 mod limits;
 mod manager;
 mod nests;
+mod network;
 mod options;
 mod order;
 mod overlap;

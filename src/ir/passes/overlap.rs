@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 use super::accumulation::{FloatOrder, only_reduces};
 use super::initiation::Recurrences;
 use super::irregular::{QueueDemand, Threads};
+use super::network::Flits;
 use super::options::PassOptions;
 use super::remarks::{Remarks, Transformation};
 use super::resources::{Choice, Grant, Limit, Resources, share_out};
@@ -116,6 +117,7 @@ struct Work {
     /// The part of `cycles` that no schedule and no lanes on a loop in this code will shorten.
     uncovered_cycles: f64,
     bank_cycles: f64,
+    flits: Flits,
     /// The load-store queues that one copy of the code could use.
     queues: u32,
     cycles_saved_by_queues: f64,
@@ -129,6 +131,7 @@ impl Work {
         self.cycles += other.cycles;
         self.uncovered_cycles += other.uncovered_cycles;
         self.bank_cycles += other.bank_cycles;
+        self.flits += other.flits;
         self.queues += other.queues;
         self.cycles_saved_by_queues += other.cycles_saved_by_queues;
         self.longest_interval = self.longest_interval.max(other.longest_interval);
@@ -176,8 +179,9 @@ impl<'a> Overlap<'a> {
         let waits = parent.is_some_and(|id| self.recurrences.accesses.need_tokens_across(id));
 
         let resources = Resources::of_inst(chain.loops[0], self.recurrences.definitions);
-        let mut choice = self.choice(work, copies, resources * copies);
-        choice.cycles += runs * if waits { DRAIN_CYCLES } else { 1.0 };
+        let mut choice = self.choice(work, copies, copies, resources * copies);
+        let drain = DRAIN_CYCLES + 2.0 * f64::from(self.options.costs.round_trip());
+        choice.cycles += runs * if waits { drain } else { 1.0 };
         Choice {
             resources,
             ..choice
@@ -274,6 +278,7 @@ impl<'a> Overlap<'a> {
             cycles_saved_by_queues: iterations * f64::from(interval.saturating_sub(with_queues)),
             uncovered_cycles: cycles,
             bank_cycles: iterations * accesses as f64 * self.options.costs.scattered_bank_cycles(),
+            flits: Flits::of_accesses(inst) * iterations,
             longest_interval: interval,
             has_copies: false,
         }
@@ -322,7 +327,7 @@ impl<'a> Overlap<'a> {
                 work.cycles -= work.cycles_saved_by_queues;
             }
             let speedup = copies * trips / (trips + copies - 1.0);
-            return self.choice(work, speedup, resources * copies);
+            return self.choice(work, speedup, copies, resources * copies);
         };
         // A copy sends a thread round in each cycle, if it has enough of them. A thread's last
         // group of iterations is seldom full.
@@ -331,16 +336,18 @@ impl<'a> Overlap<'a> {
         let under_way = f64::from(threads.count).min(trips / copies);
         let usual_group = f64::from(threads.group + 1) / 2.0;
         let speedup = copies * usual_group * interval * (under_way / round_trip).min(1.0);
-        self.choice(work, speedup, (resources + threads.extra) * copies)
+        self.choice(work, speedup, copies, (resources + threads.extra) * copies)
     }
 
-    fn choice(&self, work: Work, speedup: f64, resources: Resources) -> Choice {
+    fn choice(&self, work: Work, speedup: f64, copies: f64, resources: Resources) -> Choice {
         let costs = self.options.costs;
         let starts = work.cycles / speedup;
         let banks = costs.access_cycles(work.bank_cycles);
+        let tiles_per_copy = costs.tiles_filled(resources) / copies;
+        let network = costs.network_cycles(work.flits * (1.0 / copies), copies, tiles_per_copy);
         Choice {
-            limit: Limit::of(starts, banks, 0.0),
-            cycles: starts.max(banks) + costs.configuration_cycles(resources),
+            limit: Limit::of(starts, banks, network, 0.0),
+            cycles: starts.max(banks).max(network) + costs.configuration_cycles(resources),
             resources,
         }
     }

@@ -114,6 +114,7 @@ impl<'a> Remarks<'a> {
             (Some(resource), _) => resource.description(),
             (None, Limit::Banks) => "memory banks",
             (None, Limit::Bandwidth) => "bandwidth between the cache and memory",
+            (None, Limit::Network) => "bandwidth between the tiles",
             (None, Limit::Copies) => return,
         };
         self.would_need(span, lacking);

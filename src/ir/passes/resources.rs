@@ -242,15 +242,19 @@ pub enum Limit {
     Banks,
     /// The path between the cache and memory.
     Bandwidth,
+    /// The packet network between tiles.
+    Network,
 }
 
 impl Limit {
     /// Takes the cycles that each limit alone would need. One that is nearly reached counts, since
     /// further copies would then gain nothing.
-    pub fn of(starts: f64, banks: f64, bandwidth: f64) -> Limit {
+    pub fn of(starts: f64, banks: f64, network: f64, bandwidth: f64) -> Limit {
         const NEARLY: f64 = 0.8;
-        if bandwidth >= starts.max(banks) {
+        if bandwidth >= starts.max(banks).max(network) {
             Limit::Bandwidth
+        } else if network > banks && network >= NEARLY * starts {
+            Limit::Network
         } else if banks >= NEARLY * starts {
             Limit::Banks
         } else {

@@ -75,7 +75,7 @@ impl Threads {
         let further_copies = Resources::of_inst(inner, definitions) * f64::from(group - 1);
         // The iterations of a group are one chain, which is slow if it goes from tile to tile.
         let whole = further_copies + Resources::of_region(body, definitions);
-        if group > 1 && costs.interval_across_tiles(whole) > 1.0 {
+        if group > 1 && costs.tiles_filled(whole) > 1.0 {
             return None;
         }
         Some(Threads {

@@ -1,8 +1,9 @@
 //! The cost model: estimates the cycles and the resources of a schedule, from the fabric's figures.
 //!
 //! A pass of the inner loop starts an iteration every *interval*. That is one cycle, unless a
-//! recurrence or the memory banks need more. The cycles of the whole kernel are those of all its
-//! passes, or those of bringing its arrays into the cache if that takes longer.
+//! recurrence, the memory banks or the network between tiles need more. The cycles of the whole
+//! kernel are those of all its passes, or those of bringing its arrays into the cache if that takes
+//! longer.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,6 +16,7 @@ use crate::ir::analysis::Definitions;
 use crate::ir::analysis::affine::Polynomial;
 use crate::ir::passes::accumulation::Accumulation;
 use crate::ir::passes::costs::Costs;
+use crate::ir::passes::network::Flits;
 use crate::ir::passes::resources::{Choice, Limit, Resources};
 use crate::ir::{Op, Value};
 use crate::machine::operator::Class;
@@ -23,6 +25,8 @@ use crate::machine::operator::Class;
 const ROUTING_DELAY: f64 = 0.6;
 /// The cycles from the end of one run of a nest to the first access of the next.
 const RESTART_CYCLES: f64 = 14.0;
+/// The operators that count the iterations of an inner loop, and test for its first and last pass.
+const LOOP_CONTROL: f64 = 5.0;
 /// Walking down a column uses each cache line over a long time, so some lines come twice.
 const COLUMN_WALK_TRAFFIC: f64 = 1.4;
 
@@ -44,8 +48,11 @@ pub struct Schedule {
 #[derive(Default)]
 pub struct Lane {
     pub resources: Resources,
-    /// The cycles between iterations that the network between tiles allows.
-    pub least_interval: f64,
+    /// The flits of each iteration's accesses, and the further flits of each pass.
+    iteration_flits: Flits,
+    pass_flits: Flits,
+    /// The operators that fire in every iteration. The others may lie in any tile.
+    body: Resources,
     pub queues: f64,
     /// The bank cycles of each iteration, and the further ones of each pass.
     iteration_accesses: f64,
@@ -55,10 +62,12 @@ pub struct Lane {
     gather_cycles: f64,
 }
 
-/// The cycles of one pass: to start its iterations, for its accesses, and then until the next pass.
+/// The cycles of one pass: to start its iterations, for its accesses, for its flits, and then until
+/// the next pass.
 struct Pass {
     starts: f64,
     banks: f64,
+    network: f64,
     wait: f64,
 }
 
@@ -204,8 +213,6 @@ impl Model<'_> {
                 .for_each(|it| _ = invariants.remove(it));
         }
 
-        lane.least_interval = self.costs.interval_across_tiles(lane.resources);
-
         // Each loop has a counter and bounds, and passes on the values from outside.
         let loops = band.dimensions.len() as f64;
         lane.resources +=
@@ -218,6 +225,9 @@ impl Model<'_> {
         if self.layout.form == Form::Interleaved {
             lane.queues = chains;
         }
+        lane.body += control(LOOP_CONTROL + masks + 2.0 * chains);
+        // The loops around the inner one hand it values from whichever tiles had space for them.
+        lane.pass_flits += Flits::between(self.costs.tiles_filled(lane.resources));
         lane
     }
 
@@ -233,12 +243,16 @@ impl Model<'_> {
             let family = &self.families.families[window.family];
             lane.resources += port() + control(window.length as f64 - 1.0);
             let stride = family.polynomial(window.stride);
+            lane.iteration_flits += Flits::LOAD.in_stream(stride.as_constant(), family.element);
+            lane.body += Resources::sites(Class::Port, 1.0) + control(window.length as f64 - 1.0);
             lane.iteration_accesses += self.bank_cycles(Some(stride), family.element);
         }
         for run in &sharing.invariants {
             let length = run.length as f64;
             lane.resources += port() * ports_of_run(run) as f64 + control(length);
             lane.pass_accesses += length;
+            lane.pass_flits += Flits::LOAD * length;
+            lane.body += control(length);
             if run.length >= SHORTEST_RUN {
                 lane.resources += control(length) + integer(1.0);
                 lane.gather_cycles = lane.gather_cycles.max(length + 1.0);
@@ -260,6 +274,9 @@ impl Model<'_> {
             };
             let each = Resources::of_operation(&step.inst, self.definitions) + control(steering);
             lane.resources += each * copies;
+            if step.phase == Phase::Body {
+                lane.body += each * copies;
+            }
             return;
         };
         let guard = if access.writes() {
@@ -275,11 +292,22 @@ impl Model<'_> {
             .index
             .as_ref()
             .map(|it| it.stride(self.inner().variable));
-        let bank_cycles = copies * self.bank_cycles(stride, access.access().element);
+        let element = access.access().element;
+        let constant_stride = stride.as_ref().and_then(Polynomial::as_constant);
+        let flits = Flits::of_accesses(&step.inst).in_stream(constant_stride, element) * copies;
+        let bank_cycles = copies * self.bank_cycles(stride, element);
         if step.phase == Phase::Body || role.is_repeated {
             lane.iteration_accesses += bank_cycles;
-        } else if self.layout.form == Form::Interleaved {
-            lane.iteration_accesses += bank_cycles / self.groups(&self.layout.sequential, factors);
+            lane.iteration_flits += flits;
+            lane.body += (Resources::sites(Class::Port, 1.0) + control(1.0)) * copies;
+            return;
+        }
+        if self.layout.form == Form::Interleaved {
+            // Its guard is tested in every iteration.
+            lane.body += control(2.0) * copies;
+            let passes = self.groups(&self.layout.sequential, factors);
+            lane.iteration_accesses += bank_cycles / passes;
+            lane.iteration_flits += flits * (1.0 / passes);
         }
     }
 }
@@ -298,7 +326,7 @@ impl Model<'_> {
     /// Estimates a schedule whose kernel runs `runs` times.
     pub fn estimate(&self, schedule: &Schedule, lane: &Lane, runs: f64) -> Choice {
         let lanes = f64::from(schedule.lanes);
-        let queues = Resources::sites(Class::Storage, lane.queues * f64::from(schedule.buffers));
+        let queues = storage_for_queues(schedule, lane);
         let around = self.kernel.outer.len() as f64;
         let resources = (lane.resources + queues) * lanes + (integer(8.0) + control(6.0)) * around;
 
@@ -314,7 +342,8 @@ impl Model<'_> {
             * self.groups(&self.layout.parallel, &widths)
             * self.groups(&self.layout.sequential, &widths);
         let pass = self.pass(schedule, lane, iterations / tiles);
-        let run = passes * (pass.starts.max(pass.banks) + pass.wait) + self.drain(schedule);
+        let busy = pass.starts.max(pass.banks).max(pass.network);
+        let run = passes * (busy + pass.wait) + self.drain(schedule, lane);
 
         let fronts: f64 = self.kernel.outer.iter().map(|outer| outer.trips).product();
         let computing = runs * fronts * run;
@@ -324,7 +353,12 @@ impl Model<'_> {
         Choice {
             cycles: cycles + self.costs.configuration_cycles(resources),
             resources,
-            limit: Limit::of(pass.starts, pass.banks, transfer / (runs * fronts * passes)),
+            limit: Limit::of(
+                pass.starts,
+                pass.banks,
+                pass.network,
+                transfer / (runs * fronts * passes),
+            ),
         }
     }
 
@@ -340,14 +374,33 @@ impl Model<'_> {
             _ => iterations + 1.0,
         };
 
+        let at_ports = iterations * self.costs.port_interval();
         let waits = self.kernel.has_ordered_passes && !self.layout.sequential.is_empty();
         Pass {
-            starts: starts
-                .max(lane.gather_cycles)
-                .max(iterations * lane.least_interval),
+            starts: starts.max(lane.gather_cycles).max(at_ports),
             banks,
-            wait: if waits { self.drain(schedule) } else { 0.0 },
+            network: self.network_cycles(schedule, lane, iterations),
+            wait: if waits {
+                self.drain(schedule, lane)
+            } else {
+                0.0
+            },
         }
+    }
+
+    /// Returns the cycles that the network needs for one pass of every lane.
+    fn network_cycles(&self, schedule: &Schedule, lane: &Lane, iterations: f64) -> f64 {
+        let tiles = self.tiles_of(schedule, lane);
+        let each_iteration = lane.iteration_flits + Flits::between(tiles);
+        let flits = each_iteration * iterations + lane.pass_flits;
+        self.costs
+            .network_cycles(flits, schedule.lanes.into(), tiles)
+    }
+
+    /// Returns the tiles that the inner loop of one lane fills.
+    fn tiles_of(&self, schedule: &Schedule, lane: &Lane) -> f64 {
+        self.costs
+            .tiles_filled(lane.body + storage_for_queues(schedule, lane))
     }
 
     /// Returns the interval of an inner loop that has the accumulators as its state.
@@ -369,10 +422,14 @@ impl Model<'_> {
     }
 
     /// Returns the cycles from the last iteration's start until the next run can start.
-    fn drain(&self, schedule: &Schedule) -> f64 {
+    fn drain(&self, schedule: &Schedule, lane: &Lane) -> f64 {
         let chain = self.copies(&schedule.factors, |at| self.layout.sequential.contains(&at));
         let joining = f64::from(schedule.lanes.ilog2());
-        RESTART_CYCLES + joining + self.latency + (chain - 1.0) * self.recurrence
+        // The last store takes a round trip, and so do the tokens that end and start the lanes. A
+        // value also passes from tile to tile of its lane.
+        let round_trips = 2.0 + (self.tiles_of(schedule, lane) - 1.0).max(0.0) / 2.0;
+        let in_network = round_trips * f64::from(self.costs.round_trip());
+        RESTART_CYCLES + joining + self.latency + (chain - 1.0) * self.recurrence + in_network
     }
 }
 
@@ -383,6 +440,10 @@ fn groups(dimension: &Dimension, width: u32) -> f64 {
     } else {
         (dimension.trips + width - 1.0) / width
     }
+}
+
+fn storage_for_queues(schedule: &Schedule, lane: &Lane) -> Resources {
+    Resources::sites(Class::Storage, lane.queues * f64::from(schedule.buffers))
 }
 
 fn control(count: f64) -> Resources {

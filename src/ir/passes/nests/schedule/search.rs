@@ -120,10 +120,6 @@ impl Search<'_> {
     /// Adds lanes for as long as they fit and gain. Returns whether one lane fitted.
     fn try_lanes(&mut self, factors: &[u32]) -> bool {
         let lane = self.model.lane(factors);
-        let is_jammed = factors.iter().any(|&factor| factor > 1);
-        if is_jammed && lane.least_interval > 1.0 {
-            return false;
-        }
         let Some(mut cycles) = self.offer(factors, &lane, 1, &[self.model.layout.inner]) else {
             return false;
         };
