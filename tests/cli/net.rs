@@ -197,7 +197,7 @@ fn what_a_network_cannot_do_is_a_warning() {
         answer["diagnostics"][0]["code"].clone()
     };
     let load = "net load --load 0.1 --warmup 0 --cycles 10";
-    let run = "run main.csa a=zeros:10 --fabric tiled";
+    let run = "run p.csa a=zeros:10 --fabric tiled";
     for words in [
         format!("{load} mesh:4x4 --routing adaptive --vcs 1"),
         format!("{load} torus:4x4 --fail-link 0-1 --vcs 2"),
@@ -235,7 +235,7 @@ fn nested_tiles_count_the_traffic_of_each_level() {
     project.write("a.json", json!(numbers).to_string());
     project.write("group.txt", "0 1\n1 2\n2 3\n");
     let output = project.csa(
-        "run main.csa a=@a.json --fabric tiled --profile --json \
+        "run p.csa a=@a.json --fabric tiled --profile --json \
          --set network.topology=bus:4/file:./group.txt",
     );
     let answer: Value = serde_json::from_slice(&output.stdout).unwrap();

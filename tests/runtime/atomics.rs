@@ -28,7 +28,8 @@ fn a_sum_in_one_element_takes_an_addition_for_each_term() {
         for (settings, latency) in [
             ("", 4),
             ("--engine jit", 4),
-            ("--fabric tiled", 4),
+            // With fewer virtual channels for requests, the interface is slower than the adder.
+            ("--fabric tiled --set network.vcs=8", 4),
             ("--set memory.model=fixed", 4),
             ("--set latency.float_add=9", 9),
         ] {

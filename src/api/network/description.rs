@@ -161,7 +161,10 @@ impl Description {
 /// Returns a warning for each way in which a network does less than its settings ask.
 pub fn warnings_about(settings: &Settings) -> Vec<Diagnostic> {
     let fallbacks = settings.fallbacks().unwrap_or_default();
-    let warning = |fallback: Fallback| Diagnostic::warning(fallback.code(), fallback.to_string());
+    let warning = |fallback: Fallback| match fallback {
+        Fallback::NoChoiceOfWay => Diagnostic::warning("no-choice-of-way", fallback.to_string()),
+        _ => Diagnostic::warning("too-few-virtual-channels", fallback.to_string()),
+    };
     fallbacks.into_iter().map(warning).collect()
 }
 

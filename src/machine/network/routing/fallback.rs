@@ -14,16 +14,6 @@ pub enum Fallback {
     UpDownRoutes,
 }
 
-impl Fallback {
-    /// Returns the warning's code.
-    pub fn code(self) -> &'static str {
-        match self {
-            Fallback::NoChoiceOfWay => "no-choice-of-way",
-            _ => "too-few-virtual-channels",
-        }
-    }
-}
-
 impl fmt::Display for Fallback {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
