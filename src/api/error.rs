@@ -100,7 +100,7 @@ pub struct Warning {
 }
 
 impl Warning {
-    pub(crate) fn all(diagnostics: Vec<Diagnostic>, sources: &Arc<Sources>) -> Vec<Warning> {
+    pub(super) fn all(diagnostics: Vec<Diagnostic>, sources: &Arc<Sources>) -> Vec<Warning> {
         let wrap = |diagnostic| Warning {
             diagnostic,
             sources: Arc::clone(sources),

@@ -117,6 +117,15 @@ impl Description {
         settings
     }
 
+    /// Does what `resolve` does, and fits a clock if the options need one.
+    pub(super) fn resolve_with_clock(&self) -> Result<Resolved, Diagnostic> {
+        let mut resolved = self.resolve()?;
+        if resolved.needs_clock {
+            resolved.fit_clock()?;
+        }
+        Ok(resolved)
+    }
+
     /// The simulator checks the settings later, when it is built from them.
     pub(super) fn resolve(&self) -> Result<Resolved, Diagnostic> {
         let options = &self.routers;

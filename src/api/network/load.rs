@@ -47,10 +47,7 @@ pub struct LoadTest {
 
 impl LoadTest {
     pub fn new(description: &Description, workload: &Workload) -> Result<LoadTest, Diagnostic> {
-        let mut resolved = description.resolve()?;
-        if resolved.needs_clock {
-            resolved.fit_clock()?;
-        }
+        let mut resolved = description.resolve_with_clock()?;
         check_workload(description, workload)?;
         resolved.set_longest_packet(workload.packet_flits);
 

@@ -36,10 +36,7 @@ impl ReplayTest {
     }
 
     fn new(description: &Description, trace: Vec<TracedPacket>) -> Result<ReplayTest, Diagnostic> {
-        let mut resolved = description.resolve()?;
-        if resolved.needs_clock {
-            resolved.fit_clock()?;
-        }
+        let mut resolved = description.resolve_with_clock()?;
         let longest_packet = trace.iter().map(|packet| packet.flits).max();
         resolved.set_longest_packet(longest_packet.unwrap_or(1));
         Ok(ReplayTest {

@@ -7,6 +7,7 @@
 //! 3. The *drain* goes on until the measured packets have arrived, which gives their latency. A
 //!    saturated network has no steady latency, so it skips this phase.
 
+use super::arrivals::Arrivals;
 use super::random::Random;
 use super::settings::Settings;
 use super::simulator::{Network, Usage};
@@ -123,15 +124,6 @@ struct Window {
     growing_queues: u32,
 }
 
-/// Sums over the measured packets that have arrived.
-#[derive(Default)]
-struct Arrived {
-    packets: u64,
-    latency: u64,
-    queueing: u64,
-    hops: u64,
-}
-
 /// An experiment in progress.
 struct Trial<'a> {
     network: Network<Sample>,
@@ -145,7 +137,8 @@ struct Trial<'a> {
     created: Vec<usize>,
     /// How many deliveries the measured packets will make.
     expected: u64,
-    arrived: Arrived,
+    /// The measured packets that have arrived.
+    arrived: Arrivals,
     /// The flits that the hot node has received so far.
     hot_flits: u64,
 }
@@ -167,7 +160,7 @@ impl<'a> Trial<'a> {
             threshold: (packets_per_cycle * (1u64 << CHANCE_BITS) as f64) as u64,
             created: vec![0; nodes as usize],
             expected: 0,
-            arrived: Arrived::default(),
+            arrived: Arrivals::default(),
             hot_flits: 0,
         })
     }
@@ -227,10 +220,7 @@ impl<'a> Trial<'a> {
                 self.hot_flits += u64::from(self.settings.longest_packet);
             }
             if sample == Sample::Measured {
-                self.arrived.packets += 1;
-                self.arrived.latency += now - header.created;
-                self.arrived.queueing += header.departed - header.created;
-                self.arrived.hops += u64::from(header.hops);
+                self.arrived.add(header, now);
             }
         });
     }
@@ -289,16 +279,14 @@ impl<'a> Trial<'a> {
             });
         }
 
-        let packets = self.arrived.packets;
-        let mean = |sum: u64| (packets > 0).then(|| sum as f64 / packets as f64);
         LoadPoint {
             offered,
             accepted: delivered / f64::from(self.nodes) / f64::from(self.fan_out()),
             accepted_others: is_hotspot.then(|| delivered_to_others / f64::from(self.nodes)),
-            packets,
-            latency: mean(self.arrived.latency),
-            source_latency: mean(self.arrived.queueing),
-            hops: mean(self.arrived.hops),
+            packets: self.arrived.packets,
+            latency: self.arrived.mean_latency(),
+            source_latency: self.arrived.mean_source_latency(),
+            hops: self.arrived.mean_hops(),
             growing_queues: window.growing_queues,
             links,
         }

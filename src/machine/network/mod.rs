@@ -14,6 +14,7 @@
 //! | `settings`, `links`, `machines` | hold all other choices, and those of real hardware |
 //! | `routing`, `validation` | choose the links and virtual channels that a packet takes |
 //! | `simulator` | moves the flits, and saves and restores its state |
+//! | `arrivals` | sums up the packets that have arrived |
 //! | `measures`, `message`, `traffic`, `load` | measure distances, one message, or a steady load |
 //! | `trace`, `replay_limits`, `replay` | record the packets that are sent, and send them again |
 //!
@@ -24,6 +25,7 @@
 //! The types that are `non_exhaustive` are also public, in `csa::network`. Their public fields and
 //! methods must keep working in every later release.
 
+mod arrivals;
 mod edge_list;
 mod far_ends;
 mod links;

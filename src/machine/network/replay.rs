@@ -3,6 +3,7 @@
 //! The replay is *open loop*: a packet is created on time however late the earlier ones are. The
 //! cycles in which the network is idle are skipped, which changes no result.
 
+use super::arrivals::Arrivals;
 use super::load::Utilisation;
 use super::replay_limits::{MAX_BUSY_CYCLES, check_work, too_many_busy_cycles};
 use super::settings::Settings;
@@ -64,16 +65,7 @@ struct Player {
     /// The sum of `busy_sources` over all steps so far.
     busy_cycles: u64,
     last_arrival: u64,
-    sums: Sums,
-}
-
-/// Sums over the packets that have arrived.
-#[derive(Default)]
-struct Sums {
-    packets: u64,
-    latency: u64,
-    source_latency: u64,
-    hops: u64,
+    arrived: Arrivals,
 }
 
 impl Player {
@@ -85,7 +77,7 @@ impl Player {
             busy_sources: 0,
             busy_cycles: 0,
             last_arrival: 0,
-            sums: Sums::default(),
+            arrived: Arrivals::default(),
         })
     }
 
@@ -127,10 +119,7 @@ impl Player {
         }
         let now = self.network.now();
         self.network.step_with_headers(|header, source| {
-            self.sums.packets += 1;
-            self.sums.latency += now - header.created;
-            self.sums.source_latency += header.departed - header.created;
-            self.sums.hops += u64::from(header.hops);
+            self.arrived.add(header, now);
             self.last_arrival = self.cycle;
 
             let under_way = &mut self.under_way[source as usize];
@@ -156,14 +145,12 @@ impl Player {
             });
         }
 
-        let packets = self.sums.packets;
-        let mean = |sum: u64| (packets > 0).then(|| sum as f64 / packets as f64);
         Replay {
-            packets,
+            packets: self.arrived.packets,
             cycles,
-            latency: mean(self.sums.latency),
-            source_latency: mean(self.sums.source_latency),
-            hops: mean(self.sums.hops),
+            latency: self.arrived.mean_latency(),
+            source_latency: self.arrived.mean_source_latency(),
+            hops: self.arrived.mean_hops(),
             links,
         }
     }

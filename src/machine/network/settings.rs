@@ -178,8 +178,7 @@ impl Settings {
 
     fn check_deadlock_freedom(&self) -> Result<(), String> {
         // With failed links, the routes fall back to up*/down*, which needs no dateline.
-        let needs_dateline = self.topology.shape.needs_dateline();
-        if self.vcs < 2 && needs_dateline && self.failed_links.is_empty() {
+        if self.vcs < 2 && self.topology.shape.needs_dateline() && self.failed_links.is_empty() {
             return Err(format!(
                 "`{}` could deadlock with one virtual channel: packets all round a ring can each \
                  wait for the next one's buffer, and the dateline that prevents it needs two",

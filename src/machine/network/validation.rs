@@ -1,7 +1,7 @@
 //! Judges settings as a whole, with the routes that follow from them.
 
 use super::routing::{Fallback, Routes};
-use super::settings::Settings;
+use super::settings::{Routing, Settings};
 use super::shape::Shape;
 
 impl Settings {
@@ -17,6 +17,12 @@ impl Settings {
     /// Lists the ways in which the network does less than these settings ask. It refuses the
     /// settings that [`Settings::validate`] refuses.
     pub fn fallbacks(&self) -> Result<Vec<Fallback>, String> {
+        let asks_for_more = self.routing == Routing::Adaptive
+            || self.separates_replies
+            || !self.failed_links.is_empty();
+        if !asks_for_more {
+            return self.validate().map(|()| Vec::new());
+        }
         Ok(self.checked_routes()?.fallbacks)
     }
 

@@ -14,6 +14,7 @@ use crate::machine::operator::{self, MemoryKind, Operator, Width};
 use crate::sim::emulator::tests::random::{self, Dice};
 use crate::sim::emulator::{Emulator, Engine, Fault, Load, Memory, State};
 use crate::sim::verilator::{Event, Simulation, Simulator, Stimulus};
+use crate::testing::program_generator::campaign::seeds_from_environment;
 
 const MAX_NODES: u64 = 80;
 /// A comparison ends after this many cycles, because some circuits never stop.
@@ -178,16 +179,11 @@ fn simulate(circuit: Circuit, mut memory: Memory) -> Outcome {
     }
 }
 
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 #[test]
 #[ignore = "it builds a design for each circuit"]
 fn random_circuits_run_as_in_the_emulator() {
-    let first = setting("CSA_SEED", 0);
     let mut firings = 0;
-    for seed in first..first + setting("CSA_CIRCUITS", 20) {
+    for seed in seeds_from_environment("CSA_CIRCUITS", 20) {
         let (circuit, memory) = machine(seed);
         let expected = emulate(&circuit, memory.clone());
         firings += expected.firings;

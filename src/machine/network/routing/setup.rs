@@ -75,9 +75,8 @@ impl Routes {
     fn choose_routing(&mut self, settings: &Settings, escape_classes: Option<u32>) {
         let shape = &settings.topology.shape;
         let is_up_down = matches!(self.remedy(), Some(Remedy::UpDown(_)));
-        let has_loops = || !self.survivors().is_loop_free();
         let has_tables = is_up_down || shape.has_level(Shape::is_source_routed);
-        let has_candidates = has_tables && has_loops();
+        let has_candidates = has_tables && !self.survivors().is_loop_free();
         if is_up_down && has_candidates {
             self.fallbacks.push(Fallback::UpDownRoutes);
         }

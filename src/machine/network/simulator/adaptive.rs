@@ -42,9 +42,7 @@ impl<P: Clone> Network<P> {
         let least_busy = open_ways.min_by_key(|way| self.congestion(way.link));
         least_busy.or_else(|| {
             let link = self.routes.candidates(input, address)[0];
-            let class = self.routes.class_on(link, address);
-            let direction = self.numbering.direction(lane);
-            let vcs = self.routes.oblivious_vcs(link, class, direction);
+            let vcs = self.oblivious_vcs(lane, link, address);
             Some(Way { link, vcs })
         })
     }

@@ -12,7 +12,6 @@ use super::packets::Header;
 use super::saved::ensure;
 use super::state::{Lane, Stage};
 use super::vectors::Table;
-use crate::machine::network::routing::Address;
 use crate::machine::network::settings::Switching;
 
 /// What is on its way to a lane, or back from it.
@@ -316,12 +315,5 @@ impl<P: Clone> Network<P> {
             let address = &self.packets.headers[packet].address;
             self.packets.tags[packet] = self.routes.tags_after(last_link_chosen, address);
         }
-    }
-
-    /// Returns the virtual channels of `output` for an oblivious route that leaves this lane.
-    fn oblivious_vcs(&self, lane: u32, output: u32, address: &Address) -> u32 {
-        let class = self.routes.class_on(output, address);
-        let direction = self.numbering.direction(lane);
-        self.routes.oblivious_vcs(output, class, direction)
     }
 }

@@ -58,5 +58,6 @@ mod vc_allocation;
 mod vectors;
 
 pub use network::Network;
+pub use packets::Header;
 pub use saved::{Saved, SavedCongestion};
 pub use usage::{LevelUse, Usage};

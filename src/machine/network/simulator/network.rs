@@ -181,6 +181,13 @@ impl<P> Network<P> {
         &self.packets.headers[self.lanes[lane].packets[0]]
     }
 
+    /// Returns the virtual channels of `output` for an oblivious route that leaves this lane.
+    pub(super) fn oblivious_vcs(&self, lane: u32, output: u32, address: &Address) -> u32 {
+        let class = self.routes.class_on(output, address);
+        let direction = self.numbering.direction(lane);
+        self.routes.oblivious_vcs(output, class, direction)
+    }
+
     /// Returns those of the virtual channels `vcs` of a link that have the `needed` credits.
     pub(super) fn with_credits(&self, link: u32, vcs: u32, needed: u32) -> u32 {
         let has_credits = |&vc: &u32| self.credits[self.numbering.lane(link, vc)] >= needed;
